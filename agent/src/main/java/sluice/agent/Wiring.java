@@ -1,0 +1,22 @@
+package sluice.agent;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.util.Collections;
+import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.classic.ClassicProvider;
+import sluice.agent.runtime.Sluice;
+import sluice.agent.weave.Provider;
+import sluice.agent.weave.Weaving;
+
+/** Puts the agent together. The one place that knows every provider. */
+public final class Wiring {
+  private Wiring() {}
+
+  /** Called by the bootstrap package, by name. */
+  public static ClassFileTransformer transformer(
+      Instrumentation instrumentation, AgentOptions options) {
+    Sluice.configure(options);
+    return new Weaving(instrumentation, Collections.<Provider>singletonList(new ClassicProvider()));
+  }
+}

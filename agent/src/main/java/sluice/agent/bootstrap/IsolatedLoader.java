@@ -1,0 +1,63 @@
+package sluice.agent.bootstrap;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads Sluice and its libraries from the jar's {@code isolated/} folder, and nothing of the
+ * host's.
+ */
+final class IsolatedLoader extends ClassLoader {
+  private static final String FOLDER = "isolated/";
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  /** Kept open, so that replacing or deleting the file does not harm a running JVM. */
+  private final JarFile jar;
+
+  private IsolatedLoader(JarFile jar) {
+    super(null);
+    this.jar = jar;
+  }
+
+  static IsolatedLoader ofOwnJar() throws IOException, URISyntaxException {
+    URI location = Agent.class.getProtectionDomain().getCodeSource().getLocation().toURI();
+    return new IsolatedLoader(new JarFile(new File(location), false));
+  }
+
+  @Override
+  protected Class<?> findClass(String name) throws ClassNotFoundException {
+    if (name.startsWith("sluice.agent.bootstrap.")) {
+      return Class.forName(name, false, Agent.class.getClassLoader());
+    }
+    JarEntry entry = jar.getJarEntry(FOLDER + name.replace('.', '/') + ".class");
+    if (entry == null) {
+      throw new ClassNotFoundException(name);
+    }
+    byte[] bytes = new byte[(int) entry.getSize()];
+    try (java.io.DataInputStream in = new java.io.DataInputStream(jar.getInputStream(entry))) {
+      in.readFully(bytes);
+    } catch (IOException e) {
+      throw new ClassNotFoundException(name, e);
+    }
+    return defineClass(name, bytes, 0, bytes.length, Agent.class.getProtectionDomain());
+  }
+
+  @Override
+  public @Nullable InputStream getResourceAsStream(String name) {
+    JarEntry entry = jar.getJarEntry(FOLDER + name);
+    try {
+      return entry == null ? null : jar.getInputStream(entry);
+    } catch (IOException e) {
+      return null;
+    }
+  }
+}

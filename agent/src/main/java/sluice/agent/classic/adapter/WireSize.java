@@ -1,0 +1,85 @@
+package sluice.agent.classic.adapter;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.command.ActiveMQTextMessage;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.util.ByteSequence;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message's size in a consumer's protocol, without encoding it. The broker's own {@code
+ * getSize()} measures memory, and adds a kilobyte. The overheads are measured, and a test holds
+ * them to it.
+ */
+enum WireSize {
+  OPENWIRE(80),
+  STOMP(190),
+  AMQP(190),
+  MQTT(6);
+
+  private static final int TYPICAL_PROPERTY_BYTES = 24;
+
+  private final int overhead;
+
+  WireSize(int overhead) {
+    this.overhead = overhead;
+  }
+
+  static WireSize of(ConnectionContext context) {
+    URI connector = Clients.connectorOf(context);
+    String scheme =
+        connector == null ? "" : String.valueOf(connector.getScheme()).toUpperCase(Locale.ROOT);
+    return Stream.of(values())
+        .filter(protocol -> scheme.startsWith(protocol.name()))
+        .findFirst()
+        .orElse(OPENWIRE);
+  }
+
+  long of(Message message) {
+    // OpenWire sends a destination's name once, and MQTT has no headers or properties.
+    long name =
+        this == OPENWIRE || message.getDestination() == null
+            ? 0
+            : message.getDestination().getPhysicalName().length();
+    long headers =
+        this == MQTT
+            ? 0
+            : propertiesOf(message)
+                + length(message.getCorrelationId())
+                + length(message.getType())
+                + length(message.getGroupID())
+                + length(message.getUserID());
+    return overhead + name + headers + bodyOf(message);
+  }
+
+  static long bodyOf(Message message) {
+    ByteSequence content = message.getContent();
+    if (content != null) {
+      return content.getLength();
+    }
+    // Text from inside the JVM is not encoded yet, and getText() may change a shared message.
+    // The memory size counts two bytes a character.
+    return message instanceof ActiveMQTextMessage
+        ? Math.max(0, message.getSize() - Message.DEFAULT_MINIMUM_MESSAGE_SIZE) / 2
+        : 0;
+  }
+
+  private static long propertiesOf(Message message) {
+    ByteSequence encoded = message.getMarshalledProperties();
+    try {
+      return encoded != null
+          ? encoded.getLength()
+          : (long) message.getProperties().size() * TYPICAL_PROPERTY_BYTES;
+    } catch (IOException unreadable) {
+      return 0;
+    }
+  }
+
+  private static int length(@Nullable String header) {
+    return header == null ? 0 : header.length() + 2;
+  }
+}

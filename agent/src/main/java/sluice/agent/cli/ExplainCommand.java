@@ -1,0 +1,181 @@
+package sluice.agent.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.PrintWriter;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+import sluice.policy.match.Network;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Link;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.Units;
+import sluice.policy.resolve.Decision;
+import sluice.policy.text.Printable;
+import sluice.policy.text.Spelling;
+
+@Command(
+    name = "explain",
+    sortOptions = false,
+    description = "Show the settings for one message, and which policy gave each.")
+final class ExplainCommand extends PolicyCommand {
+  @Option(
+      names = "--operation",
+      description = "publish, subscribe (the default), query or archive.")
+  Operation operation = Operation.SUBSCRIBE;
+
+  @Option(
+      names = "--destination",
+      paramLabel = "NAME",
+      description = "Where it was sent: a queue or a topic.")
+  @Nullable String destination;
+
+  @Option(names = "--topic", paramLabel = "NAME", description = "The topic that it was sent to.")
+  @Nullable String topic;
+
+  @Option(
+      names = "--queue",
+      paramLabel = "NAME",
+      description = "The queue that it was sent to; beside one of the above, the consumer's own.")
+  @Nullable String queue;
+
+  @Option(names = "--temporary", description = "The destination is temporary.")
+  boolean temporary;
+
+  @Option(names = "--user", paramLabel = "NAME", description = "The client's user.")
+  @Nullable String user;
+
+  @Option(
+      names = "--group",
+      paramLabel = "NAME",
+      description = "A role that the broker gives the user. Repeatable.")
+  List<String> roles = new ArrayList<>();
+
+  @Option(names = "--client-id", paramLabel = "ID", description = "The client's id.")
+  @Nullable String clientId;
+
+  @Option(names = "--session", paramLabel = "ID", description = "The provider's session id.")
+  @Nullable String session;
+
+  @Option(names = "--remote", paramLabel = "IP", description = "The client's address.")
+  @Nullable String remote;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The broker's port that the client uses.")
+  int port;
+
+  @Option(names = "--bridge", paramLabel = "NAME", description = "The client is this bridge.")
+  @Nullable String bridge;
+
+  @Option(names = "--link", paramLabel = "NAME", description = "The client is on this link.")
+  @Nullable String link;
+
+  @Option(names = "--node", paramLabel = "NAME", description = "The agent's name.")
+  String node = "";
+
+  @Option(
+      names = "--producer",
+      paramLabel = "NAME",
+      description = "At dispatch: the user who published it.")
+  @Nullable String producer;
+
+  @Option(names = "--size", paramLabel = "SIZE", description = "The body's size, such as 16KB.")
+  String size = "0";
+
+  @Option(
+      names = "--property",
+      paramLabel = "NAME=VALUE",
+      description =
+          "A property or header. Numbers, true and false are typed; 'quotes' make text."
+              + " Repeatable.")
+  Map<String, String> properties = new LinkedHashMap<>();
+
+  @Override
+  void run(Snapshot snapshot, PrintWriter out) {
+    Operation stage = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
+    Decision decision =
+        link == null
+            ? new Decision(snapshot, node, stage, client(), address())
+            : Decision.onLink(
+                linkNamed(link, snapshot), snapshot, node, stage, client(), address());
+    MessageView message =
+        new DescribedMessage(
+            properties,
+            bytes(),
+            operation == Operation.ARCHIVE,
+            new Client.Builder("").user(producer).build());
+    Explanation explanation =
+        new Explanation(snapshot, stage, decision.link(), decision.verdict(message));
+    if (json) {
+      out.println(explanation.json());
+    } else {
+      explanation.lines().forEach(line -> out.println(Printable.line(line)));
+    }
+  }
+
+  private Address address() {
+    if (destination != null && topic != null) {
+      throw wrongUsage("Give --destination or --topic, not both");
+    }
+    Address address;
+    if (destination != null || topic != null) {
+      address =
+          topic != null
+              ? Address.of(Address.Kind.TOPIC, topic)
+              : Address.of(Address.Kind.EITHER, requireNonNull(destination));
+      address = queue == null ? address : address.through(queue);
+    } else if (queue != null) {
+      address = Address.of(Address.Kind.QUEUE, queue);
+    } else {
+      throw wrongUsage("Give --destination, --queue or --topic");
+    }
+    return temporary ? address.asTemporary() : address;
+  }
+
+  private Client client() {
+    InetAddress from = remote == null ? null : Network.literalAddress(remote);
+    if (remote != null && from == null) {
+      throw wrongUsage("--remote takes an IP address, not " + Printable.quoted(remote));
+    }
+    Client.Builder client =
+        new Client.Builder("")
+            .user(user)
+            .clientId(clientId)
+            .session(session)
+            .bridge(bridge)
+            .remote(from)
+            .port(port);
+    roles.forEach(client::role);
+    return client.build();
+  }
+
+  private Link linkNamed(String name, Snapshot snapshot) {
+    Map<String, Link> links = new LinkedHashMap<>();
+    snapshot.links.forEach(each -> links.put(each.name, each));
+    Link named = links.get(name);
+    if (named == null) {
+      throw wrongUsage(
+          "Unknown link " + Printable.quoted(name) + "; " + Spelling.advice(name, links.keySet()));
+    }
+    return named;
+  }
+
+  private long bytes() {
+    try {
+      return Units.bytes(size.matches("\\d+") ? size + " B" : size);
+    } catch (IllegalArgumentException e) {
+      throw wrongUsage("--size: " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package sluice.agent.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Link;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Rate;
+import sluice.policy.model.Snapshot;
+import sluice.policy.resolve.Verdict;
+
+/** A verdict, put for people and for programs. */
+final class Explanation {
+  private final Snapshot snapshot;
+  private final @Nullable Link link;
+  private final @Nullable Rate capacity;
+  private final Verdict verdict;
+
+  Explanation(Snapshot snapshot, Operation stage, @Nullable Link link, Verdict verdict) {
+    boolean paced = snapshot.enforced && stage.isDispatch();
+    this.snapshot = snapshot;
+    this.link = paced ? link : null;
+    this.capacity = paced ? snapshot.dispatch : null;
+    this.verdict = verdict;
+  }
+
+  List<String> lines() {
+    List<String> lines = new ArrayList<>();
+    if (!snapshot.enforced) {
+      lines.add("mode:       off, so everything passes");
+    }
+    String name =
+        Importance.NAMED.entrySet().stream()
+            .filter(level -> level.getValue() == verdict.importance)
+            .map(level -> " (" + level.getKey() + ")")
+            .findFirst()
+            .orElse("");
+    lines.add(
+        "importance: "
+            + verdict.importance
+            + name
+            + (verdict.importanceFrom == null
+                ? ", the default"
+                : ", from " + verdict.importanceFrom));
+    if (verdict.guaranteedBy != null) {
+      lines.add("guarantee:  " + verdict.guaranteedBy.guarantee + ", from " + verdict.guaranteedBy);
+    }
+    verdict.limitedBy.forEach(
+        policy -> lines.add("limit:      " + policy.limit + ", from " + policy));
+    if (link != null) {
+      lines.add("link:       " + link.name + ", " + Objects.toString(link.dispatch, "unlimited"));
+    }
+    if (capacity != null) {
+      lines.add("capacity:   " + capacity);
+    }
+    if (verdict.matched.isEmpty()) {
+      lines.add("matched:    no policy");
+    }
+    verdict.matched.forEach(policy -> lines.add("matched:    " + policy));
+    return lines;
+  }
+
+  Json json() {
+    Policy guarantor = verdict.guaranteedBy;
+    return new Json()
+        .put("mode", snapshot.enforced ? "enforce" : "off")
+        .put("importance", verdict.importance)
+        .put(
+            "importanceFrom",
+            verdict.importanceFrom == null ? null : policy(verdict.importanceFrom))
+        .put(
+            "guarantee",
+            guarantor == null
+                ? null
+                : new Json()
+                    .put("bytesPerSecond", perSecond(guarantor.guarantee))
+                    .put("from", policy(guarantor)))
+        .put(
+            "limits",
+            verdict.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
+        .put(
+            "link",
+            link == null
+                ? null
+                : new Json().put("name", link.name).put("bytesPerSecond", perSecond(link.dispatch)))
+        .put(
+            "capacity",
+            capacity == null ? null : new Json().put("bytesPerSecond", perSecond(capacity)))
+        .put(
+            "matched",
+            verdict.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
+  }
+
+  private static Json limit(Policy policy) {
+    Limit limit = requireNonNull(policy.limit);
+    Json json = new Json();
+    limit.rates.forEach(
+        rate ->
+            json.put(
+                rate.unit == Rate.Unit.BYTES ? "bytesPerSecond" : "messagesPerSecond",
+                rate.perSecond));
+    return json.put("per", limit.sharedBy()).put("from", policy(policy));
+  }
+
+  private static Json policy(Policy policy) {
+    return new Json()
+        .put("name", policy.name)
+        .put("file", policy.place.file)
+        .put("line", policy.place.line);
+  }
+
+  private static @Nullable Double perSecond(@Nullable Rate rate) {
+    return rate == null ? null : Double.valueOf(rate.perSecond);
+  }
+}

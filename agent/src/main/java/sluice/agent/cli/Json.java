@@ -1,0 +1,48 @@
+package sluice.agent.cli;
+
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one JSON object, in ASCII so that no terminal's encoding can spoil it. */
+final class Json {
+  private final StringJoiner members = new StringJoiner(", ", "{", "}");
+
+  /** Takes null, a string, number, boolean, list or another object. */
+  Json put(String name, @Nullable Object value) {
+    members.add(quote(name) + ": " + write(value));
+    return this;
+  }
+
+  @Override
+  public String toString() {
+    return members.toString();
+  }
+
+  private static String write(@Nullable Object value) {
+    if (value instanceof List) {
+      return ((List<?>) value)
+          .stream().map(Json::write).collect(Collectors.joining(", ", "[", "]"));
+    }
+    if (value instanceof Double) {
+      return BigDecimal.valueOf((Double) value).stripTrailingZeros().toPlainString();
+    }
+    return value instanceof String ? quote((String) value) : String.valueOf(value);
+  }
+
+  private static String quote(String text) {
+    StringBuilder quoted = new StringBuilder("\"");
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c < ' ' || c > '~') {
+        quoted.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
+      } else {
+        quoted.append(c == '"' || c == '\\' ? "\\" : "").append(c);
+      }
+    }
+    return quoted.append('"').toString();
+  }
+}

@@ -1,0 +1,32 @@
+package sluice.agent.cli;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code java -jar sluice-agent.jar}. Exits 0 on success, 1 for a bad file, 2 for wrong usage. */
+@Command(
+    name = "sluice-agent.jar",
+    description = {
+      "Quality of service for JMS brokers. To use it, start the broker with",
+      "-javaagent:sluice-agent.jar=qos.yaml"
+    },
+    subcommands = {CheckCommand.class, ExplainCommand.class, CommandLine.HelpCommand.class})
+public final class Main {
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  public static void main(String[] arguments) {
+    System.exit(commandLine().execute(arguments));
+  }
+
+  static CommandLine commandLine() {
+    return new CommandLine(new Main())
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setExpandAtFiles(false);
+  }
+}

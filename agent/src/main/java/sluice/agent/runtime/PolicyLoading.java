@@ -1,0 +1,82 @@
+package sluice.agent.runtime;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.thread.StepThread;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.PolicyException;
+import sluice.policy.watch.PolicyWatcher;
+
+/** Keeps the enforcer on the last good version of the policy file, and says what happens to it. */
+final class PolicyLoading implements PolicyWatcher.Listener {
+  private static final long RETRY_NANOS = SECONDS.toNanos(1);
+
+  private final Path file;
+  private final Enforcer enforcer;
+  private final PolicyWatcher watcher;
+  private volatile boolean started;
+  private volatile @Nullable Snapshot inForce;
+  private volatile String problem = "";
+
+  PolicyLoading(Path file, Enforcer enforcer) {
+    this.file = file;
+    this.enforcer = enforcer;
+    this.watcher = new PolicyWatcher(file, this);
+  }
+
+  /** Loads the file now, without a word, and from then on watches it. */
+  void start() {
+    watcher.load();
+    started = true;
+    new StepThread("policy")
+        .start(
+            () -> {
+              try {
+                return watcher.step(System.nanoTime());
+              } catch (RuntimeException | Error fault) {
+                Log.once(
+                    "reload",
+                    "fault while reading " + file + "; the policy stays as it was: " + fault);
+                return RETRY_NANOS;
+              }
+            });
+  }
+
+  boolean isLoaded() {
+    return inForce != null;
+  }
+
+  /** What is in force, or why nothing is and what follows from that. */
+  String state(String consequence) {
+    Snapshot snapshot = inForce;
+    return snapshot == null ? problem + " -- " + consequence : describe(snapshot, "loaded");
+  }
+
+  @Override
+  public void loaded(Snapshot snapshot) {
+    String verb = isLoaded() ? "reloaded" : "loaded";
+    enforcer.apply(snapshot);
+    inForce = snapshot;
+    if (started) {
+      Log.say(describe(snapshot, verb));
+    }
+  }
+
+  @Override
+  public void rejected(PolicyException rejection) {
+    problem = String.valueOf(rejection.getMessage());
+    if (started) {
+      Log.say(
+          problem
+              + " -- "
+              + (isLoaded() ? "keeping the last good policy" : "still running unmanaged"));
+    }
+  }
+
+  private String describe(Snapshot snapshot, String verb) {
+    return "policy file " + file + " " + verb + " (" + snapshot.summary() + ")";
+  }
+}

@@ -1,0 +1,38 @@
+package sluice.agent.weave;
+
+import java.io.IOException;
+
+/** Loads one adapter so that it sees both sides: Sluice's classes and its host's. */
+final class AdapterLoader extends ClassLoader {
+  private static final ClassLoader SLUICE = AdapterLoader.class.getClassLoader();
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  private final String prefix;
+
+  AdapterLoader(String adapterPackage, ClassLoader host) {
+    super(host);
+    this.prefix = adapterPackage + ".";
+  }
+
+  @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    if (!name.startsWith(prefix)) {
+      return Class.forName(name, false, name.startsWith("sluice.") ? SLUICE : getParent());
+    }
+    synchronized (getClassLoadingLock(name)) {
+      Class<?> loaded = findLoadedClass(name);
+      if (loaded != null) {
+        return loaded;
+      }
+      try {
+        byte[] bytes = ClassBytes.read(SLUICE, name.replace('.', '/'));
+        return defineClass(name, bytes, 0, bytes.length, AdapterLoader.class.getProtectionDomain());
+      } catch (IOException e) {
+        throw new ClassNotFoundException(name, e);
+      }
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package sluice.agent.weave;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One place where a provider's code calls an adapter's static method, the handler.
+ *
+ * <p>Methods are written {@code name(parameter descriptors)}. The result type is left out, since it
+ * varies between versions.
+ */
+public final class Hook {
+  /** What sets a hook apart from the plain kind. */
+  public enum Trait {
+    /** Only the method's first such call is replaced. */
+    FIRST_CALL_ONLY,
+    /** The handler also gets the hooked method's arguments, as they are at that point. */
+    WITH_ARGUMENTS,
+    /** For a {@code next()} whose result is stored: null leaves the loop as if at its end. */
+    NULL_ENDS_LOOP,
+    /** Some versions do not have the call. */
+    OPTIONAL
+  }
+
+  final String type;
+  final String method;
+
+  /** {@code SimpleOwner.name(parameters)}, or null for the method's entry. */
+  final @Nullable String call;
+
+  /** {@code SimpleClass.method} in the adapter's package. */
+  final String handler;
+
+  private final List<Trait> traits;
+
+  private Hook(String type, String method, @Nullable String call, String handler, Trait... traits) {
+    this.type = type;
+    this.method = method;
+    this.call = call;
+    this.handler = handler;
+    this.traits = Arrays.asList(traits);
+  }
+
+  /** The handler gets {@code this} and the arguments, before the method's own code runs. */
+  public static Hook onEntry(String type, String method, String handler) {
+    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS);
+  }
+
+  /**
+   * The handler stands in for a call: it gets the call's receiver and arguments, then {@code this}.
+   */
+  public static Hook insteadOf(
+      String call, String type, String method, String handler, Trait... traits) {
+    return new Hook(type, method, call, handler, traits);
+  }
+
+  boolean has(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  @Override
+  public String toString() {
+    String place =
+        type.substring(type.lastIndexOf('/') + 1) + "." + method.substring(0, method.indexOf('('));
+    return call == null ? place : call.substring(0, call.indexOf('(')) + " in " + place;
+  }
+}

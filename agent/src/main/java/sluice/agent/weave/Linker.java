@@ -1,0 +1,96 @@
+package sluice.agent.weave;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.invoke.CallSite;
+import java.lang.invoke.ConstantCallSite;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.function.Function;
+import sluice.agent.runtime.Log;
+
+/**
+ * Binds a hook's call site to its handler, the first time that it runs. If that fails, the site
+ * does what the provider's own code did.
+ *
+ * <p>Only the call sites hold an adapter strongly, and they belong to the host's classes. So an
+ * adapter lives exactly as long as its host loader.
+ */
+final class Linker implements Function<Object[], CallSite> {
+  private final Map<String, Provider> providersByClass;
+  private final Map<ClassLoader, Map<Provider, WeakReference<ClassLoader>>> adapters =
+      new WeakHashMap<>();
+
+  Linker(Map<String, Provider> providersByClass) {
+    this.providersByClass = providersByClass;
+  }
+
+  @Override
+  public CallSite apply(Object[] request) {
+    Class<?> caller = (Class<?>) request[0];
+    MethodType type = (MethodType) request[1];
+    Object[] arguments = (Object[]) request[2];
+    try {
+      return new ConstantCallSite(handler(caller, (String) arguments[0], type));
+    } catch (Throwable fault) {
+      Log.fault("linking the adapter", fault);
+      MethodHandle original =
+          arguments.length > 1
+              ? (MethodHandle) arguments[1]
+              : MethodHandles.constant(Object.class, null);
+      int used = original.type().parameterCount();
+      return new ConstantCallSite(
+          MethodHandles.dropArguments(
+                  original, used, type.parameterList().subList(used, type.parameterCount()))
+              .asType(type));
+    }
+  }
+
+  private MethodHandle handler(Class<?> caller, String name, MethodType type)
+      throws ReflectiveOperationException {
+    Provider provider = requireNonNull(providersByClass.get(caller.getName().replace('.', '/')));
+    int dot = name.indexOf('.');
+    // Initialized here, so that a failure to set it up cannot surface in the host's code.
+    Class<?> handlers =
+        Class.forName(
+            provider.adapterPackage() + "." + name.substring(0, dot),
+            true,
+            adapter(provider, caller.getClassLoader()));
+    for (Method method : handlers.getMethods()) {
+      if (method.getName().equals(name.substring(dot + 1)) && accepts(method, type)) {
+        return MethodHandles.lookup().unreflect(method).asType(type);
+      }
+    }
+    throw new NoSuchMethodException(name + type);
+  }
+
+  /** Adapting the type would otherwise add casts that could fail at run time. */
+  private static boolean accepts(Method method, MethodType type) {
+    Class<?>[] parameters = method.getParameterTypes();
+    boolean fits =
+        parameters.length == type.parameterCount()
+            && type.returnType().isAssignableFrom(method.getReturnType());
+    for (int i = 0; fits && i < parameters.length; i++) {
+      fits = parameters[i].isAssignableFrom(type.parameterType(i));
+    }
+    return fits;
+  }
+
+  private synchronized ClassLoader adapter(Provider provider, ClassLoader host) {
+    Map<Provider, WeakReference<ClassLoader>> inHost =
+        adapters.computeIfAbsent(host, key -> new HashMap<>());
+    WeakReference<ClassLoader> known = inHost.get(provider);
+    ClassLoader adapter = known == null ? null : known.get();
+    if (adapter == null) {
+      adapter = new AdapterLoader(provider.adapterPackage(), host);
+      inHost.put(provider, new WeakReference<>(adapter));
+    }
+    return adapter;
+  }
+}

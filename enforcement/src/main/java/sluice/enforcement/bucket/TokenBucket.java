@@ -1,0 +1,66 @@
+package sluice.enforcement.bucket;
+
+import java.util.concurrent.atomic.AtomicLong;
+import sluice.policy.model.Rate;
+
+/**
+ * A lock-free token bucket kept as one number: the time up to which its tokens are spent.
+ *
+ * <p>It is open whenever it is not in debt, and an open bucket takes any charge. So a message
+ * larger than the burst still passes, and the next one waits for the debt.
+ */
+public final class TokenBucket {
+  /** Three years: keeps sums of charges far from overflow. */
+  private static final double MAX_CHARGE_NANOS = 1e17;
+
+  private final double nanosPerUnit;
+  private final long burstNanos;
+  private final AtomicLong spentUntilNanos;
+
+  /** Starts full. */
+  public TokenBucket(Rate rate, long nowNanos) {
+    nanosPerUnit = 1e9 / rate.perSecond;
+    burstNanos = rate.burstNanos;
+    spentUntilNanos = new AtomicLong(nowNanos - burstNanos);
+  }
+
+  public boolean isOpen(long nowNanos) {
+    return debtNanos(nowNanos) <= 0;
+  }
+
+  public boolean isFull(long nowNanos) {
+    return debtNanos(nowNanos) <= -burstNanos;
+  }
+
+  /** The time until it opens; zero or less if it is open. */
+  public long debtNanos(long nowNanos) {
+    return spentUntilNanos.get() - nowNanos;
+  }
+
+  /** The units that it holds now plus those it earns in the given time; less any debt. */
+  public double unitsWithin(long nanos, long nowNanos) {
+    return unitsIn(Math.min(burstNanos, -debtNanos(nowNanos)) + nanos);
+  }
+
+  public void charge(double units, long nowNanos) {
+    long cost = nanosFor(units);
+    long full = nowNanos - burstNanos;
+    long before;
+    do {
+      before = spentUntilNanos.get();
+    } while (!spentUntilNanos.compareAndSet(before, (before - full > 0 ? before : full) + cost));
+  }
+
+  /** Undoes a charge. What would overfill the bucket is lost. */
+  public void refund(double units) {
+    spentUntilNanos.addAndGet(-nanosFor(units));
+  }
+
+  public long nanosFor(double units) {
+    return (long) (Math.min(units * nanosPerUnit, MAX_CHARGE_NANOS) + 0.5);
+  }
+
+  public double unitsIn(long nanos) {
+    return nanos / nanosPerUnit;
+  }
+}

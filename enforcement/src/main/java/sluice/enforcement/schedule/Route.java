@@ -1,0 +1,68 @@
+package sluice.enforcement.schedule;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.bucket.TokenBucket;
+import sluice.policy.model.Snapshot;
+
+/** The stages that a message must get through, innermost first, and its standing there. */
+public final class Route {
+  final Snapshot snapshot;
+  final String client;
+  final int importance;
+  final Stage[] stages;
+  final @Nullable TokenBucket guarantee;
+
+  public Route(
+      Snapshot snapshot,
+      String client,
+      int importance,
+      List<Stage> stages,
+      @Nullable TokenBucket guarantee) {
+    this.snapshot = snapshot;
+    this.client = client;
+    this.importance = importance;
+    this.stages = stages.toArray(new Stage[0]);
+    this.guarantee = guarantee;
+  }
+
+  public boolean isFree() {
+    return stages.length == 0;
+  }
+
+  public boolean isStale() {
+    for (Stage stage : stages) {
+      if (stage.isRetired()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Charges one message if no stage is in debt or has others waiting. Takes no lock. */
+  public boolean tryPass(long bytes, long nowNanos) {
+    for (Stage stage : stages) {
+      if (!stage.isClear(nowNanos)) {
+        return false;
+      }
+    }
+    charge(bytes, nowNanos);
+    return true;
+  }
+
+  /** Charges one message that goes whatever the state of the stages. */
+  public void charge(long bytes, long nowNanos) {
+    for (Stage stage : stages) {
+      stage.charge((double) stage.cost(bytes, 1), importance, nowNanos);
+    }
+  }
+
+  /** Whether a turn on one is as good as a turn on the other. */
+  boolean isSameAs(Route other) {
+    return this == other
+        || (importance == other.importance
+            && guarantee == other.guarantee
+            && Arrays.equals(stages, other.stages));
+  }
+}

@@ -1,0 +1,72 @@
+package sluice.enforcement.schedule;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.bucket.TokenBucket;
+import sluice.policy.model.Rate;
+
+/** One scarce thing that a message must get through: a limit, a link or the whole process. */
+public final class Stage {
+  /** A debt longer than this is its own class's to pay. */
+  static final long LONG_DEBT_NANOS = MILLISECONDS.toNanos(20);
+
+  final TokenBucket bucket;
+
+  /** The process: every route that has it ends with it. */
+  final boolean outermost;
+
+  private final boolean countsBytes;
+
+  /** Set while something waits here, so that nothing slips past it. */
+  volatile boolean contended;
+
+  /** Who ran up the last long debt. */
+  volatile int debtor;
+
+  private volatile boolean retired;
+
+  // The rest belongs to the scheduler's thread.
+  @Nullable Contest contest;
+  boolean scheduled;
+  long dueNanos;
+  long dueOrder;
+
+  public Stage(Rate rate, boolean outermost, long nowNanos) {
+    this.bucket = new TokenBucket(rate, nowNanos);
+    this.outermost = outermost;
+    this.countsBytes = rate.unit == Rate.Unit.BYTES;
+  }
+
+  /** Gives the stage up if a new one would behave the same. Routes that hold it become stale. */
+  public boolean retireIfIdle(long nowNanos) {
+    if (!contended && bucket.isFull(nowNanos)) {
+      retired = true;
+    }
+    return retired;
+  }
+
+  boolean isRetired() {
+    return retired;
+  }
+
+  boolean isClear(long nowNanos) {
+    return !contended && bucket.isOpen(nowNanos);
+  }
+
+  /** A message rate is a hard ceiling: nobody passes its debt. */
+  boolean hasLongDebt(long nowNanos) {
+    return countsBytes && bucket.debtNanos(nowNanos) > LONG_DEBT_NANOS;
+  }
+
+  long cost(long bytes, int messages) {
+    return countsBytes ? bytes : messages;
+  }
+
+  void charge(double units, int importance, long nowNanos) {
+    if (bucket.nanosFor(units) > LONG_DEBT_NANOS) {
+      debtor = importance;
+    }
+    bucket.charge(units, nowNanos);
+  }
+}

@@ -1,0 +1,167 @@
+package sluice.enforcement.schedule;
+
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A flow's request to send, and then its allowance. The only state that threads share.
+ *
+ * <pre>
+ *   WAITING --grant--> GRANTED --used up, unfit, or the wake is over--> OVER
+ *      \--------------- withdrawn by the flow, or released ----------->/
+ * </pre>
+ *
+ * <p>No wake-up is lost, because a flow is refused only while its turn is WAITING, and the
+ * scheduler starts a wake after each change that it makes from that state. A flow that withdraws
+ * its turn asks again by itself. This object's lock is innermost: nothing is called under it.
+ */
+public final class Turn {
+  /** The answer to a flow that wants to send one message. */
+  public enum Answer {
+    GO,
+    WAIT,
+    /** This turn is no use for the message: ask afresh, then {@link Turn#end} this one. */
+    ASK_AGAIN
+  }
+
+  private enum State {
+    WAITING,
+    GRANTED,
+    OVER
+  }
+
+  final Route route;
+  final long firstBytes;
+  final int backlog;
+
+  /** Whether it follows straight on a turn that the flow used. */
+  final boolean continues;
+
+  private final Scheduler scheduler;
+  private final Consumer<Turn> wake;
+
+  private State state = State.WAITING;
+  private long bytesLeft;
+  private int messagesLeft;
+  private boolean used;
+
+  // These belong to the scheduler's thread.
+  @Nullable Stage waitsAt;
+  boolean wonByGuarantee;
+
+  /** The stages at which it won during the step at {@link #wonNanos}. */
+  final List<Stage> won = new ArrayList<>(1);
+
+  long wonNanos;
+
+  /**
+   * The stages that it paid for one message before moving on, with the line that it holds there.
+   */
+  final Map<Stage, Line> prepaid = new IdentityHashMap<>(1);
+
+  /**
+   * Makes a request; {@link Scheduler#submit} files it.
+   *
+   * @param backlog how many messages the flow has ready, at least the first
+   * @param wake called on the scheduler's thread when the wait is over; must not block
+   */
+  public Turn(
+      Scheduler scheduler,
+      Route route,
+      long firstBytes,
+      int backlog,
+      boolean continues,
+      Consumer<Turn> wake) {
+    this.scheduler = scheduler;
+    this.route = route;
+    this.firstBytes = Math.max(1, firstBytes);
+    this.backlog = Math.max(1, backlog);
+    this.continues = continues;
+    this.wake = wake;
+  }
+
+  public synchronized Answer use(Route wanted, long bytes) {
+    if (state == State.OVER || !route.isSameAs(wanted)) {
+      return Answer.ASK_AGAIN;
+    }
+    if (state == State.WAITING) {
+      return Answer.WAIT;
+    }
+    if (messagesLeft == 0 || bytes > bytesLeft) {
+      return Answer.ASK_AGAIN;
+    }
+    messagesLeft--;
+    bytesLeft -= bytes;
+    used = true;
+    return Answer.GO;
+  }
+
+  public synchronized boolean isWaiting() {
+    return state == State.WAITING;
+  }
+
+  /** Whether a message went on it and it has not ended yet. */
+  public synchronized boolean isInUse() {
+    return used && state == State.GRANTED;
+  }
+
+  /** Withdraws it, or gives back what is left of it. Harmless to repeat. */
+  public void end() {
+    giveBack(false);
+  }
+
+  /** As {@link #end}, but an unused allowance stays good for the message that asked for it. */
+  public void endOrKeepOne() {
+    giveBack(true);
+  }
+
+  private void giveBack(boolean keepOne) {
+    State before;
+    long bytes;
+    int messages;
+    synchronized (this) {
+      boolean keeps = keepOne && state == State.GRANTED && !used;
+      before = state;
+      bytes = bytesLeft - (keeps ? firstBytes : 0);
+      messages = messagesLeft - (keeps ? 1 : 0);
+      bytesLeft -= bytes;
+      messagesLeft -= messages;
+      state = keeps ? State.GRANTED : State.OVER;
+    }
+    if (before == State.WAITING) {
+      scheduler.withdraw(this);
+    } else if (before == State.GRANTED) {
+      scheduler.settle(this, bytes, messages);
+    }
+  }
+
+  /** False if the flow withdrew it first. */
+  synchronized boolean grant(int messages) {
+    if (state != State.WAITING) {
+      return false;
+    }
+    state = State.GRANTED;
+    messagesLeft = messages;
+    bytesLeft = messages * firstBytes;
+    return true;
+  }
+
+  /** Ends the wait with no allowance, so that the flow asks again. */
+  void release() {
+    synchronized (this) {
+      if (state != State.WAITING) {
+        return;
+      }
+      state = State.OVER;
+    }
+    wake();
+  }
+
+  void wake() {
+    wake.accept(this);
+  }
+}

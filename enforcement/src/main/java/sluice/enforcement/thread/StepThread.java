@@ -1,0 +1,44 @@
+package sluice.enforcement.thread;
+
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Repeats a step, sleeping for as long as it asks or until it is signalled. */
+public final class StepThread {
+  private final String job;
+  private volatile @Nullable Thread thread;
+
+  public StepThread(String job) {
+    this.job = job;
+  }
+
+  /**
+   * Takes a step that returns the nanoseconds to sleep, with {@link Long#MAX_VALUE} for "until
+   * signalled".
+   */
+  public void start(LongSupplier step) {
+    Thread started =
+        Daemons.create(
+            job,
+            () -> {
+              while (true) {
+                long sleepNanos = step.getAsLong();
+                Thread.interrupted(); // A host that interrupts every thread would turn sleep into
+                // spinning.
+                if (sleepNanos == Long.MAX_VALUE) {
+                  LockSupport.park(this);
+                } else {
+                  LockSupport.parkNanos(this, sleepNanos);
+                }
+              }
+            });
+    thread = started;
+    started.start();
+  }
+
+  /** A signal during a step is kept, and cancels the sleep that follows. */
+  public void signal() {
+    LockSupport.unpark(thread);
+  }
+}

@@ -1,0 +1,69 @@
+package sluice.enforcement.thread;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The threads that run a provider's dispatch for Sluice. There are two, and more only while those
+ * are stuck, as on the socket of a frozen consumer.
+ */
+public final class WakePool implements Executor {
+  private static final int USUAL_THREADS = 2;
+  private static final int MAX_THREADS = 256;
+  private static final long STUCK_NANOS = MILLISECONDS.toNanos(20);
+
+  private final AtomicLong started = new AtomicLong();
+  private final ThreadPoolExecutor threads =
+      new ThreadPoolExecutor(
+          USUAL_THREADS,
+          MAX_THREADS,
+          60,
+          SECONDS,
+          new LinkedBlockingQueue<>(),
+          work -> Daemons.create("wake", work));
+  private long startedAtLastLook = -1;
+  private long lastProgressNanos;
+
+  public WakePool() {
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  @Override
+  public void execute(Runnable work) {
+    threads.execute(
+        () -> {
+          started.incrementAndGet();
+          work.run();
+        });
+  }
+
+  /**
+   * Adds a thread if work waits and none has started for a while; always from the same thread.
+   *
+   * @return the nanoseconds until it wants to look again, or {@link Long#MAX_VALUE}
+   */
+  public long step(long nowNanos) {
+    if (threads.getQueue().isEmpty()) {
+      startedAtLastLook = -1;
+      if (threads.getCorePoolSize() > USUAL_THREADS) {
+        threads.setCorePoolSize(
+            Math.min(threads.getCorePoolSize(), threads.getActiveCount() + USUAL_THREADS));
+      }
+      return Long.MAX_VALUE;
+    }
+    long startedNow = started.get();
+    if (startedNow != startedAtLastLook) {
+      startedAtLastLook = startedNow;
+      lastProgressNanos = nowNanos;
+    } else if (nowNanos - lastProgressNanos >= STUCK_NANOS) {
+      threads.setCorePoolSize(Math.min(MAX_THREADS, threads.getCorePoolSize() + 1));
+      lastProgressNanos = nowNanos;
+    }
+    return STUCK_NANOS;
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.enforcement;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** How long an important message waits behind the rest. */
+class LatencyTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"strict", "weighted-fair"})
+  void aBurstOfAlertsWaitsForOneBulkMessageAtMost(String strategy) {
+    var sim =
+        new Simulation(
+            "capacity: {dispatch: 930 KB/s}\nscheduling: {strategy: "
+                + strategy
+                + "}\n"
+                + SharesTest.CLASSES);
+    var alerts = IntStream.range(0, 15).mapToObj(i -> sim.subscribe("c" + i, "alerts")).toList();
+    IntStream.range(0, 15).forEach(i -> sim.subscribe("c" + i, "bulk").flood(16_100));
+    sim.every(200, () -> alerts.forEach(each -> each.send(1100)));
+    sim.runMillis(20_100);
+
+    double floorMillis = (16_100 + 14 * 1100) / 930.0;
+    alerts.forEach(
+        each ->
+            assertThat(each.waitsMillis).hasSize(100).allMatch(wait -> wait < floorMillis + 0.2));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"strict", "weighted-fair"})
+  void aLongDebtIsItsOwnClassesToPay(String strategy) {
+    var sim =
+        new Simulation(
+            "capacity: {dispatch: 256 kbit/s}\nscheduling: {strategy: "
+                + strategy
+                + "}\n"
+                + SharesTest.CLASSES);
+    var first = sim.subscribe("a", "bulk").send(10_000_000);
+    var second = sim.subscribe("b", "bulk").send(10_000_000);
+    sim.runMillis(1000);
+    var alerts = sim.subscribe("c", "alerts").send(1000).send(1000);
+    sim.runMillis(100);
+
+    assertThat(first.messages).isEqualTo(1);
+    assertThat(alerts.waitsMillis).hasSize(2).allMatch(wait -> wait < 45);
+
+    sim.runMillis(400_000);
+    assertThat(second.waitsMillis.get(0)).isCloseTo(10_002_000 / 32.0, within(10.0));
+  }
+
+  @Test
+  void withSpareCapacityNothingWaitsAndTheSchedulerSleeps() {
+    var sim = new Simulation("capacity: {dispatch: 10 MB/s}\n" + SharesTest.CLASSES);
+    var low = sim.subscribe("a", "low");
+    sim.runMillis(1);
+    int stepsAtStart = sim.steps;
+    sim.every(1, () -> low.send(5000));
+    sim.runMillis(1000);
+
+    assertThat(low.waitsMillis).hasSize(1000).containsOnly(0.0);
+    assertThat(sim.steps).isEqualTo(stepsAtStart);
+  }
+
+  @Test
+  void waitingTimeIsRecordedPerPolicy() {
+    var sim =
+        new Simulation(
+            "policies: [{name: slow, when: {destination: a}, limit: {rate: 10/s, burst: 1}}, {name:"
+                + " idle, when: {destination: z}, importance: 1}]");
+    sim.subscribe("x", "a").send(1).send(1).send(1);
+    sim.subscribe("x", "b").send(1);
+    sim.runMillis(1000);
+
+    var times = sim.enforcer.waitingTimes();
+    assertThat(times.get("slow").getTotalCount()).isEqualTo(3);
+    assertThat(times.get("slow").getMinValue()).isZero();
+    assertThat(times.get("slow").getMaxValue()).isCloseTo(200_000, withinPercentage(1));
+    assertThat(times.get("idle").getTotalCount()).isZero();
+    assertThat(times.get(Regime.UNMATCHED).getTotalCount()).isEqualTo(1);
+  }
+}

@@ -1,0 +1,134 @@
+package sluice.enforcement;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.nio.file.Path;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import sluice.enforcement.thread.StepThread;
+import sluice.enforcement.thread.WakePool;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+import sluice.policy.read.FileContent;
+import sluice.policy.read.PolicyReader;
+
+/** The wake-up protocol on real threads. */
+class ThreadsTest {
+  @Test
+  void noWakeUpIsLostBetweenRacingProducersReloadsAndABlockedSource() throws Exception {
+    var faults = new CopyOnWriteArrayList<Throwable>();
+    var pool = new WakePool();
+    var thread = new StepThread("test");
+    var enforcer =
+        new Enforcer(
+            "node", System::nanoTime, thread::signal, pool, (where, fault) -> faults.add(fault));
+    thread.start(() -> Math.min(enforcer.step(), pool.step(System.nanoTime())));
+    Runnable reload =
+        () ->
+            enforcer.apply(
+                PolicyReader.read(
+                    Path.of("qos.yaml"),
+                    path -> FileContent.of("capacity: {dispatch: 50 MB/s}".getBytes(UTF_8))));
+    reload.run();
+    var thaw = new CountDownLatch(1);
+    var frozen =
+        IntStream.range(0, 4).mapToObj(i -> new Backlog(enforcer, "frozen" + i, thaw)).toList();
+    var live =
+        IntStream.range(0, 8)
+            .mapToObj(i -> new Backlog(enforcer, "live" + i, new CountDownLatch(0)))
+            .toList();
+
+    frozen.forEach(backlog -> backlog.add(1000));
+    var producers = Executors.newFixedThreadPool(4);
+    for (int i = 0; i < 40_000; i++) {
+      var target = live.get(i % live.size());
+      producers.execute(i % 1000 == 0 ? reload : () -> target.add(1));
+    }
+    producers.shutdown();
+
+    await()
+        .atMost(60, SECONDS)
+        .until(() -> producers.isTerminated() && live.stream().allMatch(Backlog::isEmpty));
+    thaw.countDown();
+    await().atMost(60, SECONDS).until(() -> frozen.stream().allMatch(Backlog::isEmpty));
+    assertThat(faults).isEmpty();
+  }
+
+  private static final class Backlog implements Delivery {
+    private static final Address ADDRESS = Address.of(Address.Kind.QUEUE, "q");
+    private final Flow flow;
+    private int waiting;
+
+    Backlog(Enforcer enforcer, String client, CountDownLatch thaw) {
+      flow =
+          enforcer.flow(
+              new Client.Builder(client).build(),
+              Operation.SUBSCRIBE,
+              enforcer.source(
+                  () -> {
+                    thaw.await();
+                    add(0);
+                    return false;
+                  }),
+              () -> false);
+    }
+
+    synchronized void add(int messages) {
+      waiting += messages;
+      while (waiting > 0 && flow.admit(ADDRESS, this)) {
+        waiting--;
+      }
+    }
+
+    synchronized boolean isEmpty() {
+      return waiting == 0;
+    }
+
+    @Override
+    public long wireBytes() {
+      return 1000;
+    }
+
+    @Override
+    public synchronized int backlog() {
+      return waiting;
+    }
+
+    @Override
+    public long waitedMicros() {
+      return 0;
+    }
+
+    @Override
+    public long bodyBytes() {
+      return 0;
+    }
+
+    @Override
+    public int priority() {
+      return 4;
+    }
+
+    @Override
+    public boolean persistent() {
+      return false;
+    }
+
+    @Override
+    public Client producer() {
+      return Client.UNKNOWN;
+    }
+
+    @Override
+    public Object field(String name) {
+      return null;
+    }
+  }
+}

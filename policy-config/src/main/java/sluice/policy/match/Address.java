@@ -1,0 +1,73 @@
+package sluice.policy.match;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Where a message was sent, and the queue that a consumer takes it from. Immutable. */
+public final class Address {
+  /** The kind of destination that the message was sent to. */
+  public enum Kind {
+    QUEUE,
+    TOPIC,
+    /** Not said, so it counts as both. */
+    EITHER
+  }
+
+  public final String name;
+  final Kind kind;
+  final @Nullable String consumerQueue;
+  final boolean temporary;
+  final boolean reserved;
+
+  private Address(
+      String name, Kind kind, @Nullable String consumerQueue, boolean temporary, boolean reserved) {
+    this.name = name;
+    this.kind = kind;
+    this.consumerQueue = consumerQueue;
+    this.temporary = temporary;
+    this.reserved = reserved;
+  }
+
+  public static Address of(Kind kind, String name) {
+    // Brokers' default names for dead letters, expiry, advisories and management.
+    boolean reserved =
+        name.startsWith("ActiveMQ.")
+            || name.equals("activemq.management")
+            || name.equals("activemq.notifications")
+            || name.equals("DLQ")
+            || name.equals("ExpiryQueue");
+    return new Address(name, kind, null, false, reserved);
+  }
+
+  /** The same message, delivered through a queue of another name, as with a virtual topic. */
+  public Address through(String queue) {
+    return new Address(name, kind, queue, temporary, reserved);
+  }
+
+  public Address asTemporary() {
+    return new Address(name, kind, consumerQueue, true, reserved);
+  }
+
+  /** One of the broker's own destinations, which only its exact name matches. */
+  public Address asReserved() {
+    return new Address(name, kind, consumerQueue, temporary, true);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    if (!(other instanceof Address)) {
+      return false;
+    }
+    Address that = (Address) other;
+    return name.equals(that.name)
+        && kind == that.kind
+        && Objects.equals(consumerQueue, that.consumerQueue)
+        && temporary == that.temporary
+        && reserved == that.reserved;
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+}

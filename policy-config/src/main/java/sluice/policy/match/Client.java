@@ -1,0 +1,90 @@
+package sluice.policy.match;
+
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A producer or consumer, as its provider knows it. Immutable. */
+public final class Client {
+  /** Matches no key that asks about a client. */
+  public static final Client UNKNOWN = new Builder("").build();
+
+  /** The client id where there is one, else the connection: the unit of fairness. */
+  public final String key;
+
+  public final @Nullable String user;
+  final List<String> roles;
+  final @Nullable String clientId;
+  final @Nullable String session;
+  final @Nullable String bridge;
+  final @Nullable InetAddress remote;
+  final int port;
+
+  private Client(Builder from) {
+    key = from.clientId != null ? from.clientId : from.connection;
+    user = from.user;
+    roles = new ArrayList<>(from.roles);
+    clientId = from.clientId;
+    session = from.session;
+    bridge = from.bridge;
+    remote = from.remote;
+    port = from.port;
+  }
+
+  /** Collects what is known; the rest stays absent. */
+  public static final class Builder {
+    private final String connection;
+    private final List<String> roles = new ArrayList<>();
+    private @Nullable String user;
+    private @Nullable String clientId;
+    private @Nullable String session;
+    private @Nullable String bridge;
+    private @Nullable InetAddress remote;
+    private int port;
+
+    public Builder(String connection) {
+      this.connection = connection;
+    }
+
+    public Builder user(@Nullable String name) {
+      user = name;
+      return this;
+    }
+
+    public Builder role(String name) {
+      roles.add(name);
+      return this;
+    }
+
+    public Builder clientId(@Nullable String id) {
+      clientId = id;
+      return this;
+    }
+
+    public Builder session(@Nullable String id) {
+      session = id;
+      return this;
+    }
+
+    public Builder bridge(@Nullable String name) {
+      bridge = name;
+      return this;
+    }
+
+    public Builder remote(@Nullable InetAddress address) {
+      remote = address;
+      return this;
+    }
+
+    /** The broker's own port. */
+    public Builder port(int number) {
+      port = number;
+      return this;
+    }
+
+    public Client build() {
+      return new Client(this);
+    }
+  }
+}

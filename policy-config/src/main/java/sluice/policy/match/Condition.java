@@ -1,0 +1,42 @@
+package sluice.policy.match;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One key of a {@code when}, with its values. Immutable. */
+public abstract class Condition {
+  static final List<Match> NO_MATCH = Collections.emptyList();
+
+  final String key;
+  final List<?> values;
+
+  Condition(String key, List<?> values) {
+    this.key = key;
+    this.values = values;
+  }
+
+  /** The ways in which this matches; none if it cannot, whatever the message. */
+  abstract List<Match> bind(Subject subject);
+
+  /** True if this certainly holds whenever all of the other does. False may mean "cannot tell". */
+  boolean follows(When other) {
+    return other.conditions.stream().anyMatch(given -> given.toString().equals(toString()));
+  }
+
+  /** The operations that this names. */
+  Set<Operation> operations() {
+    return Collections.emptySet();
+  }
+
+  static List<Match> oneKey(int literals, @Nullable Predicate<MessageView> test) {
+    return Collections.singletonList(new Match(1, literals, false, test));
+  }
+
+  @Override
+  public String toString() {
+    return key + ": " + (values.size() == 1 ? values.get(0) : values);
+  }
+}

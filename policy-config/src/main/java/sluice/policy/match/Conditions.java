@@ -1,0 +1,149 @@
+package sluice.policy.match;
+
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import sluice.policy.selector.Selector;
+
+/** The keys of a {@code when} that are not name patterns. */
+public final class Conditions {
+  private Conditions() {}
+
+  public static Condition operation(List<Operation> named) {
+    return new Condition("operation", named) {
+      @Override
+      List<Match> bind(Subject subject) {
+        if (named.contains(subject.operation)) {
+          return Collections.singletonList(new Match(1, 0, true, null));
+        }
+        return subject.operation == Operation.PUBLISH && named.contains(Operation.ARCHIVE)
+            ? Collections.singletonList(new Match(1, 0, true, MessageView::persistent))
+            : NO_MATCH;
+      }
+
+      @Override
+      Set<Operation> operations() {
+        return EnumSet.copyOf(named);
+      }
+    };
+  }
+
+  public static Condition link(List<String> names) {
+    return onSubject("link", names, subject -> names.contains(subject.link));
+  }
+
+  public static Condition temporary(boolean wanted) {
+    return onSubject(
+        "temporary",
+        Collections.singletonList(wanted),
+        subject -> subject.address.temporary == wanted);
+  }
+
+  public static Condition port(List<Integer> ports) {
+    return onSubject("port", ports, subject -> ports.contains(subject.client.port));
+  }
+
+  public static Condition remote(List<Network> networks) {
+    return onSubject(
+        "remote",
+        networks,
+        subject -> {
+          InetAddress remote = subject.client.remote;
+          return remote != null && networks.stream().anyMatch(network -> network.contains(remote));
+        });
+  }
+
+  public static Condition selector(List<Selector> selectors) {
+    List<Predicate<MessageView>> tests = new ArrayList<>();
+    selectors.forEach(selector -> tests.add(selector::selects));
+    return onMessage("selector", selectors, anyOf(tests));
+  }
+
+  public static Condition largerThan(long bytes) {
+    return onMessage(
+        "larger-than",
+        Collections.singletonList(bytes + " B"),
+        message -> message.bodyBytes() > bytes);
+  }
+
+  /** A list of types: each counts as its own keys. */
+  public static Condition anyType(List<When> types) {
+    return new Condition("type", types) {
+      @Override
+      List<Match> bind(Subject subject) {
+        return bindEach(types, subject);
+      }
+
+      @Override
+      boolean follows(When other) {
+        return super.follows(other) || types.stream().anyMatch(type -> type.covers(other));
+      }
+
+      @Override
+      Set<Operation> operations() {
+        Set<Operation> named = EnumSet.noneOf(Operation.class);
+        types.forEach(type -> named.addAll(type.operations()));
+        return named;
+      }
+    };
+  }
+
+  /** Matches what none of the given does. */
+  public static Condition not(List<When> excluded) {
+    return new Condition("not", excluded) {
+      @Override
+      List<Match> bind(Subject subject) {
+        List<Predicate<MessageView>> tests = new ArrayList<>();
+        for (Match match : bindEach(excluded, subject)) {
+          if (match.test == null) {
+            return NO_MATCH;
+          }
+          tests.add(match.test);
+        }
+        return oneKey(0, tests.isEmpty() ? null : anyOf(tests).negate());
+      }
+    };
+  }
+
+  private static List<Match> bindEach(List<When> alternatives, Subject subject) {
+    List<Match> matches = new ArrayList<>();
+    alternatives.forEach(when -> matches.addAll(when.bind(subject)));
+    return matches;
+  }
+
+  private static Predicate<MessageView> anyOf(List<Predicate<MessageView>> tests) {
+    if (tests.size() == 1) {
+      return tests.get(0);
+    }
+    return message -> {
+      for (int i = 0; i < tests.size(); i++) {
+        if (tests.get(i).test(message)) {
+          return true;
+        }
+      }
+      return false;
+    };
+  }
+
+  private static Condition onSubject(String key, List<?> values, Predicate<Subject> test) {
+    return new Condition(key, values) {
+      @Override
+      List<Match> bind(Subject subject) {
+        return test.test(subject) ? oneKey(0, null) : NO_MATCH;
+      }
+    };
+  }
+
+  private static Condition onMessage(String key, List<?> values, Predicate<MessageView> test) {
+    return new Condition(key, values) {
+      @Override
+      List<Match> bind(Subject subject) {
+        return oneKey(0, test);
+      }
+    };
+  }
+}

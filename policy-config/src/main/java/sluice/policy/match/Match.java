@@ -1,0 +1,32 @@
+package sluice.policy.match;
+
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One way in which a {@code when} matches a subject: how specifically, and what is left to ask. */
+public final class Match {
+  static final Match EVERYTHING = new Match(0, 0, false, null);
+
+  public final int keys;
+  public final int literals;
+
+  /** Whether an {@code operation} key took part. */
+  public final boolean namesOperation;
+
+  /** What each message must still pass, or null if the subject settles it. */
+  public final @Nullable Predicate<MessageView> test;
+
+  Match(int keys, int literals, boolean namesOperation, @Nullable Predicate<MessageView> test) {
+    this.keys = keys;
+    this.literals = literals;
+    this.namesOperation = namesOperation;
+    this.test = test;
+  }
+
+  Match and(Match other) {
+    Predicate<MessageView> both =
+        test == null ? other.test : other.test == null ? test : test.and(other.test);
+    return new Match(
+        keys + other.keys, literals + other.literals, namesOperation || other.namesOperation, both);
+  }
+}

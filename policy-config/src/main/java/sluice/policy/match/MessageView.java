@@ -1,0 +1,15 @@
+package sluice.policy.match;
+
+import sluice.policy.selector.Fields;
+
+/** All that a policy can see of one message. Reading leaves the message as it was. */
+public interface MessageView extends Fields {
+  long bodyBytes();
+
+  int priority();
+
+  boolean persistent();
+
+  /** Who sent it, or {@link Client#UNKNOWN}. */
+  Client producer();
+}

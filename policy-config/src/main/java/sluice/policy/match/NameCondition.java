@@ -1,0 +1,105 @@
+package sluice.policy.match;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The keys whose values are name patterns. */
+public final class NameCondition extends Condition {
+  /** Which names of a subject the patterns are tried on. */
+  public enum Target {
+    DESTINATION("destination"),
+    QUEUE("queue"),
+    TOPIC("topic"),
+    USER("user"),
+    GROUP("group"),
+    CLIENT_ID("client-id"),
+    SESSION("session"),
+    BRIDGE("bridge"),
+    NODE("node");
+
+    public final String key;
+
+    Target(String key) {
+      this.key = key;
+    }
+
+    public boolean isDestination() {
+      return this == DESTINATION || this == QUEUE || this == TOPIC;
+    }
+  }
+
+  private final Target target;
+  private final List<NamePattern> patterns;
+
+  public NameCondition(Target target, List<NamePattern> patterns) {
+    super(target.key, patterns);
+    this.target = target;
+    this.patterns = patterns;
+  }
+
+  @Override
+  List<Match> bind(Subject subject) {
+    boolean onlyExact = target.isDestination() && subject.address.reserved;
+    int mostLiterals = -1;
+    boolean matchedAll = false;
+    for (String name : namesOf(subject)) {
+      for (NamePattern pattern : patterns) {
+        if (name == null || (onlyExact && !pattern.isExact()) || !pattern.matches(name)) {
+          continue;
+        }
+        if (pattern.matchesAll()) {
+          matchedAll = true;
+        } else {
+          mostLiterals = Math.max(mostLiterals, pattern.literalsIn(name));
+        }
+      }
+    }
+    if (mostLiterals >= 0) {
+      return oneKey(mostLiterals, null);
+    }
+    return matchedAll ? Collections.singletonList(Match.EVERYTHING) : NO_MATCH;
+  }
+
+  @Override
+  boolean follows(When other) {
+    return other.conditions.stream()
+        .anyMatch(given -> given instanceof NameCondition && covers((NameCondition) given));
+  }
+
+  private boolean covers(NameCondition given) {
+    boolean comparable =
+        given.target == target || (target == Target.DESTINATION && given.target.isDestination());
+    return comparable
+        && given.patterns.stream()
+            .allMatch(theirs -> patterns.stream().anyMatch(ours -> ours.covers(theirs)));
+  }
+
+  private List<@Nullable String> namesOf(Subject subject) {
+    Address address = subject.address;
+    Client client = subject.client;
+    switch (target) {
+      case DESTINATION:
+        return Arrays.asList(address.name, address.consumerQueue);
+      case QUEUE:
+        return Arrays.asList(
+            address.kind == Address.Kind.TOPIC ? null : address.name, address.consumerQueue);
+      case TOPIC:
+        return Collections.singletonList(address.kind == Address.Kind.QUEUE ? null : address.name);
+      case USER:
+        return Collections.singletonList(client.user);
+      case GROUP:
+        return subject.groups;
+      case CLIENT_ID:
+        return Collections.singletonList(client.clientId);
+      case SESSION:
+        return Collections.singletonList(client.session);
+      case BRIDGE:
+        return Collections.singletonList(client.bridge);
+      case NODE:
+        return Collections.singletonList(subject.node);
+    }
+    throw new AssertionError(target);
+  }
+}

@@ -1,0 +1,168 @@
+package sluice.policy.match;
+
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+import sluice.policy.text.Glob;
+
+/** An exact name, a wildcard pattern or a {@code /regex/}. Immutable. */
+public final class NamePattern {
+  private static final int MAX_LENGTH = 1000;
+  private static final long MAX_REPEATED_LENGTH = 100_000;
+
+  private final String text;
+  private final Predicate<String> test;
+  private final int literals;
+  private final boolean exact;
+
+  private NamePattern(String text, Predicate<String> test, int literals, boolean exact) {
+    this.text = text;
+    this.test = test;
+    this.literals = literals;
+    this.exact = exact;
+  }
+
+  /** For users and the like: {@code *} is any text. */
+  public static NamePattern ofName(String text) {
+    checkLength(text);
+    if (isRegex(text)) {
+      return regex(text);
+    }
+    int literals = text.replace("*", "").length();
+    return new NamePattern(
+        text, Glob.withStars(text)::matches, literals, literals == text.length());
+  }
+
+  /**
+   * For destinations: {@code *} stays inside a segment, a final {@code >} or {@code #} takes the
+   * rest.
+   */
+  public static NamePattern ofDestination(String text) {
+    checkLength(text);
+    if (isRegex(text)) {
+      return regex(text);
+    }
+    List<String> segments = new ArrayList<>(Arrays.asList(text.split("\\.", -1)));
+    boolean open = isRest(segments.get(segments.size() - 1));
+    if (open) {
+      segments.remove(segments.size() - 1);
+    }
+    for (String segment : segments) {
+      if (isRest(segment) || segment.endsWith(">") || segment.endsWith("#")) {
+        throw new IllegalArgumentException(
+            "> and # stand alone as the last segment, as in orders.>");
+      }
+    }
+    Glob[] globs = segments.stream().map(Glob::withStars).toArray(Glob[]::new);
+    int literals = text.replace("*", "").length() - (open ? 1 : 0);
+    return new NamePattern(
+        text, name -> matchesSegments(globs, open, name), literals, literals == text.length());
+  }
+
+  public boolean matches(String name) {
+    return exact ? text.equals(name) : test.test(name);
+  }
+
+  /** The literal characters that a matching name met: the measure of specificity. */
+  int literalsIn(String name) {
+    return Math.min(literals, name.length());
+  }
+
+  boolean isExact() {
+    return exact;
+  }
+
+  boolean matchesAll() {
+    // A probe with several segments tells a user's "*" from a destination's.
+    return (isRest(text) || text.equals("*") || text.equals("/.*/") || text.equals("/.+/"))
+        && matches("a.b");
+  }
+
+  /** True if this certainly matches every name that the other does. */
+  boolean covers(NamePattern other) {
+    if (matchesAll() || text.equals(other.text) || (other.exact && matches(other.text))) {
+      return true;
+    }
+    boolean open = !exact && (text.endsWith(".>") || text.endsWith(".#"));
+    return open
+        && !isRegex(other.text)
+        && matches(other.text)
+        && !other.text.contains("*.")
+        && other.text.startsWith(text.substring(0, text.length() - 1));
+  }
+
+  @Override
+  public String toString() {
+    return text;
+  }
+
+  private static boolean matchesSegments(Glob[] segments, boolean open, String name) {
+    int from = 0;
+    for (Glob segment : segments) {
+      if (from > name.length()) {
+        return false;
+      }
+      int dot = name.indexOf('.', from);
+      int to = dot < 0 ? name.length() : dot;
+      if (!segment.matches(name, from, to)) {
+        return false;
+      }
+      from = to + 1;
+    }
+    return open || from > name.length();
+  }
+
+  private static NamePattern regex(String text) {
+    String source = text.substring(1, text.length() - 1);
+    checkRepeats(source);
+    try {
+      Pattern pattern = Pattern.compile(source);
+      String literals =
+          source
+              .replaceAll("\\\\[^\\w]", "x")
+              .replaceAll("\\\\\\w|\\[[^\\]]*\\]|\\{[^}]*\\}|\\(\\?\\w*:?|[.*+?()|^$]", "");
+      return new NamePattern(text, pattern::matches, literals.length(), false);
+    } catch (PatternSyntaxException e) {
+      throw new IllegalArgumentException("not an RE2 regular expression: " + e.getDescription(), e);
+    }
+  }
+
+  /** Counted repeats are unrolled, so nested ones could fill the broker's heap. */
+  private static void checkRepeats(String source) {
+    java.util.regex.Matcher repeat =
+        java.util.regex.Pattern.compile("(\\)?)\\{(?:\\d*,)?(\\d{1,9}),?\\}").matcher(source);
+    long ofGroups = 1;
+    long longest = 1;
+    while (repeat.find()) {
+      long count = Math.max(1, Long.parseLong(repeat.group(2)));
+      if (repeat.group(1).isEmpty()) {
+        longest = Math.max(longest, count);
+      } else {
+        ofGroups *= count;
+      }
+      if (ofGroups * (double) Math.max(longest, source.length()) > MAX_REPEATED_LENGTH) {
+        throw new IllegalArgumentException(
+            "its counted repeats unroll to more than "
+                + MAX_REPEATED_LENGTH
+                + " characters; use * or +");
+      }
+    }
+  }
+
+  private static boolean isRegex(String text) {
+    return text.length() > 2 && text.startsWith("/") && text.endsWith("/");
+  }
+
+  private static boolean isRest(String segment) {
+    return segment.equals(">") || segment.equals("#");
+  }
+
+  private static void checkLength(String text) {
+    if (text.length() > MAX_LENGTH) {
+      throw new IllegalArgumentException("a pattern has at most " + MAX_LENGTH + " characters");
+    }
+  }
+}

@@ -1,0 +1,22 @@
+package sluice.policy.match;
+
+import java.util.Locale;
+
+/** What a client is doing with a message. */
+public enum Operation {
+  PUBLISH,
+  SUBSCRIBE,
+  /** Browsing a queue. */
+  QUERY,
+  /** A persistent publication. Policies name it; a {@link Subject} has {@link #PUBLISH}. */
+  ARCHIVE;
+
+  public boolean isDispatch() {
+    return this == SUBSCRIBE || this == QUERY;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,59 @@
+package sluice.policy.match;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a policy can ask about, short of the message itself. */
+public final class Subject {
+  public final Operation operation;
+  public final Client client;
+  public final Address address;
+  final String node;
+  final List<String> groups;
+  final @Nullable String link;
+
+  /** Takes the file's {@code groups}, to which the client's roles are added. */
+  public Subject(
+      Operation operation,
+      Client client,
+      Address address,
+      String node,
+      Map<String, List<NamePattern>> groups) {
+    this(operation, client, address, node, groupsOf(client, groups), null);
+  }
+
+  private Subject(
+      Operation operation,
+      Client client,
+      Address address,
+      String node,
+      List<String> groups,
+      @Nullable String link) {
+    this.operation = operation;
+    this.client = client;
+    this.address = address;
+    this.node = node;
+    this.groups = groups;
+    this.link = link;
+  }
+
+  public Subject onLink(String name) {
+    return new Subject(operation, client, address, node, groups, name);
+  }
+
+  private static List<String> groupsOf(Client client, Map<String, List<NamePattern>> defined) {
+    List<String> groups = new ArrayList<>(client.roles);
+    String user = client.user;
+    if (user != null) {
+      defined.forEach(
+          (name, members) -> {
+            if (members.stream().anyMatch(member -> member.matches(user))) {
+              groups.add(name);
+            }
+          });
+    }
+    return groups;
+  }
+}

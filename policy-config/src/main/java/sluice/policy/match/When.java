@@ -1,0 +1,109 @@
+package sluice.policy.match;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Conditions that must all hold. Immutable. */
+public final class When {
+  public static final When ALWAYS = new When(Collections.emptyList());
+
+  final List<Condition> conditions;
+
+  public When(List<Condition> conditions) {
+    this.conditions = new ArrayList<>(conditions);
+  }
+
+  public When and(When other) {
+    List<Condition> both = new ArrayList<>(conditions);
+    both.addAll(other.conditions);
+    return new When(both);
+  }
+
+  /** The same conditions, adding nothing to a policy's specificity. */
+  public When asScope() {
+    When scope = this;
+    if (conditions.isEmpty()) {
+      return this;
+    }
+    return new When(
+        Collections.singletonList(
+            new Condition("scope", Collections.singletonList(scope)) {
+              @Override
+              List<Match> bind(Subject subject) {
+                List<Match> matches = new ArrayList<>();
+                scope
+                    .bind(subject)
+                    .forEach(m -> matches.add(new Match(0, 0, m.namesOperation, m.test)));
+                return matches;
+              }
+
+              @Override
+              boolean follows(When other) {
+                return super.follows(other) || scope.covers(other);
+              }
+
+              @Override
+              Set<Operation> operations() {
+                return scope.operations();
+              }
+            }));
+  }
+
+  /** Settles all that needs no message. The result is empty if no message could match. */
+  public List<Match> bind(Subject subject) {
+    List<Match> ways = Collections.singletonList(Match.EVERYTHING);
+    for (Condition condition : conditions) {
+      List<Match> next = condition.bind(subject);
+      if (next.isEmpty()) {
+        return next;
+      }
+      List<Match> combined = new ArrayList<>();
+      for (Match way : ways) {
+        next.forEach(match -> combined.add(way.and(match)));
+      }
+      ways = combined;
+    }
+    return ways;
+  }
+
+  /** True if this certainly matches all that the other does. False may mean "cannot tell". */
+  public boolean covers(When other) {
+    return conditions.stream().allMatch(condition -> condition.follows(other));
+  }
+
+  /** True if its own {@code not} excludes all that the rest matches. */
+  public boolean excludesItself() {
+    return valuesOf("not").stream().anyMatch(excluded -> ((When) excluded).covers(this));
+  }
+
+  /** The operations named outside a {@code not}. */
+  public Set<Operation> operations() {
+    Set<Operation> named = EnumSet.noneOf(Operation.class);
+    conditions.forEach(condition -> named.addAll(condition.operations()));
+    return named;
+  }
+
+  /** True if this matches on the named link and no other. */
+  public boolean isConfinedTo(String link) {
+    return valuesOf("link").equals(Collections.singletonList(link));
+  }
+
+  private List<?> valuesOf(String key) {
+    List<Object> values = new ArrayList<>();
+    conditions.stream().filter(c -> c.key.equals(key)).forEach(c -> values.addAll(c.values));
+    return values;
+  }
+
+  /** The same text for the same conditions, in whatever order they were written. */
+  @Override
+  public String toString() {
+    return conditions.stream()
+        .map(Condition::toString)
+        .sorted()
+        .collect(Collectors.joining(", ", "{", "}"));
+  }
+}

@@ -1,0 +1,43 @@
+package sluice.policy.model;
+
+import java.math.BigDecimal;
+
+/** A steady rate of bytes or messages, and how far ahead of it a burst may run. */
+public final class Rate {
+  /** What is counted. */
+  public enum Unit {
+    BYTES,
+    MESSAGES
+  }
+
+  public final Unit unit;
+  public final double perSecond;
+
+  /** The burst, as the time in which the rate earns it. One message always passes on top. */
+  public final long burstNanos;
+
+  public Rate(Unit unit, double perSecond, long burstNanos) {
+    this.unit = unit;
+    this.perSecond = perSecond;
+    this.burstNanos = burstNanos;
+  }
+
+  /** As a policy file would spell it. */
+  @Override
+  public String toString() {
+    if (unit == Unit.MESSAGES) {
+      return plain(perSecond) + "/s";
+    }
+    if (perSecond >= 1e6) {
+      return plain(perSecond / 1e6) + " MB/s";
+    }
+    return perSecond >= 1e3 ? plain(perSecond / 1e3) + " KB/s" : plain(perSecond) + " B/s";
+  }
+
+  private static String plain(double number) {
+    return BigDecimal.valueOf(number)
+        .round(java.math.MathContext.DECIMAL32)
+        .stripTrailingZeros()
+        .toPlainString();
+  }
+}

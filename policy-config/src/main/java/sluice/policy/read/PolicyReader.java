@@ -1,0 +1,237 @@
+package sluice.policy.read;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.NamePattern;
+import sluice.policy.match.Operation;
+import sluice.policy.match.When;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Link;
+import sluice.policy.model.Place;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Rate;
+import sluice.policy.model.Scheduling;
+import sluice.policy.model.Snapshot;
+import sluice.policy.text.Printable;
+import sluice.policy.text.Spelling;
+
+/** Compiles a policy file, and those that it includes, to a snapshot. */
+public final class PolicyReader {
+  private static final int MAX_POLICIES = 10_000;
+  private static final int MAX_INCLUDES = 1000;
+
+  private final Path mainFile;
+  private final Function<Path, FileContent> files;
+  private final List<Policy> policies = new ArrayList<>();
+
+  private PolicyReader(Path mainFile, Function<Path, FileContent> files) {
+    this.mainFile = mainFile;
+    this.files = files;
+  }
+
+  /**
+   * Reads from disk.
+   *
+   * @throws PolicyException if anything in the files is wrong
+   */
+  public static Snapshot read(Path file) {
+    return read(file, FileContent::read);
+  }
+
+  /** The same, asking {@code files} for each file that it needs. */
+  public static Snapshot read(Path file, Function<Path, FileContent> files) {
+    return new PolicyReader(file, files).snapshot();
+  }
+
+  private Snapshot snapshot() {
+    Section file =
+        new Section(
+            open(mainFile, null),
+            "version mode capacity links scheduling groups types policies include",
+            "shapers conditions subscribers report");
+    file.ifPresent("version", PolicyReader::checkVersion);
+    boolean enforced = file.readOr(true, "mode", Settings::enforced);
+    Section capacity =
+        file.read("capacity", value -> new Section(value, "dispatch", "ingress send handlers"));
+    Rate dispatch = capacity == null ? null : capacity.read("dispatch", Settings::pipe);
+    Scheduling scheduling = file.readOr(Scheduling.DEFAULT, "scheduling", Settings::scheduling);
+    Map<String, Link> links = named(file, "links", PolicyReader::link);
+    Map<String, List<NamePattern>> groups =
+        named(
+            file,
+            "groups",
+            group -> group.each(member -> member.as(text -> WhenReader.pattern(text, false))));
+    Map<String, When> types = named(file, "types", WhenReader.forTypes(links.keySet())::read);
+
+    WhenReader whens = WhenReader.forPolicies(links.keySet(), types);
+    file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
+    file.ifPresent("include", list -> includeAll(list, whens));
+
+    checkGuarantees(dispatch, "capacity.dispatch", policy -> true);
+    for (Link link : links.values()) {
+      checkGuarantees(
+          link.dispatch,
+          "the dispatch of link " + Printable.quoted(link.name),
+          policy -> policy.when.isConfinedTo(link.name));
+    }
+    return new Snapshot(
+        enforced, dispatch, new ArrayList<>(links.values()), scheduling, groups, policies);
+  }
+
+  private Value open(Path path, @Nullable Value includedBy) {
+    FileContent content = files.apply(path);
+    String failure = content.failure();
+    if (failure == null) {
+      return new YamlFile(path.toString(), content.text()).root();
+    }
+    throw includedBy == null
+        ? new PolicyException(new Place(path.toString(), 0), failure)
+        : includedBy.error("cannot include " + path + ": " + failure);
+  }
+
+  private void includeAll(Value list, WhenReader whens) {
+    List<Value> entries = list.items();
+    if (entries.size() > MAX_INCLUDES) {
+      throw list.error("at most " + MAX_INCLUDES + " files can be included");
+    }
+    for (Value entry : entries) {
+      Value path = entry;
+      Bounds bounds = new Bounds(When.ALWAYS, Importance.HIGHEST);
+      if (entry.isMapping()) {
+        Section section = new Section(entry, "path scope max-importance", "");
+        path = section.require("path");
+        bounds =
+            new Bounds(
+                section.readOr(When.ALWAYS, "scope", whens::read).asScope(),
+                section.readOr(
+                    Importance.HIGHEST, "max-importance", value -> value.as(Settings::level)));
+      }
+      include(open(path.as(mainFile::resolveSibling), path), whens, bounds);
+    }
+  }
+
+  private void include(Value root, WhenReader whens, Bounds bounds) {
+    root.entries(Spelling::fold)
+        .forEach(
+            (key, value) -> {
+              if (!key.equals("policies") && !key.equals("version")) {
+                throw value.error(
+                    "an included file holds 'policies' only, not " + Printable.quoted(value.key));
+              }
+            });
+    Section file = new Section(root, "version policies", "");
+    file.ifPresent("version", PolicyReader::checkVersion);
+    file.require("policies").items().forEach(item -> add(item, whens, bounds));
+  }
+
+  private void add(Value entry, WhenReader whens, @Nullable Bounds bounds) {
+    if (policies.size() == MAX_POLICIES) {
+      throw entry.error("there are more than " + MAX_POLICIES + " policies");
+    }
+    Section section =
+        new Section(
+            entry,
+            "name when importance precedence limit guarantee mode",
+            "set-jms-priority fair window max-delay max-backlog replace on-drop shape target"
+                + " modifiers");
+    When when = section.readOr(When.ALWAYS, "when", whens::read);
+    Importance importance = section.read("importance", Settings::importance);
+    if (bounds != null) {
+      when = when.and(bounds.scope);
+      importance = importance == null ? null : importance.atMost(bounds.maxImportance);
+      section.ifPresent(
+          "guarantee",
+          value -> {
+            throw value.error("an included file cannot set 'guarantee'; move it to the main file");
+          });
+    }
+    if (!when.operations().stream().allMatch(Operation::isDispatch)) {
+      for (String key : Arrays.asList("limit", "guarantee")) {
+        section.ifPresent(
+            key,
+            value -> {
+              throw value.notAvailable("a " + key + " on publish or archive");
+            });
+      }
+    }
+    Policy policy =
+        new Policy(
+            section.read("name", Value::text),
+            entry.place(),
+            when,
+            bounds != null,
+            section.readOr(
+                0,
+                "precedence",
+                value ->
+                    value.as(
+                        text -> Units.wholeNumber(text, Integer.MIN_VALUE, Integer.MAX_VALUE))),
+            importance,
+            section.read("limit", Settings::limit),
+            section.read("guarantee", Settings::guarantee));
+    if (section.readOr(true, "mode", Settings::enforced)) {
+      policies.add(policy);
+    }
+  }
+
+  private void checkGuarantees(@Nullable Rate pipe, String pipeName, Predicate<Policy> drawsOnIt) {
+    double total = 0;
+    for (Policy policy : policies) {
+      if (pipe != null && policy.guarantee != null && drawsOnIt.test(policy)) {
+        total += policy.guarantee.perSecond;
+        if (total > pipe.perSecond) {
+          throw new PolicyException(
+              policy.place,
+              "with this policy the guarantees add up to "
+                  + new Rate(Rate.Unit.BYTES, total, 0)
+                  + ", more than "
+                  + pipeName
+                  + " ("
+                  + pipe
+                  + ")");
+        }
+      }
+    }
+  }
+
+  private static Link link(Value value) {
+    Section section = new Section(value, "when dispatch", "");
+    return new Link(
+        value.key,
+        value.place(),
+        section.readOr(When.ALWAYS, "when", WhenReader.forLinks()::read),
+        section.read("dispatch", Settings::pipe));
+  }
+
+  private static <T> Map<String, T> named(Section file, String key, Function<Value, T> reader) {
+    Map<String, T> named = new LinkedHashMap<>();
+    file.ifPresent(
+        key, all -> all.namedEntries().forEach(entry -> named.put(entry.key, reader.apply(entry))));
+    return named;
+  }
+
+  private static void checkVersion(Value version) {
+    if (!version.text().matches("1(\\.0)?")) {
+      throw version.error(
+          "this Sluice reads format version 1, not " + Printable.quoted(version.text()));
+    }
+  }
+
+  /** What the main file allows an included one. */
+  private static final class Bounds {
+    final When scope;
+    final int maxImportance;
+
+    Bounds(When scope, int maxImportance) {
+      this.scope = scope;
+      this.maxImportance = maxImportance;
+    }
+  }
+}

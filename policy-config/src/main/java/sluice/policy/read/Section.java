@@ -1,0 +1,89 @@
+package sluice.policy.read;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.text.Printable;
+import sluice.policy.text.Spelling;
+
+/** A mapping whose keys the format fixes. Any other key is an error. */
+final class Section {
+  private final Value whole;
+  private final Map<String, Value> entries;
+
+  /**
+   * Checks the keys.
+   *
+   * @param keys those that this version reads, separated by spaces
+   * @param laterKeys those of the format whose feature this version lacks
+   */
+  Section(Value whole, String keys, String laterKeys) {
+    this.whole = whole;
+    this.entries = whole.entries(Spelling::fold);
+    List<String> known = Arrays.asList(keys.split(" ", -1));
+    Set<String> folded = known.stream().map(Spelling::fold).collect(Collectors.toSet());
+    entries.forEach(
+        (key, value) -> {
+          if (!folded.contains(key)) {
+            boolean later =
+                !key.isEmpty()
+                    && Stream.of(laterKeys.split(" ", -1))
+                        .map(Spelling::fold)
+                        .anyMatch(key::equals);
+            throw later ? value.notAvailable(Printable.quoted(value.key)) : unknown(value, known);
+          }
+        });
+  }
+
+  @Nullable Value get(String key) {
+    return entries.get(Spelling.fold(key));
+  }
+
+  /** The value as the reader makes it, or null if the key is absent. */
+  <T> @Nullable T read(String key, Function<Value, T> reader) {
+    Value value = get(key);
+    return value == null ? null : reader.apply(value);
+  }
+
+  <T> T readOr(T absent, String key, Function<Value, T> reader) {
+    Value value = get(key);
+    return value == null ? absent : reader.apply(value);
+  }
+
+  void ifPresent(String key, Consumer<Value> action) {
+    Value value = get(key);
+    if (value != null) {
+      action.accept(value);
+    }
+  }
+
+  Value require(String key) {
+    Value value = get(key);
+    if (value == null) {
+      throw whole.error(Printable.quoted(whole.key) + " needs " + Printable.quoted(key));
+    }
+    return value;
+  }
+
+  private static PolicyException unknown(Value value, List<String> known) {
+    String key = value.key;
+    String advice;
+    if (!value.isEmpty() || known.isEmpty()) {
+      advice = Spelling.advice(key, known);
+    } else if (key.matches("\\d.*")) {
+      advice =
+          "inside { } a comma ends the value, so write a number as 1.5 or 1500, and a list in [ ]";
+    } else if (key.contains(":")) {
+      advice = "put a space after the colon";
+    } else {
+      advice = Spelling.advice(key, known) + " (a list of values goes in [ ])";
+    }
+    return value.error("unknown key " + Printable.quoted(key) + "; " + advice);
+  }
+}

@@ -1,0 +1,155 @@
+package sluice.policy.read;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Rate;
+import sluice.policy.model.Scheduling;
+import sluice.policy.text.Printable;
+import sluice.policy.text.Spelling;
+
+/** Reads the values that a policy or a capacity sets. */
+final class Settings {
+  private static final double PIPE_BURST_SECONDS = 0.004;
+  private static final double LIMIT_BURST_SECONDS = 0.020;
+  private static final double MAX_BURST_SECONDS = 365 * 86_400.0;
+
+  /** Long enough that waiting for a busy pipe does not eat into the guarantee. */
+  private static final double GUARANTEE_BURST_SECONDS = 0.050;
+
+  private Settings() {}
+
+  /** True for {@code enforce}, false for {@code off}. */
+  static boolean enforced(Value mode) {
+    if (mode.text().matches("(?i)false|no")) {
+      return false;
+    }
+    String word = mode.word("enforce", "observe", "off");
+    if (word.equals("observe")) {
+      throw mode.notAvailable("'mode: observe'");
+    }
+    return word.equals("enforce");
+  }
+
+  static boolean flag(Value value) {
+    return value.text().matches("(?i)yes|on")
+        || (!value.text().matches("(?i)no|off") && value.word("true", "false").equals("true"));
+  }
+
+  static Importance importance(Value value) {
+    switch (Spelling.fold(value.text())) {
+      case "jmspriority":
+        return Importance.ofJmsPriority();
+      case "inherit":
+        throw value.notAvailable("'importance: inherit'");
+      default:
+        return Importance.of(value.as(Settings::level));
+    }
+  }
+
+  static int level(String text) {
+    Integer named = Importance.NAMED.get(text.toLowerCase(Locale.ROOT));
+    if (named != null) {
+      return named;
+    }
+    if (text.matches("[+-]?\\d.*")) {
+      return Units.wholeNumber(text, 0, Importance.HIGHEST);
+    }
+    throw new IllegalArgumentException(
+        "not 0 to 9 or a level's name; " + Spelling.advice(text, Importance.NAMED.keySet()));
+  }
+
+  /** The rate of the whole process or of a link. */
+  static Rate pipe(Value value) {
+    if (value.text().equalsIgnoreCase("auto")) {
+      throw value.notAvailable("'dispatch: auto'");
+    }
+    return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), PIPE_BURST_SECONDS);
+  }
+
+  static Rate guarantee(Value value) {
+    return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), GUARANTEE_BURST_SECONDS);
+  }
+
+  static Scheduling scheduling(Value value) {
+    Section section = new Section(value, "strategy weights", "");
+    boolean strict =
+        section.readOr("", "strategy", v -> v.word("weighted-fair", "strict")).equals("strict");
+    Map<Integer, Double> weights = new HashMap<>();
+    for (Value weight :
+        section.<Collection<Value>>readOr(
+            Collections.emptyList(), "weights", Value::namedEntries)) {
+      try {
+        if (weights.put(level(weight.key), weight.as(Units::positiveNumber)) != null) {
+          throw weight.error("importance " + level(weight.key) + " has two weights; keep one");
+        }
+      } catch (IllegalArgumentException e) {
+        throw weight.error("importance " + Printable.quoted(weight.key) + ": " + e.getMessage());
+      }
+    }
+    return new Scheduling(strict, weights);
+  }
+
+  static Limit limit(Value value) {
+    if (!value.isMapping() && !value.isEmpty() && value.items().contains(value)) {
+      throw value.error(
+          "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
+    }
+    Section section = new Section(value, "bandwidth rate per burst", "concurrent max-wait");
+    Double bandwidth = section.read("bandwidth", v -> v.as(Units::bytesPerSecond));
+    Double messages = section.read("rate", v -> v.as(Units::messagesPerSecond));
+    if (bandwidth == null && messages == null) {
+      throw value.error("a limit needs 'bandwidth' or 'rate'");
+    }
+    double burst =
+        section.readOr(
+            LIMIT_BURST_SECONDS,
+            "burst",
+            v -> v.as(text -> burstSeconds(text, bandwidth, messages)));
+    List<Rate> rates = new ArrayList<>();
+    if (bandwidth != null) {
+      rates.add(rate(Rate.Unit.BYTES, bandwidth, burst));
+    }
+    if (messages != null) {
+      rates.add(rate(Rate.Unit.MESSAGES, messages, burst));
+    }
+    Value per = section.get("per");
+    if (per != null && per.isMapping()) {
+      return new Limit(
+          rates, Limit.Per.PROPERTY, new Section(per, "property", "").require("property").text());
+    }
+    String word = per == null ? "policy" : per.word("policy", "client", "user", "destination");
+    return new Limit(rates, Limit.Per.valueOf(word.toUpperCase(Locale.ROOT)), "");
+  }
+
+  /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */
+  private static double burstSeconds(
+      String text, @Nullable Double bandwidth, @Nullable Double messages) {
+    if (Units.isSize(text)) {
+      if (bandwidth == null) {
+        throw new IllegalArgumentException(
+            "a size needs a 'bandwidth'; write a time or a number of messages");
+      }
+      return Units.bytes(text) / bandwidth;
+    }
+    if (!text.matches("\\d+")) {
+      return Units.seconds(text);
+    }
+    if (messages == null) {
+      throw new IllegalArgumentException(
+          "a number of messages needs a 'rate'; write a time or a size, as in 200 ms or 64 KB");
+    }
+    return (Units.wholeNumber(text, 1, Integer.MAX_VALUE) - 1) / messages;
+  }
+
+  private static Rate rate(Rate.Unit unit, double perSecond, double burstSeconds) {
+    return new Rate(unit, perSecond, Math.round(Math.min(burstSeconds, MAX_BURST_SECONDS) * 1e9));
+  }
+}

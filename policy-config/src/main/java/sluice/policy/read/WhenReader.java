@@ -1,0 +1,148 @@
+package sluice.policy.read;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Condition;
+import sluice.policy.match.Conditions;
+import sluice.policy.match.NameCondition;
+import sluice.policy.match.NamePattern;
+import sluice.policy.match.Network;
+import sluice.policy.match.Operation;
+import sluice.policy.match.When;
+import sluice.policy.selector.Selector;
+import sluice.policy.text.Printable;
+import sluice.policy.text.Spelling;
+
+/** Reads a {@code when}, against the types and links that the main file defines. */
+final class WhenReader {
+  private static final String LINK_KEYS = "remote port bridge user group client-id not";
+  private static final String POLICY_KEYS =
+      "operation destination queue topic user group client-id session type selector larger-than"
+          + " temporary link bridge node not";
+  private static final int MAX_SELECTOR_LENGTH = 100_000;
+  private static final int MAX_TYPES_IN_LIST = 100;
+
+  private final String keys;
+  private final Collection<String> links;
+  private final @Nullable Map<String, When> types;
+
+  private WhenReader(String keys, Collection<String> links, @Nullable Map<String, When> types) {
+    this.keys = keys;
+    this.links = links;
+    this.types = types;
+  }
+
+  static WhenReader forLinks() {
+    return new WhenReader(LINK_KEYS, Collections.emptyList(), null);
+  }
+
+  static WhenReader forTypes(Collection<String> links) {
+    return new WhenReader(POLICY_KEYS, links, null);
+  }
+
+  static WhenReader forPolicies(Collection<String> links, Map<String, When> types) {
+    return new WhenReader(POLICY_KEYS, links, types);
+  }
+
+  When read(Value value) {
+    if (value.entries(Spelling::fold).isEmpty()) {
+      throw value.error(
+          Printable.quoted(value.key)
+              + " is empty; give it a key, or remove it to match everything");
+    }
+    Section section = new Section(value, keys, keys.equals(POLICY_KEYS) ? "condition" : "");
+    List<Condition> all = new ArrayList<>();
+    for (NameCondition.Target target : NameCondition.Target.values()) {
+      section.ifPresent(
+          target.key,
+          v ->
+              all.add(
+                  new NameCondition(
+                      target,
+                      v.each(item -> item.as(text -> pattern(text, target.isDestination()))))));
+    }
+    section.ifPresent(
+        "operation", v -> all.add(Conditions.operation(v.each(WhenReader::operation))));
+    section.ifPresent(
+        "selector",
+        v -> all.add(Conditions.selector(v.each(item -> item.as(WhenReader::selector)))));
+    section.ifPresent("larger-than", v -> all.add(Conditions.largerThan(v.as(Units::bytes))));
+    section.ifPresent("temporary", v -> all.add(Conditions.temporary(Settings.flag(v))));
+    section.ifPresent(
+        "link", v -> all.add(Conditions.link(v.each(item -> reference(item, links)))));
+    section.ifPresent(
+        "remote", v -> all.add(Conditions.remote(v.each(item -> item.as(Network::parse)))));
+    section.ifPresent(
+        "port",
+        v ->
+            all.add(
+                Conditions.port(
+                    v.each(item -> item.as(text -> Units.wholeNumber(text, 1, 65_535))))));
+    section.ifPresent("not", v -> all.add(Conditions.not(v.each(this::read))));
+    return new When(all).and(section.readOr(When.ALWAYS, "type", this::type));
+  }
+
+  /** Refuses what would be read as a name that nothing has. */
+  static NamePattern pattern(String text, boolean destination) {
+    if (text.matches("(?s).*[\u2018\u2019\u201C\u201D\u201E].*")) {
+      throw new IllegalArgumentException("curly quotes become part of the name; use plain quotes");
+    }
+    // A certificate's distinguished name has commas of its own.
+    if (!text.startsWith("/") && text.contains(",") && (destination || !text.contains("="))) {
+      throw new IllegalArgumentException("several names go in a list, as in [a, b]");
+    }
+    if (destination && text.matches("(?is)(queue|topic)://.*")) {
+      throw new IllegalArgumentException("write the bare name, under the key 'queue' or 'topic'");
+    }
+    return destination ? NamePattern.ofDestination(text) : NamePattern.ofName(text);
+  }
+
+  private When type(Value value) {
+    Map<String, When> defined = types;
+    if (defined == null) {
+      throw value.error("a type cannot refer to another type; share keys with a YAML anchor");
+    }
+    List<When> named =
+        value.each(item -> requireNonNull(defined.get(reference(item, defined.keySet()))));
+    if (named.size() > MAX_TYPES_IN_LIST) {
+      throw value.error("a list of types has at most " + MAX_TYPES_IN_LIST + " entries");
+    }
+    return named.size() == 1
+        ? named.get(0)
+        : new When(Collections.singletonList(Conditions.anyType(named)));
+  }
+
+  private static String reference(Value value, Collection<String> defined) {
+    String name = value.text();
+    if (!defined.contains(name)) {
+      throw value.error(
+          "unknown "
+              + value.key
+              + " "
+              + Printable.quoted(name)
+              + "; "
+              + Spelling.advice(name, defined));
+    }
+    return name;
+  }
+
+  private static Operation operation(Value value) {
+    return Operation.valueOf(
+        value.word("publish", "subscribe", "query", "archive").toUpperCase(Locale.ROOT));
+  }
+
+  private static Selector selector(String text) {
+    if (text.length() > MAX_SELECTOR_LENGTH) {
+      throw new IllegalArgumentException(
+          "a selector has at most " + MAX_SELECTOR_LENGTH + " characters");
+    }
+    return Selector.parse(text);
+  }
+}

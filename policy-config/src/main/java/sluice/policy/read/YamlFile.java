@@ -1,0 +1,134 @@
+package sluice.policy.read;
+
+import java.util.Locale;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.composer.Composer;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.ReaderException;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
+import sluice.policy.model.Place;
+
+/** Text to a tree of values, with YAML's errors put in the words of someone who typed the file. */
+final class YamlFile {
+  private static final int MAX_NESTING = 32;
+  private static final int MAX_ALIASES = 10_000;
+  private static final int MAX_VALUES = 1_000_000;
+
+  final String name;
+  private final String text;
+  private int valuesVisited;
+
+  YamlFile(String name, String text) {
+    this.name = name;
+    this.text = text;
+  }
+
+  Value root() {
+    LoaderOptions limits = new LoaderOptions();
+    limits.setNestingDepthLimit(MAX_NESTING);
+    limits.setMaxAliasesForCollections(MAX_ALIASES);
+    StreamReader reader = new StreamReader(text);
+    try {
+      Composer documents = new Composer(new ParserImpl(reader, limits), new Resolver(), limits);
+      Value root = null;
+      while (documents.checkNode()) {
+        Node document = documents.getNode();
+        Value value = new Value(this, "the file", document, lineOf(document), 0);
+        if (root != null && !value.isEmpty()) {
+          throw value.error("a second YAML document starts here; remove the --- line above it");
+        }
+        root = value.isEmpty() ? root : value;
+      }
+      if (root == null) {
+        throw error(1, "the file is empty; to pass everything, write 'mode: off'");
+      }
+      return root;
+    } catch (MarkedYAMLException e) {
+      throw explained(e);
+    } catch (ReaderException e) {
+      int line =
+          1
+              + (int)
+                  text.substring(0, Math.max(0, text.indexOf(e.getCodePoint())))
+                      .chars()
+                      .filter(c -> c == '\n')
+                      .count();
+      throw error(
+          line,
+          String.format(Locale.ROOT, "remove the control character U+%04X", e.getCodePoint()));
+    } catch (YAMLException e) {
+      throw error(reader.getLine() + 1, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Aliases can make a small file expand without end, so each visit counts. */
+  void visit(int line, int depth) {
+    if (depth > MAX_NESTING || ++valuesVisited > MAX_VALUES) {
+      throw error(
+          line,
+          "aliases expand to more than " + MAX_NESTING + " levels or " + MAX_VALUES + " values");
+    }
+  }
+
+  PolicyException error(int line, String reason) {
+    return new PolicyException(new Place(name, line), reason);
+  }
+
+  static int lineOf(Node node) {
+    return node.getStartMark().getLine() + 1;
+  }
+
+  private PolicyException explained(MarkedYAMLException e) {
+    String problem = String.valueOf(e.getProblem());
+    String context = String.valueOf(e.getContext());
+    // For something left open, the place where it began is the one to mend.
+    boolean leftOpen =
+        context.contains("quoted scalar")
+            || context.contains("simple key")
+            || context.contains("while parsing a flow");
+    Mark mark =
+        (leftOpen && e.getContextMark() != null) || e.getProblemMark() == null
+            ? e.getContextMark()
+            : e.getProblemMark();
+    int line = mark == null ? 1 : mark.getLine() + 1;
+    String[] lines = text.split("\n", -1);
+    return error(
+        line,
+        "not valid YAML: " + advice(problem, context, lines[Math.min(line, lines.length) - 1]));
+  }
+
+  private static String advice(String problem, String context, String line) {
+    if (context.contains("alias") || problem.contains("undefined alias")) {
+      return "a value that starts with * is an alias, and this one is not defined; put a pattern in"
+          + " quotes, as in \"*.alerts\"";
+    }
+    if (problem.contains("TAB") || line.matches(" *\t.*")) {
+      return "a tab is not allowed here; use spaces";
+    }
+    if (line.matches(" *\u00A0.*")) {
+      return "the line is indented with no-break spaces; use plain ones";
+    }
+    if (problem.contains("'>'") || context.contains("block scalar")) {
+      return "put a value that starts with > in quotes";
+    }
+    if (context.contains("quoted scalar")) {
+      return problem.contains("escape")
+          ? "a backslash has a meaning inside double quotes; use single quotes"
+          : "the quote is never closed";
+    }
+    if (context.contains("simple key")) {
+      return "expected 'key: value', with a space after the colon";
+    }
+    if (context.contains("while parsing a flow")) {
+      return problem + "; close each { and [, and put values that hold , [ ] { } or # in quotes";
+    }
+    return problem
+        + "; check the indentation and the space after each colon, and quote a value that holds ':"
+        + " '";
+  }
+}

@@ -1,0 +1,199 @@
+package sluice.policy.resolve;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Match;
+import sluice.policy.match.MessageView;
+import sluice.policy.match.Operation;
+import sluice.policy.match.Subject;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Link;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Snapshot;
+
+/**
+ * A snapshot narrowed to one client, operation and address. Only what depends on the message is
+ * left to evaluate, and equal outcomes share one verdict. Not thread-safe: each flow has its own.
+ */
+public final class Decision {
+  private static final int REMEMBERED_OUTCOMES = 16;
+  private static final int REMEMBERED_PRODUCERS = 256;
+
+  private final Snapshot snapshot;
+  private final String node;
+  private final Subject subject;
+  private final @Nullable Link link;
+  private final List<Candidate> candidates = new ArrayList<>();
+  private final List<Predicate<MessageView>> tests = new ArrayList<>();
+  private final boolean readsPriority;
+  private final @Nullable Map<Client, Decision> publishStages;
+  private final @Nullable Verdict constant;
+
+  /** One bit for each test, from the message in hand. */
+  private final long[] passed;
+
+  private final List<Outcome> outcomes = new ArrayList<>(0);
+  private int outcomesSeen;
+
+  /**
+   * Matches all that needs no message.
+   *
+   * @param node the agent's name
+   */
+  public Decision(
+      Snapshot snapshot, String node, Operation operation, Client client, Address address) {
+    this(snapshot, node, new Subject(operation, client, address, node, snapshot.groups), null);
+  }
+
+  /** The same, with the client on the given link whatever its address. */
+  public static Decision onLink(
+      Link link,
+      Snapshot snapshot,
+      String node,
+      Operation operation,
+      Client client,
+      Address address) {
+    return new Decision(
+        snapshot, node, new Subject(operation, client, address, node, snapshot.groups), link);
+  }
+
+  private Decision(Snapshot snapshot, String node, Subject unlinked, @Nullable Link givenLink) {
+    this.snapshot = snapshot;
+    this.node = node;
+    link = givenLink != null ? givenLink : firstLink(snapshot, unlinked);
+    subject = link == null ? unlinked : unlinked.onLink(link.name);
+    for (int i = 0; snapshot.enforced && i < snapshot.policies.size(); i++) {
+      Policy policy = snapshot.policies.get(i);
+      for (Match match : policy.when.bind(subject)) {
+        candidates.add(new Candidate(policy, match, i));
+      }
+    }
+    candidates.sort(Candidate.BEST_FIRST);
+    boolean priority = false;
+    for (Candidate candidate : candidates) {
+      if (candidate.match.test != null) {
+        tests.add(candidate.match.test);
+      }
+      Importance importance = candidate.policy.importance;
+      priority |= importance != null && importance.dependsOnMessage();
+    }
+    readsPriority = priority;
+    passed = new long[(tests.size() + Long.SIZE - 1) / Long.SIZE];
+    boolean carries =
+        snapshot.enforced && snapshot.ranksPublications && subject.operation.isDispatch();
+    publishStages = carries ? new IdentityHashMap<>(2) : null;
+    constant =
+        tests.isEmpty() && !priority && !carries
+            ? new Verdict(subject.operation, candidates, 0, null)
+            : null;
+  }
+
+  /** The link that the client is on. */
+  public @Nullable Link link() {
+    return link;
+  }
+
+  public Verdict verdict(MessageView message) {
+    if (constant != null) {
+      return constant;
+    }
+    Arrays.fill(passed, 0);
+    for (int i = 0; i < tests.size(); i++) {
+      if (tests.get(i).test(message)) {
+        passed[i / Long.SIZE] |= 1L << i;
+      }
+    }
+    int priority = readsPriority ? message.priority() : 0;
+    Verdict published = published(message);
+    for (int i = 0; i < outcomes.size(); i++) {
+      if (outcomes.get(i).is(passed, priority, published)) {
+        return outcomes.get(i).verdict;
+      }
+    }
+    Outcome outcome =
+        new Outcome(
+            passed.clone(),
+            priority,
+            published,
+            new Verdict(subject.operation, passing(), priority, published));
+    if (outcomes.size() < REMEMBERED_OUTCOMES) {
+      outcomes.add(outcome);
+    } else {
+      outcomes.set(Math.floorMod(outcomesSeen++, REMEMBERED_OUTCOMES), outcome);
+    }
+    return outcome.verdict;
+  }
+
+  private List<Candidate> passing() {
+    List<Candidate> passing = new ArrayList<>();
+    int test = 0;
+    for (Candidate candidate : candidates) {
+      if (candidate.match.test == null || (passed[test / Long.SIZE] & (1L << test++)) != 0) {
+        passing.add(candidate);
+      }
+    }
+    return passing;
+  }
+
+  /** The publish stage's verdict, if an {@code operation: publish} policy won it. */
+  private @Nullable Verdict published(MessageView message) {
+    if (publishStages == null) {
+      return null;
+    }
+    Client producer = message.producer();
+    Decision stage = publishStages.get(producer);
+    if (stage == null) {
+      if (publishStages.size() == REMEMBERED_PRODUCERS) {
+        publishStages.clear();
+      }
+      stage = new Decision(snapshot, node, Operation.PUBLISH, producer, subject.address);
+      publishStages.put(producer, stage);
+    }
+    Verdict verdict = stage.verdict(message);
+    return verdict.rankedForOperation ? verdict : null;
+  }
+
+  private static @Nullable Link firstLink(Snapshot snapshot, Subject subject) {
+    for (Link link : snapshot.links) {
+      if (!link.when.bind(subject).isEmpty()) {
+        return link;
+      }
+    }
+    return null;
+  }
+
+  /** All that was read from a message, and the verdict that it led to. */
+  private static final class Outcome {
+    private final long[] passed;
+    private final int priority;
+    private final @Nullable Verdict published;
+    private final Verdict verdict;
+
+    Outcome(long[] passed, int priority, @Nullable Verdict published, Verdict verdict) {
+      this.passed = passed;
+      this.priority = priority;
+      this.published = published;
+      this.verdict = verdict;
+    }
+
+    boolean is(long[] passed, int priority, @Nullable Verdict published) {
+      return this.priority == priority
+          && Arrays.equals(this.passed, passed)
+          && carriesTheSameAs(published);
+    }
+
+    private boolean carriesTheSameAs(@Nullable Verdict other) {
+      return published == null || other == null
+          ? published == other
+          : published.importance == other.importance
+              && published.importanceFrom == other.importanceFrom;
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package sluice.policy.resolve;
+
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Link;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Snapshot;
+import sluice.policy.text.Printable;
+
+/** Finds policies and links that can have no effect. It warns only where it is sure. */
+public final class Review {
+  private final Snapshot snapshot;
+  private final List<Warning> warnings = new ArrayList<>();
+
+  private Review(Snapshot snapshot) {
+    this.snapshot = snapshot;
+  }
+
+  public static List<Warning> of(Snapshot snapshot) {
+    Review review = new Review(snapshot);
+    for (int i = 0; i < snapshot.links.size(); i++) {
+      review.link(snapshot.links.get(i), snapshot.links.subList(0, i));
+    }
+    boolean paces = snapshot.paces();
+    Map<String, Policy> byName = new HashMap<>();
+    for (Policy policy : snapshot.policies) {
+      String flaw = review.flawOf(policy, paces);
+      if (flaw != null) {
+        review.warnings.add(new Warning(policy.place, "this policy " + flaw));
+      }
+      Policy namesake = byName.putIfAbsent(policy.name, policy);
+      if (namesake != null && !policy.name.equals(policy.place.toString())) {
+        review.warnings.add(
+            new Warning(
+                policy.place,
+                "this policy is counted together with " + namesake + ", which has the same name"));
+      }
+    }
+    return review.warnings;
+  }
+
+  private void link(Link link, List<Link> earlier) {
+    earlier.stream()
+        .filter(other -> other.when.covers(link.when))
+        .findFirst()
+        .ifPresent(
+            other ->
+                warnings.add(
+                    new Warning(
+                        link.place,
+                        "this link can never match: "
+                            + Printable.quoted(other.name)
+                            + " comes first and takes all its consumers")));
+  }
+
+  private @Nullable String flawOf(Policy policy, boolean paces) {
+    if (policy.importance == null && policy.limit == null && policy.guarantee == null) {
+      return "has nothing to act on: it sets no importance, limit or guarantee";
+    }
+    if (policy.when.excludesItself()) {
+      return "can never win: its 'not' excludes all that it matches";
+    }
+    Policy ranks =
+        policy.importance == null ? null : rival(policy, other -> other.importance != null);
+    Policy guarantees =
+        policy.guarantee == null ? null : rival(policy, other -> other.guarantee != null);
+    if (ranks != null || guarantees != null) {
+      return "can never win its "
+          + (ranks != null ? "importance: " + ranks : "guarantee: " + guarantees)
+          + " matches all that it does and comes first";
+    }
+    return paces
+        ? null
+        : "has nothing to act on: no message waits without capacity.dispatch, a link's dispatch or"
+            + " a limit";
+  }
+
+  /** A policy that takes the setting from this one for every message. */
+  private @Nullable Policy rival(Policy policy, Predicate<Policy> setsIt) {
+    boolean later = false;
+    for (Policy other : snapshot.policies) {
+      if (other == policy) {
+        later = true;
+      } else if (setsIt.test(other)
+          && other.when.covers(policy.when)
+          && alwaysBeats(other, policy, later)) {
+        return other;
+      }
+    }
+    return null;
+  }
+
+  private static boolean alwaysBeats(Policy one, Policy other, boolean oneIsLater) {
+    // Without an operation key a guarantee is for subscribers only, and a publish policy ranks the
+    // producer's side, so different operations are different contests.
+    if (!one.when.operations().equals(other.when.operations())
+        && !other.when.operations().equals(EnumSet.of(Operation.SUBSCRIBE))) {
+      return false;
+    }
+    if (one.included != other.included) {
+      return other.included;
+    }
+    if (one.precedence != other.precedence) {
+      return one.precedence > other.precedence;
+    }
+    int lead = Candidate.nominalImportance(one) - Candidate.nominalImportance(other);
+    return one.when.toString().equals(other.when.toString())
+        && (lead > 0 || (lead == 0 && oneIsLater));
+  }
+}

@@ -1,0 +1,31 @@
+package sluice.policy.selector;
+
+/** A JMS message selector (Jakarta Messaging 3.1, section 3.8.1). Immutable. */
+public final class Selector {
+  private final String text;
+  private final Expression condition;
+
+  private Selector(String text, Expression condition) {
+    this.text = text;
+    this.condition = condition;
+  }
+
+  /**
+   * Compiles a selector.
+   *
+   * @throws IllegalArgumentException with the cause and position, if it breaks the grammar
+   */
+  public static Selector parse(String text) {
+    return new Selector(text, new Parser(new Lexer(text)).selector());
+  }
+
+  /** True only if the condition is true; unknown does not select. */
+  public boolean selects(Fields message) {
+    return Boolean.TRUE.equals(condition.valueIn(message));
+  }
+
+  @Override
+  public String toString() {
+    return text;
+  }
+}

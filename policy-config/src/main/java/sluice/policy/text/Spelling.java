@@ -1,0 +1,51 @@
+package sluice.policy.text;
+
+import java.util.Collection;
+import java.util.Locale;
+import java.util.stream.IntStream;
+
+/** Compares words the way people type them. */
+public final class Spelling {
+  private Spelling() {}
+
+  /** The form shared by {@code max-delay}, {@code max_delay}, {@code MaxDelay} and the like. */
+  public static String fold(String word) {
+    return word.replace("-", "").replace("_", "").replace(" ", "").toLowerCase(Locale.ROOT);
+  }
+
+  /** Advice for a word that is none of the choices: the closest one, or all of them. */
+  public static String advice(String word, Collection<String> choices) {
+    String folded = fold(word);
+    String closest = null;
+    int fewestEdits = Math.min(3, folded.length() / 3 + 1) + 1;
+    for (String choice : choices) {
+      if (Math.abs(choice.length() - word.length()) > fewestEdits) {
+        continue;
+      }
+      int edits = edits(folded, fold(choice));
+      if (edits < fewestEdits) {
+        fewestEdits = edits;
+        closest = choice;
+      }
+    }
+    if (closest != null) {
+      return "did you mean " + Printable.quoted(closest) + "?";
+    }
+    return choices.isEmpty() ? "none is defined" : "use one of: " + String.join(", ", choices);
+  }
+
+  /** Levenshtein distance. */
+  private static int edits(String a, String b) {
+    int[] row = IntStream.rangeClosed(0, b.length()).toArray();
+    for (int i = 1; i <= a.length(); i++) {
+      int diagonal = row[0];
+      row[0] = i;
+      for (int j = 1; j <= b.length(); j++) {
+        int replace = diagonal + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+        diagonal = row[j];
+        row[j] = Math.min(replace, Math.min(row[j], row[j - 1]) + 1);
+      }
+    }
+    return row[b.length()];
+  }
+}

@@ -1,0 +1,85 @@
+package sluice.policy.watch;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.FileContent;
+import sluice.policy.read.PolicyException;
+import sluice.policy.read.PolicyReader;
+
+/**
+ * Reloads a policy file when it, or a file that it includes, has changed and then stayed still.
+ *
+ * <p>It compares content, reading by path each time. That sees edits in place, renames and symlink
+ * swaps alike, on any file system, whatever the timestamps say. One thread calls {@link #step}.
+ */
+public final class PolicyWatcher {
+  private static final long IDLE_NANOS = MILLISECONDS.toNanos(250);
+  private static final long SETTLING_NANOS = MILLISECONDS.toNanos(100);
+  private static final long STILL_NANOS = MILLISECONDS.toNanos(300);
+
+  /** Hears the outcome of each load, once. */
+  public interface Listener {
+    void loaded(Snapshot snapshot);
+
+    void rejected(PolicyException problem);
+  }
+
+  private final Path file;
+  private final Listener listener;
+  private Map<Path, FileContent> loaded = new HashMap<>();
+  private Map<Path, FileContent> lastSeen = loaded;
+  private long lastChangeNanos;
+
+  public PolicyWatcher(Path file, Listener listener) {
+    this.file = file;
+    this.listener = listener;
+  }
+
+  /** Loads the files as they are now. */
+  public void load() {
+    load(Collections.emptyMap());
+  }
+
+  /** Looks at the files once, and returns the nanoseconds until it should be called again. */
+  public long step(long nowNanos) {
+    Map<Path, FileContent> seen = new HashMap<>();
+    loaded.keySet().forEach(path -> seen.put(path, FileContent.read(path)));
+    if (!seen.equals(lastSeen)) {
+      lastSeen = seen;
+      lastChangeNanos = nowNanos;
+    }
+    if (seen.equals(loaded)) {
+      return IDLE_NANOS;
+    }
+    if (nowNanos - lastChangeNanos < STILL_NANOS) {
+      return SETTLING_NANOS;
+    }
+    load(seen);
+    return IDLE_NANOS;
+  }
+
+  /** Whatever the outcome, the files that this attempt read are the ones that can change it. */
+  private void load(Map<Path, FileContent> settled) {
+    Map<Path, FileContent> used = new HashMap<>();
+    loaded = used;
+    lastSeen = used;
+    Snapshot snapshot;
+    try {
+      snapshot =
+          PolicyReader.read(
+              file,
+              path ->
+                  used.computeIfAbsent(
+                      path, p -> settled.containsKey(p) ? settled.get(p) : FileContent.read(p)));
+    } catch (PolicyException problem) {
+      listener.rejected(problem);
+      return;
+    }
+    listener.loaded(snapshot);
+  }
+}
