@@ -19,6 +19,8 @@
     <module>policy-config</module>
     <module>enforcement</module>
     <module>agent</module>
+    <module>integration-tests</module>
+    <module>perf</module>
   </modules>
 
   <properties>

@@ -190,7 +190,7 @@ public final class Decision {
     }
 
     private boolean carriesTheSameAs(@Nullable Verdict other) {
-      return published == null || other == null
+      return (published == null || other == null)
           ? published == other
           : published.importance == other.importance
               && published.importanceFrom == other.importanceFrom;

@@ -1,0 +1,150 @@
+package sluice.testbed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.testbed.host.ClassicHost;
+
+/** A real broker in a JVM of its own, on loopback, with or without the packaged agent. */
+public final class Broker implements AutoCloseable {
+  public static final String LOOPBACK = "127.0.0.1";
+
+  private final BrokerKind kind;
+  private final Path javaHome;
+  private final Path directory;
+  private final Map<String, String> settings = new LinkedHashMap<>();
+  private final Map<String, Integer> ports = new LinkedHashMap<>();
+  private final List<String> flags = new ArrayList<>();
+  private @Nullable Jvm jvm;
+
+  /** Keeps its files in a temporary folder of its own. */
+  public Broker(BrokerKind kind, Path javaHome) throws IOException {
+    this.kind = kind;
+    this.javaHome = javaHome;
+    this.directory = Files.createTempDirectory("sluice-broker");
+    listen("tcp");
+  }
+
+  /** Adds a connector for the scheme, on a free port. */
+  public Broker listen(String scheme) throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      ports.put(scheme, free.getLocalPort());
+    }
+    return this;
+  }
+
+  /** A setting of {@link ClassicHost}. */
+  public Broker with(String setting, Object value) {
+    settings.put(setting, value.toString());
+    return this;
+  }
+
+  public Broker withFlag(String jvmFlag) {
+    flags.add(jvmFlag);
+    return this;
+  }
+
+  public Broker withAgent(String options) {
+    return withFlag("-javaagent:" + Jvm.agentJar() + "=" + options);
+  }
+
+  public Broker withPolicy(String yaml) throws IOException {
+    Files.write(policyFile(), yaml.getBytes(UTF_8));
+    return withAgent(policyFile().toString());
+  }
+
+  public Broker withoutAgent() {
+    flags.removeIf(flag -> flag.startsWith("-javaagent:"));
+    return this;
+  }
+
+  /** Starts the JVM without waiting for the broker. */
+  public Jvm launch() throws IOException, URISyntaxException {
+    List<String> arguments = new ArrayList<>(flags);
+    Collections.addAll(
+        arguments,
+        "-Xmx512m",
+        "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+        "-cp",
+        kind.classPath(),
+        ClassicHost.class.getName());
+    arguments.add("data=" + directory.resolve("data"));
+    arguments.add(
+        "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));
+    settings.forEach((key, value) -> arguments.add(key + "=" + value));
+    jvm = new Jvm(javaHome, arguments);
+    return jvm;
+  }
+
+  public Broker start() throws Exception {
+    launch().awaitLine("host: ready", 0);
+    return this;
+  }
+
+  public Jvm jvm() {
+    return requireNonNull(jvm);
+  }
+
+  public Path policyFile() {
+    return directory.resolve("qos.yaml");
+  }
+
+  /** Edits the policy file in place, and waits until the agent has taken it up. */
+  public void reload(String yaml) throws IOException, InterruptedException {
+    int seen = jvm().output().size();
+    Files.write(policyFile(), yaml.getBytes(UTF_8));
+    jvm().awaitLine("loaded (", seen);
+  }
+
+  public int port(String scheme) {
+    return requireNonNull(ports.get(scheme));
+  }
+
+  public String url(String scheme) {
+    return scheme + "://" + LOOPBACK + ":" + port(scheme);
+  }
+
+  public String url() {
+    return url("tcp");
+  }
+
+  /** The bytes that the broker counts for messages in memory. */
+  public long memoryInUse() throws IOException, InterruptedException {
+    int seen = jvm().output().size();
+    jvm().sendLine();
+    return Long.parseLong(jvm().awaitLine("host: memory ", seen).replaceAll(".* ", ""));
+  }
+
+  public List<String> sluiceLines() {
+    return jvm().output().stream()
+        .filter(line -> line.startsWith("[sluice]"))
+        .collect(Collectors.toList());
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (jvm != null) {
+      jvm.close();
+    }
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).collect(Collectors.toList())) {
+        Files.delete(file);
+      }
+    }
+  }
+}

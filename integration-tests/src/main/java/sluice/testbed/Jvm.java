@@ -1,0 +1,110 @@
+package sluice.testbed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A child JVM whose output is kept. It is ended by its own handle, never by name. */
+public final class Jvm implements AutoCloseable {
+  private static final long PATIENCE_SECONDS = 60;
+
+  private final Process process;
+  private final Thread reader;
+  private final List<String> lines = new ArrayList<>();
+  private boolean ended;
+
+  public Jvm(Path javaHome, List<String> arguments) throws IOException {
+    List<String> command = new ArrayList<>(arguments);
+    command.add(0, javaHome.resolve("bin").resolve("java").toString());
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder
+        .environment()
+        .keySet()
+        .removeAll(Arrays.asList("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+    process = builder.start();
+    reader = Threads.start("output", this::readOutput);
+  }
+
+  /** The home of the Java that runs this. */
+  public static Path ownHome() {
+    return Paths.get(System.getProperty("java.home"));
+  }
+
+  /** The packaged agent. */
+  public static Path agentJar() {
+    return Paths.get(System.getProperty("sluice.jar")).normalize();
+  }
+
+  public synchronized List<String> output() {
+    return new ArrayList<>(lines);
+  }
+
+  /** Waits for a line, at or after the given index, that holds the text. */
+  public synchronized String awaitLine(String text, int from) throws InterruptedException {
+    long deadline = System.nanoTime() + SECONDS.toNanos(PATIENCE_SECONDS);
+    for (int next = from; ; next++) {
+      while (next >= lines.size()) {
+        long left = deadline - System.nanoTime();
+        if (ended || left <= 0) {
+          throw new IllegalStateException(
+              "no line with '" + text + "' in:\n" + String.join("\n", lines));
+        }
+        NANOSECONDS.timedWait(this, left);
+      }
+      if (lines.get(next).contains(text)) {
+        return lines.get(next);
+      }
+    }
+  }
+
+  public void sendLine() throws IOException {
+    process.getOutputStream().write('\n');
+    process.getOutputStream().flush();
+  }
+
+  /** Closes its input and returns its exit code. */
+  public int awaitExit() throws IOException, InterruptedException {
+    process.getOutputStream().close();
+    if (!process.waitFor(PATIENCE_SECONDS, SECONDS)) {
+      throw new IllegalStateException("still running:\n" + String.join("\n", output()));
+    }
+    reader.join();
+    return process.exitValue();
+  }
+
+  /** Ends it as {@code kill -9} does. */
+  @Override
+  public void close() {
+    try {
+      process.destroyForcibly().waitFor();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void readOutput() throws IOException {
+    try (BufferedReader output =
+        new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))) {
+      for (String line; (line = output.readLine()) != null; ) {
+        synchronized (this) {
+          lines.add(line);
+          notifyAll();
+        }
+      }
+    } finally {
+      synchronized (this) {
+        ended = true;
+        notifyAll();
+      }
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package sluice.testbed.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.activemq.broker.BrokerPlugin;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.policy.AbortSlowAckConsumerStrategy;
+import org.apache.activemq.broker.region.policy.AbortSlowConsumerStrategy;
+import org.apache.activemq.broker.region.policy.ConstantPendingMessageLimitStrategy;
+import org.apache.activemq.broker.region.policy.PolicyEntry;
+import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.network.NetworkConnector;
+import org.apache.activemq.security.AuthenticationUser;
+import org.apache.activemq.security.SimpleAuthenticationPlugin;
+
+/**
+ * An ordinary embedded ActiveMQ Classic broker that knows nothing of Sluice. It names no JMS type,
+ * so it runs on 5.x and 6.x. It answers each line of input with its memory use, and stops at the
+ * end.
+ */
+public final class ClassicHost {
+  private ClassicHost() {}
+
+  /** Takes {@code key=value} settings. */
+  public static void main(String[] arguments) throws Exception {
+    Map<String, String> settings = new HashMap<>();
+    for (String argument : arguments) {
+      settings.put(
+          argument.substring(0, argument.indexOf('=')),
+          argument.substring(argument.indexOf('=') + 1));
+    }
+    BrokerService broker = configure(settings);
+    broker.start();
+    System.out.println("host: ready");
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    while (input.readLine() != null) {
+      System.out.println("host: memory " + broker.getSystemUsage().getMemoryUsage().getUsage());
+    }
+    broker.stop();
+    System.exit(0);
+  }
+
+  private static BrokerService configure(Map<String, String> settings) throws Exception {
+    BrokerService broker = new BrokerService();
+    broker.setBrokerName(settings.getOrDefault("name", "main"));
+    broker.setDataDirectory(settings.get("data"));
+    broker.setPersistent(settings.containsKey("persistent"));
+    broker.setUseJmx(false);
+    broker.setUseShutdownHook(false);
+    broker
+        .getSystemUsage()
+        .getMemoryUsage()
+        .setLimit(Long.parseLong(settings.getOrDefault("memory", "268435456")));
+    broker.getSystemUsage().getStoreUsage().setLimit(1L << 30);
+    broker.getSystemUsage().getTempUsage().setLimit(1L << 30);
+    for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {
+      broker.addConnector(connector);
+    }
+    PolicyMap policies = new PolicyMap();
+    policies.setDefaultEntry(destinationPolicy(settings));
+    broker.setDestinationPolicy(policies);
+    if (settings.containsKey("bridge-to")) {
+      NetworkConnector bridge =
+          broker.addNetworkConnector("static:(" + settings.get("bridge-to") + ")");
+      bridge.setName("to_partner");
+      bridge.setDuplex(settings.containsKey("duplex"));
+    }
+    if (settings.containsKey("roles")) {
+      List<AuthenticationUser> users = new ArrayList<>();
+      for (String user : settings.get("roles").split(" ", -1)) {
+        users.add(
+            new AuthenticationUser(
+                user.substring(0, user.indexOf(':')), "", user.substring(user.indexOf(':') + 1)));
+      }
+      SimpleAuthenticationPlugin security = new SimpleAuthenticationPlugin(users);
+      security.setAnonymousAccessAllowed(true);
+      broker.setPlugins(new BrokerPlugin[] {security});
+    }
+    return broker;
+  }
+
+  private static PolicyEntry destinationPolicy(Map<String, String> settings) {
+    PolicyEntry policy = new PolicyEntry();
+    policy.setPrioritizedMessages(settings.containsKey("prioritized"));
+    policy.setOptimizedDispatch(settings.containsKey("optimized-dispatch"));
+    if (settings.containsKey("pending-limit")) {
+      ConstantPendingMessageLimitStrategy limit = new ConstantPendingMessageLimitStrategy();
+      limit.setLimit(Integer.parseInt(settings.get("pending-limit")));
+      policy.setPendingMessageLimitStrategy(limit);
+    }
+    if (settings.containsKey("abort-slow")) {
+      AbortSlowConsumerStrategy abort = new AbortSlowConsumerStrategy();
+      if (settings.get("abort-slow").equals("by-ack")) {
+        AbortSlowAckConsumerStrategy byAck = new AbortSlowAckConsumerStrategy();
+        byAck.setMaxTimeSinceLastAck(700);
+        abort = byAck;
+      }
+      abort.setCheckPeriod(100);
+      abort.setMaxSlowDuration(300);
+      policy.setSlowConsumerStrategy(abort);
+      policy.setAdvisoryForSlowConsumers(true);
+    }
+    return policy;
+  }
+}

@@ -1,0 +1,42 @@
+package sluice.perf;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import sluice.perf.benchmark.DeadlinesBenchmark;
+import sluice.perf.benchmark.OverheadBenchmark;
+import sluice.perf.benchmark.SharesBenchmark;
+import sluice.perf.benchmark.StartUpBenchmark;
+import sluice.perf.benchmark.ThinLinkBenchmark;
+import sluice.perf.demo.RescueDemo;
+import sluice.testbed.Threads;
+
+/** Runs the demo, or the benchmarks named in its argument, separated by commas. */
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] arguments) throws Exception {
+    Map<String, Threads.Work> benchmarks = new LinkedHashMap<>();
+    benchmarks.put("thin-link", () -> ThinLinkBenchmark.run(false));
+    benchmarks.put("shares", SharesBenchmark::run);
+    benchmarks.put("deadlines", DeadlinesBenchmark::run);
+    benchmarks.put("overhead", OverheadBenchmark::run);
+    benchmarks.put("start-up", StartUpBenchmark::run);
+    List<String> names =
+        arguments[0].equals("all")
+            ? List.copyOf(benchmarks.keySet())
+            : List.of(arguments[0].split(",", -1));
+    benchmarks.put("kernel-link", () -> ThinLinkBenchmark.run(true));
+    benchmarks.put("demo", RescueDemo::run);
+    if (!benchmarks.keySet().containsAll(names)) {
+      System.err.println("Choose 'all' or some of " + benchmarks.keySet());
+      System.exit(2);
+    }
+    for (String name : names) {
+      requireNonNull(benchmarks.get(name)).run();
+    }
+    System.exit(0);
+  }
+}

@@ -1,0 +1,103 @@
+package sluice.perf.benchmark;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import sluice.perf.support.Brokers;
+import sluice.perf.support.Exercise;
+import sluice.perf.support.Feed;
+import sluice.perf.support.KernelLink;
+import sluice.perf.support.Reception;
+import sluice.perf.support.Table;
+import sluice.testbed.Broker;
+import sluice.testbed.ThinLink;
+
+/**
+ * Fifteen subscribers take alerts and bulk over a link that is offered ten times what it carries.
+ */
+public final class ThinLinkBenchmark {
+  private static final double LINK_BYTES_PER_SECOND = 1e6;
+  private static final Feed ALERTS = new Feed("alerts", 5, 1000);
+  private static final Feed BULK = new Feed("bulk", 40, 16_000);
+  private static final int SUBSCRIBERS = 15;
+  private static final int RUN_SECONDS = 12;
+  private static final int REPEATS = 3;
+
+  private enum Variant {
+    STOCK("stock"),
+    TUNED("tuned: a connection per class, bulk prefetch 1"),
+    SLUICE("Sluice");
+
+    final String label;
+
+    Variant(String label) {
+      this.label = label;
+    }
+  }
+
+  private record Result(Reception alerts, double payloadPercent) {}
+
+  private ThinLinkBenchmark() {}
+
+  public static void run(boolean inKernel) throws Exception {
+    if (inKernel) {
+      KernelLink.create();
+    }
+    Map<Variant, List<Result>> results = new LinkedHashMap<>();
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+      for (Variant variant : Variant.values()) {
+        results.computeIfAbsent(variant, key -> new ArrayList<>()).add(once(variant, inKernel));
+      }
+    }
+    Table table =
+        new Table(
+            "Thin link"
+                + (inKernel ? ", shaped by the kernel" : "")
+                + ": median (range) of "
+                + REPEATS
+                + " runs",
+            "broker",
+            "alerts arrived, %",
+            "their p50, ms",
+            "their p99, ms",
+            "payload, % of link");
+    results.forEach(
+        (variant, runs) ->
+            table.row(
+                variant.label,
+                spread(runs, run -> run.alerts().percentReceived()),
+                spread(runs, run -> run.alerts().latencyMillis(50)),
+                spread(runs, run -> run.alerts().latencyMillis(99)),
+                spread(runs, Result::payloadPercent)));
+    table.print();
+  }
+
+  private static String spread(List<Result> runs, Function<Result, Double> figure) {
+    return Table.spread(runs.stream().map(figure).toList(), 1);
+  }
+
+  private static Result once(Variant variant, boolean inKernel) throws Exception {
+    try (Exercise exercise = new Exercise();
+        Broker broker =
+            (variant == Variant.SLUICE
+                    ? Brokers.withPolicy(Brokers.policy("thin-link.yaml"))
+                    : Brokers.stock())
+                .start();
+        ThinLink link = new ThinLink(broker.port("tcp"), LINK_BYTES_PER_SECOND)) {
+      String url = inKernel ? KernelLink.url(broker) : link.url();
+      for (int i = 0; i < SUBSCRIBERS; i++) {
+        if (variant == Variant.TUNED) {
+          exercise.subscribe(url, "all", "alerts-" + i, ALERTS);
+          exercise.subscribe(url + "?jms.prefetchPolicy.all=1", "all", "bulk-" + i, BULK);
+        } else {
+          exercise.subscribe(url, "all", "both-" + i, ALERTS, BULK);
+        }
+      }
+      double payload = exercise.run(broker.url(), RUN_SECONDS, () -> {});
+      Brokers.requireNoFault(broker);
+      return new Result(exercise.reception("all", ALERTS), 100 * payload / LINK_BYTES_PER_SECOND);
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package sluice.perf.demo;
+
+import jakarta.jms.JMSException;
+import java.util.List;
+import sluice.perf.support.Brokers;
+import sluice.perf.support.Exercise;
+import sluice.perf.support.Feed;
+import sluice.perf.support.Reception;
+import sluice.perf.support.Table;
+import sluice.testbed.Broker;
+import sluice.testbed.ThinLink;
+
+/**
+ * A search-and-rescue exercise, without and with the agent. Who takes what, and how much it matters
+ * to them, follows the scenario of the QED paper that the architecture page cites.
+ */
+public final class RescueDemo {
+  private static final double LINK_BYTES_PER_SECOND = 1e6;
+  private static final int RUN_SECONDS = 15;
+  private static final Feed RESCUE = new Feed("images.rescue", 2, 20_000);
+  private static final Feed AERIAL = new Feed("images.aerial", 25, 40_000);
+  private static final Feed GPS = new Feed("gps.track", 10, 400);
+  private static final Feed SHELTERS = new Feed("shelter.info", 2, 1000);
+  private static final Feed CAPACITY = new Feed("shelter.capacity", 2, 500);
+
+  private record Row(String group, Feed feed, String what, String importance) {}
+
+  private static final List<Row> ROWS =
+      List.of(
+          new Row("crew", RESCUE, "rescue images", "high"),
+          new Row("crew", GPS, "GPS tracks", "medium"),
+          new Row("crew", SHELTERS, "shelter news", "medium"),
+          new Row("analyst", AERIAL, "aerial images", "medium"),
+          new Row("analyst", GPS, "GPS tracks", "low"),
+          new Row("analyst", CAPACITY, "shelter capacity", "low"));
+
+  private RescueDemo() {}
+
+  public static void run() throws Exception {
+    System.out.println(
+        "Search and rescue: 3 ground crews and 8 analysts share one 1 MB/s link, and");
+    System.out.println(
+        "drones offer it 8 MB/s of aerial images. The policy is perf/policies/rescue.yaml.\n");
+    Exercise without = exercise("without Sluice", Brokers.stock());
+    Exercise with = exercise("with Sluice   ", Brokers.withPolicy(Brokers.policy("rescue.yaml")));
+    Table table =
+        new Table(
+            "The share of messages that arrived, and the delay of those (median / p99)",
+            "who",
+            "what",
+            "importance",
+            "without Sluice",
+            "with Sluice");
+    for (Row row : ROWS) {
+      table.row(
+          row.group(),
+          row.what(),
+          row.importance(),
+          cell(without.reception(row.group(), row.feed())),
+          cell(with.reception(row.group(), row.feed())));
+    }
+    table.print();
+    System.out.println(
+        "The link cannot carry all aerial images either way; the rest wait in the broker.");
+    System.out.println("The agent is agent/target/sluice-agent.jar.");
+  }
+
+  private static Exercise exercise(String label, Broker broker) throws Exception {
+    try (Exercise exercise = new Exercise();
+        Broker running = broker.start();
+        ThinLink link = new ThinLink(running.port("tcp"), LINK_BYTES_PER_SECOND)) {
+      running.sluiceLines().forEach(System.out::println);
+      System.out.print(label + " ");
+      subscribe(exercise, link, "crew", 3);
+      subscribe(exercise, link, "analyst", 8);
+      double payload = exercise.run(running.url(), RUN_SECONDS, () -> System.out.print('.'));
+      Brokers.requireNoFault(running);
+      System.out.println(
+          " payload filled "
+              + Table.number(100 * payload / LINK_BYTES_PER_SECOND, 0)
+              + "% of the link");
+      return exercise;
+    }
+  }
+
+  private static void subscribe(Exercise exercise, ThinLink link, String group, int members)
+      throws JMSException {
+    Feed[] feeds =
+        ROWS.stream().filter(row -> row.group().equals(group)).map(Row::feed).toArray(Feed[]::new);
+    for (int i = 1; i <= members; i++) {
+      exercise.subscribe(link.url(), group, group + "-" + i, feeds);
+    }
+  }
+
+  private static String cell(Reception got) {
+    return "%3s%%  %6s / %6s ms"
+        .formatted(
+            Table.number(got.percentReceived(), 0),
+            Table.number(got.latencyMillis(50), 0),
+            Table.number(got.latencyMillis(99), 0));
+  }
+}

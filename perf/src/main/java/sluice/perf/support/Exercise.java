@@ -1,0 +1,111 @@
+package sluice.perf.support;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import jakarta.jms.BytesMessage;
+import jakarta.jms.Connection;
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import sluice.testbed.Clients;
+import sluice.testbed.Threads;
+
+/**
+ * Open-loop load: each feed publishes on its timetable whatever happens downstream, and latency
+ * runs from the time that a message was due. Publishers and subscribers share this JVM's clock.
+ */
+public final class Exercise implements AutoCloseable {
+  private final Clients clients = new Clients();
+  private final Map<String, Map<Feed, Reception>> groups = new LinkedHashMap<>();
+  private final Map<Feed, List<Reception>> audiences = new LinkedHashMap<>();
+  private final AtomicLong payloadBytes = new AtomicLong();
+  private volatile boolean recording = true;
+
+  /** Adds one connection, with a session and a consumer for each feed. */
+  public void subscribe(String url, String group, String user, Feed... feeds) throws JMSException {
+    Connection connection = clients.connect(url, user);
+    for (Feed feed : feeds) {
+      Reception reception =
+          groups
+              .computeIfAbsent(group, key -> new LinkedHashMap<>())
+              .computeIfAbsent(feed, key -> new Reception());
+      audiences.computeIfAbsent(feed, key -> new ArrayList<>()).add(reception);
+      Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
+      session
+          .createConsumer(session.createTopic(feed.topic()))
+          .setMessageListener(message -> receive(message, feed, reception));
+    }
+  }
+
+  /**
+   * Publishes for the given time, then gives what is under way one more second.
+   *
+   * @return the payload received while publishing, in bytes a second
+   */
+  public double run(String publishUrl, int seconds, Runnable eachSecond) throws Exception {
+    List<Session> sessions = new ArrayList<>();
+    for (int i = 0; i < audiences.size(); i++) {
+      sessions.add(clients.session(publishUrl, "publisher-" + i));
+    }
+    long start = System.nanoTime() + MILLISECONDS.toNanos(200);
+    Iterator<Session> session = sessions.iterator();
+    for (Feed feed : audiences.keySet()) {
+      Session own = session.next();
+      Threads.start(feed.topic(), () -> publish(own, feed, start, seconds));
+    }
+    for (int second = 1; second <= seconds; second++) {
+      Threads.sleepUntil(start + SECONDS.toNanos(second));
+      eachSecond.run();
+    }
+    double payload = (double) payloadBytes.get() / seconds;
+    Threads.sleepUntil(start + SECONDS.toNanos(seconds + 1L));
+    recording = false;
+    return payload;
+  }
+
+  public Reception reception(String group, Feed feed) {
+    return requireNonNull(requireNonNull(groups.get(group)).get(feed));
+  }
+
+  @Override
+  public void close() {
+    clients.close();
+  }
+
+  private void publish(Session session, Feed feed, long start, int seconds) throws JMSException {
+    MessageProducer producer = session.createProducer(session.createTopic(feed.topic()));
+    producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
+    long count = Math.round(feed.perSecond() * seconds);
+    requireNonNull(audiences.get(feed)).forEach(reception -> reception.expected.addAndGet(count));
+    ByteBuffer body = ByteBuffer.allocate(feed.bytes());
+    for (long i = 0; i < count && recording; i++) {
+      long due = start + (long) ((double) i * 1e9 / feed.perSecond());
+      Threads.sleepUntil(due);
+      BytesMessage message = session.createBytesMessage();
+      message.writeBytes(body.putLong(0, due).array());
+      producer.send(message);
+    }
+  }
+
+  private void receive(Message message, Feed feed, Reception reception) {
+    try {
+      if (recording) {
+        reception.record(System.nanoTime() - ((BytesMessage) message).readLong());
+        payloadBytes.addAndGet(feed.bytes());
+      }
+    } catch (JMSException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package sluice.perf.support;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import sluice.testbed.Broker;
+
+/**
+ * A 1 MB/s link with half a second of buffer, shaped by the kernel. It needs root, and this JVM in
+ * a network namespace of its own ({@code unshare -n}), whose loopback device it changes.
+ *
+ * <p>Subscribers connect from 127.0.0.2. Packets to that address take a detour through an IFB
+ * device that has the token bucket, so publishers and acknowledgements are not slowed.
+ */
+public final class KernelLink {
+  private static final String SUBSCRIBERS = "127.0.0.2";
+
+  private KernelLink() {}
+
+  public static void create() throws IOException, InterruptedException {
+    if (Files.readSymbolicLink(Path.of("/proc/self/ns/net"))
+        .equals(Files.readSymbolicLink(Path.of("/proc/1/ns/net")))) {
+      throw new IllegalStateException("run this benchmark under 'unshare -n'");
+    }
+    for (String command :
+        List.of(
+            "ip link set lo up mtu 1500",
+            "tc qdisc add dev lo root handle 1: htb",
+            "tc class add dev lo parent 1: classid 1:1 htb rate 8mbit burst 1600 cburst 1600",
+            "tc qdisc add dev lo parent 1:1 bfifo limit 500000",
+            "tc filter add dev lo parent 1: protocol ip u32 match ip dst "
+                + SUBSCRIBERS
+                + " flowid 1:1")) {
+      if (new ProcessBuilder(command.split(" ", -1)).inheritIO().start().waitFor() != 0) {
+        throw new IllegalStateException("failed: " + command);
+      }
+    }
+  }
+
+  public static String url(Broker broker) {
+    return broker.url() + "/" + SUBSCRIBERS + ":0";
+  }
+}
