@@ -59,6 +59,11 @@ public final class Flow {
     return true;
   }
 
+  /** Matches the policies for an address ahead of its first message. */
+  public void prepare(Address address) {
+    router(enforcer.regime(), address);
+  }
+
   /** Charges a message that must not wait. */
   public void pass(Address address, Delivery message) {
     Regime regime = enforcer.regime();

@@ -3,6 +3,7 @@ package sluice.testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -30,6 +31,7 @@ public final class Broker implements AutoCloseable {
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Map<String, Integer> ports = new LinkedHashMap<>();
   private final List<String> flags = new ArrayList<>();
+  private String classPathPrefix = "";
   private @Nullable Jvm jvm;
 
   /** Keeps its files in a temporary folder of its own. */
@@ -59,6 +61,12 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
+  /** Puts a folder ahead of the broker's own classes. */
+  public Broker withClassesFirst(Path folder) {
+    classPathPrefix = folder + File.pathSeparator;
+    return this;
+  }
+
   public Broker withAgent(String options) {
     return withFlag("-javaagent:" + Jvm.agentJar() + "=" + options);
   }
@@ -81,7 +89,7 @@ public final class Broker implements AutoCloseable {
         "-Xmx512m",
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
         "-cp",
-        kind.classPath(),
+        classPathPrefix + kind.classPath(),
         ClassicHost.class.getName());
     arguments.add("data=" + directory.resolve("data"));
     arguments.add(

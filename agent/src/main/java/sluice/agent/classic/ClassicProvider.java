@@ -44,6 +44,10 @@ public final class ClassicProvider implements Provider {
                   ROOT + "network/DemandForwardingBridgeSupport",
                   "startLocalBridge()",
                   "BrokerHooks.bridgeStarting"),
+              onEntry(
+                  REGION + "AbstractSubscription",
+                  "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)",
+                  "BrokerHooks.subscribing"),
               // Topics, durable subscriptions and browsers.
               insteadOf(
                   "PendingMessageCursor.isEmpty()",

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
       "Quality of service for JMS brokers. To use it, start the broker with",
       "-javaagent:sluice-agent.jar=qos.yaml"
     },
-    subcommands = {CheckCommand.class, ExplainCommand.class, CommandLine.HelpCommand.class})
+    subcommands = {CheckCommand.class, ExplainCommand.class})
 public final class Main {
   @Option(
       names = {"-h", "--help"},

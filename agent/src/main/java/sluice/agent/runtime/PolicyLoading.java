@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.Rehearsal;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;
@@ -18,6 +19,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   private final Enforcer enforcer;
   private final PolicyWatcher watcher;
   private volatile boolean started;
+  private boolean rehearsed;
   private volatile @Nullable Snapshot inForce;
   private volatile String problem = "";
 
@@ -35,6 +37,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
         .start(
             () -> {
               try {
+                rehearseOnce();
                 return watcher.step(System.nanoTime());
               } catch (RuntimeException | Error fault) {
                 Log.once(
@@ -73,6 +76,13 @@ final class PolicyLoading implements PolicyWatcher.Listener {
           problem
               + " -- "
               + (isLoaded() ? "keeping the last good policy" : "still running unmanaged"));
+    }
+  }
+
+  private void rehearseOnce() {
+    if (!rehearsed && enforcer.paces()) {
+      rehearsed = true;
+      Rehearsal.run(Log::fault);
     }
   }
 

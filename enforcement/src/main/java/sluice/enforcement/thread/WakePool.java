@@ -22,7 +22,7 @@ public final class WakePool implements Executor {
       new ThreadPoolExecutor(
           USUAL_THREADS,
           MAX_THREADS,
-          60,
+          10,
           SECONDS,
           new LinkedBlockingQueue<>(),
           work -> Daemons.create("wake", work));
@@ -30,7 +30,7 @@ public final class WakePool implements Executor {
   private long lastProgressNanos;
 
   public WakePool() {
-    threads.allowCoreThreadTimeOut(true);
+    threads.prestartAllCoreThreads();
   }
 
   @Override

@@ -10,8 +10,8 @@ import sluice.testbed.Broker;
  * A 1 MB/s link with half a second of buffer, shaped by the kernel. It needs root, and this JVM in
  * a network namespace of its own ({@code unshare -n}), whose loopback device it changes.
  *
- * <p>Subscribers connect from 127.0.0.2. Packets to that address take a detour through an IFB
- * device that has the token bucket, so publishers and acknowledgements are not slowed.
+ * <p>Subscribers connect from 127.0.0.2. Only packets to that address are shaped, so publishers and
+ * acknowledgements are not slowed.
  */
 public final class KernelLink {
   private static final String SUBSCRIBERS = "127.0.0.2";

@@ -43,6 +43,7 @@ final class Lane {
     deadLetters = name.isDLQ() || name.getPhysicalName().startsWith("ActiveMQ.DLQ");
     own = deadLetters ? addressOf(name).asReserved() : addressOf(name);
     lastForwarded = own;
+    flow.prepare(own);
   }
 
   boolean isFedBy(Destination candidate) {

@@ -93,6 +93,13 @@ final class Subscriber {
     return admitted;
   }
 
+  /** Called before the destination can offer it anything. */
+  void prepare(AbstractSubscription consumer, Destination destination) {
+    if (lanes.isEmpty()) {
+      lastLane = lane(consumer, destination);
+    }
+  }
+
   boolean wasRefusedInThisPassOf(Queue queue) {
     Lane lane = lastHeldMillis != 0 ? lanes.get(queue.getActiveMQDestination()) : null;
     return lane != null && lane.wasRefusedInThisPass();

@@ -1,0 +1,77 @@
+package sluice.agent;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses SLUICE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("sluice");
+
+  @Test
+  void theArrowsRunFromAgentToEnforcementToPolicy() {
+    noClasses()
+        .that()
+        .resideInAPackage("sluice.policy..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("sluice.enforcement..", "sluice.agent..")
+        .check(SLUICE);
+    noClasses()
+        .that()
+        .resideInAPackage("sluice.enforcement..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("sluice.agent..", "sluice.policy.read..")
+        .check(SLUICE);
+    SlicesRuleDefinition.slices().matching("sluice.(**)").should().beFreeOfCycles().check(SLUICE);
+  }
+
+  @Test
+  void onlyAnAdapterKnowsAProviderAndNoneKnowsAJmsNamespace() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..adapter")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.activemq..", "..adapter")
+        .check(SLUICE);
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("javax.jms..", "jakarta.jms..")
+        .check(SLUICE);
+  }
+
+  @Test
+  void theBootstrapNeedsOnlyTheJdk() {
+    classes()
+        .that()
+        .resideInAPackage("..bootstrap")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage("java..", "..bootstrap", "org.jspecify..")
+        .check(SLUICE);
+  }
+
+  @Test
+  void nothingTouchesWhatAHostMayWantToConfigureFirst() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "java.util.logging..",
+            "javax.management..",
+            "java.lang.management..",
+            "javax.imageio..",
+            "org.slf4j..")
+        .check(SLUICE);
+  }
+}

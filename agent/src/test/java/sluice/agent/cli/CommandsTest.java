@@ -1,0 +1,100 @@
+package sluice.agent.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommandsTest {
+  @TempDir Path folder;
+  private final StringWriter out = new StringWriter();
+  private final StringWriter err = new StringWriter();
+
+  private int run(String policy, String command) throws IOException {
+    Path file = Files.writeString(folder.resolve("qos.yaml"), policy);
+    String[] arguments =
+        Stream.of(command.split(" ", -1))
+            .map(word -> word.equals("FILE") ? file.toString() : word)
+            .toArray(String[]::new);
+    return Main.commandLine()
+        .setOut(new PrintWriter(out, true))
+        .setErr(new PrintWriter(err, true))
+        .execute(arguments);
+  }
+
+  @Test
+  void checkPassesAFileWithWarnings() throws IOException {
+    assertThat(run("policies:\n- importance: high", "check FILE")).isZero();
+    assertThat(out.toString())
+        .contains("qos.yaml:2: warning: this policy has nothing to act on", "OK (1 policy)");
+  }
+
+  @Test
+  void aBadFileIsExitOneWithItsLine() throws IOException {
+    assertThat(run("\ncapacity: {dispatch: 930}", "check FILE --json")).isEqualTo(1);
+    assertThat(err.toString()).contains("qos.yaml:2: dispatch '930'");
+    assertThat(out.toString()).contains("\"valid\": false", "\"line\": 2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "check",
+        "top",
+        "explain FILE",
+        "explain FILE --destination a --operation eat",
+        "explain FILE --destination a --link none",
+        "explain FILE --destination a --remote example.org"
+      })
+  void wrongUsageIsExitTwo(String command) throws IOException {
+    assertThat(run("mode: off", command)).isEqualTo(2);
+    assertThat(err.toString()).isNotEmpty();
+  }
+
+  private static final String POLICY =
+      """
+      links: {sat: {when: {remote: 192.0.2.0/24}, dispatch: 256 kbit/s}}
+      policies:
+        - {name: "say \\"hi\\"\\n", when: {destination: gps.*, user: bob, selector: n > 5}, importance: high}
+        - {when: {link: sat}, limit: {rate: 30/min, per: user}}
+      """;
+
+  @Test
+  void explainNamesThePolicyBehindEachSetting() throws IOException {
+    assertThat(
+            run(
+                POLICY,
+                "explain FILE --operation subscribe --destination gps.a --user bob --property n=6"
+                    + " --remote 192.0.2.9"))
+        .isZero();
+    assertThat(out.toString())
+        .contains(
+            "importance: 7 (high), from 'say \"hi\"' (",
+            "limit:      0.5/s per user, from the policy at",
+            "link:       sat, 32 KB/s");
+  }
+
+  @Test
+  void explainGivesImportanceAsATopLevelNumber() throws IOException {
+    assertThat(run(POLICY, "explain FILE --destination gps.a --user bob --property n=6 --json"))
+        .isZero();
+    assertThat(run(POLICY, "explain FILE --destination gps.a --user bob --property n='6' --json"))
+        .isZero();
+    assertThat(out.toString().lines())
+        .satisfiesExactly(
+            line ->
+                assertThat(line)
+                    .startsWith(
+                        "{\"mode\": \"enforce\", \"importance\": 7, \"importanceFrom\": {\"name\":"
+                            + " \"say \\\"hi\\\"\""),
+            line -> assertThat(line).contains("\"importance\": 4, \"importanceFrom\": null"));
+  }
+}

@@ -1,0 +1,328 @@
+package sluice.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static sluice.it.support.Traffic.next;
+import static sluice.it.support.Traffic.numberOf;
+import static sluice.it.support.Traffic.numbers;
+import static sluice.it.support.Traffic.receive;
+import static sluice.it.support.Traffic.send;
+
+import jakarta.jms.Connection;
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import jakarta.jms.XASession;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import javax.transaction.xa.XAResource;
+import org.apache.activemq.ActiveMQXAConnectionFactory;
+import org.apache.activemq.command.XATransactionId;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.support.BrokerTest;
+import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
+import sluice.testbed.Broker;
+import sluice.testbed.Clients;
+
+/** What JMS and the broker promise still holds while Sluice holds messages back. */
+class SemanticsIT extends BrokerTest {
+  private static final String PULLING = "?jms.prefetchPolicy.all=0";
+
+  private Broker broker;
+  private Session producer;
+
+  @BeforeAll
+  void startBroker() throws Exception {
+    broker =
+        share(
+            Matrix.broker()
+                .with("persistent", true)
+                .withPolicy(
+                    """
+                    policies:
+                      - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 200/s, burst: 1, per: client}}
+                      - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
+                    """));
+  }
+
+  @BeforeEach
+  void connectProducer() throws JMSException {
+    producer = clients.session(broker.url(), null);
+  }
+
+  private MessageConsumer subscribe(Session session, String kind, String name) throws JMSException {
+    return kind.equals("durable")
+        ? session.createDurableSubscriber(session.createTopic(name), "d")
+        : session.createConsumer(Clients.destination(kind + "://" + name));
+  }
+
+  private static String target(String kind, String name) {
+    return (kind.equals("queue") ? "queue://" : "topic://") + name;
+  }
+
+  @Test
+  void aWaitingConsumerKeepsNothingFromOneThatCanTakeIt() throws Exception {
+    String queue = unique("queue://shared");
+    Inbox stuck = Inbox.of(clients.session(broker.url(), unique("stuck")), queue);
+    send(producer, queue, 500);
+    stuck.awaitAll(1);
+
+    assertThat(Inbox.of(clients.session(broker.url(), null), queue).awaitAtLeast(499))
+        .isEqualTo(numbers(500).subList(1, 500));
+  }
+
+  @Test
+  void aSmallMessageDoesNotOvertakeARefusedLargeOne() throws Exception {
+    String queue = unique("queue://paced");
+    send(
+        producer,
+        queue,
+        100,
+        100,
+        DeliveryMode.NON_PERSISTENT,
+        (message, number) -> message.setStringProperty("pad", "x".repeat(number % 7 * 500)));
+
+    Inbox.of(clients.session(broker.url(), null), queue).awaitAll(100);
+  }
+
+  @Test
+  void eachMessageGroupStaysWithOneConsumerInOrder() throws Exception {
+    String queue = unique("queue://paced");
+    List<Inbox> workers =
+        List.of(
+            Inbox.of(clients.session(broker.url(), null), queue),
+            Inbox.of(clients.session(broker.url(), null), queue));
+    send(
+        producer,
+        queue,
+        120,
+        100,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setStringProperty("JMSXGroupID", "g" + number % 6));
+    await().until(() -> workers.get(0).size() + workers.get(1).size() == 120);
+
+    for (int group : numbers(6)) {
+      Predicate<Integer> inGroup = number -> number % 6 == group;
+      assertThat(workers.stream().map(worker -> worker.numbers().stream().filter(inGroup).toList()))
+          .containsExactlyInAnyOrder(List.of(), numbers(120).stream().filter(inGroup).toList());
+    }
+  }
+
+  @Test
+  void anExclusiveConsumerStaysTheOnlyOne() throws Exception {
+    String queue = unique("queue://paced");
+    Inbox first = Inbox.of(clients.session(broker.url(), null), queue + "?consumer.exclusive=true");
+    Inbox second =
+        Inbox.of(clients.session(broker.url(), null), queue + "?consumer.exclusive=true");
+    send(producer, queue, 50);
+
+    first.awaitAll(50);
+    assertThat(second.numbers()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"queue", "durable"})
+  void whatAConsumerLeavesUnacknowledgedOrHeldGoesToTheNext(String kind) throws Exception {
+    String name = unique("paced");
+    Connection connection = clients.connect(broker.url(), name);
+    MessageConsumer first =
+        subscribe(connection.createSession(true, Session.SESSION_TRANSACTED), kind, name);
+    send(producer, target(kind, name), 100, 100, DeliveryMode.PERSISTENT);
+    assertThat(receive(first, 5)).isEqualTo(numbers(5));
+    connection.close();
+
+    assertThat(receive(subscribe(clients.session(broker.url(), name), kind, name), 100))
+        .isEqualTo(numbers(100));
+  }
+
+  @Test
+  void aDurableSubscriberGetsPastMessagesOfAPreparedTransaction() throws Exception {
+    String name = unique("paced");
+    var factory = new ActiveMQXAConnectionFactory(broker.url());
+    factory.setClientID(name);
+    var connection = clients.adopt(factory.createXAConnection());
+    XASession session = connection.createXASession();
+    MessageConsumer consumer = subscribe(session, "durable", name);
+    send(producer, "topic://" + name, 40, 100, DeliveryMode.PERSISTENT);
+    var xid = new XATransactionId();
+    xid.setGlobalTransactionId(new byte[] {1});
+    xid.setBranchQualifier(new byte[] {1});
+    session.getXAResource().start(xid, XAResource.TMNOFLAGS);
+    assertThat(receive(consumer, 10)).isEqualTo(numbers(10));
+    session.getXAResource().end(xid, XAResource.TMSUCCESS);
+    session.getXAResource().prepare(xid);
+    connection.close();
+
+    assertThat(receive(subscribe(clients.session(broker.url(), name), "durable", name), 30))
+        .isEqualTo(numbers(40).subList(10, 40));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"queue", "topic", "durable"})
+  void aPullForAHeldMessageIsAnsweredWithNothing(String kind) throws Exception {
+    String name = unique("pull");
+    MessageConsumer consumer =
+        subscribe(clients.session(broker.url() + PULLING, unique("stuck")), kind, name);
+    send(producer, target(kind, name), 3, 100, DeliveryMode.PERSISTENT);
+
+    assertThat(receive(consumer, 1)).containsExactly(0);
+    assertThat(consumer.receive(50)).isNull();
+    assertThat(consumer.receiveNoWait()).isNull();
+    assertThat(consumer.receive(50)).isNull();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"queue", "topic", "durable"})
+  void drainingWithReceiveNoWaitGetsEverything(String kind) throws Exception {
+    String name = unique("paced");
+    MessageConsumer consumer = subscribe(clients.session(broker.url() + PULLING, name), kind, name);
+    send(producer, target(kind, name), 30, 100, DeliveryMode.PERSISTENT);
+
+    List<Integer> drained = new ArrayList<>();
+    for (Message message; (message = consumer.receiveNoWait()) != null; ) {
+      drained.add(numberOf(message));
+    }
+    assertThat(drained).isEqualTo(numbers(30));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", PULLING})
+  void aPacedBrowserSeesEveryMessage(String options) throws Exception {
+    String name = unique("paced");
+    send(producer, "queue://" + name, 100);
+    Session session = clients.session(broker.url() + options, null);
+
+    Enumeration<?> seen = session.createBrowser(session.createQueue(name)).getEnumeration();
+    assertThat(Collections.list(seen).stream().map(message -> numberOf((Message) message)))
+        .isEqualTo(numbers(100));
+  }
+
+  @Test
+  void aWildcardDurableSubscriberGetsAllOfEveryTopicAndDeliveryMode() throws Exception {
+    String name = unique("paced");
+    MessageConsumer consumer =
+        subscribe(clients.session(broker.url(), name), "durable", name + ".>");
+    for (int stream = 0; stream < 4; stream++) {
+      int id = stream;
+      send(
+          producer,
+          "topic://" + name + "." + stream / 2,
+          25,
+          100 + 3000 * stream,
+          stream % 2 == 0 ? DeliveryMode.PERSISTENT : DeliveryMode.NON_PERSISTENT,
+          (message, number) -> message.setIntProperty("stream", id));
+    }
+
+    Map<Integer, List<Integer>> streams = new HashMap<>();
+    for (int i = 0; i < 100; i++) {
+      Message message = next(consumer);
+      streams
+          .computeIfAbsent(message.getIntProperty("stream"), key -> new ArrayList<>())
+          .add(numberOf(message));
+    }
+    assertThat(streams.values()).hasSize(4).containsOnly(numbers(25));
+  }
+
+  @Test
+  void advisoriesReachAClientWhoseMessagesAreHeld() throws Exception {
+    String name = unique("watched");
+    String user = unique("stuck");
+    Connection connection = clients.connect(broker.url(), user);
+    Inbox held =
+        Inbox.of(connection.createSession(false, Session.AUTO_ACKNOWLEDGE), "topic://" + name);
+    MessageConsumer advisories =
+        connection
+            .createSession(false, Session.AUTO_ACKNOWLEDGE)
+            .createConsumer(
+                Clients.destination("topic://ActiveMQ.Advisory.Producer.Topic." + name));
+    send(producer, "topic://" + name, 5);
+    send(producer, "topic://" + name, 5);
+
+    for (int i = 0; i < 4; i++) {
+      assertThat(next(advisories).getJMSType()).isEqualTo("Advisory");
+    }
+    assertThat(held.size()).isLessThanOrEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"queue", "topic", "durable"})
+  void heldMessagesSpillToDiskAndLeaveNoMemoryBehind(String kind) throws Exception {
+    Broker small =
+        start(
+            Matrix.broker()
+                .with("persistent", true)
+                .with("memory", 2_000_000)
+                .withPolicy("policies: [{limit: {rate: 1/h}}]"));
+    Inbox inbox = Inbox.of(subscribe(clients.session(small.url(), "reader"), kind, "spill"));
+    send(
+        clients.session(small.url(), null),
+        target(kind, "spill"),
+        600,
+        10_000,
+        kind.equals("topic") ? DeliveryMode.NON_PERSISTENT : DeliveryMode.PERSISTENT);
+    assertThat(inbox.size()).isLessThanOrEqualTo(1);
+    small.reload("capacity: {dispatch: 5 MB/s}");
+
+    inbox.awaitAll(600);
+    await().until(() -> small.memoryInUse() == 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"optimized-dispatch", "prioritized", "persistent"})
+  void aQueueOfManyPagesIsReleasedWithoutAnyAcknowledgement(String setting) throws Exception {
+    Broker own =
+        start(Matrix.broker().with(setting, true).withPolicy("policies: [{limit: {rate: 1/h}}]"));
+    Inbox inbox =
+        Inbox.of(
+            clients
+                .connect(own.url() + "?jms.prefetchPolicy.all=10000", null)
+                .createSession(false, Session.DUPS_OK_ACKNOWLEDGE),
+            "queue://pages");
+    send(clients.session(own.url(), null), "queue://pages", 1500);
+    own.reload("mode: off");
+
+    inbox.awaitAll(1500);
+  }
+
+  @Test
+  void theBrokersPendingLimitIsNamedWhenPacingCanReachIt() throws Exception {
+    Broker limited =
+        start(
+            Matrix.broker()
+                .with("pending-limit", 10)
+                .withPolicy("policies: [{limit: {rate: 1/h}}]"));
+    Inbox inbox = Inbox.of(clients.session(limited.url(), null), "topic://t");
+    send(clients.session(limited.url(), null), "topic://t", 50);
+    limited.reload("mode: off");
+
+    assertThat(inbox.awaitAtLeast(11)).startsWith(0, 40).endsWith(49);
+    assertThat(limited.sluiceLines())
+        .filteredOn(line -> line.contains("pendingMessageLimitStrategy"))
+        .hasSize(1);
+  }
+
+  @Test
+  void aSubscriberWithNoRoomToWaitLosesNothing() throws Exception {
+    Broker limited =
+        start(
+            Matrix.broker()
+                .with("pending-limit", 0)
+                .withPolicy("policies: [{limit: {rate: 1/h}}]"));
+    Inbox inbox = Inbox.of(clients.session(limited.url(), null), "topic://t");
+    send(clients.session(limited.url(), null), "topic://t", 50);
+
+    inbox.awaitAll(50);
+  }
+}

@@ -1,0 +1,38 @@
+package sluice.it.support;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import sluice.testbed.Broker;
+import sluice.testbed.BrokerKind;
+import sluice.testbed.Jvm;
+
+/** The broker and Java that this run of the suite is for. */
+public final class Matrix {
+  private Matrix() {}
+
+  public static BrokerKind kind() {
+    return BrokerKind.valueOf(System.getProperty("sluice.broker", "CLASSIC_6"));
+  }
+
+  public static Broker broker() throws IOException {
+    String java = System.getProperty("sluice.java");
+    return broker(kind(), java == null ? Runtime.version().feature() : Integer.parseInt(java));
+  }
+
+  public static Broker broker(BrokerKind kind, int java) throws IOException {
+    // Short-lived brokers start sooner without the optimizing compiler.
+    return new Broker(kind, javaHome(java)).withFlag("-XX:TieredStopAtLevel=1");
+  }
+
+  /** Skips the test if that Java is not installed. */
+  public static Path javaHome(int version) {
+    if (version == Runtime.version().feature()) {
+      return Jvm.ownHome();
+    }
+    String variable = "JAVA" + version + "_HOME";
+    assumeTrue(System.getenv(variable) != null, "needs Java " + version + "; set " + variable);
+    return Path.of(System.getenv(variable));
+  }
+}
