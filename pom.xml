@@ -135,7 +135,6 @@
             <java>
               <googleJavaFormat>
                 <version>1.28.0</version>
-                <reflowLongStrings>true</reflowLongStrings>
               </googleJavaFormat>
               <removeUnusedImports/>
             </java>

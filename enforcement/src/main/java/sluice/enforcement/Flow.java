@@ -13,11 +13,11 @@ import sluice.policy.match.Operation;
 /**
  * One consumer's messages from one place, in order: the gate that an adapter asks before each.
  *
- * <p>The provider's own lock must keep calls to {@link #admit} and {@link #pass} apart. They never
- * block, and with capacity to spare they take no lock and allocate nothing.
+ * <p>The provider's own lock must keep calls to the gate apart. They never block, and with capacity
+ * to spare they take no lock and allocate nothing.
  */
 public final class Flow {
-  private static final int REMEMBERED_ADDRESSES = 64;
+  private static final int REMEMBERED_ADDRESSES = 1024;
 
   private final Enforcer enforcer;
   private final Client client;
@@ -64,7 +64,15 @@ public final class Flow {
     router(enforcer.regime(), address);
   }
 
-  /** Charges a message that must not wait. */
+  /** Charges the provider's own traffic to the pipes that it uses, but to no policy's limit. */
+  public void passControl(Address address, Delivery message) {
+    Regime regime = enforcer.regime();
+    if (regime.paces) {
+      router(regime, address).pipesOnly().charge(message.wireBytes(), enforcer.nowNanos());
+    }
+  }
+
+  /** Charges a message that cannot wait. */
   public void pass(Address address, Delivery message) {
     Regime regime = enforcer.regime();
     if (regime.paces) {
@@ -128,7 +136,7 @@ public final class Flow {
     Router last = router;
     if (last == null || last.regime != regime) {
       otherRouters = null;
-    } else if (last.address == address) {
+    } else if (last.address.equals(address)) {
       return last;
     } else {
       if (otherRouters == null || otherRouters.size() == REMEMBERED_ADDRESSES) {

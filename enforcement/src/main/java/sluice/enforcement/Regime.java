@@ -38,9 +38,9 @@ final class Regime {
 
   private final LongSupplier clock;
   private final @Nullable Stage process;
-  private final Map<Link, Stage> links = new IdentityHashMap<>();
-  private final Map<Policy, List<Allowances>> limits = new IdentityHashMap<>();
-  private final Map<Policy, TokenBucket> guarantees = new IdentityHashMap<>();
+  private final IdentityHashMap<Link, Stage> links = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, List<Allowances>> limits = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, TokenBucket> guarantees = new IdentityHashMap<>();
 
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.meter.WaitMeter;
@@ -15,6 +14,7 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.Decision;
@@ -28,8 +28,9 @@ final class Router {
   final Address address;
   private final Client client;
   private final Decision decision;
+  private @Nullable Route pipesOnly;
   private @Nullable Choice last;
-  private @Nullable Map<Verdict, Choice> others;
+  private @Nullable IdentityHashMap<Verdict, Choice> others;
 
   Router(Regime regime, Operation operation, Client client, Address address) {
     this.regime = regime;
@@ -53,6 +54,15 @@ final class Router {
     }
     last = choice;
     return choice;
+  }
+
+  Route pipesOnly() {
+    if (pipesOnly == null) {
+      List<Stage> stages = new ArrayList<>();
+      regime.addPipeStages(decision.link(), stages);
+      pipesOnly = new Route(regime.snapshot, client.key, Importance.DEFAULT, stages, null);
+    }
+    return pipesOnly;
   }
 
   private Route route(Verdict verdict, MessageView message) {

@@ -33,6 +33,11 @@ public final class Source {
     this.faults = faults;
   }
 
+  /** Asks for a dispatch that starts later than this call. */
+  public void wake() {
+    wake(() -> {});
+  }
+
   /** Runs the action after a dispatch that starts later than this call. */
   void wake(Runnable afterwards) {
     afterNextDispatch.add(afterwards);

@@ -19,8 +19,8 @@ class SharesTest {
         - {when: {destination: alerts}, importance: critical}
       """;
 
-  static void assertNear(double actual, double expected, double percent) {
-    assertThat(actual).isCloseTo(expected, withinPercentage(percent));
+  static void assertNear(Number actual, double expected, double percent) {
+    assertThat(actual.doubleValue()).isCloseTo(expected, withinPercentage(percent));
   }
 
   @ParameterizedTest

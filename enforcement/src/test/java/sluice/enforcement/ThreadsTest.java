@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import sluice.enforcement.thread.StepThread;
@@ -59,6 +61,22 @@ class ThreadsTest {
     thaw.countDown();
     await().atMost(60, SECONDS).until(() -> frozen.stream().allMatch(Backlog::isEmpty));
     assertThat(faults).isEmpty();
+  }
+
+  @Test
+  void aSignalSurvivesAStepThatParks() {
+    var thread = new StepThread("test");
+    var steps = new AtomicInteger();
+    thread.start(
+        () -> {
+          if (steps.incrementAndGet() == 1) {
+            thread.signal();
+            LockSupport.park(); // As a contended lock would, this uses up the permit.
+          }
+          return Long.MAX_VALUE;
+        });
+
+    await().untilAsserted(() -> assertThat(steps).hasValueGreaterThan(1));
   }
 
   private static final class Backlog implements Delivery {

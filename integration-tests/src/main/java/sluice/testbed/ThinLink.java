@@ -38,7 +38,7 @@ public final class ThinLink implements AutoCloseable {
         "entrance",
         () -> {
           while (true) {
-            connect(entrance.accept(), new Socket(Broker.LOOPBACK, brokerPort));
+            connect(entrance.accept(), new Socket(InetAddress.getLoopbackAddress(), brokerPort));
           }
         });
   }

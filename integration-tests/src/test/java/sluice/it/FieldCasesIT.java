@@ -101,7 +101,7 @@ class FieldCasesIT extends BrokerTest {
         List.of(
             Inbox.of(clients.session(url, null), "topic://paced"),
             Inbox.of(
-                clients.session(broker.url() + "?jms.prefetchPolicy.all=1", null), "queue://paced"),
+                clients.session(broker.url() + "?jms.prefetchPolicy.all=2", null), "queue://paced"),
             Inbox.of(durable.createDurableSubscriber(durable.createTopic("paced"), "d")),
             // Acknowledges once in 25 messages, which at this pace is less often than the broker
             // allows.

@@ -32,7 +32,7 @@ class ImportanceIT extends BrokerTest {
 
   @BeforeAll
   void startBroker() throws Exception {
-    broker = Matrix.broker().with("roles", "officer:command plain:none analyst:none medic:none");
+    broker = Matrix.broker().with("roles", "officer:command plain:none");
     for (Protocol protocol : Protocol.values()) {
       broker.listen(protocol.scheme);
     }

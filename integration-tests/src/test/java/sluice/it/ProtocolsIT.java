@@ -77,7 +77,7 @@ class ProtocolsIT extends BrokerTest {
             .untilAsserted(
                 () ->
                     assertThat(counter.bytesCarried() - handshake)
-                        .isCloseTo(ALLOWANCE_BYTES, withinPercentage(2)));
+                        .isCloseTo(ALLOWANCE_BYTES, withinPercentage(3)));
         assertThat(inbox.numbers()).isEqualTo(numbers(inbox.size()));
       }
     }

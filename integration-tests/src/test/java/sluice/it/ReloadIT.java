@@ -109,13 +109,9 @@ class ReloadIT extends BrokerTest {
     List<String> policies =
         List.of(
             "policies: [{limit: {rate: 100/s}}]",
-            "capacity: {dispatch: 300 KB/s}\n"
-                + "scheduling: {strategy: strict}\n"
-                + "policies: [{when: {queue: q}, importance: high}]",
+            "capacity: {dispatch: 300 KB/s}\nscheduling: {strategy: strict}\npolicies: [{when: {queue: q}, importance: high}]",
             "policies: [{limit: {rate: 1/h}}]",
-            "links: {l: {dispatch: 200 KB/s}}\n"
-                + "policies: [{when: {selector: n > 1}, importance: low, limit: {rate: 500/s, per:"
-                + " {property: n}}}]",
+            "links: {l: {dispatch: 200 KB/s}}\npolicies: [{when: {selector: n > 1}, importance: low, limit: {rate: 500/s, per: {property: n}}}]",
             "mode: off");
     Broker broker = start(Matrix.broker().with("persistent", true).withPolicy(policies.get(0)));
     Session durable = clients.session(broker.url(), "durable");

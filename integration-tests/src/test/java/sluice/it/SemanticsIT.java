@@ -51,9 +51,10 @@ class SemanticsIT extends BrokerTest {
                 .with("persistent", true)
                 .withPolicy(
                     """
-                    policies:
-                      - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 200/s, burst: 1, per: client}}
-                      - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
+                              policies:
+                                - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 200/s, burst: 1, per: client}}
+                                - {when: {topic: mixed.held}, limit: {rate: 1/h}}
+                    - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
                     """));
   }
 
@@ -233,6 +234,54 @@ class SemanticsIT extends BrokerTest {
           .add(numberOf(message));
     }
     assertThat(streams.values()).hasSize(4).containsOnly(numbers(25));
+  }
+
+  @Test
+  void aHeldTopicDoesNotBlockTheOthersOfADurableSubscription() throws Exception {
+    Inbox inbox = Inbox.of(subscribe(clients.session(broker.url(), "mixed"), "durable", "mixed.>"));
+    send(producer, "topic://mixed.held", 5, 100, DeliveryMode.PERSISTENT);
+    for (int sent = 1; sent <= 6; sent++) {
+      send(producer, "topic://mixed.free", 1, 100, DeliveryMode.PERSISTENT);
+      assertThat(inbox.awaitAtLeast(1 + sent)).hasSize(1 + sent).containsOnly(0);
+    }
+  }
+
+  @Test
+  void aWildcardSubscribersMessagesKeepTheirTopicsPolicyOnDisk() throws Exception {
+    Broker small =
+        start(
+            Matrix.broker()
+                .with("persistent", true)
+                .with("memory", 1_000_000)
+                .withPolicy("policies: [{when: {topic: w.held}, limit: {rate: 1/h}}]"));
+    Session consumer = clients.session(small.url(), null);
+    Inbox inbox = Inbox.of(consumer, "topic://w.>");
+    Inbox marker = Inbox.of(consumer, "topic://marker");
+    Session sender = clients.session(small.url(), null);
+    send(sender, "topic://w.held", 200, 10_000, DeliveryMode.NON_PERSISTENT);
+    send(sender, "topic://w.free", 1);
+    send(sender, "topic://marker", 1);
+    marker.awaitAll(1);
+
+    assertThat(inbox.numbers()).containsExactly(0);
+  }
+
+  @Test
+  void aTopicMessageThatFillsTheBrokersMemoryIsSentRatherThanBlockItsProducer() throws Exception {
+    Broker small =
+        start(
+            Matrix.broker()
+                .with("memory", 1_000_000)
+                .withPolicy("policies: [{limit: {rate: 1/h}}]"));
+    Inbox inbox = Inbox.of(clients.session(small.url(), null), "topic://huge");
+    send(
+        clients.session(small.url(), null),
+        "topic://huge",
+        3,
+        1_200_000,
+        DeliveryMode.NON_PERSISTENT);
+
+    inbox.awaitAll(3);
   }
 
   @Test

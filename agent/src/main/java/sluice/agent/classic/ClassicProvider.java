@@ -64,6 +64,11 @@ public final class ClassicProvider implements Provider {
                   "dispatchPending()",
                   "CursorHooks.nextIfAdmitted",
                   NULL_ENDS_LOOP),
+              insteadOf(
+                  "DurableTopicSubscription.dispatchPending()",
+                  REGION + "DurableTopicSubscription",
+                  "onUsageChanged(",
+                  "CursorHooks.dispatchUnlessHeld"),
               // Queues.
               onEntry(QUEUE, QUEUE_PASS, "QueueHooks.passStarting"),
               insteadOf("Set.contains(", QUEUE, QUEUE_PASS, "QueueHooks.isOutOfThisPass"),

@@ -3,7 +3,6 @@ package sluice.enforcement.schedule;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +60,7 @@ public final class Turn {
   /**
    * The stages that it paid for one message before moving on, with the line that it holds there.
    */
-  final Map<Stage, Line> prepaid = new IdentityHashMap<>(1);
+  final IdentityHashMap<Stage, Line> prepaid = new IdentityHashMap<>(1);
 
   /**
    * Makes a request; {@link Scheduler#submit} files it.

@@ -9,6 +9,9 @@ public final class StepThread {
   private final String job;
   private volatile @Nullable Thread thread;
 
+  /** The park permit alone is not enough: a lock taken during a step can use it up. */
+  private volatile boolean signalled;
+
   public StepThread(String job) {
     this.job = job;
   }
@@ -23,9 +26,13 @@ public final class StepThread {
             job,
             () -> {
               while (true) {
+                signalled = false;
                 long sleepNanos = step.getAsLong();
                 Thread.interrupted(); // A host that interrupts every thread would turn sleep into
                 // spinning.
+                if (signalled) {
+                  continue;
+                }
                 if (sleepNanos == Long.MAX_VALUE) {
                   LockSupport.park(this);
                 } else {
@@ -39,6 +46,7 @@ public final class StepThread {
 
   /** A signal during a step is kept, and cancels the sleep that follows. */
   public void signal() {
+    signalled = true;
     LockSupport.unpark(thread);
   }
 }

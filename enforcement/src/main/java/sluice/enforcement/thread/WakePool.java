@@ -21,7 +21,7 @@ public final class WakePool implements Executor {
   private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
           USUAL_THREADS,
-          MAX_THREADS,
+          USUAL_THREADS,
           10,
           SECONDS,
           new LinkedBlockingQueue<>(),
@@ -30,6 +30,7 @@ public final class WakePool implements Executor {
   private long lastProgressNanos;
 
   public WakePool() {
+    threads.setMaximumPoolSize(MAX_THREADS); // Only step() grows the pool, by its core size.
     threads.prestartAllCoreThreads();
   }
 

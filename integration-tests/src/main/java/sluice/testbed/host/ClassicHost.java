@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
@@ -17,8 +15,6 @@ import org.apache.activemq.broker.region.policy.ConstantPendingMessageLimitStrat
 import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
 import org.apache.activemq.network.NetworkConnector;
-import org.apache.activemq.security.AuthenticationUser;
-import org.apache.activemq.security.SimpleAuthenticationPlugin;
 
 /**
  * An ordinary embedded ActiveMQ Classic broker that knows nothing of Sluice. It names no JMS type,
@@ -73,15 +69,7 @@ public final class ClassicHost {
       bridge.setDuplex(settings.containsKey("duplex"));
     }
     if (settings.containsKey("roles")) {
-      List<AuthenticationUser> users = new ArrayList<>();
-      for (String user : settings.get("roles").split(" ", -1)) {
-        users.add(
-            new AuthenticationUser(
-                user.substring(0, user.indexOf(':')), "", user.substring(user.indexOf(':') + 1)));
-      }
-      SimpleAuthenticationPlugin security = new SimpleAuthenticationPlugin(users);
-      security.setAnonymousAccessAllowed(true);
-      broker.setPlugins(new BrokerPlugin[] {security});
+      broker.setPlugins(new BrokerPlugin[] {new Roles(settings.get("roles"))});
     }
     return broker;
   }

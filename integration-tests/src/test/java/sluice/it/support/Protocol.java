@@ -8,12 +8,12 @@ import jakarta.jms.Session;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.util.Arrays;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.eclipse.paho.client.mqttv3.MqttClient;
 import org.eclipse.paho.client.mqttv3.persist.MemoryPersistence;
-import sluice.testbed.Broker;
 import sluice.testbed.Clients;
 import sluice.testbed.Threads;
 
@@ -52,7 +52,7 @@ public enum Protocol {
   STOMP("stomp") {
     @Override
     public AutoCloseable subscribe(int port, String topic, Inbox inbox) throws Exception {
-      Socket socket = new Socket(Broker.LOOPBACK, port);
+      Socket socket = new Socket(InetAddress.getLoopbackAddress(), port);
       InputStream in = new BufferedInputStream(socket.getInputStream());
       socket.getOutputStream().write("CONNECT\naccept-version:1.2\nhost:x\n\n\0".getBytes(UTF_8));
       readFrameBody(in);

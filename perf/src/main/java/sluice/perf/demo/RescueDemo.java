@@ -12,7 +12,7 @@ import sluice.testbed.ThinLink;
 
 /**
  * A search-and-rescue exercise, without and with the agent. Who takes what, and how much it matters
- * to them, follows the scenario of the QED paper that the architecture page cites.
+ * to them, follows the scenario of QED (see the architecture page).
  */
 public final class RescueDemo {
   private static final double LINK_BYTES_PER_SECOND = 1e6;

@@ -55,6 +55,9 @@ public final class Address {
 
   @Override
   public boolean equals(@Nullable Object other) {
+    if (other == this) {
+      return true;
+    }
     if (!(other instanceof Address)) {
       return false;
     }

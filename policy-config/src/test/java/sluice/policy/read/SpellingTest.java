@@ -91,9 +91,7 @@ class SpellingTest {
   void documentMarkersAnchorsAndASinglePolicy() {
     assertReadsAsClean(read("---\nversion: '1'\n" + CLEAN + "---\n"));
     assertThat(
-            read("policies:\n"
-                    + "- {when: &w {topic: a}, importance: 1}\n"
-                    + "- {when: *w, limit: {rate: 1/s}}")
+            read("policies:\n- {when: &w {topic: a}, importance: 1}\n- {when: *w, limit: {rate: 1/s}}")
                 .policies)
         .extracting(policy -> policy.when.toString())
         .containsExactly("{topic: a}", "{topic: a}");

@@ -1,6 +1,10 @@
 package sluice.agent.classic.adapter;
 
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
 import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.QueueSubscription;
@@ -19,7 +23,20 @@ public final class CursorHooks {
   /** A new topic message skips the cursor if that is empty; now it must be admitted as well. */
   public static boolean isEmptyAndAdmits(
       PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
-    return cursor.isEmpty() && admits(subscription, node);
+    return cursor.isEmpty()
+        && (admits(subscription, node) || goesForWantOfRoom(cursor, subscription, node));
+  }
+
+  /**
+   * The broker tries again whenever its memory use falls. Looking at a held message on disk makes
+   * it rise and fall, which would go on without end.
+   */
+  public static void dispatchUnlessHeld(
+      DurableTopicSubscription subscription, DurableTopicSubscription self) throws IOException {
+    Subscriber subscriber = Subscriber.find(subscription);
+    if (subscriber == null || !subscriber.isHeld()) {
+      subscription.dispatchPending();
+    }
   }
 
   /**
@@ -38,6 +55,20 @@ public final class CursorHooks {
     }
     node.decrementReferenceCount(); // The one that next() took.
     return null;
+  }
+
+  /** The producer would wait for memory that only the sending of this very message can free. */
+  private static boolean goesForWantOfRoom(
+      PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
+    if (!cursor.isFull()) {
+      return false;
+    }
+    try {
+      requireNonNull(Subscriber.find(subscription)).charge(subscription, node);
+    } catch (Throwable fault) {
+      Log.fault("a subscription's gate", fault);
+    }
+    return true;
   }
 
   private static boolean admits(AbstractSubscription subscription, MessageReference node) {

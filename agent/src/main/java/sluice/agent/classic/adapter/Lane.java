@@ -1,11 +1,8 @@
 package sluice.agent.classic.adapter;
 
-import java.lang.ref.WeakReference;
-import java.util.function.Supplier;
 import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
-import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
@@ -13,125 +10,101 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Flow;
 import sluice.policy.match.Address;
 
-/** One consumer's messages from one destination. The lock of the place they wait in guards it. */
+/**
+ * One line in which a consumer's messages wait, in order. The broker's lock on that line guards it.
+ */
 final class Lane {
-  private final WeakReference<Destination> destination;
-  private final @Nullable PacedQueue queue;
-  private final Address own;
-  private final boolean advisory;
-  private final boolean deadLetters;
+  final Flow flow;
+
+  /** Null unless the line is a queue's. */
+  final @Nullable PacedQueue queue;
+
   private final MessageInHand inHand;
-  private final Supplier<Flow> newFlow;
-  private final Flow flow;
+  private volatile boolean recentlyAsked = true;
+  private Whereabouts last;
 
-  /** A durable subscription keeps persistent messages in a cursor apart from the others. */
-  private volatile @Nullable Flow storedFlow;
-
-  private volatile boolean recentlyAsked;
-  private long refusedInPass = -1;
-  private @Nullable ActiveMQDestination lastOrigin;
-  private Address lastForwarded;
-
-  Lane(Destination destination, @Nullable PacedQueue queue, WireSize wire, Supplier<Flow> newFlow) {
-    ActiveMQDestination name = destination.getActiveMQDestination();
-    this.destination = new WeakReference<>(destination);
+  Lane(Flow flow, @Nullable PacedQueue queue, WireSize wire, ActiveMQDestination first) {
+    this.flow = flow;
     this.queue = queue;
-    this.newFlow = newFlow;
-    flow = newFlow.get();
     inHand = new MessageInHand(wire, queue);
-    advisory = AdvisorySupport.isAdvisoryTopic(name);
-    deadLetters = name.isDLQ() || name.getPhysicalName().startsWith("ActiveMQ.DLQ");
-    own = deadLetters ? addressOf(name).asReserved() : addressOf(name);
-    lastForwarded = own;
-    flow.prepare(own);
+    last = new Whereabouts(first, first);
+    flow.prepare(last.address);
   }
 
-  boolean isFedBy(Destination candidate) {
-    return destination.get() == candidate;
-  }
-
-  Flow flowFor(AbstractSubscription consumer, MessageReference node) {
-    if (!(consumer instanceof DurableTopicSubscription) || !node.isPersistent()) {
-      return flow;
-    }
-    Flow stored = storedFlow;
-    if (stored == null) {
-      stored = newFlow.get();
-      storedFlow = stored;
-    }
-    return stored;
-  }
-
-  boolean ask(Flow gate, AbstractSubscription consumer, MessageReference node, boolean canWait) {
+  /** Whether the message may go now. One that cannot wait is only charged. */
+  boolean ask(AbstractSubscription consumer, MessageReference node, boolean canWait) {
     Message message = node.getMessage();
     if (!recentlyAsked) {
       recentlyAsked = true;
     }
-    boolean admitted = true;
+    Whereabouts where =
+        whereabouts(message, ((Destination) node.getRegionDestination()).getActiveMQDestination());
     inHand.take(message, consumer);
     try {
-      if (advisory || !canWait) {
-        gate.pass(address(message), inHand);
-      } else if (message.getExpiration() == 0
-          || !node.isExpired()) { // The broker will not send an expired one.
-        admitted = gate.admit(address(message), inHand);
+      if (where.advisory) {
+        flow.passControl(where.address, inHand);
+      } else if (!canWait) {
+        flow.pass(where.address, inHand);
+      } else if (message.getExpiration() == 0 || !node.isExpired()) { // An expired one is not sent.
+        return flow.admit(where.address, inHand);
       }
+      return true;
     } finally {
       inHand.drop();
     }
-    if (queue != null && admitted) {
-      queue.noteAdmission();
-    } else if (queue != null) {
-      refusedInPass = queue.pass;
-    }
-    return admitted;
-  }
-
-  boolean wasRefusedInThisPass() {
-    return queue != null && refusedInPass == queue.pass;
   }
 
   /** True if it holds nothing back and was not asked since the last call. Any thread may call. */
   boolean retireIfIdle() {
-    Flow stored = storedFlow;
-    boolean idle = !recentlyAsked && !flow.isWaiting() && (stored == null || !stored.isWaiting());
+    boolean idle = !recentlyAsked && !flow.isWaiting();
     recentlyAsked = false;
     return idle;
   }
 
-  void close() {
-    Flow stored = storedFlow;
-    flow.close();
-    if (stored != null) {
-      stored.close();
+  private Whereabouts whereabouts(Message message, ActiveMQDestination region) {
+    ActiveMQDestination named = singleOr(message.getDestination(), region);
+    // A topic cursor stamps what it reads back from disk with the region of its newest message.
+    ActiveMQDestination here = region.isTopic() && named.isTopic() ? named : region;
+    ActiveMQDestination origin =
+        region.isQueue() ? singleOr(message.getOriginalDestination(), named) : here;
+    if (!here.equals(last.here) || !origin.equals(last.origin)) {
+      last = new Whereabouts(here, origin);
     }
+    return last;
   }
 
-  /** A virtual or composite destination forwards to a queue; policies can name either end. */
-  private Address address(Message message) {
-    ActiveMQDestination origin = message.getOriginalDestination();
-    if (origin == null) {
-      origin = message.getDestination();
-    }
-    if (deadLetters
-        || origin == null
-        || origin.isComposite()
-        || origin.getPhysicalName().equals(own.name)) {
-      return own;
-    }
-    if (!origin.equals(lastOrigin)) {
-      Destination here = destination.get();
-      boolean isQueue = here != null && here.getActiveMQDestination().isQueue();
-      lastOrigin = origin;
-      lastForwarded = isQueue ? addressOf(origin).through(own.name) : own;
-    }
-    return lastForwarded;
+  private static ActiveMQDestination singleOr(
+      @Nullable ActiveMQDestination name, ActiveMQDestination otherwise) {
+    return name == null || name.isComposite() ? otherwise : name;
   }
 
-  private static Address addressOf(ActiveMQDestination name) {
-    Address address =
-        Address.of(
-            name.isQueue() ? Address.Kind.QUEUE : Address.Kind.TOPIC, name.getPhysicalName());
-    return name.isTemporary() ? address.asTemporary() : address;
+  /** Where a message is, and where it was sent; they differ behind a virtual destination. */
+  private static final class Whereabouts {
+    final ActiveMQDestination here;
+    final ActiveMQDestination origin;
+    final Address address;
+    final boolean advisory;
+
+    Whereabouts(ActiveMQDestination here, ActiveMQDestination origin) {
+      this.here = here;
+      this.origin = origin;
+      advisory = AdvisorySupport.isAdvisoryTopic(here);
+      if (here.isDLQ() || here.getPhysicalName().startsWith("ActiveMQ.DLQ")) {
+        address =
+            addressOf(here).asReserved(); // A dead letter has left its first destination behind.
+      } else {
+        address =
+            origin.equals(here)
+                ? addressOf(here)
+                : addressOf(origin).through(here.getPhysicalName());
+      }
+    }
+
+    private static Address addressOf(ActiveMQDestination name) {
+      Address address =
+          Address.of(
+              name.isQueue() ? Address.Kind.QUEUE : Address.Kind.TOPIC, name.getPhysicalName());
+      return name.isTemporary() ? address.asTemporary() : address;
+    }
   }
 }

@@ -1,6 +1,9 @@
 package sluice.agent.classic.adapter;
 
 import java.lang.ref.WeakReference;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DestinationStatistics;
 import org.apache.activemq.broker.region.Queue;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +16,8 @@ final class PacedQueue {
 
   final Source source = Internals.source(this::dispatch);
 
-  /** Counts the queue's dispatch passes, under its dispatch lock. */
-  long pass;
+  /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
+  private final Set<Subscriber> refused = new HashSet<>();
 
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
@@ -31,8 +34,22 @@ final class PacedQueue {
     return ALL.put(queue, null, new PacedQueue(queue));
   }
 
-  void noteAdmission() {
-    if (!admittedSome) {
+  boolean isFor(Object destination) {
+    return queue.get() == destination;
+  }
+
+  void startPass() {
+    refused.clear();
+  }
+
+  boolean hasRefused(AbstractSubscription consumer) {
+    return !refused.isEmpty() && refused.contains(Subscriber.find(consumer));
+  }
+
+  void note(Subscriber subscriber, boolean admitted) {
+    if (!admitted) {
+      refused.add(subscriber);
+    } else if (!admittedSome) {
       admittedSome = true;
     }
   }

@@ -22,7 +22,7 @@ public final class QueueHooks {
     try {
       PacedQueue paced = PacedQueue.find(queue);
       if (paced != null) {
-        paced.pass++;
+        paced.startPass();
       }
     } catch (Throwable fault) {
       Log.fault("a queue's gate", fault);
@@ -34,11 +34,10 @@ public final class QueueHooks {
    */
   public static boolean isOutOfThisPass(Set<Object> fullConsumers, Object consumer, Queue queue) {
     try {
-      Subscriber subscriber =
-          consumer instanceof AbstractSubscription
-              ? Subscriber.find((AbstractSubscription) consumer)
-              : null;
-      if (subscriber != null && subscriber.wasRefusedInThisPassOf(queue)) {
+      PacedQueue paced = PacedQueue.find(queue);
+      if (paced != null
+          && consumer instanceof AbstractSubscription
+          && paced.hasRefused((AbstractSubscription) consumer)) {
         fullConsumers.add(consumer);
       }
     } catch (Throwable fault) {

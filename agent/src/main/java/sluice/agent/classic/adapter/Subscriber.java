@@ -1,13 +1,11 @@
 package sluice.agent.classic.adapter;
 
-import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
-import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.broker.region.TopicSubscription;
@@ -19,12 +17,11 @@ import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Sluice;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Flow;
-import sluice.enforcement.Source;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 import sluice.policy.text.Printable;
 
-/** What Sluice keeps for one consumer: who it is, and a lane for each destination that feeds it. */
+/** What Sluice keeps for one consumer: who it is, its lanes, and when it was last held. */
 final class Subscriber {
   static final Enforcer ENFORCER = Sluice.get().enforcer;
 
@@ -35,80 +32,90 @@ final class Subscriber {
   /** Whether a message was held back since the consumer last pulled. */
   volatile boolean refusedSincePull;
 
-  private final WeakReference<AbstractSubscription> subscription;
   private final ConsumerInfo info;
   private final Client client;
   private final WireSize wire;
-  private final Source ownCursor;
-  private final Map<ActiveMQDestination, Lane> lanes = new ConcurrentHashMap<>(2);
-  private volatile @Nullable Lane lastLane;
+  private final OwnCursor ownCursor;
+
+  /** Each queue is a line of its own, and so are a durable subscription's stored topics. */
+  private final Map<ActiveMQDestination, Lane> separateLanes = new ConcurrentHashMap<>(2);
+
+  private volatile @Nullable Lane commonLane;
   private volatile int sweepSize = MIN_SWEEP_SIZE;
   private volatile @Nullable Flow lastRefused;
   private volatile long lastHeldMillis;
 
   private Subscriber(AbstractSubscription subscription) {
-    this.subscription = new WeakReference<>(subscription);
     info = subscription.getConsumerInfo();
     client = Clients.of(subscription.getContext(), info.getConsumerId().getParentId());
     wire = WireSize.of(subscription.getContext());
-    ownCursor = Internals.source(this::dispatchOwnCursor);
+    ownCursor = new OwnCursor(subscription);
   }
 
-  /**
-   * The state of a consumer that a gate has seen. A durable subscription's next consumer is a new
-   * one.
-   */
+  /** The state of a consumer that Sluice has seen. */
   static @Nullable Subscriber find(AbstractSubscription subscription) {
     Subscriber known = ALL.get(subscription);
-    return known != null && known.info == subscription.getConsumerInfo() ? known : null;
+    return known != null && known.isFor(subscription) ? known : null;
   }
 
   /**
    * The state to ask before a dispatch; null if nothing is, or has been, held for this consumer.
    */
   static @Nullable Subscriber toAsk(AbstractSubscription subscription) {
-    Subscriber known = find(subscription);
-    if (known != null || !ENFORCER.paces()) {
+    Subscriber known = ALL.get(subscription);
+    if (known != null && known.isFor(subscription)) {
       return known;
     }
-    Subscriber earlier = ALL.get(subscription);
-    if (earlier != null && earlier.info != subscription.getConsumerInfo()) {
-      earlier.close();
-      return ALL.put(subscription, earlier, new Subscriber(subscription));
+    if (known != null) {
+      known.close();
     }
-    return ALL.put(subscription, null, new Subscriber(subscription));
+    return ENFORCER.paces() ? ALL.put(subscription, known, new Subscriber(subscription)) : null;
   }
 
-  /** Whether the message may go now. The caller holds the lock of the place that it waits in. */
+  /** Called before the destination can offer it anything. */
+  void prepare(AbstractSubscription consumer, Destination destination) {
+    if (commonLane == null && separateLanes.isEmpty()) {
+      lane(consumer, destination, false);
+    }
+  }
+
+  /** Whether the message may go now. The caller holds the lock of the line that it waits in. */
   boolean admits(AbstractSubscription consumer, MessageReference node) {
-    Lane lane = lane(consumer, (Destination) node.getRegionDestination());
-    Flow flow = lane.flowFor(consumer, node);
-    boolean admitted = lane.ask(flow, consumer, node, canWait(consumer));
+    Lane lane = lane(consumer, (Destination) node.getRegionDestination(), node.isPersistent());
+    boolean admitted = lane.ask(consumer, node, canWait(consumer));
+    if (lane.queue != null) {
+      lane.queue.note(this, admitted);
+    }
     if (!admitted) {
-      noteRefusal(consumer, flow);
-    } else if (lastRefused == flow) {
+      noteRefusal(consumer, lane.flow);
+    } else if (lastRefused == lane.flow) {
       lastHeldMillis = System.currentTimeMillis();
       lastRefused = null;
     }
     return admitted;
   }
 
-  /** Called before the destination can offer it anything. */
-  void prepare(AbstractSubscription consumer, Destination destination) {
-    if (lanes.isEmpty()) {
-      lastLane = lane(consumer, destination);
-    }
+  /** Charges a message that goes although it was refused. */
+  void charge(AbstractSubscription consumer, MessageReference node) {
+    lane(consumer, (Destination) node.getRegionDestination(), node.isPersistent())
+        .ask(consumer, node, false);
   }
 
-  boolean wasRefusedInThisPassOf(Queue queue) {
-    Lane lane = lastHeldMillis != 0 ? lanes.get(queue.getActiveMQDestination()) : null;
-    return lane != null && lane.wasRefusedInThisPass();
+  /** Whether its latest refused message still waits, so that a wake is due. */
+  boolean isHeld() {
+    Flow flow = lastRefused;
+    return flow != null && flow.isWaiting();
   }
 
   /** When Sluice last kept a message from it; 0 for never. */
   long lastHeldMillis(long nowMillis) {
-    Flow flow = lastRefused;
-    return flow != null && flow.isWaiting() ? nowMillis : lastHeldMillis;
+    return isHeld() ? nowMillis : lastHeldMillis;
+  }
+
+  /** A durable subscription's next consumer brings a new info, whatever its id. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean isFor(AbstractSubscription subscription) {
+    return info == subscription.getConsumerInfo();
   }
 
   private void noteRefusal(AbstractSubscription consumer, Flow flow) {
@@ -118,6 +125,7 @@ final class Subscriber {
     lastHeldMillis = System.currentTimeMillis();
     consumer.setSlowConsumer(
         false); // It has room, and a topic clears the mark only on an empty cursor.
+    ownCursor.offerOtherTopics(consumer);
     int limit = pendingLimit(consumer);
     if (first && limit > 0) {
       Log.once(
@@ -150,72 +158,53 @@ final class Subscriber {
         : -1;
   }
 
-  private Lane lane(AbstractSubscription consumer, Destination destination) {
-    Lane lane = lastLane;
-    if (lane == null || !lane.isFedBy(destination)) {
-      lane = lanes.get(destination.getActiveMQDestination());
+  private Lane lane(AbstractSubscription consumer, Destination destination, boolean persistent) {
+    ActiveMQDestination name = destination.getActiveMQDestination();
+    boolean fromQueue = consumer instanceof QueueSubscription && !consumer.isBrowser();
+    if (!fromQueue && !(persistent && consumer instanceof DurableTopicSubscription)) {
+      Lane common = commonLane;
+      if (common == null) {
+        common = newLane(name, null);
+        commonLane = common;
+      }
+      return common;
     }
-    if (lane == null || !lane.isFedBy(destination)) {
+    Lane lane = separateLanes.get(name);
+    // A queue that was deleted and made again is another queue of the same name.
+    if (lane == null || (lane.queue != null && !lane.queue.isFor(destination))) {
       sweepIfLarge();
-      PacedQueue queue =
-          consumer instanceof QueueSubscription && !consumer.isBrowser()
-              ? PacedQueue.of((Queue) destination)
-              : null;
-      Source source = queue != null ? queue.source : ownCursor;
-      Operation operation = info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE;
-      lane =
-          new Lane(
-              destination,
-              queue,
-              wire,
-              () -> ENFORCER.flow(client, operation, source, this::keepsUnusedTurn));
-      lanes.put(destination.getActiveMQDestination(), lane);
-    }
-    if (lastLane != lane) {
-      lastLane = lane;
+      lane = newLane(name, fromQueue ? PacedQueue.of((Queue) destination) : null);
+      separateLanes.put(name, lane);
     }
     return lane;
   }
 
+  private Lane newLane(ActiveMQDestination name, @Nullable PacedQueue queue) {
+    Operation operation = info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE;
+    return new Lane(
+        ENFORCER.flow(
+            client,
+            operation,
+            queue != null ? queue.source : ownCursor.source,
+            ownCursor::keepsUnusedTurn),
+        queue,
+        wire,
+        name);
+  }
+
   /** A wildcard consumer can meet any number of destinations. */
   private void sweepIfLarge() {
-    if (lanes.size() >= sweepSize) {
-      lanes.values().removeIf(Lane::retireIfIdle);
-      sweepSize = Math.max(MIN_SWEEP_SIZE, lanes.size() * 2);
+    if (separateLanes.size() >= sweepSize) {
+      separateLanes.values().removeIf(Lane::retireIfIdle);
+      sweepSize = Math.max(MIN_SWEEP_SIZE, separateLanes.size() * 2);
     }
-  }
-
-  /**
-   * A pulling consumer may be between two pulls when its turn comes. A durable subscription rotates
-   * among its cursors, so a wake may offer another lane's message first.
-   */
-  private boolean keepsUnusedTurn() {
-    AbstractSubscription consumer = live();
-    return consumer instanceof DurableTopicSubscription
-        || (consumer != null && consumer.getPrefetchSize() == 0 && consumer.isFull());
-  }
-
-  private boolean dispatchOwnCursor() throws Exception {
-    AbstractSubscription consumer = live();
-    if (consumer instanceof PrefetchSubscription) {
-      ((PrefetchSubscription) consumer).dispatchPending();
-    } else if (consumer != null) {
-      Internals.dispatchMatched((TopicSubscription) consumer);
-    }
-    return false;
-  }
-
-  private @Nullable AbstractSubscription live() {
-    AbstractSubscription consumer = subscription.get();
-    boolean gone =
-        consumer == null
-            || consumer.getDestinations().isEmpty()
-            || (consumer instanceof DurableTopicSubscription
-                && !((DurableTopicSubscription) consumer).isActive());
-    return gone ? null : consumer;
   }
 
   private void close() {
-    lanes.values().forEach(Lane::close);
+    Lane common = commonLane;
+    if (common != null) {
+      common.flow.close();
+    }
+    separateLanes.values().forEach(lane -> lane.flow.close());
   }
 }

@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.command.ActiveMQTextMessage;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
 
@@ -16,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * them to it.
  */
 enum WireSize {
-  OPENWIRE(80),
-  STOMP(190),
-  AMQP(190),
+  OPENWIRE(86),
+  STOMP(135),
+  AMQP(101),
   MQTT(6);
 
   private static final int TYPICAL_PROPERTY_BYTES = 24;
@@ -40,7 +41,8 @@ enum WireSize {
   }
 
   long of(Message message) {
-    // OpenWire sends a destination's name once, and MQTT has no headers or properties.
+    // OpenWire sends the names of a destination and a producer only once, and MQTT has no headers
+    // or properties.
     long name =
         this == OPENWIRE || message.getDestination() == null
             ? 0
@@ -48,7 +50,8 @@ enum WireSize {
     long headers =
         this == MQTT
             ? 0
-            : propertiesOf(message)
+            : (this == OPENWIRE ? 0 : producerIdLength(message))
+                + propertiesOf(message)
                 + length(message.getCorrelationId())
                 + length(message.getType())
                 + length(message.getGroupID())
@@ -77,6 +80,13 @@ enum WireSize {
     } catch (IOException unreadable) {
       return 0;
     }
+  }
+
+  private static int producerIdLength(Message message) {
+    ProducerId producer = message.getMessageId().getProducerId();
+    return producer == null || producer.getConnectionId() == null
+        ? 0
+        : producer.getConnectionId().length();
   }
 
   private static int length(@Nullable String header) {
