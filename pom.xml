@@ -31,6 +31,8 @@
 
     <activemq.version>6.3.3</activemq.version>
     <activemq.oldest.version>5.16.7</activemq.oldest.version>
+    <artemis.version>2.57.0</artemis.version>
+    <artemis.oldest.version>2.31.2</artemis.oldest.version>
     <agent.jar>${project.basedir}/../agent/target/sluice-agent.jar</agent.jar>
   </properties>
 

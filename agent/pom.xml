@@ -26,11 +26,17 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
     </dependency>
-    <!-- The oldest supported broker, so that the adapter uses nothing newer. -->
+    <!-- The oldest supported brokers, so that the adapters use nothing newer. -->
     <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-broker</artifactId>
       <version>${activemq.oldest.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>artemis-server</artifactId>
+      <version>${artemis.oldest.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

@@ -35,6 +35,16 @@
       <version>${activemq.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-server</artifactId>
+      <version>${artemis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-jakarta-client</artifactId>
+      <version>${artemis.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.17</version>
@@ -77,7 +87,7 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <id>oldest-broker</id>
+            <id>distributions</id>
             <phase>pre-integration-test</phase>
             <goals>
               <goal>unpack</goal>
@@ -91,8 +101,22 @@
                   <type>tar.gz</type>
                   <classifier>bin</classifier>
                 </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.artemis</groupId>
+                  <artifactId>apache-artemis</artifactId>
+                  <version>2.56.0</version>
+                  <type>tar.gz</type>
+                  <classifier>bin</classifier>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.activemq</groupId>
+                  <artifactId>apache-artemis</artifactId>
+                  <version>${artemis.oldest.version}</version>
+                  <type>tar.gz</type>
+                  <classifier>bin</classifier>
+                </artifactItem>
               </artifactItems>
-              <includes>*/lib/*.jar,*/lib/optional/*.jar,*/lib/extra/*.jar</includes>
+              <excludes>*/examples/**,*/web/**,*/webapps-demo/**</excludes>
               <outputDirectory>${project.build.directory}/brokers</outputDirectory>
             </configuration>
           </execution>
@@ -104,7 +128,7 @@
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>
-            <sluice.classic5>${project.build.directory}/brokers/apache-activemq-${activemq.oldest.version}</sluice.classic5>
+            <sluice.brokers>${project.build.directory}/brokers</sluice.brokers>
             <org.slf4j.simpleLogger.defaultLogLevel>off</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
         </configuration>
@@ -114,6 +138,22 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludedGroups>artemis</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>artemis</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <excludedGroups>once,classic</excludedGroups>
+              <reportNameSuffix>artemis</reportNameSuffix>
+              <systemPropertyVariables>
+                <sluice.broker>ARTEMIS_2_56</sluice.broker>
+              </systemPropertyVariables>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -135,9 +175,7 @@
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludes>
-                    <exclude>**/SmokeIT.java</exclude>
-                  </excludes>
+                  <excludedGroups>once,artemis</excludedGroups>
                   <reportNameSuffix>classic-6-java-25</reportNameSuffix>
                   <systemPropertyVariables>
                     <sluice.broker>CLASSIC_6</sluice.broker>
@@ -151,9 +189,7 @@
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludes>
-                    <exclude>**/SmokeIT.java</exclude>
-                  </excludes>
+                  <excludedGroups>once,artemis</excludedGroups>
                   <reportNameSuffix>classic-5-java-8</reportNameSuffix>
                   <systemPropertyVariables>
                     <sluice.broker>CLASSIC_5</sluice.broker>
@@ -162,18 +198,29 @@
                 </configuration>
               </execution>
               <execution>
-                <id>classic-5-java-17</id>
+                <id>artemis-java-25</id>
                 <goals>
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludes>
-                    <exclude>**/SmokeIT.java</exclude>
-                  </excludes>
-                  <reportNameSuffix>classic-5-java-17</reportNameSuffix>
+                  <excludedGroups>once,classic</excludedGroups>
+                  <reportNameSuffix>artemis-java-25</reportNameSuffix>
                   <systemPropertyVariables>
-                    <sluice.broker>CLASSIC_5</sluice.broker>
-                    <sluice.java>17</sluice.java>
+                    <sluice.broker>ARTEMIS_2_56</sluice.broker>
+                    <sluice.java>25</sluice.java>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>artemis-oldest</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <excludedGroups>once,classic</excludedGroups>
+                  <reportNameSuffix>artemis-oldest</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <sluice.broker>ARTEMIS_2_31</sluice.broker>
                   </systemPropertyVariables>
                 </configuration>
               </execution>

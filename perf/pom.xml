@@ -15,6 +15,8 @@
     <perf.skip>true</perf.skip>
     <perf.arguments/>
     <bench>all</bench>
+    <broker>CLASSIC_6</broker>
+    <broker.java/>
   </properties>
 
   <dependencies>
@@ -46,6 +48,9 @@
               <arguments>
                 <argument>-Dsluice.jar=${agent.jar}</argument>
                 <argument>-Dorg.slf4j.simpleLogger.defaultLogLevel=off</argument>
+                <argument>-Dsluice.brokers=${project.basedir}/../integration-tests/target/brokers</argument>
+                <argument>-Dsluice.broker=${broker}</argument>
+                <argument>-Dsluice.javaHome=${broker.java}</argument>
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>sluice.perf.Main</argument>

@@ -2,11 +2,11 @@ package sluice.agent;
 
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
-import java.util.Collections;
+import java.util.Arrays;
+import sluice.agent.artemis.ArtemisProvider;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicProvider;
 import sluice.agent.runtime.Sluice;
-import sluice.agent.weave.Provider;
 import sluice.agent.weave.Weaving;
 
 /** Puts the agent together. The one place that knows every provider. */
@@ -17,6 +17,7 @@ public final class Wiring {
   public static ClassFileTransformer transformer(
       Instrumentation instrumentation, AgentOptions options) {
     Sluice.configure(options);
-    return new Weaving(instrumentation, Collections.<Provider>singletonList(new ClassicProvider()));
+    return new Weaving(
+        instrumentation, Arrays.asList(new ClassicProvider(), new ArtemisProvider()));
   }
 }

@@ -59,6 +59,18 @@ public final class Flow {
     return true;
   }
 
+  /**
+   * As {@link #admit}, for a further piece of a message that was admitted: it counts only as bytes.
+   */
+  public boolean admitPart(Address address, Delivery part) {
+    Regime regime = enforcer.regime();
+    if (!regime.paces) {
+      return true;
+    }
+    Route route = router(regime, address).choose(part).route.forBytesOnly();
+    return route.isFree() || takeTurn(route, part);
+  }
+
   /** Matches the policies for an address ahead of its first message. */
   public void prepare(Address address) {
     router(enforcer.regime(), address);

@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.testbed.host.ClassicHost;
 
 /** A real broker in a JVM of its own, on loopback, with or without the packaged agent. */
 public final class Broker implements AutoCloseable {
@@ -50,7 +49,7 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
-  /** A setting of {@link ClassicHost}. */
+  /** A setting of the host class. */
   public Broker with(String setting, Object value) {
     settings.put(setting, value.toString());
     return this;
@@ -90,7 +89,7 @@ public final class Broker implements AutoCloseable {
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
         "-cp",
         classPathPrefix + kind.classPath(),
-        ClassicHost.class.getName());
+        kind.mainClass());
     arguments.add("data=" + directory.resolve("data"));
     arguments.add(
         "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));
@@ -129,6 +128,16 @@ public final class Broker implements AutoCloseable {
 
   public String url() {
     return url("tcp");
+  }
+
+  /** The URL for the broker's own JMS client. */
+  public String nativeUrl() {
+    return nativeUrl(port("tcp"));
+  }
+
+  /** The same, through something that forwards the given port. */
+  public String nativeUrl(int port) {
+    return (kind.isArtemis() ? "core" : "tcp") + "://" + LOOPBACK + ":" + port;
   }
 
   /** The bytes that the broker counts for messages in memory. */

@@ -4,22 +4,45 @@ import java.io.File;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.nio.file.Paths;
-import sluice.testbed.host.ClassicHost;
 
-/** The brokers that the suite runs on. */
+/**
+ * The brokers that can be run: from this JVM's own class path, or from a distribution that the
+ * build unpacks.
+ */
 public enum BrokerKind {
-  /** From this JVM's own class path. */
-  CLASSIC_6,
-  /** From the distribution that the build unpacks. */
-  CLASSIC_5;
+  CLASSIC_6(""),
+  CLASSIC_5("apache-activemq-5.16.7"),
+  /** Its OpenWire module is not published, so the suite runs on the one before. */
+  ARTEMIS_2_57(""),
+  ARTEMIS_2_56("apache-artemis-2.56.0"),
+  ARTEMIS_2_31("apache-artemis-2.31.2");
+
+  private final String distribution;
+
+  BrokerKind(String distribution) {
+    this.distribution = distribution;
+  }
+
+  public boolean isArtemis() {
+    return name().startsWith("ARTEMIS");
+  }
+
+  /** Where its distribution is unpacked. */
+  public Path home() {
+    return Paths.get(System.getProperty("sluice.brokers"), distribution);
+  }
+
+  String mainClass() {
+    return "sluice.testbed.host." + (isArtemis() ? "ArtemisHost" : "ClassicHost");
+  }
 
   String classPath() throws URISyntaxException {
-    if (this == CLASSIC_6) {
+    if (distribution.isEmpty()) {
       return System.getProperty("java.class.path");
     }
-    Path lib = Paths.get(System.getProperty("sluice.classic5"), "lib");
+    Path lib = home().resolve("lib");
     String host =
-        Paths.get(ClassicHost.class.getProtectionDomain().getCodeSource().getLocation().toURI())
+        Paths.get(BrokerKind.class.getProtectionDomain().getCodeSource().getLocation().toURI())
             .toString();
     return String.join(File.pathSeparator, host, lib + "/*", lib + "/optional/*", lib + "/extra/*");
   }

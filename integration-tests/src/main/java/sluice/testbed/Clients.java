@@ -3,11 +3,12 @@ package sluice.testbed;
 import jakarta.jms.Connection;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
+import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.activemq.ActiveMQConnectionFactory;
-import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.artemis.jms.client.ActiveMQJMSConnectionFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Ordinary JMS connections, closed together. */
@@ -16,16 +17,34 @@ public final class Clients implements AutoCloseable {
   private final List<JMSException> failures = new CopyOnWriteArrayList<>();
 
   /** Reads {@code queue://name} or {@code topic://name}. */
-  public static Destination destination(String name) {
-    return ActiveMQDestination.createDestination(name, ActiveMQDestination.QUEUE_TYPE);
+  public static Destination destination(Session session, String name) throws JMSException {
+    String bare = name.substring(name.indexOf("://") + 3);
+    return name.startsWith("topic:") ? session.createTopic(bare) : session.createQueue(bare);
   }
 
-  /** A started OpenWire connection. A user's name is its client id as well. */
+  /** A consumer of such a destination, on a connection of its own. */
+  public MessageConsumer consumer(String url, @Nullable String user, String destination)
+      throws JMSException {
+    Session session = session(url, user);
+    return session.createConsumer(destination(session, destination));
+  }
+
+  /**
+   * A started connection: CORE for {@code core://}, else OpenWire. A user's name is its client id
+   * too.
+   */
   public Connection connect(String url, @Nullable String user) throws JMSException {
+    String password = user == null ? null : "";
+    if (url.startsWith("core:")) {
+      ActiveMQJMSConnectionFactory core =
+          new ActiveMQJMSConnectionFactory(url.replace("core:", "tcp:"));
+      core.setClientID(user);
+      return adopt(core.createConnection(user, password));
+    }
     ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(url);
     factory.setCloseTimeout(2000);
     factory.setClientID(user);
-    return adopt(factory.createConnection(user, user == null ? null : ""));
+    return adopt(factory.createConnection(user, password));
   }
 
   public Session session(String url, @Nullable String user) throws JMSException {

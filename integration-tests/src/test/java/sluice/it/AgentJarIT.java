@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,6 +23,7 @@ import sluice.testbed.BrokerKind;
 import sluice.testbed.Jvm;
 
 /** The jar itself: what it holds, how it starts, and what it says. */
+@Tag(Matrix.ONCE)
 class AgentJarIT extends BrokerTest {
   @Test
   void theHostsClassPathGetsOnlyTheBootstrapAndAllIsJava8() throws IOException {

@@ -11,14 +11,16 @@ import jakarta.jms.JMSException;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
-import sluice.testbed.Clients;
 import sluice.testbed.ThinLink;
 
 /** Troubles that operators have reported, scaled down in time. */
@@ -51,8 +53,12 @@ class FieldCasesIT extends BrokerTest {
     }
   }
 
+  Stream<Boolean> bridgeEnds() {
+    return Matrix.kind().isArtemis() ? Stream.of(false) : Stream.of(false, true);
+  }
+
   @ParameterizedTest(name = "from the far end of a duplex connector: {0}")
-  @ValueSource(booleans = {false, true})
+  @MethodSource("bridgeEnds")
   void aLimitOnABridgeSparesThePartnerButNotLocalConsumers(boolean farEnd) throws Exception {
     Broker main =
         Matrix.broker().withPolicy("policies: [{when: {bridge: to_partner}, limit: {rate: 50/s}}]");
@@ -63,20 +69,20 @@ class FieldCasesIT extends BrokerTest {
             ? partner.with("bridge-to", main.url()).with("duplex", true)
             : main.with("bridge-to", partner.url()));
     Session remote = clients.session(partner.url(), null);
-    Inbox there = Inbox.of(remote, "topic://orders");
-    Inbox probes = Inbox.of(remote, "topic://probe");
-    Inbox here = Inbox.of(clients.session(main.url(), null), "topic://orders");
+    Inbox there = Inbox.of(remote, "topic://orders.new");
+    Inbox probes = Inbox.of(remote, "topic://orders.probe");
+    Inbox here = Inbox.of(clients.session(main.url(), null), "topic://orders.new");
     Session producer = clients.session(main.url(), null);
     await()
         .atMost(30, SECONDS)
         .until(
             () -> {
-              send(producer, "topic://probe", 1);
+              send(producer, "topic://orders.probe", 1);
               return probes.size() > 0;
             });
 
     long start = System.nanoTime();
-    send(producer, "topic://orders", 200);
+    send(producer, "topic://orders.new", 200);
     here.awaitAll(200);
     assertThat(there.size()).isLessThan(150);
     there.awaitAll(200);
@@ -85,6 +91,7 @@ class FieldCasesIT extends BrokerTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"by-backlog", "by-ack"})
+  @Tag(Matrix.CLASSIC)
   void aPacedConsumerIsNotAbortedAsSlowButAFrozenOneStillIs(String strategy) throws Exception {
     Broker broker =
         start(
@@ -93,9 +100,7 @@ class FieldCasesIT extends BrokerTest {
                 .withPolicy("policies: [{limit: {rate: 20/s, per: client}}]"));
     String url = broker.url() + "?jms.prefetchPolicy.all=10";
     MessageConsumer advisories =
-        clients
-            .session(broker.url(), null)
-            .createConsumer(Clients.destination("topic://ActiveMQ.Advisory.SlowConsumer.*.paced"));
+        clients.consumer(broker.url(), null, "topic://ActiveMQ.Advisory.SlowConsumer.*.paced");
     Session durable = clients.session(url, "durable");
     List<Inbox> paced =
         List.of(
@@ -116,8 +121,7 @@ class FieldCasesIT extends BrokerTest {
     paced.forEach(inbox -> inbox.awaitAll(80));
     assertThat(advisories.receiveNoWait()).isNull();
 
-    MessageConsumer frozen =
-        clients.session(url, null).createConsumer(Clients.destination("topic://frozen"));
+    MessageConsumer frozen = clients.consumer(url, null, "topic://frozen");
     await()
         .atMost(30, SECONDS)
         .untilAsserted(

@@ -12,16 +12,16 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Protocol;
 import sluice.testbed.Broker;
-import sluice.testbed.Clients;
 
 /** What each kind of policy picks out passes a backlog of bulk on a full link. */
 class ImportanceIT extends BrokerTest {
@@ -111,14 +111,14 @@ class ImportanceIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.CLASSIC)
   void oneWildcardConsumerGetsItsUrgentQueueBeforeItsRoutineOne() throws Exception {
     String suffix = unique("");
     Session producer = clients.session(broker.url(), null);
     send(producer, "queue://routine" + suffix, BULK, 4000, DeliveryMode.NON_PERSISTENT);
     List<String> order = new CopyOnWriteArrayList<>();
     clients
-        .session(broker.url(), null)
-        .createConsumer(Clients.destination("queue://*" + suffix))
+        .consumer(broker.url(), null, "queue://*" + suffix)
         .setMessageListener(
             message ->
                 order.add(
@@ -132,7 +132,7 @@ class ImportanceIT extends BrokerTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("sluice.it.support.Protocol#spoken")
   void alertsPassBulkInEveryProtocol(Protocol protocol) throws Exception {
     String suffix = unique("");
     Inbox alerts = new Inbox();

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
@@ -58,7 +58,7 @@ class ProtocolsIT extends BrokerTest {
 
   /** A bucket that does not refill lets through its burst, and the socket shows what that was. */
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("sluice.it.support.Protocol#spoken")
   void whatIsChargedIsWhatGoesOnTheWire(Protocol protocol) throws Exception {
     String topic = unique("metered");
     Inbox inbox = new Inbox();
@@ -77,7 +77,8 @@ class ProtocolsIT extends BrokerTest {
             .untilAsserted(
                 () ->
                     assertThat(counter.bytesCarried() - handshake)
-                        .isCloseTo(ALLOWANCE_BYTES, withinPercentage(3)));
+                        .isCloseTo(
+                            ALLOWANCE_BYTES, withinPercentage(Matrix.kind().isArtemis() ? 5 : 3)));
         assertThat(inbox.numbers()).isEqualTo(numbers(inbox.size()));
       }
     }

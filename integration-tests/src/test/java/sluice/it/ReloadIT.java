@@ -89,7 +89,7 @@ class ReloadIT extends BrokerTest {
     assertThat(broker.sluiceLines())
         .singleElement()
         .asString()
-        .contains("ActiveMQ", "qos.yaml:2", "running unmanaged");
+        .contains(" found; ", "qos.yaml:2", "running unmanaged");
     Session consumer = clients.session(broker.url(), null);
     Inbox early = Inbox.of(consumer, "topic://held.early");
     Inbox marker = Inbox.of(consumer, "topic://marker");

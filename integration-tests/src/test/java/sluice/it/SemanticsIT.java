@@ -27,6 +27,7 @@ import org.apache.activemq.ActiveMQXAConnectionFactory;
 import org.apache.activemq.command.XATransactionId;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,10 +52,10 @@ class SemanticsIT extends BrokerTest {
                 .with("persistent", true)
                 .withPolicy(
                     """
-                              policies:
-                                - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 200/s, burst: 1, per: client}}
-                                - {when: {topic: mixed.held}, limit: {rate: 1/h}}
-                    - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
+                    policies:
+                      - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 200/s, burst: 1, per: client}}
+                      - {when: {topic: mixed.held}, limit: {rate: 1/h}}
+                      - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
                     """));
   }
 
@@ -66,7 +67,7 @@ class SemanticsIT extends BrokerTest {
   private MessageConsumer subscribe(Session session, String kind, String name) throws JMSException {
     return kind.equals("durable")
         ? session.createDurableSubscriber(session.createTopic(name), "d")
-        : session.createConsumer(Clients.destination(kind + "://" + name));
+        : session.createConsumer(Clients.destination(session, kind + "://" + name));
   }
 
   private static String target(String kind, String name) {
@@ -123,10 +124,10 @@ class SemanticsIT extends BrokerTest {
 
   @Test
   void anExclusiveConsumerStaysTheOnlyOne() throws Exception {
-    String queue = unique("queue://paced");
-    Inbox first = Inbox.of(clients.session(broker.url(), null), queue + "?consumer.exclusive=true");
-    Inbox second =
-        Inbox.of(clients.session(broker.url(), null), queue + "?consumer.exclusive=true");
+    String queue = unique("queue://paced.exclusive");
+    String exclusive = queue + (Matrix.kind().isArtemis() ? "" : "?consumer.exclusive=true");
+    Inbox first = Inbox.of(clients.session(broker.nativeUrl(), null), exclusive);
+    Inbox second = Inbox.of(clients.session(broker.nativeUrl(), null), exclusive);
     send(producer, queue, 50);
 
     first.awaitAll(50);
@@ -237,6 +238,7 @@ class SemanticsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.CLASSIC)
   void aHeldTopicDoesNotBlockTheOthersOfADurableSubscription() throws Exception {
     Inbox inbox = Inbox.of(subscribe(clients.session(broker.url(), "mixed"), "durable", "mixed.>"));
     send(producer, "topic://mixed.held", 5, 100, DeliveryMode.PERSISTENT);
@@ -267,6 +269,7 @@ class SemanticsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.CLASSIC)
   void aTopicMessageThatFillsTheBrokersMemoryIsSentRatherThanBlockItsProducer() throws Exception {
     Broker small =
         start(
@@ -285,6 +288,7 @@ class SemanticsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.CLASSIC)
   void advisoriesReachAClientWhoseMessagesAreHeld() throws Exception {
     String name = unique("watched");
     String user = unique("stuck");
@@ -292,10 +296,10 @@ class SemanticsIT extends BrokerTest {
     Inbox held =
         Inbox.of(connection.createSession(false, Session.AUTO_ACKNOWLEDGE), "topic://" + name);
     MessageConsumer advisories =
-        connection
-            .createSession(false, Session.AUTO_ACKNOWLEDGE)
-            .createConsumer(
-                Clients.destination("topic://ActiveMQ.Advisory.Producer.Topic." + name));
+        subscribe(
+            connection.createSession(false, Session.AUTO_ACKNOWLEDGE),
+            "topic",
+            "ActiveMQ.Advisory.Producer.Topic." + name);
     send(producer, "topic://" + name, 5);
     send(producer, "topic://" + name, 5);
 
@@ -330,6 +334,7 @@ class SemanticsIT extends BrokerTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"optimized-dispatch", "prioritized", "persistent"})
+  @Tag(Matrix.CLASSIC)
   void aQueueOfManyPagesIsReleasedWithoutAnyAcknowledgement(String setting) throws Exception {
     Broker own =
         start(Matrix.broker().with(setting, true).withPolicy("policies: [{limit: {rate: 1/h}}]"));
@@ -346,6 +351,7 @@ class SemanticsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.CLASSIC)
   void theBrokersPendingLimitIsNamedWhenPacingCanReachIt() throws Exception {
     Broker limited =
         start(
@@ -363,6 +369,7 @@ class SemanticsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.CLASSIC)
   void aSubscriberWithNoRoomToWaitLosesNothing() throws Exception {
     Broker limited =
         start(

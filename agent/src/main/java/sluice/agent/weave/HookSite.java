@@ -62,20 +62,23 @@ final class HookSite {
   }
 
   private static boolean isWanted(MethodInsnNode call, String wanted) {
-    boolean onInstance =
-        call.getOpcode() == Opcodes.INVOKEVIRTUAL || call.getOpcode() == Opcodes.INVOKEINTERFACE;
-    return onInstance
+    return call.getOpcode() != Opcodes.INVOKESPECIAL
         && (call.owner.substring(call.owner.lastIndexOf('/') + 1) + "." + call.name + call.desc)
             .startsWith(wanted);
   }
 
   private void replace(MethodInsnNode call) {
     List<Type> onStack = new ArrayList<>();
-    onStack.add(Type.getObjectType(call.owner));
+    boolean isStatic = call.getOpcode() == Opcodes.INVOKESTATIC;
+    if (!isStatic) {
+      onStack.add(Type.getObjectType(call.owner));
+    }
     onStack.addAll(Arrays.asList(Type.getArgumentTypes(call.desc)));
     Handle original =
         new Handle(
-            call.itf ? Opcodes.H_INVOKEINTERFACE : Opcodes.H_INVOKEVIRTUAL,
+            isStatic
+                ? Opcodes.H_INVOKESTATIC
+                : call.itf ? Opcodes.H_INVOKEINTERFACE : Opcodes.H_INVOKEVIRTUAL,
             call.owner,
             call.name,
             call.desc,

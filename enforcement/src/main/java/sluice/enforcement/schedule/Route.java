@@ -1,5 +1,6 @@
 package sluice.enforcement.schedule;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,14 @@ public final class Route {
     this.importance = importance;
     this.stages = stages.toArray(new Stage[0]);
     this.guarantee = guarantee;
+  }
+
+  /** The same route without the stages that count messages. */
+  public Route forBytesOnly() {
+    List<Stage> counted = new ArrayList<>(Arrays.asList(stages));
+    return counted.removeIf(stage -> stage.cost(0, 1) > 0)
+        ? new Route(snapshot, client, importance, counted, guarantee)
+        : this;
   }
 
   public boolean isFree() {

@@ -1,11 +1,7 @@
 package sluice.testbed.host;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.util.HashMap;
 import java.util.Map;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
@@ -18,29 +14,15 @@ import org.apache.activemq.network.NetworkConnector;
 
 /**
  * An ordinary embedded ActiveMQ Classic broker that knows nothing of Sluice. It names no JMS type,
- * so it runs on 5.x and 6.x. It answers each line of input with its memory use, and stops at the
- * end.
+ * so it runs on 5.x and 6.x.
  */
 public final class ClassicHost {
   private ClassicHost() {}
 
-  /** Takes {@code key=value} settings. */
   public static void main(String[] arguments) throws Exception {
-    Map<String, String> settings = new HashMap<>();
-    for (String argument : arguments) {
-      settings.put(
-          argument.substring(0, argument.indexOf('=')),
-          argument.substring(argument.indexOf('=') + 1));
-    }
-    BrokerService broker = configure(settings);
+    BrokerService broker = configure(Host.settings(arguments));
     broker.start();
-    System.out.println("host: ready");
-    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    while (input.readLine() != null) {
-      System.out.println("host: memory " + broker.getSystemUsage().getMemoryUsage().getUsage());
-    }
-    broker.stop();
-    System.exit(0);
+    Host.serve(() -> broker.getSystemUsage().getMemoryUsage().getUsage(), broker::stop);
   }
 
   private static BrokerService configure(Map<String, String> settings) throws Exception {
@@ -69,7 +51,7 @@ public final class ClassicHost {
       bridge.setDuplex(settings.containsKey("duplex"));
     }
     if (settings.containsKey("roles")) {
-      broker.setPlugins(new BrokerPlugin[] {new Roles(settings.get("roles"))});
+      broker.setPlugins(new BrokerPlugin[] {new ClassicRoles(Host.roles(settings.get("roles")))});
     }
     return broker;
   }

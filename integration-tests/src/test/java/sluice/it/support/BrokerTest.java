@@ -25,7 +25,8 @@ public abstract class BrokerTest {
   /** Starts a broker for all tests of the class. */
   protected Broker share(Broker broker) throws Exception {
     shared.add(broker);
-    return broker.start();
+    assertThat(broker.start().sluiceLines()).singleElement().asString().contains(" loaded (");
+    return broker;
   }
 
   /** Starts a broker for this test alone. */

@@ -16,7 +16,7 @@ public final class Inbox {
   private final List<Integer> numbers = new ArrayList<>();
 
   public static Inbox of(Session session, String destination) throws JMSException {
-    return of(session.createConsumer(Clients.destination(destination)));
+    return of(session.createConsumer(Clients.destination(session, destination)));
   }
 
   public static Inbox of(MessageConsumer consumer) throws JMSException {

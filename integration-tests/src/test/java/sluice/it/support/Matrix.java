@@ -10,6 +10,14 @@ import sluice.testbed.Jvm;
 
 /** The broker and Java that this run of the suite is for. */
 public final class Matrix {
+  /** Tags a test of something that only this broker has. */
+  public static final String CLASSIC = "classic";
+
+  public static final String ARTEMIS = "artemis";
+
+  /** Tags a test that picks its own brokers, and so runs once. */
+  public static final String ONCE = "once";
+
   private Matrix() {}
 
   public static BrokerKind kind() {

@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.Arrays;
+import java.util.stream.Stream;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.eclipse.paho.client.mqttv3.MqttClient;
 import org.eclipse.paho.client.mqttv3.persist.MemoryPersistence;
@@ -23,6 +24,12 @@ public enum Protocol {
     @Override
     public AutoCloseable subscribe(int port, String topic, Inbox inbox) throws Exception {
       return listen(new Clients().connect("tcp://127.0.0.1:" + port, null), topic, inbox);
+    }
+  },
+  CORE("tcp") {
+    @Override
+    public AutoCloseable subscribe(int port, String topic, Inbox inbox) throws Exception {
+      return listen(new Clients().connect("core://127.0.0.1:" + port, null), topic, inbox);
     }
   },
   AMQP("amqp") {
@@ -59,7 +66,10 @@ public enum Protocol {
       socket
           .getOutputStream()
           .write(
-              ("SUBSCRIBE\nid:1\nreceipt:1\ndestination:/topic/" + topic + "\n\n\0")
+              ("SUBSCRIBE\nid:1\nreceipt:1\ndestination:"
+                      + (Matrix.kind().isArtemis() ? "" : "/topic/")
+                      + topic
+                      + "\n\n\0")
                   .getBytes(UTF_8));
       readFrameBody(in);
       Threads.start(
@@ -77,6 +87,11 @@ public enum Protocol {
 
   Protocol(String scheme) {
     this.scheme = scheme;
+  }
+
+  /** Those that the broker under test speaks. */
+  public static Stream<Protocol> spoken() {
+    return Stream.of(values()).filter(protocol -> protocol != CORE || Matrix.kind().isArtemis());
   }
 
   public abstract AutoCloseable subscribe(int port, String topic, Inbox inbox) throws Exception;

@@ -45,14 +45,21 @@ public final class Traffic {
   public static void send(
       Session session, String destination, int count, int bytes, int deliveryMode, Touch touch)
       throws JMSException {
-    try (MessageProducer producer = session.createProducer(Clients.destination(destination))) {
-      for (int number = 0; number < count; number++) {
+    List<MessageProducer> producers = new ArrayList<>();
+    for (String each : destination.split(",", -1)) {
+      producers.add(session.createProducer(Clients.destination(session, each)));
+    }
+    for (int number = 0; number < count; number++) {
+      for (MessageProducer producer : producers) {
         BytesMessage message = session.createBytesMessage();
         message.writeBytes(body(number, bytes));
         message.setJMSPriority(Message.DEFAULT_PRIORITY);
         touch.apply(message, number);
         producer.send(message, deliveryMode, message.getJMSPriority(), message.getJMSExpiration());
       }
+    }
+    for (MessageProducer producer : producers) {
+      producer.close();
     }
     // A round trip on the same connection: the broker has taken all of them when it returns.
     session.createTemporaryQueue().delete();

@@ -35,10 +35,10 @@ public final class DeadlinesBenchmark {
     try (Clients clients = new Clients();
         Broker broker = Brokers.withPolicy(policy).start();
         ThinLink link = new ThinLink(broker.port("tcp"), 32_000)) {
-      clients.session(link.url(), "archive").createConsumer(Clients.destination("topic://video"));
+      clients.consumer(broker.nativeUrl(link.port()), "archive", "topic://video");
       MessageConsumer alerts =
-          clients.session(link.url(), "crew").createConsumer(Clients.destination("topic://alerts"));
-      Session sender = clients.session(broker.url(), null);
+          clients.consumer(broker.nativeUrl(link.port()), "crew", "topic://alerts");
+      Session sender = clients.session(broker.nativeUrl(), null);
       send(sender, "topic://video", 10_000_000);
       SECONDS.sleep(1);
       long sent = System.nanoTime();
@@ -65,6 +65,6 @@ public final class DeadlinesBenchmark {
   private static void send(Session session, String destination, int bytes) throws JMSException {
     BytesMessage message = session.createBytesMessage();
     message.writeBytes(new byte[bytes]);
-    session.createProducer(Clients.destination(destination)).send(message);
+    session.createProducer(Clients.destination(session, destination)).send(message);
   }
 }

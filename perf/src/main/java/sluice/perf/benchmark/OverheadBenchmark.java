@@ -2,7 +2,6 @@ package sluice.perf.benchmark;
 
 import jakarta.jms.BytesMessage;
 import jakarta.jms.DeliveryMode;
-import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
@@ -62,7 +61,7 @@ public final class OverheadBenchmark {
     for (String kind : List.of("queue", "topic")) {
       List<double[]> pairs = new ArrayList<>();
       for (int pair = 0; pair < PAIRS; pair++) {
-        pairs.add(measurePair(Clients.destination(kind + "://load.test")));
+        pairs.add(measurePair(kind + "://load.test"));
       }
       table.row(
           kind,
@@ -73,7 +72,7 @@ public final class OverheadBenchmark {
     table.print();
   }
 
-  private static double[] measurePair(Destination destination) throws Exception {
+  private static double[] measurePair(String destination) throws Exception {
     try (Broker stock = Brokers.stock().start();
         Broker managed = Brokers.withPolicy(fiftyPolicies()).start();
         Clients clients = new Clients()) {
@@ -99,18 +98,17 @@ public final class OverheadBenchmark {
     private final BytesMessage message;
     private int received;
 
-    Load(Clients clients, Broker broker, Destination destination) throws JMSException {
+    Load(Clients clients, Broker broker, String destination) throws JMSException {
       clients
-          .session(broker.url(), "consumer")
-          .createConsumer(destination)
+          .consumer(broker.nativeUrl(), "consumer", destination)
           .setMessageListener(
               any -> {
                 if (++received % BATCH == 0) {
                   batches.release();
                 }
               });
-      Session session = clients.session(broker.url(), "producer");
-      producer = session.createProducer(destination);
+      Session session = clients.session(broker.nativeUrl(), "producer");
+      producer = session.createProducer(Clients.destination(session, destination));
       producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
       message = session.createBytesMessage();
       message.writeBytes(new byte[200]);

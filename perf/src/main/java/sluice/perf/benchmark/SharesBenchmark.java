@@ -70,14 +70,14 @@ public final class SharesBenchmark {
         ThinLink link = ThinLink.unlimited(broker.port("tcp"));
         links.put(share.getKey(), link);
         exercise.subscribe(
-            link.url(),
+            broker.nativeUrl(link.port()),
             "all",
             share.getKey(),
             new Feed(share.getKey(), 1.5 * 1000 * share.getValue() / bytes, bytes));
       }
       List<List<Long>> readings = new ArrayList<>();
       exercise.run(
-          broker.url(),
+          broker.nativeUrl(),
           WINDOW_SECONDS + 2,
           () -> readings.add(links.values().stream().map(ThinLink::bytesCarried).toList()));
       Brokers.requireNoFault(broker);

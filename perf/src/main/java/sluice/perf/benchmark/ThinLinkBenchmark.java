@@ -27,8 +27,9 @@ public final class ThinLinkBenchmark {
 
   private enum Variant {
     STOCK("stock"),
-    TUNED("tuned: a connection per class, bulk prefetch 1"),
-    SLUICE("Sluice");
+    TUNED("tuned: a connection per class, least prefetch for bulk"),
+    SLUICE("Sluice"),
+    SLUICE_COLD("Sluice, without the warm-up");
 
     final String label;
 
@@ -81,21 +82,24 @@ public final class ThinLinkBenchmark {
   private static Result once(Variant variant, boolean inKernel) throws Exception {
     try (Exercise exercise = new Exercise();
         Broker broker =
-            (variant == Variant.SLUICE
+            (variant == Variant.SLUICE || variant == Variant.SLUICE_COLD
                     ? Brokers.withPolicy(Brokers.policy("thin-link.yaml"))
                     : Brokers.stock())
                 .start();
         ThinLink link = new ThinLink(broker.port("tcp"), LINK_BYTES_PER_SECOND)) {
-      String url = inKernel ? KernelLink.url(broker) : link.url();
+      String url = inKernel ? KernelLink.url(broker) : broker.nativeUrl(link.port());
       for (int i = 0; i < SUBSCRIBERS; i++) {
         if (variant == Variant.TUNED) {
           exercise.subscribe(url, "all", "alerts-" + i, ALERTS);
-          exercise.subscribe(url + "?jms.prefetchPolicy.all=1", "all", "bulk-" + i, BULK);
+          exercise.subscribe(url + Brokers.leastPrefetch(), "all", "bulk-" + i, BULK);
         } else {
           exercise.subscribe(url, "all", "both-" + i, ALERTS, BULK);
         }
       }
-      double payload = exercise.run(broker.url(), RUN_SECONDS, () -> {});
+      if (variant != Variant.SLUICE_COLD) {
+        exercise.warmUp(broker.nativeUrl());
+      }
+      double payload = exercise.run(broker.nativeUrl(), RUN_SECONDS, () -> {});
       Brokers.requireNoFault(broker);
       return new Result(exercise.reception("all", ALERTS), 100 * payload / LINK_BYTES_PER_SECOND);
     }

@@ -71,9 +71,9 @@ public final class RescueDemo {
         ThinLink link = new ThinLink(running.port("tcp"), LINK_BYTES_PER_SECOND)) {
       running.sluiceLines().forEach(System.out::println);
       System.out.print(label + " ");
-      subscribe(exercise, link, "crew", 3);
-      subscribe(exercise, link, "analyst", 8);
-      double payload = exercise.run(running.url(), RUN_SECONDS, () -> System.out.print('.'));
+      subscribe(exercise, running.nativeUrl(link.port()), "crew", 3);
+      subscribe(exercise, running.nativeUrl(link.port()), "analyst", 8);
+      double payload = exercise.run(running.nativeUrl(), RUN_SECONDS, () -> System.out.print('.'));
       Brokers.requireNoFault(running);
       System.out.println(
           " payload filled "
@@ -83,12 +83,12 @@ public final class RescueDemo {
     }
   }
 
-  private static void subscribe(Exercise exercise, ThinLink link, String group, int members)
+  private static void subscribe(Exercise exercise, String url, String group, int members)
       throws JMSException {
     Feed[] feeds =
         ROWS.stream().filter(row -> row.group().equals(group)).map(Row::feed).toArray(Feed[]::new);
     for (int i = 1; i <= members; i++) {
-      exercise.subscribe(link.url(), group, group + "-" + i, feeds);
+      exercise.subscribe(url, group, group + "-" + i, feeds);
     }
   }
 

@@ -11,8 +11,18 @@ import sluice.testbed.Jvm;
 public final class Brokers {
   private Brokers() {}
 
+  public static BrokerKind kind() {
+    return BrokerKind.valueOf(System.getProperty("sluice.broker", "CLASSIC_6"));
+  }
+
+  /** The options for the least prefetch that the broker's client allows while it pushes. */
+  public static String leastPrefetch() {
+    return kind().isArtemis() ? "?consumerWindowSize=0" : "?jms.prefetchPolicy.all=1";
+  }
+
   public static Broker stock() throws IOException {
-    return new Broker(BrokerKind.CLASSIC_6, Jvm.ownHome());
+    String java = System.getProperty("sluice.javaHome", "");
+    return new Broker(kind(), java.isEmpty() ? Jvm.ownHome() : Path.of(java));
   }
 
   public static Broker withPolicy(String yaml) throws IOException {

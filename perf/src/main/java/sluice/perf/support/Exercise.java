@@ -26,11 +26,13 @@ import sluice.testbed.Threads;
  * runs from the time that a message was due. Publishers and subscribers share this JVM's clock.
  */
 public final class Exercise implements AutoCloseable {
+  private static final int WARM_UP_MESSAGES = 3;
+
   private final Clients clients = new Clients();
   private final Map<String, Map<Feed, Reception>> groups = new LinkedHashMap<>();
   private final Map<Feed, List<Reception>> audiences = new LinkedHashMap<>();
   private final AtomicLong payloadBytes = new AtomicLong();
-  private volatile boolean recording = true;
+  private volatile boolean recording;
 
   /** Adds one connection, with a session and a consumer for each feed. */
   public void subscribe(String url, String group, String user, Feed... feeds) throws JMSException {
@@ -59,6 +61,7 @@ public final class Exercise implements AutoCloseable {
       sessions.add(clients.session(publishUrl, "publisher-" + i));
     }
     long start = System.nanoTime() + MILLISECONDS.toNanos(200);
+    recording = true;
     Iterator<Session> session = sessions.iterator();
     for (Feed feed : audiences.keySet()) {
       Session own = session.next();
@@ -72,6 +75,24 @@ public final class Exercise implements AutoCloseable {
     Threads.sleepUntil(start + SECONDS.toNanos(seconds + 1L));
     recording = false;
     return payload;
+  }
+
+  /**
+   * Sends each feed a few messages, far enough apart that no link fills. The JVMs load their
+   * classes for the first message; one burst is over 1% of a short run, and would be its p99.
+   */
+  public void warmUp(String publishUrl) throws JMSException, InterruptedException {
+    Session session = clients.session(publishUrl, "warm-up");
+    for (int i = 0; i < WARM_UP_MESSAGES; i++) {
+      for (Feed feed : audiences.keySet()) {
+        BytesMessage message = session.createBytesMessage();
+        message.writeBytes(new byte[feed.bytes()]);
+        session
+            .createProducer(session.createTopic(feed.topic()))
+            .send(message, DeliveryMode.NON_PERSISTENT, Message.DEFAULT_PRIORITY, 0);
+      }
+      MILLISECONDS.sleep(600);
+    }
   }
 
   public Reception reception(String group, Feed feed) {

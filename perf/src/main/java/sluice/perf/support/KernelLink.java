@@ -1,8 +1,8 @@
 package sluice.perf.support;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import sluice.testbed.Broker;
 
@@ -19,8 +19,8 @@ public final class KernelLink {
   private KernelLink() {}
 
   public static void create() throws IOException, InterruptedException {
-    if (Files.readSymbolicLink(Path.of("/proc/self/ns/net"))
-        .equals(Files.readSymbolicLink(Path.of("/proc/1/ns/net")))) {
+    // A new namespace is the only place where even loopback is down.
+    if (!run("ip -o link show up").isBlank()) {
       throw new IllegalStateException("run this benchmark under 'unshare -n'");
     }
     for (String command :
@@ -32,13 +32,20 @@ public final class KernelLink {
             "tc filter add dev lo parent 1: protocol ip u32 match ip dst "
                 + SUBSCRIBERS
                 + " flowid 1:1")) {
-      if (new ProcessBuilder(command.split(" ", -1)).inheritIO().start().waitFor() != 0) {
-        throw new IllegalStateException("failed: " + command);
-      }
+      run(command);
     }
   }
 
+  private static String run(String command) throws IOException, InterruptedException {
+    Process process = new ProcessBuilder(command.split(" ", -1)).redirectErrorStream(true).start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    if (process.waitFor() != 0) {
+      throw new IllegalStateException(command + ": " + output);
+    }
+    return output;
+  }
+
   public static String url(Broker broker) {
-    return broker.url() + "/" + SUBSCRIBERS + ":0";
+    return broker.nativeUrl() + "/" + SUBSCRIBERS + ":0";
   }
 }

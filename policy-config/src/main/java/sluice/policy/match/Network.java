@@ -48,6 +48,15 @@ public final class Network {
     }
   }
 
+  /**
+   * The address in a provider's {@code [scheme://][name/]address:port}; IPv6 may lack its brackets.
+   */
+  public static @Nullable InetAddress hostOf(@Nullable String endpoint) {
+    return endpoint == null
+        ? null
+        : literalAddress(endpoint.replaceFirst("^.*/", "").replaceFirst(":\\d+(@\\d+)?$", ""));
+  }
+
   boolean contains(InetAddress address) {
     byte[] other = address.getAddress();
     if (other.length != base.length) {

@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter;
 
-import java.net.InetAddress;
 import java.net.URI;
 import java.security.Principal;
 import org.apache.activemq.broker.ConnectionContext;
@@ -42,7 +41,10 @@ final class Clients {
       client.bridge(Internals.nameOf(bridge));
       remote = bridge.getRemoteAddress();
     }
-    return client.port(connector == null ? 0 : connector.getPort()).remote(hostOf(remote)).build();
+    return client
+        .port(connector == null ? 0 : connector.getPort())
+        .remote(Network.hostOf(remote))
+        .build();
   }
 
   /** The connector as configured. Asking its server instead would bind a stopped one again. */
@@ -50,13 +52,5 @@ final class Clients {
     return context.getConnector() instanceof TransportConnector
         ? ((TransportConnector) context.getConnector()).getUri()
         : null;
-  }
-
-  /** Reads {@code scheme://[name/]address:port}, in which an IPv6 address may lack its brackets. */
-  private static @Nullable InetAddress hostOf(@Nullable String remote) {
-    return remote == null
-        ? null
-        : Network.literalAddress(
-            remote.replaceFirst("^.*/", "").replaceFirst(":\\d+(@\\d+)?$", ""));
   }
 }

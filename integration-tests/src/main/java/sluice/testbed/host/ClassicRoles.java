@@ -2,7 +2,6 @@ package sluice.testbed.host;
 
 import java.security.Principal;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import org.apache.activemq.broker.BrokerPluginSupport;
@@ -10,14 +9,12 @@ import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.command.ConnectionInfo;
 import org.apache.activemq.security.SecurityContext;
 
-/** Gives users a role, as an authentication plugin does. Takes {@code user:role} pairs. */
-final class Roles extends BrokerPluginSupport {
-  private final Map<String, String> roles = new HashMap<>();
+/** Gives users a role, as an authentication plugin does. */
+final class ClassicRoles extends BrokerPluginSupport {
+  private final Map<String, String> roles;
 
-  Roles(String pairs) {
-    for (String pair : pairs.split(" ", -1)) {
-      roles.put(pair.substring(0, pair.indexOf(':')), pair.substring(pair.indexOf(':') + 1));
-    }
+  ClassicRoles(Map<String, String> roles) {
+    this.roles = roles;
   }
 
   @Override

@@ -1,0 +1,69 @@
+package sluice.agent.artemis.adapter;
+
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.AddressInfo;
+import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+
+/** Puts the messages of one queue in the policy's terms: anycast is a queue, multicast a topic. */
+final class Addresses {
+  private final Address.Kind kind;
+  private final @Nullable String ownQueue;
+  private final boolean temporary;
+  private final boolean deadLetters;
+  private final SimpleString notifications;
+  private SimpleString sentTo;
+  private Address current;
+  private boolean control;
+
+  Addresses(Queue queue, ActiveMQServer server) {
+    sentTo = queue.getAddress();
+    boolean anycast = queue.getRoutingType() == RoutingType.ANYCAST;
+    AddressInfo info = server.getAddressInfo(sentTo);
+    AddressSettings settings = server.getAddressSettingsRepository().getMatch(sentTo.toString());
+    kind = anycast ? Address.Kind.QUEUE : Address.Kind.TOPIC;
+    // A plain topic subscriber has a temporary queue too, but with a name that nobody chose.
+    ownQueue = anycast || !queue.isTemporary() ? queue.getName().toString() : null;
+    temporary = anycast ? queue.isTemporary() : info != null && info.isTemporary();
+    deadLetters =
+        sentTo.equals(settings.getDeadLetterAddress())
+            || sentTo.equals(settings.getExpiryAddress());
+    notifications = server.getConfiguration().getManagementNotificationAddress();
+    current = describe();
+  }
+
+  Address current() {
+    return current;
+  }
+
+  /** Whether the latest message is the broker's own traffic. */
+  boolean isControl() {
+    return control;
+  }
+
+  Address of(Message message) {
+    SimpleString name = message.getAddressSimpleString();
+    if (name != null && !deadLetters && !name.equals(sentTo)) {
+      sentTo = name;
+      current = describe();
+    }
+    return current;
+  }
+
+  private Address describe() {
+    String name = sentTo.toString();
+    control =
+        sentTo.equals(notifications)
+            || name.startsWith("ActiveMQ.Advisory.")
+            || name.startsWith("$sys.");
+    Address address = Address.of(kind, name);
+    address = ownQueue == null || ownQueue.equals(name) ? address : address.through(ownQueue);
+    address = temporary ? address.asTemporary() : address;
+    return deadLetters || control ? address.asReserved() : address;
+  }
+}

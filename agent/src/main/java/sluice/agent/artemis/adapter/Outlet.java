@@ -1,0 +1,199 @@
+package sluice.agent.artemis.adapter;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.Flow;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** What Sluice keeps for one consumer or bridge. The broker's lock on that one guards the gate. */
+final class Outlet {
+  /** While a consumer is paced, its chunks are no longer than an ordinary bulk message. */
+  private static final long PACED_CHUNK_BYTES = 16_384;
+
+  private static final long PACED_FOR_NANOS = SECONDS.toNanos(1);
+  private static final long DELIVERY_PATIENCE_SECONDS = 1;
+
+  private final WeakReference<Consumer> consumer;
+  private final WeakReference<Queue> queue;
+  private final Addresses addresses;
+  private final WireSize wire;
+  private final Flow flow;
+  private final AtomicLong admissions = new AtomicLong();
+  private final MessageInHand inHand = new MessageInHand();
+  private final AtomicReference<@Nullable Runnable> afterHold = new AtomicReference<>();
+
+  /** From a refusal until the next admission, or until a wake finds nothing left to send. */
+  private volatile boolean held;
+
+  private volatile boolean heldSinceLastAsked;
+  private volatile boolean heldInChunks;
+  private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
+  private volatile long longestChunk = Long.MAX_VALUE;
+
+  Outlet(
+      Consumer consumer,
+      Queue queue,
+      Client client,
+      Operation operation,
+      Addresses addresses,
+      WireSize wire) {
+    this.consumer = new WeakReference<>(consumer);
+    this.queue = new WeakReference<>(queue);
+    this.addresses = addresses;
+    this.wire = wire;
+    flow =
+        Outlets.ENFORCER.flow(
+            client, operation, Outlets.ENFORCER.source(this::dispatch), () -> held);
+    flow.prepare(addresses.current());
+  }
+
+  /**
+   * Whether the message may go now.
+   *
+   * @param inChunks whether its body will be asked for piece by piece
+   */
+  boolean admits(MessageReference reference, boolean inChunks) {
+    Address address = addresses.of(reference.getMessage());
+    // The broker does not note when a message arrived, so waiting counts from the first refusal.
+    inHand.take(
+        reference,
+        inChunks ? wire.ofHeaders(reference.getMessage()) : wire.of(reference.getMessage()),
+        held ? System.nanoTime() - heldAtNanos : 0);
+    try {
+      if (addresses.isControl()) {
+        flow.passControl(address, inHand);
+        return note(true);
+      }
+      return note(flow.admit(address, inHand));
+    } finally {
+      inHand.drop();
+    }
+  }
+
+  boolean admitsChunk(MessageReference reference, long usualBytes) {
+    boolean paced = held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
+    longestChunk = paced ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
+    inHand.take(reference, Math.min(usualBytes, longestChunk), 0);
+    try {
+      heldInChunks = true; // Before asking, since the wake may come at once.
+      boolean admitted = flow.admitPart(addresses.of(reference.getMessage()), inHand);
+      heldInChunks = !admitted;
+      return note(admitted);
+    } finally {
+      inHand.drop();
+    }
+  }
+
+  /** How many messages have passed the gate. */
+  long admitted() {
+    return admissions.get();
+  }
+
+  boolean speaksOpenWire() {
+    return wire == WireSize.OPENWIRE;
+  }
+
+  long longestChunk() {
+    return longestChunk;
+  }
+
+  /** Runs the action when the present hold ends. False, with nothing done, if there is none. */
+  boolean runAfterHold(Runnable action) {
+    if (!held) {
+      return false;
+    }
+    Runnable earlier = afterHold.getAndSet(action);
+    if (earlier != null) {
+      earlier.run();
+    }
+    if (!held) {
+      endHold();
+    }
+    return true;
+  }
+
+  boolean wasHeldSinceLastAsked() {
+    boolean was = heldSinceLastAsked;
+    heldSinceLastAsked = flow.isWaiting();
+    return was || heldSinceLastAsked;
+  }
+
+  void close() {
+    flow.close();
+  }
+
+  private boolean note(boolean admitted) {
+    if (admitted) {
+      admissions.lazySet(admissions.get() + 1);
+    }
+    if (!admitted) {
+      heldSinceLastAsked = true;
+      if (!held) {
+        heldAtNanos = System.nanoTime();
+        held = true;
+      }
+    } else if (held) {
+      heldAtNanos = System.nanoTime();
+      endHold();
+    }
+    return admitted;
+  }
+
+  private void endHold() {
+    held = false;
+    Runnable action = afterHold.getAndSet(null);
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Delivery runs on the queue's own executor; waiting for it shows whether the turn was used. */
+  private boolean dispatch() throws InterruptedException {
+    Consumer target = consumer.get();
+    Queue source = queue.get();
+    if (target == null || source == null) {
+      endHold();
+      return false;
+    }
+    boolean browses =
+        target instanceof ServerConsumerImpl && ((ServerConsumerImpl) target).isBrowseOnly();
+    CountDownLatch delivered = new CountDownLatch(1);
+    try {
+      if (browses || heldInChunks) {
+        target.promptDelivery();
+      } else {
+        source.deliverAsync();
+      }
+      source
+          .getExecutor()
+          .execute(
+              () -> {
+                // Still held, and not waiting again: either it has no credit, or others took the
+                // messages.
+                if (held
+                    && !flow.isWaiting()
+                    && !browses
+                    && !heldInChunks
+                    && source.getMessageCount() <= source.getDeliveringCount()) {
+                  endHold();
+                }
+                delivered.countDown();
+              });
+    } catch (java.util.concurrent.RejectedExecutionException brokerStopping) {
+      return false;
+    }
+    delivered.await(DELIVERY_PATIENCE_SECONDS, SECONDS);
+    return false;
+  }
+}

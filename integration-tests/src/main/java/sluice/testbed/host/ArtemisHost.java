@@ -1,0 +1,120 @@
+package sluice.testbed.host;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.File;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import javax.security.auth.Subject;
+import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.core.config.BridgeConfiguration;
+import org.apache.activemq.artemis.core.config.Configuration;
+import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
+import org.apache.activemq.artemis.core.security.CheckType;
+import org.apache.activemq.artemis.core.security.Role;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.JournalType;
+import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
+import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
+import org.apache.activemq.artemis.core.settings.impl.SlowConsumerPolicy;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.apache.activemq.artemis.spi.core.security.ActiveMQSecurityManager5;
+import org.apache.activemq.artemis.spi.core.security.jaas.RolePrincipal;
+import org.apache.activemq.artemis.spi.core.security.jaas.UserPrincipal;
+import org.jspecify.annotations.Nullable;
+
+/** An ordinary embedded Artemis broker that knows nothing of Sluice. It runs on 2.31 and later. */
+public final class ArtemisHost {
+  private ArtemisHost() {}
+
+  public static void main(String[] arguments) throws Exception {
+    Map<String, String> settings = Host.settings(arguments);
+    ActiveMQServer broker =
+        new ActiveMQServerImpl(
+            configure(settings), new Roles(Host.roles(settings.getOrDefault("roles", ":"))));
+    broker.start();
+    Host.serve(() -> broker.getPagingManager().getGlobalSize(), broker::stop);
+  }
+
+  private static Configuration configure(Map<String, String> settings) throws Exception {
+    Configuration broker =
+        new ConfigurationImpl()
+            .setName(settings.getOrDefault("name", "main"))
+            .setPersistenceEnabled(settings.containsKey("persistent"))
+            .setJournalType(JournalType.NIO)
+            .setJournalBufferTimeout_NIO(100_000)
+            .setJournalFileSize(1 << 21)
+            .setMaxDiskUsage(-1)
+            .setJMXManagementEnabled(false)
+            .setSecurityEnabled(settings.containsKey("roles"))
+            .setGlobalMaxSize(Long.parseLong(settings.getOrDefault("memory", "268435456")));
+    broker.setBrokerInstance(new File(requireNonNull(settings.get("data"))));
+    for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {
+      // Every acceptor speaks every protocol.
+      broker.addAcceptorConfiguration(
+          connector,
+          connector.replaceFirst("\\w+", "tcp")
+              + "?virtualTopicConsumerWildcards=Consumer.*.%3E%3B2");
+    }
+    AddressSettings all = new AddressSettings();
+    if (settings.containsKey("abort-slow")) {
+      all.setSlowConsumerThreshold(50)
+          .setSlowConsumerCheckPeriod(1)
+          .setSlowConsumerPolicy(SlowConsumerPolicy.KILL);
+    }
+    broker.addAddressSetting("#", all);
+    broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
+    if (settings.containsKey("bridge-to")) {
+      broker.addConnectorConfiguration("partner", settings.get("bridge-to"));
+      broker.addQueueConfiguration(
+          QueueConfiguration.fromJSON(
+              "{\"name\": \"outbound\", \"address\": \"orders.#\", \"routing-type\": \"MULTICAST\"}"));
+      broker
+          .getBridgeConfigurations()
+          .add(
+              new BridgeConfiguration()
+                  .setName("to_partner")
+                  .setQueueName("outbound")
+                  .setStaticConnectors(Collections.singletonList("partner")));
+    }
+    return broker;
+  }
+
+  /** Lets everybody in, and gives users their role. */
+  private static final class Roles implements ActiveMQSecurityManager5 {
+    private final Map<String, String> roles;
+
+    Roles(Map<String, String> roles) {
+      this.roles = roles;
+    }
+
+    @Override
+    public Subject authenticate(
+        @Nullable String user,
+        @Nullable String password,
+        @Nullable RemotingConnection connection,
+        @Nullable String domain) {
+      Subject subject = new Subject();
+      subject.getPrincipals().add(new UserPrincipal(user == null ? "anonymous" : user));
+      subject.getPrincipals().add(new RolePrincipal(roles.getOrDefault(user, "none")));
+      return subject;
+    }
+
+    @Override
+    public boolean authorize(Subject subject, Set<Role> allowed, CheckType check, String address) {
+      return true;
+    }
+
+    @Override
+    public boolean validateUser(String user, String password) {
+      return true;
+    }
+
+    @Override
+    public boolean validateUserAndRole(
+        String user, String password, Set<Role> allowed, CheckType check) {
+      return true;
+    }
+  }
+}

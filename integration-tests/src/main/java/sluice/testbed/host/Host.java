@@ -1,0 +1,49 @@
+package sluice.testbed.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import sluice.testbed.Threads;
+
+/**
+ * What every host does: it answers each line of input with its memory use, and ends with the input.
+ */
+final class Host {
+  private Host() {}
+
+  /** Reads {@code key=value} arguments. */
+  static Map<String, String> settings(String[] arguments) {
+    return pairs(Arrays.asList(arguments), '=');
+  }
+
+  /** Reads the setting {@code roles}: {@code user:role} pairs, separated by spaces. */
+  static Map<String, String> roles(String setting) {
+    return pairs(Arrays.asList(setting.split(" ", -1)), ':');
+  }
+
+  static void serve(LongSupplier memoryInUse, Threads.Work stop) throws Exception {
+    System.out.println("host: ready");
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    while (input.readLine() != null) {
+      System.out.println("host: memory " + memoryInUse.getAsLong());
+    }
+    stop.run();
+    System.exit(0);
+  }
+
+  private static Map<String, String> pairs(List<String> texts, char separator) {
+    Map<String, String> pairs = new HashMap<>();
+    texts.forEach(
+        text ->
+            pairs.put(
+                text.substring(0, text.indexOf(separator)),
+                text.substring(text.indexOf(separator) + 1)));
+    return pairs;
+  }
+}
