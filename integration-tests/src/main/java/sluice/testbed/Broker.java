@@ -43,10 +43,18 @@ public final class Broker implements AutoCloseable {
 
   /** Adds a connector for the scheme, on a free port. */
   public Broker listen(String scheme) throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      ports.put(scheme, free.getLocalPort());
-    }
+    int port;
+    do {
+      port = freePort();
+    } while (ports.containsValue(port));
+    ports.put(scheme, port);
     return this;
+  }
+
+  public static int freePort() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return free.getLocalPort();
+    }
   }
 
   /** A setting of the host class. */

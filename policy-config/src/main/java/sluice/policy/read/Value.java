@@ -135,7 +135,7 @@ final class Value {
     requirePresent();
     if (!isMapping()) {
       String found = node instanceof ScalarNode ? Printable.quoted(text()) : "a list";
-      String hint = found.contains(":") ? "; put a space after the colon" : "";
+      String hint = found.contains(":") ? "; put a plain space after the colon" : "";
       throw error(
           "expected 'key: value' pairs in "
               + (depth == 0 ? key : Printable.quoted(key))

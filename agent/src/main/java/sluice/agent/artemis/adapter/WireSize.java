@@ -57,7 +57,7 @@ enum WireSize {
   long ofHeaders(Message message) {
     long stored = message.getEncodeSize() - (message.isLargeMessage() ? 0 : bodyOf(message));
     if (this == MQTT) {
-      return overhead
+      return (long) overhead
           + (message.getAddressSimpleString() == null
               ? 0
               : message.getAddressSimpleString().length());
