@@ -131,6 +131,23 @@ class CoreClientIT extends BrokerTest {
   }
 
   @Test
+  void aBrowseGoesOnPastExpiredMessages() throws Exception {
+    String name = unique("paced");
+    send(
+        producer,
+        "queue://" + name,
+        60,
+        100,
+        DeliveryMode.NON_PERSISTENT,
+        (message, number) -> message.setJMSExpiration(number % 3 == 0 ? 0 : 1));
+    long expired = System.currentTimeMillis() + 2;
+    await().until(() -> System.currentTimeMillis() > expired);
+
+    Enumeration<?> seen = producer.createBrowser(producer.createQueue(name)).getEnumeration();
+    assertThat(Collections.list(seen)).hasSize(20);
+  }
+
+  @Test
   void receiveNoWaitReturnsAlthoughTheMessageStaysHeld() throws Exception {
     String queue = unique("queue://stuck");
     send(producer, queue, 2);

@@ -1,5 +1,7 @@
 package sluice.it;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.next;
@@ -21,6 +23,7 @@ import java.util.Enumeration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 import javax.transaction.xa.XAResource;
 import org.apache.activemq.ActiveMQXAConnectionFactory;
@@ -55,6 +58,7 @@ class SemanticsIT extends BrokerTest {
                     policies:
                       - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 200/s, burst: 1, per: client}}
                       - {when: {topic: mixed.held}, limit: {rate: 1/h}}
+                      - {when: {queue: slow.>}, limit: {rate: 2/s}}
                       - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
                     """));
   }
@@ -70,6 +74,15 @@ class SemanticsIT extends BrokerTest {
         : session.createConsumer(Clients.destination(session, kind + "://" + name));
   }
 
+  /**
+   * Artemis 2.31, also without Sluice, can cut off a client that reuses an id just after a close.
+   */
+  private MessageConsumer comeBack(String kind, String name) {
+    return await()
+        .ignoreException(JMSException.class)
+        .until(() -> subscribe(clients.session(broker.url(), name), kind, name), Objects::nonNull);
+  }
+
   private static String target(String kind, String name) {
     return (kind.equals("queue") ? "queue://" : "topic://") + name;
   }
@@ -83,6 +96,29 @@ class SemanticsIT extends BrokerTest {
 
     assertThat(Inbox.of(clients.session(broker.url(), null), queue).awaitAtLeast(499))
         .isEqualTo(numbers(500).subList(1, 500));
+  }
+
+  @Test
+  void aClosedConsumerLeavesItsTurnToTheNext() throws Exception {
+    String queue = unique("queue://slow");
+    send(producer, queue, 5);
+    Session session = clients.session(broker.url() + PULLING, null);
+    assertThat(receive(session.createConsumer(Clients.destination(session, queue)), 1))
+        .containsExactly(0);
+    List<Integer> received = new ArrayList<>();
+
+    await()
+        .pollInterval(1, MILLISECONDS)
+        .atMost(20, SECONDS)
+        .until(
+            () -> {
+              try (MessageConsumer poller =
+                  session.createConsumer(Clients.destination(session, queue))) {
+                Message message = poller.receive(20);
+                return message != null && received.add(numberOf(message)) && received.size() == 3;
+              }
+            });
+    assertThat(received).containsExactly(1, 2, 3);
   }
 
   @Test
@@ -145,8 +181,7 @@ class SemanticsIT extends BrokerTest {
     assertThat(receive(first, 5)).isEqualTo(numbers(5));
     connection.close();
 
-    assertThat(receive(subscribe(clients.session(broker.url(), name), kind, name), 100))
-        .isEqualTo(numbers(100));
+    assertThat(receive(comeBack(kind, name), 100)).isEqualTo(numbers(100));
   }
 
   @Test
@@ -167,8 +202,7 @@ class SemanticsIT extends BrokerTest {
     session.getXAResource().prepare(xid);
     connection.close();
 
-    assertThat(receive(subscribe(clients.session(broker.url(), name), "durable", name), 30))
-        .isEqualTo(numbers(40).subList(10, 40));
+    assertThat(receive(comeBack("durable", name), 30)).isEqualTo(numbers(40).subList(10, 40));
   }
 
   @ParameterizedTest

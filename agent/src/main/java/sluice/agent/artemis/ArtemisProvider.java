@@ -32,7 +32,8 @@ public final class ArtemisProvider implements Provider {
                   SERVER + "impl/ServerSessionImpl",
                   "doSend(",
                   "BrokerHooks.route"),
-              onEntry(CONSUMER, "setStarted(Z)", "BrokerHooks.consumerStarting"),
+              onEntry(CONSUMER, "promptDelivery()", "BrokerHooks.consumerReady"),
+              onEntry(CONSUMER, "removeItself()", "BrokerHooks.consumerClosing"),
               // The gates.
               insteadOf(
                   "SessionCallback.isWritable(",

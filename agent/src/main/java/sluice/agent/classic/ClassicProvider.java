@@ -48,6 +48,8 @@ public final class ClassicProvider implements Provider {
                   REGION + "AbstractSubscription",
                   "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)",
                   "BrokerHooks.subscribing"),
+              onEntry(TOPIC, "destroy()", "BrokerHooks.closing"),
+              onEntry(REGION + "QueueSubscription", "destroy()", "BrokerHooks.closing"),
               // Topics, durable subscriptions and browsers.
               insteadOf(
                   "PendingMessageCursor.isEmpty()",

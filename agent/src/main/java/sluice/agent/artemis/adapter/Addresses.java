@@ -12,7 +12,8 @@ import sluice.policy.match.Address;
 
 /** Puts the messages of one queue in the policy's terms: anycast is a queue, multicast a topic. */
 final class Addresses {
-  private final Address.Kind kind;
+  private final boolean forwardsToCluster;
+  private Address.Kind kind;
   private final @Nullable String ownQueue;
   private final boolean temporary;
   private final boolean deadLetters;
@@ -26,6 +27,7 @@ final class Addresses {
     boolean anycast = queue.getRoutingType() == RoutingType.ANYCAST;
     AddressInfo info = server.getAddressInfo(sentTo);
     AddressSettings settings = server.getAddressSettingsRepository().getMatch(sentTo.toString());
+    forwardsToCluster = queue.isInternalQueue();
     kind = anycast ? Address.Kind.QUEUE : Address.Kind.TOPIC;
     // A plain topic subscriber has a temporary queue too, but with a name that nobody chose.
     ownQueue = anycast || !queue.isTemporary() ? queue.getName().toString() : null;
@@ -50,6 +52,12 @@ final class Addresses {
     SimpleString name = message.getAddressSimpleString();
     if (name != null && !deadLetters && !name.equals(sentTo)) {
       sentTo = name;
+      if (forwardsToCluster) { // That queue is multicast, whatever it carries.
+        kind =
+            message.getRoutingType() == RoutingType.ANYCAST
+                ? Address.Kind.QUEUE
+                : Address.Kind.TOPIC;
+      }
       current = describe();
     }
     return current;

@@ -24,14 +24,25 @@ public final class BrokerHooks {
     }
   }
 
-  /** Sets a consumer up now, so that its first message does not pay for that. */
-  public static void consumerStarting(ServerConsumerImpl consumer, boolean started) {
+  /** Sets a consumer up when it first asks, so that its first message does not pay for that. */
+  public static void consumerReady(ServerConsumerImpl consumer) {
     try {
-      if (started) {
+      if (!consumer.isClosed()) {
         Outlets.toAsk(consumer);
       }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);
+    }
+  }
+
+  public static void consumerClosing(ServerConsumerImpl consumer) {
+    try {
+      Outlet outlet = Outlets.find(consumer);
+      if (outlet != null) {
+        outlet.close();
+      }
+    } catch (Throwable fault) {
+      Log.fault("forgetting a consumer", fault);
     }
   }
 

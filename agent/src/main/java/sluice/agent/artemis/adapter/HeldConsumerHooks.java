@@ -8,50 +8,61 @@ import sluice.agent.runtime.Timers;
 
 /** Keeps the broker from drawing the wrong conclusion about a consumer that Sluice holds. */
 public final class HeldConsumerHooks {
-  private static final long NO_WAIT_GRACE_MILLIS = 1000;
+  /**
+   * Short, because a timed receive ends the same way, and an OpenWire pull blocks its connection.
+   */
+  private static final long NO_WAIT_GRACE_MILLIS = 250;
 
   private HeldConsumerHooks() {}
 
   /**
    * After a try at delivery the broker answers "that is all", which ends a receiveNoWait, a drain
-   * or a browse. That is put off until the held message has gone; except for a browser, a second at
-   * most.
+   * or a browse. That is put off until the held message has gone; except for a browser, only
+   * briefly.
    */
   public static void answerWhenNotHeld(
       Executor executor, Runnable answer, ServerConsumerImpl consumer) {
-    Outlet known = Outlets.find(consumer);
-    long admittedBefore = known == null ? 0 : known.admitted();
-    executor.execute(
+    Outlet outlet = Outlets.find(consumer);
+    if (outlet == null) {
+      executor.execute(answer);
+      return;
+    }
+    long admittedBefore = outlet.admitted();
+    Runnable ifStillDue =
         () -> {
-          Outlet outlet = Outlets.find(consumer);
           // A message answers an OpenWire pull, and a late "that is all" would be taken for the
           // next one's.
-          Runnable unlessAnswered =
-              () -> {
-                if (outlet == null
-                    || !outlet.speaksOpenWire()
-                    || outlet.admitted() == admittedBefore) {
-                  answer.run();
-                }
-              };
-          AtomicBoolean given = new AtomicBoolean();
-          Runnable once =
-              () -> {
-                if (given.compareAndSet(false, true)) {
-                  executor.execute(unlessAnswered);
-                }
-              };
-          if (outlet == null || !outlet.runAfterHold(once)) {
-            unlessAnswered.run();
-          } else if (!consumer.isBrowseOnly()) {
-            try {
-              Timers.after(NO_WAIT_GRACE_MILLIS, once);
-            } catch (RuntimeException | Error fault) {
-              Log.fault("putting off an empty reply", fault);
-              once.run();
-            }
+          boolean answered =
+              outlet.speaks(WireSize.OPENWIRE) && outlet.admitted() != admittedBefore;
+          if (!answered && !consumer.isClosed()) {
+            answer.run();
           }
-        });
+        };
+    executor.execute(() -> answerOrPutOff(executor, ifStillDue, consumer, outlet));
+  }
+
+  private static void answerOrPutOff(
+      Executor executor, Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
+    // A CORE browser may skip the message that ended the hold, as expired, and still wait.
+    boolean looksAgain = consumer.isBrowseOnly() && outlet.speaks(WireSize.CORE);
+    AtomicBoolean due = new AtomicBoolean(true);
+    Runnable once =
+        () -> {
+          if (due.getAndSet(false)) {
+            executor.execute(
+                looksAgain ? () -> answerOrPutOff(executor, answer, consumer, outlet) : answer);
+          }
+        };
+    try {
+      if (!outlet.runAfterHold(once)) {
+        answer.run();
+      } else if (!consumer.isBrowseOnly()) {
+        Timers.after(NO_WAIT_GRACE_MILLIS, once);
+      }
+    } catch (RuntimeException | Error fault) {
+      Log.fault("putting off an empty reply", fault);
+      once.run();
+    }
   }
 
   /** The slow-consumer policy judges a period only if Sluice held nothing back in it. */

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.activemq.artemis.core.server.Consumer;
@@ -12,6 +13,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Flow;
+import sluice.enforcement.Source;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -28,8 +30,11 @@ final class Outlet {
   private final WeakReference<Queue> queue;
   private final Addresses addresses;
   private final WireSize wire;
+  private final boolean canWait;
+  private final Source source;
   private final Flow flow;
   private final AtomicLong admissions = new AtomicLong();
+  private final AtomicLong refusals = new AtomicLong();
   private final MessageInHand inHand = new MessageInHand();
   private final AtomicReference<@Nullable Runnable> afterHold = new AtomicReference<>();
 
@@ -52,9 +57,10 @@ final class Outlet {
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
     this.wire = wire;
-    flow =
-        Outlets.ENFORCER.flow(
-            client, operation, Outlets.ENFORCER.source(this::dispatch), () -> held);
+    // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
+    canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
+    source = Outlets.ENFORCER.source(this::dispatch);
+    flow = Outlets.ENFORCER.flow(client, operation, source, () -> held);
     flow.prepare(addresses.current());
   }
 
@@ -73,6 +79,10 @@ final class Outlet {
     try {
       if (addresses.isControl()) {
         flow.passControl(address, inHand);
+        return note(true);
+      }
+      if (!canWait) {
+        flow.pass(address, inHand);
         return note(true);
       }
       return note(flow.admit(address, inHand));
@@ -100,25 +110,27 @@ final class Outlet {
     return admissions.get();
   }
 
-  boolean speaksOpenWire() {
-    return wire == WireSize.OPENWIRE;
+  boolean speaks(WireSize protocol) {
+    return wire == protocol;
   }
 
   long longestChunk() {
     return longestChunk;
   }
 
-  /** Runs the action when the present hold ends. False, with nothing done, if there is none. */
+  /**
+   * Runs the action, in place of any earlier one, when the present hold ends. False, with nothing
+   * done, if there is none.
+   */
   boolean runAfterHold(Runnable action) {
     if (!held) {
       return false;
     }
-    Runnable earlier = afterHold.getAndSet(action);
-    if (earlier != null) {
-      earlier.run();
-    }
+    afterHold.set(action);
     if (!held) {
       endHold();
+    } else if (!flow.isWaiting()) {
+      source.wake(); // The held message may have gone elsewhere; a wake finds that out.
     }
     return true;
   }
@@ -130,13 +142,14 @@ final class Outlet {
   }
 
   void close() {
+    afterHold.set(null); // It refers to the consumer, which is this object's weak key.
+    held = false;
     flow.close();
   }
 
   private boolean note(boolean admitted) {
-    if (admitted) {
-      admissions.lazySet(admissions.get() + 1);
-    }
+    AtomicLong count = admitted ? admissions : refusals;
+    count.lazySet(count.get() + 1);
     if (!admitted) {
       heldSinceLastAsked = true;
       if (!held) {
@@ -161,36 +174,38 @@ final class Outlet {
   /** Delivery runs on the queue's own executor; waiting for it shows whether the turn was used. */
   private boolean dispatch() throws InterruptedException {
     Consumer target = consumer.get();
-    Queue source = queue.get();
-    if (target == null || source == null) {
-      endHold();
+    Queue from = queue.get();
+    ServerConsumerImpl client =
+        target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null;
+    if (target == null || from == null || (client != null && client.isClosed())) {
+      close();
       return false;
     }
-    boolean browses =
-        target instanceof ServerConsumerImpl && ((ServerConsumerImpl) target).isBrowseOnly();
+    long refusedBefore = refusals.get();
+    boolean awaitsAnswer = afterHold.get() != null;
     CountDownLatch delivered = new CountDownLatch(1);
     try {
-      if (browses || heldInChunks) {
-        target.promptDelivery();
+      if (client != null && (client.isBrowseOnly() || heldInChunks)) {
+        client.promptDelivery();
       } else {
-        source.deliverAsync();
+        from.deliverAsync();
       }
-      source
-          .getExecutor()
+      from.getExecutor()
           .execute(
               () -> {
-                // Still held, and not waiting again: either it has no credit, or others took the
-                // messages.
+                // Not refused again: it lacks credit (not so if it awaits an answer), or the
+                // message is gone.
+                boolean gone = awaitsAnswer || from.getMessageCount() <= from.getDeliveringCount();
                 if (held
-                    && !flow.isWaiting()
-                    && !browses
+                    && gone
                     && !heldInChunks
-                    && source.getMessageCount() <= source.getDeliveringCount()) {
+                    && refusals.get() == refusedBefore
+                    && !flow.isWaiting()) {
                   endHold();
                 }
                 delivered.countDown();
               });
-    } catch (java.util.concurrent.RejectedExecutionException brokerStopping) {
+    } catch (RejectedExecutionException brokerStopping) {
       return false;
     }
     delivered.await(DELIVERY_PATIENCE_SECONDS, SECONDS);

@@ -47,6 +47,17 @@ public final class BrokerHooks {
     }
   }
 
+  public static void closing(AbstractSubscription subscription) {
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      if (subscriber != null) {
+        subscriber.close();
+      }
+    } catch (Throwable fault) {
+      Log.fault("forgetting a consumer", fault);
+    }
+  }
+
   public static void sending(
       RegionBroker broker, ProducerBrokerExchange exchange, Message message) {
     try {

@@ -200,7 +200,8 @@ final class Subscriber {
     }
   }
 
-  private void close() {
+  /** Gives up its places in line, and any turn that it kept. */
+  void close() {
     Lane common = commonLane;
     if (common != null) {
       common.flow.close();
