@@ -61,7 +61,8 @@ final class YamlFile {
       throw error(
           line,
           String.format(Locale.ROOT, "remove the control character U+%04X", e.getCodePoint()));
-    } catch (YAMLException e) {
+    } catch (YAMLException | IllegalArgumentException | IndexOutOfBoundsException e) {
+      // The parser lets the last two out for some malformed escapes.
       throw error(reader.getLine() + 1, String.valueOf(e.getMessage()));
     }
   }

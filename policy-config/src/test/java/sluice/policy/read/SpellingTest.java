@@ -176,6 +176,7 @@ class SpellingTest {
             .collect(Collectors.joining());
     return Stream.of(
         arguments("# nothing\n", "qos.yaml:1: the file is empty"),
+        arguments("\nmode: \"\\UFFFFFFFF\"", "qos.yaml:2: "),
         arguments("version: 2", "format version 1"),
         arguments("mode: off\n---\nmode: enforce", "qos.yaml:3: a second YAML document"),
         arguments("mode: off\n\u0001", "qos.yaml:2: remove the control character"),
@@ -219,7 +220,7 @@ class SpellingTest {
   @Test
   void damageAnywhereGivesASnapshotOrAnErrorWithALine() {
     var random = new Random(1);
-    String junk = "{}[]:,-*&!|>'\"#? \n\t<%@0/";
+    String junk = "{}[]:,-*&!|>'\"#? \n\t<%@0/\\UxF";
     for (int i = 0; i < 5000; i++) {
       var text = new StringBuilder(CLEAN);
       for (int edit = 0; edit < 3; edit++) {
