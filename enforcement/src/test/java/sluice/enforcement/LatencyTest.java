@@ -54,6 +54,17 @@ class LatencyTest {
   }
 
   @Test
+  void smallMessagesDoNotWaitForARoundOfLargeOnesOfTheSameImportance() {
+    var sim = new Simulation("capacity: {dispatch: 1 MB/s}");
+    IntStream.range(0, 8).forEach(i -> sim.subscribe("bulk" + i, "images").flood(40_000));
+    var sparse = sim.subscribe("sparse", "tracks");
+    sim.every(100, () -> sparse.send(500));
+    sim.runMillis(10_050);
+
+    assertThat(sparse.waitsMillis).hasSize(100).allMatch(wait -> wait < 41);
+  }
+
+  @Test
   void withSpareCapacityNothingWaitsAndTheSchedulerSleeps() {
     var sim = new Simulation("capacity: {dispatch: 10 MB/s}\n" + SharesTest.CLASSES);
     var low = sim.subscribe("a", "low");

@@ -147,7 +147,7 @@ class TurnsTest {
     assertThat(sim.faults).isEmpty();
     // Each line may owe one message.
     assertThat(all.stream().mapToLong(each -> each.bytes).sum())
-        .isLessThan(403_000L + 8L * largest);
+        .isLessThan(403_000L + 5L * largest);
     sim.runMillis(120_000);
     assertThat(sim.faults).isEmpty();
     assertThat(all.stream().mapToInt(each -> each.messages).sum()).isEqualTo(600);

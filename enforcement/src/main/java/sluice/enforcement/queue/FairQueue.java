@@ -2,17 +2,16 @@ package sluice.enforcement.queue;
 
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Start-time fair queueing among clients (Goyal, Vin and Cheng, 1996), FIFO within each.
+ * Fair queueing among clients, FIFO within each. Not thread-safe.
  *
- * <p>Each client has a tag that grows with what it is charged; the lowest tag goes next. A client
- * that was away comes back at the tag last served, so it goes soon but has saved nothing up. Not
- * thread-safe.
+ * <p>Each client has a tag that grows with what it is charged. The one whose next item would leave
+ * it the lowest tag goes next, so a small item does not wait for a round of large ones. A client
+ * that was away comes back at the tag last served: it has saved nothing up.
  */
 public final class FairQueue<T> {
   private static final int MIN_SWEEP_SIZE = 64;
@@ -20,7 +19,8 @@ public final class FairQueue<T> {
   private final Map<String, Member<T>> members = new HashMap<>();
   private final TreeSet<Member<T>> waiting =
       new TreeSet<>(
-          Comparator.<Member<T>>comparingDouble(m -> m.tag).thenComparingLong(m -> m.arrival));
+          Comparator.<Member<T>>comparingDouble(m -> m.finishTag)
+              .thenComparingLong(m -> m.arrival));
   private double servedTag;
   private long arrivals;
   private int sweepSize = MIN_SWEEP_SIZE;
@@ -34,45 +34,56 @@ public final class FairQueue<T> {
    *
    * @param credit how much of its unused share a returning client may keep
    */
-  public void add(String client, T item, double credit) {
+  public void add(String client, T item, double cost, double credit) {
     Member<T> member = member(client);
-    if (member.items.isEmpty()) {
-      member.tag = Math.max(member.tag, servedTag - credit);
-      member.arrival = arrivals++;
-      waiting.add(member);
+    member.items.put(item, cost);
+    if (member.items.size() == 1) {
+      // One that left unserved, as at a reload, keeps the lead that its wait had earned.
+      member.tag =
+          Math.max(member.tag, servedTag - Math.max(credit, member.leftAtTag - member.tag));
+      line(member);
     }
-    member.items.add(item);
   }
 
   /** The item whose turn it is. It stays until it is removed. */
   public T serve() {
     Member<T> first = waiting.first();
     servedTag = Math.max(servedTag, first.tag);
-    return first.items.iterator().next();
+    return first.items.keySet().iterator().next();
   }
 
   public void remove(String client, T item) {
     Member<T> member = members.get(client);
-    if (member != null && member.items.remove(item) && member.items.isEmpty()) {
+    if (member != null && member.items.remove(item) != null) {
       waiting.remove(member);
+      member.leftAtTag = servedTag;
+      line(member);
     }
   }
 
   /** Moves the client back by what it used, or with a negative cost forward again. */
   public void charge(String client, double cost) {
     Member<T> member = member(client);
-    boolean isWaiting = !member.items.isEmpty() && waiting.remove(member);
+    if (!member.items.isEmpty()) {
+      waiting.remove(member);
+    }
     member.tag =
         cost > 0 ? member.tag + cost : Math.max(member.tag + cost, Math.min(member.tag, servedTag));
-    if (isWaiting) {
-      member.arrival = arrivals++;
-      waiting.add(member);
-    }
+    line(member);
   }
 
   /** The clients that it remembers, waiting or not. */
   int size() {
     return members.size();
+  }
+
+  /** Puts a member that is out of line in its place, if it has anything waiting. */
+  private void line(Member<T> member) {
+    if (!member.items.isEmpty()) {
+      member.finishTag = member.tag + member.items.values().iterator().next();
+      member.arrival = arrivals++;
+      waiting.add(member);
+    }
   }
 
   private Member<T> member(String client) {
@@ -96,8 +107,12 @@ public final class FairQueue<T> {
   }
 
   private static final class Member<T> {
-    final Set<T> items = new LinkedHashSet<>(2);
+    /** With the cost of each. */
+    final Map<T, Double> items = new LinkedHashMap<>(2);
+
     double tag;
+    double finishTag;
+    double leftAtTag;
     long arrival;
     boolean seen;
 

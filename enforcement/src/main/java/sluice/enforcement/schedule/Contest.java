@@ -64,13 +64,14 @@ final class Contest {
   void add(Turn turn, Scheduling scheduling) {
     Route route = turn.route;
     double credit = turn.continues ? bucket.unitsIn(CREDIT_NANOS) : 0;
+    double cost = (double) stage.cost(turn.firstBytes, 1);
     Line line = line(route.importance, null);
     if (!line.isActive()) {
       line.tag = Math.max(line.tag, servedTag - credit / scheduling.weight(line.importance));
     }
-    line.turns.add(route.client, turn, credit);
+    line.turns.add(route.client, turn, cost, credit);
     if (route.guarantee != null) {
-      line(route.importance, route.guarantee).turns.add(route.client, turn, credit);
+      line(route.importance, route.guarantee).turns.add(route.client, turn, cost, credit);
     }
   }
 
@@ -207,11 +208,10 @@ final class Contest {
                 && line != indebtedGuarantee);
   }
 
-  Line lineOf(Turn turn) {
-    Line held = turn.prepaid.get(stage);
-    return held != null
-        ? held
-        : line(turn.route.importance, turn.wonByGuarantee ? turn.route.guarantee : null);
+  /** The line that let the turn through here. Charging another could pile debt on one that owes. */
+  private Line lineOf(Turn turn) {
+    Line wonIn = turn.wonIn.get(stage);
+    return wonIn != null && lines.contains(wonIn) ? wonIn : line(turn.route.importance, null);
   }
 
   private void takeBack(Line line, double units, Scheduling scheduling) {

@@ -164,6 +164,7 @@ public final class Scheduler {
       } else {
         Turn winner = line.turns.serve();
         contest.remove(winner);
+        winner.wonIn.put(stage, line);
         winner.wonByGuarantee =
             line.guarantee != null || (winner.wonByGuarantee && !winner.prepaid.isEmpty());
         moveOn(winner, stage, line);

@@ -57,6 +57,9 @@ public final class Turn {
 
   long wonNanos;
 
+  /** The line in which it last won at each stage. */
+  final IdentityHashMap<Stage, Line> wonIn = new IdentityHashMap<>(1);
+
   /**
    * The stages that it paid for one message before moving on, with the line that it holds there.
    */

@@ -22,11 +22,11 @@ class QueuesTest {
   @Test
   void aSparseClientGoesBeforeThoseWhoHaveHadTheirTurn() {
     var queue = new FairQueue<String>();
-    queue.add("busy", "first", 0);
-    queue.add("busy", "second", 0);
+    queue.add("busy", "first", 10, 0);
+    queue.add("busy", "second", 10, 0);
     queue.remove("busy", queue.serve());
     queue.charge("busy", 100);
-    queue.add("sparse", "alert", 0);
+    queue.add("sparse", "alert", 10, 0);
 
     assertThat(queue.serve()).isEqualTo("alert");
   }
@@ -35,7 +35,7 @@ class QueuesTest {
   void clientsThatComeAndGoAreForgotten() {
     var queue = new FairQueue<Integer>();
     for (int i = 0; i < 100_000; i++) {
-      queue.add("client" + i, i, 0);
+      queue.add("client" + i, i, 10, 0);
       queue.remove("client" + i, queue.serve());
       queue.charge("client" + i, 10);
     }
