@@ -53,7 +53,9 @@ public abstract class BrokerTest {
             .flatMap(broker -> broker.jvm().output().stream())
             .toList();
     closeAll(own);
+    // Artemis logs this one when two closing clients both remove its advisory address.
     assertThat(output)
+        .filteredOn(line -> !line.contains("AMQ224048"))
         .noneMatch(
             line ->
                 line.contains("fault in")
