@@ -38,10 +38,10 @@ class ArchitectureTest {
   void onlyAnAdapterKnowsAProviderAndNoneKnowsAJmsNamespace() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("..adapter")
+        .resideOutsideOfPackage("..adapter..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("org.apache.activemq..", "..adapter")
+        .resideInAnyPackage("org.apache.activemq..", "..adapter..")
         .check(SLUICE);
     noClasses()
         .should()

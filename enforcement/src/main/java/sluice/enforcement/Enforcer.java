@@ -6,18 +6,30 @@ import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.order.Room;
+import sluice.enforcement.schedule.Alarms;
 import sluice.enforcement.schedule.Scheduler;
+import sluice.enforcement.window.Window;
+import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Snapshot;
 
 /** What an adapter and the policy loader see of enforcement. It has no thread of its own. */
 public final class Enforcer {
+  /** The share of the heap that overtaking may use. */
+  private static final int HEAP_PER_ROOM = 8;
+
   final Scheduler scheduler;
+  final Alarms alarms;
+  final LongSupplier clock;
+  final Faults faults;
+  private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
   private final String node;
-  private final LongSupplier clock;
+
   private final Executor wakeThreads;
-  private final Faults faults;
+
   private volatile Regime regime;
   private boolean failed;
 
@@ -35,6 +47,7 @@ public final class Enforcer {
     this.wakeThreads = wakeThreads;
     this.faults = faults;
     this.scheduler = new Scheduler(signal);
+    this.alarms = new Alarms(signal);
     this.regime = new Regime(Snapshot.OFF, node, clock, null);
   }
 
@@ -54,9 +67,39 @@ public final class Enforcer {
     return regime.snapshot;
   }
 
-  /** Whether any message could be held back now. */
-  public boolean paces() {
-    return regime.paces;
+  /** Whether any message could be held back from a consumer now. */
+  public boolean gatesConsumers() {
+    return regime.gatesConsumers;
+  }
+
+  /** Whether any producer could be held back now, by a rate or because memory is short. */
+  public boolean gatesProducers(Gauge memory) {
+    return Intake.isNeeded(regime, memory);
+  }
+
+  /** Whether publications are of any interest. */
+  public boolean watchesProducers() {
+    Regime now = regime;
+    return now.pacesProducers || now.snapshot.sorts;
+  }
+
+  public Intake intake(Client producer) {
+    return new Intake(this, producer);
+  }
+
+  /**
+   * What orders one queue or subscription.
+   *
+   * @param own null if it takes messages from any number of destinations
+   * @param keepsPriorities whether the provider orders it by JMSPriority
+   */
+  public Sorter sorter(@Nullable Address own, boolean keepsPriorities) {
+    return new Sorter(this, own, keepsPriorities);
+  }
+
+  /** A part of the heap that overtaking may use. */
+  public Room.Lease lease() {
+    return room.lease();
   }
 
   public Source source(Source.Dispatcher dispatcher) {
@@ -70,8 +113,12 @@ public final class Enforcer {
    *     just then, so that the flow should keep the turn for its next try
    */
   public Flow flow(
-      Client client, Operation operation, Source source, BooleanSupplier keepsUnusedTurn) {
-    return new Flow(this, client, operation, source, keepsUnusedTurn);
+      Client client,
+      Operation operation,
+      Source source,
+      Window window,
+      BooleanSupplier keepsUnusedTurn) {
+    return new Flow(this, client, operation, source, window, keepsUnusedTurn);
   }
 
   /** Waiting times in microseconds, by the name of each policy in force. */
@@ -88,7 +135,8 @@ public final class Enforcer {
    */
   public long step() {
     try {
-      return scheduler.step(nowNanos());
+      long now = nowNanos();
+      return Math.min(alarms.step(now), scheduler.step(now));
     } catch (RuntimeException | Error fault) {
       synchronized (this) {
         apply(Snapshot.OFF);
@@ -104,7 +152,7 @@ public final class Enforcer {
     return regime;
   }
 
-  long nowNanos() {
+  public long nowNanos() {
     return clock.getAsLong();
   }
 }

@@ -1,59 +1,69 @@
 package sluice.enforcement;
 
-import java.util.HashMap;
-import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
+import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Turn;
+import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
+import sluice.policy.model.WindowSize;
 
 /**
  * One consumer's messages from one place, in order: the gate that an adapter asks before each.
  *
  * <p>The provider's own lock must keep calls to the gate apart. They never block, and with capacity
- * to spare they take no lock and allocate nothing.
+ * to spare and no window they take no lock and allocate nothing.
  */
 public final class Flow {
-  private static final int REMEMBERED_ADDRESSES = 1024;
-
   private final Enforcer enforcer;
-  private final Client client;
-  private final Operation operation;
   private final Source source;
+  private final Window window;
   private final BooleanSupplier keepsUnusedTurn;
-
-  private volatile @Nullable Turn turn;
-  private @Nullable Router router;
-  private @Nullable Map<Address, Router> otherRouters;
+  private final Routers routers;
+  private final Petitioner petitioner;
+  private final AtomicBoolean alarmSet = new AtomicBoolean();
+  private volatile boolean waitsForRoom;
 
   Flow(
       Enforcer enforcer,
       Client client,
       Operation operation,
       Source source,
+      Window window,
       BooleanSupplier keepsUnusedTurn) {
     this.enforcer = enforcer;
-    this.client = client;
-    this.operation = operation;
     this.source = source;
+    this.window = window;
     this.keepsUnusedTurn = keepsUnusedTurn;
+    this.routers = new Routers(client, operation);
+    this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
   }
 
   /**
    * Whether the message may go now; if so it is charged. If not, the provider keeps it and offers
-   * this flow nothing behind it, and the source will be woken.
+   * this flow nothing behind it. The source will be woken, except that after an acknowledgement the
+   * provider must try again by itself.
    */
   public boolean admit(Address address, Delivery message) {
     Regime regime = enforcer.regime();
-    if (!regime.paces) {
+    if (!regime.gatesConsumers) {
       return true;
     }
     Router.Choice choice = router(regime, address).choose(message);
-    if (!choice.route.isFree() && !takeTurn(choice.route, message)) {
+    WindowSize size = window.sizeFor(choice.window);
+    int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
+    boolean full = inFlight != Delivery.NO_WINDOW && !hasRoom(size, choice.importance, inFlight);
+    if (waitsForRoom != full) {
+      waitsForRoom = full;
+    }
+    if (full || (!choice.route.isFree() && !takeTurn(choice.route, message))) {
       return false;
+    }
+    if (inFlight != Delivery.NO_WINDOW) {
+      window.sent(inFlight, enforcer.nowNanos());
     }
     choice.record(message.waitedMicros());
     return true;
@@ -64,10 +74,10 @@ public final class Flow {
    */
   public boolean admitPart(Address address, Delivery part) {
     Regime regime = enforcer.regime();
-    if (!regime.paces) {
+    if (!regime.gatesConsumers) {
       return true;
     }
-    Route route = router(regime, address).choose(part).route.forBytesOnly();
+    Route route = router(regime, address).choose(part).routeForBytes();
     return route.isFree() || takeTurn(route, part);
   }
 
@@ -79,58 +89,57 @@ public final class Flow {
   /** Charges the provider's own traffic to the pipes that it uses, but to no policy's limit. */
   public void passControl(Address address, Delivery message) {
     Regime regime = enforcer.regime();
-    if (regime.paces) {
-      router(regime, address).pipesOnly().charge(message.wireBytes(), enforcer.nowNanos());
+    if (regime.gatesConsumers) {
+      routers.of(regime, address).pipesOnly().charge(message.wireBytes(), enforcer.nowNanos());
     }
   }
 
   /** Charges a message that cannot wait. */
   public void pass(Address address, Delivery message) {
     Regime regime = enforcer.regime();
-    if (regime.paces) {
-      router(regime, address)
+    if (regime.gatesConsumers) {
+      routers
+          .of(regime, address)
           .choose(message)
           .route
           .charge(message.wireBytes(), enforcer.nowNanos());
     }
   }
 
-  /** Whether Sluice is holding a message of this flow back. Any thread may ask. */
+  /** Whether a message of this flow waits for a turn. Any thread may ask. */
   public boolean isWaiting() {
-    Turn current = turn;
-    return current != null && current.isWaiting();
+    return petitioner.isWaiting();
+  }
+
+  /**
+   * Whether the latest refusal was for a full window, which is the consumer's doing. Any thread may
+   * ask.
+   */
+  public boolean waitsForRoom() {
+    return waitsForRoom;
   }
 
   /** Gives up its place in line, once the consumer is gone. */
   public void close() {
-    Turn current = turn;
-    if (current != null) {
-      current.end();
+    petitioner.withdraw();
+  }
+
+  private boolean hasRoom(WindowSize size, int importance, int inFlight) {
+    long now = enforcer.nowNanos();
+    long waitNanos = window.nanosUntilRoom(size, importance, inFlight, now);
+    if (waitNanos > 0 && alarmSet.compareAndSet(false, true)) {
+      enforcer.alarms.set(
+          now + waitNanos,
+          () -> {
+            alarmSet.set(false);
+            source.wake();
+          });
     }
+    return waitNanos == 0;
   }
 
   private boolean takeTurn(Route route, Delivery message) {
-    long bytes = message.wireBytes();
-    Turn previous = turn;
-    if (previous != null) {
-      Turn.Answer answer = previous.use(route, bytes);
-      if (answer != Turn.Answer.ASK_AGAIN) {
-        return answer == Turn.Answer.GO;
-      }
-      turn = null;
-    }
-    boolean passed = route.tryPass(bytes, enforcer.nowNanos());
-    if (!passed) {
-      boolean continues = previous != null && previous.isInUse();
-      Turn next =
-          new Turn(enforcer.scheduler, route, bytes, message.backlog(), continues, this::wake);
-      turn = next;
-      enforcer.scheduler.submit(next);
-    }
-    if (previous != null) {
-      previous.end(); // Last, so that the new turn is in line before the refund frees a stage.
-    }
-    return passed;
+    return petitioner.take(route, message.wireBytes(), message, Delivery::backlog, enforcer.clock);
   }
 
   private void wake(Turn due) {
@@ -145,19 +154,8 @@ public final class Flow {
   }
 
   private Router router(Regime regime, Address address) {
-    Router last = router;
-    if (last == null || last.regime != regime) {
-      otherRouters = null;
-    } else if (last.address.equals(address)) {
-      return last;
-    } else {
-      if (otherRouters == null || otherRouters.size() == REMEMBERED_ADDRESSES) {
-        otherRouters = new HashMap<>();
-      }
-      otherRouters.put(last.address, last);
-    }
-    Router known = otherRouters == null ? null : otherRouters.get(address);
-    router = known != null ? known : new Router(regime, operation, client, address);
+    Router router = routers.of(regime, address);
+    window.meet(regime.snapshot, router.spread());
     return router;
   }
 }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.enforcement.meter.WaitMeter;
 import sluice.enforcement.schedule.Stage;
+import sluice.policy.match.Operation;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Rate;
@@ -33,14 +34,18 @@ final class Regime {
 
   final Snapshot snapshot;
   final String node;
-  final boolean paces;
+  final boolean gatesConsumers;
+  final boolean pacesProducers;
+  final int highestPublished;
   final Map<String, WaitMeter> meters = new LinkedHashMap<>();
 
   private final LongSupplier clock;
   private final @Nullable Stage process;
+  private final @Nullable Stage ingress;
   private final IdentityHashMap<Link, Stage> links = new IdentityHashMap<>();
   private final IdentityHashMap<Policy, List<Allowances>> limits = new IdentityHashMap<>();
   private final IdentityHashMap<Policy, TokenBucket> guarantees = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, TokenBucket> ingressGuarantees = new IdentityHashMap<>();
 
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();
@@ -49,20 +54,19 @@ final class Regime {
     this.snapshot = snapshot;
     this.node = node;
     this.clock = clock;
-    this.paces = snapshot.enforced && snapshot.paces();
+    this.gatesConsumers =
+        snapshot.enforced
+            && (snapshot.paces()
+                || snapshot.sorts
+                || snapshot.policies.stream().anyMatch(policy -> policy.window != null));
+    this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
+    this.highestPublished = snapshot.highestPublished();
     Map<String, Object> old = before == null ? Collections.emptyMap() : before.parts;
     Map<String, Integer> twins = new HashMap<>();
     long now = clock.getAsLong();
 
-    Rate capacity = snapshot.dispatch;
-    process =
-        capacity == null
-            ? null
-            : part(
-                old,
-                "process" + describe(capacity),
-                Stage.class,
-                () -> new Stage(capacity, true, now));
+    process = capacity(old, "process", snapshot.dispatch, now);
+    ingress = capacity(old, "ingress", snapshot.ingress, now);
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
       if (rate != null) {
@@ -104,6 +108,13 @@ final class Regime {
                 "guarantee " + id + describe(guarantee),
                 TokenBucket.class,
                 () -> new TokenBucket(guarantee, now)));
+        ingressGuarantees.put(
+            policy,
+            part(
+                old,
+                "ingress guarantee " + id + describe(guarantee),
+                TokenBucket.class,
+                () -> new TokenBucket(guarantee, now)));
       }
     }
     meters.putIfAbsent(UNMATCHED, part(old, "meter " + UNMATCHED, WaitMeter.class, WaitMeter::new));
@@ -114,12 +125,16 @@ final class Regime {
         .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));
   }
 
-  void addPipeStages(@Nullable Link link, List<Stage> route) {
-    Stream.of(links.get(link), process).filter(Objects::nonNull).forEach(route::add);
+  void addPipeStages(Operation operation, @Nullable Link link, List<Stage> route) {
+    Stream<@Nullable Stage> pipes =
+        operation.isDispatch() ? Stream.of(links.get(link), process) : Stream.of(ingress);
+    if (snapshot.enforced) {
+      pipes.filter(Objects::nonNull).forEach(route::add);
+    }
   }
 
-  @Nullable TokenBucket guaranteeOf(@Nullable Policy policy) {
-    return guarantees.get(policy);
+  @Nullable TokenBucket guaranteeOf(Operation operation, @Nullable Policy policy) {
+    return (operation.isDispatch() ? guarantees : ingressGuarantees).get(policy);
   }
 
   WaitMeter[] metersOf(Verdict verdict) {
@@ -128,6 +143,13 @@ final class Regime {
             ? Stream.of(UNMATCHED)
             : verdict.matched.stream().map(policy -> policy.name).distinct();
     return names.map(meters::get).toArray(WaitMeter[]::new);
+  }
+
+  private @Nullable Stage capacity(
+      Map<String, Object> old, String name, @Nullable Rate rate, long nowNanos) {
+    return rate == null
+        ? null
+        : part(old, name + describe(rate), Stage.class, () -> new Stage(rate, true, nowNanos));
   }
 
   private <T> T part(

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.Collections;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.NameCondition;
@@ -38,27 +39,24 @@ public final class Rehearsal implements Delivery {
                 new NameCondition(
                     NameCondition.Target.TOPIC,
                     Collections.singletonList(NamePattern.ofDestination(">")))));
-    Policy policy =
-        new Policy(
-            null,
-            new Place("", 0),
-            everyAddress,
-            false,
-            0,
-            Importance.of(Importance.HIGHEST),
-            null,
-            null);
+    Policy.Draft policy = new Policy.Draft(new Place("", 0), everyAddress);
+    policy.importance = Importance.of(Importance.HIGHEST);
     enforcer.apply(
         new Snapshot(
             true,
             scarce,
+            null,
             Collections.emptyList(),
             Scheduling.DEFAULT,
             Collections.emptyMap(),
-            Collections.singletonList(policy)));
+            Collections.singletonList(policy.finish())));
     Flow flow =
         enforcer.flow(
-            Client.UNKNOWN, Operation.SUBSCRIBE, enforcer.source(() -> false), () -> false);
+            Client.UNKNOWN,
+            Operation.SUBSCRIBE,
+            enforcer.source(() -> false),
+            new Window(),
+            () -> false);
     Address address = Address.of(Address.Kind.TOPIC, "");
     for (int round = 0; round < ROUNDS; round++) {
       flow.admit(address, message);

@@ -17,7 +17,9 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
+import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.Decision;
+import sluice.policy.resolve.Spread;
 import sluice.policy.resolve.Verdict;
 
 /** Turns one flow's verdicts for one address into routes, and remembers them. Not thread-safe. */
@@ -26,8 +28,10 @@ final class Router {
 
   final Regime regime;
   final Address address;
+  private final Operation operation;
   private final Client client;
   private final Decision decision;
+  private @Nullable Spread spread;
   private @Nullable Route pipesOnly;
   private @Nullable Choice last;
   private @Nullable IdentityHashMap<Verdict, Choice> others;
@@ -35,6 +39,7 @@ final class Router {
   Router(Regime regime, Operation operation, Client client, Address address) {
     this.regime = regime;
     this.address = address;
+    this.operation = operation;
     this.client = client;
     this.decision = new Decision(regime.snapshot, regime.node, operation, client, address);
   }
@@ -56,10 +61,17 @@ final class Router {
     return choice;
   }
 
+  Spread spread() {
+    if (spread == null) {
+      spread = decision.spread();
+    }
+    return spread;
+  }
+
   Route pipesOnly() {
     if (pipesOnly == null) {
       List<Stage> stages = new ArrayList<>();
-      regime.addPipeStages(decision.link(), stages);
+      regime.addPipeStages(operation, decision.link(), stages);
       pipesOnly = new Route(regime.snapshot, client.key, Importance.DEFAULT, stages, null);
     }
     return pipesOnly;
@@ -68,15 +80,18 @@ final class Router {
   private Route route(Verdict verdict, MessageView message) {
     List<Stage> stages = new ArrayList<>();
     for (Policy policy : verdict.limitedBy) {
-      regime.addLimitStages(policy, sharerOf(requireNonNull(policy.limit), message), stages);
+      // A limit that names both directions is one allowance for each.
+      String direction = operation.isDispatch() ? "out " : "in ";
+      regime.addLimitStages(
+          policy, direction + sharerOf(requireNonNull(policy.limit), message), stages);
     }
-    regime.addPipeStages(decision.link(), stages);
+    regime.addPipeStages(operation, decision.link(), stages);
     return new Route(
         regime.snapshot,
         client.key,
         verdict.importance,
         stages,
-        regime.guaranteeOf(verdict.guaranteedBy));
+        regime.guaranteeOf(operation, verdict.guaranteedBy));
   }
 
   /** Clients without a user, and messages without the property, share one allowance. */
@@ -99,17 +114,31 @@ final class Router {
   /** What follows from one verdict. */
   static final class Choice {
     final Route route;
+    final int importance;
+    final int carriedCode;
+    final @Nullable WindowSize window;
     private final Verdict verdict;
     private final WaitMeter[] meters;
     private final boolean dependsOnProperty;
+    private @Nullable Route forBytes;
 
     private Choice(Verdict verdict, Route route, WaitMeter[] meters) {
       this.verdict = verdict;
       this.route = route;
       this.meters = meters;
+      this.importance = verdict.importance;
+      this.carriedCode = verdict.carried.code();
+      this.window = verdict.windowFrom == null ? null : verdict.windowFrom.window;
       this.dependsOnProperty =
           verdict.limitedBy.stream()
               .anyMatch(policy -> requireNonNull(policy.limit).per == Limit.Per.PROPERTY);
+    }
+
+    Route routeForBytes() {
+      if (forBytes == null) {
+        forBytes = route.forBytesOnly();
+      }
+      return forBytes;
     }
 
     void record(long waitedMicros) {

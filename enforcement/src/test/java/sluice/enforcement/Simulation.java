@@ -14,6 +14,7 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
+import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -104,7 +105,11 @@ final class Simulation {
       address = Address.of(Address.Kind.TOPIC, destination);
       flow =
           enforcer.flow(
-              client, Operation.SUBSCRIBE, enforcer.source(this::dispatch), () -> keepsTurns);
+              client,
+              Operation.SUBSCRIBE,
+              enforcer.source(this::dispatch),
+              new Window(),
+              () -> keepsTurns);
     }
 
     Subscriber send(int size) {

@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
+import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -95,6 +96,7 @@ class ThreadsTest {
                     add(0);
                     return false;
                   }),
+              new Window(),
               () -> false);
     }
 

@@ -1,9 +1,11 @@
 package sluice.agent.artemis;
 
 import static sluice.agent.weave.Hook.Trait.FIRST_CALL_ONLY;
+import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
 import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
 import static sluice.agent.weave.Hook.insteadOf;
 import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.weave.Hook.unless;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,52 +23,140 @@ public final class ArtemisProvider implements Provider {
   private static final String SERVER = ROOT + "core/server/";
   private static final String CONSUMER = SERVER + "impl/ServerConsumerImpl";
   private static final String LARGE_MESSAGE = CONSUMER + "$CoreLargeMessageDeliverer";
+  private static final String QUEUE = SERVER + "impl/QueueImpl";
+  private static final String PACKETS = ROOT + "core/protocol/core/ServerSessionPacketHandler";
+  private static final String AMQP_WRITER = ROOT + "protocol/amqp/proton/AMQPLargeMessageWriter";
+  private static final String OLD_AMQP_WRITER =
+      ROOT + "protocol/amqp/proton/ProtonServerSenderContext$LargeMessageDeliveryContext";
+  private static final String AMQP_WRITABLE = "AMQPConnectionContext.flowControl(";
+  private static final String AMQP_FRAME = "Transport.getOutboundFrameSizeLimit()";
+  private static final String AMQP_ADMITTED =
+      "dispatch.AmqpLargeMessageHooks.isWritableAndAdmitted";
+  private static final String FORCE = "forceDelivery(JLjava/lang/Runnable;)";
   private static final String HANDLE = "handle(L" + SERVER + "MessageReference;)";
 
   private static final List<Hook> HOOKS =
       Collections.unmodifiableList(
           Arrays.asList(
               onEntry(SERVER + "impl/ActiveMQServerImpl", "start()", "BrokerHooks.starting"),
+              onEntry(CONSUMER, "promptDelivery()", "dispatch.ConsumerHooks.ready"),
+              onEntry(CONSUMER, "removeItself()", "dispatch.ConsumerHooks.closing"),
+              onEntry(
+                  CONSUMER + "$ServerConsumerMetrics",
+                  "addAcknowledge(",
+                  "dispatch.ConsumerHooks.acknowledged"),
+              onEntry(CONSUMER, FORCE, "dispatch.ConsumerHooks.forcing"),
+
+              // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",
                   SERVER + "impl/ServerSessionImpl",
                   "doSend(",
-                  "BrokerHooks.route"),
-              onEntry(CONSUMER, "promptDelivery()", "BrokerHooks.consumerReady"),
-              onEntry(CONSUMER, "removeItself()", "BrokerHooks.consumerClosing"),
+                  "ingress.SendHooks.route"),
+              unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
+              onEntry(PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching"),
+
+              // Overtaking.
+              onEntry(QUEUE, "deliver()", "order.OrderHooks.delivering"),
+              insteadOf(
+                  "ReentrantLock.tryLock()",
+                  QUEUE,
+                  "deliverDirect(",
+                  "order.OrderHooks.locksForDirectDelivery"),
+              insteadOf(
+                  "PriorityLinkedList.addTail(",
+                  QUEUE,
+                  "internalAddTail(",
+                  "order.OrderHooks.addTail"),
+              insteadOf(
+                  "PriorityLinkedList.addHead(",
+                  QUEUE,
+                  "internalAddHead(",
+                  "order.OrderHooks.addHead"),
+              insteadOf(
+                  "PriorityLinkedList.addSorted(",
+                  QUEUE,
+                  "internalAddSorted(",
+                  "order.OrderHooks.addSorted"),
+              onEntry(
+                  QUEUE,
+                  "postAcknowledge(L"
+                      + SERVER
+                      + "MessageReference;L"
+                      + SERVER
+                      + "impl/AckReason;Z)",
+                  "order.OrderHooks.acknowledged"),
+              insteadOf(
+                  "StorageManager.addToPage(",
+                  ROOT + "core/postoffice/impl/PostOfficeImpl",
+                  "processRoute(",
+                  "order.PagingHooks.addToPage"),
+
+              // Large AMQP messages, since 2.32 and before.
+              insteadOf(
+                  AMQP_WRITABLE, AMQP_WRITER, "tryDelivering()", AMQP_ADMITTED, OPTIONAL_CLASS),
+              insteadOf(
+                  AMQP_WRITABLE,
+                  AMQP_WRITER,
+                  "deliverInitialPacket(",
+                  AMQP_ADMITTED,
+                  OPTIONAL_CLASS),
+              insteadOf(
+                  AMQP_FRAME,
+                  AMQP_WRITER,
+                  "tryDelivering()",
+                  "dispatch.AmqpLargeMessageHooks.frameBytes",
+                  OPTIONAL_CLASS),
+              insteadOf(AMQP_WRITABLE, OLD_AMQP_WRITER, "deliver()", AMQP_ADMITTED, OPTIONAL_CLASS),
+              insteadOf(
+                  AMQP_WRITABLE,
+                  OLD_AMQP_WRITER,
+                  "deliverInitialPacket(",
+                  AMQP_ADMITTED,
+                  OPTIONAL_CLASS),
+              insteadOf(
+                  AMQP_FRAME,
+                  OLD_AMQP_WRITER,
+                  "deliver()",
+                  "dispatch.AmqpLargeMessageHooks.frameBytes",
+                  OPTIONAL_CLASS),
+
               // The gates.
               insteadOf(
                   "SessionCallback.isWritable(",
                   CONSUMER,
                   HANDLE,
-                  "GateHooks.consumerMaySend",
+                  "dispatch.GateHooks.consumerMaySend",
                   WITH_ARGUMENTS),
               insteadOf(
                   "ClientSessionInternal.isWritable(",
                   SERVER + "cluster/impl/BridgeImpl",
                   HANDLE,
-                  "GateHooks.bridgeMaySend",
+                  "dispatch.GateHooks.bridgeMaySend",
                   WITH_ARGUMENTS),
               insteadOf(
                   "AtomicInteger.get()",
                   LARGE_MESSAGE,
                   "deliver()",
-                  "LargeMessageHooks.creditsIfAdmitted",
+                  "dispatch.LargeMessageHooks.creditsIfAdmitted",
                   FIRST_CALL_ONLY),
               insteadOf(
-                  "Math.min(JJ)", LARGE_MESSAGE, "deliver()", "LargeMessageHooks.chunkLength"),
+                  "Math.min(JJ)",
+                  LARGE_MESSAGE,
+                  "deliver()",
+                  "dispatch.LargeMessageHooks.chunkLength"),
               // A held consumer is neither out of messages nor slow.
               insteadOf(
                   "Executor.execute(",
                   CONSUMER,
-                  "forceDelivery(JLjava/lang/Runnable;)",
-                  "HeldConsumerHooks.answerWhenNotHeld",
+                  FORCE,
+                  "dispatch.HeldConsumerHooks.answerWhenNotHeld",
                   FIRST_CALL_ONLY),
               insteadOf(
                   "ServerConsumerImpl.getRate()",
                   SERVER + "impl/QueueImpl$SlowConsumerReaperRunnable",
                   "run()",
-                  "HeldConsumerHooks.rateUnlessHeld")));
+                  "dispatch.HeldConsumerHooks.rateUnlessHeld")));
 
   /** The name and version of the broker in this loader. */
   public static String nameIn(ClassLoader host) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static sluice.agent.weave.Hook.Trait.FIRST_CALL_ONLY;
 import static sluice.agent.weave.Hook.Trait.NULL_ENDS_LOOP;
 import static sluice.agent.weave.Hook.Trait.OPTIONAL;
+import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
 import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
 import static sluice.agent.weave.Hook.insteadOf;
 import static sluice.agent.weave.Hook.onEntry;
@@ -30,6 +31,13 @@ public final class ClassicProvider implements Provider {
   private static final String PULL =
       "pullMessage(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessagePull;)";
   private static final String QUEUE_PASS = "doActualDispatch(L" + REGION + "cursors/PendingList;)";
+  private static final String TRANSPORT = ROOT + "transport/";
+  private static final String SELECTION = TRANSPORT + "nio/SelectorSelection";
+  private static final String KAHADB = ROOT + "store/kahadb/";
+  private static final String ACKNOWLEDGE =
+      "acknowledge(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessageAck;)";
+  private static final String PAGE_IN = "doPageInForDispatch(ZZI)";
+  private static final String READ = "SocketChannel.read(Ljava/nio/ByteBuffer;)";
   private static final String NEXT = "PendingMessageCursor.next()";
 
   private static final List<Hook> HOOKS =
@@ -37,77 +45,189 @@ public final class ClassicProvider implements Provider {
           Arrays.asList(
               onEntry(ROOT + "broker/BrokerService", "start()", "BrokerHooks.starting"),
               onEntry(
-                  REGION + "RegionBroker",
-                  "send(L" + ROOT + "broker/ProducerBrokerExchange;L" + ROOT + "command/Message;)",
-                  "BrokerHooks.sending"),
-              onEntry(
                   ROOT + "network/DemandForwardingBridgeSupport",
                   "startLocalBridge()",
                   "BrokerHooks.bridgeStarting"),
               onEntry(
                   REGION + "AbstractSubscription",
                   "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)",
-                  "BrokerHooks.subscribing"),
-              onEntry(TOPIC, "destroy()", "BrokerHooks.closing"),
-              onEntry(REGION + "QueueSubscription", "destroy()", "BrokerHooks.closing"),
+                  "dispatch.ConsumerHooks.subscribing"),
+              onEntry(TOPIC, "destroy()", "dispatch.ConsumerHooks.closing"),
+              onEntry(REGION + "QueueSubscription", "destroy()", "dispatch.ConsumerHooks.closing"),
+              onEntry(TOPIC, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
+              onEntry(PREFETCH, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
+
+              // Overtaking.
+              onEntry(QUEUE, PAGE_IN, "order.QueueOrderHooks.pagingIn"),
+              insteadOf(
+                  "PendingMessageCursor.size()",
+                  QUEUE,
+                  PAGE_IN,
+                  "order.QueueOrderHooks.available",
+                  FIRST_CALL_ONLY,
+                  WITH_ARGUMENTS),
+              insteadOf(
+                  "QueueDispatchPendingList.size()",
+                  QUEUE,
+                  PAGE_IN,
+                  "order.QueueOrderHooks.pageFill",
+                  FIRST_CALL_ONLY),
+              insteadOf(
+                  "Queue.isPrioritizedMessages()",
+                  QUEUE,
+                  "doDispatch(",
+                  "order.QueueOrderHooks.mergesFirst"),
+              onEntry(QUEUE, "dropMessage(", "order.QueueOrderHooks.dropping"),
+              onEntry(TOPIC, ADD, "order.SubscriptionOrderHooks.adding"),
+              onEntry(
+                  REGION + "DurableTopicSubscription",
+                  "dispatchPending()",
+                  "order.SubscriptionOrderHooks.dispatching"),
+              insteadOf(
+                  "TopicMessageStore.acknowledge(",
+                  REGION + "Topic",
+                  "acknowledge(",
+                  "order.SubscriptionOrderHooks.acknowledge",
+                  WITH_ARGUMENTS),
+              insteadOf(
+                  "AbstractStoreCursor.recoverMessage(",
+                  REGION + "cursors/AbstractStoreCursor",
+                  "recoverMessage(L" + ROOT + "command/Message;)",
+                  "order.StoreHooks.recoverUnlessAhead"),
+              insteadOf(
+                  "BTreeIndex.put(",
+                  KAHADB + "MessageDatabase",
+                  "updateIndex(L"
+                      + KAHADB
+                      + "disk/page/Transaction;L"
+                      + KAHADB
+                      + "data/KahaRemoveMessageCommand;",
+                  "order.KahaDbHooks.keepFurthest",
+                  OPTIONAL_CLASS),
+
+              // Producers.
+              insteadOf(
+                  "Broker.send(",
+                  ROOT + "broker/TransportConnection",
+                  "processMessage(",
+                  "ingress.SendHooks.send"),
+              onEntry(TRANSPORT + "tcp/TcpTransport", "doRun()", "ingress.ReadHooks.reading"),
+              insteadOf(
+                  "SelectorManager$Listener.onSelect(",
+                  SELECTION,
+                  "onSelect()",
+                  "ingress.ReadHooks.select"),
+              insteadOf(
+                  "SelectorWorker.addIoTask(",
+                  SELECTION,
+                  "enable()",
+                  "ingress.ReadHooks.enableUnlessPaused"),
+              insteadOf(
+                  READ,
+                  TRANSPORT + "nio/NIOTransport",
+                  "readFromBuffer()",
+                  "ingress.ReadHooks.readWhole"),
+              insteadOf(
+                  READ,
+                  TRANSPORT + "nio/NIOSSLTransport",
+                  "secureRead(",
+                  "ingress.ReadHooks.readWhole"),
+              insteadOf(
+                  READ,
+                  TRANSPORT + "amqp/AmqpNioTransport",
+                  "serviceRead()",
+                  "ingress.ReadHooks.read",
+                  OPTIONAL_CLASS),
+              insteadOf(
+                  READ,
+                  TRANSPORT + "mqtt/MQTTNIOTransport",
+                  "serviceRead()",
+                  "ingress.ReadHooks.read",
+                  OPTIONAL_CLASS),
+              insteadOf(
+                  READ,
+                  TRANSPORT + "stomp/StompNIOTransport",
+                  "serviceRead()",
+                  "ingress.ReadHooks.read",
+                  OPTIONAL_CLASS),
+
               // Topics, durable subscriptions and browsers.
               insteadOf(
                   "PendingMessageCursor.isEmpty()",
                   TOPIC,
                   ADD,
-                  "CursorHooks.isEmptyAndAdmits",
+                  "dispatch.CursorHooks.isEmptyAndAdmits",
                   FIRST_CALL_ONLY,
                   WITH_ARGUMENTS),
               insteadOf(
-                  NEXT, TOPIC, "dispatchMatched()", "CursorHooks.nextIfAdmitted", NULL_ENDS_LOOP),
+                  NEXT,
+                  TOPIC,
+                  "dispatchMatched()",
+                  "dispatch.CursorHooks.nextIfAdmitted",
+                  NULL_ENDS_LOOP),
               insteadOf(
                   NEXT,
                   PREFETCH,
                   "dispatchPending()",
-                  "CursorHooks.nextIfAdmitted",
+                  "dispatch.CursorHooks.nextIfAdmitted",
                   NULL_ENDS_LOOP),
               insteadOf(
                   "DurableTopicSubscription.dispatchPending()",
                   REGION + "DurableTopicSubscription",
                   "onUsageChanged(",
-                  "CursorHooks.dispatchUnlessHeld"),
+                  "dispatch.CursorHooks.dispatchUnlessHeld"),
               // Queues.
-              onEntry(QUEUE, QUEUE_PASS, "QueueHooks.passStarting"),
-              insteadOf("Set.contains(", QUEUE, QUEUE_PASS, "QueueHooks.isOutOfThisPass"),
+              onEntry(QUEUE, QUEUE_PASS, "dispatch.QueueHooks.passStarting"),
+              insteadOf("Set.contains(", QUEUE, QUEUE_PASS, "dispatch.QueueHooks.isOutOfThisPass"),
               insteadOf(
                   "QueueDispatchSelector.canSelect(",
                   QUEUE,
                   QUEUE_PASS,
-                  "QueueHooks.selectsAndAdmits"),
+                  "dispatch.QueueHooks.selectsAndAdmits"),
               // Prefetch 0.
-              onEntry(TOPIC, PULL, "PullHooks.pulling"),
-              onEntry(PREFETCH, PULL, "PullHooks.pulling"),
+              onEntry(TOPIC, PULL, "dispatch.PullHooks.pulling"),
+              onEntry(PREFETCH, PULL, "dispatch.PullHooks.pulling"),
               insteadOf(
-                  "MessagePull.getTimeout()", TOPIC, PULL, "PullHooks.timeout", FIRST_CALL_ONLY),
+                  "MessagePull.getTimeout()",
+                  TOPIC,
+                  PULL,
+                  "dispatch.PullHooks.timeout",
+                  FIRST_CALL_ONLY),
               insteadOf(
-                  "MessagePull.getTimeout()", PREFETCH, PULL, "PullHooks.timeout", FIRST_CALL_ONLY),
-              insteadOf("PrefetchSubscription." + ADD, PREFETCH, PULL, "PullHooks.replyEmpty"),
+                  "MessagePull.getTimeout()",
+                  PREFETCH,
+                  PULL,
+                  "dispatch.PullHooks.timeout",
+                  FIRST_CALL_ONLY),
               insteadOf(
-                  "PrefetchSubscription." + ADD, PREFETCH, "pullTimeout(", "PullHooks.replyEmpty"),
+                  "PrefetchSubscription." + ADD, PREFETCH, PULL, "dispatch.PullHooks.replyEmpty"),
+              insteadOf(
+                  "PrefetchSubscription." + ADD,
+                  PREFETCH,
+                  "pullTimeout(",
+                  "dispatch.PullHooks.replyEmpty"),
               // Slow-consumer handling.
               insteadOf(
-                  "TopicSubscription.isSlowConsumer()", TOPIC, ADD, "SlownessHooks.needsNoMark"),
+                  "TopicSubscription.isSlowConsumer()",
+                  TOPIC,
+                  ADD,
+                  "dispatch.SlownessHooks.needsNoMark"),
               insteadOf(
                   "PrefetchSubscription.isSlowConsumer()",
                   PREFETCH,
                   "dispatchPending()",
-                  "SlownessHooks.needsNoMark"),
+                  "dispatch.SlownessHooks.needsNoMark"),
               insteadOf(
                   "PrefetchSubscription.isSlowConsumer()",
                   QUEUE,
                   QUEUE_PASS,
-                  "SlownessHooks.needsNoMark",
+                  "dispatch.SlownessHooks.needsNoMark",
                   OPTIONAL),
               insteadOf(
                   "Subscription.getTimeOfLastMessageAck()",
                   REGION + "policy/AbortSlowAckConsumerStrategy",
                   "updateSlowConsumersList(",
-                  "SlownessHooks.lastAckOrHold")));
+                  "dispatch.SlownessHooks.lastAckOrHold")));
 
   /** The name and version of the broker in this loader. */
   public static String nameIn(ClassLoader host) {

@@ -11,10 +11,13 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Link;
+import sluice.policy.model.Modifiers;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Snapshot;
+import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.Verdict;
+import sluice.policy.text.Printable;
 
 /** A verdict, put for people and for programs. */
 final class Explanation {
@@ -27,7 +30,7 @@ final class Explanation {
     boolean paced = snapshot.enforced && stage.isDispatch();
     this.snapshot = snapshot;
     this.link = paced ? link : null;
-    this.capacity = paced ? snapshot.dispatch : null;
+    this.capacity = paced ? snapshot.dispatch : snapshot.enforced ? snapshot.ingress : null;
     this.verdict = verdict;
   }
 
@@ -49,6 +52,19 @@ final class Explanation {
             + (verdict.importanceFrom == null
                 ? ", the default"
                 : ", from " + verdict.importanceFrom));
+    if (verdict.modifiedBy != null) {
+      lines.add("modifiers:  " + verdict.modifiedBy.modifiers + ", from " + verdict.modifiedBy);
+    }
+    if (verdict.fairFrom != null) {
+      lines.add(
+          "fair:       by "
+              + Printable.quoted(requireNonNull(verdict.fairFrom.fairBy))
+              + ", from "
+              + verdict.fairFrom);
+    }
+    if (verdict.windowFrom != null) {
+      lines.add("window:     " + verdict.windowFrom.window + ", from " + verdict.windowFrom);
+    }
     if (verdict.guaranteedBy != null) {
       lines.add("guarantee:  " + verdict.guaranteedBy.guarantee + ", from " + verdict.guaranteedBy);
     }
@@ -82,6 +98,15 @@ final class Explanation {
                 : new Json()
                     .put("bytesPerSecond", perSecond(guarantor.guarantee))
                     .put("from", policy(guarantor)))
+        .put("modifiers", verdict.modifiedBy == null ? null : modifiers(verdict.modifiedBy))
+        .put(
+            "fair",
+            verdict.fairFrom == null
+                ? null
+                : new Json()
+                    .put("by", verdict.fairFrom.fairBy)
+                    .put("from", policy(verdict.fairFrom)))
+        .put("window", verdict.windowFrom == null ? null : window(verdict.windowFrom))
         .put(
             "limits",
             verdict.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
@@ -96,6 +121,23 @@ final class Explanation {
         .put(
             "matched",
             verdict.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
+  }
+
+  private static Json modifiers(Policy policy) {
+    Modifiers modifiers = requireNonNull(policy.modifiers);
+    return new Json()
+        .put("archive", modifiers.archive)
+        .put("match", modifiers.match)
+        .put("from", policy(policy));
+  }
+
+  private static Json window(Policy policy) {
+    WindowSize size = requireNonNull(policy.window);
+    Json json =
+        size.isAuto() || size.isOff()
+            ? new Json().put("messages", size.toString())
+            : new Json().put("messages", size.messages);
+    return json.put("from", policy(policy));
   }
 
   private static Json limit(Policy policy) {

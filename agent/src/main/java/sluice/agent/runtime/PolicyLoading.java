@@ -80,7 +80,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   }
 
   private void rehearseOnce() {
-    if (!rehearsed && enforcer.paces()) {
+    if (!rehearsed && enforcer.gatesConsumers()) {
       rehearsed = true;
       Rehearsal.run(Log::fault);
     }

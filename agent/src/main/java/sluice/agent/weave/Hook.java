@@ -20,7 +20,13 @@ public final class Hook {
     /** For a {@code next()} whose result is stored: null leaves the loop as if at its end. */
     NULL_ENDS_LOOP,
     /** Some versions do not have the call. */
-    OPTIONAL
+    OPTIONAL,
+
+    /** Some installations or versions do not have the class. */
+    OPTIONAL_CLASS,
+
+    /** At the entry of a void method: it returns at once if the handler says true. */
+    TRUE_RETURNS
   }
 
   final String type;
@@ -29,7 +35,7 @@ public final class Hook {
   /** {@code SimpleOwner.name(parameters)}, or null for the method's entry. */
   final @Nullable String call;
 
-  /** {@code SimpleClass.method} in the adapter's package. */
+  /** {@code Class.method}, relative to the adapter's package. */
   final String handler;
 
   private final List<Trait> traits;
@@ -45,6 +51,11 @@ public final class Hook {
   /** The handler gets {@code this} and the arguments, before the method's own code runs. */
   public static Hook onEntry(String type, String method, String handler) {
     return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS);
+  }
+
+  /** As {@link #onEntry}, for a void method, which is skipped if the handler says true. */
+  public static Hook unless(String type, String method, String handler) {
+    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.TRUE_RETURNS);
   }
 
   /**

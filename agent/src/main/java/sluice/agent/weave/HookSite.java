@@ -7,9 +7,12 @@ import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LabelNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
@@ -40,6 +43,9 @@ final class HookSite {
   /** False if the method does not have the shape that the hook needs. */
   boolean place() {
     method.maxStack += Type.getArgumentsAndReturnSizes(method.desc) >> 2;
+    if (hook.has(Hook.Trait.TRUE_RETURNS)) {
+      return returnOnTrue();
+    }
     if (hook.call == null) {
       method.instructions.insert(callHandler(Type.VOID_TYPE, new ArrayList<Type>(), hook.handler));
       return true;
@@ -65,6 +71,22 @@ final class HookSite {
     return call.getOpcode() != Opcodes.INVOKESPECIAL
         && (call.owner.substring(call.owner.lastIndexOf('/') + 1) + "." + call.name + call.desc)
             .startsWith(wanted);
+  }
+
+  /**
+   * The one new jump target has the method's first frame. The NOP keeps it apart from any that
+   * follows.
+   */
+  private boolean returnOnTrue() {
+    InsnList code = callHandler(Type.BOOLEAN_TYPE, new ArrayList<Type>(), hook.handler);
+    LabelNode body = new LabelNode();
+    code.add(new JumpInsnNode(Opcodes.IFEQ, body));
+    code.add(new InsnNode(Opcodes.RETURN));
+    code.add(body);
+    code.add(new FrameNode(Opcodes.F_SAME, 0, null, 0, null));
+    code.add(new InsnNode(Opcodes.NOP));
+    method.instructions.insert(code);
+    return Type.getReturnType(method.desc).equals(Type.VOID_TYPE);
   }
 
   private void replace(MethodInsnNode call) {

@@ -55,7 +55,7 @@ final class Linker implements Function<Object[], CallSite> {
   private MethodHandle handler(Class<?> caller, String name, MethodType type)
       throws ReflectiveOperationException {
     Provider provider = requireNonNull(providersByClass.get(caller.getName().replace('.', '/')));
-    int dot = name.indexOf('.');
+    int dot = name.lastIndexOf('.');
     // Initialized here, so that a failure to set it up cannot surface in the host's code.
     Class<?> handlers =
         Class.forName(

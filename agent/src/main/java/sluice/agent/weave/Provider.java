@@ -9,6 +9,7 @@ public interface Provider {
   /** Its name and version, as the loader has it. */
   String describe(ClassLoader host);
 
+  /** The first is in a class that only a broker has. */
   List<Hook> hooks();
 
   /**

@@ -62,11 +62,15 @@ public final class Weaving implements ClassFileTransformer {
   }
 
   private boolean tryAll(Provider provider, ClassLoader loader) {
+    if (!has(loader, provider.hooks().get(0).type)) {
+      return false; // Only the client's classes are here.
+    }
     try {
       for (Map.Entry<String, Provider> hooked : providersByClass.entrySet()) {
-        if (hooked.getValue() == provider) {
-          HookWeaver.weave(
-              ClassBytes.read(loader, hooked.getKey()), hooksOf(provider, hooked.getKey()));
+        List<Hook> hooks = hooksOf(provider, hooked.getKey());
+        if (!hooks.isEmpty()
+            && (!hooks.get(0).has(Hook.Trait.OPTIONAL_CLASS) || has(loader, hooked.getKey()))) {
+          HookWeaver.weave(ClassBytes.read(loader, hooked.getKey()), hooks);
         }
       }
       return true;
@@ -75,6 +79,10 @@ public final class Weaving implements ClassFileTransformer {
       Log.once(name, name + " is not supported and runs unmanaged: " + mismatch.getMessage());
       return false;
     }
+  }
+
+  private static boolean has(ClassLoader loader, String type) {
+    return loader.getResource(type + ".class") != null;
   }
 
   private synchronized void installBridge() {

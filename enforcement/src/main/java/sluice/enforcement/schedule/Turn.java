@@ -106,6 +106,11 @@ public final class Turn {
     return state == State.WAITING;
   }
 
+  /** Whether it is good for another message. */
+  public synchronized boolean hasSpare() {
+    return state == State.GRANTED && messagesLeft > 0;
+  }
+
   /** Whether a message went on it and it has not ended yet. */
   public synchronized boolean isInUse() {
     return used && state == State.GRANTED;

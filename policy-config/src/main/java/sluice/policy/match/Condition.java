@@ -26,6 +26,16 @@ public abstract class Condition {
     return other.conditions.stream().anyMatch(given -> given.toString().equals(toString()));
   }
 
+  /** False only if no message at the subject's address can match, whoever sends or takes it. */
+  boolean mayMatchAt(Subject subject) {
+    return true;
+  }
+
+  /** True only if every publication to the subject's address matches. */
+  boolean matchesEveryPublicationAt(Subject subject) {
+    return false;
+  }
+
   /** The operations that this names. */
   Set<Operation> operations() {
     return Collections.emptySet();

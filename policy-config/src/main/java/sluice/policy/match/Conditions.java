@@ -26,6 +26,11 @@ public final class Conditions {
       }
 
       @Override
+      boolean matchesEveryPublicationAt(Subject subject) {
+        return named.contains(Operation.PUBLISH);
+      }
+
+      @Override
       Set<Operation> operations() {
         return EnumSet.copyOf(named);
       }
@@ -76,6 +81,11 @@ public final class Conditions {
       @Override
       List<Match> bind(Subject subject) {
         return bindEach(types, subject);
+      }
+
+      @Override
+      boolean mayMatchAt(Subject subject) {
+        return types.stream().anyMatch(type -> type.mayMatchAt(subject));
       }
 
       @Override

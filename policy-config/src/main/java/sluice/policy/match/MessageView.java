@@ -12,4 +12,9 @@ public interface MessageView extends Fields {
 
   /** Who sent it, or {@link Client#UNKNOWN}. */
   Client producer();
+
+  /** The code that was stored with it for what it carries from its publication, or 0. */
+  default int carriedCode() {
+    return 0;
+  }
 }

@@ -68,6 +68,16 @@ public final class NameCondition extends Condition {
         .anyMatch(given -> given instanceof NameCondition && covers((NameCondition) given));
   }
 
+  @Override
+  boolean mayMatchAt(Subject subject) {
+    return !target.isDestination() || !bind(subject).isEmpty();
+  }
+
+  @Override
+  boolean matchesEveryPublicationAt(Subject subject) {
+    return target.isDestination() && mayMatchAt(subject);
+  }
+
   private boolean covers(NameCondition given) {
     boolean comparable =
         given.target == target || (target == Target.DESTINATION && given.target.isDestination());

@@ -42,6 +42,11 @@ public final class When {
               }
 
               @Override
+              boolean mayMatchAt(Subject subject) {
+                return scope.mayMatchAt(subject);
+              }
+
+              @Override
               boolean follows(When other) {
                 return super.follows(other) || scope.covers(other);
               }
@@ -73,6 +78,32 @@ public final class When {
   /** True if this certainly matches all that the other does. False may mean "cannot tell". */
   public boolean covers(When other) {
     return conditions.stream().allMatch(condition -> condition.follows(other));
+  }
+
+  /** False only if no message at the subject's address can match, whoever sends or takes it. */
+  public boolean mayMatchAt(Subject subject) {
+    return conditions.stream().allMatch(condition -> condition.mayMatchAt(subject));
+  }
+
+  /**
+   * True only if this names {@code publish}, and every publication to the subject's address
+   * matches.
+   */
+  public boolean matchesEveryPublicationAt(Subject subject) {
+    return operations().contains(Operation.PUBLISH)
+        && conditions.stream().allMatch(condition -> condition.matchesEveryPublicationAt(subject));
+  }
+
+  /** Whether it looks into the message, and so can tell apart two in the same queue. */
+  public boolean readsMessages() {
+    return conditions.stream()
+        .anyMatch(
+            condition ->
+                condition.key.equals("selector")
+                    || condition.key.equals("larger-than")
+                    || condition.values.stream()
+                        .anyMatch(
+                            value -> value instanceof When && ((When) value).readsMessages()));
   }
 
   /** True if its own {@code not} excludes all that the rest matches. */

@@ -1,6 +1,7 @@
 package sluice.policy.model;
 
 import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.text.Printable;
 
@@ -20,23 +21,43 @@ public final class Policy {
   public final @Nullable Limit limit;
   public final @Nullable Rate guarantee;
 
-  public Policy(
-      @Nullable String name,
-      Place place,
-      When when,
-      boolean included,
-      int precedence,
-      @Nullable Importance importance,
-      @Nullable Limit limit,
-      @Nullable Rate guarantee) {
-    this.name = name != null ? name : place.toString();
-    this.place = place;
-    this.when = when;
-    this.included = included;
-    this.precedence = precedence;
-    this.importance = importance;
-    this.limit = limit;
-    this.guarantee = guarantee;
+  /** The property whose values take turns inside a queue. */
+  public final @Nullable String fairBy;
+
+  public final @Nullable WindowSize window;
+  public final @Nullable Modifiers modifiers;
+
+  /** The highest importance that its modifiers may lead to. */
+  public final int maxImportance;
+
+  private Policy(Draft draft) {
+    name = draft.name != null ? draft.name : draft.place.toString();
+    place = draft.place;
+    when = draft.when;
+    included = draft.included;
+    precedence = draft.precedence;
+    importance = draft.importance == null ? null : draft.importance.atMost(draft.maxImportance);
+    limit = draft.limit;
+    guarantee = draft.guarantee;
+    fairBy = draft.fairBy;
+    window = draft.window;
+    modifiers = draft.modifiers;
+    maxImportance = draft.maxImportance;
+  }
+
+  /** Whether it names {@code publish} or {@code archive}. */
+  public boolean namesPublishing() {
+    return !when.operations().stream().allMatch(Operation::isDispatch);
+  }
+
+  /** Whether it can give a message something at publication that counts at dispatch. */
+  public boolean ranksPublications() {
+    return (importance != null && namesPublishing()) || (modifiers != null && modifiers.match != 0);
+  }
+
+  /** Whether it can change the order inside a queue. */
+  public boolean sorts() {
+    return importance != null || fairBy != null || ranksPublications();
   }
 
   /** The name and the place, for a message to the operator. */
@@ -45,5 +66,30 @@ public final class Policy {
     return name.equals(place.toString())
         ? "the policy at " + place
         : Printable.quoted(name) + " (" + place + ")";
+  }
+
+  /** A policy while it is being read. */
+  public static final class Draft {
+    public @Nullable String name;
+    public boolean included;
+    public int precedence;
+    public int maxImportance = Importance.HIGHEST;
+    public @Nullable Importance importance;
+    public @Nullable Limit limit;
+    public @Nullable Rate guarantee;
+    public @Nullable String fairBy;
+    public @Nullable WindowSize window;
+    public @Nullable Modifiers modifiers;
+    private final Place place;
+    private final When when;
+
+    public Draft(Place place, When when) {
+      this.place = place;
+      this.when = when;
+    }
+
+    public Policy finish() {
+      return new Policy(this);
+    }
   }
 }

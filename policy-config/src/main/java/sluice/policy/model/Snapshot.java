@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.NamePattern;
-import sluice.policy.match.Operation;
 
 /** A policy file and all that it includes, compiled. Immutable. */
 public final class Snapshot {
@@ -15,6 +14,7 @@ public final class Snapshot {
   public static final Snapshot OFF =
       new Snapshot(
           false,
+          null,
           null,
           Collections.emptyList(),
           Scheduling.DEFAULT,
@@ -27,6 +27,9 @@ public final class Snapshot {
   /** {@code capacity.dispatch}, or null for unlimited. */
   public final @Nullable Rate dispatch;
 
+  /** {@code capacity.ingress}, or null for unlimited. */
+  public final @Nullable Rate ingress;
+
   public final List<Link> links;
   public final Scheduling scheduling;
   public final Map<String, List<NamePattern>> groups;
@@ -37,25 +40,26 @@ public final class Snapshot {
   /** Whether some policy ranks messages as they are published, so that their sender matters. */
   public final boolean ranksPublications;
 
+  /** Whether some policy could change the order inside a queue. */
+  public final boolean sorts;
+
   public Snapshot(
       boolean enforced,
       @Nullable Rate dispatch,
+      @Nullable Rate ingress,
       List<Link> links,
       Scheduling scheduling,
       Map<String, List<NamePattern>> groups,
       List<Policy> policies) {
     this.enforced = enforced;
     this.dispatch = dispatch;
+    this.ingress = ingress;
     this.links = Collections.unmodifiableList(new ArrayList<>(links));
     this.scheduling = scheduling;
     this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
     this.policies = Collections.unmodifiableList(new ArrayList<>(policies));
-    this.ranksPublications =
-        policies.stream()
-            .anyMatch(
-                policy ->
-                    policy.importance != null
-                        && !policy.when.operations().stream().allMatch(Operation::isDispatch));
+    this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
+    this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
   }
 
   /** A few words for a log line. */
@@ -68,7 +72,28 @@ public final class Snapshot {
   /** Whether anything is scarce, so that a message could ever wait. */
   public boolean paces() {
     return dispatch != null
+        || ingress != null
         || links.stream().anyMatch(link -> link.dispatch != null)
         || policies.stream().anyMatch(policy -> policy.limit != null);
+  }
+
+  /** Whether a producer could ever wait for a rate. */
+  public boolean pacesProducers() {
+    return ingress != null
+        || policies.stream().anyMatch(policy -> policy.limit != null && policy.namesPublishing());
+  }
+
+  /** The highest importance that any publication can have. */
+  public int highestPublished() {
+    int highest = Importance.DEFAULT;
+    int shift = 0;
+    for (Policy policy : policies) {
+      if (policy.importance != null
+          && (policy.namesPublishing() || policy.when.operations().isEmpty())) {
+        highest = Math.max(highest, policy.importance.levelFor(Importance.HIGHEST));
+      }
+      shift = Math.max(shift, policy.modifiers == null ? 0 : policy.modifiers.archive);
+    }
+    return Math.min(Importance.HIGHEST, highest + shift);
   }
 }

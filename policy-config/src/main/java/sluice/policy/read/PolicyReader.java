@@ -2,10 +2,10 @@ package sluice.policy.read;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -59,8 +59,9 @@ public final class PolicyReader {
     file.ifPresent("version", PolicyReader::checkVersion);
     boolean enforced = file.readOr(true, "mode", Settings::enforced);
     Section capacity =
-        file.read("capacity", value -> new Section(value, "dispatch", "ingress send handlers"));
+        file.read("capacity", value -> new Section(value, "dispatch ingress", "send handlers"));
     Rate dispatch = capacity == null ? null : capacity.read("dispatch", Settings::pipe);
+    Rate ingress = capacity == null ? null : capacity.read("ingress", Settings::pipe);
     Scheduling scheduling = file.readOr(Scheduling.DEFAULT, "scheduling", Settings::scheduling);
     Map<String, Link> links = named(file, "links", PolicyReader::link);
     Map<String, List<NamePattern>> groups =
@@ -74,15 +75,16 @@ public final class PolicyReader {
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
     file.ifPresent("include", list -> includeAll(list, whens));
 
-    checkGuarantees(dispatch, "capacity.dispatch", policy -> true);
+    checkGuarantees(dispatch, "capacity.dispatch", PolicyReader::isForDispatch);
+    checkGuarantees(ingress, "capacity.ingress", Policy::namesPublishing);
     for (Link link : links.values()) {
       checkGuarantees(
           link.dispatch,
           "the dispatch of link " + Printable.quoted(link.name),
-          policy -> policy.when.isConfinedTo(link.name));
+          policy -> isForDispatch(policy) && policy.when.isConfinedTo(link.name));
     }
     return new Snapshot(
-        enforced, dispatch, new ArrayList<>(links.values()), scheduling, groups, policies);
+        enforced, dispatch, ingress, new ArrayList<>(links.values()), scheduling, groups, policies);
   }
 
   private Value open(Path path, @Nullable Value includedBy) {
@@ -138,47 +140,65 @@ public final class PolicyReader {
     Section section =
         new Section(
             entry,
-            "name when importance precedence limit guarantee mode",
-            "set-jms-priority fair window max-delay max-backlog replace on-drop shape target"
-                + " modifiers");
+            "name when importance precedence limit guarantee fair window modifiers mode",
+            "set-jms-priority max-delay max-backlog replace on-drop shape target");
     When when = section.readOr(When.ALWAYS, "when", whens::read);
-    Importance importance = section.read("importance", Settings::importance);
     if (bounds != null) {
       when = when.and(bounds.scope);
-      importance = importance == null ? null : importance.atMost(bounds.maxImportance);
-      section.ifPresent(
+      refuse(
+          section,
           "guarantee",
-          value -> {
-            throw value.error("an included file cannot set 'guarantee'; move it to the main file");
-          });
+          "an included file cannot set 'guarantee'; move it to the main file");
     }
-    if (!when.operations().stream().allMatch(Operation::isDispatch)) {
-      for (String key : Arrays.asList("limit", "guarantee")) {
-        section.ifPresent(
-            key,
-            value -> {
-              throw value.notAvailable("a " + key + " on publish or archive");
-            });
-      }
+    Set<Operation> named = when.operations();
+    if (!named.isEmpty() && !named.contains(Operation.SUBSCRIBE)) {
+      refuse(
+          section,
+          "fair",
+          "'fair' orders what subscribers get; remove 'operation' or make it subscribe");
+      refuse(
+          section,
+          "window",
+          "'window' is for subscribers; remove 'operation' or make it subscribe");
     }
-    Policy policy =
-        new Policy(
-            section.read("name", Value::text),
-            entry.place(),
-            when,
-            bounds != null,
-            section.readOr(
-                0,
-                "precedence",
-                value ->
-                    value.as(
-                        text -> Units.wholeNumber(text, Integer.MIN_VALUE, Integer.MAX_VALUE))),
-            importance,
-            section.read("limit", Settings::limit),
-            section.read("guarantee", Settings::guarantee));
+    if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
+      refuse(
+          section,
+          "modifiers",
+          "'modifiers' are for publications; remove 'operation' or make it publish");
+    }
+    Policy.Draft policy = new Policy.Draft(entry.place(), when);
+    policy.name = section.read("name", Value::text);
+    policy.included = bounds != null;
+    policy.maxImportance = bounds == null ? Importance.HIGHEST : bounds.maxImportance;
+    policy.precedence =
+        section.readOr(
+            0,
+            "precedence",
+            value ->
+                value.as(text -> Units.wholeNumber(text, Integer.MIN_VALUE, Integer.MAX_VALUE)));
+    policy.importance = section.read("importance", Settings::importance);
+    policy.limit = section.read("limit", Settings::limit);
+    policy.guarantee = section.read("guarantee", Settings::guarantee);
+    policy.fairBy = section.read("fair", Settings::fairBy);
+    policy.window = section.read("window", Settings::window);
+    policy.modifiers = section.read("modifiers", Settings::modifiers);
     if (section.readOr(true, "mode", Settings::enforced)) {
-      policies.add(policy);
+      policies.add(policy.finish());
     }
+  }
+
+  private static void refuse(Section section, String key, String reason) {
+    section.ifPresent(
+        key,
+        value -> {
+          throw value.error(reason);
+        });
+  }
+
+  private static boolean isForDispatch(Policy policy) {
+    return !policy.namesPublishing()
+        || policy.when.operations().stream().anyMatch(Operation::isDispatch);
   }
 
   private void checkGuarantees(@Nullable Rate pipe, String pipeName, Predicate<Policy> drawsOnIt) {

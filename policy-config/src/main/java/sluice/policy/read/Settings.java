@@ -7,11 +7,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
+import sluice.policy.model.Modifiers;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Scheduling;
+import sluice.policy.model.WindowSize;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
@@ -23,6 +26,10 @@ final class Settings {
 
   /** Long enough that waiting for a busy pipe does not eat into the guarantee. */
   private static final double GUARANTEE_BURST_SECONDS = 0.050;
+
+  private static final int MAX_WINDOW = 1_000_000;
+  private static final double MIN_PATIENCE_SECONDS = 0.010;
+  private static final double MAX_PATIENCE_SECONDS = 86_400;
 
   private Settings() {}
 
@@ -69,13 +76,55 @@ final class Settings {
   /** The rate of the whole process or of a link. */
   static Rate pipe(Value value) {
     if (value.text().equalsIgnoreCase("auto")) {
-      throw value.notAvailable("'dispatch: auto'");
+      throw value.notAvailable("'" + value.key + ": auto'");
     }
     return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), PIPE_BURST_SECONDS);
   }
 
   static Rate guarantee(Value value) {
     return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), GUARANTEE_BURST_SECONDS);
+  }
+
+  static String fairBy(Value value) {
+    if (!value.isMapping() && !value.isEmpty()) {
+      throw value.error("name the property, as in 'fair: {by: tenant}'");
+    }
+    return new Section(value, "by", "").require("by").text();
+  }
+
+  static WindowSize window(Value value) {
+    Section section = value.isMapping() ? new Section(value, "messages patience", "") : null;
+    WindowSize size =
+        section == null
+            ? value.as(Settings::windowSize)
+            : section.readOr(WindowSize.AUTO, "messages", v -> v.as(Settings::windowSize));
+    Double patience = section == null ? null : section.read("patience", v -> v.as(Units::seconds));
+    if (patience != null && (patience < MIN_PATIENCE_SECONDS || patience > MAX_PATIENCE_SECONDS)) {
+      throw value.error("a window's patience is from 10 ms to 24 h");
+    }
+    return patience == null ? size : new WindowSize(size.messages, Math.round(patience * 1e9));
+  }
+
+  private static WindowSize windowSize(String text) {
+    if (text.matches("(?i)off|false|no")) {
+      return WindowSize.OFF;
+    }
+    if (text.equalsIgnoreCase("auto")) {
+      return WindowSize.AUTO;
+    }
+    if (!text.matches("\\+?0*[1-9].*")) {
+      throw new IllegalArgumentException("write auto, off or a number of messages from 1");
+    }
+    return new WindowSize(Units.wholeNumber(text, 1, MAX_WINDOW), WindowSize.FIXED_PATIENCE_NANOS);
+  }
+
+  static Modifiers modifiers(Value value) {
+    Section section = new Section(value, "archive match", "");
+    if (section.get("archive") == null && section.get("match") == null) {
+      throw value.error("'modifiers' needs 'archive' or 'match'");
+    }
+    Function<Value, Integer> shift = v -> v.as(text -> Units.wholeNumber(text, -1, 1));
+    return new Modifiers(section.readOr(0, "archive", shift), section.readOr(0, "match", shift));
   }
 
   static Scheduling scheduling(Value value) {

@@ -33,6 +33,7 @@ public final class Decision {
   private final List<Candidate> candidates = new ArrayList<>();
   private final List<Predicate<MessageView>> tests = new ArrayList<>();
   private final boolean readsPriority;
+  private final boolean readsDeliveryMode;
   private final @Nullable Map<Client, Decision> publishStages;
   private final @Nullable Verdict constant;
 
@@ -77,27 +78,34 @@ public final class Decision {
     }
     candidates.sort(Candidate.BEST_FIRST);
     boolean priority = false;
+    boolean archives = false;
     for (Candidate candidate : candidates) {
       if (candidate.match.test != null) {
         tests.add(candidate.match.test);
       }
       Importance importance = candidate.policy.importance;
       priority |= importance != null && importance.dependsOnMessage();
+      archives |= candidate.policy.modifiers != null && subject.operation == Operation.PUBLISH;
     }
+    readsDeliveryMode = archives;
     readsPriority = priority;
     passed = new long[(tests.size() + Long.SIZE - 1) / Long.SIZE];
-    boolean carries =
-        snapshot.enforced && snapshot.ranksPublications && subject.operation.isDispatch();
+    boolean carries = snapshot.ranksPublications && subject.operation.isDispatch();
     publishStages = carries ? new IdentityHashMap<>(2) : null;
     constant =
-        tests.isEmpty() && !priority && !carries
-            ? new Verdict(subject.operation, candidates, 0, null)
+        tests.isEmpty() && !priority && !archives && !carries
+            ? new Verdict(subject.operation, candidates, 0, false, Carried.NOTHING)
             : null;
   }
 
   /** The link that the client is on. */
   public @Nullable Link link() {
     return link;
+  }
+
+  /** How far its verdicts can differ, at a dispatch. */
+  public Spread spread() {
+    return Spread.of(snapshot, subject, candidates);
   }
 
   public Verdict verdict(MessageView message) {
@@ -111,9 +119,10 @@ public final class Decision {
       }
     }
     int priority = readsPriority ? message.priority() : 0;
-    Verdict published = published(message);
+    boolean persistent = readsDeliveryMode && message.persistent();
+    Carried published = published(message);
     for (int i = 0; i < outcomes.size(); i++) {
-      if (outcomes.get(i).is(passed, priority, published)) {
+      if (outcomes.get(i).is(passed, priority, persistent, published)) {
         return outcomes.get(i).verdict;
       }
     }
@@ -121,8 +130,9 @@ public final class Decision {
         new Outcome(
             passed.clone(),
             priority,
+            persistent,
             published,
-            new Verdict(subject.operation, passing(), priority, published));
+            new Verdict(subject.operation, passing(), priority, persistent, published));
     if (outcomes.size() < REMEMBERED_OUTCOMES) {
       outcomes.add(outcome);
     } else {
@@ -142,12 +152,16 @@ public final class Decision {
     return passing;
   }
 
-  /** The publish stage's verdict, if an {@code operation: publish} policy won it. */
-  private @Nullable Verdict published(MessageView message) {
+  /** What the publish stage gives the message, or gave it while its producer was known. */
+  private Carried published(MessageView message) {
     if (publishStages == null) {
-      return null;
+      return Carried.NOTHING;
     }
     Client producer = message.producer();
+    int stored = producer == Client.UNKNOWN ? message.carriedCode() : 0;
+    if (stored != 0) {
+      return Carried.fromCode(stored);
+    }
     Decision stage = publishStages.get(producer);
     if (stage == null) {
       if (publishStages.size() == REMEMBERED_PRODUCERS) {
@@ -156,8 +170,7 @@ public final class Decision {
       stage = new Decision(snapshot, node, Operation.PUBLISH, producer, subject.address);
       publishStages.put(producer, stage);
     }
-    Verdict verdict = stage.verdict(message);
-    return verdict.rankedForOperation ? verdict : null;
+    return stage.verdict(message).carried;
   }
 
   private static @Nullable Link firstLink(Snapshot snapshot, Subject subject) {
@@ -173,27 +186,23 @@ public final class Decision {
   private static final class Outcome {
     private final long[] passed;
     private final int priority;
-    private final @Nullable Verdict published;
+    private final boolean persistent;
+    private final Carried published;
     private final Verdict verdict;
 
-    Outcome(long[] passed, int priority, @Nullable Verdict published, Verdict verdict) {
+    Outcome(long[] passed, int priority, boolean persistent, Carried published, Verdict verdict) {
+      this.persistent = persistent;
       this.passed = passed;
       this.priority = priority;
       this.published = published;
       this.verdict = verdict;
     }
 
-    boolean is(long[] passed, int priority, @Nullable Verdict published) {
+    boolean is(long[] passed, int priority, boolean persistent, Carried published) {
       return this.priority == priority
+          && this.persistent == persistent
           && Arrays.equals(this.passed, passed)
-          && carriesTheSameAs(published);
-    }
-
-    private boolean carriesTheSameAs(@Nullable Verdict other) {
-      return (published == null || other == null)
-          ? published == other
-          : published.importance == other.importance
-              && published.importanceFrom == other.importanceFrom;
+          && this.published.isSameAs(published);
     }
   }
 }

@@ -3,6 +3,7 @@ package sluice.policy.resolve;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -15,11 +16,34 @@ import sluice.policy.text.Printable;
 
 /** Finds policies and links that can have no effect. It warns only where it is sure. */
 public final class Review {
+  /** The settings that only one policy can give a message. */
+  private static final Map<String, Predicate<Policy>> SETTINGS = new LinkedHashMap<>();
+
+  static {
+    SETTINGS.put("importance", policy -> policy.importance != null);
+    SETTINGS.put("guarantee", policy -> policy.guarantee != null);
+    SETTINGS.put("fair", policy -> policy.fairBy != null);
+    SETTINGS.put("window", policy -> policy.window != null);
+    SETTINGS.put("modifiers", policy -> policy.modifiers != null);
+  }
+
   private final Snapshot snapshot;
+  private final boolean paces;
+  private final boolean sortsQueues;
   private final List<Warning> warnings = new ArrayList<>();
 
   private Review(Snapshot snapshot) {
     this.snapshot = snapshot;
+    this.paces = snapshot.paces();
+    this.sortsQueues =
+        snapshot.policies.stream()
+            .anyMatch(
+                policy ->
+                    policy.fairBy != null
+                        || policy.ranksPublications()
+                        || (policy.importance != null
+                            && (policy.importance.dependsOnMessage()
+                                || policy.when.readsMessages())));
   }
 
   public static List<Warning> of(Snapshot snapshot) {
@@ -27,10 +51,10 @@ public final class Review {
     for (int i = 0; i < snapshot.links.size(); i++) {
       review.link(snapshot.links.get(i), snapshot.links.subList(0, i));
     }
-    boolean paces = snapshot.paces();
+
     Map<String, Policy> byName = new HashMap<>();
     for (Policy policy : snapshot.policies) {
-      String flaw = review.flawOf(policy, paces);
+      String flaw = review.flawOf(policy);
       if (flaw != null) {
         review.warnings.add(new Warning(policy.place, "this policy " + flaw));
       }
@@ -59,26 +83,27 @@ public final class Review {
                             + " comes first and takes all its consumers")));
   }
 
-  private @Nullable String flawOf(Policy policy, boolean paces) {
-    if (policy.importance == null && policy.limit == null && policy.guarantee == null) {
-      return "has nothing to act on: it sets no importance, limit or guarantee";
+  private @Nullable String flawOf(Policy policy) {
+    if (policy.limit == null
+        && SETTINGS.values().stream().noneMatch(setsIt -> setsIt.test(policy))) {
+      return "has nothing to act on: it has no setting, such as importance or limit";
     }
     if (policy.when.excludesItself()) {
       return "can never win: its 'not' excludes all that it matches";
     }
-    Policy ranks =
-        policy.importance == null ? null : rival(policy, other -> other.importance != null);
-    Policy guarantees =
-        policy.guarantee == null ? null : rival(policy, other -> other.guarantee != null);
-    if (ranks != null || guarantees != null) {
-      return "can never win its "
-          + (ranks != null ? "importance: " + ranks : "guarantee: " + guarantees)
-          + " matches all that it does and comes first";
+    for (Map.Entry<String, Predicate<Policy>> setting : SETTINGS.entrySet()) {
+      Policy rival = setting.getValue().test(policy) ? rival(policy, setting.getValue()) : null;
+      if (rival != null) {
+        return "can never win its "
+            + setting.getKey()
+            + ": "
+            + rival
+            + " matches all that it does and comes first";
+      }
     }
-    return paces
+    return paces || (sortsQueues && policy.sorts()) || policy.window != null
         ? null
-        : "has nothing to act on: no message waits without capacity.dispatch, a link's dispatch or"
-            + " a limit";
+        : "has nothing to act on while the broker has memory: no destination waits for another without capacity.dispatch, a link's dispatch or a limit";
   }
 
   /** A policy that takes the setting from this one for every message. */

@@ -131,7 +131,7 @@ class SpellingTest {
           rate: 10/s       | per: user               | 7 | needs 'bandwidth' or 'rate'
           rate: 10/s       | rate: 1/s, burst: 1 KB  | 7 | needs a 'bandwidth'
           {rate: 10/s}     | 10/s                    | 7 | say what is limited
-          client-id: [a]   | operation: publish      | 7 | not available
+          importance: high | window: 0               | 6 | from 1
           client-id: [a]   | destination: *.alerts   | 5 | in quotes
           client-id: [a]   | destination: >          | 5 | in quotes
           client-id: [a]   | destination: a.>.b      | 5 | last segment

@@ -139,7 +139,7 @@ class PrecedenceTest {
           {when: {topic: a}, importance: 1}, {when: {topic: a}, importance: 2}                       | can never win its importance
           {when: {topic: a.b.*}, importance: 9}, {when: {destination: a.>}, importance: 2, precedence: 1} | can never win its importance
           {when: {topic: a.b, not: {topic: a.>}}, importance: 9}                                     | excludes all
-          {when: {topic: a}}                                                                         | sets no importance
+          {when: {topic: a}}                                                                         | has no setting
           {name: x, importance: 1}, {name: x, when: {user: u}, importance: 2}                        | same name
           {when: {topic: a.b}, importance: 1}, {when: {topic: a.>}, importance: 2}                   |
           {when: {topic: a.>}, importance: 1}, {when: {topic: a.*}, importance: 2, precedence: 1}    |
@@ -160,6 +160,6 @@ class PrecedenceTest {
         .extracting(warning -> warning.message)
         .satisfiesExactly(
             message -> assertThat(message).contains("link can never match"),
-            message -> assertThat(message).contains("no message waits"));
+            message -> assertThat(message).contains("no destination waits"));
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 
 /** Puts the messages of one queue in the policy's terms: anycast is a queue, multicast a topic. */
-final class Addresses {
+public final class Addresses {
   private final boolean forwardsToCluster;
   private Address.Kind kind;
   private final @Nullable String ownQueue;
@@ -22,7 +22,7 @@ final class Addresses {
   private Address current;
   private boolean control;
 
-  Addresses(Queue queue, ActiveMQServer server) {
+  public Addresses(Queue queue, ActiveMQServer server) {
     sentTo = queue.getAddress();
     boolean anycast = queue.getRoutingType() == RoutingType.ANYCAST;
     AddressInfo info = server.getAddressInfo(sentTo);
@@ -39,16 +39,16 @@ final class Addresses {
     current = describe();
   }
 
-  Address current() {
+  public Address current() {
     return current;
   }
 
   /** Whether the latest message is the broker's own traffic. */
-  boolean isControl() {
+  public boolean isControl() {
     return control;
   }
 
-  Address of(Message message) {
+  public Address of(Message message) {
     SimpleString name = message.getAddressSimpleString();
     if (name != null && !deadLetters && !name.equals(sentTo)) {
       sentTo = name;
@@ -63,12 +63,17 @@ final class Addresses {
     return current;
   }
 
+  /** Whether the address carries the broker's own traffic. */
+  public static boolean isControl(SimpleString address, SimpleString notifications) {
+    String name = address.toString();
+    return address.equals(notifications)
+        || name.startsWith("ActiveMQ.Advisory.")
+        || name.startsWith("$sys.");
+  }
+
   private Address describe() {
     String name = sentTo.toString();
-    control =
-        sentTo.equals(notifications)
-            || name.startsWith("ActiveMQ.Advisory.")
-            || name.startsWith("$sys.");
+    control = isControl(sentTo, notifications);
     Address address = Address.of(kind, name);
     address = ownQueue == null || ownQueue.equals(name) ? address : address.through(ownQueue);
     address = temporary ? address.asTemporary() : address;

@@ -2,21 +2,18 @@ package sluice.agent.artemis.adapter;
 
 import java.security.Principal;
 import javax.security.auth.Subject;
-import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
-import sluice.agent.runtime.SideTable;
 import sluice.policy.match.Client;
 import sluice.policy.match.Network;
 
 /** Describes a session or bridge to the policy. */
-final class Clients {
-  private static final SideTable<ServerSession, Client> PRODUCERS = new SideTable<>(gone -> {});
+public final class Clients {
 
   private Clients() {}
 
-  static Client of(ServerSession session) {
+  public static Client of(ServerSession session) {
     RemotingConnection connection = session.getRemotingConnection();
     String jmsClientId = session.getMetaData("jms-client-id");
     String validated = session.getValidatedUser();
@@ -42,24 +39,12 @@ final class Clients {
     return client.build();
   }
 
-  static Client of(BridgeImpl bridge) {
+  public static Client of(BridgeImpl bridge) {
     String name = bridge.getName().toString();
     RemotingConnection connection = bridge.getForwardingConnection();
     return new Client.Builder("bridge " + name)
         .bridge(name)
         .remote(connection == null ? null : Network.hostOf(connection.getRemoteAddress()))
         .build();
-  }
-
-  /** The note is no part of the message, and lasts as long as that stays in memory. */
-  static void noteProducer(Message message, ServerSession session) {
-    Client known = PRODUCERS.get(session);
-    message.setUserContext(
-        Client.class, known != null ? known : PRODUCERS.put(session, null, of(session)));
-  }
-
-  static Client producerOf(Message message) {
-    Object noted = message.getUserContext(Client.class);
-    return noted instanceof Client ? (Client) noted : Client.UNKNOWN;
   }
 }

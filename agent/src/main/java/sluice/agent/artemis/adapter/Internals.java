@@ -1,68 +1,85 @@
 package sluice.agent.artemis.adapter;
 
-import static java.util.Objects.requireNonNull;
-
 import java.lang.reflect.Field;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.CoreLargeServerMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.Enforcer;
 
 /**
- * The private fields of the broker that are read; none is written. If one is missing, no gate ever
- * holds.
+ * What all parts of the adapter need: the enforcer, and private fields of the broker. If one is
+ * missing, no gate ever holds.
  */
-final class Internals {
-  private static final Class<?> DELIVERER = delivererClass();
+public final class Internals {
+  public static final Enforcer ENFORCER = Sluice.get().enforcer;
 
-  private static final Field STARTED = field(ServerConsumerImpl.class, "started");
-  private static final Field TRANSFERRING = field(ServerConsumerImpl.class, "transferring");
+  private static final Class<?> DELIVERER =
+      Members.field(ServerConsumerImpl.class, "largeMessageDeliverer").getType();
+
+  private static final Field STARTED = Members.field(ServerConsumerImpl.class, "started");
+  private static final Field TRANSFERRING = Members.field(ServerConsumerImpl.class, "transferring");
   private static final Field LARGE_MESSAGE =
-      field(ServerConsumerImpl.class, "largeMessageDeliverer");
-  private static final Field TAKES_CHUNKS = field(ServerConsumerImpl.class, "supportLargeMessage");
-  private static final Field CHUNK_BYTES = field(ServerConsumerImpl.class, "minLargeMessageSize");
-  private static final Field CREDITS = field(ServerConsumerImpl.class, "availableCredits");
-  private static final Field SESSION = field(ServerConsumerImpl.class, "session");
-  private static final Field SERVER = field(ServerConsumerImpl.class, "server");
+      Members.field(ServerConsumerImpl.class, "largeMessageDeliverer");
+  private static final Field TAKES_CHUNKS =
+      Members.field(ServerConsumerImpl.class, "supportLargeMessage");
+  private static final Field CHUNK_BYTES =
+      Members.field(ServerConsumerImpl.class, "minLargeMessageSize");
+  private static final Field CREDITS = Members.field(ServerConsumerImpl.class, "availableCredits");
+  private static final Field SESSION = Members.field(ServerConsumerImpl.class, "session");
+  private static final Field SERVER = Members.field(ServerConsumerImpl.class, "server");
 
-  private static final Field OWNER = field(DELIVERER, "this$0");
-  private static final Field REFERENCE = field(DELIVERER, "ref");
-  private static final Field BEGUN = field(DELIVERER, "sentInitialPacket");
-  private static final Field SIZE = field(DELIVERER, "sizePendingLargeMessage");
-  private static final Field POSITION = field(DELIVERER, "positionPendingLargeMessage");
+  private static final Field OWNER = Members.field(DELIVERER, "this$0");
+  private static final Field REFERENCE = Members.field(DELIVERER, "ref");
+  private static final Field BEGUN = Members.field(DELIVERER, "sentInitialPacket");
+  private static final Field SIZE = Members.field(DELIVERER, "sizePendingLargeMessage");
+  private static final Field POSITION = Members.field(DELIVERER, "positionPendingLargeMessage");
 
-  private static final Field BRIDGE_BLOCKED = field(BridgeImpl.class, "blockedOnFlowControl");
+  private static final Field BRIDGE_BLOCKED =
+      Members.field(BridgeImpl.class, "blockedOnFlowControl");
   private static final Field BRIDGE_LARGE_MESSAGE =
-      field(BridgeImpl.class, "deliveringLargeMessage");
-  private static final Field BRIDGE_SERVER = field(BridgeImpl.class, "server");
+      Members.field(BridgeImpl.class, "deliveringLargeMessage");
+  private static final Field BRIDGE_SERVER = Members.field(BridgeImpl.class, "server");
+
+  private static final Field METRICS = Members.field(ServerConsumerImpl.class, "metrics");
+  private static final Field QUEUE_SERVER = Members.field(QueueImpl.class, "server");
+  private static final Field SESSION_SERVER = Members.field(ServerSessionImpl.class, "server");
 
   private Internals() {}
 
-  static boolean isReady(ServerConsumerImpl consumer) throws IllegalAccessException {
+  public static boolean isReady(ServerConsumerImpl consumer) throws IllegalAccessException {
     return STARTED.getBoolean(consumer)
         && !TRANSFERRING.getBoolean(consumer)
         && LARGE_MESSAGE.get(consumer) == null;
   }
 
-  static boolean isReady(BridgeImpl bridge) throws IllegalAccessException {
+  public static boolean isReady(BridgeImpl bridge) throws IllegalAccessException {
     return !BRIDGE_BLOCKED.getBoolean(bridge) && !BRIDGE_LARGE_MESSAGE.getBoolean(bridge);
   }
 
   /**
    * Chunks pass a gate only where the broker checks credit, which an unlimited window has none of.
    */
-  static boolean sendsInChunks(ServerConsumerImpl consumer, Message message)
+  public static boolean sendsInChunks(ServerConsumerImpl consumer, Message message)
       throws IllegalAccessException {
+    if (!(message instanceof ICoreMessage)) {
+      return "AMQP".equals(consumer.getConnectionProtocolName());
+    }
     return message instanceof CoreLargeServerMessage
         && TAKES_CHUNKS.getBoolean(consumer)
         && CREDITS.get(consumer) != null;
   }
 
   /** What the broker would send next; 0 for the headers, which were admitted with the message. */
-  static long nextChunkBytes(Object deliverer) throws IllegalAccessException {
+  public static long nextChunkBytes(Object deliverer) throws IllegalAccessException {
     return BEGUN.getBoolean(deliverer)
         ? Math.min(
             SIZE.getLong(deliverer) - POSITION.getLong(deliverer),
@@ -70,45 +87,35 @@ final class Internals {
         : 0;
   }
 
-  static ServerConsumerImpl consumerOf(Object deliverer) {
-    return (ServerConsumerImpl) read(OWNER, deliverer);
+  public static ServerConsumerImpl consumerOf(Object deliverer) {
+    return (ServerConsumerImpl) Members.read(OWNER, deliverer);
   }
 
-  static MessageReference referenceOf(Object deliverer) {
-    return (MessageReference) read(REFERENCE, deliverer);
+  public static MessageReference referenceOf(Object deliverer) {
+    return (MessageReference) Members.read(REFERENCE, deliverer);
   }
 
-  static ServerSession sessionOf(ServerConsumerImpl consumer) {
-    return (ServerSession) read(SESSION, consumer);
+  public static ServerSession sessionOf(ServerConsumerImpl consumer) {
+    return (ServerSession) Members.read(SESSION, consumer);
   }
 
-  static ActiveMQServer serverOf(ServerConsumerImpl consumer) {
-    return (ActiveMQServer) read(SERVER, consumer);
+  public static ActiveMQServer serverOf(ServerConsumerImpl consumer) {
+    return (ActiveMQServer) Members.read(SERVER, consumer);
   }
 
-  static ActiveMQServer serverOf(BridgeImpl bridge) {
-    return (ActiveMQServer) read(BRIDGE_SERVER, bridge);
+  public static ActiveMQServer serverOf(BridgeImpl bridge) {
+    return (ActiveMQServer) Members.read(BRIDGE_SERVER, bridge);
   }
 
-  private static Object read(Field field, Object owner) {
-    try {
-      return requireNonNull(field.get(owner));
-    } catch (IllegalAccessException e) {
-      throw new LinkageError(field.toString(), e);
-    }
+  public static ActiveMQServer serverOf(QueueImpl queue) {
+    return (ActiveMQServer) Members.read(QUEUE_SERVER, queue);
   }
 
-  private static Class<?> delivererClass() {
-    return field(ServerConsumerImpl.class, "largeMessageDeliverer").getType();
+  public static ActiveMQServer serverOf(ServerSessionImpl session) {
+    return (ActiveMQServer) Members.read(SESSION_SERVER, session);
   }
 
-  private static Field field(Class<?> type, String name) {
-    try {
-      Field field = type.getDeclaredField(name);
-      field.setAccessible(true);
-      return field;
-    } catch (NoSuchFieldException e) {
-      throw new LinkageError("this broker version is not supported", e);
-    }
+  public static Object metricsOf(ServerConsumerImpl consumer) {
+    return Members.read(METRICS, consumer);
   }
 }

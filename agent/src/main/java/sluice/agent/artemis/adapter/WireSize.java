@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A message's size in a consumer's protocol, without converting it. The figures are measured, and a
  * test holds them to the wire.
  */
-enum WireSize {
+public enum WireSize {
   CORE(28, 1, 400),
   AMQP(67, 0.5, 24),
   OPENWIRE(125, 0.51, 234),
@@ -40,21 +40,22 @@ enum WireSize {
     this.shareOfStoredHeaders = shareOfStoredHeaders;
   }
 
-  static WireSize of(@Nullable String protocol) {
+  public static WireSize of(@Nullable String protocol) {
     return Stream.of(values())
         .filter(each -> each.name().equalsIgnoreCase(protocol))
         .findFirst()
         .orElse(CORE);
   }
 
-  long of(Message message) {
-    return message instanceof ICoreMessage
-        ? ofHeaders(message) + bodyOf(message)
-        : overheadOnAmqp + bodyOf(message);
+  public long of(Message message) {
+    return ofHeaders(message) + bodyOf(message);
   }
 
-  /** All but the body of a message in the broker's own form. */
-  long ofHeaders(Message message) {
+  /** All but the body. */
+  public long ofHeaders(Message message) {
+    if (!(message instanceof ICoreMessage)) {
+      return overheadOnAmqp;
+    }
     long stored = message.getEncodeSize() - (message.isLargeMessage() ? 0 : bodyOf(message));
     if (this == MQTT) {
       return (long) overhead
@@ -69,7 +70,7 @@ enum WireSize {
   }
 
   /** For an AMQP message the whole of it, since finding its body would decode it. */
-  static long bodyOf(Message message) {
+  public static long bodyOf(Message message) {
     if (!message.isLargeMessage()) {
       return message instanceof ICoreMessage
           ? ((ICoreMessage) message).getBodyBufferSize()

@@ -12,10 +12,10 @@ import sluice.policy.match.Client;
 import sluice.policy.match.Network;
 
 /** Describes a connection to the policy. Takes none of the broker's locks. */
-final class Clients {
+public final class Clients {
   private Clients() {}
 
-  static Client of(ConnectionContext context, SessionId session) {
+  public static Client of(ConnectionContext context, SessionId session) {
     Client.Builder client =
         new Client.Builder(session.getConnectionId())
             .clientId(context.getClientId())
@@ -48,7 +48,7 @@ final class Clients {
   }
 
   /** The connector as configured. Asking its server instead would bind a stopped one again. */
-  static @Nullable URI connectorOf(ConnectionContext context) {
+  public static @Nullable URI connectorOf(ConnectionContext context) {
     return context.getConnector() instanceof TransportConnector
         ? ((TransportConnector) context.getConnector()).getUri()
         : null;

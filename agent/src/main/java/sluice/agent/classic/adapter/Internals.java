@@ -1,10 +1,7 @@
 package sluice.agent.classic.adapter;
 
-import static java.util.Objects.requireNonNull;
-
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.reflect.AccessibleObject;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
@@ -12,31 +9,26 @@ import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.NetworkBridgeConfiguration;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.Enforcer;
 import sluice.enforcement.Source;
 
-/** The few members of the broker that are not public. If one is missing, no gate ever holds. */
-final class Internals {
-  private static final MethodHandle DISPATCH_MATCHED;
-  private static final MethodHandle IS_PREPARED;
+/**
+ * What all parts of the adapter need: the enforcer, and a few members of the broker that are not
+ * public. If one is missing, no gate ever holds.
+ */
+public final class Internals {
+  public static final Enforcer ENFORCER = Sluice.get().enforcer;
 
-  static {
-    try {
-      MethodHandles.Lookup lookup = MethodHandles.lookup();
-      DISPATCH_MATCHED =
-          lookup.unreflect(open(TopicSubscription.class.getDeclaredMethod("dispatchMatched")));
-      IS_PREPARED =
-          lookup.unreflect(
-              open(
-                  DurableTopicSubscription.class.getDeclaredMethod(
-                      "trackedInPendingTransaction", MessageReference.class)));
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("this broker version is not supported", e);
-    }
-  }
+  private static final MethodHandle DISPATCH_MATCHED =
+      handle(TopicSubscription.class, "dispatchMatched");
+  private static final MethodHandle IS_PREPARED =
+      handle(DurableTopicSubscription.class, "trackedInPendingTransaction");
 
   private Internals() {}
 
-  static void dispatchMatched(TopicSubscription subscription) {
+  public static void dispatchMatched(TopicSubscription subscription) {
     try {
       DISPATCH_MATCHED.invokeExact(subscription);
     } catch (Throwable e) {
@@ -45,46 +37,56 @@ final class Internals {
   }
 
   /** The broker steps over such a message, so it needs no turn. */
-  static boolean awaitsPreparedTransaction(AbstractSubscription subscription, MessageReference node)
-      throws Throwable {
+  public static boolean awaitsPreparedTransaction(
+      AbstractSubscription subscription, MessageReference node) throws Throwable {
     return subscription instanceof DurableTopicSubscription
         && (boolean) IS_PREPARED.invokeExact((DurableTopicSubscription) subscription, node);
   }
 
   static String nameOf(DemandForwardingBridgeSupport bridge) {
-    return ((NetworkBridgeConfiguration) requireNonNull(read(bridge, "configuration"))).getName();
+    return ((NetworkBridgeConfiguration) Members.read(bridge, "configuration")).getName();
   }
 
   static @Nullable String localClientIdOf(DemandForwardingBridgeSupport bridge) {
-    return (String) read(bridge, "localClientId");
+    return (String)
+        Members.readOrNull(
+            Members.field(DemandForwardingBridgeSupport.class, "localClientId"), bridge);
   }
 
   /** A source that runs the broker's code with the context class loader that it expects. */
-  static Source source(Source.Dispatcher work) {
-    return Subscriber.ENFORCER.source(() -> asHost(work));
+  public static Source source(Source.Dispatcher work) {
+    return ENFORCER.source(
+        () -> {
+          ClassLoader own = enterHost();
+          try {
+            return work.dispatch();
+          } finally {
+            Thread.currentThread().setContextClassLoader(own);
+          }
+        });
   }
 
-  private static boolean asHost(Source.Dispatcher work) throws Exception {
-    Thread thread = Thread.currentThread();
-    ClassLoader own = thread.getContextClassLoader();
-    thread.setContextClassLoader(TopicSubscription.class.getClassLoader());
+  /** Runs the broker's code with the context class loader that it expects. */
+  public static void asHost(Runnable work) {
+    ClassLoader own = enterHost();
     try {
-      return work.dispatch();
+      work.run();
     } finally {
-      thread.setContextClassLoader(own);
+      Thread.currentThread().setContextClassLoader(own);
     }
   }
 
-  private static @Nullable Object read(DemandForwardingBridgeSupport bridge, String field) {
+  private static ClassLoader enterHost() {
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    Thread.currentThread().setContextClassLoader(TopicSubscription.class.getClassLoader());
+    return own;
+  }
+
+  private static MethodHandle handle(Class<?> type, String method) {
     try {
-      return open(DemandForwardingBridgeSupport.class.getDeclaredField(field)).get(bridge);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("this broker version is not supported", e);
+      return MethodHandles.lookup().unreflect(Members.method(type, method));
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(method, e);
     }
-  }
-
-  private static <T extends AccessibleObject> T open(T member) {
-    member.setAccessible(true);
-    return member;
   }
 }

@@ -12,7 +12,7 @@ import sluice.policy.match.Client;
  * Who the recent producers are. A message keeps its producer's id even on disk, so this is all that
  * an importance given at publication needs, with no memory per message.
  */
-final class Producers {
+public final class Producers {
   private static final int GENERATION = 20_000;
 
   private static volatile Map<ProducerId, Client> recent = new ConcurrentHashMap<>();
@@ -20,7 +20,7 @@ final class Producers {
 
   private Producers() {}
 
-  static void note(@Nullable ProducerId producer, ConnectionContext context) {
+  public static void note(@Nullable ProducerId producer, ConnectionContext context) {
     Map<ProducerId, Client> current = recent;
     // The broker's own messages, such as advisories, come from no connection.
     if (producer == null || producer.getConnectionId() == null || current.containsKey(producer)) {
@@ -33,7 +33,7 @@ final class Producers {
     }
   }
 
-  static Client of(@Nullable ProducerId producer) {
+  public static Client of(@Nullable ProducerId producer) {
     if (producer == null || producer.getConnectionId() == null) {
       return Client.UNKNOWN;
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * getSize()} measures memory, and adds a kilobyte. The overheads are measured, and a test holds
  * them to it.
  */
-enum WireSize {
+public enum WireSize {
   OPENWIRE(86),
   STOMP(135),
   AMQP(101),
@@ -30,7 +30,7 @@ enum WireSize {
     this.overhead = overhead;
   }
 
-  static WireSize of(ConnectionContext context) {
+  public static WireSize of(ConnectionContext context) {
     URI connector = Clients.connectorOf(context);
     String scheme =
         connector == null ? "" : String.valueOf(connector.getScheme()).toUpperCase(Locale.ROOT);
@@ -40,7 +40,7 @@ enum WireSize {
         .orElse(OPENWIRE);
   }
 
-  long of(Message message) {
+  public long of(Message message) {
     // OpenWire sends the names of a destination and a producer only once, and MQTT has no headers
     // or properties.
     long name =
@@ -59,7 +59,7 @@ enum WireSize {
     return overhead + name + headers + bodyOf(message);
   }
 
-  static long bodyOf(Message message) {
+  public static long bodyOf(Message message) {
     ByteSequence content = message.getContent();
     if (content != null) {
       return content.getLength();

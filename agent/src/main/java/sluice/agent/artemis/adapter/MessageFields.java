@@ -1,0 +1,89 @@
+package sluice.agent.artemis.adapter;
+
+import static java.util.Objects.requireNonNull;
+
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+
+/** The policy's view of a message. Reusable, so that asking allocates nothing. */
+public class MessageFields implements MessageView {
+  private @Nullable Message message;
+  private int deliveries;
+
+  /** Takes how often it was delivered before. */
+  public final void lookAt(@Nullable Message message, int deliveries) {
+    this.message = message;
+    this.deliveries = deliveries;
+  }
+
+  @Override
+  public final int carriedCode() {
+    return Provenance.codeOf(message());
+  }
+
+  @Override
+  public final long bodyBytes() {
+    return WireSize.bodyOf(message());
+  }
+
+  @Override
+  public final int priority() {
+    return message().getPriority();
+  }
+
+  @Override
+  public final boolean persistent() {
+    return message().isDurable();
+  }
+
+  @Override
+  public final Client producer() {
+    return Provenance.producerOf(message());
+  }
+
+  @Override
+  public final @Nullable Object field(String name) {
+    Message source = message();
+    switch (name) {
+      case "JMSDeliveryMode":
+        return source.isDurable() ? "PERSISTENT" : "NON_PERSISTENT";
+      case "JMSPriority":
+        return priority();
+      case "JMSMessageID":
+        return messageId(source.getUserID());
+      case "JMSTimestamp":
+        return source.getTimestamp();
+      case "JMSCorrelationID":
+        return plain(source.getCorrelationID());
+      case "JMSExpiration":
+        return source.getExpiration();
+      case "JMSRedelivered":
+        return deliveries > 0;
+      case "JMSXDeliveryCount":
+        return deliveries + 1;
+      case "JMSXGroupID":
+        return plain(source.getGroupID());
+      case "JMSXGroupSeq":
+        return source.getGroupSequence();
+      case "JMSXUserID":
+        return source.getValidatedUserID();
+      default:
+        return plain(source.getObjectProperty(name));
+    }
+  }
+
+  private static @Nullable String messageId(@Nullable Object id) {
+    return id == null ? null : id.toString().startsWith("ID:") ? id.toString() : "ID:" + id;
+  }
+
+  private static @Nullable Object plain(@Nullable Object value) {
+    return value instanceof SimpleString ? value.toString() : value;
+  }
+
+  protected final Message message() {
+    return requireNonNull(message);
+  }
+}

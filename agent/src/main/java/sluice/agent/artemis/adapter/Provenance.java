@@ -1,0 +1,52 @@
+package sluice.agent.artemis.adapter;
+
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import sluice.policy.match.Client;
+
+/**
+ * What a message keeps from its publication: its producer while it stays in memory, and on disk a
+ * code for what that producer earned it.
+ */
+public final class Provenance {
+  /**
+   * The broker has no header to spare, so it is a property, under a prefix that consumers of the
+   * producer's own protocol are not shown.
+   */
+  private static final SimpleString CODE = new SimpleString("__AMQ_CID_SLUICE");
+
+  private static final SimpleString OPENWIRE_CODE = new SimpleString("_AMQ_SLUICE");
+
+  private Provenance() {}
+
+  /** Replaces any code that a client or another broker put there. */
+  public static void note(Message message, Client producer, WireSize protocol, int code) {
+    message.setUserContext(Client.class, producer);
+    if (codeOf(message) == code) {
+      return;
+    }
+    if (!(message instanceof org.apache.activemq.artemis.api.core.ICoreMessage)) {
+      message.putExtraBytesProperty(CODE, new byte[] {(byte) code});
+      return;
+    }
+    message.removeProperty(CODE);
+    message.removeProperty(OPENWIRE_CODE);
+    if (code != 0) {
+      message.putIntProperty(protocol == WireSize.OPENWIRE ? OPENWIRE_CODE : CODE, code);
+    }
+  }
+
+  static Client producerOf(Message message) {
+    Object noted = message.getUserContext(Client.class);
+    return noted instanceof Client ? (Client) noted : Client.UNKNOWN;
+  }
+
+  static int codeOf(Message message) {
+    if (!(message instanceof org.apache.activemq.artemis.api.core.ICoreMessage)) {
+      byte[] extra = message.getExtraBytesProperty(CODE);
+      return extra == null || extra.length != 1 ? 0 : extra[0];
+    }
+    Object code = message.getObjectProperty(message.containsProperty(CODE) ? CODE : OPENWIRE_CODE);
+    return code instanceof Integer ? (Integer) code : 0;
+  }
+}

@@ -1,0 +1,60 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.apache.activemq.artemis.core.transaction.Transaction;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+
+/** Hooks that watch a consumer come, acknowledge, run dry and go. */
+public final class ConsumerHooks {
+  private ConsumerHooks() {}
+
+  /** Sets a consumer up when it first asks, so that its first message does not pay for that. */
+  public static void ready(ServerConsumerImpl consumer) {
+    try {
+      if (!consumer.isClosed()) {
+        Outlets.toAsk(consumer);
+      }
+    } catch (Throwable fault) {
+      Log.fault("noting a consumer", fault);
+    }
+  }
+
+  /**
+   * Every protocol's acknowledgement is counted here, once the message has left the consumer's
+   * list.
+   */
+  public static void acknowledged(Object metrics, int bytes, @Nullable Transaction transaction) {
+    try {
+      Outlet outlet = Outlets.findByMetrics(metrics);
+      if (outlet != null) {
+        outlet.acknowledged();
+      }
+    } catch (Throwable fault) {
+      Log.fault("a consumer's window", fault);
+    }
+  }
+
+  /** A client forces delivery when a receive has found its buffer empty. */
+  public static void forcing(ServerConsumerImpl consumer, long sequence, Runnable answer) {
+    try {
+      Outlet outlet = Outlets.find(consumer);
+      if (outlet != null) {
+        outlet.ranDry();
+      }
+    } catch (Throwable fault) {
+      Log.fault("a consumer's window", fault);
+    }
+  }
+
+  public static void closing(ServerConsumerImpl consumer) {
+    try {
+      Outlet outlet = Outlets.find(consumer);
+      if (outlet != null) {
+        outlet.close();
+      }
+    } catch (Throwable fault) {
+      Log.fault("forgetting a consumer", fault);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.client.impl.ClientSessionInternal;
+import org.apache.activemq.artemis.core.filter.Filter;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.apache.activemq.artemis.spi.core.protocol.SessionCallback;
+import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.runtime.Log;
+
+/**
+ * The gates. A refused consumer or bridge looks as if its socket were full: it answers BUSY, and
+ * the queue keeps the message, offers it to others, and later offers it here again.
+ *
+ * <p>The broker's checks that come after this point are made first, so that nothing unsent is
+ * charged.
+ */
+public final class GateHooks {
+  private GateHooks() {}
+
+  public static boolean consumerMaySend(
+      SessionCallback callback,
+      ReadyListener listener,
+      Object protocolContext,
+      ServerConsumerImpl consumer,
+      MessageReference reference) {
+    if (!callback.isWritable(listener, protocolContext)) {
+      return false;
+    }
+    try {
+      Outlet outlet = Outlets.toAsk(consumer);
+      if (outlet == null || !Internals.isReady(consumer)) {
+        return true;
+      }
+      Message message = reference.getMessage();
+      Filter filter = consumer.getFilter();
+      boolean passedOver =
+          !message.acceptsConsumer(consumer.sequentialID())
+              || (filter != null && !filter.match(message));
+      return passedOver
+          || outlet.admits(
+              reference, message.isLargeMessage() && Internals.sendsInChunks(consumer, message));
+    } catch (Throwable fault) {
+      Log.fault("a consumer's gate", fault);
+      return true;
+    }
+  }
+
+  public static boolean bridgeMaySend(
+      ClientSessionInternal session,
+      ReadyListener listener,
+      BridgeImpl bridge,
+      MessageReference reference) {
+    if (!session.isWritable(listener)) {
+      return false;
+    }
+    try {
+      Outlet outlet = Outlets.toAsk(bridge);
+      return outlet == null || !Internals.isReady(bridge) || outlet.admits(reference, false);
+    } catch (Throwable fault) {
+      Log.fault("a bridge's gate", fault);
+      return true;
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Timers;
+
+/** Keeps the broker from drawing the wrong conclusion about a consumer that Sluice holds. */
+public final class HeldConsumerHooks {
+  /**
+   * Short, because a timed receive ends the same way, and an OpenWire pull blocks its connection.
+   */
+  private static final long NO_WAIT_GRACE_MILLIS = 250;
+
+  private HeldConsumerHooks() {}
+
+  /**
+   * After a try at delivery the broker answers "that is all", which ends a receiveNoWait, a drain
+   * or a browse. That is put off until the held message has gone; except for a browser, only
+   * briefly.
+   */
+  public static void answerWhenNotHeld(
+      Executor executor, Runnable answer, ServerConsumerImpl consumer) {
+    Outlet outlet = Outlets.find(consumer);
+    if (outlet == null) {
+      executor.execute(answer);
+      return;
+    }
+    long admittedBefore = outlet.admitted();
+    Runnable ifStillDue =
+        () -> {
+          // A message answers an OpenWire pull, and a late "that is all" would be taken for the
+          // next one's.
+          boolean answered =
+              outlet.speaks(WireSize.OPENWIRE) && outlet.admitted() != admittedBefore;
+          if (!answered && !consumer.isClosed()) {
+            answer.run();
+          }
+        };
+    executor.execute(() -> answerOrPutOff(executor, ifStillDue, consumer, outlet));
+  }
+
+  private static void answerOrPutOff(
+      Executor executor, Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
+    // A CORE browser may skip the message that ended the hold, as expired, and still wait.
+    boolean looksAgain = consumer.isBrowseOnly() && outlet.speaks(WireSize.CORE);
+    AtomicBoolean due = new AtomicBoolean(true);
+    Runnable once =
+        () -> {
+          if (due.getAndSet(false)) {
+            executor.execute(
+                looksAgain ? () -> answerOrPutOff(executor, answer, consumer, outlet) : answer);
+          }
+        };
+    try {
+      if (!outlet.runAfterHold(once)) {
+        answer.run();
+      } else if (!consumer.isBrowseOnly()) {
+        Timers.after(NO_WAIT_GRACE_MILLIS, once);
+      }
+    } catch (RuntimeException | Error fault) {
+      Log.fault("putting off an empty reply", fault);
+      once.run();
+    }
+  }
+
+  /** The slow-consumer policy judges a period only if Sluice held nothing back in it. */
+  public static float rateUnlessHeld(ServerConsumerImpl consumer, Object reaper) {
+    float rate = consumer.getRate();
+    Outlet outlet = Outlets.find(consumer);
+    return outlet != null && outlet.wasHeldSinceLastAsked() ? Float.MAX_VALUE : rate;
+  }
+}

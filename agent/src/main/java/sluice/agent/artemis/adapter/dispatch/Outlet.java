@@ -1,0 +1,269 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.enforcement.Flow;
+import sluice.enforcement.Source;
+import sluice.enforcement.window.Window;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** What Sluice keeps for one consumer or bridge. The broker's lock on that one guards the gate. */
+final class Outlet {
+  /** While a consumer is paced, its chunks are no longer than an ordinary bulk message. */
+  private static final long PACED_CHUNK_BYTES = 16_384;
+
+  private static final long PACED_FOR_NANOS = SECONDS.toNanos(1);
+  private static final long DELIVERY_PATIENCE_SECONDS = 1;
+
+  private final WeakReference<Consumer> consumer;
+  private final WeakReference<Queue> queue;
+  private final Addresses addresses;
+  private final WireSize wire;
+  private final boolean canWait;
+  private final Source source;
+  private final Flow flow;
+  private final Window window = new Window();
+  private final AtomicLong admissions = new AtomicLong();
+  private final AtomicLong refusals = new AtomicLong();
+  private final MessageInHand inHand = new MessageInHand();
+  private final AtomicReference<@Nullable Runnable> afterHold = new AtomicReference<>();
+
+  /** From a refusal until the next admission, or until a wake finds nothing left to send. */
+  private volatile boolean held;
+
+  private volatile boolean heldSinceLastAsked;
+  private volatile boolean heldInChunks;
+  private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
+  private volatile long longestChunk = Long.MAX_VALUE;
+
+  /** What resumes an AMQP message whose frame was refused. */
+  private volatile @Nullable Runnable resumeFrames;
+
+  Outlet(
+      Consumer consumer,
+      Queue queue,
+      Client client,
+      Operation operation,
+      Addresses addresses,
+      WireSize wire) {
+    this.consumer = new WeakReference<>(consumer);
+    this.queue = new WeakReference<>(queue);
+    this.addresses = addresses;
+    this.wire = wire;
+    // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
+    canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
+    source = Internals.ENFORCER.source(this::dispatch);
+    flow = Internals.ENFORCER.flow(client, operation, source, window, () -> held);
+    flow.prepare(addresses.current());
+  }
+
+  /**
+   * Whether the message may go now.
+   *
+   * @param inChunks whether its body will be asked for piece by piece
+   */
+  boolean admits(MessageReference reference, boolean inChunks) {
+    Address address = addresses.of(reference.getMessage());
+    Consumer target = consumer.get();
+    // The broker does not note when a message arrived, so waiting counts from the first refusal.
+    inHand.take(
+        reference,
+        target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
+        inChunks ? wire.ofHeaders(reference.getMessage()) : wire.of(reference.getMessage()),
+        held ? System.nanoTime() - heldAtNanos : 0);
+    try {
+      if (addresses.isControl()) {
+        flow.passControl(address, inHand);
+        return note(true);
+      }
+      if (!canWait) {
+        flow.pass(address, inHand);
+        return note(true);
+      }
+      boolean admitted = flow.admit(address, inHand);
+      return !flow.waitsForRoom() ? note(admitted) : admitted;
+    } finally {
+      inHand.drop();
+    }
+  }
+
+  boolean admitsChunk(MessageReference reference, long usualBytes) {
+    boolean paced = held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
+    longestChunk = paced ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
+    return admitsPart(reference, usualBytes);
+  }
+
+  /** The length of an AMQP message's frames until it is next refused. */
+  int frameBytes(int usual) {
+    longestChunk =
+        Internals.ENFORCER.snapshot().paces() ? Math.min(usual, PACED_CHUNK_BYTES) : usual;
+    return (int) longestChunk;
+  }
+
+  boolean admitsFrame(MessageReference reference, long bytesLeft, Runnable resume) {
+    resumeFrames = resume;
+    boolean admitted = admitsPart(reference, bytesLeft);
+    if (admitted) {
+      resumeFrames = null;
+    }
+    return admitted;
+  }
+
+  /** The broker does not look at its queue again after an acknowledgement. */
+  void acknowledged() {
+    if (window.isInUse()) {
+      window.acknowledged(1, Internals.ENFORCER.nowNanos());
+      Queue from = queue.get();
+      if (flow.waitsForRoom() && from != null) {
+        from.deliverAsync();
+      }
+    }
+  }
+
+  void ranDry() {
+    if (flow.waitsForRoom()) {
+      window.ranDry(Internals.ENFORCER.nowNanos());
+    }
+  }
+
+  private boolean admitsPart(MessageReference reference, long usualBytes) {
+    inHand.take(reference, null, Math.min(usualBytes, longestChunk), 0);
+    try {
+      heldInChunks = true; // Before asking, since the wake may come at once.
+      boolean admitted = flow.admitPart(addresses.of(reference.getMessage()), inHand);
+      heldInChunks = !admitted;
+      return note(admitted);
+    } finally {
+      inHand.drop();
+    }
+  }
+
+  /** How many messages have passed the gate. */
+  long admitted() {
+    return admissions.get();
+  }
+
+  boolean speaks(WireSize protocol) {
+    return wire == protocol;
+  }
+
+  long longestChunk() {
+    return longestChunk;
+  }
+
+  /**
+   * Runs the action, in place of any earlier one, when the present hold ends. False, with nothing
+   * done, if there is none.
+   */
+  boolean runAfterHold(Runnable action) {
+    if (!held) {
+      return false;
+    }
+    afterHold.set(action);
+    if (!held) {
+      endHold();
+    } else if (!flow.isWaiting()) {
+      source.wake(); // The held message may have gone elsewhere; a wake finds that out.
+    }
+    return true;
+  }
+
+  boolean wasHeldSinceLastAsked() {
+    boolean was = heldSinceLastAsked;
+    heldSinceLastAsked = flow.isWaiting();
+    return was || heldSinceLastAsked;
+  }
+
+  void close() {
+    afterHold.set(null); // It refers to the consumer, which is this object's weak key.
+    resumeFrames = null;
+    held = false;
+    flow.close();
+  }
+
+  private boolean note(boolean admitted) {
+    AtomicLong count = admitted ? admissions : refusals;
+    count.lazySet(count.get() + 1);
+    if (!admitted) {
+      heldSinceLastAsked = true;
+      if (!held) {
+        heldAtNanos = System.nanoTime();
+        held = true;
+      }
+    } else if (held) {
+      heldAtNanos = System.nanoTime();
+      endHold();
+    }
+    return admitted;
+  }
+
+  private void endHold() {
+    held = false;
+    Runnable action = afterHold.getAndSet(null);
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Delivery runs on the queue's own executor; waiting for it shows whether the turn was used. */
+  private boolean dispatch() throws InterruptedException {
+    Consumer target = consumer.get();
+    Queue from = queue.get();
+    ServerConsumerImpl client =
+        target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null;
+    if (target == null || from == null || (client != null && client.isClosed())) {
+      close();
+      return false;
+    }
+    Runnable resume = resumeFrames;
+    if (resume != null) {
+      resumeFrames = null;
+      resume.run();
+      return false;
+    }
+    long refusedBefore = refusals.get();
+    boolean awaitsAnswer = afterHold.get() != null;
+    CountDownLatch delivered = new CountDownLatch(1);
+    try {
+      if (client != null && (client.isBrowseOnly() || heldInChunks)) {
+        client.promptDelivery();
+      } else {
+        from.deliverAsync();
+      }
+      from.getExecutor()
+          .execute(
+              () -> {
+                // Not refused again: it lacks credit (not so if it awaits an answer), or the
+                // message is gone.
+                boolean gone = awaitsAnswer || from.getMessageCount() <= from.getDeliveringCount();
+                if (held
+                    && gone
+                    && !heldInChunks
+                    && refusals.get() == refusedBefore
+                    && !flow.isWaiting()) {
+                  endHold();
+                }
+                delivered.countDown();
+              });
+    } catch (RejectedExecutionException brokerStopping) {
+      return false;
+    }
+    delivered.await(DELIVERY_PATIENCE_SECONDS, SECONDS);
+    return false;
+  }
+}

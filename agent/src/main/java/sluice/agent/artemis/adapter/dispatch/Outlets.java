@@ -1,0 +1,81 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Clients;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.order.OrderHooks;
+import sluice.agent.runtime.SideTable;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** Finds or makes the outlet of a consumer or bridge. */
+final class Outlets {
+
+  private static final SideTable<Consumer, Outlet> ALL = new SideTable<>(Outlet::close);
+
+  private static final SideTable<Object, Outlet> BY_METRICS = new SideTable<>(gone -> {});
+
+  private Outlets() {}
+
+  static @Nullable Outlet findByMetrics(Object metrics) {
+    return BY_METRICS.get(metrics);
+  }
+
+  static @Nullable Outlet find(Consumer consumer) {
+    return ALL.get(consumer);
+  }
+
+  /**
+   * The outlet to ask before a dispatch; null if nothing is, or has been, held for this consumer.
+   */
+  static @Nullable Outlet toAsk(ServerConsumerImpl consumer) {
+    Outlet known = find(consumer);
+    if (known != null || !Internals.ENFORCER.gatesConsumers()) {
+      return known;
+    }
+    Queue queue = consumer.getQueue();
+    Operation operation = consumer.isBrowseOnly() ? Operation.QUERY : Operation.SUBSCRIBE;
+    Addresses addresses = new Addresses(queue, Internals.serverOf(consumer));
+    Client client = Clients.of(Internals.sessionOf(consumer));
+    Outlet outlet =
+        ALL.put(
+            consumer,
+            null,
+            new Outlet(
+                consumer,
+                queue,
+                client,
+                operation,
+                addresses,
+                WireSize.of(consumer.getConnectionProtocolName())));
+    BY_METRICS.put(Internals.metricsOf(consumer), null, outlet);
+    if (!consumer.isBrowseOnly()) {
+      OrderHooks.serve(queue, client);
+    }
+    return outlet;
+  }
+
+  static @Nullable Outlet toAsk(BridgeImpl bridge) {
+    Outlet known = find(bridge);
+    if (known != null || !Internals.ENFORCER.gatesConsumers()) {
+      return known;
+    }
+    Queue queue = bridge.getQueue();
+    return ALL.put(
+        bridge,
+        null,
+        new Outlet(
+            bridge,
+            queue,
+            Clients.of(bridge),
+            Operation.SUBSCRIBE,
+            new Addresses(queue, Internals.serverOf(bridge)),
+            WireSize.CORE));
+  }
+}

@@ -1,0 +1,172 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.artemis.core.protocol.core.Packet;
+import org.apache.activemq.artemis.core.protocol.core.ServerSessionPacketHandler;
+import org.apache.activemq.artemis.core.protocol.core.impl.PacketImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Timers;
+import sluice.enforcement.Intake;
+
+/**
+ * The commands of one CORE session from a send that must wait onwards, in order. Used only on that
+ * session's executor.
+ */
+final class HeldPackets {
+  private static final Method HANDLE =
+      Members.method(ServerSessionPacketHandler.class, "onMessagePacket");
+  private static final Packet WAKE = new PacketImpl((byte) 0);
+
+  /** A client gives up on a call after 30 s. What goes early for its sake is still owed. */
+  private static final long LONGEST_CALL_NANOS = SECONDS.toNanos(15);
+
+  private static final long CHECK_MILLIS = 1000;
+
+  /** Reached only by a producer without a window of credits. */
+  private static final long MOST_BYTES = 4 << 20;
+
+  private static volatile boolean inUse;
+
+  private final Intake intake;
+  private final Deque<Packet> held = new ArrayDeque<>();
+  private final Deque<Long> callsSinceNanos = new ArrayDeque<>();
+  private final AtomicBoolean awaitsPayment = new AtomicBoolean();
+  private final AtomicBoolean awaitsCheck = new AtomicBoolean();
+  private long bytes;
+  private boolean handling;
+  private @Nullable WeakReference<Valve> shutValve;
+
+  HeldPackets(Intake intake) {
+    this.intake = intake;
+  }
+
+  /** Until a session first owes, no packet is looked at. */
+  static boolean isInUse() {
+    return inUse;
+  }
+
+  static void markInUse() {
+    if (!inUse) {
+      inUse = true;
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  boolean takes(ServerSessionPacketHandler handler, Packet packet) {
+    if (handling || (packet != WAKE && held.isEmpty() && !mustWait(packet))) {
+      return false;
+    }
+    if (packet != WAKE) {
+      held.add(packet);
+      bytes += packet.getPacketSize();
+      if (isCall(packet)) {
+        callsSinceNanos.add(System.nanoTime());
+      }
+    }
+    handle(handler, false);
+    return true;
+  }
+
+  /** Handles the packets that are due, or all. */
+  void handle(ServerSessionPacketHandler handler, boolean all) {
+    try {
+      while (!held.isEmpty() && (all || !mustWait(held.element()) || hasOverdueCall())) {
+        handleFirst(handler);
+      }
+    } finally {
+      if (!held.isEmpty()) {
+        wakeLater(new WeakReference<>(handler));
+      }
+    }
+    try {
+      limitBytes(handler);
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("pausing a connection", fault);
+    }
+  }
+
+  private void handleFirst(ServerSessionPacketHandler handler) {
+    Packet packet = held.remove();
+    bytes -= packet.getPacketSize();
+    if (isCall(packet)) {
+      callsSinceNanos.remove();
+    }
+    handling = true;
+    try {
+      Members.call(HANDLE, handler, packet);
+    } finally {
+      handling = false;
+    }
+  }
+
+  private void wakeLater(WeakReference<ServerSessionPacketHandler> handler) {
+    if (awaitsPayment.compareAndSet(false, true)) {
+      intake.whenPaid(() -> wake(handler, awaitsPayment));
+    }
+    if (!callsSinceNanos.isEmpty() && awaitsCheck.compareAndSet(false, true)) {
+      Timers.after(CHECK_MILLIS, () -> wake(handler, awaitsCheck));
+    }
+  }
+
+  private static void wake(
+      WeakReference<ServerSessionPacketHandler> handler, AtomicBoolean awaited) {
+    awaited.set(false);
+    ServerSessionPacketHandler live = handler.get();
+    if (live != null) {
+      live.handlePacket(WAKE);
+    }
+  }
+
+  private void limitBytes(ServerSessionPacketHandler handler) {
+    if (shutValve == null && bytes > MOST_BYTES) {
+      Valve valve = Valve.of(handler.getSession().getRemotingConnection());
+      shutValve = new WeakReference<>(valve);
+      Optional.ofNullable(valve).ifPresent(Valve::shut);
+    } else if (shutValve != null && (held.isEmpty() || bytes <= MOST_BYTES / 2)) {
+      Optional.ofNullable(shutValve.get()).ifPresent(Valve::open);
+      shutValve = null;
+    }
+  }
+
+  private boolean mustWait(Packet packet) {
+    return (packet.getType() == PacketImpl.SESS_SEND
+            || packet.getType() == PacketImpl.SESS_SEND_LARGE)
+        && intake.owes();
+  }
+
+  private boolean hasOverdueCall() {
+    return !callsSinceNanos.isEmpty()
+        && System.nanoTime() - callsSinceNanos.element() > LONGEST_CALL_NANOS;
+  }
+
+  /**
+   * Whether the client may be waiting for an answer. Most such packets do not say so, so all but
+   * the usual one-way ones count.
+   */
+  private static boolean isCall(Packet packet) {
+    switch (packet.getType()) {
+      case PacketImpl.SESS_SEND:
+      case PacketImpl.SESS_SEND_CONTINUATION:
+      case PacketImpl.SESS_ACKNOWLEDGE:
+      case PacketImpl.SESS_INDIVIDUAL_ACKNOWLEDGE:
+        return packet.isRequiresResponse();
+      case PacketImpl.SESS_SEND_LARGE:
+      case PacketImpl.SESS_PRODUCER_REQUEST_CREDITS:
+      case PacketImpl.SESS_FLOWTOKEN:
+      case PacketImpl.CREATE_PRODUCER:
+      case PacketImpl.REMOVE_PRODUCER:
+        return false;
+      default:
+        return true;
+    }
+  }
+}

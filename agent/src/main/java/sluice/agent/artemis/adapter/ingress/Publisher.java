@@ -1,0 +1,138 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.RoutingContext;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Clients;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.Provenance;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Intake;
+import sluice.enforcement.Publication;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** What Sluice keeps for the producers of one session. The session's monitor guards it. */
+final class Publisher extends MessageFields implements Publication {
+  private static final SideTable<ServerSession, Publisher> ALL = new SideTable<>(gone -> {});
+
+  final Intake intake;
+
+  /** Null unless the session speaks CORE. */
+  final @Nullable HeldPackets packets;
+
+  private final Client client;
+  private final Intake anonymous = Internals.ENFORCER.intake(Client.UNKNOWN);
+  private final WireSize wire;
+  private final AtomicBoolean valveShut = new AtomicBoolean();
+  private @Nullable SimpleString sentTo;
+  private @Nullable RoutingType routing;
+  private Address address = Address.of(Address.Kind.EITHER, "");
+  private boolean control;
+  private AddressMemory memory = AddressMemory.AMPLE;
+
+  private Publisher(ServerSession session) {
+    client = Clients.of(session);
+    intake = Internals.ENFORCER.intake(client);
+    String protocol = session.getRemotingConnection().getProtocolName();
+    wire = WireSize.of(protocol);
+    packets = "CORE".equals(protocol) ? new HeldPackets(intake) : null;
+  }
+
+  static @Nullable Publisher find(ServerSession session) {
+    return ALL.get(session);
+  }
+
+  static Publisher of(ServerSession session) {
+    Publisher known = find(session);
+    return known != null ? known : ALL.put(session, null, new Publisher(session));
+  }
+
+  void publish(ServerSessionImpl session, Message message, RoutingContext context)
+      throws Exception {
+    locate(session, message.getAddressSimpleString(), context.getRoutingType());
+    if (control) {
+      return;
+    }
+    lookAt(message, 0);
+    try {
+      if (Internals.ENFORCER.snapshot().ranksPublications) {
+        // Only what cannot be worked out again from the message alone needs storing.
+        int code = intake.carriedCode(address, this);
+        Provenance.note(
+            message, client, wire, code == anonymous.carriedCode(address, this) ? 0 : code);
+      }
+      if (Internals.ENFORCER.gatesProducers(memory) && !intake.charge(address, this, memory)) {
+        hold(session);
+      }
+    } finally {
+      lookAt(null, 0);
+    }
+  }
+
+  @Override
+  public long wireBytes() {
+    return wire.of(message());
+  }
+
+  private void hold(ServerSession session) {
+    if (packets != null) {
+      HeldPackets.markInUse();
+      return;
+    }
+    Valve valve = Valve.of(session.getRemotingConnection());
+    if (valve != null) {
+      valve.narrowTo(wireBytes());
+      if (valveShut.compareAndSet(false, true)) {
+        valve.shut();
+        intake.whenPaid(
+            () -> {
+              valveShut.set(false);
+              valve.open();
+            });
+      }
+    }
+  }
+
+  private void locate(
+      ServerSessionImpl session, @Nullable SimpleString name, @Nullable RoutingType type)
+      throws Exception {
+    if (name == null || (name.equals(sentTo) && type == routing && !memory.isStale())) {
+      control |= name == null;
+      sentTo = name;
+      return;
+    }
+    ActiveMQServer server = Internals.serverOf(session);
+    SimpleString bare = org.apache.activemq.artemis.utils.CompositeAddress.extractAddressName(name);
+    org.apache.activemq.artemis.core.server.impl.AddressInfo info = server.getAddressInfo(bare);
+    RoutingType known =
+        type != null || info == null || info.getRoutingTypes().size() != 1
+            ? type
+            : info.getRoutingType();
+    Address plain =
+        Address.of(
+            known == null
+                ? Address.Kind.EITHER
+                : known == RoutingType.ANYCAST ? Address.Kind.QUEUE : Address.Kind.TOPIC,
+            bare.toString());
+    address = info != null && info.isTemporary() ? plain.asTemporary() : plain;
+    control =
+        Addresses.isControl(bare, server.getConfiguration().getManagementNotificationAddress());
+    memory =
+        info == null
+            ? AddressMemory.AMPLE
+            : new AddressMemory(
+                server.getPagingManager(), server.getPagingManager().getPageStore(bare));
+    sentTo = name;
+    routing = type;
+  }
+}

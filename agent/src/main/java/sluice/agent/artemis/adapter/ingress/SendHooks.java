@@ -1,0 +1,66 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import java.lang.reflect.Field;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.postoffice.PostOffice;
+import org.apache.activemq.artemis.core.postoffice.RoutingStatus;
+import org.apache.activemq.artemis.core.protocol.core.Packet;
+import org.apache.activemq.artemis.core.protocol.core.ServerSessionPacketHandler;
+import org.apache.activemq.artemis.core.server.RoutingContext;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+
+/**
+ * The gate of producers. A CORE session that owes has its next send put off, so its credits are not
+ * renewed and the client waits, as under the broker's own flow control. For other protocols the
+ * connection is not read. No thread waits.
+ */
+public final class SendHooks {
+  private static final Field SESSION = Members.field(ServerSessionPacketHandler.class, "session");
+
+  private SendHooks() {}
+
+  public static RoutingStatus route(
+      PostOffice postOffice,
+      Message message,
+      RoutingContext context,
+      boolean direct,
+      ServerSessionImpl session)
+      throws Exception {
+    try {
+      if (Internals.ENFORCER.watchesProducers()) {
+        Publisher.of(session).publish(session, message, context);
+      }
+    } catch (Throwable fault) {
+      Log.fault("a producer's gate", fault);
+    }
+    return postOffice.route(message, context, direct);
+  }
+
+  /** True if the packet was put off, or has been handled in its turn. */
+  public static boolean takesPacket(ServerSessionPacketHandler handler, Packet packet) {
+    HeldPackets held = packetsOf(handler);
+    return held != null && held.takes(handler, packet);
+  }
+
+  /** A client that reattaches sends again whatever was not handled, so nothing may be left over. */
+  public static void reattaching(
+      ServerSessionPacketHandler handler, Object connection, int lastReceived) {
+    HeldPackets held = packetsOf(handler);
+    if (held != null) {
+      held.handle(handler, true);
+    }
+  }
+
+  private static @Nullable HeldPackets packetsOf(ServerSessionPacketHandler handler) {
+    Publisher publisher =
+        HeldPackets.isInUse()
+            ? Publisher.find((ServerSession) Members.read(SESSION, handler))
+            : null;
+    return publisher == null ? null : publisher.packets;
+  }
+}

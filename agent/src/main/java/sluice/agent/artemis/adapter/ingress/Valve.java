@@ -1,0 +1,198 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+
+/**
+ * Sits first in a connection's pipeline, and while shut leaves the socket unread.
+ *
+ * <p>One read can hold a thousand small messages, and the broker handles them on another thread. So
+ * after a pause, what was read is let through in slices, which start at one message and double
+ * while nobody objects.
+ */
+final class Valve extends ChannelDuplexHandler {
+  private static final int SMALLEST_SLICE = 32;
+  private static final int LARGEST_SLICE = 1 << 20;
+  private static final long SLICE_PERIOD_MICROS = 1000;
+  private static final long WARY_NANOS = SECONDS.toNanos(2);
+  private static final long SIGN_OF_LIFE_MILLIS = 200;
+
+  private final Channel channel;
+  private final RemotingConnection connection;
+  private final AtomicInteger shutBy = new AtomicInteger();
+  private volatile int slice = LARGEST_SLICE;
+  private volatile long waryUntilNanos = System.nanoTime();
+
+  // The rest belongs to the channel's event loop.
+  private final Deque<ByteBuf> held = new ArrayDeque<>();
+  private @Nullable ChannelHandlerContext context;
+  private boolean reading = true;
+  private boolean sliceDue;
+  private boolean showingLife;
+
+  private Valve(Channel channel, RemotingConnection connection) {
+    this.channel = channel;
+    this.connection = connection;
+  }
+
+  /** Null for a connection without a socket. */
+  static @Nullable Valve of(RemotingConnection connection) {
+    if (!(connection.getTransportConnection() instanceof NettyConnection)) {
+      return null;
+    }
+    Channel channel = ((NettyConnection) connection.getTransportConnection()).getNettyChannel();
+    Valve valve = channel.pipeline().get(Valve.class);
+    return valve != null ? valve : install(channel, connection);
+  }
+
+  private static synchronized Valve install(Channel channel, RemotingConnection connection) {
+    Valve valve = channel.pipeline().get(Valve.class);
+    if (valve == null) {
+      valve = new Valve(channel, connection);
+      channel.pipeline().addFirst(valve);
+    }
+    return valve;
+  }
+
+  /** Hears that a message of this size was one too many. */
+  void narrowTo(long messageBytes) {
+    slice =
+        (int)
+            Math.max(
+                SMALLEST_SLICE,
+                Math.min(
+                    LARGEST_SLICE,
+                    slice == LARGEST_SLICE ? messageBytes : Math.max(messageBytes, slice / 4)));
+  }
+
+  /** Each call needs one of {@link #open}. */
+  void shut() {
+    shutBy.incrementAndGet();
+  }
+
+  void open() {
+    waryUntilNanos = System.nanoTime() + WARY_NANOS;
+    if (shutBy.decrementAndGet() == 0 && channel.isOpen()) {
+      channel.eventLoop().execute(this::letThrough);
+    }
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object data) {
+    this.context = context;
+    if (!(data instanceof ByteBuf)
+        || (held.isEmpty() && shutBy.get() == 0 && System.nanoTime() - waryUntilNanos > 0)) {
+      context.fireChannelRead(data);
+      return;
+    }
+    held.add((ByteBuf) data);
+    reading = false;
+    channel.config().setAutoRead(false);
+    showSignsOfLife();
+    letThrough();
+  }
+
+  /** A decoder asks for more by itself when it lacks a whole frame. */
+  @Override
+  public void read(ChannelHandlerContext context) {
+    if (reading) {
+      context.read();
+    }
+  }
+
+  /** What the client sent before it left still counts. */
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    for (ByteBuf data; (data = held.poll()) != null; ) {
+      context.fireChannelRead(data);
+    }
+    context.fireChannelReadComplete();
+    context.fireChannelInactive();
+  }
+
+  @Override
+  public void handlerRemoved(ChannelHandlerContext context) {
+    for (ByteBuf data; (data = held.poll()) != null; ) {
+      data.release();
+    }
+  }
+
+  private void letThrough() {
+    ChannelHandlerContext next = context;
+    if (next == null || sliceDue || shutBy.get() > 0) {
+      return;
+    }
+    ByteBuf first = held.peek();
+    if (first != null) {
+      int size = slice;
+      slice = Math.min(LARGEST_SLICE, size * 2);
+      sliceDue = true;
+      Future<?> unused =
+          channel
+              .eventLoop()
+              .schedule(
+                  () -> {
+                    sliceDue = false;
+                    letThrough();
+                  },
+                  SLICE_PERIOD_MICROS,
+                  MICROSECONDS);
+      next.fireChannelRead(
+          first.readableBytes() <= size ? held.remove() : first.readRetainedSlice(size));
+      next.fireChannelReadComplete();
+    }
+    if (held.isEmpty() && !reading) {
+      reading = true;
+      channel.config().setAutoRead(true);
+    }
+  }
+
+  private void showSignsOfLife() {
+    if (showingLife) {
+      return;
+    }
+    showingLife = true;
+    Future<?> unused =
+        channel
+            .eventLoop()
+            .schedule(
+                () -> {
+                  showingLife = false;
+                  if (!reading && channel.isOpen()) {
+                    showSignOfLife();
+                    showSignsOfLife();
+                  }
+                },
+                SIGN_OF_LIFE_MILLIS,
+                MILLISECONDS);
+  }
+
+  /** The broker takes a connection for dead if nothing arrives on it. */
+  private void showSignOfLife() {
+    try {
+      Object watched = connection;
+      if ("AMQP".equals(connection.getProtocolName())) {
+        watched = Members.read(connection, "amqpConnection", "handler");
+        Members.increment(Members.read(watched, "transport"), "_bytesInput");
+      }
+      Members.write(Members.field(watched.getClass(), "dataReceived"), watched, true);
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("pausing a connection", fault);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
+import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import org.apache.activemq.artemis.utils.collections.PriorityLinkedListImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Members;
+
+/**
+ * A queue's messages in memory: ten linked lists, one for each priority. Used under the queue's
+ * monitor.
+ */
+final class Levels {
+  private static final Field OF_QUEUE = Members.field(QueueImpl.class, "messageReferences");
+  private static final Field LISTS = Members.field(PriorityLinkedListImpl.class, "levels");
+  private static final Field PREVIOUS = Members.field(LinkedListImpl.Node.class, "prev");
+  private static final Field NEXT = Members.field(LinkedListImpl.Node.class, "next");
+  private static final Method ADD_AFTER = Members.method(LinkedListImpl.class, "addAfter");
+  private static final Method COUNT =
+      Members.method(PriorityLinkedListImpl.class, "exclusiveIncrementSize");
+
+  private Levels() {}
+
+  @SuppressWarnings("unchecked")
+  static PriorityLinkedList<MessageReference> of(QueueImpl queue) {
+    return (PriorityLinkedList<MessageReference>) Members.read(OF_QUEUE, queue);
+  }
+
+  /** A reference is its own list node, and has a predecessor exactly while it waits. */
+  static boolean isWaiting(MessageReference reference) {
+    return Members.readOrNull(PREVIOUS, reference) != null;
+  }
+
+  /** Puts a message behind one that waits at the same level, or with null at that level's head. */
+  static void addAfter(
+      QueueImpl queue, @Nullable MessageReference before, MessageReference reference, int level) {
+    PriorityLinkedList<MessageReference> all = of(queue);
+    LinkedListImpl<?> list = ((LinkedListImpl<?>[]) Members.read(LISTS, all))[level];
+    if (list.size() == 0 || (before != null && Members.readOrNull(NEXT, before) == null)) {
+      all.addTail(reference, level);
+      return;
+    }
+    if (before == null) {
+      all.addHead(reference, level);
+    } else {
+      Members.call(ADD_AFTER, list, before, reference);
+      Members.call(COUNT, all, 1);
+    }
+    queue.resetAllIterators(); // A consumer may have looked past this place.
+  }
+
+  static List<MessageReference> copyOf(QueueImpl queue) {
+    List<MessageReference> all = new ArrayList<>();
+    try (LinkedListIterator<MessageReference> each = of(queue).iterator()) {
+      each.forEachRemaining(all::add);
+    }
+    return all;
+  }
+}

@@ -1,0 +1,101 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.AckReason;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
+import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import sluice.agent.runtime.Log;
+import sluice.policy.match.Client;
+
+/**
+ * Sorts a queue's messages in memory from the moment that the policy tells them apart. The messages
+ * themselves are untouched.
+ */
+public final class OrderHooks {
+  private OrderHooks() {}
+
+  /** For a subscription with one consumer, lets the policies that name that consumer count. */
+  public static void serve(Queue queue, Client consumer) {
+    SortedQueue sorted =
+        queue.getRoutingType() == RoutingType.MULTICAST ? SortedQueue.of(queue) : null;
+    if (sorted != null) {
+      sorted.sorter.serve(queue.getConsumerCount() > 1 ? Client.UNKNOWN : consumer);
+    }
+  }
+
+  public static void delivering(QueueImpl queue) {
+    try {
+      SortedQueue sorted = SortedQueue.of(queue);
+      if (sorted != null && sorted.isActive(queue)) {
+        PageSurvey.runIfNeeded(queue, sorted);
+        sorted.paged.forgetIfNotPaging(queue.getPagingStore());
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+  }
+
+  /** A message that skipped the lists would have no place to come back to. */
+  public static boolean locksForDirectDelivery(ReentrantLock lock, QueueImpl queue) {
+    SortedQueue sorted = SortedQueue.find(queue);
+    return (sorted == null || !sorted.wasActive()) && lock.tryLock();
+  }
+
+  public static void addTail(
+      PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
+    int level = levelOf(queue, (MessageReference) reference, priority, true);
+    if (level >= 0) {
+      lists.addTail(reference, level);
+    }
+  }
+
+  public static void addHead(
+      PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
+    int level = levelOf(queue, (MessageReference) reference, priority, false);
+    if (level >= 0) {
+      lists.addHead(reference, level);
+    }
+  }
+
+  public static void addSorted(
+      PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
+    int level = levelOf(queue, (MessageReference) reference, priority, false);
+    if (level >= 0) {
+      lists.addSorted(reference, level);
+    }
+  }
+
+  /** Every way out of a queue ends here: consumption, expiry, deletion and moves. */
+  public static void acknowledged(
+      QueueImpl queue, MessageReference reference, AckReason reason, boolean delivering) {
+    try {
+      SortedQueue sorted = SortedQueue.find(reference.getQueue());
+      if (sorted != null) {
+        sorted.acknowledged(reference);
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+  }
+
+  /** -1 if the message is in a list already. */
+  private static int levelOf(
+      QueueImpl queue, MessageReference reference, int priority, boolean arrives) {
+    try {
+      SortedQueue sorted = SortedQueue.of(queue);
+      if (sorted == null || !(arrives ? sorted.isActive(queue) : sorted.wasActive())) {
+        return priority;
+      }
+      return arrives ? sorted.arrive(queue, reference) : sorted.comeBack(queue, reference);
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+      return reference instanceof LinkedListImpl.Node && Levels.isWaiting(reference)
+          ? -1
+          : priority;
+    }
+  }
+}

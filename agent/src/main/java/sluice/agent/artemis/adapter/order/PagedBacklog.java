@@ -1,0 +1,135 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.runtime.Overflow;
+import sluice.enforcement.Sorter;
+import sluice.enforcement.order.Backlog;
+import sluice.enforcement.order.Kind;
+import sluice.enforcement.order.Ranking;
+import sluice.enforcement.order.Room;
+
+/**
+ * What one queue has in page files, and which of its messages are in memory because they went
+ * around those. Its monitor is taken after the sorted queue's.
+ */
+final class PagedBacklog {
+  private final Ranking ranking;
+  private final Sorter sorter;
+  private final Room.Lease lease = Internals.ENFORCER.lease();
+  private final Backlog kinds = new Backlog(lease);
+  private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
+
+  /** The ranking does not count a message until its transaction is committed. */
+  private final Map<String, Integer> chargesByTenant = new HashMap<>();
+
+  private volatile boolean needsSurvey;
+
+  /** Rises with each message that is paged; 0 while there is nothing to forget. */
+  private volatile long changes;
+
+  PagedBacklog(Ranking ranking, Sorter sorter) {
+    this.ranking = ranking;
+    this.sorter = sorter;
+  }
+
+  boolean needsSurvey() {
+    return needsSurvey;
+  }
+
+  synchronized void becomeUnknown() {
+    kinds.holdsUnknown();
+    needsSurvey = true;
+  }
+
+  /** From here on it learns what the pages hold from {@link #wentIn}. */
+  synchronized void startSurvey() {
+    kinds.emptied();
+  }
+
+  synchronized void endSurvey(boolean complete) {
+    if (!complete) {
+      kinds.holdsUnknown();
+      changes++;
+    }
+    needsSurvey = false;
+  }
+
+  /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
+  synchronized boolean goesAround(Kind kind, Message message) {
+    if (!kinds.mayGoAround(kind)) {
+      return false;
+    }
+    Room.Claim claim =
+        Room.claimOf(
+            kind,
+            Math.max(ranking.companyOf(kind), chargesByTenant.getOrDefault(kind.tenant, 0)),
+            sorter.spread().usual);
+    Charge charge = new Charge(kind.tenant, message.getMemoryEstimate());
+    if (!lease.take(charge.bytes, claim)) {
+      Overflow.note(claim);
+      return false;
+    }
+    release(message.getMessageID());
+    charges.put(message.getMessageID(), charge);
+    if (kind.tenant != null) {
+      chargesByTenant.merge(kind.tenant, 1, Integer::sum);
+    }
+    return true;
+  }
+
+  void release(long messageId) {
+    Charge charge = charges.isEmpty() ? null : charges.remove(messageId);
+    if (charge != null) {
+      synchronized (this) {
+        lease.give(charge.bytes);
+        chargesByTenant.computeIfPresent(
+            charge.tenant, (tenant, count) -> count == 1 ? null : count - 1);
+      }
+    }
+  }
+
+  synchronized void wentIn(Kind kind, long messageId) {
+    kinds.added(kind, messageId);
+    changes++;
+  }
+
+  void cameOut(Kind kind, long messageId) {
+    kinds.removed(kind, messageId);
+  }
+
+  /**
+   * The store is asked outside this monitor, so its answer counts only if nothing was paged
+   * meanwhile.
+   */
+  void forgetIfNotPaging(@Nullable PagingStore store) {
+    long before = changes;
+    if (before != 0 && store != null && !store.isPaging()) {
+      synchronized (this) {
+        if (changes == before) {
+          kinds.emptied();
+          changes = 0;
+        }
+      }
+    }
+  }
+
+  void close() {
+    lease.end();
+  }
+
+  private static final class Charge {
+    final @Nullable String tenant;
+    final long bytes;
+
+    Charge(@Nullable String tenant, long bytes) {
+      this.tenant = tenant;
+      this.bytes = bytes;
+    }
+  }
+}

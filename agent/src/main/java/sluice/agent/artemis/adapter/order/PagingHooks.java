@@ -1,0 +1,136 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.persistence.StorageManager;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.RouteContextList;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
+import org.apache.activemq.artemis.core.transaction.Transaction;
+import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.order.Kind;
+
+/**
+ * While an address pages, a message that may overtake is stored in the journal instead, as it would
+ * be with memory to spare. That is one decision for all of the address's queues, so each must
+ * agree.
+ */
+public final class PagingHooks {
+  private PagingHooks() {}
+
+  public static boolean addToPage(
+      StorageManager storage,
+      PagingStore store,
+      Message message,
+      @Nullable Transaction transaction,
+      RouteContextList targets,
+      Object postOffice)
+      throws Exception {
+    if (!Internals.ENFORCER.snapshot().sorts
+        || store.getAddressFullMessagePolicy() != AddressFullMessagePolicy.PAGE) {
+      return storage.addToPage(store, message, transaction, targets);
+    }
+    boolean paging = store.isPaging();
+    try {
+      if (staysInMemory(store, paging, message, transaction, targets)) {
+        return false;
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+    if (paging) {
+      notePaged(message, targets); // Beforehand, since it may come out again at once.
+    }
+    boolean paged = storage.addToPage(store, message, transaction, targets);
+    if (paged && !paging) {
+      notePaged(message, targets);
+    }
+    return paged;
+  }
+
+  /**
+   * Also asked just before paging starts, or an urgent message could be the first one paged and
+   * hold up all that follow.
+   */
+  private static boolean staysInMemory(
+      PagingStore store,
+      boolean paging,
+      Message message,
+      @Nullable Transaction transaction,
+      RouteContextList targets)
+      throws InterruptedException {
+    int count = count(targets);
+    List<PagedBacklog> charged = paging ? new ArrayList<>(count) : Collections.emptyList();
+    int agreed = 0;
+    try {
+      while (agreed < count && agrees(target(targets, agreed), paging, message, charged)) {
+        agreed++;
+      }
+    } finally {
+      if (agreed < count) {
+        charged.forEach(backlog -> backlog.release(message.getMessageID()));
+      }
+    }
+    if (count == 0 || agreed < count) {
+      return false;
+    }
+    long id = message.getMessageID();
+    if (transaction != null && paging) {
+      transaction.addOperation(
+          new TransactionOperationAbstract() {
+            @Override
+            public void afterRollback(Transaction rolledBack) {
+              charged.forEach(backlog -> backlog.release(id));
+            }
+          });
+    }
+    return true;
+  }
+
+  private static boolean agrees(
+      Queue queue, boolean paging, Message message, List<PagedBacklog> charged)
+      throws InterruptedException {
+    SortedQueue sorted = SortedQueue.of(queue);
+    if (sorted == null
+        || !sorted.isActive((QueueImpl) queue)
+        || Internals.serverOf((QueueImpl) queue).getPagingManager().isDiskFull()) {
+      return false;
+    }
+    PageSurvey.runIfNeeded((QueueImpl) queue, sorted);
+    Kind kind = sorted.kindOf(message);
+    return paging
+        ? sorted.paged.goesAround(kind, message) && charged.add(sorted.paged)
+        : kind.canOvertake;
+  }
+
+  private static void notePaged(Message message, RouteContextList targets) {
+    try {
+      for (int i = 0; i < count(targets); i++) {
+        SortedQueue sorted = SortedQueue.find(target(targets, i));
+        if (sorted != null && sorted.wasActive()) {
+          sorted.paged.wentIn(sorted.kindOf(message), message.getMessageID());
+        }
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+  }
+
+  private static int count(RouteContextList targets) {
+    return targets.getNumberOfDurableQueues() + targets.getNumberOfNonDurableQueues();
+  }
+
+  private static Queue target(RouteContextList targets, int index) {
+    int durable = targets.getNumberOfDurableQueues();
+    return index < durable
+        ? targets.getDurableQueues().get(index)
+        : targets.getNonDurableQueues().get(index - durable);
+  }
+}

@@ -1,0 +1,224 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Sorter;
+import sluice.enforcement.order.Kind;
+import sluice.enforcement.order.Rank;
+import sluice.enforcement.order.Ranking;
+import sluice.policy.model.Importance;
+import sluice.policy.resolve.Spread;
+
+/**
+ * Places one queue's messages in the broker's own lists: importance picks the list, and for {@code
+ * fair} the rank picks the place in it. Its monitor is taken after the queue's.
+ */
+final class SortedQueue {
+  private static final SideTable<QueueImpl, SortedQueue> ALL =
+      new SideTable<>(gone -> gone.paged.close());
+
+  final Sorter sorter;
+  final PagedBacklog paged;
+  private final Addresses addresses;
+  private final MessageFields fields = new MessageFields();
+  private final Ranking ranking = new Ranking();
+
+  /** By message id, until acknowledged, for those with a tenant or a group. */
+  private final Map<Long, Rank> ranks = new ConcurrentHashMap<>();
+
+  /** In a fair queue: all that wait, and some that have left for a consumer. */
+  private final TreeMap<Rank, WeakReference<MessageReference>> placed = new TreeMap<>();
+
+  private volatile @Nullable Spread sortedFor;
+  private volatile boolean active;
+
+  private SortedQueue(QueueImpl queue) {
+    ActiveMQServer server = Internals.serverOf(queue);
+    org.apache.activemq.artemis.core.config.WildcardConfiguration wildcards =
+        server.getConfiguration().getWildcardConfiguration();
+    SimpleString address = queue.getAddress();
+    boolean wild =
+        address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
+    addresses = new Addresses(queue, server);
+    sorter = Internals.ENFORCER.sorter(wild ? null : addresses.current(), true);
+    paged = new PagedBacklog(ranking, sorter);
+  }
+
+  static @Nullable SortedQueue find(Queue queue) {
+    return queue instanceof QueueImpl ? ALL.get((QueueImpl) queue) : null;
+  }
+
+  /**
+   * Null if no policy ever sorted anything, or for a queue whose order means more: a cluster's, or
+   * a ring that drops its first.
+   */
+  static @Nullable SortedQueue of(Queue queue) {
+    SortedQueue known = find(queue);
+    if (known != null
+        || !Internals.ENFORCER.snapshot().sorts
+        || !(queue instanceof QueueImpl)
+        || queue.isInternalQueue()
+        || queue.getRingSize() != -1) {
+      return known;
+    }
+    return ALL.put((QueueImpl) queue, null, new SortedQueue((QueueImpl) queue));
+  }
+
+  /**
+   * Whether the policy tells the queue's messages apart, once the queue is in that policy's order.
+   */
+  boolean isActive(QueueImpl queue) {
+    if (sorter.spread() != sortedFor) {
+      synchronized (queue) {
+        sort(queue);
+      }
+    }
+    return active;
+  }
+
+  boolean wasActive() {
+    return active;
+  }
+
+  synchronized Kind kindOf(Message message) {
+    fields.lookAt(message, 0);
+    try {
+      return sorter.kindOf(
+          addresses.of(message), fields, Objects.toString(message.getGroupID(), null));
+    } finally {
+      fields.lookAt(null, 0);
+    }
+  }
+
+  /**
+   * Finds an arrival's level, and places it if its level alone does not say where. Returns the
+   * level, or -1 if it is placed.
+   */
+  synchronized int arrive(QueueImpl queue, MessageReference reference) {
+    Kind kind = kindOf(reference.getMessage());
+    if (reference.isPaged()) {
+      paged.cameOut(kind, reference.getMessageID());
+    }
+    return enter(queue, reference, kind);
+  }
+
+  /** As {@link #arrive}, for one that a consumer gave back or whose scheduled time has come. */
+  synchronized int comeBack(QueueImpl queue, MessageReference reference) {
+    Rank rank = ranks.get(reference.getMessageID());
+    if (rank != null) {
+      return place(queue, reference, rank);
+    }
+    Kind kind = kindOf(reference.getMessage());
+    // One that left before the queue was sorted must still go ahead of the rest of its tenant or
+    // group.
+    return kind.isPlain() || reference.getScheduledDeliveryTime() > 0
+        ? enter(queue, reference, kind)
+        : Importance.HIGHEST;
+  }
+
+  void acknowledged(MessageReference reference) {
+    Rank rank = ranks.isEmpty() ? null : ranks.remove(reference.getMessageID());
+    if (rank != null) {
+      synchronized (this) {
+        ranking.leave(rank);
+        placed.remove(rank);
+      }
+    }
+    paged.release(reference.getMessageID());
+    if (reference.isPaged() && active) {
+      paged.cameOut(
+          kindOf(reference.getMessage()),
+          reference.getMessageID()); // It may have been deleted straight from its page.
+    }
+  }
+
+  private int enter(QueueImpl queue, MessageReference reference, Kind kind) {
+    if (kind.isPlain()) {
+      return kind.level;
+    }
+    Rank rank = ranking.enter(kind);
+    Rank twin = ranks.put(reference.getMessageID(), rank);
+    if (twin != null) {
+      ranking.leave(twin);
+    }
+    return place(queue, reference, rank);
+  }
+
+  private int place(QueueImpl queue, MessageReference reference, Rank rank) {
+    if (!requireNonNull(sortedFor).fair) {
+      return rank.level;
+    }
+    MessageReference before = waitingBefore(rank);
+    placed.put(rank, new WeakReference<>(reference));
+    Levels.addAfter(queue, before, reference, rank.level);
+    return -1;
+  }
+
+  private @Nullable MessageReference waitingBefore(Rank rank) {
+    for (Map.Entry<Rank, WeakReference<MessageReference>> before;
+        (before = placed.lowerEntry(rank)) != null && before.getKey().level == rank.level; ) {
+      MessageReference reference = before.getValue().get();
+      if (reference != null && Levels.isWaiting(reference)) {
+        return reference;
+      }
+      placed.remove(before.getKey());
+    }
+    return null;
+  }
+
+  private synchronized void sort(QueueImpl queue) {
+    Spread spread = sorter.spread();
+    if (spread == sortedFor) {
+      return;
+    }
+    sortedFor = spread;
+    if (!active && !spread.needsSorting()) {
+      return;
+    }
+    List<MessageReference> waiting = Levels.copyOf(queue);
+    waiting.sort(Comparator.comparingLong(MessageReference::getMessageID));
+    List<Kind> kinds = new ArrayList<>(waiting.size());
+    for (MessageReference reference : waiting) {
+      kinds.add(
+          spread.needsSorting()
+              ? kindOf(reference.getMessage())
+              : new Kind(reference.getMessage().getPriority(), null, null, false, 0));
+    }
+    if (kinds.stream().anyMatch(kind -> kind.level < 0 || kind.level > Importance.HIGHEST)) {
+      throw new IllegalStateException("a priority is out of range");
+    }
+    // All that could fail is done, so no message is left outside the lists.
+    ranks.values().forEach(ranking::leave);
+    ranks.clear();
+    placed.clear();
+    queue.resetAllIterators();
+    Levels.of(queue).clear();
+    for (int i = 0; i < waiting.size(); i++) {
+      int level = enter(queue, waiting.get(i), kinds.get(i));
+      if (level >= 0) {
+        Levels.of(queue).addTail(waiting.get(i), level);
+      }
+    }
+    active = spread.needsSorting();
+    paged.becomeUnknown();
+  }
+}

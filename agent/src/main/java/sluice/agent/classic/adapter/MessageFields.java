@@ -1,0 +1,112 @@
+package sluice.agent.classic.adapter;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.Objects;
+import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+
+/** The policy's view of a message. Reusable, so that asking allocates nothing. */
+public class MessageFields implements MessageView {
+  /**
+   * Marks the header {@code arrival}, which is stored with a message but which neither the broker
+   * nor JMS uses, as holding a carried code.
+   */
+  private static final long CARRIES = 0x534c_5549_4345_0000L;
+
+  private static final long CODE_BITS = 0xffff;
+
+  private @Nullable Message message;
+
+  public final void lookAt(@Nullable Message message) {
+    this.message = message;
+  }
+
+  /**
+   * Stores the code with the message, in place of any that a client or another broker put there.
+   */
+  public static void carry(Message message, int code) {
+    if (code != 0 || codeOf(message) != 0) {
+      message.setArrival(code == 0 ? 0 : CARRIES | code);
+    }
+  }
+
+  @Override
+  public final int carriedCode() {
+    return codeOf(message());
+  }
+
+  private static int codeOf(Message message) {
+    return (message.getArrival() & ~CODE_BITS) == CARRIES
+        ? (int) (message.getArrival() & CODE_BITS)
+        : 0;
+  }
+
+  @Override
+  public final long bodyBytes() {
+    return WireSize.bodyOf(message());
+  }
+
+  @Override
+  public final int priority() {
+    return message().getPriority();
+  }
+
+  @Override
+  public final boolean persistent() {
+    return message().isPersistent();
+  }
+
+  @Override
+  public final Client producer() {
+    return Producers.of(message().getProducerId());
+  }
+
+  @Override
+  public final @Nullable Object field(String name) {
+    Message source = message();
+    switch (name) {
+      case "JMSDeliveryMode":
+        return source.isPersistent() ? "PERSISTENT" : "NON_PERSISTENT";
+      case "JMSPriority":
+        return priority();
+      case "JMSMessageID":
+        return Objects.toString(source.getMessageId(), null);
+      case "JMSTimestamp":
+        return source.getTimestamp();
+      case "JMSCorrelationID":
+        return source.getCorrelationId();
+      case "JMSType":
+        return source.getType();
+      case "JMSExpiration":
+        return source.getExpiration();
+      case "JMSRedelivered":
+        return source.isRedelivered();
+      case "JMSXDeliveryCount":
+        return source.getRedeliveryCounter() + 1;
+      case "JMSXGroupID":
+        return source.getGroupID();
+      case "JMSXGroupSeq":
+        return source.getGroupSequence();
+      case "JMSXUserID":
+        return source.getUserID() != null ? source.getUserID() : property(source, name);
+      default:
+        return property(source, name);
+    }
+  }
+
+  private static @Nullable Object property(Message source, String name) {
+    try {
+      return source.getProperty(name);
+    } catch (IOException unreadable) {
+      return null; // The broker has its own way with a corrupt message.
+    }
+  }
+
+  protected final Message message() {
+    return requireNonNull(message);
+  }
+}

@@ -1,0 +1,54 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.command.MessageAck;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.Log;
+
+/** Hooks that watch a consumer come, acknowledge and go. */
+public final class ConsumerHooks {
+  private ConsumerHooks() {}
+
+  /** Sets a consumer up now, so that its first message does not pay for that. */
+  public static void subscribing(
+      AbstractSubscription subscription, ConnectionContext context, Destination destination) {
+    try {
+      Subscriber subscriber =
+          subscription instanceof DurableTopicSubscription ? null : Subscriber.toAsk(subscription);
+      if (subscriber != null) {
+        subscriber.prepare(subscription, destination);
+      }
+    } catch (Throwable fault) {
+      Log.fault("noting a consumer", fault);
+    }
+  }
+
+  /** The broker tries to dispatch again by itself, once it has dealt with the acknowledgement. */
+  public static void acknowledging(
+      AbstractSubscription subscription, ConnectionContext context, MessageAck ack) {
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      if (subscriber != null && subscriber.window.isInUse() && !ack.isRedeliveredAck()) {
+        subscriber.window.acknowledged(
+            ack.isIndividualAck() ? 1 : Math.max(1, ack.getMessageCount()),
+            Internals.ENFORCER.nowNanos());
+      }
+    } catch (Throwable fault) {
+      Log.fault("a consumer's window", fault);
+    }
+  }
+
+  public static void closing(AbstractSubscription subscription) {
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      if (subscriber != null) {
+        subscriber.close();
+      }
+    } catch (Throwable fault) {
+      Log.fault("forgetting a consumer", fault);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.QueueSubscription;
+import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.Log;
+
+/**
+ * The gate of consumers that have a cursor of their own: topic and durable subscribers, and
+ * browsers. A refused message stays in that cursor. Called under the subscription's pending lock.
+ */
+public final class CursorHooks {
+  private CursorHooks() {}
+
+  /** A new topic message skips the cursor if that is empty; now it must be admitted as well. */
+  public static boolean isEmptyAndAdmits(
+      PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
+    return cursor.isEmpty()
+        && (admits(subscription, node) || goesForWantOfRoom(cursor, subscription, node));
+  }
+
+  /**
+   * The broker tries again whenever its memory use falls. Looking at a held message on disk makes
+   * it rise and fall, which would go on without end.
+   */
+  public static void dispatchUnlessHeld(
+      DurableTopicSubscription subscription, DurableTopicSubscription self) throws IOException {
+    Subscriber subscriber = Subscriber.find(subscription);
+    if (subscriber == null || !(subscriber.isHeld() || subscriber.waitsForRoom())) {
+      subscription.dispatchPending();
+    }
+  }
+
+  /**
+   * The cursor's next message, or null, which ends the broker's loop before it removes anything.
+   */
+  public static @Nullable MessageReference nextIfAdmitted(
+      PendingMessageCursor cursor, AbstractSubscription subscription) {
+    MessageReference node = cursor.next();
+    boolean admittedByQueue =
+        subscription instanceof QueueSubscription && !subscription.isBrowser();
+    if (node == null
+        || node == QueueMessageReference.NULL_MESSAGE
+        || admittedByQueue
+        || admits(subscription, node)) {
+      return node;
+    }
+    node.decrementReferenceCount(); // The one that next() took.
+    return null;
+  }
+
+  /** The producer would wait for memory that only the sending of this very message can free. */
+  private static boolean goesForWantOfRoom(
+      PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
+    if (!cursor.isFull()) {
+      return false;
+    }
+    try {
+      requireNonNull(Subscriber.find(subscription)).charge(subscription, node);
+    } catch (Throwable fault) {
+      Log.fault("a subscription's gate", fault);
+    }
+    return true;
+  }
+
+  private static boolean admits(AbstractSubscription subscription, MessageReference node) {
+    try {
+      Subscriber subscriber = Subscriber.toAsk(subscription);
+      return subscriber == null
+          || Internals.awaitsPreparedTransaction(subscription, node)
+          || subscriber.admits(subscription, node);
+    } catch (Throwable fault) {
+      Log.fault("a subscription's gate", fault);
+      return true;
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import java.lang.ref.WeakReference;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.DestinationStatistics;
+import org.apache.activemq.broker.region.Queue;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Source;
+
+/** What Sluice keeps for one queue, shared by the lanes of all its consumers. */
+final class PacedQueue {
+  private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>(gone -> {});
+
+  final Source source = Internals.source(this::dispatch);
+
+  /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
+  private final Set<Subscriber> refused = new HashSet<>();
+
+  private final WeakReference<Queue> queue;
+  private volatile boolean admittedSome;
+
+  private PacedQueue(Queue queue) {
+    this.queue = new WeakReference<>(queue);
+  }
+
+  static @Nullable PacedQueue find(Queue queue) {
+    return ALL.get(queue);
+  }
+
+  static PacedQueue of(Queue queue) {
+    return ALL.put(queue, null, new PacedQueue(queue));
+  }
+
+  boolean isFor(Object destination) {
+    return queue.get() == destination;
+  }
+
+  void startPass() {
+    refused.clear();
+  }
+
+  boolean hasRefused(AbstractSubscription consumer) {
+    return !refused.isEmpty() && refused.contains(Subscriber.find(consumer));
+  }
+
+  void note(Subscriber subscriber, boolean admitted) {
+    if (!admitted) {
+      refused.add(subscriber);
+    } else if (!admittedSome) {
+      admittedSome = true;
+    }
+  }
+
+  /** The messages not yet dispatched, or a great many if the broker keeps no statistics. */
+  long backlog() {
+    Queue live = queue.get();
+    DestinationStatistics counts = live == null ? null : live.getDestinationStatistics();
+    return counts == null || !counts.isEnabled()
+        ? Integer.MAX_VALUE
+        : counts.getMessages().getCount() - counts.getInflight().getCount();
+  }
+
+  /**
+   * Runs the queue's own dispatch here, as a pull does, so that unused turns are known at once.
+   *
+   * <p>One run sends at most a page. The wake-ups that came with the held messages are long spent,
+   * so it is repeated until nothing more goes.
+   */
+  private boolean dispatch() {
+    Queue live = queue.get();
+    if (live == null || live.isDisposed()) {
+      return false;
+    }
+    admittedSome = false;
+    return live.iterate() || admittedSome;
+  }
+}

@@ -1,0 +1,58 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.command.MessageDispatch;
+import org.apache.activemq.command.MessagePull;
+
+/** Consumers with prefetch 0 ask for each message, and block until the broker answers. */
+public final class PullHooks {
+  private static final long NO_WAIT = -1;
+  private static final long NO_WAIT_GRACE_MILLIS = 1000;
+
+  private PullHooks() {}
+
+  public static void pulling(
+      AbstractSubscription subscription, ConnectionContext context, MessagePull pull) {
+    Subscriber subscriber = Subscriber.find(subscription);
+    if (subscriber != null) {
+      subscriber.refusedSincePull = false;
+    }
+  }
+
+  /**
+   * A held message must not look like an empty queue, so receiveNoWait waits a little for its turn.
+   */
+  public static long timeout(MessagePull pull, AbstractSubscription subscription) {
+    // An AMQP drain is always answered at its timeout, so a longer one would only delay it.
+    if (pull.getTimeout() == NO_WAIT && !pull.isAlwaysSignalDone() && wasRefused(subscription)) {
+      pull.setTimeout(NO_WAIT_GRACE_MILLIS);
+    }
+    return pull.getTimeout();
+  }
+
+  /**
+   * The broker queues its "nothing for you" behind a durable subscription's messages. Behind held
+   * ones it would never arrive, so it is sent directly.
+   */
+  public static void replyEmpty(
+      PrefetchSubscription subscription, MessageReference empty, PrefetchSubscription self)
+      throws Exception {
+    if (!(subscription instanceof DurableTopicSubscription) || !wasRefused(subscription)) {
+      subscription.add(empty);
+      return;
+    }
+    subscription.getPrefetchExtension().set(0);
+    MessageDispatch nothing = new MessageDispatch();
+    nothing.setConsumerId(subscription.getConsumerInfo().getConsumerId());
+    subscription.getContext().getConnection().dispatchAsync(nothing);
+  }
+
+  private static boolean wasRefused(AbstractSubscription subscription) {
+    Subscriber subscriber = Subscriber.find(subscription);
+    return subscriber != null && subscriber.refusedSincePull;
+  }
+}

@@ -1,0 +1,40 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Subscription;
+
+/**
+ * Keeps the broker from calling a consumer slow for a backlog that Sluice caused. One that stops
+ * acknowledging fills its prefetch, is no longer held, and is then treated as the broker would.
+ */
+public final class SlownessHooks {
+  /** How long after a hold a full prefetch buffer is still put down to it. */
+  private static final long GRACE_MILLIS = 1000;
+
+  private SlownessHooks() {}
+
+  /** The broker asks "is it marked already?" just before it marks, warns and sends advisories. */
+  public static boolean needsNoMark(AbstractSubscription subscription, Object caller) {
+    if (subscription.isSlowConsumer()) {
+      return true;
+    }
+    Subscriber subscriber = Subscriber.find(subscription);
+    if (subscriber == null) {
+      return false;
+    }
+    long now = System.currentTimeMillis();
+    return Math.abs(now - subscriber.lastHeldMillis(now)) < GRACE_MILLIS;
+  }
+
+  /** Time spent waiting for Sluice is not time without an acknowledgement. */
+  public static long lastAckOrHold(Subscription subscription, Object strategy) {
+    Subscriber subscriber =
+        subscription instanceof AbstractSubscription
+            ? Subscriber.find((AbstractSubscription) subscription)
+            : null;
+    long lastAck = subscription.getTimeOfLastMessageAck();
+    return subscriber == null
+        ? lastAck
+        : Math.max(lastAck, subscriber.lastHeldMillis(System.currentTimeMillis()));
+  }
+}

@@ -1,0 +1,232 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueSubscription;
+import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConsumerInfo;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Clients;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Flow;
+import sluice.enforcement.window.Window;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+import sluice.policy.text.Printable;
+
+/** What Sluice keeps for one consumer: who it is, its lanes, and when it was last held. */
+final class Subscriber {
+
+  private static final int MIN_SWEEP_SIZE = 256;
+  private static final SideTable<AbstractSubscription, Subscriber> ALL =
+      new SideTable<>(Subscriber::close);
+
+  /** Whether a message was held back since the consumer last pulled. */
+  volatile boolean refusedSincePull;
+
+  final Window window = new Window();
+
+  private final ConsumerInfo info;
+  private final Client client;
+  private final WireSize wire;
+  private final OwnCursor ownCursor;
+
+  /** Each queue is a line of its own, and so are a durable subscription's stored topics. */
+  private final Map<ActiveMQDestination, Lane> separateLanes = new ConcurrentHashMap<>(2);
+
+  private volatile @Nullable Lane commonLane;
+  private volatile int sweepSize = MIN_SWEEP_SIZE;
+  private volatile @Nullable Flow lastRefused;
+  private volatile long lastHeldMillis;
+  private volatile boolean waitsForRoom;
+
+  private Subscriber(AbstractSubscription subscription) {
+    info = subscription.getConsumerInfo();
+    client = Clients.of(subscription.getContext(), info.getConsumerId().getParentId());
+    wire = WireSize.of(subscription.getContext());
+    ownCursor = new OwnCursor(subscription);
+  }
+
+  /** The state of a consumer that Sluice has seen. */
+  static @Nullable Subscriber find(AbstractSubscription subscription) {
+    Subscriber known = ALL.get(subscription);
+    return known != null && known.isFor(subscription) ? known : null;
+  }
+
+  /**
+   * The state to ask before a dispatch; null if nothing is, or has been, held for this consumer.
+   */
+  static @Nullable Subscriber toAsk(AbstractSubscription subscription) {
+    Subscriber known = ALL.get(subscription);
+    if (known != null && known.isFor(subscription)) {
+      return known;
+    }
+    if (known != null) {
+      known.close();
+    }
+    return Internals.ENFORCER.gatesConsumers()
+        ? ALL.put(subscription, known, new Subscriber(subscription))
+        : null;
+  }
+
+  /** Called before the destination can offer it anything. */
+  void prepare(AbstractSubscription consumer, Destination destination) {
+    // Each queue of a wildcard has a say in whether the consumer needs a window.
+    if (commonLane == null
+        && (separateLanes.isEmpty()
+            || (consumer instanceof QueueSubscription && separateLanes.size() < MIN_SWEEP_SIZE))) {
+      lane(consumer, destination, false);
+    }
+  }
+
+  /** Whether the message may go now. The caller holds the lock of the line that it waits in. */
+  boolean admits(AbstractSubscription consumer, MessageReference node) {
+    Lane lane = lane(consumer, (Destination) node.getRegionDestination(), node.isPersistent());
+    boolean admitted = lane.ask(consumer, node, canWait(consumer));
+    if (waitsForRoom != lane.flow.waitsForRoom()) {
+      waitsForRoom = !waitsForRoom;
+    }
+    if (lane.queue != null) {
+      lane.queue.note(this, admitted);
+    }
+    if (!admitted && !lane.flow.waitsForRoom()) {
+      noteRefusal(consumer, lane.flow);
+    } else if (lastRefused == lane.flow) {
+      lastHeldMillis = System.currentTimeMillis();
+      lastRefused = null;
+    }
+    return admitted;
+  }
+
+  /** Charges a message that goes although it was refused. */
+  void charge(AbstractSubscription consumer, MessageReference node) {
+    lane(consumer, (Destination) node.getRegionDestination(), node.isPersistent())
+        .ask(consumer, node, false);
+  }
+
+  /** Whether its latest refused message still waits, so that a wake is due. */
+  boolean isHeld() {
+    Flow flow = lastRefused;
+    return flow != null && flow.isWaiting();
+  }
+
+  /**
+   * Whether its latest message was refused for a full window, so that an acknowledgement or a wake
+   * is due.
+   */
+  boolean waitsForRoom() {
+    return waitsForRoom;
+  }
+
+  /** When Sluice last kept a message from it; 0 for never. */
+  long lastHeldMillis(long nowMillis) {
+    return isHeld() ? nowMillis : lastHeldMillis;
+  }
+
+  /** A durable subscription's next consumer brings a new info, whatever its id. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean isFor(AbstractSubscription subscription) {
+    return info == subscription.getConsumerInfo();
+  }
+
+  private void noteRefusal(AbstractSubscription consumer, Flow flow) {
+    boolean first = lastHeldMillis == 0;
+    refusedSincePull = true;
+    lastRefused = flow;
+    lastHeldMillis = System.currentTimeMillis();
+    consumer.setSlowConsumer(
+        false); // It has room, and a topic clears the mark only on an empty cursor.
+    ownCursor.offerOtherTopics(consumer);
+    int limit = pendingLimit(consumer);
+    if (first && limit > 0) {
+      Log.once(
+          "pending limit " + limit,
+          "the broker's pendingMessageLimitStrategy discards all but the newest "
+              + limit
+              + " messages waiting for a subscriber, and pacing reaches that sooner (first seen on "
+              + Printable.quoted(info.getDestination().getPhysicalName())
+              + ")");
+    }
+  }
+
+  /**
+   * Holding would lose a topic message that has no cursor to go to, or cut a pulling browser short.
+   */
+  private boolean canWait(AbstractSubscription consumer) {
+    if (pendingLimit(consumer) == 0) {
+      Log.once(
+          "pending limit 0",
+          "a subscriber whose pendingMessageLimitStrategy is 0 is never held, since the broker"
+              + " would discard the message");
+      return false;
+    }
+    return !(info.isBrowser() && info.getPrefetchSize() == 0);
+  }
+
+  static int pendingLimit(AbstractSubscription consumer) {
+    return consumer instanceof TopicSubscription
+        ? ((TopicSubscription) consumer).getMaximumPendingMessages()
+        : -1;
+  }
+
+  private Lane lane(AbstractSubscription consumer, Destination destination, boolean persistent) {
+    ActiveMQDestination name = destination.getActiveMQDestination();
+    boolean fromQueue = consumer instanceof QueueSubscription && !consumer.isBrowser();
+    if (!fromQueue && !(persistent && consumer instanceof DurableTopicSubscription)) {
+      Lane common = commonLane;
+      if (common == null) {
+        common = newLane(name, null);
+        commonLane = common;
+      }
+      return common;
+    }
+    Lane lane = separateLanes.get(name);
+    // A queue that was deleted and made again is another queue of the same name.
+    if (lane == null || (lane.queue != null && !lane.queue.isFor(destination))) {
+      sweepIfLarge();
+      lane = newLane(name, fromQueue ? PacedQueue.of((Queue) destination) : null);
+      separateLanes.put(name, lane);
+    }
+    return lane;
+  }
+
+  private Lane newLane(ActiveMQDestination name, @Nullable PacedQueue queue) {
+    Operation operation = info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE;
+    return new Lane(
+        Internals.ENFORCER.flow(
+            client,
+            operation,
+            queue != null ? queue.source : ownCursor.source,
+            window,
+            ownCursor::keepsUnusedTurn),
+        queue,
+        wire,
+        name);
+  }
+
+  /** A wildcard consumer can meet any number of destinations. */
+  private void sweepIfLarge() {
+    if (separateLanes.size() >= sweepSize) {
+      separateLanes.values().removeIf(Lane::retireIfIdle);
+      sweepSize = Math.max(MIN_SWEEP_SIZE, separateLanes.size() * 2);
+    }
+  }
+
+  /** Gives up its places in line, and any turn that it kept. */
+  void close() {
+    Lane common = commonLane;
+    if (common != null) {
+      common.flow.close();
+    }
+    separateLanes.values().forEach(lane -> lane.flow.close());
+  }
+}

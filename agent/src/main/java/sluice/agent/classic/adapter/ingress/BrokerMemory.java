@@ -1,0 +1,66 @@
+package sluice.agent.classic.adapter.ingress;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.lang.ref.WeakReference;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.usage.SystemUsage;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Gauge;
+
+/** How near a broker is to blocking its producers. */
+final class BrokerMemory implements Gauge {
+  private static final long FRESH_NANOS = MILLISECONDS.toNanos(1);
+  private static final SideTable<BrokerService, BrokerMemory> ALL = new SideTable<>(gone -> {});
+
+  private final WeakReference<BrokerService> broker;
+  private volatile long readAtNanos = System.nanoTime() - FRESH_NANOS;
+  private volatile int percent;
+
+  private BrokerMemory(BrokerService broker) {
+    this.broker = new WeakReference<>(broker);
+  }
+
+  static BrokerMemory of(BrokerService broker) {
+    BrokerMemory known = ALL.get(broker);
+    return known != null ? known : ALL.put(broker, null, new BrokerMemory(broker));
+  }
+
+  /** Each reading takes the broker's locks, so senders share one for a moment. */
+  @Override
+  public int percentFull() {
+    long now = System.nanoTime();
+    if (now - readAtNanos >= FRESH_NANOS) {
+      readAtNanos = now;
+      percent = read();
+    }
+    return percent;
+  }
+
+  @Override
+  public long limitBytes() {
+    BrokerService live = broker.get();
+    return live == null ? 0 : live.getSystemUsage().getMemoryUsage().getLimit();
+  }
+
+  private int read() {
+    BrokerService live = broker.get();
+    SystemUsage usage = live == null ? null : live.getSystemUsage();
+    if (live == null || usage == null || usage.isSendFailIfNoSpace()) {
+      return 0; // Its operator wants producers refused, not held.
+    }
+    int memory = usage.getMemoryUsage().getPercentUsage();
+    if (!live.isPersistent()) {
+      return memory;
+    }
+    // A broker with disks fills its memory to 90% as a cache, so only the last tenth counts.
+    int disks = Math.max(percentOf(usage.getTempUsage()), percentOf(usage.getStoreUsage()));
+    return 2 * Math.max(memory, disks) - 100;
+  }
+
+  private static int percentOf(org.apache.activemq.usage.Usage<?> disk) {
+    return disk.getLimit() <= 0
+        ? 0
+        : (int) Math.min(100, 100.0 * disk.getUsage() / disk.getLimit());
+  }
+}

@@ -1,0 +1,85 @@
+package sluice.agent.classic.adapter.ingress;
+
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.ProducerBrokerExchange;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
+import sluice.agent.classic.adapter.Clients;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.Whereabouts;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Gauge;
+import sluice.enforcement.Intake;
+import sluice.enforcement.Publication;
+
+/** What Sluice keeps for one producer. A JMS producer sends from one thread at a time. */
+final class Publisher extends MessageFields implements Publication {
+  private static final SideTable<ProducerBrokerExchange, Publisher> ALL =
+      new SideTable<>(gone -> {});
+
+  final Intake intake;
+  private final WireSize wire;
+  private Whereabouts last;
+
+  private Publisher(ConnectionContext context, Message first) {
+    intake = Internals.ENFORCER.intake(Clients.of(context, first.getProducerId().getParentId()));
+    wire = WireSize.of(context);
+    last = new Whereabouts(first.getDestination());
+  }
+
+  static Publisher of(ProducerBrokerExchange exchange, Message message) {
+    Publisher known = ALL.get(exchange);
+    return known != null
+        ? known
+        : ALL.put(exchange, null, new Publisher(exchange.getConnectionContext(), message));
+  }
+
+  synchronized int carriedCodeOf(Message message) {
+    ActiveMQDestination name = message.getDestination();
+    lookAt(message);
+    try {
+      return intake.carriedCode(
+          whereabouts(name.isComposite() ? name.getCompositeDestinations()[0] : name).address,
+          this);
+    } finally {
+      lookAt(null);
+    }
+  }
+
+  /** Whether the producer may go straight on. A message to several destinations counts for each. */
+  synchronized boolean charge(Message message, Gauge memory) {
+    ActiveMQDestination name = message.getDestination();
+    lookAt(message);
+    try {
+      if (!name.isComposite()) {
+        return charge(name, memory);
+      }
+      boolean free = true;
+      for (ActiveMQDestination each : name.getCompositeDestinations()) {
+        free &= charge(each, memory);
+      }
+      return free;
+    } finally {
+      lookAt(null);
+    }
+  }
+
+  @Override
+  public long wireBytes() {
+    return wire.of(message());
+  }
+
+  private boolean charge(ActiveMQDestination name, Gauge memory) {
+    Whereabouts where = whereabouts(name);
+    return where.advisory || intake.charge(where.address, this, memory);
+  }
+
+  private Whereabouts whereabouts(ActiveMQDestination name) {
+    if (!last.isFor(name)) {
+      last = new Whereabouts(name);
+    }
+    return last;
+  }
+}

@@ -1,0 +1,137 @@
+package sluice.agent.classic.adapter.ingress;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.transport.nio.SelectorManager;
+import org.apache.activemq.transport.nio.SelectorSelection;
+import org.apache.activemq.transport.nio.SelectorWorker;
+import org.apache.activemq.transport.tcp.TcpTransport;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.Timers;
+
+/**
+ * Pauses a connection outside all of the broker's locks. A thread of its own waits; a shared one
+ * leaves, and the socket is not selected meanwhile.
+ */
+public final class ReadHooks {
+  /** A read can hold many small messages, and all of them pass before the next pause. */
+  private static final int PACED_READ_BYTES = 256;
+
+  private static final SideTable<SelectorSelection, Reader> SELECTED = new SideTable<>(gone -> {});
+
+  private ReadHooks() {}
+
+  /** On a connection's own thread, before each command. */
+  public static void reading(TcpTransport transport) {
+    Reader reader = Reader.CURRENT.get();
+    if (reader == null) {
+      Reader.CURRENT.set(new Reader());
+    } else if (reader.mustPause()) {
+      try {
+        CountDownLatch paid = new CountDownLatch(1);
+        reader.resumeWith(paid::countDown);
+        while (!paid.await(Reader.SIGN_OF_LIFE_MILLIS, MILLISECONDS) && transport.isStarted()) {
+          Reader.showSignOfLife(transport);
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      } catch (Throwable fault) {
+        Log.fault("pausing a connection", fault);
+      }
+    }
+  }
+
+  /** On a shared thread, for a socket that has something to read. */
+  public static void select(
+      SelectorManager.Listener listener, SelectorSelection selection, SelectorSelection self) {
+    Reader reader = SELECTED.get(selection);
+    Reader.CURRENT.set(reader != null ? reader : SELECTED.put(selection, null, new Reader()));
+    try {
+      listener.onSelect(selection);
+    } finally {
+      Reader.CURRENT.remove();
+    }
+  }
+
+  /** Nothing to read ends the broker's loop. */
+  public static int read(SocketChannel socket, ByteBuffer buffer, Object transport)
+      throws IOException {
+    Reader reader = Reader.CURRENT.get();
+    if (reader == null || !reader.pausedLately()) {
+      return socket.read(buffer);
+    }
+    return reader.mustPause() ? 0 : readLittle(socket, buffer);
+  }
+
+  /** As {@link #read}, where the broker reads no further than one command or record anyway. */
+  public static int readWhole(SocketChannel socket, ByteBuffer buffer, Object transport)
+      throws IOException {
+    Reader reader = Reader.CURRENT.get();
+    return reader != null && reader.mustPause() ? 0 : socket.read(buffer);
+  }
+
+  /** The broker asks to select a socket again after each read. */
+  public static void enableUnlessPaused(
+      SelectorWorker worker, Runnable enable, SelectorSelection selection) {
+    Reader reader = SELECTED.get(selection);
+    if (reader == null || !reader.mustPause()) {
+      worker.addIoTask(enable);
+      return;
+    }
+    AtomicBoolean paused = new AtomicBoolean(true);
+    reader.resumeWith(
+        () -> {
+          paused.set(false);
+          Internals.asHost(() -> resume(selection));
+        });
+    keepAlive(selection, paused);
+  }
+
+  /** Reads without waiting for the selector, since a decrypting transport may have data in hand. */
+  private static void resume(SelectorSelection selection) {
+    SelectorManager.getInstance()
+        .getChannelExecutor()
+        .execute(
+            () -> {
+              try {
+                selection.onSelect();
+                selection.enable();
+              } catch (Throwable failure) {
+                selection.onError(failure);
+              }
+            });
+  }
+
+  private static void keepAlive(SelectorSelection selection, AtomicBoolean paused) {
+    Timers.after(
+        Reader.SIGN_OF_LIFE_MILLIS,
+        () -> {
+          try {
+            if (paused.get()) {
+              Reader.showSignOfLife((TcpTransport) Members.read(selection, "listener", "this$0"));
+              keepAlive(selection, paused);
+            }
+          } catch (RuntimeException | LinkageError fault) {
+            Log.fault("pausing a connection", fault);
+          }
+        });
+  }
+
+  private static int readLittle(SocketChannel socket, ByteBuffer buffer) throws IOException {
+    int limit = buffer.limit();
+    buffer.limit(Math.min(limit, buffer.position() + PACED_READ_BYTES));
+    try {
+      return socket.read(buffer);
+    } finally {
+      buffer.limit(limit);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.Future;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.order.Rank;
+
+/** One message that a sorted cursor knows of. Guarded by that cursor. */
+final class Entry {
+  /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
+  static final int BYTES = 224;
+
+  final MessageId id;
+  final @Nullable Destination region;
+
+  /** Whether the store has it, and the broker's cursor would read it from there. */
+  final boolean stored;
+
+  volatile Rank rank;
+
+  /** Null while it is parked: left to the store until its turn comes. */
+  @Nullable MessageReference node;
+
+  /** What it counts against Sluice's room while it waits. */
+  long charge;
+
+  boolean fromBacklog;
+
+  /** Whether its body was read from the store only to look at it. */
+  boolean borrowed;
+
+  Entry(MessageId id, MessageReference node, boolean stored, Rank rank) {
+    this.id = id;
+    this.region =
+        node == QueueMessageReference.NULL_MESSAGE
+            ? null
+            : (Destination) node.getRegionDestination();
+    this.node = node;
+    this.stored = stored;
+    this.rank = rank;
+  }
+
+  /** An add that runs beside the dispatch has not reached the store yet. */
+  static boolean hasReachedStore(MessageReference node) {
+    return !(node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Future);
+  }
+
+  /** Lets go of the body. */
+  void release() {
+    if (node != null && node.getReferenceCount() > 0) {
+      node.decrementReferenceCount();
+    }
+    node = null;
+    borrowed = false;
+  }
+
+  /** The message, read back if it was parked; null if the store no longer has it. */
+  @Nullable MessageReference load() {
+    if (node == null) {
+      Destination home = requireNonNull(region);
+      Message message;
+      try {
+        message = home.getMessageStore().getMessage(id);
+      } catch (IOException e) {
+        throw new UncheckedIOException(
+            e); // As the broker's own cursor fails: the message stays, for another try.
+      }
+      if (message != null) {
+        message.setRegionDestination(home);
+        message.incrementReferenceCount();
+        node = message;
+        borrowed = true;
+      }
+    }
+    return node;
+  }
+}

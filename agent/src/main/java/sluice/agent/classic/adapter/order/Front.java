@@ -1,0 +1,226 @@
+package sluice.agent.classic.adapter.order;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.command.ProducerId;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.order.Kind;
+import sluice.enforcement.order.Rank;
+import sluice.enforcement.order.Ranking;
+import sluice.enforcement.order.Room;
+
+/**
+ * The messages of a line that are outside the broker's cursor, best first; and those that have left
+ * it but are not acknowledged yet. Guarded by the sorted cursor, except where a method says
+ * otherwise.
+ */
+final class Front {
+  private final Line line;
+  private final Room.Lease lease;
+  private final Ranking ranking = new Ranking();
+  private final TreeMap<Rank, Entry> waiting = new TreeMap<>();
+
+  /** By id, until acknowledged: all of a queue's, and the stored ones of a subscription. */
+  private final Map<MessageId, Entry> known = new ConcurrentHashMap<>();
+
+  private final ConcurrentLinkedQueue<MessageId> acknowledged = new ConcurrentLinkedQueue<>();
+  private volatile int size;
+  private int fromBacklog;
+  private @Nullable ProducerId lastProducer;
+
+  Front(Line line, Room.Lease lease) {
+    this.line = line;
+    this.lease = lease;
+  }
+
+  /** Any thread may ask. */
+  int size() {
+    return size;
+  }
+
+  /** Any thread may ask. */
+  boolean knows(MessageId id) {
+    return known.containsKey(id);
+  }
+
+  boolean hasHeadOfBacklog() {
+    return fromBacklog > 0;
+  }
+
+  int companyOf(Kind kind) {
+    return ranking.companyOf(kind);
+  }
+
+  Collection<Entry> entries() {
+    return waiting.values();
+  }
+
+  /** The entry after the given place, or the first. */
+  @Nullable Entry after(@Nullable Rank rank) {
+    Map.Entry<Rank, Entry> next = rank == null ? waiting.firstEntry() : waiting.higherEntry(rank);
+    return next == null ? null : next.getValue();
+  }
+
+  @Nullable Entry find(MessageReference node) {
+    Entry byId = node.getMessageId() == null ? null : known.get(node.getMessageId());
+    if (byId != null) {
+      return waiting.get(byId.rank) == byId ? byId : null;
+    }
+    return line.readsStore
+        ? null
+        : waiting.values().stream().filter(entry -> entry.node == node).findFirst().orElse(null);
+  }
+
+  /** Takes what was already leased for it. */
+  Entry add(MessageReference node, Kind kind, long charge, boolean cameFromBacklog) {
+    Entry entry =
+        new Entry(compact(node.getMessageId()), node, line.isStored(node), ranking.enter(kind));
+    entry.charge = charge;
+    entry.fromBacklog = cameFromBacklog;
+    fromBacklog += cameFromBacklog ? 1 : 0;
+    if (line.isQueue || entry.stored) {
+      known.putIfAbsent(entry.id, entry);
+    }
+    return enqueue(entry);
+  }
+
+  void addReturned(MessageReference node) {
+    Entry entry =
+        enqueue(new Entry(node.getMessageId(), node, line.isStored(node), ranking.enterFirst()));
+    if (entry.stored) {
+      known.put(entry.id, entry);
+    }
+  }
+
+  /**
+   * The place of a message that has left for the broker's own lists, giving it one if need be. Any
+   * thread may call.
+   */
+  Rank rankOf(MessageReference node) {
+    Entry entry = known.get(node.getMessageId());
+    if (entry == null) {
+      entry =
+          new Entry(
+              node.getMessageId(), node, line.isStored(node), ranking.enter(line.kindOf(node)));
+      if (line.isQueue || entry.stored) {
+        known.put(entry.id, entry);
+      }
+      if (!line.isQueue) {
+        ranking.leave(entry.rank);
+      }
+    }
+    return entry.rank;
+  }
+
+  /** The broker has it now. A queue's keeps its place, since it may wait again or come back. */
+  void handOver(Entry entry) {
+    dequeue(entry);
+    if (!line.isQueue || known.get(entry.id) != entry) {
+      ranking.leave(entry.rank);
+      entry.node = null;
+    }
+  }
+
+  void discard(Entry entry) {
+    dequeue(entry);
+    ranking.leave(entry.rank);
+    known.remove(entry.id, entry);
+    entry.release();
+  }
+
+  /** Any thread may call. It takes effect between two reads of the store, never during one. */
+  void acknowledged(MessageId id) {
+    if (known.containsKey(id)) {
+      acknowledged.add(id);
+    }
+  }
+
+  void forgetAcknowledged() {
+    for (MessageId id; (id = acknowledged.poll()) != null; ) {
+      Entry entry = known.remove(id);
+      if (entry != null && waiting.get(entry.rank) == entry) {
+        discard(entry);
+      } else if (entry != null) {
+        ranking.leave(entry.rank);
+      }
+    }
+  }
+
+  /** After the broker's cursor was rewound, and everything in flight has come back. */
+  void forgetHandedOver() {
+    known.values().removeIf(entry -> waiting.get(entry.rank) != entry);
+  }
+
+  /** Gives every message its place under a new policy, in the order of their arrival. */
+  void rankAgain() {
+    Set<Entry> all = new HashSet<>(waiting.values());
+    if (line.isQueue) {
+      all.addAll(known.values());
+    }
+    List<Entry> byArrival = new ArrayList<>(all);
+    byArrival.removeIf(entry -> entry.rank.isFirst());
+    byArrival.sort(Comparator.comparing(entry -> entry.rank, Rank.byArrival()));
+    List<Kind> kinds = new ArrayList<>(byArrival.size());
+    for (Entry entry : byArrival) {
+      boolean parked = entry.node == null;
+      MessageReference node = entry.load();
+      kinds.add(node == null ? new Kind(0, null, null, false, 0) : line.kindOf(node));
+      if (parked) {
+        entry.release();
+      }
+    }
+    // Nothing below can fail, so a store that cannot be read leaves the old order whole.
+    byArrival.forEach(entry -> ranking.leave(entry.rank));
+    for (int i = 0; i < byArrival.size(); i++) {
+      Entry entry = byArrival.get(i);
+      boolean waits = waiting.remove(entry.rank, entry);
+      entry.rank = ranking.enter(kinds.get(i));
+      if (waits) {
+        waiting.put(entry.rank, entry);
+      }
+    }
+  }
+
+  private Entry enqueue(Entry entry) {
+    waiting.put(entry.rank, entry);
+    size = waiting.size();
+    return entry;
+  }
+
+  private void dequeue(Entry entry) {
+    if (waiting.remove(entry.rank, entry)) {
+      size = waiting.size();
+      fromBacklog -= entry.fromBacklog ? 1 : 0;
+      if (entry.charge > 0) {
+        lease.give(entry.charge);
+      }
+    }
+  }
+
+  /**
+   * Each message from the store has its own copy of its producer's id, and of the text of both ids.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  private MessageId compact(@Nullable MessageId id) {
+    ProducerId producer = id == null ? null : id.getProducerId();
+    if (id == null || producer == null || !line.readsStore || id.getTextView() != null) {
+      return id == null ? new MessageId() : id;
+    }
+    if (producer != lastProducer && !producer.equals(lastProducer)) {
+      lastProducer = producer;
+    }
+    MessageId small = new MessageId(lastProducer, id.getProducerSequenceId());
+    small.setBrokerSequenceId(id.getBrokerSequenceId());
+    return small;
+  }
+}

@@ -1,0 +1,83 @@
+package sluice.agent.classic.adapter.order;
+
+import java.io.IOException;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.StoreQueueCursor;
+import org.apache.activemq.broker.region.cursors.VMPendingMessageCursor;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.Whereabouts;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.Sorter;
+import sluice.enforcement.order.Kind;
+
+/** What one queue or subscription is like, as far as sorting it goes. */
+final class Line {
+  private static final Kind EMPTY_REPLY = new Kind(0, null, null, false, 0);
+
+  final Sorter sorter;
+  final boolean isQueue;
+
+  /** Whether its cursor reads persistent messages from the store. */
+  final boolean readsStore;
+
+  /** Whether its cursor moves other messages to disk when memory is short. */
+  final boolean spools;
+
+  /** Whether the store shows a message to the cursor only after the cursor was told of it. */
+  final boolean storeWaitsForCursor;
+
+  private volatile Whereabouts last;
+
+  Line(Sorter sorter, ActiveMQDestination name, BrokerService broker, PendingMessageCursor cursor)
+      throws IOException {
+    this.sorter = sorter;
+    isQueue = name.isQueue();
+    readsStore =
+        cursor instanceof StoreQueueCursor
+            || cursor
+                instanceof org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
+    spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
+    storeWaitsForCursor = isQueue && isKahaDb(broker);
+    last = new Whereabouts(name);
+  }
+
+  static boolean isKahaDb(BrokerService broker) throws IOException {
+    return broker.getPersistenceAdapter().getClass().getName().contains(".kahadb.");
+  }
+
+  Kind kindOf(MessageReference node) {
+    if (node == QueueMessageReference.NULL_MESSAGE) {
+      return EMPTY_REPLY;
+    }
+    try {
+      Message message = node.getMessage();
+      Whereabouts where =
+          last.orThoseOf(
+              message, ((Destination) node.getRegionDestination()).getActiveMQDestination());
+      last = where;
+      MessageFields fields = new MessageFields();
+      fields.lookAt(message);
+      return sorter.kindOf(where.address, fields, message.getGroupID());
+    } catch (RuntimeException | Error fault) {
+      Log.fault("sorting a message", fault);
+      return new Kind(sorter.spread().usual, null, node.getGroupID(), false, 0);
+    }
+  }
+
+  boolean isStored(MessageReference node) {
+    return readsStore && node != QueueMessageReference.NULL_MESSAGE && node.isPersistent();
+  }
+
+  /** Tells a message from the others in the line, also after a stay on disk. */
+  static long numberOf(MessageReference node) {
+    MessageId id = node.getMessageId();
+    return id.getBrokerSequenceId() * 31 + id.getProducerSequenceId();
+  }
+}

@@ -1,0 +1,171 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.PendingList;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.Whereabouts;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Sorter;
+import sluice.policy.match.Address;
+import sluice.policy.resolve.Spread;
+
+/**
+ * Sorts a queue from the moment that the policy tells its messages apart. Other queues keep the
+ * broker's own cursor and page.
+ */
+public final class QueueOrderHooks {
+  private static final Field CURSOR_LOCK = Members.field(Queue.class, "messagesLock");
+  private static final Field DISPATCH_LOCK =
+      Members.field(Queue.class, "pagedInPendingDispatchLock");
+  private static final Field PAGE_AND_REDELIVERIES =
+      Members.field(Queue.class, "dispatchPendingList");
+  private static final Field PAGE =
+      Members.field(QueueDispatchPendingList.class, "pagedInPendingDispatch");
+  private static final SideTable<Queue, Sorter> SORTERS = new SideTable<>(gone -> {});
+
+  private QueueOrderHooks() {}
+
+  /** Notes that the queue has a message that was sent to another destination. */
+  public static void meet(Queue queue, Address address) {
+    sorterOf(queue).meet(address);
+  }
+
+  public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
+    try {
+      PendingMessageCursor cursor = queue.getMessages();
+      if (cursor instanceof SortedCursor) {
+        Spread spread = ((SortedCursor) cursor).sorter().spread();
+        if (!((SortedCursor) cursor).isSortedFor(spread)) {
+          sort(queue, spread);
+        }
+      } else if (Internals.ENFORCER.snapshot().sorts && sorterOf(queue).spread().needsSorting()) {
+        sort(queue, sorterOf(queue).spread());
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+  }
+
+  /** How many the queue will page in, at most. */
+  public static int available(
+      PendingMessageCursor cursor,
+      Queue queue,
+      boolean force,
+      boolean processExpired,
+      int pageSize) {
+    SortedPage page = force || !(cursor instanceof SortedCursor) ? null : pageOf(queue);
+    return page == null ? cursor.size() : ((SortedCursor) cursor).dueFor(page, pageSize);
+  }
+
+  /**
+   * A full page does not stop a sorted queue from paging in; {@link #available} has decided that.
+   */
+  public static int pageFill(QueueDispatchPendingList list, Queue queue) {
+    return isSorted(queue) ? list.size() - requireNonNull(pageOf(queue)).size() : list.size();
+  }
+
+  /** A prioritized queue merges what it paged in with its page before it dispatches. */
+  public static boolean mergesFirst(Queue queue, Queue self) {
+    return queue.isPrioritizedMessages() || isSorted(queue);
+  }
+
+  /** The hook for 5.x. */
+  public static void dropping(Queue queue, QueueMessageReference message) {
+    PendingMessageCursor cursor = queue.getMessages();
+    if (cursor instanceof SortedCursor && !message.isDropped()) {
+      ((SortedCursor) cursor).front.acknowledged(message.getMessageId());
+    }
+  }
+
+  public static void dropping(
+      Queue queue, ConnectionContext context, QueueMessageReference message) {
+    dropping(queue, message);
+  }
+
+  private static boolean isSorted(Queue queue) {
+    return queue.getMessages() instanceof SortedCursor && pageOf(queue) != null;
+  }
+
+  private static @Nullable SortedPage pageOf(Queue queue) {
+    Object page = Members.read(PAGE, Members.read(PAGE_AND_REDELIVERIES, queue));
+    return page instanceof SortedPage ? (SortedPage) page : null;
+  }
+
+  private static Sorter sorterOf(Queue queue) {
+    Sorter known = SORTERS.get(queue);
+    return known != null
+        ? known
+        : SORTERS.put(
+            queue,
+            null,
+            Internals.ENFORCER.sorter(
+                new Whereabouts(queue.getActiveMQDestination()).address,
+                queue.isPrioritizedMessages()));
+  }
+
+  /**
+   * Takes the queue's locks in the queue's own order. A thread that came back in while it holds one
+   * leaves this to the next.
+   */
+  private static void sort(Queue queue, Spread spread) throws IOException {
+    ReentrantReadWriteLock dispatchLock =
+        (ReentrantReadWriteLock) Members.read(DISPATCH_LOCK, queue);
+    ReentrantReadWriteLock cursorLock = (ReentrantReadWriteLock) Members.read(CURSOR_LOCK, queue);
+    if (isHeld(dispatchLock)
+        || isHeld(cursorLock)
+        || !(queue.getMessages() instanceof AbstractPendingMessageCursor)) {
+      return;
+    }
+    dispatchLock.writeLock().lock();
+    try {
+      cursorLock.writeLock().lock();
+      try {
+        SortedCursor cursor =
+            queue.getMessages() instanceof SortedCursor
+                ? (SortedCursor) queue.getMessages()
+                : install(queue);
+        if (!cursor.isSortedFor(spread)) {
+          cursor.sortFor(spread);
+        }
+      } finally {
+        cursorLock.writeLock().unlock();
+        Optional.ofNullable(pageOf(queue)).ifPresent(SortedPage::sortAgain);
+      }
+    } finally {
+      dispatchLock.writeLock().unlock();
+    }
+  }
+
+  private static SortedCursor install(Queue queue) throws IOException {
+    AbstractPendingMessageCursor own = (AbstractPendingMessageCursor) queue.getMessages();
+    BrokerService broker = (BrokerService) Members.read(queue, "brokerService");
+    SortedCursor cursor =
+        new SortedCursor(
+            new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own), own);
+    Object list = Members.read(PAGE_AND_REDELIVERIES, queue);
+    SortedPage page = new SortedPage(cursor.front);
+    page.addAll((PendingList) Members.read(PAGE, list));
+    Members.write(PAGE, list, page);
+    queue.setMessages(cursor);
+    return cursor;
+  }
+
+  private static boolean isHeld(ReentrantReadWriteLock lock) {
+    return lock.isWriteLockedByCurrentThread() || lock.getReadHoldCount() > 0;
+  }
+}

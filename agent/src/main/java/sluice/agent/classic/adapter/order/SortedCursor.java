@@ -1,0 +1,483 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.activemq.ActiveMQMessageAudit;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.usage.MemoryUsage;
+import org.apache.activemq.usage.SystemUsage;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.Overflow;
+import sluice.enforcement.Sorter;
+import sluice.enforcement.order.Backlog;
+import sluice.enforcement.order.Kind;
+import sluice.enforcement.order.Rank;
+import sluice.enforcement.order.Room;
+import sluice.policy.model.Importance;
+import sluice.policy.resolve.Spread;
+
+/**
+ * Stands in for the broker's cursor, which stays behind it as the backlog: first in, first out, on
+ * disk if need be.
+ *
+ * <p>A message that could overtake goes around the backlog, into the sorted front, if there is room
+ * and it passes none of its own kind. The backlog's head joins the front to be compared. The store
+ * is written as ever; when the backlog reads from it, what the front has is skipped. Since the
+ * broker reaches every waiting message through this cursor, its counts, browsers, purges and expiry
+ * see them all.
+ */
+final class SortedCursor extends ForwardingCursor {
+  private static final int HEAD_MESSAGES = 32;
+  private static final int HEAD_BYTES = 256 * 1024;
+  private static final int TIGHT_MEMORY_PERCENT = 90;
+  private static final long SURVEY_NANOS = SECONDS.toNanos(10);
+
+  /** The cursor whose backlog is reading the store on this thread. */
+  private static final ThreadLocal<@Nullable SortedCursor> READING = new ThreadLocal<>();
+
+  final Front front;
+  private final Line line;
+  private final Room.Lease lease = Internals.ENFORCER.lease();
+  private final Backlog kinds = new Backlog(lease);
+  private volatile @Nullable Spread sortedFor;
+  private int skipped;
+  private boolean holdsRecovered;
+
+  // The broker's iteration.
+  private @Nullable Rank passed;
+  private @Nullable Entry current;
+  private boolean loadedOne;
+
+  SortedCursor(Line line, AbstractPendingMessageCursor backlog) {
+    super(backlog);
+    this.line = line;
+    this.front = new Front(line, lease);
+  }
+
+  /** Whether a message that the store offers is one that a front already has. */
+  static boolean skips(Message message) {
+    SortedCursor cursor = READING.get();
+    boolean known = cursor != null && cursor.front.knows(message.getMessageId());
+    if (known) {
+      requireNonNull(cursor).skipped++;
+    }
+    return known;
+  }
+
+  Sorter sorter() {
+    return line.sorter;
+  }
+
+  boolean isSortedFor(Spread spread) {
+    return sortedFor == spread;
+  }
+
+  /**
+   * Brings the order up to the policy, and reads ahead in the backlog as far as there is room,
+   * since nothing is known of what it holds.
+   */
+  synchronized void sortFor(Spread spread) {
+    sortedFor = spread;
+    kinds.holdsUnknown();
+    front.forgetAcknowledged();
+    front.rankAgain();
+    long deadline = System.nanoTime() + SURVEY_NANOS;
+    while (spread.needsSorting() && pull(true) && System.nanoTime() - deadline < 0) {}
+    noteIfEmpty();
+  }
+
+  /**
+   * How many to page in although the queue's page is full, or memory is short: those that belong
+   * ahead of some on it.
+   */
+  synchronized int dueFor(SortedPage page, int pageSize) {
+    Entry best = front.after(null);
+    boolean tight = isMemoryTight();
+    if (page.size() < pageSize && (!tight || best == null || best.node != null)) {
+      return size();
+    }
+    int ahead = best == null ? pageSize : page.countAhead(best.rank, pageSize);
+    int room = tight || page.size() >= pageSize * Importance.LEVELS ? 1 - ahead : pageSize - ahead;
+    int due = 0;
+    for (Entry entry = best;
+        entry != null && due < room && (page.size() < pageSize || page.hasBehind(entry.rank));
+        entry = front.after(entry.rank)) {
+      due++;
+    }
+    return due;
+  }
+
+  @Override
+  public synchronized boolean tryAddMessageLast(MessageReference node, long maxWait)
+      throws Exception {
+    front.forgetAcknowledged();
+    noteIfEmpty();
+    Kind kind = line.kindOf(node);
+    if (sortedFor != null && kinds.mayGoAround(kind) && goesAround(node, kind)) {
+      return true;
+    }
+    boolean added = backlog.tryAddMessageLast(node, maxWait);
+    if (added && node != QueueMessageReference.NULL_MESSAGE) {
+      kinds.added(kind, Line.numberOf(node));
+    }
+    return added;
+  }
+
+  /** A queue only counts by this. A durable subscription gives back what its consumer left. */
+  @Override
+  public synchronized void addMessageFirst(MessageReference node) throws Exception {
+    if (line.isQueue) {
+      backlog.addMessageFirst(node);
+    } else {
+      node.incrementReferenceCount();
+      front.addReturned(node);
+    }
+  }
+
+  @Override
+  public synchronized void addRecoveredMessage(MessageReference node) throws Exception {
+    holdsRecovered = true;
+    backlog.addRecoveredMessage(node);
+    kinds.added(line.kindOf(node), Line.numberOf(node));
+  }
+
+  /** What a retroactive consumer was given may be persistent without being in the store. */
+  synchronized void mayHoldRecovered() {
+    holdsRecovered = true;
+  }
+
+  @Override
+  public synchronized void reset() {
+    front.forgetAcknowledged();
+    passed = null;
+    current = null;
+    loadedOne = false;
+  }
+
+  @Override
+  public synchronized boolean hasNext() {
+    return peek() != null;
+  }
+
+  @Override
+  public synchronized @Nullable MessageReference next() {
+    current = peek();
+    MessageReference node = current == null ? null : current.node;
+    if (node != null) {
+      node.incrementReferenceCount();
+    }
+    return node;
+  }
+
+  @Override
+  public synchronized void remove() {
+    Entry entry = current;
+    current = null;
+    if (entry != null && entry.node != null) {
+      entry.node.decrementReferenceCount();
+      front.handOver(entry);
+    }
+  }
+
+  @Override
+  public synchronized void release() {
+    current = null;
+  }
+
+  @Override
+  public synchronized void remove(MessageReference node) {
+    Entry entry = front.find(node);
+    if (entry != null) {
+      front.discard(entry);
+    } else {
+      backlog.remove(node);
+    }
+  }
+
+  @Override
+  public synchronized List<MessageReference> remove(
+      ConnectionContext context, Destination destination) throws Exception {
+    discardIf(entry -> entry.stored && entry.region == destination);
+    return backlog.remove(context, destination);
+  }
+
+  /**
+   * The broker picks from these what to discard at a pending-message limit, so the least important
+   * come first.
+   */
+  @Override
+  @SuppressWarnings({"JdkObsolete", "NonApiType"}) // The broker's signature.
+  public synchronized LinkedList<MessageReference> pageInList(int most) {
+    pullHead();
+    int lowest = front.entries().stream().mapToInt(entry -> entry.rank.level).min().orElse(0);
+    LinkedList<MessageReference> candidates = new LinkedList<>();
+    for (Entry entry : front.entries()) {
+      if (entry.rank.level == lowest && entry.node != null && candidates.size() < most) {
+        entry.node.incrementReferenceCount();
+        candidates.add(entry.node);
+      }
+    }
+    if (candidates.size() < most) {
+      candidates.addAll(backlog.pageInList(most - candidates.size()));
+    }
+    return candidates;
+  }
+
+  @Override
+  public int size() {
+    return front.size() + backlog.size();
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return front.size() == 0 && backlog.isEmpty();
+  }
+
+  @Override
+  public synchronized boolean isEmpty(Destination destination) {
+    return backlog.isEmpty(destination)
+        && front.entries().stream().noneMatch(entry -> entry.region == destination);
+  }
+
+  @Override
+  public boolean hasMessagesBufferedToDeliver() {
+    return front.size() > 0 || backlog.hasMessagesBufferedToDeliver();
+  }
+
+  /**
+   * The backlog's figure comes from the store, and so includes the stored messages of the front.
+   */
+  @Override
+  public synchronized long messageSize() {
+    return backlog.messageSize()
+        + front.entries().stream()
+            .mapToLong(entry -> entry.stored || entry.node == null ? 0 : entry.node.getSize())
+            .sum();
+  }
+
+  /**
+   * While this is true a queue stores beside its dispatch, and what is not stored yet cannot be
+   * parked.
+   */
+  @Override
+  public boolean isCacheEnabled() {
+    return backlog.isCacheEnabled() && backlog.hasSpace();
+  }
+
+  /** The backlog starts over in the store, and will bring the stored messages again. */
+  @Override
+  public synchronized void gc() {
+    discardIf(entry -> entry.stored);
+    sortedFor = null;
+    backlog.gc();
+  }
+
+  @Override
+  public synchronized void rebase() {
+    SortedCursor outer = startReading();
+    try {
+      backlog.rebase();
+      backlog.release();
+    } finally {
+      READING.set(outer);
+    }
+  }
+
+  @Override
+  public synchronized void stop() throws Exception {
+    forget(entry -> entry.stored || line.isQueue);
+    backlog.stop();
+  }
+
+  @Override
+  public synchronized void clear() {
+    forget(entry -> true);
+    backlog.clear();
+  }
+
+  @Override
+  public synchronized void destroy() throws Exception {
+    forget(entry -> true);
+    backlog.destroy();
+  }
+
+  private boolean goesAround(MessageReference node, Kind kind) {
+    boolean stored = line.isStored(node);
+    if (!backlog.isStarted() && line.readsStore) {
+      return false;
+    }
+    Room.Claim claim = Room.claimOf(kind, front.companyOf(kind), line.sorter.spread().usual);
+    // Subscriptions share a message in memory, and only one of them could see it expire.
+    boolean wantsParking =
+        stored && (!backlog.hasSpace() || (!line.isQueue && node.getExpiration() != 0));
+    boolean parks = wantsParking && Entry.hasReachedStore(node);
+    boolean pinsMemory = stored ? wantsParking && !parks : line.spools;
+    long charge = Entry.BYTES + (pinsMemory ? node.getSize() : 0);
+    if ((pinsMemory && (claim == Room.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
+        || !lease.take(charge, claim)) {
+      Overflow.note(claim);
+      return false;
+    }
+    if ((line.isQueue || stored)
+        && (front.knows(node.getMessageId()) || (stored && backlogMayHave(node)))) {
+      lease.give(charge);
+      return false;
+    }
+    node.incrementReferenceCount();
+    Entry entry = front.add(node, kind, charge, false);
+    if (parks) {
+      entry.release();
+    }
+    return true;
+  }
+
+  /**
+   * The backlog can come upon a message in the store before it is told of it. Its audit then has
+   * the id; otherwise it gets it now.
+   */
+  private boolean backlogMayHave(MessageReference node) {
+    ActiveMQMessageAudit audit = backlog.isEnableAudit() ? backlog.getMessageAudit() : null;
+    return audit != null
+        ? audit.isDuplicate(node.getMessageId())
+        : !backlog.isCacheEnabled()
+            && !(line.storeWaitsForCursor && !node.getMessage().isRecievedByDFBridge());
+  }
+
+  /** The entry that the iteration comes to next, with its body. */
+  private @Nullable Entry peek() {
+    if (current != null) {
+      passed = current.rank;
+      if (current.borrowed) {
+        current.release();
+      }
+      current = null;
+    }
+    while (true) {
+      pullHead();
+      Entry entry = front.after(passed);
+      if (entry == null || entry.node != null) {
+        return entry;
+      }
+      if (loadedOne && isMemoryTight()) {
+        return null; // The broker tries again when memory falls.
+      }
+      if (entry.load() != null) {
+        loadedOne = true;
+        return entry;
+      }
+      front.discard(entry);
+    }
+  }
+
+  private void pullHead() {
+    if (!front.hasHeadOfBacklog()) {
+      pull(false);
+    }
+  }
+
+  /**
+   * Moves a few messages from the backlog to the front. False if there were none, or a survey has
+   * no room left.
+   */
+  private boolean pull(boolean surveying) {
+    SortedCursor outer = startReading();
+    try {
+      int skippedBefore;
+      do {
+        skippedBefore = skipped;
+        if (!backlog.isEmpty() && pullBatch(surveying)) {
+          return true;
+        }
+      } while (skipped
+          != skippedBefore); // A whole read of the store can be messages that went around.
+      return false;
+    } finally {
+      READING.set(outer);
+    }
+  }
+
+  private boolean pullBatch(boolean surveying) {
+    int pulled = 0;
+    try {
+      backlog.reset();
+      for (long bytes = 0;
+          pulled < HEAD_MESSAGES && bytes < HEAD_BYTES && backlog.hasNext();
+          pulled++) {
+        MessageReference node = backlog.next();
+        if (node == null) {
+          break;
+        }
+        boolean parks =
+            surveying && line.isStored(node) && !holdsRecovered && Entry.hasReachedStore(node);
+        long charge = !surveying ? 0 : Entry.BYTES + (parks || !line.spools ? 0 : node.getSize());
+        if (surveying && !lease.take(charge, Room.Claim.BULK)) {
+          node.decrementReferenceCount();
+          break;
+        }
+        Kind kind = line.kindOf(node);
+        backlog.remove();
+        Entry entry = front.add(node, kind, charge, true);
+        if (node != QueueMessageReference.NULL_MESSAGE) {
+          bytes += node.getSize();
+          kinds.removed(kind, Line.numberOf(node));
+        }
+        if (parks) {
+          entry.release();
+        }
+      }
+    } finally {
+      backlog.release();
+    }
+    return pulled > 0;
+  }
+
+  private @Nullable SortedCursor startReading() {
+    SortedCursor outer = READING.get();
+    READING.set(this);
+    return outer;
+  }
+
+  private void noteIfEmpty() {
+    if (backlog.isEmpty()) {
+      kinds.emptied();
+    }
+  }
+
+  private boolean isMemoryTight() {
+    SystemUsage usage = backlog.getSystemUsage();
+    MemoryUsage own = usage == null ? null : usage.getMemoryUsage();
+    return own != null
+        && (own.getPercentUsage() >= TIGHT_MEMORY_PERCENT
+            || (own.getParent() != null
+                && own.getParent().getPercentUsage() >= TIGHT_MEMORY_PERCENT));
+  }
+
+  private void forget(Predicate<Entry> which) {
+    discardIf(which);
+    front.forgetHandedOver();
+    kinds.emptied();
+    sortedFor = null;
+  }
+
+  private void discardIf(Predicate<Entry> which) {
+    for (Entry entry : new ArrayList<>(front.entries())) {
+      if (which.test(entry)) {
+        front.discard(entry);
+        if (entry.stored) {
+          backlog.rollback(entry.id);
+        }
+      }
+    }
+  }
+}

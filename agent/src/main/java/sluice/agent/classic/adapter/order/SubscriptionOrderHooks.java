@@ -1,0 +1,258 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.util.List;
+import org.apache.activemq.advisory.AdvisorySupport;
+import org.apache.activemq.broker.Broker;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.Topic;
+import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.MessageAck;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.store.TopicMessageStore;
+import org.apache.activemq.transaction.Synchronization;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Clients;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.Whereabouts;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.Sorter;
+import sluice.policy.match.Client;
+import sluice.policy.model.Snapshot;
+import sluice.policy.resolve.Spread;
+
+/** Sorts a topic subscription from the moment that the policy tells its messages apart. */
+public final class SubscriptionOrderHooks {
+  private static final Field TOPIC_LOCK =
+      Members.field(TopicSubscription.class, "matchedListMutex");
+  private static final Field DURABLE_LOCK =
+      Members.field(PrefetchSubscription.class, "pendingLock");
+  private static final Field DURABLE_CURSOR = Members.field(PrefetchSubscription.class, "pending");
+  private static final SideTable<AbstractSubscription, Known> KNOWN = new SideTable<>(gone -> {});
+
+  private SubscriptionOrderHooks() {}
+
+  public static void adding(TopicSubscription subscription, MessageReference node) {
+    keepSorted(subscription, subscription.getMatched());
+  }
+
+  public static void dispatching(DurableTopicSubscription subscription) {
+    if (subscription.isActive()) {
+      keepSorted(subscription, subscription.getPending());
+    }
+  }
+
+  /** A stored message is forgotten only once the store can no longer offer it. */
+  public static void acknowledge(
+      TopicMessageStore store,
+      ConnectionContext storeContext,
+      String clientId,
+      String name,
+      MessageId id,
+      MessageAck storeAck,
+      Topic topic,
+      ConnectionContext context,
+      Subscription subscription,
+      MessageAck ack,
+      MessageReference node)
+      throws IOException {
+    store.acknowledge(storeContext, clientId, name, id, storeAck);
+    PendingMessageCursor cursor =
+        subscription instanceof DurableTopicSubscription
+            ? ((DurableTopicSubscription) subscription).getPending()
+            : null;
+    if (!(cursor instanceof SortedCursor)) {
+      return;
+    }
+    Front front = ((SortedCursor) cursor).front;
+    if (ack.isInTransaction() && context.isInTransaction()) {
+      context
+          .getTransaction()
+          .addSynchronization(
+              new Synchronization() {
+                @Override
+                public void afterCommit() {
+                  front.acknowledged(id);
+                }
+              });
+    } else {
+      front.acknowledged(id);
+    }
+  }
+
+  private static void keepSorted(AbstractSubscription subscription, PendingMessageCursor cursor) {
+    boolean sorted = cursor instanceof SortedCursor;
+    if (!sorted && !Internals.ENFORCER.snapshot().sorts) {
+      return;
+    }
+    try {
+      Sorter sorter = sorterOf(subscription);
+      Spread spread = sorter == null ? null : sorter.spread();
+      if (sorter != null
+          && spread != null
+          && (sorted
+              ? !((SortedCursor) cursor).isSortedFor(spread)
+              : spread.needsSorting() && tellsApart(subscription))) {
+        Object lock =
+            Members.read(
+                subscription instanceof TopicSubscription ? TOPIC_LOCK : DURABLE_LOCK,
+                subscription);
+        if (!Thread.holdsLock(lock)) {
+          synchronized (lock) {
+            sort(subscription, sorter, spread);
+          }
+        }
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a subscription", fault);
+    }
+  }
+
+  /**
+   * A durable subscription's topics wait side by side as it is, so one line for all is worth it
+   * only if one of them needs sorting.
+   */
+  private static boolean tellsApart(AbstractSubscription subscription) {
+    Known known = requireNonNull(KNOWN.get(subscription));
+    if (!(subscription instanceof DurableTopicSubscription)
+        || !isWildcard(subscription.getActiveMQDestination())) {
+      return true;
+    }
+    List<Destination> topics = subscription.getDestinations();
+    Snapshot snapshot = Internals.ENFORCER.snapshot();
+    if (known.uniformUnder == snapshot && known.uniformTopics == topics.size()) {
+      return false;
+    }
+    int count = topics.size();
+    for (Destination topic : topics) {
+      Sorter alone =
+          Internals.ENFORCER.sorter(new Whereabouts(topic.getActiveMQDestination()).address, false);
+      alone.serve(known.client);
+      if (alone.spread().needsSorting()) {
+        return true;
+      }
+    }
+    known.uniformTopics = count;
+    known.uniformUnder = snapshot;
+    return false;
+  }
+
+  private static void sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
+      throws IOException {
+    boolean durable = subscription instanceof DurableTopicSubscription;
+    PendingMessageCursor own =
+        durable
+            ? ((DurableTopicSubscription) subscription).getPending()
+            : ((TopicSubscription) subscription).getMatched();
+    SortedCursor cursor;
+    if (own instanceof SortedCursor) {
+      cursor = (SortedCursor) own;
+    } else {
+      cursor =
+          new SortedCursor(
+              new Line(sorter, subscription.getActiveMQDestination(), brokerOf(subscription), own),
+              (AbstractPendingMessageCursor) own);
+      if (durable) {
+        synchronized (Members.read(subscription, "dispatchLock")) {
+          ((List<?>) Members.read(subscription, "dispatched"))
+              .forEach(node -> cursor.front.rankOf((MessageReference) node));
+        }
+        if (subscription.getConsumerInfo().isRetroactive()
+            || subscription.getDestinations().stream().anyMatch(Destination::isAlwaysRetroactive)) {
+          cursor.mayHoldRecovered();
+        }
+        Members.write(DURABLE_CURSOR, subscription, cursor);
+      } else {
+        ((TopicSubscription) subscription).setMatched(cursor);
+      }
+    }
+    if (!cursor.isSortedFor(spread)) {
+      cursor.sortFor(spread);
+    }
+  }
+
+  /** Null for a subscription that must stay in order. */
+  @SuppressWarnings(
+      "ReferenceEquality") // A durable subscription's next consumer brings a new info.
+  private static @Nullable Sorter sorterOf(AbstractSubscription subscription) throws IOException {
+    Known known = KNOWN.get(subscription);
+    ConsumerInfo info = subscription.getConsumerInfo();
+    if (known == null || known.info != info) {
+      Sorter sorter = known != null ? known.sorter : newSorter(subscription);
+      Client client = Clients.of(subscription.getContext(), info.getConsumerId().getParentId());
+      if (sorter != null) {
+        sorter.serve(client);
+      }
+      known = KNOWN.put(subscription, known, new Known(info, client, sorter));
+    }
+    return known.sorter;
+  }
+
+  private static @Nullable Sorter newSorter(AbstractSubscription subscription) throws IOException {
+    ActiveMQDestination name = subscription.getActiveMQDestination();
+    if (AdvisorySupport.isAdvisoryTopic(name)
+        || (subscription instanceof DurableTopicSubscription
+            && !acknowledgesOneByOne(brokerOf(subscription)))) {
+      return null;
+    }
+    boolean prioritized =
+        subscription.getDestinations().stream().anyMatch(Destination::isPrioritizedMessages);
+    return Internals.ENFORCER.sorter(
+        isWildcard(name) ? null : new Whereabouts(name).address, prioritized);
+  }
+
+  /**
+   * The JDBC store keeps only a subscriber's last acknowledgement, so one out of order would lose
+   * those before it.
+   */
+  private static boolean acknowledgesOneByOne(BrokerService broker) throws IOException {
+    Object store = broker.getPersistenceAdapter();
+    return store instanceof org.apache.activemq.store.memory.MemoryPersistenceAdapter
+        || (Line.isKahaDb(broker) && !storesTopicsBesideDispatch(store));
+  }
+
+  private static boolean storesTopicsBesideDispatch(Object store) {
+    return store.getClass().getSimpleName().equals("KahaDBPersistenceAdapter")
+        && Boolean.TRUE.equals(
+            Members.call(
+                Members.method(store.getClass(), "isConcurrentStoreAndDispatchTopics"), store));
+  }
+
+  private static BrokerService brokerOf(AbstractSubscription subscription) {
+    return ((Broker) Members.read(subscription, "broker")).getBrokerService();
+  }
+
+  private static boolean isWildcard(ActiveMQDestination name) {
+    return name.isPattern() || name.isComposite();
+  }
+
+  private static final class Known {
+    final ConsumerInfo info;
+    final Client client;
+    final @Nullable Sorter sorter;
+    volatile @Nullable Snapshot uniformUnder;
+    volatile int uniformTopics;
+
+    Known(ConsumerInfo info, Client client, @Nullable Sorter sorter) {
+      this.info = info;
+      this.client = client;
+      this.sorter = sorter;
+    }
+  }
+}

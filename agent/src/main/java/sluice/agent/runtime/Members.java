@@ -1,0 +1,100 @@
+package sluice.agent.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reaches members of a host's classes that are not public. A missing one means a version that
+ * Sluice does not know.
+ */
+public final class Members {
+  private Members() {}
+
+  /** A field of the class or of a superclass. */
+  public static Field field(Class<?> type, String name) {
+    for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+      for (Field field : owner.getDeclaredFields()) {
+        if (field.getName().equals(name)) {
+          field.setAccessible(true);
+          return field;
+        }
+      }
+    }
+    throw unsupported(type, name);
+  }
+
+  /** The only method of that name in the class, or else in a superclass. */
+  public static Method method(Class<?> type, String name) {
+    for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+      for (Method method : owner.getDeclaredMethods()) {
+        if (method.getName().equals(name) && !method.isBridge()) {
+          method.setAccessible(true);
+          return method;
+        }
+      }
+    }
+    throw unsupported(type, name);
+  }
+
+  public static @Nullable Object readOrNull(Field field, Object owner) {
+    try {
+      return field.get(owner);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(field.toString(), e);
+    }
+  }
+
+  public static Object read(Field field, Object owner) {
+    return requireNonNull(readOrNull(field, owner));
+  }
+
+  /** Follows a path of fields. For what is seldom needed, since it looks each one up. */
+  public static Object read(Object owner, String... path) {
+    Object value = owner;
+    for (String name : path) {
+      value = read(field(value.getClass(), name), value);
+    }
+    return value;
+  }
+
+  public static void write(Field field, Object owner, Object value) {
+    try {
+      field.set(owner, value);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(field.toString(), e);
+    }
+  }
+
+  /** Adds one to a counter, whichever type it has in this version. */
+  public static void increment(Object owner, String name) {
+    Field field = field(owner.getClass(), name);
+    Object value = read(field, owner);
+    if (value instanceof AtomicInteger) {
+      ((AtomicInteger) value).incrementAndGet();
+    } else if (value instanceof Integer) {
+      write(field, owner, (Integer) value + 1);
+    } else {
+      write(field, owner, (Long) value + 1);
+    }
+  }
+
+  public static @Nullable Object call(Method method, Object owner, Object... arguments) {
+    try {
+      return method.invoke(owner, arguments);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(method.toString(), e);
+    } catch (InvocationTargetException e) {
+      throw new IllegalStateException(e.getCause());
+    }
+  }
+
+  private static LinkageError unsupported(Class<?> type, String name) {
+    return new LinkageError(
+        "this broker version is not supported: " + type.getSimpleName() + " has no " + name);
+  }
+}

@@ -1,0 +1,115 @@
+package sluice.enforcement.order;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which kinds of message wait in the provider's own first-in, first-out backlog, perhaps on disk. A
+ * message may go around that only if it would pass none of its own level and tenant, and none of
+ * its group. Its lock is innermost.
+ *
+ * <p>For each kind only the last message is remembered. If that one never comes out, the kind
+ * counts as present until the backlog is empty, which is the safe error.
+ */
+public final class Backlog {
+  /** Roughly the heap that one remembered kind takes. */
+  private static final int MARK_BYTES = 96;
+
+  private static final long FNV_PRIME = 0x100000001b3L;
+  private static final long GROUPS = -1;
+
+  private final Map<Long, Long> lastByKind = new HashMap<>();
+  private final Room.Lease lease;
+  private long leased;
+  private boolean holdsUnknown;
+
+  public Backlog(Room.Lease lease) {
+    this.lease = lease;
+  }
+
+  public synchronized boolean mayGoAround(Kind kind) {
+    return kind.canOvertake
+        && (kind.isPlain() || !holdsUnknown)
+        && !holds(kind.level, kind.tenant, kind.backlog)
+        && !(kind.group != null && holdsGroup(kind));
+  }
+
+  /** Takes a number that tells the message from the others here. */
+  public synchronized void added(Kind kind, long message) {
+    // One that only follows its group has lost its standing, and need not hold up its level.
+    if (kind.canOvertake && !(kind.group != null && kind.tenant == null && holdsGroup(kind))) {
+      mark(kind.level, kind.tenant, kind.backlog, message);
+    }
+    if (kind.group != null) {
+      mark(GROUPS, kind.group, kind.backlog, message);
+    }
+  }
+
+  public synchronized void removed(Kind kind, long message) {
+    if (!lastByKind.isEmpty()) {
+      unmark(kind.level, kind.tenant, kind.backlog, message);
+      unmark(GROUPS, kind.group, kind.backlog, message);
+    }
+  }
+
+  public synchronized void emptied() {
+    holdsUnknown = false;
+    if (!lastByKind.isEmpty()) {
+      lastByKind.clear();
+      release(leased);
+    }
+  }
+
+  /**
+   * It holds messages that were not seen going in. Until it is empty, only plain ones go around.
+   */
+  public synchronized void holdsUnknown() {
+    holdsUnknown = true;
+  }
+
+  /** A group is in order across the provider's backlogs as far as the provider keeps it so. */
+  private boolean holdsGroup(Kind kind) {
+    return holds(GROUPS, kind.group, 0) || holds(GROUPS, kind.group, 1);
+  }
+
+  private boolean holds(long level, @Nullable String name, int backlog) {
+    return !lastByKind.isEmpty()
+        && (lastByKind.containsKey(key(level, name, backlog))
+            || lastByKind.containsKey(key(level, null, backlog)));
+  }
+
+  /** Without room for another name, the mark stands for all names. */
+  private void mark(long level, @Nullable String name, int backlog, long message) {
+    long key = key(level, name, backlog);
+    if (name != null && !lastByKind.containsKey(key)) {
+      if (lease.take(MARK_BYTES, Room.Claim.BULK)) {
+        leased += MARK_BYTES;
+      } else {
+        key = key(level, null, backlog);
+      }
+    }
+    lastByKind.put(key, message);
+  }
+
+  private void unmark(long level, @Nullable String name, int backlog, long message) {
+    if (name != null && lastByKind.remove(key(level, name, backlog), message)) {
+      release(MARK_BYTES);
+    }
+    lastByKind.remove(key(level, null, backlog), message);
+  }
+
+  private void release(long bytes) {
+    leased -= bytes;
+    lease.give(bytes);
+  }
+
+  /** Two kinds with one key count as one, which again is the safe error. */
+  private static long key(long level, @Nullable String name, int backlog) {
+    long key = (level * 2 + backlog) * FNV_PRIME;
+    for (int i = 0; name != null && i <= name.length(); i++) {
+      key = (key ^ (i == name.length() ? 1 << Character.SIZE : name.charAt(i))) * FNV_PRIME;
+    }
+    return key;
+  }
+}

@@ -1,0 +1,41 @@
+package sluice.enforcement.order;
+
+import org.jspecify.annotations.Nullable;
+
+/** All that decides where in a line one message belongs. Immutable. */
+public final class Kind {
+  /**
+   * Its standing, from 0 to 9: its importance, or near that if the provider's own priorities count
+   * too.
+   */
+  public final int level;
+
+  /** Its value of the {@code fair} property; null if the line is not fair. */
+  public final @Nullable String tenant;
+
+  final @Nullable String group;
+
+  /** Whether anything in this line could belong behind it. */
+  public final boolean canOvertake;
+
+  /** Tells apart the provider's backlogs, which keep no order between them. */
+  final int backlog;
+
+  public Kind(
+      int level,
+      @Nullable String tenant,
+      @Nullable String group,
+      boolean canOvertake,
+      int backlog) {
+    this.level = level;
+    this.tenant = tenant;
+    this.group = group;
+    this.canOvertake = canOvertake;
+    this.backlog = backlog;
+  }
+
+  /** Whether its place follows from its level alone, so that nothing need be remembered for it. */
+  public boolean isPlain() {
+    return tenant == null && group == null;
+  }
+}

@@ -1,0 +1,43 @@
+package sluice.enforcement.order;
+
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message's place in its line: by level, then by round of the tenants, then by arrival. The
+ * lowest goes first.
+ */
+public final class Rank implements Comparable<Rank> {
+  public final int level;
+  final long round;
+  final long arrival;
+
+  /** The tenant and the group that count it, until it leaves. */
+  Ranking.@Nullable Share tenant;
+
+  Ranking.@Nullable Share group;
+
+  Rank(int level, long round, long arrival) {
+    this.level = level;
+    this.round = round;
+    this.arrival = arrival;
+  }
+
+  /** Whether it is from {@link Ranking#enterFirst}. */
+  public boolean isFirst() {
+    return arrival < 0;
+  }
+
+  public static Comparator<Rank> byArrival() {
+    return Comparator.comparingLong(rank -> rank.arrival);
+  }
+
+  @Override
+  public int compareTo(Rank other) {
+    return level != other.level
+        ? other.level - level
+        : round != other.round
+            ? Long.compare(round, other.round)
+            : Long.compare(arrival, other.arrival);
+  }
+}

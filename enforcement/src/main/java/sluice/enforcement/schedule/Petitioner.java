@@ -1,0 +1,64 @@
+package sluice.enforcement.schedule;
+
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets one flow's messages through their routes, one turn after another. Calls to {@link #take}
+ * must not overlap.
+ */
+public final class Petitioner {
+  private final Scheduler scheduler;
+  private final Consumer<Turn> wake;
+  private volatile @Nullable Turn turn;
+
+  /** Takes what to call on the scheduler's thread when a wait is over. */
+  public Petitioner(Scheduler scheduler, Consumer<Turn> wake) {
+    this.scheduler = scheduler;
+    this.wake = wake;
+  }
+
+  /**
+   * Whether the message may go now; if so it is charged, and if not a wake will follow.
+   *
+   * @param backlog asked only for a new turn: how many messages are ready, this one included
+   */
+  public <T> boolean take(
+      Route route, long bytes, T message, ToIntFunction<T> backlog, LongSupplier clock) {
+    Turn previous = turn;
+    if (previous != null) {
+      Turn.Answer answer = previous.use(route, bytes);
+      if (answer != Turn.Answer.ASK_AGAIN) {
+        return answer == Turn.Answer.GO;
+      }
+      turn = null;
+    }
+    boolean passed = route.tryPass(bytes, clock.getAsLong());
+    if (!passed) {
+      boolean continues = previous != null && previous.isInUse();
+      Turn next = new Turn(scheduler, route, bytes, backlog.applyAsInt(message), continues, wake);
+      turn = next;
+      scheduler.submit(next);
+    }
+    if (previous != null) {
+      previous.end(); // Last, so that the new turn is in line before the refund frees a stage.
+    }
+    return passed;
+  }
+
+  /** Any thread may ask. */
+  public boolean isWaiting() {
+    Turn current = turn;
+    return current != null && current.isWaiting();
+  }
+
+  /** Gives up its place in line. Any thread may call. */
+  public void withdraw() {
+    Turn current = turn;
+    if (current != null) {
+      current.end();
+    }
+  }
+}

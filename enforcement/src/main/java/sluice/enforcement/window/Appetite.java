@@ -1,0 +1,87 @@
+package sluice.enforcement.window;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+/**
+ * Learns how many messages a consumer takes in one round trip and a little more, which is what must
+ * be in flight to keep it busy.
+ *
+ * <p>The round trip runs from a dispatch to its acknowledgement, so it includes the work on one
+ * message. Waiting behind others lengthens it, so now and then the window is left to run empty, at
+ * the cost of one trip over the network.
+ */
+final class Appetite {
+  /** Covers the broker's own unevenness. */
+  private static final long SLACK_NANOS = MILLISECONDS.toNanos(8);
+
+  private static final long SHORTEST_PROBE_PERIOD_NANOS = SECONDS.toNanos(1);
+  private static final int ROUND_TRIPS_PER_PROBE = 50;
+
+  private final int[] counts = new int[3];
+  private int spans;
+  private int count;
+  private long spanEndsNanos;
+
+  private long roundTripNanos;
+  private long nextProbeNanos;
+
+  /** The acknowledgements still due up to the message being timed; 0 while none is. */
+  private int untilTimed;
+
+  private long timedSentNanos;
+  private boolean timedAlone;
+
+  /**
+   * The median of three spans, since one pause makes one span's count too high and another's too
+   * low.
+   */
+  int messages() {
+    return Math.max(
+        Math.min(counts[0], counts[1]), Math.min(Math.max(counts[0], counts[1]), counts[2]));
+  }
+
+  boolean wantsEmptyWindow(long nowNanos) {
+    return roundTripNanos > 0 && nowNanos - nextProbeNanos >= 0;
+  }
+
+  void sent(int inFlight, long nowNanos) {
+    if (untilTimed == 0 || inFlight == 0) {
+      untilTimed = inFlight + 1;
+      timedSentNanos = nowNanos;
+      timedAlone = inFlight == 0;
+    }
+    if (inFlight == 0 && roundTripNanos > 0) {
+      putOffProbe(nowNanos);
+    }
+  }
+
+  void putOffProbe(long nowNanos) {
+    nextProbeNanos =
+        nowNanos + Math.max(SHORTEST_PROBE_PERIOD_NANOS, ROUND_TRIPS_PER_PROBE * roundTripNanos);
+  }
+
+  /** Takes whether the consumer batches; its round trip then says nothing about the network. */
+  void acknowledged(int messages, boolean batches, long nowNanos) {
+    if (untilTimed > 0 && (untilTimed -= Math.min(untilTimed, messages)) == 0 && !batches) {
+      time(Math.max(1, nowNanos - timedSentNanos), nowNanos);
+    }
+    if (count == 0 || nowNanos - spanEndsNanos >= 0) {
+      counts[spans] = count;
+      spans = (spans + 1) % counts.length;
+      count = 0;
+      spanEndsNanos = nowNanos + SLACK_NANOS + (batches ? 0 : roundTripNanos);
+    }
+    count += messages;
+  }
+
+  private void time(long nanos, long nowNanos) {
+    if (roundTripNanos == 0) {
+      roundTripNanos = nanos;
+      nextProbeNanos = nowNanos; // The first message finds the consumer cold.
+    } else {
+      roundTripNanos =
+          Math.min(nanos, timedAlone ? roundTripNanos + roundTripNanos / 2 : roundTripNanos);
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package sluice.enforcement.window;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Snapshot;
+import sluice.policy.model.WindowSize;
+import sluice.policy.resolve.Spread;
+
+/**
+ * How many messages one consumer may have in flight, so that the rest wait where they can be
+ * overtaken. Shared by all its flows. Its lock is innermost.
+ *
+ * <p>A silent consumer is either working, or waiting for more messages to fill a batch, and no
+ * protocol says which. So after some patience the window opens step by step until an
+ * acknowledgement comes, and the size of that one tells.
+ */
+public final class Window {
+  private static final int SMALLEST = 2;
+  private static final long SHORTEST_STEP_NANOS = WindowSize.AUTO_PATIENCE_NANOS;
+  private static final int STEPS_PER_PATIENCE = 10;
+  private static final int SILENCES_PER_PATIENCE = 3;
+
+  /** For a consumer that has shown that it acknowledges each message. */
+  private static final long PROVEN_PATIENCE_NANOS = SECONDS.toNanos(5);
+
+  /** A flow has one alarm at a time, so a long one would hide a later need for a short one. */
+  private static final long LONGEST_ALARM_NANOS = SECONDS.toNanos(1);
+
+  private final Appetite appetite = new Appetite();
+  private final Batches batches = new Batches();
+
+  private volatile @Nullable Snapshot metUnder;
+  private volatile int levelsMet;
+  private volatile boolean differs;
+  private volatile boolean inUse;
+
+  private int inFlight;
+  private boolean binding;
+  private boolean acknowledgedOnce;
+  private long quietSinceNanos;
+  private long lastAcknowledgedNanos;
+  private long longSilenceNanos;
+  private long patienceNanos;
+
+  /** How far it was opened during the present silence; 0 if not at all. */
+  private int opened;
+
+  /** Notes what one of the consumer's addresses can bring. */
+  public void meet(Snapshot snapshot, Spread spread) {
+    if (metUnder != snapshot || (spread.levels & ~levelsMet) != 0 || (spread.fair && !differs)) {
+      widen(snapshot, spread);
+    }
+  }
+
+  /** The size that a policy gave, or else the default for this consumer. */
+  public WindowSize sizeFor(@Nullable WindowSize given) {
+    return given != null ? given : differs ? WindowSize.AUTO : WindowSize.OFF;
+  }
+
+  /** 0 if a message may go now; else when to ask again, should no acknowledgement come first. */
+  public synchronized long nanosUntilRoom(
+      WindowSize size, int importance, int inFlight, long nowNanos) {
+    this.inFlight = inFlight;
+    if (!inUse) {
+      inUse = true;
+      quietSinceNanos = nowNanos;
+      lastAcknowledgedNanos = nowNanos;
+    }
+    if (inFlight < Math.max(opened, limit(size, importance, nowNanos))) {
+      return 0;
+    }
+    binding = true;
+    patienceNanos = patience(size);
+    long due =
+        opened == 0
+            ? patienceNanos
+            : Math.max(
+                Math.min(patienceNanos, SHORTEST_STEP_NANOS), patienceNanos / STEPS_PER_PATIENCE);
+    long left = due - (nowNanos - quietSinceNanos);
+    if (left > 0) {
+      return Math.min(left, LONGEST_ALARM_NANOS);
+    }
+    open(nowNanos);
+    return 0;
+  }
+
+  /** Takes how many were in flight before this one. */
+  public synchronized void sent(int inFlight, long nowNanos) {
+    this.inFlight = inFlight + 1;
+    quietSinceNanos = nowNanos;
+    if (inFlight == 0) {
+      lastAcknowledgedNanos = nowNanos; // Time with nothing in hand is no silence.
+    }
+    appetite.sent(inFlight, nowNanos);
+  }
+
+  /** Whether acknowledgements are of any interest. Takes no lock. */
+  public boolean isInUse() {
+    return inUse;
+  }
+
+  /** Hears that the consumer is done with some messages. */
+  public synchronized void acknowledged(int count, long nowNanos) {
+    long silence = nowNanos - lastAcknowledgedNanos;
+    boolean stalled = opened > 0;
+    batches.acknowledged(count, inFlight, silence, stalled, binding, nowNanos);
+    appetite.acknowledged(count, batches.size() > 0, nowNanos);
+    // Our own waiting is left out, or each stall would lengthen the next.
+    longSilenceNanos =
+        Math.max(
+            stalled ? silence - patienceNanos : silence, longSilenceNanos - longSilenceNanos / 128);
+    inFlight = Math.max(0, inFlight - count);
+    opened = 0;
+    binding = false;
+    acknowledgedOnce = true;
+    quietSinceNanos = nowNanos;
+    lastAcknowledgedNanos = nowNanos;
+  }
+
+  /**
+   * Hears that the consumer has nothing left to take, as some protocols say at the end of a
+   * receive.
+   */
+  public synchronized void ranDry(long nowNanos) {
+    if (inUse && inFlight > 0) {
+      open(nowNanos);
+    }
+  }
+
+  private int limit(WindowSize size, int importance, long nowNanos) {
+    int batch = batches.size();
+    if (!size.isAuto()) {
+      return Math.max(size.messages, batch);
+    }
+    int needed = batch > 0 ? Math.max(batch, appetite.messages()) + SMALLEST : appetite.messages();
+    if (batch == 0 && needed > SMALLEST && appetite.wantsEmptyWindow(nowNanos)) {
+      return 1;
+    }
+    // The extra place decides between the queues of a wildcard consumer.
+    return Math.max(SMALLEST, needed)
+        + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
+  }
+
+  private long patience(WindowSize size) {
+    long proven =
+        acknowledgedOnce
+                && batches.size() == 0
+                && size.patienceNanos >= WindowSize.AUTO_PATIENCE_NANOS
+            ? PROVEN_PATIENCE_NANOS
+            : 0;
+    return Math.max(size.patienceNanos, Math.max(proven, SILENCES_PER_PATIENCE * longSilenceNanos));
+  }
+
+  private void open(long nowNanos) {
+    opened = Math.max(opened, inFlight + (inFlight + 1) / 2);
+    appetite.putOffProbe(nowNanos);
+  }
+
+  private synchronized void widen(Snapshot snapshot, Spread spread) {
+    boolean fresh = metUnder != snapshot;
+    int levels = (fresh ? 0 : levelsMet) | spread.levels;
+    differs = (differs && !fresh) || spread.fair || Integer.bitCount(levels) > 1;
+    levelsMet = levels;
+    metUnder = snapshot;
+  }
+}

@@ -1,0 +1,84 @@
+package sluice.policy.resolve;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Policy;
+
+/**
+ * What a message has from its publication: an importance, a shift of it, both or neither.
+ * Immutable.
+ */
+public final class Carried {
+  private static final int NO_IMPORTANCE = -1;
+  private static final int SHIFTS = 3;
+
+  static final Carried NOTHING = new Carried(NO_IMPORTANCE, 0, null, null);
+
+  private static final Carried[] BY_CODE = new Carried[(Importance.LEVELS + 1) * SHIFTS];
+
+  static {
+    Arrays.setAll(
+        BY_CODE, code -> new Carried(code / SHIFTS - 1, (code + 1) % SHIFTS - 1, null, null));
+  }
+
+  final @Nullable Policy importanceFrom;
+  final @Nullable Policy modifiedBy;
+  private final int importance;
+  private final int shift;
+
+  private Carried(
+      int importance, int shift, @Nullable Policy importanceFrom, @Nullable Policy modifiedBy) {
+    this.importance = importance;
+    this.shift = shift;
+    this.importanceFrom = importanceFrom;
+    this.modifiedBy = modifiedBy;
+  }
+
+  static Carried of(int importance, @Nullable Policy importanceFrom, @Nullable Policy modifier) {
+    int shift = modifier == null ? 0 : requireNonNull(modifier.modifiers).match;
+    return importanceFrom == null && shift == 0
+        ? NOTHING
+        : new Carried(
+            importanceFrom == null ? NO_IMPORTANCE : importance,
+            shift,
+            importanceFrom,
+            shift == 0 ? null : modifier);
+  }
+
+  /** Undoes {@link #code}. An unknown code carries nothing. */
+  static Carried fromCode(int code) {
+    return code > 0 && code < BY_CODE.length ? BY_CODE[code] : NOTHING;
+  }
+
+  /**
+   * A number under 64 to store with the message, and 0 for nothing. Stored ones must stay readable.
+   */
+  public int code() {
+    return (importance + 1) * SHIFTS + Math.floorMod(shift, SHIFTS);
+  }
+
+  boolean hasImportance() {
+    return importance != NO_IMPORTANCE;
+  }
+
+  /** The importance at dispatch of a message that would otherwise have the given one. */
+  int appliedTo(int own) {
+    return shift(
+        hasImportance() ? importance : own,
+        shift,
+        modifiedBy == null ? Importance.HIGHEST : modifiedBy.maxImportance);
+  }
+
+  boolean isSameAs(Carried other) {
+    return code() == other.code()
+        && importanceFrom == other.importanceFrom
+        && modifiedBy == other.modifiedBy;
+  }
+
+  static int shift(int importance, int by, int ceiling) {
+    return by > 0 && importance >= ceiling ? importance : Math.max(0, importance + by);
+  }
+}
