@@ -1,6 +1,6 @@
 package sluice.enforcement;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
@@ -18,13 +18,18 @@ import sluice.policy.model.WindowSize;
  * to spare and no window they take no lock and allocate nothing.
  */
 public final class Flow {
+  private static final long NO_ALARM = Long.MIN_VALUE;
+
   private final Enforcer enforcer;
   private final Source source;
   private final Window window;
   private final BooleanSupplier keepsUnusedTurn;
   private final Routers routers;
   private final Petitioner petitioner;
-  private final AtomicBoolean alarmSet = new AtomicBoolean();
+
+  /** When the window is looked at again. An alarm is replaced only if it is far too late. */
+  private final AtomicLong alarmNanos = new AtomicLong(NO_ALARM);
+
   private volatile boolean waitsForRoom;
 
   Flow(
@@ -127,12 +132,16 @@ public final class Flow {
   private boolean hasRoom(WindowSize size, int importance, int inFlight) {
     long now = enforcer.nowNanos();
     long waitNanos = window.nanosUntilRoom(size, importance, inFlight, now);
-    if (waitNanos > 0 && alarmSet.compareAndSet(false, true)) {
+    long due = now + waitNanos;
+    long set = alarmNanos.get();
+    if (waitNanos > 0 && (set == NO_ALARM || set - due > waitNanos)) {
+      alarmNanos.set(due);
       enforcer.alarms.set(
-          now + waitNanos,
+          due,
           () -> {
-            alarmSet.set(false);
-            source.wake();
+            if (alarmNanos.compareAndSet(due, NO_ALARM)) {
+              source.wake();
+            }
           });
     }
     return waitNanos == 0;

@@ -79,7 +79,7 @@ public final class Intake {
     long now = enforcer.nowNanos();
     long bytes = message.wireBytes();
     int mark =
-        choice.importance < regime.highestPublished
+        choice.importance < regime.highestPublished && !message.continuesTransaction()
             ? LOWEST_MARK_PERCENT + 2 * choice.importance
             : Integer.MAX_VALUE;
     if (debts.isEmpty() && memory.percentFull() < mark && takeTurn(choice.route, bytes, now)) {

@@ -6,4 +6,10 @@ import sluice.policy.match.MessageView;
 public interface Publication extends MessageView {
   /** What it took on the wire. */
   long wireBytes();
+
+  /**
+   * Whether an earlier message opened its transaction. The memory that those hold is freed only by
+   * going on.
+   */
+  boolean continuesTransaction();
 }

@@ -31,6 +31,7 @@ public final class Broker implements AutoCloseable {
   private final Map<String, Integer> ports = new LinkedHashMap<>();
   private final List<String> flags = new ArrayList<>();
   private String classPathPrefix = "";
+  private String heap = "512m";
   private @Nullable Jvm jvm;
 
   /** Keeps its files in a temporary folder of its own. */
@@ -60,6 +61,11 @@ public final class Broker implements AutoCloseable {
   /** A setting of the host class. */
   public Broker with(String setting, Object value) {
     settings.put(setting, value.toString());
+    return this;
+  }
+
+  public Broker withHeap(String size) {
+    heap = size;
     return this;
   }
 
@@ -93,7 +99,7 @@ public final class Broker implements AutoCloseable {
     List<String> arguments = new ArrayList<>(flags);
     Collections.addAll(
         arguments,
-        "-Xmx512m",
+        "-Xmx" + heap,
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
         "-cp",
         classPathPrefix + kind.classPath(),
@@ -150,9 +156,23 @@ public final class Broker implements AutoCloseable {
 
   /** The bytes that the broker counts for messages in memory. */
   public long memoryInUse() throws IOException, InterruptedException {
+    return ask("memory");
+  }
+
+  /** The messages that the broker counts in a queue. */
+  public long count(String queue) throws IOException, InterruptedException {
+    return ask("count " + queue);
+  }
+
+  /** Empties a queue as the broker's console would. */
+  public void purge(String queue) throws IOException, InterruptedException {
+    ask("purge " + queue);
+  }
+
+  private long ask(String question) throws IOException, InterruptedException {
     int seen = jvm().output().size();
-    jvm().sendLine();
-    return Long.parseLong(jvm().awaitLine("host: memory ", seen).replaceAll(".* ", ""));
+    jvm().sendLine(question);
+    return Long.parseLong(jvm().awaitLine("host: answer ", seen).replaceAll(".* ", ""));
   }
 
   public List<String> sluiceLines() {

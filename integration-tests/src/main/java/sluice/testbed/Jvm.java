@@ -66,8 +66,8 @@ public final class Jvm implements AutoCloseable {
     }
   }
 
-  public void sendLine() throws IOException {
-    process.getOutputStream().write('\n');
+  public void sendLine(String line) throws IOException {
+    process.getOutputStream().write((line + "\n").getBytes(UTF_8));
     process.getOutputStream().flush();
   }
 

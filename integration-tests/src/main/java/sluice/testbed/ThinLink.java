@@ -28,6 +28,7 @@ public final class ThinLink implements AutoCloseable {
   private final BlockingQueue<Packet> buffer = new LinkedBlockingQueue<>();
   private final Semaphore room;
   private final AtomicLong carried = new AtomicLong();
+  private final AtomicLong returned = new AtomicLong();
   private final Thread wire;
 
   /** The buffer holds half a second. */
@@ -61,6 +62,11 @@ public final class ThinLink implements AutoCloseable {
     return carried.get();
   }
 
+  /** The bytes that have gone towards the broker. */
+  public long bytesReturned() {
+    return returned.get();
+  }
+
   @Override
   public void close() throws IOException {
     entrance.close();
@@ -83,6 +89,7 @@ public final class ThinLink implements AutoCloseable {
             byte[] bytes = new byte[8192];
             for (int n; (n = client.getInputStream().read(bytes)) >= 0; ) {
               out.write(bytes, 0, n);
+              returned.addAndGet(n);
             }
           }
         });

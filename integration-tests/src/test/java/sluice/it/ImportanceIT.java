@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.activemq.command.Message;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -120,11 +121,7 @@ class ImportanceIT extends BrokerTest {
     clients
         .consumer(broker.url(), null, "queue://*" + suffix)
         .setMessageListener(
-            message ->
-                order.add(
-                    ((org.apache.activemq.command.Message) message)
-                        .getDestination()
-                        .getPhysicalName()));
+            message -> order.add(((Message) message).getDestination().getPhysicalName()));
     send(producer, "queue://alerts" + suffix, URGENT);
 
     await().until(() -> Collections.frequency(order, "alerts" + suffix) == URGENT);

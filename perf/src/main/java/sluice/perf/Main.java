@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import sluice.perf.benchmark.BacklogBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
+import sluice.perf.benchmark.FieldCasesBenchmark;
+import sluice.perf.benchmark.IngressBenchmark;
 import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.SharesBenchmark;
 import sluice.perf.benchmark.StartUpBenchmark;
@@ -21,6 +24,10 @@ public final class Main {
     Map<String, Threads.Work> benchmarks = new LinkedHashMap<>();
     benchmarks.put("thin-link", () -> ThinLinkBenchmark.run(false));
     benchmarks.put("shares", SharesBenchmark::run);
+    benchmarks.put("backlog", BacklogBenchmark::run);
+    benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);
+    benchmarks.put("cases", FieldCasesBenchmark::run);
+    benchmarks.put("ingress", IngressBenchmark::run);
     benchmarks.put("deadlines", DeadlinesBenchmark::run);
     benchmarks.put("overhead", OverheadBenchmark::run);
     benchmarks.put("start-up", StartUpBenchmark::run);
@@ -29,6 +36,7 @@ public final class Main {
             ? List.copyOf(benchmarks.keySet())
             : List.of(arguments[0].split(",", -1));
     benchmarks.put("kernel-link", () -> ThinLinkBenchmark.run(true));
+    benchmarks.put("ten-minutes", ThinLinkBenchmark::runForTenMinutes);
     benchmarks.put("demo", RescueDemo::run);
     if (!benchmarks.keySet().containsAll(names)) {
       System.err.println("Choose 'all' or some of " + benchmarks.keySet());

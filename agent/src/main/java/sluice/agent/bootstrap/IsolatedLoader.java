@@ -1,5 +1,6 @@
 package sluice.agent.bootstrap;
 
+import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -43,7 +44,7 @@ final class IsolatedLoader extends ClassLoader {
       throw new ClassNotFoundException(name);
     }
     byte[] bytes = new byte[(int) entry.getSize()];
-    try (java.io.DataInputStream in = new java.io.DataInputStream(jar.getInputStream(entry))) {
+    try (DataInputStream in = new DataInputStream(jar.getInputStream(entry))) {
       in.readFully(bytes);
     } catch (IOException e) {
       throw new ClassNotFoundException(name, e);

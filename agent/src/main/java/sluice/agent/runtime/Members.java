@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,10 @@ public final class Members {
       }
     }
     throw unsupported(type, name);
+  }
+
+  public static boolean has(Class<?> type, String field) {
+    return Stream.of(type.getDeclaredFields()).anyMatch(each -> each.getName().equals(field));
   }
 
   public static @Nullable Object readOrNull(Field field, Object owner) {

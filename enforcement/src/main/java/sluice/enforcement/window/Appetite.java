@@ -41,8 +41,19 @@ final class Appetite {
         Math.min(counts[0], counts[1]), Math.min(Math.max(counts[0], counts[1]), counts[2]));
   }
 
-  boolean wantsEmptyWindow(long nowNanos) {
-    return roundTripNanos > 0 && nowNanos - nextProbeNanos >= 0;
+  /**
+   * 0 unless the window is being left to run empty. That is given up if the consumer falls silent,
+   * since it may be waiting for more.
+   */
+  long nanosUntilProbed(int inFlight, long quietNanos, long nowNanos) {
+    if (inFlight == 0 || roundTripNanos == 0 || nowNanos - nextProbeNanos < 0 || messages() <= 2) {
+      return 0;
+    }
+    long left = roundTripNanos + SLACK_NANOS - quietNanos;
+    if (left <= 0) {
+      putOffProbe(nowNanos);
+    }
+    return Math.max(0, left);
   }
 
   void sent(int inFlight, long nowNanos) {
@@ -56,7 +67,7 @@ final class Appetite {
     }
   }
 
-  void putOffProbe(long nowNanos) {
+  private void putOffProbe(long nowNanos) {
     nextProbeNanos =
         nowNanos + Math.max(SHORTEST_PROBE_PERIOD_NANOS, ROUND_TRIPS_PER_PROBE * roundTripNanos);
   }

@@ -10,6 +10,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  */
 final class Batches {
   private static final long LONGEST_GAP_NANOS = MILLISECONDS.toNanos(2);
+  private static final int PROOF = 4;
   private static final int SHORTEST_MEMORY = 4;
   private static final int LONGEST_MEMORY = 1024;
 
@@ -29,13 +30,23 @@ final class Batches {
   private long runEndsByNanos;
   private long runSilenceNanos;
   private boolean runFollowsStall;
+  private boolean runStalled;
+  private boolean lastRunStalled;
   private boolean runCounts;
+  private int singlesInARow;
+  private boolean proven;
+  private boolean everLate;
   private boolean lastRunTookAll;
 
   /** 0 for a consumer that acknowledges each message. */
   int size() {
     int size = Math.max(longest, longestBefore);
     return size > 1 ? size : 0;
+  }
+
+  /** Whether it has acknowledged one by one for a while, and never had to be waited for. */
+  boolean isProvenPrompt() {
+    return proven && !everLate;
   }
 
   /**
@@ -49,10 +60,14 @@ final class Batches {
       int count, int inFlight, long silenceNanos, boolean stalled, boolean binding, long nowNanos) {
     if (silenceNanos > LONGEST_GAP_NANOS || nowNanos - runEndsByNanos > 0 || run >= runCeiling) {
       lastRunTookAll = tookAll();
+      singlesInARow = run == 1 ? Math.min(PROOF, singlesInARow + 1) : 0;
+      proven |= singlesInARow == PROOF;
       run = 0;
       runCeiling = Math.max(count, inFlight);
       runSilenceNanos = silenceNanos;
       runEndsByNanos = nowNanos + silenceNanos / 2;
+      lastRunStalled = runStalled;
+      runStalled = stalled;
       runFollowsStall = stalled;
       runCounts = binding;
       if (binding) {
@@ -63,9 +78,10 @@ final class Batches {
     if (runFollowsStall && run > Math.max(1, size())) {
       memory = Math.min(LONGEST_MEMORY, memory * 2);
       runFollowsStall = false;
-      note(run);
-    } else if (tookAll() && lastRunTookAll) {
-      note(2 * run); // It ends its batches on a timeout, and may want more than it got.
+      everLate = true;
+      note(lastRunStalled ? 2 * run : run);
+    } else if ((tookAll() && lastRunTookAll) || (size() > 0 && runStalled && lastRunStalled)) {
+      note(2 * run); // It ends its batches by the clock, and may want more than it got.
     } else if (size() > 0) {
       note(run);
     }

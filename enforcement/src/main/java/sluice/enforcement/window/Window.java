@@ -24,7 +24,7 @@ public final class Window {
   /** For a consumer that has shown that it acknowledges each message. */
   private static final long PROVEN_PATIENCE_NANOS = SECONDS.toNanos(5);
 
-  /** A flow has one alarm at a time, so a long one would hide a later need for a short one. */
+  /** An alarm keeps its flow in memory. */
   private static final long LONGEST_ALARM_NANOS = SECONDS.toNanos(1);
 
   private final Appetite appetite = new Appetite();
@@ -37,7 +37,7 @@ public final class Window {
 
   private int inFlight;
   private boolean binding;
-  private boolean acknowledgedOnce;
+
   private long quietSinceNanos;
   private long lastAcknowledgedNanos;
   private long longSilenceNanos;
@@ -67,8 +67,10 @@ public final class Window {
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
     }
-    if (inFlight < Math.max(opened, limit(size, importance, nowNanos))) {
-      return 0;
+    if (inFlight < Math.max(opened, limit(size, importance))) {
+      return size.isAuto() && opened == 0 && batches.size() == 0
+          ? appetite.nanosUntilProbed(inFlight, nowNanos - quietSinceNanos, nowNanos)
+          : 0;
     }
     binding = true;
     patienceNanos = patience(size);
@@ -81,7 +83,7 @@ public final class Window {
     if (left > 0) {
       return Math.min(left, LONGEST_ALARM_NANOS);
     }
-    open(nowNanos);
+    open();
     return 0;
   }
 
@@ -113,7 +115,7 @@ public final class Window {
     inFlight = Math.max(0, inFlight - count);
     opened = 0;
     binding = false;
-    acknowledgedOnce = true;
+
     quietSinceNanos = nowNanos;
     lastAcknowledgedNanos = nowNanos;
   }
@@ -122,21 +124,19 @@ public final class Window {
    * Hears that the consumer has nothing left to take, as some protocols say at the end of a
    * receive.
    */
-  public synchronized void ranDry(long nowNanos) {
+  public synchronized void ranDry() {
     if (inUse && inFlight > 0) {
-      open(nowNanos);
+      open();
     }
   }
 
-  private int limit(WindowSize size, int importance, long nowNanos) {
+  private int limit(WindowSize size, int importance) {
     int batch = batches.size();
     if (!size.isAuto()) {
       return Math.max(size.messages, batch);
     }
     int needed = batch > 0 ? Math.max(batch, appetite.messages()) + SMALLEST : appetite.messages();
-    if (batch == 0 && needed > SMALLEST && appetite.wantsEmptyWindow(nowNanos)) {
-      return 1;
-    }
+
     // The extra place decides between the queues of a wildcard consumer.
     return Math.max(SMALLEST, needed)
         + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
@@ -144,17 +144,14 @@ public final class Window {
 
   private long patience(WindowSize size) {
     long proven =
-        acknowledgedOnce
-                && batches.size() == 0
-                && size.patienceNanos >= WindowSize.AUTO_PATIENCE_NANOS
+        batches.isProvenPrompt() && size.patienceNanos >= WindowSize.AUTO_PATIENCE_NANOS
             ? PROVEN_PATIENCE_NANOS
             : 0;
     return Math.max(size.patienceNanos, Math.max(proven, SILENCES_PER_PATIENCE * longSilenceNanos));
   }
 
-  private void open(long nowNanos) {
+  private void open() {
     opened = Math.max(opened, inFlight + (inFlight + 1) / 2);
-    appetite.putOffProbe(nowNanos);
   }
 
   private synchronized void widen(Snapshot snapshot, Spread spread) {

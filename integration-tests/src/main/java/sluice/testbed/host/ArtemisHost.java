@@ -15,7 +15,9 @@ import org.apache.activemq.artemis.core.security.CheckType;
 import org.apache.activemq.artemis.core.security.Role;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.JournalType;
+import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
+import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 import org.apache.activemq.artemis.core.settings.impl.SlowConsumerPolicy;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
@@ -34,7 +36,18 @@ public final class ArtemisHost {
         new ActiveMQServerImpl(
             configure(settings), new Roles(Host.roles(settings.getOrDefault("roles", ":"))));
     broker.start();
-    Host.serve(() -> broker.getPagingManager().getGlobalSize(), broker::stop);
+    Host.serve(
+        () -> broker.getPagingManager().getGlobalSize(),
+        (name, purge) -> count(broker, name, purge),
+        broker::stop);
+  }
+
+  private static long count(ActiveMQServer broker, String name, boolean purge) throws Exception {
+    Queue queue = broker.locateQueue(name);
+    if (queue != null && purge) {
+      queue.deleteAllReferences();
+    }
+    return queue == null ? 0 : queue.getMessageCount();
   }
 
   private static Configuration configure(Map<String, String> settings) throws Exception {
@@ -55,13 +68,20 @@ public final class ArtemisHost {
       broker.addAcceptorConfiguration(
           connector,
           connector.replaceFirst("\\w+", "tcp")
-              + "?virtualTopicConsumerWildcards=Consumer.*.%3E%3B2");
+              + "?virtualTopicConsumerWildcards=Consumer.*.%3E%3B2"
+              + (settings.containsKey("impatient") ? "&amqpIdleTimeout=2000" : ""));
     }
     AddressSettings all = new AddressSettings();
     if (settings.containsKey("abort-slow")) {
       all.setSlowConsumerThreshold(50)
           .setSlowConsumerCheckPeriod(1)
           .setSlowConsumerPolicy(SlowConsumerPolicy.KILL);
+    }
+    if (settings.containsKey("block")) {
+      all.setAddressFullMessagePolicy(AddressFullMessagePolicy.BLOCK);
+    }
+    if (settings.containsKey("impatient")) {
+      broker.setConnectionTtlCheckInterval(200);
     }
     broker.addAddressSetting("#", all);
     broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));

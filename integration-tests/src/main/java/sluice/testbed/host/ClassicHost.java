@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import java.util.Map;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.RegionBroker;
 import org.apache.activemq.broker.region.policy.AbortSlowAckConsumerStrategy;
 import org.apache.activemq.broker.region.policy.AbortSlowConsumerStrategy;
 import org.apache.activemq.broker.region.policy.ConstantPendingMessageLimitStrategy;
 import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.network.NetworkConnector;
 
 /**
@@ -22,7 +25,23 @@ public final class ClassicHost {
   public static void main(String[] arguments) throws Exception {
     BrokerService broker = configure(Host.settings(arguments));
     broker.start();
-    Host.serve(() -> broker.getSystemUsage().getMemoryUsage().getUsage(), broker::stop);
+    Host.serve(
+        () -> broker.getSystemUsage().getMemoryUsage().getUsage(),
+        (name, purge) -> count(broker, name, purge),
+        broker::stop);
+  }
+
+  private static long count(BrokerService broker, String name, boolean purge) throws Exception {
+    Queue queue =
+        (Queue)
+            ((RegionBroker) broker.getRegionBroker())
+                .getQueueRegion()
+                .getDestinationMap()
+                .get(new ActiveMQQueue(name));
+    if (queue != null && purge) {
+      queue.purge();
+    }
+    return queue == null ? 0 : queue.getDestinationStatistics().getMessages().getCount();
   }
 
   private static BrokerService configure(Map<String, String> settings) throws Exception {
@@ -39,10 +58,16 @@ public final class ClassicHost {
     broker.getSystemUsage().getStoreUsage().setLimit(1L << 30);
     broker.getSystemUsage().getTempUsage().setLimit(1L << 30);
     for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {
-      broker.addConnector(connector);
+      boolean impatient = settings.containsKey("impatient") && connector.startsWith("amqp");
+      broker.addConnector(connector + (impatient ? "?wireFormat.idleTimeout=2000" : ""));
     }
     PolicyMap policies = new PolicyMap();
     policies.setDefaultEntry(destinationPolicy(settings));
+    if (settings.containsKey("queue-memory")) {
+      PolicyEntry queues = destinationPolicy(settings);
+      queues.setMemoryLimit(Long.parseLong(settings.get("queue-memory")));
+      policies.put(new ActiveMQQueue(">"), queues);
+    }
     broker.setDestinationPolicy(policies);
     if (settings.containsKey("bridge-to")) {
       NetworkConnector bridge =
@@ -59,6 +84,7 @@ public final class ClassicHost {
   private static PolicyEntry destinationPolicy(Map<String, String> settings) {
     PolicyEntry policy = new PolicyEntry();
     policy.setPrioritizedMessages(settings.containsKey("prioritized"));
+
     policy.setOptimizedDispatch(settings.containsKey("optimized-dispatch"));
     if (settings.containsKey("pending-limit")) {
       ConstantPendingMessageLimitStrategy limit = new ConstantPendingMessageLimitStrategy();

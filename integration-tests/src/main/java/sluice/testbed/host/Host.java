@@ -11,9 +11,7 @@ import java.util.Map;
 import java.util.function.LongSupplier;
 import sluice.testbed.Threads;
 
-/**
- * What every host does: it answers each line of input with its memory use, and ends with the input.
- */
+/** What every host does: it answers each line of input with a number, and ends with the input. */
 final class Host {
   private Host() {}
 
@@ -27,11 +25,20 @@ final class Host {
     return pairs(Arrays.asList(setting.split(" ", -1)), ':');
   }
 
-  static void serve(LongSupplier memoryInUse, Threads.Work stop) throws Exception {
+  /** Counts a queue's messages, after purging it if asked to. */
+  interface Queues {
+    long count(String name, boolean purge) throws Exception;
+  }
+
+  static void serve(LongSupplier memoryInUse, Queues queues, Threads.Work stop) throws Exception {
     System.out.println("host: ready");
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    while (input.readLine() != null) {
-      System.out.println("host: memory " + memoryInUse.getAsLong());
+    for (String line; (line = input.readLine()) != null; ) {
+      long answer =
+          line.equals("memory")
+              ? memoryInUse.getAsLong()
+              : queues.count(line.substring(line.indexOf(' ') + 1), line.startsWith("purge"));
+      System.out.println("host: answer " + answer);
     }
     stop.run();
     System.exit(0);

@@ -15,7 +15,7 @@ import sluice.testbed.Clients;
 
 /** Closes what a test opened, and fails it if a broker or the agent logged a fault. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-@Timeout(120)
+@Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 public abstract class BrokerTest {
   protected final Clients clients = new Clients();
   private final List<Broker> shared = new ArrayList<>();

@@ -23,6 +23,7 @@ public final class ThinLinkBenchmark {
   private static final Feed BULK = new Feed("bulk", 40, 16_000);
   private static final int SUBSCRIBERS = 15;
   private static final int RUN_SECONDS = 12;
+  private static final long USUAL_MEMORY = 1 << 28;
   private static final int REPEATS = 3;
 
   private enum Variant {
@@ -49,7 +50,9 @@ public final class ThinLinkBenchmark {
     Map<Variant, List<Result>> results = new LinkedHashMap<>();
     for (int repeat = 0; repeat < REPEATS; repeat++) {
       for (Variant variant : Variant.values()) {
-        results.computeIfAbsent(variant, key -> new ArrayList<>()).add(once(variant, inKernel));
+        results
+            .computeIfAbsent(variant, key -> new ArrayList<>())
+            .add(once(variant, inKernel, USUAL_MEMORY, RUN_SECONDS));
       }
     }
     Table table =
@@ -75,16 +78,36 @@ public final class ThinLinkBenchmark {
     table.print();
   }
 
+  /** Long enough for the held bulk to fill a small broker many times over. */
+  public static void runForTenMinutes() throws Exception {
+    Table table =
+        new Table(
+            "Thin link for ten minutes, with a 64 MB broker limit: one run",
+            "alerts arrived, %",
+            "their p50, ms",
+            "their p99, ms",
+            "payload, % of link");
+    Result result = once(Variant.SLUICE, false, 64_000_000, 600);
+    table.row(
+        Table.number(result.alerts().percentReceived(), 1),
+        Table.number(result.alerts().latencyMillis(50), 1),
+        Table.number(result.alerts().latencyMillis(99), 1),
+        Table.number(result.payloadPercent(), 1));
+    table.print();
+  }
+
   private static String spread(List<Result> runs, Function<Result, Double> figure) {
     return Table.spread(runs.stream().map(figure).toList(), 1);
   }
 
-  private static Result once(Variant variant, boolean inKernel) throws Exception {
+  private static Result once(Variant variant, boolean inKernel, long memory, int seconds)
+      throws Exception {
     try (Exercise exercise = new Exercise();
         Broker broker =
             (variant == Variant.SLUICE || variant == Variant.SLUICE_COLD
                     ? Brokers.withPolicy(Brokers.policy("thin-link.yaml"))
                     : Brokers.stock())
+                .with("memory", memory)
                 .start();
         ThinLink link = new ThinLink(broker.port("tcp"), LINK_BYTES_PER_SECOND)) {
       String url = inKernel ? KernelLink.url(broker) : broker.nativeUrl(link.port());
@@ -99,7 +122,7 @@ public final class ThinLinkBenchmark {
       if (variant != Variant.SLUICE_COLD) {
         exercise.warmUp(broker.nativeUrl());
       }
-      double payload = exercise.run(broker.nativeUrl(), RUN_SECONDS, () -> {});
+      double payload = exercise.run(broker.nativeUrl(), seconds, () -> {});
       Brokers.requireNoFault(broker);
       return new Result(exercise.reception("all", ALERTS), 100 * payload / LINK_BYTES_PER_SECOND);
     }

@@ -108,7 +108,7 @@ public final class Exercise implements AutoCloseable {
     MessageProducer producer = session.createProducer(session.createTopic(feed.topic()));
     producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
     long count = Math.round(feed.perSecond() * seconds);
-    requireNonNull(audiences.get(feed)).forEach(reception -> reception.expected.addAndGet(count));
+    requireNonNull(audiences.get(feed)).forEach(reception -> reception.expect(count));
     ByteBuffer body = ByteBuffer.allocate(feed.bytes());
     for (long i = 0; i < count && recording; i++) {
       long due = start + (long) ((double) i * 1e9 / feed.perSecond());

@@ -9,10 +9,14 @@ import org.HdrHistogram.Histogram;
 
 /** What one group of subscribers got of one feed. */
 public final class Reception {
-  final AtomicLong expected = new AtomicLong();
+  private final AtomicLong expected = new AtomicLong();
   private final Histogram latencyMicros = new ConcurrentHistogram(MINUTES.toMicros(30), 3);
 
-  void record(long latencyNanos) {
+  public void expect(long messages) {
+    expected.addAndGet(messages);
+  }
+
+  public void record(long latencyNanos) {
     latencyMicros.recordValue(NANOSECONDS.toMicros(latencyNanos));
   }
 

@@ -1,5 +1,6 @@
 package sluice.agent.artemis.adapter;
 
+import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import sluice.policy.match.Client;
@@ -25,7 +26,7 @@ public final class Provenance {
     if (codeOf(message) == code) {
       return;
     }
-    if (!(message instanceof org.apache.activemq.artemis.api.core.ICoreMessage)) {
+    if (!(message instanceof ICoreMessage)) {
       message.putExtraBytesProperty(CODE, new byte[] {(byte) code});
       return;
     }
@@ -42,7 +43,7 @@ public final class Provenance {
   }
 
   static int codeOf(Message message) {
-    if (!(message instanceof org.apache.activemq.artemis.api.core.ICoreMessage)) {
+    if (!(message instanceof ICoreMessage)) {
       byte[] extra = message.getExtraBytesProperty(CODE);
       return extra == null || extra.length != 1 ? 0 : extra[0];
     }

@@ -1,6 +1,7 @@
 package sluice.agent.classic.adapter;
 
 import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import sluice.agent.classic.ClassicProvider;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
@@ -17,8 +18,7 @@ public final class BrokerHooks {
     }
   }
 
-  public static void bridgeStarting(
-      org.apache.activemq.network.DemandForwardingBridgeSupport bridge) {
+  public static void bridgeStarting(DemandForwardingBridgeSupport bridge) {
     try {
       Bridges.add(bridge);
     } catch (Throwable fault) {

@@ -137,7 +137,7 @@ final class Outlet {
 
   void ranDry() {
     if (flow.waitsForRoom()) {
-      window.ranDry(Internals.ENFORCER.nowNanos());
+      window.ranDry();
     }
   }
 

@@ -7,7 +7,9 @@ import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Clients;
@@ -38,6 +40,8 @@ final class Publisher extends MessageFields implements Publication {
   private @Nullable RoutingType routing;
   private Address address = Address.of(Address.Kind.EITHER, "");
   private boolean control;
+  private long transaction = -1;
+  private boolean continuesTransaction;
   private AddressMemory memory = AddressMemory.AMPLE;
 
   private Publisher(ServerSession session) {
@@ -63,6 +67,9 @@ final class Publisher extends MessageFields implements Publication {
     if (control) {
       return;
     }
+    long present = context.getTransaction() == null ? -1 : context.getTransaction().getID();
+    continuesTransaction = present != -1 && present == transaction;
+    transaction = present;
     lookAt(message, 0);
     try {
       if (Internals.ENFORCER.snapshot().ranksPublications) {
@@ -82,6 +89,11 @@ final class Publisher extends MessageFields implements Publication {
   @Override
   public long wireBytes() {
     return wire.of(message());
+  }
+
+  @Override
+  public boolean continuesTransaction() {
+    return continuesTransaction;
   }
 
   private void hold(ServerSession session) {
@@ -112,8 +124,8 @@ final class Publisher extends MessageFields implements Publication {
       return;
     }
     ActiveMQServer server = Internals.serverOf(session);
-    SimpleString bare = org.apache.activemq.artemis.utils.CompositeAddress.extractAddressName(name);
-    org.apache.activemq.artemis.core.server.impl.AddressInfo info = server.getAddressInfo(bare);
+    SimpleString bare = CompositeAddress.extractAddressName(name);
+    AddressInfo info = server.getAddressInfo(bare);
     RoutingType known =
         type != null || info == null || info.getRoutingTypes().size() != 1
             ? type

@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
@@ -26,7 +27,31 @@ final class Levels {
   private static final Method COUNT =
       Members.method(PriorityLinkedListImpl.class, "exclusiveIncrementSize");
 
+  private static final Field LAST_LEVEL =
+      Members.field(PriorityLinkedListImpl.class, "lastPriority");
+
   private Levels() {}
+
+  /**
+   * Consumers look at the higher levels again only if a message goes to another level than the one
+   * before did. This makes the next one count as such.
+   */
+  static void announceNext(PriorityLinkedList<?> lists) {
+    Members.write(LAST_LEVEL, lists, -1);
+  }
+
+  /**
+   * Newer versions put a message that comes back in order of its arrival number. This gives it the
+   * newest.
+   */
+  static void renumber(QueueImpl queue, MessageReference reference) {
+    if (Members.has(QueueImpl.class, "queueSequence")) {
+      Members.call(
+          Members.method(reference.getClass(), "setSequence"),
+          reference,
+          ((AtomicLong) Members.read(queue, "queueSequence")).incrementAndGet());
+    }
+  }
 
   @SuppressWarnings("unchecked")
   static PriorityLinkedList<MessageReference> of(QueueImpl queue) {

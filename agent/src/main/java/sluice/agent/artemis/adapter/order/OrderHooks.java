@@ -31,6 +31,7 @@ public final class OrderHooks {
     try {
       SortedQueue sorted = SortedQueue.of(queue);
       if (sorted != null && sorted.isActive(queue)) {
+        sorted.placeEarlyOnes(queue);
         PageSurvey.runIfNeeded(queue, sorted);
         sorted.paged.forgetIfNotPaging(queue.getPagingStore());
       }
@@ -50,6 +51,14 @@ public final class OrderHooks {
     int level = levelOf(queue, (MessageReference) reference, priority, true);
     if (level >= 0) {
       lists.addTail(reference, level);
+    }
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted != null) {
+        sorted.placeEarlyOnes(queue);
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
     }
   }
 

@@ -19,6 +19,8 @@ import sluice.enforcement.order.Room;
  * around those. Its monitor is taken after the sorted queue's.
  */
 final class PagedBacklog {
+  final Stragglers stragglers = new Stragglers();
+
   private final Ranking ranking;
   private final Sorter sorter;
   private final Room.Lease lease = Internals.ENFORCER.lease();
@@ -86,6 +88,7 @@ final class PagedBacklog {
   void release(long messageId) {
     Charge charge = charges.isEmpty() ? null : charges.remove(messageId);
     if (charge != null) {
+      stragglers.stopExpecting(messageId);
       synchronized (this) {
         lease.give(charge.bytes);
         chargesByTenant.computeIfPresent(

@@ -82,9 +82,20 @@ public final class PagingHooks {
       return false;
     }
     long id = message.getMessageID();
-    if (transaction != null && paging) {
+    Runnable expect =
+        message.hasScheduledDeliveryTime()
+            ? () -> {}
+            : () -> charged.forEach(backlog -> backlog.stragglers.expect(id));
+    if (transaction == null) {
+      expect.run();
+    } else if (paging) {
       transaction.addOperation(
           new TransactionOperationAbstract() {
+            @Override
+            public void beforeCommit(Transaction committing) {
+              expect.run();
+            }
+
             @Override
             public void afterRollback(Transaction rolledBack) {
               charged.forEach(backlog -> backlog.release(id));

@@ -10,8 +10,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.config.WildcardConfiguration;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -21,6 +23,7 @@ import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.Timers;
 import sluice.enforcement.Sorter;
 import sluice.enforcement.order.Kind;
 import sluice.enforcement.order.Rank;
@@ -48,13 +51,13 @@ final class SortedQueue {
   /** In a fair queue: all that wait, and some that have left for a consumer. */
   private final TreeMap<Rank, WeakReference<MessageReference>> placed = new TreeMap<>();
 
+  private final AtomicBoolean looksAgain = new AtomicBoolean();
   private volatile @Nullable Spread sortedFor;
   private volatile boolean active;
 
   private SortedQueue(QueueImpl queue) {
     ActiveMQServer server = Internals.serverOf(queue);
-    org.apache.activemq.artemis.core.config.WildcardConfiguration wildcards =
-        server.getConfiguration().getWildcardConfiguration();
+    WildcardConfiguration wildcards = server.getConfiguration().getWildcardConfiguration();
     SimpleString address = queue.getAddress();
     boolean wild =
         address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
@@ -114,15 +117,27 @@ final class SortedQueue {
    * level, or -1 if it is placed.
    */
   synchronized int arrive(QueueImpl queue, MessageReference reference) {
-    Kind kind = kindOf(reference.getMessage());
-    if (reference.isPaged()) {
-      paged.cameOut(kind, reference.getMessageID());
+    if (!reference.isPaged()) {
+      paged.stragglers.stopExpecting(reference.getMessageID());
+    } else if (paged.stragglers.keeps(reference)) {
+      lookAgainLater(queue);
+      return -1;
     }
-    return enter(queue, reference, kind);
+    return admit(queue, reference);
+  }
+
+  /** Places the paged messages that came early and need not wait any longer. */
+  void placeEarlyOnes(QueueImpl queue) {
+    if (paged.stragglers.keepsAny()) {
+      synchronized (queue) {
+        placeEarlyOnes(queue, false);
+      }
+    }
   }
 
   /** As {@link #arrive}, for one that a consumer gave back or whose scheduled time has come. */
   synchronized int comeBack(QueueImpl queue, MessageReference reference) {
+    Levels.announceNext(Levels.of(queue));
     Rank rank = ranks.get(reference.getMessageID());
     if (rank != null) {
       return place(queue, reference, rank);
@@ -149,6 +164,43 @@ final class SortedQueue {
           kindOf(reference.getMessage()),
           reference.getMessageID()); // It may have been deleted straight from its page.
     }
+  }
+
+  private synchronized void placeEarlyOnes(QueueImpl queue, boolean all) {
+    for (MessageReference early; (early = paged.stragglers.release(all)) != null; ) {
+      int level = Importance.DEFAULT;
+      try {
+        Levels.renumber(queue, early);
+        level = admit(queue, early);
+      } finally {
+        if (level >= 0 && !Levels.isWaiting(early)) {
+          Levels.of(queue).addTail(early, level);
+        }
+      }
+    }
+    if (paged.stragglers.keepsAny()) {
+      lookAgainLater(queue);
+    }
+  }
+
+  private void lookAgainLater(QueueImpl queue) {
+    if (looksAgain.compareAndSet(false, true)) {
+      Timers.after(
+          Stragglers.PATIENCE_MILLIS,
+          () -> {
+            looksAgain.set(false);
+            queue.deliverAsync();
+          });
+    }
+  }
+
+  private int admit(QueueImpl queue, MessageReference reference) {
+    Levels.announceNext(Levels.of(queue));
+    Kind kind = kindOf(reference.getMessage());
+    if (reference.isPaged()) {
+      paged.cameOut(kind, reference.getMessageID());
+    }
+    return enter(queue, reference, kind);
   }
 
   private int enter(QueueImpl queue, MessageReference reference, Kind kind) {
@@ -190,6 +242,7 @@ final class SortedQueue {
     if (spread == sortedFor) {
       return;
     }
+    placeEarlyOnes(queue, true);
     sortedFor = spread;
     if (!active && !spread.needsSorting()) {
       return;

@@ -31,7 +31,10 @@ public final class ConsumerHooks {
       AbstractSubscription subscription, ConnectionContext context, MessageAck ack) {
     try {
       Subscriber subscriber = Subscriber.find(subscription);
-      if (subscriber != null && subscriber.window.isInUse() && !ack.isRedeliveredAck()) {
+      if (subscriber != null
+          && subscriber.window.isInUse()
+          && !ack.isRedeliveredAck()
+          && (!ack.isDeliveredAck() || MessageInHand.countsDeliveries(subscription))) {
         subscriber.window.acknowledged(
             ack.isIndividualAck() ? 1 : Math.max(1, ack.getMessageCount()),
             Internals.ENFORCER.nowNanos());

@@ -58,14 +58,30 @@ final class MessageInHand extends MessageFields implements Delivery {
   public int inFlight(boolean auto) {
     AbstractSubscription subscription = requireNonNull(consumer);
     boolean exempt =
-        subscription.getPrefetchSize() == 0
+        (subscription.getPrefetchSize() == 0 && pulls(subscription))
             || subscription.isBrowser()
             || subscription.getConsumerInfo().isNetworkSubscription()
             || wouldBeDiscarded(subscription);
     return exempt
         ? NO_WINDOW
         : Math.max(
-            0, subscription.getDispatchedQueueSize() - subscription.getPrefetchExtension().get());
+            0,
+            subscription.getDispatchedQueueSize()
+                - (countsDeliveries(subscription) ? subscription.getPrefetchExtension().get() : 0));
+  }
+
+  /**
+   * Whether the prefetch extension is the number of messages that the consumer took but has not
+   * acknowledged. With prefetch 0 it is credit.
+   */
+  static boolean countsDeliveries(AbstractSubscription subscription) {
+    return subscription.getPrefetchSize() != 0 && subscription.isUsePrefetchExtension();
+  }
+
+  /** An AMQP consumer has prefetch 0 too, but gives credit in advance. */
+  private static boolean pulls(AbstractSubscription subscription) {
+    Subscriber subscriber = Subscriber.find(subscription);
+    return subscriber != null && subscriber.pulls;
   }
 
   /**

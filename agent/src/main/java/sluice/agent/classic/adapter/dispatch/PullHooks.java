@@ -20,6 +20,11 @@ public final class PullHooks {
     Subscriber subscriber = Subscriber.find(subscription);
     if (subscriber != null) {
       subscriber.refusedSincePull = false;
+      if (!pull.isAlwaysSignalDone()) {
+        subscriber.pulls = true;
+      } else if (subscriber.waitsForRoom()) {
+        subscriber.window.ranDry(); // An AMQP drain.
+      }
     }
   }
 

@@ -33,6 +33,9 @@ final class Subscriber {
   /** Whether a message was held back since the consumer last pulled. */
   volatile boolean refusedSincePull;
 
+  /** Whether it asks for each message. */
+  volatile boolean pulls;
+
   final Window window = new Window();
 
   private final ConsumerInfo info;

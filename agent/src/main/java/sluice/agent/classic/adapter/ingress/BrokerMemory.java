@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.lang.ref.WeakReference;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.usage.SystemUsage;
+import org.apache.activemq.usage.Usage;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Gauge;
 
@@ -58,7 +59,7 @@ final class BrokerMemory implements Gauge {
     return 2 * Math.max(memory, disks) - 100;
   }
 
-  private static int percentOf(org.apache.activemq.usage.Usage<?> disk) {
+  private static int percentOf(Usage<?> disk) {
     return disk.getLimit() <= 0
         ? 0
         : (int) Math.min(100, 100.0 * disk.getUsage() / disk.getLimit());

@@ -4,6 +4,7 @@ import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.MessageFields;
@@ -22,6 +23,8 @@ final class Publisher extends MessageFields implements Publication {
   final Intake intake;
   private final WireSize wire;
   private Whereabouts last;
+  private @Nullable Object transaction;
+  private boolean continuesTransaction;
 
   private Publisher(ConnectionContext context, Message first) {
     intake = Internals.ENFORCER.intake(Clients.of(context, first.getProducerId().getParentId()));
@@ -51,6 +54,8 @@ final class Publisher extends MessageFields implements Publication {
   /** Whether the producer may go straight on. A message to several destinations counts for each. */
   synchronized boolean charge(Message message, Gauge memory) {
     ActiveMQDestination name = message.getDestination();
+    continuesTransaction = transaction != null && transaction.equals(message.getTransactionId());
+    transaction = message.getTransactionId();
     lookAt(message);
     try {
       if (!name.isComposite()) {
@@ -69,6 +74,11 @@ final class Publisher extends MessageFields implements Publication {
   @Override
   public long wireBytes() {
     return wire.of(message());
+  }
+
+  @Override
+  public boolean continuesTransaction() {
+    return continuesTransaction;
   }
 
   private boolean charge(ActiveMQDestination name, Gauge memory) {

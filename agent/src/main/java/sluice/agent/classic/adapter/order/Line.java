@@ -6,6 +6,7 @@ import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
 import org.apache.activemq.broker.region.cursors.StoreQueueCursor;
 import org.apache.activemq.broker.region.cursors.VMPendingMessageCursor;
 import org.apache.activemq.command.ActiveMQDestination;
@@ -40,9 +41,7 @@ final class Line {
     this.sorter = sorter;
     isQueue = name.isQueue();
     readsStore =
-        cursor instanceof StoreQueueCursor
-            || cursor
-                instanceof org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
+        cursor instanceof StoreQueueCursor || cursor instanceof StoreDurableSubscriberCursor;
     spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
     storeWaitsForCursor = isQueue && isKahaDb(broker);
     last = new Whereabouts(name);

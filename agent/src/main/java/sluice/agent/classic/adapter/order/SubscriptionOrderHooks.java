@@ -24,6 +24,7 @@ import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.store.TopicMessageStore;
+import org.apache.activemq.store.memory.MemoryPersistenceAdapter;
 import org.apache.activemq.transaction.Synchronization;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Clients;
@@ -223,7 +224,7 @@ public final class SubscriptionOrderHooks {
    */
   private static boolean acknowledgesOneByOne(BrokerService broker) throws IOException {
     Object store = broker.getPersistenceAdapter();
-    return store instanceof org.apache.activemq.store.memory.MemoryPersistenceAdapter
+    return store instanceof MemoryPersistenceAdapter
         || (Line.isKahaDb(broker) && !storesTopicsBesideDispatch(store));
   }
 

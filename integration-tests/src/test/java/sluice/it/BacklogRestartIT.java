@@ -1,0 +1,189 @@
+package sluice.it;
+
+import static jakarta.jms.DeliveryMode.PERSISTENT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static sluice.it.support.Backlogs.assertOvertook;
+import static sluice.it.support.Backlogs.drain;
+import static sluice.it.support.Backlogs.fill;
+import static sluice.it.support.Backlogs.urgentIf;
+import static sluice.it.support.Traffic.numbers;
+
+import jakarta.jms.Connection;
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.Destination;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
+import jakarta.jms.Topic;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.support.BrokerTest;
+import sluice.it.support.Matrix;
+import sluice.testbed.Broker;
+import sluice.testbed.Clients;
+
+/** What becomes of a sorted backlog when the broker, the agent or the policy changes under it. */
+class BacklogRestartIT extends BrokerTest {
+  private static final String POLICY =
+      """
+      policies:
+        - {when: {selector: urgent}, importance: high}
+        - {when: {queue: orders, operation: publish, user: boss}, importance: high}
+        - {when: {queue: tenants}, fair: {by: tenant}}
+        - {window: off}
+      """;
+  private static final int COUNT = 2000;
+  private static final IntPredicate LATE = number -> number > COUNT / 2 && number % 100 == 99;
+
+  /** Without a limit for each queue, Classic would fill its memory with caches and block. */
+  private static Broker small() throws IOException {
+    return Matrix.broker()
+        .with("persistent", true)
+        .with("memory", 12_000_000)
+        .with("queue-memory", 1_000_000);
+  }
+
+  private List<Integer> take(Broker broker, String destination, int count) throws JMSException {
+    boolean topic = destination.startsWith("topic:");
+    try (Connection connection = clients.connect(broker.nativeUrl(), topic ? "durable" : null)) {
+      Session session = connection.createSession(true, Session.SESSION_TRANSACTED);
+      Destination from = Clients.destination(session, destination);
+      return drain(
+          session,
+          topic ? session.createDurableSubscriber((Topic) from, "d") : session.createConsumer(from),
+          count);
+    }
+  }
+
+  private void build(Broker broker) throws JMSException {
+    Session durable = clients.session(broker.nativeUrl(), "durable");
+    durable.createDurableSubscriber(durable.createTopic("news"), "d").close();
+    Connection clerk = clients.connect(broker.nativeUrl(), "clerk");
+    fill(clerk, "queue://jobs,topic://news", COUNT, 4000, PERSISTENT, urgentIf(LATE));
+    fill(
+        clerk,
+        "queue://tenants",
+        COUNT,
+        4000,
+        PERSISTENT,
+        (message, number) -> message.setStringProperty("tenant", LATE.test(number) ? "B" : "A"));
+    clients.close();
+  }
+
+  private void assertSorted(Broker broker, int slack) throws JMSException {
+    assertOvertook(take(broker, "queue://jobs", COUNT), COUNT, LATE, slack);
+    assertOvertook(take(broker, "topic://news", COUNT), COUNT, LATE, slack);
+    assertOvertook(take(broker, "queue://tenants", COUNT), COUNT, LATE, 11 + slack);
+  }
+
+  @Test
+  void afterAKillTheImportantMessagesStillGoFirst() throws Exception {
+    Broker broker = start(small().withPolicy(POLICY));
+    build(broker);
+    fill(
+        clients.connect(broker.nativeUrl(), "clerk"),
+        "queue://orders",
+        500,
+        4000,
+        PERSISTENT,
+        (message, number) -> {});
+    fill(
+        clients.connect(broker.nativeUrl(), "boss"),
+        "queue://orders",
+        3,
+        10,
+        PERSISTENT,
+        (message, number) -> {});
+    broker.jvm().close();
+    clients.close();
+
+    assertSorted(broker.start(), 1);
+    assertThat(take(broker, "queue://orders", 503))
+        .isEqualTo(Stream.concat(numbers(3).stream(), numbers(500).stream()).toList());
+  }
+
+  @Test
+  void aPolicyAddedToABacklogSortsIt() throws Exception {
+    Broker broker = start(small().withPolicy("policies: []"));
+    build(broker);
+
+    broker.reload(POLICY);
+
+    assertSorted(broker, 1);
+  }
+
+  @Test
+  void withThePolicyGoneTheOrderOfArrivalReturns() throws Exception {
+    Broker broker = start(Matrix.broker().withPolicy(POLICY));
+    build(broker);
+
+    broker.reload("mode: off");
+
+    assertThat(take(broker, "queue://tenants", COUNT))
+        .containsExactlyInAnyOrderElementsOf(numbers(COUNT));
+    assertThat(
+            take(broker, "queue://jobs", COUNT).stream()
+                .filter(number -> !LATE.test(number))
+                .toList())
+        .hasSize(COUNT - 10)
+        .isSorted();
+  }
+
+  @Test
+  void theStockBrokerReadsWhatIsLeftWholeAndRepeatsNothing() throws Exception {
+    Broker broker = start(small().withPolicy(POLICY));
+    Session other = clients.session(broker.nativeUrl(), "other");
+    other
+        .createDurableSubscriber(other.createTopic("news"), "keeps the messages in the store")
+        .close();
+    build(broker);
+    List<String> places = List.of("queue://jobs", "topic://news", "queue://tenants");
+    Map<String, List<Integer>> received = new HashMap<>();
+    for (String place : places) {
+      received.put(place, new ArrayList<>(take(broker, place, 1000)));
+    }
+    assertThat(broker.jvm().awaitExit()).isZero();
+
+    broker.withoutAgent().start();
+
+    for (String place : places) {
+      received.get(place).addAll(take(broker, place, COUNT - 1000));
+      assertThat(received.get(place).stream().sorted().toList())
+          .as(place)
+          .isEqualTo(numbers(COUNT));
+    }
+    assertThat(List.of(broker.count("jobs"), broker.count("tenants"))).containsOnly(0L);
+  }
+
+  @ParameterizedTest(name = "delivery mode {0}")
+  @ValueSource(ints = {DeliveryMode.NON_PERSISTENT, PERSISTENT})
+  void moreUrgentMessagesThanTheHeapHoldsStayInOrder(int mode) throws Exception {
+    Broker broker =
+        start(
+            Matrix.broker()
+                .with("persistent", true)
+                .with("memory", 8_000_000)
+                .withHeap("64m")
+                .withPolicy(POLICY));
+    int count = 7000;
+    fill(
+        clients.connect(broker.nativeUrl(), null),
+        "queue://jobs",
+        count,
+        10_000,
+        mode,
+        urgentIf(number -> number >= 500));
+
+    List<Integer> received = take(broker, "queue://jobs", count);
+
+    assertThat(received.get(0)).isEqualTo(500);
+    assertOvertook(received, count, number -> number >= 500, 501);
+  }
+}
