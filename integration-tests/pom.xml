@@ -120,6 +120,29 @@
               <outputDirectory>${project.build.directory}/brokers</outputDirectory>
             </configuration>
           </execution>
+          <execution>
+            <id>companions</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-loader</artifactId>
+                  <version>3.5.16</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.prometheus.jmx</groupId>
+                  <artifactId>jmx_prometheus_javaagent</artifactId>
+                  <version>1.0.1</version>
+                </artifactItem>
+              </artifactItems>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/brokers/companions</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>

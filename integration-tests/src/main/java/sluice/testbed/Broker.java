@@ -11,6 +11,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -32,6 +33,7 @@ public final class Broker implements AutoCloseable {
   private final List<String> flags = new ArrayList<>();
   private String classPathPrefix = "";
   private String heap = "512m";
+  private @Nullable Path jar;
   private @Nullable Jvm jvm;
 
   /** Keeps its files in a temporary folder of its own. */
@@ -80,6 +82,12 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
+  /** Runs an executable jar that holds the host and the broker. */
+  public Broker fromJar(Path executable) {
+    jar = executable;
+    return this;
+  }
+
   public Broker withAgent(String options) {
     return withFlag("-javaagent:" + Jvm.agentJar() + "=" + options);
   }
@@ -97,13 +105,11 @@ public final class Broker implements AutoCloseable {
   /** Starts the JVM without waiting for the broker. */
   public Jvm launch() throws IOException, URISyntaxException {
     List<String> arguments = new ArrayList<>(flags);
-    Collections.addAll(
-        arguments,
-        "-Xmx" + heap,
-        "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-        "-cp",
-        classPathPrefix + kind.classPath(),
-        kind.mainClass());
+    Collections.addAll(arguments, "-Xmx" + heap, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+    arguments.addAll(
+        jar != null
+            ? Arrays.asList("-jar", jar.toString())
+            : Arrays.asList("-cp", classPathPrefix + kind.classPath(), kind.mainClass()));
     arguments.add("data=" + directory.resolve("data"));
     arguments.add(
         "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));

@@ -32,7 +32,7 @@ public enum BrokerKind {
     return Paths.get(System.getProperty("sluice.brokers"), distribution);
   }
 
-  String mainClass() {
+  public String mainClass() {
     return "sluice.testbed.host." + (isArtemis() ? "ArtemisHost" : "ClassicHost");
   }
 

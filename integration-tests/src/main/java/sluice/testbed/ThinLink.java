@@ -88,8 +88,8 @@ public final class ThinLink implements AutoCloseable {
           try (OutputStream out = broker.getOutputStream()) {
             byte[] bytes = new byte[8192];
             for (int n; (n = client.getInputStream().read(bytes)) >= 0; ) {
-              out.write(bytes, 0, n);
               returned.addAndGet(n);
+              out.write(bytes, 0, n);
             }
           }
         });

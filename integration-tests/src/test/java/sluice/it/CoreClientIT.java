@@ -22,6 +22,7 @@ import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -188,8 +189,9 @@ class CoreClientIT extends BrokerTest {
     assertThat(System.nanoTime() - start).isGreaterThan(SECONDS.toNanos(1));
   }
 
-  @Test
-  void anAlertPassesALargeMessageOnTheSameConnection() throws Exception {
+  @ParameterizedTest(name = "in AMQP: {0}")
+  @ValueSource(booleans = {false, true})
+  void anAlertPassesALargeMessageOnTheSameConnection(boolean amqp) throws Exception {
     Broker own =
         start(
             Matrix.broker()
@@ -197,10 +199,10 @@ class CoreClientIT extends BrokerTest {
                 .withPolicy(
                     "capacity: {dispatch: 450 KB/s}\npolicies: [{when: {topic: alerts}, importance: critical}]"));
     try (ThinLink link = new ThinLink(own.port("tcp"), 500_000)) {
-      Connection connection = clients.connect(own.nativeUrl(link.port()), null);
+      Connection connection = connect(own, link.port(), amqp);
       Inbox video = Inbox.of(connection.createSession(), "topic://video");
       Inbox alerts = Inbox.of(connection.createSession(), "topic://alerts");
-      Session sender = clients.session(own.nativeUrl(), null);
+      Session sender = connect(own, own.port("tcp"), amqp).createSession();
       send(sender, "topic://video", 1, 2_000_000, DeliveryMode.NON_PERSISTENT);
       await().pollInterval(5, MILLISECONDS).until(() -> link.bytesCarried() > 100_000);
       send(sender, "topic://alerts", 1);
@@ -210,6 +212,13 @@ class CoreClientIT extends BrokerTest {
       video.awaitAll(1);
       clients.close();
     }
+  }
+
+  private Connection connect(Broker to, int port, boolean amqp) throws JMSException {
+    return amqp
+        ? clients.adopt(
+            new JmsConnectionFactory("amqp://" + Broker.LOOPBACK + ":" + port).createConnection())
+        : clients.connect(to.nativeUrl(port), null);
   }
 
   @Test

@@ -5,6 +5,7 @@ import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
 import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
 import static sluice.agent.weave.Hook.insteadOf;
 import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.weave.Hook.onEntryIfPresent;
 import static sluice.agent.weave.Hook.unless;
 
 import java.io.IOException;
@@ -54,7 +55,8 @@ public final class ArtemisProvider implements Provider {
                   "doSend(",
                   "ingress.SendHooks.route"),
               unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
-              onEntry(PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching"),
+              onEntryIfPresent(
+                  PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching"),
 
               // Overtaking.
               onEntry(QUEUE, "deliver()", "order.OrderHooks.delivering"),

@@ -53,6 +53,11 @@ public final class Hook {
     return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS);
   }
 
+  /** As {@link #onEntry}, for a method that some versions do not have. */
+  public static Hook onEntryIfPresent(String type, String method, String handler) {
+    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.OPTIONAL);
+  }
+
   /** As {@link #onEntry}, for a void method, which is skipped if the handler says true. */
   public static Hook unless(String type, String method, String handler) {
     return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.TRUE_RETURNS);

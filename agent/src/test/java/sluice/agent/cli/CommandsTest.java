@@ -83,6 +83,25 @@ class CommandsTest {
   }
 
   @Test
+  void explainShowsWhatOrdersAQueueAndWhatHoldsAProducer() throws IOException {
+    String policy =
+        "capacity: {ingress: 2 MB/s}\npolicies: [{fair: {by: tenant}, window: 3, modifiers: {archive: -1}}]";
+
+    assertThat(run(policy, "explain FILE --queue a")).isZero();
+    assertThat(run(policy, "explain FILE --queue a --json")).isZero();
+    assertThat(run(policy, "explain FILE --queue a --operation archive")).isZero();
+
+    assertThat(out.toString())
+        .contains(
+            "fair:       by 'tenant', from",
+            "window:     3, from",
+            "\"window\": {\"messages\": 3,",
+            "importance: 3",
+            "modifiers:  archive -1, match 0",
+            "capacity:   2 MB/s");
+  }
+
+  @Test
   void explainGivesImportanceAsATopLevelNumber() throws IOException {
     assertThat(run(POLICY, "explain FILE --destination gps.a --user bob --property n=6 --json"))
         .isZero();

@@ -16,6 +16,12 @@ public final class Backlog {
   /** Roughly the heap that one remembered kind takes. */
   private static final int MARK_BYTES = 96;
 
+  /**
+   * Kinds go into the backlog just when room is short, and without a mark of their own they would
+   * shut out all others.
+   */
+  private static final int ASSURED_MARKS = 1024;
+
   private static final long FNV_PRIME = 0x100000001b3L;
   private static final long GROUPS = -1;
 
@@ -83,7 +89,10 @@ public final class Backlog {
   private void mark(long level, @Nullable String name, int backlog, long message) {
     long key = key(level, name, backlog);
     if (name != null && !lastByKind.containsKey(key)) {
-      if (lease.take(MARK_BYTES, Room.Claim.BULK)) {
+      if (lastByKind.size() < ASSURED_MARKS) {
+        lease.force(MARK_BYTES);
+        leased += MARK_BYTES;
+      } else if (lease.take(MARK_BYTES, Room.Claim.BULK)) {
         leased += MARK_BYTES;
       } else {
         key = key(level, null, backlog);

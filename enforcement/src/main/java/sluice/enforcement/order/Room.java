@@ -63,7 +63,7 @@ public final class Room {
       return true;
     }
 
-    /** For what is already in memory, and bounded otherwise. */
+    /** For what is bounded otherwise. */
     public synchronized void force(long wanted) {
       if (!ended) {
         held += wanted;

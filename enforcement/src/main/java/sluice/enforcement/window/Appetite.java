@@ -21,6 +21,7 @@ final class Appetite {
   private final int[] counts = new int[3];
   private int spans;
   private int count;
+  private int lastCount;
   private long spanEndsNanos;
 
   private long roundTripNanos;
@@ -37,8 +38,12 @@ final class Appetite {
    * low.
    */
   int messages() {
-    return Math.max(
-        Math.min(counts[0], counts[1]), Math.min(Math.max(counts[0], counts[1]), counts[2]));
+    int median =
+        Math.max(
+            Math.min(counts[0], counts[1]), Math.min(Math.max(counts[0], counts[1]), counts[2]));
+    // Half of the latest is more than a pause can explain, and lets a fast consumer get going at
+    // once.
+    return Math.max(median, Math.max(count, lastCount) / 2);
   }
 
   /**
@@ -72,16 +77,20 @@ final class Appetite {
         nowNanos + Math.max(SHORTEST_PROBE_PERIOD_NANOS, ROUND_TRIPS_PER_PROBE * roundTripNanos);
   }
 
-  /** Takes whether the consumer batches; its round trip then says nothing about the network. */
-  void acknowledged(int messages, boolean batches, long nowNanos) {
-    if (untilTimed > 0 && (untilTimed -= Math.min(untilTimed, messages)) == 0 && !batches) {
+  /**
+   * Takes whether the acknowledgement may have been kept back, and so says nothing about the round
+   * trip.
+   */
+  void acknowledged(int messages, boolean keptBack, long nowNanos) {
+    if (untilTimed > 0 && (untilTimed -= Math.min(untilTimed, messages)) == 0 && !keptBack) {
       time(Math.max(1, nowNanos - timedSentNanos), nowNanos);
     }
     if (count == 0 || nowNanos - spanEndsNanos >= 0) {
+      lastCount = count;
       counts[spans] = count;
       spans = (spans + 1) % counts.length;
       count = 0;
-      spanEndsNanos = nowNanos + SLACK_NANOS + (batches ? 0 : roundTripNanos);
+      spanEndsNanos = nowNanos + SLACK_NANOS + roundTripNanos;
     }
     count += messages;
   }

@@ -36,6 +36,13 @@ final class Batches {
   private int singlesInARow;
   private boolean proven;
   private boolean everLate;
+
+  /**
+   * Whether a batch outgrew a known size. Each such stall is dear, so the estimate then has
+   * headroom.
+   */
+  private boolean varies;
+
   private boolean lastRunTookAll;
 
   /** 0 for a consumer that acknowledges each message. */
@@ -47,6 +54,10 @@ final class Batches {
   /** Whether it has acknowledged one by one for a while, and never had to be waited for. */
   boolean isProvenPrompt() {
     return proven && !everLate;
+  }
+
+  boolean hadToBeWaitedFor() {
+    return everLate;
   }
 
   /**
@@ -78,8 +89,9 @@ final class Batches {
     if (runFollowsStall && run > Math.max(1, size())) {
       memory = Math.min(LONGEST_MEMORY, memory * 2);
       runFollowsStall = false;
+      varies = size() > 0;
       everLate = true;
-      note(lastRunStalled ? 2 * run : run);
+      note(run);
     } else if ((tookAll() && lastRunTookAll) || (size() > 0 && runStalled && lastRunStalled)) {
       note(2 * run); // It ends its batches by the clock, and may want more than it got.
     } else if (size() > 0) {
@@ -92,10 +104,10 @@ final class Batches {
   }
 
   private void note(int size) {
-    if (size >= size()) {
+    if (size > longest) {
       batchNanos = runSilenceNanos;
     }
-    longest = Math.max(longest, size);
+    longest = Math.max(longest, varies && size > 1 ? size + size / 2 : size);
   }
 
   private void age(long nanos) {

@@ -20,6 +20,7 @@ public final class Window {
   private static final long SHORTEST_STEP_NANOS = WindowSize.AUTO_PATIENCE_NANOS;
   private static final int STEPS_PER_PATIENCE = 10;
   private static final int SILENCES_PER_PATIENCE = 3;
+  private static final int SILENCES_REMEMBERED = 128;
 
   /** For a consumer that has shown that it acknowledges each message. */
   private static final long PROVEN_PATIENCE_NANOS = SECONDS.toNanos(5);
@@ -107,11 +108,12 @@ public final class Window {
     long silence = nowNanos - lastAcknowledgedNanos;
     boolean stalled = opened > 0;
     batches.acknowledged(count, inFlight, silence, stalled, binding, nowNanos);
-    appetite.acknowledged(count, batches.size() > 0, nowNanos);
+    appetite.acknowledged(count, stalled || batches.size() > 0, nowNanos);
     // Our own waiting is left out, or each stall would lengthen the next.
     longSilenceNanos =
         Math.max(
-            stalled ? silence - patienceNanos : silence, longSilenceNanos - longSilenceNanos / 128);
+            stalled ? silence - patienceNanos : silence,
+            longSilenceNanos - Math.min(silence, longSilenceNanos) / SILENCES_REMEMBERED);
     inFlight = Math.max(0, inFlight - count);
     opened = 0;
     binding = false;
@@ -133,9 +135,9 @@ public final class Window {
   private int limit(WindowSize size, int importance) {
     int batch = batches.size();
     if (!size.isAuto()) {
-      return Math.max(size.messages, batch);
+      return Math.max(size.messages, batch > 0 && batches.hadToBeWaitedFor() ? batch + 1 : 0);
     }
-    int needed = batch > 0 ? Math.max(batch, appetite.messages()) + SMALLEST : appetite.messages();
+    int needed = Math.max(batch > 0 ? batch + SMALLEST : 0, appetite.messages());
 
     // The extra place decides between the queues of a wildcard consumer.
     return Math.max(SMALLEST, needed)

@@ -8,6 +8,7 @@ import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Exercise;
 import sluice.perf.support.Feed;
@@ -26,6 +27,7 @@ import sluice.testbed.Threads;
 public final class IngressBenchmark {
   private static final double BYTES_PER_SECOND = 2e6;
   private static final Feed ALERTS = new Feed("alerts", 200, 1000);
+  private static final int SAMPLES = 200;
   private static final int RUN_SECONDS = 8;
 
   private IngressBenchmark() {}
@@ -35,7 +37,7 @@ public final class IngressBenchmark {
         new Table(
             "Ingress of 2 MB/s: one run each",
             "the flood",
-            "bytes on both sockets, off by %",
+            "bytes taken in, off by %",
             "important messages arrived, %",
             "their p99, ms");
     for (int bytes : List.of(500, 16_000)) {
@@ -51,21 +53,30 @@ public final class IngressBenchmark {
         "capacity: {ingress: 2 MB/s}\npolicies: [{when: {topic: alerts}, importance: critical}]";
     try (Exercise exercise = new Exercise();
         Clients clients = new Clients();
-        Broker broker = Brokers.withPolicy(policy).start();
-        ThinLink meter = ThinLink.unlimited(broker.port("tcp"))) {
+        Broker broker = Brokers.withPolicy(policy).start()) {
+      double floodBytes = wireBytes(broker, "bulk", bytes, mode);
+      double alertBytes =
+          wireBytes(broker, ALERTS.topic(), ALERTS.bytes(), DeliveryMode.NON_PERSISTENT);
       exercise.subscribe(broker.nativeUrl(), "all", "crew", ALERTS);
-      clients.consumer(broker.nativeUrl(), null, "topic://bulk").setMessageListener(message -> {});
-      Session flooding = clients.session(broker.nativeUrl(meter.port()), "flooding");
+      Reception alerts = exercise.reception("all", ALERTS);
+      AtomicLong flooded = new AtomicLong();
+      clients
+          .consumer(broker.nativeUrl(), null, "topic://bulk")
+          .setMessageListener(message -> flooded.incrementAndGet());
+      Session flooding = clients.session(broker.nativeUrl(), "flooding");
       AtomicBoolean running = new AtomicBoolean(true);
       Threads.start("flood", () -> flood(flooding, bytes, mode, running));
       exercise.warmUp(broker.nativeUrl());
-      List<Long> taken = new ArrayList<>();
+      List<Double> taken = new ArrayList<>();
       exercise.run(
-          broker.nativeUrl(meter.port()), RUN_SECONDS, () -> taken.add(meter.bytesReturned()));
+          broker.nativeUrl(),
+          RUN_SECONDS,
+          () ->
+              taken.add(
+                  floodBytes * (double) flooded.get() + alertBytes * (double) alerts.received()));
       running.set(false);
       Brokers.requireNoFault(broker);
-      double perSecond = (double) (taken.get(RUN_SECONDS - 1) - taken.get(0)) / (RUN_SECONDS - 1);
-      Reception alerts = exercise.reception("all", ALERTS);
+      double perSecond = (taken.get(RUN_SECONDS - 1) - taken.get(0)) / (RUN_SECONDS - 1);
       table.row(
           Table.number(bytes, 0)
               + " B, "
@@ -73,6 +84,25 @@ public final class IngressBenchmark {
           Table.number(100 * perSecond / BYTES_PER_SECOND - 100, 1),
           Table.number(alerts.percentReceived(), 1),
           Table.number(alerts.latencyMillis(99), 1));
+    }
+  }
+
+  /**
+   * Counted on a socket beforehand. During a flood, megabytes of socket buffers would blur the
+   * count.
+   */
+  private static double wireBytes(Broker broker, String topic, int bytes, int mode)
+      throws Exception {
+    try (ThinLink meter = ThinLink.unlimited(broker.port("tcp"));
+        Clients clients = new Clients()) {
+      Session session = clients.session(broker.nativeUrl(meter.port()), "measured");
+      MessageProducer producer = session.createProducer(session.createTopic(topic));
+      long before = meter.bytesReturned();
+      for (int i = 0; i < SAMPLES; i++) {
+        producer.send(Jobs.create(session, bytes, 0), mode, Message.DEFAULT_PRIORITY, 0);
+      }
+      session.createTemporaryQueue(); // A round trip behind them.
+      return (double) (meter.bytesReturned() - before) / SAMPLES;
     }
   }
 

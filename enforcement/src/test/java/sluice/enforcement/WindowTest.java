@@ -1,0 +1,213 @@
+package sluice.enforcement;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Random;
+import java.util.function.IntSupplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.enforcement.window.Window;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** The window against simulated consumers that are far behind. */
+class WindowTest {
+  private static final String AUTO = "policies: [{when: {selector: urgent}, importance: high}]";
+
+  /** Takes messages from an endless backlog over a network, and acknowledges them in batches. */
+  private static final class Worker {
+    final Simulation simulation;
+    final Window window = new Window();
+    final Flow flow;
+    final Address address = Address.of(Address.Kind.QUEUE, "jobs");
+    final Delivery next =
+        new Plain() {
+          @Override
+          public int inFlight(boolean auto) {
+            return inFlight;
+          }
+        };
+    double workMillis;
+    double oneWayMillis = 0.2;
+    IntSupplier batches = () -> 1;
+    int inFlight;
+    int mostInFlight;
+    int done;
+    private int buffered;
+    private int unacknowledged;
+    private int batch;
+    private boolean busy;
+
+    Worker(String policy, double workMillis) {
+      simulation = new Simulation(policy);
+      this.workMillis = workMillis;
+      flow =
+          simulation.enforcer.flow(
+              Client.UNKNOWN,
+              Operation.SUBSCRIBE,
+              simulation.enforcer.source(this::dispatch),
+              window,
+              () -> false);
+      simulation.after(0, this::dispatch);
+    }
+
+    /**
+     * Runs, then measures afresh for as long again. Returns the share of the time that it was busy.
+     */
+    double settleAndMeasure(int millis) {
+      simulation.runMillis(millis);
+      done = 0;
+      mostInFlight = 0;
+      simulation.runMillis(millis);
+      assertThat(simulation.faults).isEmpty();
+      return done * workMillis / millis;
+    }
+
+    private boolean dispatch() {
+      while (inFlight < 1000 && flow.admit(address, next)) {
+        mostInFlight = Math.max(mostInFlight, ++inFlight);
+        after(
+            oneWayMillis,
+            () -> {
+              buffered++;
+              work();
+            });
+      }
+      return false;
+    }
+
+    private void work() {
+      if (!busy && buffered > 0) {
+        busy = true;
+        buffered--;
+        after(workMillis, this::finish);
+      }
+    }
+
+    private void finish() {
+      done++;
+      batch = unacknowledged == 0 ? batches.getAsInt() : batch;
+      if (++unacknowledged == batch) {
+        int count = unacknowledged;
+        unacknowledged = 0;
+        after(
+            oneWayMillis,
+            () -> {
+              // One by one, as AMQP has it.
+              for (int i = 0; i < count; i++) {
+                inFlight--;
+                window.acknowledged(1, simulation.enforcer.nowNanos());
+                dispatch();
+              }
+            });
+      }
+      busy = false;
+      work();
+    }
+
+    private void after(double millis, Runnable action) {
+      simulation.after((long) (millis * 1e6), action);
+    }
+  }
+
+  @ParameterizedTest(name = "{0} ms of work, {1} ms away")
+  @CsvSource({
+    "5, 0.2, 4",
+    "50, 0.2, 2",
+    "1000, 0.2, 2",
+    "0.5, 0.2, 24",
+    "0.02, 0.2, 500",
+    "5, 25, 16",
+    "0.2, 25, 330",
+    "100, 150, 6"
+  })
+  void aConsumerStaysBusyWithLittleInFlight(double workMillis, double oneWayMillis, int most) {
+    Worker worker = new Worker(AUTO, workMillis);
+    worker.oneWayMillis = oneWayMillis;
+
+    assertThat(
+            worker.settleAndMeasure(workMillis < 0.1 ? 500 : workMillis < 100 ? 10_000 : 100_000))
+        .isGreaterThan(0.97);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(most);
+  }
+
+  @ParameterizedTest(name = "{0} ms of work, batches of {1}")
+  @CsvSource({"5, 2", "5, 3", "5, 50", "100, 20", "0.5, 500"})
+  void aLateAcknowledgerGetsOneBatchAndALittleMore(double workMillis, int batch) {
+    Worker worker = new Worker(AUTO, workMillis);
+    worker.batches = () -> batch;
+
+    assertThat(worker.settleAndMeasure(60_000)).isGreaterThan(0.97);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(batch + 4);
+  }
+
+  @Test
+  void batchesOfAnySizeCostLittle() {
+    Worker worker = new Worker(AUTO, 2);
+    Random random = new Random(3);
+    worker.batches = () -> random.nextInt(1, 100);
+
+    assertThat(worker.settleAndMeasure(60_000)).isGreaterThan(0.95);
+  }
+
+  @Test
+  void aConsumerThatBeginsToBatchIsServedAndOneThatStopsGetsASmallWindowAgain() {
+    Worker worker = new Worker(AUTO, 5);
+    worker.settleAndMeasure(1000);
+
+    worker.batches = () -> 40;
+    assertThat(worker.settleAndMeasure(20_000)).isGreaterThan(0.97);
+
+    worker.batches = () -> 1;
+    worker.settleAndMeasure(120_000);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(4);
+  }
+
+  @Test
+  void aFastConsumerThatSlowsDownLosesItsLargeWindow() {
+    Worker worker = new Worker(AUTO, 0.05);
+    worker.settleAndMeasure(200);
+
+    worker.workMillis = 20;
+    worker.settleAndMeasure(10_000);
+
+    assertThat(worker.mostInFlight).isEqualTo(2);
+  }
+
+  @Test
+  void aNumberHoldsThroughJobsShorterThanItsPatience() {
+    Worker worker = new Worker("policies: [{window: {messages: 1, patience: 10 min}}]", 300_000);
+
+    worker.simulation.runMillis(1_000_000);
+
+    assertThat(List.of(worker.done, worker.mostInFlight)).containsExactly(3, 1);
+  }
+
+  @Test
+  void aNumberDoesNotStarveABatch() {
+    Worker worker = new Worker("policies: [{window: 1}]", 5);
+    worker.batches = () -> 10;
+
+    assertThat(worker.settleAndMeasure(30_000)).isGreaterThan(0.97);
+    assertThat(worker.mostInFlight).isEqualTo(11);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "policies: [{importance: high}]",
+        "policies: [{when: {queue: other, selector: urgent}, importance: high}]",
+        "policies: [{when: {selector: urgent}, importance: high}, {window: off}]"
+      })
+  void thereIsNoWindowUnlessMessagesCanDiffer(String policy) {
+    Worker worker = new Worker(policy, 5);
+
+    worker.simulation.runMillis(1);
+
+    assertThat(worker.mostInFlight).isEqualTo(1000);
+  }
+}

@@ -1,0 +1,148 @@
+package sluice.enforcement.order;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+
+class OrderTest {
+  private record Job(int number, Kind kind) {}
+
+  /** A line as the adapters build it: a sorted front, and a backlog whose head joins it. */
+  private static final class Line {
+    final Room.Lease lease;
+    final Ranking ranking = new Ranking();
+    final Backlog kinds;
+    final TreeMap<Rank, Job> front = new TreeMap<>();
+    final Deque<Job> backlog = new ArrayDeque<>();
+    final Set<Job> charged = new HashSet<>();
+    Job head;
+
+    Line(Room room) {
+      lease = room.lease();
+      kinds = new Backlog(lease);
+    }
+
+    void add(Job job) {
+      if (kinds.mayGoAround(job.kind)
+          && lease.take(100, Room.claimOf(job.kind, ranking.companyOf(job.kind), 4))) {
+        charged.add(job);
+        front.put(ranking.enter(job.kind), job);
+      } else {
+        backlog.add(job);
+        kinds.added(job.kind, job.number);
+      }
+    }
+
+    Job take() {
+      if (head == null && (head = backlog.poll()) != null) {
+        kinds.removed(head.kind, head.number);
+        front.put(ranking.enter(head.kind), head);
+      }
+      Map.Entry<Rank, Job> first = front.pollFirstEntry();
+      if (first == null) {
+        return null;
+      }
+      ranking.leave(first.getKey());
+      lease.give(charged.remove(first.getValue()) ? 100 : 0);
+      head = first.getValue().equals(head) ? null : head;
+      return first.getValue();
+    }
+  }
+
+  @Property(tries = 300, seed = "11")
+  void whateverTheRoomGroupsAndTenantsKeepTheirOrderAndAllRoomComesBack(
+      @ForAll long seed, @ForAll boolean fair, @ForAll @IntRange(max = 300) int hundredsOfBytes) {
+    Random random = new Random(seed);
+    Room room = new Room(100L * hundredsOfBytes);
+    Line line = new Line(room);
+    List<Job> taken = new ArrayList<>();
+    for (int number = 0; number < 400; number++) {
+      int level = 1 + 3 * random.nextInt(3);
+      line.add(
+          new Job(
+              number,
+              new Kind(
+                  level,
+                  fair ? "t" + random.nextInt(6) : null,
+                  random.nextInt(3) == 0 ? "g" + random.nextInt(20) : null,
+                  fair || level > 1,
+                  0)));
+      if (random.nextInt(3) == 0) {
+        taken.add(line.take());
+      }
+    }
+    for (Job job; (job = line.take()) != null; ) {
+      taken.add(job);
+    }
+
+    assertThat(taken).hasSize(400).doesNotHaveDuplicates();
+    assertThat(
+            taken.stream()
+                .collect(
+                    Collectors.groupingBy(
+                        job ->
+                            job.kind.group != null
+                                ? job.kind.group
+                                : job.kind.level + " " + job.kind.tenant,
+                        Collectors.mapping(Job::number, Collectors.toList())))
+                .values())
+        .allSatisfy(numbers -> assertThat(numbers).isSorted());
+    assertThat(room.lease().take(100L * hundredsOfBytes, Room.Claim.URGENT)).isTrue();
+  }
+
+  @Test
+  void aNewcomerTakesTurnsWithATenantThatFilledTheRoomForBulk() {
+    Line line = new Line(new Room(100_000));
+    for (int number = 0; number < 5005; number++) {
+      line.add(new Job(number, new Kind(4, number < 5000 ? "A" : "B", null, true, 0)));
+    }
+
+    assertThat(Stream.generate(line::take).limit(10).map(Job::number))
+        .containsExactly(0, 5000, 1, 5001, 2, 5002, 3, 5003, 4, 5004);
+  }
+
+  @Test
+  void aTenantThatCameLateHasSavedNothingUp() {
+    Ranking ranking = new Ranking();
+    TreeMap<Rank, String> line = new TreeMap<>();
+    IntStream.range(0, 100)
+        .forEach(i -> line.put(ranking.enter(new Kind(4, "A", null, true, 0)), "A"));
+    IntStream.range(0, 90).forEach(i -> ranking.leave(line.pollFirstEntry().getKey()));
+
+    IntStream.range(0, 3)
+        .forEach(i -> line.put(ranking.enter(new Kind(4, "B", null, true, 0)), "B"));
+
+    assertThat(String.join("", line.values())).startsWith("ABABABA");
+  }
+
+  @Test
+  void whileABacklogsContentIsUnknownOnlyPlainMessagesGoAround() {
+    Backlog backlog = new Backlog(new Room(1000).lease());
+    List<Kind> kinds =
+        List.of(
+            new Kind(7, null, null, true, 0),
+            new Kind(7, "t", null, true, 0),
+            new Kind(7, null, "g", true, 0));
+
+    backlog.holdsUnknown();
+    assertThat(kinds).extracting(backlog::mayGoAround).containsExactly(true, false, false);
+
+    backlog.emptied();
+    assertThat(kinds).allMatch(backlog::mayGoAround);
+  }
+}
