@@ -98,8 +98,8 @@ public final class Intake {
             bytes,
             memory,
             mark,
-            (long)
-                Math.max(SHORTEST_TRICKLE_NANOS, Math.min(LONGEST_TRICKLE_NANOS, trickleNanos))));
+            Math.max(
+                SHORTEST_TRICKLE_NANOS, Math.min(LONGEST_TRICKLE_NANOS, (long) trickleNanos))));
     owes = true;
     if (debts.size() == 1 && !petitioner.isWaiting()) {
       source.wake();

@@ -7,6 +7,7 @@ import static sluice.it.support.Backlogs.drain;
 import static sluice.it.support.Backlogs.fill;
 import static sluice.it.support.Backlogs.urgentIf;
 import static sluice.it.support.Traffic.numbers;
+import static sluice.it.support.Traffic.send;
 
 import jakarta.jms.Connection;
 import jakarta.jms.DeliveryMode;
@@ -14,6 +15,7 @@ import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import jakarta.jms.Topic;
+import jakarta.jms.XASession;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,10 +23,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
+import javax.transaction.xa.XAResource;
+import org.apache.activemq.ActiveMQXAConnectionFactory;
+import org.apache.activemq.command.XATransactionId;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
+import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
@@ -160,6 +167,40 @@ class BacklogRestartIT extends BrokerTest {
           .isEqualTo(numbers(COUNT));
     }
     assertThat(List.of(broker.count("jobs"), broker.count("tenants"))).containsOnly(0L);
+  }
+
+  @Test
+  @Tag(Matrix.CLASSIC)
+  void aTransactionThatWasPreparedBeforeARestartReachesASortedSubscription() throws Exception {
+    Broker broker =
+        start(small().withPolicy(POLICY + "  - {when: {topic: news}, limit: {rate: 50/s}}"));
+    Session durable = clients.session(broker.url(), "durable");
+    durable.createDurableSubscriber(durable.createTopic("news"), "d").close();
+    send(durable, "topic://news", 40, 10, PERSISTENT);
+    XATransactionId id = new XATransactionId();
+    id.setGlobalTransactionId(new byte[] {1});
+    id.setBranchQualifier(new byte[] {1});
+    XASession prepared = xaSession(broker);
+    prepared.getXAResource().start(id, XAResource.TMNOFLAGS);
+    send(prepared, "topic://news", 1, 10, PERSISTENT);
+    prepared.getXAResource().end(id, XAResource.TMSUCCESS);
+    prepared.getXAResource().prepare(id);
+    broker.jvm().close();
+    clients.close();
+    durable = clients.session(broker.start().url(), "durable");
+    Inbox inbox = Inbox.of(durable.createDurableSubscriber(durable.createTopic("news"), "d"));
+    inbox.awaitAtLeast(2);
+
+    xaSession(broker).getXAResource().commit(id, false);
+
+    assertThat(inbox.awaitAtLeast(41))
+        .isEqualTo(Stream.concat(numbers(40).stream(), Stream.of(0)).toList());
+  }
+
+  private XASession xaSession(Broker broker) throws JMSException {
+    return clients
+        .adopt(new ActiveMQXAConnectionFactory(broker.url()).createXAConnection())
+        .createXASession();
   }
 
   @ParameterizedTest(name = "delivery mode {0}")

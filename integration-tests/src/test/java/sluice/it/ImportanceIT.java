@@ -130,6 +130,22 @@ class ImportanceIT extends BrokerTest {
 
   @ParameterizedTest
   @MethodSource("sluice.it.support.Protocol#spoken")
+  void anUrgentMessagePassesItsOwnSubscriptionsBacklogInEveryProtocol(Protocol protocol)
+      throws Exception {
+    String topic = unique("sized");
+    Inbox inbox = new Inbox();
+    AutoCloseable subscriber = protocol.subscribe(broker.port(protocol.scheme), topic, inbox);
+    try (subscriber) {
+      Session producer = clients.session(broker.url(), null);
+      send(producer, "topic://" + topic, 150, 900, DeliveryMode.NON_PERSISTENT);
+      send(producer, "topic://" + topic, 1, 2000, DeliveryMode.NON_PERSISTENT);
+
+      assertThat(inbox.awaitAtLeast(151).lastIndexOf(0)).isBetween(1, 140);
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("sluice.it.support.Protocol#spoken")
   void alertsPassBulkInEveryProtocol(Protocol protocol) throws Exception {
     String suffix = unique("");
     Inbox alerts = new Inbox();

@@ -28,6 +28,7 @@ import sluice.it.support.Matrix;
 import sluice.it.support.Protocol;
 import sluice.it.support.Publishers;
 import sluice.testbed.Broker;
+import sluice.testbed.ThinLink;
 import sluice.testbed.Threads;
 
 /**
@@ -205,6 +206,24 @@ class IngressIT extends BrokerTest {
 
     inbox.awaitAll(300);
     assertThat(System.nanoTime() - start).isGreaterThan(SECONDS.toNanos(290) / 200);
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void whatAHeldCoreProducerSentSurvivesItsConnection() throws Exception {
+    String queue = unique("paused");
+    Inbox inbox = Inbox.of(clients.session(broker.nativeUrl(), null), "topic://" + queue);
+    try (ThinLink link = ThinLink.unlimited(broker.port("tcp"))) {
+      Publishers.Publisher publisher = Publishers.connect(Protocol.CORE, link.port(), null, queue);
+      long before = link.bytesReturned();
+      for (int number = 0; number < 20; number++) {
+        publisher.send(number);
+      }
+      inbox.awaitAtLeast(2);
+      await().during(200, MILLISECONDS).until(() -> link.bytesReturned() > before + 20 * 100);
+    }
+
+    inbox.awaitAll(20);
   }
 
   @Test

@@ -19,6 +19,7 @@ import jakarta.jms.Connection;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
 import jakarta.jms.QueueBrowser;
 import jakarta.jms.Session;
 import jakarta.jms.Topic;
@@ -33,6 +34,7 @@ import java.util.Random;
 import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -155,6 +157,31 @@ class OvertakingIT extends BrokerTest {
     assertOvertook(received, COUNT, LATE, 4);
     second.close();
     session.unsubscribe("d");
+  }
+
+  @Test
+  void anUrgentMessageMayExpireWhileTheBacklogIsOnDisk() throws Exception {
+    String topic = "topic://" + unique("jobs");
+    MessageConsumer consumer = clients.consumer(broker.nativeUrl(), "waiting", topic);
+    Connection producer = connect(null);
+    fill(producer, topic, COUNT, BYTES, NON_PERSISTENT, (message, number) -> {});
+    Session session = producer.createSession(false, Session.AUTO_ACKNOWLEDGE);
+    // The first takes the place that the window keeps for an important message.
+    send(
+        session,
+        topic,
+        2,
+        10,
+        NON_PERSISTENT,
+        (message, number) -> {
+          message.setBooleanProperty("urgent", true);
+          message.setJMSExpiration(100);
+        });
+    long expired = System.currentTimeMillis() + 150;
+    await().until(() -> System.currentTimeMillis() > expired);
+
+    assertThat(receive(consumer, COUNT)).isEqualTo(numbers(COUNT));
+    assertThat(clients.failures()).isEmpty();
   }
 
   @Test
@@ -314,6 +341,49 @@ class OvertakingIT extends BrokerTest {
         });
     assertThat(takeAll("queue://" + name, 2)).containsExactly(2, 0);
     await().untilAsserted(() -> assertThat(broker.count(name)).isZero());
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aDelayedMessageOfAGroupKeepsItsImportance() throws Exception {
+    String name = unique("jobs");
+    Session session = clients.session(broker.nativeUrl(), null);
+    MessageProducer delayed = session.createProducer(session.createQueue(name));
+    delayed.setDeliveryDelay(100);
+    Message routine = session.createMessage();
+    routine.setStringProperty("JMSXGroupID", "g");
+    delayed.send(routine);
+    send(session, "queue://" + name, 1, 10, PERSISTENT, urgentIf(number -> true));
+    await()
+        .until(
+            () -> {
+              try (QueueBrowser browser = session.createBrowser(session.createQueue(name))) {
+                return Collections.list((Enumeration<?>) browser.getEnumeration()).size() == 2;
+              }
+            });
+
+    assertThat(next(session.createConsumer(session.createQueue(name))).getBooleanProperty("urgent"))
+        .isTrue();
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aNonDestructiveQueueRepeatsNothing() throws Exception {
+    String queue = "queue://tenants.kept" + unique("");
+    Session session = clients.session(broker.nativeUrl(), null);
+    MessageConsumer consumer = clients.consumer(broker.nativeUrl(), null, queue);
+    for (int tenant = 0; tenant < 5; tenant++) {
+      int own = tenant;
+      send(
+          session,
+          queue,
+          1,
+          10,
+          PERSISTENT,
+          (message, number) -> message.setIntProperty("tenant", own));
+      assertThat(next(consumer).getIntProperty("tenant")).isEqualTo(tenant);
+    }
+    assertThat(consumer.receiveNoWait()).isNull();
   }
 
   /** Field case 2. */

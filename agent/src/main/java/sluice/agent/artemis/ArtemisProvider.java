@@ -54,6 +54,7 @@ public final class ArtemisProvider implements Provider {
                   SERVER + "impl/ServerSessionImpl",
                   "doSend(",
                   "ingress.SendHooks.route"),
+              onEntry(PACKETS, "closeExecutors()", "ingress.SendHooks.closing"),
               unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
               onEntryIfPresent(
                   PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching"),

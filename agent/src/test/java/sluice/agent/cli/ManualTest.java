@@ -22,7 +22,9 @@ import sluice.policy.resolve.Review;
 class ManualTest {
   static Stream<String> examples() throws IOException {
     List<String> examples = new ArrayList<>();
-    for (String page : List.of("../README.md", "../docs/policy.md")) {
+    for (String page :
+        List.of(
+            "../README.md", "../docs/policy.md", "../docs/backlogs.md", "../docs/producers.md")) {
       String[] pieces = Files.readString(Path.of(page)).split("```", -1);
       Stream.of(pieces)
           .filter(piece -> piece.startsWith("yaml"))

@@ -52,6 +52,22 @@ public final class Backlog {
     }
   }
 
+  /**
+   * As {@link #added}, for one that is not the last here. Of two numbers for one kind, the higher
+   * stays.
+   */
+  public synchronized void addedEarlier(Kind kind, long message) {
+    if (kind.tenant != null
+        && lastByKind.getOrDefault(key(kind.level, kind.tenant, kind.backlog), message)
+            <= message) {
+      mark(kind.level, kind.tenant, kind.backlog, message);
+    }
+    if (kind.group != null
+        && lastByKind.getOrDefault(key(GROUPS, kind.group, kind.backlog), message) <= message) {
+      mark(GROUPS, kind.group, kind.backlog, message);
+    }
+  }
+
   public synchronized void removed(Kind kind, long message) {
     if (!lastByKind.isEmpty()) {
       unmark(kind.level, kind.tenant, kind.backlog, message);
@@ -72,6 +88,11 @@ public final class Backlog {
    */
   public synchronized void holdsUnknown() {
     holdsUnknown = true;
+  }
+
+  /** All that it holds has been {@link #added} by now. */
+  public synchronized void holdsOnlyKnown() {
+    holdsUnknown = false;
   }
 
   /** A group is in order across the provider's backlogs as far as the provider keeps it so. */

@@ -84,6 +84,7 @@ public final class ArtemisHost {
       broker.setConnectionTtlCheckInterval(200);
     }
     broker.addAddressSetting("#", all);
+    broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
     broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
     if (settings.containsKey("bridge-to")) {
       broker.addConnectorConfiguration("partner", settings.get("bridge-to"));

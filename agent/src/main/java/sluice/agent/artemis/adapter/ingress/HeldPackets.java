@@ -25,6 +25,7 @@ final class HeldPackets {
   private static final Method HANDLE =
       Members.method(ServerSessionPacketHandler.class, "onMessagePacket");
   private static final Packet WAKE = new PacketImpl((byte) 0);
+  private static final Packet FLUSH = new PacketImpl((byte) 0);
 
   /** A client gives up on a call after 30 s. What goes early for its sake is still owed. */
   private static final long LONGEST_CALL_NANOS = SECONDS.toNanos(15);
@@ -62,22 +63,36 @@ final class HeldPackets {
 
   @SuppressWarnings("ReferenceEquality")
   boolean takes(ServerSessionPacketHandler handler, Packet packet) {
-    if (handling || (packet != WAKE && held.isEmpty() && !mustWait(packet))) {
+    boolean own = packet == WAKE || packet == FLUSH;
+    if (handling || (!own && held.isEmpty() && !mustWait(packet))) {
       return false;
     }
-    if (packet != WAKE) {
+    if (!own) {
       held.add(packet);
       bytes += packet.getPacketSize();
       if (isCall(packet)) {
         callsSinceNanos.add(System.nanoTime());
       }
     }
-    handle(handler, false);
+    handle(handler, packet == FLUSH);
     return true;
   }
 
+  /** Has all that is held handled at once. Any thread may call. */
+  static void flush(ServerSessionPacketHandler handler) {
+    handler.handlePacket(FLUSH);
+  }
+
+  /** Forgets what the client will send again. */
+  void leaveToClient(ServerSessionPacketHandler handler) {
+    held.removeIf(Packet::isRequiresConfirmations);
+    bytes = held.stream().mapToLong(Packet::getPacketSize).sum();
+    callsSinceNanos.clear();
+    handle(handler, true);
+  }
+
   /** Handles the packets that are due, or all. */
-  void handle(ServerSessionPacketHandler handler, boolean all) {
+  private void handle(ServerSessionPacketHandler handler, boolean all) {
     try {
       while (!held.isEmpty() && (all || !mustWait(held.element()) || hasOverdueCall())) {
         handleFirst(handler);
@@ -98,7 +113,7 @@ final class HeldPackets {
     Packet packet = held.remove();
     bytes -= packet.getPacketSize();
     if (isCall(packet)) {
-      callsSinceNanos.remove();
+      callsSinceNanos.poll();
     }
     handling = true;
     try {

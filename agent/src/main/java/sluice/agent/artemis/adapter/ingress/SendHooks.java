@@ -52,7 +52,14 @@ public final class SendHooks {
       ServerSessionPacketHandler handler, Object connection, int lastReceived) {
     HeldPackets held = packetsOf(handler);
     if (held != null) {
-      held.handle(handler, true);
+      held.leaveToClient(handler);
+    }
+  }
+
+  /** The broker handles all that it has received before it closes a failed session. */
+  public static void closing(ServerSessionPacketHandler handler) {
+    if (packetsOf(handler) != null) {
+      HeldPackets.flush(handler);
     }
   }
 

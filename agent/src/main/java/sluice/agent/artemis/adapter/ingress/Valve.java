@@ -159,6 +159,8 @@ final class Valve extends ChannelDuplexHandler {
     if (held.isEmpty() && !reading) {
       reading = true;
       channel.config().setAutoRead(true);
+      next.read(); // The broker may have set the flag meanwhile, and only a change of it starts a
+      // read.
     }
   }
 

@@ -30,6 +30,13 @@ final class Levels {
   private static final Field LAST_LEVEL =
       Members.field(PriorityLinkedListImpl.class, "lastPriority");
 
+  private static final @Nullable Field ARRIVALS =
+      Members.has(QueueImpl.class, "queueSequence")
+          ? Members.field(QueueImpl.class, "queueSequence")
+          : null;
+  private static final @Nullable Method SET_ARRIVAL =
+      ARRIVALS == null ? null : Members.method(MessageReference.class, "setSequence");
+
   private Levels() {}
 
   /**
@@ -45,11 +52,9 @@ final class Levels {
    * newest.
    */
   static void renumber(QueueImpl queue, MessageReference reference) {
-    if (Members.has(QueueImpl.class, "queueSequence")) {
+    if (ARRIVALS != null && SET_ARRIVAL != null) {
       Members.call(
-          Members.method(reference.getClass(), "setSequence"),
-          reference,
-          ((AtomicLong) Members.read(queue, "queueSequence")).incrementAndGet());
+          SET_ARRIVAL, reference, ((AtomicLong) Members.read(ARRIVALS, queue)).incrementAndGet());
     }
   }
 

@@ -10,6 +10,7 @@ import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Members;
+import sluice.enforcement.order.Backlog;
 import sluice.enforcement.order.Kind;
 
 /**
@@ -38,23 +39,28 @@ final class PageSurvey {
       sorted.paged.endSurvey(false);
       return;
     }
+    if (!sorted.paged.needsSurvey()) {
+      depaging.unlock();
+      return;
+    }
     boolean complete = false;
+    Backlog left = sorted.paged.newNotes();
     try {
-      if (!sorted.paged.needsSurvey()) {
-        complete = true;
-        return;
-      }
       PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
-      sorted.paged.startSurvey();
+
       complete =
-          reader == null || !queue.getPagingStore().isPaging() || survey(queue, sorted, reader);
+          reader == null
+              || !queue.getPagingStore().isPaging()
+              || survey(queue, sorted, reader, left);
     } finally {
+      left.emptied();
       sorted.paged.endSurvey(complete);
       depaging.unlock();
     }
   }
 
-  private static boolean survey(QueueImpl queue, SortedQueue sorted, PageIterator reader) {
+  private static boolean survey(
+      QueueImpl queue, SortedQueue sorted, PageIterator reader, Backlog left) {
     long deadline = System.nanoTime() + LONGEST_NANOS;
     synchronized (reader) {
       if (reader.hasNext()) {
@@ -68,15 +74,29 @@ final class PageSurvey {
           }
           PagedReference reference = scout.next();
           Kind kind = sorted.kindOf(reference.getMessage());
-          if (sorted.paged.goesAround(kind, reference.getMessage())) {
+          if (left.mayGoAround(kind)
+              && !isDueToReader(queue, reference)
+              && sorted.paged.charge(kind, reference.getMessage())) {
             queue.addTail(reference, false);
             scout.remove();
           } else {
+            left.added(kind, reference.getMessageID());
             sorted.paged.wentIn(kind, reference.getMessageID());
           }
         }
       }
     }
     return true;
+  }
+
+  /**
+   * A reader that passed a message before its commit is handed it afterwards, and does not check
+   * whether it was taken.
+   */
+  private static boolean isDueToReader(QueueImpl queue, PagedReference reference) {
+    long id = reference.getTransactionID();
+    Object transaction =
+        id < 0 ? null : Internals.serverOf(queue).getPagingManager().getTransaction(id);
+    return transaction != null && (Boolean) Members.read(transaction, "useRedelivery");
   }
 }

@@ -45,28 +45,31 @@ final class PagedBacklog {
   }
 
   synchronized void becomeUnknown() {
+    kinds.emptied();
     kinds.holdsUnknown();
     needsSurvey = true;
   }
 
-  /** From here on it learns what the pages hold from {@link #wentIn}. */
-  synchronized void startSurvey() {
-    kinds.emptied();
+  /** For a survey to note what it leaves in the pages. It must be emptied afterwards. */
+  Backlog newNotes() {
+    return new Backlog(lease);
   }
 
   synchronized void endSurvey(boolean complete) {
-    if (!complete) {
-      kinds.holdsUnknown();
-      changes++;
+    if (complete) {
+      kinds.holdsOnlyKnown();
     }
+    changes++;
     needsSurvey = false;
   }
 
   /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
   synchronized boolean goesAround(Kind kind, Message message) {
-    if (!kinds.mayGoAround(kind)) {
-      return false;
-    }
+    return kinds.mayGoAround(kind) && charge(kind, message);
+  }
+
+  /** Whether there is room for the message; if so it is charged until {@link #release}. */
+  synchronized boolean charge(Kind kind, Message message) {
     Room.Claim claim =
         Room.claimOf(
             kind,
@@ -99,6 +102,14 @@ final class PagedBacklog {
 
   synchronized void wentIn(Kind kind, long messageId) {
     kinds.added(kind, messageId);
+    changes++;
+  }
+
+  /**
+   * For one that is in memory too. A later one of its kind that is marked already keeps the mark.
+   */
+  synchronized void isStillIn(Kind kind, long messageId) {
+    kinds.addedEarlier(kind, messageId);
     changes++;
   }
 

@@ -39,7 +39,7 @@ public final class PagingHooks {
     }
     boolean paging = store.isPaging();
     try {
-      if (staysInMemory(store, paging, message, transaction, targets)) {
+      if (staysInMemory(paging, message, transaction, targets)) {
         return false;
       }
     } catch (Throwable fault) {
@@ -60,11 +60,7 @@ public final class PagingHooks {
    * hold up all that follow.
    */
   private static boolean staysInMemory(
-      PagingStore store,
-      boolean paging,
-      Message message,
-      @Nullable Transaction transaction,
-      RouteContextList targets)
+      boolean paging, Message message, @Nullable Transaction transaction, RouteContextList targets)
       throws InterruptedException {
     int count = count(targets);
     List<PagedBacklog> charged = paging ? new ArrayList<>(count) : Collections.emptyList();

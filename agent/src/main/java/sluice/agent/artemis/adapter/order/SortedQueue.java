@@ -71,8 +71,8 @@ final class SortedQueue {
   }
 
   /**
-   * Null if no policy ever sorted anything, or for a queue whose order means more: a cluster's, or
-   * a ring that drops its first.
+   * Null if no policy ever sorted anything, or for a queue whose order means more: a cluster's, a
+   * ring that drops its first, or one whose consumers only keep their place in it.
    */
   static @Nullable SortedQueue of(Queue queue) {
     SortedQueue known = find(queue);
@@ -80,6 +80,7 @@ final class SortedQueue {
         || !Internals.ENFORCER.snapshot().sorts
         || !(queue instanceof QueueImpl)
         || queue.isInternalQueue()
+        || queue.isNonDestructive()
         || queue.getRingSize() != -1) {
       return known;
     }
@@ -145,7 +146,7 @@ final class SortedQueue {
     Kind kind = kindOf(reference.getMessage());
     // One that left before the queue was sorted must still go ahead of the rest of its tenant or
     // group.
-    return kind.isPlain() || reference.getScheduledDeliveryTime() > 0
+    return kind.isPlain() || reference.getMessage().hasScheduledDeliveryTime()
         ? enter(queue, reference, kind)
         : Importance.HIGHEST;
   }
@@ -160,9 +161,7 @@ final class SortedQueue {
     }
     paged.release(reference.getMessageID());
     if (reference.isPaged() && active) {
-      paged.cameOut(
-          kindOf(reference.getMessage()),
-          reference.getMessageID()); // It may have been deleted straight from its page.
+      paged.cameOut(kindOf(reference.getMessage()), reference.getMessageID());
     }
   }
 
@@ -197,10 +196,20 @@ final class SortedQueue {
   private int admit(QueueImpl queue, MessageReference reference) {
     Levels.announceNext(Levels.of(queue));
     Kind kind = kindOf(reference.getMessage());
-    if (reference.isPaged()) {
-      paged.cameOut(kind, reference.getMessageID());
-    }
+    notePaged(reference, kind);
     return enter(queue, reference, kind);
+  }
+
+  /**
+   * A restart reads the journal before the pages, so a durable message holds its kind in the pages
+   * until it is acknowledged.
+   */
+  private void notePaged(MessageReference reference, Kind kind) {
+    if (reference.isPaged() && !reference.isDurable()) {
+      paged.cameOut(kind, reference.getMessageID());
+    } else if (reference.isPaged() && !kind.isPlain()) {
+      paged.isStillIn(kind, reference.getMessageID());
+    }
   }
 
   private int enter(QueueImpl queue, MessageReference reference, Kind kind) {
@@ -211,6 +220,7 @@ final class SortedQueue {
     Rank twin = ranks.put(reference.getMessageID(), rank);
     if (twin != null) {
       ranking.leave(twin);
+      placed.remove(twin);
     }
     return place(queue, reference, rank);
   }
@@ -265,13 +275,15 @@ final class SortedQueue {
     placed.clear();
     queue.resetAllIterators();
     Levels.of(queue).clear();
+    paged.becomeUnknown();
     for (int i = 0; i < waiting.size(); i++) {
+      Levels.renumber(queue, waiting.get(i));
+      notePaged(waiting.get(i), kinds.get(i));
       int level = enter(queue, waiting.get(i), kinds.get(i));
       if (level >= 0) {
         Levels.of(queue).addTail(waiting.get(i), level);
       }
     }
     active = spread.needsSorting();
-    paged.becomeUnknown();
   }
 }

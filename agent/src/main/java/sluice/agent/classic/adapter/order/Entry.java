@@ -16,7 +16,7 @@ import sluice.enforcement.order.Rank;
 /** One message that a sorted cursor knows of. Guarded by that cursor. */
 final class Entry {
   /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
-  static final int BYTES = 224;
+  static final long BYTES = 224;
 
   final MessageId id;
   final @Nullable Destination region;
@@ -51,6 +51,14 @@ final class Entry {
   /** An add that runs beside the dispatch has not reached the store yet. */
   static boolean hasReachedStore(MessageReference node) {
     return !(node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Future);
+  }
+
+  /**
+   * For a new message. A topic stores none while it has no durable subscriber, and one may come
+   * before the commit.
+   */
+  static boolean wasJustStored(MessageReference node) {
+    return node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Long;
   }
 
   /** Lets go of the body. */

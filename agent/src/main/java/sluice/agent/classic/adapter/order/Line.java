@@ -34,6 +34,9 @@ final class Line {
   /** Whether the store shows a message to the cursor only after the cursor was told of it. */
   final boolean storeWaitsForCursor;
 
+  /** False for a durable subscription to several topics, whose cursor takes from each in turn. */
+  final boolean hasOneBacklog;
+
   private volatile Whereabouts last;
 
   Line(Sorter sorter, ActiveMQDestination name, BrokerService broker, PendingMessageCursor cursor)
@@ -44,6 +47,7 @@ final class Line {
         cursor instanceof StoreQueueCursor || cursor instanceof StoreDurableSubscriberCursor;
     spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
     storeWaitsForCursor = isQueue && isKahaDb(broker);
+    hasOneBacklog = isQueue || !readsStore || !(name.isPattern() || name.isComposite());
     last = new Whereabouts(name);
   }
 

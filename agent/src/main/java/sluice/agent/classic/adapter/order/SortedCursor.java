@@ -54,9 +54,13 @@ final class SortedCursor extends ForwardingCursor {
   private int skipped;
   private boolean holdsRecovered;
 
+  /** After a rewind the backlog counts the store again only when it is next read. */
+  private boolean rewound;
+
   // The broker's iteration.
   private @Nullable Rank passed;
   private @Nullable Entry current;
+  private @Nullable MessageReference handedOver;
   private boolean loadedOne;
 
   SortedCursor(Line line, AbstractPendingMessageCursor backlog) {
@@ -102,6 +106,7 @@ final class SortedCursor extends ForwardingCursor {
    * ahead of some on it.
    */
   synchronized int dueFor(SortedPage page, int pageSize) {
+    front.forgetAcknowledged();
     Entry best = front.after(null);
     boolean tight = isMemoryTight();
     if (page.size() < pageSize && (!tight || best == null || best.node != null)) {
@@ -163,6 +168,9 @@ final class SortedCursor extends ForwardingCursor {
     passed = null;
     current = null;
     loadedOne = false;
+    if (rewound) {
+      pull(false);
+    }
   }
 
   @Override
@@ -185,6 +193,7 @@ final class SortedCursor extends ForwardingCursor {
     Entry entry = current;
     current = null;
     if (entry != null && entry.node != null) {
+      handedOver = entry.node;
       entry.node.decrementReferenceCount();
       front.handOver(entry);
     }
@@ -193,14 +202,16 @@ final class SortedCursor extends ForwardingCursor {
   @Override
   public synchronized void release() {
     current = null;
+    handedOver = null;
   }
 
+  /** 5.x removes an expired message twice, and a backlog on disk fails on one that it never had. */
   @Override
   public synchronized void remove(MessageReference node) {
     Entry entry = front.find(node);
     if (entry != null) {
       front.discard(entry);
-    } else {
+    } else if (node != handedOver) {
       backlog.remove(node);
     }
   }
@@ -271,6 +282,8 @@ final class SortedCursor extends ForwardingCursor {
    * parked.
    */
   @Override
+  @SuppressWarnings(
+      "UnsynchronizedOverridesSynchronized") // Every send asks, and it reads only the backlog.
   public boolean isCacheEnabled() {
     return backlog.isCacheEnabled() && backlog.hasSpace();
   }
@@ -281,6 +294,7 @@ final class SortedCursor extends ForwardingCursor {
     discardIf(entry -> entry.stored);
     sortedFor = null;
     backlog.gc();
+    rewound = true;
   }
 
   @Override
@@ -304,6 +318,7 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized void clear() {
     forget(entry -> true);
     backlog.clear();
+    rewound = true;
   }
 
   @Override
@@ -321,7 +336,7 @@ final class SortedCursor extends ForwardingCursor {
     // Subscriptions share a message in memory, and only one of them could see it expire.
     boolean wantsParking =
         stored && (!backlog.hasSpace() || (!line.isQueue && node.getExpiration() != 0));
-    boolean parks = wantsParking && Entry.hasReachedStore(node);
+    boolean parks = wantsParking && Entry.wasJustStored(node);
     boolean pinsMemory = stored ? wantsParking && !parks : line.spools;
     long charge = Entry.BYTES + (pinsMemory ? node.getSize() : 0);
     if ((pinsMemory && (claim == Room.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
@@ -396,7 +411,9 @@ final class SortedCursor extends ForwardingCursor {
       int skippedBefore;
       do {
         skippedBefore = skipped;
-        if (!backlog.isEmpty() && pullBatch(surveying)) {
+        boolean mayHaveSome = rewound || !backlog.isEmpty();
+        rewound = false;
+        if (mayHaveSome && pullBatch(surveying)) {
           return true;
         }
       } while (skipped
@@ -430,7 +447,9 @@ final class SortedCursor extends ForwardingCursor {
         Entry entry = front.add(node, kind, charge, true);
         if (node != QueueMessageReference.NULL_MESSAGE) {
           bytes += node.getSize();
-          kinds.removed(kind, Line.numberOf(node));
+          if (line.hasOneBacklog) {
+            kinds.removed(kind, Line.numberOf(node));
+          }
         }
         if (parks) {
           entry.release();
@@ -449,7 +468,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private void noteIfEmpty() {
-    if (backlog.isEmpty()) {
+    if (!rewound && backlog.isEmpty()) {
       kinds.emptied();
     }
   }
@@ -467,6 +486,7 @@ final class SortedCursor extends ForwardingCursor {
     discardIf(which);
     front.forgetHandedOver();
     kinds.emptied();
+    kinds.holdsUnknown();
     sortedFor = null;
   }
 
