@@ -481,8 +481,8 @@ class OvertakingIT extends BrokerTest {
             message.setBooleanProperty("urgent", random.nextInt(5) == 0);
             message.setBooleanProperty("idle", random.nextInt(3) == 0);
             message.setIntProperty("tenant", Integer.numberOfTrailingZeros(random.nextInt(1, 64)));
-            if (random.nextInt(4) == 0) {
-              message.setStringProperty("JMSXGroupID", producer + "-" + random.nextInt(40));
+            if (random.nextBoolean()) {
+              message.setStringProperty("JMSXGroupID", producer + "-" + random.nextInt(10));
             }
           };
       producers.add(

@@ -9,11 +9,13 @@ import jakarta.jms.Session;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import sluice.it.support.Backlogs;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
@@ -144,6 +146,13 @@ class ReloadIT extends BrokerTest {
       allowed.set(edit * 250);
       broker.reload(policies.get(edit % policies.size()));
     }
-    inboxes.forEach(inbox -> inbox.awaitAll(count));
+    // One of the policies makes half of the messages less important.
+    for (Inbox inbox : inboxes) {
+      assertThat(
+              inbox.awaitAtLeast(count).stream()
+                  .sorted(Comparator.comparing(number -> number % 4 > 1))
+                  .toList())
+          .isEqualTo(Backlogs.chosenFirst(count, number -> number % 4 <= 1));
+    }
   }
 }

@@ -94,6 +94,11 @@ public final class ArtemisProvider implements Provider {
                   ROOT + "core/postoffice/impl/PostOfficeImpl",
                   "processRoute(",
                   "order.PagingHooks.addToPage"),
+              insteadOf(
+                  "PageSubscription.destroy()",
+                  QUEUE,
+                  "destroyPaging()",
+                  "order.PagingHooks.destroyAndSettle"),
 
               // Large AMQP messages, since 2.32 and before.
               insteadOf(

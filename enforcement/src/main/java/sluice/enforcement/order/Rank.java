@@ -23,6 +23,11 @@ public final class Rank implements Comparable<Rank> {
     this.arrival = arrival;
   }
 
+  /** A place that a provider gives by its own numbering, and that no ranking knows of. */
+  public static Rank numbered(int level, long number) {
+    return new Rank(level, 0, number);
+  }
+
   /** Whether it is from {@link Ranking#enterFirst}. */
   public boolean isFirst() {
     return arrival < 0;

@@ -63,6 +63,10 @@ final class Levels {
     return (PriorityLinkedList<MessageReference>) Members.read(OF_QUEUE, queue);
   }
 
+  static boolean numbersArrivals() {
+    return ARRIVALS != null;
+  }
+
   /** A reference is its own list node, and has a predecessor exactly while it waits. */
   static boolean isWaiting(MessageReference reference) {
     return Members.readOrNull(PREVIOUS, reference) != null;

@@ -16,6 +16,12 @@ import sluice.policy.match.Client;
  * themselves are untouched.
  */
 public final class OrderHooks {
+  private enum Way {
+    ARRIVES,
+    TO_HEAD,
+    IN_ORDER
+  }
+
   private OrderHooks() {}
 
   /** For a subscription with one consumer, lets the policies that name that consumer count. */
@@ -48,7 +54,7 @@ public final class OrderHooks {
 
   public static void addTail(
       PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
-    int level = levelOf(queue, (MessageReference) reference, priority, true);
+    int level = levelOf(queue, (MessageReference) reference, priority, Way.ARRIVES);
     if (level >= 0) {
       lists.addTail(reference, level);
     }
@@ -64,7 +70,7 @@ public final class OrderHooks {
 
   public static void addHead(
       PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
-    int level = levelOf(queue, (MessageReference) reference, priority, false);
+    int level = levelOf(queue, (MessageReference) reference, priority, Way.TO_HEAD);
     if (level >= 0) {
       lists.addHead(reference, level);
     }
@@ -72,7 +78,7 @@ public final class OrderHooks {
 
   public static void addSorted(
       PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
-    int level = levelOf(queue, (MessageReference) reference, priority, false);
+    int level = levelOf(queue, (MessageReference) reference, priority, Way.IN_ORDER);
     if (level >= 0) {
       lists.addSorted(reference, level);
     }
@@ -92,14 +98,18 @@ public final class OrderHooks {
   }
 
   /** -1 if the message is in a list already. */
-  private static int levelOf(
-      QueueImpl queue, MessageReference reference, int priority, boolean arrives) {
+  private static int levelOf(QueueImpl queue, MessageReference reference, int priority, Way way) {
     try {
       SortedQueue sorted = SortedQueue.of(queue);
-      if (sorted == null || !(arrives ? sorted.isActive(queue) : sorted.wasActive())) {
+      if (sorted == null || !(way == Way.ARRIVES ? sorted.isActive(queue) : sorted.wasActive())) {
         return priority;
       }
-      return arrives ? sorted.arrive(queue, reference) : sorted.comeBack(queue, reference);
+      if (way == Way.ARRIVES) {
+        return sorted.arrive(queue, reference);
+      }
+      return way == Way.TO_HEAD
+          ? sorted.comeBack(queue, reference)
+          : sorted.comeBackInOrder(queue, reference);
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
       return reference instanceof LinkedListImpl.Node && Levels.isWaiting(reference)

@@ -31,6 +31,7 @@ final class PagedBacklog {
   private final Map<String, Integer> chargesByTenant = new HashMap<>();
 
   private volatile boolean needsSurvey;
+  private volatile boolean everWentAround;
 
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
   private volatile long changes;
@@ -42,6 +43,10 @@ final class PagedBacklog {
 
   boolean needsSurvey() {
     return needsSurvey;
+  }
+
+  boolean everWentAround() {
+    return everWentAround;
   }
 
   synchronized void becomeUnknown() {
@@ -82,6 +87,7 @@ final class PagedBacklog {
     }
     release(message.getMessageID());
     charges.put(message.getMessageID(), charge);
+    everWentAround = true;
     if (kind.tenant != null) {
       chargesByTenant.merge(kind.tenant, 1, Integer::sum);
     }

@@ -1,10 +1,14 @@
 package sluice.agent.artemis.adapter.order;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.paging.cursor.PageSubscription;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.RouteContextList;
@@ -23,7 +27,28 @@ import sluice.enforcement.order.Kind;
  * agree.
  */
 public final class PagingHooks {
+  private static final long CLEAN_UP_SECONDS = 5;
+
   private PagingHooks() {}
+
+  /**
+   * Deleting a queue starts a clean-up of its pages, and 2.31 stops with an I/O error if the
+   * address is deleted during that. Messages that went around leave it more to clean up, so it is
+   * waited for.
+   */
+  public static void destroyAndSettle(PageSubscription pages, QueueImpl queue) throws Exception {
+    pages.destroy();
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted != null && sorted.paged.everWentAround()) {
+        CountDownLatch settled = new CountDownLatch(1);
+        pages.getPagingStore().getExecutor().execute(settled::countDown);
+        settled.await(CLEAN_UP_SECONDS, SECONDS);
+      }
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("deleting a sorted queue", fault);
+    }
+  }
 
   public static boolean addToPage(
       StorageManager storage,

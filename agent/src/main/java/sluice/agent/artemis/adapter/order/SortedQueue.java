@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -48,7 +49,12 @@ final class SortedQueue {
   /** By message id, until acknowledged, for those with a tenant or a group. */
   private final Map<Long, Rank> ranks = new ConcurrentHashMap<>();
 
-  /** In a fair queue: all that wait, and some that have left for a consumer. */
+  private final Map<Long, Rank> cameBack = new ConcurrentHashMap<>();
+
+  /**
+   * Those that were put in a chosen place, which in a fair queue is all. Some have left for a
+   * consumer.
+   */
   private final TreeMap<Rank, WeakReference<MessageReference>> placed = new TreeMap<>();
 
   private final AtomicBoolean looksAgain = new AtomicBoolean();
@@ -151,7 +157,28 @@ final class SortedQueue {
         : Importance.HIGHEST;
   }
 
+  /**
+   * As {@link #comeBack}. Older versions sort such a message in by its id, which a transaction
+   * makes older than its arrival; in a short list that can put it behind its successors. So it goes
+   * among those that came back, ahead of the rest.
+   */
+  synchronized int comeBackInOrder(QueueImpl queue, MessageReference reference) {
+    int level = comeBack(queue, reference);
+    if (level < 0 || Levels.numbersArrivals() || requireNonNull(sortedFor).fair) {
+      return level;
+    }
+    Rank rank = Rank.numbered(level, reference.getMessageID());
+    Optional.ofNullable(cameBack.put(reference.getMessageID(), rank)).ifPresent(placed::remove);
+    return insert(queue, reference, rank);
+  }
+
   void acknowledged(MessageReference reference) {
+    Rank returned = cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID());
+    if (returned != null) {
+      synchronized (this) {
+        placed.remove(returned);
+      }
+    }
     Rank rank = ranks.isEmpty() ? null : ranks.remove(reference.getMessageID());
     if (rank != null) {
       synchronized (this) {
@@ -226,9 +253,10 @@ final class SortedQueue {
   }
 
   private int place(QueueImpl queue, MessageReference reference, Rank rank) {
-    if (!requireNonNull(sortedFor).fair) {
-      return rank.level;
-    }
+    return requireNonNull(sortedFor).fair ? insert(queue, reference, rank) : rank.level;
+  }
+
+  private int insert(QueueImpl queue, MessageReference reference, Rank rank) {
     MessageReference before = waitingBefore(rank);
     placed.put(rank, new WeakReference<>(reference));
     Levels.addAfter(queue, before, reference, rank.level);
@@ -272,6 +300,7 @@ final class SortedQueue {
     // All that could fail is done, so no message is left outside the lists.
     ranks.values().forEach(ranking::leave);
     ranks.clear();
+    cameBack.clear();
     placed.clear();
     queue.resetAllIterators();
     Levels.of(queue).clear();

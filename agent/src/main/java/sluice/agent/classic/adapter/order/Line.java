@@ -5,6 +5,7 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.Topic;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
 import org.apache.activemq.broker.region.cursors.StoreQueueCursor;
@@ -12,11 +13,13 @@ import org.apache.activemq.broker.region.cursors.VMPendingMessageCursor;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
+import sluice.agent.classic.ClassicProvider;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.Whereabouts;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Sorter;
 import sluice.enforcement.order.Kind;
+import sluice.policy.text.Printable;
 
 /** What one queue or subscription is like, as far as sorting it goes. */
 final class Line {
@@ -37,6 +40,8 @@ final class Line {
   /** False for a durable subscription to several topics, whose cursor takes from each in turn. */
   final boolean hasOneBacklog;
 
+  private final boolean storeRepeats;
+  private final boolean knowsAllSubscribers;
   private volatile Whereabouts last;
 
   Line(Sorter sorter, ActiveMQDestination name, BrokerService broker, PendingMessageCursor cursor)
@@ -48,6 +53,11 @@ final class Line {
     spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
     storeWaitsForCursor = isQueue && isKahaDb(broker);
     hasOneBacklog = isQueue || !readsStore || !(name.isPattern() || name.isComposite());
+    storeRepeats =
+        isKahaDb(broker)
+            && !ClassicProvider.nameIn(BrokerService.class.getClassLoader())
+                .matches(".* (6\\.([2-9]|\\d\\d)|[7-9]|\\d\\d)\\..*");
+    knowsAllSubscribers = broker.isKeepDurableSubsActive();
     last = new Whereabouts(name);
   }
 
@@ -60,6 +70,9 @@ final class Line {
       return EMPTY_REPLY;
     }
     try {
+      if (!isQueue && isStored(node) && wouldBeRepeated((Topic) node.getRegionDestination())) {
+        return new Kind(0, null, node.getGroupID(), false, 1);
+      }
       Message message = node.getMessage();
       Whereabouts where =
           last.orThoseOf(
@@ -72,6 +85,22 @@ final class Line {
       Log.fault("sorting a message", fault);
       return new Kind(sorter.spread().usual, null, node.getGroupID(), false, 0);
     }
+  }
+
+  /**
+   * Before 6.2, KahaDB offers a subscriber again what it acknowledged out of order, for as long as
+   * another subscriber keeps that in the store.
+   */
+  private boolean wouldBeRepeated(Topic topic) {
+    if (!storeRepeats || (knowsAllSubscribers && topic.getDurableTopicSubs().size() <= 1)) {
+      return false;
+    }
+    Log.once(
+        "shared durable",
+        "on this broker version, persistent messages stay in order for a topic with several durable subscribers (first seen on "
+            + Printable.quoted(topic.getName())
+            + ")");
+    return true;
   }
 
   boolean isStored(MessageReference node) {
