@@ -23,7 +23,10 @@ public final class Enforcer {
 
   final Scheduler scheduler;
   final Alarms alarms;
-  final LongSupplier clock;
+
+  /** Monotonic nanoseconds. */
+  public final LongSupplier clock;
+
   final Faults faults;
   private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
   private final String node;
@@ -152,7 +155,7 @@ public final class Enforcer {
     return regime;
   }
 
-  public long nowNanos() {
+  long nowNanos() {
     return clock.getAsLong();
   }
 }

@@ -60,14 +60,15 @@ public final class Flow {
     Router.Choice choice = router(regime, address).choose(message);
     WindowSize size = window.sizeFor(choice.window);
     int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
-    boolean full = inFlight != Delivery.NO_WINDOW && !hasRoom(size, choice.importance, inFlight);
+    boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);
+    boolean full = counted && !hasRoom(size, choice.importance, inFlight);
     if (waitsForRoom != full) {
       waitsForRoom = full;
     }
     if (full || (!choice.route.isFree() && !takeTurn(choice.route, message))) {
       return false;
     }
-    if (inFlight != Delivery.NO_WINDOW) {
+    if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
     }
     choice.record(message.waitedMicros());

@@ -63,7 +63,9 @@ public final class Sorter {
 
   /** Takes the message's group, if it has one that the provider honours. */
   public synchronized Kind kindOf(Address address, MessageView message, @Nullable String group) {
-    refresh();
+    if (snapshot != enforcer.snapshot()) {
+      refresh();
+    }
     Verdict verdict = decision(address).verdict(message);
     Spread now = spread;
     String property = verdict.fairFrom == null ? null : verdict.fairFrom.fairBy;

@@ -100,7 +100,7 @@ class WindowTest {
               // One by one, as AMQP has it.
               for (int i = 0; i < count; i++) {
                 inFlight--;
-                window.acknowledged(1, simulation.enforcer.nowNanos());
+                window.acknowledged(1, simulation.enforcer.clock);
                 dispatch();
               }
             });
@@ -120,9 +120,10 @@ class WindowTest {
     "50, 0.2, 2",
     "1000, 0.2, 2",
     "0.5, 0.2, 24",
-    "0.02, 0.2, 500",
+    "0.1, 0.2, 220",
+    "0.02, 0.2, 1000",
     "5, 25, 16",
-    "0.2, 25, 330",
+    "0.2, 25, 400",
     "100, 150, 6"
   })
   void aConsumerStaysBusyWithLittleInFlight(double workMillis, double oneWayMillis, int most) {

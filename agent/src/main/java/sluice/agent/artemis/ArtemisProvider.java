@@ -60,6 +60,7 @@ public final class ArtemisProvider implements Provider {
                   PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching"),
 
               // Overtaking.
+              onEntry(QUEUE, "refRemoved(", "order.OrderHooks.removed"),
               onEntry(QUEUE, "deliver()", "order.OrderHooks.delivering"),
               insteadOf(
                   "ReentrantLock.tryLock()",

@@ -54,7 +54,13 @@ public final class Ranking {
   }
 
   /** Harmless to repeat. */
-  public synchronized void leave(Rank rank) {
+  public void leave(Rank rank) {
+    if (rank.group != null || rank.tenant != null) {
+      forget(rank);
+    }
+  }
+
+  private synchronized void forget(Rank rank) {
     Share group = rank.group;
     if (group != null && --group.messages == 0) {
       groups.remove(group.name, group);

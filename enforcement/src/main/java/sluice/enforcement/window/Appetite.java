@@ -15,6 +15,13 @@ final class Appetite {
   /** Covers the broker's own unevenness. */
   private static final long SLACK_NANOS = MILLISECONDS.toNanos(8);
 
+  /**
+   * A consumer that takes this many shares the cores with the broker, and both are off them for
+   * longer.
+   */
+  static final int FAST = 32;
+
+  private static final long FAST_SLACK_NANOS = MILLISECONDS.toNanos(12);
   private static final long SHORTEST_PROBE_PERIOD_NANOS = SECONDS.toNanos(1);
   private static final int ROUND_TRIPS_PER_PROBE = 50;
 
@@ -46,12 +53,24 @@ final class Appetite {
     return Math.max(median, Math.max(count, lastCount) / 2);
   }
 
+  /** For a consumer that acknowledges each message. */
+  int withSlack() {
+    int messages = messages();
+    return messages < FAST
+        ? messages
+        : (int) (messages + messages * FAST_SLACK_NANOS / (SLACK_NANOS + roundTripNanos));
+  }
+
   /**
    * 0 unless the window is being left to run empty. That is given up if the consumer falls silent,
    * since it may be waiting for more.
    */
   long nanosUntilProbed(int inFlight, long quietNanos, long nowNanos) {
-    if (inFlight == 0 || roundTripNanos == 0 || nowNanos - nextProbeNanos < 0 || messages() <= 2) {
+    if (inFlight == 0
+        || messages() >= 2 * FAST
+        || roundTripNanos == 0
+        || nowNanos - nextProbeNanos < 0
+        || messages() <= 2) {
       return 0;
     }
     long left = roundTripNanos + SLACK_NANOS - quietNanos;

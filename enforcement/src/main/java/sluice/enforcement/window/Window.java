@@ -2,6 +2,8 @@ package sluice.enforcement.window;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Snapshot;
 import sluice.policy.model.WindowSize;
@@ -17,6 +19,7 @@ import sluice.policy.resolve.Spread;
  */
 public final class Window {
   private static final int SMALLEST = 2;
+  private static final int HANDFUL = 8;
   private static final long SHORTEST_STEP_NANOS = WindowSize.AUTO_PATIENCE_NANOS;
   private static final int STEPS_PER_PATIENCE = 10;
   private static final int SILENCES_PER_PATIENCE = 3;
@@ -35,6 +38,14 @@ public final class Window {
   private volatile int levelsMet;
   private volatile boolean differs;
   private volatile boolean inUse;
+
+  /**
+   * 0 unless the consumer is fast and prompt. Its acknowledgements are then taken in by the
+   * handful.
+   */
+  private volatile int wideOpenBelow;
+
+  private final AtomicInteger unreported = new AtomicInteger();
 
   private int inFlight;
   private boolean binding;
@@ -57,6 +68,11 @@ public final class Window {
   /** The size that a policy gave, or else the default for this consumer. */
   public WindowSize sizeFor(@Nullable WindowSize given) {
     return given != null ? given : differs ? WindowSize.AUTO : WindowSize.OFF;
+  }
+
+  /** Whether a message may go with no more ado, as most do to a fast consumer. Takes no lock. */
+  public boolean isWideOpen(WindowSize size, int inFlight) {
+    return inFlight > 0 && inFlight < wideOpenBelow && size.isAuto();
   }
 
   /** 0 if a message may go now; else when to ask again, should no acknowledgement come first. */
@@ -104,7 +120,17 @@ public final class Window {
   }
 
   /** Hears that the consumer is done with some messages. */
-  public synchronized void acknowledged(int count, long nowNanos) {
+  public void acknowledged(int count, LongSupplier clock) {
+    if (unreported.addAndGet(count) >= HANDFUL || wideOpenBelow == 0) {
+      takeIn(clock.getAsLong());
+    }
+  }
+
+  private synchronized void takeIn(long nowNanos) {
+    int count = unreported.getAndSet(0);
+    if (count == 0) {
+      return;
+    }
     long silence = nowNanos - lastAcknowledgedNanos;
     boolean stalled = opened > 0;
     batches.acknowledged(count, inFlight, silence, stalled, binding, nowNanos);
@@ -120,6 +146,13 @@ public final class Window {
 
     quietSinceNanos = nowNanos;
     lastAcknowledgedNanos = nowNanos;
+    int fast =
+        batches.isProvenPrompt() && appetite.messages() >= 2 * Appetite.FAST
+            ? appetite.withSlack()
+            : 0;
+    if (fast != wideOpenBelow) {
+      wideOpenBelow = fast;
+    }
   }
 
   /**
@@ -137,11 +170,13 @@ public final class Window {
     if (!size.isAuto()) {
       return Math.max(size.messages, batch > 0 && batches.hadToBeWaitedFor() ? batch + 1 : 0);
     }
-    int needed = Math.max(batch > 0 ? batch + SMALLEST : 0, appetite.messages());
+    int needed =
+        batch > 0 && batches.hadToBeWaitedFor()
+            ? Math.max(batch + SMALLEST, appetite.messages())
+            : Math.max(batch + SMALLEST, appetite.withSlack());
 
     // The extra place decides between the queues of a wildcard consumer.
-    return Math.max(SMALLEST, needed)
-        + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
+    return needed + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
   }
 
   private long patience(WindowSize size) {
@@ -153,6 +188,7 @@ public final class Window {
   }
 
   private void open() {
+    wideOpenBelow = 0;
     opened = Math.max(opened, inFlight + (inFlight + 1) / 2);
   }
 

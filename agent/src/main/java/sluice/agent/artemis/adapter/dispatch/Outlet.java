@@ -127,7 +127,7 @@ final class Outlet {
   /** The broker does not look at its queue again after an acknowledgement. */
   void acknowledged() {
     if (window.isInUse()) {
-      window.acknowledged(1, Internals.ENFORCER.nowNanos());
+      window.acknowledged(1, Internals.ENFORCER.clock);
       Queue from = queue.get();
       if (flow.waitsForRoom() && from != null) {
         from.deliverAsync();

@@ -13,6 +13,7 @@ import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedListImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Members;
+import sluice.policy.model.Importance;
 
 /**
  * A queue's messages in memory: ten linked lists, one for each priority. Used under the queue's
@@ -27,6 +28,8 @@ final class Levels {
   private static final Method COUNT =
       Members.method(PriorityLinkedListImpl.class, "exclusiveIncrementSize");
 
+  private static final Field HIGHEST_LEVEL =
+      Members.field(PriorityLinkedListImpl.class, "highestPriority");
   private static final Field LAST_LEVEL =
       Members.field(PriorityLinkedListImpl.class, "lastPriority");
 
@@ -61,6 +64,14 @@ final class Levels {
   @SuppressWarnings("unchecked")
   static PriorityLinkedList<MessageReference> of(QueueImpl queue) {
     return (PriorityLinkedList<MessageReference>) Members.read(OF_QUEUE, queue);
+  }
+
+  /**
+   * When a level runs empty, 2.31 forgets that those below it hold anything, and consumers then
+   * start from too low a level.
+   */
+  static void lookFromTheTop(QueueImpl queue) {
+    Members.write(HIGHEST_LEVEL, of(queue), Importance.HIGHEST);
   }
 
   static boolean numbersArrivals() {

@@ -84,6 +84,17 @@ public final class OrderHooks {
     }
   }
 
+  public static void removed(QueueImpl queue, MessageReference reference) {
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted != null && sorted.wasActive()) {
+        Levels.lookFromTheTop(queue);
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+  }
+
   /** Every way out of a queue ends here: consumption, expiry, deletion and moves. */
   public static void acknowledged(
       QueueImpl queue, MessageReference reference, AckReason reason, boolean delivering) {

@@ -37,7 +37,7 @@ public final class ConsumerHooks {
           && (!ack.isDeliveredAck() || MessageInHand.countsDeliveries(subscription))) {
         subscriber.window.acknowledged(
             ack.isIndividualAck() ? 1 : Math.max(1, ack.getMessageCount()),
-            Internals.ENFORCER.nowNanos());
+            Internals.ENFORCER.clock);
       }
     } catch (Throwable fault) {
       Log.fault("a consumer's window", fault);

@@ -98,12 +98,12 @@ public final class QueueOrderHooks {
   }
 
   private static boolean isSorted(Queue queue) {
-    return queue.getMessages() instanceof SortedCursor && pageOf(queue) != null;
+    return pageOf(queue) != null;
   }
 
   private static @Nullable SortedPage pageOf(Queue queue) {
-    Object page = Members.read(PAGE, Members.read(PAGE_AND_REDELIVERIES, queue));
-    return page instanceof SortedPage ? (SortedPage) page : null;
+    PendingMessageCursor cursor = queue.getMessages();
+    return cursor instanceof SortedCursor ? ((SortedCursor) cursor).page : null;
   }
 
   private static Sorter sorterOf(Queue queue) {
@@ -158,7 +158,7 @@ public final class QueueOrderHooks {
         new SortedCursor(
             new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own), own);
     Object list = Members.read(PAGE_AND_REDELIVERIES, queue);
-    SortedPage page = new SortedPage(cursor.front);
+    SortedPage page = requireNonNull(cursor.page);
     page.addAll((PendingList) Members.read(PAGE, list));
     Members.write(PAGE, list, page);
     queue.setMessages(cursor);

@@ -40,6 +40,8 @@ import sluice.policy.resolve.Spread;
 final class SortedCursor extends ForwardingCursor {
   private static final int HEAD_MESSAGES = 32;
   private static final int HEAD_BYTES = 256 * 1024;
+  private static final int SHORT_FRONT = 1000;
+  private static final int SMALL_BYTES = 2048;
   private static final int TIGHT_MEMORY_PERCENT = 90;
   private static final long SURVEY_NANOS = SECONDS.toNanos(10);
 
@@ -47,6 +49,10 @@ final class SortedCursor extends ForwardingCursor {
   private static final ThreadLocal<@Nullable SortedCursor> READING = new ThreadLocal<>();
 
   final Front front;
+
+  /** Null for a subscription. */
+  final @Nullable SortedPage page;
+
   private final Line line;
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
@@ -67,6 +73,7 @@ final class SortedCursor extends ForwardingCursor {
     super(backlog);
     this.line = line;
     this.front = new Front(line, lease);
+    this.page = line.isQueue ? new SortedPage(front) : null;
   }
 
   /** Whether a message that the store offers is one that a front already has. */
@@ -129,7 +136,9 @@ final class SortedCursor extends ForwardingCursor {
     front.forgetAcknowledged();
     noteIfEmpty();
     Kind kind = line.kindOf(node);
-    if (sortedFor != null && kinds.mayGoAround(kind) && goesAround(node, kind)) {
+    if (sortedFor != null
+        && (kinds.mayGoAround(kind) || needsNoBacklog(node))
+        && goesAround(node, kind)) {
       return true;
     }
     boolean added = backlog.tryAddMessageLast(node, maxWait);
@@ -327,6 +336,16 @@ final class SortedCursor extends ForwardingCursor {
     backlog.destroy();
   }
 
+  /** While consumers keep up, a small message would only come straight out again. */
+  private boolean needsNoBacklog(MessageReference node) {
+    return !rewound
+        && front.size() < SHORT_FRONT
+        && node != QueueMessageReference.NULL_MESSAGE
+        && !line.isStored(node)
+        && node.getSize() <= SMALL_BYTES
+        && backlog.isEmpty();
+  }
+
   private boolean goesAround(MessageReference node, Kind kind) {
     boolean stored = line.isStored(node);
     if (!backlog.isStarted() && line.readsStore) {
@@ -396,7 +415,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private void pullHead() {
-    if (!front.hasHeadOfBacklog()) {
+    if (!front.hasHeadOfBacklog() && (rewound || !backlog.isEmpty())) {
       pull(false);
     }
   }
