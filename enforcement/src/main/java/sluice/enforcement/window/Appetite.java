@@ -22,6 +22,14 @@ final class Appetite {
   static final int FAST = 32;
 
   private static final long FAST_SLACK_NANOS = MILLISECONDS.toNanos(12);
+
+  /**
+   * At 15,000 a second the broker's handling of acknowledgements falls behind, and much that seems
+   * in flight is long done.
+   */
+  private static final double FLAT_OUT_PER_NANO = 15e-6;
+
+  private static final long FLAT_OUT_SLACK_NANOS = MILLISECONDS.toNanos(200);
   private static final long SHORTEST_PROBE_PERIOD_NANOS = SECONDS.toNanos(1);
   private static final int ROUND_TRIPS_PER_PROBE = 50;
 
@@ -56,9 +64,10 @@ final class Appetite {
   /** For a consumer that acknowledges each message. */
   int withSlack() {
     int messages = messages();
-    return messages < FAST
-        ? messages
-        : (int) (messages + messages * FAST_SLACK_NANOS / (SLACK_NANOS + roundTripNanos));
+    double perNano = (double) messages / (double) (SLACK_NANOS + roundTripNanos);
+    long slack =
+        messages < FAST ? 0 : perNano < FLAT_OUT_PER_NANO ? FAST_SLACK_NANOS : FLAT_OUT_SLACK_NANOS;
+    return messages + (int) (perNano * (double) slack);
   }
 
   /**

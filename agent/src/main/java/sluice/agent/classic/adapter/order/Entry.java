@@ -32,6 +32,7 @@ final class Entry {
   /** What it counts against Sluice's room while it waits. */
   long charge;
 
+  boolean waits;
   boolean fromBacklog;
 
   /** Whether its body was read from the store only to look at it. */

@@ -74,7 +74,7 @@ final class Front {
   @Nullable Entry find(MessageReference node) {
     Entry byId = node.getMessageId() == null ? null : known.get(node.getMessageId());
     if (byId != null) {
-      return waiting.get(byId.rank) == byId ? byId : null;
+      return byId.waits ? byId : null;
     }
     return line.readsStore
         ? null
@@ -148,7 +148,7 @@ final class Front {
   void forgetAcknowledged() {
     for (MessageId id; (id = acknowledged.poll()) != null; ) {
       Entry entry = known.remove(id);
-      if (entry != null && waiting.get(entry.rank) == entry) {
+      if (entry != null && entry.waits) {
         discard(entry);
       } else if (entry != null) {
         ranking.leave(entry.rank);
@@ -158,7 +158,7 @@ final class Front {
 
   /** After the broker's cursor was rewound, and everything in flight has come back. */
   void forgetHandedOver() {
-    known.values().removeIf(entry -> waiting.get(entry.rank) != entry);
+    known.values().removeIf(entry -> !entry.waits);
   }
 
   /** Gives every message its place under a new policy, in the order of their arrival. */
@@ -183,22 +183,27 @@ final class Front {
     byArrival.forEach(entry -> ranking.leave(entry.rank));
     for (int i = 0; i < byArrival.size(); i++) {
       Entry entry = byArrival.get(i);
-      boolean waits = waiting.remove(entry.rank, entry);
+      if (entry.waits) {
+        waiting.remove(entry.rank);
+      }
       entry.rank = ranking.enter(kinds.get(i));
-      if (waits) {
+      if (entry.waits) {
         waiting.put(entry.rank, entry);
       }
     }
   }
 
   private Entry enqueue(Entry entry) {
+    entry.waits = true;
     waiting.put(entry.rank, entry);
     size = waiting.size();
     return entry;
   }
 
   private void dequeue(Entry entry) {
-    if (waiting.remove(entry.rank, entry)) {
+    if (entry.waits) {
+      entry.waits = false;
+      waiting.remove(entry.rank);
       size = waiting.size();
       fromBacklog -= entry.fromBacklog ? 1 : 0;
       if (entry.charge > 0) {

@@ -115,11 +115,14 @@ final class SortedCursor extends ForwardingCursor {
   synchronized int dueFor(SortedPage page, int pageSize) {
     front.forgetAcknowledged();
     Entry best = front.after(null);
-    boolean tight = isMemoryTight();
-    if (page.size() < pageSize && (!tight || best == null || best.node != null)) {
+    if (page.size() < pageSize && (best == null || best.node != null || !isMemoryTight())) {
       return size();
     }
-    int ahead = best == null ? pageSize : page.countAhead(best.rank, pageSize);
+    if (best == null || (page.size() >= pageSize && !page.hasBehind(best.rank))) {
+      return 0;
+    }
+    boolean tight = isMemoryTight();
+    int ahead = page.countAhead(best.rank, pageSize);
     int room = tight || page.size() >= pageSize * Importance.LEVELS ? 1 - ahead : pageSize - ahead;
     int due = 0;
     for (Entry entry = best;

@@ -40,7 +40,8 @@ final class SortedPage implements PendingList {
   }
 
   boolean hasBehind(Rank rank) {
-    return byRank.higherKey(rank) != null;
+    Map.Entry<Rank, MessageReference> last = byRank.lastEntry();
+    return last != null && last.getKey().compareTo(rank) > 0;
   }
 
   /** After the front has given out new places. */
