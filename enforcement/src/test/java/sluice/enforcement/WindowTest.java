@@ -174,7 +174,7 @@ class WindowTest {
     worker.settleAndMeasure(200);
 
     worker.workMillis = 20;
-    worker.settleAndMeasure(10_000);
+    worker.settleAndMeasure(25_000);
 
     assertThat(worker.mostInFlight).isEqualTo(2);
   }
