@@ -21,7 +21,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import javax.transaction.xa.XAResource;
 import org.apache.activemq.ActiveMQXAConnectionFactory;
@@ -47,7 +46,6 @@ class BacklogRestartIT extends BrokerTest {
         - {window: off}
       """;
   private static final int COUNT = 2000;
-  private static final IntPredicate LATE = number -> number > COUNT / 2 && number % 100 == 99;
 
   /** Without a limit for each queue, Classic would fill its memory with caches and block. */
   private static Broker small() throws IOException {
@@ -73,21 +71,28 @@ class BacklogRestartIT extends BrokerTest {
     Session durable = clients.session(broker.nativeUrl(), "durable");
     durable.createDurableSubscriber(durable.createTopic("news"), "d").close();
     Connection clerk = clients.connect(broker.nativeUrl(), "clerk");
-    fill(clerk, "queue://jobs,topic://news", COUNT, 4000, PERSISTENT, urgentIf(LATE));
+    fill(
+        clerk,
+        "queue://jobs,topic://news",
+        COUNT,
+        4000,
+        PERSISTENT,
+        urgentIf(BacklogRestartIT::isLate));
     fill(
         clerk,
         "queue://tenants",
         COUNT,
         4000,
         PERSISTENT,
-        (message, number) -> message.setStringProperty("tenant", LATE.test(number) ? "B" : "A"));
+        (message, number) -> message.setStringProperty("tenant", isLate(number) ? "B" : "A"));
     clients.close();
   }
 
   private void assertSorted(Broker broker, int slack) throws JMSException {
-    assertOvertook(take(broker, "queue://jobs", COUNT), COUNT, LATE, slack);
-    assertOvertook(take(broker, "topic://news", COUNT), COUNT, LATE, slack);
-    assertOvertook(take(broker, "queue://tenants", COUNT), COUNT, LATE, 11 + slack);
+    assertOvertook(take(broker, "queue://jobs", COUNT), COUNT, BacklogRestartIT::isLate, slack);
+    assertOvertook(take(broker, "topic://news", COUNT), COUNT, BacklogRestartIT::isLate, slack);
+    assertOvertook(
+        take(broker, "queue://tenants", COUNT), COUNT, BacklogRestartIT::isLate, 11 + slack);
   }
 
   @Test
@@ -136,9 +141,7 @@ class BacklogRestartIT extends BrokerTest {
     assertThat(take(broker, "queue://tenants", COUNT))
         .containsExactlyInAnyOrderElementsOf(numbers(COUNT));
     assertThat(
-            take(broker, "queue://jobs", COUNT).stream()
-                .filter(number -> !LATE.test(number))
-                .toList())
+            take(broker, "queue://jobs", COUNT).stream().filter(number -> !isLate(number)).toList())
         .hasSize(COUNT - 10)
         .isSorted();
   }
@@ -226,5 +229,10 @@ class BacklogRestartIT extends BrokerTest {
 
     assertThat(received.get(0)).isEqualTo(500);
     assertOvertook(received, count, number -> number >= 500, 501);
+  }
+
+  /** Ten messages in the second half of a backlog. */
+  private static boolean isLate(int number) {
+    return number > COUNT / 2 && number % 100 == 99;
   }
 }

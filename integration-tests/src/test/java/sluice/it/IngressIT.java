@@ -78,7 +78,8 @@ class IngressIT extends BrokerTest {
       throws Exception {
     String topic = unique("limited");
     Inbox inbox = new Inbox();
-    try (AutoCloseable subscriber = protocol.subscribe(broker.port(protocol.scheme), topic, inbox);
+    AutoCloseable subscriber = protocol.subscribe(broker.port(protocol.scheme), topic, inbox);
+    try (subscriber;
         Publishers.Publisher publisher =
             Publishers.connect(protocol, broker.port(scheme), null, topic)) {
       // The first few find the connection unwatched, and may come in one read.

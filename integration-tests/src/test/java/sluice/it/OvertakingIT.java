@@ -31,7 +31,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -72,7 +71,6 @@ class OvertakingIT extends BrokerTest {
       """;
   private static final int COUNT = 2000;
   private static final int BYTES = 5000;
-  private static final IntPredicate LATE = number -> number > COUNT / 2 && number % 100 == 99;
 
   private Broker broker;
 
@@ -106,18 +104,22 @@ class OvertakingIT extends BrokerTest {
         BYTES,
         mode,
         (message, number) -> {
-          urgentIf(LATE).apply(message, number);
+          urgentIf(OvertakingIT::isLate).apply(message, number);
           message.setBooleanProperty("idle", number < 20);
         });
     assertThat(broker.count(name)).isEqualTo(COUNT);
 
     List<Integer> received = takeAll("queue://" + name, COUNT);
 
-    assertThat(received.subList(0, 10)).isEqualTo(chosenFirst(COUNT, LATE).subList(0, 10));
+    assertThat(received.subList(0, 10))
+        .isEqualTo(chosenFirst(COUNT, OvertakingIT::isLate).subList(0, 10));
     assertThat(received.stream().filter(number -> number < 20).toList()).isEqualTo(numbers(20));
     assertThat(received.indexOf(0)).as("the place of the first idle message").isGreaterThan(100);
     assertThat(received.stream().filter(number -> number >= 20).toList())
-        .isEqualTo(chosenFirst(COUNT, LATE).stream().filter(number -> number >= 20).toList());
+        .isEqualTo(
+            chosenFirst(COUNT, OvertakingIT::isLate).stream()
+                .filter(number -> number >= 20)
+                .toList());
     await().untilAsserted(() -> assertThat(broker.count(name)).isZero());
     await().untilAsserted(() -> assertThat(broker.memoryInUse()).isLessThan(100_000));
   }
@@ -130,9 +132,15 @@ class OvertakingIT extends BrokerTest {
     Topic topic = session.createTopic(unique("jobs"));
     MessageConsumer consumer =
         durable ? session.createDurableSubscriber(topic, "d") : session.createConsumer(topic);
-    fill(connect(null), "topic://" + topic.getTopicName(), COUNT, BYTES, mode, urgentIf(LATE));
+    fill(
+        connect(null),
+        "topic://" + topic.getTopicName(),
+        COUNT,
+        BYTES,
+        mode,
+        urgentIf(OvertakingIT::isLate));
 
-    assertOvertook(receive(consumer, COUNT), COUNT, LATE, 3);
+    assertOvertook(receive(consumer, COUNT), COUNT, OvertakingIT::isLate, 3);
 
     consumer.close();
     if (durable) {
@@ -147,14 +155,19 @@ class OvertakingIT extends BrokerTest {
     Topic topic = session.createTopic(unique("jobs"));
     MessageConsumer first = session.createDurableSubscriber(topic, "d");
     fill(
-        connect(null), "topic://" + topic.getTopicName(), COUNT, BYTES, PERSISTENT, urgentIf(LATE));
+        connect(null),
+        "topic://" + topic.getTopicName(),
+        COUNT,
+        BYTES,
+        PERSISTENT,
+        urgentIf(OvertakingIT::isLate));
     List<Integer> received = new ArrayList<>(receive(first, 1));
     first.close();
 
     MessageConsumer second = session.createDurableSubscriber(topic, "d");
     received.addAll(receive(second, COUNT - 1));
 
-    assertOvertook(received, COUNT, LATE, 4);
+    assertOvertook(received, COUNT, OvertakingIT::isLate, 4);
     second.close();
     session.unsubscribe("d");
   }
@@ -264,7 +277,7 @@ class OvertakingIT extends BrokerTest {
         BYTES,
         PERSISTENT,
         (message, number) -> {
-          message.setBooleanProperty("urgent", number >= COUNT || LATE.test(number));
+          message.setBooleanProperty("urgent", number >= COUNT || isLate(number));
           if (number != COUNT) {
             message.setStringProperty("JMSXGroupID", number > COUNT ? "new" : "g" + number % 7);
           }
@@ -320,7 +333,8 @@ class OvertakingIT extends BrokerTest {
   @Test
   void browsingExpiryAndPurgingReachTheMessagesThatOvertook() throws Exception {
     String name = unique("jobs");
-    fill(connect(null), "queue://" + name, COUNT, BYTES, PERSISTENT, urgentIf(LATE));
+    fill(
+        connect(null), "queue://" + name, COUNT, BYTES, PERSISTENT, urgentIf(OvertakingIT::isLate));
     Session session = clients.session(broker.nativeUrl(), null);
     try (QueueBrowser browser = session.createBrowser(session.createQueue(name), "urgent = true")) {
       assertThat(numberOf((Message) browser.getEnumeration().nextElement())).isEqualTo(1099);
@@ -534,5 +548,10 @@ class OvertakingIT extends BrokerTest {
         .hasSize(3)
         .allSatisfy(own -> assertThat(own.stream().sorted().toList()).isEqualTo(numbers(each)));
     await().untilAsserted(() -> assertThat(broker.count(name)).isZero());
+  }
+
+  /** Ten messages in the second half of a backlog. */
+  private static boolean isLate(int number) {
+    return number > COUNT / 2 && number % 100 == 99;
   }
 }
