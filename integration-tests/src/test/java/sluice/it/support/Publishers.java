@@ -13,6 +13,7 @@ import jakarta.jms.Session;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -59,12 +60,12 @@ public final class Publishers {
       case AMQP -> jms(new JmsConnectionFactory("amqp" + at).createConnection(), topic);
       case MQTT ->
           mqtt(
-              new Socket(Broker.LOOPBACK, port),
+              new Socket(InetAddress.getLoopbackAddress(), port),
               user == null ? "anyone" : user,
               topic.replace('.', '/'));
       case STOMP ->
           stomp(
-              new Socket(Broker.LOOPBACK, port),
+              new Socket(InetAddress.getLoopbackAddress(), port),
               (Matrix.kind().isArtemis() ? "" : "/topic/") + topic);
     };
   }
