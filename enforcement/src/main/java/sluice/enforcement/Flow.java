@@ -55,6 +55,7 @@ public final class Flow {
   public boolean admit(Address address, Delivery message) {
     Regime regime = enforcer.regime();
     if (!regime.gatesConsumers) {
+      noteFull(false);
       return true;
     }
     Router.Choice choice = router(regime, address).choose(message);
@@ -62,9 +63,7 @@ public final class Flow {
     int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
     boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);
     boolean full = counted && !hasRoom(size, choice.importance, inFlight);
-    if (waitsForRoom != full) {
-      waitsForRoom = full;
-    }
+    noteFull(full);
     if (full || (!choice.route.isFree() && !takeTurn(choice.route, message))) {
       return false;
     }
@@ -128,6 +127,12 @@ public final class Flow {
   /** Gives up its place in line, once the consumer is gone. */
   public void close() {
     petitioner.withdraw();
+  }
+
+  private void noteFull(boolean full) {
+    if (waitsForRoom != full) {
+      waitsForRoom = full;
+    }
   }
 
   private boolean hasRoom(WindowSize size, int importance, int inFlight) {

@@ -189,6 +189,19 @@ class WindowTest {
   }
 
   @Test
+  void turningThePolicyOffOpensAFullWindowWithoutAnAcknowledgement() {
+    Worker worker = new Worker("policies: [{window: {messages: 1, patience: 1 h}}]", 300_000);
+    worker.simulation.runMillis(10);
+    assertThat(worker.flow.waitsForRoom()).isTrue();
+
+    worker.simulation.load("mode: off");
+    worker.simulation.runMillis(1000);
+
+    assertThat(worker.inFlight).isEqualTo(1000);
+    assertThat(worker.flow.waitsForRoom()).isFalse();
+  }
+
+  @Test
   void aNumberDoesNotStarveABatch() {
     Worker worker = new Worker("policies: [{window: 1}]", 5);
     worker.batches = () -> 10;
