@@ -167,10 +167,15 @@ class IngressIT extends BrokerTest {
     long start = System.nanoTime();
     try (Publishers.Publisher device =
         Publishers.connect(Protocol.MQTT, broker.port("mqtt"), "looping", stem + ".looping")) {
+      // A cold broker takes so long over its first messages that many more would pass meanwhile.
+      for (int number = 0; number < 5; number++) {
+        device.send(number);
+        looping.awaitAll(number + 1);
+      }
       Threads.start(
           "device",
           () -> {
-            for (int number = 0; ; number++) {
+            for (int number = 5; ; number++) {
               Threads.sleepUntil(System.nanoTime() + SECONDS.toNanos(1) / 620);
               device.send(number);
             }

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
@@ -13,6 +15,9 @@ public final class HeldConsumerHooks {
    * Short, because a timed receive ends the same way, and an OpenWire pull blocks its connection.
    */
   private static final long NO_WAIT_GRACE_MILLIS = 250;
+
+  /** Well under the minute that a client waits for its drain. */
+  private static final long DRAIN_NANOS = SECONDS.toNanos(10);
 
   private HeldConsumerHooks() {}
 
@@ -39,19 +44,29 @@ public final class HeldConsumerHooks {
             answer.run();
           }
         };
-    executor.execute(() -> answerOrPutOff(executor, ifStillDue, consumer, outlet));
+    long since = System.nanoTime();
+    executor.execute(() -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since));
   }
 
   private static void answerOrPutOff(
-      Executor executor, Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
+      Executor executor,
+      Runnable answer,
+      ServerConsumerImpl consumer,
+      Outlet outlet,
+      long sinceNanos) {
     // A CORE browser may skip the message that ended the hold, as expired, and still wait.
-    boolean looksAgain = consumer.isBrowseOnly() && outlet.speaks(WireSize.CORE);
+    // An AMQP drain that is answered just as the next message leaves can hang its client.
+    boolean looksAgain =
+        consumer.isBrowseOnly()
+            && (outlet.speaks(WireSize.CORE) || System.nanoTime() - sinceNanos < DRAIN_NANOS);
     AtomicBoolean due = new AtomicBoolean(true);
     Runnable once =
         () -> {
           if (due.getAndSet(false)) {
             executor.execute(
-                looksAgain ? () -> answerOrPutOff(executor, answer, consumer, outlet) : answer);
+                looksAgain
+                    ? () -> answerOrPutOff(executor, answer, consumer, outlet, sinceNanos)
+                    : answer);
           }
         };
     try {
