@@ -33,6 +33,7 @@ class WindowTest {
         };
     double workMillis;
     double oneWayMillis = 0.2;
+    double firstBatchPauseMillis;
     IntSupplier batches = () -> 1;
     int inFlight;
     int mostInFlight;
@@ -94,19 +95,21 @@ class WindowTest {
       if (++unacknowledged == batch) {
         int count = unacknowledged;
         unacknowledged = 0;
-        after(
-            oneWayMillis,
-            () -> {
-              // One by one, as AMQP has it.
-              for (int i = 0; i < count; i++) {
-                inFlight--;
-                window.acknowledged(1, simulation.enforcer.clock);
-                dispatch();
-              }
-            });
+        after(oneWayMillis, () -> acknowledge(1));
+        after(oneWayMillis + firstBatchPauseMillis, () -> acknowledge(count - 1));
+        firstBatchPauseMillis = 0;
       }
       busy = false;
       work();
+    }
+
+    /** One by one, as AMQP has it. */
+    private void acknowledge(int count) {
+      for (int i = 0; i < count; i++) {
+        inFlight--;
+        window.acknowledged(1, simulation.enforcer.clock);
+        dispatch();
+      }
     }
 
     private void after(double millis, Runnable action) {
@@ -144,6 +147,16 @@ class WindowTest {
 
     assertThat(worker.settleAndMeasure(60_000)).isGreaterThan(0.97);
     assertThat(worker.mostInFlight).isLessThanOrEqualTo(batch + 4);
+  }
+
+  @Test
+  void aPauseInsideTheFirstBatchDoesNotHideIt() {
+    Worker worker = new Worker(AUTO, 5);
+    worker.batches = () -> 50;
+    worker.firstBatchPauseMillis = 15;
+
+    assertThat(worker.settleAndMeasure(2500)).isGreaterThan(0.97);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(54);
   }
 
   @Test
@@ -207,7 +220,7 @@ class WindowTest {
     worker.batches = () -> 10;
 
     assertThat(worker.settleAndMeasure(30_000)).isGreaterThan(0.97);
-    assertThat(worker.mostInFlight).isEqualTo(11);
+    assertThat(worker.mostInFlight).isBetween(11, 13);
   }
 
   @ParameterizedTest

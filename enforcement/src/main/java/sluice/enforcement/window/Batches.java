@@ -10,6 +10,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  */
 final class Batches {
   private static final long LONGEST_GAP_NANOS = MILLISECONDS.toNanos(2);
+  private static final int GAPS_PER_SILENCE = 64;
   private static final int PROOF = 4;
   private static final int SHORTEST_MEMORY = 4;
   private static final int LONGEST_MEMORY = 1024;
@@ -69,7 +70,10 @@ final class Batches {
    */
   void acknowledged(
       int count, int inFlight, long silenceNanos, boolean stalled, boolean binding, long nowNanos) {
-    if (silenceNanos > LONGEST_GAP_NANOS || nowNanos - runEndsByNanos > 0 || run >= runCeiling) {
+    // A cold or busy broker can pause in the middle of one batch.
+    if (silenceNanos > Math.max(LONGEST_GAP_NANOS, runSilenceNanos / GAPS_PER_SILENCE)
+        || nowNanos - runEndsByNanos > 0
+        || run >= runCeiling) {
       lastRunTookAll = tookAll();
       singlesInARow = run == 1 ? Math.min(PROOF, singlesInARow + 1) : 0;
       proven |= singlesInARow == PROOF;

@@ -35,7 +35,7 @@ public final class BacklogBenchmark {
   private static final int WARM_UP_SECONDS = 4;
   private static final int RUN_SECONDS = 10;
   private static final int REPEATS = 3;
-  private static final int DRAINS = 7;
+  private static final int DRAINS = 21;
 
   private enum Worker {
     EACH("acknowledges each", Session.AUTO_ACKNOWLEDGE),

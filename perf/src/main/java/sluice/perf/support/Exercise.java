@@ -115,7 +115,13 @@ public final class Exercise implements AutoCloseable {
       Threads.sleepUntil(due);
       BytesMessage message = session.createBytesMessage();
       message.writeBytes(body.putLong(0, due).array());
-      producer.send(message);
+      try {
+        producer.send(message);
+      } catch (JMSException e) {
+        if (recording) {
+          throw e; // After the run, a slowed producer is simply cut off.
+        }
+      }
     }
   }
 

@@ -22,6 +22,9 @@ public enum WireSize {
   AMQP(101),
   MQTT(6);
 
+  /** What a dispatch adds: its own command, and the broker's times and sequence number. */
+  private static final int OPENWIRE_DISPATCH_BYTES = 32;
+
   private static final int TYPICAL_PROPERTY_BYTES = 24;
 
   private final int overhead;
@@ -38,6 +41,11 @@ public enum WireSize {
         .filter(protocol -> scheme.startsWith(protocol.name()))
         .findFirst()
         .orElse(OPENWIRE);
+  }
+
+  /** As it came from its producer. */
+  public long ofSent(Message message) {
+    return of(message) - (this == OPENWIRE ? OPENWIRE_DISPATCH_BYTES : 0);
   }
 
   public long of(Message message) {

@@ -73,7 +73,7 @@ final class Publisher extends MessageFields implements Publication {
 
   @Override
   public long wireBytes() {
-    return wire.of(message());
+    return wire.ofSent(message());
   }
 
   @Override
