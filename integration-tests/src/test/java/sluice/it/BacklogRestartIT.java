@@ -2,6 +2,7 @@ package sluice.it;
 
 import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Backlogs.assertOvertook;
 import static sluice.it.support.Backlogs.drain;
 import static sluice.it.support.Backlogs.fill;
@@ -169,7 +170,7 @@ class BacklogRestartIT extends BrokerTest {
           .as(place)
           .isEqualTo(numbers(COUNT));
     }
-    assertThat(List.of(broker.count("jobs"), broker.count("tenants"))).containsOnly(0L);
+    await().until(() -> broker.count("jobs") + broker.count("tenants") == 0);
   }
 
   @Test

@@ -107,7 +107,8 @@ class OvertakingIT extends BrokerTest {
           urgentIf(OvertakingIT::isLate).apply(message, number);
           message.setBooleanProperty("idle", number < 20);
         });
-    assertThat(broker.count(name)).isEqualTo(COUNT);
+    // Artemis can answer a commit before what went around its pages has joined the queue.
+    await().untilAsserted(() -> assertThat(broker.count(name)).isEqualTo(COUNT));
 
     List<Integer> received = takeAll("queue://" + name, COUNT);
 
