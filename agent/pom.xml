@@ -26,6 +26,18 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
     </dependency>
+    <dependency>
+      <groupId>net.bytebuddy</groupId>
+      <artifactId>byte-buddy-agent</artifactId>
+      <version>1.18.17</version>
+    </dependency>
+    <!-- The javax names. For jakarta, the adapter is renamed as it is loaded. -->
+    <dependency>
+      <groupId>jakarta.jms</groupId>
+      <artifactId>jakarta.jms-api</artifactId>
+      <version>2.0.3</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- The oldest supported brokers, so that the adapters use nothing newer. -->
     <dependency>
       <groupId>org.apache.activemq</groupId>
@@ -79,6 +91,7 @@
               <archive>
                 <manifestEntries>
                   <Premain-Class>sluice.agent.bootstrap.Agent</Premain-Class>
+                  <Agent-Class>sluice.agent.bootstrap.Agent</Agent-Class>
                   <Main-Class>sluice.agent.bootstrap.Agent</Main-Class>
                   <Can-Retransform-Classes>true</Can-Retransform-Classes>
                   <Implementation-Title>Sluice</Implementation-Title>

@@ -10,6 +10,11 @@
   <artifactId>integration-tests</artifactId>
   <description>The packaged jar on real brokers in separate JVMs, and the test bed that perf shares</description>
 
+  <properties>
+    <camel.version>4.14.7</camel.version>
+    <ibm-mq.version>9.4.5.0</ibm-mq.version>
+  </properties>
+
   <dependencies>
     <!-- Only for the build order: the tests see the jar as a file, as its users do. -->
     <dependency>
@@ -79,6 +84,49 @@
       <version>1.2.5</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>3.5.16</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jms</artifactId>
+      <version>6.2.19</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-jms</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-engine</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-languages</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.messaginghub</groupId>
+      <artifactId>pooled-jms</artifactId>
+      <version>3.1.9</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- For the application that runs on the 5.16 client. -->
+    <dependency>
+      <groupId>org.apache.geronimo.specs</groupId>
+      <artifactId>geronimo-jms_1.1_spec</artifactId>
+      <version>1.1.1</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -137,6 +185,21 @@
                   <groupId>io.prometheus.jmx</groupId>
                   <artifactId>jmx_prometheus_javaagent</artifactId>
                   <version>1.0.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.ibm.mq</groupId>
+                  <artifactId>com.ibm.mq.allclient</artifactId>
+                  <version>${ibm-mq.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.ibm.mq</groupId>
+                  <artifactId>com.ibm.mq.jakarta.client</artifactId>
+                  <version>${ibm-mq.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>jakarta.jms</groupId>
+                  <artifactId>jakarta.jms-api</artifactId>
+                  <version>2.0.3</version>
                 </artifactItem>
               </artifactItems>
               <stripVersion>true</stripVersion>
@@ -232,6 +295,19 @@
                   <reportNameSuffix>artemis-java-25</reportNameSuffix>
                   <systemPropertyVariables>
                     <sluice.broker>ARTEMIS_2_56</sluice.broker>
+                    <sluice.java>25</sluice.java>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>applications-java-25</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <groups>application</groups>
+                  <reportNameSuffix>applications-java-25</reportNameSuffix>
+                  <systemPropertyVariables>
                     <sluice.java>25</sluice.java>
                   </systemPropertyVariables>
                 </configuration>

@@ -2,22 +2,60 @@ package sluice.agent;
 
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
+import java.security.ProtectionDomain;
 import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.ArtemisProvider;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicProvider;
+import sluice.agent.jms.JmsWeaving;
 import sluice.agent.runtime.Sluice;
+import sluice.agent.weave.BridgeInstaller;
+import sluice.agent.weave.ClassBytes;
 import sluice.agent.weave.Weaving;
 
 /** Puts the agent together. The one place that knows every provider. */
-public final class Wiring {
-  private Wiring() {}
+public final class Wiring implements ClassFileTransformer {
+  private final Weaving brokers;
+  private final JmsWeaving applications;
+
+  /** The names of all classes that were ever hooked. */
+  private final Set<String> hooked = ConcurrentHashMap.newKeySet();
 
   /** Called by the bootstrap package, by name. */
-  public static ClassFileTransformer transformer(
-      Instrumentation instrumentation, AgentOptions options) {
+  public Wiring(Instrumentation instrumentation, AgentOptions options) {
     Sluice.configure(options);
-    return new Weaving(
-        instrumentation, Arrays.asList(new ClassicProvider(), new ArtemisProvider()));
+    BridgeInstaller bridge = new BridgeInstaller(instrumentation);
+    brokers = new Weaving(bridge, Arrays.asList(new ClassicProvider(), new ArtemisProvider()));
+    applications = new JmsWeaving(bridge);
+  }
+
+  @Override
+  public byte @Nullable [] transform(
+      ClassLoader loader,
+      String name,
+      @Nullable Class<?> redefined,
+      @Nullable ProtectionDomain domain,
+      byte[] bytes) {
+    byte[] inBroker = brokers.weave(loader, name, bytes);
+    byte[] woven = applications.weave(loader, name, inBroker != null ? inBroker : bytes);
+    if (woven != null || inBroker != null) {
+      hooked.add(name);
+    }
+    return woven != null ? woven : inBroker;
+  }
+
+  boolean isOfBroker(Class<?> loaded) {
+    return brokers.hooks(ClassBytes.nameOf(loaded));
+  }
+
+  boolean isOfApplication(Class<?> loaded) {
+    return JmsWeaving.wouldWeave(loaded);
+  }
+
+  boolean wasHooked(Class<?> loaded) {
+    return hooked.contains(ClassBytes.nameOf(loaded));
   }
 }

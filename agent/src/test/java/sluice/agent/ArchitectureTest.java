@@ -35,7 +35,7 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyAnAdapterKnowsAProviderAndNoneKnowsAJmsNamespace() {
+  void onlyAnAdapterKnowsAProviderAndOnlyOneKnowsJms() {
     noClasses()
         .that()
         .resideOutsideOfPackage("..adapter..")
@@ -44,10 +44,13 @@ class ArchitectureTest {
         .resideInAnyPackage("org.apache.activemq..", "..adapter..")
         .check(SLUICE);
     noClasses()
+        .that()
+        .resideOutsideOfPackage("..jms.adapter..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("javax.jms..", "jakarta.jms..")
+        .resideInAPackage("javax.jms..")
         .check(SLUICE);
+    noClasses().should().dependOnClassesThat().resideInAPackage("jakarta.jms..").check(SLUICE);
   }
 
   @Test

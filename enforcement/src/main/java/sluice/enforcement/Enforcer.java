@@ -1,13 +1,14 @@
 package sluice.enforcement;
 
-import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.order.Room;
+import sluice.enforcement.permit.Permits;
 import sluice.enforcement.schedule.Alarms;
 import sluice.enforcement.schedule.Scheduler;
 import sluice.enforcement.window.Window;
@@ -23,13 +24,14 @@ public final class Enforcer {
 
   final Scheduler scheduler;
   final Alarms alarms;
+  final Permits permits;
 
   /** Monotonic nanoseconds. */
   public final LongSupplier clock;
 
   final Faults faults;
   private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
-  private final String node;
+  private String node;
 
   private final Executor wakeThreads;
 
@@ -51,6 +53,7 @@ public final class Enforcer {
     this.faults = faults;
     this.scheduler = new Scheduler(signal);
     this.alarms = new Alarms(signal);
+    this.permits = new Permits(clock, alarms);
     this.regime = new Regime(Snapshot.OFF, node, clock, null);
   }
 
@@ -62,7 +65,36 @@ public final class Enforcer {
       Regime next = new Regime(snapshot, node, clock, regime);
       scheduler.adopt(snapshot);
       regime = next;
+      permits.adopt(snapshot);
     }
+  }
+
+  /** Changes the agent's name, from the next snapshot on. */
+  public synchronized void nameNode(String name) {
+    node = name;
+  }
+
+  /** Lets everything pass, and wakes all that waits, also for a window or for memory. */
+  public void releaseAll() {
+    apply(Snapshot.OFF);
+    alarms.bringForward();
+  }
+
+  /** Whether an application's send could be held back or changed now. */
+  public boolean gatesSends() {
+    return regime.gatesSends;
+  }
+
+  /** Whether an application's browser could be held back now. */
+  public boolean gatesBrowsers() {
+    return regime.gatesBrowsers;
+  }
+
+  /**
+   * The gates for one thread of an application. Takes what wakes that thread; it must not block.
+   */
+  public Turnstile turnstile(Runnable wake) {
+    return new Turnstile(this, wake);
   }
 
   /** The snapshot in force. */
@@ -124,10 +156,13 @@ public final class Enforcer {
     return new Flow(this, client, operation, source, window, keepsUnusedTurn);
   }
 
-  /** Waiting times in microseconds, by the name of each policy in force. */
-  public Map<String, Histogram> waitingTimes() {
-    Map<String, Histogram> times = new LinkedHashMap<>();
-    regime.meters.forEach((name, meter) -> times.put(name, meter.histogram()));
+  /**
+   * Microseconds by the name of each policy that has matched: end to end for handling, and
+   * elsewhere the wait.
+   */
+  public Map<String, Histogram> times(Checkpoint checkpoint) {
+    Map<String, Histogram> times = new TreeMap<>();
+    regime.metersAt(checkpoint).forEach((name, meter) -> times.put(name, meter.histogram()));
     return times;
   }
 

@@ -43,7 +43,7 @@ public final class Flow {
     this.source = source;
     this.window = window;
     this.keepsUnusedTurn = keepsUnusedTurn;
-    this.routers = new Routers(client, operation);
+    this.routers = new Routers(client, Checkpoint.DISPATCH, operation);
     this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
   }
 
@@ -58,7 +58,7 @@ public final class Flow {
       noteFull(false);
       return true;
     }
-    Router.Choice choice = router(regime, address).choose(message);
+    Choice choice = router(regime, address).choose(message);
     WindowSize size = window.sizeFor(choice.window);
     int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
     boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);

@@ -3,6 +3,8 @@ package sluice.enforcement;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.enforcement.schedule.Petitioner.FLOOD_BACKLOG;
+import static sluice.enforcement.schedule.Petitioner.PROMPT_NANOS;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,11 +37,6 @@ public final class Intake {
   private static final long LONGEST_TRICKLE_NANOS = SECONDS.toNanos(10);
   private static final long GAUGE_PERIOD_NANOS = MILLISECONDS.toNanos(20);
 
-  /** A producer that is back within this time is flooding, and gets turns for several messages. */
-  private static final long PROMPT_NANOS = MILLISECONDS.toNanos(4);
-
-  private static final int FLOOD_BACKLOG = 1000;
-
   /** For a producer that cannot be held. Past this many, its messages are charged at once. */
   private static final int MAX_DEBTS = 4096;
 
@@ -55,7 +52,7 @@ public final class Intake {
 
   Intake(Enforcer enforcer, Client client) {
     this.enforcer = enforcer;
-    this.routers = new Routers(client, Operation.PUBLISH);
+    this.routers = new Routers(client, Checkpoint.INGRESS, Operation.PUBLISH);
     this.source = enforcer.source(this::pay);
     this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
     this.freedNanos = enforcer.nowNanos() - 2 * PROMPT_NANOS;
@@ -75,7 +72,7 @@ public final class Intake {
   /** Whether the producer may go straight on. If not, {@link #whenPaid} tells when it may. */
   public synchronized boolean charge(Address address, Publication message, Gauge memory) {
     Regime regime = enforcer.regime();
-    Router.Choice choice = routers.of(regime, address).choose(message);
+    Choice choice = routers.of(regime, address).choose(message);
     long now = enforcer.nowNanos();
     long bytes = message.wireBytes();
     int mark =

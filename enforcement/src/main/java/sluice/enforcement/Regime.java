@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -37,15 +40,19 @@ final class Regime {
   final boolean gatesConsumers;
   final boolean pacesProducers;
   final int highestPublished;
-  final Map<String, WaitMeter> meters = new LinkedHashMap<>();
+  final boolean gatesSends;
+  final boolean gatesBrowsers;
 
   private final LongSupplier clock;
-  private final @Nullable Stage process;
-  private final @Nullable Stage ingress;
+  private final Map<Checkpoint, Stage> capacities = new EnumMap<>(Checkpoint.class);
   private final IdentityHashMap<Link, Stage> links = new IdentityHashMap<>();
   private final IdentityHashMap<Policy, List<Allowances>> limits = new IdentityHashMap<>();
-  private final IdentityHashMap<Policy, TokenBucket> guarantees = new IdentityHashMap<>();
-  private final IdentityHashMap<Policy, TokenBucket> ingressGuarantees = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, String> ids = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, Map<Checkpoint, TokenBucket>> guarantees =
+      new IdentityHashMap<>();
+
+  /** By policy name. Made when first needed, and kept for as long as the name is. */
+  private final Map<Checkpoint, Map<String, WaitMeter>> meters = new EnumMap<>(Checkpoint.class);
 
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();
@@ -60,13 +67,22 @@ final class Regime {
                 || snapshot.sorts
                 || snapshot.policies.stream().anyMatch(policy -> policy.window != null));
     this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
+    this.gatesSends = snapshot.enforced && snapshot.affectsSends();
+    this.gatesBrowsers =
+        snapshot.enforced
+            && snapshot.policies.stream()
+                .anyMatch(
+                    policy ->
+                        policy.limit != null && policy.when.operations().contains(Operation.QUERY));
     this.highestPublished = snapshot.highestPublished();
     Map<String, Object> old = before == null ? Collections.emptyMap() : before.parts;
     Map<String, Integer> twins = new HashMap<>();
     long now = clock.getAsLong();
 
-    process = capacity(old, "process", snapshot.dispatch, now);
-    ingress = capacity(old, "ingress", snapshot.ingress, now);
+    addCapacity(old, Checkpoint.DISPATCH, snapshot.capacity.dispatch, now);
+    addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, now);
+    addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, now);
+    keepMeters(before);
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
       if (rate != null) {
@@ -80,13 +96,14 @@ final class Regime {
       }
     }
     for (Policy policy : snapshot.policies) {
-      meters.put(policy.name, part(old, "meter " + policy.name, WaitMeter.class, WaitMeter::new));
+
       if (policy.limit == null && policy.guarantee == null) {
         continue;
       }
       // Its conditions identify a policy, since an unnamed one is called after a line that moves.
       String when = policy.when.toString();
       String id = when + twins.merge(when, 1, Integer::sum);
+      ids.put(policy, id);
       if (policy.limit != null) {
         List<Allowances> each = new ArrayList<>();
         for (Rate rate : policy.limit.rates) {
@@ -101,23 +118,24 @@ final class Regime {
       }
       Rate guarantee = policy.guarantee;
       if (guarantee != null) {
-        guarantees.put(
-            policy,
-            part(
-                old,
-                "guarantee " + id + describe(guarantee),
-                TokenBucket.class,
-                () -> new TokenBucket(guarantee, now)));
-        ingressGuarantees.put(
-            policy,
-            part(
-                old,
-                "ingress guarantee " + id + describe(guarantee),
-                TokenBucket.class,
-                () -> new TokenBucket(guarantee, now)));
+        Map<Checkpoint, TokenBucket> each = new EnumMap<>(Checkpoint.class);
+        for (Checkpoint checkpoint : Checkpoint.values()) {
+          each.put(
+              checkpoint,
+              part(
+                  old,
+                  "guarantee " + checkpoint + id + describe(guarantee),
+                  TokenBucket.class,
+                  () -> new TokenBucket(guarantee, now)));
+        }
+        guarantees.put(policy, each);
       }
     }
-    meters.putIfAbsent(UNMATCHED, part(old, "meter " + UNMATCHED, WaitMeter.class, WaitMeter::new));
+  }
+
+  /** The same across reloads, for as long as the policy's conditions are. */
+  String idOf(Policy limited) {
+    return requireNonNull(ids.get(limited));
   }
 
   void addLimitStages(Policy policy, String sharer, List<Stage> route) {
@@ -125,31 +143,57 @@ final class Regime {
         .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));
   }
 
-  void addPipeStages(Operation operation, @Nullable Link link, List<Stage> route) {
-    Stream<@Nullable Stage> pipes =
-        operation.isDispatch() ? Stream.of(links.get(link), process) : Stream.of(ingress);
+  void addPipeStages(Checkpoint checkpoint, @Nullable Link link, List<Stage> route) {
     if (snapshot.enforced) {
-      pipes.filter(Objects::nonNull).forEach(route::add);
+      Stream.of(
+              checkpoint == Checkpoint.DISPATCH ? links.get(link) : null,
+              capacities.get(checkpoint))
+          .filter(Objects::nonNull)
+          .forEach(route::add);
     }
   }
 
-  @Nullable TokenBucket guaranteeOf(Operation operation, @Nullable Policy policy) {
-    return (operation.isDispatch() ? guarantees : ingressGuarantees).get(policy);
+  @Nullable TokenBucket guaranteeOf(Checkpoint checkpoint, @Nullable Policy policy) {
+    return guarantees.getOrDefault(policy, Collections.emptyMap()).get(checkpoint);
   }
 
-  WaitMeter[] metersOf(Verdict verdict) {
+  Map<String, WaitMeter> metersAt(Checkpoint checkpoint) {
+    return requireNonNull(meters.get(checkpoint));
+  }
+
+  WaitMeter[] metersOf(Checkpoint checkpoint, Verdict verdict) {
     Stream<String> names =
         verdict.matched.isEmpty()
             ? Stream.of(UNMATCHED)
             : verdict.matched.stream().map(policy -> policy.name).distinct();
-    return names.map(meters::get).toArray(WaitMeter[]::new);
+    return names
+        .map(name -> metersAt(checkpoint).computeIfAbsent(name, key -> new WaitMeter()))
+        .toArray(WaitMeter[]::new);
   }
 
-  private @Nullable Stage capacity(
-      Map<String, Object> old, String name, @Nullable Rate rate, long nowNanos) {
-    return rate == null
-        ? null
-        : part(old, name + describe(rate), Stage.class, () -> new Stage(rate, true, nowNanos));
+  private void keepMeters(@Nullable Regime before) {
+    Set<String> names = new HashSet<>(Collections.singleton(UNMATCHED));
+    snapshot.policies.forEach(policy -> names.add(policy.name));
+    for (Checkpoint checkpoint : Checkpoint.values()) {
+      Map<String, WaitMeter> kept =
+          new ConcurrentHashMap<>(
+              before == null ? Collections.emptyMap() : before.metersAt(checkpoint));
+      kept.keySet().retainAll(names);
+      meters.put(checkpoint, kept);
+    }
+  }
+
+  private void addCapacity(
+      Map<String, Object> old, Checkpoint checkpoint, @Nullable Rate rate, long nowNanos) {
+    if (rate != null) {
+      capacities.put(
+          checkpoint,
+          part(
+              old,
+              checkpoint + describe(rate),
+              Stage.class,
+              () -> new Stage(rate, true, nowNanos)));
+    }
   }
 
   private <T> T part(

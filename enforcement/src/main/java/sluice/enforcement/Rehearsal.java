@@ -11,6 +11,7 @@ import sluice.policy.match.NameCondition;
 import sluice.policy.match.NamePattern;
 import sluice.policy.match.Operation;
 import sluice.policy.match.When;
+import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Place;
 import sluice.policy.model.Policy;
@@ -44,8 +45,7 @@ public final class Rehearsal implements Delivery {
     enforcer.apply(
         new Snapshot(
             true,
-            scarce,
-            null,
+            new Capacity(scarce, null, null, 0),
             Collections.emptyList(),
             Scheduling.DEFAULT,
             Collections.emptyMap(),

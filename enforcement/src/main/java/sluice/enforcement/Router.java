@@ -3,11 +3,12 @@ package sluice.enforcement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.meter.WaitMeter;
+import sluice.enforcement.permit.Quota;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Stage;
 import sluice.policy.match.Address;
@@ -17,7 +18,6 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
-import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.Decision;
 import sluice.policy.resolve.Spread;
 import sluice.policy.resolve.Verdict;
@@ -28,7 +28,7 @@ final class Router {
 
   final Regime regime;
   final Address address;
-  private final Operation operation;
+  private final Checkpoint checkpoint;
   private final Client client;
   private final Decision decision;
   private @Nullable Spread spread;
@@ -36,12 +36,16 @@ final class Router {
   private @Nullable Choice last;
   private @Nullable IdentityHashMap<Verdict, Choice> others;
 
-  Router(Regime regime, Operation operation, Client client, Address address) {
+  Router(
+      Regime regime, Checkpoint checkpoint, Operation operation, Client client, Address address) {
     this.regime = regime;
     this.address = address;
-    this.operation = operation;
+    this.checkpoint = checkpoint;
     this.client = client;
-    this.decision = new Decision(regime.snapshot, regime.node, operation, client, address);
+    this.decision =
+        checkpoint.isInApplication()
+            ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
+            : new Decision(regime.snapshot, regime.node, operation, client, address);
   }
 
   Choice choose(MessageView message) {
@@ -55,7 +59,12 @@ final class Router {
       choice = others.get(verdict);
     }
     if (choice == null || choice.dependsOnProperty || choice.route.isStale()) {
-      choice = new Choice(verdict, route(verdict, message), regime.metersOf(verdict));
+      choice =
+          new Choice(
+              verdict,
+              route(verdict, message),
+              quotas(verdict, message),
+              regime.metersOf(checkpoint, verdict));
     }
     last = choice;
     return choice;
@@ -71,7 +80,7 @@ final class Router {
   Route pipesOnly() {
     if (pipesOnly == null) {
       List<Stage> stages = new ArrayList<>();
-      regime.addPipeStages(operation, decision.link(), stages);
+      regime.addPipeStages(checkpoint, decision.link(), stages);
       pipesOnly = new Route(regime.snapshot, client.key, Importance.DEFAULT, stages, null);
     }
     return pipesOnly;
@@ -80,18 +89,36 @@ final class Router {
   private Route route(Verdict verdict, MessageView message) {
     List<Stage> stages = new ArrayList<>();
     for (Policy policy : verdict.limitedBy) {
-      // A limit that names both directions is one allowance for each.
-      String direction = operation.isDispatch() ? "out " : "in ";
+      // An allowance for each checkpoint, so that none charges a message twice.
       regime.addLimitStages(
-          policy, direction + sharerOf(requireNonNull(policy.limit), message), stages);
+          policy,
+          checkpoint.ordinal() + " " + sharerOf(requireNonNull(policy.limit), message),
+          stages);
     }
-    regime.addPipeStages(operation, decision.link(), stages);
+    regime.addPipeStages(checkpoint, decision.link(), stages);
     return new Route(
         regime.snapshot,
         client.key,
         verdict.importance,
         stages,
-        regime.guaranteeOf(operation, verdict.guaranteedBy));
+        regime.guaranteeOf(checkpoint, verdict.guaranteedBy));
+  }
+
+  private List<Quota> quotas(Verdict verdict, MessageView message) {
+    if (checkpoint != Checkpoint.HANDLING) {
+      return Collections.emptyList();
+    }
+    List<Quota> quotas = new ArrayList<>();
+    for (Policy policy : verdict.limitedBy) {
+      Limit limit = requireNonNull(policy.limit);
+      if (limit.concurrent > 0) {
+        quotas.add(
+            new Quota(
+                regime.idOf(policy) + limit.sharedBy() + " " + sharerOf(limit, message),
+                limit.concurrent));
+      }
+    }
+    return quotas;
   }
 
   /** Clients without a user, and messages without the property, share one allowance. */
@@ -109,42 +136,5 @@ final class Router {
         return Objects.toString(message.field(limit.property), "");
     }
     throw new AssertionError(limit.per);
-  }
-
-  /** What follows from one verdict. */
-  static final class Choice {
-    final Route route;
-    final int importance;
-    final int carriedCode;
-    final @Nullable WindowSize window;
-    private final Verdict verdict;
-    private final WaitMeter[] meters;
-    private final boolean dependsOnProperty;
-    private @Nullable Route forBytes;
-
-    private Choice(Verdict verdict, Route route, WaitMeter[] meters) {
-      this.verdict = verdict;
-      this.route = route;
-      this.meters = meters;
-      this.importance = verdict.importance;
-      this.carriedCode = verdict.carried.code();
-      this.window = verdict.windowFrom == null ? null : verdict.windowFrom.window;
-      this.dependsOnProperty =
-          verdict.limitedBy.stream()
-              .anyMatch(policy -> requireNonNull(policy.limit).per == Limit.Per.PROPERTY);
-    }
-
-    Route routeForBytes() {
-      if (forBytes == null) {
-        forBytes = route.forBytesOnly();
-      }
-      return forBytes;
-    }
-
-    void record(long waitedMicros) {
-      for (WaitMeter meter : meters) {
-        meter.record(waitedMicros);
-      }
-    }
   }
 }

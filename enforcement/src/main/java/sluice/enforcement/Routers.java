@@ -14,12 +14,14 @@ import sluice.policy.match.Operation;
 final class Routers {
   private static final int REMEMBERED_ADDRESSES = 1024;
 
-  private final Client client;
+  final Client client;
+  private final Checkpoint checkpoint;
   private final Operation operation;
   private @Nullable Router last;
   private @Nullable Map<Address, Router> others;
 
-  Routers(Client client, Operation operation) {
+  Routers(Client client, Checkpoint checkpoint, Operation operation) {
+    this.checkpoint = checkpoint;
     this.client = client;
     this.operation = operation;
   }
@@ -37,7 +39,7 @@ final class Routers {
       others.put(previous.address, previous);
     }
     Router known = others == null ? null : others.get(address);
-    last = known != null ? known : new Router(regime, operation, client, address);
+    last = known != null ? known : new Router(regime, checkpoint, operation, client, address);
     return last;
   }
 }

@@ -87,7 +87,7 @@ class LatencyTest {
     sim.subscribe("x", "b").send(1);
     sim.runMillis(1000);
 
-    var times = sim.enforcer.waitingTimes();
+    var times = sim.enforcer.times(Checkpoint.DISPATCH);
     assertThat(times.get("slow").getTotalCount()).isEqualTo(3);
     assertThat(times.get("slow").getMinValue()).isZero();
     assertThat(times.get("slow").getMaxValue()).isCloseTo(200_000, withinPercentage(1));

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 
 /** A child JVM whose output is kept. It is ended by its own handle, never by name. */
@@ -42,6 +43,21 @@ public final class Jvm implements AutoCloseable {
   /** The packaged agent. */
   public static Path agentJar() {
     return Paths.get(System.getProperty("sluice.jar")).normalize();
+  }
+
+  /** Runs a command of the packaged agent to its end. */
+  public static Jvm command(String... arguments) throws IOException, InterruptedException {
+    List<String> all =
+        new ArrayList<>(Arrays.asList("-XX:TieredStopAtLevel=1", "-jar", agentJar().toString()));
+    Collections.addAll(all, arguments);
+    Jvm jvm = new Jvm(ownHome(), all);
+    jvm.awaitExit();
+    return jvm;
+  }
+
+  /** Needs Java 9 or later here, whatever the child runs on. */
+  public String pid() throws ReflectiveOperationException {
+    return String.valueOf(Process.class.getMethod("pid").invoke(process));
   }
 
   public synchronized List<String> output() {

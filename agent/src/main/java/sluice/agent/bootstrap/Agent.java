@@ -4,12 +4,12 @@ import java.lang.instrument.Instrumentation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The jar's two entry points. This package is all that the host's class path can see.
+ * The jar's entry points. This package is all that the host's class path can see.
  *
  * <p>It uses no lambda and no library, so a JVM that never loads a provider pays for four classes.
  */
 public final class Agent {
-  private static boolean installed;
+  private static @Nullable ProviderWatch watch;
 
   private Agent() {}
 
@@ -17,19 +17,36 @@ public final class Agent {
   public static synchronized void premain(
       @Nullable String arguments, Instrumentation instrumentation) {
     try {
-      if (installed) {
+      if (watch != null) {
         System.err.println("[sluice] a second -javaagent flag for Sluice is ignored");
         return;
       }
-      installed = true;
+
       AgentOptions options = new AgentOptions(arguments);
       if (options.problem != null) {
         System.err.println("[sluice] " + options.problem);
       }
-      instrumentation.addTransformer(
-          new ProviderWatch(IsolatedLoader.ofOwnJar(), instrumentation, options), true);
+      watch = new ProviderWatch(IsolatedLoader.ofOwnJar(), instrumentation);
+      watch.install(options);
     } catch (Throwable fault) {
       System.err.println("[sluice] could not start, so traffic is unmanaged: " + fault);
+    }
+  }
+
+  /** Takes an attach or a detach. */
+  public static synchronized void agentmain(
+      @Nullable String arguments, Instrumentation instrumentation) {
+    try {
+      if (watch == null) {
+        watch = new ProviderWatch(IsolatedLoader.ofOwnJar(), instrumentation);
+      }
+      watch
+          .isolated
+          .loadClass("sluice.agent.Attachment")
+          .getMethod("handle", String.class, ProviderWatch.class)
+          .invoke(null, arguments == null ? "" : arguments, watch);
+    } catch (Throwable fault) {
+      System.err.println("[sluice] could not attach or detach: " + fault);
     }
   }
 

@@ -17,6 +17,14 @@ public final class AgentOptions {
   /** Why the options cannot be used, or null. */
   public final @Nullable String problem;
 
+  /** For an attach, which never stops its host. */
+  public AgentOptions(String policy, String name) {
+    this.policy = policy;
+    this.name = name;
+    this.exitOnError = false;
+    this.problem = null;
+  }
+
   public AgentOptions(@Nullable String text) {
     Map<String, String> given = new HashMap<>();
     String flaw = null;

@@ -5,20 +5,71 @@ import java.lang.instrument.Instrumentation;
 import java.security.ProtectionDomain;
 import org.jspecify.annotations.Nullable;
 
-/** Sees every class load, and loads the rest of Sluice only once a provider's class appears. */
-final class ProviderWatch implements ClassFileTransformer {
-  private static final String PROVIDERS = "org/apache/activemq/";
+/**
+ * Sees every class load, and loads the rest of Sluice only once a broker's class or a user of JMS
+ * appears.
+ */
+public final class ProviderWatch implements ClassFileTransformer {
+  private static final String BROKERS = "org/apache/activemq/";
 
-  private final ClassLoader isolated;
-  private final Instrumentation instrumentation;
-  private final AgentOptions options;
-  private @Nullable ClassFileTransformer weaving;
+  public final Instrumentation instrumentation;
+  final ClassLoader isolated;
+
+  /** Null while it is not installed. */
+  private volatile @Nullable AgentOptions options;
+
+  private volatile @Nullable ClassFileTransformer weaving;
   private volatile boolean failed;
 
-  ProviderWatch(ClassLoader isolated, Instrumentation instrumentation, AgentOptions options) {
+  ProviderWatch(ClassLoader isolated, Instrumentation instrumentation) {
     this.isolated = isolated;
     this.instrumentation = instrumentation;
-    this.options = options;
+  }
+
+  /**
+   * Whether the class file names a type of {@code javax.jms} or {@code jakarta.jms}. It may err on
+   * the side of yes.
+   */
+  public static boolean mentionsJms(byte[] bytes) {
+    // Every class is searched, so only each fifth byte is looked at: one of those is in any
+    // "/jms/".
+    for (int i = 5; i < bytes.length - 4; i += 5) {
+      int letter = bytes[i];
+      if (letter == '/'
+          ? isJmsAt(bytes, i) || isJmsAt(bytes, i - 4)
+          : isJmsAt(
+              bytes, letter == 'j' ? i - 1 : letter == 'm' ? i - 2 : letter == 's' ? i - 3 : 0)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isJmsAt(byte[] bytes, int at) {
+    return bytes[at] == '/'
+        && bytes[at + 1] == 'j'
+        && bytes[at + 2] == 'm'
+        && bytes[at + 3] == 's'
+        && bytes[at + 4] == '/'
+        && (bytes[at - 1] == 'x' || bytes[at - 1] == 'a');
+  }
+
+  public @Nullable AgentOptions options() {
+    return options;
+  }
+
+  /** Hooks what loads from now on. If it does already, only takes the options. */
+  public synchronized void install(AgentOptions given) {
+    boolean installed = options != null;
+    options = given;
+    if (!installed) {
+      instrumentation.addTransformer(this, true);
+    }
+  }
+
+  public synchronized void uninstall() {
+    instrumentation.removeTransformer(this);
+    options = null;
   }
 
   @Override
@@ -28,11 +79,16 @@ final class ProviderWatch implements ClassFileTransformer {
       @Nullable Class<?> redefined,
       @Nullable ProtectionDomain domain,
       byte[] bytes) {
-    if (name == null || !name.startsWith(PROVIDERS) || failed) {
+    if (name == null
+        || loader == null
+        || loader == isolated
+        || failed
+        || !(name.startsWith(BROKERS) || mentionsJms(bytes))) {
       return null;
     }
     try {
-      return weaving().transform(loader, name, redefined, domain, bytes);
+      ClassFileTransformer known = weaving;
+      return (known != null ? known : weaving()).transform(loader, name, redefined, domain, bytes);
     } catch (Throwable fault) {
       failed = true;
       System.err.println("[sluice] could not hook " + name + ", so traffic is unmanaged: " + fault);
@@ -40,15 +96,17 @@ final class ProviderWatch implements ClassFileTransformer {
     }
   }
 
-  private synchronized ClassFileTransformer weaving() throws ReflectiveOperationException {
-    if (weaving == null) {
-      weaving =
+  public synchronized ClassFileTransformer weaving() throws ReflectiveOperationException {
+    ClassFileTransformer known = weaving;
+    if (known == null) {
+      known =
           (ClassFileTransformer)
               isolated
                   .loadClass("sluice.agent.Wiring")
-                  .getMethod("transformer", Instrumentation.class, AgentOptions.class)
-                  .invoke(null, instrumentation, options);
+                  .getConstructor(Instrumentation.class, AgentOptions.class)
+                  .newInstance(instrumentation, options != null ? options : new AgentOptions(null));
+      weaving = known;
     }
-    return weaving;
+    return known;
   }
 }

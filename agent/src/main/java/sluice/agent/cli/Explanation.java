@@ -1,13 +1,16 @@
 package sluice.agent.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Link;
@@ -24,13 +27,18 @@ final class Explanation {
   private final Snapshot snapshot;
   private final @Nullable Link link;
   private final @Nullable Rate capacity;
+  private final @Nullable Rate sendCapacity;
+  private final int handlers;
   private final Verdict verdict;
 
   Explanation(Snapshot snapshot, Operation stage, @Nullable Link link, Verdict verdict) {
     boolean paced = snapshot.enforced && stage.isDispatch();
+    Capacity scarce = snapshot.enforced ? snapshot.capacity : Capacity.UNLIMITED;
     this.snapshot = snapshot;
     this.link = paced ? link : null;
-    this.capacity = paced ? snapshot.dispatch : snapshot.enforced ? snapshot.ingress : null;
+    this.capacity = paced ? scarce.dispatch : stage.isDispatch() ? null : scarce.ingress;
+    this.sendCapacity = stage.isDispatch() ? null : scarce.send;
+    this.handlers = stage == Operation.SUBSCRIBE ? scarce.handlers : 0;
     this.verdict = verdict;
   }
 
@@ -68,6 +76,26 @@ final class Explanation {
     if (verdict.guaranteedBy != null) {
       lines.add("guarantee:  " + verdict.guaranteedBy.guarantee + ", from " + verdict.guaranteedBy);
     }
+    if (verdict.jmsPriorityFrom != null) {
+      lines.add(
+          "priority:   "
+              + (requireNonNull(verdict.jmsPriorityFrom.setsJmsPriority)
+                  ? "set to the importance"
+                  : "left as it is")
+              + ", from "
+              + verdict.jmsPriorityFrom);
+    }
+    if (verdict.asyncFrom != null) {
+      int queue = requireNonNull(verdict.asyncFrom.async);
+      lines.add(
+          "async:      "
+              + (queue == 0 ? "off" : "up to " + queue + " messages")
+              + ", from "
+              + verdict.asyncFrom);
+    }
+    if (verdict.leaseFrom != null) {
+      lines.add("lease:      " + leaseMillis(verdict.leaseFrom) + " ms, from " + verdict.leaseFrom);
+    }
     verdict.limitedBy.forEach(
         policy -> lines.add("limit:      " + policy.limit + ", from " + policy));
     if (link != null) {
@@ -75,6 +103,12 @@ final class Explanation {
     }
     if (capacity != null) {
       lines.add("capacity:   " + capacity);
+    }
+    if (sendCapacity != null) {
+      lines.add("send:       " + sendCapacity);
+    }
+    if (handlers > 0) {
+      lines.add("handlers:   " + handlers);
     }
     if (verdict.matched.isEmpty()) {
       lines.add("matched:    no policy");
@@ -119,8 +153,26 @@ final class Explanation {
             "capacity",
             capacity == null ? null : new Json().put("bytesPerSecond", perSecond(capacity)))
         .put(
+            "setJmsPriority",
+            setting(verdict.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
+        .put("async", setting(verdict.asyncFrom, "messages", policy -> policy.async))
+        .put("lease", setting(verdict.leaseFrom, "millis", Explanation::leaseMillis))
+        .put(
+            "send",
+            sendCapacity == null ? null : new Json().put("bytesPerSecond", perSecond(sendCapacity)))
+        .put("handlers", handlers == 0 ? null : Integer.valueOf(handlers))
+        .put(
             "matched",
             verdict.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
+  }
+
+  private static @Nullable Json setting(
+      @Nullable Policy from, String key, Function<Policy, @Nullable Object> value) {
+    return from == null ? null : new Json().put(key, value.apply(from)).put("from", policy(from));
+  }
+
+  private static long leaseMillis(Policy policy) {
+    return NANOSECONDS.toMillis(requireNonNull(policy.leaseNanos));
   }
 
   private static Json modifiers(Policy policy) {
@@ -148,6 +200,12 @@ final class Explanation {
             json.put(
                 rate.unit == Rate.Unit.BYTES ? "bytesPerSecond" : "messagesPerSecond",
                 rate.perSecond));
+    if (limit.concurrent > 0) {
+      json.put("concurrent", limit.concurrent);
+    }
+    if (limit.hasMaxWait()) {
+      json.put("maxWaitMillis", NANOSECONDS.toMillis(limit.maxWaitNanos));
+    }
     return json.put("per", limit.sharedBy()).put("from", policy(policy));
   }
 

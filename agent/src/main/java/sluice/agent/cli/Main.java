@@ -4,14 +4,22 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code java -jar sluice-agent.jar}. Exits 0 on success, 1 for a bad file, 2 for wrong usage. */
+/**
+ * {@code java -jar sluice-agent.jar}. Exits 0 on success, 1 for a bad file or a failed action, 2
+ * for wrong usage.
+ */
 @Command(
     name = "sluice-agent.jar",
     description = {
-      "Quality of service for JMS brokers. To use it, start the broker with",
+      "Quality of service for JMS brokers and applications. To use it, start one with",
       "-javaagent:sluice-agent.jar=qos.yaml"
     },
-    subcommands = {CheckCommand.class, ExplainCommand.class})
+    subcommands = {
+      CheckCommand.class,
+      ExplainCommand.class,
+      AttachCommand.class,
+      DetachCommand.class
+    })
 public final class Main {
   @Option(
       names = {"-h", "--help"},

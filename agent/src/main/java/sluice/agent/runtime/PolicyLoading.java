@@ -15,9 +15,10 @@ import sluice.policy.watch.PolicyWatcher;
 final class PolicyLoading implements PolicyWatcher.Listener {
   private static final long RETRY_NANOS = SECONDS.toNanos(1);
 
-  private final Path file;
+  final Path file;
   private final Enforcer enforcer;
   private final PolicyWatcher watcher;
+  private final StepThread thread = new StepThread("policy");
   private volatile boolean started;
   private boolean rehearsed;
   private volatile @Nullable Snapshot inForce;
@@ -33,19 +34,21 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   void start() {
     watcher.load();
     started = true;
-    new StepThread("policy")
-        .start(
-            () -> {
-              try {
-                rehearseOnce();
-                return watcher.step(System.nanoTime());
-              } catch (RuntimeException | Error fault) {
-                Log.once(
-                    "reload",
-                    "fault while reading " + file + "; the policy stays as it was: " + fault);
-                return RETRY_NANOS;
-              }
-            });
+    thread.start(
+        () -> {
+          try {
+            rehearseOnce();
+            return watcher.step(System.nanoTime());
+          } catch (RuntimeException | Error fault) {
+            Log.once(
+                "reload", "fault while reading " + file + "; the policy stays as it was: " + fault);
+            return RETRY_NANOS;
+          }
+        });
+  }
+
+  void stop() throws InterruptedException {
+    thread.stop();
   }
 
   boolean isLoaded() {

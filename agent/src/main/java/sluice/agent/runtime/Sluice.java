@@ -10,11 +10,14 @@ import sluice.enforcement.thread.Daemons;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
 
-/** The JVM's one enforcer and policy file, started when the first broker is. */
+/**
+ * The JVM's one enforcer and policy file, started when the first broker is or the first connection
+ * opens.
+ */
 public final class Sluice {
   private static final long EXIT_GRACE_SECONDS = 10;
 
-  private static AgentOptions options = new AgentOptions(null);
+  private static volatile AgentOptions options = new AgentOptions(null);
   private static @Nullable Sluice instance;
 
   public final Enforcer enforcer;
@@ -22,11 +25,16 @@ public final class Sluice {
   private final WakePool wakes = new WakePool();
   private @Nullable PolicyLoading policy;
 
+  /** Prints the summary. Null while no thread of Sluice's runs. */
+  private @Nullable Thread atExit;
+
+  private boolean suspended;
+
   private Sluice() {
     enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault);
   }
 
-  public static synchronized void configure(AgentOptions given) {
+  public static void configure(AgentOptions given) {
     options = given;
   }
 
@@ -44,24 +52,74 @@ public final class Sluice {
     }
   }
 
+  /** Puts the file in force, in place of any other. Returns what is in force. */
+  public synchronized String attach(AgentOptions given) throws InterruptedException {
+    configure(given);
+    suspended = false;
+    if (policy != null
+        && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
+      policy.stop();
+      policy = null;
+    }
+    return load().state("running unmanaged until it is mended");
+  }
+
+  /** Lets everything pass, and stops following the file, until the next {@link #attach}. */
+  public synchronized void suspend() throws InterruptedException {
+    suspended = true;
+    if (policy != null) {
+      policy.stop();
+      policy = null;
+      Summary.print(enforcer);
+    }
+    enforcer.releaseAll();
+  }
+
+  /** Ends the threads, after {@link #suspend}. */
+  public synchronized void stop() throws InterruptedException {
+    if (atExit != null) {
+      scheduler.stop();
+      wakes.rest();
+      Runtime.getRuntime().removeShutdownHook(atExit);
+      atExit = null;
+    }
+  }
+
+  private PolicyLoading load() {
+    if (atExit == null) {
+      atExit = Daemons.create("summary", () -> Summary.print(enforcer));
+      wakes.keepWarm();
+      scheduler.start(() -> Math.min(enforcer.step(), wakes.step(System.nanoTime())));
+      try {
+        Runtime.getRuntime().addShutdownHook(atExit);
+      } catch (IllegalStateException alreadyExiting) {
+        // The first connection can be opened by a shutdown hook of the host's.
+      }
+    }
+    if (policy == null) {
+      enforcer.nameNode(options.name);
+      policy = new PolicyLoading(Paths.get(options.policy), enforcer);
+      policy.start();
+    }
+    return policy;
+  }
+
   private synchronized boolean start(String provider) {
+    if (suspended) {
+      return true;
+    }
     String outcome = options.exitOnError ? "stopping, as on-error=exit asks" : "running unmanaged";
     if (options.problem != null) {
       Log.once(provider, provider + " found, but the agent's options are wrong; " + outcome);
       return false;
     }
-    if (policy == null) {
-      policy = new PolicyLoading(Paths.get(options.policy), enforcer);
-      scheduler.start(() -> Math.min(enforcer.step(), wakes.step(System.nanoTime())));
-      policy.start();
-      WaitSummary.printAtExit(enforcer);
-    }
+    PolicyLoading loaded = load();
     Log.once(
         provider,
         provider
             + " found; "
-            + policy.state(options.exitOnError ? outcome : outcome + " until it is mended"));
-    return policy.isLoaded();
+            + loaded.state(options.exitOnError ? outcome : outcome + " until it is mended"));
+    return loaded.isLoaded();
   }
 
   /**

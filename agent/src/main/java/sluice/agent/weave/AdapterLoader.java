@@ -1,9 +1,11 @@
 package sluice.agent.weave;
 
 import java.io.IOException;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Loads one adapter so that it sees both sides: Sluice's classes and its host's. */
-final class AdapterLoader extends ClassLoader {
+public final class AdapterLoader extends ClassLoader {
   private static final ClassLoader SLUICE = AdapterLoader.class.getClassLoader();
 
   static {
@@ -11,9 +13,13 @@ final class AdapterLoader extends ClassLoader {
   }
 
   private final String prefix;
+  private final UnaryOperator<byte[]> rewrite;
 
-  AdapterLoader(String adapterPackage, ClassLoader host) {
+  /** Takes what to do to each class file first. */
+  public AdapterLoader(
+      String adapterPackage, @Nullable ClassLoader host, UnaryOperator<byte[]> rewrite) {
     super(host);
+    this.rewrite = rewrite;
     this.prefix = adapterPackage + ".";
   }
 
@@ -28,7 +34,7 @@ final class AdapterLoader extends ClassLoader {
         return loaded;
       }
       try {
-        byte[] bytes = ClassBytes.read(SLUICE, name.replace('.', '/'));
+        byte[] bytes = rewrite.apply(ClassBytes.read(SLUICE, name.replace('.', '/')));
         return defineClass(name, bytes, 0, bytes.length, AdapterLoader.class.getProtectionDomain());
       } catch (IOException e) {
         throw new ClassNotFoundException(name, e);

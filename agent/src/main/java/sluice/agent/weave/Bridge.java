@@ -3,6 +3,7 @@ package sluice.agent.weave;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.invoke.CallSite;
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.function.Function;
@@ -16,9 +17,41 @@ public final class Bridge {
   /** Takes {caller, call type, link arguments} and returns the call site. */
   public static volatile @Nullable Function<Object[], CallSite> linker;
 
+  // What the three methods for JMS calls lead to.
+  public static volatile @Nullable MethodHandle takes;
+  public static volatile @Nullable MethodHandle call;
+  public static volatile @Nullable MethodHandle deliver;
+
   private Bridge() {}
 
-  /** The bootstrap method of every hook. It runs once for each. */
+  /** First in a JMS method: whether Sluice makes the call instead. */
+  public static boolean takes(Object self, int site, String declarer) throws Throwable {
+    return (boolean) requireNonNull(takes).invokeExact(self, site, declarer);
+  }
+
+  /** Makes that call. Every JMS method's arguments fit these. */
+  public static Object call(
+      Object self,
+      int site,
+      Object destination,
+      Object payload,
+      int mode,
+      int priority,
+      long millis,
+      Object listener)
+      throws Throwable {
+    return (Object)
+        requireNonNull(call)
+            .invokeExact(self, site, destination, payload, mode, priority, millis, listener);
+  }
+
+  /** Stands in for a call of {@code onMessage}. */
+  public static void deliver(Object listener, Object message, Object from, int site)
+      throws Throwable {
+    requireNonNull(deliver).invokeExact(listener, message, from, site);
+  }
+
+  /** The bootstrap method of every hook in a broker. It runs once for each. */
   public static CallSite link(
       MethodHandles.Lookup caller, String name, MethodType type, Object... arguments) {
     return requireNonNull(linker).apply(new Object[] {caller.lookupClass(), type, arguments});

@@ -2,7 +2,6 @@ package sluice.agent.weave;
 
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
-import java.lang.invoke.CallSite;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -10,7 +9,7 @@ import java.security.ProtectionDomain;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Opcodes;
@@ -21,22 +20,36 @@ import org.objectweb.asm.commons.SimpleRemapper;
  * Defines {@link Bridge} in {@code java.lang}, from bytes. Adding a jar to the bootstrap class path
  * would print a JVM warning, and a manifest's Boot-Class-Path breaks when the jar is renamed.
  */
-final class BridgeInstaller {
-  static final String NAME = "java/lang/SluiceBridge";
+public final class BridgeInstaller {
+  public static final String NAME = "java/lang/SluiceBridge";
   private static final String TEMPLATE = "sluice/agent/weave/Bridge";
 
-  private BridgeInstaller() {}
+  private final Instrumentation instrumentation;
+  private @Nullable Class<?> bridge;
 
-  static void install(Instrumentation instrumentation, Function<Object[], CallSite> linker)
-      throws IOException, ReflectiveOperationException {
+  public BridgeInstaller(Instrumentation instrumentation) {
+    this.instrumentation = instrumentation;
+  }
+
+  /** Sets one of the bridge's fields, and first defines it if need be. */
+  public synchronized void connect(String field, Object value) {
+    try {
+      if (bridge == null) {
+        bridge = define();
+      }
+      bridge.getField(field).set(null, value);
+    } catch (IOException | ReflectiveOperationException e) {
+      throw new IllegalStateException("cannot define the bridge: " + e, e);
+    }
+  }
+
+  private Class<?> define() throws IOException, ReflectiveOperationException {
     ClassWriter renamed = new ClassWriter(0);
     new ClassReader(ClassBytes.read(BridgeInstaller.class.getClassLoader(), TEMPLATE))
         .accept(new ClassRemapper(renamed, new SimpleRemapper(Opcodes.ASM9, TEMPLATE, NAME)), 0);
     byte[] bytes = renamed.toByteArray();
     boolean hasModules = !System.getProperty("java.specification.version", "").startsWith("1.");
-    Class<?> bridge =
-        hasModules ? defineWithLookup(instrumentation, bytes) : defineWithUnsafe(bytes);
-    bridge.getField("linker").set(null, linker);
+    return hasModules ? defineWithLookup(instrumentation, bytes) : defineWithUnsafe(bytes);
   }
 
   /** Opens {@code java.lang} to Sluice's own loader and to nobody else. */

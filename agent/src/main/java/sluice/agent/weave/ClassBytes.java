@@ -5,10 +5,14 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /** Reads a class file without loading the class. */
-final class ClassBytes {
+public final class ClassBytes {
   private ClassBytes() {}
 
-  static byte[] read(ClassLoader loader, String internalName) throws IOException {
+  public static String nameOf(Class<?> type) {
+    return type.getName().replace('.', '/');
+  }
+
+  public static byte[] read(ClassLoader loader, String internalName) throws IOException {
     try (InputStream in = loader.getResourceAsStream(internalName + ".class")) {
       if (in == null) {
         throw new IOException("it has no class " + internalName);

@@ -88,7 +88,7 @@ final class Linker implements Function<Object[], CallSite> {
     WeakReference<ClassLoader> known = inHost.get(provider);
     ClassLoader adapter = known == null ? null : known.get();
     if (adapter == null) {
-      adapter = new AdapterLoader(provider.adapterPackage(), host);
+      adapter = new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes);
       inHost.put(provider, new WeakReference<>(adapter));
     }
     return adapter;

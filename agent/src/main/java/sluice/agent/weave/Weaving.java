@@ -1,9 +1,6 @@
 package sluice.agent.weave;
 
 import java.io.IOException;
-import java.lang.instrument.ClassFileTransformer;
-import java.lang.instrument.Instrumentation;
-import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,9 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 
-/** Hooks a provider's classes as they load: all of them, or if any does not fit, none. */
-public final class Weaving implements ClassFileTransformer {
-  private final Instrumentation instrumentation;
+/** Hooks a broker's classes as they load: all of them, or if any does not fit, none. */
+public final class Weaving {
+  private final BridgeInstaller bridge;
   private final Map<String, Provider> providersByClass = new HashMap<>();
 
   /** For each host loader, whether each provider in it has every place that its hooks need. */
@@ -23,8 +20,8 @@ public final class Weaving implements ClassFileTransformer {
 
   private boolean bridged;
 
-  public Weaving(Instrumentation instrumentation, List<Provider> providers) {
-    this.instrumentation = instrumentation;
+  public Weaving(BridgeInstaller bridge, List<Provider> providers) {
+    this.bridge = bridge;
     for (Provider provider : providers) {
       for (Hook hook : provider.hooks()) {
         providersByClass.put(hook.type, provider);
@@ -32,15 +29,14 @@ public final class Weaving implements ClassFileTransformer {
     }
   }
 
-  @Override
-  public byte @Nullable [] transform(
-      @Nullable ClassLoader loader,
-      String name,
-      @Nullable Class<?> redefined,
-      @Nullable ProtectionDomain domain,
-      byte[] bytes) {
+  public boolean hooks(String name) {
+    return providersByClass.containsKey(name);
+  }
+
+  /** Null if the class stays as it is. */
+  public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
     Provider provider = providersByClass.get(name);
-    if (provider == null || loader == null || !fits(provider, loader)) {
+    if (provider == null || !fits(provider, loader)) {
       return null;
     }
     installBridge();
@@ -86,13 +82,9 @@ public final class Weaving implements ClassFileTransformer {
   }
 
   private synchronized void installBridge() {
-    try {
-      if (!bridged) {
-        BridgeInstaller.install(instrumentation, new Linker(providersByClass));
-        bridged = true;
-      }
-    } catch (IOException | ReflectiveOperationException e) {
-      throw new IllegalStateException("cannot define the bridge: " + e, e);
+    if (!bridged) {
+      bridge.connect("linker", new Linker(providersByClass));
+      bridged = true;
     }
   }
 

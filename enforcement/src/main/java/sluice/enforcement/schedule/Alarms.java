@@ -12,10 +12,17 @@ public final class Alarms {
   private final PriorityQueue<Alarm> waiting =
       new PriorityQueue<>((a, b) -> Long.signum(a.dueNanos - b.dueNanos));
   private final Runnable signal;
+  private volatile boolean hurried;
 
   /** Takes the signal to give after each new alarm, so that {@link #step} runs again. */
   public Alarms(Runnable signal) {
     this.signal = signal;
+  }
+
+  /** Makes all that is set due now. An action must bear being early. */
+  public void bringForward() {
+    hurried = true;
+    signal.run();
   }
 
   public void set(long dueNanos, Runnable action) {
@@ -25,11 +32,15 @@ public final class Alarms {
 
   /** Runs what is due. Returns the nanoseconds until more is, or {@link Long#MAX_VALUE}. */
   public long step(long nowNanos) {
+    boolean all = hurried;
+    if (all) {
+      hurried = false;
+    }
     for (Alarm alarm; (alarm = arriving.poll()) != null; ) {
       waiting.add(alarm);
     }
     for (Alarm first; (first = waiting.peek()) != null; ) {
-      if (first.dueNanos - nowNanos > 0) {
+      if (!all && first.dueNanos - nowNanos > 0) {
         return first.dueNanos - nowNanos;
       }
       waiting.remove().action.run();

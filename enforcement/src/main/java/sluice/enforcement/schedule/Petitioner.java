@@ -1,5 +1,7 @@
 package sluice.enforcement.schedule;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
@@ -10,6 +12,11 @@ import org.jspecify.annotations.Nullable;
  * must not overlap.
  */
 public final class Petitioner {
+  /** A producer that is back within this time is flooding, and gets turns for several messages. */
+  public static final long PROMPT_NANOS = MILLISECONDS.toNanos(4);
+
+  public static final int FLOOD_BACKLOG = 1000;
+
   private final Scheduler scheduler;
   private final Consumer<Turn> wake;
   private volatile @Nullable Turn turn;
@@ -46,6 +53,11 @@ public final class Petitioner {
       previous.end(); // Last, so that the new turn is in line before the refund frees a stage.
     }
     return passed;
+  }
+
+  /** The turn that it last asked for, unless it has passed without one since. */
+  public @Nullable Turn turn() {
+    return turn;
   }
 
   /** Any thread may ask. */

@@ -9,9 +9,9 @@ import sluice.policy.model.Snapshot;
 
 /** The stages that a message must get through, innermost first, and its standing there. */
 public final class Route {
-  final Snapshot snapshot;
-  final String client;
-  final int importance;
+  public final Snapshot snapshot;
+  public final String client;
+  public final int importance;
   final Stage[] stages;
   final @Nullable TokenBucket guarantee;
 
@@ -38,6 +38,15 @@ public final class Route {
 
   public boolean isFree() {
     return stages.length == 0;
+  }
+
+  public boolean countsBytes() {
+    for (Stage stage : stages) {
+      if (stage.cost(0, 1) == 0) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public boolean isStale() {

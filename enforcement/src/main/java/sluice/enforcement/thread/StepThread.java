@@ -25,12 +25,12 @@ public final class StepThread {
         Daemons.create(
             job,
             () -> {
-              while (true) {
+              while (Thread.currentThread().equals(thread)) {
                 signalled = false;
                 long sleepNanos = step.getAsLong();
                 Thread.interrupted(); // A host that interrupts every thread would turn sleep into
                 // spinning.
-                if (signalled) {
+                if (signalled || !Thread.currentThread().equals(thread)) {
                   continue;
                 }
                 if (sleepNanos == Long.MAX_VALUE) {
@@ -42,6 +42,17 @@ public final class StepThread {
             });
     thread = started;
     started.start();
+  }
+
+  /** Ends the thread, and waits for a step that is under way. It can be started again. */
+  public void stop() throws InterruptedException {
+    Thread ending = thread;
+    thread = null;
+    if (ending != null) {
+      signalled = true;
+      LockSupport.unpark(ending);
+      ending.join();
+    }
   }
 
   /** A signal during a step is kept, and cancels the sleep that follows. */

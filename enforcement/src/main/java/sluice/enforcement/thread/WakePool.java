@@ -22,7 +22,7 @@ public final class WakePool implements Executor {
       new ThreadPoolExecutor(
           USUAL_THREADS,
           USUAL_THREADS,
-          10,
+          2,
           SECONDS,
           new LinkedBlockingQueue<>(),
           work -> Daemons.create("wake", work));
@@ -31,7 +31,17 @@ public final class WakePool implements Executor {
 
   public WakePool() {
     threads.setMaximumPoolSize(MAX_THREADS); // Only step() grows the pool, by its core size.
+  }
+
+  /** Keeps the usual threads ready, so that the first wake does not wait for one. */
+  public void keepWarm() {
+    threads.allowCoreThreadTimeOut(false);
     threads.prestartAllCoreThreads();
+  }
+
+  /** Lets idle threads end. */
+  public void rest() {
+    threads.allowCoreThreadTimeOut(true);
   }
 
   @Override

@@ -18,6 +18,9 @@ public final class Matrix {
   /** Tags a test that picks its own brokers, and so runs once. */
   public static final String ONCE = "once";
 
+  /** Tags a test of the agent inside an application. Its brokers are stock. */
+  public static final String APPLICATION = "application";
+
   private Matrix() {}
 
   public static BrokerKind kind() {
@@ -25,8 +28,11 @@ public final class Matrix {
   }
 
   public static Broker broker() throws IOException {
-    String java = System.getProperty("sluice.java");
-    return broker(kind(), java == null ? Runtime.version().feature() : Integer.parseInt(java));
+    return broker(kind(), java());
+  }
+
+  public static int java() {
+    return Integer.getInteger("sluice.java", Runtime.version().feature());
   }
 
   public static Broker broker(BrokerKind kind, int java) throws IOException {

@@ -97,7 +97,7 @@ public final class Traffic {
     return received;
   }
 
-  static byte[] body(int number, int bytes) {
+  public static byte[] body(int number, int bytes) {
     byte[] body = new byte[bytes];
     new Random(number).nextBytes(body);
     return ByteBuffer.wrap(body).putInt(number).array();

@@ -44,6 +44,15 @@ public final class Address {
     return new Address(name, kind, queue, temporary, reserved);
   }
 
+  public boolean isTemporary() {
+    return temporary;
+  }
+
+  /** Whether it is what {@link #of} gives for these. */
+  public boolean isPlain(Kind kind, String name) {
+    return this.kind == kind && consumerQueue == null && !temporary && this.name.equals(name);
+  }
+
   public Address asTemporary() {
     return new Address(name, kind, consumerQueue, true, reserved);
   }

@@ -8,6 +8,11 @@ public interface MessageView extends Fields {
 
   int priority();
 
+  /** What {@code importance: inherit} gives it. */
+  default int inherited() {
+    return priority();
+  }
+
   boolean persistent();
 
   /** Who sent it, or {@link Client#UNKNOWN}. */

@@ -4,7 +4,10 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** What a policy says about importance: a level from 0 to 9, or the message's own priority. */
+/**
+ * What a policy says about importance: a level from 0 to 9, the message's own priority, or that of
+ * the message in hand.
+ */
 public final class Importance {
   public static final int DEFAULT = 4;
   public static final int HIGHEST = 9;
@@ -14,25 +17,36 @@ public final class Importance {
   public static final Map<String, Integer> NAMED = named();
 
   private final boolean fromMessage;
+  private final boolean inherits;
 
   /** The level, or the highest that a message can claim. */
   private final int bound;
 
-  private Importance(boolean fromMessage, int bound) {
+  private Importance(boolean fromMessage, boolean inherits, int bound) {
     this.fromMessage = fromMessage;
+    this.inherits = inherits;
     this.bound = bound;
   }
 
   public static Importance of(int level) {
-    return new Importance(false, level);
+    return new Importance(false, false, level);
   }
 
   public static Importance ofJmsPriority() {
-    return new Importance(true, HIGHEST);
+    return new Importance(true, false, HIGHEST);
+  }
+
+  /** Where no message is in hand, as in a broker, it is the message's own priority. */
+  public static Importance inherited() {
+    return new Importance(true, true, HIGHEST);
+  }
+
+  public boolean inherits() {
+    return inherits;
   }
 
   public Importance atMost(int ceiling) {
-    return new Importance(fromMessage, Math.min(bound, ceiling));
+    return new Importance(fromMessage, inherits, Math.min(bound, ceiling));
   }
 
   public boolean dependsOnMessage() {

@@ -1,10 +1,11 @@
 package sluice.policy.model;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
 
 /** A ceiling on the traffic that a policy matches. */
 public final class Limit {
@@ -17,18 +18,38 @@ public final class Limit {
     PROPERTY
   }
 
-  /** A bandwidth, a message rate, or both. */
+  public static final long WAITS_FOR_EVER = Long.MAX_VALUE;
+
+  /** A bandwidth, a message rate, both or neither. */
   public final List<Rate> rates;
+
+  /** The listener calls that run at once, or 0 for any number. */
+  public final int concurrent;
+
+  /** How long an application's send may wait before it fails. */
+  public final long maxWaitNanos;
 
   public final Per per;
 
   /** The property's name with {@link Per#PROPERTY}, else empty. */
   public final String property;
 
-  public Limit(List<Rate> rates, Per per, String property) {
+  public Limit(List<Rate> rates, int concurrent, long maxWaitNanos, Per per, String property) {
+    this.concurrent = concurrent;
+    this.maxWaitNanos = maxWaitNanos;
     this.rates = Collections.unmodifiableList(new ArrayList<>(rates));
     this.per = per;
     this.property = property;
+  }
+
+  public boolean hasMaxWait() {
+    return maxWaitNanos != WAITS_FOR_EVER;
+  }
+
+  /** As a policy file would spell it. */
+  public String maxWait() {
+    long millis = NANOSECONDS.toMillis(maxWaitNanos);
+    return millis % 1000 == 0 ? millis / 1000 + " s" : millis + " ms";
   }
 
   /** Who shares one allowance, in words. */
@@ -38,8 +59,17 @@ public final class Limit {
 
   @Override
   public String toString() {
-    return rates.stream().map(Rate::toString).collect(Collectors.joining(" and "))
-        + " per "
-        + sharedBy();
+    List<String> ceilings = new ArrayList<>();
+    rates.forEach(rate -> ceilings.add(rate.toString()));
+    if (concurrent > 0) {
+      ceilings.add(concurrent + " at once");
+    }
+    String wait = hasMaxWait() ? "max-wait " + maxWait() : "";
+    return ceilings.isEmpty()
+        ? wait
+        : String.join(" and ", ceilings)
+            + " per "
+            + sharedBy()
+            + (wait.isEmpty() ? "" : ", " + wait);
   }
 }

@@ -26,6 +26,13 @@ public final class Policy {
 
   public final @Nullable WindowSize window;
   public final @Nullable Modifiers modifiers;
+  public final @Nullable Boolean setsJmsPriority;
+
+  /** How many sends may wait in an application's background queue; 0 for none. */
+  public final @Nullable Integer async;
+
+  /** How long a message that was polled for counts as being handled. */
+  public final @Nullable Long leaseNanos;
 
   /** The highest importance that its modifiers may lead to. */
   public final int maxImportance;
@@ -42,12 +49,29 @@ public final class Policy {
     fairBy = draft.fairBy;
     window = draft.window;
     modifiers = draft.modifiers;
+    setsJmsPriority = draft.setsJmsPriority;
+    async = draft.async;
+    leaseNanos = draft.leaseNanos;
     maxImportance = draft.maxImportance;
   }
 
   /** Whether it names {@code publish} or {@code archive}. */
   public boolean namesPublishing() {
     return !when.operations().stream().allMatch(Operation::isDispatch);
+  }
+
+  /** The operation that its limit is for, unless it names one. */
+  public Operation limitedByDefault() {
+    return limit != null && limit.hasMaxWait() ? Operation.PUBLISH : Operation.SUBSCRIBE;
+  }
+
+  /** Whether it sets a rate for producers. */
+  public boolean limitsPublishing() {
+    return limit != null && !limit.rates.isEmpty() && (namesPublishing() || limit.hasMaxWait());
+  }
+
+  public boolean affectsSends() {
+    return limitsPublishing() || setsJmsPriority != null || async != null;
   }
 
   /** Whether it can give a message something at publication that counts at dispatch. */
@@ -80,6 +104,9 @@ public final class Policy {
     public @Nullable String fairBy;
     public @Nullable WindowSize window;
     public @Nullable Modifiers modifiers;
+    public @Nullable Boolean setsJmsPriority;
+    public @Nullable Integer async;
+    public @Nullable Long leaseNanos;
     private final Place place;
     private final When when;
 

@@ -5,7 +5,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import sluice.policy.match.NamePattern;
 
 /** A policy file and all that it includes, compiled. Immutable. */
@@ -14,8 +13,7 @@ public final class Snapshot {
   public static final Snapshot OFF =
       new Snapshot(
           false,
-          null,
-          null,
+          Capacity.UNLIMITED,
           Collections.emptyList(),
           Scheduling.DEFAULT,
           Collections.emptyMap(),
@@ -24,12 +22,7 @@ public final class Snapshot {
   /** False with {@code mode: off}. */
   public final boolean enforced;
 
-  /** {@code capacity.dispatch}, or null for unlimited. */
-  public final @Nullable Rate dispatch;
-
-  /** {@code capacity.ingress}, or null for unlimited. */
-  public final @Nullable Rate ingress;
-
+  public final Capacity capacity;
   public final List<Link> links;
   public final Scheduling scheduling;
   public final Map<String, List<NamePattern>> groups;
@@ -45,15 +38,13 @@ public final class Snapshot {
 
   public Snapshot(
       boolean enforced,
-      @Nullable Rate dispatch,
-      @Nullable Rate ingress,
+      Capacity capacity,
       List<Link> links,
       Scheduling scheduling,
       Map<String, List<NamePattern>> groups,
       List<Policy> policies) {
     this.enforced = enforced;
-    this.dispatch = dispatch;
-    this.ingress = ingress;
+    this.capacity = capacity;
     this.links = Collections.unmodifiableList(new ArrayList<>(links));
     this.scheduling = scheduling;
     this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
@@ -69,18 +60,23 @@ public final class Snapshot {
         + (enforced ? "" : ", mode off");
   }
 
-  /** Whether anything is scarce, so that a message could ever wait. */
+  /** Whether anything is scarce in a broker, so that a message could ever wait there. */
   public boolean paces() {
-    return dispatch != null
-        || ingress != null
+    return capacity.dispatch != null
+        || capacity.ingress != null
         || links.stream().anyMatch(link -> link.dispatch != null)
-        || policies.stream().anyMatch(policy -> policy.limit != null);
+        || policies.stream()
+            .anyMatch(policy -> policy.limit != null && !policy.limit.rates.isEmpty());
   }
 
   /** Whether a producer could ever wait for a rate. */
   public boolean pacesProducers() {
-    return ingress != null
-        || policies.stream().anyMatch(policy -> policy.limit != null && policy.namesPublishing());
+    return capacity.ingress != null || policies.stream().anyMatch(Policy::limitsPublishing);
+  }
+
+  /** Whether a send in an application could wait, or be changed. */
+  public boolean affectsSends() {
+    return capacity.send != null || policies.stream().anyMatch(Policy::affectsSends);
   }
 
   /** The highest importance that any publication can have. */

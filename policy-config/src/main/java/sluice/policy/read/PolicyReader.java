@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.NamePattern;
 import sluice.policy.match.Operation;
 import sluice.policy.match.When;
+import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Place;
@@ -58,10 +59,7 @@ public final class PolicyReader {
             "shapers conditions subscribers report");
     file.ifPresent("version", PolicyReader::checkVersion);
     boolean enforced = file.readOr(true, "mode", Settings::enforced);
-    Section capacity =
-        file.read("capacity", value -> new Section(value, "dispatch ingress", "send handlers"));
-    Rate dispatch = capacity == null ? null : capacity.read("dispatch", Settings::pipe);
-    Rate ingress = capacity == null ? null : capacity.read("ingress", Settings::pipe);
+    Capacity capacity = file.readOr(Capacity.UNLIMITED, "capacity", Settings::capacity);
     Scheduling scheduling = file.readOr(Scheduling.DEFAULT, "scheduling", Settings::scheduling);
     Map<String, Link> links = named(file, "links", PolicyReader::link);
     Map<String, List<NamePattern>> groups =
@@ -75,8 +73,9 @@ public final class PolicyReader {
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
     file.ifPresent("include", list -> includeAll(list, whens));
 
-    checkGuarantees(dispatch, "capacity.dispatch", PolicyReader::isForDispatch);
-    checkGuarantees(ingress, "capacity.ingress", Policy::namesPublishing);
+    checkGuarantees(capacity.dispatch, "capacity.dispatch", PolicyReader::isForDispatch);
+    checkGuarantees(capacity.ingress, "capacity.ingress", Policy::namesPublishing);
+    checkGuarantees(capacity.send, "capacity.send", Policy::namesPublishing);
     for (Link link : links.values()) {
       checkGuarantees(
           link.dispatch,
@@ -84,7 +83,7 @@ public final class PolicyReader {
           policy -> isForDispatch(policy) && policy.when.isConfinedTo(link.name));
     }
     return new Snapshot(
-        enforced, dispatch, ingress, new ArrayList<>(links.values()), scheduling, groups, policies);
+        enforced, capacity, new ArrayList<>(links.values()), scheduling, groups, policies);
   }
 
   private Value open(Path path, @Nullable Value includedBy) {
@@ -140,32 +139,30 @@ public final class PolicyReader {
     Section section =
         new Section(
             entry,
-            "name when importance precedence limit guarantee fair window modifiers mode",
-            "set-jms-priority max-delay max-backlog replace on-drop shape target");
+            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease mode",
+            "max-delay max-backlog replace on-drop shape target");
     When when = section.readOr(When.ALWAYS, "when", whens::read);
     if (bounds != null) {
       when = when.and(bounds.scope);
-      refuse(
-          section,
-          "guarantee",
-          "an included file cannot set 'guarantee'; move it to the main file");
+      section.refuse(
+          "guarantee", "an included file cannot set 'guarantee'; move it to the main file");
     }
     Set<Operation> named = when.operations();
     if (!named.isEmpty() && !named.contains(Operation.SUBSCRIBE)) {
-      refuse(
-          section,
-          "fair",
-          "'fair' orders what subscribers get; remove 'operation' or make it subscribe");
-      refuse(
-          section,
-          "window",
-          "'window' is for subscribers; remove 'operation' or make it subscribe");
+      section.refuse(
+          "fair", "'fair' orders what subscribers get; remove 'operation' or make it subscribe");
+      section.refuse(
+          "window", "'window' is for subscribers; remove 'operation' or make it subscribe");
+      section.refuse(
+          "lease", "'lease' is for subscribers; remove 'operation' or make it subscribe");
     }
     if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
-      refuse(
-          section,
-          "modifiers",
-          "'modifiers' are for publications; remove 'operation' or make it publish");
+      section.refuse(
+          "modifiers", "'modifiers' are for publications; remove 'operation' or make it publish");
+      section.refuse(
+          "set-jms-priority",
+          "'set-jms-priority' is for sends; remove 'operation' or make it publish");
+      section.refuse("async", "'async' is for sends; remove 'operation' or make it publish");
     }
     Policy.Draft policy = new Policy.Draft(entry.place(), when);
     policy.name = section.read("name", Value::text);
@@ -178,22 +175,17 @@ public final class PolicyReader {
             value ->
                 value.as(text -> Units.wholeNumber(text, Integer.MIN_VALUE, Integer.MAX_VALUE)));
     policy.importance = section.read("importance", Settings::importance);
-    policy.limit = section.read("limit", Settings::limit);
+    policy.limit = section.read("limit", value -> LimitReader.read(value, named));
     policy.guarantee = section.read("guarantee", Settings::guarantee);
     policy.fairBy = section.read("fair", Settings::fairBy);
     policy.window = section.read("window", Settings::window);
     policy.modifiers = section.read("modifiers", Settings::modifiers);
+    policy.setsJmsPriority = section.read("set-jms-priority", Settings::flag);
+    policy.async = section.read("async", Settings::async);
+    policy.leaseNanos = section.read("lease", Settings::leaseNanos);
     if (section.readOr(true, "mode", Settings::enforced)) {
       policies.add(policy.finish());
     }
-  }
-
-  private static void refuse(Section section, String key, String reason) {
-    section.ifPresent(
-        key,
-        value -> {
-          throw value.error(reason);
-        });
   }
 
   private static boolean isForDispatch(Policy policy) {

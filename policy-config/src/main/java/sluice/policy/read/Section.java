@@ -63,6 +63,14 @@ final class Section {
     }
   }
 
+  /** For a key that makes no sense beside the others. */
+  void refuse(String key, String reason) {
+    Value value = get(key);
+    if (value != null) {
+      throw value.error(reason);
+    }
+  }
+
   Value require(String key) {
     Value value = get(key);
     if (value == null) {

@@ -1,16 +1,13 @@
 package sluice.policy.read;
 
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
-import sluice.policy.model.Limit;
 import sluice.policy.model.Modifiers;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Scheduling;
@@ -21,13 +18,14 @@ import sluice.policy.text.Spelling;
 /** Reads the values that a policy or a capacity sets. */
 final class Settings {
   private static final double PIPE_BURST_SECONDS = 0.004;
-  private static final double LIMIT_BURST_SECONDS = 0.020;
+
   private static final double MAX_BURST_SECONDS = 365 * 86_400.0;
 
   /** Long enough that waiting for a busy pipe does not eat into the guarantee. */
   private static final double GUARANTEE_BURST_SECONDS = 0.050;
 
-  private static final int MAX_WINDOW = 1_000_000;
+  private static final int MAX_COUNT = 1_000_000;
+  private static final int USUAL_ASYNC_MESSAGES = 1000;
   private static final double MIN_PATIENCE_SECONDS = 0.010;
   private static final double MAX_PATIENCE_SECONDS = 86_400;
 
@@ -55,7 +53,7 @@ final class Settings {
       case "jmspriority":
         return Importance.ofJmsPriority();
       case "inherit":
-        throw value.notAvailable("'importance: inherit'");
+        return Importance.inherited();
       default:
         return Importance.of(value.as(Settings::level));
     }
@@ -73,11 +71,46 @@ final class Settings {
         "not 0 to 9 or a level's name; " + Spelling.advice(text, Importance.NAMED.keySet()));
   }
 
-  /** The rate of the whole process or of a link. */
-  static Rate pipe(Value value) {
+  static Capacity capacity(Value value) {
+    Section section = new Section(value, "dispatch ingress send handlers", "");
+    section.ifPresent("handlers", Settings::refuseAuto);
+    return new Capacity(
+        section.read("dispatch", Settings::pipe),
+        section.read("ingress", Settings::pipe),
+        section.read("send", Settings::pipe),
+        section.readOr(0, "handlers", Settings::calls));
+  }
+
+  /** A number of listener calls. */
+  static int calls(Value value) {
+    return value.as(text -> Units.wholeNumber(text, 1, MAX_COUNT));
+  }
+
+  /** A flag, or the length of the queue. */
+  static int async(Value value) {
+    if (value.text().matches("[+-]?\\d.*")) {
+      return value.as(text -> Units.wholeNumber(text, 1, MAX_COUNT));
+    }
+    return flag(value) ? USUAL_ASYNC_MESSAGES : 0;
+  }
+
+  static long leaseNanos(Value value) {
+    double seconds = value.as(Units::seconds);
+    if (seconds < MIN_PATIENCE_SECONDS || seconds > MAX_PATIENCE_SECONDS) {
+      throw value.error("a lease is from 10 ms to 24 h");
+    }
+    return Math.round(seconds * 1e9);
+  }
+
+  private static void refuseAuto(Value value) {
     if (value.text().equalsIgnoreCase("auto")) {
       throw value.notAvailable("'" + value.key + ": auto'");
     }
+  }
+
+  /** The rate of the whole process or of a link. */
+  static Rate pipe(Value value) {
+    refuseAuto(value);
     return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), PIPE_BURST_SECONDS);
   }
 
@@ -115,7 +148,7 @@ final class Settings {
     if (!text.matches("\\+?0*[1-9].*")) {
       throw new IllegalArgumentException("write auto, off or a number of messages from 1");
     }
-    return new WindowSize(Units.wholeNumber(text, 1, MAX_WINDOW), WindowSize.FIXED_PATIENCE_NANOS);
+    return new WindowSize(Units.wholeNumber(text, 1, MAX_COUNT), WindowSize.FIXED_PATIENCE_NANOS);
   }
 
   static Modifiers modifiers(Value value) {
@@ -146,59 +179,7 @@ final class Settings {
     return new Scheduling(strict, weights);
   }
 
-  static Limit limit(Value value) {
-    if (!value.isMapping() && !value.isEmpty() && value.items().contains(value)) {
-      throw value.error(
-          "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
-    }
-    Section section = new Section(value, "bandwidth rate per burst", "concurrent max-wait");
-    Double bandwidth = section.read("bandwidth", v -> v.as(Units::bytesPerSecond));
-    Double messages = section.read("rate", v -> v.as(Units::messagesPerSecond));
-    if (bandwidth == null && messages == null) {
-      throw value.error("a limit needs 'bandwidth' or 'rate'");
-    }
-    double burst =
-        section.readOr(
-            LIMIT_BURST_SECONDS,
-            "burst",
-            v -> v.as(text -> burstSeconds(text, bandwidth, messages)));
-    List<Rate> rates = new ArrayList<>();
-    if (bandwidth != null) {
-      rates.add(rate(Rate.Unit.BYTES, bandwidth, burst));
-    }
-    if (messages != null) {
-      rates.add(rate(Rate.Unit.MESSAGES, messages, burst));
-    }
-    Value per = section.get("per");
-    if (per != null && per.isMapping()) {
-      return new Limit(
-          rates, Limit.Per.PROPERTY, new Section(per, "property", "").require("property").text());
-    }
-    String word = per == null ? "policy" : per.word("policy", "client", "user", "destination");
-    return new Limit(rates, Limit.Per.valueOf(word.toUpperCase(Locale.ROOT)), "");
-  }
-
-  /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */
-  private static double burstSeconds(
-      String text, @Nullable Double bandwidth, @Nullable Double messages) {
-    if (Units.isSize(text)) {
-      if (bandwidth == null) {
-        throw new IllegalArgumentException(
-            "a size needs a 'bandwidth'; write a time or a number of messages");
-      }
-      return Units.bytes(text) / bandwidth;
-    }
-    if (!text.matches("\\d+")) {
-      return Units.seconds(text);
-    }
-    if (messages == null) {
-      throw new IllegalArgumentException(
-          "a number of messages needs a 'rate'; write a time or a size, as in 200 ms or 64 KB");
-    }
-    return (Units.wholeNumber(text, 1, Integer.MAX_VALUE) - 1) / messages;
-  }
-
-  private static Rate rate(Rate.Unit unit, double perSecond, double burstSeconds) {
+  static Rate rate(Rate.Unit unit, double perSecond, double burstSeconds) {
     return new Rate(unit, perSecond, Math.round(Math.min(burstSeconds, MAX_BURST_SECONDS) * 1e9));
   }
 }

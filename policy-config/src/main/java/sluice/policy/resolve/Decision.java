@@ -50,7 +50,19 @@ public final class Decision {
    */
   public Decision(
       Snapshot snapshot, String node, Operation operation, Client client, Address address) {
-    this(snapshot, node, new Subject(operation, client, address, node, snapshot.groups), null);
+    this(
+        snapshot, node, new Subject(operation, client, address, node, snapshot.groups), null, true);
+  }
+
+  /** The same in an application, where a message brings nothing from its publication. */
+  public static Decision inApplication(
+      Snapshot snapshot, String node, Operation operation, Client client, Address address) {
+    return new Decision(
+        snapshot,
+        node,
+        new Subject(operation, client, address, node, snapshot.groups),
+        null,
+        false);
   }
 
   /** The same, with the client on the given link whatever its address. */
@@ -62,10 +74,15 @@ public final class Decision {
       Client client,
       Address address) {
     return new Decision(
-        snapshot, node, new Subject(operation, client, address, node, snapshot.groups), link);
+        snapshot, node, new Subject(operation, client, address, node, snapshot.groups), link, true);
   }
 
-  private Decision(Snapshot snapshot, String node, Subject unlinked, @Nullable Link givenLink) {
+  private Decision(
+      Snapshot snapshot,
+      String node,
+      Subject unlinked,
+      @Nullable Link givenLink,
+      boolean inBroker) {
     this.snapshot = snapshot;
     this.node = node;
     link = givenLink != null ? givenLink : firstLink(snapshot, unlinked);
@@ -90,11 +107,11 @@ public final class Decision {
     readsDeliveryMode = archives;
     readsPriority = priority;
     passed = new long[(tests.size() + Long.SIZE - 1) / Long.SIZE];
-    boolean carries = snapshot.ranksPublications && subject.operation.isDispatch();
+    boolean carries = inBroker && snapshot.ranksPublications && subject.operation.isDispatch();
     publishStages = carries ? new IdentityHashMap<>(2) : null;
     constant =
         tests.isEmpty() && !priority && !archives && !carries
-            ? new Verdict(subject.operation, candidates, 0, false, Carried.NOTHING)
+            ? new Verdict(subject.operation, candidates, 0, 0, false, Carried.NOTHING)
             : null;
   }
 
@@ -119,10 +136,11 @@ public final class Decision {
       }
     }
     int priority = readsPriority ? message.priority() : 0;
+    int inherited = readsPriority ? message.inherited() : 0;
     boolean persistent = readsDeliveryMode && message.persistent();
     Carried published = published(message);
     for (int i = 0; i < outcomes.size(); i++) {
-      if (outcomes.get(i).is(passed, priority, persistent, published)) {
+      if (outcomes.get(i).is(passed, priority, inherited, persistent, published)) {
         return outcomes.get(i).verdict;
       }
     }
@@ -130,9 +148,10 @@ public final class Decision {
         new Outcome(
             passed.clone(),
             priority,
+            inherited,
             persistent,
             published,
-            new Verdict(subject.operation, passing(), priority, persistent, published));
+            new Verdict(subject.operation, passing(), priority, inherited, persistent, published));
     if (outcomes.size() < REMEMBERED_OUTCOMES) {
       outcomes.add(outcome);
     } else {
@@ -186,20 +205,29 @@ public final class Decision {
   private static final class Outcome {
     private final long[] passed;
     private final int priority;
+    private final int inherited;
     private final boolean persistent;
     private final Carried published;
     private final Verdict verdict;
 
-    Outcome(long[] passed, int priority, boolean persistent, Carried published, Verdict verdict) {
+    Outcome(
+        long[] passed,
+        int priority,
+        int inherited,
+        boolean persistent,
+        Carried published,
+        Verdict verdict) {
       this.persistent = persistent;
       this.passed = passed;
       this.priority = priority;
+      this.inherited = inherited;
       this.published = published;
       this.verdict = verdict;
     }
 
-    boolean is(long[] passed, int priority, boolean persistent, Carried published) {
+    boolean is(long[] passed, int priority, int inherited, boolean persistent, Carried published) {
       return this.priority == priority
+          && this.inherited == inherited
           && this.persistent == persistent
           && Arrays.equals(this.passed, passed)
           && this.published.isSameAs(published);

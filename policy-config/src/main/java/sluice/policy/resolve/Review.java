@@ -25,6 +25,9 @@ public final class Review {
     SETTINGS.put("fair", policy -> policy.fairBy != null);
     SETTINGS.put("window", policy -> policy.window != null);
     SETTINGS.put("modifiers", policy -> policy.modifiers != null);
+    SETTINGS.put("set-jms-priority", policy -> policy.setsJmsPriority != null);
+    SETTINGS.put("async", policy -> policy.async != null);
+    SETTINGS.put("lease", policy -> policy.leaseNanos != null);
   }
 
   private final Snapshot snapshot;
@@ -34,7 +37,12 @@ public final class Review {
 
   private Review(Snapshot snapshot) {
     this.snapshot = snapshot;
-    this.paces = snapshot.paces();
+    this.paces =
+        snapshot.paces()
+            || snapshot.affectsSends()
+            || snapshot.capacity.handlers > 0
+            || snapshot.policies.stream()
+                .anyMatch(policy -> policy.limit != null && policy.limit.concurrent > 0);
     this.sortsQueues =
         snapshot.policies.stream()
             .anyMatch(
@@ -103,7 +111,7 @@ public final class Review {
     }
     return paces || (sortsQueues && policy.sorts()) || policy.window != null
         ? null
-        : "has nothing to act on while the broker has memory: no destination waits for another without capacity.dispatch, a link's dispatch or a limit";
+        : "has nothing to act on while the broker has memory: no destination waits for another without a capacity, a link's dispatch or a limit";
   }
 
   /** A policy that takes the setting from this one for every message. */

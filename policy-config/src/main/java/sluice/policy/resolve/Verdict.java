@@ -30,6 +30,9 @@ public final class Verdict {
   public final @Nullable Policy guaranteedBy;
   public final @Nullable Policy fairFrom;
   public final @Nullable Policy windowFrom;
+  public final @Nullable Policy jmsPriorityFrom;
+  public final @Nullable Policy asyncFrom;
+  public final @Nullable Policy leaseFrom;
 
   /** Every policy that matched, in order of precedence. */
   public final List<Policy> matched;
@@ -47,6 +50,7 @@ public final class Verdict {
       Operation operation,
       List<Candidate> matching,
       int jmsPriority,
+      int inherited,
       boolean persistent,
       Carried brought) {
     Set<Policy> all = new LinkedHashSet<>();
@@ -56,32 +60,45 @@ public final class Verdict {
     Policy fair = null;
     Policy window = null;
     Policy modifier = null;
+    Policy prioritizer = null;
+    Policy async = null;
+    Policy lease = null;
     boolean rankedAtThisStage = false;
     for (Candidate candidate : matching) {
       Policy policy = candidate.policy;
-      // Without an operation key, importance is for every stage, modifiers are for publishers, and
-      // all else for subscribers.
+      // Without an operation key, importance is for every stage, what concerns sends is for
+      // publishers, and all else for subscribers.
       boolean paces = candidate.match.namesOperation || operation == Operation.SUBSCRIBE;
-      boolean modifies = policy.modifiers != null && operation == Operation.PUBLISH;
-      if (paces || modifies || policy.importance != null) {
+      boolean publishes = operation == Operation.PUBLISH;
+      boolean modifies = publishes && policy.modifiers != null;
+      boolean prioritizes = publishes && policy.setsJmsPriority != null;
+      boolean defers = publishes && policy.async != null;
+      boolean limitsHere =
+          policy.limit != null
+              && (candidate.match.namesOperation || operation == policy.limitedByDefault());
+      if (paces || modifies || prioritizes || defers || limitsHere || policy.importance != null) {
         all.add(policy);
       }
       if (policy.importance != null) {
         ranking = ranking == null ? candidate : ranking;
         rankedAtThisStage |= candidate.match.namesOperation;
       }
-      if (paces && policy.limit != null) {
+      if (limitsHere) {
         limits.add(policy);
       }
       guarantee = firstOf(guarantee, policy, paces && policy.guarantee != null);
       fair = firstOf(fair, policy, operation == Operation.SUBSCRIBE && policy.fairBy != null);
       window = firstOf(window, policy, operation == Operation.SUBSCRIBE && policy.window != null);
       modifier = firstOf(modifier, policy, modifies);
+      prioritizer = firstOf(prioritizer, policy, prioritizes);
+      async = firstOf(async, policy, defers);
+      lease = firstOf(lease, policy, operation == Operation.SUBSCRIBE && policy.leaseNanos != null);
     }
+    Importance given = ranking == null ? null : ranking.policy.importance;
     int own =
-        ranking == null
+        given == null
             ? Importance.DEFAULT
-            : requireNonNull(ranking.policy.importance).levelFor(jmsPriority);
+            : given.levelFor(given.inherits() ? inherited : jmsPriority);
     Policy ownFrom = ranking == null ? null : ranking.policy;
     if (operation == Operation.PUBLISH) {
       importance =
@@ -106,6 +123,9 @@ public final class Verdict {
     guaranteedBy = guarantee;
     fairFrom = fair;
     windowFrom = window;
+    jmsPriorityFrom = prioritizer;
+    asyncFrom = async;
+    leaseFrom = lease;
     matched = Collections.unmodifiableList(new ArrayList<>(all));
   }
 

@@ -35,7 +35,7 @@ class SpellingTest {
       """;
 
   private static void assertReadsAsClean(Snapshot snapshot) {
-    assertThat(snapshot.dispatch.perSecond).isEqualTo(930_000);
+    assertThat(snapshot.capacity.dispatch.perSecond).isEqualTo(930_000);
     assertThat(snapshot.policies)
         .singleElement()
         .satisfies(
@@ -117,18 +117,28 @@ class SpellingTest {
           dispatch: 930    | dispatch:930            | 1 | space after the colon
           `  dispatch`     | `\tdispatch`            | 2 | tab
           `  dispatch`     | `\u00A0\u00A0dispatch`  | 2 | no-break
-          dispatch         | send                    | 2 | not available
+          dispatch         | handlers                | 2 | whole number from 1
+          dispatch: 930 KB/s | handlers: auto        | 2 | not available
+          dispatch: 930 KB/s | send: 500             | 2 | KB/s for bytes
           policies         | polices                 | 3 | did you mean 'policies'
           high             | hihg                    | 6 | did you mean 'high'
           high             | 10                      | 6 | 0 to 9
-          high             | inherit                 | 6 | not available
+          importance: high | async: 0                | 6 | from 1
+          importance: high | async: maybe            | 6 | true
+          importance: high | lease: 1 ms             | 6 | from 10 ms
+          importance: high | set-jms-priority: 7     | 6 | true
+          rate: 10/s       | concurrent: 0           | 7 | from 1
+          rate: 10/s       | concurrent: 2, burst: 1 s | 7 | a burst needs
+          rate: 10/s       | concurrent: 2, max-wait: 1 s | 7 | policy of its own
+          rate: 10/s       | rate: 1/s, max-wait: 2  | 7 | ms
+          rate: 10/s       | rate: 1/s, max-wait: 25 h | 7 | at most 24 h
           importance: high | Name: twice             | 6 | repeated (first on line 4)
           importance: high | max_delay: 5 s          | 6 | not available
           importance: high | mode: observe           | 6 | not available
           importance: high | guarantee: 1 MB/s       | 4 | more than capacity.dispatch
           rate: 10/s       | bandwidth: 1,5 MB/s     | 7 | 1.5 or 1500
           rate: 10/s       | rate: 10                | 7 | 220/s
-          rate: 10/s       | per: user               | 7 | needs 'bandwidth' or 'rate'
+          rate: 10/s       | per: user               | 7 | needs 'bandwidth', 'rate' or
           rate: 10/s       | rate: 1/s, burst: 1 KB  | 7 | needs a 'bandwidth'
           {rate: 10/s}     | 10/s                    | 7 | say what is limited
           importance: high | window: 0               | 6 | from 1

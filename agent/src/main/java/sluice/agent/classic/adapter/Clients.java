@@ -34,9 +34,7 @@ public final class Clients {
         context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
     // A bridge consumes through an in-process connection; its pipe is the one to the other broker.
     DemandForwardingBridgeSupport bridge =
-        remote != null && remote.startsWith("vm:")
-            ? Bridges.withClientId(context.getClientId())
-            : null;
+        remote != null && remote.startsWith("vm:") ? Bridges.of(context) : null;
     if (bridge != null) {
       client.bridge(Internals.nameOf(bridge));
       remote = bridge.getRemoteAddress();

@@ -12,6 +12,7 @@ import org.apache.activemq.artemis.core.protocol.core.Packet;
 import org.apache.activemq.artemis.core.protocol.core.ServerSessionPacketHandler;
 import org.apache.activemq.artemis.core.protocol.core.impl.PacketImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 import sluice.agent.runtime.Timers;
@@ -21,7 +22,7 @@ import sluice.enforcement.Intake;
  * The commands of one CORE session from a send that must wait onwards, in order. Used only on that
  * session's executor.
  */
-final class HeldPackets {
+final class HeldPackets implements Leftovers.Leftover {
   private static final Method HANDLE =
       Members.method(ServerSessionPacketHandler.class, "onMessagePacket");
   private static final Packet WAKE = new PacketImpl((byte) 0);
@@ -44,6 +45,7 @@ final class HeldPackets {
   private final AtomicBoolean awaitsCheck = new AtomicBoolean();
   private long bytes;
   private boolean handling;
+  private volatile boolean holds;
   private @Nullable WeakReference<Valve> shutValve;
 
   HeldPackets(Intake intake) {
@@ -68,6 +70,10 @@ final class HeldPackets {
       return false;
     }
     if (!own) {
+      if (!holds) {
+        holds = true;
+        Leftovers.add(this);
+      }
       held.add(packet);
       bytes += packet.getPacketSize();
       if (isCall(packet)) {
@@ -76,6 +82,12 @@ final class HeldPackets {
     }
     handle(handler, packet == FLUSH);
     return true;
+  }
+
+  /** Any thread may call. Without its hook, the broker would be handed a wake. */
+  @Override
+  public boolean handBack() {
+    return !holds && !awaitsPayment.get() && !awaitsCheck.get();
   }
 
   /** Has all that is held handled at once. Any thread may call. */
@@ -101,6 +113,7 @@ final class HeldPackets {
       if (!held.isEmpty()) {
         wakeLater(new WeakReference<>(handler));
       }
+      holds = !held.isEmpty();
     }
     try {
       limitBytes(handler);

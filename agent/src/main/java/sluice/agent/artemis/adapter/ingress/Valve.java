@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 
@@ -25,7 +26,7 @@ import sluice.agent.runtime.Members;
  * after a pause, what was read is let through in slices, which start at one message and double
  * while nobody objects.
  */
-final class Valve extends ChannelDuplexHandler {
+final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
   private static final int SMALLEST_SLICE = 32;
   private static final int LARGEST_SLICE = 1 << 20;
   private static final long SLICE_PERIOD_MICROS = 1000;
@@ -65,8 +66,28 @@ final class Valve extends ChannelDuplexHandler {
     if (valve == null) {
       valve = new Valve(channel, connection);
       channel.pipeline().addFirst(valve);
+      Leftovers.add(valve);
     }
     return valve;
+  }
+
+  @Override
+  public boolean handBack() {
+    if (!channel.isOpen() || channel.pipeline().context(this) == null) {
+      return true;
+    }
+    channel
+        .eventLoop()
+        .execute(
+            () -> {
+              if (held.isEmpty()
+                  && reading
+                  && shutBy.get() == 0
+                  && channel.pipeline().context(this) != null) {
+                channel.pipeline().remove(this);
+              }
+            });
+    return false;
   }
 
   /** Hears that a message of this size was one too many. */

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.Sorter;
@@ -36,12 +37,13 @@ import sluice.policy.resolve.Spread;
  * Places one queue's messages in the broker's own lists: importance picks the list, and for {@code
  * fair} the rank picks the place in it. Its monitor is taken after the queue's.
  */
-final class SortedQueue {
+final class SortedQueue implements Leftovers.Leftover {
   private static final SideTable<QueueImpl, SortedQueue> ALL =
       new SideTable<>(gone -> gone.paged.close());
 
   final Sorter sorter;
   final PagedBacklog paged;
+  private final WeakReference<QueueImpl> owner;
   private final Addresses addresses;
   private final MessageFields fields = new MessageFields();
   private final Ranking ranking = new Ranking();
@@ -62,6 +64,7 @@ final class SortedQueue {
   private volatile boolean active;
 
   private SortedQueue(QueueImpl queue) {
+    owner = new WeakReference<>(queue);
     ActiveMQServer server = Internals.serverOf(queue);
     WildcardConfiguration wildcards = server.getConfiguration().getWildcardConfiguration();
     SimpleString address = queue.getAddress();
@@ -103,6 +106,16 @@ final class SortedQueue {
       }
     }
     return active;
+  }
+
+  /** With no policy, sorting once more restores the broker's own order. */
+  @Override
+  public boolean handBack() {
+    QueueImpl queue = owner.get();
+    if (queue != null && !isActive(queue)) {
+      queue.deliverAsync();
+    }
+    return queue == null || !active;
   }
 
   boolean wasActive() {
@@ -314,5 +327,8 @@ final class SortedQueue {
       }
     }
     active = spread.needsSorting();
+    if (active) {
+      Leftovers.add(this);
+    }
   }
 }

@@ -35,6 +35,9 @@ final class Entry {
   boolean waits;
   boolean fromBacklog;
 
+  /** Whether the backlog has yet to come upon it in the store, and must then skip it. */
+  boolean ahead;
+
   /** Whether its body was read from the store only to look at it. */
   boolean borrowed;
 

@@ -53,6 +53,18 @@ final class Front {
     return known.containsKey(id);
   }
 
+  /**
+   * Whether nothing waits here, and nothing is in flight that the broker's own cursor could offer
+   * again.
+   */
+  boolean isSpent() {
+    forgetAcknowledged();
+    return size == 0
+        && (line.isQueue
+            ? known.values().stream().noneMatch(entry -> entry.ahead)
+            : known.isEmpty());
+  }
+
   boolean hasHeadOfBacklog() {
     return fromBacklog > 0;
   }
@@ -87,6 +99,7 @@ final class Front {
         new Entry(compact(node.getMessageId()), node, line.isStored(node), ranking.enter(kind));
     entry.charge = charge;
     entry.fromBacklog = cameFromBacklog;
+    entry.ahead = entry.stored && !cameFromBacklog;
     fromBacklog += cameFromBacklog ? 1 : 0;
     if (line.isQueue || entry.stored) {
       known.putIfAbsent(entry.id, entry);

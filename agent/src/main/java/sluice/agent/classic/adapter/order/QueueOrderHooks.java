@@ -5,14 +5,17 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.OrderedPendingList;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.PrioritizedPendingList;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Internals;
@@ -135,6 +138,9 @@ public final class QueueOrderHooks {
     try {
       cursorLock.writeLock().lock();
       try {
+        if (!isSorted(queue) && !spread.needsSorting()) {
+          return;
+        }
         SortedCursor cursor =
             queue.getMessages() instanceof SortedCursor
                 ? (SortedCursor) queue.getMessages()
@@ -156,13 +162,41 @@ public final class QueueOrderHooks {
     BrokerService broker = (BrokerService) Members.read(queue, "brokerService");
     SortedCursor cursor =
         new SortedCursor(
-            new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own), own);
+            new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own),
+            own,
+            () -> uninstall(queue));
     Object list = Members.read(PAGE_AND_REDELIVERIES, queue);
     SortedPage page = requireNonNull(cursor.page);
     page.addAll((PendingList) Members.read(PAGE, list));
     Members.write(PAGE, list, page);
     queue.setMessages(cursor);
     return cursor;
+  }
+
+  private static boolean uninstall(Queue queue) {
+    Lock dispatchLock = ((ReentrantReadWriteLock) Members.read(DISPATCH_LOCK, queue)).writeLock();
+    Lock cursorLock = ((ReentrantReadWriteLock) Members.read(CURSOR_LOCK, queue)).writeLock();
+    dispatchLock.lock();
+    try {
+      cursorLock.lock();
+      try {
+        SortedPage page = pageOf(queue);
+        if (page != null && ((SortedCursor) queue.getMessages()).retire()) {
+          PendingList own =
+              queue.isPrioritizedMessages()
+                  ? new PrioritizedPendingList()
+                  : new OrderedPendingList();
+          own.addAll(page);
+          Members.write(PAGE, Members.read(PAGE_AND_REDELIVERIES, queue), own);
+          queue.setMessages(((SortedCursor) queue.getMessages()).backlog);
+        }
+        return !isSorted(queue);
+      } finally {
+        cursorLock.unlock();
+      }
+    } finally {
+      dispatchLock.unlock();
+    }
   }
 
   private static boolean isHeld(ReentrantReadWriteLock lock) {

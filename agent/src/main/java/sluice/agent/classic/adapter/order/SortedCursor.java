@@ -18,6 +18,7 @@ import org.apache.activemq.usage.MemoryUsage;
 import org.apache.activemq.usage.SystemUsage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Overflow;
 import sluice.enforcement.Sorter;
 import sluice.enforcement.order.Backlog;
@@ -54,6 +55,10 @@ final class SortedCursor extends ForwardingCursor {
   final @Nullable SortedPage page;
 
   private final Line line;
+
+  @SuppressWarnings("UnusedVariable")
+  private final Leftovers.Leftover undo;
+
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
   private volatile @Nullable Spread sortedFor;
@@ -69,8 +74,13 @@ final class SortedCursor extends ForwardingCursor {
   private @Nullable MessageReference handedOver;
   private boolean loadedOne;
 
-  SortedCursor(Line line, AbstractPendingMessageCursor backlog) {
+  /**
+   * Takes what gives its owner the broker's cursor back. That is held here, and so lives as long.
+   */
+  SortedCursor(Line line, AbstractPendingMessageCursor backlog, Leftovers.Leftover undo) {
     super(backlog);
+    this.undo = undo;
+    Leftovers.add(undo);
     this.line = line;
     this.front = new Front(line, lease);
     this.page = line.isQueue ? new SortedPage(front) : null;
@@ -88,6 +98,19 @@ final class SortedCursor extends ForwardingCursor {
 
   Sorter sorter() {
     return line.sorter;
+  }
+
+  /**
+   * Whether the backlog can take over; if so this cursor is finished. A durable subscription's must
+   * be empty, since its store needs help with acknowledgements that were out of order.
+   */
+  synchronized boolean retire() {
+    if (!front.isSpent() || (!line.isQueue && line.readsStore && !backlog.isEmpty())) {
+      return false;
+    }
+    kinds.emptied();
+    lease.end();
+    return true;
   }
 
   boolean isSortedFor(Spread spread) {

@@ -110,10 +110,7 @@ public final class SubscriptionOrderHooks {
           && (sorted
               ? !((SortedCursor) cursor).isSortedFor(spread)
               : spread.needsSorting() && tellsApart(subscription))) {
-        Object lock =
-            Members.read(
-                subscription instanceof TopicSubscription ? TOPIC_LOCK : DURABLE_LOCK,
-                subscription);
+        Object lock = lockOf(subscription);
         if (!Thread.holdsLock(lock)) {
           synchronized (lock) {
             sort(subscription, sorter, spread);
@@ -157,18 +154,18 @@ public final class SubscriptionOrderHooks {
   private static void sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
       throws IOException {
     boolean durable = subscription instanceof DurableTopicSubscription;
-    PendingMessageCursor own =
-        durable
-            ? ((DurableTopicSubscription) subscription).getPending()
-            : ((TopicSubscription) subscription).getMatched();
+    PendingMessageCursor own = cursorOf(subscription);
     SortedCursor cursor;
     if (own instanceof SortedCursor) {
       cursor = (SortedCursor) own;
+    } else if (!spread.needsSorting()) {
+      return;
     } else {
       cursor =
           new SortedCursor(
               new Line(sorter, subscription.getActiveMQDestination(), brokerOf(subscription), own),
-              (AbstractPendingMessageCursor) own);
+              (AbstractPendingMessageCursor) own,
+              () -> uninstall(subscription));
       if (durable) {
         synchronized (Members.read(subscription, "dispatchLock")) {
           ((List<?>) Members.read(subscription, "dispatched"))
@@ -178,13 +175,40 @@ public final class SubscriptionOrderHooks {
             || subscription.getDestinations().stream().anyMatch(Destination::isAlwaysRetroactive)) {
           cursor.mayHoldRecovered();
         }
-        Members.write(DURABLE_CURSOR, subscription, cursor);
-      } else {
-        ((TopicSubscription) subscription).setMatched(cursor);
       }
+      setCursor(subscription, cursor);
     }
     if (!cursor.isSortedFor(spread)) {
       cursor.sortFor(spread);
+    }
+  }
+
+  private static boolean uninstall(AbstractSubscription subscription) {
+    synchronized (lockOf(subscription)) {
+      PendingMessageCursor cursor = cursorOf(subscription);
+      if (cursor instanceof SortedCursor && ((SortedCursor) cursor).retire()) {
+        setCursor(subscription, ((SortedCursor) cursor).backlog);
+      }
+      return !(cursorOf(subscription) instanceof SortedCursor);
+    }
+  }
+
+  private static Object lockOf(AbstractSubscription subscription) {
+    return Members.read(
+        subscription instanceof TopicSubscription ? TOPIC_LOCK : DURABLE_LOCK, subscription);
+  }
+
+  private static PendingMessageCursor cursorOf(AbstractSubscription subscription) {
+    return subscription instanceof TopicSubscription
+        ? ((TopicSubscription) subscription).getMatched()
+        : ((DurableTopicSubscription) subscription).getPending();
+  }
+
+  private static void setCursor(AbstractSubscription subscription, PendingMessageCursor cursor) {
+    if (subscription instanceof TopicSubscription) {
+      ((TopicSubscription) subscription).setMatched(cursor);
+    } else {
+      Members.write(DURABLE_CURSOR, subscription, cursor);
     }
   }
 

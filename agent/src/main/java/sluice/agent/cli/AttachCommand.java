@@ -1,0 +1,53 @@
+package sluice.agent.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.runtime.Order;
+import sluice.policy.read.PolicyException;
+import sluice.policy.read.PolicyReader;
+
+@Command(
+    name = "attach",
+    description =
+        "Load Sluice into a running broker or application, or give it another policy file.")
+final class AttachCommand implements Callable<Integer> {
+  @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
+  long pid;
+
+  @Parameters(index = "1", paramLabel = "FILE", description = "The policy file.")
+  Path file = Paths.get("");
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "What a policy's 'node' key matches.")
+  String name = "";
+
+  @Spec @Nullable CommandSpec spec;
+
+  @Override
+  public Integer call() {
+    CommandLine console = requireNonNull(spec).commandLine();
+    try {
+      PolicyReader.read(file);
+    } catch (PolicyException problem) {
+      console.getErr().println(problem.getMessage());
+      return 1;
+    }
+    return Target.send(
+        pid,
+        Order.of(new AgentOptions(file.toAbsolutePath().normalize().toString(), name)),
+        console);
+  }
+}

@@ -1,0 +1,30 @@
+package sluice.agent.jms;
+
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Caller;
+import sluice.agent.jms.weave.JmsMethod;
+
+/** The part that knows the JMS types. One is loaded for each copy of the JMS API in the JVM. */
+public interface Adapter {
+  /** Makes a call that was taken over. */
+  @Nullable Object call(
+      Caller caller,
+      JmsMethod method,
+      Object self,
+      @Nullable Object destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long millis,
+      @Nullable Object listener)
+      throws Exception;
+
+  /**
+   * Calls a listener.
+   *
+   * @param caller null to call it without ado
+   * @param from the object whose code made the call
+   */
+  void deliver(
+      @Nullable Caller caller, Object listener, @Nullable Object message, @Nullable Object from);
+}

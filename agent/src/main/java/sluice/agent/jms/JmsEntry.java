@@ -1,0 +1,110 @@
+package sluice.agent.jms;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Caller;
+import sluice.agent.jms.gate.Outbox;
+import sluice.agent.jms.weave.JmsMethod;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.Enforcer;
+
+/** Where hooked JMS code arrives: each public method is behind the bridge's method of that name. */
+public final class JmsEntry {
+  private static volatile @Nullable Enforcer enforcer;
+
+  private JmsEntry() {}
+
+  public static boolean takes(Object self, int site, String declarer) {
+    try {
+      JmsMethod method = JmsMethod.at(site);
+      Implementation implementation = Implementation.of(self, site);
+      if (implementation.adapter == null || !implementation.runs(method, declarer)) {
+        return false;
+      }
+      Enforcer started = started();
+      return method.kind != JmsMethod.Kind.OPEN
+          && (started.snapshot().enforced || Outbox.anyIsOpen())
+          && wants(Caller.current(started), method, self, started);
+    } catch (Throwable fault) {
+      Log.fault("a JMS call", fault);
+      return false;
+    }
+  }
+
+  public static @Nullable Object call(
+      Object self,
+      int site,
+      @Nullable Object destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long millis,
+      @Nullable Object listener)
+      throws Exception {
+    Caller caller = Caller.current(requireNonNull(enforcer));
+    Object outer = caller.callee;
+    caller.callee = self;
+    try {
+      return requireNonNull(Implementation.of(self, site).adapter)
+          .call(
+              caller,
+              JmsMethod.at(site),
+              self,
+              destination,
+              payload,
+              mode,
+              priority,
+              millis,
+              listener);
+    } finally {
+      caller.callee = outer;
+    }
+  }
+
+  public static void deliver(
+      Object listener, @Nullable Object message, @Nullable Object from, int site) throws Throwable {
+    Implementation implementation = Implementation.of(listener, site);
+    if (implementation.adapter == null) {
+      implementation.callListener(listener, message);
+      return;
+    }
+    Caller caller = null;
+    try {
+      Enforcer started = started();
+      caller = started.snapshot().enforced ? Caller.current(started) : null;
+    } catch (Throwable fault) {
+      Log.fault("a listener's gate", fault);
+    }
+    implementation.adapter.deliver(
+        caller == null || caller.isInProvider() ? null : caller, listener, message, from);
+  }
+
+  /** Only the outermost of a wrapper and what it wraps is taken, so a message counts once. */
+  private static boolean wants(Caller caller, JmsMethod method, Object self, Enforcer started) {
+    if (method.kind == JmsMethod.Kind.SETTLE) {
+      caller.settle(self);
+      return false;
+    }
+    if (caller.callee == self || caller.isInProvider()) {
+      return caller.callee != self
+          && method.kind == JmsMethod.Kind.RECEIVE
+          && caller.awaitsInnerMessage;
+    }
+    if (method.kind == JmsMethod.Kind.SEND || method.kind == JmsMethod.Kind.PRODUCE) {
+      return started.gatesSends() || caller.holdsPermit() || Outbox.anyIsOpen();
+    }
+    return method.kind != JmsMethod.Kind.BROWSE || started.gatesBrowsers();
+  }
+
+  private static Enforcer started() {
+    Enforcer known = enforcer;
+    if (known == null) {
+      Sluice.get().providerStarting("a JMS client");
+      known = Sluice.get().enforcer;
+      enforcer = known;
+    }
+    return known;
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.agent.jms;
+
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.bootstrap.ProviderWatch;
+import sluice.agent.jms.weave.JmsWeaver;
+import sluice.agent.jms.weave.Namespace;
+import sluice.agent.runtime.Log;
+import sluice.agent.weave.BridgeInstaller;
+import sluice.agent.weave.ClassBytes;
+
+/**
+ * Hooks the classes of any JMS provider or wrapper as they load. A class that cannot be hooked is
+ * left as it is.
+ */
+public final class JmsWeaving {
+  private final BridgeInstaller bridge;
+  private volatile boolean bridged;
+
+  public JmsWeaving(BridgeInstaller bridge) {
+    this.bridge = bridge;
+  }
+
+  /** For a class that is loaded already. A generated one has no file to look at. */
+  public static boolean wouldWeave(Class<?> loaded) {
+    String name = ClassBytes.nameOf(loaded);
+    if (isExempt(name)) {
+      return false;
+    }
+    try {
+      byte[] bytes = ClassBytes.read(loaded.getClassLoader(), name);
+      return ProviderWatch.mentionsJms(bytes) && JmsWeaver.hasHooks(bytes);
+    } catch (IOException | RuntimeException noFile) {
+      return Stream.of(Namespace.values())
+          .anyMatch(namespace -> !Implementation.interfacesOf(loaded, namespace).isEmpty());
+    }
+  }
+
+  /** Null if the class stays as it is. */
+  public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
+    try {
+      byte[] woven =
+          isExempt(name) || !ProviderWatch.mentionsJms(bytes) ? null : JmsWeaver.weave(bytes);
+      if (woven != null) {
+        connect();
+        Class.forName(BridgeInstaller.NAME.replace('/', '.'), false, loader);
+      }
+      return woven;
+    } catch (ClassNotFoundException hidden) {
+      String kind = loader.getClass().getName();
+      Log.once(
+          kind,
+          "JMS classes from a "
+              + kind
+              + " run unmanaged, since that loader hides "
+              + hidden.getMessage());
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
+      Log.once(
+          "weaving " + fault.getClass(),
+          "could not hook " + name + ", so traffic through it is unmanaged: " + fault);
+    }
+    return null;
+  }
+
+  /** Reflection's generated accessors break if they are hooked. */
+  private static boolean isExempt(String name) {
+    return name.startsWith("sluice/agent/")
+        || name.startsWith("sun/reflect/")
+        || name.startsWith("jdk/internal/");
+  }
+
+  private void connect() throws ReflectiveOperationException {
+    if (!bridged) {
+      for (Method entry : JmsEntry.class.getDeclaredMethods()) {
+        if (Modifier.isPublic(entry.getModifiers())) {
+          bridge.connect(entry.getName(), MethodHandles.lookup().unreflect(entry));
+        }
+      }
+      bridged = true;
+    }
+  }
+}

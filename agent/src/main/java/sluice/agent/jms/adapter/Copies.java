@@ -1,0 +1,89 @@
+package sluice.agent.jms.adapter;
+
+import java.util.Enumeration;
+import javax.jms.BytesMessage;
+import javax.jms.JMSException;
+import javax.jms.MapMessage;
+import javax.jms.Message;
+import javax.jms.ObjectMessage;
+import javax.jms.Session;
+import javax.jms.StreamMessage;
+import javax.jms.TextMessage;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Probe;
+
+/** Copies a message, and leaves the original as the provider's own send would. */
+final class Copies {
+  private Copies() {}
+
+  /** Null if it cannot be done without loss. */
+  static @Nullable Message of(Message original, Session session) throws JMSException {
+    String type = original.getClass().getName();
+    if (type.startsWith("org.apache.activemq.command.")) {
+      return (Message) Probe.read(original, "copy()");
+    }
+    if (type.startsWith("org.apache.qpid.jms.")) {
+      Probe.read(original, "reset()");
+      return (Message) Probe.read(original, "copy()");
+    }
+    // JMS cannot tell in which form a correlation id was set.
+    if (original.getJMSCorrelationID() != null
+        || MessageFields.orNull(original::getJMSCorrelationIDAsBytes) != null) {
+      return null;
+    }
+    // Artemis resets a message when it sends it. Others may let its sender write on.
+    boolean mayReset = type.startsWith("org.apache.activemq.artemis.jms.");
+    if (mayReset && Probe.read(original, "message", "getBodyInputStream()") != null) {
+      return null;
+    }
+    Message copy = withBodyOf(original, session, mayReset);
+    if (copy == null || copy.getClass() != original.getClass()) {
+      return null;
+    }
+    if (original.getJMSType() != null) {
+      copy.setJMSType(original.getJMSType());
+    }
+    for (Enumeration<?> names = original.getPropertyNames(); names.hasMoreElements(); ) {
+      String name = (String) names.nextElement();
+      if (!name.equals("JMSXDeliveryCount")) {
+        copy.setObjectProperty(name, original.getObjectProperty(name));
+      }
+    }
+    return copy;
+  }
+
+  private static @Nullable Message withBodyOf(Message original, Session session, boolean mayReset)
+      throws JMSException {
+    if (original instanceof TextMessage) {
+      return session.createTextMessage(((TextMessage) original).getText());
+    }
+    if (original instanceof MapMessage) {
+      return ofMap((MapMessage) original, session.createMapMessage());
+    }
+    if (original instanceof BytesMessage) {
+      return mayReset ? ofBytes((BytesMessage) original, session.createBytesMessage()) : null;
+    }
+    // Reading an object would run its code, and reading a stream depends on how it was written.
+    return original instanceof StreamMessage || original instanceof ObjectMessage
+        ? null
+        : session.createMessage();
+  }
+
+  private static Message ofMap(MapMessage original, MapMessage copy) throws JMSException {
+    for (Enumeration<?> names = original.getMapNames(); names.hasMoreElements(); ) {
+      String name = (String) names.nextElement();
+      Object value = original.getObject(name);
+      copy.setObject(name, value instanceof byte[] ? ((byte[]) value).clone() : value);
+    }
+    return copy;
+  }
+
+  private static Message ofBytes(BytesMessage original, BytesMessage copy) throws JMSException {
+    original.reset();
+    byte[] body = new byte[Math.toIntExact(original.getBodyLength())];
+    original.readBytes(body);
+    original.reset();
+    copy.writeBytes(body);
+    return copy;
+  }
+}

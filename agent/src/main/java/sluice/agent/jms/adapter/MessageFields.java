@@ -1,0 +1,118 @@
+package sluice.agent.jms.adapter;
+
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Endpoint;
+import sluice.agent.jms.gate.Passenger;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/**
+ * The policy's view of a message, or of a bare body, through the JMS interfaces. What the provider
+ * will not tell is absent.
+ */
+abstract class MessageFields implements Passenger {
+  /** Something to ask the provider. */
+  interface Question<T> {
+    @Nullable T ask() throws JMSException;
+  }
+
+  final @Nullable Message message;
+  private final @Nullable Object payload;
+  private final Endpoint endpoint;
+  private final Address address;
+  private long bodyBytes = -1;
+  private long bytes = -1;
+
+  MessageFields(Endpoint endpoint, Address address, @Nullable Object payload) {
+    this.endpoint = endpoint;
+    this.address = address;
+    this.payload = payload;
+    this.message = payload instanceof Message ? (Message) payload : null;
+  }
+
+  /** Null if the provider refuses, or is older than the method. */
+  static <T> @Nullable T orNull(Question<T> question) {
+    try {
+      return question.ask();
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return null;
+    }
+  }
+
+  @Override
+  public final Address address() {
+    return address;
+  }
+
+  @Override
+  public final Endpoint endpoint() {
+    return endpoint;
+  }
+
+  @Override
+  public final Client producer() {
+    return Client.UNKNOWN;
+  }
+
+  @Override
+  public final long bodyBytes() {
+    if (bodyBytes < 0) {
+      bodyBytes = message != null ? Sizes.ofBody(message) : Sizes.ofValue(payload);
+    }
+    return bodyBytes;
+  }
+
+  @Override
+  public long bytes() {
+    if (bytes < 0) {
+      bytes = bodyBytes() + (message == null ? 0 : Sizes.ofProperties(message));
+    }
+    return bytes;
+  }
+
+  @Override
+  public final @Nullable Address replyTo() {
+    Message source = message;
+    return source == null
+        ? null
+        : orNull(
+            () -> {
+              Destination replyTo = source.getJMSReplyTo();
+              return replyTo == null ? null : Addresses.of(replyTo, null);
+            });
+  }
+
+  @Override
+  public @Nullable Object field(String name) {
+    if (name.equals("JMSPriority")) {
+      return priority();
+    }
+    if (name.equals("JMSDeliveryMode")) {
+      return persistent() ? "PERSISTENT" : "NON_PERSISTENT";
+    }
+    Message source = message;
+    return source == null ? null : orNull(() -> read(source, name));
+  }
+
+  private static @Nullable Object read(Message source, String name) throws JMSException {
+    switch (name) {
+      case "JMSMessageID":
+        return source.getJMSMessageID();
+      case "JMSTimestamp":
+        return source.getJMSTimestamp();
+      case "JMSCorrelationID":
+        return source.getJMSCorrelationID();
+      case "JMSType":
+        return source.getJMSType();
+      case "JMSExpiration":
+        return source.getJMSExpiration();
+      case "JMSRedelivered":
+        return source.getJMSRedelivered();
+      default:
+        return source.getObjectProperty(name);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package sluice.agent.jms.adapter;
+
+import javax.jms.DeliveryMode;
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import javax.jms.MessageProducer;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Caller;
+import sluice.agent.jms.gate.Handling;
+
+/** A message about to be sent. The headers that a send assigns come from the call. */
+class Outgoing extends MessageFields {
+  final Destination destination;
+  final long timeToLive;
+
+  private final Object producer;
+  private final boolean persistent;
+  private final int priority;
+  private final int inherited;
+
+  Outgoing(
+      Caller caller,
+      Object producer,
+      Destination destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long timeToLive)
+      throws JMSException {
+    super(Endpoints.of(producer), Addresses.of(destination, caller), payload);
+    Handling inHand = caller.handling();
+    this.producer = producer;
+    this.destination = destination;
+    this.persistent = mode != DeliveryMode.NON_PERSISTENT;
+    this.priority = priority;
+    this.timeToLive = timeToLive;
+    this.inherited = inHand == null ? priority : inHand.importance;
+  }
+
+  /** The same send of a copy. */
+  Outgoing(Outgoing original, Message copy) {
+    super(original.endpoint(), original.address(), copy);
+    this.producer = original.producer;
+    this.destination = original.destination;
+    this.persistent = original.persistent;
+    this.priority = original.priority;
+    this.timeToLive = original.timeToLive;
+    this.inherited = original.inherited;
+  }
+
+  /** Null for a send that the provider is going to refuse, as with a closed producer. */
+  static @Nullable Outgoing of(Caller caller, Send send) {
+    return orNull(
+        () -> {
+          Destination to =
+              send.destination != null ? send.destination : send.producer.getDestination();
+          return to == null || send.message == null
+              ? null
+              : new Outgoing(
+                  caller,
+                  send.producer,
+                  to,
+                  send.message,
+                  send.deliveryMode(),
+                  send.priority(),
+                  send.timeToLive());
+        });
+  }
+
+  @Override
+  public final int priority() {
+    return priority;
+  }
+
+  @Override
+  public final int inherited() {
+    return inherited;
+  }
+
+  @Override
+  public final boolean persistent() {
+    return persistent;
+  }
+
+  @Override
+  public final long sentMillis() {
+    return 0;
+  }
+
+  @Override
+  public final boolean isStranded() {
+    // Wrappers answer most getters themselves, but pass this one on.
+    try {
+      if (producer instanceof MessageProducer) {
+        ((MessageProducer) producer).getDestination();
+      }
+      return false;
+    } catch (JMSException | RuntimeException refused) {
+      return refused instanceof javax.jms.IllegalStateException;
+    }
+  }
+
+  @Override
+  public @Nullable Object field(String name) {
+    switch (name) {
+      case "JMSMessageID":
+        return null;
+      case "JMSTimestamp":
+        return System.currentTimeMillis();
+      case "JMSExpiration":
+        return timeToLive == 0 ? 0 : System.currentTimeMillis() + timeToLive;
+      case "JMSRedelivered":
+        return false;
+      default:
+        return super.field(name);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package sluice.agent.jms.adapter;
+
+import javax.jms.JMSException;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Caller;
+import sluice.agent.jms.gate.HandlerGate;
+import sluice.agent.jms.gate.Refusal;
+import sluice.agent.jms.gate.SendGate;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.Choice;
+
+/** A send through a {@code MessageProducer}: the gate, and then the provider or an outbox. */
+final class Sends {
+  static final String PLACE = "an application's send gate";
+
+  private Sends() {}
+
+  static void send(Caller caller, Send asked) throws JMSException {
+    caller.setInProvider(true);
+    try {
+      Send admitted = admit(caller, asked);
+      if (admitted != null) {
+        admitted.make();
+      }
+    } finally {
+      caller.setInProvider(false);
+      HandlerGate.resume(caller, false);
+    }
+  }
+
+  /** The send to make now, or null if it was handed off. */
+  private static @Nullable Send admit(Caller caller, Send send) throws JMSException {
+    try {
+      Outgoing message = Outgoing.of(caller, send);
+      if (message == null) {
+        return send;
+      }
+      Choice choice = SendGate.begin(caller, message);
+      if (choice.async() > 0 && HandOffs.handOff(caller, send, message, choice)) {
+        return null;
+      }
+      choice = SendGate.pass(caller, message, choice);
+      return choice.setsJmsPriority() && choice.importance != message.priority()
+          ? send.withPriority(choice.importance)
+          : send;
+    } catch (Refusal refusal) {
+      throw refusal.closed
+          ? new javax.jms.IllegalStateException(refusal.getMessage())
+          : new JMSException(refusal.getMessage());
+    } catch (RuntimeException | Error fault) {
+      Log.fault(PLACE, fault);
+      return send;
+    }
+  }
+}

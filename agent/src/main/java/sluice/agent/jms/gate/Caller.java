@@ -1,0 +1,105 @@
+package sluice.agent.jms.gate;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.Turnstile;
+import sluice.enforcement.permit.Call;
+import sluice.policy.match.Address;
+
+/**
+ * What Sluice keeps for one thread of an application. Between calls it holds nothing of the host's,
+ * so a pooled thread pins no class loader.
+ */
+public final class Caller {
+  private static final ThreadLocal<@Nullable Caller> CURRENT = new ThreadLocal<>();
+
+  /** The object whose method Sluice is calling again. */
+  public @Nullable Object callee;
+
+  /** Set while a {@code receiveBody} hopes to see the message that it unpacks. */
+  public boolean awaitsInnerMessage;
+
+  public @Nullable Object innerMessage;
+
+  /** Rises with each send that reaches the gate. */
+  public int sends;
+
+  /** The last one made, which is likely the next one needed. */
+  public @Nullable Address lastAddress;
+
+  public final Enforcer enforcer;
+
+  final WeakReference<Thread> thread = new WeakReference<>(Thread.currentThread());
+  final Turnstile turnstile;
+
+  private boolean inProvider;
+  private @Nullable Handling handling;
+
+  private Caller(Enforcer enforcer) {
+    this.enforcer = enforcer;
+    WeakReference<Thread> own = thread;
+    turnstile = enforcer.turnstile(() -> LockSupport.unpark(own.get()));
+  }
+
+  public static Caller current(Enforcer enforcer) {
+    Caller caller = CURRENT.get();
+    if (caller == null) {
+      caller = new Caller(enforcer);
+      CURRENT.set(caller);
+    }
+    return caller;
+  }
+
+  /**
+   * Whether the thread is inside a call that was taken over, so that what it calls belongs to that
+   * one.
+   */
+  public boolean isInProvider() {
+    return inProvider;
+  }
+
+  public void setInProvider(boolean inside) {
+    inProvider = inside;
+  }
+
+  public @Nullable Handling handling() {
+    if (handling != null && handling.isPolled() && handling.isOverdue(System.nanoTime())) {
+      finish();
+    }
+    return handling;
+  }
+
+  public boolean holdsPermit() {
+    return handling != null && handling.call != null;
+  }
+
+  /**
+   * Hears of a commit, a rollback or a close, which ends the handling of what was polled through
+   * it.
+   */
+  public void settle(Object subject) {
+    if (handling != null && handling.isPolled() && handling.consumer.dependsOn(subject)) {
+      finish();
+    }
+  }
+
+  /** Ends the handling of the message in hand. Never throws. */
+  public void finish() {
+    Call call = handling == null ? null : handling.call;
+    handling = null;
+    try {
+      if (call != null) {
+        call.end();
+      }
+    } catch (RuntimeException | Error fault) {
+      Log.fault("a listener's gate", fault);
+    }
+  }
+
+  void take(Handling next) {
+    handling = next;
+  }
+}

@@ -1,0 +1,61 @@
+package sluice.agent.jms.gate;
+
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/**
+ * What Sluice keeps for one producer, consumer or browser. It holds nothing of the host's strongly.
+ */
+public final class Endpoint {
+  public static final Endpoint UNKNOWN =
+      new Endpoint(new Party(Client.UNKNOWN), Collections.emptyList(), null, null, null);
+
+  public final Party party;
+
+  /** The destination that a consumer was made for, if that is known. */
+  public final @Nullable Address source;
+
+  final long seenNanos = System.nanoTime();
+
+  /** Itself, what it wraps, and their sessions and connections. */
+  private final List<WeakReference<Object>> lineage = new ArrayList<>();
+
+  private final WeakReference<@Nullable Object> session;
+  private final WeakReference<@Nullable Object> connection;
+
+  /** Takes the provider's own session and connection, under any wrappers. */
+  public Endpoint(
+      Party party,
+      List<Object> lineage,
+      @Nullable Object session,
+      @Nullable Object connection,
+      @Nullable Address source) {
+    this.party = party;
+    this.session = new WeakReference<>(session);
+    this.connection = new WeakReference<>(connection);
+    this.source = source;
+    lineage.forEach(each -> this.lineage.add(new WeakReference<>(each)));
+  }
+
+  public @Nullable Object session() {
+    return session.get();
+  }
+
+  public @Nullable Object connection() {
+    return connection.get();
+  }
+
+  boolean dependsOn(Object closed) {
+    for (WeakReference<Object> each : lineage) {
+      if (each.get() == closed) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

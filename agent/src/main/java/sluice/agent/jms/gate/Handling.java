@@ -1,0 +1,102 @@
+package sluice.agent.jms.gate;
+
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Timers;
+import sluice.enforcement.Choice;
+import sluice.enforcement.permit.Call;
+import sluice.policy.match.Address;
+
+/** The message that a thread has in hand. */
+public final class Handling implements Call.Holder {
+  private static final long NO_LEASE = Long.MAX_VALUE;
+
+  /** What a send with {@code importance: inherit} takes. */
+  public final int importance;
+
+  final Endpoint consumer;
+
+  /** Null if no permit is needed. */
+  @Nullable Call call;
+
+  /** Whether it has sent a message that names where to reply. */
+  boolean askedForReply;
+
+  private final WeakReference<Thread> thread;
+  private final @Nullable Address replyTo;
+  private final long leaseNanos;
+  private final long begunNanos = System.nanoTime();
+  private volatile boolean paused;
+  private volatile long sinceNanos = begunNanos;
+
+  /** Takes whether the thread polled for it, so that nothing marks the end for certain. */
+  Handling(
+      WeakReference<Thread> thread,
+      Passenger message,
+      Choice choice,
+      boolean polled,
+      boolean needsPermit) {
+    this.thread = thread;
+    this.consumer = message.endpoint();
+    // With no policy for it here, what an earlier stage wrote into the message still counts.
+    this.importance =
+        choice.verdict.importanceFrom != null ? choice.importance : message.priority();
+    this.replyTo = needsPermit ? message.replyTo() : null;
+    this.leaseNanos = polled ? choice.leaseNanos() : NO_LEASE;
+  }
+
+  public boolean isPolled() {
+    return leaseNanos != NO_LEASE;
+  }
+
+  /** The lease stands still at a gate, and starts afresh with {@link #renew}. */
+  void pause() {
+    paused = true;
+  }
+
+  void renew() {
+    sinceNanos = System.nanoTime();
+    paused = false;
+  }
+
+  /** Whether a receive is part of this call, rather than the next poll. */
+  boolean includesReceiveFrom(Endpoint other) {
+    return !isPolled()
+        || (other != consumer && (askedForReply || other.seenNanos - begunNanos > 0));
+  }
+
+  boolean isOverdue(long nowNanos) {
+    return !paused && nowNanos - sinceNanos > leaseNanos;
+  }
+
+  @Override
+  public boolean isParked() {
+    Thread live = thread.get();
+    return live == null || live.getState() != Thread.State.RUNNABLE;
+  }
+
+  @Override
+  public boolean hasLapsed(long nowNanos) {
+    Thread live = thread.get();
+    if (live == null || !live.isAlive()) {
+      return true;
+    }
+    if (isOverdue(nowNanos)) {
+      // Not from here, since the permits' lock is held and standard error can block.
+      Timers.after(
+          0,
+          () ->
+              Log.once(
+                  "lease",
+                  "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
+      return true;
+    }
+    return false;
+  }
+
+  @Override
+  public @Nullable Address replyTo() {
+    return replyTo;
+  }
+}

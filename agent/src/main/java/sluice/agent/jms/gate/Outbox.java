@@ -1,0 +1,300 @@
+package sluice.agent.jms.gate;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Leftovers;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.Choice;
+import sluice.enforcement.thread.ActiveObject;
+import sluice.enforcement.thread.Daemons;
+import sluice.policy.text.Printable;
+
+/**
+ * The Active Object of one connection and importance: copies of messages whose senders have gone
+ * on, and the thread that sends them in order.
+ */
+public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftovers.Leftover {
+  /** At a close, the rest goes unpaced after this long. */
+  static final long PACED_FLUSH_NANOS = SECONDS.toNanos(5);
+
+  private static final long STUCK_NANOS = SECONDS.toNanos(10);
+  private static final long IDLE_NANOS = SECONDS.toNanos(5);
+  private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 16;
+  private static final AtomicLong BYTES = new AtomicLong();
+  private static final Set<Outbox> OPEN = ConcurrentHashMap.newKeySet();
+  private static volatile boolean anyIsOpen;
+  private static volatile boolean exiting;
+  private static @Nullable Thread atExit;
+
+  /** Sends on a session of its own, since a session is for one thread. */
+  public interface Courier {
+    /** Takes what the policy says of it, or null after a fault. */
+    void send(Parcel parcel, @Nullable Choice choice) throws Exception;
+
+    void close() throws Exception;
+  }
+
+  /** Parks once. False to stop waiting. */
+  interface Patience {
+    boolean park() throws Refusal;
+  }
+
+  /** A copy of a message on its way. */
+  public static final class Parcel {
+    public final Passenger message;
+    public final long sinceNanos = System.nanoTime();
+    private final List<@Nullable Object> line;
+    private final long bytes;
+    private volatile boolean sent;
+
+    public Parcel(Passenger copy) {
+      this.message = copy;
+      this.line = lineOf(copy);
+      this.bytes = copy.bytes();
+    }
+
+    boolean isSent() {
+      return sent;
+    }
+  }
+
+  private final Party party;
+  private final int importance;
+  private final Courier courier;
+  private final ActiveObject<Parcel> queue = new ActiveObject<>("send", IDLE_NANOS, this);
+  private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
+
+  /** The newest parcel of each session and destination. */
+  private final Map<List<@Nullable Object>, Parcel> newest = new ConcurrentHashMap<>();
+
+  private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
+  private volatile @Nullable Thread servant;
+  private volatile boolean hurried;
+
+  /** Set for good once it takes no more, so that senders meet the provider's own errors. */
+  private volatile boolean shut;
+
+  private Outbox(Party party, int importance, Courier courier) {
+    this.party = party;
+    this.importance = importance;
+    this.courier = courier;
+  }
+
+  public static boolean anyIsOpen() {
+    return anyIsOpen;
+  }
+
+  /** Null if nothing can be handed off now. */
+  static @Nullable Outbox of(Party party, int importance, Supplier<@Nullable Courier> opener) {
+    Outbox known = party.outboxes.get(importance);
+    if (known != null || exiting) {
+      return known == null || known.shut || exiting ? null : known;
+    }
+    Courier courier = opener.get();
+    if (courier == null) {
+      return null;
+    }
+    Outbox fresh = new Outbox(party, importance, courier);
+    boolean usable = fresh.list() && party.outboxes.compareAndSet(importance, null, fresh);
+    if (!usable) {
+      fresh.queue.retireWhenEmpty();
+    }
+    fresh.queue.start();
+    return usable ? fresh : of(party, importance, opener);
+  }
+
+  ActiveObject.Answer offer(Parcel parcel, int capacity) {
+    // An empty one takes a message of any size.
+    boolean fits = BYTES.addAndGet(parcel.bytes) <= MOST_BYTES || queue.size() == 0;
+    ActiveObject.Answer answer = fits ? queue.offer(parcel, capacity) : ActiveObject.Answer.FULL;
+    if (answer == ActiveObject.Answer.TAKEN) {
+      newest.put(parcel.line, parcel);
+      if (parcel.sent) {
+        newest.remove(parcel.line, parcel);
+      }
+    } else {
+      BYTES.addAndGet(-parcel.bytes);
+    }
+    if (answer == ActiveObject.Answer.RETIRED) {
+      party.outboxes.compareAndSet(importance, this, null);
+    }
+    return answer;
+  }
+
+  /** The parcel that the message must not pass. */
+  @Nullable Parcel lastFor(Passenger message) {
+    return newest.isEmpty() ? null : newest.get(lineOf(message));
+  }
+
+  /**
+   * Waits until the condition holds. If the waiter cannot wait for pacing, the queue goes without.
+   */
+  void await(BooleanSupplier done, Patience patience) throws Refusal {
+    waiting.add(Thread.currentThread());
+    try {
+      while (!done.getAsBoolean()) {
+        if (!patience.park()) {
+          hurry();
+          LockSupport.parkNanos(this, MILLISECONDS.toNanos(10));
+        }
+      }
+    } finally {
+      waiting.remove(Thread.currentThread());
+    }
+  }
+
+  /**
+   * Waits until all is sent: paced until the given time, and then for as long as the provider takes
+   * any.
+   */
+  void flush(long pacedUntilNanos) {
+    if (Thread.currentThread().equals(servant)) {
+      return;
+    }
+    shut = true;
+    queue.retireWhenEmpty();
+    waiting.add(Thread.currentThread());
+    try (Wait wait = new Wait(Endpoint.UNKNOWN, Endpoint.UNKNOWN)) {
+      long movedNanos = System.nanoTime();
+      for (int left = queue.size(); left > 0; ) {
+        long now = System.nanoTime();
+        if (now - pacedUntilNanos >= 0 || wait.isInterrupted()) {
+          hurry();
+        }
+        if (now - movedNanos > STUCK_NANOS) {
+          Log.say(
+              left
+                  + " async sends are lost: the provider took none for 10 s while its connection was closing");
+          return;
+        }
+        wait.park(Long.MAX_VALUE, () -> "async sends");
+        movedNanos = queue.size() == left && hurried ? movedNanos : System.nanoTime();
+        left = queue.size();
+      }
+    } finally {
+      waiting.remove(Thread.currentThread());
+    }
+  }
+
+  @Override
+  public boolean handBack() {
+    queue.retireWhenEmpty();
+    return !OPEN.contains(this);
+  }
+
+  @Override
+  public void serve(Parcel parcel) {
+    servant = Thread.currentThread();
+    Thread.currentThread().setContextClassLoader(contextLoader);
+    Caller caller = Caller.current(Sluice.get().enforcer);
+    caller.setInProvider(true);
+    try {
+      Choice choice = null;
+      try {
+        choice = SendGate.passOrHurry(caller, parcel.message, () -> hurried);
+        choice.record(NANOSECONDS.toMicros(System.nanoTime() - parcel.sinceNanos));
+      } catch (RuntimeException | Error fault) {
+        Log.fault("an application's send gate", fault);
+      }
+      Thread.interrupted(); // Some providers fail a send for it, and nobody would hear.
+      courier.send(parcel, choice);
+    } catch (Exception | Error failure) {
+      shut = true;
+      queue.retireWhenEmpty();
+      Log.once(
+          "async " + failure.getClass(),
+          "an async send to "
+              + Printable.quoted(parcel.message.address().name)
+              + " failed, and that message is lost: "
+              + failure);
+    }
+  }
+
+  @Override
+  public void served(Parcel parcel) {
+    parcel.sent = true;
+    newest.remove(parcel.line, parcel);
+    BYTES.addAndGet(-parcel.bytes);
+    waiting.forEach(LockSupport::unpark);
+  }
+
+  @Override
+  public void retired() {
+    party.outboxes.compareAndSet(importance, this, null);
+    try {
+      Caller.current(Sluice.get().enforcer).setInProvider(true);
+      courier.close();
+    } catch (Exception | Error closedAlready) {
+      // Its connection may have gone first.
+    } finally {
+      unlist();
+    }
+  }
+
+  private void hurry() {
+    shut = true;
+    if (!hurried) {
+      hurried = true;
+      queue.retireWhenEmpty();
+    }
+  }
+
+  private static List<@Nullable Object> lineOf(Passenger message) {
+    return Arrays.asList(System.identityHashCode(message.endpoint().session()), message.address());
+  }
+
+  /** False if the JVM is exiting. */
+  private boolean list() {
+    synchronized (OPEN) {
+      try {
+        if (atExit == null) {
+          Thread hook = Daemons.create("flush", Outbox::flushAll);
+          Runtime.getRuntime().addShutdownHook(hook);
+          atExit = hook;
+        }
+      } catch (IllegalStateException alreadyExiting) {
+        exiting = true;
+      }
+      OPEN.add(this);
+      anyIsOpen = true;
+      Leftovers.add(this);
+      return !exiting;
+    }
+  }
+
+  private void unlist() {
+    synchronized (OPEN) {
+      OPEN.remove(this);
+      anyIsOpen = !OPEN.isEmpty();
+      try {
+        if (!anyIsOpen && atExit != null) {
+          Runtime.getRuntime().removeShutdownHook(atExit);
+          atExit = null;
+        }
+      } catch (IllegalStateException alreadyExiting) {
+        exiting = true;
+      }
+    }
+  }
+
+  private static void flushAll() {
+    synchronized (OPEN) {
+      exiting = true;
+    }
+    OPEN.forEach(Outbox::hurry);
+    OPEN.forEach(outbox -> outbox.flush(System.nanoTime()));
+  }
+}

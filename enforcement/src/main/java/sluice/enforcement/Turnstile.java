@@ -1,0 +1,112 @@
+package sluice.enforcement;
+
+import static sluice.enforcement.schedule.Petitioner.FLOOD_BACKLOG;
+import static sluice.enforcement.schedule.Petitioner.PROMPT_NANOS;
+
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.permit.Call;
+import sluice.enforcement.schedule.Petitioner;
+import sluice.enforcement.schedule.Turn;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+import sluice.policy.match.Operation;
+
+/**
+ * The gates that one thread of an application passes, whichever producers and consumers it uses.
+ * Nothing here blocks: a refusal is followed by a wake.
+ */
+public final class Turnstile {
+  private static final int REMEMBERED_CLIENTS = 8;
+
+  private final Enforcer enforcer;
+  private final Runnable wake;
+  private final Petitioner petitioner;
+
+  /** The most recent clients' routers, for each operation. */
+  private final @Nullable Routers[][] routers =
+      new Routers[Operation.values().length][REMEMBERED_CLIENTS];
+
+  private int clientsSeen;
+  private boolean waiting;
+  private long freedNanos;
+
+  Turnstile(Enforcer enforcer, Runnable wake) {
+    this.enforcer = enforcer;
+    this.wake = wake;
+    this.petitioner = new Petitioner(enforcer.scheduler, turn -> wake.run());
+    this.freedNanos = enforcer.nowNanos() - 2 * PROMPT_NANOS;
+  }
+
+  /** Ask again after each wake, since the policy may have changed. */
+  public Choice choose(Operation operation, Client client, Address address, MessageView message) {
+    return routersOf(operation, client).of(enforcer.regime(), address).choose(message);
+  }
+
+  /** Whether the rates let the message go now; if so it is charged. */
+  public boolean pass(Choice choice, long bytes) {
+    if (choice.route.isFree()) {
+      giveUp();
+      return true;
+    }
+    boolean floods = !waiting && enforcer.nowNanos() - freedNanos < PROMPT_NANOS;
+    if (!petitioner.take(
+        choice.route,
+        Math.max(1, bytes),
+        floods,
+        flood -> flood ? FLOOD_BACKLOG : 1,
+        enforcer.clock)) {
+      waiting = true;
+      return false;
+    }
+    Turn used = petitioner.turn();
+    if (waiting || used != null) {
+      freedNanos = enforcer.nowNanos();
+    }
+    if (waiting && used != null) {
+      // Kept for a moment, so that the thread's next message follows on it and keeps its share.
+      enforcer.alarms.set(freedNanos + PROMPT_NANOS, used::end);
+    }
+    waiting = false;
+    return true;
+  }
+
+  /** Leaves the line after a refusal. */
+  public void giveUp() {
+    if (waiting) {
+      waiting = false;
+      petitioner.withdraw();
+    }
+  }
+
+  /** Charges a message that cannot wait any longer. */
+  public void passAnyway(Choice choice, long bytes) {
+    giveUp();
+    choice.route.charge(bytes, enforcer.nowNanos());
+  }
+
+  /** Whether a listener call for the message needs a permit. */
+  public boolean needsPermit(Choice choice) {
+    return !choice.quotas.isEmpty()
+        || (choice.route.snapshot.enforced && choice.route.snapshot.capacity.handlers > 0);
+  }
+
+  /** Asks for the permits of a listener call. */
+  public Call call(Choice choice, Address address, Call.Holder holder) {
+    return enforcer.permits.ask(choice.route, choice.quotas, address, holder, wake);
+  }
+
+  private Routers routersOf(Operation operation, Client client) {
+    @Nullable Routers[] known = routers[operation.ordinal()];
+    for (Routers each : known) {
+      if (each != null && each.client == client) {
+        return each;
+      }
+    }
+    Routers fresh =
+        new Routers(
+            client, operation.isDispatch() ? Checkpoint.HANDLING : Checkpoint.SEND, operation);
+    known[Math.floorMod(clientsSeen++, REMEMBERED_CLIENTS)] = fresh;
+    return fresh;
+  }
+}

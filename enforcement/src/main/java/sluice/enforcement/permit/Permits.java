@@ -1,0 +1,356 @@
+package sluice.enforcement.permit;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.permit.Call.State;
+import sluice.enforcement.schedule.Alarms;
+import sluice.enforcement.schedule.Route;
+import sluice.policy.match.Address;
+import sluice.policy.model.Snapshot;
+
+/**
+ * Decides which listener calls run: {@code capacity.handlers} and every {@code limit.concurrent}.
+ *
+ * <p>A call takes all its permits at once or none, so one that waits blocks none that could go.
+ * Time is counted as it is measured. Calls are admitted on the thread that frees a permit; while
+ * any waits, an alarm also looks at the running ones, for those that are blocked or whose lease has
+ * run out.
+ *
+ * <p>This object's lock is innermost. Only wakes and questions to a {@link Call.Holder} are made
+ * under it.
+ */
+public final class Permits {
+  private static final long HURRIED_NANOS = SECONDS.toNanos(2);
+  private static final long LOOK_NANOS = MILLISECONDS.toNanos(100);
+
+  private final LongSupplier clock;
+  private final Alarms alarms;
+  private final Pool handlers = new Pool();
+  private final Map<String, Pool> quotas = new HashMap<>();
+  private final Anticipation anticipation = new Anticipation();
+
+  /** In order of arrival; with those that are only expected. */
+  private final Set<Call> waiting = new LinkedHashSet<>();
+
+  private final Set<Call> running = new LinkedHashSet<>();
+  private Snapshot snapshot = Snapshot.OFF;
+  private int sweepSize;
+  private boolean alarmSet;
+  private long alarmNanos;
+
+  public Permits(LongSupplier clock, Alarms alarms) {
+    this.clock = clock;
+    this.alarms = alarms;
+  }
+
+  /** Running calls keep their permits, and waiting ones ask afresh. */
+  public synchronized void adopt(Snapshot next) {
+    long now = clock.getAsLong();
+    snapshot = next;
+    handlers.size = next.enforced ? next.capacity.handlers : 0;
+    for (Call call : new ArrayList<>(waiting)) {
+      if (call.state != State.RESUMING) {
+        remove(call, State.OUTDATED, now);
+        call.wake.run();
+      }
+    }
+    admit(now);
+  }
+
+  /** Takes what to run when the call need not wait any longer; it must not block. */
+  public synchronized Call ask(
+      Route route, List<Quota> limits, Address address, Call.Holder holder, Runnable wake) {
+    Call call = new Call(this, route, address, holder, wake);
+    if (route.snapshot != snapshot) {
+      call.state = State.OUTDATED;
+      return call;
+    }
+    long now = clock.getAsLong();
+    forgetUnused(now);
+    double weight = snapshot.scheduling.weight(route.importance);
+    for (Quota limit : limits) {
+      Pool pool = quotas.computeIfAbsent(limit.key, key -> new Pool());
+      pool.size = limit.calls;
+      call.quotas.add(pool.join(route.importance, route.client, weight, now));
+    }
+    call.handler =
+        handlers.size == 0 ? null : handlers.join(route.importance, route.client, weight, now);
+    if (waiting.isEmpty() && hasRoom(call, now)) {
+      start(call, now);
+    } else {
+      stopExpecting(call, now);
+      waiting.add(call);
+      admit(now);
+    }
+    return call;
+  }
+
+  synchronized void hurry(Call call) {
+    if (call.mustWait() && !call.hurried) {
+      long now = clock.getAsLong();
+      call.hurried = true;
+      call.dueNanos = now + HURRIED_NANOS;
+      admit(now);
+    }
+  }
+
+  synchronized void sending(Call call, Address to, @Nullable Address replyTo) {
+    long now = clock.getAsLong();
+    call.errands.sending(to, replyTo, now);
+    if (!waiting.isEmpty()) {
+      lookAt(now + Errands.BRIEFLY_NANOS);
+    }
+  }
+
+  synchronized void receiving(Call call) {
+    long now = clock.getAsLong();
+    call.errands.receiving(now);
+    if (call.handler != null) {
+      call.handler.giveBack(now);
+    }
+    admit(now);
+  }
+
+  synchronized void resume(Call call, boolean answered) {
+    long now = clock.getAsLong();
+    call.errands.back(answered, now);
+    if (call.state == State.RUNNING && call.handler != null && !call.handler.isHeld()) {
+      call.state = State.RESUMING;
+      waiting.add(call);
+      admit(now);
+    }
+  }
+
+  synchronized void end(Call call) {
+    long now = clock.getAsLong();
+    if (call.state == State.RUNNING) {
+      anticipation.earn(now - call.sinceNanos);
+      long window = waiting.isEmpty() ? 0 : anticipation.windowNanos(call.firstPlace().gapNanos());
+      if (window > 0) {
+        expect(call, now + window, now);
+      } else {
+        remove(call, State.OVER, now);
+      }
+    } else if (call.mustWait()) {
+      remove(call, State.OVER, now);
+    }
+    admit(now);
+  }
+
+  private void expect(Call call, long dueNanos, long now) {
+    running.remove(call);
+    call.forEachPlace(place -> place.giveBack(now));
+    call.state = State.EXPECTED;
+    call.sinceNanos = now;
+    call.dueNanos = dueNanos;
+    waiting.add(call);
+  }
+
+  /** The arrival takes the place of one that was expected like it. */
+  private void stopExpecting(Call arrival, long now) {
+    for (Call call : waiting) {
+      if (call.state == State.EXPECTED
+          && call.route.importance == arrival.route.importance
+          && call.route.client.equals(arrival.route.client)) {
+        call.firstPlace().noteGap(now - call.sinceNanos);
+        endExpectation(call, true, now);
+        return;
+      }
+    }
+  }
+
+  private void endExpectation(Call call, boolean cameBack, long now) {
+    if (call.keptOthersWaiting) {
+      anticipation.spend(now - call.sinceNanos, cameBack);
+    }
+    remove(call, State.OVER, now);
+  }
+
+  /**
+   * Starts all that can start. An expected call that would be next keeps its permits from the rest.
+   */
+  private void admit(long now) {
+    if (waiting.isEmpty()) {
+      return;
+    }
+    List<Call> reserved = new ArrayList<>(1);
+    for (Call best; (best = best(reserved, now)) != null; ) {
+      if (best.state == State.EXPECTED) {
+        reserved.add(best);
+        best.forEachPlace(place -> place.pool().taken++);
+      } else {
+        start(best, now);
+        best.wake.run();
+      }
+    }
+    boolean anyWaits = waiting.stream().anyMatch(Call::mustWait);
+    for (Call call : reserved) {
+      call.forEachPlace(place -> place.pool().taken--);
+      call.keptOthersWaiting |= anyWaits;
+    }
+    if (!waiting.isEmpty()) {
+      lookAt(now + nanosToNextLook(now));
+    }
+  }
+
+  /** Each limit puts forward its own best, and the shares of the handlers decide among those. */
+  private @Nullable Call best(List<Call> reserved, long now) {
+    Map<Pool, Call> nominees = new LinkedHashMap<>();
+    boolean strict = snapshot.scheduling.strict;
+    for (Call call : waiting) {
+      if (call.state == State.EXPECTED && (reserved.contains(call) || now - call.dueNanos >= 0)) {
+        continue;
+      }
+      if (call.hurried && now - call.dueNanos >= 0) {
+        return call;
+      }
+      if (hasRoom(call, now)) {
+        if (call.hurried || call.state == State.RESUMING) {
+          return call;
+        }
+        nominees.merge(
+            call.firstPlace().pool(),
+            call,
+            (earlier, later) ->
+                later.firstPlace().beats(earlier.firstPlace(), strict) ? later : earlier);
+      }
+    }
+    Call best = null;
+    for (Call call : nominees.values()) {
+      if (best == null
+          || (call.handler != null && best.handler != null
+              ? call.handler.beats(best.handler, strict)
+              : call.route.importance > best.route.importance)) {
+        best = call;
+      }
+    }
+    return best;
+  }
+
+  private boolean hasRoom(Call call, long now) {
+    if (call.handler != null && !handlers.hasRoom()) {
+      return false;
+    }
+    for (Pool.Place place : call.quotas) {
+      if (!place.isHeld() && !place.pool().hasRoom() && !mayBorrow(call, place.pool(), now)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** A request or a reply may use the permit of a call that waits for it, or neither would end. */
+  private boolean mayBorrow(Call call, Pool pool, long now) {
+    int lenders = 0;
+    boolean awaited = false;
+    for (Call other : running) {
+      if (call.state == State.WAITING && other.errands.awaitsOthers(now) && other.holds(pool)) {
+        lenders++;
+        awaited |= other.errands.concerns(call.address, call.holder.replyTo());
+      }
+    }
+    return awaited && pool.taken - lenders < pool.size;
+  }
+
+  private void start(Call call, long now) {
+    waiting.remove(call);
+    call.forEachPlace(place -> place.take(now));
+    call.sinceNanos = now;
+    call.hurried = false;
+    running.add(call);
+    call.state = State.RUNNING;
+  }
+
+  private void remove(Call call, State last, long now) {
+    waiting.remove(call);
+    running.remove(call);
+    call.forEachPlace(place -> place.leave(now));
+    call.state = last;
+  }
+
+  private long nanosToNextLook(long now) {
+    long soonest = LOOK_NANOS;
+    for (Call call : waiting) {
+      if (call.hurried || call.state == State.EXPECTED) {
+        soonest = Math.min(soonest, call.dueNanos - now);
+      }
+    }
+    for (Call call : running) {
+      boolean lent = call.handler == null ? call.errands.awaitsOthers(now) : !call.handler.isHeld();
+      if (!lent && call.errands.mayStallSoon()) {
+        soonest = Math.min(soonest, Errands.BRIEFLY_NANOS);
+      }
+    }
+    return Math.max(1, soonest);
+  }
+
+  private void lookAt(long dueNanos) {
+    if (!alarmSet || dueNanos - alarmNanos < 0) {
+      alarmSet = true;
+      alarmNanos = dueNanos;
+      alarms.set(dueNanos, () -> look(dueNanos));
+    }
+  }
+
+  private synchronized void look(long dueNanos) {
+    if (!alarmSet || alarmNanos != dueNanos) {
+      return;
+    }
+    alarmSet = false;
+    long now = clock.getAsLong();
+    boolean owed = false;
+    for (Call call : new ArrayList<>(waiting)) {
+      owed |= call.state == State.RESUMING;
+      if (call.state == State.EXPECTED && now - call.dueNanos >= 0) {
+        endExpectation(call, false, now);
+      }
+    }
+    endLapsed(now);
+    for (Call call : running) {
+      if (call.state == State.RUNNING) {
+        lendOrTakeBack(call, owed, now);
+      }
+    }
+    admit(now);
+  }
+
+  /**
+   * A thread that waited outside JMS cannot be stopped when it goes on, so it just counts again.
+   */
+  private static void lendOrTakeBack(Call call, boolean owed, long now) {
+    boolean parked = call.holder.isParked();
+    call.errands.look(parked, now);
+    if (call.handler != null && call.errands.needsNoHandler(owed, now)) {
+      call.handler.giveBack(now);
+    } else if (call.handler != null && !parked && call.errands.isWorking()) {
+      call.handler.take(now);
+    }
+  }
+
+  private void endLapsed(long now) {
+    for (Call call : new ArrayList<>(running)) {
+      if (call.state == State.RUNNING && call.holder.hasLapsed(now)) {
+        remove(call, State.OVER, now);
+      }
+    }
+  }
+
+  /** A limit can have any number of sharers, and a thread can end with a message in hand. */
+  private void forgetUnused(long now) {
+    if (quotas.size() + running.size() > sweepSize) {
+      endLapsed(now);
+      quotas.values().removeIf(pool -> pool.members == 0);
+      sweepSize = 1024 + 2 * (quotas.size() + running.size());
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package sluice.it.application;
+
+import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static sluice.it.support.Traffic.next;
+
+import jakarta.jms.Connection;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import sluice.it.application.support.ApplicationTest;
+import sluice.it.application.support.Provider;
+import sluice.it.support.Inbox;
+import sluice.it.support.Traffic;
+import sluice.testbed.Jvm;
+
+/** The Active Object. */
+class AsyncIT extends ApplicationTest {
+  private static final String HELD =
+      "policies: [{when: {operation: publish, queue: $.q}, async: 5, limit: {rate: 1/h}}]";
+
+  @ParameterizedTest
+  @EnumSource
+  void theSenderGoesOnUntilTheQueueIsFullAndAllArriveInOrder(Provider provider) throws Exception {
+    policy(HELD);
+    Session session = session(provider);
+    Inbox inbox = Inbox.of(session(provider), "queue://" + prefix + ".q");
+    AtomicInteger begun = new AtomicInteger();
+    FutureTask<Object> sender =
+        inBackground(
+            () -> {
+              Traffic.send(
+                  session,
+                  "queue://" + prefix + ".q",
+                  500,
+                  100,
+                  NON_PERSISTENT,
+                  (message, number) -> begun.incrementAndGet());
+              return null;
+            });
+
+    awaitWaiting(2);
+    await().until(() -> begun.get() == 1 + 5 + 1);
+    inbox.awaitAll(1);
+    policy("policies: [{when: {queue: $.q}, async: 5}]");
+    sender.get();
+    inbox.awaitAll(500);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatCannotBeHandedOffKeepsItsPlace(Provider provider) throws Exception {
+    policy(
+        "policies: [{when: {operation: publish, queue: $.q}, async: true, limit: {rate: 2000/s}}]");
+    Inbox inbox = Inbox.of(session(provider), "queue://" + prefix + ".q");
+    List<Message> sent = new ArrayList<>();
+
+    Traffic.send(
+        session(provider),
+        "queue://" + prefix + ".q",
+        300,
+        100,
+        NON_PERSISTENT,
+        (message, number) -> {
+          if (number % 50 == 49) {
+            message.setStringProperty("JMSXGroupID", "g");
+          }
+          sent.add(message);
+        });
+
+    inbox.awaitAll(300);
+    assertThat(sent.get(0).getJMSMessageID()).as("handed off").isNull();
+    assertThat(sent.get(0).getJMSTimestamp()).isPositive();
+    assertThat(sent.get(49).getJMSMessageID()).as("sent by its caller").isNotNull();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void persistentAndTransactedSendsAreNeverHandedOff(Provider provider) throws Exception {
+    policy("policies: [{async: true}]");
+    Session transacted =
+        connect(provider.factory()).createSession(true, Session.SESSION_TRANSACTED);
+    transacted
+        .createProducer(queue(transacted, "q"))
+        .send(transacted.createTextMessage("rolled back"), NON_PERSISTENT, 4, 0);
+    transacted.rollback();
+    Session session = session(provider);
+    Message persistent = session.createTextMessage("persistent");
+    session.createProducer(queue(session, "q")).send(persistent);
+
+    assertThat(persistent.getJMSMessageID()).isNotNull();
+    MessageConsumer consumer = session.createConsumer(queue(session, "q"));
+    assertThat(next(consumer).getBody(String.class)).isEqualTo("persistent");
+    assertThat(consumer.receive(100)).isNull();
+  }
+
+  @Test
+  void aFullQueueHonoursMaxWaitAndACloseSendsTheRest() throws Exception {
+    policy(
+        "policies: [{name: held, when: {queue: $.q}, async: 5, limit: {rate: 1/h, max-wait: 1 s}}]");
+    Inbox inbox = Inbox.of(session(Provider.ARTEMIS), "queue://" + prefix + ".q");
+    Connection connection = connect(Provider.ARTEMIS.factory());
+
+    assertThatThrownBy(
+            () ->
+                Traffic.send(
+                    session(connection), "queue://" + prefix + ".q", 7, 100, NON_PERSISTENT))
+        .hasMessageContaining("policy 'held'");
+    inbox.awaitAll(1);
+    connection.close();
+
+    inbox.awaitAll(6);
+    await()
+        .until(
+            () ->
+                Thread.getAllStackTraces().keySet().stream()
+                    .noneMatch(thread -> thread.getName().startsWith("sluice-send")));
+  }
+
+  @Test
+  void anExitSendsTheRest() throws Exception {
+    Inbox inbox = Inbox.of(session(Provider.CLASSIC), "queue://" + prefix + ".q");
+    Path file = Files.writeString(POLICY.resolveSibling("exiting.yaml"), HELD.replace("$", prefix));
+    try (Jvm jvm =
+        new Jvm(
+            Jvm.ownHome(),
+            List.of(
+                "-javaagent:" + Jvm.agentJar() + "=" + file,
+                "-Dclassic.url=" + System.getProperty("classic.url"),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Exiting.class.getName(),
+                prefix))) {
+      assertThat(jvm.awaitExit()).isZero();
+    }
+
+    inbox.awaitAll(6);
+  }
+
+  /** Leaves with its connection open. */
+  public static final class Exiting {
+    public static void main(String[] arguments) throws Exception {
+      Session session =
+          Provider.CLASSIC
+              .factory()
+              .createConnection()
+              .createSession(false, Session.AUTO_ACKNOWLEDGE);
+      Traffic.send(session, "queue://" + arguments[0] + ".q", 6, 100, NON_PERSISTENT);
+      System.exit(0);
+    }
+  }
+}
