@@ -197,6 +197,11 @@
                   <version>${ibm-mq.version}</version>
                 </artifactItem>
                 <artifactItem>
+                  <groupId>org.json</groupId>
+                  <artifactId>json</artifactId>
+                  <version>20251224</version>
+                </artifactItem>
+                <artifactItem>
                   <groupId>jakarta.jms</groupId>
                   <artifactId>jakarta.jms-api</artifactId>
                   <version>2.0.3</version>

@@ -194,11 +194,21 @@ public final class Attachment {
     try {
       retransform(classes);
     } catch (UnmodifiableClassException | LinkageError | InternalError refusal) {
-      if (classes.size() == 1) {
-        Log.fault("hooking " + classes.get(0).getName(), refusal);
-      } else {
+      if (classes.size() > 1) {
         classes.forEach(type -> retransformEachThatCan(Collections.singletonList(type)));
+      } else if (canRun(classes.get(0))) {
+        Log.fault("hooking " + classes.get(0).getName(), refusal);
       }
+    }
+  }
+
+  @SuppressWarnings("ReturnValueIgnored")
+  private static boolean canRun(Class<?> type) {
+    try {
+      type.getDeclaredConstructors(); // Links it, and runs none of its code.
+      return true;
+    } catch (LinkageError unusable) {
+      return false;
     }
   }
 

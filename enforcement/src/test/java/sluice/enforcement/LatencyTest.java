@@ -91,7 +91,7 @@ class LatencyTest {
     assertThat(times.get("slow").getTotalCount()).isEqualTo(3);
     assertThat(times.get("slow").getMinValue()).isZero();
     assertThat(times.get("slow").getMaxValue()).isCloseTo(200_000, withinPercentage(1));
-    assertThat(times.get("idle").getTotalCount()).isZero();
+    assertThat(times).doesNotContainKey("idle");
     assertThat(times.get(Regime.UNMATCHED).getTotalCount()).isEqualTo(1);
   }
 }

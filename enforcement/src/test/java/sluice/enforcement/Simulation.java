@@ -51,6 +51,10 @@ final class Simulation {
         PolicyReader.read(Path.of("qos.yaml"), path -> FileContent.of(policy.getBytes(UTF_8))));
   }
 
+  long nowNanos() {
+    return nowNanos;
+  }
+
   void after(long delayNanos, Runnable action) {
     events.add(new Event(nowNanos + delayNanos, order++, action));
   }

@@ -24,8 +24,14 @@ public final class Jvm implements AutoCloseable {
   private boolean ended;
 
   public Jvm(Path javaHome, List<String> arguments) throws IOException {
-    List<String> command = new ArrayList<>(arguments);
-    command.add(0, javaHome.resolve("bin").resolve("java").toString());
+    this(Collections.emptyList(), javaHome, arguments);
+  }
+
+  /** Takes a command that becomes the JVM, such as {@code taskset}. */
+  public Jvm(List<String> launcher, Path javaHome, List<String> arguments) throws IOException {
+    List<String> command = new ArrayList<>(launcher);
+    command.add(javaHome.resolve("bin").resolve("java").toString());
+    command.addAll(arguments);
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     builder
         .environment()

@@ -7,6 +7,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +50,9 @@ class CommandsTest {
       strings = {
         "check",
         "top",
+        "attach 0 FILE",
+        "attach FILE",
+        "detach",
         "explain FILE",
         "explain FILE --destination a --operation eat",
         "explain FILE --destination a --link none",
@@ -99,6 +103,30 @@ class CommandsTest {
             "importance: 3",
             "modifiers:  archive -1, match 0",
             "capacity:   2 MB/s");
+  }
+
+  @Test
+  void explainShowsWhatAnApplicationDoes() throws IOException {
+    String policy =
+        """
+        capacity: {send: 500 KB/s, handlers: 4}
+        policies:
+          - {importance: high, set-jms-priority: true, async: 50, lease: 1 min, limit: {concurrent: 2}}
+          - {when: {operation: publish}, limit: {rate: 5/s, max-wait: 2 s}}
+        """;
+    for (String options :
+        List.of("", " --json", " --operation publish", " --operation publish --json")) {
+      assertThat(run(policy, "explain FILE --queue a" + options)).isZero();
+    }
+    assertThat(out.toString())
+        .contains(
+            "handlers:   4",
+            "lease:      60000 ms",
+            "\"concurrent\": 2",
+            "send:       500 KB/s",
+            "priority:   set to the importance",
+            "async:      up to 50 messages",
+            "\"maxWaitMillis\": 2000");
   }
 
   @Test

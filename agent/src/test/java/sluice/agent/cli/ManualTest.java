@@ -24,7 +24,11 @@ class ManualTest {
     List<String> examples = new ArrayList<>();
     for (String page :
         List.of(
-            "../README.md", "../docs/policy.md", "../docs/backlogs.md", "../docs/producers.md")) {
+            "../README.md",
+            "../docs/policy.md",
+            "../docs/backlogs.md",
+            "../docs/producers.md",
+            "../docs/applications.md")) {
       String[] pieces = Files.readString(Path.of(page)).split("```", -1);
       Stream.of(pieces)
           .filter(piece -> piece.startsWith("yaml"))

@@ -5,15 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.next;
+import static sluice.it.support.Traffic.receive;
 
 import jakarta.jms.Connection;
+import jakarta.jms.JMSConsumer;
+import jakarta.jms.JMSContext;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -60,11 +65,12 @@ class AsyncIT extends ApplicationTest {
 
   @ParameterizedTest
   @EnumSource
-  void whatCannotBeHandedOffKeepsItsPlace(Provider provider) throws Exception {
+  void aRequestGetsItsIdAndKeepsItsPlace(Provider provider) throws Exception {
     policy(
         "policies: [{when: {operation: publish, queue: $.q}, async: true, limit: {rate: 2000/s}}]");
     Inbox inbox = Inbox.of(session(provider), "queue://" + prefix + ".q");
     List<Message> sent = new ArrayList<>();
+    Queue replies = queue(session(provider), "replies");
 
     Traffic.send(
         session(provider),
@@ -74,7 +80,7 @@ class AsyncIT extends ApplicationTest {
         NON_PERSISTENT,
         (message, number) -> {
           if (number % 50 == 49) {
-            message.setStringProperty("JMSXGroupID", "g");
+            message.setJMSReplyTo(replies);
           }
           sent.add(message);
         });
@@ -82,7 +88,7 @@ class AsyncIT extends ApplicationTest {
     inbox.awaitAll(300);
     assertThat(sent.get(0).getJMSMessageID()).as("handed off").isNull();
     assertThat(sent.get(0).getJMSTimestamp()).isPositive();
-    assertThat(sent.get(49).getJMSMessageID()).as("sent by its caller").isNotNull();
+    assertThat(sent.get(49).getJMSMessageID()).as("a request").isNotNull();
   }
 
   @ParameterizedTest
@@ -126,6 +132,85 @@ class AsyncIT extends ApplicationTest {
             () ->
                 Thread.getAllStackTraces().keySet().stream()
                     .noneMatch(thread -> thread.getName().startsWith("sluice-send")));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aGroupKeepsItsOrderWhateverTheImportance(Provider provider) throws Exception {
+    policy(
+        "{capacity: {send: 200 KB/s}, policies: [{async: true}, {when: {operation: publish, selector: urgent}, importance: high}]}");
+    Inbox inbox = Inbox.of(session(provider), "queue://" + prefix + ".q");
+
+    Traffic.send(
+        session(provider),
+        "queue://" + prefix + ".q",
+        300,
+        100,
+        NON_PERSISTENT,
+        (message, number) -> {
+          message.setStringProperty("JMSXGroupID", "g");
+          message.setBooleanProperty("urgent", number % 3 == 2);
+        });
+
+    inbox.awaitAll(300);
+  }
+
+  @Test
+  void aRequestThatFailsItsMaxWaitIsNeverSent() throws Exception {
+    policy("policies: [{when: {queue: $.q}, async: true, limit: {rate: 1/h, max-wait: 100 ms}}]");
+    Session session = session(Provider.QPID);
+    Queue replies = queue(session, "replies");
+    assertThatThrownBy(
+            () ->
+                Traffic.send(
+                    session,
+                    "queue://" + prefix + ".q",
+                    3,
+                    100,
+                    NON_PERSISTENT,
+                    (message, number) -> message.setJMSReplyTo(number == 2 ? replies : null)))
+        .hasMessageContaining("max-wait");
+
+    policy("mode: off");
+
+    MessageConsumer consumer = session.createConsumer(queue(session, "q"));
+    assertThat(receive(consumer, 2)).containsExactly(0, 1);
+    assertThat(consumer.receive(100)).isNull();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aJmsProducerHandsOffItsBodiesWithItsHeaders(Provider provider) throws Exception {
+    policy(HELD);
+    JMSContext context = closing(provider.factory().createContext());
+    Queue queue = context.createQueue(prefix + ".q");
+    byte[] reused = {1, 2};
+
+    context
+        .createProducer()
+        .setDeliveryMode(NON_PERSISTENT)
+        .setProperty("kind", 5)
+        .setJMSType("type")
+        .setPriority(6)
+        .send(queue, "first")
+        .send(queue, "text")
+        .send(queue, reused)
+        .send(queue, Map.<String, Object>of("key", 1L));
+    reused[0] = 9;
+    policy("mode: off");
+
+    JMSConsumer consumer = context.createConsumer(queue);
+    for (Object body : List.of("first", "text", new byte[] {1, 2}, Map.of("key", 1L))) {
+      Message message = consumer.receive();
+      Class<?> type = body instanceof Map ? Map.class : body.getClass();
+      assertThat((Object) message.getBody(type)).isEqualTo(body);
+      assertThat(
+              List.of(
+                  message.getObjectProperty("kind"),
+                  message.getJMSType(),
+                  message.getJMSPriority()))
+          .containsExactly(5, "type", 6);
+    }
   }
 
   @Test

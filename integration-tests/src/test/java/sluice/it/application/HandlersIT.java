@@ -5,7 +5,6 @@ import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static sluice.it.support.Traffic.body;
 import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.numbers;
@@ -134,7 +133,12 @@ class HandlersIT extends ApplicationTest {
 
     consumer.receive();
     assertHeldUntil(provider, handled, context::commit);
-    assertThat(consumer.receiveBody(byte[].class)).isEqualTo(body(1, 100));
+    // Classic's client has no receiveBody.
+    assertThat(
+            provider == Provider.CLASSIC
+                ? numberOf(consumer.receive())
+                : numberOf(consumer.receiveBody(byte[].class)))
+        .isEqualTo(1);
     assertHeldUntil(provider, handled, () -> consumer.receive(20_000));
     assertHeldUntil(provider, handled, consumer::close);
   }

@@ -30,6 +30,8 @@ import jakarta.jms.Topic;
 import jakarta.jms.TopicPublisher;
 import jakarta.jms.TopicSession;
 import java.io.Serializable;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -111,12 +113,15 @@ class SendsIT extends ApplicationTest {
                 () -> simple.send(queue, Map.<String, Object>of("a", 1)),
                 () -> simple.send(queue, new byte[3]),
                 () -> simple.send(queue, (Serializable) 5)));
+    // Classic's client does not have these.
     List<Executable> notifying =
-        List.of(
-            () -> bound.send(m.call(), done),
-            () -> bound.send(m.call(), PERSISTENT, 1, 0, done),
-            () -> free.send(queue, m.call(), done),
-            () -> free.send(queue, m.call(), PERSISTENT, 1, 0, done));
+        provider == Provider.CLASSIC
+            ? List.of()
+            : List.of(
+                () -> bound.send(m.call(), done),
+                () -> bound.send(m.call(), PERSISTENT, 1, 0, done),
+                () -> free.send(queue, m.call(), done),
+                () -> free.send(queue, m.call(), PERSISTENT, 1, 0, done));
     forms.addAll(notifying);
     policy(allowing(forms.size()));
 
@@ -154,6 +159,7 @@ class SendsIT extends ApplicationTest {
     }
 
     assertThatThrownBy(() -> new JmsTemplate(caching).convertAndSend(prefix + ".q", ""))
+        .rootCause()
         .hasMessageContaining("policy 'counted'");
   }
 
@@ -223,6 +229,36 @@ class SendsIT extends ApplicationTest {
             .isEqualTo(user.equals("ann") ? 8 : 4);
       }
     }
+  }
+
+  @Test
+  void aProviderThatIsOnlyAProxyIsGatedToo() throws Exception {
+    policy("policies: [{when: {queue: $.a}, importance: 8, set-jms-priority: true}]");
+    List<Object> priorities = new ArrayList<>();
+    MessageProducer producer =
+        proxy(
+            MessageProducer.class,
+            (self, method, arguments) ->
+                switch (method.getName()) {
+                  case "send" -> priorities.add(arguments[3]);
+                  case "getDestination" -> null;
+                  default -> throw new UnsupportedOperationException(method.getName());
+                });
+    Queue queue = () -> prefix + ".a";
+    Message opaque =
+        proxy(
+            Message.class,
+            (self, method, arguments) -> {
+              throw new UnsupportedOperationException(method.getName());
+            });
+
+    producer.send(queue, opaque, PERSISTENT, 1, 0);
+
+    assertThat(priorities).containsExactly(8);
+  }
+
+  private static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   @Test

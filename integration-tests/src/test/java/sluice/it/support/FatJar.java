@@ -46,7 +46,7 @@ public final class FatJar {
               jar,
               "BOOT-INF/lib/" + libraries++ + "-" + path.getFileName(),
               Files.readAllBytes(path));
-        } else if (path.endsWith("classes")) {
+        } else if (path.toString().endsWith("classes")) {
           storeClasses(jar, path);
         }
       }

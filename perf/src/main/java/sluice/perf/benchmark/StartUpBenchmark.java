@@ -2,33 +2,65 @@ package sluice.perf.benchmark;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import sluice.perf.application.Starter;
+import sluice.perf.support.ApplicationJvm;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Table;
 import sluice.testbed.Broker;
 
-/** The time from launching the JVM until the broker accepts connections, in alternating runs. */
+/** The time from launching a JVM until it is ready, without and with the agent in turn. */
 public final class StartUpBenchmark {
-  private static final int PAIRS = 15;
+  private static final int PAIRS = 20;
 
   private StartUpBenchmark() {}
 
   public static void run() throws Exception {
+    String policy = OverheadBenchmark.fiftyPolicies();
+    Table table =
+        new Table(
+            "Start-up with 50 policies: median (range) of " + PAIRS + " pairs",
+            "until",
+            "stock, ms",
+            "Sluice, ms",
+            "later by, ms");
+    compare(
+        table,
+        "a broker accepts connections",
+        () -> millisToReady(Brokers.stock()),
+        () -> millisToReady(Brokers.withPolicy(policy)));
+    compare(
+        table,
+        "main runs, without JMS",
+        () -> millisTo(null, "nothing"),
+        () -> millisTo(policy, "nothing"));
+    compare(
+        table,
+        "javac has compiled a class",
+        () -> millisTo(null, "compile"),
+        () -> millisTo(policy, "compile"));
+    try (Broker broker = Brokers.stock().start()) {
+      compare(
+          table,
+          "an application has sent a message",
+          () -> millisTo(null, "send", broker.nativeUrl()),
+          () -> millisTo(policy, "send", broker.nativeUrl()));
+    }
+    table.print();
+  }
+
+  private static void compare(
+      Table table, String until, Callable<Double> without, Callable<Double> with) throws Exception {
     List<Double> stock = new ArrayList<>();
     List<Double> managed = new ArrayList<>();
     List<Double> later = new ArrayList<>();
     for (int pair = 0; pair < PAIRS; pair++) {
-      stock.add(millisToReady(Brokers.stock()));
-      managed.add(millisToReady(Brokers.withPolicy(OverheadBenchmark.fiftyPolicies())));
+      stock.add(without.call());
+      managed.add(with.call());
       later.add(managed.get(pair) - stock.get(pair));
     }
-    Table table =
-        new Table(
-            "Start-up with 50 policies: median (range) of " + PAIRS + " pairs",
-            "stock, ms",
-            "Sluice, ms",
-            "later by, ms");
-    table.row(Table.spread(stock, 0), Table.spread(managed, 0), Table.spread(later, 0));
-    table.print();
+    table.row(until, Table.spread(stock, 0), Table.spread(managed, 0), Table.spread(later, 0));
   }
 
   private static double millisToReady(Broker broker) throws Exception {
@@ -38,6 +70,14 @@ public final class StartUpBenchmark {
       double millis = (double) (System.nanoTime() - start) / 1e6;
       Brokers.requireNoFault(broker);
       return millis;
+    }
+  }
+
+  private static double millisTo(@Nullable String policy, Object... task) throws Exception {
+    long start = System.nanoTime();
+    try (ApplicationJvm application = new ApplicationJvm(policy, List.of(), Starter.class, task)) {
+      application.firstAnswer();
+      return (double) (System.nanoTime() - start) / 1e6;
     }
   }
 }

@@ -3,6 +3,7 @@ package sluice.perf.support;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import sluice.testbed.Broker;
 import sluice.testbed.BrokerKind;
 import sluice.testbed.Jvm;
@@ -36,8 +37,12 @@ public final class Brokers {
 
   /** A fault would make the agent pass everything, and the figures mean nothing. */
   public static void requireNoFault(Broker broker) {
-    if (broker.sluiceLines().stream().anyMatch(line -> line.contains("unmanaged"))) {
-      throw new IllegalStateException(String.join("\n", broker.sluiceLines()));
+    requireNoFault(broker.sluiceLines());
+  }
+
+  static void requireNoFault(List<String> output) {
+    if (output.stream().anyMatch(line -> line.contains("unmanaged"))) {
+      throw new IllegalStateException(String.join("\n", output));
     }
   }
 }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import javax.jms.Connection;
 import javax.jms.DeliveryMode;
-import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.MessageProducer;
@@ -14,60 +13,86 @@ import javax.jms.XASession;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.Outbox;
+import sluice.agent.jms.gate.Parcel;
 import sluice.agent.jms.gate.Refusal;
 import sluice.agent.jms.gate.SendGate;
 import sluice.enforcement.Choice;
 import sluice.policy.model.Importance;
 
 /**
- * Hands a send to its connection's outbox, if nothing that the sender could rely on is lost by
- * that.
+ * Hands sends to their connection's outbox. A broker need not keep order between two sessions, so
+ * one that cannot be copied, or whose sender may need its id, goes the same way while the sender
+ * waits.
  */
 final class HandOffs implements Outbox.Courier {
   private final Session session;
   private final MessageProducer producer;
+  private long deliveryDelay;
 
   private HandOffs(Connection connection) throws JMSException {
     session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
     producer = session.createProducer(null);
   }
 
-  /** False if the caller must make the send. */
-  static boolean handOff(Caller caller, Send send, Outgoing message, Choice choice) throws Refusal {
-    Connection connection = (Connection) message.endpoint().connection();
+  /** The send's own session, if the message may go on another; else null. */
+  static @Nullable Session sessionToLeave(Outgoing message) {
     Session own = (Session) message.endpoint().session();
-    Message original = requireNonNull(message.message);
-    Message copy =
-        connection == null || own == null
-            ? null
-            : MessageFields.orNull(
-                () -> mayGoLater(send, message, own) ? Copies.of(original, own) : null);
-    if (copy == null
-        || !SendGate.handOff(
-            caller,
-            choice,
-            new Outbox.Parcel(new Outgoing(message, copy)),
-            () -> MessageFields.orNull(() -> new HandOffs(requireNonNull(connection))))) {
+    return own == null
+            || own instanceof XASession
+            || message.persistent()
+            || message.endpoint().connection() == null
+        ? null
+        : MessageFields.orNull(() -> own.getTransacted() ? null : own);
+  }
+
+  /** False if the caller must make the send. Takes the delivery delay, if the provider has one. */
+  static boolean handOff(Caller caller, Outgoing message, @Nullable Long delay, Choice choice)
+      throws Refusal, JMSException {
+    Connection connection = (Connection) message.endpoint().connection();
+    Session own = sessionToLeave(message);
+    if (connection == null || own == null) {
       return false;
     }
-    MessageFields.orNull(() -> stamp(original, message, choice));
+    Message original = requireNonNull(message.message);
+    Message copy =
+        mayGoUnwatched(message) ? MessageFields.orNull(() -> Copies.of(original, own)) : null;
+    Parcel parcel =
+        new Parcel(
+            new Deferred(message, copy != null ? copy : original, delay == null ? 0 : delay),
+            copy == null);
+    if (!SendGate.handOff(
+        caller, choice, parcel, () -> MessageFields.orNull(() -> new HandOffs(connection)))) {
+      return false;
+    }
+    Throwable failure = parcel.awaited ? parcel.failure() : null;
+    if (failure != null) {
+      throw asJms(failure);
+    }
+    if (!parcel.awaited) {
+      MessageFields.orNull(() -> stamp(original, message, choice));
+    }
     return true;
   }
 
   @Override
-  public void send(Outbox.Parcel parcel, @Nullable Choice choice) throws JMSException {
-    Outgoing copy = (Outgoing) parcel.message;
+  public void send(Parcel parcel, @Nullable Choice choice) throws JMSException {
+    Deferred message = (Deferred) parcel.message;
+    if (message.delay != deliveryDelay) {
+      producer.setDeliveryDelay(message.delay);
+      deliveryDelay = message.delay;
+    }
     // One that has outlived its time is still sent, for the provider to expire in its own way.
     long left =
-        copy.timeToLive == 0
-            ? 0
+        message.timeToLive == 0 || parcel.awaited
+            ? message.timeToLive
             : Math.max(
-                1, copy.timeToLive - NANOSECONDS.toMillis(System.nanoTime() - parcel.sinceNanos));
+                1,
+                message.timeToLive - NANOSECONDS.toMillis(System.nanoTime() - parcel.sinceNanos));
     producer.send(
-        copy.destination,
-        copy.message,
+        message.destination,
+        message.message,
         DeliveryMode.NON_PERSISTENT,
-        priorityOf(copy, choice),
+        priorityOf(message, choice),
         left);
   }
 
@@ -76,25 +101,22 @@ final class HandOffs implements Outbox.Courier {
     session.close();
   }
 
-  /**
-   * A request's sender may need its message id, and a group keeps its order whatever the
-   * importance.
-   */
-  private static boolean mayGoLater(Send send, Outgoing message, Session own) throws JMSException {
-    Destination fixed = send.producer.getDestination();
-    Long delay = MessageFields.orNull(() -> send.producer.getDeliveryDelay());
-    return !message.persistent()
-        && send.listener == null
-        && (fixed == null || send.destination == null || fixed.equals(send.destination))
+  /** A request's sender may need its id, and one that the provider will refuse must be told. */
+  private static boolean mayGoUnwatched(Outgoing message) {
+    return message.replyTo() == null
+        && !message.address().isTemporary()
         && message.priority() >= 0
         && message.priority() <= Importance.HIGHEST
-        && message.timeToLive >= 0
-        && (delay == null || delay == 0)
-        && !(own instanceof XASession)
-        && !own.getTransacted()
-        && !message.address().isTemporary()
-        && message.replyTo() == null
-        && message.field("JMSXGroupID") == null;
+        && message.timeToLive >= 0;
+  }
+
+  private static JMSException asJms(Throwable failure) {
+    if (failure instanceof JMSException) {
+      return (JMSException) failure;
+    }
+    JMSException wrapped = new JMSException(failure.toString());
+    wrapped.initCause(failure);
+    return wrapped;
   }
 
   /** Sets the headers that a send would have, except for the id. */
@@ -110,5 +132,14 @@ final class HandOffs implements Outbox.Courier {
 
   private static int priorityOf(Outgoing message, @Nullable Choice choice) {
     return choice != null && choice.setsJmsPriority() ? choice.importance : message.priority();
+  }
+
+  private static final class Deferred extends Outgoing {
+    final long delay;
+
+    Deferred(Outgoing send, Message message, long delay) {
+      super(send, message);
+      this.delay = delay;
+    }
   }
 }

@@ -20,7 +20,7 @@ abstract class MessageFields implements Passenger {
   }
 
   final @Nullable Message message;
-  private final @Nullable Object payload;
+  final @Nullable Object payload;
   private final Endpoint endpoint;
   private final Address address;
   private long bodyBytes = -1;
@@ -60,7 +60,7 @@ abstract class MessageFields implements Passenger {
   @Override
   public final long bodyBytes() {
     if (bodyBytes < 0) {
-      bodyBytes = message != null ? Sizes.ofBody(message) : Sizes.ofValue(payload);
+      bodyBytes = message != null ? Sizes.ofBody(message) : Sizes.ofBareBody(payload);
     }
     return bodyBytes;
   }
@@ -74,7 +74,7 @@ abstract class MessageFields implements Passenger {
   }
 
   @Override
-  public final @Nullable Address replyTo() {
+  public @Nullable Address replyTo() {
     Message source = message;
     return source == null
         ? null

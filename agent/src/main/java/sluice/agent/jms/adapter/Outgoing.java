@@ -38,9 +38,9 @@ class Outgoing extends MessageFields {
     this.inherited = inHand == null ? priority : inHand.importance;
   }
 
-  /** The same send of a copy. */
-  Outgoing(Outgoing original, Message copy) {
-    super(original.endpoint(), original.address(), copy);
+  /** The same send of another message. */
+  Outgoing(Outgoing original, Message other) {
+    super(original.endpoint(), original.address(), other);
     this.producer = original.producer;
     this.destination = original.destination;
     this.persistent = original.persistent;

@@ -1,5 +1,7 @@
 package sluice.agent.jms.adapter;
 
+import java.util.Objects;
+import javax.jms.Destination;
 import javax.jms.JMSException;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
@@ -28,6 +30,23 @@ final class Sends {
     }
   }
 
+  /**
+   * Neither one that reports back to its session, nor one that the provider will refuse for its
+   * destination.
+   */
+  private static boolean isPlain(Send send) {
+    return send.listener == null
+        && Objects.equals(
+            MessageFields.orNull(
+                () -> {
+                  Destination fixed = send.producer.getDestination();
+                  return fixed == null
+                      || send.destination == null
+                      || fixed.equals(send.destination);
+                }),
+            true);
+  }
+
   /** The send to make now, or null if it was handed off. */
   private static @Nullable Send admit(Caller caller, Send send) throws JMSException {
     try {
@@ -36,7 +55,13 @@ final class Sends {
         return send;
       }
       Choice choice = SendGate.begin(caller, message);
-      if (choice.async() > 0 && HandOffs.handOff(caller, send, message, choice)) {
+      if (choice.async() > 0
+          && isPlain(send)
+          && HandOffs.handOff(
+              caller,
+              message,
+              MessageFields.orNull(() -> send.producer.getDeliveryDelay()),
+              choice)) {
         return null;
       }
       choice = SendGate.pass(caller, message, choice);

@@ -1,6 +1,8 @@
 package sluice.agent.jms.adapter;
 
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
 import java.util.Collection;
 import java.util.Enumeration;
 import java.util.LinkedHashMap;
@@ -76,6 +78,23 @@ final class Sizes {
                   : 0;
             });
     return bytes == null ? 0 : bytes;
+  }
+
+  /**
+   * What a {@code JMSProducer} takes or a {@code receiveBody} gives. An object is serialized to be
+   * measured.
+   */
+  static long ofBareBody(@Nullable Object body) {
+    if (body == null || body instanceof String || body instanceof byte[] || body instanceof Map) {
+      return ofValue(body);
+    }
+    ByteArrayOutputStream serialized = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(serialized)) {
+      out.writeObject(body);
+    } catch (IOException | RuntimeException providerWillSay) {
+      return 0;
+    }
+    return serialized.size();
   }
 
   static long ofProperties(Message message) {

@@ -24,9 +24,6 @@ public final class Caller {
 
   public @Nullable Object innerMessage;
 
-  /** Rises with each send that reaches the gate. */
-  public int sends;
-
   /** The last one made, which is likely the next one needed. */
   public @Nullable Address lastAddress;
 

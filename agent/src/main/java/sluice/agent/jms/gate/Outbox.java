@@ -4,8 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,7 +24,7 @@ import sluice.policy.text.Printable;
  * The Active Object of one connection and importance: copies of messages whose senders have gone
  * on, and the thread that sends them in order.
  */
-public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftovers.Leftover {
+public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Leftover {
   /** At a close, the rest goes unpaced after this long. */
   static final long PACED_FLUSH_NANOS = SECONDS.toNanos(5);
 
@@ -52,33 +50,14 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
     boolean park() throws Refusal;
   }
 
-  /** A copy of a message on its way. */
-  public static final class Parcel {
-    public final Passenger message;
-    public final long sinceNanos = System.nanoTime();
-    private final List<@Nullable Object> line;
-    private final long bytes;
-    private volatile boolean sent;
-
-    public Parcel(Passenger copy) {
-      this.message = copy;
-      this.line = lineOf(copy);
-      this.bytes = copy.bytes();
-    }
-
-    boolean isSent() {
-      return sent;
-    }
-  }
-
   private final Party party;
-  private final int importance;
+  private final int slot;
   private final Courier courier;
   private final ActiveObject<Parcel> queue = new ActiveObject<>("send", IDLE_NANOS, this);
   private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
 
   /** The newest parcel of each session and destination. */
-  private final Map<List<@Nullable Object>, Parcel> newest = new ConcurrentHashMap<>();
+  private final Map<Object, Parcel> newest = new ConcurrentHashMap<>();
 
   private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Thread servant;
@@ -87,9 +66,9 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
   /** Set for good once it takes no more, so that senders meet the provider's own errors. */
   private volatile boolean shut;
 
-  private Outbox(Party party, int importance, Courier courier) {
+  private Outbox(Party party, int slot, Courier courier) {
     this.party = party;
-    this.importance = importance;
+    this.slot = slot;
     this.courier = courier;
   }
 
@@ -98,8 +77,8 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
   }
 
   /** Null if nothing can be handed off now. */
-  static @Nullable Outbox of(Party party, int importance, Supplier<@Nullable Courier> opener) {
-    Outbox known = party.outboxes.get(importance);
+  static @Nullable Outbox of(Party party, int slot, Supplier<@Nullable Courier> opener) {
+    Outbox known = party.outboxes.get(slot);
     if (known != null || exiting) {
       return known == null || known.shut || exiting ? null : known;
     }
@@ -107,13 +86,13 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
     if (courier == null) {
       return null;
     }
-    Outbox fresh = new Outbox(party, importance, courier);
-    boolean usable = fresh.list() && party.outboxes.compareAndSet(importance, null, fresh);
+    Outbox fresh = new Outbox(party, slot, courier);
+    boolean usable = fresh.list() && party.outboxes.compareAndSet(slot, null, fresh);
     if (!usable) {
       fresh.queue.retireWhenEmpty();
     }
     fresh.queue.start();
-    return usable ? fresh : of(party, importance, opener);
+    return usable ? fresh : of(party, slot, opener);
   }
 
   ActiveObject.Answer offer(Parcel parcel, int capacity) {
@@ -122,21 +101,21 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
     ActiveObject.Answer answer = fits ? queue.offer(parcel, capacity) : ActiveObject.Answer.FULL;
     if (answer == ActiveObject.Answer.TAKEN) {
       newest.put(parcel.line, parcel);
-      if (parcel.sent) {
+      if (parcel.done) {
         newest.remove(parcel.line, parcel);
       }
     } else {
       BYTES.addAndGet(-parcel.bytes);
     }
     if (answer == ActiveObject.Answer.RETIRED) {
-      party.outboxes.compareAndSet(importance, this, null);
+      party.outboxes.compareAndSet(slot, this, null);
     }
     return answer;
   }
 
   /** The parcel that the message must not pass. */
   @Nullable Parcel lastFor(Passenger message) {
-    return newest.isEmpty() ? null : newest.get(lineOf(message));
+    return newest.isEmpty() ? null : newest.get(Parcel.lineOf(message));
   }
 
   /**
@@ -204,14 +183,21 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
     try {
       Choice choice = null;
       try {
-        choice = SendGate.passOrHurry(caller, parcel.message, () -> hurried);
+        choice =
+            SendGate.passOrHurry(caller, parcel.message, () -> hurried || parcel.isWithdrawn());
         choice.record(NANOSECONDS.toMicros(System.nanoTime() - parcel.sinceNanos));
       } catch (RuntimeException | Error fault) {
         Log.fault("an application's send gate", fault);
       }
       Thread.interrupted(); // Some providers fail a send for it, and nobody would hear.
-      courier.send(parcel, choice);
+      if (parcel.beginSending()) {
+        courier.send(parcel, choice);
+      }
     } catch (Exception | Error failure) {
+      parcel.failure = failure;
+      if (parcel.awaited) {
+        return;
+      }
       shut = true;
       queue.retireWhenEmpty();
       Log.once(
@@ -225,7 +211,7 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
 
   @Override
   public void served(Parcel parcel) {
-    parcel.sent = true;
+    parcel.done = true;
     newest.remove(parcel.line, parcel);
     BYTES.addAndGet(-parcel.bytes);
     waiting.forEach(LockSupport::unpark);
@@ -233,7 +219,7 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
 
   @Override
   public void retired() {
-    party.outboxes.compareAndSet(importance, this, null);
+    party.outboxes.compareAndSet(slot, this, null);
     try {
       Caller.current(Sluice.get().enforcer).setInProvider(true);
       courier.close();
@@ -250,10 +236,6 @@ public final class Outbox implements ActiveObject.Servant<Outbox.Parcel>, Leftov
       hurried = true;
       queue.retireWhenEmpty();
     }
-  }
-
-  private static List<@Nullable Object> lineOf(Passenger message) {
-    return Arrays.asList(System.identityHashCode(message.endpoint().session()), message.address());
   }
 
   /** False if the JVM is exiting. */

@@ -7,21 +7,31 @@ import sluice.policy.model.Importance;
 
 /** What Sluice keeps for one connection. */
 public final class Party {
+  static final int OUTBOXES = Importance.LEVELS + 1;
+
   public final Client client;
 
-  /** By importance; null unless open. */
-  final AtomicReferenceArray<@Nullable Outbox> outboxes =
-      new AtomicReferenceArray<>(Importance.LEVELS);
+  /** One for each importance and one for message groups; null unless open. */
+  final AtomicReferenceArray<@Nullable Outbox> outboxes = new AtomicReferenceArray<>(OUTBOXES);
 
   public Party(Client client) {
     this.client = client;
   }
 
+  boolean hasOutbox() {
+    for (int slot = 0; Outbox.anyIsOpen() && slot < OUTBOXES; slot++) {
+      if (outboxes.get(slot) != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Waits until what was handed off has been sent. */
   public void flush() {
     long since = System.nanoTime();
-    for (int importance = Importance.HIGHEST; importance >= 0; importance--) {
-      Outbox outbox = outboxes.get(importance);
+    for (int slot = 0; slot < OUTBOXES; slot++) {
+      Outbox outbox = outboxes.get(slot);
       if (outbox != null) {
         outbox.flush(since + Outbox.PACED_FLUSH_NANOS);
       }

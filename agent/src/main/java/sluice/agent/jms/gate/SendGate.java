@@ -3,7 +3,7 @@ package sluice.agent.jms.gate;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,6 @@ public final class SendGate {
 
   /** Before all else of a send. {@link HandlerGate#resume} must follow it. */
   public static Choice begin(Caller caller, Passenger message) {
-    caller.sends++;
     Handling handling = caller.handling();
     if (handling != null) {
       Address replyTo = message.replyTo();
@@ -39,15 +38,16 @@ public final class SendGate {
    * Returns what is in force then.
    */
   public static Choice pass(Caller caller, Passenger message, Choice first) throws Refusal {
-    Outbox outbox = message.endpoint().party.outboxes.get(first.importance);
-    Outbox.Parcel ahead = outbox == null ? null : outbox.lastFor(message);
+    Party party = message.endpoint().party;
+    Outbox outbox = party.hasOutbox() ? party.outboxes.get(Parcel.slotOf(message, first)) : null;
+    Parcel ahead = outbox == null ? null : outbox.lastFor(message);
     if (ahead == null && caller.turnstile.pass(first, cost(first, message))) {
       first.record(0);
       return first;
     }
     try (Wait wait = waitFor(caller, message)) {
       if (outbox != null && ahead != null) {
-        outbox.await(ahead::isSent, () -> park(wait, message, first));
+        outbox.await(() -> ahead.done, () -> park(wait, message, first));
       }
       while (true) {
         Choice choice = choose(caller, message);
@@ -66,50 +66,61 @@ public final class SendGate {
     }
   }
 
-  /** Charges a message that has gone already. */
-  public static void charge(Caller caller, Passenger message) {
-    Choice choice = choose(caller, message);
-    caller.turnstile.passAnyway(choice, cost(choice, message));
-  }
-
   /**
-   * Puts the parcel in its connection's outbox, and waits for room if need be.
+   * Puts the parcel in its connection's outbox. Waits for room if need be, and for an awaited
+   * parcel until it is done.
    *
    * @param courier opens what sends a new outbox's parcels; gives null if it cannot
    * @return false if the caller must send the message itself
    */
   public static boolean handOff(
-      Caller caller,
-      Choice choice,
-      Outbox.Parcel parcel,
-      Supplier<Outbox.@Nullable Courier> courier)
+      Caller caller, Choice choice, Parcel parcel, Supplier<Outbox.@Nullable Courier> courier)
       throws Refusal {
-    Party party = parcel.message.endpoint().party;
-    while (true) {
-      Outbox outbox = Outbox.of(party, choice.importance, courier);
-      if (outbox == null) {
-        return false;
-      }
+    Passenger message = parcel.message;
+    int slot = Parcel.slotOf(message, choice);
+    for (Outbox outbox; (outbox = Outbox.of(message.endpoint().party, slot, courier)) != null; ) {
       ActiveObject.Answer answer = outbox.offer(parcel, choice.async());
+      if (answer == ActiveObject.Answer.FULL
+          || (answer == ActiveObject.Answer.TAKEN && parcel.awaited)) {
+        answer = awaitOutbox(caller, choice, parcel, outbox, answer);
+      }
       if (answer == ActiveObject.Answer.TAKEN) {
         return true;
       }
-      if (answer == ActiveObject.Answer.FULL) {
-        try (Wait wait = waitFor(caller, parcel.message)) {
-          AtomicBoolean taken = new AtomicBoolean();
-          outbox.await(
-              () -> {
-                ActiveObject.Answer again = outbox.offer(parcel, choice.async());
-                taken.set(again == ActiveObject.Answer.TAKEN);
-                return again != ActiveObject.Answer.FULL;
-              },
-              () -> park(wait, parcel.message, choice));
-          if (taken.get()) {
-            return true;
-          }
-        }
+    }
+    return false;
+  }
+
+  private static ActiveObject.Answer awaitOutbox(
+      Caller caller, Choice choice, Parcel parcel, Outbox outbox, ActiveObject.Answer first)
+      throws Refusal {
+    AtomicReference<ActiveObject.Answer> answer = new AtomicReference<>(first);
+    try (Wait wait = waitFor(caller, parcel.message)) {
+      if (first == ActiveObject.Answer.FULL) {
+        outbox.await(
+            () -> {
+              answer.set(outbox.offer(parcel, choice.async()));
+              return answer.get() != ActiveObject.Answer.FULL;
+            },
+            () -> park(wait, parcel.message, choice));
+      }
+      if (answer.get() == ActiveObject.Answer.TAKEN && parcel.awaited) {
+        outbox.await(
+            () -> parcel.done,
+            () -> {
+              try {
+                return park(wait, parcel.message, choice);
+              } catch (Refusal refusal) {
+                if (parcel.withdraw()) {
+                  throw refusal;
+                }
+                wait.park(Long.MAX_VALUE, () -> "the provider");
+                return true;
+              }
+            });
       }
     }
+    return requireNonNull(answer.get());
   }
 
   /**

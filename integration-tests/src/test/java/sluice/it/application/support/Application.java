@@ -1,6 +1,7 @@
 package sluice.it.application.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
@@ -10,7 +11,11 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
+import sluice.testbed.Threads;
 
 /**
  * The main class of the application's JVM: runs each test that its input names, and says how it
@@ -19,6 +24,7 @@ import java.util.stream.Stream;
 public final class Application {
   static final String VERDICT = "application: ";
 
+  private static final int PATIENCE_SECONDS = 50;
   private static final List<String> SLUICE_LINES = new CopyOnWriteArrayList<>();
 
   private Application() {}
@@ -27,15 +33,27 @@ public final class Application {
     overhear();
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
+      String[] words = line.split(" ", -1);
+      FutureTask<Void> test = new FutureTask<>(() -> run(words));
+      Threads.start("test", test::run);
       try {
-        run(line.split(" ", -1));
+        test.get(PATIENCE_SECONDS, SECONDS);
         System.out.println(VERDICT + "passed");
-      } catch (ReflectiveOperationException failure) {
-        (failure.getCause() == null ? failure : failure.getCause()).printStackTrace(System.out);
+      } catch (ExecutionException failure) {
+        failure.printStackTrace(System.out);
         System.out.println(VERDICT + "failed");
+      } catch (TimeoutException stuck) {
+        Thread.getAllStackTraces().forEach(Application::printStack);
+        System.out.println(VERDICT + "stuck");
+        break;
       }
     }
     System.exit(0);
+  }
+
+  private static void printStack(Thread thread, StackTraceElement[] frames) {
+    System.out.println(thread.getName());
+    Stream.of(frames).forEach(frame -> System.out.println("    " + frame));
   }
 
   /** What the agent in this JVM has said. */
@@ -44,7 +62,7 @@ public final class Application {
   }
 
   /** Takes the class, the method, and the name of each argument, which are enum constants. */
-  private static void run(String[] words) throws ReflectiveOperationException {
+  private static Void run(String[] words) throws ReflectiveOperationException {
     Constructor<?> constructor = Class.forName(words[0]).getDeclaredConstructor();
     constructor.setAccessible(true);
     ApplicationTest test = (ApplicationTest) constructor.newInstance();
@@ -64,6 +82,7 @@ public final class Application {
     method.setAccessible(true);
     try {
       method.invoke(test, arguments);
+      return null;
     } finally {
       test.closeAll();
     }

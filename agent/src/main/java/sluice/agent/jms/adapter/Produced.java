@@ -1,0 +1,135 @@
+package sluice.agent.jms.adapter;
+
+import java.io.Serializable;
+import java.util.Map;
+import javax.jms.BytesMessage;
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import javax.jms.JMSProducer;
+import javax.jms.MapMessage;
+import javax.jms.Message;
+import javax.jms.Session;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Caller;
+import sluice.agent.jms.weave.JmsMethod;
+import sluice.policy.match.Address;
+
+/**
+ * What a {@code JMSProducer} is about to send: a message or a bare body, with the producer's
+ * headers and properties over its own.
+ */
+final class Produced extends Outgoing {
+  final JMSProducer producer;
+
+  private Produced(
+      Caller caller, JMSProducer producer, Destination destination, @Nullable Object payload)
+      throws JMSException {
+    super(
+        caller,
+        producer,
+        destination,
+        payload,
+        producer.getDeliveryMode(),
+        producer.getPriority(),
+        producer.getTimeToLive());
+    this.producer = producer;
+  }
+
+  /** Null for a send that the provider is going to refuse. */
+  static @Nullable Produced of(
+      Caller caller,
+      JMSProducer producer,
+      @Nullable Destination destination,
+      @Nullable Object payload) {
+    return destination == null
+        ? null
+        : orNull(() -> new Produced(caller, producer, destination, payload));
+  }
+
+  /** Makes the message, or completes the given one, as the provider would. */
+  @Nullable Message build(JmsMethod method, Session session) throws JMSException {
+    Message built = withBody(method, session);
+    if (built == null) {
+      return null;
+    }
+    for (String name : producer.getPropertyNames()) {
+      built.setObjectProperty(name, producer.getObjectProperty(name));
+    }
+    if (producer.getJMSCorrelationID() != null) {
+      built.setJMSCorrelationID(producer.getJMSCorrelationID());
+    } else if (orNull(producer::getJMSCorrelationIDAsBytes) != null) { // Artemis throws for none.
+      built.setJMSCorrelationIDAsBytes(producer.getJMSCorrelationIDAsBytes());
+    }
+    if (producer.getJMSType() != null) {
+      built.setJMSType(producer.getJMSType());
+    }
+    if (producer.getJMSReplyTo() != null) {
+      built.setJMSReplyTo(producer.getJMSReplyTo());
+    }
+    return built;
+  }
+
+  @Override
+  public @Nullable Object field(String name) {
+    Object own =
+        orNull(
+            () -> {
+              if (name.equals("JMSType")) {
+                return producer.getJMSType();
+              }
+              if (name.equals("JMSCorrelationID")) {
+                return producer.getJMSCorrelationID();
+              }
+              return producer.getPropertyNames().contains(name)
+                  ? producer.getObjectProperty(name)
+                  : null;
+            });
+    return own != null ? own : super.field(name);
+  }
+
+  @Override
+  public @Nullable Address replyTo() {
+    Address own =
+        orNull(
+            () ->
+                producer.getJMSReplyTo() == null
+                    ? null
+                    : Addresses.of(producer.getJMSReplyTo(), null));
+    return own != null ? own : super.replyTo();
+  }
+
+  @Override
+  public long bytes() {
+    Long own =
+        orNull(
+            () ->
+                producer.getPropertyNames().stream()
+                    .mapToLong(
+                        name ->
+                            Sizes.ofValue(name) + Sizes.ofValue(producer.getObjectProperty(name)))
+                    .sum());
+    return super.bytes() + (own == null ? 0 : own);
+  }
+
+  private @Nullable Message withBody(JmsMethod method, Session session) throws JMSException {
+    if (payload == null || method == JmsMethod.PRODUCE_MESSAGE) {
+      return message;
+    }
+    switch (method) {
+      case PRODUCE_TEXT:
+        return session.createTextMessage((String) payload);
+      case PRODUCE_BYTES:
+        BytesMessage bytes = session.createBytesMessage();
+        bytes.writeBytes((byte[]) payload);
+        return bytes;
+      case PRODUCE_MAP:
+        MapMessage map = session.createMapMessage();
+        for (Map.Entry<?, ?> entry : ((Map<?, ?>) payload).entrySet()) {
+          map.setObject((String) entry.getKey(), entry.getValue());
+        }
+        return map;
+      default:
+        return session.createObjectMessage((Serializable) payload);
+    }
+  }
+}
