@@ -3,7 +3,6 @@ package sluice.enforcement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
@@ -91,9 +90,7 @@ final class Router {
     for (Policy policy : verdict.limitedBy) {
       // An allowance for each checkpoint, so that none charges a message twice.
       regime.addLimitStages(
-          policy,
-          checkpoint.ordinal() + " " + sharerOf(requireNonNull(policy.limit), message),
-          stages);
+          policy, checkpoint + " " + sharerOf(requireNonNull(policy.limit), message), stages);
     }
     regime.addPipeStages(checkpoint, decision.link(), stages);
     return new Route(
@@ -105,13 +102,10 @@ final class Router {
   }
 
   private List<Quota> quotas(Verdict verdict, MessageView message) {
-    if (checkpoint != Checkpoint.HANDLING) {
-      return Collections.emptyList();
-    }
     List<Quota> quotas = new ArrayList<>();
     for (Policy policy : verdict.limitedBy) {
       Limit limit = requireNonNull(policy.limit);
-      if (limit.concurrent > 0) {
+      if (limit.concurrent > 0 && checkpoint == Checkpoint.HANDLING) {
         quotas.add(
             new Quota(
                 regime.idOf(policy) + limit.sharedBy() + " " + sharerOf(limit, message),

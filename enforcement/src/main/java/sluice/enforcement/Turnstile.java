@@ -3,6 +3,8 @@ package sluice.enforcement;
 import static sluice.enforcement.schedule.Petitioner.FLOOD_BACKLOG;
 import static sluice.enforcement.schedule.Petitioner.PROMPT_NANOS;
 
+import java.util.EnumMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.permit.Call;
 import sluice.enforcement.schedule.Petitioner;
@@ -24,8 +26,7 @@ public final class Turnstile {
   private final Petitioner petitioner;
 
   /** The most recent clients' routers, for each operation. */
-  private final @Nullable Routers[][] routers =
-      new Routers[Operation.values().length][REMEMBERED_CLIENTS];
+  private final Map<Operation, @Nullable Routers[]> routers = new EnumMap<>(Operation.class);
 
   private int clientsSeen;
   private boolean waiting;
@@ -97,7 +98,8 @@ public final class Turnstile {
   }
 
   private Routers routersOf(Operation operation, Client client) {
-    @Nullable Routers[] known = routers[operation.ordinal()];
+    @Nullable Routers[] known =
+        routers.computeIfAbsent(operation, key -> new Routers[REMEMBERED_CLIENTS]);
     for (Routers each : known) {
       if (each != null && each.client == client) {
         return each;

@@ -1,6 +1,7 @@
 package sluice.agent.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import java.io.File;
 import java.io.IOException;
@@ -38,7 +39,7 @@ final class Target {
     } catch (InvocationTargetException e) {
       problem =
           "cannot reach that JVM: "
-              + e.getCause().getMessage()
+              + requireNonNull(e.getCause()).getMessage()
               + ". Run this as its user; it must allow dynamic agents and be able to read this jar";
     } catch (IOException | ReflectiveOperationException | URISyntaxException e) {
       problem = String.valueOf(e.getMessage());

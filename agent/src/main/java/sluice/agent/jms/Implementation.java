@@ -90,6 +90,7 @@ final class Implementation {
    * Whether it implements the method with the named class's code. If that is overridden, calling it
    * again would run something else.
    */
+  @SuppressWarnings("EnumOrdinal") // An array, since every hooked call comes here.
   boolean runs(JmsMethod method, String declarer) {
     String known = declarers[method.ordinal()];
     if (known == null) {

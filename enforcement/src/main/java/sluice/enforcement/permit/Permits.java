@@ -228,7 +228,7 @@ public final class Permits {
     Call best = null;
     for (Call call : nominees.values()) {
       if (best == null
-          || (call.handler != null && best.handler != null
+          || ((call.handler != null && best.handler != null)
               ? call.handler.beats(best.handler, strict)
               : call.route.importance > best.route.importance)) {
         best = call;

@@ -12,7 +12,7 @@ import java.security.PrivilegedAction;
 public final class Daemons {
   private Daemons() {}
 
-  @SuppressWarnings("removal")
+  @SuppressWarnings({"removal", "ThreadPriorityCheck"})
   public static Thread create(String job, Runnable work) {
     Thread thread =
         AccessController.doPrivileged(

@@ -20,10 +20,10 @@ public final class LegacyApplication {
    */
   public static String run(String url) throws Exception {
     ConnectionFactory factory =
-        (ConnectionFactory)
-            Class.forName("org.apache.activemq.ActiveMQConnectionFactory")
-                .getConstructor(String.class)
-                .newInstance(url);
+        Class.forName("org.apache.activemq.ActiveMQConnectionFactory")
+            .asSubclass(ConnectionFactory.class)
+            .getConstructor(String.class)
+            .newInstance(url);
     Connection connection = factory.createConnection();
     try {
       connection.start();

@@ -128,10 +128,14 @@ class AsyncIT extends ApplicationTest {
 
     inbox.awaitAll(6);
     await()
-        .until(
+        .untilAsserted(
             () ->
-                Thread.getAllStackTraces().keySet().stream()
-                    .noneMatch(thread -> thread.getName().startsWith("sluice-send")));
+                assertThat(Thread.getAllStackTraces())
+                    .allSatisfy(
+                        (thread, stack) ->
+                            assertThat(thread.getName())
+                                .as("%s", List.of(stack))
+                                .doesNotStartWith("sluice-send")));
   }
 
   @ParameterizedTest
@@ -213,20 +217,24 @@ class AsyncIT extends ApplicationTest {
     }
   }
 
-  @Test
-  void anExitSendsTheRest() throws Exception {
-    Inbox inbox = Inbox.of(session(Provider.CLASSIC), "queue://" + prefix + ".q");
+  @ParameterizedTest
+  @EnumSource
+  void anExitSendsTheRest(Provider provider) throws Exception {
+    Inbox inbox = Inbox.of(session(provider), "queue://" + prefix + ".q");
     Path file = Files.writeString(POLICY.resolveSibling("exiting.yaml"), HELD.replace("$", prefix));
     try (Jvm jvm =
         new Jvm(
             Jvm.ownHome(),
             List.of(
                 "-javaagent:" + Jvm.agentJar() + "=" + file,
+                "-XX:TieredStopAtLevel=1",
                 "-Dclassic.url=" + System.getProperty("classic.url"),
+                "-Dartemis.url=" + System.getProperty("artemis.url"),
                 "-cp",
                 System.getProperty("java.class.path"),
                 Exiting.class.getName(),
-                prefix))) {
+                prefix,
+                provider.name()))) {
       assertThat(jvm.awaitExit()).isZero();
     }
 
@@ -237,7 +245,7 @@ class AsyncIT extends ApplicationTest {
   public static final class Exiting {
     public static void main(String[] arguments) throws Exception {
       Session session =
-          Provider.CLASSIC
+          Provider.valueOf(arguments[1])
               .factory()
               .createConnection()
               .createSession(false, Session.AUTO_ACKNOWLEDGE);

@@ -27,9 +27,9 @@ import sluice.testbed.Threads;
 
 /** Containers that poll. */
 class FrameworksIT extends ApplicationTest {
-  /** What Spring's container keeps from one poll to the next, in the order of its constants. */
+  /** What Spring's container keeps from one poll to the next. */
   enum Kept {
-    NOTHING,
+    NONE,
     CONNECTION,
     SESSION,
     CONSUMER
@@ -51,9 +51,9 @@ class FrameworksIT extends ApplicationTest {
     container.setConnectionFactory(pooled);
     container.setDestinationName(prefix + ".in");
     container.setConcurrency("6-6");
-    container.setCacheLevel(kept.ordinal());
+    container.setCacheLevelName("CACHE_" + kept.name());
     container.setReceiveTimeout(100);
-    container.setSessionTransacted(kept.ordinal() % 2 == 0);
+    container.setSessionTransacted(kept == Kept.NONE || kept == Kept.SESSION);
     container.setMessageListener(
         (MessageListener)
             message ->

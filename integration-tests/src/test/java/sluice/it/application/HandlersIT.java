@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import javax.transaction.xa.XAResource;
@@ -279,18 +280,20 @@ class HandlersIT extends ApplicationTest {
     fill(provider, "q", 10);
     Session session = session(provider);
     Inbox seen = new Inbox();
-    inBackground(
-        () -> {
-          for (Enumeration<?> all = session.createBrowser(queue(session, "q")).getEnumeration();
-              all.hasMoreElements(); ) {
-            seen.add(numberOf((Message) all.nextElement()));
-          }
-          return null;
-        });
+    FutureTask<?> browsing =
+        inBackground(
+            () -> {
+              for (Enumeration<?> all = session.createBrowser(queue(session, "q")).getEnumeration();
+                  all.hasMoreElements(); ) {
+                seen.add(numberOf((Message) all.nextElement()));
+              }
+              return null;
+            });
 
     awaitWaiting(1);
     assertThat(seen.numbers()).isEqualTo(numbers(3));
     policy("mode: off");
+    browsing.get();
     seen.awaitAll(10);
   }
 

@@ -12,6 +12,7 @@ import sluice.enforcement.Enforcer;
 import sluice.policy.match.Operation;
 
 /** A browser's messages, each of which passes the limits on {@code query}. */
+@SuppressWarnings("JdkObsolete") // JMS asks for an Enumeration.
 final class Browsing implements Enumeration<Object> {
   private final Enforcer enforcer;
   private final Endpoint browser;

@@ -4,9 +4,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -29,6 +33,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   static final long PACED_FLUSH_NANOS = SECONDS.toNanos(5);
 
   private static final long STUCK_NANOS = SECONDS.toNanos(10);
+  private static final long RETIRING_NANOS = SECONDS.toNanos(2);
   private static final long IDLE_NANOS = SECONDS.toNanos(5);
   private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 16;
   private static final AtomicLong BYTES = new AtomicLong();
@@ -60,6 +65,8 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   private final Map<Object, Parcel> newest = new ConcurrentHashMap<>();
 
   private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean sessionSeenTo = new AtomicBoolean();
+  private final CountDownLatch ended = new CountDownLatch(1);
   private volatile @Nullable Thread servant;
   private volatile boolean hurried;
 
@@ -135,11 +142,28 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     }
   }
 
+  /** Before its connection closes. That closes the courier's session, and the two must not race. */
+  void leaveToClose(long pacedUntilNanos) {
+    boolean retiring = sessionSeenTo.getAndSet(true);
+    flush(pacedUntilNanos);
+    if (retiring) {
+      awaitEnd(RETIRING_NANOS);
+    }
+  }
+
+  private void awaitEnd(long nanos) {
+    try {
+      ended.await(nanos, NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   /**
    * Waits until all is sent: paced until the given time, and then for as long as the provider takes
    * any.
    */
-  void flush(long pacedUntilNanos) {
+  private void flush(long pacedUntilNanos) {
     if (Thread.currentThread().equals(servant)) {
       return;
     }
@@ -219,14 +243,17 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
 
   @Override
   public void retired() {
-    party.outboxes.compareAndSet(slot, this, null);
+    unlist();
     try {
-      Caller.current(Sluice.get().enforcer).setInProvider(true);
-      courier.close();
+      if (!sessionSeenTo.getAndSet(true)) {
+        Caller.current(Sluice.get().enforcer).setInProvider(true);
+        courier.close();
+      }
     } catch (Exception | Error closedAlready) {
-      // Its connection may have gone first.
+      // Its connection may have failed.
     } finally {
-      unlist();
+      party.outboxes.compareAndSet(slot, this, null);
+      ended.countDown();
     }
   }
 
@@ -276,7 +303,10 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     synchronized (OPEN) {
       exiting = true;
     }
-    OPEN.forEach(Outbox::hurry);
-    OPEN.forEach(outbox -> outbox.flush(System.nanoTime()));
+    List<Outbox> all = new ArrayList<>(OPEN);
+    all.forEach(Outbox::hurry);
+    all.forEach(outbox -> outbox.flush(System.nanoTime()));
+    // A provider may still have them in a buffer until their session has closed.
+    all.forEach(outbox -> outbox.awaitEnd(RETIRING_NANOS));
   }
 }

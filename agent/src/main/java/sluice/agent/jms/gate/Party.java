@@ -27,13 +27,13 @@ public final class Party {
     return false;
   }
 
-  /** Waits until what was handed off has been sent. */
+  /** Before the connection closes: waits until what was handed off has been sent. */
   public void flush() {
     long since = System.nanoTime();
     for (int slot = 0; slot < OUTBOXES; slot++) {
       Outbox outbox = outboxes.get(slot);
       if (outbox != null) {
-        outbox.flush(since + Outbox.PACED_FLUSH_NANOS);
+        outbox.leaveToClose(since + Outbox.PACED_FLUSH_NANOS);
       }
     }
   }

@@ -8,6 +8,7 @@ import java.util.stream.Stream;
  * The JMS methods that are hooked in whatever class implements them. In a descriptor, {@code $}
  * stands for the JMS package.
  */
+@SuppressWarnings("EnumOrdinal") // Sites last only as long as the JVM.
 public enum JmsMethod {
   SEND(Kind.SEND, "MessageProducer", "send(L$Message;)V"),
   SEND_QOS(Kind.SEND, "MessageProducer", "send(L$Message;IIJ)V"),
@@ -96,7 +97,7 @@ public enum JmsMethod {
   }
 
   public int siteIn(Namespace namespace) {
-    return ordinal() << 1 | namespace.ordinal();
+    return ordinal() << 1 | namespace.site();
   }
 
   /** For a send, the form that has the quality of service as arguments. */

@@ -181,7 +181,7 @@ public final class JmsWeaver extends ClassVisitor {
         } else {
           code.visitInsn(Opcodes.ACONST_NULL);
         }
-        code.visitIntInsn(Opcodes.SIPUSH, namespace.ordinal());
+        code.visitIntInsn(Opcodes.SIPUSH, namespace.site());
         code.visitMethodInsn(Opcodes.INVOKESTATIC, BridgeInstaller.NAME, "deliver", DELIVER, false);
         method.instructions.insertBefore(instruction, code.instructions);
         method.instructions.remove(instruction);

@@ -21,6 +21,11 @@ public enum Namespace {
     return (site & 1) == 0 ? JAVAX : JAKARTA;
   }
 
+  /** Its part of a site's number. */
+  int site() {
+    return this == JAVAX ? 0 : 1;
+  }
+
   /** Turns a class that was compiled for {@code javax.jms} into one for this namespace. */
   public byte[] translate(byte[] original) {
     if (this == JAVAX) {
