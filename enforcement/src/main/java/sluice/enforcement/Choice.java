@@ -10,6 +10,7 @@ import sluice.enforcement.permit.Quota;
 import sluice.enforcement.schedule.Route;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
+import sluice.policy.model.Snapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.Verdict;
 
@@ -48,6 +49,11 @@ public final class Choice {
     }
     this.impatient = shortest;
     this.dependsOnProperty = byProperty;
+  }
+
+  /** What was in force when it was made. */
+  public Snapshot snapshot() {
+    return route.snapshot;
   }
 
   /** Whether the message's size counts anywhere. */

@@ -64,6 +64,34 @@ class LendingTest {
   }
 
   @Test
+  void aLenderDoesNotWaitLongForABorrowerThatMayNeedItsLock() {
+    Listener lender = holding("a");
+    Listener borrower = holding("b");
+    Listener third = holding("c");
+    lender.call.sending(queue("out"), null);
+    assertStartsAfter(1, 5, borrower);
+    lender.call.resume(false);
+    assertStartsAfter(200, 300, lender);
+    lender.finish();
+    simulation.runMillis(1000);
+    assertThat(third.isRunning()).isFalse();
+  }
+
+  @Test
+  void aMessageThatIsPassedToAnotherThreadGoesOnAndKeepsOthersOut() {
+    Listener outer = new Listener(simulation, "application", "a");
+    Listener inner = new Listener(simulation, "application", "a");
+    outer.message = "the same";
+    inner.message = outer.message;
+    outer.hold();
+    Listener other = holding("a");
+    assertThat(inner.hold().isRunning()).isTrue();
+    outer.finish();
+    simulation.runMillis(1000);
+    assertThat(other.isRunning()).isFalse();
+  }
+
+  @Test
   void aThreadThatWorksKeepsItsPermitForAnyTime() {
     Listener working = holding("a");
     Listener other = holding("b");

@@ -33,6 +33,9 @@ public final class Call {
 
     /** Where the sender of its message wants a reply. */
     @Nullable Address replyTo();
+
+    /** The message, to be compared by identity. */
+    @Nullable Object message();
   }
 
   enum State {

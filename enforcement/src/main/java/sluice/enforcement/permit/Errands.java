@@ -71,15 +71,10 @@ final class Errands {
     return doing == Doing.SENDING || (doing == Doing.WORKING && expectsReply);
   }
 
-  /**
-   * Whether others may use its {@code handlers} permit.
-   *
-   * @param owed a call that lent its own wants it back, and may hold a lock that this one needs
-   */
-  boolean needsNoHandler(boolean owed, long nowNanos) {
+  /** Whether others may use its {@code handlers} permit. */
+  boolean needsNoHandler(long nowNanos) {
     return awaitsOthers(nowNanos)
-        || isIdleFor(
-            doing == Doing.SENDING ? BRIEFLY_NANOS : owed ? A_WHILE_NANOS : LONG_NANOS, nowNanos);
+        || isIdleFor(doing == Doing.SENDING ? BRIEFLY_NANOS : LONG_NANOS, nowNanos);
   }
 
   boolean awaitsOthers(long nowNanos) {

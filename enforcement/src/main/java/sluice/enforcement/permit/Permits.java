@@ -31,6 +31,10 @@ import sluice.policy.model.Snapshot;
  */
 public final class Permits {
   private static final long HURRIED_NANOS = SECONDS.toNanos(2);
+
+  /** The borrower may be waiting for a lock of the lender's, in a way that looks like work. */
+  private static final long RESUMED_NANOS = MILLISECONDS.toNanos(250);
+
   private static final long LOOK_NANOS = MILLISECONDS.toNanos(100);
 
   private final LongSupplier clock;
@@ -85,7 +89,7 @@ public final class Permits {
     }
     call.handler =
         handlers.size == 0 ? null : handlers.join(route.importance, route.client, weight, now);
-    if (waiting.isEmpty() && hasRoom(call, now)) {
+    if ((waiting.isEmpty() && hasRoom(call, now)) || isPassedOn(call)) {
       start(call, now);
     } else {
       stopExpecting(call, now);
@@ -126,6 +130,8 @@ public final class Permits {
     call.errands.back(answered, now);
     if (call.state == State.RUNNING && call.handler != null && !call.handler.isHeld()) {
       call.state = State.RESUMING;
+      call.hurried = true;
+      call.dueNanos = now + RESUMED_NANOS;
       waiting.add(call);
       admit(now);
     }
@@ -215,7 +221,7 @@ public final class Permits {
         return call;
       }
       if (hasRoom(call, now)) {
-        if (call.hurried || call.state == State.RESUMING) {
+        if (call.hurried) {
           return call;
         }
         nominees.merge(
@@ -235,6 +241,17 @@ public final class Permits {
       }
     }
     return best;
+  }
+
+  /** A running call that hands its message to another thread may wait for that one. */
+  private boolean isPassedOn(Call call) {
+    Object message = call.holder.message();
+    for (Call other : running) {
+      if (message != null && other.holder.message() == message) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean hasRoom(Call call, long now) {
@@ -308,9 +325,9 @@ public final class Permits {
     }
     alarmSet = false;
     long now = clock.getAsLong();
-    boolean owed = false;
+
     for (Call call : new ArrayList<>(waiting)) {
-      owed |= call.state == State.RESUMING;
+
       if (call.state == State.EXPECTED && now - call.dueNanos >= 0) {
         endExpectation(call, false, now);
       }
@@ -318,7 +335,7 @@ public final class Permits {
     endLapsed(now);
     for (Call call : running) {
       if (call.state == State.RUNNING) {
-        lendOrTakeBack(call, owed, now);
+        lendOrTakeBack(call, now);
       }
     }
     admit(now);
@@ -327,10 +344,10 @@ public final class Permits {
   /**
    * A thread that waited outside JMS cannot be stopped when it goes on, so it just counts again.
    */
-  private static void lendOrTakeBack(Call call, boolean owed, long now) {
+  private static void lendOrTakeBack(Call call, long now) {
     boolean parked = call.holder.isParked();
     call.errands.look(parked, now);
-    if (call.handler != null && call.errands.needsNoHandler(owed, now)) {
+    if (call.handler != null && call.errands.needsNoHandler(now)) {
       call.handler.giveBack(now);
     } else if (call.handler != null && !parked && call.errands.isWorking()) {
       call.handler.take(now);

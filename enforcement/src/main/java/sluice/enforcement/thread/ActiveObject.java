@@ -71,6 +71,10 @@ public final class ActiveObject<T> {
     return Math.max(0, count.get());
   }
 
+  public boolean isRetired() {
+    return count.get() == RETIRED;
+  }
+
   /** From now on it does not wait for more. */
   public void retireWhenEmpty() {
     idleNanos = 0;

@@ -8,10 +8,16 @@ import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.receive;
 
 import jakarta.jms.Connection;
+import jakarta.jms.Destination;
+import jakarta.jms.InvalidDestinationException;
+import jakarta.jms.InvalidDestinationRuntimeException;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
+import jakarta.jms.JMSProducer;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
 import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.nio.file.Files;
@@ -20,15 +26,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.activemq.ActiveMQConnectionFactory;
+import org.apache.activemq.ActiveMQMessageProducer;
+import org.apache.activemq.ActiveMQQueueSender;
+import org.apache.activemq.ActiveMQSession;
+import org.apache.activemq.MessageTransformerSupport;
+import org.apache.activemq.command.ActiveMQQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import sluice.it.application.support.Application;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Provider;
 import sluice.it.support.Inbox;
 import sluice.it.support.Traffic;
 import sluice.testbed.Jvm;
+import sluice.testbed.Threads;
 
 /** The Active Object. */
 class AsyncIT extends ApplicationTest {
@@ -214,6 +230,137 @@ class AsyncIT extends ApplicationTest {
                   message.getJMSType(),
                   message.getJMSPriority()))
           .containsExactly(5, "type", 6);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whatAListenerSendsWhileItsConnectionClosesArrives(Provider provider) throws Exception {
+    policy(
+        "policies: [{when: {operation: publish, queue: $.q}, async: true, limit: {rate: 20/s}}]");
+    Inbox inbox = Inbox.of(session(provider), "queue://" + prefix + ".q");
+    Connection connection = connect(provider.factory());
+    Semaphore go = new Semaphore(0);
+    listen(
+        connection,
+        "in",
+        (session, message) -> {
+          go.acquire();
+          Traffic.send(session, "queue://" + prefix + ".q", 20, 100, NON_PERSISTENT);
+        });
+    fill(provider, "in", 1);
+    await().until(go::hasQueuedThreads);
+    Thread closer =
+        Threads.start("closer", provider == Provider.QPID ? connection::stop : connection::close);
+    await().until(() -> closer.getState() != Thread.State.RUNNABLE);
+    go.release();
+    inbox.awaitAll(20);
+    closer.join();
+  }
+
+  @Test
+  void switchingOffKeepsTheOrderOfWhatWasHandedOff() throws Exception {
+    policy(
+        "policies: [{when: {operation: publish, queue: $.q}, importance: low, async: true, limit: {rate: 1/h}}]");
+    Inbox inbox = Inbox.of(session(Provider.CLASSIC), "queue://" + prefix + ".q");
+    Session session = session(Provider.CLASSIC);
+    FutureTask<?> sender =
+        inBackground(
+            () -> {
+              Traffic.send(session, "queue://" + prefix + ".q", 2000, 100, NON_PERSISTENT);
+              return null;
+            });
+    awaitWaiting(2);
+    policy("mode: off");
+    sender.get();
+    inbox.awaitAll(2000);
+  }
+
+  @Test
+  void aProducerThatChangesMessagesIsNotPassedBy() throws Exception {
+    policy("policies: [{async: true}]");
+    ActiveMQSession session = (ActiveMQSession) session(Provider.CLASSIC);
+    Queue queue = queue(session, "q");
+    ActiveMQMessageProducer transforming = (ActiveMQMessageProducer) session.createProducer(queue);
+    transforming.setTransformer(
+        new MessageTransformerSupport() {
+          @Override
+          public Message producerTransform(Session in, MessageProducer by, Message message)
+              throws JMSException {
+            return in.createTextMessage("sealed");
+          }
+
+          @Override
+          public Message consumerTransform(Session in, MessageConsumer by, Message message) {
+            return message;
+          }
+        });
+    MessageConsumer consumer = session.createConsumer(queue);
+    for (MessageProducer producer : List.of(transforming, new Sealing(session, queue))) {
+      producer.send(queue, session.createTextMessage("plain"), NON_PERSISTENT, 4, 0);
+      assertThat(next(consumer).getBody(String.class)).isEqualTo("sealed");
+    }
+  }
+
+  @Test
+  void afterAFailureTheSenderSeesItsOwnErrors() throws Exception {
+    policy("policies: [{async: true}]");
+    ActiveMQConnectionFactory factory = (ActiveMQConnectionFactory) Provider.CLASSIC.factory();
+    AtomicBoolean broken = new AtomicBoolean(true);
+    factory.setTransformer(
+        new MessageTransformerSupport() {
+          @Override
+          public Message producerTransform(Session in, MessageProducer by, Message message)
+              throws JMSException {
+            if (broken.get()) {
+              throw new InvalidDestinationException("refused");
+            }
+            return message;
+          }
+
+          @Override
+          public Message consumerTransform(Session in, MessageConsumer by, Message message) {
+            return message;
+          }
+        });
+    JMSContext context = closing(factory.createContext());
+    JMSProducer producer = context.createProducer().setDeliveryMode(NON_PERSISTENT);
+    Queue queue = context.createQueue(prefix + ".q");
+    Message request = context.createMessage();
+    request.setJMSReplyTo(queue);
+    assertThatThrownBy(() -> producer.send(queue, request))
+        .isInstanceOf(InvalidDestinationRuntimeException.class);
+
+    producer.send(queue, "lost");
+    await()
+        .until(
+            () ->
+                Application.sluiceLines().stream()
+                    .anyMatch(line -> line.contains("that message is lost")));
+    for (int i = 0; i < 3; i++) {
+      assertThatThrownBy(() -> producer.send(queue, "seen"))
+          .isInstanceOf(InvalidDestinationRuntimeException.class);
+    }
+    broken.set(false);
+    await()
+        .until(
+            () -> {
+              Message message = context.createMessage();
+              producer.send(queue, message);
+              return message.getJMSMessageID() == null;
+            });
+  }
+
+  /** A producer of the application's own. */
+  private static final class Sealing extends ActiveMQQueueSender {
+    Sealing(ActiveMQSession session, Queue queue) throws JMSException {
+      super(session, (ActiveMQQueue) queue, 0);
+    }
+
+    @Override
+    public void send(Destination to, Message message, int mode, int priority, long timeToLive)
+        throws JMSException {
+      super.send(to, session.createTextMessage("sealed"), mode, priority, timeToLive);
     }
   }
 

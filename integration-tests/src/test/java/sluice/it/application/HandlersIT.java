@@ -16,6 +16,7 @@ import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageListener;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
@@ -256,6 +257,29 @@ class HandlersIT extends ApplicationTest {
     await()
         .untilAsserted(
             () -> assertThat(inbox.numbers().stream().distinct().toList()).isEqualTo(numbers(20)));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aListenerMayPassItsMessageToAnotherThreadAndWait(Scarcity scarcity) throws Exception {
+    policy(
+        scarcity == Scarcity.HANDLERS
+            ? "capacity: {handlers: 1}"
+            : "policies: [{limit: {concurrent: 1}}]");
+    Inbox inbox = new Inbox();
+    MessageListener delegate = message -> inbox.add(numberOf(message));
+    listen(
+        connect(Provider.CLASSIC.factory()),
+        "q",
+        (session, message) ->
+            inBackground(
+                    () -> {
+                      delegate.onMessage(message);
+                      return null;
+                    })
+                .get());
+    fill(Provider.CLASSIC, "q", 20);
+    inbox.awaitAll(20);
   }
 
   @Test

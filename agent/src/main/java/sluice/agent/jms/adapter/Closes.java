@@ -18,11 +18,15 @@ final class Closes {
 
   static void close(Caller caller, boolean onlyStops, Object subject) throws Exception {
     Closing closing = null;
+    Party stopping = null;
     try {
       caller.settle(subject);
-      Party party = onlyStops ? null : Endpoints.partyOf(subject);
-      if (party != null) {
-        party.flush();
+      Party party = Endpoints.partyOf(subject);
+      if (party != null && onlyStops) {
+        party.beforeStop();
+        stopping = party;
+      } else if (party != null) {
+        party.beforeClose();
       }
       closing =
           Closing.begin(
@@ -41,6 +45,9 @@ final class Closes {
     } finally {
       if (closing != null) {
         closing.close();
+      }
+      if (stopping != null) {
+        stopping.afterStop();
       }
     }
   }

@@ -4,10 +4,20 @@ import java.io.Serializable;
 import java.util.Map;
 import javax.jms.Destination;
 import javax.jms.IllegalStateRuntimeException;
+import javax.jms.InvalidDestinationException;
+import javax.jms.InvalidDestinationRuntimeException;
 import javax.jms.JMSException;
 import javax.jms.JMSProducer;
 import javax.jms.JMSRuntimeException;
+import javax.jms.JMSSecurityException;
+import javax.jms.JMSSecurityRuntimeException;
 import javax.jms.Message;
+import javax.jms.MessageFormatException;
+import javax.jms.MessageFormatRuntimeException;
+import javax.jms.MessageNotWriteableException;
+import javax.jms.MessageNotWriteableRuntimeException;
+import javax.jms.ResourceAllocationException;
+import javax.jms.ResourceAllocationRuntimeException;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
@@ -35,8 +45,9 @@ final class ContextSends {
     caller.setInProvider(true);
     try {
       Choice choice = null;
+      Produced message = null;
       try {
-        Produced message = Produced.of(caller, producer, destination, payload);
+        message = Produced.of(caller, producer, destination, payload);
         if (message != null) {
           Choice first = SendGate.begin(caller, message);
           if (first.async() > 0 && handOff(caller, method, message, first)) {
@@ -48,14 +59,21 @@ final class ContextSends {
         throw refusal.closed
             ? new IllegalStateRuntimeException(refusal.getMessage())
             : new JMSRuntimeException(refusal.getMessage());
+      } catch (HandOffs.Unchecked failure) {
+        throw failure.unwrap();
       } catch (JMSException failure) {
-        throw new JMSRuntimeException(failure.getMessage(), failure.getErrorCode(), failure);
+        throw runtimeFormOf(failure);
       } catch (RuntimeException | Error fault) {
         Log.fault(Sends.PLACE, fault);
       }
-      return choice == null || !choice.setsJmsPriority()
-          ? make(method, producer, destination, payload)
-          : makeWith(choice.importance, method, producer, destination, payload);
+      Object result =
+          choice == null || !choice.setsJmsPriority()
+              ? make(method, producer, destination, payload)
+              : makeWith(choice.importance, method, producer, destination, payload);
+      if (message != null) {
+        message.noteSent();
+      }
+      return result;
     } finally {
       caller.setInProvider(false);
       HandlerGate.resume(caller, false);
@@ -72,6 +90,30 @@ final class ContextSends {
     Message message = MessageFields.orNull(() -> send.build(method, session));
     Long delay = MessageFields.orNull(send.producer::getDeliveryDelay);
     return message != null && HandOffs.handOff(caller, new Outgoing(send, message), delay, choice);
+  }
+
+  private static JMSRuntimeException runtimeFormOf(JMSException failure) {
+    String text = failure.getMessage();
+    String code = failure.getErrorCode();
+    if (failure instanceof javax.jms.IllegalStateException) {
+      return new IllegalStateRuntimeException(text, code, failure);
+    }
+    if (failure instanceof InvalidDestinationException) {
+      return new InvalidDestinationRuntimeException(text, code, failure);
+    }
+    if (failure instanceof JMSSecurityException) {
+      return new JMSSecurityRuntimeException(text, code, failure);
+    }
+    if (failure instanceof MessageFormatException) {
+      return new MessageFormatRuntimeException(text, code, failure);
+    }
+    if (failure instanceof MessageNotWriteableException) {
+      return new MessageNotWriteableRuntimeException(text, code, failure);
+    }
+    if (failure instanceof ResourceAllocationException) {
+      return new ResourceAllocationRuntimeException(text, code, failure);
+    }
+    return new JMSRuntimeException(text, code, failure);
   }
 
   private static Object makeWith(

@@ -44,6 +44,13 @@ final class Endpoints {
     {"info", "userName"}, {"username"}, {"connectionInfo", "username"}
   };
 
+  private static final String[] PLAIN_WRAPPERS = {
+    "org.messaginghub.pooled.jms.",
+    "org.apache.activemq.jms.pool.",
+    "org.springframework.jms.connection.",
+    "com.ibm.mq."
+  };
+
   private enum Tier {
     ENDPOINT,
     CONTEXT,
@@ -72,9 +79,9 @@ final class Endpoints {
     }
   }
 
-  /** Null if no message went through it. */
-  static @Nullable Party partyOf(Object connection) {
-    return PARTIES.get(connection);
+  /** Null unless it is a connection that a message went through. */
+  static @Nullable Party partyOf(Object subject) {
+    return PARTIES.get(subject);
   }
 
   private Endpoint describe(Object endpoint) {
@@ -87,7 +94,22 @@ final class Endpoints {
         lineage,
         innermost.get(Tier.SESSION),
         connection,
-        sourceOf(innermost.get(Tier.ENDPOINT)));
+        sourceOf(innermost.get(Tier.ENDPOINT)),
+        connection != null
+            && lineage.stream()
+                .allMatch(each -> tierOf(each) != Tier.ENDPOINT || isPlain(each, connection)));
+  }
+
+  /**
+   * Any other wrapper may encrypt, sign or reroute, and so may a producer's own transformer on
+   * Classic.
+   */
+  private static boolean isPlain(Object endpoint, Object connection) {
+    String name = endpoint.getClass().getName();
+    String provider = connection.getClass().getName().replaceFirst("^((?:\\w+\\.){3}).*", "$1");
+    Object transformer = Probe.read(endpoint, "getTransformer()");
+    return Stream.concat(Stream.of(provider), Stream.of(PLAIN_WRAPPERS)).anyMatch(name::startsWith)
+        && (transformer == null || transformer == Probe.read(connection, "getTransformer()"));
   }
 
   /** What it wraps comes first, so that the provider's own session is found before a pool's. */

@@ -16,6 +16,7 @@ import sluice.agent.jms.gate.Outbox;
 import sluice.agent.jms.gate.Parcel;
 import sluice.agent.jms.gate.Refusal;
 import sluice.agent.jms.gate.SendGate;
+import sluice.agent.runtime.Log;
 import sluice.enforcement.Choice;
 import sluice.policy.model.Importance;
 
@@ -31,7 +32,24 @@ final class HandOffs implements Outbox.Courier {
 
   private HandOffs(Connection connection) throws JMSException {
     session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
-    producer = session.createProducer(null);
+    try {
+      producer = session.createProducer(null);
+    } catch (JMSException | RuntimeException refused) {
+      session.close();
+      throw refused;
+    }
+  }
+
+  private static @Nullable HandOffs open(Connection connection) {
+    try {
+      return new HandOffs(connection);
+    } catch (JMSException | RuntimeException refused) {
+      Log.once(
+          "async session",
+          "a connection gave no session for async sends, so its senders make their own: "
+              + refused);
+      return null;
+    }
   }
 
   /** The send's own session, if the message may go on another; else null. */
@@ -40,7 +58,7 @@ final class HandOffs implements Outbox.Courier {
     return own == null
             || own instanceof XASession
             || message.persistent()
-            || message.endpoint().connection() == null
+            || !message.endpoint().isPlain
         ? null
         : MessageFields.orNull(() -> own.getTransacted() ? null : own);
   }
@@ -59,14 +77,14 @@ final class HandOffs implements Outbox.Courier {
     Parcel parcel =
         new Parcel(
             new Deferred(message, copy != null ? copy : original, delay == null ? 0 : delay),
-            copy == null);
-    if (!SendGate.handOff(
-        caller, choice, parcel, () -> MessageFields.orNull(() -> new HandOffs(connection)))) {
+            copy == null,
+            choice.snapshot());
+    if (!SendGate.handOff(caller, choice, parcel, () -> open(connection))) {
       return false;
     }
     Throwable failure = parcel.awaited ? parcel.failure() : null;
     if (failure != null) {
-      throw asJms(failure);
+      throw failure instanceof JMSException ? (JMSException) failure : new Unchecked(failure);
     }
     if (!parcel.awaited) {
       MessageFields.orNull(() -> stamp(original, message, choice));
@@ -110,15 +128,6 @@ final class HandOffs implements Outbox.Courier {
         && message.timeToLive >= 0;
   }
 
-  private static JMSException asJms(Throwable failure) {
-    if (failure instanceof JMSException) {
-      return (JMSException) failure;
-    }
-    JMSException wrapped = new JMSException(failure.toString());
-    wrapped.initCause(failure);
-    return wrapped;
-  }
-
   /** Sets the headers that a send would have, except for the id. */
   private static Message stamp(Message original, Outgoing sent, Choice choice) throws JMSException {
     long now = System.currentTimeMillis();
@@ -132,6 +141,25 @@ final class HandOffs implements Outbox.Courier {
 
   private static int priorityOf(Outgoing message, @Nullable Choice choice) {
     return choice != null && choice.setsJmsPriority() ? choice.importance : message.priority();
+  }
+
+  /** Carries what the provider threw past the code that would take it for a fault of Sluice's. */
+  static final class Unchecked extends JMSException {
+    private final Throwable thrown;
+
+    Unchecked(Throwable thrown) {
+      super(thrown.toString());
+      this.thrown = thrown;
+    }
+
+    RuntimeException unwrap() {
+      if (thrown instanceof Error) {
+        throw (Error) thrown;
+      }
+      return thrown instanceof RuntimeException
+          ? (RuntimeException) thrown
+          : new RuntimeException(thrown);
+    }
   }
 
   private static final class Deferred extends Outgoing {

@@ -43,6 +43,11 @@ abstract class MessageFields implements Passenger {
   }
 
   @Override
+  public final @Nullable Object original() {
+    return message;
+  }
+
+  @Override
   public final Address address() {
     return address;
   }

@@ -68,6 +68,11 @@ class Outgoing extends MessageFields {
         });
   }
 
+  /** Its sender has made the send itself, and it worked. */
+  final void noteSent() {
+    endpoint().party.sent(address());
+  }
+
   @Override
   public final int priority() {
     return priority;

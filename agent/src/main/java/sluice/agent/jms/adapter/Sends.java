@@ -20,10 +20,16 @@ final class Sends {
   static void send(Caller caller, Send asked) throws JMSException {
     caller.setInProvider(true);
     try {
-      Send admitted = admit(caller, asked);
+      Outgoing message = describe(caller, asked);
+      Send admitted = message == null ? asked : admit(caller, asked, message);
       if (admitted != null) {
         admitted.make();
+        if (message != null) {
+          message.noteSent();
+        }
       }
+    } catch (HandOffs.Unchecked failure) {
+      throw failure.unwrap();
     } finally {
       caller.setInProvider(false);
       HandlerGate.resume(caller, false);
@@ -47,13 +53,19 @@ final class Sends {
             true);
   }
 
-  /** The send to make now, or null if it was handed off. */
-  private static @Nullable Send admit(Caller caller, Send send) throws JMSException {
+  private static @Nullable Outgoing describe(Caller caller, Send send) {
     try {
-      Outgoing message = Outgoing.of(caller, send);
-      if (message == null) {
-        return send;
-      }
+      return Outgoing.of(caller, send);
+    } catch (RuntimeException | Error fault) {
+      Log.fault(PLACE, fault);
+      return null;
+    }
+  }
+
+  /** The send to make now, or null if it was handed off. */
+  private static @Nullable Send admit(Caller caller, Send send, Outgoing message)
+      throws JMSException {
+    try {
       Choice choice = SendGate.begin(caller, message);
       if (choice.async() > 0
           && isPlain(send)

@@ -13,12 +13,15 @@ import sluice.policy.match.Client;
  */
 public final class Endpoint {
   public static final Endpoint UNKNOWN =
-      new Endpoint(new Party(Client.UNKNOWN), Collections.emptyList(), null, null, null);
+      new Endpoint(new Party(Client.UNKNOWN), Collections.emptyList(), null, null, null, false);
 
   public final Party party;
 
   /** The destination that a consumer was made for, if that is known. */
   public final @Nullable Address source;
+
+  /** Whether a send through it does no more than one on another session of its connection would. */
+  public final boolean isPlain;
 
   final long seenNanos = System.nanoTime();
 
@@ -34,7 +37,9 @@ public final class Endpoint {
       List<Object> lineage,
       @Nullable Object session,
       @Nullable Object connection,
-      @Nullable Address source) {
+      @Nullable Address source,
+      boolean isPlain) {
+    this.isPlain = isPlain;
     this.party = party;
     this.session = new WeakReference<>(session);
     this.connection = new WeakReference<>(connection);

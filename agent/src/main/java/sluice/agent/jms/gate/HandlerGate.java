@@ -96,6 +96,7 @@ public final class HandlerGate {
     if (!call.mustWait()) {
       return;
     }
+    long since = System.nanoTime();
     handling.pause();
     try (Wait wait = new Wait(Endpoint.UNKNOWN, handling.consumer)) {
       while (call.mustWait()) {
@@ -107,7 +108,7 @@ public final class HandlerGate {
         }
       }
     } finally {
-      handling.renew();
+      handling.resumeAfter(System.nanoTime() - since);
     }
   }
 

@@ -25,6 +25,7 @@ public final class Handling implements Call.Holder {
 
   private final WeakReference<Thread> thread;
   private final @Nullable Address replyTo;
+  private final @Nullable WeakReference<@Nullable Object> original;
   private final long leaseNanos;
   private final long begunNanos = System.nanoTime();
   private volatile boolean paused;
@@ -43,6 +44,7 @@ public final class Handling implements Call.Holder {
     this.importance =
         choice.verdict.importanceFrom != null ? choice.importance : message.priority();
     this.replyTo = needsPermit ? message.replyTo() : null;
+    this.original = needsPermit ? new WeakReference<>(message.original()) : null;
     this.leaseNanos = polled ? choice.leaseNanos() : NO_LEASE;
   }
 
@@ -50,13 +52,14 @@ public final class Handling implements Call.Holder {
     return leaseNanos != NO_LEASE;
   }
 
-  /** The lease stands still at a gate, and starts afresh with {@link #renew}. */
+  /** The lease stands still at a gate. */
   void pause() {
     paused = true;
   }
 
-  void renew() {
-    sinceNanos = System.nanoTime();
+  void resumeAfter(long waitedNanos) {
+    long since = sinceNanos; // Only its own thread writes it.
+    sinceNanos = since + waitedNanos;
     paused = false;
   }
 
@@ -98,5 +101,10 @@ public final class Handling implements Call.Holder {
   @Override
   public @Nullable Address replyTo() {
     return replyTo;
+  }
+
+  @Override
+  public @Nullable Object message() {
+    return original == null ? null : original.get();
   }
 }

@@ -86,20 +86,29 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   /** Null if nothing can be handed off now. */
   static @Nullable Outbox of(Party party, int slot, Supplier<@Nullable Courier> opener) {
     Outbox known = party.outboxes.get(slot);
-    if (known != null || exiting) {
+    if (known != null || exiting || !party.mayOpenOutbox()) {
       return known == null || known.shut || exiting ? null : known;
     }
     Courier courier = opener.get();
     if (courier == null) {
+      party.endHandOffs();
       return null;
     }
     Outbox fresh = new Outbox(party, slot, courier);
-    boolean usable = fresh.list() && party.outboxes.compareAndSet(slot, null, fresh);
-    if (!usable) {
-      fresh.queue.retireWhenEmpty();
+    boolean listed = fresh.list();
+    try {
+      fresh.queue.start();
+    } catch (RuntimeException | Error noThread) {
+      fresh.retired();
+      throw noThread;
     }
-    fresh.queue.start();
-    return usable ? fresh : of(party, slot, opener);
+    // A close that began meanwhile may not have seen this one.
+    if (listed && party.outboxes.compareAndSet(slot, null, fresh) && party.mayOpenOutbox()) {
+      return fresh;
+    }
+    fresh.shut = true;
+    fresh.queue.retireWhenEmpty();
+    return of(party, slot, opener);
   }
 
   ActiveObject.Answer offer(Parcel parcel, int capacity) {
@@ -172,7 +181,8 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     waiting.add(Thread.currentThread());
     try (Wait wait = new Wait(Endpoint.UNKNOWN, Endpoint.UNKNOWN)) {
       long movedNanos = System.nanoTime();
-      for (int left = queue.size(); left > 0; ) {
+      // Not until it is empty: a sender may be about to offer.
+      for (int left = queue.size(); !queue.isRetired(); ) {
         long now = System.nanoTime();
         if (now - pacedUntilNanos >= 0 || wait.isInterrupted()) {
           hurry();
@@ -222,6 +232,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
       if (parcel.awaited) {
         return;
       }
+      party.failed(parcel.message.address());
       shut = true;
       queue.retireWhenEmpty();
       Log.once(
@@ -244,6 +255,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   @Override
   public void retired() {
     unlist();
+    waiting.forEach(LockSupport::unpark);
     try {
       if (!sessionSeenTo.getAndSet(true)) {
         Caller.current(Sluice.get().enforcer).setInProvider(true);

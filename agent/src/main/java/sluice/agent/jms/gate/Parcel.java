@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Choice;
+import sluice.policy.model.Snapshot;
 
 /**
  * A message in an outbox: a copy whose sender has gone on, or an original whose sender waits for
@@ -24,12 +25,17 @@ public final class Parcel {
   final Object line;
 
   final long bytes;
+
+  /** What was in force when it was given its outbox. */
+  final Snapshot snapshot;
+
   volatile boolean done;
   volatile @Nullable Throwable failure;
 
   private final AtomicReference<State> state = new AtomicReference<>(State.QUEUED);
 
-  public Parcel(Passenger message, boolean awaited) {
+  public Parcel(Passenger message, boolean awaited, Snapshot snapshot) {
+    this.snapshot = snapshot;
     this.message = message;
     this.awaited = awaited;
     this.line = lineOf(message);

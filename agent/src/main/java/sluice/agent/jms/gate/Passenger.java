@@ -14,6 +14,9 @@ public interface Passenger extends MessageView {
   /** The producer, consumer or browser that it goes through. */
   Endpoint endpoint();
 
+  /** The provider's message, if there is one. */
+  @Nullable Object original();
+
   /** Its body and properties. */
   long bytes();
 

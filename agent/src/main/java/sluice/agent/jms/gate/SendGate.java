@@ -3,6 +3,8 @@ package sluice.agent.jms.gate;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -38,16 +40,14 @@ public final class SendGate {
    * Returns what is in force then.
    */
   public static Choice pass(Caller caller, Passenger message, Choice first) throws Refusal {
-    Party party = message.endpoint().party;
-    Outbox outbox = party.hasOutbox() ? party.outboxes.get(Parcel.slotOf(message, first)) : null;
-    Parcel ahead = outbox == null ? null : outbox.lastFor(message);
-    if (ahead == null && caller.turnstile.pass(first, cost(first, message))) {
+    boolean behind = Outbox.anyIsOpen() && !parcelsAhead(message, first, true).isEmpty();
+    if (!behind && caller.turnstile.pass(first, cost(first, message))) {
       first.record(0);
       return first;
     }
     try (Wait wait = waitFor(caller, message)) {
-      if (outbox != null && ahead != null) {
-        outbox.await(() -> ahead.done, () -> park(wait, message, first));
+      if (behind) {
+        awaitAll(parcelsAhead(message, first, true), wait, message, first);
       }
       while (true) {
         Choice choice = choose(caller, message);
@@ -77,6 +77,15 @@ public final class SendGate {
       Caller caller, Choice choice, Parcel parcel, Supplier<Outbox.@Nullable Courier> courier)
       throws Refusal {
     Passenger message = parcel.message;
+    if (!message.endpoint().party.handsOffTo(message.address())) {
+      return false;
+    }
+    Map<Parcel, Outbox> ahead = parcelsAhead(message, choice, false);
+    if (!ahead.isEmpty()) {
+      try (Wait wait = waitFor(caller, message)) {
+        awaitAll(ahead, wait, message, choice);
+      }
+    }
     int slot = Parcel.slotOf(message, choice);
     for (Outbox outbox; (outbox = Outbox.of(message.endpoint().party, slot, courier)) != null; ) {
       ActiveObject.Answer answer = outbox.offer(parcel, choice.async());
@@ -89,6 +98,36 @@ public final class SendGate {
       }
     }
     return false;
+  }
+
+  /**
+   * The parcels of its session and destination that the message must not pass. After a change of
+   * policy those may be in any outbox, unless a policy now puts it above them.
+   */
+  private static Map<Parcel, Outbox> parcelsAhead(
+      Passenger message, Choice choice, boolean inOwnOutboxToo) {
+    Map<Parcel, Outbox> ahead = new HashMap<>();
+    for (int slot = 0; slot < Party.OUTBOXES; slot++) {
+      Outbox outbox = message.endpoint().party.outboxes.get(slot);
+      Parcel last = outbox == null ? null : outbox.lastFor(message);
+      if (outbox == null || last == null) {
+        continue;
+      }
+      boolean ranksAbove = choice.verdict.importanceFrom != null && choice.importance > slot;
+      if (slot == Parcel.slotOf(message, choice)
+          ? inOwnOutboxToo
+          : (last.snapshot != choice.snapshot() && !ranksAbove)) {
+        ahead.put(last, outbox);
+      }
+    }
+    return ahead;
+  }
+
+  private static void awaitAll(
+      Map<Parcel, Outbox> parcels, Wait wait, Passenger message, Choice choice) throws Refusal {
+    for (Map.Entry<Parcel, Outbox> each : parcels.entrySet()) {
+      each.getValue().await(() -> each.getKey().done, () -> park(wait, message, choice));
+    }
   }
 
   private static ActiveObject.Answer awaitOutbox(
