@@ -22,11 +22,18 @@ class ArchitectureTest {
         .resideInAPackage("sluice.policy..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("sluice.enforcement..", "sluice.agent..")
+        .resideInAnyPackage("sluice.enforcement..", "sluice.controller..", "sluice.agent..")
         .check(SLUICE);
     noClasses()
         .that()
         .resideInAPackage("sluice.enforcement..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("sluice.agent..", "sluice.controller..", "sluice.policy.read..")
+        .check(SLUICE);
+    noClasses()
+        .that()
+        .resideInAPackage("sluice.controller..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("sluice.agent..", "sluice.policy.read..")
@@ -69,12 +76,15 @@ class ArchitectureTest {
     noClasses()
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage(
-            "java.util.logging..",
-            "javax.management..",
-            "java.lang.management..",
-            "javax.imageio..",
-            "org.slf4j..")
+        .resideInAnyPackage("java.util.logging..", "javax.imageio..", "org.slf4j..")
+        .check(SLUICE);
+    // These load only when a condition needs them.
+    noClasses()
+        .that()
+        .haveNameNotMatching(".*[.]sensor[.](JvmLoad|JmxAttribute)")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("javax.management..", "java.lang.management..")
         .check(SLUICE);
   }
 }

@@ -100,7 +100,7 @@ final class Regime {
       if (policy.limit == null && policy.guarantee == null) {
         continue;
       }
-      // Its conditions identify a policy, since an unnamed one is called after a line that moves.
+      // Its clauses identify a policy, since an unnamed one is called after a line that moves.
       String when = policy.when.toString();
       String id = when + twins.merge(when, 1, Integer::sum);
       ids.put(policy, id);
@@ -133,7 +133,7 @@ final class Regime {
     }
   }
 
-  /** The same across reloads, for as long as the policy's conditions are. */
+  /** The same across reloads, for as long as the policy's clauses are. */
   String idOf(Policy limited) {
     return requireNonNull(ids.get(limited));
   }

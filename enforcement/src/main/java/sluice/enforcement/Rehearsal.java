@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
-import sluice.policy.match.NameCondition;
+import sluice.policy.match.NameClause;
 import sluice.policy.match.NamePattern;
 import sluice.policy.match.Operation;
 import sluice.policy.match.When;
@@ -37,8 +37,8 @@ public final class Rehearsal implements Delivery {
     When everyAddress =
         new When(
             Collections.singletonList(
-                new NameCondition(
-                    NameCondition.Target.TOPIC,
+                new NameClause(
+                    NameClause.Target.TOPIC,
                     Collections.singletonList(NamePattern.ofDestination(">")))));
     Policy.Draft policy = new Policy.Draft(new Place("", 0), everyAddress);
     policy.importance = Importance.of(Importance.HIGHEST);
@@ -49,6 +49,7 @@ public final class Rehearsal implements Delivery {
             Collections.emptyList(),
             Scheduling.DEFAULT,
             Collections.emptyMap(),
+            Collections.emptyList(),
             Collections.singletonList(policy.finish())));
     Flow flow =
         enforcer.flow(

@@ -175,6 +175,11 @@ public final class Broker implements AutoCloseable {
     ask("purge " + queue);
   }
 
+  /** Sets the attribute {@code Value} of the bean {@code testbed:type=Dial} in the broker's JVM. */
+  public void turnDial(long value) throws IOException, InterruptedException {
+    ask("dial " + value);
+  }
+
   private long ask(String question) throws IOException, InterruptedException {
     int seen = jvm().output().size();
     jvm().sendLine(question);

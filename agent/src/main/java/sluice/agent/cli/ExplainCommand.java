@@ -5,9 +5,13 @@ import static java.util.Objects.requireNonNull;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -85,6 +89,12 @@ final class ExplainCommand extends PolicyCommand {
   String node = "";
 
   @Option(
+      names = "--condition",
+      paramLabel = "NAME",
+      description = "This condition holds. Repeatable.")
+  Set<String> holding = new LinkedHashSet<>();
+
+  @Option(
       names = "--producer",
       paramLabel = "NAME",
       description = "At dispatch: the user who published it.")
@@ -102,7 +112,11 @@ final class ExplainCommand extends PolicyCommand {
   Map<String, String> properties = new LinkedHashMap<>();
 
   @Override
-  void run(Snapshot snapshot, PrintWriter out) {
+  void run(Snapshot file, PrintWriter out) {
+    List<String> conditions =
+        file.conditions.stream().map(condition -> condition.name).collect(Collectors.toList());
+    holding.forEach(name -> requireKnown("condition", name, conditions));
+    Snapshot snapshot = file.whileHolding(holding);
     Operation stage = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
     Decision decision =
         link == null
@@ -163,12 +177,15 @@ final class ExplainCommand extends PolicyCommand {
   private Link linkNamed(String name, Snapshot snapshot) {
     Map<String, Link> links = new LinkedHashMap<>();
     snapshot.links.forEach(each -> links.put(each.name, each));
-    Link named = links.get(name);
-    if (named == null) {
+    requireKnown("link", name, links.keySet());
+    return requireNonNull(links.get(name));
+  }
+
+  private void requireKnown(String what, String name, Collection<String> known) {
+    if (!known.contains(name)) {
       throw wrongUsage(
-          "Unknown link " + Printable.quoted(name) + "; " + Spelling.advice(name, links.keySet()));
+          "Unknown " + what + " " + Printable.quoted(name) + "; " + Spelling.advice(name, known));
     }
-    return named;
   }
 
   private long bytes() {

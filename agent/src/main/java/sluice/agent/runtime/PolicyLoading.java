@@ -18,6 +18,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   final Path file;
   private final Enforcer enforcer;
   private final PolicyWatcher watcher;
+  private final Conditions conditions;
   private final StepThread thread = new StepThread("policy");
   private volatile boolean started;
   private boolean rehearsed;
@@ -27,6 +28,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   PolicyLoading(Path file, Enforcer enforcer) {
     this.file = file;
     this.enforcer = enforcer;
+    this.conditions = new Conditions(enforcer);
     this.watcher = new PolicyWatcher(file, this);
   }
 
@@ -49,6 +51,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
 
   void stop() throws InterruptedException {
     thread.stop();
+    conditions.stop();
   }
 
   boolean isLoaded() {
@@ -64,7 +67,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   @Override
   public void loaded(Snapshot snapshot) {
     String verb = isLoaded() ? "reloaded" : "loaded";
-    enforcer.apply(snapshot);
+    conditions.enforce(snapshot);
     inForce = snapshot;
     if (started) {
       Log.say(describe(snapshot, verb));

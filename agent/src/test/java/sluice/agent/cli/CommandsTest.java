@@ -56,6 +56,7 @@ class CommandsTest {
         "explain FILE",
         "explain FILE --destination a --operation eat",
         "explain FILE --destination a --link none",
+        "explain FILE --destination a --condition none",
         "explain FILE --destination a --remote example.org"
       })
   void wrongUsageIsExitTwo(String command) throws IOException {
@@ -103,6 +104,15 @@ class CommandsTest {
             "importance: 3",
             "modifiers:  archive -1, match 0",
             "capacity:   2 MB/s");
+  }
+
+  @Test
+  void explainTakesTheConditionsThatHold() throws IOException {
+    String policy =
+        "conditions: {busy: {metric: cpu, above: 90%}}\npolicies: [{when: {condition: busy}, importance: low}]";
+    assertThat(run(policy, "explain FILE --queue a")).isZero();
+    assertThat(run(policy, "explain FILE --queue a --condition busy")).isZero();
+    assertThat(out.toString()).containsSubsequence("importance: 4", "importance: 1");
   }
 
   @Test

@@ -28,7 +28,8 @@ class ManualTest {
             "../docs/policy.md",
             "../docs/backlogs.md",
             "../docs/producers.md",
-            "../docs/applications.md")) {
+            "../docs/applications.md",
+            "../docs/conditions.md")) {
       String[] pieces = Files.readString(Path.of(page)).split("```", -1);
       Stream.of(pieces)
           .filter(piece -> piece.startsWith("yaml"))

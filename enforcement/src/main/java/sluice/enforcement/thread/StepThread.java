@@ -47,12 +47,18 @@ public final class StepThread {
   /** Ends the thread, and waits for a step that is under way. It can be started again. */
   public void stop() throws InterruptedException {
     Thread ending = thread;
-    thread = null;
+    end();
     if (ending != null) {
-      signalled = true;
-      LockSupport.unpark(ending);
       ending.join();
     }
+  }
+
+  /** The same without the wait. */
+  public void end() {
+    Thread ending = thread;
+    thread = null;
+    signalled = true;
+    LockSupport.unpark(ending);
   }
 
   /** A signal during a step is kept, and cancels the sleep that follows. */

@@ -37,7 +37,9 @@ final class Host {
       long answer =
           line.equals("memory")
               ? memoryInUse.getAsLong()
-              : queues.count(line.substring(line.indexOf(' ') + 1), line.startsWith("purge"));
+              : line.startsWith("dial ")
+                  ? Dial.turn(Long.parseLong(line.substring("dial ".length())))
+                  : queues.count(line.substring(line.indexOf(' ') + 1), line.startsWith("purge"));
       System.out.println("host: answer " + answer);
     }
     stop.run();

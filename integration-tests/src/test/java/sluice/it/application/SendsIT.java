@@ -51,12 +51,15 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.messaginghub.pooled.jms.JmsPoolConnectionFactory;
 import org.springframework.jms.connection.CachingConnectionFactory;
 import org.springframework.jms.core.JmsTemplate;
+import sluice.it.application.support.Application;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Provider;
+import sluice.it.support.Inbox;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.BrokerKind;
 import sluice.testbed.Jvm;
+import sluice.testbed.host.Dial;
 
 /** The send gate. A rate of one an hour makes a burst a count of what may go. */
 class SendsIT extends ApplicationTest {
@@ -229,6 +232,33 @@ class SendsIT extends ApplicationTest {
             .isEqualTo(user.equals("ann") ? 8 : 4);
       }
     }
+  }
+
+  @Test
+  void aWaitingSendGoesWhenItsLimitsConditionEnds() throws Exception {
+    Dial.turn(1);
+    policy(
+        """
+        conditions: {busy: {metric: jmx, bean: "testbed:type=Dial", attribute: Value, above: 0}}
+        policies: [{when: {operation: publish, queue: $.q, condition: busy}, limit: {rate: 1/h}}]
+        """);
+    await()
+        .until(
+            () ->
+                Application.sluiceLines().stream().anyMatch(line -> line.contains("'busy' holds")));
+    Inbox inbox = Inbox.of(session(Provider.CLASSIC), "queue://" + prefix + ".q");
+    FutureTask<?> sender =
+        inBackground(
+            () -> {
+              fill(Provider.CLASSIC, "q", 10);
+              return null;
+            });
+    awaitWaiting(1);
+    inbox.awaitAll(1);
+
+    Dial.turn(0);
+    sender.get();
+    inbox.awaitAll(10);
   }
 
   @Test

@@ -3,6 +3,7 @@ package sluice.policy.match;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that a policy can ask about, short of the message itself. */
@@ -12,16 +13,21 @@ public final class Subject {
   public final Address address;
   final String node;
   final List<String> groups;
+  final Set<String> holding;
   final @Nullable String link;
 
-  /** Takes the file's {@code groups}, to which the client's roles are added. */
+  /**
+   * Takes the file's {@code groups}, to which the client's roles are added, and the conditions that
+   * hold.
+   */
   public Subject(
       Operation operation,
       Client client,
       Address address,
       String node,
-      Map<String, List<NamePattern>> groups) {
-    this(operation, client, address, node, groupsOf(client, groups), null);
+      Map<String, List<NamePattern>> groups,
+      Set<String> holding) {
+    this(operation, client, address, node, groupsOf(client, groups), holding, null);
   }
 
   private Subject(
@@ -30,17 +36,19 @@ public final class Subject {
       Address address,
       String node,
       List<String> groups,
+      Set<String> holding,
       @Nullable String link) {
     this.operation = operation;
     this.client = client;
     this.address = address;
     this.node = node;
     this.groups = groups;
+    this.holding = holding;
     this.link = link;
   }
 
   public Subject onLink(String name) {
-    return new Subject(operation, client, address, node, groups, name);
+    return new Subject(operation, client, address, node, groups, holding, name);
   }
 
   private static List<String> groupsOf(Client client, Map<String, List<NamePattern>> defined) {

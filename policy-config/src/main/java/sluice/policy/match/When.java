@@ -7,31 +7,31 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Conditions that must all hold. Immutable. */
+/** Clauses that must all hold. Immutable. */
 public final class When {
   public static final When ALWAYS = new When(Collections.emptyList());
 
-  final List<Condition> conditions;
+  final List<Clause> clauses;
 
-  public When(List<Condition> conditions) {
-    this.conditions = new ArrayList<>(conditions);
+  public When(List<Clause> clauses) {
+    this.clauses = new ArrayList<>(clauses);
   }
 
   public When and(When other) {
-    List<Condition> both = new ArrayList<>(conditions);
-    both.addAll(other.conditions);
+    List<Clause> both = new ArrayList<>(clauses);
+    both.addAll(other.clauses);
     return new When(both);
   }
 
-  /** The same conditions, adding nothing to a policy's specificity. */
+  /** The same clauses, adding nothing to a policy's specificity. */
   public When asScope() {
     When scope = this;
-    if (conditions.isEmpty()) {
+    if (clauses.isEmpty()) {
       return this;
     }
     return new When(
         Collections.singletonList(
-            new Condition("scope", Collections.singletonList(scope)) {
+            new Clause("scope", Collections.singletonList(scope)) {
               @Override
               List<Match> bind(Subject subject) {
                 List<Match> matches = new ArrayList<>();
@@ -61,8 +61,8 @@ public final class When {
   /** Settles all that needs no message. The result is empty if no message could match. */
   public List<Match> bind(Subject subject) {
     List<Match> ways = Collections.singletonList(Match.EVERYTHING);
-    for (Condition condition : conditions) {
-      List<Match> next = condition.bind(subject);
+    for (Clause clause : clauses) {
+      List<Match> next = clause.bind(subject);
       if (next.isEmpty()) {
         return next;
       }
@@ -77,12 +77,12 @@ public final class When {
 
   /** True if this certainly matches all that the other does. False may mean "cannot tell". */
   public boolean covers(When other) {
-    return conditions.stream().allMatch(condition -> condition.follows(other));
+    return clauses.stream().allMatch(clause -> clause.follows(other));
   }
 
   /** False only if no message at the subject's address can match, whoever sends or takes it. */
   public boolean mayMatchAt(Subject subject) {
-    return conditions.stream().allMatch(condition -> condition.mayMatchAt(subject));
+    return clauses.stream().allMatch(clause -> clause.mayMatchAt(subject));
   }
 
   /**
@@ -91,19 +91,27 @@ public final class When {
    */
   public boolean matchesEveryPublicationAt(Subject subject) {
     return operations().contains(Operation.PUBLISH)
-        && conditions.stream().allMatch(condition -> condition.matchesEveryPublicationAt(subject));
+        && clauses.stream().allMatch(clause -> clause.matchesEveryPublicationAt(subject));
   }
 
   /** Whether it looks into the message, and so can tell apart two in the same queue. */
   public boolean readsMessages() {
-    return conditions.stream()
+    return clauses.stream()
         .anyMatch(
-            condition ->
-                condition.key.equals("selector")
-                    || condition.key.equals("larger-than")
-                    || condition.values.stream()
+            clause ->
+                clause.key.equals("selector")
+                    || clause.key.equals("larger-than")
+                    || clause.values.stream()
                         .anyMatch(
                             value -> value instanceof When && ((When) value).readsMessages()));
+  }
+
+  /** Whether it names that entry of {@code conditions}, at any depth. */
+  public boolean namesCondition(String name) {
+    return valuesOf("condition").contains(name)
+        || clauses.stream()
+            .flatMap(clause -> clause.values.stream())
+            .anyMatch(value -> value instanceof When && ((When) value).namesCondition(name));
   }
 
   /** True if its own {@code not} excludes all that the rest matches. */
@@ -114,7 +122,7 @@ public final class When {
   /** The operations named outside a {@code not}. */
   public Set<Operation> operations() {
     Set<Operation> named = EnumSet.noneOf(Operation.class);
-    conditions.forEach(condition -> named.addAll(condition.operations()));
+    clauses.forEach(clause -> named.addAll(clause.operations()));
     return named;
   }
 
@@ -125,15 +133,15 @@ public final class When {
 
   private List<?> valuesOf(String key) {
     List<Object> values = new ArrayList<>();
-    conditions.stream().filter(c -> c.key.equals(key)).forEach(c -> values.addAll(c.values));
+    clauses.stream().filter(c -> c.key.equals(key)).forEach(c -> values.addAll(c.values));
     return values;
   }
 
-  /** The same text for the same conditions, in whatever order they were written. */
+  /** The same text for the same clauses, in whatever order they were written. */
   @Override
   public String toString() {
-    return conditions.stream()
-        .map(Condition::toString)
+    return clauses.stream()
+        .map(Clause::toString)
         .sorted()
         .collect(Collectors.joining(", ", "{", "}"));
   }

@@ -2,10 +2,17 @@ package sluice.policy.model;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
 import sluice.policy.match.NamePattern;
+import sluice.policy.match.Operation;
+import sluice.policy.match.Subject;
 
 /** A policy file and all that it includes, compiled. Immutable. */
 public final class Snapshot {
@@ -17,6 +24,7 @@ public final class Snapshot {
           Collections.emptyList(),
           Scheduling.DEFAULT,
           Collections.emptyMap(),
+          Collections.emptyList(),
           Collections.emptyList());
 
   /** False with {@code mode: off}. */
@@ -27,6 +35,11 @@ public final class Snapshot {
   public final Scheduling scheduling;
   public final Map<String, List<NamePattern>> groups;
 
+  public final List<Condition> conditions;
+
+  /** The names of the conditions that hold. */
+  public final Set<String> holding;
+
   /** In the order written, without those whose own mode is off. */
   public final List<Policy> policies;
 
@@ -36,13 +49,37 @@ public final class Snapshot {
   /** Whether some policy could change the order inside a queue. */
   public final boolean sorts;
 
+  /** No condition holds in it. */
   public Snapshot(
       boolean enforced,
       Capacity capacity,
       List<Link> links,
       Scheduling scheduling,
       Map<String, List<NamePattern>> groups,
+      List<Condition> conditions,
       List<Policy> policies) {
+    this(
+        enforced,
+        capacity,
+        links,
+        scheduling,
+        groups,
+        conditions,
+        Collections.emptySet(),
+        policies);
+  }
+
+  private Snapshot(
+      boolean enforced,
+      Capacity capacity,
+      List<Link> links,
+      Scheduling scheduling,
+      Map<String, List<NamePattern>> groups,
+      List<Condition> conditions,
+      Set<String> holding,
+      List<Policy> policies) {
+    this.conditions = Collections.unmodifiableList(new ArrayList<>(conditions));
+    this.holding = Collections.unmodifiableSet(new HashSet<>(holding));
     this.enforced = enforced;
     this.capacity = capacity;
     this.links = Collections.unmodifiableList(new ArrayList<>(links));
@@ -51,6 +88,27 @@ public final class Snapshot {
     this.policies = Collections.unmodifiableList(new ArrayList<>(policies));
     this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
     this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
+  }
+
+  /** The same file while just these conditions hold. */
+  public Snapshot whileHolding(Set<String> names) {
+    return names.equals(holding)
+        ? this
+        : new Snapshot(enforced, capacity, links, scheduling, groups, conditions, names, policies);
+  }
+
+  /** Those that some policy in force names. */
+  public List<Condition> conditionsInUse() {
+    return conditions.stream()
+        .filter(
+            condition ->
+                policies.stream().anyMatch(policy -> policy.when.namesCondition(condition.name)))
+        .collect(Collectors.toList());
+  }
+
+  /** What its policies are matched against. Takes the agent's name. */
+  public Subject subject(Operation operation, Client client, Address address, String node) {
+    return new Subject(operation, client, address, node, groups, holding);
   }
 
   /** A few words for a log line. */

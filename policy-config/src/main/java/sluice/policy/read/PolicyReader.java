@@ -13,6 +13,7 @@ import sluice.policy.match.NamePattern;
 import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.model.Capacity;
+import sluice.policy.model.Condition;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Place;
@@ -27,6 +28,7 @@ import sluice.policy.text.Spelling;
 public final class PolicyReader {
   private static final int MAX_POLICIES = 10_000;
   private static final int MAX_INCLUDES = 1000;
+  private static final int MAX_CONDITIONS = 100;
 
   private final Path mainFile;
   private final Function<Path, FileContent> files;
@@ -55,8 +57,8 @@ public final class PolicyReader {
     Section file =
         new Section(
             open(mainFile, null),
-            "version mode capacity links scheduling groups types policies include",
-            "shapers conditions subscribers report");
+            "version mode capacity links scheduling groups types conditions policies include",
+            "shapers subscribers report");
     file.ifPresent("version", PolicyReader::checkVersion);
     boolean enforced = file.readOr(true, "mode", Settings::enforced);
     Capacity capacity = file.readOr(Capacity.UNLIMITED, "capacity", Settings::capacity);
@@ -67,9 +69,10 @@ public final class PolicyReader {
             file,
             "groups",
             group -> group.each(member -> member.as(text -> WhenReader.pattern(text, false))));
-    Map<String, When> types = named(file, "types", WhenReader.forTypes(links.keySet())::read);
-
-    WhenReader whens = WhenReader.forPolicies(links.keySet(), types);
+    file.ifPresent("conditions", PolicyReader::checkConditionCount);
+    Map<String, Condition> conditions = named(file, "conditions", ConditionReader::read);
+    WhenReader forTypes = WhenReader.forTypes(links.keySet(), conditions.keySet());
+    WhenReader whens = forTypes.withTypes(named(file, "types", forTypes::read));
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
     file.ifPresent("include", list -> includeAll(list, whens));
 
@@ -83,7 +86,13 @@ public final class PolicyReader {
           policy -> isForDispatch(policy) && policy.when.isConfinedTo(link.name));
     }
     return new Snapshot(
-        enforced, capacity, new ArrayList<>(links.values()), scheduling, groups, policies);
+        enforced,
+        capacity,
+        new ArrayList<>(links.values()),
+        scheduling,
+        groups,
+        new ArrayList<>(conditions.values()),
+        policies);
   }
 
   private Value open(Path path, @Nullable Value includedBy) {
@@ -227,6 +236,12 @@ public final class PolicyReader {
     file.ifPresent(
         key, all -> all.namedEntries().forEach(entry -> named.put(entry.key, reader.apply(entry))));
     return named;
+  }
+
+  private static void checkConditionCount(Value all) {
+    if (all.namedEntries().size() > MAX_CONDITIONS) {
+      throw all.error("there are more than " + MAX_CONDITIONS + " conditions");
+    }
   }
 
   private static void checkVersion(Value version) {

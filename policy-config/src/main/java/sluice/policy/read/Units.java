@@ -86,6 +86,25 @@ public final class Units {
     return atLeast(1e-6, "0.000001", number(quantity));
   }
 
+  /** A percentage, as a share from 0 to 1. */
+  static double share(String text) {
+    Matcher quantity = quantity(text, "90%");
+    if (!quantity.group(2).equals("%") || number(quantity) > 100) {
+      throw new IllegalArgumentException("write a percentage from 0% to 100%, with its sign");
+    }
+    return number(quantity) / 100;
+  }
+
+  /** A plain number of either sign. */
+  static double number(String text) {
+    boolean negative = text.startsWith("-");
+    Matcher quantity = quantity(negative ? text.substring(1) : text, "1000");
+    if (!quantity.group(2).isEmpty()) {
+      throw new IllegalArgumentException("write a plain number");
+    }
+    return negative ? -number(quantity) : number(quantity);
+  }
+
   static int wholeNumber(String text, int lowest, int highest) {
     if (text.matches("[+-]?\\d{1,10}(\\.0*)?")) {
       long number = new BigDecimal(text).longValue();

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Condition;
-import sluice.policy.match.Conditions;
-import sluice.policy.match.NameCondition;
+import sluice.policy.match.Clause;
+import sluice.policy.match.Clauses;
+import sluice.policy.match.NameClause;
 import sluice.policy.match.NamePattern;
 import sluice.policy.match.Network;
 import sluice.policy.match.Operation;
@@ -20,35 +20,42 @@ import sluice.policy.selector.Selector;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** Reads a {@code when}, against the types and links that the main file defines. */
+/** Reads a {@code when}, against the types, links and conditions that the main file defines. */
 final class WhenReader {
   private static final String LINK_KEYS = "remote port bridge user group client-id not";
   private static final String POLICY_KEYS =
       "operation destination queue topic user group client-id session type selector larger-than"
-          + " temporary link bridge node not";
+          + " temporary link bridge node condition not";
   private static final int MAX_SELECTOR_LENGTH = 100_000;
   private static final int MAX_TYPES_IN_LIST = 100;
 
   private final String keys;
   private final Collection<String> links;
+  private final Collection<String> conditions;
   private final @Nullable Map<String, When> types;
 
-  private WhenReader(String keys, Collection<String> links, @Nullable Map<String, When> types) {
+  private WhenReader(
+      String keys,
+      Collection<String> links,
+      Collection<String> conditions,
+      @Nullable Map<String, When> types) {
     this.keys = keys;
     this.links = links;
+    this.conditions = conditions;
     this.types = types;
   }
 
   static WhenReader forLinks() {
-    return new WhenReader(LINK_KEYS, Collections.emptyList(), null);
+    return new WhenReader(LINK_KEYS, Collections.emptyList(), Collections.emptyList(), null);
   }
 
-  static WhenReader forTypes(Collection<String> links) {
-    return new WhenReader(POLICY_KEYS, links, null);
+  static WhenReader forTypes(Collection<String> links, Collection<String> conditions) {
+    return new WhenReader(POLICY_KEYS, links, conditions, null);
   }
 
-  static WhenReader forPolicies(Collection<String> links, Map<String, When> types) {
-    return new WhenReader(POLICY_KEYS, links, types);
+  /** The same for policies, which may name these types. */
+  WhenReader withTypes(Map<String, When> defined) {
+    return new WhenReader(keys, links, conditions, defined);
   }
 
   When read(Value value) {
@@ -57,35 +64,33 @@ final class WhenReader {
           Printable.quoted(value.key)
               + " is empty; give it a key, or remove it to match everything");
     }
-    Section section = new Section(value, keys, keys.equals(POLICY_KEYS) ? "condition" : "");
-    List<Condition> all = new ArrayList<>();
-    for (NameCondition.Target target : NameCondition.Target.values()) {
+    Section section = new Section(value, keys, "");
+    List<Clause> all = new ArrayList<>();
+    for (NameClause.Target target : NameClause.Target.values()) {
       section.ifPresent(
           target.key,
           v ->
               all.add(
-                  new NameCondition(
+                  new NameClause(
                       target,
                       v.each(item -> item.as(text -> pattern(text, target.isDestination()))))));
     }
+    section.ifPresent("operation", v -> all.add(Clauses.operation(v.each(WhenReader::operation))));
     section.ifPresent(
-        "operation", v -> all.add(Conditions.operation(v.each(WhenReader::operation))));
+        "selector", v -> all.add(Clauses.selector(v.each(item -> item.as(WhenReader::selector)))));
+    section.ifPresent("larger-than", v -> all.add(Clauses.largerThan(v.as(Units::bytes))));
+    section.ifPresent("temporary", v -> all.add(Clauses.temporary(Settings.flag(v))));
+    section.ifPresent("link", v -> all.add(Clauses.link(v.each(item -> reference(item, links)))));
     section.ifPresent(
-        "selector",
-        v -> all.add(Conditions.selector(v.each(item -> item.as(WhenReader::selector)))));
-    section.ifPresent("larger-than", v -> all.add(Conditions.largerThan(v.as(Units::bytes))));
-    section.ifPresent("temporary", v -> all.add(Conditions.temporary(Settings.flag(v))));
+        "condition", v -> all.add(Clauses.condition(v.each(item -> reference(item, conditions)))));
     section.ifPresent(
-        "link", v -> all.add(Conditions.link(v.each(item -> reference(item, links)))));
-    section.ifPresent(
-        "remote", v -> all.add(Conditions.remote(v.each(item -> item.as(Network::parse)))));
+        "remote", v -> all.add(Clauses.remote(v.each(item -> item.as(Network::parse)))));
     section.ifPresent(
         "port",
         v ->
             all.add(
-                Conditions.port(
-                    v.each(item -> item.as(text -> Units.wholeNumber(text, 1, 65_535))))));
-    section.ifPresent("not", v -> all.add(Conditions.not(v.each(this::read))));
+                Clauses.port(v.each(item -> item.as(text -> Units.wholeNumber(text, 1, 65_535))))));
+    section.ifPresent("not", v -> all.add(Clauses.not(v.each(this::read))));
     return new When(all).and(section.readOr(When.ALWAYS, "type", this::type));
   }
 
@@ -116,7 +121,7 @@ final class WhenReader {
     }
     return named.size() == 1
         ? named.get(0)
-        : new When(Collections.singletonList(Conditions.anyType(named)));
+        : new When(Collections.singletonList(Clauses.anyType(named)));
   }
 
   private static String reference(Value value, Collection<String> defined) {

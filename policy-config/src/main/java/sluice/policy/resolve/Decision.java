@@ -50,19 +50,14 @@ public final class Decision {
    */
   public Decision(
       Snapshot snapshot, String node, Operation operation, Client client, Address address) {
-    this(
-        snapshot, node, new Subject(operation, client, address, node, snapshot.groups), null, true);
+    this(snapshot, node, snapshot.subject(operation, client, address, node), null, true);
   }
 
   /** The same in an application, where a message brings nothing from its publication. */
   public static Decision inApplication(
       Snapshot snapshot, String node, Operation operation, Client client, Address address) {
     return new Decision(
-        snapshot,
-        node,
-        new Subject(operation, client, address, node, snapshot.groups),
-        null,
-        false);
+        snapshot, node, snapshot.subject(operation, client, address, node), null, false);
   }
 
   /** The same, with the client on the given link whatever its address. */
@@ -74,7 +69,7 @@ public final class Decision {
       Client client,
       Address address) {
     return new Decision(
-        snapshot, node, new Subject(operation, client, address, node, snapshot.groups), link, true);
+        snapshot, node, snapshot.subject(operation, client, address, node), link, true);
   }
 
   private Decision(

@@ -9,12 +9,13 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Condition;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
 import sluice.policy.text.Printable;
 
-/** Finds policies and links that can have no effect. It warns only where it is sure. */
+/** Finds policies, links and conditions that can have no effect. It warns only where it is sure. */
 public final class Review {
   /** The settings that only one policy can give a message. */
   private static final Map<String, Predicate<Policy>> SETTINGS = new LinkedHashMap<>();
@@ -60,6 +61,11 @@ public final class Review {
       review.link(snapshot.links.get(i), snapshot.links.subList(0, i));
     }
 
+    List<Condition> unused = new ArrayList<>(snapshot.conditions);
+    unused.removeAll(snapshot.conditionsInUse());
+    unused.forEach(
+        condition ->
+            review.warnings.add(new Warning(condition.place, "no policy names this condition")));
     Map<String, Policy> byName = new HashMap<>();
     for (Policy policy : snapshot.policies) {
       String flaw = review.flawOf(policy);

@@ -156,7 +156,7 @@ class SpellingTest {
           client-id: [a]   | user: "a                | 5 | never closed
           client-id: [a]   | link: sat               | 5 | unknown link
           client-id: [a]   | type: t                 | 5 | unknown type
-          client-id: [a]   | condition: night        | 5 | not available
+          client-id: [a]   | condition: night        | 5 | unknown condition
           client-id: [a]   | selector: a == 1        | 5 | at character 3
           client-id: [a]   | ``                      | 5 | is empty
           [a]}             | [a]                     | 5 | close each

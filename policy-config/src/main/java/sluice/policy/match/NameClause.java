@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The keys whose values are name patterns. */
-public final class NameCondition extends Condition {
+public final class NameClause extends Clause {
   /** Which names of a subject the patterns are tried on. */
   public enum Target {
     DESTINATION("destination"),
@@ -33,7 +33,7 @@ public final class NameCondition extends Condition {
   private final Target target;
   private final List<NamePattern> patterns;
 
-  public NameCondition(Target target, List<NamePattern> patterns) {
+  public NameClause(Target target, List<NamePattern> patterns) {
     super(target.key, patterns);
     this.target = target;
     this.patterns = patterns;
@@ -64,8 +64,8 @@ public final class NameCondition extends Condition {
 
   @Override
   boolean follows(When other) {
-    return other.conditions.stream()
-        .anyMatch(given -> given instanceof NameCondition && covers((NameCondition) given));
+    return other.clauses.stream()
+        .anyMatch(given -> given instanceof NameClause && covers((NameClause) given));
   }
 
   @Override
@@ -78,7 +78,7 @@ public final class NameCondition extends Condition {
     return target.isDestination() && mayMatchAt(subject);
   }
 
-  private boolean covers(NameCondition given) {
+  private boolean covers(NameClause given) {
     boolean comparable =
         given.target == target || (target == Target.DESTINATION && given.target.isDestination());
     return comparable

@@ -7,13 +7,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One key of a {@code when}, with its values. Immutable. */
-public abstract class Condition {
+public abstract class Clause {
   static final List<Match> NO_MATCH = Collections.emptyList();
 
   final String key;
   final List<?> values;
 
-  Condition(String key, List<?> values) {
+  Clause(String key, List<?> values) {
     this.key = key;
     this.values = values;
   }
@@ -23,7 +23,7 @@ public abstract class Condition {
 
   /** True if this certainly holds whenever all of the other does. False may mean "cannot tell". */
   boolean follows(When other) {
-    return other.conditions.stream().anyMatch(given -> given.toString().equals(toString()));
+    return other.clauses.stream().anyMatch(given -> given.toString().equals(toString()));
   }
 
   /** False only if no message at the subject's address can match, whoever sends or takes it. */

@@ -10,11 +10,11 @@ import java.util.function.Predicate;
 import sluice.policy.selector.Selector;
 
 /** The keys of a {@code when} that are not name patterns. */
-public final class Conditions {
-  private Conditions() {}
+public final class Clauses {
+  private Clauses() {}
 
-  public static Condition operation(List<Operation> named) {
-    return new Condition("operation", named) {
+  public static Clause operation(List<Operation> named) {
+    return new Clause("operation", named) {
       @Override
       List<Match> bind(Subject subject) {
         if (named.contains(subject.operation)) {
@@ -37,22 +37,26 @@ public final class Conditions {
     };
   }
 
-  public static Condition link(List<String> names) {
+  public static Clause link(List<String> names) {
     return onSubject("link", names, subject -> names.contains(subject.link));
   }
 
-  public static Condition temporary(boolean wanted) {
+  public static Clause condition(List<String> names) {
+    return onSubject("condition", names, subject -> !Collections.disjoint(subject.holding, names));
+  }
+
+  public static Clause temporary(boolean wanted) {
     return onSubject(
         "temporary",
         Collections.singletonList(wanted),
         subject -> subject.address.temporary == wanted);
   }
 
-  public static Condition port(List<Integer> ports) {
+  public static Clause port(List<Integer> ports) {
     return onSubject("port", ports, subject -> ports.contains(subject.client.port));
   }
 
-  public static Condition remote(List<Network> networks) {
+  public static Clause remote(List<Network> networks) {
     return onSubject(
         "remote",
         networks,
@@ -62,13 +66,13 @@ public final class Conditions {
         });
   }
 
-  public static Condition selector(List<Selector> selectors) {
+  public static Clause selector(List<Selector> selectors) {
     List<Predicate<MessageView>> tests = new ArrayList<>();
     selectors.forEach(selector -> tests.add(selector::selects));
     return onMessage("selector", selectors, anyOf(tests));
   }
 
-  public static Condition largerThan(long bytes) {
+  public static Clause largerThan(long bytes) {
     return onMessage(
         "larger-than",
         Collections.singletonList(bytes + " B"),
@@ -76,8 +80,8 @@ public final class Conditions {
   }
 
   /** A list of types: each counts as its own keys. */
-  public static Condition anyType(List<When> types) {
-    return new Condition("type", types) {
+  public static Clause anyType(List<When> types) {
+    return new Clause("type", types) {
       @Override
       List<Match> bind(Subject subject) {
         return bindEach(types, subject);
@@ -103,8 +107,8 @@ public final class Conditions {
   }
 
   /** Matches what none of the given does. */
-  public static Condition not(List<When> excluded) {
-    return new Condition("not", excluded) {
+  public static Clause not(List<When> excluded) {
+    return new Clause("not", excluded) {
       @Override
       List<Match> bind(Subject subject) {
         List<Predicate<MessageView>> tests = new ArrayList<>();
@@ -139,8 +143,8 @@ public final class Conditions {
     };
   }
 
-  private static Condition onSubject(String key, List<?> values, Predicate<Subject> test) {
-    return new Condition(key, values) {
+  private static Clause onSubject(String key, List<?> values, Predicate<Subject> test) {
+    return new Clause(key, values) {
       @Override
       List<Match> bind(Subject subject) {
         return test.test(subject) ? oneKey(0, null) : NO_MATCH;
@@ -148,8 +152,8 @@ public final class Conditions {
     };
   }
 
-  private static Condition onMessage(String key, List<?> values, Predicate<MessageView> test) {
-    return new Condition(key, values) {
+  private static Clause onMessage(String key, List<?> values, Predicate<MessageView> test) {
+    return new Clause(key, values) {
       @Override
       List<Match> bind(Subject subject) {
         return oneKey(0, test);

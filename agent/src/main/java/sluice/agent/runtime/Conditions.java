@@ -1,0 +1,50 @@
+package sluice.agent.runtime;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.time.Instant;
+import sluice.controller.condition.Switchboard;
+import sluice.controller.sensor.Sensor;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.thread.StepThread;
+import sluice.policy.model.Snapshot;
+
+/** Runs the switchboard, on a thread that starts with the first file that uses a condition. */
+final class Conditions {
+  private static final long RETRY_NANOS = SECONDS.toNanos(1);
+
+  private final Switchboard switchboard;
+  private final StepThread thread = new StepThread("conditions");
+  private boolean started;
+
+  Conditions(Enforcer enforcer) {
+    switchboard =
+        new Switchboard(Sensor::of, System::nanoTime, Instant::now, enforcer::apply, Log::say);
+  }
+
+  synchronized void enforce(Snapshot file) {
+    boolean needed = switchboard.adopt(file);
+    if (needed && !started) {
+      thread.start(this::step);
+      started = true;
+    } else if (needed) {
+      thread.signal();
+    }
+  }
+
+  /** Does not wait for the thread, which may be stuck in a bean of the host's. */
+  void stop() {
+    switchboard.close();
+    thread.end();
+  }
+
+  private long step() {
+    try {
+      return switchboard.step();
+    } catch (RuntimeException | Error fault) {
+      Log.once(
+          "conditions", "fault while reading the conditions; they stay as they were: " + fault);
+      return RETRY_NANOS;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package sluice.controller.sensor;
+
+import java.nio.file.Paths;
+import sluice.policy.model.Metric;
+
+/** Measures one metric. One thread reads it; a reading may block. */
+public interface Sensor {
+  /** Making one touches nothing; the first reading does. */
+  static Sensor of(Metric metric) {
+    switch (metric.kind) {
+      case CPU:
+        return new Pace(
+            () -> new double[] {JvmLoad.cpuSeconds()},
+            () -> Runtime.getRuntime().availableProcessors());
+      case HEAP:
+        return nowNanos -> JvmLoad.heapShare();
+      case NETWORK:
+        return new Pace(new NetworkCounters(Paths.get("/proc/net/dev"), metric.source), () -> 1);
+      case BATTERY:
+        return new Battery(Paths.get("/sys/class/power_supply"));
+      case JMX:
+        return new JmxAttribute(metric.source, metric.attribute);
+    }
+    throw new AssertionError(metric.kind);
+  }
+
+  /**
+   * The present value, or NaN if it needs another reading first.
+   *
+   * @throws Exception with the reason as its message, if there is nothing to read
+   */
+  double read(long nowNanos) throws Exception;
+}

@@ -1,0 +1,56 @@
+package sluice.policy.model;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Locale;
+import sluice.policy.text.Printable;
+
+/** What a condition measures. Immutable. */
+public final class Metric {
+  /** A share is from 0 to 1, and the network's traffic is in bytes a second. */
+  public enum Kind {
+    CPU,
+    HEAP,
+    BATTERY,
+    NETWORK,
+    JMX;
+
+    public boolean isShare() {
+      return this != NETWORK && this != JMX;
+    }
+  }
+
+  public final Kind kind;
+
+  /** The network interface or the bean's name; empty if none is given. */
+  public final String source;
+
+  /** The bean's attribute; otherwise empty. */
+  public final String attribute;
+
+  public Metric(Kind kind, String source, String attribute) {
+    this.kind = kind;
+    this.source = source;
+    this.attribute = attribute;
+  }
+
+  /** A reading, for a message to the operator. */
+  public String describe(double value) {
+    String name =
+        kind == Kind.JMX ? Printable.quoted(attribute) : kind.name().toLowerCase(Locale.ROOT);
+    if (kind == Kind.NETWORK) {
+      return name + " is " + new Rate(Rate.Unit.BYTES, (double) Math.round(value), 0);
+    }
+    return name
+        + " is "
+        + (kind.isShare()
+            ? Math.round(100 * value) + "%"
+            : new BigDecimal(value, MathContext.DECIMAL32).stripTrailingZeros().toPlainString());
+  }
+
+  /** The same text for the same metric. */
+  @Override
+  public String toString() {
+    return kind + " " + source + " " + attribute;
+  }
+}
