@@ -18,6 +18,7 @@
   <modules>
     <module>policy-config</module>
     <module>enforcement</module>
+    <module>shaping</module>
     <module>controller</module>
     <module>agent</module>
     <module>integration-tests</module>

@@ -13,7 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>policy-config</artifactId>
+      <artifactId>enforcement</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

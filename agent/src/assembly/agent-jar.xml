@@ -38,6 +38,7 @@
         <excludes>
           <exclude>META-INF/MANIFEST.MF</exclude>
           <exclude>META-INF/maven/**</exclude>
+          <exclude>META-INF/services/**</exclude>
           <exclude>META-INF/versions/**</exclude>
           <exclude>module-info.class</exclude>
         </excludes>

@@ -18,6 +18,7 @@ import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Order;
 import sluice.agent.runtime.Sluice;
+import sluice.agent.shape.Chains;
 import sluice.enforcement.thread.Daemons;
 import sluice.policy.read.PolicyException;
 import sluice.policy.read.PolicyReader;
@@ -67,7 +68,7 @@ public final class Attachment {
       throw new Refused(options.problem);
     }
     try {
-      PolicyReader.read(Paths.get(options.policy));
+      Chains.prepare(PolicyReader.read(Paths.get(options.policy)));
     } catch (PolicyException problem) {
       throw new Refused(problem.getMessage() + " -- nothing was changed");
     }

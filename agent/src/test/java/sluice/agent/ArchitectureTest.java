@@ -38,6 +38,14 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage("sluice.agent..", "sluice.policy.read..")
         .check(SLUICE);
+    noClasses()
+        .that()
+        .resideInAPackage("sluice.shaping..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "sluice.policy..", "sluice.enforcement..", "sluice.controller..", "sluice.agent..")
+        .check(SLUICE);
     SlicesRuleDefinition.slices().matching("sluice.(**)").should().beFreeOfCycles().check(SLUICE);
   }
 
@@ -76,9 +84,16 @@ class ArchitectureTest {
     noClasses()
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("java.util.logging..", "javax.imageio..", "org.slf4j..")
+        .resideInAnyPackage("java.util.logging..", "org.slf4j..")
         .check(SLUICE);
-    // These load only when a condition needs them.
+    // These load only when a shaper or a condition needs them.
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..shaping.image")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("javax.imageio..", "java.awt..")
+        .check(SLUICE);
     noClasses()
         .that()
         .haveNameNotMatching(".*[.]sensor[.](JvmLoad|JmxAttribute)")

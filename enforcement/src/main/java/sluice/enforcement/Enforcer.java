@@ -1,5 +1,10 @@
 package sluice.enforcement;
 
+import java.util.WeakHashMap;
+import java.util.Collections;
+import java.util.Set;
+import sluice.enforcement.demand.Demands;
+
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
@@ -30,13 +35,17 @@ public final class Enforcer {
   public final LongSupplier clock;
 
   final Faults faults;
+/** Kept up only while the policy asks for it. */
+public final Demands demands = new Demands();
+
+private final Set<Waitlist> waitlists = Collections.newSetFromMap(new WeakHashMap<>());
   private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
   private String node;
 
   private final Executor wakeThreads;
 
   private volatile Regime regime;
-  private boolean failed;
+  private boolean failed; private boolean running;
 
   /**
    * Starts with everything passing.
@@ -54,7 +63,7 @@ public final class Enforcer {
     this.scheduler = new Scheduler(signal);
     this.alarms = new Alarms(signal);
     this.permits = new Permits(clock, alarms);
-    this.regime = new Regime(Snapshot.OFF, node, clock, null);
+    this.regime = new Regime(Snapshot.OFF, node, clock, null, false);
   }
 
   /**
@@ -62,12 +71,26 @@ public final class Enforcer {
    */
   public synchronized void apply(Snapshot snapshot) {
     if (!failed) {
-      Regime next = new Regime(snapshot, node, clock, regime);
+      Regime next = new Regime(snapshot, node, clock, regime, running);
       scheduler.adopt(snapshot);
       regime = next;
       permits.adopt(snapshot);
-    }
-  }
+if (next.watchesLines) {
+  synchronized (waitlists) { waitlists.forEach(Waitlist::prompt); }
+} } }
+
+/** Start-up is over: a drop rule that comes from now on spares what waits already. */
+public synchronized void noteRunning() { running = true; }
+
+/** Whether arrivals in queues and subscriptions are of any interest. */
+public boolean watchesLines() { return regime.watchesLines; }
+
+public Waitlist waitlist(Waitlist.Sweeper sweeper) {
+  Waitlist line = new Waitlist(this, sweeper);
+  synchronized (waitlists) { waitlists.add(line); }
+  return line;
+}
+
 
   /** Changes the agent's name, from the next snapshot on. */
   public synchronized void nameNode(String name) {
@@ -115,7 +138,7 @@ public final class Enforcer {
   /** Whether publications are of any interest. */
   public boolean watchesProducers() {
     Regime now = regime;
-    return now.pacesProducers || now.snapshot.sorts;
+    return now.pacesProducers || now.snapshot.sorts || now.snapshot.needsProducers;
   }
 
   public Intake intake(Client producer) {

@@ -1,5 +1,8 @@
 package sluice.enforcement;
 
+import sluice.policy.model.Policy;
+import org.jspecify.annotations.Nullable;
+
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import sluice.enforcement.schedule.Petitioner;
@@ -30,7 +33,13 @@ public final class Flow {
   /** When the window is looked at again. An alarm is replaced only if it is far too late. */
   private final AtomicLong alarmNanos = new AtomicLong(NO_ALARM);
 
+  private final Fitting fitting;
+  private final Runnable afterWork = this::workDone;
   private volatile boolean waitsForRoom;
+  /** Whether its message waits for a shaper or a sweep. Set before asking, since the wake may come at once. */
+  private volatile boolean waitsForWork;
+/** Whether the latest try ended so. The turn is then kept for the next. */
+private volatile boolean metWork;
 
   Flow(
       Enforcer enforcer,
@@ -44,7 +53,7 @@ public final class Flow {
     this.window = window;
     this.keepsUnusedTurn = keepsUnusedTurn;
     this.routers = new Routers(client, Checkpoint.DISPATCH, operation);
-    this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
+    this.petitioner = new Petitioner(enforcer.scheduler, this::wake); this.fitting = new Fitting(enforcer, () -> isWaiting() || waitsForRoom(), afterWork);
   }
 
   /**
@@ -58,15 +67,24 @@ public final class Flow {
       noteFull(false);
       return true;
     }
-    Choice choice = router(regime, address).choose(message);
-    WindowSize size = window.sizeFor(choice.window);
+    Router router = router(regime, address);
+Choice choice = router.choose(message);
+Waitlist line = regime.watchesLines ? message.waitlist() : null;
+if (line != null && regime.snapshot.measuresDemand) {
+  fitting.asks(line, router, choice, message);
+}
+WindowSize size = window.sizeFor(choice.window);
     int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
     boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);
-    boolean full = counted && !hasRoom(size, choice.importance, inFlight);
+    boolean full = counted && !hasRoom(size, choice.importance, inFlight, regime.snapshot.drops && message.isClogged());
     noteFull(full);
-    if (full || (!choice.route.isFree() && !takeTurn(choice.route, message))) {
-      return false;
-    }
+    if (full) { return false; }
+Policy shapes = choice.verdict.shapeFrom;
+long bytes = line == null && shapes == null ? 0 : prepare(line, shapes, address, choice, message);
+if (bytes == Delivery.BEING_SHAPED || (!choice.route.isFree() && !takeTurn(choice.route, message.chargedAtOnce(bytes > 0 ? bytes : message.wireBytes()), message))) { return false; }
+if (line != null && regime.snapshot.measuresDemand) {
+  fitting.sent(message, bytes > 0 ? bytes : message.wireBytes());
+}
     if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
     }
@@ -83,7 +101,7 @@ public final class Flow {
       return true;
     }
     Route route = router(regime, address).choose(part).routeForBytes();
-    return route.isFree() || takeTurn(route, part);
+    return route.isFree() || takeTurn(route, part.wireBytes(), part);
   }
 
   /** Matches the policies for an address ahead of its first message. */
@@ -95,7 +113,7 @@ public final class Flow {
   public void passControl(Address address, Delivery message) {
     Regime regime = enforcer.regime();
     if (regime.gatesConsumers) {
-      routers.of(regime, address).pipesOnly().charge(message.wireBytes(), enforcer.nowNanos());
+      routers.of(regime, address).pipesOnly().charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
     }
   }
 
@@ -107,13 +125,13 @@ public final class Flow {
           .of(regime, address)
           .choose(message)
           .route
-          .charge(message.wireBytes(), enforcer.nowNanos());
+          .charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
     }
   }
 
-  /** Whether a message of this flow waits for a turn. Any thread may ask. */
+  /** Whether a message of this flow waits for a turn, a shaper or a sweep. Any thread may ask. */
   public boolean isWaiting() {
-    return petitioner.isWaiting();
+    return waitsForWork || petitioner.isWaiting();
   }
 
   /**
@@ -126,8 +144,25 @@ public final class Flow {
 
   /** Gives up its place in line, once the consumer is gone. */
   public void close() {
-    petitioner.withdraw();
-  }
+    petitioner.withdraw(); fitting.close(); }
+
+/** The size of the message as it will be shaped, or 0 if it will not be; or {@link Delivery#BEING_SHAPED} if it must wait. */
+private long prepare(@Nullable Waitlist line, @Nullable Policy shapes, Address address, Choice choice, Delivery message) {
+  waitsForWork = true;
+  long bytes = 0;
+  try {
+    bytes = line != null && line.holdsBack(address, message, afterWork) ? Delivery.BEING_SHAPED : shapes == null ? 0 : fitting.shapedBytes(shapes, choice, message);
+    return bytes;
+  } finally {
+    if (bytes != Delivery.BEING_SHAPED) {
+      waitsForWork = false; }
+ metWork = bytes == Delivery.BEING_SHAPED; } }
+
+private void workDone() {
+  waitsForWork = false;
+  source.wake();
+}
+
 
   private void noteFull(boolean full) {
     if (waitsForRoom != full) {
@@ -135,9 +170,9 @@ public final class Flow {
     }
   }
 
-  private boolean hasRoom(WindowSize size, int importance, int inFlight) {
+  private boolean hasRoom(WindowSize size, int importance, int inFlight, boolean clogged) {
     long now = enforcer.nowNanos();
-    long waitNanos = window.nanosUntilRoom(size, importance, inFlight, now);
+    long waitNanos = window.nanosUntilRoom(size, importance, inFlight, clogged, now);
     long due = now + waitNanos;
     long set = alarmNanos.get();
     if (waitNanos > 0 && (set == NO_ALARM || set - due > waitNanos)) {
@@ -153,14 +188,13 @@ public final class Flow {
     return waitNanos == 0;
   }
 
-  private boolean takeTurn(Route route, Delivery message) {
-    return petitioner.take(route, message.wireBytes(), message, Delivery::backlog, enforcer.clock);
+  private boolean takeTurn(Route route, long bytes, Delivery message) { return petitioner.take(route, bytes, message, Delivery::backlog, enforcer.clock);
   }
 
   private void wake(Turn due) {
     source.wake(
         () -> {
-          if (keepsUnusedTurn.getAsBoolean()) {
+          if (keepsUnusedTurn.getAsBoolean() || metWork) {
             due.endOrKeepOne();
           } else {
             due.end();
@@ -170,7 +204,7 @@ public final class Flow {
 
   private Router router(Regime regime, Address address) {
     Router router = routers.of(regime, address);
-    window.meet(regime.snapshot, router.spread());
+    window.meet(regime.snapshot, router.spread(), router.mayDrop());
     return router;
   }
 }

@@ -1,5 +1,8 @@
 package sluice.enforcement;
 
+import sluice.enforcement.drop.Arrivals;
+import java.util.Arrays;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -35,10 +38,12 @@ final class Regime {
   /** The meter of messages that no policy matched. */
   static final String UNMATCHED = "(no policy)";
 
-  final Snapshot snapshot;
+  private static final long FROM_THE_START = Long.MIN_VALUE;
+
+final Snapshot snapshot;
   final String node;
   final boolean gatesConsumers;
-  final boolean pacesProducers;
+  final boolean watchesLines; final boolean pacesProducers;
   final int highestPublished;
   final boolean gatesSends;
   final boolean gatesBrowsers;
@@ -51,21 +56,23 @@ final class Regime {
   private final IdentityHashMap<Policy, Map<Checkpoint, TokenBucket>> guarantees =
       new IdentityHashMap<>();
 
-  /** By policy name. Made when first needed, and kept for as long as the name is. */
+  private final IdentityHashMap<Policy, Long> addedNanos = new IdentityHashMap<>();
+
+/** By policy name. Made when first needed, and kept for as long as the name is. */
   private final Map<Checkpoint, Map<String, WaitMeter>> meters = new EnumMap<>(Checkpoint.class);
 
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();
 
-  Regime(Snapshot snapshot, String node, LongSupplier clock, @Nullable Regime before) {
+  /** Takes whether messages may be waiting that came under an earlier file, or none. */
+Regime(Snapshot snapshot, String node, LongSupplier clock, @Nullable Regime before, boolean isReload) { this.watchesLines = snapshot.drops || snapshot.measuresDemand;
     this.snapshot = snapshot;
     this.node = node;
     this.clock = clock;
     this.gatesConsumers =
         snapshot.enforced
             && (snapshot.paces()
-                || snapshot.sorts
-                || snapshot.policies.stream().anyMatch(policy -> policy.window != null));
+                || snapshot.sorts || watchesLines || snapshot.policies.stream().anyMatch(policy -> policy.window != null || (policy.shape != null && policy.isForSubscribers())));
     this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
     this.gatesSends = snapshot.enforced && snapshot.affectsSends();
     this.gatesBrowsers =
@@ -82,7 +89,7 @@ final class Regime {
     addCapacity(old, Checkpoint.DISPATCH, snapshot.capacity.dispatch, now);
     addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, now);
     addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, now);
-    keepMeters(before);
+    keepMeters(before); dateDropRules(old, isReload ? now : FROM_THE_START);
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
       if (rate != null) {
@@ -138,7 +145,13 @@ final class Regime {
     return requireNonNull(ids.get(limited));
   }
 
-  void addLimitStages(Policy policy, String sharer, List<Stage> route) {
+  /** Whether a reload added the drop rule after that arrival. */
+boolean spares(Policy rule, long arrivedNanos) {
+  long added = addedNanos.getOrDefault(rule, FROM_THE_START);
+  return added != FROM_THE_START && (arrivedNanos == Arrivals.UNSEEN || arrivedNanos - added < 0);
+}
+
+void addLimitStages(Policy policy, String sharer, List<Stage> route) {
     requireNonNull(limits.get(policy))
         .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));
   }
@@ -171,7 +184,16 @@ final class Regime {
         .toArray(WaitMeter[]::new);
   }
 
-  private void keepMeters(@Nullable Regime before) {
+  private void dateDropRules(Map<String, Object> old, long nowNanos) {
+  for (Policy policy : snapshot.policies) {
+    if (snapshot.enforced && policy.drops()) {
+      String rule = "drop " + Arrays.asList(policy.when, policy.maxDelayNanos, policy.maxBacklog, policy.replace);
+      addedNanos.put(policy, part(old, rule, Long.class, () -> nowNanos));
+    }
+  }
+}
+
+private void keepMeters(@Nullable Regime before) {
     Set<String> names = new HashSet<>(Collections.singleton(UNMATCHED));
     snapshot.policies.forEach(policy -> names.add(policy.name));
     for (Checkpoint checkpoint : Checkpoint.values()) {

@@ -1,5 +1,7 @@
 package sluice.enforcement;
 
+import sluice.policy.model.Link;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -30,7 +32,7 @@ final class Router {
   private final Checkpoint checkpoint;
   private final Client client;
   private final Decision decision;
-  private @Nullable Spread spread;
+  private final boolean mayDrop; private @Nullable Spread spread;
   private @Nullable Route pipesOnly;
   private @Nullable Choice last;
   private @Nullable IdentityHashMap<Verdict, Choice> others;
@@ -44,7 +46,7 @@ final class Router {
     this.decision =
         checkpoint.isInApplication()
             ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
-            : new Decision(regime.snapshot, regime.node, operation, client, address);
+            : new Decision(regime.snapshot, regime.node, operation, client, address); this.mayDrop = regime.snapshot.drops && decision.mayDrop();
   }
 
   Choice choose(MessageView message) {
@@ -63,7 +65,7 @@ final class Router {
               verdict,
               route(verdict, message),
               quotas(verdict, message),
-              regime.metersOf(checkpoint, verdict));
+              regime.metersOf(checkpoint, verdict), regime);
     }
     last = choice;
     return choice;
@@ -76,7 +78,12 @@ final class Router {
     return spread;
   }
 
-  Route pipesOnly() {
+  boolean mayDrop() { return mayDrop; }
+
+/** Empty if the client is on none. */
+String linkName() { Link link = decision.link(); return link == null ? "" : link.name; }
+
+Route pipesOnly() {
     if (pipesOnly == null) {
       List<Stage> stages = new ArrayList<>();
       regime.addPipeStages(checkpoint, decision.link(), stages);

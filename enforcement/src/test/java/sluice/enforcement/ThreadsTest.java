@@ -27,7 +27,7 @@ class ThreadsTest {
   @Test
   void noWakeUpIsLostBetweenRacingProducersReloadsAndABlockedSource() throws Exception {
     var faults = new CopyOnWriteArrayList<Throwable>();
-    var pool = new WakePool();
+    var pool = new WakePool("wake");
     var thread = new StepThread("test");
     var enforcer =
         new Enforcer(

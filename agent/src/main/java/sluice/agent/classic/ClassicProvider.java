@@ -26,9 +26,12 @@ public final class ClassicProvider implements Provider {
   private static final String REGION = ROOT + "broker/region/";
   private static final String TOPIC = REGION + "TopicSubscription";
   private static final String PREFETCH = REGION + "PrefetchSubscription";
-  private static final String QUEUE = REGION + "Queue";
+  private static final String DURABLE = REGION + "DurableTopicSubscription";
+private static final String QUEUE = REGION + "Queue";
   private static final String ADD = "add(L" + REGION + "MessageReference;)";
-  private static final String PULL =
+  private static final String SUBSCRIBE = "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)";
+private static final String SET_MESSAGE = "MessageDispatch.setMessage(";
+private static final String PULL =
       "pullMessage(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessagePull;)";
   private static final String QUEUE_PASS = "doActualDispatch(L" + REGION + "cursors/PendingList;)";
   private static final String TRANSPORT = ROOT + "transport/";
@@ -50,7 +53,7 @@ public final class ClassicProvider implements Provider {
                   "BrokerHooks.bridgeStarting"),
               onEntry(
                   REGION + "AbstractSubscription",
-                  "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)",
+                  SUBSCRIBE,
                   "dispatch.ConsumerHooks.subscribing"),
               onEntry(TOPIC, "destroy()", "dispatch.ConsumerHooks.closing"),
               onEntry(REGION + "QueueSubscription", "destroy()", "dispatch.ConsumerHooks.closing"),
@@ -80,7 +83,7 @@ public final class ClassicProvider implements Provider {
               onEntry(QUEUE, "dropMessage(", "order.QueueOrderHooks.dropping"),
               onEntry(TOPIC, ADD, "order.SubscriptionOrderHooks.adding"),
               onEntry(
-                  REGION + "DurableTopicSubscription",
+                  DURABLE,
                   "dispatchPending()",
                   "order.SubscriptionOrderHooks.dispatching"),
               insteadOf(
@@ -105,7 +108,21 @@ public final class ClassicProvider implements Provider {
                   "order.KahaDbHooks.keepFurthest",
                   OPTIONAL_CLASS),
 
-              // Producers.
+              // Drops.
+onEntry(QUEUE, "start()", "drop.ArrivalHooks.starting"),
+onEntry(QUEUE, "cursorAdd(", "drop.ArrivalHooks.queueing"),
+onEntry(QUEUE, "tryCursorAdd(", "drop.ArrivalHooks.queueing"),
+insteadOf("PendingMessageCursor.addMessageLast(", QUEUE, "doPendingCursorAdditions()", "drop.ArrivalHooks.add"),
+onEntry(TOPIC, ADD, "drop.ArrivalHooks.adding"),
+onEntry(DURABLE, ADD, "drop.ArrivalHooks.adding"),
+onEntry(DURABLE, SUBSCRIBE, "drop.ArrivalHooks.subscribing"),
+
+// Shaping.
+insteadOf(SET_MESSAGE, TOPIC, "dispatch(", "dispatch.ShapeHooks.setMessage"),
+insteadOf(SET_MESSAGE, PREFETCH, "createMessageDispatch(", "dispatch.ShapeHooks.setMessage"),
+insteadOf("Broker.preProcessDispatch(", ROOT + "broker/TransportConnection", "processDispatch(", "dispatch.ShapeHooks.preProcess"),
+
+// Producers.
               insteadOf(
                   "Broker.send(",
                   ROOT + "broker/TransportConnection",
@@ -173,7 +190,7 @@ public final class ClassicProvider implements Provider {
                   NULL_ENDS_LOOP),
               insteadOf(
                   "DurableTopicSubscription.dispatchPending()",
-                  REGION + "DurableTopicSubscription",
+                  DURABLE,
                   "onUsageChanged(",
                   "dispatch.CursorHooks.dispatchUnlessHeld"),
               // Queues.

@@ -14,6 +14,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.runtime.Order;
+import sluice.agent.shape.Chains;
 import sluice.policy.read.PolicyException;
 import sluice.policy.read.PolicyReader;
 
@@ -40,7 +41,7 @@ final class AttachCommand implements Callable<Integer> {
   public Integer call() {
     CommandLine console = requireNonNull(spec).commandLine();
     try {
-      PolicyReader.read(file);
+      Chains.prepare(PolicyReader.read(file));
     } catch (PolicyException problem) {
       console.getErr().println(problem.getMessage());
       return 1;

@@ -1,5 +1,8 @@
 package sluice.agent.cli;
 
+import sluice.policy.resolve.DropRules;
+import sluice.policy.model.BacklogSize;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -93,6 +96,14 @@ final class Explanation {
               + ", from "
               + verdict.asyncFrom);
     }
+    if (verdict.shapeFrom != null) {
+      lines.add(
+          "shape:      " + versions(verdict.shapeFrom).stream().map(chain -> chain.isEmpty() ? "original" : String.join(", ", chain)).collect(Collectors.joining("; or ")) + ", from " + verdict.shapeFrom); }
+DropRules drops = verdict.drops;
+addSetting(lines, "max-delay", drops.maxDelayFrom, policy -> NANOSECONDS.toMillis(drops.maxDelayNanos) + " ms");
+addSetting(lines, "max-backlog", drops.maxBacklogFrom, policy -> policy.maxBacklog);
+addSetting(lines, "replace", drops.replaceFrom, policy -> policy.replace);
+addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
     if (verdict.leaseFrom != null) {
       lines.add("lease:      " + leaseMillis(verdict.leaseFrom) + " ms, from " + verdict.leaseFrom);
     }
@@ -156,6 +167,11 @@ final class Explanation {
             "setJmsPriority",
             setting(verdict.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
         .put("async", setting(verdict.asyncFrom, "messages", policy -> policy.async))
+        .put("shape", setting(verdict.shapeFrom, "versions", Explanation::versions))
+.put("maxDelay", setting(verdict.drops.maxDelayFrom, "millis", policy -> NANOSECONDS.toMillis(verdict.drops.maxDelayNanos)))
+.put("maxBacklog", backlog(verdict.drops.maxBacklogFrom))
+.put("replace", setting(verdict.drops.replaceFrom, "by", policy -> requireNonNull(policy.replace).property))
+.put("onDrop", setting(verdict.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
         .put("lease", setting(verdict.leaseFrom, "millis", Explanation::leaseMillis))
         .put(
             "send",
@@ -170,6 +186,17 @@ final class Explanation {
       @Nullable Policy from, String key, Function<Policy, @Nullable Object> value) {
     return from == null ? null : new Json().put(key, value.apply(from)).put("from", policy(from));
   }
+
+  private static void addSetting(List<String> lines, String key, @Nullable Policy from, Function<Policy, @Nullable Object> value) {
+  if (from != null) { lines.add(String.format("%-11s %s, from %s", key + ":", value.apply(from), from)); }
+}
+
+private static @Nullable Json backlog(@Nullable Policy from) {
+  BacklogSize size = from == null ? null : from.maxBacklog;
+  return size == null ? null : setting(from, size.inBytes ? "bytes" : "messages", policy -> size.amount);
+}
+
+private static List<List<String>> versions(Policy policy) { return requireNonNull(policy.shape).stream().map(chain -> chain.stream().map(shape -> shape.name).collect(Collectors.toList())).collect(Collectors.toList()); }
 
   private static long leaseMillis(Policy policy) {
     return NANOSECONDS.toMillis(requireNonNull(policy.leaseNanos));

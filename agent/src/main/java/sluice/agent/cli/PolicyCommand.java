@@ -12,6 +12,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
+import sluice.agent.shape.Chains;
 import sluice.policy.model.Place;
 import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;
@@ -34,7 +35,7 @@ abstract class PolicyCommand implements Callable<Integer> {
   public final Integer call() {
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
     try {
-      run(PolicyReader.read(file), out);
+      run(Chains.prepare(PolicyReader.read(file)), out);
       return 0;
     } catch (PolicyException problem) {
       requireNonNull(spec).commandLine().getErr().println(problem.getMessage());

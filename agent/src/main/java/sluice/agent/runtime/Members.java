@@ -1,5 +1,7 @@
 package sluice.agent.runtime;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
@@ -42,7 +44,18 @@ public final class Members {
     throw unsupported(type, name);
   }
 
-  public static boolean has(Class<?> type, String field) {
+  /** For a method that is overloaded, or whose exceptions must reach the host as they are. */
+public static MethodHandle handle(Class<?> type, String name, Class<?>... parameters) {
+  try {
+    Method method = type.getDeclaredMethod(name, parameters);
+    method.setAccessible(true);
+    return MethodHandles.lookup().unreflect(method);
+  } catch (ReflectiveOperationException missing) {
+    throw unsupported(type, name);
+  }
+}
+
+public static boolean has(Class<?> type, String field) {
     return Stream.of(type.getDeclaredFields()).anyMatch(each -> each.getName().equals(field));
   }
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.shape.Chains;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Rehearsal;
 import sluice.enforcement.thread.StepThread;
@@ -66,6 +67,12 @@ final class PolicyLoading implements PolicyWatcher.Listener {
 
   @Override
   public void loaded(Snapshot snapshot) {
+    try {
+      Chains.prepare(snapshot);
+    } catch (PolicyException rejection) {
+      rejected(rejection);
+      return;
+    }
     String verb = isLoaded() ? "reloaded" : "loaded";
     conditions.enforce(snapshot);
     inForce = snapshot;

@@ -21,8 +21,11 @@ public final class Sluice {
   private static @Nullable Sluice instance;
 
   public final Enforcer enforcer;
+/** For sweeps that a provider has no thread of its own for. */
+public final WakePool sweeps = new WakePool("sweep");
+
   private final StepThread scheduler = new StepThread("scheduler");
-  private final WakePool wakes = new WakePool();
+  private final WakePool wakes = new WakePool("wake");
   private @Nullable PolicyLoading policy;
 
   /** Prints the summary. Null while no thread of Sluice's runs. */
@@ -31,7 +34,7 @@ public final class Sluice {
   private boolean suspended;
 
   private Sluice() {
-    enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault);
+    enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault); sweeps.rest();
   }
 
   public static void configure(AgentOptions given) {
@@ -55,9 +58,7 @@ public final class Sluice {
   /** Puts the file in force, in place of any other. Returns what is in force. */
   public synchronized String attach(AgentOptions given) throws InterruptedException {
     configure(given);
-    suspended = false;
-    if (policy != null
-        && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
+    suspended = false; enforcer.noteRunning(); if (policy != null && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
       policy.stop();
       policy = null;
     }
@@ -89,7 +90,7 @@ public final class Sluice {
     if (atExit == null) {
       atExit = Daemons.create("summary", () -> Summary.print(enforcer));
       wakes.keepWarm();
-      scheduler.start(() -> Math.min(enforcer.step(), wakes.step(System.nanoTime())));
+      scheduler.start(() -> Math.min(enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime()))));
       try {
         Runtime.getRuntime().addShutdownHook(atExit);
       } catch (IllegalStateException alreadyExiting) {
@@ -99,7 +100,7 @@ public final class Sluice {
     if (policy == null) {
       enforcer.nameNode(options.name);
       policy = new PolicyLoading(Paths.get(options.policy), enforcer);
-      policy.start();
+      policy.start(); enforcer.noteRunning();
     }
     return policy;
   }

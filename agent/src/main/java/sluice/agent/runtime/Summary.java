@@ -26,6 +26,7 @@ final class Summary {
     print(enforcer.times(Checkpoint.DISPATCH), NOTABLE_MICROS, "messages waited");
     print(enforcer.times(Checkpoint.SEND), NOTABLE_MICROS, "sends waited");
     print(enforcer.times(Checkpoint.HANDLING), 0, "messages received, end to end");
+    Tally.lines().forEach(Log::say);
   }
 
   private static void print(Map<String, Histogram> times, long notableMicros, String what) {

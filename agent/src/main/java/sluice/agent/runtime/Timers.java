@@ -14,12 +14,13 @@ public final class Timers {
 
   static {
     THREAD.setKeepAliveTime(5, SECONDS);
-    THREAD.allowCoreThreadTimeOut(true);
+    THREAD.allowCoreThreadTimeOut(true); THREAD.setRemoveOnCancelPolicy(true);
   }
 
   private Timers() {}
 
   public static void after(long millis, Runnable action) {
-    Future<?> unused = THREAD.schedule(action, millis, MILLISECONDS);
-  }
+    Future<?> unused = cancellable(millis, action); }
+
+public static Future<?> cancellable(long millis, Runnable action) { return THREAD.schedule(action, millis, MILLISECONDS); }
 }

@@ -29,7 +29,8 @@ class ManualTest {
             "../docs/backlogs.md",
             "../docs/producers.md",
             "../docs/applications.md",
-            "../docs/conditions.md")) {
+            "../docs/conditions.md",
+            "../docs/shaping.md")) {
       String[] pieces = Files.readString(Path.of(page)).split("```", -1);
       Stream.of(pieces)
           .filter(piece -> piece.startsWith("yaml"))

@@ -83,8 +83,8 @@ public class SensorsTest {
   void theJvmsOwnFiguresCanBeRead() throws Exception {
     assertThat(new JmxAttribute("java.lang:type=Memory", "HeapMemoryUsage.used").read(0))
         .isPositive();
-    assertThat(Sensor.of(new Metric(Metric.Kind.HEAP, "", "")).read(0)).isBetween(0.0, 1.0);
-    Sensor cpu = Sensor.of(new Metric(Metric.Kind.CPU, "", ""));
+    assertThat(Sensor.of(new Metric(Metric.Kind.HEAP, "", ""), null).read(0)).isBetween(0.0, 1.0);
+    Sensor cpu = Sensor.of(new Metric(Metric.Kind.CPU, "", ""), null);
     assertThat(cpu.read(0)).isNaN();
     double before = JvmLoad.cpuSeconds();
     while (JvmLoad.cpuSeconds() < before + 0.05) {

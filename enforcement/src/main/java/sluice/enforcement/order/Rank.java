@@ -1,5 +1,6 @@
 package sluice.enforcement.order;
 
+import java.util.Arrays;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,10 @@ public final class Rank implements Comparable<Rank> {
     return arrival < 0;
   }
 
-  public static Comparator<Rank> byArrival() {
+  /** Equal for two places that their messages may swap. */
+public Object standing() { return Arrays.asList(level, tenant); }
+
+public static Comparator<Rank> byArrival() {
     return Comparator.comparingLong(rank -> rank.arrival);
   }
 

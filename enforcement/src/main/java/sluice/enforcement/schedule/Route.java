@@ -1,5 +1,7 @@
 package sluice.enforcement.schedule;
 
+import java.util.stream.Stream;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -36,7 +38,9 @@ public final class Route {
         : this;
   }
 
-  public boolean isFree() {
+  public Stream<Stage> stagesOfBytes() { return Arrays.stream(stages).filter(stage -> stage.cost(0, 1) == 0); }
+
+public boolean isFree() {
     return stages.length == 0;
   }
 

@@ -1,5 +1,7 @@
 package sluice.enforcement.schedule;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import org.jspecify.annotations.Nullable;
@@ -46,7 +48,9 @@ public final class Stage {
     return retired;
   }
 
-  boolean isRetired() {
+  public double perSecond() { return bucket.unitsIn(SECONDS.toNanos(1)); }
+
+boolean isRetired() {
     return retired;
   }
 

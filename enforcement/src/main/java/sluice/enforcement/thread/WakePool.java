@@ -9,7 +9,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The threads that run a provider's dispatch for Sluice. There are two, and more only while those
+ * The threads that run a provider's code for Sluice. There are two, and more only while those
  * are stuck, as on the socket of a frozen consumer.
  */
 public final class WakePool implements Executor {
@@ -18,18 +18,11 @@ public final class WakePool implements Executor {
   private static final long STUCK_NANOS = MILLISECONDS.toNanos(20);
 
   private final AtomicLong started = new AtomicLong();
-  private final ThreadPoolExecutor threads =
-      new ThreadPoolExecutor(
-          USUAL_THREADS,
-          USUAL_THREADS,
-          2,
-          SECONDS,
-          new LinkedBlockingQueue<>(),
-          work -> Daemons.create("wake", work));
+  private final ThreadPoolExecutor threads;
   private long startedAtLastLook = -1;
   private long lastProgressNanos;
 
-  public WakePool() {
+  public WakePool(String job) { threads = new ThreadPoolExecutor(USUAL_THREADS, USUAL_THREADS, 2, SECONDS, new LinkedBlockingQueue<>(), work -> Daemons.create(job, work));
     threads.setMaximumPoolSize(MAX_THREADS); // Only step() grows the pool, by its core size.
   }
 

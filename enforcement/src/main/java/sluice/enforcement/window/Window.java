@@ -59,9 +59,8 @@ public final class Window {
   private int opened;
 
   /** Notes what one of the consumer's addresses can bring. */
-  public void meet(Snapshot snapshot, Spread spread) {
-    if (metUnder != snapshot || (spread.levels & ~levelsMet) != 0 || (spread.fair && !differs)) {
-      widen(snapshot, spread);
+  public void meet(Snapshot snapshot, Spread spread, boolean mayDrop) {
+    if (metUnder != snapshot || (spread.levels & ~levelsMet) != 0 || ((spread.fair || mayDrop) && !differs)) { widen(snapshot, spread, mayDrop);
     }
   }
 
@@ -75,11 +74,9 @@ public final class Window {
     return inFlight > 0 && inFlight < wideOpenBelow && size.isAuto();
   }
 
-  /** 0 if a message may go now; else when to ask again, should no acknowledgement come first. */
+  /** 0 if a message may go now; else when to ask again, should no acknowledgement come first. Takes whether its socket is full, so that opening would not help. */
   public synchronized long nanosUntilRoom(
-      WindowSize size, int importance, int inFlight, long nowNanos) {
-    this.inFlight = inFlight;
-    if (!inUse) {
+      WindowSize size, int importance, int inFlight, boolean clogged, long nowNanos) { this.inFlight = inFlight; if (!inUse) {
       inUse = true;
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
@@ -97,9 +94,7 @@ public final class Window {
             : Math.max(
                 Math.min(patienceNanos, SHORTEST_STEP_NANOS), patienceNanos / STEPS_PER_PATIENCE);
     long left = due - (nowNanos - quietSinceNanos);
-    if (left > 0) {
-      return Math.min(left, LONGEST_ALARM_NANOS);
-    }
+    if (left > 0 || clogged) { return Math.min(left > 0 ? left : due, LONGEST_ALARM_NANOS); }
     open();
     return 0;
   }
@@ -192,10 +187,10 @@ public final class Window {
     opened = Math.max(opened, inFlight + (inFlight + 1) / 2);
   }
 
-  private synchronized void widen(Snapshot snapshot, Spread spread) {
+  private synchronized void widen(Snapshot snapshot, Spread spread, boolean mayDrop) {
     boolean fresh = metUnder != snapshot;
     int levels = (fresh ? 0 : levelsMet) | spread.levels;
-    differs = (differs && !fresh) || spread.fair || Integer.bitCount(levels) > 1;
+    differs = (differs && !fresh) || spread.fair || mayDrop || Integer.bitCount(levels) > 1;
     levelsMet = levels;
     metUnder = snapshot;
   }

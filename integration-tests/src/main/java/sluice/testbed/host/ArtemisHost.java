@@ -1,5 +1,6 @@
 package sluice.testbed.host;
 
+import org.apache.activemq.artemis.api.core.SimpleString;
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
@@ -83,7 +84,10 @@ public final class ArtemisHost {
     if (settings.containsKey("impatient")) {
       broker.setConnectionTtlCheckInterval(200);
     }
-    broker.addAddressSetting("#", all);
+    if (settings.containsKey("dead-letters")) {
+  QueueConfiguration expired = QueueConfiguration.fromJSON("{\"name\": \"ActiveMQ.DLQ\", \"routing-type\": \"ANYCAST\"}"); broker.addQueueConfiguration(expired); all.setExpiryAddress(expired.getName());
+}
+broker.addAddressSetting("#", all);
     broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
     broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
     if (settings.containsKey("bridge-to")) {

@@ -44,7 +44,12 @@ public final class Address {
     return new Address(name, kind, queue, temporary, reserved);
   }
 
-  public boolean isTemporary() {
+  public boolean isQueue() { return kind == Kind.QUEUE; }
+
+/** Whether it is taken from a queue of another name. */
+public boolean isIndirect() { return consumerQueue != null; }
+
+public boolean isTemporary() {
     return temporary;
   }
 

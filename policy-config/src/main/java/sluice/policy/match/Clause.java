@@ -36,6 +36,10 @@ public abstract class Clause {
     return false;
   }
 
+  boolean namesItsDestinations() {
+    return false;
+  }
+
   /** The operations that this names. */
   Set<Operation> operations() {
     return Collections.emptySet();

@@ -93,6 +93,11 @@ public final class Clauses {
       }
 
       @Override
+      boolean namesItsDestinations() {
+        return types.stream().allMatch(When::namesItsDestinations);
+      }
+
+      @Override
       boolean follows(When other) {
         return super.follows(other) || types.stream().anyMatch(type -> type.covers(other));
       }

@@ -78,6 +78,11 @@ public final class NameClause extends Clause {
     return target.isDestination() && mayMatchAt(subject);
   }
 
+  @Override
+  boolean namesItsDestinations() {
+    return target.isDestination() && patterns.stream().allMatch(NamePattern::startsWithLiteral);
+  }
+
   private boolean covers(NameClause given) {
     boolean comparable =
         given.target == target || (target == Target.DESTINATION && given.target.isDestination());

@@ -75,6 +75,18 @@ public final class NamePattern {
     return exact;
   }
 
+  /** False may mean "cannot tell", as for a regular expression with alternatives at its top. */
+  boolean startsWithLiteral() {
+    if (!isRegex(text)) {
+      return !text.startsWith("*") && !isRest(text);
+    }
+    String top = text.replaceAll("\\\\.", "?").replaceAll("\\[[^\\]]*\\]", "?");
+    for (String outer = ""; !outer.equals(top); top = top.replaceAll("\\([^()]*\\)", "?")) {
+      outer = top;
+    }
+    return text.matches("(?s)/\\^?[\\p{L}\\p{N}_-][^*?{].*") && !top.contains("|");
+  }
+
   boolean matchesAll() {
     // A probe with several segments tells a user's "*" from a destination's.
     return (isRest(text) || text.equals("*") || text.equals("/.*/") || text.equals("/.+/"))

@@ -1,5 +1,7 @@
 package sluice.policy.match;
 
+import java.util.Arrays;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -11,7 +13,9 @@ import java.util.stream.Collectors;
 public final class When {
   public static final When ALWAYS = new When(Collections.emptyList());
 
-  final List<Clause> clauses;
+  private static final List<String> CLIENT_KEYS = Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
+
+final List<Clause> clauses;
 
   public When(List<Clause> clauses) {
     this.clauses = new ArrayList<>(clauses);
@@ -49,6 +53,11 @@ public final class When {
               @Override
               boolean follows(When other) {
                 return super.follows(other) || scope.covers(other);
+              }
+
+              @Override
+              boolean namesItsDestinations() {
+                return scope.namesItsDestinations();
               }
 
               @Override
@@ -106,6 +115,16 @@ public final class When {
                             value -> value instanceof When && ((When) value).readsMessages()));
   }
 
+  /** Whether it asks who the client is, or where, at any depth. */
+public boolean picksClients() {
+  return clauses.stream().anyMatch(clause -> CLIENT_KEYS.contains(clause.key) || clause.values.stream().anyMatch(value -> value instanceof When && ((When) value).picksClients()));
+}
+
+/** Whether it matches only destinations whose names start with something that it spells out. */
+  public boolean namesItsDestinations() {
+    return clauses.stream().anyMatch(Clause::namesItsDestinations);
+  }
+
   /** Whether it names that entry of {@code conditions}, at any depth. */
   public boolean namesCondition(String name) {
     return valuesOf("condition").contains(name)
@@ -126,7 +145,9 @@ public final class When {
     return named;
   }
 
-  /** True if this matches on the named link and no other. */
+  public boolean isConfinedToQueues() { return !valuesOf("queue").isEmpty(); }
+
+/** True if this matches on the named link and no other. */
   public boolean isConfinedTo(String link) {
     return valuesOf("link").equals(Collections.singletonList(link));
   }

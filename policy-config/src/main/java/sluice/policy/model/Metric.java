@@ -7,22 +7,23 @@ import sluice.policy.text.Printable;
 
 /** What a condition measures. Immutable. */
 public final class Metric {
-  /** A share is from 0 to 1, and the network's traffic is in bytes a second. */
+  /** A share is from 0 to 1, the network's traffic is in bytes a second, and time in seconds. */
   public enum Kind {
     CPU,
     HEAP,
     BATTERY,
     NETWORK,
-    JMX;
+    JMX, UTILIZATION, BACKLOG, BACKLOG_BYTES, WAITING_TIME;
 
-    public boolean isShare() {
-      return this != NETWORK && this != JMX;
-    }
+public boolean isShare() { return this == CPU || this == HEAP || this == BATTERY || this == UTILIZATION; }
+
+/** Whether it is about what a broker's consumers are offered. */
+public boolean isOfDemand() { return this == UTILIZATION || this == BACKLOG || this == BACKLOG_BYTES || this == WAITING_TIME; }
   }
 
   public final Kind kind;
 
-  /** The network interface or the bean's name; empty if none is given. */
+  /** The network interface, the bean's name or the link; empty if none is given. */
   public final String source;
 
   /** The bean's attribute; otherwise empty. */
@@ -38,7 +39,9 @@ public final class Metric {
   public String describe(double value) {
     String name =
         kind == Kind.JMX ? Printable.quoted(attribute) : kind.name().toLowerCase(Locale.ROOT);
-    if (kind == Kind.NETWORK) {
+    if (kind == Kind.WAITING_TIME) { return "waiting-time is " + Math.round(1000 * value) + " ms"; }
+if (kind == Kind.BACKLOG || kind == Kind.BACKLOG_BYTES) { return "backlog is " + Math.round(value) + (kind == Kind.BACKLOG ? "" : " B"); }
+if (kind == Kind.NETWORK) {
       return name + " is " + new Rate(Rate.Unit.BYTES, (double) Math.round(value), 0);
     }
     return name

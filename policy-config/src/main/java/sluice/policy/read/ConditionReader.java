@@ -1,5 +1,9 @@
 package sluice.policy.read;
 
+import java.util.Map;
+import sluice.policy.model.Capacity;
+import sluice.policy.model.Link;
+
 import java.time.DateTimeException;
 import java.time.LocalTime;
 import java.time.ZoneId;
@@ -23,17 +27,17 @@ final class ConditionReader {
   private static final Pattern SPAN =
       Pattern.compile(TIME + " *(?:-|\u2013|\u2014|to) *" + TIME, Pattern.CASE_INSENSITIVE);
 
-  private static final String LATER_METRICS = "utili[sz]ation|backlog|waitingtime";
+  
 
   private ConditionReader() {}
 
-  static Condition read(Value value) {
+  static Condition read(Value value, Capacity capacity, Map<String, Link> links) {
     Section section =
-        new Section(value, "metric above below interface bean attribute during zone hold", "link");
+        new Section(value, "metric above below link interface bean attribute during zone hold", "");
     long holdNanos = section.readOr(0L, "hold", hold -> hold.as(ConditionReader::holdNanos));
     Value during = section.get("during");
     if (during != null) {
-      for (String key : "metric above below interface bean attribute".split(" ", -1)) {
+      for (String key : "metric above below link interface bean attribute".split(" ", -1)) {
         section.refuse(key, "a condition has 'during' or a metric, not both; define two");
       }
       ZoneId zone = section.read("zone", given -> given.as(ConditionReader::zone));
@@ -47,7 +51,7 @@ final class ConditionReader {
       throw value.error(Printable.quoted(value.key) + " needs 'metric' or 'during'");
     }
     section.refuse("zone", "'zone' goes with 'during'");
-    Metric metric = metric(section);
+    Metric metric = metric(section, capacity, links);
     Function<Value, Double> bound = given -> given.as(text -> bound(metric.kind, text));
     double above = section.readOr(Double.NEGATIVE_INFINITY, "above", bound);
     double below = section.readOr(Double.POSITIVE_INFINITY, "below", bound);
@@ -61,14 +65,16 @@ final class ConditionReader {
     return Condition.onMetric(value.key, value.place(), metric, above, below, holdNanos);
   }
 
-  private static Metric metric(Section section) {
-    Value named = section.require("metric");
-    if (Spelling.fold(named.text()).matches(LATER_METRICS)) {
-      throw named.notAvailable("the metric " + Printable.quoted(named.text()));
-    }
-    Metric.Kind kind =
-        Metric.Kind.valueOf(
-            named.word("cpu", "heap", "network", "battery", "jmx").toUpperCase(Locale.ROOT));
+  private static Metric.Kind kind(Section section) {
+  Value named = section.require("metric");
+  String word = named.text().equalsIgnoreCase("utilisation") ? "utilization" : named.word("utilization", "backlog", "waiting-time", "cpu", "heap", "network", "battery", "jmx");
+  Value bound = section.get("above") != null ? section.get("above") : section.get("below");
+  return word.equals("backlog") && bound != null && Units.isSize(bound.text()) ? Metric.Kind.BACKLOG_BYTES : Metric.Kind.valueOf(word.replace('-', '_').toUpperCase(Locale.ROOT));
+}
+
+private static Metric metric(Section section, Capacity capacity, Map<String, Link> links) {
+  Metric.Kind kind = kind(section);
+  if (!kind.isOfDemand()) { section.refuse("link", "'link' goes with the metrics utilization, backlog and waiting-time"); }
     if (kind != Metric.Kind.NETWORK) {
       section.refuse("interface", "'interface' goes with 'metric: network'");
     }
@@ -80,14 +86,22 @@ final class ConditionReader {
     }
     section.refuse("bean", "'bean' goes with 'metric: jmx'");
     section.refuse("attribute", "'attribute' goes with 'metric: jmx'");
-    return new Metric(kind, section.readOr("", "interface", Value::text), "");
+    if (!kind.isOfDemand()) { return new Metric(kind, section.readOr("", "interface", Value::text), ""); }
+Link link = section.read("link", name -> links.get(WhenReader.reference(name, links.keySet())));
+if (kind == Metric.Kind.UTILIZATION && (link == null ? capacity.dispatch : link.dispatch) == null) {
+  throw section.require("metric").error(link == null ? "utilization needs a rate; name a 'link', or set capacity.dispatch" : "utilization needs a rate; give link " + Printable.quoted(link.name) + " a 'dispatch'");
+}
+return new Metric(kind, link == null ? "" : link.name, "");
   }
 
   private static double bound(Metric.Kind kind, String text) {
-    if (kind == Metric.Kind.NETWORK) {
-      return Units.bytesPerSecond(text);
-    }
-    return kind.isShare() ? Units.share(text) : Units.number(text);
+    switch (kind) {
+case NETWORK: return Units.bytesPerSecond(text);
+case BACKLOG_BYTES: return (double) Units.bytes(text);
+case WAITING_TIME: return Units.seconds(text);
+case UTILIZATION: return Units.percentage(text);
+default: return kind.isShare() ? Units.share(text) : Units.number(text);
+}
   }
 
   /** Only the outline, since the JMX classes are for the host to load first. */

@@ -32,11 +32,13 @@ public final class PolicyReader {
 
   private final Path mainFile;
   private final Function<Path, FileContent> files;
+  private final ShapeReader shapes;
   private final List<Policy> policies = new ArrayList<>();
 
   private PolicyReader(Path mainFile, Function<Path, FileContent> files) {
     this.mainFile = mainFile;
     this.files = files;
+    this.shapes = new ShapeReader(mainFile, files);
   }
 
   /**
@@ -57,8 +59,8 @@ public final class PolicyReader {
     Section file =
         new Section(
             open(mainFile, null),
-            "version mode capacity links scheduling groups types conditions policies include",
-            "shapers subscribers report");
+            "version mode capacity links scheduling groups types shapers conditions policies include",
+            "subscribers report");
     file.ifPresent("version", PolicyReader::checkVersion);
     boolean enforced = file.readOr(true, "mode", Settings::enforced);
     Capacity capacity = file.readOr(Capacity.UNLIMITED, "capacity", Settings::capacity);
@@ -69,8 +71,9 @@ public final class PolicyReader {
             file,
             "groups",
             group -> group.each(member -> member.as(text -> WhenReader.pattern(text, false))));
+    file.ifPresent("shapers", all -> all.namedEntries().forEach(shapes::define));
     file.ifPresent("conditions", PolicyReader::checkConditionCount);
-    Map<String, Condition> conditions = named(file, "conditions", ConditionReader::read);
+    Map<String, Condition> conditions = named(file, "conditions", entry -> ConditionReader.read(entry, capacity, links));
     WhenReader forTypes = WhenReader.forTypes(links.keySet(), conditions.keySet());
     WhenReader whens = forTypes.withTypes(named(file, "types", forTypes::read));
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
@@ -148,11 +151,12 @@ public final class PolicyReader {
     Section section =
         new Section(
             entry,
-            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease mode",
-            "max-delay max-backlog replace on-drop shape target");
-    When when = section.readOr(When.ALWAYS, "when", whens::read);
+            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape mode", "target");
+    When when =
+        section
+            .readOr(When.ALWAYS, "when", whens::read)
+            .and(bounds == null ? When.ALWAYS : bounds.scope);
     if (bounds != null) {
-      when = when.and(bounds.scope);
       section.refuse(
           "guarantee", "an included file cannot set 'guarantee'; move it to the main file");
     }
@@ -192,6 +196,8 @@ public final class PolicyReader {
     policy.setsJmsPriority = section.read("set-jms-priority", Settings::flag);
     policy.async = section.read("async", Settings::async);
     policy.leaseNanos = section.read("lease", Settings::leaseNanos);
+    policy.shape = section.read("shape", value -> shapes.versions(value, when));
+DropReader.read(section, when, policy);
     if (section.readOr(true, "mode", Settings::enforced)) {
       policies.add(policy.finish());
     }

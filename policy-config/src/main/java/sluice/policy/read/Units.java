@@ -95,7 +95,14 @@ public final class Units {
     return number(quantity) / 100;
   }
 
-  /** A plain number of either sign. */
+  /** As {@link #share}, for what can pass 100%. */
+static double percentage(String text) {
+  Matcher quantity = quantity(text, "90%");
+  if (!quantity.group(2).equals("%")) { throw new IllegalArgumentException("write a percentage, with its sign"); }
+  return number(quantity) / 100;
+}
+
+/** A plain number of either sign. */
   static double number(String text) {
     boolean negative = text.startsWith("-");
     Matcher quantity = quantity(negative ? text.substring(1) : text, "1000");

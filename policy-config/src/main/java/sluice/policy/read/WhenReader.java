@@ -124,7 +124,7 @@ final class WhenReader {
         : new When(Collections.singletonList(Clauses.anyType(named)));
   }
 
-  private static String reference(Value value, Collection<String> defined) {
+  static String reference(Value value, Collection<String> defined) {
     String name = value.text();
     if (!defined.contains(name)) {
       throw value.error(

@@ -32,7 +32,7 @@ public final class Decision {
   private final @Nullable Link link;
   private final List<Candidate> candidates = new ArrayList<>();
   private final List<Predicate<MessageView>> tests = new ArrayList<>();
-  private final boolean readsPriority;
+  private final boolean shared; private final boolean readsPriority;
   private final boolean readsDeliveryMode;
   private final @Nullable Map<Client, Decision> publishStages;
   private final @Nullable Verdict constant;
@@ -79,7 +79,7 @@ public final class Decision {
       @Nullable Link givenLink,
       boolean inBroker) {
     this.snapshot = snapshot;
-    this.node = node;
+    this.node = node; shared = unlinked.client == Client.UNKNOWN || unlinked.address.isQueue() || (!inBroker && unlinked.address.isIndirect());
     link = givenLink != null ? givenLink : firstLink(snapshot, unlinked);
     subject = link == null ? unlinked : unlinked.onLink(link.name);
     for (int i = 0; snapshot.enforced && i < snapshot.policies.size(); i++) {
@@ -106,7 +106,7 @@ public final class Decision {
     publishStages = carries ? new IdentityHashMap<>(2) : null;
     constant =
         tests.isEmpty() && !priority && !archives && !carries
-            ? new Verdict(subject.operation, candidates, 0, 0, false, Carried.NOTHING)
+            ? new Verdict(subject.operation, shared, candidates, 0, 0, false, Carried.NOTHING)
             : null;
   }
 
@@ -119,6 +119,16 @@ public final class Decision {
   public Spread spread() {
     return Spread.of(snapshot, subject, candidates);
   }
+
+/** Whether some message could be dropped, with the conditions as they are. */
+public boolean mayDrop() {
+  return candidates.stream().anyMatch(candidate -> candidate.policy.drops() && !(shared && candidate.policy.when.picksClients()));
+}
+
+/** Whether all messages have the same drop rules. */
+public boolean dropsAlike() {
+  return candidates.stream().noneMatch(candidate -> candidate.match.test != null && DropRules.areSetBy(candidate.policy));
+}
 
   public Verdict verdict(MessageView message) {
     if (constant != null) {
@@ -146,7 +156,7 @@ public final class Decision {
             inherited,
             persistent,
             published,
-            new Verdict(subject.operation, passing(), priority, inherited, persistent, published));
+            new Verdict(subject.operation, shared, passing(), priority, inherited, persistent, published));
     if (outcomes.size() < REMEMBERED_OUTCOMES) {
       outcomes.add(outcome);
     } else {

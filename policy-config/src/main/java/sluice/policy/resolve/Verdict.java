@@ -33,6 +33,7 @@ public final class Verdict {
   public final @Nullable Policy jmsPriorityFrom;
   public final @Nullable Policy asyncFrom;
   public final @Nullable Policy leaseFrom;
+  public final @Nullable Policy shapeFrom; public final DropRules drops;
 
   /** Every policy that matched, in order of precedence. */
   public final List<Policy> matched;
@@ -43,11 +44,12 @@ public final class Verdict {
   /**
    * Resolves each setting by itself.
    *
-   * @param matching best first
+   * @param shared whether another consumer could take the message
+* @param matching best first
    * @param brought what the message has from its publication
    */
   Verdict(
-      Operation operation,
+      Operation operation, boolean shared,
       List<Candidate> matching,
       int jmsPriority,
       int inherited,
@@ -63,6 +65,7 @@ public final class Verdict {
     Policy prioritizer = null;
     Policy async = null;
     Policy lease = null;
+    Policy shape = null; List<Policy> dropping = new ArrayList<>(0);
     boolean rankedAtThisStage = false;
     for (Candidate candidate : matching) {
       Policy policy = candidate.policy;
@@ -92,6 +95,8 @@ public final class Verdict {
       modifier = firstOf(modifier, policy, modifies);
       prioritizer = firstOf(prioritizer, policy, prioritizes);
       async = firstOf(async, policy, defers);
+      shape = firstOf(shape, policy, paces && policy.shape != null);
+if (paces && operation != Operation.QUERY && DropRules.areSetBy(policy) && (publishes || !shared || !policy.when.picksClients())) { dropping.add(policy); }
       lease = firstOf(lease, policy, operation == Operation.SUBSCRIBE && policy.leaseNanos != null);
     }
     Importance given = ranking == null ? null : ranking.policy.importance;
@@ -126,6 +131,7 @@ public final class Verdict {
     jmsPriorityFrom = prioritizer;
     asyncFrom = async;
     leaseFrom = lease;
+    shapeFrom = shape; drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
     matched = Collections.unmodifiableList(new ArrayList<>(all));
   }
 

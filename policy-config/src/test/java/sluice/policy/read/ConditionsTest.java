@@ -75,7 +75,7 @@ class ConditionsTest {
       metric: jmx, attribute: A, above: 1              | needs 'bean'
       metric: jmx, bean: Threading, attribute: A, above: 1 | java.lang:type=Threading
       metric: jmx, bean: "a:*", attribute: A, above: 1 KB  | plain number
-      metric: utilization, above: 90%                  | not available
+      metric: utilization, above: 90%                  | needs a rate
       during: 10 pm - 6 am                             | 24-hour clock
       during: 6:00-6:00                                | never or always
       during: 6:00-24:30                               | ends at 24:00

@@ -20,9 +20,10 @@ public final class Provenance {
 
   private Provenance() {}
 
-  /** Replaces any code that a client or another broker put there. */
-  public static void note(Message message, Client producer, WireSize protocol, int code) {
-    message.setUserContext(Client.class, producer);
+  public static void noteProducer(Message message, Client producer) { message.setUserContext(Client.class, producer); }
+
+/** Replaces any code that a client or another broker put there. */
+public static void noteCode(Message message, WireSize protocol, int code) {
     if (codeOf(message) == code) {
       return;
     }

@@ -1,5 +1,8 @@
 package sluice.agent.classic.adapter;
 
+import org.apache.activemq.broker.Broker;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.PrefetchSubscription;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -22,9 +25,9 @@ public final class Internals {
   public static final Enforcer ENFORCER = Sluice.get().enforcer;
 
   private static final MethodHandle DISPATCH_MATCHED =
-      handle(TopicSubscription.class, "dispatchMatched");
+      Members.handle(TopicSubscription.class, "dispatchMatched");
   private static final MethodHandle IS_PREPARED =
-      handle(DurableTopicSubscription.class, "trackedInPendingTransaction");
+      Members.handle(PrefetchSubscription.class, "trackedInPendingTransaction", MessageReference.class);
 
   private Internals() {}
 
@@ -38,10 +41,7 @@ public final class Internals {
 
   /** The broker steps over such a message, so it needs no turn. */
   public static boolean awaitsPreparedTransaction(
-      AbstractSubscription subscription, MessageReference node) throws Throwable {
-    return subscription instanceof DurableTopicSubscription
-        && (boolean) IS_PREPARED.invokeExact((DurableTopicSubscription) subscription, node);
-  }
+      AbstractSubscription subscription, MessageReference node) { try { return subscription instanceof DurableTopicSubscription && (boolean) IS_PREPARED.invokeExact((PrefetchSubscription) subscription, node); } catch (Throwable e) { throw new IllegalStateException(e); } }
 
   static String nameOf(DemandForwardingBridgeSupport bridge) {
     return ((NetworkBridgeConfiguration) Members.read(bridge, "configuration")).getName();
@@ -82,11 +82,7 @@ public final class Internals {
     return own;
   }
 
-  private static MethodHandle handle(Class<?> type, String method) {
-    try {
-      return MethodHandles.lookup().unreflect(Members.method(type, method));
-    } catch (IllegalAccessException e) {
-      throw new LinkageError(method, e);
-    }
-  }
+  public static BrokerService brokerOf(AbstractSubscription subscription) {
+ return ((Broker) Members.read(subscription, "broker")).getBrokerService();
+}
 }

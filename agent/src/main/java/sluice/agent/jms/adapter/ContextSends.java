@@ -1,7 +1,9 @@
 package sluice.agent.jms.adapter;
 
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import javax.jms.Destination;
 import javax.jms.IllegalStateRuntimeException;
 import javax.jms.InvalidDestinationException;
@@ -46,16 +48,19 @@ final class ContextSends {
     try {
       Choice choice = null;
       Produced message = null;
+      Outgoing shaped = null;
       try {
         message = Produced.of(caller, producer, destination, payload);
         if (message != null) {
           Choice first = SendGate.begin(caller, message);
-          if (first.async() > 0 && handOff(caller, method, message, first)) {
+          shaped = first.verdict.shapeFrom == null ? null : shape(method, message, first);
+          if (first.async() > 0 && handOff(caller, method, message, shaped, first)) {
+            Shaping.reportBack(shaped == null ? null : shaped.message, message.message);
             return producer;
           }
-          choice = SendGate.pass(caller, message, first);
+          choice = SendGate.pass(caller, shaped == null ? message : shaped, first);
         }
-      } catch (Refusal refusal) {
+      } catch (Refusal refusal) { if (message != null && !reportsBack(message) && refusal.drops(message)) { return producer; }
         throw refusal.closed
             ? new IllegalStateRuntimeException(refusal.getMessage())
             : new JMSRuntimeException(refusal.getMessage());
@@ -66,12 +71,19 @@ final class ContextSends {
       } catch (RuntimeException | Error fault) {
         Log.fault(Sends.PLACE, fault);
       }
+      Message copy = shaped == null ? null : shaped.message;
+      Supplier<Object> send =
+          () ->
+              copy == null
+                  ? make(method, producer, destination, payload)
+                  : makeBare(producer, destination, copy);
       Object result =
           choice == null || !choice.setsJmsPriority()
-              ? make(method, producer, destination, payload)
-              : makeWith(choice.importance, method, producer, destination, payload);
+              ? send.get()
+              : withPriority(choice.importance, producer, send);
       if (message != null) {
         message.noteSent();
+        Shaping.reportBack(copy, message.message);
       }
       return result;
     } finally {
@@ -80,15 +92,27 @@ final class ContextSends {
     }
   }
 
-  private static boolean handOff(Caller caller, JmsMethod method, Produced send, Choice choice)
+  private static @Nullable Outgoing shape(JmsMethod method, Produced send, Choice choice) {
+    return Shaping.shape(send, choice, reportsBack(send), session -> send.build(method, session));
+  }
+
+  /** A provider without completion listeners may refuse even the question. */
+  private static boolean reportsBack(Produced send) {
+    return MessageFields.orNull(send.producer::getAsync) != null;
+  }
+
+  private static boolean handOff(
+      Caller caller, JmsMethod method, Produced send, @Nullable Outgoing shaped, Choice choice)
       throws Refusal, JMSException {
     Session session = HandOffs.sessionToLeave(send);
-    // A provider without completion listeners may refuse even the question.
-    if (session == null || MessageFields.orNull(send.producer::getAsync) != null) {
+    if (session == null || reportsBack(send)) {
       return false;
     }
-    Message message = MessageFields.orNull(() -> send.build(method, session));
     Long delay = MessageFields.orNull(send.producer::getDeliveryDelay);
+    if (shaped != null) {
+      return HandOffs.handOff(caller, shaped, delay, choice);
+    }
+    Message message = MessageFields.orNull(() -> send.build(method, session));
     return message != null && HandOffs.handOff(caller, new Outgoing(send, message), delay, choice);
   }
 
@@ -116,16 +140,24 @@ final class ContextSends {
     return new JMSRuntimeException(text, code, failure);
   }
 
-  private static Object makeWith(
-      int priority,
-      JmsMethod method,
-      JMSProducer producer,
-      @Nullable Destination destination,
-      @Nullable Object payload) {
+  /** The message has the producer's properties already, less those that a shaper took. */
+  private static Object makeBare(
+      JMSProducer producer, @Nullable Destination destination, Message message) {
+    Map<String, Object> own = new LinkedHashMap<>();
+    producer.getPropertyNames().forEach(name -> own.put(name, producer.getObjectProperty(name)));
+    producer.clearProperties();
+    try {
+      return producer.send(destination, message);
+    } finally {
+      own.forEach(producer::setProperty);
+    }
+  }
+
+  private static Object withPriority(int priority, JMSProducer producer, Supplier<Object> send) {
     int own = producer.getPriority();
     producer.setPriority(priority);
     try {
-      return make(method, producer, destination, payload);
+      return send.get();
     } finally {
       MessageFields.orNull(() -> producer.setPriority(own));
     }

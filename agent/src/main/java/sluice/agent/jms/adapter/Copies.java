@@ -18,25 +18,19 @@ final class Copies {
 
   /** Null if it cannot be done without loss. */
   static @Nullable Message of(Message original, Session session) throws JMSException {
-    String type = original.getClass().getName();
-    if (type.startsWith("org.apache.activemq.command.")) {
-      return (Message) Probe.read(original, "copy()");
-    }
-    if (type.startsWith("org.apache.qpid.jms.")) {
-      Probe.read(original, "reset()");
-      return (Message) Probe.read(original, "copy()");
+    Message own = byProvider(original);
+    if (own != null) {
+      return own;
     }
     // JMS cannot tell in which form a correlation id was set.
     if (original.getJMSCorrelationID() != null
         || MessageFields.orNull(original::getJMSCorrelationIDAsBytes) != null) {
       return null;
     }
-    // Artemis resets a message when it sends it. Others may let its sender write on.
-    boolean mayReset = type.startsWith("org.apache.activemq.artemis.jms.");
-    if (mayReset && Probe.read(original, "message", "getBodyInputStream()") != null) {
+    if (isStreamed(original)) {
       return null;
     }
-    Message copy = withBodyOf(original, session, mayReset);
+    Message copy = withBodyOf(original, session, isResetBySend(original));
     if (copy == null || copy.getClass() != original.getClass()) {
       return null;
     }
@@ -50,6 +44,39 @@ final class Copies {
       }
     }
     return copy;
+  }
+
+  /**
+   * The message or a copy, ready to be read from its start. Null if that would change it for its
+   * sender.
+   */
+  static @Nullable BytesMessage readable(BytesMessage original) throws JMSException {
+    BytesMessage copy = (BytesMessage) byProvider(original);
+    if (copy == null && (!isResetBySend(original) || isStreamed(original))) {
+      return null;
+    }
+    BytesMessage readable = copy != null ? copy : original;
+    readable.reset();
+    return readable;
+  }
+
+  private static @Nullable Message byProvider(Message original) {
+    String type = original.getClass().getName();
+    if (type.startsWith("org.apache.qpid.jms.")) {
+      Probe.read(original, "reset()");
+    } else if (!type.startsWith("org.apache.activemq.command.")) {
+      return null;
+    }
+    return (Message) Probe.read(original, "copy()");
+  }
+
+  /** Artemis does so. Others may let the sender write on. */
+  private static boolean isResetBySend(Message message) {
+    return message.getClass().getName().startsWith("org.apache.activemq.artemis.jms.");
+  }
+
+  private static boolean isStreamed(Message message) {
+    return isResetBySend(message) && Probe.read(message, "message", "getBodyInputStream()") != null;
   }
 
   private static @Nullable Message withBodyOf(Message original, Session session, boolean mayReset)

@@ -1,5 +1,7 @@
 package sluice.agent.jms.adapter;
 
+import javax.jms.Session;
+
 import java.util.Objects;
 import javax.jms.DeliveryMode;
 import javax.jms.Destination;
@@ -69,4 +71,12 @@ final class Incoming extends MessageFields {
       return 0;
     }
   }
+
+/** In these modes the next acknowledgement covers it. */
+@Override
+public boolean mayBeDropped() {
+  Session session = (Session) endpoint().session();
+  Integer mode = session == null ? null : orNull(session::getAcknowledgeMode);
+  return mode != null && mode >= Session.SESSION_TRANSACTED && mode <= Session.DUPS_OK_ACKNOWLEDGE;
+}
 }

@@ -63,7 +63,14 @@ abstract class MessageFields implements Passenger {
   }
 
   @Override
-  public final long bodyBytes() {
+  public long bodyBytes() {
+    return ownBodyBytes();
+  }
+
+  /** For a body that cannot be measured through JMS. */
+final void noteBodyBytes(long size) { bodyBytes = size; }
+
+private long ownBodyBytes() {
     if (bodyBytes < 0) {
       bodyBytes = message != null ? Sizes.ofBody(message) : Sizes.ofBareBody(payload);
     }
@@ -73,7 +80,7 @@ abstract class MessageFields implements Passenger {
   @Override
   public long bytes() {
     if (bytes < 0) {
-      bytes = bodyBytes() + (message == null ? 0 : Sizes.ofProperties(message));
+      bytes = ownBodyBytes() + (message == null ? 0 : Sizes.ofProperties(message));
     }
     return bytes;
   }

@@ -1,5 +1,10 @@
 package sluice.agent.jms.adapter;
 
+import java.util.Objects;
+import javax.jms.Session;
+import javax.jms.XASession;
+
+import java.util.Map;
 import javax.jms.DeliveryMode;
 import javax.jms.Destination;
 import javax.jms.JMSException;
@@ -19,6 +24,11 @@ class Outgoing extends MessageFields {
   private final int priority;
   private final int inherited;
 
+  /** Policies go on seeing these of a message that was shaped, while its cost is its own. */
+  private final @Nullable Map<String, Object> unshapedProperties;
+
+  private final long unshapedBodyBytes;
+
   Outgoing(
       Caller caller,
       Object producer,
@@ -36,11 +46,20 @@ class Outgoing extends MessageFields {
     this.priority = priority;
     this.timeToLive = timeToLive;
     this.inherited = inHand == null ? priority : inHand.importance;
+    this.unshapedProperties = null;
+    this.unshapedBodyBytes = 0;
   }
 
   /** The same send of another message. */
   Outgoing(Outgoing original, Message other) {
+    this(original, other, original.unshapedProperties);
+  }
+
+  /** The same for a shaped one, with the properties that it had before. */
+  Outgoing(Outgoing original, Message other, @Nullable Map<String, Object> unshapedProperties) {
     super(original.endpoint(), original.address(), other);
+    this.unshapedProperties = unshapedProperties;
+    this.unshapedBodyBytes = unshapedProperties == null ? 0 : original.bodyBytes();
     this.producer = original.producer;
     this.destination = original.destination;
     this.persistent = original.persistent;
@@ -74,6 +93,11 @@ class Outgoing extends MessageFields {
   }
 
   @Override
+  public final long bodyBytes() {
+    return unshapedProperties != null ? unshapedBodyBytes : super.bodyBytes();
+  }
+
+  @Override
   public final int priority() {
     return priority;
   }
@@ -94,6 +118,12 @@ class Outgoing extends MessageFields {
   }
 
   @Override
+public final boolean mayBeDropped() {
+  Session session = (Session) endpoint().session();
+  return !persistent && session != null && !(session instanceof XASession) && Objects.equals(orNull(session::getTransacted), false);
+}
+
+@Override
   public final boolean isStranded() {
     // Wrappers answer most getters themselves, but pass this one on.
     try {
@@ -118,7 +148,10 @@ class Outgoing extends MessageFields {
       case "JMSRedelivered":
         return false;
       default:
-        return super.field(name);
+        return unshapedProperties != null
+                && (unshapedProperties.containsKey(name) || !name.startsWith("JMS"))
+            ? unshapedProperties.get(name)
+            : super.field(name);
     }
   }
 }

@@ -1,12 +1,9 @@
 package sluice.agent.jms.adapter;
 
 import java.io.Serializable;
-import java.util.Map;
-import javax.jms.BytesMessage;
 import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.JMSProducer;
-import javax.jms.MapMessage;
 import javax.jms.Message;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
@@ -115,21 +112,10 @@ final class Produced extends Outgoing {
     if (payload == null || method == JmsMethod.PRODUCE_MESSAGE) {
       return message;
     }
-    switch (method) {
-      case PRODUCE_TEXT:
-        return session.createTextMessage((String) payload);
-      case PRODUCE_BYTES:
-        BytesMessage bytes = session.createBytesMessage();
-        bytes.writeBytes((byte[]) payload);
-        return bytes;
-      case PRODUCE_MAP:
-        MapMessage map = session.createMapMessage();
-        for (Map.Entry<?, ?> entry : ((Map<?, ?>) payload).entrySet()) {
-          map.setObject((String) entry.getKey(), entry.getValue());
-        }
-        return map;
-      default:
-        return session.createObjectMessage((Serializable) payload);
-    }
+    return method == JmsMethod.PRODUCE_TEXT
+            || method == JmsMethod.PRODUCE_BYTES
+            || method == JmsMethod.PRODUCE_MAP
+        ? Payloads.withBody(payload, null, session)
+        : session.createObjectMessage((Serializable) payload);
   }
 }

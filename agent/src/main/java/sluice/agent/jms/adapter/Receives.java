@@ -1,5 +1,7 @@
 package sluice.agent.jms.adapter;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import javax.jms.JMSConsumer;
 import javax.jms.JMSException;
 import javax.jms.MessageConsumer;
@@ -14,7 +16,9 @@ import sluice.policy.match.Operation;
  * A receive. The gate comes after it, when the message is known; the thread then has that in hand.
  */
 final class Receives {
-  private Receives() {}
+  private static final Object DROPPED = new Object();
+
+private Receives() {}
 
   static @Nullable Object receive(
       Caller caller, JmsMethod method, Object consumer, @Nullable Class<?> bodyType, long millis)
@@ -24,7 +28,15 @@ final class Receives {
       caller.innerMessage = make(method, consumer, bodyType, millis);
       return caller.innerMessage;
     }
-    Endpoint endpoint = Endpoints.of(consumer);
+    long since = System.nanoTime();
+for (long left = millis; ; ) {
+  Object result = receiveOne(caller, method, consumer, bodyType, left);
+  if (result != DROPPED) { return result; }
+  left = millis <= 0 ? millis : Math.max(1, millis - NANOSECONDS.toMillis(System.nanoTime() - since));
+} }
+
+private static @Nullable Object receiveOne(Caller caller, JmsMethod method, Object consumer, @Nullable Class<?> bodyType, long millis) throws JMSException {
+Endpoint endpoint = Endpoints.of(consumer);
     boolean nested = HandlerGate.nests(caller, endpoint);
     Object result = null;
     caller.setInProvider(true);
@@ -36,9 +48,7 @@ final class Receives {
       Incoming incoming = received == null ? null : Incoming.of(caller, endpoint, received);
       if (incoming != null && nested) {
         HandlerGate.pass(caller, Operation.SUBSCRIBE, incoming);
-      } else if (incoming != null) {
-        HandlerGate.enter(caller, incoming, true);
-      }
+      } else if (incoming != null && !HandlerGate.enter(caller, incoming, true)) { return DROPPED; }
       return result;
     } finally {
       caller.awaitsInnerMessage = false;

@@ -55,6 +55,10 @@ final class Send {
         listener);
   }
 
+  Send withMessage(@Nullable Message other) {
+    return new Send(method, producer, destination, other, mode, priority, timeToLive, listener);
+  }
+
   int deliveryMode() throws JMSException {
     return method.givesQos ? mode : producer.getDeliveryMode();
   }

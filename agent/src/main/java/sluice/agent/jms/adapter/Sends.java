@@ -3,7 +3,6 @@ package sluice.agent.jms.adapter;
 import java.util.Objects;
 import javax.jms.Destination;
 import javax.jms.JMSException;
-import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.HandlerGate;
 import sluice.agent.jms.gate.Refusal;
@@ -20,13 +19,34 @@ final class Sends {
   static void send(Caller caller, Send asked) throws JMSException {
     caller.setInProvider(true);
     try {
-      Outgoing message = describe(caller, asked);
-      Send admitted = message == null ? asked : admit(caller, asked, message);
-      if (admitted != null) {
-        admitted.make();
+      Send send = asked;
+      Outgoing message = null;
+      Outgoing shaped = null;
+      boolean handedOff = false;
+      try {
+        message = Outgoing.of(caller, asked);
+        if (message != null) {
+          Choice choice = SendGate.begin(caller, message);
+          shaped = Shaping.shape(message, choice, asked.listener != null, session -> asked.message);
+          send = shaped == null ? asked : asked.withMessage(shaped.message);
+          handedOff = handOff(caller, send, shaped == null ? message : shaped, choice);
+          send = handedOff ? send : pass(caller, send, shaped == null ? message : shaped, choice);
+        }
+      } catch (Refusal refusal) { if (message != null && asked.listener == null && refusal.drops(message)) { return; }
+        throw refusal.closed
+            ? new javax.jms.IllegalStateException(refusal.getMessage())
+            : new JMSException(refusal.getMessage());
+      } catch (RuntimeException | Error fault) {
+        Log.fault(PLACE, fault);
+      }
+      if (!handedOff) {
+        send.make();
         if (message != null) {
           message.noteSent();
         }
+      }
+      if (shaped != null) {
+        Shaping.reportBack(send.message, asked.message);
       }
     } catch (HandOffs.Unchecked failure) {
       throw failure.unwrap();
@@ -34,6 +54,23 @@ final class Sends {
       caller.setInProvider(false);
       HandlerGate.resume(caller, false);
     }
+  }
+
+  private static boolean handOff(Caller caller, Send send, Outgoing message, Choice choice)
+      throws Refusal, JMSException {
+    return choice.async() > 0
+        && isPlain(send)
+        && HandOffs.handOff(
+            caller, message, MessageFields.orNull(() -> send.producer.getDeliveryDelay()), choice);
+  }
+
+  /** Waits at the gate, and returns the send to make. */
+  private static Send pass(Caller caller, Send send, Outgoing message, Choice first)
+      throws Refusal, JMSException {
+    Choice choice = SendGate.pass(caller, message, first);
+    return choice.setsJmsPriority() && choice.importance != message.priority()
+        ? send.withPriority(choice.importance)
+        : send;
   }
 
   /**
@@ -51,42 +88,5 @@ final class Sends {
                       || fixed.equals(send.destination);
                 }),
             true);
-  }
-
-  private static @Nullable Outgoing describe(Caller caller, Send send) {
-    try {
-      return Outgoing.of(caller, send);
-    } catch (RuntimeException | Error fault) {
-      Log.fault(PLACE, fault);
-      return null;
-    }
-  }
-
-  /** The send to make now, or null if it was handed off. */
-  private static @Nullable Send admit(Caller caller, Send send, Outgoing message)
-      throws JMSException {
-    try {
-      Choice choice = SendGate.begin(caller, message);
-      if (choice.async() > 0
-          && isPlain(send)
-          && HandOffs.handOff(
-              caller,
-              message,
-              MessageFields.orNull(() -> send.producer.getDeliveryDelay()),
-              choice)) {
-        return null;
-      }
-      choice = SendGate.pass(caller, message, choice);
-      return choice.setsJmsPriority() && choice.importance != message.priority()
-          ? send.withPriority(choice.importance)
-          : send;
-    } catch (Refusal refusal) {
-      throw refusal.closed
-          ? new javax.jms.IllegalStateException(refusal.getMessage())
-          : new JMSException(refusal.getMessage());
-    } catch (RuntimeException | Error fault) {
-      Log.fault(PLACE, fault);
-      return send;
-    }
   }
 }

@@ -102,6 +102,11 @@ final class Sizes {
     return bytes == null ? 0 : bytes;
   }
 
+  /** Providers list some properties of their own that nobody set. */
+  static boolean isSetBySenders(String property) {
+    return !property.startsWith("JMSX") || property.startsWith("JMSXGroup");
+  }
+
   /** Text counts as UTF-8. */
   static long ofValue(@Nullable Object value) {
     if (value instanceof String) {
@@ -146,8 +151,7 @@ final class Sizes {
     long bytes = 0;
     while (names.hasMoreElements()) {
       String name = (String) names.nextElement();
-      // Providers list some properties of their own that nobody set.
-      if (ofBody || !name.startsWith("JMSX") || name.startsWith("JMSXGroup")) {
+      if (ofBody || isSetBySenders(name)) {
         bytes +=
             ofText(name)
                 + ofValue(

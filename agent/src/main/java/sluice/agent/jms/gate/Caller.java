@@ -32,7 +32,10 @@ public final class Caller {
   final WeakReference<Thread> thread = new WeakReference<>(Thread.currentThread());
   final Turnstile turnstile;
 
-  private boolean inProvider;
+  /** Of the consumer whose message is in hand, while some policy has a {@code max-delay}. */
+@Nullable Lateness timed;
+
+private boolean inProvider;
   private @Nullable Handling handling;
 
   private Caller(Enforcer enforcer) {
@@ -85,8 +88,7 @@ public final class Caller {
 
   /** Ends the handling of the message in hand. Never throws. */
   public void finish() {
-    Call call = handling == null ? null : handling.call;
-    handling = null;
+    Call call = handling == null ? null : handling.call; handling = null; if (timed != null) { timed.end(); timed = null; }
     try {
       if (call != null) {
         call.end();

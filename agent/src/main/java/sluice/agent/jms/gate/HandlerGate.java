@@ -1,5 +1,9 @@
 package sluice.agent.jms.gate;
 
+import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
+import static java.util.Objects.requireNonNull;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.function.Supplier;
@@ -9,26 +13,41 @@ import sluice.enforcement.permit.Call;
 import sluice.policy.match.Operation;
 
 /**
- * Holds a thread that has a message until the policy lets it be handled. The message is never kept
- * from it for good, and nothing here throws.
+ * Holds a thread that has a message until the policy lets it be handled. Only {@code max-delay} keeps the message from it for good, and nothing here throws.
  */
 public final class HandlerGate {
   private static final String PLACE = "a listener's gate";
 
-  private HandlerGate() {}
+  private static final ToLongFunction<Choice> NEVER = choice -> Long.MAX_VALUE;
 
-  /** Begins the handling, which {@link Caller#finish} ends. */
-  public static void enter(Caller caller, Passenger message, boolean polled) {
-    try {
-      Choice choice = pace(caller, Operation.SUBSCRIBE, message);
-      while (!begin(caller, message, choice, polled)) {
-        choice = choose(caller, Operation.SUBSCRIBE, message);
+private HandlerGate() {}
+
+  /** Begins the handling, which {@link Caller#finish} ends. False if the message is dropped. */
+public static boolean enter(Caller caller, Passenger message, boolean polled) {
+  try {
+    ToLongFunction<Choice> timeLeft = timeLeft(caller, message);
+    Choice choice = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
+    while (true) {
+      if (timeLeft.applyAsLong(choice) <= 0) {
+        caller.finish();
+        Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+        return false;
       }
-      recordLatency(choice, message);
-    } catch (RuntimeException | Error fault) {
-      giveUp(caller, fault);
+      if (begin(caller, message, choice, polled, timeLeft)) {
+        recordLatency(choice, message);
+        return true;
+      }
+      choice = choose(caller, Operation.SUBSCRIBE, message);
     }
-  }
+  } catch (RuntimeException | Error fault) { giveUp(caller, fault); return true; } }
+
+/** The nanoseconds until the message is dropped. */
+private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message) {
+  if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) { return NEVER; }
+  caller.timed = message.endpoint().lateness;
+  long arrived = caller.timed.begin(message.sentMillis());
+  return choice -> Lateness.mayDrop(choice, message) ? choice.maxDelayNanos(arrived) - (System.nanoTime() - arrived) : Long.MAX_VALUE;
+}
 
   /**
    * For a message that needs no permit of its own: one that is browsed, or received while another
@@ -36,7 +55,7 @@ public final class HandlerGate {
    */
   public static void pass(Caller caller, Operation operation, Passenger message) {
     try {
-      Choice choice = pace(caller, operation, message);
+      Choice choice = pace(caller, operation, message, NEVER);
       if (operation == Operation.SUBSCRIBE) {
         recordLatency(choice, message);
       }
@@ -68,15 +87,14 @@ public final class HandlerGate {
       Handling handling = caller.handling();
       if (handling != null && handling.call != null) {
         handling.call.resume(answered);
-        await(handling, handling.call, () -> "capacity.handlers");
+        await(handling, handling.call, () -> "capacity.handlers", () -> Long.MAX_VALUE);
       }
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
     }
   }
 
-  /** False if the policy changed meanwhile. */
-  private static boolean begin(Caller caller, Passenger message, Choice choice, boolean polled) {
+  /** False if the policy changed meanwhile, or the time ran out. */ private static boolean begin(Caller caller, Passenger message, Choice choice, boolean polled, ToLongFunction<Choice> timeLeft) {
     // A thread that takes a reply is not a container, and would keep the permit for its whole
     // lease.
     boolean needsPermit =
@@ -88,23 +106,24 @@ public final class HandlerGate {
     }
     Call call = caller.turnstile.call(choice, message.address(), handling);
     handling.call = call;
-    await(handling, call, () -> Wait.reason(choice, "capacity.handlers"));
-    return !call.isOutdated();
+    await(handling, call, () -> Wait.reason(choice, "capacity.handlers"), () -> timeLeft.applyAsLong(choice));
+if (call.mustWait()) { call.end(); return false; }
+return !call.isOutdated();
   }
 
-  private static void await(Handling handling, Call call, Supplier<String> reason) {
+  private static void await(Handling handling, Call call, Supplier<String> reason, LongSupplier timeLeft) {
     if (!call.mustWait()) {
       return;
     }
     long since = System.nanoTime();
     handling.pause();
     try (Wait wait = new Wait(Endpoint.UNKNOWN, handling.consumer)) {
-      while (call.mustWait()) {
+      for (long left; call.mustWait() && (left = timeLeft.getAsLong()) > 0; ) {
         if (wait.consumerCloses() || wait.isInterrupted()) {
           call.hurry();
         }
         if (call.mustWait()) {
-          wait.park(Long.MAX_VALUE, reason);
+          wait.park(left, reason);
         }
       }
     } finally {
@@ -112,9 +131,10 @@ public final class HandlerGate {
     }
   }
 
-  private static Choice pace(Caller caller, Operation operation, Passenger message) {
+  /** Returns without a turn if the time runs out. */
+private static Choice pace(Caller caller, Operation operation, Passenger message, ToLongFunction<Choice> timeLeft) {
     Choice first = choose(caller, operation, message);
-    if (caller.turnstile.pass(first, SendGate.cost(first, message))) {
+    if (timeLeft.applyAsLong(first) <= 0 || caller.turnstile.pass(first, SendGate.cost(first, message))) {
       return first;
     }
     try (Wait wait = new Wait(Endpoint.UNKNOWN, message.endpoint())) {
@@ -127,7 +147,9 @@ public final class HandlerGate {
           caller.turnstile.passAnyway(choice, SendGate.cost(choice, message));
           return choice;
         }
-        wait.park(Long.MAX_VALUE, () -> Wait.reason(choice, "a limit"));
+        long left = timeLeft.applyAsLong(choice);
+if (left <= 0) { caller.turnstile.giveUp(); return choice; }
+wait.park(left, () -> Wait.reason(choice, "a limit"));
       }
     }
   }

@@ -29,4 +29,7 @@ public interface Passenger extends MessageView {
   default boolean isStranded() {
     return false;
   }
+
+/** Whether leaving it out breaks no promise of its session's. */
+boolean mayBeDropped();
 }

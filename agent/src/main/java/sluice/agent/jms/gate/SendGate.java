@@ -163,21 +163,23 @@ public final class SendGate {
   }
 
   /**
-   * On an outbox's thread: waits for the turn of a message that was handed off, which can no longer
-   * fail.
-   */
-  static Choice passOrHurry(Caller caller, Passenger message, BooleanSupplier hurried) {
+   * On an outbox's thread: waits for the turn of a message that was handed off, which can no longer fail. Null if it is dropped. */ static @Nullable Choice passOrHurry(Caller caller, Parcel parcel, BooleanSupplier hurried) { Passenger message = parcel.message;
     try (Wait wait = new Wait(Endpoint.UNKNOWN, Endpoint.UNKNOWN)) {
       while (true) {
         Choice choice = choose(caller, message);
-        if (caller.turnstile.pass(choice, cost(choice, message))) {
+        long fresh = parcel.awaited ? Long.MAX_VALUE : choice.maxDelayNanos(parcel.sinceNanos) - (System.nanoTime() - parcel.sinceNanos);
+if (fresh <= 0) {
+  Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+  return null;
+}
+if (caller.turnstile.pass(choice, cost(choice, message))) {
           return choice;
         }
         if (hurried.getAsBoolean()) {
           caller.turnstile.passAnyway(choice, cost(choice, message));
           return choice;
         }
-        wait.park(Long.MAX_VALUE, () -> Wait.reason(choice, CAPACITY));
+        wait.park(fresh, () -> Wait.reason(choice, CAPACITY));
       }
     } finally {
       caller.turnstile.giveUp();
@@ -214,7 +216,12 @@ public final class SendGate {
     if (wait.producerCloses() || message.isStranded()) {
       throw new Refusal("closed while waiting for " + Wait.reason(choice, CAPACITY), true);
     }
-    long left = choice.maxWaitNanos() - wait.nanos();
+    long fresh = choice.maxDelayNanos(wait.sinceNanos) - wait.nanos();
+if (fresh <= 0) {
+  Policy policy = requireNonNull(choice.verdict.drops.maxDelayFrom);
+  throw new Refusal("waited for the max-delay in policy " + Printable.quoted(policy.name), false, policy);
+}
+long left = choice.maxWaitNanos() - wait.nanos();
     if (left <= 0) {
       Policy policy = requireNonNull(choice.impatient);
       throw new Refusal(
@@ -224,7 +231,7 @@ public final class SendGate {
               + Printable.quoted(policy.name),
           false);
     }
-    wait.park(left, () -> Wait.reason(choice, CAPACITY));
+    wait.park(Math.min(left, fresh), () -> Wait.reason(choice, CAPACITY));
     return true;
   }
 }

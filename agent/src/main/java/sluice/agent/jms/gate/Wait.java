@@ -26,7 +26,7 @@ final class Wait implements AutoCloseable {
   private static final long LONGEST_PARK_NANOS = MILLISECONDS.toNanos(250);
 
   private final Thread thread = Thread.currentThread();
-  private final long sinceNanos = System.nanoTime();
+  final long sinceNanos = System.nanoTime();
   private final Endpoint producer;
   private final Endpoint consumer;
   private volatile boolean producerCloses;

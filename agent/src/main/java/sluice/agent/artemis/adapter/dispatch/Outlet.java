@@ -1,5 +1,6 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import sluice.agent.artemis.adapter.shape.Shaped;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.ref.WeakReference;
@@ -40,7 +41,7 @@ final class Outlet {
   private final Window window = new Window();
   private final AtomicLong admissions = new AtomicLong();
   private final AtomicLong refusals = new AtomicLong();
-  private final MessageInHand inHand = new MessageInHand();
+  private final MessageInHand inHand;
   private final AtomicReference<@Nullable Runnable> afterHold = new AtomicReference<>();
 
   /** From a refusal until the next admission, or until a wake finds nothing left to send. */
@@ -51,7 +52,11 @@ final class Outlet {
   private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
   private volatile long longestChunk = Long.MAX_VALUE;
 
-  /** What resumes an AMQP message whose frame was refused. */
+  /** The version of the message that has just passed the gate. The same thread goes on to send it. */
+private @Nullable Shaped version;
+private long versionedId;
+
+/** What resumes an AMQP message whose frame was refused. */
   private volatile @Nullable Runnable resumeFrames;
 
   Outlet(
@@ -64,7 +69,7 @@ final class Outlet {
     this.consumer = new WeakReference<>(consumer);
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
-    this.wire = wire;
+    this.wire = wire; inHand = new MessageInHand(wire);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
     source = Internals.ENFORCER.source(this::dispatch);
@@ -84,8 +89,7 @@ final class Outlet {
     inHand.take(
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
-        inChunks ? wire.ofHeaders(reference.getMessage()) : wire.of(reference.getMessage()),
-        held ? System.nanoTime() - heldAtNanos : 0);
+        wire.of(reference.getMessage()), held ? System.nanoTime() - heldAtNanos : 0, inChunks);
     try {
       if (addresses.isControl()) {
         flow.passControl(address, inHand);
@@ -95,14 +99,22 @@ final class Outlet {
         flow.pass(address, inHand);
         return note(true);
       }
-      boolean admitted = flow.admit(address, inHand);
+      boolean admitted = flow.admit(address, inHand); if (admitted) { noteVersion(reference); }
       return !flow.waitsForRoom() ? note(admitted) : admitted;
     } finally {
       inHand.drop();
     }
   }
 
-  boolean admitsChunk(MessageReference reference, long usualBytes) {
+  boolean hasVersionOf(long messageId) { return version != null && versionedId == messageId; }
+
+@Nullable Shaped takeVersionOf(long messageId) {
+  Shaped taken = hasVersionOf(messageId) ? version : null;
+  version = null;
+  return taken;
+}
+
+boolean admitsChunk(MessageReference reference, long usualBytes) {
     boolean paced = held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
     longestChunk = paced ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
     return admitsPart(reference, usualBytes);
@@ -142,7 +154,7 @@ final class Outlet {
   }
 
   private boolean admitsPart(MessageReference reference, long usualBytes) {
-    inHand.take(reference, null, Math.min(usualBytes, longestChunk), 0);
+    inHand.take(reference, null, Math.min(usualBytes, longestChunk), 0, false);
     try {
       heldInChunks = true; // Before asking, since the wake may come at once.
       boolean admitted = flow.admitPart(addresses.of(reference.getMessage()), inHand);
@@ -196,7 +208,15 @@ final class Outlet {
     flow.close();
   }
 
-  private boolean note(boolean admitted) {
+  private void noteVersion(MessageReference reference) {
+  version = inHand.tailor.take();
+  if (version != null) {
+    ShapeHooks.everShaped = true;
+    versionedId = reference.getMessageID();
+  }
+}
+
+private boolean note(boolean admitted) {
     AtomicLong count = admitted ? admissions : refusals;
     count.lazySet(count.get() + 1);
     if (!admitted) {

@@ -1,5 +1,6 @@
 package sluice.agent.artemis.adapter.ingress;
 
+import sluice.policy.model.Snapshot;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
@@ -72,11 +73,12 @@ final class Publisher extends MessageFields implements Publication {
     transaction = present;
     lookAt(message, 0);
     try {
-      if (Internals.ENFORCER.snapshot().ranksPublications) {
+      Snapshot snapshot = Internals.ENFORCER.snapshot();
+if (snapshot.ranksPublications || snapshot.needsProducers) { Provenance.noteProducer(message, client); }
+if (snapshot.ranksPublications) {
         // Only what cannot be worked out again from the message alone needs storing.
         int code = intake.carriedCode(address, this);
-        Provenance.note(
-            message, client, wire, code == anonymous.carriedCode(address, this) ? 0 : code);
+        Provenance.noteCode(message, wire, code == anonymous.carriedCode(address, this) ? 0 : code);
       }
       if (Internals.ENFORCER.gatesProducers(memory) && !intake.charge(address, this, memory)) {
         hold(session);

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
+import static java.util.Objects.requireNonNull;
+import java.util.Set;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -40,7 +42,9 @@ final class Levels {
   private static final @Nullable Method SET_ARRIVAL =
       ARRIVALS == null ? null : Members.method(MessageReference.class, "setSequence");
 
-  private Levels() {}
+  private static final @Nullable Method GET_ARRIVAL = ARRIVALS == null ? null : Members.method(MessageReference.class, "getSequence");
+
+private Levels() {}
 
   /**
    * Consumers look at the higher levels again only if a message goes to another level than the one
@@ -87,7 +91,7 @@ final class Levels {
   static void addAfter(
       QueueImpl queue, @Nullable MessageReference before, MessageReference reference, int level) {
     PriorityLinkedList<MessageReference> all = of(queue);
-    LinkedListImpl<?> list = ((LinkedListImpl<?>[]) Members.read(LISTS, all))[level];
+    LinkedListImpl<MessageReference> list = at(queue, level);
     if (list.size() == 0 || (before != null && Members.readOrNull(NEXT, before) == null)) {
       all.addTail(reference, level);
       return;
@@ -101,7 +105,30 @@ final class Levels {
     queue.resetAllIterators(); // A consumer may have looked past this place.
   }
 
-  static List<MessageReference> copyOf(QueueImpl queue) {
+  @SuppressWarnings("unchecked")
+static LinkedListImpl<MessageReference> at(QueueImpl queue, int level) {
+  return ((LinkedListImpl<MessageReference>[]) Members.read(LISTS, of(queue)))[level];
+}
+
+/** Takes the given ones out of a level, looking no further than it must. Only the list's own count changes. */
+static void unlink(QueueImpl queue, int level, Set<MessageReference> leaving) {
+  int left = leaving.size();
+  try (LinkedListIterator<MessageReference> each = at(queue, level).iterator()) {
+    while (left > 0 && each.hasNext()) {
+      if (leaving.contains(each.next())) {
+        each.remove();
+        Members.call(COUNT, of(queue), -1);
+        left--;
+      }
+    }
+  }
+}
+
+static void passOnNumber(MessageReference from, MessageReference to) {
+  if (GET_ARRIVAL != null && SET_ARRIVAL != null) { Members.call(SET_ARRIVAL, to, requireNonNull(Members.call(GET_ARRIVAL, from))); }
+}
+
+static List<MessageReference> copyOf(QueueImpl queue) {
     List<MessageReference> all = new ArrayList<>();
     try (LinkedListIterator<MessageReference> each = of(queue).iterator()) {
       each.forEachRemaining(all::add);

@@ -55,8 +55,7 @@ public final class PagingHooks {
       PagingStore store,
       Message message,
       @Nullable Transaction transaction,
-      RouteContextList targets,
-      Object postOffice)
+      RouteContextList targets)
       throws Exception {
     if (!Internals.ENFORCER.snapshot().sorts
         || store.getAddressFullMessagePolicy() != AddressFullMessagePolicy.PAGE) {

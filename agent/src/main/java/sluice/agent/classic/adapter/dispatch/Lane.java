@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import java.util.Map;
+import sluice.agent.classic.adapter.shape.Shaped;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
@@ -23,10 +25,11 @@ final class Lane {
   final @Nullable PacedQueue queue;
 
   private final MessageInHand inHand;
-  private volatile boolean recentlyAsked = true;
+  private final Map<Message, Shaped> shapedOnes;
+private volatile boolean recentlyAsked = true;
   private Whereabouts last;
 
-  Lane(Flow flow, @Nullable PacedQueue queue, WireSize wire, ActiveMQDestination first) {
+  Lane(Flow flow, @Nullable PacedQueue queue, WireSize wire, ActiveMQDestination first, Map<Message, Shaped> shapedOnes) { this.shapedOnes = shapedOnes;
     this.flow = flow;
     this.queue = queue;
     inHand = new MessageInHand(wire, queue);
@@ -46,22 +49,30 @@ final class Lane {
       QueueOrderHooks.meet((Queue) region, where.address);
     }
     last = where;
-    inHand.take(message, consumer);
+    inHand.take(message, consumer, where.address, region);
     try {
       if (where.advisory) {
         flow.passControl(where.address, inHand);
       } else if (!canWait) {
         flow.pass(where.address, inHand);
       } else if (message.getExpiration() == 0 || !node.isExpired()) { // An expired one is not sent.
-        return flow.admit(where.address, inHand);
-      }
+        boolean admitted = flow.admit(where.address, inHand);
+ if (admitted) { noteVersion(message); } return admitted; }
       return true;
     } finally {
       inHand.drop();
     }
   }
 
-  /** True if it holds nothing back and was not asked since the last call. Any thread may call. */
+  private void noteVersion(Message message) {
+  Shaped version = inHand.tailor.take();
+  if (version != null) {
+    ShapeHooks.everShaped = true;
+    shapedOnes.put(message, version);
+  }
+}
+
+/** True if it holds nothing back and was not asked since the last call. Any thread may call. */
   boolean retireIfIdle() {
     boolean idle = !recentlyAsked && !flow.isWaiting();
     recentlyAsked = false;

@@ -1,5 +1,9 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import java.util.Collections;
+import org.apache.activemq.command.Message;
+import sluice.agent.classic.adapter.shape.Shaped;
+import java.util.WeakHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -37,6 +41,10 @@ final class Subscriber {
   volatile boolean pulls;
 
   final Window window = new Window();
+
+/** The versions of the messages that have passed the gate, until the broker sends them. */
+final Map<Message, Shaped> shapedOnes = Collections.synchronizedMap(new WeakHashMap<>(0));
+
 
   private final ConsumerInfo info;
   private final Client client;
@@ -211,9 +219,7 @@ final class Subscriber {
             queue != null ? queue.source : ownCursor.source,
             window,
             ownCursor::keepsUnusedTurn),
-        queue,
-        wire,
-        name);
+        queue, wire, name, shapedOnes);
   }
 
   /** A wildcard consumer can meet any number of destinations. */

@@ -1,5 +1,6 @@
 package sluice.agent.classic.adapter.ingress;
 
+import sluice.policy.model.Snapshot;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.ProducerBrokerExchange;
@@ -65,8 +66,9 @@ public final class SendHooks {
 
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
     int code = 0;
-    if (Internals.ENFORCER.snapshot().ranksPublications) {
-      Producers.note(message.getProducerId(), exchange.getConnectionContext());
+    Snapshot snapshot = Internals.ENFORCER.snapshot();
+if (snapshot.ranksPublications || snapshot.needsProducers) { Producers.note(message.getProducerId(), exchange.getConnectionContext()); }
+if (snapshot.ranksPublications) {
       code = Publisher.of(exchange, message).carriedCodeOf(message);
     }
     MessageFields.carry(message, code);

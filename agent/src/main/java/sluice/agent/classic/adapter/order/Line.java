@@ -70,7 +70,7 @@ final class Line {
       return EMPTY_REPLY;
     }
     try {
-      if (!isQueue && isStored(node) && wouldBeRepeated((Topic) node.getRegionDestination())) {
+      if (mustStayInOrder(node)) {
         return new Kind(0, null, node.getGroupID(), false, 1);
       }
       Message message = node.getMessage();
@@ -87,7 +87,9 @@ final class Line {
     }
   }
 
-  /**
+  boolean mustStayInOrder(MessageReference node) { return !isQueue && isStored(node) && wouldBeRepeated((Topic) node.getRegionDestination()); }
+
+/**
    * Before 6.2, KahaDB offers a subscriber again what it acknowledged out of order, for as long as
    * another subscriber keeps that in the store.
    */

@@ -32,12 +32,12 @@ import sluice.policy.resolve.Spread;
  * broker's own cursor and page.
  */
 public final class QueueOrderHooks {
-  private static final Field CURSOR_LOCK = Members.field(Queue.class, "messagesLock");
-  private static final Field DISPATCH_LOCK =
+  static final Field CURSOR_LOCK = Members.field(Queue.class, "messagesLock");
+  static final Field DISPATCH_LOCK =
       Members.field(Queue.class, "pagedInPendingDispatchLock");
-  private static final Field PAGE_AND_REDELIVERIES =
+  static final Field PAGE_AND_REDELIVERIES =
       Members.field(Queue.class, "dispatchPendingList");
-  private static final Field PAGE =
+  static final Field PAGE =
       Members.field(QueueDispatchPendingList.class, "pagedInPendingDispatch");
   private static final SideTable<Queue, Sorter> SORTERS = new SideTable<>(gone -> {});
 

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.activemq.ActiveMQMessageAudit;
 import org.apache.activemq.broker.ConnectionContext;
@@ -43,6 +44,7 @@ final class SortedCursor extends ForwardingCursor {
   private static final int HEAD_BYTES = 256 * 1024;
   private static final int SHORT_FRONT = 1000;
   private static final int SMALL_BYTES = 2048;
+private static final int RESIDENT_MESSAGES = 200;
   private static final int TIGHT_MEMORY_PERCENT = 90;
   private static final long SURVEY_NANOS = SECONDS.toNanos(10);
 
@@ -54,7 +56,7 @@ final class SortedCursor extends ForwardingCursor {
   /** Null for a subscription. */
   final @Nullable SortedPage page;
 
-  private final Line line;
+  final Line line;
 
   @SuppressWarnings("UnusedVariable")
   private final Leftovers.Leftover undo;
@@ -131,7 +133,14 @@ final class SortedCursor extends ForwardingCursor {
     noteIfEmpty();
   }
 
-  /**
+  /** Brings a few more of the backlog into the front, and returns them; none if there is no room. */
+synchronized List<Entry> readAhead() {
+  List<Entry> pulled = new ArrayList<>();
+  pull(front.hasHeadOfBacklog() && (front.size() >= RESIDENT_MESSAGES || isMemoryTight()), pulled::add);
+  return pulled;
+}
+
+/**
    * How many to page in although the queue's page is full, or memory is short: those that belong
    * ahead of some on it.
    */
@@ -450,7 +459,9 @@ final class SortedCursor extends ForwardingCursor {
    * Moves a few messages from the backlog to the front. False if there were none, or a survey has
    * no room left.
    */
-  private boolean pull(boolean surveying) {
+  private boolean pull(boolean surveying) { return pull(surveying, entry -> {}); }
+
+private boolean pull(boolean surveying, Consumer<Entry> pulled) {
     SortedCursor outer = startReading();
     try {
       int skippedBefore;
@@ -458,7 +469,7 @@ final class SortedCursor extends ForwardingCursor {
         skippedBefore = skipped;
         boolean mayHaveSome = rewound || !backlog.isEmpty();
         rewound = false;
-        if (mayHaveSome && pullBatch(surveying)) {
+        if (mayHaveSome && pullBatch(surveying, pulled)) {
           return true;
         }
       } while (skipped
@@ -469,7 +480,7 @@ final class SortedCursor extends ForwardingCursor {
     }
   }
 
-  private boolean pullBatch(boolean surveying) {
+  private boolean pullBatch(boolean surveying, Consumer<Entry> each) {
     int pulled = 0;
     try {
       backlog.reset();
@@ -489,7 +500,7 @@ final class SortedCursor extends ForwardingCursor {
         }
         Kind kind = line.kindOf(node);
         backlog.remove();
-        Entry entry = front.add(node, kind, charge, true);
+        Entry entry = front.add(node, kind, charge, true); each.accept(entry);
         if (node != QueueMessageReference.NULL_MESSAGE) {
           bytes += node.getSize();
           if (line.hasOneBacklog) {

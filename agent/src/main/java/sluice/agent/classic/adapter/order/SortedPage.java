@@ -39,7 +39,9 @@ final class SortedPage implements PendingList {
     return count;
   }
 
-  boolean hasBehind(Rank rank) {
+  Rank rankOf(MessageReference message) { return requireNonNull(ranks.get(message.getMessageId())); }
+
+boolean hasBehind(Rank rank) {
     Map.Entry<Rank, MessageReference> last = byRank.lastEntry();
     return last != null && last.getKey().compareTo(rank) > 0;
   }

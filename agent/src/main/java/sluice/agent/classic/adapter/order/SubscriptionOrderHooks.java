@@ -112,9 +112,7 @@ public final class SubscriptionOrderHooks {
               : spread.needsSorting() && tellsApart(subscription))) {
         Object lock = lockOf(subscription);
         if (!Thread.holdsLock(lock)) {
-          synchronized (lock) {
-            sort(subscription, sorter, spread);
-          }
+          synchronized (lock) { if (spread.needsSorting() || cursorOf(subscription) instanceof SortedCursor) { sort(subscription, sorter, spread); } }
         }
       }
     } catch (Throwable fault) {
@@ -151,19 +149,23 @@ public final class SubscriptionOrderHooks {
     return false;
   }
 
-  private static void sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
+  /** Its sorted cursor, whatever the policy; null if it must keep the broker's. The caller holds its lock. */
+static @Nullable SortedCursor takeOver(AbstractSubscription subscription) throws IOException {
+  Sorter sorter = sorterOf(subscription);
+  return sorter == null ? null : sort(subscription, sorter, sorter.spread());
+}
+
+private static SortedCursor sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
       throws IOException {
     boolean durable = subscription instanceof DurableTopicSubscription;
     PendingMessageCursor own = cursorOf(subscription);
     SortedCursor cursor;
     if (own instanceof SortedCursor) {
       cursor = (SortedCursor) own;
-    } else if (!spread.needsSorting()) {
-      return;
     } else {
       cursor =
           new SortedCursor(
-              new Line(sorter, subscription.getActiveMQDestination(), brokerOf(subscription), own),
+              new Line(sorter, subscription.getActiveMQDestination(), Internals.brokerOf(subscription), own),
               (AbstractPendingMessageCursor) own,
               () -> uninstall(subscription));
       if (durable) {
@@ -180,7 +182,7 @@ public final class SubscriptionOrderHooks {
     }
     if (!cursor.isSortedFor(spread)) {
       cursor.sortFor(spread);
-    }
+    } return cursor;
   }
 
   private static boolean uninstall(AbstractSubscription subscription) {
@@ -193,12 +195,12 @@ public final class SubscriptionOrderHooks {
     }
   }
 
-  private static Object lockOf(AbstractSubscription subscription) {
+  static Object lockOf(AbstractSubscription subscription) {
     return Members.read(
         subscription instanceof TopicSubscription ? TOPIC_LOCK : DURABLE_LOCK, subscription);
   }
 
-  private static PendingMessageCursor cursorOf(AbstractSubscription subscription) {
+  static PendingMessageCursor cursorOf(AbstractSubscription subscription) {
     return subscription instanceof TopicSubscription
         ? ((TopicSubscription) subscription).getMatched()
         : ((DurableTopicSubscription) subscription).getPending();
@@ -233,7 +235,7 @@ public final class SubscriptionOrderHooks {
     ActiveMQDestination name = subscription.getActiveMQDestination();
     if (AdvisorySupport.isAdvisoryTopic(name)
         || (subscription instanceof DurableTopicSubscription
-            && !acknowledgesOneByOne(brokerOf(subscription)))) {
+            && !acknowledgesOneByOne(Internals.brokerOf(subscription)))) {
       return null;
     }
     boolean prioritized =
@@ -259,9 +261,7 @@ public final class SubscriptionOrderHooks {
                 Members.method(store.getClass(), "isConcurrentStoreAndDispatchTopics"), store));
   }
 
-  private static BrokerService brokerOf(AbstractSubscription subscription) {
-    return ((Broker) Members.read(subscription, "broker")).getBrokerService();
-  }
+  
 
   private static boolean isWildcard(ActiveMQDestination name) {
     return name.isPattern() || name.isComposite();

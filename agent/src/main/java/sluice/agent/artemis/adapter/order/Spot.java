@@ -1,0 +1,40 @@
+package sluice.agent.artemis.adapter.order;
+
+import sluice.policy.match.Address;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.policy.match.Client;
+import sluice.agent.artemis.adapter.MessageFields;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import sluice.enforcement.drop.Waiting;
+import sluice.agent.artemis.adapter.WireSize;
+/** A waiting message and its place, for as long as one sweep takes. */
+public final class Spot extends MessageFields implements Waiting {
+  public final MessageReference reference;
+  private final Address address;
+  private final Object standing;
+
+  Spot(MessageReference reference, Addresses addresses, Object standing) {
+    this.reference = reference;
+    this.standing = standing;
+    lookAt(reference.getMessage(), reference.getDeliveryCount());
+    address = addresses.of(message());
+  }
+
+  @Override public Address address() { return address; }
+
+  @Override public long stamp() { return reference.getMessageID(); }
+
+  @Override public long wireBytes() { return WireSize.CORE.of(message()); }
+
+  @Override public boolean isPinned() { return reference.getDeliveryCount() > 0 || message().getGroupID() != null; }
+
+  /** One that was on disk has only the connection's id that JMS clients put on it. */
+  @Override public @Nullable String publisher() {
+    Client client = producer();
+    return client != Client.UNKNOWN ? client.key : Objects.toString(field("__AMQ_CID"), null);
+  }
+
+  @Override public Object standing() { return standing; }
+}

@@ -1,0 +1,162 @@
+package sluice.agent.artemis.adapter.shape;
+
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import sluice.shaping.Chain;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.activemq.artemis.api.core.Message;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import sluice.shaping.spi.Payload;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import java.util.stream.Stream;
+import sluice.agent.shape.Versions;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.shaping.Zlib;
+import io.netty.buffer.Unpooled;
+import org.apache.activemq.artemis.api.core.ActiveMQBuffer;
+import org.apache.activemq.artemis.api.core.ActiveMQBuffers;
+import org.apache.activemq.artemis.core.message.LargeBodyReader;
+import org.apache.activemq.artemis.core.message.impl.CoreMessage;
+import org.apache.activemq.artemis.utils.collections.TypedProperties;
+
+/** Runs a chain on one message, which it only reads. */
+public final class Reshaping implements Versions.Work<Shaped> {
+  public static final Versions<Shaped> VERSIONS = new Versions<>();
+  private static final String OPENWIRE_COMPRESSED = "__HDR_COMPRESSED";
+  /** These describe the old body, or repeat the old properties. */
+  private static final List<String> OUTDATED = Arrays.asList(Message.HDR_LARGE_COMPRESSED.toString(), Message.HDR_LARGE_BODY_SIZE.toString(), OPENWIRE_COMPRESSED, "__HDR_MARSHALL_PROP");
+  /** A bridge sends a longer one as a large message, which has no place for the plain length. */
+  private static final int LONGEST_PACKED_FOR_BRIDGE = 100_000;
+  private static final int HEADER_BYTES = 512;
+
+  /** The compression that a consumer's client undoes. */
+  public enum Packing { NONE, CORE, BRIDGE, OPENWIRE }
+
+  private final Message original;
+  private final Chain chain;
+  private final Packing packing;
+
+  /** The message must still be in its queue. A large one's file is then kept until the end. */
+  public Reshaping(Message original, Chain chain, Packing packing) {
+    this.original = original;
+    this.chain = chain;
+    this.packing = packing;
+    if (original.isLargeMessage()) { original.usageUp(); }
+  }
+
+  @Override public void end() {
+    if (original.isLargeMessage()) { original.usageDown(); }
+  }
+
+  @Override public @Nullable Shaped make() throws Exception {
+    Chain.checkLength(WireSize.bodyOf(original));
+    ICoreMessage core = original.toCore();
+    Map<String, Object> properties = new LinkedHashMap<>();
+    Map<String, Object> brokers = new LinkedHashMap<>();
+    for (SimpleString name : core.getPropertyNames()) {
+      Object value = core.getObjectProperty(name);
+      (isTheBrokers(name.toString()) ? brokers : properties).put(name.toString(), value instanceof SimpleString ? value.toString() : value);
+    }
+    boolean storedPacked = Boolean.TRUE.equals(brokers.get(Message.HDR_LARGE_COMPRESSED.toString()));
+    boolean sentPacked = packing == Packing.OPENWIRE ? Boolean.TRUE.equals(brokers.get(OPENWIRE_COMPRESSED)) : storedPacked;
+    if (sentPacked && !chain.rewrites()) { return null; }
+    byte[] plain = storedPacked ? Zlib.unpack(storedBodyOf(core), 0) : storedBodyOf(core);
+
+    Payload before = new Payload(chain.rewrites() ? bodyOf(core.getType(), plain) : null, properties);
+    Payload after = chain.shape(before);
+    boolean keepsBody = after.body() == before.body();
+    byte type = keepsBody ? core.getType() : typeOf(after.body(), core.getType());
+    byte[] body = keepsBody ? plain : encode(after.body(), type);
+    byte[] packed = packing != Packing.NONE && (chain.packs || sentPacked) ? Zlib.pack(body) : null;
+    if (packed != null && packing == Packing.BRIDGE && packed.length > LONGEST_PACKED_FOR_BRIDGE) { packed = null; }
+    if (after == before && (packed == null || sentPacked)) { return null; }
+
+    brokers.keySet().removeAll(OUTDATED);
+    brokers.putAll((after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
+    if (packed == null) { return new Shaped(like(core, type, body, brokers), 0); }
+    if (packing == Packing.OPENWIRE) {
+      brokers.put(OPENWIRE_COMPRESSED, true);
+      return new Shaped(like(core, type, body, brokers), (long) body.length - packed.length);
+    }
+    brokers.put(Message.HDR_LARGE_COMPRESSED.toString(), true);
+    brokers.put(Message.HDR_LARGE_BODY_SIZE.toString(), (long) body.length);
+    return new Shaped(like(core, type, packed, brokers), 0);
+  }
+
+  private static boolean isTheBrokers(String property) {
+    return Stream.of("_AMQ", "__", "JMS", "NATIVE_MESSAGE_ID").anyMatch(property::startsWith);
+  }
+
+  private CoreMessage like(ICoreMessage core, byte type, byte[] body, Map<String, Object> properties) {
+    CoreMessage message = new CoreMessage(original.getMessageID(), body.length + HEADER_BYTES);
+    message.setType(type);
+    message.getBodyBuffer().writeBytes(body);
+    message.setAddress(original.getAddressSimpleString());
+    message.setDurable(core.isDurable());
+    message.setExpiration(core.getExpiration());
+    message.setTimestamp(core.getTimestamp());
+    message.setPriority(core.getPriority());
+    message.setUserID(core.getUserID());
+    properties.forEach(message::putObjectProperty);
+    return message;
+  }
+
+  private static byte[] storedBodyOf(ICoreMessage core) throws Exception {
+    if (!core.isLargeMessage()) { return rest(core.getReadOnlyBodyBuffer()); }
+    try (LargeBodyReader reader = core.getLargeBodyReader()) {
+      reader.open();
+      Chain.checkLength(reader.getSize());
+      ByteBuffer body = ByteBuffer.allocate((int) reader.getSize());
+      if (reader.readInto(body) != body.capacity()) { throw new IOException("only a part of its file could be read"); }
+      return body.array();
+    }
+  }
+
+  private static @Nullable Object bodyOf(byte type, byte[] plain) throws IOException {
+    switch (type) {
+      case Message.BYTES_TYPE:
+        return plain;
+      case Message.DEFAULT_TYPE:
+        return plain.length == 0 ? null : plain;
+      case Message.TEXT_TYPE:
+        return plain.length == 0 ? null : Objects.toString(SimpleString.readNullableSimpleString(Unpooled.wrappedBuffer(plain)), null);
+      case Message.MAP_TYPE:
+        TypedProperties entries = new TypedProperties();
+        if (plain.length > 0) { entries.decode(Unpooled.wrappedBuffer(plain)); }
+        return entries.getMap();
+      default:
+        throw new IOException("stream and object messages cannot be shaped");
+    }
+  }
+
+  private static byte typeOf(@Nullable Object body, byte before) {
+    if (body instanceof byte[]) { return before == Message.DEFAULT_TYPE ? before : Message.BYTES_TYPE; }
+    return body instanceof String ? Message.TEXT_TYPE : body instanceof Map ? Message.MAP_TYPE : before;
+  }
+
+  private static byte[] encode(@Nullable Object body, byte type) {
+    if (body instanceof byte[]) { return (byte[]) body; }
+    ActiveMQBuffer encoded = ActiveMQBuffers.dynamicBuffer(HEADER_BYTES);
+    if (type == Message.TEXT_TYPE) {
+      encoded.writeNullableSimpleString(body == null ? null : new SimpleString((String) body));
+    } else if (type == Message.MAP_TYPE) {
+      TypedProperties entries = new TypedProperties();
+      if (body != null) {
+        ((Map<?, ?>) body).forEach((name, value) -> TypedProperties.setObjectProperty(new SimpleString((String) name), value, entries));
+      }
+      entries.encode(encoded.byteBuf());
+    }
+    return rest(encoded);
+  }
+
+  private static byte[] rest(ActiveMQBuffer buffer) {
+    byte[] bytes = new byte[buffer.readableBytes()];
+    buffer.readBytes(bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,128 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import java.util.ArrayList;
+import java.util.Collections;
+import org.apache.activemq.broker.region.Destination;
+import sluice.enforcement.drop.Drop;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import sluice.agent.classic.adapter.Internals;
+import java.util.List;
+import sluice.agent.runtime.Log;
+import java.util.Map;
+import sluice.agent.runtime.Members;
+import org.apache.activemq.broker.region.MessageReference;
+import org.jspecify.annotations.Nullable;
+import org.apache.activemq.broker.region.PrefetchSubscription;
+import sluice.policy.text.Printable;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import sluice.enforcement.drop.Survey;
+import sluice.enforcement.Waitlist;
+import sluice.agent.classic.adapter.Whereabouts;
+/** One survey along a topic subscription. Its sorted cursor does the reading ahead, and gives up the drops. */
+public final class SubscriptionWalk {
+  /** What a survey may have in the heap at once. */
+  private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 32;
+
+  private final AbstractSubscription subscription;
+  private final SortedCursor cursor;
+  private final Survey<Spot> survey;
+  private final Map<?, ?> redelivered;
+  private final List<Entry> borrowed = new ArrayList<>();
+  private Whereabouts where;
+  private int seen;
+  private long seenBytes;
+
+  private SubscriptionWalk(AbstractSubscription subscription, SortedCursor cursor, Waitlist line) {
+    this.subscription = subscription;
+    this.cursor = cursor;
+    boolean inOrder = cursor.line.hasOneBacklog && !cursor.sorter().spread().needsSorting()
+        && subscription.getDestinations().stream().noneMatch(Destination::isPrioritizedMessages);
+    survey = line.survey(inOrder, isAttended(subscription));
+    redelivered = subscription instanceof DurableTopicSubscription ? (Map<?, ?>) Members.read(subscription, "redeliveredMessages") : Collections.emptyMap();
+    where = new Whereabouts(subscription.getActiveMQDestination());
+  }
+
+  /** The drops, which the subscriber cannot get any more. Each still holds one count of its message. */
+  public static List<Drop<Spot>> along(AbstractSubscription subscription, Waitlist line) throws Exception {
+    synchronized (SubscriptionOrderHooks.lockOf(subscription)) {
+      int waiting = SubscriptionOrderHooks.cursorOf(subscription).size();
+      SortedCursor cursor = line.mayDrop() && (waiting > 0 || !isAttended(subscription)) ? open(subscription) : null;
+      if (cursor == null) {
+        return line.<Spot>survey(true, isAttended(subscription)).finish(waiting, mayGiveBack(subscription));
+      }
+      synchronized (cursor) {
+        return new SubscriptionWalk(subscription, cursor, line).walk();
+      }
+    }
+  }
+
+  private static @Nullable SortedCursor open(AbstractSubscription subscription) throws Exception {
+    if (subscription.getDestinations().isEmpty() || !(isAttended(subscription) || Internals.brokerOf(subscription).isKeepDurableSubsActive())) {
+      return null;
+    }
+    SortedCursor cursor = SubscriptionOrderHooks.takeOver(subscription);
+    if (cursor == null) {
+      Log.once("undroppable", "this store cannot take single messages from a durable subscription, so none is dropped (first seen on " + Printable.quoted(subscription.getActiveMQDestination().getPhysicalName()) + ")");
+    } else if (!isAttended(subscription) && !cursor.backlog.isStarted()) {
+      // After a restart the broker would do this when the subscriber first comes back.
+      PrefetchSubscription durable = (PrefetchSubscription) subscription;
+      cursor.setMemoryUsageHighWaterMark(durable.getCursorMemoryHighWaterMark());
+      cursor.setMaxAuditDepth(durable.getMaxAuditDepth());
+      cursor.setMaxProducersToAudit(durable.getMaxProducersToAudit());
+      cursor.start();
+    }
+    return cursor;
+  }
+
+  private static boolean isAttended(AbstractSubscription subscription) {
+    return !(subscription instanceof DurableTopicSubscription) || ((DurableTopicSubscription) subscription).isActive();
+  }
+
+  private static boolean mayGiveBack(AbstractSubscription subscription) {
+    return subscription instanceof DurableTopicSubscription && subscription.getInFlightSize() > 0;
+  }
+
+  private List<Drop<Spot>> walk() {
+    try {
+      cursor.front.forgetAcknowledged();
+      for (Entry entry = cursor.front.after(null); entry != null && wantsMore(); entry = cursor.front.after(entry.rank)) {
+        look(entry);
+      }
+      for (List<Entry> more; wantsMore() && !(more = cursor.readAhead()).isEmpty(); ) {
+        more.forEach(this::look);
+      }
+      List<Drop<Spot>> drops = survey.finish((long) cursor.size() - seen, mayGiveBack(subscription));
+      drops.forEach(this::remove);
+      return drops;
+    } finally {
+      borrowed.stream().filter(entry -> entry.waits).forEach(Entry::release);
+    }
+  }
+
+  private boolean wantsMore() {
+    return survey.wantsMore() && seenBytes < MOST_BYTES;
+  }
+
+  private void look(Entry entry) {
+    if (entry.node == null) { borrowed.add(entry); }
+    seen++;
+    MessageReference node = entry.load();
+    if (node == null || node == QueueMessageReference.NULL_MESSAGE || Internals.awaitsPreparedTransaction(subscription, node)) {
+      return;
+    }
+    seenBytes += node.getSize();
+    where = where.orThoseOf(node.getMessage(), ((Destination) node.getRegionDestination()).getActiveMQDestination());
+    boolean fixed = entry.rank.isFirst() || redelivered.containsKey(node.getMessageId()) || cursor.line.mustStayInOrder(node);
+    survey.add(new Spot(node, entry, where.address, entry.rank.standing(), fixed));
+  }
+
+  private void remove(Drop<Spot> drop) {
+    Entry entry = requireNonNull(drop.message.entry);
+    Spot heir = drop.heir();
+    if (heir != null) { cursor.front.swap(entry, requireNonNull(heir.entry)); }
+    cursor.front.handOver(entry);
+    redelivered.remove(drop.message.node.getMessageId());
+  }
+}

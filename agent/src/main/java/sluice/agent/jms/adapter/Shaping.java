@@ -1,0 +1,81 @@
+package sluice.agent.jms.adapter;
+
+import java.io.IOException;
+import java.util.Objects;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import javax.jms.Session;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Tally;
+import sluice.agent.shape.Chains;
+import sluice.agent.shape.Workshop;
+import sluice.enforcement.Choice;
+import sluice.policy.model.Policy;
+import sluice.shaping.Chain;
+import sluice.shaping.spi.Payload;
+
+/** Puts a shaped copy in a send's place. Whatever goes wrong, the original goes instead. */
+final class Shaping {
+  
+
+  /** Gives the message that is about to be sent. */
+  interface Source {
+    @Nullable Message on(Session session) throws JMSException;
+  }
+
+  private Shaping() {}
+
+  /**
+   * Null if the send stays as it is.
+   *
+   * @param reportsBack whether it has a completion listener, which expects the message that it gave
+   */
+  static @Nullable Outgoing shape(
+      Outgoing send, Choice choice, boolean reportsBack, Source source) {
+    Policy policy = choice.verdict.shapeFrom;
+    if (policy == null || !Chains.of(policy, 0).appliesTo(send.field(Chain.MARK))) { return null; } Chain chain = Chains.of(policy, 0);
+    Tally tally = Tally.of(policy.name);
+    try {
+      Session session = (Session) send.endpoint().session();
+      if (session == null || reportsBack) {
+        throw new IOException(
+            reportsBack ? "it has a CompletionListener" : "its session is not known");
+      }
+      Chain.checkLength(send.bodyBytes());
+      Message original = source.on(session);
+      if (original == null) {
+        return null;
+      }
+      Payload before = Payloads.of(original);
+      Payload after = chain.rewrites() ? Workshop.await(choice.importance, () -> chain.shape(before)) : before;
+if (after == before && !chain.packs) { return null; }
+Message copy = Payloads.toMessage(after != before ? after : chain.marked(before, send.field(Chain.MARK)), original, session);
+long packedBytes = chain.packs ? Packing.pack(copy, session) : Packing.NOT_PACKED;
+if (after == before && packedBytes == Packing.NOT_PACKED) { return null; }
+Outgoing shaped = new Outgoing(send, copy, before.properties());
+if (packedBytes != Packing.NOT_PACKED) { shaped.noteBodyBytes(packedBytes); }
+tally.shaped(); return shaped;
+    } catch (IOException | JMSException | RuntimeException failure) {
+      tally.failed(Objects.toString(failure.getMessage(), failure.toString()));
+      return null;
+    }
+  }
+
+  /** The sender reads the headers that its send assigned from its own message. Never throws. */
+  static void reportBack(@Nullable Message sent, @Nullable Message original) {
+    if (sent == null || original == null) {
+      return;
+    }
+    MessageFields.orNull(
+        () -> {
+          original.setJMSDestination(sent.getJMSDestination());
+          original.setJMSDeliveryMode(sent.getJMSDeliveryMode());
+          original.setJMSPriority(sent.getJMSPriority());
+          original.setJMSTimestamp(sent.getJMSTimestamp());
+          original.setJMSExpiration(sent.getJMSExpiration());
+          original.setJMSMessageID(sent.getJMSMessageID());
+          original.setJMSDeliveryTime(sent.getJMSDeliveryTime()); // Last, since JMS 1.1 has none.
+          return original;
+        });
+  }
+}

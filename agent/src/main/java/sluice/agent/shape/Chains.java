@@ -1,0 +1,88 @@
+package sluice.agent.shape;
+
+import java.util.HashMap;
+
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.ServiceConfigurationError;
+import java.util.WeakHashMap;
+import java.util.stream.Collectors;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Shape;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.PolicyException;
+import sluice.policy.text.Printable;
+import sluice.shaping.Chain;
+import sluice.shaping.InEntry;
+import sluice.shaping.Strip;
+import sluice.shaping.UserShapers;
+import sluice.shaping.image.Picture;
+import sluice.shaping.spi.Shaper;
+import sluice.shaping.text.Fields;
+import sluice.shaping.text.Stylesheet;
+
+/**
+ * Builds the chains that a policy file names. No shaper's code is loaded for a file that has none.
+ */
+public final class Chains {
+  /** A policy is equal only to itself. */
+  private static final Map<Policy, List<Chain>> BUILT = Collections.synchronizedMap(new WeakHashMap<>());
+
+  private Chains() {}
+
+  /**
+   * Builds them all, so that a bad stylesheet or jar is found before the file is in force.
+   *
+   * @throws PolicyException if one cannot be built
+   */
+  public static Snapshot prepare(Snapshot file) {
+    IdentityHashMap<Shape, Shaper> shapers = new IdentityHashMap<>();
+    Map<List<Shape>, Chain> chains = new HashMap<>();
+for (Policy policy : file.policies) { if (policy.shape != null) { BUILT.put(policy, policy.shape.stream().map(version -> chains.computeIfAbsent(version, shapes -> chain(shapes, shapers))).collect(Collectors.toList())); } } return file; }
+
+  /** Policies of one file that list the same shapers have the same chain. */
+public static Chain of(Policy policy, int version) { return Objects.requireNonNull(BUILT.get(policy)).get(version); }
+
+private static Chain chain(List<Shape> shapes, IdentityHashMap<Shape, Shaper> shapers) {
+  return new Chain(
+    shapes.stream().map(shape -> shape.name).collect(Collectors.toList()),
+    shapes.stream().filter(shape -> !(shape instanceof Shape.Packing)).map(shape -> shapers.computeIfAbsent(shape, Chains::build)).collect(Collectors.toList()),
+    shapes.stream().anyMatch(Shape.Packing.class::isInstance));
+}
+
+  private static Shaper build(Shape shape) {
+    try {
+      return shape.entry == null ? forBody(shape) : new InEntry(shape.entry, forBody(shape));
+    } catch (Exception | LinkageError | ServiceConfigurationError failure) {
+      throw new PolicyException(
+          shape.place,
+          "the shaper "
+              + Printable.quoted(shape.name)
+              + " cannot be used: "
+              + Workshop.reasonOf(failure));
+    }
+  }
+
+  private static Shaper forBody(Shape shape) throws Exception {
+    if (shape instanceof Shape.Image) {
+      Shape.Image image = (Shape.Image) shape;
+      return new Picture(
+          image.width, image.height, image.crops, image.quality, Workshop.MOST_DECODED_PIXELS);
+    }
+    if (shape instanceof Shape.Xslt) {
+      return new Stylesheet(((Shape.Xslt) shape).stylesheet);
+    }
+    if (shape instanceof Shape.Filter) {
+      return new Fields(((Shape.Filter) shape).keeps, ((Shape.Filter) shape).paths);
+    }
+    if (shape instanceof Shape.Stripping) {
+      List<String> properties = ((Shape.Stripping) shape).properties;
+      return properties.isEmpty() ? Strip.body() : Strip.properties(properties);
+    }
+    Shape.Custom custom = (Shape.Custom) shape;
+    return UserShapers.load(custom.jar, custom.use, custom.options);
+  }
+}

@@ -1,0 +1,303 @@
+package sluice.enforcement;
+
+import sluice.enforcement.drop.Ruling;
+import sluice.policy.match.Address;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.HashSet;
+import sluice.enforcement.drop.Sweeps;
+import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
+import sluice.enforcement.demand.Inflow;
+import sluice.enforcement.drop.Arrivals;
+import java.util.ArrayList;
+import java.util.concurrent.Executor;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+import sluice.enforcement.drop.Waiting;
+import sluice.enforcement.drop.Survey;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+/**
+ * What Sluice knows of one queue or subscription: when its messages arrived, and when some must go.
+ *
+ * <p>Only a sweep drops, and it carries nothing over to the next. A gate that meets an overdue message refuses it, and is
+ * woken after the sweep that it asks for. Its lock is taken after the provider's, and the provider is not called under it
+ * except to read a message.
+ */
+public final class Waitlist {
+  private static final int REMEMBERED_ADDRESSES = 1024;
+  private static final long ATTENDED_GAP_NANOS = MILLISECONDS.toNanos(20);
+  private static final long UNATTENDED_GAP_NANOS = MILLISECONDS.toNanos(2);
+  private static final long COUNT_PERIOD_NANOS = MILLISECONDS.toNanos(250);
+  private static final long IN_FLIGHT_PERIOD_NANOS = SECONDS.toNanos(1);
+  /** Looking takes at most a tenth of the time. */
+  private static final int REST_PER_LOOK = 9;
+  /** Without it, the next message would be overdue each time that a sweep had ended. */
+  private static final long SLACK_NANOS = MILLISECONDS.toNanos(10);
+  /** What a sweep cannot drop must not block its line. */
+  private static final long LENIENCE_NANOS = MILLISECONDS.toNanos(100);
+
+  /** The provider's side. It must not hold the line strongly. */
+  public interface Sweeper extends Executor {
+    /** At least the stamp of any message so far, and below that of most to come. Takes no lock. */
+    long newestStamp();
+
+    /** Makes a {@link #survey} and carries out its drops. Runs on this executor, with no lock held. */
+    void sweep(Waitlist line) throws Exception;
+  }
+
+  final Inflow inflow = new Inflow();
+  private final Enforcer enforcer;
+  private final Sweeper sweeper;
+  private final Sweeps sweeps;
+  private final Arrivals arrivals = new Arrivals();
+  private final Map<Address, Outlook> outlooks = new HashMap<>();
+  /** By stamp, until when. */
+  private final Map<Long, Long> reprieves = new HashMap<>();
+  private final Set<Runnable> heldGates = new HashSet<>();
+  private Client client = Client.UNKNOWN;
+  private @Nullable Regime regime;
+  private @Nullable Outlook last;
+  private boolean mayDrop;
+  private boolean missedSome = true;
+  private long unseenSinceNanos;
+  private long lastArrivalNanos;
+  private long lookNanos;
+  private long gapNanos = UNATTENDED_GAP_NANOS;
+  private long restsUntilNanos;
+  private int fruitlessSweeps;
+  private long lenientUntilNanos;
+
+  Waitlist(Enforcer enforcer, Sweeper sweeper) {
+    this.enforcer = enforcer;
+    this.sweeper = sweeper;
+    this.sweeps = new Sweeps(enforcer.alarms, sweeper, this::sweep);
+    this.restsUntilNanos = enforcer.nowNanos();
+    this.lenientUntilNanos = restsUntilNanos; this.lastArrivalNanos = restsUntilNanos - IN_FLIGHT_PERIOD_NANOS;
+  }
+
+  /** For a line that no other consumer can take from: lets the rules that pick this one count. */
+  public synchronized void serve(Client subscriber) {
+    if (client != subscriber) {
+      client = subscriber;
+      regime = null;
+      prompt();
+    }
+  }
+
+  /** Notes an address that the line may hold messages of already. */
+  public synchronized void meet(Address address) {
+    outlook(address);
+  }
+
+  /** Called before a message joins the line, or falls due in it. */
+  public synchronized void arrived(Address address, long stamp, long bytes) {
+    Outlook outlook = outlook(address);
+    if (!outlook.tracks) {
+      missedSome = true;
+      return;
+    }
+    long now = enforcer.nowNanos();
+    lastArrivalNanos = now;
+    arrivals.note(stamp, now);
+    long due = outlook.mayDrop ? outlook.earliestDropNanos : Long.MAX_VALUE;
+    if (enforcer.snapshot().measuresDemand) {
+      inflow.add(bytes, now);
+      due = Math.min(due, COUNT_PERIOD_NANOS);
+    }
+    request(Math.max(due, gapNanos), now);
+  }
+
+  /** Called when a sweep could see a message that it could not before: one from disk, or given back. */
+public synchronized void cameIntoView(Address address) {
+  if (outlook(address).mayDrop) { request(gapNanos, enforcer.nowNanos()); }
+}
+
+/** For a sweep, under the provider's lock on the line. */
+  public synchronized <T extends Waiting> Survey<T> survey(boolean inOrder, boolean attended) {
+      refresh();
+      gapNanos = attended ? ATTENDED_GAP_NANOS : UNATTENDED_GAP_NANOS;
+      return new Survey<>(new Look(), inOrder, attended);
+  }
+
+  /** Whether a sweep will look at any message, rather than only count them. */
+  public synchronized boolean mayDrop() {
+    refresh();
+    return mayDrop;
+  }
+
+  /** For a sweep that has taken its drops out of the line, and has slower things to do with them. */
+  public void wakeGates() {
+    List<Runnable> held;
+    synchronized (this) {
+      held = new ArrayList<>(heldGates);
+      heldGates.clear();
+    }
+    held.forEach(Runnable::run);
+  }
+
+  /** Whether the message must be left to a sweep. If so the action follows, and must not block. */
+  synchronized boolean holdsBack(Address address, Delivery message, Runnable wake) {
+    Outlook outlook = outlook(address);
+    if (!outlook.mayDrop || outlook.shortestDelayNanos == Long.MAX_VALUE) {
+      return false;
+    }
+    long now = enforcer.nowNanos();
+    long arrived = arrivals.nanosOf(message.stamp(), now);
+    if ((arrived != Arrivals.UNSEEN && now - arrived < outlook.shortestDelayNanos)
+        || lenientUntilNanos - now > 0
+        || ruling(outlook, message, message.stamp(), message.storedAgeNanos(), now).nanosLeft() >= -SLACK_NANOS - lookNanos) {
+      fruitlessSweeps = 0;
+      return false;
+    }
+    heldGates.add(wake);
+    sweeps.request(0, now);
+    return true;
+  }
+
+  /** Keeps a message from being dropped for that long, in place of any earlier reprieve. */
+  synchronized void reprieve(long stamp, long nanos) {
+    if (mayDrop) {
+      long now = enforcer.nowNanos();
+      reprieves.put(stamp, now + nanos);
+      request(nanos, now);
+    }
+  }
+
+  synchronized long waitedNanos(Address address, long stamp) {
+    long now = enforcer.nowNanos();
+    long arrived = outlook(address).tracks ? arrivals.nanosOf(stamp, now) : now;
+    return now - (arrived == Arrivals.UNSEEN ? unseenSinceNanos : arrived);
+  }
+
+  /** After a change of policy. Takes no lock of the provider's. */ void prompt() {
+    sweeps.request(0, enforcer.nowNanos());
+  }
+
+  /** For a sweep that came too early for its provider. */
+public void retry() { sweeps.request(COUNT_PERIOD_NANOS, enforcer.nowNanos()); }
+
+private void request(long inNanos, long nowNanos) {
+    sweeps.request(Math.max(inNanos, restsUntilNanos - nowNanos), nowNanos);
+  }
+
+  private void sweep() {
+    try {
+      if (enforcer.watchesLines()) {
+        synchronized (this) {
+          if (!heldGates.isEmpty() && ++fruitlessSweeps > 2) {
+            lenientUntilNanos = enforcer.nowNanos() + LENIENCE_NANOS;
+          }
+        }
+        sweeper.sweep(this);
+      }
+    } catch (Throwable fault) {
+      enforcer.faults.report("dropping", fault);
+    } finally {
+      wakeGates();
+    }
+  }
+
+  private Ruling ruling(Outlook outlook, MessageView message, long stamp, long storedAgeNanos, long nowNanos) {
+    long arrived = arrivals.nanosOf(stamp, nowNanos);
+    boolean unseen = arrived == Arrivals.UNSEEN;
+    Regime present = requireNonNull(regime);
+    return new Ruling(
+        outlook.rulesFor(message),
+        unseen ? Math.max(storedAgeNanos, nowNanos - unseenSinceNanos) : nowNanos - arrived,
+        rule -> present.spares(rule, arrived),
+        reprieves.isEmpty() ? 0 : reprieves.getOrDefault(stamp, nowNanos) - nowNanos);
+  }
+
+  private Outlook outlook(Address address) {
+    refresh();
+    Outlook known = last != null && last.address.equals(address) ? last : outlooks.get(address);
+    if (known == null) {
+      if (outlooks.size() >= REMEMBERED_ADDRESSES) {
+        outlooks.clear();
+      }
+      known = add(address);
+    }
+    last = known;
+    return known;
+  }
+
+  private Outlook add(Address address) {
+    Outlook outlook = new Outlook(requireNonNull(regime), client, address);
+    outlooks.put(address, outlook);
+    if (outlook.tracks && !mayDrop) {
+      prompt();
+    }
+    mayDrop |= outlook.mayDrop;
+    return outlook;
+  }
+
+  private void refresh() {
+    if (regime == enforcer.regime()) {
+      return;
+    }
+    regime = enforcer.regime();
+    if (missedSome && enforcer.watchesLines()) {
+      missedSome = false;
+      unseenSinceNanos = enforcer.nowNanos();
+      arrivals.noteUnseenUpTo(sweeper.newestStamp());
+    }
+    List<Address> known = new ArrayList<>(outlooks.keySet());
+    outlooks.clear();
+    last = null;
+    mayDrop = false;
+    known.forEach(this::add);
+  }
+
+  /** One survey's view of this. */
+  private final class Look implements Survey.Judge {
+    private final long begunNanos = enforcer.nowNanos();
+    
+
+    @Override
+    public Ruling ruleOn(Waiting message) {
+      synchronized (Waitlist.this) {
+        return ruling(outlook(message.address()), message, message.stamp(), message.storedAgeNanos(), enforcer.nowNanos());
+      }
+    }
+
+    @Override
+    public boolean mayDrop() {
+      return Waitlist.this.mayDrop();
+    }
+
+    @Override
+    public boolean isUniform() {
+      synchronized (Waitlist.this) {
+        return outlooks.size() == 1 && last != null && last.isUniform;
+      }
+    }
+
+    @Override
+    public void surveyed(int dropped, long left, boolean anyInFlight, long dueNanos) {
+      synchronized (Waitlist.this) {
+        long now = enforcer.nowNanos();
+        lookNanos = now - begunNanos;
+        restsUntilNanos = dueNanos == 0 ? now : now + Math.max(gapNanos, REST_PER_LOOK * lookNanos);
+        fruitlessSweeps = dropped > 0 ? 0 : fruitlessSweeps;
+        reprieves.values().removeIf(until -> until - now <= 0);
+        inflow.noteWaiting(left);
+        if (left > 0 && enforcer.snapshot().measuresDemand) {
+          request(Math.min(dueNanos, COUNT_PERIOD_NANOS), now);
+        } else if (mayDrop && (left > 0 || anyInFlight)) {
+          request(anyInFlight ? Math.min(dueNanos, IN_FLIGHT_PERIOD_NANOS) : dueNanos, now);
+        }
+        // A message that was noted just now may not be in the line yet.
+        if (left == 0 && !anyInFlight && now - lastArrivalNanos >= IN_FLIGHT_PERIOD_NANOS) {
+          arrivals.clear();
+        } else if (left == 0 && !anyInFlight) {
+          request(IN_FLIGHT_PERIOD_NANOS, now);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package sluice.enforcement.demand;
+
+import java.util.stream.Collectors;
+import java.util.WeakHashMap;
+import java.util.Collections;
+import sluice.enforcement.schedule.Stage;
+import java.util.List;
+import java.util.Set;
+import sluice.enforcement.schedule.Route;
+import java.util.HashMap;
+import java.util.stream.Stream;
+import java.util.Map;
+import java.util.ArrayList;
+import java.util.Arrays;
+import sluice.policy.model.Scheduling;
+import sluice.policy.model.Importance;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+/** The demands of all flows: their sums for a link, and each one's share. Its lock is taken before theirs. */
+public final class Demands {
+  private static final long FRESH_NANOS = MILLISECONDS.toNanos(100);
+
+  private final Set<Demand> all = Collections.newSetFromMap(new WeakHashMap<>());
+  private long dividedNanos;
+
+  public synchronized void add(Demand demand) {
+    all.add(demand);
+  }
+
+  public synchronized void remove(Demand demand) {
+    all.remove(demand);
+  }
+
+  /** In bytes a second. Here and below, an empty name stands for all consumers. */
+  public double offeredTo(String link, long nowNanos) {
+    return on(link).mapToDouble(demand -> demand.offeredPerSecond(nowNanos)).sum();
+  }
+
+  public double backlogOf(String link, boolean inBytes) {
+    return on(link).map(demand -> demand.inflow).distinct().mapToDouble(line -> (double) line.waiting() * (inBytes ? line.meanBytes() : 1)).sum();
+  }
+
+  public long longestWaitNanos(String link, long nowNanos) {
+    return on(link).mapToLong(demand -> demand.waitedNanos(nowNanos)).max().orElse(0);
+  }
+
+  /** The bytes a second that the flow can count on, or infinity. */
+  double shareOf(Demand demand, Scheduling scheduling, long nowNanos) {
+    synchronized (this) {
+      if (Double.isNaN(demand.share) || nowNanos - dividedNanos > FRESH_NANOS) {
+        dividedNanos = nowNanos;
+        divide(scheduling, nowNanos);
+      }
+    }
+    double share = demand.share;
+    return Double.isNaN(share) ? Double.POSITIVE_INFINITY : share;
+  }
+
+  private synchronized Stream<Demand> on(String link) {
+    countSharers();
+    return new ArrayList<>(all).stream().filter(demand -> demand.isOn(link));
+  }
+
+  private void countSharers() {
+    Map<Inflow, Long> counts = all.stream().collect(Collectors.groupingBy(demand -> demand.inflow, Collectors.counting()));
+    all.forEach(demand -> demand.sharers = counts.getOrDefault(demand.inflow, 1L).intValue());
+  }
+
+  /** As the scheduler would: each stage among the levels of importance, and each level's part evenly. */
+  private void divide(Scheduling scheduling, long nowNanos) {
+    countSharers();
+    List<Claim> claims = new ArrayList<>();
+    Map<Stage, List<Claim>> byStage = new HashMap<>();
+    for (Demand demand : all) {
+      Route route = demand.route();
+      if (route != null) {
+        Claim claim = new Claim(demand, route.importance, demand.wantedPerSecond(nowNanos));
+        claims.add(claim);
+        route.stagesOfBytes().forEach(stage -> byStage.computeIfAbsent(stage, key -> new ArrayList<>()).add(claim));
+      }
+    }
+    byStage.forEach((stage, rivals) -> divide(stage.perSecond(), rivals, scheduling));
+    claims.forEach(claim -> claim.demand.share = claim.share);
+  }
+
+  private static void divide(double capacity, List<Claim> rivals, Scheduling scheduling) {
+    double[] wanted = new double[Importance.LEVELS];
+    double[] weights = new double[Importance.LEVELS];
+    rivals.forEach(claim -> wanted[claim.importance] += claim.wanted);
+    Arrays.setAll(weights, scheduling::weight);
+    double[] parts = scheduling.strict ? Shares.strictly(capacity, wanted) : Shares.byWeight(capacity, wanted, weights);
+    rivals.stream().collect(Collectors.groupingBy(claim -> claim.importance)).forEach((importance, peers) -> {
+      double[] even = new double[peers.size()];
+      Arrays.fill(even, 1);
+      double[] shares = Shares.byWeight(parts[importance], peers.stream().mapToDouble(claim -> claim.wanted).toArray(), even);
+      for (int i = 0; i < shares.length; i++) {
+        peers.get(i).share = Math.min(peers.get(i).share, shares[i]);
+      }
+    });
+  }
+
+  private static final class Claim {
+    final Demand demand;
+    final int importance;
+    final double wanted;
+    double share = Double.POSITIVE_INFINITY;
+
+    Claim(Demand demand, int importance, double wanted) {
+      this.demand = demand;
+      this.importance = importance;
+      this.wanted = wanted;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package sluice.enforcement.drop;
+
+import sluice.policy.model.OnDrop;
+import sluice.policy.model.Policy;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.resolve.DropRules;
+
+/** One message that must leave its line. */
+public final class Drop<T extends Waiting> {
+  /** The key of the policy that asks for it. */
+  public enum Cause {
+    MAX_DELAY("max-delay", OnDrop.EXPIRE),
+    MAX_BACKLOG("max-backlog", OnDrop.EXPIRE),
+    REPLACE("replace", OnDrop.DISCARD);
+
+    public final String key;
+    private final OnDrop usual;
+
+    Cause(String key, OnDrop usual) {
+      this.key = key;
+      this.usual = usual;
+    }
+  }
+
+  public final T message;
+  public final Cause cause;
+  public final Policy policy;
+  /** Whether it takes the broker's expiry path. */
+  public final boolean expires;
+  private @Nullable T heir;
+
+  Drop(T message, Cause cause, Policy policy, DropRules rules) {
+    this.message = message;
+    this.cause = cause;
+    this.policy = policy;
+    this.expires = rules.onDrop(cause.usual) == OnDrop.EXPIRE;
+  }
+
+  /** The message that moves up to its place. */
+  public @Nullable T heir() {
+    return heir;
+  }
+
+  void leavePlaceTo(T newer) {
+    heir = newer;
+  }
+}
