@@ -30,10 +30,12 @@ public final class Choice {
   final @Nullable WindowSize window;
   final boolean dependsOnProperty;
 
-  private final WaitMeter[] meters; private final Regime regime;
+  private final WaitMeter[] meters;
+  private final Regime regime;
   private @Nullable Route forBytes;
 
-  Choice(Verdict verdict, Route route, List<Quota> quotas, WaitMeter[] meters, Regime regime) { this.regime = regime;
+  Choice(Verdict verdict, Route route, List<Quota> quotas, WaitMeter[] meters, Regime regime) {
+    this.regime = regime;
     this.verdict = verdict;
     this.route = route;
     this.quotas = quotas;
@@ -65,13 +67,17 @@ public final class Choice {
     return maxWaitOf(impatient);
   }
 
-  /** The {@code max-delay} of a message that began to wait then; {@link Long#MAX_VALUE} for none. */
-public long maxDelayNanos(long sinceNanos) {
-  Policy rule = verdict.drops.maxDelayFrom;
-  return rule == null || regime.spares(rule, sinceNanos) ? Long.MAX_VALUE : verdict.drops.maxDelayNanos;
-}
+  /**
+   * The {@code max-delay} of a message that began to wait then; {@link Long#MAX_VALUE} for none.
+   */
+  public long maxDelayNanos(long sinceNanos) {
+    Policy rule = verdict.drops.maxDelayFrom;
+    return rule == null || regime.spares(rule, sinceNanos)
+        ? Long.MAX_VALUE
+        : verdict.drops.maxDelayNanos;
+  }
 
-public boolean setsJmsPriority() {
+  public boolean setsJmsPriority() {
     return verdict.jmsPriorityFrom != null
         && requireNonNull(verdict.jmsPriorityFrom.setsJmsPriority);
   }

@@ -1,14 +1,14 @@
 package sluice.enforcement;
 
-import sluice.policy.model.Policy;
 import org.jspecify.annotations.Nullable;
-
-import sluice.policy.match.MessageView;
 import sluice.enforcement.drop.Waiting;
+import sluice.policy.match.MessageView;
+import sluice.policy.model.Policy;
 
 /** A message that a provider is about to send to a consumer. Valid only during the call. */
 public interface Delivery extends MessageView {
-  int NO_WINDOW = -1; long BEING_SHAPED = -1;
+  int NO_WINDOW = -1;
+  long BEING_SHAPED = -1;
 
   /** What it will take on the wire. */
   long wireBytes();
@@ -29,26 +29,44 @@ public interface Delivery extends MessageView {
     return NO_WINDOW;
   }
 
-
   /** Whether earlier messages still wait inside the provider for the consumer's socket. */
-  default boolean isClogged() { return false; }
+  default boolean isClogged() {
+    return false;
+  }
 
   /** The line that it waits in; null if nothing may be dropped from that. */
-  default @Nullable Waitlist waitlist() { return null; }
+  default @Nullable Waitlist waitlist() {
+    return null;
+  }
 
   /** See {@link Waiting#stamp}. */
-  default long stamp() { return 0; }
+  default long stamp() {
+    return 0;
+  }
 
   /** See {@link Waiting#storedAgeNanos}. */
-  default long storedAgeNanos() { return 0; }
+  default long storedAgeNanos() {
+    return 0;
+  }
 
-  /** As {@link #wireBytes} for one of the policy's versions, or {@link #BEING_SHAPED}. The last one asked for is the one to send. */
-  default long shapedBytes(Policy policy, int version, int importance) { return wireBytes(); }
+  /**
+   * As {@link #wireBytes} for one of the policy's versions, or {@link #BEING_SHAPED}. The last one
+   * asked for is the one to send.
+   */
+  default long shapedBytes(Policy policy, int version, int importance) {
+    return wireBytes();
+  }
 
   /** How much of that size is charged now, if the rest will be asked for in parts. */
-default long chargedAtOnce(long bytes) { return bytes; }
+  default long chargedAtOnce(long bytes) {
+    return bytes;
+  }
 
-/** Runs the action once the last version asked for is made, in place of any earlier action; perhaps at once. */
-  default void whenShaped(Runnable action) { action.run(); }
-
+  /**
+   * Runs the action once the last version asked for is made, in place of any earlier action;
+   * perhaps at once.
+   */
+  default void whenShaped(Runnable action) {
+    action.run();
+  }
 }

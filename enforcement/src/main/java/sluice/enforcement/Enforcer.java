@@ -1,17 +1,16 @@
 package sluice.enforcement;
 
-import java.util.WeakHashMap;
 import java.util.Collections;
-import java.util.Set;
-import sluice.enforcement.demand.Demands;
-
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.WeakHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.demand.Demands;
 import sluice.enforcement.order.Room;
 import sluice.enforcement.permit.Permits;
 import sluice.enforcement.schedule.Alarms;
@@ -35,17 +34,19 @@ public final class Enforcer {
   public final LongSupplier clock;
 
   final Faults faults;
-/** Kept up only while the policy asks for it. */
-public final Demands demands = new Demands();
 
-private final Set<Waitlist> waitlists = Collections.newSetFromMap(new WeakHashMap<>());
+  /** Kept up only while the policy asks for it. */
+  public final Demands demands = new Demands();
+
+  private final Set<Waitlist> waitlists = Collections.newSetFromMap(new WeakHashMap<>());
   private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
   private String node;
 
   private final Executor wakeThreads;
 
   private volatile Regime regime;
-  private boolean failed; private boolean running;
+  private boolean failed;
+  private boolean running;
 
   /**
    * Starts with everything passing.
@@ -75,22 +76,31 @@ private final Set<Waitlist> waitlists = Collections.newSetFromMap(new WeakHashMa
       scheduler.adopt(snapshot);
       regime = next;
       permits.adopt(snapshot);
-if (next.watchesLines) {
-  synchronized (waitlists) { waitlists.forEach(Waitlist::prompt); }
-} } }
+      if (next.watchesLines) {
+        synchronized (waitlists) {
+          waitlists.forEach(Waitlist::prompt);
+        }
+      }
+    }
+  }
 
-/** Start-up is over: a drop rule that comes from now on spares what waits already. */
-public synchronized void noteRunning() { running = true; }
+  /** Start-up is over: a drop rule that comes from now on spares what waits already. */
+  public synchronized void noteRunning() {
+    running = true;
+  }
 
-/** Whether arrivals in queues and subscriptions are of any interest. */
-public boolean watchesLines() { return regime.watchesLines; }
+  /** Whether arrivals in queues and subscriptions are of any interest. */
+  public boolean watchesLines() {
+    return regime.watchesLines;
+  }
 
-public Waitlist waitlist(Waitlist.Sweeper sweeper) {
-  Waitlist line = new Waitlist(this, sweeper);
-  synchronized (waitlists) { waitlists.add(line); }
-  return line;
-}
-
+  public Waitlist waitlist(Waitlist.Sweeper sweeper) {
+    Waitlist line = new Waitlist(this, sweeper);
+    synchronized (waitlists) {
+      waitlists.add(line);
+    }
+    return line;
+  }
 
   /** Changes the agent's name, from the next snapshot on. */
   public synchronized void nameNode(String name) {

@@ -1,18 +1,26 @@
 package sluice.enforcement;
 
-import sluice.policy.model.Policy;
-import org.jspecify.annotations.Nullable;
-import sluice.enforcement.demand.Fit;
-import sluice.enforcement.demand.Demand;
-import java.util.function.BooleanSupplier;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
-/** Gets one flow's messages shaped, and tells what it is offered. The lock that guards its gate guards it. */
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.demand.Demand;
+import sluice.enforcement.demand.Fit;
+import sluice.policy.model.Policy;
+
+/**
+ * Gets one flow's messages shaped, and tells what it is offered. The lock that guards its gate
+ * guards it.
+ */
 final class Fitting {
-  /** A message is not dropped while it is being shaped, nor just afterwards; or under load none would ever get out. */
+  /**
+   * A message is not dropped while it is being shaped, nor just afterwards; or under load none
+   * would ever get out.
+   */
   private static final long SHAPING_REPRIEVE_NANOS = SECONDS.toNanos(6);
+
   private static final long SHAPED_REPRIEVE_NANOS = MILLISECONDS.toNanos(50);
 
   private final Enforcer enforcer;
@@ -22,8 +30,10 @@ final class Fitting {
   private @Nullable Waitlist line;
   private @Nullable Policy fitFor;
   private Fit fit = new Fit(0);
+
   /** A message keeps its version while it waits for the turn that it asked for. */
   private long stampInHand;
+
   private int versionInHand = -1;
   private @Nullable Choice choiceInHand;
 
@@ -42,7 +52,11 @@ final class Fitting {
       demand = own;
       enforcer.demands.add(own);
     }
-    own.asks(router.linkName(), choice.route, from.waitedNanos(router.address, message.stamp()), enforcer.nowNanos());
+    own.asks(
+        router.linkName(),
+        choice.route,
+        from.waitedNanos(router.address, message.stamp()),
+        enforcer.nowNanos());
   }
 
   void sent(Delivery message, long bytes) {
@@ -52,7 +66,10 @@ final class Fitting {
     }
   }
 
-  /** What the message takes in the version that will go; or {@link Delivery#BEING_SHAPED}, and then a wake follows. */
+  /**
+   * What the message takes in the version that will go; or {@link Delivery#BEING_SHAPED}, and then
+   * a wake follows.
+   */
   long shapedBytes(Policy policy, Choice choice, Delivery message) {
     int versions = requireNonNull(policy.shape).size();
     Demand own = demand;
@@ -65,12 +82,26 @@ final class Fitting {
     }
     if (versionInHand < 0 || stampInHand != message.stamp() || choiceInHand != choice) {
       long now = enforcer.nowNanos();
-      double budget = Fit.budget(enforcer.demands, own, choice.snapshot().scheduling, Math.max(0, message.backlog() - 1), now);
-      versionInHand = fit.choose(own, budget, message.wireBytes(), version -> bytesOf(policy, version, choice, message), now);
+      double budget =
+          Fit.budget(
+              enforcer.demands,
+              own,
+              choice.snapshot().scheduling,
+              Math.max(0, message.backlog() - 1),
+              now);
+      versionInHand =
+          fit.choose(
+              own,
+              budget,
+              message.wireBytes(),
+              version -> bytesOf(policy, version, choice, message),
+              now);
       stampInHand = message.stamp();
       choiceInHand = choice;
     }
-    return versionInHand < 0 ? Delivery.BEING_SHAPED : bytesOf(policy, versionInHand, choice, message);
+    return versionInHand < 0
+        ? Delivery.BEING_SHAPED
+        : bytesOf(policy, versionInHand, choice, message);
   }
 
   /** Any thread may call. */
@@ -87,10 +118,11 @@ final class Fitting {
       Waitlist from = message.waitlist();
       long stamp = message.stamp();
       reprieve(from, stamp, SHAPING_REPRIEVE_NANOS);
-      message.whenShaped(() -> {
-        reprieve(from, stamp, SHAPED_REPRIEVE_NANOS);
-        wake.run();
-      });
+      message.whenShaped(
+          () -> {
+            reprieve(from, stamp, SHAPED_REPRIEVE_NANOS);
+            wake.run();
+          });
     }
     return bytes;
   }

@@ -1,10 +1,8 @@
 package sluice.enforcement;
 
-import sluice.policy.model.Policy;
-import org.jspecify.annotations.Nullable;
-
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Turn;
@@ -12,6 +10,7 @@ import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
 import sluice.policy.model.WindowSize;
 
 /**
@@ -36,10 +35,15 @@ public final class Flow {
   private final Fitting fitting;
   private final Runnable afterWork = this::workDone;
   private volatile boolean waitsForRoom;
-  /** Whether its message waits for a shaper or a sweep. Set before asking, since the wake may come at once. */
+
+  /**
+   * Whether its message waits for a shaper or a sweep. Set before asking, since the wake may come
+   * at once.
+   */
   private volatile boolean waitsForWork;
-/** Whether the latest try ended so. The turn is then kept for the next. */
-private volatile boolean metWork;
+
+  /** Whether the latest try ended so. The turn is then kept for the next. */
+  private volatile boolean metWork;
 
   Flow(
       Enforcer enforcer,
@@ -53,7 +57,8 @@ private volatile boolean metWork;
     this.window = window;
     this.keepsUnusedTurn = keepsUnusedTurn;
     this.routers = new Routers(client, Checkpoint.DISPATCH, operation);
-    this.petitioner = new Petitioner(enforcer.scheduler, this::wake); this.fitting = new Fitting(enforcer, () -> isWaiting() || waitsForRoom(), afterWork);
+    this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
+    this.fitting = new Fitting(enforcer, () -> isWaiting() || waitsForRoom(), afterWork);
   }
 
   /**
@@ -68,23 +73,36 @@ private volatile boolean metWork;
       return true;
     }
     Router router = router(regime, address);
-Choice choice = router.choose(message);
-Waitlist line = regime.watchesLines ? message.waitlist() : null;
-if (line != null && regime.snapshot.measuresDemand) {
-  fitting.asks(line, router, choice, message);
-}
-WindowSize size = window.sizeFor(choice.window);
+    Choice choice = router.choose(message);
+    Waitlist line = regime.watchesLines ? message.waitlist() : null;
+    if (line != null && regime.snapshot.measuresDemand) {
+      fitting.asks(line, router, choice, message);
+    }
+    WindowSize size = window.sizeFor(choice.window);
     int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
     boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);
-    boolean full = counted && !hasRoom(size, choice.importance, inFlight, regime.snapshot.drops && message.isClogged());
+    boolean full =
+        counted
+            && !hasRoom(
+                size, choice.importance, inFlight, regime.snapshot.drops && message.isClogged());
     noteFull(full);
-    if (full) { return false; }
-Policy shapes = choice.verdict.shapeFrom;
-long bytes = line == null && shapes == null ? 0 : prepare(line, shapes, address, choice, message);
-if (bytes == Delivery.BEING_SHAPED || (!choice.route.isFree() && !takeTurn(choice.route, message.chargedAtOnce(bytes > 0 ? bytes : message.wireBytes()), message))) { return false; }
-if (line != null && regime.snapshot.measuresDemand) {
-  fitting.sent(message, bytes > 0 ? bytes : message.wireBytes());
-}
+    if (full) {
+      return false;
+    }
+    Policy shapes = choice.verdict.shapeFrom;
+    long bytes =
+        line == null && shapes == null ? 0 : prepare(line, shapes, address, choice, message);
+    if (bytes == Delivery.BEING_SHAPED
+        || (!choice.route.isFree()
+            && !takeTurn(
+                choice.route,
+                message.chargedAtOnce(bytes > 0 ? bytes : message.wireBytes()),
+                message))) {
+      return false;
+    }
+    if (line != null && regime.snapshot.measuresDemand) {
+      fitting.sent(message, bytes > 0 ? bytes : message.wireBytes());
+    }
     if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
     }
@@ -113,7 +131,10 @@ if (line != null && regime.snapshot.measuresDemand) {
   public void passControl(Address address, Delivery message) {
     Regime regime = enforcer.regime();
     if (regime.gatesConsumers) {
-      routers.of(regime, address).pipesOnly().charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
+      routers
+          .of(regime, address)
+          .pipesOnly()
+          .charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
     }
   }
 
@@ -144,25 +165,40 @@ if (line != null && regime.snapshot.measuresDemand) {
 
   /** Gives up its place in line, once the consumer is gone. */
   public void close() {
-    petitioner.withdraw(); fitting.close(); }
+    petitioner.withdraw();
+    fitting.close();
+  }
 
-/** The size of the message as it will be shaped, or 0 if it will not be; or {@link Delivery#BEING_SHAPED} if it must wait. */
-private long prepare(@Nullable Waitlist line, @Nullable Policy shapes, Address address, Choice choice, Delivery message) {
-  waitsForWork = true;
-  long bytes = 0;
-  try {
-    bytes = line != null && line.holdsBack(address, message, afterWork) ? Delivery.BEING_SHAPED : shapes == null ? 0 : fitting.shapedBytes(shapes, choice, message);
-    return bytes;
-  } finally {
-    if (bytes != Delivery.BEING_SHAPED) {
-      waitsForWork = false; }
- metWork = bytes == Delivery.BEING_SHAPED; } }
+  /**
+   * The size of the message as it will be shaped, or 0 if it will not be; or {@link
+   * Delivery#BEING_SHAPED} if it must wait.
+   */
+  private long prepare(
+      @Nullable Waitlist line,
+      @Nullable Policy shapes,
+      Address address,
+      Choice choice,
+      Delivery message) {
+    waitsForWork = true;
+    long bytes = 0;
+    try {
+      bytes =
+          line != null && line.holdsBack(address, message, afterWork)
+              ? Delivery.BEING_SHAPED
+              : shapes == null ? 0 : fitting.shapedBytes(shapes, choice, message);
+      return bytes;
+    } finally {
+      if (bytes != Delivery.BEING_SHAPED) {
+        waitsForWork = false;
+      }
+      metWork = bytes == Delivery.BEING_SHAPED;
+    }
+  }
 
-private void workDone() {
-  waitsForWork = false;
-  source.wake();
-}
-
+  private void workDone() {
+    waitsForWork = false;
+    source.wake();
+  }
 
   private void noteFull(boolean full) {
     if (waitsForRoom != full) {
@@ -188,7 +224,8 @@ private void workDone() {
     return waitNanos == 0;
   }
 
-  private boolean takeTurn(Route route, long bytes, Delivery message) { return petitioner.take(route, bytes, message, Delivery::backlog, enforcer.clock);
+  private boolean takeTurn(Route route, long bytes, Delivery message) {
+    return petitioner.take(route, bytes, message, Delivery::backlog, enforcer.clock);
   }
 
   private void wake(Turn due) {

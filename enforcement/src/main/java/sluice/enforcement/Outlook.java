@@ -1,44 +1,78 @@
 package sluice.enforcement;
 
-import sluice.policy.match.Client;
+import java.util.Collections;
+import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
-import sluice.policy.model.Policy;
+import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
+import sluice.policy.match.Subject;
+import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
-import java.util.List;
-import java.util.Collections;
 import sluice.policy.resolve.Decision;
 import sluice.policy.resolve.DropRules;
-import sluice.policy.match.Subject;
 
 /** What one regime holds for the messages of one address in one line. Not thread-safe. */
 final class Outlook {
   final Address address;
+
   /** Whether arrivals matter: now, or once a condition holds. */
   final boolean tracks;
+
   final boolean mayDrop;
   final boolean isUniform;
+
   /** How long after its arrival a message could first be dropped. */
   final long earliestDropNanos;
+
   final long shortestDelayNanos;
   private final Decision decision;
 
-  Outlook(Regime regime, Client client, Address address) {
+  /** Takes no client if the line may belong to one that is not known yet. */
+  Outlook(Regime regime, @Nullable Client owner, Address address) {
+    Client client = owner == null ? Client.UNKNOWN : owner;
     Snapshot snapshot = regime.snapshot;
     Subject subject = snapshot.subject(Operation.SUBSCRIBE, client, address, regime.node);
-    List<Policy> rules = !snapshot.drops ? Collections.emptyList() : snapshot.policies.stream().filter(policy -> policy.drops() && policy.isForSubscribers() && policy.when.mayMatchAt(subject)).collect(Collectors.toList());
+    List<Policy> rules =
+        !snapshot.drops
+            ? Collections.emptyList()
+            : snapshot.policies.stream()
+                .filter(
+                    policy ->
+                        policy.drops()
+                            && policy.isForSubscribers()
+                            && policy.when.mayMatchAt(subject))
+                .collect(Collectors.toList());
     this.address = address;
     decision = new Decision(snapshot, regime.node, Operation.SUBSCRIBE, client, address);
     tracks = !rules.isEmpty() || snapshot.measuresDemand;
-    mayDrop = !rules.isEmpty() && decision.mayDrop();
+    // A rule that picks consumers could be the one that exempts it.
+    boolean undecided =
+        owner == null
+            && snapshot.policies.stream()
+                .anyMatch(
+                    policy ->
+                        DropRules.areSetBy(policy)
+                            && policy.isForSubscribers()
+                            && policy.when.picksClients()
+                            && policy.when.mayMatchAt(subject));
+    mayDrop = !rules.isEmpty() && !undecided && decision.mayDrop();
     isUniform = decision.dropsAlike();
-    shortestDelayNanos = rules.stream().mapToLong(rule -> rule.maxDelayNanos == null ? 0 : rule.maxDelayNanos).filter(nanos -> nanos > 0).min().orElse(Long.MAX_VALUE);
-    earliestDropNanos = rules.stream().anyMatch(rule -> rule.replace != null || rule.maxBacklog != null) ? 0 : shortestDelayNanos;
+    shortestDelayNanos =
+        rules.stream()
+            .mapToLong(rule -> rule.maxDelayNanos == null ? 0 : rule.maxDelayNanos)
+            .filter(nanos -> nanos > 0)
+            .min()
+            .orElse(Long.MAX_VALUE);
+    earliestDropNanos =
+        rules.stream().anyMatch(rule -> rule.replace != null || rule.maxBacklog != null)
+            ? 0
+            : shortestDelayNanos;
   }
 
   DropRules rulesFor(MessageView message) {
-    return decision.verdict(message).drops;
+    return mayDrop ? decision.verdict(message).drops : DropRules.NONE;
   }
 }

@@ -1,11 +1,9 @@
 package sluice.enforcement;
 
-import sluice.enforcement.drop.Arrivals;
-import java.util.Arrays;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -21,6 +19,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
+import sluice.enforcement.drop.Arrivals;
 import sluice.enforcement.meter.WaitMeter;
 import sluice.enforcement.schedule.Stage;
 import sluice.policy.match.Operation;
@@ -40,10 +39,11 @@ final class Regime {
 
   private static final long FROM_THE_START = Long.MIN_VALUE;
 
-final Snapshot snapshot;
+  final Snapshot snapshot;
   final String node;
   final boolean gatesConsumers;
-  final boolean watchesLines; final boolean pacesProducers;
+  final boolean watchesLines;
+  final boolean pacesProducers;
   final int highestPublished;
   final boolean gatesSends;
   final boolean gatesBrowsers;
@@ -58,21 +58,33 @@ final Snapshot snapshot;
 
   private final IdentityHashMap<Policy, Long> addedNanos = new IdentityHashMap<>();
 
-/** By policy name. Made when first needed, and kept for as long as the name is. */
+  /** By policy name. Made when first needed, and kept for as long as the name is. */
   private final Map<Checkpoint, Map<String, WaitMeter>> meters = new EnumMap<>(Checkpoint.class);
 
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();
 
   /** Takes whether messages may be waiting that came under an earlier file, or none. */
-Regime(Snapshot snapshot, String node, LongSupplier clock, @Nullable Regime before, boolean isReload) { this.watchesLines = snapshot.drops || snapshot.measuresDemand;
+  Regime(
+      Snapshot snapshot,
+      String node,
+      LongSupplier clock,
+      @Nullable Regime before,
+      boolean isReload) {
+    this.watchesLines = snapshot.drops || snapshot.measuresDemand;
     this.snapshot = snapshot;
     this.node = node;
     this.clock = clock;
     this.gatesConsumers =
         snapshot.enforced
             && (snapshot.paces()
-                || snapshot.sorts || watchesLines || snapshot.policies.stream().anyMatch(policy -> policy.window != null || (policy.shape != null && policy.isForSubscribers())));
+                || snapshot.sorts
+                || watchesLines
+                || snapshot.policies.stream()
+                    .anyMatch(
+                        policy ->
+                            policy.window != null
+                                || (policy.shape != null && policy.isForSubscribers())));
     this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
     this.gatesSends = snapshot.enforced && snapshot.affectsSends();
     this.gatesBrowsers =
@@ -89,7 +101,8 @@ Regime(Snapshot snapshot, String node, LongSupplier clock, @Nullable Regime befo
     addCapacity(old, Checkpoint.DISPATCH, snapshot.capacity.dispatch, now);
     addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, now);
     addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, now);
-    keepMeters(before); dateDropRules(old, isReload ? now : FROM_THE_START);
+    keepMeters(before);
+    dateDropRules(old, isReload ? now : FROM_THE_START);
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
       if (rate != null) {
@@ -146,12 +159,12 @@ Regime(Snapshot snapshot, String node, LongSupplier clock, @Nullable Regime befo
   }
 
   /** Whether a reload added the drop rule after that arrival. */
-boolean spares(Policy rule, long arrivedNanos) {
-  long added = addedNanos.getOrDefault(rule, FROM_THE_START);
-  return added != FROM_THE_START && (arrivedNanos == Arrivals.UNSEEN || arrivedNanos - added < 0);
-}
+  boolean spares(Policy rule, long arrivedNanos) {
+    long added = addedNanos.getOrDefault(rule, FROM_THE_START);
+    return added != FROM_THE_START && (arrivedNanos == Arrivals.UNSEEN || arrivedNanos - added < 0);
+  }
 
-void addLimitStages(Policy policy, String sharer, List<Stage> route) {
+  void addLimitStages(Policy policy, String sharer, List<Stage> route) {
     requireNonNull(limits.get(policy))
         .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));
   }
@@ -185,15 +198,18 @@ void addLimitStages(Policy policy, String sharer, List<Stage> route) {
   }
 
   private void dateDropRules(Map<String, Object> old, long nowNanos) {
-  for (Policy policy : snapshot.policies) {
-    if (snapshot.enforced && policy.drops()) {
-      String rule = "drop " + Arrays.asList(policy.when, policy.maxDelayNanos, policy.maxBacklog, policy.replace);
-      addedNanos.put(policy, part(old, rule, Long.class, () -> nowNanos));
+    for (Policy policy : snapshot.policies) {
+      if (snapshot.enforced && policy.drops()) {
+        String rule =
+            "drop "
+                + Arrays.asList(
+                    policy.when, policy.maxDelayNanos, policy.maxBacklog, policy.replace);
+        addedNanos.put(policy, part(old, rule, Long.class, () -> nowNanos));
+      }
     }
   }
-}
 
-private void keepMeters(@Nullable Regime before) {
+  private void keepMeters(@Nullable Regime before) {
     Set<String> names = new HashSet<>(Collections.singleton(UNMATCHED));
     snapshot.policies.forEach(policy -> names.add(policy.name));
     for (Checkpoint checkpoint : Checkpoint.values()) {

@@ -1,7 +1,5 @@
 package sluice.enforcement;
 
-import sluice.policy.model.Link;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -18,6 +16,7 @@ import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
+import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.Decision;
 import sluice.policy.resolve.Spread;
@@ -32,7 +31,8 @@ final class Router {
   private final Checkpoint checkpoint;
   private final Client client;
   private final Decision decision;
-  private final boolean mayDrop; private @Nullable Spread spread;
+  private final boolean mayDrop;
+  private @Nullable Spread spread;
   private @Nullable Route pipesOnly;
   private @Nullable Choice last;
   private @Nullable IdentityHashMap<Verdict, Choice> others;
@@ -46,7 +46,8 @@ final class Router {
     this.decision =
         checkpoint.isInApplication()
             ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
-            : new Decision(regime.snapshot, regime.node, operation, client, address); this.mayDrop = regime.snapshot.drops && decision.mayDrop();
+            : new Decision(regime.snapshot, regime.node, operation, client, address);
+    this.mayDrop = regime.snapshot.drops && decision.mayDrop();
   }
 
   Choice choose(MessageView message) {
@@ -65,7 +66,8 @@ final class Router {
               verdict,
               route(verdict, message),
               quotas(verdict, message),
-              regime.metersOf(checkpoint, verdict), regime);
+              regime.metersOf(checkpoint, verdict),
+              regime);
     }
     last = choice;
     return choice;
@@ -78,12 +80,17 @@ final class Router {
     return spread;
   }
 
-  boolean mayDrop() { return mayDrop; }
+  boolean mayDrop() {
+    return mayDrop;
+  }
 
-/** Empty if the client is on none. */
-String linkName() { Link link = decision.link(); return link == null ? "" : link.name; }
+  /** Empty if the client is on none. */
+  String linkName() {
+    Link link = decision.link();
+    return link == null ? "" : link.name;
+  }
 
-Route pipesOnly() {
+  Route pipesOnly() {
     if (pipesOnly == null) {
       List<Stage> stages = new ArrayList<>();
       regime.addPipeStages(checkpoint, decision.link(), stages);

@@ -1,32 +1,33 @@
 package sluice.enforcement;
 
-import sluice.enforcement.drop.Ruling;
-import sluice.policy.match.Address;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.HashSet;
-import sluice.enforcement.drop.Sweeps;
-import java.util.Set;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import sluice.enforcement.demand.Inflow;
 import sluice.enforcement.drop.Arrivals;
-import java.util.ArrayList;
-import java.util.concurrent.Executor;
+import sluice.enforcement.drop.Ruling;
+import sluice.enforcement.drop.Survey;
+import sluice.enforcement.drop.Sweeps;
+import sluice.enforcement.drop.Waiting;
+import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
-import sluice.enforcement.drop.Waiting;
-import sluice.enforcement.drop.Survey;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
  * What Sluice knows of one queue or subscription: when its messages arrived, and when some must go.
  *
- * <p>Only a sweep drops, and it carries nothing over to the next. A gate that meets an overdue message refuses it, and is
- * woken after the sweep that it asks for. Its lock is taken after the provider's, and the provider is not called under it
- * except to read a message.
+ * <p>Only a sweep drops, and it carries nothing over to the next. A gate that meets an overdue
+ * message refuses it, and is woken after the sweep that it asks for. Its lock is taken after the
+ * provider's, and the provider is not called under it except to read a message.
  */
 public final class Waitlist {
   private static final int REMEMBERED_ADDRESSES = 1024;
@@ -34,10 +35,13 @@ public final class Waitlist {
   private static final long UNATTENDED_GAP_NANOS = MILLISECONDS.toNanos(2);
   private static final long COUNT_PERIOD_NANOS = MILLISECONDS.toNanos(250);
   private static final long IN_FLIGHT_PERIOD_NANOS = SECONDS.toNanos(1);
+
   /** Looking takes at most a tenth of the time. */
   private static final int REST_PER_LOOK = 9;
+
   /** Without it, the next message would be overdue each time that a sweep had ended. */
   private static final long SLACK_NANOS = MILLISECONDS.toNanos(10);
+
   /** What a sweep cannot drop must not block its line. */
   private static final long LENIENCE_NANOS = MILLISECONDS.toNanos(100);
 
@@ -46,7 +50,9 @@ public final class Waitlist {
     /** At least the stamp of any message so far, and below that of most to come. Takes no lock. */
     long newestStamp();
 
-    /** Makes a {@link #survey} and carries out its drops. Runs on this executor, with no lock held. */
+    /**
+     * Makes a {@link #survey} and carries out its drops. Runs on this executor, with no lock held.
+     */
     void sweep(Waitlist line) throws Exception;
   }
 
@@ -56,10 +62,12 @@ public final class Waitlist {
   private final Sweeps sweeps;
   private final Arrivals arrivals = new Arrivals();
   private final Map<Address, Outlook> outlooks = new HashMap<>();
+
   /** By stamp, until when. */
   private final Map<Long, Long> reprieves = new HashMap<>();
+
   private final Set<Runnable> heldGates = new HashSet<>();
-  private Client client = Client.UNKNOWN;
+  private @Nullable Client client = Client.UNKNOWN;
   private @Nullable Regime regime;
   private @Nullable Outlook last;
   private boolean mayDrop;
@@ -77,11 +85,15 @@ public final class Waitlist {
     this.sweeper = sweeper;
     this.sweeps = new Sweeps(enforcer.alarms, sweeper, this::sweep);
     this.restsUntilNanos = enforcer.nowNanos();
-    this.lenientUntilNanos = restsUntilNanos; this.lastArrivalNanos = restsUntilNanos - IN_FLIGHT_PERIOD_NANOS;
+    this.lenientUntilNanos = restsUntilNanos;
+    this.lastArrivalNanos = restsUntilNanos - IN_FLIGHT_PERIOD_NANOS;
   }
 
-  /** For a line that no other consumer can take from: lets the rules that pick this one count. */
-  public synchronized void serve(Client subscriber) {
+  /**
+   * For a line that no other consumer can take from: lets the rules that pick this one count. Takes
+   * null while it is not known whose the line is.
+   */
+  public synchronized void serve(@Nullable Client subscriber) {
     if (client != subscriber) {
       client = subscriber;
       regime = null;
@@ -112,16 +124,20 @@ public final class Waitlist {
     request(Math.max(due, gapNanos), now);
   }
 
-  /** Called when a sweep could see a message that it could not before: one from disk, or given back. */
-public synchronized void cameIntoView(Address address) {
-  if (outlook(address).mayDrop) { request(gapNanos, enforcer.nowNanos()); }
-}
+  /**
+   * Called when a sweep could see a message that it could not before: one from disk, or given back.
+   */
+  public synchronized void cameIntoView(Address address) {
+    if (outlook(address).mayDrop) {
+      request(gapNanos, enforcer.nowNanos());
+    }
+  }
 
-/** For a sweep, under the provider's lock on the line. */
+  /** For a sweep, under the provider's lock on the line. */
   public synchronized <T extends Waiting> Survey<T> survey(boolean inOrder, boolean attended) {
-      refresh();
-      gapNanos = attended ? ATTENDED_GAP_NANOS : UNATTENDED_GAP_NANOS;
-      return new Survey<>(new Look(), inOrder, attended);
+    refresh();
+    gapNanos = attended ? ATTENDED_GAP_NANOS : UNATTENDED_GAP_NANOS;
+    return new Survey<>(new Look(), inOrder, attended);
   }
 
   /** Whether a sweep will look at any message, rather than only count them. */
@@ -130,7 +146,9 @@ public synchronized void cameIntoView(Address address) {
     return mayDrop;
   }
 
-  /** For a sweep that has taken its drops out of the line, and has slower things to do with them. */
+  /**
+   * For a sweep that has taken its drops out of the line, and has slower things to do with them.
+   */
   public void wakeGates() {
     List<Runnable> held;
     synchronized (this) {
@@ -150,7 +168,8 @@ public synchronized void cameIntoView(Address address) {
     long arrived = arrivals.nanosOf(message.stamp(), now);
     if ((arrived != Arrivals.UNSEEN && now - arrived < outlook.shortestDelayNanos)
         || lenientUntilNanos - now > 0
-        || ruling(outlook, message, message.stamp(), message.storedAgeNanos(), now).nanosLeft() >= -SLACK_NANOS - lookNanos) {
+        || ruling(outlook, message, message.stamp(), message.storedAgeNanos(), now).nanosLeft()
+            >= -SLACK_NANOS - lookNanos) {
       fruitlessSweeps = 0;
       return false;
     }
@@ -174,14 +193,17 @@ public synchronized void cameIntoView(Address address) {
     return now - (arrived == Arrivals.UNSEEN ? unseenSinceNanos : arrived);
   }
 
-  /** After a change of policy. Takes no lock of the provider's. */ void prompt() {
+  /** After a change of policy. Takes no lock of the provider's. */
+  void prompt() {
     sweeps.request(0, enforcer.nowNanos());
   }
 
   /** For a sweep that came too early for its provider. */
-public void retry() { sweeps.request(COUNT_PERIOD_NANOS, enforcer.nowNanos()); }
+  public void retry() {
+    sweeps.request(COUNT_PERIOD_NANOS, enforcer.nowNanos());
+  }
 
-private void request(long inNanos, long nowNanos) {
+  private void request(long inNanos, long nowNanos) {
     sweeps.request(Math.max(inNanos, restsUntilNanos - nowNanos), nowNanos);
   }
 
@@ -202,7 +224,8 @@ private void request(long inNanos, long nowNanos) {
     }
   }
 
-  private Ruling ruling(Outlook outlook, MessageView message, long stamp, long storedAgeNanos, long nowNanos) {
+  private Ruling ruling(
+      Outlook outlook, MessageView message, long stamp, long storedAgeNanos, long nowNanos) {
     long arrived = arrivals.nanosOf(stamp, nowNanos);
     boolean unseen = arrived == Arrivals.UNSEEN;
     Regime present = requireNonNull(regime);
@@ -255,13 +278,18 @@ private void request(long inNanos, long nowNanos) {
 
   /** One survey's view of this. */
   private final class Look implements Survey.Judge {
+    /** All ages are taken at one moment, or a later message could look older. */
     private final long begunNanos = enforcer.nowNanos();
-    
 
     @Override
     public Ruling ruleOn(Waiting message) {
       synchronized (Waitlist.this) {
-        return ruling(outlook(message.address()), message, message.stamp(), message.storedAgeNanos(), enforcer.nowNanos());
+        return ruling(
+            outlook(message.address()),
+            message,
+            message.stamp(),
+            message.storedAgeNanos(),
+            begunNanos);
       }
     }
 

@@ -204,10 +204,11 @@ public final class Broker implements AutoCloseable {
     }
   }
 
-
-/** How many messages the policy has dropped or shaped, once the broker has stopped. */
-public String summaryOf(String policy) throws IOException, InterruptedException {
-  jvm().awaitExit();
-  return sluiceLines().stream().filter(line -> line.contains("'" + policy + "': ")).collect(Collectors.joining("\n"));
-}
+  /** How many messages the policy has dropped or shaped, once the broker has stopped. */
+  public String summaryOf(String policy) throws IOException, InterruptedException {
+    jvm().awaitExit();
+    return sluiceLines().stream()
+        .filter(line -> line.contains("'" + policy + "': "))
+        .collect(Collectors.joining("\n"));
+  }
 }

@@ -1,10 +1,10 @@
 package sluice.testbed;
 
+import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Random;
-import java.awt.image.BufferedImage;
 import javax.imageio.ImageIO;
 
 /** Made-up aerial photographs. */
@@ -20,7 +20,10 @@ public final class Pictures {
     int[] fields = new Random(2).ints(997).toArray();
     for (int y = 0; y < height; y++) {
       for (int x = 0; x < width; x++) {
-        int field = fields[((x + y / 3) / FIELD_PIXELS * 31 + (y + x / 5) / FIELD_PIXELS * 57) % fields.length];
+        int field =
+            fields[
+                ((x + y / 3) / FIELD_PIXELS * 31 + (y + x / 5) / FIELD_PIXELS * 57)
+                    % fields.length];
         image.setRGB(x, y, (field & 0x3f7f3f) + 0x202020 + grain.nextInt(30) * 0x010101);
       }
     }

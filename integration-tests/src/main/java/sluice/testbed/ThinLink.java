@@ -30,6 +30,7 @@ public final class ThinLink implements AutoCloseable {
   private final AtomicLong carried = new AtomicLong();
   private final AtomicLong returned = new AtomicLong();
   private final Thread wire;
+  private volatile boolean frozen;
 
   /** The buffer holds half a second. */
   public ThinLink(int brokerPort, double bytesPerSecond) throws IOException {
@@ -57,6 +58,11 @@ public final class ThinLink implements AutoCloseable {
     return "tcp://" + Broker.LOOPBACK + ":" + port();
   }
 
+  /** Stops reading from the broker, as a client's suspended machine does. */
+  public void freeze() {
+    frozen = true;
+  }
+
   /** The bytes that have gone towards the clients. */
   public long bytesCarried() {
     return carried.get();
@@ -71,7 +77,7 @@ public final class ThinLink implements AutoCloseable {
   public void close() throws IOException {
     entrance.close();
     wire.interrupt();
-    room.release(1 << 24);
+    room.release(Integer.MAX_VALUE / 2);
     for (Socket socket : sockets) {
       socket.close();
     }
@@ -100,7 +106,7 @@ public final class ThinLink implements AutoCloseable {
           byte[] bytes = new byte[PACKET_BYTES];
           try {
             for (int n; (n = in.read(bytes)) >= 0; ) {
-              room.acquire(n);
+              room.acquire(frozen ? Integer.MAX_VALUE / 2 : n);
               buffer.add(new Packet(client, Arrays.copyOf(bytes, n)));
             }
           } finally {

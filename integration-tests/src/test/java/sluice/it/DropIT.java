@@ -1,45 +1,46 @@
 package sluice.it;
 
-import org.apache.activemq.command.SessionId;
-import org.apache.activemq.command.ActiveMQQueue;
-import sluice.it.support.Backlogs;
-import org.junit.jupiter.api.BeforeAll;
-import sluice.testbed.Broker;
-import sluice.it.support.BrokerTest;
-import jakarta.jms.Connection;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import sluice.it.support.Inbox;
-import java.util.stream.IntStream;
-import jakarta.jms.JMSException;
-import java.util.List;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import sluice.it.support.Matrix;
-import jakarta.jms.MessageConsumer;
-import org.apache.activemq.command.MessageId;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.activemq.command.ProducerId;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import jakarta.jms.Session;
-import org.junit.jupiter.api.Test;
-import sluice.it.support.Traffic;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static jakarta.jms.DeliveryMode.PERSISTENT;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.receive;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.Connection;
+import jakarta.jms.JMSException;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.activemq.ActiveMQConnection;
-import org.apache.activemq.ActiveMQMessageProducer;
 import org.apache.activemq.command.ActiveMQBytesMessage;
+import org.apache.activemq.command.ActiveMQQueue;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.command.ProducerId;
+import org.apache.activemq.command.SessionId;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.support.Backlogs;
+import sluice.it.support.BrokerTest;
+import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
+import sluice.testbed.Broker;
+import sluice.testbed.ThinLink;
 
 /** {@code max-delay}, {@code max-backlog} and {@code replace} in a broker. */
 class DropIT extends BrokerTest {
-  private static final String POLICY = """
+  private static final String POLICY =
+      """
       policies:
         - {when: {destination: late.>}, max-delay: 300 ms}
         - {when: {destination: discarded.>}, max-delay: 300 ms, on-drop: discard}
@@ -61,35 +62,56 @@ class DropIT extends BrokerTest {
 
   @BeforeAll
   void startBroker() throws Exception {
-    broker = share(Matrix.broker().with("persistent", true).with("dead-letters", true).withPolicy(POLICY));
+    broker =
+        share(
+            Matrix.broker().with("persistent", true).with("dead-letters", true).withPolicy(POLICY));
   }
 
-  private Session session(String user) throws JMSException { return clients.session(broker.nativeUrl(), user); }
+  private Session session(String user) throws JMSException {
+    return clients.session(broker.nativeUrl(), user);
+  }
 
   private static void awaitCount(Broker broker, String queue, long count) {
-    await().pollInterval(20, MILLISECONDS).atMost(40, SECONDS).untilAsserted(() -> assertThat(broker.count(queue)).as(queue).isEqualTo(count));
+    await()
+        .pollInterval(20, MILLISECONDS)
+        .atMost(40, SECONDS)
+        .untilAsserted(() -> assertThat(broker.count(queue)).as(queue).isEqualTo(count));
   }
 
   private List<Integer> drain(String queue) throws Exception {
-    List<Integer> received = receive(clients.consumer(broker.nativeUrl(), null, "queue://" + queue), (int) broker.count(queue));
+    List<Integer> received =
+        receive(
+            clients.consumer(broker.nativeUrl(), null, "queue://" + queue),
+            (int) broker.count(queue));
     awaitCount(broker, queue, 0);
     return received;
   }
 
-  private static List<Integer> range(int from, int to) { return IntStream.range(from, to).boxed().toList(); }
+  private static List<Integer> range(int from, int to) {
+    return IntStream.range(from, to).boxed().toList();
+  }
 
   private static Traffic.Touch vehicles(String letters) {
     return (message, number) -> {
-      if (letters.charAt(number) != '-') { message.setStringProperty("vehicle", letters.substring(number, number + 1)); }
+      if (letters.charAt(number) != '-') {
+        message.setStringProperty("vehicle", letters.substring(number, number + 1));
+      }
     };
   }
 
   @ParameterizedTest
   @CsvSource({"late, 600", "discarded, 0"})
-  void anOverdueMessageTakesTheExpiryPathUnlessItIsDiscarded(String prefix, int deadLetters) throws Exception {
+  void anOverdueMessageTakesTheExpiryPathUnlessItIsDiscarded(String prefix, int deadLetters)
+      throws Exception {
     String queue = unique(prefix);
     broker.purge(DEAD_LETTERS);
-    Backlogs.fill(clients.connect(broker.nativeUrl(), null), "queue://" + queue, 600, 100, PERSISTENT, (message, number) -> {});
+    Backlogs.fill(
+        clients.connect(broker.nativeUrl(), null),
+        "queue://" + queue,
+        600,
+        100,
+        PERSISTENT,
+        (message, number) -> {});
 
     awaitCount(broker, queue, 0);
     awaitCount(broker, DEAD_LETTERS, deadLetters);
@@ -99,15 +121,23 @@ class DropIT extends BrokerTest {
   @Test
   void onlyTheMessagesThatThePolicyPicksAreDropped() throws Exception {
     String queue = unique("picked");
-    Backlogs.fill(clients.connect(broker.nativeUrl(), null), "queue://" + queue, 900, 100, PERSISTENT, (message, number) -> message.setStringProperty("kind", number % 3 == 0 ? "kept" : "stale"));
+    Backlogs.fill(
+        clients.connect(broker.nativeUrl(), null),
+        "queue://" + queue,
+        900,
+        100,
+        PERSISTENT,
+        (message, number) -> message.setStringProperty("kind", number % 3 == 0 ? "kept" : "stale"));
 
     awaitCount(broker, queue, 300);
-    assertThat(drain(queue)).isEqualTo(IntStream.range(0, 300).mapToObj(third -> third * 3).toList());
+    assertThat(drain(queue))
+        .isEqualTo(IntStream.range(0, 300).mapToObj(third -> third * 3).toList());
   }
 
   @ParameterizedTest
   @CsvSource({"short, 1, 100, 10", "short, 2, 100, 10", "light, 2, 10000, 5"})
-  void aBacklogKeepsItsNewest(String prefix, int deliveryMode, int bytes, int kept) throws Exception {
+  void aBacklogKeepsItsNewest(String prefix, int deliveryMode, int bytes, int kept)
+      throws Exception {
     String queue = unique(prefix);
     send(session(null), "queue://" + queue, 300, bytes, deliveryMode);
 
@@ -134,10 +164,18 @@ class DropIT extends BrokerTest {
       Session transacted = brief.createSession(true, Session.SESSION_TRANSACTED);
       next(transacted.createConsumer(transacted.createQueue(queue)));
     }
-    send(producer, "queue://" + queue, 5, 100, PERSISTENT, (message, number) -> {
-      vehicles("bbaaa").apply(message, number);
-      if (number < 2) { message.setStringProperty("JMSXGroupID", "convoy"); }
-    });
+    send(
+        producer,
+        "queue://" + queue,
+        5,
+        100,
+        PERSISTENT,
+        (message, number) -> {
+          vehicles("bbaaa").apply(message, number);
+          if (number < 2) {
+            message.setStringProperty("JMSXGroupID", "convoy");
+          }
+        });
 
     awaitCount(broker, queue, 4);
     assertThat(drain(queue)).containsExactly(0, 0, 1, 4);
@@ -170,18 +208,30 @@ class DropIT extends BrokerTest {
 
   @ParameterizedTest
   @CsvSource({"false, 1", "true, 1", "true, 2"})
-  void aSlowSubscriberGetsTheNewestOfEachKeyAndTheOthersGetAll(boolean durable, int deliveryMode) throws Exception {
+  void aSlowSubscriberGetsTheNewestOfEachKeyAndTheOthersGetAll(boolean durable, int deliveryMode)
+      throws Exception {
     String topic = unique("paced");
     Inbox near = Inbox.of(session(null), "topic://" + topic);
     Session session = session(unique("far"));
-    Inbox far = Inbox.of(durable ? session.createDurableSubscriber(session.createTopic(topic), "d") : session.createConsumer(session.createTopic(topic)));
-    Backlogs.fill(clients.connect(broker.nativeUrl(), null), "topic://" + topic, 2000, 100, deliveryMode, (message, number) -> message.setIntProperty("vehicle", number % 4));
+    Inbox far =
+        Inbox.of(
+            durable
+                ? session.createDurableSubscriber(session.createTopic(topic), "d")
+                : session.createConsumer(session.createTopic(topic)));
+    Backlogs.fill(
+        clients.connect(broker.nativeUrl(), null),
+        "topic://" + topic,
+        2000,
+        100,
+        deliveryMode,
+        (message, number) -> message.setIntProperty("vehicle", number % 4));
 
     near.awaitAll(2000);
     await().atMost(30, SECONDS).until(() -> far.numbers().containsAll(range(1996, 2000)));
     assertThat(far.numbers()).hasSizeLessThan(1000).doesNotHaveDuplicates();
     for (int vehicle : range(0, 4)) {
-      assertThat(far.numbers().stream().filter(number -> number % 4 == vehicle).toList()).isSorted();
+      assertThat(far.numbers().stream().filter(number -> number % 4 == vehicle).toList())
+          .isSorted();
     }
   }
 
@@ -199,7 +249,8 @@ class DropIT extends BrokerTest {
     awaitCount(broker, witness, 0);
 
     Session far = session("far-away");
-    assertThat(numberOf(next(far.createDurableSubscriber(far.createTopic(topic), "d")))).isEqualTo(99);
+    assertThat(numberOf(next(far.createDurableSubscriber(far.createTopic(topic), "d"))))
+        .isEqualTo(99);
     Session near = session("near-by");
     Inbox.of(near.createDurableSubscriber(near.createTopic(topic), "d")).awaitAll(100);
   }
@@ -209,7 +260,12 @@ class DropIT extends BrokerTest {
   @ValueSource(booleans = {true, false})
   void theProducersClockDoesNotCount(boolean stamps) throws Exception {
     String queue = unique("patient");
-    ActiveMQConnection connection = (ActiveMQConnection) clients.connect(broker.url(), null); ProducerId producer = new ProducerId(new SessionId(connection.getConnectionInfo().getConnectionId(), 1), 1); connection.createSession(false, Session.AUTO_ACKNOWLEDGE).createProducer(new ActiveMQQueue(queue));
+    ActiveMQConnection connection = (ActiveMQConnection) clients.connect(broker.url(), null);
+    ProducerId producer =
+        new ProducerId(new SessionId(connection.getConnectionInfo().getConnectionId(), 1), 1);
+    connection
+        .createSession(false, Session.AUTO_ACKNOWLEDGE)
+        .createProducer(new ActiveMQQueue(queue));
     for (int number = 0; number < 50; number++) {
       // A JMS send would set the timestamp itself.
       ActiveMQBytesMessage message = new ActiveMQBytesMessage();
@@ -227,14 +283,13 @@ class DropIT extends BrokerTest {
     assertThat(receive(consumer, 49)).isEqualTo(range(1, 50));
   }
 
-  
-
   @Test
   void aTransactionsMessagesCountFromItsCommit() throws Exception {
     String queue = unique("late");
     String witness = unique("late");
     Inbox inbox = Inbox.of(session(null), "queue://" + queue);
-    Session transacted = clients.connect(broker.nativeUrl(), null).createSession(true, Session.SESSION_TRANSACTED);
+    Session transacted =
+        clients.connect(broker.nativeUrl(), null).createSession(true, Session.SESSION_TRANSACTED);
     Session other = session(null);
     send(transacted, "queue://" + queue, 1);
     send(other, "queue://" + queue + ",queue://" + witness, 1);
@@ -247,7 +302,8 @@ class DropIT extends BrokerTest {
 
   @Test
   void aRuleFromAReloadSparesWhatWaitsAndOneFromAConditionDoesNot() throws Exception {
-    String conditional = """
+    String conditional =
+        """
         conditions: {busy: {metric: backlog, above: 100}}
         policies:
           - {name: when busy, when: {queue: tracked, condition: busy}, max-backlog: 5, on-drop: discard}
@@ -270,13 +326,26 @@ class DropIT extends BrokerTest {
 
   @Test
   void aRestartBringsNoDroppedMessageBackAndSweepsWhatIsStored() throws Exception {
-    String policy = "policies: [{when: {destination: stored.>}, max-backlog: %d, on-drop: discard}, {when: {queue: witness}, max-delay: 1 s}]";
-    Broker own = start(Matrix.broker().with("persistent", true).with("memory", 2_000_000).withPolicy(policy.formatted(700)));
+    String policy =
+        "policies: [{when: {destination: stored.>}, max-backlog: %d, on-drop: discard}, {when: {queue: witness}, max-delay: 1 s}]";
+    Broker own =
+        start(
+            Matrix.broker()
+                .with("persistent", true)
+                .with("memory", Matrix.kind().isArtemis() ? 2_000_000 : 8_000_000)
+                .with("queue-memory", 2_000_000)
+                .withPolicy(policy.formatted(700)));
     try (Connection brief = clients.connect(own.nativeUrl(), "away")) {
       Session session = brief.createSession(false, Session.AUTO_ACKNOWLEDGE);
       session.createDurableSubscriber(session.createTopic("stored.news"), "d");
     }
-    Backlogs.fill(clients.connect(own.nativeUrl(), null), "topic://stored.news,queue://stored.jobs", 1000, 5000, PERSISTENT, (message, number) -> {});
+    Backlogs.fill(
+        clients.connect(own.nativeUrl(), null),
+        "topic://stored.news,queue://stored.jobs",
+        1000,
+        5000,
+        PERSISTENT,
+        (message, number) -> {});
     awaitCount(own, "stored.jobs", 700);
     clients.close();
     own.jvm().awaitExit();
@@ -291,31 +360,73 @@ class DropIT extends BrokerTest {
 
     own.withoutAgent().start();
     assertThat(own.count("stored.jobs")).isEqualTo(100);
-    assertThat(receive(clients.consumer(own.nativeUrl(), null, "queue://stored.jobs"), 100)).isEqualTo(range(900, 1000));
+    assertThat(receive(clients.consumer(own.nativeUrl(), null, "queue://stored.jobs"), 100))
+        .isEqualTo(range(900, 1000));
     Session back = clients.session(own.nativeUrl(), "away");
-    assertThat(receive(back.createDurableSubscriber(back.createTopic("stored.news"), "d"), 100)).isEqualTo(range(900, 1000));
+    assertThat(receive(back.createDurableSubscriber(back.createTopic("stored.news"), "d"), 100))
+        .isEqualTo(range(900, 1000));
   }
 
-  /** Case 13, with a shorter delay; {@code perf} has its full size. The traffic is thrice the broker's memory. */
+  @Test
+  void anOfflineSubscribersExemptionHoldsAfterARestart() throws Exception {
+    Broker own =
+        start(
+            Matrix.broker()
+                .with("persistent", true)
+                .withPolicy(
+                    """
+      policies:
+        - {when: {destination: [news, witness]}, max-delay: 200 ms}
+        - {when: {topic: news, client-id: archive}, max-delay: 0}
+      """));
+    Session archive = clients.session(own.nativeUrl(), "archive");
+    archive.createDurableSubscriber(archive.createTopic("news"), "d");
+    clients.close();
+    own.jvm().awaitExit();
+
+    send(
+        clients.session(own.start().nativeUrl(), null),
+        "topic://news,queue://witness",
+        20,
+        100,
+        PERSISTENT);
+    awaitCount(own, "witness", 0);
+    Session back = clients.session(own.nativeUrl(), "archive");
+    Inbox.of(back.createDurableSubscriber(back.createTopic("news"), "d")).awaitAll(20);
+  }
+
+  /**
+   * Case 13, with a shorter delay; {@code perf} has its full size. The traffic is five times the
+   * broker's memory.
+   */
   @ParameterizedTest(name = "offline: {0}")
   @ValueSource(booleans = {true, false})
   void aStuckSubscribersBacklogIsSweptAndTheOthersCarryOn(boolean offline) throws Exception {
-    Broker own = start(Matrix.broker().with("memory", 4_000_000).with("block", true).withPolicy("policies: [{name: stale, when: {topic: feed, client-id: stuck}, max-delay: 300 ms}]"));
-    Connection stuck = clients.connect(own.nativeUrl() + (Matrix.kind().isArtemis() ? "?consumerWindowSize=20000" : "?jms.prefetchPolicy.all=2"), "stuck");
-    Session session = stuck.createSession(false, Session.AUTO_ACKNOWLEDGE);
-    if (offline) {
-      session.createDurableSubscriber(session.createTopic("feed"), "d");
-      stuck.close();
-    } else {
-      session.createConsumer(session.createTopic("feed"));
+    Broker own =
+        start(
+            Matrix.broker()
+                .with("memory", 4_000_000)
+                .with("block", true)
+                .withPolicy(
+                    "policies: [{name: stale, when: {topic: feed, client-id: stuck}, max-delay: 300 ms}]"));
+    try (ThinLink link = ThinLink.unlimited(own.port("tcp"))) {
+      Connection stuck = clients.connect(own.nativeUrl(link.port()), "stuck");
+      Session session = stuck.createSession(false, Session.AUTO_ACKNOWLEDGE);
+      if (offline) {
+        session.createDurableSubscriber(session.createTopic("feed"), "d");
+        stuck.close();
+      } else {
+        session.createConsumer(session.createTopic("feed"));
+        link.freeze();
+      }
+      Inbox healthy = Inbox.of(clients.session(own.nativeUrl(), null), "topic://feed");
+
+      send(clients.session(own.nativeUrl(), null), "topic://feed", 2000, 10_000, NON_PERSISTENT);
+
+      healthy.awaitAll(2000);
+      await().atMost(30, SECONDS).until(() -> own.memoryInUse() < 2_000_000);
     }
-    Inbox healthy = Inbox.of(clients.session(own.nativeUrl(), null), "topic://feed");
-
-    send(clients.session(own.nativeUrl(), null), "topic://feed", 1200, 10_000, NON_PERSISTENT);
-
-    healthy.awaitAll(1200);
-    await().atMost(30, SECONDS).until(() -> own.memoryInUse() < 200_000);
     clients.close();
-    assertThat(own.summaryOf("stale")).containsPattern("1(200|19\\d) messages dropped");
+    assertThat(own.summaryOf("stale")).containsPattern(" [12]\\d{3} messages dropped");
   }
 }

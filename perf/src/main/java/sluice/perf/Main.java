@@ -8,13 +8,16 @@ import java.util.Map;
 import sluice.perf.benchmark.BacklogBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
 import sluice.perf.benchmark.FieldCasesBenchmark;
+import sluice.perf.benchmark.FreshnessBenchmark;
 import sluice.perf.benchmark.HandlersBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
 import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.SendBenchmark;
+import sluice.perf.benchmark.ShapingBenchmark;
 import sluice.perf.benchmark.SharesBenchmark;
 import sluice.perf.benchmark.StartUpBenchmark;
 import sluice.perf.benchmark.ThinLinkBenchmark;
+import sluice.perf.benchmark.VersionsBenchmark;
 import sluice.perf.demo.RescueDemo;
 import sluice.testbed.Threads;
 
@@ -33,6 +36,10 @@ public final class Main {
     benchmarks.put("handlers", HandlersBenchmark::runStrict);
     benchmarks.put("handler-shares", HandlersBenchmark::runWeighted);
     benchmarks.put("send", SendBenchmark::run);
+    benchmarks.put("freshness", FreshnessBenchmark::run);
+    benchmarks.put("stuck", FreshnessBenchmark::runWithStuckSubscriber);
+    benchmarks.put("shaping", ShapingBenchmark::run);
+    benchmarks.put("versions", VersionsBenchmark::run);
     benchmarks.put("deadlines", DeadlinesBenchmark::run);
     benchmarks.put("overhead", OverheadBenchmark::run);
     benchmarks.put("start-up", StartUpBenchmark::run);

@@ -1,7 +1,6 @@
 package sluice.shaping;
 
 import java.io.IOException;
-
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,30 +18,48 @@ public final class Chain implements Shaper {
   /** The longest body that is shaped, in bytes. */
   private static final int MOST_BYTES = 16_000_000;
 
-  /** Whether the provider compresses the result. */
-public final boolean packs;
+  /**
+   * What the provider compresses afterwards. Classic 6 clients do not undo it in {@code
+   * getBody(byte[].class)}, so their bytes are set apart.
+   */
+  public enum Packs {
+    NOTHING,
+    ALL_BUT_OPENWIRE_BYTES,
+    ALL
+  }
 
-private final String name;
+  private final Packs packs;
+
+  private final String name;
   private final List<Shaper> shapers;
 
-  public Chain(List<String> names, List<Shaper> shapers, boolean packs) { this.packs = packs;
+  public Chain(List<String> names, List<Shaper> shapers, Packs packs) {
+    this.packs = packs;
     this.name = String.join("+", names);
     this.shapers = new ArrayList<>(shapers);
   }
 
   public static void checkLength(long bodyBytes) throws IOException {
-  if (bodyBytes > MOST_BYTES) { throw new IOException("its body is longer than 16 MB"); }
-}
+    if (bodyBytes > MOST_BYTES) {
+      throw new IOException("its body is longer than 16 MB");
+    }
+  }
 
-/** Whether it has to read the payload, rather than only pack it or leave it alone. */
-public boolean rewrites() { return !shapers.isEmpty(); }
+  public boolean packs(boolean openWireBytes) {
+    return packs == Packs.ALL || (packs != Packs.NOTHING && !openWireBytes);
+  }
 
+  /** Whether it has to read the payload, rather than only pack it or leave it alone. */
+  public boolean rewrites() {
+    return !shapers.isEmpty();
+  }
 
+  /** Whether it has anything to do with a message that has this {@link #MARK}. */
+  public boolean appliesTo(@Nullable Object mark) {
+    return (packs(false) || rewrites()) && !hasShaped(mark);
+  }
 
-/** Whether it has anything to do with a message that has this {@link #MARK}. */
-public boolean appliesTo(@Nullable Object mark) { return (packs || rewrites()) && !hasShaped(mark); }
-
-private boolean hasShaped(@Nullable Object mark) {
+  private boolean hasShaped(@Nullable Object mark) {
     return mark != null && (";" + mark + ";").contains(";" + name + ";");
   }
 
@@ -56,9 +73,13 @@ private boolean hasShaped(@Nullable Object mark) {
     for (Shaper shaper : shapers) {
       payload = Objects.requireNonNull(shaper.shape(payload), "a shaper returned null");
     }
-    return payload == original ? original : marked(payload, mark); }
+    return payload == original ? original : marked(payload, mark);
+  }
 
-/** Takes the {@link #MARK} that the message had. */
-public Payload marked(Payload payload, @Nullable Object mark) {
-Map<String, Object> properties = new LinkedHashMap<>(payload.properties()); properties.put(MARK, mark == null ? name : mark + ";" + name); return payload.withProperties(properties); }
+  /** Takes the {@link #MARK} that the message had. */
+  public Payload marked(Payload payload, @Nullable Object mark) {
+    Map<String, Object> properties = new LinkedHashMap<>(payload.properties());
+    properties.put(MARK, mark == null ? name : mark + ";" + name);
+    return payload.withProperties(properties);
+  }
 }

@@ -1,20 +1,19 @@
 package sluice.shaping;
 
-import org.jspecify.annotations.Nullable;
-
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** The lossless form that both brokers' clients undo. */
 public final class Zlib {
   /** Packing that saves less than a tenth is not worth the consumer's work. */
   private static final double WORTHWHILE = 0.9;
+
   private static final int LEAST_SAVING_BYTES = 64;
 
   private Zlib() {}
@@ -25,13 +24,17 @@ public final class Zlib {
     try (OutputStream out = new DeflaterOutputStream(packed)) {
       out.write(plain);
     }
-    return packed.size() <= WORTHWHILE * plain.length && plain.length - packed.size() >= LEAST_SAVING_BYTES ? packed.toByteArray() : null;
+    return packed.size() <= WORTHWHILE * plain.length
+            && plain.length - packed.size() >= LEAST_SAVING_BYTES
+        ? packed.toByteArray()
+        : null;
   }
 
   /** Stops as soon as the result is too long to be shaped. */
   public static byte[] unpack(byte[] packed, int offset) throws IOException {
     ByteArrayOutputStream plain = new ByteArrayOutputStream();
-    try (InputStream in = new InflaterInputStream(new ByteArrayInputStream(packed, offset, packed.length - offset))) {
+    try (InputStream in =
+        new InflaterInputStream(new ByteArrayInputStream(packed, offset, packed.length - offset))) {
       byte[] piece = new byte[8192];
       for (int read; (read = in.read(piece)) >= 0; ) {
         Chain.checkLength((long) plain.size() + read);

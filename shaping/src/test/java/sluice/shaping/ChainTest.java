@@ -14,9 +14,10 @@ class ChainTest {
 
   @Test
   void aChainRunsInOrderAndOnlyOnce() throws Exception {
-    Chain first = new Chain(List.of("empty", "shout"), List.of(Strip.body(), SHOUT), false);
+    Chain first =
+        new Chain(List.of("empty", "shout"), List.of(Strip.body(), SHOUT), Chain.Packs.NOTHING);
     Payload once = first.shape(new Payload("text", Map.of("a", 1)));
-    Payload twice = new Chain(List.of("shout"), List.of(SHOUT), false).shape(once);
+    Payload twice = new Chain(List.of("shout"), List.of(SHOUT), Chain.Packs.NOTHING).shape(once);
     assertThat(twice.body()).isEqualTo("!!");
     assertThat(twice.properties()).isEqualTo(Map.of("a", 1, "SluiceShaped", "empty+shout;shout"));
     assertThat(first.shape(twice)).isSameAs(twice);
@@ -26,7 +27,10 @@ class ChainTest {
   void whatNoShaperChangesIsNotMarked() throws Exception {
     Payload payload = new Payload(null, Map.of("a", 1));
     assertThat(
-            new Chain(List.of("x", "y"), List.of(Strip.body(), Strip.properties(List.of("b"))), false)
+            new Chain(
+                    List.of("x", "y"),
+                    List.of(Strip.body(), Strip.properties(List.of("b"))),
+                    Chain.Packs.NOTHING)
                 .shape(payload))
         .isSameAs(payload);
     assertThat(Strip.properties(List.of("a", "b")).shape(payload).properties()).isEmpty();

@@ -102,19 +102,39 @@ public final class ArtemisProvider implements Provider {
                   "order.PagingHooks.destroyAndSettle"),
 
               // Drops.
-onEntry(QUEUE, "addTail(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.adding"),
-onEntry(QUEUE, "addHead(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.addingAhead"),
-onEntry(QUEUE, "addSorted(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.addingAhead"),
-onEntry(QUEUE, "refAdded(", "drop.ArrivalHooks.listing"),
-onEntry(QUEUE, "resume()", "drop.ArrivalHooks.resuming"),
-onEntry(QUEUE, "addConsumer(", "drop.ArrivalHooks.subscribing"),
+              onEntry(
+                  QUEUE, "addTail(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.adding"),
+              onEntry(
+                  QUEUE,
+                  "addHead(L" + SERVER + "MessageReference;Z)",
+                  "drop.ArrivalHooks.addingAhead"),
+              onEntry(
+                  QUEUE,
+                  "addSorted(L" + SERVER + "MessageReference;Z)",
+                  "drop.ArrivalHooks.addingAhead"),
+              onEntry(QUEUE, "refAdded(", "drop.ArrivalHooks.listing"),
+              onEntry(QUEUE, "resume()", "drop.ArrivalHooks.resuming"),
+              onEntry(QUEUE, "addConsumer(", "drop.ArrivalHooks.subscribing"),
 
-// Shaping.
-insteadOf("ReusableLatch.countUp()", CONSUMER, HANDLE, "dispatch.ShapeHooks.handled", WITH_ARGUMENTS),
-insteadOf("Consumer.proceedDeliver(", QUEUE, "proceedDeliver(", "dispatch.ShapeHooks.proceed"),
-insteadOf("BridgeImpl.beforeForward(", SERVER + "cluster/impl/BridgeImpl", HANDLE, "dispatch.ShapeHooks.beforeForward"),
+              // Shaping.
+              insteadOf(
+                  "ReusableLatch.countUp()",
+                  CONSUMER,
+                  HANDLE,
+                  "dispatch.ShapeHooks.handled",
+                  WITH_ARGUMENTS),
+              insteadOf(
+                  "Consumer.proceedDeliver(",
+                  QUEUE,
+                  "proceedDeliver(",
+                  "dispatch.ShapeHooks.proceed"),
+              insteadOf(
+                  "BridgeImpl.beforeForward(",
+                  SERVER + "cluster/impl/BridgeImpl",
+                  HANDLE,
+                  "dispatch.ShapeHooks.beforeForward"),
 
-// Large AMQP messages, since 2.32 and before.
+              // Large AMQP messages, since 2.32 and before.
               insteadOf(
                   AMQP_WRITABLE, AMQP_WRITER, "tryDelivering()", AMQP_ADMITTED, OPTIONAL_CLASS),
               insteadOf(

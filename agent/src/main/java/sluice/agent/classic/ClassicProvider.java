@@ -27,11 +27,12 @@ public final class ClassicProvider implements Provider {
   private static final String TOPIC = REGION + "TopicSubscription";
   private static final String PREFETCH = REGION + "PrefetchSubscription";
   private static final String DURABLE = REGION + "DurableTopicSubscription";
-private static final String QUEUE = REGION + "Queue";
+  private static final String QUEUE = REGION + "Queue";
   private static final String ADD = "add(L" + REGION + "MessageReference;)";
-  private static final String SUBSCRIBE = "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)";
-private static final String SET_MESSAGE = "MessageDispatch.setMessage(";
-private static final String PULL =
+  private static final String SUBSCRIBE =
+      "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)";
+  private static final String SET_MESSAGE = "MessageDispatch.setMessage(";
+  private static final String PULL =
       "pullMessage(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessagePull;)";
   private static final String QUEUE_PASS = "doActualDispatch(L" + REGION + "cursors/PendingList;)";
   private static final String TRANSPORT = ROOT + "transport/";
@@ -52,9 +53,7 @@ private static final String PULL =
                   "startLocalBridge()",
                   "BrokerHooks.bridgeStarting"),
               onEntry(
-                  REGION + "AbstractSubscription",
-                  SUBSCRIBE,
-                  "dispatch.ConsumerHooks.subscribing"),
+                  REGION + "AbstractSubscription", SUBSCRIBE, "dispatch.ConsumerHooks.subscribing"),
               onEntry(TOPIC, "destroy()", "dispatch.ConsumerHooks.closing"),
               onEntry(REGION + "QueueSubscription", "destroy()", "dispatch.ConsumerHooks.closing"),
               onEntry(TOPIC, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
@@ -82,10 +81,7 @@ private static final String PULL =
                   "order.QueueOrderHooks.mergesFirst"),
               onEntry(QUEUE, "dropMessage(", "order.QueueOrderHooks.dropping"),
               onEntry(TOPIC, ADD, "order.SubscriptionOrderHooks.adding"),
-              onEntry(
-                  DURABLE,
-                  "dispatchPending()",
-                  "order.SubscriptionOrderHooks.dispatching"),
+              onEntry(DURABLE, "dispatchPending()", "order.SubscriptionOrderHooks.dispatching"),
               insteadOf(
                   "TopicMessageStore.acknowledge(",
                   REGION + "Topic",
@@ -109,20 +105,32 @@ private static final String PULL =
                   OPTIONAL_CLASS),
 
               // Drops.
-onEntry(QUEUE, "start()", "drop.ArrivalHooks.starting"),
-onEntry(QUEUE, "cursorAdd(", "drop.ArrivalHooks.queueing"),
-onEntry(QUEUE, "tryCursorAdd(", "drop.ArrivalHooks.queueing"),
-insteadOf("PendingMessageCursor.addMessageLast(", QUEUE, "doPendingCursorAdditions()", "drop.ArrivalHooks.add"),
-onEntry(TOPIC, ADD, "drop.ArrivalHooks.adding"),
-onEntry(DURABLE, ADD, "drop.ArrivalHooks.adding"),
-onEntry(DURABLE, SUBSCRIBE, "drop.ArrivalHooks.subscribing"),
+              onEntry(QUEUE, "start()", "drop.ArrivalHooks.starting"),
+              onEntry(QUEUE, "cursorAdd(", "drop.ArrivalHooks.queueing"),
+              onEntry(QUEUE, "tryCursorAdd(", "drop.ArrivalHooks.queueing"),
+              insteadOf(
+                  "PendingMessageCursor.addMessageLast(",
+                  QUEUE,
+                  "doPendingCursorAdditions()",
+                  "drop.ArrivalHooks.add"),
+              onEntry(TOPIC, ADD, "drop.ArrivalHooks.adding"),
+              onEntry(DURABLE, ADD, "drop.ArrivalHooks.adding"),
+              onEntry(DURABLE, SUBSCRIBE, "drop.ArrivalHooks.subscribing"),
 
-// Shaping.
-insteadOf(SET_MESSAGE, TOPIC, "dispatch(", "dispatch.ShapeHooks.setMessage"),
-insteadOf(SET_MESSAGE, PREFETCH, "createMessageDispatch(", "dispatch.ShapeHooks.setMessage"),
-insteadOf("Broker.preProcessDispatch(", ROOT + "broker/TransportConnection", "processDispatch(", "dispatch.ShapeHooks.preProcess"),
+              // Shaping.
+              insteadOf(SET_MESSAGE, TOPIC, "dispatch(", "dispatch.ShapeHooks.setMessage"),
+              insteadOf(
+                  SET_MESSAGE,
+                  PREFETCH,
+                  "createMessageDispatch(",
+                  "dispatch.ShapeHooks.setMessage"),
+              insteadOf(
+                  "Broker.preProcessDispatch(",
+                  ROOT + "broker/TransportConnection",
+                  "processDispatch(",
+                  "dispatch.ShapeHooks.preProcess"),
 
-// Producers.
+              // Producers.
               insteadOf(
                   "Broker.send(",
                   ROOT + "broker/TransportConnection",

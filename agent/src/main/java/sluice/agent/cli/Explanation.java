@@ -1,8 +1,5 @@
 package sluice.agent.cli;
 
-import sluice.policy.resolve.DropRules;
-import sluice.policy.model.BacklogSize;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -13,6 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Operation;
+import sluice.policy.model.BacklogSize;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
@@ -22,6 +20,7 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Snapshot;
 import sluice.policy.model.WindowSize;
+import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.Verdict;
 import sluice.policy.text.Printable;
 
@@ -98,12 +97,22 @@ final class Explanation {
     }
     if (verdict.shapeFrom != null) {
       lines.add(
-          "shape:      " + versions(verdict.shapeFrom).stream().map(chain -> chain.isEmpty() ? "original" : String.join(", ", chain)).collect(Collectors.joining("; or ")) + ", from " + verdict.shapeFrom); }
-DropRules drops = verdict.drops;
-addSetting(lines, "max-delay", drops.maxDelayFrom, policy -> NANOSECONDS.toMillis(drops.maxDelayNanos) + " ms");
-addSetting(lines, "max-backlog", drops.maxBacklogFrom, policy -> policy.maxBacklog);
-addSetting(lines, "replace", drops.replaceFrom, policy -> policy.replace);
-addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
+          "shape:      "
+              + versions(verdict.shapeFrom).stream()
+                  .map(chain -> chain.isEmpty() ? "original" : String.join(", ", chain))
+                  .collect(Collectors.joining("; or "))
+              + ", from "
+              + verdict.shapeFrom);
+    }
+    DropRules drops = verdict.drops;
+    addSetting(
+        lines,
+        "max-delay",
+        drops.maxDelayFrom,
+        policy -> NANOSECONDS.toMillis(drops.maxDelayNanos) + " ms");
+    addSetting(lines, "max-backlog", drops.maxBacklogFrom, policy -> policy.maxBacklog);
+    addSetting(lines, "replace", drops.replaceFrom, policy -> policy.replace);
+    addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
     if (verdict.leaseFrom != null) {
       lines.add("lease:      " + leaseMillis(verdict.leaseFrom) + " ms, from " + verdict.leaseFrom);
     }
@@ -168,10 +177,20 @@ addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
             setting(verdict.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
         .put("async", setting(verdict.asyncFrom, "messages", policy -> policy.async))
         .put("shape", setting(verdict.shapeFrom, "versions", Explanation::versions))
-.put("maxDelay", setting(verdict.drops.maxDelayFrom, "millis", policy -> NANOSECONDS.toMillis(verdict.drops.maxDelayNanos)))
-.put("maxBacklog", backlog(verdict.drops.maxBacklogFrom))
-.put("replace", setting(verdict.drops.replaceFrom, "by", policy -> requireNonNull(policy.replace).property))
-.put("onDrop", setting(verdict.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
+        .put(
+            "maxDelay",
+            setting(
+                verdict.drops.maxDelayFrom,
+                "millis",
+                policy -> NANOSECONDS.toMillis(verdict.drops.maxDelayNanos)))
+        .put("maxBacklog", backlog(verdict.drops.maxBacklogFrom))
+        .put(
+            "replace",
+            setting(
+                verdict.drops.replaceFrom, "by", policy -> requireNonNull(policy.replace).property))
+        .put(
+            "onDrop",
+            setting(verdict.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
         .put("lease", setting(verdict.leaseFrom, "millis", Explanation::leaseMillis))
         .put(
             "send",
@@ -187,16 +206,28 @@ addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
     return from == null ? null : new Json().put(key, value.apply(from)).put("from", policy(from));
   }
 
-  private static void addSetting(List<String> lines, String key, @Nullable Policy from, Function<Policy, @Nullable Object> value) {
-  if (from != null) { lines.add(String.format("%-11s %s, from %s", key + ":", value.apply(from), from)); }
-}
+  private static void addSetting(
+      List<String> lines,
+      String key,
+      @Nullable Policy from,
+      Function<Policy, @Nullable Object> value) {
+    if (from != null) {
+      lines.add(String.format("%-11s %s, from %s", key + ":", value.apply(from), from));
+    }
+  }
 
-private static @Nullable Json backlog(@Nullable Policy from) {
-  BacklogSize size = from == null ? null : from.maxBacklog;
-  return size == null ? null : setting(from, size.inBytes ? "bytes" : "messages", policy -> size.amount);
-}
+  private static @Nullable Json backlog(@Nullable Policy from) {
+    BacklogSize size = from == null ? null : from.maxBacklog;
+    return size == null
+        ? null
+        : setting(from, size.inBytes ? "bytes" : "messages", policy -> size.amount);
+  }
 
-private static List<List<String>> versions(Policy policy) { return requireNonNull(policy.shape).stream().map(chain -> chain.stream().map(shape -> shape.name).collect(Collectors.toList())).collect(Collectors.toList()); }
+  private static List<List<String>> versions(Policy policy) {
+    return requireNonNull(policy.shape).stream()
+        .map(chain -> chain.stream().map(shape -> shape.name).collect(Collectors.toList()))
+        .collect(Collectors.toList());
+  }
 
   private static long leaseMillis(Policy policy) {
     return NANOSECONDS.toMillis(requireNonNull(policy.leaseNanos));

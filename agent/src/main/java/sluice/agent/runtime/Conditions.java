@@ -19,7 +19,12 @@ final class Conditions {
 
   Conditions(Enforcer enforcer) {
     switchboard =
-        new Switchboard(metric -> Sensor.of(metric, enforcer), System::nanoTime, Instant::now, enforcer::apply, Log::say);
+        new Switchboard(
+            metric -> Sensor.of(metric, enforcer),
+            System::nanoTime,
+            Instant::now,
+            enforcer::apply,
+            Log::say);
   }
 
   synchronized void enforce(Snapshot file) {

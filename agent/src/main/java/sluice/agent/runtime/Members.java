@@ -1,9 +1,9 @@
 package sluice.agent.runtime;
 
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import static java.util.Objects.requireNonNull;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -45,17 +45,17 @@ public final class Members {
   }
 
   /** For a method that is overloaded, or whose exceptions must reach the host as they are. */
-public static MethodHandle handle(Class<?> type, String name, Class<?>... parameters) {
-  try {
-    Method method = type.getDeclaredMethod(name, parameters);
-    method.setAccessible(true);
-    return MethodHandles.lookup().unreflect(method);
-  } catch (ReflectiveOperationException missing) {
-    throw unsupported(type, name);
+  public static MethodHandle handle(Class<?> type, String name, Class<?>... parameters) {
+    try {
+      Method method = type.getDeclaredMethod(name, parameters);
+      method.setAccessible(true);
+      return MethodHandles.lookup().unreflect(method);
+    } catch (ReflectiveOperationException missing) {
+      throw unsupported(type, name);
+    }
   }
-}
 
-public static boolean has(Class<?> type, String field) {
+  public static boolean has(Class<?> type, String field) {
     return Stream.of(type.getDeclaredFields()).anyMatch(each -> each.getName().equals(field));
   }
 

@@ -21,8 +21,9 @@ public final class Sluice {
   private static @Nullable Sluice instance;
 
   public final Enforcer enforcer;
-/** For sweeps that a provider has no thread of its own for. */
-public final WakePool sweeps = new WakePool("sweep");
+
+  /** For sweeps that a provider has no thread of its own for. */
+  public final WakePool sweeps = new WakePool("sweep");
 
   private final StepThread scheduler = new StepThread("scheduler");
   private final WakePool wakes = new WakePool("wake");
@@ -34,7 +35,8 @@ public final WakePool sweeps = new WakePool("sweep");
   private boolean suspended;
 
   private Sluice() {
-    enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault); sweeps.rest();
+    enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault);
+    sweeps.rest();
   }
 
   public static void configure(AgentOptions given) {
@@ -58,7 +60,10 @@ public final WakePool sweeps = new WakePool("sweep");
   /** Puts the file in force, in place of any other. Returns what is in force. */
   public synchronized String attach(AgentOptions given) throws InterruptedException {
     configure(given);
-    suspended = false; enforcer.noteRunning(); if (policy != null && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
+    suspended = false;
+    enforcer.noteRunning();
+    if (policy != null
+        && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
       policy.stop();
       policy = null;
     }
@@ -90,7 +95,11 @@ public final WakePool sweeps = new WakePool("sweep");
     if (atExit == null) {
       atExit = Daemons.create("summary", () -> Summary.print(enforcer));
       wakes.keepWarm();
-      scheduler.start(() -> Math.min(enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime()))));
+      scheduler.start(
+          () ->
+              Math.min(
+                  enforcer.step(),
+                  Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime()))));
       try {
         Runtime.getRuntime().addShutdownHook(atExit);
       } catch (IllegalStateException alreadyExiting) {
@@ -100,7 +109,8 @@ public final WakePool sweeps = new WakePool("sweep");
     if (policy == null) {
       enforcer.nameNode(options.name);
       policy = new PolicyLoading(Paths.get(options.policy), enforcer);
-      policy.start(); enforcer.noteRunning();
+      policy.start();
+      enforcer.noteRunning();
     }
     return policy;
   }

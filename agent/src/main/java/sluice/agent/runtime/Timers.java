@@ -14,13 +14,17 @@ public final class Timers {
 
   static {
     THREAD.setKeepAliveTime(5, SECONDS);
-    THREAD.allowCoreThreadTimeOut(true); THREAD.setRemoveOnCancelPolicy(true);
+    THREAD.allowCoreThreadTimeOut(true);
+    THREAD.setRemoveOnCancelPolicy(true);
   }
 
   private Timers() {}
 
   public static void after(long millis, Runnable action) {
-    Future<?> unused = cancellable(millis, action); }
+    Future<?> unused = cancellable(millis, action);
+  }
 
-public static Future<?> cancellable(long millis, Runnable action) { return THREAD.schedule(action, millis, MILLISECONDS); }
+  public static Future<?> cancellable(long millis, Runnable action) {
+    return THREAD.schedule(action, millis, MILLISECONDS);
+  }
 }

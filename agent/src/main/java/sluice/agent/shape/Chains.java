@@ -1,8 +1,7 @@
 package sluice.agent.shape;
 
-import java.util.HashMap;
-
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +9,7 @@ import java.util.Objects;
 import java.util.ServiceConfigurationError;
 import java.util.WeakHashMap;
 import java.util.stream.Collectors;
+import sluice.agent.runtime.Log;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Shape;
 import sluice.policy.model.Snapshot;
@@ -29,7 +29,8 @@ import sluice.shaping.text.Stylesheet;
  */
 public final class Chains {
   /** A policy is equal only to itself. */
-  private static final Map<Policy, List<Chain>> BUILT = Collections.synchronizedMap(new WeakHashMap<>());
+  private static final Map<Policy, List<Chain>> BUILT =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private Chains() {}
 
@@ -41,17 +42,51 @@ public final class Chains {
   public static Snapshot prepare(Snapshot file) {
     IdentityHashMap<Shape, Shaper> shapers = new IdentityHashMap<>();
     Map<List<Shape>, Chain> chains = new HashMap<>();
-for (Policy policy : file.policies) { if (policy.shape != null) { BUILT.put(policy, policy.shape.stream().map(version -> chains.computeIfAbsent(version, shapes -> chain(shapes, shapers))).collect(Collectors.toList())); } } return file; }
+    for (Policy policy : file.policies) {
+      if (policy.shape != null) {
+        BUILT.put(
+            policy,
+            policy.shape.stream()
+                .map(version -> chains.computeIfAbsent(version, shapes -> chain(shapes, shapers)))
+                .collect(Collectors.toList()));
+      }
+    }
+    return file;
+  }
 
   /** Policies of one file that list the same shapers have the same chain. */
-public static Chain of(Policy policy, int version) { return Objects.requireNonNull(BUILT.get(policy)).get(version); }
+  public static Chain of(Policy policy, int version) {
+    return Objects.requireNonNull(BUILT.get(policy)).get(version);
+  }
 
-private static Chain chain(List<Shape> shapes, IdentityHashMap<Shape, Shaper> shapers) {
-  return new Chain(
-    shapes.stream().map(shape -> shape.name).collect(Collectors.toList()),
-    shapes.stream().filter(shape -> !(shape instanceof Shape.Packing)).map(shape -> shapers.computeIfAbsent(shape, Chains::build)).collect(Collectors.toList()),
-    shapes.stream().anyMatch(Shape.Packing.class::isInstance));
-}
+  private static Chain chain(List<Shape> shapes, IdentityHashMap<Shape, Shaper> shapers) {
+    return new Chain(
+        shapes.stream().map(shape -> shape.name).collect(Collectors.toList()),
+        shapes.stream()
+            .filter(shape -> !(shape instanceof Shape.Packing))
+            .map(shape -> shapers.computeIfAbsent(shape, Chains::build))
+            .collect(Collectors.toList()),
+        shapes.stream()
+            .map(Chains::packingOf)
+            .reduce(Chain.Packs.NOTHING, (one, other) -> one.compareTo(other) > 0 ? one : other));
+  }
+
+  private static Chain.Packs packingOf(Shape shape) {
+    if (!(shape instanceof Shape.Packing)) {
+      return Chain.Packs.NOTHING;
+    }
+    return ((Shape.Packing) shape).all ? Chain.Packs.ALL : Chain.Packs.ALL_BUT_OPENWIRE_BYTES;
+  }
+
+  /** Whether the chain compresses such a message. Says once why bytes are left out. */
+  public static boolean packs(Chain chain, boolean openWireBytes) {
+    if (chain.packs(false) && !chain.packs(openWireBytes)) {
+      Log.once(
+          "openwire bytes",
+          "'compress: true' leaves bytes messages for OpenWire clients alone, since getBody() in Classic 6 would return them still compressed; if all use readBytes(), write 'compress: all'");
+    }
+    return chain.packs(openWireBytes);
+  }
 
   private static Shaper build(Shape shape) {
     try {

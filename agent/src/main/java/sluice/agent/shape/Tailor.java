@@ -1,21 +1,24 @@
 package sluice.agent.shape;
 
 import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Tally;
 import sluice.policy.model.Policy;
 import sluice.shaping.Chain;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.concurrent.Future;
-import java.util.function.Supplier;
-import java.util.Arrays;
 
-import java.util.concurrent.CompletableFuture;
-
-/** Gets the versions of the message at one gate, and keeps them for as long as it waits there. The gate's lock guards it. */
+/**
+ * Gets the versions of the message at one gate, and keeps them for as long as it waits there. The
+ * gate's lock guards it.
+ */
 public final class Tailor<V extends Version> {
   private final Versions<V> versions;
   private final Map<Chain, Order> orders = new HashMap<>(2);
@@ -33,12 +36,16 @@ public final class Tailor<V extends Version> {
    * @param key equal for the same message in the same form
    * @param prepare called at once, if nobody has made it lately
    */
-  public boolean order(Object key, Policy policy, Chain chain, int importance, Supplier<Versions.Work<V>> prepare) {
+  public boolean order(
+      Object key, Policy policy, Chain chain, int importance, Supplier<Versions.Work<V>> prepare) {
     if (!key.equals(message)) {
       orders.clear();
       message = key;
     }
-    Order order = orders.computeIfAbsent(chain, unused -> new Order(versions.of(Arrays.asList(key, chain), importance, prepare)));
+    Order order =
+        orders.computeIfAbsent(
+            chain,
+            unused -> new Order(versions.of(Arrays.asList(key, chain), importance, prepare)));
     latest = order;
     askedBy = policy;
     return order.result.isDone();
@@ -53,13 +60,17 @@ public final class Tailor<V extends Version> {
   public void whenReady(Runnable action) {
     Order order = requireNonNull(latest);
     if (order.action.getAndSet(action) == null) {
-      Future<?> unused = order.result.whenComplete((made, failure) -> requireNonNull(order.action.getAndSet(null)).run());
+      Future<?> unused =
+          order.result.whenComplete(
+              (made, failure) -> requireNonNull(order.action.getAndSet(null)).run());
     }
   }
 
   /** What came of the latest order; null for the original. */
   public @Nullable V peek() {
-    return latest == null || latest.result.isCompletedExceptionally() ? null : latest.result.getNow(Optional.empty()).orElse(null);
+    return latest == null || latest.result.isCompletedExceptionally()
+        ? null
+        : latest.result.getNow(Optional.empty()).orElse(null);
   }
 
   /** As {@link #peek}, for a message that has passed the gate. It is counted and forgotten. */
@@ -70,13 +81,15 @@ public final class Tailor<V extends Version> {
     V made = peek();
     if (latest != null) {
       Tally tally = Tally.of(requireNonNull(askedBy).name);
-      Future<?> unused = latest.result.whenComplete((result, failure) -> {
-        if (failure != null) {
-          tally.failed(Workshop.reasonOf(failure));
-        } else if (result.isPresent()) {
-          tally.shaped();
-        }
-      });
+      Future<?> unused =
+          latest.result.whenComplete(
+              (result, failure) -> {
+                if (failure != null) {
+                  tally.failed(Workshop.reasonOf(failure));
+                } else if (result.isPresent()) {
+                  tally.shaped();
+                }
+              });
     }
     orders.clear();
     message = null;

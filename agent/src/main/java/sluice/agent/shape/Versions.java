@@ -1,19 +1,22 @@
 package sluice.agent.shape;
 
-import java.util.function.Predicate;
-import java.util.Iterator;
-import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Timers;
-import java.util.Optional;
-import java.util.Map;
-import java.util.concurrent.Future;
-import java.util.function.Supplier;
-import java.util.LinkedHashMap;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Timers;
 
-/** The versions made lately, so that a message is shaped once for all its subscribers. Its lock is innermost. */
+/**
+ * The versions made lately, so that a message is shaped once for all its subscribers. Its lock is
+ * innermost.
+ */
 public final class Versions<V extends Version> {
   private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 16;
   private static final long KEPT_MILLIS = 60_000;
@@ -30,6 +33,7 @@ public final class Versions<V extends Version> {
 
   /** Least recently asked for first. */
   private final Map<Object, Entry<V>> entries = new LinkedHashMap<>(16, 0.75f, true);
+
   private long bytes;
 
   /** Does not block. Empty if the message stays as it is. */
@@ -49,11 +53,18 @@ public final class Versions<V extends Version> {
     }
     try {
       Work<V> work = prepare.get();
-      Future<?> unused = Workshop.start(importance, () -> Optional.ofNullable(work.make())).whenComplete((made, failure) -> {
-        charge(key, fresh, failure != null ? 0 : made.map(Version::bytes).orElse(0L));
-        if (failure != null) { fresh.result.completeExceptionally(failure); } else { fresh.result.complete(made); }
-        work.end();
-      });
+      Future<?> unused =
+          Workshop.start(importance, () -> Optional.ofNullable(work.make()))
+              .whenComplete(
+                  (made, failure) -> {
+                    charge(key, fresh, failure != null ? 0 : made.map(Version::bytes).orElse(0L));
+                    if (failure != null) {
+                      fresh.result.completeExceptionally(failure);
+                    } else {
+                      fresh.result.complete(made);
+                    }
+                    work.end();
+                  });
     } catch (RuntimeException | Error fault) {
       fresh.result.completeExceptionally(fault);
     }

@@ -1,36 +1,47 @@
 package sluice.agent.shape;
 
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicInteger;
-import sluice.agent.runtime.Timers;
-import java.util.concurrent.Future;
-import sluice.enforcement.thread.Daemons;
-import java.io.IOException;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.IOException;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Timers;
+import sluice.enforcement.thread.Daemons;
 
 /**
- * The few threads that run shapers, most important first. They bound the memory that shaping takes, and let a message go on
- * when a shaper is stuck. They exist only while there is work.
+ * The few threads that run shapers, most important first. They bound the memory that shaping takes,
+ * and let a message go on when a shaper is stuck. They exist only while there is work.
  */
 public final class Workshop {
-  private static final int THREADS = Math.max(2, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+  private static final int THREADS =
+      Math.max(2, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
   private static final int PATIENCE_SECONDS = 5;
 
-  /** At up to 16 bytes a pixel while it is scaled, all threads together use a quarter of the heap. */
+  /**
+   * At up to 16 bytes a pixel while it is scaled, all threads together use a quarter of the heap.
+   */
   static final long MOST_DECODED_PIXELS = Runtime.getRuntime().maxMemory() / 4 / 16 / THREADS;
 
   private static final AtomicLong ARRIVALS = new AtomicLong();
+
   /** The threads that are still at a job which was given up. */
   private static final AtomicInteger STUCK = new AtomicInteger();
+
   private static final ThreadPoolExecutor POOL =
-      new ThreadPoolExecutor(THREADS, THREADS, PATIENCE_SECONDS, SECONDS, new PriorityBlockingQueue<>(), work -> Daemons.create("shape", work));
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          PATIENCE_SECONDS,
+          SECONDS,
+          new PriorityBlockingQueue<>(),
+          work -> Daemons.create("shape", work));
 
   static {
     POOL.allowCoreThreadTimeOut(true);
@@ -85,8 +96,13 @@ public final class Workshop {
     private final int importance;
     private final long arrival = ARRIVALS.incrementAndGet();
     private final Callable<T> work;
-    /** If ImageIO starts here, it must find the host's plug-ins as it would have on the host's own thread. */
+
+    /**
+     * If ImageIO starts here, it must find the host's plug-ins as it would have on the host's own
+     * thread.
+     */
     private final @Nullable ClassLoader context = Thread.currentThread().getContextClassLoader();
+
     private @Nullable Thread worker;
     private boolean givenUp;
 
@@ -126,12 +142,15 @@ public final class Workshop {
         }
       }
       POOL.remove(this);
-      result.completeExceptionally(new IOException("it was not shaped within " + PATIENCE_SECONDS + " s"));
+      result.completeExceptionally(
+          new IOException("it was not shaped within " + PATIENCE_SECONDS + " s"));
     }
 
     @Override
     public int compareTo(Job<?> other) {
-      return importance != other.importance ? Integer.compare(other.importance, importance) : Long.compare(arrival, other.arrival);
+      return importance != other.importance
+          ? Integer.compare(other.importance, importance)
+          : Long.compare(arrival, other.arrival);
     }
   }
 }

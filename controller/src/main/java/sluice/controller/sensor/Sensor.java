@@ -1,25 +1,29 @@
 package sluice.controller.sensor;
 
-import sluice.policy.model.Rate;
-import sluice.enforcement.Enforcer;
-
 import java.nio.file.Paths;
+import sluice.enforcement.Enforcer;
 import sluice.policy.model.Metric;
+import sluice.policy.model.Rate;
 
 /** Measures one metric. One thread reads it; a reading may block. */
 public interface Sensor {
   /** Making one touches nothing; the first reading does. */
-  static Sensor of(Metric metric, Enforcer enforcer) { switch (metric.kind) {
-case UTILIZATION:
-  return nowNanos -> {
-    Rate rate = enforcer.snapshot().dispatchOf(metric.source);
-    return rate == null ? Double.NaN : enforcer.demands.offeredTo(metric.source, nowNanos) / rate.perSecond;
-  };
-case BACKLOG:
-case BACKLOG_BYTES:
-  return nowNanos -> enforcer.demands.backlogOf(metric.source, metric.kind == Metric.Kind.BACKLOG_BYTES);
-case WAITING_TIME:
-  return nowNanos -> (double) enforcer.demands.longestWaitNanos(metric.source, nowNanos) / 1e9;
+  static Sensor of(Metric metric, Enforcer enforcer) {
+    switch (metric.kind) {
+      case UTILIZATION:
+        return nowNanos -> {
+          Rate rate = enforcer.snapshot().dispatchOf(metric.source);
+          return rate == null
+              ? Double.NaN
+              : enforcer.demands.offeredTo(metric.source, nowNanos) / rate.perSecond;
+        };
+      case BACKLOG:
+      case BACKLOG_BYTES:
+        return nowNanos ->
+            enforcer.demands.backlogOf(metric.source, metric.kind == Metric.Kind.BACKLOG_BYTES);
+      case WAITING_TIME:
+        return nowNanos ->
+            (double) enforcer.demands.longestWaitNanos(metric.source, nowNanos) / 1e9;
 
       case CPU:
         return new Pace(

@@ -1,18 +1,26 @@
 package sluice.enforcement.demand;
 
-import sluice.enforcement.schedule.Route;
-import org.jspecify.annotations.Nullable;
-import java.util.function.BooleanSupplier;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-/** What one flow takes from its line, and would like to. Its lock is taken before its inflow's only. */
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.schedule.Route;
+
+/**
+ * What one flow takes from its line, and would like to. Its lock is taken before its inflow's only.
+ */
 public final class Demand {
   /** What a gate saw counts for this long after it was last asked. */
   private static final long RECENT_NANOS = SECONDS.toNanos(1);
 
   final Inflow inflow;
-  /** The flows that take from the same line, this one included; and its bytes a second at its narrowest stage. */
+
+  /**
+   * The flows that take from the same line, this one included; and its bytes a second at its
+   * narrowest stage.
+   */
   volatile int sharers = 1;
+
   volatile double share = Double.NaN;
   private final BooleanSupplier isHeld;
   private final Pulse original = new Pulse();
@@ -71,8 +79,13 @@ public final class Demand {
     boolean held = isHeld.getAsBoolean();
     synchronized (this) {
       double taken = sent.bytesPerSecond(nowNanos);
-      double size = bestBytes > 0 ? bestBytes : taken > 0 ? taken / sent.messagesPerSecond(nowNanos) : inflow.meanBytes();
-      double rate = messagesPerSecond(nowNanos) + (held ? (double) inflow.waiting() / sharers / Pulse.SECONDS_COVERED : 0);
+      double size =
+          bestBytes > 0
+              ? bestBytes
+              : taken > 0 ? taken / sent.messagesPerSecond(nowNanos) : inflow.meanBytes();
+      double rate =
+          messagesPerSecond(nowNanos)
+              + (held ? (double) inflow.waiting() / sharers / Pulse.SECONDS_COVERED : 0);
       return held || nowNanos - askedNanos < RECENT_NANOS ? Math.max(taken, rate * size) : taken;
     }
   }
@@ -80,7 +93,9 @@ public final class Demand {
   long waitedNanos(long nowNanos) {
     boolean held = isHeld.getAsBoolean() && inflow.waiting() > 0;
     synchronized (this) {
-      return held ? waitedNanos + nowNanos - askedNanos : nowNanos - askedNanos < RECENT_NANOS ? waitedNanos : 0;
+      return held
+          ? waitedNanos + nowNanos - askedNanos
+          : nowNanos - askedNanos < RECENT_NANOS ? waitedNanos : 0;
     }
   }
 }

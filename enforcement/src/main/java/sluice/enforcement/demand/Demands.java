@@ -1,22 +1,26 @@
 package sluice.enforcement.demand;
 
-import java.util.stream.Collectors;
-import java.util.WeakHashMap;
-import java.util.Collections;
-import sluice.enforcement.schedule.Stage;
-import java.util.List;
-import java.util.Set;
-import sluice.enforcement.schedule.Route;
-import java.util.HashMap;
-import java.util.stream.Stream;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.Arrays;
-import sluice.policy.model.Scheduling;
-import sluice.policy.model.Importance;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-/** The demands of all flows: their sums for a link, and each one's share. Its lock is taken before theirs. */
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import sluice.enforcement.schedule.Route;
+import sluice.enforcement.schedule.Stage;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Scheduling;
+
+/**
+ * The demands of all flows: their sums for a link, and each one's share. Its lock is taken before
+ * theirs.
+ */
 public final class Demands {
   private static final long FRESH_NANOS = MILLISECONDS.toNanos(100);
 
@@ -37,7 +41,11 @@ public final class Demands {
   }
 
   public double backlogOf(String link, boolean inBytes) {
-    return on(link).map(demand -> demand.inflow).distinct().mapToDouble(line -> (double) line.waiting() * (inBytes ? line.meanBytes() : 1)).sum();
+    return on(link)
+        .map(demand -> demand.inflow)
+        .distinct()
+        .mapToDouble(line -> (double) line.waiting() * (inBytes ? line.meanBytes() : 1))
+        .sum();
   }
 
   public long longestWaitNanos(String link, long nowNanos) {
@@ -62,11 +70,15 @@ public final class Demands {
   }
 
   private void countSharers() {
-    Map<Inflow, Long> counts = all.stream().collect(Collectors.groupingBy(demand -> demand.inflow, Collectors.counting()));
+    Map<Inflow, Long> counts =
+        all.stream().collect(Collectors.groupingBy(demand -> demand.inflow, Collectors.counting()));
     all.forEach(demand -> demand.sharers = counts.getOrDefault(demand.inflow, 1L).intValue());
   }
 
-  /** As the scheduler would: each stage among the levels of importance, and each level's part evenly. */
+  /**
+   * As the scheduler would: each stage among the levels of importance, and each level's part
+   * evenly.
+   */
   private void divide(Scheduling scheduling, long nowNanos) {
     countSharers();
     List<Claim> claims = new ArrayList<>();
@@ -76,7 +88,9 @@ public final class Demands {
       if (route != null) {
         Claim claim = new Claim(demand, route.importance, demand.wantedPerSecond(nowNanos));
         claims.add(claim);
-        route.stagesOfBytes().forEach(stage -> byStage.computeIfAbsent(stage, key -> new ArrayList<>()).add(claim));
+        route
+            .stagesOfBytes()
+            .forEach(stage -> byStage.computeIfAbsent(stage, key -> new ArrayList<>()).add(claim));
       }
     }
     byStage.forEach((stage, rivals) -> divide(stage.perSecond(), rivals, scheduling));
@@ -88,15 +102,25 @@ public final class Demands {
     double[] weights = new double[Importance.LEVELS];
     rivals.forEach(claim -> wanted[claim.importance] += claim.wanted);
     Arrays.setAll(weights, scheduling::weight);
-    double[] parts = scheduling.strict ? Shares.strictly(capacity, wanted) : Shares.byWeight(capacity, wanted, weights);
-    rivals.stream().collect(Collectors.groupingBy(claim -> claim.importance)).forEach((importance, peers) -> {
-      double[] even = new double[peers.size()];
-      Arrays.fill(even, 1);
-      double[] shares = Shares.byWeight(parts[importance], peers.stream().mapToDouble(claim -> claim.wanted).toArray(), even);
-      for (int i = 0; i < shares.length; i++) {
-        peers.get(i).share = Math.min(peers.get(i).share, shares[i]);
-      }
-    });
+    double[] parts =
+        scheduling.strict
+            ? Shares.strictly(capacity, wanted)
+            : Shares.byWeight(capacity, wanted, weights);
+    rivals.stream()
+        .collect(Collectors.groupingBy(claim -> claim.importance))
+        .forEach(
+            (importance, peers) -> {
+              double[] even = new double[peers.size()];
+              Arrays.fill(even, 1);
+              double[] shares =
+                  Shares.byWeight(
+                      parts[importance],
+                      peers.stream().mapToDouble(claim -> claim.wanted).toArray(),
+                      even);
+              for (int i = 0; i < shares.length; i++) {
+                peers.get(i).share = Math.min(peers.get(i).share, shares[i]);
+              }
+            });
   }
 
   private static final class Claim {

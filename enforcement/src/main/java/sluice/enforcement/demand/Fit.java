@@ -1,15 +1,19 @@
 package sluice.enforcement.demand;
 
-import sluice.policy.model.Scheduling;
 import static java.util.concurrent.TimeUnit.SECONDS;
+
+import sluice.policy.model.Scheduling;
 
 /** Picks for one flow the best version of a message that its share sustains. Not thread-safe. */
 public final class Fit {
   /** A backlog is to be gone in this time, and no message to take longer than the second. */
   private static final double CATCH_UP_SECONDS = 2;
+
   private static final double LONGEST_SEND_SECONDS = 5;
+
   /** A better version must leave this much to spare, or the two would take turns. */
   private static final double ROOM_TO_STEP_UP = 0.9;
+
   private static final long REMEMBERED_NANOS = SECONDS.toNanos(10);
 
   /** Makes a version of the message in hand. */
@@ -18,8 +22,12 @@ public final class Fit {
     long bytesOf(int version);
   }
 
-  /** What each version lately made of a byte, so that one which cannot fit is not made; 0 if unknown. */
+  /**
+   * What each version lately made of a byte, so that one which cannot fit is not made; 0 if
+   * unknown.
+   */
   private final double[] ratios;
+
   private final long[] measuredNanos;
   private int previous;
 
@@ -29,15 +37,18 @@ public final class Fit {
   }
 
   /** What one message may take. Takes how many wait behind it. */
-  public static double budget(Demands demands, Demand demand, Scheduling scheduling, int behind, long nowNanos) {
+  public static double budget(
+      Demands demands, Demand demand, Scheduling scheduling, int behind, long nowNanos) {
     double share = demands.shareOf(demand, scheduling, nowNanos);
     // The message in hand is no sign of a rate yet.
     double rate = Math.max(0, demand.messagesPerSecond(nowNanos) - 0.5 / Pulse.SECONDS_COVERED);
-    return share * Math.min(LONGEST_SEND_SECONDS, 1 / (rate + behind / CATCH_UP_SECONDS / demand.sharers));
+    return share
+        * Math.min(LONGEST_SEND_SECONDS, 1 / (rate + behind / CATCH_UP_SECONDS / demand.sharers));
   }
 
   /** The version; or -1 if one is being made, after which it must be asked again. */
-  public int choose(Demand demand, double budget, long originalBytes, Versions versions, long nowNanos) {
+  public int choose(
+      Demand demand, double budget, long originalBytes, Versions versions, long nowNanos) {
     for (int version = 0; ; version++) {
       boolean isLast = version == ratios.length - 1;
       double room = version < previous ? budget * ROOM_TO_STEP_UP : budget;

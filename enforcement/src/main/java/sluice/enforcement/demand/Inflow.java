@@ -2,7 +2,10 @@ package sluice.enforcement.demand;
 
 import org.jspecify.annotations.Nullable;
 
-/** What one line is offered, before any shaping or drop, and how much waits in it. Its lock is innermost. */
+/**
+ * What one line is offered, before any shaping or drop, and how much waits in it. Its lock is
+ * innermost.
+ */
 public final class Inflow {
   private static final int MEAN_OF = 16;
 

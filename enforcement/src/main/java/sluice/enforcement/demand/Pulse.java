@@ -10,6 +10,7 @@ final class Pulse {
 
   /** One more than is covered, since the newest is still filling. */
   private final long[] counts = new long[SLOTS + 1];
+
   private final long[] bytes = new long[SLOTS + 1];
   private long newest = Long.MIN_VALUE;
 
@@ -29,7 +30,8 @@ final class Pulse {
 
   private double perSecond(long[] slots, long nowNanos) {
     advance(nowNanos);
-    return (double) Arrays.stream(slots).sum() / (SECONDS_COVERED + (double) Math.floorMod(nowNanos, SLOT_NANOS) / 1e9);
+    return (double) Arrays.stream(slots).sum()
+        / (SECONDS_COVERED + (double) Math.floorMod(nowNanos, SLOT_NANOS) / 1e9);
   }
 
   private void advance(long nowNanos) {

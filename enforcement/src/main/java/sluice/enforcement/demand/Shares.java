@@ -2,6 +2,7 @@ package sluice.enforcement.demand;
 
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.stream.IntStream;
 
 /** What each of several rivals could have of a capacity, while the others want what they do. */
 final class Shares {
@@ -9,7 +10,13 @@ final class Shares {
 
   /** Max-min fairness. For one that wants little the answer errs on the low side. */
   static double[] byWeight(double capacity, double[] wanted, double[] weights) {
-    int[] modestFirst = java.util.stream.IntStream.range(0, wanted.length).filter(i -> wanted[i] > 0).boxed().sorted(Comparator.comparingDouble(i -> wanted[i] / weights[i])).mapToInt(i -> i).toArray();
+    int[] modestFirst =
+        IntStream.range(0, wanted.length)
+            .filter(i -> wanted[i] > 0)
+            .boxed()
+            .sorted(Comparator.comparingDouble(i -> wanted[i] / weights[i]))
+            .mapToInt(i -> i)
+            .toArray();
     double left = capacity;
     double weightLeft = Arrays.stream(modestFirst).mapToDouble(i -> weights[i]).sum();
     double allWeights = weightLeft;
@@ -26,7 +33,8 @@ final class Shares {
     double[] shares = new double[wanted.length];
     for (int i = 0; i < shares.length; i++) {
       double even = capacity * weights[i] / (allWeights + (wanted[i] > 0 ? 0 : weights[i]));
-      shares[i] = Math.max(even, level > 0 ? Math.min(wanted[i], level * weights[i]) : wanted[i] + left);
+      shares[i] =
+          Math.max(even, level > 0 ? Math.min(wanted[i], level * weights[i]) : wanted[i] + left);
     }
     return shares;
   }

@@ -1,15 +1,17 @@
 package sluice.enforcement.drop;
 
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.TreeMap;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
 /**
- * When the messages of one line arrived, with no memory for each. A message has a stamp that mostly rises with time, and
- * this keeps the time of the last arrival in each span of stamps. So an age is never too high, and too low by at most a
- * millisecond or a 32nd. Not thread-safe.
+ * When the messages of one line arrived, with no memory for each. A message has a stamp that mostly
+ * rises with time, and this keeps the time of the last arrival in each span of stamps. So an age is
+ * never too high, and too low by at most a millisecond or a 32nd. Not thread-safe.
  */
 public final class Arrivals {
   /** The time of what was there before anyone looked. */
@@ -20,16 +22,21 @@ public final class Arrivals {
   private static final int FEW_SPANS = 128;
   private static final int MOST_SPANS = 10_000;
 
-  /** By the highest stamp in each. The newest span is kept apart, so that most arrivals allocate nothing. */
+  /**
+   * By the highest stamp in each. The newest span is kept apart, so that most arrivals allocate
+   * nothing.
+   */
   private final TreeMap<Long, Long> spans = new TreeMap<>();
 
   private boolean isOpen;
   private long highest = Long.MIN_VALUE;
+  private long firstNanos = UNSEEN;
   private long openedNanos;
   private long lastNanos;
   private int thinAt = FEW_SPANS;
 
   public void note(long stamp, long nowNanos) {
+    firstNanos = firstNanos == UNSEEN ? nowNanos : firstNanos;
     boolean inOpenSpan = isOpen && nowNanos - openedNanos < SPAN_NANOS;
     if (stamp <= highest && !(inOpenSpan && (spans.isEmpty() || stamp > spans.lastKey()))) {
       noteLate(stamp, nowNanos);
@@ -71,6 +78,7 @@ public final class Arrivals {
     isOpen = false;
     highest = Long.MIN_VALUE;
     thinAt = FEW_SPANS;
+    firstNanos = UNSEEN;
   }
 
   int spans() {
@@ -102,27 +110,25 @@ public final class Arrivals {
 
   private void join(long nowNanos, boolean any) {
     List<Map.Entry<Long, Long>> all = new ArrayList<>(spans.size());
-    spans.forEach((stamp, nanos) -> all.add(new java.util.AbstractMap.SimpleEntry<>(stamp, nanos)));
-    long earliest = all.get(0).getValue();
+    spans.forEach((stamp, nanos) -> all.add(new AbstractMap.SimpleEntry<>(stamp, nanos)));
+    long earliest = firstNanos;
     for (int i = 0; i + 1 < all.size(); i++) {
       long one = all.get(i).getValue();
       long next = all.get(i + 1).getValue();
       long later = one - next > 0 ? one : next;
       long from = earliest - next < 0 ? earliest : next;
       boolean seen = one != UNSEEN && next != UNSEEN;
-      if (seen ? (any ? i % 2 == 0 : later - from <= (nowNanos - later) / SPANS_PER_AGE) : one == next) {
+      if (seen
+          ? (any ? i % 2 == 0 : later - from <= (nowNanos - later) / SPANS_PER_AGE)
+          : one == next) {
         spans.remove(all.get(i).getKey());
         spans.put(all.get(i + 1).getKey(), later);
         all.get(i + 1).setValue(later);
         earliest = from;
       } else {
-        earliest = startOfSpanAfter(one, next);
+        // A span's first arrival is not kept, but came after the span before it had ended.
+        earliest = seen && one - next < 0 ? one : earliest;
       }
     }
-  }
-
-  /** A span's first arrival is not kept, but came after the span before it had ended. */
-  private static long startOfSpanAfter(long before, long own) {
-    return before != UNSEEN && before - own < 0 ? before : own;
   }
 }

@@ -1,8 +1,8 @@
 package sluice.enforcement.drop;
 
+import org.jspecify.annotations.Nullable;
 import sluice.policy.model.OnDrop;
 import sluice.policy.model.Policy;
-import org.jspecify.annotations.Nullable;
 import sluice.policy.resolve.DropRules;
 
 /** One message that must leave its line. */
@@ -25,8 +25,10 @@ public final class Drop<T extends Waiting> {
   public final T message;
   public final Cause cause;
   public final Policy policy;
+
   /** Whether it takes the broker's expiry path. */
   public final boolean expires;
+
   private @Nullable T heir;
 
   Drop(T message, Cause cause, Policy policy, DropRules rules) {

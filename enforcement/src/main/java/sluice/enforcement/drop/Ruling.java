@@ -1,18 +1,21 @@
 package sluice.enforcement.drop;
 
-import sluice.policy.model.Policy;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
 
 /** The drop rules that can touch one waiting message now. Immutable. */
 public final class Ruling {
   final DropRules rules;
   final long waitedNanos;
+
   /** Null where the key is not set, or the message is spared. */
   final @Nullable Policy maxDelayFrom;
+
   final @Nullable Policy maxBacklogFrom;
   final @Nullable Policy replaceFrom;
+
   /** For how much longer it is kept whatever the rules; 0 or less for not at all. */
   final long reprieveNanos;
 
@@ -26,7 +29,10 @@ public final class Ruling {
     this.reprieveNanos = reprieveNanos;
   }
 
-  /** Until {@code max-delay} drops it: negative once that is past, and {@link Long#MAX_VALUE} for never. */
+  /**
+   * Until {@code max-delay} drops it: negative once that is past, and {@link Long#MAX_VALUE} for
+   * never.
+   */
   public long nanosLeft() {
     if (maxDelayFrom == null) {
       return Long.MAX_VALUE;
@@ -36,7 +42,9 @@ public final class Ruling {
   }
 
   boolean isSpared() {
-    return maxDelayFrom != rules.maxDelayFrom || maxBacklogFrom != rules.maxBacklogFrom || replaceFrom != rules.replaceFrom;
+    return maxDelayFrom != rules.maxDelayFrom
+        || maxBacklogFrom != rules.maxBacklogFrom
+        || replaceFrom != rules.replaceFrom;
   }
 
   private static @Nullable Policy unless(Predicate<Policy> spares, @Nullable Policy rule) {

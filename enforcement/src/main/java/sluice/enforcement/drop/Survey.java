@@ -1,21 +1,25 @@
 package sluice.enforcement.drop;
 
-import sluice.policy.model.Policy;
-import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.ArrayList;
-import sluice.policy.model.BacklogSize;
-import java.util.Arrays;
-import java.util.function.ToLongFunction;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.BacklogSize;
+import sluice.policy.model.Policy;
+
 /** One look along a line, from its head, and the drops that follow from it. */
 public final class Survey<T extends Waiting> {
-  /** A burst that a consumer clears in this time is no backlog, and loses nothing to {@code replace} or {@code max-backlog}. */
+  /**
+   * A burst that a consumer clears in this time is no backlog, and loses nothing to {@code replace}
+   * or {@code max-backlog}.
+   */
   private static final long GRACE_NANOS = MILLISECONDS.toNanos(100);
 
   private static final int SHALLOW = 64;
@@ -35,7 +39,8 @@ public final class Survey<T extends Waiting> {
      * Hears the outcome.
      *
      * @param left how many messages stay
-     * @param dueNanos in how long another look could drop one; {@link Long#MAX_VALUE} if only an arrival can change that
+     * @param dueNanos in how long another look could drop one; {@link Long#MAX_VALUE} if only an
+     *     arrival can change that
      */
     void surveyed(int dropped, long left, boolean anyInFlight, long dueNanos);
   }
@@ -61,18 +66,25 @@ public final class Survey<T extends Waiting> {
   }
 
   public boolean wantsMore() {
-    return seen.size() < DEEP && judge.mayDrop() && !(youngOnes >= SHALLOW && inOrder && judge.isUniform());
+    return seen.size() < DEEP
+        && judge.mayDrop()
+        && !(youngOnes >= SHALLOW && inOrder && judge.isUniform());
   }
 
   public void add(T message) {
     Ruling ruling = judge.ruleOn(message);
     seen.add(new Seen<>(message, ruling));
     sparesSome |= ruling.isSpared();
-    boolean needsTheRest = ruling.replaceFrom != null || (ruling.maxBacklogFrom != null && limitOf(ruling.maxBacklogFrom).inBytes);
+    boolean needsTheRest =
+        ruling.replaceFrom != null
+            || (ruling.maxBacklogFrom != null && limitOf(ruling.maxBacklogFrom).inBytes);
     youngOnes += needsTheRest || ruling.isSpared() || ruling.nanosLeft() <= 0 ? 0 : 1;
   }
 
-  /** In the order of the line. Takes how many wait behind those seen, and whether a consumer could still give one back. */
+  /**
+   * In the order of the line. Takes how many wait behind those seen, and whether a consumer could
+   * still give one back.
+   */
   public List<Drop<T>> finish(long unseen, boolean anyInFlight) {
     replace();
     expire();
@@ -85,7 +97,11 @@ public final class Survey<T extends Waiting> {
         each.inherited.leavePlaceTo(each.message);
       }
     }
-    judge.surveyed(drops.size(), seen.size() - drops.size() + Math.max(0, unseen), anyInFlight, unseen > 0 && !drops.isEmpty() ? 0 : dueNanos);
+    judge.surveyed(
+        drops.size(),
+        seen.size() - drops.size() + Math.max(0, unseen),
+        anyInFlight,
+        unseen > 0 && !drops.isEmpty() ? 0 : dueNanos);
     return drops;
   }
 
@@ -96,7 +112,12 @@ public final class Survey<T extends Waiting> {
       Object key = keyOf(newer);
       Seen<T> older = key == null ? null : latest.put(key, newer);
       Policy rule = older == null ? null : older.ruling.replaceFrom;
-      if (older != null && rule != null && !older.message.isPinned() && !newer.message.isPinned() && older.message.stamp() < newer.message.stamp() && isRipe(older)) {
+      if (older != null
+          && rule != null
+          && !older.message.isPinned()
+          && !newer.message.isPinned()
+          && older.message.stamp() < newer.message.stamp()
+          && isRipe(older)) {
         older.drop(Drop.Cause.REPLACE, rule);
         if (older.message.standing().equals(newer.message.standing())) {
           newer.inherited = older.inherited != null ? older.inherited : older.drop;
@@ -112,7 +133,12 @@ public final class Survey<T extends Waiting> {
     }
     String property = requireNonNull(rule.replace).property;
     Object value = property == null ? each.message.publisher() : each.message.field(property);
-    return value == null ? null : Arrays.asList(each.message.address(), property, value instanceof byte[] ? Arrays.toString((byte[]) value) : value.toString());
+    return value == null
+        ? null
+        : Arrays.asList(
+            each.message.address(),
+            property,
+            value instanceof byte[] ? Arrays.toString((byte[]) value) : value.toString());
   }
 
   private void expire() {
@@ -137,7 +163,10 @@ public final class Survey<T extends Waiting> {
     ruled.forEach((rule, messages) -> trim(rule, messages, unseen));
   }
 
-  /** The newest always stays. A provider's count of the unseen can be off, so it costs at most half of the seen. */
+  /**
+   * The newest always stays. A provider's count of the unseen can be off, so it costs at most half
+   * of the seen.
+   */
   private void trim(Policy rule, List<Seen<T>> messages, long unseen) {
     BacklogSize limit = limitOf(rule);
     ToLongFunction<Seen<T>> size = each -> limit.inBytes ? each.message.wireBytes() : 1;
@@ -171,6 +200,7 @@ public final class Survey<T extends Waiting> {
     final T message;
     final Ruling ruling;
     @Nullable Drop<T> drop;
+
     /** The drop whose place it takes. */
     @Nullable Drop<T> inherited;
 

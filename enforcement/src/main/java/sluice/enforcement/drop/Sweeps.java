@@ -1,10 +1,14 @@
 package sluice.enforcement.drop;
 
-import sluice.enforcement.schedule.Alarms;
-import java.util.concurrent.Executor;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-/** Runs one line's sweeps, one at a time. A request that comes during a sweep gets another. Its lock is innermost. */
+import java.util.concurrent.Executor;
+import sluice.enforcement.schedule.Alarms;
+
+/**
+ * Runs one line's sweeps, one at a time. A request that comes during a sweep gets another. Its lock
+ * is innermost.
+ */
 public final class Sweeps {
   /** Bounds what alarms keep alive. An early sweep asks for the next. */
   private static final long FURTHEST_NANOS = SECONDS.toNanos(10);
@@ -16,7 +20,9 @@ public final class Sweeps {
   private boolean requested;
   private long dueNanos;
 
-  /** The executor is called on the scheduler's thread, and must not block. The sweep must not throw. */
+  /**
+   * The executor is called on the scheduler's thread, and must not block. The sweep must not throw.
+   */
   public Sweeps(Alarms alarms, Executor threads, Runnable sweep) {
     this.alarms = alarms;
     this.threads = threads;

@@ -1,8 +1,8 @@
 package sluice.enforcement.drop;
 
+import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 import sluice.policy.match.MessageView;
-import org.jspecify.annotations.Nullable;
 
 /** A message in its line, for as long as one survey and its drops take. */
 public interface Waiting extends MessageView {
@@ -13,7 +13,10 @@ public interface Waiting extends MessageView {
 
   long wireBytes();
 
-  /** Whether it is in a group or has been with a consumer, so that nothing replaces it and it replaces nothing. */
+  /**
+   * Whether it is in a group or has been with a consumer, so that nothing replaces it and it
+   * replaces nothing.
+   */
   boolean isPinned();
 
   /** The key of its producer's client; null if that is not known. */

@@ -35,9 +35,11 @@ public final class Rank implements Comparable<Rank> {
   }
 
   /** Equal for two places that their messages may swap. */
-public Object standing() { return Arrays.asList(level, tenant); }
+  public Object standing() {
+    return Arrays.asList(level, tenant);
+  }
 
-public static Comparator<Rank> byArrival() {
+  public static Comparator<Rank> byArrival() {
     return Comparator.comparingLong(rank -> rank.arrival);
   }
 

@@ -1,10 +1,9 @@
 package sluice.enforcement.schedule;
 
-import java.util.stream.Stream;
-
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.policy.model.Snapshot;
@@ -38,9 +37,11 @@ public final class Route {
         : this;
   }
 
-  public Stream<Stage> stagesOfBytes() { return Arrays.stream(stages).filter(stage -> stage.cost(0, 1) == 0); }
+  public Stream<Stage> stagesOfBytes() {
+    return Arrays.stream(stages).filter(stage -> stage.cost(0, 1) == 0);
+  }
 
-public boolean isFree() {
+  public boolean isFree() {
     return stages.length == 0;
   }
 

@@ -1,8 +1,7 @@
 package sluice.enforcement.schedule;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
@@ -48,9 +47,11 @@ public final class Stage {
     return retired;
   }
 
-  public double perSecond() { return bucket.unitsIn(SECONDS.toNanos(1)); }
+  public double perSecond() {
+    return bucket.unitsIn(SECONDS.toNanos(1));
+  }
 
-boolean isRetired() {
+  boolean isRetired() {
     return retired;
   }
 

@@ -9,8 +9,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The threads that run a provider's code for Sluice. There are two, and more only while those
- * are stuck, as on the socket of a frozen consumer.
+ * The threads that run a provider's code for Sluice. There are two, and more only while those are
+ * stuck, as on the socket of a frozen consumer.
  */
 public final class WakePool implements Executor {
   private static final int USUAL_THREADS = 2;
@@ -22,7 +22,15 @@ public final class WakePool implements Executor {
   private long startedAtLastLook = -1;
   private long lastProgressNanos;
 
-  public WakePool(String job) { threads = new ThreadPoolExecutor(USUAL_THREADS, USUAL_THREADS, 2, SECONDS, new LinkedBlockingQueue<>(), work -> Daemons.create(job, work));
+  public WakePool(String job) {
+    threads =
+        new ThreadPoolExecutor(
+            USUAL_THREADS,
+            USUAL_THREADS,
+            2,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> Daemons.create(job, work));
     threads.setMaximumPoolSize(MAX_THREADS); // Only step() grows the pool, by its core size.
   }
 

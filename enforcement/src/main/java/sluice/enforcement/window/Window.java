@@ -60,7 +60,10 @@ public final class Window {
 
   /** Notes what one of the consumer's addresses can bring. */
   public void meet(Snapshot snapshot, Spread spread, boolean mayDrop) {
-    if (metUnder != snapshot || (spread.levels & ~levelsMet) != 0 || ((spread.fair || mayDrop) && !differs)) { widen(snapshot, spread, mayDrop);
+    if (metUnder != snapshot
+        || (spread.levels & ~levelsMet) != 0
+        || ((spread.fair || mayDrop) && !differs)) {
+      widen(snapshot, spread, mayDrop);
     }
   }
 
@@ -74,9 +77,14 @@ public final class Window {
     return inFlight > 0 && inFlight < wideOpenBelow && size.isAuto();
   }
 
-  /** 0 if a message may go now; else when to ask again, should no acknowledgement come first. Takes whether its socket is full, so that opening would not help. */
+  /**
+   * 0 if a message may go now; else when to ask again, should no acknowledgement come first. Takes
+   * whether its socket is full, so that opening would not help.
+   */
   public synchronized long nanosUntilRoom(
-      WindowSize size, int importance, int inFlight, boolean clogged, long nowNanos) { this.inFlight = inFlight; if (!inUse) {
+      WindowSize size, int importance, int inFlight, boolean clogged, long nowNanos) {
+    this.inFlight = inFlight;
+    if (!inUse) {
       inUse = true;
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
@@ -94,7 +102,9 @@ public final class Window {
             : Math.max(
                 Math.min(patienceNanos, SHORTEST_STEP_NANOS), patienceNanos / STEPS_PER_PATIENCE);
     long left = due - (nowNanos - quietSinceNanos);
-    if (left > 0 || clogged) { return Math.min(left > 0 ? left : due, LONGEST_ALARM_NANOS); }
+    if (left > 0 || clogged) {
+      return Math.min(left > 0 ? left : due, LONGEST_ALARM_NANOS);
+    }
     open();
     return 0;
   }

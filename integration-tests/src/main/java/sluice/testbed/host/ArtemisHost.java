@@ -1,6 +1,5 @@
 package sluice.testbed.host;
 
-import org.apache.activemq.artemis.api.core.SimpleString;
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
@@ -85,9 +84,13 @@ public final class ArtemisHost {
       broker.setConnectionTtlCheckInterval(200);
     }
     if (settings.containsKey("dead-letters")) {
-  QueueConfiguration expired = QueueConfiguration.fromJSON("{\"name\": \"ActiveMQ.DLQ\", \"routing-type\": \"ANYCAST\"}"); broker.addQueueConfiguration(expired); all.setExpiryAddress(expired.getName());
-}
-broker.addAddressSetting("#", all);
+      QueueConfiguration expired =
+          QueueConfiguration.fromJSON(
+              "{\"name\": \"ActiveMQ.DLQ\", \"routing-type\": \"ANYCAST\"}");
+      broker.addQueueConfiguration(expired);
+      all.setExpiryAddress(expired.getName());
+    }
+    broker.addAddressSetting("#", all);
     broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
     broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
     if (settings.containsKey("bridge-to")) {

@@ -59,7 +59,12 @@ public final class ClassicHost {
     broker.getSystemUsage().getTempUsage().setLimit(1L << 30);
     for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {
       boolean impatient = settings.containsKey("impatient") && connector.startsWith("amqp");
-      broker.addConnector(connector + (impatient ? "?wireFormat.idleTimeout=2000" : ""));
+      boolean converts = settings.containsKey("converts-amqp") && connector.startsWith("amqp");
+      broker.addConnector(
+          connector
+              + (impatient
+                  ? "?wireFormat.idleTimeout=2000"
+                  : converts ? "?transport.transformer=jms" : ""));
     }
     PolicyMap policies = new PolicyMap();
     policies.setDefaultEntry(destinationPolicy(settings));

@@ -15,6 +15,7 @@ import jakarta.jms.MapMessage;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
+import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.awt.image.BufferedImage;
@@ -32,7 +33,6 @@ import java.util.stream.Stream;
 import javax.imageio.ImageIO;
 import javax.tools.ToolProvider;
 import org.apache.activemq.ActiveMQConnectionFactory;
-import jakarta.jms.Queue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -130,12 +130,31 @@ class ShapingIT extends ApplicationTest {
     message.writeBytes(jpeg.toByteArray());
     session.createProducer(queue(session, "q")).send(message);
 
-    BufferedImage got =
-        ImageIO.read(
-            new ByteArrayInputStream(
-                next(session.createConsumer(queue(session, "q"))).getBody(byte[].class)));
+    BytesMessage received = (BytesMessage) next(session.createConsumer(queue(session, "q")));
+    byte[] body = new byte[(int) received.getBodyLength()];
+    received.readBytes(body);
+    BufferedImage got = ImageIO.read(new ByteArrayInputStream(body));
     assertThat(List.of(got.getWidth(), got.getHeight())).containsExactly(48, 36);
     assertThat(ImageIO.getImageReadersByFormatName("jpeg")).toIterable().hasSize(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Provider.class)
+  void aCompressedMessageArrivesIdentical(Provider provider) throws Exception {
+    shapeWith("packed: {compress: true}", "shape: packed");
+    Session session = session(connect(provider.factory()));
+    String text = "<area/>".repeat(3000);
+    BytesMessage bytes = session.createBytesMessage();
+    bytes.writeBytes(text.getBytes(UTF_8));
+    MessageProducer producer = session.createProducer(queue(session, "q"));
+    producer.send(session.createTextMessage(text));
+    producer.send(bytes);
+
+    MessageConsumer consumer = session.createConsumer(queue(session, "q"));
+    Message first = next(consumer);
+    assertThat(first.getBody(String.class)).isEqualTo(text);
+    assertThat(first.propertyExists("SluiceShaped")).isEqualTo(provider != Provider.QPID);
+    assertThat(next(consumer).getBody(byte[].class)).isEqualTo(text.getBytes(UTF_8));
   }
 
   @Test

@@ -58,7 +58,7 @@ public abstract class BrokerTest {
         .filteredOn(line -> !line.contains("AMQ224048"))
         .noneMatch(
             line ->
-                line.contains("fault in")
+                line.contains(" fault in")
                     || line.contains(" ERROR ")
                     || line.contains("\tat sluice."));
   }

@@ -1,6 +1,8 @@
 package sluice.perf.demo;
 
 import jakarta.jms.JMSException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Exercise;
@@ -8,6 +10,7 @@ import sluice.perf.support.Feed;
 import sluice.perf.support.Reception;
 import sluice.perf.support.Table;
 import sluice.testbed.Broker;
+import sluice.testbed.Pictures;
 import sluice.testbed.ThinLink;
 
 /**
@@ -18,7 +21,7 @@ public final class RescueDemo {
   private static final double LINK_BYTES_PER_SECOND = 1e6;
   private static final int RUN_SECONDS = 15;
   private static final Feed RESCUE = new Feed("images.rescue", 2, 20_000);
-  private static final Feed AERIAL = new Feed("images.aerial", 25, 40_000);
+  private static final Feed AERIAL = new Feed("images.aerial", 25, aerialPicture());
   private static final Feed GPS = new Feed("gps.track", 10, 400);
   private static final Feed SHELTERS = new Feed("shelter.info", 2, 1000);
   private static final Feed CAPACITY = new Feed("shelter.capacity", 2, 500);
@@ -45,7 +48,7 @@ public final class RescueDemo {
     Exercise with = exercise("with Sluice   ", Brokers.withPolicy(Brokers.policy("rescue.yaml")));
     Table table =
         new Table(
-            "The share of messages that arrived, and the delay of those (median / p99)",
+            "The share of messages that arrived, their size, and their delay (median / p99)",
             "who",
             "what",
             "importance",
@@ -61,7 +64,7 @@ public final class RescueDemo {
     }
     table.print();
     System.out.println(
-        "The link cannot carry all aerial images either way; the rest wait in the broker.");
+        "While the link is congested, aerial images are shrunk, and a newer one replaces one that waits.");
     System.out.println("The agent is agent/target/sluice-agent.jar.");
   }
 
@@ -92,10 +95,19 @@ public final class RescueDemo {
     }
   }
 
+  private static byte[] aerialPicture() {
+    try {
+      return Pictures.jpeg(480, 360);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static String cell(Reception got) {
-    return "%3s%%  %6s / %6s ms"
+    return "%3s%%  %4s KB  %6s / %6s ms"
         .formatted(
             Table.number(got.percentReceived(), 0),
+            Table.number(got.meanBytes() / 1000, 1),
             Table.number(got.latencyMillis(50), 0),
             Table.number(got.latencyMillis(99), 0));
   }

@@ -28,6 +28,9 @@ import sluice.testbed.Threads;
 public final class Exercise implements AutoCloseable {
   private static final int WARM_UP_MESSAGES = 3;
 
+  /** A real payload has no room for the time. */
+  private static final String DUE = "due";
+
   private final Clients clients = new Clients();
   private final Map<String, Map<Feed, Reception>> groups = new LinkedHashMap<>();
   private final Map<Feed, List<Reception>> audiences = new LinkedHashMap<>();
@@ -57,15 +60,18 @@ public final class Exercise implements AutoCloseable {
    */
   public double run(String publishUrl, int seconds, Runnable eachSecond) throws Exception {
     List<Session> sessions = new ArrayList<>();
-    for (int i = 0; i < audiences.size(); i++) {
+    for (int i = 0; i < audiences.keySet().stream().mapToInt(Feed::publishers).sum(); i++) {
       sessions.add(clients.session(publishUrl, "publisher-" + i));
     }
     long start = System.nanoTime() + MILLISECONDS.toNanos(200);
     recording = true;
     Iterator<Session> session = sessions.iterator();
     for (Feed feed : audiences.keySet()) {
-      Session own = session.next();
-      Threads.start(feed.topic(), () -> publish(own, feed, start, seconds));
+      for (int i = 0; i < feed.publishers(); i++) {
+        Session own = session.next();
+        int publisher = i;
+        Threads.start(feed.topic(), () -> publish(own, feed, publisher, start, seconds));
+      }
     }
     for (int second = 1; second <= seconds; second++) {
       Threads.sleepUntil(start + SECONDS.toNanos(second));
@@ -86,7 +92,8 @@ public final class Exercise implements AutoCloseable {
     for (int i = 0; i < WARM_UP_MESSAGES; i++) {
       for (Feed feed : audiences.keySet()) {
         BytesMessage message = session.createBytesMessage();
-        message.writeBytes(new byte[feed.bytes()]);
+        message.writeBytes(
+            feed.payload() == null ? new byte[feed.bytes()] : feed.payload().array());
         session
             .createProducer(session.createTopic(feed.topic()))
             .send(message, DeliveryMode.NON_PERSISTENT, Message.DEFAULT_PRIORITY, 0);
@@ -104,17 +111,26 @@ public final class Exercise implements AutoCloseable {
     clients.close();
   }
 
-  private void publish(Session session, Feed feed, long start, int seconds) throws JMSException {
+  private void publish(Session session, Feed feed, int publisher, long start, int seconds)
+      throws JMSException {
     MessageProducer producer = session.createProducer(session.createTopic(feed.topic()));
     producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
     long count = Math.round(feed.perSecond() * seconds);
     requireNonNull(audiences.get(feed)).forEach(reception -> reception.expect(count));
     ByteBuffer body = ByteBuffer.allocate(feed.bytes());
     for (long i = 0; i < count && recording; i++) {
-      long due = start + (long) ((double) i * 1e9 / feed.perSecond());
+      long due =
+          start
+              + (long)
+                  (((double) i + (double) publisher / feed.publishers()) * 1e9 / feed.perSecond());
       Threads.sleepUntil(due);
       BytesMessage message = session.createBytesMessage();
-      message.writeBytes(body.putLong(0, due).array());
+      if (feed.payload() == null) {
+        message.writeBytes(body.putLong(0, due).putInt(Long.BYTES, publisher).array());
+      } else {
+        message.writeBytes(feed.payload().array());
+        message.setLongProperty(DUE, due);
+      }
       try {
         producer.send(message);
       } catch (JMSException e) {
@@ -128,8 +144,11 @@ public final class Exercise implements AutoCloseable {
   private void receive(Message message, Feed feed, Reception reception) {
     try {
       if (recording) {
-        reception.record(System.nanoTime() - ((BytesMessage) message).readLong());
-        payloadBytes.addAndGet(feed.bytes());
+        BytesMessage body = (BytesMessage) message;
+        boolean zeros = feed.payload() == null;
+        long due = zeros ? body.readLong() : message.getLongProperty(DUE);
+        reception.record(System.nanoTime() - due, zeros ? body.readInt() : 0, body.getBodyLength());
+        payloadBytes.addAndGet(body.getBodyLength());
       }
     } catch (JMSException e) {
       throw new IllegalStateException(e);

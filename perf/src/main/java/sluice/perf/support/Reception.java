@@ -3,17 +3,42 @@ package sluice.perf.support;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 
 /** What one group of subscribers got of one feed. */
 public final class Reception {
+  /** One message that came. */
+  public record Arrival(long nanos, int publisher, long bytes) {}
+
+  private final ConcurrentLinkedQueue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
   private final AtomicLong expected = new AtomicLong();
   private final Histogram latencyMicros = new ConcurrentHistogram(MINUTES.toMicros(30), 3);
 
   public void expect(long messages) {
     expected.addAndGet(messages);
+  }
+
+  /** As {@link #record(long)}, for a benchmark that looks at single messages. */
+  public void record(long latencyNanos, int publisher, long bytes) {
+    record(latencyNanos);
+    arrivals.add(new Arrival(System.nanoTime(), publisher, bytes));
+  }
+
+  public List<Arrival> arrivals() {
+    return List.copyOf(arrivals);
+  }
+
+  public double meanBytes() {
+    return arrivals.stream().mapToLong(Arrival::bytes).average().orElse(0);
+  }
+
+  /** The standard deviation of the latency. */
+  public double jitterMillis() {
+    return latencyMicros.getStdDeviation() / 1000;
   }
 
   public void record(long latencyNanos) {

@@ -44,12 +44,16 @@ public final class Address {
     return new Address(name, kind, queue, temporary, reserved);
   }
 
-  public boolean isQueue() { return kind == Kind.QUEUE; }
+  public boolean isQueue() {
+    return kind == Kind.QUEUE;
+  }
 
-/** Whether it is taken from a queue of another name. */
-public boolean isIndirect() { return consumerQueue != null; }
+  /** Whether it is taken from a queue of another name. */
+  public boolean isIndirect() {
+    return consumerQueue != null;
+  }
 
-public boolean isTemporary() {
+  public boolean isTemporary() {
     return temporary;
   }
 

@@ -1,8 +1,7 @@
 package sluice.policy.match;
 
-import java.util.Arrays;
-
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -13,9 +12,10 @@ import java.util.stream.Collectors;
 public final class When {
   public static final When ALWAYS = new When(Collections.emptyList());
 
-  private static final List<String> CLIENT_KEYS = Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
+  private static final List<String> CLIENT_KEYS =
+      Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
 
-final List<Clause> clauses;
+  final List<Clause> clauses;
 
   public When(List<Clause> clauses) {
     this.clauses = new ArrayList<>(clauses);
@@ -116,11 +116,16 @@ final List<Clause> clauses;
   }
 
   /** Whether it asks who the client is, or where, at any depth. */
-public boolean picksClients() {
-  return clauses.stream().anyMatch(clause -> CLIENT_KEYS.contains(clause.key) || clause.values.stream().anyMatch(value -> value instanceof When && ((When) value).picksClients()));
-}
+  public boolean picksClients() {
+    return clauses.stream()
+        .anyMatch(
+            clause ->
+                CLIENT_KEYS.contains(clause.key)
+                    || clause.values.stream()
+                        .anyMatch(value -> value instanceof When && ((When) value).picksClients()));
+  }
 
-/** Whether it matches only destinations whose names start with something that it spells out. */
+  /** Whether it matches only destinations whose names start with something that it spells out. */
   public boolean namesItsDestinations() {
     return clauses.stream().anyMatch(Clause::namesItsDestinations);
   }
@@ -145,9 +150,11 @@ public boolean picksClients() {
     return named;
   }
 
-  public boolean isConfinedToQueues() { return !valuesOf("queue").isEmpty(); }
+  public boolean isConfinedToQueues() {
+    return !valuesOf("queue").isEmpty();
+  }
 
-/** True if this matches on the named link and no other. */
+  /** True if this matches on the named link and no other. */
   public boolean isConfinedTo(String link) {
     return valuesOf("link").equals(Collections.singletonList(link));
   }

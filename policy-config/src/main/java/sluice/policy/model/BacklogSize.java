@@ -6,6 +6,7 @@ public final class BacklogSize {
 
   /** 0 for no limit. */
   public final long amount;
+
   public final boolean inBytes;
 
   public BacklogSize(long amount, boolean inBytes) {

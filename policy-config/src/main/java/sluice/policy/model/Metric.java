@@ -13,12 +13,23 @@ public final class Metric {
     HEAP,
     BATTERY,
     NETWORK,
-    JMX, UTILIZATION, BACKLOG, BACKLOG_BYTES, WAITING_TIME;
+    JMX,
+    UTILIZATION,
+    BACKLOG,
+    BACKLOG_BYTES,
+    WAITING_TIME;
 
-public boolean isShare() { return this == CPU || this == HEAP || this == BATTERY || this == UTILIZATION; }
+    public boolean isShare() {
+      return this == CPU || this == HEAP || this == BATTERY || this == UTILIZATION;
+    }
 
-/** Whether it is about what a broker's consumers are offered. */
-public boolean isOfDemand() { return this == UTILIZATION || this == BACKLOG || this == BACKLOG_BYTES || this == WAITING_TIME; }
+    /** Whether it is about what a broker's consumers are offered. */
+    public boolean isOfDemand() {
+      return this == UTILIZATION
+          || this == BACKLOG
+          || this == BACKLOG_BYTES
+          || this == WAITING_TIME;
+    }
   }
 
   public final Kind kind;
@@ -39,9 +50,13 @@ public boolean isOfDemand() { return this == UTILIZATION || this == BACKLOG || t
   public String describe(double value) {
     String name =
         kind == Kind.JMX ? Printable.quoted(attribute) : kind.name().toLowerCase(Locale.ROOT);
-    if (kind == Kind.WAITING_TIME) { return "waiting-time is " + Math.round(1000 * value) + " ms"; }
-if (kind == Kind.BACKLOG || kind == Kind.BACKLOG_BYTES) { return "backlog is " + Math.round(value) + (kind == Kind.BACKLOG ? "" : " B"); }
-if (kind == Kind.NETWORK) {
+    if (kind == Kind.WAITING_TIME) {
+      return "waiting-time is " + Math.round(1000 * value) + " ms";
+    }
+    if (kind == Kind.BACKLOG || kind == Kind.BACKLOG_BYTES) {
+      return "backlog is " + Math.round(value) + (kind == Kind.BACKLOG ? "" : " B");
+    }
+    if (kind == Kind.NETWORK) {
       return name + " is " + new Rate(Rate.Unit.BYTES, (double) Math.round(value), 0);
     }
     return name

@@ -35,15 +35,17 @@ public final class Policy {
   /** How long a message that was polled for counts as being handled. */
   public final @Nullable Long leaseNanos;
 
-  /** Chains of shapers: one, or those of {@code fit}, best first. An empty chain is the original. */
-public final @Nullable List<List<Shape>> shape;
+  /**
+   * Chains of shapers: one, or those of {@code fit}, best first. An empty chain is the original.
+   */
+  public final @Nullable List<List<Shape>> shape;
 
-/** 0 for no limit. */
-public final @Nullable Long maxDelayNanos;
+  /** 0 for no limit. */
+  public final @Nullable Long maxDelayNanos;
 
-public final @Nullable BacklogSize maxBacklog;
-public final @Nullable Replacement replace;
-public final @Nullable OnDrop onDrop;
+  public final @Nullable BacklogSize maxBacklog;
+  public final @Nullable Replacement replace;
+  public final @Nullable OnDrop onDrop;
 
   /** The highest importance that its modifiers may lead to. */
   public final int maxImportance;
@@ -63,7 +65,11 @@ public final @Nullable OnDrop onDrop;
     setsJmsPriority = draft.setsJmsPriority;
     async = draft.async;
     leaseNanos = draft.leaseNanos;
-    shape = draft.shape; maxDelayNanos = draft.maxDelayNanos; maxBacklog = draft.maxBacklog; replace = draft.replace; onDrop = draft.onDrop;
+    shape = draft.shape;
+    maxDelayNanos = draft.maxDelayNanos;
+    maxBacklog = draft.maxBacklog;
+    replace = draft.replace;
+    onDrop = draft.onDrop;
     maxImportance = draft.maxImportance;
   }
 
@@ -83,17 +89,23 @@ public final @Nullable OnDrop onDrop;
   }
 
   public boolean affectsSends() {
-    return limitsPublishing() || setsJmsPriority != null || async != null || (namesPublishing() && (shape != null || drops())); }
+    return limitsPublishing()
+        || setsJmsPriority != null
+        || async != null
+        || (namesPublishing() && (shape != null || drops()));
+  }
 
-/** Whether it can drop a message, rather than only exempt one. */
-public boolean drops() {
-  return (maxDelayNanos != null && maxDelayNanos > 0) || (maxBacklog != null && maxBacklog.amount > 0) || (replace != null && replace.isOn);
-}
+  /** Whether it can drop a message, rather than only exempt one. */
+  public boolean drops() {
+    return (maxDelayNanos != null && maxDelayNanos > 0)
+        || (maxBacklog != null && maxBacklog.amount > 0)
+        || (replace != null && replace.isOn);
+  }
 
-/** Whether it names no operation, or {@code subscribe} among them. */
-public boolean isForSubscribers() {
-  return when.operations().isEmpty() || when.operations().contains(Operation.SUBSCRIBE);
-}
+  /** Whether it names no operation, or {@code subscribe} among them. */
+  public boolean isForSubscribers() {
+    return when.operations().isEmpty() || when.operations().contains(Operation.SUBSCRIBE);
+  }
 
   /** Whether it can give a message something at publication that counts at dispatch. */
   public boolean ranksPublications() {
@@ -117,10 +129,10 @@ public boolean isForSubscribers() {
   public static final class Draft {
     public @Nullable String name;
     public @Nullable List<List<Shape>> shape;
-public @Nullable Long maxDelayNanos;
-public @Nullable BacklogSize maxBacklog;
-public @Nullable Replacement replace;
-public @Nullable OnDrop onDrop;
+    public @Nullable Long maxDelayNanos;
+    public @Nullable BacklogSize maxBacklog;
+    public @Nullable Replacement replace;
+    public @Nullable OnDrop onDrop;
     public boolean included;
     public int precedence;
     public int maxImportance = Importance.HIGHEST;

@@ -81,13 +81,17 @@ public abstract class Shape {
   }
 
   /** {@code compress}. */
-public static final class Packing extends Shape {
-  public Packing(Heading heading) {
-    super(heading);
-  }
-}
+  public static final class Packing extends Shape {
+    /** Whether bytes messages for OpenWire clients are included. */
+    public final boolean all;
 
-/** {@code jar}, {@code use} and {@code options}. */
+    public Packing(Heading heading, boolean all) {
+      super(heading);
+      this.all = all;
+    }
+  }
+
+  /** {@code jar}, {@code use} and {@code options}. */
   public static final class Custom extends Shape {
     public final Path jar;
     public final String use;

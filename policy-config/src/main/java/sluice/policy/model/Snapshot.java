@@ -1,7 +1,5 @@
 package sluice.policy.model;
 
-import org.jspecify.annotations.Nullable;
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -10,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.NamePattern;
@@ -51,16 +50,14 @@ public final class Snapshot {
   /** Whether some policy could change the order inside a queue. */
   public final boolean sorts;
 
-/** Whether some policy could drop a subscriber's message. */
-public final boolean drops;
+  /** Whether some policy could drop a subscriber's message. */
+  public final boolean drops;
 
-/** Whether a message's sender matters while it waits. */
-public final boolean needsProducers;
+  /** Whether a message's sender matters while it waits. */
+  public final boolean needsProducers;
 
-
-
-/** Whether a condition or a {@code fit} asks what consumers are offered. */
-public final boolean measuresDemand;
+  /** Whether a condition or a {@code fit} asks what consumers are offered. */
+  public final boolean measuresDemand;
 
   /** No condition holds in it. */
   public Snapshot(
@@ -101,10 +98,20 @@ public final boolean measuresDemand;
     this.policies = Collections.unmodifiableList(new ArrayList<>(policies));
     this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
     this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
-this.drops = enforced && policies.stream().anyMatch(policy -> policy.drops() && policy.isForSubscribers());
-this.needsProducers = ranksPublications || (drops && policies.stream().anyMatch(policy -> policy.replace == Replacement.PER_PUBLISHER));
+    this.drops =
+        enforced
+            && policies.stream().anyMatch(policy -> policy.drops() && policy.isForSubscribers());
+    this.needsProducers =
+        ranksPublications
+            || (drops
+                && policies.stream()
+                    .anyMatch(policy -> policy.replace == Replacement.PER_PUBLISHER));
 
-this.measuresDemand = hasConditionOnDemand() || (enforced && policies.stream().anyMatch(policy -> policy.shape != null && policy.shape.size() > 1));
+    this.measuresDemand =
+        hasConditionOnDemand()
+            || (enforced
+                && policies.stream()
+                    .anyMatch(policy -> policy.shape != null && policy.shape.size() > 1));
   }
 
   /** The same file while just these conditions hold. */
@@ -124,15 +131,23 @@ this.measuresDemand = hasConditionOnDemand() || (enforced && policies.stream().a
   }
 
   private boolean hasConditionOnDemand() {
-  return enforced && conditionsInUse().stream().anyMatch(condition -> condition.metric != null && condition.metric.kind.isOfDemand());
-}
+    return enforced
+        && conditionsInUse().stream()
+            .anyMatch(condition -> condition.metric != null && condition.metric.kind.isOfDemand());
+  }
 
-/** The rate of the named link, or for an empty name that of the whole process. */
-public @Nullable Rate dispatchOf(String link) {
-  return link.isEmpty() ? capacity.dispatch : links.stream().filter(each -> each.name.equals(link)).findFirst().map(each -> each.dispatch).orElse(null);
-}
+  /** The rate of the named link, or for an empty name that of the whole process. */
+  public @Nullable Rate dispatchOf(String link) {
+    return link.isEmpty()
+        ? capacity.dispatch
+        : links.stream()
+            .filter(each -> each.name.equals(link))
+            .findFirst()
+            .map(each -> each.dispatch)
+            .orElse(null);
+  }
 
-/** What its policies are matched against. Takes the agent's name. */
+  /** What its policies are matched against. Takes the agent's name. */
   public Subject subject(Operation operation, Client client, Address address, String node) {
     return new Subject(operation, client, address, node, groups, holding);
   }

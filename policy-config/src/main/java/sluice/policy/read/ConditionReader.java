@@ -1,22 +1,20 @@
 package sluice.policy.read;
 
-import java.util.Map;
-import sluice.policy.model.Capacity;
-import sluice.policy.model.Link;
-
 import java.time.DateTimeException;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Capacity;
 import sluice.policy.model.Condition;
 import sluice.policy.model.Hours;
+import sluice.policy.model.Link;
 import sluice.policy.model.Metric;
 import sluice.policy.text.Printable;
-import sluice.policy.text.Spelling;
 
 /** Reads one entry of {@code conditions}. */
 final class ConditionReader {
@@ -26,8 +24,6 @@ final class ConditionReader {
   /** Word processors turn the hyphen into a dash. */
   private static final Pattern SPAN =
       Pattern.compile(TIME + " *(?:-|\u2013|\u2014|to) *" + TIME, Pattern.CASE_INSENSITIVE);
-
-  
 
   private ConditionReader() {}
 
@@ -66,15 +62,30 @@ final class ConditionReader {
   }
 
   private static Metric.Kind kind(Section section) {
-  Value named = section.require("metric");
-  String word = named.text().equalsIgnoreCase("utilisation") ? "utilization" : named.word("utilization", "backlog", "waiting-time", "cpu", "heap", "network", "battery", "jmx");
-  Value bound = section.get("above") != null ? section.get("above") : section.get("below");
-  return word.equals("backlog") && bound != null && Units.isSize(bound.text()) ? Metric.Kind.BACKLOG_BYTES : Metric.Kind.valueOf(word.replace('-', '_').toUpperCase(Locale.ROOT));
-}
+    Value named = section.require("metric");
+    String word =
+        named.text().equalsIgnoreCase("utilisation")
+            ? "utilization"
+            : named.word(
+                "utilization",
+                "backlog",
+                "waiting-time",
+                "cpu",
+                "heap",
+                "network",
+                "battery",
+                "jmx");
+    Value bound = section.get("above") != null ? section.get("above") : section.get("below");
+    return word.equals("backlog") && bound != null && Units.isSize(bound.text())
+        ? Metric.Kind.BACKLOG_BYTES
+        : Metric.Kind.valueOf(word.replace('-', '_').toUpperCase(Locale.ROOT));
+  }
 
-private static Metric metric(Section section, Capacity capacity, Map<String, Link> links) {
-  Metric.Kind kind = kind(section);
-  if (!kind.isOfDemand()) { section.refuse("link", "'link' goes with the metrics utilization, backlog and waiting-time"); }
+  private static Metric metric(Section section, Capacity capacity, Map<String, Link> links) {
+    Metric.Kind kind = kind(section);
+    if (!kind.isOfDemand()) {
+      section.refuse("link", "'link' goes with the metrics utilization, backlog and waiting-time");
+    }
     if (kind != Metric.Kind.NETWORK) {
       section.refuse("interface", "'interface' goes with 'metric: network'");
     }
@@ -86,22 +97,37 @@ private static Metric metric(Section section, Capacity capacity, Map<String, Lin
     }
     section.refuse("bean", "'bean' goes with 'metric: jmx'");
     section.refuse("attribute", "'attribute' goes with 'metric: jmx'");
-    if (!kind.isOfDemand()) { return new Metric(kind, section.readOr("", "interface", Value::text), ""); }
-Link link = section.read("link", name -> links.get(WhenReader.reference(name, links.keySet())));
-if (kind == Metric.Kind.UTILIZATION && (link == null ? capacity.dispatch : link.dispatch) == null) {
-  throw section.require("metric").error(link == null ? "utilization needs a rate; name a 'link', or set capacity.dispatch" : "utilization needs a rate; give link " + Printable.quoted(link.name) + " a 'dispatch'");
-}
-return new Metric(kind, link == null ? "" : link.name, "");
+    if (!kind.isOfDemand()) {
+      return new Metric(kind, section.readOr("", "interface", Value::text), "");
+    }
+    Link link = section.read("link", name -> links.get(WhenReader.reference(name, links.keySet())));
+    if (kind == Metric.Kind.UTILIZATION
+        && (link == null ? capacity.dispatch : link.dispatch) == null) {
+      throw section
+          .require("metric")
+          .error(
+              link == null
+                  ? "utilization needs a rate; name a 'link', or set capacity.dispatch"
+                  : "utilization needs a rate; give link "
+                      + Printable.quoted(link.name)
+                      + " a 'dispatch'");
+    }
+    return new Metric(kind, link == null ? "" : link.name, "");
   }
 
   private static double bound(Metric.Kind kind, String text) {
     switch (kind) {
-case NETWORK: return Units.bytesPerSecond(text);
-case BACKLOG_BYTES: return (double) Units.bytes(text);
-case WAITING_TIME: return Units.seconds(text);
-case UTILIZATION: return Units.percentage(text);
-default: return kind.isShare() ? Units.share(text) : Units.number(text);
-}
+      case NETWORK:
+        return Units.bytesPerSecond(text);
+      case BACKLOG_BYTES:
+        return (double) Units.bytes(text);
+      case WAITING_TIME:
+        return Units.seconds(text);
+      case UTILIZATION:
+        return Units.percentage(text);
+      default:
+        return kind.isShare() ? Units.share(text) : Units.number(text);
+    }
   }
 
   /** Only the outline, since the JMX classes are for the host to load first. */

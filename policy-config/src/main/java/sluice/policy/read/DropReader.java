@@ -1,14 +1,14 @@
 package sluice.policy.read;
 
 import java.util.EnumSet;
-import sluice.policy.text.Spelling;
 import java.util.Set;
-import sluice.policy.match.When;
-import sluice.policy.model.Policy;
-import sluice.policy.model.OnDrop;
 import sluice.policy.match.Operation;
+import sluice.policy.match.When;
 import sluice.policy.model.BacklogSize;
+import sluice.policy.model.OnDrop;
+import sluice.policy.model.Policy;
 import sluice.policy.model.Replacement;
+import sluice.policy.text.Spelling;
 
 /** Reads the keys of a policy that drop messages. */
 final class DropReader {
@@ -21,7 +21,8 @@ final class DropReader {
     Set<Operation> named = when.operations();
     if (!named.isEmpty() && !named.contains(Operation.SUBSCRIBE)) {
       for (String key : new String[] {"max-backlog", "replace", "on-drop"}) {
-        section.refuse(key, "'" + key + "' is for subscribers; remove 'operation' or make it subscribe");
+        section.refuse(
+            key, "'" + key + "' is for subscribers; remove 'operation' or make it subscribe");
       }
     }
     if (named.equals(EnumSet.of(Operation.QUERY))) {
@@ -30,7 +31,11 @@ final class DropReader {
     policy.maxDelayNanos = section.read("max-delay", value -> value.as(DropReader::delayNanos));
     policy.maxBacklog = section.read("max-backlog", value -> value.as(DropReader::backlog));
     policy.replace = section.read("replace", DropReader::replacement);
-    policy.onDrop = section.read("on-drop", value -> value.word("expire", "discard").equals("expire") ? OnDrop.EXPIRE : OnDrop.DISCARD);
+    policy.onDrop =
+        section.read(
+            "on-drop",
+            value ->
+                value.word("expire", "discard").equals("expire") ? OnDrop.EXPIRE : OnDrop.DISCARD);
     if (!when.namesItsDestinations()) {
       refuseIf(policy.maxDelayNanos != null && policy.maxDelayNanos > 0, section, "max-delay");
       refuseIf(policy.maxBacklog != null && policy.maxBacklog.amount > 0, section, "max-backlog");
@@ -40,7 +45,11 @@ final class DropReader {
 
   private static void refuseIf(boolean drops, Section section, String key) {
     if (drops) {
-      section.refuse(key, "'" + key + "' drops messages, so its policy needs a destination, queue or topic that starts with a literal");
+      section.refuse(
+          key,
+          "'"
+              + key
+              + "' drops messages, so its policy needs a destination, queue or topic that starts with a literal");
     }
   }
 
@@ -61,7 +70,8 @@ final class DropReader {
     }
     String number = text.replaceFirst("(?i) *(messages?|msgs?)$", "").replace("_", "");
     if (!number.matches("\\+?\\d+(\\.0*)?")) {
-      throw new IllegalArgumentException("write a number of messages, as in 1000, or a size, as in 10 MB");
+      throw new IllegalArgumentException(
+          "write a number of messages, as in 1000, or a size, as in 10 MB");
     }
     return new BacklogSize(Units.wholeNumber(number, 0, Integer.MAX_VALUE), false);
   }
@@ -74,7 +84,8 @@ final class DropReader {
       return Replacement.OFF;
     }
     if (!Spelling.fold(value.text()).equals("perpublisher")) {
-      throw value.error("write 'replace: per-publisher', or name a property, as in 'replace: {by: vehicle}'");
+      throw value.error(
+          "write 'replace: per-publisher', or name a property, as in 'replace: {by: vehicle}'");
     }
     return Replacement.PER_PUBLISHER;
   }

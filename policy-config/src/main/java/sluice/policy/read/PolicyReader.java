@@ -73,7 +73,8 @@ public final class PolicyReader {
             group -> group.each(member -> member.as(text -> WhenReader.pattern(text, false))));
     file.ifPresent("shapers", all -> all.namedEntries().forEach(shapes::define));
     file.ifPresent("conditions", PolicyReader::checkConditionCount);
-    Map<String, Condition> conditions = named(file, "conditions", entry -> ConditionReader.read(entry, capacity, links));
+    Map<String, Condition> conditions =
+        named(file, "conditions", entry -> ConditionReader.read(entry, capacity, links));
     WhenReader forTypes = WhenReader.forTypes(links.keySet(), conditions.keySet());
     WhenReader whens = forTypes.withTypes(named(file, "types", forTypes::read));
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
@@ -151,7 +152,8 @@ public final class PolicyReader {
     Section section =
         new Section(
             entry,
-            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape mode", "target");
+            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape mode",
+            "target");
     When when =
         section
             .readOr(When.ALWAYS, "when", whens::read)
@@ -197,7 +199,7 @@ public final class PolicyReader {
     policy.async = section.read("async", Settings::async);
     policy.leaseNanos = section.read("lease", Settings::leaseNanos);
     policy.shape = section.read("shape", value -> shapes.versions(value, when));
-DropReader.read(section, when, policy);
+    DropReader.read(section, when, policy);
     if (section.readOr(true, "mode", Settings::enforced)) {
       policies.add(policy.finish());
     }

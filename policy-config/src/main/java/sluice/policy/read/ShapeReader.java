@@ -1,15 +1,14 @@
 package sluice.policy.read;
 
-import java.util.Set;
-import java.util.ArrayList;
-
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,10 +21,14 @@ import sluice.policy.text.Printable;
 
 /** Reads the entries of {@code shapers}, and a policy's {@code shape}. */
 final class ShapeReader {
-  private static final String[] KINDS = {"resize", "crop", "xslt", "keep", "drop", "strip", "compress", "jar"};
+  private static final String[] KINDS = {
+    "resize", "crop", "xslt", "keep", "drop", "strip", "compress", "jar"
+  };
   private static final Pattern SIZE =
       Pattern.compile("(?i)(\\d{1,5}) *[x\u00D7*] *(\\d{1,5})( *px)?");
-  private static final int LONGEST_CHAIN = 16; private static final int MOST_VERSIONS = 8; private static final String ORIGINAL = "original";
+  private static final int LONGEST_CHAIN = 16;
+  private static final int MOST_VERSIONS = 8;
+  private static final String ORIGINAL = "original";
 
   private final Path mainFile;
   private final Function<Path, FileContent> files;
@@ -43,37 +46,41 @@ final class ShapeReader {
     defined.put(value.key, shape(value));
   }
 
-/** One chain, or those of {@code fit}. Takes the policy's {@code when}. */
-List<List<Shape>> versions(Value value, When when) {
-  Set<Operation> named = when.operations();
-  if (named.contains(Operation.QUERY)) {
-    throw value.error("a browser sees the stored messages; remove 'query' from 'operation'");
-  }
-  List<List<Shape>> versions = value.isMapping() ? new Section(value, "fit", "").require("fit").each(this::chain) : Collections.singletonList(chain(value));
-  if (versions.size() > MOST_VERSIONS) {
-    throw value.error("'fit' has at most " + MOST_VERSIONS + " versions");
-  }
-  if (versions.size() > 1 && !named.stream().allMatch(Operation::isDispatch)) {
-    throw value.error("'fit' is for subscribers; remove 'operation' or make it subscribe");
-  }
-  if (!when.namesItsDestinations() && !versions.stream().allMatch(List::isEmpty)) {
-    throw value.error("'shape' changes messages, so its policy needs a destination, queue or topic that starts with a literal");
-  }
-  return versions;
-}
-
-private List<Shape> chain(Value value) {
-  List<Shape> chain = new ArrayList<>();
-  for (Value item : value.items()) {
-    if (!item.text().equalsIgnoreCase(ORIGINAL) || defined.containsKey(item.text())) {
-      chain.add(requireNonNull(defined.get(WhenReader.reference(item, defined.keySet()))));
+  /** One chain, or those of {@code fit}. Takes the policy's {@code when}. */
+  List<List<Shape>> versions(Value value, When when) {
+    Set<Operation> named = when.operations();
+    if (named.contains(Operation.QUERY)) {
+      throw value.error("a browser sees the stored messages; remove 'query' from 'operation'");
     }
+    List<List<Shape>> versions =
+        value.isMapping()
+            ? new Section(value, "fit", "").require("fit").each(this::chain)
+            : Collections.singletonList(chain(value));
+    if (versions.size() > MOST_VERSIONS) {
+      throw value.error("'fit' has at most " + MOST_VERSIONS + " versions");
+    }
+    if (versions.size() > 1 && !named.stream().allMatch(Operation::isDispatch)) {
+      throw value.error("'fit' is for subscribers; remove 'operation' or make it subscribe");
+    }
+    if (!when.namesItsDestinations() && !versions.stream().allMatch(List::isEmpty)) {
+      throw value.error(
+          "'shape' changes messages, so its policy needs a destination, queue or topic that starts with a literal");
+    }
+    return versions;
   }
-  if (chain.size() > LONGEST_CHAIN) {
-    throw value.error("a chain has at most " + LONGEST_CHAIN + " shapers");
+
+  private List<Shape> chain(Value value) {
+    List<Shape> chain = new ArrayList<>();
+    for (Value item : value.items()) {
+      if (!item.text().equalsIgnoreCase(ORIGINAL) || defined.containsKey(item.text())) {
+        chain.add(requireNonNull(defined.get(WhenReader.reference(item, defined.keySet()))));
+      }
+    }
+    if (chain.size() > LONGEST_CHAIN) {
+      throw value.error("a chain has at most " + LONGEST_CHAIN + " shapers");
+    }
+    return chain;
   }
-  return chain;
-}
 
   private Shape shape(Value value) {
     Section section =
@@ -112,10 +119,14 @@ private List<Shape> chain(Value value) {
       case "strip":
         return new Shape.Stripping(heading, strippedProperties(setting));
       case "compress":
-section.refuse("entry", "'compress' packs the whole body");
-if (!Settings.flag(setting)) { throw setting.error("write 'compress: true'; to leave messages alone, write 'shape: original'"); }
-return new Shape.Packing(heading);
-case "jar":
+        section.refuse("entry", "'compress' packs the whole body");
+        boolean everything = setting.text().equalsIgnoreCase("all");
+        if (!everything && !Settings.flag(setting)) {
+          throw setting.error(
+              "write 'compress: true'; to leave messages alone, write 'shape: original'");
+        }
+        return new Shape.Packing(heading, everything);
+      case "jar":
         Map<String, String> options = new LinkedHashMap<>();
         section.ifPresent(
             "options",

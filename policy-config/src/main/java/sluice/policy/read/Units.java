@@ -96,13 +96,15 @@ public final class Units {
   }
 
   /** As {@link #share}, for what can pass 100%. */
-static double percentage(String text) {
-  Matcher quantity = quantity(text, "90%");
-  if (!quantity.group(2).equals("%")) { throw new IllegalArgumentException("write a percentage, with its sign"); }
-  return number(quantity) / 100;
-}
+  static double percentage(String text) {
+    Matcher quantity = quantity(text, "90%");
+    if (!quantity.group(2).equals("%")) {
+      throw new IllegalArgumentException("write a percentage, with its sign");
+    }
+    return number(quantity) / 100;
+  }
 
-/** A plain number of either sign. */
+  /** A plain number of either sign. */
   static double number(String text) {
     boolean negative = text.startsWith("-");
     Matcher quantity = quantity(negative ? text.substring(1) : text, "1000");
@@ -180,7 +182,7 @@ static double percentage(String text) {
       case "hours":
         return 3600;
       default:
-        throw new IllegalArgumentException("the units of time are ms, s, min and h");
+        throw new IllegalArgumentException("the units of time are ms, s, min and h, as in 5 s");
     }
   }
 }

@@ -32,7 +32,8 @@ public final class Decision {
   private final @Nullable Link link;
   private final List<Candidate> candidates = new ArrayList<>();
   private final List<Predicate<MessageView>> tests = new ArrayList<>();
-  private final boolean shared; private final boolean readsPriority;
+  private final boolean shared;
+  private final boolean readsPriority;
   private final boolean readsDeliveryMode;
   private final @Nullable Map<Client, Decision> publishStages;
   private final @Nullable Verdict constant;
@@ -79,7 +80,11 @@ public final class Decision {
       @Nullable Link givenLink,
       boolean inBroker) {
     this.snapshot = snapshot;
-    this.node = node; shared = unlinked.client == Client.UNKNOWN || unlinked.address.isQueue() || (!inBroker && unlinked.address.isIndirect());
+    this.node = node;
+    shared =
+        unlinked.client == Client.UNKNOWN
+            || unlinked.address.isQueue()
+            || (!inBroker && unlinked.address.isIndirect());
     link = givenLink != null ? givenLink : firstLink(snapshot, unlinked);
     subject = link == null ? unlinked : unlinked.onLink(link.name);
     for (int i = 0; snapshot.enforced && i < snapshot.policies.size(); i++) {
@@ -120,15 +125,20 @@ public final class Decision {
     return Spread.of(snapshot, subject, candidates);
   }
 
-/** Whether some message could be dropped, with the conditions as they are. */
-public boolean mayDrop() {
-  return candidates.stream().anyMatch(candidate -> candidate.policy.drops() && !(shared && candidate.policy.when.picksClients()));
-}
+  /** Whether some message could be dropped, with the conditions as they are. */
+  public boolean mayDrop() {
+    return candidates.stream()
+        .anyMatch(
+            candidate ->
+                candidate.policy.drops() && !(shared && candidate.policy.when.picksClients()));
+  }
 
-/** Whether all messages have the same drop rules. */
-public boolean dropsAlike() {
-  return candidates.stream().noneMatch(candidate -> candidate.match.test != null && DropRules.areSetBy(candidate.policy));
-}
+  /** Whether all messages have the same drop rules. */
+  public boolean dropsAlike() {
+    return candidates.stream()
+        .noneMatch(
+            candidate -> candidate.match.test != null && DropRules.areSetBy(candidate.policy));
+  }
 
   public Verdict verdict(MessageView message) {
     if (constant != null) {
@@ -156,7 +166,8 @@ public boolean dropsAlike() {
             inherited,
             persistent,
             published,
-            new Verdict(subject.operation, shared, passing(), priority, inherited, persistent, published));
+            new Verdict(
+                subject.operation, shared, passing(), priority, inherited, persistent, published));
     if (outcomes.size() < REMEMBERED_OUTCOMES) {
       outcomes.add(outcome);
     } else {

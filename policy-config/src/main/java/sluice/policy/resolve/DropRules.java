@@ -1,19 +1,21 @@
 package sluice.policy.resolve;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.model.OnDrop;
 import sluice.policy.model.Policy;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import java.util.List;
-import java.util.Collections;
-import static java.util.Objects.requireNonNull;
 
 /** The settings that can drop a message, each with the policy that gave it. Immutable. */
 public final class DropRules {
-  static final DropRules NONE = new DropRules(Collections.emptyList());
+  public static final DropRules NONE = new DropRules(Collections.emptyList());
 
   /** These are null where no policy sets the key, or the winning one switches it off. */
   public final @Nullable Policy maxDelayFrom;
+
   public final @Nullable Policy maxBacklogFrom;
   public final @Nullable Policy replaceFrom;
   public final @Nullable Policy onDropFrom;
@@ -28,13 +30,17 @@ public final class DropRules {
     Policy replace = first(policies, policy -> policy.replace != null);
     maxDelayNanos = delay == null ? 0 : requireNonNull(delay.maxDelayNanos);
     maxDelayFrom = maxDelayNanos == 0 ? null : delay;
-    maxBacklogFrom = backlog == null || requireNonNull(backlog.maxBacklog).amount == 0 ? null : backlog;
+    maxBacklogFrom =
+        backlog == null || requireNonNull(backlog.maxBacklog).amount == 0 ? null : backlog;
     replaceFrom = replace == null || !requireNonNull(replace.replace).isOn ? null : replace;
     onDropFrom = first(policies, policy -> policy.onDrop != null);
   }
 
-  static boolean areSetBy(Policy policy) {
-    return policy.maxDelayNanos != null || policy.maxBacklog != null || policy.replace != null || policy.onDrop != null;
+  public static boolean areSetBy(Policy policy) {
+    return policy.maxDelayNanos != null
+        || policy.maxBacklog != null
+        || policy.replace != null
+        || policy.onDrop != null;
   }
 
   public OnDrop onDrop(OnDrop usual) {

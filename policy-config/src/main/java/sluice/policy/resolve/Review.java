@@ -29,10 +29,10 @@ public final class Review {
     SETTINGS.put("set-jms-priority", policy -> policy.setsJmsPriority != null);
     SETTINGS.put("shape", policy -> policy.shape != null);
     SETTINGS.put("max-delay", policy -> policy.maxDelayNanos != null);
-SETTINGS.put("max-backlog", policy -> policy.maxBacklog != null);
-SETTINGS.put("replace", policy -> policy.replace != null);
-SETTINGS.put("on-drop", policy -> policy.onDrop != null);
-SETTINGS.put("async", policy -> policy.async != null);
+    SETTINGS.put("max-backlog", policy -> policy.maxBacklog != null);
+    SETTINGS.put("replace", policy -> policy.replace != null);
+    SETTINGS.put("on-drop", policy -> policy.onDrop != null);
+    SETTINGS.put("async", policy -> policy.async != null);
     SETTINGS.put("lease", policy -> policy.leaseNanos != null);
   }
 
@@ -120,10 +120,18 @@ SETTINGS.put("async", policy -> policy.async != null);
             + " matches all that it does and comes first";
       }
     }
-    if (policy.drops() && !policy.namesPublishing() && policy.when.picksClients() && policy.when.isConfinedToQueues()) {
-  return "drops nothing: it picks consumers, and on a queue another could take the message";
-}
-return paces || (sortsQueues && policy.sorts()) || policy.window != null || policy.shape != null || DropRules.areSetBy(policy) ? null
+    if (policy.drops()
+        && !policy.namesPublishing()
+        && policy.when.picksClients()
+        && policy.when.isConfinedToQueues()) {
+      return "drops nothing: it picks consumers, and on a queue another could take the message";
+    }
+    return paces
+            || (sortsQueues && policy.sorts())
+            || policy.window != null
+            || policy.shape != null
+            || DropRules.areSetBy(policy)
+        ? null
         : "has nothing to act on while the broker has memory: no destination waits for another without a capacity, a link's dispatch or a limit";
   }
 

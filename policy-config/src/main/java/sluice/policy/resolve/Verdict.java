@@ -33,7 +33,8 @@ public final class Verdict {
   public final @Nullable Policy jmsPriorityFrom;
   public final @Nullable Policy asyncFrom;
   public final @Nullable Policy leaseFrom;
-  public final @Nullable Policy shapeFrom; public final DropRules drops;
+  public final @Nullable Policy shapeFrom;
+  public final DropRules drops;
 
   /** Every policy that matched, in order of precedence. */
   public final List<Policy> matched;
@@ -45,11 +46,12 @@ public final class Verdict {
    * Resolves each setting by itself.
    *
    * @param shared whether another consumer could take the message
-* @param matching best first
+   * @param matching best first
    * @param brought what the message has from its publication
    */
   Verdict(
-      Operation operation, boolean shared,
+      Operation operation,
+      boolean shared,
       List<Candidate> matching,
       int jmsPriority,
       int inherited,
@@ -65,7 +67,8 @@ public final class Verdict {
     Policy prioritizer = null;
     Policy async = null;
     Policy lease = null;
-    Policy shape = null; List<Policy> dropping = new ArrayList<>(0);
+    Policy shape = null;
+    List<Policy> dropping = new ArrayList<>(0);
     boolean rankedAtThisStage = false;
     for (Candidate candidate : matching) {
       Policy policy = candidate.policy;
@@ -96,7 +99,12 @@ public final class Verdict {
       prioritizer = firstOf(prioritizer, policy, prioritizes);
       async = firstOf(async, policy, defers);
       shape = firstOf(shape, policy, paces && policy.shape != null);
-if (paces && operation != Operation.QUERY && DropRules.areSetBy(policy) && (publishes || !shared || !policy.when.picksClients())) { dropping.add(policy); }
+      if (paces
+          && operation != Operation.QUERY
+          && DropRules.areSetBy(policy)
+          && (publishes || !shared || !policy.when.picksClients())) {
+        dropping.add(policy);
+      }
       lease = firstOf(lease, policy, operation == Operation.SUBSCRIBE && policy.leaseNanos != null);
     }
     Importance given = ranking == null ? null : ranking.policy.importance;
@@ -131,7 +139,8 @@ if (paces && operation != Operation.QUERY && DropRules.areSetBy(policy) && (publ
     jmsPriorityFrom = prioritizer;
     asyncFrom = async;
     leaseFrom = lease;
-    shapeFrom = shape; drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
+    shapeFrom = shape;
+    drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
     matched = Collections.unmodifiableList(new ArrayList<>(all));
   }
 

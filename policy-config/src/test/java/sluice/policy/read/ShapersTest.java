@@ -32,7 +32,8 @@ class ShapersTest {
       })
   void aSizeAndAQualityReadTheSameHoweverTheyAreTyped(String shaper) {
     Shape.Image image =
-        (Shape.Image) file(shaper, "operation: publish, topic: a").policies.get(0).shape.get(0).get(0);
+        (Shape.Image)
+            file(shaper, "operation: publish, topic: a").policies.get(0).shape.get(0).get(0);
     assertThat(List.<Object>of(image.width, image.height, image.crops, image.quality))
         .containsExactly(480, 360, false, 0.6);
   }
@@ -88,7 +89,12 @@ class ShapersTest {
 
   @Test
   void fitListsVersionsAndIsForSubscribers() {
-String file = "shapers: {a: {quality: 0.5}, b: {compress: true}}\npolicies: [{when: {topic: t%s}, shape: {fit: [original, a, [a, b]]}}]";
-assertThat(read(file.formatted("")).policies.get(0).shape).extracting(List::size).containsExactly(0, 1, 2);
-assertThatThrownBy(() -> read(file.formatted(", operation: publish"))).hasMessageContaining("is for subscribers"); }
+    String file =
+        "shapers: {a: {quality: 0.5}, b: {compress: true}}\npolicies: [{when: {topic: t%s}, shape: {fit: [original, a, [a, b]]}}]";
+    assertThat(read(file.formatted("")).policies.get(0).shape)
+        .extracting(List::size)
+        .containsExactly(0, 1, 2);
+    assertThatThrownBy(() -> read(file.formatted(", operation: publish")))
+        .hasMessageContaining("is for subscribers");
+  }
 }

@@ -88,12 +88,14 @@ public final class Internals {
   }
 
   /** Ends a large message that the consumer has not begun to send, if it has one. */
-public static void abandonLargeMessage(ServerConsumerImpl consumer) {
-  Object deliverer = Members.readOrNull(LARGE_MESSAGE, consumer);
-  if (deliverer != null) { Members.call(Members.method(DELIVERER, "finish"), deliverer); }
-}
+  public static void abandonLargeMessage(ServerConsumerImpl consumer) {
+    Object deliverer = Members.readOrNull(LARGE_MESSAGE, consumer);
+    if (deliverer != null) {
+      Members.call(Members.method(DELIVERER, "finish"), deliverer);
+    }
+  }
 
-public static ServerConsumerImpl consumerOf(Object deliverer) {
+  public static ServerConsumerImpl consumerOf(Object deliverer) {
     return (ServerConsumerImpl) Members.read(OWNER, deliverer);
   }
 

@@ -20,10 +20,12 @@ public final class Provenance {
 
   private Provenance() {}
 
-  public static void noteProducer(Message message, Client producer) { message.setUserContext(Client.class, producer); }
+  public static void noteProducer(Message message, Client producer) {
+    message.setUserContext(Client.class, producer);
+  }
 
-/** Replaces any code that a client or another broker put there. */
-public static void noteCode(Message message, WireSize protocol, int code) {
+  /** Replaces any code that a client or another broker put there. */
+  public static void noteCode(Message message, WireSize protocol, int code) {
     if (codeOf(message) == code) {
       return;
     }

@@ -5,6 +5,7 @@ import org.apache.activemq.artemis.api.core.ActiveMQException;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.server.CoreLargeServerMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,6 +76,10 @@ public enum WireSize {
       return message instanceof ICoreMessage
           ? ((ICoreMessage) message).getBodyBufferSize()
           : message.getEncodeSize();
+    }
+    if (message instanceof CoreLargeServerMessage
+        && ((CoreLargeServerMessage) message).getLargeBody() == null) {
+      return ((ICoreMessage) message).getBodyBufferSize(); // Without persistence it has no file.
     }
     try {
       return Math.max(

@@ -1,13 +1,12 @@
 package sluice.agent.classic.adapter;
 
+import java.lang.invoke.MethodHandle;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerService;
-import org.apache.activemq.broker.region.PrefetchSubscription;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.NetworkBridgeConfiguration;
@@ -27,7 +26,8 @@ public final class Internals {
   private static final MethodHandle DISPATCH_MATCHED =
       Members.handle(TopicSubscription.class, "dispatchMatched");
   private static final MethodHandle IS_PREPARED =
-      Members.handle(PrefetchSubscription.class, "trackedInPendingTransaction", MessageReference.class);
+      Members.handle(
+          PrefetchSubscription.class, "trackedInPendingTransaction", MessageReference.class);
 
   private Internals() {}
 
@@ -41,7 +41,14 @@ public final class Internals {
 
   /** The broker steps over such a message, so it needs no turn. */
   public static boolean awaitsPreparedTransaction(
-      AbstractSubscription subscription, MessageReference node) { try { return subscription instanceof DurableTopicSubscription && (boolean) IS_PREPARED.invokeExact((PrefetchSubscription) subscription, node); } catch (Throwable e) { throw new IllegalStateException(e); } }
+      AbstractSubscription subscription, MessageReference node) {
+    try {
+      return subscription instanceof DurableTopicSubscription
+          && (boolean) IS_PREPARED.invokeExact((PrefetchSubscription) subscription, node);
+    } catch (Throwable e) {
+      throw new IllegalStateException(e);
+    }
+  }
 
   static String nameOf(DemandForwardingBridgeSupport bridge) {
     return ((NetworkBridgeConfiguration) Members.read(bridge, "configuration")).getName();
@@ -83,6 +90,6 @@ public final class Internals {
   }
 
   public static BrokerService brokerOf(AbstractSubscription subscription) {
- return ((Broker) Members.read(subscription, "broker")).getBrokerService();
-}
+    return ((Broker) Members.read(subscription, "broker")).getBrokerService();
+  }
 }

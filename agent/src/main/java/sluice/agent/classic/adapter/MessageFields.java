@@ -18,7 +18,7 @@ public class MessageFields implements MessageView {
   private static final long CARRIES = 0x534c_5549_4345_0000L;
 
   private static final long CODE_BITS = 0xffff;
-private static final int SEQUENCE_BITS = 20;
+  private static final int SEQUENCE_BITS = 20;
 
   private @Nullable Message message;
 
@@ -41,21 +41,21 @@ private static final int SEQUENCE_BITS = 20;
   }
 
   /** Rises with the time of arrival, and survives a stay on disk. */
-public static long stampOf(long inMillis, long sequence) {
-  return inMillis << SEQUENCE_BITS | (sequence & ((1 << SEQUENCE_BITS) - 1));
-}
+  public static long stampOf(long inMillis, long sequence) {
+    return inMillis << SEQUENCE_BITS | (sequence & ((1 << SEQUENCE_BITS) - 1));
+  }
 
-public static long stampOf(Message message) {
-  return stampOf(message.getBrokerInTime(), message.getMessageId().getBrokerSequenceId());
-}
+  public static long stampOf(Message message) {
+    return stampOf(message.getBrokerInTime(), message.getMessageId().getBrokerSequenceId());
+  }
 
-/** The time since the broker took it, by the wall clock. */
-protected final long ageMillis() {
-  long arrived = message().getBrokerInTime();
-  return arrived == 0 ? 0 : System.currentTimeMillis() - arrived;
-}
+  /** The time since the broker took it, by the wall clock. */
+  protected final long ageMillis() {
+    long arrived = message().getBrokerInTime();
+    return arrived == 0 ? 0 : System.currentTimeMillis() - arrived;
+  }
 
-private static int codeOf(Message message) {
+  private static int codeOf(Message message) {
     return (message.getArrival() & ~CODE_BITS) == CARRIES
         ? (int) (message.getArrival() & CODE_BITS)
         : 0;

@@ -60,7 +60,10 @@ final class ContextSends {
           }
           choice = SendGate.pass(caller, shaped == null ? message : shaped, first);
         }
-      } catch (Refusal refusal) { if (message != null && !reportsBack(message) && refusal.drops(message)) { return producer; }
+      } catch (Refusal refusal) {
+        if (message != null && !reportsBack(message) && refusal.drops(message)) {
+          return producer;
+        }
         throw refusal.closed
             ? new IllegalStateRuntimeException(refusal.getMessage())
             : new JMSRuntimeException(refusal.getMessage());

@@ -1,12 +1,11 @@
 package sluice.agent.jms.adapter;
 
-import javax.jms.Session;
-
 import java.util.Objects;
 import javax.jms.DeliveryMode;
 import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
+import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.Endpoint;
@@ -72,11 +71,13 @@ final class Incoming extends MessageFields {
     }
   }
 
-/** In these modes the next acknowledgement covers it. */
-@Override
-public boolean mayBeDropped() {
-  Session session = (Session) endpoint().session();
-  Integer mode = session == null ? null : orNull(session::getAcknowledgeMode);
-  return mode != null && mode >= Session.SESSION_TRANSACTED && mode <= Session.DUPS_OK_ACKNOWLEDGE;
-}
+  /** In these modes the next acknowledgement covers it. */
+  @Override
+  public boolean mayBeDropped() {
+    Session session = (Session) endpoint().session();
+    Integer mode = session == null ? null : orNull(session::getAcknowledgeMode);
+    return mode != null
+        && mode >= Session.SESSION_TRANSACTED
+        && mode <= Session.DUPS_OK_ACKNOWLEDGE;
+  }
 }

@@ -72,7 +72,9 @@ public final class JmsAdapter implements Adapter {
     try {
       caller.finish();
       Incoming incoming = Incoming.of(caller, consumer, message);
-      if (incoming == null || HandlerGate.enter(caller, incoming, false)) { ((MessageListener) listener).onMessage((Message) message); }
+      if (incoming == null || HandlerGate.enter(caller, incoming, false)) {
+        ((MessageListener) listener).onMessage((Message) message);
+      }
     } finally {
       caller.finish();
     }

@@ -68,9 +68,11 @@ abstract class MessageFields implements Passenger {
   }
 
   /** For a body that cannot be measured through JMS. */
-final void noteBodyBytes(long size) { bodyBytes = size; }
+  final void noteBodyBytes(long size) {
+    bodyBytes = size;
+  }
 
-private long ownBodyBytes() {
+  private long ownBodyBytes() {
     if (bodyBytes < 0) {
       bodyBytes = message != null ? Sizes.ofBody(message) : Sizes.ofBareBody(payload);
     }

@@ -1,14 +1,17 @@
 package sluice.agent.jms.adapter;
 
-import java.util.Arrays;
-import sluice.agent.runtime.Probe;
-import java.lang.reflect.Method;
 import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
 import javax.jms.Message;
-import sluice.shaping.Zlib;
 import javax.jms.Session;
+import sluice.agent.runtime.Probe;
+import sluice.shaping.Zlib;
 
-/** Compresses a message that Sluice made, in the form that its provider's client undoes. JMS has no word for that. */
+/**
+ * Compresses a message that Sluice made, in the form that its provider's client undoes. JMS has no
+ * word for that.
+ */
 final class Packing {
   static final long NOT_PACKED = -1;
 
@@ -17,11 +20,15 @@ final class Packing {
 
   private Packing() {}
 
+  static boolean isClassic(Message message) {
+    return message.getClass().getName().startsWith("org.apache.activemq.command.");
+  }
+
   /** Returns the length of its body afterwards. */
   static long pack(Message message, Session session) throws IOException {
     String type = message.getClass().getName();
     try {
-      if (type.startsWith("org.apache.activemq.command.")) {
+      if (isClassic(message)) {
         return forClassic(message);
       }
       if (type.startsWith("org.apache.activemq.artemis.jms.")) {
@@ -39,7 +46,9 @@ final class Packing {
     if (content == null || (Boolean) call(message, "isCompressed")) {
       return NOT_PACKED;
     }
-    byte[] packed = Zlib.pack(Arrays.copyOf((byte[]) call(content, "getData"), (Integer) call(content, "getLength")));
+    byte[] packed =
+        Zlib.pack(
+            Arrays.copyOf((byte[]) call(content, "getData"), (Integer) call(content, "getLength")));
     if (packed == null) {
       return NOT_PACKED;
     }
@@ -48,7 +57,8 @@ final class Packing {
   }
 
   /** A large message has a compression of its own, which must not come on top. */
-  private static long forArtemis(Message message, Session session) throws ReflectiveOperationException, IOException {
+  private static long forArtemis(Message message, Session session)
+      throws ReflectiveOperationException, IOException {
     call(message, "doBeforeSend");
     Object core = call(message, "getCoreMessage");
     Object body = call(core, "getBodyBuffer");
@@ -58,7 +68,9 @@ final class Packing {
     call(body, "resetReaderIndex");
     byte[] packed = Zlib.pack(plain);
     Object largeFrom = Probe.read(session, "getCoreSession()", "getMinLargeMessageSize()");
-    if (packed == null || largeFrom == null || packed.length + ARTEMIS_HEADER_BYTES > (Integer) largeFrom) {
+    if (packed == null
+        || largeFrom == null
+        || packed.length + ARTEMIS_HEADER_BYTES > (Integer) largeFrom) {
       return NOT_PACKED;
     }
     call(body, "clear");

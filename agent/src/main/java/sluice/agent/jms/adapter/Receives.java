@@ -18,7 +18,7 @@ import sluice.policy.match.Operation;
 final class Receives {
   private static final Object DROPPED = new Object();
 
-private Receives() {}
+  private Receives() {}
 
   static @Nullable Object receive(
       Caller caller, JmsMethod method, Object consumer, @Nullable Class<?> bodyType, long millis)
@@ -29,14 +29,22 @@ private Receives() {}
       return caller.innerMessage;
     }
     long since = System.nanoTime();
-for (long left = millis; ; ) {
-  Object result = receiveOne(caller, method, consumer, bodyType, left);
-  if (result != DROPPED) { return result; }
-  left = millis <= 0 ? millis : Math.max(1, millis - NANOSECONDS.toMillis(System.nanoTime() - since));
-} }
+    for (long left = millis; ; ) {
+      Object result = receiveOne(caller, method, consumer, bodyType, left);
+      if (result != DROPPED) {
+        return result;
+      }
+      left =
+          millis <= 0
+              ? millis
+              : Math.max(1, millis - NANOSECONDS.toMillis(System.nanoTime() - since));
+    }
+  }
 
-private static @Nullable Object receiveOne(Caller caller, JmsMethod method, Object consumer, @Nullable Class<?> bodyType, long millis) throws JMSException {
-Endpoint endpoint = Endpoints.of(consumer);
+  private static @Nullable Object receiveOne(
+      Caller caller, JmsMethod method, Object consumer, @Nullable Class<?> bodyType, long millis)
+      throws JMSException {
+    Endpoint endpoint = Endpoints.of(consumer);
     boolean nested = HandlerGate.nests(caller, endpoint);
     Object result = null;
     caller.setInProvider(true);
@@ -48,7 +56,9 @@ Endpoint endpoint = Endpoints.of(consumer);
       Incoming incoming = received == null ? null : Incoming.of(caller, endpoint, received);
       if (incoming != null && nested) {
         HandlerGate.pass(caller, Operation.SUBSCRIBE, incoming);
-      } else if (incoming != null && !HandlerGate.enter(caller, incoming, true)) { return DROPPED; }
+      } else if (incoming != null && !HandlerGate.enter(caller, incoming, true)) {
+        return DROPPED;
+      }
       return result;
     } finally {
       caller.awaitsInnerMessage = false;

@@ -32,7 +32,10 @@ final class Sends {
           handedOff = handOff(caller, send, shaped == null ? message : shaped, choice);
           send = handedOff ? send : pass(caller, send, shaped == null ? message : shaped, choice);
         }
-      } catch (Refusal refusal) { if (message != null && asked.listener == null && refusal.drops(message)) { return; }
+      } catch (Refusal refusal) {
+        if (message != null && asked.listener == null && refusal.drops(message)) {
+          return;
+        }
         throw refusal.closed
             ? new javax.jms.IllegalStateException(refusal.getMessage())
             : new JMSException(refusal.getMessage());

@@ -2,6 +2,7 @@ package sluice.agent.jms.adapter;
 
 import java.io.IOException;
 import java.util.Objects;
+import javax.jms.BytesMessage;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.Session;
@@ -16,7 +17,6 @@ import sluice.shaping.spi.Payload;
 
 /** Puts a shaped copy in a send's place. Whatever goes wrong, the original goes instead. */
 final class Shaping {
-  
 
   /** Gives the message that is about to be sent. */
   interface Source {
@@ -33,7 +33,10 @@ final class Shaping {
   static @Nullable Outgoing shape(
       Outgoing send, Choice choice, boolean reportsBack, Source source) {
     Policy policy = choice.verdict.shapeFrom;
-    if (policy == null || !Chains.of(policy, 0).appliesTo(send.field(Chain.MARK))) { return null; } Chain chain = Chains.of(policy, 0);
+    if (policy == null || !Chains.of(policy, 0).appliesTo(send.field(Chain.MARK))) {
+      return null;
+    }
+    Chain chain = Chains.of(policy, 0);
     Tally tally = Tally.of(policy.name);
     try {
       Session session = (Session) send.endpoint().session();
@@ -47,14 +50,29 @@ final class Shaping {
         return null;
       }
       Payload before = Payloads.of(original);
-      Payload after = chain.rewrites() ? Workshop.await(choice.importance, () -> chain.shape(before)) : before;
-if (after == before && !chain.packs) { return null; }
-Message copy = Payloads.toMessage(after != before ? after : chain.marked(before, send.field(Chain.MARK)), original, session);
-long packedBytes = chain.packs ? Packing.pack(copy, session) : Packing.NOT_PACKED;
-if (after == before && packedBytes == Packing.NOT_PACKED) { return null; }
-Outgoing shaped = new Outgoing(send, copy, before.properties());
-if (packedBytes != Packing.NOT_PACKED) { shaped.noteBodyBytes(packedBytes); }
-tally.shaped(); return shaped;
+      Payload after =
+          chain.rewrites() ? Workshop.await(choice.importance, () -> chain.shape(before)) : before;
+      if (after == before && !chain.packs(false)) {
+        return null;
+      }
+      Message copy =
+          Payloads.toMessage(
+              after != before ? after : chain.marked(before, send.field(Chain.MARK)),
+              original,
+              session);
+      long packedBytes =
+          Chains.packs(chain, copy instanceof BytesMessage && Packing.isClassic(copy))
+              ? Packing.pack(copy, session)
+              : Packing.NOT_PACKED;
+      if (after == before && packedBytes == Packing.NOT_PACKED) {
+        return null;
+      }
+      Outgoing shaped = new Outgoing(send, copy, before.properties());
+      if (packedBytes != Packing.NOT_PACKED) {
+        shaped.noteBodyBytes(packedBytes);
+      }
+      tally.shaped();
+      return shaped;
     } catch (IOException | JMSException | RuntimeException failure) {
       tally.failed(Objects.toString(failure.getMessage(), failure.toString()));
       return null;

@@ -33,9 +33,9 @@ public final class Caller {
   final Turnstile turnstile;
 
   /** Of the consumer whose message is in hand, while some policy has a {@code max-delay}. */
-@Nullable Lateness timed;
+  @Nullable Lateness timed;
 
-private boolean inProvider;
+  private boolean inProvider;
   private @Nullable Handling handling;
 
   private Caller(Enforcer enforcer) {
@@ -88,7 +88,12 @@ private boolean inProvider;
 
   /** Ends the handling of the message in hand. Never throws. */
   public void finish() {
-    Call call = handling == null ? null : handling.call; handling = null; if (timed != null) { timed.end(); timed = null; }
+    Call call = handling == null ? null : handling.call;
+    handling = null;
+    if (timed != null) {
+      timed.end();
+      timed = null;
+    }
     try {
       if (call != null) {
         call.end();

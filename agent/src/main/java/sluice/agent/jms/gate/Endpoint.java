@@ -23,7 +23,8 @@ public final class Endpoint {
   /** Whether a send through it does no more than one on another session of its connection would. */
   public final boolean isPlain;
 
-  final long seenNanos = System.nanoTime(); final Lateness lateness = new Lateness();
+  final long seenNanos = System.nanoTime();
+  final Lateness lateness = new Lateness();
 
   /** Itself, what it wraps, and their sessions and connections. */
   private final List<WeakReference<Object>> lineage = new ArrayList<>();

@@ -1,53 +1,62 @@
 package sluice.agent.jms.gate;
 
-import java.util.function.LongSupplier;
-import java.util.function.ToLongFunction;
 import static java.util.Objects.requireNonNull;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Choice;
 import sluice.enforcement.permit.Call;
 import sluice.policy.match.Operation;
 
 /**
- * Holds a thread that has a message until the policy lets it be handled. Only {@code max-delay} keeps the message from it for good, and nothing here throws.
+ * Holds a thread that has a message until the policy lets it be handled. Only {@code max-delay}
+ * keeps the message from it for good, and nothing here throws.
  */
 public final class HandlerGate {
   private static final String PLACE = "a listener's gate";
 
   private static final ToLongFunction<Choice> NEVER = choice -> Long.MAX_VALUE;
 
-private HandlerGate() {}
+  private HandlerGate() {}
 
   /** Begins the handling, which {@link Caller#finish} ends. False if the message is dropped. */
-public static boolean enter(Caller caller, Passenger message, boolean polled) {
-  try {
-    ToLongFunction<Choice> timeLeft = timeLeft(caller, message);
-    Choice choice = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
-    while (true) {
-      if (timeLeft.applyAsLong(choice) <= 0) {
-        caller.finish();
-        Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
-        return false;
+  public static boolean enter(Caller caller, Passenger message, boolean polled) {
+    try {
+      ToLongFunction<Choice> timeLeft = timeLeft(caller, message);
+      Choice choice = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
+      while (true) {
+        if (timeLeft.applyAsLong(choice) <= 0) {
+          caller.finish();
+          Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+          return false;
+        }
+        if (begin(caller, message, choice, polled, timeLeft)) {
+          recordLatency(choice, message);
+          return true;
+        }
+        choice = choose(caller, Operation.SUBSCRIBE, message);
       }
-      if (begin(caller, message, choice, polled, timeLeft)) {
-        recordLatency(choice, message);
-        return true;
-      }
-      choice = choose(caller, Operation.SUBSCRIBE, message);
+    } catch (RuntimeException | Error fault) {
+      giveUp(caller, fault);
+      return true;
     }
-  } catch (RuntimeException | Error fault) { giveUp(caller, fault); return true; } }
+  }
 
-/** The nanoseconds until the message is dropped. */
-private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message) {
-  if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) { return NEVER; }
-  caller.timed = message.endpoint().lateness;
-  long arrived = caller.timed.begin(message.sentMillis());
-  return choice -> Lateness.mayDrop(choice, message) ? choice.maxDelayNanos(arrived) - (System.nanoTime() - arrived) : Long.MAX_VALUE;
-}
+  /** The nanoseconds until the message is dropped. */
+  private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message) {
+    if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) {
+      return NEVER;
+    }
+    caller.timed = message.endpoint().lateness;
+    long arrived = caller.timed.begin(message.sentMillis());
+    return choice ->
+        Lateness.mayDrop(choice, message)
+            ? choice.maxDelayNanos(arrived) - (System.nanoTime() - arrived)
+            : Long.MAX_VALUE;
+  }
 
   /**
    * For a message that needs no permit of its own: one that is browsed, or received while another
@@ -94,7 +103,13 @@ private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message)
     }
   }
 
-  /** False if the policy changed meanwhile, or the time ran out. */ private static boolean begin(Caller caller, Passenger message, Choice choice, boolean polled, ToLongFunction<Choice> timeLeft) {
+  /** False if the policy changed meanwhile, or the time ran out. */
+  private static boolean begin(
+      Caller caller,
+      Passenger message,
+      Choice choice,
+      boolean polled,
+      ToLongFunction<Choice> timeLeft) {
     // A thread that takes a reply is not a container, and would keep the permit for its whole
     // lease.
     boolean needsPermit =
@@ -106,12 +121,20 @@ private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message)
     }
     Call call = caller.turnstile.call(choice, message.address(), handling);
     handling.call = call;
-    await(handling, call, () -> Wait.reason(choice, "capacity.handlers"), () -> timeLeft.applyAsLong(choice));
-if (call.mustWait()) { call.end(); return false; }
-return !call.isOutdated();
+    await(
+        handling,
+        call,
+        () -> Wait.reason(choice, "capacity.handlers"),
+        () -> timeLeft.applyAsLong(choice));
+    if (call.mustWait()) {
+      call.end();
+      return false;
+    }
+    return !call.isOutdated();
   }
 
-  private static void await(Handling handling, Call call, Supplier<String> reason, LongSupplier timeLeft) {
+  private static void await(
+      Handling handling, Call call, Supplier<String> reason, LongSupplier timeLeft) {
     if (!call.mustWait()) {
       return;
     }
@@ -132,9 +155,11 @@ return !call.isOutdated();
   }
 
   /** Returns without a turn if the time runs out. */
-private static Choice pace(Caller caller, Operation operation, Passenger message, ToLongFunction<Choice> timeLeft) {
+  private static Choice pace(
+      Caller caller, Operation operation, Passenger message, ToLongFunction<Choice> timeLeft) {
     Choice first = choose(caller, operation, message);
-    if (timeLeft.applyAsLong(first) <= 0 || caller.turnstile.pass(first, SendGate.cost(first, message))) {
+    if (timeLeft.applyAsLong(first) <= 0
+        || caller.turnstile.pass(first, SendGate.cost(first, message))) {
       return first;
     }
     try (Wait wait = new Wait(Endpoint.UNKNOWN, message.endpoint())) {
@@ -148,8 +173,11 @@ private static Choice pace(Caller caller, Operation operation, Passenger message
           return choice;
         }
         long left = timeLeft.applyAsLong(choice);
-if (left <= 0) { caller.turnstile.giveUp(); return choice; }
-wait.park(left, () -> Wait.reason(choice, "a limit"));
+        if (left <= 0) {
+          caller.turnstile.giveUp();
+          return choice;
+        }
+        wait.park(left, () -> Wait.reason(choice, "a limit"));
       }
     }
   }

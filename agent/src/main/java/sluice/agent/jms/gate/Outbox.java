@@ -217,8 +217,10 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     try {
       Choice choice = null;
       try {
-        choice =
-            SendGate.passOrHurry(caller, parcel, () -> hurried || parcel.isWithdrawn()); if (choice == null) { return; }
+        choice = SendGate.passOrHurry(caller, parcel, () -> hurried || parcel.isWithdrawn());
+        if (choice == null) {
+          return;
+        }
         choice.record(NANOSECONDS.toMicros(System.nanoTime() - parcel.sinceNanos));
       } catch (RuntimeException | Error fault) {
         Log.fault("an application's send gate", fault);

@@ -30,6 +30,6 @@ public interface Passenger extends MessageView {
     return false;
   }
 
-/** Whether leaving it out breaks no promise of its session's. */
-boolean mayBeDropped();
+  /** Whether leaving it out breaks no promise of its session's. */
+  boolean mayBeDropped();
 }

@@ -163,16 +163,23 @@ public final class SendGate {
   }
 
   /**
-   * On an outbox's thread: waits for the turn of a message that was handed off, which can no longer fail. Null if it is dropped. */ static @Nullable Choice passOrHurry(Caller caller, Parcel parcel, BooleanSupplier hurried) { Passenger message = parcel.message;
+   * On an outbox's thread: waits for the turn of a message that was handed off, which can no longer
+   * fail. Null if it is dropped.
+   */
+  static @Nullable Choice passOrHurry(Caller caller, Parcel parcel, BooleanSupplier hurried) {
+    Passenger message = parcel.message;
     try (Wait wait = new Wait(Endpoint.UNKNOWN, Endpoint.UNKNOWN)) {
       while (true) {
         Choice choice = choose(caller, message);
-        long fresh = parcel.awaited ? Long.MAX_VALUE : choice.maxDelayNanos(parcel.sinceNanos) - (System.nanoTime() - parcel.sinceNanos);
-if (fresh <= 0) {
-  Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
-  return null;
-}
-if (caller.turnstile.pass(choice, cost(choice, message))) {
+        long fresh =
+            parcel.awaited
+                ? Long.MAX_VALUE
+                : choice.maxDelayNanos(parcel.sinceNanos) - (System.nanoTime() - parcel.sinceNanos);
+        if (fresh <= 0) {
+          Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+          return null;
+        }
+        if (caller.turnstile.pass(choice, cost(choice, message))) {
           return choice;
         }
         if (hurried.getAsBoolean()) {
@@ -217,11 +224,12 @@ if (caller.turnstile.pass(choice, cost(choice, message))) {
       throw new Refusal("closed while waiting for " + Wait.reason(choice, CAPACITY), true);
     }
     long fresh = choice.maxDelayNanos(wait.sinceNanos) - wait.nanos();
-if (fresh <= 0) {
-  Policy policy = requireNonNull(choice.verdict.drops.maxDelayFrom);
-  throw new Refusal("waited for the max-delay in policy " + Printable.quoted(policy.name), false, policy);
-}
-long left = choice.maxWaitNanos() - wait.nanos();
+    if (fresh <= 0) {
+      Policy policy = requireNonNull(choice.verdict.drops.maxDelayFrom);
+      throw new Refusal(
+          "waited for the max-delay in policy " + Printable.quoted(policy.name), false, policy);
+    }
+    long left = choice.maxWaitNanos() - wait.nanos();
     if (left <= 0) {
       Policy policy = requireNonNull(choice.impatient);
       throw new Refusal(

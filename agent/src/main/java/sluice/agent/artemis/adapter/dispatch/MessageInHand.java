@@ -1,50 +1,59 @@
 package sluice.agent.artemis.adapter.dispatch;
 
-import java.util.Arrays;
-import sluice.shaping.Chain;
-import sluice.agent.shape.Chains;
-import sluice.agent.artemis.adapter.Internals;
-import org.apache.activemq.artemis.api.core.Message;
-import sluice.policy.model.Policy;
-import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import sluice.agent.artemis.adapter.shape.Reshaping;
-import sluice.agent.artemis.adapter.shape.Shaped;
-import sluice.agent.runtime.SideTable;
-import org.apache.activemq.artemis.core.persistence.StorageManager;
-import sluice.agent.shape.Tailor;
-import sluice.enforcement.Waitlist;
-import sluice.agent.artemis.adapter.drop.Watch;
-import sluice.agent.artemis.adapter.WireSize;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.util.Arrays;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.drop.Watch;
+import sluice.agent.artemis.adapter.shape.Reshaping;
+import sluice.agent.artemis.adapter.shape.Shaped;
+import sluice.agent.runtime.SideTable;
+import sluice.agent.shape.Chains;
+import sluice.agent.shape.Tailor;
 import sluice.enforcement.Delivery;
+import sluice.enforcement.Waitlist;
+import sluice.policy.model.Policy;
+import sluice.shaping.Chain;
 
 /** The core's view of the message at an outlet's gate. */
 final class MessageInHand extends MessageFields implements Delivery {
   /** Message ids start again with each storage. */
-private static final SideTable<StorageManager, Object> STORAGE_KEYS = new SideTable<>(gone -> {});
+  private static final SideTable<StorageManager, Object> STORAGE_KEYS = new SideTable<>(gone -> {});
 
-final Tailor<Shaped> tailor = new Tailor<>(Reshaping.VERSIONS);
-private final WireSize wire;
-private @Nullable MessageReference reference;
+  final Tailor<Shaped> tailor = new Tailor<>(Reshaping.VERSIONS);
+  private final WireSize wire;
+  private @Nullable MessageReference reference;
   private @Nullable ServerConsumerImpl consumer;
   private long wireBytes;
   private long waitedNanos;
-private boolean inChunks;
+  private boolean inChunks;
 
-MessageInHand(WireSize wire) { this.wire = wire; }
+  MessageInHand(WireSize wire) {
+    this.wire = wire;
+  }
 
-  /** Takes no consumer for a bridge or a chunk, and whether the body will be asked for piece by piece. */
+  /**
+   * Takes no consumer for a bridge or a chunk, and whether the body will be asked for piece by
+   * piece.
+   */
   void take(
       MessageReference reference,
       @Nullable ServerConsumerImpl consumer,
-      long wireBytes, long waitedNanos, boolean inChunks) { tailor.cancel(); this.inChunks = inChunks;
+      long wireBytes,
+      long waitedNanos,
+      boolean inChunks) {
+    tailor.cancel();
+    this.inChunks = inChunks;
     lookAt(reference.getMessage(), reference.getDeliveryCount());
     this.reference = reference;
     this.consumer = consumer;
@@ -88,39 +97,63 @@ MessageInHand(WireSize wire) { this.wire = wire; }
     return consumer.getMessagesInTransit();
   }
 
-
-@Override public long stamp() { return message().getMessageID(); }
-
-@Override public @Nullable Waitlist waitlist() {
-  Watch watch = isBrowsed() ? null : Watch.of(requireNonNull(reference).getQueue());
-  return watch == null ? null : watch.line;
-}
-
-@Override public long chargedAtOnce(long bytes) { return inChunks && tailor.peek() == null ? wire.ofHeaders(message()) : bytes; }
-
-/** A cluster's messages are on their way to other consumers, who must get the original. */
-@Override public long shapedBytes(Policy policy, int version, int importance) {
-  Message message = message();
-  Queue queue = requireNonNull(reference).getQueue();
-  Chain chain = Chains.of(policy, version);
-  Reshaping.Packing packing = packing();
-  if (isBrowsed() || queue.isInternalQueue() || !chain.appliesTo(field(Chain.MARK)) || (!chain.rewrites() && packing == Reshaping.Packing.NONE)) {
-    tailor.cancel();
-    return wireBytes;
+  @Override
+  public long stamp() {
+    return message().getMessageID();
   }
-  Object key = Arrays.asList(STORAGE_KEYS.put(Internals.serverOf((QueueImpl) queue).getStorageManager(), null, new Object()), message.getMessageID(), packing);
-  if (!tailor.order(key, policy, chain, importance, () -> new Reshaping(message, chain, packing))) { return BEING_SHAPED; }
-  Shaped made = tailor.peek();
-  return made == null ? wireBytes : made.wireBytes(wire);
-}
 
-@Override public void whenShaped(Runnable action) { tailor.whenReady(action); }
+  @Override
+  public @Nullable Waitlist waitlist() {
+    Watch watch = isBrowsed() ? null : Watch.of(requireNonNull(reference).getQueue());
+    return watch == null ? null : watch.line;
+  }
 
-private Reshaping.Packing packing() {
-  if (wire == WireSize.CORE) { return consumer == null ? Reshaping.Packing.BRIDGE : Reshaping.Packing.CORE; }
-  return wire == WireSize.OPENWIRE ? Reshaping.Packing.OPENWIRE : Reshaping.Packing.NONE;
-}
+  @Override
+  public long chargedAtOnce(long bytes) {
+    return inChunks && tailor.peek() == null ? wire.ofHeaders(message()) : bytes;
+  }
 
-private boolean isBrowsed() { return consumer != null && consumer.isBrowseOnly(); }
+  /** A cluster's messages are on their way to other consumers, who must get the original. */
+  @Override
+  public long shapedBytes(Policy policy, int version, int importance) {
+    Message message = message();
+    Queue queue = requireNonNull(reference).getQueue();
+    Chain chain = Chains.of(policy, version);
+    Reshaping.Packing packing = packing();
+    if (isBrowsed()
+        || queue.isInternalQueue()
+        || !chain.appliesTo(field(Chain.MARK))
+        || (!chain.rewrites() && packing == Reshaping.Packing.NONE)) {
+      tailor.cancel();
+      return wireBytes;
+    }
+    Object key =
+        Arrays.asList(
+            STORAGE_KEYS.put(
+                Internals.serverOf((QueueImpl) queue).getStorageManager(), null, new Object()),
+            message.getMessageID(),
+            packing);
+    if (!tailor.order(
+        key, policy, chain, importance, () -> new Reshaping(message, chain, packing))) {
+      return BEING_SHAPED;
+    }
+    Shaped made = tailor.peek();
+    return made == null ? wireBytes : made.wireBytes(wire);
+  }
 
+  @Override
+  public void whenShaped(Runnable action) {
+    tailor.whenReady(action);
+  }
+
+  private Reshaping.Packing packing() {
+    if (wire == WireSize.CORE) {
+      return consumer == null ? Reshaping.Packing.BRIDGE : Reshaping.Packing.CORE;
+    }
+    return wire == WireSize.OPENWIRE ? Reshaping.Packing.OPENWIRE : Reshaping.Packing.NONE;
+  }
+
+  private boolean isBrowsed() {
+    return consumer != null && consumer.isBrowseOnly();
+  }
 }

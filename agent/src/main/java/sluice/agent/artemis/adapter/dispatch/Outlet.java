@@ -1,6 +1,5 @@
 package sluice.agent.artemis.adapter.dispatch;
 
-import sluice.agent.artemis.adapter.shape.Shaped;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.ref.WeakReference;
@@ -16,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.shape.Shaped;
 import sluice.enforcement.Flow;
 import sluice.enforcement.Source;
 import sluice.enforcement.window.Window;
@@ -52,11 +52,14 @@ final class Outlet {
   private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
   private volatile long longestChunk = Long.MAX_VALUE;
 
-  /** The version of the message that has just passed the gate. The same thread goes on to send it. */
-private @Nullable Shaped version;
-private long versionedId;
+  /**
+   * The version of the message that has just passed the gate. The same thread goes on to send it.
+   */
+  private @Nullable Shaped version;
 
-/** What resumes an AMQP message whose frame was refused. */
+  private long versionedId;
+
+  /** What resumes an AMQP message whose frame was refused. */
   private volatile @Nullable Runnable resumeFrames;
 
   Outlet(
@@ -69,7 +72,8 @@ private long versionedId;
     this.consumer = new WeakReference<>(consumer);
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
-    this.wire = wire; inHand = new MessageInHand(wire);
+    this.wire = wire;
+    inHand = new MessageInHand(wire);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
     source = Internals.ENFORCER.source(this::dispatch);
@@ -89,7 +93,9 @@ private long versionedId;
     inHand.take(
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
-        wire.of(reference.getMessage()), held ? System.nanoTime() - heldAtNanos : 0, inChunks);
+        wire.of(reference.getMessage()),
+        held ? System.nanoTime() - heldAtNanos : 0,
+        inChunks);
     try {
       if (addresses.isControl()) {
         flow.passControl(address, inHand);
@@ -99,22 +105,27 @@ private long versionedId;
         flow.pass(address, inHand);
         return note(true);
       }
-      boolean admitted = flow.admit(address, inHand); if (admitted) { noteVersion(reference); }
+      boolean admitted = flow.admit(address, inHand);
+      if (admitted) {
+        noteVersion(reference);
+      }
       return !flow.waitsForRoom() ? note(admitted) : admitted;
     } finally {
       inHand.drop();
     }
   }
 
-  boolean hasVersionOf(long messageId) { return version != null && versionedId == messageId; }
+  boolean hasVersionOf(long messageId) {
+    return version != null && versionedId == messageId;
+  }
 
-@Nullable Shaped takeVersionOf(long messageId) {
-  Shaped taken = hasVersionOf(messageId) ? version : null;
-  version = null;
-  return taken;
-}
+  @Nullable Shaped takeVersionOf(long messageId) {
+    Shaped taken = hasVersionOf(messageId) ? version : null;
+    version = null;
+    return taken;
+  }
 
-boolean admitsChunk(MessageReference reference, long usualBytes) {
+  boolean admitsChunk(MessageReference reference, long usualBytes) {
     boolean paced = held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
     longestChunk = paced ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
     return admitsPart(reference, usualBytes);
@@ -209,14 +220,14 @@ boolean admitsChunk(MessageReference reference, long usualBytes) {
   }
 
   private void noteVersion(MessageReference reference) {
-  version = inHand.tailor.take();
-  if (version != null) {
-    ShapeHooks.everShaped = true;
-    versionedId = reference.getMessageID();
+    version = inHand.tailor.take();
+    if (version != null) {
+      ShapeHooks.everShaped = true;
+      versionedId = reference.getMessageID();
+    }
   }
-}
 
-private boolean note(boolean admitted) {
+  private boolean note(boolean admitted) {
     AtomicLong count = admitted ? admissions : refusals;
     count.lazySet(count.get() + 1);
     if (!admitted) {

@@ -1,23 +1,27 @@
 package sluice.agent.artemis.adapter.dispatch;
 
-import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
-import org.apache.activemq.artemis.core.server.Consumer;
-import sluice.agent.artemis.adapter.Internals;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
-import org.apache.activemq.artemis.api.core.Message;
-import org.apache.activemq.artemis.core.server.MessageReference;
 import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
-import sluice.agent.artemis.adapter.shape.Shaped;
-import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.utils.ReusableLatch;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.shape.Shaped;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
 
-/** Sends a shaped copy in a message's place. The broker keeps the original for all of its own accounts. */
+/**
+ * Sends a shaped copy in a message's place. The broker keeps the original for all of its own
+ * accounts.
+ */
 public final class ShapeHooks {
-  private static final MethodHandle BEFORE_FORWARD = Members.handle(BridgeImpl.class, "beforeForward", Message.class, SimpleString.class);
+  private static final MethodHandle BEFORE_FORWARD =
+      Members.handle(BridgeImpl.class, "beforeForward", Message.class, SimpleString.class);
 
   /** Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
@@ -25,18 +29,22 @@ public final class ShapeHooks {
   private ShapeHooks() {}
 
   /** The consumer has just set out to send the original in chunks, and still holds its lock. */
-  public static void handled(ReusableLatch pending, ServerConsumerImpl consumer, MessageReference reference) {
+  public static void handled(
+      ReusableLatch pending, ServerConsumerImpl consumer, MessageReference reference) {
     pending.countUp();
     try {
       Outlet outlet = everShaped ? Outlets.find(consumer) : null;
-      if (outlet != null && outlet.hasVersionOf(reference.getMessageID())) { Internals.abandonLargeMessage(consumer); }
+      if (outlet != null && outlet.hasVersionOf(reference.getMessageID())) {
+        Internals.abandonLargeMessage(consumer);
+      }
     } catch (Throwable fault) {
       Log.fault("sending a shaped message", fault);
       versionFor(consumer, reference.getMessageID());
     }
   }
 
-  public static void proceed(Consumer consumer, MessageReference reference, QueueImpl queue) throws Exception {
+  public static void proceed(Consumer consumer, MessageReference reference, QueueImpl queue)
+      throws Exception {
     MessageReference sent = reference;
     try {
       Shaped version = everShaped ? versionFor(consumer, reference.getMessageID()) : null;
@@ -47,12 +55,14 @@ public final class ShapeHooks {
     consumer.proceedDeliver(sent);
   }
 
-  public static Message beforeForward(BridgeImpl bridge, Message message, SimpleString address, BridgeImpl self) throws Throwable {
+  public static Message beforeForward(
+      BridgeImpl bridge, Message message, SimpleString address, BridgeImpl self) throws Throwable {
     Shaped version = everShaped ? versionFor(bridge, message.getMessageID()) : null;
     Message sent = version == null ? message : version.inPlaceOf(message);
-if (version != null && message.isLargeMessage()) { message.usageUp(); // The bridge counts it down after any send that is not large.
-}
-return (Message) BEFORE_FORWARD.invokeExact(bridge, sent, address);
+    if (version != null && message.isLargeMessage()) {
+      message.usageUp(); // The bridge counts it down after any send that is not large.
+    }
+    return (Message) BEFORE_FORWARD.invokeExact(bridge, sent, address);
   }
 
   private static @Nullable Shaped versionFor(Consumer consumer, long messageId) {

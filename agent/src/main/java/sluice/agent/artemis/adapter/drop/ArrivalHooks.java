@@ -1,44 +1,63 @@
 package sluice.agent.artemis.adapter.drop;
 
 import java.util.ArrayList;
-import org.apache.activemq.artemis.core.server.Consumer;
 import java.util.List;
-import sluice.agent.runtime.Log;
 import org.apache.activemq.artemis.api.core.Message;
-import org.apache.activemq.artemis.core.server.MessageReference;
-import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.order.PagingHooks;
 import org.apache.activemq.artemis.core.paging.PagingStore;
-import org.apache.activemq.artemis.core.server.Queue;
-import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import org.apache.activemq.artemis.core.server.RouteContextList;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.RouteContextList;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
-/** Tells the waitlists of each message just before it can be delivered, and of the queues that a restart brings back. */
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.order.PagingHooks;
+import sluice.agent.runtime.Log;
+
+/**
+ * Tells the waitlists of each message just before it can be delivered, and of the queues that a
+ * restart brings back.
+ */
 public final class ArrivalHooks {
   private ArrivalHooks() {}
 
   /** A paged one arrived when it was written. */
   public static void adding(QueueImpl queue, MessageReference reference, boolean direct) {
-    if (Watch.isNeeded() && !reference.isPaged()) { arrived(queue, reference.getMessage()); }
+    if (Watch.isNeeded() && !reference.isPaged()) {
+      arrived(queue, reference.getMessage());
+    }
   }
 
-  /** One whose scheduled time has come counts from now; one that a consumer gave back keeps its age. */
+  /**
+   * One whose scheduled time has come counts from now; one that a consumer gave back keeps its age.
+   */
   public static void addingAhead(QueueImpl queue, MessageReference reference, boolean fellDue) {
-    if (Watch.isNeeded() && fellDue) { arrived(queue, reference.getMessage()); }
+    if (Watch.isNeeded() && fellDue) {
+      arrived(queue, reference.getMessage());
+    }
   }
 
   public static void listing(QueueImpl queue, MessageReference reference) {
     try {
       Watch watch = Watch.of(queue);
-      if (watch != null) { watch.cameIntoView(reference.getMessage()); }
+      if (watch != null) {
+        watch.cameIntoView(reference.getMessage());
+      }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
     }
   }
 
-  public static boolean addToPage(StorageManager storage, PagingStore store, Message message, @Nullable Transaction transaction, RouteContextList targets, Object postOffice) throws Exception {
+  public static boolean addToPage(
+      StorageManager storage,
+      PagingStore store,
+      Message message,
+      @Nullable Transaction transaction,
+      RouteContextList targets,
+      Object postOffice)
+      throws Exception {
     boolean paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
     if (paged && Watch.isNeeded()) {
       List<Queue> queues = new ArrayList<>(targets.getDurableQueues());
@@ -46,9 +65,13 @@ public final class ArrivalHooks {
       if (transaction == null) {
         queues.forEach(queue -> arrived(queue, message));
       } else {
-        transaction.addOperation(new TransactionOperationAbstract() {
-          @Override public void beforeCommit(Transaction committing) { queues.forEach(queue -> arrived(queue, message)); }
-        });
+        transaction.addOperation(
+            new TransactionOperationAbstract() {
+              @Override
+              public void beforeCommit(Transaction committing) {
+                queues.forEach(queue -> arrived(queue, message));
+              }
+            });
       }
     }
     return paged;
@@ -66,7 +89,9 @@ public final class ArrivalHooks {
   public static void subscribing(QueueImpl queue, Consumer consumer) {
     try {
       Watch watch = Watch.of(queue);
-      if (watch != null) { watch.attend(queue, consumer, queue.getConsumerCount() > 0); }
+      if (watch != null) {
+        watch.attend(queue, consumer, queue.getConsumerCount() > 0);
+      }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);
     }
@@ -75,7 +100,9 @@ public final class ArrivalHooks {
   private static void arrived(Queue queue, Message message) {
     try {
       Watch watch = Watch.of(queue);
-      if (watch != null) { watch.arrived(message); }
+      if (watch != null) {
+        watch.arrived(message);
+      }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
     }

@@ -1,20 +1,23 @@
 package sluice.agent.artemis.adapter.drop;
 
-import org.apache.activemq.artemis.core.server.impl.AckReason;
-import org.apache.activemq.artemis.core.server.ActiveMQServer;
-import sluice.agent.artemis.adapter.Addresses;
-import sluice.enforcement.drop.Drop;
-import sluice.agent.artemis.adapter.Internals;
+import java.lang.ref.WeakReference;
 import java.util.List;
-import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import sluice.agent.artemis.adapter.order.QueueWalk;
 import java.util.concurrent.RejectedExecutionException;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.impl.AckReason;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.order.QueueWalk;
 import sluice.agent.artemis.adapter.order.Spot;
 import sluice.agent.runtime.Tally;
 import sluice.enforcement.Waitlist;
-import java.lang.ref.WeakReference;
+import sluice.enforcement.drop.Drop;
+
 /** Drops from one queue, on its own executor and with the broker's own bookkeeping. */
 final class Sweeper implements Waitlist.Sweeper {
+  private static final long JOURNAL_PATIENCE_MILLIS = 5000;
+
   private final WeakReference<QueueImpl> owner;
   private final Addresses addresses;
 
@@ -23,35 +26,58 @@ final class Sweeper implements Waitlist.Sweeper {
     addresses = new Addresses(queue, Internals.serverOf(queue));
   }
 
-  @Override public void execute(Runnable sweep) {
+  @Override
+  public void execute(Runnable sweep) {
     QueueImpl queue = owner.get();
-    if (queue == null) { throw new RejectedExecutionException("the queue is gone"); }
+    if (queue == null) {
+      throw new RejectedExecutionException("the queue is gone");
+    }
     queue.getExecutor().execute(sweep);
   }
 
-  @Override public long newestStamp() {
+  @Override
+  public long newestStamp() {
     QueueImpl queue = owner.get();
     return queue == null ? 0 : Internals.serverOf(queue).getStorageManager().getCurrentID() - 1;
   }
 
-  @Override public void sweep(Waitlist line) {
+  @Override
+  public void sweep(Waitlist line) throws Exception {
     QueueImpl queue = owner.get();
-    if (queue == null) { return; }
-    ActiveMQServer server = Internals.serverOf(queue);
-    if (!server.isActive()) {
-      if (server.getState() == ActiveMQServer.SERVER_STATE.STARTING || server.isStarted()) { line.retry(); }
+    if (queue == null) {
       return;
     }
-    if (server.locateQueue(queue.getName()) != queue) { return; }
+    ActiveMQServer server = Internals.serverOf(queue);
+    if (!server.isActive()) {
+      if (server.getState() == ActiveMQServer.SERVER_STATE.STARTING || server.isStarted()) {
+        line.retry();
+      }
+      return;
+    }
+    if (server.locateQueue(queue.getName()) != queue) {
+      return;
+    }
     List<Drop<Spot>> drops = QueueWalk.along(queue, line, addresses);
     line.wakeGates();
-    Tally.carryOut(drops, drop -> {
-      if (drop.expires) {
-        queue.expire(drop.message.reference);
-      } else {
-        queue.acknowledge(drop.message.reference, drop.cause == Drop.Cause.REPLACE ? AckReason.REPLACED : AckReason.EXPIRED, null);
-      }
-    });
-    if (!drops.isEmpty()) { queue.forceDelivery(); }
+    Tally.carryOut(
+        drops,
+        drop -> {
+          if (drop.expires) {
+            queue.expire(drop.message.reference);
+          } else {
+            queue.acknowledge(
+                drop.message.reference,
+                drop.cause == Drop.Cause.REPLACE ? AckReason.REPLACED : AckReason.EXPIRED,
+                null);
+          }
+        });
+    if (drops.stream().anyMatch(drop -> drop.message.reference.isPaged())) {
+      // Until the journal has these, the queue counts them as waiting, and the next sweep would
+      // drop others for them.
+      server.getStorageManager().waitOnOperations(JOURNAL_PATIENCE_MILLIS);
+    }
+    if (!drops.isEmpty()) {
+      queue.forceDelivery();
+    }
   }
 }

@@ -1,26 +1,28 @@
 package sluice.agent.artemis.adapter.drop;
 
-import sluice.policy.match.Address;
-import sluice.agent.artemis.adapter.Addresses;
-import sluice.policy.match.Client;
-import sluice.agent.artemis.adapter.Clients;
-import org.apache.activemq.artemis.core.server.Consumer;
-import sluice.agent.artemis.adapter.Internals;
+import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.Message;
-import org.jspecify.annotations.Nullable;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Clients;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Waitlist;
-import sluice.agent.artemis.adapter.WireSize;
-import java.util.regex.Pattern;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
 
 /** Ties one queue to its waitlist. Its monitor is taken after the queue's. */
 public final class Watch {
-  private static final Pattern GENERATED_NAME = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+  private static final Pattern GENERATED_NAME =
+      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
   private static final SideTable<Queue, Watch> ALL = new SideTable<>(gone -> {});
+
   /** Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;
 
@@ -30,29 +32,48 @@ public final class Watch {
   private Watch(QueueImpl queue) {
     line = Internals.ENFORCER.waitlist(new Sweeper(queue));
     addresses = new Addresses(queue, Internals.serverOf(queue));
+    if (queue.getRoutingType() == RoutingType.MULTICAST) {
+      line.serve(null);
+    }
   }
 
-  /** Null as long as no policy has asked for one; and for a cluster's queue, a ring, or one whose consumers only keep their place in it. */
+  /**
+   * Null as long as no policy has asked for one; and for a cluster's queue, a ring, or one whose
+   * consumers only keep their place in it.
+   */
   public static @Nullable Watch of(Queue queue) {
     Watch known = everNeeded ? ALL.get(queue) : null;
-    if (known != null || !Internals.ENFORCER.watchesLines() || !(queue instanceof QueueImpl) || queue.isInternalQueue() || queue.isNonDestructive() || queue.getRingSize() != -1) {
+    if (known != null
+        || !Internals.ENFORCER.watchesLines()
+        || !(queue instanceof QueueImpl)
+        || queue.isInternalQueue()
+        || queue.isNonDestructive()
+        || queue.getRingSize() != -1) {
       return known;
     }
     everNeeded = true;
     Watch fresh = new Watch((QueueImpl) queue);
     Address own = fresh.addresses.current();
     Watch watch = ALL.put(queue, null, fresh);
-    queue.getConsumers().forEach(consumer -> watch.attend(queue, consumer, queue.getConsumerCount() > 1));
+    queue
+        .getConsumers()
+        .forEach(consumer -> watch.attend(queue, consumer, queue.getConsumerCount() > 1));
     watch.line.meet(own);
     return watch;
   }
 
-  static boolean isNeeded() { return everNeeded || Internals.ENFORCER.watchesLines(); }
+  static boolean isNeeded() {
+    return everNeeded || Internals.ENFORCER.watchesLines();
+  }
 
   /** Rules that pick a consumer count only where no other client could take the message. */
   void attend(Queue queue, Consumer consumer, boolean hasCompany) {
-    Client client = consumer instanceof ServerConsumerImpl && !hasCompany && queue.getRoutingType() == RoutingType.MULTICAST
-        ? Clients.of(Internals.sessionOf((ServerConsumerImpl) consumer)) : Client.UNKNOWN;
+    Client client =
+        consumer instanceof ServerConsumerImpl
+                && !hasCompany
+                && queue.getRoutingType() == RoutingType.MULTICAST
+            ? Clients.of(Internals.sessionOf((ServerConsumerImpl) consumer))
+            : Client.UNKNOWN;
     line.serve(client != Client.UNKNOWN && belongsTo(client, queue) ? client : Client.UNKNOWN);
   }
 
@@ -64,7 +85,10 @@ public final class Watch {
     line.cameIntoView(addresses.of(message));
   }
 
-  /** The broker does not mark a subscription as unshared, but each protocol names one in its own way. */
+  /**
+   * The broker does not mark a subscription as unshared, but each protocol names one in its own
+   * way.
+   */
   private static boolean belongsTo(Client client, Queue queue) {
     String name = queue.getName().toString();
     return queue.getMaxConsumers() == 1

@@ -1,6 +1,5 @@
 package sluice.agent.artemis.adapter.ingress;
 
-import sluice.policy.model.Snapshot;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
@@ -23,6 +22,7 @@ import sluice.enforcement.Intake;
 import sluice.enforcement.Publication;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.model.Snapshot;
 
 /** What Sluice keeps for the producers of one session. The session's monitor guards it. */
 final class Publisher extends MessageFields implements Publication {
@@ -74,8 +74,10 @@ final class Publisher extends MessageFields implements Publication {
     lookAt(message, 0);
     try {
       Snapshot snapshot = Internals.ENFORCER.snapshot();
-if (snapshot.ranksPublications || snapshot.needsProducers) { Provenance.noteProducer(message, client); }
-if (snapshot.ranksPublications) {
+      if (snapshot.ranksPublications || snapshot.needsProducers) {
+        Provenance.noteProducer(message, client);
+      }
+      if (snapshot.ranksPublications) {
         // Only what cannot be worked out again from the message alone needs storing.
         int code = intake.carriedCode(address, this);
         Provenance.noteCode(message, wire, code == anonymous.carriedCode(address, this) ? 0 : code);

@@ -1,11 +1,12 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import java.util.Set;
+
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
@@ -42,9 +43,10 @@ final class Levels {
   private static final @Nullable Method SET_ARRIVAL =
       ARRIVALS == null ? null : Members.method(MessageReference.class, "setSequence");
 
-  private static final @Nullable Method GET_ARRIVAL = ARRIVALS == null ? null : Members.method(MessageReference.class, "getSequence");
+  private static final @Nullable Method GET_ARRIVAL =
+      ARRIVALS == null ? null : Members.method(MessageReference.class, "getSequence");
 
-private Levels() {}
+  private Levels() {}
 
   /**
    * Consumers look at the higher levels again only if a message goes to another level than the one
@@ -106,29 +108,34 @@ private Levels() {}
   }
 
   @SuppressWarnings("unchecked")
-static LinkedListImpl<MessageReference> at(QueueImpl queue, int level) {
-  return ((LinkedListImpl<MessageReference>[]) Members.read(LISTS, of(queue)))[level];
-}
+  static LinkedListImpl<MessageReference> at(QueueImpl queue, int level) {
+    return ((LinkedListImpl<MessageReference>[]) Members.read(LISTS, of(queue)))[level];
+  }
 
-/** Takes the given ones out of a level, looking no further than it must. Only the list's own count changes. */
-static void unlink(QueueImpl queue, int level, Set<MessageReference> leaving) {
-  int left = leaving.size();
-  try (LinkedListIterator<MessageReference> each = at(queue, level).iterator()) {
-    while (left > 0 && each.hasNext()) {
-      if (leaving.contains(each.next())) {
-        each.remove();
-        Members.call(COUNT, of(queue), -1);
-        left--;
+  /**
+   * Takes the given ones out of a level, looking no further than it must. Only the list's own count
+   * changes.
+   */
+  static void unlink(QueueImpl queue, int level, Set<MessageReference> leaving) {
+    int left = leaving.size();
+    try (LinkedListIterator<MessageReference> each = at(queue, level).iterator()) {
+      while (left > 0 && each.hasNext()) {
+        if (leaving.contains(each.next())) {
+          each.remove();
+          Members.call(COUNT, of(queue), -1);
+          left--;
+        }
       }
     }
   }
-}
 
-static void passOnNumber(MessageReference from, MessageReference to) {
-  if (GET_ARRIVAL != null && SET_ARRIVAL != null) { Members.call(SET_ARRIVAL, to, requireNonNull(Members.call(GET_ARRIVAL, from))); }
-}
+  static void passOnNumber(MessageReference from, MessageReference to) {
+    if (GET_ARRIVAL != null && SET_ARRIVAL != null) {
+      Members.call(SET_ARRIVAL, to, requireNonNull(Members.call(GET_ARRIVAL, from)));
+    }
+  }
 
-static List<MessageReference> copyOf(QueueImpl queue) {
+  static List<MessageReference> copyOf(QueueImpl queue) {
     List<MessageReference> all = new ArrayList<>();
     try (LinkedListIterator<MessageReference> each = of(queue).iterator()) {
       each.forEachRemaining(all::add);

@@ -1,61 +1,88 @@
 package sluice.agent.artemis.adapter.order;
 
-import sluice.agent.artemis.adapter.Addresses;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import sluice.enforcement.drop.Drop;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
-import sluice.policy.model.Importance;
-import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import java.util.List;
 import java.util.Map;
-import sluice.agent.runtime.Members;
-import org.apache.activemq.artemis.core.server.MessageReference;
-import java.lang.reflect.Method;
-import org.jspecify.annotations.Nullable;
-import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import java.util.Set;
-import sluice.enforcement.drop.Survey;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.runtime.Members;
 import sluice.enforcement.Waitlist;
-/** One survey along the messages that a queue has in memory. It takes the drops out of the lists. */
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.Survey;
+import sluice.policy.model.Importance;
+
+/**
+ * One survey along the messages that a queue has in memory. It takes the drops out of the lists.
+ */
 public final class QueueWalk {
   private static final Method REMOVED = Members.method(QueueImpl.class, "refRemoved");
 
   private QueueWalk() {}
 
-  /** The drops, which now count as being delivered. Asks for more from the pages if it saw too little. */
+  /**
+   * The drops, which now count as being delivered. Asks for more from the pages if it saw too
+   * little.
+   */
   public static List<Drop<Spot>> along(QueueImpl queue, Waitlist line, Addresses addresses) {
     SortedQueue sorted = SortedQueue.find(queue);
     List<Drop<Spot>> drops;
     boolean needsPages;
     synchronized (queue) {
       int usedLevels = 0;
-      for (int level = 0; level <= Importance.HIGHEST; level++) { usedLevels += Levels.at(queue, level).size() > 0 ? 1 : 0; }
-      Survey<Spot> survey = line.survey(usedLevels <= 1 && (sorted == null || !sorted.wasActive()), queue.getConsumerCount() > 0);
+      for (int level = 0; level <= Importance.HIGHEST; level++) {
+        usedLevels += Levels.at(queue, level).size() > 0 ? 1 : 0;
+      }
+      Survey<Spot> survey =
+          line.survey(
+              usedLevels <= 1 && (sorted == null || !sorted.wasActive()),
+              queue.getConsumerCount() > 0);
       Map<Integer, List<MessageReference>> seen = new HashMap<>();
       for (int level = Importance.HIGHEST; level >= 0; level--) {
         try (LinkedListIterator<MessageReference> each = Levels.at(queue, level).iterator()) {
           while (survey.wantsMore() && each.hasNext()) {
             MessageReference reference = each.next();
             seen.computeIfAbsent(level, key -> new ArrayList<>()).add(reference);
-            survey.add(new Spot(reference, addresses, Arrays.asList(level, sorted == null ? null : sorted.standingOf(reference))));
+            survey.add(
+                new Spot(
+                    reference,
+                    addresses,
+                    Arrays.asList(level, sorted == null ? null : sorted.standingOf(reference))));
           }
         }
       }
       // In this order, an acknowledgement in between makes the backlog look smaller, never larger.
       int delivering = queue.getDeliveringCount();
-      long unseen = queue.getMessageCount() - delivering - queue.getScheduledCount() - seen.values().stream().mapToInt(List::size).sum();
+      long unseen =
+          queue.getMessageCount()
+              - delivering
+              - queue.getScheduledCount()
+              - seen.values().stream().mapToInt(List::size).sum();
       needsPages = unseen > 0 && survey.wantsMore();
       drops = survey.finish(unseen, delivering > 0);
-      if (!drops.isEmpty()) { remove(queue, sorted, seen, drops); }
+      if (!drops.isEmpty()) {
+        remove(queue, sorted, seen, drops);
+      }
     }
-    if (needsPages) { queue.forceDelivery(); }
+    if (needsPages) {
+      queue.forceDelivery();
+    }
     return drops;
   }
 
-  private static void remove(QueueImpl queue, @Nullable SortedQueue sorted, Map<Integer, List<MessageReference>> seen, List<Drop<Spot>> drops) {
+  private static void remove(
+      QueueImpl queue,
+      @Nullable SortedQueue sorted,
+      Map<Integer, List<MessageReference>> seen,
+      List<Drop<Spot>> drops) {
     IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
     Set<MessageReference> unlinked = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Drop<Spot> drop : drops) {
@@ -66,29 +93,35 @@ public final class QueueWalk {
         heirs.put(drop.message.reference, heir.reference);
       }
     }
-    seen.forEach((level, references) -> {
-      Set<MessageReference> here = Collections.newSetFromMap(new IdentityHashMap<>());
-      references.stream().filter(unlinked::contains).forEach(here::add);
-      Levels.unlink(queue, level, here);
-      MessageReference before = null;
-      for (MessageReference reference : references) {
-        MessageReference heir = heirs.get(reference);
-        if (heir != null) {
-          Levels.addAfter(queue, before, heir, level);
-          before = heir;
-        } else if (!here.contains(reference)) {
-          before = reference;
-        }
-      }
-    });
-    heirs.forEach((replaced, heir) -> {
-      Levels.passOnNumber(replaced, heir);
-      if (sorted != null) { sorted.swap(replaced, heir); }
-    });
+    seen.forEach(
+        (level, references) -> {
+          Set<MessageReference> here = Collections.newSetFromMap(new IdentityHashMap<>());
+          references.stream().filter(unlinked::contains).forEach(here::add);
+          Levels.unlink(queue, level, here);
+          MessageReference before = null;
+          for (MessageReference reference : references) {
+            MessageReference heir = heirs.get(reference);
+            if (heir != null) {
+              Levels.addAfter(queue, before, heir, level);
+              before = heir;
+            } else if (!here.contains(reference)) {
+              before = reference;
+            }
+          }
+        });
+    heirs.forEach(
+        (replaced, heir) -> {
+          Levels.passOnNumber(replaced, heir);
+          if (sorted != null) {
+            sorted.swap(replaced, heir);
+          }
+        });
     for (Drop<Spot> drop : drops) {
       Members.call(REMOVED, queue, drop.message.reference);
       queue.incDelivering(drop.message.reference);
     }
-    if (!heirs.isEmpty()) { queue.resetAllIterators(); }
+    if (!heirs.isEmpty()) {
+      queue.resetAllIterators();
+    }
   }
 }

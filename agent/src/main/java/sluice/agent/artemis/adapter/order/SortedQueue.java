@@ -186,24 +186,24 @@ final class SortedQueue implements Leftovers.Leftover {
   }
 
   /** Equal for two messages of one level if they may swap places. */
-@Nullable Object standingOf(MessageReference reference) {
-  Rank rank = ranks.get(reference.getMessageID());
-  return rank == null ? null : rank.standing();
-}
-
-/** The heir has taken the place of one that is about to be acknowledged. */
-synchronized void swap(MessageReference replaced, MessageReference heir) {
-  Rank ahead = ranks.get(replaced.getMessageID());
-  Rank behind = ranks.get(heir.getMessageID());
-  if (ahead != null && behind != null) {
-    ranks.put(heir.getMessageID(), ahead);
-    ranks.put(replaced.getMessageID(), behind);
-    placed.remove(behind);
-    placed.replace(ahead, new WeakReference<>(heir));
+  @Nullable Object standingOf(MessageReference reference) {
+    Rank rank = ranks.get(reference.getMessageID());
+    return rank == null ? null : rank.standing();
   }
-}
 
-void acknowledged(MessageReference reference) {
+  /** The heir has taken the place of one that is about to be acknowledged. */
+  synchronized void swap(MessageReference replaced, MessageReference heir) {
+    Rank ahead = ranks.get(replaced.getMessageID());
+    Rank behind = ranks.get(heir.getMessageID());
+    if (ahead != null && behind != null) {
+      ranks.put(heir.getMessageID(), ahead);
+      ranks.put(replaced.getMessageID(), behind);
+      placed.remove(behind);
+      placed.replace(ahead, new WeakReference<>(heir));
+    }
+  }
+
+  void acknowledged(MessageReference reference) {
     Rank returned = cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID());
     if (returned != null) {
       synchronized (this) {

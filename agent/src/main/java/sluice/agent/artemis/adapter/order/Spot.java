@@ -1,14 +1,15 @@
 package sluice.agent.artemis.adapter.order;
 
-import sluice.policy.match.Address;
-import sluice.agent.artemis.adapter.Addresses;
-import sluice.policy.match.Client;
-import sluice.agent.artemis.adapter.MessageFields;
+import java.util.Objects;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import sluice.enforcement.drop.Waiting;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.enforcement.drop.Waiting;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
 /** A waiting message and its place, for as long as one sweep takes. */
 public final class Spot extends MessageFields implements Waiting {
   public final MessageReference reference;
@@ -22,19 +23,35 @@ public final class Spot extends MessageFields implements Waiting {
     address = addresses.of(message());
   }
 
-  @Override public Address address() { return address; }
+  @Override
+  public Address address() {
+    return address;
+  }
 
-  @Override public long stamp() { return reference.getMessageID(); }
+  @Override
+  public long stamp() {
+    return reference.getMessageID();
+  }
 
-  @Override public long wireBytes() { return WireSize.CORE.of(message()); }
+  @Override
+  public long wireBytes() {
+    return WireSize.CORE.of(message());
+  }
 
-  @Override public boolean isPinned() { return reference.getDeliveryCount() > 0 || message().getGroupID() != null; }
+  @Override
+  public boolean isPinned() {
+    return reference.getDeliveryCount() > 0 || message().getGroupID() != null;
+  }
 
   /** One that was on disk has only the connection's id that JMS clients put on it. */
-  @Override public @Nullable String publisher() {
+  @Override
+  public @Nullable String publisher() {
     Client client = producer();
     return client != Client.UNKNOWN ? client.key : Objects.toString(field("__AMQ_CID"), null);
   }
 
-  @Override public Object standing() { return standing; }
+  @Override
+  public Object standing() {
+    return standing;
+  }
 }

@@ -1,41 +1,55 @@
 package sluice.agent.artemis.adapter.shape;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import sluice.shaping.Chain;
-import org.apache.activemq.artemis.api.core.ICoreMessage;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.activemq.artemis.api.core.Message;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import sluice.shaping.spi.Payload;
-import org.apache.activemq.artemis.api.core.SimpleString;
 import java.util.stream.Stream;
-import sluice.agent.shape.Versions;
-import sluice.agent.artemis.adapter.WireSize;
-import sluice.shaping.Zlib;
-import io.netty.buffer.Unpooled;
 import org.apache.activemq.artemis.api.core.ActiveMQBuffer;
 import org.apache.activemq.artemis.api.core.ActiveMQBuffers;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.message.LargeBodyReader;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.utils.collections.TypedProperties;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.shape.Chains;
+import sluice.agent.shape.Versions;
+import sluice.shaping.Chain;
+import sluice.shaping.Zlib;
+import sluice.shaping.spi.Payload;
 
 /** Runs a chain on one message, which it only reads. */
 public final class Reshaping implements Versions.Work<Shaped> {
   public static final Versions<Shaped> VERSIONS = new Versions<>();
   private static final String OPENWIRE_COMPRESSED = "__HDR_COMPRESSED";
+
   /** These describe the old body, or repeat the old properties. */
-  private static final List<String> OUTDATED = Arrays.asList(Message.HDR_LARGE_COMPRESSED.toString(), Message.HDR_LARGE_BODY_SIZE.toString(), OPENWIRE_COMPRESSED, "__HDR_MARSHALL_PROP");
+  private static final List<String> OUTDATED =
+      Arrays.asList(
+          Message.HDR_LARGE_COMPRESSED.toString(),
+          Message.HDR_LARGE_BODY_SIZE.toString(),
+          OPENWIRE_COMPRESSED,
+          "__HDR_MARSHALL_PROP");
+
   /** A bridge sends a longer one as a large message, which has no place for the plain length. */
   private static final int LONGEST_PACKED_FOR_BRIDGE = 100_000;
+
   private static final int HEADER_BYTES = 512;
 
   /** The compression that a consumer's client undoes. */
-  public enum Packing { NONE, CORE, BRIDGE, OPENWIRE }
+  public enum Packing {
+    NONE,
+    CORE,
+    BRIDGE,
+    OPENWIRE
+  }
 
   private final Message original;
   private final Chain chain;
@@ -46,39 +60,66 @@ public final class Reshaping implements Versions.Work<Shaped> {
     this.original = original;
     this.chain = chain;
     this.packing = packing;
-    if (original.isLargeMessage()) { original.usageUp(); }
+    if (original.isLargeMessage()) {
+      original.usageUp();
+    }
   }
 
-  @Override public void end() {
-    if (original.isLargeMessage()) { original.usageDown(); }
+  @Override
+  public void end() {
+    if (original.isLargeMessage()) {
+      original.usageDown();
+    }
   }
 
-  @Override public @Nullable Shaped make() throws Exception {
+  @Override
+  public @Nullable Shaped make() throws Exception {
     Chain.checkLength(WireSize.bodyOf(original));
     ICoreMessage core = original.toCore();
     Map<String, Object> properties = new LinkedHashMap<>();
     Map<String, Object> brokers = new LinkedHashMap<>();
     for (SimpleString name : core.getPropertyNames()) {
       Object value = core.getObjectProperty(name);
-      (isTheBrokers(name.toString()) ? brokers : properties).put(name.toString(), value instanceof SimpleString ? value.toString() : value);
+      (isTheBrokers(name.toString()) ? brokers : properties)
+          .put(name.toString(), value instanceof SimpleString ? value.toString() : value);
     }
-    boolean storedPacked = Boolean.TRUE.equals(brokers.get(Message.HDR_LARGE_COMPRESSED.toString()));
-    boolean sentPacked = packing == Packing.OPENWIRE ? Boolean.TRUE.equals(brokers.get(OPENWIRE_COMPRESSED)) : storedPacked;
-    if (sentPacked && !chain.rewrites()) { return null; }
+    boolean storedPacked =
+        Boolean.TRUE.equals(brokers.get(Message.HDR_LARGE_COMPRESSED.toString()));
+    boolean sentPacked =
+        packing == Packing.OPENWIRE
+            ? Boolean.TRUE.equals(brokers.get(OPENWIRE_COMPRESSED))
+            : storedPacked;
+    if (sentPacked && !chain.rewrites()) {
+      return null;
+    }
     byte[] plain = storedPacked ? Zlib.unpack(storedBodyOf(core), 0) : storedBodyOf(core);
 
-    Payload before = new Payload(chain.rewrites() ? bodyOf(core.getType(), plain) : null, properties);
+    Payload before =
+        new Payload(chain.rewrites() ? bodyOf(core.getType(), plain) : null, properties);
     Payload after = chain.shape(before);
     boolean keepsBody = after.body() == before.body();
     byte type = keepsBody ? core.getType() : typeOf(after.body(), core.getType());
     byte[] body = keepsBody ? plain : encode(after.body(), type);
-    byte[] packed = packing != Packing.NONE && (chain.packs || sentPacked) ? Zlib.pack(body) : null;
-    if (packed != null && packing == Packing.BRIDGE && packed.length > LONGEST_PACKED_FOR_BRIDGE) { packed = null; }
-    if (after == before && (packed == null || sentPacked)) { return null; }
+    byte[] packed =
+        packing != Packing.NONE
+                && (sentPacked
+                    || Chains.packs(
+                        chain, packing == Packing.OPENWIRE && type == Message.BYTES_TYPE))
+            ? Zlib.pack(body)
+            : null;
+    if (packed != null && packing == Packing.BRIDGE && packed.length > LONGEST_PACKED_FOR_BRIDGE) {
+      packed = null;
+    }
+    if (after == before && (packed == null || sentPacked)) {
+      return null;
+    }
 
     brokers.keySet().removeAll(OUTDATED);
-    brokers.putAll((after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
-    if (packed == null) { return new Shaped(like(core, type, body, brokers), 0); }
+    brokers.putAll(
+        (after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
+    if (packed == null) {
+      return new Shaped(like(core, type, body, brokers), 0);
+    }
     if (packing == Packing.OPENWIRE) {
       brokers.put(OPENWIRE_COMPRESSED, true);
       return new Shaped(like(core, type, body, brokers), (long) body.length - packed.length);
@@ -92,7 +133,8 @@ public final class Reshaping implements Versions.Work<Shaped> {
     return Stream.of("_AMQ", "__", "JMS", "NATIVE_MESSAGE_ID").anyMatch(property::startsWith);
   }
 
-  private CoreMessage like(ICoreMessage core, byte type, byte[] body, Map<String, Object> properties) {
+  private CoreMessage like(
+      ICoreMessage core, byte type, byte[] body, Map<String, Object> properties) {
     CoreMessage message = new CoreMessage(original.getMessageID(), body.length + HEADER_BYTES);
     message.setType(type);
     message.getBodyBuffer().writeBytes(body);
@@ -107,12 +149,16 @@ public final class Reshaping implements Versions.Work<Shaped> {
   }
 
   private static byte[] storedBodyOf(ICoreMessage core) throws Exception {
-    if (!core.isLargeMessage()) { return rest(core.getReadOnlyBodyBuffer()); }
+    if (!core.isLargeMessage()) {
+      return rest(core.getReadOnlyBodyBuffer());
+    }
     try (LargeBodyReader reader = core.getLargeBodyReader()) {
       reader.open();
       Chain.checkLength(reader.getSize());
       ByteBuffer body = ByteBuffer.allocate((int) reader.getSize());
-      if (reader.readInto(body) != body.capacity()) { throw new IOException("only a part of its file could be read"); }
+      if (reader.readInto(body) != body.capacity()) {
+        throw new IOException("only a part of its file could be read");
+      }
       return body.array();
     }
   }
@@ -124,10 +170,15 @@ public final class Reshaping implements Versions.Work<Shaped> {
       case Message.DEFAULT_TYPE:
         return plain.length == 0 ? null : plain;
       case Message.TEXT_TYPE:
-        return plain.length == 0 ? null : Objects.toString(SimpleString.readNullableSimpleString(Unpooled.wrappedBuffer(plain)), null);
+        return plain.length == 0
+            ? null
+            : Objects.toString(
+                SimpleString.readNullableSimpleString(Unpooled.wrappedBuffer(plain)), null);
       case Message.MAP_TYPE:
         TypedProperties entries = new TypedProperties();
-        if (plain.length > 0) { entries.decode(Unpooled.wrappedBuffer(plain)); }
+        if (plain.length > 0) {
+          entries.decode(Unpooled.wrappedBuffer(plain));
+        }
         return entries.getMap();
       default:
         throw new IOException("stream and object messages cannot be shaped");
@@ -135,19 +186,29 @@ public final class Reshaping implements Versions.Work<Shaped> {
   }
 
   private static byte typeOf(@Nullable Object body, byte before) {
-    if (body instanceof byte[]) { return before == Message.DEFAULT_TYPE ? before : Message.BYTES_TYPE; }
-    return body instanceof String ? Message.TEXT_TYPE : body instanceof Map ? Message.MAP_TYPE : before;
+    if (body instanceof byte[]) {
+      return before == Message.DEFAULT_TYPE ? before : Message.BYTES_TYPE;
+    }
+    return body instanceof String
+        ? Message.TEXT_TYPE
+        : body instanceof Map ? Message.MAP_TYPE : before;
   }
 
   private static byte[] encode(@Nullable Object body, byte type) {
-    if (body instanceof byte[]) { return (byte[]) body; }
+    if (body instanceof byte[]) {
+      return (byte[]) body;
+    }
     ActiveMQBuffer encoded = ActiveMQBuffers.dynamicBuffer(HEADER_BYTES);
     if (type == Message.TEXT_TYPE) {
       encoded.writeNullableSimpleString(body == null ? null : new SimpleString((String) body));
     } else if (type == Message.MAP_TYPE) {
       TypedProperties entries = new TypedProperties();
       if (body != null) {
-        ((Map<?, ?>) body).forEach((name, value) -> TypedProperties.setObjectProperty(new SimpleString((String) name), value, entries));
+        ((Map<?, ?>) body)
+            .forEach(
+                (name, value) ->
+                    TypedProperties.setObjectProperty(
+                        new SimpleString((String) name), value, entries));
       }
       entries.encode(encoded.byteBuf());
     }

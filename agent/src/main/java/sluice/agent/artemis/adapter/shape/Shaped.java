@@ -1,17 +1,19 @@
 package sluice.agent.artemis.adapter.shape;
 
 import static java.util.Objects.requireNonNull;
+
 import java.lang.reflect.InvocationTargetException;
-import org.apache.activemq.artemis.api.core.Message;
-import org.apache.activemq.artemis.core.server.MessageReference;
-import sluice.agent.shape.Version;
-import sluice.agent.artemis.adapter.WireSize;
 import java.lang.reflect.Proxy;
+import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.shape.Version;
 
 /** A shaped message in the CORE form, from which the broker converts it for any consumer. */
 public final class Shaped implements Version {
   private final CoreMessage template;
+
   /** What the broker's own compression for OpenWire will save. */
   private final long laterSaving;
 
@@ -20,24 +22,36 @@ public final class Shaped implements Version {
     this.laterSaving = laterSaving;
   }
 
-  @Override public long bytes() { return template.getMemoryEstimate(); }
+  @Override
+  public long bytes() {
+    return template.getMemoryEstimate();
+  }
 
-  public long wireBytes(WireSize wire) { return wire.of(template) - laterSaving; }
+  public long wireBytes(WireSize wire) {
+    return wire.of(template) - laterSaving;
+  }
 
   /** A copy for one delivery, since the broker may change what it sends. */
-  public Message inPlaceOf(Message original) { return new Copy(template, original); }
+  public Message inPlaceOf(Message original) {
+    return new Copy(template, original);
+  }
 
   /** A reference that is the given one in all but its message. */
   public MessageReference inPlaceOf(MessageReference reference) {
     Message copy = inPlaceOf(reference.getMessage());
-    return (MessageReference) Proxy.newProxyInstance(MessageReference.class.getClassLoader(), new Class<?>[] {MessageReference.class},
-        (proxy, method, arguments) -> {
-          try {
-            return method.getName().equals("getMessage") ? copy : method.invoke(reference, arguments);
-          } catch (InvocationTargetException failure) {
-            throw requireNonNull(failure.getCause());
-          }
-        });
+    return (MessageReference)
+        Proxy.newProxyInstance(
+            MessageReference.class.getClassLoader(),
+            new Class<?>[] {MessageReference.class},
+            (proxy, method, arguments) -> {
+              try {
+                return method.getName().equals("getMessage")
+                    ? copy
+                    : method.invoke(reference, arguments);
+              } catch (InvocationTargetException failure) {
+                throw requireNonNull(failure.getCause());
+              }
+            });
   }
 
   private static final class Copy extends CoreMessage {
@@ -49,6 +63,9 @@ public final class Shaped implements Version {
     }
 
     /** An AMQP consumer's "not for me" must reach the message that the queue keeps. */
-    @Override public void rejectConsumer(long consumer) { original.rejectConsumer(consumer); }
+    @Override
+    public void rejectConsumer(long consumer) {
+      original.rejectConsumer(consumer);
+    }
   }
 }

@@ -1,7 +1,6 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import java.util.Map;
-import sluice.agent.classic.adapter.shape.Shaped;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
@@ -13,6 +12,7 @@ import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.Whereabouts;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.order.QueueOrderHooks;
+import sluice.agent.classic.adapter.shape.Shaped;
 import sluice.enforcement.Flow;
 
 /**
@@ -26,10 +26,16 @@ final class Lane {
 
   private final MessageInHand inHand;
   private final Map<Message, Shaped> shapedOnes;
-private volatile boolean recentlyAsked = true;
+  private volatile boolean recentlyAsked = true;
   private Whereabouts last;
 
-  Lane(Flow flow, @Nullable PacedQueue queue, WireSize wire, ActiveMQDestination first, Map<Message, Shaped> shapedOnes) { this.shapedOnes = shapedOnes;
+  Lane(
+      Flow flow,
+      @Nullable PacedQueue queue,
+      WireSize wire,
+      ActiveMQDestination first,
+      Map<Message, Shaped> shapedOnes) {
+    this.shapedOnes = shapedOnes;
     this.flow = flow;
     this.queue = queue;
     inHand = new MessageInHand(wire, queue);
@@ -57,7 +63,11 @@ private volatile boolean recentlyAsked = true;
         flow.pass(where.address, inHand);
       } else if (message.getExpiration() == 0 || !node.isExpired()) { // An expired one is not sent.
         boolean admitted = flow.admit(where.address, inHand);
- if (admitted) { noteVersion(message); } return admitted; }
+        if (admitted) {
+          noteVersion(message);
+        }
+        return admitted;
+      }
       return true;
     } finally {
       inHand.drop();
@@ -65,14 +75,14 @@ private volatile boolean recentlyAsked = true;
   }
 
   private void noteVersion(Message message) {
-  Shaped version = inHand.tailor.take();
-  if (version != null) {
-    ShapeHooks.everShaped = true;
-    shapedOnes.put(message, version);
+    Shaped version = inHand.tailor.take();
+    if (version != null) {
+      ShapeHooks.everShaped = true;
+      shapedOnes.put(message, version);
+    }
   }
-}
 
-/** True if it holds nothing back and was not asked since the last call. Any thread may call. */
+  /** True if it holds nothing back and was not asked since the last call. Any thread may call. */
   boolean retireIfIdle() {
     boolean idle = !recentlyAsked && !flow.isWaiting();
     recentlyAsked = false;

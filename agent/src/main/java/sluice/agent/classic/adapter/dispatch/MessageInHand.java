@@ -1,49 +1,55 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import sluice.policy.match.Address;
-import java.util.Arrays;
-import sluice.shaping.Chain;
-import sluice.agent.shape.Chains;
-import org.apache.activemq.broker.region.Destination;
-import org.apache.activemq.command.MessageId;
-import sluice.policy.model.Policy;
-import org.apache.activemq.broker.region.Queue;
-import sluice.agent.classic.adapter.shape.Reshaping;
-import sluice.agent.classic.adapter.shape.Shaped;
-import sluice.agent.shape.Tailor;
-import sluice.enforcement.Waitlist;
-import sluice.agent.classic.adapter.drop.Watch;
-import org.apache.activemq.broker.Connection;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.Arrays;
+import org.apache.activemq.broker.Connection;
 import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.classic.adapter.drop.Watch;
+import sluice.agent.classic.adapter.shape.Reshaping;
+import sluice.agent.classic.adapter.shape.Shaped;
+import sluice.agent.shape.Chains;
+import sluice.agent.shape.Tailor;
 import sluice.enforcement.Delivery;
+import sluice.enforcement.Waitlist;
+import sluice.policy.match.Address;
+import sluice.policy.model.Policy;
+import sluice.shaping.Chain;
 
 /** The core's view of the message at a lane's gate. */
 final class MessageInHand extends MessageFields implements Delivery {
   final Tailor<Shaped> tailor = new Tailor<>(Reshaping.VERSIONS);
-private final WireSize wire;
+  private final WireSize wire;
   private final @Nullable PacedQueue queue;
-  private @Nullable AbstractSubscription consumer; private @Nullable Address address; private @Nullable Destination region;
+  private @Nullable AbstractSubscription consumer;
+  private @Nullable Address address;
+  private @Nullable Destination region;
 
   MessageInHand(WireSize wire, @Nullable PacedQueue queue) {
     this.wire = wire;
     this.queue = queue;
   }
 
-  void take(Message message, AbstractSubscription consumer, Address address, Destination region) { tailor.cancel(); this.address = address; this.region = region;
+  void take(Message message, AbstractSubscription consumer, Address address, Destination region) {
+    tailor.cancel();
+    this.address = address;
+    this.region = region;
     lookAt(message);
     this.consumer = consumer;
   }
 
   void drop() {
     lookAt(null);
-    consumer = null; region = null;
+    consumer = null;
+    region = null;
   }
 
   @Override
@@ -62,40 +68,68 @@ private final WireSize wire;
 
   @Override
   public long waitedMicros() {
-    return MILLISECONDS.toMicros(ageMillis()); }
-
-@Override public long storedAgeNanos() { return MILLISECONDS.toNanos(ageMillis()); }
-
-@Override public long stamp() { return stampOf(message()); }
-
-@Override public boolean isClogged() {
-  Connection connection = requireNonNull(consumer).getContext().getConnection();
-  return connection != null && connection.getDispatchQueueSize() > 0;
-}
-
-@Override public @Nullable Waitlist waitlist() {
-  AbstractSubscription subscription = requireNonNull(consumer);
-  Watch watch = subscription.isBrowser() ? null : queue != null ? Watch.of((Queue) requireNonNull(region)) : Watch.of(subscription);
-  return watch == null ? null : watch.line;
-}
-
-@Override public long shapedBytes(Policy policy, int version, int importance) {
-  Message message = message();
-  Chain chain = Chains.of(policy, version);
-  boolean unpacks = wire == WireSize.OPENWIRE;
-  if (requireNonNull(consumer).isBrowser() || !chain.appliesTo(field(Chain.MARK)) || !(chain.rewrites() || (unpacks && !message.isCompressed()))) {
-    tailor.cancel();
-    return wireBytes();
+    return MILLISECONDS.toMicros(ageMillis());
   }
-  // Not the id's text, which an AMQP client may repeat. The queues of a virtual topic share a key.
-  MessageId id = message.getMessageId();
-  Object key = Arrays.asList(id.getProducerId(), id.getProducerSequenceId(), message.getBrokerInTime(), requireNonNull(address).name, unpacks);
-  if (!tailor.order(key, policy, chain, importance, () -> new Reshaping(message, chain, unpacks))) { return BEING_SHAPED; }
-  Shaped made = tailor.peek();
-  return wire.of(made == null ? message : made.withHeadersOf(message));
-}
 
-@Override public void whenShaped(Runnable action) { tailor.whenReady(action); }
+  @Override
+  public long storedAgeNanos() {
+    return MILLISECONDS.toNanos(ageMillis());
+  }
+
+  @Override
+  public long stamp() {
+    return stampOf(message());
+  }
+
+  @Override
+  public boolean isClogged() {
+    Connection connection = requireNonNull(consumer).getContext().getConnection();
+    return connection != null && connection.getDispatchQueueSize() > 0;
+  }
+
+  @Override
+  public @Nullable Waitlist waitlist() {
+    AbstractSubscription subscription = requireNonNull(consumer);
+    Watch watch =
+        subscription.isBrowser()
+            ? null
+            : queue != null ? Watch.of((Queue) requireNonNull(region)) : Watch.of(subscription);
+    return watch == null ? null : watch.line;
+  }
+
+  @Override
+  public long shapedBytes(Policy policy, int version, int importance) {
+    Message message = message();
+    Chain chain = Chains.of(policy, version);
+    boolean unpacks = wire == WireSize.OPENWIRE;
+    if (requireNonNull(consumer).isBrowser()
+        || !chain.appliesTo(field(Chain.MARK))
+        || !(chain.rewrites() || (unpacks && !message.isCompressed()))) {
+      tailor.cancel();
+      return wireBytes();
+    }
+    // Not the id's text, which an AMQP client may repeat. The queues of a virtual topic share a
+    // key.
+    MessageId id = message.getMessageId();
+    Object key =
+        Arrays.asList(
+            id.getProducerId(),
+            id.getProducerSequenceId(),
+            message.getBrokerInTime(),
+            requireNonNull(address).name,
+            unpacks);
+    if (!tailor.order(
+        key, policy, chain, importance, () -> new Reshaping(message, chain, unpacks))) {
+      return BEING_SHAPED;
+    }
+    Shaped made = tailor.peek();
+    return wire.of(made == null ? message : made.withHeadersOf(message));
+  }
+
+  @Override
+  public void whenShaped(Runnable action) {
+    tailor.whenReady(action);
+  }
 
   /**
    * A pulling consumer asks for each message anyway, and a bridge acknowledges by its own rules.

@@ -1,14 +1,18 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.Broker;
-import sluice.agent.runtime.Log;
+import org.apache.activemq.broker.TransportConnection;
+import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageDispatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.shape.Shaped;
-import org.apache.activemq.broker.TransportConnection;
-/** Sends a shaped copy in a message's place. The broker keeps the original for all of its own accounts. */
+import sluice.agent.runtime.Log;
+
+/**
+ * Sends a shaped copy in a message's place. The broker keeps the original for all of its own
+ * accounts.
+ */
 public final class ShapeHooks {
   /** Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
@@ -16,14 +20,18 @@ public final class ShapeHooks {
   private ShapeHooks() {}
 
   /** The version rides in a field that only a client uses. */
-  public static void setMessage(MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
+  public static void setMessage(
+      MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
     dispatch.setMessage(message);
     Subscriber subscriber = everShaped && message != null ? Subscriber.find(subscription) : null;
-    if (subscriber != null) { dispatch.setConsumer(subscriber.shapedOnes.remove(message)); }
+    if (subscriber != null) {
+      dispatch.setConsumer(subscriber.shapedOnes.remove(message));
+    }
   }
 
   /** The swap comes last, since the broker may write the message that it sees back to its store. */
-  public static void preProcess(Broker broker, MessageDispatch dispatch, TransportConnection connection) {
+  public static void preProcess(
+      Broker broker, MessageDispatch dispatch, TransportConnection connection) {
     broker.preProcessDispatch(dispatch);
     Object version = dispatch.getConsumer();
     if (version instanceof Shaped) {

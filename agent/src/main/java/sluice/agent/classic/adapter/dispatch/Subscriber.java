@@ -1,10 +1,8 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import java.util.Collections;
-import org.apache.activemq.command.Message;
-import sluice.agent.classic.adapter.shape.Shaped;
-import java.util.WeakHashMap;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
@@ -15,10 +13,12 @@ import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.classic.adapter.shape.Shaped;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Flow;
@@ -42,9 +42,8 @@ final class Subscriber {
 
   final Window window = new Window();
 
-/** The versions of the messages that have passed the gate, until the broker sends them. */
-final Map<Message, Shaped> shapedOnes = Collections.synchronizedMap(new WeakHashMap<>(0));
-
+  /** The versions of the messages that have passed the gate, until the broker sends them. */
+  final Map<Message, Shaped> shapedOnes = Collections.synchronizedMap(new WeakHashMap<>(0));
 
   private final ConsumerInfo info;
   private final Client client;
@@ -219,7 +218,10 @@ final Map<Message, Shaped> shapedOnes = Collections.synchronizedMap(new WeakHash
             queue != null ? queue.source : ownCursor.source,
             window,
             ownCursor::keepsUnusedTurn),
-        queue, wire, name, shapedOnes);
+        queue,
+        wire,
+        name,
+        shapedOnes);
   }
 
   /** A wildcard consumer can meet any number of destinations. */

@@ -1,20 +1,25 @@
 package sluice.agent.classic.adapter.drop;
 
-import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
-import sluice.agent.runtime.Log;
-import org.apache.activemq.command.Message;
 import org.apache.activemq.broker.region.MessageReference;
-import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
-/** Tells the waitlists of each message just before it can be dispatched, and of the lines that a restart brings back. */
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.command.Message;
+import sluice.agent.runtime.Log;
+
+/**
+ * Tells the waitlists of each message just before it can be dispatched, and of the lines that a
+ * restart brings back.
+ */
 public final class ArrivalHooks {
   private ArrivalHooks() {}
 
-  public static boolean add(PendingMessageCursor cursor, MessageReference node, Queue queue) throws Exception {
+  public static boolean add(PendingMessageCursor cursor, MessageReference node, Queue queue)
+      throws Exception {
     queueing(queue, node.getMessage());
     return cursor.addMessageLast(node);
   }
@@ -22,7 +27,9 @@ public final class ArrivalHooks {
   public static void queueing(Queue queue, Message message) {
     try {
       Watch watch = Watch.of(queue);
-      if (watch != null) { watch.arrived(message, queue); }
+      if (watch != null) {
+        watch.arrived(message, queue);
+      }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
     }
@@ -47,10 +54,13 @@ public final class ArrivalHooks {
     }
   }
 
-  public static void subscribing(DurableTopicSubscription subscription, ConnectionContext context, Destination topic) {
+  public static void subscribing(
+      DurableTopicSubscription subscription, ConnectionContext context, Destination topic) {
     try {
       Watch watch = Watch.of(subscription);
-      if (watch != null) { watch.meet(topic); }
+      if (watch != null) {
+        watch.meet(topic);
+      }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);
     }

@@ -1,44 +1,61 @@
 package sluice.agent.classic.adapter.drop;
 
-import org.apache.activemq.broker.region.AbstractSubscription;
-import org.apache.activemq.broker.BrokerService;
-import org.apache.activemq.util.BrokerSupport;
-import org.apache.activemq.broker.ConnectionContext;
-import org.apache.activemq.broker.region.Destination;
-import sluice.enforcement.drop.Drop;
-import org.apache.activemq.broker.region.DurableTopicSubscription;
-import sluice.agent.classic.adapter.Internals;
-import java.util.List;
-import sluice.agent.runtime.Members;
-import org.apache.activemq.command.Message;
-import org.apache.activemq.command.MessageAck;
-import sluice.agent.classic.adapter.MessageFields;
-import org.apache.activemq.broker.region.MessageReference;
 import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
+import java.lang.ref.WeakReference;
+import java.util.List;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
-import sluice.agent.classic.adapter.order.QueueWalk;
-import sluice.agent.runtime.Sluice;
-import sluice.agent.classic.adapter.order.Spot;
 import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageAck;
+import org.apache.activemq.util.BrokerSupport;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.order.QueueWalk;
+import sluice.agent.classic.adapter.order.Spot;
 import sluice.agent.classic.adapter.order.SubscriptionWalk;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Sluice;
 import sluice.agent.runtime.Tally;
 import sluice.enforcement.Waitlist;
-import java.lang.ref.WeakReference;
+import sluice.enforcement.drop.Drop;
+
 /** Drops from one queue or subscription, with the broker's own bookkeeping. */
 final class Sweeper implements Waitlist.Sweeper {
-  private static final MethodHandle REMOVE = Members.handle(Queue.class, "removeMessage", ConnectionContext.class, Subscription.class, QueueMessageReference.class, MessageAck.class);
+  private static final MethodHandle REMOVE =
+      Members.handle(
+          Queue.class,
+          "removeMessage",
+          ConnectionContext.class,
+          Subscription.class,
+          QueueMessageReference.class,
+          MessageAck.class);
 
   private final WeakReference<Object> owner;
 
-  Sweeper(Object owner) { this.owner = new WeakReference<>(owner); }
+  Sweeper(Object owner) {
+    this.owner = new WeakReference<>(owner);
+  }
 
-  @Override public void execute(Runnable sweep) { Sluice.get().sweeps.execute(() -> Internals.asHost(sweep)); }
+  @Override
+  public void execute(Runnable sweep) {
+    Sluice.get().sweeps.execute(() -> Internals.asHost(sweep));
+  }
 
-  @Override public long newestStamp() { return MessageFields.stampOf(System.currentTimeMillis(), -1); }
+  @Override
+  public long newestStamp() {
+    return MessageFields.stampOf(System.currentTimeMillis(), -1);
+  }
 
-  @Override public void sweep(Waitlist line) throws Exception {
+  @Override
+  public void sweep(Waitlist line) throws Exception {
     Object target = owner.get();
     if (target instanceof Queue) {
       sweep((Queue) target, line);
@@ -49,67 +66,103 @@ final class Sweeper implements Waitlist.Sweeper {
 
   private static void sweep(Queue queue, Waitlist line) {
     BrokerService broker = (BrokerService) Members.read(queue, "brokerService");
-    if (queue.isDisposed() || !isServing(broker, line)) { return; }
+    if (queue.isDisposed() || !isServing(broker, line)) {
+      return;
+    }
     List<Drop<Spot>> drops = QueueWalk.along(queue, line);
     line.wakeGates();
-    if (drops.isEmpty()) { return; }
+    if (drops.isEmpty()) {
+      return;
+    }
     ConnectionContext context = BrokerSupport.getConnectionContext(broker.getRegionBroker());
-    Tally.carryOut(drops, drop -> {
-      QueueMessageReference node = (QueueMessageReference) drop.message.node;
-      if (!node.isDropped()) { // Or an operator has purged it just now.
-        expireIfAsked(drop, broker, context, null);
-        remove(queue, context, node);
-      }
-    });
+    Tally.carryOut(
+        drops,
+        drop -> {
+          QueueMessageReference node = (QueueMessageReference) drop.message.node;
+          if (!node.isDropped()) { // Or an operator has purged it just now.
+            expireIfAsked(drop, broker, context, null);
+            remove(queue, context, node);
+          }
+        });
     queue.wakeup();
   }
 
   private static void sweep(AbstractSubscription subscription, Waitlist line) throws Exception {
     BrokerService broker = Internals.brokerOf(subscription);
-    if (!isServing(broker, line)) { return; }
+    if (!isServing(broker, line)) {
+      return;
+    }
     List<Drop<Spot>> drops = SubscriptionWalk.along(subscription, line);
     line.wakeGates();
-    if (drops.isEmpty()) { return; }
+    if (drops.isEmpty()) {
+      return;
+    }
     ConnectionContext context = BrokerSupport.getConnectionContext(broker.getRegionBroker());
-    Tally.carryOut(drops, drop -> {
-      MessageReference node = drop.message.node;
-      Destination topic = (Destination) node.getRegionDestination();
-      try {
-        expireIfAsked(drop, broker, context, subscription);
-        if (subscription instanceof DurableTopicSubscription) {
-          topic.acknowledge(context, subscription, ackOf(topic, node, MessageAck.STANDARD_ACK_TYPE), node);
-        } else if (!drop.expires) {
-          Members.increment(subscription, "discarded");
-        }
-        topic.getDestinationStatistics().getDequeues().increment();
-      } finally {
-        node.decrementReferenceCount();
-      }
-    });
+    Tally.carryOut(
+        drops,
+        drop -> {
+          MessageReference node = drop.message.node;
+          Destination topic = (Destination) node.getRegionDestination();
+          try {
+            expireIfAsked(drop, broker, context, subscription);
+            if (subscription instanceof DurableTopicSubscription) {
+              topic.acknowledge(
+                  context, subscription, ackOf(topic, node, MessageAck.STANDARD_ACK_TYPE), node);
+            } else if (!drop.expires) {
+              Members.increment(subscription, "discarded");
+            }
+            topic.getDestinationStatistics().getDequeues().increment();
+          } finally {
+            node.decrementReferenceCount();
+          }
+        });
   }
 
   /** A broker that is still starting is asked again. */
   private static boolean isServing(BrokerService broker, Waitlist line) {
-    if (broker.isStopping() || broker.isStopped()) { return false; }
-    if (!broker.isStarted()) { line.retry(); }
+    if (broker.isStopping() || broker.isStopped()) {
+      return false;
+    }
+    if (!broker.isStarted()) {
+      line.retry();
+    }
     return broker.isStarted();
   }
 
-  /** The broker gets a copy that looks expired, since its dead-letter settings ask that, and other subscribers share the original. */
-  private static void expireIfAsked(Drop<Spot> drop, BrokerService broker, ConnectionContext context, @Nullable Subscription subscription) throws Exception {
+  /**
+   * The broker gets a copy that looks expired, since its dead-letter settings ask that, and other
+   * subscribers share the original.
+   */
+  private static void expireIfAsked(
+      Drop<Spot> drop,
+      BrokerService broker,
+      ConnectionContext context,
+      @Nullable Subscription subscription)
+      throws Exception {
     if (drop.expires) {
       MessageReference node = drop.message.node;
       Message expired = node.getMessage().copy();
       expired.setExpiration(System.currentTimeMillis() - 1);
       broker.getBroker().messageExpired(context, expired, subscription);
-      ((Destination) node.getRegionDestination()).getDestinationStatistics().getExpired().increment();
+      ((Destination) node.getRegionDestination())
+          .getDestinationStatistics()
+          .getExpired()
+          .increment();
     }
   }
 
-  /** As a poison acknowledgement, after which the queue takes the message back from a dead-letter queue. */
+  /**
+   * As a poison acknowledgement, after which the queue takes the message back from a dead-letter
+   * queue.
+   */
   private static void remove(Queue queue, ConnectionContext context, QueueMessageReference node) {
     try {
-      REMOVE.invokeExact(queue, context, (Subscription) null, node, ackOf(queue, node, MessageAck.POISON_ACK_TYPE));
+      REMOVE.invokeExact(
+          queue,
+          context,
+          (Subscription) null,
+          node,
+          ackOf(queue, node, MessageAck.POISON_ACK_TYPE));
     } catch (Throwable e) {
       throw new IllegalStateException(e);
     }

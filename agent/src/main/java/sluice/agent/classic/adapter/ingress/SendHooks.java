@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.ingress;
 
-import sluice.policy.model.Snapshot;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.ProducerBrokerExchange;
@@ -12,6 +11,7 @@ import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.Producers;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Intake;
+import sluice.policy.model.Snapshot;
 
 /**
  * The gate of producers. One that waits for the broker's answer gets it late, as under the broker's
@@ -67,8 +67,10 @@ public final class SendHooks {
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
     int code = 0;
     Snapshot snapshot = Internals.ENFORCER.snapshot();
-if (snapshot.ranksPublications || snapshot.needsProducers) { Producers.note(message.getProducerId(), exchange.getConnectionContext()); }
-if (snapshot.ranksPublications) {
+    if (snapshot.ranksPublications || snapshot.needsProducers) {
+      Producers.note(message.getProducerId(), exchange.getConnectionContext());
+    }
+    if (snapshot.ranksPublications) {
       code = Publisher.of(exchange, message).carriedCodeOf(message);
     }
     MessageFields.carry(message, code);

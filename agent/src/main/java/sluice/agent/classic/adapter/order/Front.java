@@ -145,24 +145,26 @@ final class Front {
   }
 
   /** Each takes the other's place. */
-void swap(Entry one, Entry other) {
-  Rank rank = one.rank;
-  one.rank = other.rank;
-  other.rank = rank;
-  if (one.waits && other.waits) {
-    waiting.put(one.rank, one);
-    waiting.put(other.rank, other);
+  void swap(Entry one, Entry other) {
+    Rank rank = one.rank;
+    one.rank = other.rank;
+    other.rank = rank;
+    if (one.waits && other.waits) {
+      waiting.put(one.rank, one);
+      waiting.put(other.rank, other);
+    }
   }
-}
 
-/** As {@link #swap(Entry, Entry)}, for two that are on a queue's page. */
-void swap(MessageId one, MessageId other) {
-  Entry first = known.get(one);
-  Entry second = known.get(other);
-  if (first != null && second != null && !first.waits && !second.waits) { swap(first, second); }
-}
+  /** As {@link #swap(Entry, Entry)}, for two that are on a queue's page. */
+  void swap(MessageId one, MessageId other) {
+    Entry first = known.get(one);
+    Entry second = known.get(other);
+    if (first != null && second != null && !first.waits && !second.waits) {
+      swap(first, second);
+    }
+  }
 
-void discard(Entry entry) {
+  void discard(Entry entry) {
     dequeue(entry);
     ranking.leave(entry.rank);
     known.remove(entry.id, entry);

@@ -87,9 +87,11 @@ final class Line {
     }
   }
 
-  boolean mustStayInOrder(MessageReference node) { return !isQueue && isStored(node) && wouldBeRepeated((Topic) node.getRegionDestination()); }
+  boolean mustStayInOrder(MessageReference node) {
+    return !isQueue && isStored(node) && wouldBeRepeated((Topic) node.getRegionDestination());
+  }
 
-/**
+  /**
    * Before 6.2, KahaDB offers a subscriber again what it acknowledged out of order, for as long as
    * another subscriber keeps that in the store.
    */

@@ -44,7 +44,7 @@ final class SortedCursor extends ForwardingCursor {
   private static final int HEAD_BYTES = 256 * 1024;
   private static final int SHORT_FRONT = 1000;
   private static final int SMALL_BYTES = 2048;
-private static final int RESIDENT_MESSAGES = 200;
+  private static final int RESIDENT_MESSAGES = 200;
   private static final int TIGHT_MEMORY_PERCENT = 90;
   private static final long SURVEY_NANOS = SECONDS.toNanos(10);
 
@@ -133,14 +133,18 @@ private static final int RESIDENT_MESSAGES = 200;
     noteIfEmpty();
   }
 
-  /** Brings a few more of the backlog into the front, and returns them; none if there is no room. */
-synchronized List<Entry> readAhead() {
-  List<Entry> pulled = new ArrayList<>();
-  pull(front.hasHeadOfBacklog() && (front.size() >= RESIDENT_MESSAGES || isMemoryTight()), pulled::add);
-  return pulled;
-}
+  /**
+   * Brings a few more of the backlog into the front, and returns them; none if there is no room.
+   */
+  synchronized List<Entry> readAhead() {
+    List<Entry> pulled = new ArrayList<>();
+    pull(
+        front.hasHeadOfBacklog() && (front.size() >= RESIDENT_MESSAGES || isMemoryTight()),
+        pulled::add);
+    return pulled;
+  }
 
-/**
+  /**
    * How many to page in although the queue's page is full, or memory is short: those that belong
    * ahead of some on it.
    */
@@ -459,9 +463,11 @@ synchronized List<Entry> readAhead() {
    * Moves a few messages from the backlog to the front. False if there were none, or a survey has
    * no room left.
    */
-  private boolean pull(boolean surveying) { return pull(surveying, entry -> {}); }
+  private boolean pull(boolean surveying) {
+    return pull(surveying, entry -> {});
+  }
 
-private boolean pull(boolean surveying, Consumer<Entry> pulled) {
+  private boolean pull(boolean surveying, Consumer<Entry> pulled) {
     SortedCursor outer = startReading();
     try {
       int skippedBefore;
@@ -500,7 +506,8 @@ private boolean pull(boolean surveying, Consumer<Entry> pulled) {
         }
         Kind kind = line.kindOf(node);
         backlog.remove();
-        Entry entry = front.add(node, kind, charge, true); each.accept(entry);
+        Entry entry = front.add(node, kind, charge, true);
+        each.accept(entry);
         if (node != QueueMessageReference.NULL_MESSAGE) {
           bytes += node.getSize();
           if (line.hasOneBacklog) {

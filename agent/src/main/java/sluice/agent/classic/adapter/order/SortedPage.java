@@ -39,9 +39,11 @@ final class SortedPage implements PendingList {
     return count;
   }
 
-  Rank rankOf(MessageReference message) { return requireNonNull(ranks.get(message.getMessageId())); }
+  Rank rankOf(MessageReference message) {
+    return requireNonNull(ranks.get(message.getMessageId()));
+  }
 
-boolean hasBehind(Rank rank) {
+  boolean hasBehind(Rank rank) {
     Map.Entry<Rank, MessageReference> last = byRank.lastEntry();
     return last != null && last.getKey().compareTo(rank) > 0;
   }

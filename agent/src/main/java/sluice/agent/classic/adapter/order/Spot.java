@@ -1,26 +1,35 @@
 package sluice.agent.classic.adapter.order;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.command.ProducerId;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.Producers;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.enforcement.drop.Waiting;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import sluice.agent.classic.adapter.MessageFields;
-import org.apache.activemq.broker.region.MessageReference;
-import org.jspecify.annotations.Nullable;
-import org.apache.activemq.command.ProducerId;
-import sluice.agent.classic.adapter.Producers;
-import sluice.enforcement.drop.Waiting;
-import sluice.agent.classic.adapter.WireSize;
+
 /** A waiting message and its place, for as long as one sweep takes. */
 public final class Spot extends MessageFields implements Waiting {
   public final MessageReference node;
+
   /** Null in a queue. */
   final @Nullable Entry entry;
+
   private final Address address;
   private final Object standing;
   private final boolean fixed;
 
   /** Takes whether it must keep its place, as one does that has been with a consumer. */
-  Spot(MessageReference node, @Nullable Entry entry, Address address, Object standing, boolean fixed) {
+  Spot(
+      MessageReference node,
+      @Nullable Entry entry,
+      Address address,
+      Object standing,
+      boolean fixed) {
     this.node = node;
     this.entry = entry;
     this.address = address;
@@ -29,22 +38,41 @@ public final class Spot extends MessageFields implements Waiting {
     lookAt(node.getMessage());
   }
 
-  @Override public Address address() { return address; }
+  @Override
+  public Address address() {
+    return address;
+  }
 
-  @Override public long stamp() { return stampOf(message()); }
+  @Override
+  public long stamp() {
+    return stampOf(message());
+  }
 
-  @Override public long wireBytes() { return WireSize.OPENWIRE.of(message()); }
+  @Override
+  public long wireBytes() {
+    return WireSize.OPENWIRE.of(message());
+  }
 
-  @Override public boolean isPinned() { return fixed || node.getGroupID() != null || node.getRedeliveryCounter() > 0; }
+  @Override
+  public boolean isPinned() {
+    return fixed || node.getGroupID() != null || node.getRedeliveryCounter() > 0;
+  }
 
   /** After a restart, or behind a bridge, only the producer's connection is known. */
-  @Override public @Nullable String publisher() {
+  @Override
+  public @Nullable String publisher() {
     ProducerId first = message().getMessageId().getProducerId();
     Client client = Producers.of(first);
     return client != Client.UNKNOWN ? client.key : first == null ? null : first.getConnectionId();
   }
 
-  @Override public Object standing() { return standing; }
+  @Override
+  public Object standing() {
+    return standing;
+  }
 
-  @Override public long storedAgeNanos() { return MILLISECONDS.toNanos(ageMillis()); }
+  @Override
+  public long storedAgeNanos() {
+    return MILLISECONDS.toNanos(ageMillis());
+  }
 }

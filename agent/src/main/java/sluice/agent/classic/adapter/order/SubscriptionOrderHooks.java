@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.List;
 import org.apache.activemq.advisory.AdvisorySupport;
-import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -112,7 +111,11 @@ public final class SubscriptionOrderHooks {
               : spread.needsSorting() && tellsApart(subscription))) {
         Object lock = lockOf(subscription);
         if (!Thread.holdsLock(lock)) {
-          synchronized (lock) { if (spread.needsSorting() || cursorOf(subscription) instanceof SortedCursor) { sort(subscription, sorter, spread); } }
+          synchronized (lock) {
+            if (spread.needsSorting() || cursorOf(subscription) instanceof SortedCursor) {
+              sort(subscription, sorter, spread);
+            }
+          }
         }
       }
     } catch (Throwable fault) {
@@ -149,13 +152,16 @@ public final class SubscriptionOrderHooks {
     return false;
   }
 
-  /** Its sorted cursor, whatever the policy; null if it must keep the broker's. The caller holds its lock. */
-static @Nullable SortedCursor takeOver(AbstractSubscription subscription) throws IOException {
-  Sorter sorter = sorterOf(subscription);
-  return sorter == null ? null : sort(subscription, sorter, sorter.spread());
-}
+  /**
+   * Its sorted cursor, whatever the policy; null if it must keep the broker's. The caller holds its
+   * lock.
+   */
+  static @Nullable SortedCursor takeOver(AbstractSubscription subscription) throws IOException {
+    Sorter sorter = sorterOf(subscription);
+    return sorter == null ? null : sort(subscription, sorter, sorter.spread());
+  }
 
-private static SortedCursor sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
+  private static SortedCursor sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
       throws IOException {
     boolean durable = subscription instanceof DurableTopicSubscription;
     PendingMessageCursor own = cursorOf(subscription);
@@ -165,7 +171,11 @@ private static SortedCursor sort(AbstractSubscription subscription, Sorter sorte
     } else {
       cursor =
           new SortedCursor(
-              new Line(sorter, subscription.getActiveMQDestination(), Internals.brokerOf(subscription), own),
+              new Line(
+                  sorter,
+                  subscription.getActiveMQDestination(),
+                  Internals.brokerOf(subscription),
+                  own),
               (AbstractPendingMessageCursor) own,
               () -> uninstall(subscription));
       if (durable) {
@@ -182,7 +192,8 @@ private static SortedCursor sort(AbstractSubscription subscription, Sorter sorte
     }
     if (!cursor.isSortedFor(spread)) {
       cursor.sortFor(spread);
-    } return cursor;
+    }
+    return cursor;
   }
 
   private static boolean uninstall(AbstractSubscription subscription) {
@@ -260,8 +271,6 @@ private static SortedCursor sort(AbstractSubscription subscription, Sorter sorte
             Members.call(
                 Members.method(store.getClass(), "isConcurrentStoreAndDispatchTopics"), store));
   }
-
-  
 
   private static boolean isWildcard(ActiveMQDestination name) {
     return name.isPattern() || name.isComposite();

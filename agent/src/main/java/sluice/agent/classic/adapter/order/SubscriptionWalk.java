@@ -1,26 +1,31 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import org.apache.activemq.broker.region.AbstractSubscription;
+
 import java.util.ArrayList;
 import java.util.Collections;
-import org.apache.activemq.broker.region.Destination;
-import sluice.enforcement.drop.Drop;
-import org.apache.activemq.broker.region.DurableTopicSubscription;
-import sluice.agent.classic.adapter.Internals;
 import java.util.List;
-import sluice.agent.runtime.Log;
 import java.util.Map;
-import sluice.agent.runtime.Members;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
-import org.jspecify.annotations.Nullable;
 import org.apache.activemq.broker.region.PrefetchSubscription;
-import sluice.policy.text.Printable;
 import org.apache.activemq.broker.region.QueueMessageReference;
-import sluice.enforcement.drop.Survey;
-import sluice.enforcement.Waitlist;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.Whereabouts;
-/** One survey along a topic subscription. Its sorted cursor does the reading ahead, and gives up the drops. */
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.enforcement.Waitlist;
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.Survey;
+import sluice.policy.text.Printable;
+
+/**
+ * One survey along a topic subscription. Its sorted cursor does the reading ahead, and gives up the
+ * drops.
+ */
 public final class SubscriptionWalk {
   /** What a survey may have in the heap at once. */
   private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 32;
@@ -37,20 +42,31 @@ public final class SubscriptionWalk {
   private SubscriptionWalk(AbstractSubscription subscription, SortedCursor cursor, Waitlist line) {
     this.subscription = subscription;
     this.cursor = cursor;
-    boolean inOrder = cursor.line.hasOneBacklog && !cursor.sorter().spread().needsSorting()
-        && subscription.getDestinations().stream().noneMatch(Destination::isPrioritizedMessages);
+    boolean inOrder =
+        cursor.line.hasOneBacklog
+            && !cursor.sorter().spread().needsSorting()
+            && subscription.getDestinations().stream()
+                .noneMatch(Destination::isPrioritizedMessages);
     survey = line.survey(inOrder, isAttended(subscription));
-    redelivered = subscription instanceof DurableTopicSubscription ? (Map<?, ?>) Members.read(subscription, "redeliveredMessages") : Collections.emptyMap();
+    redelivered =
+        subscription instanceof DurableTopicSubscription
+            ? (Map<?, ?>) Members.read(subscription, "redeliveredMessages")
+            : Collections.emptyMap();
     where = new Whereabouts(subscription.getActiveMQDestination());
   }
 
-  /** The drops, which the subscriber cannot get any more. Each still holds one count of its message. */
-  public static List<Drop<Spot>> along(AbstractSubscription subscription, Waitlist line) throws Exception {
+  /**
+   * The drops, which the subscriber cannot get any more. Each still holds one count of its message.
+   */
+  public static List<Drop<Spot>> along(AbstractSubscription subscription, Waitlist line)
+      throws Exception {
     synchronized (SubscriptionOrderHooks.lockOf(subscription)) {
       int waiting = SubscriptionOrderHooks.cursorOf(subscription).size();
-      SortedCursor cursor = line.mayDrop() && (waiting > 0 || !isAttended(subscription)) ? open(subscription) : null;
+      SortedCursor cursor =
+          line.mayDrop() && (waiting > 0 || !isAttended(subscription)) ? open(subscription) : null;
       if (cursor == null) {
-        return line.<Spot>survey(true, isAttended(subscription)).finish(waiting, mayGiveBack(subscription));
+        return line.<Spot>survey(true, isAttended(subscription))
+            .finish(waiting, mayGiveBack(subscription));
       }
       synchronized (cursor) {
         return new SubscriptionWalk(subscription, cursor, line).walk();
@@ -59,12 +75,18 @@ public final class SubscriptionWalk {
   }
 
   private static @Nullable SortedCursor open(AbstractSubscription subscription) throws Exception {
-    if (subscription.getDestinations().isEmpty() || !(isAttended(subscription) || Internals.brokerOf(subscription).isKeepDurableSubsActive())) {
+    if (subscription.getDestinations().isEmpty()
+        || !(isAttended(subscription)
+            || Internals.brokerOf(subscription).isKeepDurableSubsActive())) {
       return null;
     }
     SortedCursor cursor = SubscriptionOrderHooks.takeOver(subscription);
     if (cursor == null) {
-      Log.once("undroppable", "this store cannot take single messages from a durable subscription, so none is dropped (first seen on " + Printable.quoted(subscription.getActiveMQDestination().getPhysicalName()) + ")");
+      Log.once(
+          "undroppable",
+          "this store cannot take single messages from a durable subscription, so none is dropped (first seen on "
+              + Printable.quoted(subscription.getActiveMQDestination().getPhysicalName())
+              + ")");
     } else if (!isAttended(subscription) && !cursor.backlog.isStarted()) {
       // After a restart the broker would do this when the subscriber first comes back.
       PrefetchSubscription durable = (PrefetchSubscription) subscription;
@@ -77,7 +99,8 @@ public final class SubscriptionWalk {
   }
 
   private static boolean isAttended(AbstractSubscription subscription) {
-    return !(subscription instanceof DurableTopicSubscription) || ((DurableTopicSubscription) subscription).isActive();
+    return !(subscription instanceof DurableTopicSubscription)
+        || ((DurableTopicSubscription) subscription).isActive();
   }
 
   private static boolean mayGiveBack(AbstractSubscription subscription) {
@@ -87,13 +110,16 @@ public final class SubscriptionWalk {
   private List<Drop<Spot>> walk() {
     try {
       cursor.front.forgetAcknowledged();
-      for (Entry entry = cursor.front.after(null); entry != null && wantsMore(); entry = cursor.front.after(entry.rank)) {
+      for (Entry entry = cursor.front.after(null);
+          entry != null && wantsMore();
+          entry = cursor.front.after(entry.rank)) {
         look(entry);
       }
       for (List<Entry> more; wantsMore() && !(more = cursor.readAhead()).isEmpty(); ) {
         more.forEach(this::look);
       }
-      List<Drop<Spot>> drops = survey.finish((long) cursor.size() - seen, mayGiveBack(subscription));
+      List<Drop<Spot>> drops =
+          survey.finish((long) cursor.size() - seen, mayGiveBack(subscription));
       drops.forEach(this::remove);
       return drops;
     } finally {
@@ -106,22 +132,34 @@ public final class SubscriptionWalk {
   }
 
   private void look(Entry entry) {
-    if (entry.node == null) { borrowed.add(entry); }
+    if (entry.node == null) {
+      borrowed.add(entry);
+    }
     seen++;
     MessageReference node = entry.load();
-    if (node == null || node == QueueMessageReference.NULL_MESSAGE || Internals.awaitsPreparedTransaction(subscription, node)) {
+    if (node == null
+        || node == QueueMessageReference.NULL_MESSAGE
+        || Internals.awaitsPreparedTransaction(subscription, node)) {
       return;
     }
     seenBytes += node.getSize();
-    where = where.orThoseOf(node.getMessage(), ((Destination) node.getRegionDestination()).getActiveMQDestination());
-    boolean fixed = entry.rank.isFirst() || redelivered.containsKey(node.getMessageId()) || cursor.line.mustStayInOrder(node);
+    where =
+        where.orThoseOf(
+            node.getMessage(),
+            ((Destination) node.getRegionDestination()).getActiveMQDestination());
+    boolean fixed =
+        entry.rank.isFirst()
+            || redelivered.containsKey(node.getMessageId())
+            || cursor.line.mustStayInOrder(node);
     survey.add(new Spot(node, entry, where.address, entry.rank.standing(), fixed));
   }
 
   private void remove(Drop<Spot> drop) {
     Entry entry = requireNonNull(drop.message.entry);
     Spot heir = drop.heir();
-    if (heir != null) { cursor.front.swap(entry, requireNonNull(heir.entry)); }
+    if (heir != null) {
+      cursor.front.swap(entry, requireNonNull(heir.entry));
+    }
     cursor.front.handOver(entry);
     redelivered.remove(drop.message.node.getMessageId());
   }

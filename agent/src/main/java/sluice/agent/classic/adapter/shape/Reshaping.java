@@ -1,33 +1,35 @@
 package sluice.agent.classic.adapter.shape;
 
-import org.apache.activemq.command.ActiveMQTextMessage;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.apache.activemq.util.ByteSequence;
-import sluice.shaping.Chain;
-import java.util.HashMap;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.apache.activemq.command.Message;
-import org.jspecify.annotations.Nullable;
-import sluice.shaping.spi.Payload;
-import sluice.agent.shape.Versions;
-import sluice.shaping.Zlib;
-import org.fusesource.hawtbuf.UTF8Buffer;
 import org.apache.activemq.command.ActiveMQBlobMessage;
 import org.apache.activemq.command.ActiveMQBytesMessage;
 import org.apache.activemq.command.ActiveMQMapMessage;
+import org.apache.activemq.command.ActiveMQTextMessage;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.util.ByteSequence;
+import org.fusesource.hawtbuf.UTF8Buffer;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.shape.Chains;
+import sluice.agent.shape.Versions;
+import sluice.shaping.Chain;
+import sluice.shaping.Zlib;
+import sluice.shaping.spi.Payload;
 
 /** Runs a chain on a private copy of one message. */
 public final class Reshaping implements Versions.Work<Shaped> {
   public static final Versions<Shaped> VERSIONS = new Versions<>();
+
   /** A compressed bytes message starts with its plain length, and so does a text. */
   private static final int LENGTH_BYTES = 4;
 
   private final Message original;
   private final Chain chain;
-  private final boolean packs;
+  private final boolean unpacks;
 
   /** Takes whether the consumer's client undoes compression. */
   public Reshaping(Message shared, Chain chain, boolean unpacks) {
@@ -35,11 +37,13 @@ public final class Reshaping implements Versions.Work<Shaped> {
     Message first = encodedCopyOf(shared);
     this.original = first.getContent() != null ? first : encodedCopyOf(shared);
     this.chain = chain;
-    this.packs = unpacks && (chain.packs || original.isCompressed());
+    this.unpacks = unpacks;
   }
 
-  @Override public @Nullable Shaped make() throws Exception {
-    if (Boolean.TRUE.equals(original.getProperty("JMS_AMQP_NATIVE")) || original instanceof ActiveMQBlobMessage) {
+  @Override
+  public @Nullable Shaped make() throws Exception {
+    if (Boolean.TRUE.equals(original.getProperty("JMS_AMQP_NATIVE"))
+        || original instanceof ActiveMQBlobMessage) {
       throw new IOException("the broker keeps its body in a form that it cannot read");
     }
     byte[] plain = plainContent();
@@ -51,9 +55,16 @@ public final class Reshaping implements Versions.Work<Shaped> {
     Payload before = new Payload(chain.rewrites() ? bodyOf(plain) : null, properties);
     Payload after = chain.shape(before);
     Message result = after.body() == before.body() ? like(original, plain) : encode(after.body());
-    boolean packed = packs && (after != before || !original.isCompressed()) && pack(result);
-    if (after == before && !packed) { return null; }
-    brokers.putAll((after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
+    boolean packs =
+        original.isCompressed()
+            ? after != before
+            : Chains.packs(chain, result instanceof ActiveMQBytesMessage);
+    boolean packed = unpacks && packs && pack(result);
+    if (after == before && !packed) {
+      return null;
+    }
+    brokers.putAll(
+        (after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
     for (Map.Entry<String, Object> property : brokers.entrySet()) {
       result.setProperty(property.getKey(), property.getValue());
     }
@@ -68,13 +79,19 @@ public final class Reshaping implements Versions.Work<Shaped> {
 
   private byte @Nullable [] plainContent() throws IOException {
     ByteSequence content = original.getContent();
-    if (content == null) { return null; }
+    if (content == null) {
+      return null;
+    }
     Chain.checkLength(content.length);
-    return original.isCompressed() ? Zlib.unpack(bytesOf(content), original instanceof ActiveMQBytesMessage ? LENGTH_BYTES : 0) : bytesOf(content);
+    return original.isCompressed()
+        ? Zlib.unpack(bytesOf(content), original instanceof ActiveMQBytesMessage ? LENGTH_BYTES : 0)
+        : bytesOf(content);
   }
 
   private @Nullable Object bodyOf(byte @Nullable [] plain) throws Exception {
-    if (original instanceof ActiveMQBytesMessage) { return plain == null ? new byte[0] : plain; }
+    if (original instanceof ActiveMQBytesMessage) {
+      return plain == null ? new byte[0] : plain;
+    }
     if (original instanceof ActiveMQTextMessage) {
       if (plain != null && ByteBuffer.wrap(plain).getInt() > plain.length - LENGTH_BYTES) {
         throw new IOException("its text is damaged");
@@ -84,12 +101,16 @@ public final class Reshaping implements Versions.Work<Shaped> {
     if (original instanceof ActiveMQMapMessage) {
       return withPlainText(((ActiveMQMapMessage) like(original, plain)).getContentMap());
     }
-    if (plain != null) { throw new IOException("stream and object messages cannot be shaped"); }
+    if (plain != null) {
+      throw new IOException("stream and object messages cannot be shaped");
+    }
     return null;
   }
 
   private Message encode(@Nullable Object body) throws Exception {
-    if (body instanceof byte[]) { return like(new ActiveMQBytesMessage(), (byte[]) body); }
+    if (body instanceof byte[]) {
+      return like(new ActiveMQBytesMessage(), (byte[]) body);
+    }
     if (body instanceof String) {
       ActiveMQTextMessage text = new ActiveMQTextMessage();
       text.setText((String) body);
@@ -98,7 +119,9 @@ public final class Reshaping implements Versions.Work<Shaped> {
     }
     if (body instanceof Map) {
       ActiveMQMapMessage map = new ActiveMQMapMessage();
-      for (Map.Entry<?, ?> entry : ((Map<?, ?>) body).entrySet()) { map.setObject((String) entry.getKey(), entry.getValue()); }
+      for (Map.Entry<?, ?> entry : ((Map<?, ?>) body).entrySet()) {
+        map.setObject((String) entry.getKey(), entry.getValue());
+      }
       map.storeContentAndClear();
       return map;
     }
@@ -108,13 +131,23 @@ public final class Reshaping implements Versions.Work<Shaped> {
   private static boolean pack(Message message) throws IOException {
     ByteSequence content = message.getContent();
     byte[] packed = content == null ? null : Zlib.pack(bytesOf(content));
-    if (content == null || packed == null) { return false; }
-    message.setContent(new ByteSequence(message instanceof ActiveMQBytesMessage ? ByteBuffer.allocate(LENGTH_BYTES + packed.length).putInt(content.length).put(packed).array() : packed));
+    if (content == null || packed == null) {
+      return false;
+    }
+    message.setContent(
+        new ByteSequence(
+            message instanceof ActiveMQBytesMessage
+                ? ByteBuffer.allocate(LENGTH_BYTES + packed.length)
+                    .putInt(content.length)
+                    .put(packed)
+                    .array()
+                : packed));
     message.setCompressed(true);
     return true;
   }
 
-  private static Message like(Message kind, byte @Nullable [] content) throws ReflectiveOperationException {
+  private static Message like(Message kind, byte @Nullable [] content)
+      throws ReflectiveOperationException {
     Message message = kind.getClass().getConstructor().newInstance();
     message.setContent(content == null ? null : new ByteSequence(content));
     return message;
@@ -126,7 +159,8 @@ public final class Reshaping implements Versions.Work<Shaped> {
 
   private static Map<String, Object> withPlainText(Map<String, Object> values) {
     Map<String, Object> plain = new LinkedHashMap<>();
-    values.forEach((name, value) -> plain.put(name, value instanceof UTF8Buffer ? value.toString() : value));
+    values.forEach(
+        (name, value) -> plain.put(name, value instanceof UTF8Buffer ? value.toString() : value));
     return plain;
   }
 }

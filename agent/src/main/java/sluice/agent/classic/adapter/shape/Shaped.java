@@ -1,14 +1,16 @@
 package sluice.agent.classic.adapter.shape;
 
-import org.apache.activemq.util.ByteSequence;
 import java.io.IOException;
-import sluice.agent.runtime.Members;
-import org.apache.activemq.command.Message;
 import java.lang.invoke.MethodHandle;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.util.ByteSequence;
+import sluice.agent.runtime.Members;
 import sluice.agent.shape.Version;
+
 /** A body and properties, encoded, that can stand in for those of a message. */
 public final class Shaped implements Version {
-  private static final MethodHandle COPY_INTO = Members.handle(Message.class, "copy", Message.class);
+  private static final MethodHandle COPY_INTO =
+      Members.handle(Message.class, "copy", Message.class);
 
   private final Message template;
 
@@ -17,7 +19,10 @@ public final class Shaped implements Version {
     this.template = template;
   }
 
-  @Override public long bytes() { return template.getSize(); }
+  @Override
+  public long bytes() {
+    return template.getSize();
+  }
 
   /** A new message with the original's headers. */
   public Message withHeadersOf(Message original) {

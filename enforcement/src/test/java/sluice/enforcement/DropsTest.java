@@ -1,0 +1,327 @@
+package sluice.enforcement;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.Survey;
+import sluice.enforcement.drop.Waiting;
+import sluice.enforcement.window.Window;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
+
+/** Drop rules on a fake clock, with a broker reduced to one list. */
+class DropsTest {
+  private static final Address GPS = Address.of(Address.Kind.TOPIC, "gps");
+
+  private Simulation simulation;
+  private Line line;
+
+  private void start(String policy) {
+    simulation = new Simulation(policy);
+    simulation.enforcer.noteRunning();
+    line = new Line();
+  }
+
+  private static String rule(String keys) {
+    return "policies: [{when: {topic: gps}, " + keys + "}]";
+  }
+
+  @AfterEach
+  void nothingFailed() {
+    assertThat(simulation.faults).isEmpty();
+  }
+
+  @Test
+  void aMessageGoesWhenItsDelayIsUpAndNotBefore() {
+    start(rule("max-delay: 500 ms"));
+    line.add("a");
+    simulation.runMillis(200);
+    line.add("b");
+
+    simulation.runMillis(299);
+    assertThat(line.keys()).isEqualTo("ab");
+    simulation.runMillis(5);
+    assertThat(line.keys()).isEqualTo("b");
+    simulation.runMillis(200);
+    assertThat(line.keys()).isEmpty();
+  }
+
+  @Test
+  void anEmptyLineCostsNoFurtherSweeps() {
+    start(rule("max-delay: 500 ms"));
+    line.add("a");
+    simulation.runMillis(5000);
+    int sweeps = line.sweeps;
+
+    simulation.runMillis(600_000);
+    assertThat(line.sweeps).isEqualTo(sweeps);
+  }
+
+  @Test
+  void aBacklogFarDeeperThanOneSurveyIsTrimmed() {
+    start(rule("max-backlog: 1000"));
+    IntStream.range(0, 30_000).forEach(i -> line.add("a"));
+
+    simulation.runMillis(2000);
+    assertThat(line.waiting).hasSize(1000).first().extracting(Waiting::stamp).isEqualTo(29_001L);
+  }
+
+  @Test
+  void aRuleFromAReloadSparesWhatWaitedAndSurvivesAnotherEdit() {
+    start("policies: [{when: {topic: other}, max-delay: 1 s}]");
+    line.add("a");
+    simulation.runMillis(10);
+    simulation.load(rule("max-delay: 1 s"));
+    simulation.runMillis(10);
+    line.add("b");
+    simulation.runMillis(10);
+    simulation.load("capacity: {dispatch: 1 MB/s}\n" + rule("max-delay: 1 s"));
+
+    simulation.runMillis(60_000);
+    assertThat(line.keys()).isEqualTo("a");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"crew, ''", "archive, a", "shared, ''", "unknown, a"})
+  void anExemptionHoldsForItsClientAndWhileThatIsNotKnown(String owner, String left) {
+    start(
+        "policies: [{when: {topic: gps}, max-delay: 1 s}, {when: {topic: gps, user: archive}, max-delay: 0}]");
+    line.waitlist.serve(
+        owner.equals("unknown")
+            ? null
+            : owner.equals("shared")
+                ? Client.UNKNOWN
+                : new Client.Builder(owner).user(owner).build());
+    line.add("a");
+
+    simulation.runMillis(5000);
+    assertThat(line.keys()).isEqualTo(left);
+  }
+
+  @Test
+  void aBurstThatItsConsumerClearsLosesNothing() {
+    start("capacity: {dispatch: 1 MB/s}\n" + rule("replace: {by: key}, max-backlog: 2"));
+    line.attend();
+    IntStream.range(0, 50).forEach(i -> line.add("a"));
+
+    simulation.runMillis(1000);
+    assertThat(line.delivered).hasSize(50);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"max-delay: 500 ms | 520", "replace: {by: key} | 130"})
+  void underFourTimesTheLoadEveryKeyStaysFreshAndTheLinkFull(String keys, long oldestMillis) {
+    start("capacity: {dispatch: 100 KB/s}\n" + rule(keys));
+    line.attend();
+    Random random = new Random(5);
+    simulation.every(2, () -> line.add("aaabbccd".charAt(random.nextInt(8)) + ""));
+
+    simulation.runMillis(10_000);
+    assertThat(line.delivered)
+        .hasSizeGreaterThan(950)
+        .allMatch(message -> message.waitedMillis <= oldestMillis || message.key.equals("d"));
+    assertThat(line.delivered.stream().collect(Collectors.groupingBy(message -> message.key)))
+        .hasSize(4)
+        .allSatisfy(
+            (key, own) ->
+                assertThat(own).hasSizeGreaterThan(80).extracting(Waiting::stamp).isSorted());
+    assertThat(line.delivered.size() + line.dropped + line.waiting.size()).isEqualTo(line.stamps);
+  }
+
+  @Test
+  void fitStepsDownWithTheLinkAndBackUp() {
+    String policy =
+        """
+        capacity: {dispatch: %d KB/s}
+        shapers: {half: {quality: 0.5}, quarter: {quality: 0.2}}
+        policies: [{when: {topic: gps}, shape: {fit: [original, half, quarter]}}]
+        """;
+    start(policy.formatted(12));
+    line.attend();
+    simulation.every(100, () -> line.add("a"));
+
+    for (int[] rateAndVersion : new int[][] {{12, 0}, {3, 2}, {6, 1}, {12, 0}}) {
+      simulation.load(policy.formatted(rateAndVersion[0]));
+      simulation.runMillis(3000);
+      line.delivered.clear();
+      simulation.runMillis(5000);
+      assertThat(line.delivered)
+          .hasSizeBetween(49, 51)
+          .allMatch(message -> message.version == rateAndVersion[1]);
+    }
+  }
+
+  private final class Line implements Waitlist.Sweeper {
+    final List<Message> waiting = new ArrayList<>();
+    final List<Message> delivered = new ArrayList<>();
+    final Waitlist waitlist = simulation.enforcer.waitlist(this);
+    Flow flow;
+    int stamps;
+    int sweeps;
+    int dropped;
+
+    void attend() {
+      flow =
+          simulation.enforcer.flow(
+              Client.UNKNOWN,
+              Operation.SUBSCRIBE,
+              simulation.enforcer.source(this::dispatch),
+              new Window(),
+              () -> false);
+    }
+
+    void add(String key) {
+      waitlist.arrived(GPS, stamps + 1, 1000);
+      waiting.add(new Message(key, ++stamps));
+      dispatch();
+    }
+
+    String keys() {
+      return waiting.stream().map(message -> message.key).collect(Collectors.joining());
+    }
+
+    boolean dispatch() {
+      while (flow != null && !waiting.isEmpty() && flow.admit(GPS, waiting.get(0))) {
+        Message sent = waiting.remove(0);
+        sent.waitedMillis = sent.waitedMicros() / 1000;
+        delivered.add(sent);
+      }
+      return false;
+    }
+
+    @Override
+    public void execute(Runnable sweep) {
+      simulation.after(100_000, sweep);
+    }
+
+    @Override
+    public long newestStamp() {
+      return stamps;
+    }
+
+    @Override
+    public void sweep(Waitlist self) {
+      sweeps++;
+      Survey<Message> survey = self.survey(true, flow != null);
+      int seen = 0;
+      while (seen < waiting.size() && survey.wantsMore()) {
+        survey.add(waiting.get(seen++));
+      }
+      for (Drop<Message> drop : survey.finish((long) waiting.size() - seen, false)) {
+        dropped++;
+        if (drop.heir() != null) {
+          Collections.swap(waiting, waiting.indexOf(drop.message), waiting.indexOf(drop.heir()));
+        }
+        waiting.remove(drop.message);
+      }
+    }
+  }
+
+  private final class Message implements Delivery, Waiting {
+    final String key;
+    final long stamp;
+    final long sentNanos = simulation.nowNanos();
+    long waitedMillis;
+    int version;
+
+    Message(String key, long stamp) {
+      this.key = key;
+      this.stamp = stamp;
+    }
+
+    @Override
+    public Address address() {
+      return GPS;
+    }
+
+    @Override
+    public long stamp() {
+      return stamp;
+    }
+
+    @Override
+    public long storedAgeNanos() {
+      return 0;
+    }
+
+    @Override
+    public long wireBytes() {
+      return 1000;
+    }
+
+    @Override
+    public long shapedBytes(Policy policy, int asked, int importance) {
+      version = asked;
+      return wireBytes() >> asked;
+    }
+
+    @Override
+    public boolean isPinned() {
+      return false;
+    }
+
+    @Override
+    public String publisher() {
+      return null;
+    }
+
+    @Override
+    public Object standing() {
+      return 0;
+    }
+
+    @Override
+    public Waitlist waitlist() {
+      return line.waitlist;
+    }
+
+    @Override
+    public int backlog() {
+      return line.waiting.size();
+    }
+
+    @Override
+    public long waitedMicros() {
+      return (simulation.nowNanos() - sentNanos) / 1000;
+    }
+
+    @Override
+    public long bodyBytes() {
+      return wireBytes();
+    }
+
+    @Override
+    public int priority() {
+      return 4;
+    }
+
+    @Override
+    public boolean persistent() {
+      return false;
+    }
+
+    @Override
+    public Client producer() {
+      return Client.UNKNOWN;
+    }
+
+    @Override
+    public Object field(String name) {
+      return key;
+    }
+  }
+}
