@@ -12,6 +12,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.enforcement.demand.Demands;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.Survey;
 import sluice.enforcement.drop.Waiting;
@@ -140,6 +141,25 @@ class DropsTest {
             (key, own) ->
                 assertThat(own).hasSizeGreaterThan(80).extracting(Waiting::stamp).isSorted());
     assertThat(line.delivered.size() + line.dropped + line.waiting.size()).isEqualTo(line.stamps);
+  }
+
+  @Test
+  void aLinksLoadIsWhatItIsOfferedAndNotWhatItCarries() {
+    start(
+        """
+      capacity: {dispatch: 10 KB/s}
+      conditions: {full: {metric: utilization, above: 90%}}
+      policies: [{when: {topic: gps, condition: full}, importance: low}]
+      """);
+    line.attend();
+    simulation.every(25, () -> line.add("a"));
+
+    simulation.runMillis(8000);
+    Demands demands = simulation.enforcer.demands;
+    assertThat(demands.offeredTo("", simulation.nowNanos())).isBetween(38_000.0, 42_000.0);
+    assertThat(demands.backlogOf("", false)).isBetween(225.0, 245.0);
+    assertThat(demands.longestWaitNanos("", simulation.nowNanos()) / 1e9).isBetween(5.7, 6.2);
+    assertThat(demands.offeredTo("another link", simulation.nowNanos())).isZero();
   }
 
   @Test

@@ -36,6 +36,7 @@ import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Protocol;
+import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
 import sluice.testbed.Pictures;
@@ -185,7 +186,7 @@ class BrokerShapingIT extends BrokerTest {
       assertThat(whole.propertyExists("SluiceShaped")).isFalse();
       assertSameHeaders(small, whole);
       if (from != Protocol.AMQP
-          || to != Protocol.OPENWIRE) { // Artemis makes one up for each such delivery.
+          || to != Protocol.CORE) { // Artemis makes one up for each such delivery.
         assertThat(small.getJMSMessageID()).isEqualTo(whole.getJMSMessageID());
       }
     }
@@ -259,8 +260,8 @@ class BrokerShapingIT extends BrokerTest {
   void aShapedCopyReachesEveryProtocolWhole(Protocol protocol) throws Exception {
     String topic = unique("quiet");
     Inbox inbox = new Inbox();
-    try (AutoCloseable subscriber =
-        protocol.subscribe(broker.port(protocol.scheme), topic, inbox)) {
+    AutoCloseable subscriber = protocol.subscribe(broker.port(protocol.scheme), topic, inbox);
+    try (subscriber) {
       send(
           clients.session(broker.nativeUrl(), null),
           "topic://" + topic,
@@ -268,7 +269,8 @@ class BrokerShapingIT extends BrokerTest {
           2000,
           DeliveryMode.NON_PERSISTENT,
           (message, number) -> message.setStringProperty("trace", "t"));
-      inbox.awaitAll(20);
+      // Artemis with a journal reorders for MQTT by itself.
+      assertThat(inbox.awaitAtLeast(20)).containsExactlyInAnyOrderElementsOf(Traffic.numbers(20));
     }
   }
 

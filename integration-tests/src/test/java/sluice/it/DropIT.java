@@ -71,8 +71,10 @@ class DropIT extends BrokerTest {
     return clients.session(broker.nativeUrl(), user);
   }
 
+  /** A count can be passed on the way to another, so it must last a little. */
   private static void awaitCount(Broker broker, String queue, long count) {
     await()
+        .during(150, MILLISECONDS)
         .pollInterval(20, MILLISECONDS)
         .atMost(40, SECONDS)
         .untilAsserted(() -> assertThat(broker.count(queue)).as(queue).isEqualTo(count));

@@ -66,7 +66,7 @@ class ShapingIT extends ApplicationTest {
     map.setString("trace", "x");
     MessageProducer producer = session.createProducer(queue);
     MessageConsumer consumer = session.createConsumer(queue);
-    Map<Message, Object> shapedBodies = new IdentityHashMap<>();
+    IdentityHashMap<Message, Object> shapedBodies = new IdentityHashMap<>();
     shapedBodies.put(session.createTextMessage(JSON), "{\"id\":7}");
     shapedBodies.put(bytes, "{\"id\":7}".getBytes(UTF_8));
     shapedBodies.put(map, Map.of("id", 7L));

@@ -18,8 +18,6 @@ import sluice.policy.match.Operation;
 public final class HandlerGate {
   private static final String PLACE = "a listener's gate";
 
-  private static final ToLongFunction<Choice> NEVER = choice -> Long.MAX_VALUE;
-
   private HandlerGate() {}
 
   /** Begins the handling, which {@link Caller#finish} ends. False if the message is dropped. */
@@ -48,7 +46,7 @@ public final class HandlerGate {
   /** The nanoseconds until the message is dropped. */
   private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message) {
     if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) {
-      return NEVER;
+      return choice -> Long.MAX_VALUE;
     }
     caller.timed = message.endpoint().lateness;
     long arrived = caller.timed.begin(message.sentMillis());
@@ -64,7 +62,7 @@ public final class HandlerGate {
    */
   public static void pass(Caller caller, Operation operation, Passenger message) {
     try {
-      Choice choice = pace(caller, operation, message, NEVER);
+      Choice choice = pace(caller, operation, message, any -> Long.MAX_VALUE);
       if (operation == Operation.SUBSCRIBE) {
         recordLatency(choice, message);
       }

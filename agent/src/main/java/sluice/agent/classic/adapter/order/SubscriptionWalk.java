@@ -115,7 +115,11 @@ public final class SubscriptionWalk {
           entry = cursor.front.after(entry.rank)) {
         look(entry);
       }
-      for (List<Entry> more; wantsMore() && !(more = cursor.readAhead()).isEmpty(); ) {
+      while (wantsMore()) {
+        List<Entry> more = cursor.readAhead();
+        if (more.isEmpty()) {
+          break;
+        }
         more.forEach(this::look);
       }
       List<Drop<Spot>> drops =
