@@ -164,6 +164,15 @@ final class Regime {
     return added != FROM_THE_START && (arrivedNanos == Arrivals.UNSEEN || arrivedNanos - added < 0);
   }
 
+  /** The moments at which {@link #spares} changes its answer. */
+  long[] momentsOfAddedRules() {
+    return addedNanos.values().stream()
+        .mapToLong(Long::longValue)
+        .filter(added -> added != FROM_THE_START)
+        .distinct()
+        .toArray();
+  }
+
   void addLimitStages(Policy policy, String sharer, List<Stage> route) {
     requireNonNull(limits.get(policy))
         .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));

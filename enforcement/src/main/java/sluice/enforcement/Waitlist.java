@@ -6,14 +6,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.demand.Inflow;
 import sluice.enforcement.drop.Arrivals;
+import sluice.enforcement.drop.HeldGates;
 import sluice.enforcement.drop.Ruling;
 import sluice.enforcement.drop.Survey;
 import sluice.enforcement.drop.Sweeps;
@@ -66,7 +65,7 @@ public final class Waitlist {
   /** By stamp, until when. */
   private final Map<Long, Long> reprieves = new HashMap<>();
 
-  private final Set<Runnable> heldGates = new HashSet<>();
+  private final HeldGates heldGates;
   private @Nullable Client client = Client.UNKNOWN;
   private @Nullable Regime regime;
   private @Nullable Outlook last;
@@ -84,6 +83,7 @@ public final class Waitlist {
     this.enforcer = enforcer;
     this.sweeper = sweeper;
     this.sweeps = new Sweeps(enforcer.alarms, sweeper, this::sweep);
+    this.heldGates = new HeldGates(enforcer.alarms, enforcer::nowNanos);
     this.restsUntilNanos = enforcer.nowNanos();
     this.lenientUntilNanos = restsUntilNanos;
     this.lastArrivalNanos = restsUntilNanos - IN_FLIGHT_PERIOD_NANOS;
@@ -150,12 +150,7 @@ public final class Waitlist {
    * For a sweep that has taken its drops out of the line, and has slower things to do with them.
    */
   public void wakeGates() {
-    List<Runnable> held;
-    synchronized (this) {
-      held = new ArrayList<>(heldGates);
-      heldGates.clear();
-    }
-    held.forEach(Runnable::run);
+    heldGates.wake();
   }
 
   /** Whether the message must be left to a sweep. If so the action follows, and must not block. */
@@ -168,6 +163,7 @@ public final class Waitlist {
     long arrived = arrivals.nanosOf(message.stamp(), now);
     if ((arrived != Arrivals.UNSEEN && now - arrived < outlook.shortestDelayNanos)
         || lenientUntilNanos - now > 0
+        || heldGates.gaveUp()
         || ruling(outlook, message, message.stamp(), message.storedAgeNanos(), now).nanosLeft()
             >= -SLACK_NANOS - lookNanos) {
       fruitlessSweeps = 0;
@@ -220,7 +216,7 @@ public final class Waitlist {
     } catch (Throwable fault) {
       enforcer.faults.report("dropping", fault);
     } finally {
-      wakeGates();
+      heldGates.sweepEnded();
     }
   }
 
@@ -264,6 +260,7 @@ public final class Waitlist {
       return;
     }
     regime = enforcer.regime();
+    arrivals.keepApartAt(regime.momentsOfAddedRules());
     if (missedSome && enforcer.watchesLines()) {
       missedSome = false;
       unseenSinceNanos = enforcer.nowNanos();

@@ -112,6 +112,38 @@ class DropsTest {
   }
 
   @Test
+  void whatARuleSparesStaysSparedAsArrivalsAreThinned() {
+    String tracked = "policies:\n- {when: {topic: gps}, max-backlog: 1000000}\n";
+    start(tracked);
+    for (int i = 0; i < 500; i++) {
+      line.add("a");
+      simulation.runMillis(2);
+    }
+    simulation.load(tracked + "- {when: {topic: gps}, max-delay: 60 s}");
+    for (int i = 0; i < 5000; i++) {
+      line.add("b");
+      simulation.runMillis(10);
+    }
+    simulation.runMillis(120_000);
+    assertThat(line.keys()).isEqualTo("a".repeat(500));
+  }
+
+  @Test
+  void aSweepThatHangsDoesNotStopItsLine() {
+    start("capacity: {dispatch: 10 KB/s}\n" + rule("max-delay: 100 ms"));
+    line.attend();
+    line.hangs = true;
+    IntStream.range(0, 20).forEach(i -> line.add("a"));
+    simulation.runMillis(5000);
+    assertThat(line.delivered).hasSize(20);
+    line.hangs = false;
+    line.hung.run();
+    IntStream.range(0, 20).forEach(i -> line.add("a"));
+    simulation.runMillis(5000);
+    assertThat(line.dropped).isGreaterThan(15);
+  }
+
+  @Test
   void aBurstThatItsConsumerClearsLosesNothing() {
     start("capacity: {dispatch: 1 MB/s}\n" + rule("replace: {by: key}, max-backlog: 2"));
     line.attend();
@@ -193,6 +225,8 @@ class DropsTest {
     int stamps;
     int sweeps;
     int dropped;
+    boolean hangs;
+    Runnable hung;
 
     void attend() {
       flow =
@@ -225,7 +259,11 @@ class DropsTest {
 
     @Override
     public void execute(Runnable sweep) {
-      simulation.after(100_000, sweep);
+      if (hangs) {
+        hung = sweep;
+      } else {
+        simulation.after(100_000, sweep);
+      }
     }
 
     @Override

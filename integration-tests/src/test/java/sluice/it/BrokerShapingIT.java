@@ -167,6 +167,28 @@ class BrokerShapingIT extends BrokerTest {
     assertThat(one.getObjectProperty("camera")).isEqualTo(7);
   }
 
+  @Test
+  void theFirstOfAGroupIsStillMarkedWhenShaped() throws Exception {
+    String mark = "JMSXGroupFirstForConsumer";
+    String queue =
+        "queue://" + unique("bare") + (Matrix.kind().isArtemis() ? "?group-first-key=" + mark : "");
+    Session session = clients.session(broker.nativeUrl(), unique("far"));
+    MessageConsumer consumer = session.createConsumer(Clients.destination(session, queue));
+
+    Traffic.send(
+        session,
+        queue,
+        2,
+        100,
+        PERSISTENT,
+        (message, number) -> message.setStringProperty("JMSXGroupID", "convoy"));
+
+    Message first = next(consumer);
+    assertThat(first.getStringProperty("SluiceShaped")).isEqualTo("bare");
+    assertThat(first.getBooleanProperty(mark)).isTrue();
+    assertThat(next(consumer).getBooleanProperty(mark)).isFalse();
+  }
+
   @ParameterizedTest(name = "{0} to {1}")
   @MethodSource("pairsOfProtocols")
   void oneSubscriberGetsASmallPictureAndAnotherTheOriginal(Protocol from, Protocol to)

@@ -194,6 +194,32 @@ class DropIT extends BrokerTest {
   }
 
   @Test
+  void publishersBehindOneBridgeAreToldApart() throws Exception {
+    String topic = "topic://orders.a";
+    Broker far =
+        start(
+            Matrix.broker()
+                .withPolicy(
+                    "policies: [{when: {topic: orders.a}, replace: per-publisher, limit: {rate: 2/s}}]"));
+    Broker near = start(Matrix.broker().withoutAgent().with("bridge-to", far.url()));
+    Inbox inbox = Inbox.of(clients.session(far.nativeUrl(), null), topic);
+    Session first = clients.session(near.nativeUrl(), "drone-1");
+    Session second = clients.session(near.nativeUrl(), "drone-2");
+    await("the bridge has learned of the subscriber")
+        .until(
+            () -> {
+              send(first, topic, 1);
+              return inbox.size() > 0;
+            });
+
+    send(first, topic, 100);
+    send(second, topic, 50);
+
+    await().atMost(20, SECONDS).until(() -> inbox.numbers().containsAll(List.of(99, 49)));
+    assertThat(inbox.size()).isLessThan(50);
+  }
+
+  @Test
   void aRuleThatPicksAConsumerLeavesAQueueAlone() throws Exception {
     String queue = unique("personal");
     String witness = unique("late");
@@ -412,7 +438,10 @@ class DropIT extends BrokerTest {
                 .withPolicy(
                     "policies: [{name: stale, when: {topic: feed, client-id: stuck}, max-delay: 300 ms}]"));
     try (ThinLink link = ThinLink.unlimited(own.port("tcp"))) {
-      Connection stuck = clients.connect(own.nativeUrl(link.port()), "stuck");
+      Connection stuck =
+          clients.connect(
+              own.nativeUrl(link.port()) + (Matrix.kind().isArtemis() ? "?callTimeout=3000" : ""),
+              "stuck");
       Session session = stuck.createSession(false, Session.AUTO_ACKNOWLEDGE);
       if (offline) {
         session.createDurableSubscriber(session.createTopic("feed"), "d");

@@ -71,6 +71,9 @@ public final class Switchboard {
    * @return whether {@link #step} has anything to do
    */
   public synchronized boolean adopt(Snapshot file) {
+    if (closed) {
+      return false;
+    }
     Map<String, Latch> next = new LinkedHashMap<>();
     for (Condition condition :
         file.enforced ? file.conditionsInUse() : Collections.<Condition>emptyList()) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.AbstractMap;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,6 +29,7 @@ public final class Arrivals {
    */
   private final TreeMap<Long, Long> spans = new TreeMap<>();
 
+  private long[] fences = {};
   private boolean isOpen;
   private long highest = Long.MIN_VALUE;
   private long firstNanos = UNSEEN;
@@ -70,6 +72,12 @@ public final class Arrivals {
     }
     Map.Entry<Long, Long> span = spans.ceilingEntry(stamp);
     return span == null ? lastNanos : span.getValue();
+  }
+
+  /** From now on, no arrival before one of these moments is taken for one after it. */
+  public void keepApartAt(long[] momentsNanos) {
+    close();
+    fences = momentsNanos;
   }
 
   /** For when the line is empty. */
@@ -120,6 +128,7 @@ public final class Arrivals {
       boolean seen = one != UNSEEN && next != UNSEEN;
       if (seen
           ? (any ? i % 2 == 0 : later - from <= (nowNanos - later) / SPANS_PER_AGE)
+              && !areKeptApart(one, next)
           : one == next) {
         spans.remove(all.get(i).getKey());
         spans.put(all.get(i + 1).getKey(), later);
@@ -130,5 +139,10 @@ public final class Arrivals {
         earliest = seen && one - next < 0 ? one : earliest;
       }
     }
+  }
+
+  private boolean areKeptApart(long oneNanos, long otherNanos) {
+    return Arrays.stream(fences)
+        .anyMatch(fence -> (oneNanos - fence < 0) != (otherNanos - fence < 0));
   }
 }

@@ -111,7 +111,7 @@ public final class FreshnessBenchmark {
 
   private static String neverTimesOut() {
     return Brokers.kind().isArtemis()
-        ? "?connectionTTL=-1&clientFailureCheckPeriod=-1"
+        ? "?connectionTTL=-1&clientFailureCheckPeriod=-1&callTimeout=3000"
         : "?wireFormat.maxInactivityDuration=0";
   }
 

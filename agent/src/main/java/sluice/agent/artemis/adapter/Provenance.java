@@ -22,6 +22,15 @@ public final class Provenance {
 
   public static void noteProducer(Message message, Client producer) {
     message.setUserContext(Client.class, producer);
+    // The broker removes this header as it routes the message.
+    if (message.getExtraBytesProperty(Message.HDR_BRIDGE_DUPLICATE_ID) != null) {
+      message.setUserContext(Provenance.class, true);
+    }
+  }
+
+  /** Whether it is known to have come over a bridge. */
+  public static boolean isForwarded(Message message) {
+    return message.getUserContext(Provenance.class) != null;
   }
 
   /** Replaces any code that a client or another broker put there. */

@@ -32,9 +32,6 @@ public final class Caller {
   final WeakReference<Thread> thread = new WeakReference<>(Thread.currentThread());
   final Turnstile turnstile;
 
-  /** Of the consumer whose message is in hand, while some policy has a {@code max-delay}. */
-  @Nullable Lateness timed;
-
   private boolean inProvider;
   private @Nullable Handling handling;
 
@@ -90,10 +87,7 @@ public final class Caller {
   public void finish() {
     Call call = handling == null ? null : handling.call;
     handling = null;
-    if (timed != null) {
-      timed.end();
-      timed = null;
-    }
+
     try {
       if (call != null) {
         call.end();

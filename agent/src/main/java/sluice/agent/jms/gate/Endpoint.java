@@ -24,7 +24,6 @@ public final class Endpoint {
   public final boolean isPlain;
 
   final long seenNanos = System.nanoTime();
-  final Lateness lateness = new Lateness();
 
   /** Itself, what it wraps, and their sessions and connections. */
   private final List<WeakReference<Object>> lineage = new ArrayList<>();

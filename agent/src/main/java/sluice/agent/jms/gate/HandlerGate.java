@@ -28,7 +28,7 @@ public final class HandlerGate {
       while (true) {
         if (timeLeft.applyAsLong(choice) <= 0) {
           caller.finish();
-          Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+          Overdue.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
           return false;
         }
         if (begin(caller, message, choice, polled, timeLeft)) {
@@ -48,10 +48,10 @@ public final class HandlerGate {
     if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) {
       return choice -> Long.MAX_VALUE;
     }
-    caller.timed = message.endpoint().lateness;
-    long arrived = caller.timed.begin(message.sentMillis());
+    // No provider says when a message reached its prefetch buffer.
+    long arrived = System.nanoTime();
     return choice ->
-        Lateness.mayDrop(choice, message)
+        Overdue.mayDrop(choice, message)
             ? choice.maxDelayNanos(arrived) - (System.nanoTime() - arrived)
             : Long.MAX_VALUE;
   }

@@ -25,7 +25,7 @@ public final class Refusal extends Exception {
     if (overdueFor == null || !message.mayBeDropped()) {
       return false;
     }
-    Lateness.count(overdueFor, message);
+    Overdue.count(overdueFor, message);
     return true;
   }
 }

@@ -176,7 +176,7 @@ public final class SendGate {
                 ? Long.MAX_VALUE
                 : choice.maxDelayNanos(parcel.sinceNanos) - (System.nanoTime() - parcel.sinceNanos);
         if (fresh <= 0) {
-          Lateness.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+          Overdue.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
           return null;
         }
         if (caller.turnstile.pass(choice, cost(choice, message))) {

@@ -6,6 +6,7 @@ import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.impl.GroupFirstMessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.utils.ReusableLatch;
@@ -49,6 +50,13 @@ public final class ShapeHooks {
     try {
       Shaped version = everShaped ? versionFor(consumer, reference.getMessageID()) : null;
       sent = version == null ? reference : version.inPlaceOf(reference);
+      SimpleString firstInGroup =
+          sent != reference && reference instanceof GroupFirstMessageReference
+              ? queue.getGroupFirstKey()
+              : null;
+      if (firstInGroup != null) {
+        sent.getMessage().putBooleanProperty(firstInGroup, true);
+      }
     } catch (Throwable fault) {
       Log.fault("sending a shaped message", fault);
     }

@@ -65,10 +65,7 @@ final class Sweeper implements Waitlist.Sweeper {
           if (drop.expires) {
             queue.expire(drop.message.reference);
           } else {
-            queue.acknowledge(
-                drop.message.reference,
-                drop.cause == Drop.Cause.REPLACE ? AckReason.REPLACED : AckReason.EXPIRED,
-                null);
+            queue.acknowledge(drop.message.reference, reasonToDiscard(drop, server), null);
           }
         });
     if (drops.stream().anyMatch(drop -> drop.message.reference.isPaged())) {
@@ -79,5 +76,15 @@ final class Sweeper implements Waitlist.Sweeper {
     if (!drops.isEmpty()) {
       queue.forceDelivery();
     }
+  }
+
+  /**
+   * A mirror is not told of a replacement, and would send an expired message to its expiry address.
+   */
+  private static AckReason reasonToDiscard(Drop<Spot> drop, ActiveMQServer server) {
+    if (server.getPostOffice().getMirrorControlSource() != null) {
+      return AckReason.KILLED;
+    }
+    return drop.cause == Drop.Cause.REPLACE ? AckReason.REPLACED : AckReason.EXPIRED;
   }
 }

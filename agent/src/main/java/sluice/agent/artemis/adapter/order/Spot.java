@@ -5,6 +5,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.Provenance;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.enforcement.drop.Waiting;
 import sluice.policy.match.Address;
@@ -43,11 +44,20 @@ public final class Spot extends MessageFields implements Waiting {
     return reference.getDeliveryCount() > 0 || message().getGroupID() != null;
   }
 
-  /** One that was on disk has only the connection's id that JMS clients put on it. */
+  /**
+   * A bridge carries many publishers, which only the id that JMS clients put on a message tells
+   * apart. One that was on disk has nothing but that id.
+   */
   @Override
   public @Nullable String publisher() {
     Client client = producer();
-    return client != Client.UNKNOWN ? client.key : Objects.toString(field("__AMQ_CID"), null);
+    String connection = Objects.toString(field("__AMQ_CID"), null);
+    if (client == Client.UNKNOWN || Provenance.isForwarded(message())) {
+      return connection;
+    }
+    return connection == null || connection.equals(client.key)
+        ? client.key
+        : client.key + " " + connection;
   }
 
   @Override
