@@ -228,6 +228,7 @@ public final class Waitlist {
     return new Ruling(
         outlook.rulesFor(message),
         unseen ? Math.max(storedAgeNanos, nowNanos - unseenSinceNanos) : nowNanos - arrived,
+        unseen,
         rule -> present.spares(rule, arrived),
         reprieves.isEmpty() ? 0 : reprieves.getOrDefault(stamp, nowNanos) - nowNanos);
   }

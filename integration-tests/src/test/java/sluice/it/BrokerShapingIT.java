@@ -170,8 +170,7 @@ class BrokerShapingIT extends BrokerTest {
   @Test
   void theFirstOfAGroupIsStillMarkedWhenShaped() throws Exception {
     String mark = "JMSXGroupFirstForConsumer";
-    String queue =
-        "queue://" + unique("bare") + (Matrix.kind().isArtemis() ? "?group-first-key=" + mark : "");
+    String queue = "queue://" + unique("bare.grouped");
     Session session = clients.session(broker.nativeUrl(), unique("far"));
     MessageConsumer consumer = session.createConsumer(Clients.destination(session, queue));
 

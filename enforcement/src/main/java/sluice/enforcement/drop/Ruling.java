@@ -10,6 +10,9 @@ public final class Ruling {
   final DropRules rules;
   final long waitedNanos;
 
+  /** Its arrival was missed, so its age is too rough to tell which of two is older. */
+  final boolean cameUnseen;
+
   /** Null where the key is not set, or the message is spared. */
   final @Nullable Policy maxDelayFrom;
 
@@ -20,9 +23,15 @@ public final class Ruling {
   final long reprieveNanos;
 
   /** Takes which rules spare it, since they were added while it waited. */
-  public Ruling(DropRules rules, long waitedNanos, Predicate<Policy> spares, long reprieveNanos) {
+  public Ruling(
+      DropRules rules,
+      long waitedNanos,
+      boolean cameUnseen,
+      Predicate<Policy> spares,
+      long reprieveNanos) {
     this.rules = rules;
     this.waitedNanos = waitedNanos;
+    this.cameUnseen = cameUnseen;
     this.maxDelayFrom = unless(spares, rules.maxDelayFrom);
     this.maxBacklogFrom = unless(spares, rules.maxBacklogFrom);
     this.replaceFrom = unless(spares, rules.replaceFrom);

@@ -173,7 +173,10 @@ public final class Survey<T extends Waiting> {
     long seenSize = messages.stream().mapToLong(size).sum();
     long excess = seenSize + seenSize / messages.size() * unseen - limit.amount;
     int most = unseen > 0 ? (messages.size() + 1) / 2 : messages.size() - 1;
-    messages.sort(Comparator.comparingLong(each -> -each.ruling.waitedNanos));
+    messages.sort(
+        Comparator.<Seen<T>>comparingLong(
+                each -> each.ruling.cameUnseen ? Long.MIN_VALUE : -each.ruling.waitedNanos)
+            .thenComparingLong(each -> each.message.stamp()));
     for (Seen<T> oldest : messages.subList(0, most)) {
       if (excess <= 0) {
         return;

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import javax.security.auth.Subject;
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.config.BridgeConfiguration;
 import org.apache.activemq.artemis.core.config.Configuration;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
@@ -93,6 +94,10 @@ public final class ArtemisHost {
     broker.addAddressSetting("#", all);
     broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
     broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
+    broker.addAddressSetting(
+        "*.grouped.#",
+        new AddressSettings()
+            .setDefaultGroupFirstKey(new SimpleString("JMSXGroupFirstForConsumer")));
     if (settings.containsKey("bridge-to")) {
       broker.addConnectorConfiguration("partner", settings.get("bridge-to"));
       broker.addQueueConfiguration(
