@@ -51,6 +51,7 @@ public final class ArtemisHost {
     return queue == null ? 0 : queue.getMessageCount();
   }
 
+  @SuppressWarnings("removal") // 2.31 has no SimpleString.of.
   private static Configuration configure(Map<String, String> settings) throws Exception {
     Configuration broker =
         new ConfigurationImpl()

@@ -37,7 +37,7 @@ public final class ShapingBenchmark {
     Table images = new Table("280 KB images on a 1 MB/s link", HEADINGS);
     for (int perSecond : new int[] {5, 10}) {
       Feed feed = new Feed("images", perSecond, Pictures.jpeg(1280, 960));
-      for (String shaper : List.of("", "resize: 480x360", "crop: 480x360", "quality: 0.03")) {
+      for (String shaper : List.of("", "resize: 480x360", "crop: 480x360", "quality: 0.11")) {
         measure(images, feed, 1e6, shaper);
       }
     }
