@@ -13,8 +13,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Order;
-import sluice.agent.shape.Chains;
 import sluice.policy.read.PolicyException;
 import sluice.policy.read.PolicyReader;
 

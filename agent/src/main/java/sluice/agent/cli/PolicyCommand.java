@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import sluice.agent.shape.Chains;
+import sluice.agent.runtime.Chains;
 import sluice.policy.model.Place;
 import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;

@@ -39,4 +39,14 @@ public final class Log {
   private static boolean isNew(String topic) {
     return said.size() < MAX_REMEMBERED && said.add(topic);
   }
+
+  /** The first message that is not just a wrapper's. */
+  public static String reasonOf(Throwable failure) {
+    String message = failure.getMessage();
+    Throwable cause = failure.getCause();
+    if (cause != null && (message == null || message.equals(cause.toString()))) {
+      return reasonOf(cause);
+    }
+    return message == null || failure instanceof Error ? failure.toString() : message;
+  }
 }

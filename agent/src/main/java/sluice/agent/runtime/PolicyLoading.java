@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.shape.Chains;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Rehearsal;
 import sluice.enforcement.thread.StepThread;

@@ -11,6 +11,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Tally;
 import sluice.policy.model.Policy;
 import sluice.shaping.Chain;
@@ -85,7 +86,7 @@ public final class Tailor<V extends Version> {
           latest.result.whenComplete(
               (result, failure) -> {
                 if (failure != null) {
-                  tally.failed(Workshop.reasonOf(failure));
+                  tally.failed(Log.reasonOf(failure));
                 } else if (result.isPresent()) {
                   tally.shaped();
                 }

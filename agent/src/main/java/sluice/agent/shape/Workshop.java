@@ -12,6 +12,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Chains;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.thread.Daemons;
 
@@ -20,14 +22,8 @@ import sluice.enforcement.thread.Daemons;
  * and let a message go on when a shaper is stuck. They exist only while there is work.
  */
 public final class Workshop {
-  private static final int THREADS =
-      Math.max(2, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+  private static final int THREADS = Chains.THREADS;
   private static final int PATIENCE_SECONDS = 5;
-
-  /**
-   * At up to 16 bytes a pixel while it is scaled, all threads together use a quarter of the heap.
-   */
-  static final long MOST_DECODED_PIXELS = Runtime.getRuntime().maxMemory() / 4 / 16 / THREADS;
 
   private static final AtomicLong ARRIVALS = new AtomicLong();
 
@@ -58,7 +54,7 @@ public final class Workshop {
     try {
       return start(importance, work).get();
     } catch (ExecutionException failure) {
-      throw new IOException(reasonOf(failure), failure);
+      throw new IOException(Log.reasonOf(failure), failure);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
       throw new IOException("its sender was interrupted", interrupted);
@@ -79,16 +75,6 @@ public final class Workshop {
       job.result.completeExceptionally(refused);
     }
     return job.result;
-  }
-
-  /** The first message that is not just a wrapper's. */
-  static String reasonOf(Throwable failure) {
-    String message = failure.getMessage();
-    Throwable cause = failure.getCause();
-    if (cause != null && (message == null || message.equals(cause.toString()))) {
-      return reasonOf(cause);
-    }
-    return message == null || failure instanceof Error ? failure.toString() : message;
   }
 
   private static final class Job<T> implements Runnable, Comparable<Job<?>> {

@@ -19,7 +19,7 @@ import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.utils.collections.TypedProperties;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.WireSize;
-import sluice.agent.shape.Chains;
+import sluice.agent.runtime.Chains;
 import sluice.agent.shape.Versions;
 import sluice.shaping.Chain;
 import sluice.shaping.Zlib;

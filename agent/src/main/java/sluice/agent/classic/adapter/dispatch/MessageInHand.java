@@ -16,7 +16,7 @@ import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.drop.Watch;
 import sluice.agent.classic.adapter.shape.Reshaping;
 import sluice.agent.classic.adapter.shape.Shaped;
-import sluice.agent.shape.Chains;
+import sluice.agent.runtime.Chains;
 import sluice.agent.shape.Tailor;
 import sluice.enforcement.Delivery;
 import sluice.enforcement.Waitlist;

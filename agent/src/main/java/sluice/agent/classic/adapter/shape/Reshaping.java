@@ -14,7 +14,7 @@ import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import org.fusesource.hawtbuf.UTF8Buffer;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.shape.Chains;
+import sluice.agent.runtime.Chains;
 import sluice.agent.shape.Versions;
 import sluice.shaping.Chain;
 import sluice.shaping.Zlib;

@@ -1,4 +1,4 @@
-package sluice.agent.shape;
+package sluice.agent.runtime;
 
 import java.util.Collections;
 import java.util.HashMap;
@@ -9,7 +9,6 @@ import java.util.Objects;
 import java.util.ServiceConfigurationError;
 import java.util.WeakHashMap;
 import java.util.stream.Collectors;
-import sluice.agent.runtime.Log;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Shape;
 import sluice.policy.model.Snapshot;
@@ -28,6 +27,16 @@ import sluice.shaping.text.Stylesheet;
  * Builds the chains that a policy file names. No shaper's code is loaded for a file that has none.
  */
 public final class Chains {
+  /** How many chains may run at once. */
+  public static final int THREADS =
+      Math.max(2, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+
+  /**
+   * At up to 16 bytes a pixel while it is scaled, all threads together use a quarter of the heap.
+   */
+  private static final long MOST_DECODED_PIXELS =
+      Runtime.getRuntime().maxMemory() / 4 / 16 / THREADS;
+
   /** A policy is equal only to itself. */
   private static final Map<Policy, List<Chain>> BUILT =
       Collections.synchronizedMap(new WeakHashMap<>());
@@ -97,7 +106,7 @@ public final class Chains {
           "the shaper "
               + Printable.quoted(shape.name)
               + " cannot be used: "
-              + Workshop.reasonOf(failure));
+              + Log.reasonOf(failure));
     }
   }
 
@@ -105,7 +114,7 @@ public final class Chains {
     if (shape instanceof Shape.Image) {
       Shape.Image image = (Shape.Image) shape;
       return new Picture(
-          image.width, image.height, image.crops, image.quality, Workshop.MOST_DECODED_PIXELS);
+          image.width, image.height, image.crops, image.quality, MOST_DECODED_PIXELS);
     }
     if (shape instanceof Shape.Xslt) {
       return new Stylesheet(((Shape.Xslt) shape).stylesheet);
