@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,8 @@ final class IsolatedLoader extends ClassLoader {
 
   /** Kept open, so that replacing or deleting the file does not harm a running JVM. */
   private final JarFile jar;
+
+  private final Set<String> packages = new HashSet<>();
 
   private IsolatedLoader(JarFile jar) {
     super(null);
@@ -49,7 +53,22 @@ final class IsolatedLoader extends ClassLoader {
     } catch (IOException e) {
       throw new ClassNotFoundException(name, e);
     }
+    definePackageOf(name);
     return defineClass(name, bytes, 0, bytes.length, Agent.class.getProtectionDomain());
+  }
+
+  /** Java 8 would leave a class without one, which the JPEG library cannot bear. */
+  private void definePackageOf(String className) {
+    String name = className.substring(0, className.lastIndexOf('.'));
+    synchronized (packages) {
+      if (packages.add(name)) {
+        try {
+          definePackage(name, null, null, null, null, null, null, null);
+        } catch (IllegalArgumentException onBootClassPath) {
+          // Java 8 then uses that one.
+        }
+      }
+    }
   }
 
   @Override

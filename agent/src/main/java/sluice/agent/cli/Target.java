@@ -60,11 +60,24 @@ final class Target {
     File jar = new File(Target.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     Object jvm = api.getMethod("attach", String.class).invoke(null, String.valueOf(pid));
     try {
-      api.getMethod("loadAgent", String.class, String.class)
-          .invoke(jvm, jar.getPath(), order.toString());
+      loadAgent(api, jvm, jar, order);
       return (Properties) api.getMethod("getSystemProperties").invoke(jvm);
     } finally {
       api.getMethod("detach").invoke(jvm);
+    }
+  }
+
+  private static void loadAgent(Class<?> api, Object jvm, File jar, Order order)
+      throws ReflectiveOperationException {
+    try {
+      api.getMethod("loadAgent", String.class, String.class)
+          .invoke(jvm, jar.getPath(), order.toString());
+    } catch (InvocationTargetException e) {
+      // Java 8 words success as "0" and later ones as "return code: 0"; each takes the other's for
+      // an error.
+      if (!String.valueOf(requireNonNull(e.getCause()).getMessage()).matches(".*\\b0")) {
+        throw e;
+      }
     }
   }
 
