@@ -120,6 +120,9 @@ public final class Workshop {
     }
 
     void giveUp() {
+      // First, so that nothing which the interrupted shaper returns or throws counts.
+      result.completeExceptionally(
+          new IOException("it was not shaped within " + PATIENCE_SECONDS + " s"));
       synchronized (this) {
         givenUp = true;
         if (worker != null) {
@@ -128,8 +131,6 @@ public final class Workshop {
         }
       }
       POOL.remove(this);
-      result.completeExceptionally(
-          new IOException("it was not shaped within " + PATIENCE_SECONDS + " s"));
     }
 
     @Override
