@@ -218,6 +218,8 @@
         <configuration>
           <!-- The tests mostly wait, each on brokers of its own. -->
           <forkCount>2</forkCount>
+          <!-- Optimizing the tests' own code takes a core from the brokers, and gains nothing. -->
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>

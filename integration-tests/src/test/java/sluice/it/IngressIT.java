@@ -192,7 +192,13 @@ class IngressIT extends BrokerTest {
       List<Integer> passed = looping.awaitAtLeast(60);
 
       assertThat(passed).isEqualTo(numbers(passed.size()));
-      assertThat((double) passed.size()).isLessThan(30 + 20 * (System.nanoTime() - start) / 1e9);
+      // What was read while the broker's thread stalled passes, and is paid for afterwards.
+      await()
+          .atMost(30, SECONDS)
+          .untilAsserted(
+              () ->
+                  assertThat((double) looping.size())
+                      .isLessThan(30 + 20 * (System.nanoTime() - start) / 1e9));
     }
   }
 

@@ -36,7 +36,7 @@ class ReloadIT extends BrokerTest {
     send(producer, topic, 3);
     send(producer, "topic://marker", 1);
     marker.awaitAtLeast(1);
-    assertThat(inbox.numbers()).containsExactly(0);
+    assertThat(inbox.awaitAtLeast(1)).containsExactly(0);
     return inbox;
   }
 
@@ -103,7 +103,7 @@ class ReloadIT extends BrokerTest {
     send(producer, "topic://held.early", 3);
     send(producer, "topic://marker", 1);
     marker.awaitAll(1);
-    assertThat(early.numbers()).containsExactly(0, 1, 2, 0);
+    assertThat(early.awaitAtLeast(4)).containsExactly(0, 1, 2, 0);
   }
 
   @Test

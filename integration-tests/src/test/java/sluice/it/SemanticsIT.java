@@ -306,7 +306,7 @@ class SemanticsIT extends BrokerTest {
     send(sender, "topic://marker", 1);
     marker.awaitAll(1);
 
-    assertThat(inbox.numbers()).containsExactly(0);
+    assertThat(inbox.awaitAtLeast(1)).containsExactly(0);
   }
 
   @Test

@@ -82,8 +82,10 @@ class FrameworksIT extends ApplicationTest {
     policy("{capacity: {handlers: 1}, policies: [{lease: 1 h}]}");
     Crowd plain = new Crowd();
     Inbox replies = new Inbox();
+    // Camel must stop before the pool: Qpid can hang if a session closes as its connection does.
+    JmsPoolConnectionFactory pooled = pool(provider);
     CamelContext camel = closing(new DefaultCamelContext());
-    camel.addComponent("jms", JmsComponent.jmsComponentAutoAcknowledge(pool(provider)));
+    camel.addComponent("jms", JmsComponent.jmsComponentAutoAcknowledge(pooled));
     camel.addRoutes(
         new RouteBuilder() {
           @Override
