@@ -13,9 +13,11 @@ import static sluice.it.support.Traffic.send;
 
 import jakarta.jms.Connection;
 import jakarta.jms.JMSException;
+import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.activemq.ActiveMQConnection;
@@ -81,10 +83,18 @@ class DropIT extends BrokerTest {
   }
 
   private List<Integer> drain(String queue) throws Exception {
-    List<Integer> received =
-        receive(
-            clients.consumer(broker.nativeUrl(), null, "queue://" + queue),
-            (int) broker.count(queue));
+    long waiting = broker.count(queue);
+    MessageConsumer consumer = clients.consumer(broker.nativeUrl(), null, "queue://" + queue);
+    List<Integer> received = new ArrayList<>();
+    while (received.size() < waiting) {
+      Message message = consumer.receive(Traffic.PATIENCE_MILLIS);
+      if (message == null) {
+        throw new AssertionError(
+            "of %d only %s came, and the broker now counts %d; %s"
+                .formatted(waiting, received, broker.count(queue), broker.sluiceLines()));
+      }
+      received.add(numberOf(message));
+    }
     awaitCount(broker, queue, 0);
     return received;
   }
