@@ -49,13 +49,12 @@ public final class ShapeHooks {
     MessageReference sent = reference;
     try {
       Shaped version = everShaped ? versionFor(consumer, reference.getMessageID()) : null;
-      sent = version == null ? reference : version.inPlaceOf(reference);
-      SimpleString firstInGroup =
-          sent != reference && reference instanceof GroupFirstMessageReference
-              ? queue.getGroupFirstKey()
-              : null;
-      if (firstInGroup != null) {
-        sent.getMessage().putBooleanProperty(firstInGroup, true);
+      if (version != null) {
+        sent = version.inPlaceOf(reference);
+        SimpleString firstInGroup = queue.getGroupFirstKey();
+        if (firstInGroup != null && reference instanceof GroupFirstMessageReference) {
+          sent.getMessage().putBooleanProperty(firstInGroup, true);
+        }
       }
     } catch (Throwable fault) {
       Log.fault("sending a shaped message", fault);

@@ -74,7 +74,7 @@ final class Publisher extends MessageFields implements Publication {
     lookAt(message, 0);
     try {
       Snapshot snapshot = Internals.ENFORCER.snapshot();
-      if (snapshot.ranksPublications || snapshot.needsProducers) {
+      if (snapshot.needsProducers) {
         Provenance.noteProducer(message, client);
       }
       if (snapshot.ranksPublications) {

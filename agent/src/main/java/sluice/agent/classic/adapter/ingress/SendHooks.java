@@ -67,7 +67,7 @@ public final class SendHooks {
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
     int code = 0;
     Snapshot snapshot = Internals.ENFORCER.snapshot();
-    if (snapshot.ranksPublications || snapshot.needsProducers) {
+    if (snapshot.needsProducers) {
       Producers.note(message.getProducerId(), exchange.getConnectionContext());
     }
     if (snapshot.ranksPublications) {
