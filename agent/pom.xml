@@ -41,6 +41,11 @@
       <artifactId>byte-buddy-agent</artifactId>
       <version>1.18.17</version>
     </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.10.0</version>
+    </dependency>
     <!-- The javax names. For jakarta, the adapter is renamed as it is loaded. -->
     <dependency>
       <groupId>jakarta.jms</groupId>

@@ -86,7 +86,7 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage("java.util.logging..", "org.slf4j..")
         .check(SLUICE);
-    // These load only when a shaper or a condition needs them.
+    // These load only when a shaper or a condition needs them, or once a provider has started.
     noClasses()
         .that()
         .resideOutsideOfPackage("..shaping.image")
@@ -97,6 +97,8 @@ class ArchitectureTest {
     noClasses()
         .that()
         .haveNameNotMatching(".*[.]sensor[.](JvmLoad|JmxAttribute)")
+        .and()
+        .resideOutsideOfPackages("..report..", "..cli..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("javax.management..", "java.lang.management..")

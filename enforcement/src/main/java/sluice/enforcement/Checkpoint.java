@@ -1,17 +1,38 @@
 package sluice.enforcement;
 
-/** The places where a JVM holds messages back. Each has allowances and meters of its own. */
+import sluice.enforcement.meter.Side;
+
+/** The places where a JVM holds messages back. Each has allowances of its own. */
 public enum Checkpoint {
   /** From a broker to its consumers. */
-  DISPATCH,
+  DISPATCH(Side.BROKER, true, "dispatch"),
   /** From producers to a broker. */
-  INGRESS,
+  INGRESS(Side.BROKER, false, "ingress"),
   /** An application's sends. */
-  SEND,
+  SEND(Side.APPLICATION, false, "send"),
   /** What an application receives or browses. */
-  HANDLING;
+  HANDLING(Side.APPLICATION, true, "handlers");
+
+  final Side side;
+
+  /** Whether messages go to a consumer there. */
+  final boolean outward;
+
+  /** Its key under {@code capacity}. */
+  final String key;
+
+  Checkpoint(Side side, boolean outward, String key) {
+    this.side = side;
+    this.outward = outward;
+    this.key = key;
+  }
+
+  /** Its name in reports, beside those of links. */
+  public String pipe() {
+    return "(" + key + ")";
+  }
 
   boolean isInApplication() {
-    return this == SEND || this == HANDLING;
+    return side == Side.APPLICATION;
   }
 }

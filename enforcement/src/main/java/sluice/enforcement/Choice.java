@@ -3,11 +3,21 @@ package sluice.enforcement;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.meter.WaitMeter;
+import sluice.enforcement.meter.Meter;
+import sluice.enforcement.meter.Passage;
+import sluice.enforcement.meter.Tab;
+import sluice.enforcement.meter.Timing;
 import sluice.enforcement.permit.Quota;
+import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
+import sluice.enforcement.trial.Plan;
+import sluice.policy.match.MessageView;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
@@ -30,16 +40,27 @@ public final class Choice {
   final @Nullable WindowSize window;
   final boolean dependsOnProperty;
 
-  private final WaitMeter[] meters;
-  private final Regime regime;
+  final Router router;
+
+  /** Opened with the first message that passes. */
+  private @Nullable Tab tab;
+
+  private @Nullable Plan plan;
+  private @Nullable List<Quota> triedQuotas;
+
+  /** Under a trial, the choice that counted its latest message. */
+  private volatile @Nullable Choice tried;
+
   private @Nullable Route forBytes;
 
-  Choice(Verdict verdict, Route route, List<Quota> quotas, WaitMeter[] meters, Regime regime) {
-    this.regime = regime;
+  /** Takes the router's earlier choice for the same verdict, if any. */
+  Choice(
+      Router router, Verdict verdict, Route route, List<Quota> quotas, @Nullable Choice earlier) {
+    this.router = router;
     this.verdict = verdict;
     this.route = route;
     this.quotas = quotas;
-    this.meters = meters;
+    this.tab = earlier == null ? null : earlier.tab;
     this.importance = verdict.importance;
     this.carriedCode = verdict.carried.code();
     this.window = verdict.windowFrom == null ? null : verdict.windowFrom.window;
@@ -60,7 +81,7 @@ public final class Choice {
 
   /** Whether the message's size counts anywhere. */
   public boolean countsBytes() {
-    return route.countsBytes();
+    return route.countsBytes() || router.trial != null;
   }
 
   public long maxWaitNanos() {
@@ -72,7 +93,7 @@ public final class Choice {
    */
   public long maxDelayNanos(long sinceNanos) {
     Policy rule = verdict.drops.maxDelayFrom;
-    return rule == null || regime.spares(rule, sinceNanos)
+    return rule == null || router.regime.spares(rule, sinceNanos)
         ? Long.MAX_VALUE
         : verdict.drops.maxDelayNanos;
   }
@@ -93,11 +114,132 @@ public final class Choice {
         : requireNonNull(verdict.leaseFrom.leaseNanos);
   }
 
-  /** Counts a time for each policy that matched. */
-  public void record(long micros) {
-    for (WaitMeter meter : meters) {
-      meter.record(micros);
+  /**
+   * Counts a message that has passed the gate, and tries the observed policies on it. Only the
+   * gate's thread may call, and nothing here throws.
+   *
+   * @param waitedNanos or {@link Tab#UNTIMED}
+   * @return the choice on which to time its later stages
+   */
+  public Choice passed(MessageView message, long bytes, long waitedNanos) {
+    try {
+      Router trial = router.trial;
+      Choice counted = trial == null ? this : trial.choose(message);
+      if (router.regime.measures) {
+        Tab own = counted.tab(snapshot().enforced ? importance : counted.importance);
+        own.count(bytes, waitedNanos);
+        if (router.checkpoint == Checkpoint.DISPATCH) {
+          own.transit(waitedNanos);
+        }
+      }
+      if (counted != this) {
+        if (tried != counted) {
+          tried = counted;
+        }
+        router
+            .owner
+            .shadow(router.regime, counted.importance)
+            .follow(
+                counted.plan(), router.address, message, bytes, waitedNanos, router.owner.supply);
+      }
+      return counted;
+    } catch (RuntimeException | Error fault) {
+      router.regime.faults.report("measuring", fault);
+      return this;
     }
+  }
+
+  /** For a choice that {@link #passed} gave. Any thread may call. */
+  public void time(Timing timing, long nanos) {
+    if (tab != null) {
+      tab.time(timing, nanos);
+    }
+  }
+
+  /** The same for a message that has reached an application, on the gate's thread. */
+  public void timeEndToEnd(long nanos) {
+    if (tab != null) {
+      tab.time(Timing.END_TO_END, nanos);
+      tab.transit(nanos);
+    }
+  }
+
+  /** Tries observed quotas on a listener call. {@link #callEnds} must follow. */
+  public void callBegins() {
+    if (plan != null && !triedQuotas().isEmpty() && router.regime.headcount.enter(triedQuotas())) {
+      plan.delayed();
+    }
+  }
+
+  public void callEnds() {
+    if (plan != null && !triedQuotas().isEmpty()) {
+      router.regime.headcount.leave(triedQuotas());
+    }
+  }
+
+  /** The policies that count its messages. */
+  List<String> policyNames() {
+    Choice counted = tried;
+    return namesOf((counted == null ? this : counted).verdict.countedBy.stream(), true);
+  }
+
+  /** What a turn for it waits for, in words. */
+  String obstacle(Petitioner petitioner) {
+    List<String> names = router.stageNames(verdict);
+    return names.get(Math.min(petitioner.obstacle(), names.size() - 1));
+  }
+
+  private Tab tab(int reportedImportance) {
+    if (tab == null) {
+      Checkpoint at = router.checkpoint;
+      tab =
+          router.regime.ledger.open(
+              new Passage(
+                  at.side,
+                  at.outward,
+                  router.pipe(),
+                  reportedImportance,
+                  router.client(),
+                  router.address),
+              policyNames());
+    }
+    return tab;
+  }
+
+  private Plan plan() {
+    if (plan == null) {
+      Checkpoint at = router.checkpoint;
+      boolean wholeFile = router.regime.hasPipes;
+      plan =
+          new Plan(
+              route,
+              verdict,
+              at.side,
+              at.outward,
+              impatient,
+              namesOf(
+                  (wholeFile ? verdict.countedBy : verdict.matched)
+                      .stream().filter(policy -> policy.observed),
+                  wholeFile),
+              router.regime.ledger);
+    }
+    return plan;
+  }
+
+  private List<Quota> triedQuotas() {
+    if (triedQuotas == null) {
+      triedQuotas = new ArrayList<>(quotas);
+      if (router.regime.hasPipes && snapshot().capacity.handlers > 0) {
+        triedQuotas.add(new Quota("", snapshot().capacity.handlers));
+      }
+    }
+    return triedQuotas;
+  }
+
+  private static List<String> namesOf(Stream<Policy> policies, boolean orUnmatched) {
+    List<String> names =
+        policies.map(policy -> policy.name).distinct().collect(Collectors.toList());
+    return names.isEmpty() && orUnmatched ? Collections.singletonList(Meter.UNMATCHED) : names;
   }
 
   Route routeForBytes() {

@@ -1,20 +1,24 @@
 package sluice.enforcement;
 
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Map;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.WeakHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import org.HdrHistogram.Histogram;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.demand.Demands;
+import sluice.enforcement.meter.Ledger;
 import sluice.enforcement.order.Room;
 import sluice.enforcement.permit.Permits;
 import sluice.enforcement.schedule.Alarms;
 import sluice.enforcement.schedule.Scheduler;
+import sluice.enforcement.trial.Trial;
 import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
@@ -38,6 +42,10 @@ public final class Enforcer {
   /** Kept up only while the policy asks for it. */
   public final Demands demands = new Demands();
 
+  public final Ledger ledger = new Ledger();
+  final Trial trial;
+  private final Consumer<Throwable> onTrialFault;
+  private final Set<Hold.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
   private final Set<Waitlist> waitlists = Collections.newSetFromMap(new WeakHashMap<>());
   private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
   private String node;
@@ -45,7 +53,7 @@ public final class Enforcer {
   private final Executor wakeThreads;
 
   private volatile Regime regime;
-  private boolean failed;
+  private volatile boolean failed;
   private boolean running;
 
   /**
@@ -64,7 +72,9 @@ public final class Enforcer {
     this.scheduler = new Scheduler(signal);
     this.alarms = new Alarms(signal);
     this.permits = new Permits(clock, alarms);
-    this.regime = new Regime(Snapshot.OFF, node, clock, null, false);
+    this.trial = new Trial(clock, signal);
+    this.onTrialFault = fault -> faults.report("observing", fault);
+    this.regime = new Regime(Snapshot.OFF, node, this, null, false);
   }
 
   /**
@@ -72,8 +82,17 @@ public final class Enforcer {
    */
   public synchronized void apply(Snapshot snapshot) {
     if (!failed) {
-      Regime next = new Regime(snapshot, node, clock, regime, running);
+      Regime next = new Regime(snapshot, node, this, regime, running);
       scheduler.adopt(snapshot);
+      if (snapshot.trial != null || regime.trial != null) {
+        trial.adopt(snapshot.whole());
+      }
+      if (snapshot != Snapshot.OFF) {
+        ledger.retain(
+            snapshot.whole().policies.stream()
+                .map(policy -> policy.name)
+                .collect(Collectors.toSet()));
+      }
       regime = next;
       permits.adopt(snapshot);
       if (next.watchesLines) {
@@ -113,7 +132,7 @@ public final class Enforcer {
     alarms.bringForward();
   }
 
-  /** Whether an application's send could be held back or changed now. */
+  /** Whether an application's send could be held back, changed or observed now. */
   public boolean gatesSends() {
     return regime.gatesSends;
   }
@@ -130,9 +149,24 @@ public final class Enforcer {
     return new Turnstile(this, wake);
   }
 
+  /** Whether a fault in the scheduler has opened every gate for good. */
+  public boolean hasFailed() {
+    return failed;
+  }
+
   /** The snapshot in force. */
   public Snapshot snapshot() {
     return regime.snapshot;
+  }
+
+  /** Whether what passes the gates is counted. */
+  public boolean measures() {
+    return regime.measures;
+  }
+
+  /** Whether a broker's publications are counted too. */
+  public boolean countsPublications() {
+    return regime.countsPublications;
   }
 
   /** Whether any message could be held back from a consumer now. */
@@ -148,7 +182,7 @@ public final class Enforcer {
   /** Whether publications are of any interest. */
   public boolean watchesProducers() {
     Regime now = regime;
-    return now.pacesProducers || now.snapshot.sorts || now.snapshot.needsProducers;
+    return now.countsPublications || now.snapshot.sorts || now.snapshot.needsProducers;
   }
 
   public Intake intake(Client producer) {
@@ -179,24 +213,29 @@ public final class Enforcer {
    *
    * @param keepsUnusedTurn asked after a wake: true if the message still waits but could not go
    *     just then, so that the flow should keep the turn for its next try
+   * @param supply how many messages are ready in the line. Flows of one line give the same object,
+   *     and any thread may ask it.
    */
   public Flow flow(
       Client client,
       Operation operation,
       Source source,
       Window window,
-      BooleanSupplier keepsUnusedTurn) {
-    return new Flow(this, client, operation, source, window, keepsUnusedTurn);
+      BooleanSupplier keepsUnusedTurn,
+      LongSupplier supply) {
+    return new Flow(this, client, operation, source, window, keepsUnusedTurn, supply);
   }
 
-  /**
-   * Microseconds by the name of each policy that has matched: end to end for handling, and
-   * elsewhere the wait.
-   */
-  public Map<String, Histogram> times(Checkpoint checkpoint) {
-    Map<String, Histogram> times = new TreeMap<>();
-    regime.metersAt(checkpoint).forEach((name, meter) -> times.put(name, meter.histogram()));
-    return times;
+  /** All that waits now. It asks the provider, which may block on a lock of its own. */
+  public List<Hold> holds() {
+    List<Hold.Source> all;
+    synchronized (gates) {
+      all = new ArrayList<>(gates);
+    }
+    return all.stream()
+        .map(Hold.Source::look)
+        .filter(Objects::nonNull)
+        .collect(Collectors.toList());
   }
 
   /**
@@ -207,7 +246,8 @@ public final class Enforcer {
   public long step() {
     try {
       long now = nowNanos();
-      return Math.min(alarms.step(now), scheduler.step(now));
+      return Math.min(
+          Math.min(alarms.step(now), scheduler.step(now)), trial.step(now, onTrialFault));
     } catch (RuntimeException | Error fault) {
       synchronized (this) {
         apply(Snapshot.OFF);
@@ -216,6 +256,18 @@ public final class Enforcer {
       scheduler.abort();
       faults.report("the scheduler", fault);
       return 0;
+    }
+  }
+
+  void list(Hold.Source gate) {
+    synchronized (gates) {
+      gates.add(gate);
+    }
+  }
+
+  void unlist(Hold.Source gate) {
+    synchronized (gates) {
+      gates.remove(gate);
     }
   }
 

@@ -1,7 +1,10 @@
 package sluice.enforcement;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
@@ -33,8 +36,15 @@ public final class Flow {
   private final AtomicLong alarmNanos = new AtomicLong(NO_ALARM);
 
   private final Fitting fitting;
+  private final LongSupplier supply;
+  private final Hold.Source lookout = this::look;
   private final Runnable afterWork = this::workDone;
   private volatile boolean waitsForRoom;
+
+  // For reports: what it was last asked about, and when the message that it last refused arrived.
+  private volatile @Nullable Router latestRouter;
+  private volatile @Nullable Choice latestChoice;
+  private volatile long refusedSinceNanos;
 
   /**
    * Whether its message waits for a shaper or a sweep. Set before asking, since the wake may come
@@ -51,12 +61,14 @@ public final class Flow {
       Operation operation,
       Source source,
       Window window,
-      BooleanSupplier keepsUnusedTurn) {
+      BooleanSupplier keepsUnusedTurn,
+      LongSupplier supply) {
+    this.supply = supply;
     this.enforcer = enforcer;
     this.source = source;
     this.window = window;
     this.keepsUnusedTurn = keepsUnusedTurn;
-    this.routers = new Routers(client, Checkpoint.DISPATCH, operation);
+    this.routers = new Routers(client, Checkpoint.DISPATCH, operation, supply);
     this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
     this.fitting = new Fitting(enforcer, () -> isWaiting() || waitsForRoom(), afterWork);
   }
@@ -68,12 +80,25 @@ public final class Flow {
    */
   public boolean admit(Address address, Delivery message) {
     Regime regime = enforcer.regime();
-    if (!regime.gatesConsumers) {
+    if (!regime.measures) {
       noteFull(false);
       return true;
     }
-    Router router = router(regime, address);
-    Choice choice = router.choose(message);
+    Choice choice = router(regime, address).choose(message);
+    if (latestChoice != choice) {
+      latestChoice = choice;
+    }
+    if (lets(choice, message)) {
+      return true;
+    }
+    refusedSinceNanos = enforcer.nowNanos() - MICROSECONDS.toNanos(message.waitedMicros());
+    return false;
+  }
+
+  private boolean lets(Choice choice, Delivery message) {
+    Router router = choice.router;
+    Regime regime = router.regime;
+    Address address = router.address;
     Waitlist line = regime.watchesLines ? message.waitlist() : null;
     if (line != null && regime.snapshot.measuresDemand) {
       fitting.asks(line, router, choice, message);
@@ -92,21 +117,20 @@ public final class Flow {
     Policy shapes = choice.verdict.shapeFrom;
     long bytes =
         line == null && shapes == null ? 0 : prepare(line, shapes, address, choice, message);
-    if (bytes == Delivery.BEING_SHAPED
-        || (!choice.route.isFree()
-            && !takeTurn(
-                choice.route,
-                message.chargedAtOnce(bytes > 0 ? bytes : message.wireBytes()),
-                message))) {
+    if (bytes == Delivery.BEING_SHAPED) {
+      return false;
+    }
+    bytes = bytes > 0 ? bytes : message.wireBytes();
+    if (!choice.route.isFree() && !takeTurn(choice.route, message.chargedAtOnce(bytes), message)) {
       return false;
     }
     if (line != null && regime.snapshot.measuresDemand) {
-      fitting.sent(message, bytes > 0 ? bytes : message.wireBytes());
+      fitting.sent(message, bytes);
     }
     if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
     }
-    choice.record(message.waitedMicros());
+    choice.passed(message, bytes, MICROSECONDS.toNanos(message.waitedMicros()));
     return true;
   }
 
@@ -141,12 +165,10 @@ public final class Flow {
   /** Charges a message that cannot wait. */
   public void pass(Address address, Delivery message) {
     Regime regime = enforcer.regime();
-    if (regime.gatesConsumers) {
-      routers
-          .of(regime, address)
-          .choose(message)
-          .route
-          .charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
+    if (regime.measures) {
+      Choice choice = routers.of(regime, address).choose(message);
+      choice.route.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
+      choice.passed(message, message.wireBytes(), MICROSECONDS.toNanos(message.waitedMicros()));
     }
   }
 
@@ -167,6 +189,39 @@ public final class Flow {
   public void close() {
     petitioner.withdraw();
     fitting.close();
+    enforcer.unlist(lookout);
+  }
+
+  private @Nullable Hold look() {
+    Router router = latestRouter;
+    Choice choice = latestChoice;
+    String reason =
+        choice == null
+            ? null
+            : waitsForWork
+                ? "a shaper, or a sweep of overdue messages"
+                : petitioner.isWaiting()
+                    ? choice.obstacle(petitioner)
+                    : waitsForRoom ? "the consumer's acknowledgement: its window is full" : null;
+    long ready = supply.getAsLong();
+    if (router == null || (ready <= 0 && !isWaiting())) {
+      return null;
+    }
+    return reason == null
+        ? new Hold(
+            router,
+            choice,
+            ready,
+            supply,
+            0,
+            "the consumer itself, which is slow, stopped or selects others; Sluice holds nothing")
+        : new Hold(
+            router,
+            choice,
+            Math.max(1, ready),
+            supply,
+            enforcer.nowNanos() - refusedSinceNanos,
+            reason);
   }
 
   /**
@@ -241,6 +296,12 @@ public final class Flow {
 
   private Router router(Regime regime, Address address) {
     Router router = routers.of(regime, address);
+    if (latestRouter != router) {
+      if (latestRouter == null) {
+        enforcer.list(lookout);
+      }
+      latestRouter = router;
+    }
     window.meet(regime.snapshot, router.spread(), router.mayDrop());
     return router;
   }

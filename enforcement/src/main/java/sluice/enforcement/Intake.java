@@ -10,6 +10,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Tab;
+import sluice.enforcement.meter.Timing;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Turn;
@@ -49,10 +52,11 @@ public final class Intake {
   private volatile boolean owes;
   private volatile boolean gaugeAlarmSet;
   private long freedNanos;
+  private Hold.@Nullable Source lookout;
 
   Intake(Enforcer enforcer, Client client) {
     this.enforcer = enforcer;
-    this.routers = new Routers(client, Checkpoint.INGRESS, Operation.PUBLISH);
+    this.routers = new Routers(client, Checkpoint.INGRESS, Operation.PUBLISH, null);
     this.source = enforcer.source(this::pay);
     this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
     this.freedNanos = enforcer.nowNanos() - 2 * PROMPT_NANOS;
@@ -69,6 +73,14 @@ public final class Intake {
     return routers.of(enforcer.regime(), address).choose(message).carriedCode;
   }
 
+  /** Counts a message that need not be charged. */
+  public synchronized void count(Address address, Publication message) {
+    routers
+        .of(enforcer.regime(), address)
+        .choose(message)
+        .passed(message, message.wireBytes(), Tab.UNTIMED);
+  }
+
   /** Whether the producer may go straight on. If not, {@link #whenPaid} tells when it may. */
   public synchronized boolean charge(Address address, Publication message, Gauge memory) {
     Regime regime = enforcer.regime();
@@ -79,8 +91,16 @@ public final class Intake {
         choice.importance < regime.highestPublished && !message.continuesTransaction()
             ? LOWEST_MARK_PERCENT + 2 * choice.importance
             : Integer.MAX_VALUE;
-    if (debts.isEmpty() && memory.percentFull() < mark && takeTurn(choice.route, bytes, now)) {
+    boolean free =
+        debts.isEmpty() && memory.percentFull() < mark && takeTurn(choice.route, bytes, now);
+    Choice counted =
+        regime.countsPublications ? choice.passed(message, bytes, free ? 0 : Tab.UNTIMED) : choice;
+    if (free) {
       return true;
+    }
+    if (lookout == null) {
+      lookout = this::look;
+      enforcer.list(lookout);
     }
     if (debts.size() >= MAX_DEBTS) {
       choice.route.charge(bytes, now);
@@ -90,8 +110,9 @@ public final class Intake {
         (double) TRICKLE_FILLS_MEMORY_IN_NANOS * bytes / Math.max(1, memory.limitBytes());
     debts.add(
         new Debt(
-            regime,
-            choice.route,
+            choice,
+            counted,
+            now,
             bytes,
             memory,
             mark,
@@ -123,6 +144,21 @@ public final class Intake {
     action.run();
   }
 
+  private synchronized @Nullable Hold look() {
+    Debt debt = debts.peek();
+    return debt == null
+        ? null
+        : new Hold(
+            debt.choice.router,
+            debt.choice,
+            debts.size(),
+            this,
+            enforcer.nowNanos() - debt.madeNanos,
+            debt.waiting
+                ? "the broker's memory, which is short"
+                : debt.choice.obstacle(petitioner));
+  }
+
   private boolean takeTurn(Route route, long bytes, long nowNanos) {
     int backlog = nowNanos - freedNanos < PROMPT_NANOS ? FLOOD_BACKLOG : Math.max(1, debts.size());
     return route.isFree()
@@ -146,7 +182,8 @@ public final class Intake {
     synchronized (this) {
       try {
         while (!debts.isEmpty() && isPaid(debts.element())) {
-          debts.remove();
+          Debt paid = debts.remove();
+          paid.counted.time(Timing.SENDING, enforcer.nowNanos() - paid.madeNanos);
         }
       } catch (RuntimeException | Error fault) {
         debts.clear();
@@ -171,7 +208,7 @@ public final class Intake {
   }
 
   private boolean isPaid(Debt debt) {
-    if (debt.regime != enforcer.regime()) {
+    if (debt.choice.router.regime != enforcer.regime()) {
       petitioner.withdraw();
       return true; // Its route is of a policy that no longer holds.
     }
@@ -188,12 +225,13 @@ public final class Intake {
       }
       return false;
     }
-    return takeTurn(debt.route, debt.bytes, now);
+    return takeTurn(debt.choice.route, debt.bytes, now);
   }
 
   private static final class Debt {
-    final Regime regime;
-    final Route route;
+    final Choice choice;
+    final Choice counted;
+    final long madeNanos;
     final long bytes;
     private final Gauge memory;
     private final long trickleNanos;
@@ -201,9 +239,17 @@ public final class Intake {
     private boolean waiting;
     private long sinceNanos;
 
-    Debt(Regime regime, Route route, long bytes, Gauge memory, int mark, long trickleNanos) {
-      this.regime = regime;
-      this.route = route;
+    Debt(
+        Choice choice,
+        Choice counted,
+        long madeNanos,
+        long bytes,
+        Gauge memory,
+        int mark,
+        long trickleNanos) {
+      this.choice = choice;
+      this.counted = counted;
+      this.madeNanos = madeNanos;
       this.bytes = bytes;
       this.memory = memory;
       this.mark = mark;

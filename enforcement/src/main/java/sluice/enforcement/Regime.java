@@ -7,40 +7,54 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.enforcement.drop.Arrivals;
-import sluice.enforcement.meter.WaitMeter;
+import sluice.enforcement.meter.Ledger;
+import sluice.enforcement.permit.Headcount;
 import sluice.enforcement.schedule.Stage;
+import sluice.enforcement.trial.Trial;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Link;
+import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Snapshot;
-import sluice.policy.resolve.Verdict;
 
 /**
- * A snapshot with its buckets and meters. What a reload leaves unchanged is taken over from the
- * regime before, so that reloading neither forgives a debt nor grants a new burst.
+ * A snapshot with its buckets. What a reload leaves unchanged is taken over from the regime before,
+ * so that reloading neither forgives a debt nor grants a new burst.
  */
 final class Regime {
-  /** The meter of messages that no policy matched. */
-  static final String UNMATCHED = "(no policy)";
-
   private static final long FROM_THE_START = Long.MIN_VALUE;
 
   final Snapshot snapshot;
   final String node;
+
+  /** Whether what passes is counted, as it is in every mode but {@code off}. */
+  final boolean measures;
+
+  /** Whether a broker matches each publication, which costs it more than it needs otherwise. */
+  final boolean countsPublications;
+
+  /** The regime of the snapshot's trial, if it has one. */
+  final @Nullable Regime trial;
+
+  /** In a trial, whether capacities and links are tried too. Otherwise they have really acted. */
+  final boolean hasPipes;
+
+  final Ledger ledger;
+  final Faults faults;
+  final Trial shadows;
+  final Headcount headcount = new Headcount();
+  private final boolean isTrial;
   final boolean gatesConsumers;
   final boolean watchesLines;
   final boolean pacesProducers;
@@ -58,9 +72,6 @@ final class Regime {
 
   private final IdentityHashMap<Policy, Long> addedNanos = new IdentityHashMap<>();
 
-  /** By policy name. Made when first needed, and kept for as long as the name is. */
-  private final Map<Checkpoint, Map<String, WaitMeter>> meters = new EnumMap<>(Checkpoint.class);
-
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();
 
@@ -68,13 +79,45 @@ final class Regime {
   Regime(
       Snapshot snapshot,
       String node,
-      LongSupplier clock,
+      Enforcer enforcer,
       @Nullable Regime before,
       boolean isReload) {
+    this(snapshot, null, node, enforcer, before, isReload);
+  }
+
+  private Regime(
+      Snapshot snapshot,
+      @Nullable Snapshot triedFor,
+      String node,
+      Enforcer enforcer,
+      @Nullable Regime before,
+      boolean isReload) {
+    this.isTrial = triedFor != null;
+    this.hasPipes = triedFor == null ? snapshot.enforced : !triedFor.enforced;
+    this.ledger = enforcer.ledger;
+    this.faults = enforcer.faults;
+    this.shadows = enforcer.trial;
+    this.trial =
+        snapshot.trial == null
+            ? null
+            : new Regime(
+                snapshot.trial,
+                snapshot,
+                node,
+                enforcer,
+                before == null ? null : before.trial,
+                false);
+    this.measures = snapshot.mode != Mode.OFF;
+    this.countsPublications =
+        measures
+            && (trial != null
+                || snapshot.report.hasOutlet()
+                || snapshot.pacesProducers()
+                || snapshot.policies.stream().anyMatch(Policy::namesPublishing));
     this.watchesLines = snapshot.drops || snapshot.measuresDemand;
     this.snapshot = snapshot;
     this.node = node;
-    this.clock = clock;
+    this.clock = enforcer.clock;
     this.gatesConsumers =
         snapshot.enforced
             && (snapshot.paces()
@@ -86,10 +129,10 @@ final class Regime {
                             policy.window != null
                                 || (policy.shape != null && policy.isForSubscribers())));
     this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
-    this.gatesSends = snapshot.enforced && snapshot.affectsSends();
+    this.gatesSends = (snapshot.enforced && snapshot.affectsSends()) || trial != null;
     this.gatesBrowsers =
-        snapshot.enforced
-            && snapshot.policies.stream()
+        measures
+            && snapshot.whole().policies.stream()
                 .anyMatch(
                     policy ->
                         policy.limit != null && policy.when.operations().contains(Operation.QUERY));
@@ -101,7 +144,7 @@ final class Regime {
     addCapacity(old, Checkpoint.DISPATCH, snapshot.capacity.dispatch, now);
     addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, now);
     addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, now);
-    keepMeters(before);
+
     dateDropRules(old, isReload ? now : FROM_THE_START);
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
@@ -173,13 +216,18 @@ final class Regime {
         .toArray();
   }
 
+  /** Whether its limit counts here. In a trial, one that is enforced has acted already. */
+  boolean limits(Policy policy) {
+    return !isTrial || policy.observed;
+  }
+
   void addLimitStages(Policy policy, String sharer, List<Stage> route) {
     requireNonNull(limits.get(policy))
         .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));
   }
 
   void addPipeStages(Checkpoint checkpoint, @Nullable Link link, List<Stage> route) {
-    if (snapshot.enforced) {
+    if (hasPipes) {
       Stream.of(
               checkpoint == Checkpoint.DISPATCH ? links.get(link) : null,
               capacities.get(checkpoint))
@@ -192,20 +240,6 @@ final class Regime {
     return guarantees.getOrDefault(policy, Collections.emptyMap()).get(checkpoint);
   }
 
-  Map<String, WaitMeter> metersAt(Checkpoint checkpoint) {
-    return requireNonNull(meters.get(checkpoint));
-  }
-
-  WaitMeter[] metersOf(Checkpoint checkpoint, Verdict verdict) {
-    Stream<String> names =
-        verdict.matched.isEmpty()
-            ? Stream.of(UNMATCHED)
-            : verdict.matched.stream().map(policy -> policy.name).distinct();
-    return names
-        .map(name -> metersAt(checkpoint).computeIfAbsent(name, key -> new WaitMeter()))
-        .toArray(WaitMeter[]::new);
-  }
-
   private void dateDropRules(Map<String, Object> old, long nowNanos) {
     for (Policy policy : snapshot.policies) {
       if (snapshot.enforced && policy.drops()) {
@@ -215,18 +249,6 @@ final class Regime {
                     policy.when, policy.maxDelayNanos, policy.maxBacklog, policy.replace);
         addedNanos.put(policy, part(old, rule, Long.class, () -> nowNanos));
       }
-    }
-  }
-
-  private void keepMeters(@Nullable Regime before) {
-    Set<String> names = new HashSet<>(Collections.singleton(UNMATCHED));
-    snapshot.policies.forEach(policy -> names.add(policy.name));
-    for (Checkpoint checkpoint : Checkpoint.values()) {
-      Map<String, WaitMeter> kept =
-          new ConcurrentHashMap<>(
-              before == null ? Collections.emptyMap() : before.metersAt(checkpoint));
-      kept.keySet().retainAll(names);
-      meters.put(checkpoint, kept);
     }
   }
 

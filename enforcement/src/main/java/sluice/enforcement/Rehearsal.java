@@ -44,7 +44,6 @@ public final class Rehearsal implements Delivery {
     policy.importance = Importance.of(Importance.HIGHEST);
     enforcer.apply(
         new Snapshot(
-            true,
             new Capacity(scarce, null, null, 0),
             Collections.emptyList(),
             Scheduling.DEFAULT,
@@ -57,7 +56,8 @@ public final class Rehearsal implements Delivery {
             Operation.SUBSCRIBE,
             enforcer.source(() -> false),
             new Window(),
-            () -> false);
+            () -> false,
+            () -> 0);
     Address address = Address.of(Address.Kind.TOPIC, "");
     for (int round = 0; round < ROUNDS; round++) {
       flow.admit(address, message);

@@ -21,6 +21,7 @@ import sluice.policy.model.Policy;
 import sluice.policy.resolve.Decision;
 import sluice.policy.resolve.Spread;
 import sluice.policy.resolve.Verdict;
+import sluice.policy.text.Printable;
 
 /** Turns one flow's verdicts for one address into routes, and remembers them. Not thread-safe. */
 final class Router {
@@ -28,7 +29,12 @@ final class Router {
 
   final Regime regime;
   final Address address;
-  private final Checkpoint checkpoint;
+  final Checkpoint checkpoint;
+  final Routers owner;
+
+  /** The same under the trial, if there is one. */
+  final @Nullable Router trial;
+
   private final Client client;
   private final Decision decision;
   private final boolean mayDrop;
@@ -37,12 +43,14 @@ final class Router {
   private @Nullable Choice last;
   private @Nullable IdentityHashMap<Verdict, Choice> others;
 
-  Router(
-      Regime regime, Checkpoint checkpoint, Operation operation, Client client, Address address) {
+  Router(Regime regime, Routers owner, Address address) {
+    Operation operation = owner.operation;
     this.regime = regime;
     this.address = address;
-    this.checkpoint = checkpoint;
-    this.client = client;
+    this.owner = owner;
+    this.checkpoint = owner.checkpoint;
+    this.client = owner.client;
+    this.trial = regime.trial == null ? null : new Router(regime.trial, owner, address);
     this.decision =
         checkpoint.isInApplication()
             ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
@@ -61,13 +69,7 @@ final class Router {
       choice = others.get(verdict);
     }
     if (choice == null || choice.dependsOnProperty || choice.route.isStale()) {
-      choice =
-          new Choice(
-              verdict,
-              route(verdict, message),
-              quotas(verdict, message),
-              regime.metersOf(checkpoint, verdict),
-              regime);
+      choice = new Choice(this, verdict, route(verdict, message), quotas(verdict, message), choice);
     }
     last = choice;
     return choice;
@@ -80,6 +82,10 @@ final class Router {
     return spread;
   }
 
+  Client client() {
+    return client;
+  }
+
   boolean mayDrop() {
     return mayDrop;
   }
@@ -88,6 +94,32 @@ final class Router {
   String linkName() {
     Link link = decision.link();
     return link == null ? "" : link.name;
+  }
+
+  /** The name under which its use of a link or capacity is reported. */
+  String pipe() {
+    return checkpoint == Checkpoint.DISPATCH && decision.link() != null
+        ? linkName()
+        : checkpoint.pipe();
+  }
+
+  /** The stages of a route for that verdict, in words and in order. */
+  List<String> stageNames(Verdict verdict) {
+    List<String> names = new ArrayList<>();
+    for (Policy policy : verdict.limitedBy) {
+      requireNonNull(policy.limit)
+          .rates
+          .forEach(
+              rate ->
+                  names.add(
+                      "the limit of " + rate + " in policy " + Printable.quoted(policy.name)));
+    }
+    Link link = decision.link();
+    if (checkpoint == Checkpoint.DISPATCH && link != null && link.dispatch != null) {
+      names.add("its turn on link " + Printable.quoted(link.name) + " (" + link.dispatch + ")");
+    }
+    names.add("its turn within capacity." + checkpoint.key);
+    return names;
   }
 
   Route pipesOnly() {
@@ -102,9 +134,11 @@ final class Router {
   private Route route(Verdict verdict, MessageView message) {
     List<Stage> stages = new ArrayList<>();
     for (Policy policy : verdict.limitedBy) {
-      // An allowance for each checkpoint, so that none charges a message twice.
-      regime.addLimitStages(
-          policy, checkpoint + " " + sharerOf(requireNonNull(policy.limit), message), stages);
+      if (regime.limits(policy)) {
+        // An allowance for each checkpoint, so that none charges a message twice.
+        regime.addLimitStages(
+            policy, checkpoint + " " + sharerOf(requireNonNull(policy.limit), message), stages);
+      }
     }
     regime.addPipeStages(checkpoint, decision.link(), stages);
     return new Route(
@@ -119,7 +153,7 @@ final class Router {
     List<Quota> quotas = new ArrayList<>();
     for (Policy policy : verdict.limitedBy) {
       Limit limit = requireNonNull(policy.limit);
-      if (limit.concurrent > 0 && checkpoint == Checkpoint.HANDLING) {
+      if (limit.concurrent > 0 && checkpoint == Checkpoint.HANDLING && regime.limits(policy)) {
         quotas.add(
             new Quota(
                 regime.idOf(policy) + limit.sharedBy() + " " + sharerOf(limit, message),

@@ -3,6 +3,7 @@ package sluice.enforcement;
 import static sluice.enforcement.schedule.Petitioner.FLOOD_BACKLOG;
 import static sluice.enforcement.schedule.Petitioner.PROMPT_NANOS;
 
+import java.lang.ref.WeakReference;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,12 @@ public final class Turnstile {
   private boolean waiting;
   private long freedNanos;
 
+  // For reports: its latest wait. A call is held weakly, since it refers to the host's objects.
+  private Hold.@Nullable Source lookout;
+  private volatile @Nullable Choice refused;
+  private volatile @Nullable WeakReference<Call> refusedCall;
+  private volatile long refusedNanos;
+
   Turnstile(Enforcer enforcer, Runnable wake) {
     this.enforcer = enforcer;
     this.wake = wake;
@@ -57,6 +64,9 @@ public final class Turnstile {
         floods,
         flood -> flood ? FLOOD_BACKLOG : 1,
         enforcer.clock)) {
+      if (!waiting) {
+        noteWait(choice, null);
+      }
       waiting = true;
       return false;
     }
@@ -94,7 +104,41 @@ public final class Turnstile {
 
   /** Asks for the permits of a listener call. */
   public Call call(Choice choice, Address address, Call.Holder holder) {
-    return enforcer.permits.ask(choice.route, choice.quotas, address, holder, wake);
+    Call call = enforcer.permits.ask(choice.route, choice.quotas, address, holder, wake);
+    if (call.mustWait()) {
+      noteWait(choice, new WeakReference<>(call));
+    }
+    return call;
+  }
+
+  private void noteWait(Choice choice, @Nullable WeakReference<Call> call) {
+    refusedNanos = enforcer.nowNanos();
+    refusedCall = call;
+    refused = choice;
+    if (lookout == null) {
+      lookout = this::look;
+      enforcer.list(lookout);
+    }
+  }
+
+  private @Nullable Hold look() {
+    Choice choice = refused;
+    WeakReference<Call> asked = refusedCall;
+    Call call = asked == null ? null : asked.get();
+    if (choice == null || !(call != null ? call.mustWait() : petitioner.isWaiting())) {
+      return null;
+    }
+    String permit =
+        choice.quotas.isEmpty()
+            ? "a permit of capacity.handlers"
+            : "a permit of its limit.concurrent, or of capacity.handlers";
+    return new Hold(
+        choice.router,
+        choice,
+        1,
+        this,
+        enforcer.nowNanos() - refusedNanos,
+        call != null ? permit : choice.obstacle(petitioner));
   }
 
   private Routers routersOf(Operation operation, Client client) {
@@ -107,7 +151,10 @@ public final class Turnstile {
     }
     Routers fresh =
         new Routers(
-            client, operation.isDispatch() ? Checkpoint.HANDLING : Checkpoint.SEND, operation);
+            client,
+            operation.isDispatch() ? Checkpoint.HANDLING : Checkpoint.SEND,
+            operation,
+            null);
     known[Math.floorMod(clientsSeen++, REMEMBERED_CLIENTS)] = fresh;
     return fresh;
   }

@@ -235,7 +235,8 @@ class DropsTest {
               Operation.SUBSCRIBE,
               simulation.enforcer.source(this::dispatch),
               new Window(),
-              () -> false);
+              () -> false,
+              () -> 0);
     }
 
     void add(String key) {

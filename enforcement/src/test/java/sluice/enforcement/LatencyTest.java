@@ -2,7 +2,6 @@ package sluice.enforcement;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -75,23 +74,5 @@ class LatencyTest {
 
     assertThat(low.waitsMillis).hasSize(1000).containsOnly(0.0);
     assertThat(sim.steps).isEqualTo(stepsAtStart);
-  }
-
-  @Test
-  void waitingTimeIsRecordedPerPolicy() {
-    var sim =
-        new Simulation(
-            "policies: [{name: slow, when: {destination: a}, limit: {rate: 10/s, burst: 1}}, {name:"
-                + " idle, when: {destination: z}, importance: 1}]");
-    sim.subscribe("x", "a").send(1).send(1).send(1);
-    sim.subscribe("x", "b").send(1);
-    sim.runMillis(1000);
-
-    var times = sim.enforcer.times(Checkpoint.DISPATCH);
-    assertThat(times.get("slow").getTotalCount()).isEqualTo(3);
-    assertThat(times.get("slow").getMinValue()).isZero();
-    assertThat(times.get("slow").getMaxValue()).isCloseTo(200_000, withinPercentage(1));
-    assertThat(times).doesNotContainKey("idle");
-    assertThat(times.get(Regime.UNMATCHED).getTotalCount()).isEqualTo(1);
   }
 }

@@ -113,7 +113,8 @@ final class Simulation {
               Operation.SUBSCRIBE,
               enforcer.source(this::dispatch),
               new Window(),
-              () -> keepsTurns);
+              () -> keepsTurns,
+              waiting::size);
     }
 
     Subscriber send(int size) {

@@ -97,7 +97,8 @@ class ThreadsTest {
                     return false;
                   }),
               new Window(),
-              () -> false);
+              () -> false,
+              () -> 0);
     }
 
     synchronized void add(int messages) {

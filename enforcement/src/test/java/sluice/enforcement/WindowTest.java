@@ -52,7 +52,8 @@ class WindowTest {
               Operation.SUBSCRIBE,
               simulation.enforcer.source(this::dispatch),
               window,
-              () -> false);
+              () -> false,
+              () -> 0);
       simulation.after(0, this::dispatch);
     }
 

@@ -43,6 +43,10 @@ final class IsolatedLoader extends ClassLoader {
     if (name.startsWith("sluice.agent.bootstrap.")) {
       return Class.forName(name, false, Agent.class.getClassLoader());
     }
+    if (name.startsWith("com.sun.net.httpserver.")) {
+      // From Java 9 on, the platform's loader has these.
+      return Class.forName(name, false, ClassLoader.getSystemClassLoader());
+    }
     JarEntry entry = jar.getJarEntry(FOLDER + name.replace('.', '/') + ".class");
     if (entry == null) {
       throw new ClassNotFoundException(name);

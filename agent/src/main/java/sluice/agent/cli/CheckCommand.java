@@ -4,6 +4,7 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
+import sluice.agent.text.Json;
 import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Review;
 import sluice.policy.resolve.Warning;
@@ -20,7 +21,7 @@ final class CheckCommand extends PolicyCommand {
       out.println(
           new Json()
               .put("valid", true)
-              .put("policies", snapshot.policies.size())
+              .put("policies", snapshot.whole().policies.size())
               .put(
                   "warnings",
                   warnings.stream()

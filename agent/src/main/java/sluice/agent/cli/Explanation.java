@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.text.Json;
 import sluice.policy.match.Operation;
 import sluice.policy.model.BacklogSize;
 import sluice.policy.model.Capacity;

@@ -13,6 +13,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import sluice.agent.runtime.Chains;
+import sluice.agent.text.Json;
 import sluice.policy.model.Place;
 import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;

@@ -9,6 +9,7 @@ import sluice.agent.jms.weave.JmsMethod;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.meter.Side;
 
 /** Where hooked JMS code arrives: each public method is behind the bridge's method of that name. */
 public final class JmsEntry {
@@ -25,7 +26,7 @@ public final class JmsEntry {
       }
       Enforcer started = started();
       return method.kind != JmsMethod.Kind.OPEN
-          && (started.snapshot().enforced || Outbox.anyIsOpen())
+          && (started.measures() || Outbox.anyIsOpen())
           && wants(Caller.current(started), method, self, started);
     } catch (Throwable fault) {
       Log.fault("a JMS call", fault);
@@ -73,7 +74,7 @@ public final class JmsEntry {
     Caller caller = null;
     try {
       Enforcer started = started();
-      caller = started.snapshot().enforced ? Caller.current(started) : null;
+      caller = started.measures() ? Caller.current(started) : null;
     } catch (Throwable fault) {
       Log.fault("a listener's gate", fault);
     }
@@ -101,7 +102,7 @@ public final class JmsEntry {
   private static Enforcer started() {
     Enforcer known = enforcer;
     if (known == null) {
-      Sluice.get().providerStarting("a JMS client");
+      Sluice.get().providerStarting(Side.APPLICATION, "a JMS client");
       known = Sluice.get().enforcer;
       enforcer = known;
     }

@@ -52,7 +52,7 @@ public final class JmsWeaving {
       return woven;
     } catch (ClassNotFoundException hidden) {
       String kind = loader.getClass().getName();
-      Log.once(
+      Log.unmanaged(
           kind,
           "JMS classes from a "
               + kind

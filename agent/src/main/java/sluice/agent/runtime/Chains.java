@@ -51,7 +51,7 @@ public final class Chains {
   public static Snapshot prepare(Snapshot file) {
     IdentityHashMap<Shape, Shaper> shapers = new IdentityHashMap<>();
     Map<List<Shape>, Chain> chains = new HashMap<>();
-    for (Policy policy : file.policies) {
+    for (Policy policy : file.whole().policies) {
       if (policy.shape != null) {
         BUILT.put(
             policy,

@@ -3,11 +3,13 @@ package sluice.agent.runtime;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Instant;
+import java.util.Set;
 import sluice.controller.condition.Switchboard;
 import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.Snapshot;
+import sluice.policy.text.Printable;
 
 /** Runs the switchboard, on a thread that starts with the first file that uses a condition. */
 final class Conditions {
@@ -23,7 +25,7 @@ final class Conditions {
             metric -> Sensor.of(metric, enforcer),
             System::nanoTime,
             Instant::now,
-            enforcer::apply,
+            snapshot -> apply(enforcer, snapshot),
             Log::say);
   }
 
@@ -41,6 +43,22 @@ final class Conditions {
   void stop() {
     switchboard.close();
     thread.end();
+  }
+
+  /** Marks every change in the report, also those that the log leaves out. */
+  private static void apply(Enforcer enforcer, Snapshot snapshot) {
+    Set<String> before = enforcer.snapshot().holding;
+    enforcer.apply(snapshot);
+    Set<String> after = enforcer.snapshot().holding;
+    after.stream()
+        .filter(name -> !before.contains(name))
+        .forEach(
+            name -> Log.HEALTH.mark("condition", "condition " + Printable.quoted(name) + " holds"));
+    before.stream()
+        .filter(name -> !after.contains(name))
+        .forEach(
+            name ->
+                Log.HEALTH.mark("condition", "condition " + Printable.quoted(name) + " has ended"));
   }
 
   private long step() {

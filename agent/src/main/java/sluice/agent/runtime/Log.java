@@ -3,10 +3,15 @@ package sluice.agent.runtime;
 import java.util.Collections;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import sluice.agent.report.Signpost;
+import sluice.agent.report.sample.Health;
 import sluice.policy.text.Printable;
 
 /** Sluice's few lines, on standard error. It touches no logging framework of the host's. */
 public final class Log {
+  /** What {@code status} tells. */
+  public static final Health HEALTH = new Health(System::nanoTime);
+
   private static final int MAX_REMEMBERED = 200;
   private static final Set<String> said = Collections.newSetFromMap(new ConcurrentHashMap<>());
 
@@ -27,12 +32,26 @@ public final class Log {
   public static void fault(String where, Throwable fault) {
     if (isNew(where + fault.getClass().getName())) {
       StackTraceElement[] stack = fault.getStackTrace();
-      say(
+      String message =
           "fault in "
               + where
               + "; traffic passes unmanaged there: "
               + fault
-              + (stack.length > 0 ? " at " + stack[0] : ""));
+              + (stack.length > 0 ? " at " + stack[0] : "");
+      HEALTH.describeFault(message);
+      HEALTH.countFault();
+      say(message);
+    } else {
+      HEALTH.countFault();
+    }
+  }
+
+  /** Says once why a provider, or part of one, is not governed. */
+  public static void unmanaged(String topic, String reason) {
+    if (isNew(topic)) {
+      HEALTH.unmanaged(reason);
+      Signpost.explain(reason);
+      say(reason);
     }
   }
 

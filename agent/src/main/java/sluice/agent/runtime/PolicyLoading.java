@@ -34,6 +34,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
 
   /** Loads the file now, without a word, and from then on watches it. */
   void start() {
+    Log.HEALTH.follows(file.toAbsolutePath().toString());
     watcher.load();
     started = true;
     thread.start(
@@ -75,6 +76,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     String verb = isLoaded() ? "reloaded" : "loaded";
     conditions.enforce(snapshot);
     inForce = snapshot;
+    Log.HEALTH.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
     if (started) {
       Log.say(describe(snapshot, verb));
     }
@@ -83,6 +85,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   @Override
   public void rejected(PolicyException rejection) {
     problem = String.valueOf(rejection.getMessage());
+    Log.HEALTH.rejected(problem);
     if (started) {
       Log.say(
           problem

@@ -5,7 +5,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.nio.file.Paths;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.report.Reporting;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.meter.Side;
 import sluice.enforcement.thread.Daemons;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
@@ -32,6 +34,7 @@ public final class Sluice {
   /** Prints the summary. Null while no thread of Sluice's runs. */
   private @Nullable Thread atExit;
 
+  private volatile @Nullable Reporting reporting;
   private boolean suspended;
 
   private Sluice() {
@@ -51,7 +54,8 @@ public final class Sluice {
   }
 
   /** Loads the policy before the provider moves a message, and says so in one line. */
-  public void providerStarting(String provider) {
+  public void providerStarting(Side side, String provider) {
+    Log.HEALTH.started(side, provider);
     if (!start(provider) && options.exitOnError) {
       exit();
     }
@@ -61,6 +65,7 @@ public final class Sluice {
   public synchronized String attach(AgentOptions given) throws InterruptedException {
     configure(given);
     suspended = false;
+    Log.HEALTH.attached();
     enforcer.noteRunning();
     if (policy != null
         && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
@@ -79,6 +84,7 @@ public final class Sluice {
       Summary.print(enforcer);
     }
     enforcer.releaseAll();
+    stopReporting();
   }
 
   /** Ends the threads, after {@link #suspend}. */
@@ -91,9 +97,33 @@ public final class Sluice {
     }
   }
 
+  public void openPrivatePort() {
+    Reporting running = reporting;
+    if (running != null) {
+      running.openPrivatePort();
+    }
+  }
+
+  private void stopReporting() throws InterruptedException {
+    Reporting running = reporting;
+    reporting = null;
+    if (running != null) {
+      running.stop();
+    }
+  }
+
+  private void sayLastWords() {
+    Summary.print(enforcer);
+    try {
+      stopReporting();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   private PolicyLoading load() {
     if (atExit == null) {
-      atExit = Daemons.create("summary", () -> Summary.print(enforcer));
+      atExit = Daemons.create("summary", this::sayLastWords);
       wakes.keepWarm();
       scheduler.start(
           () ->
@@ -112,6 +142,10 @@ public final class Sluice {
       policy.start();
       enforcer.noteRunning();
     }
+    if (reporting == null) {
+      reporting = new Reporting(enforcer, Log.HEALTH, () -> options.name, Log::say);
+      reporting.start();
+    }
     return policy;
   }
 
@@ -121,7 +155,7 @@ public final class Sluice {
     }
     String outcome = options.exitOnError ? "stopping, as on-error=exit asks" : "running unmanaged";
     if (options.problem != null) {
-      Log.once(provider, provider + " found, but the agent's options are wrong; " + outcome);
+      Log.unmanaged(provider, provider + " found, but the agent's options are wrong; " + outcome);
       return false;
     }
     PolicyLoading loaded = load();

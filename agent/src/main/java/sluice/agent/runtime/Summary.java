@@ -1,54 +1,81 @@
 package sluice.agent.runtime;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
-import sluice.enforcement.Checkpoint;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.meter.Count;
+import sluice.enforcement.meter.Meter;
+import sluice.enforcement.meter.Side;
+import sluice.enforcement.meter.Timing;
 import sluice.policy.text.Printable;
 
 /**
  * When the JVM ends or Sluice leaves it, one line for each of the policies whose messages took
- * longest.
+ * longest, and for each that dropped or shaped.
  */
 final class Summary {
   private static final int MAX_LINES = 10;
 
   /** A policy whose messages all waited less is not worth a line. */
-  private static final long NOTABLE_MICROS = MILLISECONDS.toMicros(100);
+  private static final long NOTABLE_NANOS = MILLISECONDS.toNanos(100);
 
   private Summary() {}
 
   static void print(Enforcer enforcer) {
-    print(enforcer.times(Checkpoint.DISPATCH), NOTABLE_MICROS, "messages waited");
-    print(enforcer.times(Checkpoint.SEND), NOTABLE_MICROS, "sends waited");
-    print(enforcer.times(Checkpoint.HANDLING), 0, "messages received, end to end");
-    Tally.lines().forEach(Log::say);
+    List<Meter> meters = enforcer.ledger.settle();
+    print(times(meters, Side.BROKER, Timing.WAITING), NOTABLE_NANOS, "messages waited");
+    print(times(meters, Side.APPLICATION, Timing.SENDING), NOTABLE_NANOS, "sends waited");
+    print(times(meters, Side.APPLICATION, Timing.END_TO_END), 0, "messages received, end to end");
+    meters.stream().flatMap(Summary::changes).sorted().forEach(Log::say);
   }
 
-  private static void print(Map<String, Histogram> times, long notableMicros, String what) {
+  private static Map<String, Histogram> times(List<Meter> meters, Side side, Timing timing) {
+    Map<String, Histogram> times = new TreeMap<>();
+    for (Meter meter : meters) {
+      Histogram nanos = meter.side == side ? meter.histogram(timing) : null;
+      if (nanos != null && nanos.getTotalCount() > 0) {
+        times.put(meter.policy, nanos);
+      }
+    }
+    return times;
+  }
+
+  private static void print(Map<String, Histogram> times, long notableNanos, String what) {
     times.entrySet().stream()
-        .filter(
-            entry ->
-                entry.getValue().getTotalCount() > 0
-                    && entry.getValue().getMaxValue() >= notableMicros)
+        .filter(entry -> entry.getValue().getMaxValue() >= notableNanos)
         .sorted(Comparator.comparingLong(entry -> -entry.getValue().getMaxValue()))
         .limit(MAX_LINES)
         .forEach(entry -> Log.say(line(entry.getKey(), what, entry.getValue())));
   }
 
-  private static String line(String policy, String what, Histogram micros) {
+  private static String line(String policy, String what, Histogram nanos) {
     return String.format(
         Locale.ROOT,
         "%s: %d %s p50 %d ms, p99 %d ms, at most %d ms",
         Printable.quoted(policy),
-        micros.getTotalCount(),
+        nanos.getTotalCount(),
         what,
-        micros.getValueAtPercentile(50) / 1000,
-        micros.getValueAtPercentile(99) / 1000,
-        micros.getMaxValue() / 1000);
+        NANOSECONDS.toMillis(nanos.getValueAtPercentile(50)),
+        NANOSECONDS.toMillis(nanos.getValueAtPercentile(99)),
+        NANOSECONDS.toMillis(nanos.getMaxValue()));
+  }
+
+  private static Stream<String> changes(Meter meter) {
+    long dropped = meter.get(Count.DROPPED);
+    long shaped = meter.get(Count.SHAPED);
+    long failed = meter.get(Count.UNSHAPED);
+    return Stream.of(
+            dropped == 0 ? "" : dropped + " messages dropped",
+            shaped + failed == 0 ? "" : shaped + " messages shaped, " + failed + " could not be")
+        .filter(text -> !text.isEmpty())
+        .map(text -> Printable.quoted(meter.policy) + ": " + text);
   }
 }

@@ -1,79 +1,63 @@
 package sluice.agent.runtime;
 
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Stream;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.Waiting;
+import sluice.enforcement.meter.Count;
+import sluice.enforcement.meter.Ledger;
+import sluice.enforcement.meter.Meter;
+import sluice.enforcement.meter.Side;
+import sluice.enforcement.meter.Timing;
 import sluice.policy.match.Address;
+import sluice.policy.model.Policy;
 import sluice.policy.text.Printable;
 
-/** How many messages one policy has dropped and shaped, and how many it could not shape. */
+/** Counts what a policy does to single messages, and logs the first of each kind. */
 public final class Tally {
-  private static final Map<String, Tally> BY_POLICY = new ConcurrentHashMap<>();
+  private static final Ledger LEDGER = Sluice.get().enforcer.ledger;
 
-  private final String policy;
-  private final LongAdder dropped = new LongAdder();
-  private final LongAdder shaped = new LongAdder();
-  private final LongAdder failed = new LongAdder();
-
-  private volatile boolean hasDropped;
-
-  private Tally(String policy) {
-    this.policy = Printable.quoted(policy);
-  }
-
-  public static Tally of(String policy) {
-    return BY_POLICY.computeIfAbsent(policy, Tally::new);
-  }
-
-  static Stream<String> lines() {
-    return BY_POLICY.values().stream().flatMap(Tally::describe).sorted();
-  }
-
-  private Stream<String> describe() {
-    return Stream.of(
-            dropped.sum() == 0 ? "" : dropped + " messages dropped",
-            shaped.sum() + failed.sum() == 0
-                ? ""
-                : shaped + " messages shaped, " + failed + " could not be")
-        .filter(text -> !text.isEmpty())
-        .map(text -> policy + ": " + text);
-  }
+  private Tally() {}
 
   /** Takes the policy's key that dropped it. */
-  public void dropped(String key, Address address) {
-    if (!hasDropped) {
-      hasDropped = true;
+  public static void dropped(Side side, Policy policy, String key, Address address) {
+    Meter meter = LEDGER.meter(side, policy.name);
+    if (meter.get(Count.DROPPED) == 0) {
+      String name = Printable.quoted(policy.name);
       Log.once(
-          "dropping " + policy,
+          "dropping " + name,
           "policy "
-              + policy
+              + name
               + " dropped a message of "
               + Printable.quoted(address.name)
               + " ("
               + key
               + ") -- further ones are only counted");
     }
-    dropped.increment();
+    meter.add(Count.DROPPED, 1);
   }
 
-  public void shaped() {
-    shaped.increment();
+  /** Takes how long the message waited for its shaper. */
+  public static void shaped(Side side, Policy policy, long nanos) {
+    Meter meter = LEDGER.meter(side, policy.name);
+    meter.add(Count.SHAPED, 1);
+    meter.time(Timing.SHAPING, nanos);
   }
 
   /** Only the first is logged, since a reason can hold words from the message. */
-  public void failed(String reason) {
-    failed.increment();
+  public static void unshaped(Side side, Policy policy, String reason) {
+    LEDGER.meter(side, policy.name).add(Count.UNSHAPED, 1);
+    String name = Printable.quoted(policy.name);
     Log.once(
-        "shaping " + policy,
+        "shaping " + name,
         "policy "
-            + policy
+            + name
             + " could not shape a message, which went as it was: "
             + reason.substring(0, Math.min(reason.length(), 200))
             + " -- further ones are only counted");
+  }
+
+  public static void refused(Policy policy) {
+    LEDGER.meter(Side.APPLICATION, policy.name).add(Count.REFUSED, 1);
   }
 
   /** Carries out each drop and counts it. One that fails does not keep the others from going. */
@@ -81,7 +65,7 @@ public final class Tally {
     for (Drop<T> drop : drops) {
       try {
         disposal.dispose(drop);
-        of(drop.policy.name).dropped(drop.cause.key, drop.message.address());
+        dropped(Side.BROKER, drop.policy, drop.cause.key, drop.message.address());
       } catch (Exception | LinkageError fault) {
         Log.fault("dropping", fault);
       }

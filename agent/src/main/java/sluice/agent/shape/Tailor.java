@@ -13,6 +13,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Tally;
+import sluice.enforcement.meter.Side;
 import sluice.policy.model.Policy;
 import sluice.shaping.Chain;
 
@@ -63,7 +64,10 @@ public final class Tailor<V extends Version> {
     if (order.action.getAndSet(action) == null) {
       Future<?> unused =
           order.result.whenComplete(
-              (made, failure) -> requireNonNull(order.action.getAndSet(null)).run());
+              (made, failure) -> {
+                order.noteReady();
+                requireNonNull(order.action.getAndSet(null)).run();
+              });
     }
   }
 
@@ -81,14 +85,15 @@ public final class Tailor<V extends Version> {
     }
     V made = peek();
     if (latest != null) {
-      Tally tally = Tally.of(requireNonNull(askedBy).name);
+      Policy policy = requireNonNull(askedBy);
+      long nanos = latest.readyAfterNanos;
       Future<?> unused =
           latest.result.whenComplete(
               (result, failure) -> {
                 if (failure != null) {
-                  tally.failed(Log.reasonOf(failure));
+                  Tally.unshaped(Side.BROKER, policy, Log.reasonOf(failure));
                 } else if (result.isPresent()) {
-                  tally.shaped();
+                  Tally.shaped(Side.BROKER, policy, nanos);
                 }
               });
     }
@@ -102,8 +107,19 @@ public final class Tailor<V extends Version> {
     final CompletableFuture<Optional<V>> result;
     final AtomicReference<@Nullable Runnable> action = new AtomicReference<>();
 
+    private final long placedNanos = System.nanoTime();
+
+    /** 0 if the gate never had to wait for it. */
+    volatile long readyAfterNanos;
+
     Order(CompletableFuture<Optional<V>> result) {
       this.result = result;
+    }
+
+    void noteReady() {
+      if (readyAfterNanos == 0) {
+        readyAfterNanos = System.nanoTime() - placedNanos;
+      }
     }
   }
 }

@@ -69,10 +69,11 @@ public final class Weaving {
           HookWeaver.weave(ClassBytes.read(loader, hooked.getKey()), hooks);
         }
       }
+      Log.HEALTH.brokerHooked(provider.describe(loader));
       return true;
     } catch (IOException | RuntimeException mismatch) {
       String name = provider.describe(loader);
-      Log.once(name, name + " is not supported and runs unmanaged: " + mismatch.getMessage());
+      Log.unmanaged(name, name + " is not supported and runs unmanaged: " + mismatch.getMessage());
       return false;
     }
   }

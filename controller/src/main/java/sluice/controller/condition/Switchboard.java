@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.controller.sensor.Sensor;
 import sluice.policy.model.Condition;
 import sluice.policy.model.Metric;
+import sluice.policy.model.Mode;
 import sluice.policy.model.Snapshot;
 
 /**
@@ -76,7 +77,7 @@ public final class Switchboard {
     }
     Map<String, Latch> next = new LinkedHashMap<>();
     for (Condition condition :
-        file.enforced ? file.conditionsInUse() : Collections.<Condition>emptyList()) {
+        file.mode != Mode.OFF ? file.conditionsInUse() : Collections.<Condition>emptyList()) {
       Latch latch = latches.getOrDefault(condition.toString(), new Latch(condition, news::add));
       latch.condition = condition;
       next.put(condition.toString(), latch);

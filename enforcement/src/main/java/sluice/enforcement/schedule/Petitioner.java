@@ -2,6 +2,7 @@ package sluice.enforcement.schedule;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
@@ -72,5 +73,13 @@ public final class Petitioner {
     if (current != null) {
       current.end();
     }
+  }
+
+  /** The place in its route of the stage at which it waits, or 0 if that is not known yet. */
+  public int obstacle() {
+    Turn current = turn;
+    return current == null
+        ? 0
+        : Math.max(0, Arrays.asList(current.route.stages).indexOf(current.waitsAt));
   }
 }

@@ -49,7 +49,9 @@ public final class Turn {
   private boolean used;
 
   // These belong to the scheduler's thread.
-  @Nullable Stage waitsAt;
+  /** Read by others only for a report. */
+  volatile @Nullable Stage waitsAt;
+
   boolean wonByGuarantee;
 
   /** The stages at which it won during the step at {@link #wonNanos}. */

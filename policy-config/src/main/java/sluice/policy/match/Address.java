@@ -14,7 +14,7 @@ public final class Address {
   }
 
   public final String name;
-  final Kind kind;
+  public final Kind kind;
   final @Nullable String consumerQueue;
   final boolean temporary;
   final boolean reserved;
@@ -60,6 +60,11 @@ public final class Address {
   /** Whether it is what {@link #of} gives for these. */
   public boolean isPlain(Kind kind, String name) {
     return this.kind == kind && consumerQueue == null && !temporary && this.name.equals(name);
+  }
+
+  /** Whether it is one of the broker's own. */
+  public boolean isReserved() {
+    return reserved;
   }
 
   public Address asTemporary() {

@@ -15,10 +15,10 @@ public final class Client {
 
   public final @Nullable String user;
   final List<String> roles;
-  final @Nullable String clientId;
-  final @Nullable String session;
-  final @Nullable String bridge;
-  final @Nullable InetAddress remote;
+  public final @Nullable String clientId;
+  public final @Nullable String session;
+  public final @Nullable String bridge;
+  public final @Nullable InetAddress remote;
   final int port;
 
   private Client(Builder from) {

@@ -18,6 +18,10 @@ public final class Policy {
 
   public final boolean included;
   public final int precedence;
+
+  /** Whether it is only tried out, by its own mode or by the file's. */
+  public final boolean observed;
+
   public final @Nullable Importance importance;
   public final @Nullable Limit limit;
   public final @Nullable Rate guarantee;
@@ -56,6 +60,7 @@ public final class Policy {
     when = draft.when;
     included = draft.included;
     precedence = draft.precedence;
+    observed = draft.observed;
     importance = draft.importance == null ? null : draft.importance.atMost(draft.maxImportance);
     limit = draft.limit;
     guarantee = draft.guarantee;
@@ -135,6 +140,7 @@ public final class Policy {
     public @Nullable OnDrop onDrop;
     public boolean included;
     public int precedence;
+    public boolean observed;
     public int maxImportance = Importance.HIGHEST;
     public @Nullable Importance importance;
     public @Nullable Limit limit;

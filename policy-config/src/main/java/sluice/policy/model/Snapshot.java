@@ -20,16 +20,23 @@ public final class Snapshot {
   /** Passes everything. */
   public static final Snapshot OFF =
       new Snapshot(
-          false,
-          Capacity.UNLIMITED,
-          Collections.emptyList(),
-          Scheduling.DEFAULT,
-          Collections.emptyMap(),
-          Collections.emptyList(),
-          Collections.emptyList());
+              Capacity.UNLIMITED,
+              Collections.emptyList(),
+              Scheduling.DEFAULT,
+              Collections.emptyMap(),
+              Collections.emptyList(),
+              Collections.emptyList())
+          .in(Mode.OFF, Report.NONE);
 
-  /** False with {@code mode: off}. */
+  public final Mode mode;
+
+  /** Whether the mode is {@code enforce}. */
   public final boolean enforced;
+
+  /** The same file as if all that it observes were enforced; null if it observes nothing. */
+  public final @Nullable Snapshot trial;
+
+  public final Report report;
 
   public final Capacity capacity;
   public final List<Link> links;
@@ -41,7 +48,7 @@ public final class Snapshot {
   /** The names of the conditions that hold. */
   public final Set<String> holding;
 
-  /** In the order written, without those whose own mode is off. */
+  /** In the order written, without those that are off or observed. */
   public final List<Policy> policies;
 
   /** Whether some policy ranks messages as they are published, so that their sender matters. */
@@ -59,9 +66,8 @@ public final class Snapshot {
   /** Whether a condition or a {@code fit} asks what consumers are offered. */
   public final boolean measuresDemand;
 
-  /** No condition holds in it. */
+  /** One that enforces all its policies, reports nowhere, and in which no condition holds. */
   public Snapshot(
-      boolean enforced,
       Capacity capacity,
       List<Link> links,
       Scheduling scheduling,
@@ -69,28 +75,35 @@ public final class Snapshot {
       List<Condition> conditions,
       List<Policy> policies) {
     this(
-        enforced,
+        Mode.ENFORCE,
         capacity,
         links,
         scheduling,
         groups,
         conditions,
         Collections.emptySet(),
-        policies);
+        policies,
+        Report.NONE,
+        null);
   }
 
   private Snapshot(
-      boolean enforced,
+      Mode mode,
       Capacity capacity,
       List<Link> links,
       Scheduling scheduling,
       Map<String, List<NamePattern>> groups,
       List<Condition> conditions,
       Set<String> holding,
-      List<Policy> policies) {
+      List<Policy> policies,
+      Report report,
+      @Nullable Snapshot trial) {
+    this.mode = mode;
+    this.enforced = mode == Mode.ENFORCE;
+    this.report = report;
+    this.trial = trial;
     this.conditions = Collections.unmodifiableList(new ArrayList<>(conditions));
     this.holding = Collections.unmodifiableSet(new HashSet<>(holding));
-    this.enforced = enforced;
     this.capacity = capacity;
     this.links = Collections.unmodifiableList(new ArrayList<>(links));
     this.scheduling = scheduling;
@@ -103,6 +116,7 @@ public final class Snapshot {
             && policies.stream().anyMatch(policy -> policy.drops() && policy.isForSubscribers());
     this.needsProducers =
         ranksPublications
+            || (trial != null && trial.needsProducers)
             || (drops
                 && policies.stream()
                     .anyMatch(policy -> policy.replace == Replacement.PER_PUBLISHER));
@@ -118,20 +132,45 @@ public final class Snapshot {
   public Snapshot whileHolding(Set<String> names) {
     return names.equals(holding)
         ? this
-        : new Snapshot(enforced, capacity, links, scheduling, groups, conditions, names, policies);
+        : copy(mode, names, policies, report, trial == null ? null : trial.whileHolding(names));
   }
 
-  /** Those that some policy in force names. */
+  /** The same file in that mode, with its observed policies moved to the trial. */
+  public Snapshot in(Mode next, Report outlets) {
+    List<Policy> unobserved =
+        policies.stream().filter(policy -> !policy.observed).collect(Collectors.toList());
+    boolean observes =
+        next == Mode.OBSERVE || (next == Mode.ENFORCE && unobserved.size() < policies.size());
+    return copy(next, holding, unobserved, outlets, observes ? this : null);
+  }
+
+  /** With the observed policies too. */
+  public Snapshot whole() {
+    return trial == null ? this : trial;
+  }
+
+  private Snapshot copy(
+      Mode mode,
+      Set<String> holding,
+      List<Policy> policies,
+      Report report,
+      @Nullable Snapshot trial) {
+    return new Snapshot(
+        mode, capacity, links, scheduling, groups, conditions, holding, policies, report, trial);
+  }
+
+  /** Those that some policy names, be it enforced or observed. */
   public List<Condition> conditionsInUse() {
     return conditions.stream()
         .filter(
             condition ->
-                policies.stream().anyMatch(policy -> policy.when.namesCondition(condition.name)))
+                whole().policies.stream()
+                    .anyMatch(policy -> policy.when.namesCondition(condition.name)))
         .collect(Collectors.toList());
   }
 
   private boolean hasConditionOnDemand() {
-    return enforced
+    return mode != Mode.OFF
         && conditionsInUse().stream()
             .anyMatch(condition -> condition.metric != null && condition.metric.kind.isOfDemand());
   }
@@ -154,9 +193,12 @@ public final class Snapshot {
 
   /** A few words for a log line. */
   public String summary() {
-    return policies.size()
-        + (policies.size() == 1 ? " policy" : " policies")
-        + (enforced ? "" : ", mode off");
+    int all = whole().policies.size();
+    return all
+        + (all == 1 ? " policy" : " policies")
+        + (!enforced
+            ? ", mode " + mode
+            : trial == null ? "" : ", " + (all - policies.size()) + " observed");
   }
 
   /** Whether anything is scarce in a broker, so that a message could ever wait there. */

@@ -16,9 +16,11 @@ import sluice.policy.model.Capacity;
 import sluice.policy.model.Condition;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
+import sluice.policy.model.Mode;
 import sluice.policy.model.Place;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Rate;
+import sluice.policy.model.Report;
 import sluice.policy.model.Scheduling;
 import sluice.policy.model.Snapshot;
 import sluice.policy.text.Printable;
@@ -34,6 +36,7 @@ public final class PolicyReader {
   private final Function<Path, FileContent> files;
   private final ShapeReader shapes;
   private final List<Policy> policies = new ArrayList<>();
+  private Mode mode = Mode.ENFORCE;
 
   private PolicyReader(Path mainFile, Function<Path, FileContent> files) {
     this.mainFile = mainFile;
@@ -59,10 +62,11 @@ public final class PolicyReader {
     Section file =
         new Section(
             open(mainFile, null),
-            "version mode capacity links scheduling groups types shapers conditions policies include",
-            "subscribers report");
+            "version mode capacity links scheduling groups types shapers conditions policies include report",
+            "subscribers");
     file.ifPresent("version", PolicyReader::checkVersion);
-    boolean enforced = file.readOr(true, "mode", Settings::enforced);
+    mode = file.readOr(Mode.ENFORCE, "mode", Settings::mode);
+    Report report = file.readOr(Report.NONE, "report", value -> ReportReader.read(value, mainFile));
     Capacity capacity = file.readOr(Capacity.UNLIMITED, "capacity", Settings::capacity);
     Scheduling scheduling = file.readOr(Scheduling.DEFAULT, "scheduling", Settings::scheduling);
     Map<String, Link> links = named(file, "links", PolicyReader::link);
@@ -90,13 +94,13 @@ public final class PolicyReader {
           policy -> isForDispatch(policy) && policy.when.isConfinedTo(link.name));
     }
     return new Snapshot(
-        enforced,
-        capacity,
-        new ArrayList<>(links.values()),
-        scheduling,
-        groups,
-        new ArrayList<>(conditions.values()),
-        policies);
+            capacity,
+            new ArrayList<>(links.values()),
+            scheduling,
+            groups,
+            new ArrayList<>(conditions.values()),
+            policies)
+        .in(mode, report);
   }
 
   private Value open(Path path, @Nullable Value includedBy) {
@@ -200,7 +204,9 @@ public final class PolicyReader {
     policy.leaseNanos = section.read("lease", Settings::leaseNanos);
     policy.shape = section.read("shape", value -> shapes.versions(value, when));
     DropReader.read(section, when, policy);
-    if (section.readOr(true, "mode", Settings::enforced)) {
+    Mode own = section.readOr(Mode.ENFORCE, "mode", Settings::mode);
+    policy.observed = own.atMost(mode) == Mode.OBSERVE;
+    if (own != Mode.OFF) {
       policies.add(policy.finish());
     }
   }

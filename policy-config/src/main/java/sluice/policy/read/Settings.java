@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.function.Function;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
+import sluice.policy.model.Mode;
 import sluice.policy.model.Modifiers;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Scheduling;
@@ -31,16 +32,10 @@ final class Settings {
 
   private Settings() {}
 
-  /** True for {@code enforce}, false for {@code off}. */
-  static boolean enforced(Value mode) {
-    if (mode.text().matches("(?i)false|no")) {
-      return false;
-    }
-    String word = mode.word("enforce", "observe", "off");
-    if (word.equals("observe")) {
-      throw mode.notAvailable("'mode: observe'");
-    }
-    return word.equals("enforce");
+  static Mode mode(Value mode) {
+    return mode.text().matches("(?i)false|no")
+        ? Mode.OFF
+        : Mode.valueOf(mode.word("enforce", "observe", "off").toUpperCase(Locale.ROOT));
   }
 
   static boolean flag(Value value) {

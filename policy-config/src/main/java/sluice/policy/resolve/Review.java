@@ -60,7 +60,8 @@ public final class Review {
                                 || policy.when.readsMessages())));
   }
 
-  public static List<Warning> of(Snapshot snapshot) {
+  public static List<Warning> of(Snapshot file) {
+    Snapshot snapshot = file.whole();
     Review review = new Review(snapshot);
     for (int i = 0; i < snapshot.links.size(); i++) {
       review.link(snapshot.links.get(i), snapshot.links.subList(0, i));
@@ -142,6 +143,7 @@ public final class Review {
       if (other == policy) {
         later = true;
       } else if (setsIt.test(other)
+          && (policy.observed || !other.observed)
           && other.when.covers(policy.when)
           && alwaysBeats(other, policy, later)) {
         return other;

@@ -39,6 +39,12 @@ public final class Verdict {
   /** Every policy that matched, in order of precedence. */
   public final List<Policy> matched;
 
+  /**
+   * Those that count the message: all that matched, and at a publication also those for whichever
+   * subscriber gets it.
+   */
+  public final List<Policy> countedBy;
+
   /** What a publication takes along to its dispatch. */
   public final Carried carried;
 
@@ -59,6 +65,7 @@ public final class Verdict {
       Carried brought) {
     Set<Policy> all = new LinkedHashSet<>();
     Set<Policy> limits = new LinkedHashSet<>();
+    Set<Policy> awaiting = new LinkedHashSet<>();
     Candidate ranking = null;
     Policy guarantee = null;
     Policy fair = null;
@@ -84,6 +91,8 @@ public final class Verdict {
               && (candidate.match.namesOperation || operation == policy.limitedByDefault());
       if (paces || modifies || prioritizes || defers || limitsHere || policy.importance != null) {
         all.add(policy);
+      } else if (publishes && !policy.when.picksClients()) {
+        awaiting.add(policy);
       }
       if (policy.importance != null) {
         ranking = ranking == null ? candidate : ranking;
@@ -142,6 +151,10 @@ public final class Verdict {
     shapeFrom = shape;
     drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
     matched = Collections.unmodifiableList(new ArrayList<>(all));
+    countedBy =
+        awaiting.isEmpty() || !all.addAll(awaiting)
+            ? matched
+            : Collections.unmodifiableList(new ArrayList<>(all));
   }
 
   private static @Nullable Policy firstOf(@Nullable Policy earlier, Policy policy, boolean setsIt) {

@@ -134,7 +134,7 @@ class SpellingTest {
           rate: 10/s       | rate: 1/s, max-wait: 25 h | 7 | at most 24 h
           importance: high | Name: twice             | 6 | repeated (first on line 4)
           importance: high | max_delay: 5            | 6 | as in
-          importance: high | mode: observe           | 6 | not available
+          importance: high | target: {p99: 1 s}      | 6 | not available
           importance: high | guarantee: 1 MB/s       | 4 | more than capacity.dispatch
           rate: 10/s       | bandwidth: 1,5 MB/s     | 7 | 1.5 or 1500
           rate: 10/s       | rate: 10                | 7 | 220/s

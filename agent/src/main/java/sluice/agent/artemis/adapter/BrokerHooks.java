@@ -4,6 +4,7 @@ import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import sluice.agent.artemis.ArtemisProvider;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
+import sluice.enforcement.meter.Side;
 
 /** Watches for a broker's start. */
 public final class BrokerHooks {
@@ -12,7 +13,8 @@ public final class BrokerHooks {
   public static void starting(ActiveMQServerImpl broker) {
     try {
       Sluice.get()
-          .providerStarting(ArtemisProvider.nameIn(ActiveMQServerImpl.class.getClassLoader()));
+          .providerStarting(
+              Side.BROKER, ArtemisProvider.nameIn(ActiveMQServerImpl.class.getClassLoader()));
     } catch (Throwable fault) {
       Log.fault("start-up", fault);
     }

@@ -5,6 +5,7 @@ import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import sluice.agent.classic.ClassicProvider;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
+import sluice.enforcement.meter.Side;
 
 /** Hooks that only watch: a broker's start, and its bridges. */
 public final class BrokerHooks {
@@ -12,7 +13,9 @@ public final class BrokerHooks {
 
   public static void starting(BrokerService broker) {
     try {
-      Sluice.get().providerStarting(ClassicProvider.nameIn(BrokerService.class.getClassLoader()));
+      Sluice.get()
+          .providerStarting(
+              Side.BROKER, ClassicProvider.nameIn(BrokerService.class.getClassLoader()));
     } catch (Throwable fault) {
       Log.fault("start-up", fault);
     }

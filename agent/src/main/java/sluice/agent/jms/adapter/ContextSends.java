@@ -61,7 +61,7 @@ final class ContextSends {
           choice = SendGate.pass(caller, shaped == null ? message : shaped, first);
         }
       } catch (Refusal refusal) {
-        if (message != null && !reportsBack(message) && refusal.drops(message)) {
+        if (message != null && refusal.drops(message, reportsBack(message))) {
           return producer;
         }
         throw refusal.closed

@@ -33,7 +33,7 @@ final class Sends {
           send = handedOff ? send : pass(caller, send, shaped == null ? message : shaped, choice);
         }
       } catch (Refusal refusal) {
-        if (message != null && asked.listener == null && refusal.drops(message)) {
+        if (message != null && refusal.drops(message, asked.listener != null)) {
           return;
         }
         throw refusal.closed

@@ -11,6 +11,7 @@ import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Tally;
 import sluice.agent.shape.Workshop;
 import sluice.enforcement.Choice;
+import sluice.enforcement.meter.Side;
 import sluice.policy.model.Policy;
 import sluice.shaping.Chain;
 import sluice.shaping.spi.Payload;
@@ -37,7 +38,7 @@ final class Shaping {
       return null;
     }
     Chain chain = Chains.of(policy, 0);
-    Tally tally = Tally.of(policy.name);
+    long since = System.nanoTime();
     try {
       Session session = (Session) send.endpoint().session();
       if (session == null || reportsBack) {
@@ -71,10 +72,11 @@ final class Shaping {
       if (packedBytes != Packing.NOT_PACKED) {
         shaped.noteBodyBytes(packedBytes);
       }
-      tally.shaped();
+      Tally.shaped(Side.APPLICATION, policy, System.nanoTime() - since);
       return shaped;
     } catch (IOException | JMSException | RuntimeException failure) {
-      tally.failed(Objects.toString(failure.getMessage(), failure.toString()));
+      Tally.unshaped(
+          Side.APPLICATION, policy, Objects.toString(failure.getMessage(), failure.toString()));
       return null;
     }
   }

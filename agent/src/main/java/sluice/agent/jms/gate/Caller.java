@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Turnstile;
-import sluice.enforcement.permit.Call;
 import sluice.policy.match.Address;
 
 /**
@@ -31,6 +30,9 @@ public final class Caller {
 
   final WeakReference<Thread> thread = new WeakReference<>(Thread.currentThread());
   final Turnstile turnstile;
+
+  /** How long the message now at a listener's gate has waited there. */
+  long waitedNanos;
 
   private boolean inProvider;
   private @Nullable Handling handling;
@@ -85,12 +87,11 @@ public final class Caller {
 
   /** Ends the handling of the message in hand. Never throws. */
   public void finish() {
-    Call call = handling == null ? null : handling.call;
+    Handling over = handling;
     handling = null;
-
     try {
-      if (call != null) {
-        call.end();
+      if (over != null) {
+        over.end();
       }
     } catch (RuntimeException | Error fault) {
       Log.fault("a listener's gate", fault);

@@ -23,6 +23,7 @@ public final class HandlerGate {
   /** Begins the handling, which {@link Caller#finish} ends. False if the message is dropped. */
   public static boolean enter(Caller caller, Passenger message, boolean polled) {
     try {
+      caller.waitedNanos = 0;
       ToLongFunction<Choice> timeLeft = timeLeft(caller, message);
       Choice choice = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
       while (true) {
@@ -32,7 +33,11 @@ public final class HandlerGate {
           return false;
         }
         if (begin(caller, message, choice, polled, timeLeft)) {
-          recordLatency(choice, message);
+          Choice counted = count(caller, choice, message);
+          Handling handling = caller.handling();
+          if (handling != null) {
+            handling.begin(counted, !(polled && message.address().isTemporary()));
+          }
           return true;
         }
         choice = choose(caller, Operation.SUBSCRIBE, message);
@@ -62,9 +67,12 @@ public final class HandlerGate {
    */
   public static void pass(Caller caller, Operation operation, Passenger message) {
     try {
+      caller.waitedNanos = 0;
       Choice choice = pace(caller, operation, message, any -> Long.MAX_VALUE);
       if (operation == Operation.SUBSCRIBE) {
-        recordLatency(choice, message);
+        count(caller, choice, message);
+      } else {
+        SendGate.count(choice, message, caller.waitedNanos);
       }
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
@@ -119,11 +127,12 @@ public final class HandlerGate {
     }
     Call call = caller.turnstile.call(choice, message.address(), handling);
     handling.call = call;
-    await(
-        handling,
-        call,
-        () -> Wait.reason(choice, "capacity.handlers"),
-        () -> timeLeft.applyAsLong(choice));
+    caller.waitedNanos +=
+        await(
+            handling,
+            call,
+            () -> Wait.reason(choice, "capacity.handlers"),
+            () -> timeLeft.applyAsLong(choice));
     if (call.mustWait()) {
       call.end();
       return false;
@@ -131,10 +140,11 @@ public final class HandlerGate {
     return !call.isOutdated();
   }
 
-  private static void await(
+  /** Returns how long it took. */
+  private static long await(
       Handling handling, Call call, Supplier<String> reason, LongSupplier timeLeft) {
     if (!call.mustWait()) {
-      return;
+      return 0;
     }
     long since = System.nanoTime();
     handling.pause();
@@ -150,6 +160,7 @@ public final class HandlerGate {
     } finally {
       handling.resumeAfter(System.nanoTime() - since);
     }
+    return System.nanoTime() - since;
   }
 
   /** Returns without a turn if the time runs out. */
@@ -160,6 +171,7 @@ public final class HandlerGate {
         || caller.turnstile.pass(first, SendGate.cost(first, message))) {
       return first;
     }
+    long since = System.nanoTime();
     try (Wait wait = new Wait(Endpoint.UNKNOWN, message.endpoint())) {
       while (true) {
         Choice choice = choose(caller, operation, message);
@@ -177,6 +189,8 @@ public final class HandlerGate {
         }
         wait.park(left, () -> Wait.reason(choice, "a limit"));
       }
+    } finally {
+      caller.waitedNanos += System.nanoTime() - since;
     }
   }
 
@@ -185,11 +199,13 @@ public final class HandlerGate {
         operation, message.endpoint().party.client, message.address(), message);
   }
 
-  private static void recordLatency(Choice choice, Passenger message) {
+  private static Choice count(Caller caller, Choice choice, Passenger message) {
+    Choice counted = SendGate.count(choice, message, caller.waitedNanos);
     long sent = message.sentMillis();
     if (sent > 0) {
-      choice.record(MILLISECONDS.toMicros(System.currentTimeMillis() - sent));
+      counted.timeEndToEnd(MILLISECONDS.toNanos(System.currentTimeMillis() - sent));
     }
+    return counted;
   }
 
   private static void giveUp(Caller caller, Throwable fault) {

@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.Choice;
+import sluice.enforcement.meter.Timing;
 import sluice.enforcement.permit.Call;
 import sluice.policy.match.Address;
 
@@ -29,6 +30,13 @@ public final class Handling implements Call.Holder {
   private final long leaseNanos;
   private final long begunNanos = System.nanoTime();
   private volatile boolean paused;
+
+  /** Null until it has passed the gate. */
+  private @Nullable Choice counted;
+
+  private boolean takesPlace;
+  private long startedNanos;
+
   private volatile long sinceNanos = begunNanos;
 
   /** Takes whether the thread polled for it, so that nothing marks the end for certain. */
@@ -50,6 +58,30 @@ public final class Handling implements Call.Holder {
 
   public boolean isPolled() {
     return leaseNanos != NO_LEASE;
+  }
+
+  /** Takes whether it counts against observed quotas. */
+  void begin(Choice choice, boolean asCall) {
+    counted = choice;
+    takesPlace = asCall;
+    startedNanos = System.nanoTime();
+    if (asCall) {
+      choice.callBegins();
+    }
+  }
+
+  /** When a lease has run out, nobody knows how long the handling took. */
+  void end() {
+    long now = System.nanoTime();
+    if (call != null) {
+      call.end();
+    }
+    if (counted != null && takesPlace) {
+      counted.callEnds();
+      if (!isOverdue(now)) {
+        counted.time(Timing.HANDLING, now - startedNanos);
+      }
+    }
   }
 
   /** The lease stands still at a gate. */

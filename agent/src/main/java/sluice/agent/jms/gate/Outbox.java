@@ -221,7 +221,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
         if (choice == null) {
           return;
         }
-        choice.record(NANOSECONDS.toMicros(System.nanoTime() - parcel.sinceNanos));
+        SendGate.count(choice, parcel.message, System.nanoTime() - parcel.sinceNanos);
       } catch (RuntimeException | Error fault) {
         Log.fault("an application's send gate", fault);
       }

@@ -3,6 +3,7 @@ package sluice.agent.jms.gate;
 import sluice.agent.runtime.Tally;
 import sluice.enforcement.Choice;
 import sluice.enforcement.drop.Drop;
+import sluice.enforcement.meter.Side;
 import sluice.policy.model.OnDrop;
 import sluice.policy.model.Policy;
 
@@ -11,7 +12,7 @@ final class Overdue {
   private Overdue() {}
 
   static void count(Policy policy, Passenger message) {
-    Tally.of(policy.name).dropped(Drop.Cause.MAX_DELAY.key, message.address());
+    Tally.dropped(Side.APPLICATION, policy, Drop.Cause.MAX_DELAY.key, message.address());
   }
 
   /**

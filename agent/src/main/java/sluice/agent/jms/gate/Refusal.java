@@ -1,31 +1,49 @@
 package sluice.agent.jms.gate;
 
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Tally;
 import sluice.policy.model.Policy;
 
 /** Why a send was not made. The adapter turns it into the provider's kind of exception. */
 public final class Refusal extends Exception {
   public final boolean closed;
 
-  /** The policy whose {@code max-delay} has passed, if that is why. */
-  final transient @Nullable Policy overdueFor;
+  /** The policy whose time has run out, if that is why. */
+  private final transient @Nullable Policy policy;
+
+  /** Whether that was its {@code max-delay}. */
+  private final boolean overdue;
 
   Refusal(String reason, boolean closed) {
-    this(reason, closed, null);
+    this(reason, closed, null, false);
   }
 
-  Refusal(String reason, boolean closed, @Nullable Policy overdueFor) {
+  Refusal(String reason, Policy policy, boolean overdue) {
+    this(reason, false, policy, overdue);
+  }
+
+  private Refusal(String reason, boolean closed, @Nullable Policy policy, boolean overdue) {
     super("Sluice: " + reason + "; the message was not sent", null, false, false);
     this.closed = closed;
-    this.overdueFor = overdueFor;
+    this.policy = policy;
+    this.overdue = overdue;
   }
 
-  /** Whether the message is dropped without a word to its sender; if so it is counted. */
-  public boolean drops(Passenger message) {
-    if (overdueFor == null || !message.mayBeDropped()) {
+  /**
+   * Counts it, and returns whether the message is dropped without a word to its sender.
+   *
+   * @param reportsBack whether the send has a completion listener
+   */
+  public boolean drops(Passenger message, boolean reportsBack) {
+    if (policy == null) {
       return false;
     }
-    Overdue.count(overdueFor, message);
-    return true;
+    boolean drops = overdue && !reportsBack && message.mayBeDropped();
+    if (drops) {
+      Overdue.count(policy, message);
+    } else {
+      Tally.refused(policy);
+    }
+    return drops;
   }
 }

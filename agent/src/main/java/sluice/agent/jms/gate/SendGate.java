@@ -1,7 +1,6 @@
 package sluice.agent.jms.gate;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -42,7 +41,7 @@ public final class SendGate {
   public static Choice pass(Caller caller, Passenger message, Choice first) throws Refusal {
     boolean behind = Outbox.anyIsOpen() && !parcelsAhead(message, first, true).isEmpty();
     if (!behind && caller.turnstile.pass(first, cost(first, message))) {
-      first.record(0);
+      count(first, message, 0);
       return first;
     }
     try (Wait wait = waitFor(caller, message)) {
@@ -57,7 +56,7 @@ public final class SendGate {
           passed = true;
         }
         if (passed) {
-          choice.record(NANOSECONDS.toMicros(wait.nanos()));
+          count(choice, message, wait.nanos());
           return choice;
         }
       }
@@ -193,6 +192,11 @@ public final class SendGate {
     }
   }
 
+  /** A message is measured only where its size counts, since that is not free. */
+  static Choice count(Choice choice, Passenger message, long waitedNanos) {
+    return choice.passed(message, choice.countsBytes() ? message.bytes() : 0, waitedNanos);
+  }
+
   static long cost(Choice choice, Passenger message) {
     return choice.countsBytes() ? message.bytes() : 1;
   }
@@ -227,7 +231,7 @@ public final class SendGate {
     if (fresh <= 0) {
       Policy policy = requireNonNull(choice.verdict.drops.maxDelayFrom);
       throw new Refusal(
-          "waited for the max-delay in policy " + Printable.quoted(policy.name), false, policy);
+          "waited for the max-delay in policy " + Printable.quoted(policy.name), policy, true);
     }
     long left = choice.maxWaitNanos() - wait.nanos();
     if (left <= 0) {
@@ -237,6 +241,7 @@ public final class SendGate {
               + requireNonNull(policy.limit).maxWait()
               + " in policy "
               + Printable.quoted(policy.name),
+          policy,
           false);
     }
     wait.park(Math.min(left, fresh), () -> Wait.reason(choice, CAPACITY));

@@ -5,20 +5,17 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.Arrays;
 import org.apache.activemq.artemis.api.core.Message;
-import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
-import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.drop.Watch;
 import sluice.agent.artemis.adapter.shape.Reshaping;
 import sluice.agent.artemis.adapter.shape.Shaped;
 import sluice.agent.runtime.Chains;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.shape.Tailor;
 import sluice.enforcement.Delivery;
 import sluice.enforcement.Waitlist;
@@ -27,18 +24,18 @@ import sluice.shaping.Chain;
 
 /** The core's view of the message at an outlet's gate. */
 final class MessageInHand extends MessageFields implements Delivery {
-  /** Message ids start again with each storage. */
-  private static final SideTable<StorageManager, Object> STORAGE_KEYS = new SideTable<>(gone -> {});
 
   final Tailor<Shaped> tailor = new Tailor<>(Reshaping.VERSIONS);
   private final WireSize wire;
+  private final Ages ages;
   private @Nullable MessageReference reference;
   private @Nullable ServerConsumerImpl consumer;
   private long wireBytes;
-  private long waitedNanos;
+
   private boolean inChunks;
 
-  MessageInHand(WireSize wire) {
+  MessageInHand(WireSize wire, Ages ages) {
+    this.ages = ages;
     this.wire = wire;
   }
 
@@ -50,7 +47,6 @@ final class MessageInHand extends MessageFields implements Delivery {
       MessageReference reference,
       @Nullable ServerConsumerImpl consumer,
       long wireBytes,
-      long waitedNanos,
       boolean inChunks) {
     tailor.cancel();
     this.inChunks = inChunks;
@@ -58,7 +54,6 @@ final class MessageInHand extends MessageFields implements Delivery {
     this.reference = reference;
     this.consumer = consumer;
     this.wireBytes = wireBytes;
-    this.waitedNanos = waitedNanos;
   }
 
   void drop() {
@@ -80,7 +75,7 @@ final class MessageInHand extends MessageFields implements Delivery {
 
   @Override
   public long waitedMicros() {
-    return NANOSECONDS.toMicros(waitedNanos);
+    return NANOSECONDS.toMicros(ages.nanosOf(message()));
   }
 
   /**
@@ -127,12 +122,8 @@ final class MessageInHand extends MessageFields implements Delivery {
       tailor.cancel();
       return wireBytes;
     }
-    Object key =
-        Arrays.asList(
-            STORAGE_KEYS.put(
-                Internals.serverOf((QueueImpl) queue).getStorageManager(), null, new Object()),
-            message.getMessageID(),
-            packing);
+    // The ages stand for the storage, within which an id is unique.
+    Object key = Arrays.asList(ages, message.getMessageID(), packing);
     if (!tailor.order(
         key, policy, chain, importance, () -> new Reshaping(message, chain, packing))) {
       return BEING_SHAPED;

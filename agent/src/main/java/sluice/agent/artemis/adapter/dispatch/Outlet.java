@@ -13,6 +13,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.shape.Shaped;
@@ -68,16 +69,24 @@ final class Outlet {
       Client client,
       Operation operation,
       Addresses addresses,
-      WireSize wire) {
+      WireSize wire,
+      Ages ages) {
     this.consumer = new WeakReference<>(consumer);
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
     this.wire = wire;
-    inHand = new MessageInHand(wire);
+    inHand = new MessageInHand(wire, ages);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
     source = Internals.ENFORCER.source(this::dispatch);
-    flow = Internals.ENFORCER.flow(client, operation, source, window, () -> held);
+    flow =
+        Internals.ENFORCER.flow(
+            client,
+            operation,
+            source,
+            window,
+            () -> held,
+            operation == Operation.QUERY ? () -> 0 : Supply.of(queue));
     flow.prepare(addresses.current());
   }
 
@@ -89,12 +98,11 @@ final class Outlet {
   boolean admits(MessageReference reference, boolean inChunks) {
     Address address = addresses.of(reference.getMessage());
     Consumer target = consumer.get();
-    // The broker does not note when a message arrived, so waiting counts from the first refusal.
+
     inHand.take(
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
         wire.of(reference.getMessage()),
-        held ? System.nanoTime() - heldAtNanos : 0,
         inChunks);
     try {
       if (addresses.isControl()) {
@@ -134,7 +142,9 @@ final class Outlet {
   /** The length of an AMQP message's frames until it is next refused. */
   int frameBytes(int usual) {
     longestChunk =
-        Internals.ENFORCER.snapshot().paces() ? Math.min(usual, PACED_CHUNK_BYTES) : usual;
+        Internals.ENFORCER.gatesConsumers() && Internals.ENFORCER.snapshot().paces()
+            ? Math.min(usual, PACED_CHUNK_BYTES)
+            : usual;
     return (int) longestChunk;
   }
 
@@ -165,7 +175,7 @@ final class Outlet {
   }
 
   private boolean admitsPart(MessageReference reference, long usualBytes) {
-    inHand.take(reference, null, Math.min(usualBytes, longestChunk), 0, false);
+    inHand.take(reference, null, Math.min(usualBytes, longestChunk), false);
     try {
       heldInChunks = true; // Before asking, since the wake may come at once.
       boolean admitted = flow.admitPart(addresses.of(reference.getMessage()), inHand);

@@ -6,6 +6,7 @@ import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
@@ -32,11 +33,12 @@ final class Outlets {
   }
 
   /**
-   * The outlet to ask before a dispatch; null if nothing is, or has been, held for this consumer.
+   * The outlet to ask before a dispatch; null if nothing is, or has been, measured for this
+   * consumer.
    */
   static @Nullable Outlet toAsk(ServerConsumerImpl consumer) {
     Outlet known = find(consumer);
-    if (known != null || !Internals.ENFORCER.gatesConsumers()) {
+    if (known != null || !Internals.ENFORCER.measures()) {
       return known;
     }
     Queue queue = consumer.getQueue();
@@ -53,7 +55,8 @@ final class Outlets {
                 client,
                 operation,
                 addresses,
-                WireSize.of(consumer.getConnectionProtocolName())));
+                WireSize.of(consumer.getConnectionProtocolName()),
+                Ages.of(Internals.serverOf(consumer).getStorageManager())));
     BY_METRICS.put(Internals.metricsOf(consumer), null, outlet);
     if (!consumer.isBrowseOnly()) {
       OrderHooks.serve(queue, client);
@@ -63,7 +66,7 @@ final class Outlets {
 
   static @Nullable Outlet toAsk(BridgeImpl bridge) {
     Outlet known = find(bridge);
-    if (known != null || !Internals.ENFORCER.gatesConsumers()) {
+    if (known != null || !Internals.ENFORCER.measures()) {
       return known;
     }
     Queue queue = bridge.getQueue();
@@ -76,6 +79,7 @@ final class Outlets {
             Clients.of(bridge),
             Operation.SUBSCRIBE,
             new Addresses(queue, Internals.serverOf(bridge)),
-            WireSize.CORE));
+            WireSize.CORE,
+            Ages.of(Internals.serverOf(bridge).getStorageManager())));
   }
 }

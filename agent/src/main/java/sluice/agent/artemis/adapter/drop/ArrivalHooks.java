@@ -13,6 +13,7 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.order.PagingHooks;
 import sluice.agent.runtime.Log;
 
@@ -58,6 +59,11 @@ public final class ArrivalHooks {
       RouteContextList targets,
       Object postOffice)
       throws Exception {
+    try {
+      Ages.of(storage).arrived(message);
+    } catch (Throwable fault) {
+      Log.fault("noting an arrival", fault);
+    }
     boolean paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
     if (paged && Watch.isNeeded()) {
       List<Queue> queues = new ArrayList<>(targets.getDurableQueues());

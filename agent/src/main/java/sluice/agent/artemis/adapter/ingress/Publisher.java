@@ -4,19 +4,16 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
-import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
-import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
-import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.Provenance;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.runtime.Recent;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Intake;
 import sluice.enforcement.Publication;
@@ -37,13 +34,10 @@ final class Publisher extends MessageFields implements Publication {
   private final Intake anonymous = Internals.ENFORCER.intake(Client.UNKNOWN);
   private final WireSize wire;
   private final AtomicBoolean valveShut = new AtomicBoolean();
-  private @Nullable SimpleString sentTo;
-  private @Nullable RoutingType routing;
-  private Address address = Address.of(Address.Kind.EITHER, "");
-  private boolean control;
+  private final Recent<SimpleString, Target> others = new Recent<>();
+  private @Nullable Target last;
   private long transaction = -1;
   private boolean continuesTransaction;
-  private AddressMemory memory = AddressMemory.AMPLE;
 
   private Publisher(ServerSession session) {
     client = Clients.of(session);
@@ -64,10 +58,11 @@ final class Publisher extends MessageFields implements Publication {
 
   void publish(ServerSessionImpl session, Message message, RoutingContext context)
       throws Exception {
-    locate(session, message.getAddressSimpleString(), context.getRoutingType());
-    if (control) {
+    Target target = locate(session, message.getAddressSimpleString(), context.getRoutingType());
+    if (target == null || target.control) {
       return;
     }
+    Address address = target.address;
     long present = context.getTransaction() == null ? -1 : context.getTransaction().getID();
     continuesTransaction = present != -1 && present == transaction;
     transaction = present;
@@ -82,8 +77,12 @@ final class Publisher extends MessageFields implements Publication {
         int code = intake.carriedCode(address, this);
         Provenance.noteCode(message, wire, code == anonymous.carriedCode(address, this) ? 0 : code);
       }
-      if (Internals.ENFORCER.gatesProducers(memory) && !intake.charge(address, this, memory)) {
-        hold(session);
+      if (Internals.ENFORCER.gatesProducers(target.memory)) {
+        if (!intake.charge(address, this, target.memory)) {
+          hold(session);
+        }
+      } else if (Internals.ENFORCER.countsPublications()) {
+        intake.count(address, this);
       }
     } finally {
       lookAt(null, 0);
@@ -119,36 +118,18 @@ final class Publisher extends MessageFields implements Publication {
     }
   }
 
-  private void locate(
+  /** Null for a message that names no address. */
+  private @Nullable Target locate(
       ServerSessionImpl session, @Nullable SimpleString name, @Nullable RoutingType type)
       throws Exception {
-    if (name == null || (name.equals(sentTo) && type == routing && !memory.isStale())) {
-      control |= name == null;
-      sentTo = name;
-      return;
+    if (name == null) {
+      return null;
     }
-    ActiveMQServer server = Internals.serverOf(session);
-    SimpleString bare = CompositeAddress.extractAddressName(name);
-    AddressInfo info = server.getAddressInfo(bare);
-    RoutingType known =
-        type != null || info == null || info.getRoutingTypes().size() != 1
-            ? type
-            : info.getRoutingType();
-    Address plain =
-        Address.of(
-            known == null
-                ? Address.Kind.EITHER
-                : known == RoutingType.ANYCAST ? Address.Kind.QUEUE : Address.Kind.TOPIC,
-            bare.toString());
-    address = info != null && info.isTemporary() ? plain.asTemporary() : plain;
-    control =
-        Addresses.isControl(bare, server.getConfiguration().getManagementNotificationAddress());
-    memory =
-        info == null
-            ? AddressMemory.AMPLE
-            : new AddressMemory(
-                server.getPagingManager(), server.getPagingManager().getPageStore(bare));
-    sentTo = name;
-    routing = type;
+    Target known = last != null && last.name.equals(name) ? last : others.get(name);
+    last =
+        known != null && known.isCurrentFor(type)
+            ? known
+            : others.put(name, new Target(Internals.serverOf(session), name, type));
+    return last;
   }
 }

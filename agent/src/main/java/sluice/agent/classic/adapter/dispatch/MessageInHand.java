@@ -63,7 +63,7 @@ final class MessageInHand extends MessageFields implements Delivery {
     return (int)
         Math.min(
             subscription.countBeforeFull(),
-            queue != null ? queue.backlog() : subscription.getPendingQueueSize());
+            queue != null ? queue.backlog(Integer.MAX_VALUE) : subscription.getPendingQueueSize());
   }
 
   @Override

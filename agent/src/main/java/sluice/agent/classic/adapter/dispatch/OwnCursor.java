@@ -2,6 +2,7 @@ package sluice.agent.classic.adapter.dispatch;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.util.function.LongSupplier;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.PrefetchSubscription;
@@ -22,6 +23,7 @@ final class OwnCursor {
 
   final Source source = Internals.source(this::dispatch);
 
+  final LongSupplier supply = this::pending;
   private final WeakReference<AbstractSubscription> subscription;
   private volatile @Nullable Thread waking;
 
@@ -46,6 +48,11 @@ final class OwnCursor {
       return ((DurableTopicSubscription) consumer).isActive();
     }
     return consumer != null && consumer.getPrefetchSize() == 0 && consumer.isFull();
+  }
+
+  private long pending() {
+    AbstractSubscription consumer = subscription.get();
+    return consumer == null || consumer.isBrowser() ? 0 : consumer.getPendingQueueSize();
   }
 
   /** Harmless for a closed consumer: its cursor is empty, or its subscription inactive. */

@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter.dispatch;
 import java.lang.ref.WeakReference;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DestinationStatistics;
 import org.apache.activemq.broker.region.Queue;
@@ -16,6 +17,7 @@ final class PacedQueue {
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>(gone -> {});
 
   final Source source = Internals.source(this::dispatch);
+  final LongSupplier supply = () -> backlog(0);
 
   /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
   private final Set<Subscriber> refused = new HashSet<>();
@@ -55,12 +57,13 @@ final class PacedQueue {
     }
   }
 
-  /** The messages not yet dispatched, or a great many if the broker keeps no statistics. */
-  long backlog() {
+  /** The messages not yet dispatched, or the given number if the broker keeps no statistics. */
+  long backlog(long unknown) {
     Queue live = queue.get();
-    DestinationStatistics counts = live == null ? null : live.getDestinationStatistics();
+    DestinationStatistics counts =
+        live == null || live.isDisposed() ? null : live.getDestinationStatistics();
     return counts == null || !counts.isEnabled()
-        ? Integer.MAX_VALUE
+        ? unknown
         : counts.getMessages().getCount() - counts.getInflight().getCount();
   }
 

@@ -73,7 +73,8 @@ final class Subscriber {
   }
 
   /**
-   * The state to ask before a dispatch; null if nothing is, or has been, held for this consumer.
+   * The state to ask before a dispatch; null if nothing is, or has been, measured for this
+   * consumer.
    */
   static @Nullable Subscriber toAsk(AbstractSubscription subscription) {
     Subscriber known = ALL.get(subscription);
@@ -83,7 +84,7 @@ final class Subscriber {
     if (known != null) {
       known.close();
     }
-    return Internals.ENFORCER.gatesConsumers()
+    return Internals.ENFORCER.measures()
         ? ALL.put(subscription, known, new Subscriber(subscription))
         : null;
   }
@@ -217,7 +218,8 @@ final class Subscriber {
             operation,
             queue != null ? queue.source : ownCursor.source,
             window,
-            ownCursor::keepsUnusedTurn),
+            ownCursor::keepsUnusedTurn,
+            queue != null ? queue.supply : ownCursor.supply),
         queue,
         wire,
         name,

@@ -10,6 +10,7 @@ import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.Whereabouts;
 import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.runtime.Recent;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Gauge;
 import sluice.enforcement.Intake;
@@ -22,6 +23,7 @@ final class Publisher extends MessageFields implements Publication {
 
   final Intake intake;
   private final WireSize wire;
+  private final Recent<ActiveMQDestination, Whereabouts> others = new Recent<>();
   private Whereabouts last;
   private @Nullable Object transaction;
   private boolean continuesTransaction;
@@ -51,8 +53,11 @@ final class Publisher extends MessageFields implements Publication {
     }
   }
 
-  /** Whether the producer may go straight on. A message to several destinations counts for each. */
-  synchronized boolean charge(Message message, Gauge memory) {
+  /**
+   * Whether the producer may go straight on. A message to several destinations counts for each.
+   * With no gauge it is only counted.
+   */
+  synchronized boolean charge(Message message, @Nullable Gauge memory) {
     ActiveMQDestination name = message.getDestination();
     continuesTransaction = transaction != null && transaction.equals(message.getTransactionId());
     transaction = message.getTransactionId();
@@ -81,14 +86,17 @@ final class Publisher extends MessageFields implements Publication {
     return continuesTransaction;
   }
 
-  private boolean charge(ActiveMQDestination name, Gauge memory) {
+  private boolean charge(ActiveMQDestination name, @Nullable Gauge memory) {
     Whereabouts where = whereabouts(name);
-    return where.advisory || intake.charge(where.address, this, memory);
+    if (!where.advisory && memory == null) {
+      intake.count(where.address, this);
+    }
+    return where.advisory || memory == null || intake.charge(where.address, this, memory);
   }
 
   private Whereabouts whereabouts(ActiveMQDestination name) {
     if (!last.isFor(name)) {
-      last = new Whereabouts(name);
+      last = others.of(name, Whereabouts::new);
     }
     return last;
   }

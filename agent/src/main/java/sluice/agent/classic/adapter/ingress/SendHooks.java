@@ -40,6 +40,8 @@ public final class SendHooks {
         Publisher publisher = Publisher.of(exchange, message);
         sendsAhead = publisher.intake.owes();
         indebted = publisher.charge(message, memory) ? null : publisher.intake;
+      } else if (Internals.ENFORCER.countsPublications()) {
+        Publisher.of(exchange, message).charge(message, null);
       }
     } catch (Throwable fault) {
       Log.fault("a producer's gate", fault);

@@ -1,4 +1,4 @@
-package sluice.agent.cli;
+package sluice.agent.text;
 
 import java.math.BigDecimal;
 import java.util.List;
@@ -7,12 +7,15 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one JSON object, in ASCII so that no terminal's encoding can spoil it. */
-final class Json {
+/**
+ * Writes one JSON object, in ASCII so that no terminal's encoding can spoil it, and with no {@code
+ * <}, so that it can stand in a page.
+ */
+public final class Json {
   private final StringJoiner members = new StringJoiner(", ", "{", "}");
 
   /** Takes null, a string, number, boolean, list or another object. */
-  Json put(String name, @Nullable Object value) {
+  public Json put(String name, @Nullable Object value) {
     members.add(quote(name) + ": " + write(value));
     return this;
   }
@@ -37,7 +40,7 @@ final class Json {
     StringBuilder quoted = new StringBuilder("\"");
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
-      if (c < ' ' || c > '~') {
+      if (c < ' ' || c > '~' || c == '<') {
         quoted.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
       } else {
         quoted.append(c == '"' || c == '\\' ? "\\" : "").append(c);

@@ -1,0 +1,60 @@
+package sluice.agent.report;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.function.Consumer;
+import sluice.agent.report.http.Metrics;
+import sluice.agent.report.http.WebServer;
+import sluice.agent.report.run.Page;
+import sluice.agent.report.run.Run;
+import sluice.agent.report.run.Timeline;
+import sluice.agent.report.sample.Sample;
+import sluice.agent.report.sample.Sampler;
+
+/** What {@code report.http} serves. One thread opens, feeds and closes it. */
+final class Site {
+  final InetSocketAddress address;
+  private final Sampler sampler;
+  private final WebServer server;
+  private Timeline timeline;
+
+  Site(InetSocketAddress address, long everyMillis, Sampler sampler, Consumer<Throwable> onFault)
+      throws IOException {
+    this.address = address;
+    this.sampler = sampler;
+    timeline = new Timeline(sampler.nowMillis(), sampler.nowMillis(), everyMillis);
+    server =
+        new WebServer(
+            new InetSocketAddress(
+                InetAddress.getByName(address.getHostString()), address.getPort()),
+            onFault);
+  }
+
+  void start() {
+    server
+        .serve("/metrics", Metrics.CONTENT_TYPE, () -> Metrics.of(sampler.everything()))
+        .serve("/", "text/html; charset=utf-8", () -> Page.live(data()))
+        .serve("/data.json", "application/json", this::data)
+        .start();
+  }
+
+  synchronized void add(Sample interval) {
+    if (!timeline.hasSlotsOf(interval.everyMillis)) {
+      timeline = new Timeline(interval.startMillis, interval.startMillis, interval.everyMillis);
+    }
+    timeline.add(interval);
+  }
+
+  void close() {
+    server.stop();
+  }
+
+  private String data() {
+    Sample now = sampler.everything();
+    synchronized (this) {
+      return Page.liveData(new Run("", now, timeline, Collections.emptyList()));
+    }
+  }
+}

@@ -1,0 +1,227 @@
+package sluice.agent.report.http;
+
+import io.prometheus.metrics.config.EscapingScheme;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import org.HdrHistogram.Histogram;
+import org.HdrHistogram.HistogramIterationValue;
+import sluice.agent.report.sample.Kind;
+import sluice.agent.report.sample.Row;
+import sluice.agent.report.sample.Sample;
+import sluice.enforcement.meter.Count;
+
+/**
+ * A sample as Prometheus metrics. Their labels come from the policy file alone, so no traffic can
+ * add a series.
+ */
+public final class Metrics {
+  public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+  private static final double[] BOUNDS_SECONDS = {
+    0.001,
+    0.005,
+    0.01,
+    0.025,
+    0.05,
+    0.1,
+    0.25,
+    0.5,
+    1,
+    2.5,
+    5,
+    10,
+    30,
+    60,
+    300,
+    Double.POSITIVE_INFINITY
+  };
+
+  private final MetricSnapshots.Builder all = MetricSnapshots.builder();
+
+  private Metrics() {}
+
+  public static String of(Sample sample) throws IOException {
+    Metrics metrics = new Metrics();
+    metrics.addHealth(sample);
+    metrics.addPolicies(sample);
+    metrics.addLinks(sample);
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    PrometheusTextFormatWriter.create().write(text, metrics.all.build(), EscapingScheme.DEFAULT);
+    return text.toString("UTF-8");
+  }
+
+  private void addHealth(Sample sample) {
+    List<Row> status = sample.all(Kind.STATUS);
+    Function<Row, Labels> none = row -> Labels.EMPTY;
+    gauge(
+        "working",
+        "1 while a provider is hooked, a policy is in force and nothing has just failed open.",
+        status,
+        none,
+        row -> flag(row.is("working")));
+    gauge(
+        "policy_rejected",
+        "1 while the policy file on disk cannot be used.",
+        status,
+        none,
+        row -> flag(row.is("rejected")));
+    gauge(
+        "policy_loaded_timestamp_seconds",
+        "When the policy in force was loaded.",
+        status,
+        none,
+        row -> row.number("loaded") / 1e3);
+    gauge(
+        "mode",
+        "1 for the mode of the policy file.",
+        status,
+        row -> Labels.of("mode", row.text("mode")),
+        row -> 1);
+    counter(
+        "faults",
+        "Faults in Sluice, at each of which traffic passed unmanaged.",
+        status,
+        none,
+        row -> row.number("faults"));
+    gauge(
+        "condition_holds",
+        "1 while the condition holds.",
+        sample.all(Kind.CONDITION),
+        row -> Labels.of("condition", row.name()),
+        row -> flag(row.is("holds")));
+  }
+
+  private void addPolicies(Sample sample) {
+    List<Row> policies = sample.everyPolicy();
+    Function<Row, Labels> labels = row -> Labels.of("side", row.side(), "policy", row.name());
+    for (Count count : Count.values()) {
+      counter(
+          count.key.replace('-', '_') + (count.key.endsWith("bytes") ? "" : "_messages"),
+          count.meaning,
+          policies,
+          labels,
+          row -> row.count(count));
+    }
+    gauge(
+        "waiting_messages",
+        "Messages that wait now.",
+        policies,
+        labels,
+        row -> (double) row.number("waiting"));
+    gauge(
+        "jitter_seconds",
+        "Jitter at the consumers, as in RFC 3550.",
+        policies,
+        labels,
+        row -> row.number("jitter") / 1e9);
+    HistogramSnapshot.Builder stages =
+        HistogramSnapshot.builder()
+            .name("sluice_stage_duration_seconds")
+            .help("How long messages took in each stage.");
+    sample.histograms.forEach(
+        (tag, nanos) ->
+            stages.dataPoint(
+                HistogramSnapshot.HistogramDataPointSnapshot.builder()
+                    .labels(
+                        Labels.of("side", tag.side, "policy", tag.policy, "stage", tag.stage.key))
+                    .classicHistogramBuckets(buckets(nanos))
+                    .sum(nanos.getMean() * (double) nanos.getTotalCount() / 1e9)
+                    .build()));
+    all.metricSnapshot(stages.build());
+  }
+
+  private void addLinks(Sample sample) {
+    Function<Row, Labels> labels =
+        row ->
+            Labels.of("side", row.side(), "link", row.name(), "importance", row.text("importance"));
+    counter(
+        "link_messages",
+        "Messages that passed a link or a capacity.",
+        sample.all(Kind.CLASS),
+        labels,
+        Row::messages);
+    counter(
+        "link_bytes",
+        "Bytes that passed a link or a capacity.",
+        sample.all(Kind.CLASS),
+        labels,
+        Row::bytes);
+    gauge(
+        "link_rate_bytes_per_second",
+        "The rate that the policy file gives a link or a capacity.",
+        sample.all(Kind.PIPE),
+        row -> Labels.of("link", row.name()),
+        row -> (double) row.number("rate"));
+  }
+
+  private void gauge(
+      String name,
+      String help,
+      List<Row> rows,
+      Function<Row, Labels> labels,
+      ToDoubleFunction<Row> value) {
+    GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("sluice_" + name).help(help);
+    distinct(rows, labels)
+        .forEach(
+            (its, row) ->
+                gauge.dataPoint(
+                    GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                        .labels(its)
+                        .value(value.applyAsDouble(row))
+                        .build()));
+    all.metricSnapshot(gauge.build());
+  }
+
+  private void counter(
+      String name,
+      String help,
+      List<Row> rows,
+      Function<Row, Labels> labels,
+      ToLongFunction<Row> value) {
+    CounterSnapshot.Builder counter = CounterSnapshot.builder().name("sluice_" + name).help(help);
+    distinct(rows, labels)
+        .forEach(
+            (its, row) ->
+                counter.dataPoint(
+                    CounterSnapshot.CounterDataPointSnapshot.builder()
+                        .labels(its)
+                        .value((double) value.applyAsLong(row))
+                        .build()));
+    all.metricSnapshot(counter.build());
+  }
+
+  /** A link can be named like a capacity. */
+  private static Map<Labels, Row> distinct(List<Row> rows, Function<Row, Labels> labels) {
+    return rows.stream().collect(Collectors.toMap(labels, row -> row, (first, second) -> first));
+  }
+
+  private static ClassicHistogramBuckets buckets(Histogram nanos) {
+    long[] counts = new long[BOUNDS_SECONDS.length];
+    int bucket = 0;
+    for (HistogramIterationValue step : nanos.recordedValues()) {
+      while (nanos.medianEquivalentValue(step.getValueIteratedTo()) / 1e9
+          > BOUNDS_SECONDS[bucket]) {
+        bucket++;
+      }
+      counts[bucket] += step.getCountAtValueIteratedTo();
+    }
+    return ClassicHistogramBuckets.of(BOUNDS_SECONDS, counts);
+  }
+
+  private static double flag(boolean set) {
+    return set ? 1 : 0;
+  }
+}

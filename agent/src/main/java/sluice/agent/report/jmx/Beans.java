@@ -1,0 +1,234 @@
+package sluice.agent.report.jmx;
+
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.report.sample.Kind;
+import sluice.agent.report.sample.Row;
+import sluice.agent.report.sample.Sample;
+import sluice.agent.report.sample.SampleText;
+import sluice.agent.report.sample.Sampler;
+import sluice.agent.report.sample.Tag;
+import sluice.enforcement.Checkpoint;
+import sluice.enforcement.meter.Count;
+import sluice.enforcement.meter.Meter;
+import sluice.enforcement.meter.Side;
+import sluice.enforcement.meter.Timing;
+import sluice.policy.model.Snapshot;
+
+/** Keeps one bean for the agent, each policy and each link. One thread changes them. */
+public final class Beans {
+  public static final String AGENT = "sluice:type=Agent";
+
+  /** A console reads attributes one by one, so they share a sample for this long. */
+  private static final long FRESH_MILLIS = 500;
+
+  private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+  private final Sampler sampler;
+  private final Set<String> registered = new HashSet<>();
+  private volatile @Nullable Reading latest;
+
+  public Beans(Sampler sampler) {
+    this.sampler = sampler;
+  }
+
+  /** Follows the policy file. */
+  public void update(Snapshot file, Set<Side> sides) throws JMException {
+    Map<String, Supplier<Bean>> wanted = new LinkedHashMap<>();
+    wanted.put(AGENT, this::agent);
+    List<String> policies =
+        file.whole().policies.stream()
+            .map(policy -> policy.name)
+            .collect(Collectors.toCollection(ArrayList::new));
+    policies.add(Meter.UNMATCHED);
+    for (Side side : sides) {
+      policies.forEach(
+          name ->
+              wanted.put(
+                  "sluice:type=Policy,side=" + side + ",name=" + ObjectName.quote(name),
+                  () -> policy(side, name)));
+    }
+    if (sides.contains(Side.BROKER)) {
+      Stream.concat(
+              Stream.of(Checkpoint.DISPATCH.pipe()), file.links.stream().map(link -> link.name))
+          .forEach(
+              name ->
+                  wanted.put("sluice:type=Link,name=" + ObjectName.quote(name), () -> link(name)));
+    }
+    retain(wanted.keySet());
+    for (Map.Entry<String, Supplier<Bean>> bean : wanted.entrySet()) {
+      if (!registered.contains(bean.getKey())) {
+        server.registerMBean(bean.getValue().get(), new ObjectName(bean.getKey()));
+        registered.add(bean.getKey());
+      }
+    }
+  }
+
+  public void close() throws JMException {
+    retain(Collections.emptySet());
+  }
+
+  private void retain(Set<String> names) throws JMException {
+    for (String name : new ArrayList<>(registered)) {
+      if (!names.contains(name)
+          && registered.remove(name)
+          && server.isRegistered(new ObjectName(name))) {
+        server.unregisterMBean(new ObjectName(name));
+      }
+    }
+  }
+
+  private Bean agent() {
+    Supplier<Row> status = () -> sampler.status().one(Kind.STATUS);
+    return new Bean("Sluice in this JVM")
+        .attribute(
+            "Working",
+            Boolean.class,
+            "Whether a provider is hooked, a policy is in force and nothing has just failed open.",
+            () -> status.get().is("working"))
+        .attribute(
+            "PolicyFile",
+            String.class,
+            "The file that is followed.",
+            () -> status.get().text("file"))
+        .attribute(
+            "Mode",
+            String.class,
+            "That of the policy in force; empty if none is.",
+            () -> status.get().text("mode"))
+        .attribute(
+            "PolicyRejected",
+            Boolean.class,
+            "Whether the file on disk cannot be used.",
+            () -> status.get().is("rejected"))
+        .attribute(
+            "LastError",
+            String.class,
+            "Empty if there has been none.",
+            () -> status.get().text("last-error"))
+        .attribute(
+            "Faults",
+            Long.class,
+            "How often traffic passed unmanaged because of a fault.",
+            () -> status.get().number("faults"))
+        .attribute(
+            "Providers",
+            String[].class,
+            "The brokers and clients that are hooked.",
+            () -> names(sampler.status().all(Kind.PROVIDER)))
+        .attribute(
+            "NeverMatched",
+            String[].class,
+            "The policies that have matched no message.",
+            () -> names(sampler.status().unmatched()))
+        .query(
+            "status",
+            "Health and counts, in the format of the logs.",
+            () -> SampleText.of(sampler.status()))
+        .query(
+            "sample",
+            "All figures since the start, in the format of the logs.",
+            () -> SampleText.of(sampler.everything()));
+  }
+
+  private Bean policy(Side side, String name) {
+    Row blank = new Row(Kind.POLICY).put("side", side).put("name", name);
+    Supplier<Row> row = () -> reading().rows.getOrDefault(blank.identity(), blank);
+    Bean bean =
+        new Bean("One policy, since Sluice started")
+            .attribute(
+                "Waiting", Long.class, "Messages that wait now.", () -> row.get().number("waiting"))
+            .attribute(
+                "JitterMillis",
+                Double.class,
+                "Jitter at the consumers, as in RFC 3550.",
+                () -> row.get().number("jitter") / 1e6);
+    for (Count count : Count.values()) {
+      bean.attribute(camelCase(count.key), Long.class, count.meaning, () -> row.get().count(count));
+    }
+    for (Timing stage : Timing.values()) {
+      for (int percentile : new int[] {50, 99}) {
+        bean.attribute(
+            camelCase(stage.key) + "P" + percentile + "Millis",
+            Double.class,
+            "0 if no message was timed in that stage.",
+            () -> {
+              Histogram nanos =
+                  reading().sample.histograms.get(new Tag(side.toString(), name, stage));
+              return nanos == null ? 0 : nanos.getValueAtPercentile(percentile) / 1e6;
+            });
+      }
+    }
+    return bean;
+  }
+
+  private Bean link(String name) {
+    return new Bean("One link, or in brackets the consumers on none, since Sluice started")
+        .attribute(
+            "Delivered",
+            Long.class,
+            Count.DELIVERED.meaning,
+            () -> sum(Kind.CLASS, name, Row::messages))
+        .attribute(
+            "DeliveredBytes",
+            Long.class,
+            Count.DELIVERED_BYTES.meaning,
+            () -> sum(Kind.CLASS, name, Row::bytes))
+        .attribute(
+            "RateBytesPerSecond",
+            Long.class,
+            "0 if it is unlimited.",
+            () -> sum(Kind.PIPE, name, row -> row.number("rate")));
+  }
+
+  private long sum(Kind kind, String name, ToLongFunction<Row> figure) {
+    return reading().sample.all(kind).stream()
+        .filter(row -> row.name().equals(name))
+        .mapToLong(figure)
+        .sum();
+  }
+
+  private Reading reading() {
+    Reading known = latest;
+    if (known == null || sampler.nowMillis() - known.sample.endMillis > FRESH_MILLIS) {
+      known = new Reading(sampler.everything());
+      latest = known;
+    }
+    return known;
+  }
+
+  private static String[] names(List<Row> rows) {
+    return rows.stream().map(Row::name).toArray(String[]::new);
+  }
+
+  private static String camelCase(String key) {
+    return Stream.of(key.split("-", -1))
+        .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
+        .collect(Collectors.joining());
+  }
+
+  private static final class Reading {
+    final Sample sample;
+    final Map<List<String>, Row> rows = new HashMap<>();
+
+    Reading(Sample sample) {
+      this.sample = sample;
+      sample.all(Kind.POLICY).forEach(row -> rows.put(row.identity(), row));
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package sluice.agent.report.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.report.sample.Kind;
+import sluice.agent.report.sample.Row;
+import sluice.agent.report.sample.Sample;
+import sluice.agent.report.sample.SampleText;
+import sluice.agent.text.Figures;
+import sluice.enforcement.meter.Side;
+
+/**
+ * Writes one JVM's intervals to rotating logs. The cap counts the logs of JVMs with the same role
+ * and name, so a tool that shares the folder never displaces a broker's. Not thread-safe.
+ */
+public final class LogFolder implements Closeable {
+  private static final int FILES_IN_CAP = 10;
+  private static final int DESTINATIONS_LOGGED = 10;
+  private static final DateTimeFormatter STAMP =
+      DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+  /** Written at the top of a file, and again when one of them changes. */
+  private static final Set<Kind> STANDING =
+      EnumSet.of(Kind.JVM, Kind.PROVIDER, Kind.DECLARED, Kind.PIPE);
+
+  private static final Set<Kind> RUNNING = EnumSet.of(Kind.POLICY, Kind.CLASS, Kind.MARK);
+
+  public final Path directory;
+  private @Nullable LogFile current;
+  private String standingWritten = "";
+
+  public LogFolder(Path directory) {
+    this.directory = directory;
+  }
+
+  /** If it throws, nothing of the interval was written. */
+  public void append(Sample interval, long maxBytes) throws IOException {
+    String owner = ownerOf(interval);
+    String standing =
+        interval.rows.stream()
+            .filter(row -> STANDING.contains(row.kind))
+            .map(Row::toString)
+            .collect(Collectors.joining());
+    byte[] bytes =
+        current == null
+            ? null
+            : bytes(
+                SampleText.block(
+                    stored(interval, !standing.equals(standingWritten)), current.baseMillis));
+    if (current == null
+        || bytes == null
+        || current.size() + bytes.length > maxBytes / FILES_IN_CAP
+        || !Files.exists(current.path)) {
+      close();
+      long base = interval.startMillis;
+      bytes = bytes(SampleText.header(base) + SampleText.block(stored(interval, true), base));
+      if (bytes.length > maxBytes) {
+        throw new IOException(
+            "one interval takes " + Figures.bytes(bytes.length) + ", more than max-size");
+      }
+      Files.createDirectories(directory);
+      // The rest of the file's share is made free now, so that the folder is listed once a file.
+      trim(owner, maxBytes - Math.max(bytes.length, maxBytes / FILES_IN_CAP));
+      current =
+          new LogFile(
+              directory.resolve(
+                  owner
+                      + "-"
+                      + STAMP.format(Instant.ofEpochMilli(interval.endMillis))
+                      + "-"
+                      + interval.one(Kind.JVM).text("pid")
+                      + ".hlog"),
+              base);
+    }
+    try {
+      current.append(bytes);
+      standingWritten = standing;
+    } finally {
+      if (current.size() == 0) {
+        close();
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    LogFile ending = current;
+    current = null;
+    if (ending != null) {
+      ending.close();
+    }
+  }
+
+  private static Sample stored(Sample interval, boolean withStanding) {
+    Sample stored = new Sample(interval.startMillis, interval.endMillis, interval.everyMillis);
+    interval.rows.stream()
+        .filter(row -> RUNNING.contains(row.kind) || (withStanding && STANDING.contains(row.kind)))
+        .forEach(stored.rows::add);
+    interval.all(Kind.DESTINATION).stream()
+        .sorted(Comparator.comparingLong(row -> -row.bytes() - row.messages()))
+        .limit(DESTINATIONS_LOGGED)
+        .forEach(stored.rows::add);
+    stored.histograms.putAll(interval.histograms);
+    return stored;
+  }
+
+  private static String ownerOf(Sample interval) {
+    boolean broker =
+        interval.all(Kind.PROVIDER).stream()
+            .anyMatch(row -> row.side().equals(Side.BROKER.toString()));
+    String name = interval.one(Kind.JVM).name().replaceAll("[^A-Za-z0-9_-]", "_");
+    return (broker ? Side.BROKER : Side.APPLICATION)
+        + (name.isEmpty() ? "" : "-" + name.substring(0, Math.min(name.length(), 64)));
+  }
+
+  /** Deletes the owner's oldest logs until the rest take at most so much. */
+  private void trim(String owner, long keptBytes) throws IOException {
+    Pattern owned = Pattern.compile(Pattern.quote(owner) + "-\\d{8}T\\d{6}\\.\\d{3}Z-\\d+\\.hlog");
+    List<Path> newestFirst;
+    try (Stream<Path> all = Files.list(directory)) {
+      newestFirst =
+          all.filter(path -> owned.matcher(path.getFileName().toString()).matches())
+              .sorted(Comparator.reverseOrder())
+              .collect(Collectors.toList());
+    }
+    long total = 0;
+    for (Path path : newestFirst) {
+      total += path.toFile().length();
+      if (total > keptBytes && !LogFile.isInUse(path)) {
+        Files.deleteIfExists(path);
+      }
+    }
+  }
+
+  private static byte[] bytes(String text) {
+    return text.getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,75 @@
+package sluice.agent.report.run;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.HdrHistogram.Histogram;
+import sluice.agent.report.sample.Kind;
+import sluice.agent.report.sample.Row;
+import sluice.agent.report.sample.Sample;
+import sluice.agent.report.sample.Tag;
+import sluice.enforcement.meter.Durations;
+
+/** Adds up intervals, of any number of JVMs and in any order. */
+final class Totals {
+  private static final int MOST_MARKS = 1000;
+  private static final int MOST_DESTINATIONS = 10_000;
+
+  /** Each row as its latest interval has it, with the counts of all. */
+  private final Map<List<String>, Row> rows = new LinkedHashMap<>();
+
+  private final Map<List<String>, Long> rowMillis = new HashMap<>();
+  private final SortedMap<Tag, Histogram> histograms = new TreeMap<>();
+  private final TreeSet<Row> marks =
+      new TreeSet<>(
+          Comparator.<Row>comparingLong(row -> row.number("at")).thenComparing(Row::toString));
+  private int destinations;
+
+  void add(Sample interval) {
+    for (Row row : interval.rows) {
+      if (row.kind == Kind.MARK) {
+        marks.add(row);
+      } else {
+        add(row, interval.endMillis);
+      }
+    }
+    while (marks.size() > MOST_MARKS) {
+      marks.pollFirst();
+    }
+    interval.histograms.forEach(
+        (tag, nanos) -> histograms.computeIfAbsent(tag, unused -> Durations.blank()).add(nanos));
+  }
+
+  /** One sample of the whole span. Of gauges it has the highest. */
+  Sample sum(long startMillis, long endMillis, long everyMillis) {
+    Sample sum = new Sample(startMillis, endMillis, everyMillis);
+    sum.rows.addAll(rows.values());
+    sum.rows.addAll(marks);
+    sum.histograms.putAll(histograms);
+    return sum;
+  }
+
+  private void add(Row row, long millis) {
+    List<String> identity =
+        row.kind == Kind.JVM ? Collections.singletonList(row.toString()) : row.identity();
+    Row known = rows.get(identity);
+    if (known == null && row.kind == Kind.DESTINATION && ++destinations > MOST_DESTINATIONS) {
+      return;
+    }
+    boolean latest = rowMillis.merge(identity, millis, Math::max) == millis;
+    Row sum = known == null ? row : latest ? row.plus(known) : known.plus(row);
+    if (known != null && row.kind == Kind.POLICY) {
+      for (String gauge : Arrays.asList("waiting", "jitter")) {
+        sum.put(gauge, Math.max(row.number(gauge), known.number(gauge)));
+      }
+    }
+    rows.put(identity, sum);
+  }
+}

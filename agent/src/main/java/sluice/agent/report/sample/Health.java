@@ -1,0 +1,173 @@
+package sluice.agent.report.sample;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Side;
+import sluice.policy.model.Snapshot;
+
+/** Whether Sluice works in this JVM, and what has happened to it. Its lock is innermost. */
+public final class Health {
+  private static final int MARKS_KEPT = 200;
+  private static final int LONGEST_TEXT = 2000;
+
+  /** A fault lets one message or one place pass, so it fails a health check only for a while. */
+  private static final long FAULT_COUNTS_NANOS = MINUTES.toNanos(1);
+
+  private final LongSupplier clock;
+  private final Set<String> hookedBrokers = new LinkedHashSet<>();
+  private final Map<String, Side> providers = new LinkedHashMap<>();
+  private final Set<String> unmanaged = new LinkedHashSet<>();
+  private final Map<String, String> troubles = new TreeMap<>();
+  private final Deque<Row> marks = new ArrayDeque<>();
+  private final AtomicLong faults = new AtomicLong();
+  private volatile long lastFaultNanos;
+  private volatile Runnable onChange = () -> {};
+  private String file = "";
+  private @Nullable Snapshot inForce;
+  private long loadedMillis;
+  private String rejection = "";
+  private String lastFault = "";
+  private String lastError = "";
+  private long marked;
+
+  /** Takes a clock of monotonic nanoseconds. */
+  public Health(LongSupplier clock) {
+    this.clock = clock;
+  }
+
+  /** Takes what is told of a new provider or policy; it must not block. */
+  public void watch(Runnable listener) {
+    onChange = listener;
+  }
+
+  /** Its classes are hooked, which a broker's command-line tool can cause too. */
+  public synchronized void brokerHooked(String name) {
+    hookedBrokers.add(name);
+  }
+
+  /** After an attach, a hooked broker is taken to have started. */
+  public synchronized void attached() {
+    hookedBrokers.forEach(name -> started(Side.BROKER, name));
+  }
+
+  public synchronized void started(Side side, String provider) {
+    providers.put(provider, side);
+    onChange.run();
+  }
+
+  /** Takes why some provider cannot be governed. */
+  public synchronized void unmanaged(String reason) {
+    unmanaged.add(reason);
+    lastError = reason;
+  }
+
+  /** No policy is in force until one is loaded from that file. */
+  public synchronized void follows(String path) {
+    file = path;
+    inForce = null;
+    rejection = "";
+  }
+
+  public synchronized void loaded(Snapshot snapshot, String inWords) {
+    inForce = snapshot;
+    loadedMillis = System.currentTimeMillis();
+    rejection = "";
+    mark("reload", inWords);
+    onChange.run();
+  }
+
+  public synchronized void rejected(String problem) {
+    rejection = problem;
+    lastError = problem;
+    mark("rejected", problem);
+  }
+
+  /** Counts a fault. It takes no lock, since every message may meet the same one. */
+  public void countFault() {
+    lastFaultNanos = clock.getAsLong();
+    faults.incrementAndGet();
+  }
+
+  public synchronized void describeFault(String inWords) {
+    lastFault = inWords;
+    lastError = inWords;
+    mark("fault", inWords);
+  }
+
+  /** What keeps one outlet of the report from working; null once it works. True if that is news. */
+  public synchronized boolean trouble(String outlet, @Nullable String inWords) {
+    return inWords == null
+        ? troubles.remove(outlet) != null
+        : troubles.put(outlet, inWords) == null;
+  }
+
+  public synchronized void mark(String type, String text) {
+    if (marks.size() == MARKS_KEPT) {
+      marks.removeFirst();
+    }
+    marks.add(
+        new Row(Kind.MARK)
+            .put("number", ++marked)
+            .put("at", System.currentTimeMillis())
+            .put("type", type)
+            .put("text", text.substring(0, Math.min(text.length(), LONGEST_TEXT))));
+  }
+
+  /** The last good version of the file, even if a fault has since opened the gates. */
+  public synchronized Snapshot policy() {
+    return inForce == null ? Snapshot.OFF : inForce;
+  }
+
+  public synchronized Set<Side> sides() {
+    return new TreeSet<>(providers.values());
+  }
+
+  synchronized void describe(Sample sample, boolean schedulerFailed) {
+    providers.forEach(
+        (name, side) -> sample.add(Kind.PROVIDER).put("side", side).put("name", name));
+    List<String> fatal = new ArrayList<>(unmanaged);
+    List<String> lesser = new ArrayList<>(troubles.values());
+    if (providers.isEmpty()) {
+      fatal.add("no broker has started, and no JMS call has been seen");
+    }
+    if (inForce == null) {
+      fatal.add("no policy is in force" + (rejection.isEmpty() ? "" : ": " + rejection));
+    } else if (!rejection.isEmpty()) {
+      lesser.add("the file was rejected, and the last good policy is in force: " + rejection);
+    }
+    if (faults.get() > 0) {
+      (schedulerFailed || clock.getAsLong() - lastFaultNanos < FAULT_COUNTS_NANOS ? fatal : lesser)
+          .add(lastFault.isEmpty() ? "a fault let traffic pass unmanaged" : lastFault);
+    }
+    fatal.forEach(text -> sample.add(Kind.PROBLEM).put("fatal", true).put("text", text));
+    lesser.forEach(text -> sample.add(Kind.PROBLEM).put("text", text));
+    Row status =
+        sample
+            .add(Kind.STATUS)
+            .put("working", fatal.isEmpty())
+            .put("file", file)
+            .put("rejected", !rejection.isEmpty())
+            .put("faults", faults.get())
+            .put("last-error", lastError);
+    if (inForce != null) {
+      status
+          .put("mode", inForce.mode)
+          .put("summary", inForce.summary())
+          .put("loaded", loadedMillis);
+    }
+    sample.rows.addAll(marks);
+  }
+}

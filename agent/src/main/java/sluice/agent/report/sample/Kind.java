@@ -1,0 +1,44 @@
+package sluice.agent.report.sample;
+
+import java.util.Locale;
+
+/** What a row tells of, with its keys. Those in logs are a stored format. */
+public enum Kind {
+  /** Opens a log: {@code version}. */
+  LOG,
+  /** Opens a sample: {@code start} and {@code end} in epoch milliseconds, and {@code every}. */
+  INTERVAL,
+  /** {@code name pid}. */
+  JVM,
+  /** {@code working file summary mode loaded rejected faults last-error}. */
+  STATUS,
+  /** {@code side name}. */
+  PROVIDER,
+  /** {@code fatal text}. */
+  PROBLEM,
+  /** A policy of the file: {@code name mode place}. */
+  DECLARED,
+  /** A link, or in brackets a capacity: {@code name rate}. */
+  PIPE,
+  /** {@code name holds}. */
+  CONDITION,
+  /** {@code side name waiting jitter}, and counts. */
+  POLICY,
+  /** One importance in one pipe: {@code side name importance}, and counts. */
+  CLASS,
+  /** {@code side name type}, and counts. */
+  DESTINATION,
+  /** {@code side name user session remote}, and counts. */
+  CLIENT,
+  /** Who waits: {@code side name session role destination link policies messages waited reason}. */
+  HOLD,
+  /** Something that happened: {@code number at type text}. */
+  MARK;
+
+  final String key = name().toLowerCase(Locale.ROOT);
+
+  /** Whether its rows have counts, which only grow. */
+  boolean counts() {
+    return this == POLICY || this == CLASS || this == DESTINATION || this == CLIENT;
+  }
+}

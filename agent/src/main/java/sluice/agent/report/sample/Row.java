@@ -1,0 +1,137 @@
+package sluice.agent.report.sample;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongBinaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Count;
+import sluice.policy.text.Printable;
+
+/** One fact of a sample, as keys and values. An absent key reads as empty, 0 or false. */
+public final class Row {
+  /** To other readers of the format, a row is a comment. */
+  static final String PREFIX = "#sluice ";
+
+  private static final Map<String, Kind> KINDS =
+      Stream.of(Kind.values()).collect(Collectors.toMap(kind -> kind.key, kind -> kind));
+  private static final Set<String> NUMBERS =
+      Stream.concat(
+              Stream.of(
+                  "version start end every loaded faults rate waiting jitter importance messages waited number at"
+                      .split(" ", -1)),
+              Stream.of(Count.values()).map(count -> count.key))
+          .collect(Collectors.toSet());
+
+  public final Kind kind;
+  private final Map<String, String> values = new LinkedHashMap<>();
+
+  public Row(Kind kind) {
+    this.kind = kind;
+  }
+
+  /** Null for a kind that a later version has added. */
+  static @Nullable Row parse(String line) {
+    String[] words = line.substring(PREFIX.length()).split(" ", -1);
+    Kind kind = KINDS.get(words[0]);
+    if (kind == null) {
+      return null;
+    }
+    Row row = new Row(kind);
+    for (int i = 1; i < words.length; i++) {
+      String[] pair = words[i].split("=", -1);
+      if (pair.length != 2 || (NUMBERS.contains(pair[0]) && !pair[1].matches("\\d{1,18}"))) {
+        throw new IllegalArgumentException("cannot read " + Printable.quoted(words[i]));
+      }
+      row.put(pair[0], Escapes.text(pair[1]));
+    }
+    return row;
+  }
+
+  public Row put(String key, @Nullable Object value) {
+    if (value == null || value.toString().isEmpty()) {
+      values.remove(key);
+    } else {
+      values.put(key, value.toString());
+    }
+    return this;
+  }
+
+  public Row put(Count count, long amount) {
+    return put(count.key, amount == 0 ? null : Long.valueOf(amount));
+  }
+
+  public String text(String key) {
+    return values.getOrDefault(key, "");
+  }
+
+  public long number(String key) {
+    return Long.parseLong(values.getOrDefault(key, "0"));
+  }
+
+  public boolean is(String key) {
+    return Boolean.parseBoolean(text(key));
+  }
+
+  public long count(Count count) {
+    return number(count.key);
+  }
+
+  public String name() {
+    return text("name");
+  }
+
+  public String side() {
+    return text("side");
+  }
+
+  /** Those sent and those delivered. */
+  public long messages() {
+    return count(Count.SENT) + count(Count.DELIVERED);
+  }
+
+  public long bytes() {
+    return count(Count.SENT_BYTES) + count(Count.DELIVERED_BYTES);
+  }
+
+  public boolean hasCounts() {
+    return Stream.of(Count.values()).anyMatch(count -> count(count) > 0);
+  }
+
+  /** The same for rows that tell of the same thing. */
+  public List<String> identity() {
+    return Arrays.asList(
+        kind.key, side(), name(), text("importance"), text("type"), text("number"));
+  }
+
+  /** With the earlier row's counts added. */
+  public Row plus(Row earlier) {
+    return combine(earlier, Long::sum);
+  }
+
+  /** A count that has fallen was forgotten meanwhile, and has started again. */
+  Row minus(Row earlier) {
+    return combine(earlier, (now, then) -> now < then ? now : now - then);
+  }
+
+  private Row combine(Row other, LongBinaryOperator operator) {
+    Row result = new Row(kind);
+    result.values.putAll(values);
+    for (Count count : Count.values()) {
+      result.put(count, operator.applyAsLong(count(count), other.count(count)));
+    }
+    return result;
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder line = new StringBuilder(PREFIX).append(kind.key);
+    values.forEach(
+        (key, value) -> line.append(' ').append(key).append('=').append(Escapes.word(value)));
+    return line.toString();
+  }
+}

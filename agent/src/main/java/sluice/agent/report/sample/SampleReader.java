@@ -1,0 +1,153 @@
+package sluice.agent.report.sample;
+
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringReader;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.zip.DataFormatException;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Durations;
+
+/** Reads the samples of one log. A line that is damaged or cut short costs only that line. */
+public final class SampleReader {
+  private static final int LONGEST_LINE = 4_000_000;
+  private static final int MOST_WARNINGS = 5;
+  private static final String TAG = "Tag=";
+
+  private final String file;
+  private final Consumer<Sample> samples;
+  private final Consumer<String> warnings;
+  private final boolean withHistograms;
+  private @Nullable Sample open;
+  private boolean recognized;
+  private int lineNumber = 1;
+  private int warned;
+
+  public SampleReader(
+      String file, boolean withHistograms, Consumer<Sample> samples, Consumer<String> warnings) {
+    this.file = file;
+    this.withHistograms = withHistograms;
+    this.samples = samples;
+    this.warnings = warnings;
+  }
+
+  /** Undoes {@link SampleText#of}. */
+  public static Sample parse(String text) throws IOException {
+    List<Sample> found = new ArrayList<>();
+    new SampleReader("the answer", true, found::add, ignored -> {}).read(new StringReader(text));
+    if (found.isEmpty()) {
+      throw new IOException("the answer holds no figures");
+    }
+    return found.get(0);
+  }
+
+  /** Throws if the log is of a later version. */
+  public void read(Reader in) throws IOException {
+    StringBuilder line = new StringBuilder();
+    char[] chunk = new char[1 << 16];
+    for (int length; (length = in.read(chunk)) >= 0; ) {
+      for (int i = 0; i < length; i++) {
+        if (chunk[i] == '\n') {
+          take(line.toString().trim());
+          line.setLength(0);
+          lineNumber++;
+        } else if (line.length() < LONGEST_LINE) {
+          line.append(chunk[i]);
+        }
+      }
+    }
+    close();
+    if (!recognized) {
+      warnings.accept(
+          file + ": not a log of Sluice's, or cut short before its first interval; skipped");
+    } else if (line.length() > 0) {
+      warn("the log is cut short in this line; all before it is read");
+    }
+  }
+
+  private void take(String line) throws IOException {
+    try {
+      if (line.startsWith(Row.PREFIX)) {
+        take(Row.parse(line));
+      } else if (line.startsWith(TAG)) {
+        takeHistogram(line.substring(TAG.length()).split(",", -1));
+      } else if (!line.isEmpty() && !line.startsWith("#") && !line.startsWith("\"")) {
+        throw new IllegalArgumentException("neither a comment nor a histogram");
+      }
+    } catch (RuntimeException | DataFormatException damage) {
+      if (recognized) {
+        warn(
+            "a damaged line is skipped: "
+                + Objects.toString(damage.getMessage(), "it ends too early"));
+      }
+    }
+  }
+
+  private void take(@Nullable Row row) throws IOException {
+    if (row == null) {
+      return;
+    }
+    if (row.kind == Kind.LOG) {
+      if (row.number("version") > SampleText.VERSION) {
+        throw new IOException(
+            file
+                + ":"
+                + lineNumber
+                + ": log format "
+                + row.number("version")
+                + " needs a later Sluice; this one reads up to "
+                + SampleText.VERSION);
+      }
+      recognized = true;
+    } else if (row.kind == Kind.INTERVAL && recognized) {
+      close();
+      open = new Sample(row.number("start"), row.number("end"), row.number("every"));
+    } else if (open != null) {
+      open.rows.add(row);
+    }
+  }
+
+  private void takeHistogram(String[] fields) throws DataFormatException {
+    if (open == null || !withHistograms) {
+      return;
+    }
+    if (fields.length != 5) {
+      throw new IllegalArgumentException("a histogram has five fields");
+    }
+    Tag tag = Tag.parse(fields[0]);
+    if (tag != null) {
+      Histogram decoded =
+          Histogram.decodeFromCompressedByteBuffer(
+              ByteBuffer.wrap(Base64.getDecoder().decode(fields[4])), 0);
+      if (decoded.getMaxValue() > Durations.LONGEST_NANOS * 1.01) {
+        throw new IllegalArgumentException("a duration is out of range");
+      }
+      open.histograms.put(tag, decoded);
+    }
+  }
+
+  private void close() {
+    if (open != null) {
+      samples.accept(open);
+      open = null;
+    }
+  }
+
+  private void warn(String what) {
+    if (++warned <= MOST_WARNINGS) {
+      warnings.accept(
+          file
+              + ":"
+              + lineNumber
+              + ": "
+              + what
+              + (warned == MOST_WARNINGS ? " (no more are listed for this file)" : ""));
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package sluice.enforcement;
+
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Side;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.model.Importance;
+
+/** Messages that wait for one consumer, or a producer or thread that waits, at one moment. */
+public final class Hold {
+  public final Side side;
+
+  /** Whether it is on the way to a consumer. */
+  public final boolean outward;
+
+  public final Client client;
+  public final Address address;
+
+  /** Empty if the client is on none. */
+  public final String link;
+
+  /** Those of the message that is next; none if Sluice has seen no message there yet. */
+  public final List<String> policies;
+
+  public final int importance;
+  public final long messages;
+
+  /** The same object for consumers that take from one line. */
+  public final Object line;
+
+  /** How long the message at the gate has waited; 0 if there is none. */
+  public final long waitedNanos;
+
+  /** What it waits for, in words. */
+  public final String reason;
+
+  Hold(
+      Router router,
+      @Nullable Choice choice,
+      long messages,
+      Object line,
+      long waitedNanos,
+      String reason) {
+    this.side = router.checkpoint.side;
+    this.outward = router.checkpoint.outward;
+    this.client = router.client();
+    this.address = router.address;
+    this.link = router.linkName();
+    this.policies = choice == null ? Collections.emptyList() : choice.policyNames();
+    this.importance = choice == null ? Importance.DEFAULT : choice.importance;
+    this.messages = messages;
+    this.line = line;
+    this.waitedNanos = waitedNanos;
+    this.reason = reason;
+  }
+
+  /** A gate that can say what waits at it. */
+  interface Source {
+    /** Any thread may ask, with no lock held. Null if nothing waits. */
+    @Nullable Hold look();
+  }
+}

@@ -1,0 +1,62 @@
+package sluice.enforcement.trial;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import sluice.enforcement.schedule.Scheduler;
+import sluice.policy.model.Snapshot;
+
+/**
+ * Where observed policies are tried out: a second scheduler, on which a shadow of each message
+ * waits while the message itself goes on.
+ */
+public final class Trial {
+  /** At 36 bytes each, in rings that are at least a quarter full. */
+  private static final int MOST_SHADOWS = 100_000;
+
+  final Scheduler scheduler;
+  final LongSupplier clock;
+  private final AtomicInteger room = new AtomicInteger(MOST_SHADOWS);
+  private volatile Snapshot snapshot = Snapshot.OFF;
+  private volatile boolean failed;
+
+  /** Takes what asks for a call of {@link #step}. */
+  public Trial(LongSupplier clock, Runnable signal) {
+    this.clock = clock;
+    this.scheduler = new Scheduler(signal);
+  }
+
+  /** Lets all shadows go, and starts afresh. */
+  public void adopt(Snapshot next) {
+    snapshot = next;
+    scheduler.adopt(next);
+  }
+
+  /** As {@link Scheduler#step}. After a fault no shadow waits any more. */
+  public long step(long nowNanos, Consumer<Throwable> onFault) {
+    try {
+      return scheduler.step(nowNanos);
+    } catch (RuntimeException | Error fault) {
+      failed = true;
+      onFault.accept(fault);
+      scheduler.abort();
+      return 0;
+    }
+  }
+
+  boolean isTrying(Plan plan) {
+    return !failed && plan.route.snapshot == snapshot;
+  }
+
+  boolean claim(int shadows) {
+    if (room.addAndGet(-shadows) >= 0) {
+      return true;
+    }
+    release(shadows);
+    return false;
+  }
+
+  void release(int shadows) {
+    room.addAndGet(shadows);
+  }
+}

@@ -1,0 +1,160 @@
+package sluice.enforcement;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.enforcement.meter.Count;
+import sluice.enforcement.meter.Meter;
+import sluice.enforcement.meter.Side;
+import sluice.enforcement.meter.Timing;
+
+/** What the ledger says of simulated traffic, enforced and observed. */
+class MeasuringTest {
+  private static final String SLOW =
+      "policies: [{name: slow, when: {destination: a}, limit: {rate: 10/s, burst: 1}%s}]";
+
+  @Test
+  void waitingTimeAndCountsAreRecordedPerPolicy() {
+    var sim = new Simulation(SLOW.formatted(""));
+    sim.subscribe("x", "a").send(10).send(10).send(10);
+    sim.subscribe("x", "b").send(7);
+    sim.runMillis(1000);
+
+    Meter slow = meter(sim, "slow");
+    assertThat(slow.get(Count.DELIVERED)).isEqualTo(3);
+    assertThat(slow.get(Count.DELIVERED_BYTES)).isEqualTo(30);
+    assertThat(slow.histogram(Timing.WAITING).getMinValue()).isZero();
+    assertThat(slow.histogram(Timing.WAITING).getMaxValue())
+        .isCloseTo(200_000_000, withinPercentage(1));
+    assertThat(meter(sim, Meter.UNMATCHED).get(Count.DELIVERED_BYTES)).isEqualTo(7);
+  }
+
+  @Test
+  void jitterFollowsRfc3550() {
+    var sim = new Simulation(SLOW.formatted(""));
+    var paced = sim.subscribe("x", "a");
+    IntStream.range(0, 20).forEach(i -> paced.send(1));
+    sim.runMillis(3000);
+
+    double jitter = 0;
+    for (int i = 1; i < 20; i++) {
+      jitter += (Math.abs(paced.waitsMillis.get(i) - paced.waitsMillis.get(i - 1)) - jitter) / 16;
+    }
+    assertThat(meter(sim, "slow").jitterNanos() / 1e6).isCloseTo(jitter, withinPercentage(0.1));
+  }
+
+  @Test
+  void aHoldSaysWhatItsConsumerWaitsFor() {
+    var sim =
+        new Simulation(
+            "links: {thin: {when: {user: far}, dispatch: 1 KB/s}}\n" + SLOW.formatted(""));
+    sim.subscribe("near", "a").send(1).send(1).send(1);
+    sim.subscribe("far", "b").send(1000).send(1000);
+    sim.subscribe("idle", "c").send(1);
+    sim.runMillis(50);
+
+    assertThat(sim.enforcer.holds())
+        .extracting(
+            hold ->
+                hold.client.key
+                    + ": "
+                    + hold.messages
+                    + ", "
+                    + hold.waitedNanos / 1_000_000
+                    + " ms, "
+                    + hold.reason)
+        .containsExactlyInAnyOrder(
+            "near: 2, 50 ms, the limit of 10/s in policy 'slow'",
+            "far: 1, 50 ms, its turn on link 'thin' (1 KB/s)");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "mode: observe\n" + SLOW,
+        "policies: [{name: slow, when: {destination: a}, limit: {rate: 10/s, burst: 1}, mode: observe%s}]"
+      })
+  void anObservedLimitHoldsNothingAndPredictsTheWaits(String policy) {
+    var sim = new Simulation(policy.formatted(""));
+    var subscriber = sim.subscribe("x", "a").send(1).send(1).send(1);
+    assertThat(subscriber.messages).isEqualTo(3);
+    sim.runMillis(1000);
+
+    Meter slow = meter(sim, "slow");
+    assertThat(slow.get(Count.DELIVERED)).isEqualTo(3);
+    assertThat(slow.get(Count.WOULD_DELAY)).isEqualTo(2);
+    assertThat(slow.histogram(Timing.WAITING).getMaxValue()).isLessThan(1024);
+    assertThat(slow.histogram(Timing.WOULD_WAIT).getMaxValue())
+        .isCloseTo(200_000_000, withinPercentage(1));
+    assertThat(sim.faults).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {", max-delay: 450 ms | 15", ", max-backlog: 5 | 14", ", replace: {by: id} | 17"})
+  void observedDropRulesCountAndDropNothing(String rule, int wouldDrop) {
+    var sim = new Simulation("mode: observe\n" + SLOW.formatted(rule));
+    var subscriber = sim.subscribe("x", "a");
+    IntStream.range(0, 20).forEach(i -> subscriber.send(1, Map.of("id", i % 2)));
+    sim.runMillis(5000);
+
+    assertThat(subscriber.messages).isEqualTo(20);
+    assertThat(meter(sim, "slow").get(Count.WOULD_DROP)).isEqualTo(wouldDrop);
+    assertThat(meter(sim, "slow").get(Count.DROPPED)).isZero();
+  }
+
+  @Test
+  void anObservedFilePredictsWhatEnforcingItGives() {
+    String file =
+        "capacity: {dispatch: 100 KB/s}\npolicies: [{name: alerts, when: {destination: alerts}, importance: high}, {name: bulk, when: {destination: bulk}}]";
+    var enforced = overload(file);
+    var observed = overload("mode: observe\n" + file);
+
+    for (String policy : List.of("alerts", "bulk")) {
+      assertThat(meter(observed, policy).histogram(Timing.WOULD_WAIT).getValueAtPercentile(99))
+          .isCloseTo(
+              meter(enforced, policy).histogram(Timing.WAITING).getValueAtPercentile(99),
+              withinPercentage(5));
+    }
+  }
+
+  @Test
+  void destinationsAndClientsThatComeAndGoLeaveABoundedLedger() {
+    var sim = new Simulation(SLOW.formatted(""));
+    var busy = sim.subscribe("busy", "busy").send(1).send(1);
+    sim.enforcer.ledger.settle();
+    for (int i = 0; i < 10_000; i++) {
+      sim.subscribe("client" + i, "topic" + i).send(1).flow.close();
+      if (i % 1000 == 0) {
+        sim.enforcer.ledger.settle();
+      }
+    }
+
+    assertThat(sim.enforcer.ledger.destinations().size()).isLessThanOrEqualTo(2000);
+    assertThat(sim.enforcer.ledger.clients().size()).isLessThanOrEqualTo(2000);
+    assertThat(sim.enforcer.ledger.clients().get(0).delivered).isEqualTo(busy.messages);
+  }
+
+  private static Simulation overload(String policy) {
+    var sim = new Simulation(policy);
+    var alerts = sim.subscribe("x", "alerts");
+    var bulk = sim.subscribe("y", "bulk");
+    sim.every(70, () -> alerts.send(500));
+    sim.every(30, () -> bulk.send(10_000));
+    sim.runMillis(20_000);
+    return sim;
+  }
+
+  private static Meter meter(Simulation sim, String policy) {
+    sim.enforcer.ledger.settle();
+    return sim.enforcer.ledger.meter(Side.BROKER, policy);
+  }
+}

@@ -1,0 +1,20 @@
+package sluice.policy.model;
+
+import java.util.Locale;
+
+/** How much a file or a policy does, weakest first. */
+public enum Mode {
+  OFF,
+  OBSERVE,
+  ENFORCE;
+
+  public Mode atMost(Mode other) {
+    return compareTo(other) <= 0 ? this : other;
+  }
+
+  /** As a policy file spells it. */
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
