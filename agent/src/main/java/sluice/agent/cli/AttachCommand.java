@@ -46,7 +46,7 @@ final class AttachCommand implements Callable<Integer> {
       console.getErr().println(problem.getMessage());
       return 1;
     }
-    return Target.send(
+    return Orders.send(
         pid,
         Order.of(new AgentOptions(file.toAbsolutePath().normalize().toString(), name)),
         console);

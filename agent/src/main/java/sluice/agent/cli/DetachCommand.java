@@ -21,6 +21,6 @@ final class DetachCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    return Target.send(pid, Order.of(null), requireNonNull(spec).commandLine());
+    return Orders.send(pid, Order.of(null), requireNonNull(spec).commandLine());
   }
 }

@@ -117,6 +117,20 @@ final class ExplainCommand extends PolicyCommand {
         file.conditions.stream().map(condition -> condition.name).collect(Collectors.toList());
     holding.forEach(name -> requireKnown("condition", name, conditions));
     Snapshot snapshot = file.whileHolding(holding);
+    Explanation actual = explain(snapshot);
+    Explanation tried = snapshot.trial == null ? null : explain(snapshot.trial);
+    if (json) {
+      out.println(actual.json().put("ifEnforced", tried == null ? null : tried.json()));
+      return;
+    }
+    actual.lines().forEach(line -> out.println(Printable.line(line)));
+    if (tried != null) {
+      out.println("if what is observed were enforced:");
+      tried.lines().forEach(line -> out.println("  " + Printable.line(line)));
+    }
+  }
+
+  private Explanation explain(Snapshot snapshot) {
     Operation stage = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
     Decision decision =
         link == null
@@ -129,13 +143,7 @@ final class ExplainCommand extends PolicyCommand {
             bytes(),
             operation == Operation.ARCHIVE,
             new Client.Builder("").user(producer).build());
-    Explanation explanation =
-        new Explanation(snapshot, stage, decision.link(), decision.verdict(message));
-    if (json) {
-      out.println(explanation.json());
-    } else {
-      explanation.lines().forEach(line -> out.println(Printable.line(line)));
-    }
+    return new Explanation(snapshot, stage, decision.link(), decision.verdict(message));
   }
 
   private Address address() {

@@ -48,7 +48,7 @@ final class Explanation {
   List<String> lines() {
     List<String> lines = new ArrayList<>();
     if (!snapshot.enforced) {
-      lines.add("mode:       off, so everything passes");
+      lines.add("mode:       " + snapshot.mode + ", so everything passes");
     }
     String name =
         Importance.NAMED.entrySet().stream()
@@ -141,7 +141,7 @@ final class Explanation {
   Json json() {
     Policy guarantor = verdict.guaranteedBy;
     return new Json()
-        .put("mode", snapshot.enforced ? "enforce" : "off")
+        .put("mode", snapshot.mode.toString())
         .put("importance", verdict.importance)
         .put(
             "importanceFrom",

@@ -17,6 +17,11 @@ import picocli.CommandLine.Option;
     subcommands = {
       CheckCommand.class,
       ExplainCommand.class,
+      StatusCommand.class,
+      TopCommand.class,
+      ReportCommand.class,
+      InitCommand.class,
+      SchemaCommand.class,
       AttachCommand.class,
       DetachCommand.class
     })

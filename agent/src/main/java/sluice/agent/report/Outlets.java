@@ -2,12 +2,11 @@ package sluice.agent.report;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static sluice.agent.text.Failures.reasonOf;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.report.log.LogFolder;
@@ -151,16 +150,5 @@ final class Outlets {
                 + " -- traffic is governed all the same, and the figures are kept for the next try");
       }
     }
-  }
-
-  /** Several of the JDK's exceptions hold only a path, and say the rest by their class. */
-  private static String reasonOf(Throwable failure) {
-    return failure instanceof AccessDeniedException
-        ? "permission denied"
-        : failure instanceof FileAlreadyExistsException
-            ? "a file is in the way at " + failure.getMessage()
-            : failure instanceof IOException
-                ? String.valueOf(failure.getMessage())
-                : failure.toString();
   }
 }

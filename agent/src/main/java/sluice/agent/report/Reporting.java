@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
@@ -126,7 +127,9 @@ public final class Reporting {
   private void openPort() throws IOException {
     String secret = "/" + UUID.randomUUID() + "/";
     privatePort =
-        new WebServer(new InetSocketAddress("127.0.0.1", 0), troubles::fault)
+        new WebServer(
+                new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
+                troubles::fault)
             .serve(secret + "status", "text/plain", () -> SampleText.of(sampler.status()))
             .serve(secret + "sample", "text/plain", () -> SampleText.of(sampler.everything()))
             .start();

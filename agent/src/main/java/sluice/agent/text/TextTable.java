@@ -10,7 +10,7 @@ import sluice.policy.text.Printable;
 /** Columns for a terminal. Numbers go to the right, and every cell stays text on one line. */
 public final class TextTable {
   private static final Pattern FIGURE = Pattern.compile("-|[\\d.]+( ?[a-zA-Z%/]{1,4})?");
-  private static final int WIDEST = 100;
+  private static final int WIDEST = 60;
 
   private final List<List<String>> rows = new ArrayList<>();
 
@@ -19,10 +19,13 @@ public final class TextTable {
   }
 
   public void add(Object... cells) {
-    rows.add(
+    List<String> row =
         Stream.of(cells)
-            .map(cell -> shorten(Printable.line(cell.toString())))
-            .collect(Collectors.toList()));
+            .map(cell -> Printable.line(cell.toString()))
+            .collect(Collectors.toCollection(ArrayList::new));
+    // The last cell pushes no other aside, and may be a sentence.
+    row.subList(0, row.size() - 1).replaceAll(TextTable::shorten);
+    rows.add(row);
   }
 
   /** Followed by an empty line; nothing at all if it has only headings. */

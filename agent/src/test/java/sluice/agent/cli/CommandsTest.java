@@ -49,7 +49,10 @@ class CommandsTest {
   @ValueSource(
       strings = {
         "check",
-        "top",
+        "top 0",
+        "top 1 --count 0",
+        "report",
+        "init",
         "attach 0 FILE",
         "attach FILE",
         "detach",

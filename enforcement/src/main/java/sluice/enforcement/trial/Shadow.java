@@ -21,8 +21,6 @@ public final class Shadow {
   /** What a line that waits costs, in shadows. */
   private static final int LINE_COST = 32;
 
-  private static final LongSupplier NOTHING = () -> 0;
-
   private final Trial trial;
   private final Petitioner petitioner;
   private final Ring ring = new Ring();
@@ -48,7 +46,7 @@ public final class Shadow {
       @Nullable LongSupplier behind) {
     // The provider is read before the lock is taken, which the scheduler's thread needs too.
     long key = plan.replace == null ? Latest.NO_KEY : keyOf(plan, address, message);
-    long backlog = plan.maxBacklog == null ? 0 : (behind == null ? NOTHING : behind).getAsLong();
+    long backlog = plan.maxBacklog == null || behind == null ? 0 : behind.getAsLong();
     synchronized (this) {
       long now = trial.clock.getAsLong();
       long arrived = now - Math.max(0, waitedNanos);

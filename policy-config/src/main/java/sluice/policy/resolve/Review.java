@@ -38,10 +38,12 @@ public final class Review {
 
   private final Snapshot snapshot;
   private final boolean paces;
+  private final boolean reports;
   private final boolean sortsQueues;
   private final List<Warning> warnings = new ArrayList<>();
 
-  private Review(Snapshot snapshot) {
+  private Review(Snapshot snapshot, boolean reports) {
+    this.reports = reports;
     this.snapshot = snapshot;
     this.paces =
         snapshot.paces()
@@ -62,7 +64,7 @@ public final class Review {
 
   public static List<Warning> of(Snapshot file) {
     Snapshot snapshot = file.whole();
-    Review review = new Review(snapshot);
+    Review review = new Review(snapshot, file.report.hasOutlet());
     for (int i = 0; i < snapshot.links.size(); i++) {
       review.link(snapshot.links.get(i), snapshot.links.subList(0, i));
     }
@@ -106,7 +108,10 @@ public final class Review {
   private @Nullable String flawOf(Policy policy) {
     if (policy.limit == null
         && SETTINGS.values().stream().noneMatch(setsIt -> setsIt.test(policy))) {
-      return "has nothing to act on: it has no setting, such as importance or limit";
+      // It still names a row in the report.
+      return policy.observed || reports
+          ? null
+          : "has nothing to act on: it has no setting, such as importance or limit";
     }
     if (policy.when.excludesItself()) {
       return "can never win: its 'not' excludes all that it matches";

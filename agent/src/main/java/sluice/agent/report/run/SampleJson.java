@@ -28,6 +28,11 @@ public final class SampleJson {
 
   /** Takes whether the points of each percentile plot are wanted. */
   public static Json of(Sample sample, boolean withCurves) {
+    return of(sample, withCurves, sample.unmatched());
+  }
+
+  /** For a span that is too short to tell which policies never match. */
+  public static Json of(Sample sample, boolean withCurves, List<Row> unmatched) {
     Map<String, String> modes = new HashMap<>();
     sample.all(Kind.DECLARED).forEach(row -> modes.put(row.name(), row.text("mode")));
     return new Json()
@@ -40,7 +45,7 @@ public final class SampleJson {
             each(
                 sample.all(Kind.POLICY),
                 row -> policy(row, sample, withCurves).put("mode", modes.get(row.name()))))
-        .put("neverMatched", each(sample.unmatched(), row -> texts(row, "name", "place")))
+        .put("neverMatched", each(unmatched, row -> texts(row, "name", "place")))
         .put(
             "rates",
             each(

@@ -1,0 +1,34 @@
+package sluice.agent.cli;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import sluice.agent.cli.remote.RunningAgent;
+import sluice.agent.cli.view.StartingFile;
+
+@Command(
+    name = "init",
+    description = "Print a commented starting file from the traffic that Sluice has seen in a JVM.")
+final class InitCommand extends PrintingCommand {
+  @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
+  long pid;
+
+  @Override
+  boolean run(CommandLine console, PrintWriter out) throws IOException {
+    try {
+      out.print(StartingFile.of(RunningAgent.in(Pids.checked(pid, console)).sample()));
+      return true;
+    } catch (RunningAgent.Absent absent) {
+      throw new IOException(
+          pid
+              + ": "
+              + absent.getMessage()
+              + ". Attach it with a file that holds 'mode: observe', and let traffic pass",
+          absent);
+    } catch (IOException failure) {
+      throw about(pid, failure);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package sluice.agent.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import sluice.agent.cli.view.RunView;
+import sluice.agent.report.run.Page;
+import sluice.agent.report.run.Run;
+import sluice.agent.text.Failures;
+import sluice.policy.text.Printable;
+
+@Command(
+    name = "report",
+    description =
+        "Show percentiles and counts per policy from logs, as a table or as a page with plots.")
+final class ReportCommand extends PrintingCommand {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "DIR",
+      description = "Folders of logs, or single logs. All are merged.")
+  List<Path> places = new ArrayList<>();
+
+  @Option(
+      names = "--compare",
+      paramLabel = "DIR",
+      description = "The logs of an earlier run, to show beside this one. Repeatable.")
+  List<Path> baseline = new ArrayList<>();
+
+  @Option(names = "--html", paramLabel = "FILE", description = "Also write a self-contained page.")
+  @Nullable Path html;
+
+  @Option(names = "--json", description = "Print the result as JSON.")
+  boolean json;
+
+  @Override
+  boolean run(CommandLine console, PrintWriter out) throws IOException {
+    if (html != null && html.toString().endsWith(".hlog")) {
+      throw new ParameterException(console, "--html would write over a log; name the page *.html");
+    }
+    List<Run> runs = new ArrayList<>();
+    runs.add(Run.read(places));
+    if (!baseline.isEmpty()) {
+      runs.add(Run.read(baseline));
+    }
+    runs.forEach(
+        run ->
+            run.warnings.forEach(
+                warning -> console.getErr().println(Printable.line("warning: " + warning))));
+    RunView view = new RunView(runs.get(0), baseline.isEmpty() ? null : runs.get(1));
+    out.print(json ? view.json() + "\n" : view.text());
+    if (html != null) {
+      try {
+        Files.write(html, Page.of(runs).getBytes(UTF_8));
+      } catch (IOException failure) {
+        throw new IOException(
+            html + ": cannot write the page: " + Failures.reasonOf(failure), failure);
+      }
+    }
+    return true;
+  }
+}

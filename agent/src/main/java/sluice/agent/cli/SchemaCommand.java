@@ -1,0 +1,15 @@
+package sluice.agent.cli;
+
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import sluice.agent.text.Resources;
+
+@Command(name = "schema", description = "Print the policy file's JSON Schema, for an editor.")
+final class SchemaCommand extends PrintingCommand {
+  @Override
+  boolean run(CommandLine console, PrintWriter out) {
+    out.print(Resources.text("sluice/policy/policy.schema.json"));
+    return true;
+  }
+}

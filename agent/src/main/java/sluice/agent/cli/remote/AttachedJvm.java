@@ -1,0 +1,80 @@
+package sluice.agent.cli.remote;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.net.URISyntaxException;
+import java.util.Properties;
+import net.bytebuddy.agent.ByteBuddyAgent;
+
+/** Another JVM, reached through the Attach API. A failure's message is fit to be shown. */
+public final class AttachedJvm implements Closeable {
+  private final Class<?> api;
+  private final Object jvm;
+
+  public AttachedJvm(long pid) throws IOException {
+    Processes.HERE.requireJvm(pid);
+    ByteBuddyAgent.AttachmentProvider.Accessor access =
+        ByteBuddyAgent.AttachmentProvider.DEFAULT.attempt();
+    if (!access.isAvailable()) {
+      throw new IOException("this Java has no Attach API; run the command with a JDK");
+    }
+    api = access.getVirtualMachineType();
+    jvm = call(() -> api.getMethod("attach", String.class).invoke(null, String.valueOf(pid)));
+  }
+
+  public Properties properties() throws IOException {
+    return (Properties) call(() -> api.getMethod("getSystemProperties").invoke(jvm));
+  }
+
+  /** Loads this jar there, or hands the arguments to the Sluice that is there already. */
+  public void loadAgent(String arguments) throws IOException {
+    try {
+      call(
+          () ->
+              api.getMethod("loadAgent", String.class, String.class)
+                  .invoke(jvm, jar().getPath(), arguments));
+    } catch (IOException e) {
+      // Java 8 words success as "0" and later ones as "return code: 0"; each takes the other's for
+      // an error.
+      if (e.getCause() == null || !String.valueOf(e.getCause().getMessage()).matches(".*\\b0")) {
+        throw e;
+      }
+    }
+  }
+
+  /** Starts the JVM's local JMX connector, unless it runs. */
+  String jmxAddress() throws IOException {
+    return (String) call(() -> api.getMethod("startLocalManagementAgent").invoke(jvm));
+  }
+
+  @Override
+  public void close() throws IOException {
+    call(() -> api.getMethod("detach").invoke(jvm));
+  }
+
+  private static File jar() throws URISyntaxException {
+    return new File(AttachedJvm.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+  }
+
+  private static Object call(Call call) throws IOException {
+    try {
+      return call.make();
+    } catch (InvocationTargetException e) {
+      throw new IOException(
+          "cannot reach that JVM: "
+              + requireNonNull(e.getCause()).getMessage()
+              + ". Run this as its user; it must allow dynamic agents and be able to read this jar",
+          e.getCause());
+    } catch (ReflectiveOperationException | URISyntaxException e) {
+      throw new IOException(e.toString(), e);
+    }
+  }
+
+  private interface Call {
+    Object make() throws ReflectiveOperationException, URISyntaxException;
+  }
+}

@@ -1,0 +1,98 @@
+package sluice.agent.cli.view;
+
+import java.util.List;
+import java.util.stream.Collectors;
+import sluice.agent.report.sample.Kind;
+import sluice.agent.report.sample.Row;
+import sluice.agent.report.sample.Sample;
+import sluice.agent.text.Figures;
+import sluice.agent.text.Json;
+import sluice.policy.text.Printable;
+
+/** Whether Sluice works in one JVM, put for people and for programs. */
+public final class StatusView {
+  private final long pid;
+  private final Sample sample;
+  private final Row status;
+
+  public StatusView(long pid, Sample sample) {
+    this.pid = pid;
+    this.sample = sample;
+    this.status = sample.one(Kind.STATUS);
+  }
+
+  public static StatusView unreachable(long pid, String reason) {
+    Sample nothing = new Sample(0, 0, 0);
+    nothing.add(Kind.PROBLEM).put("fatal", true).put("text", reason);
+    return new StatusView(pid, nothing);
+  }
+
+  public boolean isWorking() {
+    return status.is("working");
+  }
+
+  public boolean hasProblems() {
+    return !sample.all(Kind.PROBLEM).isEmpty();
+  }
+
+  public String text() {
+    StringBuilder text = new StringBuilder(pid + (isWorking() ? ": working\n" : ": NOT working\n"));
+    problems(true).forEach(problem -> add(text, "problem", problem));
+    problems(false).forEach(problem -> add(text, "warning", problem));
+    sample.all(Kind.PROVIDER).forEach(provider -> add(text, "hooked", provider.name()));
+    if (status.number("loaded") > 0) {
+      add(
+          text,
+          "policy",
+          status.text("file")
+              + " ("
+              + status.text("summary")
+              + "), loaded "
+              + Figures.time(status.number("loaded")));
+    }
+    if (status.number("faults") > 0) {
+      add(text, "faults", status.text("faults"));
+    }
+    if (!status.text("last-error").isEmpty()) {
+      add(text, "last error", status.text("last-error"));
+    }
+    sample.unmatched().forEach(policy -> add(text, "never matched", Policies.label(policy)));
+    return text.toString();
+  }
+
+  public Json json() {
+    return new Json()
+        .put("pid", pid)
+        .put("working", isWorking())
+        .put("problems", problems(true))
+        .put("warnings", problems(false))
+        .put("providers", names(sample.all(Kind.PROVIDER)))
+        .put(
+            "policy",
+            status.number("loaded") == 0
+                ? null
+                : new Json()
+                    .put("file", status.text("file"))
+                    .put("mode", status.text("mode"))
+                    .put("loaded", status.number("loaded")))
+        .put("rejected", status.is("rejected"))
+        .put("faults", status.number("faults"))
+        .put("lastError", status.text("last-error").isEmpty() ? null : status.text("last-error"))
+        .put("neverMatched", names(sample.unmatched()));
+  }
+
+  private List<String> problems(boolean fatal) {
+    return sample.all(Kind.PROBLEM).stream()
+        .filter(row -> row.is("fatal") == fatal)
+        .map(row -> row.text("text"))
+        .collect(Collectors.toList());
+  }
+
+  private static List<String> names(List<Row> rows) {
+    return rows.stream().map(Row::name).collect(Collectors.toList());
+  }
+
+  private static void add(StringBuilder text, String key, String value) {
+    text.append(String.format("  %-14s %s\n", key + ":", Printable.line(value)));
+  }
+}

@@ -1,0 +1,44 @@
+// The figures behind the plots.
+
+const MOST_ROWS = 500;
+
+/** A column is a heading, what gives a row's value, and for a figure what words it. */
+function table(title, rows, columns) {
+  if (rows.length === 0) {
+    return '';
+  }
+  const cell = (name, [, , inWords], text) => html(name, inWords ? {class: 'figure'} : {}, text);
+  const line = row => html('tr', {}, ...columns.map(column => cell('td', column, (column[2] ?? String)(column[1](row)))));
+  return html('section', {},
+    html('h2', {}, title + (rows.length > MOST_ROWS ? ` (the first ${MOST_ROWS})` : '')),
+    html('div', {class: 'scroll', tabindex: 0}, html('table', {},
+      html('tr', {}, ...columns.map(column => cell('th', column, column[0]))), ...rows.slice(0, MOST_ROWS).map(line))));
+}
+
+const field = (key, inWords, heading = key) => [heading, row => row[key], inWords];
+
+function tablesOf(runs) {
+  const run = runs[0];
+  const which = runs.length > 1 ? [['run', row => row.earlier ? 'before' : 'now']] : [];
+  const policies = runs.flatMap((each, i) => each.policies.map(policy => ({...policy, ...policy.counts, waiting: policy.waiting, earlier: i > 0})))
+    .sort((a, b) => a.name.localeCompare(b.name) || a.side.localeCompare(b.side));
+  const stages = policies.flatMap(policy => Object.entries(policy.stages).map(([stage, timed]) => ({...policy, ...timed, stage})))
+    .sort((a, b) => a.name.localeCompare(b.name) || a.stage.localeCompare(b.stage));
+  const policy = [field('name', null, 'policy'), field('side'), ...which];
+  const counts = keys => keys.map(key => field(key, number));
+  const volume = [...counts(['sent', 'delivered']), ['bytes', row => row['sent-bytes'] + row['delivered-bytes'], bytes]];
+  const would = ['would-delay', 'would-drop', 'would-shape', 'would-refuse'];
+  return [
+    table('Who waits now', run.waiting ?? [], [field('name', null, 'client'), field('role'), field('destination'),
+      field('messages', number), field('waited', duration), field('reason', null, 'why')]),
+    table('Policies that matched nothing', run.neverMatched, [field('name', null, 'policy'), field('place')]),
+    table('Latency', stages, [...policy, field('stage'), field('count', number, 'messages'),
+      ...['p50', 'p90', 'p99', 'p99.9', 'max'].map(key => field(key, duration))]),
+    table('Counts', policies, [...policy, ['mode', row => row.mode ?? ''], ...counts(['sent', 'delivered']),
+      field('waiting', number, run.waiting ? 'waiting' : 'most waiting'), ...counts(['dropped', 'shaped', 'unshaped', 'refused']), field('jitter', duration)]),
+    table('If what is observed were enforced', policies.filter(row => would.some(key => row[key])), [...policy, ...counts(would)]),
+    table('Busiest destinations', run.destinations, [field('name', null, 'destination'), field('type'), field('side'), ...volume]),
+    table('Busiest clients', run.clients ?? [], [field('name', null, 'client'), field('user'), field('remote', null, 'address'), ...volume]),
+    table('Events', [...run.marks].reverse(), [field('at', moment, 'UTC'), field('type'), field('text', null, 'what')]),
+  ];
+}
