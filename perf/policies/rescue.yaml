@@ -2,6 +2,8 @@
 links:
   field: {when: {group: [analysts, crews]}, dispatch: 930 KB/s}
 
+report: {directory: logs, interval: 500 ms}
+
 groups:
   analysts: analyst-*
   crews: crew-*

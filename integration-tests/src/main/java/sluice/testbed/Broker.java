@@ -31,6 +31,7 @@ public final class Broker implements AutoCloseable {
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Map<String, Integer> ports = new LinkedHashMap<>();
   private final List<String> flags = new ArrayList<>();
+  private List<String> launcher = Collections.emptyList();
   private String classPathPrefix = "";
   private String heap = "512m";
   private @Nullable Path jar;
@@ -76,6 +77,12 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
+  /** Takes a command that becomes the JVM. */
+  public Broker withLauncher(String... command) {
+    launcher = Arrays.asList(command);
+    return this;
+  }
+
   /** Puts a folder ahead of the broker's own classes. */
   public Broker withClassesFirst(Path folder) {
     classPathPrefix = folder + File.pathSeparator;
@@ -114,7 +121,7 @@ public final class Broker implements AutoCloseable {
     arguments.add(
         "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));
     settings.forEach((key, value) -> arguments.add(key + "=" + value));
-    jvm = new Jvm(javaHome, arguments);
+    jvm = new Jvm(launcher, javaHome, arguments);
     return jvm;
   }
 
@@ -129,6 +136,11 @@ public final class Broker implements AutoCloseable {
 
   public Path policyFile() {
     return directory.resolve("qos.yaml");
+  }
+
+  /** Where {@code report: {directory: logs}} leads. */
+  public Path logs() {
+    return directory.resolve("logs");
   }
 
   /** Edits the policy file in place, and waits until the agent has taken it up. */

@@ -1,10 +1,13 @@
 package sluice.testbed;
 
 import jakarta.jms.Connection;
+import jakarta.jms.DeliveryMode;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
+import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
+import jakarta.jms.TemporaryQueue;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.activemq.ActiveMQConnectionFactory;
@@ -56,6 +59,25 @@ public final class Clients implements AutoCloseable {
     connection.setExceptionListener(failures::add);
     connection.start();
     return connection;
+  }
+
+  /** One request to itself, on a connection and a temporary queue that are both gone afterwards. */
+  public static void visit(String url, String user) throws JMSException {
+    try (Clients own = new Clients()) {
+      Session session = own.session(url, user);
+      TemporaryQueue replies = session.createTemporaryQueue();
+      MessageConsumer consumer = session.createConsumer(replies);
+      session
+          .createProducer(replies)
+          .send(
+              session.createTextMessage(user),
+              DeliveryMode.NON_PERSISTENT,
+              Message.DEFAULT_PRIORITY,
+              0);
+      if (consumer.receive(30_000) == null) {
+        throw new JMSException("no reply for " + user);
+      }
+    }
   }
 
   /** What the connections reported, such as being cut off. */

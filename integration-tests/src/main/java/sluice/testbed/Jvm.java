@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A child JVM whose output is kept. It is ended by its own handle, never by name. */
 public final class Jvm implements AutoCloseable {
@@ -29,9 +31,16 @@ public final class Jvm implements AutoCloseable {
 
   /** Takes a command that becomes the JVM, such as {@code taskset}. */
   public Jvm(List<String> launcher, Path javaHome, List<String> arguments) throws IOException {
-    List<String> command = new ArrayList<>(launcher);
-    command.add(javaHome.resolve("bin").resolve("java").toString());
-    command.addAll(arguments);
+    this(
+        Stream.of(
+                launcher,
+                Collections.singletonList(javaHome.resolve("bin").resolve("java").toString()),
+                arguments)
+            .flatMap(List::stream)
+            .collect(Collectors.toList()));
+  }
+
+  private Jvm(List<String> command) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     builder
         .environment()
@@ -59,6 +68,20 @@ public final class Jvm implements AutoCloseable {
     Jvm jvm = new Jvm(ownHome(), all);
     jvm.awaitExit();
     return jvm;
+  }
+
+  /** Runs one of the JDK's diagnostic commands in it, and returns what that prints. */
+  public List<String> diagnose(String... command)
+      throws IOException, InterruptedException, ReflectiveOperationException {
+    List<String> all =
+        new ArrayList<>(Arrays.asList(ownHome().resolve("bin").resolve("jcmd").toString(), pid()));
+    Collections.addAll(all, command);
+    try (Jvm tool = new Jvm(all)) {
+      if (tool.awaitExit() != 0) {
+        throw new IOException(String.join("\n", tool.output()));
+      }
+      return tool.output();
+    }
   }
 
   /** Needs Java 9 or later here, whatever the child runs on. */

@@ -28,6 +28,7 @@ import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.BrokerKind;
 import sluice.testbed.Jvm;
+import sluice.testbed.Reports;
 
 /** The brokers' own distributions and start scripts, with the one line that the manual gives. */
 @Tag(Matrix.ONCE)
@@ -154,5 +155,10 @@ class InstallationsIT extends BrokerTest {
         .singleElement()
         .asString()
         .contains(provider, "loaded (1 policy)");
+
+    // Both scripts become the JVM. Artemis's guards its beans, so this takes the private port
+    // there.
+    String pid = String.valueOf(process.descendants().findFirst().orElse(process.toHandle()).pid());
+    assertThat(Reports.text("status", pid)).contains(": working", provider);
   }
 }

@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import sluice.perf.benchmark.AgreementBenchmark;
+import sluice.perf.benchmark.AllocationBenchmark;
 import sluice.perf.benchmark.BacklogBenchmark;
+import sluice.perf.benchmark.ChurnBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
 import sluice.perf.benchmark.FieldCasesBenchmark;
 import sluice.perf.benchmark.FreshnessBenchmark;
@@ -41,6 +44,8 @@ public final class Main {
     benchmarks.put("shaping", ShapingBenchmark::run);
     benchmarks.put("versions", VersionsBenchmark::run);
     benchmarks.put("deadlines", DeadlinesBenchmark::run);
+    benchmarks.put("agreement", AgreementBenchmark::run);
+    benchmarks.put("allocation", AllocationBenchmark::run);
     benchmarks.put("overhead", OverheadBenchmark::run);
     benchmarks.put("start-up", StartUpBenchmark::run);
     List<String> names =
@@ -49,6 +54,7 @@ public final class Main {
             : List.of(arguments[0].split(",", -1));
     benchmarks.put("kernel-link", () -> ThinLinkBenchmark.run(true));
     benchmarks.put("ten-minutes", ThinLinkBenchmark::runForTenMinutes);
+    benchmarks.put("churn", ChurnBenchmark::run);
     benchmarks.put("demo", RescueDemo::run);
     if (!benchmarks.keySet().containsAll(names)) {
       System.err.println("Choose 'all' or some of " + benchmarks.keySet());

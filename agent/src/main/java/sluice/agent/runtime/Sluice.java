@@ -85,6 +85,7 @@ public final class Sluice {
     }
     enforcer.releaseAll();
     stopReporting();
+    enforcer.ledger.clear();
   }
 
   /** Ends the threads, after {@link #suspend}. */

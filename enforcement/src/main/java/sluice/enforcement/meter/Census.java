@@ -29,6 +29,10 @@ final class Census<K> {
     return volumes.computeIfAbsent(key, unused -> new Volume<>(side, subject));
   }
 
+  void clear() {
+    volumes.clear();
+  }
+
   /** Copies, busiest first. */
   List<Volume<K>> read() {
     return busiestFirst().map(Volume::copy).collect(Collectors.toList());

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
@@ -72,6 +73,13 @@ public final class Ledger {
     }
   }
 
+  /** Starts from nothing, for when Sluice is attached again. No gate may count meanwhile. */
+  public synchronized void clear() {
+    open.clear();
+    meters.values().forEach(Map::clear);
+    Stream.of(classes, destinations, clients).forEach(Census::clear);
+  }
+
   /** Adds up the tabs, and returns the meters by side and name. The volumes are then fresh too. */
   public synchronized List<Meter> settle() {
     closeGone();
@@ -97,8 +105,9 @@ public final class Ledger {
 
   private void closeGone() {
     for (Reference<? extends Tab> stub; (stub = gone.poll()) != null; ) {
-      enter((Tab.Stub) stub);
-      open.remove(stub);
+      if (open.remove(stub)) {
+        enter((Tab.Stub) stub);
+      }
     }
   }
 

@@ -3,6 +3,8 @@ package sluice.perf.demo;
 import jakarta.jms.JMSException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Exercise;
@@ -11,6 +13,7 @@ import sluice.perf.support.Reception;
 import sluice.perf.support.Table;
 import sluice.testbed.Broker;
 import sluice.testbed.Pictures;
+import sluice.testbed.Reports;
 import sluice.testbed.ThinLink;
 
 /**
@@ -25,6 +28,8 @@ public final class RescueDemo {
   private static final Feed GPS = new Feed("gps.track", 10, 400);
   private static final Feed SHELTERS = new Feed("shelter.info", 2, 1000);
   private static final Feed CAPACITY = new Feed("shelter.capacity", 2, 500);
+
+  private static final Path PAGE = Path.of("target", "report.html");
 
   private record Row(String group, Feed feed, String what, String importance) {}
 
@@ -66,6 +71,7 @@ public final class RescueDemo {
     System.out.println(
         "While the link is congested, aerial images are shrunk, and a newer one replaces one that waits.");
     System.out.println("The agent is agent/target/sluice-agent.jar.");
+    System.out.println("Sluice's own report of the run is " + PAGE.toAbsolutePath().toUri());
   }
 
   private static Exercise exercise(String label, Broker broker) throws Exception {
@@ -82,6 +88,11 @@ public final class RescueDemo {
           " payload filled "
               + Table.number(100 * payload / LINK_BYTES_PER_SECOND, 0)
               + "% of the link");
+      if (Files.isDirectory(running.logs())) {
+        exercise.close();
+        running.jvm().awaitExit();
+        Reports.text("report", running.logs().toString(), "--html", PAGE.toString());
+      }
       return exercise;
     }
   }

@@ -39,6 +39,10 @@ public final class ApplicationJvm implements AutoCloseable {
     jvm = new Jvm(launcher, Jvm.ownHome(), command);
   }
 
+  public Jvm jvm() {
+    return jvm;
+  }
+
   /** The numbers in its first answer. */
   public double[] firstAnswer() throws InterruptedException {
     return answerFrom(0);
