@@ -18,6 +18,8 @@ public final class AllocationBenchmark {
   private static final String POLICIES =
       "policies: [{name: load, when: {queue: load.>}, importance: low, window: off}]\n";
 
+  private static final String MEASURING = ".*[.](meter|trial|report|Choice)[.].*";
+
   private AllocationBenchmark() {}
 
   public static void run() throws Exception {
@@ -29,7 +31,7 @@ public final class AllocationBenchmark {
             "report",
             "by the JVM",
             "by Sluice",
-            "most in");
+            "of that, to measure");
     measure(table, true, "capacity to spare", "capacity: {dispatch: 10 GB/s}");
     measure(table, true, "every message waits", "capacity: {dispatch: 1 MB/s}");
     measure(table, true, "observing", "mode: observe\ncapacity: {dispatch: 10 GB/s}");
@@ -52,19 +54,25 @@ public final class AllocationBenchmark {
                       + "}"
                   : "");
       Allocations seen = inBroker ? inBroker(stock, policy) : inApplication(stock, policy);
-      Map<String, Long> own = seen.sluiceBytes();
+
       table.row(
           inBroker ? "broker" : "application",
           label,
           reports ? "yes" : "no",
           Table.number((double) seen.allBytes() / MESSAGES, 0),
-          Table.number(
-              (double) own.values().stream().mapToLong(Long::longValue).sum() / MESSAGES, 2),
-          own.entrySet().stream()
-              .max(Map.Entry.comparingByValue())
-              .map(Map.Entry::getKey)
-              .orElse(""));
+          perMessage(seen, ".*"),
+          perMessage(seen, MEASURING));
     }
+  }
+
+  private static String perMessage(Allocations seen, String methods) {
+    return Table.number(
+        seen.sluiceBytes().entrySet().stream()
+                .filter(site -> site.getKey().matches(methods))
+                .mapToDouble(Map.Entry::getValue)
+                .sum()
+            / MESSAGES,
+        1);
   }
 
   private static Allocations inBroker(Broker stock, String policy) throws Exception {

@@ -13,8 +13,11 @@ import sluice.testbed.Threads;
 
 /** Every allocation in a JVM that runs with {@link #FLAGS}, from a flight recording. */
 public final class Allocations {
-  /** Each object then takes the slow path, which the recorder sees. */
-  public static final List<String> FLAGS = List.of("-XX:+UseG1GC", "-XX:-UseTLAB");
+  /**
+   * Each object then takes the slow path, which the recorder sees, whatever the compiler's luck.
+   */
+  public static final List<String> FLAGS =
+      List.of("-XX:+UseG1GC", "-XX:-UseTLAB", "-XX:-DoEscapeAnalysis");
 
   private static final String EVENT = "jdk.ObjectAllocationOutsideTLAB";
 
@@ -64,10 +67,16 @@ public final class Allocations {
     if (event.getStackTrace() == null || ASIDE.matcher(event.getThread().getJavaName()).matches()) {
       return;
     }
+    List<String> stack =
+        event.getStackTrace().getFrames().stream()
+            .map(frame -> frame.getMethod().getType().getName() + "." + frame.getMethod().getName())
+            .toList();
+    if (stack.contains("java.lang.ClassLoader.loadClass")) {
+      return; // Once for each class, not for each message.
+    }
     long bytes = event.getLong("allocationSize");
     allBytes += bytes;
-    event.getStackTrace().getFrames().stream()
-        .map(frame -> frame.getMethod().getType().getName() + "." + frame.getMethod().getName())
+    stack.stream()
         .filter(method -> !method.matches("(java|jdk|sun|org\\.HdrHistogram)\\..*"))
         .findFirst()
         .filter(method -> method.matches("sluice\\.(?!perf|testbed).*"))

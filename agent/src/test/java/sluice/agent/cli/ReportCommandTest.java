@@ -1,0 +1,74 @@
+package sluice.agent.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import sluice.agent.report.Intervals;
+
+class ReportCommandTest {
+  @TempDir Path folder;
+  private final StringWriter out = new StringWriter();
+  private final StringWriter err = new StringWriter();
+
+  @BeforeEach
+  void writeLogs() throws IOException {
+    Intervals.log(folder.resolve("east"), Intervals.of(0, "east", "bulk", 98, 10));
+    Intervals.log(folder.resolve("west"), Intervals.of(0, "west", "bulk", 2, 2000));
+  }
+
+  /** Words that are no option are files. */
+  private int report(String... words) {
+    return Main.commandLine()
+        .setOut(new PrintWriter(out, true))
+        .setErr(new PrintWriter(err, true))
+        .execute(
+            Stream.concat(
+                    Stream.of("report"),
+                    Stream.of(words)
+                        .map(
+                            word -> word.startsWith("--") ? word : folder.resolve(word).toString()))
+                .toArray(String[]::new));
+  }
+
+  @Test
+  void mergesJvmsAndReadsEachLogOnce() {
+    assertThat(report("east", "west", "east/../east")).isZero();
+    assertThat(out.toString())
+        .contains("2 JVMs", "never matched: 'idle' (qos.yaml:3)")
+        .containsPattern("bulk +broker +waiting +100 +10 ms +10 ms +2(.01)? s");
+  }
+
+  @Test
+  void comparesTwoRuns() {
+    assertThat(report("east", "--compare", "west")).isZero();
+    assertThat(out.toString()).containsPattern("bulk +broker +waiting +2 +98 +2(.01)? s +10 ms");
+  }
+
+  @Test
+  void namesAPlaceWithoutLogs() throws IOException {
+    Files.createDirectory(folder.resolve("empty"));
+    assertThat(
+            List.of(
+                report("empty"), report("absent"), report("east", "--html", "absent/page.html")))
+        .containsOnly(1);
+    assertThat(err.toString())
+        .contains(
+            "empty: no *.hlog file here",
+            "absent: no such file or folder",
+            "page.html: cannot write the page");
+  }
+
+  @Test
+  void neverWritesOverALog() {
+    assertThat(report("east", "--html", "west/a.hlog")).isEqualTo(2);
+  }
+}
