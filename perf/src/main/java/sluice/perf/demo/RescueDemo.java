@@ -1,4 +1,6 @@
 package sluice.perf.demo;
+import java.util.stream.Stream;
+import java.nio.file.StandardCopyOption;
 
 import jakarta.jms.JMSException;
 import java.io.IOException;
@@ -29,7 +31,8 @@ public final class RescueDemo {
   private static final Feed SHELTERS = new Feed("shelter.info", 2, 1000);
   private static final Feed CAPACITY = new Feed("shelter.capacity", 2, 500);
 
-  private static final Path PAGE = Path.of("target", "report.html");
+  private static final Path LOG = Path.of("target", "rescue.hlog");
+private static final Path PAGE = Path.of("target", "report.html");
 
   private record Row(String group, Feed feed, String what, String importance) {}
 
@@ -91,13 +94,21 @@ public final class RescueDemo {
       if (Files.isDirectory(running.logs())) {
         exercise.close();
         running.jvm().awaitExit();
-        Reports.text("report", running.logs().toString(), "--html", PAGE.toString());
+        writePage(running.logs());
       }
       return exercise;
     }
   }
 
-  private static void subscribe(Exercise exercise, String url, String group, int members)
+  /** Keeps the log, which the broker's folder would take with it. */
+  private static void writePage(Path logs) throws IOException, InterruptedException {
+    try (Stream<Path> only = Files.list(logs)) {
+      Files.copy(only.findFirst().orElseThrow(), LOG, StandardCopyOption.REPLACE_EXISTING);
+    }
+    Reports.text("report", LOG.toString(), "--html", PAGE.toString());
+  }
+
+private static void subscribe(Exercise exercise, String url, String group, int members)
       throws JMSException {
     Feed[] feeds =
         ROWS.stream().filter(row -> row.group().equals(group)).map(Row::feed).toArray(Feed[]::new);
