@@ -10,15 +10,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.meter.Meter;
-import sluice.enforcement.meter.Passage;
 import sluice.enforcement.meter.Tab;
 import sluice.enforcement.meter.Timing;
+import sluice.enforcement.permit.Headcount;
 import sluice.enforcement.permit.Quota;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.trial.Plan;
 import sluice.policy.match.MessageView;
 import sluice.policy.model.Limit;
+import sluice.policy.model.OnDrop;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
 import sluice.policy.model.WindowSize;
@@ -46,6 +47,7 @@ public final class Choice {
   private @Nullable Tab tab;
 
   private @Nullable Plan plan;
+  private @Nullable Plan planIfKept;
   private @Nullable List<Quota> triedQuotas;
 
   /** Under a trial, the choice that counted its latest message. */
@@ -81,7 +83,7 @@ public final class Choice {
 
   /** Whether the message's size counts anywhere. */
   public boolean countsBytes() {
-    return route.countsBytes() || router.trial != null;
+    return route.countsBytes() || router.regime.triesBytes;
   }
 
   public long maxWaitNanos() {
@@ -96,6 +98,16 @@ public final class Choice {
     return rule == null || router.regime.spares(rule, sinceNanos)
         ? Long.MAX_VALUE
         : verdict.drops.maxDelayNanos;
+  }
+
+  /**
+   * An application has no expiry path, so {@code max-delay} drops a persistent message there only
+   * where the policy says {@code discard}.
+   */
+  public boolean mayDropInApplication(MessageView message) {
+    return verdict.drops.maxDelayFrom != null
+        && (!message.persistent() || verdict.drops.onDrop(OnDrop.EXPIRE) == OnDrop.DISCARD)
+        && message.mayBeDropped();
   }
 
   public boolean setsJmsPriority() {
@@ -123,12 +135,12 @@ public final class Choice {
    */
   public Choice passed(MessageView message, long bytes, long waitedNanos) {
     try {
-      Router trial = router.trial;
+      Router trial = router.trial();
       Choice counted = trial == null ? this : trial.choose(message);
       if (router.regime.measures) {
         Tab own = counted.tab(snapshot().enforced ? importance : counted.importance);
         own.count(bytes, waitedNanos);
-        if (router.checkpoint == Checkpoint.DISPATCH) {
+        if (router.checkpoint == Checkpoint.DISPATCH && waitedNanos != Tab.UNTIMED) {
           own.transit(waitedNanos);
         }
       }
@@ -140,7 +152,12 @@ public final class Choice {
             .owner
             .shadow(router.regime, counted.importance)
             .follow(
-                counted.plan(), router.address, message, bytes, waitedNanos, router.owner.supply);
+                counted.planFor(message),
+                router.address,
+                message,
+                bytes,
+                waitedNanos,
+                router.owner.supply);
       }
       return counted;
     } catch (RuntimeException | Error fault) {
@@ -165,15 +182,17 @@ public final class Choice {
   }
 
   /** Tries observed quotas on a listener call. {@link #callEnds} must follow. */
-  public void callBegins() {
-    if (plan != null && !triedQuotas().isEmpty() && router.regime.headcount.enter(triedQuotas())) {
+  public void callBegins(Headcount.Place call, long nowNanos) {
+    if (plan != null
+        && !triedQuotas().isEmpty()
+        && router.regime.headcount.enter(triedQuotas(), call, nowNanos)) {
       plan.delayed();
     }
   }
 
-  public void callEnds() {
+  public void callEnds(Headcount.Place call) {
     if (plan != null && !triedQuotas().isEmpty()) {
-      router.regime.headcount.leave(triedQuotas());
+      router.regime.headcount.leave(triedQuotas(), call);
     }
   }
 
@@ -191,39 +210,42 @@ public final class Choice {
 
   private Tab tab(int reportedImportance) {
     if (tab == null) {
-      Checkpoint at = router.checkpoint;
-      tab =
-          router.regime.ledger.open(
-              new Passage(
-                  at.side,
-                  at.outward,
-                  router.pipe(),
-                  reportedImportance,
-                  router.client(),
-                  router.address),
-              policyNames());
+      tab = router.tab(policyNames(), reportedImportance);
     }
     return tab;
   }
 
-  private Plan plan() {
-    if (plan == null) {
-      Checkpoint at = router.checkpoint;
-      boolean wholeFile = router.regime.hasPipes;
-      plan =
-          new Plan(
-              route,
-              verdict,
-              at.side,
-              at.outward,
-              impatient,
-              namesOf(
-                  (wholeFile ? verdict.countedBy : verdict.matched)
-                      .stream().filter(policy -> policy.observed),
-                  wholeFile),
-              router.regime.ledger);
+  private Plan planFor(MessageView message) {
+    Plan usual = plan();
+    if (!router.checkpoint.isInApplication()
+        || verdict.drops.maxDelayFrom == null
+        || mayDropInApplication(message)) {
+      return usual;
     }
+    planIfKept = planIfKept != null ? planIfKept : newPlan(false);
+    return planIfKept;
+  }
+
+  private Plan plan() {
+    plan = plan != null ? plan : newPlan(true);
     return plan;
+  }
+
+  private Plan newPlan(boolean mayDrop) {
+    Checkpoint at = router.checkpoint;
+    boolean wholeFile = router.regime.hasPipes;
+    return new Plan(
+        route,
+        verdict,
+        at.side,
+        at.outward,
+        mayDrop,
+        impatient,
+        namesOf(
+            (wholeFile ? verdict.countedBy : verdict.matched)
+                .stream().filter(policy -> policy.observed),
+            wholeFile),
+        router.regime.ledger);
   }
 
   private List<Quota> triedQuotas() {

@@ -53,6 +53,7 @@ public final class Enforcer {
   private final Executor wakeThreads;
 
   private volatile Regime regime;
+  private volatile Snapshot latest = Snapshot.OFF;
   private volatile boolean failed;
   private boolean running;
 
@@ -81,7 +82,16 @@ public final class Enforcer {
    * Puts a snapshot in force, in one step. After a fault in the scheduler, everything stays open.
    */
   public synchronized void apply(Snapshot snapshot) {
-    if (!failed) {
+    if (failed) {
+      return;
+    }
+    boolean onlyTrial = snapshot.differsOnlyInTrialFrom(latest);
+    latest = snapshot;
+    if (onlyTrial) {
+      // Nothing that waits may notice.
+      trial.adopt(snapshot.whole());
+      regime.tryOut(snapshot, this);
+    } else {
       Regime next = new Regime(snapshot, node, this, regime, running);
       scheduler.adopt(snapshot);
       if (snapshot.trial != null || regime.trial != null) {
@@ -157,6 +167,11 @@ public final class Enforcer {
   /** The snapshot in force. */
   public Snapshot snapshot() {
     return regime.snapshot;
+  }
+
+  /** The conditions that hold, also those that only observed policies name. */
+  public Set<String> holding() {
+    return latest.holding;
   }
 
   /** Whether what passes the gates is counted. */

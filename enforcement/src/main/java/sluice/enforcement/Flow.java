@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Tab;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Turn;
@@ -130,7 +131,7 @@ public final class Flow {
     if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
     }
-    choice.passed(message, bytes, MICROSECONDS.toNanos(message.waitedMicros()));
+    choice.passed(message, bytes, waitedNanos(message));
     return true;
   }
 
@@ -168,7 +169,7 @@ public final class Flow {
     if (regime.measures) {
       Choice choice = routers.of(regime, address).choose(message);
       choice.route.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
-      choice.passed(message, message.wireBytes(), MICROSECONDS.toNanos(message.waitedMicros()));
+      choice.passed(message, message.wireBytes(), waitedNanos(message));
     }
   }
 
@@ -248,6 +249,13 @@ public final class Flow {
       }
       metWork = bytes == Delivery.BEING_SHAPED;
     }
+  }
+
+  /** A browsed message goes on waiting. */
+  private long waitedNanos(Delivery message) {
+    return routers.operation == Operation.QUERY
+        ? Tab.UNTIMED
+        : MICROSECONDS.toNanos(message.waitedMicros());
   }
 
   private void workDone() {

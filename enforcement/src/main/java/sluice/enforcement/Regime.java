@@ -45,7 +45,10 @@ final class Regime {
   final boolean countsPublications;
 
   /** The regime of the snapshot's trial, if it has one. */
-  final @Nullable Regime trial;
+  volatile @Nullable Regime trial;
+
+  /** Whether the trial needs the size of an application's messages. */
+  final boolean triesBytes;
 
   /** In a trial, whether capacities and links are tried too. Otherwise they have really acted. */
   final boolean hasPipes;
@@ -97,16 +100,11 @@ final class Regime {
     this.ledger = enforcer.ledger;
     this.faults = enforcer.faults;
     this.shadows = enforcer.trial;
-    this.trial =
-        snapshot.trial == null
-            ? null
-            : new Regime(
-                snapshot.trial,
-                snapshot,
-                node,
-                enforcer,
-                before == null ? null : before.trial,
-                false);
+    this.trial = trialOf(snapshot, node, enforcer, before);
+    this.triesBytes =
+        snapshot.mode == Mode.OBSERVE
+            || (trial != null
+                && snapshot.whole().policies.stream().anyMatch(Regime::observesBandwidth));
     this.measures = snapshot.mode != Mode.OFF;
     this.countsPublications =
         measures
@@ -196,6 +194,11 @@ final class Regime {
     }
   }
 
+  /** Takes its own file, with other conditions for the trial. */
+  void tryOut(Snapshot next, Enforcer enforcer) {
+    trial = trialOf(next, node, enforcer, this);
+  }
+
   /** The same across reloads, for as long as the policy's clauses are. */
   String idOf(Policy limited) {
     return requireNonNull(ids.get(limited));
@@ -238,6 +241,20 @@ final class Regime {
 
   @Nullable TokenBucket guaranteeOf(Checkpoint checkpoint, @Nullable Policy policy) {
     return guarantees.getOrDefault(policy, Collections.emptyMap()).get(checkpoint);
+  }
+
+  private static @Nullable Regime trialOf(
+      Snapshot snapshot, String node, Enforcer enforcer, @Nullable Regime before) {
+    return snapshot.trial == null
+        ? null
+        : new Regime(
+            snapshot.trial, snapshot, node, enforcer, before == null ? null : before.trial, false);
+  }
+
+  private static boolean observesBandwidth(Policy policy) {
+    return policy.observed
+        && policy.limit != null
+        && policy.limit.rates.stream().anyMatch(rate -> rate.unit == Rate.Unit.BYTES);
   }
 
   private void dateDropRules(Map<String, Object> old, long nowNanos) {

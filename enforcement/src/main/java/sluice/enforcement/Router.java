@@ -3,10 +3,15 @@ package sluice.enforcement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.meter.Passage;
+import sluice.enforcement.meter.Tab;
 import sluice.enforcement.permit.Quota;
 import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Stage;
@@ -26,22 +31,24 @@ import sluice.policy.text.Printable;
 /** Turns one flow's verdicts for one address into routes, and remembers them. Not thread-safe. */
 final class Router {
   private static final int REMEMBERED_VERDICTS = 32;
+  private static final int UNSHARED_TABS = 16;
+  private static final int REMEMBERED_TABS = 1024;
 
   final Regime regime;
   final Address address;
   final Checkpoint checkpoint;
   final Routers owner;
 
-  /** The same under the trial, if there is one. */
-  final @Nullable Router trial;
-
   private final Client client;
   private final Decision decision;
   private final boolean mayDrop;
+  private @Nullable Router trial;
   private @Nullable Spread spread;
   private @Nullable Route pipesOnly;
   private @Nullable Choice last;
   private @Nullable IdentityHashMap<Verdict, Choice> others;
+  private int tabsOpened;
+  private @Nullable Map<List<?>, Tab> tabs;
 
   Router(Regime regime, Routers owner, Address address) {
     Operation operation = owner.operation;
@@ -50,7 +57,7 @@ final class Router {
     this.owner = owner;
     this.checkpoint = owner.checkpoint;
     this.client = owner.client;
-    this.trial = regime.trial == null ? null : new Router(regime.trial, owner, address);
+
     this.decision =
         checkpoint.isInApplication()
             ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
@@ -75,6 +82,28 @@ final class Router {
     return choice;
   }
 
+  /** The same under the trial, if there is one. */
+  @Nullable Router trial() {
+    Regime tried = regime.trial;
+    if (tried != null && (trial == null || trial.regime != tried)) {
+      trial = new Router(tried, owner, address);
+    }
+    return trial;
+  }
+
+  /** Once there are so many verdicts that they are made again and again, equal ones share a tab. */
+  Tab tab(List<String> policies, int importance) {
+    if (tabsOpened < UNSHARED_TABS) {
+      tabsOpened++;
+      return openTab(policies, importance);
+    }
+    if (tabs == null || tabs.size() == REMEMBERED_TABS) {
+      tabs = new HashMap<>();
+    }
+    return tabs.computeIfAbsent(
+        Arrays.asList(policies, importance), unused -> openTab(policies, importance));
+  }
+
   Spread spread() {
     if (spread == null) {
       spread = decision.spread();
@@ -97,7 +126,7 @@ final class Router {
   }
 
   /** The name under which its use of a link or capacity is reported. */
-  String pipe() {
+  private String pipe() {
     return checkpoint == Checkpoint.DISPATCH && decision.link() != null
         ? linkName()
         : checkpoint.pipe();
@@ -129,6 +158,12 @@ final class Router {
       pipesOnly = new Route(regime.snapshot, client.key, Importance.DEFAULT, stages, null);
     }
     return pipesOnly;
+  }
+
+  private Tab openTab(List<String> policies, int importance) {
+    return regime.ledger.open(
+        new Passage(checkpoint.side, checkpoint.outward, pipe(), importance, client, address),
+        policies);
   }
 
   private Route route(Verdict verdict, MessageView message) {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,6 +16,8 @@ import sluice.enforcement.meter.Count;
 import sluice.enforcement.meter.Meter;
 import sluice.enforcement.meter.Side;
 import sluice.enforcement.meter.Timing;
+import sluice.enforcement.permit.Headcount;
+import sluice.enforcement.permit.Quota;
 
 /** What the ledger says of simulated traffic, enforced and observed. */
 class MeasuringTest {
@@ -141,6 +145,60 @@ class MeasuringTest {
     assertThat(sim.enforcer.ledger.destinations().size()).isLessThanOrEqualTo(2000);
     assertThat(sim.enforcer.ledger.clients().size()).isLessThanOrEqualTo(2000);
     assertThat(sim.enforcer.ledger.clients().get(0).delivered).isEqualTo(busy.messages);
+  }
+
+  @Test
+  void aConditionOfAnObservedPolicySwitchesItAndNothingThatIsEnforced() {
+    var sim =
+        new Simulation(
+            """
+        conditions: {busy: {metric: cpu, above: 90%}, late: {during: "22:00-06:00"}}
+        policies:
+          - {when: {destination: b, condition: late}, limit: {rate: 1/s}}
+          - {name: tried, when: {condition: busy}, limit: {rate: 1/s}, mode: observe}
+        """);
+    var subscriber = sim.subscribe("x", "a").send(1).send(1);
+    Regime before = sim.enforcer.regime();
+
+    sim.enforcer.apply(sim.file.whileHolding(Set.of("busy")));
+    subscriber.send(1).send(1).send(1);
+    assertThat(sim.enforcer.regime()).isSameAs(before);
+    assertThat(sim.enforcer.holding()).containsExactly("busy");
+    assertThat(meter(sim, "tried").get(Count.WOULD_DELAY)).isEqualTo(2);
+
+    sim.enforcer.apply(sim.file);
+    subscriber.send(1);
+    assertThat(meter(sim, "tried").get(Count.DELIVERED)).isEqualTo(3);
+
+    sim.enforcer.apply(sim.file.whileHolding(Set.of("busy", "late")));
+    assertThat(sim.subscribe("y", "b").send(1).send(1).messages).isEqualTo(1);
+  }
+
+  @Test
+  void moreKindsOfMessageThanAreRememberedAreAllCounted() {
+    var sim =
+        new Simulation(
+            IntStream.range(0, 40)
+                .mapToObj(
+                    kind ->
+                        "- {name: k%d, when: {selector: kind = %d}, importance: low}\n"
+                            .formatted(kind, kind))
+                .collect(Collectors.joining("", "policies:\n", "")));
+    var subscriber = sim.subscribe("x", "a");
+    IntStream.range(0, 400).forEach(i -> subscriber.send(1, Map.of("kind", i % 40)));
+
+    assertThat(IntStream.range(0, 40).mapToObj(kind -> meter(sim, "k" + kind).get(Count.DELIVERED)))
+        .containsOnly(10L);
+  }
+
+  @Test
+  void anAbandonedCallGivesItsObservedPlaceBack() {
+    var headcount = new Headcount();
+    List<Quota> one = List.of(new Quota("key", 1));
+
+    assertThat(headcount.enter(one, now -> now > 10, 0)).isFalse();
+    assertThat(headcount.enter(one, now -> now > 15, 5)).isTrue();
+    assertThat(headcount.enter(one, now -> false, 20)).isFalse();
   }
 
   private static Simulation overload(String policy) {

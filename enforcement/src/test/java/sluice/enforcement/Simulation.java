@@ -18,6 +18,7 @@ import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Snapshot;
 import sluice.policy.read.FileContent;
 import sluice.policy.read.PolicyReader;
 
@@ -31,6 +32,7 @@ final class Simulation {
   final Enforcer enforcer;
   LongSupplier wakeDelayNanos = () -> 100_000;
   int steps;
+  Snapshot file;
   private long nowNanos = Long.MAX_VALUE / 2;
   private long stepAtNanos = Long.MAX_VALUE;
   private long order;
@@ -47,8 +49,8 @@ final class Simulation {
   }
 
   void load(String policy) {
-    enforcer.apply(
-        PolicyReader.read(Path.of("qos.yaml"), path -> FileContent.of(policy.getBytes(UTF_8))));
+    file = PolicyReader.read(Path.of("qos.yaml"), path -> FileContent.of(policy.getBytes(UTF_8)));
+    enforcer.apply(file);
   }
 
   long nowNanos() {

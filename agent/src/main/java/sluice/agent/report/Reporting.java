@@ -138,7 +138,6 @@ public final class Reporting {
 
   private void end() throws JMException {
     try {
-      outlets.close();
       if (privatePort != null) {
         privatePort.stop();
       }
@@ -146,7 +145,11 @@ public final class Reporting {
         beans.close();
       }
     } finally {
-      ended.countDown();
+      try {
+        outlets.close(); // Last, since a disk can hang.
+      } finally {
+        ended.countDown();
+      }
     }
   }
 }

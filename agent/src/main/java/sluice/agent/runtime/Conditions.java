@@ -47,9 +47,9 @@ final class Conditions {
 
   /** Marks every change in the report, also those that the log leaves out. */
   private static void apply(Enforcer enforcer, Snapshot snapshot) {
-    Set<String> before = enforcer.snapshot().holding;
+    Set<String> before = enforcer.holding();
     enforcer.apply(snapshot);
-    Set<String> after = enforcer.snapshot().holding;
+    Set<String> after = enforcer.holding();
     after.stream()
         .filter(name -> !before.contains(name))
         .forEach(

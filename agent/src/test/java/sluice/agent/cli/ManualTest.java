@@ -30,7 +30,8 @@ class ManualTest {
             "../docs/producers.md",
             "../docs/applications.md",
             "../docs/conditions.md",
-            "../docs/dropping.md", "../docs/reports.md",
+            "../docs/dropping.md",
+            "../docs/reports.md",
             "../docs/shaping.md")) {
       String[] pieces = Files.readString(Path.of(page)).split("```", -1);
       Stream.of(pieces)

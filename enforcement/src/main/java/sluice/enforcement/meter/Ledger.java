@@ -7,12 +7,14 @@ import java.lang.ref.ReferenceQueue;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.policy.match.Address;
@@ -31,7 +33,8 @@ public final class Ledger {
   private static final int REMOVED_KEPT = 100;
 
   private final Map<Side, Map<String, Meter>> meters = new EnumMap<>(Side.class);
-  private final Set<Tab.Stub> open = new HashSet<>();
+  private final Lock lock = new ReentrantLock();
+  private final Set<Tab.Stub> open = ConcurrentHashMap.newKeySet();
   private final ReferenceQueue<Tab> gone = new ReferenceQueue<>();
   private final Census<Passage> classes =
       new Census<>(passage -> Arrays.asList(passage.pipe, passage.importance));
@@ -51,8 +54,16 @@ public final class Ledger {
     return known != null ? known : byName.computeIfAbsent(policy, name -> new Meter(side, name));
   }
 
-  public synchronized Tab open(Passage passage, List<String> policies) {
-    closeGone();
+  /** Waits for no reader, since a gate calls it under a lock of its provider's. */
+  public Tab open(Passage passage, List<String> policies) {
+    if (lock.tryLock()) {
+      try {
+        // More than it opens, so that none pile up while nobody reads.
+        closeGone(2);
+      } finally {
+        lock.unlock();
+      }
+    }
     Tab tab =
         new Tab(
             passage,
@@ -73,38 +84,56 @@ public final class Ledger {
     }
   }
 
-  /** Starts from nothing, for when Sluice is attached again. No gate may count meanwhile. */
-  public synchronized void clear() {
-    open.clear();
-    meters.values().forEach(Map::clear);
-    Stream.of(classes, destinations, clients).forEach(Census::clear);
+  /** Starts from nothing, for when Sluice is attached again. */
+  public void clear() {
+    lock.lock();
+    try {
+      open.clear();
+      meters.values().forEach(Map::clear);
+      Stream.of(classes, destinations, clients).forEach(Census::clear);
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** Adds up the tabs, and returns the meters by side and name. The volumes are then fresh too. */
-  public synchronized List<Meter> settle() {
-    closeGone();
-    open.forEach(this::enter);
-    List<Meter> all = new ArrayList<>();
-    meters.values().forEach(byName -> all.addAll(new TreeMap<>(byName).values()));
-    all.forEach(Meter::settleJitter);
-    return all;
+  public List<Meter> settle() {
+    return locked(
+        () -> {
+          closeGone(Integer.MAX_VALUE);
+          open.forEach(this::enter);
+          List<Meter> all = new ArrayList<>();
+          meters.values().forEach(byName -> all.addAll(new TreeMap<>(byName).values()));
+          all.forEach(Meter::settleJitter);
+          return all;
+        });
   }
 
   /** By pipe and importance. */
-  public synchronized List<Volume<Passage>> classes() {
-    return classes.read();
+  public List<Volume<Passage>> classes() {
+    return locked(classes::read);
   }
 
-  public synchronized List<Volume<Address>> destinations() {
-    return destinations.read();
+  public List<Volume<Address>> destinations() {
+    return locked(destinations::read);
   }
 
-  public synchronized List<Volume<Client>> clients() {
-    return clients.read();
+  public List<Volume<Client>> clients() {
+    return locked(clients::read);
   }
 
-  private void closeGone() {
-    for (Reference<? extends Tab> stub; (stub = gone.poll()) != null; ) {
+  private <T> T locked(Supplier<T> reading) {
+    lock.lock();
+    try {
+      return reading.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void closeGone(int most) {
+    Reference<? extends Tab> stub;
+    for (int closed = 0; closed < most && (stub = gone.poll()) != null; closed++) {
       if (open.remove(stub)) {
         enter((Tab.Stub) stub);
       }

@@ -1,25 +1,49 @@
 package sluice.enforcement.permit;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Counts listener calls against quotas that are only observed. */
 public final class Headcount {
-  private final Map<String, Integer> running = new HashMap<>();
+  private static final int FIRST_SWEEP_AT = 64;
+
+  /** A call in progress. */
+  public interface Place {
+    /** Whether it has ended without saying so, as when a thread polls and never comes back. */
+    boolean isAbandoned(long nowNanos);
+  }
+
+  private final Map<String, Set<Place>> running = new HashMap<>();
+  private int sweepAt = FIRST_SWEEP_AT;
 
   /** Returns whether the call is over any of its quotas. */
-  public synchronized boolean enter(List<Quota> quotas) {
+  public synchronized boolean enter(List<Quota> quotas, Place call, long nowNanos) {
+    if (running.size() >= sweepAt) {
+      running.values().forEach(places -> places.removeIf(place -> place.isAbandoned(nowNanos)));
+      running.values().removeIf(Set::isEmpty);
+      sweepAt = FIRST_SWEEP_AT + 2 * running.size();
+    }
     boolean over = false;
     for (Quota quota : quotas) {
-      over |= running.merge(quota.key, 1, Integer::sum) > quota.calls;
+      Set<Place> places = running.computeIfAbsent(quota.key, key -> new HashSet<>());
+      if (places.size() >= quota.calls) {
+        places.removeIf(place -> place.isAbandoned(nowNanos));
+      }
+      over |= places.size() >= quota.calls;
+      places.add(call);
     }
     return over;
   }
 
-  public synchronized void leave(List<Quota> quotas) {
+  public synchronized void leave(List<Quota> quotas, Place call) {
     for (Quota quota : quotas) {
-      running.computeIfPresent(quota.key, (key, calls) -> calls == 1 ? null : calls - 1);
+      Set<Place> places = running.get(quota.key);
+      if (places != null && places.remove(call) && places.isEmpty()) {
+        running.remove(quota.key);
+      }
     }
   }
 }

@@ -30,10 +30,12 @@ public final class Plan {
   final @Nullable Meter maxWait;
   private final @Nullable Meter shape;
   private final Meter[] meters;
+  private final Count overdue;
 
   /**
    * Looks the meters up.
    *
+   * @param mayDrop false if {@code max-delay} would fail its send, or leave it alone at a listener
    * @param policies the names of those that would have delayed it
    * @param impatient the policy whose {@code max-wait} counts
    */
@@ -42,6 +44,7 @@ public final class Plan {
       Verdict verdict,
       Side side,
       boolean outward,
+      boolean mayDrop,
       @Nullable Policy impatient,
       List<String> policies,
       Ledger ledger) {
@@ -53,7 +56,8 @@ public final class Plan {
     this.route = route;
     this.rules = verdict.drops;
     this.outward = outward;
-    this.maxDelay = atIngress ? null : meterOf.apply(rules.maxDelayFrom);
+    this.overdue = mayDrop ? Count.WOULD_DROP : Count.WOULD_REFUSE;
+    this.maxDelay = atIngress || (outward && !mayDrop) ? null : meterOf.apply(rules.maxDelayFrom);
     this.maxBacklog = inBroker && outward ? meterOf.apply(rules.maxBacklogFrom) : null;
     this.replace = inBroker && outward ? meterOf.apply(rules.replaceFrom) : null;
     this.maxWait = inBroker || outward ? null : meterOf.apply(impatient);
@@ -87,7 +91,7 @@ public final class Plan {
   /** Counts the loss if it has waited too long. */
   boolean gaveUp(long waitedNanos) {
     if (maxDelay != null && waitedNanos > rules.maxDelayNanos) {
-      maxDelay.add(Count.WOULD_DROP, 1);
+      maxDelay.add(overdue, 1);
       return true;
     }
     if (maxWait != null && waitedNanos > maxWaitNanos) {

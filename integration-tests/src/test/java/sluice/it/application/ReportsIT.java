@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
+import jakarta.jms.Session;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Provider;
+import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.Reports;
 
@@ -64,5 +67,40 @@ class ReportsIT extends ApplicationTest {
                           .asInt())
                   .isEqualTo(1);
             });
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anObservedMaxDelayTellsRefusalsFromDrops(Provider provider) throws Exception {
+    int port = Broker.freePort();
+    policy(
+        """
+        mode: observe
+        report: {http: %d}
+        policies:
+          - {name: $, when: {queue: $.jobs, operation: publish}, limit: {rate: 1/h}, max-delay: 1 ms}
+        """
+            .formatted(port));
+    Session session = session(provider);
+    // A shadow's time is looked at when the next message comes.
+    await()
+        .ignoreExceptions()
+        .until(
+            () ->
+                wouldHave(session, port, DeliveryMode.PERSISTENT).get("would-refuse").asInt() > 0);
+    assertThat(wouldHave(session, port, DeliveryMode.PERSISTENT).get("would-drop").asInt())
+        .isZero();
+    await()
+        .until(
+            () ->
+                wouldHave(session, port, DeliveryMode.NON_PERSISTENT).get("would-drop").asInt()
+                    > 0);
+  }
+
+  private JsonNode wouldHave(Session session, int port, int deliveryMode) throws Exception {
+    Traffic.send(session, "queue://" + prefix + ".jobs", 1, 100, deliveryMode);
+    return Reports.policy(
+            Reports.parse(Reports.get(port, "/data.json")).at("/runs/0"), "application", prefix)
+        .path("counts");
   }
 }

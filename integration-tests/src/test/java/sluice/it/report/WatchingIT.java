@@ -7,6 +7,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import jakarta.jms.Session;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -88,7 +90,7 @@ class WatchingIT extends BrokerTest {
         policies:
           - {name: held, when: {queue: held}, limit: {rate: %s}}
           - {name: tried, when: {queue: free}, limit: {rate: 1/h}, mode: observe}
-          - {name: few, when: {queue: few}, max-backlog: 5, on-drop: discard}
+          - {name: few, when: {queue: few}, importance: low, max-backlog: 5, on-drop: discard}
         """;
     Broker broker = start(Matrix.broker().withPolicy(policy.formatted("1/h")));
     Session source = clients.session(broker.nativeUrl(), "source");
@@ -102,6 +104,10 @@ class WatchingIT extends BrokerTest {
     assertThat(Reports.text("top", broker.jvm().pid()))
         .containsPattern("worker +consumer +held +19 .* the limit of .* in policy 'held'");
     assertThat(held.numbers()).containsExactly(0);
+    assertThat(
+            Collections.list(
+                (Enumeration<?>) source.createBrowser(source.createQueue("few")).getEnumeration()))
+        .hasSize(5);
     double leastWaitMillis = (System.nanoTime() - sentNanos) / 1e6;
     broker.reload(policy.formatted("10000/s"));
     held.awaitAll(20);
@@ -118,6 +124,9 @@ class WatchingIT extends BrokerTest {
         .as("from arrival, though only the first was refused")
         .isGreaterThan(0.98 * leastWaitMillis);
     assertThat(Reports.policy(report, "broker", "few").at("/counts/dropped").asInt()).isEqualTo(15);
+    assertThat(Reports.policy(report, "broker", "few").at("/stages/waiting").isMissingNode())
+        .as("browsing ends no wait")
+        .isTrue();
     assertThat(Reports.policy(report, "broker", "tried").at("/counts/would-delay").asInt())
         .isEqualTo(19);
     assertThat(report.path("marks").findValuesAsText("type")).containsExactly("reload", "reload");

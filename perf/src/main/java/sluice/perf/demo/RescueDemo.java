@@ -1,13 +1,13 @@
 package sluice.perf.demo;
-import java.util.stream.Stream;
-import java.nio.file.StandardCopyOption;
 
 import jakarta.jms.JMSException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.stream.Stream;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Exercise;
 import sluice.perf.support.Feed;
@@ -32,7 +32,7 @@ public final class RescueDemo {
   private static final Feed CAPACITY = new Feed("shelter.capacity", 2, 500);
 
   private static final Path LOG = Path.of("target", "rescue.hlog");
-private static final Path PAGE = Path.of("target", "report.html");
+  private static final Path PAGE = Path.of("target", "report.html");
 
   private record Row(String group, Feed feed, String what, String importance) {}
 
@@ -92,7 +92,6 @@ private static final Path PAGE = Path.of("target", "report.html");
               + Table.number(100 * payload / LINK_BYTES_PER_SECOND, 0)
               + "% of the link");
       if (Files.isDirectory(running.logs())) {
-        exercise.close();
         running.jvm().awaitExit();
         writePage(running.logs());
       }
@@ -108,7 +107,7 @@ private static final Path PAGE = Path.of("target", "report.html");
     Reports.text("report", LOG.toString(), "--html", PAGE.toString());
   }
 
-private static void subscribe(Exercise exercise, String url, String group, int members)
+  private static void subscribe(Exercise exercise, String url, String group, int members)
       throws JMSException {
     Feed[] feeds =
         ROWS.stream().filter(row -> row.group().equals(group)).map(Row::feed).toArray(Feed[]::new);

@@ -15,6 +15,11 @@ public interface MessageView extends Fields {
 
   boolean persistent();
 
+  /** Whether leaving it out breaks no promise of its session's. */
+  default boolean mayBeDropped() {
+    return true;
+  }
+
   /** Who sent it, or {@link Client#UNKNOWN}. */
   Client producer();
 

@@ -135,6 +135,20 @@ public final class Snapshot {
         : copy(mode, names, policies, report, trial == null ? null : trial.whileHolding(names));
   }
 
+  /**
+   * Whether it is the other's file, and only conditions have changed that no enforced policy names.
+   */
+  public boolean differsOnlyInTrialFrom(Snapshot other) {
+    return trial != null
+        && !holding.equals(other.holding)
+        && conditions.equals(other.conditions)
+        && conditions.stream()
+            .map(condition -> condition.name)
+            .filter(name -> holding.contains(name) != other.holding.contains(name))
+            .noneMatch(
+                name -> policies.stream().anyMatch(policy -> policy.when.namesCondition(name)));
+  }
+
   /** The same file in that mode, with its observed policies moved to the trial. */
   public Snapshot in(Mode next, Report outlets) {
     List<Policy> unobserved =

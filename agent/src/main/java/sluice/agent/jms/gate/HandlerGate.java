@@ -56,7 +56,7 @@ public final class HandlerGate {
     // No provider says when a message reached its prefetch buffer.
     long arrived = System.nanoTime();
     return choice ->
-        Overdue.mayDrop(choice, message)
+        choice.mayDropInApplication(message)
             ? choice.maxDelayNanos(arrived) - (System.nanoTime() - arrived)
             : Long.MAX_VALUE;
   }

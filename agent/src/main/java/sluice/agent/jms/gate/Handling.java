@@ -7,10 +7,11 @@ import sluice.agent.runtime.Timers;
 import sluice.enforcement.Choice;
 import sluice.enforcement.meter.Timing;
 import sluice.enforcement.permit.Call;
+import sluice.enforcement.permit.Headcount;
 import sluice.policy.match.Address;
 
 /** The message that a thread has in hand. */
-public final class Handling implements Call.Holder {
+public final class Handling implements Call.Holder, Headcount.Place {
   private static final long NO_LEASE = Long.MAX_VALUE;
 
   /** What a send with {@code importance: inherit} takes. */
@@ -66,7 +67,7 @@ public final class Handling implements Call.Holder {
     takesPlace = asCall;
     startedNanos = System.nanoTime();
     if (asCall) {
-      choice.callBegins();
+      choice.callBegins(this, startedNanos);
     }
   }
 
@@ -77,7 +78,7 @@ public final class Handling implements Call.Holder {
       call.end();
     }
     if (counted != null && takesPlace) {
-      counted.callEnds();
+      counted.callEnds(this);
       if (!isOverdue(now)) {
         counted.time(Timing.HANDLING, now - startedNanos);
       }
@@ -112,9 +113,13 @@ public final class Handling implements Call.Holder {
   }
 
   @Override
+  public boolean isAbandoned(long nowNanos) {
+    return hasNoThread() || isOverdue(nowNanos);
+  }
+
+  @Override
   public boolean hasLapsed(long nowNanos) {
-    Thread live = thread.get();
-    if (live == null || !live.isAlive()) {
+    if (hasNoThread()) {
       return true;
     }
     if (isOverdue(nowNanos)) {
@@ -138,5 +143,10 @@ public final class Handling implements Call.Holder {
   @Override
   public @Nullable Object message() {
     return original == null ? null : original.get();
+  }
+
+  private boolean hasNoThread() {
+    Thread live = thread.get();
+    return live == null || !live.isAlive();
   }
 }

@@ -29,7 +29,4 @@ public interface Passenger extends MessageView {
   default boolean isStranded() {
     return false;
   }
-
-  /** Whether leaving it out breaks no promise of its session's. */
-  boolean mayBeDropped();
 }

@@ -32,7 +32,7 @@ import sluice.policy.model.Snapshot;
 
 /** Takes samples of this JVM, each from when Sluice started. Any thread may ask. */
 public final class Sampler {
-  private static final String PID = findPid();
+
   private static final int MOST_HOLDS = 200;
   private static final int LONGEST_NAME = 1000;
 
@@ -41,12 +41,20 @@ public final class Sampler {
   private final Supplier<String> node;
   private final long startMillis = System.currentTimeMillis();
   private final long startNanos = System.nanoTime();
+  private volatile @Nullable String pid;
 
   /** Takes what gives the agent's name. */
   public Sampler(Enforcer enforcer, Health health, Supplier<String> node) {
     this.enforcer = enforcer;
     this.health = health;
     this.node = node;
+  }
+
+  private String pid() {
+    String known = pid;
+    known = known != null ? known : findPid();
+    pid = known;
+    return known;
   }
 
   /** Not from the runtime's bean where it can be helped, since that looks the host's name up. */
@@ -88,7 +96,7 @@ public final class Sampler {
     Snapshot policy = health.policy();
     Sample sample =
         new Sample(startMillis, nowMillis(), NANOSECONDS.toMillis(policy.report.intervalNanos));
-    sample.add(Kind.JVM).put("name", node.get()).put("pid", PID);
+    sample.add(Kind.JVM).put("name", node.get()).put("pid", pid());
     health.describe(sample, enforcer.hasFailed());
     describe(sample, policy);
     Map<Meter, Long> waiting = waiting(holds);
@@ -130,7 +138,7 @@ public final class Sampler {
     addPipe(sample, Checkpoint.INGRESS.pipe(), file.capacity.ingress);
     addPipe(sample, Checkpoint.SEND.pipe(), file.capacity.send);
     file.links.forEach(link -> addPipe(sample, link.name, link.dispatch));
-    Set<String> holding = enforcer.snapshot().holding;
+    Set<String> holding = enforcer.holding();
     file.conditionsInUse()
         .forEach(
             condition ->
