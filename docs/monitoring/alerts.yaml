@@ -1,13 +1,5 @@
 # Prometheus rules for Sluice. List this file under rule_files.
 groups:
-  - name: sluice-targets
-    rules:
-      # One rule for each policy whose wait you care about. Edit the name and the seconds.
-      - record: policy:sluice_target_p99:seconds
-        expr: vector(0.1)
-        labels:
-          policy: alerts
-
   - name: sluice
     rules:
       - record: policy:sluice_waiting_p99:seconds
@@ -31,9 +23,17 @@ groups:
           summary: "{{ $labels.instance }} lets traffic pass unmanaged. The status command says why."
 
       - alert: SluiceTargetMissed
-        expr: policy:sluice_waiting_p99:seconds > on (policy) group_left policy:sluice_target_p99:seconds
+        expr: policy:sluice_waiting_p99:seconds > on (job, instance, policy) group_left sluice_target_seconds
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: "Messages of {{ $labels.policy }} wait longer than their target on {{ $labels.instance }}."
+
+      - alert: SluiceScaleOut
+        expr: sluice_scale_out == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} expects more subscribers than its cap {{ $labels.cap }} admits."

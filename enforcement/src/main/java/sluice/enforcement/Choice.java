@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.feedback.Target;
 import sluice.enforcement.meter.Meter;
 import sluice.enforcement.meter.Tab;
 import sluice.enforcement.meter.Timing;
@@ -55,6 +56,8 @@ public final class Choice {
 
   private @Nullable Route forBytes;
 
+  private final @Nullable Target target;
+
   /** Takes the router's earlier choice for the same verdict, if any. */
   Choice(
       Router router, Verdict verdict, Route route, List<Quota> quotas, @Nullable Choice earlier) {
@@ -64,6 +67,7 @@ public final class Choice {
     this.quotas = quotas;
     this.tab = earlier == null ? null : earlier.tab;
     this.importance = verdict.importance;
+    this.target = router.regime.targetOf(verdict.targetFrom);
     this.carriedCode = verdict.carried.code();
     this.window = verdict.windowFrom == null ? null : verdict.windowFrom.window;
     Policy shortest = null;
@@ -140,6 +144,9 @@ public final class Choice {
       if (router.regime.measures) {
         Tab own = counted.tab(snapshot().enforced ? importance : counted.importance);
         own.count(bytes, waitedNanos);
+        if (target != null && waitedNanos != Tab.UNTIMED) {
+          target.waited(waitedNanos, importance);
+        }
         if (router.checkpoint == Checkpoint.DISPATCH && waitedNanos != Tab.UNTIMED) {
           own.transit(waitedNanos);
         }
@@ -206,6 +213,14 @@ public final class Choice {
   String obstacle(Petitioner petitioner) {
     List<String> names = router.stageNames(verdict);
     return names.get(Math.min(petitioner.obstacle(), names.size() - 1));
+  }
+
+  /** Whether a turn for it waits for a link or the capacity, rather than a limit. */
+  boolean waitsForPipe(Petitioner petitioner) {
+    return petitioner.obstacle()
+        >= verdict.limitedBy.stream()
+            .mapToInt(policy -> requireNonNull(policy.limit).rates.size())
+            .sum();
   }
 
   private Tab tab(int reportedImportance) {

@@ -29,6 +29,14 @@ public interface Delivery extends MessageView {
     return NO_WINDOW;
   }
 
+  /**
+   * As {@link #inFlight}, to time the pipe by; {@link #NO_WINDOW} where an acknowledgement need not
+   * come from its far end.
+   */
+  default int unacknowledged() {
+    return NO_WINDOW;
+  }
+
   /** Whether earlier messages still wait inside the provider for the consumer's socket. */
   default boolean isClogged() {
     return false;

@@ -1,7 +1,9 @@
 package sluice.enforcement;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -12,7 +14,11 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.cap.Roll;
 import sluice.enforcement.demand.Demands;
+import sluice.enforcement.feedback.Bottleneck;
+import sluice.enforcement.feedback.Stir;
+import sluice.enforcement.feedback.Target;
 import sluice.enforcement.meter.Ledger;
 import sluice.enforcement.order.Room;
 import sluice.enforcement.permit.Permits;
@@ -23,6 +29,7 @@ import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Scheduling;
 import sluice.policy.model.Snapshot;
 
 /** What an adapter and the policy loader see of enforcement. It has no thread of its own. */
@@ -32,7 +39,7 @@ public final class Enforcer {
 
   final Scheduler scheduler;
   final Alarms alarms;
-  final Permits permits;
+  public final Permits permits;
 
   /** Monotonic nanoseconds. */
   public final LongSupplier clock;
@@ -43,6 +50,8 @@ public final class Enforcer {
   public final Demands demands = new Demands();
 
   public final Ledger ledger = new Ledger();
+  public final Roll roll;
+  public final Stir stir = new Stir();
   final Trial trial;
   private final Consumer<Throwable> onTrialFault;
   private final Set<Hold.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
@@ -56,6 +65,8 @@ public final class Enforcer {
   private volatile Snapshot latest = Snapshot.OFF;
   private volatile boolean failed;
   private boolean running;
+  private volatile Scheduling scheduling = Scheduling.DEFAULT;
+  private double[] boosts = Scheduling.noBoosts();
 
   /**
    * Starts with everything passing.
@@ -72,7 +83,8 @@ public final class Enforcer {
     this.faults = faults;
     this.scheduler = new Scheduler(signal);
     this.alarms = new Alarms(signal);
-    this.permits = new Permits(clock, alarms);
+    this.permits = new Permits(clock, alarms, stir);
+    this.roll = new Roll(ledger, clock);
     this.trial = new Trial(clock, signal);
     this.onTrialFault = fault -> faults.report("observing", fault);
     this.regime = new Regime(Snapshot.OFF, node, this, null, false);
@@ -93,6 +105,7 @@ public final class Enforcer {
       regime.tryOut(snapshot, this);
     } else {
       Regime next = new Regime(snapshot, node, this, regime, running);
+      weigh(snapshot);
       scheduler.adopt(snapshot);
       if (snapshot.trial != null || regime.trial != null) {
         trial.adopt(snapshot.whole());
@@ -105,12 +118,39 @@ public final class Enforcer {
       }
       regime = next;
       permits.adopt(snapshot);
+      roll.adopt(snapshot, node);
       if (next.watchesLines) {
         synchronized (waitlists) {
           waitlists.forEach(Waitlist::prompt);
         }
       }
     }
+  }
+
+  /** Takes a factor for the weight of each importance. They last until the next call. */
+  public synchronized void boost(double[] factors) {
+    boosts = factors.clone();
+    weigh(regime.snapshot);
+  }
+
+  /**
+   * The pipes whose rates are to be found. One that a reload leaves alone stays the same object.
+   */
+  public Collection<Bottleneck> bottlenecks() {
+    return Collections.unmodifiableCollection(regime.bottlenecks.values());
+  }
+
+  /** The same for the targets of enforced policies. */
+  public Set<Target> targets() {
+    return new LinkedHashSet<>(regime.targets.values());
+  }
+
+  /**
+   * The bytes a second, stated or found, of a link, or for an empty name of the whole process. NaN
+   * if there is no figure.
+   */
+  public double dispatchRate(String link) {
+    return regime.dispatchRate(link);
   }
 
   /** Start-up is over: a drop rule that comes from now on spares what waits already. */
@@ -284,6 +324,17 @@ public final class Enforcer {
     synchronized (gates) {
       gates.remove(gate);
     }
+  }
+
+  /** The file's, with the boosts. */
+  Scheduling scheduling() {
+    return scheduling;
+  }
+
+  private void weigh(Snapshot snapshot) {
+    scheduling = snapshot.scheduling.times(boosts);
+    scheduler.weigh(scheduling);
+    permits.weigh(scheduling);
   }
 
   Regime regime() {

@@ -86,7 +86,7 @@ final class Fitting {
           Fit.budget(
               enforcer.demands,
               own,
-              choice.snapshot().scheduling,
+              enforcer.scheduling(),
               Math.max(0, message.backlog() - 1),
               now);
       versionInHand =
@@ -98,6 +98,9 @@ final class Fitting {
               now);
       stampInHand = message.stamp();
       choiceInHand = choice;
+      for (int i = 0; versionInHand > 0 && i < choice.router.bottlenecks.length; i++) {
+        choice.router.bottlenecks[i].pinch();
+      }
     }
     return versionInHand < 0
         ? Delivery.BEING_SHAPED

@@ -131,6 +131,9 @@ public final class Flow {
     if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
     }
+    if (router.bottlenecks.length > 0) {
+      time(router, message.chargedAtOnce(bytes), message);
+    }
     choice.passed(message, bytes, waitedNanos(message));
     return true;
   }
@@ -143,8 +146,21 @@ public final class Flow {
     if (!regime.gatesConsumers) {
       return true;
     }
-    Route route = router(regime, address).choose(part).routeForBytes();
-    return route.isFree() || takeTurn(route, part.wireBytes(), part);
+    Router router = router(regime, address);
+    Route route = router.choose(part).routeForBytes();
+    if (!route.isFree() && !takeTurn(route, part.wireBytes(), part)) {
+      return false;
+    }
+    if (router.bottlenecks.length > 0) {
+      window
+          .trips()
+          .sentPart(
+              router.bottlenecks[0],
+              part.wireBytes(),
+              router.carry(part.wireBytes()),
+              enforcer.nowNanos());
+    }
+    return true;
   }
 
   /** Matches the policies for an address ahead of its first message. */
@@ -156,10 +172,10 @@ public final class Flow {
   public void passControl(Address address, Delivery message) {
     Regime regime = enforcer.regime();
     if (regime.gatesConsumers) {
-      routers
-          .of(regime, address)
-          .pipesOnly()
-          .charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
+      Router router = routers.of(regime, address);
+      long bytes = message.chargedAtOnce(message.wireBytes());
+      router.pipesOnly().charge(bytes, enforcer.nowNanos());
+      router.carry(bytes);
     }
   }
 
@@ -169,6 +185,7 @@ public final class Flow {
     if (regime.measures) {
       Choice choice = routers.of(regime, address).choose(message);
       choice.route.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
+      choice.router.carry(message.chargedAtOnce(message.wireBytes()));
       choice.passed(message, message.wireBytes(), waitedNanos(message));
     }
   }
@@ -222,7 +239,8 @@ public final class Flow {
             Math.max(1, ready),
             supply,
             enforcer.nowNanos() - refusedSinceNanos,
-            reason);
+            reason,
+            choice != null && petitioner.isWaiting() && choice.waitsForPipe(petitioner));
   }
 
   /**
@@ -248,6 +266,18 @@ public final class Flow {
         waitsForWork = false;
       }
       metWork = bytes == Delivery.BEING_SHAPED;
+    }
+  }
+
+  /** An acknowledgement tells of the innermost pipe whose rate is to be found. */
+  private void time(Router router, long bytes, Delivery message) {
+    long end = router.carry(bytes);
+    long now = enforcer.nowNanos();
+    if (!window.trips().skips(router.bottlenecks[0], now)) {
+      int unacknowledged = message.unacknowledged();
+      if (unacknowledged != Delivery.NO_WINDOW) {
+        window.trips().sent(router.bottlenecks[0], bytes, end, unacknowledged, now);
+      }
     }
   }
 

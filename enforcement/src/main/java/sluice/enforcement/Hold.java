@@ -36,6 +36,9 @@ public final class Hold {
   /** What it waits for, in words. */
   public final String reason;
 
+  /** Whether that is its turn on a link or within a capacity. */
+  public final boolean forPipe;
+
   Hold(
       Router router,
       @Nullable Choice choice,
@@ -43,6 +46,18 @@ public final class Hold {
       Object line,
       long waitedNanos,
       String reason) {
+    this(router, choice, messages, line, waitedNanos, reason, false);
+  }
+
+  Hold(
+      Router router,
+      @Nullable Choice choice,
+      long messages,
+      Object line,
+      long waitedNanos,
+      String reason,
+      boolean forPipe) {
+    this.forPipe = forPipe;
     this.side = router.checkpoint.side;
     this.outward = router.checkpoint.outward;
     this.client = router.client();

@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,6 +18,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.enforcement.drop.Arrivals;
+import sluice.enforcement.feedback.Bottleneck;
+import sluice.enforcement.feedback.Target;
 import sluice.enforcement.meter.Ledger;
 import sluice.enforcement.permit.Headcount;
 import sluice.enforcement.schedule.Stage;
@@ -34,6 +37,7 @@ import sluice.policy.model.Snapshot;
  */
 final class Regime {
   private static final long FROM_THE_START = Long.MIN_VALUE;
+  private static final Bottleneck[] NO_BOTTLENECKS = {};
 
   final Snapshot snapshot;
   final String node;
@@ -57,6 +61,8 @@ final class Regime {
   final Faults faults;
   final Trial shadows;
   final Headcount headcount = new Headcount();
+  final Map<Stage, Bottleneck> bottlenecks = new LinkedHashMap<>();
+  final Map<Policy, Target> targets = new LinkedHashMap<>();
   private final boolean isTrial;
   final boolean gatesConsumers;
   final boolean watchesLines;
@@ -139,7 +145,12 @@ final class Regime {
     Map<String, Integer> twins = new HashMap<>();
     long now = clock.getAsLong();
 
-    addCapacity(old, Checkpoint.DISPATCH, snapshot.capacity.dispatch, now);
+    Rate dispatch = snapshot.capacity.dispatch;
+    if (dispatch != null) {
+      capacities.put(
+          Checkpoint.DISPATCH,
+          dispatchStage(old, Checkpoint.DISPATCH.pipe(), dispatch, true, enforcer));
+    }
     addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, now);
     addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, now);
 
@@ -147,17 +158,21 @@ final class Regime {
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
       if (rate != null) {
-        links.put(
-            link,
-            part(
-                old,
-                "link " + link.name + describe(rate),
-                Stage.class,
-                () -> new Stage(rate, false, now)));
+        links.put(link, dispatchStage(old, link.name, rate, false, enforcer));
       }
     }
     for (Policy policy : snapshot.policies) {
 
+      Long target = policy.targetNanos;
+      if (target != null && !isTrial) {
+        targets.put(
+            policy,
+            part(
+                old,
+                "target " + policy.when + target + policy.name,
+                Target.class,
+                () -> new Target(policy.name, target, enforcer.stir)));
+      }
       if (policy.limit == null && policy.guarantee == null) {
         continue;
       }
@@ -239,6 +254,37 @@ final class Regime {
     }
   }
 
+  Bottleneck[] bottlenecksOf(Checkpoint checkpoint, @Nullable Link link) {
+    if (bottlenecks.isEmpty()) {
+      return NO_BOTTLENECKS;
+    }
+    List<Stage> pipes = new ArrayList<>();
+    addPipeStages(checkpoint, link, pipes);
+    return pipes.stream().map(bottlenecks::get).filter(Objects::nonNull).toArray(Bottleneck[]::new);
+  }
+
+  /** See {@link Enforcer#dispatchRate}. */
+  double dispatchRate(String link) {
+    Stage stage =
+        link.isEmpty()
+            ? capacities.get(Checkpoint.DISPATCH)
+            : snapshot.links.stream()
+                .filter(each -> each.name.equals(link))
+                .findFirst()
+                .map(links::get)
+                .orElse(null);
+    Bottleneck found = bottlenecks.get(stage);
+    return found != null
+        ? found.capacity()
+        : stage == null || stage.perSecond() >= Rate.AUTO.perSecond / 2
+            ? Double.NaN
+            : stage.perSecond();
+  }
+
+  @Nullable Target targetOf(@Nullable Policy policy) {
+    return policy == null ? null : targets.get(policy);
+  }
+
   @Nullable TokenBucket guaranteeOf(Checkpoint checkpoint, @Nullable Policy policy) {
     return guarantees.getOrDefault(policy, Collections.emptyMap()).get(checkpoint);
   }
@@ -267,6 +313,25 @@ final class Regime {
         addedNanos.put(policy, part(old, rule, Long.class, () -> nowNanos));
       }
     }
+  }
+
+  /** Only pacing can find a rate, so while the file is observed such a pipe holds nothing back. */
+  private Stage dispatchStage(
+      Map<String, Object> old, String name, Rate rate, boolean outermost, Enforcer enforcer) {
+    String description = (outermost ? "capacity " : "link ") + name;
+    long now = clock.getAsLong();
+    if (!rate.isAuto() || isTrial || !snapshot.enforced) {
+      return part(
+          old, description + describe(rate), Stage.class, () -> new Stage(rate, outermost, now));
+    }
+    Bottleneck found =
+        part(
+            old,
+            description + " auto",
+            Bottleneck.class,
+            () -> new Bottleneck(name, enforcer.scheduler, enforcer.stir, outermost, now));
+    bottlenecks.put(found.stage, found);
+    return found.stage;
   }
 
   private void addCapacity(

@@ -44,10 +44,11 @@ public final class Rehearsal implements Delivery {
     policy.importance = Importance.of(Importance.HIGHEST);
     enforcer.apply(
         new Snapshot(
-            new Capacity(scarce, null, null, 0),
+            new Capacity(scarce, null, null, 0, false),
             Collections.emptyList(),
             Scheduling.DEFAULT,
             Collections.emptyMap(),
+            Collections.emptyList(),
             Collections.emptyList(),
             Collections.singletonList(policy.finish())));
     Flow flow =

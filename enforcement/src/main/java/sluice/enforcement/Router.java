@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.feedback.Bottleneck;
 import sluice.enforcement.meter.Passage;
 import sluice.enforcement.meter.Tab;
 import sluice.enforcement.permit.Quota;
@@ -39,6 +40,9 @@ final class Router {
   final Checkpoint checkpoint;
   final Routers owner;
 
+  /** The pipes on its way whose rates are to be found, innermost first. */
+  final Bottleneck[] bottlenecks;
+
   private final Client client;
   private final Decision decision;
   private final boolean mayDrop;
@@ -62,6 +66,7 @@ final class Router {
         checkpoint.isInApplication()
             ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
             : new Decision(regime.snapshot, regime.node, operation, client, address);
+    this.bottlenecks = regime.bottlenecksOf(checkpoint, decision.link());
     this.mayDrop = regime.snapshot.drops && decision.mayDrop();
   }
 
@@ -102,6 +107,17 @@ final class Router {
     }
     return tabs.computeIfAbsent(
         Arrays.asList(policies, importance), unused -> openTab(policies, importance));
+  }
+
+  /**
+   * Counts bytes in each of {@link #bottlenecks}, and returns their end's position in the first.
+   */
+  long carry(long bytes) {
+    long end = 0;
+    for (int i = bottlenecks.length - 1; i >= 0; i--) {
+      end = bottlenecks[i].carry(bytes);
+    }
+    return end;
   }
 
   Spread spread() {

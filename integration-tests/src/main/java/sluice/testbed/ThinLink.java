@@ -31,11 +31,13 @@ public final class ThinLink implements AutoCloseable {
   private final AtomicLong returned = new AtomicLong();
   private final Thread wire;
   private volatile boolean frozen;
+  private volatile double nanosPerByte;
 
   /** The buffer holds half a second. */
   public ThinLink(int brokerPort, double bytesPerSecond) throws IOException {
     room = new Semaphore((int) Math.min(1 << 24, Math.max(PACKET_BYTES, bytesPerSecond / 2)), true);
-    wire = Threads.start("wire", () -> carry(1e9 / bytesPerSecond));
+    changeRate(bytesPerSecond);
+    wire = Threads.start("wire", this::carry);
     Threads.start(
         "entrance",
         () -> {
@@ -56,6 +58,11 @@ public final class ThinLink implements AutoCloseable {
 
   public String url() {
     return "tcp://" + Broker.LOOPBACK + ":" + port();
+  }
+
+  /** The buffer keeps its size in bytes. */
+  public void changeRate(double bytesPerSecond) {
+    nanosPerByte = 1e9 / bytesPerSecond;
   }
 
   /** Stops reading from the broker, as a client's suspended machine does. */
@@ -115,7 +122,7 @@ public final class ThinLink implements AutoCloseable {
         });
   }
 
-  private void carry(double nanosPerByte) throws InterruptedException {
+  private void carry() throws InterruptedException {
     long busyUntil = System.nanoTime();
     while (true) {
       Packet packet = buffer.take();

@@ -48,6 +48,10 @@ public final class ArtemisProvider implements Provider {
                   "dispatch.ConsumerHooks.acknowledged"),
               onEntry(CONSUMER, FORCE, "dispatch.ConsumerHooks.forcing"),
 
+              // Subscriber caps.
+              insteadOf("Queue.addConsumer(", CONSUMER, "<init>(", "CapHooks.addIfAdmitted"),
+              onEntry(CONSUMER, "removeItself()", "CapHooks.leaving"),
+
               // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",

@@ -59,6 +59,18 @@ public final class ClassicProvider implements Provider {
               onEntry(TOPIC, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
               onEntry(PREFETCH, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
 
+              // Subscriber caps.
+              insteadOf(
+                  "Region.addConsumer(",
+                  REGION + "RegionBroker",
+                  "addConsumer(",
+                  "CapHooks.addIfAdmitted"),
+              insteadOf(
+                  "Region.removeConsumer(",
+                  REGION + "RegionBroker",
+                  "removeConsumer(",
+                  "CapHooks.remove"),
+
               // Overtaking.
               onEntry(QUEUE, PAGE_IN, "order.QueueOrderHooks.pagingIn"),
               insteadOf(

@@ -32,6 +32,7 @@ final class Explanation {
   private final @Nullable Rate capacity;
   private final @Nullable Rate sendCapacity;
   private final int handlers;
+  private final boolean findsHandlers;
   private final Verdict verdict;
 
   Explanation(Snapshot snapshot, Operation stage, @Nullable Link link, Verdict verdict) {
@@ -43,6 +44,7 @@ final class Explanation {
     this.sendCapacity = stage.isDispatch() ? null : scarce.send;
     this.handlers = stage == Operation.SUBSCRIBE ? scarce.handlers : 0;
     this.verdict = verdict;
+    this.findsHandlers = scarce.findsHandlers;
   }
 
   List<String> lines() {
@@ -114,6 +116,8 @@ final class Explanation {
     addSetting(lines, "max-backlog", drops.maxBacklogFrom, policy -> policy.maxBacklog);
     addSetting(lines, "replace", drops.replaceFrom, policy -> policy.replace);
     addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
+    addSetting(
+        lines, "target", verdict.targetFrom, policy -> "p99 " + targetMillis(policy) + " ms");
     if (verdict.leaseFrom != null) {
       lines.add("lease:      " + leaseMillis(verdict.leaseFrom) + " ms, from " + verdict.leaseFrom);
     }
@@ -129,7 +133,7 @@ final class Explanation {
       lines.add("send:       " + sendCapacity);
     }
     if (handlers > 0) {
-      lines.add("handlers:   " + handlers);
+      lines.add("handlers:   " + (findsHandlers ? "auto" : handlers));
     }
     if (verdict.matched.isEmpty()) {
       lines.add("matched:    no policy");
@@ -165,14 +169,8 @@ final class Explanation {
         .put(
             "limits",
             verdict.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
-        .put(
-            "link",
-            link == null
-                ? null
-                : new Json().put("name", link.name).put("bytesPerSecond", perSecond(link.dispatch)))
-        .put(
-            "capacity",
-            capacity == null ? null : new Json().put("bytesPerSecond", perSecond(capacity)))
+        .put("link", link == null ? null : pipe(link.dispatch).put("name", link.name))
+        .put("capacity", capacity == null ? null : pipe(capacity))
         .put(
             "setJmsPriority",
             setting(verdict.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
@@ -192,11 +190,12 @@ final class Explanation {
         .put(
             "onDrop",
             setting(verdict.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
+        .put("target", setting(verdict.targetFrom, "p99Millis", Explanation::targetMillis))
         .put("lease", setting(verdict.leaseFrom, "millis", Explanation::leaseMillis))
         .put(
             "send",
             sendCapacity == null ? null : new Json().put("bytesPerSecond", perSecond(sendCapacity)))
-        .put("handlers", handlers == 0 ? null : Integer.valueOf(handlers))
+        .put("handlers", handlers == 0 ? null : findsHandlers ? "auto" : Integer.valueOf(handlers))
         .put(
             "matched",
             verdict.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
@@ -232,6 +231,16 @@ final class Explanation {
 
   private static long leaseMillis(Policy policy) {
     return NANOSECONDS.toMillis(requireNonNull(policy.leaseNanos));
+  }
+
+  private static long targetMillis(Policy policy) {
+    return NANOSECONDS.toMillis(requireNonNull(policy.targetNanos));
+  }
+
+  private static Json pipe(@Nullable Rate rate) {
+    return rate != null && rate.isAuto()
+        ? new Json().put("bytesPerSecond", null).put("auto", true)
+        : new Json().put("bytesPerSecond", perSecond(rate));
   }
 
   private static Json modifiers(Policy policy) {

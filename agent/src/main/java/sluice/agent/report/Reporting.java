@@ -117,6 +117,7 @@ public final class Reporting {
     try {
       beans = beans != null ? beans : new Beans(sampler);
       beans.update(health.policy(), health.sides());
+      beans.announce(health.decisions());
     } catch (JMException | RuntimeException | LinkageError failure) {
       troubles.note("jmx", "cannot register the JMX beans: " + failure);
     } finally {

@@ -19,6 +19,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   private final Enforcer enforcer;
   private final PolicyWatcher watcher;
   private final Conditions conditions;
+  private final Regulation regulation;
   private final StepThread thread = new StepThread("policy");
   private volatile boolean started;
   private boolean rehearsed;
@@ -29,6 +30,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     this.file = file;
     this.enforcer = enforcer;
     this.conditions = new Conditions(enforcer);
+    this.regulation = new Regulation(enforcer);
     this.watcher = new PolicyWatcher(file, this);
   }
 
@@ -53,6 +55,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   void stop() throws InterruptedException {
     thread.stop();
     conditions.stop();
+    regulation.stop();
   }
 
   boolean isLoaded() {
@@ -75,6 +78,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     }
     String verb = isLoaded() ? "reloaded" : "loaded";
     conditions.enforce(snapshot);
+    regulation.follow(snapshot);
     inForce = snapshot;
     Log.HEALTH.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
     if (started) {

@@ -31,6 +31,7 @@ class ManualTest {
             "../docs/applications.md",
             "../docs/conditions.md",
             "../docs/dropping.md",
+            "../docs/regulation.md",
             "../docs/reports.md",
             "../docs/shaping.md")) {
       String[] pieces = Files.readString(Path.of(page)).split("```", -1);

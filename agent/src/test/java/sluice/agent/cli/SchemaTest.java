@@ -52,7 +52,12 @@ class SchemaTest {
       shapers: {a: {strip: {?: 1}}}                    | /definitions/shaper/properties/strip/anyOf/1/properties
       conditions: {a: {?: 1}}                          | /definitions/condition/properties
       conditions: {a: {metric: ?}}                     | /definitions/condition/properties/metric/enum
-      mode: ?                                          | /definitions/mode/anyOf/0/enum
+      subscribers: {?: 1} | /definitions/cap/properties
+          subscribers: {max: 1, per: ?} | /definitions/cap/properties/per/enum
+          subscribers: {max: 1, control: {?: 1}} | /definitions/cap/properties/control/properties
+          subscribers: {max: 1, control: {target: 1/s, law: ?}} | /definitions/cap/properties/control/properties/law/enum
+          policies: {target: {?: 1}} | /definitions/policy/properties/target/properties
+          mode: ?                                          | /definitions/mode/anyOf/0/enum
       policies: {?: 1}                                 | /definitions/policy/properties
       policies: {when: {?: 1}}                         | /definitions/when/properties
       policies: {when: {operation: ?}}                 | /definitions/when/properties/operation/anyOf/0/enum

@@ -3,7 +3,6 @@ package sluice.controller.sensor;
 import java.nio.file.Paths;
 import sluice.enforcement.Enforcer;
 import sluice.policy.model.Metric;
-import sluice.policy.model.Rate;
 
 /** Measures one metric. One thread reads it; a reading may block. */
 public interface Sensor {
@@ -11,12 +10,11 @@ public interface Sensor {
   static Sensor of(Metric metric, Enforcer enforcer) {
     switch (metric.kind) {
       case UTILIZATION:
-        return nowNanos -> {
-          Rate rate = enforcer.snapshot().dispatchOf(metric.source);
-          return rate == null
-              ? Double.NaN
-              : enforcer.demands.offeredTo(metric.source, nowNanos) / rate.perSecond;
-        };
+        return nowNanos ->
+            enforcer.demands.offeredTo(metric.source, nowNanos)
+                / enforcer.dispatchRate(metric.source);
+      case SCALE_OUT:
+        return nowNanos -> enforcer.roll.caps().stream().anyMatch(cap -> cap.scaleOut) ? 1 : 0;
       case BACKLOG:
       case BACKLOG_BYTES:
         return nowNanos ->
@@ -47,4 +45,12 @@ public interface Sensor {
    * @throws Exception with the reason as its message, if there is nothing to read
    */
   double read(long nowNanos) throws Exception;
+
+  default double readOrNaN(long nowNanos) {
+    try {
+      return read(nowNanos);
+    } catch (Exception | LinkageError nothingToRead) {
+      return Double.NaN;
+    }
+  }
 }

@@ -13,7 +13,7 @@ public final class TokenBucket {
   /** Three years: keeps sums of charges far from overflow. */
   private static final double MAX_CHARGE_NANOS = 1e17;
 
-  private final double nanosPerUnit;
+  private volatile double nanosPerUnit;
   private final long burstNanos;
   private final AtomicLong spentUntilNanos;
 
@@ -22,6 +22,14 @@ public final class TokenBucket {
     nanosPerUnit = 1e9 / rate.perSecond;
     burstNanos = rate.burstNanos;
     spentUntilNanos = new AtomicLong(nowNanos - burstNanos);
+  }
+
+  /** Changes the rate, and keeps what is owed. One thread at a time may call. */
+  public void pace(double perSecond, long nowNanos) {
+    double before = nanosPerUnit;
+    nanosPerUnit = 1e9 / perSecond;
+    long debt = Math.max(0, debtNanos(nowNanos));
+    spentUntilNanos.addAndGet(nanosFor((double) debt / before) - debt);
   }
 
   public boolean isOpen(long nowNanos) {

@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,7 +23,7 @@ import sluice.policy.match.Client;
 
 /**
  * All that was measured in this JVM. Its size depends on the policy file and on the gates that
- * exist, not on how many came and went. Its lock is innermost.
+ * exist, not on how many came and went. Only a cap's lock comes after its own.
  */
 public final class Ledger {
   /** Stands for every temporary destination. */
@@ -41,6 +42,8 @@ public final class Ledger {
   private final Census<Address> destinations =
       new Census<>(address -> Arrays.asList(address.name, address.kind));
   private final Census<Client> clients = new Census<>(client -> client.key);
+
+  private volatile ObjLongConsumer<Passage> listener = (passage, messages) -> {};
 
   public Ledger() {
     for (Side side : Side.values()) {
@@ -71,6 +74,14 @@ public final class Ledger {
             gone);
     open.add(tab.stub);
     return tab;
+  }
+
+  /**
+   * Takes what hears of messages as they are added up. It runs under the ledger's lock, so it may
+   * take only an innermost one.
+   */
+  public void listen(ObjLongConsumer<Passage> action) {
+    listener = action;
   }
 
   /** Takes the names in a new version of the file. */
@@ -149,6 +160,7 @@ public final class Ledger {
     }
     Passage passage = stub.passage;
     boolean outward = passage.outward;
+    listener.accept(passage, messages);
     for (Meter meter : stub.meters) {
       meter.add(outward ? Count.DELIVERED : Count.SENT, messages);
       meter.add(outward ? Count.DELIVERED_BYTES : Count.SENT_BYTES, bytes);

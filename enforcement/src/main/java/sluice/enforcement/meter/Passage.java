@@ -9,13 +9,13 @@ public final class Passage {
   public final String pipe;
 
   public final int importance;
-  final Side side;
+  public final Side side;
 
   /** Whether they go to a consumer. */
-  final boolean outward;
+  public final boolean outward;
 
-  final Client client;
-  final Address address;
+  public final Client client;
+  public final Address address;
 
   public Passage(
       Side side, boolean outward, String pipe, int importance, Client client, Address address) {

@@ -16,6 +16,7 @@ import sluice.enforcement.permit.Call.State;
 import sluice.enforcement.schedule.Alarms;
 import sluice.enforcement.schedule.Route;
 import sluice.policy.match.Address;
+import sluice.policy.model.Scheduling;
 import sluice.policy.model.Snapshot;
 
 /**
@@ -39,6 +40,7 @@ public final class Permits {
 
   private final LongSupplier clock;
   private final Alarms alarms;
+  private final Runnable stir;
   private final Pool handlers = new Pool();
   private final Map<String, Pool> quotas = new HashMap<>();
   private final Anticipation anticipation = new Anticipation();
@@ -48,11 +50,18 @@ public final class Permits {
 
   private final Set<Call> running = new LinkedHashSet<>();
   private Snapshot snapshot = Snapshot.OFF;
+  private Scheduling scheduling = Scheduling.DEFAULT;
+  private long callsEnded;
+  private int mostWanted;
   private int sweepSize;
   private boolean alarmSet;
   private long alarmNanos;
 
-  public Permits(LongSupplier clock, Alarms alarms) {
+  /**
+   * Takes what is told of each call while the number of handlers is to be found; it must not block.
+   */
+  public Permits(LongSupplier clock, Alarms alarms, Runnable stir) {
+    this.stir = stir;
     this.clock = clock;
     this.alarms = alarms;
   }
@@ -60,8 +69,11 @@ public final class Permits {
   /** Running calls keep their permits, and waiting ones ask afresh. */
   public synchronized void adopt(Snapshot next) {
     long now = clock.getAsLong();
+    boolean keepsFound = findsHandlers();
     snapshot = next;
-    handlers.size = next.enforced ? next.capacity.handlers : 0;
+    if (!(keepsFound && findsHandlers())) {
+      handlers.size = next.enforced ? next.capacity.handlers : 0;
+    }
     for (Call call : new ArrayList<>(waiting)) {
       if (call.state != State.RESUMING) {
         remove(call, State.OUTDATED, now);
@@ -69,6 +81,31 @@ public final class Permits {
       }
     }
     admit(now);
+  }
+
+  public synchronized void weigh(Scheduling next) {
+    scheduling = next;
+  }
+
+  /** Does nothing unless the file says {@code handlers: auto}. */
+  public synchronized void resize(int size) {
+    if (findsHandlers()) {
+      handlers.size = size;
+      admit(clock.getAsLong());
+    }
+  }
+
+  /** 0 for any number. */
+  public synchronized int handlers() {
+    return handlers.size;
+  }
+
+  /** What has happened since the last call. */
+  public synchronized Workload takeWorkload() {
+    Workload since = new Workload(callsEnded, Math.max(mostWanted, handlers.members));
+    callsEnded = 0;
+    mostWanted = 0;
+    return since;
   }
 
   /** Takes what to run when the call need not wait any longer; it must not block. */
@@ -81,7 +118,7 @@ public final class Permits {
     }
     long now = clock.getAsLong();
     forgetUnused(now);
-    double weight = snapshot.scheduling.weight(route.importance);
+    double weight = scheduling.weight(route.importance);
     for (Quota limit : limits) {
       Pool pool = quotas.computeIfAbsent(limit.key, key -> new Pool());
       pool.size = limit.calls;
@@ -89,6 +126,10 @@ public final class Permits {
     }
     call.handler =
         handlers.size == 0 ? null : handlers.join(route.importance, route.client, weight, now);
+    if (snapshot.capacity.findsHandlers) {
+      mostWanted = Math.max(mostWanted, handlers.members);
+      stir.run();
+    }
     if ((waiting.isEmpty() && hasRoom(call, now)) || isPassedOn(call)) {
       start(call, now);
     } else {
@@ -140,6 +181,7 @@ public final class Permits {
   synchronized void end(Call call) {
     long now = clock.getAsLong();
     if (call.state == State.RUNNING) {
+      callsEnded++;
       anticipation.earn(now - call.sinceNanos);
       long window = waiting.isEmpty() ? 0 : anticipation.windowNanos(call.firstPlace().gapNanos());
       if (window > 0) {
@@ -151,6 +193,10 @@ public final class Permits {
       remove(call, State.OVER, now);
     }
     admit(now);
+  }
+
+  private boolean findsHandlers() {
+    return snapshot.enforced && snapshot.capacity.findsHandlers;
   }
 
   private void expect(Call call, long dueNanos, long now) {

@@ -46,7 +46,7 @@ public final class Scheduler {
                   ? Long.signum(a.dueNanos - b.dueNanos)
                   : Long.compare(a.dueOrder, b.dueOrder));
   private volatile Snapshot snapshot = Snapshot.OFF;
-  private Scheduling scheduling = Scheduling.DEFAULT;
+  private volatile Scheduling scheduling = Scheduling.DEFAULT;
   private long nowNanos;
   private long dueOrders;
 
@@ -59,6 +59,23 @@ public final class Scheduler {
   public void adopt(Snapshot next) {
     snapshot = next;
     request(Importance.HIGHEST, this::releaseAll);
+  }
+
+  /** Takes the weights for all that follows. Those who wait keep their places. */
+  public void weigh(Scheduling next) {
+    scheduling = next;
+  }
+
+  /** Changes a stage's rate. Those who wait keep their places. */
+  public void pace(Stage stage, double perSecond) {
+    request(
+        Importance.HIGHEST,
+        () -> {
+          stage.bucket.pace(perSecond, nowNanos);
+          if (stage.contest != null) {
+            schedule(stage, 0);
+          }
+        });
   }
 
   public void submit(Turn turn) {
@@ -126,7 +143,7 @@ public final class Scheduler {
   }
 
   private void releaseAll() {
-    scheduling = snapshot.scheduling;
+
     for (Turn turn : new ArrayList<>(waiting)) {
       Contest contest = requireNonNull(turn.waitsAt).contest;
       abandon(turn);
@@ -215,6 +232,7 @@ public final class Scheduler {
     }
     stage.contest.add(turn, scheduling);
     stage.contended = true;
+    stage.waits.incrementAndGet();
     turn.waitsAt = stage;
     schedule(stage, 0);
   }

@@ -3,6 +3,7 @@ package sluice.enforcement.schedule;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.policy.model.Rate;
@@ -27,6 +28,9 @@ public final class Stage {
 
   private volatile boolean retired;
 
+  /** How many turns have had to wait here. */
+  final AtomicLong waits = new AtomicLong();
+
   // The rest belongs to the scheduler's thread.
   @Nullable Contest contest;
   boolean scheduled;
@@ -49,6 +53,15 @@ public final class Stage {
 
   public double perSecond() {
     return bucket.unitsIn(SECONDS.toNanos(1));
+  }
+
+  /** Grows whenever something has to wait here. */
+  public long waits() {
+    return waits.get();
+  }
+
+  public boolean isContended() {
+    return contended;
   }
 
   boolean isRetired() {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.feedback.RoundTrips;
 import sluice.policy.model.Snapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.Spread;
@@ -46,6 +47,9 @@ public final class Window {
   private volatile int wideOpenBelow;
 
   private final AtomicInteger unreported = new AtomicInteger();
+
+  /** Null until it has used a pipe whose rate is to be found. */
+  private volatile @Nullable RoundTrips trips;
 
   private int inFlight;
   private boolean binding;
@@ -121,14 +125,31 @@ public final class Window {
 
   /** Whether acknowledgements are of any interest. Takes no lock. */
   public boolean isInUse() {
-    return inUse;
+    return inUse || trips != null;
+  }
+
+  /** From the first call on, they hear of every acknowledgement. */
+  public RoundTrips trips() {
+    RoundTrips known = trips;
+    return known != null ? known : startTiming();
   }
 
   /** Hears that the consumer is done with some messages. */
   public void acknowledged(int count, LongSupplier clock) {
-    if (unreported.addAndGet(count) >= HANDFUL || wideOpenBelow == 0) {
+    RoundTrips timed = trips;
+    if (timed != null) {
+      timed.acknowledged(count, clock);
+    }
+    if (inUse && (unreported.addAndGet(count) >= HANDFUL || wideOpenBelow == 0)) {
       takeIn(clock.getAsLong());
     }
+  }
+
+  private synchronized RoundTrips startTiming() {
+    RoundTrips known = trips;
+    known = known != null ? known : new RoundTrips();
+    trips = known;
+    return known;
   }
 
   private synchronized void takeIn(long nowNanos) {

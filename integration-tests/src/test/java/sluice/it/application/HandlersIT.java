@@ -89,6 +89,25 @@ class HandlersIT extends ApplicationTest {
     await().untilAsserted(() -> assertThat(order).containsExactly("high", "medium", "low"));
   }
 
+  @Test
+  void autoAddsHandlersForListenersThatLeaveTheCoresIdle() throws Exception {
+    policy("capacity: {handlers: auto}");
+    int listeners = 4 * Runtime.getRuntime().availableProcessors();
+    Connection connection = connect(Provider.CLASSIC.factory());
+    Crowd calls = new Crowd();
+    for (int i = 0; i < listeners; i++) {
+      listen(
+          connection,
+          "calls",
+          (session, message) ->
+              calls.visit(() -> Threads.sleepUntil(System.nanoTime() + 20_000_000)));
+    }
+    Traffic.send(session(Provider.CLASSIC), "queue://" + prefix + ".calls", 1000 * listeners);
+    await().until(() -> calls.present() == listeners);
+    assertThat(Thread.getAllStackTraces().keySet())
+        .anyMatch(thread -> thread.getName().equals("sluice-regulator"));
+  }
+
   /** Field case 9. */
   @ParameterizedTest
   @EnumSource

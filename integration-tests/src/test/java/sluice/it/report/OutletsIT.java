@@ -24,12 +24,11 @@ import java.util.stream.Stream;
 import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
-import javax.management.remote.JMXConnectorFactory;
-import javax.management.remote.JMXServiceURL;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
+import sluice.it.support.Jmx;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
@@ -199,7 +198,7 @@ class OutletsIT extends BrokerTest {
     Broker broker = start(Matrix.broker().withPolicy(HELD));
     assertGoverned(broker);
     VirtualMachine jvm = VirtualMachine.attach(broker.jvm().pid());
-    try (JMXConnector connector = connect(jvm.startLocalManagementAgent())) {
+    try (JMXConnector connector = Jmx.connect(jvm)) {
       MBeanServerConnection beans = connector.getMBeanServerConnection();
       ObjectName held = new ObjectName("sluice:type=Policy,side=broker,name=\"held\"");
       await().until(() -> beans.isRegistered(held));
@@ -219,11 +218,6 @@ class OutletsIT extends BrokerTest {
     } finally {
       jvm.detach();
     }
-  }
-
-  @SuppressWarnings("BanJNDI") // The test's own broker gave the address.
-  private static JMXConnector connect(String address) throws IOException {
-    return JMXConnectorFactory.connect(new JMXServiceURL(address));
   }
 
   private void assertGoverned(Broker broker) throws JMSException {

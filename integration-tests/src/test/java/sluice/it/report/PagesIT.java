@@ -61,9 +61,10 @@ class PagesIT extends BrokerTest {
         report: {directory: logs, interval: 200 ms, http: %d}
         capacity: {dispatch: 200 KB/s}
         conditions: {behind: {metric: backlog, above: 50, hold: 0}}
+        subscribers: {max: 10}
         policies:
           - {name: '%s', when: {queue: "/(?s)(<script|say).*/"}, importance: high}
-          - {name: bulk, when: {queue: bulk}, importance: low, max-backlog: 100, on-drop: discard}
+          - {name: bulk, when: {queue: bulk}, importance: low, max-backlog: 100, on-drop: discard, target: {p99: 10 ms}}
           - {name: unused, when: {queue: none, condition: behind}, importance: low}
         """
             .formatted(port, POLICY_NAME);
@@ -103,7 +104,8 @@ class PagesIT extends BrokerTest {
     browser().open(page.toUri().toString(), width, scheme);
 
     assertDrawn();
-    assertThat(browser.texts("figure h2")).contains("Dropped or refused a second");
+    assertThat(browser.texts("figure h2")).contains("Dropped or refused a second", "Subscribers");
+    assertThat(browser.texts("td")).contains("waits near or pass the target");
     assertThat(browser.texts("g.mark title"))
         .anyMatch(mark -> mark.contains("reloaded"))
         .anyMatch(mark -> mark.contains("behind"));

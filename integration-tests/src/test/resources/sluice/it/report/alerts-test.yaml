@@ -14,7 +14,16 @@ tests:
       - {series: 'sluice_stage_duration_seconds_bucket{instance="bad",side="broker",policy="alerts",stage="waiting",le="+Inf"}', values: 0+100x15}
       - {series: 'sluice_stage_duration_seconds_bucket{instance="good",side="broker",policy="alerts",stage="waiting",le="0.05"}', values: 0+100x15}
       - {series: 'sluice_stage_duration_seconds_bucket{instance="good",side="broker",policy="alerts",stage="waiting",le="+Inf"}', values: 0+100x15}
+      - {series: 'sluice_target_seconds{instance="bad",policy="alerts"}', values: 0.1x15}
+      - {series: 'sluice_target_seconds{instance="good",policy="alerts"}', values: 0.1x15}
+      - {series: 'sluice_scale_out{instance="bad",cap="all"}', values: 1x15}
+      - {series: 'sluice_scale_out{instance="good",cap="all"}', values: 0x15}
     alert_rule_test:
+      - alertname: SluiceScaleOut
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {instance: bad, cap: all, severity: warning}
+            exp_annotations: {summary: "bad expects more subscribers than its cap all admits."}
       - alertname: SluicePolicyRejected
         eval_time: 12m
         exp_alerts:

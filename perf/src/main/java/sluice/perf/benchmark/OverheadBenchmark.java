@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Table;
 import sluice.testbed.Broker;
@@ -61,7 +62,7 @@ public final class OverheadBenchmark {
     for (String kind : List.of("queue", "topic")) {
       List<double[]> pairs = new ArrayList<>();
       for (int pair = 0; pair < PAIRS; pair++) {
-        pairs.add(measurePair(kind + "://load.test"));
+        pairs.add(measurePair(fiftyPolicies(), kind + "://load.test", 1));
       }
       table.row(
           kind,
@@ -72,12 +73,15 @@ public final class OverheadBenchmark {
     table.print();
   }
 
-  private static double[] measurePair(String destination) throws Exception {
+  /** The rates of a stock broker and of one with the policy, through that many consumers. */
+  static double[] measurePair(String policy, String destination, int consumers) throws Exception {
     try (Broker stock = Brokers.stock().start();
-        Broker managed = Brokers.withPolicy(fiftyPolicies()).start();
+        Broker managed = Brokers.withPolicy(policy).start();
         Clients clients = new Clients()) {
       List<Load> loads =
-          List.of(new Load(clients, stock, destination), new Load(clients, managed, destination));
+          List.of(
+              new Load(clients, stock, destination, consumers),
+              new Load(clients, managed, destination, consumers));
       double[] seconds = new double[2];
       for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
         for (int turn = 0; turn < 2; turn++) {
@@ -91,22 +95,25 @@ public final class OverheadBenchmark {
     }
   }
 
-  /** One producer and one consumer, with few enough messages under way that no backlog forms. */
+  /** One producer and its consumers, with few enough messages under way that no backlog forms. */
   private static final class Load {
     private final Semaphore batches = new Semaphore(BATCHES_IN_FLIGHT);
     private final MessageProducer producer;
     private final BytesMessage message;
-    private int received;
+    private final AtomicInteger received = new AtomicInteger();
 
-    Load(Clients clients, Broker broker, String destination) throws JMSException {
-      clients
-          .consumer(broker.nativeUrl(), "consumer", destination)
-          .setMessageListener(
-              any -> {
-                if (++received % BATCH == 0) {
-                  batches.release();
-                }
-              });
+    Load(Clients clients, Broker broker, String destination, int consumers) throws JMSException {
+      int deliveries = BATCH * (destination.startsWith("topic") ? consumers : 1);
+      for (int i = 0; i < consumers; i++) {
+        clients
+            .consumer(broker.nativeUrl(), "consumer-" + i, destination)
+            .setMessageListener(
+                any -> {
+                  if (received.incrementAndGet() % deliveries == 0) {
+                    batches.release();
+                  }
+                });
+      }
       Session session = clients.session(broker.nativeUrl(), "producer");
       producer = session.createProducer(Clients.destination(session, destination));
       producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);

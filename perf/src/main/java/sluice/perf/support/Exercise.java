@@ -36,6 +36,7 @@ public final class Exercise implements AutoCloseable {
   private final Map<Feed, List<Reception>> audiences = new LinkedHashMap<>();
   private final AtomicLong payloadBytes = new AtomicLong();
   private volatile boolean recording;
+  private long start;
 
   /** Adds one connection, with a session and a consumer for each feed. */
   public void subscribe(String url, String group, String user, Feed... feeds) throws JMSException {
@@ -63,14 +64,14 @@ public final class Exercise implements AutoCloseable {
     for (int i = 0; i < audiences.keySet().stream().mapToInt(Feed::publishers).sum(); i++) {
       sessions.add(clients.session(publishUrl, "publisher-" + i));
     }
-    long start = System.nanoTime() + MILLISECONDS.toNanos(200);
+    start = System.nanoTime() + MILLISECONDS.toNanos(200);
     recording = true;
     Iterator<Session> session = sessions.iterator();
     for (Feed feed : audiences.keySet()) {
       for (int i = 0; i < feed.publishers(); i++) {
         Session own = session.next();
         int publisher = i;
-        Threads.start(feed.topic(), () -> publish(own, feed, publisher, start, seconds));
+        Threads.start(feed.topic(), () -> publish(own, feed, publisher, seconds));
       }
     }
     for (int second = 1; second <= seconds; second++) {
@@ -102,6 +103,11 @@ public final class Exercise implements AutoCloseable {
     }
   }
 
+  /** The time at which so many seconds of the run had gone by. */
+  public long nanosAt(int second) {
+    return start + SECONDS.toNanos(second);
+  }
+
   public Reception reception(String group, Feed feed) {
     return requireNonNull(requireNonNull(groups.get(group)).get(feed));
   }
@@ -111,8 +117,7 @@ public final class Exercise implements AutoCloseable {
     clients.close();
   }
 
-  private void publish(Session session, Feed feed, int publisher, long start, int seconds)
-      throws JMSException {
+  private void publish(Session session, Feed feed, int publisher, int seconds) throws JMSException {
     MessageProducer producer = session.createProducer(session.createTopic(feed.topic()));
     producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
     long count = Math.round(feed.perSecond() * seconds);

@@ -12,7 +12,7 @@ import org.HdrHistogram.Histogram;
 /** What one group of subscribers got of one feed. */
 public final class Reception {
   /** One message that came. */
-  public record Arrival(long nanos, int publisher, long bytes) {}
+  public record Arrival(long nanos, long latencyNanos, int publisher, long bytes) {}
 
   private final ConcurrentLinkedQueue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
   private final AtomicLong expected = new AtomicLong();
@@ -25,11 +25,37 @@ public final class Reception {
   /** As {@link #record(long)}, for a benchmark that looks at single messages. */
   public void record(long latencyNanos, int publisher, long bytes) {
     record(latencyNanos);
-    arrivals.add(new Arrival(System.nanoTime(), publisher, bytes));
+    arrivals.add(new Arrival(System.nanoTime(), latencyNanos, publisher, bytes));
   }
 
   public List<Arrival> arrivals() {
     return List.copyOf(arrivals);
+  }
+
+  /** The latencies in ms, rising, of the messages that were due in a span of time. */
+  public double[] latenciesOfThoseDue(long fromNanos, long untilNanos) {
+    return arrivals.stream()
+        .filter(
+            each ->
+                each.nanos() - each.latencyNanos() >= fromNanos
+                    && each.nanos() - each.latencyNanos() < untilNanos)
+        .mapToDouble(each -> (double) each.latencyNanos() / 1e6)
+        .sorted()
+        .toArray();
+  }
+
+  /** Of such latencies. Messages that were expected and never came count as the slowest. */
+  public static double percentile(double[] rising, double expected, double percentile) {
+    int index = (int) Math.ceil(expected * percentile / 100) - 1;
+    return index < rising.length ? rising[index] : Double.POSITIVE_INFINITY;
+  }
+
+  /** The bytes of payload that came in a span of time. */
+  public long bytesBetween(long fromNanos, long untilNanos) {
+    return arrivals.stream()
+        .filter(each -> each.nanos() >= fromNanos && each.nanos() < untilNanos)
+        .mapToLong(Arrival::bytes)
+        .sum();
   }
 
   public double meanBytes() {

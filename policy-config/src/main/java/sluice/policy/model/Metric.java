@@ -17,7 +17,9 @@ public final class Metric {
     UTILIZATION,
     BACKLOG,
     BACKLOG_BYTES,
-    WAITING_TIME;
+    WAITING_TIME,
+    /** 1 while demand is forecast to pass a subscriber cap, else 0. */
+    SCALE_OUT;
 
     public boolean isShare() {
       return this == CPU || this == HEAP || this == BATTERY || this == UTILIZATION;
@@ -50,6 +52,9 @@ public final class Metric {
   public String describe(double value) {
     String name =
         kind == Kind.JMX ? Printable.quoted(attribute) : kind.name().toLowerCase(Locale.ROOT);
+    if (kind == Kind.SCALE_OUT) {
+      return "scale-out is " + (value > 0 ? "on" : "off");
+    }
     if (kind == Kind.WAITING_TIME) {
       return "waiting-time is " + Math.round(1000 * value) + " ms";
     }

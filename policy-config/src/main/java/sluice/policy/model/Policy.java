@@ -51,6 +51,9 @@ public final class Policy {
   public final @Nullable Replacement replace;
   public final @Nullable OnDrop onDrop;
 
+  /** The p99 of its waits that is defended. */
+  public final @Nullable Long targetNanos;
+
   /** The highest importance that its modifiers may lead to. */
   public final int maxImportance;
 
@@ -75,6 +78,7 @@ public final class Policy {
     maxBacklog = draft.maxBacklog;
     replace = draft.replace;
     onDrop = draft.onDrop;
+    targetNanos = draft.targetNanos;
     maxImportance = draft.maxImportance;
   }
 
@@ -138,6 +142,7 @@ public final class Policy {
     public @Nullable BacklogSize maxBacklog;
     public @Nullable Replacement replace;
     public @Nullable OnDrop onDrop;
+    public @Nullable Long targetNanos;
     public boolean included;
     public int precedence;
     public boolean observed;

@@ -1,5 +1,7 @@
 package sluice.policy.model;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import java.math.BigDecimal;
 
 /** A steady rate of bytes or messages, and how far ahead of it a burst may run. */
@@ -9,6 +11,9 @@ public final class Rate {
     BYTES,
     MESSAGES
   }
+
+  /** A pipe whose rate is to be found. Its figure is that of one which holds nothing back. */
+  public static final Rate AUTO = new Rate(Unit.BYTES, 1e12, MILLISECONDS.toNanos(4));
 
   public final Unit unit;
   public final double perSecond;
@@ -22,9 +27,16 @@ public final class Rate {
     this.burstNanos = burstNanos;
   }
 
+  public boolean isAuto() {
+    return this == AUTO;
+  }
+
   /** As a policy file would spell it. */
   @Override
   public String toString() {
+    if (isAuto()) {
+      return "auto";
+    }
     if (unit == Unit.MESSAGES) {
       return plain(perSecond) + "/s";
     }

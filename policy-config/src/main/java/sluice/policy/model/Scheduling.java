@@ -19,6 +19,23 @@ public final class Scheduling {
     Arrays.setAll(weights, level -> givenWeights.getOrDefault(level, Math.pow(2, level)));
   }
 
+  private Scheduling(Scheduling given, double[] factors) {
+    this.strict = given.strict;
+    Arrays.setAll(weights, level -> given.weights[level] * factors[level]);
+  }
+
+  /** Factors that change no weight. */
+  public static double[] noBoosts() {
+    double[] ones = new double[Importance.LEVELS];
+    Arrays.fill(ones, 1);
+    return ones;
+  }
+
+  /** With each level's weight multiplied by its factor. */
+  public Scheduling times(double[] factors) {
+    return new Scheduling(this, factors);
+  }
+
   public double weight(int importance) {
     return weights[importance];
   }

@@ -25,6 +25,7 @@ public final class Snapshot {
               Scheduling.DEFAULT,
               Collections.emptyMap(),
               Collections.emptyList(),
+              Collections.emptyList(),
               Collections.emptyList())
           .in(Mode.OFF, Report.NONE);
 
@@ -44,6 +45,7 @@ public final class Snapshot {
   public final Map<String, List<NamePattern>> groups;
 
   public final List<Condition> conditions;
+  public final List<SubscriberCap> caps;
 
   /** The names of the conditions that hold. */
   public final Set<String> holding;
@@ -73,6 +75,7 @@ public final class Snapshot {
       Scheduling scheduling,
       Map<String, List<NamePattern>> groups,
       List<Condition> conditions,
+      List<SubscriberCap> caps,
       List<Policy> policies) {
     this(
         Mode.ENFORCE,
@@ -81,6 +84,7 @@ public final class Snapshot {
         scheduling,
         groups,
         conditions,
+        caps,
         Collections.emptySet(),
         policies,
         Report.NONE,
@@ -94,6 +98,7 @@ public final class Snapshot {
       Scheduling scheduling,
       Map<String, List<NamePattern>> groups,
       List<Condition> conditions,
+      List<SubscriberCap> caps,
       Set<String> holding,
       List<Policy> policies,
       Report report,
@@ -105,6 +110,7 @@ public final class Snapshot {
     this.conditions = Collections.unmodifiableList(new ArrayList<>(conditions));
     this.holding = Collections.unmodifiableSet(new HashSet<>(holding));
     this.capacity = capacity;
+    this.caps = Collections.unmodifiableList(new ArrayList<>(caps));
     this.links = Collections.unmodifiableList(new ArrayList<>(links));
     this.scheduling = scheduling;
     this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
@@ -145,8 +151,7 @@ public final class Snapshot {
         && conditions.stream()
             .map(condition -> condition.name)
             .filter(name -> holding.contains(name) != other.holding.contains(name))
-            .noneMatch(
-                name -> policies.stream().anyMatch(policy -> policy.when.namesCondition(name)));
+            .noneMatch(this::namesCondition);
   }
 
   /** The same file in that mode, with its observed policies moved to the trial. */
@@ -170,34 +175,35 @@ public final class Snapshot {
       Report report,
       @Nullable Snapshot trial) {
     return new Snapshot(
-        mode, capacity, links, scheduling, groups, conditions, holding, policies, report, trial);
+        mode,
+        capacity,
+        links,
+        scheduling,
+        groups,
+        conditions,
+        caps,
+        holding,
+        policies,
+        report,
+        trial);
   }
 
-  /** Those that some policy names, be it enforced or observed. */
+  /** Those that a cap or some policy names, be it enforced or observed. */
   public List<Condition> conditionsInUse() {
     return conditions.stream()
-        .filter(
-            condition ->
-                whole().policies.stream()
-                    .anyMatch(policy -> policy.when.namesCondition(condition.name)))
+        .filter(condition -> whole().namesCondition(condition.name))
         .collect(Collectors.toList());
+  }
+
+  private boolean namesCondition(String name) {
+    return policies.stream().anyMatch(policy -> policy.when.namesCondition(name))
+        || caps.stream().anyMatch(cap -> cap.when.namesCondition(name));
   }
 
   private boolean hasConditionOnDemand() {
     return mode != Mode.OFF
         && conditionsInUse().stream()
             .anyMatch(condition -> condition.metric != null && condition.metric.kind.isOfDemand());
-  }
-
-  /** The rate of the named link, or for an empty name that of the whole process. */
-  public @Nullable Rate dispatchOf(String link) {
-    return link.isEmpty()
-        ? capacity.dispatch
-        : links.stream()
-            .filter(each -> each.name.equals(link))
-            .findFirst()
-            .map(each -> each.dispatch)
-            .orElse(null);
   }
 
   /** What its policies are matched against. Takes the agent's name. */

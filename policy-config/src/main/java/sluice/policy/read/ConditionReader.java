@@ -29,7 +29,7 @@ final class ConditionReader {
 
   static Condition read(Value value, Capacity capacity, Map<String, Link> links) {
     Section section =
-        new Section(value, "metric above below link interface bean attribute during zone hold", "");
+        new Section(value, "metric above below link interface bean attribute during zone hold");
     long holdNanos = section.readOr(0L, "hold", hold -> hold.as(ConditionReader::holdNanos));
     Value during = section.get("during");
     if (during != null) {
@@ -48,6 +48,12 @@ final class ConditionReader {
     }
     section.refuse("zone", "'zone' goes with 'during'");
     Metric metric = metric(section, capacity, links);
+    if (metric.kind == Metric.Kind.SCALE_OUT) {
+      section.refuse("above", "scale-out is on or off; remove 'above'");
+      section.refuse("below", "scale-out is on or off; for the opposite, use 'not' in a policy");
+      return Condition.onMetric(
+          value.key, value.place(), metric, 0, Double.POSITIVE_INFINITY, holdNanos);
+    }
     Function<Value, Double> bound = given -> given.as(text -> bound(metric.kind, text));
     double above = section.readOr(Double.NEGATIVE_INFINITY, "above", bound);
     double below = section.readOr(Double.POSITIVE_INFINITY, "below", bound);
@@ -74,7 +80,8 @@ final class ConditionReader {
                 "heap",
                 "network",
                 "battery",
-                "jmx");
+                "jmx",
+                "scale-out");
     Value bound = section.get("above") != null ? section.get("above") : section.get("below");
     return word.equals("backlog") && bound != null && Units.isSize(bound.text())
         ? Metric.Kind.BACKLOG_BYTES

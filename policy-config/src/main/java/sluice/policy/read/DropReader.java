@@ -78,7 +78,7 @@ final class DropReader {
 
   private static Replacement replacement(Value value) {
     if (value.isMapping()) {
-      return Replacement.by(new Section(value, "by", "").require("by").text());
+      return Replacement.by(new Section(value, "by").require("by").text());
     }
     if (value.text().matches(OFF)) {
       return Replacement.OFF;

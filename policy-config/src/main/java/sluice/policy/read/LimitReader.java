@@ -22,7 +22,7 @@ final class LimitReader {
       throw value.error(
           "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
     }
-    Section section = new Section(value, "bandwidth rate concurrent per burst max-wait", "");
+    Section section = new Section(value, "bandwidth rate concurrent per burst max-wait");
     Double bandwidth = section.read("bandwidth", v -> v.as(Units::bytesPerSecond));
     Double messages = section.read("rate", v -> v.as(Units::messagesPerSecond));
     int concurrent = section.readOr(0, "concurrent", Settings::calls);
@@ -59,7 +59,7 @@ final class LimitReader {
           concurrent,
           maxWait,
           Limit.Per.PROPERTY,
-          new Section(per, "property", "").require("property").text());
+          new Section(per, "property").require("property").text());
     }
     String word = per == null ? "policy" : per.word("policy", "client", "user", "destination");
     return new Limit(

@@ -2,6 +2,7 @@ package sluice.policy.read;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import sluice.policy.model.Capacity;
 import sluice.policy.model.Condition;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
+import sluice.policy.model.Metric;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Place;
 import sluice.policy.model.Policy;
@@ -23,6 +25,7 @@ import sluice.policy.model.Rate;
 import sluice.policy.model.Report;
 import sluice.policy.model.Scheduling;
 import sluice.policy.model.Snapshot;
+import sluice.policy.model.SubscriberCap;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
@@ -62,8 +65,7 @@ public final class PolicyReader {
     Section file =
         new Section(
             open(mainFile, null),
-            "version mode capacity links scheduling groups types shapers conditions policies include report",
-            "subscribers");
+            "version mode capacity links scheduling groups types shapers conditions policies include subscribers report");
     file.ifPresent("version", PolicyReader::checkVersion);
     mode = file.readOr(Mode.ENFORCE, "mode", Settings::mode);
     Report report = file.readOr(Report.NONE, "report", value -> ReportReader.read(value, mainFile));
@@ -84,6 +86,9 @@ public final class PolicyReader {
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
     file.ifPresent("include", list -> includeAll(list, whens));
 
+    List<SubscriberCap> caps =
+        file.readOr(Collections.emptyList(), "subscribers", list -> CapReader.read(list, whens));
+    conditions.values().forEach(condition -> checkForecast(condition, caps));
     checkGuarantees(capacity.dispatch, "capacity.dispatch", PolicyReader::isForDispatch);
     checkGuarantees(capacity.ingress, "capacity.ingress", Policy::namesPublishing);
     checkGuarantees(capacity.send, "capacity.send", Policy::namesPublishing);
@@ -99,6 +104,7 @@ public final class PolicyReader {
             scheduling,
             groups,
             new ArrayList<>(conditions.values()),
+            caps,
             policies)
         .in(mode, report);
   }
@@ -123,7 +129,7 @@ public final class PolicyReader {
       Value path = entry;
       Bounds bounds = new Bounds(When.ALWAYS, Importance.HIGHEST);
       if (entry.isMapping()) {
-        Section section = new Section(entry, "path scope max-importance", "");
+        Section section = new Section(entry, "path scope max-importance");
         path = section.require("path");
         bounds =
             new Bounds(
@@ -144,7 +150,7 @@ public final class PolicyReader {
                     "an included file holds 'policies' only, not " + Printable.quoted(value.key));
               }
             });
-    Section file = new Section(root, "version policies", "");
+    Section file = new Section(root, "version policies");
     file.ifPresent("version", PolicyReader::checkVersion);
     file.require("policies").items().forEach(item -> add(item, whens, bounds));
   }
@@ -156,8 +162,7 @@ public final class PolicyReader {
     Section section =
         new Section(
             entry,
-            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape mode",
-            "target");
+            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape target mode");
     When when =
         section
             .readOr(When.ALWAYS, "when", whens::read)
@@ -174,6 +179,8 @@ public final class PolicyReader {
           "window", "'window' is for subscribers; remove 'operation' or make it subscribe");
       section.refuse(
           "lease", "'lease' is for subscribers; remove 'operation' or make it subscribe");
+      section.refuse(
+          "target", "'target' is for subscribers; remove 'operation' or make it subscribe");
     }
     if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
       section.refuse(
@@ -203,6 +210,7 @@ public final class PolicyReader {
     policy.async = section.read("async", Settings::async);
     policy.leaseNanos = section.read("lease", Settings::leaseNanos);
     policy.shape = section.read("shape", value -> shapes.versions(value, when));
+    policy.targetNanos = section.read("target", Settings::targetNanos);
     DropReader.read(section, when, policy);
     Mode own = section.readOr(Mode.ENFORCE, "mode", Settings::mode);
     policy.observed = own.atMost(mode) == Mode.OBSERVE;
@@ -237,12 +245,12 @@ public final class PolicyReader {
   }
 
   private static Link link(Value value) {
-    Section section = new Section(value, "when dispatch", "");
+    Section section = new Section(value, "when dispatch");
     return new Link(
         value.key,
         value.place(),
         section.readOr(When.ALWAYS, "when", WhenReader.forLinks()::read),
-        section.read("dispatch", Settings::pipe));
+        section.read("dispatch", Settings::dispatch));
   }
 
   private static <T> Map<String, T> named(Section file, String key, Function<Value, T> reader) {
@@ -255,6 +263,16 @@ public final class PolicyReader {
   private static void checkConditionCount(Value all) {
     if (all.namedEntries().size() > MAX_CONDITIONS) {
       throw all.error("there are more than " + MAX_CONDITIONS + " conditions");
+    }
+  }
+
+  private static void checkForecast(Condition condition, List<SubscriberCap> caps) {
+    if (condition.metric != null
+        && condition.metric.kind == Metric.Kind.SCALE_OUT
+        && caps.stream().allMatch(cap -> cap.control == null)) {
+      throw new PolicyException(
+          condition.place,
+          "scale-out needs a forecast; give an entry of 'subscribers' a 'control'");
     }
   }
 

@@ -18,7 +18,7 @@ final class ReportReader {
   private ReportReader() {}
 
   static Report read(Value value, Path mainFile) {
-    Section section = new Section(value, "directory interval max-size http", "");
+    Section section = new Section(value, "directory interval max-size http");
     Value directory = section.get("directory");
     Value http = section.get("http");
     return new Report(

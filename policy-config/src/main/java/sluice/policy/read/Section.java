@@ -7,7 +7,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
@@ -17,13 +16,8 @@ final class Section {
   private final Value whole;
   private final Map<String, Value> entries;
 
-  /**
-   * Checks the keys.
-   *
-   * @param keys those that this version reads, separated by spaces
-   * @param laterKeys those of the format whose feature this version lacks
-   */
-  Section(Value whole, String keys, String laterKeys) {
+  /** Takes the keys, separated by spaces. */
+  Section(Value whole, String keys) {
     this.whole = whole;
     this.entries = whole.entries(Spelling::fold);
     List<String> known = Arrays.asList(keys.split(" ", -1));
@@ -31,12 +25,7 @@ final class Section {
     entries.forEach(
         (key, value) -> {
           if (!folded.contains(key)) {
-            boolean later =
-                !key.isEmpty()
-                    && Stream.of(laterKeys.split(" ", -1))
-                        .map(Spelling::fold)
-                        .anyMatch(key::equals);
-            throw later ? value.notAvailable(Printable.quoted(value.key)) : unknown(value, known);
+            throw unknown(value, known);
           }
         });
   }

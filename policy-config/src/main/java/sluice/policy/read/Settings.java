@@ -67,13 +67,16 @@ final class Settings {
   }
 
   static Capacity capacity(Value value) {
-    Section section = new Section(value, "dispatch ingress send handlers", "");
-    section.ifPresent("handlers", Settings::refuseAuto);
+    Section section = new Section(value, "dispatch ingress send handlers");
+    boolean findsHandlers = section.readOr(false, "handlers", Settings::isAuto);
     return new Capacity(
-        section.read("dispatch", Settings::pipe),
+        section.read("dispatch", Settings::dispatch),
         section.read("ingress", Settings::pipe),
         section.read("send", Settings::pipe),
-        section.readOr(0, "handlers", Settings::calls));
+        findsHandlers
+            ? Runtime.getRuntime().availableProcessors()
+            : section.readOr(0, "handlers", Settings::calls),
+        findsHandlers);
   }
 
   /** A number of listener calls. */
@@ -97,15 +100,22 @@ final class Settings {
     return Math.round(seconds * 1e9);
   }
 
-  private static void refuseAuto(Value value) {
-    if (value.text().equalsIgnoreCase("auto")) {
-      throw value.notAvailable("'" + value.key + ": auto'");
-    }
+  private static boolean isAuto(Value value) {
+    return value.text().equalsIgnoreCase("auto");
   }
 
-  /** The rate of the whole process or of a link. */
-  static Rate pipe(Value value) {
-    refuseAuto(value);
+  /** The rate from a broker to all its consumers, or to those on a link. */
+  static Rate dispatch(Value value) {
+    return isAuto(value) ? Rate.AUTO : pipe(value);
+  }
+
+  private static Rate pipe(Value value) {
+    if (isAuto(value)) {
+      throw value.error(
+          "only 'dispatch' and 'handlers' can be auto; give "
+              + Printable.quoted(value.key)
+              + " a rate, as in 1 MB/s");
+    }
     return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), PIPE_BURST_SECONDS);
   }
 
@@ -113,15 +123,24 @@ final class Settings {
     return rate(Rate.Unit.BYTES, value.as(Units::bytesPerSecond), GUARANTEE_BURST_SECONDS);
   }
 
+  static long targetNanos(Value value) {
+    if (!value.isMapping() && !value.isEmpty()) {
+      throw value.error("name the percentile, as in 'target: {p99: 250 ms}'");
+    }
+    return new Section(value, "p99")
+        .require("p99")
+        .as(text -> Units.nanosBetween(text, "1 ms", "24 h"));
+  }
+
   static String fairBy(Value value) {
     if (!value.isMapping() && !value.isEmpty()) {
       throw value.error("name the property, as in 'fair: {by: tenant}'");
     }
-    return new Section(value, "by", "").require("by").text();
+    return new Section(value, "by").require("by").text();
   }
 
   static WindowSize window(Value value) {
-    Section section = value.isMapping() ? new Section(value, "messages patience", "") : null;
+    Section section = value.isMapping() ? new Section(value, "messages patience") : null;
     WindowSize size =
         section == null
             ? value.as(Settings::windowSize)
@@ -147,7 +166,7 @@ final class Settings {
   }
 
   static Modifiers modifiers(Value value) {
-    Section section = new Section(value, "archive match", "");
+    Section section = new Section(value, "archive match");
     if (section.get("archive") == null && section.get("match") == null) {
       throw value.error("'modifiers' needs 'archive' or 'match'");
     }
@@ -156,7 +175,7 @@ final class Settings {
   }
 
   static Scheduling scheduling(Value value) {
-    Section section = new Section(value, "strategy weights", "");
+    Section section = new Section(value, "strategy weights");
     boolean strict =
         section.readOr("", "strategy", v -> v.word("weighted-fair", "strict")).equals("strict");
     Map<Integer, Double> weights = new HashMap<>();

@@ -54,7 +54,7 @@ final class ShapeReader {
     }
     List<List<Shape>> versions =
         value.isMapping()
-            ? new Section(value, "fit", "").require("fit").each(this::chain)
+            ? new Section(value, "fit").require("fit").each(this::chain)
             : Collections.singletonList(chain(value));
     if (versions.size() > MOST_VERSIONS) {
       throw value.error("'fit' has at most " + MOST_VERSIONS + " versions");
@@ -83,8 +83,7 @@ final class ShapeReader {
   }
 
   private Shape shape(Value value) {
-    Section section =
-        new Section(value, String.join(" ", KINDS) + " quality use options entry", "");
+    Section section = new Section(value, String.join(" ", KINDS) + " quality use options entry");
     List<String> given =
         Stream.of(KINDS).filter(key -> section.get(key) != null).collect(Collectors.toList());
     if (given.size() > 1) {
@@ -159,7 +158,7 @@ final class ShapeReader {
 
   private static List<String> strippedProperties(Value value) {
     if (value.isMapping()) {
-      return names(new Section(value, "properties", "").require("properties"));
+      return names(new Section(value, "properties").require("properties"));
     }
     if (value.items().size() != 1 || !value.items().get(0).text().equalsIgnoreCase("body")) {
       throw value.error("write 'strip: body' or 'strip: {properties: [a, b]}'");

@@ -78,6 +78,15 @@ public final class Units {
     return number(quantity) * secondsIn(quantity.group(2));
   }
 
+  /** A time within two bounds, which are spelled as in a file. */
+  static long nanosBetween(String text, String least, String most) {
+    double seconds = seconds(text);
+    if (seconds < seconds(least) || seconds > seconds(most)) {
+      throw new IllegalArgumentException("write a time from " + least + " to " + most);
+    }
+    return Math.round(seconds * 1e9);
+  }
+
   static double positiveNumber(String text) {
     Matcher quantity = quantity(text, "2");
     if (!quantity.group(2).isEmpty()) {

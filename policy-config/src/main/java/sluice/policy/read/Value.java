@@ -45,11 +45,6 @@ final class Value {
     return file.error(line, reason);
   }
 
-  /** For a key or value of the format whose feature this version lacks. */
-  PolicyException notAvailable(String what) {
-    return error(what + " is not available in this version of Sluice; remove it");
-  }
-
   boolean isEmpty() {
     return node instanceof ScalarNode
         && (node.getTag().equals(Tag.NULL) || spaced((ScalarNode) node).isEmpty());

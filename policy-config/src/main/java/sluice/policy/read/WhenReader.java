@@ -64,7 +64,7 @@ final class WhenReader {
           Printable.quoted(value.key)
               + " is empty; give it a key, or remove it to match everything");
     }
-    Section section = new Section(value, keys, "");
+    Section section = new Section(value, keys);
     List<Clause> all = new ArrayList<>();
     for (NameClause.Target target : NameClause.Target.values()) {
       section.ifPresent(

@@ -13,6 +13,7 @@ import sluice.policy.match.Match;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
 import sluice.policy.match.Subject;
+import sluice.policy.match.When;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
@@ -118,6 +119,11 @@ public final class Decision {
   /** The link that the client is on. */
   public @Nullable Link link() {
     return link;
+  }
+
+  /** Whether a {@code when} that reads no message matches. */
+  public boolean meets(When when) {
+    return !when.bind(subject).isEmpty();
   }
 
   /** How far its verdicts can differ, at a dispatch. */

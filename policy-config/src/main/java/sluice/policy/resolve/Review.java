@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Condition;
+import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
@@ -34,17 +35,20 @@ public final class Review {
     SETTINGS.put("on-drop", policy -> policy.onDrop != null);
     SETTINGS.put("async", policy -> policy.async != null);
     SETTINGS.put("lease", policy -> policy.leaseNanos != null);
+    SETTINGS.put("target", policy -> policy.targetNanos != null);
   }
 
   private final Snapshot snapshot;
   private final boolean paces;
   private final boolean reports;
+  private final boolean exempts;
   private final boolean sortsQueues;
   private final List<Warning> warnings = new ArrayList<>();
 
   private Review(Snapshot snapshot, boolean reports) {
     this.reports = reports;
     this.snapshot = snapshot;
+    this.exempts = snapshot.caps.stream().anyMatch(cap -> cap.exempt < Importance.LEVELS);
     this.paces =
         snapshot.paces()
             || snapshot.affectsSends()
@@ -133,6 +137,7 @@ public final class Review {
       return "drops nothing: it picks consumers, and on a queue another could take the message";
     }
     return paces
+            || (exempts && policy.importance != null)
             || (sortsQueues && policy.sorts())
             || policy.window != null
             || policy.shape != null

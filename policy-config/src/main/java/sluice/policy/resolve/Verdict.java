@@ -34,6 +34,7 @@ public final class Verdict {
   public final @Nullable Policy asyncFrom;
   public final @Nullable Policy leaseFrom;
   public final @Nullable Policy shapeFrom;
+  public final @Nullable Policy targetFrom;
   public final DropRules drops;
 
   /** Every policy that matched, in order of precedence. */
@@ -75,6 +76,7 @@ public final class Verdict {
     Policy async = null;
     Policy lease = null;
     Policy shape = null;
+    Policy target = null;
     List<Policy> dropping = new ArrayList<>(0);
     boolean rankedAtThisStage = false;
     for (Candidate candidate : matching) {
@@ -104,6 +106,8 @@ public final class Verdict {
       guarantee = firstOf(guarantee, policy, paces && policy.guarantee != null);
       fair = firstOf(fair, policy, operation == Operation.SUBSCRIBE && policy.fairBy != null);
       window = firstOf(window, policy, operation == Operation.SUBSCRIBE && policy.window != null);
+      target =
+          firstOf(target, policy, operation == Operation.SUBSCRIBE && policy.targetNanos != null);
       modifier = firstOf(modifier, policy, modifies);
       prioritizer = firstOf(prioritizer, policy, prioritizes);
       async = firstOf(async, policy, defers);
@@ -149,6 +153,7 @@ public final class Verdict {
     asyncFrom = async;
     leaseFrom = lease;
     shapeFrom = shape;
+    targetFrom = target;
     drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
     matched = Collections.unmodifiableList(new ArrayList<>(all));
     countedBy =

@@ -113,12 +113,11 @@ class SpellingTest {
           930 KB/s         | -1 KB/s                 | 2 | positive
           930 KB/s         | 0 KB/s                  | 2 | at least
           930 KB/s         | ``                      | 2 | has no value
-          930 KB/s         | auto                    | 2 | not available
           dispatch: 930    | dispatch:930            | 1 | space after the colon
           `  dispatch`     | `\tdispatch`            | 2 | tab
           `  dispatch`     | `\u00A0\u00A0dispatch`  | 2 | no-break
           dispatch         | handlers                | 2 | whole number from 1
-          dispatch: 930 KB/s | handlers: auto        | 2 | not available
+          dispatch: 930 KB/s | send: auto            | 2 | give 'send' a rate
           dispatch: 930 KB/s | send: 500             | 2 | KB/s for bytes
           policies         | polices                 | 3 | did you mean 'policies'
           high             | hihg                    | 6 | did you mean 'high'
@@ -134,7 +133,7 @@ class SpellingTest {
           rate: 10/s       | rate: 1/s, max-wait: 25 h | 7 | at most 24 h
           importance: high | Name: twice             | 6 | repeated (first on line 4)
           importance: high | max_delay: 5            | 6 | as in
-          importance: high | target: {p99: 1 s}      | 6 | not available
+          importance: high | target: 1 s             | 6 | name the percentile
           importance: high | guarantee: 1 MB/s       | 4 | more than capacity.dispatch
           rate: 10/s       | bandwidth: 1,5 MB/s     | 7 | 1.5 or 1500
           rate: 10/s       | rate: 10                | 7 | 220/s

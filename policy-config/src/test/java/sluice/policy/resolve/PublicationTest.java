@@ -153,7 +153,7 @@ class PublicationTest {
       policies: [{modifiers: {match: 2}}]                                      | from -1 to 1
       policies: [{modifiers: {}}]                                              | needs 'archive' or 'match'
       policies: [{modifiers: {match: 1}, when: {operation: subscribe}}]        | make it publish
-      capacity: {ingress: auto}                                                | not available
+      capacity: {ingress: auto}                                                | give 'ingress' a rate
       {capacity: {ingress: 1 KB/s}, policies: [{when: {operation: publish}, guarantee: 2 KB/s}]} | more than capacity.ingress
       """)
   void aSettingThatCannotActIsRefused(String file, String cause) {

@@ -50,7 +50,7 @@ public final class RunView {
     if (baseline != null) {
       text.append(comparison(baseline.totals));
     }
-    text.append(marks());
+    text.append(Controls.of(totals, MARKS_SHOWN)).append(marks());
     totals
         .unmatched()
         .forEach(

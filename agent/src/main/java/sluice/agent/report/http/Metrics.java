@@ -58,6 +58,7 @@ public final class Metrics {
     metrics.addHealth(sample);
     metrics.addPolicies(sample);
     metrics.addLinks(sample);
+    metrics.addControl(sample);
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     PrometheusTextFormatWriter.create().write(text, metrics.all.build(), EscapingScheme.DEFAULT);
     return text.toString("UTF-8");
@@ -161,10 +162,72 @@ public final class Metrics {
         Row::bytes);
     gauge(
         "link_rate_bytes_per_second",
-        "The rate that the policy file gives a link or a capacity.",
+        "The rate of a link or a capacity, as stated or found.",
         sample.all(Kind.PIPE),
         row -> Labels.of("link", row.name()),
         row -> (double) row.number("rate"));
+  }
+
+  private void addControl(Sample sample) {
+    List<Row> caps = sample.all(Kind.CAP);
+    Function<Row, Labels> cap = row -> Labels.of("cap", row.name());
+    gauge(
+        "subscribers",
+        "Subscribers that count towards the cap.",
+        caps,
+        cap,
+        row -> (double) row.number("subscribers"));
+    gauge("subscriber_cap", "The cap in force.", caps, cap, row -> (double) row.number("cap"));
+    counter(
+        "refused_subscribers",
+        "Attempts to subscribe that the cap refused.",
+        caps,
+        cap,
+        row -> row.number("turned-away"));
+    counter(
+        "would_refuse_subscribers",
+        "Those that it would have refused, had the file been enforced.",
+        caps,
+        cap,
+        row -> row.number("would-turn-away"));
+    gauge(
+        "forecast_subscribers",
+        "The highest demand that is expected within the horizon.",
+        caps,
+        cap,
+        row -> (double) row.number("forecast"));
+    gauge(
+        "scale_out",
+        "1 while demand is expected to pass the cap.",
+        caps,
+        cap,
+        row -> flag(row.is("scale-out")));
+    List<Row> targets = sample.all(Kind.TARGET);
+    Function<Row, Labels> policy = row -> Labels.of("policy", row.name());
+    gauge(
+        "target_seconds",
+        "The p99 of waiting that the policy asks for.",
+        targets,
+        policy,
+        row -> row.number("p99") / 1e9);
+    gauge(
+        "target_boost",
+        "The factor on the policy's weight.",
+        targets,
+        policy,
+        row -> row.decimal("boost"));
+    gauge(
+        "target_out_of_reach",
+        "1 while no boost can meet the target.",
+        targets,
+        policy,
+        row -> flag(row.is("out-of-reach")));
+    gauge(
+        "handlers",
+        "Listener calls that may run at once.",
+        sample.all(Kind.HANDLERS),
+        row -> Labels.EMPTY,
+        row -> (double) row.number("calls"));
   }
 
   private void gauge(

@@ -11,19 +11,22 @@ import javax.management.AttributeNotFoundException;
 import javax.management.DynamicMBean;
 import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanInfo;
+import javax.management.MBeanNotificationInfo;
 import javax.management.MBeanOperationInfo;
 import javax.management.MBeanParameterInfo;
+import javax.management.NotificationBroadcasterSupport;
 import javax.management.ReflectionException;
 
 /** A read-only bean of plain types, which any JMX client can show without Sluice's classes. */
-final class Bean implements DynamicMBean {
+final class Bean extends NotificationBroadcasterSupport implements DynamicMBean {
   private final String description;
   private final List<MBeanAttributeInfo> attributes = new ArrayList<>();
   private final List<MBeanOperationInfo> operations = new ArrayList<>();
   private final Map<String, Supplier<?>> getters = new HashMap<>();
   private final Map<String, Supplier<String>> queries = new HashMap<>();
 
-  Bean(String description) {
+  Bean(String description, MBeanNotificationInfo... notifications) {
+    super(notifications);
     this.description = description;
   }
 
@@ -95,6 +98,6 @@ final class Bean implements DynamicMBean {
         attributes.toArray(new MBeanAttributeInfo[0]),
         null,
         operations.toArray(new MBeanOperationInfo[0]),
-        null);
+        getNotificationInfo());
   }
 }

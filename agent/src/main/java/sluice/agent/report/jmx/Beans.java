@@ -9,12 +9,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.JMException;
+import javax.management.MBeanNotificationInfo;
 import javax.management.MBeanServer;
+import javax.management.Notification;
 import javax.management.ObjectName;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,7 @@ import sluice.agent.report.sample.Sample;
 import sluice.agent.report.sample.SampleText;
 import sluice.agent.report.sample.Sampler;
 import sluice.agent.report.sample.Tag;
+import sluice.controller.loop.Adjustment;
 import sluice.enforcement.Checkpoint;
 import sluice.enforcement.meter.Count;
 import sluice.enforcement.meter.Meter;
@@ -31,26 +35,35 @@ import sluice.enforcement.meter.Side;
 import sluice.enforcement.meter.Timing;
 import sluice.policy.model.Snapshot;
 
-/** Keeps one bean for the agent, each policy and each link. One thread changes them. */
+/**
+ * Keeps one bean for the agent, each policy, each link and each subscriber cap. One thread changes
+ * them.
+ */
 public final class Beans {
   public static final String AGENT = "sluice:type=Agent";
 
   /** A console reads attributes one by one, so they share a sample for this long. */
   private static final long FRESH_MILLIS = 500;
 
+  private static final String SIGNAL = "sluice.";
+
   private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
   private final Sampler sampler;
   private final Set<String> registered = new HashSet<>();
   private volatile @Nullable Reading latest;
 
+  private final Bean agent;
+  private long announced;
+
   public Beans(Sampler sampler) {
     this.sampler = sampler;
+    this.agent = agent();
   }
 
   /** Follows the policy file. */
   public void update(Snapshot file, Set<Side> sides) throws JMException {
     Map<String, Supplier<Bean>> wanted = new LinkedHashMap<>();
-    wanted.put(AGENT, this::agent);
+    wanted.put(AGENT, () -> agent);
     List<String> policies =
         file.whole().policies.stream()
             .map(policy -> policy.name)
@@ -64,6 +77,10 @@ public final class Beans {
                   () -> policy(side, name)));
     }
     if (sides.contains(Side.BROKER)) {
+      file.caps.forEach(
+          cap ->
+              wanted.put(
+                  "sluice:type=Cap,name=" + ObjectName.quote(cap.name), () -> cap(cap.name)));
       Stream.concat(
               Stream.of(Checkpoint.DISPATCH.pipe()), file.links.stream().map(link -> link.name))
           .forEach(
@@ -75,6 +92,20 @@ public final class Beans {
       if (!registered.contains(bean.getKey())) {
         server.registerMBean(bean.getValue().get(), new ObjectName(bean.getKey()));
         registered.add(bean.getKey());
+      }
+    }
+  }
+
+  /** Sends a notification for each signal that is new among the decisions. */
+  public void announce(List<Row> decisions) {
+    for (Row decision : decisions) {
+      String type = SIGNAL + decision.text("type");
+      if (decision.number("number") > announced && signals().contains(type)) {
+        announced = decision.number("number");
+        Notification signal =
+            new Notification(type, agent, announced, decision.number("at"), decision.text("text"));
+        signal.setUserData(decision.decimal("value") > 0);
+        agent.sendNotification(signal);
       }
     }
   }
@@ -95,7 +126,12 @@ public final class Beans {
 
   private Bean agent() {
     Supplier<Row> status = () -> sampler.status().one(Kind.STATUS);
-    return new Bean("Sluice in this JVM")
+    return new Bean(
+            "Sluice in this JVM",
+            new MBeanNotificationInfo(
+                signals().toArray(new String[0]),
+                Notification.class.getName(),
+                "A signal has begun or ended; the user data says which."))
         .attribute(
             "Working",
             Boolean.class,
@@ -194,6 +230,37 @@ public final class Beans {
             Long.class,
             "0 if it is unlimited.",
             () -> sum(Kind.PIPE, name, row -> row.number("rate")));
+  }
+
+  private Bean cap(String name) {
+    Function<String, Supplier<Long>> figure =
+        key -> () -> sum(Kind.CAP, name, row -> row.number(key));
+    return new Bean("One entry of subscribers")
+        .attribute("Cap", Long.class, "The cap in force.", figure.apply("cap"))
+        .attribute(
+            "Subscribers", Long.class, "Those that count towards it.", figure.apply("subscribers"))
+        .attribute(
+            "Refused",
+            Long.class,
+            "Attempts to subscribe that it refused.",
+            figure.apply("turned-away"))
+        .attribute(
+            "Forecast",
+            Long.class,
+            "The highest demand that is expected within the horizon.",
+            figure.apply("forecast"))
+        .attribute(
+            "ScaleOut",
+            Boolean.class,
+            "Whether that passes the cap.",
+            () -> sum(Kind.CAP, name, row -> row.is("scale-out") ? 1 : 0) > 0);
+  }
+
+  private static List<String> signals() {
+    return Stream.of(Adjustment.Type.values())
+        .filter(Adjustment.Type::isSignal)
+        .map(type -> SIGNAL + type.key)
+        .collect(Collectors.toList());
   }
 
   private long sum(Kind kind, String name, ToLongFunction<Row> figure) {

@@ -35,11 +35,16 @@ public final class LogFolder implements Closeable {
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-  /** Written at the top of a file, and again when one of them changes. */
+  /**
+   * Written at the top of a file, and again when one of them changes. A rate that is found goes in
+   * every interval.
+   */
   private static final Set<Kind> STANDING =
       EnumSet.of(Kind.JVM, Kind.PROVIDER, Kind.DECLARED, Kind.PIPE);
 
-  private static final Set<Kind> RUNNING = EnumSet.of(Kind.POLICY, Kind.CLASS, Kind.MARK);
+  private static final Set<Kind> RUNNING =
+      EnumSet.of(
+          Kind.POLICY, Kind.CLASS, Kind.MARK, Kind.CAP, Kind.TARGET, Kind.HANDLERS, Kind.DECISION);
 
   public final Path directory;
   private @Nullable LogFile current;
@@ -54,7 +59,7 @@ public final class LogFolder implements Closeable {
     String owner = ownerOf(interval);
     String standing =
         interval.rows.stream()
-            .filter(row -> STANDING.contains(row.kind))
+            .filter(row -> STANDING.contains(row.kind) && !row.is("found"))
             .map(Row::toString)
             .collect(Collectors.joining());
     byte[] bytes =
@@ -110,7 +115,11 @@ public final class LogFolder implements Closeable {
   private static Sample stored(Sample interval, boolean withStanding) {
     Sample stored = new Sample(interval.startMillis, interval.endMillis, interval.everyMillis);
     interval.rows.stream()
-        .filter(row -> RUNNING.contains(row.kind) || (withStanding && STANDING.contains(row.kind)))
+        .filter(
+            row ->
+                RUNNING.contains(row.kind)
+                    || row.is("found")
+                    || (withStanding && STANDING.contains(row.kind)))
         .forEach(stored.rows::add);
     interval.all(Kind.DESTINATION).stream()
         .sorted(Comparator.comparingLong(row -> -row.bytes() - row.messages()))

@@ -50,7 +50,21 @@ public final class SampleJson {
             "rates",
             each(
                 sample.all(Kind.PIPE),
-                row -> texts(row, "name").put("bytesPerSecond", row.number("rate"))))
+                row ->
+                    texts(row, "name")
+                        .put("bytesPerSecond", row.number("rate"))
+                        .put("found", row.is("found"))))
+        .put("caps", each(sample.all(Kind.CAP), SampleJson::cap))
+        .put(
+            "targets",
+            each(
+                sample.all(Kind.TARGET),
+                row ->
+                    texts(row, "name")
+                        .put("p99", millis(row.number("p99")))
+                        .put("boost", row.decimal("boost"))
+                        .put("outOfReach", row.is("out-of-reach"))))
+        .put("decisions", each(sample.all(Kind.DECISION), SampleJson::decision))
         .put(
             "links",
             each(
@@ -128,6 +142,29 @@ public final class SampleJson {
         .put("waiting", row.number("waiting"))
         .put("jitter", millis(row.number("jitter")))
         .put("stages", stages);
+  }
+
+  private static Json cap(Row row) {
+    Json json = texts(row, "name");
+    Stream.of("cap", "max", "subscribers", "forecast")
+        .forEach(key -> json.put(key, row.number(key)));
+    return json.put("refused", row.number("turned-away"))
+        .put("wouldRefuse", row.number("would-turn-away"))
+        .put("scaleOut", row.is("scale-out"));
+  }
+
+  private static Json decision(Row row) {
+    Json inputs = new Json();
+    for (String input : row.text("inputs").split(", ", -1)) {
+      String[] pair = input.split(" ", 2);
+      if (pair.length == 2) {
+        inputs.put(pair[0], new Row(Kind.DECISION).put("value", pair[1]).decimal("value"));
+      }
+    }
+    return texts(row, "type", "name", "text")
+        .put("at", row.number("at"))
+        .put("value", row.decimal("value"))
+        .put("inputs", inputs);
   }
 
   private static Json percentiles(Histogram nanos) {

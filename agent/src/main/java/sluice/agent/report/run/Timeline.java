@@ -13,6 +13,7 @@ import sluice.agent.report.sample.Sample;
 import sluice.agent.text.Figures;
 import sluice.agent.text.Json;
 import sluice.enforcement.meter.Count;
+import sluice.enforcement.meter.Side;
 
 /** The figures of a run over time, in a fixed number of slots. Not thread-safe. */
 public final class Timeline {
@@ -20,6 +21,8 @@ public final class Timeline {
 
   /** Past these, a series is left out of the plots, but not out of the totals. */
   private static final int MOST_SERIES = 5000;
+
+  private static final List<String> CAP_GAUGES = Arrays.asList("cap", "subscribers", "forecast");
 
   final long slotMillis;
 
@@ -64,6 +67,22 @@ public final class Timeline {
             (double) row.number("waiting"));
       }
     }
+    for (Row row : interval.all(Kind.CAP)) {
+      CAP_GAUGES.forEach(
+          gauge ->
+              peak(
+                  interval,
+                  Arrays.asList(gauge, Side.BROKER.toString(), row.name()),
+                  (double) row.number(gauge)));
+    }
+    interval.all(Kind.PIPE).stream()
+        .filter(row -> row.is("found"))
+        .forEach(
+            row ->
+                peak(
+                    interval,
+                    Arrays.asList("found", Side.BROKER.toString(), row.name()),
+                    (double) row.number("rate")));
     for (Row row : interval.all(Kind.CLASS)) {
       spread(
           interval,
@@ -78,7 +97,8 @@ public final class Timeline {
     List<Json> all = new ArrayList<>();
     series.forEach(
         (key, slots) -> {
-          boolean isPeak = key.get(0).startsWith("p99") || key.get(0).equals("waiting");
+          boolean isPeak =
+              key.get(0).matches("p99.*|waiting|found") || CAP_GAUGES.contains(key.get(0));
           List<@Nullable Double> values = new ArrayList<>();
           for (int i = 0; i < used; i++) {
             values.add(

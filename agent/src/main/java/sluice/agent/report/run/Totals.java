@@ -3,6 +3,7 @@ package sluice.agent.report.run;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,30 +20,37 @@ import sluice.enforcement.meter.Durations;
 
 /** Adds up intervals, of any number of JVMs and in any order. */
 final class Totals {
-  private static final int MOST_MARKS = 1000;
+  private static final int MOST_EVENTS = 1000;
   private static final int MOST_DESTINATIONS = 10_000;
+  private static final Comparator<Row> IN_ORDER =
+      Comparator.<Row>comparingLong(row -> row.number("at"))
+          .thenComparingLong(row -> row.number("number"))
+          .thenComparing(Row::toString);
 
   /** Each row as its latest interval has it, with the counts of all. */
   private final Map<List<String>, Row> rows = new LinkedHashMap<>();
 
   private final Map<List<String>, Long> rowMillis = new HashMap<>();
   private final SortedMap<Tag, Histogram> histograms = new TreeMap<>();
-  private final TreeSet<Row> marks =
-      new TreeSet<>(
-          Comparator.<Row>comparingLong(row -> row.number("at")).thenComparing(Row::toString));
+
+  /** The latest of each kind. */
+  private final Map<Kind, TreeSet<Row>> events = new EnumMap<>(Kind.class);
+
   private int destinations;
 
   void add(Sample interval) {
     for (Row row : interval.rows) {
-      if (row.kind == Kind.MARK) {
-        marks.add(row);
+      if (row.kind.isEvent()) {
+        TreeSet<Row> known = events.computeIfAbsent(row.kind, unused -> new TreeSet<>(IN_ORDER));
+        known.add(row);
+        if (known.size() > MOST_EVENTS) {
+          known.pollFirst();
+        }
       } else {
         add(row, interval.endMillis);
       }
     }
-    while (marks.size() > MOST_MARKS) {
-      marks.pollFirst();
-    }
+
     interval.histograms.forEach(
         (tag, nanos) -> histograms.computeIfAbsent(tag, unused -> Durations.blank()).add(nanos));
   }
@@ -51,7 +59,7 @@ final class Totals {
   Sample sum(long startMillis, long endMillis, long everyMillis) {
     Sample sum = new Sample(startMillis, endMillis, everyMillis);
     sum.rows.addAll(rows.values());
-    sum.rows.addAll(marks);
+    events.values().forEach(sum.rows::addAll);
     sum.histograms.putAll(histograms);
     return sum;
   }

@@ -14,13 +14,17 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.text.Figures;
+import sluice.controller.loop.Adjustment;
 import sluice.enforcement.meter.Side;
 import sluice.policy.model.Snapshot;
 
 /** Whether Sluice works in this JVM, and what has happened to it. Its lock is innermost. */
 public final class Health {
   private static final int MARKS_KEPT = 200;
+  private static final int DECISIONS_KEPT = 1000;
   private static final int LONGEST_TEXT = 2000;
 
   /** A fault lets one message or one place pass, so it fails a health check only for a while. */
@@ -32,6 +36,7 @@ public final class Health {
   private final Set<String> unmanaged = new LinkedHashSet<>();
   private final Map<String, String> troubles = new TreeMap<>();
   private final Deque<Row> marks = new ArrayDeque<>();
+  private final Deque<Row> decisions = new ArrayDeque<>();
   private final AtomicLong faults = new AtomicLong();
   private volatile long lastFaultNanos;
   private volatile Runnable onChange = () -> {};
@@ -42,13 +47,14 @@ public final class Health {
   private String lastFault = "";
   private String lastError = "";
   private long marked;
+  private long decided;
 
   /** Takes a clock of monotonic nanoseconds. */
   public Health(LongSupplier clock) {
     this.clock = clock;
   }
 
-  /** Takes what is told of a new provider or policy; it must not block. */
+  /** Takes what is told of a new provider, policy or signal; it must not block. */
   public void watch(Runnable listener) {
     onChange = listener;
   }
@@ -124,6 +130,35 @@ public final class Health {
             .put("at", System.currentTimeMillis())
             .put("type", type)
             .put("text", text.substring(0, Math.min(text.length(), LONGEST_TEXT))));
+  }
+
+  /** A signal is also a mark, and is told to the listener. */
+  public synchronized void decided(Adjustment adjustment) {
+    if (decisions.size() == DECISIONS_KEPT) {
+      decisions.removeFirst();
+    }
+    decisions.add(
+        new Row(Kind.DECISION)
+            .put("number", ++decided)
+            .put("at", System.currentTimeMillis())
+            .put("type", adjustment.type.key)
+            .put("name", adjustment.subject)
+            .put("value", Figures.number(adjustment.value))
+            .put("text", adjustment.reason)
+            .put(
+                "inputs",
+                adjustment.inputs.entrySet().stream()
+                    .map(input -> input.getKey() + " " + Figures.number(input.getValue()))
+                    .collect(Collectors.joining(", "))));
+    if (adjustment.type.isSignal()) {
+      mark(adjustment.type.key, adjustment.reason);
+      onChange.run();
+    }
+  }
+
+  /** The latest, oldest first. */
+  public synchronized List<Row> decisions() {
+    return new ArrayList<>(decisions);
   }
 
   /** The last good version of the file, even if a fault has since opened the gates. */

@@ -18,7 +18,7 @@ public enum Kind {
   PROBLEM,
   /** A policy of the file: {@code name mode place}. */
   DECLARED,
-  /** A link, or in brackets a capacity: {@code name rate}. */
+  /** A link, or in brackets a capacity: {@code name rate found}. */
   PIPE,
   /** {@code name holds}. */
   CONDITION,
@@ -33,9 +33,25 @@ public enum Kind {
   /** Who waits: {@code side name session role destination link policies messages waited reason}. */
   HOLD,
   /** Something that happened: {@code number at type text}. */
-  MARK;
+  MARK,
+  /**
+   * An entry of {@code subscribers}: {@code name cap max subscribers turned-away would-turn-away
+   * forecast scale-out}.
+   */
+  CAP,
+  /** A policy's target: {@code name p99 boost out-of-reach}. */
+  TARGET,
+  /** The listener calls that may run at once: {@code calls found}. */
+  HANDLERS,
+  /** What a control loop did: {@code number at type name value text inputs}. */
+  DECISION;
 
   final String key = name().toLowerCase(Locale.ROOT);
+
+  /** Whether each of its rows tells of one moment. */
+  public boolean isEvent() {
+    return this == MARK || this == DECISION;
+  }
 
   /** Whether its rows have counts, which only grow. */
   boolean counts() {

@@ -23,6 +23,7 @@ public final class Row {
       Stream.concat(
               Stream.of(
                   "version start end every loaded faults rate waiting jitter importance messages waited number at"
+                      .concat(" cap max subscribers turned-away would-turn-away forecast p99 calls")
                       .split(" ", -1)),
               Stream.of(Count.values()).map(count -> count.key))
           .collect(Collectors.toSet());
@@ -71,6 +72,11 @@ public final class Row {
 
   public long number(String key) {
     return Long.parseLong(values.getOrDefault(key, "0"));
+  }
+
+  /** 0 also for what is no finite number. */
+  public double decimal(String key) {
+    return text(key).matches("-?\\d{1,18}(\\.\\d+)?") ? Double.parseDouble(text(key)) : 0;
   }
 
   public boolean is(String key) {

@@ -88,7 +88,7 @@ public final class Sample {
       Row change = then != null && row.kind.counts() ? row.minus(then) : row;
       if (row.kind.counts()
           ? change.hasCounts() || change.number("waiting") > 0
-          : row.kind != Kind.MARK || then == null) {
+          : !row.kind.isEvent() || then == null) {
         fresh.rows.add(change);
       }
     }

@@ -14,7 +14,6 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.Checkpoint;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Hold;
 import sluice.enforcement.meter.Count;
@@ -27,7 +26,6 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
-import sluice.policy.model.Rate;
 import sluice.policy.model.Snapshot;
 
 /** Takes samples of this JVM, each from when Sluice started. Any thread may ask. */
@@ -115,6 +113,7 @@ public final class Sampler {
     }
     if (inFull) {
       addVolumes(sample, enforcer.ledger);
+      sample.rows.addAll(health.decisions());
       holds.stream()
           .sorted(
               Comparator.<Hold>comparingLong(hold -> -hold.waitedNanos)
@@ -134,10 +133,7 @@ public final class Sampler {
           .put("mode", policy.observed ? Mode.OBSERVE : Mode.ENFORCE)
           .put("place", policy.place);
     }
-    addPipe(sample, Checkpoint.DISPATCH.pipe(), file.capacity.dispatch);
-    addPipe(sample, Checkpoint.INGRESS.pipe(), file.capacity.ingress);
-    addPipe(sample, Checkpoint.SEND.pipe(), file.capacity.send);
-    file.links.forEach(link -> addPipe(sample, link.name, link.dispatch));
+    Knobs.describe(sample, file, enforcer);
     Set<String> holding = enforcer.holding();
     file.conditionsInUse()
         .forEach(
@@ -146,12 +142,6 @@ public final class Sampler {
                     .add(Kind.CONDITION)
                     .put("name", condition.name)
                     .put("holds", holding.contains(condition.name)));
-  }
-
-  private static void addPipe(Sample sample, String name, @Nullable Rate rate) {
-    if (rate != null) {
-      sample.add(Kind.PIPE).put("name", name).put("rate", Math.round(rate.perSecond));
-    }
   }
 
   /** A line that several consumers share counts once, for the policies of its next message. */

@@ -29,6 +29,7 @@ function plotsOf(runs, stage) {
     return lines.length && {title, x: time, y: linearAxis(highest(lines), number), lines};
   };
 
+  const foundRates = overTime(['found'], null);
   const curves = linesOf(each => each.policies.filter(policy => policy.stages[stage])
     .map(policy => ({label: labelOf(policy), points: policy.stages[stage].curve})));
   const nines = ninesAxis(Math.max(...curves.map(curve => curve.points[curve.points.length - 1][0])));
@@ -37,6 +38,8 @@ function plotsOf(runs, stage) {
     latencies('p99 over time: ' + stage, time, overTime(['p99 ' + stage], null)),
     counted('Delivered a second', ['delivered']),
     ...linkPlots(run, time),
+    foundRates.length && {title: 'Rates found', x: time, y: linearAxis(highest(foundRates), rate => bytes(rate) + '/s'), lines: foundRates},
+    counted('Subscribers', ['subscribers', 'cap', 'forecast']),
     counted('Sent a second', ['sent']),
     counted('Messages waiting', ['waiting']),
     counted('Dropped or refused a second', ['dropped', 'refused']),
@@ -75,7 +78,7 @@ function linkPlots(run, time) {
       floor = own.map(([at, value], slot) => [at, value + below[slot][1]]);
       return {label: 'importance ' + series.importance, colour: `var(--c${i % COLOURS})`, points: [...floor, ...[...below].reverse()]};
     });
-    const ceiling = rateOf(name);
+    const ceiling = run.rates.some(rate => rate.name === name && rate.found) ? 0 : rateOf(name);
     const y = linearAxis(Math.max(ceiling, highest(areas)), rate => bytes(rate) + '/s');
     return {title: 'Use of ' + name + (ceiling ? ', whose rate is ' + bytes(ceiling) + '/s' : ''), x: time, y, areas, ceiling};
   });

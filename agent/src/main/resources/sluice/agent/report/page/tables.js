@@ -39,6 +39,11 @@ function tablesOf(runs) {
     table('If what is observed were enforced', policies.filter(row => would.some(key => row[key])), [...policy, ...counts(would)]),
     table('Busiest destinations', run.destinations, [field('name', null, 'destination'), field('type'), field('side'), ...volume]),
     table('Busiest clients', run.clients ?? [], [field('name', null, 'client'), field('user'), field('remote', null, 'address'), ...volume]),
+    table('Subscriber caps', run.caps, [field('name', null, 'cap'), field('subscribers', number), field('cap', number, 'in force'), ...counts(['max', 'refused']),
+      field('wouldRefuse', number, 'would refuse'), field('forecast', number), ['signal', row => row.scaleOut ? 'scale out' : '']]),
+    table('Targets', run.targets, [field('name', null, 'policy'), field('p99', duration), field('boost', number), ['signal', row => row.outOfReach ? 'out of reach' : '']]),
+    table('Decisions', [...run.decisions].reverse(), [field('at', moment, 'UTC'), field('type'), field('name', null, 'of'), field('value', number), field('text', null, 'why'),
+      ['from', row => Object.entries(row.inputs).map(([input, value]) => input + ' ' + number(value)).join('; ')]]),
     table('Events', [...run.marks].reverse(), [field('at', moment, 'UTC'), field('type'), field('text', null, 'what')]),
   ];
 }

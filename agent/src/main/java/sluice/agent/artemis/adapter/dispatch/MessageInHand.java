@@ -92,6 +92,12 @@ final class MessageInHand extends MessageFields implements Delivery {
     return consumer.getMessagesInTransit();
   }
 
+  /** The broker itself acknowledges for STOMP's and MQTT's usual consumers. */
+  @Override
+  public int unacknowledged() {
+    return wire == WireSize.STOMP || wire == WireSize.MQTT ? NO_WINDOW : inFlight(false);
+  }
+
   @Override
   public long stamp() {
     return message().getMessageID();

@@ -150,6 +150,12 @@ final class MessageInHand extends MessageFields implements Delivery {
                 - (countsDeliveries(subscription) ? subscription.getPrefetchExtension().get() : 0));
   }
 
+  /** The broker itself acknowledges for STOMP's and MQTT's usual consumers. */
+  @Override
+  public int unacknowledged() {
+    return wire == WireSize.OPENWIRE || wire == WireSize.AMQP ? inFlight(false) : NO_WINDOW;
+  }
+
   /**
    * Whether the prefetch extension is the number of messages that the consumer took but has not
    * acknowledged. With prefetch 0 it is credit.

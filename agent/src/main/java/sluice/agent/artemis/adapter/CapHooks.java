@@ -1,0 +1,143 @@
+package sluice.agent.artemis.adapter;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.activemq.artemis.api.core.ActiveMQException;
+import org.apache.activemq.artemis.api.core.ActiveMQQueueMaxConsumerLimitReached;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.ServerConsumer;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Seats;
+import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.cap.NoRoomException;
+import sluice.policy.match.Address;
+
+/**
+ * Keeps the roll of subscribers, and refuses those over a cap as the broker does those over {@code
+ * max-consumers}.
+ */
+public final class CapHooks {
+  /** The names that clients and the broker give the queue of a subscription that is not durable. */
+  private static final Pattern MADE_UP =
+      Pattern.compile("(?s)nonDurable\\..*|.*\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}.*");
+
+  private static final SideTable<ActiveMQServer, Seats<Long>> SEATS = new SideTable<>(Seats::clear);
+
+  /** A queue with a lower id was there before a server's first subscriber. */
+  private static final SideTable<ActiveMQServer, Long> FIRST_NEW_ID = new SideTable<>(gone -> {});
+
+  private CapHooks() {}
+
+  public static void addIfAdmitted(Queue queue, Consumer same, ServerConsumerImpl consumer)
+      throws Exception {
+    try {
+      seat(queue, consumer);
+    } catch (NoRoomException refusal) {
+      removeIfUnused(queue, Internals.serverOf(consumer));
+      Exception bare = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
+      bare.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
+      throw bare;
+    } catch (Throwable fault) {
+      Log.fault("a subscriber cap", fault);
+    }
+    try {
+      queue.addConsumer(same);
+    } catch (Throwable failure) {
+      leaving(consumer);
+      throw failure;
+    }
+  }
+
+  public static void leaving(ServerConsumerImpl consumer) {
+    try {
+      Seats<Long> seats = SEATS.get(Internals.serverOf(consumer));
+      if (seats != null) {
+        seats.leave(consumer.getSequentialID());
+      }
+    } catch (Throwable fault) {
+      Log.fault("a subscriber cap", fault);
+    }
+  }
+
+  private static void seat(Queue queue, ServerConsumerImpl consumer) throws NoRoomException {
+    ActiveMQServer server = Internals.serverOf(consumer);
+    Seats<Long> known = SEATS.get(server);
+    Seats<Long> seats = known != null ? known : SEATS.put(server, null, new Seats<>());
+    long firstNewId = FIRST_NEW_ID.put(server, null, server.getStorageManager().getCurrentID());
+    seats.fillOnce(() -> noteThoseFromBeforeAnAttach(server, seats));
+    if (counts(consumer)) {
+      boolean returns =
+          isSubscription(queue)
+              && !queue.isTemporary()
+              && queue.getConsumerCount() == 0
+              && (queue.getID() < firstNewId || queue.getConsumerRemovedTimestamp() > 0);
+      seats.admit(
+          consumer.getSequentialID(),
+          Clients.of(Internals.sessionOf(consumer)),
+          addressesOf(consumer),
+          returns);
+    }
+  }
+
+  private static void noteThoseFromBeforeAnAttach(ActiveMQServer server, Seats<Long> seats) {
+    for (ServerSession session : server.getSessions()) {
+      for (ServerConsumer each : session.getServerConsumers()) {
+        if (each instanceof ServerConsumerImpl && counts((ServerConsumerImpl) each)) {
+          ServerConsumerImpl consumer = (ServerConsumerImpl) each;
+          seats.found(
+              consumer.getSequentialID(),
+              Clients.of(session),
+              addressesOf(consumer),
+              () -> !consumer.isClosed());
+        }
+      }
+    }
+  }
+
+  /**
+   * The queue that a client has just made for a topic would collect messages until its connection
+   * ends.
+   */
+  private static void removeIfUnused(Queue queue, ActiveMQServer server) {
+    if (isSubscription(queue)
+        && queue.isTemporary()
+        && queue.getConsumerRemovedTimestamp() <= 0
+        && queue.getConsumerCount() == 0
+        && MADE_UP.matcher(queue.getName().toString()).matches()) {
+      Sluice.get()
+          .sweeps
+          .execute(
+              () -> {
+                try {
+                  server.destroyQueue(queue.getName(), null, true);
+                } catch (ActiveMQException goneOrInUse) {
+                  // Its connection has ended, or another consumer has been admitted.
+                } catch (Exception | LinkageError fault) {
+                  Log.fault("a refused subscriber's queue", fault);
+                }
+              });
+    }
+  }
+
+  private static boolean isSubscription(Queue queue) {
+    return queue.getRoutingType() == RoutingType.MULTICAST;
+  }
+
+  private static boolean counts(ServerConsumerImpl consumer) {
+    return !consumer.isBrowseOnly()
+        && !consumer.getQueue().isInternalQueue()
+        && Internals.sessionOf(consumer).getMetaData("federation-name") == null;
+  }
+
+  private static List<Address> addressesOf(ServerConsumerImpl consumer) {
+    return Collections.singletonList(
+        new Addresses(consumer.getQueue(), Internals.serverOf(consumer)).current());
+  }
+}

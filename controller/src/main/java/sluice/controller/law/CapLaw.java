@@ -1,0 +1,156 @@
+package sluice.controller.law;
+
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.CapControl;
+
+/**
+ * Finds the most subscribers that each get the target rate. Throughput falls with the inverse of
+ * their number, so the model is of the <em>strain</em>: the broker's load, scaled from the rate
+ * that they get to the target. That is linear in their number, also while the broker has room, and
+ * 1 at the best cap. Immutable.
+ */
+public final class CapLaw {
+  /** Only from this load on is a low rate the broker's doing, rather than the publishers'. */
+  private static final double SATURATED = 0.95;
+
+  /** Below this one, there is room whatever the rate. */
+  private static final double ROOMY = 0.8;
+
+  private static final double PROPORTIONAL = 0.8;
+  private static final double INTEGRAL = 0.15;
+
+  /** The integral's bound, as a share of the subscribers. */
+  private static final double MOST_TRIM = 0.15;
+
+  /** A larger error is a step, which the proportional part takes care of. */
+  private static final double NEAR = 0.25;
+
+  private static final double MISS = 0.1;
+  private static final int MISSES_BEFORE_RETUNING = 4;
+
+  private final CapControl control;
+  private final int max;
+  private double cap;
+  private String reason = "";
+  private @Nullable Arx model;
+
+  /** The model's unit of input, in subscribers. */
+  private double unit = 1;
+
+  private double strain;
+  private double trim;
+  private int misses;
+  private boolean retuned;
+
+  /** Takes the cap in force. */
+  public CapLaw(CapControl control, int max, int cap) {
+    this.control = control;
+    this.max = max;
+    this.cap = cap;
+  }
+
+  public int cap() {
+    return (int) Math.round(cap);
+  }
+
+  public String reason() {
+    return reason;
+  }
+
+  /** Whether the latest period made it start its model again. */
+  public boolean retuned() {
+    return retuned;
+  }
+
+  /** The subscribers that the broker can serve at the target, by the model; NaN without one. */
+  public double served() {
+    return model == null ? Double.NaN : unit / model.gain();
+  }
+
+  /**
+   * Takes one period.
+   *
+   * @param seated how many subscribers there were on average
+   * @param rate the messages a second that each got
+   * @param load the share in use of what is scarcest
+   */
+  public CapLaw after(double seated, double rate, double load) {
+    CapLaw next = copy();
+    if (seated >= 0.5 && rate > 0 && load > 0) {
+      next.decide(seated, rate, load);
+    } else if (load < ROOMY) {
+      next.relax(max);
+    }
+    next.cap = Math.max(control.min, Math.min(max, next.cap));
+    return next;
+  }
+
+  private void decide(double seated, double rate, double load) {
+    double now = load * control.target / rate;
+    if (now > 1 && load < SATURATED) {
+      relax(load < ROOMY ? seated * (SATURATED + ROOMY) / 2 / load : cap);
+      return;
+    }
+    // While subscribers have yet to leave or to come, the cap is not what causes the error.
+    boolean binds = Math.abs(seated - cap) <= 1 + MISS * cap;
+    learn(seated, now, binds);
+    double error = (1 - now) * served();
+    double wanted = seated + PROPORTIONAL * error + trim * served();
+    if (control.integrates
+        && binds
+        && Math.abs(1 - now) < NEAR
+        && wanted > control.min
+        && wanted < max) {
+      trim = Math.max(-MOST_TRIM, Math.min(MOST_TRIM, trim + INTEGRAL * (1 - now)));
+    }
+    cap = wanted;
+    reason =
+        retuned
+            ? "the model has missed repeatedly, and starts again"
+            : now > 1 ? "subscribers get less than the target" : "the broker can serve more";
+  }
+
+  private void learn(double seated, double now, boolean binds) {
+    Arx known = model;
+    // A model can predict the next period well by its lag alone, and still have the wrong gain.
+    boolean surprise =
+        known != null
+            && (Math.abs(known.predict(strain, seated / unit) / now - 1) > MISS
+                || Math.abs(seated / served() / now - 1) > NEAR);
+    misses =
+        surprise || (binds && cap < max && cap > control.min && Math.abs(now - 1) > MISS)
+            ? misses + 1
+            : 0;
+    retuned = misses == MISSES_BEFORE_RETUNING;
+    if (known == null || retuned) {
+      unit = seated / now;
+      model = Arx.withGain(1);
+      trim = 0;
+      misses = 0;
+    } else {
+      model = known.after(strain, seated / unit, now);
+    }
+    strain = now;
+  }
+
+  /** With idle publishers, the strain is mostly the broker's own upkeep, so nothing is learnt. */
+  private void relax(double to) {
+    cap = Math.max(cap, to);
+    model = null;
+    trim = 0;
+    misses = 0;
+    reason = "publishers send less than the target, and the broker has room";
+  }
+
+  private CapLaw copy() {
+    CapLaw copy = new CapLaw(control, max, 0);
+    copy.cap = cap;
+    copy.reason = reason;
+    copy.model = model;
+    copy.unit = unit;
+    copy.strain = strain;
+    copy.trim = trim;
+    copy.misses = misses;
+    return copy;
+  }
+}

@@ -1,0 +1,219 @@
+package sluice.controller.law;
+
+import sluice.enforcement.feedback.Round;
+
+/**
+ * Finds a pipe's rate, and keeps its queue short. While something waits and no queue shows, it
+ * sends more, by steps that grow. When one shows, the rate of delivery is the pipe's: it drains the
+ * queue, and starts again from just below.
+ *
+ * <p>A delay that sending half as much does not shorten is no queue, and is allowed for from then
+ * on. Immutable.
+ */
+public final class PaceLaw {
+  private static final double LEAST_RATE = 1000;
+  private static final double MOST_RATE = 1e11;
+
+  /** The queue that is borne, in seconds. */
+  private static final double TOLERANCE = 0.006;
+
+  /** At such rates the hosts themselves are what is scarce, and they pause for longer than that. */
+  private static final double FLAT_OUT_TOLERANCE = 0.05;
+
+  private static final double FLAT_OUT_MESSAGES = 20_000;
+  private static final double FLAT_OUT_BYTES = 125e6;
+
+  /** A lone consumer's own backlog looks like one, and must never run out. */
+  private static final double LONE_TOLERANCE = 0.2;
+
+  private static final int LONE_MESSAGES = 3;
+  private static final int SAMPLES = 3;
+  private static final double SPAN = 0.05;
+  private static final double FIRST_SPAN = 0.015;
+  private static final double SHORTEST_BURST = 0.03;
+  private static final double PATIENCE = 2;
+  private static final double FIRST_STEP = 0.01;
+  private static final double STEP_GROWTH = 1.25;
+  private static final double LARGEST_STEP = 0.3;
+  private static final double CRUISE = 0.93;
+  private static final double DEEPEST_CUT = 0.5;
+  private static final double SHORTEST_DRAIN = 0.2;
+
+  /** One round may have met a pause of the hosts, so it lowers the estimate no further. */
+  private static final double UNCONFIRMED_FALL = 0.8;
+
+  private static final double SLACK_HALF_LIFE = 15;
+
+  private double rate;
+  private double capacity;
+  private String reason = "";
+
+  /** Until the first queue, each round doubles the rate. */
+  private double step = 1;
+
+  private double slack;
+  private double lastTrip;
+
+  /** The rate before the present drain; 0 outside one. */
+  private double undrained;
+
+  private boolean deep;
+  private double drainedBytes;
+  private double drainedSeconds;
+
+  public PaceLaw(double firstRate) {
+    rate = firstRate;
+    capacity = firstRate;
+  }
+
+  /** In bytes a second. */
+  public double rate() {
+    return rate;
+  }
+
+  public double capacity() {
+    return capacity;
+  }
+
+  /** Why the rate last changed. */
+  public String reason() {
+    return reason;
+  }
+
+  /** This same object if the round says too little yet. */
+  public PaceLaw after(Round round) {
+    if (!isOver(round)) {
+      return this;
+    }
+    PaceLaw next = copy();
+    next.decide(round);
+    next.rate = Math.max(LEAST_RATE, Math.min(MOST_RATE, next.rate));
+    next.capacity = Math.max(LEAST_RATE, Math.min(MOST_RATE, next.capacity));
+    return next;
+  }
+
+  private boolean isOver(Round round) {
+    return !round.timed
+        || round.age > Math.max(PATIENCE, 4 * lastTrip)
+        || (round.samples > 0 && round.empty)
+        || (round.samples >= SAMPLES && round.span >= (step == 1 ? FIRST_SPAN : SPAN));
+  }
+
+  private void decide(Round round) {
+    slack *= Math.pow(0.5, round.age / SLACK_HALF_LIFE);
+    if (round.samples == 0) {
+      if (round.earlierSeconds > round.age / 2 && round.earlierQueue > slack + LONE_TOLERANCE) {
+        lastTrip = round.earlierQueue;
+        undrained = Math.max(undrained, rate);
+        capacity = Math.min(capacity, round.earlierBytes / round.earlierSeconds);
+        rate = DEEPEST_CUT * capacity;
+        reason = "the queue is longer than a round";
+      } else if (round.limited) {
+        undrained = 0;
+        grow(1, "no acknowledgement tells of the pipe");
+      }
+      return;
+    }
+    lastTrip = round.roundTrip + round.lateQueue;
+    double tolerance = tolerance(round);
+    double late = round.lateQueue - slack;
+    boolean fills = round.hasRates() && round.deliveryRate() < 0.9 * round.sendRate();
+    if (undrained > 0) {
+      drain(round, late - tolerance / 2);
+    } else if (round.queue - slack > tolerance && round.hasRates() && (round.limited || fills)) {
+      startDraining(round, late - tolerance / 2);
+    } else if (round.empty && fills && late > 2 * tolerance && round.arriving > SHORTEST_BURST) {
+      capacity =
+          Math.min(rate, Math.max(round.deliveryRate(), UNCONFIRMED_FALL * round.sendRate()));
+      cruise("a burst has queued");
+    } else if (late > tolerance / 2) {
+      step = Math.max(FIRST_STEP, Math.min(LARGEST_STEP, step) / 2);
+    } else if (round.limited) {
+      grow(step, "messages wait, and there is no queue");
+      step = step == 1 ? 1 : Math.min(LARGEST_STEP, step * STEP_GROWTH);
+    } else if (round.pinched) {
+      grow(
+          round.proven > rate * (1 + LARGEST_STEP) ? LARGEST_STEP : FIRST_STEP,
+          "fit would use more, and there is no queue");
+    }
+  }
+
+  private double tolerance(Round round) {
+    if (round.lone) {
+      return Math.max(LONE_TOLERANCE, LONE_MESSAGES * round.span / Math.max(1, round.samples - 1));
+    }
+    double busy =
+        Math.max(
+            rate / FLAT_OUT_BYTES, rate * round.samples / round.sampledBytes / FLAT_OUT_MESSAGES);
+    return Math.max(TOLERANCE, FLAT_OUT_TOLERANCE * Math.min(1, busy));
+  }
+
+  private void grow(double by, String why) {
+    capacity = Math.max(capacity, rate);
+    rate *= 1 + by;
+    reason = why;
+  }
+
+  private void startDraining(Round round, double excess) {
+    undrained = rate;
+    deep = false;
+    drainedBytes = 0;
+    drainedSeconds = 0;
+    capacity = Math.min(rate, Math.max(round.deliveryRate(), UNCONFIRMED_FALL * round.sendRate()));
+    cut(round, excess);
+  }
+
+  private void drain(Round round, double excess) {
+    if (excess <= 0) {
+      cruise("the queue has drained");
+      return;
+    }
+    if (!round.hasRates()) {
+      return;
+    }
+    double falls = round.deliveryRate() / round.sendRate();
+    if (deep && Math.abs(falls - 1) < 0.1) {
+      slack = 1.25 * round.lateQueue;
+      rate = undrained;
+      capacity = undrained;
+      undrained = 0;
+      reason = "sending less does not shorten the delay";
+      return;
+    }
+    deep = falls < 1.03;
+    if (round.queue > slack) {
+      drainedBytes += round.bytes;
+      drainedSeconds += round.arriving;
+      capacity = Math.min(undrained, drainedBytes / drainedSeconds);
+    }
+    cut(round, excess);
+  }
+
+  private void cut(Round round, double excess) {
+    double depth = excess / Math.max(SHORTEST_DRAIN, 2 * round.roundTrip);
+    rate =
+        capacity * (deep ? DEEPEST_CUT : Math.max(DEEPEST_CUT, Math.min(CRUISE, CRUISE - depth)));
+    reason = "a queue has formed";
+  }
+
+  private void cruise(String why) {
+    undrained = 0;
+    step = FIRST_STEP;
+    rate = CRUISE * capacity;
+    reason = why;
+  }
+
+  private PaceLaw copy() {
+    PaceLaw copy = new PaceLaw(rate);
+    copy.capacity = capacity;
+    copy.reason = reason;
+    copy.step = step;
+    copy.slack = slack;
+    copy.lastTrip = lastTrip;
+    copy.undrained = undrained;
+    copy.deep = deep;
+    copy.drainedBytes = drainedBytes;
+    copy.drainedSeconds = drainedSeconds;
+    return copy;
+  }
+}

@@ -1,0 +1,192 @@
+package sluice.controller.loop;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
+import sluice.controller.law.CapLaw;
+import sluice.controller.law.HoltWinters;
+import sluice.controller.sensor.Sensor;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.cap.Attendance;
+import sluice.enforcement.cap.Cap;
+import sluice.enforcement.meter.Side;
+import sluice.policy.model.CapControl;
+import sluice.policy.model.SubscriberCap;
+import sluice.policy.text.Printable;
+
+/** Runs each {@code subscribers.control}. It asks the provider what waits, which may block. */
+final class CapLoop implements Loop {
+  /** A full pipe that none of the subscribers waits for is not why they get little. */
+  private static final double FULL_WITH_OTHERS = 0.9;
+
+  private static final int BEHIND_EACH = 2;
+
+  /** The signal ends only well below the cap, or it would flutter. */
+  private static final double CALM = 0.9;
+
+  private final Enforcer enforcer;
+  private final Supplier<Sensor> cpuSensors;
+  private final Consumer<Adjustment> tell;
+  private final Map<Cap, Control> controls = new HashMap<>();
+
+  CapLoop(Enforcer enforcer, Supplier<Sensor> cpuSensors, Consumer<Adjustment> tell) {
+    this.enforcer = enforcer;
+    this.cpuSensors = cpuSensors;
+    this.tell = tell;
+  }
+
+  @Override
+  public long step(long nowNanos) {
+    List<Cap> caps = enforcer.roll.caps();
+    controls.keySet().retainAll(caps);
+    long sleep = NO_WORK;
+    for (Cap cap : caps) {
+      SubscriberCap rule = cap.rule();
+      Control control = controls.get(cap);
+      if (rule.control == null) {
+        controls.remove(cap);
+        continue;
+      }
+      if (control == null || !control.settings.equals(settingsOf(rule))) {
+        control = new Control(cap, rule, rule.control, nowNanos);
+        controls.put(cap, control);
+      }
+      sleep = Math.min(sleep, control.step(nowNanos));
+    }
+    return sleep;
+  }
+
+  @Override
+  public void letGo(long nowNanos) {
+    enforcer.roll.caps().forEach(cap -> cap.limitTo(Integer.MAX_VALUE));
+  }
+
+  private static String settingsOf(SubscriberCap rule) {
+    return rule.when + " " + rule.max + " " + rule.control;
+  }
+
+  /** Also brings the caps' counts of deliveries up to date. */
+  private Map<String, Long> bytesByPipe() {
+    enforcer.ledger.settle();
+    return enforcer.ledger.classes().stream()
+        .filter(each -> each.side == Side.BROKER)
+        .collect(
+            Collectors.toMap(each -> each.subject.pipe, each -> each.deliveredBytes, Long::sum));
+  }
+
+  private final class Control {
+    final String settings;
+    private final Cap cap;
+    private final CapControl given;
+    private final Sensor cpu = cpuSensors.get();
+    private CapLaw law;
+    private HoltWinters demand;
+    private Map<String, Long> bytes = bytesByPipe();
+    private long beganNanos;
+
+    Control(Cap cap, SubscriberCap rule, CapControl given, long nowNanos) {
+      this.settings = settingsOf(rule);
+      this.cap = cap;
+      this.given = given;
+      law = new CapLaw(given, rule.max, cap.limit());
+      demand = new HoltWinters(given.seasonNanos / given.periodNanos);
+      beganNanos = nowNanos;
+      cap.takeAttendance(nowNanos);
+      cpu.readOrNaN(nowNanos);
+    }
+
+    long step(long nowNanos) {
+      long left = beganNanos + given.periodNanos - nowNanos;
+      if (left > 0) {
+        return left;
+      }
+      double seconds = (double) (nowNanos - beganNanos) / 1e9;
+      Map<String, Long> before = bytes;
+      bytes = bytesByPipe();
+      beganNanos = nowNanos;
+      Attendance period = cap.takeAttendance(nowNanos);
+      double busy = cpu.readOrNaN(nowNanos);
+      double pipes =
+          isBehind(period) ? 1 : Math.min(FULL_WITH_OTHERS, fullest(period.pipes, before, seconds));
+      move(period, (double) period.delivered / period.seated / seconds, pipes, busy);
+      forecast(period);
+      return given.periodNanos;
+    }
+
+    private void move(Attendance period, double rate, double pipes, double busy) {
+      int was = cap.limit();
+      law = law.after(period.seated, rate, busy > pipes ? Math.min(1, busy) : pipes);
+      cap.limitTo(law.cap());
+      if (law.cap() != was || law.retuned()) {
+        tell.accept(
+            new Adjustment(Adjustment.Type.CAP, cap.rule().name, law.cap(), law.reason())
+                .from("subscribers", period.seated)
+                .from("each-gets/s", rate)
+                .from("target/s", given.target)
+                .from("pipe-load", pipes)
+                .from("cpu", busy)
+                .from("model-serves", law.served()));
+      }
+    }
+
+    private void forecast(Attendance period) {
+      demand = demand.after(period.demand);
+      double peak =
+          Math.max(period.demand, demand.peakWithin(given.horizonNanos / given.periodNanos));
+      boolean was = cap.scaleOut;
+      boolean is = peak > (was ? CALM : 1) * law.cap();
+      cap.forecast = peak;
+      cap.scaleOut = is;
+      if (is != was) {
+        tell.accept(
+            new Adjustment(
+                    Adjustment.Type.SCALE_OUT,
+                    cap.rule().name,
+                    is ? 1 : 0,
+                    "demand is "
+                        + (is ? "" : "no longer ")
+                        + "expected to pass the subscriber cap "
+                        + Printable.quoted(cap.rule().name))
+                .from("demand", period.demand)
+                .from("forecast", peak)
+                .from("cap", law.cap()));
+      }
+    }
+
+    /**
+     * Whether their messages pile up for a pipe. Those of a slow consumer, or under a limit, wait
+     * for something else.
+     */
+    private boolean isBehind(Attendance period) {
+      return period.seated > 0
+          && (double)
+                  enforcer.holds().stream()
+                      .filter(
+                          hold ->
+                              hold.forPipe && enforcer.roll.counts(cap, hold.client, hold.address))
+                      .mapToLong(hold -> hold.messages)
+                      .sum()
+              >= BEHIND_EACH * period.seated;
+    }
+
+    /** The highest use among those links and the whole process. */
+    private double fullest(Set<String> links, Map<String, Long> before, double seconds) {
+      ToDoubleFunction<String> perSecond =
+          pipe -> (double) (bytes.getOrDefault(pipe, 0L) - before.getOrDefault(pipe, 0L)) / seconds;
+      return DoubleStream.concat(
+              DoubleStream.of(
+                  bytes.keySet().stream().mapToDouble(perSecond).sum() / enforcer.dispatchRate("")),
+              links.stream()
+                  .mapToDouble(link -> perSecond.applyAsDouble(link) / enforcer.dispatchRate(link)))
+          .filter(use -> use > 0)
+          .max()
+          .orElse(0);
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package sluice.enforcement.feedback;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Times some of one consumer's messages to their acknowledgement. What a trip takes beyond that
+ * consumer's best was spent behind other traffic.
+ *
+ * <p>The newest message is always among them, because one who acknowledges in batches is prompt
+ * only about that one. Its lock comes before the bottleneck's.
+ */
+public final class RoundTrips {
+  private static final int MARKS = 8;
+
+  /** The provider's count and the acknowledgements race, so one disagreement means nothing. */
+  private static final int DISAGREEMENTS = 3;
+
+  /** On a pipe this fast, timing every message would cost more than it tells. */
+  private static final double FAST_BYTES_PER_SECOND = 20e6;
+
+  private static final long FAST_GAP_NANOS = MILLISECONDS.toNanos(1);
+
+  private final Mark[] marks = new Mark[MARKS];
+  private volatile @Nullable Bottleneck pipe;
+  private int oldest;
+  private int count;
+  private final AtomicLong sent = new AtomicLong();
+  private final AtomicLong acknowledged = new AtomicLong();
+
+  /** The oldest mark's ordinal. */
+  private volatile long awaited = Long.MAX_VALUE;
+
+  private volatile long timedNanos;
+
+  private long drift;
+  private int disagreements;
+
+  /** The best trip in seconds, or 0; the size of that message; and the part that its size took. */
+  private double best;
+
+  private long bestBytes;
+  private double bestOnWire;
+
+  public RoundTrips() {
+    Arrays.setAll(marks, unused -> new Mark());
+  }
+
+  /**
+   * Whether the message goes with the one that was timed just before. If so, it has been counted.
+   * Takes no lock.
+   */
+  public boolean skips(Bottleneck through, long nowNanos) {
+    boolean skips =
+        nowNanos - timedNanos < FAST_GAP_NANOS
+            && pipe == through
+            && through.capacity() > FAST_BYTES_PER_SECOND;
+    if (skips) {
+      sent.incrementAndGet();
+    }
+    return skips;
+  }
+
+  /**
+   * Notes any other message that has passed the gate.
+   *
+   * @param end what {@link Bottleneck#carry} gave for it
+   * @param inFlight how many the provider has out before it
+   */
+  public synchronized void sent(
+      Bottleneck through, long bytes, long end, int inFlight, long nowNanos) {
+    long off = sent.get() - acknowledged.get() - inFlight;
+    disagreements = off == 0 ? 0 : off == drift ? disagreements + 1 : 1;
+    drift = off;
+    if (pipe != through || disagreements == DISAGREEMENTS) {
+      best = pipe == through ? best : 0;
+      pipe = through;
+      sent.set(acknowledged.get() + inFlight);
+      count = 0;
+      disagreements = 0;
+    }
+    long ordinal = sent.incrementAndGet();
+    if (count > 0 && count < MARKS) {
+      newest().lastOrdinal = ordinal - 1;
+    }
+    count = Math.min(MARKS, count + 1);
+    newest().ordinal = ordinal;
+    newest().lastOrdinal = Long.MAX_VALUE;
+    awaited = marks[oldest].ordinal;
+    timedNanos = nowNanos;
+    note(through, bytes, end, nowNanos);
+  }
+
+  /** As {@link #sent}, for a further piece of the newest message, which is timed from its last. */
+  public synchronized void sentPart(Bottleneck through, long bytes, long end, long nowNanos) {
+    if (count > 0 && pipe == through && newest().ordinal == sent.get()) {
+      note(through, bytes, end, nowNanos);
+    }
+  }
+
+  public void acknowledged(int messages, LongSupplier clock) {
+    long total = acknowledged.addAndGet(messages);
+    if (total >= awaited) {
+      takeSample(total, clock);
+    }
+  }
+
+  private synchronized void takeSample(long total, LongSupplier clock) {
+    Mark last = null;
+    for (; count > 0 && marks[oldest].ordinal <= total; count--) {
+      last = marks[oldest];
+      oldest = (oldest + 1) % MARKS;
+    }
+    awaited = count > 0 ? marks[oldest].ordinal : Long.MAX_VALUE;
+    Bottleneck through = pipe;
+    if (through != null && last != null && total <= last.lastOrdinal && drift == 0) {
+      long now = clock.getAsLong();
+      double trip = Bottleneck.seconds(now - last.sentNanos);
+      if (trip > 0) {
+        through.arrived(last, System.identityHashCode(this), queueOf(last, trip, through), now);
+      }
+    }
+  }
+
+  private Mark newest() {
+    return marks[(oldest + count - 1) % MARKS];
+  }
+
+  private void note(Bottleneck through, long bytes, long end, long nowNanos) {
+    Mark mark = newest();
+    mark.sentNanos = nowNanos;
+    mark.bytes = bytes;
+    mark.end = end;
+    mark.alone = through.timeFrom(end - bytes);
+  }
+
+  private double queueOf(Mark mark, double trip, Bottleneck through) {
+    double onWire = (double) mark.bytes / through.capacity();
+    if (best == 0 || trip < best) {
+      // A newcomer has met the queue that the others have just seen.
+      best =
+          best > 0 || mark.alone
+              ? trip
+              : Math.max(Math.min(trip, onWire), trip - through.queueSeconds());
+      bestBytes = mark.bytes;
+      bestOnWire = best;
+    }
+    bestOnWire = Math.min(bestOnWire, (double) bestBytes / through.capacity());
+    return mark.alone ? 0 : Math.max(0, trip - best - Math.max(0, onWire - bestOnWire));
+  }
+}

@@ -1,0 +1,110 @@
+package sluice.enforcement;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import sluice.enforcement.cap.Attendance;
+import sluice.enforcement.cap.NoRoomException;
+import sluice.enforcement.cap.Roll;
+import sluice.enforcement.cap.Seat;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** Who gets a seat. */
+class RollTest {
+  private final Simulation simulation = new Simulation("mode: off");
+  private final Roll roll = simulation.enforcer.roll;
+
+  private static Client user(String name) {
+    return new Client.Builder("connection of " + name).user(name).build();
+  }
+
+  private static List<Address> topics(String... names) {
+    return Stream.of(names).map(name -> Address.of(Address.Kind.TOPIC, name)).toList();
+  }
+
+  /** Takes a user's letter and a topic's. */
+  private boolean admits(String who) {
+    try {
+      roll.admit(user(who.substring(0, 1)), topics(who.substring(1)));
+      return true;
+    } catch (NoRoomException refusal) {
+      return false;
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {max: 2}                                  | ax ay
+          {max: 1, per: destination}                | ax ay
+          {max: 1, per: user}                       | ax bx vx
+          {max: 1, per: client, when: {topic: x}}   | ax ay bx by vx
+          {max: 1, exempt: high}                    | ax vx
+          {max: 0, when: {not: {user: b}}}          | bx by
+          [{max: 1, per: user}, {max: 2}]           | ax bx
+          """)
+  void admitsWhomTheCapsAllow(String caps, String admitted) {
+    simulation.load("policies: [{when: {user: v}, importance: high}]\nsubscribers: " + caps);
+    assertThat(Stream.of("ax", "ay", "bx", "by", "vx").filter(this::admits))
+        .containsExactly(admitted.split(" "));
+  }
+
+  @Test
+  void aCapThatAnEditAddsCountsThoseWhoAreThereAndEvictsNone() throws Exception {
+    Seat first = roll.admit(user("a"), topics("x"));
+    Seat second = roll.admit(user("b"), topics("x"));
+    simulation.load("subscribers: {name: few, max: 1}");
+    assertThat(roll.caps().get(0).seated()).isEqualTo(2);
+    first.leave();
+    first.leave();
+    assertThatThrownBy(() -> roll.admit(user("c"), topics("x")))
+        .hasMessageContaining("subscriber cap 'few' of 1 per broker");
+    second.leave();
+    assertThat(admits("cx")).isTrue();
+  }
+
+  @Test
+  void oneWhoReturnsIsSeatedAndTheBrokersOwnAreNotCounted() throws Exception {
+    simulation.load("subscribers: {max: 0}");
+    roll.readmit(user("a"), topics("x"));
+    roll.admit(user("a"), topics("ActiveMQ.Advisory.Queue"));
+    roll.admit(user("a"), List.of(Address.of(Address.Kind.QUEUE, "replies").asTemporary()));
+    roll.admit(new Client.Builder("c").bridge("b").build(), topics("x"));
+    assertThat(roll.caps().get(0).seated()).isEqualTo(1);
+  }
+
+  @Test
+  void aCompositeSubscriptionNeedsRoomAtEachOfItsDestinations() throws Exception {
+    simulation.load("subscribers: {max: 1, per: destination}");
+    roll.admit(user("a"), topics("x", "y"));
+    assertThat(Stream.of("bx", "by", "bz").filter(this::admits)).containsExactly("bz");
+  }
+
+  @Test
+  void anObservedCapOnlyCounts() {
+    simulation.load(
+        "mode: observe\npolicies: [{when: {user: v}, importance: high}]\nsubscribers: {max: 1, exempt: high}");
+    assertThat(Stream.of("ax", "bx", "vx")).allMatch(this::admits);
+    assertThat(roll.caps().get(0).wouldRefuse()).isEqualTo(1);
+  }
+
+  @Test
+  void demandCountsEachWhoIsRefusedOnce() {
+    simulation.load("subscribers: {max: 1, control: {target: 1/s}}");
+    Stream.of("ax", "bx", "bx", "cx").forEach(this::admits);
+    simulation.subscribe("a", "x").send(10).send(10);
+    simulation.runMillis(1000);
+    simulation.enforcer.ledger.settle();
+    Attendance period = roll.caps().get(0).takeAttendance(simulation.nowNanos());
+    assertThat(List.of(period.seated, period.demand, period.delivered))
+        .isEqualTo(List.of(1.0, 3, 2L));
+  }
+}
