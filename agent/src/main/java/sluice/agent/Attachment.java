@@ -159,6 +159,7 @@ public final class Attachment {
       return false;
     }
     removeHooks();
+    Leftovers.handBack(); // A subscriber who came during the last round has filled the seats again.
     Sluice.get().stop();
     leaving = null;
     return true;

@@ -107,4 +107,11 @@ class RollTest {
     assertThat(List.of(period.seated, period.demand, period.delivered))
         .isEqualTo(List.of(1.0, 3, 2L));
   }
+
+  @Test
+  void aControlledCapStartsAtItsMaxWhateverWasFixedBefore() {
+    simulation.load("subscribers: {max: 0}");
+    simulation.load("subscribers: {max: 90, control: {target: 5/s}}");
+    assertThat(roll.caps().get(0).limit()).isEqualTo(90);
+  }
 }

@@ -94,8 +94,10 @@ public final class CapLaw {
     // While subscribers have yet to leave or to come, the cap is not what causes the error.
     boolean binds = Math.abs(seated - cap) <= 1 + MISS * cap;
     learn(seated, now, binds);
-    double error = (1 - now) * served();
-    double wanted = seated + PROPORTIONAL * error + trim * served();
+    // A model that has just been surprised can have any gain.
+    double serves = Math.max(seated / now / 2, Math.min(2 * seated / now, served()));
+    double error = (1 - now) * serves;
+    double wanted = seated + PROPORTIONAL * error + trim * serves;
     if (control.integrates
         && binds
         && Math.abs(1 - now) < NEAR

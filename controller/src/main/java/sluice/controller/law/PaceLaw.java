@@ -57,6 +57,12 @@ public final class PaceLaw {
   /** The rate before the present drain; 0 outside one. */
   private double undrained;
 
+  /**
+   * The round trip of those who showed the latest queue. To a much quicker consumer, it may have
+   * been their own backlog.
+   */
+  private double queuedTrip;
+
   private boolean deep;
   private double drainedBytes;
   private double drainedSeconds;
@@ -93,19 +99,34 @@ public final class PaceLaw {
   }
 
   private boolean isOver(Round round) {
+    if (isBackedUp(round)) {
+      // One consumer's backlog may be its own, so its samples are awaited.
+      return !round.earlierLone && round.earlierBytes / round.earlierSeconds < rate;
+    }
     return !round.timed
         || round.age > Math.max(PATIENCE, 4 * lastTrip)
         || (round.samples > 0 && round.empty)
         || (round.samples >= SAMPLES && round.span >= (step == 1 ? FIRST_SPAN : SPAN));
   }
 
+  /** Whether the round's messages are stuck behind a long queue of earlier ones. */
+  private boolean isBackedUp(Round round) {
+    return round.samples == 0
+        && round.earlierSeconds > Math.max(SHORTEST_DRAIN, round.age / 4)
+        && round.earlierQueue > slack + LONE_TOLERANCE;
+  }
+
   private void decide(Round round) {
     slack *= Math.pow(0.5, round.age / SLACK_HALF_LIFE);
     if (round.samples == 0) {
-      if (round.earlierSeconds > round.age / 2 && round.earlierQueue > slack + LONE_TOLERANCE) {
+      if (isBackedUp(round)) {
         lastTrip = round.earlierQueue;
         undrained = Math.max(undrained, rate);
-        capacity = Math.min(capacity, round.earlierBytes / round.earlierSeconds);
+        queuedTrip = Double.POSITIVE_INFINITY;
+        deep = false;
+        drainedBytes = round.earlierBytes;
+        drainedSeconds = round.earlierSeconds;
+        capacity = drainedBytes / drainedSeconds;
         rate = DEEPEST_CUT * capacity;
         reason = "the queue is longer than a round";
       } else if (round.limited) {
@@ -122,12 +143,19 @@ public final class PaceLaw {
       drain(round, late - tolerance / 2);
     } else if (round.queue - slack > tolerance && round.hasRates() && (round.limited || fills)) {
       startDraining(round, late - tolerance / 2);
-    } else if (round.empty && fills && late > 2 * tolerance && round.arriving > SHORTEST_BURST) {
+    } else if ((round.empty || round.rising)
+        && fills
+        && late > 2 * tolerance
+        && round.arriving > SHORTEST_BURST) {
       capacity =
           Math.min(rate, Math.max(round.deliveryRate(), UNCONFIRMED_FALL * round.sendRate()));
       cruise("a burst has queued");
+    } else if (round.empty && round.sampledBytes / rate > PATIENCE && round.proven > rate) {
+      grow(round.proven / rate - 1, "a large message has arrived long before its time was up");
     } else if (late > tolerance / 2) {
       step = Math.max(FIRST_STEP, Math.min(LARGEST_STEP, step) / 2);
+    } else if (round.limited && round.roundTrip < queuedTrip / 2 && round.proven > 2 * rate) {
+      grow(1, "the rate was that of slow consumers");
     } else if (round.limited) {
       grow(step, "messages wait, and there is no queue");
       step = step == 1 ? 1 : Math.min(LARGEST_STEP, step * STEP_GROWTH);
@@ -157,6 +185,7 @@ public final class PaceLaw {
   private void startDraining(Round round, double excess) {
     undrained = rate;
     deep = false;
+    queuedTrip = round.lone ? Double.POSITIVE_INFINITY : round.roundTrip;
     drainedBytes = 0;
     drainedSeconds = 0;
     capacity = Math.min(rate, Math.max(round.deliveryRate(), UNCONFIRMED_FALL * round.sendRate()));
@@ -212,6 +241,7 @@ public final class PaceLaw {
     copy.lastTrip = lastTrip;
     copy.undrained = undrained;
     copy.deep = deep;
+    copy.queuedTrip = queuedTrip;
     copy.drainedBytes = drainedBytes;
     copy.drainedSeconds = drainedSeconds;
     return copy;

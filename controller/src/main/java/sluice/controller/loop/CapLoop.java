@@ -64,7 +64,11 @@ final class CapLoop implements Loop {
 
   @Override
   public void letGo(long nowNanos) {
-    enforcer.roll.caps().forEach(cap -> cap.limitTo(Integer.MAX_VALUE));
+    for (Cap cap : enforcer.roll.caps()) {
+      cap.limitTo(Integer.MAX_VALUE);
+      cap.forecast = 0;
+      cap.scaleOut = false;
+    }
   }
 
   private static String settingsOf(SubscriberCap rule) {

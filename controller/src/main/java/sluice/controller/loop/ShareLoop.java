@@ -55,6 +55,10 @@ final class ShareLoop implements Loop {
   @Override
   public void letGo(long nowNanos) {
     enforce(noBoosts());
+    for (Target target : enforcer.targets()) {
+      target.boost = 1;
+      target.outOfReach = false;
+    }
   }
 
   private void enforce(double[] boosts) {

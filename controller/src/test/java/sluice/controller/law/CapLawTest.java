@@ -93,11 +93,12 @@ class CapLawTest {
     retunings = 0;
     run(60);
     assertThat(retunings).isZero();
-    for (int period = 0; period < 8; period++) {
-      capacity *= 0.8;
+    for (int best : new int[] {60, 120, 50, 110, 40, 100}) {
+      capacity = best * TARGET;
       run(1);
     }
     assertThat(retunings).isPositive();
+    assertSettledWithin15Periods();
   }
 
   @Test

@@ -9,6 +9,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.controller.loop.Plant.Subscriber;
 
 /** {@code dispatch: auto} on a simulated link. */
@@ -177,5 +178,29 @@ class PaceLoopTest {
     assertThat(plant.decisions)
         .noneMatch(decision -> decision.reason.contains("no acknowledgement"));
     assertHolds(bulk, alerts, 0.1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 15", "1, 100", "2, 15", "2, 100"})
+  void whatSlowConsumersTaughtDoesNotHoldOthersBack(int consumers, int offered) {
+    crowd(consumers, "jobs", offered, 1000).forEach(each -> each.work = 0.1);
+    plant.run(300);
+    List<Subscriber> bulk = crowd(5, "bulk", 40, 16_000);
+    plant.run(10);
+    assertThat(throughput(bulk)).isGreaterThan(0.8e6);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aHugeFirstMessageDoesNotHoldTheNextForMinutes(boolean acknowledged) {
+    plant.link.rate = 1e8;
+    Subscriber first = plant.subscribe("a", "bulk").offered(1, 20_000_000);
+    first.acknowledges = acknowledged;
+    plant.run(1.5);
+    first.publishing = false;
+    plant.run(5);
+    Subscriber next = plant.subscribe("b", "bulk").offered(1, 1000);
+    plant.run(2);
+    assertThat(next.takeLatencies()).isNotEmpty();
   }
 }

@@ -88,10 +88,11 @@ public final class Cap {
   /** Starts counting afresh under another version of its rule. */
   synchronized void follow(SubscriberCap next, long nowNanos) {
     countTime(nowNanos);
+    int kept = rule.control == null ? next.max : limit;
     rule = next;
     counts.clear();
     seated = 0;
-    limitTo(limit);
+    limitTo(kept);
     if (next.control == null) {
       forecast = 0;
       scaleOut = false;

@@ -49,6 +49,7 @@ public final class Bottleneck {
   private long busyArrivedNanos;
   private long earlierFrom;
   private long earlierNanos;
+  private int earlierConsumer;
 
   public Bottleneck(String name, Scheduler scheduler, Stir stir, boolean outermost, long nowNanos) {
     this.name = name;
@@ -57,7 +58,8 @@ public final class Bottleneck {
     this.beganNanos = nowNanos;
     this.timedNanos = nowNanos - TIMED_FOR_NANOS;
     this.stage =
-        new Stage(new Rate(Rate.Unit.BYTES, FIRST_RATE, Rate.AUTO.burstNanos), outermost, nowNanos);
+        new Stage(
+            new Rate(Rate.Unit.BYTES, FIRST_RATE, Rate.AUTO.burstNanos), outermost, stir, nowNanos);
   }
 
   /** Counts bytes that go through, and returns the position of their end. */
@@ -140,7 +142,7 @@ public final class Bottleneck {
     double queueBefore = queueSeconds;
     queueSeconds = queue;
     if (mark.sentNanos - beganNanos < 0) {
-      arrivedFromEarlier(queue, nowNanos);
+      arrivedFromEarlier(consumer, queue, nowNanos);
       return;
     }
     double trip = seconds(nowNanos - mark.sentNanos);
@@ -160,6 +162,7 @@ public final class Bottleneck {
     round.span = seconds(mark.sentNanos - firstSentNanos);
     round.queue = first ? queue : Math.min(round.queue, queue);
     round.lateQueue = first ? queue : Math.min(queueBefore, queue);
+    round.rising = !first && queue > queueBefore;
     round.roundTrip = trip - queue;
     round.sampledBytes += (double) mark.bytes;
     round.proven = Math.max(round.proven, mark.alone ? (double) mark.bytes / trip : 0);
@@ -168,11 +171,14 @@ public final class Bottleneck {
     round.arriving = seconds(arrivedNanos - busyArrivedNanos);
   }
 
-  private void arrivedFromEarlier(double queue, long nowNanos) {
+  private void arrivedFromEarlier(int consumer, double queue, long nowNanos) {
     if (earlierFrom == 0) {
       earlierFrom = front;
       earlierNanos = nowNanos;
+      earlierConsumer = consumer;
+      round.earlierLone = true;
     }
+    round.earlierLone &= consumer == earlierConsumer;
     round.earlierQueue = queue;
     round.earlierBytes = (double) (front - earlierFrom);
     round.earlierSeconds = seconds(nowNanos - earlierNanos);

@@ -34,6 +34,11 @@ public final class Round {
   /** The same among the last two. */
   public double lateQueue;
 
+  /**
+   * Whether the last waited longer than the one before. After a pause of a host, it is the reverse.
+   */
+  public boolean rising;
+
   /** The last sample's, without the queue. */
   public double roundTrip;
 
@@ -49,6 +54,7 @@ public final class Round {
   public double arriving;
 
   // What the acknowledgements of earlier rounds' messages have shown during this one.
+  public boolean earlierLone;
   public double earlierQueue;
   public double earlierBytes;
   public double earlierSeconds;
@@ -74,6 +80,8 @@ public final class Round {
     copy.span = span;
     copy.queue = queue;
     copy.lateQueue = lateQueue;
+    copy.rising = rising;
+    copy.earlierLone = earlierLone;
     copy.roundTrip = roundTrip;
     copy.proven = proven;
     copy.sampledBytes = sampledBytes;

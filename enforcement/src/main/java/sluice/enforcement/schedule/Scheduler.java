@@ -231,8 +231,7 @@ public final class Scheduler {
       stage.contest = new Contest(stage, nowNanos);
     }
     stage.contest.add(turn, scheduling);
-    stage.contended = true;
-    stage.waits.incrementAndGet();
+    stage.noteWait();
     turn.waitsAt = stage;
     schedule(stage, 0);
   }

@@ -19,6 +19,7 @@ public final class Stage {
   final boolean outermost;
 
   private final boolean countsBytes;
+  private final Runnable onWait;
 
   /** Set while something waits here, so that nothing slips past it. */
   volatile boolean contended;
@@ -29,7 +30,7 @@ public final class Stage {
   private volatile boolean retired;
 
   /** How many turns have had to wait here. */
-  final AtomicLong waits = new AtomicLong();
+  private final AtomicLong waits = new AtomicLong();
 
   // The rest belongs to the scheduler's thread.
   @Nullable Contest contest;
@@ -38,6 +39,12 @@ public final class Stage {
   long dueOrder;
 
   public Stage(Rate rate, boolean outermost, long nowNanos) {
+    this(rate, outermost, () -> {}, nowNanos);
+  }
+
+  /** Takes what to do when something starts to wait here. It must not block. */
+  public Stage(Rate rate, boolean outermost, Runnable onWait, long nowNanos) {
+    this.onWait = onWait;
     this.bucket = new TokenBucket(rate, nowNanos);
     this.outermost = outermost;
     this.countsBytes = rate.unit == Rate.Unit.BYTES;
@@ -62,6 +69,12 @@ public final class Stage {
 
   public boolean isContended() {
     return contended;
+  }
+
+  void noteWait() {
+    contended = true;
+    waits.incrementAndGet();
+    onWait.run();
   }
 
   boolean isRetired() {

@@ -6,6 +6,7 @@ import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.ActiveMQException;
 import org.apache.activemq.artemis.api.core.ActiveMQQueueMaxConsumerLimitReached;
 import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.core.postoffice.PostOffice;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -30,8 +31,11 @@ public final class CapHooks {
 
   private static final SideTable<ActiveMQServer, Seats<Long>> SEATS = new SideTable<>(Seats::clear);
 
-  /** A queue with a lower id was there before a server's first subscriber. */
-  private static final SideTable<ActiveMQServer, Long> FIRST_NEW_ID = new SideTable<>(gone -> {});
+  /**
+   * A queue with a lower id was there before a server's first subscriber. Each start makes a new
+   * post office.
+   */
+  private static final SideTable<PostOffice, Long> FIRST_NEW_ID = new SideTable<>(gone -> {});
 
   private CapHooks() {}
 
@@ -70,7 +74,8 @@ public final class CapHooks {
     ActiveMQServer server = Internals.serverOf(consumer);
     Seats<Long> known = SEATS.get(server);
     Seats<Long> seats = known != null ? known : SEATS.put(server, null, new Seats<>());
-    long firstNewId = FIRST_NEW_ID.put(server, null, server.getStorageManager().getCurrentID());
+    long firstNewId =
+        FIRST_NEW_ID.put(server.getPostOffice(), null, server.getStorageManager().getCurrentID());
     seats.fillOnce(() -> noteThoseFromBeforeAnAttach(server, seats));
     if (counts(consumer)) {
       boolean returns =

@@ -113,14 +113,12 @@ public final class CapHooks {
             present.forEach(
                 (id, subscription) -> {
                   ConsumerInfo info = subscription.getConsumerInfo();
-                  if (counts(info)
-                      && !(subscription instanceof DurableTopicSubscription
-                          && !((DurableTopicSubscription) subscription).isActive())) {
+                  if (counts(info) && isOnline(subscription)) {
                     seats.found(
                         id,
                         clientOf(subscription.getContext(), info),
                         addressesOf(info),
-                        () -> present.containsKey(id));
+                        () -> present.containsKey(id) && isOnline(subscription));
                   }
                 }));
   }
@@ -133,6 +131,11 @@ public final class CapHooks {
     Exception bare = new IllegalStateException(refusal.getMessage());
     bare.setStackTrace(new StackTraceElement[0]);
     return bare;
+  }
+
+  private static boolean isOnline(Subscription subscription) {
+    return !(subscription instanceof DurableTopicSubscription)
+        || ((DurableTopicSubscription) subscription).isActive();
   }
 
   private static boolean isReplayed(ConnectionContext context) {
