@@ -203,4 +203,21 @@ class PaceLoopTest {
     plant.run(2);
     assertThat(next.takeLatencies()).isNotEmpty();
   }
+
+  @Test
+  void aStreamOfNewcomersDoesNotHideAQueue() {
+    Subscriber alerts = plant.subscribe("a", "alerts").offered(1, 100);
+    plant.link.rate = 1e7;
+    List<Subscriber> present = List.of();
+    for (int step = 0; step < 1500; step++) {
+      plant.link.rate = step < 250 ? 1e7 : 1e6;
+      present.forEach(Subscriber::leave);
+      present = crowd(5, "visitor" + step, 200, 2000);
+      plant.run(0.02);
+      if (step == 1000) {
+        alerts.takeLatencies();
+      }
+    }
+    assertThat(alerts.takeLatencies()).hasSizeGreaterThan(8).allMatch(seconds -> seconds < 0.1);
+  }
 }

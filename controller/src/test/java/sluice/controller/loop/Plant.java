@@ -165,6 +165,12 @@ final class Plant {
       return this;
     }
 
+    /** What is under way is still acknowledged. */
+    void leave() {
+      publishing = false;
+      waiting.clear();
+    }
+
     /** Those that came since the last call. */
     long takeBytes() {
       long since = bytes;

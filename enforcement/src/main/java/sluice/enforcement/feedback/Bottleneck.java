@@ -31,7 +31,7 @@ public final class Bottleneck {
   private final AtomicLong position = new AtomicLong();
   private volatile long front;
   private volatile double capacity = FIRST_RATE;
-  private volatile double queueSeconds;
+  private volatile @Nullable Trip quickest;
   private volatile boolean timed;
   private volatile boolean pinched;
 
@@ -42,6 +42,7 @@ public final class Bottleneck {
   private boolean looked;
   private long lookedNanos;
   private long timedNanos;
+  private double queueSeconds;
   private int firstConsumer;
   private long firstSentNanos;
   private long busyFrom;
@@ -121,8 +122,16 @@ public final class Bottleneck {
     }
   }
 
-  double queueSeconds() {
-    return queueSeconds;
+  /**
+   * The quickest trip of any consumer's, counting this one. A race may keep the second quickest.
+   */
+  Trip quickestAfter(double seconds, long bytes) {
+    Trip known = quickest;
+    if (known == null || seconds < known.seconds) {
+      known = new Trip(seconds, bytes);
+      quickest = known;
+    }
+    return known;
   }
 
   /** Notes that a message is being timed. True if nothing is known to be ahead of it. */

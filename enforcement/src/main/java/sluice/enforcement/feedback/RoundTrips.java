@@ -46,6 +46,9 @@ public final class RoundTrips {
   private long bestBytes;
   private double bestOnWire;
 
+  /** Whether that is another consumer's, since this one has never had the pipe to itself. */
+  private boolean borrowed;
+
   public RoundTrips() {
     Arrays.setAll(marks, unused -> new Mark());
   }
@@ -140,16 +143,22 @@ public final class RoundTrips {
 
   private double queueOf(Mark mark, double trip, Bottleneck through) {
     double onWire = (double) mark.bytes / through.capacity();
-    if (best == 0 || trip < best) {
-      // A newcomer has met the queue that the others have just seen.
-      best =
-          best > 0 || mark.alone
-              ? trip
-              : Math.max(Math.min(trip, onWire), trip - through.queueSeconds());
-      bestBytes = mark.bytes;
-      bestOnWire = best;
+    Trip quickest = through.quickestAfter(trip, mark.bytes);
+    if (best == 0 && !mark.alone) {
+      // A newcomer to a standing queue would take that for the way's length, and hide it.
+      borrowed = true;
+      takeAsBest(quickest.seconds, quickest.bytes);
+    } else if (best == 0 || trip < best || (borrowed && mark.alone)) {
+      borrowed &= !mark.alone;
+      takeAsBest(trip, mark.bytes);
     }
     bestOnWire = Math.min(bestOnWire, (double) bestBytes / through.capacity());
     return mark.alone ? 0 : Math.max(0, trip - best - Math.max(0, onWire - bestOnWire));
+  }
+
+  private void takeAsBest(double trip, long bytes) {
+    best = trip;
+    bestBytes = bytes;
+    bestOnWire = trip;
   }
 }

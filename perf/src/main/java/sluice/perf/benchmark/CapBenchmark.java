@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.CountDownLatch;
+import java.util.function.IntUnaryOperator;
 import sluice.perf.support.Audience;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Table;
@@ -30,11 +30,13 @@ public final class CapBenchmark {
   private static final int TARGET = 50;
   private static final int PUBLISHED_PER_SECOND = 60;
   private static final int BYTES = 400;
+  private static final int MEAN_PAUSE_MILLIS = 500;
 
   // In periods, which are a second long.
   private static final int MEAN_LIFE = 10;
   private static final int SETTLING = 15;
   private static final int PHASE = 35;
+  private static final int TRIAL = 8;
 
   private static final String POLICY =
       "capacity: {dispatch: auto}\nreport: {http: %d}\nsubscribers: {max: %d%s}";
@@ -53,7 +55,7 @@ public final class CapBenchmark {
     }
   }
 
-  private record Period(double cap, long messages, double seatSeconds) {
+  private record Period(double cap, long messages, double seatSeconds, long linkBytes) {
     double rate() {
       return (double) messages / seatSeconds;
     }
@@ -66,7 +68,11 @@ public final class CapBenchmark {
   }
 
   static void run(Variant... variants) throws Exception {
-    double best = LINK_RATE / wireBytes() / TARGET;
+    int[] best = new int[2];
+    try (Broker broker = Brokers.withPolicy("subscribers: {max: 0}").start()) {
+      best[0] = bestFixedCap(broker, LINK_RATE, cap -> 3 * cap);
+      best[1] = bestFixedCap(broker, LINK_RATE / 2, cap -> 3 * best[0]);
+    }
     Table table =
         new Table(
             "Subscribers who should each get 50/s, from period "
@@ -78,23 +84,29 @@ public final class CapBenchmark {
             "cap: median (range)",
             "subscribers",
             "each gets, a second",
-            "in the worst period");
+            "in the worst period",
+            "link use, %");
     for (Variant variant : variants) {
-      List<Period> periods = once(variant, (int) best, (int) Math.round(3 * best));
+      List<Period> periods = once(variant, best[0], 3 * best[0]);
       for (int phase = 0; phase < 2; phase++) {
         List<Period> settled = periods.subList(phase * PHASE + SETTLING, (phase + 1) * PHASE);
         double seatSeconds = settled.stream().mapToDouble(Period::seatSeconds).sum();
         table.row(
             variant.name().toLowerCase(Locale.ROOT),
             Table.number(LINK_RATE / 1e3 / (phase + 1), 0),
-            Table.number(Math.floor(best / (phase + 1)), 0),
+            Table.number(best[phase], 0),
             variant == Variant.UNCONTROLLED
                 ? ""
                 : Table.spread(settled.stream().map(Period::cap).toList(), 0),
             Table.number(seatSeconds / settled.size(), 1),
             Table.number(
                 (double) settled.stream().mapToLong(Period::messages).sum() / seatSeconds, 1),
-            Table.number(settled.stream().mapToDouble(Period::rate).min().orElseThrow(), 1));
+            Table.number(settled.stream().mapToDouble(Period::rate).min().orElseThrow(), 1),
+            Table.number(
+                100
+                    * settled.stream().mapToLong(Period::linkBytes).average().orElseThrow()
+                    / (LINK_RATE / (phase + 1)),
+                0));
       }
     }
     table.print();
@@ -115,13 +127,13 @@ public final class CapBenchmark {
       long start = System.nanoTime();
       Thread publisher =
           Threads.start("publisher", () -> publish(session, 2 * PHASE * PUBLISHED_PER_SECOND));
-      audience.arrive("news", SECONDS.toMillis(MEAN_LIFE), 500);
+      audience.arrive("news", SECONDS.toMillis(MEAN_LIFE), MEAN_PAUSE_MILLIS);
       List<Period> periods = new ArrayList<>();
-      Period total = new Period(0, 0, 0);
+      Period total = new Period(0, 0, 0, 0);
       for (int second = 1; second <= 2 * PHASE; second++) {
         Threads.sleepUntil(start + SECONDS.toNanos(second));
         Period before = total;
-        total = new Period(0, audience.received(), audience.seatSeconds());
+        total = new Period(0, audience.received(), audience.seatSeconds(), link.bytesCarried());
         Period period =
             new Period(
                 variant == Variant.UNCONTROLLED
@@ -129,7 +141,8 @@ public final class CapBenchmark {
                     : Reports.metrics(port)
                         .getOrDefault("sluice_subscriber_cap{cap=\"subscribers\"}", Double.NaN),
                 total.messages() - before.messages(),
-                total.seatSeconds() - before.seatSeconds());
+                total.seatSeconds() - before.seatSeconds(),
+                total.linkBytes() - before.linkBytes());
         periods.add(period);
         link.changeRate(second < PHASE ? LINK_RATE : LINK_RATE / 2);
         if (variant == Variant.THRESHOLD) {
@@ -156,21 +169,39 @@ public final class CapBenchmark {
   }
 
   /**
-   * What one message takes of the link, which gives the most subscribers that any cap could serve.
+   * The highest at which each gets the target, by bisection. It is tried, since subscribing and
+   * being refused use the link too.
    */
-  private static double wireBytes() throws Exception {
-    int messages = 2 * PUBLISHED_PER_SECOND;
-    try (Broker broker = Brokers.stock().start();
-        ThinLink link = ThinLink.unlimited(broker.port("tcp"));
+  private static int bestFixedCap(Broker broker, double linkRate, IntUnaryOperator demandAt)
+      throws Exception {
+    int holds = 0;
+    int fails = (int) (linkRate / BYTES / TARGET) + 1;
+    while (fails - holds > 1) {
+      int cap = (holds + fails) / 2;
+      broker.reload("capacity: {dispatch: auto}\nsubscribers: {max: %d}".formatted(cap));
+      if (rateOfEach(broker, linkRate, demandAt.applyAsInt(cap)) >= TARGET) {
+        holds = cap;
+      } else {
+        fails = cap;
+      }
+    }
+    return holds;
+  }
+
+  private static double rateOfEach(Broker broker, double linkRate, int demand) throws Exception {
+    try (ThinLink link = new ThinLink(broker.port("tcp"), linkRate);
+        Audience audience = new Audience(broker.nativeUrl(link.port()), demand);
         Clients clients = new Clients()) {
-      CountDownLatch all = new CountDownLatch(messages);
-      clients
-          .consumer(broker.nativeUrl(link.port()), "member-0", "topic://news")
-          .setMessageListener(message -> all.countDown());
-      long before = link.bytesCarried();
-      publish(clients.session(broker.nativeUrl(), null), messages);
-      all.await();
-      return (double) (link.bytesCarried() - before) / messages;
+      Session session = clients.session(broker.nativeUrl(), null);
+      audience.arrive("news", SECONDS.toMillis(MEAN_LIFE), MEAN_PAUSE_MILLIS);
+      publish(session, TRIAL * PUBLISHED_PER_SECOND);
+      long messages = audience.received();
+      double seatSeconds = audience.seatSeconds();
+      publish(session, TRIAL * PUBLISHED_PER_SECOND);
+      double rate =
+          (double) (audience.received() - messages) / (audience.seatSeconds() - seatSeconds);
+      link.changeRate(Double.POSITIVE_INFINITY);
+      return rate;
     }
   }
 
