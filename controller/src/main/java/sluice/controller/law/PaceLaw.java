@@ -141,7 +141,10 @@ public final class PaceLaw {
     boolean fills = round.hasRates() && round.deliveryRate() < 0.9 * round.sendRate();
     if (undrained > 0) {
       drain(round, late - tolerance / 2);
-    } else if (round.queue - slack > tolerance && round.hasRates() && (round.limited || fills)) {
+    } else if (round.queue - slack > tolerance
+        && round.hasRates()
+        && (round.limited || fills)
+        && !hasDrained(round)) {
       startDraining(round, late - tolerance / 2);
     } else if ((round.empty || round.rising)
         && fills
@@ -164,6 +167,13 @@ public final class PaceLaw {
           round.proven > rate * (1 + LARGEST_STEP) ? LARGEST_STEP : FIRST_STEP,
           "fit would use more, and there is no queue");
     }
+  }
+
+  /**
+   * As when small messages have passed the debt of a large one, and waited behind it on the wire.
+   */
+  private static boolean hasDrained(Round round) {
+    return round.empty && round.deliveryRate() > round.sendRate();
   }
 
   private double tolerance(Round round) {
