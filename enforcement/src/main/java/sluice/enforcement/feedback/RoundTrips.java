@@ -21,7 +21,7 @@ public final class RoundTrips {
   private static final int DISAGREEMENTS = 3;
 
   /** On a pipe this fast, timing every message would cost more than it tells. */
-  private static final double FAST_BYTES_PER_SECOND = 20e6;
+  private static final double FAST_BYTES_PER_SECOND = 8e6;
 
   private static final long FAST_GAP_NANOS = MILLISECONDS.toNanos(1);
 
