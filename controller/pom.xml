@@ -8,13 +8,18 @@
   </parent>
 
   <artifactId>controller</artifactId>
-  <description>Signals to decisions: sensors and conditions</description>
+  <description>Signals to decisions: conditions, control loops, link health, plans and budgets</description>
 
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
       <artifactId>enforcement</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.hipparchus</groupId>
+      <artifactId>hipparchus-stat</artifactId>
+      <version>4.0.3</version>
     </dependency>
   </dependencies>
 </project>

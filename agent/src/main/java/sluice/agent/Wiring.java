@@ -6,18 +6,21 @@ import java.security.ProtectionDomain;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.ArtemisProvider;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicProvider;
+import sluice.agent.fleet.FleetRunner;
 import sluice.agent.jms.JmsWeaving;
+import sluice.agent.runtime.Membership;
 import sluice.agent.runtime.Sluice;
 import sluice.agent.weave.BridgeInstaller;
 import sluice.agent.weave.ClassBytes;
 import sluice.agent.weave.Weaving;
 
 /** Puts the agent together. The one place that knows every provider. */
-public final class Wiring implements ClassFileTransformer {
+public final class Wiring implements ClassFileTransformer, Supplier<Membership> {
   private final Weaving brokers;
   private final JmsWeaving applications;
 
@@ -27,6 +30,7 @@ public final class Wiring implements ClassFileTransformer {
   /** Called by the bootstrap package, by name. */
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
     Sluice.configure(options);
+    Sluice.joinFleetsWith(this);
     BridgeInstaller bridge = new BridgeInstaller(instrumentation);
     brokers = new Weaving(bridge, Arrays.asList(new ClassicProvider(), new ArtemisProvider()));
     applications = new JmsWeaving(bridge);
@@ -45,6 +49,11 @@ public final class Wiring implements ClassFileTransformer {
       hooked.add(name);
     }
     return woven != null ? woven : inBroker;
+  }
+
+  @Override
+  public Membership get() {
+    return FleetRunner.create();
   }
 
   boolean isOfBroker(Class<?> loaded) {

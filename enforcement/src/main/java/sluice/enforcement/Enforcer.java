@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -24,6 +25,7 @@ import sluice.enforcement.order.Room;
 import sluice.enforcement.permit.Permits;
 import sluice.enforcement.schedule.Alarms;
 import sluice.enforcement.schedule.Scheduler;
+import sluice.enforcement.schedule.Slice;
 import sluice.enforcement.trial.Trial;
 import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
@@ -140,7 +142,12 @@ public final class Enforcer {
     return Collections.unmodifiableCollection(regime.bottlenecks.values());
   }
 
-  /** The same for the targets of enforced policies. */
+  /** This JVM's part of each budget that it is a member of, by the name of the pipe. */
+  public Map<String, Slice> slices() {
+    return Collections.unmodifiableMap(regime.slices);
+  }
+
+  /** The targets of enforced policies. One that a reload leaves alone stays the same object. */
   public Set<Target> targets() {
     return new LinkedHashSet<>(regime.targets.values());
   }

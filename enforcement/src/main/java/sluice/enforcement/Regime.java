@@ -22,9 +22,11 @@ import sluice.enforcement.feedback.Bottleneck;
 import sluice.enforcement.feedback.Target;
 import sluice.enforcement.meter.Ledger;
 import sluice.enforcement.permit.Headcount;
+import sluice.enforcement.schedule.Slice;
 import sluice.enforcement.schedule.Stage;
 import sluice.enforcement.trial.Trial;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Budget;
 import sluice.policy.model.Link;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
@@ -63,6 +65,7 @@ final class Regime {
   final Headcount headcount = new Headcount();
   final Map<Stage, Bottleneck> bottlenecks = new LinkedHashMap<>();
   final Map<Policy, Target> targets = new LinkedHashMap<>();
+  final Map<String, Slice> slices = new HashMap<>();
   private final boolean isTrial;
   final boolean gatesConsumers;
   final boolean watchesLines;
@@ -116,6 +119,7 @@ final class Regime {
         measures
             && (trial != null
                 || snapshot.report.hasOutlet()
+                || snapshot.fleet != null
                 || snapshot.pacesProducers()
                 || snapshot.policies.stream().anyMatch(Policy::namesPublishing));
     this.watchesLines = snapshot.drops || snapshot.measuresDemand;
@@ -151,8 +155,8 @@ final class Regime {
           Checkpoint.DISPATCH,
           dispatchStage(old, Checkpoint.DISPATCH.pipe(), dispatch, true, enforcer));
     }
-    addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, now);
-    addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, now);
+    addCapacity(old, Checkpoint.INGRESS, snapshot.capacity.ingress, enforcer);
+    addCapacity(old, Checkpoint.SEND, snapshot.capacity.send, enforcer);
 
     dateDropRules(old, isReload ? now : FROM_THE_START);
     for (Link link : snapshot.links) {
@@ -321,8 +325,7 @@ final class Regime {
     String description = (outermost ? "capacity " : "link ") + name;
     long now = clock.getAsLong();
     if (!rate.isAuto() || isTrial || !snapshot.enforced) {
-      return part(
-          old, description + describe(rate), Stage.class, () -> new Stage(rate, outermost, now));
+      return statedStage(old, name, rate, outermost, enforcer);
     }
     Bottleneck found =
         part(
@@ -335,16 +338,31 @@ final class Regime {
   }
 
   private void addCapacity(
-      Map<String, Object> old, Checkpoint checkpoint, @Nullable Rate rate, long nowNanos) {
+      Map<String, Object> old, Checkpoint checkpoint, @Nullable Rate rate, Enforcer enforcer) {
     if (rate != null) {
-      capacities.put(
-          checkpoint,
-          part(
-              old,
-              checkpoint + describe(rate),
-              Stage.class,
-              () -> new Stage(rate, true, nowNanos)));
+      capacities.put(checkpoint, statedStage(old, checkpoint.pipe(), rate, true, enforcer));
     }
+  }
+
+  /** A member of a budget has only a slice of the rate. */
+  private Stage statedStage(
+      Map<String, Object> old, String pipe, Rate rate, boolean outermost, Enforcer enforcer) {
+    String description = (outermost ? "capacity " : "link ") + pipe + describe(rate);
+    long now = clock.getAsLong();
+    Budget budget =
+        snapshot.fleet == null || !snapshot.enforced ? null : snapshot.fleet.budget(pipe);
+    if (budget == null || !budget.members.containsKey(node)) {
+      return part(old, description, Stage.class, () -> new Stage(rate, outermost, now));
+    }
+    Rate safe = new Rate(rate.unit, budget.safeShare(node), rate.burstNanos);
+    Slice slice =
+        part(
+            old,
+            "slice of " + description + describe(safe),
+            Slice.class,
+            () -> new Slice(safe, outermost, enforcer.scheduler, now));
+    slices.put(pipe, slice);
+    return slice.stage;
   }
 
   private <T> T part(

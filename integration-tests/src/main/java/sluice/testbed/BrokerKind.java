@@ -44,6 +44,12 @@ public enum BrokerKind {
     String host =
         Paths.get(BrokerKind.class.getProtectionDomain().getCodeSource().getLocation().toURI())
             .toString();
-    return String.join(File.pathSeparator, host, lib + "/*", lib + "/optional/*", lib + "/extra/*");
+    return String.join(
+        File.pathSeparator,
+        host,
+        lib + "/*",
+        lib + "/optional/*",
+        lib + "/extra/*",
+        lib + "/web/*");
   }
 }

@@ -9,10 +9,12 @@ import sluice.perf.benchmark.AgreementBenchmark;
 import sluice.perf.benchmark.AllocationBenchmark;
 import sluice.perf.benchmark.AutoRateBenchmark;
 import sluice.perf.benchmark.BacklogBenchmark;
+import sluice.perf.benchmark.BudgetBenchmark;
 import sluice.perf.benchmark.CapBenchmark;
 import sluice.perf.benchmark.ChurnBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
 import sluice.perf.benchmark.FieldCasesBenchmark;
+import sluice.perf.benchmark.FleetBenchmark;
 import sluice.perf.benchmark.FreshnessBenchmark;
 import sluice.perf.benchmark.HandlersBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
@@ -54,6 +56,8 @@ public final class Main {
     benchmarks.put("auto-fit", AutoRateBenchmark::runWithFit);
     benchmarks.put("auto-uncongested", AutoRateBenchmark::runUncongested);
     benchmarks.put("target", TargetBenchmark::run);
+    benchmarks.put("fleet", FleetBenchmark::run);
+    benchmarks.put("budget", BudgetBenchmark::run);
     benchmarks.put("overhead", OverheadBenchmark::run);
     benchmarks.put("start-up", StartUpBenchmark::run);
     List<String> names =

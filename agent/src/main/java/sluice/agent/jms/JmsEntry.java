@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.Outbox;
 import sluice.agent.jms.weave.JmsMethod;
+import sluice.agent.runtime.Hosts;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
 import sluice.enforcement.Enforcer;
@@ -21,10 +22,12 @@ public final class JmsEntry {
     try {
       JmsMethod method = JmsMethod.at(site);
       Implementation implementation = Implementation.of(self, site);
-      if (implementation.adapter == null || !implementation.runs(method, declarer)) {
+      if (implementation.adapter == null
+          || !implementation.runs(method, declarer)
+          || Hosts.isOwnThread()) {
         return false;
       }
-      Enforcer started = started();
+      Enforcer started = started(self);
       return method.kind != JmsMethod.Kind.OPEN
           && (started.measures() || Outbox.anyIsOpen())
           && wants(Caller.current(started), method, self, started);
@@ -73,7 +76,7 @@ public final class JmsEntry {
     }
     Caller caller = null;
     try {
-      Enforcer started = started();
+      Enforcer started = started(message != null ? message : listener);
       caller = started.measures() ? Caller.current(started) : null;
     } catch (Throwable fault) {
       Log.fault("a listener's gate", fault);
@@ -99,9 +102,10 @@ public final class JmsEntry {
     return method.kind != JmsMethod.Kind.BROWSE || started.gatesBrowsers();
   }
 
-  private static Enforcer started() {
+  private static Enforcer started(Object jmsObject) {
     Enforcer known = enforcer;
     if (known == null) {
+      Hosts.clientSeen(jmsObject);
       Sluice.get().providerStarting(Side.APPLICATION, "a JMS client");
       known = Sluice.get().enforcer;
       enforcer = known;

@@ -25,6 +25,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   private boolean rehearsed;
   private volatile @Nullable Snapshot inForce;
   private volatile String problem = "";
+  private volatile @Nullable Membership fleet;
 
   PolicyLoading(Path file, Enforcer enforcer) {
     this.file = file;
@@ -56,6 +57,13 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     thread.stop();
     conditions.stop();
     regulation.stop();
+    if (fleet != null) {
+      fleet.leave();
+    }
+  }
+
+  @Nullable Membership fleet() {
+    return fleet;
   }
 
   boolean isLoaded() {
@@ -79,6 +87,12 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     String verb = isLoaded() ? "reloaded" : "loaded";
     conditions.enforce(snapshot);
     regulation.follow(snapshot);
+    if (fleet == null && snapshot.fleet != null) {
+      fleet = Sluice.newMembership();
+    }
+    if (fleet != null) {
+      fleet.follow(snapshot);
+    }
     inForce = snapshot;
     Log.HEALTH.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
     if (started) {

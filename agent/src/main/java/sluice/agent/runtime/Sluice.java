@@ -1,8 +1,10 @@
 package sluice.agent.runtime;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.nio.file.Paths;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.report.Reporting;
@@ -21,6 +23,7 @@ public final class Sluice {
 
   private static volatile AgentOptions options = new AgentOptions(null);
   private static @Nullable Sluice instance;
+  private static volatile @Nullable Supplier<Membership> memberships;
 
   public final Enforcer enforcer;
 
@@ -29,7 +32,7 @@ public final class Sluice {
 
   private final StepThread scheduler = new StepThread("scheduler");
   private final WakePool wakes = new WakePool("wake");
-  private @Nullable PolicyLoading policy;
+  private volatile @Nullable PolicyLoading policy;
 
   /** Prints the summary. Null while no thread of Sluice's runs. */
   private @Nullable Thread atExit;
@@ -44,6 +47,20 @@ public final class Sluice {
 
   public static void configure(AgentOptions given) {
     options = given;
+  }
+
+  /** Takes what makes this JVM a member of a fleet, once a file asks for that. */
+  public static void joinFleetsWith(Supplier<Membership> maker) {
+    memberships = maker;
+  }
+
+  /** The agent's name. */
+  public static String node() {
+    return options.name;
+  }
+
+  static Membership newMembership() {
+    return requireNonNull(memberships).get();
   }
 
   public static synchronized Sluice get() {
@@ -98,6 +115,18 @@ public final class Sluice {
     }
   }
 
+  /** See {@link Membership#redirect}. It takes no lock of this object's. */
+  public boolean redirect(Object connection, Object subscription) {
+    PolicyLoading loaded = policy;
+    Membership fleet = loaded == null ? null : loaded.fleet();
+    try {
+      return fleet != null && fleet.redirect(connection, subscription);
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("redirecting a subscriber", fault);
+      return false;
+    }
+  }
+
   public void openPrivatePort() {
     Reporting running = reporting;
     if (running != null) {
@@ -117,6 +146,11 @@ public final class Sluice {
     Summary.print(enforcer);
     try {
       stopReporting();
+      PolicyLoading loaded = policy;
+      Membership fleet = loaded == null ? null : loaded.fleet();
+      if (fleet != null) {
+        fleet.leave();
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -52,6 +52,14 @@ class SchemaTest {
       shapers: {a: {strip: {?: 1}}}                    | /definitions/shaper/properties/strip/anyOf/1/properties
       conditions: {a: {?: 1}}                          | /definitions/condition/properties
       conditions: {a: {metric: ?}}                     | /definitions/condition/properties/metric/enum
+      fleet: {?: 1} | /definitions/fleet/properties
+      fleet: {brokers: {a: {?: 1}}} | /definitions/fleet/properties/brokers/additionalProperties/anyOf/1/properties
+      fleet: {brokers: {a: "tcp://a:1"}, control: {?: 1}} | /definitions/fleet/properties/control/anyOf/1/properties
+      fleet: {brokers: {a: "tcp://a:1"}, battery: {?: 1}} | /definitions/fleet/properties/battery/properties
+      fleet: {brokers: {a: "tcp://a:1"}, limits: {?: 1}} | /definitions/linkLimit/properties
+      fleet: {brokers: {a: "tcp://a:1"}, act: ?} | /definitions/remedy/enum
+      fleet: {brokers: {a: "tcp://a:1"}, budgets: {?: 1}} | /definitions/budget/properties
+      fleet: {brokers: {a: "tcp://a:1"}, budgets: {capacity: ?}} | /definitions/budget/properties/capacity/enum
       subscribers: {?: 1} | /definitions/cap/properties
           subscribers: {max: 1, per: ?} | /definitions/cap/properties/per/enum
           subscribers: {max: 1, control: {?: 1}} | /definitions/cap/properties/control/properties

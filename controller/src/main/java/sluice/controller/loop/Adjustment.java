@@ -18,19 +18,25 @@ public final class Adjustment {
     BOOST,
     /** 1 or 0. */
     OUT_OF_REACH,
-    HANDLERS;
+    HANDLERS,
+    /** 1 or 0, for a connection, a bridge or a broker. */
+    ALARM,
+    /** What a plan is expected to leave of the delay or load. */
+    PLAN,
+    /** This JVM's bytes a second of a budget. */
+    SLICE;
 
     public final String key = name().toLowerCase(Locale.ROOT).replace('_', '-');
 
     /** Whether an operator should hear of it. */
     public boolean isSignal() {
-      return this == SCALE_OUT || this == OUT_OF_REACH;
+      return this == SCALE_OUT || this == OUT_OF_REACH || this == ALARM;
     }
   }
 
   public final Type type;
 
-  /** The name of the pipe, cap or policy. */
+  /** The name of the pipe, cap, policy, client or bridge. */
   public final String subject;
 
   public final double value;

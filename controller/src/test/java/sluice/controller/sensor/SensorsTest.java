@@ -15,9 +15,27 @@ import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import sluice.policy.match.Network;
 import sluice.policy.model.Metric;
 
 public class SensorsTest {
+  @Test
+  void theLongestPrefixGivesARoutesMetric(@TempDir Path folder) throws Exception {
+    Path table =
+        Files.writeString(
+            folder.resolve("route"),
+            """
+      Iface Destination Gateway Flags RefCnt Use Metric Mask MTU Window IRTT
+      eth0 00000000 010200C0 0003 0 0 100 00000000 0 0 0
+      wlan0 000200C0 00000000 0001 0 0 3 00FFFFFF 0 0 0
+      """);
+
+    assertThat(Routes.read(table).metricTo(Network.literalAddress("192.0.2.7"))).isEqualTo(3);
+    assertThat(Routes.read(table).metricTo(Network.literalAddress("198.51.100.7"))).isEqualTo(100);
+    assertThat(Routes.read(folder.resolve("absent")).metricTo(Network.literalAddress("192.0.2.7")))
+        .isNaN();
+  }
+
   @TempDir Path folder;
 
   @Test

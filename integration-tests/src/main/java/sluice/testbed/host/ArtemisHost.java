@@ -3,6 +3,7 @@ package sluice.testbed.host;
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -10,6 +11,7 @@ import javax.security.auth.Subject;
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.config.BridgeConfiguration;
+import org.apache.activemq.artemis.core.config.ClusterConnectionConfiguration;
 import org.apache.activemq.artemis.core.config.Configuration;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.security.CheckType;
@@ -17,6 +19,7 @@ import org.apache.activemq.artemis.core.security.Role;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.JournalType;
 import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.cluster.impl.MessageLoadBalancingType;
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
@@ -35,7 +38,8 @@ public final class ArtemisHost {
     Map<String, String> settings = Host.settings(arguments);
     ActiveMQServer broker =
         new ActiveMQServerImpl(
-            configure(settings), new Roles(Host.roles(settings.getOrDefault("roles", ":"))));
+            configure(settings),
+            new Roles(Host.roles(settings.getOrDefault("roles", ":")), Host.passwords(settings)));
     broker.start();
     Host.serve(
         () -> broker.getPagingManager().getGlobalSize(),
@@ -92,6 +96,10 @@ public final class ArtemisHost {
       broker.addQueueConfiguration(expired);
       all.setExpiryAddress(expired.getName());
     }
+    if (settings.containsKey("peers")) {
+      all.setRedistributionDelay(0).setAutoDeleteQueues(false);
+      joinCluster(broker, settings);
+    }
     broker.addAddressSetting("#", all);
     broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
     broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
@@ -115,20 +123,44 @@ public final class ArtemisHost {
     return broker;
   }
 
-  /** Lets everybody in, and gives users their role. */
+  /** The setting {@code self} is the address at which the others reach this one. */
+  private static void joinCluster(Configuration broker, Map<String, String> settings)
+      throws Exception {
+    broker.addConnectorConfiguration("self", settings.get("self"));
+    for (Map.Entry<String, String> peer : Host.peers(settings).entrySet()) {
+      broker.addConnectorConfiguration(peer.getKey(), peer.getValue());
+    }
+    broker
+        .setClusterPassword("testbed")
+        .addClusterConfiguration(
+            new ClusterConnectionConfiguration()
+                .setName("field")
+                .setConnectorName("self")
+                .setRetryInterval(100)
+                .setMessageLoadBalancingType(MessageLoadBalancingType.ON_DEMAND)
+                .setStaticConnectors(new ArrayList<>(Host.peers(settings).keySet())));
+  }
+
+  /** Lets everybody in who has no password or gives it, and gives users their role. */
   private static final class Roles implements ActiveMQSecurityManager5 {
     private final Map<String, String> roles;
 
-    Roles(Map<String, String> roles) {
+    private final Map<String, String> passwords;
+
+    Roles(Map<String, String> roles, Map<String, String> passwords) {
+      this.passwords = passwords;
       this.roles = roles;
     }
 
     @Override
-    public Subject authenticate(
+    public @Nullable Subject authenticate(
         @Nullable String user,
         @Nullable String password,
         @Nullable RemotingConnection connection,
         @Nullable String domain) {
+      if (!Host.admits(passwords, user, password)) {
+        return null;
+      }
       Subject subject = new Subject();
       subject.getPrincipals().add(new UserPrincipal(user == null ? "anonymous" : user));
       subject.getPrincipals().add(new RolePrincipal(roles.getOrDefault(user, "none")));

@@ -13,6 +13,7 @@ import org.apache.activemq.broker.region.policy.ConstantPendingMessageLimitStrat
 import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
 import org.apache.activemq.command.ActiveMQQueue;
+import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
 import org.apache.activemq.network.NetworkConnector;
 
 /**
@@ -80,8 +81,19 @@ public final class ClassicHost {
       bridge.setName("to_partner");
       bridge.setDuplex(settings.containsKey("duplex"));
     }
+    for (Map.Entry<String, String> peer : Host.peers(settings).entrySet()) {
+      NetworkConnector bridge =
+          broker.addNetworkConnector(
+              "static:(" + peer.getValue() + ")?initialReconnectDelay=100&maxReconnectDelay=500");
+      bridge.setName("to_" + peer.getKey());
+      bridge.setNetworkTTL(2);
+      bridge.setDecreaseNetworkConsumerPriority(true);
+    }
     if (settings.containsKey("roles")) {
-      broker.setPlugins(new BrokerPlugin[] {new ClassicRoles(Host.roles(settings.get("roles")))});
+      broker.setPlugins(
+          new BrokerPlugin[] {
+            new ClassicRoles(Host.roles(settings.get("roles")), Host.passwords(settings))
+          });
     }
     return broker;
   }
@@ -91,6 +103,11 @@ public final class ClassicHost {
     policy.setPrioritizedMessages(settings.containsKey("prioritized"));
 
     policy.setOptimizedDispatch(settings.containsKey("optimized-dispatch"));
+    if (settings.containsKey("peers")) {
+      ConditionalNetworkBridgeFilterFactory replay = new ConditionalNetworkBridgeFilterFactory();
+      replay.setReplayWhenNoConsumers(true);
+      policy.setNetworkBridgeFilterFactory(replay);
+    }
     if (settings.containsKey("pending-limit")) {
       ConstantPendingMessageLimitStrategy limit = new ConstantPendingMessageLimitStrategy();
       limit.setLimit(Integer.parseInt(settings.get("pending-limit")));

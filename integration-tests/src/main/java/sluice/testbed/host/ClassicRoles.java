@@ -13,12 +13,18 @@ import org.apache.activemq.security.SecurityContext;
 final class ClassicRoles extends BrokerPluginSupport {
   private final Map<String, String> roles;
 
-  ClassicRoles(Map<String, String> roles) {
+  private final Map<String, String> passwords;
+
+  ClassicRoles(Map<String, String> roles, Map<String, String> passwords) {
+    this.passwords = passwords;
     this.roles = roles;
   }
 
   @Override
   public void addConnection(ConnectionContext context, ConnectionInfo info) throws Exception {
+    if (!Host.admits(passwords, info.getUserName(), info.getPassword())) {
+      throw new SecurityException("wrong password");
+    }
     String role = roles.get(info.getUserName());
     if (role != null) {
       context.setSecurityContext(

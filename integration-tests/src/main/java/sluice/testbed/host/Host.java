@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 import sluice.testbed.Threads;
 
 /** What every host does: it answers each line of input with a number, and ends with the input. */
@@ -23,6 +25,24 @@ final class Host {
   /** Reads the setting {@code roles}: {@code user:role} pairs, separated by spaces. */
   static Map<String, String> roles(String setting) {
     return pairs(Arrays.asList(setting.split(" ", -1)), ':');
+  }
+
+  /** Reads the setting {@code passwords}, which is spelled like {@code roles}. */
+  static Map<String, String> passwords(Map<String, String> settings) {
+    return roles(settings.getOrDefault("passwords", ":"));
+  }
+
+  /** A user without a password needs none. */
+  static boolean admits(
+      Map<String, String> passwords, @Nullable String user, @Nullable String given) {
+    return user == null || !passwords.containsKey(user) || passwords.get(user).equals(given);
+  }
+
+  /** Reads the setting {@code peers}: {@code name=URL} pairs, separated by spaces. */
+  static Map<String, String> peers(Map<String, String> settings) {
+    return settings.containsKey("peers")
+        ? settings(settings.get("peers").split(" ", -1))
+        : Collections.emptyMap();
   }
 
   /** Counts a queue's messages, after purging it if asked to. */

@@ -13,6 +13,9 @@ public final class Address {
     EITHER
   }
 
+  /** Begins the name of every fleet's control topic. A broker never holds that back. */
+  public static final String FLEET_TOPICS = "Sluice.Fleet.";
+
   public final String name;
   public final Kind kind;
   final @Nullable String consumerQueue;
@@ -32,6 +35,7 @@ public final class Address {
     // Brokers' default names for dead letters, expiry, advisories and management.
     boolean reserved =
         name.startsWith("ActiveMQ.")
+            || name.startsWith(FLEET_TOPICS)
             || name.equals("activemq.management")
             || name.equals("activemq.notifications")
             || name.equals("DLQ")

@@ -27,7 +27,7 @@ public final class Snapshot {
               Collections.emptyList(),
               Collections.emptyList(),
               Collections.emptyList())
-          .in(Mode.OFF, Report.NONE);
+          .in(Mode.OFF, Report.NONE, null);
 
   public final Mode mode;
 
@@ -38,6 +38,9 @@ public final class Snapshot {
   public final @Nullable Snapshot trial;
 
   public final Report report;
+
+  /** Null if the file has none, or is off. */
+  public final @Nullable Fleet fleet;
 
   public final Capacity capacity;
   public final List<Link> links;
@@ -65,7 +68,7 @@ public final class Snapshot {
   /** Whether a message's sender matters while it waits. */
   public final boolean needsProducers;
 
-  /** Whether a condition or a {@code fit} asks what consumers are offered. */
+  /** Whether a condition, a fleet or a {@code fit} asks what consumers are offered. */
   public final boolean measuresDemand;
 
   /** One that enforces all its policies, reports nowhere, and in which no condition holds. */
@@ -88,6 +91,7 @@ public final class Snapshot {
         Collections.emptySet(),
         policies,
         Report.NONE,
+        null,
         null);
   }
 
@@ -102,8 +106,10 @@ public final class Snapshot {
       Set<String> holding,
       List<Policy> policies,
       Report report,
+      @Nullable Fleet fleet,
       @Nullable Snapshot trial) {
     this.mode = mode;
+    this.fleet = fleet;
     this.enforced = mode == Mode.ENFORCE;
     this.report = report;
     this.trial = trial;
@@ -129,6 +135,7 @@ public final class Snapshot {
 
     this.measuresDemand =
         hasConditionOnDemand()
+            || (hasBrokers() && capacity.dispatch != null)
             || (enforced
                 && policies.stream()
                     .anyMatch(policy -> policy.shape != null && policy.shape.size() > 1));
@@ -138,7 +145,8 @@ public final class Snapshot {
   public Snapshot whileHolding(Set<String> names) {
     return names.equals(holding)
         ? this
-        : copy(mode, names, policies, report, trial == null ? null : trial.whileHolding(names));
+        : copy(
+            mode, names, policies, report, fleet, trial == null ? null : trial.whileHolding(names));
   }
 
   /**
@@ -155,12 +163,18 @@ public final class Snapshot {
   }
 
   /** The same file in that mode, with its observed policies moved to the trial. */
-  public Snapshot in(Mode next, Report outlets) {
+  public Snapshot in(Mode next, Report outlets, @Nullable Fleet joined) {
     List<Policy> unobserved =
         policies.stream().filter(policy -> !policy.observed).collect(Collectors.toList());
     boolean observes =
         next == Mode.OBSERVE || (next == Mode.ENFORCE && unobserved.size() < policies.size());
-    return copy(next, holding, unobserved, outlets, observes ? this : null);
+    return copy(
+        next,
+        holding,
+        unobserved,
+        outlets,
+        next == Mode.OFF ? null : joined,
+        observes ? this : null);
   }
 
   /** With the observed policies too. */
@@ -173,6 +187,7 @@ public final class Snapshot {
       Set<String> holding,
       List<Policy> policies,
       Report report,
+      @Nullable Fleet fleet,
       @Nullable Snapshot trial) {
     return new Snapshot(
         mode,
@@ -185,7 +200,12 @@ public final class Snapshot {
         holding,
         policies,
         report,
+        fleet,
         trial);
+  }
+
+  private boolean hasBrokers() {
+    return fleet != null && !fleet.brokers.isEmpty();
   }
 
   /** Those that a cap or some policy names, be it enforced or observed. */

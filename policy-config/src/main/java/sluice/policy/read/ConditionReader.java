@@ -138,7 +138,7 @@ final class ConditionReader {
   }
 
   /** Only the outline, since the JMX classes are for the host to load first. */
-  private static String bean(String text) {
+  static String bean(String text) {
     int colon = text.indexOf(':');
     if (colon < 0 || !(text.indexOf('=', colon) > 0 || text.endsWith(":*"))) {
       throw new IllegalArgumentException(

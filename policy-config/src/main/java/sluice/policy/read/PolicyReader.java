@@ -65,7 +65,7 @@ public final class PolicyReader {
     Section file =
         new Section(
             open(mainFile, null),
-            "version mode capacity links scheduling groups types shapers conditions policies include subscribers report");
+            "version mode capacity links scheduling groups types shapers conditions policies include subscribers fleet report");
     file.ifPresent("version", PolicyReader::checkVersion);
     mode = file.readOr(Mode.ENFORCE, "mode", Settings::mode);
     Report report = file.readOr(Report.NONE, "report", value -> ReportReader.read(value, mainFile));
@@ -106,7 +106,14 @@ public final class PolicyReader {
             new ArrayList<>(conditions.values()),
             caps,
             policies)
-        .in(mode, report);
+        .in(
+            mode,
+            report,
+            file.read(
+                "fleet",
+                value ->
+                    FleetReader.read(
+                        value, mainFile, new BudgetReader(capacity, links, scheduling))));
   }
 
   private Value open(Path path, @Nullable Value includedBy) {

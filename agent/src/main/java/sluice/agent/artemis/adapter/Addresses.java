@@ -63,12 +63,13 @@ public final class Addresses {
     return current;
   }
 
-  /** Whether the address carries the broker's own traffic. */
+  /** Whether the address carries the broker's own traffic, or a fleet's. */
   public static boolean isControl(SimpleString address, SimpleString notifications) {
     String name = address.toString();
     return address.equals(notifications)
         || name.startsWith("ActiveMQ.Advisory.")
-        || name.startsWith("$sys.");
+        || name.startsWith("$sys.")
+        || name.startsWith(Address.FLEET_TOPICS);
   }
 
   private Address describe() {

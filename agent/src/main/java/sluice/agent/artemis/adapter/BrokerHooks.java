@@ -2,6 +2,7 @@ package sluice.agent.artemis.adapter;
 
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import sluice.agent.artemis.ArtemisProvider;
+import sluice.agent.runtime.Hosts;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
 import sluice.enforcement.meter.Side;
@@ -12,6 +13,7 @@ public final class BrokerHooks {
 
   public static void starting(ActiveMQServerImpl broker) {
     try {
+      Hosts.brokerStarts(broker, BrokerHooks.class);
       Sluice.get()
           .providerStarting(
               Side.BROKER, ArtemisProvider.nameIn(ActiveMQServerImpl.class.getClassLoader()));

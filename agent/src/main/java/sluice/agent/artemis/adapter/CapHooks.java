@@ -44,6 +44,8 @@ public final class CapHooks {
     try {
       seat(queue, consumer);
     } catch (NoRoomException refusal) {
+      // The client is refused all the same, and its next try goes to the other broker.
+      Sluice.get().redirect(Internals.sessionOf(consumer), queue);
       removeIfUnused(queue, Internals.serverOf(consumer));
       Exception bare = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
       bare.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.

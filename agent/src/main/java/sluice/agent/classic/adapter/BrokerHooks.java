@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import sluice.agent.classic.ClassicProvider;
+import sluice.agent.runtime.Hosts;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
 import sluice.enforcement.meter.Side;
@@ -13,6 +14,7 @@ public final class BrokerHooks {
 
   public static void starting(BrokerService broker) {
     try {
+      Hosts.brokerStarts(broker, BrokerHooks.class);
       Sluice.get()
           .providerStarting(
               Side.BROKER, ClassicProvider.nameIn(BrokerService.class.getClassLoader()));

@@ -2,12 +2,14 @@ package sluice.agent.classic.adapter;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.SuppressReplyException;
 import org.apache.activemq.broker.region.AbstractRegion;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.Region;
@@ -21,6 +23,7 @@ import org.apache.activemq.util.SubscriptionKey;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Seats;
 import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.Sluice;
 import sluice.enforcement.cap.NoRoomException;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
@@ -40,6 +43,17 @@ public final class CapHooks {
 
   private CapHooks() {}
 
+  /** A connection whose subscriber is over a cap, and what it is told if it stays. */
+  public static final class Refused {
+    public final ConnectionContext context;
+    public final Exception answer;
+
+    Refused(ConnectionContext context, Exception answer) {
+      this.context = context;
+      this.answer = answer;
+    }
+  }
+
   public static Subscription addIfAdmitted(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws Exception {
@@ -47,7 +61,13 @@ public final class CapHooks {
     try {
       seated = seat(region, context, info, broker);
     } catch (NoRoomException refusal) {
-      throw forTheClient(refusal);
+      Exception answer = forTheClient(refusal);
+      if (info.isResponseRequired() && Sluice.get().redirect(new Refused(context, answer), info)) {
+        // The client repeats its unanswered request at the other broker.
+        throw new SuppressReplyException(
+            refusal.getMessage(), new IOException("it is sent to another broker"));
+      }
+      throw answer;
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
     }

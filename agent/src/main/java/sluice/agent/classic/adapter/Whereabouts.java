@@ -11,7 +11,10 @@ import sluice.policy.match.Address;
  */
 public final class Whereabouts {
   public final Address address;
+
+  /** Whether it is the broker's own traffic, or a fleet's. */
   public final boolean advisory;
+
   private final ActiveMQDestination here;
   private final ActiveMQDestination origin;
 
@@ -22,7 +25,9 @@ public final class Whereabouts {
   private Whereabouts(ActiveMQDestination here, ActiveMQDestination origin) {
     this.here = here;
     this.origin = origin;
-    advisory = AdvisorySupport.isAdvisoryTopic(here);
+    advisory =
+        AdvisorySupport.isAdvisoryTopic(here)
+            || (here.isTopic() && here.getPhysicalName().startsWith(Address.FLEET_TOPICS));
     if (here.isDLQ() || here.getPhysicalName().startsWith("ActiveMQ.DLQ")) {
       address =
           addressOf(here).asReserved(); // A dead letter has left its first destination behind.

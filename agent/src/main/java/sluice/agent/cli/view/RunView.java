@@ -22,6 +22,7 @@ import sluice.policy.text.Printable;
 /** A run's totals, perhaps beside those of an earlier one, put for people and for programs. */
 public final class RunView {
   private static final int MARKS_SHOWN = 20;
+  private static final int FLEET_ROWS_SHOWN = 50;
 
   private final Run run;
   private final Sample totals;
@@ -50,7 +51,9 @@ public final class RunView {
     if (baseline != null) {
       text.append(comparison(baseline.totals));
     }
-    text.append(Controls.of(totals, MARKS_SHOWN)).append(marks());
+    text.append(FleetTables.of(totals, FLEET_ROWS_SHOWN))
+        .append(Controls.of(totals, MARKS_SHOWN))
+        .append(marks());
     totals
         .unmatched()
         .forEach(

@@ -44,6 +44,7 @@ public final class TopView {
         .append(policies(rows))
         .append(Policies.wouldHave(span, span.seconds(), "/S"))
         .append(Policies.links(span))
+        .append(FleetTables.of(span, rows))
         .append(Controls.of(span, rows))
         .append(clients(rows))
         .append(holds.isEmpty() ? "Nothing waits for Sluice.\n" : holds)

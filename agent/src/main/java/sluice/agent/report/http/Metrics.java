@@ -59,6 +59,7 @@ public final class Metrics {
     metrics.addPolicies(sample);
     metrics.addLinks(sample);
     metrics.addControl(sample);
+    metrics.addFleet(sample);
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     PrometheusTextFormatWriter.create().write(text, metrics.all.build(), EscapingScheme.DEFAULT);
     return text.toString("UTF-8");
@@ -228,6 +229,53 @@ public final class Metrics {
         sample.all(Kind.HANDLERS),
         row -> Labels.EMPTY,
         row -> (double) row.number("calls"));
+  }
+
+  private void addFleet(Sample sample) {
+    List<Row> fleet = sample.all(Kind.FLEET);
+    gauge(
+        "fleet_alarms",
+        "Connections and bridges of this broker that are under alarm.",
+        fleet,
+        row -> Labels.EMPTY,
+        row -> (double) row.number("alarms"));
+    counter(
+        "fleet_ignored_messages",
+        "Control messages that were malformed, foreign or stale.",
+        fleet,
+        row -> Labels.EMPTY,
+        row -> row.number("malformed") + row.number("foreign") + row.number("stale"));
+    gauge(
+        "fleet_broker_heard",
+        "1 while that broker's agent is heard from.",
+        sample.all(Kind.BROKER),
+        row -> Labels.of("broker", row.name()),
+        row -> flag(row.is("heard")));
+    List<Row> bridges = sample.all(Kind.CONNECTION);
+    bridges.removeIf(
+        row ->
+            !row.text("type").equals("bridge")
+                || row.text("peer").isEmpty()
+                || row.text("round-trip").isEmpty());
+    gauge(
+        "fleet_bridge_round_trip_seconds",
+        "The round trip of the bridge to that broker, while it is up.",
+        bridges,
+        row -> Labels.of("broker", row.text("peer")),
+        row -> row.decimal("round-trip") / 1e3);
+    Function<Row, Labels> budget = row -> Labels.of("link", row.name());
+    gauge(
+        "fleet_slice_bytes_per_second",
+        "This JVM's part of a budget.",
+        sample.all(Kind.SLICE),
+        budget,
+        row -> (double) row.number("rate"));
+    gauge(
+        "fleet_slice_leased",
+        "1 while the keeper is heard; else the slice is the safe share.",
+        sample.all(Kind.SLICE),
+        budget,
+        row -> flag(row.is("leased")));
   }
 
   private void gauge(

@@ -64,6 +64,7 @@ public final class SampleJson {
                         .put("p99", millis(row.number("p99")))
                         .put("boost", row.decimal("boost"))
                         .put("outOfReach", row.is("out-of-reach"))))
+        .put("fleet", FleetJson.of(sample))
         .put("decisions", each(sample.all(Kind.DECISION), SampleJson::decision))
         .put(
             "links",

@@ -21,7 +21,7 @@ import sluice.enforcement.meter.Durations;
 /** Adds up intervals, of any number of JVMs and in any order. */
 final class Totals {
   private static final int MOST_EVENTS = 1000;
-  private static final int MOST_DESTINATIONS = 10_000;
+  private static final int MOST_OF_A_KIND = 10_000;
   private static final Comparator<Row> IN_ORDER =
       Comparator.<Row>comparingLong(row -> row.number("at"))
           .thenComparingLong(row -> row.number("number"))
@@ -36,7 +36,7 @@ final class Totals {
   /** The latest of each kind. */
   private final Map<Kind, TreeSet<Row>> events = new EnumMap<>(Kind.class);
 
-  private int destinations;
+  private final Map<Kind, Integer> counts = new EnumMap<>(Kind.class);
 
   void add(Sample interval) {
     for (Row row : interval.rows) {
@@ -68,7 +68,9 @@ final class Totals {
     List<String> identity =
         row.kind == Kind.JVM ? Collections.singletonList(row.toString()) : row.identity();
     Row known = rows.get(identity);
-    if (known == null && row.kind == Kind.DESTINATION && ++destinations > MOST_DESTINATIONS) {
+    if (known == null
+        && row.kind.isUnbounded()
+        && counts.merge(row.kind, 1, Integer::sum) > MOST_OF_A_KIND) {
       return;
     }
     boolean latest = rowMillis.merge(identity, millis, Math::max) == millis;

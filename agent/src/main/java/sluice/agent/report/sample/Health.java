@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -40,6 +41,7 @@ public final class Health {
   private final AtomicLong faults = new AtomicLong();
   private volatile long lastFaultNanos;
   private volatile Runnable onChange = () -> {};
+  private volatile List<Row> fleet = Collections.emptyList();
   private String file = "";
   private @Nullable Snapshot inForce;
   private long loadedMillis;
@@ -113,7 +115,10 @@ public final class Health {
     mark("fault", inWords);
   }
 
-  /** What keeps one outlet of the report from working; null once it works. True if that is news. */
+  /**
+   * What keeps an outlet of the report, or the fleet, from working; null once it works. True if
+   * that is news.
+   */
   public synchronized boolean trouble(String outlet, @Nullable String inWords) {
     return inWords == null
         ? troubles.remove(outlet) != null
@@ -154,6 +159,15 @@ public final class Health {
       mark(adjustment.type.key, adjustment.reason);
       onChange.run();
     }
+  }
+
+  /** Takes what this agent knows of its fleet now. */
+  public void showFleet(List<Row> rows) {
+    fleet = rows;
+  }
+
+  List<Row> fleet() {
+    return fleet;
   }
 
   /** The latest, oldest first. */

@@ -44,13 +44,37 @@ public enum Kind {
   /** The listener calls that may run at once: {@code calls found}. */
   HANDLERS,
   /** What a control loop did: {@code number at type name value text inputs}. */
-  DECISION;
+  DECISION,
+  /**
+   * This agent's fleet, and the control messages that it has ignored: {@code node name alarms
+   * malformed foreign stale}.
+   */
+  FLEET,
+  /**
+   * A broker of the fleet, as {@code node} knows it: {@code name heard hops load battery clients
+   * bridges}.
+   */
+  BROKER,
+  /**
+   * A client, bridge or spare connector, in milliseconds: {@code node name type peer state
+   * round-trip one-way variation expected limit rate missed alarm cause}.
+   */
+  CONNECTION,
+  /** {@code node name type state goal measure before after text}. */
+  PLAN,
+  /** An agent's part of a budget: {@code node name rate used leased}. */
+  SLICE;
 
   final String key = name().toLowerCase(Locale.ROOT);
 
   /** Whether each of its rows tells of one moment. */
   public boolean isEvent() {
     return this == MARK || this == DECISION;
+  }
+
+  /** Whether clients choose how many of its rows there are. */
+  public boolean isUnbounded() {
+    return this == DESTINATION || this == CONNECTION || this == PLAN;
   }
 
   /** Whether its rows have counts, which only grow. */

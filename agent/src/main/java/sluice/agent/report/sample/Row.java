@@ -23,7 +23,8 @@ public final class Row {
       Stream.concat(
               Stream.of(
                   "version start end every loaded faults rate waiting jitter importance messages waited number at"
-                      .concat(" cap max subscribers turned-away would-turn-away forecast p99 calls")
+                      .concat(
+                          " cap max subscribers turned-away would-turn-away forecast p99 calls alarms malformed foreign stale hops clients missed")
                       .split(" ", -1)),
               Stream.of(Count.values()).map(count -> count.key))
           .collect(Collectors.toSet());
@@ -111,7 +112,7 @@ public final class Row {
   /** The same for rows that tell of the same thing. */
   public List<String> identity() {
     return Arrays.asList(
-        kind.key, side(), name(), text("importance"), text("type"), text("number"));
+        kind.key, side(), name(), text("importance"), text("type"), text("number"), text("node"));
   }
 
   /** With the earlier row's counts added. */

@@ -114,6 +114,7 @@ public final class Sampler {
     if (inFull) {
       addVolumes(sample, enforcer.ledger);
       sample.rows.addAll(health.decisions());
+      sample.rows.addAll(health.fleet());
       holds.stream()
           .sorted(
               Comparator.<Hold>comparingLong(hold -> -hold.waitedNanos)

@@ -17,6 +17,9 @@ function table(title, rows, columns) {
 
 const field = (key, inWords, heading = key) => [heading, row => row[key], inWords];
 
+const known = inWords => value => value === null ? '-' : inWords(value);
+const percent = share => Math.round(100 * share) + '%';
+
 function tablesOf(runs) {
   const run = runs[0];
   const which = runs.length > 1 ? [['run', row => row.earlier ? 'before' : 'now']] : [];
@@ -42,6 +45,15 @@ function tablesOf(runs) {
     table('Subscriber caps', run.caps, [field('name', null, 'cap'), field('subscribers', number), field('cap', number, 'in force'), ...counts(['max', 'refused']),
       field('wouldRefuse', number, 'would refuse'), field('forecast', number), ['signal', row => row.scaleOut ? 'scale out' : '']]),
     table('Targets', run.targets, [field('name', null, 'policy'), field('p99', duration), field('boost', number), ['signal', row => row.outOfReach ? 'out of reach' : '']]),
+    table('Brokers of the fleet', run.fleet.brokers, [field('name', null, 'broker'), field('node', null, 'seen by'), field('hops', known(number)), field('load', known(percent)),
+      field('battery', known(percent)), field('clients', known(number)), ['bridges to', row => row.heard ? row.bridges : '(not heard from)']]),
+    table('Link health', run.fleet.connections, [field('name', null, 'connection'), field('node', null, 'of'), field('type'), field('state'), field('round-trip', known(duration), 'round trip'),
+      field('one-way', known(duration), 'one way'), field('variation', known(duration), 'jitter'), field('expected', known(duration), 'forecast'), field('rate', bytes, 'bytes/s'),
+      field('missed', number), field('alarm'), field('cause')]),
+    table('Plans', run.fleet.plans, [field('type', null, 'plan'), field('name', null, 'for'), field('goal', null, 'where'), field('measure'), field('before', known(number)),
+      field('after', known(number)), field('state'), field('text', null, 'why')]),
+    table('Budgets', run.fleet.slices, [field('name', null, 'budget'), field('node', null, 'of'), field('rate', bytes, 'slice, bytes/s'), field('used', known(bytes), 'used, bytes/s'),
+      ['from', row => row.leased ? 'the keeper' : 'the safe share']]),
     table('Decisions', [...run.decisions].reverse(), [field('at', moment, 'UTC'), field('type'), field('name', null, 'of'), field('value', number), field('text', null, 'why'),
       ['from', row => Object.entries(row.inputs).map(([input, value]) => input + ' ' + number(value)).join('; ')]]),
     table('Events', [...run.marks].reverse(), [field('at', moment, 'UTC'), field('type'), field('text', null, 'what')]),

@@ -11,6 +11,7 @@ import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.OrderHooks;
+import sluice.agent.runtime.Hosts;
 import sluice.agent.runtime.SideTable;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -41,6 +42,7 @@ final class Outlets {
     if (known != null || !Internals.ENFORCER.measures()) {
       return known;
     }
+    Hosts.brokerSeen(Internals.serverOf(consumer), Internals.class);
     Queue queue = consumer.getQueue();
     Operation operation = consumer.isBrowseOnly() ? Operation.QUERY : Operation.SUBSCRIBE;
     Addresses addresses = new Addresses(queue, Internals.serverOf(consumer));

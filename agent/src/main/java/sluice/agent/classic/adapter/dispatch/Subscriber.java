@@ -2,8 +2,10 @@ package sluice.agent.classic.adapter.dispatch;
 
 import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongConsumer;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
@@ -19,6 +21,7 @@ import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.shape.Shaped;
+import sluice.agent.runtime.Hosts;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Flow;
@@ -39,6 +42,12 @@ final class Subscriber {
 
   /** Whether it asks for each message. */
   volatile boolean pulls;
+
+  /** Set while its client or bridge is about to move, so that nothing is in flight then. */
+  volatile boolean paused;
+
+  /** Hears the hash of each message's id as it passes the gate, for a fleet. */
+  volatile @Nullable LongConsumer timer;
 
   final Window window = new Window();
 
@@ -64,6 +73,7 @@ final class Subscriber {
     client = Clients.of(subscription.getContext(), info.getConsumerId().getParentId());
     wire = WireSize.of(subscription.getContext());
     ownCursor = new OwnCursor(subscription);
+    Hosts.brokerSeen(Internals.brokerOf(subscription), Internals.class);
   }
 
   /** The state of a consumer that Sluice has seen. */
@@ -102,7 +112,18 @@ final class Subscriber {
   /** Whether the message may go now. The caller holds the lock of the line that it waits in. */
   boolean admits(AbstractSubscription consumer, MessageReference node) {
     Lane lane = lane(consumer, (Destination) node.getRegionDestination(), node.isPersistent());
+    if (paused && canWait(consumer)) {
+      refusedSincePull = true;
+      if (lane.queue != null) {
+        lane.queue.note(this, false);
+      }
+      return false;
+    }
     boolean admitted = lane.ask(consumer, node, canWait(consumer));
+    LongConsumer timing = timer;
+    if (admitted && timing != null) {
+      timing.accept(node.getMessageId().hashCode());
+    }
     if (waitsForRoom != lane.flow.waitsForRoom()) {
       waitsForRoom = !waitsForRoom;
     }
@@ -127,7 +148,7 @@ final class Subscriber {
   /** Whether its latest refused message still waits, so that a wake is due. */
   boolean isHeld() {
     Flow flow = lastRefused;
-    return flow != null && flow.isWaiting();
+    return paused || (flow != null && flow.isWaiting());
   }
 
   /**
@@ -232,6 +253,16 @@ final class Subscriber {
       separateLanes.values().removeIf(Lane::retireIfIdle);
       sweepSize = Math.max(MIN_SWEEP_SIZE, separateLanes.size() * 2);
     }
+  }
+
+  /** Ends a pause. */
+  void resume() {
+    paused = false;
+    ownCursor.source.wake();
+    separateLanes.values().stream()
+        .map(lane -> lane.queue)
+        .filter(Objects::nonNull)
+        .forEach(queue -> queue.source.wake());
   }
 
   /** Gives up its places in line, and any turn that it kept. */

@@ -34,6 +34,10 @@ final class Publisher extends MessageFields implements Publication {
     last = new Whereabouts(first.getDestination());
   }
 
+  static @Nullable Publisher find(ProducerBrokerExchange exchange) {
+    return ALL.get(exchange);
+  }
+
   static Publisher of(ProducerBrokerExchange exchange, Message message) {
     Publisher known = ALL.get(exchange);
     return known != null

@@ -66,6 +66,12 @@ public final class SendHooks {
     }
   }
 
+  /** Whether the answer to one of the producer's sends may be put off now. */
+  public static boolean owes(ProducerBrokerExchange exchange) {
+    Publisher publisher = Publisher.find(exchange);
+    return publisher != null && publisher.intake.owes();
+  }
+
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
     int code = 0;
     Snapshot snapshot = Internals.ENFORCER.snapshot();

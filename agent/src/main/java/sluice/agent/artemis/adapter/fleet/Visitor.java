@@ -1,0 +1,284 @@
+package sluice.agent.artemis.adapter.fleet;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.net.URI;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.activemq.artemis.api.core.ActiveMQDisconnectedException;
+import org.apache.activemq.artemis.api.core.DisconnectReason;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.api.core.TransportConfiguration;
+import org.apache.activemq.artemis.core.config.ConfigurationUtils;
+import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
+import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.ServerConsumer;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.AddressInfo;
+import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Clients;
+import sluice.agent.runtime.Members;
+import sluice.controller.link.Echoes;
+import sluice.controller.plan.Habits;
+import sluice.controller.site.ClientLine;
+import sluice.controller.site.Patience;
+import sluice.policy.match.Client;
+import sluice.policy.model.Peer;
+import sluice.policy.text.Printable;
+
+/**
+ * A client's connection. It is moved as the broker's connection routers do it. A CORE client fails
+ * the call that it is in at that moment, so one that sends is never moved.
+ */
+final class Visitor implements ClientLine {
+  private static final long LATELY_NANOS = MINUTES.toNanos(1);
+
+  /** For the answer to its last call, or the refusal of a subscriber. */
+  private static final long SETTLE_MILLIS = 100;
+
+  private final BrokerSite site;
+  private final ActiveMQServer server;
+  private final RemotingConnection connection;
+  private final Client client;
+  private final @Nullable Queue refused;
+  private final Echoes echoes = new Echoes(System::nanoTime);
+  private volatile List<ServerSession> sessions;
+  private volatile long sentNanos = System.nanoTime() - LATELY_NANOS;
+
+  /** Takes the queue that a cap has just kept it from, if there is one. */
+  Visitor(BrokerSite site, List<ServerSession> sessions, @Nullable Queue refused) {
+    this.site = site;
+    this.server = site.server;
+    this.sessions = sessions;
+    this.refused = refused;
+    connection = sessions.get(0).getRemotingConnection();
+    client =
+        sessions.stream()
+            .map(Clients::of)
+            .max(Comparator.comparing(each -> each.clientId != null))
+            .orElseThrow(AssertionError::new);
+  }
+
+  /** Whether it is still described well, since a client sets its id after it has connected. */
+  boolean follow(List<ServerSession> present) {
+    sessions = present;
+    return client.clientId != null
+        || present.stream().allMatch(session -> session.getMetaData("jms-client-id") == null);
+  }
+
+  void noteSend(long timestamp) {
+    sentNanos = System.nanoTime();
+    echoes.stamped(timestamp);
+  }
+
+  boolean hasSentLately() {
+    return System.nanoTime() - sentNanos < LATELY_NANOS;
+  }
+
+  @Override
+  public Echoes echoes() {
+    return echoes;
+  }
+
+  /** A client pings twice in its connection's time to live. */
+  @Override
+  public void watch() {
+    ConnectionEntry entry =
+        (ConnectionEntry)
+            ((Map<?, ?>) Members.read(server.getRemotingService(), "connections"))
+                .get(connection.getID());
+    if (entry != null && entry.ttl > 1) {
+      echoes.silentFor(
+          (int)
+              Math.max(
+                  0, (System.currentTimeMillis() - entry.lastCheck) * 9 / 10 / (entry.ttl / 2)));
+    }
+  }
+
+  @Override
+  public Client client() {
+    return client;
+  }
+
+  @Override
+  public String transport() {
+    if (!(connection.getTransportConnection() instanceof NettyConnection)) {
+      return "vm";
+    }
+    ChannelPipeline pipeline =
+        ((NettyConnection) connection.getTransportConnection()).getNettyChannel().pipeline();
+    boolean secure = pipeline.get(SslHandler.class) != null;
+    String handlers = String.join(" ", pipeline.names()).toLowerCase(Locale.ROOT);
+    return handlers.matches(".*(websocket|wsdecoder).*")
+        ? (secure ? "wss" : "ws")
+        : handlers.contains("http") ? (secure ? "https" : "http") : secure ? "ssl" : "tcp";
+  }
+
+  @Override
+  public Habits habits() {
+    Habits habits = new Habits();
+    habits.consumes = queues().findAny().isPresent();
+    habits.produces = sends();
+    queues()
+        .filter(queue -> !isSubscription(queue))
+        .forEach(queue -> habits.queues.add(queue.getAddress().toString()));
+    sessions.forEach(
+        session ->
+            session
+                .getServerProducers()
+                .forEach(producer -> habits.queues.add(String.valueOf(producer.getAddress()))));
+    return habits;
+  }
+
+  @Override
+  public @Nullable String obstacle(@Nullable String brokerId) {
+    if (!(connection instanceof CoreRemotingConnection)
+        || !((CoreRemotingConnection) connection).isVersionSupportRouting()) {
+      return "only a CORE client from 2.18 on follows a redirect";
+    }
+    if (sends()) {
+      return "it sends, and a redirect would fail the send that is under way";
+    }
+    if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
+        || queues().anyMatch(this::isTemporary)) {
+      return "it has a browser or a temporary destination";
+    }
+    return brokerId == null
+        ? null
+        : queues()
+            .map(queue -> stays(queue, brokerId))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null);
+  }
+
+  @Override
+  public void moveTo(URI url) throws Exception {
+    TransportConfiguration target = connectorFor(url);
+    Set<ServerConsumer> paused = new HashSet<>();
+    boolean sent = false;
+    site.changes.begin();
+    try {
+      for (int look = 0; look < 2; look++) {
+        Patience.awaitNone(
+            () -> pauseAndCount(paused),
+            "it leaves messages unacknowledged, or a transaction open");
+        MILLISECONDS.sleep(SETTLE_MILLIS / 2);
+      }
+      String obstacle = connection.isDestroyed() ? "it has gone" : obstacle(null);
+      if (obstacle != null) {
+        throw new IOException(obstacle);
+      }
+      connection.disconnect(DisconnectReason.REDIRECT, null, target);
+      sent = true;
+      if (!Patience.await(connection::isDestroyed)) {
+        connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
+      }
+    } finally {
+      try {
+        if (!sent) {
+          paused.forEach(consumer -> consumer.setTransferring(false));
+        }
+      } finally {
+        site.changes.end();
+      }
+    }
+  }
+
+  boolean hasConsumers() {
+    return consumers().findAny().isPresent();
+  }
+
+  /** What waits in a subscription that is not durable ends with it, so that one keeps flowing. */
+  private int pauseAndCount(Set<ServerConsumer> paused) {
+    sessions = site.sessionsOf(connection.getID());
+    int inFlight = 0;
+    for (ServerConsumer consumer : consumers().collect(Collectors.toList())) {
+      if (!consumer.getQueue().isTemporary()) {
+        if (paused.add(consumer)) {
+          consumer.setTransferring(true);
+        }
+        inFlight += consumer.getDeliveringMessages().size();
+      }
+    }
+    return inFlight;
+  }
+
+  /** Why the queue's messages would not follow; null if they would. */
+  private @Nullable String stays(Queue queue, String brokerId) {
+    String name = "queue " + Printable.quoted(queue.getName().toString());
+    if (isSubscription(queue)) {
+      return queue.isTemporary()
+          ? null
+          : "its durable or shared subscription stays with this broker";
+    }
+    if (server
+            .getAddressSettingsRepository()
+            .getMatch(queue.getAddress().toString())
+            .getRedistributionDelay()
+        < 0) {
+      return name + " has no redistribution-delay, so messages could be stranded";
+    }
+    SimpleString there = queue.getName().concat(brokerId);
+    return queue.isAutoCreated() || server.getPostOffice().getBinding(there) != null
+        ? null
+        : name + " does not exist on the other broker";
+  }
+
+  private boolean sends() {
+    return hasSentLately() || sessions.stream().anyMatch(session -> session.getProducerCount() > 0);
+  }
+
+  private Stream<ServerConsumer> consumers() {
+    return sessions.stream().flatMap(session -> session.getServerConsumers().stream());
+  }
+
+  private Stream<Queue> queues() {
+    return Stream.concat(
+        consumers().map(ServerConsumer::getQueue),
+        refused == null ? Stream.empty() : Stream.of(refused));
+  }
+
+  private boolean isTemporary(Queue queue) {
+    AddressInfo address = server.getAddressInfo(queue.getAddress());
+    return isSubscription(queue) ? address != null && address.isTemporary() : queue.isTemporary();
+  }
+
+  private static boolean isSubscription(Queue queue) {
+    return queue.getRoutingType() == RoutingType.MULTICAST;
+  }
+
+  /** The client's URLs are all {@code tcp}, with the transport as an option. */
+  private static TransportConfiguration connectorFor(URI url) throws IOException {
+    String transport = Peer.transportOf(url);
+    if (transport.startsWith("ws")) {
+      throw new IOException("a CORE client cannot use WebSocket");
+    }
+    String options =
+        Stream.of(
+                url.getRawQuery(),
+                transport.startsWith("http") ? "httpEnabled=true" : null,
+                transport.matches("ssl|https") ? "sslEnabled=true" : null)
+            .filter(Objects::nonNull)
+            .collect(Collectors.joining("&"));
+    return ConfigurationUtils.parseConnectorURI(
+            "sluice", "tcp://" + url.getRawAuthority() + (options.isEmpty() ? "" : "?" + options))
+        .get(0);
+  }
+}

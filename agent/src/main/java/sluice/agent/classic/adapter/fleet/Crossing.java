@@ -1,0 +1,317 @@
+package sluice.agent.classic.adapter.fleet;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.activemq.broker.SslContext;
+import org.apache.activemq.broker.TransportConnectionState;
+import org.apache.activemq.command.ConnectionInfo;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.network.DemandForwardingBridgeSupport;
+import org.apache.activemq.network.DiscoveryNetworkConnector;
+import org.apache.activemq.network.NetworkBridge;
+import org.apache.activemq.network.NetworkConnector;
+import org.apache.activemq.transport.Transport;
+import org.apache.activemq.util.URISupport;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Probe;
+import sluice.controller.link.Echoes;
+import sluice.controller.plan.Topology;
+import sluice.controller.site.BridgeLine;
+import sluice.controller.site.Patience;
+import sluice.policy.match.Client;
+import sluice.policy.match.Network;
+import sluice.policy.model.Peer;
+import sluice.policy.model.Remedy;
+
+/** One bridge of a network connector. It is changed by stopping and starting that connector. */
+final class Crossing implements BridgeLine, BridgeLine.Controls {
+  private static final long SETTLE_MILLIS = 20;
+
+  private final BrokerSite site;
+  private final NetworkConnector connector;
+  private final String name;
+  private final Echoes echoes = new Echoes(System::nanoTime);
+
+  /** For a connector with several bridges, the address of this one. */
+  private final @Nullable URI oneOfSeveral;
+
+  private volatile Client client;
+  private volatile String peerId = "";
+  private volatile @Nullable Prober whileParked;
+  private volatile boolean changing;
+  private @Nullable Object described;
+
+  Crossing(BrokerSite site, NetworkConnector connector, @Nullable URI oneOfSeveral) {
+    this.site = site;
+    this.connector = connector;
+    this.oneOfSeveral = oneOfSeveral;
+    name = connector.getName() + (oneOfSeveral == null ? "" : " to " + Peer.describe(oneOfSeveral));
+    client = new Client.Builder(name).bridge(connector.getName()).build();
+  }
+
+  /** The address of a connector that is {@code static:} with one plain URL; else null. */
+  static @Nullable URI onlyAddressOf(NetworkConnector connector) {
+    URI whole =
+        connector instanceof DiscoveryNetworkConnector
+            ? ((DiscoveryNetworkConnector) connector).getUri()
+            : null;
+    try {
+      URI[] parts =
+          whole != null && "static".equals(whole.getScheme())
+              ? URISupport.parseComposite(whole).getComponents()
+              : new URI[0];
+      return parts.length == 1 && parts[0].getHost() != null ? parts[0] : null;
+    } catch (URISyntaxException unusual) {
+      return null;
+    }
+  }
+
+  /** Those that run, by address. */
+  static Map<?, ?> bridgesOf(NetworkConnector connector) {
+    return (Map<?, ?>) Members.read(connector, "bridges");
+  }
+
+  @Override
+  public Echoes echoes() {
+    return echoes;
+  }
+
+  @Override
+  public void watch() {
+    Prober direct = whileParked;
+    DemandForwardingBridgeSupport bridge = running();
+    if (direct != null) {
+      direct.watch();
+    } else if (bridge == null) {
+      if (!changing) {
+        echoes.failed();
+      }
+    } else if (echoes.startProbe()) {
+      describe(bridge);
+      site.probes.execute(() -> probe(bridge));
+    }
+  }
+
+  @Override
+  public Client client() {
+    return client;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public String peerId() {
+    return peerId;
+  }
+
+  @Override
+  public @Nullable URI url() {
+    return oneOfSeveral != null ? oneOfSeveral : onlyAddressOf(connector);
+  }
+
+  @Override
+  public int reach() {
+    boolean filters =
+        connector.isStaticBridge()
+            || !connector.getDynamicallyIncludedDestinations().isEmpty()
+            || !connector.getExcludedDestinations().isEmpty();
+    return filters
+        ? 0
+        : IntStream.of(connector.getMessageTTL(), connector.getConsumerTTL())
+            .filter(hops -> hops >= 0)
+            .min()
+            .orElse(Topology.LONGEST);
+  }
+
+  @Override
+  public boolean isDuplex() {
+    return connector.isDuplex();
+  }
+
+  @Override
+  public @Nullable String obstacle(Remedy remedy) {
+    if (controls() == null) {
+      return "only a one-way connector with one static address can be changed";
+    }
+    Subscriptions demand = demandOf(running());
+    boolean holdsForPeer =
+        !connector.getStaticallyIncludedDestinations().isEmpty()
+            || (demand != null && demand.infos().anyMatch(ConsumerInfo::isDurable));
+    return remedy == Remedy.REROUTE && holdsForPeer
+        ? "it forwards for a durable subscription or a static destination, which no detour takes over"
+        : null;
+  }
+
+  @Override
+  public @Nullable Controls controls() {
+    return oneOfSeveral == null && !connector.isDuplex() ? this : null;
+  }
+
+  @Override
+  public Spare dial(URI url) {
+    return new Prober(url, tls(), site.probes, new Echoes(System::nanoTime));
+  }
+
+  @Override
+  public void switchTo(URI url) throws Exception {
+    DiscoveryNetworkConnector own = (DiscoveryNetworkConnector) connector;
+    String whole = own.getUri().toString();
+    URI next =
+        new URI(
+            "static:("
+                + url
+                + ")"
+                + (whole.contains(")") ? whole.substring(whole.lastIndexOf(')') + 1) : ""));
+    change(
+        () -> {
+          stopWhenQuiet();
+          try {
+            own.setUri(next);
+          } finally {
+            connector.start();
+          }
+        });
+  }
+
+  @Override
+  public void park() throws Exception {
+    change(
+        () -> {
+          stopWhenQuiet();
+          whileParked = new Prober(requireNonNull(url()), tls(), site.probes, echoes);
+        });
+  }
+
+  @Override
+  public boolean isParked() {
+    return whileParked != null;
+  }
+
+  @Override
+  public void restart() throws Exception {
+    change(
+        () -> {
+          stopWhenQuiet();
+          unpark();
+          connector.start();
+        });
+  }
+
+  /** Whether the connector runs, or it is Sluice that has stopped it. */
+  boolean isInHand() {
+    return changing || isParked() || connector.isStarted();
+  }
+
+  /** For when Sluice leaves the fleet. */
+  void startIfParked() throws Exception {
+    if (unpark() && site.isRunning()) {
+      connector.start();
+    }
+  }
+
+  private interface Change {
+    void make() throws Exception;
+  }
+
+  private void change(Change change) throws Exception {
+    site.changes.begin();
+    try {
+      changing = true;
+      change.make();
+    } finally {
+      changing = false;
+      site.changes.end();
+    }
+  }
+
+  private boolean unpark() {
+    Prober direct = whileParked;
+    whileParked = null;
+    if (direct != null) {
+      direct.close();
+    }
+    return direct != null;
+  }
+
+  /** A message that the far broker has taken but not confirmed would be forwarded again. */
+  private void stopWhenQuiet() throws Exception {
+    Subscriptions demand = demandOf(running());
+    try {
+      for (int look = 0; demand != null && look < 2; look++) {
+        Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
+        MILLISECONDS.sleep(SETTLE_MILLIS);
+      }
+      connector.stop();
+    } catch (Exception failure) {
+      if (demand != null) {
+        demand.resume();
+      }
+      connector.start();
+      throw failure;
+    }
+  }
+
+  private void probe(DemandForwardingBridgeSupport bridge) {
+    try {
+      Prober.probe((Transport) Members.read(bridge, "remoteBroker"), echoes);
+    } catch (IOException | RuntimeException down) {
+      echoes.failed();
+    }
+  }
+
+  private void describe(DemandForwardingBridgeSupport bridge) {
+    TransportConnectionState state = stateOf(bridge);
+    if (described != bridge && state != null && state.getContext() != null) {
+      described = bridge;
+      peerId = bridge.getRemoteBrokerId();
+      client =
+          new Client.Builder(String.valueOf(state.getInfo().getClientId()))
+              .bridge(connector.getName())
+              .remote(Network.hostOf(bridge.getRemoteAddress()))
+              .build();
+    }
+  }
+
+  private @Nullable DemandForwardingBridgeSupport running() {
+    for (Map.Entry<?, ?> each : bridgesOf(connector).entrySet()) {
+      NetworkBridge bridge = (NetworkBridge) each.getValue();
+      if ((oneOfSeveral == null || oneOfSeveral.equals(each.getKey()))
+          && bridge instanceof DemandForwardingBridgeSupport
+          && bridge.getRemoteBrokerId() != null) {
+        return (DemandForwardingBridgeSupport) bridge;
+      }
+    }
+    return null;
+  }
+
+  private @Nullable Subscriptions demandOf(@Nullable DemandForwardingBridgeSupport bridge) {
+    TransportConnectionState state = bridge == null ? null : stateOf(bridge);
+    return state == null ? null : new Subscriptions(site.regions(), state);
+  }
+
+  private @Nullable TransportConnectionState stateOf(DemandForwardingBridgeSupport bridge) {
+    ConnectionInfo local =
+        (ConnectionInfo)
+            Members.readOrNull(
+                Members.field(DemandForwardingBridgeSupport.class, "localConnectionInfo"), bridge);
+    return local == null
+        ? null
+        : (TransportConnectionState)
+            site.regions().getConnectionStates().get(local.getConnectionId());
+  }
+
+  private @Nullable SslContext tls() {
+    Object own = Probe.read(connector, "getSslContext()");
+    return own != null ? (SslContext) own : connector.getBrokerService().getSslContext();
+  }
+}

@@ -1,0 +1,104 @@
+package sluice.agent.classic.adapter.fleet;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.activemq.broker.SslContext;
+import org.apache.activemq.command.FlushCommand;
+import org.apache.activemq.command.ShutdownInfo;
+import org.apache.activemq.transport.DefaultTransportListener;
+import org.apache.activemq.transport.Transport;
+import org.apache.activemq.transport.TransportFactory;
+import org.apache.activemq.util.ServiceSupport;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.link.Echoes;
+import sluice.controller.site.BridgeLine;
+
+/**
+ * Times a request that a broker answers without doing anything, on a connection of its own. It does
+ * not log in, so it needs no rights and is no client.
+ */
+final class Prober implements BridgeLine.Spare {
+  private static final int PATIENCE_MILLIS = 30_000;
+
+  private final URI url;
+  private final @Nullable SslContext tls;
+  private final Executor threads;
+  private final Echoes echoes;
+  private final AtomicReference<@Nullable Transport> open = new AtomicReference<>();
+  private volatile boolean closed;
+
+  Prober(URI url, @Nullable SslContext tls, Executor threads, Echoes echoes) {
+    this.url = url;
+    this.tls = tls;
+    this.threads = threads;
+    this.echoes = echoes;
+  }
+
+  /** Any connection to a broker will do. */
+  static void probe(Transport transport, Echoes echoes) throws IOException {
+    if (transport.request(new FlushCommand(), PATIENCE_MILLIS) == null) {
+      throw new IOException("no answer");
+    }
+    echoes.answered();
+  }
+
+  @Override
+  public Echoes echoes() {
+    return echoes;
+  }
+
+  @Override
+  public void watch() {
+    if (echoes.startProbe()) {
+      threads.execute(this::connectAndProbe);
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    threads.execute(this::disconnect);
+  }
+
+  private void connectAndProbe() {
+    try {
+      Transport transport = open.get();
+      probe(transport != null ? transport : connect(), echoes);
+    } catch (Exception | LinkageError unreachable) {
+      disconnect();
+      echoes.failed();
+    }
+    if (closed) {
+      disconnect();
+    }
+  }
+
+  private Transport connect() throws Exception {
+    SslContext.setCurrentSslContext(tls);
+    try {
+      Transport transport = TransportFactory.connect(url);
+      open.set(transport);
+      transport.setTransportListener(new DefaultTransportListener());
+      transport.start();
+      transport.request(new FlushCommand(), PATIENCE_MILLIS); // The first waits for the handshake.
+      echoes.restartProbe();
+      return transport;
+    } finally {
+      SslContext.setCurrentSslContext(null);
+    }
+  }
+
+  private void disconnect() {
+    Transport transport = open.getAndSet(null);
+    if (transport != null) {
+      try {
+        transport.oneway(new ShutdownInfo());
+      } catch (IOException | RuntimeException gone) {
+        // Only to spare the other broker a warning.
+      }
+      ServiceSupport.dispose(transport);
+    }
+  }
+}

@@ -1,0 +1,274 @@
+package sluice.agent.classic.adapter.fleet;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.IOException;
+import java.net.Socket;
+import java.net.URI;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.activemq.advisory.AdvisorySupport;
+import org.apache.activemq.broker.ProducerBrokerExchange;
+import org.apache.activemq.broker.TransportConnection;
+import org.apache.activemq.broker.TransportConnectionState;
+import org.apache.activemq.broker.region.RegionBroker;
+import org.apache.activemq.broker.region.policy.PolicyEntry;
+import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConnectionControl;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.ExceptionResponse;
+import org.apache.activemq.command.ProducerInfo;
+import org.apache.activemq.command.SessionId;
+import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
+import org.apache.activemq.state.ProducerState;
+import org.apache.activemq.transport.InactivityMonitor;
+import org.apache.activemq.transport.Transport;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Clients;
+import sluice.agent.classic.adapter.dispatch.Dispatching;
+import sluice.agent.classic.adapter.ingress.SendHooks;
+import sluice.agent.jms.TopicClients;
+import sluice.agent.runtime.Members;
+import sluice.controller.link.Echoes;
+import sluice.controller.plan.Habits;
+import sluice.controller.site.ClientLine;
+import sluice.controller.site.Patience;
+import sluice.policy.match.Client;
+import sluice.policy.model.Peer;
+import sluice.policy.text.Printable;
+
+/**
+ * An OpenWire client. It is never probed: it would echo a keep-alive from its reading thread,
+ * without the lock that keeps its writes apart.
+ *
+ * <p>It is moved by putting the new address first in its list and ending its stream. {@code
+ * reconnectTo} would erase that list, and strand a client that cannot reach the new address.
+ */
+final class Visitor implements ClientLine {
+  /** For a dispatch that had passed its gate, or an answer that had left its queue. */
+  private static final long SETTLE_MILLIS = 20;
+
+  final Tap tap;
+  private final BrokerSite site;
+  private final RegionBroker broker;
+  private final TransportConnectionState state;
+  private final TransportConnection connection;
+  private final Subscriptions consumers;
+  private final Client client;
+  private @Nullable ConsumerInfo refused;
+  private @Nullable Exception refusal;
+
+  private Visitor(BrokerSite site, TransportConnectionState state, Tap tap) {
+    this.site = site;
+    this.broker = site.regions();
+    this.state = state;
+    this.tap = tap;
+    connection = state.getConnection();
+    consumers = new Subscriptions(broker, state);
+    client = Clients.of(state.getContext(), new SessionId(state.getInfo().getConnectionId(), -1));
+  }
+
+  /** Null for a bridge, an agent, another protocol, or a connection inside the JVM. */
+  static @Nullable Visitor of(BrokerSite site, TransportConnectionState state) {
+    TransportConnection connection = state.getConnection();
+    if (state.getContext() == null
+        || connection.isNetworkConnection()
+        || connection.isStopping()
+        || String.valueOf(state.getInfo().getClientId()).startsWith(TopicClients.CLIENT_ID)) {
+      return null;
+    }
+    InactivityMonitor monitor = transportOf(connection).narrow(InactivityMonitor.class);
+    return monitor == null ? null : new Visitor(site, state, Tap.on(monitor));
+  }
+
+  /**
+   * Takes the request that a cap has left unanswered. Null if it has other consumers, who must
+   * stay.
+   */
+  @Nullable Visitor over(ConsumerInfo request, Exception answer) {
+    if (subscribed().findAny().isPresent()) {
+      return null;
+    }
+    refused = request;
+    refusal = answer;
+    return this;
+  }
+
+  boolean isOn(TransportConnectionState other) {
+    return state == other && connection == other.getConnection() && !connection.isStopping();
+  }
+
+  @Override
+  public Echoes echoes() {
+    return tap.echoes;
+  }
+
+  @Override
+  public void watch() {
+    Echoes echoes = tap.echoes;
+    consumers.all().forEach(subscription -> Dispatching.time(subscription, echoes::sent));
+    echoes.silentFor(tap.missedKeepAlives());
+  }
+
+  void forget() {
+    consumers.all().forEach(subscription -> Dispatching.time(subscription, null));
+    tap.remove();
+  }
+
+  @Override
+  public Client client() {
+    return client;
+  }
+
+  @Override
+  public String transport() {
+    URI connector = Clients.connectorOf(state.getContext());
+    return connector == null ? "tcp" : Peer.transportOf(connector);
+  }
+
+  @Override
+  public Habits habits() {
+    Habits habits = new Habits();
+    habits.consumes = subscribed().findAny().isPresent();
+    habits.leavesBacklog = takenQueues().findAny().isPresent();
+    habits.produces = tap.hasSentLately() || producers().findAny().isPresent();
+    Stream.of(
+            takenQueues(),
+            producers().map(ProducerInfo::getDestination),
+            Stream.of(tap.lastSentTo()))
+        .flatMap(names -> names)
+        .filter(name -> name != null && name.isQueue())
+        .forEach(name -> habits.queues.add(name.getPhysicalName()));
+    return habits;
+  }
+
+  @Override
+  public @Nullable String obstacle(@Nullable String brokerId) {
+    if (!connection.isFaultTolerantConnection()) {
+      return "it does not use the failover transport";
+    }
+    if (transportOf(connection).narrow(Socket.class) == null) {
+      return "its transport cannot be closed in order";
+    }
+    if (tap.sendsUnconfirmed()) {
+      return "it sends persistent messages without waiting for an answer";
+    }
+    if (!state.getTempDestinations().isEmpty()
+        || subscribed().anyMatch(info -> info.isBrowser() || info.getDestination().isTemporary())) {
+      return "it has a browser or a temporary destination";
+    }
+    if (brokerId == null) {
+      return null;
+    }
+    if (subscribed().anyMatch(ConsumerInfo::isDurable)) {
+      return "its durable subscription stays with this broker";
+    }
+    return takenQueues()
+        .filter(queue -> !replays(queue))
+        .findFirst()
+        .map(
+            queue ->
+                "queue "
+                    + Printable.quoted(queue.getPhysicalName())
+                    + " lacks replayWhenNoConsumers, so messages could be stranded")
+        .orElse(null);
+  }
+
+  @Override
+  public void moveTo(URI url) throws Exception {
+    boolean cut = false;
+    boolean begun = false;
+    try {
+      site.changes.begin();
+      begun = true;
+      Patience.awaitNone(
+          this::inFlight, "it leaves messages unacknowledged, or a transaction open");
+      tap.fence();
+      consumers.pauseAll();
+      MILLISECONDS.sleep(SETTLE_MILLIS);
+      Patience.awaitNone(() -> inFlight() + unanswered(), "the broker is holding one of its sends");
+      MILLISECONDS.sleep(SETTLE_MILLIS);
+      Patience.awaitNone(connection::getDispatchQueueSize, "it does not read what it is sent");
+      MILLISECONDS.sleep(SETTLE_MILLIS);
+      String obstacle = connection.isStopping() ? "it has gone" : obstacle(null);
+      if (obstacle != null) {
+        throw new IOException(obstacle);
+      }
+      ConnectionControl list = new ConnectionControl();
+      list.setConnectedBrokers(url.toString());
+      transportOf(connection).oneway(list);
+      tap.cut(transportOf(connection).narrow(Socket.class));
+      cut = true;
+      if (!Patience.await(connection::isStopping)) {
+        connection.stopAsync();
+      }
+    } finally {
+      try {
+        if (!cut) {
+          stay();
+        }
+      } finally {
+        if (begun) {
+          site.changes.end();
+        }
+      }
+    }
+  }
+
+  private void stay() {
+    consumers.resume();
+    tap.reopen();
+    if (refused != null) {
+      ExceptionResponse answer = new ExceptionResponse(refusal);
+      answer.setCorrelationId(refused.getCommandId());
+      connection.dispatchAsync(answer);
+    }
+  }
+
+  private int inFlight() {
+    return consumers.pauseAndCount() + state.getTransactionStates().size();
+  }
+
+  /** The producers whose last message is taken, or will be, but not yet answered. */
+  private int unanswered() {
+    int count = 0;
+    for (ProducerInfo producer : producers().collect(Collectors.toList())) {
+      ProducerBrokerExchange exchange = connection.getProducerBrokerExchangeIfExists(producer);
+      count +=
+          exchange != null && (exchange.isBlockedForFlowControl() || SendHooks.owes(exchange))
+              ? 1
+              : 0;
+    }
+    return count;
+  }
+
+  private Stream<ProducerInfo> producers() {
+    return consumers
+        .sessions()
+        .flatMap(session -> session.getProducerStates().stream())
+        .map(ProducerState::getInfo);
+  }
+
+  private Stream<ConsumerInfo> subscribed() {
+    return Stream.concat(consumers.infos(), refused == null ? Stream.empty() : Stream.of(refused))
+        .filter(info -> !AdvisorySupport.isAdvisoryTopic(info.getDestination()));
+  }
+
+  private Stream<ActiveMQDestination> takenQueues() {
+    return subscribed().map(ConsumerInfo::getDestination).filter(ActiveMQDestination::isQueue);
+  }
+
+  /** Otherwise a message that came over a bridge cannot go back over one. */
+  private boolean replays(ActiveMQDestination queue) {
+    PolicyMap policies = broker.getBrokerService().getDestinationPolicy();
+    PolicyEntry entry = policies == null ? null : policies.getEntryFor(queue);
+    Object filters = entry == null ? null : entry.getNetworkBridgeFilterFactory();
+    return filters instanceof ConditionalNetworkBridgeFilterFactory
+        && ((ConditionalNetworkBridgeFilterFactory) filters).isReplayWhenNoConsumers();
+  }
+
+  private static Transport transportOf(TransportConnection connection) {
+    return (Transport) Members.read(connection, "transport");
+  }
+}

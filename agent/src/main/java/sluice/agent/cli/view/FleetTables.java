@@ -1,0 +1,133 @@
+package sluice.agent.cli.view;
+
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import sluice.agent.report.sample.Kind;
+import sluice.agent.report.sample.Row;
+import sluice.agent.report.sample.Sample;
+import sluice.agent.text.Figures;
+import sluice.agent.text.TextTable;
+
+/** The tables of a fleet. One without rows prints as nothing. */
+final class FleetTables {
+  private FleetTables() {}
+
+  /** Takes how many rows a table may have. */
+  static String of(Sample sample, int rows) {
+    return table(
+            sample,
+            Kind.BROKER,
+            rows,
+            FleetTables::broker,
+            "BROKER",
+            "SEEN BY",
+            "HOPS",
+            "LOAD",
+            "BATTERY",
+            "CLIENTS",
+            "BRIDGES TO")
+        + table(
+            sample,
+            Kind.CONNECTION,
+            rows,
+            FleetTables::connection,
+            "CONNECTION",
+            "OF",
+            "KIND",
+            "ROUND TRIP",
+            "ONE WAY",
+            "JITTER",
+            "FORECAST",
+            "BYTES/S",
+            "MISSED",
+            "")
+        + table(
+            sample,
+            Kind.PLAN,
+            rows,
+            FleetTables::plan,
+            "PLAN",
+            "FOR",
+            "WHERE",
+            "MEASURE",
+            "BEFORE",
+            "AFTER",
+            "STATE")
+        + table(
+            sample, Kind.SLICE, rows, FleetTables::slice, "BUDGET", "OF", "SLICE/S", "USED/S", "");
+  }
+
+  private static String table(
+      Sample sample, Kind kind, int rows, Function<Row, Object[]> cells, String... headings) {
+    TextTable table = new TextTable(headings);
+    sample.all(kind).stream().limit(rows).map(cells).forEach(table::add);
+    return table.toString();
+  }
+
+  private static Object[] broker(Row row) {
+    return new Object[] {
+      row.name(),
+      row.text("node"),
+      figure(row, "hops", ""),
+      share(row, "load"),
+      share(row, "battery"),
+      figure(row, "clients", ""),
+      row.is("heard") ? row.text("bridges") : "(not heard from)"
+    };
+  }
+
+  private static Object[] connection(Row row) {
+    String state =
+        Stream.of(
+                row.text("state").equals("up") ? "" : row.text("state"),
+                row.text("alarm"),
+                row.text("cause"))
+            .filter(words -> !words.isEmpty())
+            .collect(Collectors.joining("; "));
+    return new Object[] {
+      row.name(),
+      row.text("node"),
+      row.text("type"),
+      figure(row, "round-trip", " ms"),
+      figure(row, "one-way", " ms"),
+      figure(row, "variation", " ms"),
+      figure(row, "expected", " ms"),
+      Figures.bytes((double) row.number("rate")),
+      row.number("missed"),
+      state
+    };
+  }
+
+  private static Object[] plan(Row row) {
+    return new Object[] {
+      row.text("type"),
+      row.name(),
+      row.text("goal"),
+      row.text("measure"),
+      figure(row, "before", ""),
+      figure(row, "after", ""),
+      row.text("state") + (row.text("text").isEmpty() ? "" : ": " + row.text("text"))
+    };
+  }
+
+  private static Object[] slice(Row row) {
+    return new Object[] {
+      row.name(),
+      row.text("node"),
+      Figures.bytes((double) row.number("rate")),
+      Figures.bytes(row.decimal("used")),
+      row.is("leased") ? "" : "the safe share"
+    };
+  }
+
+  private static String figure(Row row, String key, String unit) {
+    return row.text(key).isEmpty()
+        ? "-"
+        : Figures.number(Math.rint(100 * row.decimal(key)) / 100) + unit;
+  }
+
+  private static String share(Row row, String key) {
+    return row.text(key).isEmpty() ? "-" : Math.round(100 * row.decimal(key)) + "%";
+  }
+}

@@ -1,0 +1,33 @@
+package sluice.agent.fleet;
+
+import java.io.IOException;
+
+/** The changes that are under way in one broker. It is left only after the last of them. */
+public final class Changes {
+  private int running;
+  private boolean closed;
+
+  /** Each call that returns needs one of {@link #end}. */
+  public synchronized void begin() throws IOException {
+    if (closed) {
+      throw new IOException("Sluice is leaving the fleet");
+    }
+    running++;
+  }
+
+  public synchronized void end() {
+    running--;
+    notifyAll();
+  }
+
+  public synchronized void close() {
+    closed = true;
+    while (running > 0) {
+      try {
+        wait();
+      } catch (InterruptedException byTheHost) {
+        // Each change ends by itself.
+      }
+    }
+  }
+}

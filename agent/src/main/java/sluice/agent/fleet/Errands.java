@@ -1,0 +1,48 @@
+package sluice.agent.fleet;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.thread.Daemons;
+
+/** Threads for a fleet's work that may block. They exist only while there is some. */
+public final class Errands {
+  private Errands() {}
+
+  /** Each errand has a thread at once. A caller keeps at most one under way for each line. */
+  public static ExecutorService eachAtOnce(String job, @Nullable ClassLoader context) {
+    return new ThreadPoolExecutor(
+        0,
+        Integer.MAX_VALUE,
+        5,
+        SECONDS,
+        new SynchronousQueue<>(),
+        work -> thread(job, work, context));
+  }
+
+  /** Further errands wait. */
+  static ExecutorService atMost(int threads, String job) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            5,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> thread(job, work, null));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  private static Thread thread(String job, Runnable work, @Nullable ClassLoader context) {
+    Thread thread = Daemons.create(job, work);
+    if (context != null) {
+      thread.setContextClassLoader(context);
+    }
+    return thread;
+  }
+}

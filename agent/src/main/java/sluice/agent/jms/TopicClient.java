@@ -1,0 +1,29 @@
+package sluice.agent.jms;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One connection to a fleet's control topic. One thread may send while another receives. */
+public interface TopicClient {
+  /**
+   * Connects.
+   *
+   * @param factory a JMS ConnectionFactory
+   * @param addressees whose notes it receives
+   */
+  void open(
+      Object factory,
+      @Nullable String user,
+      @Nullable String password,
+      String topic,
+      List<String> addressees)
+      throws Exception;
+
+  void send(String addressee, String text) throws Exception;
+
+  /** Empty for a message that holds no text, and null once the connection has ended. */
+  @Nullable String receive() throws Exception;
+
+  /** Never throws. */
+  void close();
+}

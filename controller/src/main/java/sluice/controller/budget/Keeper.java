@@ -1,0 +1,100 @@
+package sluice.controller.budget;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import sluice.controller.control.Fact;
+import sluice.controller.control.Note;
+import sluice.controller.control.Post;
+import sluice.policy.model.Budget;
+import sluice.policy.model.Fleet;
+
+/**
+ * Divides one budget among its members. A silent member may be cut off and using its safe share, so
+ * that is kept for it; and until its lease has surely ended, so is its last slice.
+ */
+public final class Keeper {
+  public static final String GRANT = "grant";
+
+  private static final double SILENT_AFTER_PERIODS = 2.5;
+  private static final double NEWS = 0.02;
+
+  private final Map<String, Account> accounts = new HashMap<>();
+
+  /** Throws IllegalArgumentException, with nothing changed, for a malformed demand. */
+  public void hear(Note note, long nowNanos) {
+    Fact demand = note.subject();
+    double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
+    boolean leased = demand.is("leased");
+    Account account = accounts.computeIfAbsent(note.from, unused -> new Account());
+    account.wanted = wanted;
+    account.leased = leased;
+    account.run = note.run;
+    account.atMillis = note.atMillis;
+    account.heardNanos = nowNanos;
+    account.answered = false;
+  }
+
+  /** Tells each member that has asked, or whose slice has changed. */
+  public void divide(Fleet fleet, Budget budget, Post post, long nowNanos) {
+    accounts.keySet().retainAll(budget.members.keySet());
+    List<String> present = new ArrayList<>();
+    double free = budget.bytesPerSecond;
+    for (String member : budget.members.keySet()) {
+      Account account = accounts.get(member);
+      double silence =
+          account == null
+              ? Double.POSITIVE_INFINITY
+              : (double) (nowNanos - account.heardNanos) / (double) fleet.periodNanos;
+      if (silence <= SILENT_AFTER_PERIODS) {
+        present.add(member);
+      } else {
+        free -=
+            Math.max(
+                budget.safeShare(member),
+                account != null && silence <= Lease.PERIODS ? account.granted : 0);
+      }
+    }
+    double[] slices =
+        Division.of(
+            Math.max(0, free),
+            present.stream().mapToDouble(member -> wantOf(member, budget)).toArray(),
+            present.stream().mapToDouble(budget::safeShare).toArray());
+    for (int i = 0; i < slices.length; i++) {
+      Account account = requireNonNull(accounts.get(present.get(i)));
+      if (!account.answered || Math.abs(slices[i] - account.granted) > NEWS * account.granted) {
+        account.answered = true;
+        account.granted = slices[i];
+        post.send(
+            fleet,
+            present.get(i),
+            Collections.singletonList(
+                new Fact(GRANT)
+                    .put("budget", budget.pipe)
+                    .put("rate", Math.floor(slices[i]))
+                    .put("run", account.run)
+                    .put("at", (double) account.atMillis)));
+      }
+    }
+  }
+
+  /** One that does not hear the keeper uses its safe share, whatever it is told. */
+  private double wantOf(String member, Budget budget) {
+    Account account = requireNonNull(accounts.get(member));
+    return account.leased ? account.wanted : budget.safeShare(member);
+  }
+
+  private static final class Account {
+    double wanted;
+    boolean leased;
+    String run = "";
+    long atMillis;
+    long heardNanos;
+    boolean answered;
+    double granted;
+  }
+}

@@ -1,0 +1,148 @@
+package sluice.controller.budget;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.Collections;
+import java.util.function.Consumer;
+import sluice.controller.control.Fact;
+import sluice.controller.control.Post;
+import sluice.controller.loop.Adjustment;
+import sluice.enforcement.schedule.Slice;
+import sluice.policy.model.Budget;
+import sluice.policy.model.Fleet;
+
+/**
+ * A member's hold on its slice of one budget. It runs from the demand that a grant answers, by the
+ * member's own clock, so a late grant cannot prolong it.
+ */
+public final class Lease {
+  public static final String DEMAND = "demand";
+  static final int PERIODS = 4;
+
+  /** Of the safe share: what an idle member keeps, so that its first messages need no grant. */
+  private static final double LEAST = 0.05;
+
+  private static final double HEADROOM = 1.25;
+
+  /** Of its slice: one that uses this much, and waits, wants whatever it can get. */
+  private static final double HUNGRY = 0.85;
+
+  private static final double NEWS = 0.2;
+
+  private final Slice slice;
+  private final Consumer<Adjustment> tell;
+  private double rate;
+  private double leastRate;
+  private double toldRate;
+  private double used = Double.NaN;
+  private long untilMillis;
+  private boolean held;
+  private long bytesBefore = -1;
+  private long waitsBefore;
+  private long beforeMillis;
+
+  public Lease(Slice slice, Consumer<Adjustment> tell) {
+    this.slice = slice;
+    this.tell = tell;
+    rate = slice.stage.perSecond();
+    leastRate = rate;
+    toldRate = rate;
+  }
+
+  /** Ends a period, and tells the keeper what it wants. Takes all bytes that have ever passed. */
+  public void renew(Fleet fleet, Budget budget, Post post, long bytes) {
+    long now = post.nowMillis();
+    double safe = budget.safeShare(post.node);
+    if (held && now >= untilMillis) {
+      held = false;
+      resize(budget, safe, "the keeper is silent, so this is the safe share");
+    }
+    used =
+        bytesBefore < 0
+            ? Double.NaN
+            : 1000.0
+                * (double) Math.max(0, bytes - bytesBefore)
+                / (double) Math.max(1, now - beforeMillis);
+    // Still waiting, it may be paying for one message that is larger than a period's slice.
+    boolean hungry =
+        slice.stage.isContended()
+            || (slice.stage.waits() != waitsBefore && used >= HUNGRY * leastRate);
+    double wants =
+        hungry
+            ? Double.POSITIVE_INFINITY
+            : Double.isNaN(used) ? safe : Math.max(LEAST * safe, HEADROOM * used);
+    bytesBefore = bytes;
+    waitsBefore = slice.stage.waits();
+    beforeMillis = now;
+    leastRate = rate;
+    post.send(
+        fleet,
+        budget.keeper,
+        Collections.singletonList(
+            new Fact(DEMAND)
+                .put("budget", budget.pipe)
+                .put("wants", Math.ceil(wants))
+                .put("leased", held)));
+  }
+
+  /** False if it is stale. Throws IllegalArgumentException, with nothing changed, if malformed. */
+  public boolean hear(Fact grant, Fleet fleet, Budget budget, Post post) {
+    double granted = grant.number("rate");
+    long askedMillis = (long) grant.number("at");
+    long until = askedMillis + PERIODS * NANOSECONDS.toMillis(fleet.periodNanos);
+    if (granted > budget.bytesPerSecond) {
+      throw new IllegalArgumentException("it grants more than the budget");
+    }
+    if (!grant.text("run").equals(post.run)
+        || askedMillis > post.nowMillis()
+        || until <= post.nowMillis()) {
+      return false;
+    }
+    held = true;
+    untilMillis = until;
+    resize(
+        budget,
+        Math.max(LEAST * budget.safeShare(post.node), granted),
+        "granted by " + budget.keeper);
+    return true;
+  }
+
+  /** For when it will hear no more. */
+  public void end(double safeShare) {
+    held = false;
+    rate = safeShare;
+    slice.resize(safeShare);
+  }
+
+  public boolean isFor(Slice other) {
+    return slice == other;
+  }
+
+  public boolean isHeld() {
+    return held;
+  }
+
+  public double bytesPerSecond() {
+    return rate;
+  }
+
+  /** In the latest period; NaN before the second. */
+  public double usedPerSecond() {
+    return used;
+  }
+
+  private void resize(Budget budget, double next, String reason) {
+    if (next != rate) {
+      slice.resize(next);
+    }
+    rate = next;
+    leastRate = Math.min(leastRate, next);
+    if (!held || Math.abs(next / toldRate - 1) > NEWS) {
+      toldRate = next;
+      tell.accept(
+          new Adjustment(Adjustment.Type.SLICE, budget.pipe, next, reason)
+              .from("used-B/s", used)
+              .from("budget-B/s", budget.bytesPerSecond));
+    }
+  }
+}

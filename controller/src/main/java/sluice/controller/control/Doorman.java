@@ -1,0 +1,98 @@
+package sluice.controller.control;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.analysis.Floor;
+
+/**
+ * Lets in only the notes that are new and timely. It needs no common clock: a note's age is its
+ * delay over the least that its sender's notes have had.
+ */
+public final class Doorman {
+  /** A note this many periods late is stale, and what it said is forgotten after as many. */
+  public static final int PERIODS_FRESH = 3;
+
+  private static final int RUNS_REMEMBERED = 16;
+
+  private final Map<String, Sender> senders = new HashMap<>();
+
+  /** What becomes of a note. */
+  public enum Verdict {
+    FRESH,
+    /** A copy from another hub, or the first word of a new run. */
+    IGNORED,
+    STALE
+  }
+
+  /** The caller has made sure that the sender is one of the fleet. */
+  public Verdict judge(Note note, long arrivedNanos, long periodNanos) {
+    return senders
+        .computeIfAbsent(note.from, unused -> new Sender())
+        .judge(note, arrivedNanos, (double) periodNanos / 1e6);
+  }
+
+  public void retain(Predicate<String> known) {
+    senders.keySet().removeIf(known.negate());
+  }
+
+  private static final class Sender {
+    private final Deque<String> ended = new ArrayDeque<>();
+    private String run = "";
+    private long number;
+    private Floor offset = new Floor();
+
+    /** The first note of a run that has yet to prove itself. */
+    private @Nullable Note claim;
+
+    private long claimNanos;
+
+    Verdict judge(Note note, long nowNanos, double periodMillis) {
+      if (ended.contains(note.run)) {
+        return Verdict.STALE;
+      }
+      if (!note.run.equals(run) && !provesNewRun(note, nowNanos, periodMillis)) {
+        return Verdict.IGNORED;
+      }
+      if (note.number <= number) {
+        return Verdict.IGNORED;
+      }
+      claim = null;
+      if (offset.add((double) nowNanos / 1e6 - (double) note.atMillis, nowNanos)
+          > PERIODS_FRESH * periodMillis) {
+        return Verdict.STALE;
+      }
+      number = note.number;
+      return Verdict.FRESH;
+    }
+
+    /** Two notes must come as far apart as they were sent, while the old run is silent. */
+    private boolean provesNewRun(Note note, long nowNanos, double periodMillis) {
+      Note first = claim;
+      double sentApart = first == null ? 0 : (double) (note.atMillis - first.atMillis);
+      double cameApart = (double) (nowNanos - claimNanos) / 1e6;
+      if (first == null
+          || !first.run.equals(note.run)
+          || cameApart < sentApart / 2
+          || cameApart > sentApart + PERIODS_FRESH * periodMillis) {
+        claim = note;
+        claimNanos = nowNanos;
+        return false;
+      }
+      if (sentApart < periodMillis / 2) {
+        return false;
+      }
+      ended.add(run);
+      if (ended.size() > RUNS_REMEMBERED) {
+        ended.remove();
+      }
+      run = note.run;
+      number = first.number;
+      offset = new Floor();
+      return true;
+    }
+  }
+}

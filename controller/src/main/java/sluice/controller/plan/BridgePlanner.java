@@ -1,0 +1,126 @@
+package sluice.controller.plan;
+
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.link.Monitor;
+import sluice.policy.model.Remedy;
+
+/** Plans the transport and the route of one bridge. It is used for one period. */
+public final class BridgePlanner {
+  /** A later connector in the file must be this much quicker than an earlier one. */
+  private static final double PREFERENCE = 0.8;
+
+  private final Topology graph;
+  private final String home;
+  private final String name;
+  private final String peer;
+
+  /** Takes the broker that the bridge starts at, its name, and the broker that it leads to. */
+  public BridgePlanner(Topology graph, String home, String name, String peer) {
+    this.graph = graph;
+    this.home = home;
+    this.name = name;
+    this.peer = peer;
+  }
+
+  /**
+   * The ways out of an alarm, the best first.
+   *
+   * @param spares the peer's other connectors, in the file's order
+   * @param obstacle why the bridge cannot take a remedy, or null
+   */
+  public List<Plan> relieve(
+      Monitor health,
+      Map<URI, Monitor> spares,
+      int reach,
+      Function<Remedy, @Nullable String> obstacle) {
+    double before = health.outlook();
+    double bar = Math.min(health.limit(), ClientPlanner.WORTHWHILE * before);
+    List<Plan> plans = new ArrayList<>();
+    double spareBar = bar;
+    for (Map.Entry<URI, Monitor> spare : spares.entrySet()) {
+      double millis = spare.getValue().roundTrip();
+      if (spare.getValue().isProven() && millis < spareBar) {
+        plans.clear();
+        plans.add(
+            new Plan(
+                Remedy.TRANSPORT,
+                name,
+                peer,
+                spare.getKey(),
+                Plan.Measure.ROUND_TRIP_MS,
+                before,
+                millis,
+                obstacle.apply(Remedy.TRANSPORT)));
+        spareBar = PREFERENCE * millis;
+      }
+    }
+    Way detour = detour(true);
+    if (detour != null && detour.roundTripMillis < bar && reach > 0 && cutsNobodyOff()) {
+      plans.add(
+          new Plan(
+              Remedy.REROUTE,
+              name,
+              detour.via,
+              null,
+              Plan.Measure.ROUND_TRIP_MS,
+              before,
+              detour.roundTripMillis,
+              obstacle.apply(Remedy.REROUTE)));
+    }
+    plans.sort(Comparator.comparingDouble(plan -> plan.after));
+    return plans;
+  }
+
+  /**
+   * For a bridge that has given way: null while the detour is better. Without a detour it comes
+   * back in any state, since its broker was set up to have it.
+   */
+  public @Nullable Plan restore(Monitor direct) {
+    Way detour = detour(false);
+    double before = detour == null ? Double.POSITIVE_INFINITY : detour.roundTripMillis;
+    boolean recovered =
+        direct.isProven()
+            && direct.roundTrip()
+                < Math.max(
+                    before, ClientPlanner.WORTHWHILE * ClientPlanner.WORTHWHILE * direct.limit());
+    return detour == null || recovered || direct.outlook() < ClientPlanner.WORTHWHILE * before
+        ? new Plan(
+            Remedy.REROUTE,
+            name,
+            peer,
+            null,
+            Plan.Measure.ROUND_TRIP_MS,
+            before,
+            direct.roundTrip(),
+            null)
+        : null;
+  }
+
+  private @Nullable Way detour(boolean onlyProven) {
+    return graph
+        .ways(home, false, 0, edge -> isOther(edge) && (edge.proven || !onlyProven))
+        .get(peer);
+  }
+
+  /** Other brokers may reach the peer, and those beyond it, over this bridge too. */
+  private boolean cutsNobodyOff() {
+    return Stream.concat(Stream.of(home), graph.ways(home, true, 0, edge -> true).keySet().stream())
+        .allMatch(
+            start ->
+                graph
+                    .ways(start, false, 0, this::isOther)
+                    .keySet()
+                    .containsAll(graph.ways(start, false, 0, edge -> true).keySet()));
+  }
+
+  private boolean isOther(Edge edge) {
+    return !(edge.from.equals(home) && edge.to.equals(peer));
+  }
+}

@@ -1,0 +1,89 @@
+package sluice.controller.plan;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The brokers that are heard from, and the bridges between them. Plans are tried on it. Immutable.
+ */
+public final class Topology {
+  /** The most bridges in a route. */
+  public static final int LONGEST = 8;
+
+  private final Map<String, Node> nodes = new TreeMap<>();
+  private final List<Edge> edges = new ArrayList<>();
+
+  public Topology(Collection<Node> heard) {
+    heard.forEach(node -> nodes.put(node.name, node));
+    for (Node node : heard) {
+      for (Edge edge : node.edges) {
+        if (nodes.containsKey(edge.to)) {
+          edges.add(edge);
+          if (edge.duplex) {
+            edges.add(
+                new Edge(edge.to, edge.from, edge.roundTripMillis, edge.reach, edge.proven, true));
+          }
+        }
+      }
+    }
+  }
+
+  public Collection<Node> nodes() {
+    return Collections.unmodifiableCollection(nodes.values());
+  }
+
+  public @Nullable Node node(String name) {
+    return nodes.get(name);
+  }
+
+  /** The fewest bridges from a broker to each that it is joined to, in either direction. */
+  public Map<String, Integer> hopsFrom(String start) {
+    Map<String, Integer> hops = new HashMap<>();
+    hops.put(start, 0);
+    for (int step = 0, before = 0; hops.size() > before; step++) {
+      before = hops.size();
+      for (Edge edge : edges) {
+        if (hops.getOrDefault(edge.from, -1) == step) {
+          hops.putIfAbsent(edge.to, step + 1);
+        }
+        if (hops.getOrDefault(edge.to, -1) == step) {
+          hops.putIfAbsent(edge.from, step + 1);
+        }
+      }
+    }
+    return hops;
+  }
+
+  /**
+   * The quickest path from a broker to each that it reaches, or against the flow, to it from each.
+   *
+   * @param crossed the bridges that a message has behind it already
+   */
+  Map<String, Way> ways(String start, boolean against, int crossed, Predicate<Edge> usable) {
+    Map<String, Way> best = new HashMap<>();
+    Map<String, Way> front = Collections.singletonMap(start, Way.NONE);
+    for (int hops = 1; hops <= LONGEST && !front.isEmpty(); hops++) {
+      Map<String, Way> next = new HashMap<>();
+      for (Edge edge : edges) {
+        Way before = front.get(against ? edge.to : edge.from);
+        String end = against ? edge.from : edge.to;
+        if (before != null
+            && !end.equals(start)
+            && usable.test(edge)
+            && Math.min(before.reach, edge.reach) >= crossed + hops) {
+          next.merge(end, before.then(edge), Way::quicker);
+        }
+      }
+      next.forEach((end, way) -> best.merge(end, way, Way::quicker));
+      front = next;
+    }
+    return best;
+  }
+}

@@ -1,0 +1,56 @@
+package sluice.controller.site;
+
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Client;
+import sluice.policy.model.Remedy;
+
+/**
+ * A bridge from this broker to another. Its changes block, and first wait until nothing is in
+ * flight.
+ */
+public interface BridgeLine extends Line {
+  /** Its {@link Client#bridge} is never null. */
+  Client client();
+
+  /** Different for each bridge of the broker. */
+  String name();
+
+  /** The far broker's {@link Site#id}, as last known; empty if it never was. */
+  String peerId();
+
+  /** Null if it is not known. */
+  @Nullable URI url();
+
+  /** See {@link Edge#reach}. */
+  int reach();
+
+  /** Whether messages come back over it too. */
+  boolean isDuplex();
+
+  /** Null if it can take that remedy. */
+  @Nullable String obstacle(Remedy remedy);
+
+  /** How the bridge is changed; null if the provider has no way. */
+  @Nullable Controls controls();
+
+  /** What can be done to a bridge. After an exception, it is as it was. */
+  interface Controls {
+    /** A connection for probes alone. */
+    Spare dial(URI url);
+
+    void switchTo(URI url) throws Exception;
+
+    void park() throws Exception;
+
+    boolean isParked();
+
+    /** Starts a parked bridge; or stops and starts one, so that it learns the demand anew. */
+    void restart() throws Exception;
+  }
+
+  /** Another connector of the far broker, which is kept probed. */
+  interface Spare extends Line {
+    void close();
+  }
+}

@@ -1,0 +1,29 @@
+package sluice.controller.site;
+
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.plan.Habits;
+import sluice.policy.match.Client;
+
+/** A client's connection to this broker. */
+public interface ClientLine extends Line {
+  Client client();
+
+  /** As {@link Peer#transportOf} would name it. */
+  String transport();
+
+  Habits habits();
+
+  /**
+   * Why it could lose or repeat a message, or not follow; null if it can go. Takes null for this
+   * broker.
+   */
+  @Nullable String obstacle(@Nullable String brokerId);
+
+  /**
+   * Waits until nothing is in flight, and sends the client there.
+   *
+   * @throws Exception with the reason, if it stays; all is then as it was
+   */
+  void moveTo(URI url) throws Exception;
+}

@@ -1,0 +1,42 @@
+package sluice.controller.site;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
+
+/** Waits for messages in flight, for as long as they become fewer. */
+public final class Patience {
+  private static final long STILL_NANOS = SECONDS.toNanos(5);
+  private static final long LONGEST_NANOS = SECONDS.toNanos(30);
+  private static final long LOOK_MILLIS = 10;
+
+  private Patience() {}
+
+  /** Takes what is wrong if the count does not reach 0. */
+  public static void awaitNone(IntSupplier count, String otherwise)
+      throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    long fellNanos = start;
+    int least = Integer.MAX_VALUE;
+    for (int left; (left = count.getAsInt()) > 0; MILLISECONDS.sleep(LOOK_MILLIS)) {
+      long now = System.nanoTime();
+      fellNanos = left < least ? now : fellNanos;
+      least = Math.min(least, left);
+      if (now - fellNanos > STILL_NANOS || now - start > LONGEST_NANOS) {
+        throw new IOException(otherwise);
+      }
+    }
+  }
+
+  /** Whether it came true within the longest wait. */
+  public static boolean await(BooleanSupplier condition) throws InterruptedException {
+    long start = System.nanoTime();
+    while (!condition.getAsBoolean() && System.nanoTime() - start < LONGEST_NANOS) {
+      MILLISECONDS.sleep(LOOK_MILLIS);
+    }
+    return condition.getAsBoolean();
+  }
+}

@@ -1,0 +1,147 @@
+package sluice.testbed;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A way to a broker that can be given delay, throttled and cut, in both directions. */
+public final class Relay implements AutoCloseable {
+  private static final int PACKET_BYTES = 8192;
+  private static final int PACKETS_IN_FLIGHT = 256;
+
+  private final ServerSocket entrance = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
+  private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final AtomicLong carried = new AtomicLong();
+  private volatile long delayNanos;
+  private volatile double nanosPerByte;
+  private volatile boolean cut;
+
+  public Relay(int brokerPort) throws IOException {
+    Threads.start(
+        "entrance",
+        () -> {
+          while (true) {
+            accept(entrance.accept(), brokerPort);
+          }
+        });
+  }
+
+  public int port() {
+    return entrance.getLocalPort();
+  }
+
+  public String url(String scheme) {
+    return scheme + "://" + Broker.LOOPBACK + ":" + port();
+  }
+
+  /** Each way, so a round trip takes twice that. */
+  public void delay(double millis) {
+    delayNanos = (long) (millis * 1e6);
+  }
+
+  /** For each connection and direction. */
+  public void throttle(double bytesPerSecond) {
+    nanosPerByte = 1e9 / bytesPerSecond;
+  }
+
+  /** Ends its connections and refuses new ones, as a firewall does. */
+  public void cut() throws IOException {
+    cut = true;
+    for (Socket socket : sockets) {
+      socket.close();
+    }
+  }
+
+  /** Undoes delay, throttle and cut. */
+  public void mend() {
+    delayNanos = 0;
+    nanosPerByte = 0;
+    cut = false;
+  }
+
+  /** In both directions. */
+  public long bytesCarried() {
+    return carried.get();
+  }
+
+  @Override
+  public void close() throws IOException {
+    entrance.close();
+    cut();
+  }
+
+  private void accept(Socket client, int brokerPort) throws IOException {
+    try {
+      if (cut) {
+        throw new IOException("cut");
+      }
+      Socket broker = new Socket(InetAddress.getLoopbackAddress(), brokerPort);
+      AtomicInteger directions = new AtomicInteger(2);
+      forward(client, broker, directions);
+      forward(broker, client, directions);
+    } catch (IOException refused) {
+      client.close();
+    }
+  }
+
+  /** The end of one direction is passed on, and leaves the other open. */
+  private void forward(Socket from, Socket to, AtomicInteger directions) throws IOException {
+    from.setTcpNoDelay(true);
+    sockets.add(from);
+    BlockingQueue<Packet> inFlight = new ArrayBlockingQueue<>(PACKETS_IN_FLIGHT);
+    Threads.start(
+        "relay-in",
+        () -> {
+          byte[] bytes = new byte[PACKET_BYTES];
+          long sentNanos = System.nanoTime();
+          try {
+            for (int n; (n = from.getInputStream().read(bytes)) >= 0; ) {
+              sentNanos = Math.max(sentNanos, System.nanoTime()) + (long) (n * nanosPerByte);
+              inFlight.put(new Packet(Arrays.copyOf(bytes, n), sentNanos + delayNanos));
+            }
+          } finally {
+            inFlight.put(new Packet(new byte[0], System.nanoTime() + delayNanos));
+          }
+        });
+    Threads.start(
+        "relay-out",
+        () -> {
+          boolean broken = true;
+          try {
+            for (Packet packet; (packet = inFlight.take()).bytes.length > 0; ) {
+              Threads.sleepUntil(packet.dueNanos);
+              to.getOutputStream().write(packet.bytes);
+              carried.addAndGet(packet.bytes.length);
+            }
+            to.shutdownOutput();
+            broken = false;
+          } finally {
+            inFlight.clear();
+            if (broken || directions.decrementAndGet() == 0) {
+              from.close();
+              to.close();
+              sockets.removeAll(Arrays.asList(from, to));
+            }
+          }
+        });
+  }
+
+  /** One with no bytes stands for the end of its direction. */
+  private static final class Packet {
+    final byte[] bytes;
+    final long dueNanos;
+
+    Packet(byte[] bytes, long dueNanos) {
+      this.bytes = bytes;
+      this.dueNanos = dueNanos;
+    }
+  }
+}

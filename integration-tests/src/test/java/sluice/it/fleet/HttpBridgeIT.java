@@ -1,0 +1,39 @@
+package sluice.it.fleet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import jakarta.jms.DeliveryMode;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
+import sluice.testbed.BrokerKind;
+
+/** On Classic 5.16.7, whose distribution has the HTTP transport. */
+@Tag(Matrix.ONCE)
+class HttpBridgeIT extends FieldTest {
+  @Test
+  void aThrottledBridgeTakesHttpAndLeavesItWhenThatIsCut() throws Exception {
+    start(BrokerKind.CLASSIC_5, true);
+
+    assertEachArrivedOnce(drill().transport());
+    assertThat(
+            field.await("a", "plans", "type", "transport", "state", "done").path("goal").asText())
+        .contains("http://");
+
+    field.bridge("a", "c").mend();
+    field.httpDoor().cut();
+
+    field.await("a", "plans", "state", "done", "goal", ".*tcp://.*");
+    field.bridge("b", "c").cut();
+    Inbox inbox = Inbox.of(clients.session(field.broker("c").nativeUrl(), null), "queue://back");
+    Traffic.send(
+        clients.session(field.broker("a").nativeUrl(), null),
+        "queue://back",
+        5,
+        100,
+        DeliveryMode.PERSISTENT);
+    inbox.awaitAll(5);
+  }
+}

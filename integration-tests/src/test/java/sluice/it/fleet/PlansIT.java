@@ -1,0 +1,186 @@
+package sluice.it.fleet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
+import sluice.testbed.Reports;
+import sluice.testbed.fleet.Drill;
+
+/** Three brokers in a network or a cluster, and what they do about trouble. */
+class PlansIT extends FieldTest {
+  @BeforeAll
+  void startField() throws Exception {
+    start(Matrix.kind(), Matrix.kind().isArtemis());
+  }
+
+  @Test
+  void aClientOnAFadingLinkIsMovedAndTheReportTellsOfIt() throws Exception {
+    Drill drill = drill().move();
+
+    assertEachArrivedOnce(drill);
+    String report = Reports.text("report", field.broker("a").logs().toString());
+    assertThat(report)
+        .contains("BRIDGES TO", "ROUND TRIP")
+        .containsPattern(
+            "client '" + drill.id + "-mobile': its round trip .* 150 ms; the cause is ")
+        .contains("recommended: move '" + drill.id);
+    assertThat(Reports.text("top", field.broker("a").jvm().pid(), "--count", "1"))
+        .containsPattern("move +" + drill.id + "-mobile +to [bc] at tcp.* done");
+  }
+
+  @Test
+  void anOverloadedBrokerGivesSomeOfItsClientsAway() throws Exception {
+    Drill drill = drill().split();
+
+    assertEachArrivedOnce(drill);
+    assertThat(field.rows("a", "connections", "name", drill.id + "-mobile.")).hasSizeBetween(1, 3);
+  }
+
+  @Test
+  void aBrokerWithALowBatteryIsDrained() throws Exception {
+    Drill drill = drill().drain();
+
+    assertEachArrivedOnce(drill);
+    assertThat(field.rows("a", "connections", "type", "client")).isEmpty();
+    assertThat(field.await("c", "brokers", "name", "a").path("battery").asDouble()).isEqualTo(0.15);
+  }
+
+  @Test
+  @Tag(Matrix.CLASSIC)
+  void aFadingBridgeGivesWayToADetourAndComesBackWhenThatIsCut() throws Exception {
+    assertEachArrivedOnce(drill().reroute());
+    field.await("a", "connections", "name", "to_c", "state", "parked");
+
+    field.bridge("b", "c").cut();
+
+    field.await("a", "connections", "name", "to_c", "state", "up");
+    Inbox inbox =
+        Inbox.of(clients.session(field.broker("c").nativeUrl(), null), "queue://restored");
+    Traffic.send(
+        clients.session(field.broker("a").nativeUrl(), null),
+        "queue://restored",
+        5,
+        100,
+        DeliveryMode.PERSISTENT);
+    inbox.awaitAll(5);
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aClientTakesTheConnectorThatServesItsLinkBetter() throws Exception {
+    Drill drill = drill().transport();
+
+    assertEachArrivedOnce(drill);
+    assertThat(
+            field.await("c", "plans", "type", "transport", "state", "done").path("goal").asText())
+        .contains("http://");
+  }
+
+  @Test
+  void aSubscriberOverTheCapIsSentToABrokerWithRoom() throws Exception {
+    field.configure("c", "subscribers: {max: 0}", "");
+    field.configure("a", "subscribers: {max: 0}", "act: redirect\nmovable: {client-id: follower}");
+    Session stays = clients.session(field.mobileUrl(field.door("a")), "stranger");
+    Session follows = clients.session(field.mobileUrl(field.door("a")), "follower");
+
+    assertThatThrownBy(() -> Inbox.of(stays, "queue://capped"))
+        .hasMessageContaining("subscriber cap");
+    if (field.kind.isArtemis()) {
+      assertThatThrownBy(() -> Inbox.of(follows, "queue://capped"))
+          .hasMessageContaining("subscriber cap");
+      field.await("b", "connections", "name", "follower");
+    }
+    Inbox inbox = Inbox.of(follows, "queue://capped");
+
+    field.await("b", "connections", "name", "follower");
+    Traffic.send(
+        clients.session(field.broker("b").nativeUrl(), null),
+        "queue://capped",
+        5,
+        100,
+        DeliveryMode.PERSISTENT);
+    inbox.awaitAll(5);
+  }
+
+  @Test
+  void clientsThatCouldLoseOrRepeatAMessageStayAndGoOn() throws Exception {
+    Session durable = clients.session(field.mobileUrl(field.door("a")), "durable");
+    Inbox kept = Inbox.of(durable.createDurableSubscriber(durable.createTopic("kept"), "kept"));
+    Session owing =
+        clients
+            .connect(field.mobileUrl(field.door("a")), "owing")
+            .createSession(false, Session.CLIENT_ACKNOWLEDGE);
+    MessageConsumer unacknowledged = owing.createConsumer(owing.createQueue("owed"));
+    Session local = clients.session(field.broker("a").nativeUrl(), "local");
+    Traffic.send(local, "queue://owed", 1, 100, DeliveryMode.PERSISTENT);
+    Traffic.next(unacknowledged);
+
+    field.broker("a").turnDial(10);
+    field.configure(
+        "a",
+        "",
+        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: all");
+
+    field.await("a", "plans", "name", "durable", "state", "recommended", "text", "its durable.*");
+    field.await(
+        "a",
+        "plans",
+        "name",
+        "local",
+        "state",
+        "recommended",
+        "text",
+        "it does not use the failover.*|it sends.*");
+    field.await(
+        "a",
+        "plans",
+        "name",
+        "owing",
+        "state",
+        "failed",
+        "text",
+        "it leaves messages unacknowledged.*");
+    Traffic.send(local, "queue://owed,topic://kept", 3, 100, DeliveryMode.PERSISTENT);
+    assertThat(Traffic.receive(unacknowledged, 3)).containsExactly(0, 1, 2);
+    kept.awaitAll(3);
+  }
+
+  @Test
+  void malformedAndForeignControlMessagesAreCountedAndChangeNothing() throws Exception {
+    Session session = clients.session(field.broker("b").nativeUrl(), null);
+    MessageProducer producer = session.createProducer(session.createTopic("Sluice.Fleet.main"));
+    producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
+    String beacon =
+        "sluice-fleet-1 fleet=%s from=%s to=* run=r at=1 number=1\nbroker id=x clients=%s room=1\nend";
+    for (Message message :
+        List.of(
+            session.createBytesMessage(),
+            session.createTextMessage("<script>"),
+            session.createTextMessage(beacon.formatted("main", "c", "-1")),
+            session.createTextMessage(beacon.formatted("other", "c", "77")),
+            session.createTextMessage(beacon.formatted("main", "z", "77")))) {
+      message.setStringProperty("SluiceFor", "a");
+      producer.send(message);
+    }
+
+    field.await("a", "agents", "malformed", "3", "foreign", "2");
+    assertThat(field.rows("a", "brokers", "heard", "true"))
+        .hasSize(3)
+        .noneMatch(row -> row.path("clients").asInt() == 77);
+    assertThat(Reports.metrics(field.reportPort("a")))
+        .containsEntry("sluice_fleet_broker_heard{broker=\"c\"}", 1.0)
+        .containsKey("sluice_fleet_bridge_round_trip_seconds{broker=\"b\"}");
+  }
+}

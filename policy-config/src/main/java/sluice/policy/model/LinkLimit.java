@@ -1,0 +1,18 @@
+package sluice.policy.model;
+
+import sluice.policy.match.When;
+
+/** An entry of {@code fleet.limits}: what a connection or bridge must stay under. Immutable. */
+public final class LinkLimit {
+  public static final LinkLimit USUAL = new LinkLimit(When.ALWAYS, 1000, Double.POSITIVE_INFINITY);
+
+  public final When when;
+  public final double roundTripMillis;
+  public final double jitterMillis;
+
+  public LinkLimit(When when, double roundTripMillis, double jitterMillis) {
+    this.when = when;
+    this.roundTripMillis = roundTripMillis;
+    this.jitterMillis = jitterMillis;
+  }
+}
