@@ -1,5 +1,7 @@
 package sluice.controller.budget;
 
+import java.util.Arrays;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -30,9 +32,11 @@ public final class Keeper {
     Fact demand = note.subject();
     double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
     boolean leased = demand.is("leased");
+double has = demand.number("has");
     Account account = accounts.computeIfAbsent(note.from, unused -> new Account());
     account.wanted = wanted;
     account.leased = leased;
+account.has = has;
     account.run = note.run;
     account.atMillis = note.atMillis;
     account.heardNanos = nowNanos;
@@ -56,7 +60,7 @@ public final class Keeper {
         free -=
             Math.max(
                 budget.safeShare(member),
-                account != null && silence <= Lease.PERIODS ? account.granted : 0);
+                account != null && silence <= Lease.PERIODS + 0.5 ? account.granted : 0);
       }
     }
     double[] slices =
@@ -64,9 +68,13 @@ public final class Keeper {
             Math.max(0, free),
             present.stream().mapToDouble(member -> wantOf(member, budget)).toArray(),
             present.stream().mapToDouble(budget::safeShare).toArray());
-    for (int i = 0; i < slices.length; i++) {
-      Account account = requireNonNull(accounts.get(present.get(i)));
-      if (!account.answered || Math.abs(slices[i] - account.granted) > NEWS * account.granted) {
+    makeUpForTheDeaf(present, slices, fleet.periodNanos);
+for (int i = 0; i < slices.length; i++) { Account account = requireNonNull(accounts.get(present.get(i)));
+boolean changed = Math.abs(slices[i] - account.granted) > NEWS * account.granted;
+if (changed) {
+  account.changedNanos = nowNanos;
+}
+if (!account.answered || changed) {
         account.answered = true;
         account.granted = slices[i];
         post.send(
@@ -82,7 +90,21 @@ public final class Keeper {
     }
   }
 
-  /** One that does not hear the keeper uses its safe share, whatever it is told. */
+  /** One that has missed a cut still uses its old slice, and the others get that much less. */
+private void makeUpForTheDeaf(List<String> present, double[] slices, long periodNanos) {
+  double[] excess = new double[slices.length];
+  double others = 0;
+  for (int i = 0; i < slices.length; i++) {
+    Account account = requireNonNull(accounts.get(present.get(i)));
+    boolean deaf = account.leased && account.has > (1 + NEWS) * account.granted && account.heardNanos - account.changedNanos > periodNanos / 2;
+    excess[i] = deaf ? Math.max(0, account.has - slices[i]) : 0;
+    others += excess[i] > 0 ? 0 : slices[i];
+  }
+  double kept = Math.max(0, 1 - Arrays.stream(excess).sum() / Math.max(1, others));
+  Arrays.setAll(slices, i -> excess[i] > 0 ? slices[i] : kept * slices[i]);
+}
+
+/** One that does not hear the keeper uses its safe share, whatever it is told. */
   private double wantOf(String member, Budget budget) {
     Account account = requireNonNull(accounts.get(member));
     return account.leased ? account.wanted : budget.safeShare(member);
@@ -96,5 +118,9 @@ public final class Keeper {
     long heardNanos;
     boolean answered;
     double granted;
-  }
+long changedNanos;
+
+/** The slice that it says is in force. */
+double has;
+}
 }

@@ -16,14 +16,15 @@ public final class Doorman {
   /** A note this many periods late is stale, and what it said is forgotten after as many. */
   public static final int PERIODS_FRESH = 3;
 
-  private static final int RUNS_REMEMBERED = 16;
+  /** A sender whose notes have all been late for this long may have had its clock stopped. */
+private static final int PERIODS_TO_FORGIVE = 10;
 
   private final Map<String, Sender> senders = new HashMap<>();
 
   /** What becomes of a note. */
   public enum Verdict {
     FRESH,
-    /** A copy from another hub, or the first word of a new run. */
+    /** A copy from another hub, or a word of a run that has not proved itself. */
     IGNORED,
     STALE
   }
@@ -40,10 +41,11 @@ public final class Doorman {
   }
 
   private static final class Sender {
-    private final Deque<String> ended = new ArrayDeque<>();
+    
     private String run = "";
     private long number;
     private Floor offset = new Floor();
+private long timelyNanos;
 
     /** The first note of a run that has yet to prove itself. */
     private @Nullable Note claim;
@@ -51,22 +53,22 @@ public final class Doorman {
     private long claimNanos;
 
     Verdict judge(Note note, long nowNanos, double periodMillis) {
-      if (ended.contains(note.run)) {
-        return Verdict.STALE;
-      }
+      if ((double) (nowNanos - timelyNanos) / 1e6 > PERIODS_TO_FORGIVE * periodMillis && note.run.equals(run) && note.number > number && !provesNewRun(note, nowNanos, periodMillis)) {
+  return Verdict.IGNORED;
+}
       if (!note.run.equals(run) && !provesNewRun(note, nowNanos, periodMillis)) {
         return Verdict.IGNORED;
       }
       if (note.number <= number) {
         return Verdict.IGNORED;
       }
-      claim = null;
       if (offset.add((double) nowNanos / 1e6 - (double) note.atMillis, nowNanos)
           > PERIODS_FRESH * periodMillis) {
         return Verdict.STALE;
       }
-      number = note.number;
-      return Verdict.FRESH;
+      claim = null;
+timelyNanos = nowNanos;
+number = note.number; return Verdict.FRESH;
     }
 
     /** Two notes must come as far apart as they were sent, while the old run is silent. */
@@ -85,10 +87,7 @@ public final class Doorman {
       if (sentApart < periodMillis / 2) {
         return false;
       }
-      ended.add(run);
-      if (ended.size() > RUNS_REMEMBERED) {
-        ended.remove();
-      }
+      
       run = note.run;
       number = first.number;
       offset = new Floor();

@@ -24,10 +24,14 @@ import sluice.policy.model.Snapshot;
 
 /** One bridge, and the other connectors that it could use. Only the fleet's thread uses it. */
 final class BridgeWatch {
-  final BridgeLine line;
+  /** A detour that has just been restarted, or whose beacon is late, is not gone. */
+private static final int PERIODS_TO_RESTORE = 3;
+
+final BridgeLine line;
   private final Map<URI, Probed> spares = new LinkedHashMap<>();
   private Watched watched;
   private @Nullable URI url;
+private int recalls;
 
   private static final class Probed {
     final BridgeLine.Spare line;
@@ -91,9 +95,11 @@ final class BridgeWatch {
     BridgePlanner planner = new BridgePlanner(graph, node, watched.name, watched.peer);
     if (watched.parked) {
       Plan back = planner.restore(watched.health);
-      return back == null ? Collections.emptyList() : Collections.singletonList(back);
+recalls = back == null ? 0 : Math.min(PERIODS_TO_RESTORE, recalls + 1);
+return back == null || recalls < PERIODS_TO_RESTORE ? Collections.emptyList() : Collections.singletonList(back);
     }
-    if (watched.health.alarm().isEmpty() || watched.peer.isEmpty()) {
+    recalls = 0;
+if (watched.health.alarm().isEmpty() || watched.peer.isEmpty()) {
       return Collections.emptyList();
     }
     Map<URI, Monitor> others = new LinkedHashMap<>();

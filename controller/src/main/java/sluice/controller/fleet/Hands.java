@@ -1,5 +1,8 @@
 package sluice.controller.fleet;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -29,6 +32,9 @@ import sluice.policy.text.Printable;
 public final class Hands {
   private static final int KEPT = 50;
 
+/** A try that fails has held traffic up for nothing. */
+private static final int COOL_DOWNS_AFTER_FAILURE = 10;
+
   /** What must be done for a plan. It may block. */
   interface Work {
     void run() throws Exception;
@@ -55,10 +61,11 @@ public final class Hands {
   private final Executor threads;
   private final Consumer<Adjustment> tell;
   private final Map<String, Long> endedNanos = new HashMap<>();
+private final Set<String> failed = new HashSet<>();
   private final Map<String, Entry> running = new LinkedHashMap<>();
   private final Deque<Entry> ended = new ArrayDeque<>();
-  private Map<List<Object>, Entry> recommended = new LinkedHashMap<>();
-  private Map<List<Object>, Entry> recommendedBefore = new HashMap<>();
+  private final Map<List<Object>, Entry> recommended = new LinkedHashMap<>();
+private final Map<List<Object>, Long> recommendedNanos = new HashMap<>();
   private boolean splitLately;
   private long splitNanos;
 
@@ -71,9 +78,10 @@ public final class Hands {
   /** Begins a period. A recommendation lasts for as long as it is made in each. */
   synchronized void turn(Mandate mandate) {
     long now = clock.getAsLong();
-    recommendedBefore = recommended;
-    recommended = new LinkedHashMap<>();
-    endedNanos.values().removeIf(then -> now - then >= mandate.coolDownNanos);
+    recommended.clear();
+recommendedNanos.values().removeIf(then -> now - then >= mandate.coolDownNanos);
+endedNanos.entrySet().removeIf(then -> now - then.getValue() >= mandate.coolDownNanos * (failed.contains(then.getKey()) ? COOL_DOWNS_AFTER_FAILURE : 1));
+failed.retainAll(endedNanos.keySet());
     splitLately &= now - splitNanos < mandate.coolDownNanos;
   }
 
@@ -103,11 +111,11 @@ public final class Hands {
   }
 
   synchronized void recommend(Plan plan, String objection) {
-    List<Object> key = Arrays.asList(plan.remedy, plan.subject, plan.target);
+    List<Object> key = Arrays.asList(plan.remedy, plan.subject);
     Entry entry = new Entry(plan, "recommended", objection);
     if (recommended.size() < KEPT
         && recommended.put(key, entry) == null
-        && !recommendedBefore.containsKey(key)) {
+        && recommendedNanos.put(key, clock.getAsLong()) == null) {
       say(entry);
     }
   }
@@ -153,6 +161,9 @@ public final class Hands {
     long now = clock.getAsLong();
     running.remove(entry.plan.subject);
     endedNanos.put(entry.plan.subject, now);
+if (entry.state.equals("failed")) {
+  failed.add(entry.plan.subject);
+}
     if (entry.plan.remedy == Remedy.SPLIT) {
       splitLately = true;
       splitNanos = now;

@@ -212,7 +212,8 @@ public final class Member {
       Node.of(note);
     } else if (subject.kind.equals(Lease.DEMAND)) {
       subject.numberOr(0, "wants");
-      subject.is("leased");
+      subject.number("has");
+subject.is("leased");
     } else {
       subject.number("rate");
       subject.number("at");

@@ -117,7 +117,7 @@ public final class Station {
       onTheirWay = new HashMap<>(redirected);
     }
     Plan plan = new ClientPlanner(fleet, now, self).redirect(guest(line, watched), onTheirWay);
-    if (plan == null || !offer(plan, file, fleet, () -> line.moveTo(requireNonNull(plan.url)))) {
+    if (plan == null || !offer(plan, file, fleet, move(line, plan, now))) {
       return false;
     }
     synchronized (redirected) {
@@ -230,12 +230,21 @@ public final class Station {
     for (Plan plan : plans) {
       ClientLine line = requireNonNull(lines.get(plan.subject));
       if (!hands.isBusyWith(plan.subject)) {
-        offer(plan, file, fleet, () -> line.moveTo(requireNonNull(plan.url)));
-      }
+        offer(plan, file, fleet, move(line, plan, graph)); }
     }
   }
 
-  private Guest guest(ClientLine line, Watched watched) {
+  private Hands.Work move(ClientLine line, Plan plan, Topology plannedOn) {
+  String brokerId = idOf(requireNonNull(plannedOn.node(plan.target)));
+  return () -> line.moveTo(requireNonNull(plan.url), brokerId);
+}
+
+/** Null for this broker. */
+private @Nullable String idOf(Node node) {
+  return node.name.equals(post.node) ? null : node.id;
+}
+
+private Guest guest(ClientLine line, Watched watched) {
     Map<String, Optional<String>> obstacles = new HashMap<>();
     return new Guest(
         watched.name,
@@ -251,7 +260,7 @@ public final class Station {
                         Optional.ofNullable(
                             !watched.movable
                                 ? "fleet.movable does not name it"
-                                : line.obstacle(name.equals(post.node) ? null : node.id)))
+                                : line.obstacle(idOf(node))))
                 .orElse(null));
   }
 

@@ -21,9 +21,9 @@ public interface ClientLine extends Line {
   @Nullable String obstacle(@Nullable String brokerId);
 
   /**
-   * Waits until nothing is in flight, and sends the client there.
+   * Waits until nothing is in flight, and sends the client there unless an {@link #obstacle} has come up.
    *
    * @throws Exception with the reason, if it stays; all is then as it was
    */
-  void moveTo(URI url) throws Exception;
+  void moveTo(URI url, @Nullable String brokerId) throws Exception;
 }

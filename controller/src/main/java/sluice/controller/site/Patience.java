@@ -31,10 +31,10 @@ public final class Patience {
     }
   }
 
-  /** Whether it came true within the longest wait. */
-  public static boolean await(BooleanSupplier condition) throws InterruptedException {
+  /** Whether it came true in time. */
+public static boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
     long start = System.nanoTime();
-    while (!condition.getAsBoolean() && System.nanoTime() - start < LONGEST_NANOS) {
+    while (!condition.getAsBoolean() && System.nanoTime() - start < SECONDS.toNanos(seconds)) {
       MILLISECONDS.sleep(LOOK_MILLIS);
     }
     return condition.getAsBoolean();

@@ -44,15 +44,22 @@ class DoormanTest {
   }
 
   @Test
-  void anotherRunCannotDisplaceOneThatSpeaksNorReturnOnceItHasEnded() {
+  void anotherRunCannotDisplaceOneThatSpeaks() {
     judge("r", 1, 50);
     for (int second = 2; second < 10; second++) {
       assertThat(judge("r", second, 49 + second)).isEqualTo(FRESH);
       assertThat(judge("s", second, 49 + second)).isEqualTo(IGNORED);
     }
 
-    assertThat(List.of(judge("s", 10, 59), judge("r", 11, 60))).containsExactly(FRESH, STALE);
-  }
+    assertThat(List.of(judge("s", 10, 59), judge("r", 11, 60))).containsExactly(FRESH, IGNORED); }
+
+@Test
+void aSenderWhoseClockHasStoodStillIsHeardAgain() {
+  judge("r", 1, 50);
+  judge("r", 2, 51);
+
+  assertThat(List.of(judge("r", 3, 500), judge("r", 4, 501), judge("r", 5, 502))).containsExactly(IGNORED, FRESH, FRESH);
+}
 
   @Test
   void textSurvivesTheWireAndDamageNeverEscapesAsAnotherException() {

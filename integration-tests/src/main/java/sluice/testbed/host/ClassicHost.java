@@ -87,6 +87,7 @@ public final class ClassicHost {
               "static:(" + peer.getValue() + ")?initialReconnectDelay=100&maxReconnectDelay=500");
       bridge.setName("to_" + peer.getKey());
       bridge.setNetworkTTL(2);
+bridge.setSuppressDuplicateQueueSubscriptions(true);
       bridge.setDecreaseNetworkConsumerPriority(true);
     }
     if (settings.containsKey("roles")) {
@@ -106,6 +107,7 @@ public final class ClassicHost {
     if (settings.containsKey("peers")) {
       ConditionalNetworkBridgeFilterFactory replay = new ConditionalNetworkBridgeFilterFactory();
       replay.setReplayWhenNoConsumers(true);
+replay.setReplayDelay(500);
       policy.setNetworkBridgeFilterFactory(replay);
     }
     if (settings.containsKey("pending-limit")) {

@@ -14,7 +14,7 @@ import sluice.testbed.BrokerKind;
 @Tag(Matrix.ONCE)
 class HttpBridgeIT extends FieldTest {
   @Test
-  void aThrottledBridgeTakesHttpAndLeavesItWhenThatIsCut() throws Exception {
+  void aBridgeTakesHttpWhenTcpIsThrottledAndAgainWhenItIsCut() throws Exception {
     start(BrokerKind.CLASSIC_5, true);
 
     assertEachArrivedOnce(drill().transport());
@@ -23,10 +23,14 @@ class HttpBridgeIT extends FieldTest {
         .contains("http://");
 
     field.bridge("a", "c").mend();
-    field.httpDoor().cut();
+    field.httpDoor().delay(100);
 
     field.await("a", "plans", "state", "done", "goal", ".*tcp://.*");
-    field.bridge("b", "c").cut();
+    field.await("a", "connections", "name", "to_c", "state", "up", "alarm", "");
+
+field.httpDoor().mend();
+field.bridge("a", "c").cut();
+field.bridge("b", "c").cut();
     Inbox inbox = Inbox.of(clients.session(field.broker("c").nativeUrl(), null), "queue://back");
     Traffic.send(
         clients.session(field.broker("a").nativeUrl(), null),

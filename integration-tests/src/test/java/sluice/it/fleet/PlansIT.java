@@ -105,7 +105,10 @@ class PlansIT extends FieldTest {
     Inbox inbox = Inbox.of(follows, "queue://capped");
 
     field.await("b", "connections", "name", "follower");
-    Traffic.send(
+if (!field.kind.isArtemis()) {
+  assertThat(clients.failures()).isEmpty();
+}
+Traffic.send(
         clients.session(field.broker("b").nativeUrl(), null),
         "queue://capped",
         5,
@@ -115,6 +118,18 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+@Tag(Matrix.CLASSIC)
+void aRedirectedSubscriberThatFallsBackIsRefused() throws Exception {
+  field.configure("a", "subscribers: {max: 0}", "act: redirect\nmovable: all");
+  field.door("b").cut();
+  field.door("c").cut();
+  Session session = clients.session(field.mobileUrl(field.door("a")), "returner");
+
+  assertThatThrownBy(() -> Inbox.of(session, "topic://capped")).hasMessageContaining("subscriber cap");
+  field.await("a", "plans", "name", "returner", "state", "done");
+}
+
+@Test
   void clientsThatCouldLoseOrRepeatAMessageStayAndGoOn() throws Exception {
     Session durable = clients.session(field.mobileUrl(field.door("a")), "durable");
     Inbox kept = Inbox.of(durable.createDurableSubscriber(durable.createTopic("kept"), "kept"));

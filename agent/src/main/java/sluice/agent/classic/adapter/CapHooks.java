@@ -1,5 +1,8 @@
 package sluice.agent.classic.adapter;
 
+import java.util.concurrent.ConcurrentLinkedQueue;
+import sluice.agent.runtime.Members;
+
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
@@ -9,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.broker.ConnectionContext;
-import org.apache.activemq.broker.SuppressReplyException;
+import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.AbstractRegion;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.Region;
@@ -41,7 +44,12 @@ public final class CapHooks {
   private static final SideTable<Region, Seats<ConsumerId>> SEATS = new SideTable<>(Seats::clear);
   private static final SideTable<ConnectionContext, Long> RECONNECTED = new SideTable<>(gone -> {});
 
-  private CapHooks() {}
+  private static final int MOST_REDIRECTED = 200;
+
+/** The latest requests that were sent elsewhere. One that comes back is refused. */
+private static final ConcurrentLinkedQueue<ConsumerId> REDIRECTED = new ConcurrentLinkedQueue<>();
+
+private CapHooks() {}
 
   /** A connection whose subscriber is over a cap, and what it is told if it stays. */
   public static final class Refused {
@@ -62,11 +70,7 @@ public final class CapHooks {
       seated = seat(region, context, info, broker);
     } catch (NoRoomException refusal) {
       Exception answer = forTheClient(refusal);
-      if (info.isResponseRequired() && Sluice.get().redirect(new Refused(context, answer), info)) {
-        // The client repeats its unanswered request at the other broker.
-        throw new SuppressReplyException(
-            refusal.getMessage(), new IOException("it is sent to another broker"));
-      }
+      redirect(context, info, answer);
       throw answer;
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
@@ -91,11 +95,25 @@ public final class CapHooks {
     }
   }
 
-  /** False if it needs no seat, or has one. */
+  /** Left unanswered, the client repeats its request at the other broker. */
+private static void redirect(ConnectionContext context, ConsumerInfo info, Exception answer) {
+  if (!REDIRECTED.remove(info.getConsumerId()) && info.isResponseRequired() && context.getConnection() instanceof TransportConnection
+      && Sluice.get().redirect(new Refused(context, answer), info)) {
+    if (REDIRECTED.size() >= MOST_REDIRECTED) {
+      REDIRECTED.poll();
+    }
+    REDIRECTED.add(info.getConsumerId());
+    // The connection looks for the flag only in the context of its latest send or acknowledgement.
+    Members.write(Members.field(TransportConnection.class, "context"), context.getConnection(), context);
+    context.setDontSendReponse(true);
+  }
+}
+
+/** False if it needs no seat, or has one. */
   private static boolean seat(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws NoRoomException {
-    boolean replayed = isReplayed(context);
+    boolean replayed = isReplayed(context) && !REDIRECTED.contains(info.getConsumerId());
     if (!counts(info)) {
       return false;
     }

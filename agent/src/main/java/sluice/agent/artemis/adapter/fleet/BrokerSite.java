@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import sluice.agent.runtime.Members;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -11,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.Bridge;
 import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
@@ -27,7 +30,7 @@ public final class BrokerSite implements Site {
   final ActiveMQServer server;
   final Changes changes = new Changes();
   private final Map<Object, Visitor> visitors = new ConcurrentHashMap<>();
-  private final Stopwatch stopwatch = new Stopwatch(visitors);
+  final Stopwatch stopwatch = new Stopwatch(visitors);
   private final Map<Bridge, Crossing> crossings = new LinkedHashMap<>();
   private boolean timing;
 
@@ -57,6 +60,7 @@ public final class BrokerSite implements Site {
             .collect(Collectors.groupingBy(ServerSession::getConnectionID));
     present.values().removeIf(sessions -> sessions.stream().anyMatch(this::isNoClient));
     visitors.keySet().retainAll(present.keySet());
+stopwatch.forgetSendersUnless(id -> entryOf(id) != null);
     present.forEach(
         (id, sessions) ->
             visitors.compute(
@@ -89,10 +93,7 @@ public final class BrokerSite implements Site {
   public @Nullable ClientLine refused(Object connection, Object subscription) {
     Object id = ((ServerSession) connection).getConnectionID();
     List<ServerSession> sessions = sessionsOf(id);
-    Visitor known = visitors.get(id);
-    Visitor visitor =
-        sessions.isEmpty() || (known != null && known.hasSentLately())
-            ? null
+    Visitor visitor = sessions.isEmpty() ? null
             : new Visitor(this, sessions, (Queue) subscription);
     return visitor == null || visitor.hasConsumers() ? null : visitor;
   }
@@ -104,7 +105,12 @@ public final class BrokerSite implements Site {
     crossings.values().forEach(Crossing::forget);
   }
 
-  List<ServerSession> sessionsOf(Object connection) {
+  /** Null once the connection has ended. */
+@Nullable ConnectionEntry entryOf(Object connection) {
+  return (ConnectionEntry) ((Map<?, ?>) Members.read(server.getRemotingService(), "connections")).get(connection);
+}
+
+List<ServerSession> sessionsOf(Object connection) {
     return server.getSessions().stream()
         .filter(session -> connection.equals(session.getConnectionID()))
         .collect(Collectors.toList());

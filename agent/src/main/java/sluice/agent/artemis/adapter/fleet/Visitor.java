@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import sluice.agent.runtime.Probe;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
@@ -47,19 +49,21 @@ import sluice.policy.text.Printable;
  * the call that it is in at that moment, so one that sends is never moved.
  */
 final class Visitor implements ClientLine {
-  private static final long LATELY_NANOS = MINUTES.toNanos(1);
+  
 
   /** For the answer to its last call, or the refusal of a subscriber. */
   private static final long SETTLE_MILLIS = 100;
 
-  private final BrokerSite site;
+  private static final long GONE_WITHIN_SECONDS = 30;
+
+private final BrokerSite site;
   private final ActiveMQServer server;
   private final RemotingConnection connection;
   private final Client client;
   private final @Nullable Queue refused;
   private final Echoes echoes = new Echoes(System::nanoTime);
   private volatile List<ServerSession> sessions;
-  private volatile long sentNanos = System.nanoTime() - LATELY_NANOS;
+  
 
   /** Takes the queue that a cap has just kept it from, if there is one. */
   Visitor(BrokerSite site, List<ServerSession> sessions, @Nullable Queue refused) {
@@ -82,14 +86,7 @@ final class Visitor implements ClientLine {
         || present.stream().allMatch(session -> session.getMetaData("jms-client-id") == null);
   }
 
-  void noteSend(long timestamp) {
-    sentNanos = System.nanoTime();
-    echoes.stamped(timestamp);
-  }
-
-  boolean hasSentLately() {
-    return System.nanoTime() - sentNanos < LATELY_NANOS;
-  }
+  
 
   @Override
   public Echoes echoes() {
@@ -100,9 +97,7 @@ final class Visitor implements ClientLine {
   @Override
   public void watch() {
     ConnectionEntry entry =
-        (ConnectionEntry)
-            ((Map<?, ?>) Members.read(server.getRemotingService(), "connections"))
-                .get(connection.getID());
+        site.entryOf(connection.getID());
     if (entry != null && entry.ttl > 1) {
       echoes.silentFor(
           (int)
@@ -155,7 +150,10 @@ final class Visitor implements ClientLine {
     if (sends()) {
       return "it sends, and a redirect would fail the send that is under way";
     }
-    if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
+    if (consumers().anyMatch(consumer -> !Boolean.FALSE.equals(Probe.read(consumer, "preAcknowledge")))) {
+  return "its messages are acknowledged before it has them, and a redirect would empty its buffer";
+}
+if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
         || queues().anyMatch(this::isTemporary)) {
       return "it has a browser or a temporary destination";
     }
@@ -169,7 +167,7 @@ final class Visitor implements ClientLine {
   }
 
   @Override
-  public void moveTo(URI url) throws Exception {
+  public void moveTo(URI url, @Nullable String brokerId) throws Exception {
     TransportConfiguration target = connectorFor(url);
     Set<ServerConsumer> paused = new HashSet<>();
     boolean sent = false;
@@ -181,13 +179,13 @@ final class Visitor implements ClientLine {
             "it leaves messages unacknowledged, or a transaction open");
         MILLISECONDS.sleep(SETTLE_MILLIS / 2);
       }
-      String obstacle = connection.isDestroyed() ? "it has gone" : obstacle(null);
+      String obstacle = connection.isDestroyed() ? "it has gone" : obstacle(brokerId);
       if (obstacle != null) {
         throw new IOException(obstacle);
       }
       connection.disconnect(DisconnectReason.REDIRECT, null, target);
       sent = true;
-      if (!Patience.await(connection::isDestroyed)) {
+      if (!Patience.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
         connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
       }
     } finally {
@@ -242,7 +240,7 @@ final class Visitor implements ClientLine {
   }
 
   private boolean sends() {
-    return hasSentLately() || sessions.stream().anyMatch(session -> session.getProducerCount() > 0);
+    return site.stopwatch.hasSent(connection.getID()) || sessions.stream().anyMatch(session -> session.getProducerCount() > 0);
   }
 
   private Stream<ServerConsumer> consumers() {

@@ -32,7 +32,8 @@ public final class BrokerSite implements Site {
   final ExecutorService probes =
       Errands.eachAtOnce("fleet-probe", BrokerService.class.getClassLoader());
   final Changes changes = new Changes();
-  private final BrokerService broker;
+  final Queues queues = new Queues(this::regions);
+private final BrokerService broker;
   private Map<ConnectionId, Visitor> visitors = new HashMap<>();
   private Map<List<?>, Crossing> crossings = new LinkedHashMap<>();
 
@@ -53,7 +54,8 @@ public final class BrokerSite implements Site {
 
   @Override
   public List<ClientLine> clients() {
-    Map<ConnectionId, Visitor> present = new LinkedHashMap<>();
+    queues.nudgeThoseLeft();
+Map<ConnectionId, Visitor> present = new LinkedHashMap<>();
     for (ConnectionState each :
         regions().getConnectionStates().values().toArray(new ConnectionState[0])) {
       ConnectionId id = each.getInfo().getConnectionId();

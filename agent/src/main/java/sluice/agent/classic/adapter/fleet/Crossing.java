@@ -1,5 +1,6 @@
 package sluice.agent.classic.adapter.fleet;
 
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.activemq.broker.SslContext;
 import org.apache.activemq.broker.TransportConnectionState;
+import org.apache.activemq.broker.region.TopicRegion;
 import org.apache.activemq.command.ConnectionInfo;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
@@ -33,6 +35,8 @@ import sluice.policy.model.Remedy;
 /** One bridge of a network connector. It is changed by stopping and starting that connector. */
 final class Crossing implements BridgeLine, BridgeLine.Controls {
   private static final long SETTLE_MILLIS = 20;
+private static final long UP_WITHIN_SECONDS = 5;
+private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
 
   private final BrokerSite site;
   private final NetworkConnector connector;
@@ -122,7 +126,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
   @Override
   public int reach() {
     boolean filters =
-        connector.isStaticBridge()
+        connector.isStaticBridge() || !connector.getBrokerService().isAdvisorySupport() || !connector.getDestinationFilter().startsWith(ALL_DEMAND)
             || !connector.getDynamicallyIncludedDestinations().isEmpty()
             || !connector.getExcludedDestinations().isEmpty();
     return filters
@@ -143,10 +147,10 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
     if (controls() == null) {
       return "only a one-way connector with one static address can be changed";
     }
-    Subscriptions demand = demandOf(running());
-    boolean holdsForPeer =
-        !connector.getStaticallyIncludedDestinations().isEmpty()
-            || (demand != null && demand.infos().anyMatch(ConsumerInfo::isDurable));
+    // From the broker's own list, since a bridge that is down keeps them too.
+String clientIds = connector.getName() + connector.getClientIdToken();
+boolean holdsForPeer = !connector.getStaticallyIncludedDestinations().isEmpty()
+    || ((TopicRegion) site.regions().getTopicRegion()).getDurableSubscriptions().keySet().stream().anyMatch(key -> key.getClientId().startsWith(clientIds));
     return remedy == Remedy.REROUTE && holdsForPeer
         ? "it forwards for a durable subscription or a static destination, which no detour takes over"
         : null;
@@ -228,6 +232,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
     try {
       changing = true;
       change.make();
+Patience.await(UP_WITHIN_SECONDS, () -> isParked() || running() != null);
     } finally {
       changing = false;
       site.changes.end();
@@ -248,8 +253,8 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
     Subscriptions demand = demandOf(running());
     try {
       for (int look = 0; demand != null && look < 2; look++) {
-        Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
-        MILLISECONDS.sleep(SETTLE_MILLIS);
+        MILLISECONDS.sleep(look * SETTLE_MILLIS);
+Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
       }
       connector.stop();
     } catch (Exception failure) {

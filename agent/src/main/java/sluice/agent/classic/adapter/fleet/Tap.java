@@ -47,6 +47,9 @@ final class Tap implements TransportListener {
   private final Lock lock = new ReentrantLock();
   private final Deque<Object> withheld = new ArrayDeque<>();
   private State state = State.OPEN;
+
+/** Set from the fence until it is no longer wanted. Whoever has the lock then opens it. */
+private volatile boolean wantsFence;
   private volatile long heardNanos = System.nanoTime();
   private volatile long sentNanos = heardNanos - LATELY_NANOS;
   private volatile long unconfirmedNanos = sentNanos;
@@ -83,25 +86,23 @@ final class Tap implements TransportListener {
       if (state == State.OPEN || passes(command)) {
         broker.onCommand(command);
       } else if (withheld.size() < MOST_WITHHELD) {
-        withheld.add(command);
-      }
-    } finally {
+        withheld.add(command); }
+openIfUnwanted();
+} finally {
       lock.unlock();
     }
   }
 
   /** When it returns, no command is being handled. */
   void fence() throws IOException, InterruptedException {
-    if (!lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
-      throw new IOException("the broker is holding one of its sends");
-    }
-    state = State.FENCED;
+    lockSoon();
+wantsFence = true;
+state = State.FENCED;
     lock.unlock();
   }
 
   /** Ends the stream to the client after all that has been written, unless the fence has broken. */
-  void cut(Socket socket) throws IOException {
-    lock.lock();
+  void cut(Socket socket) throws IOException, InterruptedException { lockSoon();
     try {
       if (state != State.FENCED) {
         throw new IOException("it began something that cannot be carried over");
@@ -116,16 +117,17 @@ final class Tap implements TransportListener {
   }
 
   /** Hands the broker what was withheld, unless the client has been cut off. */
-  void reopen() {
-    lock.lock();
+  void reopen() throws InterruptedException {
+  boolean fenced = wantsFence;
+  wantsFence = false;
+  if (fenced && lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
     try {
-      if (state == State.FENCED) {
-        open();
-      }
+      openIfUnwanted();
     } finally {
       lock.unlock();
     }
   }
+}
 
   boolean hasSentLately() {
     return System.nanoTime() - sentNanos < LATELY_NANOS;
@@ -166,7 +168,19 @@ final class Tap implements TransportListener {
     broker.transportResumed();
   }
 
-  private void open() {
+  private void lockSoon() throws IOException, InterruptedException {
+  if (!lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
+    throw new IOException("the broker is holding one of its sends");
+  }
+}
+
+private void openIfUnwanted() {
+  if (state == State.FENCED && !wantsFence) {
+    open();
+  }
+}
+
+private void open() {
     state = State.OPEN;
     for (Object command; (command = withheld.poll()) != null; ) {
       broker.onCommand(command);

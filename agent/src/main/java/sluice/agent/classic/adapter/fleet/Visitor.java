@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.fleet;
 
+import java.util.Objects;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.IOException;
@@ -18,6 +20,7 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConnectionControl;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.ExceptionResponse;
+import org.apache.activemq.command.KeepAliveInfo;
 import org.apache.activemq.command.ProducerInfo;
 import org.apache.activemq.command.SessionId;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
@@ -49,9 +52,12 @@ final class Visitor implements ClientLine {
   /** For a dispatch that had passed its gate, or an answer that had left its queue. */
   private static final long SETTLE_MILLIS = 20;
 
-  final Tap tap;
+  private static final long LIST_AHEAD_MILLIS = 100;
+private static final long GONE_WITHIN_SECONDS = 30;
+
+private final Tap tap;
   private final BrokerSite site;
-  private final RegionBroker broker;
+  
   private final TransportConnectionState state;
   private final TransportConnection connection;
   private final Subscriptions consumers;
@@ -61,11 +67,11 @@ final class Visitor implements ClientLine {
 
   private Visitor(BrokerSite site, TransportConnectionState state, Tap tap) {
     this.site = site;
-    this.broker = site.regions();
+    
     this.state = state;
     this.tap = tap;
     connection = state.getConnection();
-    consumers = new Subscriptions(broker, state);
+    consumers = new Subscriptions(site.regions(), state);
     client = Clients.of(state.getContext(), new SessionId(state.getInfo().getConnectionId(), -1));
   }
 
@@ -164,19 +170,11 @@ final class Visitor implements ClientLine {
     if (subscribed().anyMatch(ConsumerInfo::isDurable)) {
       return "its durable subscription stays with this broker";
     }
-    return takenQueues()
-        .filter(queue -> !replays(queue))
-        .findFirst()
-        .map(
-            queue ->
-                "queue "
-                    + Printable.quoted(queue.getPhysicalName())
-                    + " lacks replayWhenNoConsumers, so messages could be stranded")
-        .orElse(null);
+    return takenQueues().map(queue -> site.queues.strands(queue, state.getInfo().getConnectionId())).filter(Objects::nonNull).findFirst().orElse(null);
   }
 
   @Override
-  public void moveTo(URI url) throws Exception {
+  public void moveTo(URI url, @Nullable String brokerId) throws Exception {
     boolean cut = false;
     boolean begun = false;
     try {
@@ -184,23 +182,27 @@ final class Visitor implements ClientLine {
       begun = true;
       Patience.awaitNone(
           this::inFlight, "it leaves messages unacknowledged, or a transaction open");
-      tap.fence();
+      // Well ahead of the cut, or the client may pick before it has noted which address failed.
+ConnectionControl list = new ConnectionControl();
+list.setConnectedBrokers(url.toString());
+connection.dispatchAsync(list);
+MILLISECONDS.sleep(LIST_AHEAD_MILLIS);
+tap.fence();
       consumers.pauseAll();
       MILLISECONDS.sleep(SETTLE_MILLIS);
       Patience.awaitNone(() -> inFlight() + unanswered(), "the broker is holding one of its sends");
       MILLISECONDS.sleep(SETTLE_MILLIS);
       Patience.awaitNone(connection::getDispatchQueueSize, "it does not read what it is sent");
       MILLISECONDS.sleep(SETTLE_MILLIS);
-      String obstacle = connection.isStopping() ? "it has gone" : obstacle(null);
+      String obstacle = connection.isStopping() ? "it has gone" : obstacle(brokerId);
       if (obstacle != null) {
         throw new IOException(obstacle);
       }
-      ConnectionControl list = new ConnectionControl();
-      list.setConnectedBrokers(url.toString());
-      transportOf(connection).oneway(list);
+      takenQueues().forEach(site.queues::noteLeft);
+transportOf(connection).oneway(new KeepAliveInfo()); // It waits for a write that is under way.
       tap.cut(transportOf(connection).narrow(Socket.class));
       cut = true;
-      if (!Patience.await(connection::isStopping)) {
+      if (!Patience.await(GONE_WITHIN_SECONDS, connection::isStopping)) {
         connection.stopAsync();
       }
     } finally {
@@ -216,7 +218,7 @@ final class Visitor implements ClientLine {
     }
   }
 
-  private void stay() {
+  private void stay() throws InterruptedException {
     consumers.resume();
     tap.reopen();
     if (refused != null) {
@@ -232,11 +234,11 @@ final class Visitor implements ClientLine {
 
   /** The producers whose last message is taken, or will be, but not yet answered. */
   private int unanswered() {
-    int count = 0;
+    int count = habits().produces && site.queues.holdSendOf(state.getInfo().getConnectionId()) ? 1 : 0;
     for (ProducerInfo producer : producers().collect(Collectors.toList())) {
       ProducerBrokerExchange exchange = connection.getProducerBrokerExchangeIfExists(producer);
       count +=
-          exchange != null && (exchange.isBlockedForFlowControl() || SendHooks.owes(exchange))
+          exchange != null && SendHooks.owes(exchange)
               ? 1
               : 0;
     }
@@ -259,14 +261,7 @@ final class Visitor implements ClientLine {
     return subscribed().map(ConsumerInfo::getDestination).filter(ActiveMQDestination::isQueue);
   }
 
-  /** Otherwise a message that came over a bridge cannot go back over one. */
-  private boolean replays(ActiveMQDestination queue) {
-    PolicyMap policies = broker.getBrokerService().getDestinationPolicy();
-    PolicyEntry entry = policies == null ? null : policies.getEntryFor(queue);
-    Object filters = entry == null ? null : entry.getNetworkBridgeFilterFactory();
-    return filters instanceof ConditionalNetworkBridgeFilterFactory
-        && ((ConditionalNetworkBridgeFilterFactory) filters).isReplayWhenNoConsumers();
-  }
+  
 
   private static Transport transportOf(TransportConnection connection) {
     return (Transport) Members.read(connection, "transport");
