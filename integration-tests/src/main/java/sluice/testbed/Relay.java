@@ -116,8 +116,7 @@ public final class Relay implements AutoCloseable {
         () -> {
           boolean broken = true;
           try {
-            for (Packet packet; (packet = inFlight.take()).bytes.length > 0; ) {
-              Threads.sleepUntil(packet.dueNanos);
+            for (Packet packet; (packet = whenDue(inFlight.take())).bytes.length > 0; ) {
               to.getOutputStream().write(packet.bytes);
               carried.addAndGet(packet.bytes.length);
             }
@@ -132,6 +131,11 @@ public final class Relay implements AutoCloseable {
             }
           }
         });
+  }
+
+  private static Packet whenDue(Packet packet) {
+    Threads.sleepUntil(packet.dueNanos);
+    return packet;
   }
 
   /** One with no bytes stands for the end of its direction. */

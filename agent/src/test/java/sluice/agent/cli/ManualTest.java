@@ -31,6 +31,7 @@ class ManualTest {
             "../docs/applications.md",
             "../docs/conditions.md",
             "../docs/dropping.md",
+            "../docs/fleet.md",
             "../docs/regulation.md",
             "../docs/reports.md",
             "../docs/shaping.md")) {

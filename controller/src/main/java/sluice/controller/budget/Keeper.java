@@ -1,10 +1,9 @@
 package sluice.controller.budget;
 
-import java.util.Arrays;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -32,11 +31,11 @@ public final class Keeper {
     Fact demand = note.subject();
     double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
     boolean leased = demand.is("leased");
-double has = demand.number("has");
+    double has = demand.number("has");
     Account account = accounts.computeIfAbsent(note.from, unused -> new Account());
     account.wanted = wanted;
     account.leased = leased;
-account.has = has;
+    account.has = has;
     account.run = note.run;
     account.atMillis = note.atMillis;
     account.heardNanos = nowNanos;
@@ -69,12 +68,13 @@ account.has = has;
             present.stream().mapToDouble(member -> wantOf(member, budget)).toArray(),
             present.stream().mapToDouble(budget::safeShare).toArray());
     makeUpForTheDeaf(present, slices, fleet.periodNanos);
-for (int i = 0; i < slices.length; i++) { Account account = requireNonNull(accounts.get(present.get(i)));
-boolean changed = Math.abs(slices[i] - account.granted) > NEWS * account.granted;
-if (changed) {
-  account.changedNanos = nowNanos;
-}
-if (!account.answered || changed) {
+    for (int i = 0; i < slices.length; i++) {
+      Account account = requireNonNull(accounts.get(present.get(i)));
+      boolean changed = Math.abs(slices[i] - account.granted) > NEWS * account.granted;
+      if (changed) {
+        account.changedNanos = nowNanos;
+      }
+      if (!account.answered || changed) {
         account.answered = true;
         account.granted = slices[i];
         post.send(
@@ -91,20 +91,23 @@ if (!account.answered || changed) {
   }
 
   /** One that has missed a cut still uses its old slice, and the others get that much less. */
-private void makeUpForTheDeaf(List<String> present, double[] slices, long periodNanos) {
-  double[] excess = new double[slices.length];
-  double others = 0;
-  for (int i = 0; i < slices.length; i++) {
-    Account account = requireNonNull(accounts.get(present.get(i)));
-    boolean deaf = account.leased && account.has > (1 + NEWS) * account.granted && account.heardNanos - account.changedNanos > periodNanos / 2;
-    excess[i] = deaf ? Math.max(0, account.has - slices[i]) : 0;
-    others += excess[i] > 0 ? 0 : slices[i];
+  private void makeUpForTheDeaf(List<String> present, double[] slices, long periodNanos) {
+    double[] excess = new double[slices.length];
+    double others = 0;
+    for (int i = 0; i < slices.length; i++) {
+      Account account = requireNonNull(accounts.get(present.get(i)));
+      boolean deaf =
+          account.leased
+              && account.has > (1 + NEWS) * account.granted
+              && account.heardNanos - account.changedNanos > periodNanos / 2;
+      excess[i] = deaf ? Math.max(0, account.has - slices[i]) : 0;
+      others += excess[i] > 0 ? 0 : slices[i];
+    }
+    double kept = Math.max(0, 1 - Arrays.stream(excess).sum() / Math.max(1, others));
+    Arrays.setAll(slices, i -> excess[i] > 0 ? slices[i] : kept * slices[i]);
   }
-  double kept = Math.max(0, 1 - Arrays.stream(excess).sum() / Math.max(1, others));
-  Arrays.setAll(slices, i -> excess[i] > 0 ? slices[i] : kept * slices[i]);
-}
 
-/** One that does not hear the keeper uses its safe share, whatever it is told. */
+  /** One that does not hear the keeper uses its safe share, whatever it is told. */
   private double wantOf(String member, Budget budget) {
     Account account = requireNonNull(accounts.get(member));
     return account.leased ? account.wanted : budget.safeShare(member);
@@ -118,9 +121,9 @@ private void makeUpForTheDeaf(List<String> present, double[] slices, long period
     long heardNanos;
     boolean answered;
     double granted;
-long changedNanos;
+    long changedNanos;
 
-/** The slice that it says is in force. */
-double has;
-}
+    /** The slice that it says is in force. */
+    double has;
+  }
 }

@@ -82,7 +82,8 @@ public final class Lease {
             new Fact(DEMAND)
                 .put("budget", budget.pipe)
                 .put("wants", Math.ceil(wants))
-                .put("has", Math.floor(rate)).put("leased", held)));
+                .put("has", Math.floor(rate))
+                .put("leased", held)));
   }
 
   /** False if it is stale. Throws IllegalArgumentException, with nothing changed, if malformed. */
@@ -90,7 +91,8 @@ public final class Lease {
     double granted = grant.number("rate");
     long askedMillis = (long) grant.number("at");
     // Half a period early, since it is looked at only as each period ends.
-long until = askedMillis + NANOSECONDS.toMillis(PERIODS * fleet.periodNanos - fleet.periodNanos / 2);
+    long until =
+        askedMillis + NANOSECONDS.toMillis(PERIODS * fleet.periodNanos - fleet.periodNanos / 2);
     if (granted > budget.bytesPerSecond) {
       throw new IllegalArgumentException("it grants more than the budget");
     }

@@ -1,7 +1,5 @@
 package sluice.controller.control;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -17,7 +15,7 @@ public final class Doorman {
   public static final int PERIODS_FRESH = 3;
 
   /** A sender whose notes have all been late for this long may have had its clock stopped. */
-private static final int PERIODS_TO_FORGIVE = 10;
+  private static final int PERIODS_TO_FORGIVE = 10;
 
   private final Map<String, Sender> senders = new HashMap<>();
 
@@ -41,11 +39,11 @@ private static final int PERIODS_TO_FORGIVE = 10;
   }
 
   private static final class Sender {
-    
+
     private String run = "";
     private long number;
     private Floor offset = new Floor();
-private long timelyNanos;
+    private long timelyNanos;
 
     /** The first note of a run that has yet to prove itself. */
     private @Nullable Note claim;
@@ -53,9 +51,12 @@ private long timelyNanos;
     private long claimNanos;
 
     Verdict judge(Note note, long nowNanos, double periodMillis) {
-      if ((double) (nowNanos - timelyNanos) / 1e6 > PERIODS_TO_FORGIVE * periodMillis && note.run.equals(run) && note.number > number && !provesNewRun(note, nowNanos, periodMillis)) {
-  return Verdict.IGNORED;
-}
+      if ((double) (nowNanos - timelyNanos) / 1e6 > PERIODS_TO_FORGIVE * periodMillis
+          && note.run.equals(run)
+          && note.number > number
+          && !provesNewRun(note, nowNanos, periodMillis)) {
+        return Verdict.IGNORED;
+      }
       if (!note.run.equals(run) && !provesNewRun(note, nowNanos, periodMillis)) {
         return Verdict.IGNORED;
       }
@@ -67,8 +68,9 @@ private long timelyNanos;
         return Verdict.STALE;
       }
       claim = null;
-timelyNanos = nowNanos;
-number = note.number; return Verdict.FRESH;
+      timelyNanos = nowNanos;
+      number = note.number;
+      return Verdict.FRESH;
     }
 
     /** Two notes must come as far apart as they were sent, while the old run is silent. */
@@ -87,7 +89,7 @@ number = note.number; return Verdict.FRESH;
       if (sentApart < periodMillis / 2) {
         return false;
       }
-      
+
       run = note.run;
       number = first.number;
       offset = new Floor();

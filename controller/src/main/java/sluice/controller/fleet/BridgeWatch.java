@@ -25,13 +25,13 @@ import sluice.policy.model.Snapshot;
 /** One bridge, and the other connectors that it could use. Only the fleet's thread uses it. */
 final class BridgeWatch {
   /** A detour that has just been restarted, or whose beacon is late, is not gone. */
-private static final int PERIODS_TO_RESTORE = 3;
+  private static final int PERIODS_TO_RESTORE = 3;
 
-final BridgeLine line;
+  final BridgeLine line;
   private final Map<URI, Probed> spares = new LinkedHashMap<>();
   private Watched watched;
   private @Nullable URI url;
-private int recalls;
+  private int recalls;
 
   private static final class Probed {
     final BridgeLine.Spare line;
@@ -68,7 +68,8 @@ private int recalls;
     }
     BridgeLine.Controls controls = line.controls();
     watched.peer = peer;
-    watched.parked = controls != null && controls.isParked();
+    BridgeLine.Parking parking = line.parking();
+    watched.parked = parking != null && parking.isParked();
     Client client = line.client();
     Peer listed = fleet.brokers.get(peer);
     keepSpares(listed == null || controls == null ? Collections.emptyList() : listed.urls);
@@ -95,11 +96,13 @@ private int recalls;
     BridgePlanner planner = new BridgePlanner(graph, node, watched.name, watched.peer);
     if (watched.parked) {
       Plan back = planner.restore(watched.health);
-recalls = back == null ? 0 : Math.min(PERIODS_TO_RESTORE, recalls + 1);
-return back == null || recalls < PERIODS_TO_RESTORE ? Collections.emptyList() : Collections.singletonList(back);
+      recalls = back == null ? 0 : Math.min(PERIODS_TO_RESTORE, recalls + 1);
+      return back == null || recalls < PERIODS_TO_RESTORE
+          ? Collections.emptyList()
+          : Collections.singletonList(back);
     }
     recalls = 0;
-if (watched.health.alarm().isEmpty() || watched.peer.isEmpty()) {
+    if (watched.health.alarm().isEmpty() || watched.peer.isEmpty()) {
       return Collections.emptyList();
     }
     Map<URI, Monitor> others = new LinkedHashMap<>();

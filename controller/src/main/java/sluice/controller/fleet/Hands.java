@@ -1,16 +1,15 @@
 package sluice.controller.fleet;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
@@ -32,8 +31,8 @@ import sluice.policy.text.Printable;
 public final class Hands {
   private static final int KEPT = 50;
 
-/** A try that fails has held traffic up for nothing. */
-private static final int COOL_DOWNS_AFTER_FAILURE = 10;
+  /** A try that fails has held traffic up for nothing. */
+  private static final int COOL_DOWNS_AFTER_FAILURE = 10;
 
   /** What must be done for a plan. It may block. */
   interface Work {
@@ -61,11 +60,11 @@ private static final int COOL_DOWNS_AFTER_FAILURE = 10;
   private final Executor threads;
   private final Consumer<Adjustment> tell;
   private final Map<String, Long> endedNanos = new HashMap<>();
-private final Set<String> failed = new HashSet<>();
+  private final Set<String> failed = new HashSet<>();
   private final Map<String, Entry> running = new LinkedHashMap<>();
   private final Deque<Entry> ended = new ArrayDeque<>();
   private final Map<List<Object>, Entry> recommended = new LinkedHashMap<>();
-private final Map<List<Object>, Long> recommendedNanos = new HashMap<>();
+  private final Map<List<Object>, Long> recommendedNanos = new HashMap<>();
   private boolean splitLately;
   private long splitNanos;
 
@@ -79,9 +78,15 @@ private final Map<List<Object>, Long> recommendedNanos = new HashMap<>();
   synchronized void turn(Mandate mandate) {
     long now = clock.getAsLong();
     recommended.clear();
-recommendedNanos.values().removeIf(then -> now - then >= mandate.coolDownNanos);
-endedNanos.entrySet().removeIf(then -> now - then.getValue() >= mandate.coolDownNanos * (failed.contains(then.getKey()) ? COOL_DOWNS_AFTER_FAILURE : 1));
-failed.retainAll(endedNanos.keySet());
+    recommendedNanos.values().removeIf(then -> now - then >= mandate.coolDownNanos);
+    endedNanos
+        .entrySet()
+        .removeIf(
+            then ->
+                now - then.getValue()
+                    >= mandate.coolDownNanos
+                        * (failed.contains(then.getKey()) ? COOL_DOWNS_AFTER_FAILURE : 1));
+    failed.retainAll(endedNanos.keySet());
     splitLately &= now - splitNanos < mandate.coolDownNanos;
   }
 
@@ -161,9 +166,9 @@ failed.retainAll(endedNanos.keySet());
     long now = clock.getAsLong();
     running.remove(entry.plan.subject);
     endedNanos.put(entry.plan.subject, now);
-if (entry.state.equals("failed")) {
-  failed.add(entry.plan.subject);
-}
+    if (entry.state.equals("failed")) {
+      failed.add(entry.plan.subject);
+    }
     if (entry.plan.remedy == Remedy.SPLIT) {
       splitLately = true;
       splitNanos = now;

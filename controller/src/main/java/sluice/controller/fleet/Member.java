@@ -213,7 +213,7 @@ public final class Member {
     } else if (subject.kind.equals(Lease.DEMAND)) {
       subject.numberOr(0, "wants");
       subject.number("has");
-subject.is("leased");
+      subject.is("leased");
     } else {
       subject.number("rate");
       subject.number("at");

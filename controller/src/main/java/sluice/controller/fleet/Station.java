@@ -31,7 +31,6 @@ import sluice.controller.site.ClientLine;
 import sluice.controller.site.Site;
 import sluice.enforcement.Enforcer;
 import sluice.policy.model.Fleet;
-import sluice.policy.model.Remedy;
 import sluice.policy.model.Snapshot;
 
 /**
@@ -148,7 +147,7 @@ public final class Station {
 
   private void planBridge(BridgeWatch bridge, Snapshot file, Fleet fleet) {
     Watched watched = bridge.watched();
-    BridgeLine.Controls controls = bridge.line.controls();
+    BridgeLine line = bridge.line;
     if (lookout.bridges.values().stream().anyMatch(any -> hands.isBusyWith(any.watched().name))) {
       return; // The graph is about to change.
     }
@@ -156,15 +155,15 @@ public final class Station {
       if (watched.parked) {
         // Traffic that has no way at all does not wait for a cool-down, or for leave.
         if (Double.isInfinite(plan.before) || !hands.isCoolingDown(plan.subject)) {
-          hands.start(plan, () -> requireNonNull(controls).restart());
+          hands.start(plan, () -> requireNonNull(line.parking()).restart());
         }
         return;
       }
       URI url = plan.url;
       Hands.Work work =
           url != null
-              ? () -> requireNonNull(controls).switchTo(url)
-              : reroute(controls, plan.target);
+              ? () -> requireNonNull(line.controls()).switchTo(url)
+              : reroute(line.parking(), plan.target);
       if (offer(plan, file, fleet, work)) {
         return;
       }
@@ -172,15 +171,12 @@ public final class Station {
   }
 
   /** The detour's first bridge may have passed over topic demand that the direct one brought. */
-  private Hands.Work reroute(BridgeLine.@Nullable Controls direct, String via) {
-    List<BridgeLine.Controls> onward =
+  private Hands.Work reroute(BridgeLine.@Nullable Parking direct, String via) {
+    List<BridgeLine.Parking> onward =
         lookout.bridges.values().stream()
-            .filter(
-                other ->
-                    other.watched().peer.equals(via)
-                        && !other.watched().parked
-                        && other.line.obstacle(Remedy.TRANSPORT) == null)
-            .map(other -> requireNonNull(other.line.controls()))
+            .filter(other -> other.watched().peer.equals(via) && !other.watched().parked)
+            .map(other -> other.line.parking())
+            .filter(Objects::nonNull)
             .collect(Collectors.toList());
     return () -> {
       if (onward.isEmpty()) {
@@ -188,7 +184,7 @@ public final class Station {
       }
       requireNonNull(direct).park();
       try {
-        for (BridgeLine.Controls bridge : onward) {
+        for (BridgeLine.Parking bridge : onward) {
           bridge.restart();
         }
       } catch (Exception failure) {
@@ -230,21 +226,22 @@ public final class Station {
     for (Plan plan : plans) {
       ClientLine line = requireNonNull(lines.get(plan.subject));
       if (!hands.isBusyWith(plan.subject)) {
-        offer(plan, file, fleet, move(line, plan, graph)); }
+        offer(plan, file, fleet, move(line, plan, graph));
+      }
     }
   }
 
   private Hands.Work move(ClientLine line, Plan plan, Topology plannedOn) {
-  String brokerId = idOf(requireNonNull(plannedOn.node(plan.target)));
-  return () -> line.moveTo(requireNonNull(plan.url), brokerId);
-}
+    String brokerId = idOf(requireNonNull(plannedOn.node(plan.target)));
+    return () -> line.moveTo(requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
+  }
 
-/** Null for this broker. */
-private @Nullable String idOf(Node node) {
-  return node.name.equals(post.node) ? null : node.id;
-}
+  /** Null for this broker. */
+  private @Nullable String idOf(Node node) {
+    return node.name.equals(post.node) ? null : node.id;
+  }
 
-private Guest guest(ClientLine line, Watched watched) {
+  private Guest guest(ClientLine line, Watched watched) {
     Map<String, Optional<String>> obstacles = new HashMap<>();
     return new Guest(
         watched.name,

@@ -17,6 +17,9 @@ public final class Topology {
   /** The most bridges in a route. */
   public static final int LONGEST = 8;
 
+  private static final double LEAST_SPREAD_MILLIS = 200;
+  private static final double LONGEST_SPREAD_MILLIS = 10_000;
+
   private final Map<String, Node> nodes = new TreeMap<>();
   private final List<Edge> edges = new ArrayList<>();
 
@@ -41,6 +44,15 @@ public final class Topology {
 
   public @Nullable Node node(String name) {
     return nodes.get(name);
+  }
+
+  /** A generous bound on the time in which news from one broker has reached all. */
+  public long spreadMillis() {
+    double slowest = edges.stream().mapToDouble(edge -> edge.roundTripMillis).max().orElse(0);
+    return (long)
+        Math.min(
+            LONGEST_SPREAD_MILLIS,
+            LEAST_SPREAD_MILLIS + slowest * Math.min(LONGEST, nodes.size() - 1));
   }
 
   /** The fewest bridges from a broker to each that it is joined to, in either direction. */

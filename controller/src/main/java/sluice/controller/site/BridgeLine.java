@@ -31,15 +31,24 @@ public interface BridgeLine extends Line {
   /** Null if it can take that remedy. */
   @Nullable String obstacle(Remedy remedy);
 
-  /** How the bridge is changed; null if the provider has no way. */
+  /** Null unless the bridge can give way to a detour. */
+  default @Nullable Parking parking() {
+    return null;
+  }
+
+  /** How its transport is changed; null if the provider has no way. */
   @Nullable Controls controls();
 
-  /** What can be done to a bridge. After an exception, it is as it was. */
+  /** After an exception from these, the bridge is as it was. */
   interface Controls {
     /** A connection for probes alone. */
     Spare dial(URI url);
 
     void switchTo(URI url) throws Exception;
+  }
+
+  /** The same holds here. */
+  interface Parking {
 
     void park() throws Exception;
 

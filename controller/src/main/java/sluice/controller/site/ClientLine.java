@@ -21,9 +21,11 @@ public interface ClientLine extends Line {
   @Nullable String obstacle(@Nullable String brokerId);
 
   /**
-   * Waits until nothing is in flight, and sends the client there unless an {@link #obstacle} has come up.
+   * Waits until nothing is in flight, and sends the client there unless an {@link #obstacle} has
+   * come up.
    *
+   * @param spreadMillis how long news of a consumer takes to reach every broker
    * @throws Exception with the reason, if it stays; all is then as it was
    */
-  void moveTo(URI url, @Nullable String brokerId) throws Exception;
+  void moveTo(URI url, @Nullable String brokerId, long spreadMillis) throws Exception;
 }

@@ -32,7 +32,7 @@ public final class Patience {
   }
 
   /** Whether it came true in time. */
-public static boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
+  public static boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
     long start = System.nanoTime();
     while (!condition.getAsBoolean() && System.nanoTime() - start < SECONDS.toNanos(seconds)) {
       MILLISECONDS.sleep(LOOK_MILLIS);

@@ -51,15 +51,17 @@ class DoormanTest {
       assertThat(judge("s", second, 49 + second)).isEqualTo(IGNORED);
     }
 
-    assertThat(List.of(judge("s", 10, 59), judge("r", 11, 60))).containsExactly(FRESH, IGNORED); }
+    assertThat(List.of(judge("s", 10, 59), judge("r", 11, 60))).containsExactly(FRESH, IGNORED);
+  }
 
-@Test
-void aSenderWhoseClockHasStoodStillIsHeardAgain() {
-  judge("r", 1, 50);
-  judge("r", 2, 51);
+  @Test
+  void aSenderWhoseClockHasStoodStillIsHeardAgain() {
+    judge("r", 1, 50);
+    judge("r", 2, 51);
 
-  assertThat(List.of(judge("r", 3, 500), judge("r", 4, 501), judge("r", 5, 502))).containsExactly(IGNORED, FRESH, FRESH);
-}
+    assertThat(List.of(judge("r", 3, 500), judge("r", 4, 501), judge("r", 5, 502)))
+        .containsExactly(IGNORED, FRESH, FRESH);
+  }
 
   @Test
   void textSurvivesTheWireAndDamageNeverEscapesAsAnotherException() {

@@ -91,23 +91,24 @@ class BudgetsTest {
   }
 
   @Test
-void whatAMemberHasNotGivenBackIsSoonTakenFromTheOthers() {
-  passHungry(6);
-  lost = note -> {
-        if (note.from.equals("y")) {
-          note.subject().put("wants", 1e9);
-        }
-        return note.to.equals("x");
-      };
-  passHungry(2);
+  void whatAMemberHasNotGivenBackIsSoonTakenFromTheOthers() {
+    passHungry(6);
+    lost =
+        note -> {
+          if (note.from.equals("y")) {
+            note.subject().put("wants", 1e9);
+          }
+          return note.to.equals("x");
+        };
+    passHungry(2);
 
-  for (int second = 0; second < 6; second++) {
-    assertThat(slices().stream().mapToDouble(rate -> rate).sum()).isLessThanOrEqualTo(1.02e6);
-    passHungry(1);
+    for (int second = 0; second < 6; second++) {
+      assertThat(slices().stream().mapToDouble(rate -> rate).sum()).isLessThanOrEqualTo(1.02e6);
+      passHungry(1);
+    }
   }
-}
 
-@Test
+  @Test
   void replayedForeignAndExcessiveGrantsChangeNothing() {
     passHungry(6);
     Note grant =

@@ -29,11 +29,17 @@ public final class Convoy {
    */
   public Convoy(Connection from, Connection to, String queue, int perSecond, int bytes)
       throws JMSException {
+    this(from, queue, to, queue, perSecond, bytes);
+  }
+
+  /** For messages that a bridge takes from one queue to another. */
+  Convoy(Connection from, String sentTo, Connection to, String queue, int perSecond, int bytes)
+      throws JMSException {
     this.queue = queue;
     Session receiving = to.createSession(false, Session.AUTO_ACKNOWLEDGE);
     receiving.createConsumer(receiving.createQueue(queue)).setMessageListener(this::arrived);
     Session sending = from.createSession(false, Session.AUTO_ACKNOWLEDGE);
-    MessageProducer producer = sending.createProducer(sending.createQueue(queue));
+    MessageProducer producer = sending.createProducer(sending.createQueue(sentTo));
     sender =
         Threads.start(
             "convoy",
@@ -86,6 +92,11 @@ public final class Convoy {
         .filter(arrival -> arrival[1] - fromNanos >= 0 && arrival[1] - untilNanos < 0)
         .map(arrival -> (double) (arrival[2] - arrival[1]) / 1e6)
         .collect(Collectors.toList());
+  }
+
+  @Override
+  public String toString() {
+    return queue + ": " + distinct() + " of " + sent();
   }
 
   private synchronized void count() {

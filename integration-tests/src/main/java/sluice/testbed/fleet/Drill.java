@@ -3,9 +3,12 @@ package sluice.testbed.fleet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import jakarta.jms.Connection;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import sluice.testbed.Clients;
 import sluice.testbed.Relay;
 
@@ -30,6 +33,8 @@ public final class Drill implements AutoCloseable {
   private final Field field;
   private final long phaseMillis;
   private final Clients clients = new Clients();
+  private final AtomicInteger newsHeard = new AtomicInteger();
+  private @Nullable Session newsroom;
 
   /** Takes for how long latency is measured, before and after. */
   public Drill(Field field, long phaseMillis) {
@@ -40,7 +45,7 @@ public final class Drill implements AutoCloseable {
   /** A client's way to {@code a} fades. */
   public Drill move() throws Exception {
     try (Relay fading = new Relay(field.broker("a").port("tcp"))) {
-      converse(field.mobileUrl(fading), "c");
+      converse(field.mobileUrl(fading), "c", 50);
       fade(fading);
       run("a", "move", id + "-mobile", "", "");
       close();
@@ -72,7 +77,7 @@ public final class Drill implements AutoCloseable {
     field.broker("a").turnDial(80);
     field.configure("a", "", battery);
     field.door("a").delay(25);
-    converse(field.mobileUrl(field.door("a")), "c");
+    converse(field.mobileUrl(field.door("a")), "c", 50);
     field.broker("a").turnDial(15);
     return run("a", "drain", id + "-mobile", "", battery);
   }
@@ -84,16 +89,58 @@ public final class Drill implements AutoCloseable {
     return run("a", "reroute", "to_c", "", "");
   }
 
-  /**
-   * TCP to {@code c} is throttled while HTTP is not: for a bridge on Classic, and on Artemis for a
-   * client, beside another that shows what HTTP gives.
-   */
-  public Drill transport() throws Exception {
-    if (!field.kind.isArtemis()) {
-      across();
-      fade(field.bridge("a", "c"));
-      return run("a", "transport", "to_c", "", "");
+  /** TCP to {@code c} is throttled for a bridge, while HTTP is not. */
+  public Drill bridgeTransport() throws Exception {
+    Connection a = clients.connect(field.broker("a").nativeUrl(), null);
+    Connection c = clients.connect(field.broker("c").nativeUrl(), null);
+    if (field.kind.isArtemis()) {
+      convoys.add(new Convoy(a, "outbound", c, "inbound", 50, BYTES));
+    } else {
+      convoys.add(new Convoy(a, c, id + ".across", 50, BYTES));
+      convoys.add(new Convoy(c, a, id + ".back", 50, BYTES));
     }
+    fade(field.kind.isArtemis() ? field.door("c") : field.bridge("a", "c"));
+    return run("a", "transport", "to_c", "", "");
+  }
+
+  /** Drains one broker after another under a client that sends and receives as fast as it can. */
+  public Drill shuttle(int moves) throws Exception {
+    String keys =
+        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: {client-id: "
+            + id
+            + "-mobile}";
+    for (String name : Field.NAMES) {
+      field.broker(name).turnDial(100);
+      field.configure(name, "", keys);
+    }
+    field.door("a").delay(2);
+    converse(field.mobileUrl(field.door("a")), "c", 500);
+    for (int move = 0; move < moves; move++) {
+      List<String> hosts = new ArrayList<>();
+      field.await(
+          "broker with the client",
+          () -> {
+            for (String name : Field.NAMES) {
+              if (!field.rows(name, "connections", "name", id + "-mobile").isEmpty()) {
+                hosts.add(name);
+              }
+            }
+            return !hosts.isEmpty();
+          });
+      String host = hosts.get(0);
+      int done = field.rows(host, "plans", "name", id + "-mobile", "state", "done").size();
+      field.broker(host).turnDial(10);
+      field.await(
+          "move from " + host,
+          () -> field.rows(host, "plans", "name", id + "-mobile", "state", "done").size() > done);
+      field.broker(host).turnDial(100);
+    }
+    finish();
+    return this;
+  }
+
+  /** The same trouble for a client on Artemis, beside another that shows what HTTP gives. */
+  public Drill clientTransport() throws Exception {
     Convoy witness =
         new Convoy(
             clients.connect(field.broker("c").nativeUrl(), null),
@@ -101,7 +148,7 @@ public final class Drill implements AutoCloseable {
             id + ".witness",
             20,
             BYTES);
-    converse(field.mobileUrl(field.door("c")), "c");
+    converse(field.mobileUrl(field.door("c")), "c", 50);
     fade(field.door("c"));
     run("c", "transport", id + "-mobile", "", "");
     witness.stop();
@@ -126,12 +173,17 @@ public final class Drill implements AutoCloseable {
   }
 
   /** A mobile client consumes, and on Classic sends as fast as it is answered too. */
-  private void converse(String mobileUrl, String farBroker) throws Exception {
+  private void converse(String mobileUrl, String farBroker, int perSecond) throws Exception {
     Connection mobile = clients.connect(mobileUrl, id + "-mobile");
     Connection far = clients.connect(field.broker(farBroker).nativeUrl(), null);
-    convoys.add(new Convoy(far, mobile, id + ".down", 50, BYTES));
+    Session listening = mobile.createSession(false, Session.AUTO_ACKNOWLEDGE);
+    listening
+        .createConsumer(listening.createTopic(id + ".news"))
+        .setMessageListener(any -> newsHeard.incrementAndGet());
+    newsroom = far.createSession(false, Session.AUTO_ACKNOWLEDGE);
+    convoys.add(new Convoy(far, mobile, id + ".down", perSecond, BYTES));
     if (!field.kind.isArtemis()) {
-      convoys.add(new Convoy(mobile, far, id + ".up", 50, BYTES));
+      convoys.add(new Convoy(mobile, far, id + ".up", perSecond, BYTES));
     }
   }
 
@@ -165,22 +217,39 @@ public final class Drill implements AutoCloseable {
         fleetKeys + "\nact: " + remedy + "\nmovable: {client-id: " + id + "-mobile*}");
     field.await(broker, "plans", "type", remedy, "name", subject, "state", "done");
     field.await(
-        "end of the backlog",
+        () -> "end of the backlog in " + convoys,
         () ->
             field.rows(broker, "plans", "state", "running").isEmpty()
                 && lost() <= 5 * convoys.size());
     long[] after = phase();
+    finish();
+    for (Convoy convoy : convoys) {
+      beforeMillis.addAll(convoy.latenciesMillis(before[0], before[1]));
+      afterMillis.addAll(convoy.latenciesMillis(after[0], after[1]));
+    }
+    return this;
+  }
+
+  /** A subscription that is not durable must have followed too. */
+  private void finish() throws Exception {
+    Session far = newsroom;
+    if (far != null) {
+      MessageProducer news = far.createProducer(far.createTopic(id + ".news"));
+      field.await(
+          "news",
+          () -> {
+            news.send(far.createMessage());
+            return newsHeard.get() > 0;
+          });
+    }
     for (Convoy convoy : convoys) {
       convoy.stop();
     }
     for (Convoy convoy : convoys) {
       field.await(
-          "end of " + convoy.queue,
+          () -> "end of " + convoy,
           () -> convoy.distinct() == convoy.sent() && field.count(convoy.queue) == 0);
-      beforeMillis.addAll(convoy.latenciesMillis(before[0], before[1]));
-      afterMillis.addAll(convoy.latenciesMillis(after[0], after[1]));
     }
-    return this;
   }
 
   private long[] phase() throws InterruptedException {

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import sluice.testbed.Broker;
@@ -46,7 +47,11 @@ public final class Field implements AutoCloseable {
     boolean holds() throws Exception;
   }
 
-  /** Takes what makes an unstarted broker, and whether {@code c} has an HTTP connector too. */
+  /**
+   * Takes what makes an unstarted broker, and whether {@code c} has an HTTP connector too. The
+   * bridge {@code to_c} of {@code a} is then duplex on Classic, and a core bridge beside the
+   * cluster on Artemis.
+   */
   public Field(BrokerKind kind, Callable<Broker> unstarted, boolean withHttp) throws Exception {
     this.kind = kind;
     this.withHttp = withHttp;
@@ -60,6 +65,7 @@ public final class Field implements AutoCloseable {
       }
     }
     if (withHttp) {
+      broker("a").with("duplex-to", "c").with("core-bridge-to", door("c").url("tcp"));
       relays.put(
           "http",
           new Relay(
@@ -77,7 +83,7 @@ public final class Field implements AutoCloseable {
               .with(
                   "peers",
                   NAMES.stream()
-                      .filter(other -> !other.equals(name))
+                      .filter(other -> opensBridge(name, other))
                       .map(other -> other + "=" + bridge(name, other).url("tcp"))
                       .collect(Collectors.joining(" ")));
       write(name, file(name, "", ""));
@@ -173,9 +179,13 @@ public final class Field implements AutoCloseable {
 
   /** Throws with what the brokers know if it does not come true. */
   public void await(String what, Condition condition) throws Exception {
+    await(() -> what, condition);
+  }
+
+  void await(Supplier<String> what, Condition condition) throws Exception {
     for (long start = System.nanoTime(); !holds(condition); MILLISECONDS.sleep(100)) {
       if (System.nanoTime() - start > PATIENCE_NANOS) {
-        StringBuilder known = new StringBuilder("no " + what);
+        StringBuilder known = new StringBuilder("no " + what.get());
         for (String name : NAMES) {
           known
               .append("\n")
@@ -217,16 +227,31 @@ public final class Field implements AutoCloseable {
     }
   }
 
-  /** Until each hears of all six bridges, and none of them is under alarm. */
+  private boolean opensBridge(String from, String to) {
+    return !from.equals(to) && !(withHttp && !kind.isArtemis() && (from + to).equals("ca"));
+  }
+
+  /** Until each hears of all bridges, and none of them is under alarm. */
   private void awaitCalm() throws Exception {
     for (String name : NAMES) {
       await(
           "whole network at " + name,
           () ->
-              rows(name, "brokers", "bridges", "[abc] .*, [abc] .*").size() == 3
-                  && rows(name, "connections", "type", "bridge", "state", "up", "alarm", "").size()
-                      == 2);
+              hearsOfAllBridges(name)
+                  && rows(name, "connections", "type", "bridge", "alarm", ".+").isEmpty());
     }
+  }
+
+  private boolean hearsOfAllBridges(String name) throws IOException {
+    for (String from : NAMES) {
+      for (String to : NAMES) {
+        if (opensBridge(from, to)
+            && rows(name, "brokers", "name", from, "bridges", "(.*, )?" + to + " .*").isEmpty()) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   private void write(String name, String text) throws IOException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.File;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -123,10 +124,30 @@ public final class ArtemisHost {
     return broker;
   }
 
-  /** The setting {@code self} is the address at which the others reach this one. */
+  /**
+   * The setting {@code self} is the address at which the others reach this one. A core bridge takes
+   * {@code outbound} to the far broker's {@code inbound}.
+   */
   private static void joinCluster(Configuration broker, Map<String, String> settings)
       throws Exception {
     broker.addConnectorConfiguration("self", settings.get("self"));
+    for (String queue : Arrays.asList("outbound", "inbound")) {
+      broker.addQueueConfiguration(
+          QueueConfiguration.fromJSON(
+              "{\"name\": \"" + queue + "\", \"routing-type\": \"ANYCAST\"}"));
+    }
+    if (settings.containsKey("core-bridge-to")) {
+      broker.addConnectorConfiguration("core", settings.get("core-bridge-to"));
+      broker
+          .getBridgeConfigurations()
+          .add(
+              new BridgeConfiguration()
+                  .setName("to_c")
+                  .setQueueName("outbound")
+                  .setForwardingAddress("inbound")
+                  .setRetryInterval(100)
+                  .setStaticConnectors(Collections.singletonList("core")));
+    }
     for (Map.Entry<String, String> peer : Host.peers(settings).entrySet()) {
       broker.addConnectorConfiguration(peer.getKey(), peer.getValue());
     }

@@ -87,7 +87,8 @@ public final class ClassicHost {
               "static:(" + peer.getValue() + ")?initialReconnectDelay=100&maxReconnectDelay=500");
       bridge.setName("to_" + peer.getKey());
       bridge.setNetworkTTL(2);
-bridge.setSuppressDuplicateQueueSubscriptions(true);
+      bridge.setDuplex(peer.getKey().equals(settings.get("duplex-to")));
+      bridge.setSuppressDuplicateQueueSubscriptions(true);
       bridge.setDecreaseNetworkConsumerPriority(true);
     }
     if (settings.containsKey("roles")) {
@@ -107,7 +108,7 @@ bridge.setSuppressDuplicateQueueSubscriptions(true);
     if (settings.containsKey("peers")) {
       ConditionalNetworkBridgeFilterFactory replay = new ConditionalNetworkBridgeFilterFactory();
       replay.setReplayWhenNoConsumers(true);
-replay.setReplayDelay(500);
+      replay.setReplayDelay(500);
       policy.setNetworkBridgeFilterFactory(replay);
     }
     if (settings.containsKey("pending-limit")) {

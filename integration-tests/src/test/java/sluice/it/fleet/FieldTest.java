@@ -44,7 +44,7 @@ abstract class FieldTest {
       drill.close();
     }
     clients.close();
-clients.failures().clear();
+    clients.failures().clear();
     field.reset();
     assertThat(field.brokers().stream().flatMap(broker -> broker.jvm().output().stream()))
         .noneMatch(line -> line.contains(" fault in"));

@@ -14,10 +14,10 @@ import sluice.testbed.BrokerKind;
 @Tag(Matrix.ONCE)
 class HttpBridgeIT extends FieldTest {
   @Test
-  void aBridgeTakesHttpWhenTcpIsThrottledAndAgainWhenItIsCut() throws Exception {
+  void aDuplexBridgeTakesHttpWhenTcpIsThrottledAndAgainWhenItIsCut() throws Exception {
     start(BrokerKind.CLASSIC_5, true);
 
-    assertEachArrivedOnce(drill().transport());
+    assertEachArrivedOnce(drill().bridgeTransport());
     assertThat(
             field.await("a", "plans", "type", "transport", "state", "done").path("goal").asText())
         .contains("http://");
@@ -28,9 +28,9 @@ class HttpBridgeIT extends FieldTest {
     field.await("a", "plans", "state", "done", "goal", ".*tcp://.*");
     field.await("a", "connections", "name", "to_c", "state", "up", "alarm", "");
 
-field.httpDoor().mend();
-field.bridge("a", "c").cut();
-field.bridge("b", "c").cut();
+    field.httpDoor().mend();
+    field.bridge("a", "c").cut();
+    field.bridge("b", "c").cut();
     Inbox inbox = Inbox.of(clients.session(field.broker("c").nativeUrl(), null), "queue://back");
     Traffic.send(
         clients.session(field.broker("a").nativeUrl(), null),

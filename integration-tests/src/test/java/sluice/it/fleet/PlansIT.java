@@ -15,8 +15,10 @@ import org.junit.jupiter.api.Test;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
+import sluice.testbed.Broker;
 import sluice.testbed.Reports;
 import sluice.testbed.fleet.Drill;
+import sluice.testbed.fleet.Field;
 
 /** Three brokers in a network or a cluster, and what they do about trouble. */
 class PlansIT extends FieldTest {
@@ -78,14 +80,74 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  void anAgentThatIsDetachedLeavesNothingAndRejoinsWhenAttached() throws Exception {
+    Broker broker = field.broker("a");
+    if (!field.kind.isArtemis()) {
+      drill().reroute();
+    }
+
+    assertThat(Reports.text("detach", broker.jvm().pid())).endsWith("detached");
+    field.await("c", "brokers", "name", "a", "heard", "false");
+    if (!field.kind.isArtemis()) {
+      field.bridge("a", "b").cut(); // Only the bridge that had given way is left.
+    }
+    Inbox inbox =
+        Inbox.of(clients.session(field.broker("c").nativeUrl(), null), "queue://detached");
+    Traffic.send(
+        clients.session(broker.nativeUrl(), null),
+        "queue://detached",
+        5,
+        100,
+        DeliveryMode.PERSISTENT);
+    inbox.awaitAll(5);
+    field.await(
+        "end of the threads",
+        () ->
+            broker.jvm().diagnose("Thread.print").stream()
+                .noneMatch(line -> line.startsWith("\"sluice-fleet")));
+
+    Reports.text("attach", broker.jvm().pid(), broker.policyFile().toString(), "--name", "a");
+    field.await("c", "brokers", "name", "a", "heard", "true");
+  }
+
+  @Test
   @Tag(Matrix.ARTEMIS)
   void aClientTakesTheConnectorThatServesItsLinkBetter() throws Exception {
-    Drill drill = drill().transport();
+    Drill drill = drill().clientTransport();
 
     assertEachArrivedOnce(drill);
     assertThat(
             field.await("c", "plans", "type", "transport", "state", "done").path("goal").asText())
         .contains("http://");
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aCoreBridgeTakesHttpWhenTcpIsThrottled() throws Exception {
+    assertEachArrivedOnce(drill().bridgeTransport());
+
+    field.await("a", "connections", "name", "to_c at tcp.*", "type", "spare");
+  }
+
+  @Test
+  void brokersShareARateForDispatch() throws Exception {
+    for (String name : Field.NAMES) {
+      field.configure(
+          name,
+          "capacity: {dispatch: 100 KB/s}",
+          "budgets: {capacity: dispatch, keeper: b, members: [a, c]}");
+    }
+    Session session = clients.session(field.broker("a").nativeUrl(), null);
+    Inbox inbox = Inbox.of(session, "topic://shared");
+    Traffic.send(
+        clients.session(field.broker("a").nativeUrl(), null),
+        "topic://shared",
+        300,
+        1000,
+        DeliveryMode.NON_PERSISTENT);
+
+    field.await("a", "slices", "rate", "9\\d{4}", "leased", "true");
+    inbox.awaitAll(300);
   }
 
   @Test
@@ -105,10 +167,10 @@ class PlansIT extends FieldTest {
     Inbox inbox = Inbox.of(follows, "queue://capped");
 
     field.await("b", "connections", "name", "follower");
-if (!field.kind.isArtemis()) {
-  assertThat(clients.failures()).isEmpty();
-}
-Traffic.send(
+    if (!field.kind.isArtemis()) {
+      assertThat(clients.failures()).isEmpty();
+    }
+    Traffic.send(
         clients.session(field.broker("b").nativeUrl(), null),
         "queue://capped",
         5,
@@ -118,18 +180,19 @@ Traffic.send(
   }
 
   @Test
-@Tag(Matrix.CLASSIC)
-void aRedirectedSubscriberThatFallsBackIsRefused() throws Exception {
-  field.configure("a", "subscribers: {max: 0}", "act: redirect\nmovable: all");
-  field.door("b").cut();
-  field.door("c").cut();
-  Session session = clients.session(field.mobileUrl(field.door("a")), "returner");
+  @Tag(Matrix.CLASSIC)
+  void aRedirectedSubscriberThatFallsBackIsRefused() throws Exception {
+    field.configure("a", "subscribers: {max: 0}", "act: redirect\nmovable: all");
+    field.door("b").cut();
+    field.door("c").cut();
+    Session session = clients.session(field.mobileUrl(field.door("a")), "returner");
 
-  assertThatThrownBy(() -> Inbox.of(session, "topic://capped")).hasMessageContaining("subscriber cap");
-  field.await("a", "plans", "name", "returner", "state", "done");
-}
+    assertThatThrownBy(() -> Inbox.of(session, "topic://capped"))
+        .hasMessageContaining("subscriber cap");
+    field.await("a", "plans", "name", "returner", "state", "done");
+  }
 
-@Test
+  @Test
   void clientsThatCouldLoseOrRepeatAMessageStayAndGoOn() throws Exception {
     Session durable = clients.session(field.mobileUrl(field.door("a")), "durable");
     Inbox kept = Inbox.of(durable.createDurableSubscriber(durable.createTopic("kept"), "kept"));

@@ -56,19 +56,21 @@ class PagesIT extends BrokerTest {
   @BeforeAll
   void run() throws Exception {
     port = Broker.freePort();
+    broker = Matrix.broker();
     String policy =
         """
         report: {directory: logs, interval: 200 ms, http: %d}
         capacity: {dispatch: 200 KB/s}
         conditions: {behind: {metric: backlog, above: 50, hold: 0}}
         subscribers: {max: 10}
+        fleet: {period: 200 ms, brokers: {near: "tcp://127.0.0.1:%d", a-broker-with-a-long-name: "tcp://192.0.2.1:1"}}
         policies:
           - {name: '%s', when: {queue: "/(?s)(<script|say).*/"}, importance: high}
           - {name: bulk, when: {queue: bulk}, importance: low, max-backlog: 100, on-drop: discard, target: {p99: 10 ms}}
           - {name: unused, when: {queue: none, condition: behind}, importance: low}
         """
-            .formatted(port, POLICY_NAME);
-    broker = share(Matrix.broker().withPolicy(policy));
+            .formatted(port, broker.port("tcp"), POLICY_NAME);
+    share(broker.withAgent("name=near,policy=" + Files.writeString(broker.policyFile(), policy)));
 
     Session consumer = clients.session(broker.nativeUrl(), SCRIPT);
     List<Inbox> inboxes =
@@ -105,7 +107,8 @@ class PagesIT extends BrokerTest {
 
     assertDrawn();
     assertThat(browser.texts("figure h2")).contains("Dropped or refused a second", "Subscribers");
-    assertThat(browser.texts("td")).contains("waits near or pass the target");
+    assertThat(browser.texts("td")).contains("waits near or pass the target", "(not heard from)");
+    assertThat(browser.texts(".topology text")).contains("near");
     assertThat(browser.texts("g.mark title"))
         .anyMatch(mark -> mark.contains("reloaded"))
         .anyMatch(mark -> mark.contains("behind"));
@@ -231,7 +234,7 @@ class PagesIT extends BrokerTest {
     assertThat(
             browser
                 .evaluate(
-                    "[...document.querySelectorAll('svg')].every(plot => [...plot.querySelectorAll('path')].some(path => path.getTotalLength() > 0))")
+                    "[...document.querySelectorAll('figure svg')].every(plot => [...plot.querySelectorAll('path')].some(path => path.getTotalLength() > 0))")
                 .asBoolean())
         .as("every plot has a line")
         .isTrue();

@@ -13,6 +13,8 @@ import sluice.testbed.fleet.Field;
 public final class FleetBenchmark {
   private static final long PHASE_MILLIS = 4000;
 
+  private static final int MOVES = 20;
+
   private interface Trouble {
     Drill in(Drill drill) throws Exception;
   }
@@ -37,17 +39,19 @@ public final class FleetBenchmark {
       measure(table, field, "move", Drill::move);
       measure(table, field, "split", Drill::split);
       measure(table, field, "drain", Drill::drain);
-      measure(
-          table,
-          field,
-          artemis ? "transport" : "reroute",
-          artemis ? Drill::transport : Drill::reroute);
+      if (artemis) {
+        measure(table, field, "transport of a client", Drill::clientTransport);
+        measure(table, field, "transport of a bridge", Drill::bridgeTransport);
+      } else {
+        measure(table, field, "reroute", Drill::reroute);
+      }
+      measure(table, field, MOVES + " moves in a row, flat out", drill -> drill.shuttle(MOVES));
     }
     if (!artemis) {
       try (Field field =
           new Field(
               BrokerKind.CLASSIC_5, () -> new Broker(BrokerKind.CLASSIC_5, Jvm.ownHome()), true)) {
-        measure(table, field.start(), "transport, on 5.16.7", Drill::transport);
+        measure(table, field.start(), "transport of a bridge, on 5.16.7", Drill::bridgeTransport);
       }
     }
     table.print();
@@ -72,8 +76,13 @@ public final class FleetBenchmark {
   }
 
   private static String percentile(List<Double> millis, double percent) {
-    return Table.number(
-        millis.stream().sorted().toList().get((int) Math.ceil(millis.size() * percent / 100) - 1),
-        1);
+    return millis.isEmpty()
+        ? ""
+        : Table.number(
+            millis.stream()
+                .sorted()
+                .toList()
+                .get((int) Math.ceil(millis.size() * percent / 100) - 1),
+            1);
   }
 }

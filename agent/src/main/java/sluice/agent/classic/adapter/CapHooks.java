@@ -1,13 +1,10 @@
 package sluice.agent.classic.adapter;
 
-import java.util.concurrent.ConcurrentLinkedQueue;
-import sluice.agent.runtime.Members;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.advisory.AdvisorySupport;
@@ -24,6 +21,7 @@ import org.apache.activemq.command.ConsumerId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.util.SubscriptionKey;
 import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
 import sluice.agent.runtime.Seats;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Sluice;
@@ -46,10 +44,10 @@ public final class CapHooks {
 
   private static final int MOST_REDIRECTED = 200;
 
-/** The latest requests that were sent elsewhere. One that comes back is refused. */
-private static final ConcurrentLinkedQueue<ConsumerId> REDIRECTED = new ConcurrentLinkedQueue<>();
+  /** The latest requests that were sent elsewhere. One that comes back is refused. */
+  private static final ConcurrentLinkedQueue<ConsumerId> REDIRECTED = new ConcurrentLinkedQueue<>();
 
-private CapHooks() {}
+  private CapHooks() {}
 
   /** A connection whose subscriber is over a cap, and what it is told if it stays. */
   public static final class Refused {
@@ -96,20 +94,24 @@ private CapHooks() {}
   }
 
   /** Left unanswered, the client repeats its request at the other broker. */
-private static void redirect(ConnectionContext context, ConsumerInfo info, Exception answer) {
-  if (!REDIRECTED.remove(info.getConsumerId()) && info.isResponseRequired() && context.getConnection() instanceof TransportConnection
-      && Sluice.get().redirect(new Refused(context, answer), info)) {
-    if (REDIRECTED.size() >= MOST_REDIRECTED) {
-      REDIRECTED.poll();
+  private static void redirect(ConnectionContext context, ConsumerInfo info, Exception answer) {
+    if (!REDIRECTED.remove(info.getConsumerId())
+        && info.isResponseRequired()
+        && context.getConnection() instanceof TransportConnection
+        && Sluice.get().redirect(new Refused(context, answer), info)) {
+      if (REDIRECTED.size() >= MOST_REDIRECTED) {
+        REDIRECTED.poll();
+      }
+      REDIRECTED.add(info.getConsumerId());
+      // The connection looks for the flag only in the context of its latest send or
+      // acknowledgement.
+      Members.write(
+          Members.field(TransportConnection.class, "context"), context.getConnection(), context);
+      context.setDontSendReponse(true);
     }
-    REDIRECTED.add(info.getConsumerId());
-    // The connection looks for the flag only in the context of its latest send or acknowledgement.
-    Members.write(Members.field(TransportConnection.class, "context"), context.getConnection(), context);
-    context.setDontSendReponse(true);
   }
-}
 
-/** False if it needs no seat, or has one. */
+  /** False if it needs no seat, or has one. */
   private static boolean seat(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws NoRoomException {

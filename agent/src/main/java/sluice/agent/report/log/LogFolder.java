@@ -44,7 +44,18 @@ public final class LogFolder implements Closeable {
 
   private static final Set<Kind> RUNNING =
       EnumSet.of(
-          Kind.POLICY, Kind.CLASS, Kind.MARK, Kind.CAP, Kind.TARGET, Kind.HANDLERS, Kind.DECISION, Kind.FLEET, Kind.BROKER, Kind.CONNECTION, Kind.PLAN, Kind.SLICE);
+          Kind.POLICY,
+          Kind.CLASS,
+          Kind.MARK,
+          Kind.CAP,
+          Kind.TARGET,
+          Kind.HANDLERS,
+          Kind.DECISION,
+          Kind.FLEET,
+          Kind.BROKER,
+          Kind.CONNECTION,
+          Kind.PLAN,
+          Kind.SLICE);
 
   public final Path directory;
   private @Nullable LogFile current;

@@ -15,7 +15,7 @@ import sluice.agent.text.Resources;
 /** The one HTML page, for stored runs and for a live one. It needs no other file. */
 public final class Page {
   private static final String[] SCRIPTS = {
-    "format.js", "plot.js", "tables.js", "plots.js", "page.js"
+    "format.js", "plot.js", "topology.js", "tables.js", "plots.js", "page.js"
   };
 
   private Page() {}

@@ -45,6 +45,7 @@ function tablesOf(runs) {
     table('Subscriber caps', run.caps, [field('name', null, 'cap'), field('subscribers', number), field('cap', number, 'in force'), ...counts(['max', 'refused']),
       field('wouldRefuse', number, 'would refuse'), field('forecast', number), ['signal', row => row.scaleOut ? 'scale out' : '']]),
     table('Targets', run.targets, [field('name', null, 'policy'), field('p99', duration), field('boost', number), ['signal', row => row.outOfReach ? 'out of reach' : '']]),
+    topology(run.fleet),
     table('Brokers of the fleet', run.fleet.brokers, [field('name', null, 'broker'), field('node', null, 'seen by'), field('hops', known(number)), field('load', known(percent)),
       field('battery', known(percent)), field('clients', known(number)), ['bridges to', row => row.heard ? row.bridges : '(not heard from)']]),
     table('Link health', run.fleet.connections, [field('name', null, 'connection'), field('node', null, 'of'), field('type'), field('state'), field('round-trip', known(duration), 'round trip'),

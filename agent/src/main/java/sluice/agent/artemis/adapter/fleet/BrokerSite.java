@@ -1,7 +1,5 @@
 package sluice.agent.artemis.adapter.fleet;
 
-import sluice.agent.runtime.Members;
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -10,17 +8,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
-import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.Bridge;
 import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.fleet.Changes;
+import sluice.agent.fleet.Errands;
 import sluice.agent.jms.TopicClients;
+import sluice.agent.runtime.Members;
 import sluice.controller.site.BridgeLine;
 import sluice.controller.site.ClientLine;
 import sluice.controller.site.Site;
@@ -29,6 +30,8 @@ import sluice.controller.site.Site;
 public final class BrokerSite implements Site {
   final ActiveMQServer server;
   final Changes changes = new Changes();
+  final ExecutorService probes =
+      Errands.eachAtOnce("fleet-probe", ActiveMQServer.class.getClassLoader());
   private final Map<Object, Visitor> visitors = new ConcurrentHashMap<>();
   final Stopwatch stopwatch = new Stopwatch(visitors);
   private final Map<Bridge, Crossing> crossings = new LinkedHashMap<>();
@@ -60,7 +63,7 @@ public final class BrokerSite implements Site {
             .collect(Collectors.groupingBy(ServerSession::getConnectionID));
     present.values().removeIf(sessions -> sessions.stream().anyMatch(this::isNoClient));
     visitors.keySet().retainAll(present.keySet());
-stopwatch.forgetSendersUnless(id -> entryOf(id) != null);
+    stopwatch.forgetSendersUnless(id -> entryOf(id) != null);
     present.forEach(
         (id, sessions) ->
             visitors.compute(
@@ -79,13 +82,20 @@ stopwatch.forgetSendersUnless(id -> entryOf(id) != null);
     manager
         .getClusterConnections()
         .forEach(cluster -> Collections.addAll(present, cluster.getBridges()));
-    present.removeIf(bridge -> !(bridge instanceof BridgeImpl) || !bridge.isStarted());
+    // One that the operator has stopped is left alone.
+    present.removeIf(
+        bridge ->
+            !(bridge instanceof BridgeImpl)
+                || !(crossings.containsKey(bridge)
+                    ? crossings.get(bridge).isInHand()
+                    : bridge.isStarted()));
     crossings.entrySet().stream()
         .filter(known -> !present.contains(known.getKey()))
         .forEach(known -> known.getValue().forget());
     crossings.keySet().retainAll(present);
     present.forEach(
-        bridge -> crossings.computeIfAbsent(bridge, same -> new Crossing((BridgeImpl) bridge)));
+        bridge ->
+            crossings.computeIfAbsent(bridge, same -> new Crossing(this, (BridgeImpl) bridge)));
     return new ArrayList<>(crossings.values());
   }
 
@@ -93,8 +103,7 @@ stopwatch.forgetSendersUnless(id -> entryOf(id) != null);
   public @Nullable ClientLine refused(Object connection, Object subscription) {
     Object id = ((ServerSession) connection).getConnectionID();
     List<ServerSession> sessions = sessionsOf(id);
-    Visitor visitor = sessions.isEmpty() ? null
-            : new Visitor(this, sessions, (Queue) subscription);
+    Visitor visitor = sessions.isEmpty() ? null : new Visitor(this, sessions, (Queue) subscription);
     return visitor == null || visitor.hasConsumers() ? null : visitor;
   }
 
@@ -106,11 +115,12 @@ stopwatch.forgetSendersUnless(id -> entryOf(id) != null);
   }
 
   /** Null once the connection has ended. */
-@Nullable ConnectionEntry entryOf(Object connection) {
-  return (ConnectionEntry) ((Map<?, ?>) Members.read(server.getRemotingService(), "connections")).get(connection);
-}
+  @Nullable ConnectionEntry entryOf(Object connection) {
+    return (ConnectionEntry)
+        ((Map<?, ?>) Members.read(server.getRemotingService(), "connections")).get(connection);
+  }
 
-List<ServerSession> sessionsOf(Object connection) {
+  List<ServerSession> sessionsOf(Object connection) {
     return server.getSessions().stream()
         .filter(session -> connection.equals(session.getConnectionID()))
         .collect(Collectors.toList());

@@ -1,13 +1,16 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import java.lang.reflect.Field;
 import java.net.URI;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import org.apache.activemq.artemis.api.core.TransportConfiguration;
 import org.apache.activemq.artemis.api.core.client.ServerLocator;
-import org.apache.activemq.artemis.core.protocol.core.Channel;
-import org.apache.activemq.artemis.core.protocol.core.ChannelHandler;
+import org.apache.activemq.artemis.core.config.BridgeConfiguration;
 import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
-import org.apache.activemq.artemis.core.protocol.core.Packet;
-import org.apache.activemq.artemis.core.protocol.core.impl.wireformat.Ping;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.cluster.impl.ClusterConnectionBridge;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
@@ -17,22 +20,29 @@ import sluice.agent.runtime.Members;
 import sluice.agent.runtime.Probe;
 import sluice.controller.link.Echoes;
 import sluice.controller.site.BridgeLine;
+import sluice.controller.site.Patience;
 import sluice.policy.match.Client;
 import sluice.policy.model.Remedy;
 
 /**
- * A bridge of a cluster, or a core bridge. It is watched, but the broker alone decides where it
- * goes.
+ * A bridge of a cluster, which is only watched, or a core bridge, which can take another connector.
+ * The broker's own stop waits for what is in flight, and duplicate detection covers the rest.
  */
-final class Crossing implements BridgeLine {
-  private final BridgeImpl bridge;
-  private final Echoes echoes = new Echoes(System::nanoTime);
-  private Client client;
-  private @Nullable RemotingConnection watched;
-  private @Nullable Listener listener;
+final class Crossing implements BridgeLine, BridgeLine.Controls {
+  private static final long UP_WITHIN_SECONDS = 5;
 
-  Crossing(BridgeImpl bridge) {
+  private final BrokerSite site;
+  private final BridgeImpl bridge;
+  private final ServerLocator locator;
+  private final Echoes echoes = new Echoes(System::nanoTime);
+  private volatile boolean changing;
+  private Client client;
+  private @Nullable Pinger pinger;
+
+  Crossing(BrokerSite site, BridgeImpl bridge) {
+    this.site = site;
     this.bridge = bridge;
+    locator = (ServerLocator) Members.read(bridge, "serverLocator");
     client = Clients.of(bridge);
   }
 
@@ -41,39 +51,37 @@ final class Crossing implements BridgeLine {
     return echoes;
   }
 
-  /**
-   * A ping states a time to live and comes back unchanged, so one more millisecond marks Sluice's.
-   */
   @Override
   public void watch() {
+    if (changing) {
+      return;
+    }
     RemotingConnection connection = bridge.getForwardingConnection();
-    if (connection != watched) {
+    if (pinger == null || pinger.connection != connection) {
       forget();
       echoes.failed();
-      watched = connection;
       if (connection instanceof CoreRemotingConnection) {
-        long usual = ((ServerLocator) Members.read(bridge, "serverLocator")).getConnectionTTL();
         client = Clients.of(bridge);
-        listener =
-            new Listener(
-                ((CoreRemotingConnection) connection).getChannel(0, -1),
-                usual < 0 ? usual : usual + 1,
-                echoes);
-        listener.channel.setHandler(listener);
+        pinger = Pinger.on((CoreRemotingConnection) connection, locator.getConnectionTTL(), echoes);
       }
     }
-    if (listener == null || connection == null || connection.isDestroyed()) {
+    if (pinger != null && pinger.connection.isDestroyed()) {
       echoes.failed();
-    } else if (echoes.startProbe()) {
-      listener.channel.sendAndFlush(new Ping(listener.timeToLive));
+    } else if (pinger != null && echoes.startProbe()) {
+      pinger.ping();
     }
   }
 
   void forget() {
-    if (listener != null) {
-      listener.channel.setHandler(listener.usual);
-      listener = null;
+    if (pinger != null) {
+      pinger.remove();
+      pinger = null;
     }
+  }
+
+  /** Whether it runs, or it is Sluice that has stopped it. */
+  boolean isInHand() {
+    return changing || bridge.isStarted();
   }
 
   @Override
@@ -93,7 +101,12 @@ final class Crossing implements BridgeLine {
 
   @Override
   public @Nullable URI url() {
-    return null;
+    TransportConfiguration[] connectors =
+        bridge instanceof ClusterConnectionBridge
+                || locator.getDiscoveryGroupConfiguration() != null
+            ? null
+            : locator.getStaticTransportConfigurations();
+    return connectors == null || connectors.length != 1 ? null : Connectors.urlOf(connectors[0]);
   }
 
   /**
@@ -102,9 +115,8 @@ final class Crossing implements BridgeLine {
    */
   @Override
   public int reach() {
-    return bridge instanceof ClusterConnectionBridge
-            && String.valueOf(Probe.read(bridge, "clusterConnection", "messageLoadBalancingType"))
-                .equals("ON_DEMAND")
+    return String.valueOf(Probe.read(bridge, "clusterConnection", "messageLoadBalancingType"))
+            .equals("ON_DEMAND")
         ? 1
         : 0;
   }
@@ -115,34 +127,59 @@ final class Crossing implements BridgeLine {
   }
 
   @Override
-  public String obstacle(Remedy remedy) {
-    return "Artemis has no way to change a running bridge";
+  public @Nullable String obstacle(Remedy remedy) {
+    return remedy == Remedy.TRANSPORT && controls() != null
+        ? null
+        : "only a core bridge with one static connector and duplicate detection can be changed";
   }
 
   @Override
   public @Nullable Controls controls() {
-    return null;
+    BridgeConfiguration settings = url() == null ? null : bridge.getConfiguration();
+    return settings != null
+            && settings.isUseDuplicateDetection()
+            && settings.getConcurrency() <= 1
+            && !settings.isHA()
+        ? this
+        : null;
   }
 
-  private static final class Listener implements ChannelHandler {
-    final Channel channel;
-    final ChannelHandler usual;
-    final long timeToLive;
-    private final Echoes echoes;
+  @Override
+  public Spare dial(URI url) {
+    return new Prober(url, site.probes);
+  }
 
-    Listener(Channel channel, long timeToLive, Echoes echoes) {
-      this.channel = channel;
-      this.usual = channel.getHandler();
-      this.timeToLive = timeToLive;
-      this.echoes = echoes;
-    }
-
-    @Override
-    public void handlePacket(Packet packet) {
-      if (packet instanceof Ping && ((Ping) packet).getConnectionTTL() == timeToLive) {
-        echoes.answered();
+  @Override
+  public void switchTo(URI url) throws Exception {
+    TransportConfiguration[] next = {Connectors.of(url)};
+    Field connectors = Members.field(locator.getClass(), "initialConnectors");
+    // It would go back to the address at which it first met that broker.
+    List<Field> remembered =
+        Arrays.asList(
+            Members.field(BridgeImpl.class, "targetNodeID"),
+            Members.field(BridgeImpl.class, "targetNode"));
+    Executor own = (Executor) Members.read(bridge, "executor");
+    site.changes.begin();
+    changing = true;
+    try {
+      bridge.stop();
+      try {
+        CountDownLatch stopped = new CountDownLatch(1);
+        own.execute(stopped::countDown);
+        stopped.await();
+        connectors.set(locator, next);
+        for (Field field : remembered) {
+          field.set(bridge, null);
+        }
+      } finally {
+        if (site.isRunning()) {
+          bridge.start();
+        }
       }
-      usual.handlePacket(packet);
+      Patience.await(UP_WITHIN_SECONDS, bridge::isConnected);
+    } finally {
+      changing = false;
+      site.changes.end();
     }
   }
 }

@@ -1,10 +1,9 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import java.util.Set;
-
-import java.util.Map;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Times the messages of clients, in any protocol. No client answers a probe from the broker. */
 final class Stopwatch implements ActiveMQServerMessagePlugin {
   private final Map<Object, Visitor> visitors;
-private final Set<Object> senders = ConcurrentHashMap.newKeySet();
+  private final Set<Object> senders = ConcurrentHashMap.newKeySet();
 
   /** Takes them by the id of their connection. */
   Stopwatch(Map<Object, Visitor> visitors) {
@@ -32,23 +31,23 @@ private final Set<Object> senders = ConcurrentHashMap.newKeySet();
       boolean direct,
       boolean noAutoCreateQueue) {
     Object connection = session == null ? null : session.getConnectionID();
-if (connection != null && !senders.contains(connection)) {
-  senders.add(connection);
-}
-Visitor visitor = find(connection);
-if (visitor != null) {
-  visitor.echoes().stamped(message.getTimestamp());
-}
-}
+    if (connection != null && !senders.contains(connection)) {
+      senders.add(connection);
+    }
+    Visitor visitor = find(connection);
+    if (visitor != null) {
+      visitor.echoes().stamped(message.getTimestamp());
+    }
+  }
 
-/** Also for one that makes a producer for each message. */
-boolean hasSent(Object connection) {
-  return senders.contains(connection);
-}
+  /** Also for one that makes a producer for each message. */
+  boolean hasSent(Object connection) {
+    return senders.contains(connection);
+  }
 
-void forgetSendersUnless(Predicate<Object> isConnected) {
-  senders.removeIf(isConnected.negate());
-}
+  void forgetSendersUnless(Predicate<Object> isConnected) {
+    senders.removeIf(isConnected.negate());
+  }
 
   @Override
   public void beforeDeliver(@Nullable ServerConsumer consumer, MessageReference reference) {

@@ -1,9 +1,6 @@
 package sluice.agent.artemis.adapter.fleet;
 
-import sluice.agent.runtime.Probe;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.ssl.SslHandler;
@@ -13,7 +10,6 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -23,7 +19,6 @@ import org.apache.activemq.artemis.api.core.DisconnectReason;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.api.core.TransportConfiguration;
-import org.apache.activemq.artemis.core.config.ConfigurationUtils;
 import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
 import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -35,13 +30,12 @@ import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Clients;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Probe;
 import sluice.controller.link.Echoes;
 import sluice.controller.plan.Habits;
 import sluice.controller.site.ClientLine;
 import sluice.controller.site.Patience;
 import sluice.policy.match.Client;
-import sluice.policy.model.Peer;
 import sluice.policy.text.Printable;
 
 /**
@@ -49,21 +43,22 @@ import sluice.policy.text.Printable;
  * the call that it is in at that moment, so one that sends is never moved.
  */
 final class Visitor implements ClientLine {
-  
 
   /** For the answer to its last call, or the refusal of a subscriber. */
   private static final long SETTLE_MILLIS = 100;
 
   private static final long GONE_WITHIN_SECONDS = 30;
 
-private final BrokerSite site;
+  /** Begins the name of the queue of a shared subscription that is not durable. */
+  private static final String SHARED = "nonDurable.";
+
+  private final BrokerSite site;
   private final ActiveMQServer server;
   private final RemotingConnection connection;
   private final Client client;
   private final @Nullable Queue refused;
   private final Echoes echoes = new Echoes(System::nanoTime);
   private volatile List<ServerSession> sessions;
-  
 
   /** Takes the queue that a cap has just kept it from, if there is one. */
   Visitor(BrokerSite site, List<ServerSession> sessions, @Nullable Queue refused) {
@@ -86,8 +81,6 @@ private final BrokerSite site;
         || present.stream().allMatch(session -> session.getMetaData("jms-client-id") == null);
   }
 
-  
-
   @Override
   public Echoes echoes() {
     return echoes;
@@ -96,8 +89,7 @@ private final BrokerSite site;
   /** A client pings twice in its connection's time to live. */
   @Override
   public void watch() {
-    ConnectionEntry entry =
-        site.entryOf(connection.getID());
+    ConnectionEntry entry = site.entryOf(connection.getID());
     if (entry != null && entry.ttl > 1) {
       echoes.silentFor(
           (int)
@@ -150,12 +142,17 @@ private final BrokerSite site;
     if (sends()) {
       return "it sends, and a redirect would fail the send that is under way";
     }
-    if (consumers().anyMatch(consumer -> !Boolean.FALSE.equals(Probe.read(consumer, "preAcknowledge")))) {
-  return "its messages are acknowledged before it has them, and a redirect would empty its buffer";
-}
-if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
+    if (consumers()
+        .anyMatch(consumer -> !Boolean.FALSE.equals(Probe.read(consumer, "preAcknowledge")))) {
+      return "its messages are acknowledged before it has them, and a redirect would empty its buffer";
+    }
+    if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
         || queues().anyMatch(this::isTemporary)) {
       return "it has a browser or a temporary destination";
+    }
+    if (queues()
+        .anyMatch(queue -> queue.isTemporary() && queue.getName().toString().startsWith(SHARED))) {
+      return "it has a shared subscription";
     }
     return brokerId == null
         ? null
@@ -167,8 +164,8 @@ if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
   }
 
   @Override
-  public void moveTo(URI url, @Nullable String brokerId) throws Exception {
-    TransportConfiguration target = connectorFor(url);
+  public void moveTo(URI url, @Nullable String brokerId, long spreadMillis) throws Exception {
+    TransportConfiguration target = Connectors.of(url);
     Set<ServerConsumer> paused = new HashSet<>();
     boolean sent = false;
     site.changes.begin();
@@ -183,8 +180,12 @@ if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
       if (obstacle != null) {
         throw new IOException(obstacle);
       }
-      connection.disconnect(DisconnectReason.REDIRECT, null, target);
       sent = true;
+      try {
+        endSubscriptions();
+      } finally {
+        connection.disconnect(DisconnectReason.REDIRECT, null, target);
+      }
       if (!Patience.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
         connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
       }
@@ -218,6 +219,21 @@ if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
     return inFlight;
   }
 
+  /**
+   * The client makes the queue of each again, under the same name. If that is on this broker, the
+   * end of the old connection would delete it.
+   */
+  private void endSubscriptions() throws Exception {
+    for (ServerSession session : sessions) {
+      for (ServerConsumer consumer : session.getServerConsumers()) {
+        if (consumer.getQueue().isTemporary()) {
+          consumer.close(false);
+          session.deleteQueue(consumer.getQueue().getName());
+        }
+      }
+    }
+  }
+
   /** Why the queue's messages would not follow; null if they would. */
   private @Nullable String stays(Queue queue, String brokerId) {
     String name = "queue " + Printable.quoted(queue.getName().toString());
@@ -240,7 +256,8 @@ if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
   }
 
   private boolean sends() {
-    return site.stopwatch.hasSent(connection.getID()) || sessions.stream().anyMatch(session -> session.getProducerCount() > 0);
+    return site.stopwatch.hasSent(connection.getID())
+        || sessions.stream().anyMatch(session -> session.getProducerCount() > 0);
   }
 
   private Stream<ServerConsumer> consumers() {
@@ -260,23 +277,5 @@ if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
 
   private static boolean isSubscription(Queue queue) {
     return queue.getRoutingType() == RoutingType.MULTICAST;
-  }
-
-  /** The client's URLs are all {@code tcp}, with the transport as an option. */
-  private static TransportConfiguration connectorFor(URI url) throws IOException {
-    String transport = Peer.transportOf(url);
-    if (transport.startsWith("ws")) {
-      throw new IOException("a CORE client cannot use WebSocket");
-    }
-    String options =
-        Stream.of(
-                url.getRawQuery(),
-                transport.startsWith("http") ? "httpEnabled=true" : null,
-                transport.matches("ssl|https") ? "sslEnabled=true" : null)
-            .filter(Objects::nonNull)
-            .collect(Collectors.joining("&"));
-    return ConfigurationUtils.parseConnectorURI(
-            "sluice", "tcp://" + url.getRawAuthority() + (options.isEmpty() ? "" : "?" + options))
-        .get(0);
   }
 }

@@ -33,7 +33,7 @@ public final class BrokerSite implements Site {
       Errands.eachAtOnce("fleet-probe", BrokerService.class.getClassLoader());
   final Changes changes = new Changes();
   final Queues queues = new Queues(this::regions);
-private final BrokerService broker;
+  private final BrokerService broker;
   private Map<ConnectionId, Visitor> visitors = new HashMap<>();
   private Map<List<?>, Crossing> crossings = new LinkedHashMap<>();
 
@@ -55,7 +55,7 @@ private final BrokerService broker;
   @Override
   public List<ClientLine> clients() {
     queues.nudgeThoseLeft();
-Map<ConnectionId, Visitor> present = new LinkedHashMap<>();
+    Map<ConnectionId, Visitor> present = new LinkedHashMap<>();
     for (ConnectionState each :
         regions().getConnectionStates().values().toArray(new ConnectionState[0])) {
       ConnectionId id = each.getInfo().getConnectionId();
@@ -87,6 +87,9 @@ Map<ConnectionId, Visitor> present = new LinkedHashMap<>();
         }
       }
     }
+    crossings.values().stream()
+        .filter(known -> !present.containsValue(known))
+        .forEach(Crossing::forget);
     crossings = present;
     return new ArrayList<>(present.values());
   }
@@ -116,6 +119,7 @@ Map<ConnectionId, Visitor> present = new LinkedHashMap<>();
           }
         });
     visitors.values().forEach(Visitor::forget);
+    crossings.values().forEach(Crossing::forget);
   }
 
   RegionBroker regions() {

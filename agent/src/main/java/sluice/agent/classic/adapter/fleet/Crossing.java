@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.fleet;
 
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -8,12 +7,12 @@ import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.apache.activemq.broker.SslContext;
 import org.apache.activemq.broker.TransportConnectionState;
 import org.apache.activemq.broker.region.TopicRegion;
 import org.apache.activemq.command.ConnectionInfo;
-import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.DiscoveryNetworkConnector;
 import org.apache.activemq.network.NetworkBridge;
@@ -33,10 +32,12 @@ import sluice.policy.model.Peer;
 import sluice.policy.model.Remedy;
 
 /** One bridge of a network connector. It is changed by stopping and starting that connector. */
-final class Crossing implements BridgeLine, BridgeLine.Controls {
-  private static final long SETTLE_MILLIS = 20;
-private static final long UP_WITHIN_SECONDS = 5;
-private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
+final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Parking {
+  /** For a message that had passed its gate, or an answer that is being written. */
+  static final long SETTLE_MILLIS = 20;
+
+  private static final long UP_WITHIN_SECONDS = 5;
+  private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
 
   private final BrokerSite site;
   private final NetworkConnector connector;
@@ -50,6 +51,10 @@ private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
   private volatile String peerId = "";
   private volatile @Nullable Prober whileParked;
   private volatile boolean changing;
+
+  /** The far end of a duplex bridge answers no probe, so those go beside it. */
+  private final AtomicReference<@Nullable Prober> beside = new AtomicReference<>();
+
   private @Nullable Object described;
 
   Crossing(BrokerSite site, NetworkConnector connector, @Nullable URI oneOfSeveral) {
@@ -97,6 +102,17 @@ private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
       if (!changing) {
         echoes.failed();
       }
+    } else if (connector.isDuplex()) {
+      describe(bridge);
+      if (!changing) {
+        requireNonNull(
+                beside.updateAndGet(
+                    known ->
+                        known != null
+                            ? known
+                            : new Prober(requireNonNull(url()), tls(), site.probes, echoes)))
+            .watch();
+      }
     } else if (echoes.startProbe()) {
       describe(bridge);
       site.probes.execute(() -> probe(bridge));
@@ -126,7 +142,9 @@ private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
   @Override
   public int reach() {
     boolean filters =
-        connector.isStaticBridge() || !connector.getBrokerService().isAdvisorySupport() || !connector.getDestinationFilter().startsWith(ALL_DEMAND)
+        connector.isStaticBridge()
+            || !connector.getBrokerService().isAdvisorySupport()
+            || !connector.getDestinationFilter().startsWith(ALL_DEMAND)
             || !connector.getDynamicallyIncludedDestinations().isEmpty()
             || !connector.getExcludedDestinations().isEmpty();
     return filters
@@ -145,12 +163,18 @@ private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
   @Override
   public @Nullable String obstacle(Remedy remedy) {
     if (controls() == null) {
-      return "only a one-way connector with one static address can be changed";
+      return "only a connector with one static address can be changed";
+    }
+    if (remedy == Remedy.REROUTE && connector.isDuplex()) {
+      return "it is duplex, and the far broker would lose its way back";
     }
     // From the broker's own list, since a bridge that is down keeps them too.
-String clientIds = connector.getName() + connector.getClientIdToken();
-boolean holdsForPeer = !connector.getStaticallyIncludedDestinations().isEmpty()
-    || ((TopicRegion) site.regions().getTopicRegion()).getDurableSubscriptions().keySet().stream().anyMatch(key -> key.getClientId().startsWith(clientIds));
+    String clientIds = connector.getName() + connector.getClientIdToken();
+    boolean holdsForPeer =
+        !connector.getStaticallyIncludedDestinations().isEmpty()
+            || ((TopicRegion) site.regions().getTopicRegion())
+                .getDurableSubscriptions().keySet().stream()
+                    .anyMatch(key -> key.getClientId().startsWith(clientIds));
     return remedy == Remedy.REROUTE && holdsForPeer
         ? "it forwards for a durable subscription or a static destination, which no detour takes over"
         : null;
@@ -158,7 +182,12 @@ boolean holdsForPeer = !connector.getStaticallyIncludedDestinations().isEmpty()
 
   @Override
   public @Nullable Controls controls() {
-    return oneOfSeveral == null && !connector.isDuplex() ? this : null;
+    return oneOfSeveral == null ? this : null;
+  }
+
+  @Override
+  public @Nullable Parking parking() {
+    return oneOfSeveral == null ? this : null;
   }
 
   @Override
@@ -180,6 +209,7 @@ boolean holdsForPeer = !connector.getStaticallyIncludedDestinations().isEmpty()
         () -> {
           stopWhenQuiet();
           try {
+            forget();
             own.setUri(next);
           } finally {
             connector.start();
@@ -216,6 +246,13 @@ boolean holdsForPeer = !connector.getStaticallyIncludedDestinations().isEmpty()
     return changing || isParked() || connector.isStarted();
   }
 
+  void forget() {
+    Prober open = beside.getAndSet(null);
+    if (open != null) {
+      open.close();
+    }
+  }
+
   /** For when Sluice leaves the fleet. */
   void startIfParked() throws Exception {
     if (unpark() && site.isRunning()) {
@@ -232,7 +269,7 @@ boolean holdsForPeer = !connector.getStaticallyIncludedDestinations().isEmpty()
     try {
       changing = true;
       change.make();
-Patience.await(UP_WITHIN_SECONDS, () -> isParked() || running() != null);
+      Patience.await(UP_WITHIN_SECONDS, () -> isParked() || running() != null);
     } finally {
       changing = false;
       site.changes.end();
@@ -250,16 +287,28 @@ Patience.await(UP_WITHIN_SECONDS, () -> isParked() || running() != null);
 
   /** A message that the far broker has taken but not confirmed would be forwarded again. */
   private void stopWhenQuiet() throws Exception {
-    Subscriptions demand = demandOf(running());
+    DemandForwardingBridgeSupport bridge = running();
+    Subscriptions demand = demandOf(bridge);
+    Inbound inbound = bridge != null && connector.isDuplex() ? Inbound.holdBack(bridge) : null;
     try {
+      if (inbound != null) {
+        inbound.awaitConfirmed();
+        Prober sameWay = beside.get();
+        if (sameWay != null) {
+          sameWay.awaitEcho(); // So that the confirmations have arrived.
+        }
+      }
       for (int look = 0; demand != null && look < 2; look++) {
         MILLISECONDS.sleep(look * SETTLE_MILLIS);
-Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
+        Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
       }
       connector.stop();
     } catch (Exception failure) {
       if (demand != null) {
         demand.resume();
+      }
+      if (inbound != null) {
+        inbound.release();
       }
       connector.start();
       throw failure;
@@ -268,7 +317,8 @@ Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconf
 
   private void probe(DemandForwardingBridgeSupport bridge) {
     try {
-      Prober.probe((Transport) Members.read(bridge, "remoteBroker"), echoes);
+      Prober.ask((Transport) Members.read(bridge, "remoteBroker"));
+      echoes.answered();
     } catch (IOException | RuntimeException down) {
       echoes.failed();
     }

@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.fleet;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.Executor;
@@ -22,12 +24,16 @@ import sluice.controller.site.BridgeLine;
 final class Prober implements BridgeLine.Spare {
   private static final int PATIENCE_MILLIS = 30_000;
 
+  /** After 30 s, a broker silently forgets an HTTP connection that has not logged in. */
+  private static final long HTTP_LIFE_NANOS = SECONDS.toNanos(20);
+
   private final URI url;
   private final @Nullable SslContext tls;
   private final Executor threads;
   private final Echoes echoes;
   private final AtomicReference<@Nullable Transport> open = new AtomicReference<>();
   private volatile boolean closed;
+  private volatile long connectedNanos;
 
   Prober(URI url, @Nullable SslContext tls, Executor threads, Echoes echoes) {
     this.url = url;
@@ -37,11 +43,10 @@ final class Prober implements BridgeLine.Spare {
   }
 
   /** Any connection to a broker will do. */
-  static void probe(Transport transport, Echoes echoes) throws IOException {
+  static void ask(Transport transport) throws IOException {
     if (transport.request(new FlushCommand(), PATIENCE_MILLIS) == null) {
-      throw new IOException("no answer");
+      throw new IOException("the far broker does not answer");
     }
-    echoes.answered();
   }
 
   @Override
@@ -62,10 +67,24 @@ final class Prober implements BridgeLine.Spare {
     threads.execute(this::disconnect);
   }
 
+  /** Blocks for one round trip. */
+  void awaitEcho() throws IOException {
+    Transport transport = open.get();
+    if (transport == null) {
+      throw new IOException("the far broker does not answer");
+    }
+    ask(transport);
+  }
+
   private void connectAndProbe() {
+    if (url.getScheme().startsWith("http")
+        && System.nanoTime() - connectedNanos > HTTP_LIFE_NANOS) {
+      disconnect();
+    }
     try {
       Transport transport = open.get();
-      probe(transport != null ? transport : connect(), echoes);
+      ask(transport != null ? transport : connect());
+      echoes.answered();
     } catch (Exception | LinkageError unreachable) {
       disconnect();
       echoes.failed();
@@ -80,9 +99,10 @@ final class Prober implements BridgeLine.Spare {
     try {
       Transport transport = TransportFactory.connect(url);
       open.set(transport);
+      connectedNanos = System.nanoTime();
       transport.setTransportListener(new DefaultTransportListener());
       transport.start();
-      transport.request(new FlushCommand(), PATIENCE_MILLIS); // The first waits for the handshake.
+      ask(transport); // The first waits for the handshake.
       echoes.restartProbe();
       return transport;
     } finally {

@@ -1,14 +1,11 @@
 package sluice.agent.classic.adapter.fleet;
 
-import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
 import static java.util.concurrent.TimeUnit.MINUTES;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import sluice.policy.text.Printable;
-import sluice.agent.runtime.Probe;
-import java.util.function.Supplier;
 
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.apache.activemq.broker.region.BaseDestination;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DestinationFilter;
@@ -19,6 +16,9 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Probe;
+import sluice.policy.text.Printable;
 
 /** What a broker's destinations mean for a client that leaves. */
 final class Queues {
@@ -39,19 +39,41 @@ final class Queues {
     PolicyMap policies = broker.get().getBrokerService().getDestinationPolicy();
     PolicyEntry entry = policies == null ? null : policies.getEntryFor(queue);
     Object filters = entry == null ? null : entry.getNetworkBridgeFilterFactory();
-    ConditionalNetworkBridgeFilterFactory replay = filters instanceof ConditionalNetworkBridgeFilterFactory ? (ConditionalNetworkBridgeFilterFactory) filters : null;
-    String lacks = replay == null || !replay.isReplayWhenNoConsumers() ? "replayWhenNoConsumers"
-            : replay.getReplayDelay() < LEAST_REPLAY_DELAY_MILLIS ? "a replayDelay of " + LEAST_REPLAY_DELAY_MILLIS + " ms or more"
-            : !replay.isSelectorAware() && othersSelect(queue, leaving) ? "selectorAware" : null;
-    return lacks == null ? null : "queue " + Printable.quoted(queue.getPhysicalName()) + " lacks " + lacks + ", so messages could be stranded";
+    ConditionalNetworkBridgeFilterFactory replay =
+        filters instanceof ConditionalNetworkBridgeFilterFactory
+            ? (ConditionalNetworkBridgeFilterFactory) filters
+            : null;
+    String lacks =
+        replay == null || !replay.isReplayWhenNoConsumers()
+            ? "replayWhenNoConsumers"
+            : replay.getReplayDelay() < LEAST_REPLAY_DELAY_MILLIS
+                ? "a replayDelay of " + LEAST_REPLAY_DELAY_MILLIS + " ms or more"
+                : !replay.isSelectorAware() && othersSelect(queue, leaving)
+                    ? "selectorAware"
+                    : null;
+    return lacks == null
+        ? null
+        : "queue "
+            + Printable.quoted(queue.getPhysicalName())
+            + " lacks "
+            + lacks
+            + ", so messages could be stranded";
   }
 
-  /** Whether flow control has put off a send that may be that client's. A topic does not say whose it holds. */
+  /**
+   * Whether flow control has put off a send that may be that client's. A topic does not say whose
+   * it holds.
+   */
   boolean holdSendOf(ConnectionId client) {
     for (Destination wrapped : broker.get().getDestinationMap().values()) {
-      Destination destination = wrapped instanceof DestinationFilter ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class) : wrapped;
+      Destination destination =
+          wrapped instanceof DestinationFilter
+              ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
+              : wrapped;
       Object held = destination == null ? null : Probe.read(destination, "messagesWaitingForSpace");
-      if (held instanceof Collection ? !((Collection<?>) held).isEmpty() : held instanceof Map && hasOneOf((Map<?, ?>) held, client)) {
+      if (held instanceof Collection
+          ? !((Collection<?>) held).isEmpty()
+          : held instanceof Map && hasOneOf((Map<?, ?>) held, client)) {
         return true;
       }
     }
@@ -65,19 +87,27 @@ final class Queues {
   /** A queue does not look again by itself when the replayDelay is over. */
   void nudgeThoseLeft() {
     leftNanos.values().removeIf(then -> System.nanoTime() - then > NUDGED_FOR_NANOS);
-    leftNanos.keySet().forEach(queue -> broker.get().getDestinations(queue).forEach(Destination::wakeup));
+    leftNanos
+        .keySet()
+        .forEach(queue -> broker.get().getDestinations(queue).forEach(Destination::wakeup));
   }
 
   private boolean othersSelect(ActiveMQDestination queue, ConnectionId leaving) {
     return broker.get().getDestinations(queue).stream()
         .flatMap(destination -> destination.getConsumers().stream())
         .map(consumer -> consumer.getConsumerInfo())
-        .anyMatch(info -> info.getSelector() != null && !info.isNetworkSubscription() && !info.getConsumerId().getConnectionId().equals(leaving.getValue()));
+        .anyMatch(
+            info ->
+                info.getSelector() != null
+                    && !info.isNetworkSubscription()
+                    && !info.getConsumerId().getConnectionId().equals(leaving.getValue()));
   }
 
   private static boolean hasOneOf(Map<?, ?> held, ConnectionId client) {
     synchronized (held) {
-      return held.keySet().stream().anyMatch(id -> ((MessageId) id).getProducerId().getConnectionId().equals(client.getValue()));
+      return held.keySet().stream()
+          .anyMatch(
+              id -> ((MessageId) id).getProducerId().getConnectionId().equals(client.getValue()));
     }
   }
 }

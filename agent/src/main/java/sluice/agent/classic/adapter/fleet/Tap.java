@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
-import java.net.Socket;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.locks.Lock;
@@ -48,8 +47,9 @@ final class Tap implements TransportListener {
   private final Deque<Object> withheld = new ArrayDeque<>();
   private State state = State.OPEN;
 
-/** Set from the fence until it is no longer wanted. Whoever has the lock then opens it. */
-private volatile boolean wantsFence;
+  /** Set from the fence until it is no longer wanted. Whoever has the lock then opens it. */
+  private volatile boolean wantsFence;
+
   private volatile long heardNanos = System.nanoTime();
   private volatile long sentNanos = heardNanos - LATELY_NANOS;
   private volatile long unconfirmedNanos = sentNanos;
@@ -86,9 +86,10 @@ private volatile boolean wantsFence;
       if (state == State.OPEN || passes(command)) {
         broker.onCommand(command);
       } else if (withheld.size() < MOST_WITHHELD) {
-        withheld.add(command); }
-openIfUnwanted();
-} finally {
+        withheld.add(command);
+      }
+      openIfUnwanted();
+    } finally {
       lock.unlock();
     }
   }
@@ -96,21 +97,21 @@ openIfUnwanted();
   /** When it returns, no command is being handled. */
   void fence() throws IOException, InterruptedException {
     lockSoon();
-wantsFence = true;
-state = State.FENCED;
+    wantsFence = true;
+    state = State.FENCED;
     lock.unlock();
   }
 
-  /** Ends the stream to the client after all that has been written, unless the fence has broken. */
-  void cut(Socket socket) throws IOException, InterruptedException { lockSoon();
+  /** From here on the client must be cut off. Throws if the fence has broken. */
+  void commit() throws IOException, InterruptedException {
+    lockSoon();
     try {
       if (state != State.FENCED) {
         throw new IOException("it began something that cannot be carried over");
       }
-      socket.shutdownOutput();
+
       state = State.CUT;
-    } catch (UnsupportedOperationException oldTls) {
-      throw new IOException("this Java cannot close a TLS connection in order", oldTls);
+
     } finally {
       lock.unlock();
     }
@@ -118,16 +119,16 @@ state = State.FENCED;
 
   /** Hands the broker what was withheld, unless the client has been cut off. */
   void reopen() throws InterruptedException {
-  boolean fenced = wantsFence;
-  wantsFence = false;
-  if (fenced && lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
-    try {
-      openIfUnwanted();
-    } finally {
-      lock.unlock();
+    boolean fenced = wantsFence;
+    wantsFence = false;
+    if (fenced && lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
+      try {
+        openIfUnwanted();
+      } finally {
+        lock.unlock();
+      }
     }
   }
-}
 
   boolean hasSentLately() {
     return System.nanoTime() - sentNanos < LATELY_NANOS;
@@ -169,18 +170,18 @@ state = State.FENCED;
   }
 
   private void lockSoon() throws IOException, InterruptedException {
-  if (!lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
-    throw new IOException("the broker is holding one of its sends");
+    if (!lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
+      throw new IOException("the broker is holding one of its sends");
+    }
   }
-}
 
-private void openIfUnwanted() {
-  if (state == State.FENCED && !wantsFence) {
-    open();
+  private void openIfUnwanted() {
+    if (state == State.FENCED && !wantsFence) {
+      open();
+    }
   }
-}
 
-private void open() {
+  private void open() {
     state = State.OPEN;
     for (Object command; (command = withheld.poll()) != null; ) {
       broker.onCommand(command);

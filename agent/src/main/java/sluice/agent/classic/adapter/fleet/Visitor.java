@@ -1,29 +1,27 @@
 package sluice.agent.classic.adapter.fleet;
 
-import java.util.Objects;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
+import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.TransportConnectionState;
-import org.apache.activemq.broker.region.RegionBroker;
-import org.apache.activemq.broker.region.policy.PolicyEntry;
-import org.apache.activemq.broker.region.policy.PolicyMap;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConnectionControl;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.ExceptionResponse;
 import org.apache.activemq.command.KeepAliveInfo;
 import org.apache.activemq.command.ProducerInfo;
+import org.apache.activemq.command.RemoveInfo;
 import org.apache.activemq.command.SessionId;
-import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
 import org.apache.activemq.state.ProducerState;
 import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.Transport;
@@ -33,13 +31,13 @@ import sluice.agent.classic.adapter.dispatch.Dispatching;
 import sluice.agent.classic.adapter.ingress.SendHooks;
 import sluice.agent.jms.TopicClients;
 import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Probe;
 import sluice.controller.link.Echoes;
 import sluice.controller.plan.Habits;
 import sluice.controller.site.ClientLine;
 import sluice.controller.site.Patience;
 import sluice.policy.match.Client;
 import sluice.policy.model.Peer;
-import sluice.policy.text.Printable;
 
 /**
  * An OpenWire client. It is never probed: it would echo a keep-alive from its reading thread,
@@ -53,11 +51,17 @@ final class Visitor implements ClientLine {
   private static final long SETTLE_MILLIS = 20;
 
   private static final long LIST_AHEAD_MILLIS = 100;
-private static final long GONE_WITHIN_SECONDS = 30;
+  private static final long GONE_WITHIN_SECONDS = 30;
 
-private final Tap tap;
+  /**
+   * Where the stream cannot be ended in order, the time that the client gets to read its last
+   * answers.
+   */
+  private static final long READ_WITHIN_SECONDS = 5;
+
+  private final Tap tap;
   private final BrokerSite site;
-  
+
   private final TransportConnectionState state;
   private final TransportConnection connection;
   private final Subscriptions consumers;
@@ -67,7 +71,7 @@ private final Tap tap;
 
   private Visitor(BrokerSite site, TransportConnectionState state, Tap tap) {
     this.site = site;
-    
+
     this.state = state;
     this.tap = tap;
     connection = state.getConnection();
@@ -79,8 +83,8 @@ private final Tap tap;
   static @Nullable Visitor of(BrokerSite site, TransportConnectionState state) {
     TransportConnection connection = state.getConnection();
     if (state.getContext() == null
-        || connection.isNetworkConnection()
         || connection.isStopping()
+        || isBridge(connection)
         || String.valueOf(state.getInfo().getClientId()).startsWith(TopicClients.CLIENT_ID)) {
       return null;
     }
@@ -102,7 +106,10 @@ private final Tap tap;
   }
 
   boolean isOn(TransportConnectionState other) {
-    return state == other && connection == other.getConnection() && !connection.isStopping();
+    return state == other
+        && connection == other.getConnection()
+        && !connection.isStopping()
+        && !isBridge(connection);
   }
 
   @Override
@@ -170,11 +177,15 @@ private final Tap tap;
     if (subscribed().anyMatch(ConsumerInfo::isDurable)) {
       return "its durable subscription stays with this broker";
     }
-    return takenQueues().map(queue -> site.queues.strands(queue, state.getInfo().getConnectionId())).filter(Objects::nonNull).findFirst().orElse(null);
+    return takenQueues()
+        .map(queue -> site.queues.strands(queue, state.getInfo().getConnectionId()))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
   }
 
   @Override
-  public void moveTo(URI url, @Nullable String brokerId) throws Exception {
+  public void moveTo(URI url, @Nullable String brokerId, long spreadMillis) throws Exception {
     boolean cut = false;
     boolean begun = false;
     try {
@@ -183,11 +194,11 @@ private final Tap tap;
       Patience.awaitNone(
           this::inFlight, "it leaves messages unacknowledged, or a transaction open");
       // Well ahead of the cut, or the client may pick before it has noted which address failed.
-ConnectionControl list = new ConnectionControl();
-list.setConnectedBrokers(url.toString());
-connection.dispatchAsync(list);
-MILLISECONDS.sleep(LIST_AHEAD_MILLIS);
-tap.fence();
+      ConnectionControl list = new ConnectionControl();
+      list.setConnectedBrokers(url.toString());
+      connection.dispatchAsync(list);
+      MILLISECONDS.sleep(LIST_AHEAD_MILLIS);
+      tap.fence();
       consumers.pauseAll();
       MILLISECONDS.sleep(SETTLE_MILLIS);
       Patience.awaitNone(() -> inFlight() + unanswered(), "the broker is holding one of its sends");
@@ -198,13 +209,9 @@ tap.fence();
       if (obstacle != null) {
         throw new IOException(obstacle);
       }
-      takenQueues().forEach(site.queues::noteLeft);
-transportOf(connection).oneway(new KeepAliveInfo()); // It waits for a write that is under way.
-      tap.cut(transportOf(connection).narrow(Socket.class));
+      tap.commit();
       cut = true;
-      if (!Patience.await(GONE_WITHIN_SECONDS, connection::isStopping)) {
-        connection.stopAsync();
-      }
+      cutOff(brokerId == null ? 0 : spreadMillis);
     } finally {
       try {
         if (!cut) {
@@ -215,6 +222,35 @@ transportOf(connection).oneway(new KeepAliveInfo()); // It waits for a write tha
           site.changes.end();
         }
       }
+    }
+  }
+
+  /**
+   * Its consumers keep their ids. A bridge that still knew one from here would take the new demand
+   * for a duplicate, and then be left with none.
+   */
+  private void cutOff(long spreadMillis) throws Exception {
+    try {
+      takenQueues().forEach(site.queues::noteLeft);
+      List<ConsumerInfo> leaving =
+          consumers
+              .infos()
+              .filter(info -> !AdvisorySupport.isAdvisoryTopic(info.getDestination()))
+              .collect(Collectors.toList());
+      for (ConsumerInfo info : leaving) {
+        connection.processRemoveConsumer(info.getConsumerId(), RemoveInfo.LAST_DELIVERED_UNKNOWN);
+      }
+      MILLISECONDS.sleep(leaving.isEmpty() ? 0 : spreadMillis);
+      transportOf(connection)
+          .oneway(new KeepAliveInfo()); // It waits for a write that is under way.
+      try {
+        transportOf(connection).narrow(Socket.class).shutdownOutput();
+        Patience.await(GONE_WITHIN_SECONDS, connection::isStopping);
+      } catch (UnsupportedOperationException oldTls) {
+        SECONDS.sleep(READ_WITHIN_SECONDS);
+      }
+    } finally {
+      connection.stopAsync();
     }
   }
 
@@ -234,13 +270,11 @@ transportOf(connection).oneway(new KeepAliveInfo()); // It waits for a write tha
 
   /** The producers whose last message is taken, or will be, but not yet answered. */
   private int unanswered() {
-    int count = habits().produces && site.queues.holdSendOf(state.getInfo().getConnectionId()) ? 1 : 0;
+    int count =
+        habits().produces && site.queues.holdSendOf(state.getInfo().getConnectionId()) ? 1 : 0;
     for (ProducerInfo producer : producers().collect(Collectors.toList())) {
       ProducerBrokerExchange exchange = connection.getProducerBrokerExchangeIfExists(producer);
-      count +=
-          exchange != null && SendHooks.owes(exchange)
-              ? 1
-              : 0;
+      count += exchange != null && SendHooks.owes(exchange) ? 1 : 0;
     }
     return count;
   }
@@ -261,7 +295,9 @@ transportOf(connection).oneway(new KeepAliveInfo()); // It waits for a write tha
     return subscribed().map(ConsumerInfo::getDestination).filter(ActiveMQDestination::isQueue);
   }
 
-  
+  private static boolean isBridge(TransportConnection connection) {
+    return connection.isNetworkConnection() || Probe.read(connection, "duplexBridge") != null;
+  }
 
   private static Transport transportOf(TransportConnection connection) {
     return (Transport) Members.read(connection, "transport");

@@ -1,0 +1,54 @@
+package sluice.agent.artemis.adapter.fleet;
+
+import org.apache.activemq.artemis.core.protocol.core.Channel;
+import org.apache.activemq.artemis.core.protocol.core.ChannelHandler;
+import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
+import org.apache.activemq.artemis.core.protocol.core.Packet;
+import org.apache.activemq.artemis.core.protocol.core.impl.wireformat.Ping;
+import sluice.controller.link.Echoes;
+
+/**
+ * Probes a connection to another broker. A ping states a time to live and comes back unchanged, so
+ * one more millisecond marks Sluice's.
+ */
+final class Pinger implements ChannelHandler {
+  final CoreRemotingConnection connection;
+  private final Channel channel;
+  private final ChannelHandler usual;
+  private final long timeToLive;
+  private final Echoes echoes;
+
+  private Pinger(CoreRemotingConnection connection, long usualTimeToLive, Echoes echoes) {
+    this.connection = connection;
+    this.channel = connection.getChannel(0, -1);
+    this.usual = channel.getHandler();
+    this.timeToLive = usualTimeToLive < 0 ? usualTimeToLive : usualTimeToLive + 1;
+    this.echoes = echoes;
+  }
+
+  static Pinger on(CoreRemotingConnection connection, long usualTimeToLive, Echoes echoes) {
+    Pinger pinger = new Pinger(connection, usualTimeToLive, echoes);
+    pinger.channel.setHandler(pinger);
+    return pinger;
+  }
+
+  void ping() {
+    try {
+      channel.sendAndFlush(new Ping(timeToLive));
+    } catch (RuntimeException closing) {
+      echoes.failed();
+    }
+  }
+
+  void remove() {
+    channel.setHandler(usual);
+  }
+
+  @Override
+  public void handlePacket(Packet packet) {
+    if (packet instanceof Ping && ((Ping) packet).getConnectionTTL() == timeToLive) {
+      echoes.answered();
+    }
+    usual.handlePacket(packet);
+  }
+}
