@@ -116,7 +116,9 @@ public final class Relay implements AutoCloseable {
         () -> {
           boolean broken = true;
           try {
-            for (Packet packet; (packet = whenDue(inFlight.take())).bytes.length > 0; ) {
+            for (Packet packet = whenDue(inFlight.take());
+                packet.bytes.length > 0;
+                packet = whenDue(inFlight.take())) {
               to.getOutputStream().write(packet.bytes);
               carried.addAndGet(packet.bytes.length);
             }

@@ -158,10 +158,10 @@ public final class FleetRunner implements Membership {
       String name =
           ofAdapter.getName().replaceFirst("\\.adapter\\..*", ".adapter.fleet.BrokerSite");
       site =
-          (Site)
-              Class.forName(name, true, ofAdapter.getClassLoader())
-                  .getConstructor(Object.class)
-                  .newInstance(latest);
+          Class.forName(name, true, ofAdapter.getClassLoader())
+              .asSubclass(Site.class)
+              .getConstructor(Object.class)
+              .newInstance(latest);
       broker = latest;
       hostLoader = latest.getClass().getClassLoader();
     }

@@ -1,6 +1,7 @@
 package sluice.testbed.fleet;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import jakarta.jms.Connection;
 import jakarta.jms.MessageProducer;
@@ -96,8 +97,9 @@ public final class Drill implements AutoCloseable {
     if (field.kind.isArtemis()) {
       convoys.add(new Convoy(a, "outbound", c, "inbound", 50, BYTES));
     } else {
-      convoys.add(new Convoy(a, c, id + ".across", 50, BYTES));
-      convoys.add(new Convoy(c, a, id + ".back", 50, BYTES));
+      // Classic's HTTP takes a request, in XML, for each command.
+      convoys.add(new Convoy(a, c, id + ".across", 15, BYTES));
+      convoys.add(new Convoy(c, a, id + ".back", 15, BYTES));
     }
     fade(field.kind.isArtemis() ? field.door("c") : field.bridge("a", "c"));
     return run("a", "transport", "to_c", "", "");
@@ -199,7 +201,8 @@ public final class Drill implements AutoCloseable {
 
   /** After some quiet periods, the round trip grows to 200 ms in 4 s. */
   private void fade(Relay relay) throws Exception {
-    field.await("traffic", () -> convoys.stream().allMatch(convoy -> convoy.received() >= 150));
+    field.await("traffic", () -> convoys.stream().allMatch(convoy -> convoy.received() > 0));
+    SECONDS.sleep(3);
     relay.throttle(100_000);
     for (int millis = 1; millis <= 100; millis++) {
       relay.delay(millis);

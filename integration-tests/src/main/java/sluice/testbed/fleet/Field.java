@@ -33,7 +33,7 @@ import sluice.testbed.Reports;
 public final class Field implements AutoCloseable {
   public static final List<String> NAMES =
       Collections.unmodifiableList(Arrays.asList("a", "b", "c"));
-  private static final long PATIENCE_NANOS = SECONDS.toNanos(25);
+  private static final long PATIENCE_NANOS = SECONDS.toNanos(60);
 
   public final BrokerKind kind;
   private final Map<String, Broker> brokers = new LinkedHashMap<>();

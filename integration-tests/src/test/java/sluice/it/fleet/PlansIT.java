@@ -1,9 +1,11 @@
 package sluice.it.fleet;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
@@ -17,6 +19,7 @@ import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.Reports;
+import sluice.testbed.Threads;
 import sluice.testbed.fleet.Drill;
 import sluice.testbed.fleet.Field;
 
@@ -233,6 +236,45 @@ class PlansIT extends FieldTest {
     Traffic.send(local, "queue://owed,topic://kept", 3, 100, DeliveryMode.PERSISTENT);
     assertThat(Traffic.receive(unacknowledged, 3)).containsExactly(0, 1, 2);
     kept.awaitAll(3);
+  }
+
+  @Test
+  void aTransactedConsumerIsMovedBetweenTwoTransactions() throws Exception {
+    Session worker =
+        clients
+            .connect(field.mobileUrl(field.door("a")), "worker")
+            .createSession(true, Session.SESSION_TRANSACTED);
+    Inbox committed = new Inbox();
+    worker
+        .createConsumer(worker.createQueue("jobs"))
+        .setMessageListener(
+            job -> {
+              try {
+                MILLISECONDS.sleep(5);
+                worker.commit();
+                committed.add(Traffic.numberOf(job));
+              } catch (JMSException | InterruptedException rolledBack) {
+                committed.add(-1);
+              }
+            });
+    field.broker("a").turnDial(10);
+    field.configure(
+        "a",
+        "",
+        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: {client-id: worker}");
+
+    Session source = clients.session(field.broker("a").nativeUrl(), null);
+    Traffic.send(
+        source,
+        "queue://jobs",
+        400,
+        100,
+        DeliveryMode.PERSISTENT,
+        (job, number) -> Threads.sleepUntil(System.nanoTime() + MILLISECONDS.toNanos(6)));
+
+    field.await("a", "plans", "name", "worker", "state", "done");
+    assertThat(committed.awaitAtLeast(400))
+        .containsExactlyInAnyOrderElementsOf(Traffic.numbers(400));
   }
 
   @Test

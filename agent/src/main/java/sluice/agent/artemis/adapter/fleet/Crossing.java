@@ -1,9 +1,11 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -14,6 +16,7 @@ import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.cluster.impl.ClusterConnectionBridge;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.runtime.Members;
@@ -26,10 +29,10 @@ import sluice.policy.model.Remedy;
 
 /**
  * A bridge of a cluster, which is only watched, or a core bridge, which can take another connector.
- * The broker's own stop waits for what is in flight, and duplicate detection covers the rest.
+ * Duplicate detection covers a bridge that was already down.
  */
 final class Crossing implements BridgeLine, BridgeLine.Controls {
-  private static final long UP_WITHIN_SECONDS = 5;
+  private static final long UP_WITHIN_SECONDS = 15;
 
   private final BrokerSite site;
   private final BridgeImpl bridge;
@@ -151,7 +154,23 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
 
   @Override
   public void switchTo(URI url) throws Exception {
-    TransportConfiguration[] next = {Connectors.of(url)};
+    TransportConfiguration before = locator.getStaticTransportConfigurations()[0];
+    TransportConfiguration next = Connectors.of(url);
+    site.changes.begin();
+    changing = true;
+    try {
+      if (!restartAt(next)) {
+        restartAt(before);
+        throw new IOException("the bridge did not come up there, and has its old address again");
+      }
+    } finally {
+      changing = false;
+      site.changes.end();
+    }
+  }
+
+  /** Whether it came up. */
+  private boolean restartAt(TransportConfiguration connector) throws Exception {
     Field connectors = Members.field(locator.getClass(), "initialConnectors");
     // It would go back to the address at which it first met that broker.
     List<Field> remembered =
@@ -159,27 +178,46 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
             Members.field(BridgeImpl.class, "targetNodeID"),
             Members.field(BridgeImpl.class, "targetNode"));
     Executor own = (Executor) Members.read(bridge, "executor");
-    site.changes.begin();
-    changing = true;
+    awaitConfirmed();
+    bridge.stop();
     try {
-      bridge.stop();
-      try {
-        CountDownLatch stopped = new CountDownLatch(1);
-        own.execute(stopped::countDown);
-        stopped.await();
-        connectors.set(locator, next);
-        for (Field field : remembered) {
-          field.set(bridge, null);
-        }
-      } finally {
-        if (site.isRunning()) {
-          bridge.start();
-        }
+      CountDownLatch stopped = new CountDownLatch(1);
+      own.execute(stopped::countDown);
+      stopped.await();
+      connectors.set(locator, new TransportConfiguration[] {connector});
+      for (Field field : remembered) {
+        field.set(bridge, null);
       }
-      Patience.await(UP_WITHIN_SECONDS, bridge::isConnected);
     } finally {
-      changing = false;
-      site.changes.end();
+      if (site.isRunning() && site.server.getClusterManager().getBridges().containsValue(bridge)) {
+        bridge.start();
+      }
     }
+    return Patience.await(UP_WITHIN_SECONDS, bridge::isConnected);
+  }
+
+  /**
+   * The broker's own stop does not wait in older versions, and in newer ones also for messages that
+   * it has taken back.
+   */
+  private void awaitConfirmed() throws Exception {
+    Map<?, ?> unconfirmed = (Map<?, ?>) Members.read(bridge, "refs");
+    ReusableLatch awaited = (ReusableLatch) Members.read(bridge, "pendingAcks");
+    bridge.getQueue().removeConsumer(bridge);
+    try {
+      Patience.awaitNone(
+          () -> {
+            synchronized (unconfirmed) {
+              return unconfirmed.size();
+            }
+          },
+          "the far broker leaves messages unconfirmed");
+    } catch (IOException | InterruptedException failure) {
+      if (bridge.isConnected()) {
+        bridge.resume();
+      }
+      throw failure;
+    }
+    awaited.setCount(0);
   }
 }

@@ -181,11 +181,8 @@ final class Visitor implements ClientLine {
         throw new IOException(obstacle);
       }
       sent = true;
-      try {
-        endSubscriptions();
-      } finally {
-        connection.disconnect(DisconnectReason.REDIRECT, null, target);
-      }
+      endSubscriptions();
+      connection.disconnect(DisconnectReason.REDIRECT, null, target);
       if (!Patience.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
         connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
       }
@@ -223,12 +220,16 @@ final class Visitor implements ClientLine {
    * The client makes the queue of each again, under the same name. If that is on this broker, the
    * end of the old connection would delete it.
    */
-  private void endSubscriptions() throws Exception {
+  private void endSubscriptions() {
     for (ServerSession session : sessions) {
       for (ServerConsumer consumer : session.getServerConsumers()) {
-        if (consumer.getQueue().isTemporary()) {
-          consumer.close(false);
-          session.deleteQueue(consumer.getQueue().getName());
+        try {
+          if (consumer.getQueue().isTemporary()) {
+            consumer.close(false);
+            session.deleteQueue(consumer.getQueue().getName());
+          }
+        } catch (Exception notAllowedOrGone) {
+          // The end of the connection deletes it.
         }
       }
     }

@@ -36,7 +36,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
   /** For a message that had passed its gate, or an answer that is being written. */
   static final long SETTLE_MILLIS = 20;
 
-  private static final long UP_WITHIN_SECONDS = 5;
+  private static final long UP_WITHIN_SECONDS = 15;
   private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
 
   private final BrokerSite site;
@@ -197,8 +197,8 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
 
   @Override
   public void switchTo(URI url) throws Exception {
-    DiscoveryNetworkConnector own = (DiscoveryNetworkConnector) connector;
-    String whole = own.getUri().toString();
+    URI before = ((DiscoveryNetworkConnector) connector).getUri();
+    String whole = before.toString();
     URI next =
         new URI(
             "static:("
@@ -207,14 +207,28 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
                 + (whole.contains(")") ? whole.substring(whole.lastIndexOf(')') + 1) : ""));
     change(
         () -> {
-          stopWhenQuiet();
-          try {
-            forget();
-            own.setUri(next);
-          } finally {
-            connector.start();
+          if (!restartAt(next)) {
+            restartAt(before);
+            throw new IOException(
+                "the bridge did not come up there, and has its old address again");
           }
         });
+  }
+
+  /** Whether it came up. */
+  private boolean restartAt(URI discovery) throws Exception {
+    stopWhenQuiet();
+    try {
+      forget();
+      ((DiscoveryNetworkConnector) connector).setUri(discovery);
+    } finally {
+      connector.start();
+    }
+    return comesUp();
+  }
+
+  private boolean comesUp() throws InterruptedException {
+    return Patience.await(UP_WITHIN_SECONDS, () -> running() != null);
   }
 
   @Override
@@ -238,6 +252,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
           stopWhenQuiet();
           unpark();
           connector.start();
+          comesUp();
         });
   }
 
@@ -269,7 +284,6 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
     try {
       changing = true;
       change.make();
-      Patience.await(UP_WITHIN_SECONDS, () -> isParked() || running() != null);
     } finally {
       changing = false;
       site.changes.end();
@@ -285,33 +299,43 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
     return direct != null;
   }
 
-  /** A message that the far broker has taken but not confirmed would be forwarded again. */
+  /** A message that the other end has taken but not confirmed would be forwarded again. */
   private void stopWhenQuiet() throws Exception {
     DemandForwardingBridgeSupport bridge = running();
     Subscriptions demand = demandOf(bridge);
-    Inbound inbound = bridge != null && connector.isDuplex() ? Inbound.holdBack(bridge) : null;
+    Inbound inbound = null;
     try {
-      if (inbound != null) {
+      awaitConfirmed(demand);
+      MILLISECONDS.sleep(SETTLE_MILLIS);
+      if (bridge != null && connector.isDuplex()) {
+        inbound = Inbound.holdBack(bridge);
         inbound.awaitConfirmed();
-        Prober sameWay = beside.get();
-        if (sameWay != null) {
-          sameWay.awaitEcho(); // So that the confirmations have arrived.
-        }
       }
-      for (int look = 0; demand != null && look < 2; look++) {
-        MILLISECONDS.sleep(look * SETTLE_MILLIS);
-        Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
-      }
-      connector.stop();
-    } catch (Exception failure) {
+      awaitConfirmed(demand);
+    } catch (IOException | InterruptedException | RuntimeException failure) {
       if (demand != null) {
         demand.resume();
       }
       if (inbound != null) {
-        inbound.release();
+        site.probes.execute(inbound::release); // It blocks while this broker is full.
       }
+      throw failure;
+    }
+    try {
+      if (inbound != null) {
+        inbound.end();
+      }
+      connector.stop();
+    } catch (Exception failure) {
       connector.start();
       throw failure;
+    }
+  }
+
+  private static void awaitConfirmed(@Nullable Subscriptions demand)
+      throws IOException, InterruptedException {
+    if (demand != null) {
+      Patience.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
     }
   }
 

@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.ShutdownInfo;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.transport.ResponseCorrelator;
 import org.apache.activemq.transport.Transport;
@@ -16,9 +17,11 @@ import sluice.controller.site.Patience;
 
 /**
  * Holds back what a duplex bridge brings in, before the bridge is stopped. The far broker keeps a
- * message that is not confirmed, and forwards it again on the next bridge.
+ * message that is not confirmed, and forwards it on the next bridge, marked as redelivered.
  */
 final class Inbound implements TransportListener {
+  private static final long END_WITHIN_SECONDS = 10;
+
   private final DemandForwardingBridgeSupport bridge;
   private final Transport remote;
   private final TransportListener usual;
@@ -27,6 +30,8 @@ final class Inbound implements TransportListener {
   private final Deque<Object> withheld = new ArrayDeque<>();
 
   private volatile boolean holding = true;
+  private volatile boolean ending;
+  private volatile boolean ended;
 
   private Inbound(DemandForwardingBridgeSupport bridge) {
     this.bridge = bridge;
@@ -59,6 +64,17 @@ final class Inbound implements TransportListener {
     MILLISECONDS.sleep(Crossing.SETTLE_MILLIS);
   }
 
+  /** Has the far broker close first, which it does once it has read every confirmation. */
+  void end() throws InterruptedException {
+    ending = true;
+    try {
+      remote.oneway(new ShutdownInfo());
+      Patience.await(END_WITHIN_SECONDS, () -> ended || !remote.isConnected());
+    } catch (IOException gone) {
+      // It has ended already.
+    }
+  }
+
   /** For a bridge that goes on after all. */
   void release() {
     synchronized (withheld) {
@@ -72,6 +88,10 @@ final class Inbound implements TransportListener {
 
   @Override
   public void onCommand(Object command) {
+    if (ending && command instanceof ShutdownInfo) {
+      ended = true;
+      return;
+    }
     if (holding
         && command instanceof Message
         && ((Message) command).isResponseRequired()
@@ -88,7 +108,11 @@ final class Inbound implements TransportListener {
 
   @Override
   public void onException(IOException error) {
-    usual.onException(error);
+    if (ending) {
+      ended = true;
+    } else {
+      usual.onException(error);
+    }
   }
 
   @Override

@@ -67,15 +67,6 @@ final class Prober implements BridgeLine.Spare {
     threads.execute(this::disconnect);
   }
 
-  /** Blocks for one round trip. */
-  void awaitEcho() throws IOException {
-    Transport transport = open.get();
-    if (transport == null) {
-      throw new IOException("the far broker does not answer");
-    }
-    ask(transport);
-  }
-
   private void connectAndProbe() {
     if (url.getScheme().startsWith("http")
         && System.nanoTime() - connectedNanos > HTTP_LIFE_NANOS) {

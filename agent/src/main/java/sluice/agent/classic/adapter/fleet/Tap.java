@@ -7,6 +7,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.activemq.command.ActiveMQDestination;
@@ -16,6 +19,7 @@ import org.apache.activemq.command.KeepAliveInfo;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.RemoveInfo;
+import org.apache.activemq.command.SessionId;
 import org.apache.activemq.command.ShutdownInfo;
 import org.apache.activemq.command.TransactionInfo;
 import org.apache.activemq.transport.InactivityMonitor;
@@ -45,6 +49,7 @@ final class Tap implements TransportListener {
   private final InactivityMonitor broker;
   private final Lock lock = new ReentrantLock();
   private final Deque<Object> withheld = new ArrayDeque<>();
+  private final Map<SessionId, Long> transactedNanos = new ConcurrentHashMap<>();
   private State state = State.OPEN;
 
   /** Set from the fence until it is no longer wanted. Whoever has the lock then opens it. */
@@ -139,6 +144,15 @@ final class Tap implements TransportListener {
     return System.nanoTime() - unconfirmedNanos < LATELY_NANOS;
   }
 
+  /** The sessions that have sent in a transaction lately. */
+  Set<SessionId> transactedSenders() {
+    return transactedNanos.keySet();
+  }
+
+  void forgetOldTransactions() {
+    transactedNanos.values().removeIf(then -> System.nanoTime() - then > LATELY_NANOS);
+  }
+
   @Nullable ActiveMQDestination lastSentTo() {
     return lastSentTo;
   }
@@ -198,6 +212,9 @@ final class Tap implements TransportListener {
       echoes.stamped(message.getTimestamp());
       if (isUnconfirmed(message)) {
         unconfirmedNanos = now;
+      }
+      if (message.isInTransaction()) {
+        transactedNanos.put(message.getProducerId().getParentId(), now);
       }
     } else if (command instanceof MessageAck && ((MessageAck) command).getLastMessageId() != null) {
       echoes.acknowledged(((MessageAck) command).getLastMessageId().hashCode());

@@ -122,6 +122,7 @@ final class Visitor implements ClientLine {
     Echoes echoes = tap.echoes;
     consumers.all().forEach(subscription -> Dispatching.time(subscription, echoes::sent));
     echoes.silentFor(tap.missedKeepAlives());
+    tap.forgetOldTransactions();
   }
 
   void forget() {
@@ -173,6 +174,13 @@ final class Visitor implements ClientLine {
     }
     if (brokerId == null) {
       return null;
+    }
+    // One that sends only what it receives is quiet once its consumers are paused.
+    if (subscribed().findAny().isPresent()
+        && tap.transactedSenders().stream()
+            .map(state::getSessionState)
+            .anyMatch(session -> session == null || session.getConsumerIds().isEmpty())) {
+      return "it begins transactions of its own, and one would be rolled back";
     }
     if (subscribed().anyMatch(ConsumerInfo::isDurable)) {
       return "its durable subscription stays with this broker";
