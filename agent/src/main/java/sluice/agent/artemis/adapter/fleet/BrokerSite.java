@@ -32,7 +32,7 @@ public final class BrokerSite implements Site {
   final Changes changes = new Changes();
   final ExecutorService probes =
       Errands.eachAtOnce("fleet-probe", ActiveMQServer.class.getClassLoader());
-  private final Map<Object, Visitor> visitors = new ConcurrentHashMap<>();
+  private final Map<String, Visitor> visitors = new ConcurrentHashMap<>();
   final Stopwatch stopwatch = new Stopwatch(visitors);
   private final Map<Bridge, Crossing> crossings = new LinkedHashMap<>();
   private boolean timing;
@@ -58,9 +58,9 @@ public final class BrokerSite implements Site {
       timing = true;
       server.registerBrokerPlugin(stopwatch);
     }
-    Map<Object, List<ServerSession>> present =
+    Map<String, List<ServerSession>> present =
         server.getSessions().stream()
-            .collect(Collectors.groupingBy(ServerSession::getConnectionID));
+            .collect(Collectors.groupingBy(session -> String.valueOf(session.getConnectionID())));
     present.values().removeIf(sessions -> sessions.stream().anyMatch(this::isNoClient));
     visitors.keySet().retainAll(present.keySet());
     stopwatch.forgetSendersUnless(id -> entryOf(id) != null);

@@ -12,14 +12,15 @@ import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.plugin.ActiveMQServerMessagePlugin;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
 
 /** Times the messages of clients, in any protocol. No client answers a probe from the broker. */
 final class Stopwatch implements ActiveMQServerMessagePlugin {
-  private final Map<Object, Visitor> visitors;
+  private final Map<String, Visitor> visitors;
   private final Set<Object> senders = ConcurrentHashMap.newKeySet();
 
-  /** Takes them by the id of their connection. */
-  Stopwatch(Map<Object, Visitor> visitors) {
+  /** Takes them by the id of their connection as text, which is all that a consumer tells. */
+  Stopwatch(Map<String, Visitor> visitors) {
     this.visitors = visitors;
   }
 
@@ -30,13 +31,17 @@ final class Stopwatch implements ActiveMQServerMessagePlugin {
       Message message,
       boolean direct,
       boolean noAutoCreateQueue) {
-    Object connection = session == null ? null : session.getConnectionID();
-    if (connection != null && !senders.contains(connection)) {
-      senders.add(connection);
-    }
-    Visitor visitor = find(connection);
-    if (visitor != null) {
-      visitor.echoes().stamped(message.getTimestamp());
+    try {
+      Object connection = session == null ? null : session.getConnectionID();
+      if (connection != null && !senders.contains(connection)) {
+        senders.add(connection);
+      }
+      Visitor visitor = find(connection);
+      if (visitor != null) {
+        visitor.echoes().stamped(message.getTimestamp());
+      }
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("timing a client", fault);
     }
   }
 
@@ -51,9 +56,13 @@ final class Stopwatch implements ActiveMQServerMessagePlugin {
 
   @Override
   public void beforeDeliver(@Nullable ServerConsumer consumer, MessageReference reference) {
-    Visitor visitor = consumer == null ? null : find(consumer.getConnectionID());
-    if (visitor != null) {
-      visitor.echoes().sent(reference.getMessageID());
+    try {
+      Visitor visitor = consumer == null ? null : find(consumer.getConnectionID());
+      if (visitor != null) {
+        visitor.echoes().sent(reference.getMessageID());
+      }
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("timing a client", fault);
     }
   }
 
@@ -63,13 +72,17 @@ final class Stopwatch implements ActiveMQServerMessagePlugin {
       MessageReference reference,
       AckReason reason,
       @Nullable ServerConsumer consumer) {
-    Visitor visitor = consumer == null ? null : find(consumer.getConnectionID());
-    if (visitor != null) {
-      visitor.echoes().acknowledged(reference.getMessageID());
+    try {
+      Visitor visitor = consumer == null ? null : find(consumer.getConnectionID());
+      if (visitor != null) {
+        visitor.echoes().acknowledged(reference.getMessageID());
+      }
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("timing a client", fault);
     }
   }
 
   private @Nullable Visitor find(@Nullable Object connection) {
-    return connection == null ? null : visitors.get(connection);
+    return connection == null ? null : visitors.get(connection.toString());
   }
 }

@@ -25,6 +25,7 @@ import org.apache.activemq.command.TransactionInfo;
 import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
 import sluice.controller.link.Echoes;
 
 /**
@@ -82,7 +83,11 @@ final class Tap implements TransportListener {
 
   @Override
   public void onCommand(Object command) {
-    note(command);
+    try {
+      note(command);
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("timing a client", fault);
+    }
     lock.lock();
     try {
       if (state == State.FENCED && (breaksFence(command) || withheld.size() >= MOST_WITHHELD)) {
