@@ -67,6 +67,7 @@ final class Berths {
               + node.doors.getOrDefault(
                   Node.door(guest.link, Peer.transportOf(url)), same ? own : Double.NaN);
       if (!(stays && same)
+          && !guest.habits.shuns.contains(Peer.transportOf(url))
           && millis < (best == null ? Double.POSITIVE_INFINITY : best.roundTripMillis)) {
         best = new Berth(node, url, millis);
       }

@@ -11,6 +11,9 @@ public final class Habits {
   /** The queues that it sends to or takes from. */
   public final Set<String> queues = new HashSet<>();
 
+  /** The transports that it must not be sent to. */
+  public final Set<String> shuns = new HashSet<>();
+
   /** Whether what it leaves in a queue can follow only as far as the bridges' reach allows. */
   public boolean leavesBacklog;
 }

@@ -59,6 +59,9 @@ class PlannersTest {
 
     doors.put("a", Map.of(Node.door("", "http"), 40.0));
     assertThat(clients().relieve(fading).url).hasToString("http://a:2");
+
+    fading.habits.shuns.add("http");
+    assertThat(clients().relieve(fading)).isNull();
   }
 
   @Test

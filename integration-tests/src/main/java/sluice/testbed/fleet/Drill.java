@@ -90,7 +90,7 @@ public final class Drill implements AutoCloseable {
     return run("a", "reroute", "to_c", "", "");
   }
 
-  /** TCP to {@code c} is throttled for a bridge, while HTTP is not. */
+  /** TCP to {@code c} is throttled for a bridge, while its second connector is not. */
   public Drill bridgeTransport() throws Exception {
     Connection a = clients.connect(field.broker("a").nativeUrl(), null);
     Connection c = clients.connect(field.broker("c").nativeUrl(), null);
@@ -141,12 +141,14 @@ public final class Drill implements AutoCloseable {
     return this;
   }
 
-  /** The same trouble for a client on Artemis, beside another that shows what HTTP gives. */
+  /** The same trouble for a client on Artemis, beside another that shows what TLS gives. */
   public Drill clientTransport() throws Exception {
     Convoy witness =
         new Convoy(
             clients.connect(field.broker("c").nativeUrl(), null),
-            clients.connect(field.httpDoor().url("core") + "?httpEnabled=true", id + "-witness"),
+            clients.connect(
+                field.secondDoor().url("core") + "?sslEnabled=true&" + Field.TRUSTING,
+                id + "-witness"),
             id + ".witness",
             20,
             BYTES);

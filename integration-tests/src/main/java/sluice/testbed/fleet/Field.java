@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -23,6 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import sluice.testbed.Broker;
 import sluice.testbed.BrokerKind;
+import sluice.testbed.Jvm;
 import sluice.testbed.Relay;
 import sluice.testbed.Reports;
 
@@ -33,13 +35,14 @@ import sluice.testbed.Reports;
 public final class Field implements AutoCloseable {
   public static final List<String> NAMES =
       Collections.unmodifiableList(Arrays.asList("a", "b", "c"));
+  static final String TRUSTING = "trustAll=true&verifyHost=false";
   private static final long PATIENCE_NANOS = SECONDS.toNanos(60);
 
   public final BrokerKind kind;
   private final Map<String, Broker> brokers = new LinkedHashMap<>();
   private final Map<String, Integer> reportPorts = new HashMap<>();
   private final Map<String, Relay> relays = new HashMap<>();
-  private final boolean withHttp;
+  private final String second;
   private final Map<String, String> inForce = new HashMap<>();
 
   /** Something that is waited for. */
@@ -48,13 +51,13 @@ public final class Field implements AutoCloseable {
   }
 
   /**
-   * Takes what makes an unstarted broker, and whether {@code c} has an HTTP connector too. The
-   * bridge {@code to_c} of {@code a} is then duplex on Classic, and a core bridge beside the
-   * cluster on Artemis.
+   * Takes what makes an unstarted broker, and the scheme of a second connector of {@code c}: {@code
+   * http}, {@code ssl} on Artemis, or none. With one, the bridge {@code to_c} of {@code a} is
+   * duplex on Classic, and a core bridge beside the cluster on Artemis.
    */
-  public Field(BrokerKind kind, Callable<Broker> unstarted, boolean withHttp) throws Exception {
+  public Field(BrokerKind kind, Callable<Broker> unstarted, String second) throws Exception {
     this.kind = kind;
-    this.withHttp = withHttp;
+    this.second = second;
     for (String name : NAMES) {
       Broker broker = unstarted.call().with("name", name).with("persistent", true);
       brokers.put(name, broker);
@@ -64,14 +67,12 @@ public final class Field implements AutoCloseable {
         relays.put(from + name, new Relay(broker.port("tcp")));
       }
     }
-    if (withHttp) {
+    if (second.equals("ssl")) {
+      broker("c").with("keys", makeKeys(broker("c").policyFile().resolveSibling("keys.p12")));
+    }
+    if (!second.isEmpty()) {
       broker("a").with("duplex-to", "c").with("core-bridge-to", door("c").url("tcp"));
-      relays.put(
-          "http",
-          new Relay(
-              kind.isArtemis()
-                  ? broker("c").port("tcp")
-                  : broker("c").listen("http").port("http")));
+      relays.put("second", new Relay(broker("c").listen(second).port(second)));
     }
   }
 
@@ -109,9 +110,9 @@ public final class Field implements AutoCloseable {
     return requireNonNull(relays.get(name));
   }
 
-  /** The way to {@code c}'s HTTP connector. */
-  public Relay httpDoor() {
-    return requireNonNull(relays.get("http"));
+  /** The way to {@code c}'s second connector. */
+  public Relay secondDoor() {
+    return requireNonNull(relays.get("second"));
   }
 
   /** On Artemis, all bridges to one broker share a relay. */
@@ -228,7 +229,8 @@ public final class Field implements AutoCloseable {
   }
 
   private boolean opensBridge(String from, String to) {
-    return !from.equals(to) && !(withHttp && !kind.isArtemis() && (from + to).equals("ca"));
+    return !from.equals(to)
+        && !(!second.isEmpty() && !kind.isArtemis() && (from + to).equals("ca"));
   }
 
   /** Until each hears of all bridges, and none of them is under alarm. */
@@ -259,15 +261,37 @@ public final class Field implements AutoCloseable {
     Files.write(broker(name).policyFile(), text.getBytes(UTF_8));
   }
 
-  /** With HTTP, the address of {@code c} is the one that {@code a}'s bridge has. */
+  private static Path makeKeys(Path store) throws IOException, InterruptedException {
+    String keytool = Jvm.ownHome().resolve("bin").resolve("keytool").toString();
+    Process tool =
+        new ProcessBuilder(
+                keytool,
+                "-genkeypair",
+                "-keyalg",
+                "EC",
+                "-dname",
+                "CN=testbed",
+                "-storepass",
+                "testbed",
+                "-keystore",
+                store.toString())
+            .start();
+    if (tool.waitFor() != 0) {
+      throw new IOException("keytool failed");
+    }
+    return store;
+  }
+
+  /** With a second connector, the address of {@code c} is the one that {@code a}'s bridge has. */
   private String file(String name, String keys, String fleetKeys) {
     String c =
-        withHttp
+        !second.isEmpty()
             ? "["
                 + (kind.isArtemis() ? door("c") : bridge("a", "c")).url("tcp")
-                + ", "
-                + httpDoor().url("http")
-                + "]"
+                + ", '"
+                + secondDoor().url(second)
+                + (second.equals("ssl") ? "?" + TRUSTING : "")
+                + "']"
             : door("c").url("tcp");
     return String.join(
         "\n",

@@ -76,7 +76,10 @@ public final class ArtemisHost {
           connector,
           connector.replaceFirst("\\w+", "tcp")
               + "?virtualTopicConsumerWildcards=Consumer.*.%3E%3B2"
-              + (settings.containsKey("impatient") ? "&amqpIdleTimeout=2000" : ""));
+              + (settings.containsKey("impatient") ? "&amqpIdleTimeout=2000" : "")
+              + (connector.startsWith("ssl")
+                  ? "&sslEnabled=true&keyStorePassword=testbed&keyStorePath=" + settings.get("keys")
+                  : ""));
     }
     AddressSettings all = new AddressSettings();
     if (settings.containsKey("abort-slow")) {

@@ -20,8 +20,8 @@ abstract class FieldTest {
   protected Field field;
   private Drill drill;
 
-  protected void start(BrokerKind kind, boolean withHttp) throws Exception {
-    field = new Field(kind, () -> Matrix.broker(kind, Matrix.java()), withHttp);
+  protected void start(BrokerKind kind, String secondScheme) throws Exception {
+    field = new Field(kind, () -> Matrix.broker(kind, Matrix.java()), secondScheme);
     field.start();
   }
 

@@ -15,7 +15,7 @@ import sluice.testbed.BrokerKind;
 class HttpBridgeIT extends FieldTest {
   @Test
   void aDuplexBridgeTakesHttpWhenTcpIsThrottledAndAgainWhenItIsCut() throws Exception {
-    start(BrokerKind.CLASSIC_5, true);
+    start(BrokerKind.CLASSIC_5, "http");
 
     assertEachArrivedOnce(drill().bridgeTransport());
     assertThat(
@@ -23,12 +23,12 @@ class HttpBridgeIT extends FieldTest {
         .contains("http://");
 
     field.bridge("a", "c").mend();
-    field.httpDoor().delay(100);
+    field.secondDoor().delay(100);
 
     field.await("a", "plans", "state", "done", "goal", ".*tcp://.*");
     field.await("a", "connections", "name", "to_c", "state", "up", "alarm", "");
 
-    field.httpDoor().mend();
+    field.secondDoor().mend();
     field.bridge("a", "c").cut();
     field.bridge("b", "c").cut();
     Inbox inbox = Inbox.of(clients.session(field.broker("c").nativeUrl(), null), "queue://back");

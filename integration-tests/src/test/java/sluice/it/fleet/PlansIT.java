@@ -27,7 +27,7 @@ import sluice.testbed.fleet.Field;
 class PlansIT extends FieldTest {
   @BeforeAll
   void startField() throws Exception {
-    start(Matrix.kind(), Matrix.kind().isArtemis());
+    start(Matrix.kind(), Matrix.kind().isArtemis() ? "ssl" : "");
   }
 
   @Test
@@ -121,12 +121,12 @@ class PlansIT extends FieldTest {
     assertEachArrivedOnce(drill);
     assertThat(
             field.await("c", "plans", "type", "transport", "state", "done").path("goal").asText())
-        .contains("http://");
+        .contains("ssl://");
   }
 
   @Test
   @Tag(Matrix.ARTEMIS)
-  void aCoreBridgeTakesHttpWhenTcpIsThrottled() throws Exception {
+  void aCoreBridgeTakesAnotherConnectorWhenTcpIsThrottled() throws Exception {
     assertEachArrivedOnce(drill().bridgeTransport());
 
     field.await("a", "connections", "name", "to_c at tcp.*", "type", "spare");

@@ -34,25 +34,22 @@ public final class FleetBenchmark {
             "after: median, ms",
             "p99");
     boolean artemis = Brokers.kind().isArtemis();
-    try (Field field = new Field(Brokers.kind(), Brokers::stock, artemis)) {
+    try (Field field = new Field(Brokers.kind(), Brokers::stock, artemis ? "ssl" : "")) {
       field.start();
       measure(table, field, "move", Drill::move);
       measure(table, field, "split", Drill::split);
       measure(table, field, "drain", Drill::drain);
       if (artemis) {
-        measure(table, field, "transport of a client", Drill::clientTransport);
-        measure(table, field, "transport of a bridge", Drill::bridgeTransport);
+        measure(table, field, "a client takes TLS", Drill::clientTransport);
       } else {
         measure(table, field, "reroute", Drill::reroute);
       }
       measure(table, field, MOVES + " moves in a row, flat out", drill -> drill.shuttle(MOVES));
     }
-    if (!artemis) {
-      try (Field field =
-          new Field(
-              BrokerKind.CLASSIC_5, () -> new Broker(BrokerKind.CLASSIC_5, Jvm.ownHome()), true)) {
-        measure(table, field.start(), "transport of a bridge, on 5.16.7", Drill::bridgeTransport);
-      }
+    // Of the Classic brokers, only that distribution has the HTTP transport.
+    BrokerKind withHttp = artemis ? Brokers.kind() : BrokerKind.CLASSIC_5;
+    try (Field field = new Field(withHttp, () -> new Broker(withHttp, Jvm.ownHome()), "http")) {
+      measure(table, field.start(), "a bridge takes HTTP, on " + withHttp, Drill::bridgeTransport);
     }
     table.print();
   }

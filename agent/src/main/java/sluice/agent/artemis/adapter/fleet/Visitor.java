@@ -6,6 +6,7 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.URI;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -48,6 +49,12 @@ final class Visitor implements ClientLine {
   private static final long SETTLE_MILLIS = 100;
 
   private static final long GONE_WITHIN_SECONDS = 30;
+
+  /**
+   * The name of a temporary topic. A client that has been moved can make any topic's address
+   * temporary.
+   */
+  private static final String MADE_UP = ".*\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
   /** Begins the name of the queue of a shared subscription that is not durable. */
   private static final String SHARED = "nonDurable.";
@@ -122,6 +129,9 @@ final class Visitor implements ClientLine {
     Habits habits = new Habits();
     habits.consumes = queues().findAny().isPresent();
     habits.produces = sends();
+    // Over HTTP the broker can write only in answer to a post, so a consumer can stall until its
+    // next ping.
+    Collections.addAll(habits.shuns, "http", "https", "ws", "wss");
     queues()
         .filter(queue -> !isSubscription(queue))
         .forEach(queue -> habits.queues.add(queue.getAddress().toString()));
@@ -181,7 +191,10 @@ final class Visitor implements ClientLine {
         throw new IOException(obstacle);
       }
       sent = true;
-      endSubscriptions();
+      // One that can reattach goes on with its old subscriptions.
+      if (!connection.isSupportReconnect()) {
+        endSubscriptions();
+      }
       connection.disconnect(DisconnectReason.REDIRECT, null, target);
       if (!Patience.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
         connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
@@ -273,7 +286,9 @@ final class Visitor implements ClientLine {
 
   private boolean isTemporary(Queue queue) {
     AddressInfo address = server.getAddressInfo(queue.getAddress());
-    return isSubscription(queue) ? address != null && address.isTemporary() : queue.isTemporary();
+    return isSubscription(queue)
+        ? address != null && address.isTemporary() && address.getName().toString().matches(MADE_UP)
+        : queue.isTemporary();
   }
 
   private static boolean isSubscription(Queue queue) {
