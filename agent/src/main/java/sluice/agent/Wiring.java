@@ -29,7 +29,7 @@ public final class Wiring implements ClassFileTransformer, Supplier<Membership> 
 
   /** Called by the bootstrap package, by name. */
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
-    Sluice.configure(options);
+    Sluice.configure(instrumentation, options);
     Sluice.joinFleetsWith(this);
     BridgeInstaller bridge = new BridgeInstaller(instrumentation);
     brokers = new Weaving(bridge, Arrays.asList(new ClassicProvider(), new ArtemisProvider()));

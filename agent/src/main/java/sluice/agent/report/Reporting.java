@@ -3,6 +3,7 @@ package sluice.agent.report;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
+import java.lang.instrument.Instrumentation;
 import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,10 +16,12 @@ import javax.management.JMException;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.report.http.WebServer;
 import sluice.agent.report.jmx.Beans;
+import sluice.agent.report.jmx.ServerWatch;
 import sluice.agent.report.sample.Health;
 import sluice.agent.report.sample.SampleText;
 import sluice.agent.report.sample.Sampler;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.meter.Side;
 import sluice.enforcement.thread.StepThread;
 
 /**
@@ -35,6 +38,7 @@ public final class Reporting {
   private final Sampler sampler;
   private final Troubles troubles;
   private final Outlets outlets;
+  private final ServerWatch serverWatch;
   private final StepThread thread = new StepThread("report");
   private final CountDownLatch ended = new CountDownLatch(1);
   private final AtomicBoolean changed = new AtomicBoolean(true);
@@ -48,20 +52,22 @@ public final class Reporting {
   private @Nullable WebServer privatePort;
 
   /** Takes what gives the agent's name. */
-  public Reporting(Enforcer enforcer, Health health, Supplier<String> node, Consumer<String> log) {
+  public Reporting(
+      Instrumentation instrumentation,
+      Enforcer enforcer,
+      Health health,
+      Supplier<String> node,
+      Consumer<String> log) {
     this.health = health;
     sampler = new Sampler(enforcer, health, node);
     troubles = new Troubles(health, log);
     outlets = new Outlets(sampler, health, troubles);
+    serverWatch = new ServerWatch(instrumentation, this::noteChange);
   }
 
   public void start() {
     Signpost.pointTo(Signpost.JMX);
-    health.watch(
-        () -> {
-          changed.set(true);
-          thread.signal();
-        });
+    health.watch(this::noteChange);
     thread.start(this::step);
   }
 
@@ -83,6 +89,11 @@ public final class Reporting {
     }
     troubles.forget("end");
     Signpost.remove();
+  }
+
+  private void noteChange() {
+    changed.set(true);
+    thread.signal();
   }
 
   private long step() {
@@ -109,6 +120,10 @@ public final class Reporting {
   }
 
   private void updateBeans() {
+    if (beans == null && !health.sides().contains(Side.BROKER) && !serverWatch.hasServer()) {
+      return;
+    }
+    serverWatch.end();
     Thread current = Thread.currentThread();
     ClassLoader own = current.getContextClassLoader();
     ClassLoader host = hostLoader.get();
@@ -139,6 +154,7 @@ public final class Reporting {
 
   private void end() throws JMException {
     try {
+      serverWatch.end();
       if (privatePort != null) {
         privatePort.stop();
       }

@@ -3,6 +3,7 @@ package sluice.agent.runtime;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.lang.instrument.Instrumentation;
 import java.nio.file.Paths;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ public final class Sluice {
   private static final long EXIT_GRACE_SECONDS = 10;
 
   private static volatile AgentOptions options = new AgentOptions(null);
+  private static volatile @Nullable Instrumentation instrumentation;
   private static @Nullable Sluice instance;
   private static volatile @Nullable Supplier<Membership> memberships;
 
@@ -45,7 +47,8 @@ public final class Sluice {
     sweeps.rest();
   }
 
-  public static void configure(AgentOptions given) {
+  public static void configure(Instrumentation jvm, AgentOptions given) {
+    instrumentation = jvm;
     options = given;
   }
 
@@ -80,7 +83,7 @@ public final class Sluice {
 
   /** Puts the file in force, in place of any other. Returns what is in force. */
   public synchronized String attach(AgentOptions given) throws InterruptedException {
-    configure(given);
+    options = given;
     suspended = false;
     Log.HEALTH.attached();
     enforcer.noteRunning();
@@ -178,7 +181,9 @@ public final class Sluice {
       enforcer.noteRunning();
     }
     if (reporting == null) {
-      reporting = new Reporting(enforcer, Log.HEALTH, () -> options.name, Log::say);
+      reporting =
+          new Reporting(
+              requireNonNull(instrumentation), enforcer, Log.HEALTH, () -> options.name, Log::say);
       reporting.start();
     }
     return policy;

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import javax.management.MBeanServer;
 import javax.management.MBeanServerBuilder;
 import javax.management.MBeanServerDelegate;
+import javax.management.ObjectName;
 
 /**
  * Deploys {@link LegacyApplication} as application servers do, with class loaders of its own. It
@@ -111,7 +112,17 @@ public final class Container {
         + ", "
         + LogManager.getLogManager().getClass().getSimpleName()
         + ", "
-        + ManagementFactory.getPlatformMBeanServer().getDefaultDomain();
+        + ManagementFactory.getPlatformMBeanServer().getDefaultDomain()
+        + ", beans of agents: "
+        + awaitBeans(new ObjectName("*:type=Agent"));
+  }
+
+  private static int awaitBeans(ObjectName pattern) throws InterruptedException {
+    MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+    for (int tries = 0; tries < 300 && server.queryNames(pattern, null).isEmpty(); tries++) {
+      MILLISECONDS.sleep(100);
+    }
+    return server.queryNames(pattern, null).size();
   }
 
   private String runIn(ClassLoader loader) throws Exception {

@@ -52,7 +52,7 @@ class ContainersIT extends BrokerTest {
     List<String> output = run(java, "configure", "-verbose:class");
 
     assertThat(output)
-        .contains("host: priority 7, OwnLogManager, own-server")
+        .contains("host: priority 7, OwnLogManager, own-server, beans of agents: 1")
         .noneMatch(line -> line.contains("javax.imageio"));
     assertThat(output)
         .filteredOn(line -> line.contains("[sluice]"))
