@@ -17,6 +17,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.match.DescribedMessage;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Network;
 import sluice.policy.match.Operation;

@@ -17,6 +17,7 @@ import picocli.CommandLine.Option;
     subcommands = {
       CheckCommand.class,
       ExplainCommand.class,
+      PlanCommand.class,
       StatusCommand.class,
       TopCommand.class,
       ReportCommand.class,

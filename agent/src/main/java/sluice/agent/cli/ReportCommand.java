@@ -1,10 +1,7 @@
 package sluice.agent.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +14,7 @@ import picocli.CommandLine.Parameters;
 import sluice.agent.cli.view.RunView;
 import sluice.agent.report.run.Page;
 import sluice.agent.report.run.Run;
-import sluice.agent.text.Failures;
+import sluice.agent.text.Html;
 import sluice.policy.text.Printable;
 
 @Command(
@@ -60,12 +57,7 @@ final class ReportCommand extends PrintingCommand {
     RunView view = new RunView(runs.get(0), baseline.isEmpty() ? null : runs.get(1));
     out.print(json ? view.json() + "\n" : view.text());
     if (html != null) {
-      try {
-        Files.write(html, Page.of(runs).getBytes(UTF_8));
-      } catch (IOException failure) {
-        throw new IOException(
-            html + ": cannot write the page: " + Failures.reasonOf(failure), failure);
-      }
+      Html.write(html, Page.of(runs));
     }
     return true;
   }

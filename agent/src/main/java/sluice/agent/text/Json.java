@@ -36,7 +36,8 @@ public final class Json {
     return value instanceof String ? quote((String) value) : String.valueOf(value);
   }
 
-  private static String quote(String text) {
+  /** It is a string in YAML too. */
+  public static String quote(String text) {
     StringBuilder quoted = new StringBuilder("\"");
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);

@@ -224,6 +224,22 @@ class PagesIT extends BrokerTest {
     Programs.promtool("", "check", "rules", "--lint=none", rules.toString());
   }
 
+  @Test
+  void theLogsGiveAPlanWithPlots() throws Exception {
+    Path plan = page.resolveSibling("plan.html");
+    Reports.text(
+        "plan", broker.policyFile().toString(), "--report=" + broker.logs(), "--html=" + plan);
+    browser().open(plan.toUri().toString(), 360, "light");
+
+    assertThat(browser.texts("figure h2")).contains("Delay, p99, by load", "Loss, by load");
+    assertThat(browser.texts("li")).contains("bulk", SCRIPT);
+    assertThat(browser.texts("td")).contains("bulk", SCRIPT, "2x");
+    assertThat(browser.texts("script, img")).hasSize(2);
+    assertThat(browser.evaluate("document.documentElement.scrollWidth").asInt())
+        .isLessThanOrEqualTo(360);
+    assertThat(browser.console()).isEmpty();
+  }
+
   private void assertDrawn() throws Exception {
     assertThat(browser.texts("figure h2"))
         .contains(

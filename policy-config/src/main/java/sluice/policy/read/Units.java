@@ -17,7 +17,7 @@ public final class Units {
 
   private Units() {}
 
-  static double bytesPerSecond(String text) {
+  public static double bytesPerSecond(String text) {
     Matcher quantity = quantity(text, "930 KB/s");
     String unit = quantity.group(2);
     String example =
@@ -47,7 +47,7 @@ public final class Units {
     return atLeast(1, "1 B/s", number(quantity) * bytesIn(data) / secondsIn(per.group(2)));
   }
 
-  static double messagesPerSecond(String text) {
+  public static double messagesPerSecond(String text) {
     Matcher quantity = quantity(text, "220/s");
     Matcher per = PER_TIME.matcher(quantity.group(2));
     if (!per.matches() || !per.group(1).matches("(?i)|msgs?|messages?")) {
@@ -79,7 +79,7 @@ public final class Units {
   }
 
   /** A time within two bounds, which are spelled as in a file. */
-  static long nanosBetween(String text, String least, String most) {
+  public static long nanosBetween(String text, String least, String most) {
     double seconds = seconds(text);
     if (seconds < seconds(least) || seconds > seconds(most)) {
       throw new IllegalArgumentException("write a time from " + least + " to " + most);

@@ -53,12 +53,4 @@ const refreshLater = () => data.refresh && setTimeout(refresh, Math.min(5000, Ma
 byId('stage').addEventListener('change', showPlots);
 show();
 refreshLater();
-
-// A scroll bar that appears changes the width too.
-let drawnWidth = 0;
-new ResizeObserver(() => {
-  if (drawnWidth !== document.body.clientWidth) {
-    drawnWidth = document.body.clientWidth;
-    requestAnimationFrame(showPlots);
-  }
-}).observe(document.body);
+whenWidthChanges(showPlots);

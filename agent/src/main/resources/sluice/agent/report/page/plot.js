@@ -74,4 +74,22 @@ function drawPlot(figure, {title, x, y, lines = [], areas = [], marks = [], ceil
 
   const key = each => html('li', {}, html('i', {class: each.earlier ? 'earlier' : '', style: 'color:' + each.colour}), each.label);
   figure.append(html('h2', {}, title), picture, html('ul', {class: 'legend'}, ...[...areas, ...lines].map(key)));
+  keepLabelsInside(picture, width);
+}
+
+/** A tick can fall at the very end of its axis, and how wide its label is depends on the font. */
+function keepLabelsInside(picture, width) {
+  const labels = [...picture.querySelectorAll('text')].map(label => [label, label.getBBox()]);
+  labels.forEach(([label, box]) => label.setAttribute('dx', Math.max(0, 1 - box.x) + Math.min(0, width - 1 - box.x - box.width)));
+}
+
+/** A scroll bar that appears changes the width too. */
+function whenWidthChanges(redraw) {
+  let drawnWidth = 0;
+  new ResizeObserver(() => {
+    if (drawnWidth !== document.body.clientWidth) {
+      drawnWidth = document.body.clientWidth;
+      requestAnimationFrame(redraw);
+    }
+  }).observe(document.body);
 }

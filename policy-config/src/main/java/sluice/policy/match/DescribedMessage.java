@@ -1,20 +1,18 @@
-package sluice.agent.cli;
+package sluice.policy.match;
 
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
 
-/** A message as the command line describes it. */
-final class DescribedMessage implements MessageView {
+/** A message as a command or a load describes it. */
+public final class DescribedMessage implements MessageView {
   private static final int DEFAULT_PRIORITY = 4;
 
   private final Map<String, Object> fields = new HashMap<>();
   private final long bodyBytes;
   private final Client producer;
 
-  DescribedMessage(
+  public DescribedMessage(
       Map<String, String> properties, long bodyBytes, boolean persistent, Client producer) {
     this.bodyBytes = bodyBytes;
     this.producer = producer;

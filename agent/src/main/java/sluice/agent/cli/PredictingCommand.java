@@ -1,0 +1,67 @@
+package sluice.agent.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import sluice.agent.predict.result.Prediction;
+import sluice.agent.text.Html;
+import sluice.policy.text.Printable;
+
+/** A command that sweeps a load, and prints or plots what comes of it. */
+abstract class PredictingCommand extends PrintingCommand {
+  private static final int MOST_LOADS = 20;
+
+  @Option(names = "--seed", paramLabel = "N", description = "Another gives other random arrivals.")
+  long seed = 1;
+
+  @Option(names = "--html", paramLabel = "FILE", description = "Also write a page with plots.")
+  @Nullable Path html;
+
+  @Option(names = "--json", description = "Print the result as JSON.")
+  boolean json;
+
+  /** Comes before the work, so that a slip of the hand costs neither time nor a file. */
+  void checkPageName() {
+    if (html != null && !html.toString().matches("(?si).*\\.html?")) {
+      throw wrongUsage("--html takes the name of a page, such as plan.html");
+    }
+  }
+
+  boolean show(Prediction prediction, PrintWriter out) throws IOException {
+    out.print(json ? prediction.json() + "\n" : prediction.text());
+    if (html != null) {
+      Html.write(html, prediction.page());
+    }
+    return true;
+  }
+
+  SortedSet<Double> loads(String option, List<String> texts, Function<String, Double> parser) {
+    SortedSet<Double> loads = new TreeSet<>();
+    texts.forEach(text -> loads.add(parsed(option, text.trim(), parser)));
+    if (loads.isEmpty() || loads.size() > MOST_LOADS) {
+      throw wrongUsage(option + " takes from 1 to " + MOST_LOADS + " values");
+    }
+    return loads;
+  }
+
+  <T> T parsed(String option, String text, Function<String, T> parser) {
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException refused) {
+      throw wrongUsage(option + " " + Printable.quoted(text) + ": " + refused.getMessage());
+    }
+  }
+
+  ParameterException wrongUsage(String message) {
+    return new ParameterException(requireNonNull(spec).commandLine(), Printable.line(message));
+  }
+}

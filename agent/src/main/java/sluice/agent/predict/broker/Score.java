@@ -1,0 +1,97 @@
+package sluice.agent.predict.broker;
+
+import org.HdrHistogram.Histogram;
+import sluice.agent.predict.result.Measure;
+import sluice.agent.predict.result.Outcome;
+import sluice.policy.model.Traffic;
+
+/** Counts what becomes of one class. A topic's figures are those of its mean subscriber. */
+final class Score {
+  /** A backlog that ends fewer messages longer, or by less of what came, has only wavered. */
+  private static final int LEAST_GROWTH = 5;
+
+  private static final double LEAST_GROWTH_SHARE = 0.02;
+
+  final Traffic traffic;
+  final double load;
+  private final Clockwork clock;
+  private final Histogram delayNanos = new Histogram(3);
+
+  // These count deliveries, of which a topic's message makes several.
+  private long waiting;
+  private long waitingAtFirst;
+  private long offered;
+  private long dropped;
+  private double waitingNanos;
+
+  private long begunNanos;
+  private long changedNanos;
+
+  Score(Traffic traffic, double load, Clockwork clock) {
+    this.traffic = traffic;
+    this.load = load;
+    this.clock = clock;
+  }
+
+  void offered() {
+    offered += traffic.fanOut();
+    change(traffic.fanOut());
+  }
+
+  void delivered(long nanos) {
+    delayNanos.recordValue(nanos);
+    change(-1);
+  }
+
+  void dropped() {
+    dropped++;
+    change(-1);
+  }
+
+  /** Forgets the warm-up. */
+  void begin() {
+    change(0);
+    delayNanos.reset();
+    waitingAtFirst = waiting;
+    offered = 0;
+    dropped = 0;
+    waitingNanos = 0;
+    begunNanos = clock.nowNanos();
+  }
+
+  double bytes() {
+    return (double) delayNanos.getTotalCount() * (double) traffic.wireBytes;
+  }
+
+  /** Takes the bytes of all classes. */
+  Outcome outcome(double allBytes) {
+    change(0);
+    double seconds = (double) (clock.nowNanos() - begunNanos) / 1e9;
+    double perSecond = 1 / seconds / traffic.fanOut();
+    long growth = waiting - waitingAtFirst;
+    boolean grows =
+        growth >= (long) LEAST_GROWTH * traffic.fanOut()
+            && (double) growth >= LEAST_GROWTH_SHARE * (double) offered;
+    Outcome outcome =
+        new Outcome(load, traffic.name)
+            .put(Measure.OFFERED, (double) offered * perSecond)
+            .put(Measure.THROUGHPUT, (double) delayNanos.getTotalCount() * perSecond)
+            .put(Measure.BANDWIDTH, bytes() / seconds)
+            .put(Measure.SHARE, bytes() / allBytes)
+            .put(Measure.QUEUE, waitingNanos / 1e9 * perSecond)
+            .put(Measure.GROWTH, grows ? (double) growth * perSecond : 0)
+            .put(Measure.LOSS, Math.min(1, (double) dropped / (double) offered));
+    return delayNanos.getTotalCount() == 0
+        ? outcome
+        : outcome
+            .put(Measure.MEAN_DELAY, delayNanos.getMean() / 1e6)
+            .put(Measure.P50, (double) delayNanos.getValueAtPercentile(50) / 1e6)
+            .put(Measure.P99, (double) delayNanos.getValueAtPercentile(99) / 1e6);
+  }
+
+  private void change(int by) {
+    waitingNanos += (double) waiting * (double) (clock.nowNanos() - changedNanos);
+    changedNanos = clock.nowNanos();
+    waiting += by;
+  }
+}
