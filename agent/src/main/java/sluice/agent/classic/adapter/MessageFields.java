@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
@@ -115,8 +116,12 @@ public class MessageFields implements MessageView {
   }
 
   private static @Nullable Object property(Message source, String name) {
+    // The broker lets go of the bytes when it changes a property.
+    ByteSequence encoded = source.getMarshalledProperties();
+    Object value =
+        encoded == null ? EncodedProperties.UNUSUAL : EncodedProperties.read(encoded, name);
     try {
-      return source.getProperty(name);
+      return value != EncodedProperties.UNUSUAL ? value : source.getProperty(name);
     } catch (IOException unreadable) {
       return null; // The broker has its own way with a corrupt message.
     }

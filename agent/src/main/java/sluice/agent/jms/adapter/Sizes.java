@@ -27,6 +27,19 @@ final class Sizes {
   /** By package: where a body can be. The first that holds anything counts. */
   private static final Map<String, String[][]> BODIES = new LinkedHashMap<>();
 
+  /** The same by class; none for an unknown provider. */
+  private static final ClassValue<String[][]> PLACES =
+      new ClassValue<String[][]>() {
+        @Override
+        protected String[][] computeValue(Class<?> type) {
+          return BODIES.entrySet().stream()
+              .filter(provider -> type.getName().startsWith(provider.getKey()))
+              .map(Map.Entry::getValue)
+              .findFirst()
+              .orElse(new String[0][]);
+        }
+      };
+
   private static final int WRAPPERS = 3;
 
   static {
@@ -166,10 +179,9 @@ final class Sizes {
   private static long ofOpaqueBody(Message outermost) {
     Message message = outermost;
     for (int depth = 0; message != null && depth < WRAPPERS; depth++) {
-      for (Map.Entry<String, String[][]> provider : BODIES.entrySet()) {
-        if (message.getClass().getName().startsWith(provider.getKey())) {
-          return ofKnownBody(message, provider.getValue());
-        }
+      String[][] places = PLACES.get(message.getClass());
+      if (places.length > 0) {
+        return ofKnownBody(message, places);
       }
       Message wrapped = null;
       long largest = -1;
