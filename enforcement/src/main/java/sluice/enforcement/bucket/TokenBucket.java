@@ -11,7 +11,10 @@ import sluice.policy.model.Rate;
  */
 public final class TokenBucket {
   /** Three years: keeps sums of charges far from overflow. */
-  private static final double MAX_CHARGE_NANOS = 1e17;
+  private static final long MAX_CHARGE_NANOS = 100_000_000_000_000_000L;
+
+  /** What it may lack and still be almost full, as the time in which the rate earns that. */
+  private static final long TRIFLE_NANOS = 100_000;
 
   private volatile double nanosPerUnit;
   private final long burstNanos;
@@ -40,6 +43,15 @@ public final class TokenBucket {
     return debtNanos(nowNanos) <= -burstNanos;
   }
 
+  /**
+   * Whether it would be almost full even after that charge. The time may be an old one: a charge
+   * that is dated so then lengthens the next burst by a trifle at most, and never the rate.
+   */
+  public boolean staysAlmostFull(double units, long nanos) {
+    long lacking = Math.max(0, debtNanos(nanos) + burstNanos) + nanosFor(units);
+    return lacking <= Math.min(TRIFLE_NANOS, burstNanos);
+  }
+
   /** The time until it opens; zero or less if it is open. */
   public long debtNanos(long nowNanos) {
     return spentUntilNanos.get() - nowNanos;
@@ -65,7 +77,7 @@ public final class TokenBucket {
   }
 
   public long nanosFor(double units) {
-    return (long) (Math.min(units * nanosPerUnit, MAX_CHARGE_NANOS) + 0.5);
+    return Math.min((long) (units * nanosPerUnit + 0.5), MAX_CHARGE_NANOS);
   }
 
   public double unitsIn(long nanos) {

@@ -21,6 +21,8 @@ public final class Petitioner {
   private final Scheduler scheduler;
   private final Consumer<Turn> wake;
   private volatile @Nullable Turn turn;
+  private boolean knowsTime;
+  private long lastSeenNanos;
 
   /** Takes what to call on the scheduler's thread when a wait is over. */
   public Petitioner(Scheduler scheduler, Consumer<Turn> wake) {
@@ -43,7 +45,7 @@ public final class Petitioner {
       }
       turn = null;
     }
-    boolean passed = route.tryPass(bytes, clock.getAsLong());
+    boolean passed = passes(route, bytes, clock);
     if (!passed) {
       boolean continues = previous != null && previous.isInUse();
       Turn next = new Turn(scheduler, route, bytes, backlog.applyAsInt(message), continues, wake);
@@ -81,5 +83,16 @@ public final class Petitioner {
     return current == null
         ? 0
         : Math.max(0, Arrays.asList(current.route.stages).indexOf(current.waitsAt));
+  }
+
+  /** Reading the clock is half of what a message costs here, so most do without. */
+  private boolean passes(Route route, long bytes, LongSupplier clock) {
+    if (knowsTime && route.tryPassAmply(bytes, lastSeenNanos)) {
+      return true;
+    }
+    knowsTime = true;
+    lastSeenNanos = clock.getAsLong();
+    // Twice, since to a thread that paused after its reading, what others paid since is a debt.
+    return route.tryPass(bytes, lastSeenNanos) || route.tryPass(bytes, clock.getAsLong());
   }
 }

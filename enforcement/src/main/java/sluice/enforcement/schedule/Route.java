@@ -74,6 +74,18 @@ public final class Route {
     return true;
   }
 
+  /** As {@link #tryPass}, where every stage has so much to spare that an old time will do. */
+  boolean tryPassAmply(long bytes, long earlierNanos) {
+    for (Stage stage : stages) {
+      if (stage.contended
+          || !stage.bucket.staysAlmostFull((double) stage.cost(bytes, 1), earlierNanos)) {
+        return false;
+      }
+    }
+    charge(bytes, earlierNanos);
+    return true;
+  }
+
   /** Charges one message that goes whatever the state of the stages. */
   public void charge(long bytes, long nowNanos) {
     for (Stage stage : stages) {

@@ -18,7 +18,7 @@ import sluice.policy.read.PolicyReader;
  * swaps alike, on any file system, whatever the timestamps say. One thread calls {@link #step}.
  */
 public final class PolicyWatcher {
-  private static final long IDLE_NANOS = MILLISECONDS.toNanos(250);
+  private static final long IDLE_NANOS = MILLISECONDS.toNanos(400);
   private static final long SETTLING_NANOS = MILLISECONDS.toNanos(100);
   private static final long STILL_NANOS = MILLISECONDS.toNanos(300);
 
