@@ -13,6 +13,7 @@
   <properties>
     <camel.version>4.14.7</camel.version>
     <ibm-mq.version>9.4.5.0</ibm-mq.version>
+    <tests.left.out>slow</tests.left.out>
   </properties>
 
   <dependencies>
@@ -239,7 +240,7 @@
               <goal>verify</goal>
             </goals>
             <configuration>
-              <excludedGroups>artemis</excludedGroups>
+              <excludedGroups>artemis,${tests.left.out}</excludedGroups>
             </configuration>
           </execution>
           <execution>
@@ -248,7 +249,7 @@
               <goal>integration-test</goal>
             </goals>
             <configuration>
-              <excludedGroups>once,classic</excludedGroups>
+              <excludedGroups>once,classic,${tests.left.out}</excludedGroups>
               <reportNameSuffix>artemis</reportNameSuffix>
               <systemPropertyVariables>
                 <sluice.broker>ARTEMIS_2_56</sluice.broker>
@@ -264,6 +265,9 @@
     <!-- The whole suite on the other pairs of broker and Java as well. -->
     <profile>
       <id>full</id>
+      <properties>
+        <tests.left.out>nothing</tests.left.out>
+      </properties>
       <build>
         <plugins>
           <plugin>

@@ -93,6 +93,7 @@ class InstallationsIT extends BrokerTest {
 
   @ParameterizedTest
   @EnumSource(names = {"ARTEMIS_2_31", "ARTEMIS_2_56"})
+  @Tag(Matrix.SLOW)
   void binArtemis(BrokerKind kind) throws Exception {
     Path instance = folder.resolve("instance");
     String options =

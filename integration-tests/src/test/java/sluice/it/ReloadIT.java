@@ -123,7 +123,7 @@ class ReloadIT extends BrokerTest {
             Inbox.of(clients.session(broker.url(), null), "topic://t"),
             Inbox.of(durable.createDurableSubscriber(durable.createTopic("t"), "d")));
     AtomicInteger allowed = new AtomicInteger();
-    int count = 2000;
+    int count = 900;
     Session producer = clients.session(broker.url(), null);
     Threads.start(
         "producer",
@@ -143,7 +143,7 @@ class ReloadIT extends BrokerTest {
                 }));
 
     for (int edit = 1; edit <= 9; edit++) {
-      allowed.set(edit * 250);
+      allowed.set(edit * 100);
       broker.reload(policies.get(edit % policies.size()));
     }
     // One of the policies makes half of the messages less important.

@@ -79,6 +79,7 @@ class ContainersIT extends BrokerTest {
   /** Field case 19. */
   @ParameterizedTest(name = "on Java {0}, {1}")
   @CsvSource({"8, redeploy", "17, redeploy", "17, redeploy-with-shared-api"})
+  @Tag(Matrix.SLOW)
   void fiftyRedeploysLeaveNoClassLoader(int java, String task) throws Exception {
     assertThat(run(java, task, "-XX:SoftRefLRUPolicyMSPerMB=0"))
         .contains("host: [priority 7], loaders kept: 0");

@@ -12,6 +12,7 @@ import sluice.testbed.BrokerKind;
 
 /** On Classic 5.16.7, whose distribution has the HTTP transport. */
 @Tag(Matrix.ONCE)
+@Tag(Matrix.SLOW)
 class HttpBridgeIT extends FieldTest {
   @Test
   void aDuplexBridgeTakesHttpWhenTcpIsThrottledAndAgainWhenItIsCut() throws Exception {

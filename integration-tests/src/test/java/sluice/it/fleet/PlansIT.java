@@ -46,6 +46,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void anOverloadedBrokerGivesSomeOfItsClientsAway() throws Exception {
     Drill drill = drill().split();
 
@@ -54,6 +55,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aBrokerWithALowBatteryIsDrained() throws Exception {
     Drill drill = drill().drain();
 
@@ -64,6 +66,7 @@ class PlansIT extends FieldTest {
 
   @Test
   @Tag(Matrix.CLASSIC)
+  @Tag(Matrix.SLOW)
   void aFadingBridgeGivesWayToADetourAndComesBackWhenThatIsCut() throws Exception {
     assertEachArrivedOnce(drill().reroute());
     field.await("a", "connections", "name", "to_c", "state", "parked");
@@ -83,6 +86,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void anAgentThatIsDetachedLeavesNothingAndRejoinsWhenAttached() throws Exception {
     Broker broker = field.broker("a");
     if (!field.kind.isArtemis()) {
@@ -115,6 +119,7 @@ class PlansIT extends FieldTest {
 
   @Test
   @Tag(Matrix.ARTEMIS)
+  @Tag(Matrix.SLOW)
   void aClientTakesTheConnectorThatServesItsLinkBetter() throws Exception {
     Drill drill = drill().clientTransport();
 
@@ -126,6 +131,7 @@ class PlansIT extends FieldTest {
 
   @Test
   @Tag(Matrix.ARTEMIS)
+  @Tag(Matrix.SLOW)
   void aCoreBridgeTakesAnotherConnectorWhenTcpIsThrottled() throws Exception {
     assertEachArrivedOnce(drill().bridgeTransport());
 
@@ -133,6 +139,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void brokersShareARateForDispatch() throws Exception {
     for (String name : Field.NAMES) {
       field.configure(
@@ -184,6 +191,7 @@ class PlansIT extends FieldTest {
 
   @Test
   @Tag(Matrix.CLASSIC)
+  @Tag(Matrix.SLOW)
   void aRedirectedSubscriberThatFallsBackIsRefused() throws Exception {
     field.configure("a", "subscribers: {max: 0}", "act: redirect\nmovable: all");
     field.door("b").cut();

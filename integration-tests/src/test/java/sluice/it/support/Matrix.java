@@ -21,6 +21,9 @@ public final class Matrix {
   /** Tags a test of the agent inside an application. Its brokers are stock. */
   public static final String APPLICATION = "application";
 
+  /** Tags a long test that only {@code -Pfull} runs. */
+  public static final String SLOW = "slow";
+
   private Matrix() {}
 
   public static BrokerKind kind() {
