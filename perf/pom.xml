@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>perf</artifactId>
-  <description>End-to-end benchmarks beside the stock broker, and the demo</description>
+  <description>Benchmarks beside the stock broker and other peers, and the demo</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -17,6 +17,7 @@
     <bench>all</bench>
     <broker>CLASSIC_6</broker>
     <broker.java/>
+    <jmh.version>1.37</jmh.version>
   </properties>
 
   <dependencies>
@@ -28,6 +29,26 @@
     <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
+      <artifactId>enforcement</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.bucket4j</groupId>
+      <artifactId>bucket4j_jdk17-core</artifactId>
+      <version>8.21.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.8.0-jre</version>
     </dependency>
   </dependencies>
 
@@ -51,6 +72,7 @@
                 <argument>-Dsluice.brokers=${project.basedir}/../integration-tests/target/brokers</argument>
                 <argument>-Dsluice.broker=${broker}</argument>
                 <argument>-Dsluice.javaHome=${broker.java}</argument>
+                <argument>-Dsluice.opentelemetry=${project.build.directory}/opentelemetry-javaagent.jar</argument>
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>sluice.perf.Main</argument>
@@ -77,6 +99,46 @@
         <perf.arguments>${bench}</perf.arguments>
         <perf.skip>false</perf.skip>
       </properties>
+      <build>
+        <!-- Apart from other builds, which neither need JMH's generated code nor could lint it. -->
+        <directory>${project.basedir}/target/bench</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>io.opentelemetry.javaagent</groupId>
+                      <artifactId>opentelemetry-javaagent</artifactId>
+                      <version>2.34.0</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                  <stripVersion>true</stripVersion>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

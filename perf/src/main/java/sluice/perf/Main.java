@@ -12,13 +12,18 @@ import sluice.perf.benchmark.BacklogBenchmark;
 import sluice.perf.benchmark.BudgetBenchmark;
 import sluice.perf.benchmark.CapBenchmark;
 import sluice.perf.benchmark.ChurnBenchmark;
+import sluice.perf.benchmark.CrowdBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
 import sluice.perf.benchmark.FieldCasesBenchmark;
 import sluice.perf.benchmark.FleetBenchmark;
 import sluice.perf.benchmark.FreshnessBenchmark;
 import sluice.perf.benchmark.HandlersBenchmark;
+import sluice.perf.benchmark.IdleBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
+import sluice.perf.benchmark.MillionBenchmark;
 import sluice.perf.benchmark.OverheadBenchmark;
+import sluice.perf.benchmark.PacingBenchmark;
+import sluice.perf.benchmark.PlanBenchmark;
 import sluice.perf.benchmark.SendBenchmark;
 import sluice.perf.benchmark.ShapingBenchmark;
 import sluice.perf.benchmark.SharesBenchmark;
@@ -27,6 +32,7 @@ import sluice.perf.benchmark.TargetBenchmark;
 import sluice.perf.benchmark.ThinLinkBenchmark;
 import sluice.perf.benchmark.VersionsBenchmark;
 import sluice.perf.demo.RescueDemo;
+import sluice.perf.micro.Micro;
 import sluice.testbed.Threads;
 
 /** Runs the demo, or the benchmarks named in its argument, separated by commas. */
@@ -35,7 +41,7 @@ public final class Main {
 
   public static void main(String[] arguments) throws Exception {
     Map<String, Threads.Work> benchmarks = new LinkedHashMap<>();
-    benchmarks.put("thin-link", () -> ThinLinkBenchmark.run(false));
+    benchmarks.put("thin-link", () -> ThinLinkBenchmark.fill(ThinLinkBenchmark.table()).print());
     benchmarks.put("shares", SharesBenchmark::run);
     benchmarks.put("backlog", BacklogBenchmark::run);
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);
@@ -58,15 +64,22 @@ public final class Main {
     benchmarks.put("target", TargetBenchmark::run);
     benchmarks.put("fleet", FleetBenchmark::run);
     benchmarks.put("budget", BudgetBenchmark::run);
-    benchmarks.put("overhead", OverheadBenchmark::run);
+    benchmarks.put("overhead", () -> OverheadBenchmark.fill(OverheadBenchmark.table()).print());
     benchmarks.put("start-up", StartUpBenchmark::run);
+    benchmarks.put("micro", Micro::run);
+    benchmarks.put("idle", IdleBenchmark::run);
+    benchmarks.put("crowd", CrowdBenchmark::run);
+    benchmarks.put("million", MillionBenchmark::run);
+    benchmarks.put("pacing", PacingBenchmark::run);
+    benchmarks.put("plan", PlanBenchmark::run);
     List<String> names =
         arguments[0].equals("all")
             ? List.copyOf(benchmarks.keySet())
             : List.of(arguments[0].split(",", -1));
-    benchmarks.put("kernel-link", () -> ThinLinkBenchmark.run(true));
+    benchmarks.put("kernel-link", ThinLinkBenchmark::runInKernel);
     benchmarks.put("ten-minutes", ThinLinkBenchmark::runForTenMinutes);
     benchmarks.put("churn", ChurnBenchmark::run);
+    benchmarks.put("manual", Manual::run);
     benchmarks.put("demo", RescueDemo::run);
     if (!benchmarks.keySet().containsAll(names)) {
       System.err.println("Choose 'all' or some of " + benchmarks.keySet());

@@ -127,17 +127,16 @@ public final class AutoRateBenchmark {
             "ratio");
     for (int consumers : new int[] {1, 4}) {
       String kind = consumers == 1 ? "queue" : "topic";
-      List<double[]> pairs = new ArrayList<>();
+      List<OverheadBenchmark.Pair> pairs = new ArrayList<>();
       for (int pair = 0; pair < 5; pair++) {
         pairs.add(
-            OverheadBenchmark.measurePair(
-                "capacity: {dispatch: auto}", kind + "://load", consumers));
+            OverheadBenchmark.inBrokers("capacity: {dispatch: auto}", kind + "://load", consumers));
       }
       table.row(
           kind,
           String.valueOf(consumers),
-          Table.spread(pairs.stream().map(rates -> rates[0]).toList(), 0),
-          Table.spread(pairs.stream().map(rates -> rates[1] / rates[0]).toList(), 3));
+          Table.spread(pairs.stream().map(OverheadBenchmark.Pair::stockPerSecond).toList(), 0),
+          Table.spread(pairs.stream().map(OverheadBenchmark.Pair::rateRatio).toList(), 3));
     }
     table.print();
   }

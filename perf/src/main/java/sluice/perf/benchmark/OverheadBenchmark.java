@@ -1,138 +1,138 @@
 package sluice.perf.benchmark;
 
-import jakarta.jms.BytesMessage;
-import jakarta.jms.DeliveryMode;
-import jakarta.jms.JMSException;
-import jakarta.jms.MessageProducer;
-import jakarta.jms.Session;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import sluice.perf.application.Racer;
+import sluice.perf.support.ApplicationJvm;
 import sluice.perf.support.Brokers;
+import sluice.perf.support.FlatOut;
+import sluice.perf.support.Policies;
 import sluice.perf.support.Table;
+import sluice.perf.support.Usage;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
+import sluice.testbed.Jvm;
 
 /**
- * The rate of 200-byte messages with 50 policies and capacity to spare, over the stock broker's.
- * Two brokers run side by side and take the load in short alternating rounds, so that the machine's
- * drift meets both. Fresh pairs average out the luck of each JVM's compiler.
+ * The rate and CPU time of 200-byte messages with 50 policies and capacity to spare, over those
+ * without the agent. Two JVMs run side by side and take the load in short alternating rounds, so
+ * that the machine's drift meets both. Fresh pairs average out the luck of each JVM's compiler.
  */
 public final class OverheadBenchmark {
   private static final int PAIRS = 5;
-  private static final int WARM_UP_ROUNDS = 8;
+  private static final int WARM_UP_ROUNDS = 16;
   private static final int ROUNDS = 12;
-  private static final int MESSAGES_A_ROUND = 25_000;
-  private static final int BATCH = 500;
-  private static final int BATCHES_IN_FLIGHT = 4;
+
+  /** Takes a round, and returns its seconds. */
+  private record Side(Jvm jvm, Callable<Double> round) {}
+
+  record Pair(double stockPerSecond, double managedPerSecond, double cpuRatio) {
+    double rateRatio() {
+      return managedPerSecond / stockPerSecond;
+    }
+  }
 
   private OverheadBenchmark() {}
 
-  /** Fifty policies of mixed kinds. Two match the load, and one of those has a selector. */
-  static String fiftyPolicies() {
-    StringBuilder policy =
-        new StringBuilder(
-            """
-            capacity: {dispatch: 10 GB/s}
-            policies:
-              - {when: {destination: load.>}, importance: low, limit: {bandwidth: 5 GB/s}}
-              - {when: {destination: load.>, selector: "kind = 'urgent'"}, importance: high}
-            """);
-    for (int i = 0; i < 16; i++) {
-      policy.append("  - {when: {destination: team%d.>}, importance: %d}\n".formatted(i, i % 10));
-      policy.append(
-          "  - {when: {user: app%d-*}, limit: {rate: 1000/s, per: client}}\n".formatted(i));
-      policy.append(
-          "  - {when: {queue: /jobs%d\\..*/, selector: size > %d}, importance: low}\n"
-              .formatted(i, i));
-    }
-    return policy.toString();
+  public static Table table() {
+    return new Table(
+        "Overhead with 50 policies: median (range) of " + PAIRS + " pairs",
+        "broker",
+        "agent in",
+        "selector",
+        "stock, messages/s",
+        "rate over stock",
+        "CPU a message, over stock");
   }
 
-  public static void run() throws Exception {
-    Table table =
-        new Table(
-            "Overhead with 50 policies: median (range) of " + PAIRS + " pairs of brokers",
-            "destination",
-            "stock, messages/s",
-            "Sluice, messages/s",
-            "ratio");
-    for (String kind : List.of("queue", "topic")) {
-      List<double[]> pairs = new ArrayList<>();
-      for (int pair = 0; pair < PAIRS; pair++) {
-        pairs.add(measurePair(fiftyPolicies(), kind + "://load.test", 1));
+  public static Table fill(Table table) throws Exception {
+    for (boolean selector : List.of(false, true)) {
+      String inBroker = Policies.fifty("dispatch: 10 GB/s", selector);
+      for (String kind : List.of("queue", "topic")) {
+        addRow(
+            table,
+            "a broker's " + kind,
+            selector,
+            () -> inBrokers(inBroker, kind + "://load.test", 1));
       }
-      table.row(
-          kind,
-          Table.spread(pairs.stream().map(rates -> rates[0]).toList(), 0),
-          Table.spread(pairs.stream().map(rates -> rates[1]).toList(), 0),
-          Table.spread(pairs.stream().map(rates -> rates[1] / rates[0]).toList(), 3));
+      String inApplication = Policies.fifty("send: 10 GB/s, handlers: 4", selector);
+      addRow(table, "an application", selector, () -> inApplications(inApplication));
     }
-    table.print();
+    return table;
   }
 
-  /** The rates of a stock broker and of one with the policy, through that many consumers. */
-  static double[] measurePair(String policy, String destination, int consumers) throws Exception {
+  /** A stock broker and one with the policy, each with that many consumers. */
+  static Pair inBrokers(String policy, String destination, int consumers) throws Exception {
     try (Broker stock = Brokers.stock().start();
         Broker managed = Brokers.withPolicy(policy).start();
         Clients clients = new Clients()) {
-      List<Load> loads =
-          List.of(
-              new Load(clients, stock, destination, consumers),
-              new Load(clients, managed, destination, consumers));
-      double[] seconds = new double[2];
-      for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-        for (int turn = 0; turn < 2; turn++) {
-          int which = (round + turn) & 1;
-          double took = loads.get(which).round();
-          seconds[which] += round < 0 ? 0 : took;
-        }
-      }
+      Pair pair =
+          alternate(
+              new Side(
+                  stock.jvm(),
+                  new FlatOut(clients, stock.nativeUrl(), destination, consumers)::round),
+              new Side(
+                  managed.jvm(),
+                  new FlatOut(clients, managed.nativeUrl(), destination, consumers)::round));
       Brokers.requireNoFault(managed);
-      return Arrays.stream(seconds).map(total -> ROUNDS * MESSAGES_A_ROUND / total).toArray();
+      return pair;
     }
   }
 
-  /** One producer and its consumers, with few enough messages under way that no backlog forms. */
-  private static final class Load {
-    private final Semaphore batches = new Semaphore(BATCHES_IN_FLIGHT);
-    private final MessageProducer producer;
-    private final BytesMessage message;
-    private final AtomicInteger received = new AtomicInteger();
-
-    Load(Clients clients, Broker broker, String destination, int consumers) throws JMSException {
-      int deliveries = BATCH * (destination.startsWith("topic") ? consumers : 1);
-      for (int i = 0; i < consumers; i++) {
-        clients
-            .consumer(broker.nativeUrl(), "consumer-" + i, destination)
-            .setMessageListener(
-                any -> {
-                  if (received.incrementAndGet() % deliveries == 0) {
-                    batches.release();
-                  }
-                });
-      }
-      Session session = clients.session(broker.nativeUrl(), "producer");
-      producer = session.createProducer(Clients.destination(session, destination));
-      producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
-      message = session.createBytesMessage();
-      message.writeBytes(new byte[200]);
-      message.setStringProperty("kind", "routine");
+  private static Pair inApplications(String policy) throws Exception {
+    try (Broker broker = Brokers.stock().start();
+        ApplicationJvm stock =
+            new ApplicationJvm(null, List.of(), Racer.class, broker.nativeUrl(), "queue://load.a");
+        ApplicationJvm managed =
+            new ApplicationJvm(
+                policy, List.of(), Racer.class, broker.nativeUrl(), "queue://load.b")) {
+      return alternate(
+          new Side(stock.jvm(), () -> stock.ask()[0]),
+          new Side(managed.jvm(), () -> managed.ask()[0]));
     }
+  }
 
-    double round() throws JMSException, InterruptedException {
-      long start = System.nanoTime();
-      for (int sent = 0; sent < MESSAGES_A_ROUND; sent++) {
-        if (sent % BATCH == 0) {
-          batches.acquire();
-        }
-        producer.send(message);
-      }
-      batches.acquire(BATCHES_IN_FLIGHT);
-      batches.release(BATCHES_IN_FLIGHT);
-      return (double) (System.nanoTime() - start) / 1e9;
+  private static void addRow(Table table, String host, boolean selector, Callable<Pair> measure)
+      throws Exception {
+    List<Pair> pairs = new ArrayList<>();
+    for (int pair = 0; pair < PAIRS; pair++) {
+      pairs.add(measure.call());
     }
+    table.row(
+        Brokers.name(),
+        host,
+        selector ? "yes" : "no",
+        spread(pairs, Pair::stockPerSecond, 0),
+        spread(pairs, Pair::rateRatio, 2),
+        spread(pairs, Pair::cpuRatio, 2));
+  }
+
+  private static String spread(List<Pair> pairs, Function<Pair, Double> figure, int decimals) {
+    return Table.spread(pairs.stream().map(figure).toList(), decimals);
+  }
+
+  private static Pair alternate(Side stock, Side managed) throws Exception {
+    rounds(List.of(stock, managed), WARM_UP_ROUNDS);
+    double stockCpu = Usage.cpuSeconds(stock.jvm());
+    double managedCpu = Usage.cpuSeconds(managed.jvm());
+    double[] seconds = rounds(List.of(stock, managed), ROUNDS);
+    return new Pair(
+        ROUNDS * FlatOut.MESSAGES_A_ROUND / seconds[0],
+        ROUNDS * FlatOut.MESSAGES_A_ROUND / seconds[1],
+        (Usage.cpuSeconds(managed.jvm()) - managedCpu)
+            / (Usage.cpuSeconds(stock.jvm()) - stockCpu));
+  }
+
+  private static double[] rounds(List<Side> sides, int count) throws Exception {
+    double[] seconds = new double[2];
+    for (int round = 0; round < count; round++) {
+      for (int turn = 0; turn < 2; turn++) {
+        int which = (round + turn) & 1;
+        seconds[which] += sides.get(which).round().call();
+      }
+    }
+    return seconds;
   }
 }

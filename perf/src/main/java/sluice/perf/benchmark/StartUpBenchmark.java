@@ -1,5 +1,6 @@
 package sluice.perf.benchmark;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -7,17 +8,19 @@ import org.jspecify.annotations.Nullable;
 import sluice.perf.application.Starter;
 import sluice.perf.support.ApplicationJvm;
 import sluice.perf.support.Brokers;
+import sluice.perf.support.Policies;
 import sluice.perf.support.Table;
 import sluice.testbed.Broker;
 
 /** The time from launching a JVM until it is ready, without and with the agent in turn. */
 public final class StartUpBenchmark {
   private static final int PAIRS = 20;
+  private static final int FEW_PAIRS = 5;
 
   private StartUpBenchmark() {}
 
   public static void run() throws Exception {
-    String policy = OverheadBenchmark.fiftyPolicies();
+    String policy = Policies.fifty();
     Table table =
         new Table(
             "Start-up with 50 policies: median (range) of " + PAIRS + " pairs",
@@ -30,6 +33,12 @@ public final class StartUpBenchmark {
         "a broker accepts connections",
         () -> millisToReady(Brokers.stock()),
         () -> millisToReady(Brokers.withPolicy(policy)));
+    compare(
+        table,
+        "the same with OpenTelemetry's agent in place of Sluice",
+        FEW_PAIRS,
+        () -> millisToReady(Brokers.stock()),
+        () -> millisToReady(withOpenTelemetry()));
     compare(
         table,
         "main runs, without JMS",
@@ -50,12 +59,28 @@ public final class StartUpBenchmark {
     table.print();
   }
 
+  /** It exports nothing, so it makes no connection. */
+  private static Broker withOpenTelemetry() throws IOException {
+    Broker broker =
+        Brokers.stock().withFlag("-javaagent:" + System.getProperty("sluice.opentelemetry"));
+    for (String signal : List.of("traces", "metrics", "logs")) {
+      broker.withFlag("-Dotel." + signal + ".exporter=none");
+    }
+    return broker;
+  }
+
   private static void compare(
       Table table, String until, Callable<Double> without, Callable<Double> with) throws Exception {
+    compare(table, until, PAIRS, without, with);
+  }
+
+  private static void compare(
+      Table table, String until, int pairs, Callable<Double> without, Callable<Double> with)
+      throws Exception {
     List<Double> stock = new ArrayList<>();
     List<Double> managed = new ArrayList<>();
     List<Double> later = new ArrayList<>();
-    for (int pair = 0; pair < PAIRS; pair++) {
+    for (int pair = 0; pair < pairs; pair++) {
       stock.add(without.call());
       managed.add(with.call());
       later.add(managed.get(pair) - stock.get(pair));

@@ -18,19 +18,19 @@ import sluice.testbed.ThinLink;
  * Fifteen subscribers take alerts and bulk over a link that is offered ten times what it carries.
  */
 public final class ThinLinkBenchmark {
-  private static final double LINK_BYTES_PER_SECOND = 1e6;
-  private static final Feed ALERTS = new Feed("alerts", 5, 1000);
-  private static final Feed BULK = new Feed("bulk", 40, 16_000);
-  private static final int SUBSCRIBERS = 15;
+  static final double LINK_BYTES_PER_SECOND = 1e6;
+  static final Feed ALERTS = new Feed("alerts", 5, 1000);
+  static final Feed BULK = new Feed("bulk", 40, 16_000);
+  static final int SUBSCRIBERS = 15;
   private static final int RUN_SECONDS = 12;
   private static final long USUAL_MEMORY = 1 << 28;
   private static final int REPEATS = 3;
 
   private enum Variant {
     STOCK("stock"),
-    TUNED("tuned: a connection per class, least prefetch for bulk"),
+    TUNED("tuned"),
     SLUICE("Sluice"),
-    SLUICE_COLD("Sluice, without the warm-up");
+    SLUICE_COLD("Sluice, cold");
 
     final String label;
 
@@ -43,10 +43,26 @@ public final class ThinLinkBenchmark {
 
   private ThinLinkBenchmark() {}
 
-  public static void run(boolean inKernel) throws Exception {
-    if (inKernel) {
-      KernelLink.create();
-    }
+  public static Table table() {
+    return new Table(
+        "Thin link: median (range) of " + REPEATS + " runs",
+        "broker",
+        "setup",
+        "alerts arrived, %",
+        "their p99, ms",
+        "payload, % of the link");
+  }
+
+  public static Table fill(Table table) throws Exception {
+    return fill(table, false);
+  }
+
+  public static void runInKernel() throws Exception {
+    KernelLink.create();
+    fill(table(), true).print();
+  }
+
+  private static Table fill(Table table, boolean inKernel) throws Exception {
     Map<Variant, List<Result>> results = new LinkedHashMap<>();
     for (int repeat = 0; repeat < REPEATS; repeat++) {
       for (Variant variant : Variant.values()) {
@@ -55,27 +71,15 @@ public final class ThinLinkBenchmark {
             .add(once(variant, inKernel, USUAL_MEMORY, RUN_SECONDS));
       }
     }
-    Table table =
-        new Table(
-            "Thin link"
-                + (inKernel ? ", shaped by the kernel" : "")
-                + ": median (range) of "
-                + REPEATS
-                + " runs",
-            "broker",
-            "alerts arrived, %",
-            "their p50, ms",
-            "their p99, ms",
-            "payload, % of link");
     results.forEach(
         (variant, runs) ->
             table.row(
+                Brokers.name(),
                 variant.label,
                 spread(runs, run -> run.alerts().percentReceived()),
-                spread(runs, run -> run.alerts().latencyMillis(50)),
                 spread(runs, run -> run.alerts().latencyMillis(99)),
                 spread(runs, Result::payloadPercent)));
-    table.print();
+    return table;
   }
 
   /** Long enough for the held bulk to fill a small broker many times over. */

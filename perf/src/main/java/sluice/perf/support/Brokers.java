@@ -16,6 +16,20 @@ public final class Brokers {
     return BrokerKind.valueOf(System.getProperty("sluice.broker", "CLASSIC_6"));
   }
 
+  public static void choose(BrokerKind kind) {
+    System.setProperty("sluice.broker", kind.name());
+  }
+
+  public static String name() {
+    return switch (kind()) {
+      case CLASSIC_6 -> "Classic 6.3.3";
+      case CLASSIC_5 -> "Classic 5.16.7";
+      case ARTEMIS_2_57 -> "Artemis 2.57.0";
+      case ARTEMIS_2_56 -> "Artemis 2.56.0";
+      case ARTEMIS_2_31 -> "Artemis 2.31.2";
+    };
+  }
+
   /** The options for the least prefetch that the broker's client allows while it pushes. */
   public static String leastPrefetch() {
     return kind().isArtemis() ? "?consumerWindowSize=0" : "?jms.prefetchPolicy.all=1";

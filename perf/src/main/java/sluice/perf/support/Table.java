@@ -40,6 +40,14 @@ public final class Table {
     rows.add(List.of(cells));
   }
 
+  /** Without padding, as the manual has its tables. */
+  public String markdown() {
+    List<String> lines = new ArrayList<>();
+    rows.forEach(row -> lines.add("| " + String.join(" | ", row) + " |\n"));
+    lines.add(1, "|---".repeat(rows.get(0).size()) + "|\n");
+    return String.join("", lines);
+  }
+
   public void print() {
     int[] widths = new int[rows.get(0).size()];
     Arrays.setAll(

@@ -1,0 +1,94 @@
+package sluice.perf.micro;
+
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.Flow;
+import sluice.enforcement.window.Window;
+import sluice.policy.match.Operation;
+import sluice.policy.resolve.Decision;
+import sluice.policy.resolve.Verdict;
+
+/** A message with capacity to spare. Each thread is a consumer, and all share the capacity. */
+public class Gates {
+  /** How many messages a consumer has yet to acknowledge. */
+  private static final int BEHIND = 4;
+
+  @Benchmark
+  public Verdict verdict(Consumer consumer) {
+    return consumer.decision.verdict(consumer.message);
+  }
+
+  /** The verdict, the window, the bucket and the counting, and then the acknowledgement. */
+  @Benchmark
+  public void gate(Broker broker, Consumer consumer) {
+    Probe message = consumer.message;
+    // Now and then the window holds back, to time a round trip. The consumer then catches up.
+    while (!consumer.flow.admit(Probe.ADDRESS, message)) {
+      if (message.inFlight == 0 || !consumer.flow.waitsForRoom()) {
+        throw new IllegalStateException("the gate held a message back for good");
+      }
+      consumer.acknowledge(broker);
+    }
+    if (++message.inFlight > BEHIND) {
+      consumer.acknowledge(broker);
+    }
+  }
+
+  @State(Scope.Benchmark)
+  public static class Broker {
+    @Param({"1", "1000"})
+    public int policies;
+
+    @Param({"false", "true"})
+    public boolean selector;
+
+    final Enforcer enforcer =
+        new Enforcer(
+            "node",
+            System::nanoTime,
+            () -> {},
+            Runnable::run,
+            (where, fault) -> {
+              throw new IllegalStateException(where, fault);
+            });
+
+    @Setup
+    public void load() {
+      enforcer.apply(Probe.policy(policies, selector));
+    }
+  }
+
+  @State(Scope.Thread)
+  @SuppressWarnings("NullAway.Init") // JMH calls the setup.
+  public static class Consumer {
+    final Probe message = new Probe();
+    final Window window = new Window();
+    Decision decision;
+    Flow flow;
+
+    void acknowledge(Broker broker) {
+      message.inFlight--;
+      window.acknowledged(1, broker.enforcer.clock);
+    }
+
+    @Setup
+    public void subscribe(Broker broker) {
+      Enforcer enforcer = broker.enforcer;
+      decision =
+          new Decision(
+              enforcer.snapshot(), "node", Operation.SUBSCRIBE, Probe.client(), Probe.ADDRESS);
+      flow =
+          enforcer.flow(
+              Probe.client(),
+              Operation.SUBSCRIBE,
+              enforcer.source(() -> false),
+              window,
+              () -> false,
+              () -> 0);
+    }
+  }
+}

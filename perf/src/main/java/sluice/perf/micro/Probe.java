@@ -1,0 +1,83 @@
+package sluice.perf.micro;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.Delivery;
+import sluice.perf.support.Policies;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.FileContent;
+import sluice.policy.read.PolicyReader;
+
+/**
+ * A message of 200 bytes whose properties are in a map, as a broker has them once it has read one.
+ */
+final class Probe implements Delivery {
+  static final Address ADDRESS = Address.of(Address.Kind.QUEUE, "load.test");
+
+  private final Map<String, Object> properties = new HashMap<>(Map.of("kind", "routine"));
+  int inFlight;
+
+  /** So many policies, of which one matches; or two, if one is to have a selector. */
+  static Snapshot policy(int count, boolean selector) {
+    String text =
+        "capacity: {dispatch: 1000 GB/s}\npolicies:\n  - {when: {destination: load.>}, importance: low}\n"
+            + (selector ? Policies.SELECTING : "")
+            + Policies.others(count - 1);
+    return PolicyReader.read(Path.of("qos.yaml"), path -> FileContent.of(text.getBytes(UTF_8)));
+  }
+
+  static Client client() {
+    return new Client.Builder(Thread.currentThread().getName()).user("consumer").build();
+  }
+
+  @Override
+  public @Nullable Object field(String name) {
+    return properties.get(name);
+  }
+
+  @Override
+  public long bodyBytes() {
+    return 200;
+  }
+
+  @Override
+  public long wireBytes() {
+    return 300;
+  }
+
+  @Override
+  public int backlog() {
+    return 1;
+  }
+
+  @Override
+  public long waitedMicros() {
+    return 0;
+  }
+
+  @Override
+  public int inFlight(boolean auto) {
+    return inFlight;
+  }
+
+  @Override
+  public int priority() {
+    return 4;
+  }
+
+  @Override
+  public boolean persistent() {
+    return false;
+  }
+
+  @Override
+  public Client producer() {
+    return Client.UNKNOWN;
+  }
+}
