@@ -8,6 +8,7 @@ import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
+import jakarta.jms.Topic;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -36,6 +37,7 @@ class CapIT extends BrokerTest {
     policies: [{when: {user: medic}, importance: high}]
     subscribers:
       - {name: one each, when: {destination: one.>}, max: 1, per: destination, exempt: high}
+      - {name: any topic, when: {topic: '/.*[-:].*/'}, max: 1, per: destination}
       - {name: nobody, when: {user: outsider}, max: 0}
     """;
 
@@ -127,6 +129,15 @@ class CapIT extends BrokerTest {
       assertRefused(
           () -> other.createDurableSubscriber(other.createTopic(name), "new"), "one each");
     }
+  }
+
+  @ParameterizedTest
+  @MethodSource("schemes")
+  void aTemporaryTopicHasNoCap(String scheme) throws Exception {
+    Session session = session(scheme);
+    Topic temporary = session.createTemporaryTopic();
+    assertThat(List.of(session.createConsumer(temporary), session.createConsumer(temporary)))
+        .hasSize(2);
   }
 
   @Test

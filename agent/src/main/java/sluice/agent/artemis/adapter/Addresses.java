@@ -1,5 +1,6 @@
 package sluice.agent.artemis.adapter;
 
+import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
@@ -12,6 +13,10 @@ import sluice.policy.match.Address;
 
 /** Puts the messages of one queue in the policy's terms: anycast is a queue, multicast a topic. */
 public final class Addresses {
+  /** How clients name a temporary topic: by a UUID, or in OpenWire by a connection and a number. */
+  private static final Pattern MADE_UP =
+      Pattern.compile(".*(\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}|:\\d{1,19})");
+
   private final boolean forwardsToCluster;
   private Address.Kind kind;
   private final @Nullable String ownQueue;
@@ -25,13 +30,12 @@ public final class Addresses {
   public Addresses(Queue queue, ActiveMQServer server) {
     sentTo = queue.getAddress();
     boolean anycast = queue.getRoutingType() == RoutingType.ANYCAST;
-    AddressInfo info = server.getAddressInfo(sentTo);
     AddressSettings settings = server.getAddressSettingsRepository().getMatch(sentTo.toString());
     forwardsToCluster = queue.isInternalQueue();
     kind = anycast ? Address.Kind.QUEUE : Address.Kind.TOPIC;
     // A plain topic subscriber has a temporary queue too, but with a name that nobody chose.
     ownQueue = anycast || !queue.isTemporary() ? queue.getName().toString() : null;
-    temporary = anycast ? queue.isTemporary() : info != null && info.isTemporary();
+    temporary = isTemporary(queue, server);
     deadLetters =
         sentTo.equals(settings.getDeadLetterAddress())
             || sentTo.equals(settings.getExpiryAddress());
@@ -70,6 +74,21 @@ public final class Addresses {
         || name.startsWith("ActiveMQ.Advisory.")
         || name.startsWith("$sys.")
         || name.startsWith(Address.FLEET_TOPICS);
+  }
+
+  /** Whether it belongs to a temporary destination, which a plain subscriber's own does not. */
+  public static boolean isTemporary(Queue queue, ActiveMQServer server) {
+    return queue.getRoutingType() == RoutingType.ANYCAST
+        ? queue.isTemporary()
+        : isTemporary(server.getAddressInfo(queue.getAddress()));
+  }
+
+  /** The broker also flags a plain topic, if a subscriber's temporary queue brought it about. */
+  public static boolean isTemporary(@Nullable AddressInfo address) {
+    return address != null
+        && address.isTemporary()
+        && (address.getRoutingType() == RoutingType.ANYCAST
+            || MADE_UP.matcher(address.getName().toString()).matches());
   }
 
   private Address describe() {

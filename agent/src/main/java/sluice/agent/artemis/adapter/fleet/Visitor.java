@@ -26,10 +26,10 @@ import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.apache.activemq.artemis.core.server.ServerSession;
-import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.runtime.Probe;
 import sluice.controller.link.Echoes;
@@ -49,12 +49,6 @@ final class Visitor implements ClientLine {
   private static final long SETTLE_MILLIS = 100;
 
   private static final long GONE_WITHIN_SECONDS = 30;
-
-  /**
-   * The name of a temporary topic. A client that has been moved can make any topic's address
-   * temporary.
-   */
-  private static final String MADE_UP = ".*\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
   /** Begins the name of the queue of a shared subscription that is not durable. */
   private static final String SHARED = "nonDurable.";
@@ -157,7 +151,7 @@ final class Visitor implements ClientLine {
       return "its messages are acknowledged before it has them, and a redirect would empty its buffer";
     }
     if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
-        || queues().anyMatch(this::isTemporary)) {
+        || queues().anyMatch(queue -> Addresses.isTemporary(queue, server))) {
       return "it has a browser or a temporary destination";
     }
     if (queues()
@@ -282,13 +276,6 @@ final class Visitor implements ClientLine {
     return Stream.concat(
         consumers().map(ServerConsumer::getQueue),
         refused == null ? Stream.empty() : Stream.of(refused));
-  }
-
-  private boolean isTemporary(Queue queue) {
-    AddressInfo address = server.getAddressInfo(queue.getAddress());
-    return isSubscription(queue)
-        ? address != null && address.isTemporary() && address.getName().toString().matches(MADE_UP)
-        : queue.isTemporary();
   }
 
   private static boolean isSubscription(Queue queue) {

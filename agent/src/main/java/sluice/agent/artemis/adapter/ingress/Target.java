@@ -35,7 +35,7 @@ final class Target {
             bare.toString());
     this.name = name;
     routing = type;
-    address = info != null && info.isTemporary() ? plain.asTemporary() : plain;
+    address = Addresses.isTemporary(info) ? plain.asTemporary() : plain;
     control =
         Addresses.isControl(bare, server.getConfiguration().getManagementNotificationAddress());
     memory =
