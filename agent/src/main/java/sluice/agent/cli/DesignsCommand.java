@@ -62,6 +62,9 @@ final class DesignsCommand extends PredictingCommand {
 
   @Override
   boolean run(CommandLine console, PrintWriter out) throws IOException {
+    if (!console.getParent().getParseResult().matchedArgs().isEmpty()) {
+      throw wrongUsage("'designs' takes no policy file, and its options come after it");
+    }
     checkPageName();
     Designs designs =
         new Designs(

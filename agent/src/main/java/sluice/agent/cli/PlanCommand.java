@@ -113,6 +113,9 @@ final class PlanCommand extends PredictingCommand {
       return show(predict(scenario(console), loads), out);
     } catch (PolicyException problem) {
       throw new IOException(problem.getMessage(), problem);
+    } catch (OutOfMemoryError full) {
+      throw new IOException(
+          "The backlog does not fit in memory; lower --duration, or raise java's -Xmx", full);
     }
   }
 
@@ -130,7 +133,7 @@ final class PlanCommand extends PredictingCommand {
       prediction.notes.add(
           "Where a queue grows, so does its delay, until the broker slows the producers or its disk is full.");
     }
-    prediction.notes.addAll(scenario.notes());
+    prediction.notes.addAll(scenario.notes(loads.first(), nanos));
     if (!logs.isEmpty()) {
       prediction.notes.add(ObservedLoad.CAVEAT + " --print-load gives a file to edit.");
     }

@@ -202,6 +202,29 @@ class PlanCommandTest {
     assertThat(figure(name, "p99")).isEqualTo(delay);
   }
 
+  @ParameterizedTest
+  @CsvSource({"101.5, steady, 1.5", "97, random, 0"})
+  void aSlightOverloadGrowsAndANearOneDoesNot(double rate, String arrivals, double growth)
+      throws IOException {
+    plan(
+        "mode: off",
+        "queue: jobs, work: 10 ms, rate: " + rate + "/s, arrivals: " + arrivals + KILOBYTE,
+        "--duration=5min");
+    assertThat(figure("jobs", "growth")).isCloseTo(growth, within(0.05));
+  }
+
+  @Test
+  void aClassTooRareForTheRunIsNamed() throws IOException {
+    plan(THIN, "topic: nightly, rate: 10/h, size: 500 MB", "topic: small, rate: 5/s" + KILOBYTE);
+    assertThat(out.toString()).contains("raise --duration: 'nightly'.");
+  }
+
+  @Test
+  void optionsBeforeDesignsAreRefused() {
+    assertThat(run("--json", "designs")).isEqualTo(2);
+    assertThat(err.toString()).contains("its options come after it");
+  }
+
   @Test
   void sweepsByDefault() throws IOException {
     assertThat(

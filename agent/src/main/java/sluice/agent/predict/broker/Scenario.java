@@ -21,6 +21,11 @@ public final class Scenario {
   /** Names the line that all consumers share, as a link's name does that link's. */
   public static final String WHOLE = "";
 
+  /** A queue may ask each consumer in vain, and so many asks are the work of one delivery. */
+  private static final double ASKS_A_DELIVERY = 40;
+
+  private static final int FEW_MESSAGES = 20;
+
   final Snapshot policy;
   final List<Traffic> classes;
   final String node;
@@ -54,9 +59,13 @@ public final class Scenario {
     policy.links.forEach(link -> assumeLine(link.name, link.dispatch));
   }
 
-  /** The messages a second that consumers are to get, all together. */
+  /** The messages a second that consumers are to get, all together, as a measure of the work. */
   public double deliveriesPerSecond() {
-    return classes.stream().mapToDouble(each -> each.perSecond * each.fanOut()).sum();
+    return classes.stream()
+        .mapToDouble(
+            each ->
+                each.perSecond * Math.max(each.fanOut(), each.consumers.size() / ASKS_A_DELIVERY))
+        .sum();
   }
 
   /** One outcome for each class, with every rate multiplied by the load. */
@@ -65,8 +74,15 @@ public final class Scenario {
   }
 
   /** Where the prediction departs from the file. */
-  public List<String> notes() {
+  public List<String> notes(double lowestLoad, long nanos) {
     List<String> notes = new ArrayList<>();
+    double seconds = (double) nanos / 1e9 * (Simulation.PARTS - 1) / Simulation.PARTS;
+    addNote(
+        notes,
+        "At the lowest load these send too few messages to judge them, or what they do to others; raise --duration: ",
+        classes.stream()
+            .filter(each -> each.perSecond * lowestLoad * seconds < FEW_MESSAGES)
+            .map(each -> each.name));
     if (file.mode == Mode.OFF) {
       notes.add("The file has 'mode: off', so nothing is held back.");
     } else if (file.trial != null) {

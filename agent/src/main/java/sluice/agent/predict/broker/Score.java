@@ -7,7 +7,10 @@ import sluice.policy.model.Traffic;
 
 /** Counts what becomes of one class. A topic's figures are those of its mean subscriber. */
 final class Score {
-  /** A backlog that ends fewer messages longer, or by less of what came, has only wavered. */
+  /**
+   * A backlog that ends fewer messages longer has only wavered. So has one that is longer by less
+   * of what came, unless its low point rose with each fifth of the run.
+   */
   private static final int LEAST_GROWTH = 5;
 
   private static final double LEAST_GROWTH_SHARE = 0.02;
@@ -23,6 +26,10 @@ final class Score {
   private long offered;
   private long dropped;
   private double waitingNanos;
+
+  private long lowest;
+  private long lowestBefore;
+  private boolean keptRising = true;
 
   private long begunNanos;
   private long changedNanos;
@@ -48,8 +55,16 @@ final class Score {
     change(-1);
   }
 
+  /** Follows each part of the run after the warm-up. */
+  void endPart() {
+    keptRising &= lowest > lowestBefore;
+    lowestBefore = lowest;
+    lowest = waiting;
+  }
+
   /** Forgets the warm-up. */
   void begin() {
+    lowest = waiting;
     change(0);
     delayNanos.reset();
     waitingAtFirst = waiting;
@@ -71,7 +86,7 @@ final class Score {
     long growth = waiting - waitingAtFirst;
     boolean grows =
         growth >= (long) LEAST_GROWTH * traffic.fanOut()
-            && (double) growth >= LEAST_GROWTH_SHARE * (double) offered;
+            && (keptRising || (double) growth >= LEAST_GROWTH_SHARE * (double) offered);
     Outcome outcome =
         new Outcome(load, traffic.name)
             .put(Measure.OFFERED, (double) offered * perSecond)
@@ -93,5 +108,6 @@ final class Score {
     waitingNanos += (double) waiting * (double) (clock.nowNanos() - changedNanos);
     changedNanos = clock.nowNanos();
     waiting += by;
+    lowest = Math.min(lowest, waiting);
   }
 }

@@ -17,7 +17,8 @@ import sluice.policy.resolve.Decision;
 
 /** One run of a scenario, on a broker reduced to its backlogs. */
 final class Simulation {
-  private static final int WARM_UP_PART = 5;
+  /** Of a run. The first is the warm-up. */
+  static final int PARTS = 5;
 
   private final Scenario scenario;
   private final Machine machine;
@@ -43,9 +44,12 @@ final class Simulation {
   }
 
   List<Outcome> run(long nanos) {
-    machine.clock.runUntil(nanos / WARM_UP_PART);
+    machine.clock.runUntil(nanos / PARTS);
     scores.forEach(Score::begin);
-    machine.clock.runUntil(nanos);
+    for (int part = 2; part <= PARTS; part++) {
+      machine.clock.runUntil(nanos * part / PARTS);
+      scores.forEach(Score::endPart);
+    }
     double allBytes = scores.stream().mapToDouble(Score::bytes).sum();
     return scores.stream().map(score -> score.outcome(allBytes)).collect(toList());
   }
