@@ -44,8 +44,8 @@ public final class TokenBucket {
   }
 
   /**
-   * Whether it would be almost full even after that charge. The time may be an old one: a charge
-   * that is dated so then lengthens the next burst by a trifle at most, and never the rate.
+   * Whether it would be almost full even after that charge. The time may be an old one: each old
+   * time in use lengthens one burst by a trifle at most, and never raises the rate.
    */
   public boolean staysAlmostFull(double units, long nanos) {
     long lacking = Math.max(0, debtNanos(nanos) + burstNanos) + nanosFor(units);

@@ -43,8 +43,7 @@ public class Gates {
     @Param({"1", "1000"})
     public int policies;
 
-    @Param({"false", "true"})
-    public boolean selector;
+    @Param public Probe.Need need = Probe.Need.NOTHING;
 
     final Enforcer enforcer =
         new Enforcer(
@@ -58,7 +57,7 @@ public class Gates {
 
     @Setup
     public void load() {
-      enforcer.apply(Probe.policy(policies, selector));
+      enforcer.apply(Probe.policy(policies, need));
     }
   }
 

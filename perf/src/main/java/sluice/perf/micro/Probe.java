@@ -17,17 +17,29 @@ import sluice.policy.read.PolicyReader;
 /**
  * A message of 200 bytes whose properties are in a map, as a broker has them once it has read one.
  */
-final class Probe implements Delivery {
+public final class Probe implements Delivery {
   static final Address ADDRESS = Address.of(Address.Kind.QUEUE, "load.test");
 
   private final Map<String, Object> properties = new HashMap<>(Map.of("kind", "routine"));
   int inFlight;
 
-  /** So many policies, of which one matches; or two, if one is to have a selector. */
-  static Snapshot policy(int count, boolean selector) {
+  /** What the policies that match ask of a message. */
+  public enum Need {
+    /** So much is spare that few messages read the clock. */
+    NOTHING,
+    /** A limit with no burst: as any rate at which one message takes over 100 microseconds. */
+    CLOCK,
+    /** A second policy reads a property, so the consumer also has a window. */
+    SELECTOR
+  }
+
+  /** So many policies, of which one matches, and one more if a selector is needed. */
+  static Snapshot policy(int count, Need need) {
     String text =
-        "capacity: {dispatch: 1000 GB/s}\npolicies:\n  - {when: {destination: load.>}, importance: low}\n"
-            + (selector ? Policies.SELECTING : "")
+        "capacity: {dispatch: 100 GB/s}\npolicies:\n  - {when: {destination: load.>}, importance: low"
+            + (need == Need.CLOCK ? ", limit: {bandwidth: 100 GB/s, burst: 1 B, per: client}" : "")
+            + "}\n"
+            + (need == Need.SELECTOR ? Policies.SELECTING : "")
             + Policies.others(count - 1);
     return PolicyReader.read(Path.of("qos.yaml"), path -> FileContent.of(text.getBytes(UTF_8)));
   }
