@@ -2,18 +2,15 @@ package sluice.perf.benchmark;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Exercise;
 import sluice.perf.support.Feed;
 import sluice.perf.support.Reception;
 import sluice.perf.support.Table;
+import sluice.perf.support.Usage;
 import sluice.testbed.Broker;
 import sluice.testbed.Pictures;
 import sluice.testbed.Threads;
@@ -78,22 +75,8 @@ public final class VersionsBenchmark {
     }
   }
 
-  /** Needs Linux. */
   private static long shapingNanos(Broker broker) throws Exception {
-    long nanos = 0;
-    try (Stream<Path> threads = Files.list(Path.of("/proc", broker.jvm().pid(), "task"))) {
-      for (Path thread : threads.toList()) {
-        try {
-          if (Files.readString(thread.resolve("comm")).startsWith("sluice-shape")) {
-            nanos +=
-                Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", -1)[0]);
-          }
-        } catch (IOException ended) {
-          // Another thread, which has just ended.
-        }
-      }
-    }
-    return nanos;
+    return Usage.cpuNanos(broker.jvm(), "sluice-shape");
   }
 
   private static void fit(Feed images) throws Exception {

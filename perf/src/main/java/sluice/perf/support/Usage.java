@@ -2,7 +2,6 @@ package sluice.perf.support;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -60,7 +59,7 @@ public final class Usage {
                 Long.parseLong(
                     Files.readString(task.resolve("schedstat")).trim().split(" ", -1)[figure]);
           }
-        } catch (NoSuchFileException ended) {
+        } catch (IOException ended) {
           // It is no longer one of the live threads.
         }
       }
