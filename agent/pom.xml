@@ -95,6 +95,68 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- These libraries have their licence only at the head of their source files. -->
+          <execution>
+            <id>licensed-sources</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>asm,common-image,re2j</includeArtifactIds>
+              <classifier>sources</classifier>
+              <includes>**/asm/Type.java,**/ImageUtil.java,**/IndexImage.java,**/RE2.java</includes>
+              <outputDirectory>${project.build.directory}/licensed-sources</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- What the test of the notices goes by. -->
+          <execution>
+            <id>libraries</id>
+            <phase>package</phase>
+            <goals>
+              <goal>list</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>sluice</excludeGroupIds>
+              <outputAbsoluteArtifactFilename>true</outputAbsoluteArtifactFilename>
+              <outputFile>${project.build.directory}/libraries.txt</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>licence-headers</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <copy todir="${project.build.directory}/licence-headers" encoding="UTF-8">
+                  <fileset dir="${project.build.directory}/licensed-sources"/>
+                  <chainedmapper>
+                    <flattenmapper/>
+                    <globmapper from="*.java" to="*.txt"/>
+                  </chainedmapper>
+                  <filterchain>
+                    <tokenfilter>
+                      <filetokenizer/>
+                      <replaceregex pattern="^package .*" flags="ms" replace=""/>
+                    </tokenfilter>
+                  </filterchain>
+                </copy>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <executions>
           <execution>
@@ -109,6 +171,12 @@
               <finalName>sluice-agent</finalName>
               <appendAssemblyId>false</appendAssemblyId>
               <attach>false</attach>
+              <!-- Or the builder's umask would be in the jar. In octal, 0644 and 0755. -->
+              <archiverConfig>
+                <fileMode>420</fileMode>
+                <directoryMode>493</directoryMode>
+                <defaultDirectoryMode>493</defaultDirectoryMode>
+              </archiverConfig>
               <archive>
                 <manifestEntries>
                   <Premain-Class>sluice.agent.bootstrap.Agent</Premain-Class>

@@ -12,8 +12,16 @@
       <source>../LICENSE</source>
       <outputDirectory>META-INF</outputDirectory>
     </file>
+    <file>
+      <source>src/assembly/THIRD-PARTY.txt</source>
+      <outputDirectory>META-INF</outputDirectory>
+    </file>
   </files>
   <fileSets>
+    <fileSet>
+      <directory>${project.build.directory}/licence-headers</directory>
+      <outputDirectory>META-INF/third-party/headers</outputDirectory>
+    </fileSet>
     <fileSet>
       <directory>${project.build.outputDirectory}</directory>
       <outputDirectory>.</outputDirectory>
@@ -36,12 +44,21 @@
       <unpack>true</unpack>
       <unpackOptions>
         <excludes>
-          <exclude>META-INF/MANIFEST.MF</exclude>
-          <exclude>META-INF/maven/**</exclude>
-          <exclude>META-INF/services/**</exclude>
-          <exclude>META-INF/versions/**</exclude>
+          <exclude>META-INF/**</exclude>
           <exclude>module-info.class</exclude>
         </excludes>
+      </unpackOptions>
+    </dependencySet>
+    <!-- A folder for each library, since their files have the same names. -->
+    <dependencySet>
+      <outputDirectory>META-INF/third-party/${artifact.artifactId}</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <includes>
+          <include>META-INF/*LICENSE*</include>
+          <include>META-INF/*NOTICE*</include>
+        </includes>
       </unpackOptions>
     </dependencySet>
   </dependencySets>

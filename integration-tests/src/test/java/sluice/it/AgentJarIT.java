@@ -117,6 +117,15 @@ class AgentJarIT extends BrokerTest {
         .contains("ActiveMQ Classic 6", "not supported", "dispatchMatched");
   }
 
+  @Test
+  void tellsItsVersion() throws Exception {
+    try (Jvm jvm =
+        new Jvm(Jvm.ownHome(), List.of("-jar", Jvm.agentJar().toString(), "--version"))) {
+      assertThat(jvm.awaitExit()).isZero();
+      assertThat(jvm.output()).containsExactly("Sluice " + System.getProperty("sluice.version"));
+    }
+  }
+
   @ParameterizedTest
   @CsvSource({
     "check, 'mode: off', 0, OK",

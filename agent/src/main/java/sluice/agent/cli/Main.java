@@ -3,6 +3,7 @@ package sluice.agent.cli;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import sluice.agent.bootstrap.Agent;
 
 /**
  * {@code java -jar sluice-agent.jar}. Exits 0 on success, 1 for a bad file or a failed action, 2
@@ -14,6 +15,7 @@ import picocli.CommandLine.Option;
       "Quality of service for JMS brokers and applications. To use it, start one with",
       "-javaagent:sluice-agent.jar=qos.yaml"
     },
+    versionProvider = Main.Version.class,
     subcommands = {
       CheckCommand.class,
       ExplainCommand.class,
@@ -34,6 +36,12 @@ public final class Main {
       description = "Show this help.")
   boolean help;
 
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
+
   public static void main(String[] arguments) {
     System.exit(commandLine().execute(arguments));
   }
@@ -42,5 +50,13 @@ public final class Main {
     return new CommandLine(new Main())
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false);
+  }
+
+  /** Only the bootstrap package is loaded with the jar's manifest. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"Sluice " + Agent.class.getPackage().getImplementationVersion()};
+    }
   }
 }
