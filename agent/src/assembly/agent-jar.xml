@@ -11,10 +11,12 @@
     <file>
       <source>../LICENSE</source>
       <outputDirectory>META-INF</outputDirectory>
+      <fileMode>0644</fileMode>
     </file>
     <file>
       <source>src/assembly/THIRD-PARTY.txt</source>
       <outputDirectory>META-INF</outputDirectory>
+      <fileMode>0644</fileMode>
     </file>
   </files>
   <fileSets>

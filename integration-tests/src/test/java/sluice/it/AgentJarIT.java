@@ -5,11 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static sluice.it.support.Traffic.send;
 
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -115,6 +121,20 @@ class AgentJarIT extends BrokerTest {
         .singleElement()
         .asString()
         .contains("ActiveMQ Classic 6", "not supported", "dispatchMatched");
+  }
+
+  @Test
+  void nothingInItTellsWhenOrWhereItWasBuilt() throws IOException {
+    try (FileSystem jar =
+            FileSystems.newFileSystem(Jvm.agentJar(), Map.of("enablePosixFileAttributes", true));
+        Stream<Path> files = Files.walk(jar.getPath("/"))) {
+      Set<List<Object>> stamps = new HashSet<>();
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        stamps.add(List.of(Files.getLastModifiedTime(file), Files.getPosixFilePermissions(file)));
+      }
+      assertThat(stamps).hasSize(1);
+      assertThat(Files.readString(jar.getPath("META-INF/MANIFEST.MF"))).doesNotContain("Built-By");
+    }
   }
 
   @Test
