@@ -230,6 +230,8 @@
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>
             <sluice.version>${project.version}</sluice.version>
+            <sluice.maven>${maven.home}</sluice.maven>
+            <sluice.repository>${settings.localRepository}</sluice.repository>
             <sluice.brokers>${project.build.directory}/brokers</sluice.brokers>
             <org.slf4j.simpleLogger.defaultLogLevel>off</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>

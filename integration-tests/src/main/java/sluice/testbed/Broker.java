@@ -34,6 +34,7 @@ public final class Broker implements AutoCloseable {
   private List<String> launcher = Collections.emptyList();
   private String classPathPrefix = "";
   private String heap = "512m";
+  private @Nullable String libraries;
   private @Nullable Path jar;
   private @Nullable Jvm jvm;
 
@@ -89,6 +90,12 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
+  /** Runs another release of the same broker. */
+  public Broker withLibraries(String classPath) {
+    libraries = classPath;
+    return this;
+  }
+
   /** Runs an executable jar that holds the host and the broker. */
   public Broker fromJar(Path executable) {
     jar = executable;
@@ -116,7 +123,7 @@ public final class Broker implements AutoCloseable {
     arguments.addAll(
         jar != null
             ? Arrays.asList("-jar", jar.toString())
-            : Arrays.asList("-cp", classPathPrefix + kind.classPath(), kind.mainClass()));
+            : Arrays.asList("-cp", classPathPrefix + kind.classPath(libraries), kind.mainClass()));
     arguments.add("data=" + directory.resolve("data"));
     arguments.add(
         "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));

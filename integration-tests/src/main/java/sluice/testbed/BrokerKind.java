@@ -4,6 +4,7 @@ import java.io.File;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The brokers that can be run: from this JVM's own class path, or from a distribution that the
@@ -36,14 +37,18 @@ public enum BrokerKind {
     return "sluice.testbed.host." + (isArtemis() ? "ArtemisHost" : "ClassicHost");
   }
 
-  String classPath() throws URISyntaxException {
-    if (distribution.isEmpty()) {
+  /** Takes libraries to run in place of its own. */
+  String classPath(@Nullable String libraries) throws URISyntaxException {
+    if (libraries == null && distribution.isEmpty()) {
       return System.getProperty("java.class.path");
     }
     Path lib = home().resolve("lib");
     String host =
         Paths.get(BrokerKind.class.getProtectionDomain().getCodeSource().getLocation().toURI())
             .toString();
+    if (libraries != null) {
+      return host + File.pathSeparator + libraries;
+    }
     return String.join(
         File.pathSeparator,
         host,

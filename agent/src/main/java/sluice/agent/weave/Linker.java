@@ -52,7 +52,7 @@ final class Linker implements Function<Object[], CallSite> {
     }
   }
 
-  private MethodHandle handler(Class<?> caller, String name, MethodType type)
+  MethodHandle handler(Class<?> caller, String name, MethodType type)
       throws ReflectiveOperationException {
     Provider provider = requireNonNull(providersByClass.get(caller.getName().replace('.', '/')));
     int dot = name.lastIndexOf('.');

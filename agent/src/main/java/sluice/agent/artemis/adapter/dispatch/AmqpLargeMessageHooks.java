@@ -60,7 +60,8 @@ public final class AmqpLargeMessageHooks {
     if (!Internals.ENFORCER.gatesConsumers()) {
       return null;
     }
-    String sender = writer.getClass().isMemberClass() ? "this$0" : "serverSender";
-    return Outlets.find((ServerConsumerImpl) Members.read(writer, sender, "brokerConsumer"));
+    Object sender =
+        Members.read(writer, writer.getClass().isMemberClass() ? "this$0" : "serverSender");
+    return Outlets.find((ServerConsumerImpl) Members.read(sender, "brokerConsumer"));
   }
 }

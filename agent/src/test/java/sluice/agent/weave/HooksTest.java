@@ -1,0 +1,96 @@
+package sluice.agent.weave;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.agent.jms.weave.JmsMethod;
+import sluice.agent.jms.weave.Namespace;
+
+/** The page of hooks says what the code does. */
+class HooksTest {
+  private static final Pattern REFLECTION = Pattern.compile("\\b(Members|Probe)\\.\\w+\\(");
+  private static final Pattern NAME = Pattern.compile("\"([\\w$]+)(\\(\\))?\"");
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Classic", "Artemis"})
+  void listsEveryHookInOrder(String broker) {
+    assertThat(HooksPage.table(broker + "'s hooks").stream().map(row -> row.subList(0, 3)))
+        .containsExactlyElementsOf(
+            ReleaseCheck.PROVIDERS.get(broker).hooks().stream().map(HooksPage::cellsOf).toList());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Classic", "Artemis"})
+  void listsEveryMemberThatIsReachedByName(String broker) throws IOException {
+    List<String> listed =
+        HooksPage.table(broker + "'s members").stream()
+            .flatMap(row -> Stream.of(row.get(1).replace("()", "").split(", ", -1)))
+            .toList();
+    Set<String> reached = new TreeSet<>();
+    String folder = ReleaseCheck.PROVIDERS.get(broker).adapterPackage().replace('.', '/');
+    try (Stream<Path> files = Files.walk(Path.of("src/main/java", folder))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        reached.addAll(namesReachedIn(Files.readString(file)));
+      }
+    }
+    assertThat(reached).hasSameElementsAs(listed);
+  }
+
+  @Test
+  void listsEveryJmsMethod() {
+    Set<String> hooked = new TreeSet<>();
+    for (JmsMethod method : JmsMethod.values()) {
+      for (String type : method.interfacesIn(Namespace.JAVAX)) {
+        hooked.add(
+            type.replace(Namespace.JAVAX.prefix, "")
+                + "."
+                + method.signatureIn(Namespace.JAVAX).replaceAll("\\(.*", ""));
+      }
+    }
+    assertThat(
+            HooksPage.table("JMS clients").stream()
+                .flatMap(
+                    row ->
+                        Stream.of(row.get(1).replace("…", "").split(", ", -1))
+                            .map(method -> row.get(0) + "." + method)))
+        .containsExactlyInAnyOrderElementsOf(hooked);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Classic", "Artemis"})
+  void fitsTheReleaseThatTheAdapterIsCompiledAgainst(String broker) throws Exception {
+    List<Path> jars =
+        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+            .filter(entry -> entry.endsWith(".jar"))
+            .map(Path::of)
+            .toList();
+    assertThat(ReleaseCheck.problemsOf(broker, jars)).isEmpty();
+  }
+
+  /** The string literals among the arguments of each reflective call. */
+  private static List<String> namesReachedIn(String source) {
+    List<String> names = new ArrayList<>();
+    Matcher call = REFLECTION.matcher(source);
+    while (call.find()) {
+      int end = call.end();
+      for (int depth = 1; depth > 0; end++) {
+        depth += source.charAt(end) == '(' ? 1 : source.charAt(end) == ')' ? -1 : 0;
+      }
+      NAME.matcher(source).region(call.end(), end).results().forEach(at -> names.add(at.group(1)));
+    }
+    return names;
+  }
+}

@@ -1,0 +1,101 @@
+package sluice.it;
+
+import static jakarta.jms.DeliveryMode.PERSISTENT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static sluice.it.support.Backlogs.assertOvertook;
+import static sluice.it.support.Backlogs.urgentIf;
+import static sluice.it.support.Traffic.send;
+
+import jakarta.jms.Session;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.IntPredicate;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+import sluice.it.support.BrokerTest;
+import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
+import sluice.it.support.Release;
+import sluice.testbed.Broker;
+import sluice.testbed.Jvm;
+
+/** The jar on every release that the page of hooks names. */
+@Tag(Matrix.ONCE)
+@Tag(Matrix.SLOW)
+class ReleasesIT extends BrokerTest {
+  private static final String POLICY =
+      """
+      policies:
+        - {name: paced, limit: {rate: 200/s}}
+        - {when: {operation: publish, topic: news}, limit: {rate: 200/s}}
+        - {when: {selector: urgent}, importance: high}
+        - {name: latest, when: {queue: latest}, max-backlog: 5, on-drop: discard}
+      """;
+
+  List<Release> releases;
+
+  @BeforeAll
+  @Timeout(800)
+  void resolve() throws Exception {
+    releases = Release.resolveAll();
+  }
+
+  /** The check needs the agent's inner classes, which must stay off this class path. */
+  @ParameterizedTest(name = "{0}")
+  @FieldSource("releases")
+  void everyHookAndMemberFitsAndTheAdapterLinks(Release release) throws Exception {
+    URL[] agent = {
+      Jvm.agentJar().resolveSibling("test-classes").toUri().toURL(),
+      Jvm.agentJar().toUri().toURL(),
+      URI.create("jar:" + Jvm.agentJar().toUri() + "!/isolated/").toURL()
+    };
+    try (URLClassLoader loader = new URLClassLoader(agent, ClassLoader.getPlatformClassLoader())) {
+      Object problems =
+          loader
+              .loadClass("sluice.agent.weave.ReleaseCheck")
+              .getMethod("problemsOf", String.class, List.class)
+              .invoke(null, release.broker(), release.jars());
+      assertThat((Collection<?>) problems).isEmpty();
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @FieldSource("releases")
+  void pacesSortsAndDrops(Release release) throws Exception {
+    Broker broker =
+        Matrix.broker(release.kind(), Matrix.java())
+            .withLibraries(release.classPath())
+            .withPolicy(POLICY);
+    if (release.kind().isArtemis() || release.modules().contains("kahadb-store")) {
+      broker.with("persistent", true);
+    }
+    assertThat(start(broker).sluiceLines())
+        .singleElement()
+        .asString()
+        .contains(release + " found", " loaded (");
+    String url = broker.nativeUrl();
+    Session producer = clients.session(url, null);
+    Session subscriber = clients.session(url, "durable");
+    subscriber.createDurableSubscriber(subscriber.createTopic("news"), "all").close();
+    Inbox live = Inbox.of(clients.session(url, null), "topic://news");
+    IntPredicate last = number -> number >= 28;
+    send(producer, "queue://jobs,topic://news,queue://latest", 30, 100, PERSISTENT, urgentIf(last));
+
+    Inbox durable =
+        Inbox.of(subscriber.createDurableSubscriber(subscriber.createTopic("news"), "all"));
+    Inbox jobs = Inbox.of(clients.session(url, null), "queue://jobs");
+    assertOvertook(jobs.awaitAtLeast(30), 30, last, 1);
+    assertOvertook(durable.awaitAtLeast(30), 30, last, 1);
+    assertOvertook(live.awaitAtLeast(30), 30, last, 30);
+    await().until(() -> broker.count("latest") == 5);
+    clients.close();
+    assertThat(broker.summaryOf("latest")).contains("25 messages dropped");
+  }
+}
