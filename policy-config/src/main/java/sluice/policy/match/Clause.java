@@ -13,17 +13,42 @@ public abstract class Clause {
   final String key;
   final List<?> values;
 
+  /** About that of its text, which can be too long to build just to compare it. */
+  final long length;
+
+  /** Equal for equal text. */
+  final int fingerprint;
+
   Clause(String key, List<?> values) {
     this.key = key;
     this.values = values;
+    long characters = key.length();
+    int hash = key.hashCode();
+    for (Object value : values) {
+      characters +=
+          2 + (value instanceof When ? ((When) value).length() : value.toString().length());
+      hash =
+          31 * hash
+              + (value instanceof When
+                  ? ((When) value).fingerprint()
+                  : value.toString().hashCode());
+    }
+    length = characters;
+    fingerprint = hash;
   }
 
   /** The ways in which this matches; none if it cannot, whatever the message. */
   abstract List<Match> bind(Subject subject);
 
+  /** The most that {@link #bind} can give. */
+  long ways() {
+    return 1;
+  }
+
   /** True if this certainly holds whenever all of the other does. False may mean "cannot tell". */
   boolean follows(When other) {
-    return other.clauses.stream().anyMatch(given -> given.toString().equals(toString()));
+    return other.clauses.stream()
+        .anyMatch(given -> given.fingerprint == fingerprint && given.toString().equals(toString()));
   }
 
   /** False only if no message at the subject's address can match, whoever sends or takes it. */

@@ -88,6 +88,11 @@ public final class Clauses {
       }
 
       @Override
+      long ways() {
+        return types.stream().mapToLong(When::ways).sum();
+      }
+
+      @Override
       boolean mayMatchAt(Subject subject) {
         return types.stream().anyMatch(type -> type.mayMatchAt(subject));
       }

@@ -30,6 +30,9 @@ public final class NameClause extends Clause {
     }
   }
 
+  /** Past this many pairs of patterns, {@link #covers} cannot tell. */
+  private static final long MOST_PAIRS = 1_000_000;
+
   private final Target target;
   private final List<NamePattern> patterns;
 
@@ -87,6 +90,7 @@ public final class NameClause extends Clause {
     boolean comparable =
         given.target == target || (target == Target.DESTINATION && given.target.isDestination());
     return comparable
+        && (long) patterns.size() * given.patterns.size() <= MOST_PAIRS
         && given.patterns.stream()
             .allMatch(theirs -> patterns.stream().anyMatch(ours -> ours.covers(theirs)));
   }

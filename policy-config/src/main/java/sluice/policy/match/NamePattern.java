@@ -11,14 +11,23 @@ import sluice.policy.text.Glob;
 /** An exact name, a wildcard pattern or a {@code /regex/}. Immutable. */
 public final class NamePattern {
   private static final int MAX_LENGTH = 1000;
-  private static final long MAX_REPEATED_LENGTH = 100_000;
+  private static final int EXACT_BYTES = 48;
+  private static final int REGEX_BYTES = 1000;
+
+  /** With its part of a matcher's queues. */
+  private static final int INSTRUCTION_BYTES = 120;
+
+  private static final int UNICODE_CLASS_BYTES = 12_000;
 
   private final String text;
   private final Predicate<String> test;
   private final int literals;
   private final boolean exact;
+  private final long compiledBytes;
 
-  private NamePattern(String text, Predicate<String> test, int literals, boolean exact) {
+  private NamePattern(
+      String text, Predicate<String> test, int literals, boolean exact, long compiledBytes) {
+    this.compiledBytes = compiledBytes;
     this.text = text;
     this.test = test;
     this.literals = literals;
@@ -32,8 +41,11 @@ public final class NamePattern {
       return regex(text);
     }
     int literals = text.replace("*", "").length();
-    return new NamePattern(
-        text, Glob.withStars(text)::matches, literals, literals == text.length());
+    if (literals == text.length()) {
+      return exact(text);
+    }
+    Glob glob = Glob.withStars(text);
+    return new NamePattern(text, glob::matches, literals, false, glob.heapBytes());
   }
 
   /**
@@ -56,14 +68,26 @@ public final class NamePattern {
             "> and # stand alone as the last segment, as in orders.>");
       }
     }
-    Glob[] globs = segments.stream().map(Glob::withStars).toArray(Glob[]::new);
     int literals = text.replace("*", "").length() - (open ? 1 : 0);
+    if (literals == text.length()) {
+      return exact(text);
+    }
+    Glob[] globs = segments.stream().map(Glob::withStars).toArray(Glob[]::new);
     return new NamePattern(
-        text, name -> matchesSegments(globs, open, name), literals, literals == text.length());
+        text,
+        name -> matchesSegments(globs, open, name),
+        literals,
+        false,
+        Arrays.stream(globs).mapToLong(Glob::heapBytes).sum());
   }
 
   public boolean matches(String name) {
     return exact ? text.equals(name) : test.test(name);
+  }
+
+  /** About how much of the heap it takes, without its text. */
+  public long heapBytes() {
+    return EXACT_BYTES + compiledBytes;
   }
 
   /** The literal characters that a matching name met: the measure of specificity. */
@@ -129,39 +153,29 @@ public final class NamePattern {
 
   private static NamePattern regex(String text) {
     String source = text.substring(1, text.length() - 1);
-    checkRepeats(source);
+    RegexCheck.of(source);
     try {
       Pattern pattern = Pattern.compile(source);
       String literals =
           source
               .replaceAll("\\\\[^\\w]", "x")
               .replaceAll("\\\\\\w|\\[[^\\]]*\\]|\\{[^}]*\\}|\\(\\?\\w*:?|[.*+?()|^$]", "");
-      return new NamePattern(text, pattern::matches, literals.length(), false);
+      long unicodeClasses = source.split("\\\\[pP]", -1).length - 1;
+      return new NamePattern(
+          text,
+          pattern::matches,
+          literals.length(),
+          false,
+          REGEX_BYTES
+              + (long) INSTRUCTION_BYTES * pattern.programSize()
+              + UNICODE_CLASS_BYTES * unicodeClasses);
     } catch (PatternSyntaxException e) {
       throw new IllegalArgumentException("not an RE2 regular expression: " + e.getDescription(), e);
     }
   }
 
-  /** Counted repeats are unrolled, so nested ones could fill the broker's heap. */
-  private static void checkRepeats(String source) {
-    java.util.regex.Matcher repeat =
-        java.util.regex.Pattern.compile("(\\)?)\\{(?:\\d*,)?(\\d{1,9}),?\\}").matcher(source);
-    long ofGroups = 1;
-    long longest = 1;
-    while (repeat.find()) {
-      long count = Math.max(1, Long.parseLong(repeat.group(2)));
-      if (repeat.group(1).isEmpty()) {
-        longest = Math.max(longest, count);
-      } else {
-        ofGroups *= count;
-      }
-      if (ofGroups * (double) Math.max(longest, source.length()) > MAX_REPEATED_LENGTH) {
-        throw new IllegalArgumentException(
-            "its counted repeats unroll to more than "
-                + MAX_REPEATED_LENGTH
-                + " characters; use * or +");
-      }
-    }
+  private static NamePattern exact(String text) {
+    return new NamePattern(text, text::equals, text.length(), true, 0);
   }
 
   private static boolean isRegex(String text) {

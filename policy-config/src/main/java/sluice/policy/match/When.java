@@ -15,6 +15,8 @@ public final class When {
   private static final List<String> CLIENT_KEYS =
       Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
 
+  private static final int WAY_BYTES = 128;
+
   final List<Clause> clauses;
 
   public When(List<Clause> clauses) {
@@ -43,6 +45,11 @@ public final class When {
                     .bind(subject)
                     .forEach(m -> matches.add(new Match(0, 0, m.namesOperation, m.test)));
                 return matches;
+              }
+
+              @Override
+              long ways() {
+                return scope.ways();
               }
 
               @Override
@@ -82,6 +89,24 @@ public final class When {
       ways = combined;
     }
     return ways;
+  }
+
+  /** About the length of its text, with the types that it names written out. */
+  public long length() {
+    return clauses.stream().mapToLong(clause -> clause.length).sum();
+  }
+
+  /** About the most heap that {@link #bind} and the use of its result can take. */
+  public long boundBytes() {
+    return WAY_BYTES * ways() + length() / 4;
+  }
+
+  long ways() {
+    return clauses.stream().mapToLong(Clause::ways).reduce(1, (a, b) -> a * b);
+  }
+
+  int fingerprint() {
+    return clauses.stream().mapToInt(clause -> clause.fingerprint).sum();
   }
 
   /** True if this certainly matches all that the other does. False may mean "cannot tell". */

@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What reading a file gave at one moment: its bytes, or why there were none. */
 public final class FileContent {
-  private static final int MAX_BYTES = 2 * 1024 * 1024;
+  public static final int MAX_BYTES = 2 * 1024 * 1024;
+
+  /** Of a policy file and all that it names. */
+  public static final int MAX_BYTES_IN_ALL = 4 * MAX_BYTES;
 
   private final byte[] bytes;
   private final @Nullable String failure;
@@ -58,6 +61,10 @@ public final class FileContent {
 
   private static FileContent failed(String why) {
     return new FileContent(new byte[0], why);
+  }
+
+  public int size() {
+    return bytes.length;
   }
 
   @Nullable String failure() {

@@ -29,9 +29,11 @@ public final class LoadReader {
   private static final int MAX_KEYS = 1_000_000;
   private static final long MAX_BYTES = 10_000_000_000L;
   private static final long USUAL_HEADER_BYTES = 100;
+  private static final int CLIENT_BYTES = 150;
 
   private final List<Traffic> classes = new ArrayList<>();
   private final Set<String> names = new HashSet<>();
+  private final Footprint footprint = new Footprint();
 
   public List<Traffic> classes() {
     return Collections.unmodifiableList(classes);
@@ -51,7 +53,7 @@ public final class LoadReader {
     if (yaml.trim().isEmpty()) {
       throw new PolicyException(new Place(origin, 1), "the file is empty; a load needs 'classes'");
     }
-    new Section(new YamlFile(origin, yaml).root(), "classes")
+    new Section(new YamlFile(origin, yaml, footprint).root(), "classes")
         .require("classes")
         .each(Function.identity())
         .forEach(this::add);
@@ -83,14 +85,14 @@ public final class LoadReader {
             entry.require("rate").as(Units::messagesPerSecond),
             entry.readOr(false, "arrivals", kind -> kind.word("random", "steady").equals("steady")),
             new DescribedMessage(
-                named(entry, "properties", Value::text),
+                named(entry, "properties", Value::longText),
                 bytes,
                 entry.readOr(false, "persistent", is -> is.word("true", "false").equals("true")),
                 Client.UNKNOWN),
             Math.max(1, bytes + entry.readOr(USUAL_HEADER_BYTES, "headers", LoadReader::size)),
             named(entry, "keys", count -> whole(count, MAX_KEYS)),
-            producers(entry, name),
-            consumers(entry),
+            producers(value, entry, name),
+            consumers(value, entry),
             entry.readOr(
                 0L, "work", work -> work.as(text -> Units.nanosBetween(text, "0 ms", "1 h")))));
   }
@@ -108,16 +110,17 @@ public final class LoadReader {
     return Address.of(Address.Kind.QUEUE, queue);
   }
 
-  private static List<Client> producers(Section entry, String name) {
+  private static List<Client> producers(Value value, Section entry, String name) {
     String user = entry.read("producer", Value::text);
     List<Client> producers = new ArrayList<>();
     for (int left = clients(entry, "producers"); left > 0; left--) {
+      value.charge(CLIENT_BYTES + 2L * name.length());
       producers.add(new Client.Builder(left + " of " + name).user(user).build());
     }
     return producers;
   }
 
-  private static List<Client> consumers(Section entry) {
+  private static List<Client> consumers(Value value, Section entry) {
     String user = entry.read("user", Value::text);
     String id = entry.read("client-id", Value::text);
     InetAddress remote = entry.read("remote", address -> address.as(LoadReader::ip));
@@ -134,7 +137,9 @@ public final class LoadReader {
               .remote(remote)
               .port(port);
       roles.forEach(client::role);
-      consumers.add(client.build());
+      Client consumer = client.build();
+      value.charge(CLIENT_BYTES + 2L * consumer.key.length() + 4L * roles.size());
+      consumers.add(consumer);
     }
     return consumers;
   }

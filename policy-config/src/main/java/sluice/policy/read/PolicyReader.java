@@ -34,10 +34,12 @@ public final class PolicyReader {
   private static final int MAX_POLICIES = 10_000;
   private static final int MAX_INCLUDES = 1000;
   private static final int MAX_CONDITIONS = 100;
+  private static final int MAX_LINKS = 10_000;
 
   private final Path mainFile;
   private final Function<Path, FileContent> files;
   private final ShapeReader shapes;
+  private final Footprint footprint = new Footprint();
   private final List<Policy> policies = new ArrayList<>();
   private Mode mode = Mode.ENFORCE;
 
@@ -71,14 +73,12 @@ public final class PolicyReader {
     Report report = file.readOr(Report.NONE, "report", value -> ReportReader.read(value, mainFile));
     Capacity capacity = file.readOr(Capacity.UNLIMITED, "capacity", Settings::capacity);
     Scheduling scheduling = file.readOr(Scheduling.DEFAULT, "scheduling", Settings::scheduling);
+    file.ifPresent("links", all -> checkCount(all, MAX_LINKS, "links"));
     Map<String, Link> links = named(file, "links", PolicyReader::link);
     Map<String, List<NamePattern>> groups =
-        named(
-            file,
-            "groups",
-            group -> group.each(member -> member.as(text -> WhenReader.pattern(text, false))));
+        named(file, "groups", group -> group.each(member -> WhenReader.pattern(member, false)));
     file.ifPresent("shapers", all -> all.namedEntries().forEach(shapes::define));
-    file.ifPresent("conditions", PolicyReader::checkConditionCount);
+    file.ifPresent("conditions", all -> checkCount(all, MAX_CONDITIONS, "conditions"));
     Map<String, Condition> conditions =
         named(file, "conditions", entry -> ConditionReader.read(entry, capacity, links));
     WhenReader forTypes = WhenReader.forTypes(links.keySet(), conditions.keySet());
@@ -120,7 +120,9 @@ public final class PolicyReader {
     FileContent content = files.apply(path);
     String failure = content.failure();
     if (failure == null) {
-      return new YamlFile(path.toString(), content.text()).root();
+      footprint.addFile(
+          content, includedBy == null ? new Place(path.toString(), 0) : includedBy.place());
+      return new YamlFile(path.toString(), content.text(), footprint).root();
     }
     throw includedBy == null
         ? new PolicyException(new Place(path.toString(), 0), failure)
@@ -174,6 +176,7 @@ public final class PolicyReader {
         section
             .readOr(When.ALWAYS, "when", whens::read)
             .and(bounds == null ? When.ALWAYS : bounds.scope);
+    entry.charge(when.boundBytes());
     if (bounds != null) {
       section.refuse(
           "guarantee", "an included file cannot set 'guarantee'; move it to the main file");
@@ -267,9 +270,9 @@ public final class PolicyReader {
     return named;
   }
 
-  private static void checkConditionCount(Value all) {
-    if (all.namedEntries().size() > MAX_CONDITIONS) {
-      throw all.error("there are more than " + MAX_CONDITIONS + " conditions");
+  private static void checkCount(Value all, int most, String what) {
+    if (all.namedEntries().size() > most) {
+      throw all.error("there are more than " + most + " " + what);
     }
   }
 

@@ -129,7 +129,8 @@ final class ShapeReader {
         Map<String, String> options = new LinkedHashMap<>();
         section.ifPresent(
             "options",
-            all -> all.namedEntries().forEach(option -> options.put(option.key, option.text())));
+            all ->
+                all.namedEntries().forEach(option -> options.put(option.key, option.longText())));
         return new Shape.Custom(
             heading, setting.as(mainFile::resolveSibling), section.require("use").text(), options);
       default:
@@ -149,6 +150,7 @@ final class ShapeReader {
     if (content.failure() != null) {
       throw value.error("cannot read " + path + ": " + content.failure());
     }
+    value.charge(content);
     String text = content.text();
     if (text.indexOf('\uFFFD') >= 0) {
       throw value.error(path + " is not valid UTF-8; save it as UTF-8");

@@ -10,18 +10,17 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.yaml.snakeyaml.nodes.MappingNode;
-import org.yaml.snakeyaml.nodes.Node;
-import org.yaml.snakeyaml.nodes.NodeTuple;
-import org.yaml.snakeyaml.nodes.ScalarNode;
-import org.yaml.snakeyaml.nodes.SequenceNode;
-import org.yaml.snakeyaml.nodes.Tag;
 import sluice.policy.model.Place;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
 /** One value of a policy file, which knows its key and line. Every accessor checks the shape. */
 final class Value {
+  /** Keeps what reads a value quick, though it may look at each character many times. */
+  private static final int MAX_LENGTH = 4000;
+
+  private static final int VALUE_BYTES = 48;
+
   final String key;
   private final YamlFile file;
   private final Node node;
@@ -30,6 +29,7 @@ final class Value {
 
   Value(YamlFile file, String key, Node node, int line, int depth) {
     file.visit(line, depth);
+    file.charge(VALUE_BYTES + key.length(), line);
     this.file = file;
     this.key = key;
     this.node = node;
@@ -45,25 +45,45 @@ final class Value {
     return file.error(line, reason);
   }
 
+  /** Counts what is made of this value towards the memory that a reading may take. */
+  void charge(long heapBytes) {
+    file.charge(heapBytes, line);
+  }
+
+  /** The same for a file that this value names. */
+  void charge(FileContent content) {
+    file.chargeFile(content, line);
+  }
+
   boolean isEmpty() {
-    return node instanceof ScalarNode
-        && (node.getTag().equals(Tag.NULL) || spaced((ScalarNode) node).isEmpty());
+    return node.isScalar() && (node.kind == Node.Kind.NULL || node.text.isEmpty());
   }
 
   boolean isMapping() {
-    return node instanceof MappingNode;
+    return node.kind == Node.Kind.MAPPING;
   }
 
   /** A single value, without the space around it. */
   String text() {
+    String text = longText();
+    if (text.length() > MAX_LENGTH) {
+      throw error(
+          "the value of " + Printable.quoted(key) + " has more than " + MAX_LENGTH + " characters");
+    }
+    return text;
+  }
+
+  /** The same, of any length. */
+  String longText() {
     requirePresent();
-    if (!(node instanceof ScalarNode)) {
+    if (!node.isScalar()) {
       throw error(Printable.quoted(key) + " takes a single value");
     }
-    if (!node.getTag().getValue().startsWith(Tag.PREFIX)) {
+    if (node.kind == Node.Kind.TAGGED) {
       throw error("YAML reads a leading ! as a tag; to exclude something, use 'not'");
     }
-    String text = spaced((ScalarNode) node);
+    String text = node.text;
+    charge(text.length());
     if (text.indexOf('\uFFFD') >= 0) {
       throw error(
           "the value of " + Printable.quoted(key) + " is not valid UTF-8; save the file as UTF-8");
@@ -73,7 +93,15 @@ final class Value {
 
   /** The text as a parser reads it. What the parser refuses becomes an error at this line. */
   <T> T as(Function<String, T> parser) {
-    String text = text();
+    return parsed(text(), parser);
+  }
+
+  /** The same for a parser that has its own limit on length. */
+  <T> T asLong(Function<String, T> parser) {
+    return parsed(longText(), parser);
+  }
+
+  private <T> T parsed(String text, Function<String, T> parser) {
     try {
       return parser.apply(text);
     } catch (IllegalArgumentException e) {
@@ -101,12 +129,12 @@ final class Value {
   /** The entries of a list, which may have none. A single value is a list of one. */
   List<Value> items() {
     requirePresent();
-    if (!(node instanceof SequenceNode)) {
+    if (node.kind != Node.Kind.LIST) {
       return Collections.singletonList(this);
     }
     List<Value> items = new ArrayList<>();
-    for (Node item : ((SequenceNode) node).getValue()) {
-      items.add(new Value(file, key, item, YamlFile.lineOf(item), depth + 1));
+    for (Node item : node.children) {
+      items.add(new Value(file, key, item, item.line, depth + 1));
     }
     return Collections.unmodifiableList(items);
   }
@@ -129,7 +157,7 @@ final class Value {
   Map<String, Value> entries(UnaryOperator<String> fold) {
     requirePresent();
     if (!isMapping()) {
-      String found = node instanceof ScalarNode ? Printable.quoted(text()) : "a list";
+      String found = node.isScalar() ? Printable.quoted(longText()) : "a list";
       String hint = found.contains(":") ? "; put a plain space after the colon" : "";
       throw error(
           "expected 'key: value' pairs in "
@@ -140,17 +168,20 @@ final class Value {
     }
     Map<String, Value> entries = new LinkedHashMap<>();
     List<Value> merged = new ArrayList<>();
-    for (NodeTuple pair : ((MappingNode) node).getValue()) {
-      int keyLine = YamlFile.lineOf(pair.getKeyNode());
-      if (!(pair.getKeyNode() instanceof ScalarNode)) {
-        throw file.error(keyLine, "a key must be plain text");
+    for (int i = 0; i < node.children.size(); i += 2) {
+      Node keyNode = node.children.get(i);
+      String name = keyNode.text;
+      if (!keyNode.isScalar()) {
+        throw file.error(keyNode.line, "a key must be plain text");
       }
-      String name = spaced((ScalarNode) pair.getKeyNode());
-      Value value = new Value(file, name, pair.getValueNode(), keyLine, depth + 1);
-      if (((ScalarNode) pair.getKeyNode()).getValue().startsWith("\u00A0")) {
+      if (name.length() > MAX_LENGTH) {
+        throw file.error(keyNode.line, "a key has at most " + MAX_LENGTH + " characters");
+      }
+      Value value = new Value(file, name, node.children.get(i + 1), keyNode.line, depth + 1);
+      if (keyNode.startsWithNoBreakSpace) {
         throw value.error("the line is indented with no-break spaces; use plain ones");
       }
-      if (pair.getKeyNode().getTag().equals(Tag.MERGE)) {
+      if (keyNode.kind == Node.Kind.MERGE) {
         merged.addAll(value.items());
         continue;
       }
@@ -173,15 +204,5 @@ final class Value {
           Printable.quoted(key)
               + " has no value; give it one or remove it (a value of > or # needs quotes)");
     }
-  }
-
-  /** Text pasted from a page or a word processor brings other kinds of space. */
-  private static String spaced(ScalarNode scalar) {
-    return scalar
-        .getValue()
-        .replace('\u00A0', ' ')
-        .replace('\u202F', ' ')
-        .replace('\u2009', ' ')
-        .trim();
   }
 }

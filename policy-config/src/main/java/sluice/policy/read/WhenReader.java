@@ -28,6 +28,7 @@ final class WhenReader {
           + " temporary link bridge node condition not";
   private static final int MAX_SELECTOR_LENGTH = 100_000;
   private static final int MAX_TYPES_IN_LIST = 100;
+  private static final int CLAUSE_BYTES = 128;
 
   private final String keys;
   private final Collection<String> links;
@@ -71,13 +72,10 @@ final class WhenReader {
           target.key,
           v ->
               all.add(
-                  new NameClause(
-                      target,
-                      v.each(item -> item.as(text -> pattern(text, target.isDestination()))))));
+                  new NameClause(target, v.each(item -> pattern(item, target.isDestination())))));
     }
     section.ifPresent("operation", v -> all.add(Clauses.operation(v.each(WhenReader::operation))));
-    section.ifPresent(
-        "selector", v -> all.add(Clauses.selector(v.each(item -> item.as(WhenReader::selector)))));
+    section.ifPresent("selector", v -> all.add(Clauses.selector(v.each(WhenReader::selector))));
     section.ifPresent("larger-than", v -> all.add(Clauses.largerThan(v.as(Units::bytes))));
     section.ifPresent("temporary", v -> all.add(Clauses.temporary(Settings.flag(v))));
     section.ifPresent("link", v -> all.add(Clauses.link(v.each(item -> reference(item, links)))));
@@ -91,11 +89,25 @@ final class WhenReader {
             all.add(
                 Clauses.port(v.each(item -> item.as(text -> Units.wholeNumber(text, 1, 65_535))))));
     section.ifPresent("not", v -> all.add(Clauses.not(v.each(this::read))));
-    return new When(all).and(section.readOr(When.ALWAYS, "type", this::type));
+    value.charge(CLAUSE_BYTES * (all.size() + 1L));
+    When when = new When(all).and(section.readOr(When.ALWAYS, "type", this::type));
+    if (when.length() > FileContent.MAX_BYTES) {
+      throw value.error(
+          "with its aliases and types expanded, "
+              + Printable.quoted(value.key)
+              + " is larger than 2 MiB");
+    }
+    return when;
+  }
+
+  static NamePattern pattern(Value value, boolean destination) {
+    NamePattern pattern = value.as(text -> pattern(text, destination));
+    value.charge(pattern.heapBytes());
+    return pattern;
   }
 
   /** Refuses what would be read as a name that nothing has. */
-  static NamePattern pattern(String text, boolean destination) {
+  private static NamePattern pattern(String text, boolean destination) {
     if (text.matches("(?s).*[\u2018\u2019\u201C\u201D\u201E].*")) {
       throw new IllegalArgumentException("curly quotes become part of the name; use plain quotes");
     }
@@ -141,6 +153,12 @@ final class WhenReader {
   private static Operation operation(Value value) {
     return Operation.valueOf(
         value.word("publish", "subscribe", "query", "archive").toUpperCase(Locale.ROOT));
+  }
+
+  private static Selector selector(Value value) {
+    Selector selector = value.asLong(WhenReader::selector);
+    value.charge(selector.heapBytes());
+    return selector;
   }
 
   private static Selector selector(String text) {

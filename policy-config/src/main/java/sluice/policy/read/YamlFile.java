@@ -2,43 +2,39 @@ package sluice.policy.read;
 
 import java.util.Locale;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
-import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.parser.ParserImpl;
 import org.yaml.snakeyaml.reader.ReaderException;
 import org.yaml.snakeyaml.reader.StreamReader;
-import org.yaml.snakeyaml.resolver.Resolver;
 import sluice.policy.model.Place;
 
 /** Text to a tree of values, with YAML's errors put in the words of someone who typed the file. */
 final class YamlFile {
-  private static final int MAX_NESTING = 32;
-  private static final int MAX_ALIASES = 10_000;
+  static final int MAX_NESTING = 32;
+  static final String UNDEFINED_ALIAS =
+      "a value that starts with * is an alias, and this one is not defined; put a pattern in quotes, as in \"*.alerts\"";
   private static final int MAX_VALUES = 1_000_000;
 
   final String name;
   private final String text;
+  private final Footprint footprint;
   private int valuesVisited;
 
-  YamlFile(String name, String text) {
+  YamlFile(String name, String text, Footprint footprint) {
+    this.footprint = footprint;
     this.name = name;
     this.text = text;
   }
 
   Value root() {
-    LoaderOptions limits = new LoaderOptions();
-    limits.setNestingDepthLimit(MAX_NESTING);
-    limits.setMaxAliasesForCollections(MAX_ALIASES);
     StreamReader reader = new StreamReader(text);
     try {
-      Composer documents = new Composer(new ParserImpl(reader, limits), new Resolver(), limits);
+      Documents documents = new Documents(this, new ParserImpl(reader, new LoaderOptions()));
       Value root = null;
-      while (documents.checkNode()) {
-        Node document = documents.getNode();
-        Value value = new Value(this, "the file", document, lineOf(document), 0);
+      for (Node document; (document = documents.next()) != null; ) {
+        Value value = new Value(this, "the file", document, document.line, 0);
         if (root != null && !value.isEmpty()) {
           throw value.error("a second YAML document starts here; remove the --- line above it");
         }
@@ -80,8 +76,12 @@ final class YamlFile {
     return new PolicyException(new Place(name, line), reason);
   }
 
-  static int lineOf(Node node) {
-    return node.getStartMark().getLine() + 1;
+  void charge(long heapBytes, int line) {
+    footprint.add(heapBytes, name, line);
+  }
+
+  void chargeFile(FileContent content, int line) {
+    footprint.addFile(content, new Place(name, line));
   }
 
   private PolicyException explained(MarkedYAMLException e) {
@@ -97,16 +97,22 @@ final class YamlFile {
             ? e.getContextMark()
             : e.getProblemMark();
     int line = mark == null ? 1 : mark.getLine() + 1;
-    String[] lines = text.split("\n", -1);
-    return error(
-        line,
-        "not valid YAML: " + advice(problem, context, lines[Math.min(line, lines.length) - 1]));
+    return error(line, "not valid YAML: " + advice(problem, context, textOf(line)));
+  }
+
+  /** The last line, if there are fewer. */
+  private String textOf(int line) {
+    int start = 0;
+    for (int left = line - 1; left > 0 && text.indexOf('\n', start) >= 0; left--) {
+      start = text.indexOf('\n', start) + 1;
+    }
+    int end = text.indexOf('\n', start);
+    return text.substring(start, end < 0 ? text.length() : end);
   }
 
   private static String advice(String problem, String context, String line) {
-    if (context.contains("alias") || problem.contains("undefined alias")) {
-      return "a value that starts with * is an alias, and this one is not defined; put a pattern in"
-          + " quotes, as in \"*.alerts\"";
+    if (context.contains("alias")) {
+      return UNDEFINED_ALIAS;
     }
     if (problem.contains("TAB") || line.matches(" *\t.*")) {
       return "a tab is not allowed here; use spaces";

@@ -21,6 +21,7 @@ final class Lexer {
 
   private final String text;
   private int at;
+  private boolean afterMinus;
 
   Lexer(String text) {
     this.text = text;
@@ -70,6 +71,7 @@ final class Lexer {
   private Token take(Token.Kind kind, String spelling, Object value) {
     Token token = new Token(kind, spelling, value, at);
     at += spelling.length();
+    afterMinus = spelling.equals("-");
     return token;
   }
 
@@ -111,8 +113,7 @@ final class Lexer {
         return single ? (Object) Float.valueOf(spelling) : (Object) Double.valueOf(spelling);
       }
       // The lowest long has no positive twin; negating it gives it back.
-      boolean negated = text.substring(0, at).trim().endsWith("-");
-      return negated && exact.group(1).equals("9223372036854775808")
+      return afterMinus && exact.group(1).equals("9223372036854775808")
           ? Long.valueOf(Long.MIN_VALUE)
           : Long.decode(exact.group(1));
     } catch (NumberFormatException e) {

@@ -39,20 +39,28 @@ final class Operators {
     };
   }
 
-  static Expression arithmetic(Expression left, char operator, Expression right) {
+  /** From left to right, with an operator between each two. A loop, so length takes no stack. */
+  static Expression arithmetic(List<Expression> operands, String operators) {
+    Expression[] all = operands.toArray(new Expression[0]);
     return message -> {
-      Object a = left.valueIn(message);
-      Object b = right.valueIn(message);
-      if (!(a instanceof Number) || !(b instanceof Number)) {
-        return null;
+      Object result = all[0].valueIn(message);
+      for (int i = 1; i < all.length; i++) {
+        result = apply(result, operators.charAt(i - 1), all[i].valueIn(message));
       }
-      Number x = (Number) a;
-      Number y = (Number) b;
-      if (isExact(x) && isExact(y)) {
-        return exact(x.longValue(), operator, y.longValue());
-      }
-      return approximate(x.doubleValue(), operator, y.doubleValue());
+      return result;
     };
+  }
+
+  private static @Nullable Object apply(@Nullable Object a, char operator, @Nullable Object b) {
+    if (!(a instanceof Number) || !(b instanceof Number)) {
+      return null;
+    }
+    Number x = (Number) a;
+    Number y = (Number) b;
+    if (isExact(x) && isExact(y)) {
+      return exact(x.longValue(), operator, y.longValue());
+    }
+    return approximate(x.doubleValue(), operator, y.doubleValue());
   }
 
   static boolean isExact(Number number) {

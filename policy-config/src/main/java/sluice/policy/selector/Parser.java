@@ -15,6 +15,8 @@ import sluice.policy.text.Printable;
  */
 final class Parser {
   private static final int MAX_DEPTH = 100;
+  private static final int MAX_LIKE_LENGTH = 1000;
+  private static final int TOKEN_BYTES = 48;
 
   private enum Type {
     CONDITION("a condition"),
@@ -42,6 +44,7 @@ final class Parser {
   private final Lexer lexer;
   private Token token;
   private int depth;
+  private long heapBytes;
 
   Parser(Lexer lexer) {
     this.lexer = lexer;
@@ -54,6 +57,11 @@ final class Parser {
       throw unexpected("AND, OR or the end");
     }
     return as(Type.CONDITION, whole);
+  }
+
+  /** About how much of the heap the expressions so far take. */
+  long heapBytes() {
+    return heapBytes;
   }
 
   private Term or() {
@@ -144,6 +152,9 @@ final class Parser {
   private Glob like() {
     int offset = token.offset;
     int[] written = text().codePoints().toArray();
+    if (written.length > MAX_LIKE_LENGTH) {
+      throw Lexer.error("a pattern has at most " + MAX_LIKE_LENGTH + " characters", offset);
+    }
     int escape = -1;
     if (accept("ESCAPE")) {
       int[] given = text().codePoints().toArray();
@@ -165,7 +176,9 @@ final class Parser {
     if (escaped) {
       throw Lexer.error("the pattern ends with its escape character", offset);
     }
-    return new Glob(pattern.build().toArray());
+    Glob glob = new Glob(pattern.build().toArray());
+    heapBytes += glob.heapBytes();
+    return glob;
   }
 
   private Term sum() {
@@ -177,19 +190,18 @@ final class Parser {
   }
 
   private Term arithmetic(String one, String other, Supplier<Term> operand) {
-    int depthBefore = depth;
-    Term left = operand.get();
-    while (token.is(one) || token.is(other)) {
-      descend(); // A chain is evaluated recursively, so its length counts as depth.
-      char operator = advance().text.charAt(0);
-      left =
-          new Term(
-              Type.NUMBER,
-              Operators.arithmetic(
-                  as(Type.NUMBER, left), operator, as(Type.NUMBER, operand.get())));
+    Term first = operand.get();
+    if (!token.is(one) && !token.is(other)) {
+      return first;
     }
-    depth = depthBefore;
-    return left;
+    List<Expression> operands = new ArrayList<>();
+    StringBuilder operators = new StringBuilder();
+    operands.add(as(Type.NUMBER, first));
+    while (token.is(one) || token.is(other)) {
+      operators.append(advance().text);
+      operands.add(as(Type.NUMBER, operand.get()));
+    }
+    return new Term(Type.NUMBER, Operators.arithmetic(operands, operators.toString()));
   }
 
   private Term signed() {
@@ -199,7 +211,8 @@ final class Parser {
     Integer sign = advance().is("-") ? -1 : 1;
     return new Term(
         Type.NUMBER,
-        Operators.arithmetic(message -> sign, '*', as(Type.NUMBER, nested(this::signed))));
+        Operators.arithmetic(
+            Arrays.asList(message -> sign, as(Type.NUMBER, nested(this::signed))), "*"));
   }
 
   private Term primary() {
@@ -255,6 +268,7 @@ final class Parser {
 
   private Token advance() {
     Token taken = token;
+    heapBytes += TOKEN_BYTES + 2L * taken.text.length();
     token = lexer.next();
     return taken;
   }

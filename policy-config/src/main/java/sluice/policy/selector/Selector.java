@@ -4,8 +4,10 @@ package sluice.policy.selector;
 public final class Selector {
   private final String text;
   private final Expression condition;
+  private final long heapBytes;
 
-  private Selector(String text, Expression condition) {
+  private Selector(String text, Expression condition, long heapBytes) {
+    this.heapBytes = heapBytes;
     this.text = text;
     this.condition = condition;
   }
@@ -16,7 +18,14 @@ public final class Selector {
    * @throws IllegalArgumentException with the cause and position, if it breaks the grammar
    */
   public static Selector parse(String text) {
-    return new Selector(text, new Parser(new Lexer(text)).selector());
+    Parser parser = new Parser(new Lexer(text));
+    Expression condition = parser.selector();
+    return new Selector(text, condition, parser.heapBytes());
+  }
+
+  /** About how much of the heap it takes, without its text. */
+  public long heapBytes() {
+    return heapBytes;
   }
 
   /** True only if the condition is true; unknown does not select. */

@@ -2,10 +2,14 @@ package sluice.policy.text;
 
 import java.util.Collection;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Compares words the way people type them. */
 public final class Spelling {
+  private static final int LONGEST_COMPARED = 100;
+  private static final int MOST_LISTED = 50;
+
   private Spelling() {}
 
   /** The form shared by {@code max-delay}, {@code max_delay}, {@code MaxDelay} and the like. */
@@ -19,7 +23,8 @@ public final class Spelling {
     String closest = null;
     int fewestEdits = Math.min(3, folded.length() / 3 + 1) + 1;
     for (String choice : choices) {
-      if (Math.abs(choice.length() - word.length()) > fewestEdits) {
+      if (word.length() > LONGEST_COMPARED
+          || Math.abs(choice.length() - word.length()) > fewestEdits) {
         continue;
       }
       int edits = edits(folded, fold(choice));
@@ -31,7 +36,13 @@ public final class Spelling {
     if (closest != null) {
       return "did you mean " + Printable.quoted(closest) + "?";
     }
-    return choices.isEmpty() ? "none is defined" : "use one of: " + String.join(", ", choices);
+    return choices.isEmpty()
+        ? "none is defined"
+        : choices.stream()
+            .limit(MOST_LISTED)
+            .collect(
+                Collectors.joining(
+                    ", ", "use one of: ", choices.size() > MOST_LISTED ? ", ..." : ""));
   }
 
   /** Levenshtein distance. */

@@ -48,7 +48,15 @@ public final class PolicyWatcher {
   /** Looks at the files once, and returns the nanoseconds until it should be called again. */
   public long step(long nowNanos) {
     Map<Path, FileContent> seen = new HashMap<>();
-    loaded.keySet().forEach(path -> seen.put(path, FileContent.read(path)));
+    long bytes = 0;
+    for (Path path : loaded.keySet()) {
+      // No load has read more than this, so the files have changed, and the rest need not be held.
+      if (bytes <= FileContent.MAX_BYTES_IN_ALL + FileContent.MAX_BYTES) {
+        FileContent content = FileContent.read(path);
+        seen.put(path, content);
+        bytes += content.size();
+      }
+    }
     if (!seen.equals(lastSeen)) {
       lastSeen = seen;
       lastChangeNanos = nowNanos;

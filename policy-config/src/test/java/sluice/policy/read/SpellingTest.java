@@ -198,10 +198,26 @@ class SpellingTest {
         arguments("\ninclude: absent.yaml", "qos.yaml:2: cannot include absent.yaml: no such file"),
         arguments("include: qos.yaml", "'policies' only"),
         arguments("types: {a: &a {not: *a}}", "aliases expand"),
-        arguments("types:\n  t0: &t0 {user: a}\n" + bomb, "aliases expand"),
+        arguments("types:\n  t0: &t0 {user: a}\n" + bomb, "with aliases"),
         arguments("types: {a: {user: '/((a{999}){999}){999}/'}}", "counted repeats"),
-        arguments("policies: " + "[".repeat(5000), "Nesting Depth"),
+        arguments("policies: " + "[".repeat(5000), "nests more than 32 levels"),
         arguments("policies:\n" + "- {importance: 1}\n".repeat(10_001), "more than 10000"),
+        arguments(
+            "capacity: {dispatch: 1 a" + " ".repeat(4000) + "b}", "more than 4000 characters"),
+        arguments("? " + "k".repeat(4001) + "\n: 1", "a key has at most 4000"),
+        arguments("types: {a: {user: '/(?i)[a-\\x{ffff}]/'}}", "U+1C80"),
+        arguments(
+            "types: {t: {user: ["
+                + "name,".repeat(4000)
+                + "]}}\npolicies: [{when: {type: ["
+                + "t,".repeat(100)
+                + "]}}]",
+            "types expanded, 'when' is larger than 2 MiB"),
+        arguments(
+            IntStream.rangeClosed(0, 10_000)
+                .mapToObj(i -> "  l" + i + ": {}\n")
+                .collect(Collectors.joining("", "links:\n", "")),
+            "more than 10000 links"),
         arguments("#".repeat(3_000_000), "larger than 2 MiB"));
   }
 

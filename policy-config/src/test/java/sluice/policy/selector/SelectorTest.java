@@ -3,7 +3,11 @@ package sluice.policy.selector;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Chars;
@@ -120,9 +124,27 @@ class SelectorTest {
   void depthIsBoundedButLengthIsNot() {
     assertThatThrownBy(() -> Selector.parse("(".repeat(50_000)))
         .hasMessageContaining("levels deep");
-    assertThatThrownBy(() -> Selector.parse("1" + "+1".repeat(50_000)))
-        .hasMessageContaining("levels deep");
+    assertThat(truth("1" + "+1".repeat(50_000) + " = 50001")).isEqualTo("true");
     assertThat(truth("n = 0 OR ".repeat(10_000) + "yes")).isEqualTo("true");
+  }
+
+  @Test
+  void aListOrAPatternReadsItsFieldOnce() {
+    String members =
+        IntStream.range(0, 10_000).mapToObj(i -> "'" + i + "'").collect(Collectors.joining(","));
+    List<String> reads = new ArrayList<>();
+    Selector selector =
+        Selector.parse("a IN (" + members + ") OR b LIKE '" + "%a".repeat(499) + "b%'");
+    assertThat(
+            selector.selects(
+                name -> {
+                  reads.add(name);
+                  return "a".repeat(1_000_000);
+                }))
+        .isFalse();
+    assertThat(reads).containsExactly("a", "b");
+    assertThatThrownBy(() -> Selector.parse("a LIKE '" + "%".repeat(1001) + "'"))
+        .hasMessageContaining("at most 1000 characters");
   }
 
   @Property(seed = "1")
