@@ -38,7 +38,10 @@ public final class TextTable {
         rows.stream().map(row -> new StringBuilder()).collect(Collectors.toList());
     for (int column = 0; column < rows.get(0).size(); column++) {
       int at = column;
-      int width = rows.stream().mapToInt(row -> Math.max(1, row.get(at).length())).max().orElse(1);
+      int width =
+          Math.min(
+              WIDEST,
+              rows.stream().mapToInt(row -> Math.max(1, row.get(at).length())).max().orElse(1));
       boolean figures =
           rows.stream().skip(1).allMatch(row -> FIGURE.matcher(row.get(at)).matches());
       for (int line = 0; line < rows.size(); line++) {
@@ -49,7 +52,7 @@ public final class TextTable {
       }
     }
     return lines.stream()
-        .map(line -> line.toString().replaceFirst(" +$", ""))
+        .map(line -> line.toString().replaceFirst("(?<! ) ++$", ""))
         .collect(Collectors.joining("\n", "", "\n\n"));
   }
 

@@ -16,7 +16,6 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import sluice.agent.report.sample.Sample;
 import sluice.agent.report.sample.SampleReader;
 
 /** The logs that a command is given, as folders or single files. */
@@ -45,7 +44,7 @@ public final class Logs {
   }
 
   /** File by file, so not in the order of time. */
-  public void read(boolean withHistograms, Consumer<Sample> samples, Consumer<String> warnings)
+  public void read(boolean withHistograms, SampleReader.Sink samples, Consumer<String> warnings)
       throws IOException {
     for (Path file : files) {
       try (Reader in = Files.newBufferedReader(file, ISO_8859_1)) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.stream.Collectors;
 import sluice.agent.report.log.Logs;
+import sluice.agent.report.sample.HeapShare;
 import sluice.agent.report.sample.Sample;
 
 /** All that is known of a span of time: its totals, and its course. */
@@ -54,6 +55,7 @@ public final class Run {
           if (interval.endMillis <= times.getMax()) {
             totals.add(interval);
             timeline.add(interval);
+            HeapShare.check(totals.heapBytes() + timeline.heapBytes(), name);
           }
         },
         warnings::add);

@@ -156,7 +156,7 @@ public final class SampleJson {
 
   private static Json decision(Row row) {
     Json inputs = new Json();
-    for (String input : row.text("inputs").split(", ", -1)) {
+    for (String input : row.text("inputs").split(", ", LISTED)) {
       String[] pair = input.split(" ", 2);
       if (pair.length == 2) {
         inputs.put(pair[0], new Row(Kind.DECISION).put("value", pair[1]).decimal("value"));
@@ -179,7 +179,10 @@ public final class SampleJson {
   }
 
   /** Pairs of a percentile's number of nines and its value, as far as the count supports. */
-  private static List<List<Double>> curve(Histogram nanos) {
+  private static List<List<Double>> curve(Histogram packed) {
+    // Each point is a walk over the buckets, which is many times quicker in a plain array.
+    Histogram nanos = new Histogram(packed);
+    nanos.add(packed);
     double last = Math.min(CURVE_DECADES, Math.log10((double) Math.max(2, nanos.getTotalCount())));
     List<List<Double>> points = new ArrayList<>();
     for (int i = 0; i < last * CURVE_POINTS_A_DECADE + 1; i++) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.report.sample.HeapShare;
 import sluice.agent.report.sample.Kind;
 import sluice.agent.report.sample.Row;
 import sluice.agent.report.sample.Sample;
@@ -18,6 +19,7 @@ import sluice.enforcement.meter.Side;
 /** The figures of a run over time, in a fixed number of slots. Not thread-safe. */
 public final class Timeline {
   private static final int SLOTS = 360;
+  private static final int SLOT_BYTES = 32;
 
   /** Past these, a series is left out of the plots, but not out of the totals. */
   private static final int MOST_SERIES = 5000;
@@ -32,6 +34,7 @@ public final class Timeline {
   private long firstSlot;
   private long startMillis = Long.MAX_VALUE;
   private long endMillis;
+  private long heapBytes;
 
   /** For intervals between those times. A later one moves the oldest out. */
   public Timeline(long fromMillis, long untilMillis, long everyMillis) {
@@ -89,6 +92,11 @@ public final class Timeline {
           Arrays.asList("link", row.side(), row.name(), row.text("importance")),
           row.bytes());
     }
+  }
+
+  /** About how much of the heap its {@link #json} can take. */
+  long heapBytes() {
+    return heapBytes;
   }
 
   /** Counts become rates a second. A peak is that of the worst interval and JVM in its slot. */
@@ -168,6 +176,7 @@ public final class Timeline {
         series.computeIfAbsent(
             key,
             unused -> {
+              heapBytes += SLOTS * SLOT_BYTES + key.stream().mapToLong(HeapShare::bytesOf).sum();
               float[] empty = new float[SLOTS];
               Arrays.fill(empty, Float.NaN);
               return empty;

@@ -12,6 +12,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.HdrHistogram.Histogram;
+import sluice.agent.report.sample.HeapShare;
 import sluice.agent.report.sample.Kind;
 import sluice.agent.report.sample.Row;
 import sluice.agent.report.sample.Sample;
@@ -38,12 +39,15 @@ final class Totals {
 
   private final Map<Kind, Integer> counts = new EnumMap<>(Kind.class);
 
+  private long heapBytes;
+
   void add(Sample interval) {
     for (Row row : interval.rows) {
       if (row.kind.isEvent()) {
         TreeSet<Row> known = events.computeIfAbsent(row.kind, unused -> new TreeSet<>(IN_ORDER));
-        known.add(row);
+        heapBytes += known.add(row) ? row.heapBytes() : 0;
         if (known.size() > MOST_EVENTS) {
+          heapBytes -= known.first().heapBytes();
           known.pollFirst();
         }
       } else {
@@ -51,8 +55,11 @@ final class Totals {
       }
     }
 
-    interval.histograms.forEach(
-        (tag, nanos) -> histograms.computeIfAbsent(tag, unused -> Durations.blank()).add(nanos));
+    interval.histograms.forEach(this::add);
+  }
+
+  long heapBytes() {
+    return heapBytes;
   }
 
   /** One sample of the whole span. Of gauges it has the highest. */
@@ -62,6 +69,17 @@ final class Totals {
     events.values().forEach(sum.rows::addAll);
     sum.histograms.putAll(histograms);
     return sum;
+  }
+
+  private void add(Tag tag, Histogram nanos) {
+    Histogram known = histograms.get(tag);
+    Histogram sum = known == null ? Durations.blank() : known;
+    heapBytes -= known == null ? 0 : HeapShare.bytesOf(tag, known);
+    if (nanos.getTotalCount() < Long.MAX_VALUE / 2 - sum.getTotalCount()) {
+      sum.add(nanos);
+    }
+    heapBytes += HeapShare.bytesOf(tag, sum);
+    histograms.put(tag, sum);
   }
 
   private void add(Row row, long millis) {
@@ -80,6 +98,7 @@ final class Totals {
         sum.put(gauge, Math.max(row.number(gauge), known.number(gauge)));
       }
     }
+    heapBytes += sum.heapBytes() - (known == null ? 0 : known.heapBytes());
     rows.put(identity, sum);
   }
 }

@@ -17,6 +17,16 @@ public final class Row {
   /** To other readers of the format, a row is a comment. */
   static final String PREFIX = "#sluice ";
 
+  private static final int MOST_WORDS = 100;
+
+  /** Two of these can be added, and the sum be written again. */
+  private static final long LARGEST_COUNT = 999_999_999_999_999_999L;
+
+  /** With its figures in JSON, also those that are 0. */
+  private static final int ROW_BYTES = 1000;
+
+  private static final int VALUE_BYTES = 130;
+
   private static final Map<String, Kind> KINDS =
       Stream.of(Kind.values()).collect(Collectors.toMap(kind -> kind.key, kind -> kind));
   private static final Set<String> NUMBERS =
@@ -38,14 +48,17 @@ public final class Row {
 
   /** Null for a kind that a later version has added. */
   static @Nullable Row parse(String line) {
-    String[] words = line.substring(PREFIX.length()).split(" ", -1);
+    String[] words = line.substring(PREFIX.length()).split(" ", MOST_WORDS + 1);
     Kind kind = KINDS.get(words[0]);
     if (kind == null) {
       return null;
     }
+    if (words.length > MOST_WORDS) {
+      throw new IllegalArgumentException("it has more than " + MOST_WORDS + " words");
+    }
     Row row = new Row(kind);
     for (int i = 1; i < words.length; i++) {
-      String[] pair = words[i].split("=", -1);
+      String[] pair = words[i].split("=", 3);
       if (pair.length != 2 || (NUMBERS.contains(pair[0]) && !pair[1].matches("\\d{1,18}"))) {
         throw new IllegalArgumentException("cannot read " + Printable.quoted(words[i]));
       }
@@ -109,6 +122,15 @@ public final class Row {
     return Stream.of(Count.values()).anyMatch(count -> count(count) > 0);
   }
 
+  /** About how much of the heap it takes. */
+  public long heapBytes() {
+    long bytes = ROW_BYTES;
+    for (Map.Entry<String, String> each : values.entrySet()) {
+      bytes += VALUE_BYTES + 2L * each.getKey().length() + HeapShare.bytesOf(each.getValue());
+    }
+    return bytes;
+  }
+
   /** The same for rows that tell of the same thing. */
   public List<String> identity() {
     return Arrays.asList(
@@ -117,7 +139,7 @@ public final class Row {
 
   /** With the earlier row's counts added. */
   public Row plus(Row earlier) {
-    return combine(earlier, Long::sum);
+    return combine(earlier, (one, other) -> Math.min(LARGEST_COUNT, one + other));
   }
 
   /** A count that has fallen was forgotten meanwhile, and has started again. */

@@ -3,16 +3,13 @@ package sluice.agent.report.sample;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringReader;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.zip.DataFormatException;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.meter.Durations;
 
 /** Reads the samples of one log. A line that is damaged or cut short costs only that line. */
 public final class SampleReader {
@@ -20,17 +17,24 @@ public final class SampleReader {
   private static final int MOST_WARNINGS = 5;
   private static final String TAG = "Tag=";
 
+  /** Takes each sample, or ends the reading. */
+  public interface Sink {
+    void accept(Sample sample) throws IOException;
+  }
+
   private final String file;
-  private final Consumer<Sample> samples;
+  private final Sink samples;
   private final Consumer<String> warnings;
   private final boolean withHistograms;
+  private final HistogramText histograms = new HistogramText();
   private @Nullable Sample open;
+  private long openBytes;
   private boolean recognized;
   private int lineNumber = 1;
   private int warned;
 
   public SampleReader(
-      String file, boolean withHistograms, Consumer<Sample> samples, Consumer<String> warnings) {
+      String file, boolean withHistograms, Sink samples, Consumer<String> warnings) {
     this.file = file;
     this.withHistograms = withHistograms;
     this.samples = samples;
@@ -54,10 +58,10 @@ public final class SampleReader {
     for (int length; (length = in.read(chunk)) >= 0; ) {
       for (int i = 0; i < length; i++) {
         if (chunk[i] == '\n') {
-          take(line.toString().trim());
+          take(line.toString());
           line.setLength(0);
           lineNumber++;
-        } else if (line.length() < LONGEST_LINE) {
+        } else if (line.length() <= LONGEST_LINE) {
           line.append(chunk[i]);
         }
       }
@@ -71,12 +75,16 @@ public final class SampleReader {
     }
   }
 
-  private void take(String line) throws IOException {
+  private void take(String whole) throws IOException {
+    String line = whole.trim();
+    Row row = null;
     try {
-      if (line.startsWith(Row.PREFIX)) {
-        take(Row.parse(line));
+      if (whole.length() > LONGEST_LINE) {
+        throw new IllegalArgumentException("it is too long");
+      } else if (line.startsWith(Row.PREFIX)) {
+        row = Row.parse(line);
       } else if (line.startsWith(TAG)) {
-        takeHistogram(line.substring(TAG.length()).split(",", -1));
+        takeHistogram(line.substring(TAG.length()).split(",", 6));
       } else if (!line.isEmpty() && !line.startsWith("#") && !line.startsWith("\"")) {
         throw new IllegalArgumentException("neither a comment nor a histogram");
       }
@@ -87,6 +95,8 @@ public final class SampleReader {
                 + Objects.toString(damage.getMessage(), "it ends too early"));
       }
     }
+    take(row);
+    HeapShare.check(openBytes, file);
   }
 
   private void take(@Nullable Row row) throws IOException {
@@ -110,6 +120,7 @@ public final class SampleReader {
       open = new Sample(row.number("start"), row.number("end"), row.number("every"));
     } else if (open != null) {
       open.rows.add(row);
+      openBytes += row.heapBytes();
     }
   }
 
@@ -122,20 +133,18 @@ public final class SampleReader {
     }
     Tag tag = Tag.parse(fields[0]);
     if (tag != null) {
-      Histogram decoded =
-          Histogram.decodeFromCompressedByteBuffer(
-              ByteBuffer.wrap(Base64.getDecoder().decode(fields[4])), 0);
-      if (decoded.getMaxValue() > Durations.LONGEST_NANOS * 1.01) {
-        throw new IllegalArgumentException("a duration is out of range");
-      }
+      Histogram flat = histograms.decode(fields[4]);
+      Histogram decoded = HeapShare.isAmple(openBytes) ? flat : HistogramText.packed(flat);
+      openBytes += HeapShare.bytesOf(tag, decoded);
       open.histograms.put(tag, decoded);
     }
   }
 
-  private void close() {
+  private void close() throws IOException {
     if (open != null) {
       samples.accept(open);
       open = null;
+      openBytes = 0;
     }
   }
 
