@@ -1,5 +1,6 @@
 package sluice.controller.control;
 
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -45,7 +46,7 @@ public final class Doorman {
     private Floor offset = new Floor();
     private long timelyNanos;
 
-    /** The first note of a run that has yet to prove itself. */
+    /** The heading of the first note of a run that has yet to prove itself. */
     private @Nullable Note claim;
 
     private long claimNanos;
@@ -82,7 +83,15 @@ public final class Doorman {
           || !first.run.equals(note.run)
           || cameApart < sentApart / 2
           || cameApart > sentApart + PERIODS_FRESH * periodMillis) {
-        claim = note;
+        claim =
+            new Note(
+                note.fleet,
+                note.from,
+                note.to,
+                note.run,
+                note.atMillis,
+                note.number,
+                Collections.emptyList());
         claimNanos = nowNanos;
         return false;
       }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.budget.Budgets;
@@ -40,6 +41,7 @@ public final class Member {
   }
 
   private static final int INBOX = 4096;
+  private static final long INBOX_CHARACTERS = 8_000_000;
 
   public final String node;
   private final Enforcer enforcer;
@@ -50,6 +52,7 @@ public final class Member {
   private final Budgets budgets;
   private final Doorman doorman = new Doorman();
   private final BlockingQueue<Arrival> inbox = new ArrayBlockingQueue<>(INBOX);
+  private final AtomicLong inboxCharacters = new AtomicLong();
   private final Map<Flaw, Long> flaws = new HashMap<>();
   private volatile @Nullable Station station;
   private long dueNanos;
@@ -90,9 +93,11 @@ public final class Member {
 
   /** Takes a control message for the next step. Past a backlog of them, it is dropped. */
   public void receive(String text) {
-    boolean unused =
-        inbox.offer(
-            new Arrival(text.length() > Note.LONGEST ? "" : text, enforcer.clock.getAsLong()));
+    String kept = text.length() > Note.LONGEST ? "" : text;
+    if (inboxCharacters.addAndGet(kept.length()) > INBOX_CHARACTERS
+        || !inbox.offer(new Arrival(kept, enforcer.clock.getAsLong()))) {
+      inboxCharacters.addAndGet(-kept.length());
+    }
   }
 
   /**
@@ -103,7 +108,9 @@ public final class Member {
   public long step(Snapshot file, Fleet fleet, @Nullable Site site) {
     Station here = stationAt(site);
     for (int left = inbox.size(); left > 0; left--) {
-      hear(inbox.remove(), fleet, here);
+      Arrival arrival = inbox.remove();
+      inboxCharacters.addAndGet(-arrival.text.length());
+      hear(arrival, fleet, here);
     }
     long now = enforcer.clock.getAsLong();
     dueNanos = dueNanos - now > fleet.periodNanos ? now : dueNanos;

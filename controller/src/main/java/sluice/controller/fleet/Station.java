@@ -39,6 +39,9 @@ import sluice.policy.model.Snapshot;
  * {@link #redirect}.
  */
 public final class Station {
+  /** The bridges and doors of all brokers together. Each broker's note alone has room for 3,000. */
+  private static final int MOST_HEARD = 60_000;
+
   private final Site site;
   private final Post post;
   private final Vitals vitals;
@@ -70,9 +73,18 @@ public final class Station {
     hands = new Hands(enforcer.clock, threads, tell);
   }
 
-  /** Throws IllegalArgumentException, with nothing changed, for a malformed beacon. */
+  /** Throws IllegalArgumentException, with nothing changed, for a malformed or excessive beacon. */
   void hear(Note beacon, long nowNanos) {
-    heard.put(beacon.from, Node.of(beacon));
+    Node node = Node.of(beacon);
+    int others =
+        heard.values().stream()
+            .filter(known -> !known.name.equals(node.name))
+            .mapToInt(Node::size)
+            .sum();
+    if (others + node.size() > MOST_HEARD) {
+      throw new IllegalArgumentException("the brokers tell of too many bridges and doors");
+    }
+    heard.put(beacon.from, node);
     heardNanos.put(beacon.from, nowNanos);
   }
 

@@ -84,6 +84,11 @@ public final class Node {
         doors);
   }
 
+  /** How many bridges and doors it tells of. */
+  public int size() {
+    return edges.size() + doors.size();
+  }
+
   public List<Fact> facts() {
     List<Fact> facts = new ArrayList<>();
     facts.add(
