@@ -1,0 +1,111 @@
+package sluice.agent.fuzz;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import sluice.controller.control.Note;
+import sluice.controller.fleet.Member;
+import sluice.enforcement.Enforcer;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.FileContent;
+import sluice.policy.read.PolicyReader;
+
+/**
+ * Gives control messages to an overloaded broker that keeps one budget and leases from another, so
+ * that it plans on what it hears. An empty line parts two messages, and a line of {@code +} is a
+ * period. {@code RUN} stands for the broker's own run.
+ */
+public final class ControlTarget {
+  private static final Snapshot FILE =
+      PolicyReader.read(
+          Path.of("qos.yaml"),
+          path ->
+              FileContent.of(
+                  """
+                  capacity: {dispatch: 1 MB/s, ingress: 1 MB/s}
+                  fleet:
+                    brokers:
+                      a: tcp://192.0.2.1:1
+                      b: [tcp://192.0.2.2:1, http://192.0.2.2:2]
+                      c: {url: "tcp://192.0.2.3:1", standby: true}
+                    limits: [{round-trip: 200 ms}]
+                    act: all
+                    movable: all
+                    cool-down: 1 s
+                    budgets:
+                      - {capacity: dispatch, keeper: a, members: [a, b, c]}
+                      - {capacity: ingress, keeper: b, members: [a, b]}
+                  """
+                      .getBytes(UTF_8)));
+  private static final int MOST_PERIODS = 16;
+
+  private final Enforcer enforcer;
+  private final Member member;
+  private final SlowSite site;
+  private long nowNanos;
+  private String run = "";
+
+  private ControlTarget() {
+    enforcer =
+        new Enforcer(
+            "a",
+            () -> nowNanos,
+            () -> {},
+            Runnable::run,
+            (where, fault) -> {
+              throw new AssertionError(fault);
+            });
+    enforcer.apply(FILE);
+    site = new SlowSite(() -> nowNanos);
+    member = new Member("a", enforcer, now -> 1, this::carry, Runnable::run, adjustment -> {});
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) {
+    accepts(input);
+  }
+
+  /** True if no message had a flaw, and the broker has come to know another. */
+  static boolean accepts(byte[] input) {
+    ControlTarget broker = new ControlTarget();
+    broker.passPeriod();
+    for (String period : new String(input, UTF_8).split("\n\\+\n", MOST_PERIODS)) {
+      for (String text : period.split("\n\n", -1)) {
+        broker.member.receive(text.replace("RUN", broker.run));
+      }
+      broker.passPeriod();
+    }
+    return Stream.of(Member.Flaw.values()).allMatch(flaw -> broker.member.count(flaw) == 0)
+        && broker.member.station().topology().nodes().size() > 1;
+  }
+
+  private void passPeriod() {
+    member.step(FILE, FILE.fleet, site);
+    member.redirect(this, this);
+    member.station().topology().hopsFrom("a");
+    enforcer.step();
+    member
+        .leases()
+        .forEach(
+            (pipe, lease) -> {
+              if (!(lease.bytesPerSecond() > 0 && lease.bytesPerSecond() <= 1e6)) {
+                throw new AssertionError("the slice of " + pipe + " is " + lease.bytesPerSecond());
+              }
+            });
+    nowNanos += SECONDS.toNanos(1);
+  }
+
+  /** Whatever it has heard, what it says must be readable. */
+  private void carry(Note note) {
+    run = note.run;
+    try {
+      Note copy = Note.parse(note.toString());
+      if (copy.subject().numberOr(0, "rate") > 1e6) {
+        throw new AssertionError("more than the budget is granted: " + note);
+      }
+    } catch (IllegalArgumentException malformed) {
+      throw new AssertionError(note.toString(), malformed);
+    }
+  }
+}

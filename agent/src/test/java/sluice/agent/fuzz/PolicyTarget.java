@@ -1,0 +1,107 @@
+package sluice.agent.fuzz;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import sluice.agent.runtime.Chains;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.DescribedMessage;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Shape;
+import sluice.policy.model.Snapshot;
+import sluice.policy.read.FileContent;
+import sluice.policy.read.LoadReader;
+import sluice.policy.read.PolicyException;
+import sluice.policy.read.PolicyReader;
+import sluice.policy.resolve.Decision;
+import sluice.policy.resolve.Review;
+
+/**
+ * Does what {@code check} and {@code explain} do. What follows a line of {@code ====} stands for
+ * every other file, so nothing is read from disk. A text that starts with {@code classes} is a
+ * load.
+ */
+public final class PolicyTarget {
+  private static final Path MAIN = Path.of("qos.yaml");
+  private static final Client CLIENT =
+      new Client.Builder("connection")
+          .user("crew-1")
+          .role("admin")
+          .clientId("a")
+          .session("s")
+          .bridge("b")
+          .remote(InetAddress.getLoopbackAddress())
+          .port(61616)
+          .build();
+  private static final List<Address> ADDRESSES =
+      List.of(
+          Address.of(Address.Kind.TOPIC, "images.a.b").through("jobs"),
+          Address.of(Address.Kind.QUEUE, "jobs").asTemporary());
+  private static final DescribedMessage MESSAGE =
+      new DescribedMessage(Map.of("kind", "rescue", "n", "3"), 100_000, true, CLIENT);
+
+  private PolicyTarget() {}
+
+  public static void fuzzerTestOneInput(byte[] input) {
+    accepts(input);
+  }
+
+  static boolean accepts(byte[] input) {
+    String[] files = new String(input, ISO_8859_1).split("\n====\n", 2);
+    Snapshot snapshot;
+    try {
+      if (files[0].startsWith("classes")) {
+        new LoadReader().addText("load.yaml", files[0]);
+        return true;
+      }
+      snapshot =
+          PolicyReader.read(
+              MAIN,
+              path ->
+                  FileContent.of(
+                      files[path.equals(MAIN) ? 0 : files.length - 1].getBytes(ISO_8859_1)));
+      if (!namesCode(snapshot)) {
+        Chains.prepare(snapshot);
+      }
+    } catch (PolicyException refusal) {
+      if (refusal.place.line < 1
+          || refusal.reason.isBlank()
+          || refusal.getMessage().lines().count() != 1) {
+        throw new AssertionError("a refusal is one line, with a place and a cause", refusal);
+      }
+      return false;
+    }
+    if (snapshot.summary().isBlank()
+        || Review.of(snapshot).stream().anyMatch(warning -> warning.place.line < 1)) {
+      throw new AssertionError("check has nothing to show");
+    }
+    decide(snapshot.whole());
+    return true;
+  }
+
+  /** Building these would open files and run what they hold. */
+  private static boolean namesCode(Snapshot snapshot) {
+    return snapshot.whole().policies.stream()
+        .filter(policy -> policy.shape != null)
+        .flatMap(policy -> policy.shape.stream().flatMap(List::stream))
+        .anyMatch(shape -> shape instanceof Shape.Custom || shape instanceof Shape.Xslt);
+  }
+
+  private static void decide(Snapshot snapshot) {
+    Set<String> conditions =
+        snapshot.conditions.stream().map(each -> each.name).collect(Collectors.toSet());
+    Snapshot holding = snapshot.whileHolding(conditions);
+    for (Address address : ADDRESSES) {
+      new Decision(snapshot, "base", Operation.PUBLISH, CLIENT, address).verdict(MESSAGE);
+      Decision dispatch = new Decision(holding, "base", Operation.SUBSCRIBE, CLIENT, address);
+      dispatch.verdict(MESSAGE);
+      dispatch.spread();
+    }
+  }
+}

@@ -1,0 +1,191 @@
+package sluice.agent.fuzz;
+
+import java.net.URI;
+import java.util.List;
+import java.util.function.LongSupplier;
+import sluice.controller.link.Echoes;
+import sluice.controller.plan.Habits;
+import sluice.controller.site.BridgeLine;
+import sluice.controller.site.ClientLine;
+import sluice.controller.site.Line;
+import sluice.controller.site.Site;
+import sluice.policy.match.Client;
+import sluice.policy.model.Remedy;
+
+/** A broker whose clients and first bridge have round trips of 900 ms, and whose second has 5. */
+final class SlowSite implements Site {
+  private final LongSupplier clock;
+  private final List<ClientLine> clients;
+  private final List<BridgeLine> bridges;
+
+  SlowSite(LongSupplier clock) {
+    this.clock = clock;
+    clients = List.of(new Guest("reader", true), new Guest("writer", false));
+    bridges = List.of(new Bridge("b", 900), new Bridge("c", 5));
+  }
+
+  @Override
+  public boolean isRunning() {
+    return true;
+  }
+
+  @Override
+  public String id() {
+    return "a";
+  }
+
+  @Override
+  public List<ClientLine> clients() {
+    return clients;
+  }
+
+  @Override
+  public List<BridgeLine> bridges() {
+    return bridges;
+  }
+
+  @Override
+  public ClientLine refused(Object connection, Object subscription) {
+    return clients.get(0);
+  }
+
+  @Override
+  public void close() {}
+
+  private class Probed implements Line {
+    private final Echoes echoes = new Echoes(this::now);
+    private final long tripNanos;
+    private long aheadNanos;
+
+    Probed(long tripMillis) {
+      tripNanos = tripMillis * 1_000_000;
+    }
+
+    @Override
+    public Echoes echoes() {
+      return echoes;
+    }
+
+    @Override
+    public void watch() {
+      echoes.startProbe();
+      aheadNanos = tripNanos;
+      echoes.answered();
+      aheadNanos = 0;
+    }
+
+    private long now() {
+      return clock.getAsLong() + aheadNanos;
+    }
+  }
+
+  private final class Guest extends Probed implements ClientLine {
+    private final Client client;
+    private final Habits habits = new Habits();
+
+    Guest(String name, boolean consumes) {
+      super(900);
+      client = new Client.Builder(name).build();
+      habits.consumes = consumes;
+      habits.leavesBacklog = consumes;
+      habits.produces = !consumes;
+    }
+
+    @Override
+    public Client client() {
+      return client;
+    }
+
+    @Override
+    public String transport() {
+      return "tcp";
+    }
+
+    @Override
+    public Habits habits() {
+      return habits;
+    }
+
+    @Override
+    public String obstacle(String brokerId) {
+      return null;
+    }
+
+    @Override
+    public void moveTo(URI url, String brokerId, long spreadMillis) {
+      if (!url.getHost().startsWith("192.0.2.") || spreadMillis < 0 || spreadMillis > 10_000) {
+        throw new AssertionError("sent to " + url + " after " + spreadMillis + " ms");
+      }
+    }
+  }
+
+  private final class Bridge extends Probed implements BridgeLine, BridgeLine.Parking {
+    private final String peer;
+    private boolean parked;
+
+    Bridge(String peer, long tripMillis) {
+      super(tripMillis);
+      this.peer = peer;
+    }
+
+    @Override
+    public Client client() {
+      return new Client.Builder(name()).bridge(name()).build();
+    }
+
+    @Override
+    public String name() {
+      return "to-" + peer;
+    }
+
+    @Override
+    public String peerId() {
+      return peer;
+    }
+
+    @Override
+    public URI url() {
+      return null;
+    }
+
+    @Override
+    public int reach() {
+      return 3;
+    }
+
+    @Override
+    public boolean isDuplex() {
+      return true;
+    }
+
+    @Override
+    public String obstacle(Remedy remedy) {
+      return null;
+    }
+
+    @Override
+    public Parking parking() {
+      return this;
+    }
+
+    @Override
+    public Controls controls() {
+      return null;
+    }
+
+    @Override
+    public void park() {
+      parked = true;
+    }
+
+    @Override
+    public boolean isParked() {
+      return parked;
+    }
+
+    @Override
+    public void restart() {
+      parked = false;
+    }
+  }
+}
