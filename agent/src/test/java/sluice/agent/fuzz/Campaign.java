@@ -51,6 +51,8 @@ public final class Campaign {
                         "org.yaml.**",
                         "com.google.re2j.**",
                         "org.HdrHistogram.Abstract**"),
+                // Policy files hold regular expressions by design, and this check is slow.
+                "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.RegexInjection",
                 "--reproducer_path=" + folder,
                 "-artifact_prefix=" + folder + "/",
                 "-dict=" + fuzzer.dictionary(),

@@ -160,7 +160,7 @@ public final class NamePattern {
           source
               .replaceAll("\\\\[^\\w]", "x")
               .replaceAll("\\\\\\w|\\[[^\\]]*\\]|\\{[^}]*\\}|\\(\\?\\w*:?|[.*+?()|^$]", "");
-      long unicodeClasses = source.split("\\\\[pP]", -1).length - 1;
+      long unicodeClasses = source.split("\\\\[pP]", -1).length - 1L;
       return new NamePattern(
           text,
           pattern::matches,
