@@ -311,13 +311,23 @@ public final class Enforcer {
       return Math.min(
           Math.min(alarms.step(now), scheduler.step(now)), trial.step(now, onTrialFault));
     } catch (RuntimeException | Error fault) {
+      giveUp(fault);
+      return 0;
+    }
+  }
+
+  /** Opens every gate for good. Any thread may call, also while a step hangs. */
+  public void giveUp(Throwable cause) {
+    try {
       synchronized (this) {
         apply(Snapshot.OFF);
         failed = true;
       }
+    } finally {
       scheduler.abort();
-      faults.report("the scheduler", fault);
-      return 0;
+      trial.abort();
+      alarms.bringForward();
+      faults.report("the scheduler", cause);
     }
   }
 

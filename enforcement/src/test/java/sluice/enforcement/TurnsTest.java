@@ -3,6 +3,7 @@ package sluice.enforcement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static sluice.enforcement.SharesTest.assertNear;
 
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -104,6 +105,21 @@ class TurnsTest {
     assertThat(first.pending() + second.pending()).isZero();
     sim.load("policies: [{limit: {rate: 1/h}}]");
     assertThat(second.send(1).send(1).pending()).isZero();
+  }
+
+  @Test
+  void givingUpFreesFlowsInLineAndThoseOnTheirWayThere() {
+    var sim = new Simulation("policies: [{limit: {rate: 1/h}}]");
+    var inLine = sim.subscribe("a", "d").send(1).send(1).send(1);
+    sim.runMillis(100);
+    var notYetInLine = sim.subscribe("b", "d").send(1);
+    assertThat(List.of(inLine.pending(), notYetInLine.pending())).allMatch(pending -> pending > 0);
+
+    sim.enforcer.giveUp(new IllegalStateException("hung"));
+    sim.runMillis(100);
+
+    assertThat(inLine.pending() + notYetInLine.pending()).isZero();
+    assertThat(sim.faults).hasSize(1);
   }
 
   @Property(tries = 300, seed = "20261225")

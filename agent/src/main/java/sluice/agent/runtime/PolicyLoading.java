@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Rehearsal;
 import sluice.enforcement.thread.StepThread;
+import sluice.enforcement.thread.Watchdog;
 import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;
 import sluice.policy.watch.PolicyWatcher;
@@ -18,6 +19,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   final Path file;
   private final Enforcer enforcer;
   private final PolicyWatcher watcher;
+  private final Watchdog watchdog;
   private final Conditions conditions;
   private final Regulation regulation;
   private final StepThread thread = new StepThread("policy");
@@ -27,7 +29,9 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   private volatile String problem = "";
   private volatile @Nullable Membership fleet;
 
-  PolicyLoading(Path file, Enforcer enforcer) {
+  /** Its thread wakes often enough for the watchdog too, which so costs an idle agent nothing. */
+  PolicyLoading(Path file, Enforcer enforcer, Watchdog watchdog) {
+    this.watchdog = watchdog;
     this.file = file;
     this.enforcer = enforcer;
     this.conditions = new Conditions(enforcer);
@@ -43,6 +47,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     thread.start(
         () -> {
           try {
+            watchdog.look(System.nanoTime());
             rehearseOnce();
             return watcher.step(System.nanoTime());
           } catch (RuntimeException | Error fault) {

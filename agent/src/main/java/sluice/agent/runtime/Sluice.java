@@ -14,6 +14,7 @@ import sluice.enforcement.meter.Side;
 import sluice.enforcement.thread.Daemons;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
+import sluice.enforcement.thread.Watchdog;
 
 /**
  * The JVM's one enforcer and policy file, started when the first broker is or the first connection
@@ -21,6 +22,9 @@ import sluice.enforcement.thread.WakePool;
  */
 public final class Sluice {
   private static final long EXIT_GRACE_SECONDS = 10;
+
+  /** Each can leave a thread behind. */
+  private static final int MOST_RESCUES = 10;
 
   private static volatile AgentOptions options = new AgentOptions(null);
   private static volatile @Nullable Instrumentation instrumentation;
@@ -34,6 +38,7 @@ public final class Sluice {
 
   private final StepThread scheduler = new StepThread("scheduler");
   private final WakePool wakes = new WakePool("wake");
+  private final Watchdog watchdog = new Watchdog(scheduler, this::rescue);
   private volatile @Nullable PolicyLoading policy;
 
   /** Prints the summary. Null while no thread of Sluice's runs. */
@@ -41,6 +46,7 @@ public final class Sluice {
 
   private volatile @Nullable Reporting reporting;
   private boolean suspended;
+  private int rescues;
 
   private Sluice() {
     enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault);
@@ -163,11 +169,7 @@ public final class Sluice {
     if (atExit == null) {
       atExit = Daemons.create("summary", this::sayLastWords);
       wakes.keepWarm();
-      scheduler.start(
-          () ->
-              Math.min(
-                  enforcer.step(),
-                  Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime()))));
+      scheduler.start(this::step);
       try {
         Runtime.getRuntime().addShutdownHook(atExit);
       } catch (IllegalStateException alreadyExiting) {
@@ -176,7 +178,7 @@ public final class Sluice {
     }
     if (policy == null) {
       enforcer.nameNode(options.name);
-      policy = new PolicyLoading(Paths.get(options.policy), enforcer);
+      policy = new PolicyLoading(Paths.get(options.policy), enforcer, watchdog);
       policy.start();
       enforcer.noteRunning();
     }
@@ -187,6 +189,19 @@ public final class Sluice {
       reporting.start();
     }
     return policy;
+  }
+
+  private long step() {
+    return Math.min(
+        enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime())));
+  }
+
+  /** The new thread hands out no turns, but what waits for an alarm or a wake thread needs it. */
+  private void rescue(Throwable cause) {
+    enforcer.giveUp(cause);
+    if (++rescues <= MOST_RESCUES) {
+      scheduler.start(this::step);
+    }
   }
 
   private synchronized boolean start(String provider) {

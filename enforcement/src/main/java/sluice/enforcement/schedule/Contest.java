@@ -210,7 +210,7 @@ final class Contest {
 
   /** The line that let the turn through here. Charging another could pile debt on one that owes. */
   private Line lineOf(Turn turn) {
-    Line wonIn = turn.wonIn.get(stage);
+    Line wonIn = turn.wonIn[turn.route.placeOf(stage)];
     return wonIn != null && lines.contains(wonIn) ? wonIn : line(turn.route.importance, null);
   }
 

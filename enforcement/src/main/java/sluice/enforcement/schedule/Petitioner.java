@@ -2,7 +2,6 @@ package sluice.enforcement.schedule;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
@@ -80,9 +79,7 @@ public final class Petitioner {
   /** The place in its route of the stage at which it waits, or 0 if that is not known yet. */
   public int obstacle() {
     Turn current = turn;
-    return current == null
-        ? 0
-        : Math.max(0, Arrays.asList(current.route.stages).indexOf(current.waitsAt));
+    return current == null ? 0 : Math.max(0, current.route.placeOf(current.waitsAt));
   }
 
   /** Reading the clock is half of what a message costs here, so most do without. */

@@ -93,6 +93,10 @@ public final class Route {
     }
   }
 
+  int placeOf(@Nullable Stage stage) {
+    return Arrays.asList(stages).indexOf(stage);
+  }
+
   /** Whether a turn on one is as good as a turn on the other. */
   boolean isSameAs(Route other) {
     return this == other

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.enforcement.queue.BinnedQueue;
@@ -38,7 +41,10 @@ public final class Scheduler {
 
   private final BinnedQueue<Runnable> requests = new BinnedQueue<>();
   private final Runnable signal;
-  private final Set<Turn> waiting = new LinkedHashSet<>();
+
+  /** From its filing until its wake. Any thread may read it, so that any can {@link #abort}. */
+  private final Set<Turn> filed = ConcurrentHashMap.newKeySet();
+
   private final TreeSet<Stage> due =
       new TreeSet<>(
           (a, b) ->
@@ -47,8 +53,10 @@ public final class Scheduler {
                   : Long.compare(a.dueOrder, b.dueOrder));
   private volatile Snapshot snapshot = Snapshot.OFF;
   private volatile Scheduling scheduling = Scheduling.DEFAULT;
+  private volatile boolean aborted;
   private long nowNanos;
   private long dueOrders;
+  private long arrivals;
 
   /** Takes the signal to give after each request, so that {@link #step} runs again. */
   public Scheduler(Runnable signal) {
@@ -79,7 +87,11 @@ public final class Scheduler {
   }
 
   public void submit(Turn turn) {
+    filed.add(turn);
     request(turn.route.importance, () -> arrive(turn));
+    if (aborted) {
+      abort(); // It may have missed this one.
+    }
   }
 
   void withdraw(Turn turn) {
@@ -105,6 +117,9 @@ public final class Scheduler {
 
   /** Does all that is due. Returns the nanoseconds until more is, or {@link Long#MAX_VALUE}. */
   public long step(long nowNanos) {
+    if (aborted) {
+      return Long.MAX_VALUE;
+    }
     this.nowNanos = nowNanos;
     int handled = 0;
     for (Runnable request;
@@ -112,7 +127,7 @@ public final class Scheduler {
         handled++) {
       request.run();
     }
-    long servesLeft = MAX_SERVES_PER_TURN * (waiting.size() + due.size() + 1L);
+    long servesLeft = MAX_SERVES_PER_TURN * (filed.size() + due.size() + 1L);
     while (!due.isEmpty() && due.first().dueNanos - nowNanos <= 0) {
       if (servesLeft-- == 0) {
         throw new IllegalStateException("turns move between stages without end");
@@ -128,35 +143,44 @@ public final class Scheduler {
   }
 
   /**
-   * After a fault in {@link #step}: frees every waiting flow, trusting none of the stages' state.
+   * Frees every waiting flow, and all that come later. Any thread may call, also while a step
+   * hangs, since it touches none of the stages' state.
    */
   public void abort() {
-    snapshot = Snapshot.OFF;
-    due.clear();
-    waiting.forEach(Turn::release);
-    waiting.clear();
+    aborted = true;
+    for (Turn turn : filed) {
+      if (filed.remove(turn)) {
+        turn.release();
+      }
+    }
   }
 
   private void request(int importance, Runnable request) {
-    requests.offer(importance, request);
-    signal.run();
+    if (!aborted) {
+      requests.offer(importance, request);
+      signal.run();
+    }
   }
 
   private void releaseAll() {
 
-    for (Turn turn : new ArrayList<>(waiting)) {
+    List<Turn> waiting = new ArrayList<>(filed);
+    waiting.removeIf(turn -> turn.waitsAt == null);
+    waiting.sort(Comparator.comparingLong(turn -> turn.arrival));
+    for (Turn turn : waiting) {
       Contest contest = requireNonNull(turn.waitsAt).contest;
+      turn.release();
       abandon(turn);
       requireNonNull(contest).forgetIdleGuarantees();
-      turn.release();
     }
   }
 
   private void arrive(Turn turn) {
-    if (turn.route.snapshot != snapshot) {
+    if (turn.route.snapshot != snapshot || !turn.isWaiting()) {
       turn.release();
-    } else if (turn.isWaiting()) {
-      waiting.add(turn);
+      filed.remove(turn);
+    } else {
+      turn.arrival = arrivals++;
       moveOn(turn, null, null);
     }
   }
@@ -181,9 +205,9 @@ public final class Scheduler {
       } else {
         Turn winner = line.turns.serve();
         contest.remove(winner);
-        winner.wonIn.put(stage, line);
+
         winner.wonByGuarantee =
-            line.guarantee != null || (winner.wonByGuarantee && !winner.prepaid.isEmpty());
+            line.guarantee != null || (winner.wonByGuarantee && winner.hasPrepaid());
         moveOn(winner, stage, line);
       }
       contest.noteService(nowNanos);
@@ -194,36 +218,40 @@ public final class Scheduler {
   /** Grants the turn, or puts it in line at the first stage that is in its way. */
   private void moveOn(Turn turn, @Nullable Stage wonAt, @Nullable Line wonIn) {
     turn.waitsAt = null;
-    turn.prepaid.keySet().forEach(stage -> schedule(stage, 0));
+    Stage[] stages = turn.route.stages;
+    for (int place = 0; place < stages.length; place++) {
+      if (turn.prepaid[place]) {
+        schedule(stages[place], 0);
+      }
+    }
     if (turn.wonNanos != nowNanos) {
       turn.wonNanos = nowNanos;
-      turn.won.clear();
+      Arrays.fill(turn.won, false);
     }
-    if (wonAt != null) {
-      turn.won.add(wonAt);
+    int won = turn.route.placeOf(wonAt);
+    if (wonIn != null) {
+      turn.won[won] = true;
+      turn.wonIn[won] = wonIn;
     }
-    boolean outward = false;
-    for (Stage stage : turn.route.stages) {
-      if (stage == wonAt) {
-        outward = true;
-      } else if (isInTheWay(stage, turn)) {
-        if (outward && wonAt != null && wonIn != null && wonIn.envoy == null) {
+    for (int place = 0; place < stages.length; place++) {
+      if (place != won && isInTheWay(place, turn)) {
+        if (place > won && wonIn != null && wonIn.envoy == null) {
           wonIn.envoy = turn;
-          turn.prepaid.put(wonAt, wonIn);
-          charge(wonAt, turn, wonAt.cost(turn.firstBytes, 1));
+          turn.prepaid[won] = true;
+          charge(stages[won], turn, stages[won].cost(turn.firstBytes, 1));
         }
-        enqueue(turn, stage);
+        enqueue(turn, stages[place]);
         return;
       }
     }
     grant(turn);
   }
 
-  private boolean isInTheWay(Stage stage, Turn turn) {
+  private boolean isInTheWay(int place, Turn turn) {
+    Stage stage = turn.route.stages[place];
     // Having just beaten those who wait there, it need not queue behind them again.
-    boolean clear =
-        turn.won.contains(stage) ? stage.bucket.isOpen(nowNanos) : stage.isClear(nowNanos);
-    return !clear && !turn.prepaid.containsKey(stage);
+    boolean clear = turn.won[place] ? stage.bucket.isOpen(nowNanos) : stage.isClear(nowNanos);
+    return !clear && !turn.prepaid[place];
   }
 
   private void enqueue(Turn turn, Stage stage) {
@@ -240,16 +268,19 @@ public final class Scheduler {
     TokenBucket guarantee = turn.wonByGuarantee ? turn.route.guarantee : null;
     int messages =
         guarantee == null ? turn.backlog : affordable(guarantee, turn.firstBytes, turn.backlog);
-    for (Stage stage : turn.route.stages) {
-      int paid = turn.prepaid.containsKey(stage) ? 1 : 0;
+    Stage[] stages = turn.route.stages;
+    for (int place = 0; place < stages.length; place++) {
+      Stage stage = stages[place];
+      int paid = turn.prepaid[place] ? 1 : 0;
       messages = affordable(stage.bucket, stage.cost(turn.firstBytes, 1), messages, paid);
     }
     if (!turn.grant(messages)) {
       abandon(turn);
       return;
     }
-    for (Stage stage : turn.route.stages) {
-      int unpaid = messages - (turn.prepaid.containsKey(stage) ? 1 : 0);
+    for (int place = 0; place < stages.length; place++) {
+      Stage stage = stages[place];
+      int unpaid = messages - (turn.prepaid[place] ? 1 : 0);
       if (unpaid > 0) {
         charge(stage, turn, stage.cost(unpaid * turn.firstBytes, unpaid));
       }
@@ -260,8 +291,8 @@ public final class Scheduler {
     if (guarantee != null) {
       guarantee.charge((double) (messages * turn.firstBytes), nowNanos);
     }
-    finish(turn);
     turn.wake();
+    finish(turn);
   }
 
   private int affordable(TokenBucket bucket, long costEach, int most) {
@@ -282,14 +313,23 @@ public final class Scheduler {
       turn.waitsAt = null;
       schedule(stage, 0);
     }
-    turn.prepaid.keySet().forEach(paid -> refund(paid, turn, paid.cost(turn.firstBytes, 1)));
+    for (int place = 0; place < turn.prepaid.length; place++) {
+      if (turn.prepaid[place]) {
+        Stage paid = turn.route.stages[place];
+        refund(paid, turn, paid.cost(turn.firstBytes, 1));
+      }
+    }
     finish(turn);
   }
 
   private void finish(Turn turn) {
-    waiting.remove(turn);
-    turn.prepaid.values().forEach(line -> line.envoy = null);
-    turn.prepaid.clear();
+    filed.remove(turn);
+    for (int place = 0; place < turn.prepaid.length; place++) {
+      if (turn.prepaid[place]) {
+        turn.prepaid[place] = false;
+        requireNonNull(turn.wonIn[place]).envoy = null;
+      }
+    }
   }
 
   private void charge(Stage stage, Turn turn, long units) {

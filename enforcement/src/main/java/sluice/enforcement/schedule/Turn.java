@@ -1,8 +1,5 @@
 package sluice.enforcement.schedule;
 
-import java.util.ArrayList;
-import java.util.IdentityHashMap;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -52,20 +49,20 @@ public final class Turn {
   /** Read by others only for a report. */
   volatile @Nullable Stage waitsAt;
 
+  long arrival;
   boolean wonByGuarantee;
-
-  /** The stages at which it won during the step at {@link #wonNanos}. */
-  final List<Stage> won = new ArrayList<>(1);
 
   long wonNanos;
 
-  /** The line in which it last won at each stage. */
-  final IdentityHashMap<Stage, Line> wonIn = new IdentityHashMap<>(1);
+  // These three go by the place of a stage in its route.
+  /** Where it won during the step at {@link #wonNanos}. */
+  final boolean[] won;
 
-  /**
-   * The stages that it paid for one message before moving on, with the line that it holds there.
-   */
-  final IdentityHashMap<Stage, Line> prepaid = new IdentityHashMap<>(1);
+  /** The line in which it last won. */
+  final @Nullable Line[] wonIn;
+
+  /** Where it paid for one message before moving on. It holds that line as its envoy. */
+  final boolean[] prepaid;
 
   /**
    * Makes a request; {@link Scheduler#submit} files it.
@@ -86,6 +83,9 @@ public final class Turn {
     this.backlog = Math.max(1, backlog);
     this.continues = continues;
     this.wake = wake;
+    won = new boolean[route.stages.length];
+    wonIn = new Line[route.stages.length];
+    prepaid = new boolean[route.stages.length];
   }
 
   public synchronized Answer use(Route wanted, long bytes) {
@@ -148,6 +148,15 @@ public final class Turn {
     }
   }
 
+  boolean hasPrepaid() {
+    for (boolean paid : prepaid) {
+      if (paid) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** False if the flow withdrew it first. */
   synchronized boolean grant(int messages) {
     if (state != State.WAITING) {
@@ -159,10 +168,12 @@ public final class Turn {
     return true;
   }
 
-  /** Ends the wait with no allowance, so that the flow asks again. */
+  /**
+   * Ends the wait with no allowance, so that the flow asks again. A grant may have lacked its wake.
+   */
   void release() {
     synchronized (this) {
-      if (state != State.WAITING) {
+      if (state == State.OVER) {
         return;
       }
       state = State.OVER;

@@ -7,10 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** Repeats a step, sleeping for as long as it asks or until it is signalled. */
 public final class StepThread {
   private final String job;
-  private volatile @Nullable Thread thread;
-
-  /** The park permit alone is not enough: a lock taken during a step can use it up. */
-  private volatile boolean signalled;
+  private volatile @Nullable Run run;
 
   public StepThread(String job) {
     this.job = job;
@@ -18,52 +15,87 @@ public final class StepThread {
 
   /**
    * Takes a step that returns the nanoseconds to sleep, with {@link Long#MAX_VALUE} for "until
-   * signalled".
+   * signalled". An earlier thread is left behind, and ends after its present step.
    */
   public void start(LongSupplier step) {
-    Thread started =
-        Daemons.create(
-            job,
-            () -> {
-              while (Thread.currentThread().equals(thread)) {
-                signalled = false;
-                long sleepNanos = step.getAsLong();
-                Thread.interrupted(); // A host that interrupts every thread would turn sleep into
-                // spinning.
-                if (signalled || !Thread.currentThread().equals(thread)) {
-                  continue;
-                }
-                if (sleepNanos == Long.MAX_VALUE) {
-                  LockSupport.park(this);
-                } else {
-                  LockSupport.parkNanos(this, sleepNanos);
-                }
-              }
-            });
-    thread = started;
-    started.start();
+    end();
+    Run started = new Run(step);
+    run = started;
+    started.thread.start();
   }
 
   /** Ends the thread, and waits for a step that is under way. It can be started again. */
   public void stop() throws InterruptedException {
-    Thread ending = thread;
+    Run ending = run;
     end();
     if (ending != null) {
-      ending.join();
+      ending.thread.join();
     }
   }
 
   /** The same without the wait. */
   public void end() {
-    Thread ending = thread;
-    thread = null;
-    signalled = true;
-    LockSupport.unpark(ending);
+    Run ending = run;
+    run = null;
+    if (ending != null) {
+      ending.signal();
+    }
   }
 
   /** A signal during a step is kept, and cancels the sleep that follows. */
   public void signal() {
-    signalled = true;
-    LockSupport.unpark(thread);
+    Run present = run;
+    if (present != null) {
+      present.signal();
+    }
+  }
+
+  /** Null unless it was started, and not ended since. */
+  @Nullable Run run() {
+    return run;
+  }
+
+  /** One thread's steps. */
+  final class Run {
+    final Thread thread;
+
+    /** Odd during a step. */
+    volatile long progress;
+
+    /** The park permit alone is not enough: a lock taken during a step can use it up. */
+    private volatile boolean signalled;
+
+    private Run(LongSupplier step) {
+      thread = Daemons.create(job, () -> repeat(step));
+    }
+
+    /** Whether it is in a step, or has been asked for one. */
+    boolean hasWork() {
+      return signalled || progress % 2 == 1;
+    }
+
+    private void signal() {
+      signalled = true;
+      LockSupport.unpark(thread);
+    }
+
+    private void repeat(LongSupplier step) {
+      for (long steps = 0; run == this; steps++) {
+        progress = 2 * steps + 1;
+        signalled = false;
+        long sleepNanos = step.getAsLong();
+        progress = 2 * steps + 2;
+        // A host that interrupts every thread would turn sleep into spinning.
+        Thread.interrupted();
+        if (signalled || run != this) {
+          continue;
+        }
+        if (sleepNanos == Long.MAX_VALUE) {
+          LockSupport.park(StepThread.this);
+        } else {
+          LockSupport.parkNanos(StepThread.this, sleepNanos);
+        }
+      }
+    }
   }
 }

@@ -37,11 +37,16 @@ public final class Trial {
     try {
       return scheduler.step(nowNanos);
     } catch (RuntimeException | Error fault) {
-      failed = true;
+      abort();
       onFault.accept(fault);
-      scheduler.abort();
       return 0;
     }
+  }
+
+  /** As {@link Scheduler#abort}. */
+  public void abort() {
+    failed = true;
+    scheduler.abort();
   }
 
   boolean isTrying(Plan plan) {
