@@ -36,10 +36,10 @@ public final class Flow {
   /** When the window is looked at again. An alarm is replaced only if it is far too late. */
   private final AtomicLong alarmNanos = new AtomicLong(NO_ALARM);
 
-  private final Fitting fitting;
+  private volatile @Nullable Fitting fitting;
   private final LongSupplier supply;
   private final Hold.Source lookout = this::look;
-  private final Runnable afterWork = this::workDone;
+  private @Nullable Runnable afterWork;
   private volatile boolean waitsForRoom;
 
   // For reports: what it was last asked about, and when the message that it last refused arrived.
@@ -71,7 +71,6 @@ public final class Flow {
     this.keepsUnusedTurn = keepsUnusedTurn;
     this.routers = new Routers(client, Checkpoint.DISPATCH, operation, supply);
     this.petitioner = new Petitioner(enforcer.scheduler, this::wake);
-    this.fitting = new Fitting(enforcer, () -> isWaiting() || waitsForRoom(), afterWork);
   }
 
   /**
@@ -102,7 +101,7 @@ public final class Flow {
     Address address = router.address;
     Waitlist line = regime.watchesLines ? message.waitlist() : null;
     if (line != null && regime.snapshot.measuresDemand) {
-      fitting.asks(line, router, choice, message);
+      fitting().asks(line, router, choice, message);
     }
     WindowSize size = window.sizeFor(choice.window);
     int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
@@ -126,7 +125,7 @@ public final class Flow {
       return false;
     }
     if (line != null && regime.snapshot.measuresDemand) {
-      fitting.sent(message, bytes);
+      fitting().sent(message, bytes);
     }
     if (counted) {
       window.sent(inFlight, enforcer.nowNanos());
@@ -206,7 +205,10 @@ public final class Flow {
   /** Gives up its place in line, once the consumer is gone. */
   public void close() {
     petitioner.withdraw();
-    fitting.close();
+    Fitting made = fitting;
+    if (made != null) {
+      made.close();
+    }
     enforcer.unlist(lookout);
   }
 
@@ -257,9 +259,9 @@ public final class Flow {
     long bytes = 0;
     try {
       bytes =
-          line != null && line.holdsBack(address, message, afterWork)
+          line != null && line.holdsBack(address, message, afterWork())
               ? Delivery.BEING_SHAPED
-              : shapes == null ? 0 : fitting.shapedBytes(shapes, choice, message);
+              : shapes == null ? 0 : fitting().shapedBytes(shapes, choice, message);
       return bytes;
     } finally {
       if (bytes != Delivery.BEING_SHAPED) {
@@ -286,6 +288,23 @@ public final class Flow {
     return routers.operation == Operation.QUERY
         ? Tab.UNTIMED
         : MICROSECONDS.toNanos(message.waitedMicros());
+  }
+
+  /** Made on first use, like the next, since most flows are neither shaped nor swept. */
+  private Fitting fitting() {
+    Fitting made = fitting;
+    if (made == null) {
+      made = new Fitting(enforcer, () -> isWaiting() || waitsForRoom(), afterWork());
+      fitting = made;
+    }
+    return made;
+  }
+
+  private Runnable afterWork() {
+    if (afterWork == null) {
+      afterWork = this::workDone;
+    }
+    return afterWork;
   }
 
   private void workDone() {

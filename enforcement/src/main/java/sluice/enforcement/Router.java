@@ -18,6 +18,7 @@ import sluice.enforcement.schedule.Route;
 import sluice.enforcement.schedule.Stage;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.match.Lists;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
@@ -211,7 +212,7 @@ final class Router {
                 limit.concurrent));
       }
     }
-    return quotas;
+    return Lists.copyOf(quotas);
   }
 
   /** Clients without a user, and messages without the property, share one allowance. */

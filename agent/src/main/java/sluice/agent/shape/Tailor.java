@@ -3,6 +3,7 @@ package sluice.agent.shape;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +24,7 @@ import sluice.shaping.Chain;
  */
 public final class Tailor<V extends Version> {
   private final Versions<V> versions;
-  private final Map<Chain, Order> orders = new HashMap<>(2);
+  private Map<Chain, Order> orders = Collections.emptyMap();
   private @Nullable Object message;
   private @Nullable Order latest;
   private @Nullable Policy askedBy;
@@ -41,7 +42,7 @@ public final class Tailor<V extends Version> {
   public boolean order(
       Object key, Policy policy, Chain chain, int importance, Supplier<Versions.Work<V>> prepare) {
     if (!key.equals(message)) {
-      orders.clear();
+      orders = new HashMap<>(2);
       message = key;
     }
     Order order =
@@ -97,7 +98,7 @@ public final class Tailor<V extends Version> {
                 }
               });
     }
-    orders.clear();
+    orders = Collections.emptyMap();
     message = null;
     latest = null;
     return made;

@@ -12,6 +12,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * the cost of one trip over the network.
  */
 final class Appetite {
+  /** Stands in until a window has its own. Nothing is ever told to it. */
+  static final Appetite UNUSED = new Appetite();
+
   /** Covers the broker's own unevenness. */
   private static final long SLACK_NANOS = MILLISECONDS.toNanos(8);
 

@@ -9,6 +9,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  * them. The longest recent run is the estimate.
  */
 final class Batches {
+  /** Stands in until a window has its own. Nothing is ever told to it. */
+  static final Batches UNUSED = new Batches();
+
   private static final long LONGEST_GAP_NANOS = MILLISECONDS.toNanos(2);
   private static final int GAPS_PER_SILENCE = 64;
   private static final int PROOF = 4;

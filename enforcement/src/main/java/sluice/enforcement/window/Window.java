@@ -32,8 +32,9 @@ public final class Window {
   /** An alarm keeps its flow in memory. */
   private static final long LONGEST_ALARM_NANOS = SECONDS.toNanos(1);
 
-  private final Appetite appetite = new Appetite();
-  private final Batches batches = new Batches();
+  // Made when the window first comes into use; most consumers never need one.
+  private Appetite appetite = Appetite.UNUSED;
+  private Batches batches = Batches.UNUSED;
 
   private volatile @Nullable Snapshot metUnder;
   private volatile int levelsMet;
@@ -89,6 +90,8 @@ public final class Window {
       WindowSize size, int importance, int inFlight, boolean clogged, long nowNanos) {
     this.inFlight = inFlight;
     if (!inUse) {
+      appetite = new Appetite();
+      batches = new Batches();
       inUse = true;
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
@@ -113,7 +116,7 @@ public final class Window {
     return 0;
   }
 
-  /** Takes how many were in flight before this one. */
+  /** After {@link #nanosUntilRoom}. Takes how many were in flight before this one. */
   public synchronized void sent(int inFlight, long nowNanos) {
     this.inFlight = inFlight + 1;
     quietSinceNanos = nowNanos;

@@ -24,7 +24,7 @@ public final class Client {
   private Client(Builder from) {
     key = from.clientId != null ? from.clientId : from.connection;
     user = from.user;
-    roles = new ArrayList<>(from.roles);
+    roles = Lists.copyOf(from.roles);
     clientId = from.clientId;
     session = from.session;
     bridge = from.bridge;

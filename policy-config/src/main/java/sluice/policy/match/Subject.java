@@ -62,6 +62,6 @@ public final class Subject {
             }
           });
     }
-    return groups;
+    return Lists.copyOf(groups);
   }
 }

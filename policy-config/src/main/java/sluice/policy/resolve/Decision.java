@@ -2,6 +2,7 @@ package sluice.policy.resolve;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +10,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.match.Lists;
 import sluice.policy.match.Match;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
@@ -26,13 +28,14 @@ import sluice.policy.model.Snapshot;
 public final class Decision {
   private static final int REMEMBERED_OUTCOMES = 16;
   private static final int REMEMBERED_PRODUCERS = 256;
+  private static final long[] NO_TESTS = {};
 
   private final Snapshot snapshot;
   private final String node;
   private final Subject subject;
   private final @Nullable Link link;
-  private final List<Candidate> candidates = new ArrayList<>();
-  private final List<Predicate<MessageView>> tests = new ArrayList<>();
+  private final List<Candidate> candidates;
+  private final List<Predicate<MessageView>> tests;
   private final boolean shared;
   private final boolean readsPriority;
   private final boolean readsDeliveryMode;
@@ -42,7 +45,7 @@ public final class Decision {
   /** One bit for each test, from the message in hand. */
   private final long[] passed;
 
-  private final List<Outcome> outcomes = new ArrayList<>(0);
+  private final List<Outcome> outcomes;
   private int outcomesSeen;
 
   /**
@@ -88,18 +91,21 @@ public final class Decision {
             || (!inBroker && unlinked.address.isIndirect());
     link = givenLink != null ? givenLink : firstLink(snapshot, unlinked);
     subject = link == null ? unlinked : unlinked.onLink(link.name);
+    List<Candidate> matching = new ArrayList<>();
     for (int i = 0; snapshot.enforced && i < snapshot.policies.size(); i++) {
       Policy policy = snapshot.policies.get(i);
       for (Match match : policy.when.bind(subject)) {
-        candidates.add(new Candidate(policy, match, i));
+        matching.add(new Candidate(policy, match, i));
       }
     }
-    candidates.sort(Candidate.BEST_FIRST);
+    matching.sort(Candidate.BEST_FIRST);
+    candidates = Lists.copyOf(matching);
+    List<Predicate<MessageView>> asked = new ArrayList<>();
     boolean priority = false;
     boolean archives = false;
     for (Candidate candidate : candidates) {
       if (candidate.match.test != null) {
-        tests.add(candidate.match.test);
+        asked.add(candidate.match.test);
       }
       Importance importance = candidate.policy.importance;
       priority |= importance != null && importance.dependsOnMessage();
@@ -107,13 +113,15 @@ public final class Decision {
     }
     readsDeliveryMode = archives;
     readsPriority = priority;
-    passed = new long[(tests.size() + Long.SIZE - 1) / Long.SIZE];
+    tests = asked.isEmpty() ? Collections.emptyList() : asked;
+    passed = asked.isEmpty() ? NO_TESTS : new long[(tests.size() + Long.SIZE - 1) / Long.SIZE];
     boolean carries = inBroker && snapshot.ranksPublications && subject.operation.isDispatch();
     publishStages = carries ? new IdentityHashMap<>(2) : null;
     constant =
         tests.isEmpty() && !priority && !archives && !carries
             ? new Verdict(subject.operation, shared, candidates, 0, 0, false, Carried.NOTHING)
             : null;
+    outcomes = constant != null ? Collections.emptyList() : new ArrayList<>(0);
   }
 
   /** The link that the client is on. */

@@ -132,6 +132,6 @@ public final class Spread {
           Arrays.asList(
               policy.when, policy.precedence, levelsOf(policy), policy.fairBy, policy.modifiers));
     }
-    return basis.toString();
+    return policies.isEmpty() ? "" : basis.toString();
   }
 }

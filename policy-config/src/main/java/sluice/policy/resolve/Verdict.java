@@ -3,13 +3,13 @@ package sluice.policy.resolve;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Lists;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
@@ -145,7 +145,7 @@ public final class Verdict {
       carried = Carried.NOTHING;
       Stream.of(importanceFrom, modifiedBy).filter(Objects::nonNull).forEach(all::add);
     }
-    limitedBy = Collections.unmodifiableList(new ArrayList<>(limits));
+    limitedBy = Lists.copyOf(limits);
     guaranteedBy = guarantee;
     fairFrom = fair;
     windowFrom = window;
@@ -155,11 +155,8 @@ public final class Verdict {
     shapeFrom = shape;
     targetFrom = target;
     drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
-    matched = Collections.unmodifiableList(new ArrayList<>(all));
-    countedBy =
-        awaiting.isEmpty() || !all.addAll(awaiting)
-            ? matched
-            : Collections.unmodifiableList(new ArrayList<>(all));
+    matched = Lists.copyOf(all);
+    countedBy = awaiting.isEmpty() || !all.addAll(awaiting) ? matched : Lists.copyOf(all);
   }
 
   private static @Nullable Policy firstOf(@Nullable Policy earlier, Policy policy, boolean setsIt) {

@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import java.util.Map;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
@@ -25,7 +24,7 @@ final class Lane {
   final @Nullable PacedQueue queue;
 
   private final MessageInHand inHand;
-  private final Map<Message, Shaped> shapedOnes;
+  private final Subscriber subscriber;
   private volatile boolean recentlyAsked = true;
   private Whereabouts last;
 
@@ -34,8 +33,8 @@ final class Lane {
       @Nullable PacedQueue queue,
       WireSize wire,
       ActiveMQDestination first,
-      Map<Message, Shaped> shapedOnes) {
-    this.shapedOnes = shapedOnes;
+      Subscriber subscriber) {
+    this.subscriber = subscriber;
     this.flow = flow;
     this.queue = queue;
     inHand = new MessageInHand(wire, queue);
@@ -78,7 +77,7 @@ final class Lane {
     Shaped version = inHand.tailor.take();
     if (version != null) {
       ShapeHooks.everShaped = true;
-      shapedOnes.put(message, version);
+      subscriber.keepVersion(message, version);
     }
   }
 

@@ -23,9 +23,13 @@ public final class ShapeHooks {
   public static void setMessage(
       MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
     dispatch.setMessage(message);
-    Subscriber subscriber = everShaped && message != null ? Subscriber.find(subscription) : null;
-    if (subscriber != null) {
-      dispatch.setConsumer(subscriber.shapedOnes.remove(message));
+    try {
+      Subscriber subscriber = everShaped && message != null ? Subscriber.find(subscription) : null;
+      if (subscriber != null) {
+        dispatch.setConsumer(subscriber.takeVersionOf(message));
+      }
+    } catch (Throwable fault) {
+      Log.fault("sending a shaped message", fault);
     }
   }
 

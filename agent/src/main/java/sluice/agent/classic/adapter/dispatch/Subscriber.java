@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.WeakHashMap;
@@ -51,8 +50,11 @@ final class Subscriber {
 
   final Window window = new Window();
 
-  /** The versions of the messages that have passed the gate, until the broker sends them. */
-  final Map<Message, Shaped> shapedOnes = Collections.synchronizedMap(new WeakHashMap<>(0));
+  /**
+   * The versions of the messages that have passed the gate, until the broker sends them. Under this
+   * object's lock, which is innermost.
+   */
+  private @Nullable Map<Message, Shaped> versions;
 
   private final ConsumerInfo info;
   private final Client client;
@@ -137,6 +139,17 @@ final class Subscriber {
       lastRefused = null;
     }
     return admitted;
+  }
+
+  synchronized void keepVersion(Message original, Shaped version) {
+    if (versions == null) {
+      versions = new WeakHashMap<>();
+    }
+    versions.put(original, version);
+  }
+
+  synchronized @Nullable Shaped takeVersionOf(Message original) {
+    return versions == null ? null : versions.remove(original);
   }
 
   /** Charges a message that goes although it was refused. */
@@ -244,7 +257,7 @@ final class Subscriber {
         queue,
         wire,
         name,
-        shapedOnes);
+        this);
   }
 
   /** A wildcard consumer can meet any number of destinations. */
