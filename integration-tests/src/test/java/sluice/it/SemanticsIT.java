@@ -62,6 +62,7 @@ class SemanticsIT extends BrokerTest {
                       - {when: {topic: mixed.held}, limit: {rate: 1/h}}
                       - {when: {queue: slow.>}, limit: {rate: 2/s}}
                       - {when: {user: stuck.*}, limit: {rate: 1/h, per: client}}
+                      - {when: {destination: sorted.>, selector: urgent}, importance: high}
                     """));
   }
 
@@ -219,6 +220,19 @@ class SemanticsIT extends BrokerTest {
     assertThat(consumer.receive(50)).isNull();
     assertThat(consumer.receiveNoWait()).isNull();
     assertThat(consumer.receive(50)).isNull();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"queue", "topic", "durable"})
+  void aPullFromASortedLineThatIsEmptyIsAnswered(String kind) throws Exception {
+    String name = unique("sorted");
+    MessageConsumer consumer = subscribe(clients.session(broker.url() + PULLING, name), kind, name);
+    for (int mode : List.of(DeliveryMode.PERSISTENT, DeliveryMode.NON_PERSISTENT)) {
+      assertThat(consumer.receive(50)).isNull();
+      assertThat(consumer.receiveNoWait()).isNull();
+      send(producer, target(kind, name), 3, 100, mode);
+      assertThat(receive(consumer, 3)).containsExactly(0, 1, 2);
+    }
   }
 
   @ParameterizedTest

@@ -175,13 +175,18 @@ final class SortedCursor extends ForwardingCursor {
     front.forgetAcknowledged();
     noteIfEmpty();
     Kind kind = line.kindOf(node);
+    if (node == QueueMessageReference.NULL_MESSAGE) {
+      // The answer to a pull. A backlog that holds only this calls itself empty.
+      front.add(node, kind, 0, false);
+      return true;
+    }
     if (sortedFor != null
         && (kinds.mayGoAround(kind) || needsNoBacklog(node))
         && goesAround(node, kind)) {
       return true;
     }
     boolean added = backlog.tryAddMessageLast(node, maxWait);
-    if (added && node != QueueMessageReference.NULL_MESSAGE) {
+    if (added) {
       kinds.added(kind, Line.numberOf(node));
     }
     return added;
@@ -379,7 +384,6 @@ final class SortedCursor extends ForwardingCursor {
   private boolean needsNoBacklog(MessageReference node) {
     return !rewound
         && front.size() < SHORT_FRONT
-        && node != QueueMessageReference.NULL_MESSAGE
         && !line.isStored(node)
         && node.getSize() <= SMALL_BYTES
         && backlog.isEmpty();
