@@ -41,17 +41,23 @@ public final class CapHooks {
 
   public static void addIfAdmitted(Queue queue, Consumer same, ServerConsumerImpl consumer)
       throws Exception {
+    Exception answer = null;
     try {
-      seat(queue, consumer);
-    } catch (NoRoomException refusal) {
-      // The client is refused all the same, and its next try goes to the other broker.
-      Sluice.get().redirect(Internals.sessionOf(consumer), queue);
-      removeIfUnused(queue, Internals.serverOf(consumer));
-      Exception bare = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
-      bare.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
-      throw bare;
+      try {
+        seat(queue, consumer);
+      } catch (NoRoomException refusal) {
+        answer = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
+        answer.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
+
+        // The client is refused all the same, and its next try goes to the other broker.
+        Sluice.get().redirect(Internals.sessionOf(consumer), queue);
+        removeIfUnused(queue, Internals.serverOf(consumer));
+      }
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
+    }
+    if (answer != null) {
+      throw answer;
     }
     try {
       queue.addConsumer(same);

@@ -64,14 +64,19 @@ public final class CapHooks {
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws Exception {
     boolean seated = false;
+    Exception answer = null;
     try {
-      seated = seat(region, context, info, broker);
-    } catch (NoRoomException refusal) {
-      Exception answer = forTheClient(refusal);
-      redirect(context, info, answer);
-      throw answer;
+      try {
+        seated = seat(region, context, info, broker);
+      } catch (NoRoomException refusal) {
+        answer = forTheClient(refusal);
+        redirect(context, info, answer);
+      }
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
+    }
+    if (answer != null) {
+      throw answer;
     }
     try {
       return region.addConsumer(context, info);

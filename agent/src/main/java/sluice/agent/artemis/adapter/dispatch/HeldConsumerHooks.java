@@ -28,11 +28,18 @@ public final class HeldConsumerHooks {
    */
   public static void answerWhenNotHeld(
       Executor executor, Runnable answer, ServerConsumerImpl consumer) {
-    Outlet outlet = Outlets.find(consumer);
-    if (outlet == null) {
-      executor.execute(answer);
-      return;
+    Runnable work = answer;
+    try {
+      Outlet outlet = Outlets.find(consumer);
+      work = outlet == null ? answer : whenNotHeld(executor, answer, consumer, outlet);
+    } catch (Throwable fault) {
+      Log.fault("putting off an empty reply", fault);
     }
+    executor.execute(work);
+  }
+
+  private static Runnable whenNotHeld(
+      Executor executor, Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
     long admittedBefore = outlet.admitted();
     Runnable ifStillDue =
         () -> {
@@ -45,7 +52,7 @@ public final class HeldConsumerHooks {
           }
         };
     long since = System.nanoTime();
-    executor.execute(() -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since));
+    return () -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since);
   }
 
   private static void answerOrPutOff(
@@ -84,7 +91,12 @@ public final class HeldConsumerHooks {
   /** The slow-consumer policy judges a period only if Sluice held nothing back in it. */
   public static float rateUnlessHeld(ServerConsumerImpl consumer, Object reaper) {
     float rate = consumer.getRate();
-    Outlet outlet = Outlets.find(consumer);
-    return outlet != null && outlet.wasHeldSinceLastAsked() ? Float.MAX_VALUE : rate;
+    try {
+      Outlet outlet = Outlets.find(consumer);
+      return outlet != null && outlet.wasHeldSinceLastAsked() ? Float.MAX_VALUE : rate;
+    } catch (Throwable fault) {
+      Log.fault("sparing a held consumer", fault);
+      return rate;
+    }
   }
 }

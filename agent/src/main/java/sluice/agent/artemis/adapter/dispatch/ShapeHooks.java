@@ -64,9 +64,14 @@ public final class ShapeHooks {
 
   public static Message beforeForward(
       BridgeImpl bridge, Message message, SimpleString address, BridgeImpl self) throws Throwable {
-    Shaped version = everShaped ? versionFor(bridge, message.getMessageID()) : null;
-    Message sent = version == null ? message : version.inPlaceOf(message);
-    if (version != null && message.isLargeMessage()) {
+    Message sent = message;
+    try {
+      Shaped version = everShaped ? versionFor(bridge, message.getMessageID()) : null;
+      sent = version == null ? message : version.inPlaceOf(message);
+    } catch (Throwable fault) {
+      Log.fault("sending a shaped message", fault);
+    }
+    if (sent != message && message.isLargeMessage()) {
       message.usageUp(); // The bridge counts it down after any send that is not large.
     }
     return (Message) BEFORE_FORWARD.invokeExact(bridge, sent, address);

@@ -48,8 +48,16 @@ public final class OrderHooks {
 
   /** A message that skipped the lists would have no place to come back to. */
   public static boolean locksForDirectDelivery(ReentrantLock lock, QueueImpl queue) {
-    SortedQueue sorted = SortedQueue.find(queue);
-    return (sorted == null || !sorted.wasActive()) && lock.tryLock();
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted != null && sorted.wasActive()) {
+        return false;
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+      return false;
+    }
+    return lock.tryLock();
   }
 
   public static void addTail(
@@ -123,6 +131,10 @@ public final class OrderHooks {
           : sorted.comeBackInOrder(queue, reference);
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted != null) {
+        sorted.forgetPlaceOf(reference);
+      }
       return reference instanceof LinkedListImpl.Node && Levels.isWaiting(reference)
           ? -1
           : priority;

@@ -204,6 +204,17 @@ final class SortedQueue implements Leftovers.Leftover {
   }
 
   void acknowledged(MessageReference reference) {
+    forgetPlaceOf(reference);
+    paged.release(reference.getMessageID());
+    if (reference.isPaged() && active) {
+      paged.cameOut(kindOf(reference.getMessage()), reference.getMessageID());
+    }
+  }
+
+  /**
+   * A message in another list than its place says would break both lists when one is put behind it.
+   */
+  void forgetPlaceOf(MessageReference reference) {
     Rank returned = cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID());
     if (returned != null) {
       synchronized (this) {
@@ -217,10 +228,6 @@ final class SortedQueue implements Leftovers.Leftover {
         placed.remove(rank);
       }
     }
-    paged.release(reference.getMessageID());
-    if (reference.isPaged() && active) {
-      paged.cameOut(kindOf(reference.getMessage()), reference.getMessageID());
-    }
   }
 
   private synchronized void placeEarlyOnes(QueueImpl queue, boolean all) {
@@ -229,6 +236,9 @@ final class SortedQueue implements Leftovers.Leftover {
       try {
         Levels.renumber(queue, early);
         level = admit(queue, early);
+      } catch (RuntimeException | Error fault) {
+        forgetPlaceOf(early);
+        throw fault;
       } finally {
         if (level >= 0 && !Levels.isWaiting(early)) {
           Levels.of(queue).addTail(early, level);

@@ -34,10 +34,15 @@ public final class CursorHooks {
    */
   public static void dispatchUnlessHeld(
       DurableTopicSubscription subscription, DurableTopicSubscription self) throws IOException {
-    Subscriber subscriber = Subscriber.find(subscription);
-    if (subscriber == null || !(subscriber.isHeld() || subscriber.waitsForRoom())) {
-      subscription.dispatchPending();
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      if (subscriber != null && (subscriber.isHeld() || subscriber.waitsForRoom())) {
+        return;
+      }
+    } catch (Throwable fault) {
+      Log.fault("a subscription's gate", fault);
     }
+    subscription.dispatchPending();
   }
 
   /**

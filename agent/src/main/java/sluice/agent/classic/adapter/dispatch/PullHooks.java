@@ -7,6 +7,7 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.command.MessageDispatch;
 import org.apache.activemq.command.MessagePull;
+import sluice.agent.runtime.Log;
 
 /** Consumers with prefetch 0 ask for each message, and block until the broker answers. */
 public final class PullHooks {
@@ -17,14 +18,18 @@ public final class PullHooks {
 
   public static void pulling(
       AbstractSubscription subscription, ConnectionContext context, MessagePull pull) {
-    Subscriber subscriber = Subscriber.find(subscription);
-    if (subscriber != null) {
-      subscriber.refusedSincePull = false;
-      if (!pull.isAlwaysSignalDone()) {
-        subscriber.pulls = true;
-      } else if (subscriber.waitsForRoom()) {
-        subscriber.window.ranDry(); // An AMQP drain.
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      if (subscriber != null) {
+        subscriber.refusedSincePull = false;
+        if (!pull.isAlwaysSignalDone()) {
+          subscriber.pulls = true;
+        } else if (subscriber.waitsForRoom()) {
+          subscriber.window.ranDry(); // An AMQP drain.
+        }
       }
+    } catch (Throwable fault) {
+      Log.fault("a pull", fault);
     }
   }
 
@@ -57,7 +62,12 @@ public final class PullHooks {
   }
 
   private static boolean wasRefused(AbstractSubscription subscription) {
-    Subscriber subscriber = Subscriber.find(subscription);
-    return subscriber != null && subscriber.refusedSincePull;
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      return subscriber != null && subscriber.refusedSincePull;
+    } catch (Throwable fault) {
+      Log.fault("a pull", fault);
+      return false;
+    }
   }
 }

@@ -2,6 +2,7 @@ package sluice.agent.classic.adapter.dispatch;
 
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Subscription;
+import sluice.agent.runtime.Log;
 
 /**
  * Keeps the broker from calling a consumer slow for a backlog that Sluice caused. One that stops
@@ -18,23 +19,28 @@ public final class SlownessHooks {
     if (subscription.isSlowConsumer()) {
       return true;
     }
-    Subscriber subscriber = Subscriber.find(subscription);
-    if (subscriber == null) {
-      return false;
-    }
     long now = System.currentTimeMillis();
-    return Math.abs(now - subscriber.lastHeldMillis(now)) < GRACE_MILLIS;
+    return Math.abs(now - lastHeldMillis(subscription, now)) < GRACE_MILLIS;
   }
 
   /** Time spent waiting for Sluice is not time without an acknowledgement. */
   public static long lastAckOrHold(Subscription subscription, Object strategy) {
-    Subscriber subscriber =
-        subscription instanceof AbstractSubscription
-            ? Subscriber.find((AbstractSubscription) subscription)
-            : null;
-    long lastAck = subscription.getTimeOfLastMessageAck();
-    return subscriber == null
-        ? lastAck
-        : Math.max(lastAck, subscriber.lastHeldMillis(System.currentTimeMillis()));
+    return Math.max(
+        subscription.getTimeOfLastMessageAck(),
+        lastHeldMillis(subscription, System.currentTimeMillis()));
+  }
+
+  /** 0 for never. */
+  private static long lastHeldMillis(Subscription subscription, long nowMillis) {
+    try {
+      Subscriber subscriber =
+          subscription instanceof AbstractSubscription
+              ? Subscriber.find((AbstractSubscription) subscription)
+              : null;
+      return subscriber == null ? 0 : subscriber.lastHeldMillis(nowMillis);
+    } catch (Throwable fault) {
+      Log.fault("sparing a held consumer", fault);
+      return 0;
+    }
   }
 }

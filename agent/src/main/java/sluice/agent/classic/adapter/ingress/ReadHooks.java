@@ -111,18 +111,22 @@ public final class ReadHooks {
   }
 
   private static void keepAlive(SelectorSelection selection, AtomicBoolean paused) {
-    Timers.after(
-        Reader.SIGN_OF_LIFE_MILLIS,
-        () -> {
-          try {
-            if (paused.get()) {
-              Reader.showSignOfLife((TcpTransport) Members.read(selection, "listener", "this$0"));
-              keepAlive(selection, paused);
-            }
-          } catch (RuntimeException | LinkageError fault) {
-            Log.fault("pausing a connection", fault);
-          }
-        });
+    try {
+      Timers.after(Reader.SIGN_OF_LIFE_MILLIS, () -> showSignOfLife(selection, paused));
+    } catch (Throwable fault) {
+      Log.fault("pausing a connection", fault);
+    }
+  }
+
+  private static void showSignOfLife(SelectorSelection selection, AtomicBoolean paused) {
+    try {
+      if (paused.get()) {
+        Reader.showSignOfLife((TcpTransport) Members.read(selection, "listener", "this$0"));
+        keepAlive(selection, paused);
+      }
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("pausing a connection", fault);
+    }
   }
 
   private static int readLittle(SocketChannel socket, ByteBuffer buffer) throws IOException {

@@ -69,7 +69,14 @@ public final class QueueOrderHooks {
       boolean processExpired,
       int pageSize) {
     SortedPage page = force || !(cursor instanceof SortedCursor) ? null : pageOf(queue);
-    return page == null ? cursor.size() : ((SortedCursor) cursor).dueFor(page, pageSize);
+    try {
+      if (page != null) {
+        return ((SortedCursor) cursor).dueFor(page, pageSize);
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+    }
+    return cursor.size();
   }
 
   /**

@@ -98,10 +98,10 @@ public final class SubscriptionOrderHooks {
 
   private static void keepSorted(AbstractSubscription subscription, PendingMessageCursor cursor) {
     boolean sorted = cursor instanceof SortedCursor;
-    if (!sorted && !Internals.ENFORCER.snapshot().sorts) {
-      return;
-    }
     try {
+      if (!sorted && !Internals.ENFORCER.snapshot().sorts) {
+        return;
+      }
       Sorter sorter = sorterOf(subscription);
       Spread spread = sorter == null ? null : sorter.spread();
       if (sorter != null
