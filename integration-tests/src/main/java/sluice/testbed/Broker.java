@@ -10,6 +10,7 @@ import java.net.ServerSocket;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -40,9 +41,14 @@ public final class Broker implements AutoCloseable {
 
   /** Keeps its files in a temporary folder of its own. */
   public Broker(BrokerKind kind, Path javaHome) throws IOException {
+    this(kind, javaHome, Paths.get(System.getProperty("java.io.tmpdir")));
+  }
+
+  /** The same, with that folder inside the given one. */
+  public Broker(BrokerKind kind, Path javaHome, Path parent) throws IOException {
     this.kind = kind;
     this.javaHome = javaHome;
-    this.directory = Files.createTempDirectory("sluice-broker");
+    this.directory = Files.createTempDirectory(parent, "sluice-broker");
     listen("tcp");
   }
 
@@ -197,6 +203,25 @@ public final class Broker implements AutoCloseable {
   /** Sets the attribute {@code Value} of the bean {@code testbed:type=Dial} in the broker's JVM. */
   public void turnDial(long value) throws IOException, InterruptedException {
     ask("dial " + value);
+  }
+
+  /** Whether it has reached the setting {@code store}. */
+  public boolean isStoreFull() throws IOException, InterruptedException {
+    return ask("full") == 1;
+  }
+
+  /** After a full collection. */
+  public long heapInUse() throws IOException, InterruptedException {
+    return ask("heap");
+  }
+
+  public long wallClockMillis() throws IOException, InterruptedException {
+    return ask("clock");
+  }
+
+  /** Sets a system property in the broker's JVM. */
+  public void set(String property, Object value) throws IOException, InterruptedException {
+    ask("set " + property + " " + value);
   }
 
   private long ask(String question) throws IOException, InterruptedException {

@@ -19,6 +19,7 @@ public final class Relay implements AutoCloseable {
 
   private final ServerSocket entrance = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final Set<Socket> abandoned = ConcurrentHashMap.newKeySet();
   private final AtomicLong carried = new AtomicLong();
   private volatile long delayNanos;
   private volatile double nanosPerByte;
@@ -60,6 +61,20 @@ public final class Relay implements AutoCloseable {
     }
   }
 
+  /** Ends the clients' side of its connections, and leaves the broker's open and silent. */
+  public void abandon() throws IOException {
+    for (Socket socket : sockets) {
+      if (socket.getLocalPort() != port()) {
+        abandoned.add(socket);
+      }
+    }
+    for (Socket socket : sockets) {
+      if (socket.getLocalPort() == port()) {
+        socket.close();
+      }
+    }
+  }
+
   /** Undoes delay, throttle and cut. */
   public void mend() {
     delayNanos = 0;
@@ -76,6 +91,9 @@ public final class Relay implements AutoCloseable {
   public void close() throws IOException {
     entrance.close();
     cut();
+    for (Socket socket : abandoned) {
+      socket.close();
+    }
   }
 
   private void accept(Socket client, int brokerPort) throws IOException {
@@ -122,14 +140,19 @@ public final class Relay implements AutoCloseable {
               to.getOutputStream().write(packet.bytes);
               carried.addAndGet(packet.bytes.length);
             }
-            to.shutdownOutput();
+            if (!abandoned.contains(to)) {
+              to.shutdownOutput();
+            }
             broken = false;
           } finally {
             inFlight.clear();
             if (broken || directions.decrementAndGet() == 0) {
-              from.close();
-              to.close();
-              sockets.removeAll(Arrays.asList(from, to));
+              for (Socket socket : Arrays.asList(from, to)) {
+                sockets.remove(socket);
+                if (!abandoned.contains(socket)) {
+                  socket.close();
+                }
+              }
             }
           }
         });

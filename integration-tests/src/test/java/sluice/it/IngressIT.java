@@ -40,7 +40,7 @@ class IngressIT extends BrokerTest {
 
   @BeforeAll
   void startBroker() throws Exception {
-    Broker unstarted = Matrix.broker().with("impatient", true);
+    Broker unstarted = Matrix.broker().with("impatient", 2000);
     for (String scheme :
         List.of("amqp", "mqtt", "stomp", "nio", "amqp+nio", "mqtt+nio", "stomp+nio")) {
       if (!scheme.contains("nio") || !Matrix.kind().isArtemis()) {

@@ -15,6 +15,7 @@ import org.apache.activemq.artemis.core.config.BridgeConfiguration;
 import org.apache.activemq.artemis.core.config.ClusterConnectionConfiguration;
 import org.apache.activemq.artemis.core.config.Configuration;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
+import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.security.CheckType;
 import org.apache.activemq.artemis.core.security.Role;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -24,6 +25,7 @@ import org.apache.activemq.artemis.core.server.cluster.impl.MessageLoadBalancing
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
+import org.apache.activemq.artemis.core.settings.impl.PageFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.SlowConsumerPolicy;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.spi.core.security.ActiveMQSecurityManager5;
@@ -44,8 +46,18 @@ public final class ArtemisHost {
     broker.start();
     Host.serve(
         () -> broker.getPagingManager().getGlobalSize(),
+        () -> isStoreFull(broker.getPagingManager()),
         (name, purge) -> count(broker, name, purge),
         broker::stop);
+  }
+
+  private static boolean isStoreFull(PagingManager paging) throws Exception {
+    for (SimpleString address : paging.getStoreNames()) {
+      if (paging.getPageStore(address).isPageFull()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static long count(ActiveMQServer broker, String name, boolean purge) throws Exception {
@@ -76,7 +88,9 @@ public final class ArtemisHost {
           connector,
           connector.replaceFirst("\\w+", "tcp")
               + "?virtualTopicConsumerWildcards=Consumer.*.%3E%3B2"
-              + (settings.containsKey("impatient") ? "&amqpIdleTimeout=2000" : "")
+              + (settings.containsKey("impatient")
+                  ? "&amqpIdleTimeout=" + settings.get("impatient")
+                  : "")
               + (connector.startsWith("ssl")
                   ? "&sslEnabled=true&keyStorePassword=testbed&keyStorePath=" + settings.get("keys")
                   : ""));
@@ -86,6 +100,15 @@ public final class ArtemisHost {
       all.setSlowConsumerThreshold(50)
           .setSlowConsumerCheckPeriod(1)
           .setSlowConsumerPolicy(SlowConsumerPolicy.KILL);
+    }
+    if (settings.containsKey("store")) {
+      all.setPageSizeBytes(1 << 20)
+          .setPageLimitBytes(Long.parseLong(settings.get("store")))
+          .setPageFullMessagePolicy(PageFullMessagePolicy.FAIL);
+    }
+    if (settings.containsKey("marks-redeliveries")) {
+      broker.setPersistDeliveryCountBeforeDelivery(true);
+      all.setMaxDeliveryAttempts(-1);
     }
     if (settings.containsKey("block")) {
       all.setAddressFullMessagePolicy(AddressFullMessagePolicy.BLOCK);

@@ -3,6 +3,7 @@ package sluice.testbed.host;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Map;
+import java.util.StringJoiner;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.Queue;
@@ -15,6 +16,7 @@ import org.apache.activemq.broker.region.policy.PolicyMap;
 import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
 import org.apache.activemq.network.NetworkConnector;
+import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 
 /**
  * An ordinary embedded ActiveMQ Classic broker that knows nothing of Sluice. It names no JMS type,
@@ -28,6 +30,7 @@ public final class ClassicHost {
     broker.start();
     Host.serve(
         () -> broker.getSystemUsage().getMemoryUsage().getUsage(),
+        () -> broker.getSystemUsage().getStoreUsage().isFull(),
         (name, purge) -> count(broker, name, purge),
         broker::stop);
   }
@@ -57,15 +60,16 @@ public final class ClassicHost {
         .getMemoryUsage()
         .setLimit(Long.parseLong(settings.getOrDefault("memory", "268435456")));
     broker.getSystemUsage().getStoreUsage().setLimit(1L << 30);
+    if (settings.containsKey("store")) {
+      broker.getSystemUsage().getStoreUsage().setLimit(Long.parseLong(settings.get("store")));
+      KahaDBPersistenceAdapter store = (KahaDBPersistenceAdapter) broker.getPersistenceAdapter();
+      store.setJournalMaxFileLength(1 << 20);
+      store.setCheckpointInterval(1000);
+      store.setCleanupInterval(1000);
+    }
     broker.getSystemUsage().getTempUsage().setLimit(1L << 30);
     for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {
-      boolean impatient = settings.containsKey("impatient") && connector.startsWith("amqp");
-      boolean converts = settings.containsKey("converts-amqp") && connector.startsWith("amqp");
-      broker.addConnector(
-          connector
-              + (impatient
-                  ? "?wireFormat.idleTimeout=2000"
-                  : converts ? "?transport.transformer=jms" : ""));
+      broker.addConnector(connector + (connector.startsWith("amqp") ? amqpOptions(settings) : ""));
     }
     PolicyMap policies = new PolicyMap();
     policies.setDefaultEntry(destinationPolicy(settings));
@@ -100,10 +104,22 @@ public final class ClassicHost {
     return broker;
   }
 
+  private static String amqpOptions(Map<String, String> settings) {
+    StringJoiner options = new StringJoiner("&", "?", "").setEmptyValue("");
+    if (settings.containsKey("impatient")) {
+      options.add("wireFormat.idleTimeout=" + settings.get("impatient"));
+    }
+    if (settings.containsKey("converts-amqp")) {
+      options.add("transport.transformer=jms");
+    }
+    return options.toString();
+  }
+
   private static PolicyEntry destinationPolicy(Map<String, String> settings) {
     PolicyEntry policy = new PolicyEntry();
     policy.setPrioritizedMessages(settings.containsKey("prioritized"));
 
+    policy.setPersistJMSRedelivered(settings.containsKey("marks-redeliveries"));
     policy.setOptimizedDispatch(settings.containsKey("optimized-dispatch"));
     if (settings.containsKey("peers")) {
       ConditionalNetworkBridgeFilterFactory replay = new ConditionalNetworkBridgeFilterFactory();

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.testbed.Threads;
@@ -50,20 +51,40 @@ final class Host {
     long count(String name, boolean purge) throws Exception;
   }
 
-  static void serve(LongSupplier memoryInUse, Queues queues, Threads.Work stop) throws Exception {
+  static void serve(
+      LongSupplier memoryInUse, Callable<Boolean> storeIsFull, Queues queues, Threads.Work stop)
+      throws Exception {
     System.out.println("host: ready");
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
-      long answer =
-          line.equals("memory")
-              ? memoryInUse.getAsLong()
-              : line.startsWith("dial ")
-                  ? Dial.turn(Long.parseLong(line.substring("dial ".length())))
-                  : queues.count(line.substring(line.indexOf(' ') + 1), line.startsWith("purge"));
-      System.out.println("host: answer " + answer);
+      System.out.println(
+          "host: answer " + answer(line.split(" ", 2), memoryInUse, storeIsFull, queues));
     }
     stop.run();
     System.exit(0);
+  }
+
+  private static long answer(
+      String[] question, LongSupplier memoryInUse, Callable<Boolean> storeIsFull, Queues queues)
+      throws Exception {
+    switch (question[0]) {
+      case "memory":
+        return memoryInUse.getAsLong();
+      case "full":
+        return storeIsFull.call() ? 1 : 0;
+      case "heap":
+        System.gc();
+        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+      case "clock":
+        return System.currentTimeMillis();
+      case "set":
+        pairs(Collections.singletonList(question[1]), ' ').forEach(System::setProperty);
+        return 0;
+      case "dial":
+        return Dial.turn(Long.parseLong(question[1]));
+      default:
+        return queues.count(question[1], question[0].equals("purge"));
+    }
   }
 
   private static Map<String, String> pairs(List<String> texts, char separator) {

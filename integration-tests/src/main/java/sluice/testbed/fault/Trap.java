@@ -1,0 +1,72 @@
+package sluice.testbed.fault;
+
+import java.util.Collections;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+
+/** What a sabotaged copy of the agent calls. It does nothing until a system property says so. */
+public final class Trap {
+  /** One in this many calls from a hook into Sluice throws. */
+  public static final String HOOKS = "trap.hooks";
+
+  /** {@code throws}, {@code hangs} or {@code dies}, once. */
+  public static final String SCHEDULER = "trap.scheduler";
+
+  /** The policy file is looked at this many times as often. */
+  public static final String WATCHER = "trap.watcher";
+
+  /** Starts the line that names a place where it has thrown. */
+  public static final String SPRUNG = "trap: sprung in ";
+
+  private static final Set<String> sprung = Collections.newSetFromMap(new ConcurrentHashMap<>());
+  private static long lastNanos;
+  private static long watcherNanos;
+
+  private Trap() {}
+
+  /** A place throws the first time that it can, so that rare ones are tried too. */
+  public static void inHook(String place) {
+    int oneIn = Integer.getInteger(HOOKS, 0);
+    if (oneIn == 0) {
+      return;
+    }
+    if (sprung.add(place)) {
+      System.err.println(SPRUNG + place);
+    } else if (ThreadLocalRandom.current().nextInt(oneIn) != 0) {
+      return;
+    }
+    throw new IllegalStateException("injected");
+  }
+
+  /** Between the grant of a turn and its wake, where the most is half done. */
+  public static void inScheduler() {
+    if (System.getProperties().remove(SCHEDULER, "throws")) {
+      throw new IllegalStateException("injected");
+    }
+    if (System.getProperties().remove(SCHEDULER, "hangs")) {
+      while (true) {
+        LockSupport.park();
+      }
+    }
+  }
+
+  /** Outside all that catches. */
+  public static void aroundScheduler() {
+    if (System.getProperties().remove(SCHEDULER, "dies")) {
+      Thread.currentThread().setUncaughtExceptionHandler((thread, cause) -> {});
+      throw new AssertionError("injected");
+    }
+  }
+
+  public static long watcherClock(long nowNanos) {
+    watcherNanos += (nowNanos - lastNanos) * Integer.getInteger(WATCHER, 1);
+    lastNanos = nowNanos;
+    return watcherNanos;
+  }
+
+  public static long watcherSleep(long nanos) {
+    return nanos / Integer.getInteger(WATCHER, 1);
+  }
+}

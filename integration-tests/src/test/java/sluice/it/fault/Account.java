@@ -1,0 +1,128 @@
+package sluice.it.fault;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What became of the messages of one queue or durable subscription. A client that was cut off may
+ * report late, so no verdict depends on the order of reports.
+ */
+final class Account {
+  private static final int MOST_FINDINGS = 20;
+
+  final String name;
+  private final BitSet sent = new BitSet();
+  private final BitSet withdrawn = new BitSet();
+  private final BitSet delivered = new BitSet();
+  private final BitSet acknowledged = new BitSet();
+  private final BitSet committed = new BitSet();
+
+  /** For each life of the broker, those that came without the mark of a redelivery. */
+  private final List<BitSet> unmarked = new ArrayList<>();
+
+  private final List<String> findings = new ArrayList<>();
+  private int due;
+  private int done;
+  private int redelivered;
+  private int unmarkedAfterCrash;
+
+  Account(String name) {
+    this.name = name;
+  }
+
+  /** The broker has confirmed it. */
+  synchronized void sent(int number) {
+    sent.set(number);
+    due += acknowledged.get(number) ? 0 : 1;
+  }
+
+  /** Its transaction was never committed. */
+  synchronized void withdrawn(int number) {
+    withdrawn.set(number);
+    expect(!delivered.get(number), number, "came although it was rolled back");
+  }
+
+  synchronized void delivered(int number, boolean marked, int life) {
+    delivered.set(number);
+    expect(!withdrawn.get(number), number, "came although it was rolled back");
+    if (marked) {
+      redelivered++;
+      return;
+    }
+    while (unmarked.size() <= life) {
+      unmarked.add(new BitSet());
+    }
+    if (expect(!unmarked.get(life).get(number), number, "was repeated without the mark")
+        && unmarked.stream().anyMatch(other -> other.get(number))) {
+      unmarkedAfterCrash++;
+    }
+    unmarked.get(life).set(number);
+  }
+
+  /** The broker may have heard of it, and so need not deliver it again. */
+  synchronized void acknowledged(int number) {
+    if (!acknowledged.get(number)) {
+      acknowledged.set(number);
+      due -= sent.get(number) ? 1 : 0;
+      done++;
+    }
+  }
+
+  /** The broker has confirmed the acknowledgement. */
+  synchronized void committed(int number) {
+    expect(!committed.get(number), number, "was consumed twice");
+    committed.set(number);
+  }
+
+  synchronized void corrupted(int number) {
+    expect(false, number, "was corrupted");
+  }
+
+  /** How many were sent and are not acknowledged. */
+  synchronized int due() {
+    return due;
+  }
+
+  synchronized int done() {
+    return done;
+  }
+
+  synchronized BitSet sentSoFar() {
+    return (BitSet) sent.clone();
+  }
+
+  /** Takes from the given ones those that have been acknowledged. */
+  synchronized BitSet stillDue(BitSet numbers) {
+    numbers.andNot(acknowledged);
+    return numbers;
+  }
+
+  synchronized List<String> findings() {
+    return List.copyOf(findings);
+  }
+
+  synchronized int unmarkedAfterCrash() {
+    return unmarkedAfterCrash;
+  }
+
+  @Override
+  public synchronized String toString() {
+    return String.format(
+        Locale.ROOT,
+        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark after a crash",
+        name,
+        sent.cardinality(),
+        due,
+        redelivered,
+        unmarkedAfterCrash);
+  }
+
+  private boolean expect(boolean holds, int number, String otherwise) {
+    if (!holds && findings.size() < MOST_FINDINGS) {
+      findings.add(name + ": message " + number + " " + otherwise);
+    }
+    return holds;
+  }
+}

@@ -1,0 +1,42 @@
+package sluice.it.fault;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class AccountTest {
+  private final Account account = new Account("q");
+
+  @Test
+  void aMessageIsDueUntilItIsAcknowledgedWhicheverIsReportedFirst() {
+    account.acknowledged(0);
+    account.sent(0);
+    account.sent(1);
+    account.delivered(1, false, 0);
+    assertThat(account.due()).isOne();
+    assertThat(account.stillDue(account.sentSoFar()).stream()).containsExactly(1);
+  }
+
+  @Test
+  void aRepeatNeedsTheMarkUnlessTheBrokerCrashed() {
+    account.delivered(1, true, 0);
+    account.delivered(1, false, 0);
+    account.delivered(1, false, 1);
+    assertThat(account.findings()).isEmpty();
+    assertThat(account.unmarkedAfterCrash()).isOne();
+
+    account.delivered(1, false, 1);
+    assertThat(account.findings()).containsExactly("q: message 1 was repeated without the mark");
+  }
+
+  @Test
+  void nothingIsConsumedTwiceOrAfterItsRollback() {
+    account.committed(1);
+    account.committed(1);
+    account.withdrawn(2);
+    account.delivered(2, false, 0);
+    assertThat(account.findings())
+        .containsExactly(
+            "q: message 1 was consumed twice", "q: message 2 came although it was rolled back");
+  }
+}

@@ -1,0 +1,110 @@
+package sluice.it.fault;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import sluice.it.support.Matrix;
+import sluice.testbed.Threads;
+
+/**
+ * One fault after another under a steady load. After each, all that was sent must arrive. The
+ * broker crashes only in the first half, so that a leak can show in the second.
+ */
+@Tag(Matrix.SLOW)
+class FaultRunIT {
+  private static final long NANOS = MINUTES.toNanos(Long.getLong("sluice.faults.minutes", 0));
+  private static final List<String> SCHEDULER_ENDS = List.of("dies", "hangs", "throws");
+  private static final List<Integer> RARITIES = List.of(20, 3, 100);
+  private static final long HEAP_SLACK_BYTES = 8 << 20;
+
+  private final long startNanos = System.nanoTime();
+  private final Map<String, Integer> counts = new TreeMap<>();
+  private int rounds;
+  private Rig rig;
+  private AgentFaults inside;
+  private OutsideFaults outside;
+
+  @Test
+  void noMessageIsLostCorruptedOrRepeated() throws Exception {
+    try (Rig opened = new Rig()) {
+      rig = opened;
+      if (NANOS == 0) {
+        rig.broker.withFlag("-XX:TieredStopAtLevel=1");
+      }
+      inside = new AgentFaults(rig);
+      outside = new OutsideFaults(rig);
+      rig.start();
+      do {
+        surviveMishaps();
+        survive("kill -9", rig::crash);
+        String end = SCHEDULER_ENDS.get((rounds - 1) % SCHEDULER_ENDS.size());
+        survive("the scheduler " + end, () -> inside.scheduler(end));
+        survive("kill -9", rig::crash);
+      } while (System.nanoTime() - startNanos < NANOS / 2);
+      List<Long> heaps = new ArrayList<>();
+      while (System.nanoTime() - startNanos < NANOS) {
+        surviveMishaps();
+        rig.drain();
+        heaps.add(rig.broker.heapInUse());
+        rig.workload.senders.forEach(sender -> sender.pause(false));
+      }
+      rig.drain();
+      report(heaps);
+
+      assertThat(heaps).allMatch(heap -> heap < heaps.get(0) + HEAP_SLACK_BYTES);
+      assertThat(rig.output())
+          .filteredOn(line -> line.contains(" fault in"))
+          .allMatch(line -> line.matches(".*(injected|its thread has).*"));
+    }
+  }
+
+  private void surviveMishaps() throws Exception {
+    survive(
+        "exceptions in hooks",
+        () -> inside.exceptionsInHooks(RARITIES.get(rounds % RARITIES.size()), 1000));
+    survive("cut connections", outside::cutConnections);
+    survive("a consumer that never acknowledges", outside::consumerThatNeverAcknowledges);
+    survive("reloads", () -> inside.reloads(30));
+    survive("half-open connections", outside::halfOpenConnections);
+    survive("a full report disk", outside::fullReportDisk);
+    survive("memory and store limits", outside::memoryAndStoreLimits);
+    survive("a jumping clock", outside::clockJumps);
+    rounds++;
+  }
+
+  private void survive(String fault, Threads.Work work) throws Exception {
+    System.out.printf(
+        "%5d s, %,9d sent: %s%n",
+        NANOSECONDS.toSeconds(System.nanoTime() - startNanos), rig.workload.sent(), fault);
+    work.run();
+    rig.awaitAllSent();
+    rig.awaitTraffic(100);
+    counts.merge(fault, 1, Integer::sum);
+  }
+
+  private void report(List<Long> heaps) {
+    Set<String> untried = new TreeSet<>(rig.sabotage.places);
+    untried.removeAll(inside.sprung());
+    untried.removeIf(place -> place.startsWith(Matrix.kind().isArtemis() ? "classic" : "artemis"));
+    System.out.printf(
+        "%s: %,d persistent messages in %d s%n%s%n%s%nreloads applied: %d%nheap when empty, KB: %s%nthrown in %d places; not reached: %s%n",
+        Matrix.kind(),
+        rig.workload.sent(),
+        NANOSECONDS.toSeconds(System.nanoTime() - startNanos),
+        Rig.lines(rig.workload.accounts()),
+        counts,
+        rig.output().stream().filter(line -> line.contains(" reloaded (")).count(),
+        heaps.stream().map(heap -> heap / 1000).toList(),
+        inside.sprung().size(),
+        untried);
+  }
+}

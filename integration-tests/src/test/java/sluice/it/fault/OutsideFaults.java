@@ -1,0 +1,138 @@
+package sluice.it.fault;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import sluice.testbed.Broker;
+import sluice.testbed.Relay;
+
+/** Faults of the network, the clients and the broker's machine. */
+final class OutsideFaults {
+  private static final int DISK_BYTES = 1 << 20;
+
+  private final Rig rig;
+  private final Broker broker;
+  private final Path clock;
+
+  /** Gives the broker a small disk of its own for logs, and a wall clock that a file sets. */
+  OutsideFaults(Rig rig) throws IOException, InterruptedException {
+    this.rig = rig;
+    this.broker = rig.broker;
+    Optional<Path> faketime = faketime();
+    assumeTrue(faketime.isPresent(), "needs Linux with libfaketime");
+    String mount =
+        "mount -t tmpfs -o size=" + DISK_BYTES + " logs " + Files.createDirectory(broker.logs());
+    assumeTrue(
+        new ProcessBuilder("unshare", "-rm", "sh", "-c", mount).start().waitFor() == 0,
+        "needs user namespaces");
+    clock = broker.policyFile().resolveSibling("clock");
+    setClock(0);
+    broker.withLauncher(
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        mount + " && exec env \"$@\"",
+        "sh",
+        "LD_PRELOAD=" + faketime.get(),
+        "FAKETIME_TIMESTAMP_FILE=" + clock,
+        "FAKETIME_CACHE_DURATION=1",
+        "FAKETIME_DONT_FAKE_MONOTONIC=1",
+        "FAKETIME_FORCE_MONOTONIC_FIX=0");
+  }
+
+  void cutConnections() throws Exception {
+    for (Relay relay : rig.ways.relays()) {
+      relay.cut();
+      relay.mend();
+    }
+  }
+
+  /** The clients see their connections end, and the broker does not. */
+  void halfOpenConnections() throws Exception {
+    for (Relay relay : rig.ways.relays()) {
+      relay.abandon();
+    }
+  }
+
+  void consumerThatNeverAcknowledges() throws Exception {
+    AtomicInteger taken = new AtomicInteger();
+    Client hoarder = rig.workload.hoard(taken);
+    try {
+      rig.awaitThat("the hoarder has some", () -> taken.get() >= 20);
+      rig.awaitTraffic(300);
+    } finally {
+      hoarder.stop();
+      hoarder.join();
+    }
+  }
+
+  void memoryAndStoreLimits() throws Exception {
+    broker.reload(Rig.policy("12 MB/s", "12 MB/s", 7));
+    rig.workload.receivers.forEach(receiver -> receiver.pause(true));
+    rig.workload.floods = true;
+    // Classic stops taking persistent messages into memory at 70% of its limit.
+    rig.awaitThat("memory is full", () -> broker.memoryInUse() >= 0.65 * Rig.MEMORY_BYTES);
+    rig.awaitThat("the store is full", broker::isStoreFull);
+    rig.workload.floods = false;
+    rig.workload.receivers.forEach(receiver -> receiver.pause(false));
+    rig.awaitAllSent();
+    broker.reload(Rig.USUAL);
+  }
+
+  void clockJumps() throws Exception {
+    for (int hours : List.of(3, -3, 0)) {
+      setClock(hours);
+      rig.awaitThat(
+          "the clock has jumped",
+          () ->
+              Math.abs(
+                      broker.wallClockMillis() - System.currentTimeMillis() - HOURS.toMillis(hours))
+                  < 60_000);
+      rig.awaitTraffic(500);
+    }
+  }
+
+  void fullReportDisk() throws Exception {
+    int seen = broker.jvm().output().size();
+    Path filler = Path.of("/proc", broker.jvm().pid(), "root", broker.logs().toString(), "filler");
+    rig.awaitThat(
+        "a log cannot be written",
+        () -> {
+          // A log that is rotated out frees some.
+          assertThatIOException().isThrownBy(() -> Files.write(filler, new byte[DISK_BYTES + 1]));
+          return broker.jvm().output().stream()
+              .skip(seen)
+              .anyMatch(line -> line.contains("No space left"));
+        });
+    rig.awaitTraffic(500);
+    Files.delete(filler);
+    assertThat(broker.jvm().awaitLine("logs are written to", seen)).startsWith("[sluice]");
+  }
+
+  private void setClock(int hours) throws IOException {
+    Path next = Files.writeString(clock.resolveSibling("next"), "%+dh%n".formatted(hours));
+    Files.move(next, clock, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static Optional<Path> faketime() throws IOException {
+    Path libraries = Path.of("/usr/lib");
+    try (Stream<Path> folders =
+        Files.isDirectory(libraries) ? Files.list(libraries) : Stream.empty()) {
+      return folders
+          .map(folder -> folder.resolve("faketime/libfaketimeMT.so.1"))
+          .filter(Files::exists)
+          .findFirst();
+    }
+  }
+}

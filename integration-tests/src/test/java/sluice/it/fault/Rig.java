@@ -1,0 +1,183 @@
+package sluice.it.fault;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.awaitility.core.ConditionTimeoutException;
+import sluice.it.support.Matrix;
+import sluice.testbed.Broker;
+
+/** A broker with a sabotaged agent under a workload, and the checks that follow each fault. */
+final class Rig implements AutoCloseable {
+  static final int MEMORY_BYTES = 16 << 20;
+  static final String USUAL = policy("1.2 MB/s", "3 MB/s", 7);
+
+  private static final int STALL_SECONDS = 60;
+
+  final Broker broker;
+  final Sabotage sabotage;
+  Ways ways;
+  Workload workload;
+  private final List<String> earlierOutput = new ArrayList<>();
+
+  /** A store is kept in memory where that can be done: it outlives a crash all the same. */
+  Rig() throws IOException {
+    Path memory = Path.of("/dev/shm");
+    broker =
+        new Broker(
+                Matrix.kind(),
+                Matrix.javaHome(Matrix.java()),
+                Files.isWritable(memory) && Files.getFileStore(memory).getUsableSpace() > 1L << 30
+                    ? memory
+                    : Path.of(System.getProperty("java.io.tmpdir")))
+            .listen("nio")
+            .listen("amqp")
+            .with("persistent", true)
+            .with("memory", MEMORY_BYTES)
+            .with("store", 48 << 20)
+            .with("marks-redeliveries", true)
+            .with("impatient", Ways.SILENCE_MILLIS)
+            .with("converts-amqp", true)
+            .withHeap("256m");
+    Path agent = broker.policyFile().resolveSibling("agent.jar");
+    sabotage = new Sabotage(agent);
+    Files.writeString(broker.policyFile(), USUAL);
+    broker.withFlag("-javaagent:" + agent + "=" + broker.policyFile());
+  }
+
+  /**
+   * Nothing waits long enough for {@code max-delay} on {@code run}, unless Sluice trusts a wall
+   * clock.
+   */
+  static String policy(String dispatch, String ingress, int urgent) {
+    return """
+        capacity: {dispatch: %s, ingress: %s}
+        scheduling: {weights: {low: 4}}
+        report: {directory: logs, interval: 2 s, max-size: 500 KB}
+        subscribers: {max: 1000}
+        shapers: {packed: {compress: all}}
+        policies:
+          - {when: {selector: "level = 2"}, importance: %d}
+          - {when: {selector: "level = 0"}, importance: low}
+          - {when: {queue: run.orders}, fair: {by: tenant}}
+          - {when: {queue: run.groups}, shape: packed}
+          - {when: {destination: run.>}, max-delay: 1 h}
+          - {when: {topic: noise}, limit: {rate: 50/s}, max-delay: 1 s, replace: {by: level}}
+        """
+        .formatted(dispatch, ingress, urgent);
+  }
+
+  void start() throws Exception {
+    assertThat(broker.start().sluiceLines()).first().asString().contains(" loaded (");
+    ways = new Ways(broker);
+    workload = new Workload(ways);
+    awaitTraffic(500);
+  }
+
+  /** As {@code kill -9}, and a start with the usual policy. */
+  void crash() throws Exception {
+    broker.jvm().close();
+    earlierOutput.addAll(broker.jvm().output());
+    workload.life.incrementAndGet();
+    Files.writeString(broker.policyFile(), USUAL);
+    broker.start();
+  }
+
+  /** Of all the broker's lives. */
+  List<String> output() {
+    List<String> all = new ArrayList<>(earlierOutput);
+    all.addAll(broker.jvm().output());
+    return all;
+  }
+
+  /** Waits until about so many more have come, and some to each queue and subscription. */
+  void awaitTraffic(int messages) throws Exception {
+    Map<Account, Integer> before =
+        workload.accounts().stream().collect(Collectors.toMap(account -> account, Account::done));
+    // In steps, since a busy machine is no stall.
+    for (int step = 100; step <= messages; step += 100) {
+      int more = step;
+      awaitThat(
+          "all move",
+          () ->
+              before.entrySet().stream()
+                  .allMatch(each -> each.getKey().done() >= each.getValue() + more / 5));
+    }
+  }
+
+  /** Waits for all that has been sent by now, while more is. */
+  void awaitAllSent() throws Exception {
+    Map<Account, BitSet> sent =
+        workload.accounts().stream()
+            .collect(Collectors.toMap(account -> account, Account::sentSoFar));
+    for (var entry : sent.entrySet()) {
+      try {
+        while (!entry.getKey().stillDue(entry.getValue()).isEmpty()) {
+          int left = entry.getValue().cardinality();
+          awaitThat(
+              "all arrives", () -> entry.getKey().stillDue(entry.getValue()).cardinality() < left);
+        }
+      } catch (AssertionError stalled) {
+        throw new AssertionError(
+            entry.getKey().name + " lacks " + entry.getValue().stream().limit(20).boxed().toList(),
+            stalled);
+      }
+    }
+    assertThat(workload.accounts()).flatMap(Account::findings).isEmpty();
+  }
+
+  /** Leaves the senders paused and the broker empty. */
+  void drain() throws Exception {
+    workload.senders.forEach(sender -> sender.pause(true));
+    awaitThat("the senders leave", () -> workload.senders.stream().noneMatch(Client::isConnected));
+    awaitAllSent();
+    awaitThat(
+        "the queues are empty", () -> broker.count("run.orders") + broker.count("run.groups") == 0);
+    assertThat(workload.accounts()).flatMap(Account::findings).isEmpty();
+  }
+
+  void awaitThat(String goal, Callable<Boolean> reached) throws Exception {
+    try {
+      await()
+          .pollInSameThread()
+          .pollInterval(100, MILLISECONDS)
+          .atMost(STALL_SECONDS, SECONDS)
+          .until(reached);
+    } catch (ConditionTimeoutException stalled) {
+      Path dump = Files.createTempFile("sluice-stall", ".txt");
+      Files.write(dump, output());
+      Files.write(dump, broker.jvm().diagnose("Thread.print"), StandardOpenOption.APPEND);
+      throw new AssertionError(
+          "stalled before '%s'; the broker's output and threads are in %s%n%s%n%s"
+              .formatted(goal, dump, lines(workload.accounts()), lines(workload.clients())),
+          stalled);
+    }
+  }
+
+  static String lines(List<?> things) {
+    return things.stream().map(Object::toString).collect(Collectors.joining("\n"));
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (workload != null) {
+      workload.close();
+    }
+    if (ways != null) {
+      ways.close();
+    }
+    broker.close();
+  }
+}
