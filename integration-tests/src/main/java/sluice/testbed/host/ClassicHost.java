@@ -98,7 +98,10 @@ public final class ClassicHost {
     if (settings.containsKey("roles")) {
       broker.setPlugins(
           new BrokerPlugin[] {
-            new ClassicRoles(Host.roles(settings.get("roles")), Host.passwords(settings))
+            new ClassicRoles(
+                Host.roles(settings.get("roles")),
+                Host.passwords(settings),
+                settings.containsKey("guests"))
           });
     }
     return broker;

@@ -15,6 +15,9 @@ public final class Carried {
   private static final int NO_IMPORTANCE = -1;
   private static final int SHIFTS = 3;
 
+  /** A code that carries nothing, where 0 would say that none was stored. */
+  public static final int STORED_NOTHING = 63;
+
   static final Carried NOTHING = new Carried(NO_IMPORTANCE, 0, null, null);
 
   private static final Carried[] BY_CODE = new Carried[(Importance.LEVELS + 1) * SHIFTS];
@@ -58,6 +61,14 @@ public final class Carried {
    */
   public int code() {
     return (importance + 1) * SHIFTS + Math.floorMod(shift, SHIFTS);
+  }
+
+  /**
+   * What to store for a code. A message with none is later judged as an unknown producer's, which a
+   * policy with {@code not} may favour.
+   */
+  public static int toStore(int code, int unknownProducers) {
+    return code == 0 && unknownProducers != 0 ? STORED_NOTHING : code;
   }
 
   boolean hasImportance() {

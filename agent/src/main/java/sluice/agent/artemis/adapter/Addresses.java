@@ -8,6 +8,7 @@ import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
+import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 
@@ -47,9 +48,9 @@ public final class Addresses {
     return current;
   }
 
-  /** Whether the latest message is the broker's own traffic. */
-  public boolean isControl() {
-    return control;
+  /** Whether the message, which must be the latest, is the broker's own traffic or a fleet's. */
+  public boolean isControl(Message message) {
+    return control && Provenance.codeOf(message) == 0;
   }
 
   public Address of(Message message) {
@@ -92,7 +93,8 @@ public final class Addresses {
   }
 
   private Address describe() {
-    String name = sentTo.toString();
+    // A producer may name one queue of the address.
+    String name = CompositeAddress.extractAddressName(sentTo.toString());
     control = isControl(sentTo, notifications);
     Address address = Address.of(kind, name);
     address = ownQueue == null || ownQueue.equals(name) ? address : address.through(ownQueue);

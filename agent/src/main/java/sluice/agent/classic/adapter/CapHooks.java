@@ -121,7 +121,7 @@ public final class CapHooks {
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws NoRoomException {
     boolean replayed = isReplayed(context) && !REDIRECTED.contains(info.getConsumerId());
-    if (!counts(info)) {
+    if (!counts(context, info)) {
       return false;
     }
     noteThoseFromBeforeAnAttach(broker.getQueueRegion());
@@ -158,7 +158,7 @@ public final class CapHooks {
             present.forEach(
                 (id, subscription) -> {
                   ConsumerInfo info = subscription.getConsumerInfo();
-                  if (counts(info) && isOnline(subscription)) {
+                  if (isOnline(subscription) && counts(subscription.getContext(), info)) {
                     seats.found(
                         id,
                         clientOf(subscription.getContext(), info),
@@ -188,11 +188,11 @@ public final class CapHooks {
     return context.isReconnect() && now - RECONNECTED.put(context, null, now) < REPLAY_NANOS;
   }
 
-  private static boolean counts(ConsumerInfo info) {
+  private static boolean counts(ConnectionContext context, ConsumerInfo info) {
     return info.getDestination() != null
         && !info.getDestination().isTemporary()
         && !info.isBrowser()
-        && !info.isNetworkSubscription()
+        && !Clients.isBridge(context, info)
         && !AdvisorySupport.isAdvisoryTopic(info.getDestination());
   }
 

@@ -2,8 +2,11 @@ package sluice.agent.classic.adapter;
 
 import java.net.URI;
 import java.security.Principal;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.TransportConnector;
+import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.SessionId;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.security.SecurityContext;
@@ -21,14 +24,19 @@ public final class Clients {
             .clientId(context.getClientId())
             .session(session.toString());
     SecurityContext security = context.getSecurityContext();
-    client.user(security != null ? security.getUserName() : context.getUserName());
+    String claimed = security != null ? security.getUserName() : context.getUserName();
+    List<String> users = new ArrayList<>();
     if (security != null && security.getPrincipals() != null) {
       for (Principal principal : security.getPrincipals()) {
-        if (!principal.getClass().getSimpleName().equals("UserPrincipal")) {
+        if (principal.getClass().getSimpleName().equals("UserPrincipal")) {
+          users.add(principal.getName());
+        } else {
           client.role(principal.getName());
         }
       }
     }
+    // The broker keeps the claimed name also for one that JAAS let in as a guest.
+    client.user(users.isEmpty() || users.contains(claimed) ? claimed : users.get(0));
     URI connector = connectorOf(context);
     String remote =
         context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
@@ -43,6 +51,11 @@ public final class Clients {
         .port(connector == null ? 0 : connector.getPort())
         .remote(Network.hostOf(remote))
         .build();
+  }
+
+  /** Any client can set the consumer's own flag, by an option of the destination. */
+  public static boolean isBridge(ConnectionContext context, ConsumerInfo consumer) {
+    return consumer.isNetworkSubscription() && context.isNetworkConnection();
   }
 
   /** The connector as configured. Asking its server instead would bind a stopped one again. */

@@ -12,13 +12,6 @@ import sluice.policy.match.MessageView;
 
 /** The policy's view of a message. Reusable, so that asking allocates nothing. */
 public class MessageFields implements MessageView {
-  /**
-   * Marks the header {@code arrival}, which is stored with a message but which neither the broker
-   * nor JMS uses, as holding a carried code.
-   */
-  private static final long CARRIES = 0x534c_5549_4345_0000L;
-
-  private static final long CODE_BITS = 0xffff;
   private static final int SEQUENCE_BITS = 20;
 
   private @Nullable Message message;
@@ -27,18 +20,9 @@ public class MessageFields implements MessageView {
     this.message = message;
   }
 
-  /**
-   * Stores the code with the message, in place of any that a client or another broker put there.
-   */
-  public static void carry(Message message, int code) {
-    if (code != 0 || codeOf(message) != 0) {
-      message.setArrival(code == 0 ? 0 : CARRIES | code);
-    }
-  }
-
   @Override
   public final int carriedCode() {
-    return codeOf(message());
+    return Provenance.codeOf(message());
   }
 
   /** Rises with the time of arrival, and survives a stay on disk. */
@@ -54,12 +38,6 @@ public class MessageFields implements MessageView {
   protected final long ageMillis() {
     long arrived = message().getBrokerInTime();
     return arrived == 0 ? 0 : System.currentTimeMillis() - arrived;
-  }
-
-  private static int codeOf(Message message) {
-    return (message.getArrival() & ~CODE_BITS) == CARRIES
-        ? (int) (message.getArrival() & CODE_BITS)
-        : 0;
   }
 
   @Override

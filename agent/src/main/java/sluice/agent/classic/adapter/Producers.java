@@ -2,8 +2,8 @@ package sluice.agent.classic.adapter;
 
 import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
@@ -20,14 +20,18 @@ public final class Producers {
 
   private Producers() {}
 
-  public static void note(@Nullable ProducerId producer, ConnectionContext context) {
+  /**
+   * Clients choose their ids. One that two have used counts as unknown, so each message goes by
+   * what is stored with it.
+   */
+  public static void note(ProducerId producer, Client client) {
     Map<ProducerId, Client> current = recent;
-    // The broker's own messages, such as advisories, come from no connection.
-    if (producer == null || producer.getConnectionId() == null || current.containsKey(producer)) {
+    Client known = current.get(producer);
+    if (known == client || known == Client.UNKNOWN) {
       return;
     }
-    Client known = older.get(producer);
-    current.put(producer, known != null ? known : Clients.of(context, producer.getParentId()));
+    known = known != null ? known : older.get(producer);
+    current.put(producer, known == null || isSame(known, client) ? client : Client.UNKNOWN);
     if (current.size() >= GENERATION) {
       age(current);
     }
@@ -39,6 +43,12 @@ public final class Producers {
     }
     Client client = recent.get(producer);
     return client != null ? client : older.getOrDefault(producer, Client.UNKNOWN);
+  }
+
+  private static boolean isSame(Client one, Client other) {
+    return one.key.equals(other.key)
+        && Objects.equals(one.user, other.user)
+        && Objects.equals(one.remote, other.remote);
   }
 
   private static synchronized void age(Map<ProducerId, Client> full) {

@@ -12,9 +12,8 @@ import sluice.policy.match.Address;
 public final class Whereabouts {
   public final Address address;
 
-  /** Whether it is the broker's own traffic, or a fleet's. */
-  public final boolean advisory;
-
+  private final boolean advisory;
+  private final boolean fleet;
   private final ActiveMQDestination here;
   private final ActiveMQDestination origin;
 
@@ -25,10 +24,9 @@ public final class Whereabouts {
   private Whereabouts(ActiveMQDestination here, ActiveMQDestination origin) {
     this.here = here;
     this.origin = origin;
-    advisory =
-        AdvisorySupport.isAdvisoryTopic(here)
-            || (here.isTopic() && here.getPhysicalName().startsWith(Address.FLEET_TOPICS));
-    if (here.isDLQ() || here.getPhysicalName().startsWith("ActiveMQ.DLQ")) {
+    advisory = AdvisorySupport.isAdvisoryTopic(here);
+    fleet = here.isTopic() && here.getPhysicalName().startsWith(Address.FLEET_TOPICS);
+    if (holdsDeadLetters(here)) {
       address =
           addressOf(here).asReserved(); // A dead letter has left its first destination behind.
     } else {
@@ -42,13 +40,29 @@ public final class Whereabouts {
     ActiveMQDestination named = singleOr(message.getDestination(), region);
     // A topic cursor stamps what it reads back from disk with the region of its newest message.
     ActiveMQDestination at = region.isTopic() && named.isTopic() ? named : region;
-    ActiveMQDestination from =
-        region.isQueue() ? singleOr(message.getOriginalDestination(), named) : at;
+    ActiveMQDestination from = region.isQueue() ? originOf(message, named) : at;
     return at.equals(here) && from.equals(origin) ? this : new Whereabouts(at, from);
+  }
+
+  /** Whether the message is the broker's own traffic, or a fleet's. */
+  public boolean isControl(Message message) {
+    return fleet || (advisory && !Provenance.imitatesAdvisory(message));
   }
 
   public boolean isFor(ActiveMQDestination name) {
     return name.equals(here) && name.equals(origin);
+  }
+
+  /** A dead letter that an operator sends back has the dead-letter queue in that header. */
+  private static ActiveMQDestination originOf(Message message, ActiveMQDestination named) {
+    ActiveMQDestination origin = message.getOriginalDestination();
+    return origin == null || holdsDeadLetters(origin) || Provenance.claimsOrigin(message)
+        ? named
+        : singleOr(origin, named);
+  }
+
+  private static boolean holdsDeadLetters(ActiveMQDestination name) {
+    return name.isDLQ() || name.getPhysicalName().startsWith("ActiveMQ.DLQ");
   }
 
   private static ActiveMQDestination singleOr(

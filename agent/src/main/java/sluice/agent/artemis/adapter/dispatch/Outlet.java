@@ -105,7 +105,7 @@ final class Outlet {
         wire.of(reference.getMessage()),
         inChunks);
     try {
-      if (addresses.isControl()) {
+      if (addresses.isControl(reference.getMessage())) {
         flow.passControl(address, inHand);
         return note(true);
       }

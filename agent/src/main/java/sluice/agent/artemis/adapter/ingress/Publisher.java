@@ -20,6 +20,7 @@ import sluice.enforcement.Publication;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.model.Snapshot;
+import sluice.policy.resolve.Carried;
 
 /** What Sluice keeps for the producers of one session. The session's monitor guards it. */
 final class Publisher extends MessageFields implements Publication {
@@ -59,7 +60,8 @@ final class Publisher extends MessageFields implements Publication {
   void publish(ServerSessionImpl session, Message message, RoutingContext context)
       throws Exception {
     Target target = locate(session, message.getAddressSimpleString(), context.getRoutingType());
-    if (target == null || target.control) {
+    if (target == null || target.fleet) {
+      Provenance.noteCode(message, wire, 0);
       return;
     }
     Address address = target.address;
@@ -72,11 +74,10 @@ final class Publisher extends MessageFields implements Publication {
       if (snapshot.needsProducers) {
         Provenance.noteProducer(message, client);
       }
-      if (snapshot.ranksPublications) {
-        // Only what cannot be worked out again from the message alone needs storing.
-        int code = intake.carriedCode(address, this);
-        Provenance.noteCode(message, wire, code == anonymous.carriedCode(address, this) ? 0 : code);
-      }
+      int code = snapshot.ranksPublications ? codeToStore(address) : 0;
+      // The broker's own traffic passes no session, and is told by having no code.
+      Provenance.noteCode(
+          message, wire, code == 0 && target.control ? Carried.STORED_NOTHING : code);
       if (Internals.ENFORCER.gatesProducers(target.memory)) {
         if (!intake.charge(address, this, target.memory)) {
           hold(session);
@@ -97,6 +98,13 @@ final class Publisher extends MessageFields implements Publication {
   @Override
   public boolean continuesTransaction() {
     return continuesTransaction;
+  }
+
+  /** Only what cannot be worked out again from the message alone needs storing. */
+  private int codeToStore(Address address) {
+    int code = intake.carriedCode(address, this);
+    int unknown = anonymous.carriedCode(address, this);
+    return code == unknown ? 0 : Carried.toStore(code, unknown);
   }
 
   private void hold(ServerSession session) {

@@ -11,6 +11,8 @@ import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.Provenance;
+import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 
@@ -32,8 +34,11 @@ public final class SendHooks {
       ServerSessionImpl session)
       throws Exception {
     try {
-      if (Internals.ENFORCER.watchesProducers()) {
+      if (Internals.ENFORCER.watchesProducers() || Internals.ENFORCER.gatesConsumers()) {
         Publisher.of(session).publish(session, message, context);
+      } else {
+        // A later policy would believe a code that the client has put there.
+        Provenance.noteCode(message, WireSize.CORE, 0);
       }
     } catch (Throwable fault) {
       Log.fault("a producer's gate", fault);

@@ -14,8 +14,10 @@ final class Target {
   final SimpleString name;
   final Address address;
 
-  /** Whether it carries the broker's own traffic. */
+  /** Whether it carries the broker's own traffic, or a fleet's. */
   final boolean control;
+
+  final boolean fleet;
 
   final AddressMemory memory;
   private final @Nullable RoutingType routing;
@@ -38,6 +40,7 @@ final class Target {
     address = Addresses.isTemporary(info) ? plain.asTemporary() : plain;
     control =
         Addresses.isControl(bare, server.getConfiguration().getManagementNotificationAddress());
+    fleet = bare.toString().startsWith(Address.FLEET_TOPICS);
     memory =
         info == null
             ? AddressMemory.AMPLE

@@ -56,7 +56,7 @@ final class Lane {
     last = where;
     inHand.take(message, consumer, where.address, region);
     try {
-      if (where.advisory) {
+      if (where.isControl(message)) {
         flow.passControl(where.address, inHand);
       } else if (!canWait) {
         flow.pass(where.address, inHand);

@@ -11,6 +11,7 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.drop.Watch;
@@ -140,7 +141,7 @@ final class MessageInHand extends MessageFields implements Delivery {
     boolean exempt =
         (subscription.getPrefetchSize() == 0 && pulls(subscription))
             || subscription.isBrowser()
-            || subscription.getConsumerInfo().isNetworkSubscription()
+            || Clients.isBridge(subscription.getContext(), subscription.getConsumerInfo())
             || wouldBeDiscarded(subscription);
     return exempt
         ? NO_WINDOW

@@ -15,13 +15,18 @@ import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Gauge;
 import sluice.enforcement.Intake;
 import sluice.enforcement.Publication;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.resolve.Carried;
 
 /** What Sluice keeps for one producer. A JMS producer sends from one thread at a time. */
 final class Publisher extends MessageFields implements Publication {
   private static final SideTable<ProducerBrokerExchange, Publisher> ALL =
       new SideTable<>(gone -> {});
 
+  final Client client;
   final Intake intake;
+  private final Intake anonymous = Internals.ENFORCER.intake(Client.UNKNOWN);
   private final WireSize wire;
   private final Recent<ActiveMQDestination, Whereabouts> others = new Recent<>();
   private Whereabouts last;
@@ -29,7 +34,8 @@ final class Publisher extends MessageFields implements Publication {
   private boolean continuesTransaction;
 
   private Publisher(ConnectionContext context, Message first) {
-    intake = Internals.ENFORCER.intake(Clients.of(context, first.getProducerId().getParentId()));
+    client = Clients.of(context, first.getProducerId().getParentId());
+    intake = Internals.ENFORCER.intake(client);
     wire = WireSize.of(context);
     last = new Whereabouts(first.getDestination());
   }
@@ -49,9 +55,10 @@ final class Publisher extends MessageFields implements Publication {
     ActiveMQDestination name = message.getDestination();
     lookAt(message);
     try {
-      return intake.carriedCode(
-          whereabouts(name.isComposite() ? name.getCompositeDestinations()[0] : name).address,
-          this);
+      Address address =
+          whereabouts(name.isComposite() ? name.getCompositeDestinations()[0] : name).address;
+      int code = intake.carriedCode(address, this);
+      return code != 0 ? code : Carried.toStore(code, anonymous.carriedCode(address, this));
     } finally {
       lookAt(null);
     }
@@ -92,10 +99,13 @@ final class Publisher extends MessageFields implements Publication {
 
   private boolean charge(ActiveMQDestination name, @Nullable Gauge memory) {
     Whereabouts where = whereabouts(name);
-    if (!where.advisory && memory == null) {
+    if (where.isControl(message())) {
+      return true;
+    }
+    if (memory == null) {
       intake.count(where.address, this);
     }
-    return where.advisory || memory == null || intake.charge(where.address, this, memory);
+    return memory == null || intake.charge(where.address, this, memory);
   }
 
   private Whereabouts whereabouts(ActiveMQDestination name) {

@@ -7,8 +7,8 @@ import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.Response;
 import sluice.agent.classic.adapter.Internals;
-import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.Producers;
+import sluice.agent.classic.adapter.Provenance;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Intake;
 import sluice.policy.model.Snapshot;
@@ -76,11 +76,11 @@ public final class SendHooks {
     int code = 0;
     Snapshot snapshot = Internals.ENFORCER.snapshot();
     if (snapshot.needsProducers) {
-      Producers.note(message.getProducerId(), exchange.getConnectionContext());
+      Producers.note(message.getProducerId(), Publisher.of(exchange, message).client);
     }
     if (snapshot.ranksPublications) {
       code = Publisher.of(exchange, message).carriedCodeOf(message);
     }
-    MessageFields.carry(message, code);
+    Provenance.note(message, exchange.getConnectionContext(), code);
   }
 }

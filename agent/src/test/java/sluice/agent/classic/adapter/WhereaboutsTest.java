@@ -1,0 +1,56 @@
+package sluice.agent.classic.adapter;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.command.ActiveMQMessage;
+import org.apache.activemq.command.ActiveMQQueue;
+import org.apache.activemq.command.ActiveMQTopic;
+import org.junit.jupiter.api.Test;
+import sluice.policy.match.Address;
+
+class WhereaboutsTest {
+  private static final ActiveMQQueue JOBS = new ActiveMQQueue("jobs");
+  private static final ActiveMQTopic VIRTUAL = new ActiveMQTopic("VirtualTopic.orders");
+
+  private final ActiveMQMessage message = new ActiveMQMessage();
+  private final ConnectionContext sender = new ConnectionContext();
+
+  private Address addressInJobs() {
+    return new Whereabouts(JOBS).orThoseOf(message, JOBS).address;
+  }
+
+  @Test
+  void aDeadLetterThatIsSentBackIsAnOrdinaryMessageAgain() {
+    message.setDestination(JOBS);
+    message.setOriginalDestination(new ActiveMQQueue("ActiveMQ.DLQ"));
+
+    assertThat(addressInJobs()).isEqualTo(Address.of(Address.Kind.QUEUE, "jobs"));
+  }
+
+  @Test
+  void anOriginCountsFromABridgeButNotFromAClient() {
+    message.setDestination(JOBS);
+    message.setOriginalDestination(VIRTUAL);
+    sender.setNetworkConnection(true);
+    Provenance.note(message, sender, 0);
+    assertThat(addressInJobs().name).isEqualTo("VirtualTopic.orders");
+
+    Provenance.note(message, new ConnectionContext(), 0);
+    assertThat(addressInJobs().name).isEqualTo("jobs");
+
+    Provenance.note(message, sender, 0);
+    assertThat(addressInJobs().name).as("one bridge later").isEqualTo("jobs");
+  }
+
+  @Test
+  void theOriginThatTheBrokerPutsInPlaceOfAClientsCounts() {
+    message.setDestination(VIRTUAL);
+    message.setOriginalDestination(new ActiveMQQueue("alerts"));
+    Provenance.note(message, sender, 0);
+    message.setDestination(JOBS);
+    message.setOriginalDestination(VIRTUAL);
+
+    assertThat(addressInJobs().name).isEqualTo("VirtualTopic.orders");
+  }
+}
