@@ -10,7 +10,10 @@ final class Race {
 
   private Race() {}
 
-  /** A script fails by throwing, or by never ending. */
+  /**
+   * A script fails by throwing, or by never ending. Races on plain fields go unseen here, so those
+   * need a class of operations.
+   */
   static void explore(int interleavings, Script script) {
     Lincheck.runConcurrentTest(
         interleavings,

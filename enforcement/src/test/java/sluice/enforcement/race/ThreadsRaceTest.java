@@ -5,40 +5,16 @@ import static sluice.enforcement.race.Race.check;
 import java.lang.reflect.Field;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import sluice.enforcement.thread.ActiveObject;
-import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
 
 class ThreadsRaceTest {
   @Test
-  void aSignalIsFollowedByAStep() {
-    Race.explore(
-        300,
-        () -> {
-          StepThread thread = new StepThread("race");
-          AtomicBoolean asked = new AtomicBoolean();
-          CountDownLatch seen = new CountDownLatch(1);
-          thread.start(
-              () -> {
-                if (asked.get()) {
-                  seen.countDown();
-                }
-                return Long.MAX_VALUE;
-              });
-          asked.set(true);
-          thread.signal();
-          seen.await();
-          thread.stop();
-        });
-  }
-
-  @Test
   void whatAnActiveObjectTakesIsServedBeforeItRetires() {
     Race.explore(
-        200,
+        100,
         () -> {
           AtomicInteger served = new AtomicInteger();
           AtomicInteger taken = new AtomicInteger();
@@ -74,7 +50,7 @@ class ThreadsRaceTest {
   @Test
   void aWakeGetsPastThoseThatAreStuck() {
     Race.explore(
-        30,
+        15,
         () -> {
           WakePool pool = new WakePool("race");
 

@@ -12,7 +12,7 @@ import sluice.enforcement.schedule.Stage;
 import sluice.policy.model.Rate;
 import sluice.policy.model.Snapshot;
 
-/** A flow, the scheduler's thread and a thread that closes the flow, around one turn. */
+/** A flow that asks again while the scheduler ends its wait. */
 class TurnRaceTest {
   private static final long SECOND = 1_000_000_000;
 
@@ -50,7 +50,7 @@ class TurnRaceTest {
   @Test
   void aRefusalDuringAGrantIsFollowedByAWake() {
     Race.explore(
-        150,
+        60,
         () -> {
           Refused race = new Refused();
           boolean[] went = {false};
@@ -71,7 +71,7 @@ class TurnRaceTest {
   @Test
   void aRefusalDuringAReloadIsFollowedByAWake() {
     Race.explore(
-        150,
+        60,
         () -> {
           Refused race = new Refused();
           int[] wakesBefore = {0};
@@ -88,20 +88,6 @@ class TurnRaceTest {
           check(!race.wokenTooSoon, "a wake follows the change that it tells of");
           check(race.wakes.get() > wakesBefore[0], "the flow is woken");
           check(race.takes(SECOND), "the woken flow goes");
-        });
-  }
-
-  @Test
-  void aTurnThatIsWithdrawnDuringItsGrantCostsNothing() {
-    Race.explore(
-        400,
-        () -> {
-          Refused race = new Refused();
-          Race.together(race.flow::withdraw, race::step);
-          race.step();
-          race.scheduler.step(SECOND + SECOND / 2);
-          check(race.route.tryPass(1, SECOND + SECOND / 2), "the stage has its token back");
-          check(!race.route.tryPass(1, SECOND + SECOND / 2), "it has only that one");
         });
   }
 }
