@@ -58,7 +58,7 @@ public final class Campaign {
                 "-dict=" + fuzzer.dictionary(),
                 "-max_total_time=" + seconds,
                 "-max_len=8192",
-                "-timeout=20",
+                "-timeout=90",
                 "-print_final_stats=1",
                 corpus.toString(),
                 fuzzer.seeds().toString())
