@@ -22,6 +22,7 @@ public final class PullHooks {
       Subscriber subscriber = Subscriber.find(subscription);
       if (subscriber != null) {
         subscriber.refusedSincePull = false;
+        subscriber.drains = pull.isAlwaysSignalDone();
         if (!pull.isAlwaysSignalDone()) {
           subscriber.pulls = true;
         } else if (subscriber.waitsForRoom()) {
@@ -45,13 +46,13 @@ public final class PullHooks {
   }
 
   /**
-   * The broker queues its "nothing for you" behind a durable subscription's messages. Behind held
-   * ones it would never arrive, so it is sent directly.
+   * The broker queues its "nothing for you" like a message. Where it could be stuck there, it is
+   * sent directly.
    */
   public static void replyEmpty(
       PrefetchSubscription subscription, MessageReference empty, PrefetchSubscription self)
       throws Exception {
-    if (!(subscription instanceof DurableTopicSubscription) || !wasRefused(subscription)) {
+    if (!couldBeStuck(subscription)) {
       subscription.add(empty);
       return;
     }
@@ -59,6 +60,22 @@ public final class PullHooks {
     MessageDispatch nothing = new MessageDispatch();
     nothing.setConsumerId(subscription.getConsumerInfo().getConsumerId());
     subscription.getContext().getConnection().dispatchAsync(nothing);
+  }
+
+  /**
+   * In a durable subscription it waits behind held messages. And a wake can take the one credit
+   * that the broker gives it, which leaves an AMQP drain unanswered.
+   */
+  private static boolean couldBeStuck(PrefetchSubscription subscription) {
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      return subscriber != null
+          && ((subscriber.drains && !subscription.isBrowser())
+              || (subscriber.refusedSincePull && subscription instanceof DurableTopicSubscription));
+    } catch (Throwable fault) {
+      Log.fault("a pull", fault);
+      return false;
+    }
   }
 
   private static boolean wasRefused(AbstractSubscription subscription) {

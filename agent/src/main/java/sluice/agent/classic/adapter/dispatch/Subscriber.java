@@ -39,6 +39,9 @@ final class Subscriber {
   /** Whether a message was held back since the consumer last pulled. */
   volatile boolean refusedSincePull;
 
+  /** Whether its latest pull is an AMQP drain, which is answered whatever else was sent. */
+  volatile boolean drains;
+
   /** Whether it asks for each message. */
   volatile boolean pulls;
 
