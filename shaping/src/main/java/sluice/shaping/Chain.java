@@ -73,11 +73,15 @@ public final class Chain implements Shaper {
     for (Shaper shaper : shapers) {
       payload = Objects.requireNonNull(shaper.shape(payload), "a shaper returned null");
     }
-    return payload == original ? original : marked(payload, mark);
+    return payload == original ? original : withMark(payload, mark);
   }
 
-  /** Takes the {@link #MARK} that the message had. */
-  public Payload marked(Payload payload, @Nullable Object mark) {
+  /** What {@link #shape} made of the original, with the mark even if it is only to be packed. */
+  public Payload marked(Payload original, Payload shaped) {
+    return shaped != original ? shaped : withMark(original, original.properties().get(MARK));
+  }
+
+  private Payload withMark(Payload payload, @Nullable Object mark) {
     Map<String, Object> properties = new LinkedHashMap<>(payload.properties());
     properties.put(MARK, mark == null ? name : mark + ";" + name);
     return payload.withProperties(properties);

@@ -204,8 +204,8 @@ public final class ArtemisProvider implements Provider {
                   "run()",
                   "dispatch.HeldConsumerHooks.rateUnlessHeld")));
 
-  /** The name and version of the broker in this loader. */
-  public static String nameIn(ClassLoader host) {
+  @Override
+  public String describe(ClassLoader host) {
     Properties version = new Properties();
     try (InputStream in = host.getResourceAsStream("activemq-version.properties")) {
       if (in != null) {
@@ -215,11 +215,6 @@ public final class ArtemisProvider implements Provider {
       Log.fault("reading the broker's version", e);
     }
     return "Artemis " + version.getProperty("activemq.version.versionName", "of unknown version");
-  }
-
-  @Override
-  public String describe(ClassLoader host) {
-    return nameIn(host);
   }
 
   @Override

@@ -266,8 +266,8 @@ public final class ClassicProvider implements Provider {
                   "updateSlowConsumersList(",
                   "dispatch.SlownessHooks.lastAckOrHold")));
 
-  /** The name and version of the broker in this loader. */
-  public static String nameIn(ClassLoader host) {
+  @Override
+  public String describe(ClassLoader host) {
     String version = null;
     try (InputStream in = host.getResourceAsStream(ROOT + "version.txt")) {
       version = in == null ? null : new BufferedReader(new InputStreamReader(in, UTF_8)).readLine();
@@ -275,11 +275,6 @@ public final class ClassicProvider implements Provider {
       Log.fault("reading the broker's version", e);
     }
     return "ActiveMQ Classic " + (version == null ? "of unknown version" : version.trim());
-  }
-
-  @Override
-  public String describe(ClassLoader host) {
-    return nameIn(host);
   }
 
   @Override

@@ -14,9 +14,11 @@ import sluice.policy.match.Address;
 
 /** Puts the messages of one queue in the policy's terms: anycast is a queue, multicast a topic. */
 public final class Addresses {
+  /** Clients and the broker make up names with this. */
+  public static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
+
   /** How clients name a temporary topic: by a UUID, or in OpenWire by a connection and a number. */
-  private static final Pattern MADE_UP =
-      Pattern.compile(".*(\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}|:\\d{1,19})");
+  private static final Pattern MADE_UP = Pattern.compile(".*(" + UUID + "|:\\d{1,19})");
 
   private final boolean forwardsToCluster;
   private Address.Kind kind;

@@ -16,7 +16,8 @@ public final class BrokerHooks {
       Hosts.brokerStarts(broker, BrokerHooks.class);
       Sluice.get()
           .providerStarting(
-              Side.BROKER, ArtemisProvider.nameIn(ActiveMQServerImpl.class.getClassLoader()));
+              Side.BROKER,
+              new ArtemisProvider().describe(ActiveMQServerImpl.class.getClassLoader()));
     } catch (Throwable fault) {
       Log.fault("start-up", fault);
     }

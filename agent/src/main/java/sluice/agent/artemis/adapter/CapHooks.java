@@ -27,7 +27,7 @@ import sluice.policy.match.Address;
 public final class CapHooks {
   /** The names that clients and the broker give the queue of a subscription that is not durable. */
   private static final Pattern MADE_UP =
-      Pattern.compile("(?s)nonDurable\\..*|.*\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}.*");
+      Pattern.compile("(?s)nonDurable\\..*|.*" + Addresses.UUID + ".*");
 
   private static final SideTable<ActiveMQServer, Seats<Long>> SEATS = new SideTable<>(Seats::clear);
 

@@ -17,7 +17,7 @@ public final class BrokerHooks {
       Hosts.brokerStarts(broker, BrokerHooks.class);
       Sluice.get()
           .providerStarting(
-              Side.BROKER, ClassicProvider.nameIn(BrokerService.class.getClassLoader()));
+              Side.BROKER, new ClassicProvider().describe(BrokerService.class.getClassLoader()));
     } catch (Throwable fault) {
       Log.fault("start-up", fault);
     }

@@ -61,10 +61,9 @@ final class Copies {
   }
 
   private static @Nullable Message byProvider(Message original) {
-    String type = original.getClass().getName();
-    if (type.startsWith("org.apache.qpid.jms.")) {
+    if (original.getClass().getName().startsWith("org.apache.qpid.jms.")) {
       Probe.read(original, "reset()");
-    } else if (!type.startsWith("org.apache.activemq.command.")) {
+    } else if (!Packing.isClassic(original)) {
       return null;
     }
     return (Message) Probe.read(original, "copy()");
@@ -72,7 +71,7 @@ final class Copies {
 
   /** Artemis does so. Others may let the sender write on. */
   private static boolean isResetBySend(Message message) {
-    return message.getClass().getName().startsWith("org.apache.activemq.artemis.jms.");
+    return Packing.isArtemis(message);
   }
 
   private static boolean isStreamed(Message message) {

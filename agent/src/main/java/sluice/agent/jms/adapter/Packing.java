@@ -24,14 +24,18 @@ final class Packing {
     return message.getClass().getName().startsWith("org.apache.activemq.command.");
   }
 
+  static boolean isArtemis(Message message) {
+    return message.getClass().getName().startsWith("org.apache.activemq.artemis.jms.");
+  }
+
   /** Returns the length of its body afterwards. */
   static long pack(Message message, Session session) throws IOException {
-    String type = message.getClass().getName();
+
     try {
       if (isClassic(message)) {
         return forClassic(message);
       }
-      if (type.startsWith("org.apache.activemq.artemis.jms.")) {
+      if (isArtemis(message)) {
         return forArtemis(message, session);
       }
     } catch (ReflectiveOperationException unknownVersion) {

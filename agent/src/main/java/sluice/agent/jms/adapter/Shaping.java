@@ -1,13 +1,13 @@
 package sluice.agent.jms.adapter;
 
 import java.io.IOException;
-import java.util.Objects;
 import javax.jms.BytesMessage;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Chains;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Tally;
 import sluice.agent.shape.Workshop;
 import sluice.enforcement.Choice;
@@ -56,11 +56,7 @@ final class Shaping {
       if (after == before && !chain.packs(false)) {
         return null;
       }
-      Message copy =
-          Payloads.toMessage(
-              after != before ? after : chain.marked(before, send.field(Chain.MARK)),
-              original,
-              session);
+      Message copy = Payloads.toMessage(chain.marked(before, after), original, session);
       long packedBytes =
           Chains.packs(chain, copy instanceof BytesMessage && Packing.isClassic(copy))
               ? Packing.pack(copy, session)
@@ -75,8 +71,7 @@ final class Shaping {
       Tally.shaped(Side.APPLICATION, policy, System.nanoTime() - since);
       return shaped;
     } catch (IOException | JMSException | RuntimeException failure) {
-      Tally.unshaped(
-          Side.APPLICATION, policy, Objects.toString(failure.getMessage(), failure.toString()));
+      Tally.unshaped(Side.APPLICATION, policy, Log.reasonOf(failure));
       return null;
     }
   }

@@ -73,7 +73,7 @@ public final class Scenario {
     return new Simulation(this, load, seed).run(nanos);
   }
 
-  /** Where the prediction departs from the file. */
+  /** What the prediction leaves out, or cannot judge. */
   public List<String> notes(double lowestLoad, long nanos) {
     List<String> notes = new ArrayList<>();
     double seconds = (double) nanos / 1e9 * (Simulation.PARTS - 1) / Simulation.PARTS;

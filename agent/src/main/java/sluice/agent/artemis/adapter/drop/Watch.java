@@ -19,8 +19,7 @@ import sluice.policy.match.Client;
 
 /** Ties one queue to its waitlist. Its monitor is taken after the queue's. */
 public final class Watch {
-  private static final Pattern GENERATED_NAME =
-      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+  private static final Pattern GENERATED_NAME = Pattern.compile(Addresses.UUID);
   private static final SideTable<Queue, Watch> ALL = new SideTable<>(gone -> {});
 
   /** Until then, no message pays for a look-up. */

@@ -115,8 +115,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
     }
 
     brokers.keySet().removeAll(OUTDATED);
-    brokers.putAll(
-        (after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
+    brokers.putAll(chain.marked(before, after).properties());
     if (packed == null) {
       return new Shaped(like(core, type, body, brokers), 0);
     }

@@ -55,7 +55,8 @@ final class Line {
     hasOneBacklog = isQueue || !readsStore || !(name.isPattern() || name.isComposite());
     storeRepeats =
         isKahaDb(broker)
-            && !ClassicProvider.nameIn(BrokerService.class.getClassLoader())
+            && !new ClassicProvider()
+                .describe(BrokerService.class.getClassLoader())
                 .matches(".* (6\\.([2-9]|\\d\\d)|[7-9]|\\d\\d)\\..*");
     knowsAllSubscribers = broker.isKeepDurableSubsActive();
     last = new Whereabouts(name);

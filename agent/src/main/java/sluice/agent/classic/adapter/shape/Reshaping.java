@@ -63,8 +63,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
     if (after == before && !packed) {
       return null;
     }
-    brokers.putAll(
-        (after != before ? after : chain.marked(before, properties.get(Chain.MARK))).properties());
+    brokers.putAll(chain.marked(before, after).properties());
     for (Map.Entry<String, Object> property : brokers.entrySet()) {
       result.setProperty(property.getKey(), property.getValue());
     }
