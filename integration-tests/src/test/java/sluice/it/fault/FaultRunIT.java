@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import sluice.it.support.Matrix;
 import sluice.testbed.Threads;
+import sluice.testbed.fault.Trap;
 
 /**
  * One fault after another under a steady load. After each, all that was sent must arrive. The
@@ -21,7 +22,8 @@ import sluice.testbed.Threads;
  */
 @Tag(Matrix.SLOW)
 class FaultRunIT {
-  private static final long NANOS = MINUTES.toNanos(Long.getLong("sluice.faults.minutes", 0));
+  private static final long DURATION_MINUTES = Long.getLong("sluice.faults.minutes", 0);
+  private static final double MESSAGES_PER_MINUTE = 1e6 / 30;
   private static final List<String> SCHEDULER_ENDS = List.of("dies", "hangs", "throws");
   private static final List<Integer> RARITIES = List.of(20, 3, 100);
   private static final long HEAP_SLACK_BYTES = 8 << 20;
@@ -37,7 +39,7 @@ class FaultRunIT {
   void noMessageIsLostCorruptedOrRepeated() throws Exception {
     try (Rig opened = new Rig()) {
       rig = opened;
-      if (NANOS == 0) {
+      if (DURATION_MINUTES == 0) {
         rig.broker.withFlag("-XX:TieredStopAtLevel=1");
       }
       inside = new AgentFaults(rig);
@@ -49,9 +51,9 @@ class FaultRunIT {
         String end = SCHEDULER_ENDS.get((rounds - 1) % SCHEDULER_ENDS.size());
         survive("the scheduler " + end, () -> inside.scheduler(end));
         survive("kill -9", rig::crash);
-      } while (System.nanoTime() - startNanos < NANOS / 2);
+      } while (!hasCome(0.5));
       List<Long> heaps = new ArrayList<>();
-      while (System.nanoTime() - startNanos < NANOS) {
+      while (!hasCome(1)) {
         surviveMishaps();
         rig.drain();
         heaps.add(rig.broker.heapInUse());
@@ -67,10 +69,18 @@ class FaultRunIT {
     }
   }
 
+  /** A slow machine goes on for longer, until it has sent as many. */
+  private boolean hasCome(double part) {
+    return System.nanoTime() - startNanos >= part * MINUTES.toNanos(DURATION_MINUTES)
+        && rig.workload.sent() >= part * DURATION_MINUTES * MESSAGES_PER_MINUTE;
+  }
+
   private void surviveMishaps() throws Exception {
     survive(
         "exceptions in hooks",
         () -> inside.exceptionsInHooks(RARITIES.get(rounds % RARITIES.size()), 1000));
+    // In every other round, hooks go on failing now and then during all that follows.
+    rig.broker.set(Trap.HOOKS, rounds % 2 * 1000);
     survive("cut connections", outside::cutConnections);
     survive("a consumer that never acknowledges", outside::consumerThatNeverAcknowledges);
     survive("reloads", () -> inside.reloads(30));
@@ -78,6 +88,7 @@ class FaultRunIT {
     survive("a full report disk", outside::fullReportDisk);
     survive("memory and store limits", outside::memoryAndStoreLimits);
     survive("a jumping clock", outside::clockJumps);
+    rig.broker.set(Trap.HOOKS, 0);
     rounds++;
   }
 
