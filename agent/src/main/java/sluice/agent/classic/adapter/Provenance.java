@@ -51,6 +51,9 @@ public final class Provenance {
 
   private static int claims(Message message) {
     ActiveMQDestination to = message.getDestination();
+    if (to == null) {
+      return 0; // The broker refuses it.
+    }
     return (to.getPhysicalName().contains(AdvisorySupport.ADVISORY_TOPIC_PREFIX) ? IMITATION : 0)
         | (message.getOriginalDestination() != null ? tagOf(to) : 0);
   }

@@ -44,6 +44,13 @@ class WhereaboutsTest {
   }
 
   @Test
+  void aMessageWithoutADestinationIsLeftForTheBrokerToRefuse() {
+    Provenance.note(message, sender, 0);
+
+    assertThat(message.getArrival()).isZero();
+  }
+
+  @Test
   void theOriginThatTheBrokerPutsInPlaceOfAClientsCounts() {
     message.setDestination(VIRTUAL);
     message.setOriginalDestination(new ActiveMQQueue("alerts"));
