@@ -24,8 +24,8 @@ public final class ShapeHooks {
       MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
     dispatch.setMessage(message);
     try {
-      Subscriber subscriber = everShaped && message != null ? Subscriber.find(subscription) : null;
-      if (subscriber != null) {
+      Subscriber subscriber = everShaped ? Subscriber.find(subscription) : null;
+      if (subscriber != null && message != null) {
         dispatch.setConsumer(subscriber.takeVersionOf(message));
       }
     } catch (Throwable fault) {
