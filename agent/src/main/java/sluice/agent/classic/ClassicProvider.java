@@ -115,7 +115,18 @@ public final class ClassicProvider implements Provider {
                       + "data/KahaRemoveMessageCommand;",
                   "order.KahaDbHooks.keepFurthest",
                   OPTIONAL_CLASS),
-
+              onEntry(PREFETCH, ACKNOWLEDGE, "order.RedeliveryHooks.acknowledging"),
+              onEntry(DURABLE, "deactivate(ZJ)", "order.RedeliveryHooks.closing"),
+              insteadOf(
+                  "MessageId.getBrokerSequenceId()",
+                  DURABLE,
+                  "deactivate(ZJ)",
+                  "order.RedeliveryHooks.arrival"),
+              insteadOf(
+                  "QueueDispatchPendingList.addForRedelivery(",
+                  QUEUE,
+                  "removeSubscription(",
+                  "order.ReturnHooks.addInOrder"),
               // Drops.
               onEntry(QUEUE, "start()", "drop.ArrivalHooks.starting"),
               onEntry(QUEUE, "cursorAdd(", "drop.ArrivalHooks.queueing"),

@@ -7,6 +7,7 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.command.MessageDispatch;
 import org.apache.activemq.command.MessagePull;
+import sluice.agent.classic.adapter.order.SubscriptionOrderHooks;
 import sluice.agent.runtime.Log;
 
 /** Consumers with prefetch 0 ask for each message, and block until the broker answers. */
@@ -57,21 +58,27 @@ public final class PullHooks {
       return;
     }
     subscription.getPrefetchExtension().set(0);
+    if (subscription instanceof DurableTopicSubscription
+        && !((DurableTopicSubscription) subscription).isActive()) {
+      return;
+    }
     MessageDispatch nothing = new MessageDispatch();
     nothing.setConsumerId(subscription.getConsumerInfo().getConsumerId());
     subscription.getContext().getConnection().dispatchAsync(nothing);
   }
 
   /**
-   * In a durable subscription it waits behind held messages. And a wake can take the one credit
-   * that the broker gives it, which leaves an AMQP drain unanswered.
+   * In a durable subscription it waits behind held messages, and a sorted one does not find it,
+   * since a backlog with nothing else calls itself empty. And a wake can take the one credit that
+   * the broker gives it, which leaves an AMQP drain unanswered.
    */
   private static boolean couldBeStuck(PrefetchSubscription subscription) {
     try {
       Subscriber subscriber = Subscriber.find(subscription);
-      return subscriber != null
-          && ((subscriber.drains && !subscription.isBrowser())
-              || (subscriber.refusedSincePull && subscription instanceof DurableTopicSubscription));
+      if (subscription instanceof DurableTopicSubscription) {
+        return subscriber != null || SubscriptionOrderHooks.isSortedDurable(subscription);
+      }
+      return subscriber != null && subscriber.drains && !subscription.isBrowser();
     } catch (Throwable fault) {
       Log.fault("a pull", fault);
       return false;

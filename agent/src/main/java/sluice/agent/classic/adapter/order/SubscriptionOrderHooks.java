@@ -58,6 +58,11 @@ public final class SubscriptionOrderHooks {
     }
   }
 
+  public static boolean isSortedDurable(PrefetchSubscription subscription) {
+    return subscription instanceof DurableTopicSubscription
+        && subscription.getPending() instanceof SortedCursor;
+  }
+
   /** A stored message is forgotten only once the store can no longer offer it. */
   public static void acknowledge(
       TopicMessageStore store,

@@ -1,0 +1,127 @@
+package sluice.agent.classic.adapter.order;
+
+import java.lang.reflect.Field;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.command.MessageAck;
+import org.apache.activemq.command.MessageId;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.agent.runtime.SideTable;
+
+/**
+ * A closing consumer names the last message that its application saw, and a durable subscription
+ * marks as redelivered all that arrived no later. In a sorted one, that must be all that were sent
+ * no later: or a repeat would go unmarked, and an overtaken message could use up its redeliveries
+ * unseen.
+ */
+public final class RedeliveryHooks {
+  private static final Field LOCK = Members.field(PrefetchSubscription.class, "dispatchLock");
+  private static final Field IN_FLIGHT = Members.field(PrefetchSubscription.class, "dispatched");
+  private static final SideTable<PrefetchSubscription, Seen> SEEN = new SideTable<>(gone -> {});
+
+  private RedeliveryHooks() {}
+
+  public static void acknowledging(
+      PrefetchSubscription subscription, ConnectionContext context, MessageAck ack) {
+    try {
+      MessageId id = ack.getLastMessageId();
+      if (id != null
+          && (ack.isStandardAck() || ack.isIndividualAck())
+          && SubscriptionOrderHooks.isSortedDurable(subscription)) {
+        synchronized (Members.read(LOCK, subscription)) {
+          seenBy(subscription).acknowledging(inFlight(subscription), id, ack.isIndividualAck());
+        }
+      }
+    } catch (Throwable fault) {
+      Log.fault("noting what a subscriber saw", fault);
+    }
+  }
+
+  public static void closing(DurableTopicSubscription subscription, boolean stays, long last) {
+    try {
+      synchronized (Members.read(LOCK, subscription)) {
+        if (SubscriptionOrderHooks.isSortedDurable(subscription)) {
+          seenBy(subscription).closing(inFlight(subscription), last);
+        }
+      }
+    } catch (Throwable fault) {
+      Log.fault("noting what a subscriber saw", fault);
+    }
+  }
+
+  /** The number that the broker compares with that of the last message seen. */
+  public static long arrival(MessageId id, DurableTopicSubscription subscription) {
+    Seen seen = SEEN.get(subscription);
+    return seen == null || !SubscriptionOrderHooks.isSortedDurable(subscription)
+        ? id.getBrokerSequenceId()
+        : seen.atClose.remove(id) ? 0 : Long.MAX_VALUE;
+  }
+
+  private static Seen seenBy(PrefetchSubscription subscription) {
+    Seen known = SEEN.get(subscription);
+    return known != null ? known : SEEN.put(subscription, null, new Seen());
+  }
+
+  @SuppressWarnings("unchecked")
+  private static List<MessageReference> inFlight(PrefetchSubscription subscription) {
+    return (List<MessageReference>) Members.read(IN_FLIGHT, subscription);
+  }
+
+  /** What one subscriber's application has had. Guarded by the subscription's dispatch lock. */
+  private static final class Seen {
+    final Set<MessageId> atClose = new HashSet<>();
+
+    /** Unacknowledged, and sent before one that was acknowledged by itself. */
+    private final Set<MessageId> skipped = new HashSet<>();
+
+    private long lastAcknowledged = -1;
+
+    void acknowledging(List<MessageReference> inFlight, MessageId id, boolean alone) {
+      lastAcknowledged = id.getBrokerSequenceId();
+      skipped.remove(id);
+      int place = alone ? placeOf(inFlight, lastAcknowledged) : -1;
+      for (int i = 0; i < place; i++) {
+        skipped.add(inFlight.get(i).getMessageId());
+      }
+    }
+
+    void closing(List<MessageReference> inFlight, long last) {
+      int place = placeOf(inFlight, last);
+      if (place < 0 && last != lastAcknowledged) {
+        // A closing session names the highest of its consumers' numbers. Ours is at most that.
+        place = inFlight.size() - 1;
+        while (place >= 0 && numberAt(inFlight, place) > last) {
+          place--;
+        }
+      }
+      atClose.clear();
+      for (int i = 0; i < inFlight.size(); i++) {
+        MessageId id = inFlight.get(i).getMessageId();
+        if (i <= place || skipped.contains(id)) {
+          atClose.add(id);
+        }
+      }
+      skipped.clear();
+      lastAcknowledged = -1;
+    }
+
+    private static int placeOf(List<MessageReference> inFlight, long number) {
+      for (int i = 0; i < inFlight.size(); i++) {
+        if (numberAt(inFlight, i) == number) {
+          return i;
+        }
+      }
+      return -1;
+    }
+
+    private static long numberAt(List<MessageReference> inFlight, int place) {
+      return inFlight.get(place).getMessageId().getBrokerSequenceId();
+    }
+  }
+}

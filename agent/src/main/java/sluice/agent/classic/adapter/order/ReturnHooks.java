@@ -1,0 +1,54 @@
+package sluice.agent.classic.adapter.order;
+
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.cursors.PendingList;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
+import sluice.agent.classic.adapter.Internals;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+
+/**
+ * A queue puts what a closing consumer gives back behind what earlier ones gave back. That is in
+ * order as long as each consumer takes all of those at once, which a held one does not.
+ */
+public final class ReturnHooks {
+  private static final Field RETURNED =
+      Members.field(QueueDispatchPendingList.class, "redeliveredWaitingDispatch");
+
+  private ReturnHooks() {}
+
+  /** Called under the queue's dispatch lock. */
+  public static void addInOrder(
+      QueueDispatchPendingList waiting,
+      List<MessageReference> messages,
+      boolean toHead,
+      Queue queue) {
+    boolean joinsOthers = waiting.hasRedeliveries() && !messages.isEmpty();
+    waiting.addForRedelivery(messages, toHead);
+    try {
+      if (joinsOthers && Internals.ENFORCER.gatesConsumers()) {
+        PendingList returned = (PendingList) Members.read(RETURNED, waiting);
+        List<MessageReference> all = new ArrayList<>(returned.size());
+        returned.forEach(all::add);
+        all.sort(orderOf(queue));
+        returned.clear();
+        all.forEach(returned::addMessageLast);
+      }
+    } catch (Throwable fault) {
+      Log.fault("sorting what a consumer gave back", fault);
+    }
+  }
+
+  private static Comparator<MessageReference> orderOf(Queue queue) {
+    PendingMessageCursor cursor = queue.getMessages();
+    return cursor instanceof SortedCursor
+        ? Comparator.comparing(((SortedCursor) cursor).front::rankOf)
+        : Comparator.comparingLong(message -> message.getMessageId().getBrokerSequenceId());
+  }
+}
