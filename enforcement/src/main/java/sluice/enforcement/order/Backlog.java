@@ -26,6 +26,10 @@ public final class Backlog {
   private static final long GROUPS = -1;
 
   private final Map<Long, Long> lastByKind = new HashMap<>();
+
+  /** The lowest level in each group that has a mark of its own. */
+  private final Map<Long, Integer> lowestByGroup = new HashMap<>();
+
   private final Room.Lease lease;
   private long leased;
   private boolean holdsUnknown;
@@ -43,13 +47,24 @@ public final class Backlog {
 
   /** Takes a number that tells the message from the others here. */
   public synchronized void added(Kind kind, long message) {
-    // One that only follows its group has lost its standing, and need not hold up its level.
-    if (kind.canOvertake && !(kind.group != null && kind.tenant == null && holdsGroup(kind))) {
+    // Behind a lower one of its group it has lost its standing, and need not hold up its level.
+    if (kind.canOvertake && !(kind.group != null && kind.tenant == null && followsLower(kind))) {
       mark(kind.level, kind.tenant, kind.backlog, message);
     }
     if (kind.group != null) {
       mark(GROUPS, kind.group, kind.backlog, message);
+      long key = key(GROUPS, kind.group, kind.backlog);
+      if (lastByKind.containsKey(key)) {
+        lowestByGroup.merge(key, kind.level, Math::min);
+      }
     }
+  }
+
+  /**
+   * One that was added has been rolled back, and so costs no later one of its group its standing.
+   */
+  public synchronized void rolledBack(Kind kind) {
+    lowestByGroup.remove(key(GROUPS, kind.group, kind.backlog));
   }
 
   /**
@@ -79,6 +94,7 @@ public final class Backlog {
     holdsUnknown = false;
     if (!lastByKind.isEmpty()) {
       lastByKind.clear();
+      lowestByGroup.clear();
       release(leased);
     }
   }
@@ -98,6 +114,11 @@ public final class Backlog {
   /** A group is in order across the provider's backlogs as far as the provider keeps it so. */
   private boolean holdsGroup(Kind kind) {
     return holds(GROUPS, kind.group, 0) || holds(GROUPS, kind.group, 1);
+  }
+
+  private boolean followsLower(Kind kind) {
+    return lowestByGroup.getOrDefault(key(GROUPS, kind.group, 0), kind.level) < kind.level
+        || lowestByGroup.getOrDefault(key(GROUPS, kind.group, 1), kind.level) < kind.level;
   }
 
   private boolean holds(long level, @Nullable String name, int backlog) {
@@ -124,6 +145,7 @@ public final class Backlog {
 
   private void unmark(long level, @Nullable String name, int backlog, long message) {
     if (name != null && lastByKind.remove(key(level, name, backlog), message)) {
+      lowestByGroup.remove(key(level, name, backlog));
       release(MARK_BYTES);
     }
     lastByKind.remove(key(level, null, backlog), message);

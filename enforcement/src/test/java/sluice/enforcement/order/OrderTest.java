@@ -131,6 +131,30 @@ class OrderTest {
   }
 
   @Test
+  void onlyALessImportantOneOfItsGroupCostsAMessageItsStanding() {
+    Kind low = new Kind(1, null, "g", false, 0);
+    Kind high = new Kind(7, null, "g", true, 0);
+    Kind later = new Kind(7, null, null, true, 0);
+
+    Backlog behindALowOne = new Backlog(new Room(1000).lease());
+    behindALowOne.added(low, 1);
+    behindALowOne.added(high, 2);
+    assertThat(behindALowOne.mayGoAround(later)).isTrue();
+
+    Backlog behindAnEqual = new Backlog(new Room(1000).lease());
+    behindAnEqual.added(high, 1);
+    behindAnEqual.added(high, 2);
+    behindAnEqual.removed(high, 1);
+    assertThat(behindAnEqual.mayGoAround(later)).isFalse();
+
+    Backlog afterARollback = new Backlog(new Room(1000).lease());
+    afterARollback.added(low, 1);
+    afterARollback.rolledBack(low);
+    afterARollback.added(high, 2);
+    assertThat(afterARollback.mayGoAround(later)).isFalse();
+  }
+
+  @Test
   void whileABacklogsContentIsUnknownOnlyPlainMessagesGoAround() {
     Backlog backlog = new Backlog(new Room(1000).lease());
     List<Kind> kinds =

@@ -119,6 +119,10 @@ final class PagedBacklog {
     changes++;
   }
 
+  void rolledBack(Kind kind) {
+    kinds.rolledBack(kind);
+  }
+
   void cameOut(Kind kind, long messageId) {
     kinds.removed(kind, messageId);
   }

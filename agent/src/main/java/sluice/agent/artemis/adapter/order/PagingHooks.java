@@ -70,11 +70,11 @@ public final class PagingHooks {
       Log.fault("sorting a queue", fault);
     }
     if (paging) {
-      notePaged(message, targets); // Beforehand, since it may come out again at once.
+      notePaged(message, transaction, targets); // Beforehand, since it may come out again at once.
     }
     boolean paged = storage.addToPage(store, message, transaction, targets);
     if (paged && !paging) {
-      notePaged(message, targets);
+      notePaged(message, transaction, targets);
     }
     return paged;
   }
@@ -141,12 +141,23 @@ public final class PagingHooks {
         : kind.canOvertake;
   }
 
-  private static void notePaged(Message message, RouteContextList targets) {
+  private static void notePaged(
+      Message message, @Nullable Transaction transaction, RouteContextList targets) {
     try {
       for (int i = 0; i < count(targets); i++) {
         SortedQueue sorted = SortedQueue.find(target(targets, i));
         if (sorted != null && sorted.wasActive()) {
-          sorted.paged.wentIn(sorted.kindOf(message), message.getMessageID());
+          Kind kind = sorted.kindOf(message);
+          sorted.paged.wentIn(kind, message.getMessageID());
+          if (transaction != null && message.getGroupID() != null) {
+            transaction.addOperation(
+                new TransactionOperationAbstract() {
+                  @Override
+                  public void afterRollback(Transaction rolledBack) {
+                    sorted.paged.rolledBack(kind);
+                  }
+                });
+          }
         }
       }
     } catch (Throwable fault) {
