@@ -9,6 +9,7 @@ import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.spi.core.protocol.SessionCallback;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.order.SkippedGroups;
 import sluice.agent.runtime.Log;
 
 /**
@@ -37,11 +38,18 @@ public final class GateHooks {
       }
       Message message = reference.getMessage();
       Filter filter = consumer.getFilter();
-      boolean passedOver =
-          !message.acceptsConsumer(consumer.sequentialID())
-              || (filter != null && !filter.match(message));
-      return passedOver
-          || outlet.admits(
+      if (!message.acceptsConsumer(consumer.sequentialID())) {
+        return true;
+      }
+      boolean takes = !consumer.isBrowseOnly();
+      if (filter != null && !filter.match(message)) {
+        if (takes) {
+          SkippedGroups.note(consumer.getQueue(), reference);
+        }
+        return true;
+      }
+      return !(takes && SkippedGroups.wouldPass(consumer.getQueue(), reference, filter))
+          && outlet.admits(
               reference, message.isLargeMessage() && Internals.sendsInChunks(consumer, message));
     } catch (Throwable fault) {
       Log.fault("a consumer's gate", fault);

@@ -1,0 +1,111 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.lang.ref.WeakReference;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.filter.Filter;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.SideTable;
+
+/**
+ * Keeps groups in order in a queue whose consumers have selectors. Guarded by the queue's monitor.
+ *
+ * <p>Each consumer has its own place in the queue, and the broker hands a grouped message to the
+ * group's owner from any consumer's place. While the owner-to-be is held, another consumer can skip
+ * the group's first messages, and later bring the owner one from behind them. That one is refused,
+ * and all consumers start over.
+ */
+public final class SkippedGroups {
+  private static final int MIN_SWEEP_SIZE = 64;
+  private static final SideTable<Queue, SkippedGroups> ALL = new SideTable<>(gone -> {});
+
+  /** By group and message id. Some have left the queue since. */
+  private final Map<SimpleString, TreeMap<Long, WeakReference<MessageReference>>> skipped =
+      new HashMap<>();
+
+  private int notes;
+  private int sweepSize = MIN_SWEEP_SIZE;
+  private boolean startsOver;
+
+  private SkippedGroups() {}
+
+  /** A consumer's selector has turned the message down. */
+  public static void note(Queue queue, MessageReference reference) {
+    SimpleString group = reference.getMessage().getGroupID();
+    if (group != null) {
+      SkippedGroups known = ALL.get(queue);
+      (known != null ? known : ALL.put(queue, null, new SkippedGroups())).add(group, reference);
+    }
+  }
+
+  /**
+   * Whether a consumer with this selector would get the message before a skipped one of its group.
+   * If so, the queue will offer both again.
+   */
+  public static boolean wouldPass(
+      Queue queue, MessageReference reference, @Nullable Filter filter) {
+    SkippedGroups groups = ALL.get(queue);
+    if (groups == null || !groups.holdsEarlier(reference, filter)) {
+      return false;
+    }
+    groups.startOver(queue);
+    return true;
+  }
+
+  private void add(SimpleString group, MessageReference reference) {
+    skipped
+        .computeIfAbsent(group, name -> new TreeMap<>())
+        .put(reference.getMessageID(), new WeakReference<>(reference));
+    if (++notes >= sweepSize) {
+      skipped.values().forEach(own -> own.values().removeIf(noted -> !waits(noted.get())));
+      skipped.values().removeIf(Map::isEmpty);
+      notes = skipped.values().stream().mapToInt(Map::size).sum();
+      sweepSize = Math.max(MIN_SWEEP_SIZE, notes * 2);
+    }
+  }
+
+  /** Forgets those before it that have gone, or that it may pass by selector or priority. */
+  private boolean holdsEarlier(MessageReference reference, @Nullable Filter filter) {
+    Message message = reference.getMessage();
+    TreeMap<Long, WeakReference<MessageReference>> own = skipped.get(message.getGroupID());
+    while (own != null && !own.isEmpty() && own.firstKey() < reference.getMessageID()) {
+      MessageReference earlier = own.firstEntry().getValue().get();
+      if (earlier != null
+          && waits(earlier)
+          && earlier.getMessage().getPriority() >= message.getPriority()
+          && (filter == null || filter.match(earlier.getMessage()))) {
+        return true;
+      }
+      own.pollFirstEntry();
+    }
+    return false;
+  }
+
+  private static boolean waits(@Nullable MessageReference reference) {
+    return reference != null && Levels.isWaiting(reference);
+  }
+
+  /** Not at once, since the broker is using one of the places. */
+  private void startOver(Queue queue) {
+    if (startsOver) {
+      return;
+    }
+    queue
+        .getExecutor()
+        .execute(
+            () -> {
+              synchronized (queue) {
+                startsOver = false;
+                skipped.clear();
+                queue.resetAllIterators();
+              }
+              queue.deliverAsync();
+            });
+    startsOver = true;
+  }
+}
