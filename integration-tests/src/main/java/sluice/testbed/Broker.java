@@ -190,12 +190,14 @@ public final class Broker implements AutoCloseable {
     return ask("memory");
   }
 
-  /** The messages that the broker counts in a queue. */
+  /** The messages that the broker counts in a queue, or in all destinations of {@code a.b.>}. */
   public long count(String queue) throws IOException, InterruptedException {
     return ask("count " + queue);
   }
 
-  /** Empties a queue as the broker's console would. */
+  /**
+   * Empties a queue as the broker's console would, or removes all destinations of {@code a.b.>}.
+   */
   public void purge(String queue) throws IOException, InterruptedException {
     ask("purge " + queue);
   }

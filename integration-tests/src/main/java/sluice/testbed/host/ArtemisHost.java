@@ -61,6 +61,9 @@ public final class ArtemisHost {
   }
 
   private static long count(ActiveMQServer broker, String name, boolean purge) throws Exception {
+    if (name.endsWith(">")) {
+      return ArtemisFamilies.count(broker, name.replace(">", ""), purge);
+    }
     Queue queue = broker.locateQueue(name);
     if (queue != null && purge) {
       queue.deleteAllReferences();
@@ -126,6 +129,9 @@ public final class ArtemisHost {
     if (settings.containsKey("peers")) {
       all.setRedistributionDelay(0).setAutoDeleteQueues(false);
       joinCluster(broker, settings);
+    }
+    if (settings.containsKey("families")) {
+      ArtemisFamilies.configure(broker, all);
     }
     broker.addAddressSetting("#", all);
     broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));

@@ -36,6 +36,9 @@ public final class ClassicHost {
   }
 
   private static long count(BrokerService broker, String name, boolean purge) throws Exception {
+    if (name.endsWith(">")) {
+      return ClassicFamilies.count(broker, name.replace(">", ""), purge);
+    }
     Queue queue =
         (Queue)
             ((RegionBroker) broker.getRegionBroker())
@@ -79,6 +82,9 @@ public final class ClassicHost {
       policies.put(new ActiveMQQueue(">"), queues);
     }
     broker.setDestinationPolicy(policies);
+    if (settings.containsKey("families")) {
+      ClassicFamilies.configure(broker);
+    }
     if (settings.containsKey("bridge-to")) {
       NetworkConnector bridge =
           broker.addNetworkConnector("static:(" + settings.get("bridge-to") + ")");

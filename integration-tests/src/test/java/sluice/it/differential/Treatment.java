@@ -1,0 +1,82 @@
+package sluice.it.differential;
+
+import java.util.Locale;
+
+/**
+ * What the broker and the policy do to a program's destinations. The names say it, so one policy
+ * file serves all programs.
+ *
+ * @param spilling whether the broker has memory for only a few of its messages
+ */
+record Treatment(boolean spilling, Rank rank, boolean fair, Window window, Limit limit) {
+  /** The largest batch that a {@link Window#FIRM} window lets a consumer fill. */
+  static final int FIRM_BATCH = 5;
+
+  /** It drops and shapes nothing. */
+  static final String POLICY =
+      """
+      capacity: {dispatch: 1500 KB/s, ingress: 3 MB/s}
+      links:
+        thin: {when: {client-id: "*7"}, dispatch: 200 KB/s}
+      policies:
+        - {when: {destination: "*.selector.>", selector: "grade = 0"}, importance: low}
+        - {when: {destination: "*.selector.>", selector: "grade = 2"}, importance: high}
+        - when: {destination: "*.publisher.>", selector: "grade = 0", operation: publish}
+          importance: low
+        - when:
+            {destination: "*.publisher.>", selector: "grade = 2", operation: publish, not: {user: x}}
+          importance: critical
+        - {when: {destination: "*.priority.>"}, importance: jms-priority}
+        - {when: {destination: "*.*.fair.>"}, fair: {by: tenant}}
+        - {when: {destination: "*.*.*.off.>"}, window: off}
+        - {when: {destination: "*.*.*.single.>"}, window: {messages: 1, patience: 10 ms}}
+        - {when: {destination: "*.*.*.firm.>"}, window: {messages: 6, patience: 24 h}}
+        - {when: {destination: "*.*.*.*.rate.>"}, limit: {rate: 50/s, per: destination}}
+        - when: {destination: "*.*.*.*.bandwidth.>", selector: "grade < 2"}
+          limit: {bandwidth: 50 KB/s, per: client}
+        - when: {destination: "*.*.*.*.intake.>", operation: publish}
+          limit: {rate: 100/s, per: destination}
+      """;
+
+  /** Where a message's importance comes from. */
+  enum Rank {
+    EQUAL,
+    SELECTOR,
+    PUBLISHER,
+    PRIORITY
+  }
+
+  enum Window {
+    USUAL,
+    OFF,
+    SINGLE,
+    /** Its patience never ends, so no timer makes up for a lost wake-up. */
+    FIRM
+  }
+
+  enum Limit {
+    NONE,
+    RATE,
+    BANDWIDTH,
+    INTAKE
+  }
+
+  String prefix() {
+    return "%s.%s.%s.%s.%s"
+        .formatted(spilling ? "spilling" : "roomy", rank, fair ? "fair" : "fifo", window, limit)
+        .toLowerCase(Locale.ROOT);
+  }
+
+  boolean sorts() {
+    return fair || rank != Rank.EQUAL;
+  }
+
+  /** Higher for a more important letter. */
+  int standing(Letter letter) {
+    return switch (rank) {
+      case EQUAL -> 0;
+      case SELECTOR, PUBLISHER -> letter.grade();
+      case PRIORITY -> letter.priority();
+    };
+  }
+}

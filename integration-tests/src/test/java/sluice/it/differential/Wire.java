@@ -1,0 +1,54 @@
+package sluice.it.differential;
+
+import jakarta.jms.ConnectionFactory;
+import org.apache.activemq.ActiveMQConnectionFactory;
+import org.apache.activemq.ActiveMQSession;
+import org.apache.activemq.RedeliveryPolicy;
+import org.apache.activemq.artemis.api.jms.ActiveMQJMSConstants;
+import org.apache.activemq.artemis.jms.client.ActiveMQJMSConnectionFactory;
+import org.apache.qpid.jms.JmsConnectionFactory;
+import sluice.testbed.Broker;
+
+/** A JMS client library. None of them gives up on a message, or pauses before a redelivery. */
+enum Wire {
+  OPENWIRE(ActiveMQSession.INDIVIDUAL_ACKNOWLEDGE) {
+    @Override
+    ConnectionFactory factory(Broker broker, int prefetch) {
+      ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(broker.url());
+      factory.getPrefetchPolicy().setAll(prefetch);
+      factory
+          .getRedeliveryPolicy()
+          .setMaximumRedeliveries(RedeliveryPolicy.NO_MAXIMUM_REDELIVERIES);
+      factory.getRedeliveryPolicy().setInitialRedeliveryDelay(0);
+      factory.getRedeliveryPolicy().setRedeliveryDelay(0);
+      factory.setWatchTopicAdvisories(false);
+      // Its filter for duplicates would hide them.
+      factory.setCheckForDuplicates(false);
+      return factory;
+    }
+  },
+  CORE(ActiveMQJMSConstants.INDIVIDUAL_ACKNOWLEDGE) {
+    @Override
+    ConnectionFactory factory(Broker broker, int prefetch) {
+      ActiveMQJMSConnectionFactory factory = new ActiveMQJMSConnectionFactory(broker.url());
+      factory.setConsumerWindowSize(prefetch * 1024);
+      factory.setMinLargeMessageSize(20_000);
+      return factory;
+    }
+  },
+  AMQP(101) {
+    @Override
+    ConnectionFactory factory(Broker broker, int prefetch) {
+      return new JmsConnectionFactory(broker.url("amqp") + "?jms.prefetchPolicy.all=" + prefetch);
+    }
+  };
+
+  /** The library's own session mode in which each message is acknowledged by itself. */
+  final int individualMode;
+
+  Wire(int individualMode) {
+    this.individualMode = individualMode;
+  }
+
+  abstract ConnectionFactory factory(Broker broker, int prefetch);
+}
