@@ -57,10 +57,15 @@ public final class RedeliveryHooks {
 
   /** The number that the broker compares with that of the last message seen. */
   public static long arrival(MessageId id, DurableTopicSubscription subscription) {
-    Seen seen = SEEN.get(subscription);
-    return seen == null || !SubscriptionOrderHooks.isSortedDurable(subscription)
-        ? id.getBrokerSequenceId()
-        : seen.atClose.remove(id) ? 0 : Long.MAX_VALUE;
+    try {
+      Seen seen = SEEN.get(subscription);
+      if (seen != null && SubscriptionOrderHooks.isSortedDurable(subscription)) {
+        return seen.atClose.remove(id) ? 0 : Long.MAX_VALUE;
+      }
+    } catch (Throwable fault) {
+      Log.fault("noting what a subscriber saw", fault);
+    }
+    return id.getBrokerSequenceId();
   }
 
   private static Seen seenBy(PrefetchSubscription subscription) {
