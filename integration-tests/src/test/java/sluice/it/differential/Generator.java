@@ -148,7 +148,9 @@ final class Generator {
     // Somebody must wait for each scheduled message, or it would outlive the program.
     boolean takesAll = schedules && index == 0;
     Filter filter = takesAll || chance(60) ? Filter.ALL : oneOf(Filter.values());
-    boolean leftEarly = kind == Kind.PLAIN && !takesAll && chance(20);
+    // Artemis can keep an OpenWire subscriber's messages until its connection closes.
+    boolean lingers = artemis && wire == Wire.OPENWIRE;
+    boolean leftEarly = kind == Kind.PLAIN && !takesAll && chance(20) && !lingers;
     int count = kind == Kind.SHARED || kind == Kind.SHARED_DURABLE ? between(1, 3) : 1;
     List<Reader> readers = new ArrayList<>();
     for (int i = 0; i < count; i++) {

@@ -146,8 +146,9 @@ final class Judge {
     // A closing OpenWire consumer names only the last message that it saw. After a redelivery,
     // that may be an earlier one than it once had.
     return before.ending() == Ending.GIVE_BACK
-        // Only the queue that had the last one marks any.
-        || (line.kind() == Kind.QUEUE && line.wildcard())
+        // A queue marks none unless it still has the last one, which may have expired.
+        || (line.kind() == Kind.QUEUE
+            && (line.wildcard() || sent.values().stream().anyMatch(Letter::mayExpire)))
         // Classic takes the order of arrival for that of delivery, unless Sluice sorts the line.
         || (line.kind() == Kind.DURABLE && !program.artemis() && !sorted && !isOneStream());
   }

@@ -39,7 +39,10 @@ enum Wire {
   AMQP(101) {
     @Override
     ConnectionFactory factory(Broker broker, int prefetch) {
-      return new JmsConnectionFactory(broker.url("amqp") + "?jms.prefetchPolicy.all=" + prefetch);
+      // Without timeouts of its own, since a run notices a stall.
+      String patient = "?jms.connectTimeout=-1&amqp.drainTimeout=-1";
+      return new JmsConnectionFactory(
+          broker.url("amqp") + patient + "&jms.prefetchPolicy.all=" + prefetch);
     }
   };
 

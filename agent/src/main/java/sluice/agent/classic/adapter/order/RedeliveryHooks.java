@@ -31,11 +31,12 @@ public final class RedeliveryHooks {
       PrefetchSubscription subscription, ConnectionContext context, MessageAck ack) {
     try {
       MessageId id = ack.getLastMessageId();
+      boolean alone = ack.isIndividualAck() || ack.isExpiredAck();
       if (id != null
-          && (ack.isStandardAck() || ack.isIndividualAck())
+          && (alone || ack.isStandardAck())
           && SubscriptionOrderHooks.isSortedDurable(subscription)) {
         synchronized (Members.read(LOCK, subscription)) {
-          seenBy(subscription).acknowledging(inFlight(subscription), id, ack.isIndividualAck());
+          seenBy(subscription).acknowledging(inFlight(subscription), id, alone);
         }
       }
     } catch (Throwable fault) {
