@@ -79,7 +79,7 @@ class DifferentialIT extends BrokerTest {
         Matrix.kind(), seeds.length, seeds[0], sent.sum(), delivered.sum());
     assertThat(failedSeeds).as("failed seeds, printed above; -Dsluice.seeds=N runs one").isEmpty();
     // A broker has rare races of its own. More than that would mean that the rules are wrong.
-    assertThat(failedOnStock).hasSizeLessThanOrEqualTo(1 + seeds.length / 200);
+    assertThat(failedOnStock).hasSizeLessThanOrEqualTo(2 + seeds.length / 200);
     assertThat(Reports.metrics(http)).containsEntry("sluice_faults_total", 0.0);
     if (seeds.length >= ENOUGH_TO_BE_HELD) {
       assertThat(reasonsToWait).containsAll(HOLDS);

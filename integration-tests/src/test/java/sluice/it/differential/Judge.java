@@ -83,8 +83,11 @@ final class Judge {
   private void browse(Browse browse, List<Delivery> all) {
     Predicate<Letter> shown = letter -> letter.branch() == 0 && browse.filter().passes(letter);
     List<Delivery> known = intact("browser", all, one -> shown.test(sent.get(one.number())));
-    Set<Integer> seen = new HashSet<>();
-    known.forEach(one -> check(seen.add(one.number()), "browser", "repeated", one));
+    // A browse is no snapshot: what a reader gives back meanwhile enters the queue anew.
+    if (browse.quiet() || program.lines().get(0).readers().stream().noneMatch(Reader::givesBack)) {
+      Set<Integer> seen = new HashSet<>();
+      known.forEach(one -> check(seen.add(one.number()), "browser", "repeated", one));
+    }
     // Classic shows only what fits into the queue's memory.
     if (browse.quiet() && (program.artemis() || !program.treatment().spilling())) {
       complete("browser", known, shown.and(letter -> !letter.isScheduled()));
