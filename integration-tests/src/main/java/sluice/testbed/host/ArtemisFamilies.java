@@ -1,6 +1,8 @@
 package sluice.testbed.host;
 
 import java.util.ArrayList;
+import org.apache.activemq.artemis.api.core.ActiveMQAddressDoesNotExistException;
+import org.apache.activemq.artemis.api.core.ActiveMQNonExistentQueueException;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.config.Configuration;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -29,10 +31,18 @@ final class ArtemisFamilies {
       for (Queue queue : broker.getPostOffice().listQueuesForAddress(address)) {
         messages += Math.abs(queue.getMessageCount());
       }
-      if (remove && broker.getAddressInfo(address) != null) {
-        broker.removeAddressInfo(address, null, true);
+      if (remove) {
+        remove(broker, address);
       }
     }
     return messages;
+  }
+
+  private static void remove(ActiveMQServer broker, SimpleString address) throws Exception {
+    try {
+      broker.removeAddressInfo(address, null, true);
+    } catch (ActiveMQAddressDoesNotExistException | ActiveMQNonExistentQueueException gone) {
+      // The broker was removing it too, after its last subscriber.
+    }
   }
 }
