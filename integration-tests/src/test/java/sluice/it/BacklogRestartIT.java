@@ -14,6 +14,7 @@ import jakarta.jms.Connection;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
+import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import jakarta.jms.Topic;
 import jakarta.jms.XASession;
@@ -33,8 +34,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
+import sluice.testbed.Threads;
 
 /** What becomes of a sorted backlog when the broker, the agent or the policy changes under it. */
 class BacklogRestartIT extends BrokerTest {
@@ -235,5 +238,32 @@ class BacklogRestartIT extends BrokerTest {
   /** Ten messages in the second half of a backlog. */
   private static boolean isLate(int number) {
     return number > COUNT / 2 && number % 100 == 99;
+  }
+
+  /** It reads its store just when that holds a transaction of which it has not been told. */
+  @Test
+  void aSubscriberThatReturnsDuringACommitGetsEachMessageOnce() throws Exception {
+    Broker broker = start(Matrix.broker().with("persistent", true).withPolicy(POLICY));
+    Session before = clients.session(broker.nativeUrl(), "durable");
+    before.createDurableSubscriber(before.createTopic("news"), "d").close();
+    clients.close();
+    broker.jvm().awaitExit();
+    Session returning = clients.session(broker.start().nativeUrl(), "durable");
+    // Each of them makes the telling last longer.
+    List<MessageConsumer> watchers = new ArrayList<>();
+    for (int i = 0; i < 10; i++) {
+      watchers.add(clients.consumer(broker.nativeUrl(), null, "topic://news"));
+    }
+    Session sending =
+        clients.connect(broker.nativeUrl(), null).createSession(true, Session.SESSION_TRANSACTED);
+    Traffic.send(sending, "topic://news", 3000, 100, DeliveryMode.PERSISTENT);
+
+    Thread committing = Threads.start("commit", sending::commit);
+    Traffic.next(watchers.get(0));
+    Inbox inbox = Inbox.of(returning.createDurableSubscriber(returning.createTopic("news"), "d"));
+
+    committing.join();
+    inbox.awaitAll(3000);
+    assertThat(broker.jvm().output()).noneMatch(line -> line.contains("duplicate"));
   }
 }

@@ -3,6 +3,7 @@ package sluice.it;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
@@ -41,6 +42,7 @@ import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
+import sluice.testbed.Threads;
 
 /** What JMS and the broker promise still holds while Sluice holds messages back. */
 class SemanticsIT extends BrokerTest {
@@ -233,6 +235,21 @@ class SemanticsIT extends BrokerTest {
       send(producer, target(kind, name), 3, 100, mode);
       assertThat(receive(consumer, 3)).containsExactly(0, 1, 2);
     }
+  }
+
+  @Test
+  void aSortedSubscriptionCanBeRemovedAfterItsConsumerLeftDuringAPull() throws Exception {
+    String name = unique("sorted");
+    Session session = clients.session(broker.url() + PULLING, name);
+    MessageConsumer consumer = subscribe(session, "durable", name);
+    assertThat(consumer.receiveNoWait()).isNull();
+    Thread pulling = Threads.start("pull", () -> consumer.receive(500));
+    await().pollInterval(1, MILLISECONDS).until(() -> pulling.getState() != Thread.State.RUNNABLE);
+    consumer.close();
+    // The broker's timer ends the first pull before this one.
+    assertThat(subscribe(session, "queue", name).receive(600)).isNull();
+
+    assertThatNoException().isThrownBy(() -> session.unsubscribe("d"));
   }
 
   @ParameterizedTest

@@ -53,6 +53,7 @@ public final class PullHooks {
   public static void replyEmpty(
       PrefetchSubscription subscription, MessageReference empty, PrefetchSubscription self)
       throws Exception {
+
     if (!couldBeStuck(subscription)) {
       subscription.add(empty);
       return;

@@ -53,6 +53,12 @@ final class Front {
     return known.containsKey(id);
   }
 
+  /** As {@link #knows}, and not just as one that its producer has sent again. */
+  boolean knowsCopy(MessageId id) {
+    Entry entry = known.get(id);
+    return entry != null && entry.id.getBrokerSequenceId() == id.getBrokerSequenceId();
+  }
+
   /**
    * Whether nothing waits here, and nothing is in flight that the broker's own cursor could offer
    * again.
@@ -167,7 +173,9 @@ final class Front {
   void discard(Entry entry) {
     dequeue(entry);
     ranking.leave(entry.rank);
-    known.remove(entry.id, entry);
+    if (line.isQueue || entry.stored) {
+      known.remove(entry.id, entry);
+    }
     entry.release();
   }
 

@@ -61,7 +61,7 @@ public final class RedeliveryHooks {
     try {
       Seen seen = SEEN.get(subscription);
       if (seen != null && SubscriptionOrderHooks.isSortedDurable(subscription)) {
-        return seen.atClose.remove(id) ? 0 : Long.MAX_VALUE;
+        return seen.unseenAtClose.remove(id) ? Long.MAX_VALUE : 0;
       }
     } catch (Throwable fault) {
       Log.fault("noting what a subscriber saw", fault);
@@ -81,7 +81,8 @@ public final class RedeliveryHooks {
 
   /** What one subscriber's application has had. Guarded by the subscription's dispatch lock. */
   private static final class Seen {
-    final Set<MessageId> atClose = new HashSet<>();
+    /** Empty after a fault, so that all are marked. */
+    final Set<MessageId> unseenAtClose = new HashSet<>();
 
     /** Unacknowledged, and sent before one that was acknowledged by itself. */
     private final Set<MessageId> skipped = new HashSet<>();
@@ -106,11 +107,11 @@ public final class RedeliveryHooks {
           place--;
         }
       }
-      atClose.clear();
+      unseenAtClose.clear();
       for (int i = 0; i < inFlight.size(); i++) {
         MessageId id = inFlight.get(i).getMessageId();
-        if (i <= place || skipped.contains(id)) {
-          atClose.add(id);
+        if (i > place && !skipped.contains(id)) {
+          unseenAtClose.add(id);
         }
       }
       skipped.clear();

@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.order;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayList;
@@ -63,6 +62,7 @@ final class SortedCursor extends ForwardingCursor {
 
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
+  private final ReadAhead readAhead = new ReadAhead();
   private volatile @Nullable Spread sortedFor;
   private int skipped;
   private boolean holdsRecovered;
@@ -91,9 +91,14 @@ final class SortedCursor extends ForwardingCursor {
   /** Whether a message that the store offers is one that a front already has. */
   static boolean skips(Message message) {
     SortedCursor cursor = READING.get();
-    boolean known = cursor != null && cursor.front.knows(message.getMessageId());
+    if (cursor == null) {
+      return false;
+    }
+    boolean known = cursor.front.knows(message.getMessageId());
     if (known) {
-      requireNonNull(cursor).skipped++;
+      cursor.skipped++;
+    } else if (!cursor.line.isQueue) {
+      cursor.readAhead.note(message);
     }
     return known;
   }
@@ -178,6 +183,10 @@ final class SortedCursor extends ForwardingCursor {
     if (node == QueueMessageReference.NULL_MESSAGE) {
       // The answer to a pull. A backlog that holds only this calls itself empty.
       front.add(node, kind, 0, false);
+      return true;
+    }
+    if (line.isStored(node) && !line.isQueue && readAhead.countsIfRead(node, front, backlog)) {
+      kinds.added(kind, Line.numberOf(node));
       return true;
     }
     if (sortedFor != null
@@ -326,7 +335,11 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized long messageSize() {
     return backlog.messageSize()
         + front.entries().stream()
-            .mapToLong(entry -> entry.stored || entry.node == null ? 0 : entry.node.getSize())
+            .mapToLong(
+                entry ->
+                    entry.stored || entry.node == null || entry.region == null
+                        ? 0
+                        : entry.node.getSize())
             .sum();
   }
 
@@ -495,7 +508,7 @@ final class SortedCursor extends ForwardingCursor {
     try {
       backlog.reset();
       for (long bytes = 0;
-          pulled < HEAD_MESSAGES && bytes < HEAD_BYTES && backlog.hasNext();
+          pulled < HEAD_MESSAGES && bytes < HEAD_BYTES && countsMore() && backlog.hasNext();
           pulled++) {
         MessageReference node = backlog.next();
         if (node == null) {
@@ -526,6 +539,14 @@ final class SortedCursor extends ForwardingCursor {
       backlog.release();
     }
     return pulled > 0;
+  }
+
+  /**
+   * What a subscription's backlog has read and not been told of stays there, or its count would
+   * fall below zero.
+   */
+  private boolean countsMore() {
+    return line.isQueue || !backlog.isEmpty();
   }
 
   private @Nullable SortedCursor startReading() {

@@ -82,7 +82,8 @@ public final class SubscriptionOrderHooks {
         subscription instanceof DurableTopicSubscription
             ? ((DurableTopicSubscription) subscription).getPending()
             : null;
-    if (!(cursor instanceof SortedCursor)) {
+    // The broker acknowledges what it takes for a duplicate, though the first may still wait.
+    if (!(cursor instanceof SortedCursor) || (ack.isPoisonAck() && ack.getConsumerId() == null)) {
       return;
     }
     Front front = ((SortedCursor) cursor).front;
