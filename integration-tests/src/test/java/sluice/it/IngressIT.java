@@ -296,4 +296,29 @@ class IngressIT extends BrokerTest {
     flood.join();
     bulk.awaitAll(2000);
   }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aLimitDoesNotUndoTheBrokersBlockOfAProducer() throws Exception {
+    String policy =
+        """
+        policies:
+          - {when: {queue: bulk, operation: publish}, limit: {rate: 500/s}}
+          - {when: {queue: clock}, limit: {rate: 100/s}}
+        """;
+    Broker small =
+        start(Matrix.broker().with("memory", 3_000_000).with("block", true).withPolicy(policy));
+    send(clients.session(small.url(), null), "queue://clock", 300);
+    Session flooding = clients.session(small.url(), "flooding");
+    Thread flood =
+        Threads.start("flood", () -> send(flooding, "queue://bulk", 1500, 10_000, NON_PERSISTENT));
+    await().pollInterval(10, MILLISECONDS).until(() -> small.memoryInUse() > 3_000_000);
+
+    // In that time the limit would let all in.
+    Inbox.of(clients.session(small.url(), null), "queue://clock").awaitAll(300);
+
+    assertThat(small.count("bulk")).isLessThan(700);
+    Inbox.of(clients.session(small.url(), null), "queue://bulk").awaitAll(1500);
+    flood.join();
+  }
 }

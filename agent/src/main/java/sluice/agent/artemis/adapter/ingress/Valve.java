@@ -179,9 +179,25 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
     }
     if (held.isEmpty() && !reading) {
       reading = true;
-      channel.config().setAutoRead(true);
-      next.read(); // The broker may have set the flag meanwhile, and only a change of it starts a
-      // read.
+      if (!isBlockedByBroker()) {
+        channel.config().setAutoRead(true);
+        // The broker may have set the flag meanwhile, and only a change of it starts a read.
+        next.read();
+      }
+    }
+  }
+
+  /**
+   * When memory or the disk is full, the broker too stops reading an OpenWire producer, and resumes
+   * by itself.
+   */
+  private boolean isBlockedByBroker() {
+    try {
+      return "OPENWIRE".equals(connection.getProtocolName())
+          && !(Boolean) Members.read(connection, "autoRead");
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("pausing a connection", fault);
+      return false;
     }
   }
 
