@@ -48,7 +48,8 @@ public final class GateHooks {
         }
         return true;
       }
-      return !(takes && SkippedGroups.wouldPass(consumer.getQueue(), reference, filter))
+      return !(takes
+              && SkippedGroups.wouldPass(consumer.getQueue(), reference, filter, outlet.isHeld()))
           && outlet.admits(
               reference, message.isLargeMessage() && Internals.sendsInChunks(consumer, message));
     } catch (Throwable fault) {

@@ -123,6 +123,10 @@ final class Outlet {
     }
   }
 
+  boolean isHeld() {
+    return flow.isWaiting() || flow.waitsForRoom();
+  }
+
   boolean hasVersionOf(long messageId) {
     return version != null && versionedId == messageId;
   }

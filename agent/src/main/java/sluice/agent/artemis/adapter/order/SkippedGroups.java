@@ -11,6 +11,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.Timers;
 
 /**
  * Keeps groups in order in a queue whose consumers have selectors. Guarded by the queue's monitor.
@@ -22,6 +23,10 @@ import sluice.agent.runtime.SideTable;
  */
 public final class SkippedGroups {
   private static final int MIN_SWEEP_SIZE = 64;
+
+  /** While the owner is held, each try ends the same way. Its wake comes by itself. */
+  private static final long HELD_RETRY_MILLIS = 50;
+
   private static final SideTable<Queue, SkippedGroups> ALL = new SideTable<>(gone -> {});
 
   /** By group and message id. Some have left the queue since. */
@@ -48,12 +53,12 @@ public final class SkippedGroups {
    * If so, the queue will offer both again.
    */
   public static boolean wouldPass(
-      Queue queue, MessageReference reference, @Nullable Filter filter) {
+      Queue queue, MessageReference reference, @Nullable Filter filter, boolean isHeld) {
     SkippedGroups groups = ALL.get(queue);
     if (groups == null || !groups.holdsEarlier(reference, filter)) {
       return false;
     }
-    groups.startOver(queue);
+    groups.startOver(queue, isHeld);
     return true;
   }
 
@@ -91,7 +96,7 @@ public final class SkippedGroups {
   }
 
   /** Not at once, since the broker is using one of the places. */
-  private void startOver(Queue queue) {
+  private void startOver(Queue queue, boolean isHeld) {
     if (startsOver) {
       return;
     }
@@ -104,7 +109,11 @@ public final class SkippedGroups {
                 skipped.clear();
                 queue.resetAllIterators();
               }
-              queue.deliverAsync();
+              if (isHeld) {
+                Timers.after(HELD_RETRY_MILLIS, queue::deliverAsync);
+              } else {
+                queue.deliverAsync();
+              }
             });
     startsOver = true;
   }
