@@ -20,6 +20,7 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Queue;
 import jakarta.jms.Session;
+import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -104,6 +105,8 @@ class AsyncIT extends ApplicationTest {
     inbox.awaitAll(300);
     assertThat(sent.get(0).getJMSMessageID()).as("handed off").isNull();
     assertThat(sent.get(0).getJMSTimestamp()).isPositive();
+    assertThat(sent.get(0).getJMSDeliveryTime())
+        .isGreaterThanOrEqualTo(sent.get(0).getJMSTimestamp());
     assertThat(sent.get(49).getJMSMessageID()).as("a request").isNotNull();
   }
 
@@ -125,6 +128,21 @@ class AsyncIT extends ApplicationTest {
     MessageConsumer consumer = session.createConsumer(queue(session, "q"));
     assertThat(next(consumer).getBody(String.class)).isEqualTo("persistent");
     assertThat(consumer.receive(100)).isNull();
+  }
+
+  @Test
+  void aBlobIsUploadedBeforeItsSendReturns() throws Exception {
+    policy("policies: [{async: true}]");
+    Path uploads = Files.createDirectories(POLICY.resolveSibling(prefix));
+    ActiveMQConnectionFactory factory = (ActiveMQConnectionFactory) Provider.CLASSIC.factory();
+    factory.getBlobTransferPolicy().setUploadUrl(uploads.toUri().toString());
+    ActiveMQSession session = (ActiveMQSession) session(connect(factory));
+    Message blob = session.createBlobMessage(new ByteArrayInputStream(new byte[10]));
+
+    session.createProducer(queue(session, "q")).send(blob, NON_PERSISTENT, 4, 0);
+
+    assertThat(blob.getJMSMessageID()).isNotNull();
+    assertThat(uploads).isNotEmptyDirectory();
   }
 
   @Test

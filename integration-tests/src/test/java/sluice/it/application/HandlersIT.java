@@ -316,6 +316,34 @@ class HandlersIT extends ApplicationTest {
     release.release();
   }
 
+  enum Ending {
+    STOP,
+    CLOSE
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aStopOrCloseWaitsForAReceiveThatIsHeldWithItsMessage(Ending ending) throws Exception {
+    policy(ONE_AT_ONCE);
+    Semaphore release = occupy(Provider.CLASSIC, connect(Provider.CLASSIC.factory()));
+    fill(Provider.CLASSIC, "q", 1);
+    Connection connection = connect(Provider.CLASSIC.factory());
+    Session session = session(connection);
+    MessageConsumer consumer = session.createConsumer(queue(session, "q"));
+    FutureTask<?> receiving = inBackground(consumer::receive);
+    awaitWaiting(1);
+
+    if (ending == Ending.CLOSE) {
+      connection.close();
+    } else {
+      connection.stop();
+    }
+
+    assertThat(waiting()).isEmpty();
+    assertThat(numberOf((Message) receiving.get())).isZero();
+    release.release();
+  }
+
   @ParameterizedTest
   @EnumSource
   void aBrowserWaitsForALimitOnQuery(Provider provider) throws Exception {

@@ -18,6 +18,10 @@ final class Copies {
 
   /** Null if it cannot be done without loss. */
   static @Nullable Message of(Message original, Session session) throws JMSException {
+    // A copy of a blob would read the sender's file or stream later.
+    if (original.getClass().getName().endsWith("BlobMessage")) {
+      return null;
+    }
     Message own = byProvider(original);
     if (own != null) {
       return own;

@@ -87,7 +87,7 @@ final class HandOffs implements Outbox.Courier {
       throw failure instanceof JMSException ? (JMSException) failure : new Unchecked(failure);
     }
     if (!parcel.awaited) {
-      MessageFields.orNull(() -> stamp(original, message, choice));
+      MessageFields.orNull(() -> stamp(original, message, choice, delay == null ? 0 : delay));
     }
     return true;
   }
@@ -129,13 +129,15 @@ final class HandOffs implements Outbox.Courier {
   }
 
   /** Sets the headers that a send would have, except for the id. */
-  private static Message stamp(Message original, Outgoing sent, Choice choice) throws JMSException {
+  private static Message stamp(Message original, Outgoing sent, Choice choice, long delay)
+      throws JMSException {
     long now = System.currentTimeMillis();
     original.setJMSDestination(sent.destination);
     original.setJMSDeliveryMode(DeliveryMode.NON_PERSISTENT);
     original.setJMSPriority(priorityOf(sent, choice));
     original.setJMSTimestamp(now);
     original.setJMSExpiration(sent.timeToLive == 0 ? 0 : now + sent.timeToLive);
+    original.setJMSDeliveryTime(now + delay); // Last, since JMS 1.1 has none.
     return original;
   }
 

@@ -54,6 +54,7 @@ final class Receives {
       Object received = caller.innerMessage != null ? caller.innerMessage : result;
       caller.awaitsInnerMessage = false;
       Incoming incoming = received == null ? null : Incoming.of(caller, endpoint, received);
+      caller.beginReceipt(endpoint);
       if (incoming != null && nested) {
         HandlerGate.pass(caller, Operation.SUBSCRIBE, incoming);
       } else if (incoming != null && !HandlerGate.enter(caller, incoming, true)) {
@@ -61,6 +62,7 @@ final class Receives {
       }
       return result;
     } finally {
+      caller.endReceipt();
       caller.awaitsInnerMessage = false;
       caller.innerMessage = null;
       caller.setInProvider(false);

@@ -35,6 +35,8 @@ public final class Caller {
   long waitedNanos;
 
   private boolean inProvider;
+  private @Nullable Endpoint receivingFrom;
+  private boolean held;
   private @Nullable Handling handling;
 
   private Caller(Enforcer enforcer) {
@@ -62,6 +64,27 @@ public final class Caller {
 
   public void setInProvider(boolean inside) {
     inProvider = inside;
+  }
+
+  /** Takes the consumer of a receive whose message is about to pass the gate. */
+  public void beginReceipt(Endpoint consumer) {
+    receivingFrom = consumer;
+  }
+
+  public void endReceipt() {
+    receivingFrom = null;
+    if (held) {
+      held = false;
+      HeldReceives.remove(this);
+    }
+  }
+
+  /** Before the thread waits with a message in hand. */
+  void noteWait() {
+    if (receivingFrom != null && !held) {
+      held = true;
+      HeldReceives.add(this, receivingFrom);
+    }
   }
 
   public @Nullable Handling handling() {

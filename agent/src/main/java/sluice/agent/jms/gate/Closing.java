@@ -26,6 +26,7 @@ public final class Closing implements AutoCloseable {
     Closing closing = new Closing(closed, session, endsSends);
     ALL.add(closing);
     Wait.hearOf(closing);
+    HeldReceives.awaitThoseOf(closing);
     return closing;
   }
 
@@ -37,8 +38,10 @@ public final class Closing implements AutoCloseable {
     return endsSends && producer.dependsOn(closed);
   }
 
+  /** A receive may have got its message just before the provider heard of the close. */
   @Override
   public void close() {
+    HeldReceives.awaitThoseOf(this);
     ALL.remove(this);
   }
 

@@ -127,6 +127,9 @@ public final class HandlerGate {
     }
     Call call = caller.turnstile.call(choice, message.address(), handling);
     handling.call = call;
+    if (call.mustWait()) {
+      caller.noteWait();
+    }
     caller.waitedNanos +=
         await(
             handling,
@@ -172,6 +175,7 @@ public final class HandlerGate {
       return first;
     }
     long since = System.nanoTime();
+    caller.noteWait();
     try (Wait wait = new Wait(Endpoint.UNKNOWN, message.endpoint())) {
       while (true) {
         Choice choice = choose(caller, operation, message);
