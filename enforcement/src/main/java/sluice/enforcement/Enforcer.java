@@ -63,6 +63,7 @@ public final class Enforcer {
 
   private final Executor wakeThreads;
 
+  private final Regime open;
   private volatile Regime regime;
   private volatile Snapshot latest = Snapshot.OFF;
   private volatile boolean failed;
@@ -89,16 +90,20 @@ public final class Enforcer {
     this.roll = new Roll(ledger, clock);
     this.trial = new Trial(clock, signal);
     this.onTrialFault = fault -> faults.report("observing", fault);
-    this.regime = new Regime(Snapshot.OFF, node, this, null, false);
+    this.open = new Regime(Snapshot.OFF, node, this, null, false);
+    this.regime = open;
   }
 
   /**
    * Puts a snapshot in force, in one step. After a fault in the scheduler, everything stays open.
    */
   public synchronized void apply(Snapshot snapshot) {
-    if (failed) {
-      return;
+    if (!failed) {
+      enforce(snapshot);
     }
+  }
+
+  private void enforce(Snapshot snapshot) {
     boolean onlyTrial = snapshot.differsOnlyInTrialFrom(latest);
     latest = snapshot;
     if (onlyTrial) {
@@ -318,16 +323,16 @@ public final class Enforcer {
 
   /** Opens every gate for good. Any thread may call, also while a step hangs. */
   public void giveUp(Throwable cause) {
-    try {
-      synchronized (this) {
-        apply(Snapshot.OFF);
-        failed = true;
-      }
-    } finally {
-      scheduler.abort();
-      trial.abort();
-      alarms.bringForward();
-      faults.report("the scheduler", cause);
+    failed = true;
+    // First what needs no lock, since the step that hangs may hold one.
+    regime = open;
+    scheduler.abort();
+    trial.abort();
+    alarms.bringForward();
+    faults.report("the scheduler", cause);
+    synchronized (this) {
+      enforce(Snapshot.OFF);
+      regime = open;
     }
   }
 

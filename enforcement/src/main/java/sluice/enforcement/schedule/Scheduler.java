@@ -148,7 +148,7 @@ public final class Scheduler {
    */
   public void abort() {
     aborted = true;
-    for (Turn turn : filed) {
+    for (Turn turn : filed.toArray(new Turn[0])) {
       if (filed.remove(turn)) {
         turn.release();
       }
