@@ -109,8 +109,8 @@ class LimitsIT {
             "repeats",
             EXPLAIN,
             n -> when("{queue: '/(a{1000}){" + n + "}/'}"),
-            10,
-            11,
+            100,
+            101,
             "counted repeats"),
         new Limit(
             "selector",

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
  * folding the case of some letters. Faults of syntax are left to it.
  */
 final class RegexCheck {
-  private static final int MAX_SIZE = 10_000;
+  private static final int MAX_SIZE = 100_000;
   private static final int MAX_OPERATORS = 2000;
 
   /** Variants of Cyrillic letters, whose upper case does not lead back to them. */

@@ -39,6 +39,10 @@ public final class Review {
   }
 
   private final Snapshot snapshot;
+
+  /** For each policy, a number that is equal where the {@code when} is. */
+  private final int[] whens;
+
   private final boolean paces;
   private final boolean reports;
   private final boolean exempts;
@@ -48,6 +52,12 @@ public final class Review {
   private Review(Snapshot snapshot, boolean reports) {
     this.reports = reports;
     this.snapshot = snapshot;
+    Map<String, Integer> numbers = new HashMap<>();
+    this.whens =
+        snapshot.policies.stream()
+            .mapToInt(
+                policy -> numbers.computeIfAbsent(policy.when.toString(), text -> numbers.size()))
+            .toArray();
     this.exempts = snapshot.caps.stream().anyMatch(cap -> cap.exempt < Importance.LEVELS);
     this.paces =
         snapshot.paces()
@@ -148,35 +158,42 @@ public final class Review {
 
   /** A policy that takes the setting from this one for every message. */
   private @Nullable Policy rival(Policy policy, Predicate<Policy> setsIt) {
-    boolean later = false;
-    for (Policy other : snapshot.policies) {
-      if (other == policy) {
-        later = true;
-      } else if (setsIt.test(other)
+    int own = snapshot.policies.indexOf(policy);
+    for (int i = 0; i < whens.length; i++) {
+      Policy other = snapshot.policies.get(i);
+      // The cheapest test comes first, since every pair is tried.
+      if (i != own
+          && outranks(other, policy, whens[i] == whens[own], i > own)
+          && setsIt.test(other)
           && (policy.observed || !other.observed)
-          && other.when.covers(policy.when)
-          && alwaysBeats(other, policy, later)) {
+          && contests(other, policy)
+          && other.when.covers(policy.when)) {
         return other;
       }
     }
     return null;
   }
 
-  private static boolean alwaysBeats(Policy one, Policy other, boolean oneIsLater) {
-    // Without an operation key a guarantee is for subscribers only, and a publish policy ranks the
-    // producer's side, so different operations are different contests.
-    if (!one.when.operations().equals(other.when.operations())
-        && !other.when.operations().equals(EnumSet.of(Operation.SUBSCRIBE))) {
-      return false;
-    }
+  /**
+   * Without an operation key a guarantee is for subscribers only, and a publish policy ranks the
+   * producer's side, so different operations are different contests.
+   */
+  private static boolean contests(Policy one, Policy other) {
+    return one.when.operations().equals(other.when.operations())
+        || other.when.operations().equals(EnumSet.of(Operation.SUBSCRIBE));
+  }
+
+  private static boolean outranks(Policy one, Policy other, boolean sameWhen, boolean oneIsLater) {
     if (one.included != other.included) {
       return other.included;
     }
     if (one.precedence != other.precedence) {
       return one.precedence > other.precedence;
     }
+    if (!sameWhen) {
+      return false;
+    }
     int lead = Candidate.nominalImportance(one) - Candidate.nominalImportance(other);
-    return one.when.toString().equals(other.when.toString())
-        && (lead > 0 || (lead == 0 && oneIsLater));
+    return lead > 0 || (lead == 0 && oneIsLater);
   }
 }

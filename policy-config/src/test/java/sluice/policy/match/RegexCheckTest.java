@@ -15,13 +15,13 @@ class RegexCheckTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "(a{1000}b{1000}c{1000}){4}",
+        "(a{1000}b{1000}c{1000}){40}",
         "a{1000}\\Q\\E{1000}",
         "a{1000}(?i){1000}",
-        "(a{1000}[)]){11}",
-        "(a{1000}\\)){11}",
-        "(a{1000}[^])]){11}",
-        "(?P<n>a{1000,}){11}",
+        "(a{1000}[)]){101}",
+        "(a{1000}\\)){101}",
+        "(a{1000}[^])]){101}",
+        "(?P<n>a{1000,}){101}",
         "((a?){100}){100}",
         "(\\b{1000}){3}",
         "(?:(?:|a){50}){50}"
@@ -57,7 +57,7 @@ class RegexCheckTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"(a?){500}", "(?:(?:a|){20}){24}", "(a{0,1000}){9}", "(a*){500}"})
+  @ValueSource(strings = {"(a?){500}", "(?:(?:a|){20}){24}", "(a{0,1000}){99}", "(a*){500}"})
   void theDeepestThatPassFitHalfTheUsualStack(String source) throws Exception {
     FutureTask<Boolean> match =
         new FutureTask<>(() -> NamePattern.ofName("/" + source + "/").matches("aaa"));
@@ -83,6 +83,6 @@ class RegexCheckTest {
         assertThat(refused).hasMessageMatching("its counted repeats.*|error parsing.*");
       }
     }
-    assertThat(largest).isBetween(1800, 25_000);
+    assertThat(largest).isBetween(1800, 205_000);
   }
 }
