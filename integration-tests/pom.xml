@@ -14,6 +14,7 @@
     <camel.version>4.14.7</camel.version>
     <ibm-mq.version>9.4.5.0</ibm-mq.version>
     <tests.left.out>slow</tests.left.out>
+    <tests.seconds>900</tests.seconds>
   </properties>
 
   <dependencies>
@@ -232,7 +233,7 @@
           <forkCount>2</forkCount>
           <!-- Optimizing the tests' own code takes a core from the brokers, and gains nothing. -->
           <argLine>-XX:TieredStopAtLevel=1</argLine>
-          <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
+          <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>
             <sluice.version>${project.version}</sluice.version>

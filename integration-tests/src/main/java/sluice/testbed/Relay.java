@@ -75,6 +75,14 @@ public final class Relay implements AutoCloseable {
     }
   }
 
+  /** As the broker's kernel would in the end. */
+  public void endAbandoned() throws IOException {
+    for (Socket socket : abandoned) {
+      socket.close();
+      abandoned.remove(socket);
+    }
+  }
+
   /** Undoes delay, throttle and cut. */
   public void mend() {
     delayNanos = 0;
@@ -91,9 +99,7 @@ public final class Relay implements AutoCloseable {
   public void close() throws IOException {
     entrance.close();
     cut();
-    for (Socket socket : abandoned) {
-      socket.close();
-    }
+    endAbandoned();
   }
 
   private void accept(Socket client, int brokerPort) throws IOException {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /**
  * What became of the messages of one queue or durable subscription. A client that was cut off may
@@ -11,6 +12,7 @@ import java.util.Locale;
  */
 final class Account {
   private static final int MOST_FINDINGS = 20;
+  private static final int STORIES = 1 << 14;
 
   final String name;
   private final BitSet sent = new BitSet();
@@ -23,6 +25,11 @@ final class Account {
   private final List<BitSet> unmarked = new ArrayList<>();
 
   private final List<String> findings = new ArrayList<>();
+
+  /** What clients did with the latest messages, for a finding. */
+  private final List<List<String>> stories =
+      Stream.<List<String>>generate(ArrayList::new).limit(STORIES).toList();
+
   private int due;
   private int done;
   private int redelivered;
@@ -45,6 +52,10 @@ final class Account {
   }
 
   synchronized void delivered(int number, boolean marked, int life) {
+    if (!delivered.get(number)) {
+      stories.get(number % STORIES).clear();
+    }
+    tell(number, (marked ? "got it again" : "got it") + " in life " + life);
     delivered.set(number);
     expect(!withdrawn.get(number), number, "came although it was rolled back");
     if (marked) {
@@ -61,8 +72,13 @@ final class Account {
     unmarked.get(life).set(number);
   }
 
+  synchronized void rolledBack(int number) {
+    tell(number, "rolled back");
+  }
+
   /** The broker may have heard of it, and so need not deliver it again. */
   synchronized void acknowledged(int number) {
+    tell(number, "acknowledges");
     if (!acknowledged.get(number)) {
       acknowledged.set(number);
       due -= sent.get(number) ? 1 : 0;
@@ -72,6 +88,7 @@ final class Account {
 
   /** The broker has confirmed the acknowledgement. */
   synchronized void committed(int number) {
+    tell(number, "committed");
     expect(!committed.get(number), number, "was consumed twice");
     committed.set(number);
   }
@@ -119,9 +136,14 @@ final class Account {
         unmarkedAfterCrash);
   }
 
+  private void tell(int number, String event) {
+    stories.get(number % STORIES).add(Thread.currentThread().getName() + " " + event);
+  }
+
   private boolean expect(boolean holds, int number, String otherwise) {
     if (!holds && findings.size() < MOST_FINDINGS) {
-      findings.add(name + ": message " + number + " " + otherwise);
+      findings.add(
+          name + ": message " + number + " " + otherwise + ": " + stories.get(number % STORIES));
     }
     return holds;
   }

@@ -26,7 +26,10 @@ class AccountTest {
     assertThat(account.unmarkedAfterCrash()).isOne();
 
     account.delivered(1, false, 1);
-    assertThat(account.findings()).containsExactly("q: message 1 was repeated without the mark");
+    assertThat(account.findings())
+        .singleElement()
+        .asString()
+        .contains("message 1 was repeated without the mark", "got it again in life 0");
   }
 
   @Test
@@ -36,7 +39,8 @@ class AccountTest {
     account.withdrawn(2);
     account.delivered(2, false, 0);
     assertThat(account.findings())
+        .map(finding -> finding.split(": ", -1)[1])
         .containsExactly(
-            "q: message 1 was consumed twice", "q: message 2 came although it was rolled back");
+            "message 1 was consumed twice", "message 2 came although it was rolled back");
   }
 }

@@ -63,6 +63,7 @@ class FaultRunIT {
       report(heaps);
 
       assertThat(heaps).allMatch(heap -> heap < heaps.get(0) + HEAP_SLACK_BYTES);
+      assertThat(rig.output()).noneMatch(line -> line.contains("duplicate from store"));
       assertThat(rig.output())
           .filteredOn(line -> line.contains(" fault in"))
           .allMatch(line -> line.matches(".*(injected|its thread has).*"));

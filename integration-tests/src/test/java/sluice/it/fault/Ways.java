@@ -37,6 +37,7 @@ final class Ways implements AutoCloseable {
     var factory = new ActiveMQJMSConnectionFactory(usual.url("tcp"));
     factory.setClientID(clientId);
     factory.setConnectionTTL(SILENCE_MILLIS);
+    factory.setCallTimeout(SILENCE_MILLIS);
     factory.setClientFailureCheckPeriod(SILENCE_MILLIS / 4);
     factory.setConsumerWindowSize(pulls ? 0 : factory.getConsumerWindowSize());
     return factory.createConnection();

@@ -161,6 +161,7 @@ final class Workload implements AutoCloseable {
         }
         if (last != null && transacted && random(50) == 0) {
           session.rollback();
+          batch.forEach(account::rolledBack);
         } else if (last != null) {
           batch.forEach(account::acknowledged);
           if (transacted) {
