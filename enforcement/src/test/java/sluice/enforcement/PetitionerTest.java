@@ -63,6 +63,24 @@ class PetitionerTest {
     assertThat(take(petitioner(), pausing)).isTrue();
   }
 
+  @Test
+  void twoMessagesThatEachComeWhenTheOthersTurnHasDoNotBlockEachOther() {
+    List<Route> routes = List.of(route, new Route(Snapshot.OFF, "", 7, List.of(stage), null));
+    Petitioner petitioner = petitioner();
+    route.charge(4_500_000, now);
+
+    int asked = 0;
+    for (;
+        asked < 100 && !petitioner.take(routes.get(asked % 2), 1_000_000, "", any -> 1, this::read);
+        asked++) {
+      for (scheduler.step(now); petitioner.isWaiting(); scheduler.step(now)) {
+        now += 1000;
+      }
+    }
+
+    assertThat(asked).isEqualTo(2);
+  }
+
   private Petitioner petitioner() {
     return new Petitioner(scheduler, turn -> {});
   }

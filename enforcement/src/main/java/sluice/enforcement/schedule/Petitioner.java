@@ -20,6 +20,10 @@ public final class Petitioner {
   private final Scheduler scheduler;
   private final Consumer<Turn> wake;
   private volatile @Nullable Turn turn;
+
+  /** Granted turns in a row on which no message went. */
+  private int wasted;
+
   private boolean knowsTime;
   private long lastSeenNanos;
 
@@ -40,11 +44,15 @@ public final class Petitioner {
     if (previous != null) {
       Turn.Answer answer = previous.use(route, bytes);
       if (answer != Turn.Answer.ASK_AGAIN) {
+        wasted = answer == Turn.Answer.GO ? 0 : wasted;
         return answer == Turn.Answer.GO;
       }
       turn = null;
     }
-    boolean passed = passes(route, bytes, clock);
+    boolean passed =
+        passes(route, bytes, clock)
+            || (previous != null && passesInsteadOf(previous, route, bytes, clock));
+    wasted = passed ? 0 : wasted;
     if (!passed) {
       boolean continues = previous != null && previous.isInUse();
       Turn next = new Turn(scheduler, route, bytes, backlog.applyAsInt(message), continues, wake);
@@ -80,6 +88,16 @@ public final class Petitioner {
   public int obstacle() {
     Turn current = turn;
     return current == null ? 0 : Math.max(0, current.route.placeOf(current.waitsAt));
+  }
+
+  /**
+   * A provider can offer two messages in turn, each just when the other's turn has come. Neither
+   * would ever go, so the second time the one at hand takes that turn.
+   */
+  private boolean passesInsteadOf(Turn granted, Route route, long bytes, LongSupplier clock) {
+    return granted.isUnused()
+        && ++wasted > 1
+        && route.tryPassFor(granted.route, bytes, clock.getAsLong());
   }
 
   /** Reading the clock is half of what a message costs here, so most do without. */

@@ -74,6 +74,17 @@ public final class Route {
     return true;
   }
 
+  /** As {@link #tryPass}, for one that has won its way through the other's stages. */
+  boolean tryPassFor(Route won, long bytes, long nowNanos) {
+    for (Stage stage : stages) {
+      if (won.placeOf(stage) < 0 && !stage.isClear(nowNanos)) {
+        return false;
+      }
+    }
+    charge(bytes, nowNanos);
+    return true;
+  }
+
   /** As {@link #tryPass}, where every stage has so much to spare that an old time will do. */
   boolean tryPassAmply(long bytes, long earlierNanos) {
     for (Stage stage : stages) {

@@ -113,6 +113,10 @@ public final class Turn {
     return state == State.GRANTED && messagesLeft > 0;
   }
 
+  synchronized boolean isUnused() {
+    return state == State.GRANTED && !used;
+  }
+
   /** Whether a message went on it and it has not ended yet. */
   public synchronized boolean isInUse() {
     return used && state == State.GRANTED;
