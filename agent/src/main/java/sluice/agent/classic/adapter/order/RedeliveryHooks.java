@@ -10,6 +10,7 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 import sluice.agent.runtime.SideTable;
@@ -36,7 +37,9 @@ public final class RedeliveryHooks {
           && (alone || ack.isStandardAck())
           && SubscriptionOrderHooks.isSortedDurable(subscription)) {
         synchronized (Members.read(LOCK, subscription)) {
-          seenBy(subscription).acknowledging(inFlight(subscription), id, alone);
+          // A listener that is being closed can leave a gap before a range, too.
+          MessageId first = alone ? id : ack.isInTransaction() ? null : ack.getFirstMessageId();
+          seenBy(subscription).acknowledging(inFlight(subscription), first, id);
         }
       }
     } catch (Throwable fault) {
@@ -84,15 +87,15 @@ public final class RedeliveryHooks {
     /** Empty after a fault, so that all are marked. */
     final Set<MessageId> unseenAtClose = new HashSet<>();
 
-    /** Unacknowledged, and sent before one that was acknowledged by itself. */
+    /** Unacknowledged, and sent before one that was acknowledged. */
     private final Set<MessageId> skipped = new HashSet<>();
 
     private long lastAcknowledged = -1;
 
-    void acknowledging(List<MessageReference> inFlight, MessageId id, boolean alone) {
-      lastAcknowledged = id.getBrokerSequenceId();
-      skipped.remove(id);
-      int place = alone ? placeOf(inFlight, lastAcknowledged) : -1;
+    void acknowledging(List<MessageReference> inFlight, @Nullable MessageId first, MessageId last) {
+      lastAcknowledged = last.getBrokerSequenceId();
+      skipped.remove(last);
+      int place = first == null ? -1 : placeOf(inFlight, first.getBrokerSequenceId());
       for (int i = 0; i < place; i++) {
         skipped.add(inFlight.get(i).getMessageId());
       }
