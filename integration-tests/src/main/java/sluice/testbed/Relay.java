@@ -79,8 +79,8 @@ public final class Relay implements AutoCloseable {
   public void endAbandoned() throws IOException {
     for (Socket socket : abandoned) {
       socket.close();
-      abandoned.remove(socket);
     }
+    abandoned.removeIf(Socket::isClosed);
   }
 
   /** Undoes delay, throttle and cut. */

@@ -21,7 +21,7 @@ final class Account {
   private final BitSet acknowledged = new BitSet();
   private final BitSet committed = new BitSet();
 
-  /** For each life of the broker, those that came without the mark of a redelivery. */
+  /** For each era, those that came without the mark of a redelivery. */
   private final List<BitSet> unmarked = new ArrayList<>();
 
   private final List<String> findings = new ArrayList<>();
@@ -33,7 +33,7 @@ final class Account {
   private int due;
   private int done;
   private int redelivered;
-  private int unmarkedAfterCrash;
+  private int unmarkedInNewEra;
 
   Account(String name) {
     this.name = name;
@@ -51,25 +51,26 @@ final class Account {
     expect(!delivered.get(number), number, "came although it was rolled back");
   }
 
-  synchronized void delivered(int number, boolean marked, int life) {
+  /** A new era begins where a stock broker too forgets what it has delivered. */
+  synchronized void delivered(int number, boolean marked, int era) {
     if (!delivered.get(number)) {
       stories.get(number % STORIES).clear();
     }
-    tell(number, (marked ? "got it again" : "got it") + " in life " + life);
+    tell(number, (marked ? "got it again" : "got it") + " in era " + era);
     delivered.set(number);
     expect(!withdrawn.get(number), number, "came although it was rolled back");
     if (marked) {
       redelivered++;
       return;
     }
-    while (unmarked.size() <= life) {
+    while (unmarked.size() <= era) {
       unmarked.add(new BitSet());
     }
-    if (expect(!unmarked.get(life).get(number), number, "was repeated without the mark")
+    if (expect(!unmarked.get(era).get(number), number, "was repeated without the mark")
         && unmarked.stream().anyMatch(other -> other.get(number))) {
-      unmarkedAfterCrash++;
+      unmarkedInNewEra++;
     }
-    unmarked.get(life).set(number);
+    unmarked.get(era).set(number);
   }
 
   synchronized void rolledBack(int number) {
@@ -120,20 +121,20 @@ final class Account {
     return List.copyOf(findings);
   }
 
-  synchronized int unmarkedAfterCrash() {
-    return unmarkedAfterCrash;
+  synchronized int unmarkedInNewEra() {
+    return unmarkedInNewEra;
   }
 
   @Override
   public synchronized String toString() {
     return String.format(
         Locale.ROOT,
-        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark after a crash",
+        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark in a new era",
         name,
         sent.cardinality(),
         due,
         redelivered,
-        unmarkedAfterCrash);
+        unmarkedInNewEra);
   }
 
   private void tell(int number, String event) {

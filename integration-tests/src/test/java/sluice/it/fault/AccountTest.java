@@ -18,18 +18,18 @@ class AccountTest {
   }
 
   @Test
-  void aRepeatNeedsTheMarkUnlessTheBrokerCrashed() {
+  void aRepeatNeedsTheMarkWithinAnEra() {
     account.delivered(1, true, 0);
     account.delivered(1, false, 0);
     account.delivered(1, false, 1);
     assertThat(account.findings()).isEmpty();
-    assertThat(account.unmarkedAfterCrash()).isOne();
+    assertThat(account.unmarkedInNewEra()).isOne();
 
     account.delivered(1, false, 1);
     assertThat(account.findings())
         .singleElement()
         .asString()
-        .contains("message 1 was repeated without the mark", "got it again in life 0");
+        .contains("message 1 was repeated without the mark", "got it again in era 0");
   }
 
   @Test

@@ -1,6 +1,7 @@
 package sluice.it.fault;
 
 import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -23,6 +24,7 @@ final class OutsideFaults {
   private final Rig rig;
   private final Broker broker;
   private final Path clock;
+  private int hoursAhead;
 
   /** Gives the broker a small disk of its own for logs, and a wall clock that a file sets. */
   OutsideFaults(Rig rig) throws IOException, InterruptedException {
@@ -97,7 +99,10 @@ final class OutsideFaults {
   }
 
   void clockJumps() throws Exception {
-    for (int hours : List.of(3, -3, 0)) {
+    // Back first, since Classic frees no store until the clock is past its last clean-up.
+    for (int jump : List.of(-3, 6)) {
+      int hours = hoursAhead + jump;
+      hoursAhead = hours;
       setClock(hours);
       rig.awaitThat(
           "the clock has jumped",
@@ -105,8 +110,9 @@ final class OutsideFaults {
               Math.abs(
                       broker.wallClockMillis() - System.currentTimeMillis() - HOURS.toMillis(hours))
                   < 60_000);
-      rig.awaitTraffic(500);
+      SECONDS.sleep(3);
     }
+    rig.awaitTraffic(500);
   }
 
   void fullReportDisk() throws Exception {

@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
 import java.util.stream.Stream;
+import sluice.it.support.Matrix;
 import sluice.testbed.Clients;
 
 /** Clients that keep a backlog of persistent messages up, whatever happens to their connections. */
@@ -39,6 +41,7 @@ final class Workload implements AutoCloseable {
   final AtomicInteger life = new AtomicInteger();
 
   volatile boolean floods;
+  private final AtomicInteger amqpConnections = new AtomicInteger();
   private final Ways ways;
 
   Workload(Ways ways) throws JMSException {
@@ -50,7 +53,8 @@ final class Workload implements AutoCloseable {
     }
     receivers.add(
         new Client("orders", () -> ways.connect(null, false), receiving(orders, 0, true)));
-    receivers.add(new Client("orders-amqp", ways::connectByAmqp, receiving(orders, 0, true)));
+    receivers.add(
+        new Client("orders-amqp", ways::connectByAmqp, receiving(orders, 0, true, this::amqpEra)));
     receivers.add(
         new Client("groups", () -> ways.connect(null, false), receiving(groups, 0, false)));
     receivers.add(
@@ -87,7 +91,7 @@ final class Workload implements AutoCloseable {
         "hoarder",
         () -> ways.connect(null, false),
         (connection, goesOn) -> {
-          int began = life.get();
+          int began = era();
           Account account = orders.accounts.get(0);
           MessageConsumer consumer =
               consumer(
@@ -143,10 +147,23 @@ final class Workload implements AutoCloseable {
     }
   }
 
+  private int era() {
+    return 3 * life.get();
+  }
+
+  /** Artemis does not count a delivery whose AMQP connection was lost before any word of it. */
+  private int amqpEra() {
+    return Matrix.kind().isArtemis() ? era() + 1 + amqpConnections.incrementAndGet() % 2 : era();
+  }
+
   private Client.Work receiving(Feed feed, int line, boolean transacted) {
+    return receiving(feed, line, transacted, this::era);
+  }
+
+  private Client.Work receiving(Feed feed, int line, boolean transacted, IntSupplier era) {
     Account account = feed.accounts.get(line);
     return (connection, goesOn) -> {
-      int began = life.get();
+      int began = era.getAsInt();
       Session session =
           connection.createSession(
               transacted, transacted ? Session.SESSION_TRANSACTED : Session.CLIENT_ACKNOWLEDGE);
@@ -175,14 +192,14 @@ final class Workload implements AutoCloseable {
     };
   }
 
-  private static Message receive(MessageConsumer consumer, Account account, int life)
+  private static Message receive(MessageConsumer consumer, Account account, int era)
       throws JMSException {
     Message message = consumer.receive(300);
     if (message != null) {
       if (!Feed.isIntact(message)) {
         account.corrupted(Feed.numberOf(message));
       }
-      account.delivered(Feed.numberOf(message), message.getJMSRedelivered(), life);
+      account.delivered(Feed.numberOf(message), message.getJMSRedelivered(), era);
     }
     return message;
   }
