@@ -33,7 +33,7 @@ import sluice.testbed.Threads;
 /** One program on one broker. */
 final class Run {
   /** A run has stalled when it has neither sent nor received anything for this long. */
-  private static final long STALL_SECONDS = Long.getLong("sluice.programs.stall", 120);
+  private static final long STALL_SECONDS = Long.getLong("sluice.programs.stall", 60);
 
   private static final long RECOUNT_MILLIS = 100;
 
