@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
@@ -98,6 +99,10 @@ public final class RedeliveryHooks {
       int place = first == null ? -1 : placeOf(inFlight, first.getBrokerSequenceId());
       for (int i = 0; i < place; i++) {
         skipped.add(inFlight.get(i).getMessageId());
+      }
+      if (skipped.size() > 2 * inFlight.size()) {
+        skipped.retainAll(
+            inFlight.stream().map(MessageReference::getMessageId).collect(Collectors.toSet()));
       }
     }
 

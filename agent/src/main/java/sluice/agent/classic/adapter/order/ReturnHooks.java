@@ -10,6 +10,7 @@ import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
 import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 
@@ -49,6 +50,6 @@ public final class ReturnHooks {
     PendingMessageCursor cursor = queue.getMessages();
     return cursor instanceof SortedCursor
         ? Comparator.comparing(((SortedCursor) cursor).front::rankOf)
-        : Comparator.comparingLong(message -> message.getMessageId().getBrokerSequenceId());
+        : Comparator.comparingLong(message -> MessageFields.stampOf(message.getMessage()));
   }
 }

@@ -62,13 +62,16 @@ final class SortedCursor extends ForwardingCursor {
 
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
-  private final ReadAhead readAhead = new ReadAhead();
+  private final ReadAhead readAhead;
   private volatile @Nullable Spread sortedFor;
   private int skipped;
   private boolean holdsRecovered;
 
   /** After a rewind the backlog counts the store again only when it is next read. */
   private boolean rewound;
+
+  /** A subscription's backlog may have read more than it counts. */
+  private boolean stoppedEarly;
 
   // The broker's iteration.
   private @Nullable Rank passed;
@@ -85,6 +88,7 @@ final class SortedCursor extends ForwardingCursor {
     Leftovers.add(undo);
     this.line = line;
     this.front = new Front(line, lease);
+    this.readAhead = new ReadAhead(backlog);
     this.page = line.isQueue ? new SortedPage(front) : null;
   }
 
@@ -98,7 +102,7 @@ final class SortedCursor extends ForwardingCursor {
     if (known) {
       cursor.skipped++;
     } else if (!cursor.line.isQueue) {
-      cursor.readAhead.note(message);
+      cursor.readAhead.reading(message);
     }
     return known;
   }
@@ -112,7 +116,8 @@ final class SortedCursor extends ForwardingCursor {
    * be empty, since its store needs help with acknowledgements that were out of order.
    */
   synchronized boolean retire() {
-    if (!front.isSpent() || (!line.isQueue && line.readsStore && !backlog.isEmpty())) {
+    if (!front.isSpent()
+        || (!line.isQueue && line.readsStore && (stoppedEarly || !backlog.isEmpty()))) {
       return false;
     }
     kinds.emptied();
@@ -185,7 +190,7 @@ final class SortedCursor extends ForwardingCursor {
       front.add(node, kind, 0, false);
       return true;
     }
-    if (line.isStored(node) && !line.isQueue && readAhead.countsIfRead(node, front, backlog)) {
+    if (line.isStored(node) && !line.isQueue && readAhead.countsIfRead(node, front)) {
       kinds.added(kind, Line.numberOf(node));
       return true;
     }
@@ -471,7 +476,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private void pullHead() {
-    if (!front.hasHeadOfBacklog() && (rewound || !backlog.isEmpty())) {
+    if (!front.hasHeadOfBacklog() && backlogMayHoldSome()) {
       pull(false);
     }
   }
@@ -490,7 +495,7 @@ final class SortedCursor extends ForwardingCursor {
       int skippedBefore;
       do {
         skippedBefore = skipped;
-        boolean mayHaveSome = rewound || !backlog.isEmpty();
+        boolean mayHaveSome = backlogMayHoldSome();
         rewound = false;
         if (mayHaveSome && pullBatch(surveying, pulled)) {
           return true;
@@ -508,7 +513,7 @@ final class SortedCursor extends ForwardingCursor {
     try {
       backlog.reset();
       for (long bytes = 0;
-          pulled < HEAD_MESSAGES && bytes < HEAD_BYTES && countsMore() && backlog.hasNext();
+          pulled < HEAD_MESSAGES && bytes < HEAD_BYTES && backlog.hasNext();
           pulled++) {
         MessageReference node = backlog.next();
         if (node == null) {
@@ -522,6 +527,9 @@ final class SortedCursor extends ForwardingCursor {
           break;
         }
         Kind kind = line.kindOf(node);
+        if (!line.isQueue && line.isStored(node) && !holdsRecovered) {
+          readAhead.taking(node);
+        }
         backlog.remove();
         Entry entry = front.add(node, kind, charge, true);
         each.accept(entry);
@@ -535,18 +543,15 @@ final class SortedCursor extends ForwardingCursor {
           entry.release();
         }
       }
+      stoppedEarly = !line.isQueue && line.readsStore && backlog.isEmpty() && backlog.hasNext();
     } finally {
       backlog.release();
     }
     return pulled > 0;
   }
 
-  /**
-   * What a subscription's backlog has read and not been told of stays there, or its count would
-   * fall below zero.
-   */
-  private boolean countsMore() {
-    return line.isQueue || !backlog.isEmpty();
+  private boolean backlogMayHoldSome() {
+    return rewound || stoppedEarly || !backlog.isEmpty();
   }
 
   private @Nullable SortedCursor startReading() {
@@ -556,7 +561,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private void noteIfEmpty() {
-    if (!rewound && backlog.isEmpty()) {
+    if (!backlogMayHoldSome()) {
       kinds.emptied();
     }
   }
