@@ -126,6 +126,20 @@ class HeldConsumerIT extends BrokerTest {
     assertThat(received.subList(10, 20)).isEqualTo(numbers(10));
   }
 
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aQueueThatKeepsItsMessagesRepeatsNoGroupThatAnotherSelectorHasSkipped() throws Exception {
+    String queue = unique("plain.kept");
+    Session session = connect(unique("wide")).createSession(false, AUTO_ACKNOWLEDGE);
+    MessageConsumer other = session.createConsumer(session.createQueue(queue), "other");
+    sendGroup(session, queue);
+    send(session, "queue://" + queue, 1, 100, PERSISTENT, (one, n) -> forOther(one, true));
+    next(other);
+
+    assertThat(receive(session.createConsumer(session.createQueue(queue), "NOT other"), 10))
+        .isEqualTo(numbers(10));
+  }
+
   private static void sendGroup(Session session, String queue) throws JMSException {
     send(
         session,

@@ -1,9 +1,11 @@
 package sluice.agent.artemis.adapter.order;
 
 import java.lang.ref.WeakReference;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.TreeMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.filter.Filter;
@@ -29,8 +31,11 @@ public final class SkippedGroups {
 
   private static final SideTable<Queue, SkippedGroups> ALL = new SideTable<>(gone -> {});
 
-  /** By group and message id. Some have left the queue since. */
-  private final Map<SimpleString, TreeMap<Long, WeakReference<MessageReference>>> skipped =
+  /**
+   * By group and message id, in the order in which they were skipped. Some have left the queue
+   * since.
+   */
+  private final Map<SimpleString, Map<Long, WeakReference<MessageReference>>> skipped =
       new HashMap<>();
 
   private int notes;
@@ -42,7 +47,8 @@ public final class SkippedGroups {
   /** A consumer's selector has turned the message down. */
   public static void note(Queue queue, MessageReference reference) {
     SimpleString group = reference.getMessage().getGroupID();
-    if (group != null) {
+    // Starting over would repeat what a queue keeps.
+    if (group != null && !queue.isNonDestructive() && queue.getGroupBuckets() != 0) {
       SkippedGroups known = ALL.get(queue);
       (known != null ? known : ALL.put(queue, null, new SkippedGroups())).add(group, reference);
     }
@@ -64,8 +70,8 @@ public final class SkippedGroups {
 
   private void add(SimpleString group, MessageReference reference) {
     skipped
-        .computeIfAbsent(group, name -> new TreeMap<>())
-        .put(reference.getMessageID(), new WeakReference<>(reference));
+        .computeIfAbsent(group, name -> new LinkedHashMap<>())
+        .putIfAbsent(reference.getMessageID(), new WeakReference<>(reference));
     if (++notes >= sweepSize) {
       skipped.values().forEach(own -> own.values().removeIf(noted -> !waits(noted.get())));
       skipped.values().removeIf(Map::isEmpty);
@@ -77,16 +83,24 @@ public final class SkippedGroups {
   /** Forgets those before it that have gone, or that it may pass by selector or priority. */
   private boolean holdsEarlier(MessageReference reference, @Nullable Filter filter) {
     Message message = reference.getMessage();
-    TreeMap<Long, WeakReference<MessageReference>> own = skipped.get(message.getGroupID());
-    while (own != null && !own.isEmpty() && own.firstKey() < reference.getMessageID()) {
-      MessageReference earlier = own.firstEntry().getValue().get();
+    Iterator<Map.Entry<Long, WeakReference<MessageReference>>> own =
+        skipped.getOrDefault(message.getGroupID(), Collections.emptyMap()).entrySet().iterator();
+    while (own.hasNext()) {
+      Map.Entry<Long, WeakReference<MessageReference>> next = own.next();
+      if (next.getKey() == reference.getMessageID()) {
+        return false;
+      }
+      if (next.getKey() > reference.getMessageID()) {
+        continue;
+      }
+      MessageReference earlier = next.getValue().get();
       if (earlier != null
           && waits(earlier)
           && earlier.getMessage().getPriority() >= message.getPriority()
           && (filter == null || filter.match(earlier.getMessage()))) {
         return true;
       }
-      own.pollFirstEntry();
+      own.remove();
     }
     return false;
   }
