@@ -14,6 +14,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,8 +30,14 @@ class SchemaTest {
       SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_7).getSchema(TEXT);
   private static final String UNKNOWN = "zzzzzzzz";
 
+  /** The others describe a load. */
+  static Stream<Named<String>> policyExamples() throws IOException {
+    return ManualTest.examples().stream()
+        .filter(example -> !example.getPayload().startsWith("classes:"));
+  }
+
   @ParameterizedTest(name = "example {index}")
-  @MethodSource("sluice.agent.cli.ManualTest#examples")
+  @MethodSource("policyExamples")
   void acceptsTheManualsExamples(String example) {
     assertThat(SCHEMA.validate(example, InputFormat.YAML)).isEmpty();
   }
