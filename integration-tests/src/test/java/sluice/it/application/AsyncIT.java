@@ -106,7 +106,7 @@ class AsyncIT extends ApplicationTest {
     assertThat(sent.get(0).getJMSMessageID()).as("handed off").isNull();
     assertThat(sent.get(0).getJMSTimestamp()).isPositive();
     assertThat(sent.get(0).getJMSDeliveryTime())
-        .isGreaterThanOrEqualTo(sent.get(0).getJMSTimestamp());
+        .isEqualTo(provider == Provider.ARTEMIS ? 0 : sent.get(0).getJMSTimestamp());
     assertThat(sent.get(49).getJMSMessageID()).as("a request").isNotNull();
   }
 

@@ -137,7 +137,11 @@ final class HandOffs implements Outbox.Courier {
     original.setJMSPriority(priorityOf(sent, choice));
     original.setJMSTimestamp(now);
     original.setJMSExpiration(sent.timeToLive == 0 ? 0 : now + sent.timeToLive);
-    original.setJMSDeliveryTime(now + delay); // Last, since JMS 1.1 has none.
+    // Last, since JMS 1.1 has none. Artemis sets none without a delay, and would schedule the
+    // message's next send by it.
+    if (delay > 0 || !Packing.isArtemis(original)) {
+      original.setJMSDeliveryTime(now + delay);
+    }
     return original;
   }
 
