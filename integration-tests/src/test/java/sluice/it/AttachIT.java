@@ -30,6 +30,7 @@ import sluice.testbed.Jvm;
 import sluice.testbed.Threads;
 
 /** Attaching to a running broker, and detaching from it. */
+@Tag(Matrix.SLOW)
 class AttachIT extends BrokerTest {
   private static final String SORTING =
       "policies: [{when: {destination: jobs.>, selector: urgent}, importance: high}, {window: {messages: 5, patience: 1 h}}]";

@@ -25,6 +25,7 @@ import sluice.testbed.Jvm;
 
 /** With a heap of 128 MB, the jar reads what is just inside each limit and refuses what is past. */
 @Tag(Matrix.ONCE)
+@Tag(Matrix.SLOW)
 class LimitsIT {
   private static final String MEMORY = "more than 64 MiB of memory";
   private static final String HEAP = "too many figures for this heap";
@@ -201,7 +202,6 @@ class LimitsIT {
     holds(limit);
   }
 
-  @Tag("slow")
   @ParameterizedTest
   @MethodSource("memory")
   void theEstimateOfMemoryIsSafe(Limit limit) throws Exception {

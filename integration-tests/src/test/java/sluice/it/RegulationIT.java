@@ -17,6 +17,7 @@ import javax.management.MBeanServerConnection;
 import javax.management.Notification;
 import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
@@ -28,6 +29,7 @@ import sluice.testbed.Reports;
 import sluice.testbed.ThinLink;
 
 /** The control loops in a broker, and what they report. */
+@Tag(Matrix.SLOW)
 class RegulationIT extends BrokerTest {
   private static final String CAP = "sluice_subscriber_cap{cap=\"subscribers\"}";
 

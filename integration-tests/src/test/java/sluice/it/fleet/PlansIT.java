@@ -3,6 +3,7 @@ package sluice.it.fleet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
@@ -11,6 +12,7 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import java.util.List;
+import java.util.Objects;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -161,6 +163,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aSubscriberOverTheCapIsSentToABrokerWithRoom() throws Exception {
     field.configure("c", "subscribers: {max: 0}", "");
     field.configure("a", "subscribers: {max: 0}", "act: redirect\nmovable: {client-id: follower}");
@@ -174,7 +177,11 @@ class PlansIT extends FieldTest {
           .hasMessageContaining("subscriber cap");
       field.await("b", "connections", "name", "follower");
     }
-    Inbox inbox = Inbox.of(follows, "queue://capped");
+    // It is refused for as long as the latest beacons show no way to a broker with room.
+    Inbox inbox =
+        await()
+            .ignoreException(JMSException.class)
+            .until(() -> Inbox.of(follows, "queue://capped"), Objects::nonNull);
 
     field.await("b", "connections", "name", "follower");
     if (!field.kind.isArtemis()) {
