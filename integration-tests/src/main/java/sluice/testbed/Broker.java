@@ -229,7 +229,9 @@ public final class Broker implements AutoCloseable {
   private long ask(String question) throws IOException, InterruptedException {
     int seen = jvm().output().size();
     jvm().sendLine(question);
-    return Long.parseLong(jvm().awaitLine("host: answer ", seen).replaceAll(".* ", ""));
+    // On Java 8, standard error can get between a line and its end.
+    return Long.parseLong(
+        jvm().awaitLine("host: answer ", seen).replaceAll(".*host: answer (-?\\d+).*", "$1"));
   }
 
   public List<String> sluiceLines() {
