@@ -247,7 +247,7 @@ class SemanticsIT extends BrokerTest {
     await().pollInterval(1, MILLISECONDS).until(() -> pulling.getState() != Thread.State.RUNNABLE);
     consumer.close();
     // The broker's timer ends the first pull before this one.
-    assertThat(subscribe(session, "queue", name).receive(600)).isNull();
+    assertThat(subscribe(session, "queue", unique("empty")).receive(600)).isNull();
 
     assertThatNoException().isThrownBy(() -> session.unsubscribe("d"));
   }
