@@ -48,10 +48,12 @@ public final class GateHooks {
         }
         return true;
       }
-      return !(takes
-              && SkippedGroups.wouldPass(consumer.getQueue(), reference, filter, outlet.isHeld()))
-          && outlet.admits(
-              reference, message.isLargeMessage() && Internals.sendsInChunks(consumer, message));
+      if (takes && SkippedGroups.wouldPass(consumer.getQueue(), reference, filter)) {
+        SkippedGroups.offerAgain(consumer.getQueue(), outlet.isHeld());
+        return false;
+      }
+      return outlet.admits(
+          reference, message.isLargeMessage() && Internals.sendsInChunks(consumer, message));
     } catch (Throwable fault) {
       Log.fault("a consumer's gate", fault);
       return true;

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.HashMap;
@@ -56,16 +58,16 @@ public final class SkippedGroups {
 
   /**
    * Whether a consumer with this selector would get the message before a skipped one of its group.
-   * If so, the queue will offer both again.
    */
   public static boolean wouldPass(
-      Queue queue, MessageReference reference, @Nullable Filter filter, boolean isHeld) {
+      Queue queue, MessageReference reference, @Nullable Filter filter) {
     SkippedGroups groups = ALL.get(queue);
-    if (groups == null || !groups.holdsEarlier(reference, filter)) {
-      return false;
-    }
-    groups.startOver(queue, isHeld);
-    return true;
+    return groups != null && groups.holdsEarlier(reference, filter);
+  }
+
+  /** After {@link #wouldPass}: has the queue offer both again. Takes whether the owner is held. */
+  public static void offerAgain(Queue queue, boolean isHeld) {
+    requireNonNull(ALL.get(queue)).startOver(queue, isHeld);
   }
 
   private void add(SimpleString group, MessageReference reference) {

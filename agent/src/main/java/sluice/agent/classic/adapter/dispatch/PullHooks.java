@@ -69,9 +69,8 @@ public final class PullHooks {
   }
 
   /**
-   * In a durable subscription it waits behind held messages, and a sorted one does not find it,
-   * since a backlog with nothing else calls itself empty. And a wake can take the one credit that
-   * the broker gives it, which leaves an AMQP drain unanswered.
+   * In a durable subscription it waits behind held messages, or stays for the next consumer. And a
+   * wake can take the one credit that the broker gives it, which leaves an AMQP drain unanswered.
    */
   private static boolean couldBeStuck(PrefetchSubscription subscription) {
     try {
