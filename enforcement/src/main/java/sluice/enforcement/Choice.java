@@ -17,7 +17,7 @@ import sluice.enforcement.permit.Headcount;
 import sluice.enforcement.permit.Quota;
 import sluice.enforcement.schedule.Petitioner;
 import sluice.enforcement.schedule.Route;
-import sluice.enforcement.trial.Plan;
+import sluice.enforcement.trial.Setup;
 import sluice.policy.match.MessageView;
 import sluice.policy.model.Limit;
 import sluice.policy.model.OnDrop;
@@ -47,8 +47,8 @@ public final class Choice {
   /** Opened with the first message that passes. */
   private @Nullable Tab tab;
 
-  private @Nullable Plan plan;
-  private @Nullable Plan planIfKept;
+  private @Nullable Setup plan;
+  private @Nullable Setup planIfKept;
   private @Nullable List<Quota> triedQuotas;
 
   /** Under a trial, the choice that counted its latest message. */
@@ -230,8 +230,8 @@ public final class Choice {
     return tab;
   }
 
-  private Plan planFor(MessageView message) {
-    Plan usual = plan();
+  private Setup planFor(MessageView message) {
+    Setup usual = plan();
     if (!router.checkpoint.isInApplication()
         || verdict.drops.maxDelayFrom == null
         || mayDropInApplication(message)) {
@@ -241,15 +241,15 @@ public final class Choice {
     return planIfKept;
   }
 
-  private Plan plan() {
+  private Setup plan() {
     plan = plan != null ? plan : newPlan(true);
     return plan;
   }
 
-  private Plan newPlan(boolean mayDrop) {
+  private Setup newPlan(boolean mayDrop) {
     Checkpoint at = router.checkpoint;
     boolean wholeFile = router.regime.hasPipes;
-    return new Plan(
+    return new Setup(
         route,
         verdict,
         at.side,

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.meter.Side;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
-import sluice.policy.model.Importance;
 
 /** Messages that wait for one consumer, or a producer or thread that waits, at one moment. */
 public final class Hold {
@@ -24,7 +23,6 @@ public final class Hold {
   /** Those of the message that is next; none if Sluice has seen no message there yet. */
   public final List<String> policies;
 
-  public final int importance;
   public final long messages;
 
   /** The same object for consumers that take from one line. */
@@ -64,7 +62,7 @@ public final class Hold {
     this.address = router.address;
     this.link = router.linkName();
     this.policies = choice == null ? Collections.emptyList() : choice.policyNames();
-    this.importance = choice == null ? Importance.DEFAULT : choice.importance;
+
     this.messages = messages;
     this.line = line;
     this.waitedNanos = waitedNanos;

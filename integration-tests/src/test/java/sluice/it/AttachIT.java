@@ -93,6 +93,24 @@ class AttachIT extends BrokerTest {
     assertThat(fromQueue.size()).isEqualTo(21);
   }
 
+  @Test
+  void aSecondAttachKeepsTheNameUnlessItGivesAnother() throws Exception {
+    String policy = "policies: [{when: {node: hill}, limit: {rate: 1/h, burst: 3}}]";
+    Broker broker = own(Matrix.broker());
+    Files.writeString(broker.policyFile(), policy);
+    broker.withAgent("policy=" + broker.policyFile() + ",name=hill").start();
+    Inbox inbox = Inbox.of(clients.session(broker.nativeUrl(), null), "queue://q");
+    String file =
+        Files.writeString(broker.policyFile().resolveSibling("next.yaml"), policy).toString();
+
+    command(0, "attach", broker.jvm().pid(), file);
+    send(clients.session(broker.nativeUrl(), null), "queue://q", 20);
+    inbox.awaitAll(3);
+
+    command(0, "attach", broker.jvm().pid(), file, "--name", "valley");
+    inbox.awaitAll(20);
+  }
+
   @ParameterizedTest(name = "{0}, delivery mode {1}")
   @CsvSource({"queue, 1", "queue, 2", "topic, 1", "durable, 2"})
   void aSortedBacklogIsHandedBackWithNothingLostOrRepeated(String kind, int mode) throws Exception {

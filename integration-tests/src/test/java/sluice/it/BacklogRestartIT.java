@@ -2,6 +2,7 @@ package sluice.it;
 
 import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Backlogs.assertOvertook;
 import static sluice.it.support.Backlogs.drain;
@@ -23,6 +24,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import javax.transaction.xa.XAResource;
 import org.apache.activemq.ActiveMQXAConnectionFactory;
@@ -31,6 +34,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.support.ArtemisConsole;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
@@ -133,6 +137,106 @@ class BacklogRestartIT extends BrokerTest {
     broker.reload(POLICY);
 
     assertSorted(broker, 1);
+  }
+
+  @Test
+  void aPolicyAddedDuringATransactionKeepsItsGroupInOrder() throws Exception {
+    Broker broker = start(small().withPolicy("policies: []"));
+    Connection clerk = clients.connect(broker.nativeUrl(), "clerk");
+    fill(clerk, "queue://jobs", 2 * COUNT, 4000, PERSISTENT, (message, number) -> {});
+    Session open = clerk.createSession(true, Session.SESSION_TRANSACTED);
+
+    send(
+        open,
+        "queue://jobs",
+        2,
+        10,
+        PERSISTENT,
+        (message, number) -> {
+          message.setStringProperty("JMSXGroupID", "convoy");
+          message.setBooleanProperty("urgent", number == 1);
+          if (number == 1) {
+            open.createTemporaryQueue().delete(); // The broker has the first when this returns.
+            assertThatNoException().isThrownBy(() -> broker.reload(POLICY));
+          }
+        });
+    open.commit();
+
+    List<Integer> received = take(broker, "queue://jobs", 2 * COUNT + 2);
+    assertThat(received)
+        .isEqualTo(Stream.concat(numbers(2 * COUNT).stream(), numbers(2).stream()).toList());
+  }
+
+  /** Each queue routes to the other under its own monitor, just when both must be sorted anew. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void queuesThatMoveMessagesToEachOtherOutlastEdits() throws Exception {
+    Broker broker = start(Matrix.broker().withPolicy(POLICY));
+    send(clients.session(broker.nativeUrl(), null), "queue://ping,queue://pong", 500);
+    AtomicBoolean edited = new AtomicBoolean();
+    List<FutureTask<?>> operators = new ArrayList<>();
+    for (List<String> way : List.of(List.of("ping", "pong"), List.of("pong", "ping"))) {
+      Session console = clients.session(broker.nativeUrl(), null);
+      FutureTask<?> operator =
+          new FutureTask<>(
+              () -> {
+                while (!edited.get()) {
+                  ArtemisConsole.call(
+                      console, "queue." + way.get(0), "moveMessages", 1, "", way.get(1), false);
+                }
+                return null;
+              });
+      operators.add(operator);
+      Threads.start("operator", operator::run);
+    }
+
+    for (int level = 5; level <= 9; level++) {
+      broker.reload("policies: [{when: {selector: urgent}, importance: %d}]".formatted(level));
+    }
+    edited.set(true);
+
+    for (FutureTask<?> operator : operators) {
+      operator.get();
+    }
+    await()
+        .untilAsserted(
+            () -> assertThat(broker.count("ping") + broker.count("pong")).isEqualTo(1000));
+  }
+
+  /** The store has it, but the topic tells no subscription of it. */
+  @Test
+  @Tag(Matrix.CLASSIC)
+  void aMessageThatExpiresBeforeItsCommitStrandsNoOther() throws Exception {
+    Broker broker = start(small().withPolicy(POLICY));
+    Session durable = clients.session(broker.nativeUrl(), "durable");
+    Topic news = durable.createTopic("news");
+    durable.createDurableSubscriber(news, "d").close();
+    clients.close();
+    Connection clerk = clients.connect(broker.nativeUrl(), "clerk");
+    Session subscriber =
+        clients
+            .connect(broker.nativeUrl() + "?jms.prefetchPolicy.all=1", "durable")
+            .createSession(true, Session.SESSION_TRANSACTED);
+    MessageConsumer consumer = subscriber.createDurableSubscriber(news, "d");
+    fill(clerk, "topic://news", COUNT, 8000, PERSISTENT, (message, number) -> {});
+
+    Session late = clerk.createSession(true, Session.SESSION_TRANSACTED);
+    send(
+        late,
+        "topic://news",
+        5,
+        10,
+        PERSISTENT,
+        (message, number) -> message.setJMSExpiration(300));
+    long expired = System.currentTimeMillis() + 400;
+    await().until(() -> System.currentTimeMillis() > expired);
+    late.commit();
+    fill(clerk, "topic://news", 10, 8000, PERSISTENT, (message, number) -> {});
+
+    assertThat(drain(subscriber, consumer, COUNT + 10))
+        .isEqualTo(Stream.concat(numbers(COUNT).stream(), numbers(10).stream()).toList());
+    fill(clerk, "topic://news", 3, 10, PERSISTENT, (message, number) -> {});
+    assertThat(drain(subscriber, consumer, 3)).isEqualTo(numbers(3));
   }
 
   @Test

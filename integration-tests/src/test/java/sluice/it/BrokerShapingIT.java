@@ -295,7 +295,6 @@ class BrokerShapingIT extends BrokerTest {
     }
   }
 
-  /** Case 12. */
   @ParameterizedTest
   @MethodSource("jmsProtocols")
   void compressedXmlTakesAnEighthOfTheLinkAndArrivesIdentical(Protocol protocol) throws Exception {

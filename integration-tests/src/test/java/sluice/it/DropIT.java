@@ -27,10 +27,12 @@ import org.apache.activemq.command.MessageId;
 import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.command.SessionId;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.support.ArtemisConsole;
 import sluice.it.support.Backlogs;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
@@ -194,6 +196,45 @@ class DropIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.ARTEMIS)
+  void aDropThatAFullExpiryAddressRefusesIsDiscarded() throws Exception {
+    Broker full = start(Matrix.broker().with("dead-letters", "full").withPolicy(POLICY));
+
+    send(clients.session(full.nativeUrl(), null), "queue://late.a", 50);
+
+    awaitCount(full, "late.a", 0);
+    assertThat(full.count(DEAD_LETTERS)).isLessThan(50);
+    assertThat(full.sluiceLines())
+        .filteredOn(line -> line.contains("expiry address is full"))
+        .hasSize(1);
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aQueueThatIsToldToKeepItsMessagesIsNoLongerSweptOrSorted() throws Exception {
+    String queue = unique("keyed.sorted");
+    String witness = unique("keyed");
+    Session session = session(null);
+    send(session, "queue://" + queue, 1, 100, PERSISTENT, vehicles("a"));
+    broker.purge(queue); ArtemisConsole.updateQueue(session, queue, "\"non-destructive\": true");
+
+    send(
+        session,
+        "queue://" + queue + ",queue://" + witness,
+        4,
+        100,
+        PERSISTENT,
+        (message, number) -> {
+          vehicles("aaab").apply(message, number);
+          message.setBooleanProperty("urgent", number == 3);
+        });
+
+    awaitCount(broker, witness, 2);
+    assertThat(Traffic.receive(session.createConsumer(session.createQueue(queue)), 4))
+        .containsExactly(0, 1, 2, 3);
+  }
+
+  @Test
   void eachPublisherReplacesOnlyItsOwn() throws Exception {
     String queue = unique("sources");
     send(session("drone-1"), "queue://" + queue, 30);
@@ -293,7 +334,6 @@ class DropIT extends BrokerTest {
     Inbox.of(near.createDurableSubscriber(near.createTopic(topic), "d")).awaitAll(100);
   }
 
-  /** Case 14. */
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void theProducersClockDoesNotCount(boolean stamps) throws Exception {
@@ -433,10 +473,7 @@ class DropIT extends BrokerTest {
     Inbox.of(back.createDurableSubscriber(back.createTopic("news"), "d")).awaitAll(20);
   }
 
-  /**
-   * Case 13, with a shorter delay; {@code perf} has its full size. The traffic is five times the
-   * broker's memory.
-   */
+  /** {@code perf} has this with a longer delay. The traffic is five times the broker's memory. */
   @ParameterizedTest(name = "offline: {0}")
   @ValueSource(booleans = {true, false})
   void aStuckSubscribersBacklogIsSweptAndTheOthersCarryOn(boolean offline) throws Exception {

@@ -19,6 +19,10 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.activemq.ActiveMQConnection;
+import org.apache.activemq.ActiveMQMessageConsumer;
+import org.apache.activemq.command.ActiveMQMessage;
+import org.apache.activemq.command.MessageAck;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -87,6 +91,60 @@ class HeldConsumerIT extends BrokerTest {
       }
     }
     assertThat(redelivered).hasToString(marked);
+  }
+
+  /** A lazy listener that is being closed can send such an acknowledgement. */
+  @Test
+  @Tag(Matrix.CLASSIC)
+  void aSortedDurableSubscriptionMarksWhatARangeOfAcknowledgementsLeftOut() throws Exception {
+    String topic = unique("sorted");
+    ActiveMQConnection connection = (ActiveMQConnection) connect(unique("marks"));
+    Session session = connection.createSession(false, CLIENT_ACKNOWLEDGE);
+    ActiveMQMessageConsumer first =
+        (ActiveMQMessageConsumer) session.createDurableSubscriber(session.createTopic(topic), "s");
+    send(session, "topic://" + topic, 4, 100, PERSISTENT);
+    next(first);
+    ActiveMQMessage from = (ActiveMQMessage) next(first);
+    MessageAck range =
+        new MessageAck((ActiveMQMessage) next(first), MessageAck.STANDARD_ACK_TYPE, 2);
+    range.setFirstMessageId(from.getMessageId());
+    range.setConsumerId(first.getConsumerId());
+    connection.syncSendPacket(range);
+    first.close();
+
+    MessageConsumer second = session.createDurableSubscriber(session.createTopic(topic), "s");
+
+    Message leftOut = next(second);
+    Message unseen = next(second);
+    assertThat(List.of(numberOf(leftOut), numberOf(unseen))).containsExactly(0, 3);
+    assertThat(List.of(leftOut.getJMSRedelivered(), unseen.getJMSRedelivered()))
+        .containsExactly(true, false);
+  }
+
+  /** Starting over would meet the same two messages for ever. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aGroupsMessageThatNobodySelectsHoldsUpNoLaterOne() throws Exception {
+    String queue = unique("plain");
+    Session session = connect(unique("wide")).createSession(false, AUTO_ACKNOWLEDGE);
+    MessageConsumer other = session.createConsumer(session.createQueue(queue), "other");
+    MessageConsumer owner = session.createConsumer(session.createQueue(queue), "NOT other");
+
+    send(
+        session,
+        "queue://" + queue,
+        4,
+        100,
+        PERSISTENT,
+        (message, number) -> {
+          message.setStringProperty("JMSXGroupID", "convoy");
+          if (number > 0) {
+            forOther(message, false);
+          }
+        });
+
+    assertThat(receive(owner, 3)).containsExactly(1, 2, 3);
+    assertThat(other.receiveNoWait()).isNull();
   }
 
   @ParameterizedTest

@@ -158,7 +158,6 @@ class IngressIT extends BrokerTest {
     broker.reload(policy);
   }
 
-  /** Field case 8. */
   @Test
   void oneLoopingDeviceIsHeldAndTheOthersAreNot() throws Exception {
     String stem = unique("devices");

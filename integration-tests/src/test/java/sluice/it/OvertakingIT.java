@@ -401,7 +401,6 @@ class OvertakingIT extends BrokerTest {
     assertThat(consumer.receiveNoWait()).isNull();
   }
 
-  /** Field case 2. */
   @Test
   void jmsPriorityPassesMoreThanTheCursorCaches() throws Exception {
     String queue = "queue://" + unique("ranked");
@@ -417,7 +416,6 @@ class OvertakingIT extends BrokerTest {
         .isEqualTo(chosenFirst(COUNT + 10, number -> number >= COUNT));
   }
 
-  /** Field case 3. */
   @Test
   void aWorkerThatSelectsTheImportantJobsGetsThemFromBeyondThePage() throws Exception {
     String name = unique("jobs");
@@ -435,7 +433,6 @@ class OvertakingIT extends BrokerTest {
     broker.purge(name);
   }
 
-  /** Field case 6. */
   @ParameterizedTest(name = "delivery mode {0}")
   @ValueSource(ints = {NON_PERSISTENT, PERSISTENT})
   void aTenantWithLittlePassesOneWithMuch(int mode) throws Exception {

@@ -133,6 +133,26 @@ class ProtocolsIT extends BrokerTest {
     assertThat(received).isEqualTo(numbers(60));
   }
 
+  /** Each receive ends in a drain, and wakes come at any moment of it. */
+  @Test
+  void everyDrainOfAPacedAmqpConsumerIsAnswered() throws Exception {
+    String name = unique("paced");
+    Session session = amqp("?jms.prefetchPolicy.all=0&amqp.drainTimeout=20000", name);
+    MessageConsumer consumer = session.createConsumer(session.createQueue(name));
+    send(clients.session(broker.url(), null), "queue://" + name, 300);
+
+    List<Integer> received = new ArrayList<>();
+    while (received.size() < 300) {
+      Message message = consumer.receive(1 + received.size() % 5);
+      if (message != null) {
+        received.add(Traffic.numberOf(message));
+      }
+    }
+
+    assertThat(received).isEqualTo(numbers(300));
+    assertThat(clients.failures()).isEmpty();
+  }
+
   @Test
   void anAmqpBrowserSeesEveryMessage() throws Exception {
     String name = unique("paced");

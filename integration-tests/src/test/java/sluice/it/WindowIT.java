@@ -83,7 +83,6 @@ class WindowIT extends BrokerTest {
     return passed;
   }
 
-  /** Field case 1. */
   @ParameterizedTest
   @MethodSource("jmsProtocols")
   void anUrgentMessageDoesNotWaitBehindThePrefetch(Protocol protocol) throws Exception {
@@ -191,7 +190,6 @@ class WindowIT extends BrokerTest {
             Stream.concat(Stream.of(0, 5), numbers(3000).subList(2001, 3000).stream()).toList());
   }
 
-  /** Field case 5. */
   @ParameterizedTest
   @MethodSource("jmsProtocols")
   void withAWindowOfOneEachWorkerGetsOneLongJob(Protocol protocol) throws Exception {

@@ -32,7 +32,8 @@ final class AttachCommand implements Callable<Integer> {
   @Option(
       names = "--name",
       paramLabel = "NAME",
-      description = "What a policy's 'node' key matches.")
+      description =
+          "What a policy's 'node' key matches, and the agent's name in a fleet. Default: the name that it has.")
   String name = "";
 
   @Spec @Nullable CommandSpec spec;

@@ -42,8 +42,9 @@ final class ReportCommand extends PrintingCommand {
 
   @Override
   boolean run(CommandLine console, PrintWriter out) throws IOException {
-    if (html != null && html.toString().endsWith(".hlog")) {
-      throw new ParameterException(console, "--html would write over a log; name the page *.html");
+    if (html != null && html.toString().matches("(?si).*\\.(hlog|ya?ml)")) {
+      throw new ParameterException(
+          console, "--html would write over a log or a policy file; name the page *.html");
     }
     List<Run> runs = new ArrayList<>();
     runs.add(Run.read(places));

@@ -30,4 +30,17 @@ public final class Changes {
       }
     }
   }
+
+  /** Gives a bridge the next address, or the one before again if it does not come up there. */
+  public static <A> void switchOrRestore(Restart<A> restart, A next, A before) throws Exception {
+    if (!restart.comesUpAt(next)) {
+      restart.comesUpAt(before);
+      throw new IOException("the bridge did not come up there, and has its old address again");
+    }
+  }
+
+  /** Stops a bridge, and starts it with another address. */
+  public interface Restart<A> {
+    boolean comesUpAt(A address) throws Exception;
+  }
 }

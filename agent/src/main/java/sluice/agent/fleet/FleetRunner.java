@@ -32,7 +32,7 @@ public final class FleetRunner implements Membership {
 
   private final Enforcer enforcer = Sluice.get().enforcer;
   private final StepThread thread = new StepThread("fleet");
-  private final ExecutorService planThreads = Errands.atMost(PLANS_AT_ONCE, "fleet-plan");
+  private final ExecutorService planThreads = FleetThreads.atMost(PLANS_AT_ONCE, "fleet-plan");
   private final CountDownLatch left = new CountDownLatch(1);
   private final Hubs hubs = new Hubs(this::received);
   private volatile @Nullable Member member;

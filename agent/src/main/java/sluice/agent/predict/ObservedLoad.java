@@ -21,7 +21,7 @@ import sluice.policy.read.LoadReader;
 /** Writes the load that a broker's logs show, with a class for each destination. */
 public final class ObservedLoad {
   public static final String CAVEAT =
-      "Logs give mean rates and sizes. They do not tell who took a destination's messages or how"
+      "Logs give mean rates and sizes, of each interval's ten busiest destinations. They do not tell who took a destination's messages or how"
           + " long they worked, and a topic seems to have fewer subscribers than it had if they fell behind.";
 
   private static final int MOST_CLASSES = LoadReader.MAX_CLASSES / 2;

@@ -23,7 +23,7 @@ final class Outlets {
   private final Health health;
   private final Troubles troubles;
   private @Nullable LogFolder logs;
-  private @Nullable Site site;
+  private @Nullable Website site;
   private Report settings = Report.NONE;
   private long dueMillis;
 
@@ -111,8 +111,8 @@ final class Outlets {
     if (address != null && site == null) {
       String where = address.getHostString() + ":" + address.getPort();
       try {
-        Site opened =
-            new Site(
+        Website opened =
+            new Website(
                 address, NANOSECONDS.toMillis(settings.intervalNanos), sampler, troubles::fault);
         shown = sampler.counted();
         opened.start();

@@ -1,6 +1,5 @@
 package sluice.agent.runtime;
 
-import java.util.Collections;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import sluice.agent.report.Signpost;
@@ -13,7 +12,10 @@ public final class Log {
   public static final Health HEALTH = new Health(System::nanoTime);
 
   private static final int MAX_REMEMBERED = 200;
-  private static final Set<String> said = Collections.newSetFromMap(new ConcurrentHashMap<>());
+  private static final Set<String> remarks = ConcurrentHashMap.newKeySet();
+
+  /** Apart from those, so that remarks on many policies cannot silence a fault. */
+  private static final Set<String> troubles = ConcurrentHashMap.newKeySet();
 
   private Log() {}
 
@@ -23,14 +25,14 @@ public final class Log {
 
   /** Says it unless something was already said on the same topic. */
   public static void once(String topic, String message) {
-    if (isNew(topic)) {
+    if (isNew(remarks, topic)) {
       say(message);
     }
   }
 
   /** Reports a fault of Sluice's, once for each place and kind. */
   public static void fault(String where, Throwable fault) {
-    if (isNew(where + fault.getClass().getName())) {
+    if (isNew(troubles, where + fault.getClass().getName())) {
       StackTraceElement[] stack = fault.getStackTrace();
       String message =
           "fault in "
@@ -48,14 +50,14 @@ public final class Log {
 
   /** Says once why a provider, or part of one, is not governed. */
   public static void unmanaged(String topic, String reason) {
-    if (isNew(topic)) {
+    if (isNew(troubles, topic)) {
       HEALTH.unmanaged(reason);
       Signpost.explain(reason);
       say(reason);
     }
   }
 
-  private static boolean isNew(String topic) {
+  private static boolean isNew(Set<String> said, String topic) {
     return said.size() < MAX_REMEMBERED && said.add(topic);
   }
 

@@ -20,6 +20,10 @@ public final class SideTable<K, V> {
       new AtomicReferenceArray<>(INITIAL_SLOTS);
   private int size;
 
+  public SideTable() {
+    this(gone -> {});
+  }
+
   /** Takes what to do with a value whose key is gone. That happens during a later {@link #put}. */
   public SideTable(Consumer<V> onCollected) {
     this.onCollected = onCollected;

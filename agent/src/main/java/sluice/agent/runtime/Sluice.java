@@ -87,14 +87,18 @@ public final class Sluice {
     }
   }
 
-  /** Puts the file in force, in place of any other. Returns what is in force. */
+  /**
+   * Puts the file in force, in place of any other. Without a name, the agent keeps the one that it
+   * has. Returns what is in force.
+   */
   public synchronized String attach(AgentOptions given) throws InterruptedException {
-    options = given;
+    boolean renames = !given.name.isEmpty() && !given.name.equals(options.name);
+    options = new AgentOptions(given.policy, renames ? given.name : options.name);
     suspended = false;
     Log.HEALTH.attached();
     enforcer.noteRunning();
     if (policy != null
-        && !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy))) {
+        && (renames || !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy)))) {
       policy.stop();
       policy = null;
     }

@@ -68,7 +68,8 @@ class ReportCommandTest {
   }
 
   @Test
-  void neverWritesOverALog() {
+  void neverWritesOverALogOrAPolicyFile() {
+    assertThat(report("east", "--html", "qos.yaml")).isEqualTo(2);
     assertThat(report("east", "--html", "west/a.hlog")).isEqualTo(2);
   }
 }

@@ -21,7 +21,7 @@ import sluice.agent.jms.weave.Namespace;
 
 /** The page of hooks says what the code does. */
 class HooksTest {
-  private static final Pattern REFLECTION = Pattern.compile("\\b(Members|Probe)\\.\\w+\\(");
+  private static final Pattern REFLECTION = Pattern.compile("\\b(Members|Peek)\\.\\w+\\(");
   private static final Pattern NAME = Pattern.compile("\"([\\w$]+)(\\(\\))?\"");
 
   @ParameterizedTest

@@ -9,6 +9,12 @@ import java.util.function.IntSupplier;
 
 /** Waits for messages in flight, for as long as they become fewer. */
 public final class Patience {
+  /** For a bridge that is started. */
+  public static final long UP_WITHIN_SECONDS = 15;
+
+  /** For a client that is sent away. */
+  public static final long GONE_WITHIN_SECONDS = 30;
+
   private static final long STILL_NANOS = SECONDS.toNanos(5);
   private static final long LONGEST_NANOS = SECONDS.toNanos(30);
   private static final long LOOK_MILLIS = 10;

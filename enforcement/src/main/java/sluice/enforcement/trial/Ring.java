@@ -12,7 +12,7 @@ final class Ring {
   private static final int KEY = 2;
   private static final int FIELDS = 3;
 
-  private @Nullable Plan[] plans = new Plan[SMALLEST];
+  private @Nullable Setup[] plans = new Setup[SMALLEST];
   private long[] fields = new long[SMALLEST * FIELDS];
 
   /** Shadows are numbered as they come. */
@@ -33,7 +33,7 @@ final class Ring {
     return head;
   }
 
-  Plan headPlan() {
+  Setup headPlan() {
     return requireNonNull(plans[slot(head)]);
   }
 
@@ -50,7 +50,7 @@ final class Ring {
   }
 
   /** Returns its number. */
-  long add(Plan plan, long arrivedNanos, long size, long key) {
+  long add(Setup plan, long arrivedNanos, long size, long key) {
     if (size() == plans.length) {
       resize(2 * plans.length);
     }
@@ -77,7 +77,7 @@ final class Ring {
   }
 
   private void resize(int length) {
-    @Nullable Plan[] nextPlans = new Plan[length];
+    @Nullable Setup[] nextPlans = new Setup[length];
     long[] nextFields = new long[length * FIELDS];
     for (long number = head; number < tail; number++) {
       int to = (int) (number & (length - 1));

@@ -38,7 +38,7 @@ public final class Shadow {
    * @param behind how many really wait behind it
    */
   public void follow(
-      Plan plan,
+      Setup plan,
       Address address,
       MessageView message,
       long bytes,
@@ -61,7 +61,7 @@ public final class Shadow {
     }
   }
 
-  private void join(Plan plan, long key, long bytes, long arrivedNanos, long nowNanos) {
+  private void join(Setup plan, long key, long bytes, long arrivedNanos, long nowNanos) {
     boolean first = ring.size() == 0;
     int cost = first ? LINE_COST + 1 : 1;
     if (first && (!trial.isTrying(plan) || plan.route.tryPass(bytes, nowNanos))) {
@@ -77,12 +77,12 @@ public final class Shadow {
     }
   }
 
-  private void pass(Plan plan, long key, long arrivedNanos, long nowNanos) {
+  private void pass(Setup plan, long key, long arrivedNanos, long nowNanos) {
     plan.passed(nowNanos - arrivedNanos);
     note(key, Latest.NO_NUMBER, nowNanos, arrivedNanos);
   }
 
-  private boolean replaces(Plan plan, long key, long arrivedNanos) {
+  private boolean replaces(Setup plan, long key, long arrivedNanos) {
     int slot = key == Latest.NO_KEY || latest == null ? -1 : latest.find(key);
     if (slot < 0) {
       return false;
@@ -98,7 +98,7 @@ public final class Shadow {
   }
 
   /** Makes room for it. True if it is itself the oldest of too many. */
-  private boolean overflows(Plan plan, long bytes, long behind, long nowNanos) {
+  private boolean overflows(Setup plan, long bytes, long behind, long nowNanos) {
     Meter meter = plan.maxBacklog;
     if (meter == null) {
       return false;
@@ -120,7 +120,7 @@ public final class Shadow {
     synchronized (this) {
       long now = trial.clock.getAsLong();
       while (ring.size() > 0) {
-        Plan plan = ring.headPlan();
+        Setup plan = ring.headPlan();
         long waited = now - ring.headArrivedNanos();
         if (!plan.gaveUp(waited)) {
           if (trial.isTrying(plan) && !take(plan, ring.headBytes())) {
@@ -134,7 +134,7 @@ public final class Shadow {
     due.end();
   }
 
-  private boolean take(Plan plan, long bytes) {
+  private boolean take(Setup plan, long bytes) {
     return plan.route.isFree() || petitioner.take(plan.route, bytes, ring, Ring::size, trial.clock);
   }
 
@@ -151,7 +151,7 @@ public final class Shadow {
     }
   }
 
-  private static long keyOf(Plan plan, Address address, MessageView message) {
+  private static long keyOf(Setup plan, Address address, MessageView message) {
     String property = requireNonNull(requireNonNull(plan.rules.replaceFrom).replace).property;
     Client producer = property == null ? message.producer() : Client.UNKNOWN;
     Object value =

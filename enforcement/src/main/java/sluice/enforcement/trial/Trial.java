@@ -49,7 +49,7 @@ public final class Trial {
     scheduler.abort();
   }
 
-  boolean isTrying(Plan plan) {
+  boolean isTrying(Setup plan) {
     return !failed && plan.route.snapshot == snapshot;
   }
 

@@ -125,6 +125,13 @@ public final class ArtemisHost {
               "{\"name\": \"ActiveMQ.DLQ\", \"routing-type\": \"ANYCAST\"}");
       broker.addQueueConfiguration(expired);
       all.setExpiryAddress(expired.getName());
+      if (settings.get("dead-letters").equals("full")) {
+        broker.addAddressSetting(
+            expired.getName().toString(),
+            new AddressSettings()
+                .setMaxSizeBytes(1)
+                .setAddressFullMessagePolicy(AddressFullMessagePolicy.FAIL));
+      }
     }
     if (settings.containsKey("peers")) {
       all.setRedistributionDelay(0).setAutoDeleteQueues(false);

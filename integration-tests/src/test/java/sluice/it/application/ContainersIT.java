@@ -45,7 +45,6 @@ class ContainersIT extends BrokerTest {
     broker.close();
   }
 
-  /** Field case 17. */
   @ParameterizedTest(name = "on Java {0}")
   @ValueSource(ints = {8, 17, 25})
   void theHostCanStillInstallItsOwnLogManagerAndMBeanServer(int java) throws Exception {
@@ -62,7 +61,6 @@ class ContainersIT extends BrokerTest {
     assertThat(output).noneMatch(line -> line.contains("WARNING") || line.contains("unmanaged"));
   }
 
-  /** Field case 18. */
   @Test
   void aBundleIsGovernedAndOneThatHidesTheBridgeIsNamedOnce() throws Exception {
     assertThat(run(17, "hide-bootstrap")).contains("host: priority 7");
@@ -76,7 +74,6 @@ class ContainersIT extends BrokerTest {
         .contains("run unmanaged");
   }
 
-  /** Field case 19. */
   @ParameterizedTest(name = "on Java {0}, {1}")
   @CsvSource({"8, redeploy", "17, redeploy", "17, redeploy-with-shared-api"})
   @Tag(Matrix.SLOW)

@@ -108,7 +108,6 @@ class HandlersIT extends ApplicationTest {
         .anyMatch(thread -> thread.getName().equals("sluice-regulator"));
   }
 
-  /** Field case 9. */
   @ParameterizedTest
   @EnumSource
   void aBurstNeverHasMoreThan25CallsAtOnceAndOtherListenersRunFreely(Provider provider)
@@ -382,7 +381,7 @@ class HandlersIT extends ApplicationTest {
         .doesNotHaveDuplicates();
   }
 
-  /** Field case 4, on brokers without the agent: the priority is all that reaches them. */
+  /** On brokers without the agent: the priority is all that reaches them. */
   @ParameterizedTest
   @EnumSource
   void urgencySurvivesAPipelineWhoseWorkersDoNotCopyIt(Provider provider) throws Exception {

@@ -36,7 +36,6 @@ class PipelineIT extends ApplicationTest {
   private static final int STAGES = 3;
   private static final int BACKLOG = 1000;
 
-  /** Field case 4. */
   @ParameterizedTest
   @EnumSource(names = {"CLASSIC_6", "ARTEMIS_2_56"})
   void anUrgentJobPassesTheBacklogOfEveryStage(BrokerKind kind) throws Exception {

@@ -389,7 +389,6 @@ class SendsIT extends ApplicationTest {
     assertThat(outcome.get()).isEqualTo("sent");
   }
 
-  /** Field case 10. */
   @Test
   void twoHundredThreadsOverTheirLimitFailAfterMaxWaitAndTheDumpNamesThePolicy() throws Exception {
     policy("policies: [{name: events, when: {queue: $.q}, limit: {rate: 10/s, max-wait: 2 s}}]");

@@ -74,8 +74,11 @@ final class Generator {
     if (!topic && chance(40)) {
       // Artemis lets a CORE or AMQP browser take a lack of credit for the end of the queue.
       int prefetch = artemis && wire != Wire.OPENWIRE && allLate ? 1000 : prefetch();
-      // A pulling OpenWire browser hangs if a consumer takes the message that it was to get.
-      prefetch = wire == Wire.OPENWIRE && !allLate ? Math.max(1, prefetch) : prefetch;
+      // A pulling OpenWire browser hangs if a consumer takes the message that it was to get,
+      // and Artemis now and then ends its browse early.
+      prefetch = wire == Wire.OPENWIRE && (artemis || !allLate) ? Math.max(1, prefetch) : prefetch;
+      // Artemis gives an OpenWire browser no credit back for a message that has expired.
+      prefetch = artemis && wire == Wire.OPENWIRE && expires ? 1000 : prefetch;
       browses.add(new Browse(oneOf(Filter.values()), prefetch, allLate));
     }
     return new Program(seed, artemis, wire, topic, treatment, senders, lines, browses);
@@ -218,6 +221,7 @@ final class Generator {
     if (wire == Wire.AMQP && ack == Ack.TRANSACTED && exit == Exit.CONSUMER) {
       exit = Exit.SESSION; // Qpid would put the close off, and Classic then repeats messages.
     }
+
     return new Stint(ack, style, steps, between(1, most), exit);
   }
 

@@ -84,14 +84,18 @@ final class Judge {
     Predicate<Letter> shown = letter -> letter.branch() == 0 && browse.filter().passes(letter);
     List<Delivery> known = intact("browser", all, one -> shown.test(sent.get(one.number())));
     // A browse is no snapshot: what a reader gives back meanwhile enters the queue anew.
-    if (browse.quiet() || program.lines().get(0).readers().stream().noneMatch(Reader::givesBack)) {
+    boolean reenters =
+        !browse.quiet() && program.lines().get(0).readers().stream().anyMatch(Reader::givesBack);
+    // Artemis shows a paged message again if it comes into memory meanwhile.
+    boolean depages = program.artemis() && program.treatment().spilling();
+    if (!reenters && !depages) {
       Set<Integer> seen = new HashSet<>();
       known.forEach(one -> check(seen.add(one.number()), "browser", "repeated", one));
     }
     // Classic shows only what fits into the queue's memory.
     if (browse.quiet() && (program.artemis() || !program.treatment().spilling())) {
       complete("browser", known, shown.and(letter -> !letter.isScheduled()));
-      inOrder("browser", known, false);
+      inOrder("browser", firsts(known), false);
     }
   }
 

@@ -190,12 +190,14 @@ final class Run {
     ended.complete(null);
   }
 
-  /** Artemis can route past a wildcard while another sender is still creating the address. */
+  /** Artemis can route past a wildcard while another sender's message is the address's first. */
   private void createAddresses() throws JMSException {
     Loan loan = borrow(1000, true);
-    try (Session session = loan.connection().createSession(false, Session.AUTO_ACKNOWLEDGE)) {
-      session.createProducer(destination(session, "b0"));
-      session.createProducer(destination(session, "b1"));
+    try (Session session = loan.connection().createSession(true, Session.SESSION_TRANSACTED)) {
+      for (String branch : List.of("b0", "b1")) {
+        session.createProducer(destination(session, branch)).send(session.createMessage());
+      }
+      session.rollback();
     }
     loan.flush();
   }
@@ -237,6 +239,12 @@ final class Run {
         !program.artemis() && program.topic() && program.committed().anyMatch(Letter::mayExpire);
     if (miscounts || venue.messagesOf(program) == 0) {
       return;
+    }
+    // Artemis can keep an AMQP or OpenWire subscriber's queue until its connection closes.
+    for (Reading reading : readings) {
+      if (program.artemis() && program.wire() != Wire.CORE && !reading.line.kind().lasts()) {
+        reading.loan.reconnect();
+      }
     }
     CompletableFuture<Void> empty = new CompletableFuture<>();
     List<Future<?>> mops =

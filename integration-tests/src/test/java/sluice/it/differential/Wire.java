@@ -33,6 +33,8 @@ enum Wire {
       ActiveMQJMSConnectionFactory factory = new ActiveMQJMSConnectionFactory(broker.url());
       factory.setConsumerWindowSize(prefetch * 1024);
       factory.setMinLargeMessageSize(20_000);
+      // Or a recover can take an acknowledgement's answer for its own, and keep a stale message.
+      factory.setBlockOnAcknowledge(true);
       return factory;
     }
   },

@@ -11,11 +11,14 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
+import jakarta.jms.XASession;
 import java.util.List;
 import java.util.Objects;
+import org.apache.activemq.artemis.jms.client.ActiveMQXAConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import sluice.it.support.ArtemisConsole;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
@@ -223,22 +226,10 @@ class PlansIT extends FieldTest {
     Traffic.send(local, "queue://owed", 1, 100, DeliveryMode.PERSISTENT);
     Traffic.next(unacknowledged);
 
-    field.broker("a").turnDial(10);
-    field.configure(
-        "a",
-        "",
-        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: all");
+    drainAllFromA();
 
-    field.await("a", "plans", "name", "durable", "state", "recommended", "text", "its durable.*");
-    field.await(
-        "a",
-        "plans",
-        "name",
-        "local",
-        "state",
-        "recommended",
-        "text",
-        "it does not use the failover.*|it sends.*");
+    awaitStays("durable", "its durable.*");
+    awaitStays("local", "it does not use the failover.*|it sends.*");
     field.await(
         "a",
         "plans",
@@ -251,6 +242,65 @@ class PlansIT extends FieldTest {
     Traffic.send(local, "queue://owed,topic://kept", 3, 100, DeliveryMode.PERSISTENT);
     assertThat(Traffic.receive(unacknowledged, 3)).containsExactly(0, 1, 2);
     kept.awaitAll(3);
+  }
+
+  @Test
+  void aClientWhoseDurableSubscriptionIsClosedStays() throws Exception {
+    Session session = clients.session(field.mobileUrl(field.door("a")), "absent");
+    session.createDurableSubscriber(session.createTopic("missed"), "missed").close();
+    session.createConsumer(session.createQueue("chores"));
+
+    drainAllFromA();
+
+    awaitStays("absent", "its durable.*");
+    session.unsubscribe("missed");
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void clientsWhoseMessagesWouldNotFollowStay() throws Exception {
+    Session local = clients.session(field.broker("a").nativeUrl(), null);
+    MessageConsumer grouped = mobileConsumer("grouped");
+    Traffic.send(
+        local,
+        "queue://grouped",
+        1,
+        100,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setStringProperty("JMSXGroupID", "convoy"));
+    Traffic.next(grouped);
+    mobileConsumer("purged");
+    ArtemisConsole.updateQueue(local, "purged", "\"purge-on-no-consumers\": true");
+    mobileConsumer("picked");
+    local.createConsumer(local.createQueue("picked"), "color = 'blue'");
+    var factory =
+        new ActiveMQXAConnectionFactory(field.mobileUrl(field.door("a")).replace("core:", "tcp:"));
+    factory.setClientID("branch");
+    XASession branch = clients.adopt(factory.createXAConnection()).createXASession();
+    branch.createConsumer(branch.createQueue("branch"));
+
+    drainAllFromA();
+
+    awaitStays("grouped", ".* has message groups.*");
+    awaitStays("purged", "its queue is emptied.*");
+    awaitStays("picked", ".* other consumers that select.*");
+    awaitStays("branch", "it uses XA.*");
+  }
+
+  private MessageConsumer mobileConsumer(String name) throws JMSException {
+    return clients.consumer(field.mobileUrl(field.door("a")), name, "queue://" + name);
+  }
+
+  private void drainAllFromA() throws Exception {
+    field.broker("a").turnDial(10);
+    field.configure(
+        "a",
+        "",
+        "battery: {bean: 'testbed:type=Dial', attribute: Value}\nact: drain\nmovable: all");
+  }
+
+  private void awaitStays(String client, String reason) throws Exception {
+    field.await("a", "plans", "name", client, "state", "recommended", "text", reason);
   }
 
   @Test

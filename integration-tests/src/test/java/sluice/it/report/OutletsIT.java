@@ -45,7 +45,7 @@ class OutletsIT extends BrokerTest {
   private static final String HELD =
       "policies: [{name: held, when: {queue: held}, limit: {rate: 1/h}}]\n";
 
-  /** Case 16. The second JVM uses JMS, as a broker's command-line tool can. */
+  /** The second JVM uses JMS, as a broker's command-line tool can. */
   @Test
   void aToolWithTheSameFlagRunsAndSparesTheBrokersReports() throws Exception {
     int port = Broker.freePort();
@@ -92,7 +92,6 @@ class OutletsIT extends BrokerTest {
     assertThat(Reports.json("report", broker.logs().toString()).path("jvms")).hasSize(2);
   }
 
-  /** Case 16 again. */
   @Test
   void aTakenPortIsAWarningAndIsUsedOnceItIsFree() throws Exception {
     Broker broker;

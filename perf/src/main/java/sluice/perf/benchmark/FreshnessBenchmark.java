@@ -64,7 +64,7 @@ public final class FreshnessBenchmark {
     table.print();
   }
 
-  /** Field case 13. The broker has no disk to turn to, so at its limit it blocks. */
+  /** The broker has no disk to turn to, so at its limit it blocks. */
   public static void runWithStuckSubscriber() throws Exception {
     Table table =
         new Table(

@@ -20,7 +20,7 @@ public final class SubscriberCap {
   }
 
   public final String name;
-  public final Place place;
+
   public final When when;
   public final int max;
   public final Per per;
@@ -32,15 +32,10 @@ public final class SubscriberCap {
   public final @Nullable CapControl control;
 
   public SubscriberCap(
-      String name,
-      Place place,
-      When when,
-      int max,
-      Per per,
-      int exempt,
-      @Nullable CapControl control) {
+      String name, When when, int max, Per per, int exempt, @Nullable CapControl control) {
+
     this.name = name;
-    this.place = place;
+
     this.when = when;
     this.max = max;
     this.per = per;

@@ -65,7 +65,6 @@ final class CapReader {
     }
     return new SubscriberCap(
         section.readOr(usualName, "name", Value::text),
-        entry.place(),
         section.readOr(When.ALWAYS, "when", value -> when(value, whens)),
         max,
         per,

@@ -13,7 +13,7 @@ import sluice.policy.text.Spelling;
 /** Reads the keys of a policy that drop messages. */
 final class DropReader {
   private static final double LONGEST_DELAY_SECONDS = 365 * 86_400.0;
-  private static final String OFF = "(?i)0|off|false|no";
+  private static final String OFF = Settings.OFF + "|0";
 
   private DropReader() {}
 

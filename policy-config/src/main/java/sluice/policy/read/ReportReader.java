@@ -31,7 +31,7 @@ final class ReportReader {
   }
 
   private static boolean isOff(Value value) {
-    return value.text().matches("(?i)off|false|no");
+    return value.text().matches(Settings.OFF);
   }
 
   private static long nanos(String text) {

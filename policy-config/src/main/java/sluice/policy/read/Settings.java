@@ -18,6 +18,9 @@ import sluice.policy.text.Spelling;
 
 /** Reads the values that a policy or a capacity sets. */
 final class Settings {
+  /** The ways to switch something off. */
+  static final String OFF = "(?i)off|false|no";
+
   private static final double PIPE_BURST_SECONDS = 0.004;
 
   private static final double MAX_BURST_SECONDS = 365 * 86_400.0;
@@ -153,7 +156,7 @@ final class Settings {
   }
 
   private static WindowSize windowSize(String text) {
-    if (text.matches("(?i)off|false|no")) {
+    if (text.matches(OFF)) {
       return WindowSize.OFF;
     }
     if (text.equalsIgnoreCase("auto")) {

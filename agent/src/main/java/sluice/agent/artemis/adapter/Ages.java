@@ -10,7 +10,7 @@ import sluice.enforcement.meter.ArrivalClock;
 /** How long messages have been in one broker, which does not note when they came. */
 public final class Ages {
   /** Message ids start again with each storage. */
-  private static final SideTable<StorageManager, Ages> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<StorageManager, Ages> ALL = new SideTable<>();
 
   private final ArrivalClock clock = new ArrivalClock(System.nanoTime());
 

@@ -1,11 +1,12 @@
 package sluice.agent.artemis.adapter;
 
+import static sluice.agent.artemis.adapter.QueueTraits.isSubscription;
+
 import java.util.Collections;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.ActiveMQException;
 import org.apache.activemq.artemis.api.core.ActiveMQQueueMaxConsumerLimitReached;
-import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.core.postoffice.PostOffice;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Consumer;
@@ -35,7 +36,7 @@ public final class CapHooks {
    * A queue with a lower id was there before a server's first subscriber. Each start makes a new
    * post office.
    */
-  private static final SideTable<PostOffice, Long> FIRST_NEW_ID = new SideTable<>(gone -> {});
+  private static final SideTable<PostOffice, Long> FIRST_NEW_ID = new SideTable<>();
 
   private CapHooks() {}
 
@@ -137,10 +138,6 @@ public final class CapHooks {
                 }
               });
     }
-  }
-
-  private static boolean isSubscription(Queue queue) {
-    return queue.getRoutingType() == RoutingType.MULTICAST;
   }
 
   private static boolean counts(ServerConsumerImpl consumer) {

@@ -1,8 +1,10 @@
 package sluice.agent.artemis.adapter;
 
+import io.netty.channel.Channel;
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.CoreLargeServerMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
@@ -11,6 +13,8 @@ import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Members;
 import sluice.agent.runtime.Sluice;
 import sluice.enforcement.Enforcer;
@@ -121,6 +125,13 @@ public final class Internals {
 
   public static ActiveMQServer serverOf(ServerSessionImpl session) {
     return (ActiveMQServer) Members.read(SESSION_SERVER, session);
+  }
+
+  /** Null for a connection without a socket. */
+  public static @Nullable Channel channelOf(RemotingConnection connection) {
+    return connection.getTransportConnection() instanceof NettyConnection
+        ? ((NettyConnection) connection.getTransportConnection()).getNettyChannel()
+        : null;
   }
 
   public static Object metricsOf(ServerConsumerImpl consumer) {

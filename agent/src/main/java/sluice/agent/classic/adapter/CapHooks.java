@@ -11,7 +11,6 @@ import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.AbstractRegion;
-import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.Region;
 import org.apache.activemq.broker.region.RegionBroker;
 import org.apache.activemq.broker.region.Subscription;
@@ -40,7 +39,7 @@ public final class CapHooks {
   private static final long REPLAY_NANOS = SECONDS.toNanos(5);
 
   private static final SideTable<Region, Seats<ConsumerId>> SEATS = new SideTable<>(Seats::clear);
-  private static final SideTable<ConnectionContext, Long> RECONNECTED = new SideTable<>(gone -> {});
+  private static final SideTable<ConnectionContext, Long> RECONNECTED = new SideTable<>();
 
   private static final int MOST_REDIRECTED = 200;
 
@@ -158,12 +157,12 @@ public final class CapHooks {
             present.forEach(
                 (id, subscription) -> {
                   ConsumerInfo info = subscription.getConsumerInfo();
-                  if (isOnline(subscription) && counts(subscription.getContext(), info)) {
+                  if (Internals.isOnline(subscription) && counts(subscription.getContext(), info)) {
                     seats.found(
                         id,
                         clientOf(subscription.getContext(), info),
                         addressesOf(info),
-                        () -> present.containsKey(id) && isOnline(subscription));
+                        () -> present.containsKey(id) && Internals.isOnline(subscription));
                   }
                 }));
   }
@@ -176,11 +175,6 @@ public final class CapHooks {
     Exception bare = new IllegalStateException(refusal.getMessage());
     bare.setStackTrace(new StackTraceElement[0]);
     return bare;
-  }
-
-  private static boolean isOnline(Subscription subscription) {
-    return !(subscription instanceof DurableTopicSubscription)
-        || ((DurableTopicSubscription) subscription).isActive();
   }
 
   private static boolean isReplayed(ConnectionContext context) {

@@ -7,6 +7,7 @@ import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.NetworkBridgeConfiguration;
@@ -91,5 +92,11 @@ public final class Internals {
 
   public static BrokerService brokerOf(AbstractSubscription subscription) {
     return ((Broker) Members.read(subscription, "broker")).getBrokerService();
+  }
+
+  /** False for a durable subscription whose consumer is away. */
+  public static boolean isOnline(Subscription subscription) {
+    return !(subscription instanceof DurableTopicSubscription)
+        || ((DurableTopicSubscription) subscription).isActive();
   }
 }

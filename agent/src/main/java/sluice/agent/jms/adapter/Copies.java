@@ -10,7 +10,7 @@ import javax.jms.Session;
 import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 
 /** Copies a message, and leaves the original as the provider's own send would. */
 final class Copies {
@@ -66,11 +66,11 @@ final class Copies {
 
   private static @Nullable Message byProvider(Message original) {
     if (original.getClass().getName().startsWith("org.apache.qpid.jms.")) {
-      Probe.read(original, "reset()");
+      Peek.read(original, "reset()");
     } else if (!Packing.isClassic(original)) {
       return null;
     }
-    return (Message) Probe.read(original, "copy()");
+    return (Message) Peek.read(original, "copy()");
   }
 
   /** Artemis does so. Others may let the sender write on. */
@@ -79,7 +79,7 @@ final class Copies {
   }
 
   private static boolean isStreamed(Message message) {
-    return isResetBySend(message) && Probe.read(message, "message", "getBodyInputStream()") != null;
+    return isResetBySend(message) && Peek.read(message, "message", "getBodyInputStream()") != null;
   }
 
   private static @Nullable Message withBodyOf(Message original, Session session, boolean mayReset)

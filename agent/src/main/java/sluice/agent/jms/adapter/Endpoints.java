@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Endpoint;
 import sluice.agent.jms.gate.Party;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.agent.runtime.SideTable;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
@@ -31,8 +31,8 @@ import sluice.policy.match.Client;
  * fields that hold JMS objects.
  */
 final class Endpoints {
-  private static final SideTable<Object, Endpoint> KNOWN = new SideTable<>(gone -> {});
-  private static final SideTable<Object, Party> PARTIES = new SideTable<>(gone -> {});
+  private static final SideTable<Object, Endpoint> KNOWN = new SideTable<>();
+  private static final SideTable<Object, Party> PARTIES = new SideTable<>();
   private static final AtomicLong CONNECTIONS = new AtomicLong();
   private static final int LONGEST_LINEAGE = 32;
   private static final boolean HAS_JMS_2 =
@@ -107,9 +107,9 @@ final class Endpoints {
   private static boolean isPlain(Object endpoint, Object connection) {
     String name = endpoint.getClass().getName();
     String provider = connection.getClass().getName().replaceFirst("^((?:\\w+\\.){3}).*", "$1");
-    Object transformer = Probe.read(endpoint, "getTransformer()");
+    Object transformer = Peek.read(endpoint, "getTransformer()");
     return Stream.concat(Stream.of(provider), Stream.of(PLAIN_WRAPPERS)).anyMatch(name::startsWith)
-        && (transformer == null || transformer == Probe.read(connection, "getTransformer()"));
+        && (transformer == null || transformer == Peek.read(connection, "getTransformer()"));
   }
 
   /** What it wraps comes first, so that the provider's own session is found before a pool's. */
@@ -119,7 +119,7 @@ final class Endpoints {
     }
     lineage.add(object);
     Map<Tier, List<Object>> held = new EnumMap<>(Tier.class);
-    for (Object value : Probe.references(object)) {
+    for (Object value : Peek.references(object)) {
       Tier its = tierOf(value);
       if (its != null && its.compareTo(tier) >= 0) {
         held.computeIfAbsent(its, key -> new ArrayList<>()).add(value);
@@ -161,7 +161,7 @@ final class Endpoints {
                     ? ((Connection) connection).getClientID()
                     : ((JMSContext) connection).getClientID()));
     for (String[] path : USER) {
-      Object user = Probe.read(connection, path);
+      Object user = Peek.read(connection, path);
       if (user instanceof String) {
         client.user((String) user);
       }
@@ -173,9 +173,9 @@ final class Endpoints {
     if (consumer == null || consumer instanceof MessageProducer) {
       return null;
     }
-    List<@Nullable Object> candidates = new ArrayList<>(Probe.references(consumer));
+    List<@Nullable Object> candidates = new ArrayList<>(Peek.references(consumer));
     if (tierOf(consumer) == Tier.ENDPOINT) {
-      candidates.add(0, Probe.read(consumer, "getDestination()"));
+      candidates.add(0, Peek.read(consumer, "getDestination()"));
     }
     for (Object candidate : candidates) {
       if (candidate instanceof Destination) {

@@ -5,7 +5,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import javax.jms.Message;
 import javax.jms.Session;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.shaping.Zlib;
 
 /**
@@ -46,7 +46,7 @@ final class Packing {
 
   private static long forClassic(Message message) throws ReflectiveOperationException, IOException {
     call(message, "storeContent");
-    Object content = Probe.read(message, "getContent()");
+    Object content = Peek.read(message, "getContent()");
     if (content == null || (Boolean) call(message, "isCompressed")) {
       return NOT_PACKED;
     }
@@ -71,7 +71,7 @@ final class Packing {
     body.getClass().getMethod("readBytes", byte[].class).invoke(body, (Object) plain);
     call(body, "resetReaderIndex");
     byte[] packed = Zlib.pack(plain);
-    Object largeFrom = Probe.read(session, "getCoreSession()", "getMinLargeMessageSize()");
+    Object largeFrom = Peek.read(session, "getCoreSession()", "getMinLargeMessageSize()");
     if (packed == null
         || largeFrom == null
         || packed.length + ARTEMIS_HEADER_BYTES > (Integer) largeFrom) {

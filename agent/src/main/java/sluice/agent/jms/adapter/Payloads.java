@@ -13,7 +13,7 @@ import javax.jms.Session;
 import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.shaping.Chain;
 import sluice.shaping.spi.Payload;
 
@@ -41,7 +41,7 @@ final class Payloads {
     String correlation = MessageFields.orNull(original::getJMSCorrelationID);
     // Artemis also answers with text for an id that was set as bytes.
     if (correlation != null
-        && !(Probe.read(original, "message", "getCorrelationID()") instanceof byte[])) {
+        && !(Peek.read(original, "message", "getCorrelationID()") instanceof byte[])) {
       message.setJMSCorrelationID(correlation);
     } else if (MessageFields.orNull(original::getJMSCorrelationIDAsBytes) != null) {
       message.setJMSCorrelationIDAsBytes(original.getJMSCorrelationIDAsBytes());

@@ -89,7 +89,10 @@ final class Shaping {
           original.setJMSTimestamp(sent.getJMSTimestamp());
           original.setJMSExpiration(sent.getJMSExpiration());
           original.setJMSMessageID(sent.getJMSMessageID());
-          original.setJMSDeliveryTime(sent.getJMSDeliveryTime()); // Last, since JMS 1.1 has none.
+          // Last, since JMS 1.1 has none. Artemis would schedule the message's next send by it.
+          if (sent.getJMSDeliveryTime() > 0) {
+            original.setJMSDeliveryTime(sent.getJMSDeliveryTime());
+          }
           return original;
         });
   }

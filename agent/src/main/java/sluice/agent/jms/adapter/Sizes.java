@@ -16,7 +16,7 @@ import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 
 /**
  * Measures a message without changing it. JMS can do that for text and maps. Bytes and streams that
@@ -146,7 +146,7 @@ final class Sizes {
     if (value instanceof Integer || value instanceof Float) {
       return 4;
     }
-    Object length = value instanceof Number ? null : Probe.read(value, "getLength()");
+    Object length = value instanceof Number ? null : Peek.read(value, "getLength()");
     return length instanceof Number ? ((Number) length).longValue() : 8;
   }
 
@@ -185,7 +185,7 @@ final class Sizes {
       }
       Message wrapped = null;
       long largest = -1;
-      for (Object value : Probe.references(message)) {
+      for (Object value : Peek.references(message)) {
         wrapped = value instanceof Message ? (Message) value : wrapped;
         if (value instanceof byte[] || value instanceof ByteArrayOutputStream) {
           largest = Math.max(largest, ofValue(value));
@@ -212,7 +212,7 @@ final class Sizes {
 
   private static long ofKnownBody(Message message, String[][] places) {
     for (String[] path : places) {
-      Object found = Probe.read(message, path);
+      Object found = Peek.read(message, path);
       long bytes = found instanceof Number ? ((Number) found).longValue() : ofValue(found);
       if (bytes > 0) {
         return bytes;

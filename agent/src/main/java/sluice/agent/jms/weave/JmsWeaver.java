@@ -31,23 +31,23 @@ public final class JmsWeaver extends ClassVisitor {
   private static final String DELIVER = "(" + OBJECT + OBJECT + OBJECT + "I)V";
   private static final int STACK_FOR_CALL = 9;
 
-  private final Survey survey;
+  private final ClassScan survey;
   private String className = "";
   private boolean hasFrames;
 
-  private JmsWeaver(ClassWriter writer, Survey survey) {
+  private JmsWeaver(ClassWriter writer, ClassScan survey) {
     super(Opcodes.ASM9, writer);
     this.survey = survey;
   }
 
   public static boolean hasHooks(byte[] original) {
-    return !new Survey(new ClassReader(original)).isEmpty();
+    return !new ClassScan(new ClassReader(original)).isEmpty();
   }
 
   /** Null if the class has nothing to hook. */
   public static byte @Nullable [] weave(byte[] original) {
     ClassReader reader = new ClassReader(original);
-    Survey survey = new Survey(reader);
+    ClassScan survey = new ClassScan(reader);
     if (survey.isEmpty()) {
       return null;
     }
@@ -171,7 +171,7 @@ public final class JmsWeaver extends ClassVisitor {
     for (AbstractInsnNode instruction : method.instructions.toArray()) {
       Namespace namespace =
           instruction.getOpcode() == Opcodes.INVOKEINTERFACE
-              ? Survey.namespaceOfListener(
+              ? ClassScan.namespaceOfListener(
                   ((MethodInsnNode) instruction).owner, ((MethodInsnNode) instruction).name)
               : null;
       if (namespace != null) {

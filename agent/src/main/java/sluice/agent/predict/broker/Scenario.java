@@ -99,7 +99,7 @@ public final class Scenario {
         "Messages keep their sizes, though these policies shape them: ",
         policy.policies.stream().filter(each -> each.shape != null).map(each -> each.name));
     if (!policy.caps.isEmpty()) {
-      notes.add("No subscriber is turned away.");
+      notes.add("No subscriber is refused.");
     }
     if (policy.capacity.send != null || policy.capacity.handlers > 0) {
       notes.add("Only the broker is simulated, so capacity.send and capacity.handlers do nothing.");

@@ -2,9 +2,11 @@ package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.netty.channel.Channel;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
@@ -48,11 +50,27 @@ public final class HeldConsumerHooks {
           boolean answered =
               outlet.speaks(WireSize.OPENWIRE) && outlet.admitted() != admittedBefore;
           if (!answered && !consumer.isClosed()) {
-            answer.run();
+            give(answer, consumer, outlet);
           }
         };
     long since = System.nanoTime();
     return () -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since);
+  }
+
+  /**
+   * The broker ignores an AMQP drain that comes between its answer to the last one and its note of
+   * that. On the connection's own thread, none can.
+   */
+  private static void give(Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
+    Channel channel =
+        outlet.speaks(WireSize.AMQP)
+            ? Internals.channelOf(Internals.sessionOf(consumer).getRemotingConnection())
+            : null;
+    if (channel != null && channel.isOpen()) {
+      channel.eventLoop().execute(answer);
+    } else {
+      answer.run();
+    }
   }
 
   private static void answerOrPutOff(

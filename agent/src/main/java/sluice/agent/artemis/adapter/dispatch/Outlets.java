@@ -21,7 +21,7 @@ final class Outlets {
 
   private static final SideTable<Consumer, Outlet> ALL = new SideTable<>(Outlet::close);
 
-  private static final SideTable<Object, Outlet> BY_METRICS = new SideTable<>(gone -> {});
+  private static final SideTable<Object, Outlet> BY_METRICS = new SideTable<>();
 
   private Outlets() {}
 

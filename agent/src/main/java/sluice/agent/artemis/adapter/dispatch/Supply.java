@@ -7,7 +7,7 @@ import sluice.agent.runtime.SideTable;
 
 /** The messages in one queue that no consumer has yet. */
 final class Supply implements LongSupplier {
-  private static final SideTable<Queue, Supply> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<Queue, Supply> ALL = new SideTable<>();
 
   private final WeakReference<Queue> queue;
 

@@ -1,18 +1,24 @@
 package sluice.agent.artemis.adapter.drop;
 
 import java.lang.ref.WeakReference;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
+import org.apache.activemq.artemis.api.core.ActiveMQAddressFullException;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.order.QueueWalk;
 import sluice.agent.artemis.adapter.order.Spot;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Tally;
 import sluice.enforcement.Waitlist;
 import sluice.enforcement.drop.Drop;
+import sluice.policy.text.Printable;
 
 /** Drops from one queue, on its own executor and with the broker's own bookkeeping. */
 final class Sweeper implements Waitlist.Sweeper {
@@ -57,14 +63,15 @@ final class Sweeper implements Waitlist.Sweeper {
     if (server.locateQueue(queue.getName()) != queue) {
       return;
     }
-    List<Drop<Spot>> drops = QueueWalk.along(queue, line, addresses);
+    List<Drop<Spot>> drops =
+        QueueTraits.isOrdinary(queue)
+            ? QueueWalk.along(queue, line, addresses)
+            : Collections.emptyList();
     line.wakeGates();
     Tally.carryOut(
         drops,
         drop -> {
-          if (drop.expires) {
-            queue.expire(drop.message.reference);
-          } else {
+          if (!drop.expires || !expire(queue, drop.message.reference)) {
             queue.acknowledge(drop.message.reference, reasonToDiscard(drop, server), null);
           }
         });
@@ -75,6 +82,23 @@ final class Sweeper implements Waitlist.Sweeper {
     }
     if (!drops.isEmpty()) {
       queue.forceDelivery();
+    }
+  }
+
+  /**
+   * False if the expiry address refuses it. Left so, it would count as being delivered for good.
+   */
+  private static boolean expire(QueueImpl queue, MessageReference reference) throws Exception {
+    try {
+      queue.expire(reference);
+      return true;
+    } catch (ActiveMQAddressFullException full) {
+      Log.once(
+          "full expiry address",
+          "an expiry address is full, so messages that a policy drops are discarded (first seen on "
+              + Printable.quoted(queue.getName().toString())
+              + ")");
+      return false;
     }
   }
 

@@ -2,7 +2,6 @@ package sluice.agent.artemis.adapter.drop;
 
 import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.Message;
-import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
@@ -11,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Waitlist;
@@ -20,7 +20,7 @@ import sluice.policy.match.Client;
 /** Ties one queue to its waitlist. Its monitor is taken after the queue's. */
 public final class Watch {
   private static final Pattern GENERATED_NAME = Pattern.compile(Addresses.UUID);
-  private static final SideTable<Queue, Watch> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<Queue, Watch> ALL = new SideTable<>();
 
   /** Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;
@@ -31,23 +31,18 @@ public final class Watch {
   private Watch(QueueImpl queue) {
     line = Internals.ENFORCER.waitlist(new Sweeper(queue));
     addresses = new Addresses(queue, Internals.serverOf(queue));
-    if (queue.getRoutingType() == RoutingType.MULTICAST) {
+    if (QueueTraits.isSubscription(queue)) {
       line.serve(null);
     }
   }
 
-  /**
-   * Null as long as no policy has asked for one; and for a cluster's queue, a ring, or one whose
-   * consumers only keep their place in it.
-   */
+  /** Null as long as no policy has asked for one, and while the queue is no ordinary one. */
   public static @Nullable Watch of(Queue queue) {
-    Watch known = everNeeded ? ALL.get(queue) : null;
-    if (known != null
-        || !Internals.ENFORCER.watchesLines()
-        || !(queue instanceof QueueImpl)
-        || queue.isInternalQueue()
-        || queue.isNonDestructive()
-        || queue.getRingSize() != -1) {
+    if (!isNeeded() || !QueueTraits.isOrdinary(queue)) {
+      return null;
+    }
+    Watch known = ALL.get(queue);
+    if (known != null || !Internals.ENFORCER.watchesLines()) {
       return known;
     }
     everNeeded = true;
@@ -68,9 +63,7 @@ public final class Watch {
   /** Rules that pick a consumer count only where no other client could take the message. */
   void attend(Queue queue, Consumer consumer, boolean hasCompany) {
     Client client =
-        consumer instanceof ServerConsumerImpl
-                && !hasCompany
-                && queue.getRoutingType() == RoutingType.MULTICAST
+        consumer instanceof ServerConsumerImpl && !hasCompany && QueueTraits.isSubscription(queue)
             ? Clients.of(Internals.sessionOf((ServerConsumerImpl) consumer))
             : Client.UNKNOWN;
     line.serve(client != Client.UNKNOWN && belongsTo(client, queue) ? client : Client.UNKNOWN);
@@ -92,6 +85,6 @@ public final class Watch {
     String name = queue.getName().toString();
     return queue.getMaxConsumers() == 1
         || (queue.isTemporary() && GENERATED_NAME.matcher(name).matches())
-        || name.replace("\\.", ".").startsWith(client.key + ".");
+        || QueueTraits.isNamedAfter(queue, client);
   }
 }

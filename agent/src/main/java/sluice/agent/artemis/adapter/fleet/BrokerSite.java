@@ -19,7 +19,7 @@ import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.fleet.Changes;
-import sluice.agent.fleet.Errands;
+import sluice.agent.fleet.FleetThreads;
 import sluice.agent.jms.TopicClients;
 import sluice.agent.runtime.Members;
 import sluice.controller.site.BridgeLine;
@@ -31,7 +31,7 @@ public final class BrokerSite implements Site {
   final ActiveMQServer server;
   final Changes changes = new Changes();
   final ExecutorService probes =
-      Errands.eachAtOnce("fleet-probe", ActiveMQServer.class.getClassLoader());
+      FleetThreads.eachAtOnce("fleet-probe", ActiveMQServer.class.getClassLoader());
   private final Map<String, Visitor> visitors = new ConcurrentHashMap<>();
   final Stopwatch stopwatch = new Stopwatch(visitors);
   private final Map<Bridge, Crossing> crossings = new LinkedHashMap<>();

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import static sluice.controller.site.Patience.UP_WITHIN_SECONDS;
+
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.URI;
@@ -19,8 +21,10 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Clients;
+import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.fleet.Changes;
 import sluice.agent.runtime.Members;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.controller.link.Echoes;
 import sluice.controller.site.BridgeLine;
 import sluice.controller.site.Patience;
@@ -32,7 +36,6 @@ import sluice.policy.model.Remedy;
  * Duplicate detection covers a bridge that was already down.
  */
 final class Crossing implements BridgeLine, BridgeLine.Controls {
-  private static final long UP_WITHIN_SECONDS = 15;
 
   private final BrokerSite site;
   private final BridgeImpl bridge;
@@ -99,7 +102,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
 
   @Override
   public String peerId() {
-    return Objects.toString(Probe.read(bridge, "targetNodeID"), "");
+    return Objects.toString(Peek.read(bridge, "targetNodeID"), "");
   }
 
   @Override
@@ -118,7 +121,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
    */
   @Override
   public int reach() {
-    return String.valueOf(Probe.read(bridge, "clusterConnection", "messageLoadBalancingType"))
+    return String.valueOf(Peek.read(bridge, "clusterConnection", "messageLoadBalancingType"))
             .equals("ON_DEMAND")
         ? 1
         : 0;
@@ -133,7 +136,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
   public @Nullable String obstacle(Remedy remedy) {
     return remedy == Remedy.TRANSPORT && controls() != null
         ? null
-        : "only a core bridge with one static connector and duplicate detection can be changed";
+        : "only a core bridge with one static connector, duplicate detection and a queue that outlasts its consumers can be changed";
   }
 
   @Override
@@ -143,6 +146,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
             && settings.isUseDuplicateDetection()
             && settings.getConcurrency() <= 1
             && !settings.isHA()
+            && !QueueTraits.needsConsumer(bridge.getQueue())
         ? this
         : null;
   }
@@ -159,10 +163,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls {
     site.changes.begin();
     changing = true;
     try {
-      if (!restartAt(next)) {
-        restartAt(before);
-        throw new IOException("the bridge did not come up there, and has its old address again");
-      }
+      Changes.switchOrRestore(this::restartAt, next, before);
     } finally {
       changing = false;
       site.changes.end();

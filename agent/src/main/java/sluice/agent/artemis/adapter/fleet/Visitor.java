@@ -1,7 +1,10 @@
 package sluice.agent.artemis.adapter.fleet;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static sluice.agent.artemis.adapter.QueueTraits.isSubscription;
+import static sluice.controller.site.Patience.GONE_WITHIN_SECONDS;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
@@ -17,11 +20,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.ActiveMQDisconnectedException;
 import org.apache.activemq.artemis.api.core.DisconnectReason;
-import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.api.core.TransportConfiguration;
+import org.apache.activemq.artemis.core.postoffice.Binding;
 import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
-import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
@@ -31,7 +33,9 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Clients;
-import sluice.agent.runtime.Probe;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.runtime.Peek;
 import sluice.controller.link.Echoes;
 import sluice.controller.plan.Habits;
 import sluice.controller.site.ClientLine;
@@ -48,10 +52,13 @@ final class Visitor implements ClientLine {
   /** For the answer to its last call, or the refusal of a subscriber. */
   private static final long SETTLE_MILLIS = 100;
 
-  private static final long GONE_WITHIN_SECONDS = 30;
+  private static final long STORED_WITHIN_MILLIS = 5000;
 
   /** Begins the name of the queue of a shared subscription that is not durable. */
   private static final String SHARED = "nonDurable.";
+
+  private static final String SUBSCRIPTION_STAYS =
+      "its durable or shared subscription stays with this broker";
 
   private final BrokerSite site;
   private final ActiveMQServer server;
@@ -106,11 +113,11 @@ final class Visitor implements ClientLine {
 
   @Override
   public String transport() {
-    if (!(connection.getTransportConnection() instanceof NettyConnection)) {
+    Channel channel = Internals.channelOf(connection);
+    if (channel == null) {
       return "vm";
     }
-    ChannelPipeline pipeline =
-        ((NettyConnection) connection.getTransportConnection()).getNettyChannel().pipeline();
+    ChannelPipeline pipeline = channel.pipeline();
     boolean secure = pipeline.get(SslHandler.class) != null;
     String handlers = String.join(" ", pipeline.names()).toLowerCase(Locale.ROOT);
     return handlers.matches(".*(websocket|wsdecoder).*")
@@ -147,8 +154,14 @@ final class Visitor implements ClientLine {
       return "it sends, and a redirect would fail the send that is under way";
     }
     if (consumers()
-        .anyMatch(consumer -> !Boolean.FALSE.equals(Probe.read(consumer, "preAcknowledge")))) {
+        .anyMatch(consumer -> !Boolean.FALSE.equals(Peek.read(consumer, "preAcknowledge")))) {
       return "its messages are acknowledged before it has them, and a redirect would empty its buffer";
+    }
+    if (sessions.stream().anyMatch(session -> !Boolean.FALSE.equals(Peek.read(session, "xa")))) {
+      return "it uses XA, and a transaction stays with this broker";
+    }
+    if (queues().anyMatch(QueueTraits::needsConsumer)) {
+      return "its queue is emptied when the last consumer leaves";
     }
     if (consumers().anyMatch(ServerConsumer::isBrowseOnly)
         || queues().anyMatch(queue -> Addresses.isTemporary(queue, server))) {
@@ -158,8 +171,11 @@ final class Visitor implements ClientLine {
         .anyMatch(queue -> queue.isTemporary() && queue.getName().toString().startsWith(SHARED))) {
       return "it has a shared subscription";
     }
-    return brokerId == null
-        ? null
+    if (brokerId == null) {
+      return null;
+    }
+    return hasDurableSubscription()
+        ? SUBSCRIPTION_STAYS
         : queues()
             .map(queue -> stays(queue, brokerId))
             .filter(Objects::nonNull)
@@ -178,6 +194,7 @@ final class Visitor implements ClientLine {
         Patience.awaitNone(
             () -> pauseAndCount(paused),
             "it leaves messages unacknowledged, or a transaction open");
+        awaitCommitsStored();
         MILLISECONDS.sleep(SETTLE_MILLIS / 2);
       }
       String obstacle = connection.isDestroyed() ? "it has gone" : obstacle(brokerId);
@@ -206,6 +223,31 @@ final class Visitor implements ClientLine {
 
   boolean hasConsumers() {
     return consumers().findAny().isPresent();
+  }
+
+  /** A client that is redirected before the answer takes a commit for a rollback. */
+  private void awaitCommitsStored() throws Exception {
+    for (ServerSession session : sessions) {
+      if (!session.getSessionContext().waitCompletion(STORED_WITHIN_MILLIS)) {
+        throw new IOException("the broker is still storing its commit");
+      }
+    }
+  }
+
+  /** Also one that it has not opened just now. Its queue's name begins with the client id. */
+  private boolean hasDurableSubscription() {
+    return client.clientId != null
+        && server
+            .getPostOffice()
+            .getAllBindings()
+            .map(Binding::getBindable)
+            .filter(Queue.class::isInstance)
+            .map(Queue.class::cast)
+            .anyMatch(
+                queue ->
+                    queue.isDurable()
+                        && isSubscription(queue)
+                        && QueueTraits.isNamedAfter(queue, client));
   }
 
   /** What waits in a subscription that is not durable ends with it, so that one keeps flowing. */
@@ -246,9 +288,14 @@ final class Visitor implements ClientLine {
   private @Nullable String stays(Queue queue, String brokerId) {
     String name = "queue " + Printable.quoted(queue.getName().toString());
     if (isSubscription(queue)) {
-      return queue.isTemporary()
-          ? null
-          : "its durable or shared subscription stays with this broker";
+      return queue.isTemporary() ? null : SUBSCRIPTION_STAYS;
+    }
+    if (queue.getGroupCount() > 0) {
+      return name + " has message groups, which the broker does not redistribute";
+    }
+    if (queue.getConsumers().stream()
+        .anyMatch(other -> other.getFilter() != null && consumers().noneMatch(other::equals))) {
+      return name + " has other consumers that select, so messages could be stranded";
     }
     if (server
             .getAddressSettingsRepository()
@@ -276,9 +323,5 @@ final class Visitor implements ClientLine {
     return Stream.concat(
         consumers().map(ServerConsumer::getQueue),
         refused == null ? Stream.empty() : Stream.of(refused));
-  }
-
-  private static boolean isSubscription(Queue queue) {
-    return queue.getRoutingType() == RoutingType.MULTICAST;
   }
 }

@@ -24,7 +24,7 @@ import sluice.policy.resolve.Carried;
 
 /** What Sluice keeps for the producers of one session. The session's monitor guards it. */
 final class Publisher extends MessageFields implements Publication {
-  private static final SideTable<ServerSession, Publisher> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<ServerSession, Publisher> ALL = new SideTable<>();
 
   final Intake intake;
 
@@ -35,8 +35,8 @@ final class Publisher extends MessageFields implements Publication {
   private final Intake anonymous = Internals.ENFORCER.intake(Client.UNKNOWN);
   private final WireSize wire;
   private final AtomicBoolean valveShut = new AtomicBoolean();
-  private final Recent<SimpleString, Target> others = new Recent<>();
-  private @Nullable Target last;
+  private final Recent<SimpleString, Recipient> others = new Recent<>();
+  private @Nullable Recipient last;
   private long transaction = -1;
   private boolean continuesTransaction;
 
@@ -59,7 +59,7 @@ final class Publisher extends MessageFields implements Publication {
 
   void publish(ServerSessionImpl session, Message message, RoutingContext context)
       throws Exception {
-    Target target = locate(session, message.getAddressSimpleString(), context.getRoutingType());
+    Recipient target = locate(session, message.getAddressSimpleString(), context.getRoutingType());
     if (target == null || target.fleet) {
       Provenance.noteCode(message, wire, 0);
       return;
@@ -127,17 +127,17 @@ final class Publisher extends MessageFields implements Publication {
   }
 
   /** Null for a message that names no address. */
-  private @Nullable Target locate(
+  private @Nullable Recipient locate(
       ServerSessionImpl session, @Nullable SimpleString name, @Nullable RoutingType type)
       throws Exception {
     if (name == null) {
       return null;
     }
-    Target known = last != null && last.name.equals(name) ? last : others.get(name);
+    Recipient known = last != null && last.name.equals(name) ? last : others.get(name);
     last =
         known != null && known.isCurrentFor(type)
             ? known
-            : others.put(name, new Target(Internals.serverOf(session), name, type));
+            : others.put(name, new Recipient(Internals.serverOf(session), name, type));
     return last;
   }
 }

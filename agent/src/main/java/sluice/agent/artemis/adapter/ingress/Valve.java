@@ -12,9 +12,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
@@ -53,10 +53,10 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
 
   /** Null for a connection without a socket. */
   static @Nullable Valve of(RemotingConnection connection) {
-    if (!(connection.getTransportConnection() instanceof NettyConnection)) {
+    Channel channel = Internals.channelOf(connection);
+    if (channel == null) {
       return null;
     }
-    Channel channel = ((NettyConnection) connection.getTransportConnection()).getNettyChannel();
     Valve valve = channel.pipeline().get(Valve.class);
     return valve != null ? valve : install(channel, connection);
   }

@@ -1,13 +1,13 @@
 package sluice.agent.artemis.adapter.order;
 
 import java.util.concurrent.locks.ReentrantLock;
-import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.runtime.Log;
 import sluice.policy.match.Client;
 
@@ -26,8 +26,7 @@ public final class OrderHooks {
 
   /** For a subscription with one consumer, lets the policies that name that consumer count. */
   public static void serve(Queue queue, Client consumer) {
-    SortedQueue sorted =
-        queue.getRoutingType() == RoutingType.MULTICAST ? SortedQueue.of(queue) : null;
+    SortedQueue sorted = QueueTraits.isSubscription(queue) ? SortedQueue.of(queue) : null;
     if (sorted != null) {
       sorted.sorter.serve(queue.getConsumerCount() > 1 ? Client.UNKNOWN : consumer);
     }

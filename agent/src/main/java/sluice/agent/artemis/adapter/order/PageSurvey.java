@@ -4,9 +4,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.locks.Lock;
+import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Members;
@@ -24,8 +29,20 @@ final class PageSurvey {
   private static final long LONGEST_NANOS = SECONDS.toNanos(10);
   private static final Field DEPAGE_LOCK = Members.field(QueueImpl.class, "depageLock");
   private static final Field READER = Members.field(QueueImpl.class, "pageIterator");
+  private static final Field SKIPPED =
+      Members.field(PageTransactionInfoImpl.class, "lateDeliveries");
 
-  private PageSurvey() {}
+  private final QueueImpl queue;
+  private final SortedQueue sorted;
+  private final Backlog left;
+  private final List<PagedReference> taken = new ArrayList<>();
+  private final long deadline = System.nanoTime() + LONGEST_NANOS;
+
+  private PageSurvey(QueueImpl queue, SortedQueue sorted) {
+    this.queue = queue;
+    this.sorted = sorted;
+    left = sorted.paged.newNotes();
+  }
 
   /** The caller holds none of the queue's locks but the one for delivering. */
   static void runIfNeeded(QueueImpl queue, SortedQueue sorted) throws InterruptedException {
@@ -39,64 +56,98 @@ final class PageSurvey {
       sorted.paged.endSurvey(false);
       return;
     }
-    if (!sorted.paged.needsSurvey()) {
-      depaging.unlock();
-      return;
-    }
-    boolean complete = false;
-    Backlog left = sorted.paged.newNotes();
     try {
-      PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
-
-      complete =
-          reader == null
-              || !queue.getPagingStore().isPaging()
-              || survey(queue, sorted, reader, left);
+      if (sorted.paged.needsSurvey()) {
+        new PageSurvey(queue, sorted).run();
+      }
     } finally {
-      left.emptied();
-      sorted.paged.endSurvey(complete);
       depaging.unlock();
+      queue.forceDelivery(); // The broker's reader gives up when it finds the lock taken.
     }
   }
 
-  private static boolean survey(
-      QueueImpl queue, SortedQueue sorted, PageIterator reader, Backlog left) {
-    long deadline = System.nanoTime() + LONGEST_NANOS;
+  private void run() {
+    boolean complete = false;
+    try {
+      PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
+      complete = reader == null || !queue.getPagingStore().isPaging() || survey(reader);
+    } finally {
+      // Only now, since this can take the queue's monitor, which comes before the reader's.
+      taken.forEach(reference -> queue.addTail(reference, false));
+      left.emptied();
+      sorted.paged.endSurvey(complete);
+    }
+  }
+
+  private boolean survey(PageIterator reader) {
     synchronized (reader) {
       if (reader.hasNext()) {
-        queue.addTail(reader.next(), false);
+        taken.add(reader.next());
         reader.remove();
       }
       try (PageIterator scout = queue.getPageSubscription().iterator()) {
-        while (scout.hasNext()) {
-          if (System.nanoTime() - deadline > 0) {
-            return false;
-          }
-          PagedReference reference = scout.next();
-          Kind kind = sorted.kindOf(reference.getMessage());
-          if (left.mayGoAround(kind)
-              && !isDueToReader(queue, reference)
-              && sorted.paged.charge(kind, reference.getMessage())) {
-            queue.addTail(reference, false);
-            scout.remove();
-          } else {
-            left.added(kind, reference.getMessageID());
-            sorted.paged.wentIn(kind, reference.getMessageID());
-          }
+        if (!readToEnd(scout)) {
+          return false;
         }
+        noteUncommitted();
+        return readToEnd(scout); // It is handed those that were committed just before that.
+      }
+    }
+  }
+
+  /** False if the time ran out. */
+  private boolean readToEnd(PageIterator scout) {
+    while (scout.hasNext()) {
+      if (System.nanoTime() - deadline > 0) {
+        return false;
+      }
+      PagedReference reference = scout.next();
+      Kind kind = sorted.kindOf(reference.getMessage());
+      if (left.mayGoAround(kind)
+          && !isDueToReader(reference)
+          && sorted.paged.charge(kind, reference.getMessage())) {
+        taken.add(reference);
+        scout.remove();
+      } else {
+        leave(kind, reference);
       }
     }
     return true;
+  }
+
+  /** A reader skips the messages of an open transaction, and leaves a note of each with that. */
+  private void noteUncommitted() {
+    List<Object> skipped = new ArrayList<>();
+    for (Object transaction : pagingManager().getTransactions().values()) {
+      synchronized (transaction) {
+        List<?> notes = (List<?>) Members.readOrNull(SKIPPED, transaction);
+        skipped.addAll(notes == null ? Collections.emptyList() : notes);
+      }
+    }
+    for (Object note : skipped) {
+      if (Members.read(note, "subscription") == queue.getPageSubscription()) {
+        PagedReference reference = (PagedReference) Members.read(note, "pagedReference");
+        leave(sorted.kindOf(reference.getMessage()), reference);
+      }
+    }
+  }
+
+  private void leave(Kind kind, PagedReference reference) {
+    left.added(kind, reference.getMessageID());
+    sorted.paged.wentIn(kind, reference.getMessageID());
+  }
+
+  private PagingManager pagingManager() {
+    return Internals.serverOf(queue).getPagingManager();
   }
 
   /**
    * A reader that passed a message before its commit is handed it afterwards, and does not check
    * whether it was taken.
    */
-  private static boolean isDueToReader(QueueImpl queue, PagedReference reference) {
+  private boolean isDueToReader(PagedReference reference) {
     long id = reference.getTransactionID();
-    Object transaction =
-        id < 0 ? null : Internals.serverOf(queue).getPagingManager().getTransaction(id);
+    Object transaction = id < 0 ? null : pagingManager().getTransaction(id);
     return transaction != null && (Boolean) Members.read(transaction, "useRedelivery");
   }
 }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageSubscription;
@@ -129,6 +130,13 @@ public final class PagingHooks {
       Queue queue, boolean paging, Message message, List<PagedBacklog> charged)
       throws InterruptedException {
     SortedQueue sorted = SortedQueue.of(queue);
+    if (sorted != null
+        && (!sorted.isInOrder((QueueImpl) queue)
+            || (sorted.wasActive() && sorted.paged.needsSurvey()))
+        && isMovedByAQueue()) {
+      queue.deliverAsync(); // It catches up on its own executor.
+      return false;
+    }
     if (sorted == null
         || !sorted.isActive((QueueImpl) queue)
         || Internals.serverOf((QueueImpl) queue).getPagingManager().isDiskFull()) {
@@ -139,6 +147,15 @@ public final class PagingHooks {
     return paging
         ? sorted.paged.goesAround(kind, message) && charged.add(sorted.paged)
         : kind.canOvertake;
+  }
+
+  /**
+   * A queue that dead-letters, expires or moves a message holds its own monitor, so taking the
+   * target's could deadlock. Asked only until the target has caught up with a new policy.
+   */
+  private static boolean isMovedByAQueue() {
+    return Stream.of(Thread.currentThread().getStackTrace())
+        .anyMatch(frame -> frame.getClassName().equals(QueueImpl.class.getName()));
   }
 
   private static void notePaged(

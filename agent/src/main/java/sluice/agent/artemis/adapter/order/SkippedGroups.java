@@ -31,7 +31,7 @@ public final class SkippedGroups {
   /** While the owner is held, each try ends the same way. Its wake comes by itself. */
   private static final long HELD_RETRY_MILLIS = 50;
 
-  private static final SideTable<Queue, SkippedGroups> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<Queue, SkippedGroups> ALL = new SideTable<>();
 
   /**
    * By group and message id, in the order in which they were skipped. Some have left the queue

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
@@ -31,6 +32,7 @@ import sluice.enforcement.order.Kind;
 import sluice.enforcement.order.Rank;
 import sluice.enforcement.order.Ranking;
 import sluice.policy.model.Importance;
+import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Spread;
 
 /**
@@ -40,6 +42,8 @@ import sluice.policy.resolve.Spread;
 final class SortedQueue implements Leftovers.Leftover {
   private static final SideTable<QueueImpl, SortedQueue> ALL =
       new SideTable<>(gone -> gone.paged.close());
+
+  private static final Spread UNSORTED = Spread.ofAnyAddress(Snapshot.OFF);
 
   final Sorter sorter;
   final PagedBacklog paged;
@@ -79,18 +83,10 @@ final class SortedQueue implements Leftovers.Leftover {
     return queue instanceof QueueImpl ? ALL.get((QueueImpl) queue) : null;
   }
 
-  /**
-   * Null if no policy ever sorted anything, or for a queue whose order means more: a cluster's, a
-   * ring that drops its first, or one whose consumers only keep their place in it.
-   */
+  /** Null if no policy ever sorted anything, or the queue has never been an ordinary one. */
   static @Nullable SortedQueue of(Queue queue) {
     SortedQueue known = find(queue);
-    if (known != null
-        || !Internals.ENFORCER.snapshot().sorts
-        || !(queue instanceof QueueImpl)
-        || queue.isInternalQueue()
-        || queue.isNonDestructive()
-        || queue.getRingSize() != -1) {
+    if (known != null || !Internals.ENFORCER.snapshot().sorts || !QueueTraits.isOrdinary(queue)) {
       return known;
     }
     return ALL.put((QueueImpl) queue, null, new SortedQueue((QueueImpl) queue));
@@ -100,12 +96,17 @@ final class SortedQueue implements Leftovers.Leftover {
    * Whether the policy tells the queue's messages apart, once the queue is in that policy's order.
    */
   boolean isActive(QueueImpl queue) {
-    if (sorter.spread() != sortedFor) {
+    if (!isInOrder(queue)) {
       synchronized (queue) {
         sort(queue);
       }
     }
     return active;
+  }
+
+  /** Whether {@link #isActive} has nothing to do. */
+  boolean isInOrder(QueueImpl queue) {
+    return spreadOf(queue) == sortedFor;
   }
 
   /** With no policy, sorting once more restores the broker's own order. */
@@ -316,8 +317,12 @@ final class SortedQueue implements Leftovers.Leftover {
     return null;
   }
 
+  private Spread spreadOf(QueueImpl queue) {
+    return QueueTraits.isOrdinary(queue) ? sorter.spread() : UNSORTED;
+  }
+
   private synchronized void sort(QueueImpl queue) {
-    Spread spread = sorter.spread();
+    Spread spread = spreadOf(queue);
     if (spread == sortedFor) {
       return;
     }

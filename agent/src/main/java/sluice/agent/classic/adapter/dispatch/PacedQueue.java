@@ -14,7 +14,7 @@ import sluice.enforcement.Source;
 
 /** What Sluice keeps for one queue, shared by the lanes of all its consumers. */
 final class PacedQueue {
-  private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
 
   final Source source = Internals.source(this::dispatch);
   final LongSupplier supply = () -> backlog(0);

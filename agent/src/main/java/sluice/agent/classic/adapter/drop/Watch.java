@@ -19,7 +19,7 @@ import sluice.enforcement.Waitlist;
 
 /** Ties one queue or subscription to its waitlist. */
 public final class Watch {
-  private static final SideTable<Object, Watch> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<Object, Watch> ALL = new SideTable<>();
 
   /** Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;

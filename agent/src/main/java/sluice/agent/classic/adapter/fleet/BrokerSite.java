@@ -10,18 +10,22 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
+import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnectionState;
+import org.apache.activemq.broker.TransportConnector;
 import org.apache.activemq.broker.region.RegionBroker;
+import org.apache.activemq.broker.region.TopicRegion;
 import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.state.ConnectionState;
+import org.apache.activemq.util.SubscriptionKey;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.CapHooks;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.fleet.Changes;
-import sluice.agent.fleet.Errands;
+import sluice.agent.fleet.FleetThreads;
 import sluice.agent.runtime.Log;
 import sluice.controller.site.BridgeLine;
 import sluice.controller.site.ClientLine;
@@ -30,7 +34,7 @@ import sluice.controller.site.Site;
 /** A Classic broker in a fleet. */
 public final class BrokerSite implements Site {
   final ExecutorService probes =
-      Errands.eachAtOnce("fleet-probe", BrokerService.class.getClassLoader());
+      FleetThreads.eachAtOnce("fleet-probe", BrokerService.class.getClassLoader());
   final Changes changes = new Changes();
   final Queues queues = new Queues(this::regions);
   private final BrokerService broker;
@@ -120,6 +124,17 @@ public final class BrokerSite implements Site {
         });
     visitors.values().forEach(Visitor::forget);
     crossings.values().forEach(Crossing::forget);
+  }
+
+  /** The client id of each durable subscription, whether or not it is open. */
+  Stream<String> durableSubscribers() {
+    return ((TopicRegion) regions().getTopicRegion())
+        .getDurableSubscriptions().keySet().stream().map(SubscriptionKey::getClientId);
+  }
+
+  boolean auditsNetworkProducers() {
+    return broker.getTransportConnectors().stream()
+        .anyMatch(TransportConnector::isAuditNetworkProducers);
   }
 
   RegionBroker regions() {

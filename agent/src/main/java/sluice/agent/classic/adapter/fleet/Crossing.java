@@ -2,6 +2,7 @@ package sluice.agent.classic.adapter.fleet;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static sluice.controller.site.Patience.UP_WITHIN_SECONDS;
 
 import java.io.IOException;
 import java.net.URI;
@@ -11,7 +12,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.apache.activemq.broker.SslContext;
 import org.apache.activemq.broker.TransportConnectionState;
-import org.apache.activemq.broker.region.TopicRegion;
 import org.apache.activemq.command.ConnectionInfo;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.DiscoveryNetworkConnector;
@@ -20,8 +20,9 @@ import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.util.URISupport;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.fleet.Changes;
 import sluice.agent.runtime.Members;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.controller.link.Echoes;
 import sluice.controller.plan.Topology;
 import sluice.controller.site.BridgeLine;
@@ -36,7 +37,6 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
   /** For a message that had passed its gate, or an answer that is being written. */
   static final long SETTLE_MILLIS = 20;
 
-  private static final long UP_WITHIN_SECONDS = 15;
   private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
 
   private final BrokerSite site;
@@ -146,7 +146,9 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
             || !connector.getBrokerService().isAdvisorySupport()
             || !connector.getDestinationFilter().startsWith(ALL_DEMAND)
             || !connector.getDynamicallyIncludedDestinations().isEmpty()
-            || !connector.getExcludedDestinations().isEmpty();
+            || !connector.getExcludedDestinations().isEmpty()
+            // It would drop a moved client's messages, which come in another order.
+            || (connector.isDuplex() && connector.isCheckDuplicateMessagesOnDuplex());
     return filters
         ? 0
         : IntStream.of(connector.getMessageTTL(), connector.getConsumerTTL())
@@ -172,9 +174,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
     String clientIds = connector.getName() + connector.getClientIdToken();
     boolean holdsForPeer =
         !connector.getStaticallyIncludedDestinations().isEmpty()
-            || ((TopicRegion) site.regions().getTopicRegion())
-                .getDurableSubscriptions().keySet().stream()
-                    .anyMatch(key -> key.getClientId().startsWith(clientIds));
+            || site.durableSubscribers().anyMatch(id -> id.startsWith(clientIds));
     return remedy == Remedy.REROUTE && holdsForPeer
         ? "it forwards for a durable subscription or a static destination, which no detour takes over"
         : null;
@@ -205,14 +205,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
                 + url
                 + ")"
                 + (whole.contains(")") ? whole.substring(whole.lastIndexOf(')') + 1) : ""));
-    change(
-        () -> {
-          if (!restartAt(next)) {
-            restartAt(before);
-            throw new IOException(
-                "the bridge did not come up there, and has its old address again");
-          }
-        });
+    change(() -> Changes.switchOrRestore(this::restartAt, next, before));
   }
 
   /** Whether it came up. */
@@ -390,7 +383,7 @@ final class Crossing implements BridgeLine, BridgeLine.Controls, BridgeLine.Park
   }
 
   private @Nullable SslContext tls() {
-    Object own = Probe.read(connector, "getSslContext()");
+    Object own = Peek.read(connector, "getSslContext()");
     return own != null ? (SslContext) own : connector.getBrokerService().getSslContext();
   }
 }

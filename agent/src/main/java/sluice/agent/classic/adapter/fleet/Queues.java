@@ -17,7 +17,7 @@ import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.policy.text.Printable;
 
 /** What a broker's destinations mean for a client that leaves. */
@@ -70,9 +70,9 @@ final class Queues {
           wrapped instanceof DestinationFilter
               ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
               : wrapped;
-      Object held = destination == null ? null : Probe.read(destination, "messagesWaitingForSpace");
+      Object held = destination == null ? null : Peek.read(destination, "messagesWaitingForSpace");
       if (held instanceof Collection
-          ? !((Collection<?>) held).isEmpty()
+          ? hasAny((Collection<?>) held)
           : held instanceof Map && hasOneOf((Map<?, ?>) held, client)) {
         return true;
       }
@@ -101,6 +101,13 @@ final class Queues {
                 info.getSelector() != null
                     && !info.isNetworkSubscription()
                     && !info.getConsumerId().getConnectionId().equals(leaving.getValue()));
+  }
+
+  /** A send leaves the list before it is stored, both under this lock. */
+  private static boolean hasAny(Collection<?> held) {
+    synchronized (held) {
+      return !held.isEmpty();
+    }
   }
 
   private static boolean hasOneOf(Map<?, ?> held, ConnectionId client) {

@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.activemq.command.ActiveMQDestination;
@@ -26,6 +27,7 @@ import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
 import sluice.controller.link.Echoes;
 
 /**
@@ -35,6 +37,8 @@ import sluice.controller.link.Echoes;
  * <p>Its lock is held while the broker handles a command, so it comes before all of the broker's.
  */
 final class Tap implements TransportListener {
+  static final String HOLDS_A_SEND = "the broker is holding one of its sends";
+
   private static final long LATELY_NANOS = MINUTES.toNanos(1);
   private static final long LOCK_PATIENCE_SECONDS = 5;
   private static final int MOST_WITHHELD = 1000;
@@ -107,9 +111,16 @@ final class Tap implements TransportListener {
   /** When it returns, no command is being handled. */
   void fence() throws IOException, InterruptedException {
     lockSoon();
-    wantsFence = true;
-    state = State.FENCED;
-    lock.unlock();
+    try {
+      // One that began before there was a tap holds no lock of the tap's.
+      if (((AtomicBoolean) Members.read(broker, "inReceive")).get()) {
+        throw new IOException(HOLDS_A_SEND);
+      }
+      wantsFence = true;
+      state = State.FENCED;
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** From here on the client must be cut off. Throws if the fence has broken. */
@@ -190,7 +201,7 @@ final class Tap implements TransportListener {
 
   private void lockSoon() throws IOException, InterruptedException {
     if (!lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
-      throw new IOException("the broker is holding one of its sends");
+      throw new IOException(HOLDS_A_SEND);
     }
   }
 

@@ -2,12 +2,15 @@ package sluice.agent.classic.adapter.fleet;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.controller.site.Patience.GONE_WITHIN_SECONDS;
 
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.advisory.AdvisorySupport;
@@ -31,7 +34,7 @@ import sluice.agent.classic.adapter.dispatch.Dispatching;
 import sluice.agent.classic.adapter.ingress.SendHooks;
 import sluice.agent.jms.TopicClients;
 import sluice.agent.runtime.Members;
-import sluice.agent.runtime.Probe;
+import sluice.agent.runtime.Peek;
 import sluice.controller.link.Echoes;
 import sluice.controller.plan.Habits;
 import sluice.controller.site.ClientLine;
@@ -51,7 +54,7 @@ final class Visitor implements ClientLine {
   private static final long SETTLE_MILLIS = 20;
 
   private static final long LIST_AHEAD_MILLIS = 100;
-  private static final long GONE_WITHIN_SECONDS = 30;
+  private static final long LOOK_WITHIN_SECONDS = 1;
 
   /**
    * Where the stream cannot be ended in order, the time that the client gets to read its last
@@ -182,8 +185,12 @@ final class Visitor implements ClientLine {
             .anyMatch(session -> session == null || session.getConsumerIds().isEmpty())) {
       return "it begins transactions of its own, and one would be rolled back";
     }
-    if (subscribed().anyMatch(ConsumerInfo::isDurable)) {
+    if (subscribed().anyMatch(ConsumerInfo::isDurable)
+        || site.durableSubscribers().anyMatch(id -> id.equals(state.getInfo().getClientId()))) {
       return "its durable subscription stays with this broker";
+    }
+    if (site.auditsNetworkProducers()) {
+      return "with auditNetworkProducers, a broker drops the messages that follow it";
     }
     return takenQueues()
         .map(queue -> site.queues.strands(queue, state.getInfo().getConnectionId()))
@@ -209,7 +216,7 @@ final class Visitor implements ClientLine {
       tap.fence();
       consumers.pauseAll();
       MILLISECONDS.sleep(SETTLE_MILLIS);
-      Patience.awaitNone(() -> inFlight() + unanswered(), "the broker is holding one of its sends");
+      Patience.awaitNone(() -> inFlight() + unanswered(), Tap.HOLDS_A_SEND);
       MILLISECONDS.sleep(SETTLE_MILLIS);
       Patience.awaitNone(connection::getDispatchQueueSize, "it does not read what it is sent");
       MILLISECONDS.sleep(SETTLE_MILLIS);
@@ -278,13 +285,26 @@ final class Visitor implements ClientLine {
 
   /** The producers whose last message is taken, or will be, but not yet answered. */
   private int unanswered() {
-    int count =
-        habits().produces && site.queues.holdSendOf(state.getInfo().getConnectionId()) ? 1 : 0;
+    int count = habits().produces && mayHaveSendPutOff() ? 1 : 0;
     for (ProducerInfo producer : producers().collect(Collectors.toList())) {
       ProducerBrokerExchange exchange = connection.getProducerBrokerExchangeIfExists(producer);
       count += exchange != null && SendHooks.owes(exchange) ? 1 : 0;
     }
     return count;
+  }
+
+  /** On another thread, since a full store can keep a destination's lock until consumers go on. */
+  private boolean mayHaveSendPutOff() {
+    try {
+      return site.probes
+          .submit(() -> site.queues.holdSendOf(state.getInfo().getConnectionId()))
+          .get(LOOK_WITHIN_SECONDS, SECONDS);
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+      return true;
+    } catch (ExecutionException | TimeoutException unknown) {
+      return true;
+    }
   }
 
   private Stream<ProducerInfo> producers() {
@@ -304,7 +324,7 @@ final class Visitor implements ClientLine {
   }
 
   private static boolean isBridge(TransportConnection connection) {
-    return connection.isNetworkConnection() || Probe.read(connection, "duplexBridge") != null;
+    return connection.isNetworkConnection() || Peek.read(connection, "duplexBridge") != null;
   }
 
   private static Transport transportOf(TransportConnection connection) {

@@ -12,7 +12,7 @@ import sluice.enforcement.Gauge;
 /** How near a broker is to blocking its producers. */
 final class BrokerMemory implements Gauge {
   private static final long FRESH_NANOS = MILLISECONDS.toNanos(1);
-  private static final SideTable<BrokerService, BrokerMemory> ALL = new SideTable<>(gone -> {});
+  private static final SideTable<BrokerService, BrokerMemory> ALL = new SideTable<>();
 
   private final WeakReference<BrokerService> broker;
   private volatile long readAtNanos = System.nanoTime() - FRESH_NANOS;

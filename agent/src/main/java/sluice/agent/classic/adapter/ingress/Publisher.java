@@ -21,8 +21,7 @@ import sluice.policy.resolve.Carried;
 
 /** What Sluice keeps for one producer. A JMS producer sends from one thread at a time. */
 final class Publisher extends MessageFields implements Publication {
-  private static final SideTable<ProducerBrokerExchange, Publisher> ALL =
-      new SideTable<>(gone -> {});
+  private static final SideTable<ProducerBrokerExchange, Publisher> ALL = new SideTable<>();
 
   final Client client;
   final Intake intake;

@@ -25,7 +25,7 @@ public final class ReadHooks {
   /** A read can hold many small messages, and all of them pass before the next pause. */
   private static final int PACED_READ_BYTES = 256;
 
-  private static final SideTable<SelectorSelection, Reader> SELECTED = new SideTable<>(gone -> {});
+  private static final SideTable<SelectorSelection, Reader> SELECTED = new SideTable<>();
 
   private ReadHooks() {}
 

@@ -36,7 +36,7 @@ public final class QueueOrderHooks {
   static final Field DISPATCH_LOCK = Members.field(Queue.class, "pagedInPendingDispatchLock");
   static final Field PAGE_AND_REDELIVERIES = Members.field(Queue.class, "dispatchPendingList");
   static final Field PAGE = Members.field(QueueDispatchPendingList.class, "pagedInPendingDispatch");
-  private static final SideTable<Queue, Sorter> SORTERS = new SideTable<>(gone -> {});
+  private static final SideTable<Queue, Sorter> SORTERS = new SideTable<>();
 
   private QueueOrderHooks() {}
 

@@ -15,7 +15,6 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.cursors.PendingList;
-import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Whereabouts;
 import sluice.agent.runtime.Members;
@@ -34,8 +33,7 @@ public final class QueueWalk {
   private static final int MEMORY_PER_SURVEY = 10;
 
   private static final Field ITERATING = Members.field(Queue.class, "iteratingMutex");
-  private static final Field RETURNED =
-      Members.field(QueueDispatchPendingList.class, "redeliveredWaitingDispatch");
+
   private static final Method PAGE_IN = Members.method(Queue.class, "doPageInForDispatch");
 
   private final Queue queue;
@@ -50,7 +48,7 @@ public final class QueueWalk {
   private QueueWalk(Queue queue, Waitlist line, boolean attended) {
     this.queue = queue;
     Object lists = Members.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue);
-    returned = (PendingList) Members.read(RETURNED, lists);
+    returned = (PendingList) Members.read(ReturnHooks.RETURNED, lists);
     page = (PendingList) Members.read(QueueOrderHooks.PAGE, lists);
     sorted = page instanceof SortedPage ? (SortedCursor) queue.getMessages() : null;
     survey = line.survey(sorted == null && !queue.isPrioritizedMessages(), attended);

@@ -25,7 +25,7 @@ import sluice.agent.runtime.SideTable;
 public final class RedeliveryHooks {
   private static final Field LOCK = Members.field(PrefetchSubscription.class, "dispatchLock");
   private static final Field IN_FLIGHT = Members.field(PrefetchSubscription.class, "dispatched");
-  private static final SideTable<PrefetchSubscription, Seen> SEEN = new SideTable<>(gone -> {});
+  private static final SideTable<PrefetchSubscription, Seen> SEEN = new SideTable<>();
 
   private RedeliveryHooks() {}
 

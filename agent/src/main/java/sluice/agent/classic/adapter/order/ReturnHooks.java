@@ -19,7 +19,7 @@ import sluice.agent.runtime.Members;
  * order as long as each consumer takes all of those at once, which a held one does not.
  */
 public final class ReturnHooks {
-  private static final Field RETURNED =
+  static final Field RETURNED =
       Members.field(QueueDispatchPendingList.class, "redeliveredWaitingDispatch");
 
   private ReturnHooks() {}

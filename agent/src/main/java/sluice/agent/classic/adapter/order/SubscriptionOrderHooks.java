@@ -44,7 +44,7 @@ public final class SubscriptionOrderHooks {
   private static final Field DURABLE_LOCK =
       Members.field(PrefetchSubscription.class, "pendingLock");
   private static final Field DURABLE_CURSOR = Members.field(PrefetchSubscription.class, "pending");
-  private static final SideTable<AbstractSubscription, Known> KNOWN = new SideTable<>(gone -> {});
+  private static final SideTable<AbstractSubscription, Known> KNOWN = new SideTable<>();
 
   private SubscriptionOrderHooks() {}
 

@@ -47,7 +47,7 @@ public final class SubscriptionWalk {
             && !cursor.sorter().spread().needsSorting()
             && subscription.getDestinations().stream()
                 .noneMatch(Destination::isPrioritizedMessages);
-    survey = line.survey(inOrder, isAttended(subscription));
+    survey = line.survey(inOrder, Internals.isOnline(subscription));
     redelivered =
         subscription instanceof DurableTopicSubscription
             ? (Map<?, ?>) Members.read(subscription, "redeliveredMessages")
@@ -63,9 +63,11 @@ public final class SubscriptionWalk {
     synchronized (SubscriptionOrderHooks.lockOf(subscription)) {
       int waiting = SubscriptionOrderHooks.cursorOf(subscription).size();
       SortedCursor cursor =
-          line.mayDrop() && (waiting > 0 || !isAttended(subscription)) ? open(subscription) : null;
+          line.mayDrop() && (waiting > 0 || !Internals.isOnline(subscription))
+              ? open(subscription)
+              : null;
       if (cursor == null) {
-        return line.<Spot>survey(true, isAttended(subscription))
+        return line.<Spot>survey(true, Internals.isOnline(subscription))
             .finish(waiting, mayGiveBack(subscription));
       }
       synchronized (cursor) {
@@ -76,7 +78,7 @@ public final class SubscriptionWalk {
 
   private static @Nullable SortedCursor open(AbstractSubscription subscription) throws Exception {
     if (subscription.getDestinations().isEmpty()
-        || !(isAttended(subscription)
+        || !(Internals.isOnline(subscription)
             || Internals.brokerOf(subscription).isKeepDurableSubsActive())) {
       return null;
     }
@@ -87,7 +89,7 @@ public final class SubscriptionWalk {
           "this store cannot take single messages from a durable subscription, so none is dropped (first seen on "
               + Printable.quoted(subscription.getActiveMQDestination().getPhysicalName())
               + ")");
-    } else if (!isAttended(subscription) && !cursor.backlog.isStarted()) {
+    } else if (!Internals.isOnline(subscription) && !cursor.backlog.isStarted()) {
       // After a restart the broker would do this when the subscriber first comes back.
       PrefetchSubscription durable = (PrefetchSubscription) subscription;
       cursor.setMemoryUsageHighWaterMark(durable.getCursorMemoryHighWaterMark());
@@ -96,11 +98,6 @@ public final class SubscriptionWalk {
       cursor.start();
     }
     return cursor;
-  }
-
-  private static boolean isAttended(AbstractSubscription subscription) {
-    return !(subscription instanceof DurableTopicSubscription)
-        || ((DurableTopicSubscription) subscription).isActive();
   }
 
   private static boolean mayGiveBack(AbstractSubscription subscription) {

@@ -16,7 +16,7 @@ import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.Verdict;
 
 /** What the observed policies would do to one kind of message, and where that is counted. */
-public final class Plan {
+public final class Setup {
   final Route route;
   final DropRules rules;
   final boolean outward;
@@ -39,7 +39,7 @@ public final class Plan {
    * @param policies the names of those that would have delayed it
    * @param impatient the policy whose {@code max-wait} counts
    */
-  public Plan(
+  public Setup(
       Route route,
       Verdict verdict,
       Side side,

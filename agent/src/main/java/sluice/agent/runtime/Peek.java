@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Looks into objects whose classes Sluice does not know. What is absent or out of reach reads as
  * null.
  */
-public final class Probe {
+public final class Peek {
   private static final ClassValue<Map<String, Optional<AccessibleObject>>> MEMBERS =
       new ClassValue<Map<String, Optional<AccessibleObject>>>() {
         @Override
@@ -49,7 +49,7 @@ public final class Probe {
         }
       };
 
-  private Probe() {}
+  private Peek() {}
 
   /**
    * Follows a path of fields, and of methods without arguments, which are written {@code name()}.

@@ -14,13 +14,13 @@ import sluice.agent.report.sample.Sample;
 import sluice.agent.report.sample.Sampler;
 
 /** What {@code report.http} serves. One thread opens, feeds and closes it. */
-final class Site {
+final class Website {
   final InetSocketAddress address;
   private final Sampler sampler;
   private final WebServer server;
   private Timeline timeline;
 
-  Site(InetSocketAddress address, long everyMillis, Sampler sampler, Consumer<Throwable> onFault)
+  Website(InetSocketAddress address, long everyMillis, Sampler sampler, Consumer<Throwable> onFault)
       throws IOException {
     this.address = address;
     this.sampler = sampler;

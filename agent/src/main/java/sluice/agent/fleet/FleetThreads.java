@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.thread.Daemons;
 
 /** Threads for a fleet's work that may block. They exist only while there is some. */
-public final class Errands {
-  private Errands() {}
+public final class FleetThreads {
+  private FleetThreads() {}
 
   /** Each errand has a thread at once. A caller keeps at most one under way for each line. */
   public static ExecutorService eachAtOnce(String job, @Nullable ClassLoader context) {

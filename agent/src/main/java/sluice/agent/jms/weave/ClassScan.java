@@ -14,7 +14,7 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /** Finds what one class has to hook, without reading its code. */
-final class Survey extends ClassVisitor {
+final class ClassScan extends ClassVisitor {
   private static final int INTERFACE_METHOD_TAG = 11;
   private static final int NOT_HOOKED =
       Opcodes.ACC_STATIC | Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE;
@@ -37,7 +37,7 @@ final class Survey extends ClassVisitor {
    */
   private final Set<Namespace> implemented = EnumSet.noneOf(Namespace.class);
 
-  Survey(ClassReader reader) {
+  ClassScan(ClassReader reader) {
     super(Opcodes.ASM9);
     reader.accept(this, ClassReader.SKIP_CODE | ClassReader.SKIP_DEBUG);
     callsListeners = callsListeners(reader);

@@ -10,7 +10,7 @@ import sluice.agent.artemis.adapter.Addresses;
 import sluice.policy.match.Address;
 
 /** Where a producer sends, in the policy's terms. Immutable. */
-final class Target {
+final class Recipient {
   final SimpleString name;
   final Address address;
 
@@ -22,7 +22,7 @@ final class Target {
   final AddressMemory memory;
   private final @Nullable RoutingType routing;
 
-  Target(ActiveMQServer server, SimpleString name, @Nullable RoutingType type) throws Exception {
+  Recipient(ActiveMQServer server, SimpleString name, @Nullable RoutingType type) throws Exception {
     SimpleString bare = CompositeAddress.extractAddressName(name);
     AddressInfo info = server.getAddressInfo(bare);
     RoutingType known =

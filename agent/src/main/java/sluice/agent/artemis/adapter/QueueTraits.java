@@ -1,0 +1,37 @@
+package sluice.agent.artemis.adapter;
+
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import sluice.policy.match.Client;
+
+/** What kind of queue one is. An operator can change most of this while it is in use. */
+public final class QueueTraits {
+  private QueueTraits() {}
+
+  public static boolean isSubscription(Queue queue) {
+    return queue.getRoutingType() == RoutingType.MULTICAST;
+  }
+
+  /**
+   * Whether Sluice may sort it and drop from it. The order of some means more: a cluster's, a ring
+   * that drops its first, or one whose consumers only keep their place in it.
+   */
+  public static boolean isOrdinary(Queue queue) {
+    return queue instanceof QueueImpl
+        && !queue.isInternalQueue()
+        && !queue.isNonDestructive()
+        && queue.getRingSize() == -1;
+  }
+
+  /** As JMS clients name a subscription of their own. */
+  public static boolean isNamedAfter(Queue queue, Client client) {
+    return queue.getName().toString().replace("\\.", ".").startsWith(client.key + ".");
+  }
+
+  /** Whether the broker deletes its messages when its last consumer leaves. */
+  public static boolean needsConsumer(Queue queue) {
+    return queue.isPurgeOnNoConsumers()
+        || (queue.isAutoDelete() && queue.getAutoDeleteMessageCount() != 0);
+  }
+}
