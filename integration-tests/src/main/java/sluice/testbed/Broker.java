@@ -212,6 +212,11 @@ public final class Broker implements AutoCloseable {
     return ask("full") == 1;
   }
 
+  /** The bytes that count against the setting {@code store}. */
+  public long storeInUse() throws IOException, InterruptedException {
+    return ask("stored");
+  }
+
   /** After a full collection. */
   public long heapInUse() throws IOException, InterruptedException {
     return ask("heap");

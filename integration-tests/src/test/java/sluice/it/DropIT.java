@@ -216,7 +216,8 @@ class DropIT extends BrokerTest {
     String witness = unique("keyed");
     Session session = session(null);
     send(session, "queue://" + queue, 1, 100, PERSISTENT, vehicles("a"));
-    broker.purge(queue); ArtemisConsole.updateQueue(session, queue, "\"non-destructive\": true");
+    broker.purge(queue);
+    ArtemisConsole.updateQueue(session, queue, "\"non-destructive\": true");
 
     send(
         session,

@@ -5,6 +5,7 @@ import static jakarta.jms.Session.AUTO_ACKNOWLEDGE;
 import static jakarta.jms.Session.CLIENT_ACKNOWLEDGE;
 import static org.apache.activemq.ActiveMQSession.INDIVIDUAL_ACKNOWLEDGE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Backlogs.urgentIf;
 import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.it.support.ArtemisConsole;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
@@ -119,6 +121,37 @@ class HeldConsumerIT extends BrokerTest {
     assertThat(List.of(numberOf(leftOut), numberOf(unseen))).containsExactly(0, 3);
     assertThat(List.of(leftOut.getJMSRedelivered(), unseen.getJMSRedelivered()))
         .containsExactly(true, false);
+  }
+
+  /** The client takes the large one first, while the others hold most of its credit. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aLargeMessageThatItsClientPrefersIsNotStarvedOfCredit() throws Exception {
+    String queue = unique("sorted");
+    Session session = connect(unique("wide")).createSession(false, AUTO_ACKNOWLEDGE);
+    send(session, "queue://" + queue, 1, 2_000_000, PERSISTENT);
+    send(
+        session,
+        "queue://" + queue,
+        9,
+        99_000,
+        PERSISTENT,
+        (message, number) -> {
+          message.setBooleanProperty("urgent", true);
+          message.setJMSPriority(1);
+        });
+
+    MessageConsumer consumer = session.createConsumer(session.createQueue(queue));
+    await()
+        .until(
+            () ->
+                ArtemisConsole.call(session, "queue." + queue, "countDeliveringMessages", "")
+                    .toString()
+                    .equals("10"));
+
+    assertThat(receive(consumer, 10)).containsExactlyInAnyOrder(0, 0, 1, 2, 3, 4, 5, 6, 7, 8);
+    send(session, "queue://" + queue, 30, 99_000, PERSISTENT);
+    assertThat(receive(consumer, 30)).isEqualTo(numbers(30));
   }
 
   /** Starting over would meet the same two messages for ever. */

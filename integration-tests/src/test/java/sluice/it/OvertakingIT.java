@@ -381,6 +381,47 @@ class OvertakingIT extends BrokerTest {
         .isTrue();
   }
 
+  /** Only a message for a durable queue waits for the write of the paged one before it. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void messagesThatGoAroundThePagesKeepTheirOrderWhoeverElseSubscribes() throws Exception {
+    Session session = connect("waiting").createSession(false, Session.AUTO_ACKNOWLEDGE);
+    Topic topic = session.createTopic(unique("jobs"));
+    String destination = "topic://" + topic.getTopicName();
+    session.createDurableSubscriber(topic, "d", "shared", false).close();
+    MessageConsumer consumer = session.createConsumer(topic);
+    fill(
+        connect(null),
+        destination,
+        COUNT,
+        BYTES,
+        NON_PERSISTENT,
+        (message, number) -> message.setBooleanProperty("idle", true));
+
+    send(
+        clients.session(broker.nativeUrl(), null),
+        destination,
+        300,
+        10,
+        NON_PERSISTENT,
+        (message, number) -> {
+          message.setBooleanProperty("idle", number % 3 == 0);
+          message.setBooleanProperty("urgent", number % 3 > 0);
+          message.setBooleanProperty("shared", number % 3 == 1);
+        });
+
+    List<Integer> urgent = new ArrayList<>();
+    while (urgent.size() < 200) {
+      Message message = next(consumer);
+      if (message.getBooleanProperty("urgent")) {
+        urgent.add(numberOf(message));
+      }
+    }
+    consumer.close();
+    session.unsubscribe("d");
+    assertThat(urgent).isSorted();
+  }
+
   @Test
   @Tag(Matrix.ARTEMIS)
   void aNonDestructiveQueueRepeatsNothing() throws Exception {

@@ -16,6 +16,7 @@ import org.apache.activemq.artemis.core.config.ClusterConnectionConfiguration;
 import org.apache.activemq.artemis.core.config.Configuration;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.paging.PagingManager;
+import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.security.CheckType;
 import org.apache.activemq.artemis.core.security.Role;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -46,18 +47,33 @@ public final class ArtemisHost {
     broker.start();
     Host.serve(
         () -> broker.getPagingManager().getGlobalSize(),
-        () -> isStoreFull(broker.getPagingManager()),
+        pagesOf(broker.getPagingManager()),
         (name, purge) -> count(broker, name, purge),
         broker::stop);
   }
 
-  private static boolean isStoreFull(PagingManager paging) throws Exception {
-    for (SimpleString address : paging.getStoreNames()) {
-      if (paging.getPageStore(address).isPageFull()) {
-        return true;
+  private static Host.Store pagesOf(PagingManager paging) {
+    return new Host.Store() {
+      @Override
+      public long bytes() throws Exception {
+        long bytes = 0;
+        for (SimpleString address : paging.getStoreNames()) {
+          PagingStore pages = paging.getPageStore(address);
+          bytes += pages.getNumberOfPages() * pages.getPageSizeBytes();
+        }
+        return bytes;
       }
-    }
-    return false;
+
+      @Override
+      public boolean isFull() throws Exception {
+        for (SimpleString address : paging.getStoreNames()) {
+          if (paging.getPageStore(address).isPageFull()) {
+            return true;
+          }
+        }
+        return false;
+      }
+    };
   }
 
   private static long count(ActiveMQServer broker, String name, boolean purge) throws Exception {

@@ -30,7 +30,17 @@ public final class ClassicHost {
     broker.start();
     Host.serve(
         () -> broker.getSystemUsage().getMemoryUsage().getUsage(),
-        () -> broker.getSystemUsage().getStoreUsage().isFull(),
+        new Host.Store() {
+          @Override
+          public long bytes() {
+            return broker.getSystemUsage().getStoreUsage().getUsage();
+          }
+
+          @Override
+          public boolean isFull() {
+            return broker.getSystemUsage().getStoreUsage().isFull();
+          }
+        },
         (name, purge) -> count(broker, name, purge),
         broker::stop);
   }

@@ -9,7 +9,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.testbed.Threads;
@@ -51,27 +50,33 @@ final class Host {
     long count(String name, boolean purge) throws Exception;
   }
 
-  static void serve(
-      LongSupplier memoryInUse, Callable<Boolean> storeIsFull, Queues queues, Threads.Work stop)
+  /** Where a broker keeps what does not fit into memory. */
+  interface Store {
+    long bytes() throws Exception;
+
+    boolean isFull() throws Exception;
+  }
+
+  static void serve(LongSupplier memoryInUse, Store store, Queues queues, Threads.Work stop)
       throws Exception {
     System.out.println("host: ready");
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
-      System.out.println(
-          "host: answer " + answer(line.split(" ", 2), memoryInUse, storeIsFull, queues));
+      System.out.println("host: answer " + answer(line.split(" ", 2), memoryInUse, store, queues));
     }
     stop.run();
     System.exit(0);
   }
 
   private static long answer(
-      String[] question, LongSupplier memoryInUse, Callable<Boolean> storeIsFull, Queues queues)
-      throws Exception {
+      String[] question, LongSupplier memoryInUse, Store store, Queues queues) throws Exception {
     switch (question[0]) {
       case "memory":
         return memoryInUse.getAsLong();
       case "full":
-        return storeIsFull.call() ? 1 : 0;
+        return store.isFull() ? 1 : 0;
+      case "stored":
+        return store.bytes();
       case "heap":
         System.gc();
         return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();

@@ -57,7 +57,7 @@ class FaultRunIT {
         surviveMishaps();
         rig.drain();
         heaps.add(rig.broker.heapInUse());
-        rig.workload.senders.forEach(sender -> sender.pause(false));
+        rig.resume();
       }
       rig.drain();
       report(heaps);
@@ -95,8 +95,11 @@ class FaultRunIT {
 
   private void survive(String fault, Threads.Work work) throws Exception {
     System.out.printf(
-        "%5d s, %,9d sent: %s%n",
-        NANOSECONDS.toSeconds(System.nanoTime() - startNanos), rig.workload.sent(), fault);
+        "%5d s, %,9d sent, %2d MB stored: %s%n",
+        NANOSECONDS.toSeconds(System.nanoTime() - startNanos),
+        rig.workload.sent(),
+        rig.broker.storeInUse() >> 20,
+        fault);
     work.run();
     rig.awaitAllSent();
     rig.awaitTraffic(100);

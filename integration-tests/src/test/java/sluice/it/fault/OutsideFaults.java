@@ -49,6 +49,7 @@ final class OutsideFaults {
         "LD_PRELOAD=" + faketime.get(),
         "FAKETIME_TIMESTAMP_FILE=" + clock,
         "FAKETIME_CACHE_DURATION=1",
+        "FAKETIME_DISABLE_SHM=1",
         "FAKETIME_DONT_FAKE_MONOTONIC=1",
         "FAKETIME_FORCE_MONOTONIC_FIX=0");
   }
@@ -86,6 +87,9 @@ final class OutsideFaults {
   }
 
   void memoryAndStoreLimits() throws Exception {
+    // Or what earlier faults have left in the store would stop the flood before memory is full.
+    rig.drain();
+    rig.resume();
     broker.reload(Rig.policy("12 MB/s", "12 MB/s", 7));
     rig.workload.receivers.forEach(receiver -> receiver.pause(true));
     rig.workload.floods = true;

@@ -24,6 +24,7 @@ final class Rig implements AutoCloseable {
   static final int MEMORY_BYTES = 16 << 20;
   static final String USUAL = policy("1.2 MB/s", "3 MB/s", 7);
 
+  private static final int STORE_BYTES = 48 << 20;
   private static final int STALL_SECONDS = 60;
 
   final Broker broker;
@@ -46,7 +47,7 @@ final class Rig implements AutoCloseable {
             .listen("amqp")
             .with("persistent", true)
             .with("memory", MEMORY_BYTES)
-            .with("store", 48 << 20)
+            .with("store", STORE_BYTES)
             .with("marks-redeliveries", true)
             .with("impatient", Ways.SILENCE_MILLIS)
             .with("converts-amqp", true)
@@ -145,7 +146,13 @@ final class Rig implements AutoCloseable {
     awaitAllSent();
     awaitThat(
         "the queues are empty", () -> broker.count("run.orders") + broker.count("run.groups") == 0);
+    // One message that is stranded there would keep all later files.
+    awaitThat("the store is freed", () -> broker.storeInUse() < STORE_BYTES / 4);
     assertThat(workload.accounts()).flatMap(Account::findings).isEmpty();
+  }
+
+  void resume() {
+    workload.senders.forEach(sender -> sender.pause(false));
   }
 
   void awaitThat(String goal, Callable<Boolean> reached) throws Exception {

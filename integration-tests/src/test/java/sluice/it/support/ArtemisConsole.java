@@ -16,7 +16,7 @@ public final class ArtemisConsole {
     call(session, "broker", "updateQueue", "{\"name\": \"%s\", %s}".formatted(queue, settings));
   }
 
-  public static void call(Session session, String resource, String operation, Object... arguments)
+  public static Object call(Session session, String resource, String operation, Object... arguments)
       throws Exception {
     Message request = session.createMessage();
     JMSManagementHelper.putOperationInvocation(request, resource, operation, arguments);
@@ -27,5 +27,6 @@ public final class ArtemisConsole {
     assertThat(JMSManagementHelper.hasOperationSucceeded(reply))
         .as("%s", JMSManagementHelper.getResult(reply))
         .isTrue();
+    return JMSManagementHelper.getResult(reply);
   }
 }

@@ -16,9 +16,15 @@ public final class LargeMessageHooks {
     int available = credits.get();
     try {
       Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
-      long nextChunk = outlet == null || available <= 0 ? 0 : Internals.nextChunkBytes(deliverer);
+      long nextChunk = outlet == null ? 0 : Internals.nextChunkBytes(deliverer);
+      if (nextChunk > 0 && available <= 0 && Internals.ENFORCER.snapshot().sorts) {
+        CreditLoan.offer(
+            Internals.consumerOf(deliverer), Internals.referenceOf(deliverer), credits);
+        available = credits.get();
+      }
       return outlet == null
               || nextChunk == 0
+              || available <= 0
               || outlet.admitsChunk(Internals.referenceOf(deliverer), nextChunk)
           ? available
           : 0;
@@ -33,7 +39,11 @@ public final class LargeMessageHooks {
     long length = Math.min(remaining, usual);
     try {
       Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
-      return outlet == null ? length : Math.min(length, outlet.longestChunk());
+      long admitted = outlet == null ? length : Math.min(length, outlet.longestChunk());
+      if (admitted == remaining) {
+        CreditLoan.callIn(Internals.consumerOf(deliverer));
+      }
+      return admitted;
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
       return length;

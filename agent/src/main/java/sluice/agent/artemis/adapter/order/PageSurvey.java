@@ -1,5 +1,6 @@
 package sluice.agent.artemis.adapter.order;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -15,6 +16,7 @@ import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Members;
+import sluice.agent.runtime.Peek;
 import sluice.enforcement.order.Backlog;
 import sluice.enforcement.order.Kind;
 
@@ -27,6 +29,7 @@ import sluice.enforcement.order.Kind;
  */
 final class PageSurvey {
   private static final long LONGEST_NANOS = SECONDS.toNanos(10);
+  private static final int WRITTEN_WITHIN_MILLIS = 200;
   private static final Field DEPAGE_LOCK = Members.field(QueueImpl.class, "depageLock");
   private static final Field READER = Members.field(QueueImpl.class, "pageIterator");
   private static final Field SKIPPED =
@@ -66,7 +69,7 @@ final class PageSurvey {
     }
   }
 
-  private void run() {
+  private void run() throws InterruptedException {
     boolean complete = false;
     try {
       PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
@@ -79,7 +82,8 @@ final class PageSurvey {
     }
   }
 
-  private boolean survey(PageIterator reader) {
+  private boolean survey(PageIterator reader) throws InterruptedException {
+    awaitWrites();
     synchronized (reader) {
       if (reader.hasNext()) {
         taken.add(reader.next());
@@ -92,6 +96,16 @@ final class PageSurvey {
         noteUncommitted();
         return readToEnd(scout); // It is handed those that were committed just before that.
       }
+    }
+  }
+
+  /** Newer versions write pages in the background. Other queues may keep that busy for good. */
+  private void awaitWrites() throws InterruptedException {
+    for (int waited = 0;
+        waited < WRITTEN_WITHIN_MILLIS
+            && Boolean.TRUE.equals(Peek.read(queue.getPagingStore(), "hasPendingIO()"));
+        waited++) {
+      MILLISECONDS.sleep(1);
     }
   }
 

@@ -70,7 +70,7 @@ final class PagedBacklog {
 
   /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
   synchronized boolean goesAround(Kind kind, Message message) {
-    return kinds.mayGoAround(kind) && charge(kind, message);
+    return !needsSurvey && kinds.mayGoAround(kind) && charge(kind, message);
   }
 
   /** Whether there is room for the message; if so it is charged until {@link #release}. */

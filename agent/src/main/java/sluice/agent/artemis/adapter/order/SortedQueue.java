@@ -140,14 +140,17 @@ final class SortedQueue implements Leftovers.Leftover {
   synchronized int arrive(QueueImpl queue, MessageReference reference) {
     if (!reference.isPaged()) {
       paged.stragglers.stopExpecting(reference.getMessageID());
-    } else if (paged.stragglers.keeps(reference)) {
+    }
+    if (reference.isPaged()
+        ? paged.stragglers.keeps(reference)
+        : !queue.isDurable() && paged.stragglers.keepsUnpaged(reference)) {
       lookAgainLater(queue);
       return -1;
     }
     return admit(queue, reference);
   }
 
-  /** Places the paged messages that came early and need not wait any longer. */
+  /** Places the messages that came early and need not wait any longer. */
   void placeEarlyOnes(QueueImpl queue) {
     if (paged.stragglers.keepsAny()) {
       synchronized (queue) {

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A message that went around the pages reaches its queue only after the journal has it, and by then
- * a later one may have been paged and read back. That one is kept out of the lists until the
- * earlier one is in. Its monitor is innermost.
+ * a later one may have been paged and read back, or have gone only to queues that are not durable,
+ * for which nothing waits. That one is kept out of the lists until the earlier one is in. Its
+ * monitor is innermost.
  */
 final class Stragglers {
   /** A message whose write failed never arrives. */
@@ -37,6 +38,20 @@ final class Stragglers {
     return (!early.isEmpty() || isEarly(paged)) && early.add(paged);
   }
 
+  /** Keeps one that was not paged if it must wait, ahead of those that were sent after it. */
+  synchronized boolean keepsUnpaged(MessageReference reference) {
+    if (!isEarly(reference)) {
+      return false;
+    }
+    Deque<MessageReference> earlier = new ArrayDeque<>();
+    while (!early.isEmpty() && early.element().getMessageID() < reference.getMessageID()) {
+      earlier.push(early.remove());
+    }
+    early.push(reference);
+    earlier.forEach(early::push);
+    return true;
+  }
+
   synchronized boolean keepsAny() {
     return !early.isEmpty();
   }
@@ -47,9 +62,10 @@ final class Stragglers {
     return first == null || (!any && isEarly(first)) ? null : early.poll();
   }
 
-  private boolean isEarly(MessageReference paged) {
+  private boolean isEarly(MessageReference reference) {
     for (Map.Entry<Long, Long> first;
-        (first = expectedSinceNanos.firstEntry()) != null && first.getKey() < paged.getMessageID();
+        (first = expectedSinceNanos.firstEntry()) != null
+            && first.getKey() < reference.getMessageID();
         expectedSinceNanos.pollFirstEntry()) {
       if (System.nanoTime() - first.getValue() < MILLISECONDS.toNanos(PATIENCE_MILLIS)) {
         return true;
