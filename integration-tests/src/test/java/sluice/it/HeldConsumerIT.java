@@ -19,6 +19,7 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.ArrayList;
+import java.util.Enumeration;
 import java.util.List;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQMessageConsumer;
@@ -41,6 +42,7 @@ class HeldConsumerIT extends BrokerTest {
       policies:
         - {when: {destination: sorted.>, selector: urgent}, importance: high}
         - {when: {destination: sorted.>}, window: off}
+        - {when: {destination: browsed.>, operation: query}, limit: {bandwidth: 5 MB/s, burst: 10 KB}}
         - {when: {user: narrow-*}, window: {messages: 1, patience: 1 h}, precedence: 1}
       """;
 
@@ -152,6 +154,23 @@ class HeldConsumerIT extends BrokerTest {
     assertThat(receive(consumer, 10)).containsExactlyInAnyOrder(0, 0, 1, 2, 3, 4, 5, 6, 7, 8);
     send(session, "queue://" + queue, 30, 99_000, PERSISTENT);
     assertThat(receive(consumer, 30)).isEqualTo(numbers(30));
+  }
+
+  /** The client asks for more as soon as it has a large one's last chunk. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aBrowseGoesOnAfterEachLargeMessage() throws Exception {
+    String queue = unique("browsed");
+    Session session = connect(unique("wide")).createSession(false, AUTO_ACKNOWLEDGE);
+    send(session, "queue://" + queue, 60, 110_000, PERSISTENT);
+
+    List<Integer> seen = new ArrayList<>();
+    for (Enumeration<?> all = session.createBrowser(session.createQueue(queue)).getEnumeration();
+        all.hasMoreElements(); ) {
+      seen.add(numberOf((Message) all.nextElement()));
+    }
+
+    assertThat(seen).isEqualTo(numbers(60));
   }
 
   /** Starting over would meet the same two messages for ever. */

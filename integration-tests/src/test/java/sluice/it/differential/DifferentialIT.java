@@ -35,6 +35,9 @@ class DifferentialIT extends BrokerTest {
   /** What the report must have named as a reason for which messages wait. */
   private static final List<String> HOLDS = List.of("the limit of", "its turn", "window is full");
 
+  /** A stock Artemis too fails a rollback of paged messages so, in about one program in 1,000. */
+  private static final String STOCK_ERROR = "Cannot find tx with id";
+
   /** Fewer programs need not meet every kind of hold. */
   private static final int ENOUGH_TO_BE_HELD = 100;
 
@@ -121,9 +124,10 @@ class DifferentialIT extends BrokerTest {
       faults.add("stock broker, " + fault);
       failedOnStock.add(program.seed());
     }
+    boolean brokersOwn = with.mishaps().stream().anyMatch(mishap -> mishap.contains(STOCK_ERROR));
     for (String fault : Judge.faults(program, with, true)) {
       faults.add("with Sluice, " + fault);
-      failedSeeds.add(program.seed());
+      (brokersOwn ? failedOnStock : failedSeeds).add(program.seed());
     }
     if (!faults.isEmpty()) {
       System.out.print(

@@ -142,6 +142,12 @@ final class Judge {
       // It counts a delivery only when told of it, which individual acknowledgement does not do.
       return stintOf(line, before).ack() == Ack.INDIVIDUAL;
     }
+    if (program.artemis()
+        && program.wire() == Wire.AMQP
+        && stintOf(line, before).ack() == Ack.TRANSACTED) {
+      // Now and then it does not count one of the deliveries of a rollback.
+      return !before.kept();
+    }
     if (before.sharesConsumerWith(again)) {
       return false;
     }

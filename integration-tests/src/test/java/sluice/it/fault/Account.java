@@ -19,7 +19,10 @@ final class Account {
   private final BitSet withdrawn = new BitSet();
   private final BitSet delivered = new BitSet();
   private final BitSet acknowledged = new BitSet();
-  private final BitSet committed = new BitSet();
+  private final BitSet marked = new BitSet();
+
+  /** For each replay of the store, those that were committed after it. */
+  private final List<BitSet> committed = new ArrayList<>();
 
   /** For each era, those that came without the mark of a redelivery. */
   private final List<BitSet> unmarked = new ArrayList<>();
@@ -34,6 +37,7 @@ final class Account {
   private int done;
   private int redelivered;
   private int unmarkedInNewEra;
+  private int consumedAgain;
 
   Account(String name) {
     this.name = name;
@@ -52,14 +56,15 @@ final class Account {
   }
 
   /** A new era begins where a stock broker too forgets what it has delivered. */
-  synchronized void delivered(int number, boolean marked, int era) {
+  synchronized void delivered(int number, boolean isMarked, int era) {
     if (!delivered.get(number)) {
       stories.get(number % STORIES).clear();
     }
-    tell(number, (marked ? "got it again" : "got it") + " in era " + era);
+    tell(number, (isMarked ? "got it again" : "got it") + " in era " + era);
     delivered.set(number);
     expect(!withdrawn.get(number), number, "came although it was rolled back");
-    if (marked) {
+    marked.set(number, isMarked);
+    if (isMarked) {
       redelivered++;
       return;
     }
@@ -87,11 +92,18 @@ final class Account {
     }
   }
 
-  /** The broker has confirmed the acknowledgement. */
-  synchronized void committed(int number) {
+  /** The broker has confirmed the acknowledgement. Takes how often its store has been replayed. */
+  synchronized void committed(int number, int replays) {
     tell(number, "committed");
-    expect(!committed.get(number), number, "was consumed twice");
-    committed.set(number);
+    while (committed.size() <= replays) {
+      committed.add(new BitSet());
+    }
+    if (expect(!committed.get(replays).get(number), number, "was consumed twice")
+        && committed.stream().anyMatch(other -> other.get(number))) {
+      consumedAgain++;
+      expect(marked.get(number), number, "was consumed twice, without the mark");
+    }
+    committed.get(replays).set(number);
   }
 
   synchronized void corrupted(int number) {
@@ -129,12 +141,13 @@ final class Account {
   public synchronized String toString() {
     return String.format(
         Locale.ROOT,
-        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark in a new era",
+        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark in a new era, %,d consumed again after a replay",
         name,
         sent.cardinality(),
         due,
         redelivered,
-        unmarkedInNewEra);
+        unmarkedInNewEra,
+        consumedAgain);
   }
 
   private void tell(int number, String event) {

@@ -2,6 +2,7 @@ package sluice.it.fault;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class AccountTest {
@@ -33,9 +34,25 @@ class AccountTest {
   }
 
   @Test
+  void whatAReplayBringsBackNeedsTheMark() {
+    for (int number : List.of(1, 2)) {
+      account.delivered(number, false, 0);
+      account.committed(number, 0);
+      account.delivered(number, number == 1, 3);
+      account.committed(number, 1);
+    }
+
+    assertThat(account.toString()).contains("2 consumed again");
+    assertThat(account.findings())
+        .singleElement()
+        .asString()
+        .contains("message 2 was consumed twice, without the mark");
+  }
+
+  @Test
   void nothingIsConsumedTwiceOrAfterItsRollback() {
-    account.committed(1);
-    account.committed(1);
+    account.committed(1, 0);
+    account.committed(1, 0);
     account.withdrawn(2);
     account.delivered(2, false, 0);
     assertThat(account.findings())

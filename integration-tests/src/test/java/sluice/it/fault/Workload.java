@@ -133,7 +133,8 @@ final class Workload implements AutoCloseable {
   private static void sendBatch(Session session, MessageProducer producer, Feed feed, boolean flood)
       throws JMSException {
     List<Integer> batch = new ArrayList<>();
-    for (int left = 1 + random(LARGEST_BATCH); left > 0; left--) {
+    // KahaDB frees nothing after a transaction that a full store has blocked halfway.
+    for (int left = flood ? 1 : 1 + random(LARGEST_BATCH); left > 0; left--) {
       Message message = feed.next(session, flood);
       batch.add(Feed.numberOf(message));
       producer.send(message);
@@ -145,6 +146,13 @@ final class Workload implements AutoCloseable {
       session.commit();
       feed.accounts.forEach(account -> batch.forEach(account::sent));
     }
+  }
+
+  /**
+   * KahaDB can bring back a message whose note of a delivery it meets after the acknowledgement.
+   */
+  private int replays() {
+    return Matrix.kind().isArtemis() ? 0 : life.get();
   }
 
   private int era() {
@@ -164,6 +172,7 @@ final class Workload implements AutoCloseable {
     Account account = feed.accounts.get(line);
     return (connection, goesOn) -> {
       int began = era.getAsInt();
+      int replays = replays();
       Session session =
           connection.createSession(
               transacted, transacted ? Session.SESSION_TRANSACTED : Session.CLIENT_ACKNOWLEDGE);
@@ -183,7 +192,7 @@ final class Workload implements AutoCloseable {
           batch.forEach(account::acknowledged);
           if (transacted) {
             session.commit();
-            batch.forEach(account::committed);
+            batch.forEach(number -> account.committed(number, replays));
           } else {
             last.acknowledge();
           }

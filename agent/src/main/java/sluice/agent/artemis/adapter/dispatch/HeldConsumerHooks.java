@@ -54,7 +54,9 @@ public final class HeldConsumerHooks {
           }
         };
     long since = System.nanoTime();
-    return () -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since);
+    Runnable look = () -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since);
+    // A large message that is just ending queues the rest of the browse behind this.
+    return consumer.isBrowseOnly() ? () -> executor.execute(look) : look;
   }
 
   /**
