@@ -121,7 +121,7 @@ final class Judge {
     Map<Integer, Delivery> latest = new HashMap<>();
     for (Delivery delivery : deliveries) {
       Delivery before = latest.put(delivery.number(), delivery);
-      if (before != null) {
+      if (before != null && !mayReadStoreAgain(line, delivery)) {
         check(
             delivery.redelivered() || mayLoseMark(line, before, delivery),
             where,
@@ -134,6 +134,18 @@ final class Judge {
             delivery);
       }
     }
+  }
+
+  /**
+   * Once a message that came back to a durable subscription has expired, Classic can read the
+   * others that came back from its store as well.
+   */
+  private boolean mayReadStoreAgain(Line line, Delivery again) {
+    return !program.artemis()
+        && line.kind() == Kind.DURABLE
+        && again.stint() > 0
+        && !(managed && program.treatment().sorts())
+        && sent.values().stream().anyMatch(letter -> letter.persistent() && letter.mayExpire());
   }
 
   /** The cases in which a stock broker or its client does not mark a repeat either. */

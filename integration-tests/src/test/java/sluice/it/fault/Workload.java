@@ -22,6 +22,7 @@ import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import sluice.it.support.Matrix;
 import sluice.testbed.Clients;
+import sluice.testbed.Threads;
 
 /** Clients that keep a backlog of persistent messages up, whatever happens to their connections. */
 final class Workload implements AutoCloseable {
@@ -236,6 +237,8 @@ final class Workload implements AutoCloseable {
       MILLISECONDS.sleep(10);
     }
     try (QueueBrowser browser = session.createBrowser(session.createQueue("run.groups"))) {
+      // The client can wait for ever on a connection that has failed.
+      connection.setExceptionListener(failure -> Threads.start("end of a browse", browser::close));
       Enumeration<?> messages = browser.getEnumeration();
       for (int i = 0; i < 10 && goesOn.getAsBoolean() && messages.hasMoreElements(); i++) {
         messages.nextElement();

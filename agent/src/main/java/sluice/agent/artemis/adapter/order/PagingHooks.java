@@ -1,11 +1,14 @@
 package sluice.agent.artemis.adapter.order;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
@@ -20,6 +23,7 @@ import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Log;
+import sluice.agent.runtime.SideTable;
 import sluice.enforcement.order.Kind;
 
 /**
@@ -29,6 +33,8 @@ import sluice.enforcement.order.Kind;
  */
 public final class PagingHooks {
   private static final long CLEAN_UP_SECONDS = 5;
+  private static final long TURN_MILLIS = 500;
+  private static final SideTable<PagingStore, Lock> WRITERS = new SideTable<>();
 
   private PagingHooks() {}
 
@@ -70,14 +76,40 @@ public final class PagingHooks {
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
     }
-    if (paging) {
+    if (!paging) {
+      boolean paged = storage.addToPage(store, message, transaction, targets);
+      if (paged) {
+        notePaged(message, transaction, targets);
+      }
+      return paged;
+    }
+    Lock writing = takeTurnAt(store);
+    try {
       notePaged(message, transaction, targets); // Beforehand, since it may come out again at once.
+      return storage.addToPage(store, message, transaction, targets);
+    } finally {
+      if (writing != null) {
+        writing.unlock();
+      }
     }
-    boolean paged = storage.addToPage(store, message, transaction, targets);
-    if (paged && !paging) {
-      notePaged(message, transaction, targets);
+  }
+
+  /**
+   * The last of a kind to be noted must be the last in the pages. Null if the wait was too long,
+   * since the writer may need a lock of the broker's that this thread holds.
+   */
+  private static @Nullable Lock takeTurnAt(PagingStore store) {
+    try {
+      Lock known = WRITERS.get(store);
+      Lock lock = known != null ? known : WRITERS.put(store, null, new ReentrantLock());
+      return lock.tryLock(TURN_MILLIS, MILLISECONDS) ? lock : null;
+    } catch (InterruptedException forTheBroker) {
+      Thread.currentThread().interrupt();
+      return null;
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+      return null;
     }
-    return paged;
   }
 
   /**
