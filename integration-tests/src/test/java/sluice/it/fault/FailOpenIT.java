@@ -1,5 +1,14 @@
 package sluice.it.fault;
 
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import java.nio.file.Files;
+import sluice.testbed.fault.Trap;
+import sluice.testbed.Clients;
+import sluice.it.support.Traffic;
+import sluice.it.support.Matrix;
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
@@ -23,6 +32,29 @@ class FailOpenIT {
       Jvm status = Jvm.command("status", rig.broker.jvm().pid());
       assertThat(status.awaitExit()).isEqualTo(1);
       assertThat(String.join("\n", status.output())).contains("NOT working", "scheduler");
+    }
+  }
+
+  /** Each place throws once, the last of them when a pull times out on a held message. */
+  @Test
+  @Tag(Matrix.CLASSIC)
+  @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aPullIsAnsweredAfterAFault() throws Exception {
+    try (Rig rig = new Rig(); Clients clients = new Clients()) {
+      Files.writeString(rig.broker.policyFile(), "policies: [{limit: {rate: 1/h}}, {when: {selector: urgent}, importance: high}]");
+      rig.broker.withFlag("-XX:TieredStopAtLevel=1").start();
+      Session session = clients.session(rig.broker.url() + "?jms.prefetchPolicy.all=0", "pulls");
+      MessageConsumer consumer = session.createDurableSubscriber(session.createTopic("news"), "d");
+      Traffic.send(session, "topic://news", 50, 100, DeliveryMode.PERSISTENT);
+      rig.broker.set(Trap.HOOKS, Integer.MAX_VALUE);
+
+      int passed = 0;
+      while (consumer.receive(200) != null) {
+        passed++;
+      }
+
+      assertThat(passed).isLessThan(50);
+      rig.broker.jvm().awaitLine("PullHooks.couldBeStuck", 0);
     }
   }
 }

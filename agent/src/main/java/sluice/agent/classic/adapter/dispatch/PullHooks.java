@@ -81,7 +81,7 @@ public final class PullHooks {
       return subscriber != null && subscriber.drains && !subscription.isBrowser();
     } catch (Throwable fault) {
       Log.fault("a pull", fault);
-      return false;
+      return !subscription.isBrowser(); // Only a browser's must follow its messages.
     }
   }
 
