@@ -69,7 +69,9 @@ class MaxDelayIT extends ApplicationTest {
 
   @Test
   void anOverdueSendInTheBackgroundIsDropped() throws Exception {
-    policy(SENDS.formatted(", async: true").replace("fresh", "background"));
+ // The first must not be overdue by the time that its thread has started.
+
+    policy(SENDS.formatted(", async: true").replace("fresh", "background").replace("50 ms", "1 s"));
     Session session = session(Provider.CLASSIC);
     MessageProducer producer = session.createProducer(queue(session, "q"));
     send(session, producer, "first", NON_PERSISTENT);
