@@ -277,6 +277,7 @@
       <id>full</id>
       <properties>
         <tests.left.out>nothing</tests.left.out>
+        <tests.seconds>2400</tests.seconds>
       </properties>
       <build>
         <plugins>

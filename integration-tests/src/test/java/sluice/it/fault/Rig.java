@@ -49,7 +49,7 @@ final class Rig implements AutoCloseable {
             .with("memory", MEMORY_BYTES)
             .with("store", STORE_BYTES)
             .with("marks-redeliveries", true)
-            .with("impatient", Ways.SILENCE_MILLIS)
+            .with("impatient", Ways.AMQP_SILENCE_MILLIS)
             .with("converts-amqp", true)
             .withHeap("256m");
     Path agent = broker.policyFile().resolveSibling("agent.jar");
