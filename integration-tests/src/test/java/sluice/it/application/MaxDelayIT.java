@@ -69,7 +69,7 @@ class MaxDelayIT extends ApplicationTest {
 
   @Test
   void anOverdueSendInTheBackgroundIsDropped() throws Exception {
- // The first must not be overdue by the time that its thread has started.
+    // The first must not be overdue by the time that its thread has started.
 
     policy(SENDS.formatted(", async: true").replace("fresh", "background").replace("50 ms", "1 s"));
     Session session = session(Provider.CLASSIC);

@@ -86,7 +86,11 @@ class DifferentialIT extends BrokerTest {
     // A broker has rare races of its own. More than that would mean that the rules are wrong.
     assertThat(failedOnStock).hasSizeLessThanOrEqualTo(2 + seeds.length / 200);
     assertThat(Reports.metrics(http)).containsEntry("sluice_faults_total", 0.0);
-    if (seeds.length >= ENOUGH_FOR_EVERY_HOLD) { assertThat(reasonsToWait).containsAll(HOLDS); } else if (seeds.length >= ENOUGH_TO_BE_HELD) { assertThat(reasonsToWait).isNotEmpty(); }
+    if (seeds.length >= ENOUGH_FOR_EVERY_HOLD) {
+      assertThat(reasonsToWait).containsAll(HOLDS);
+    } else if (seeds.length >= ENOUGH_TO_BE_HELD) {
+      assertThat(reasonsToWait).isNotEmpty();
+    }
   }
 
   @AfterEach

@@ -2,8 +2,10 @@ package sluice.it.fault;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -25,7 +27,7 @@ final class Account {
   private final List<BitSet> committed = new ArrayList<>();
 
   /** For each era, those that came without the mark of a redelivery. */
-  private final List<BitSet> unmarked = new ArrayList<>();
+  private final Map<Integer, BitSet> unmarked = new HashMap<>();
 
   private final List<String> findings = new ArrayList<>();
 
@@ -68,11 +70,9 @@ final class Account {
       redelivered++;
       return;
     }
-    while (unmarked.size() <= era) {
-      unmarked.add(new BitSet());
-    }
+    unmarked.computeIfAbsent(era, first -> new BitSet());
     if (expect(!unmarked.get(era).get(number), number, "was repeated without the mark")
-        && unmarked.stream().anyMatch(other -> other.get(number))) {
+        && unmarked.values().stream().anyMatch(other -> other.get(number))) {
       unmarkedInNewEra++;
     }
     unmarked.get(era).set(number);

@@ -1,19 +1,19 @@
 package sluice.it.fault;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.nio.file.Files;
-import sluice.testbed.fault.Trap;
-import sluice.testbed.Clients;
-import sluice.it.support.Traffic;
-import sluice.it.support.Matrix;
 import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
+import sluice.testbed.Clients;
 import sluice.testbed.Jvm;
+import sluice.testbed.fault.Trap;
 
 class FailOpenIT {
   @Test
@@ -40,8 +40,11 @@ class FailOpenIT {
   @Tag(Matrix.CLASSIC)
   @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void aPullIsAnsweredAfterAFault() throws Exception {
-    try (Rig rig = new Rig(); Clients clients = new Clients()) {
-      Files.writeString(rig.broker.policyFile(), "policies: [{limit: {rate: 1/h}}, {when: {selector: urgent}, importance: high}]");
+    try (Rig rig = new Rig();
+        Clients clients = new Clients()) {
+      Files.writeString(
+          rig.broker.policyFile(),
+          "policies: [{limit: {rate: 1/h}}, {when: {selector: urgent}, importance: high}]");
       rig.broker.withFlag("-XX:TieredStopAtLevel=1").start();
       Session session = clients.session(rig.broker.url() + "?jms.prefetchPolicy.all=0", "pulls");
       MessageConsumer consumer = session.createDurableSubscriber(session.createTopic("news"), "d");

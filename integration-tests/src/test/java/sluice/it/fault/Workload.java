@@ -157,12 +157,12 @@ final class Workload implements AutoCloseable {
   }
 
   private int era() {
-    return 3 * life.get();
+    return life.get();
   }
 
   /** Artemis does not count a delivery whose AMQP connection was lost before any word of it. */
   private int amqpEra() {
-    return Matrix.kind().isArtemis() ? era() + 1 + amqpConnections.incrementAndGet() % 2 : era();
+    return Matrix.kind().isArtemis() ? -amqpConnections.incrementAndGet() : era();
   }
 
   private Client.Work receiving(Feed feed, int line, boolean transacted) {
