@@ -79,6 +79,7 @@ public final class ClassicHost {
       store.setJournalMaxFileLength(1 << 20);
       store.setCheckpointInterval(1000);
       store.setCleanupInterval(1000);
+      store.setCompactAcksAfterNoGC(1);
     }
     broker.getSystemUsage().getTempUsage().setLimit(1L << 30);
     for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {

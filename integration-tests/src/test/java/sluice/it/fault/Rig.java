@@ -146,9 +146,19 @@ final class Rig implements AutoCloseable {
     awaitAllSent();
     awaitThat(
         "the queues are empty", () -> broker.count("run.orders") + broker.count("run.groups") == 0);
-    // One message that is stranded there would keep all later files.
-    awaitThat("the store is freed", () -> broker.storeInUse() < STORE_BYTES / 4);
+    awaitStoreFreed();
     assertThat(workload.accounts()).flatMap(Account::findings).isEmpty();
+  }
+
+  /**
+   * One message that is stranded in the store would keep all later files. Classic can take minutes
+   * to compact a chain of acknowledgements, so only a store that has stopped shrinking is a stall.
+   */
+  private void awaitStoreFreed() throws Exception {
+    for (long used = broker.storeInUse(); used >= STORE_BYTES / 4; used = broker.storeInUse()) {
+      long before = used;
+      awaitThat("the store is freed", () -> broker.storeInUse() < before);
+    }
   }
 
   void resume() {
