@@ -1,17 +1,11 @@
 package sluice.agent.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.file.Path;
 import java.nio.file.Paths;
-import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Order;
@@ -22,7 +16,7 @@ import sluice.policy.read.PolicyReader;
     name = "attach",
     description =
         "Load Sluice into a running broker or application, or give it another policy file.")
-final class AttachCommand implements Callable<Integer> {
+final class AttachCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
   long pid;
 
@@ -36,11 +30,9 @@ final class AttachCommand implements Callable<Integer> {
           "What a policy's 'node' key matches, and the agent's name in a fleet. Default: the name that it has.")
   String name = "";
 
-  @Spec @Nullable CommandSpec spec;
-
   @Override
   public Integer call() {
-    CommandLine console = requireNonNull(spec).commandLine();
+    CommandLine console = console();
     try {
       Chains.prepare(PolicyReader.read(file));
     } catch (PolicyException problem) {

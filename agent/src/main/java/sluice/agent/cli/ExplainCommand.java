@@ -5,13 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -26,7 +24,6 @@ import sluice.policy.model.Snapshot;
 import sluice.policy.read.Units;
 import sluice.policy.resolve.Decision;
 import sluice.policy.text.Printable;
-import sluice.policy.text.Spelling;
 
 @Command(
     name = "explain",
@@ -114,9 +111,8 @@ final class ExplainCommand extends PolicyCommand {
 
   @Override
   void run(Snapshot file, PrintWriter out) {
-    List<String> conditions =
-        file.conditions.stream().map(condition -> condition.name).collect(Collectors.toList());
-    holding.forEach(name -> requireKnown("condition", name, conditions));
+    holding.forEach(
+        name -> requireKnown("condition", name, file.conditions.stream().map(each -> each.name)));
     Snapshot snapshot = file.whileHolding(holding);
     Explanation actual = explain(snapshot);
     Explanation tried = snapshot.trial == null ? null : explain(snapshot.trial);
@@ -186,15 +182,8 @@ final class ExplainCommand extends PolicyCommand {
   private Link linkNamed(String name, Snapshot snapshot) {
     Map<String, Link> links = new LinkedHashMap<>();
     snapshot.links.forEach(each -> links.put(each.name, each));
-    requireKnown("link", name, links.keySet());
+    requireKnown("link", name, links.keySet().stream());
     return requireNonNull(links.get(name));
-  }
-
-  private void requireKnown(String what, String name, Collection<String> known) {
-    if (!known.contains(name)) {
-      throw wrongUsage(
-          "Unknown " + what + " " + Printable.quoted(name) + "; " + Spelling.advice(name, known));
-    }
   }
 
   private long bytes() {

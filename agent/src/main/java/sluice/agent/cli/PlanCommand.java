@@ -1,7 +1,6 @@
 package sluice.agent.cli;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static java.util.stream.Collectors.toList;
 
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -32,7 +30,6 @@ import sluice.policy.read.PolicyException;
 import sluice.policy.read.PolicyReader;
 import sluice.policy.read.Units;
 import sluice.policy.text.Printable;
-import sluice.policy.text.Spelling;
 
 @Command(
     name = "plan",
@@ -200,14 +197,6 @@ final class PlanCommand extends PredictingCommand {
               + "; lower --duration, --sweep or the rates");
     }
     return nanos;
-  }
-
-  private void requireKnown(String what, String name, Stream<String> names) {
-    List<String> known = names.collect(toList());
-    if (!known.contains(name)) {
-      throw wrongUsage(
-          "Unknown " + what + " " + Printable.quoted(name) + "; " + Spelling.advice(name, known));
-    }
   }
 
   private static double factor(String text) {

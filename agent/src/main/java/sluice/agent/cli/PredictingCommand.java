@@ -1,7 +1,5 @@
 package sluice.agent.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -11,7 +9,6 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import sluice.agent.predict.result.Prediction;
 import sluice.agent.text.Html;
 import sluice.policy.text.Printable;
@@ -59,9 +56,5 @@ abstract class PredictingCommand extends PrintingCommand {
     } catch (IllegalArgumentException refused) {
       throw wrongUsage(option + " " + Printable.quoted(text) + ": " + refused.getMessage());
     }
-  }
-
-  ParameterException wrongUsage(String message) {
-    return new ParameterException(requireNonNull(spec).commandLine(), Printable.line(message));
   }
 }

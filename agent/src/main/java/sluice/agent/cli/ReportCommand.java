@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import sluice.agent.cli.view.RunView;
 import sluice.agent.report.run.Page;
@@ -43,8 +42,7 @@ final class ReportCommand extends PrintingCommand {
   @Override
   boolean run(CommandLine console, PrintWriter out) throws IOException {
     if (html != null && html.toString().matches("(?si).*\\.(hlog|ya?ml)")) {
-      throw new ParameterException(
-          console, "--html would write over a log or a policy file; name the page *.html");
+      throw wrongUsage("--html would write over a log or a policy file; name the page *.html");
     }
     List<Run> runs = new ArrayList<>();
     runs.add(Run.read(places));

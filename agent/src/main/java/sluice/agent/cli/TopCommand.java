@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import sluice.agent.cli.remote.RunningAgent;
 import sluice.agent.cli.view.TopView;
@@ -43,7 +42,7 @@ final class TopCommand extends PrintingCommand {
   @Override
   boolean run(CommandLine console, PrintWriter out) throws IOException, InterruptedException {
     if (count != null && count < 1) {
-      throw new ParameterException(console, "--count is at least 1");
+      throw wrongUsage("--count is at least 1");
     }
     List<Long> found = Pids.givenOrFound(pid, console);
     if (found.size() != 1) {
