@@ -1,5 +1,6 @@
 package sluice.it;
 
+import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
@@ -161,6 +162,34 @@ class BacklogRestartIT extends BrokerTest {
           }
         });
     open.commit();
+
+    List<Integer> received = take(broker, "queue://jobs", 2 * COUNT + 2);
+    assertThat(received)
+        .isEqualTo(Stream.concat(numbers(2 * COUNT).stream(), numbers(2).stream()).toList());
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aPolicyAddedWhileAPageIsUnwrittenKeepsItsGroupInOrder() throws Exception {
+    Broker broker = start(small().with("pages-late", true).withPolicy("policies: []"));
+    Session session = clients.session(broker.nativeUrl(), "clerk");
+    send(session, "queue://jobs", 2 * COUNT, 4000, NON_PERSISTENT);
+
+    send(
+        session,
+        "queue://jobs",
+        2,
+        10,
+        NON_PERSISTENT,
+        (message, number) -> {
+          message.setStringProperty("JMSXGroupID", "convoy");
+          message.setBooleanProperty("urgent", number == 1);
+          if (number == 1) {
+            await().until(() -> broker.count("jobs") == 2 * COUNT + 1);
+            assertThatNoException().isThrownBy(() -> broker.reload(POLICY));
+          }
+        });
+    session.close();
 
     List<Integer> received = take(broker, "queue://jobs", 2 * COUNT + 2);
     assertThat(received)

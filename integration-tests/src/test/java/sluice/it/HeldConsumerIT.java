@@ -23,6 +23,7 @@ import java.util.Enumeration;
 import java.util.List;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQMessageConsumer;
+import org.apache.activemq.artemis.api.jms.ActiveMQJMSConstants;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.MessageAck;
 import org.junit.jupiter.api.BeforeAll;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.ArtemisConsole;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Matrix;
@@ -126,11 +128,12 @@ class HeldConsumerIT extends BrokerTest {
   }
 
   /** The client takes the large one first, while the others hold most of its credit. */
-  @Test
+  @ParameterizedTest(name = "acknowledgement mode {0}")
+  @ValueSource(ints = {AUTO_ACKNOWLEDGE, ActiveMQJMSConstants.PRE_ACKNOWLEDGE})
   @Tag(Matrix.ARTEMIS)
-  void aLargeMessageThatItsClientPrefersIsNotStarvedOfCredit() throws Exception {
+  void aLargeMessageThatItsClientPrefersIsNotStarvedOfCredit(int mode) throws Exception {
     String queue = unique("sorted");
-    Session session = connect(unique("wide")).createSession(false, AUTO_ACKNOWLEDGE);
+    Session session = connect(unique("wide")).createSession(false, mode);
     send(session, "queue://" + queue, 1, 2_000_000, PERSISTENT);
     send(
         session,
@@ -149,7 +152,7 @@ class HeldConsumerIT extends BrokerTest {
             () ->
                 ArtemisConsole.call(session, "queue." + queue, "countDeliveringMessages", "")
                     .toString()
-                    .equals("10"));
+                    .equals(String.valueOf(broker.count(queue))));
 
     assertThat(receive(consumer, 10)).containsExactlyInAnyOrder(0, 0, 1, 2, 3, 4, 5, 6, 7, 8);
     send(session, "queue://" + queue, 30, 99_000, PERSISTENT);

@@ -191,6 +191,11 @@ public final class ArtemisProvider implements Provider {
                   LARGE_MESSAGE,
                   "deliver()",
                   "dispatch.LargeMessageHooks.chunkLength"),
+              insteadOf(
+                  "AtomicInteger.set(I)",
+                  CONSUMER,
+                  "receiveCredits(I)",
+                  "dispatch.LargeMessageHooks.resetCredits"),
               // A held consumer is neither out of messages nor slow.
               insteadOf(
                   "Executor.execute(",

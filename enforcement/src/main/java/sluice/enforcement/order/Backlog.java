@@ -68,18 +68,23 @@ public final class Backlog {
   }
 
   /**
-   * As {@link #added}, for one that is not the last here. Of two numbers for one kind, the higher
-   * stays.
+   * As {@link #added}, for one that may not be the last here. Of two numbers for one kind, the
+   * higher stays.
    */
-  public synchronized void addedEarlier(Kind kind, long message) {
-    if (kind.tenant != null
-        && lastByKind.getOrDefault(key(kind.level, kind.tenant, kind.backlog), message)
-            <= message) {
-      mark(kind.level, kind.tenant, kind.backlog, message);
+  public synchronized void addedOutOfTurn(Kind kind, long message) {
+    if (kind.canOvertake) {
+      markIfHigher(kind.level, kind.tenant, kind.backlog, message);
     }
-    if (kind.group != null
-        && lastByKind.getOrDefault(key(GROUPS, kind.group, kind.backlog), message) <= message) {
-      mark(GROUPS, kind.group, kind.backlog, message);
+    addedEarlier(kind, message);
+  }
+
+  /** As {@link #addedOutOfTurn}, but it holds up only its tenant and its group. */
+  public synchronized void addedEarlier(Kind kind, long message) {
+    if (kind.tenant != null) {
+      markIfHigher(kind.level, kind.tenant, kind.backlog, message);
+    }
+    if (kind.group != null) {
+      markIfHigher(GROUPS, kind.group, kind.backlog, message);
     }
   }
 
@@ -125,6 +130,12 @@ public final class Backlog {
     return !lastByKind.isEmpty()
         && (lastByKind.containsKey(key(level, name, backlog))
             || lastByKind.containsKey(key(level, null, backlog)));
+  }
+
+  private void markIfHigher(long level, @Nullable String name, int backlog, long message) {
+    if (lastByKind.getOrDefault(key(level, name, backlog), message) <= message) {
+      mark(level, name, backlog, message);
+    }
   }
 
   /** Without room for another name, the mark stands for all names. */

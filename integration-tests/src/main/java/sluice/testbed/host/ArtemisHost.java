@@ -129,6 +129,9 @@ public final class ArtemisHost {
       broker.setPersistDeliveryCountBeforeDelivery(true);
       all.setMaxDeliveryAttempts(-1);
     }
+    if (settings.containsKey("pages-late")) {
+      broker.setPageSyncTimeout(2_000_000_000);
+    }
     if (settings.containsKey("block")) {
       all.setAddressFullMessagePolicy(AddressFullMessagePolicy.BLOCK);
     }

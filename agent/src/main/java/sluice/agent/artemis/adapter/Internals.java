@@ -37,6 +37,8 @@ public final class Internals {
       Members.field(ServerConsumerImpl.class, "supportLargeMessage");
   private static final Field CHUNK_BYTES =
       Members.field(ServerConsumerImpl.class, "minLargeMessageSize");
+  private static final Field PRE_ACKNOWLEDGES =
+      Members.field(ServerConsumerImpl.class, "preAcknowledge");
   private static final Field CREDITS = Members.field(ServerConsumerImpl.class, "availableCredits");
   private static final Field SESSION = Members.field(ServerConsumerImpl.class, "session");
   private static final Field SERVER = Members.field(ServerConsumerImpl.class, "server");
@@ -80,6 +82,11 @@ public final class Internals {
     return message instanceof CoreLargeServerMessage
         && TAKES_CHUNKS.getBoolean(consumer)
         && CREDITS.get(consumer) != null;
+  }
+
+  /** Whether the broker keeps a list of what it has sent to the consumer. */
+  public static boolean listsDeliveries(ServerConsumerImpl consumer) throws IllegalAccessException {
+    return !consumer.isBrowseOnly() && !PRE_ACKNOWLEDGES.getBoolean(consumer);
   }
 
   /** What the broker would send next; 0 for the headers, which were admitted with the message. */

@@ -1,6 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Log;
 
@@ -31,6 +32,16 @@ public final class LargeMessageHooks {
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
       return available;
+    }
+  }
+
+  /** A client without a window takes its credit back when it has waited in vain. */
+  public static void resetCredits(AtomicInteger credits, int value, ServerConsumerImpl consumer) {
+    try {
+      CreditLoan.of(consumer).reset(credits, value);
+    } catch (Throwable fault) {
+      Log.fault("a large message's gate", fault);
+      credits.set(value);
     }
   }
 

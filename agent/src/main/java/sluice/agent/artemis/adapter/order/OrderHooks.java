@@ -37,7 +37,7 @@ public final class OrderHooks {
       SortedQueue sorted = SortedQueue.of(queue);
       if (sorted != null && sorted.isActive(queue)) {
         sorted.placeEarlyOnes(queue);
-        PageSurvey.runIfNeeded(queue, sorted);
+        PageSurvey.runIfNeeded(queue, sorted, 0); // This thread may be the one that writes.
         sorted.paged.forgetIfNotPaging(queue.getPagingStore());
       }
     } catch (Throwable fault) {

@@ -1,6 +1,5 @@
 package sluice.agent.artemis.adapter.order;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -16,7 +15,6 @@ import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Members;
-import sluice.agent.runtime.Peek;
 import sluice.enforcement.order.Backlog;
 import sluice.enforcement.order.Kind;
 
@@ -29,7 +27,6 @@ import sluice.enforcement.order.Kind;
  */
 final class PageSurvey {
   private static final long LONGEST_NANOS = SECONDS.toNanos(10);
-  private static final int WRITTEN_WITHIN_MILLIS = 200;
   private static final Field DEPAGE_LOCK = Members.field(QueueImpl.class, "depageLock");
   private static final Field READER = Members.field(QueueImpl.class, "pageIterator");
   private static final Field SKIPPED =
@@ -37,31 +34,40 @@ final class PageSurvey {
 
   private final QueueImpl queue;
   private final SortedQueue sorted;
+  private final PendingWrites writes;
   private final Backlog left;
   private final List<PagedReference> taken = new ArrayList<>();
   private final long deadline = System.nanoTime() + LONGEST_NANOS;
+  private boolean inPageOrder = true;
 
-  private PageSurvey(QueueImpl queue, SortedQueue sorted) {
+  private PageSurvey(QueueImpl queue, SortedQueue sorted, PendingWrites writes) {
     this.queue = queue;
     this.sorted = sorted;
+    this.writes = writes;
     left = sorted.paged.newNotes();
   }
 
-  /** The caller holds none of the queue's locks but the one for delivering. */
-  static void runIfNeeded(QueueImpl queue, SortedQueue sorted) throws InterruptedException {
-    if (!sorted.paged.needsSurvey()
+  /**
+   * The caller holds none of the queue's locks but the one for delivering. Takes how long it may
+   * wait for {@link PendingWrites}.
+   */
+  static void runIfNeeded(QueueImpl queue, SortedQueue sorted, long patienceMillis)
+      throws InterruptedException {
+    PendingWrites writes = sorted.paged.beforeSurvey();
+    if (writes == null
         || !Internals.serverOf(queue).isStarted()
-        || Thread.holdsLock(queue)) {
+        || Thread.holdsLock(queue)
+        || !writes.await(queue, patienceMillis)) {
       return;
     }
     Lock depaging = (Lock) Members.read(DEPAGE_LOCK, queue);
     if (!depaging.tryLock(LONGEST_NANOS, NANOSECONDS)) {
-      sorted.paged.endSurvey(false);
+      sorted.paged.endSurvey(writes, false);
       return;
     }
     try {
-      if (sorted.paged.needsSurvey()) {
-        new PageSurvey(queue, sorted).run();
+      if (sorted.paged.beforeSurvey() == writes) {
+        new PageSurvey(queue, sorted, writes).run();
       }
     } finally {
       depaging.unlock();
@@ -69,7 +75,7 @@ final class PageSurvey {
     }
   }
 
-  private void run() throws InterruptedException {
+  private void run() {
     boolean complete = false;
     try {
       PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
@@ -78,12 +84,11 @@ final class PageSurvey {
       // Only now, since this can take the queue's monitor, which comes before the reader's.
       taken.forEach(reference -> queue.addTail(reference, false));
       left.emptied();
-      sorted.paged.endSurvey(complete);
+      sorted.paged.endSurvey(writes, complete);
     }
   }
 
-  private boolean survey(PageIterator reader) throws InterruptedException {
-    awaitWrites();
+  private boolean survey(PageIterator reader) {
     synchronized (reader) {
       if (reader.hasNext()) {
         taken.add(reader.next());
@@ -93,19 +98,10 @@ final class PageSurvey {
         if (!readToEnd(scout)) {
           return false;
         }
+        inPageOrder = false;
         noteUncommitted();
         return readToEnd(scout); // It is handed those that were committed just before that.
       }
-    }
-  }
-
-  /** Newer versions write pages in the background. Other queues may keep that busy for good. */
-  private void awaitWrites() throws InterruptedException {
-    for (int waited = 0;
-        waited < WRITTEN_WITHIN_MILLIS
-            && Boolean.TRUE.equals(Peek.read(queue.getPagingStore(), "hasPendingIO()"));
-        waited++) {
-      MILLISECONDS.sleep(1);
     }
   }
 
@@ -148,7 +144,11 @@ final class PageSurvey {
 
   private void leave(Kind kind, PagedReference reference) {
     left.added(kind, reference.getMessageID());
-    sorted.paged.wentIn(kind, reference.getMessageID());
+    if (inPageOrder) {
+      sorted.paged.wentIn(kind, reference.getMessageID());
+    } else {
+      sorted.paged.wentInOutOfTurn(kind, reference.getMessageID());
+    }
   }
 
   private PagingManager pagingManager() {

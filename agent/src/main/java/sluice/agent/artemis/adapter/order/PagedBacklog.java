@@ -30,7 +30,9 @@ final class PagedBacklog {
   /** The ranking does not count a message until its transaction is committed. */
   private final Map<String, Integer> chargesByTenant = new HashMap<>();
 
-  private volatile boolean needsSurvey;
+  /** Not null while a survey is due; a new one for each time that the queue is sorted. */
+  private volatile @Nullable PendingWrites beforeSurvey;
+
   private volatile boolean everWentAround;
 
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
@@ -42,7 +44,11 @@ final class PagedBacklog {
   }
 
   boolean needsSurvey() {
-    return needsSurvey;
+    return beforeSurvey != null;
+  }
+
+  @Nullable PendingWrites beforeSurvey() {
+    return beforeSurvey;
   }
 
   boolean everWentAround() {
@@ -52,7 +58,7 @@ final class PagedBacklog {
   synchronized void becomeUnknown() {
     kinds.emptied();
     kinds.holdsUnknown();
-    needsSurvey = true;
+    beforeSurvey = new PendingWrites();
   }
 
   /** For a survey to note what it leaves in the pages. It must be emptied afterwards. */
@@ -60,17 +66,21 @@ final class PagedBacklog {
     return new Backlog(lease);
   }
 
-  synchronized void endSurvey(boolean complete) {
+  /** A survey does not count if the queue was sorted again meanwhile, which erased its notes. */
+  synchronized void endSurvey(PendingWrites beganAfter, boolean complete) {
+    if (beganAfter != beforeSurvey) {
+      return;
+    }
     if (complete) {
       kinds.holdsOnlyKnown();
     }
     changes++;
-    needsSurvey = false;
+    beforeSurvey = null;
   }
 
   /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
   synchronized boolean goesAround(Kind kind, Message message) {
-    return !needsSurvey && kinds.mayGoAround(kind) && charge(kind, message);
+    return !needsSurvey() && kinds.mayGoAround(kind) && charge(kind, message);
   }
 
   /** Whether there is room for the message; if so it is charged until {@link #release}. */
@@ -108,6 +118,11 @@ final class PagedBacklog {
 
   synchronized void wentIn(Kind kind, long messageId) {
     kinds.added(kind, messageId);
+    changes++;
+  }
+
+  synchronized void wentInOutOfTurn(Kind kind, long messageId) {
+    kinds.addedOutOfTurn(kind, messageId);
     changes++;
   }
 

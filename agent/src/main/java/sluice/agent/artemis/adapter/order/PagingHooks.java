@@ -25,6 +25,7 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.order.Kind;
+import sluice.policy.model.Snapshot;
 
 /**
  * While an address pages, a message that may overtake is stored in the journal instead, as it would
@@ -34,6 +35,7 @@ import sluice.enforcement.order.Kind;
 public final class PagingHooks {
   private static final long CLEAN_UP_SECONDS = 5;
   private static final long TURN_MILLIS = 500;
+  private static final long WRITE_MILLIS = 2000;
   private static final SideTable<PagingStore, Lock> WRITERS = new SideTable<>();
 
   private PagingHooks() {}
@@ -64,10 +66,24 @@ public final class PagingHooks {
       @Nullable Transaction transaction,
       RouteContextList targets)
       throws Exception {
-    if (!Internals.ENFORCER.snapshot().sorts
-        || store.getAddressFullMessagePolicy() != AddressFullMessagePolicy.PAGE) {
-      return storage.addToPage(store, message, transaction, targets);
+    Snapshot before = Internals.ENFORCER.snapshot();
+    boolean paged =
+        before.sorts && store.getAddressFullMessagePolicy() == AddressFullMessagePolicy.PAGE
+            ? pageUnlessItOvertakes(storage, store, message, transaction, targets)
+            : storage.addToPage(store, message, transaction, targets);
+    if (paged && Internals.ENFORCER.snapshot() != before) {
+      notePaged(message, transaction, targets, false); // The edit's survey may have missed it.
     }
+    return paged;
+  }
+
+  private static boolean pageUnlessItOvertakes(
+      StorageManager storage,
+      PagingStore store,
+      Message message,
+      @Nullable Transaction transaction,
+      RouteContextList targets)
+      throws Exception {
     boolean paging = store.isPaging();
     try {
       if (staysInMemory(paging, message, transaction, targets)) {
@@ -79,13 +95,14 @@ public final class PagingHooks {
     if (!paging) {
       boolean paged = storage.addToPage(store, message, transaction, targets);
       if (paged) {
-        notePaged(message, transaction, targets);
+        notePaged(message, transaction, targets, true);
       }
       return paged;
     }
     Lock writing = takeTurnAt(store);
     try {
-      notePaged(message, transaction, targets); // Beforehand, since it may come out again at once.
+      // Beforehand, since it may come out again at once.
+      notePaged(message, transaction, targets, true);
       return storage.addToPage(store, message, transaction, targets);
     } finally {
       if (writing != null) {
@@ -174,7 +191,7 @@ public final class PagingHooks {
         || Internals.serverOf((QueueImpl) queue).getPagingManager().isDiskFull()) {
       return false;
     }
-    PageSurvey.runIfNeeded((QueueImpl) queue, sorted);
+    PageSurvey.runIfNeeded((QueueImpl) queue, sorted, WRITE_MILLIS);
     Kind kind = sorted.kindOf(message);
     return paging
         ? sorted.paged.goesAround(kind, message) && charged.add(sorted.paged)
@@ -191,13 +208,20 @@ public final class PagingHooks {
   }
 
   private static void notePaged(
-      Message message, @Nullable Transaction transaction, RouteContextList targets) {
+      Message message,
+      @Nullable Transaction transaction,
+      RouteContextList targets,
+      boolean inTurn) {
     try {
       for (int i = 0; i < count(targets); i++) {
         SortedQueue sorted = SortedQueue.find(target(targets, i));
         if (sorted != null && sorted.wasActive()) {
           Kind kind = sorted.kindOf(message);
-          sorted.paged.wentIn(kind, message.getMessageID());
+          if (inTurn) {
+            sorted.paged.wentIn(kind, message.getMessageID());
+          } else {
+            sorted.paged.wentInOutOfTurn(kind, message.getMessageID());
+          }
           if (transaction != null && message.getGroupID() != null) {
             transaction.addOperation(
                 new TransactionOperationAbstract() {

@@ -1,0 +1,48 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import sluice.agent.runtime.Peek;
+
+/**
+ * The messages that were on their way into the pages when a queue was sorted, which a survey would
+ * miss. Newer versions write them later, on the executor that also delivers.
+ */
+final class PendingWrites {
+  private final AtomicBoolean asked = new AtomicBoolean();
+  private final CountDownLatch written = new CountDownLatch(1);
+
+  /** If they are not written in time, the queue delivers again once they are. */
+  boolean await(QueueImpl queue, long millis) throws InterruptedException {
+    if (asked.compareAndSet(false, true)) {
+      flush(queue);
+    }
+    return written.await(millis, MILLISECONDS);
+  }
+
+  private void flush(QueueImpl queue) {
+    PagingStore store = queue.getPagingStore();
+    if (store == null || !Boolean.TRUE.equals(Peek.read(store, "hasPendingIO()"))) {
+      written.countDown();
+      return;
+    }
+    Object writer = Peek.read(store, "timedWriter");
+    store
+        .getExecutor()
+        .execute(
+            () -> {
+              try {
+                if (writer instanceof Runnable) {
+                  ((Runnable) writer).run();
+                }
+              } finally {
+                written.countDown();
+                queue.deliverAsync();
+              }
+            });
+  }
+}
