@@ -168,6 +168,39 @@ class BacklogRestartIT extends BrokerTest {
         .isEqualTo(Stream.concat(numbers(2 * COUNT).stream(), numbers(2).stream()).toList());
   }
 
+  /** The reader of the pages skips the first, and a later one of its group comes out meanwhile. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aTransactionThatOutlastsTheBacklogKeepsItsGroupInOrder() throws Exception {
+    Broker broker = start(small().withPolicy(POLICY));
+    Connection clerk = clients.connect(broker.nativeUrl(), "clerk");
+    fill(clerk, "queue://jobs", 2 * COUNT, 4000, PERSISTENT, (message, number) -> {});
+    Session open = clerk.createSession(true, Session.SESSION_TRANSACTED);
+    Traffic.Touch grouped = (message, number) -> message.setStringProperty("JMSXGroupID", "convoy");
+
+    send(
+        open,
+        "queue://jobs",
+        2,
+        10,
+        PERSISTENT,
+        (message, number) -> {
+          grouped.apply(message, number);
+          message.setBooleanProperty("urgent", number == 1);
+          if (number == 1) {
+            open.createTemporaryQueue().delete(); // The broker has the first when this returns.
+            fill(clerk, "queue://jobs", 1, 10, PERSISTENT, grouped);
+            take(broker, "queue://jobs", 2 * COUNT + 1);
+          }
+        });
+    Session console = clients.session(broker.nativeUrl(), null);
+    ArtemisConsole.call(console, "queue.jobs", "pause"); // Or the reader may be in time by luck.
+    open.commit();
+    ArtemisConsole.call(console, "queue.jobs", "resume");
+
+    assertThat(take(broker, "queue://jobs", 2)).containsExactly(0, 1);
+  }
+
   @Test
   @Tag(Matrix.ARTEMIS)
   void aPolicyAddedWhileAPageIsUnwrittenKeepsItsGroupInOrder() throws Exception {

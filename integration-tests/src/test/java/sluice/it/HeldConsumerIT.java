@@ -159,6 +159,33 @@ class HeldConsumerIT extends BrokerTest {
     assertThat(receive(consumer, 30)).isEqualTo(numbers(30));
   }
 
+  /** The client asks for more before it has returned the credit that it borrowed. */
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aBrowseGoesOnAfterEachLargeMessageOnCredit() throws Exception {
+    String queue = unique("sorted");
+    Session session = connect(unique("wide")).createSession(false, AUTO_ACKNOWLEDGE);
+    send(session, "queue://" + queue, 20, 2_000_000, PERSISTENT);
+    send(
+        session,
+        "queue://" + queue,
+        1,
+        100,
+        PERSISTENT,
+        (message, number) -> {
+          message.setBooleanProperty("urgent", true);
+          message.setJMSPriority(1);
+        });
+
+    List<Integer> seen = new ArrayList<>();
+    for (Enumeration<?> all = session.createBrowser(session.createQueue(queue)).getEnumeration();
+        all.hasMoreElements(); ) {
+      seen.add(numberOf((Message) all.nextElement()));
+    }
+
+    assertThat(seen).hasSize(21).containsAll(numbers(20));
+  }
+
   /** The client asks for more as soon as it has a large one's last chunk. */
   @Test
   @Tag(Matrix.ARTEMIS)

@@ -191,11 +191,8 @@ public final class ArtemisProvider implements Provider {
                   LARGE_MESSAGE,
                   "deliver()",
                   "dispatch.LargeMessageHooks.chunkLength"),
-              insteadOf(
-                  "AtomicInteger.set(I)",
-                  CONSUMER,
-                  "receiveCredits(I)",
-                  "dispatch.LargeMessageHooks.resetCredits"),
+              onEntry(CONSUMER, "receiveCredits(I)", "dispatch.LargeMessageHooks.receivingCredits"),
+              onEntry(LARGE_MESSAGE, "finish()", "dispatch.LargeMessageHooks.finishing"),
               // A held consumer is neither out of messages nor slow.
               insteadOf(
                   "Executor.execute(",

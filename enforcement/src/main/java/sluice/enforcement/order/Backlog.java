@@ -45,10 +45,18 @@ public final class Backlog {
         && !(kind.group != null && holdsGroup(kind));
   }
 
+  /**
+   * Behind a lower one of its group a message loses its standing, and does not hold up its level.
+   */
+  public synchronized Kind standingOf(Kind kind) {
+    return kind.canOvertake && kind.group != null && kind.tenant == null && followsLower(kind)
+        ? new Kind(kind.level, null, kind.group, false, kind.backlog)
+        : kind;
+  }
+
   /** Takes a number that tells the message from the others here. */
   public synchronized void added(Kind kind, long message) {
-    // Behind a lower one of its group it has lost its standing, and need not hold up its level.
-    if (kind.canOvertake && !(kind.group != null && kind.tenant == null && followsLower(kind))) {
+    if (standingOf(kind).canOvertake) {
       mark(kind.level, kind.tenant, kind.backlog, message);
     }
     if (kind.group != null) {
@@ -68,23 +76,18 @@ public final class Backlog {
   }
 
   /**
-   * As {@link #added}, for one that may not be the last here. Of two numbers for one kind, the
-   * higher stays.
+   * As {@link #added}, for one that is not the last here. Of two numbers for one kind, the higher
+   * stays.
    */
-  public synchronized void addedOutOfTurn(Kind kind, long message) {
-    if (kind.canOvertake) {
-      markIfHigher(kind.level, kind.tenant, kind.backlog, message);
-    }
-    addedEarlier(kind, message);
-  }
-
-  /** As {@link #addedOutOfTurn}, but it holds up only its tenant and its group. */
   public synchronized void addedEarlier(Kind kind, long message) {
-    if (kind.tenant != null) {
-      markIfHigher(kind.level, kind.tenant, kind.backlog, message);
+    if (kind.tenant != null
+        && lastByKind.getOrDefault(key(kind.level, kind.tenant, kind.backlog), message)
+            <= message) {
+      mark(kind.level, kind.tenant, kind.backlog, message);
     }
-    if (kind.group != null) {
-      markIfHigher(GROUPS, kind.group, kind.backlog, message);
+    if (kind.group != null
+        && lastByKind.getOrDefault(key(GROUPS, kind.group, kind.backlog), message) <= message) {
+      mark(GROUPS, kind.group, kind.backlog, message);
     }
   }
 
@@ -130,12 +133,6 @@ public final class Backlog {
     return !lastByKind.isEmpty()
         && (lastByKind.containsKey(key(level, name, backlog))
             || lastByKind.containsKey(key(level, null, backlog)));
-  }
-
-  private void markIfHigher(long level, @Nullable String name, int backlog, long message) {
-    if (lastByKind.getOrDefault(key(level, name, backlog), message) <= message) {
-      mark(level, name, backlog, message);
-    }
   }
 
   /** Without room for another name, the mark stands for all names. */

@@ -1,5 +1,6 @@
 package sluice.enforcement.order;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** All that decides where in a line one message belongs. Immutable. */
@@ -37,5 +38,28 @@ public final class Kind {
   /** Whether its place follows from its level alone, so that nothing need be remembered for it. */
   public boolean isPlain() {
     return tenant == null && group == null;
+  }
+
+  /** Whether a backlog must remember one, so that no later one passes it. */
+  public boolean leavesMark() {
+    return canOvertake || group != null;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    if (!(other instanceof Kind)) {
+      return false;
+    }
+    Kind kind = (Kind) other;
+    return level == kind.level
+        && Objects.equals(tenant, kind.tenant)
+        && Objects.equals(group, kind.group)
+        && canOvertake == kind.canOvertake
+        && backlog == kind.backlog;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(level, tenant, group);
   }
 }

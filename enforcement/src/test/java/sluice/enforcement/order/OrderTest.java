@@ -169,20 +169,4 @@ class OrderTest {
     backlog.emptied();
     assertThat(kinds).allMatch(backlog::mayGoAround);
   }
-
-  @Test
-  void aMessageNotedOutOfTurnLeavesTheMarkOfALaterOne() {
-    Kind urgent = new Kind(7, null, null, true, 0);
-    Backlog backlog = new Backlog(new Room(1000).lease());
-    backlog.addedOutOfTurn(urgent, 1);
-    assertThat(backlog.mayGoAround(urgent)).isFalse();
-    backlog.added(urgent, 9);
-    backlog.addedOutOfTurn(urgent, 2);
-
-    backlog.removed(urgent, 1);
-    backlog.removed(urgent, 2);
-    assertThat(backlog.mayGoAround(urgent)).isFalse();
-    backlog.removed(urgent, 9);
-    assertThat(backlog.mayGoAround(urgent)).isTrue();
-  }
 }

@@ -6,50 +6,56 @@ import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
-import sluice.agent.runtime.SideTable;
 
 /**
  * A CORE client orders its buffer by JMSPriority. So it can wait for the body of a large message
  * while earlier ones, which sorting put first, keep the credit for it. That much is lent until the
- * last chunk. Its monitor is innermost.
+ * message ends. Its monitor is innermost.
  */
 final class CreditLoan {
   /** Enough for eight times the usual window. */
   private static final long MOST_BYTES = 4 << 20;
 
-  private static final SideTable<ServerConsumerImpl, CreditLoan> ALL = new SideTable<>();
-
+  private volatile int lowestSent = Integer.MAX_VALUE;
+  private volatile boolean buffers = true;
   private @Nullable AtomicInteger credits;
   private int lent;
 
-  private CreditLoan() {}
+  void sent(int priority) {
+    if (priority < lowestSent) {
+      lowestSent = priority;
+    }
+  }
+
+  /**
+   * Only a client without a window gives one credit or none. It holds no earlier message, and its
+   * resets would wipe out a loan or a debt.
+   */
+  void received(int credits) {
+    if (credits == 0 || credits == 1) {
+      buffers = false;
+    }
+  }
 
   /** For a consumer that is out of credit within the given message. */
-  static void offer(ServerConsumerImpl consumer, MessageReference large, AtomicInteger credits)
+  void offer(ServerConsumerImpl consumer, MessageReference large, AtomicInteger balance)
       throws IllegalAccessException {
     int priority = large.getMessage().getPriority();
-    if (priority > 0) {
-      of(consumer).raiseTo((int) Math.min(keptBelow(priority, consumer), MOST_BYTES), credits);
+    if (buffers && lowestSent < priority) {
+      raiseTo((int) Math.min(keptBelow(priority, consumer), MOST_BYTES), balance);
     }
   }
 
-  /** The loan for a message that was given up stands until the next one's last chunk. */
-  static void callIn(ServerConsumerImpl consumer) {
-    CreditLoan loan = ALL.get(consumer);
-    if (loan != null) {
-      loan.callIn();
+  synchronized void callIn() {
+    if (credits != null) {
+      credits.addAndGet(-lent);
+      lent = 0;
     }
   }
 
-  static CreditLoan of(ServerConsumerImpl consumer) {
-    CreditLoan known = ALL.get(consumer);
-    return known != null ? known : ALL.put(consumer, null, new CreditLoan());
-  }
-
-  /** A balance that is set anew no longer holds the loan. */
-  synchronized void reset(AtomicInteger balance, int value) {
-    lent = 0;
-    balance.set(value);
+  /** Whether the consumer has borrowed at some time, and has no credit now. */
+  synchronized boolean isInDebt() {
+    return credits != null && credits.get() <= 0;
   }
 
   private static long keptBelow(int priority, ServerConsumerImpl consumer)
@@ -68,13 +74,6 @@ final class CreditLoan {
       credits = balance;
       balance.addAndGet(bytes - lent);
       lent = bytes;
-    }
-  }
-
-  private synchronized void callIn() {
-    if (credits != null) {
-      credits.addAndGet(-lent);
-      lent = 0;
     }
   }
 }

@@ -21,6 +21,9 @@ public final class HeldConsumerHooks {
   /** Well under the minute that a client waits for its drain. */
   private static final long DRAIN_NANOS = SECONDS.toNanos(10);
 
+  /** A browser asks for more before it has returned the credit for a large message. */
+  private static final long REPAYMENT_MILLIS = 20;
+
   private HeldConsumerHooks() {}
 
   /**
@@ -97,7 +100,11 @@ public final class HeldConsumerHooks {
           }
         };
     try {
-      if (!outlet.runAfterHold(once)) {
+      if (consumer.isBrowseOnly()
+          && outlet.loan.isInDebt()
+          && System.nanoTime() - sinceNanos < DRAIN_NANOS) {
+        Timers.after(REPAYMENT_MILLIS, once);
+      } else if (!outlet.runAfterHold(once)) {
         answer.run();
       } else if (!consumer.isBrowseOnly()) {
         Timers.after(NO_WAIT_GRACE_MILLIS, once);

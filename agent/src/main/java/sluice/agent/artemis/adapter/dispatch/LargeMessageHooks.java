@@ -18,8 +18,11 @@ public final class LargeMessageHooks {
     try {
       Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
       long nextChunk = outlet == null ? 0 : Internals.nextChunkBytes(deliverer);
-      if (nextChunk > 0 && available <= 0 && Internals.ENFORCER.snapshot().sorts) {
-        CreditLoan.offer(
+      if (outlet != null
+          && nextChunk > 0
+          && available <= 0
+          && Internals.ENFORCER.snapshot().sorts) {
+        outlet.loan.offer(
             Internals.consumerOf(deliverer), Internals.referenceOf(deliverer), credits);
         available = credits.get();
       }
@@ -35,13 +38,26 @@ public final class LargeMessageHooks {
     }
   }
 
-  /** A client without a window takes its credit back when it has waited in vain. */
-  public static void resetCredits(AtomicInteger credits, int value, ServerConsumerImpl consumer) {
+  public static void receivingCredits(ServerConsumerImpl consumer, int credits) {
     try {
-      CreditLoan.of(consumer).reset(credits, value);
+      Outlet outlet = Outlets.find(consumer);
+      if (outlet != null) {
+        outlet.loan.received(credits);
+      }
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
-      credits.set(value);
+    }
+  }
+
+  /** The message has been sent, or is given up. */
+  public static void finishing(Object deliverer) {
+    try {
+      Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
+      if (outlet != null) {
+        outlet.loan.callIn();
+      }
+    } catch (Throwable fault) {
+      Log.fault("a large message's gate", fault);
     }
   }
 
@@ -50,11 +66,7 @@ public final class LargeMessageHooks {
     long length = Math.min(remaining, usual);
     try {
       Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
-      long admitted = outlet == null ? length : Math.min(length, outlet.longestChunk());
-      if (admitted == remaining) {
-        CreditLoan.callIn(Internals.consumerOf(deliverer));
-      }
-      return admitted;
+      return outlet == null ? length : Math.min(length, outlet.longestChunk());
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
       return length;

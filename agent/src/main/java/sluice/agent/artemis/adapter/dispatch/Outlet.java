@@ -32,6 +32,8 @@ final class Outlet {
   private static final long PACED_FOR_NANOS = SECONDS.toNanos(1);
   private static final long DELIVERY_PATIENCE_SECONDS = 1;
 
+  final CreditLoan loan = new CreditLoan();
+
   private final WeakReference<Consumer> consumer;
   private final WeakReference<Queue> queue;
   private final Addresses addresses;
@@ -98,6 +100,9 @@ final class Outlet {
   boolean admits(MessageReference reference, boolean inChunks) {
     Address address = addresses.of(reference.getMessage());
     Consumer target = consumer.get();
+    if (wire == WireSize.CORE) {
+      loan.sent(reference.getMessage().getPriority());
+    }
 
     inHand.take(
         reference,

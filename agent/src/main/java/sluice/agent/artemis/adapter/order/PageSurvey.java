@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import org.apache.activemq.artemis.core.paging.PagingManager;
@@ -53,7 +54,7 @@ final class PageSurvey {
    */
   static void runIfNeeded(QueueImpl queue, SortedQueue sorted, long patienceMillis)
       throws InterruptedException {
-    PendingWrites writes = sorted.paged.beforeSurvey();
+    PendingWrites writes = sorted.beforeSurvey();
     if (writes == null
         || !Internals.serverOf(queue).isStarted()
         || Thread.holdsLock(queue)
@@ -134,12 +135,11 @@ final class PageSurvey {
         skipped.addAll(notes == null ? Collections.emptyList() : notes);
       }
     }
-    for (Object note : skipped) {
-      if (Members.read(note, "subscription") == queue.getPageSubscription()) {
-        PagedReference reference = (PagedReference) Members.read(note, "pagedReference");
-        leave(sorted.kindOf(reference.getMessage()), reference);
-      }
-    }
+    skipped.stream()
+        .filter(note -> Members.read(note, "subscription") == queue.getPageSubscription())
+        .map(note -> (PagedReference) Members.read(note, "pagedReference"))
+        .sorted(Comparator.comparingLong(PagedReference::getMessageID))
+        .forEachOrdered(reference -> leave(sorted.kindOf(reference.getMessage()), reference));
   }
 
   private void leave(Kind kind, PagedReference reference) {

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Overflow;
@@ -25,6 +26,11 @@ final class PagedBacklog {
   private final Sorter sorter;
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
+
+  /** Those that may come out after the last of their kind in the pages, as after a late commit. */
+  private final Backlog outOfTurn = new Backlog(lease);
+
+  private final Map<Long, UncommittedKinds> byTransaction = new HashMap<>();
   private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
 
   /** The ranking does not count a message until its transaction is committed. */
@@ -56,7 +62,7 @@ final class PagedBacklog {
   }
 
   synchronized void becomeUnknown() {
-    kinds.emptied();
+    forget();
     kinds.holdsUnknown();
     beforeSurvey = new PendingWrites();
   }
@@ -79,8 +85,13 @@ final class PagedBacklog {
   }
 
   /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
-  synchronized boolean goesAround(Kind kind, Message message) {
-    return !needsSurvey() && kinds.mayGoAround(kind) && charge(kind, message);
+  synchronized boolean goesAround(Kind kind, Message message, @Nullable Transaction transaction) {
+    UncommittedKinds own = transaction == null ? null : byTransaction.get(transaction.getID());
+    return !needsSurvey()
+        && kinds.mayGoAround(kind)
+        && outOfTurn.mayGoAround(kind)
+        && (own == null || own.mayGoAround(kind))
+        && charge(kind, message);
   }
 
   /** Whether there is room for the message; if so it is charged until {@link #release}. */
@@ -122,8 +133,31 @@ final class PagedBacklog {
   }
 
   synchronized void wentInOutOfTurn(Kind kind, long messageId) {
-    kinds.addedOutOfTurn(kind, messageId);
+    outOfTurn.added(kinds.standingOf(kind), messageId);
     changes++;
+  }
+
+  /** True for a transaction's first, after which the caller must say when it has {@link #ended}. */
+  synchronized boolean awaitsCommit(Kind kind, long messageId, Transaction transaction) {
+    boolean first = !byTransaction.containsKey(transaction.getID());
+    byTransaction
+        .computeIfAbsent(transaction.getID(), id -> new UncommittedKinds(newNotes()))
+        .added(kinds.standingOf(kind), messageId);
+    return first;
+  }
+
+  synchronized void ended(Transaction transaction, boolean committed) {
+    UncommittedKinds paged = byTransaction.remove(transaction.getID());
+    if (paged == null) {
+      return;
+    }
+    if (committed) {
+      paged.copyTo(outOfTurn);
+      changes++;
+    } else {
+      paged.rollBackIn(kinds);
+    }
+    paged.close();
   }
 
   /**
@@ -134,12 +168,9 @@ final class PagedBacklog {
     changes++;
   }
 
-  void rolledBack(Kind kind) {
-    kinds.rolledBack(kind);
-  }
-
   void cameOut(Kind kind, long messageId) {
     kinds.removed(kind, messageId);
+    outOfTurn.removed(kind, messageId);
   }
 
   /**
@@ -151,7 +182,7 @@ final class PagedBacklog {
     if (before != 0 && store != null && !store.isPaging()) {
       synchronized (this) {
         if (changes == before) {
-          kinds.emptied();
+          forget();
           changes = 0;
         }
       }
@@ -160,6 +191,13 @@ final class PagedBacklog {
 
   void close() {
     lease.end();
+  }
+
+  private void forget() {
+    kinds.emptied();
+    outOfTurn.emptied();
+    byTransaction.values().forEach(UncommittedKinds::close);
+    byTransaction.clear();
   }
 
   private static final class Charge {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
@@ -25,7 +26,6 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.order.Kind;
-import sluice.policy.model.Snapshot;
 
 /**
  * While an address pages, a message that may overtake is stored in the journal instead, as it would
@@ -37,6 +37,9 @@ public final class PagingHooks {
   private static final long TURN_MILLIS = 500;
   private static final long WRITE_MILLIS = 2000;
   private static final SideTable<PagingStore, Lock> WRITERS = new SideTable<>();
+
+  /** Rises each time that any queue has been sorted, which erases its notes of the pages. */
+  static final AtomicLong SORTS = new AtomicLong();
 
   private PagingHooks() {}
 
@@ -66,13 +69,16 @@ public final class PagingHooks {
       @Nullable Transaction transaction,
       RouteContextList targets)
       throws Exception {
-    Snapshot before = Internals.ENFORCER.snapshot();
+    long sortsBefore = SORTS.get();
+    boolean mayOvertake =
+        Internals.ENFORCER.snapshot().sorts
+            && store.getAddressFullMessagePolicy() == AddressFullMessagePolicy.PAGE;
     boolean paged =
-        before.sorts && store.getAddressFullMessagePolicy() == AddressFullMessagePolicy.PAGE
+        mayOvertake
             ? pageUnlessItOvertakes(storage, store, message, transaction, targets)
             : storage.addToPage(store, message, transaction, targets);
-    if (paged && Internals.ENFORCER.snapshot() != before) {
-      notePaged(message, transaction, targets, false); // The edit's survey may have missed it.
+    if (paged && SORTS.get() != sortsBefore) {
+      notePaged(message, transaction, targets, false); // A survey may have missed it.
     }
     return paged;
   }
@@ -140,7 +146,8 @@ public final class PagingHooks {
     List<PagedBacklog> charged = paging ? new ArrayList<>(count) : Collections.emptyList();
     int agreed = 0;
     try {
-      while (agreed < count && agrees(target(targets, agreed), paging, message, charged)) {
+      while (agreed < count
+          && agrees(target(targets, agreed), paging, message, transaction, charged)) {
         agreed++;
       }
     } finally {
@@ -176,7 +183,11 @@ public final class PagingHooks {
   }
 
   private static boolean agrees(
-      Queue queue, boolean paging, Message message, List<PagedBacklog> charged)
+      Queue queue,
+      boolean paging,
+      Message message,
+      @Nullable Transaction transaction,
+      List<PagedBacklog> charged)
       throws InterruptedException {
     SortedQueue sorted = SortedQueue.of(queue);
     if (sorted != null
@@ -194,7 +205,7 @@ public final class PagingHooks {
     PageSurvey.runIfNeeded((QueueImpl) queue, sorted, WRITE_MILLIS);
     Kind kind = sorted.kindOf(message);
     return paging
-        ? sorted.paged.goesAround(kind, message) && charged.add(sorted.paged)
+        ? sorted.paged.goesAround(kind, message, transaction) && charged.add(sorted.paged)
         : kind.canOvertake;
   }
 
@@ -222,20 +233,31 @@ public final class PagingHooks {
           } else {
             sorted.paged.wentInOutOfTurn(kind, message.getMessageID());
           }
-          if (transaction != null && message.getGroupID() != null) {
-            transaction.addOperation(
-                new TransactionOperationAbstract() {
-                  @Override
-                  public void afterRollback(Transaction rolledBack) {
-                    sorted.paged.rolledBack(kind);
-                  }
-                });
+          if (transaction != null
+              && kind.leavesMark()
+              && sorted.paged.awaitsCommit(kind, message.getMessageID(), transaction)) {
+            tellOfEnd(transaction, sorted.paged);
           }
         }
       }
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
     }
+  }
+
+  private static void tellOfEnd(Transaction transaction, PagedBacklog backlog) {
+    transaction.addOperation(
+        new TransactionOperationAbstract() {
+          @Override
+          public void afterCommit(Transaction committed) {
+            backlog.ended(transaction, true);
+          }
+
+          @Override
+          public void afterRollback(Transaction rolledBack) {
+            backlog.ended(transaction, false);
+          }
+        });
   }
 
   private static int count(RouteContextList targets) {

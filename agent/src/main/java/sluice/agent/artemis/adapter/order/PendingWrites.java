@@ -6,6 +6,9 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.ArtemisCloseable;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Peek;
 
 /**
@@ -30,19 +33,28 @@ final class PendingWrites {
       written.countDown();
       return;
     }
-    Object writer = Peek.read(store, "timedWriter");
     store
         .getExecutor()
         .execute(
             () -> {
               try {
-                if (writer instanceof Runnable) {
-                  ((Runnable) writer).run();
-                }
+                write(queue, Peek.read(store, "timedWriter"));
               } finally {
                 written.countDown();
                 queue.deliverAsync();
               }
             });
+  }
+
+  /** Without the lock, the writer would put the work off while a backup synchronizes. */
+  private static void write(QueueImpl queue, @Nullable Object writer) {
+    ArtemisCloseable lock = Internals.serverOf(queue).getStorageManager().closeableReadLock();
+    try {
+      if (writer instanceof Runnable) {
+        ((Runnable) writer).run();
+      }
+    } finally {
+      lock.close();
+    }
   }
 }

@@ -119,6 +119,16 @@ final class SortedQueue implements Leftovers.Leftover {
     return queue == null || !active;
   }
 
+  /** Null unless a survey is due. None may begin before the sort that calls for it has ended. */
+  @Nullable PendingWrites beforeSurvey() {
+    if (!paged.needsSurvey()) {
+      return null;
+    }
+    synchronized (this) {
+      return paged.beforeSurvey();
+    }
+  }
+
   boolean wasActive() {
     return active;
   }
@@ -363,6 +373,7 @@ final class SortedQueue implements Leftovers.Leftover {
       }
     }
     active = spread.needsSorting();
+    PagingHooks.SORTS.incrementAndGet();
     if (active) {
       Leftovers.add(this);
     }
