@@ -123,7 +123,9 @@ final class Judge {
       Delivery before = latest.put(delivery.number(), delivery);
       if (before != null && !mayReadStoreAgain(line, delivery)) {
         check(
-            delivery.redelivered() || mayLoseMark(line, before, delivery),
+            delivery.redelivered()
+                || mayLoseMark(line, before, delivery)
+                || isLeftOutAtClose(line, before, delivery, deliveries),
             where,
             "repeated without the mark",
             delivery);
@@ -176,6 +178,20 @@ final class Judge {
             && (line.wildcard() || sent.values().stream().anyMatch(Letter::mayExpire)))
         // Classic takes the order of arrival for that of delivery, unless Sluice sorts the line.
         || (line.kind() == Kind.DURABLE && !program.artemis() && !sorted && !isOneStream());
+  }
+
+  /**
+   * A listener that is being closed can forget one acknowledgement and still send the next.
+   * Classic's queue then no longer has the last message that was seen, and marks none.
+   */
+  private boolean isLeftOutAtClose(Line line, Delivery before, Delivery again, List<Delivery> all) {
+    Delivery last = all.stream().filter(before::sharesConsumerWith).reduce(before, (a, b) -> b);
+    return !program.artemis()
+        && line.kind() == Kind.QUEUE
+        && mayLoseAcknowledgement(line, before, again)
+        && all.stream()
+            .skip(all.lastIndexOf(last) + 1L)
+            .noneMatch(later -> later.number() == last.number());
   }
 
   private boolean isOneStream() {
