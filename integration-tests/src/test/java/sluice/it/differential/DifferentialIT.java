@@ -53,6 +53,12 @@ class DifferentialIT extends BrokerTest {
   private final LongAdder sent = new LongAdder();
   private final LongAdder delivered = new LongAdder();
 
+  /** How {@link #STOCK_ERROR} shows in the broker's log. */
+  @Override
+  protected boolean isBrokersOwnError(String line) {
+    return super.isBrokersOwnError(line) || line.contains("Exception during appendRollbackRecord");
+  }
+
   @Test
   @Timeout(value = 24, unit = HOURS) // A run notices its own stall.
   void randomProgramsDeliverWhatTheyDoWithoutTheAgent() throws Exception {

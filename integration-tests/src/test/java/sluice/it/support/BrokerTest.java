@@ -44,6 +44,11 @@ public abstract class BrokerTest {
     return prefix + ".n" + names++;
   }
 
+  /** Artemis logs this one when two closing clients both remove its advisory address. */
+  protected boolean isBrokersOwnError(String line) {
+    return line.contains("AMQ224048");
+  }
+
   @AfterEach
   void closeWhatTheTestOpened() throws IOException {
     clients.close();
@@ -53,9 +58,8 @@ public abstract class BrokerTest {
             .flatMap(broker -> broker.jvm().output().stream())
             .toList();
     closeAll(own);
-    // Artemis logs this one when two closing clients both remove its advisory address.
     assertThat(output)
-        .filteredOn(line -> !line.contains("AMQ224048"))
+        .filteredOn(line -> !isBrokersOwnError(line))
         .noneMatch(
             line ->
                 line.contains(" fault in")
