@@ -26,8 +26,12 @@ public final class ClassicHost {
   private ClassicHost() {}
 
   public static void main(String[] arguments) throws Exception {
-    BrokerService broker = configure(Host.settings(arguments));
+    Map<String, String> settings = Host.settings(arguments);
+    BrokerService broker = configure(settings);
     broker.start();
+    if (settings.containsKey("wakes-timers")) {
+      ClassicTimers.keepAwake(broker);
+    }
     Host.serve(
         () -> broker.getSystemUsage().getMemoryUsage().getUsage(),
         new Host.Store() {

@@ -115,6 +115,11 @@ final class Account {
     return due;
   }
 
+  /** What clients did with a message, which tells one that never came from one that is kept. */
+  synchronized String storyOf(int number) {
+    return number + (delivered.get(number) ? " " + stories.get(number % STORIES) : " never came");
+  }
+
   synchronized int done() {
     return done;
   }

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.Relay;
 
@@ -117,26 +116,7 @@ final class OutsideFaults {
                   < 60_000);
       SECONDS.sleep(3);
     }
-    if (!Matrix.kind().isArtemis()) {
-      renewClassicsTimer();
-    }
     rig.awaitTraffic(500);
-  }
-
-  /**
-   * The timer that finds silent connections can go to sleep for as long as the clock went back. The
-   * broker makes a new one once it has had no connection.
-   */
-  private void renewClassicsTimer() throws Exception {
-    for (Relay relay : rig.ways.relays()) {
-      relay.cut();
-    }
-    rig.awaitThat(
-        "the timer has ended",
-        () ->
-            broker.jvm().diagnose("Thread.print").stream()
-                .noneMatch(line -> line.contains("ReadCheckTimer")));
-    rig.ways.relays().forEach(Relay::mend);
   }
 
   void fullReportDisk() throws Exception {

@@ -51,6 +51,7 @@ final class Rig implements AutoCloseable {
             .with("marks-redeliveries", true)
             .with("impatient", Ways.AMQP_SILENCE_MILLIS)
             .with("converts-amqp", true)
+            .with("wakes-timers", true)
             .withHeap("256m");
     Path agent = broker.policyFile().resolveSibling("agent.jar");
     sabotage = new Sabotage(agent);
@@ -132,7 +133,9 @@ final class Rig implements AutoCloseable {
         }
       } catch (AssertionError stalled) {
         throw new AssertionError(
-            entry.getKey().name + " lacks " + entry.getValue().stream().limit(20).boxed().toList(),
+            entry.getKey().name
+                + " lacks "
+                + entry.getValue().stream().limit(20).mapToObj(entry.getKey()::storyOf).toList(),
             stalled);
       }
     }
