@@ -14,9 +14,13 @@ import sluice.testbed.Threads;
 
 /**
  * Classic's timers follow the wall clock. One that goes to sleep while that is set back sleeps on
- * when it is set right, and then no pull times out and no silent connection is noticed.
+ * when it is set right. Then no pull times out, no silent connection is noticed, and ended AMQP
+ * connections stay on the heap.
  */
 final class ClassicTimers {
+  private static final String AMQP_MONITOR =
+      "org.apache.activemq.transport.amqp.AmqpInactivityMonitor";
+
   private ClassicTimers() {}
 
   static void keepAwake(BrokerService broker) {
@@ -27,6 +31,7 @@ final class ClassicTimers {
             wake(Scheduler.class, "timer", broker.getScheduler());
             wake(AbstractInactivityMonitor.class, "READ_CHECK_TIMER", null);
             wake(AbstractInactivityMonitor.class, "WRITE_CHECK_TIMER", null);
+            wake(Class.forName(AMQP_MONITOR), "KEEPALIVE_TASK_TIMER", null);
             SECONDS.sleep(1);
           }
         });

@@ -66,8 +66,8 @@ final class OutsideFaults {
     for (Relay relay : rig.ways.relays()) {
       relay.abandon();
     }
-    // A durable subscriber gets back in only once the broker has noticed. Classic does not notice
-    // an AMQP connection.
+    // A durable subscriber gets back in only once the broker has noticed. Classic can miss an AMQP
+    // connection.
     rig.awaitTraffic(2000);
     for (Relay relay : rig.ways.relays()) {
       relay.endAbandoned();

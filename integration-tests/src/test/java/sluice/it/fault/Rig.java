@@ -49,7 +49,7 @@ final class Rig implements AutoCloseable {
             .with("memory", MEMORY_BYTES)
             .with("store", STORE_BYTES)
             .with("marks-redeliveries", true)
-            .with("impatient", Ways.AMQP_SILENCE_MILLIS)
+            .with("impatient", Ways.SILENCE_MILLIS)
             .with("converts-amqp", true)
             .with("wakes-timers", true)
             .withHeap("256m");

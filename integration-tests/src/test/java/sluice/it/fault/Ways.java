@@ -13,13 +13,7 @@ import sluice.testbed.Relay;
 
 /** The clients' ways to the broker, through relays. Both ends soon give a silent connection up. */
 final class Ways implements AutoCloseable {
-  private static final int SILENCE_MILLIS = 10_000;
-
-  /**
-   * None on Classic: once the clock has gone back, its timer for AMQP sleeps for hours and keeps
-   * every connection that has ended since.
-   */
-  static final int AMQP_SILENCE_MILLIS = Matrix.kind().isArtemis() ? SILENCE_MILLIS : 0;
+  static final int SILENCE_MILLIS = 10_000;
 
   private final Relay usual;
   private final Relay shared;
@@ -56,7 +50,7 @@ final class Ways implements AutoCloseable {
 
   Connection connectByAmqp() throws JMSException {
     return new JmsConnectionFactory(
-            amqp.url("amqp") + "?jms.closeTimeout=2000&amqp.idleTimeout=" + AMQP_SILENCE_MILLIS)
+            amqp.url("amqp") + "?jms.closeTimeout=2000&amqp.idleTimeout=" + SILENCE_MILLIS)
         .createConnection();
   }
 
