@@ -3,8 +3,10 @@ package sluice.it;
 import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 import static sluice.it.support.Backlogs.urgentIf;
+import static sluice.it.support.Traffic.PATIENCE_MILLIS;
 import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.numbers;
@@ -18,6 +20,7 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.activemq.ActiveMQMessageConsumer;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -100,8 +103,13 @@ class WindowIT extends BrokerTest {
   void withTheWindowOffThePrefetchIsFull() throws Exception {
     String queue = "queue://" + unique("jobs.off");
     send(clients.session(broker.nativeUrl(), null), queue, 1500);
+    var worker = (ActiveMQMessageConsumer) clients.consumer(broker.url(), null, queue);
 
-    assertThat(passedBy(clients.consumer(broker.url(), null, queue), queue)).isGreaterThan(900);
+    // Classic sends more than a page of 200 only as acknowledgements come.
+    receive(worker, 30);
+
+    await().atMost(PATIENCE_MILLIS, MILLISECONDS).until(() -> worker.getMessageSize() > 950);
+    assertThat(passedBy(worker, queue)).isGreaterThan(900);
   }
 
   @Test
