@@ -45,6 +45,7 @@ import sluice.testbed.Clients;
 import sluice.testbed.Threads;
 
 /** What becomes of a sorted backlog when the broker, the agent or the policy changes under it. */
+@Tag(Matrix.SLOW)
 class BacklogRestartIT extends BrokerTest {
   private static final String POLICY =
       """

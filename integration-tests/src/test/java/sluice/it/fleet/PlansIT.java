@@ -245,6 +245,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aClientWhoseDurableSubscriptionIsClosedStays() throws Exception {
     Session session = clients.session(field.mobileUrl(field.door("a")), "absent");
     session.createDurableSubscriber(session.createTopic("missed"), "missed").close();
@@ -258,6 +259,7 @@ class PlansIT extends FieldTest {
 
   @Test
   @Tag(Matrix.ARTEMIS)
+  @Tag(Matrix.SLOW)
   void clientsWhoseMessagesWouldNotFollowStay() throws Exception {
     Session local = clients.session(field.broker("a").nativeUrl(), null);
     MessageConsumer grouped = mobileConsumer("grouped");
@@ -304,6 +306,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aTransactedConsumerIsMovedBetweenTwoTransactions() throws Exception {
     Session worker =
         clients
@@ -343,6 +346,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void malformedAndForeignControlMessagesAreCountedAndChangeNothing() throws Exception {
     Session session = clients.session(field.broker("b").nativeUrl(), null);
     MessageProducer producer = session.createProducer(session.createTopic("Sluice.Fleet.main"));
