@@ -7,7 +7,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
-import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.numbers;
 import static sluice.it.support.Traffic.send;
 
@@ -16,7 +15,6 @@ import jakarta.jms.Session;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -251,26 +249,18 @@ class IngressIT extends BrokerTest {
         policies: [{when: {topic: alerts}, importance: critical}]
         """));
     Inbox bulk = Inbox.of(clients.session(full.nativeUrl(), null), "topic://bulk");
-    Inbox alerts = new Inbox();
-    List<Integer> bulkAtEachAlert = new CopyOnWriteArrayList<>();
-    clients
-        .consumer(full.nativeUrl(), null, "topic://alerts")
-        .setMessageListener(
-            alert -> {
-              bulkAtEachAlert.add(bulk.size());
-              alerts.add(numberOf(alert));
-            });
+    Inbox alerts = Inbox.of(clients.session(full.nativeUrl(), null), "topic://alerts");
     Session flooding = clients.session(full.nativeUrl(), "flooding");
     Session important = clients.session(full.nativeUrl(), "important");
     long start = System.nanoTime();
     Thread flood =
         Threads.start("flood", () -> send(flooding, "topic://bulk", 160, 1000, NON_PERSISTENT));
-    bulk.awaitAtLeast(20);
+    int before = bulk.awaitAtLeast(20).size();
 
     send(important, "topic://alerts", 60, 1000, NON_PERSISTENT);
 
     alerts.awaitAll(60);
-    assertThat(bulkAtEachAlert.get(59) - bulkAtEachAlert.get(0)).isLessThan(40);
+    assertThat(bulk.size() - before).isLessThan(40);
     flood.join();
     bulk.awaitAll(160);
     assertThat(System.nanoTime() - start).isGreaterThan(SECONDS.toNanos(216) / 50);
