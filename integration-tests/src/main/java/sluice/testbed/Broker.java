@@ -231,6 +231,11 @@ public final class Broker implements AutoCloseable {
     ask("set " + property + " " + value);
   }
 
+  /** Gives a command to the class that the setting {@code extension} names. */
+  public long command(String words) throws IOException, InterruptedException {
+    return ask("command " + words);
+  }
+
   private long ask(String question) throws IOException, InterruptedException {
     int seen = jvm().output().size();
     jvm().sendLine(question);

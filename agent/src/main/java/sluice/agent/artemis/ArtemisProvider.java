@@ -11,7 +11,6 @@ import static sluice.agent.weave.Hook.unless;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Properties;
 import sluice.agent.runtime.Log;
@@ -20,24 +19,23 @@ import sluice.agent.weave.Provider;
 
 /** Every place where Artemis is hooked. */
 public final class ArtemisProvider implements Provider {
-  private static final String ROOT = "org/apache/activemq/artemis/";
-  private static final String SERVER = ROOT + "core/server/";
-  private static final String CONSUMER = SERVER + "impl/ServerConsumerImpl";
-  private static final String LARGE_MESSAGE = CONSUMER + "$CoreLargeMessageDeliverer";
-  private static final String QUEUE = SERVER + "impl/QueueImpl";
-  private static final String PACKETS = ROOT + "core/protocol/core/ServerSessionPacketHandler";
-  private static final String AMQP_WRITER = ROOT + "protocol/amqp/proton/AMQPLargeMessageWriter";
-  private static final String OLD_AMQP_WRITER =
+  static final String ROOT = "org/apache/activemq/artemis/";
+  static final String SERVER = ROOT + "core/server/";
+  static final String CONSUMER = SERVER + "impl/ServerConsumerImpl";
+  static final String LARGE_MESSAGE = CONSUMER + "$CoreLargeMessageDeliverer";
+  static final String QUEUE = SERVER + "impl/QueueImpl";
+  static final String PACKETS = ROOT + "core/protocol/core/ServerSessionPacketHandler";
+  static final String AMQP_WRITER = ROOT + "protocol/amqp/proton/AMQPLargeMessageWriter";
+  static final String OLD_AMQP_WRITER =
       ROOT + "protocol/amqp/proton/ProtonServerSenderContext$LargeMessageDeliveryContext";
-  private static final String AMQP_WRITABLE = "AMQPConnectionContext.flowControl(";
-  private static final String AMQP_FRAME = "Transport.getOutboundFrameSizeLimit()";
-  private static final String AMQP_ADMITTED =
-      "dispatch.AmqpLargeMessageHooks.isWritableAndAdmitted";
-  private static final String FORCE = "forceDelivery(JLjava/lang/Runnable;)";
-  private static final String HANDLE = "handle(L" + SERVER + "MessageReference;)";
+  static final String AMQP_WRITABLE = "AMQPConnectionContext.flowControl(";
+  static final String AMQP_FRAME = "Transport.getOutboundFrameSizeLimit()";
+  static final String AMQP_ADMITTED = "dispatch.AmqpLargeMessageHooks.isWritableAndAdmitted";
+  static final String FORCE = "forceDelivery(JLjava/lang/Runnable;)";
+  static final String HANDLE = "handle(L" + SERVER + "MessageReference;)";
 
   private static final List<Hook> HOOKS =
-      Collections.unmodifiableList(
+      Hook.all(
           Arrays.asList(
               onEntry(SERVER + "impl/ActiveMQServerImpl", "start()", "BrokerHooks.starting"),
               onEntry(CONSUMER, "promptDelivery()", "dispatch.ConsumerHooks.ready"),
@@ -61,83 +59,11 @@ public final class ArtemisProvider implements Provider {
               onEntry(PACKETS, "closeExecutors()", "ingress.SendHooks.closing"),
               unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
               onEntryIfPresent(
-                  PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching"),
-
-              // Overtaking.
-              onEntry(QUEUE, "refRemoved(", "order.OrderHooks.removed"),
-              onEntry(QUEUE, "deliver()", "order.OrderHooks.delivering"),
-              insteadOf(
-                  "ReentrantLock.tryLock()",
-                  QUEUE,
-                  "deliverDirect(",
-                  "order.OrderHooks.locksForDirectDelivery"),
-              insteadOf(
-                  "PriorityLinkedList.addTail(",
-                  QUEUE,
-                  "internalAddTail(",
-                  "order.OrderHooks.addTail"),
-              insteadOf(
-                  "PriorityLinkedList.addHead(",
-                  QUEUE,
-                  "internalAddHead(",
-                  "order.OrderHooks.addHead"),
-              insteadOf(
-                  "PriorityLinkedList.addSorted(",
-                  QUEUE,
-                  "internalAddSorted(",
-                  "order.OrderHooks.addSorted"),
-              onEntry(
-                  QUEUE,
-                  "postAcknowledge(L"
-                      + SERVER
-                      + "MessageReference;L"
-                      + SERVER
-                      + "impl/AckReason;Z)",
-                  "order.OrderHooks.acknowledged"),
-              insteadOf(
-                  "StorageManager.addToPage(",
-                  ROOT + "core/postoffice/impl/PostOfficeImpl",
-                  "processRoute(",
-                  "drop.ArrivalHooks.addToPage"),
-              insteadOf(
-                  "PageSubscription.destroy()",
-                  QUEUE,
-                  "destroyPaging()",
-                  "order.PagingHooks.destroyAndSettle"),
-
-              // Drops.
-              onEntry(
-                  QUEUE, "addTail(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.adding"),
-              onEntry(
-                  QUEUE,
-                  "addHead(L" + SERVER + "MessageReference;Z)",
-                  "drop.ArrivalHooks.addingAhead"),
-              onEntry(
-                  QUEUE,
-                  "addSorted(L" + SERVER + "MessageReference;Z)",
-                  "drop.ArrivalHooks.addingAhead"),
-              onEntry(QUEUE, "refAdded(", "drop.ArrivalHooks.listing"),
-              onEntry(QUEUE, "resume()", "drop.ArrivalHooks.resuming"),
-              onEntry(QUEUE, "addConsumer(", "drop.ArrivalHooks.subscribing"),
-
-              // Shaping.
-              insteadOf(
-                  "ReusableLatch.countUp()",
-                  CONSUMER,
-                  HANDLE,
-                  "dispatch.ShapeHooks.handled",
-                  WITH_ARGUMENTS),
-              insteadOf(
-                  "Consumer.proceedDeliver(",
-                  QUEUE,
-                  "proceedDeliver(",
-                  "dispatch.ShapeHooks.proceed"),
-              insteadOf(
-                  "BridgeImpl.beforeForward(",
-                  SERVER + "cluster/impl/BridgeImpl",
-                  HANDLE,
-                  "dispatch.ShapeHooks.beforeForward"),
-
+                  PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching")),
+          OrderHookList.HOOKS,
+          DropHookList.HOOKS,
+          ShapeHookList.HOOKS,
+          Arrays.asList(
               // Large AMQP messages, since 2.32 and before.
               insteadOf(
                   AMQP_WRITABLE, AMQP_WRITER, "tryDelivering()", AMQP_ADMITTED, OPTIONAL_CLASS),

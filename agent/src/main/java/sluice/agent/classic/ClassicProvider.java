@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import sluice.agent.runtime.Log;
 import sluice.agent.weave.Hook;
@@ -22,30 +21,30 @@ import sluice.agent.weave.Provider;
 
 /** Every place where ActiveMQ Classic is hooked. */
 public final class ClassicProvider implements Provider {
-  private static final String ROOT = "org/apache/activemq/";
-  private static final String REGION = ROOT + "broker/region/";
-  private static final String TOPIC = REGION + "TopicSubscription";
-  private static final String PREFETCH = REGION + "PrefetchSubscription";
-  private static final String DURABLE = REGION + "DurableTopicSubscription";
-  private static final String QUEUE = REGION + "Queue";
-  private static final String ADD = "add(L" + REGION + "MessageReference;)";
-  private static final String SUBSCRIBE =
+  static final String ROOT = "org/apache/activemq/";
+  static final String REGION = ROOT + "broker/region/";
+  static final String TOPIC = REGION + "TopicSubscription";
+  static final String PREFETCH = REGION + "PrefetchSubscription";
+  static final String DURABLE = REGION + "DurableTopicSubscription";
+  static final String QUEUE = REGION + "Queue";
+  static final String ADD = "add(L" + REGION + "MessageReference;)";
+  static final String SUBSCRIBE =
       "add(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Destination;)";
-  private static final String SET_MESSAGE = "MessageDispatch.setMessage(";
-  private static final String PULL =
+  static final String SET_MESSAGE = "MessageDispatch.setMessage(";
+  static final String PULL =
       "pullMessage(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessagePull;)";
-  private static final String QUEUE_PASS = "doActualDispatch(L" + REGION + "cursors/PendingList;)";
-  private static final String TRANSPORT = ROOT + "transport/";
-  private static final String SELECTION = TRANSPORT + "nio/SelectorSelection";
-  private static final String KAHADB = ROOT + "store/kahadb/";
-  private static final String ACKNOWLEDGE =
+  static final String QUEUE_PASS = "doActualDispatch(L" + REGION + "cursors/PendingList;)";
+  static final String TRANSPORT = ROOT + "transport/";
+  static final String SELECTION = TRANSPORT + "nio/SelectorSelection";
+  static final String KAHADB = ROOT + "store/kahadb/";
+  static final String ACKNOWLEDGE =
       "acknowledge(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessageAck;)";
-  private static final String PAGE_IN = "doPageInForDispatch(ZZI)";
-  private static final String READ = "SocketChannel.read(Ljava/nio/ByteBuffer;)";
-  private static final String NEXT = "PendingMessageCursor.next()";
+  static final String PAGE_IN = "doPageInForDispatch(ZZI)";
+  static final String READ = "SocketChannel.read(Ljava/nio/ByteBuffer;)";
+  static final String NEXT = "PendingMessageCursor.next()";
 
   private static final List<Hook> HOOKS =
-      Collections.unmodifiableList(
+      Hook.all(
           Arrays.asList(
               onEntry(ROOT + "broker/BrokerService", "start()", "BrokerHooks.starting"),
               onEntry(
@@ -69,90 +68,11 @@ public final class ClassicProvider implements Provider {
                   "Region.removeConsumer(",
                   REGION + "RegionBroker",
                   "removeConsumer(",
-                  "CapHooks.remove"),
-
-              // Overtaking.
-              onEntry(QUEUE, PAGE_IN, "order.QueueOrderHooks.pagingIn"),
-              insteadOf(
-                  "PendingMessageCursor.size()",
-                  QUEUE,
-                  PAGE_IN,
-                  "order.QueueOrderHooks.available",
-                  FIRST_CALL_ONLY,
-                  WITH_ARGUMENTS),
-              insteadOf(
-                  "QueueDispatchPendingList.size()",
-                  QUEUE,
-                  PAGE_IN,
-                  "order.QueueOrderHooks.pageFill",
-                  FIRST_CALL_ONLY),
-              insteadOf(
-                  "Queue.isPrioritizedMessages()",
-                  QUEUE,
-                  "doDispatch(",
-                  "order.QueueOrderHooks.mergesFirst"),
-              onEntry(QUEUE, "dropMessage(", "order.QueueOrderHooks.dropping"),
-              onEntry(TOPIC, ADD, "order.SubscriptionOrderHooks.adding"),
-              onEntry(DURABLE, "dispatchPending()", "order.SubscriptionOrderHooks.dispatching"),
-              insteadOf(
-                  "TopicMessageStore.acknowledge(",
-                  REGION + "Topic",
-                  "acknowledge(",
-                  "order.SubscriptionOrderHooks.acknowledge",
-                  WITH_ARGUMENTS),
-              insteadOf(
-                  "AbstractStoreCursor.recoverMessage(",
-                  REGION + "cursors/AbstractStoreCursor",
-                  "recoverMessage(L" + ROOT + "command/Message;)",
-                  "order.StoreHooks.recoverUnlessAhead"),
-              insteadOf(
-                  "BTreeIndex.put(",
-                  KAHADB + "MessageDatabase",
-                  "updateIndex(L"
-                      + KAHADB
-                      + "disk/page/Transaction;L"
-                      + KAHADB
-                      + "data/KahaRemoveMessageCommand;",
-                  "order.KahaDbHooks.keepFurthest",
-                  OPTIONAL_CLASS),
-              onEntry(PREFETCH, ACKNOWLEDGE, "order.RedeliveryHooks.acknowledging"),
-              onEntry(DURABLE, "deactivate(ZJ)", "order.RedeliveryHooks.closing"),
-              insteadOf(
-                  "MessageId.getBrokerSequenceId()",
-                  DURABLE,
-                  "deactivate(ZJ)",
-                  "order.RedeliveryHooks.arrival"),
-              insteadOf(
-                  "QueueDispatchPendingList.addForRedelivery(",
-                  QUEUE,
-                  "removeSubscription(",
-                  "order.ReturnHooks.addInOrder"),
-              // Drops.
-              onEntry(QUEUE, "start()", "drop.ArrivalHooks.starting"),
-              onEntry(QUEUE, "cursorAdd(", "drop.ArrivalHooks.queueing"),
-              onEntry(QUEUE, "tryCursorAdd(", "drop.ArrivalHooks.queueing"),
-              insteadOf(
-                  "PendingMessageCursor.addMessageLast(",
-                  QUEUE,
-                  "doPendingCursorAdditions()",
-                  "drop.ArrivalHooks.add"),
-              onEntry(TOPIC, ADD, "drop.ArrivalHooks.adding"),
-              onEntry(DURABLE, ADD, "drop.ArrivalHooks.adding"),
-              onEntry(DURABLE, SUBSCRIBE, "drop.ArrivalHooks.subscribing"),
-
-              // Shaping.
-              insteadOf(SET_MESSAGE, TOPIC, "dispatch(", "dispatch.ShapeHooks.setMessage"),
-              insteadOf(
-                  SET_MESSAGE,
-                  PREFETCH,
-                  "createMessageDispatch(",
-                  "dispatch.ShapeHooks.setMessage"),
-              insteadOf(
-                  "Broker.preProcessDispatch(",
-                  ROOT + "broker/TransportConnection",
-                  "processDispatch(",
-                  "dispatch.ShapeHooks.preProcess"),
-
+                  "CapHooks.remove")),
+          OrderHookList.HOOKS,
+          DropHookList.HOOKS,
+          ShapeHookList.HOOKS,
+          Arrays.asList(
               // Producers.
               insteadOf(
                   "Broker.send(",

@@ -17,6 +17,8 @@ public final class Log {
   /** Apart from those, so that remarks on many policies cannot silence a fault. */
   private static final Set<String> troubles = ConcurrentHashMap.newKeySet();
 
+  private static final Set<String> exemptions = ConcurrentHashMap.newKeySet();
+
   private Log() {}
 
   public static void say(String message) {
@@ -54,6 +56,17 @@ public final class Log {
       HEALTH.unmanaged(reason);
       Signpost.explain(reason);
       say(reason);
+    }
+  }
+
+  /**
+   * Says once, in the log and in {@code status}, that Sluice does not sort or pace some traffic
+   * because that would not be safe. The sentence names the traffic and the reason.
+   */
+  public static void leftAlone(String topic, String sentence) {
+    if (isNew(exemptions, topic)) {
+      HEALTH.leftAlone(sentence);
+      say(sentence);
     }
   }
 

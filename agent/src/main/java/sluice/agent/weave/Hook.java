@@ -1,6 +1,8 @@
 package sluice.agent.weave;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +71,16 @@ public final class Hook {
   public static Hook insteadOf(
       String call, String type, String method, String handler, Trait... traits) {
     return new Hook(type, method, call, handler, traits);
+  }
+
+  /** Joins lists of hooks. Hooks at one place run in this order. */
+  @SafeVarargs
+  public static List<Hook> all(List<Hook>... lists) {
+    List<Hook> all = new ArrayList<>();
+    for (List<Hook> list : lists) {
+      all.addAll(list);
+    }
+    return Collections.unmodifiableList(all);
   }
 
   boolean has(Trait trait) {

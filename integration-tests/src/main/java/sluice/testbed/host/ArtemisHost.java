@@ -44,11 +44,13 @@ public final class ArtemisHost {
         new ActiveMQServerImpl(
             configure(settings),
             new Roles(Host.roles(settings.getOrDefault("roles", ":")), Host.passwords(settings)));
+    Host.Commands commands = Extension.install(broker, settings);
     broker.start();
     Host.serve(
         () -> broker.getPagingManager().getGlobalSize(),
         pagesOf(broker.getPagingManager()),
         (name, purge) -> count(broker, name, purge),
+        commands,
         broker::stop);
   }
 

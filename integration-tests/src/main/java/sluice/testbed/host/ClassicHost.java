@@ -28,6 +28,7 @@ public final class ClassicHost {
   public static void main(String[] arguments) throws Exception {
     Map<String, String> settings = Host.settings(arguments);
     BrokerService broker = configure(settings);
+    Host.Commands commands = Extension.install(broker, settings);
     broker.start();
     if (settings.containsKey("wakes-timers")) {
       ClassicTimers.keepAwake(broker);
@@ -46,6 +47,7 @@ public final class ClassicHost {
           }
         },
         (name, purge) -> count(broker, name, purge),
+        commands,
         broker::stop);
   }
 

@@ -57,12 +57,23 @@ final class Host {
     boolean isFull() throws Exception;
   }
 
-  static void serve(LongSupplier memoryInUse, Store store, Queues queues, Threads.Work stop)
+  /** The commands of an {@link Extension}. */
+  interface Commands {
+    long run(String[] words) throws Exception;
+  }
+
+  static void serve(
+      LongSupplier memoryInUse, Store store, Queues queues, Commands commands, Threads.Work stop)
       throws Exception {
     System.out.println("host: ready");
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
-      System.out.println("host: answer " + answer(line.split(" ", 2), memoryInUse, store, queues));
+      String[] question = line.split(" ", 2);
+      long answer =
+          question[0].equals("command")
+              ? commands.run(question[1].split(" ", -1))
+              : answer(question, memoryInUse, store, queues);
+      System.out.println("host: answer " + answer);
     }
     stop.run();
     System.exit(0);

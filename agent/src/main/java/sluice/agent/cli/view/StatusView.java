@@ -39,6 +39,7 @@ public final class StatusView {
     StringBuilder text = new StringBuilder(pid + (isWorking() ? ": working\n" : ": NOT working\n"));
     problems(true).forEach(problem -> add(text, "problem", problem));
     problems(false).forEach(problem -> add(text, "warning", problem));
+    leftAlone().forEach(traffic -> add(text, "left alone", traffic));
     sample.all(Kind.PROVIDER).forEach(provider -> add(text, "hooked", provider.name()));
     if (status.number("loaded") > 0) {
       add(
@@ -66,6 +67,7 @@ public final class StatusView {
         .put("working", isWorking())
         .put("problems", problems(true))
         .put("warnings", problems(false))
+        .put("leftAlone", leftAlone())
         .put("providers", names(sample.all(Kind.PROVIDER)))
         .put(
             "policy",
@@ -84,6 +86,12 @@ public final class StatusView {
   private List<String> problems(boolean fatal) {
     return sample.all(Kind.PROBLEM).stream()
         .filter(row -> row.is("fatal") == fatal)
+        .map(row -> row.text("text"))
+        .collect(Collectors.toList());
+  }
+
+  private List<String> leftAlone() {
+    return sample.all(Kind.EXEMPTION).stream()
         .map(row -> row.text("text"))
         .collect(Collectors.toList());
   }

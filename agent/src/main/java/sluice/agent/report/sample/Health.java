@@ -35,6 +35,7 @@ public final class Health {
   private final Set<String> hookedBrokers = new LinkedHashSet<>();
   private final Map<String, Side> providers = new LinkedHashMap<>();
   private final Set<String> unmanaged = new LinkedHashSet<>();
+  private final Set<String> leftAlone = new LinkedHashSet<>();
   private final Map<String, String> troubles = new TreeMap<>();
   private final Deque<Row> marks = new ArrayDeque<>();
   private final Deque<Row> decisions = new ArrayDeque<>();
@@ -80,6 +81,11 @@ public final class Health {
   public synchronized void unmanaged(String reason) {
     unmanaged.add(reason);
     lastError = reason;
+  }
+
+  /** Takes a sentence on traffic that Sluice does not sort or pace, since that is not safe. */
+  public synchronized void leftAlone(String sentence) {
+    leftAlone.add(sentence);
   }
 
   /** No policy is in force until one is loaded from that file. */
@@ -203,6 +209,7 @@ public final class Health {
     }
     fatal.forEach(text -> sample.add(Kind.PROBLEM).put("fatal", true).put("text", text));
     lesser.forEach(text -> sample.add(Kind.PROBLEM).put("text", text));
+    leftAlone.forEach(text -> sample.add(Kind.EXEMPTION).put("text", text));
     Row status =
         sample
             .add(Kind.STATUS)

@@ -16,6 +16,8 @@ public enum Kind {
   PROVIDER,
   /** {@code fatal text}. */
   PROBLEM,
+  /** Traffic that Sluice does not sort or pace, since that is not safe: {@code text}. */
+  EXEMPTION,
   /** A policy of the file: {@code name mode place}. */
   DECLARED,
   /** A link, or in brackets a capacity: {@code name rate found}. */

@@ -1,0 +1,27 @@
+package sluice.agent.artemis;
+
+import static sluice.agent.artemis.ArtemisProvider.QUEUE;
+import static sluice.agent.artemis.ArtemisProvider.SERVER;
+import static sluice.agent.weave.Hook.onEntry;
+
+import java.util.Arrays;
+import java.util.List;
+import sluice.agent.weave.Hook;
+
+/** The hooks that serve the drop rules. */
+final class DropHookList {
+  static final List<Hook> HOOKS =
+      Arrays.asList(
+          onEntry(QUEUE, "addTail(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.adding"),
+          onEntry(
+              QUEUE, "addHead(L" + SERVER + "MessageReference;Z)", "drop.ArrivalHooks.addingAhead"),
+          onEntry(
+              QUEUE,
+              "addSorted(L" + SERVER + "MessageReference;Z)",
+              "drop.ArrivalHooks.addingAhead"),
+          onEntry(QUEUE, "refAdded(", "drop.ArrivalHooks.listing"),
+          onEntry(QUEUE, "resume()", "drop.ArrivalHooks.resuming"),
+          onEntry(QUEUE, "addConsumer(", "drop.ArrivalHooks.subscribing"));
+
+  private DropHookList() {}
+}

@@ -1,0 +1,49 @@
+package sluice.agent.artemis;
+
+import static sluice.agent.artemis.ArtemisProvider.QUEUE;
+import static sluice.agent.artemis.ArtemisProvider.ROOT;
+import static sluice.agent.artemis.ArtemisProvider.SERVER;
+import static sluice.agent.weave.Hook.insteadOf;
+import static sluice.agent.weave.Hook.onEntry;
+
+import java.util.Arrays;
+import java.util.List;
+import sluice.agent.weave.Hook;
+
+/** The hooks that sort a backlog. */
+final class OrderHookList {
+  static final List<Hook> HOOKS =
+      Arrays.asList(
+          onEntry(QUEUE, "refRemoved(", "order.OrderHooks.removed"),
+          onEntry(QUEUE, "deliver()", "order.OrderHooks.delivering"),
+          insteadOf(
+              "ReentrantLock.tryLock()",
+              QUEUE,
+              "deliverDirect(",
+              "order.OrderHooks.locksForDirectDelivery"),
+          insteadOf(
+              "PriorityLinkedList.addTail(", QUEUE, "internalAddTail(", "order.OrderHooks.addTail"),
+          insteadOf(
+              "PriorityLinkedList.addHead(", QUEUE, "internalAddHead(", "order.OrderHooks.addHead"),
+          insteadOf(
+              "PriorityLinkedList.addSorted(",
+              QUEUE,
+              "internalAddSorted(",
+              "order.OrderHooks.addSorted"),
+          onEntry(
+              QUEUE,
+              "postAcknowledge(L" + SERVER + "MessageReference;L" + SERVER + "impl/AckReason;Z)",
+              "order.OrderHooks.acknowledged"),
+          insteadOf(
+              "StorageManager.addToPage(",
+              ROOT + "core/postoffice/impl/PostOfficeImpl",
+              "processRoute(",
+              "drop.ArrivalHooks.addToPage"),
+          insteadOf(
+              "PageSubscription.destroy()",
+              QUEUE,
+              "destroyPaging()",
+              "order.PagingHooks.destroyAndSettle"));
+
+  private OrderHookList() {}
+}

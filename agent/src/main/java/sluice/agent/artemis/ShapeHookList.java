@@ -1,0 +1,33 @@
+package sluice.agent.artemis;
+
+import static sluice.agent.artemis.ArtemisProvider.CONSUMER;
+import static sluice.agent.artemis.ArtemisProvider.HANDLE;
+import static sluice.agent.artemis.ArtemisProvider.QUEUE;
+import static sluice.agent.artemis.ArtemisProvider.SERVER;
+import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
+import static sluice.agent.weave.Hook.insteadOf;
+
+import java.util.Arrays;
+import java.util.List;
+import sluice.agent.weave.Hook;
+
+/** The hooks that put a shaped copy in the place of a message. */
+final class ShapeHookList {
+  static final List<Hook> HOOKS =
+      Arrays.asList(
+          insteadOf(
+              "ReusableLatch.countUp()",
+              CONSUMER,
+              HANDLE,
+              "dispatch.ShapeHooks.handled",
+              WITH_ARGUMENTS),
+          insteadOf(
+              "Consumer.proceedDeliver(", QUEUE, "proceedDeliver(", "dispatch.ShapeHooks.proceed"),
+          insteadOf(
+              "BridgeImpl.beforeForward(",
+              SERVER + "cluster/impl/BridgeImpl",
+              HANDLE,
+              "dispatch.ShapeHooks.beforeForward"));
+
+  private ShapeHookList() {}
+}

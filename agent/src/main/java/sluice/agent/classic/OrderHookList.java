@@ -1,0 +1,84 @@
+package sluice.agent.classic;
+
+import static sluice.agent.classic.ClassicProvider.ACKNOWLEDGE;
+import static sluice.agent.classic.ClassicProvider.ADD;
+import static sluice.agent.classic.ClassicProvider.DURABLE;
+import static sluice.agent.classic.ClassicProvider.KAHADB;
+import static sluice.agent.classic.ClassicProvider.PAGE_IN;
+import static sluice.agent.classic.ClassicProvider.PREFETCH;
+import static sluice.agent.classic.ClassicProvider.QUEUE;
+import static sluice.agent.classic.ClassicProvider.REGION;
+import static sluice.agent.classic.ClassicProvider.ROOT;
+import static sluice.agent.classic.ClassicProvider.TOPIC;
+import static sluice.agent.weave.Hook.Trait.FIRST_CALL_ONLY;
+import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
+import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
+import static sluice.agent.weave.Hook.insteadOf;
+import static sluice.agent.weave.Hook.onEntry;
+
+import java.util.Arrays;
+import java.util.List;
+import sluice.agent.weave.Hook;
+
+/** The hooks that sort a backlog. */
+final class OrderHookList {
+  static final List<Hook> HOOKS =
+      Arrays.asList(
+          onEntry(QUEUE, PAGE_IN, "order.QueueOrderHooks.pagingIn"),
+          insteadOf(
+              "PendingMessageCursor.size()",
+              QUEUE,
+              PAGE_IN,
+              "order.QueueOrderHooks.available",
+              FIRST_CALL_ONLY,
+              WITH_ARGUMENTS),
+          insteadOf(
+              "QueueDispatchPendingList.size()",
+              QUEUE,
+              PAGE_IN,
+              "order.QueueOrderHooks.pageFill",
+              FIRST_CALL_ONLY),
+          insteadOf(
+              "Queue.isPrioritizedMessages()",
+              QUEUE,
+              "doDispatch(",
+              "order.QueueOrderHooks.mergesFirst"),
+          onEntry(QUEUE, "dropMessage(", "order.QueueOrderHooks.dropping"),
+          onEntry(TOPIC, ADD, "order.SubscriptionOrderHooks.adding"),
+          onEntry(DURABLE, "dispatchPending()", "order.SubscriptionOrderHooks.dispatching"),
+          insteadOf(
+              "TopicMessageStore.acknowledge(",
+              REGION + "Topic",
+              "acknowledge(",
+              "order.SubscriptionOrderHooks.acknowledge",
+              WITH_ARGUMENTS),
+          insteadOf(
+              "AbstractStoreCursor.recoverMessage(",
+              REGION + "cursors/AbstractStoreCursor",
+              "recoverMessage(L" + ROOT + "command/Message;)",
+              "order.StoreHooks.recoverUnlessAhead"),
+          insteadOf(
+              "BTreeIndex.put(",
+              KAHADB + "MessageDatabase",
+              "updateIndex(L"
+                  + KAHADB
+                  + "disk/page/Transaction;L"
+                  + KAHADB
+                  + "data/KahaRemoveMessageCommand;",
+              "order.KahaDbHooks.keepFurthest",
+              OPTIONAL_CLASS),
+          onEntry(PREFETCH, ACKNOWLEDGE, "order.RedeliveryHooks.acknowledging"),
+          onEntry(DURABLE, "deactivate(ZJ)", "order.RedeliveryHooks.closing"),
+          insteadOf(
+              "MessageId.getBrokerSequenceId()",
+              DURABLE,
+              "deactivate(ZJ)",
+              "order.RedeliveryHooks.arrival"),
+          insteadOf(
+              "QueueDispatchPendingList.addForRedelivery(",
+              QUEUE,
+              "removeSubscription(",
+              "order.ReturnHooks.addInOrder"));
+
+  private OrderHookList() {}
+}

@@ -1,0 +1,27 @@
+package sluice.agent.classic;
+
+import static sluice.agent.classic.ClassicProvider.PREFETCH;
+import static sluice.agent.classic.ClassicProvider.ROOT;
+import static sluice.agent.classic.ClassicProvider.SET_MESSAGE;
+import static sluice.agent.classic.ClassicProvider.TOPIC;
+import static sluice.agent.weave.Hook.insteadOf;
+
+import java.util.Arrays;
+import java.util.List;
+import sluice.agent.weave.Hook;
+
+/** The hooks that put a shaped copy in the place of a message. */
+final class ShapeHookList {
+  static final List<Hook> HOOKS =
+      Arrays.asList(
+          insteadOf(SET_MESSAGE, TOPIC, "dispatch(", "dispatch.ShapeHooks.setMessage"),
+          insteadOf(
+              SET_MESSAGE, PREFETCH, "createMessageDispatch(", "dispatch.ShapeHooks.setMessage"),
+          insteadOf(
+              "Broker.preProcessDispatch(",
+              ROOT + "broker/TransportConnection",
+              "processDispatch(",
+              "dispatch.ShapeHooks.preProcess"));
+
+  private ShapeHookList() {}
+}
