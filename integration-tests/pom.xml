@@ -12,6 +12,8 @@
 
   <properties>
     <camel.version>4.14.7</camel.version>
+    <!-- The last release that runs on Java 8. -->
+    <h2.version>2.2.224</h2.version>
     <ibm-mq.version>9.4.5.0</ibm-mq.version>
     <tests.left.out>slow</tests.left.out>
     <tests.seconds>900</tests.seconds>
@@ -40,6 +42,16 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-kahadb-store</artifactId>
       <version>${activemq.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>activemq-jdbc-store</artifactId>
+      <version>${activemq.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>${h2.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.artemis</groupId>
@@ -218,6 +230,13 @@
                   <groupId>jakarta.jms</groupId>
                   <artifactId>jakarta.jms-api</artifactId>
                   <version>2.0.3</version>
+                </artifactItem>
+                <!-- Classic's distribution has the JDBC store, but no database. -->
+                <artifactItem>
+                  <groupId>com.h2database</groupId>
+                  <artifactId>h2</artifactId>
+                  <version>${h2.version}</version>
+                  <outputDirectory>${project.build.directory}/brokers/apache-activemq-${activemq.oldest.version}/lib/extra</outputDirectory>
                 </artifactItem>
               </artifactItems>
               <stripVersion>true</stripVersion>
