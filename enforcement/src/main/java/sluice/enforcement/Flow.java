@@ -84,7 +84,13 @@ public final class Flow {
       noteFull(false);
       return true;
     }
-    Choice choice = router(regime, address).choose(message);
+    Router router = router(regime, address);
+    if (router.exempt) {
+      noteFull(false);
+      passControl(address, message);
+      return true;
+    }
+    Choice choice = router.choose(message);
     if (latestChoice != choice) {
       latestChoice = choice;
     }

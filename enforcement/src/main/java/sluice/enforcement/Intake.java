@@ -75,16 +75,20 @@ public final class Intake {
 
   /** Counts a message that need not be charged. */
   public synchronized void count(Address address, Publication message) {
-    routers
-        .of(enforcer.regime(), address)
-        .choose(message)
-        .passed(message, message.wireBytes(), Tab.UNTIMED);
+    Router router = routers.of(enforcer.regime(), address);
+    if (!router.exempt) {
+      router.choose(message).passed(message, message.wireBytes(), Tab.UNTIMED);
+    }
   }
 
   /** Whether the producer may go straight on. If not, {@link #whenPaid} tells when it may. */
   public synchronized boolean charge(Address address, Publication message, Gauge memory) {
     Regime regime = enforcer.regime();
-    Choice choice = routers.of(regime, address).choose(message);
+    Router router = routers.of(regime, address);
+    if (router.exempt) {
+      return true;
+    }
+    Choice choice = router.choose(message);
     long now = enforcer.nowNanos();
     long bytes = message.wireBytes();
     int mark =

@@ -26,6 +26,7 @@ import sluice.policy.model.Limit;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.Decision;
+import sluice.policy.resolve.FleetTraffic;
 import sluice.policy.resolve.Spread;
 import sluice.policy.resolve.Verdict;
 import sluice.policy.text.Printable;
@@ -43,6 +44,9 @@ final class Router {
 
   /** The pipes on its way whose rates are to be found, innermost first. */
   final Bottleneck[] bottlenecks;
+
+  /** Whether this is a fleet's agent on its control topic, which never waits. */
+  final boolean exempt;
 
   private final Client client;
   private final Decision decision;
@@ -62,6 +66,7 @@ final class Router {
     this.owner = owner;
     this.checkpoint = owner.checkpoint;
     this.client = owner.client;
+    this.exempt = FleetTraffic.isExempt(regime.snapshot, client, address);
 
     this.decision =
         checkpoint.isInApplication()

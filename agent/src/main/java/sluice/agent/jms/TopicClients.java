@@ -6,11 +6,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.weave.Namespace;
 import sluice.agent.weave.AdapterLoader;
+import sluice.policy.resolve.FleetTraffic;
 
 /** Makes clients of a control topic from the JMS client that the host has. */
 public final class TopicClients {
   /** Begins the client id of each, so that a broker can tell them from its users. */
-  public static final String CLIENT_ID = "sluice-fleet-";
+  public static final String CLIENT_ID = FleetTraffic.CLIENT_ID;
 
   public static final String CLASSIC = "org.apache.activemq.ActiveMQConnectionFactory";
   public static final String ARTEMIS =

@@ -19,6 +19,7 @@ import sluice.policy.model.Mode;
 import sluice.policy.model.Snapshot;
 import sluice.policy.model.SubscriberCap;
 import sluice.policy.resolve.Decision;
+import sluice.policy.resolve.FleetTraffic;
 import sluice.policy.text.Printable;
 
 /**
@@ -137,8 +138,11 @@ public final class Roll {
     }
   }
 
-  private static boolean isCounted(Client client, Address address) {
-    return client.bridge == null && !address.isTemporary() && !address.isReserved();
+  private boolean isCounted(Client client, Address address) {
+    return client.bridge == null
+        && !address.isTemporary()
+        && !address.isReserved()
+        && !FleetTraffic.isExempt(rules.snapshot, client, address);
   }
 
   /** The caps of one snapshot. */

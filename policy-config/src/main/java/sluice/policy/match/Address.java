@@ -13,7 +13,7 @@ public final class Address {
     EITHER
   }
 
-  /** Begins the name of every fleet's control topic. A broker never holds that back. */
+  /** Begins the name of every fleet's control topic. */
   public static final String FLEET_TOPICS = "Sluice.Fleet.";
 
   public final String name;
@@ -35,7 +35,6 @@ public final class Address {
     // Brokers' default names for dead letters, expiry, advisories and management.
     boolean reserved =
         name.startsWith("ActiveMQ.")
-            || name.startsWith(FLEET_TOPICS)
             || name.equals("activemq.management")
             || name.equals("activemq.notifications")
             || name.equals("DLQ")

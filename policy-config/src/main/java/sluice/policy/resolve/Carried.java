@@ -29,8 +29,8 @@ public final class Carried {
 
   final @Nullable Policy importanceFrom;
   final @Nullable Policy modifiedBy;
-  private final int importance;
-  private final int shift;
+  final int importance;
+  final int shift;
 
   private Carried(
       int importance, int shift, @Nullable Policy importanceFrom, @Nullable Policy modifiedBy) {

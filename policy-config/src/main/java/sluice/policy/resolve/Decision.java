@@ -47,6 +47,7 @@ public final class Decision {
 
   private final List<Outcome> outcomes;
   private int outcomesSeen;
+  private @Nullable StoredCodes storedCodes;
 
   /**
    * Matches all that needs no message.
@@ -209,7 +210,10 @@ public final class Decision {
     Client producer = message.producer();
     int stored = producer == Client.UNKNOWN ? message.carriedCode() : 0;
     if (stored != 0) {
-      return Carried.fromCode(stored);
+      storedCodes = storedCodes != null ? storedCodes : new StoredCodes(snapshot, subject);
+      if (storedCodes.believes(Carried.fromCode(stored))) {
+        return Carried.fromCode(stored);
+      }
     }
     Decision stage = publishStages.get(producer);
     if (stage == null) {

@@ -107,7 +107,7 @@ public final class Spread {
             basis.contains(other.basis) ? basis : basis + other.basis);
   }
 
-  private static int levelsOf(Policy policy) {
+  static int levelsOf(Policy policy) {
     Importance importance = policy.importance;
     if (importance == null) {
       return 0;

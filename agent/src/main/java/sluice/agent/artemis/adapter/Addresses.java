@@ -50,7 +50,7 @@ public final class Addresses {
     return current;
   }
 
-  /** Whether the message, which must be the latest, is the broker's own traffic or a fleet's. */
+  /** Whether the message, which must be the latest, is the broker's own traffic. */
   public boolean isControl(Message message) {
     return control && Provenance.codeOf(message) == 0;
   }
@@ -70,13 +70,12 @@ public final class Addresses {
     return current;
   }
 
-  /** Whether the address carries the broker's own traffic, or a fleet's. */
+  /** Whether the address carries the broker's own traffic. */
   public static boolean isControl(SimpleString address, SimpleString notifications) {
     String name = address.toString();
     return address.equals(notifications)
         || name.startsWith("ActiveMQ.Advisory.")
-        || name.startsWith("$sys.")
-        || name.startsWith(Address.FLEET_TOPICS);
+        || name.startsWith("$sys.");
   }
 
   /** Whether it belongs to a temporary destination, which a plain subscriber's own does not. */

@@ -60,7 +60,7 @@ final class Publisher extends MessageFields implements Publication {
   void publish(ServerSessionImpl session, Message message, RoutingContext context)
       throws Exception {
     Recipient target = locate(session, message.getAddressSimpleString(), context.getRoutingType());
-    if (target == null || target.fleet) {
+    if (target == null) {
       Provenance.noteCode(message, wire, 0);
       return;
     }

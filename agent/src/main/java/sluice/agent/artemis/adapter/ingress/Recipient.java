@@ -14,10 +14,8 @@ final class Recipient {
   final SimpleString name;
   final Address address;
 
-  /** Whether it carries the broker's own traffic, or a fleet's. */
+  /** Whether it carries the broker's own traffic. */
   final boolean control;
-
-  final boolean fleet;
 
   final AddressMemory memory;
   private final @Nullable RoutingType routing;
@@ -40,7 +38,6 @@ final class Recipient {
     address = Addresses.isTemporary(info) ? plain.asTemporary() : plain;
     control =
         Addresses.isControl(bare, server.getConfiguration().getManagementNotificationAddress());
-    fleet = bare.toString().startsWith(Address.FLEET_TOPICS);
     memory =
         info == null
             ? AddressMemory.AMPLE
