@@ -14,12 +14,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reaches members of a host's classes that are not public. A missing one means a version that
  * Sluice does not know.
+ *
+ * <p>Before a broker is hooked, it is checked for each member that its adapter passes to {@link
+ * #field}, {@link #method} or {@link #handle} with a class literal. For one that only some versions
+ * have, use {@link #fieldOrNull}, {@link #methodOrNull} or {@link Peek}.
  */
 public final class Members {
   private Members() {}
 
   /** A field of the class or of a superclass. */
   public static Field field(Class<?> type, String name) {
+    return required(fieldOrNull(type, name), type, name);
+  }
+
+  public static @Nullable Field fieldOrNull(Class<?> type, String name) {
     for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
       for (Field field : owner.getDeclaredFields()) {
         if (field.getName().equals(name)) {
@@ -28,11 +36,15 @@ public final class Members {
         }
       }
     }
-    throw unsupported(type, name);
+    return null;
   }
 
   /** The only method of that name in the class, or else in a superclass. */
   public static Method method(Class<?> type, String name) {
+    return required(methodOrNull(type, name), type, name);
+  }
+
+  public static @Nullable Method methodOrNull(Class<?> type, String name) {
     for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
       for (Method method : owner.getDeclaredMethods()) {
         if (method.getName().equals(name) && !method.isBridge()) {
@@ -41,7 +53,7 @@ public final class Members {
         }
       }
     }
-    throw unsupported(type, name);
+    return null;
   }
 
   /** For a method that is overloaded, or whose exceptions must reach the host as they are. */
@@ -109,6 +121,13 @@ public final class Members {
     } catch (InvocationTargetException e) {
       throw new IllegalStateException(e.getCause());
     }
+  }
+
+  private static <T> T required(@Nullable T member, Class<?> type, String name) {
+    if (member == null) {
+      throw unsupported(type, name);
+    }
+    return member;
   }
 
   private static LinkageError unsupported(Class<?> type, String name) {

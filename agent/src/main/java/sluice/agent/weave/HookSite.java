@@ -3,6 +3,7 @@ package sluice.agent.weave;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -34,8 +35,10 @@ final class HookSite {
 
   private final Hook hook;
   private final MethodNode method;
+  private final BiConsumer<Hook, String> onPlaced;
 
-  HookSite(Hook hook, MethodNode method) {
+  HookSite(Hook hook, MethodNode method, BiConsumer<Hook, String> onPlaced) {
+    this.onPlaced = onPlaced;
     this.hook = hook;
     this.method = method;
   }
@@ -122,12 +125,9 @@ final class HookSite {
         slot += argument.getSize();
       }
     }
-    code.add(
-        new InvokeDynamicInsnNode(
-            "sluice",
-            Type.getMethodDescriptor(result, parameters.toArray(new Type[0])),
-            LINK,
-            linkArguments));
+    String descriptor = Type.getMethodDescriptor(result, parameters.toArray(new Type[0]));
+    onPlaced.accept(hook, descriptor);
+    code.add(new InvokeDynamicInsnNode("sluice", descriptor, LINK, linkArguments));
     return code;
   }
 

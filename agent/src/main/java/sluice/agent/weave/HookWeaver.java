@@ -2,6 +2,7 @@ package sluice.agent.weave;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
@@ -16,9 +17,11 @@ import org.objectweb.asm.tree.MethodNode;
 final class HookWeaver extends ClassVisitor {
   private final List<Hook> hooks;
   private final List<Hook> unplaced;
+  private final BiConsumer<Hook, String> onPlaced;
 
-  private HookWeaver(ClassWriter writer, List<Hook> hooks) {
+  private HookWeaver(ClassWriter writer, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
     super(Opcodes.ASM9, writer);
+    this.onPlaced = onPlaced;
     this.hooks = hooks;
     this.unplaced = new ArrayList<>(hooks);
   }
@@ -29,9 +32,13 @@ final class HookWeaver extends ClassVisitor {
    * @throws IllegalArgumentException if it does not have a place that a hook needs
    */
   static byte[] weave(byte[] original, List<Hook> hooks) {
-    ClassReader reader = new ClassReader(original);
+    return weave(new ClassReader(original), hooks, (hook, site) -> {});
+  }
+
+  /** The same, and tells of each call that it puts in, with that call's descriptor. */
+  static byte[] weave(ClassReader reader, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
     ClassWriter writer = new ClassWriter(reader, 0);
-    HookWeaver weaver = new HookWeaver(writer, hooks);
+    HookWeaver weaver = new HookWeaver(writer, hooks, onPlaced);
     reader.accept(weaver, 0);
     for (Hook hook : weaver.unplaced) {
       if (!hook.has(Hook.Trait.OPTIONAL)) {
@@ -77,7 +84,7 @@ final class HookWeaver extends ClassVisitor {
       @Override
       public void visitEnd() {
         for (Hook hook : here) {
-          if (new HookSite(hook, this).place()) {
+          if (new HookSite(hook, this, onPlaced).place()) {
             unplaced.remove(hook);
           }
         }

@@ -13,11 +13,11 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.function.Function;
-import sluice.agent.runtime.Log;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Binds a hook's call site to its handler, the first time that it runs. If that fails, the site
- * does what the provider's own code did.
+ * does what the provider's own code did, and all traffic passes from then on.
  *
  * <p>Only the call sites hold an adapter strongly, and they belong to the host's classes. So an
  * adapter lives exactly as long as its host loader.
@@ -39,17 +39,20 @@ final class Linker implements Function<Object[], CallSite> {
     try {
       return new ConstantCallSite(handler(caller, (String) arguments[0], type));
     } catch (Throwable fault) {
-      Log.fault("linking the adapter", fault);
-      MethodHandle original =
-          arguments.length > 1
-              ? (MethodHandle) arguments[1]
-              : MethodHandles.constant(Object.class, null);
-      int used = original.type().parameterCount();
+      MissingHooks.report("could not link the hook " + arguments[0], fault);
       return new ConstantCallSite(
-          MethodHandles.dropArguments(
-                  original, used, type.parameterList().subList(used, type.parameterCount()))
-              .asType(type));
+          fallback(type, arguments.length > 1 ? (MethodHandle) arguments[1] : null));
     }
+  }
+
+  /** The call that the hook replaced. At a method's entry it does nothing, and answers false. */
+  private static MethodHandle fallback(MethodType type, @Nullable MethodHandle replaced) {
+    MethodHandle original =
+        replaced != null ? replaced.asFixedArity() : MethodHandles.constant(boolean.class, false);
+    int used = original.type().parameterCount();
+    return MethodHandles.dropArguments(
+            original, used, type.parameterList().subList(used, type.parameterCount()))
+        .asType(type);
   }
 
   MethodHandle handler(Class<?> caller, String name, MethodType type)

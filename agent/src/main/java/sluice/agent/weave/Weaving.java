@@ -1,7 +1,7 @@
 package sluice.agent.weave;
 
-import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,10 +12,12 @@ import sluice.agent.runtime.Log;
 
 /** Hooks a broker's classes as they load: all of them, or if any does not fit, none. */
 public final class Weaving {
+  private static final int MISMATCHES_NAMED = 5;
+
   private final BridgeInstaller bridge;
   private final Map<String, Provider> providersByClass = new HashMap<>();
 
-  /** For each host loader, whether each provider in it has every place that its hooks need. */
+  /** For each host loader, whether each provider in it has all that its adapter needs. */
   private final Map<ClassLoader, Map<Provider, Boolean>> fits = new WeakHashMap<>();
 
   private boolean bridged;
@@ -39,8 +41,14 @@ public final class Weaving {
     if (provider == null || !fits(provider, loader)) {
       return null;
     }
-    installBridge();
-    return HookWeaver.weave(bytes, hooksOf(provider, name));
+    try {
+      installBridge();
+      return HookWeaver.weave(bytes, hooksOf(provider, name));
+    } catch (Throwable fault) {
+      // Another agent may have changed the class, so that it differs from its file.
+      MissingHooks.report("could not hook " + name, fault);
+      return null;
+    }
   }
 
   /** No lock is held while reading, since a host's loader may take its own. */
@@ -61,21 +69,25 @@ public final class Weaving {
     if (!has(loader, provider.hooks().get(0).type)) {
       return false; // Only the client's classes are here.
     }
+    String name = provider.describe(loader);
+    List<String> mismatches;
     try {
-      for (Map.Entry<String, Provider> hooked : providersByClass.entrySet()) {
-        List<Hook> hooks = hooksOf(provider, hooked.getKey());
-        if (!hooks.isEmpty()
-            && (!hooks.get(0).has(Hook.Trait.OPTIONAL_CLASS) || has(loader, hooked.getKey()))) {
-          HookWeaver.weave(ClassBytes.read(loader, hooked.getKey()), hooks);
-        }
-      }
-      Log.HEALTH.brokerHooked(provider.describe(loader));
-      return true;
-    } catch (IOException | RuntimeException mismatch) {
-      String name = provider.describe(loader);
-      Log.unmanaged(name, name + " is not supported and runs unmanaged: " + mismatch.getMessage());
-      return false;
+      mismatches = new ArrayList<>(new AdapterCheck(provider, loader).mismatches);
+    } catch (RuntimeException unreadable) {
+      mismatches = Collections.singletonList(Log.reasonOf(unreadable));
     }
+    if (mismatches.isEmpty()) {
+      Log.HEALTH.brokerHooked(name);
+      return true;
+    }
+    int named = Math.min(mismatches.size(), MISMATCHES_NAMED);
+    Log.unmanaged(
+        name,
+        name
+            + " is not supported and runs unmanaged: "
+            + String.join("; ", mismatches.subList(0, named))
+            + (named < mismatches.size() ? "; and " + (mismatches.size() - named) + " more" : ""));
+    return false;
   }
 
   private static boolean has(ClassLoader loader, String type) {

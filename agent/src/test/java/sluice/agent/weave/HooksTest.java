@@ -22,6 +22,8 @@ import sluice.agent.jms.weave.Namespace;
 /** The page of hooks says what the code does. */
 class HooksTest {
   private static final Pattern REFLECTION = Pattern.compile("\\b(Members|Peek)\\.\\w+\\(");
+  private static final Pattern REQUIRED =
+      Pattern.compile("\\bMembers\\.(?!has|fieldOrNull|methodOrNull)\\w+\\(");
   private static final Pattern NAME = Pattern.compile("\"([\\w$]+)(\\(\\))?\"");
 
   @ParameterizedTest
@@ -39,14 +41,17 @@ class HooksTest {
         HooksPage.table(broker + "'s members").stream()
             .flatMap(row -> Stream.of(row.get(1).replace("()", "").split(", ", -1)))
             .toList();
-    Set<String> reached = new TreeSet<>();
-    String folder = ReleaseCheck.PROVIDERS.get(broker).adapterPackage().replace('.', '/');
-    try (Stream<Path> files = Files.walk(Path.of("src/main/java", folder))) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        reached.addAll(namesReachedIn(Files.readString(file)));
-      }
-    }
-    assertThat(reached).hasSameElementsAs(listed);
+    assertThat(namesReachedBy(broker, REFLECTION)).hasSameElementsAs(listed);
+  }
+
+  /** A name that is missing here belongs in the adapter's {@code named-members.txt}. */
+  @ParameterizedTest
+  @ValueSource(strings = {"Classic", "Artemis"})
+  void everyRequiredMemberIsCheckedBeforeWeaving(String broker) throws IOException {
+    AdapterCheck check =
+        new AdapterCheck(ReleaseCheck.PROVIDERS.get(broker), getClass().getClassLoader());
+    assertThat(check.namedMembers.stream().map(NamedMember::name))
+        .hasSameElementsAs(namesReachedBy(broker, REQUIRED));
   }
 
   @Test
@@ -80,10 +85,21 @@ class HooksTest {
     assertThat(ReleaseCheck.problemsOf(broker, jars)).isEmpty();
   }
 
+  private static Set<String> namesReachedBy(String broker, Pattern calls) throws IOException {
+    Set<String> reached = new TreeSet<>();
+    String folder = ReleaseCheck.PROVIDERS.get(broker).adapterPackage().replace('.', '/');
+    try (Stream<Path> files = Files.walk(Path.of("src/main/java", folder))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        reached.addAll(namesReachedIn(Files.readString(file), calls));
+      }
+    }
+    return reached;
+  }
+
   /** The string literals among the arguments of each reflective call. */
-  private static List<String> namesReachedIn(String source) {
+  private static List<String> namesReachedIn(String source, Pattern calls) {
     List<String> names = new ArrayList<>();
-    Matcher call = REFLECTION.matcher(source);
+    Matcher call = calls.matcher(source);
     while (call.find()) {
       int end = call.end();
       for (int depth = 1; depth > 0; end++) {

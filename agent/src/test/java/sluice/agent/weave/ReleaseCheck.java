@@ -56,6 +56,7 @@ public final class ReleaseCheck {
     try (URLClassLoader host =
         new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
       ReleaseCheck check = new ReleaseCheck(broker, jars, host);
+      check.problems.addAll(new AdapterCheck(check.provider, host).mismatches);
       check.hooks();
       check.members();
       check.adapter();

@@ -37,14 +37,12 @@ final class Levels {
       Members.field(PriorityLinkedListImpl.class, "lastPriority");
 
   private static final @Nullable Field ARRIVALS =
-      Members.has(QueueImpl.class, "queueSequence")
-          ? Members.field(QueueImpl.class, "queueSequence")
-          : null;
+      Members.fieldOrNull(QueueImpl.class, "queueSequence");
   private static final @Nullable Method SET_ARRIVAL =
-      ARRIVALS == null ? null : Members.method(MessageReference.class, "setSequence");
+      Members.methodOrNull(MessageReference.class, "setSequence");
 
   private static final @Nullable Method GET_ARRIVAL =
-      ARRIVALS == null ? null : Members.method(MessageReference.class, "getSequence");
+      Members.methodOrNull(MessageReference.class, "getSequence");
 
   private Levels() {}
 
