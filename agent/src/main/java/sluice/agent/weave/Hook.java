@@ -28,7 +28,10 @@ public final class Hook {
     OPTIONAL_CLASS,
 
     /** At the entry of a void method: it returns at once if the handler says true. */
-    TRUE_RETURNS
+    TRUE_RETURNS,
+
+    /** For a replaced call in a static method: the handler gets no {@code this}. */
+    IN_STATIC_METHOD
   }
 
   final String type;
@@ -61,8 +64,10 @@ public final class Hook {
   }
 
   /** As {@link #onEntry}, for a void method, which is skipped if the handler says true. */
-  public static Hook unless(String type, String method, String handler) {
-    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.TRUE_RETURNS);
+  public static Hook unless(String type, String method, String handler, Trait... more) {
+    List<Trait> traits = new ArrayList<>(Arrays.asList(more));
+    Collections.addAll(traits, Trait.WITH_ARGUMENTS, Trait.TRUE_RETURNS);
+    return new Hook(type, method, null, handler, traits.toArray(new Trait[0]));
   }
 
   /**

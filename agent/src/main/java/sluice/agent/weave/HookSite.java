@@ -115,10 +115,12 @@ final class HookSite {
 
   private InsnList callHandler(Type result, List<Type> parameters, Object... linkArguments) {
     InsnList code = new InsnList();
-    code.add(new VarInsnNode(Opcodes.ALOAD, 0));
-    parameters.add(Type.getObjectType(hook.type));
+    int slot = 0;
+    if (!hook.has(Hook.Trait.IN_STATIC_METHOD)) {
+      code.add(new VarInsnNode(Opcodes.ALOAD, slot++));
+      parameters.add(Type.getObjectType(hook.type));
+    }
     if (hook.has(Hook.Trait.WITH_ARGUMENTS)) {
-      int slot = 1;
       for (Type argument : Type.getArgumentTypes(method.desc)) {
         code.add(new VarInsnNode(argument.getOpcode(Opcodes.ILOAD), slot));
         parameters.add(argument);

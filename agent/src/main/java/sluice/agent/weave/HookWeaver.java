@@ -73,7 +73,8 @@ final class HookWeaver extends ClassVisitor {
     List<Hook> here = new ArrayList<>();
     for (Hook hook : hooks) {
       if ((name + descriptor).startsWith(hook.method)
-          && (access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) == 0) {
+          && (access & Opcodes.ACC_BRIDGE) == 0
+          && ((access & Opcodes.ACC_STATIC) != 0) == hook.has(Hook.Trait.IN_STATIC_METHOD)) {
         here.add(hook);
       }
     }
