@@ -1,19 +1,36 @@
 package sluice.shaping;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.shaping.spi.Payload;
 import sluice.shaping.spi.Shaper;
 
-/** Shapers applied in order: all of them or none, and to one message only once. */
+/**
+ * Shapers applied in order, and to one message only once.
+ *
+ * <p>A chain that only shrinks believes a message that says it was shaped. One that removes content
+ * does not, since any producer can say so: it runs its filters again, and runs a stylesheet or a
+ * user's shaper again unless the message carries the {@link Fingerprint} of their result.
+ */
 public final class Chain implements Shaper {
   /** Lists the chains that have shaped a message, as in {@code centre+small;slim}. */
   public static final String MARK = "SluiceShaped";
+
+  /** Names the chain that could not be applied, on a message that is sent without its body. */
+  public static final String WITHHELD = "SluiceWithheld";
+
+  private static final String FINGERPRINT = "SluiceFingerprint";
 
   /** The longest body that is shaped, in bytes. */
   private static final int MOST_BYTES = 16_000_000;
@@ -31,12 +48,22 @@ public final class Chain implements Shaper {
   private final Packs packs;
 
   private final String name;
-  private final List<Shaper> shapers;
+  private final List<Step> steps;
+  private final Set<String> strippedProperties = new HashSet<>();
+  private final boolean removes;
+  private final String definition;
 
-  public Chain(List<String> names, List<Shaper> shapers, Packs packs) {
+  public Chain(List<String> names, List<Step> steps, Packs packs) {
     this.packs = packs;
     this.name = String.join("+", names);
-    this.shapers = new ArrayList<>(shapers);
+    this.steps = new ArrayList<>(steps);
+    steps.forEach(step -> strippedProperties.addAll(step.strippedProperties));
+    removes = steps.stream().anyMatch(step -> step.effect != Step.Effect.SHRINKS);
+    definition = steps.stream().map(step -> step.definition).collect(Collectors.joining("\n"));
+  }
+
+  public String name() {
+    return name;
   }
 
   public static void checkLength(long bodyBytes) throws IOException {
@@ -51,29 +78,90 @@ public final class Chain implements Shaper {
 
   /** Whether it has to read the payload, rather than only pack it or leave it alone. */
   public boolean rewrites() {
-    return !shapers.isEmpty();
+    return !steps.isEmpty();
+  }
+
+  public boolean readsBody() {
+    return steps.stream().anyMatch(step -> step.effect != Step.Effect.STRIPS_PROPERTIES);
+  }
+
+  /** Whether it removes content, so that the original must not be sent when it fails. */
+  public boolean removes() {
+    return removes;
+  }
+
+  /** Whether a body that it could not shape must be withheld. */
+  public boolean removesFromBody() {
+    return steps.stream().anyMatch(Step::removesFromBody);
+  }
+
+  /** Whether one of its shapers strips the property by name. */
+  public boolean strips(String property) {
+    return strippedProperties.contains(property);
+  }
+
+  /** Whether the property must be left out of a message that it could not shape. */
+  public boolean mayRemove(String property) {
+    return strips(property)
+        || steps.stream().anyMatch(step -> step.effect == Step.Effect.REWRITES_ANYTHING);
   }
 
   /** Whether it has anything to do with a message that has this {@link #MARK}. */
   public boolean appliesTo(@Nullable Object mark) {
-    return (packs(false) || rewrites()) && !hasShaped(mark);
+    return removes || ((packs(false) || rewrites()) && !isNamedIn(mark));
   }
 
-  private boolean hasShaped(@Nullable Object mark) {
+  private boolean isNamedIn(@Nullable Object mark) {
     return mark != null && (";" + mark + ";").contains(";" + name + ";");
   }
 
   @Override
   public Payload shape(Payload original) throws Exception {
     Object mark = original.properties().get(MARK);
-    if (hasShaped(mark)) {
+    Predicate<Step> due = isNamedIn(mark) ? stepsToRepeat(original) : step -> true;
+    Payload payload = original;
+    for (Step step : steps) {
+      payload = due.test(step) ? run(step, payload) : payload;
+    }
+    if (payload == original) {
       return original;
     }
-    Payload payload = original;
-    for (Shaper shaper : shapers) {
-      payload = Objects.requireNonNull(shaper.shape(payload), "a shaper returned null");
+    if (needsFingerprint() && payload.body() != original.body()) {
+      payload = with(payload, FINGERPRINT, Fingerprint.of(definition, payload.body()));
     }
-    return payload == original ? original : withMark(payload, mark);
+    return withMark(payload, mark);
+  }
+
+  /** For a message whose mark names this chain. */
+  private Predicate<Step> stepsToRepeat(Payload marked) throws NoSuchAlgorithmException {
+    if (!needsFingerprint()) {
+      return Step::isRepeatable;
+    }
+    return Fingerprint.of(definition, marked.body()).equals(marked.properties().get(FINGERPRINT))
+        ? step -> step.effect == Step.Effect.STRIPS_PROPERTIES
+        : step -> true;
+  }
+
+  private boolean needsFingerprint() {
+    return removesFromBody() && !steps.stream().allMatch(Step::isRepeatable);
+  }
+
+  private Payload run(Step step, Payload payload) throws Exception {
+    try {
+      return Objects.requireNonNull(step.shaper.shape(payload), "a shaper returned null");
+    } catch (InterruptedException | InterruptedIOException outOfTime) {
+      throw outOfTime;
+    } catch (Exception failure) {
+      // A body is not withheld merely because it could not be shrunk, or was empty.
+      boolean isHarmless =
+          step.effect == Step.Effect.SHRINKS
+              ? removesFromBody()
+              : step.effect != Step.Effect.REWRITES_ANYTHING && Strip.isEmpty(payload.body());
+      if (!isHarmless) {
+        throw failure;
+      }
+      return payload;
+    }
   }
 
   /** What {@link #shape} made of the original, with the mark even if it is only to be packed. */
@@ -82,8 +170,12 @@ public final class Chain implements Shaper {
   }
 
   private Payload withMark(Payload payload, @Nullable Object mark) {
+    return with(payload, MARK, mark == null ? name : isNamedIn(mark) ? mark : mark + ";" + name);
+  }
+
+  private static Payload with(Payload payload, String property, Object value) {
     Map<String, Object> properties = new LinkedHashMap<>(payload.properties());
-    properties.put(MARK, mark == null ? name : mark + ";" + name);
+    properties.put(property, value);
     return payload.withProperties(properties);
   }
 }

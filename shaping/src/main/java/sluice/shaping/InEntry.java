@@ -33,4 +33,14 @@ public final class InEntry implements Shaper {
     entries.put(entry, after.body());
     return after.withBody(entries);
   }
+
+  /** Whether the body is a map with nothing under that name. */
+  static boolean lacks(Payload payload, String entry) {
+    Object body = payload.body();
+    if (!(body instanceof Map)) {
+      return false;
+    }
+    Object value = ((Map<?, ?>) body).get(entry);
+    return value == null || Strip.isEmpty(value);
+  }
 }

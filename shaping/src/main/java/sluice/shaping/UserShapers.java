@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.TreeMap;
 import sluice.shaping.spi.Shaper;
 import sluice.shaping.spi.ShaperFactory;
 
@@ -24,7 +25,7 @@ public final class UserShapers {
 
   private UserShapers() {}
 
-  public static Shaper load(Path jar, String name, Map<String, String> options) throws Exception {
+  public static Step load(Path jar, String name, Map<String, String> options) throws Exception {
     if (!Files.isRegularFile(jar)) {
       throw new IOException("there is no file " + jar);
     }
@@ -33,10 +34,15 @@ public final class UserShapers {
     List<String> offered = new ArrayList<>();
     for (ShaperFactory factory : ServiceLoader.load(ShaperFactory.class, loader)) {
       if (factory.name().equals(name)) {
-        return inContextOf(
-            loader,
-            requireNonNull(
-                factory.create(Collections.unmodifiableMap(options)), "its factory returned null"));
+        Shaper shaper =
+            inContextOf(
+                loader,
+                requireNonNull(
+                    factory.create(Collections.unmodifiableMap(options)),
+                    "its factory returned null"));
+        return factory.removesContent()
+            ? Step.rewritingAnything(shaper, factory.getClass().getName() + new TreeMap<>(options))
+            : Step.shrinking(shaper);
       }
       offered.add(factory.name());
     }

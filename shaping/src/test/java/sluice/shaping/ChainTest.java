@@ -8,6 +8,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import sluice.shaping.spi.Payload;
 import sluice.shaping.spi.Shaper;
+import sluice.shaping.text.Fields;
 
 class ChainTest {
   private static final Shaper SHOUT = payload -> payload.withBody(payload.body() + "!");
@@ -15,9 +16,14 @@ class ChainTest {
   @Test
   void aChainRunsInOrderAndOnlyOnce() throws Exception {
     Chain first =
-        new Chain(List.of("empty", "shout"), List.of(Strip.body(), SHOUT), Chain.Packs.NOTHING);
+        new Chain(
+            List.of("empty", "shout"),
+            List.of(Step.shrinking(Strip.body()), Step.shrinking(SHOUT)),
+            Chain.Packs.NOTHING);
     Payload once = first.shape(new Payload("text", Map.of("a", 1)));
-    Payload twice = new Chain(List.of("shout"), List.of(SHOUT), Chain.Packs.NOTHING).shape(once);
+    Payload twice =
+        new Chain(List.of("shout"), List.of(Step.shrinking(SHOUT)), Chain.Packs.NOTHING)
+            .shape(once);
     assertThat(twice.body()).isEqualTo("!!");
     assertThat(twice.properties()).isEqualTo(Map.of("a", 1, "SluiceShaped", "empty+shout;shout"));
     assertThat(first.shape(twice)).isSameAs(twice);
@@ -29,7 +35,7 @@ class ChainTest {
     assertThat(
             new Chain(
                     List.of("x", "y"),
-                    List.of(Strip.body(), Strip.properties(List.of("b"))),
+                    List.of(Step.filtering(Strip.body(), ""), Step.stripping(List.of("b"))),
                     Chain.Packs.NOTHING)
                 .shape(payload))
         .isSameAs(payload);
@@ -41,5 +47,53 @@ class ChainTest {
     Payload map = new Payload(Map.of("a", "text", "b", 2), Map.of());
     assertThat(new InEntry("a", SHOUT).shape(map).body()).isEqualTo(Map.of("a", "text!", "b", 2));
     assertThatThrownBy(() -> new InEntry("b", SHOUT).shape(map)).hasMessageContaining("under 'b'");
+  }
+
+  private static Chain chain(Step... steps) {
+    return new Chain(List.of("c"), List.of(steps), Chain.Packs.NOTHING);
+  }
+
+  private static Step dropping(String field) {
+    return Step.filtering(new Fields(false, List.of(field)), field);
+  }
+
+  @Test
+  void aMarkDoesNotSpareAMessageItsFilters() throws Exception {
+    Payload marked = new Payload("{\"a\":1,\"b\":2}", Map.of("SluiceShaped", "c", "p", 1));
+    Chain chain = chain(dropping("b"), Step.stripping(List.of("p")));
+
+    Payload shaped = chain.shape(marked);
+
+    assertThat(shaped.body()).isEqualTo("{\"a\":1}");
+    assertThat(shaped.properties()).isEqualTo(Map.of("SluiceShaped", "c"));
+    assertThat(chain.shape(shaped)).isSameAs(shaped);
+  }
+
+  @Test
+  void aRewriteIsSkippedOnlyForItsOwnResult() throws Exception {
+    Chain chain = chain(Step.rewriting(SHOUT, "shout"));
+    Payload once = chain.shape(new Payload("a", Map.of("SluiceShaped", "c")));
+
+    assertThat(once.body()).isEqualTo("a!");
+    assertThat(chain.shape(once)).isSameAs(once);
+    assertThat(chain.shape(once.withBody("b")).body()).isEqualTo("b!");
+    assertThat(chain(Step.rewriting(SHOUT, "another")).shape(once).body()).isEqualTo("a!!");
+  }
+
+  @Test
+  void onlyAFilterThatFailsOnSomeContentFailsItsChain() throws Exception {
+    Step broken =
+        Step.shrinking(
+            payload -> {
+              throw new IllegalStateException();
+            });
+    Chain chain = chain(broken, dropping("b"));
+    Payload empty = new Payload("", Map.of());
+    Payload map = new Payload(Map.of("other", 1), Map.of());
+
+    assertThat(chain.shape(empty.withBody("{\"b\":2}")).body()).isEqualTo("{}");
+    assertThat(chain.shape(empty)).isSameAs(empty);
+    assertThat(chain(dropping("b").inEntry("absent")).shape(map)).isSameAs(map);
+    assertThatThrownBy(() -> chain.shape(empty.withBody("b: 2"))).hasMessageContaining("JSON");
   }
 }

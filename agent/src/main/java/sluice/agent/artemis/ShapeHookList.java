@@ -24,6 +24,11 @@ final class ShapeHookList {
           insteadOf(
               "Consumer.proceedDeliver(", QUEUE, "proceedDeliver(", "dispatch.ShapeHooks.proceed"),
           insteadOf(
+              "ServerConsumerImpl.proceedDeliver(",
+              CONSUMER + "$BrowserDeliverer",
+              "run(",
+              "dispatch.ShapeHooks.browse"),
+          insteadOf(
               "BridgeImpl.beforeForward(",
               SERVER + "cluster/impl/BridgeImpl",
               HANDLE,

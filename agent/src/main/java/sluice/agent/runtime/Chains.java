@@ -15,11 +15,10 @@ import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;
 import sluice.policy.text.Printable;
 import sluice.shaping.Chain;
-import sluice.shaping.InEntry;
+import sluice.shaping.Step;
 import sluice.shaping.Strip;
 import sluice.shaping.UserShapers;
 import sluice.shaping.image.Picture;
-import sluice.shaping.spi.Shaper;
 import sluice.shaping.text.Fields;
 import sluice.shaping.text.Stylesheet;
 
@@ -49,7 +48,7 @@ public final class Chains {
    * @throws PolicyException if one cannot be built
    */
   public static Snapshot prepare(Snapshot file) {
-    IdentityHashMap<Shape, Shaper> shapers = new IdentityHashMap<>();
+    IdentityHashMap<Shape, Step> shapers = new IdentityHashMap<>();
     Map<List<Shape>, Chain> chains = new HashMap<>();
     for (Policy policy : file.whole().policies) {
       if (policy.shape != null) {
@@ -68,7 +67,7 @@ public final class Chains {
     return Objects.requireNonNull(BUILT.get(policy)).get(version);
   }
 
-  private static Chain chain(List<Shape> shapes, IdentityHashMap<Shape, Shaper> shapers) {
+  private static Chain chain(List<Shape> shapes, IdentityHashMap<Shape, Step> shapers) {
     return new Chain(
         shapes.stream().map(shape -> shape.name).collect(Collectors.toList()),
         shapes.stream()
@@ -97,9 +96,9 @@ public final class Chains {
     return chain.packs(openWireBytes);
   }
 
-  private static Shaper build(Shape shape) {
+  private static Step build(Shape shape) {
     try {
-      return shape.entry == null ? forBody(shape) : new InEntry(shape.entry, forBody(shape));
+      return shape.entry == null ? forBody(shape) : forBody(shape).inEntry(shape.entry);
     } catch (Exception | LinkageError | ServiceConfigurationError failure) {
       throw new PolicyException(
           shape.place,
@@ -110,21 +109,31 @@ public final class Chains {
     }
   }
 
-  private static Shaper forBody(Shape shape) throws Exception {
+  private static Step forBody(Shape shape) throws Exception {
     if (shape instanceof Shape.Image) {
       Shape.Image image = (Shape.Image) shape;
-      return new Picture(
-          image.width, image.height, image.crops, image.quality, MOST_DECODED_PIXELS);
+      Picture picture =
+          new Picture(image.width, image.height, image.crops, image.quality, MOST_DECODED_PIXELS);
+      return image.crops
+          ? Step.filtering(picture, "crop " + image.width + "x" + image.height)
+          : Step.shrinking(picture);
     }
     if (shape instanceof Shape.Xslt) {
-      return new Stylesheet(((Shape.Xslt) shape).stylesheet);
+      String stylesheet = ((Shape.Xslt) shape).stylesheet;
+      // Copies of one file may differ in their line ends.
+      return Step.rewriting(new Stylesheet(stylesheet), stylesheet.replace("\r", "").trim());
     }
     if (shape instanceof Shape.Filter) {
-      return new Fields(((Shape.Filter) shape).keeps, ((Shape.Filter) shape).paths);
+      Shape.Filter filter = (Shape.Filter) shape;
+      return Step.filtering(
+          new Fields(filter.keeps, filter.paths),
+          (filter.keeps ? "keep " : "drop ") + filter.paths);
     }
     if (shape instanceof Shape.Stripping) {
       List<String> properties = ((Shape.Stripping) shape).properties;
-      return properties.isEmpty() ? Strip.body() : Strip.properties(properties);
+      return properties.isEmpty()
+          ? Step.filtering(Strip.body(), "strip")
+          : Step.stripping(properties);
     }
     Shape.Custom custom = (Shape.Custom) shape;
     return UserShapers.load(custom.jar, custom.use, custom.options);

@@ -43,15 +43,21 @@ public final class Tally {
     meter.time(Timing.SHAPING, nanos);
   }
 
-  /** Only the first is logged, since a reason can hold words from the message. */
-  public static void unshaped(Side side, Policy policy, String reason) {
+  /**
+   * Only the first is logged, since a reason can hold words from the message.
+   *
+   * @param fate what became of the message, as in "went as it was"
+   */
+  public static void unshaped(Side side, Policy policy, String fate, String reason) {
     LEDGER.meter(side, policy.name).add(Count.UNSHAPED, 1);
     String name = Printable.quoted(policy.name);
     Log.once(
         "shaping " + name,
         "policy "
             + name
-            + " could not shape a message, which went as it was: "
+            + " could not shape a message, which "
+            + fate
+            + ": "
             + reason.substring(0, Math.min(reason.length(), 200))
             + " -- further ones are only counted");
   }

@@ -2,19 +2,15 @@ package sluice.agent.shape;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Tally;
-import sluice.enforcement.meter.Side;
 import sluice.policy.model.Policy;
 import sluice.shaping.Chain;
 
@@ -47,8 +43,7 @@ public final class Tailor<V extends Version> {
     }
     Order order =
         orders.computeIfAbsent(
-            chain,
-            unused -> new Order(versions.of(Arrays.asList(key, chain), importance, prepare)));
+            chain, unused -> new Order(versions.of(key, chain, importance, prepare)));
     latest = order;
     askedBy = policy;
     return order.result.isDone();
@@ -74,9 +69,9 @@ public final class Tailor<V extends Version> {
 
   /** What came of the latest order; null for the original. */
   public @Nullable V peek() {
-    return latest == null || latest.result.isCompletedExceptionally()
+    return latest == null || !latest.result.isDone() || latest.result.isCompletedExceptionally()
         ? null
-        : latest.result.getNow(Optional.empty()).orElse(null);
+        : latest.result.join().version;
   }
 
   /** As {@link #peek}, for a message that has passed the gate. It is counted and forgotten. */
@@ -92,9 +87,9 @@ public final class Tailor<V extends Version> {
           latest.result.whenComplete(
               (result, failure) -> {
                 if (failure != null) {
-                  Tally.unshaped(Side.BROKER, policy, Log.reasonOf(failure));
-                } else if (result.isPresent()) {
-                  Tally.shaped(Side.BROKER, policy, nanos);
+                  Log.fault("shaping a message", failure);
+                } else {
+                  result.count(policy, nanos);
                 }
               });
     }
@@ -105,7 +100,7 @@ public final class Tailor<V extends Version> {
   }
 
   private final class Order {
-    final CompletableFuture<Optional<V>> result;
+    final CompletableFuture<Outcome<V>> result;
     final AtomicReference<@Nullable Runnable> action = new AtomicReference<>();
 
     private final long placedNanos = System.nanoTime();
@@ -113,7 +108,7 @@ public final class Tailor<V extends Version> {
     /** 0 if the gate never had to wait for it. */
     volatile long readyAfterNanos;
 
-    Order(CompletableFuture<Optional<V>> result) {
+    Order(CompletableFuture<Outcome<V>> result) {
       this.result = result;
     }
 

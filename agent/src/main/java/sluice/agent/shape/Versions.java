@@ -2,16 +2,19 @@ package sluice.agent.shape;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Timers;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Policy;
+import sluice.shaping.Chain;
 
 /**
  * The versions made lately, so that a message is shaped once for all its subscribers. Its lock is
@@ -27,6 +30,14 @@ public final class Versions<V extends Version> {
     /** On a workshop's thread. Null if the message stays as it is. */
     @Nullable V make() throws Exception;
 
+    /**
+     * What to send when {@link #make} has failed or is out of time. It runs no shaper, and any
+     * thread may call. Null if the original holds nothing that the chain removes.
+     */
+    default @Nullable V fallBack() throws Exception {
+      return null;
+    }
+
     /** Called once, when the original is no longer needed. */
     default void end() {}
   }
@@ -36,8 +47,14 @@ public final class Versions<V extends Version> {
 
   private long bytes;
 
-  /** Does not block. Empty if the message stays as it is. */
-  CompletableFuture<Optional<V>> of(Object key, int importance, Supplier<Work<V>> prepare) {
+  /**
+   * Does not block. Fails only if not even a fallback could be made.
+   *
+   * @param message equal for the same message in the same form
+   */
+  CompletableFuture<Outcome<V>> of(
+      Object message, Chain chain, int importance, Supplier<Work<V>> prepare) {
+    Object key = Arrays.asList(message, chain);
     Entry<V> fresh = new Entry<>();
     boolean isFirst;
     synchronized (this) {
@@ -54,21 +71,37 @@ public final class Versions<V extends Version> {
     try {
       Work<V> work = prepare.get();
       Future<?> unused =
-          Workshop.start(importance, () -> Optional.ofNullable(work.make()))
+          Workshop.start(importance, chain.removes(), () -> new Outcome<>(work.make(), null))
               .whenComplete(
                   (made, failure) -> {
-                    charge(key, fresh, failure != null ? 0 : made.map(Version::bytes).orElse(0L));
-                    if (failure != null) {
-                      fresh.result.completeExceptionally(failure);
-                    } else {
-                      fresh.result.complete(made);
+                    try {
+                      Outcome<V> outcome =
+                          failure == null ? made : new Outcome<>(work.fallBack(), failure);
+                      charge(key, fresh, outcome.version == null ? 0 : outcome.version.bytes());
+                      fresh.result.complete(outcome);
+                    } catch (Throwable fault) {
+                      fresh.result.completeExceptionally(fault);
+                    } finally {
+                      work.end();
                     }
-                    work.end();
                   });
     } catch (RuntimeException | Error fault) {
       fresh.result.completeExceptionally(fault);
     }
     return fresh.result;
+  }
+
+  /**
+   * Waits for a version, for a message that is being sent without having one from its gate. Null if
+   * the original may go. Throws if neither a version nor a fallback could be made.
+   */
+  public @Nullable V await(Object message, Policy policy, Chain chain, Supplier<Work<V>> prepare) {
+    long since = System.nanoTime();
+    Outcome<V> outcome = of(message, chain, Importance.HIGHEST, prepare).join();
+    if (outcome.version != null) {
+      outcome.count(policy, System.nanoTime() - since);
+    }
+    return outcome.version;
   }
 
   private synchronized void charge(Object key, Entry<V> entry, long size) {
@@ -98,8 +131,8 @@ public final class Versions<V extends Version> {
     }
   }
 
-  private static final class Entry<V> {
-    final CompletableFuture<Optional<V>> result = new CompletableFuture<>();
+  private static final class Entry<V extends Version> {
+    final CompletableFuture<Outcome<V>> result = new CompletableFuture<>();
     long askedNanos = System.nanoTime();
     long bytes;
   }

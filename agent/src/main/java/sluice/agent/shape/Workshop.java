@@ -1,5 +1,6 @@
 package sluice.agent.shape;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
@@ -50,9 +51,10 @@ public final class Workshop {
    *
    * @throws IOException with the reason, if there is none in time
    */
-  public static <T> T await(int importance, Callable<T> work) throws IOException {
+  public static <T> T await(int importance, boolean waitsItsTurn, Callable<T> work)
+      throws IOException {
     try {
-      return start(importance, work).get();
+      return start(importance, waitsItsTurn, work).get();
     } catch (ExecutionException failure) {
       throw new IOException(Log.reasonOf(failure), failure);
     } catch (InterruptedException interrupted) {
@@ -61,15 +63,19 @@ public final class Workshop {
     }
   }
 
-  /** Does not block. The result comes, or fails, within the time limit. */
-  static <T> CompletableFuture<T> start(int importance, Callable<T> work) {
-    Job<T> job = new Job<>(importance, work);
+  /**
+   * Does not block. The result comes, or fails, within the time limit.
+   *
+   * @param waitsItsTurn whether the time in which the threads do other jobs is left out of that
+   *     limit, so that load alone does not fail it
+   */
+  static <T> CompletableFuture<T> start(int importance, boolean waitsItsTurn, Callable<T> work) {
+    Job<T> job = new Job<>(importance, waitsItsTurn, work);
     try {
       if (STUCK.get() >= THREADS) {
         throw new IllegalStateException("all of the shapers' threads are stuck");
       }
-      Future<?> deadline = Timers.cancellable(SECONDS.toMillis(PATIENCE_SECONDS), job::giveUp);
-      Future<?> unused = job.result.whenComplete((result, failure) -> deadline.cancel(false));
+      job.checkAfter(SECONDS.toNanos(PATIENCE_SECONDS));
       POOL.execute(job);
     } catch (RuntimeException | Error refused) {
       job.result.completeExceptionally(refused);
@@ -81,6 +87,7 @@ public final class Workshop {
     final CompletableFuture<T> result = new CompletableFuture<>();
     private final int importance;
     private final long arrival = ARRIVALS.incrementAndGet();
+    private final boolean waitsItsTurn;
     private final Callable<T> work;
 
     /**
@@ -91,8 +98,10 @@ public final class Workshop {
 
     private @Nullable Thread worker;
     private boolean givenUp;
+    private long startedNanos;
 
-    Job(int importance, Callable<T> work) {
+    Job(int importance, boolean waitsItsTurn, Callable<T> work) {
+      this.waitsItsTurn = waitsItsTurn;
       this.importance = importance;
       this.work = work;
     }
@@ -104,6 +113,7 @@ public final class Workshop {
           return;
         }
         worker = Thread.currentThread();
+        startedNanos = System.nanoTime();
       }
       Thread.currentThread().setContextClassLoader(context);
       try {
@@ -119,7 +129,29 @@ public final class Workshop {
       }
     }
 
-    void giveUp() {
+    void checkAfter(long nanos) {
+      Future<?> deadline = Timers.cancellable(NANOSECONDS.toMillis(nanos) + 1, this::check);
+      Future<?> unused = result.whenComplete((made, failure) -> deadline.cancel(false));
+    }
+
+    private void check() {
+      long left = waitsItsTurn ? nanosLeft() : 0;
+      if (left > 0) {
+        checkAfter(left);
+      } else {
+        giveUp();
+      }
+    }
+
+    private synchronized long nanosLeft() {
+      long limit = SECONDS.toNanos(PATIENCE_SECONDS);
+      if (worker != null) {
+        return limit - (System.nanoTime() - startedNanos);
+      }
+      return STUCK.get() < THREADS ? limit : 0;
+    }
+
+    private void giveUp() {
       // First, so that nothing which the interrupted shaper returns or throws counts.
       result.completeExceptionally(
           new IOException("it was not shaped within " + PATIENCE_SECONDS + " s"));

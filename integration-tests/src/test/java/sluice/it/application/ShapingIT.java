@@ -2,11 +2,14 @@ package sluice.it.application;
 
 import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.next;
 
 import jakarta.jms.BytesMessage;
+import jakarta.jms.CompletionListener;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
@@ -14,6 +17,8 @@ import jakarta.jms.JMSProducer;
 import jakarta.jms.MapMessage;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageFormatException;
+import jakarta.jms.MessageFormatRuntimeException;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Queue;
 import jakarta.jms.Session;
@@ -27,9 +32,10 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
-import java.util.stream.Stream;
 import javax.imageio.ImageIO;
 import javax.tools.ToolProvider;
 import org.apache.activemq.ActiveMQConnectionFactory;
@@ -158,14 +164,18 @@ class ShapingIT extends ApplicationTest {
   }
 
   @Test
-  void aStylesheetIsWatchedAndWhatItCannotReadPassesUnchanged() throws Exception {
+  void aStylesheetIsWatchedAndWhatItCannotReadIsNotSent() throws Exception {
     String stylesheet =
         "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'><xsl:output method='text'/><xsl:template match='/'><xsl:value-of select='%s'/></xsl:template></xsl:stylesheet>";
     Path file =
         Files.writeString(POLICY.resolveSibling("summary.xsl"), stylesheet.formatted("/r/a"));
     shapeWith("summary: {xslt: summary.xsl}", "shape: summary");
-    assertThat(Stream.of("<r><a>1</a><b>2</b></r>", "not XML", "nor this").map(this::roundTrip))
-        .containsExactly("1", "not XML", "nor this");
+    for (String other : List.of("not XML", "nor this")) {
+      assertThatThrownBy(() -> roundTrip(other))
+          .isInstanceOf(MessageFormatRuntimeException.class)
+          .hasMessageContaining("the message was not sent");
+    }
+    assertThat(roundTrip("<r><a>1</a><b>2</b></r>")).isEqualTo("1");
     assertThat(Application.sluiceLines())
         .filteredOn(line -> line.contains("'shaping " + prefix + "' could not shape"))
         .hasSize(1);
@@ -204,6 +214,90 @@ class ShapingIT extends ApplicationTest {
     shapeWith("stuck: {jar: stuck.jar, use: stuck}", "shape: stuck");
     assertThat(roundTrip("whole")).isEqualTo("whole");
     awaitLine("not shaped within 5 s");
+  }
+
+  @Test
+  void aUsersShaperThatRemovesContentFailsTheSendWhenItFails() throws Exception {
+    writeJar(
+        "redact.jar",
+        """
+        import sluice.shaping.spi.*;
+        public class Truncate implements ShaperFactory {
+          public String name() { return "redact"; }
+          public boolean removesContent() { return true; }
+          public Shaper create(java.util.Map<String, String> options) {
+            return payload -> payload.withBody(((String) payload.body()).split(":")[1]);
+          }
+        }
+        """);
+    shapeWith("redact: {jar: redact.jar, use: redact}", "shape: redact");
+
+    assertThat(roundTrip("secret:public")).isEqualTo("public");
+    assertThatThrownBy(() -> roundTrip("secret")).hasMessageContaining("was not sent");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void neitherAListenerNorAMarkNorAnObjectGetsAroundAFilter(Provider provider) throws Exception {
+    shapeWith("slim: {drop: trace}", "shape: slim");
+    Session session = session(provider);
+    MessageProducer producer = session.createProducer(queue(session, "q"));
+    JMSContext context = closing(provider.factory().createContext());
+    BlockingQueue<Object> completed = new LinkedBlockingQueue<>();
+    CompletionListener listener =
+        new CompletionListener() {
+          @Override
+          public void onCompletion(Message message) {
+            completed.add(message);
+          }
+
+          @Override
+          public void onException(Message message, Exception failure) {
+            completed.add(failure);
+          }
+        };
+    Message marked = session.createTextMessage(JSON);
+    marked.setStringProperty("SluiceShaped", "slim");
+
+    producer.send(marked);
+    int sent = 1;
+    if (provider != Provider.CLASSIC) { // Its client has no completion listeners.
+      Message first = session.createTextMessage(JSON);
+      producer.send(first, listener);
+      assertThat(completed.poll(20, SECONDS)).isSameAs(first);
+      Message second = context.createTextMessage(JSON);
+      context.createProducer().setAsync(listener).send(queue(session, "q"), second);
+      assertThat(completed.poll(20, SECONDS)).isSameAs(second);
+      sent += 2;
+    }
+
+    MessageConsumer consumer = session.createConsumer(queue(session, "q"));
+    for (int i = 0; i < sent; i++) {
+      assertThat(next(consumer).getBody(String.class)).isEqualTo("{\"id\":7}");
+    }
+    assertThatThrownBy(() -> producer.send(session.createObjectMessage(JSON)))
+        .isInstanceOf(MessageFormatException.class);
+  }
+
+  @Test
+  void aBodyThatCannotBeShrunkStillGoesWithoutTheStrippedProperties() throws Exception {
+    shapeWith(
+        "small: {resize: 9x9}, plain: {strip: {properties: secret}}", "shape: [small, plain]");
+    for (Provider provider : Provider.values()) {
+      Session session = session(provider);
+      Message message = session.createTextMessage("no image");
+      message.setStringProperty("secret", "s");
+      message.setIntProperty("kept", 5);
+
+      session.createProducer(queue(session, "q")).send(message);
+
+      try (MessageConsumer consumer = session.createConsumer(queue(session, "q"))) {
+        Message got = next(consumer);
+        assertThat(got.getBody(String.class)).isEqualTo("no image");
+        assertThat(got.getIntProperty("kept")).isEqualTo(5);
+        assertThat(got.propertyExists("secret")).isFalse();
+      }
+    }
   }
 
   private static void awaitLine(String text) {

@@ -9,7 +9,8 @@ public interface Shaper {
   /**
    * Returns the payload to send, which is the given one if there is nothing to do.
    *
-   * @throws Exception if it cannot be shaped; the message then goes as it was
+   * @throws Exception if it cannot be shaped; the message then goes as it was, unless {@link
+   *     ShaperFactory#removesContent}
    */
   Payload shape(Payload payload) throws Exception;
 }

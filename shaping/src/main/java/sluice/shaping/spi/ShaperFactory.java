@@ -13,4 +13,13 @@ public interface ShaperFactory {
    * @throws Exception if the options are wrong; the file is then refused with its message
    */
   Shaper create(Map<String, String> options) throws Exception;
+
+  /**
+   * Whether its shapers remove content that must never arrive, rather than merely save bytes. If
+   * so, a message that they cannot shape is never sent as it was: a broker sends it without its
+   * body and properties, and an application's send fails.
+   */
+  default boolean removesContent() {
+    return false;
+  }
 }

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
+import javax.jms.CompletionListener;
 import javax.jms.Destination;
 import javax.jms.IllegalStateRuntimeException;
 import javax.jms.InvalidDestinationException;
@@ -53,7 +54,7 @@ final class ContextSends {
         message = Produced.of(caller, producer, destination, payload);
         if (message != null) {
           Choice first = SendGate.begin(caller, message);
-          shaped = first.verdict.shapeFrom == null ? null : shape(method, message, first);
+          shaped = shape(method, message, first);
           if (first.async() > 0 && handOff(caller, method, message, shaped, first)) {
             Shaping.reportBack(shaped == null ? null : shaped.message, message.message);
             return producer;
@@ -73,13 +74,16 @@ final class ContextSends {
         throw runtimeFormOf(failure);
       } catch (RuntimeException | Error fault) {
         Log.fault(Sends.PLACE, fault);
+        if (message != null && shaped == null) {
+          shaped = removeContent(method, message);
+        }
       }
       Message copy = shaped == null ? null : shaped.message;
       Supplier<Object> send =
           () ->
               copy == null
                   ? make(method, producer, destination, payload)
-                  : makeBare(producer, destination, copy);
+                  : makeBare(producer, destination, copy, payload);
       Object result =
           choice == null || !choice.setsJmsPriority()
               ? send.get()
@@ -95,8 +99,19 @@ final class ContextSends {
     }
   }
 
-  private static @Nullable Outgoing shape(JmsMethod method, Produced send, Choice choice) {
-    return Shaping.shape(send, choice, reportsBack(send), session -> send.build(method, session));
+  private static @Nullable Outgoing shape(JmsMethod method, Produced send, Choice choice)
+      throws JMSException {
+    return choice.verdict.shapeFrom == null
+        ? null
+        : Shaping.shape(send, choice, session -> send.build(method, session));
+  }
+
+  private static @Nullable Outgoing removeContent(JmsMethod method, Produced send) {
+    try {
+      return Shaping.removeContent(send, session -> send.build(method, session));
+    } catch (JMSException failure) {
+      throw runtimeFormOf(failure);
+    }
   }
 
   /** A provider without completion listeners may refuse even the question. */
@@ -145,14 +160,25 @@ final class ContextSends {
 
   /** The message has the producer's properties already, less those that a shaper took. */
   private static Object makeBare(
-      JMSProducer producer, @Nullable Destination destination, Message message) {
+      JMSProducer producer,
+      @Nullable Destination destination,
+      Message message,
+      @Nullable Object original) {
     Map<String, Object> own = new LinkedHashMap<>();
     producer.getPropertyNames().forEach(name -> own.put(name, producer.getObjectProperty(name)));
+    CompletionListener listener = MessageFields.orNull(producer::getAsync);
     producer.clearProperties();
     try {
+      if (listener != null && original instanceof Message) {
+        producer.setAsync(
+            (CompletionListener) ShapedSendListener.around(listener, (Message) original));
+      }
       return producer.send(destination, message);
     } finally {
       own.forEach(producer::setProperty);
+      if (listener != null) {
+        producer.setAsync(listener);
+      }
     }
   }
 

@@ -23,6 +23,11 @@ final class Payloads {
 
   /** Leaves the message as a send would. Throws with the reason if its body cannot be read. */
   static Payload of(Message message) throws JMSException, IOException {
+    return new Payload(bodyOf(message), propertiesOf(message));
+  }
+
+  /** Those that a sender can set. */
+  static Map<String, Object> propertiesOf(Message message) throws JMSException {
     Map<String, Object> properties = new LinkedHashMap<>();
     for (Enumeration<?> names = message.getPropertyNames(); names.hasMoreElements(); ) {
       String name = (String) names.nextElement();
@@ -30,7 +35,7 @@ final class Payloads {
         properties.put(name, message.getObjectProperty(name));
       }
     }
-    return new Payload(bodyOf(message), properties);
+    return properties;
   }
 
   static Message toMessage(Payload payload, Message original, Session session) throws JMSException {

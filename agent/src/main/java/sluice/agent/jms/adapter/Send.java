@@ -55,8 +55,10 @@ final class Send {
         listener);
   }
 
+  /** The same send of a copy. Its listener still hears of the sender's own message. */
   Send withMessage(@Nullable Message other) {
-    return new Send(method, producer, destination, other, mode, priority, timeToLive, listener);
+    Object told = listener == null ? null : ShapedSendListener.around(listener, message);
+    return new Send(method, producer, destination, other, mode, priority, timeToLive, told);
   }
 
   int deliveryMode() throws JMSException {

@@ -27,7 +27,7 @@ final class Sends {
         message = Outgoing.of(caller, asked);
         if (message != null) {
           Choice choice = SendGate.begin(caller, message);
-          shaped = Shaping.shape(message, choice, asked.listener != null, session -> asked.message);
+          shaped = Shaping.shape(message, choice, session -> asked.message);
           send = shaped == null ? asked : asked.withMessage(shaped.message);
           handedOff = handOff(caller, send, shaped == null ? message : shaped, choice);
           send = handedOff ? send : pass(caller, send, shaped == null ? message : shaped, choice);
@@ -41,6 +41,10 @@ final class Sends {
             : new JMSException(refusal.getMessage());
       } catch (RuntimeException | Error fault) {
         Log.fault(PLACE, fault);
+        if (message != null && shaped == null) {
+          shaped = Shaping.removeContent(message, session -> asked.message);
+          send = shaped == null ? asked : asked.withMessage(shaped.message);
+        }
       }
       if (!handedOff) {
         send.make();

@@ -1,22 +1,32 @@
 package sluice.agent.jms.adapter;
 
 import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import javax.jms.BytesMessage;
 import javax.jms.JMSException;
 import javax.jms.Message;
+import javax.jms.MessageFormatException;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Tally;
+import sluice.agent.shape.RemovalRules;
 import sluice.agent.shape.Workshop;
 import sluice.enforcement.Choice;
 import sluice.enforcement.meter.Side;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
+import sluice.policy.text.Printable;
 import sluice.shaping.Chain;
 import sluice.shaping.spi.Payload;
 
-/** Puts a shaped copy in a send's place. Whatever goes wrong, the original goes instead. */
+/**
+ * Puts a shaped copy in a send's place. If that fails, the original goes instead, unless the chain
+ * removes content: then the send fails, since nobody else has the message yet.
+ */
 final class Shaping {
 
   /** Gives the message that is about to be sent. */
@@ -29,51 +39,130 @@ final class Shaping {
   /**
    * Null if the send stays as it is.
    *
-   * @param reportsBack whether it has a completion listener, which expects the message that it gave
+   * @throws JMSException if content that a policy removes could not be removed
    */
-  static @Nullable Outgoing shape(
-      Outgoing send, Choice choice, boolean reportsBack, Source source) {
+  static @Nullable Outgoing shape(Outgoing send, Choice choice, Source source) throws JMSException {
     Policy policy = choice.verdict.shapeFrom;
-    if (policy == null || !Chains.of(policy, 0).appliesTo(send.field(Chain.MARK))) {
+    return policy == null ? null : shape(send, policy, choice.importance, source);
+  }
+
+  /** As {@link #shape}, for a send whose gate has failed. It only removes, and does not shrink. */
+  static @Nullable Outgoing removeContent(Outgoing send, Source source) throws JMSException {
+    Policy policy =
+        !RemovalRules.exist()
+            ? null
+            : new RemovalRules(send.endpoint().party.client, Operation.PUBLISH)
+                .policyFor(send.address(), send);
+    return policy == null ? null : shape(send, policy, Importance.DEFAULT, source);
+  }
+
+  private static @Nullable Outgoing shape(
+      Outgoing send, Policy policy, int importance, Source source) throws JMSException {
+    Chain chain = Chains.of(policy, 0);
+    if (!chain.appliesTo(send.field(Chain.MARK))) {
       return null;
     }
-    Chain chain = Chains.of(policy, 0);
     long since = System.nanoTime();
     try {
-      Session session = (Session) send.endpoint().session();
-      if (session == null || reportsBack) {
-        throw new IOException(
-            reportsBack ? "it has a CompletionListener" : "its session is not known");
+      Outgoing shaped = run(chain, send, importance, source);
+      if (shaped != null) {
+        Tally.shaped(Side.APPLICATION, policy, System.nanoTime() - since);
       }
-      Chain.checkLength(send.bodyBytes());
-      Message original = source.on(session);
-      if (original == null) {
-        return null;
-      }
-      Payload before = Payloads.of(original);
-      Payload after =
-          chain.rewrites() ? Workshop.await(choice.importance, () -> chain.shape(before)) : before;
-      if (after == before && !chain.packs(false)) {
-        return null;
-      }
-      Message copy = Payloads.toMessage(chain.marked(before, after), original, session);
-      long packedBytes =
-          Chains.packs(chain, copy instanceof BytesMessage && Packing.isClassic(copy))
-              ? Packing.pack(copy, session)
-              : Packing.NOT_PACKED;
-      if (after == before && packedBytes == Packing.NOT_PACKED) {
-        return null;
-      }
-      Outgoing shaped = new Outgoing(send, copy, before.properties());
-      if (packedBytes != Packing.NOT_PACKED) {
-        shaped.noteBodyBytes(packedBytes);
-      }
-      Tally.shaped(Side.APPLICATION, policy, System.nanoTime() - since);
       return shaped;
-    } catch (IOException | JMSException | RuntimeException failure) {
-      Tally.unshaped(Side.APPLICATION, policy, Log.reasonOf(failure));
+    } catch (IOException | JMSException | RuntimeException | Error failure) {
+      return fallBack(send, policy, source, Log.reasonOf(failure));
+    }
+  }
+
+  private static @Nullable Outgoing run(Chain chain, Outgoing send, int importance, Source source)
+      throws IOException, JMSException {
+    Session session = sessionOf(send);
+    Chain.checkLength(send.bodyBytes());
+    Message original = source.on(session);
+    if (original == null) {
       return null;
     }
+    Payload before = Payloads.of(original);
+    Payload after =
+        chain.rewrites()
+            ? Workshop.await(importance, chain.removes(), () -> chain.shape(before))
+            : before;
+    if (after == before && !chain.packs(false)) {
+      return null;
+    }
+    Message copy = Payloads.toMessage(chain.marked(before, after), original, session);
+    long packedBytes =
+        Chains.packs(chain, copy instanceof BytesMessage && Packing.isClassic(copy))
+            ? Packing.pack(copy, session)
+            : Packing.NOT_PACKED;
+    if (after == before && packedBytes == Packing.NOT_PACKED) {
+      return null;
+    }
+    Outgoing shaped = new Outgoing(send, copy, before.properties());
+    if (packedBytes != Packing.NOT_PACKED) {
+      shaped.noteBodyBytes(packedBytes);
+    }
+    return shaped;
+  }
+
+  private static @Nullable Outgoing fallBack(
+      Outgoing send, Policy policy, Source source, String reason) throws JMSException {
+    Chain chain = Chains.of(policy, 0);
+    if (!chain.removesFromBody()) {
+      try {
+        Outgoing stripped = chain.removes() ? stripProperties(chain, send, source) : null;
+        Tally.unshaped(
+            Side.APPLICATION,
+            policy,
+            stripped == null ? "went as it was" : "went without the stripped properties",
+            reason);
+        return stripped;
+      } catch (IOException | JMSException | RuntimeException cannotBeCopied) {
+        // The send fails, as for a body that could not be filtered.
+      }
+    }
+    Tally.unshaped(Side.APPLICATION, policy, "was not sent", reason);
+    throw new MessageFormatException(
+        "Sluice: policy "
+            + Printable.quoted(policy.name)
+            + " removes content, and could not shape this message: "
+            + reason
+            + "; the message was not sent");
+  }
+
+  /** Leaves the body unread. Null if the message has none of those properties. */
+  private static @Nullable Outgoing stripProperties(Chain chain, Outgoing send, Source source)
+      throws IOException, JMSException {
+    Session session = sessionOf(send);
+    Message original = source.on(session);
+    if (original == null) {
+      return null;
+    }
+    Map<String, Object> before = Payloads.propertiesOf(original);
+    Map<String, Object> kept = new LinkedHashMap<>(before);
+    if (!kept.keySet().removeIf(chain::strips)) {
+      return null;
+    }
+    Message copy = Copies.of(original, session);
+    if (copy == null) {
+      throw new IOException("its provider cannot copy it");
+    }
+    copy.clearProperties();
+    for (Map.Entry<String, Object> property : kept.entrySet()) {
+      copy.setObjectProperty(property.getKey(), property.getValue());
+    }
+    if (Payloads.propertiesOf(copy).keySet().stream().anyMatch(chain::strips)) {
+      throw new IOException("its provider keeps a property as a header");
+    }
+    return new Outgoing(send, copy, before);
+  }
+
+  private static Session sessionOf(Outgoing send) throws IOException {
+    Session session = (Session) send.endpoint().session();
+    if (session == null) {
+      throw new IOException("its session is not known");
+    }
+    return session;
   }
 
   /** The sender reads the headers that its send assigned from its own message. Never throws. */

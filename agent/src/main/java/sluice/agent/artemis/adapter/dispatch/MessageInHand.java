@@ -3,7 +3,6 @@ package sluice.agent.artemis.adapter.dispatch;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.util.Arrays;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -120,7 +119,7 @@ final class MessageInHand extends MessageFields implements Delivery {
     Message message = message();
     Queue queue = requireNonNull(reference).getQueue();
     Chain chain = Chains.of(policy, version);
-    Reshaping.Packing packing = packing();
+    Reshaping.Packing packing = Reshaping.Packing.of(wire, consumer == null);
     if (isBrowsed()
         || queue.isInternalQueue()
         || !chain.appliesTo(field(Chain.MARK))
@@ -128,8 +127,7 @@ final class MessageInHand extends MessageFields implements Delivery {
       tailor.cancel();
       return wireBytes;
     }
-    // The ages stand for the storage, within which an id is unique.
-    Object key = Arrays.asList(ages, message.getMessageID(), packing);
+    Object key = Reshaping.keyOf(ages, message, packing);
     if (!tailor.order(
         key, policy, chain, importance, () -> new Reshaping(message, chain, packing))) {
       return BEING_SHAPED;
@@ -141,13 +139,6 @@ final class MessageInHand extends MessageFields implements Delivery {
   @Override
   public void whenShaped(Runnable action) {
     tailor.whenReady(action);
-  }
-
-  private Reshaping.Packing packing() {
-    if (wire == WireSize.CORE) {
-      return consumer == null ? Reshaping.Packing.BRIDGE : Reshaping.Packing.CORE;
-    }
-    return wire == WireSize.OPENWIRE ? Reshaping.Packing.OPENWIRE : Reshaping.Packing.NONE;
   }
 
   private boolean isBrowsed() {

@@ -12,6 +12,8 @@ import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.shape.Removals;
+import sluice.agent.artemis.adapter.shape.Reshaping;
 import sluice.agent.artemis.adapter.shape.Shaped;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
@@ -23,6 +25,8 @@ import sluice.agent.runtime.Members;
 public final class ShapeHooks {
   private static final MethodHandle BEFORE_FORWARD =
       Members.handle(BridgeImpl.class, "beforeForward", Message.class, SimpleString.class);
+
+  private static final String PLACE = "sending a shaped message";
 
   /** Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
@@ -39,42 +43,85 @@ public final class ShapeHooks {
         Internals.abandonLargeMessage(consumer);
       }
     } catch (Throwable fault) {
-      Log.fault("sending a shaped message", fault);
+      Log.fault(PLACE, fault);
       versionFor(consumer, reference.getMessageID());
     }
   }
 
   public static void proceed(Consumer consumer, MessageReference reference, QueueImpl queue)
       throws Exception {
+    // A bridge has sent the message already.
+    Shaped version =
+        consumer instanceof ServerConsumerImpl
+            ? versionToSend(consumer, reference.getMessage(), reference.getDeliveryCount() - 1)
+            : null;
     MessageReference sent = reference;
-    try {
-      Shaped version = everShaped ? versionFor(consumer, reference.getMessageID()) : null;
-      if (version != null) {
+    if (version != null) {
+      try {
         sent = version.inPlaceOf(reference);
+        if (reference.getMessage().isLargeMessage()) {
+          Internals.abandonLargeMessage((ServerConsumerImpl) consumer);
+        }
         SimpleString firstInGroup = queue.getGroupFirstKey();
         if (firstInGroup != null && reference instanceof GroupFirstMessageReference) {
           sent.getMessage().putBooleanProperty(firstInGroup, true);
         }
+      } catch (Throwable fault) {
+        Log.fault(PLACE, fault);
+        sent = sent == reference ? afterFault(version, reference) : sent;
       }
-    } catch (Throwable fault) {
-      Log.fault("sending a shaped message", fault);
     }
     consumer.proceedDeliver(sent);
   }
 
+  /** A browser sees what is stored, less what a policy removes for its client. */
+  public static void browse(
+      ServerConsumerImpl browser, MessageReference reference, Object deliverer) throws Exception {
+    Shaped version = versionToSend(browser, reference.getMessage(), reference.getDeliveryCount());
+    browser.proceedDeliver(version == null ? reference : version.inPlaceOf(reference));
+  }
+
   public static Message beforeForward(
       BridgeImpl bridge, Message message, SimpleString address, BridgeImpl self) throws Throwable {
+    Shaped version = versionToSend(bridge, message, 0);
     Message sent = message;
-    try {
-      Shaped version = everShaped ? versionFor(bridge, message.getMessageID()) : null;
-      sent = version == null ? message : version.inPlaceOf(message);
-    } catch (Throwable fault) {
-      Log.fault("sending a shaped message", fault);
+    if (version != null) {
+      try {
+        sent = version.inPlaceOf(message);
+      } catch (Throwable fault) {
+        Log.fault(PLACE, fault);
+        if (version.chain().removes()) {
+          sent = Reshaping.empty(message, version.chain()).inPlaceOf(message);
+        }
+      }
     }
     if (sent != message && message.isLargeMessage()) {
       message.usageUp(); // The bridge counts it down after any send that is not large.
     }
     return (Message) BEFORE_FORWARD.invokeExact(bridge, sent, address);
+  }
+
+  private static MessageReference afterFault(Shaped version, MessageReference reference) {
+    return version.chain().removes()
+        ? Reshaping.empty(reference.getMessage(), version.chain()).inPlaceOf(reference)
+        : reference;
+  }
+
+  /** The gate's version, or else one without what a policy removes. Null for the original. */
+  private static @Nullable Shaped versionToSend(
+      Consumer consumer, Message message, int deliveries) {
+    Shaped version = null;
+    try {
+      version = everShaped ? versionFor(consumer, message.getMessageID()) : null;
+    } catch (Throwable fault) {
+      Log.fault(PLACE, fault);
+    }
+    try {
+      return version != null ? version : Removals.versionFor(consumer, message, deliveries);
+    } catch (Throwable fault) {
+      Log.fault(PLACE, fault);
+      return null;
+    }
   }
 
   private static @Nullable Shaped versionFor(Consumer consumer, long messageId) {

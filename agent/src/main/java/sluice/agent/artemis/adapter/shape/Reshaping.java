@@ -18,10 +18,12 @@ import org.apache.activemq.artemis.core.message.LargeBodyReader;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.utils.collections.TypedProperties;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Chains;
 import sluice.agent.shape.Versions;
 import sluice.shaping.Chain;
+import sluice.shaping.Strip;
 import sluice.shaping.Zlib;
 import sluice.shaping.spi.Payload;
 
@@ -30,13 +32,15 @@ public final class Reshaping implements Versions.Work<Shaped> {
   public static final Versions<Shaped> VERSIONS = new Versions<>();
   private static final String OPENWIRE_COMPRESSED = "__HDR_COMPRESSED";
 
+  private static final String OPENWIRE_PROPERTIES = "__HDR_MARSHALL_PROP";
+
   /** These describe the old body, or repeat the old properties. */
   private static final List<String> OUTDATED =
       Arrays.asList(
           Message.HDR_LARGE_COMPRESSED.toString(),
           Message.HDR_LARGE_BODY_SIZE.toString(),
           OPENWIRE_COMPRESSED,
-          "__HDR_MARSHALL_PROP");
+          OPENWIRE_PROPERTIES);
 
   /** A bridge sends a longer one as a large message, which has no place for the plain length. */
   private static final int LONGEST_PACKED_FOR_BRIDGE = 100_000;
@@ -48,7 +52,14 @@ public final class Reshaping implements Versions.Work<Shaped> {
     NONE,
     CORE,
     BRIDGE,
-    OPENWIRE
+    OPENWIRE;
+
+    public static Packing of(WireSize wire, boolean isBridge) {
+      if (wire == WireSize.CORE) {
+        return isBridge ? BRIDGE : CORE;
+      }
+      return wire == WireSize.OPENWIRE ? OPENWIRE : NONE;
+    }
   }
 
   private final Message original;
@@ -65,6 +76,12 @@ public final class Reshaping implements Versions.Work<Shaped> {
     }
   }
 
+  /** Equal for the same message in the same form. */
+  public static Object keyOf(Ages ages, Message message, Packing packing) {
+    // The ages stand for the storage, within which an id is unique.
+    return Arrays.asList(ages, message.getMessageID(), packing);
+  }
+
   @Override
   public void end() {
     if (original.isLargeMessage()) {
@@ -78,11 +95,8 @@ public final class Reshaping implements Versions.Work<Shaped> {
     ICoreMessage core = original.toCore();
     Map<String, Object> properties = new LinkedHashMap<>();
     Map<String, Object> brokers = new LinkedHashMap<>();
-    for (SimpleString name : core.getPropertyNames()) {
-      Object value = core.getObjectProperty(name);
-      (isTheBrokers(name.toString()) ? brokers : properties)
-          .put(name.toString(), value instanceof SimpleString ? value.toString() : value);
-    }
+    propertiesOf(core)
+        .forEach((name, value) -> (isTheBrokers(name) ? brokers : properties).put(name, value));
     boolean storedPacked =
         Boolean.TRUE.equals(brokers.get(Message.HDR_LARGE_COMPRESSED.toString()));
     boolean sentPacked =
@@ -95,7 +109,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
     byte[] plain = storedPacked ? Zlib.unpack(storedBodyOf(core), 0) : storedBodyOf(core);
 
     Payload before =
-        new Payload(chain.rewrites() ? bodyOf(core.getType(), plain) : null, properties);
+        new Payload(chain.readsBody() ? bodyOf(core.getType(), plain) : null, properties);
     Payload after = chain.shape(before);
     boolean keepsBody = after.body() == before.body();
     byte type = keepsBody ? core.getType() : typeOf(after.body(), core.getType());
@@ -117,32 +131,113 @@ public final class Reshaping implements Versions.Work<Shaped> {
     brokers.keySet().removeAll(OUTDATED);
     brokers.putAll(chain.marked(before, after).properties());
     if (packed == null) {
-      return new Shaped(like(core, type, body, brokers), 0);
+      return new Shaped(like(original, core, type, body, brokers), 0, chain);
     }
     if (packing == Packing.OPENWIRE) {
       brokers.put(OPENWIRE_COMPRESSED, true);
-      return new Shaped(like(core, type, body, brokers), (long) body.length - packed.length);
+      return new Shaped(
+          like(original, core, type, body, brokers), (long) body.length - packed.length, chain);
     }
     brokers.put(Message.HDR_LARGE_COMPRESSED.toString(), true);
     brokers.put(Message.HDR_LARGE_BODY_SIZE.toString(), (long) body.length);
-    return new Shaped(like(core, type, packed, brokers), 0);
+    return new Shaped(like(original, core, type, packed, brokers), 0, chain);
   }
 
-  private static boolean isTheBrokers(String property) {
-    return Stream.of("_AMQ", "__", "JMS", "NATIVE_MESSAGE_ID").anyMatch(property::startsWith);
+  @Override
+  public @Nullable Shaped fallBack() throws Exception {
+    if (!chain.removes()) {
+      return null;
+    }
+    ICoreMessage core = readable();
+    Map<String, Object> properties = propertiesOf(core != null ? core : original);
+    boolean removedSome =
+        properties.keySet().removeIf(name -> !isTheBrokers(name) && chain.mayRemove(name));
+    if (!chain.removesFromBody() && !removedSome) {
+      return null;
+    }
+    if (!chain.removesFromBody() && core != null) {
+      try {
+        properties.remove(OPENWIRE_PROPERTIES);
+        return new Shaped(
+            like(original, core, core.getType(), storedBodyOf(core), properties), 0, chain);
+      } catch (IOException tooLong) {
+        // Only a copy can go without those properties, and the heap has no room for this one.
+      }
+    }
+    properties.keySet().removeAll(OUTDATED);
+    properties.remove("JMS_AMQP_ORIGINAL_ENCODING");
+    return withheld(original, core != null ? core : original, properties, chain);
   }
 
-  private CoreMessage like(
-      ICoreMessage core, byte type, byte[] body, Map<String, Object> properties) {
+  /** For when not even the message's properties could be read: only its headers are sent. */
+  public static Shaped empty(Message original, Chain chain) {
+    return withheld(original, original, new LinkedHashMap<>(), chain);
+  }
+
+  private static Shaped withheld(
+      Message original, Message headers, Map<String, Object> properties, Chain chain) {
+    byte type =
+        headers instanceof ICoreMessage ? ((ICoreMessage) headers).getType() : Message.BYTES_TYPE;
+    properties.put(Chain.WITHHELD, chain.name());
+    return new Shaped(like(original, headers, type, encode(null, type), properties), 0, chain);
+  }
+
+  /** The message in the CORE form; null if it is too long to be converted, or damaged. */
+  private @Nullable ICoreMessage readable() {
+    if (original instanceof ICoreMessage) {
+      return (ICoreMessage) original;
+    }
+    try {
+      Chain.checkLength(WireSize.bodyOf(original));
+      return original.toCore();
+    } catch (IOException | RuntimeException unreadable) {
+      return null;
+    }
+  }
+
+  /** One that the chain strips is under the name by which consumers know it. */
+  private Map<String, Object> propertiesOf(Message message) {
+    Map<String, Object> properties = new LinkedHashMap<>();
+    for (SimpleString stored : message.getPropertyNames()) {
+      Object value = message.getObjectProperty(stored);
+      String name = jmsNameOf(stored.toString());
+      properties.put(
+          chain.strips(name) ? name : stored.toString(),
+          value instanceof SimpleString ? value.toString() : value);
+    }
+    return properties;
+  }
+
+  private static String jmsNameOf(String property) {
+    switch (property) {
+      case "_AMQ_VALIDATED_USER":
+      case "__HDR_USER_ID":
+        return "JMSXUserID";
+      case "_AMQ_GROUP_ID":
+        return "JMSXGroupID";
+      default:
+        return property;
+    }
+  }
+
+  private boolean isTheBrokers(String property) {
+    return !chain.strips(property)
+        && Stream.of("_AMQ", "__", "JMS", "NATIVE_MESSAGE_ID").anyMatch(property::startsWith);
+  }
+
+  private static CoreMessage like(
+      Message original, Message headers, byte type, byte[] body, Map<String, Object> properties) {
     CoreMessage message = new CoreMessage(original.getMessageID(), body.length + HEADER_BYTES);
     message.setType(type);
     message.getBodyBuffer().writeBytes(body);
     message.setAddress(original.getAddressSimpleString());
-    message.setDurable(core.isDurable());
-    message.setExpiration(core.getExpiration());
-    message.setTimestamp(core.getTimestamp());
-    message.setPriority(core.getPriority());
-    message.setUserID(core.getUserID());
+    message.setDurable(headers.isDurable());
+    message.setExpiration(headers.getExpiration());
+    message.setTimestamp(headers.getTimestamp());
+    message.setPriority(headers.getPriority());
+    if (headers instanceof ICoreMessage) {
+      message.setUserID(headers.getUserID());
+    }
     properties.forEach(message::putObjectProperty);
     return message;
   }
@@ -210,6 +305,10 @@ public final class Reshaping implements Versions.Work<Shaped> {
                         new SimpleString((String) name), value, entries));
       }
       entries.encode(encoded.byteBuf());
+    } else if (type == Message.OBJECT_TYPE) {
+      byte[] nothing = Strip.serializedNull();
+      encoded.writeInt(nothing.length);
+      encoded.writeBytes(nothing);
     }
     return rest(encoded);
   }

@@ -9,6 +9,7 @@ import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.shape.Version;
+import sluice.shaping.Chain;
 
 /** A shaped message in the CORE form, from which the broker converts it for any consumer. */
 public final class Shaped implements Version {
@@ -17,7 +18,10 @@ public final class Shaped implements Version {
   /** What the broker's own compression for OpenWire will save. */
   private final long laterSaving;
 
-  Shaped(CoreMessage template, long laterSaving) {
+  private final Chain chain;
+
+  Shaped(CoreMessage template, long laterSaving, Chain chain) {
+    this.chain = chain;
     this.template = template.encode();
     this.laterSaving = laterSaving;
   }
@@ -25,6 +29,10 @@ public final class Shaped implements Version {
   @Override
   public long bytes() {
     return template.getMemoryEstimate();
+  }
+
+  public Chain chain() {
+    return chain;
   }
 
   public long wireBytes(WireSize wire) {

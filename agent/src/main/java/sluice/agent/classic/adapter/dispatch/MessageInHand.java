@@ -3,13 +3,11 @@ package sluice.agent.classic.adapter.dispatch;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import java.util.Arrays;
 import org.apache.activemq.broker.Connection;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.Message;
-import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.MessageFields;
@@ -109,16 +107,7 @@ final class MessageInHand extends MessageFields implements Delivery {
       tailor.cancel();
       return wireBytes();
     }
-    // Not the id's text, which an AMQP client may repeat. The queues of a virtual topic share a
-    // key.
-    MessageId id = message.getMessageId();
-    Object key =
-        Arrays.asList(
-            id.getProducerId(),
-            id.getProducerSequenceId(),
-            message.getBrokerInTime(),
-            requireNonNull(address).name,
-            unpacks);
+    Object key = Reshaping.keyOf(message, requireNonNull(address), unpacks);
     if (!tailor.order(
         key, policy, chain, importance, () -> new Reshaping(message, chain, unpacks))) {
       return BEING_SHAPED;

@@ -1,11 +1,13 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import java.io.IOException;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageDispatch;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.shape.Removal;
 import sluice.agent.classic.adapter.shape.Shaped;
 import sluice.agent.runtime.Log;
 
@@ -14,36 +16,65 @@ import sluice.agent.runtime.Log;
  * accounts.
  */
 public final class ShapeHooks {
+  private static final String PLACE = "sending a shaped message";
+
   /** Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
 
   private ShapeHooks() {}
 
-  /** The version rides in a field that only a client uses. */
+  /** The version, or the {@link Removal} that is due, rides in a field that only a client uses. */
   public static void setMessage(
       MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
     dispatch.setMessage(message);
+    if (message == null) {
+      return;
+    }
     try {
       Subscriber subscriber = everShaped ? Subscriber.find(subscription) : null;
-      if (subscriber != null && message != null) {
+      if (subscriber != null) {
         dispatch.setConsumer(subscriber.takeVersionOf(message));
       }
     } catch (Throwable fault) {
-      Log.fault("sending a shaped message", fault);
+      Log.fault(PLACE, fault);
+    }
+    if (dispatch.getConsumer() == null) {
+      noteRemoval(dispatch, message, subscription);
     }
   }
 
   /** The swap comes last, since the broker may write the message that it sees back to its store. */
   public static void preProcess(
-      Broker broker, MessageDispatch dispatch, TransportConnection connection) {
+      Broker broker, MessageDispatch dispatch, TransportConnection connection) throws IOException {
     broker.preProcessDispatch(dispatch);
-    Object version = dispatch.getConsumer();
-    if (version instanceof Shaped) {
+    Object due = dispatch.getConsumer();
+    if (due instanceof Shaped || due instanceof Removal) {
       dispatch.setConsumer(null);
-      try {
-        dispatch.setMessage(((Shaped) version).withHeadersOf(dispatch.getMessage()));
-      } catch (Throwable fault) {
-        Log.fault("sending a shaped message", fault);
+      Shaped version =
+          due instanceof Shaped ? (Shaped) due : ((Removal) due).applyTo(dispatch.getMessage());
+      if (version != null) {
+        swap(dispatch, version);
+      }
+    }
+  }
+
+  private static void noteRemoval(
+      MessageDispatch dispatch, Message message, AbstractSubscription subscription) {
+    try {
+      dispatch.setConsumer(Removal.dueFor(subscription, message));
+    } catch (Throwable fault) {
+      Log.fault(PLACE, fault);
+    }
+  }
+
+  /** If not even the headers can be copied, the dispatch fails and the broker keeps the message. */
+  private static void swap(MessageDispatch dispatch, Shaped version) throws IOException {
+    try {
+      dispatch.setMessage(version.withHeadersOf(dispatch.getMessage()));
+    } catch (Throwable fault) {
+      Log.fault(PLACE, fault);
+      if (version.chain().removes()) {
+        dispatch.setMessage(Shaped.empty(version.chain()).withHeadersOf(dispatch.getMessage()));
       }
     }
   }

@@ -9,14 +9,18 @@ import java.util.Map;
 import org.apache.activemq.command.ActiveMQBlobMessage;
 import org.apache.activemq.command.ActiveMQBytesMessage;
 import org.apache.activemq.command.ActiveMQMapMessage;
+import org.apache.activemq.command.ActiveMQObjectMessage;
 import org.apache.activemq.command.ActiveMQTextMessage;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
 import org.apache.activemq.util.ByteSequence;
 import org.fusesource.hawtbuf.UTF8Buffer;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Chains;
 import sluice.agent.shape.Versions;
+import sluice.policy.match.Address;
 import sluice.shaping.Chain;
+import sluice.shaping.Strip;
 import sluice.shaping.Zlib;
 import sluice.shaping.spi.Payload;
 
@@ -27,7 +31,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
   /** A compressed bytes message starts with its plain length, and so does a text. */
   private static final int LENGTH_BYTES = 4;
 
-  private final Message original;
+  private final Message stored;
   private final Chain chain;
   private final boolean unpacks;
 
@@ -35,26 +39,39 @@ public final class Reshaping implements Versions.Work<Shaped> {
   public Reshaping(Message shared, Chain chain, boolean unpacks) {
     // A text that another thread encodes just now can seem to have no body, but only once.
     Message first = encodedCopyOf(shared);
-    this.original = first.getContent() != null ? first : encodedCopyOf(shared);
+    this.stored = first.getContent() != null ? first : encodedCopyOf(shared);
     this.chain = chain;
     this.unpacks = unpacks;
   }
 
+  /** Equal for the same message in the same form. */
+  public static Object keyOf(Message message, Address address, boolean unpacks) {
+    // Not the id's text, which an AMQP client may repeat. The queues of a virtual topic share a
+    // key.
+    MessageId id = message.getMessageId();
+    return Arrays.asList(
+        id.getProducerId(),
+        id.getProducerSequenceId(),
+        message.getBrokerInTime(),
+        address.name,
+        unpacks);
+  }
+
   @Override
   public @Nullable Shaped make() throws Exception {
-    if (Boolean.TRUE.equals(original.getProperty("JMS_AMQP_NATIVE"))
-        || original instanceof ActiveMQBlobMessage) {
+    Message original = chain.removes() ? decoded() : stored;
+    if (AmqpBodies.isEncoded(original) || original instanceof ActiveMQBlobMessage) {
       throw new IOException("the broker keeps its body in a form that it cannot read");
     }
-    byte[] plain = plainContent();
-    Map<String, Object> properties = withPlainText(original.getProperties());
+    byte[] plain = plainContent(original);
+    Map<String, Object> properties = propertiesOf(original);
     Map<String, Object> brokers = new HashMap<>(properties);
-    properties.keySet().removeIf(name -> name.startsWith("JMS"));
+    properties.keySet().removeIf(this::isTheBrokers);
     brokers.keySet().removeAll(properties.keySet());
-
-    Payload before = new Payload(chain.rewrites() ? bodyOf(plain) : null, properties);
+    Payload before = new Payload(chain.readsBody() ? bodyOf(original, plain) : null, properties);
     Payload after = chain.shape(before);
-    Message result = after.body() == before.body() ? like(original, plain) : encode(after.body());
+    Message result =
+        after.body() == before.body() ? like(original, plain) : encode(original, after.body());
     boolean packs =
         original.isCompressed()
             ? after != before
@@ -64,10 +81,51 @@ public final class Reshaping implements Versions.Work<Shaped> {
       return null;
     }
     brokers.putAll(chain.marked(before, after).properties());
-    for (Map.Entry<String, Object> property : brokers.entrySet()) {
-      result.setProperty(property.getKey(), property.getValue());
+    return new Shaped(result, brokers, chain);
+  }
+
+  @Override
+  public @Nullable Shaped fallBack() throws Exception {
+    if (!chain.removes()) {
+      return null;
     }
-    return new Shaped(result);
+    Message original;
+    try {
+      original = decoded();
+    } catch (Exception | LinkageError unreadable) {
+      original = stored;
+    }
+    Map<String, Object> properties = propertiesOf(original);
+    boolean removedSome =
+        properties.keySet().removeIf(name -> !isTheBrokers(name) && chain.mayRemove(name));
+    // An encoded AMQP message has its properties in its body.
+    if (chain.removesFromBody() || AmqpBodies.isEncoded(original)) {
+      properties.keySet().removeIf(AmqpBodies::describesBody);
+      properties.put(Chain.WITHHELD, chain.name());
+      byte[] empty = original instanceof ActiveMQObjectMessage ? Strip.serializedNull() : null;
+      return new Shaped(like(original, empty), properties, chain);
+    }
+    return removedSome ? new Shaped(original.copy(), properties, chain) : null;
+  }
+
+  private Message decoded() throws Exception {
+    return AmqpBodies.isEncoded(stored) ? encodedCopyOf(AmqpBodies.decode(stored)) : stored;
+  }
+
+  private boolean isTheBrokers(String property) {
+    return property.startsWith("JMS") && !chain.strips(property);
+  }
+
+  /** With the headers that consumers read as properties, where the chain strips those. */
+  private Map<String, Object> propertiesOf(Message original) throws IOException {
+    Map<String, Object> properties = withPlainText(original.getProperties());
+    if (chain.strips(Shaped.USER) && stored.getUserID() != null) {
+      properties.put(Shaped.USER, stored.getUserID());
+    }
+    if (chain.strips(Shaped.GROUP) && stored.getGroupID() != null) {
+      properties.put(Shaped.GROUP, stored.getGroupID());
+    }
+    return properties;
   }
 
   private static Message encodedCopyOf(Message shared) {
@@ -76,7 +134,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
     return copy;
   }
 
-  private byte @Nullable [] plainContent() throws IOException {
+  private static byte @Nullable [] plainContent(Message original) throws IOException {
     ByteSequence content = original.getContent();
     if (content == null) {
       return null;
@@ -87,7 +145,8 @@ public final class Reshaping implements Versions.Work<Shaped> {
         : bytesOf(content);
   }
 
-  private @Nullable Object bodyOf(byte @Nullable [] plain) throws Exception {
+  private static @Nullable Object bodyOf(Message original, byte @Nullable [] plain)
+      throws Exception {
     if (original instanceof ActiveMQBytesMessage) {
       return plain == null ? new byte[0] : plain;
     }
@@ -106,7 +165,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
     return null;
   }
 
-  private Message encode(@Nullable Object body) throws Exception {
+  private static Message encode(Message original, @Nullable Object body) throws Exception {
     if (body instanceof byte[]) {
       return like(new ActiveMQBytesMessage(), (byte[]) body);
     }

@@ -2,21 +2,49 @@ package sluice.agent.classic.adapter.shape;
 
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
+import java.util.Collections;
+import java.util.Map;
+import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import sluice.agent.runtime.Members;
 import sluice.agent.shape.Version;
+import sluice.shaping.Chain;
 
 /** A body and properties, encoded, that can stand in for those of a message. */
 public final class Shaped implements Version {
   private static final MethodHandle COPY_INTO =
       Members.handle(Message.class, "copy", Message.class);
 
-  private final Message template;
+  static final String USER = "JMSXUserID";
+  static final String GROUP = "JMSXGroupID";
 
-  Shaped(Message template) throws IOException {
+  private final Message template;
+  private final Chain chain;
+
+  /** Takes a message of its own with the body to send, and replaces its properties. */
+  Shaped(Message template, Map<String, Object> properties, Chain chain) throws IOException {
+    try {
+      template.clearProperties();
+    } catch (Exception e) {
+      throw new IOException(e);
+    }
+    for (Map.Entry<String, Object> property : properties.entrySet()) {
+      template.setProperty(property.getKey(), property.getValue());
+    }
     template.beforeMarshall(null);
     this.template = template;
+    this.chain = chain;
+  }
+
+  /** For when not even the message's properties could be read: only its headers are sent. */
+  public static Shaped empty(Chain chain) throws IOException {
+    return new Shaped(
+        new ActiveMQMessage(), Collections.singletonMap(Chain.WITHHELD, chain.name()), chain);
+  }
+
+  public Chain chain() {
+    return chain;
   }
 
   @Override
@@ -39,6 +67,12 @@ public final class Shaped implements Version {
     copy.setContent(content);
     copy.setCompressed(template.isCompressed());
     copy.setMemoryUsage(null);
+    if (chain.strips(USER)) {
+      copy.setUserID(null);
+    }
+    if (chain.strips(GROUP)) {
+      copy.setGroupID(null);
+    }
     return copy;
   }
 }

@@ -1,0 +1,108 @@
+package sluice.agent.shape;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Chains;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.Enforcer;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Snapshot;
+import sluice.policy.resolve.Decision;
+
+/**
+ * Finds the policy that removes content from one client's messages.
+ *
+ * <p>Shaping normally happens at a gate. But a gate lets a message through unshaped when it cannot
+ * wait, is browsed, or meets a fault in Sluice. So the last step of every send asks here, and this
+ * depends on no gate and no scheduler.
+ */
+public final class RemovalRules {
+  private static final int REMEMBERED_ADDRESSES = 256;
+  private static final Enforcer ENFORCER = Sluice.get().enforcer;
+
+  private static volatile Summary latest = new Summary(Snapshot.OFF);
+
+  private final Client client;
+  private final Operation operation;
+  private final Map<Address, Decision> decisions = new HashMap<>();
+  private Snapshot decidedFor = Snapshot.OFF;
+
+  /** A browser counts as a subscriber. Publications are shaped only in an application. */
+  public RemovalRules(Client client, Operation operation) {
+    this.client = client;
+    this.operation = operation;
+  }
+
+  /** Whether any policy in force removes content. Takes no lock. */
+  public static boolean exist() {
+    Snapshot snapshot = ENFORCER.snapshot();
+    Summary known = latest;
+    if (known.snapshot != snapshot) {
+      known = new Summary(snapshot);
+      latest = known;
+    }
+    return known.removes;
+  }
+
+  /** The policy that shapes the message, if its first version removes content. */
+  public synchronized @Nullable Policy policyFor(Address address, MessageView message) {
+    Snapshot snapshot = ENFORCER.snapshot();
+    if (snapshot != decidedFor || decisions.size() >= REMEMBERED_ADDRESSES) {
+      decisions.clear();
+      decidedFor = snapshot;
+    }
+    try {
+      Policy policy = decision(address).verdict(message).shapeFrom;
+      return policy != null && removes(policy) ? policy : null;
+    } catch (RuntimeException | Error fault) {
+      Log.fault("matching a message", fault);
+      return firstThatCouldMatch(address);
+    }
+  }
+
+  private Decision decision(Address address) {
+    Decision known = decisions.get(address);
+    if (known == null) {
+      known =
+          operation == Operation.PUBLISH
+              ? Decision.inApplication(decidedFor, Sluice.node(), operation, client, address)
+              : new Decision(decidedFor, Sluice.node(), operation, client, address);
+      decisions.put(address, known);
+    }
+    return known;
+  }
+
+  /** Without reading the message. */
+  private @Nullable Policy firstThatCouldMatch(Address address) {
+    return decidedFor.policies.stream()
+        .filter(RemovalRules::removes)
+        .filter(
+            policy ->
+                operation == Operation.PUBLISH
+                    ? policy.namesPublishing()
+                    : policy.isForSubscribers())
+        .filter(policy -> decision(address).meets(policy.when))
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static boolean removes(Policy policy) {
+    return policy.shape != null && Chains.of(policy, 0).removes();
+  }
+
+  private static final class Summary {
+    final Snapshot snapshot;
+    final boolean removes;
+
+    Summary(Snapshot snapshot) {
+      this.snapshot = snapshot;
+      removes = snapshot.enforced && snapshot.policies.stream().anyMatch(RemovalRules::removes);
+    }
+  }
+}
