@@ -43,7 +43,7 @@ final class AdapterCheck {
   private final String adapter;
   private final Deque<String> unchecked = new ArrayDeque<>();
 
-  /** The package of each hooked class that is optional and absent, as of a module left out. */
+  /** The package of each class that is optional and absent, as of a module left out. */
   private final List<String> absentPackages = new ArrayList<>();
 
   AdapterCheck(Provider provider, ClassLoader host) {
@@ -53,6 +53,7 @@ final class AdapterCheck {
     for (Hook hook : provider.hooks()) {
       byClass.computeIfAbsent(hook.type, type -> new ArrayList<>()).add(hook);
     }
+    provider.optionalModules().forEach(this::allowToBeAbsent);
     byClass.forEach(this::checkHooks);
     if (classes.file(adapter + FLEET_SITE) != null) {
       checkClass(adapter + FLEET_SITE);
@@ -64,6 +65,12 @@ final class AdapterCheck {
     namedMembers.forEach(this::checkNamed);
   }
 
+  private void allowToBeAbsent(String type) {
+    if (classes.file(type) == null) {
+      absentPackages.add(type.substring(0, type.lastIndexOf('/') + 1));
+    }
+  }
+
   private void checkHooks(String type, List<Hook> hooks) {
     ClassReader file = classes.file(type);
     if (file != null) {
@@ -73,7 +80,7 @@ final class AdapterCheck {
         mismatches.add(String.valueOf(noPlace.getMessage()));
       }
     } else if (hooks.get(0).has(Hook.Trait.OPTIONAL_CLASS)) {
-      absentPackages.add(type.substring(0, type.lastIndexOf('/') + 1));
+      allowToBeAbsent(type);
     } else {
       mismatches.add("it has no class " + type);
     }

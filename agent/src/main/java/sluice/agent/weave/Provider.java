@@ -1,5 +1,6 @@
 package sluice.agent.weave;
 
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -11,6 +12,14 @@ public interface Provider {
 
   /** The first is in a class that only a broker has. */
   List<Hook> hooks();
+
+  /**
+   * A class of each module that the adapter refers to and an installation may lack. If that class is
+   * absent, nothing in its package is required. The same holds for a hook's optional class.
+   */
+  default List<String> optionalModules() {
+    return Collections.emptyList();
+  }
 
   /**
    * The package of its adapter, which is loaded once for each host class loader and may use the

@@ -130,8 +130,9 @@ public final class ReleaseCheck {
     List<String> types =
         ClassFiles.namesOfAgent().stream()
             .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
-            // The broker loads this one only if it has the module.
-            .filter(type -> !type.endsWith("/KahaDbHooks") || holds("with kahadb"))
+            // The broker loads these only if it has the module.
+            .filter(type -> !type.contains("/KahaDb") || holds("with kahadb"))
+            .filter(type -> !type.contains("/Jdbc") || holds("with jdbc"))
             .toList();
     if (types.isEmpty()) {
       problems.add("the adapter's classes were not found");
