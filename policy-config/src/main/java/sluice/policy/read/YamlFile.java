@@ -17,6 +17,8 @@ final class YamlFile {
       "a value that starts with * is an alias, and this one is not defined; put a pattern in quotes, as in \"*.alerts\"";
   private static final int MAX_VALUES = 1_000_000;
 
+  private static final String LOOK_LIKE_A_SPACE = "\u00A0\u2007\u2009\u202F";
+
   final String name;
   private final String text;
   private final Footprint footprint;
@@ -25,7 +27,24 @@ final class YamlFile {
   YamlFile(String name, String text, Footprint footprint) {
     this.footprint = footprint;
     this.name = name;
-    this.text = text;
+    this.text = withPlainSpaces(text);
+  }
+
+  /**
+   * Text from a web page or a word processor has no-break and other spaces, which YAML takes for
+   * letters. No-break spaces in the indentation stay, and are refused by name.
+   */
+  private static String withPlainSpaces(String text) {
+    char[] chars = text.toCharArray();
+    boolean indenting = true;
+    for (int i = 0; i < chars.length; i++) {
+      if (Character.getType(chars[i]) != Character.SPACE_SEPARATOR) {
+        indenting = chars[i] == '\n';
+      } else if (!indenting && LOOK_LIKE_A_SPACE.indexOf(chars[i]) >= 0) {
+        chars[i] = ' ';
+      }
+    }
+    return new String(chars);
   }
 
   Value root() {

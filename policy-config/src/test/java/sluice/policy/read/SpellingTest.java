@@ -48,6 +48,20 @@ class SpellingTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"\u00A0", "\u2007", "\u2009", "\u202F"})
+  void aNoBreakSpaceAfterTheIndentationIsASpace(String space) {
+    for (String text :
+        List.of(
+            CLEAN.replace(": ", ":" + space),
+            CLEAN.replace(":", space + ":"),
+            CLEAN.replace("- ", "-" + space),
+            CLEAN.replace("\n", space + "\n"),
+            CLEAN.replace("\n", space + "# a comment\n"))) {
+      assertReadsAsClean(read(text.getBytes(Charset.forName("UTF-8"))));
+    }
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
   void anyUnicodeEncodingAndLineEnd(String encoding) {
     for (String mark : List.of("", "\uFEFF")) {
