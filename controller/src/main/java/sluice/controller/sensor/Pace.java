@@ -1,16 +1,16 @@
 package sluice.controller.sensor;
 
 import java.util.concurrent.Callable;
-import java.util.function.IntSupplier;
+import java.util.function.DoubleSupplier;
 
 /** How fast the fastest of some counters has grown since the reading before, per second. */
 final class Pace implements Sensor {
   private final Callable<double[]> counters;
-  private final IntSupplier divisor;
+  private final DoubleSupplier divisor;
   private double[] before = {};
   private long beforeNanos;
 
-  Pace(Callable<double[]> counters, IntSupplier divisor) {
+  Pace(Callable<double[]> counters, DoubleSupplier divisor) {
     this.counters = counters;
     this.divisor = divisor;
   }
@@ -27,6 +27,6 @@ final class Pace implements Sensor {
       // A counter that went back was reset.
       most = before[i] < earlier[i] ? Double.NaN : Math.max(most, before[i] - earlier[i]);
     }
-    return most / seconds / divisor.getAsInt();
+    return most / seconds / divisor.getAsDouble();
   }
 }

@@ -24,9 +24,10 @@ public interface Sensor {
             (double) enforcer.demands.longestWaitNanos(metric.source, nowNanos) / 1e9;
 
       case CPU:
+        CpuQuota quota = new CpuQuota(Paths.get("/"));
         return new Pace(
             () -> new double[] {JvmLoad.cpuSeconds()},
-            () -> Runtime.getRuntime().availableProcessors());
+            () -> Math.min(Runtime.getRuntime().availableProcessors(), quota.cores()));
       case HEAP:
         return nowNanos -> JvmLoad.heapShare();
       case NETWORK:
