@@ -47,8 +47,7 @@ final class Endpoints {
   private static final String[] PLAIN_WRAPPERS = {
     "org.messaginghub.pooled.jms.",
     "org.apache.activemq.jms.pool.",
-    "org.springframework.jms.connection.",
-    "com.ibm.mq."
+    "org.springframework.jms.connection."
   };
 
   private enum Tier {
@@ -101,14 +100,14 @@ final class Endpoints {
   }
 
   /**
-   * Any other wrapper may encrypt, sign or reroute, and so may a producer's own transformer on
-   * Classic.
+   * Any other wrapper may encrypt, sign, reroute or enlist in a transaction. So may a producer's
+   * own transformer on Classic.
    */
   private static boolean isPlain(Object endpoint, Object connection) {
     String name = endpoint.getClass().getName();
-    String provider = connection.getClass().getName().replaceFirst("^((?:\\w+\\.){3}).*", "$1");
     Object transformer = Peek.read(endpoint, "getTransformer()");
-    return Stream.concat(Stream.of(provider), Stream.of(PLAIN_WRAPPERS)).anyMatch(name::startsWith)
+    return (Transactions.isOfKnownClient(endpoint)
+            || Stream.of(PLAIN_WRAPPERS).anyMatch(name::startsWith))
         && (transformer == null || transformer == Peek.read(connection, "getTransformer()"));
   }
 

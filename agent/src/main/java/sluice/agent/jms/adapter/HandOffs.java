@@ -9,7 +9,6 @@ import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
-import javax.jms.XASession;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.Outbox;
@@ -19,6 +18,7 @@ import sluice.agent.jms.gate.SendGate;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Choice;
 import sluice.policy.model.Importance;
+import sluice.policy.text.Printable;
 
 /**
  * Hands sends to their connection's outbox. A broker need not keep order between two sessions, so
@@ -55,12 +55,21 @@ final class HandOffs implements Outbox.Courier {
   /** The send's own session, if the message may go on another; else null. */
   static @Nullable Session sessionToLeave(Outgoing message) {
     Session own = (Session) message.endpoint().session();
-    return own == null
-            || own instanceof XASession
-            || message.persistent()
-            || !message.endpoint().isPlain
-        ? null
-        : MessageFields.orNull(() -> own.getTransacted() ? null : own);
+    if (own == null || message.persistent() || Transactions.isDeclared(own)) {
+      return null;
+    }
+    if (message.endpoint().isPlain && Transactions.isRuledOut(own)) {
+      return own;
+    }
+    String type = own.getClass().getName();
+    Log.leftAlone(
+        "async " + type,
+        "sends on a "
+            + type
+            + " are not made in the background, as to "
+            + Printable.quoted(message.address().name)
+            + ": a container's transaction or a wrapper may have a part in them");
+    return null;
   }
 
   /** False if the caller must make the send. Takes the delivery delay, if the provider has one. */

@@ -1,14 +1,12 @@
 package sluice.agent.jms.adapter;
 
 import java.util.Map;
-import java.util.Objects;
 import javax.jms.DeliveryMode;
 import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
-import javax.jms.XASession;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.Handling;
@@ -118,11 +116,7 @@ class Outgoing extends MessageFields {
 
   @Override
   public final boolean mayBeDropped() {
-    Session session = (Session) endpoint().session();
-    return !persistent
-        && session != null
-        && !(session instanceof XASession)
-        && Objects.equals(orNull(session::getTransacted), false);
+    return !persistent && Transactions.isUnlikely((Session) endpoint().session());
   }
 
   @Override
