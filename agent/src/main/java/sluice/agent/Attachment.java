@@ -43,10 +43,6 @@ public final class Attachment {
 
   /** Called by the bootstrap package, by name. */
   public static synchronized void handle(String arguments, ProviderWatch watch) {
-    if (arguments.equals(Order.OPEN_PORT)) {
-      Sluice.get().openPrivatePort();
-      return;
-    }
     Order order = Order.parse(arguments);
     try {
       Attachment attachment = new Attachment(watch);

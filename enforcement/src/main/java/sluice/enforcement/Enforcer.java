@@ -24,6 +24,7 @@ import sluice.enforcement.meter.Ledger;
 import sluice.enforcement.order.Room;
 import sluice.enforcement.permit.Permits;
 import sluice.enforcement.schedule.Alarms;
+import sluice.enforcement.schedule.Backoff;
 import sluice.enforcement.schedule.Scheduler;
 import sluice.enforcement.schedule.Slice;
 import sluice.enforcement.trial.Trial;
@@ -39,7 +40,7 @@ public final class Enforcer {
   /** The share of the heap that overtaking may use. */
   private static final int HEAP_PER_ROOM = 8;
 
-  final Scheduler scheduler;
+  volatile Scheduler scheduler;
   final Alarms alarms;
   public final Permits permits;
 
@@ -66,7 +67,11 @@ public final class Enforcer {
   private final Regime open;
   private volatile Regime regime;
   private volatile Snapshot latest = Snapshot.OFF;
+  private volatile Snapshot intended = Snapshot.OFF;
+  private volatile boolean intendsShaping;
+  private final Backoff backoff = new Backoff();
   private volatile boolean failed;
+  private boolean disabled;
   private boolean running;
   private volatile Scheduling scheduling = Scheduling.DEFAULT;
   private double[] boosts = Scheduling.noBoosts();
@@ -95,12 +100,30 @@ public final class Enforcer {
   }
 
   /**
-   * Puts a snapshot in force, in one step. After a fault in the scheduler, everything stays open.
+   * Puts a snapshot in force, in one step. After a fault in the scheduler, that waits until the
+   * scheduler has been restarted.
    */
   public synchronized void apply(Snapshot snapshot) {
+    intended = snapshot;
+    intendsShaping = snapshot.policies.stream().anyMatch(policy -> policy.shape != null);
     if (!failed) {
-      enforce(snapshot);
+      enforce(disabled ? Snapshot.OFF : snapshot);
     }
+  }
+
+  /** The snapshot last given to {@link #apply}, also while a fault keeps every gate open. */
+  public Snapshot intended() {
+    return intended;
+  }
+
+  /**
+   * Lets everything pass until the JVM ends, whatever is applied later. For a broker that lacks
+   * some of its hooks.
+   */
+  public synchronized void disable() {
+    disabled = true;
+    apply(intended);
+    alarms.bringForward();
   }
 
   private void enforce(Snapshot snapshot) {
@@ -196,7 +219,7 @@ public final class Enforcer {
 
   /** Whether an application's send could be held back, changed or observed now. */
   public boolean gatesSends() {
-    return regime.gatesSends;
+    return regime.gatesSends || (intendsShaping && regime.snapshot == Snapshot.OFF);
   }
 
   /** Whether an application's browser could be held back now. */
@@ -211,7 +234,7 @@ public final class Enforcer {
     return new Turnstile(this, wake);
   }
 
-  /** Whether a fault in the scheduler has opened every gate for good. */
+  /** Whether a fault in the scheduler keeps every gate open now. */
   public boolean hasFailed() {
     return failed;
   }
@@ -306,34 +329,63 @@ public final class Enforcer {
   }
 
   /**
-   * Hands out the turns that are due; always from the same thread. A fault opens every gate.
+   * Hands out the turns that are due. One thread calls, or another in its place after {@link
+   * #giveUp}. A fault opens every gate for a while.
    *
    * @return the nanoseconds until more is due, or {@link Long#MAX_VALUE}
    */
   public long step() {
+    Scheduler own = scheduler;
     try {
       long now = nowNanos();
-      return Math.min(
-          Math.min(alarms.step(now), scheduler.step(now)), trial.step(now, onTrialFault));
+      long sleepNanos = Math.min(alarms.step(now), own.step(now));
+      if (own != scheduler) {
+        return 0; // This step hung, and another thread has taken over.
+      }
+      return Math.min(sleepNanos, failed ? restartWhenDue(now) : trial.step(now, onTrialFault));
     } catch (RuntimeException | Error fault) {
-      giveUp(fault);
+      if (own == scheduler) {
+        giveUp(fault);
+      }
       return 0;
     }
   }
 
-  /** Opens every gate for good. Any thread may call, also while a step hangs. */
+  /**
+   * Opens every gate, until a later step restarts the scheduler. Any thread may call, also while a
+   * step hangs.
+   */
   public void giveUp(Throwable cause) {
+    long pauseNanos = backoff.fail(nowNanos());
     failed = true;
     // First what needs no lock, since the step that hangs may hold one.
     regime = open;
     scheduler.abort();
     trial.abort();
     alarms.bringForward();
-    faults.report("the scheduler", cause);
+    faults.schedulerFailed(cause, pauseNanos);
     synchronized (this) {
-      enforce(Snapshot.OFF);
-      regime = open;
+      if (failed) {
+        enforce(Snapshot.OFF);
+        regime = open;
+      }
     }
+  }
+
+  /** The policy comes back with full buckets, and its drop rules spare what waits already. */
+  private long restartWhenDue(long nowNanos) {
+    long left = backoff.nanosLeft(nowNanos);
+    if (left == 0) {
+      synchronized (this) {
+        scheduler = scheduler.replace();
+        regime = open;
+        latest = Snapshot.OFF;
+        failed = false;
+        apply(intended);
+      }
+      faults.schedulerRestarted();
+    }
+    return left;
   }
 
   void list(Hold.Source gate) {

@@ -27,8 +27,8 @@ class ThreadsTest {
   @Test
   void noWakeUpIsLostBetweenRacingProducersReloadsAndABlockedSource() throws Exception {
     var faults = new CopyOnWriteArrayList<Throwable>();
-    var pool = new WakePool("wake");
     var thread = new StepThread("test");
+    var pool = new WakePool("wake", thread::signal);
     var enforcer =
         new Enforcer(
             "node", System::nanoTime, thread::signal, pool, (where, fault) -> faults.add(fault));

@@ -108,6 +108,38 @@ class TurnsTest {
   }
 
   @Test
+  void theLatestPolicyReturnsAfterPausesThatGrowAndAreForgotten() {
+    var sim = new Simulation("policies: [{limit: {rate: 1/h}}]");
+    var flow = sim.subscribe("a", "d");
+    for (int pauseMillis : new int[] {1000, 2000, 4000, 1000}) {
+      sim.runMillis(pauseMillis == 1000 ? 700_000 : 0);
+      sim.enforcer.giveUp(new IllegalStateException("hung"));
+      sim.load("policies: [{limit: {rate: 10/s, burst: 1}}]");
+      sim.runMillis(pauseMillis - 1);
+      assertThat(flow.send(1).send(1).send(1).pending()).isZero();
+      assertThat(sim.enforcer.hasFailed()).isTrue();
+
+      sim.runMillis(2);
+      assertThat(sim.enforcer.hasFailed()).isFalse();
+      assertThat(flow.send(1).send(1).send(1).send(1).pending()).isPositive();
+      sim.runMillis(500);
+      assertThat(flow.pending()).isZero();
+    }
+  }
+
+  @Test
+  void aDisabledEnforcerStaysOpenThroughEditsAndRestarts() {
+    var sim = new Simulation("policies: [{limit: {rate: 1/h}}]");
+    var flow = sim.subscribe("a", "d").send(1).send(1).send(1);
+    sim.enforcer.disable();
+    sim.load("policies: [{limit: {rate: 2/h}}]");
+    sim.enforcer.giveUp(new IllegalStateException("hung"));
+    sim.runMillis(5000);
+
+    assertThat(flow.send(1).send(1).send(1).pending()).isZero();
+  }
+
+  @Test
   void givingUpFreesFlowsInLineAndThoseOnTheirWayThere() {
     var sim = new Simulation("policies: [{limit: {rate: 1/h}}]");
     var inLine = sim.subscribe("a", "d").send(1).send(1).send(1);

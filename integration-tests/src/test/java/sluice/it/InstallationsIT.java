@@ -157,8 +157,7 @@ class InstallationsIT extends BrokerTest {
         .asString()
         .contains(provider, "loaded (1 policy)");
 
-    // Both scripts become the JVM. Artemis's guards its beans, so this takes the private port
-    // there.
+    // Both scripts become the JVM.
     String pid = String.valueOf(process.descendants().findFirst().orElse(process.toHandle()).pid());
     assertThat(Reports.text("status", pid)).contains(": working", provider);
   }

@@ -1,14 +1,12 @@
 package sluice.agent.report;
 
-/**
- * A system property that tells a command how to reach Sluice, or why it cannot, before the command
- * starts anything in this JVM.
- */
+import org.jspecify.annotations.Nullable;
+
+/** A system property that gives a command the token for a {@link Query}, or says why none runs. */
 public final class Signpost {
   public static final String PROPERTY = "sluice.agent";
 
-  /** Other values are the URL of the private port, or why Sluice does not run. */
-  public static final String JMX = "jmx";
+  private static final String RUNNING = "running ";
 
   private Signpost() {}
 
@@ -19,8 +17,13 @@ public final class Signpost {
     }
   }
 
-  static void pointTo(String way) {
-    System.setProperty(PROPERTY, way);
+  /** Null if the value is a reason. A token is safe in a file's name. */
+  public static @Nullable String tokenIn(String value) {
+    return value.matches(RUNNING + "[0-9a-f-]{36}") ? value.substring(RUNNING.length()) : null;
+  }
+
+  static void show(String token) {
+    System.setProperty(PROPERTY, RUNNING + token);
   }
 
   static void remove() {

@@ -10,9 +10,6 @@ import sluice.policy.text.Printable;
  * nothing, so the answer is left in a system property for a few seconds.
  */
 public final class Order {
-  /** Asks for the private port, and has no answer but the signpost. */
-  public static final String OPEN_PORT = "sluice.open-port";
-
   private static final String PREFIX = "sluice.answer.";
   private static final String SUCCESS = "ok ";
   private static final long KEPT_MILLIS = 5000;

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.Rehearsal;
 import sluice.enforcement.thread.StepThread;
-import sluice.enforcement.thread.Watchdog;
 import sluice.policy.model.Snapshot;
 import sluice.policy.read.PolicyException;
 import sluice.policy.watch.PolicyWatcher;
@@ -19,7 +18,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   final Path file;
   private final Enforcer enforcer;
   private final PolicyWatcher watcher;
-  private final Watchdog watchdog;
+  private final Runnable periodicChecks;
   private final Conditions conditions;
   private final Regulation regulation;
   private final StepThread thread = new StepThread("policy");
@@ -29,9 +28,9 @@ final class PolicyLoading implements PolicyWatcher.Listener {
   private volatile String problem = "";
   private volatile @Nullable Membership fleet;
 
-  /** Its thread wakes often enough for the watchdog too, which so costs an idle agent nothing. */
-  PolicyLoading(Path file, Enforcer enforcer, Watchdog watchdog) {
-    this.watchdog = watchdog;
+  /** Its thread wakes often enough for other checks too, which so need no thread of their own. */
+  PolicyLoading(Path file, Enforcer enforcer, Runnable periodicChecks) {
+    this.periodicChecks = periodicChecks;
     this.file = file;
     this.enforcer = enforcer;
     this.conditions = new Conditions(enforcer);
@@ -47,7 +46,7 @@ final class PolicyLoading implements PolicyWatcher.Listener {
     thread.start(
         () -> {
           try {
-            watchdog.look(System.nanoTime());
+            periodicChecks.run();
             rehearseOnce();
             return watcher.step(System.nanoTime());
           } catch (RuntimeException | Error fault) {

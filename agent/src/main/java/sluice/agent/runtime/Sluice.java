@@ -23,8 +23,7 @@ import sluice.enforcement.thread.Watchdog;
 public final class Sluice {
   private static final long EXIT_GRACE_SECONDS = 10;
 
-  /** Each can leave a thread behind. */
-  private static final int MOST_RESCUES = 10;
+  private static final int MOST_HUNG_THREADS = 10;
 
   private static volatile AgentOptions options = new AgentOptions(null);
   private static volatile @Nullable Instrumentation instrumentation;
@@ -33,11 +32,12 @@ public final class Sluice {
 
   public final Enforcer enforcer;
 
-  /** For sweeps that a provider has no thread of its own for. */
-  public final WakePool sweeps = new WakePool("sweep");
-
   private final StepThread scheduler = new StepThread("scheduler");
-  private final WakePool wakes = new WakePool("wake");
+
+  /** For sweeps that a provider has no thread of its own for. */
+  public final WakePool sweeps = new WakePool("sweep", scheduler::signal);
+
+  private final WakePool wakes = new WakePool("wake", scheduler::signal);
   private final Watchdog watchdog = new Watchdog(scheduler, this::rescue);
   private volatile @Nullable PolicyLoading policy;
 
@@ -46,10 +46,10 @@ public final class Sluice {
 
   private volatile @Nullable Reporting reporting;
   private boolean suspended;
-  private int rescues;
 
   private Sluice() {
-    enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, Log::fault);
+    enforcer =
+        new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, new FaultLog());
     sweeps.rest();
   }
 
@@ -140,13 +140,6 @@ public final class Sluice {
     }
   }
 
-  public void openPrivatePort() {
-    Reporting running = reporting;
-    if (running != null) {
-      running.openPrivatePort();
-    }
-  }
-
   private void stopReporting() throws InterruptedException {
     Reporting running = reporting;
     reporting = null;
@@ -182,15 +175,16 @@ public final class Sluice {
     }
     if (policy == null) {
       enforcer.nameNode(options.name);
-      policy = new PolicyLoading(Paths.get(options.policy), enforcer, watchdog);
+      policy = new PolicyLoading(Paths.get(options.policy), enforcer, this::checkPeriodically);
       policy.start();
       enforcer.noteRunning();
     }
     if (reporting == null) {
-      reporting =
+      Reporting fresh =
           new Reporting(
               requireNonNull(instrumentation), enforcer, Log.HEALTH, () -> options.name, Log::say);
-      reporting.start();
+      fresh.start();
+      reporting = fresh;
     }
     return policy;
   }
@@ -200,11 +194,20 @@ public final class Sluice {
         enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime())));
   }
 
-  /** The new thread hands out no turns, but what waits for an alarm or a wake thread needs it. */
+  /** A few times a second. */
+  private void checkPeriodically() {
+    watchdog.look(System.nanoTime());
+    Reporting running = reporting;
+    if (running != null) {
+      running.lookForCommands();
+    }
+  }
+
+  /** The new thread serves alarms and wake threads at once, and later restarts the scheduler. */
   private void rescue(Throwable cause) {
     enforcer.giveUp(cause);
-    if (++rescues <= MOST_RESCUES) {
-      scheduler.start(this::step);
+    if (!scheduler.replace(this::step, MOST_HUNG_THREADS)) {
+      Log.unmanaged("scheduler", "the scheduler keeps hanging, and is not restarted any more");
     }
   }
 

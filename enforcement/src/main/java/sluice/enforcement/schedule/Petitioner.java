@@ -17,7 +17,7 @@ public final class Petitioner {
 
   public static final int FLOOD_BACKLOG = 1000;
 
-  private final Scheduler scheduler;
+  private Scheduler scheduler;
   private final Consumer<Turn> wake;
   private volatile @Nullable Turn turn;
 
@@ -55,6 +55,7 @@ public final class Petitioner {
     wasted = passed ? 0 : wasted;
     if (!passed) {
       boolean continues = previous != null && previous.isInUse();
+      scheduler = scheduler.current();
       Turn next = new Turn(scheduler, route, bytes, backlog.applyAsInt(message), continues, wake);
       turn = next;
       scheduler.submit(next);

@@ -104,6 +104,13 @@ public final class Route {
     }
   }
 
+  /** Undoes the charge for one message. */
+  public void refund(long bytes) {
+    for (Stage stage : stages) {
+      stage.bucket.refund((double) stage.cost(bytes, 1));
+    }
+  }
+
   int placeOf(@Nullable Stage stage) {
     return Arrays.asList(stages).indexOf(stage);
   }

@@ -54,6 +54,7 @@ public final class Scheduler {
   private volatile Snapshot snapshot = Snapshot.OFF;
   private volatile Scheduling scheduling = Scheduling.DEFAULT;
   private volatile boolean aborted;
+  private volatile @Nullable Scheduler successor;
   private long nowNanos;
   private long dueOrders;
   private long arrivals;
@@ -155,6 +156,36 @@ public final class Scheduler {
     }
   }
 
+  /**
+   * After {@link #abort}: makes the scheduler that takes over. Its stages must be new too, since
+   * this one may have left them half changed, or may still be at work on them.
+   */
+  public Scheduler replace() {
+    Scheduler next = new Scheduler(signal);
+    successor = next;
+    return next;
+  }
+
+  /** This one, or the last of those that took over from it. */
+  Scheduler current() {
+    Scheduler last = this;
+    for (Scheduler next; (next = last.successor) != null; ) {
+      last = next;
+    }
+    return last;
+  }
+
+  /** Takes over the route's stages. False if an earlier scheduler has used one of them. */
+  private boolean claim(Route route) {
+    for (Stage stage : route.stages) {
+      if (stage.owner != null && stage.owner != this) {
+        return false;
+      }
+      stage.owner = this;
+    }
+    return true;
+  }
+
   private void request(int importance, Runnable request) {
     if (!aborted) {
       requests.offer(importance, request);
@@ -176,7 +207,7 @@ public final class Scheduler {
   }
 
   private void arrive(Turn turn) {
-    if (turn.route.snapshot != snapshot || !turn.isWaiting()) {
+    if (turn.route.snapshot != snapshot || !turn.isWaiting() || !claim(turn.route)) {
       turn.release();
       filed.remove(turn);
     } else {

@@ -33,6 +33,7 @@ public final class Stage {
   private final AtomicLong waits = new AtomicLong();
 
   // The rest belongs to the scheduler's thread.
+  @Nullable Scheduler owner;
   @Nullable Contest contest;
   boolean scheduled;
   long dueNanos;

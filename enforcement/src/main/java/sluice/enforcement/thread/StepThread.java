@@ -1,5 +1,7 @@
 package sluice.enforcement.thread;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Repeats a step, sleeping for as long as it asks or until it is signalled. */
 public final class StepThread {
   private final String job;
+  private final List<Thread> leftBehind = new ArrayList<>();
   private volatile @Nullable Run run;
 
   public StepThread(String job) {
@@ -22,6 +25,24 @@ public final class StepThread {
     Run started = new Run(step);
     run = started;
     started.thread.start();
+  }
+
+  /**
+   * Starts a thread in place of one that has died or hangs; always from the same thread. False, and
+   * none runs, if too many of those left behind are still alive.
+   */
+  public boolean replace(LongSupplier step, int mostLeftBehind) {
+    Run failed = run;
+    if (failed != null) {
+      leftBehind.add(failed.thread);
+    }
+    leftBehind.removeIf(thread -> !thread.isAlive());
+    if (leftBehind.size() > mostLeftBehind) {
+      end();
+      return false;
+    }
+    start(step);
+    return true;
   }
 
   /** Ends the thread, and waits for a step that is under way. It can be started again. */

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -19,10 +20,18 @@ public final class WakePool implements Executor {
 
   private final AtomicLong started = new AtomicLong();
   private final ThreadPoolExecutor threads;
+  private final AtomicInteger unfinished = new AtomicInteger();
+  private final Runnable signal;
+
+  /** Whether the last step asked for another, so that no signal is needed. */
+  private volatile boolean watched;
+
   private long startedAtLastLook = -1;
   private long lastProgressNanos;
 
-  public WakePool(String job) {
+  /** Takes what asks for a call of {@link #step}; it must not block. */
+  public WakePool(String job, Runnable signal) {
+    this.signal = signal;
     threads =
         new ThreadPoolExecutor(
             USUAL_THREADS,
@@ -47,11 +56,19 @@ public final class WakePool implements Executor {
 
   @Override
   public void execute(Runnable work) {
+    unfinished.incrementAndGet();
     threads.execute(
         () -> {
           started.incrementAndGet();
-          work.run();
+          try {
+            work.run();
+          } finally {
+            unfinished.decrementAndGet();
+          }
         });
+    if (unfinished.get() > USUAL_THREADS && !watched) {
+      signal.run();
+    }
   }
 
   /**
@@ -60,6 +77,7 @@ public final class WakePool implements Executor {
    * @return the nanoseconds until it wants to look again, or {@link Long#MAX_VALUE}
    */
   public long step(long nowNanos) {
+    watched = false; // Before the look at the queue, so that work which it misses gives a signal.
     if (threads.getQueue().isEmpty()) {
       startedAtLastLook = -1;
       if (threads.getCorePoolSize() > USUAL_THREADS) {
@@ -68,6 +86,7 @@ public final class WakePool implements Executor {
       }
       return Long.MAX_VALUE;
     }
+    watched = true;
     long startedNow = started.get();
     if (startedNow != startedAtLastLook) {
       startedAtLastLook = startedNow;

@@ -14,7 +14,7 @@ public final class Trial {
   /** At 36 bytes each, in rings that are at least a quarter full. */
   private static final int MOST_SHADOWS = 100_000;
 
-  final Scheduler scheduler;
+  volatile Scheduler scheduler;
   final LongSupplier clock;
   private final AtomicInteger room = new AtomicInteger(MOST_SHADOWS);
   private volatile Snapshot snapshot = Snapshot.OFF;
@@ -26,13 +26,17 @@ public final class Trial {
     this.scheduler = new Scheduler(signal);
   }
 
-  /** Lets all shadows go, and starts afresh. */
+  /** Lets all shadows go, and starts afresh, also after a fault. */
   public void adopt(Snapshot next) {
+    if (failed) {
+      scheduler = scheduler.replace();
+      failed = false;
+    }
     snapshot = next;
     scheduler.adopt(next);
   }
 
-  /** As {@link Scheduler#step}. After a fault no shadow waits any more. */
+  /** As {@link Scheduler#step}. After a fault no shadow waits until {@link #adopt}. */
   public long step(long nowNanos, Consumer<Throwable> onFault) {
     try {
       return scheduler.step(nowNanos);
@@ -45,8 +49,8 @@ public final class Trial {
 
   /** As {@link Scheduler#abort}. */
   public void abort() {
-    failed = true;
     scheduler.abort();
+    failed = true;
   }
 
   boolean isTrying(Setup plan) {

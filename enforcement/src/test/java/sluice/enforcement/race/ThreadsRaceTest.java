@@ -52,7 +52,7 @@ class ThreadsRaceTest {
     Race.explore(
         15,
         () -> {
-          WakePool pool = new WakePool("race");
+          WakePool pool = new WakePool("race", () -> {});
 
           CountDownLatch freed = new CountDownLatch(1);
           CountDownLatch stuck = new CountDownLatch(2);

@@ -68,13 +68,15 @@ final class AgentFaults {
     broker.reload(Rig.USUAL);
   }
 
-  /** The rates are so low by then that only open gates let the backlog through. */
+  /** The scheduler fails under rates so low that it is busy, and must come back by itself. */
   void scheduler(String how) throws Exception {
     broker.reload(Rig.policy("5 KB/s", "5 KB/s", 7));
     int seen = broker.jvm().output().size();
     broker.set(Trap.SCHEDULER, how);
     assertThat(broker.jvm().awaitLine("fault in the scheduler", seen))
         .contains(how.equals("dies") ? "has died" : how.equals("hangs") ? "has hung" : "injected");
+    broker.jvm().awaitLine("the scheduler has restarted", seen);
+    broker.reload(Rig.USUAL);
     rig.awaitTraffic(1000);
     assertThat(outputFrom(seen))
         .filteredOn(line -> line.contains("fault in the scheduler"))

@@ -6,9 +6,11 @@ import jakarta.jms.DeliveryMode;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Clients;
@@ -30,9 +32,53 @@ class FailOpenIT {
       rig.drain();
 
       Jvm status = Jvm.command("status", rig.broker.jvm().pid());
-      assertThat(status.awaitExit()).isEqualTo(1);
-      assertThat(String.join("\n", status.output())).contains("NOT working", "scheduler");
+      assertThat(String.join("\n", status.output())).contains("scheduler was restarted");
     }
+  }
+
+  @Test
+  @Timeout(value = 200, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aSchedulerThatFailsOpensTheGatesAndThenEnforcesAgain() throws Exception {
+    try (Rig rig = new Rig();
+        Clients clients = new Clients()) {
+      Files.writeString(
+          rig.broker.policyFile(),
+          """
+          policies:
+            - {when: {queue: held.*}, limit: {rate: 1/h, per: destination}}
+            - {when: {queue: paced.*}, limit: {rate: 50/s, burst: 1}}
+          """);
+      Jvm broker = rig.broker.withFlag("-XX:TieredStopAtLevel=1").start().jvm();
+      for (String how : List.of("throws", "dies", "throws")) {
+        int seen = broker.output().size();
+        Inbox held = sendAndListen(clients, rig, "held." + seen, 10);
+        held.awaitAtLeast(1);
+        Inbox paced = sendAndListen(clients, rig, "paced.before" + seen, 10);
+        paced.awaitAll(10);
+        assertThat(held.size()).isEqualTo(1);
+
+        rig.broker.set(Trap.SCHEDULER, how);
+        sendAndListen(clients, rig, "paced.during" + seen, 10).awaitAll(10);
+
+        held.awaitAll(10);
+        broker.awaitLine("the scheduler has restarted", seen);
+      }
+
+      assertThat(rig.broker.sluiceLines())
+          .filteredOn(line -> line.contains("fault in the scheduler"))
+          .map(line -> line.replaceAll(".*restarts in (\\d+) s.*", "$1"))
+          .containsExactly("1", "2", "4");
+      Jvm status = Jvm.command("status", broker.pid());
+      assertThat(String.join("\n", status.output()))
+          .contains(": working", "restarted after 3 faults");
+    }
+  }
+
+  private static Inbox sendAndListen(Clients clients, Rig rig, String queue, int count)
+      throws Exception {
+    Session session = clients.session(rig.broker.nativeUrl(), null);
+    Traffic.send(session, "queue://" + queue, count);
+    return Inbox.of(session, "queue://" + queue);
   }
 
   /** Each place throws once, the last of them when a pull times out on a held message. */

@@ -7,6 +7,8 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Properties;
 import net.bytebuddy.agent.ByteBuddyAgent;
 
@@ -16,13 +18,13 @@ public final class AttachedJvm implements Closeable {
   private final Object jvm;
 
   public AttachedJvm(long pid) throws IOException {
-    Processes.HERE.requireJvm(pid);
     ByteBuddyAgent.AttachmentProvider.Accessor access =
         ByteBuddyAgent.AttachmentProvider.DEFAULT.attempt();
     if (!access.isAvailable()) {
       throw new IOException("this Java has no Attach API; run the command with a JDK");
     }
     api = access.getVirtualMachineType();
+    Processes.HERE.requireJvm(pid, this::listedJvms);
     jvm = call(() -> api.getMethod("attach", String.class).invoke(null, String.valueOf(pid)));
   }
 
@@ -46,14 +48,25 @@ public final class AttachedJvm implements Closeable {
     }
   }
 
-  /** Starts the JVM's local JMX connector, unless it runs. */
-  String jmxAddress() throws IOException {
-    return (String) call(() -> api.getMethod("startLocalManagementAgent").invoke(jvm));
-  }
-
   @Override
   public void close() throws IOException {
     call(() -> api.getMethod("detach").invoke(jvm));
+  }
+
+  /** The process ids of the JVMs that the Attach API knows of. It sends them no signal. */
+  private List<String> listedJvms() throws IOException {
+    List<String> ids = new ArrayList<>();
+    for (Object descriptor : (List<?>) call(() -> api.getMethod("list").invoke(null))) {
+      Class<?> declared = descriptor.getClass();
+      ids.add((String) call(() -> publicTypeOf(declared).getMethod("id").invoke(descriptor)));
+    }
+    return ids;
+  }
+
+  /** The API's own class, which its providers extend with classes that are not exported. */
+  private static Class<?> publicTypeOf(Class<?> type) {
+    Class<?> parent = requireNonNull(type.getSuperclass());
+    return parent == Object.class ? type : publicTypeOf(parent);
   }
 
   private static File jar() throws URISyntaxException {

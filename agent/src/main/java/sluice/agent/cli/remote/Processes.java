@@ -2,6 +2,7 @@ package sluice.agent.cli.remote;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -12,6 +13,7 @@ import java.nio.file.attribute.UserPrincipal;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import sluice.agent.report.Query;
 
 /** What Linux tells of the processes on this machine. */
 public final class Processes {
@@ -43,11 +45,31 @@ public final class Processes {
     }
   }
 
-  /** On Linux an attach begins with SIGQUIT, which ends most processes that are not a JVM. */
-  void requireJvm(long pid) throws IOException {
-    if (!isLinux()) {
-      return;
+  /** Lists the process ids of JVMs. */
+  interface JvmList {
+    List<String> read() throws IOException;
+  }
+
+  /**
+   * An attach begins with SIGQUIT, or on Windows with a thread in the target, and either can end a
+   * process that is not a JVM. Takes what tells JVMs where Linux does not.
+   */
+  void requireJvm(long pid, JvmList listed) throws IOException {
+    if (isLinux()) {
+      requireJvmLibrary(pid);
+    } else if (!listed.read().contains(String.valueOf(pid))) {
+      throw new IOException(
+          "that process is not a JVM of this user, or it runs with -XX:-UsePerfData");
     }
+  }
+
+  /** The folder in which that JVM looks for a query; in a container, the container's own. */
+  File queryFolder(long pid, String itsTemporaryFolder) {
+    Path own = folderOf(pid).resolve("root").resolve("tmp");
+    return isLinux() && Files.isWritable(own) ? own.toFile() : Query.folder(itsTemporaryFolder);
+  }
+
+  private void requireJvmLibrary(long pid) throws IOException {
     Path maps = folderOf(pid).resolve("maps");
     if (!Files.exists(maps)) {
       throw new IOException("no such process");
@@ -64,7 +86,7 @@ public final class Processes {
   private boolean hasSluice(long pid, UserPrincipal user) {
     Path folder = folderOf(pid);
     try (Stream<Path> threads = Files.list(folder.resolve("task"))) {
-      requireJvm(pid);
+      requireJvmLibrary(pid);
       return Files.getOwner(folder).equals(user)
           && (threads.anyMatch(thread -> read(thread.resolve("comm")).startsWith("sluice-"))
               || Stream.of(read(folder.resolve("cmdline")).split("\0", -1))

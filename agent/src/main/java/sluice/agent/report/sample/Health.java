@@ -49,6 +49,8 @@ public final class Health {
   private String rejection = "";
   private String lastFault = "";
   private String lastError = "";
+  private String schedulerFault = "";
+  private long schedulerFaults;
   private long marked;
   private long decided;
 
@@ -119,6 +121,18 @@ public final class Health {
     lastFault = inWords;
     lastError = inWords;
     mark("fault", inWords);
+  }
+
+  /** It fails a health check for as long as the scheduler is down. */
+  public synchronized void schedulerFailed(String inWords) {
+    schedulerFaults++;
+    schedulerFault = inWords;
+    lastError = inWords;
+    mark("fault", inWords);
+  }
+
+  public synchronized void schedulerRestarted(String inWords) {
+    mark("reload", inWords);
   }
 
   /**
@@ -203,8 +217,16 @@ public final class Health {
     } else if (!rejection.isEmpty()) {
       lesser.add("the file was rejected, and the last good policy is in force: " + rejection);
     }
+    if (schedulerFailed) {
+      fatal.add(schedulerFault.isEmpty() ? "the scheduler has failed" : schedulerFault);
+    } else if (schedulerFaults > 0) {
+      lesser.add(
+          "the scheduler was restarted after "
+              + (schedulerFaults == 1 ? "a fault" : schedulerFaults + " faults")
+              + ", and the policy is in force again");
+    }
     if (faults.get() > 0) {
-      (schedulerFailed || clock.getAsLong() - lastFaultNanos < FAULT_COUNTS_NANOS ? fatal : lesser)
+      (clock.getAsLong() - lastFaultNanos < FAULT_COUNTS_NANOS ? fatal : lesser)
           .add(lastFault.isEmpty() ? "a fault let traffic pass unmanaged" : lastFault);
     }
     fatal.forEach(text -> sample.add(Kind.PROBLEM).put("fatal", true).put("text", text));
@@ -216,7 +238,7 @@ public final class Health {
             .put("working", fatal.isEmpty())
             .put("file", file)
             .put("rejected", !rejection.isEmpty())
-            .put("faults", faults.get())
+            .put("faults", faults.get() + schedulerFaults)
             .put("last-error", lastError);
     if (inForce != null) {
       status

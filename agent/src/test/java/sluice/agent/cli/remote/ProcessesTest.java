@@ -8,6 +8,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,7 +35,16 @@ class ProcessesTest {
     Files.createSymbolicLink(proc.resolve("self"), proc.resolve("1"));
 
     assertThat(new Processes(proc).withSluice()).containsExactly(2L, 3L);
-    assertThatThrownBy(() -> new Processes(proc).requireJvm(5))
+    assertThatThrownBy(() -> new Processes(proc).requireJvm(5, () -> List.of("5")))
         .hasMessage("that process is not a JVM");
+  }
+
+  @Test
+  void onOtherSystemsOnlyAListedJvmIsAttachedTo() throws IOException {
+    Processes withoutProc = new Processes(proc);
+
+    withoutProc.requireJvm(51, () -> List.of("51"));
+    assertThatThrownBy(() -> withoutProc.requireJvm(5, () -> List.of("51")))
+        .hasMessageContaining("not a JVM");
   }
 }

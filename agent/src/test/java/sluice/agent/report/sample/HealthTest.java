@@ -40,7 +40,7 @@ class HealthTest {
   }
 
   @Test
-  void aFaultFailsTheCheckForAMinuteAndOneInTheSchedulerForGood() {
+  void aFaultFailsTheCheckForAMinuteAndOneInTheSchedulerWhileItIsDown() {
     health.countFault();
     now.addAndGet(SECONDS.toNanos(59));
     assertThat(works()).isFalse();

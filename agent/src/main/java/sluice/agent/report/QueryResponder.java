@@ -1,0 +1,95 @@
+package sluice.agent.report;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.File;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import sluice.agent.report.sample.SampleText;
+import sluice.agent.report.sample.Sampler;
+import sluice.enforcement.thread.Daemons;
+
+/** Answers each {@link Query} of a command. */
+final class QueryResponder {
+  private static final long KEPT_NANOS = SECONDS.toNanos(5);
+
+  private final File folder = Query.folder(System.getProperty("java.io.tmpdir", ""));
+  private final Sampler sampler;
+  private final Consumer<Throwable> onFault;
+
+  /** The properties that hold an answer, and since when. */
+  private final Map<String, Long> answers = new ConcurrentHashMap<>();
+
+  private final Set<Query> underWay = ConcurrentHashMap.newKeySet();
+  private String token = "";
+  private boolean stopped;
+
+  QueryResponder(Sampler sampler, Consumer<Throwable> onFault) {
+    this.sampler = sampler;
+    this.onFault = onFault;
+  }
+
+  synchronized void start() {
+    showNewToken();
+  }
+
+  /** Each answer has a thread, since a sample can wait for a lock of the provider's. */
+  synchronized void look() {
+    for (Map.Entry<String, Long> answer : answers.entrySet()) {
+      if (System.nanoTime() - answer.getValue() > KEPT_NANOS) {
+        withdraw(answer.getKey());
+      }
+    }
+    String asked = token;
+    for (Query query : Query.values()) {
+      if (!stopped && !underWay.contains(query) && query.file(folder, asked).exists()) {
+        Daemons.create("answer", () -> answer(query, asked)).start();
+        underWay.add(query);
+      }
+    }
+  }
+
+  synchronized void stop() {
+    stopped = true;
+    answers.keySet().forEach(this::withdraw);
+    Signpost.remove();
+  }
+
+  private void answer(Query query, String asked) {
+    try {
+      publish(
+          query.answerProperty(asked),
+          SampleText.of(query == Query.STATUS ? sampler.status() : sampler.everything()));
+    } catch (RuntimeException | Error fault) {
+      onFault.accept(fault);
+    } finally {
+      synchronized (this) {
+        underWay.remove(query);
+      }
+    }
+  }
+
+  private synchronized void publish(String property, String text) {
+    if (!stopped) {
+      System.setProperty(property, text);
+      answers.put(property, System.nanoTime());
+      showNewToken();
+    }
+  }
+
+  private void withdraw(String property) {
+    System.clearProperty(property);
+    answers.remove(property);
+  }
+
+  /** It is no secret, so it need not start the security providers, which a host may configure. */
+  private void showNewToken() {
+    ThreadLocalRandom random = ThreadLocalRandom.current();
+    token = new UUID(random.nextLong(), random.nextLong()).toString();
+    Signpost.show(token);
+  }
+}

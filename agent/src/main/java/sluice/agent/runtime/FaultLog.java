@@ -1,0 +1,34 @@
+package sluice.agent.runtime;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import sluice.enforcement.Faults;
+
+/** Writes the enforcer's faults to the log and to {@code status}. */
+final class FaultLog implements Faults {
+  @Override
+  public void report(String where, Throwable fault) {
+    Log.fault(where, fault);
+  }
+
+  /** Each failure gets a line, since the growing pauses keep them few. */
+  @Override
+  public void schedulerFailed(Throwable cause, long pauseNanos) {
+    StackTraceElement[] stack = cause.getStackTrace();
+    String message =
+        "fault in the scheduler; all traffic passes unmanaged until it restarts in "
+            + NANOSECONDS.toSeconds(pauseNanos)
+            + " s: "
+            + cause
+            + (stack.length > 0 ? " at " + stack[0] : "");
+    Log.HEALTH.schedulerFailed(message);
+    Log.say(message);
+  }
+
+  @Override
+  public void schedulerRestarted() {
+    String message = "the scheduler has restarted, and the policy is in force again";
+    Log.HEALTH.schedulerRestarted(message);
+    Log.say(message);
+  }
+}
