@@ -96,6 +96,20 @@ public final class Turnstile {
     choice.route.charge(bytes, enforcer.nowNanos());
   }
 
+  /** Takes back the charge for a message that did not come. */
+  public void refund(Choice choice, long bytes) {
+    choice.route.refund(Math.max(1, bytes));
+  }
+
+  /** Whether a choice that was kept is still the one that the policy would give. */
+  public boolean isCurrent(Choice choice) {
+    return choice.router.regime == enforcer.regime() && !choice.route.isStale();
+  }
+
+  public boolean hasRates(Choice choice) {
+    return !choice.route.isFree();
+  }
+
   /** Whether a listener call for the message needs a permit. */
   public boolean needsPermit(Choice choice) {
     return !choice.quotas.isEmpty()

@@ -78,14 +78,13 @@ class LendingTest {
   }
 
   @Test
-  void aMessageThatIsPassedToAnotherThreadGoesOnAndKeepsOthersOut() {
+  void aCallThatCannotWaitGoesOnAndKeepsOthersOut() {
     Listener outer = new Listener(simulation, "application", "a");
     Listener inner = new Listener(simulation, "application", "a");
-    outer.message = "the same";
-    inner.message = outer.message;
     outer.hold();
     Listener other = holding("a");
-    assertThat(inner.hold().isRunning()).isTrue();
+    inner.hold().call.startNow();
+    assertThat(inner.call.mustWait()).isFalse();
     outer.finish();
     simulation.runMillis(1000);
     assertThat(other.isRunning()).isFalse();

@@ -19,7 +19,6 @@ final class Listener implements Call.Holder {
   boolean parked;
   boolean lapsed;
   Address replyTo;
-  Object message;
   Call call;
 
   private final Simulation simulation;
@@ -89,11 +88,6 @@ final class Listener implements Call.Holder {
   @Override
   public Address replyTo() {
     return replyTo;
-  }
-
-  @Override
-  public Object message() {
-    return message;
   }
 
   private void ask() {

@@ -21,6 +21,10 @@ public final class JmsEntry {
   public static boolean takes(Object self, int site, String declarer) {
     try {
       JmsMethod method = JmsMethod.at(site);
+      if (method.kind == JmsMethod.Kind.NOTICE) {
+        notice(method, self);
+        return false;
+      }
       Implementation implementation = Implementation.of(self, site);
       if (implementation.adapter == null
           || !implementation.runs(method, declarer)
@@ -29,7 +33,7 @@ public final class JmsEntry {
       }
       Enforcer started = started(self);
       return method.kind != JmsMethod.Kind.OPEN
-          && (started.measures() || Outbox.anyIsOpen())
+          && (started.measures() || started.gatesSends() || Outbox.anyIsOpen())
           && wants(Caller.current(started), method, self, started);
     } catch (Throwable fault) {
       Log.fault("a JMS call", fault);
@@ -83,6 +87,15 @@ public final class JmsEntry {
     }
     implementation.adapter.deliver(
         caller == null || caller.isInProvider() ? null : caller, listener, message, from);
+  }
+
+  private static void notice(JmsMethod event, @Nullable Object subject) {
+    Caller caller = Caller.currentIfAny();
+    if (caller != null && event == JmsMethod.POLL_ENDED) {
+      caller.finishPolled();
+    } else if (caller != null && subject != null && caller.onDequeue != null) {
+      caller.onDequeue.accept(subject);
+    }
   }
 
   /** Only the outermost of a wrapper and what it wraps is taken, so a message counts once. */

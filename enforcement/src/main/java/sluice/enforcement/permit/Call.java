@@ -33,9 +33,6 @@ public final class Call {
 
     /** Where the sender of its message wants a reply. */
     @Nullable Address replyTo();
-
-    /** The message, to be compared by identity. */
-    @Nullable Object message();
   }
 
   enum State {
@@ -87,6 +84,11 @@ public final class Call {
   /** Its consumer is closing, so it must not wait long. */
   public void hurry() {
     permits.hurry(this);
+  }
+
+  /** It cannot wait, so it takes its permits even if that exceeds a limit. */
+  public void startNow() {
+    permits.startNow(this);
   }
 
   /** It starts a send, which lends its {@code handlers} permit if it blocks. */

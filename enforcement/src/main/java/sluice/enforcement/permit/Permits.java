@@ -130,7 +130,7 @@ public final class Permits {
       mostWanted = Math.max(mostWanted, handlers.members);
       stir.run();
     }
-    if ((waiting.isEmpty() && hasRoom(call, now)) || isPassedOn(call)) {
+    if (waiting.isEmpty() && hasRoom(call, now)) {
       start(call, now);
     } else {
       stopExpecting(call, now);
@@ -146,6 +146,12 @@ public final class Permits {
       call.hurried = true;
       call.dueNanos = now + HURRIED_NANOS;
       admit(now);
+    }
+  }
+
+  synchronized void startNow(Call call) {
+    if (call.mustWait()) {
+      start(call, clock.getAsLong());
     }
   }
 
@@ -287,17 +293,6 @@ public final class Permits {
       }
     }
     return best;
-  }
-
-  /** A running call that hands its message to another thread may wait for that one. */
-  private boolean isPassedOn(Call call) {
-    Object message = call.holder.message();
-    for (Call other : running) {
-      if (message != null && other.holder.message() == message) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private boolean hasRoom(Call call, long now) {

@@ -14,8 +14,6 @@ import sluice.policy.match.Address;
 
 /** A message that was received or browsed, or the body of one. */
 final class Incoming extends MessageFields {
-  private static final Address NOWHERE = Address.of(Address.Kind.EITHER, "");
-
   private Incoming(Endpoint consumer, Address address, Object payload) {
     super(consumer, address, payload);
   }
@@ -41,7 +39,7 @@ final class Incoming extends MessageFields {
   /** A consumer's own queue counts too, as with a virtual topic. */
   private static Address addressOf(@Nullable Address sentTo, @Nullable Address source) {
     if (sentTo == null) {
-      return source == null ? NOWHERE : source;
+      return source == null ? Endpoint.NO_ADDRESS : source;
     }
     return source != null
             && source.isPlain(Address.Kind.QUEUE, source.name)

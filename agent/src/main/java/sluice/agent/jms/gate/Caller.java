@@ -2,6 +2,7 @@ package sluice.agent.jms.gate;
 
 import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.Enforcer;
@@ -23,6 +24,9 @@ public final class Caller {
 
   public @Nullable Object innerMessage;
 
+  /** Set during a receive that is to pass the gate before the provider acknowledges. */
+  public @Nullable Consumer<Object> onDequeue;
+
   /** The last one made, which is likely the next one needed. */
   public @Nullable Address lastAddress;
 
@@ -35,6 +39,7 @@ public final class Caller {
   long waitedNanos;
 
   private boolean inProvider;
+  private boolean acknowledged;
   private @Nullable Endpoint receivingFrom;
   private boolean held;
   private @Nullable Handling handling;
@@ -54,6 +59,10 @@ public final class Caller {
     return caller;
   }
 
+  public static @Nullable Caller currentIfAny() {
+    return CURRENT.get();
+  }
+
   /**
    * Whether the thread is inside a call that was taken over, so that what it calls belongs to that
    * one.
@@ -67,28 +76,38 @@ public final class Caller {
   }
 
   /** Takes the consumer of a receive whose message is about to pass the gate. */
-  public void beginReceipt(Endpoint consumer) {
+  public void beginReceipt(Endpoint consumer, boolean isAcknowledged) {
     receivingFrom = consumer;
+    acknowledged = isAcknowledged;
   }
 
   public void endReceipt() {
     receivingFrom = null;
+    acknowledged = false;
     if (held) {
       held = false;
       HeldReceives.remove(this);
     }
   }
 
-  /** Before the thread waits with a message in hand. */
-  void noteWait() {
-    if (receivingFrom != null && !held) {
-      held = true;
-      HeldReceives.add(this, receivingFrom);
+  /** Whether the broker has forgotten the message at the gate, so that a crash would lose it. */
+  boolean hasAcknowledged() {
+    return acknowledged;
+  }
+
+  /** Before the thread waits with a message in hand. False if it must go on at once. */
+  boolean beginWait() {
+    if (receivingFrom == null || held) {
+      return true;
     }
+    held = !acknowledged && HeldReceives.add(this, receivingFrom);
+    return held;
   }
 
   public @Nullable Handling handling() {
-    if (handling != null && handling.isPolled() && handling.isOverdue(System.nanoTime())) {
+    if (handling != null
+        && handling.isPolled()
+        && (handling.hasEnded() || handling.isOverdue(System.nanoTime()))) {
       finish();
     }
     return handling;
@@ -104,6 +123,15 @@ public final class Caller {
    */
   public void settle(Object subject) {
     if (handling != null && handling.isPolled() && handling.consumer.dependsOn(subject)) {
+      finish();
+    } else {
+      PolledPermits.endThoseOf(subject);
+    }
+  }
+
+  /** Ends the handling of the message in hand, unless a listener was called with it. */
+  public void finishPolled() {
+    if (handling != null && handling.isPolled()) {
       finish();
     }
   }

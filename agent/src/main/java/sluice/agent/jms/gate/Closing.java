@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 public final class Closing implements AutoCloseable {
   private static final Set<Closing> ALL = ConcurrentHashMap.newKeySet();
 
+  /** Guarded by the lock of {@link HeldReceives}. */
+  boolean reachedProvider;
+
   private final Object closed;
   private final @Nullable Object session;
   private final boolean endsSends;
@@ -38,10 +41,8 @@ public final class Closing implements AutoCloseable {
     return endsSends && producer.dependsOn(closed);
   }
 
-  /** A receive may have got its message just before the provider heard of the close. */
   @Override
   public void close() {
-    HeldReceives.awaitThoseOf(this);
     ALL.remove(this);
   }
 

@@ -15,6 +15,9 @@ public final class Endpoint {
   public static final Endpoint UNKNOWN =
       new Endpoint(new Party(Client.UNKNOWN), Collections.emptyList(), null, null, null, false);
 
+  /** Stands for a destination that is not known. */
+  public static final Address NO_ADDRESS = Address.of(Address.Kind.EITHER, "");
+
   public final Party party;
 
   /** The destination that a consumer was made for, if that is known. */
@@ -24,6 +27,14 @@ public final class Endpoint {
   public final boolean isPlain;
 
   final long seenNanos = System.nanoTime();
+
+  /** A consumer's latest polled message that took a permit. */
+  volatile @Nullable Handling polled;
+
+  /** What a consumer's next receive waits for, where it cannot wait with the message known. */
+  volatile PreReceiveGate.@Nullable Estimate estimate;
+
+  volatile boolean hasReceived;
 
   /** Itself, what it wraps, and their sessions and connections. */
   private final List<WeakReference<Object>> lineage = new ArrayList<>();

@@ -24,6 +24,10 @@ public final class HandlerGate {
   public static boolean enter(Caller caller, Passenger message, boolean polled) {
     try {
       caller.waitedNanos = 0;
+      if (!polled && PassedMessages.contains(message.original())) {
+        enterAgain(caller, message);
+        return true;
+      }
       ToLongFunction<Choice> timeLeft = timeLeft(caller, message);
       Choice choice = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
       while (true) {
@@ -33,10 +37,17 @@ public final class HandlerGate {
           return false;
         }
         if (begin(caller, message, choice, polled, timeLeft)) {
+          if (caller.hasAcknowledged()) {
+            PreReceiveGate.remember(caller, choice, message);
+          }
           Choice counted = count(caller, choice, message);
           Handling handling = caller.handling();
           if (handling != null) {
             handling.begin(counted, !(polled && message.address().isTemporary()));
+            handling.isLimited = handling.call != null || caller.turnstile.hasRates(choice);
+            if (handling.isLimited && !polled) {
+              PassedMessages.add(message.original());
+            }
           }
           return true;
         }
@@ -45,6 +56,18 @@ public final class HandlerGate {
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
       return true;
+    }
+  }
+
+  /** The call takes a permit without a wait, so that messages not yet received wait for it. */
+  private static void enterAgain(Caller caller, Passenger message) {
+    Choice choice = choose(caller, Operation.SUBSCRIBE, message);
+    boolean needsPermit = caller.turnstile.needsPermit(choice);
+    Handling handling = new Handling(caller.thread, message, choice, false, needsPermit);
+    caller.take(handling);
+    if (needsPermit) {
+      handling.call = caller.turnstile.call(choice, message.address(), handling);
+      handling.call.startNow();
     }
   }
 
@@ -70,6 +93,9 @@ public final class HandlerGate {
       caller.waitedNanos = 0;
       Choice choice = pace(caller, operation, message, any -> Long.MAX_VALUE);
       if (operation == Operation.SUBSCRIBE) {
+        if (caller.hasAcknowledged()) {
+          PreReceiveGate.remember(caller, choice, message);
+        }
         count(caller, choice, message);
       } else {
         SendGate.count(choice, message, caller.waitedNanos);
@@ -89,6 +115,7 @@ public final class HandlerGate {
         }
         return true;
       }
+      PolledPermits.endPreviousOf(consumer);
     } catch (RuntimeException | Error fault) {
       Log.fault(PLACE, fault);
     }
@@ -102,6 +129,7 @@ public final class HandlerGate {
       Handling handling = caller.handling();
       if (handling != null && handling.call != null) {
         handling.call.resume(answered);
+        startUnlessItMayWait(caller, handling.call);
         await(handling, handling.call, () -> "capacity.handlers", () -> Long.MAX_VALUE);
       }
     } catch (RuntimeException | Error fault) {
@@ -127,9 +155,7 @@ public final class HandlerGate {
     }
     Call call = caller.turnstile.call(choice, message.address(), handling);
     handling.call = call;
-    if (call.mustWait()) {
-      caller.noteWait();
-    }
+    startUnlessItMayWait(caller, call);
     caller.waitedNanos +=
         await(
             handling,
@@ -141,6 +167,12 @@ public final class HandlerGate {
       return false;
     }
     return !call.isOutdated();
+  }
+
+  private static void startUnlessItMayWait(Caller caller, Call call) {
+    if (call.mustWait() && !caller.beginWait()) {
+      call.startNow();
+    }
   }
 
   /** Returns how long it took. */
@@ -174,8 +206,11 @@ public final class HandlerGate {
         || caller.turnstile.pass(first, SendGate.cost(first, message))) {
       return first;
     }
+    if (!caller.beginWait()) {
+      caller.turnstile.passAnyway(first, SendGate.cost(first, message));
+      return first;
+    }
     long since = System.nanoTime();
-    caller.noteWait();
     try (Wait wait = new Wait(Endpoint.UNKNOWN, message.endpoint())) {
       while (true) {
         Choice choice = choose(caller, operation, message);

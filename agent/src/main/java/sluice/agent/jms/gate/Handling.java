@@ -1,6 +1,7 @@
 package sluice.agent.jms.gate;
 
 import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
@@ -25,11 +26,14 @@ public final class Handling implements Call.Holder, Headcount.Place {
   /** Whether it has sent a message that names where to reply. */
   boolean askedForReply;
 
+  /** Whether a rate or a permit applies to it. */
+  boolean isLimited;
+
   private final WeakReference<Thread> thread;
   private final @Nullable Address replyTo;
-  private final @Nullable WeakReference<@Nullable Object> original;
   private final long leaseNanos;
   private final long begunNanos = System.nanoTime();
+  private final AtomicBoolean ended = new AtomicBoolean();
   private volatile boolean paused;
 
   /** Null until it has passed the gate. */
@@ -53,12 +57,18 @@ public final class Handling implements Call.Holder, Headcount.Place {
     this.importance =
         choice.verdict.importanceFrom != null ? choice.importance : message.priority();
     this.replyTo = needsPermit ? message.replyTo() : null;
-    this.original = needsPermit ? new WeakReference<>(message.original()) : null;
     this.leaseNanos = polled ? choice.leaseNanos() : NO_LEASE;
   }
 
   public boolean isPolled() {
     return leaseNanos != NO_LEASE;
+  }
+
+  /** Takes what the receive returned, which may be a copy of the message that passed the gate. */
+  public void returnedAs(Object message) {
+    if (isLimited) {
+      PassedMessages.add(message);
+    }
   }
 
   /** Takes whether it counts against observed quotas. */
@@ -69,12 +79,26 @@ public final class Handling implements Call.Holder, Headcount.Place {
     if (asCall) {
       choice.callBegins(this, startedNanos);
     }
+    if (call != null && isPolled()) {
+      PolledPermits.add(this);
+    }
   }
 
-  /** When a lease has run out, nobody knows how long the handling took. */
+  boolean hasEnded() {
+    return ended.get();
+  }
+
+  /**
+   * Any thread may call once it has begun, and more than once. When a lease has run out, nobody
+   * knows how long the handling took.
+   */
   void end() {
+    if (ended.getAndSet(true)) {
+      return;
+    }
     long now = System.nanoTime();
     if (call != null) {
+      PolledPermits.remove(this);
       call.end();
     }
     if (counted != null && takesPlace) {
@@ -119,10 +143,11 @@ public final class Handling implements Call.Holder, Headcount.Place {
 
   @Override
   public boolean hasLapsed(long nowNanos) {
-    if (hasNoThread()) {
-      return true;
+    if (!isAbandoned(nowNanos)) {
+      return false;
     }
-    if (isOverdue(nowNanos)) {
+    PolledPermits.remove(this);
+    if (!hasNoThread()) {
       // Not from here, since the permits' lock is held and standard error can block.
       Timers.after(
           0,
@@ -130,19 +155,13 @@ public final class Handling implements Call.Holder, Headcount.Place {
               Log.once(
                   "lease",
                   "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
-      return true;
     }
-    return false;
+    return true;
   }
 
   @Override
   public @Nullable Address replyTo() {
     return replyTo;
-  }
-
-  @Override
-  public @Nullable Object message() {
-    return original == null ? null : original.get();
   }
 
   private boolean hasNoThread() {

@@ -7,8 +7,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The receives that have a message and wait at a gate. To the provider they have returned, so its
- * close and stop would not wait for them, as JMS asks. The lock is innermost.
+ * The receives that have a message and wait at a gate. A provider's close and stop would not wait
+ * for them, as JMS asks. The lock is innermost.
  */
 final class HeldReceives {
   /** Longer than a close lets any of them wait. */
@@ -18,8 +18,15 @@ final class HeldReceives {
 
   private HeldReceives() {}
 
-  static synchronized void add(Caller caller, Endpoint consumer) {
+  /** False if the provider is already closing the consumer, so that it is too late to wait. */
+  static synchronized boolean add(Caller caller, Endpoint consumer) {
+    for (Closing closing : Closing.underWay()) {
+      if (closing.reachedProvider && closing.waitsFor(consumer)) {
+        return false;
+      }
+    }
     ALL.put(caller, consumer);
+    return true;
   }
 
   static synchronized void remove(Caller caller) {
@@ -38,5 +45,6 @@ final class HeldReceives {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    closing.reachedProvider = true;
   }
 }

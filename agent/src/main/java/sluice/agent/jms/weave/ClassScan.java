@@ -29,6 +29,7 @@ final class ClassScan extends ClassVisitor {
   }
 
   final boolean callsListeners;
+  final @Nullable CallSite callSite;
 
   private final Map<String, JmsMethod> methods = new HashMap<>();
 
@@ -41,6 +42,7 @@ final class ClassScan extends ClassVisitor {
     super(Opcodes.ASM9);
     reader.accept(this, ClassReader.SKIP_CODE | ClassReader.SKIP_DEBUG);
     callsListeners = callsListeners(reader);
+    callSite = CallSite.in(reader.getClassName());
   }
 
   static @Nullable Namespace namespaceOfListener(String owner, String method) {
@@ -53,7 +55,7 @@ final class ClassScan extends ClassVisitor {
   }
 
   boolean isEmpty() {
-    return !callsListeners && (methods.isEmpty() || implemented.isEmpty());
+    return !callsListeners && callSite == null && (methods.isEmpty() || implemented.isEmpty());
   }
 
   List<Integer> sitesOf(String signature) {

@@ -55,9 +55,17 @@ public enum JmsMethod {
   ROLL_BACK(Kind.SETTLE, "Session JMSContext", "rollback()V"),
 
   /** Stands for every method that returns a new connection or context. */
-  OPEN(Kind.OPEN, "ConnectionFactory XAConnectionFactory", "create");
+  OPEN(Kind.OPEN, "ConnectionFactory XAConnectionFactory", "create"),
 
-  /** What Sluice does about a method. The last two are only noted, never taken over. */
+  /** A moment inside a receive: the provider has its message, and has not acknowledged it. */
+  DEQUEUED(Kind.NOTICE, "MessageConsumer", "receive"),
+
+  /**
+   * A moment after a receive: a listener container has finished with the message that it polled.
+   */
+  POLL_ENDED(Kind.NOTICE, "MessageConsumer", "receive");
+
+  /** What Sluice does about a method. The last three are only noted, never taken over. */
   public enum Kind {
     SEND,
     PRODUCE,
@@ -65,7 +73,8 @@ public enum JmsMethod {
     BROWSE,
     CLOSE,
     SETTLE,
-    OPEN
+    OPEN,
+    NOTICE
   }
 
   private static final JmsMethod[] ALL = values();

@@ -78,13 +78,16 @@ public final class JmsWeaver extends ClassVisitor {
       String @Nullable [] exceptions) {
     MethodVisitor output = super.visitMethod(access, name, descriptor, signature, exceptions);
     List<Integer> sites = survey.sitesOf(name + descriptor);
-    if (sites.isEmpty() && !survey.callsListeners) {
+    if (sites.isEmpty() && !survey.callsListeners && survey.callSite == null) {
       return output;
     }
     return new MethodNode(Opcodes.ASM9, access, name, descriptor, signature, exceptions) {
       @Override
       public void visitEnd() {
         hookListenerCalls(this);
+        if (survey.callSite != null) {
+          survey.callSite.hook(this);
+        }
         sites.forEach(site -> hookEntry(this, site));
         accept(output);
       }
@@ -98,9 +101,7 @@ public final class JmsWeaver extends ClassVisitor {
   private void hookEntry(MethodNode method, int site) {
     MethodNode code = new MethodNode();
     code.visitVarInsn(Opcodes.ALOAD, 0);
-    code.visitIntInsn(Opcodes.SIPUSH, site);
-    code.visitLdcInsn(className.replace('/', '.'));
-    code.visitMethodInsn(Opcodes.INVOKESTATIC, BridgeInstaller.NAME, "takes", TAKES, false);
+    callTakes(code, site, className);
     JmsMethod.Kind kind = JmsMethod.at(site).kind;
     if (kind == JmsMethod.Kind.SETTLE || kind == JmsMethod.Kind.OPEN) {
       code.visitInsn(Opcodes.POP);
@@ -116,6 +117,13 @@ public final class JmsWeaver extends ClassVisitor {
     }
     method.instructions.insert(code.instructions);
     method.maxStack = Math.max(method.maxStack, STACK_FOR_CALL);
+  }
+
+  /** Replaces the object on top of the stack with the bridge's answer about it. */
+  static void callTakes(MethodVisitor code, int site, String className) {
+    code.visitIntInsn(Opcodes.SIPUSH, site);
+    code.visitLdcInsn(className.replace('/', '.'));
+    code.visitMethodInsn(Opcodes.INVOKESTATIC, BridgeInstaller.NAME, "takes", TAKES, false);
   }
 
   private static void returnCall(MethodVisitor code, int site, String descriptor) {

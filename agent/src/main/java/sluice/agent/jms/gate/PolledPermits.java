@@ -1,0 +1,47 @@
+package sluice.agent.jms.gate;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The permits of messages that were taken with {@code receive}. On a thread pool, the next receive,
+ * commit or close may come from another thread than the one that took the message, and must free
+ * the permit all the same.
+ */
+final class PolledPermits {
+  private static final Set<Handling> HELD = ConcurrentHashMap.newKeySet();
+
+  private PolledPermits() {}
+
+  /** Takes a handling that has its permit. */
+  static void add(Handling handling) {
+    HELD.add(handling);
+    if (handling.consumer != Endpoint.UNKNOWN) {
+      handling.consumer.polled = handling;
+    }
+  }
+
+  static void remove(Handling handling) {
+    HELD.remove(handling);
+  }
+
+  /** Before a receive: the consumer's previous message has been handled. */
+  static void endPreviousOf(Endpoint consumer) {
+    Handling previous = consumer.polled;
+    if (previous != null) {
+      consumer.polled = null;
+      previous.end();
+    }
+  }
+
+  /** Takes a consumer, session or connection that commits, rolls back or closes. */
+  static void endThoseOf(Object subject) {
+    if (!HELD.isEmpty()) {
+      for (Handling handling : HELD) {
+        if (handling.consumer.dependsOn(subject)) {
+          handling.end();
+        }
+      }
+    }
+  }
+}

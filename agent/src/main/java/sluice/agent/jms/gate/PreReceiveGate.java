@@ -1,0 +1,157 @@
+package sluice.agent.jms.gate;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.Choice;
+import sluice.enforcement.permit.Call;
+import sluice.policy.match.Address;
+
+/**
+ * Makes a thread wait before it calls {@code receive}, for a provider that acknowledges the message
+ * before Sluice can see it. Such a message is never held, since a crash would lose it.
+ *
+ * <p>The next message is not known, so the thread reserves what the previous one needed. The
+ * message that comes is then charged in place of that estimate, as a debt if need be.
+ */
+public final class PreReceiveGate implements Call.Holder {
+  private static final int MOST_DESTINATIONS = 1000;
+
+  /** For a container that makes a new consumer for each message. */
+  private static final Map<Address, Estimate> BY_DESTINATION = new ConcurrentHashMap<>();
+
+  private final Caller caller;
+  private final Estimate estimate;
+  private boolean charged;
+  private @Nullable Call permit;
+
+  private PreReceiveGate(Caller caller, Estimate estimate) {
+    this.caller = caller;
+    this.estimate = estimate;
+  }
+
+  /** Null if the consumer's next receive has nothing to wait for. */
+  public static @Nullable PreReceiveGate of(Caller caller, Endpoint consumer) {
+    if (!consumer.hasReceived) {
+      consumer.hasReceived = true;
+      consumer.estimate = BY_DESTINATION.get(sourceOf(consumer));
+    }
+    Estimate estimate = consumer.estimate;
+    return estimate == null || !caller.turnstile.isCurrent(estimate.choice)
+        ? null
+        : new PreReceiveGate(caller, estimate);
+  }
+
+  /** The consumer has no backlog, so it reserves nothing until a message has come. */
+  public static void forget(Endpoint consumer) {
+    consumer.estimate = null;
+  }
+
+  /** Takes an acknowledged message that has passed without a wait. */
+  static void remember(Caller caller, Choice choice, Passenger message) {
+    Endpoint consumer = message.endpoint();
+    boolean needsPermit = caller.turnstile.needsPermit(choice) && !message.address().isTemporary();
+    if (!needsPermit && !caller.turnstile.hasRates(choice)) {
+      consumer.estimate = null;
+      BY_DESTINATION.remove(sourceOf(consumer));
+      return;
+    }
+    Estimate estimate =
+        new Estimate(choice, message.address(), SendGate.cost(choice, message), needsPermit);
+    consumer.estimate = estimate;
+    if (BY_DESTINATION.size() >= MOST_DESTINATIONS) {
+      BY_DESTINATION.clear();
+    }
+    BY_DESTINATION.put(sourceOf(consumer), estimate);
+    Log.leftAlone(
+        "acknowledged on receive",
+        "messages that the JMS provider acknowledges within receive are never held; limits apply"
+            + " before the next receive, so a burst can exceed them by one message"
+            + " for each polling thread");
+  }
+
+  /**
+   * Waits for the estimate's turn and permit. A close, an interrupt or a new policy ends the wait.
+   *
+   * @param nested whether the thread already runs under a permit
+   * @return false if the time ran out
+   */
+  public boolean await(Endpoint consumer, boolean nested, long timeoutNanos) {
+    try (Wait wait = new Wait(Endpoint.UNKNOWN, consumer)) {
+      while (!wait.consumerCloses()
+          && !wait.isInterrupted()
+          && caller.turnstile.isCurrent(estimate.choice)
+          && !reserve(nested)) {
+        long left = timeoutNanos - wait.nanos();
+        if (left <= 0) {
+          return false;
+        }
+        wait.park(left, () -> Wait.reason(estimate.choice, "capacity.handlers"));
+      }
+    } catch (RuntimeException | Error fault) {
+      Log.fault("a listener's gate", fault);
+    } finally {
+      caller.turnstile.giveUp();
+    }
+    return true;
+  }
+
+  /** Before the message that came is charged. Harmless to repeat. */
+  public void refund() {
+    if (charged) {
+      charged = false;
+      caller.turnstile.refund(estimate.choice, estimate.cost);
+    }
+  }
+
+  /** After the message that came has its own permit, or if none came. */
+  public void release() {
+    refund();
+    if (permit != null) {
+      permit.end();
+    }
+  }
+
+  @Override
+  public boolean isParked() {
+    return false;
+  }
+
+  @Override
+  public boolean hasLapsed(long nowNanos) {
+    return false;
+  }
+
+  @Override
+  public @Nullable Address replyTo() {
+    return null;
+  }
+
+  private boolean reserve(boolean nested) {
+    charged = charged || caller.turnstile.pass(estimate.choice, estimate.cost);
+    if (charged && permit == null && estimate.needsPermit && !nested) {
+      permit = caller.turnstile.call(estimate.choice, estimate.address, this);
+    }
+    return charged && (permit == null || !permit.mustWait());
+  }
+
+  private static Address sourceOf(Endpoint consumer) {
+    return consumer.source != null ? consumer.source : Endpoint.NO_ADDRESS;
+  }
+
+  /** What a consumer's previous message needed. */
+  static final class Estimate {
+    final Choice choice;
+    final Address address;
+    final long cost;
+    final boolean needsPermit;
+
+    Estimate(Choice choice, Address address, long cost, boolean needsPermit) {
+      this.choice = choice;
+      this.address = address;
+      this.cost = cost;
+      this.needsPermit = needsPermit;
+    }
+  }
+}
