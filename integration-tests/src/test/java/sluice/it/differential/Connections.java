@@ -8,29 +8,36 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.command.ConnectionControl;
 import org.jspecify.annotations.Nullable;
-import sluice.testbed.Broker;
 
 /** Lends each connection to one user at a time, since making one costs more than a program. */
-final class Connections implements AutoCloseable {
+public final class Connections implements AutoCloseable {
   private record Sort(Wire wire, int prefetch, boolean named) {}
 
-  private final Broker broker;
+  private final UnaryOperator<String> urls;
   private final Map<Sort, ConnectionFactory> factories = new ConcurrentHashMap<>();
   private final Map<Sort, Deque<Loan>> idle = new ConcurrentHashMap<>();
   private final AtomicInteger names = new AtomicInteger();
 
-  Connections(Broker broker) {
-    this.broker = broker;
+  /** Takes the broker's URL for each scheme. */
+  public Connections(UnaryOperator<String> urls) {
+    this.urls = urls;
   }
 
   /** A named one has a client id. */
-  Loan borrow(Wire wire, int prefetch, boolean named) throws JMSException {
+  public Loan borrow(Wire wire, int prefetch, boolean named) throws JMSException {
     Sort sort = new Sort(wire, prefetch, named);
     Loan loan = idle(sort).poll();
     return loan != null ? loan : new Loan(sort, named ? "c" + names.incrementAndGet() : null);
+  }
+
+  /** For a user that makes its own connections. */
+  public ConnectionFactory factory(Wire wire, int prefetch) {
+    return factories.computeIfAbsent(
+        new Sort(wire, prefetch, false), key -> wire.factory(urls, prefetch));
   }
 
   @Override
@@ -46,7 +53,7 @@ final class Connections implements AutoCloseable {
     return idle.computeIfAbsent(sort, key -> new ConcurrentLinkedDeque<>());
   }
 
-  final class Loan {
+  public final class Loan {
     private final Sort sort;
     private final @Nullable String clientId;
     private volatile Connection connection;
@@ -57,7 +64,7 @@ final class Connections implements AutoCloseable {
       connection = connect();
     }
 
-    Connection connection() {
+    public Connection connection() {
       return connection;
     }
 
@@ -70,21 +77,18 @@ final class Connections implements AutoCloseable {
     /**
      * Returns once the broker has dealt with all that was sent. OpenWire does not wait for that.
      */
-    void flush() throws JMSException {
+    public void flush() throws JMSException {
       if (connection instanceof ActiveMQConnection openWire) {
         openWire.syncSendPacket(new ConnectionControl());
       }
     }
 
-    void giveBack() {
+    public void giveBack() {
       idle(sort).push(this);
     }
 
     private Connection connect() throws JMSException {
-      Connection fresh =
-          factories
-              .computeIfAbsent(sort, key -> key.wire().factory(broker, key.prefetch()))
-              .createConnection();
+      Connection fresh = factory(sort.wire(), sort.prefetch()).createConnection();
       if (clientId != null) {
         fresh.setClientID(clientId);
       }

@@ -19,12 +19,15 @@ import java.util.regex.Pattern;
 import sluice.it.differential.Letter.Body;
 
 /** Turns a letter into a message, and both into a text that is equal if nothing was changed. */
-final class Contents {
-  private static final Pattern PROVIDERS_OWN = Pattern.compile("JMS.*|_.*|AMQ_.*|scheduledJobId");
+public final class Contents {
+  private static final Pattern PROVIDERS_OWN =
+      Pattern.compile(
+          "JMS.*|_.*|AMQ_.*|scheduledJobId|originalExpiration|dlqDeliveryFailureCause"
+              + "|NATIVE_MESSAGE_ID|x-opt-amq-.*");
 
   private Contents() {}
 
-  static Message write(Session session, long seed, Letter letter) throws JMSException {
+  public static Message write(Session session, long seed, Letter letter) throws JMSException {
     String text = text(seed, letter);
     Message message =
         switch (letter.body()) {
@@ -54,11 +57,11 @@ final class Contents {
     return message;
   }
 
-  static int numberOf(Message message) throws JMSException {
+  public static int numberOf(Message message) throws JMSException {
     return message.getIntProperty("number");
   }
 
-  static String of(long seed, Letter letter) {
+  public static String of(long seed, Letter letter) {
     return describe(
         letter.body(),
         text(seed, letter),
@@ -69,7 +72,7 @@ final class Contents {
         properties(letter));
   }
 
-  static String of(Message message) throws JMSException {
+  public static String of(Message message) throws JMSException {
     Body body = Body.NONE;
     String text = "";
     if (message instanceof TextMessage plain) {

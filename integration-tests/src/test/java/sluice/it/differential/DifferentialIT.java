@@ -114,7 +114,12 @@ class DifferentialIT extends BrokerTest {
   }
 
   private static Broker broker() throws IOException {
-    return Matrix.broker()
+    Broker broker = Matrix.broker();
+    String store = System.getProperty("sluice.store");
+    if (store != null && !Matrix.kind().isArtemis()) {
+      broker.with("extension", "ClassicStores").with("store-kind", store);
+    }
+    return broker
         .listen("amqp")
         .with("persistent", true)
         .with("families", true)

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param grade 0, 1 or 2, from which some policies take its importance
  * @param lifeMillis its time to live, or 0
  */
-record Letter(
+public record Letter(
     int number,
     int sender,
     int branch,
@@ -26,7 +26,7 @@ record Letter(
   /** A time to live that no run outlasts. */
   static final long LONG_LIFE_MILLIS = 86_400_000;
 
-  enum Body {
+  public enum Body {
     NONE,
     TEXT,
     BYTES,

@@ -8,12 +8,12 @@ import java.util.Locale;
  *
  * @param spilling whether the broker has memory for only a few of its messages
  */
-record Treatment(boolean spilling, Rank rank, boolean fair, Window window, Limit limit) {
+public record Treatment(boolean spilling, Rank rank, boolean fair, Window window, Limit limit) {
   /** The largest batch that a {@link Window#FIRM} window lets a consumer fill. */
-  static final int FIRM_BATCH = 5;
+  public static final int FIRM_BATCH = 5;
 
   /** It drops and shapes nothing. */
-  static final String POLICY =
+  public static final String POLICY =
       """
       capacity: {dispatch: 1500 KB/s, ingress: 3 MB/s}
       links:
@@ -39,14 +39,14 @@ record Treatment(boolean spilling, Rank rank, boolean fair, Window window, Limit
       """;
 
   /** Where a message's importance comes from. */
-  enum Rank {
+  public enum Rank {
     EQUAL,
     SELECTOR,
     PUBLISHER,
     PRIORITY
   }
 
-  enum Window {
+  public enum Window {
     USUAL,
     OFF,
     SINGLE,
@@ -54,25 +54,25 @@ record Treatment(boolean spilling, Rank rank, boolean fair, Window window, Limit
     FIRM
   }
 
-  enum Limit {
+  public enum Limit {
     NONE,
     RATE,
     BANDWIDTH,
     INTAKE
   }
 
-  String prefix() {
+  public String prefix() {
     return "%s.%s.%s.%s.%s"
         .formatted(spilling ? "spilling" : "roomy", rank, fair ? "fair" : "fifo", window, limit)
         .toLowerCase(Locale.ROOT);
   }
 
-  boolean sorts() {
+  public boolean sorts() {
     return fair || rank != Rank.EQUAL;
   }
 
   /** Higher for a more important letter. */
-  int standing(Letter letter) {
+  public int standing(Letter letter) {
     return switch (rank) {
       case EQUAL -> 0;
       case SELECTOR, PUBLISHER -> letter.grade();

@@ -22,7 +22,7 @@ final class Venue implements AutoCloseable {
   Venue(Broker broker, @Nullable Integer reportPort) {
     this.reportPort = reportPort;
     this.broker = broker;
-    connections = new Connections(broker);
+    connections = new Connections(broker::url);
   }
 
   /** The messages that the broker counts in the program's queues and subscriptions. */

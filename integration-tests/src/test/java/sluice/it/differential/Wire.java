@@ -1,20 +1,20 @@
 package sluice.it.differential;
 
 import jakarta.jms.ConnectionFactory;
+import java.util.function.UnaryOperator;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.ActiveMQSession;
 import org.apache.activemq.RedeliveryPolicy;
 import org.apache.activemq.artemis.api.jms.ActiveMQJMSConstants;
 import org.apache.activemq.artemis.jms.client.ActiveMQJMSConnectionFactory;
 import org.apache.qpid.jms.JmsConnectionFactory;
-import sluice.testbed.Broker;
 
 /** A JMS client library. None of them gives up on a message, or pauses before a redelivery. */
-enum Wire {
+public enum Wire {
   OPENWIRE(ActiveMQSession.INDIVIDUAL_ACKNOWLEDGE) {
     @Override
-    ConnectionFactory factory(Broker broker, int prefetch) {
-      ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(broker.url());
+    ConnectionFactory factory(UnaryOperator<String> urls, int prefetch) {
+      ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(urls.apply("tcp"));
       factory.getPrefetchPolicy().setAll(prefetch);
       factory
           .getRedeliveryPolicy()
@@ -29,8 +29,8 @@ enum Wire {
   },
   CORE(ActiveMQJMSConstants.INDIVIDUAL_ACKNOWLEDGE) {
     @Override
-    ConnectionFactory factory(Broker broker, int prefetch) {
-      ActiveMQJMSConnectionFactory factory = new ActiveMQJMSConnectionFactory(broker.url());
+    ConnectionFactory factory(UnaryOperator<String> urls, int prefetch) {
+      ActiveMQJMSConnectionFactory factory = new ActiveMQJMSConnectionFactory(urls.apply("tcp"));
       factory.setConsumerWindowSize(prefetch * 1024);
       factory.setMinLargeMessageSize(20_000);
       // Or a recover can take an acknowledgement's answer for its own, and keep a stale message.
@@ -40,11 +40,11 @@ enum Wire {
   },
   AMQP(101) {
     @Override
-    ConnectionFactory factory(Broker broker, int prefetch) {
+    ConnectionFactory factory(UnaryOperator<String> urls, int prefetch) {
       // Without timeouts of its own, since a run notices a stall.
       String patient = "?jms.connectTimeout=-1&amqp.drainTimeout=-1";
       return new JmsConnectionFactory(
-          broker.url("amqp") + patient + "&jms.prefetchPolicy.all=" + prefetch);
+          urls.apply("amqp") + patient + "&jms.prefetchPolicy.all=" + prefetch);
     }
   };
 
@@ -55,5 +55,5 @@ enum Wire {
     this.individualMode = individualMode;
   }
 
-  abstract ConnectionFactory factory(Broker broker, int prefetch);
+  abstract ConnectionFactory factory(UnaryOperator<String> urls, int prefetch);
 }

@@ -1,0 +1,186 @@
+package sluice.it.differential.setups;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import sluice.it.differential.Treatment;
+import sluice.it.support.Matrix;
+import sluice.testbed.Broker;
+import sluice.testbed.Jvm;
+import sluice.testbed.Relay;
+import sluice.testbed.Threads;
+
+/** The running JVMs of a set-up, with or without the agent. */
+final class Installation {
+  private static final String POLICY =
+      Treatment.POLICY
+          + """
+            - {when: {topic: "*.*.*.*.*.*.burst"}, limit: {rate: 1000/s, per: destination}}
+          """;
+
+  private static final long CUT_EVERY_MILLIS = 700;
+  private static final long OUTAGE_MILLIS = 250;
+
+  private final SetUp setUp;
+  private final boolean managed;
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  private final List<Node> nodes = new ArrayList<>();
+  private final List<Jvm> jvms = new ArrayList<>();
+  private SpringApplication application;
+
+  Installation(SetUp setUp, boolean managed) {
+    this.setUp = setUp;
+    this.managed = managed;
+  }
+
+  void start() throws Exception {
+    if (setUp.isShipped()) {
+      Distribution distribution = own(new Distribution(folder()));
+      jvms.add(distribution.start(setUp.isArtemis(), managed ? POLICY : null));
+      nodes.add(new Node(distribution::url));
+      own(nodes.get(0).connections);
+    } else if (setUp.isSpring()) {
+      Broker broker = broker("a", false);
+      start(broker);
+      application = own(new SpringApplication(setUp, broker, managed));
+      jvms.add(application.jvm);
+    } else if (setUp.isArtemis()) {
+      startArtemis();
+    } else {
+      startClassic();
+    }
+  }
+
+  Verdict run(Scenario scenario) throws Exception {
+    return application != null
+        ? application.run(scenario)
+        : new ScenarioRun(scenario, nodes, threads).judge(managed);
+  }
+
+  List<String> output() {
+    return jvms.stream().flatMap(jvm -> jvm.output().stream()).toList();
+  }
+
+  void close() throws Exception {
+    threads.shutdownNow();
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+  }
+
+  private void startClassic() throws Exception {
+    Broker first = broker("a", managed);
+    switch (setUp) {
+      case CLASSIC_SINGLE -> start(first);
+      case CLASSIC_JDBC -> start(first.with("store-kind", "jdbc"));
+      case CLASSIC_MKAHADB -> start(first.with("store-kind", "mkahadb"));
+      default -> startNetwork(first, broker("b", managed && setUp != SetUp.CLASSIC_AUDITED));
+    }
+  }
+
+  private void startNetwork(Broker first, Broker second) throws Exception {
+    if (setUp == SetUp.CLASSIC_RECONNECTING) {
+      first.with(
+          "own-bridges",
+          "static:(failover:(" + unreliableWayTo(second).url("tcp") + ")?maxReconnectDelay=100)");
+    } else {
+      first.with(
+          "network",
+          "static:(" + second.url() + ")?initialReconnectDelay=100&maxReconnectDelay=100");
+    }
+    if (setUp.reach == SetUp.Reach.BOTH_WAYS) {
+      first.with("duplex", true);
+    }
+    if (setUp == SetUp.CLASSIC_AUDITED || setUp == SetUp.CLASSIC_AUDITED_DUPLEX) {
+      first.with("audited", true);
+      second.with("audited", true);
+    }
+    start(first, second);
+  }
+
+  private Relay unreliableWayTo(Broker broker) throws IOException {
+    Relay relay = own(new Relay(broker.port("tcp")));
+    Thread cutting =
+        Threads.start(
+            "cutting",
+            () -> {
+              while (true) {
+                MILLISECONDS.sleep(CUT_EVERY_MILLIS);
+                relay.cut();
+                // The far broker must have let the old connection go before the new one comes.
+                MILLISECONDS.sleep(OUTAGE_MILLIS);
+                relay.mend();
+              }
+            });
+    opened.push(cutting::interrupt);
+    return relay;
+  }
+
+  private void startArtemis() throws Exception {
+    Broker first = broker("a", managed);
+    if (setUp == SetUp.ARTEMIS_SINGLE) {
+      start(first);
+      return;
+    }
+    Broker second = broker("b", managed);
+    switch (setUp) {
+      case ARTEMIS_CLUSTER -> {
+        first.with("self", first.url()).with("peers", "b=" + second.url());
+        second.with("self", second.url()).with("peers", "a=" + first.url());
+      }
+      case ARTEMIS_FEDERATION -> second.with("other", first.url()).with("link", "federation");
+      case ARTEMIS_MIRROR -> first.with("other", second.url()).with("link", "mirror");
+      default -> first.with("other", second.url());
+    }
+    start(first, second);
+  }
+
+  private Broker broker(String name, boolean withAgent) throws IOException {
+    Broker broker =
+        own(new Broker(Matrix.kind(), Matrix.javaHome(Matrix.java()), folder()))
+            .withFlag("-XX:TieredStopAtLevel=1")
+            .withFlag("-XX:+UseSerialGC")
+            .listen("amqp")
+            .with("name", name)
+            .with("persistent", true)
+            .with("extension", setUp.isArtemis() ? "ArtemisSetUps" : "ClassicSetUps");
+    if (setUp.isArtemis()) {
+      broker.with("families", true);
+    }
+    return withAgent ? broker.withPolicy(POLICY) : broker;
+  }
+
+  private void start(Broker... brokers) throws Exception {
+    for (Broker broker : brokers) {
+      jvms.add(broker.launch());
+    }
+    for (Broker broker : brokers) {
+      broker.jvm().awaitLine("host: ready", 0);
+      Node node = new Node(broker);
+      nodes.add(node);
+      own(node.connections);
+    }
+  }
+
+  /** Stores are kept in memory where that can be done, since waiting for a disk shows nothing. */
+  private static Path folder() throws IOException {
+    Path memory = Path.of("/dev/shm");
+    return Files.isWritable(memory) && Files.getFileStore(memory).getUsableSpace() > 2L << 30
+        ? memory
+        : Path.of(System.getProperty("java.io.tmpdir"));
+  }
+
+  private <T extends AutoCloseable> T own(T thing) {
+    opened.push(thing);
+    return thing;
+  }
+}

@@ -1,0 +1,182 @@
+package sluice.it.differential.setups;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import sluice.it.support.Matrix;
+import sluice.testbed.Threads;
+
+/**
+ * Random scenarios deliver the same with and without the agent, on networks and clusters, other
+ * stores, shipped configurations and special destinations.
+ */
+@Timeout(value = 24, unit = HOURS) // A run notices its own stall.
+class SetUpsIT {
+  /** Those that run without {@code -Pfull}. */
+  private static final Set<SetUp> USUAL =
+      Set.of(SetUp.CLASSIC_SINGLE, SetUp.CLASSIC_AUDITED_DUPLEX, SetUp.ARTEMIS_CLUSTER);
+
+  private static final int AT_ONCE = 24;
+
+  /** Scenarios leave their destinations behind, so brokers are replaced after this many. */
+  private static final int PER_INSTALLATION = 250;
+
+  /** Fewer scenarios need not show any overtaking. */
+  private static final int ENOUGH_TO_OVERTAKE = 50;
+
+  private static final int LINES_SHOWN = 100;
+
+  private final ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE);
+  private final Set<Long> failedSeeds = new TreeSet<>();
+  private final Set<Long> failedOnStock = new TreeSet<>();
+  private long sent;
+  private long overtaken;
+
+  @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
+  @MethodSource("usual")
+  void usualSetUpsDeliverWhatTheyDoWithoutTheAgent(SetUp setUp) throws Exception {
+    check(setUp);
+  }
+
+  @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
+  @MethodSource("others")
+  @Tag(Matrix.SLOW)
+  void otherSetUpsDeliverWhatTheyDoWithoutTheAgent(SetUp setUp) throws Exception {
+    check(setUp);
+  }
+
+  @AfterEach
+  void stopThreads() {
+    threads.shutdownNow();
+  }
+
+  static Stream<SetUp> usual() {
+    return chosen().filter(USUAL::contains);
+  }
+
+  static Stream<SetUp> others() {
+    return chosen().filter(setUp -> !USUAL.contains(setUp));
+  }
+
+  private static Stream<SetUp> chosen() {
+    String names = System.getProperty("sluice.setups");
+    return (names == null
+            ? Stream.of(SetUp.values())
+            : Stream.of(names.split(",")).map(SetUp::valueOf))
+        .filter(setUp -> setUp.isArtemis() == Matrix.kind().isArtemis());
+  }
+
+  private static List<Long> seeds() {
+    String chosen = System.getProperty("sluice.seeds");
+    long first = Long.getLong("sluice.programs.from", 1);
+    return chosen != null
+        ? Stream.of(chosen.split(",")).map(Long::valueOf).toList()
+        : LongStream.range(first, first + Integer.getInteger("sluice.programs", 15))
+            .boxed()
+            .toList();
+  }
+
+  private void check(SetUp setUp) throws Exception {
+    long startNanos = System.nanoTime();
+    List<Long> seeds = seeds();
+    for (int from = 0; from < seeds.size(); from += PER_INSTALLATION) {
+      compare(setUp, seeds.subList(from, Math.min(from + PER_INSTALLATION, seeds.size())));
+    }
+    System.out.printf(
+        "%s on %s: %d programs, %d messages, %d overtaken, %d s; failed on stock %s, with Sluice %s%n",
+        setUp,
+        Matrix.kind(),
+        seeds.size(),
+        sent,
+        overtaken,
+        NANOSECONDS.toSeconds(System.nanoTime() - startNanos),
+        failedOnStock,
+        failedSeeds);
+
+    assertThat(failedSeeds).as("failed seeds, printed above; -Dsluice.seeds=N runs one").isEmpty();
+    // A broker has rare races of its own. More than that would mean that the rules are wrong.
+    assertThat(failedOnStock).hasSizeLessThanOrEqualTo(2 + seeds.size() / 50);
+    if (seeds.size() >= ENOUGH_TO_OVERTAKE && setUp.keepsOrder() && !setUp.isSpring()) {
+      assertThat(overtaken).as("messages that Sluice let others pass").isPositive();
+    }
+  }
+
+  private void compare(SetUp setUp, List<Long> seeds) throws Exception {
+    Installation stock = new Installation(setUp, false);
+    Installation managed = new Installation(setUp, true);
+    try {
+      inParallel(Stream.of(stock::start, managed::start));
+      inParallel(
+          seeds.stream()
+              .map(seed -> Scenarios.of(setUp, seed))
+              .map(scenario -> () -> record(scenario, stock.run(scenario), managed.run(scenario))));
+
+      if (!failedOnStock.isEmpty() || !failedSeeds.isEmpty()) {
+        printStart("stock", stock.output());
+        printStart("with Sluice", managed.output());
+      }
+      assertThat(managed.output()).anyMatch(line -> line.matches("\\[sluice].* loaded \\(.*"));
+      assertThat(managed.output()).filteredOn(line -> line.contains(" fault in")).isEmpty();
+    } finally {
+      try {
+        stock.close();
+      } finally {
+        managed.close();
+      }
+    }
+  }
+
+  private static void printStart(String side, List<String> output) {
+    output.stream()
+        .filter(line -> !line.matches("host: .*|.*(EOFException|FailoverTransport - .*)|\\sat .*"))
+        .limit(LINES_SHOWN)
+        .forEach(line -> System.out.println("  " + side + "> " + line));
+  }
+
+  private void inParallel(Stream<Threads.Work> work) throws Exception {
+    List<Callable<Void>> tasks = new ArrayList<>();
+    work.forEach(
+        each ->
+            tasks.add(
+                () -> {
+                  each.run();
+                  return null;
+                }));
+    for (Future<Void> task : threads.invokeAll(tasks)) {
+      task.get();
+    }
+  }
+
+  private synchronized void record(Scenario scenario, Verdict without, Verdict with) {
+    sent += scenario.letters().count();
+    overtaken += with.overtaken();
+    List<String> faults = new ArrayList<>();
+    for (String fault : without.faults()) {
+      faults.add("stock, " + fault);
+      failedOnStock.add(scenario.seed());
+    }
+    for (String fault : with.faults()) {
+      faults.add("with Sluice, " + fault);
+      failedSeeds.add(scenario.seed());
+    }
+    if (!faults.isEmpty()) {
+      System.out.println("Failed: " + scenario + "\n" + String.join("\n", faults));
+    }
+  }
+}
