@@ -41,6 +41,7 @@ public final class Flow {
   private final Hold.Source lookout = this::look;
   private @Nullable Runnable afterWork;
   private volatile boolean waitsForRoom;
+  private volatile boolean acknowledgesLate;
 
   // For reports: what it was last asked about, and when the message that it last refused arrived.
   private volatile @Nullable Router latestRouter;
@@ -110,7 +111,8 @@ public final class Flow {
       fitting().asks(line, router, choice, message);
     }
     WindowSize size = window.sizeFor(choice.window);
-    int inFlight = size.isOff() ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
+    int inFlight =
+        size.isOff() || acknowledgesLate ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
     boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);
     boolean full =
         counted
@@ -168,6 +170,11 @@ public final class Flow {
     return true;
   }
 
+  /** For a consumer whose acknowledgements do not follow its work: it gets no window. */
+  public void ignoreAcknowledgements() {
+    acknowledgesLate = true;
+  }
+
   /** Matches the policies for an address ahead of its first message. */
   public void prepare(Address address) {
     router(enforcer.regime(), address);
@@ -206,6 +213,12 @@ public final class Flow {
    */
   public boolean waitsForRoom() {
     return waitsForRoom;
+  }
+
+  /** A policy that matches the latest address, and whose limit does not apply between brokers. */
+  public @Nullable Policy waivedLimit() {
+    Router router = latestRouter;
+    return router == null ? null : router.waivedLimit;
   }
 
   /** Gives up its place in line, once the consumer is gone. */
@@ -281,7 +294,7 @@ public final class Flow {
   private void time(Router router, long bytes, Delivery message) {
     long end = router.carry(bytes);
     long now = enforcer.nowNanos();
-    if (!window.trips().skips(router.bottlenecks[0], now)) {
+    if (!acknowledgesLate && !window.trips().skips(router.bottlenecks[0], now)) {
       int unacknowledged = message.unacknowledged();
       if (unacknowledged != Delivery.NO_WINDOW) {
         window.trips().sent(router.bottlenecks[0], bytes, end, unacknowledged, now);

@@ -20,6 +20,7 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
 
 /**
  * One producer's gate. The provider takes each message first, so none is ever in Sluice's hands;
@@ -127,6 +128,16 @@ public final class Intake {
       source.wake();
     }
     return false;
+  }
+
+  /** A policy that matches the address, and whose limit does not apply between brokers. */
+  public synchronized @Nullable Policy waivedLimit(Address address) {
+    return routers.of(enforcer.regime(), address).waivedLimit;
+  }
+
+  /** Whether the producer has run further ahead than any grant of credit would let it. */
+  public synchronized boolean isFarAhead() {
+    return debts.size() >= MAX_DEBTS;
   }
 
   /** Any thread may ask. */

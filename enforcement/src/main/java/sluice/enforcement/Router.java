@@ -48,6 +48,9 @@ final class Router {
   /** Whether this is a fleet's agent on its control topic, which never waits. */
   final boolean exempt;
 
+  /** See {@link Decision#waivedLimit}. */
+  final @Nullable Policy waivedLimit;
+
   private final Client client;
   private final Decision decision;
   private final boolean mayDrop;
@@ -72,6 +75,7 @@ final class Router {
         checkpoint.isInApplication()
             ? Decision.inApplication(regime.snapshot, regime.node, operation, client, address)
             : new Decision(regime.snapshot, regime.node, operation, client, address);
+    this.waivedLimit = decision.waivedLimit();
     this.bottlenecks = regime.bottlenecksOf(checkpoint, decision.link());
     this.mayDrop = regime.snapshot.drops && decision.mayDrop();
   }

@@ -1,6 +1,7 @@
 package sluice.agent.artemis;
 
 import static sluice.agent.weave.Hook.Trait.FIRST_CALL_ONLY;
+import static sluice.agent.weave.Hook.Trait.IN_STATIC_METHOD;
 import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
 import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
 import static sluice.agent.weave.Hook.insteadOf;
@@ -24,6 +25,8 @@ public final class ArtemisProvider implements Provider {
   static final String CONSUMER = SERVER + "impl/ServerConsumerImpl";
   static final String LARGE_MESSAGE = CONSUMER + "$CoreLargeMessageDeliverer";
   static final String QUEUE = SERVER + "impl/QueueImpl";
+  static final String SESSION = SERVER + "impl/ServerSessionImpl";
+  static final String QUEUE_CONFIGURATION = "L" + ROOT + "api/core/QueueConfiguration;";
   static final String PACKETS = ROOT + "core/protocol/core/ServerSessionPacketHandler";
   static final String AMQP_WRITER = ROOT + "protocol/amqp/proton/AMQPLargeMessageWriter";
   static final String OLD_AMQP_WRITER =
@@ -49,13 +52,43 @@ public final class ArtemisProvider implements Provider {
               // Subscriber caps.
               insteadOf("Queue.addConsumer(", CONSUMER, "<init>(", "CapHooks.addIfAdmitted"),
               onEntry(CONSUMER, "removeItself()", "CapHooks.leaving"),
+              onEntry(
+                  SESSION, "createQueue(" + QUEUE_CONFIGURATION + ")", "NewSubscriptions.creating"),
+              onEntry(
+                  SESSION,
+                  "createSharedQueue(" + QUEUE_CONFIGURATION + ")",
+                  "NewSubscriptions.creatingShared"),
 
+              // The stored code stays in this broker.
+              insteadOf(
+                  "ICoreMessage.getPropertyNames()",
+                  ROOT + "core/protocol/openwire/OpenWireMessageConverter",
+                  "toAMQMessage(",
+                  "MarkHooks.propertyNames",
+                  IN_STATIC_METHOD,
+                  OPTIONAL_CLASS),
+              insteadOf(
+                  "Message.getPropertyNames()",
+                  ROOT + "core/protocol/stomp/StompUtils",
+                  "copyStandardHeadersFromMessageToFrame(",
+                  "MarkHooks.propertyNames",
+                  IN_STATIC_METHOD,
+                  OPTIONAL_CLASS),
+              onEntry(
+                  SERVER + "cluster/impl/BridgeImpl",
+                  "beforeForwardingNoCopy(",
+                  "MarkHooks.forwarding"),
               // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",
-                  SERVER + "impl/ServerSessionImpl",
+                  SESSION,
                   "doSend(",
                   "ingress.SendHooks.route"),
+              unless(
+                  ROOT + "protocol/amqp/broker/AMQPSessionCallback",
+                  "flow(",
+                  "ingress.SendHooks.putsOffCredit",
+                  OPTIONAL_CLASS),
               onEntry(PACKETS, "closeExecutors()", "ingress.SendHooks.closing"),
               unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
               onEntryIfPresent(

@@ -19,11 +19,21 @@ public final class Address {
   public final String name;
   public final Kind kind;
   final @Nullable String consumerQueue;
+
+  /** Where the producer sent it, if the broker then diverted it to {@link #name}. */
+  final @Nullable Address origin;
+
   final boolean temporary;
   final boolean reserved;
 
   private Address(
-      String name, Kind kind, @Nullable String consumerQueue, boolean temporary, boolean reserved) {
+      String name,
+      Kind kind,
+      @Nullable String consumerQueue,
+      @Nullable Address origin,
+      boolean temporary,
+      boolean reserved) {
+    this.origin = origin;
     this.name = name;
     this.kind = kind;
     this.consumerQueue = consumerQueue;
@@ -39,12 +49,17 @@ public final class Address {
             || name.equals("activemq.notifications")
             || name.equals("DLQ")
             || name.equals("ExpiryQueue");
-    return new Address(name, kind, null, false, reserved);
+    return new Address(name, kind, null, null, false, reserved);
   }
 
   /** The same message, delivered through a queue of another name, as with a virtual topic. */
   public Address through(String queue) {
-    return new Address(name, kind, queue, temporary, reserved);
+    return new Address(name, kind, queue, origin, temporary, reserved);
+  }
+
+  /** The same message, which a divert brought here. Policies match both names. */
+  public Address divertedFrom(Address sentTo) {
+    return new Address(name, kind, consumerQueue, sentTo, temporary, reserved);
   }
 
   public boolean isQueue() {
@@ -62,7 +77,11 @@ public final class Address {
 
   /** Whether it is what {@link #of} gives for these. */
   public boolean isPlain(Kind kind, String name) {
-    return this.kind == kind && consumerQueue == null && !temporary && this.name.equals(name);
+    return this.kind == kind
+        && consumerQueue == null
+        && origin == null
+        && !temporary
+        && this.name.equals(name);
   }
 
   /** Whether it is one of the broker's own. */
@@ -71,12 +90,12 @@ public final class Address {
   }
 
   public Address asTemporary() {
-    return new Address(name, kind, consumerQueue, true, reserved);
+    return new Address(name, kind, consumerQueue, origin, true, reserved);
   }
 
   /** One of the broker's own destinations, which only its exact name matches. */
   public Address asReserved() {
-    return new Address(name, kind, consumerQueue, temporary, true);
+    return new Address(name, kind, consumerQueue, origin, temporary, true);
   }
 
   @Override
@@ -91,6 +110,7 @@ public final class Address {
     return name.equals(that.name)
         && kind == that.kind
         && Objects.equals(consumerQueue, that.consumerQueue)
+        && Objects.equals(origin, that.origin)
         && temporary == that.temporary
         && reserved == that.reserved;
   }

@@ -21,6 +21,12 @@ public final class Client {
   public final @Nullable InetAddress remote;
   final int port;
 
+  /** For a bridge of this broker: the queue that it empties. */
+  public final @Nullable Address forwards;
+
+  /** Whether it is another broker, whose one stream of messages is that of many clients. */
+  public final boolean peer;
+
   private Client(Builder from) {
     key = from.clientId != null ? from.clientId : from.connection;
     user = from.user;
@@ -30,6 +36,8 @@ public final class Client {
     bridge = from.bridge;
     remote = from.remote;
     port = from.port;
+    forwards = from.forwards;
+    peer = from.peer;
   }
 
   /** Collects what is known; the rest stays absent. */
@@ -42,6 +50,8 @@ public final class Client {
     private @Nullable String bridge;
     private @Nullable InetAddress remote;
     private int port;
+    private @Nullable Address forwards;
+    private boolean peer;
 
     public Builder(String connection) {
       this.connection = connection;
@@ -80,6 +90,17 @@ public final class Client {
     /** The broker's own port. */
     public Builder port(int number) {
       port = number;
+      return this;
+    }
+
+    public Builder forwards(Address queue) {
+      forwards = queue;
+      return this;
+    }
+
+    /** Only for a broker that has proved to be one, since most limits do not apply to it. */
+    public Builder peer(boolean isBroker) {
+      peer = isBroker;
       return this;
     }
 

@@ -95,17 +95,26 @@ public final class NameClause extends Clause {
             .allMatch(theirs -> patterns.stream().anyMatch(ours -> ours.covers(theirs)));
   }
 
+  private static @Nullable String nameUnless(
+      Address.@Nullable Kind kind, @Nullable Address address) {
+    return address == null || address.kind == kind ? null : address.name;
+  }
+
   private List<@Nullable String> namesOf(Subject subject) {
     Address address = subject.address;
     Client client = subject.client;
     switch (target) {
       case DESTINATION:
-        return Arrays.asList(address.name, address.consumerQueue);
+        return Arrays.asList(address.name, address.consumerQueue, nameUnless(null, address.origin));
       case QUEUE:
         return Arrays.asList(
-            address.kind == Address.Kind.TOPIC ? null : address.name, address.consumerQueue);
+            nameUnless(Address.Kind.TOPIC, address),
+            address.consumerQueue,
+            nameUnless(Address.Kind.TOPIC, address.origin));
       case TOPIC:
-        return Collections.singletonList(address.kind == Address.Kind.QUEUE ? null : address.name);
+        return Arrays.asList(
+            nameUnless(Address.Kind.QUEUE, address),
+            nameUnless(Address.Kind.QUEUE, address.origin));
       case USER:
         return Collections.singletonList(client.user);
       case GROUP:

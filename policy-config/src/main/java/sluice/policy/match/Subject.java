@@ -47,6 +47,10 @@ public final class Subject {
     this.link = link;
   }
 
+  public Subject at(Address other) {
+    return new Subject(operation, client, other, node, groups, holding, link);
+  }
+
   public Subject onLink(String name) {
     return new Subject(operation, client, address, node, groups, holding, name);
   }

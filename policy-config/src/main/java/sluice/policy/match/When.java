@@ -140,6 +140,28 @@ public final class When {
                             value -> value instanceof When && ((When) value).readsMessages()));
   }
 
+  /** Whether it has one of the keys, at any depth. */
+  public boolean mentions(List<String> keys) {
+    return hasKey(keys, true);
+  }
+
+  /** Whether it has one of the keys outside a {@code not}. */
+  public boolean requires(List<String> keys) {
+    return hasKey(keys, false);
+  }
+
+  private boolean hasKey(List<String> keys, boolean insideNot) {
+    return clauses.stream()
+        .filter(clause -> insideNot || !clause.key.equals("not"))
+        .anyMatch(
+            clause ->
+                keys.contains(clause.key)
+                    || clause.values.stream()
+                        .anyMatch(
+                            value ->
+                                value instanceof When && ((When) value).hasKey(keys, insideNot)));
+  }
+
   /** Whether it asks who the client is, or where, at any depth. */
   public boolean picksClients() {
     return clauses.stream()

@@ -2,6 +2,7 @@ package sluice.policy.resolve;
 
 import java.util.Comparator;
 import sluice.policy.match.Match;
+import sluice.policy.match.Subject;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 
@@ -19,9 +20,14 @@ final class Candidate {
 
   final Policy policy;
   final Match match;
+
+  /** Whether it has a limit that applies to this client. */
+  final boolean limits;
+
   private final int position;
 
-  Candidate(Policy policy, Match match, int position) {
+  Candidate(Policy policy, Match match, int position, Subject subject) {
+    this.limits = policy.limit != null && BrokerLinks.applies(policy, policy.limit, subject);
     this.policy = policy;
     this.match = match;
     this.position = position;

@@ -96,7 +96,7 @@ public final class Decision {
     for (int i = 0; snapshot.enforced && i < snapshot.policies.size(); i++) {
       Policy policy = snapshot.policies.get(i);
       for (Match match : policy.when.bind(subject)) {
-        matching.add(new Candidate(policy, match, i));
+        matching.add(new Candidate(policy, match, i, subject));
       }
     }
     matching.sort(Candidate.BEST_FIRST);
@@ -128,6 +128,19 @@ public final class Decision {
   /** The link that the client is on. */
   public @Nullable Link link() {
     return link;
+  }
+
+  /** A policy whose limit is not applied because the client is another broker, if there is one. */
+  public @Nullable Policy waivedLimit() {
+    for (Candidate candidate : candidates) {
+      Policy policy = candidate.policy;
+      if (policy.limit != null
+          && !candidate.limits
+          && (candidate.match.namesOperation || subject.operation == policy.limitedByDefault())) {
+        return policy;
+      }
+    }
+    return null;
   }
 
   /** Whether a {@code when} that reads no message matches. */

@@ -89,7 +89,7 @@ public final class Verdict {
       boolean prioritizes = publishes && policy.setsJmsPriority != null;
       boolean defers = publishes && policy.async != null;
       boolean limitsHere =
-          policy.limit != null
+          candidate.limits
               && (candidate.match.namesOperation || operation == policy.limitedByDefault());
       if (paces || modifies || prioritizes || defers || limitsHere || policy.importance != null) {
         all.add(policy);

@@ -1,13 +1,15 @@
 package sluice.agent.artemis.adapter;
 
+import java.lang.ref.WeakReference;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AddressInfo;
-import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
@@ -26,28 +28,38 @@ public final class Addresses {
   private final boolean temporary;
   private final boolean deadLetters;
   private final SimpleString notifications;
+  private final boolean divertTarget;
+  private final WeakReference<ActiveMQServer> server;
+
+  // Of the latest message.
   private SimpleString sentTo;
+  private @Nullable Object previousBinding;
+  private @Nullable Object previousAddress;
   private Address current;
   private boolean control;
 
   public Addresses(Queue queue, ActiveMQServer server) {
     sentTo = queue.getAddress();
     boolean anycast = queue.getRoutingType() == RoutingType.ANYCAST;
-    AddressSettings settings = server.getAddressSettingsRepository().getMatch(sentTo.toString());
+    this.server = new WeakReference<>(server);
     forwardsToCluster = queue.isInternalQueue();
     kind = anycast ? Address.Kind.QUEUE : Address.Kind.TOPIC;
     // A plain topic subscriber has a temporary queue too, but with a name that nobody chose.
     ownQueue = anycast || !queue.isTemporary() ? queue.getName().toString() : null;
     temporary = isTemporary(queue, server);
-    deadLetters =
-        sentTo.equals(settings.getDeadLetterAddress())
-            || sentTo.equals(settings.getExpiryAddress());
+    deadLetters = takesDeadLetters(sentTo, server);
+    divertTarget = Diverts.isTarget(server, sentTo);
     notifications = server.getConfiguration().getManagementNotificationAddress();
     current = describe();
   }
 
   public Address current() {
     return current;
+  }
+
+  /** Whether a divert may bring messages that policies know by another name too. */
+  public boolean isDivertTarget() {
+    return divertTarget;
   }
 
   /** Whether the message, which must be the latest, is the broker's own traffic. */
@@ -57,8 +69,18 @@ public final class Addresses {
 
   public Address of(Message message) {
     SimpleString name = message.getAddressSimpleString();
-    if (name != null && !deadLetters && !name.equals(sentTo)) {
+    if (name == null || deadLetters) {
+      return current;
+    }
+
+    Object binding = Diverts.previousBindingOf(message);
+    Object from = binding == null ? null : message.getBrokerProperty(Message.HDR_ORIGINAL_ADDRESS);
+    if (!name.equals(sentTo)
+        || !Objects.equals(binding, previousBinding)
+        || !Objects.equals(from, previousAddress)) {
       sentTo = name;
+      previousBinding = binding;
+      previousAddress = from;
       if (forwardsToCluster) { // That queue is multicast, whatever it carries.
         kind =
             message.getRoutingType() == RoutingType.ANYCAST
@@ -93,12 +115,30 @@ public final class Addresses {
             || MADE_UP.matcher(address.getName().toString()).matches());
   }
 
+  /** The settings that name it are those of the addresses which the messages come from. */
+  private static boolean takesDeadLetters(SimpleString address, ActiveMQServer server) {
+    return server.getAddressSettingsRepository().values().stream()
+        .flatMap(
+            settings -> Stream.of(settings.getDeadLetterAddress(), settings.getExpiryAddress()))
+        .anyMatch(
+            named -> named != null && CompositeAddress.extractAddressName(named).equals(address));
+  }
+
+  private @Nullable Address origin() {
+    ActiveMQServer broker = server.get();
+    return broker == null || previousBinding == null || previousAddress == null
+        ? null
+        : Diverts.originOf(broker, previousBinding, previousAddress, sentTo);
+  }
+
   private Address describe() {
     // A producer may name one queue of the address.
     String name = CompositeAddress.extractAddressName(sentTo.toString());
     control = isControl(sentTo, notifications);
     Address address = Address.of(kind, name);
     address = ownQueue == null || ownQueue.equals(name) ? address : address.through(ownQueue);
+    Address origin = origin();
+    address = origin == null ? address : address.divertedFrom(origin);
     address = temporary ? address.asTemporary() : address;
     return deadLetters || control ? address.asReserved() : address;
   }

@@ -44,15 +44,18 @@ public final class CapHooks {
       throws Exception {
     Exception answer = null;
     try {
+      boolean isNew = NewSubscriptions.wasJustMade(queue, Internals.sessionOf(consumer));
       try {
-        seat(queue, consumer);
+        seat(queue, consumer, isNew);
       } catch (NoRoomException refusal) {
         answer = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
         answer.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
 
         // The client is refused all the same, and its next try goes to the other broker.
         Sluice.get().redirect(Internals.sessionOf(consumer), queue);
-        removeIfUnused(queue, Internals.serverOf(consumer));
+        if (isNew || isMadeUp(queue)) {
+          removeIfUnused(queue, Internals.serverOf(consumer));
+        }
       }
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
@@ -79,7 +82,8 @@ public final class CapHooks {
     }
   }
 
-  private static void seat(Queue queue, ServerConsumerImpl consumer) throws NoRoomException {
+  private static void seat(Queue queue, ServerConsumerImpl consumer, boolean isNew)
+      throws NoRoomException {
     ActiveMQServer server = Internals.serverOf(consumer);
     Seats<Long> known = SEATS.get(server);
     Seats<Long> seats = known != null ? known : SEATS.put(server, null, new Seats<>());
@@ -89,6 +93,7 @@ public final class CapHooks {
     if (counts(consumer)) {
       boolean returns =
           isSubscription(queue)
+              && !isNew
               && !queue.isTemporary()
               && queue.getConsumerCount() == 0
               && (queue.getID() < firstNewId || queue.getConsumerRemovedTimestamp() > 0);
@@ -115,35 +120,38 @@ public final class CapHooks {
     }
   }
 
+  private static boolean isMadeUp(Queue queue) {
+    return isSubscription(queue)
+        && queue.isTemporary()
+        && MADE_UP.matcher(queue.getName().toString()).matches();
+  }
+
   /**
-   * The queue that a client has just made for a topic would collect messages until its connection
-   * ends.
+   * The queue that a refused client has just made for a topic would collect messages. It is removed
+   * on another thread, since this one holds the lock on its binding.
    */
   private static void removeIfUnused(Queue queue, ActiveMQServer server) {
-    if (isSubscription(queue)
-        && queue.isTemporary()
-        && queue.getConsumerRemovedTimestamp() <= 0
-        && queue.getConsumerCount() == 0
-        && MADE_UP.matcher(queue.getName().toString()).matches()) {
-      Sluice.get()
-          .sweeps
-          .execute(
-              () -> {
-                try {
+    Sluice.get()
+        .sweeps
+        .execute(
+            () -> {
+              try {
+                if (queue.getConsumerRemovedTimestamp() <= 0
+                    && server.locateQueue(queue.getName()) == queue) {
                   server.destroyQueue(queue.getName(), null, true);
-                } catch (ActiveMQException goneOrInUse) {
-                  // Its connection has ended, or another consumer has been admitted.
-                } catch (Exception | LinkageError fault) {
-                  Log.fault("a refused subscriber's queue", fault);
                 }
-              });
-    }
+              } catch (ActiveMQException goneOrInUse) {
+                // Its connection has ended, or another consumer has been admitted.
+              } catch (Exception | LinkageError fault) {
+                Log.fault("a refused subscriber's queue", fault);
+              }
+            });
   }
 
   private static boolean counts(ServerConsumerImpl consumer) {
     return !consumer.isBrowseOnly()
         && !consumer.getQueue().isInternalQueue()
-        && Internals.sessionOf(consumer).getMetaData("federation-name") == null;
+        && !Peers.isBroker(Internals.sessionOf(consumer));
   }
 
   private static List<Address> addressesOf(ServerConsumerImpl consumer) {

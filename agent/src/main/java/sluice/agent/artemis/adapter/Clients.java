@@ -13,7 +13,16 @@ public final class Clients {
 
   private Clients() {}
 
+  /** As a consumer. Even another broker's takes from one queue, so it is limited like any other. */
   public static Client of(ServerSession session) {
+    return describe(session).build();
+  }
+
+  public static Client ofProducer(ServerSession session) {
+    return describe(session).peer(Peers.isBroker(session)).build();
+  }
+
+  private static Client.Builder describe(ServerSession session) {
     RemotingConnection connection = session.getRemotingConnection();
     String jmsClientId = session.getMetaData("jms-client-id");
     String validated = session.getValidatedUser();
@@ -36,7 +45,7 @@ public final class Clients {
         }
       }
     }
-    return client.build();
+    return client;
   }
 
   public static Client of(BridgeImpl bridge) {
@@ -44,6 +53,8 @@ public final class Clients {
     RemotingConnection connection = bridge.getForwardingConnection();
     return new Client.Builder("bridge " + name)
         .bridge(name)
+        .forwards(new Addresses(bridge.getQueue(), Internals.serverOf(bridge)).current())
+        .peer(bridge.getQueue().isInternalQueue())
         .remote(connection == null ? null : Network.hostOf(connection.getRemoteAddress()))
         .build();
   }

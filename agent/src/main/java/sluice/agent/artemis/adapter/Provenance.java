@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter;
 
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
@@ -11,11 +13,12 @@ import sluice.policy.match.Client;
  */
 public final class Provenance {
   /**
-   * The broker has no header to spare, so it is a property, under a prefix that consumers of the
-   * producer's own protocol are not shown.
+   * The broker has no header to spare, so it is a property, under a prefix that JMS consumers on
+   * CORE and AMQP are not shown. {@link MarkHooks} hides it from the others.
    */
   private static final SimpleString CODE = new SimpleString("__AMQ_CID_SLUICE");
 
+  /** Only read: stores hold it for messages that came by OpenWire under an earlier release. */
   private static final SimpleString OPENWIRE_CODE = new SimpleString("_AMQ_SLUICE");
 
   private Provenance() {}
@@ -34,19 +37,33 @@ public final class Provenance {
   }
 
   /** Replaces any code that a client or another broker put there. */
-  public static void noteCode(Message message, WireSize protocol, int code) {
+  public static void noteCode(Message message, int code) {
     if (codeOf(message) == code) {
       return;
     }
     if (!(message instanceof ICoreMessage)) {
-      message.putExtraBytesProperty(CODE, new byte[] {(byte) code});
+      if (code == 0) {
+        message.removeExtraBytesProperty(CODE);
+      } else {
+        message.putExtraBytesProperty(CODE, new byte[] {(byte) code});
+      }
       return;
     }
     message.removeProperty(CODE);
     message.removeProperty(OPENWIRE_CODE);
     if (code != 0) {
-      message.putIntProperty(protocol == WireSize.OPENWIRE ? OPENWIRE_CODE : CODE, code);
+      message.putIntProperty(CODE, code);
     }
+  }
+
+  static Set<SimpleString> withoutCode(Set<SimpleString> names) {
+    if (!names.contains(CODE) && !names.contains(OPENWIRE_CODE)) {
+      return names;
+    }
+    Set<SimpleString> others = new LinkedHashSet<>(names);
+    others.remove(CODE);
+    others.remove(OPENWIRE_CODE);
+    return others;
   }
 
   static Client producerOf(Message message) {

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.netty.channel.Channel;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
@@ -115,12 +117,32 @@ public final class HeldConsumerHooks {
     }
   }
 
+  /**
+   * A queue stops at a message whose group's owner is held. Its other consumers are then offered
+   * nothing, and so are never refused themselves.
+   */
+  private static boolean waitsBehindAnother(ServerConsumerImpl consumer) {
+    Queue queue = consumer.getQueue();
+    if (queue.getGroupCount() == 0) {
+      return false;
+    }
+    for (Consumer other : queue.getConsumers()) {
+      Outlet outlet = Outlets.find(other);
+      if (outlet != null && outlet.wasHeldLately()) {
+        return consumer.getMessagesInTransit() <= 1;
+      }
+    }
+    return false;
+  }
+
   /** The slow-consumer policy judges a period only if Sluice held nothing back in it. */
   public static float rateUnlessHeld(ServerConsumerImpl consumer, Object reaper) {
     float rate = consumer.getRate();
     try {
       Outlet outlet = Outlets.find(consumer);
-      return outlet != null && outlet.wasHeldSinceLastAsked() ? Float.MAX_VALUE : rate;
+      return (outlet != null && outlet.wasHeldSinceLastAsked()) || waitsBehindAnother(consumer)
+          ? Float.MAX_VALUE
+          : rate;
     } catch (Throwable fault) {
       Log.fault("sparing a held consumer", fault);
       return rate;

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.Peers;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.shape.Shaped;
 import sluice.enforcement.Flow;
@@ -23,6 +24,7 @@ import sluice.enforcement.window.Window;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
 
 /** What Sluice keeps for one consumer or bridge. The broker's lock on that one guards the gate. */
 final class Outlet {
@@ -61,6 +63,7 @@ final class Outlet {
   private @Nullable Shaped version;
 
   private long versionedId;
+  private @Nullable Policy reportedWaived;
 
   /** What resumes an AMQP message whose frame was refused. */
   private volatile @Nullable Runnable resumeFrames;
@@ -89,6 +92,10 @@ final class Outlet {
             window,
             () -> held,
             operation == Operation.QUERY ? () -> 0 : Supply.of(queue));
+    if (consumer instanceof ServerConsumerImpl
+        && Peers.acknowledgesInBatches(Internals.sessionOf((ServerConsumerImpl) consumer))) {
+      flow.ignoreAcknowledgements();
+    }
     flow.prepare(addresses.current());
   }
 
@@ -122,6 +129,11 @@ final class Outlet {
       if (admitted) {
         noteVersion(reference);
       }
+      Policy waived = flow.waivedLimit();
+      if (waived != null && waived != reportedWaived) {
+        reportedWaived = waived;
+        Peers.reportWaived(waived);
+      }
       return !flow.waitsForRoom() ? note(admitted) : admitted;
     } finally {
       inHand.drop();
@@ -143,8 +155,7 @@ final class Outlet {
   }
 
   boolean admitsChunk(MessageReference reference, long usualBytes) {
-    boolean paced = held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
-    longestChunk = paced ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
+    longestChunk = wasHeldLately() ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
     return admitsPart(reference, usualBytes);
   }
 
@@ -223,6 +234,10 @@ final class Outlet {
       source.wake(); // The held message may have gone elsewhere; a wake finds that out.
     }
     return true;
+  }
+
+  boolean wasHeldLately() {
+    return held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
   }
 
   boolean wasHeldSinceLastAsked() {

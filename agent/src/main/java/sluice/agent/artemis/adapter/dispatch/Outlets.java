@@ -12,6 +12,7 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.runtime.Hosts;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -35,7 +36,7 @@ final class Outlets {
 
   /**
    * The outlet to ask before a dispatch; null if nothing is, or has been, measured for this
-   * consumer.
+   * consumer, and for a mirror.
    */
   static @Nullable Outlet toAsk(ServerConsumerImpl consumer) {
     Outlet known = find(consumer);
@@ -44,6 +45,15 @@ final class Outlets {
     }
     Hosts.brokerSeen(Internals.serverOf(consumer), Internals.class);
     Queue queue = consumer.getQueue();
+    if (queue.isMirrorController()) {
+      if (Internals.ENFORCER.gatesConsumers()) {
+        Log.leftAlone(
+            "mirror",
+            "a mirror's replication is not paced, since what it has not copied is lost with the broker");
+      }
+      return null;
+    }
+
     Operation operation = consumer.isBrowseOnly() ? Operation.QUERY : Operation.SUBSCRIBE;
     Addresses addresses = new Addresses(queue, Internals.serverOf(consumer));
     Client client = Clients.of(Internals.sessionOf(consumer));

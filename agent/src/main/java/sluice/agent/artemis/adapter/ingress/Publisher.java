@@ -9,8 +9,10 @@ import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Clients;
+import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.Peers;
 import sluice.agent.artemis.adapter.Provenance;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Recent;
@@ -19,6 +21,7 @@ import sluice.enforcement.Intake;
 import sluice.enforcement.Publication;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Carried;
 
@@ -31,21 +34,26 @@ final class Publisher extends MessageFields implements Publication {
   /** Null unless the session speaks CORE. */
   final @Nullable HeldPackets packets;
 
+  /** Null unless the session is on an AMQP broker connection. */
+  final @Nullable LinkCredits credits;
+
   private final Client client;
   private final Intake anonymous = Internals.ENFORCER.intake(Client.UNKNOWN);
   private final WireSize wire;
   private final AtomicBoolean valveShut = new AtomicBoolean();
   private final Recent<SimpleString, Recipient> others = new Recent<>();
   private @Nullable Recipient last;
+  private @Nullable Policy reportedWaived;
   private long transaction = -1;
   private boolean continuesTransaction;
 
   private Publisher(ServerSession session) {
-    client = Clients.of(session);
+    client = Clients.ofProducer(session);
     intake = Internals.ENFORCER.intake(client);
     String protocol = session.getRemotingConnection().getProtocolName();
     wire = WireSize.of(protocol);
     packets = "CORE".equals(protocol) ? new HeldPackets(intake) : null;
+    credits = Peers.isOnBrokerConnection(session) ? new LinkCredits(client, intake) : null;
   }
 
   static @Nullable Publisher find(ServerSession session) {
@@ -61,9 +69,13 @@ final class Publisher extends MessageFields implements Publication {
       throws Exception {
     Recipient target = locate(session, message.getAddressSimpleString(), context.getRoutingType());
     if (target == null) {
-      Provenance.noteCode(message, wire, 0);
+      Provenance.noteCode(message, 0);
       return;
     }
+    if (!client.peer) {
+      Diverts.distrustHeaders(message);
+    }
+
     Address address = target.address;
     long present = context.getTransaction() == null ? -1 : context.getTransaction().getID();
     continuesTransaction = present != -1 && present == transaction;
@@ -76,12 +88,11 @@ final class Publisher extends MessageFields implements Publication {
       }
       int code = snapshot.ranksPublications ? codeToStore(address) : 0;
       // The broker's own traffic passes no session, and is told by having no code.
-      Provenance.noteCode(
-          message, wire, code == 0 && target.control ? Carried.STORED_NOTHING : code);
-      if (Internals.ENFORCER.gatesProducers(target.memory)) {
-        if (!intake.charge(address, this, target.memory)) {
-          hold(session);
-        }
+      Provenance.noteCode(message, code == 0 && target.control ? Carried.STORED_NOTHING : code);
+      // Slowing a peer for its least important messages would hold up all its others.
+      AddressMemory memory = client.peer ? AddressMemory.AMPLE : target.memory;
+      if (Internals.ENFORCER.gatesProducers(memory)) {
+        charge(session, address, memory);
       } else if (Internals.ENFORCER.countsPublications()) {
         intake.count(address, this);
       }
@@ -107,7 +118,20 @@ final class Publisher extends MessageFields implements Publication {
     return code == unknown ? 0 : Carried.toStore(code, unknown);
   }
 
-  private void hold(ServerSession session) {
+  private void charge(ServerSession session, Address address, AddressMemory memory) {
+    Intake gate = credits == null ? intake : credits.intakeFor(address.name);
+    if (!gate.charge(address, this, memory) && (credits == null || gate.isFarAhead())) {
+      hold(session, gate);
+    }
+
+    Policy waived = client.peer ? gate.waivedLimit(address) : null;
+    if (waived != null && waived != reportedWaived) {
+      reportedWaived = waived;
+      Peers.reportWaived(waived);
+    }
+  }
+
+  private void hold(ServerSession session, Intake gate) {
     if (packets != null) {
       HeldPackets.markInUse();
       return;
@@ -117,7 +141,7 @@ final class Publisher extends MessageFields implements Publication {
       valve.narrowTo(wireBytes());
       if (valveShut.compareAndSet(false, true)) {
         valve.shut();
-        intake.whenPaid(
+        gate.whenPaid(
             () -> {
               valveShut.set(false);
               valve.open();

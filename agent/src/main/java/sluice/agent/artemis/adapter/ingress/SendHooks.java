@@ -2,6 +2,7 @@ package sluice.agent.artemis.adapter.ingress;
 
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.postoffice.PostOffice;
 import org.apache.activemq.artemis.core.postoffice.RoutingStatus;
 import org.apache.activemq.artemis.core.protocol.core.Packet;
@@ -10,19 +11,22 @@ import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.Provenance;
-import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 
 /**
  * The gate of producers. A CORE session that owes has its next send put off, so its credits are not
- * renewed and the client waits, as under the broker's own flow control. For other protocols the
- * connection is not read. No thread waits.
+ * renewed and the client waits, as under the broker's own flow control. A link of an AMQP broker
+ * connection gets no new credit. For other protocols the connection is not read. No thread waits.
  */
 public final class SendHooks {
   private static final Field SESSION = Members.field(ServerSessionPacketHandler.class, "session");
+
+  /** Found at first use, since not every installation has the AMQP classes. */
+  private static volatile @Nullable Field sessionOfCallback;
 
   private SendHooks() {}
 
@@ -38,12 +42,39 @@ public final class SendHooks {
         Publisher.of(session).publish(session, message, context);
       } else {
         // A later policy would believe a code that the client has put there.
-        Provenance.noteCode(message, WireSize.CORE, 0);
+        Provenance.noteCode(message, 0);
+        Diverts.distrustHeaders(message);
       }
     } catch (Throwable fault) {
       Log.fault("a producer's gate", fault);
     }
     return postOffice.route(message, context, direct);
+  }
+
+  /** True if an AMQP link's new credit was put off. The grant is the same object for each link. */
+  public static boolean putsOffCredit(
+      Object callback, @Nullable SimpleString address, Runnable grant) {
+    if (!LinkCredits.isInUse()) {
+      return false;
+    }
+    try {
+      ServerSession session = sessionOf(callback);
+      Publisher publisher = session == null ? null : Publisher.find(session);
+      return publisher != null
+          && publisher.credits != null
+          && publisher.credits.putsOff(address, grant, () -> askAgain(callback, address, grant));
+    } catch (Throwable fault) {
+      Log.fault("a link's credit", fault);
+      return false;
+    }
+  }
+
+  /** The broker grants credit only on the connection's own thread. */
+  private static void askAgain(Object callback, @Nullable SimpleString address, Runnable grant) {
+    Object connection = Members.read(callback, "connection");
+    Runnable flow =
+        () -> Members.call(Members.method(callback.getClass(), "flow"), callback, address, grant);
+    Members.call(Members.method(connection.getClass(), "runLater"), connection, flow);
   }
 
   /** True if the packet was put off, or has been handled in its turn. */
@@ -66,6 +97,15 @@ public final class SendHooks {
     if (packetsOf(handler) != null) {
       HeldPackets.flush(handler);
     }
+  }
+
+  private static @Nullable ServerSession sessionOf(Object callback) {
+    Field field = sessionOfCallback;
+    if (field == null) {
+      field = Members.field(callback.getClass(), "serverSession");
+      sessionOfCallback = field;
+    }
+    return (ServerSession) Members.readOrNull(field, callback);
   }
 
   private static @Nullable HeldPackets packetsOf(ServerSessionPacketHandler handler) {

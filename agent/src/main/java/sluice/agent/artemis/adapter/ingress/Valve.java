@@ -8,8 +8,12 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import java.io.IOException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
@@ -25,6 +29,10 @@ import sluice.agent.runtime.Members;
  * <p>One read can hold a thousand small messages, and the broker handles them on another thread. So
  * after a pause, what was read is let through in slices, which start at one message and double
  * while nobody objects.
+ *
+ * <p>A client may close its socket while its sends are unread, and the broker discards what it has
+ * not handled once it sees a connection end. So the socket is kept from closing by itself, and is
+ * closed only when the broker has handled all that came on it.
  */
 final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
   private static final int SMALLEST_SLICE = 32;
@@ -33,6 +41,9 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
   private static final long WARY_NANOS = SECONDS.toNanos(2);
   private static final long SIGN_OF_LIFE_MILLIS = 200;
 
+  private static final long DRAIN_CHECK_MILLIS = 20;
+  private static final long LONGEST_DRAIN_NANOS = SECONDS.toNanos(30);
+
   private final Channel channel;
   private final RemotingConnection connection;
   private final AtomicInteger shutBy = new AtomicInteger();
@@ -40,11 +51,12 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
   private volatile long waryUntilNanos = System.nanoTime();
 
   // The rest belongs to the channel's event loop.
-  private final Deque<ByteBuf> held = new ArrayDeque<>();
+  private final UnreadBytes held = new UnreadBytes();
   private @Nullable ChannelHandlerContext context;
   private boolean reading = true;
   private boolean sliceDue;
   private boolean showingLife;
+  private boolean ended;
 
   private Valve(Channel channel, RemotingConnection connection) {
     this.channel = channel;
@@ -72,6 +84,12 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
   }
 
   @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    this.context = context;
+    closeByItself(false);
+  }
+
+  @Override
   public boolean handBack() {
     if (!channel.isOpen() || channel.pipeline().context(this) == null) {
       return true;
@@ -82,8 +100,10 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
             () -> {
               if (held.isEmpty()
                   && reading
+                  && !ended
                   && shutBy.get() == 0
                   && channel.pipeline().context(this) != null) {
+                closeByItself(true);
                 channel.pipeline().remove(this);
               }
             });
@@ -115,8 +135,8 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object data) {
-    this.context = context;
     if (!(data instanceof ByteBuf)
+        || ended
         || (held.isEmpty() && shutBy.get() == 0 && System.nanoTime() - waryUntilNanos > 0)) {
       context.fireChannelRead(data);
       return;
@@ -136,19 +156,84 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
     }
   }
 
-  /** What the client sent before it left still counts. */
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      end(context);
+    } else if (event instanceof ChannelOutputShutdownEvent) {
+      readToTheEnd(context);
+    } else if (!(event instanceof ChannelInputShutdownReadComplete)) {
+      context.fireUserEventTriggered(event);
+    }
+  }
+
+  /** A write to a client that has left fails, but what it sent before can still be read. */
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
+    if (failure instanceof IOException && channel.isOpen()) {
+      readToTheEnd(context);
+    } else {
+      context.fireExceptionCaught(failure);
+    }
+  }
+
   @Override
   public void channelInactive(ChannelHandlerContext context) {
-    for (ByteBuf data; (data = held.poll()) != null; ) {
+    passOnAll(context);
+    context.fireChannelInactive();
+  }
+
+  private void closeByItself(boolean closes) {
+    channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, !closes);
+    channel.config().setOption(ChannelOption.AUTO_CLOSE, closes);
+  }
+
+  private void readToTheEnd(ChannelHandlerContext context) {
+    if (!ended) {
+      end(context);
+      channel.config().setAutoRead(true);
+      context.read();
+    }
+  }
+
+  /** The client has left. What it sent goes through at once, and is paid for afterwards. */
+  private void end(ChannelHandlerContext context) {
+    if (!ended) {
+      ended = true;
+      reading = true;
+      passOnAll(context);
+      closeWhenHandled(System.nanoTime(), false);
+    }
+  }
+
+  private void passOnAll(ChannelHandlerContext context) {
+    for (ByteBuf data; (data = held.take(Integer.MAX_VALUE)) != null; ) {
       context.fireChannelRead(data);
     }
     context.fireChannelReadComplete();
-    context.fireChannelInactive();
+  }
+
+  /**
+   * It looks twice, since the last command may be on its way between two of the broker's threads.
+   */
+  private void closeWhenHandled(long sinceNanos, boolean wasHandled) {
+    boolean handled =
+        (!(channel instanceof DuplexChannel) || ((DuplexChannel) channel).isInputShutdown())
+            && PendingCommands.areHandled(connection, channel);
+    if ((handled && wasHandled) || System.nanoTime() - sinceNanos > LONGEST_DRAIN_NANOS) {
+      Future<?> unused = channel.close();
+    } else if (channel.isOpen()) {
+      Future<?> unused =
+          channel
+              .eventLoop()
+              .schedule(
+                  () -> closeWhenHandled(sinceNanos, handled), DRAIN_CHECK_MILLIS, MILLISECONDS);
+    }
   }
 
   @Override
   public void handlerRemoved(ChannelHandlerContext context) {
-    for (ByteBuf data; (data = held.poll()) != null; ) {
+    for (ByteBuf data; (data = held.take(Integer.MAX_VALUE)) != null; ) {
       data.release();
     }
   }
@@ -158,9 +243,9 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
     if (next == null || sliceDue || shutBy.get() > 0) {
       return;
     }
-    ByteBuf first = held.peek();
+    int size = slice;
+    ByteBuf first = held.take(size);
     if (first != null) {
-      int size = slice;
       slice = Math.min(LARGEST_SLICE, size * 2);
       sliceDue = true;
       Future<?> unused =
@@ -173,8 +258,7 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
                   },
                   SLICE_PERIOD_MICROS,
                   MICROSECONDS);
-      next.fireChannelRead(
-          first.readableBytes() <= size ? held.remove() : first.readRetainedSlice(size));
+      next.fireChannelRead(first);
       next.fireChannelReadComplete();
     }
     if (held.isEmpty() && !reading) {
@@ -214,6 +298,9 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
                   showingLife = false;
                   if (!reading && channel.isOpen()) {
                     showSignOfLife();
+                    if (context != null && held.mayReadAhead(SIGN_OF_LIFE_MILLIS)) {
+                      context.read();
+                    }
                     showSignsOfLife();
                   }
                 },

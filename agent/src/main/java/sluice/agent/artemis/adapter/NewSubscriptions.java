@@ -1,0 +1,71 @@
+package sluice.agent.artemis.adapter;
+
+import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.SideTable;
+
+/**
+ * Knows whether a subscription's queue was made for the consumer that is now being added. Every
+ * protocol subscribes in those two steps, on one session.
+ */
+public final class NewSubscriptions {
+  private static final SideTable<ServerSession, Latest> BY_SESSION = new SideTable<>();
+
+  private NewSubscriptions() {}
+
+  /**
+   * With the CORE API an application also makes queues for their own sake. JMS has a client id for
+   * every durable subscription that is not shared.
+   */
+  public static void creating(ServerSessionImpl session, QueueConfiguration queue) {
+    try {
+      RemotingConnection connection = session.getRemotingConnection();
+      if (connection != null
+          && (!"CORE".equals(connection.getProtocolName())
+              || session.getMetaData("jms-client-id") != null
+              || connection.getClientID() != null)) {
+        creatingShared(session, queue);
+      }
+    } catch (Throwable fault) {
+      Log.fault("a subscriber cap", fault);
+    }
+  }
+
+  public static void creatingShared(ServerSessionImpl session, QueueConfiguration queue) {
+    try {
+      BY_SESSION
+          .put(session, null, new Latest())
+          .set(queue, Internals.serverOf(session).getStorageManager().getCurrentID());
+    } catch (Throwable fault) {
+      Log.fault("a subscriber cap", fault);
+    }
+  }
+
+  /** True at most once for a queue. */
+  static boolean wasJustMade(Queue queue, ServerSession session) {
+    Latest latest = BY_SESSION.get(session);
+    return latest != null && latest.take(queue) && QueueTraits.isSubscription(queue);
+  }
+
+  /** A session's latest request for a queue. If that existed already, its id is a lower one. */
+  private static final class Latest {
+    private @Nullable QueueConfiguration request;
+    private long lowestId;
+
+    synchronized void set(QueueConfiguration queue, long nextId) {
+      request = queue;
+      lowestId = nextId;
+    }
+
+    synchronized boolean take(Queue queue) {
+      QueueConfiguration made = request;
+      request = null;
+      return made != null && queue.getName().equals(made.getName()) && queue.getID() >= lowestId;
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.utils.CompositeAddress;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
+import sluice.enforcement.Intake;
+import sluice.policy.match.Client;
+
+/**
+ * Slows the AMQP links of one session on a broker connection, each address by itself, by putting
+ * off new credit. The connection is still read, so its other links and any mirror go on.
+ */
+final class LinkCredits {
+  /** Each address lets the sender run one grant of credit ahead, so further ones share a gate. */
+  private static final int MOST_ADDRESSES = 256;
+
+  private static volatile boolean inUse;
+
+  private final Client client;
+  private final Intake shared;
+  private final Map<String, Intake> byAddress = new ConcurrentHashMap<>();
+  private final Set<Object> waitingLinks = Collections.newSetFromMap(new ConcurrentHashMap<>());
+
+  LinkCredits(Client client, Intake shared) {
+    this.client = client;
+    this.shared = shared;
+  }
+
+  /** Until a broker connection first sends, no grant is looked at. */
+  static boolean isInUse() {
+    return inUse;
+  }
+
+  Intake intakeFor(String address) {
+    if (!inUse) {
+      inUse = true;
+    }
+    Intake known = byAddress.get(address);
+    return known != null
+        ? known
+        : byAddress.size() >= MOST_ADDRESSES
+            ? shared
+            : byAddress.computeIfAbsent(address, unused -> Internals.ENFORCER.intake(client));
+  }
+
+  /**
+   * True if the address owes. The retry then runs once it has paid, and only once for each link.
+   */
+  boolean putsOff(@Nullable SimpleString address, Object link, Runnable retry) {
+    Intake intake =
+        address == null
+            ? shared
+            : byAddress.getOrDefault(
+                CompositeAddress.extractAddressName(address.toString()), shared);
+    if (!intake.owes()) {
+      return false;
+    }
+    if (waitingLinks.add(link)) {
+      intake.whenPaid(
+          () -> {
+            waitingLinks.remove(link);
+            retry.run();
+          });
+    }
+    return true;
+  }
+}

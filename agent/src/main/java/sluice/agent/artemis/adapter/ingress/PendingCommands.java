@@ -1,0 +1,39 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
+import java.util.Map;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.apache.activemq.artemis.utils.actors.ProcessorBase;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+
+/** The commands of one connection that the broker has read, and queued for another thread. */
+final class PendingCommands {
+  private PendingCommands() {}
+
+  static boolean areHandled(RemotingConnection connection, Channel channel) {
+    try {
+      boolean handled = isIdle(fieldOf(connection, "openWireActor"));
+      for (Map.Entry<String, ChannelHandler> each : channel.pipeline()) {
+        handled &= isIdle(fieldOf(each.getValue(), "mqttMessageActor"));
+      }
+      return handled;
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("closing a paused connection", fault);
+      return true;
+    }
+  }
+
+  private static @Nullable Object fieldOf(Object owner, String name) {
+    return Members.has(owner.getClass(), name)
+        ? Members.readOrNull(Members.field(owner.getClass(), name), owner)
+        : null;
+  }
+
+  private static boolean isIdle(@Nullable Object actor) {
+    return !(actor instanceof ProcessorBase)
+        || (((ProcessorBase<?>) actor).remaining() == 0 && ((ProcessorBase<?>) actor).isFlushed());
+  }
+}
