@@ -12,6 +12,7 @@ import sluice.perf.benchmark.BacklogBenchmark;
 import sluice.perf.benchmark.BudgetBenchmark;
 import sluice.perf.benchmark.CapBenchmark;
 import sluice.perf.benchmark.ChurnBenchmark;
+import sluice.perf.benchmark.ClusterHopBenchmark;
 import sluice.perf.benchmark.CrowdBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
 import sluice.perf.benchmark.FieldCasesBenchmark;
@@ -46,6 +47,7 @@ public final class Main {
     benchmarks.put("backlog", BacklogBenchmark::run);
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);
     benchmarks.put("cases", FieldCasesBenchmark::run);
+    benchmarks.put("cluster-hop", ClusterHopBenchmark::run);
     benchmarks.put("ingress", IngressBenchmark::run);
     benchmarks.put("handlers", HandlersBenchmark::runStrict);
     benchmarks.put("handler-shares", HandlersBenchmark::runWeighted);
