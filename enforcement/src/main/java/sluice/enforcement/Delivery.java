@@ -52,6 +52,11 @@ public interface Delivery extends MessageView {
     return 0;
   }
 
+  /** See {@link Waiting#publisher}. */
+  default @Nullable String publisher() {
+    return null;
+  }
+
   /** See {@link Waiting#storedAgeNanos}. */
   default long storedAgeNanos() {
     return 0;

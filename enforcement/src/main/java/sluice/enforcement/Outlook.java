@@ -13,6 +13,8 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Decision;
 import sluice.policy.resolve.DropRules;
+import sluice.policy.resolve.Spread;
+import sluice.policy.resolve.Verdict;
 
 /** What one regime holds for the messages of one address in one line. Not thread-safe. */
 final class Outlook {
@@ -28,6 +30,9 @@ final class Outlook {
   final long earliestDropNanos;
 
   final long shortestDelayNanos;
+  final boolean replaces;
+  final boolean limitsBacklog;
+  final Spread spread;
   private final Decision decision;
 
   /** Takes no client if the line may belong to one that is not known yet. */
@@ -60,19 +65,19 @@ final class Outlook {
                             && policy.when.mayMatchAt(subject));
     mayDrop = !rules.isEmpty() && !undecided && decision.mayDrop();
     isUniform = decision.dropsAlike();
+    replaces = rules.stream().anyMatch(rule -> rule.replace != null);
+    limitsBacklog = rules.stream().anyMatch(rule -> rule.maxBacklog != null);
+    spread = decision.spread();
     shortestDelayNanos =
         rules.stream()
             .mapToLong(rule -> rule.maxDelayNanos == null ? 0 : rule.maxDelayNanos)
             .filter(nanos -> nanos > 0)
             .min()
             .orElse(Long.MAX_VALUE);
-    earliestDropNanos =
-        rules.stream().anyMatch(rule -> rule.replace != null || rule.maxBacklog != null)
-            ? 0
-            : shortestDelayNanos;
+    earliestDropNanos = replaces || limitsBacklog ? 0 : shortestDelayNanos;
   }
 
-  DropRules rulesFor(MessageView message) {
-    return mayDrop ? decision.verdict(message).drops : DropRules.NONE;
+  Verdict verdictOn(MessageView message) {
+    return decision.verdict(message);
   }
 }

@@ -8,11 +8,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.demand.Inflow;
+import sluice.enforcement.drop.AbsentImportances;
 import sluice.enforcement.drop.Arrivals;
+import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.HeldGates;
+import sluice.enforcement.drop.PolicyEdits;
+import sluice.enforcement.drop.ReplaceKeys;
 import sluice.enforcement.drop.Ruling;
 import sluice.enforcement.drop.Survey;
 import sluice.enforcement.drop.Sweeps;
@@ -20,13 +26,19 @@ import sluice.enforcement.drop.Waiting;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Snapshot;
+import sluice.policy.resolve.Decision;
+import sluice.policy.resolve.DropRules;
+import sluice.policy.resolve.Verdict;
 
 /**
  * What Sluice knows of one queue or subscription: when its messages arrived, and when some must go.
  *
- * <p>Only a sweep drops, and it carries nothing over to the next. A gate that meets an overdue
- * message refuses it, and is woken after the sweep that it asks for. Its lock is taken after the
- * provider's, and the provider is not called under it except to read a message.
+ * <p>Only a sweep drops. A gate that meets an overdue or overtaken message refuses it, and is woken
+ * after the sweep that it asks for. Its lock is taken after the provider's, and the provider is not
+ * called under it except to read a message.
  */
 public final class Waitlist {
   private static final int REMEMBERED_ADDRESSES = 1024;
@@ -44,6 +56,8 @@ public final class Waitlist {
   /** What a sweep cannot drop must not block its line. */
   private static final long LENIENCE_NANOS = MILLISECONDS.toNanos(100);
 
+  private static final long EXPIRY_RETRY_NANOS = SECONDS.toNanos(1);
+
   /** The provider's side. It must not hold the line strongly. */
   public interface Sweeper extends Executor {
     /** At least the stamp of any message so far, and below that of most to come. Takes no lock. */
@@ -53,6 +67,11 @@ public final class Waitlist {
      * Makes a {@link #survey} and carries out its drops. Runs on this executor, with no lock held.
      */
     void sweep(Waitlist line) throws Exception;
+
+    /** Whether the provider's expiry path has room for the message. Called during a survey. */
+    default boolean canExpire(Waiting message) {
+      return true;
+    }
   }
 
   final Inflow inflow = new Inflow();
@@ -66,10 +85,17 @@ public final class Waitlist {
   private final Map<Long, Long> reprieves = new HashMap<>();
 
   private final HeldGates heldGates;
+  private final PolicyEdits edits = new PolicyEdits(this::decide);
+  private final ReplaceKeys replaceKeys = new ReplaceKeys();
+  private final AbsentImportances absent;
   private @Nullable Client client = Client.UNKNOWN;
   private @Nullable Regime regime;
   private @Nullable Outlook last;
   private boolean mayDrop;
+
+  /** One bit for each that the messages under a {@code max-backlog} rule can have. */
+  private int importances;
+
   private boolean missedSome = true;
   private long unseenSinceNanos;
   private long lastArrivalNanos;
@@ -78,6 +104,15 @@ public final class Waitlist {
   private long restsUntilNanos;
   private int fruitlessSweeps;
   private long lenientUntilNanos;
+  private boolean wasInOrder;
+
+  /** Whether the latest sweep had to keep a message for want of room on the expiry path. */
+  private boolean expiryIsFull;
+
+  private long expiryPausedUntilNanos;
+
+  /** The most messages that can be left from before this object was made. */
+  private long mostFromBefore = Long.MAX_VALUE;
 
   Waitlist(Enforcer enforcer, Sweeper sweeper) {
     this.enforcer = enforcer;
@@ -86,6 +121,8 @@ public final class Waitlist {
     this.heldGates = new HeldGates(enforcer.alarms, enforcer::nowNanos);
     this.restsUntilNanos = enforcer.nowNanos();
     this.lenientUntilNanos = restsUntilNanos;
+    this.expiryPausedUntilNanos = restsUntilNanos;
+    this.absent = new AbsentImportances(restsUntilNanos);
     this.lastArrivalNanos = restsUntilNanos - IN_FLIGHT_PERIOD_NANOS;
   }
 
@@ -107,7 +144,7 @@ public final class Waitlist {
   }
 
   /** Called before a message joins the line, or falls due in it. */
-  public synchronized void arrived(Address address, long stamp, long bytes) {
+  public synchronized void arrived(Address address, MessageView message, long stamp, long bytes) {
     Outlook outlook = outlook(address);
     if (!outlook.tracks) {
       missedSome = true;
@@ -116,6 +153,7 @@ public final class Waitlist {
     long now = enforcer.nowNanos();
     lastArrivalNanos = now;
     arrivals.note(stamp, now);
+    noteImportance(outlook, message, now);
     long due = outlook.mayDrop ? outlook.earliestDropNanos : Long.MAX_VALUE;
     if (enforcer.snapshot().measuresDemand) {
       inflow.add(bytes, now);
@@ -127,16 +165,33 @@ public final class Waitlist {
   /**
    * Called when a sweep could see a message that it could not before: one from disk, or given back.
    */
-  public synchronized void cameIntoView(Address address) {
-    if (outlook(address).mayDrop) {
-      request(gapNanos, enforcer.nowNanos());
+  public synchronized void cameIntoView(Address address, MessageView message) {
+    Outlook outlook = outlook(address);
+    if (outlook.mayDrop) {
+      long now = enforcer.nowNanos();
+      noteImportance(outlook, message, now);
+      request(gapNanos, now);
     }
+  }
+
+  /** Whether a rule could drop a message of that address for its age, now or under a condition. */
+  public synchronized boolean limitsDelay(Address address) {
+    return outlook(address).shortestDelayNanos != Long.MAX_VALUE;
+  }
+
+  /** For a sweep that has put messages back, since the expiry path refused them after all. */
+  public synchronized void expiryRefused() {
+    long now = enforcer.nowNanos();
+    expiryIsFull = true;
+    expiryPausedUntilNanos = now + EXPIRY_RETRY_NANOS;
+    request(EXPIRY_RETRY_NANOS, now);
   }
 
   /** For a sweep, under the provider's lock on the line. */
   public synchronized <T extends Waiting> Survey<T> survey(boolean inOrder, boolean attended) {
     refresh();
     gapNanos = attended ? ATTENDED_GAP_NANOS : UNATTENDED_GAP_NANOS;
+    wasInOrder = inOrder;
     return new Survey<>(new Look(), inOrder, attended);
   }
 
@@ -156,22 +211,50 @@ public final class Waitlist {
   /** Whether the message must be left to a sweep. If so the action follows, and must not block. */
   synchronized boolean holdsBack(Address address, Delivery message, Runnable wake) {
     Outlook outlook = outlook(address);
-    if (!outlook.mayDrop || outlook.shortestDelayNanos == Long.MAX_VALUE) {
+    boolean mayBeOvertaken = outlook.replaces && (!wasInOrder || outlook.spread.needsSorting());
+    if (!outlook.mayDrop || (outlook.shortestDelayNanos == Long.MAX_VALUE && !mayBeOvertaken)) {
       return false;
     }
     long now = enforcer.nowNanos();
-    long arrived = arrivals.nanosOf(message.stamp(), now);
-    if ((arrived != Arrivals.UNSEEN && now - arrived < outlook.shortestDelayNanos)
+    if (!((mayBeOvertaken && isOvertaken(outlook, message, now))
+            || isOverdue(outlook, message, now))
         || lenientUntilNanos - now > 0
-        || heldGates.gaveUp()
-        || ruling(outlook, message, message.stamp(), message.storedAgeNanos(), now).nanosLeft()
-            >= -SLACK_NANOS - lookNanos) {
+        || heldGates.gaveUp()) {
       fruitlessSweeps = 0;
       return false;
     }
     heldGates.add(wake);
     sweeps.request(0, now);
     return true;
+  }
+
+  private boolean isOverdue(Outlook outlook, Delivery message, long nowNanos) {
+    long arrived = arrivals.nanosOf(message.stamp(), nowNanos);
+    if (arrived != Arrivals.UNSEEN && nowNanos - arrived < outlook.shortestDelayNanos) {
+      return false;
+    }
+    Ruling ruling = ruling(outlook, message, message.stamp(), message.storedAgeNanos(), nowNanos);
+    return ruling.nanosLeft() < -SLACK_NANOS - lookNanos && canGo(ruling, Drop.Cause.MAX_DELAY);
+  }
+
+  /** If it is not, it is noted as the newest of its key. */
+  private boolean isOvertaken(Outlook outlook, Delivery message, long nowNanos) {
+    Ruling ruling = ruling(outlook, message, message.stamp(), message.storedAgeNanos(), nowNanos);
+    Object key = ReplaceKeys.keyOf(ruling, outlook.address, message, message::publisher);
+    if (key == null) {
+      return false;
+    }
+    replaceKeys.reachedGate(key, message, message.stamp(), ruling, nowNanos);
+    boolean pinned =
+        message.field("JMSXGroupID") != null
+            || Objects.equals(message.field("JMSRedelivered"), true);
+    return replaceKeys.isOvertaken(key, message, message.stamp(), ruling, pinned, nowNanos)
+        && canGo(ruling, Drop.Cause.REPLACE);
+  }
+
+  /** One that cannot be expired is delivered, since it would hold up those behind it. */
+  private boolean canGo(Ruling ruling, Drop.Cause cause) {
+    return !expiryIsFull || !ruling.expires(cause);
   }
 
   /** Keeps a message from being dropped for that long, in place of any earlier reprieve. */
@@ -225,12 +308,34 @@ public final class Waitlist {
     long arrived = arrivals.nanosOf(stamp, nowNanos);
     boolean unseen = arrived == Arrivals.UNSEEN;
     Regime present = requireNonNull(regime);
+    Verdict verdict = outlook.verdictOn(message);
     return new Ruling(
-        outlook.rulesFor(message),
+        outlook.mayDrop ? verdict.drops : DropRules.NONE,
+        verdict.importance,
         unseen ? Math.max(storedAgeNanos, nowNanos - unseenSinceNanos) : nowNanos - arrived,
         unseen,
-        rule -> present.spares(rule, arrived),
+        (rule, key) ->
+            present.spares(rule, arrived)
+                || edits.spare(rule, key, outlook.address, message, arrived),
         reprieves.isEmpty() ? 0 : reprieves.getOrDefault(stamp, nowNanos) - nowNanos);
+  }
+
+  private void noteImportance(Outlook outlook, MessageView message, long nowNanos) {
+    if (outlook.limitsBacklog && Integer.bitCount(importances) > 1) {
+      Verdict verdict = outlook.verdictOn(message);
+      if (verdict.drops.maxBacklogFrom != null) {
+        absent.arrived(verdict.drops.maxBacklogFrom, verdict.importance, nowNanos);
+      }
+    }
+  }
+
+  private Decision decide(Snapshot file, Address address) {
+    return new Decision(
+        file,
+        requireNonNull(regime).node,
+        Operation.SUBSCRIBE,
+        client == null ? Client.UNKNOWN : client,
+        address);
   }
 
   private Outlook outlook(Address address) {
@@ -253,6 +358,10 @@ public final class Waitlist {
       prompt();
     }
     mayDrop |= outlook.mayDrop;
+    if (outlook.limitsBacklog && (outlook.spread.levels & ~importances) != 0) {
+      importances |= outlook.spread.levels;
+      absent.clear();
+    }
     return outlook;
   }
 
@@ -261,7 +370,12 @@ public final class Waitlist {
       return;
     }
     regime = enforcer.regime();
-    arrivals.keepApartAt(regime.momentsOfAddedRules());
+    edits.adopt(regime.snapshot, enforcer.nowNanos());
+    absent.clear();
+    arrivals.keepApartAt(
+        LongStream.concat(
+                LongStream.of(regime.momentsOfAddedRules()), LongStream.of(edits.momentsNanos()))
+            .toArray());
     if (missedSome && enforcer.watchesLines()) {
       missedSome = false;
       unseenSinceNanos = enforcer.nowNanos();
@@ -271,6 +385,7 @@ public final class Waitlist {
     outlooks.clear();
     last = null;
     mayDrop = false;
+    importances = 0;
     known.forEach(this::add);
   }
 
@@ -279,9 +394,17 @@ public final class Waitlist {
     /** All ages are taken at one moment, or a later message could look older. */
     private final long begunNanos = enforcer.nowNanos();
 
+    private final @Nullable Regime begunUnder = regime;
+    private int fromBeforeEdits;
+    private int fromBefore;
+    private boolean metFullExpiry;
+
     @Override
     public Ruling ruleOn(Waiting message) {
       synchronized (Waitlist.this) {
+        long arrived = arrivals.nanosOf(message.stamp(), begunNanos);
+        fromBeforeEdits += edits.follow(arrived) ? 1 : 0;
+        fromBefore += arrived == Arrivals.UNSEEN ? 1 : 0;
         return ruling(
             outlook(message.address()),
             message,
@@ -304,9 +427,79 @@ public final class Waitlist {
     }
 
     @Override
-    public void surveyed(int dropped, long left, boolean anyInFlight, long dueNanos) {
+    public int importances() {
+      synchronized (Waitlist.this) {
+        return importances;
+      }
+    }
+
+    @Override
+    public boolean isAbsent(Policy rule, int importance) {
+      synchronized (Waitlist.this) {
+        return absent.contains(rule, importance);
+      }
+    }
+
+    @Override
+    public void noteAbsent(Policy rule, int found) {
+      synchronized (Waitlist.this) {
+        absent.note(rule, found, begunNanos);
+      }
+    }
+
+    @Override
+    public long mostSparedBy(Policy rule, Waiting any, long waiting) {
+      synchronized (Waitlist.this) {
+        boolean sparesEarlierOnes = requireNonNull(regime).spares(rule, Arrivals.UNSEEN);
+        return Math.min(
+            waiting,
+            Math.max(edits.mostSparedBy(rule, any), sparesEarlierOnes ? mostFromBefore : 0));
+      }
+    }
+
+    @Override
+    public boolean isOvertaken(Object key, Waiting message, Ruling ruling) {
+      synchronized (Waitlist.this) {
+        return replaceKeys.isOvertaken(
+            key, message, message.stamp(), ruling, message.isPinned(), begunNanos);
+      }
+    }
+
+    @Override
+    public boolean canExpire(Waiting message) {
+      boolean paused;
+      synchronized (Waitlist.this) {
+        paused = expiryPausedUntilNanos - begunNanos > 0;
+      }
+      boolean hasRoom = !paused && sweeper.canExpire(message);
+      metFullExpiry |= !hasRoom;
+      return hasRoom;
+    }
+
+    /** Lets go of what was kept for messages that are gone. */
+    private void forget(long waiting, boolean sawAll, boolean anyInFlight) {
+      if (regime != begunUnder) {
+        return;
+      }
+      boolean counted = sawAll && !anyInFlight;
+      edits.noteWaiting(counted ? fromBeforeEdits : waiting);
+      mostFromBefore = Math.min(mostFromBefore, counted ? fromBefore : waiting);
+      if (counted && fromBeforeEdits == 0) {
+        edits.clear();
+      }
+      if ((sawAll || wasInOrder) && !metFullExpiry) {
+        replaceKeys.clear();
+      }
+    }
+
+    @Override
+    public void surveyed(
+        int dropped, long left, boolean sawAll, boolean anyInFlight, long nextDropNanos) {
       synchronized (Waitlist.this) {
         long now = enforcer.nowNanos();
+        long dueNanos = metFullExpiry ? Math.min(nextDropNanos, EXPIRY_RETRY_NANOS) : nextDropNanos;
+        expiryIsFull = metFullExpiry;
+        forget(left + dropped, sawAll, anyInFlight);
         lookNanos = now - begunNanos;
         restsUntilNanos = dueNanos == 0 ? now : now + Math.max(gapNanos, REST_PER_LOOK * lookNanos);
         fruitlessSweeps = dropped > 0 ? 0 : fruitlessSweeps;

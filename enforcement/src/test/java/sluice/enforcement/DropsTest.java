@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -14,6 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.enforcement.demand.Demands;
 import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.Remainder;
 import sluice.enforcement.drop.Survey;
 import sluice.enforcement.drop.Waiting;
 import sluice.enforcement.window.Window;
@@ -175,6 +179,133 @@ class DropsTest {
     assertThat(line.delivered.size() + line.dropped + line.waiting.size()).isEqualTo(line.stamps);
   }
 
+  private void startSorted(String keys) {
+    start(sorted(keys));
+    line.sorts = true;
+  }
+
+  private static String sorted(String keys) {
+    return "capacity: {dispatch: 1 KB/s}\npolicies: [{when: {topic: gps}, "
+        + keys
+        + "}, {when: {selector: urgent}, importance: high}]";
+  }
+
+  private void add(String key, int count) {
+    IntStream.range(0, count).forEach(i -> line.add(key));
+  }
+
+  @Test
+  void theNewestValueStaysWhateverItsImportance() {
+    startSorted("replace: {by: key}");
+    "aABbcCc".chars().forEach(key -> line.add(Character.toString(key)));
+
+    simulation.runMillis(100);
+
+    assertThat(line.waiting).extracting(Waiting::stamp).containsExactly(2L, 4L, 7L);
+  }
+
+  @Test
+  void anOlderValueDoesNotFollowANewerOneThatWasDelivered() {
+    startSorted("replace: {by: key}");
+    add("a", 1);
+    add("A", 1);
+    add("b", 1);
+    line.attend();
+    line.dispatch();
+
+    simulation.runMillis(10_000);
+
+    assertThat(line.delivered).extracting(message -> message.key).containsExactly("A", "b");
+  }
+
+  @Test
+  void theLeastImportantGoFirstAndAreNotSearchedForOnceGone() {
+    startSorted("max-backlog: 15000");
+    add("A", 12_000);
+    add("a", 10_000);
+    simulation.runMillis(2000);
+    assertThat(line.keys()).isEqualTo("A".repeat(12_000) + "a".repeat(3000));
+    assertThat(line.waiting.get(12_000).stamp).isEqualTo(19_001);
+
+    add("B", 4000);
+    simulation.runMillis(2000);
+    add("B", 1);
+    simulation.runMillis(2000);
+    int searches = line.searches;
+    add("B", 999);
+    simulation.runMillis(2000);
+
+    assertThat(line.keys()).isEqualTo("A".repeat(10_000) + "B".repeat(5000));
+    assertThat(line.searches).isEqualTo(searches);
+  }
+
+  @Test
+  void theNewestGoesIfItIsTheLeastImportant() {
+    startSorted("max-backlog: 2");
+    add("A", 2);
+    add("b", 1);
+
+    simulation.runMillis(100);
+
+    assertThat(line.keys()).isEqualTo("AA");
+  }
+
+  @Test
+  void sparedMessagesBehindTheSurveyDoNotCount() {
+    startSorted("max-backlog: 1000000");
+    add("a", 5000);
+    simulation.runMillis(10);
+    simulation.load(sorted("max-backlog: 11000"));
+    simulation.runMillis(10);
+
+    add("A", 11_500);
+    simulation.runMillis(2000);
+
+    assertThat(line.keys()).isEqualTo("A".repeat(11_000) + "a".repeat(5000));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          groups: {g: [%s]}                  | other | crew | {when: {topic: gps, group: g}, max-delay: 1 s}
+          links: {l: {when: {user: %s}}}     | other | crew | {when: {topic: gps, link: l}, max-delay: 1 s}
+          types: {t: {selector: "key = '%s'"}} | z     | a    | {when: {topic: gps, type: t}, max-delay: 1 s}
+          groups: {g: [%s]}                  | crew  | z    | {when: {topic: gps}, max-delay: 1 s}, {when: {topic: gps, group: g}, max-delay: 0}
+          """)
+  void anEditElsewhereInTheFileSparesWhatWaited(
+      String section, String before, String after, String policies) {
+    String file = section + "\npolicies: [" + policies + "]";
+    start(file.formatted(before));
+    line.waitlist.serve(new Client.Builder("crew").user("crew").build());
+    line.add("a");
+    simulation.runMillis(10);
+    simulation.load(file.formatted(after));
+    simulation.runMillis(10);
+    line.add("a");
+    simulation.runMillis(10);
+    simulation.load("capacity: {dispatch: 1 MB/s}\n" + file.formatted(after));
+
+    simulation.runMillis(5000);
+
+    assertThat(line.waiting).extracting(Waiting::stamp).containsExactly(1L);
+  }
+
+  @Test
+  void aMessageWaitsUntilItCanBeExpired() {
+    start(rule("max-delay: 100 ms"));
+    line.expiryIsFull = true;
+    add("a", 3);
+    simulation.runMillis(5000);
+    assertThat(line.keys()).isEqualTo("aaa");
+
+    line.expiryIsFull = false;
+    simulation.runMillis(1100);
+
+    assertThat(line.keys()).isEmpty();
+  }
+
   @Test
   void aLinksLoadIsWhatItIsOfferedAndNotWhatItCarries() {
     start(
@@ -226,6 +357,9 @@ class DropsTest {
     int sweeps;
     int dropped;
     boolean hangs;
+    boolean sorts;
+    boolean expiryIsFull;
+    int searches;
     Runnable hung;
 
     void attend() {
@@ -240,8 +374,14 @@ class DropsTest {
     }
 
     void add(String key) {
-      waitlist.arrived(GPS, stamps + 1, 1000);
-      waiting.add(new Message(key, ++stamps));
+      Message message = new Message(key, stamps + 1);
+      waitlist.arrived(GPS, message, message.stamp, 1000);
+      stamps++;
+      int place = waiting.size();
+      while (message.isUrgent() && place > 0 && !waiting.get(place - 1).isUrgent()) {
+        place--;
+      }
+      waiting.add(place, message);
       dispatch();
     }
 
@@ -275,18 +415,31 @@ class DropsTest {
     @Override
     public void sweep(Waitlist self) {
       sweeps++;
-      Survey<Message> survey = self.survey(true, flow != null);
+      Survey<Message> survey = self.survey(!sorts, flow != null);
       int seen = 0;
       while (seen < waiting.size() && survey.wantsMore()) {
         survey.add(waiting.get(seen++));
       }
-      for (Drop<Message> drop : survey.finish((long) waiting.size() - seen, false)) {
+      Remainder<Message> rest =
+          search -> {
+            searches++;
+            waiting.stream().takeWhile(unused -> search.wantsMore()).forEach(search::takes);
+            return true;
+          };
+      Set<Message> gone = new HashSet<>();
+      for (Drop<Message> drop : survey.finish((long) waiting.size() - seen, false, rest)) {
         dropped++;
         if (drop.heir() != null) {
           Collections.swap(waiting, waiting.indexOf(drop.message), waiting.indexOf(drop.heir()));
         }
-        waiting.remove(drop.message);
+        gone.add(drop.message);
       }
+      waiting.removeAll(gone);
+    }
+
+    @Override
+    public boolean canExpire(Waiting message) {
+      return !expiryIsFull;
     }
   }
 
@@ -340,7 +493,7 @@ class DropsTest {
 
     @Override
     public Object standing() {
-      return 0;
+      return isUrgent();
     }
 
     @Override
@@ -380,7 +533,16 @@ class DropsTest {
 
     @Override
     public Object field(String name) {
-      return key;
+      return switch (name) {
+        case "key" -> key.toLowerCase(Locale.ROOT);
+        case "urgent" -> isUrgent();
+        default -> null;
+      };
+    }
+
+    /** A capital letter is an urgent value of the same key. */
+    boolean isUrgent() {
+      return Character.isUpperCase(key.charAt(0));
     }
   }
 }

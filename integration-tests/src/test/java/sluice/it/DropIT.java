@@ -76,7 +76,7 @@ class DropIT extends BrokerTest {
   }
 
   /** A count can be passed on the way to another, so it must last a little. */
-  private static void awaitCount(Broker broker, String queue, long count) {
+  static void awaitCount(Broker broker, String queue, long count) {
     await()
         .during(150, MILLISECONDS)
         .pollInterval(20, MILLISECONDS)
@@ -193,20 +193,6 @@ class DropIT extends BrokerTest {
 
     awaitCount(broker, queue, 4);
     assertThat(drain(queue)).containsExactly(0, 0, 1, 4);
-  }
-
-  @Test
-  @Tag(Matrix.ARTEMIS)
-  void aDropThatAFullExpiryAddressRefusesIsDiscarded() throws Exception {
-    Broker full = start(Matrix.broker().with("dead-letters", "full").withPolicy(POLICY));
-
-    send(clients.session(full.nativeUrl(), null), "queue://late.a", 50);
-
-    awaitCount(full, "late.a", 0);
-    assertThat(full.count(DEAD_LETTERS)).isLessThan(50);
-    assertThat(full.sluiceLines())
-        .filteredOn(line -> line.contains("expiry address is full"))
-        .hasSize(1);
   }
 
   @Test

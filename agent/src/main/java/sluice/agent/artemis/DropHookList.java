@@ -1,6 +1,7 @@
 package sluice.agent.artemis;
 
 import static sluice.agent.artemis.ArtemisProvider.QUEUE;
+import static sluice.agent.artemis.ArtemisProvider.ROOT;
 import static sluice.agent.artemis.ArtemisProvider.SERVER;
 import static sluice.agent.weave.Hook.onEntry;
 
@@ -19,6 +20,10 @@ final class DropHookList {
               QUEUE,
               "addSorted(L" + SERVER + "MessageReference;Z)",
               "drop.ArrivalHooks.addingAhead"),
+          onEntry(
+              ROOT + "core/postoffice/impl/PostOfficeImpl",
+              "processRoute(",
+              "drop.ArrivalHooks.routing"),
           onEntry(QUEUE, "refAdded(", "drop.ArrivalHooks.listing"),
           onEntry(QUEUE, "resume()", "drop.ArrivalHooks.resuming"),
           onEntry(QUEUE, "addConsumer(", "drop.ArrivalHooks.subscribing"));

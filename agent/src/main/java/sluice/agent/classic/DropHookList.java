@@ -3,6 +3,7 @@ package sluice.agent.classic;
 import static sluice.agent.classic.ClassicProvider.ADD;
 import static sluice.agent.classic.ClassicProvider.DURABLE;
 import static sluice.agent.classic.ClassicProvider.QUEUE;
+import static sluice.agent.classic.ClassicProvider.ROOT;
 import static sluice.agent.classic.ClassicProvider.SUBSCRIBE;
 import static sluice.agent.classic.ClassicProvider.TOPIC;
 import static sluice.agent.weave.Hook.insteadOf;
@@ -24,6 +25,11 @@ final class DropHookList {
               QUEUE,
               "doPendingCursorAdditions()",
               "drop.ArrivalHooks.add"),
+          insteadOf(
+              "BrokerSupport.resendNoCopy(",
+              ROOT + "broker/region/RegionBroker",
+              "sendToDeadLetterQueue(",
+              "drop.DeadLetters.resend"),
           onEntry(TOPIC, ADD, "drop.ArrivalHooks.adding"),
           onEntry(DURABLE, ADD, "drop.ArrivalHooks.adding"),
           onEntry(DURABLE, SUBSCRIBE, "drop.ArrivalHooks.subscribing"));

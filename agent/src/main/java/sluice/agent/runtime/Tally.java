@@ -1,5 +1,6 @@
 package sluice.agent.runtime;
 
+import java.util.ArrayList;
 import java.util.List;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.Waiting;
@@ -66,20 +67,30 @@ public final class Tally {
     LEDGER.meter(Side.APPLICATION, policy.name).add(Count.REFUSED, 1);
   }
 
-  /** Carries out each drop and counts it. One that fails does not keep the others from going. */
-  public static <T extends Waiting> void carryOut(List<Drop<T>> drops, Disposal<T> disposal) {
+  /**
+   * Carries out each drop and counts it. One that fails does not keep the others from going.
+   * Returns those that the expiry path refused, which the caller must put back.
+   */
+  public static <T extends Waiting> List<Drop<T>> carryOut(
+      List<Drop<T>> drops, Disposal<T> disposal) {
+    List<Drop<T>> refused = new ArrayList<>();
     for (Drop<T> drop : drops) {
       try {
-        disposal.dispose(drop);
-        dropped(Side.BROKER, drop.policy, drop.cause.key, drop.message.address());
+        if ((drop.expires && !refused.isEmpty()) || !disposal.dispose(drop)) {
+          refused.add(drop);
+        } else {
+          dropped(Side.BROKER, drop.policy, drop.cause.key, drop.message.address());
+        }
       } catch (Exception | LinkageError fault) {
         Log.fault("dropping", fault);
       }
     }
+    return refused;
   }
 
   /** A provider's way to be rid of a message that has left its line. */
   public interface Disposal<T extends Waiting> {
-    void dispose(Drop<T> drop) throws Exception;
+    /** False, with nothing done, if the expiry path has no room for it. */
+    boolean dispose(Drop<T> drop) throws Exception;
   }
 }

@@ -20,6 +20,10 @@ public final class Drop<T extends Waiting> {
       this.key = key;
       this.usual = usual;
     }
+
+    boolean expiresUnder(DropRules rules) {
+      return rules.onDrop(usual) == OnDrop.EXPIRE;
+    }
   }
 
   public final T message;
@@ -35,7 +39,7 @@ public final class Drop<T extends Waiting> {
     this.message = message;
     this.cause = cause;
     this.policy = policy;
-    this.expires = rules.onDrop(cause.usual) == OnDrop.EXPIRE;
+    this.expires = cause.expiresUnder(rules);
   }
 
   /** The message that moves up to its place. */

@@ -1,6 +1,6 @@
 package sluice.enforcement.drop;
 
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
@@ -8,6 +8,7 @@ import sluice.policy.resolve.DropRules;
 /** The drop rules that can touch one waiting message now. Immutable. */
 public final class Ruling {
   final DropRules rules;
+  final int importance;
   final long waitedNanos;
 
   /** Its arrival was missed, so its age is too rough to tell which of two is older. */
@@ -22,19 +23,26 @@ public final class Ruling {
   /** For how much longer it is kept whatever the rules; 0 or less for not at all. */
   final long reprieveNanos;
 
-  /** Takes which rules spare it, since they were added while it waited. */
+  /** Tells whether a rule spares a message, since it came to apply while the message waited. */
+  public interface Exemption {
+    /** Takes how to read the rule for the same key from other settings. */
+    boolean spares(Policy rule, Function<DropRules, @Nullable Policy> key);
+  }
+
   public Ruling(
       DropRules rules,
+      int importance,
       long waitedNanos,
       boolean cameUnseen,
-      Predicate<Policy> spares,
+      Exemption exemption,
       long reprieveNanos) {
+    this.importance = importance;
     this.rules = rules;
     this.waitedNanos = waitedNanos;
     this.cameUnseen = cameUnseen;
-    this.maxDelayFrom = unless(spares, rules.maxDelayFrom);
-    this.maxBacklogFrom = unless(spares, rules.maxBacklogFrom);
-    this.replaceFrom = unless(spares, rules.replaceFrom);
+    this.maxDelayFrom = unlessSpared(exemption, rules, any -> any.maxDelayFrom);
+    this.maxBacklogFrom = unlessSpared(exemption, rules, any -> any.maxBacklogFrom);
+    this.replaceFrom = unlessSpared(exemption, rules, any -> any.replaceFrom);
     this.reprieveNanos = reprieveNanos;
   }
 
@@ -50,13 +58,20 @@ public final class Ruling {
     return reprieveNanos > 0 ? Math.max(left, reprieveNanos) : left;
   }
 
+  /** Whether a drop for that cause would take the broker's expiry path. */
+  public boolean expires(Drop.Cause cause) {
+    return cause.expiresUnder(rules);
+  }
+
   boolean isSpared() {
     return maxDelayFrom != rules.maxDelayFrom
         || maxBacklogFrom != rules.maxBacklogFrom
         || replaceFrom != rules.replaceFrom;
   }
 
-  private static @Nullable Policy unless(Predicate<Policy> spares, @Nullable Policy rule) {
-    return rule == null || spares.test(rule) ? null : rule;
+  private static @Nullable Policy unlessSpared(
+      Exemption exemption, DropRules rules, Function<DropRules, @Nullable Policy> key) {
+    Policy rule = key.apply(rules);
+    return rule == null || exemption.spares(rule, key) ? null : rule;
   }
 }

@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
-import sluice.policy.model.BacklogSize;
+import java.util.Set;
 import sluice.policy.model.Policy;
 
 /** One look along a line, from its head, and the drops that follow from it. */
@@ -22,6 +20,7 @@ public final class Survey<T extends Waiting> {
    */
   private static final long GRACE_NANOS = MILLISECONDS.toNanos(100);
 
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(250);
   private static final int SHALLOW = 64;
   private static final int DEEP = 10_000;
 
@@ -35,22 +34,41 @@ public final class Survey<T extends Waiting> {
     /** Whether all have the same rules. */
     boolean isUniform();
 
+    /** One bit for each importance that its messages can have. */
+    int importances();
+
+    /** Whether it is known that the rule counts no message of that importance. */
+    boolean isAbsent(Policy rule, int importance);
+
+    /** Takes one bit for each importance of which the rule counts no message in the whole line. */
+    void noteAbsent(Policy rule, int importances);
+
+    /** The most messages that the rule could spare. Takes any one of the line. */
+    long mostSparedBy(Policy rule, Waiting any, long waiting);
+
+    /** Whether a newer message with that key of {@code replace} has gone ahead of it. */
+    boolean isOvertaken(Object key, Waiting message, Ruling ruling);
+
+    /** Whether the broker's expiry path has room for it. */
+    boolean canExpire(Waiting message);
+
     /**
      * Hears the outcome.
      *
      * @param left how many messages stay
+     * @param sawAll whether it looked at every message that waits
      * @param dueNanos in how long another look could drop one; {@link Long#MAX_VALUE} if only an
      *     arrival can change that
      */
-    void surveyed(int dropped, long left, boolean anyInFlight, long dueNanos);
+    void surveyed(int dropped, long left, boolean sawAll, boolean anyInFlight, long dueNanos);
   }
 
   private final Judge judge;
   private final boolean inOrder;
   private final long graceNanos;
-  private final List<Seen<T>> seen = new ArrayList<>();
+  private final List<Candidate<T>> seen = new ArrayList<>();
   private int youngOnes;
-  private boolean sparesSome;
+
   private long dueNanos = Long.MAX_VALUE;
 
   /**
@@ -73,24 +91,29 @@ public final class Survey<T extends Waiting> {
 
   public void add(T message) {
     Ruling ruling = judge.ruleOn(message);
-    seen.add(new Seen<>(message, ruling));
-    sparesSome |= ruling.isSpared();
+    seen.add(new Candidate<>(message, ruling, seen.size()));
+
     boolean needsTheRest =
         ruling.replaceFrom != null
-            || (ruling.maxBacklogFrom != null && limitOf(ruling.maxBacklogFrom).inBytes);
+            || (ruling.maxBacklogFrom != null
+                && requireNonNull(ruling.maxBacklogFrom.maxBacklog).inBytes);
     youngOnes += needsTheRest || ruling.isSpared() || ruling.nanosLeft() <= 0 ? 0 : 1;
   }
 
   /**
-   * In the order of the line. Takes how many wait behind those seen, and whether a consumer could
-   * still give one back.
+   * The drops, in the order of the line.
+   *
+   * @param unseen how many wait behind those seen
+   * @param anyInFlight whether a consumer could still give one back
    */
-  public List<Drop<T>> finish(long unseen, boolean anyInFlight) {
+  public List<Drop<T>> finish(long unseen, boolean anyInFlight, Remainder<T> rest) {
+    long behind = Math.max(0, unseen);
     replace();
     expire();
-    trim(judge.isUniform() && (inOrder || !sparesSome) ? Math.max(0, unseen) : 0);
+    List<Candidate<T>> all = new ArrayList<>(seen);
+    all.addAll(trim(behind, rest));
     List<Drop<T>> drops = new ArrayList<>();
-    for (Seen<T> each : seen) {
+    for (Candidate<T> each : all) {
       if (each.drop != null) {
         drops.add(each.drop);
       } else if (each.inherited != null) {
@@ -99,121 +122,119 @@ public final class Survey<T extends Waiting> {
     }
     judge.surveyed(
         drops.size(),
-        seen.size() - drops.size() + Math.max(0, unseen),
+        Math.max(0, seen.size() + behind - drops.size()),
+        behind == 0,
         anyInFlight,
-        unseen > 0 && !drops.isEmpty() ? 0 : dueNanos);
+        behind > 0 && !drops.isEmpty() ? 0 : dueNanos);
     return drops;
   }
 
-  /** A message never moves past a kept one of its key. */
+  /** Takes each key's messages in the order in which they were sent, whatever the line's order. */
   private void replace() {
-    Map<Object, Seen<T>> latest = new HashMap<>();
-    for (Seen<T> newer : seen) {
-      Object key = keyOf(newer);
-      Seen<T> older = key == null ? null : latest.put(key, newer);
-      Policy rule = older == null ? null : older.ruling.replaceFrom;
-      if (older != null
-          && rule != null
-          && !older.message.isPinned()
-          && !newer.message.isPinned()
-          && older.message.stamp() < newer.message.stamp()
-          && isRipe(older)) {
-        older.drop(Drop.Cause.REPLACE, rule);
-        if (older.message.standing().equals(newer.message.standing())) {
-          newer.inherited = older.inherited != null ? older.inherited : older.drop;
+    Map<Object, List<Candidate<T>>> byKey = new HashMap<>();
+    for (Candidate<T> each : seen) {
+      Object key =
+          ReplaceKeys.keyOf(
+              each.ruling, each.message.address(), each.message, each.message::publisher);
+      boolean dropped =
+          key != null
+              && judge.isOvertaken(key, each.message, each.ruling)
+              && each.tryDrop(Drop.Cause.REPLACE, requireNonNull(each.ruling.replaceFrom), judge);
+      if (key != null && !dropped) {
+        byKey.computeIfAbsent(key, unused -> new ArrayList<>(2)).add(each);
+      }
+    }
+    for (List<Candidate<T>> values : byKey.values()) {
+      values.sort(Comparator.comparingLong(each -> each.message.stamp()));
+      Candidate<T> newest = values.get(0);
+      for (Candidate<T> next : values.subList(1, values.size())) {
+        if (cameBefore(next, newest)) {
+          replace(next, newest);
+        } else {
+          replace(newest, next);
+          newest = next;
         }
       }
     }
   }
 
-  private @Nullable Object keyOf(Seen<T> each) {
-    Policy rule = each.ruling.rules.replaceFrom;
-    if (rule == null) {
-      return null;
+  /** Whether a message joined the line before one that was sent earlier, but committed late. */
+  private boolean cameBefore(Candidate<T> sentLater, Candidate<T> sentEarlier) {
+    return sentLater.message.standing().equals(sentEarlier.message.standing())
+        ? sentLater.position < sentEarlier.position
+        : !sentLater.ruling.cameUnseen
+            && !sentEarlier.ruling.cameUnseen
+            && ReplaceKeys.arrivedAfter(
+                sentEarlier.ruling.waitedNanos, sentLater.ruling.waitedNanos);
+  }
+
+  /** A message never moves past a kept one of its key. */
+  private void replace(Candidate<T> older, Candidate<T> newer) {
+    Policy rule = older.ruling.replaceFrom;
+    boolean keepsOrder = older.message.standing().equals(newer.message.standing());
+    // Where the line's order and that of sending disagree, the consumer gets both as the line has
+    // them.
+    if (rule != null
+        && !older.message.isPinned()
+        && !newer.message.isPinned()
+        && (!keepsOrder || older.message.stamp() < newer.message.stamp())
+        && isRipe(older)
+        && older.tryDrop(Drop.Cause.REPLACE, rule, judge)
+        && keepsOrder) {
+      newer.inherited = older.inherited != null ? older.inherited : older.drop;
     }
-    String property = requireNonNull(rule.replace).property;
-    Object value = property == null ? each.message.publisher() : each.message.field(property);
-    return value == null
-        ? null
-        : Arrays.asList(
-            each.message.address(),
-            property,
-            value instanceof byte[] ? Arrays.toString((byte[]) value) : value.toString());
   }
 
   private void expire() {
-    for (Seen<T> each : seen) {
+    for (Candidate<T> each : seen) {
       long left = each.drop == null ? each.ruling.nanosLeft() : Long.MAX_VALUE;
       if (left <= 0) {
-        each.drop(Drop.Cause.MAX_DELAY, requireNonNull(each.ruling.maxDelayFrom));
+        each.tryDrop(Drop.Cause.MAX_DELAY, requireNonNull(each.ruling.maxDelayFrom), judge);
       } else {
         dueNanos = Math.min(dueNanos, left);
       }
     }
   }
 
-  /** Each policy's limit counts the messages that it rules. */
-  private void trim(long unseen) {
-    Map<Policy, List<Seen<T>>> ruled = new HashMap<>();
-    for (Seen<T> each : seen) {
+  /** Each policy's limit counts the messages that it rules. Returns the drops from the rest. */
+  private List<Candidate<T>> trim(long unseen, Remainder<T> rest) {
+    Map<Policy, List<Candidate<T>>> ruled = new HashMap<>();
+    for (Candidate<T> each : seen) {
       if (each.drop == null && each.ruling.maxBacklogFrom != null) {
         ruled.computeIfAbsent(each.ruling.maxBacklogFrom, rule -> new ArrayList<>()).add(each);
       }
     }
-    ruled.forEach((rule, messages) -> trim(rule, messages, unseen));
+    Set<Long> stamps = new HashSet<>();
+    if (unseen > 0 && !ruled.isEmpty()) {
+      seen.forEach(each -> stamps.add(each.message.stamp()));
+    }
+    List<Candidate<T>> found = new ArrayList<>();
+    ruled.forEach(
+        (rule, messages) -> {
+          BacklogTrim<T> trim = new BacklogTrim<>(rule, messages, judge, graceNanos, this::isRipe);
+          found.addAll(trim.run(ruledAmong(unseen, rule), unseen > 0, rest, stamps));
+          dueNanos = trim.isUnfinished() ? Math.min(dueNanos, RETRY_NANOS) : dueNanos;
+        });
+    return found;
   }
 
-  /**
-   * The newest always stays. A provider's count of the unseen can be off, so it costs at most half
-   * of the seen.
-   */
-  private void trim(Policy rule, List<Seen<T>> messages, long unseen) {
-    BacklogSize limit = limitOf(rule);
-    ToLongFunction<Seen<T>> size = each -> limit.inBytes ? each.message.wireBytes() : 1;
-    long seenSize = messages.stream().mapToLong(size).sum();
-    long excess = seenSize + seenSize / messages.size() * unseen - limit.amount;
-    int most = unseen > 0 ? (messages.size() + 1) / 2 : messages.size() - 1;
-    messages.sort(
-        Comparator.<Seen<T>>comparingLong(
-                each -> each.ruling.cameUnseen ? Long.MIN_VALUE : -each.ruling.waitedNanos)
-            .thenComparingLong(each -> each.message.stamp()));
-    for (Seen<T> oldest : messages.subList(0, most)) {
-      if (excess <= 0) {
-        return;
-      }
-      excess -= size.applyAsLong(oldest);
-      if (isRipe(oldest)) {
-        oldest.drop(Drop.Cause.MAX_BACKLOG, rule);
-      }
+  /** How many of the unseen certainly count for the rule. Sorting can put spared ones there. */
+  private long ruledAmong(long unseen, Policy rule) {
+    if (unseen == 0 || !judge.isUniform()) {
+      return 0;
     }
+    if (inOrder) {
+      return unseen;
+    }
+    long sparedInView = seen.stream().filter(each -> each.ruling.maxBacklogFrom == null).count();
+    long spared = judge.mostSparedBy(rule, seen.get(0).message, seen.size() + unseen);
+    return Math.max(0, unseen - Math.max(0, spared - sparedInView));
   }
 
   /** If it is not, the next look is due when it will be. */
-  private boolean isRipe(Seen<T> each) {
+  private boolean isRipe(Candidate<T> each) {
     long left = Math.max(graceNanos - each.ruling.waitedNanos, each.ruling.reprieveNanos);
     dueNanos = left > 0 ? Math.min(dueNanos, left) : dueNanos;
     return left <= 0;
-  }
-
-  private static BacklogSize limitOf(Policy rule) {
-    return requireNonNull(rule.maxBacklog);
-  }
-
-  private static final class Seen<T extends Waiting> {
-    final T message;
-    final Ruling ruling;
-    @Nullable Drop<T> drop;
-
-    /** The drop whose place it takes. */
-    @Nullable Drop<T> inherited;
-
-    Seen(T message, Ruling ruling) {
-      this.message = message;
-      this.ruling = ruling;
-    }
-
-    void drop(Drop.Cause cause, Policy rule) {
-      drop = new Drop<>(message, cause, rule, ruling.rules);
-    }
   }
 }

@@ -11,6 +11,7 @@ import sluice.enforcement.Sorter;
 import sluice.enforcement.Source;
 import sluice.enforcement.Waitlist;
 import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.Remainder;
 import sluice.enforcement.drop.Survey;
 import sluice.enforcement.order.Rank;
 import sluice.enforcement.order.Ranking;
@@ -55,7 +56,7 @@ final class Backlog implements Waitlist.Sweeper {
 
   void add(Message message) {
     if (machine.enforcer.watchesLines()) {
-      waitlist.arrived(address, stamps + 1, message.wireBytes());
+      waitlist.arrived(address, message, stamps + 1, message.wireBytes());
     }
     Object group = message.field("JMSXGroupID");
     Rank rank =
@@ -101,7 +102,7 @@ final class Backlog implements Waitlist.Sweeper {
       survey.add(each.next());
     }
     machine.sweptPast(seen);
-    for (Drop<Entry> drop : survey.finish((long) size() - seen, false)) {
+    for (Drop<Entry> drop : survey.finish((long) size() - seen, false, this::offerAll)) {
       drop.message.message.score.dropped();
       Entry heir = drop.heir();
       vacate(heir == null ? drop.message.rank : heir.rank);
@@ -111,6 +112,17 @@ final class Backlog implements Waitlist.Sweeper {
       }
     }
     dispatch();
+  }
+
+  private boolean offerAll(Remainder.Search<Entry> search) {
+    for (Entry entry :
+        waiting.tailMap(Rank.numbered(search.belowLevel(), Long.MAX_VALUE)).values()) {
+      if (!search.wantsMore()) {
+        break;
+      }
+      search.takes(entry);
+    }
+    return true;
   }
 
   private void vacate(Rank place) {

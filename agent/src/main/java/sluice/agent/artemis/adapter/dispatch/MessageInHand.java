@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Ages;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.drop.StoredArrival;
 import sluice.agent.artemis.adapter.drop.Watch;
+import sluice.agent.artemis.adapter.order.Spot;
 import sluice.agent.artemis.adapter.shape.Reshaping;
 import sluice.agent.artemis.adapter.shape.Shaped;
 import sluice.agent.runtime.Chains;
@@ -100,6 +102,16 @@ final class MessageInHand extends MessageFields implements Delivery {
   @Override
   public long stamp() {
     return message().getMessageID();
+  }
+
+  @Override
+  public long storedAgeNanos() {
+    return StoredArrival.ageNanos(message());
+  }
+
+  @Override
+  public @Nullable String publisher() {
+    return Spot.publisherOf(message(), this);
   }
 
   @Override

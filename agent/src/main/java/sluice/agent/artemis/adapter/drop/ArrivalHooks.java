@@ -9,6 +9,7 @@ import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.RouteContextList;
+import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
@@ -44,11 +45,35 @@ public final class ArrivalHooks {
     try {
       Watch watch = Watch.of(queue);
       if (watch != null) {
-        watch.cameIntoView(reference.getMessage());
+        watch.cameIntoView(reference.getMessage(), reference.getDeliveryCount());
       }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
     }
+  }
+
+  /** Before a durable message is stored, for its age to outlast a restart. */
+  public static void routing(
+      Object postOffice, Message message, RoutingContext context, boolean direct) {
+    try {
+      if (Watch.isNeeded() && message.isDurable() && isUnderMaxDelay(message, context)) {
+        StoredArrival.note(message);
+      }
+    } catch (Throwable fault) {
+      Log.fault("noting an arrival", fault);
+    }
+  }
+
+  private static boolean isUnderMaxDelay(Message message, RoutingContext context) {
+    for (RouteContextList targets : context.getContexListing().values()) {
+      for (Queue queue : targets.getDurableQueues()) {
+        Watch watch = Watch.of(queue);
+        if (watch != null && watch.limitsDelayOf(message)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   public static boolean addToPage(

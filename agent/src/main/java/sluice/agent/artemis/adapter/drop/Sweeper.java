@@ -14,11 +14,10 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.order.QueueWalk;
 import sluice.agent.artemis.adapter.order.Spot;
-import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Tally;
 import sluice.enforcement.Waitlist;
 import sluice.enforcement.drop.Drop;
-import sluice.policy.text.Printable;
+import sluice.enforcement.drop.Waiting;
 
 /** Drops from one queue, on its own executor and with the broker's own bookkeeping. */
 final class Sweeper implements Waitlist.Sweeper {
@@ -26,6 +25,9 @@ final class Sweeper implements Waitlist.Sweeper {
 
   private final WeakReference<QueueImpl> owner;
   private final Addresses addresses;
+
+  /** As of the start of the present sweep. */
+  private boolean expiryHasRoom;
 
   Sweeper(QueueImpl queue) {
     owner = new WeakReference<>(queue);
@@ -63,18 +65,27 @@ final class Sweeper implements Waitlist.Sweeper {
     if (server.locateQueue(queue.getName()) != queue) {
       return;
     }
+    expiryHasRoom = ExpiryAddress.hasRoom(queue, server);
     List<Drop<Spot>> drops =
         QueueTraits.isOrdinary(queue)
             ? QueueWalk.along(queue, line, addresses)
             : Collections.emptyList();
     line.wakeGates();
-    Tally.carryOut(
-        drops,
-        drop -> {
-          if (!drop.expires || !expire(queue, drop.message.reference)) {
-            queue.acknowledge(drop.message.reference, reasonToDiscard(drop, server), null);
-          }
-        });
+    List<Drop<Spot>> refused =
+        Tally.carryOut(
+            drops,
+            drop -> {
+              if (drop.expires) {
+                return expire(queue, drop.message.reference);
+              }
+              queue.acknowledge(drop.message.reference, reasonToDiscard(drop, server), null);
+              return true;
+            });
+    if (!refused.isEmpty()) {
+      ExpiryAddress.reportFull(queue);
+      line.expiryRefused();
+      QueueWalk.putBack(queue, refused);
+    }
     if (drops.stream().anyMatch(drop -> drop.message.reference.isPaged())) {
       // Until the journal has these, the queue counts them as waiting, and the next sweep would
       // drop others for them.
@@ -85,19 +96,24 @@ final class Sweeper implements Waitlist.Sweeper {
     }
   }
 
-  /**
-   * False if the expiry address refuses it. Left so, it would count as being delivered for good.
-   */
+  @Override
+  public boolean canExpire(Waiting message) {
+    QueueImpl queue = owner.get();
+    if (!expiryHasRoom && queue != null) {
+      ExpiryAddress.reportFull(queue);
+    }
+    return expiryHasRoom;
+  }
+
+  /** False if the expiry address has no room for it. */
   private static boolean expire(QueueImpl queue, MessageReference reference) throws Exception {
+    if (!ExpiryAddress.hasRoom(queue, Internals.serverOf(queue))) {
+      return false;
+    }
     try {
       queue.expire(reference);
       return true;
     } catch (ActiveMQAddressFullException full) {
-      Log.once(
-          "full expiry address",
-          "an expiry address is full, so messages that a policy drops are discarded (first seen on "
-              + Printable.quoted(queue.getName().toString())
-              + ")");
       return false;
     }
   }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Clients;
 import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.SideTable;
@@ -27,6 +28,7 @@ public final class Watch {
 
   public final Waitlist line;
   private final Addresses addresses;
+  private final MessageFields fields = new MessageFields();
 
   private Watch(QueueImpl queue) {
     line = Internals.ENFORCER.waitlist(new Sweeper(queue));
@@ -70,11 +72,26 @@ public final class Watch {
   }
 
   synchronized void arrived(Message message) {
-    line.arrived(addresses.of(message), message.getMessageID(), WireSize.CORE.of(message));
+    fields.lookAt(message, 0);
+    try {
+      line.arrived(
+          addresses.of(message), fields, message.getMessageID(), WireSize.CORE.of(message));
+    } finally {
+      fields.lookAt(null, 0);
+    }
   }
 
-  synchronized void cameIntoView(Message message) {
-    line.cameIntoView(addresses.of(message));
+  synchronized void cameIntoView(Message message, int deliveries) {
+    fields.lookAt(message, deliveries);
+    try {
+      line.cameIntoView(addresses.of(message), fields);
+    } finally {
+      fields.lookAt(null, 0);
+    }
+  }
+
+  synchronized boolean limitsDelayOf(Message message) {
+    return line.limitsDelay(addresses.of(message));
   }
 
   /**

@@ -33,10 +33,12 @@ public final class QueueWalk {
    * little.
    */
   public static List<Drop<Spot>> along(QueueImpl queue, Waitlist line, Addresses addresses) {
-    SortedQueue sorted = SortedQueue.find(queue);
     List<Drop<Spot>> drops;
     boolean needsPages;
+
     synchronized (queue) {
+      QueueRemainder rest = new QueueRemainder(queue, addresses);
+      SortedQueue sorted = SortedQueue.find(queue);
       int usedLevels = 0;
       for (int level = 0; level <= Importance.HIGHEST; level++) {
         usedLevels += Levels.at(queue, level).size() > 0 ? 1 : 0;
@@ -67,9 +69,9 @@ public final class QueueWalk {
               - queue.getScheduledCount()
               - seen.values().stream().mapToInt(List::size).sum();
       needsPages = unseen > 0 && survey.wantsMore();
-      drops = survey.finish(unseen, delivering > 0);
+      drops = survey.finish(unseen, delivering > 0, rest);
       if (!drops.isEmpty()) {
-        remove(queue, sorted, seen, drops);
+        remove(queue, sorted, seen, rest, drops);
       }
     }
     if (needsPages) {
@@ -78,11 +80,29 @@ public final class QueueWalk {
     return drops;
   }
 
+  /** Makes drops wait again. A replaced one goes first, so that it stays ahead of its heir. */
+  public static void putBack(QueueImpl queue, List<Drop<Spot>> drops) {
+    synchronized (queue) {
+      for (int i = drops.size() - 1; i >= 0; i--) {
+        MessageReference reference = drops.get(i).message.reference;
+        queue.decDelivering(reference);
+        if (drops.get(i).cause == Drop.Cause.REPLACE) {
+          queue.addHead(reference, false);
+        } else {
+          queue.addSorted(reference, false);
+        }
+      }
+      queue.resetAllIterators();
+    }
+  }
+
   private static void remove(
       QueueImpl queue,
       @Nullable SortedQueue sorted,
       Map<Integer, List<MessageReference>> seen,
+      QueueRemainder rest,
       List<Drop<Spot>> drops) {
+    rest.takenInMemory.forEach((level, references) -> Levels.unlink(queue, level, references));
     IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
     Set<MessageReference> unlinked = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Drop<Spot> drop : drops) {
@@ -117,7 +137,9 @@ public final class QueueWalk {
           }
         });
     for (Drop<Spot> drop : drops) {
-      Members.call(REMOVED, queue, drop.message.reference);
+      if (!rest.takenFromPages.contains(drop.message.reference)) {
+        Members.call(REMOVED, queue, drop.message.reference);
+      }
       queue.incDelivering(drop.message.reference);
     }
     if (!heirs.isEmpty()) {

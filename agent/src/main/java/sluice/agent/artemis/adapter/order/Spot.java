@@ -1,15 +1,18 @@
 package sluice.agent.artemis.adapter.order;
 
 import java.util.Objects;
+import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.Provenance;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.drop.StoredArrival;
 import sluice.enforcement.drop.Waiting;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
 
 /** A waiting message and its place, for as long as one sweep takes. */
 public final class Spot extends MessageFields implements Waiting {
@@ -44,15 +47,24 @@ public final class Spot extends MessageFields implements Waiting {
     return reference.getDeliveryCount() > 0 || message().getGroupID() != null;
   }
 
+  @Override
+  public @Nullable String publisher() {
+    return publisherOf(message(), this);
+  }
+
+  @Override
+  public long storedAgeNanos() {
+    return StoredArrival.ageNanos(message());
+  }
+
   /**
    * A bridge carries many publishers, which only the id that JMS clients put on a message tells
    * apart. One that was on disk has nothing but that id.
    */
-  @Override
-  public @Nullable String publisher() {
-    Client client = producer();
-    String connection = Objects.toString(field("__AMQ_CID"), null);
-    if (client == Client.UNKNOWN || Provenance.isForwarded(message())) {
+  public static @Nullable String publisherOf(Message message, MessageView fields) {
+    Client client = fields.producer();
+    String connection = Objects.toString(fields.field("__AMQ_CID"), null);
+    if (client == Client.UNKNOWN || Provenance.isForwarded(message)) {
       return connection;
     }
     return connection == null || connection.equals(client.key)

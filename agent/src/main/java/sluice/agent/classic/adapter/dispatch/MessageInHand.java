@@ -13,6 +13,7 @@ import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.drop.Watch;
+import sluice.agent.classic.adapter.order.Spot;
 import sluice.agent.classic.adapter.shape.Reshaping;
 import sluice.agent.classic.adapter.shape.Shaped;
 import sluice.agent.runtime.Chains;
@@ -78,6 +79,11 @@ final class MessageInHand extends MessageFields implements Delivery {
   @Override
   public long stamp() {
     return stampOf(message());
+  }
+
+  @Override
+  public @Nullable String publisher() {
+    return Spot.publisherOf(message());
   }
 
   @Override

@@ -12,10 +12,9 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.Subscription;
-import org.apache.activemq.command.Message;
+import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.util.BrokerSupport;
-import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.order.QueueWalk;
@@ -26,6 +25,7 @@ import sluice.agent.runtime.Sluice;
 import sluice.agent.runtime.Tally;
 import sluice.enforcement.Waitlist;
 import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.Waiting;
 
 /** Drops from one queue or subscription, with the broker's own bookkeeping. */
 final class Sweeper implements Waitlist.Sweeper {
@@ -39,6 +39,9 @@ final class Sweeper implements Waitlist.Sweeper {
           MessageAck.class);
 
   private final WeakReference<Object> owner;
+
+  /** As of the start of the present sweep. */
+  private volatile boolean storeIsFull;
 
   Sweeper(Object owner) {
     this.owner = new WeakReference<>(owner);
@@ -64,58 +67,85 @@ final class Sweeper implements Waitlist.Sweeper {
     }
   }
 
-  private static void sweep(Queue queue, Waitlist line) {
+  private void sweep(Queue queue, Waitlist line) {
     BrokerService broker = (BrokerService) Members.read(queue, "brokerService");
     if (queue.isDisposed() || !isServing(broker, line)) {
       return;
     }
+    storeIsFull = DeadLetters.isStoreFull(broker);
     List<Drop<Spot>> drops = QueueWalk.along(queue, line);
     line.wakeGates();
     if (drops.isEmpty()) {
       return;
     }
     ConnectionContext context = BrokerSupport.getConnectionContext(broker.getRegionBroker());
-    Tally.carryOut(
-        drops,
-        drop -> {
-          QueueMessageReference node = (QueueMessageReference) drop.message.node;
-          if (!node.isDropped()) { // Or an operator has purged it just now.
-            expireIfAsked(drop, broker, context, null);
-            remove(queue, context, node);
-          }
-        });
+    List<Drop<Spot>> refused =
+        Tally.carryOut(
+            drops,
+            drop -> {
+              QueueMessageReference node = (QueueMessageReference) drop.message.node;
+              if (node.isDropped()) {
+                return true; // An operator has purged it just now.
+              }
+              if (drop.expires && !DeadLetters.expire(node, broker, context, null)) {
+                return false;
+              }
+              remove(queue, context, node);
+              return true;
+            });
+    if (!refused.isEmpty()) {
+      noteRefusal(line, refused);
+      QueueWalk.putBack(queue, refused);
+    }
     queue.wakeup();
   }
 
-  private static void sweep(AbstractSubscription subscription, Waitlist line) throws Exception {
+  private void sweep(AbstractSubscription subscription, Waitlist line) throws Exception {
     BrokerService broker = Internals.brokerOf(subscription);
     if (!isServing(broker, line)) {
       return;
     }
+    storeIsFull = DeadLetters.isStoreFull(broker);
     List<Drop<Spot>> drops = SubscriptionWalk.along(subscription, line);
     line.wakeGates();
     if (drops.isEmpty()) {
       return;
     }
     ConnectionContext context = BrokerSupport.getConnectionContext(broker.getRegionBroker());
-    Tally.carryOut(
-        drops,
-        drop -> {
-          MessageReference node = drop.message.node;
-          Destination topic = (Destination) node.getRegionDestination();
-          try {
-            expireIfAsked(drop, broker, context, subscription);
-            if (subscription instanceof DurableTopicSubscription) {
-              topic.acknowledge(
-                  context, subscription, ackOf(topic, node, MessageAck.STANDARD_ACK_TYPE), node);
-            } else if (!drop.expires) {
-              Members.increment(subscription, "discarded");
-            }
-            topic.getDestinationStatistics().getDequeues().increment();
-          } finally {
-            node.decrementReferenceCount();
-          }
-        });
+    List<Drop<Spot>> refused =
+        Tally.carryOut(
+            drops,
+            drop -> {
+              MessageReference node = drop.message.node;
+              Destination topic = (Destination) node.getRegionDestination();
+              if (drop.expires && !DeadLetters.expire(node, broker, context, subscription)) {
+                return false;
+              }
+              try {
+                if (subscription instanceof DurableTopicSubscription) {
+                  topic.acknowledge(
+                      context,
+                      subscription,
+                      ackOf(topic, node, MessageAck.STANDARD_ACK_TYPE),
+                      node);
+                } else if (!drop.expires) {
+                  Members.increment(subscription, "discarded");
+                }
+                topic.getDestinationStatistics().getDequeues().increment();
+              } finally {
+                node.decrementReferenceCount();
+              }
+              return true;
+            });
+    if (!refused.isEmpty()) {
+      noteRefusal(line, refused);
+      SubscriptionWalk.putBack(subscription, refused);
+      if (subscription instanceof TopicSubscription) {
+        Internals.dispatchMatched((TopicSubscription) subscription);
+      } else {
+        ((DurableTopicSubscription) subscription).dispatchPending();
+      }
+    }
   }
 
   /** A broker that is still starting is asked again. */
@@ -129,26 +159,19 @@ final class Sweeper implements Waitlist.Sweeper {
     return broker.isStarted();
   }
 
-  /**
-   * The broker gets a copy that looks expired, since its dead-letter settings ask that, and other
-   * subscribers share the original.
-   */
-  private static void expireIfAsked(
-      Drop<Spot> drop,
-      BrokerService broker,
-      ConnectionContext context,
-      @Nullable Subscription subscription)
-      throws Exception {
-    if (drop.expires) {
-      MessageReference node = drop.message.node;
-      Message expired = node.getMessage().copy();
-      expired.setExpiration(System.currentTimeMillis() - 1);
-      broker.getBroker().messageExpired(context, expired, subscription);
-      ((Destination) node.getRegionDestination())
-          .getDestinationStatistics()
-          .getExpired()
-          .increment();
+  @Override
+  public boolean canExpire(Waiting message) {
+    MessageReference node = ((Spot) message).node;
+    if (storeIsFull && DeadLetters.wouldKeep(node)) {
+      DeadLetters.reportFull(node);
+      return false;
     }
+    return true;
+  }
+
+  private static void noteRefusal(Waitlist line, List<Drop<Spot>> refused) {
+    DeadLetters.reportFull(refused.get(0).message.node);
+    line.expiryRefused();
   }
 
   /**

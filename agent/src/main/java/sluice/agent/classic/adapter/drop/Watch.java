@@ -25,6 +25,7 @@ public final class Watch {
   private static volatile boolean everNeeded;
 
   public final Waitlist line;
+  private final MessageFields fields = new MessageFields();
   private volatile Whereabouts last;
   private volatile @Nullable ConsumerInfo served;
 
@@ -66,10 +67,16 @@ public final class Watch {
     line.meet(new Whereabouts(destination.getActiveMQDestination()).address);
   }
 
-  void arrived(Message message, Destination region) {
+  synchronized void arrived(Message message, Destination region) {
     Whereabouts where = last.orThoseOf(message, region.getActiveMQDestination());
     last = where;
-    line.arrived(where.address, MessageFields.stampOf(message), WireSize.OPENWIRE.of(message));
+    fields.lookAt(message);
+    try {
+      line.arrived(
+          where.address, fields, MessageFields.stampOf(message), WireSize.OPENWIRE.of(message));
+    } finally {
+      fields.lookAt(null);
+    }
   }
 
   private static Watch create(Object owner, ActiveMQDestination name) {

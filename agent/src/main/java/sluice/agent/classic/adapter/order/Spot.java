@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter.order;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.command.Message;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.MessageFields;
@@ -16,7 +17,7 @@ import sluice.policy.match.Client;
 public final class Spot extends MessageFields implements Waiting {
   public final MessageReference node;
 
-  /** Null in a queue. */
+  /** Null for one that a queue has paged in. */
   final @Nullable Entry entry;
 
   private final Address address;
@@ -58,10 +59,14 @@ public final class Spot extends MessageFields implements Waiting {
     return fixed || node.getGroupID() != null || node.getRedeliveryCounter() > 0;
   }
 
-  /** After a restart, or behind a bridge, only the producer's connection is known. */
   @Override
   public @Nullable String publisher() {
-    ProducerId first = message().getMessageId().getProducerId();
+    return publisherOf(message());
+  }
+
+  /** After a restart, or behind a bridge, only the producer's connection is known. */
+  public static @Nullable String publisherOf(Message message) {
+    ProducerId first = message.getMessageId().getProducerId();
     Client client = Producers.of(first);
     return client != Client.UNKNOWN ? client.key : first == null ? null : first.getConnectionId();
   }

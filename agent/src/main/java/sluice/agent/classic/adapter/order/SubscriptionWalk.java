@@ -2,7 +2,6 @@ package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -34,9 +33,9 @@ public final class SubscriptionWalk {
   private final SortedCursor cursor;
   private final Survey<Spot> survey;
   private final Map<?, ?> redelivered;
-  private final List<Entry> borrowed = new ArrayList<>();
+
   private Whereabouts where;
-  private int seen;
+
   private long seenBytes;
 
   private SubscriptionWalk(AbstractSubscription subscription, SortedCursor cursor, Waitlist line) {
@@ -68,7 +67,7 @@ public final class SubscriptionWalk {
               : null;
       if (cursor == null) {
         return line.<Spot>survey(true, Internals.isOnline(subscription))
-            .finish(waiting, mayGiveBack(subscription));
+            .finish(waiting, mayGiveBack(subscription), search -> false);
       }
       synchronized (cursor) {
         return new SubscriptionWalk(subscription, cursor, line).walk();
@@ -104,46 +103,44 @@ public final class SubscriptionWalk {
     return subscription instanceof DurableTopicSubscription && subscription.getInFlightSize() > 0;
   }
 
+  /** Makes drops wait again, ahead of the rest. */
+  public static void putBack(AbstractSubscription subscription, List<Drop<Spot>> drops)
+      throws Exception {
+    synchronized (SubscriptionOrderHooks.lockOf(subscription)) {
+      SortedCursor cursor = requireNonNull(SubscriptionOrderHooks.takeOver(subscription));
+      for (int i = drops.size() - 1; i >= 0; i--) {
+        cursor.addMessageFirst(drops.get(i).message.node);
+        drops.get(i).message.node.decrementReferenceCount();
+      }
+    }
+  }
+
   private List<Drop<Spot>> walk() {
+    FrontWalk front = new FrontWalk(cursor, subscription.getActiveMQDestination(), this::load);
     try {
-      cursor.front.forgetAcknowledged();
-      for (Entry entry = cursor.front.after(null);
-          entry != null && wantsMore();
-          entry = cursor.front.after(entry.rank)) {
-        look(entry);
-      }
-      while (wantsMore()) {
-        List<Entry> more = cursor.readAhead();
-        if (more.isEmpty()) {
-          break;
-        }
-        more.forEach(this::look);
-      }
+      int seen =
+          front.showHead(
+              () -> survey.wantsMore() && seenBytes < MOST_BYTES,
+              spot -> {
+                seenBytes += spot.node.getSize();
+                survey.add(spot);
+              });
       List<Drop<Spot>> drops =
-          survey.finish((long) cursor.size() - seen, mayGiveBack(subscription));
+          survey.finish((long) cursor.size() - seen, mayGiveBack(subscription), front);
       drops.forEach(this::remove);
       return drops;
     } finally {
-      borrowed.stream().filter(entry -> entry.waits).forEach(Entry::release);
+      front.releaseBorrowed();
     }
   }
 
-  private boolean wantsMore() {
-    return survey.wantsMore() && seenBytes < MOST_BYTES;
-  }
-
-  private void look(Entry entry) {
-    if (entry.node == null) {
-      borrowed.add(entry);
-    }
-    seen++;
+  private @Nullable Spot load(Entry entry) {
     MessageReference node = entry.load();
     if (node == null
         || node == QueueMessageReference.NULL_MESSAGE
         || Internals.awaitsPreparedTransaction(subscription, node)) {
-      return;
+      return null;
     }
-    seenBytes += node.getSize();
     where =
         where.orThoseOf(
             node.getMessage(),
@@ -152,7 +149,7 @@ public final class SubscriptionWalk {
         entry.rank.isFirst()
             || redelivered.containsKey(node.getMessageId())
             || cursor.line.mustStayInOrder(node);
-    survey.add(new Spot(node, entry, where.address, entry.rank.standing(), fixed));
+    return new Spot(node, entry, where.address, entry.rank.standing(), fixed);
   }
 
   private void remove(Drop<Spot> drop) {

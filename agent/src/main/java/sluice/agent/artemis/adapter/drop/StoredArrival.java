@@ -1,0 +1,48 @@
+package sluice.agent.artemis.adapter.drop;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.nio.ByteBuffer;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+
+/**
+ * The time at which a message reached the broker, by the broker's wall clock. The broker does not
+ * store that itself, so it is a property, under a prefix that JMS clients do not list.
+ */
+public final class StoredArrival {
+  private static final SimpleString MILLIS = new SimpleString("_AMQ_SLUICE_ARRIVAL");
+
+  private StoredArrival() {}
+
+  /** Replaces any time that a client or another broker put there. */
+  static void note(Message message) {
+    long now = System.currentTimeMillis();
+    if (message instanceof ICoreMessage) {
+      message.putLongProperty(MILLIS, now);
+    } else {
+      message.putExtraBytesProperty(MILLIS, ByteBuffer.allocate(Long.BYTES).putLong(now).array());
+    }
+  }
+
+  /** The time since it arrived or fell due; 0 if that is not known. */
+  public static long ageNanos(Message message) {
+    long arrived = millisOf(message);
+    if (arrived <= 0) {
+      return 0;
+    }
+    Long due = message.getScheduledDeliveryTime();
+    long since = due == null ? arrived : Math.max(arrived, due);
+    return MILLISECONDS.toNanos(Math.max(0, System.currentTimeMillis() - since));
+  }
+
+  private static long millisOf(Message message) {
+    if (message instanceof ICoreMessage) {
+      Object millis = message.getObjectProperty(MILLIS);
+      return millis instanceof Long ? (Long) millis : 0;
+    }
+    byte[] millis = message.getExtraBytesProperty(MILLIS);
+    return millis != null && millis.length == Long.BYTES ? ByteBuffer.wrap(millis).getLong() : 0;
+  }
+}

@@ -1,0 +1,118 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
+import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
+import sluice.agent.artemis.adapter.Addresses;
+import sluice.agent.runtime.Members;
+import sluice.enforcement.drop.Remainder;
+import sluice.policy.model.Importance;
+
+/**
+ * Searches all of a queue for messages to drop: its lists in memory, and then its page files. Used
+ * under the queue's monitor.
+ */
+final class QueueRemainder implements Remainder<Spot> {
+  private static final Field DEPAGE_LOCK = Members.field(QueueImpl.class, "depageLock");
+  private static final Field READER = Members.field(QueueImpl.class, "pageIterator");
+  private static final Field UNLISTED =
+      Members.field(QueueImpl.class, "intermediateMessageReferences");
+
+  private static final Method LIST_SOME = Members.method(QueueImpl.class, "doInternalPoll");
+
+  /** By level, those that were taken but are still in the lists. */
+  final Map<Integer, Set<MessageReference>> takenInMemory = new HashMap<>();
+
+  /** These never were in the lists, and the broker's reader will pass them by. */
+  final Set<MessageReference> takenFromPages = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private final QueueImpl queue;
+  private final Addresses addresses;
+  private final boolean isSorted;
+
+  /** The broker's reader of pages cannot start while the queue's monitor is held. */
+  private final boolean readerIsIdle;
+
+  /** Puts all that has been added to the queue into its lists. */
+  QueueRemainder(QueueImpl queue, Addresses addresses) {
+    this.queue = queue;
+    this.addresses = addresses;
+    readerIsIdle = !((ReentrantLock) Members.read(DEPAGE_LOCK, queue)).isLocked();
+    int unlisted = ((Collection<?>) Members.read(UNLISTED, queue)).size();
+    for (int left = unlisted; left > 0; left -= QueueImpl.MAX_DELIVERIES_IN_LOOP) {
+      Members.call(LIST_SOME, queue);
+    }
+    SortedQueue sorted = SortedQueue.find(queue);
+    isSorted = sorted != null && sorted.wasActive();
+  }
+
+  @Override
+  public boolean offerTo(Search<Spot> search) {
+    for (int level = (isSorted ? search.belowLevel() : Importance.LEVELS) - 1;
+        level >= 0;
+        level--) {
+      try (LinkedListIterator<MessageReference> each = Levels.at(queue, level).iterator()) {
+        while (search.wantsMore() && each.hasNext()) {
+          MessageReference reference = each.next();
+          if (search.takes(new Spot(reference, addresses, level))) {
+            takenInMemory
+                .computeIfAbsent(
+                    level, unused -> Collections.newSetFromMap(new IdentityHashMap<>()))
+                .add(reference);
+          }
+        }
+      }
+    }
+    return !search.wantsMore() || offerPages(search);
+  }
+
+  private boolean offerPages(Search<Spot> search) {
+    PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
+    if (reader == null || !queue.getPagingStore().isPaging()) {
+      return true;
+    }
+    if (!readerIsIdle) {
+      return false;
+    }
+    try (PageIterator scout = queue.getPageSubscription().iterator()) {
+      synchronized (reader) {
+        while (search.wantsMore() && scout.hasNext()) {
+          PagedReference reference = scout.next();
+          if (search.takes(new Spot(reference, addresses, 0))) {
+            scout.remove();
+            withdraw(reader, reference.getMessageID());
+            takenFromPages.add(reference);
+          }
+        }
+      }
+    }
+    return true;
+  }
+
+  /**
+   * The reader does not check whether a message was taken if it has looked ahead at it, or was
+   * handed it after a late commit.
+   */
+  private static void withdraw(PageIterator reader, long messageId) {
+    Field lookedAhead = Members.field(reader.getClass(), "cachedNext");
+    Object next = Members.readOrNull(lookedAhead, reader);
+    if (next != null && ((PagedReference) next).getMessageID() == messageId) {
+      reader.next();
+    }
+    Collection<?> handed = (Collection<?>) Members.read(reader, "redeliveries");
+    synchronized (handed) {
+      handed.removeIf(each -> ((PagedReference) each).getMessageID() == messageId);
+    }
+  }
+}

@@ -1,0 +1,166 @@
+package sluice.enforcement.drop;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import sluice.policy.model.BacklogSize;
+import sluice.policy.model.Policy;
+
+/**
+ * Selects what one {@code max-backlog} rule drops in one sweep: the least important first, and
+ * among equals the oldest. It moves on to a higher importance only when no message of a lower one
+ * is left, so it searches behind the messages at the head, where sorting puts the least important.
+ */
+final class BacklogTrim<T extends Waiting> {
+  private final Policy rule;
+  private final BacklogSize limit;
+  private final Survey.Judge judge;
+  private final Predicate<Candidate<T>> isRipe;
+  private final List<Candidate<T>> seen;
+  private final List<Candidate<T>> found = new ArrayList<>();
+
+  /** What waits behind a more important message that is past its grace has no grace of its own. */
+  private final int highestPastGrace;
+
+  private boolean countsUnseen;
+  private long excess;
+
+  /** How many more this sweep may drop. */
+  private int allowance;
+
+  private boolean keptOne;
+  private boolean unfinished;
+
+  /** Takes the messages at the head that the rule counts, and whether one may be dropped yet. */
+  BacklogTrim(
+      Policy rule,
+      List<Candidate<T>> seen,
+      Survey.Judge judge,
+      long graceNanos,
+      Predicate<Candidate<T>> isRipe) {
+    this.highestPastGrace =
+        seen.stream()
+            .filter(each -> each.ruling.waitedNanos >= graceNanos)
+            .mapToInt(each -> each.ruling.importance)
+            .max()
+            .orElse(0);
+    this.rule = rule;
+    this.limit = requireNonNull(rule.maxBacklog);
+    this.seen = seen;
+    this.judge = judge;
+    this.isRipe = isRipe;
+  }
+
+  /**
+   * Marks the drops among the messages at the head, and returns those from behind them.
+   *
+   * @param ruledUnseen how many behind them are known to count for the rule
+   * @param seenStamps of all the messages at the head
+   */
+  List<Candidate<T>> run(
+      long ruledUnseen, boolean anyUnseen, Remainder<T> rest, Set<Long> seenStamps) {
+    long seenSize = seen.stream().mapToLong(this::sizeOf).sum();
+    int present =
+        seen.stream().mapToInt(each -> 1 << each.ruling.importance).reduce(0, (a, b) -> a | b);
+    if (!anyUnseen) {
+      judge.noteAbsent(rule, ~present);
+    }
+    countsUnseen = ruledUnseen > 0;
+    excess = seenSize + seenSize / seen.size() * ruledUnseen - limit.amount;
+    if (excess <= 0) {
+      return found;
+    }
+    // One message always stays. A provider's count of the unseen can be off, so it costs at most
+    // half of the seen.
+    allowance = countsUnseen ? (seen.size() + 1) / 2 : seen.size() - 1;
+    seen.sort(
+        Comparator.<Candidate<T>>comparingLong(
+                each -> each.ruling.cameUnseen ? Long.MIN_VALUE : -each.ruling.waitedNanos)
+            .thenComparingLong(each -> each.message.stamp()));
+    for (int left = judge.importances() | present; left != 0 && mayGoOn(); ) {
+      int importance = Integer.numberOfTrailingZeros(left);
+      left &= left - 1;
+      for (Candidate<T> each : seen) {
+        if (each.ruling.importance == importance && wantsMore()) {
+          select(each, true);
+        }
+      }
+      if (anyUnseen && left != 0 && mayGoOn() && !judge.isAbsent(rule, importance)) {
+        search(rest, importance, Integer.numberOfTrailingZeros(left), seenStamps);
+      }
+    }
+    return found;
+  }
+
+  /** Whether it stopped since some messages were out of reach. */
+  boolean isUnfinished() {
+    return unfinished;
+  }
+
+  private boolean wantsMore() {
+    return excess > 0 && allowance > 0;
+  }
+
+  private boolean mayGoOn() {
+    return wantsMore() && !keptOne && !unfinished;
+  }
+
+  private void search(Remainder<T> rest, int importance, int nextImportance, Set<Long> seenStamps) {
+    int before = found.size();
+    unfinished =
+        !rest.offerTo(
+            new Remainder.Search<T>() {
+              @Override
+              public int belowLevel() {
+                return nextImportance;
+              }
+
+              @Override
+              public boolean wantsMore() {
+                return BacklogTrim.this.wantsMore();
+              }
+
+              @Override
+              public boolean takes(T message) {
+                if (seenStamps.contains(message.stamp())) {
+                  return false;
+                }
+                Candidate<T> each =
+                    new Candidate<>(message, judge.ruleOn(message), Integer.MAX_VALUE);
+                if (each.ruling.maxBacklogFrom != rule
+                    || each.ruling.importance > importance
+                    || !select(each, countsUnseen)) {
+                  return false;
+                }
+                seenStamps.add(message.stamp());
+                found.add(each);
+                return true;
+              }
+            });
+    // Only if nothing was found, since a drop can still be refused.
+    if (mayGoOn()
+        && found.size() == before
+        && seen.stream().noneMatch(each -> each.ruling.importance == importance)) {
+      judge.noteAbsent(rule, 1 << importance);
+    }
+  }
+
+  /** One that cannot go yet still counts as gone, so that no other goes in its place. */
+  private boolean select(Candidate<T> each, boolean wasCounted) {
+    excess -= wasCounted ? sizeOf(each) : 0;
+    allowance--;
+    boolean isBacklog = each.ruling.importance < highestPastGrace && each.ruling.reprieveNanos <= 0;
+    boolean goes =
+        (isBacklog || isRipe.test(each)) && each.tryDrop(Drop.Cause.MAX_BACKLOG, rule, judge);
+    keptOne |= !goes;
+    return goes;
+  }
+
+  private long sizeOf(Candidate<T> each) {
+    return limit.inBytes ? each.message.wireBytes() : 1;
+  }
+}

@@ -1,0 +1,21 @@
+package sluice.enforcement.drop;
+
+/** The messages of a queue or subscription that lie behind those that a survey has looked at. */
+public interface Remainder<T extends Waiting> {
+  /** A search for messages to drop. */
+  interface Search<T> {
+    /** Messages that are sorted at this level or above are of no interest. */
+    int belowLevel();
+
+    boolean wantsMore();
+
+    /** True if the message is to be dropped. */
+    boolean takes(T message);
+  }
+
+  /**
+   * Offers those messages, each level's in its order, while the search wants more. Returns false if
+   * some of them could not be reached.
+   */
+  boolean offerTo(Search<T> search);
+}

@@ -1,0 +1,106 @@
+package sluice.enforcement.drop;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.MessageView;
+import sluice.policy.model.Policy;
+
+/**
+ * For each key of a {@code replace} rule, the newest message that has reached a consumer's gate in
+ * one queue. A sorted queue can deliver a newer value ahead of an older one, and the older one must
+ * then not follow it. Not thread-safe.
+ */
+public final class ReplaceKeys {
+  /** At about 256 bytes each, a 64th of the heap. */
+  private static final long MOST_KEYS = Runtime.getRuntime().maxMemory() / 64 / 256;
+
+  private final Map<Object, Newest> byKey = new HashMap<>();
+  private final TreeMap<Long, Object> keysByStamp = new TreeMap<>();
+
+  /** Null if no such rule applies, or the message lacks the rule's property. */
+  public static @Nullable Object keyOf(
+      Ruling ruling, Address address, MessageView message, Supplier<@Nullable String> publisher) {
+    Policy rule = ruling.rules.replaceFrom;
+    if (rule == null) {
+      return null;
+    }
+    String property = requireNonNull(rule.replace).property;
+    Object value = property == null ? publisher.get() : message.field(property);
+    return value == null
+        ? null
+        : Arrays.asList(
+            address,
+            property,
+            value instanceof byte[] ? Arrays.toString((byte[]) value) : value.toString());
+  }
+
+  /**
+   * Whether the first clearly joined the queue after the second, by more than their ages can be
+   * off. A message that was sent earlier does so when its transaction is committed late.
+   */
+  static boolean arrivedAfter(long waitedNanos, long otherWaitedNanos) {
+    return waitedNanos + MILLISECONDS.toNanos(2) + otherWaitedNanos / 16 < otherWaitedNanos;
+  }
+
+  /** A message in a group replaces nothing. */
+  public void reachedGate(
+      Object key, MessageView message, long stamp, Ruling ruling, long nowNanos) {
+    Newest known = byKey.get(key);
+    if ((known != null && known.stamp >= stamp) || isGrouped(message)) {
+      return;
+    }
+    if (known != null) {
+      keysByStamp.remove(known.stamp);
+    }
+    byKey.put(key, new Newest(stamp, ruling.importance, nowNanos - ruling.waitedNanos));
+    keysByStamp.put(stamp, key);
+    if (byKey.size() > MOST_KEYS) {
+      // The oldest is the least likely to have passed another.
+      byKey.remove(requireNonNull(keysByStamp.pollFirstEntry()).getValue());
+    }
+  }
+
+  /**
+   * Whether a newer message of its key has gone ahead of it. One that has been with a consumer is
+   * stale only if it lost its place to a more important one.
+   */
+  public boolean isOvertaken(
+      Object key, MessageView message, long stamp, Ruling ruling, boolean pinned, long nowNanos) {
+    Newest newest = byKey.get(key);
+    return newest != null
+        && ruling.replaceFrom != null
+        && newest.stamp > stamp
+        && (ruling.cameUnseen || !arrivedAfter(ruling.waitedNanos, nowNanos - newest.arrivedNanos))
+        && (!pinned || (newest.importance > ruling.importance && !isGrouped(message)));
+  }
+
+  /** For when no older message can be waiting. */
+  public void clear() {
+    byKey.clear();
+    keysByStamp.clear();
+  }
+
+  private static boolean isGrouped(MessageView message) {
+    return message.field("JMSXGroupID") != null;
+  }
+
+  private static final class Newest {
+    final long stamp;
+    final int importance;
+    final long arrivedNanos;
+
+    Newest(long stamp, int importance, long arrivedNanos) {
+      this.stamp = stamp;
+      this.importance = importance;
+      this.arrivedNanos = arrivedNanos;
+    }
+  }
+}
