@@ -41,7 +41,7 @@ public final class RemovalRules {
 
   /** Whether any policy in force removes content. Takes no lock. */
   public static boolean exist() {
-    Snapshot snapshot = ENFORCER.snapshot();
+    Snapshot snapshot = ENFORCER.intended();
     Summary known = latest;
     if (known.snapshot != snapshot) {
       known = new Summary(snapshot);
@@ -52,7 +52,7 @@ public final class RemovalRules {
 
   /** The policy that shapes the message, if its first version removes content. */
   public synchronized @Nullable Policy policyFor(Address address, MessageView message) {
-    Snapshot snapshot = ENFORCER.snapshot();
+    Snapshot snapshot = ENFORCER.intended();
     if (snapshot != decidedFor || decisions.size() >= REMEMBERED_ADDRESSES) {
       decisions.clear();
       decidedFor = snapshot;

@@ -101,8 +101,7 @@ final class ContextSends {
 
   private static @Nullable Outgoing shape(JmsMethod method, Produced send, Choice choice)
       throws JMSException {
-    return choice.verdict.shapeFrom == null
-        ? null
+    return !Shaping.mayShape(choice) ? null
         : Shaping.shape(send, choice, session -> send.build(method, session));
   }
 

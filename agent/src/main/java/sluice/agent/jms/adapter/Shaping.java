@@ -1,5 +1,7 @@
 package sluice.agent.jms.adapter;
 
+import sluice.enforcement.Enforcer;
+import sluice.agent.runtime.Sluice;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -43,7 +45,18 @@ final class Shaping {
    */
   static @Nullable Outgoing shape(Outgoing send, Choice choice, Source source) throws JMSException {
     Policy policy = choice.verdict.shapeFrom;
-    return policy == null ? null : shape(send, policy, choice.importance, source);
+    if (policy != null) { return shape(send, policy, choice.importance, source); }
+ return areGatesOpen() ? removeContent(send, source) : null; }
+
+  /** False if {@link #shape} has nothing to do. */
+  static boolean mayShape(Choice choice) {
+    return choice.verdict.shapeFrom != null || areGatesOpen();
+  }
+
+  /** After a fault in the scheduler the gates follow no policy, until it has been restarted. */
+  private static boolean areGatesOpen() {
+    Enforcer enforcer = Sluice.get().enforcer;
+    return enforcer.snapshot() != enforcer.intended();
   }
 
   /** As {@link #shape}, for a send whose gate has failed. It only removes, and does not shrink. */
