@@ -11,6 +11,7 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
+import sluice.policy.match.Subject;
 import sluice.policy.model.Policy;
 import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Decision;
@@ -64,6 +65,18 @@ public final class RemovalRules {
       Log.fault("matching a message", fault);
       return firstThatCouldMatch(address);
     }
+  }
+
+  /** For when a fault hides the subscriber: a policy that removes content for anyone there. */
+  public static @Nullable Policy anyAt(Address address) {
+    Snapshot snapshot = ENFORCER.intended();
+    Subject anyone = snapshot.subject(Operation.SUBSCRIBE, Client.UNKNOWN, address, Sluice.node());
+    return snapshot.policies.stream()
+        .filter(
+            policy ->
+                removes(policy) && policy.isForSubscribers() && policy.when.mayMatchAt(anyone))
+        .findFirst()
+        .orElse(null);
   }
 
   private Decision decision(Address address) {

@@ -101,7 +101,8 @@ final class ContextSends {
 
   private static @Nullable Outgoing shape(JmsMethod method, Produced send, Choice choice)
       throws JMSException {
-    return !Shaping.mayShape(choice) ? null
+    return !Shaping.mayShape(choice)
+        ? null
         : Shaping.shape(send, choice, session -> send.build(method, session));
   }
 

@@ -1,7 +1,5 @@
 package sluice.agent.jms.adapter;
 
-import sluice.enforcement.Enforcer;
-import sluice.agent.runtime.Sluice;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -13,10 +11,12 @@ import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Sluice;
 import sluice.agent.runtime.Tally;
 import sluice.agent.shape.RemovalRules;
 import sluice.agent.shape.Workshop;
 import sluice.enforcement.Choice;
+import sluice.enforcement.Enforcer;
 import sluice.enforcement.meter.Side;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
@@ -45,8 +45,11 @@ final class Shaping {
    */
   static @Nullable Outgoing shape(Outgoing send, Choice choice, Source source) throws JMSException {
     Policy policy = choice.verdict.shapeFrom;
-    if (policy != null) { return shape(send, policy, choice.importance, source); }
- return areGatesOpen() ? removeContent(send, source) : null; }
+    if (policy != null) {
+      return shape(send, policy, choice.importance, source);
+    }
+    return areGatesOpen() ? removeContent(send, source) : null;
+  }
 
   /** False if {@link #shape} has nothing to do. */
   static boolean mayShape(Choice choice) {

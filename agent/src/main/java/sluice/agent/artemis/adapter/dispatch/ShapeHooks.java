@@ -13,7 +13,6 @@ import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.shape.Removals;
-import sluice.agent.artemis.adapter.shape.Reshaping;
 import sluice.agent.artemis.adapter.shape.Shaped;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
@@ -57,18 +56,13 @@ public final class ShapeHooks {
             : null;
     MessageReference sent = reference;
     if (version != null) {
-      try {
-        sent = version.inPlaceOf(reference);
-        if (reference.getMessage().isLargeMessage()) {
-          Internals.abandonLargeMessage((ServerConsumerImpl) consumer);
-        }
-        SimpleString firstInGroup = queue.getGroupFirstKey();
-        if (firstInGroup != null && reference instanceof GroupFirstMessageReference) {
-          sent.getMessage().putBooleanProperty(firstInGroup, true);
-        }
-      } catch (Throwable fault) {
-        Log.fault(PLACE, fault);
-        sent = sent == reference ? afterFault(version, reference) : sent;
+      sent = version.substituteFor(reference);
+      if (reference.getMessage().isLargeMessage() && !sent.getMessage().isLargeMessage()) {
+        Internals.abandonLargeMessage((ServerConsumerImpl) consumer);
+      }
+      SimpleString firstInGroup = queue.getGroupFirstKey();
+      if (firstInGroup != null && reference instanceof GroupFirstMessageReference) {
+        sent.getMessage().putBooleanProperty(firstInGroup, true);
       }
     }
     consumer.proceedDeliver(sent);
@@ -78,33 +72,17 @@ public final class ShapeHooks {
   public static void browse(
       ServerConsumerImpl browser, MessageReference reference, Object deliverer) throws Exception {
     Shaped version = versionToSend(browser, reference.getMessage(), reference.getDeliveryCount());
-    browser.proceedDeliver(version == null ? reference : version.inPlaceOf(reference));
+    browser.proceedDeliver(version == null ? reference : version.substituteFor(reference));
   }
 
   public static Message beforeForward(
       BridgeImpl bridge, Message message, SimpleString address, BridgeImpl self) throws Throwable {
     Shaped version = versionToSend(bridge, message, 0);
-    Message sent = message;
-    if (version != null) {
-      try {
-        sent = version.inPlaceOf(message);
-      } catch (Throwable fault) {
-        Log.fault(PLACE, fault);
-        if (version.chain().removes()) {
-          sent = Reshaping.empty(message, version.chain()).inPlaceOf(message);
-        }
-      }
-    }
+    Message sent = version == null ? message : version.substituteFor(message);
     if (sent != message && message.isLargeMessage()) {
       message.usageUp(); // The bridge counts it down after any send that is not large.
     }
     return (Message) BEFORE_FORWARD.invokeExact(bridge, sent, address);
-  }
-
-  private static MessageReference afterFault(Shaped version, MessageReference reference) {
-    return version.chain().removes()
-        ? Reshaping.empty(reference.getMessage(), version.chain()).inPlaceOf(reference)
-        : reference;
   }
 
   /** The gate's version, or else one without what a policy removes. Null for the original. */
@@ -116,12 +94,7 @@ public final class ShapeHooks {
     } catch (Throwable fault) {
       Log.fault(PLACE, fault);
     }
-    try {
-      return version != null ? version : Removals.versionFor(consumer, message, deliveries);
-    } catch (Throwable fault) {
-      Log.fault(PLACE, fault);
-      return null;
-    }
+    return version != null ? version : Removals.versionFor(consumer, message, deliveries);
   }
 
   private static @Nullable Shaped versionFor(Consumer consumer, long messageId) {

@@ -17,6 +17,7 @@ import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.shape.RemovalRules;
+import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
@@ -52,9 +53,23 @@ public final class Removals {
    * @param deliveries how often the message was delivered before
    */
   public static @Nullable Shaped versionFor(Consumer consumer, Message message, int deliveries) {
-    Removals own = RemovalRules.exist() ? of(consumer) : null;
-    Policy policy = own == null ? null : own.policyFor(message, deliveries);
-    return own == null || policy == null ? null : own.apply(policy, message);
+    if (!RemovalRules.exist()) {
+      return null;
+    }
+    try {
+      Removals own = of(consumer);
+      Policy policy = own == null ? null : own.policyFor(message, deliveries);
+      return own == null || policy == null ? null : own.apply(policy, message);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("matching a message", fault);
+      for (Address.Kind kind : Address.Kind.values()) {
+        Policy policy = RemovalRules.anyAt(Address.of(kind, String.valueOf(message.getAddress())));
+        if (policy != null) {
+          return Reshaping.empty(message, Chains.of(policy, 0));
+        }
+      }
+      return null;
+    }
   }
 
   private static @Nullable Removals of(Consumer consumer) {

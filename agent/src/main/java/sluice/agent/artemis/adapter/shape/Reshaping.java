@@ -170,7 +170,7 @@ public final class Reshaping implements Versions.Work<Shaped> {
   }
 
   /** For when not even the message's properties could be read: only its headers are sent. */
-  public static Shaped empty(Message original, Chain chain) {
+  static Shaped empty(Message original, Chain chain) {
     return withheld(original, original, new LinkedHashMap<>(), chain);
   }
 

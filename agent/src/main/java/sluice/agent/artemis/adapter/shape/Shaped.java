@@ -8,6 +8,7 @@ import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.runtime.Log;
 import sluice.agent.shape.Version;
 import sluice.shaping.Chain;
 
@@ -31,22 +32,28 @@ public final class Shaped implements Version {
     return template.getMemoryEstimate();
   }
 
-  public Chain chain() {
-    return chain;
-  }
-
   public long wireBytes(WireSize wire) {
     return wire.of(template) - laterSaving;
   }
 
-  /** A copy for one delivery, since the broker may change what it sends. */
-  public Message inPlaceOf(Message original) {
-    return new Copy(template, original);
+  /**
+   * A copy for one delivery, since the broker may change what it sends. If a chain removes content
+   * and not even the headers can be copied, this throws, and the delivery fails.
+   */
+  public Message substituteFor(Message original) {
+    try {
+      return new Copy(template, original);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("sending a shaped message", fault);
+      return chain.removes()
+          ? new Copy(Reshaping.empty(original, chain).template, original)
+          : original;
+    }
   }
 
   /** A reference that is the given one in all but its message. */
-  public MessageReference inPlaceOf(MessageReference reference) {
-    Message copy = inPlaceOf(reference.getMessage());
+  public MessageReference substituteFor(MessageReference reference) {
+    Message copy = substituteFor(reference.getMessage());
     return (MessageReference)
         Proxy.newProxyInstance(
             MessageReference.class.getClassLoader(),

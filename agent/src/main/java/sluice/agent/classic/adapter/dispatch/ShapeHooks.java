@@ -16,7 +16,6 @@ import sluice.agent.runtime.Log;
  * accounts.
  */
 public final class ShapeHooks {
-  private static final String PLACE = "sending a shaped message";
 
   /** Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
@@ -36,10 +35,10 @@ public final class ShapeHooks {
         dispatch.setConsumer(subscriber.takeVersionOf(message));
       }
     } catch (Throwable fault) {
-      Log.fault(PLACE, fault);
+      Log.fault("sending a shaped message", fault);
     }
     if (dispatch.getConsumer() == null) {
-      noteRemoval(dispatch, message, subscription);
+      dispatch.setConsumer(Removal.dueFor(subscription, message));
     }
   }
 
@@ -53,28 +52,7 @@ public final class ShapeHooks {
       Shaped version =
           due instanceof Shaped ? (Shaped) due : ((Removal) due).applyTo(dispatch.getMessage());
       if (version != null) {
-        swap(dispatch, version);
-      }
-    }
-  }
-
-  private static void noteRemoval(
-      MessageDispatch dispatch, Message message, AbstractSubscription subscription) {
-    try {
-      dispatch.setConsumer(Removal.dueFor(subscription, message));
-    } catch (Throwable fault) {
-      Log.fault(PLACE, fault);
-    }
-  }
-
-  /** If not even the headers can be copied, the dispatch fails and the broker keeps the message. */
-  private static void swap(MessageDispatch dispatch, Shaped version) throws IOException {
-    try {
-      dispatch.setMessage(version.withHeadersOf(dispatch.getMessage()));
-    } catch (Throwable fault) {
-      Log.fault(PLACE, fault);
-      if (version.chain().removes()) {
-        dispatch.setMessage(Shaped.empty(version.chain()).withHeadersOf(dispatch.getMessage()));
+        dispatch.setMessage(version.substituteFor(dispatch.getMessage()));
       }
     }
   }

@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter.shape;
 import java.io.IOException;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
@@ -41,11 +42,21 @@ public final class Removal {
     if (!RemovalRules.exist()) {
       return null;
     }
-    ConsumerRules known = RULES.get(consumer.getConsumerInfo());
-    return (known != null
-            ? known
-            : RULES.put(consumer.getConsumerInfo(), null, new ConsumerRules(consumer)))
-        .dueFor(message);
+    try {
+      ConsumerRules known = RULES.get(consumer.getConsumerInfo());
+      return (known != null
+              ? known
+              : RULES.put(consumer.getConsumerInfo(), null, new ConsumerRules(consumer)))
+          .dueFor(message);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("matching a message", fault);
+      ActiveMQDestination name = message.getDestination();
+      Address address =
+          Address.of(
+              name.isQueue() ? Address.Kind.QUEUE : Address.Kind.TOPIC, name.getPhysicalName());
+      Policy policy = RemovalRules.anyAt(address);
+      return policy == null ? null : new Removal(policy, address, false);
+    }
   }
 
   /** Waits for the shapers. Null if the message holds nothing to remove. */

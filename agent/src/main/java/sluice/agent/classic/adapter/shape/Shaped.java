@@ -7,6 +7,7 @@ import java.util.Map;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 import sluice.agent.shape.Version;
 import sluice.shaping.Chain;
@@ -38,13 +39,22 @@ public final class Shaped implements Version {
   }
 
   /** For when not even the message's properties could be read: only its headers are sent. */
-  public static Shaped empty(Chain chain) throws IOException {
+  static Shaped empty(Chain chain) throws IOException {
     return new Shaped(
         new ActiveMQMessage(), Collections.singletonMap(Chain.WITHHELD, chain.name()), chain);
   }
 
-  public Chain chain() {
-    return chain;
+  /**
+   * The message to dispatch in the original's place. If a chain removes content and not even the
+   * headers can be copied, this throws, and the dispatch fails.
+   */
+  public Message substituteFor(Message original) throws IOException {
+    try {
+      return withHeadersOf(original);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("sending a shaped message", fault);
+      return chain.removes() ? empty(chain).withHeadersOf(original) : original;
+    }
   }
 
   @Override
