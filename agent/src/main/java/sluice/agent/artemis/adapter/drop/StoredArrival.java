@@ -9,10 +9,10 @@ import org.apache.activemq.artemis.api.core.SimpleString;
 
 /**
  * The time at which a message reached the broker, by the broker's wall clock. The broker does not
- * store that itself, so it is a property, under a prefix that JMS clients do not list.
+ * store that itself, so it is a property, under a prefix that consumers are not shown.
  */
 public final class StoredArrival {
-  private static final SimpleString MILLIS = new SimpleString("_AMQ_SLUICE_ARRIVAL");
+  private static final SimpleString MILLIS = new SimpleString("__AMQ_CID_SLUICE_ARRIVAL");
 
   private StoredArrival() {}
 
