@@ -42,6 +42,9 @@ public final class Log {
               + "; traffic passes unmanaged there: "
               + fault
               + (stack.length > 0 ? " at " + stack[0] : "");
+      if (fault instanceof LinkageError) {
+        HEALTH.unmanaged(message); // A missing member or a failed initializer never heals.
+      }
       HEALTH.describeFault(message);
       HEALTH.countFault();
       say(message);
