@@ -8,16 +8,75 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.TransportConnector;
+import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Members;
+import sluice.agent.runtime.SideTable;
 
 /** The network bridges of this JVM, on either end of a duplex connector. */
-final class Bridges {
+public final class Bridges {
   private static final List<WeakReference<DemandForwardingBridgeSupport>> STARTED =
       new CopyOnWriteArrayList<>();
 
+  private static final SideTable<ConnectionContext, Kind> KINDS = new SideTable<>();
+  private static volatile boolean anyChecksDuplicates;
+
+  private enum Kind {
+    NONE,
+    PLAIN,
+    CHECKS_DUPLICATES
+  }
+
   private Bridges() {}
+
+  /**
+   * Whether the consumer forwards to another broker. Any client can set the flags that say so, but
+   * only a bridge of this JVM has its connection.
+   */
+  public static boolean owns(Subscription consumer) {
+    return owns(consumer.getContext(), consumer.getConsumerInfo());
+  }
+
+  static boolean owns(ConnectionContext context, ConsumerInfo consumer) {
+    return consumer.isNetworkSubscription() && kindOf(context) != Kind.NONE;
+  }
+
+  /**
+   * Whether the far broker may drop a message that is not persistent for arriving after a later,
+   * persistent one of its producer. It does so with {@code checkDuplicateMessagesOnDuplex}.
+   */
+  public static boolean checksDuplicates(Subscription consumer) {
+    return kindOf(consumer.getContext()) == Kind.CHECKS_DUPLICATES;
+  }
+
+  public static boolean anyChecksDuplicates() {
+    return anyChecksDuplicates;
+  }
+
+  /** Whether any has been seen. */
+  public static boolean exist() {
+    return !STARTED.isEmpty();
+  }
+
+  private static Kind kindOf(ConnectionContext context) {
+    Kind known = KINDS.get(context);
+    if (known != null) {
+      return known;
+    }
+    DemandForwardingBridgeSupport bridge = of(context);
+    Kind kind =
+        bridge == null
+            ? Kind.NONE
+            : Internals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()
+                ? Kind.CHECKS_DUPLICATES
+                : Kind.PLAIN;
+    if (kind == Kind.CHECKS_DUPLICATES) {
+      anyChecksDuplicates = true;
+    }
+    return KINDS.put(context, null, kind);
+  }
 
   static void add(DemandForwardingBridgeSupport bridge) {
     STARTED.removeIf(known -> known.get() == null || known.get() == bridge);
@@ -26,6 +85,12 @@ final class Bridges {
 
   /** The bridge that the connection belongs to, also if it started before Sluice was attached. */
   static @Nullable DemandForwardingBridgeSupport of(ConnectionContext context) {
+    // A bridge consumes through a connection inside the JVM.
+    String remote =
+        context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
+    if (remote == null || !remote.startsWith("vm:")) {
+      return null;
+    }
     DemandForwardingBridgeSupport known = withClientId(context.getClientId());
     if (known != null || !context.isNetworkConnection()) {
       return known;

@@ -15,6 +15,7 @@ public final class BrokerHooks {
   public static void starting(BrokerService broker) {
     try {
       Hosts.brokerStarts(broker, BrokerHooks.class);
+      Routing.add(broker);
       Sluice.get()
           .providerStarting(
               Side.BROKER, new ClassicProvider().describe(BrokerService.class.getClassLoader()));

@@ -40,11 +40,10 @@ public final class Clients {
     URI connector = connectorOf(context);
     String remote =
         context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
-    // A bridge consumes through an in-process connection; its pipe is the one to the other broker.
-    DemandForwardingBridgeSupport bridge =
-        remote != null && remote.startsWith("vm:") ? Bridges.of(context) : null;
+    // The pipe of a bridge is the one to the other broker.
+    DemandForwardingBridgeSupport bridge = Bridges.of(context);
     if (bridge != null) {
-      client.bridge(Internals.nameOf(bridge));
+      client.bridge(Internals.configurationOf(bridge).getName());
       remote = bridge.getRemoteAddress();
     }
     return client
@@ -53,9 +52,9 @@ public final class Clients {
         .build();
   }
 
-  /** Any client can set the consumer's own flag, by an option of the destination. */
+  /** See {@link Bridges#owns(org.apache.activemq.broker.region.Subscription)}. */
   public static boolean isBridge(ConnectionContext context, ConsumerInfo consumer) {
-    return consumer.isNetworkSubscription() && context.isNetworkConnection();
+    return Bridges.owns(context, consumer);
   }
 
   /** The connector as configured. Asking its server instead would bind a stopped one again. */

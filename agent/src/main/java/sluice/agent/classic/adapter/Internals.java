@@ -51,8 +51,8 @@ public final class Internals {
     }
   }
 
-  static String nameOf(DemandForwardingBridgeSupport bridge) {
-    return ((NetworkBridgeConfiguration) Members.read(bridge, "configuration")).getName();
+  static NetworkBridgeConfiguration configurationOf(DemandForwardingBridgeSupport bridge) {
+    return (NetworkBridgeConfiguration) Members.read(bridge, "configuration");
   }
 
   static @Nullable String localClientIdOf(DemandForwardingBridgeSupport bridge) {

@@ -15,7 +15,7 @@ public final class Provenance {
   private static final int NOTE_BITS = 0xffff;
   private static final int CODE_BITS = 0x3f;
 
-  /** A client sent it to an advisory topic. */
+  /** It came to an advisory topic over a connection, and so is not the broker's own. */
   private static final int IMITATION = 0x40;
 
   /**
@@ -26,10 +26,16 @@ public final class Provenance {
 
   private Provenance() {}
 
-  /** Replaces what a client put there. Another broker is believed, but for the code. */
+  /**
+   * Replaces what the sender put there. Any connection can call itself a broker, so one that does
+   * is believed only about the original destination, which {@link Routing} must also confirm.
+   */
   public static void note(Message message, ConnectionContext sender, int code) {
+    int claims = claims(message);
     int note =
-        code | (sender.isNetworkConnection() ? noteOf(message) & ~CODE_BITS : claims(message));
+        code
+            | (claims & IMITATION)
+            | ((sender.isNetworkConnection() ? noteOf(message) : claims) & TAG_BITS);
     if (note != noteOf(message)) {
       message.setArrival(note == 0 ? 0 : IN_USE | note);
     }

@@ -13,22 +13,29 @@ public final class Whereabouts {
   public final Address address;
 
   private final boolean advisory;
-  private final boolean fleet;
   private final ActiveMQDestination here;
-  private final ActiveMQDestination origin;
+
+  /** The message's own destination header. */
+  private final ActiveMQDestination named;
+
+  /** Where the message says that it was before, whether or not that counts. */
+  private final ActiveMQDestination previous;
 
   public Whereabouts(ActiveMQDestination name) {
-    this(name, name);
+    this(name, name, name);
   }
 
-  private Whereabouts(ActiveMQDestination here, ActiveMQDestination origin) {
+  private Whereabouts(
+      ActiveMQDestination here, ActiveMQDestination named, ActiveMQDestination previous) {
     this.here = here;
-    this.origin = origin;
+    this.named = named;
+    this.previous = previous;
     advisory = AdvisorySupport.isAdvisoryTopic(here);
-    fleet = here.isTopic() && here.getPhysicalName().startsWith(Address.FLEET_TOPICS);
-    if (holdsDeadLetters(here)) {
-      address =
-          addressOf(here).asReserved(); // A dead letter has left its first destination behind.
+    // A dead letter, or a message that an operator moved, has left its first destination behind.
+    ActiveMQDestination origin =
+        !previous.equals(named) && Routing.forwards(previous, named) ? previous : named;
+    if (Routing.holdsDeadLetters(here)) {
+      address = addressOf(here).asReserved();
     } else {
       address =
           origin.equals(here) ? addressOf(here) : addressOf(origin).through(here.getPhysicalName());
@@ -37,32 +44,26 @@ public final class Whereabouts {
 
   /** Those of a message in the given region: this object again if they are the same. */
   public Whereabouts orThoseOf(Message message, ActiveMQDestination region) {
-    ActiveMQDestination named = singleOr(message.getDestination(), region);
+    ActiveMQDestination header = singleOr(message.getDestination(), region);
     // A topic cursor stamps what it reads back from disk with the region of its newest message.
-    ActiveMQDestination at = region.isTopic() && named.isTopic() ? named : region;
-    ActiveMQDestination from = region.isQueue() ? originOf(message, named) : at;
-    return at.equals(here) && from.equals(origin) ? this : new Whereabouts(at, from);
+    ActiveMQDestination at = region.isTopic() && header.isTopic() ? header : region;
+    ActiveMQDestination to = region.isQueue() ? header : at;
+    ActiveMQDestination from =
+        region.isQueue() && !Provenance.claimsOrigin(message)
+            ? singleOr(message.getOriginalDestination(), to)
+            : to;
+    return at.equals(here) && to.equals(named) && from.equals(previous)
+        ? this
+        : new Whereabouts(at, to, from);
   }
 
-  /** Whether the message is the broker's own traffic, or a fleet's. */
+  /** Whether the message is one of the broker's own advisories. */
   public boolean isControl(Message message) {
-    return fleet || (advisory && !Provenance.imitatesAdvisory(message));
+    return advisory && !Provenance.imitatesAdvisory(message);
   }
 
   public boolean isFor(ActiveMQDestination name) {
-    return name.equals(here) && name.equals(origin);
-  }
-
-  /** A dead letter that an operator sends back has the dead-letter queue in that header. */
-  private static ActiveMQDestination originOf(Message message, ActiveMQDestination named) {
-    ActiveMQDestination origin = message.getOriginalDestination();
-    return origin == null || holdsDeadLetters(origin) || Provenance.claimsOrigin(message)
-        ? named
-        : singleOr(origin, named);
-  }
-
-  private static boolean holdsDeadLetters(ActiveMQDestination name) {
-    return name.isDLQ() || name.getPhysicalName().startsWith("ActiveMQ.DLQ");
+    return name.equals(here) && name.equals(named) && name.equals(previous);
   }
 
   private static ActiveMQDestination singleOr(

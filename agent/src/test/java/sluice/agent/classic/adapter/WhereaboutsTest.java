@@ -2,10 +2,17 @@ package sluice.agent.classic.adapter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.DestinationInterceptor;
+import org.apache.activemq.broker.region.virtual.CompositeTopic;
+import org.apache.activemq.broker.region.virtual.VirtualDestination;
+import org.apache.activemq.broker.region.virtual.VirtualDestinationInterceptor;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.command.ActiveMQTopic;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import sluice.policy.match.Address;
 
@@ -15,6 +22,29 @@ class WhereaboutsTest {
 
   private final ActiveMQMessage message = new ActiveMQMessage();
   private final ConnectionContext sender = new ConnectionContext();
+
+  private final BrokerService broker = new BrokerService();
+
+  @BeforeEach
+  void forwardTheTopicToTheQueue() {
+    CompositeTopic forwarding = new CompositeTopic();
+    forwarding.setName(VIRTUAL.getPhysicalName());
+    forwarding.setForwardTo(List.of(JOBS));
+    VirtualDestinationInterceptor virtual = new VirtualDestinationInterceptor();
+    virtual.setVirtualDestinations(new VirtualDestination[] {forwarding});
+    broker.setDestinationInterceptors(new DestinationInterceptor[] {virtual});
+    Routing.add(broker);
+  }
+
+  @Test
+  void anOriginThatDoesNotFeedTheQueueCountsFromNobody() {
+    message.setDestination(JOBS);
+    message.setOriginalDestination(new ActiveMQTopic("alerts"));
+    sender.setNetworkConnection(true);
+    Provenance.note(message, sender, 0);
+
+    assertThat(addressInJobs()).isEqualTo(Address.of(Address.Kind.QUEUE, "jobs"));
+  }
 
   private Address addressInJobs() {
     return new Whereabouts(JOBS).orThoseOf(message, JOBS).address;
