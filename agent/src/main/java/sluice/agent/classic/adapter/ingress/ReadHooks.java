@@ -1,12 +1,15 @@
 package sluice.agent.classic.adapter.ingress;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.nio.SelectorManager;
 import org.apache.activemq.transport.nio.SelectorSelection;
 import org.apache.activemq.transport.nio.SelectorWorker;
@@ -25,6 +28,12 @@ public final class ReadHooks {
   /** A read can hold many small messages, and all of them pass before the next pause. */
   private static final int PACED_READ_BYTES = 256;
 
+  /** A connection that is to end counts as read to its end after this long without a message. */
+  private static final long QUIET_NANOS = SECONDS.toNanos(1);
+
+  /** For a producer that goes on sending. */
+  private static final long LONGEST_FINISH_NANOS = SECONDS.toNanos(10);
+
   private static final SideTable<SelectorSelection, Reader> SELECTED = new SideTable<>();
 
   private ReadHooks() {}
@@ -34,17 +43,32 @@ public final class ReadHooks {
     Reader reader = Reader.CURRENT.get();
     if (reader == null) {
       Reader.CURRENT.set(new Reader());
-    } else if (reader.mustPause()) {
+    } else if (reader.ahead != null && reader.pausedLately()) {
       try {
-        CountDownLatch paid = new CountDownLatch(1);
-        reader.resumeWith(paid::countDown);
-        while (!paid.await(Reader.SIGN_OF_LIFE_MILLIS, MILLISECONDS) && transport.isStarted()) {
-          Reader.showSignOfLife(transport);
-        }
+        pause(transport, reader);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       } catch (Throwable fault) {
         Log.fault("pausing a connection", fault);
+      }
+    }
+  }
+
+  private static void pause(TcpTransport transport, Reader reader) throws InterruptedException {
+    ReadAheadStream stream = reader.stream;
+    if (stream == null) {
+      stream = new ReadAheadStream(transport, requireNonNull(reader.ahead));
+      stream.installIn(transport);
+      reader.stream = stream;
+    }
+    stream.readAhead();
+    if (reader.mustPause()) {
+      CountDownLatch resumed = new CountDownLatch(1);
+      reader.resumeWith(resumed::countDown);
+      while (!resumed.await(Reader.SIGN_OF_LIFE_MILLIS, MILLISECONDS) && transport.isStarted()) {
+        Reader.showSignOfLife(transport);
+        stream.readAhead();
+        reader.resumeIfFree();
       }
     }
   }
@@ -66,33 +90,83 @@ public final class ReadHooks {
       throws IOException {
     Reader reader = Reader.CURRENT.get();
     if (reader == null || !reader.pausedLately()) {
-      return socket.read(buffer);
+      return readWhole(socket, buffer, transport);
     }
-    return reader.mustPause() ? 0 : readLittle(socket, buffer);
+    int limit = buffer.limit();
+    buffer.limit(Math.min(limit, buffer.position() + PACED_READ_BYTES));
+    try {
+      return readWhole(socket, buffer, transport);
+    } finally {
+      buffer.limit(limit);
+    }
   }
 
   /** As {@link #read}, where the broker reads no further than one command or record anyway. */
   public static int readWhole(SocketChannel socket, ByteBuffer buffer, Object transport)
       throws IOException {
     Reader reader = Reader.CURRENT.get();
-    return reader != null && reader.mustPause() ? 0 : socket.read(buffer);
+    return reader == null ? socket.read(buffer) : reader.read(socket, buffer);
   }
 
   /** The broker asks to select a socket again after each read. */
   public static void enableUnlessPaused(
       SelectorWorker worker, Runnable enable, SelectorSelection selection) {
     Reader reader = SELECTED.get(selection);
-    if (reader == null || !reader.mustPause()) {
+    if (reader == null || !(reader.mustPause() || reader.hasMoreInHand)) {
       worker.addIoTask(enable);
       return;
     }
+    reader.hasMoreInHand = false;
     AtomicBoolean paused = new AtomicBoolean(true);
     reader.resumeWith(
         () -> {
           paused.set(false);
           Internals.asHost(() -> resume(selection));
         });
-    keepAlive(selection, paused);
+    if (paused.get()) {
+      keepAlive(selection, reader, paused);
+    }
+  }
+
+  /**
+   * Puts off the end of a paused connection, as after a failed write to a client that has closed,
+   * until the sends that had arrived are read. True if the broker is to be asked again later.
+   */
+  public static boolean finishesReadingFirst(TransportConnection connection) {
+    try {
+      Reader reader = Reader.of(connection);
+      if (reader == null) {
+        return false;
+      }
+      if (reader.finished || !(reader.finishing || reader.pausedLately())) {
+        reader.discard();
+        return false;
+      }
+      if (!reader.finishing) {
+        reader.activeNanos = System.nanoTime();
+        stopWhenRead(connection, reader, reader.activeNanos + LONGEST_FINISH_NANOS);
+        reader.finishing = true;
+        reader.resumeIfFree();
+      }
+      return true;
+    } catch (Throwable fault) {
+      Log.fault("pausing a connection", fault);
+      return false;
+    }
+  }
+
+  private static void stopWhenRead(TransportConnection connection, Reader reader, long byNanos) {
+    Timers.after(
+        Reader.SIGN_OF_LIFE_MILLIS,
+        () -> {
+          long now = System.nanoTime();
+          if (now - reader.activeNanos < QUIET_NANOS && now - byNanos < 0) {
+            stopWhenRead(connection, reader, byNanos);
+          } else {
+            reader.finished = true;
+            Internals.asHost(connection::stopAsync);
+          }
+        });
   }
 
   /** Reads without waiting for the selector, since a decrypting transport may have data in hand. */
@@ -110,32 +184,34 @@ public final class ReadHooks {
             });
   }
 
-  private static void keepAlive(SelectorSelection selection, AtomicBoolean paused) {
+  private static void keepAlive(SelectorSelection selection, Reader reader, AtomicBoolean paused) {
     try {
-      Timers.after(Reader.SIGN_OF_LIFE_MILLIS, () -> showSignOfLife(selection, paused));
+      Timers.after(Reader.SIGN_OF_LIFE_MILLIS, () -> whilePaused(selection, reader, paused));
     } catch (Throwable fault) {
       Log.fault("pausing a connection", fault);
     }
   }
 
-  private static void showSignOfLife(SelectorSelection selection, AtomicBoolean paused) {
+  private static void whilePaused(
+      SelectorSelection selection, Reader reader, AtomicBoolean paused) {
     try {
       if (paused.get()) {
         Reader.showSignOfLife((TcpTransport) Members.read(selection, "listener", "this$0"));
-        keepAlive(selection, paused);
+        SocketChannel socket = reader.channel.get();
+        if (socket != null) {
+          SocketReadAhead ahead = requireNonNull(reader.ahead);
+          synchronized (ahead) {
+            // Once the broker reads again, it would not hear of bytes that were taken here.
+            if (paused.get()) {
+              ahead.fillFrom(socket::read);
+            }
+          }
+          reader.resumeIfFree();
+        }
+        keepAlive(selection, reader, paused);
       }
     } catch (RuntimeException | LinkageError fault) {
       Log.fault("pausing a connection", fault);
-    }
-  }
-
-  private static int readLittle(SocketChannel socket, ByteBuffer buffer) throws IOException {
-    int limit = buffer.limit();
-    buffer.limit(Math.min(limit, buffer.position() + PACED_READ_BYTES));
-    try {
-      return socket.read(buffer);
-    } finally {
-      buffer.limit(limit);
     }
   }
 }

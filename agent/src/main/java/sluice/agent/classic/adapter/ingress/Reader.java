@@ -2,13 +2,20 @@ package sluice.agent.classic.adapter.ingress;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.TransportFilter;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
+import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Intake;
 
 /**
@@ -21,43 +28,137 @@ final class Reader {
   /** The reader that this thread is working for. */
   static final ThreadLocal<@Nullable Reader> CURRENT = new ThreadLocal<>();
 
-  /** These belong to whichever thread is reading. */
-  private final List<Intake> indebted = new ArrayList<>(1);
+  /** The readers that have ever paused. */
+  private static final SideTable<TransportConnection, Reader> PAUSED =
+      new SideTable<>(Reader::discard);
 
-  private long pausedAtNanos;
-  private boolean everPaused;
+  private final Set<Intake> indebted = ConcurrentHashMap.newKeySet(1);
+  private final AtomicReference<@Nullable Runnable> onResume = new AtomicReference<>();
+
+  /** Null until it first pauses. */
+  volatile @Nullable SocketReadAhead ahead;
+
+  /** For a connection with a thread of its own, once it has paused. */
+  @Nullable ReadAheadStream stream;
+
+  /** For one that shares its threads: its socket, once a read of that was put off. */
+  volatile WeakReference<@Nullable SocketChannel> channel = new WeakReference<>(null);
+
+  /** Whether the broker must read again without waiting for the selector. */
+  volatile boolean hasMoreInHand;
+
+  /** Set once the broker wants to end the connection. What has arrived is then read at once. */
+  volatile boolean finishing;
+
+  /** Set once that is done. */
+  volatile boolean finished;
+
+  /** When a message last passed because it could not pause. */
+  volatile long activeNanos;
+
+  private volatile long pausedAtNanos;
+
+  static @Nullable Reader of(TransportConnection connection) {
+    return PAUSED.get(connection);
+  }
 
   /** Does nothing on a thread that reads no socket, as for a connection inside the JVM. */
-  static void pauseUntilPaid(Intake intake) {
+  static void pauseUntilPaid(Intake intake, TransportConnection connection) {
     Reader reader = CURRENT.get();
-    if (reader != null && !reader.indebted.contains(intake)) {
-      reader.indebted.add(intake);
-      reader.everPaused = true;
-      reader.pausedAtNanos = System.nanoTime();
+    if (reader == null) {
+      return;
+    }
+    reader.pausedAtNanos = System.nanoTime();
+    if (reader.ahead == null) {
+      reader.ahead = new SocketReadAhead();
+      PAUSED.put(connection, null, reader);
+    }
+    if (reader.indebted.add(intake)) {
+      intake.whenPaid(
+          () -> {
+            reader.indebted.remove(intake);
+            reader.pausedAtNanos = System.nanoTime();
+            reader.resumeIfFree();
+          });
     }
   }
 
+  /** Whether the message that this thread has read must pass whatever its producer owes. */
+  static boolean cannotPause() {
+    Reader reader = CURRENT.get();
+    if (reader == null || !reader.isForcedOn()) {
+      return false;
+    }
+    reader.activeNanos = System.nanoTime();
+    if (!reader.finishing) {
+      Log.leftAlone(
+          "unread sends",
+          "a producer that does not wait for answers is so far ahead of its limit that it now gets "
+              + SocketReadAhead.BYTES_PER_SECOND / 1024
+              + " KiB a second; reading less could lose its messages when it closes");
+    }
+    return true;
+  }
+
   boolean mustPause() {
-    return !indebted.isEmpty();
+    return !indebted.isEmpty() && !isForcedOn();
   }
 
   boolean pausedLately() {
-    return everPaused && System.nanoTime() - pausedAtNanos < SECONDS.toNanos(10);
+    return ahead != null
+        && (!indebted.isEmpty() || System.nanoTime() - pausedAtNanos < SECONDS.toNanos(10));
   }
 
-  /** Hands the reading over to the action, which runs once every debt is paid. */
+  /** Reads for a connection that shares its threads. 0 ends the broker's loop. */
+  int read(SocketChannel socket, ByteBuffer buffer) throws IOException {
+    SocketReadAhead unread = ahead;
+    if (unread == null) {
+      return socket.read(buffer);
+    }
+    // A timer of the last pause may still be reading ahead.
+    synchronized (unread) {
+      if (pausedLately()) {
+        unread.fillFrom(socket::read);
+      }
+      if (mustPause()) {
+        channel = new WeakReference<>(socket);
+        hasMoreInHand = true;
+        return 0;
+      }
+      boolean direct = unread.isEmpty();
+      int read = direct ? socket.read(buffer) : unread.drainTo(buffer);
+      if (direct) {
+        unread.bypassed(read);
+      }
+      hasMoreInHand = read > 0;
+      return read;
+    }
+  }
+
+  /** Hands the reading over to the action, which runs once the connection need not pause. */
   void resumeWith(Runnable action) {
-    AtomicInteger left = new AtomicInteger(indebted.size());
-    List<Intake> owing = new ArrayList<>(indebted);
-    indebted.clear();
-    owing.forEach(
-        intake ->
-            intake.whenPaid(
-                () -> {
-                  if (left.decrementAndGet() == 0) {
-                    action.run();
-                  }
-                }));
+    onResume.set(action);
+    resumeIfFree();
+  }
+
+  void resumeIfFree() {
+    Runnable action = mustPause() ? null : onResume.getAndSet(null);
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Frees what was read ahead, once the connection has ended. */
+  void discard() {
+    SocketReadAhead unread = ahead;
+    if (unread != null) {
+      unread.discard();
+    }
+  }
+
+  private boolean isForcedOn() {
+    SocketReadAhead unread = ahead;
+    return finishing || (unread != null && unread.overflows());
   }
 
   /** The broker takes a connection for dead if its count of bytes stands still. */

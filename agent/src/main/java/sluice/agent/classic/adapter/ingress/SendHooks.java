@@ -36,7 +36,7 @@ public final class SendHooks {
       notePublication(exchange, message);
       BrokerMemory memory =
           Internals.ENFORCER.watchesProducers() ? BrokerMemory.of(broker.getBrokerService()) : null;
-      if (memory != null && Internals.ENFORCER.gatesProducers(memory)) {
+      if (memory != null && Internals.ENFORCER.gatesProducers(memory) && !Reader.cannotPause()) {
         Publisher publisher = Publisher.of(exchange, message);
         sendsAhead = publisher.intake.owes();
         indebted = publisher.charge(message, memory) ? null : publisher.intake;
@@ -52,7 +52,7 @@ public final class SendHooks {
     }
     try {
       if (!answered || sendsAhead) {
-        Reader.pauseUntilPaid(indebted);
+        Reader.pauseUntilPaid(indebted, connection);
       }
       ConnectionContext context = exchange.getConnectionContext();
       if (answered && !context.isDontSendReponse()) {

@@ -1,0 +1,68 @@
+package sluice.agent.classic.adapter.ingress;
+
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Field;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import org.apache.activemq.transport.tcp.TcpTransport;
+import sluice.agent.runtime.Members;
+
+/** Stands in for the input of a connection with a thread of its own, once that has been paused. */
+final class ReadAheadStream extends InputStream {
+  private static final Field INPUT = Members.field(TcpTransport.class, "dataIn");
+  private static final Field SOCKET = Members.field(TcpTransport.class, "socket");
+
+  private final InputStream input;
+  private final Socket socket;
+  private final SocketReadAhead ahead;
+  private final byte[] one = new byte[1];
+
+  /** Call it on the connection's thread, between two commands. */
+  ReadAheadStream(TcpTransport transport, SocketReadAhead ahead) {
+    this.input = (InputStream) Members.read(INPUT, transport);
+    this.socket = (Socket) Members.read(SOCKET, transport);
+    this.ahead = ahead;
+  }
+
+  void installIn(TcpTransport transport) {
+    Members.write(INPUT, transport, new DataInputStream(this));
+  }
+
+  void readAhead() {
+    ahead.fillFrom(this::readWithoutWaiting);
+  }
+
+  @Override
+  public int read() throws IOException {
+    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+  }
+
+  @Override
+  public int read(byte[] bytes, int offset, int length) throws IOException {
+    if (!ahead.isEmpty()) {
+      return ahead.drainTo(ByteBuffer.wrap(bytes, offset, length));
+    }
+    int read = input.read(bytes, offset, length);
+    ahead.bypassed(read);
+    return read;
+  }
+
+  /** Under TLS, {@code available()} does not tell what has arrived. */
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps a whole array.
+  private int readWithoutWaiting(ByteBuffer into) throws IOException {
+    int timeout = socket.getSoTimeout();
+    socket.setSoTimeout(1);
+    try {
+      int read = input.read(into.array(), into.position(), into.remaining());
+      into.position(into.position() + Math.max(0, read));
+      return read;
+    } catch (SocketTimeoutException nothingThere) {
+      return 0;
+    } finally {
+      socket.setSoTimeout(timeout);
+    }
+  }
+}

@@ -1,0 +1,129 @@
+package sluice.agent.classic.adapter.ingress;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+
+/**
+ * Takes bytes from a paused connection's socket into memory, slowly, to be processed in their turn.
+ *
+ * <p>A closing client waits 15 s for the broker and then closes its socket, and what is still in
+ * its own socket buffer is lost. So the socket is always read fast enough to empty the buffers of
+ * both sides in that time. Its lock is innermost.
+ */
+@SuppressWarnings("ByteBufferBackingArray") // It allocates its chunks itself.
+final class SocketReadAhead {
+  /** Classic's clients and connectors have 128 KiB each in the kernel. */
+  static final int BYTES_PER_SECOND = 20 * 1024;
+
+  private static final int CHUNK_BYTES = 4096;
+  private static final int MOST_DUE_BYTES = 2 * BYTES_PER_SECOND;
+  private static final int MOST_BYTES = 16 << 20;
+
+  /** The heap that all connections may still use. */
+  private static final AtomicLong ROOM = new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
+
+  /** A socket that does not wait for data. */
+  interface Socket {
+    /** The number of bytes read, or -1 at the end. */
+    int read(ByteBuffer into) throws IOException;
+  }
+
+  private final LongSupplier clock;
+  private final int mostBytes;
+  private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
+  private long accountedNanos;
+  private double dueBytes;
+  private boolean ended;
+  private volatile boolean overflows;
+
+  SocketReadAhead() {
+    this(System::nanoTime, MOST_BYTES);
+  }
+
+  SocketReadAhead(LongSupplier clock, int mostBytes) {
+    this.clock = clock;
+    this.mostBytes = mostBytes;
+    accountedNanos = clock.getAsLong();
+  }
+
+  /** Reads what is due by now. */
+  synchronized void fillFrom(Socket socket) {
+    long now = clock.getAsLong();
+    dueBytes = Math.min(MOST_DUE_BYTES, dueBytes + (now - accountedNanos) / 1e9 * BYTES_PER_SECOND);
+    accountedNanos = now;
+    while (!ended && dueBytes >= CHUNK_BYTES) {
+      ByteBuffer last = chunks.peekLast();
+      if (last == null || last.limit() == last.capacity()) {
+        if ((long) chunks.size() * CHUNK_BYTES >= mostBytes || ROOM.get() < CHUNK_BYTES) {
+          overflows = true;
+          return;
+        }
+        ROOM.addAndGet(-CHUNK_BYTES);
+        last = ByteBuffer.allocate(CHUNK_BYTES);
+        last.limit(0);
+        chunks.add(last);
+      }
+      int read = readInto(last, socket);
+      dueBytes = read > 0 ? dueBytes - read : 0;
+      ended = read < 0;
+      if (!last.hasRemaining()) {
+        chunks.removeLast();
+        ROOM.addAndGet(CHUNK_BYTES);
+      }
+    }
+    overflows = false;
+  }
+
+  /** Whether bytes are due and there is no room for them, so the connection must go on. */
+  boolean overflows() {
+    return overflows;
+  }
+
+  synchronized boolean isEmpty() {
+    return chunks.isEmpty();
+  }
+
+  /** Moves as many bytes as it has and as fit. Returns how many. */
+  synchronized int drainTo(ByteBuffer target) {
+    ByteBuffer first = chunks.peek();
+    if (first == null) {
+      return 0;
+    }
+    int count = Math.min(first.remaining(), target.remaining());
+    target.put(first.array(), first.position(), count);
+    first.position(first.position() + count);
+    if (!first.hasRemaining()) {
+      chunks.remove();
+      ROOM.addAndGet(CHUNK_BYTES);
+    }
+    return count;
+  }
+
+  /** The broker read these from the socket itself. */
+  synchronized void bypassed(int bytes) {
+    dueBytes = Math.max(0, dueBytes - Math.max(0, bytes));
+  }
+
+  /** The connection is gone. */
+  synchronized void discard() {
+    ROOM.addAndGet((long) chunks.size() * CHUNK_BYTES);
+    chunks.clear();
+    ended = true;
+  }
+
+  /** The broker meets a failure itself, once it has read all that came before. */
+  private static int readInto(ByteBuffer chunk, Socket socket) {
+    ByteBuffer free = ByteBuffer.wrap(chunk.array(), chunk.limit(), CHUNK_BYTES - chunk.limit());
+    try {
+      int read = socket.read(free);
+      chunk.limit(free.position());
+      return read;
+    } catch (IOException broken) {
+      return -1;
+    }
+  }
+}
