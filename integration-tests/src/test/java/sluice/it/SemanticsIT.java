@@ -424,24 +424,6 @@ class SemanticsIT extends BrokerTest {
 
   @Test
   @Tag(Matrix.CLASSIC)
-  void theBrokersPendingLimitIsNamedWhenPacingCanReachIt() throws Exception {
-    Broker limited =
-        start(
-            Matrix.broker()
-                .with("pending-limit", 10)
-                .withPolicy("policies: [{limit: {rate: 1/h}}]"));
-    Inbox inbox = Inbox.of(clients.session(limited.url(), null), "topic://t");
-    send(clients.session(limited.url(), null), "topic://t", 50);
-    limited.reload("mode: off");
-
-    assertThat(inbox.awaitAtLeast(11)).startsWith(0, 40).endsWith(49);
-    assertThat(limited.sluiceLines())
-        .filteredOn(line -> line.contains("pendingMessageLimitStrategy"))
-        .hasSize(1);
-  }
-
-  @Test
-  @Tag(Matrix.CLASSIC)
   void aSubscriberWithNoRoomToWaitLosesNothing() throws Exception {
     Broker limited =
         start(

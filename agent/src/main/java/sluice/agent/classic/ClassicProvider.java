@@ -8,12 +8,14 @@ import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
 import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
 import static sluice.agent.weave.Hook.insteadOf;
 import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.weave.Hook.unless;
 
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import sluice.agent.runtime.Log;
 import sluice.agent.weave.Hook;
@@ -79,6 +81,10 @@ public final class ClassicProvider implements Provider {
                   ROOT + "broker/TransportConnection",
                   "processMessage(",
                   "ingress.SendHooks.send"),
+              unless(
+                  ROOT + "broker/TransportConnection",
+                  "stopAsync()",
+                  "ingress.ReadHooks.finishesReadingFirst"),
               onEntry(TRANSPORT + "tcp/TcpTransport", "doRun()", "ingress.ReadHooks.reading"),
               insteadOf(
                   "SelectorManager$Listener.onSelect(",
@@ -152,6 +158,11 @@ public final class ClassicProvider implements Provider {
                   QUEUE,
                   QUEUE_PASS,
                   "dispatch.QueueHooks.selectsAndAdmits"),
+              // The order of a producer's messages on a bridge, across destinations.
+              onEntry(QUEUE, "doMessageSend(", "dispatch.BridgeOrder.queueing"),
+              onEntry(REGION + "Topic", "doMessageSend(", "dispatch.BridgeOrder.publishing"),
+              onEntry(TOPIC, ADD, "dispatch.BridgeOrder.adding"),
+              onEntry(DURABLE, ADD, "dispatch.BridgeOrder.adding"),
               // Prefetch 0.
               onEntry(TOPIC, PULL, "dispatch.PullHooks.pulling"),
               onEntry(PREFETCH, PULL, "dispatch.PullHooks.pulling"),
@@ -175,6 +186,11 @@ public final class ClassicProvider implements Provider {
                   "pullTimeout(",
                   "dispatch.PullHooks.replyEmpty"),
               // Slow-consumer handling.
+              insteadOf(
+                  "PendingMessageCursor.size()",
+                  TOPIC,
+                  ADD,
+                  "dispatch.SlownessHooks.backlogOfItsOwn"),
               insteadOf(
                   "TopicSubscription.isSlowConsumer()",
                   TOPIC,
@@ -211,6 +227,11 @@ public final class ClassicProvider implements Provider {
   @Override
   public List<Hook> hooks() {
     return HOOKS;
+  }
+
+  @Override
+  public List<String> optionalModules() {
+    return Collections.singletonList(ROOT + "store/jdbc/JDBCPersistenceAdapter");
   }
 
   @Override

@@ -4,7 +4,9 @@ import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.MessageAck;
+import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.runtime.Log;
 
@@ -16,6 +18,9 @@ public final class ConsumerHooks {
   public static void subscribing(
       AbstractSubscription subscription, ConnectionContext context, Destination destination) {
     try {
+      if (destination instanceof Queue && Bridges.owns(subscription)) {
+        BridgedSource.of(subscription, destination);
+      }
       Subscriber subscriber =
           subscription instanceof DurableTopicSubscription ? null : Subscriber.toAsk(subscription);
       if (subscriber != null) {

@@ -23,6 +23,8 @@ final class Lane {
   /** Null unless the line is a queue's. */
   final @Nullable PacedQueue queue;
 
+  final BridgeShare.Part part = new BridgeShare.Part();
+
   private final MessageInHand inHand;
   private final Subscriber subscriber;
   private volatile boolean recentlyAsked = true;

@@ -6,6 +6,7 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DestinationStatistics;
+import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Internals;
@@ -17,10 +18,14 @@ final class PacedQueue {
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
 
   final Source source = Internals.source(this::dispatch);
+  final BridgeShare share = new BridgeShare(source);
   final LongSupplier supply = () -> backlog(0);
 
   /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
   private final Set<Subscriber> refused = new HashSet<>();
+
+  /** The groups of which a bridge passed over a message in that pass. */
+  private final Set<String> skippedGroups = new HashSet<>();
 
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
@@ -34,7 +39,8 @@ final class PacedQueue {
   }
 
   static PacedQueue of(Queue queue) {
-    return ALL.put(queue, null, new PacedQueue(queue));
+    PacedQueue known = ALL.get(queue);
+    return known != null ? known : ALL.put(queue, null, new PacedQueue(queue));
   }
 
   boolean isFor(Object destination) {
@@ -43,6 +49,18 @@ final class PacedQueue {
 
   void startPass() {
     refused.clear();
+    skippedGroups.clear();
+  }
+
+  /** No bridge takes a later message of its group in this pass. */
+  void skipGroupOf(MessageReference node) {
+    if (node.getGroupID() != null) {
+      skippedGroups.add(node.getGroupID());
+    }
+  }
+
+  boolean skipsGroupOf(MessageReference node) {
+    return skippedGroups.contains(node.getGroupID());
   }
 
   boolean hasRefused(AbstractSubscription consumer) {

@@ -9,6 +9,8 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.command.ConsumerId;
+import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.runtime.Log;
 
 /**
@@ -49,20 +51,88 @@ public final class QueueHooks {
   public static boolean selectsAndAdmits(
       QueueDispatchSelector selector, Subscription consumer, MessageReference node, Queue queue)
       throws Exception {
-    if (!selector.canSelect(consumer, node)) {
-      return false;
-    }
+    boolean selects = selector.canSelect(consumer, node);
     try {
-      Subscriber subscriber =
-          consumer instanceof AbstractSubscription
-              ? Subscriber.toAsk((AbstractSubscription) consumer)
-              : null;
-      return subscriber == null
-          || queueWillPassOver(queue, consumer, node)
-          || subscriber.admits((AbstractSubscription) consumer, node);
+      if (!(consumer instanceof AbstractSubscription)) {
+        return selects;
+      }
+      AbstractSubscription subscription = (AbstractSubscription) consumer;
+      if (!selects || queueWillPassOver(queue, consumer, node)) {
+        passedOver(queue, subscription);
+        return selects;
+      }
+      boolean toBridge = Bridges.owns(consumer);
+      if (!(toBridge
+          ? bridgeAdmits(selector, subscription, node, queue)
+          : admits(subscription, node))) {
+        return false;
+      }
+      SortedDispatch.dispatched(queue, node);
+      BridgeOrder.dispatched(consumer, node, toBridge);
     } catch (Throwable fault) {
       Log.fault("a queue's gate", fault);
+    }
+    return selects;
+  }
+
+  private static boolean admits(AbstractSubscription consumer, MessageReference node) {
+    Subscriber subscriber = Subscriber.toAsk(consumer);
+    return subscriber == null || subscriber.admits(consumer, node);
+  }
+
+  private static boolean bridgeAdmits(
+      QueueDispatchSelector selector,
+      AbstractSubscription bridge,
+      MessageReference node,
+      Queue queue) {
+    Subscriber subscriber = Subscriber.toAsk(bridge);
+    PacedQueue paced = PacedQueue.of(queue);
+    if ((paced.skipsGroupOf(node) && SortedDispatch.waitsForAnother(queue, node))
+        || SortedDispatch.followsOwnProducer(
+            queue, bridge, node, earlier -> takes(selector, bridge, earlier, queue))) {
+      paced.skipGroupOf(node);
+      return false;
+    }
+    if (subscriber == null) {
       return true;
+    }
+    if (BridgeOrder.mustWait(bridge, node, paced.source)) {
+      if (SortedDispatch.waitsForAnother(queue, node)) {
+        paced.skipGroupOf(node);
+      } else {
+        paced.note(subscriber, false);
+      }
+      return false;
+    }
+    boolean shares = paced.share.isInUse();
+    if (shares && !BridgeOrder.isAwaited(bridge, node) && !paced.share.hasSpareFor(queue, bridge)) {
+      paced.note(subscriber, false);
+      return false;
+    }
+    boolean admitted = subscriber.admits(bridge, node);
+    if (admitted && shares) {
+      paced.share.tookOne(queue);
+    }
+    return admitted;
+  }
+
+  private static boolean takes(
+      QueueDispatchSelector selector, Subscription consumer, MessageReference node, Queue queue) {
+    try {
+      return selector.canSelect(consumer, node) && !belongsToAnother(queue, consumer, node);
+    } catch (Exception unreadable) {
+      return false; // The broker meets the same failure when it offers that message.
+    }
+  }
+
+  private static void passedOver(Queue queue, AbstractSubscription consumer) {
+    SortedDispatch.passedOver(queue);
+    PacedQueue paced = PacedQueue.find(queue);
+    Subscriber subscriber =
+        paced == null || !paced.share.isInUse() ? null : Subscriber.find(consumer);
+    BridgeShare.Part part = subscriber == null ? null : subscriber.partOf(queue);
+    if (paced != null && part != null) {
+      paced.share.leaves(part);
     }
   }
 
@@ -72,12 +142,17 @@ public final class QueueHooks {
    */
   private static boolean queueWillPassOver(
       Queue queue, Subscription consumer, MessageReference node) {
+    return belongsToAnother(queue, consumer, node) || ((QueueMessageReference) node).isAcked();
+  }
+
+  /** Whether another consumer owns the message's group. */
+  private static boolean belongsToAnother(
+      Queue queue, Subscription consumer, MessageReference node) {
     String group = node.getGroupID();
     ConsumerId owner =
         group == null || node.getGroupSequence() == 1
             ? null
             : queue.getMessageGroupOwners().get(group);
-    return (owner != null && !owner.equals(consumer.getConsumerInfo().getConsumerId()))
-        || ((QueueMessageReference) node).isAcked();
+    return owner != null && !owner.equals(consumer.getConsumerInfo().getConsumerId());
   }
 }

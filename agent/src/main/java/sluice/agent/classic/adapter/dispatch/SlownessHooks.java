@@ -2,6 +2,8 @@ package sluice.agent.classic.adapter.dispatch;
 
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import sluice.agent.runtime.Log;
 
 /**
@@ -28,6 +30,18 @@ public final class SlownessHooks {
     return Math.max(
         subscription.getTimeOfLastMessageAck(),
         lastHeldMillis(subscription, System.currentTimeMillis()));
+  }
+
+  /** The backlog that the broker compares with a subscriber's pending-message limit. */
+  public static int backlogOfItsOwn(PendingMessageCursor cursor, TopicSubscription subscription) {
+    int size = cursor.size();
+    try {
+      Subscriber subscriber = Subscriber.find(subscription);
+      return subscriber == null ? size : size - subscriber.excused(subscription, size);
+    } catch (Throwable fault) {
+      Log.fault("sparing a held consumer", fault);
+      return size;
+    }
   }
 
   /** 0 for never. */

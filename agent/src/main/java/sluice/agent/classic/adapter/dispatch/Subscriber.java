@@ -16,6 +16,7 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.Clients;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.classic.adapter.WireSize;
@@ -27,7 +28,6 @@ import sluice.enforcement.Flow;
 import sluice.enforcement.window.Window;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
-import sluice.policy.text.Printable;
 
 /** What Sluice keeps for one consumer: who it is, its lanes, and when it was last held. */
 final class Subscriber {
@@ -59,6 +59,12 @@ final class Subscriber {
    */
   private @Nullable Map<Message, Shaped> versions;
 
+  /** Whether it forwards to another broker. */
+  final boolean isBridge;
+
+  /** Null unless it is a topic subscriber, which the broker may limit to a backlog. */
+  private final @Nullable HeldBacklog heldBacklog;
+
   private final ConsumerInfo info;
   private final Client client;
   private final WireSize wire;
@@ -78,6 +84,8 @@ final class Subscriber {
     client = Clients.of(subscription.getContext(), info.getConsumerId().getParentId());
     wire = WireSize.of(subscription.getContext());
     ownCursor = new OwnCursor(subscription);
+    isBridge = Bridges.owns(subscription);
+    heldBacklog = subscription instanceof TopicSubscription ? new HeldBacklog() : null;
     Hosts.brokerSeen(Internals.brokerOf(subscription), Internals.class);
   }
 
@@ -117,14 +125,26 @@ final class Subscriber {
   /** Whether the message may go now. The caller holds the lock of the line that it waits in. */
   boolean admits(AbstractSubscription consumer, MessageReference node) {
     Lane lane = lane(consumer, (Destination) node.getRegionDestination(), node.isPersistent());
-    if (paused && canWait(consumer)) {
+    if ((paused
+            || (isBridge
+                && lane.queue == null
+                && BridgeOrder.mustWait(consumer, node, ownCursor.source)))
+        && canWait(consumer)) {
       refusedSincePull = true;
+      lastHeldMillis = System.currentTimeMillis();
       if (lane.queue != null) {
         lane.queue.note(this, false);
+        lane.queue.share.leaves(lane.part);
       }
+      noteBacklog(consumer, false, true);
       return false;
     }
-    boolean admitted = lane.ask(consumer, node, canWait(consumer));
+    boolean urged = isBridge && BridgeOrder.isAwaited(consumer, node);
+    boolean admitted = lane.ask(consumer, node, canWait(consumer) && !urged);
+    noteBacklog(consumer, admitted, !admitted && !lane.flow.waitsForRoom());
+    if (admitted && isBridge && lane.queue == null) {
+      BridgeOrder.dispatched(consumer, node, true);
+    }
     LongConsumer timing = timer;
     if (admitted && timing != null) {
       timing.accept(node.getMessageId().hashCode());
@@ -134,6 +154,7 @@ final class Subscriber {
     }
     if (lane.queue != null) {
       lane.queue.note(this, admitted);
+      lane.queue.share.asked(lane.part, admitted, lane.flow.waitsForRoom());
     }
     if (!admitted && !lane.flow.waitsForRoom()) {
       noteRefusal(consumer, lane.flow);
@@ -142,6 +163,34 @@ final class Subscriber {
       lastRefused = null;
     }
     return admitted;
+  }
+
+  /** See {@link HeldBacklog#excused}. */
+  int excused(TopicSubscription consumer, int backlog) {
+    return heldBacklog == null || !heldBacklog.isActive()
+        ? 0
+        : heldBacklog.excused(
+            backlog, consumer.isFull(), consumer.getPrefetchSize(), System.nanoTime());
+  }
+
+  private void noteBacklog(AbstractSubscription consumer, boolean admitted, boolean held) {
+    if (heldBacklog != null && held) {
+      heldBacklog.held(consumer.getPendingQueueSize(), System.nanoTime());
+    } else if (heldBacklog != null && heldBacklog.isActive()) {
+      int left = consumer.getPendingQueueSize() - (admitted ? 1 : 0);
+      heldBacklog.released(admitted, left, System.nanoTime());
+    }
+  }
+
+  /** Its part of a queue's messages, if it has been offered any. */
+  BridgeShare.@Nullable Part partOf(Queue queue) {
+    Lane lane = separateLanes.get(queue.getActiveMQDestination());
+    return lane == null ? null : lane.part;
+  }
+
+  /** Has its subscription try again. */
+  void wake() {
+    ownCursor.source.wake();
   }
 
   synchronized void keepVersion(Message original, Shaped version) {
@@ -175,6 +224,10 @@ final class Subscriber {
     return waitsForRoom;
   }
 
+  boolean wasEverHeld() {
+    return lastHeldMillis != 0;
+  }
+
   /** When Sluice last kept a message from it; 0 for never. */
   long lastHeldMillis(long nowMillis) {
     return isHeld() ? nowMillis : lastHeldMillis;
@@ -187,23 +240,12 @@ final class Subscriber {
   }
 
   private void noteRefusal(AbstractSubscription consumer, Flow flow) {
-    boolean first = lastHeldMillis == 0;
     refusedSincePull = true;
     lastRefused = flow;
     lastHeldMillis = System.currentTimeMillis();
     consumer.setSlowConsumer(
         false); // It has room, and a topic clears the mark only on an empty cursor.
     ownCursor.offerOtherTopics(consumer);
-    int limit = pendingLimit(consumer);
-    if (first && limit > 0) {
-      Log.once(
-          "pending limit " + limit,
-          "the broker's pendingMessageLimitStrategy discards all but the newest "
-              + limit
-              + " messages waiting for a subscriber, and pacing reaches that sooner (first seen on "
-              + Printable.quoted(info.getDestination().getPhysicalName())
-              + ")");
-    }
   }
 
   /**
@@ -211,7 +253,7 @@ final class Subscriber {
    */
   private boolean canWait(AbstractSubscription consumer) {
     if (pendingLimit(consumer) == 0) {
-      Log.once(
+      Log.leftAlone(
           "pending limit 0",
           "a subscriber whose pendingMessageLimitStrategy is 0 is never held, since the broker"
               + " would discard the message");

@@ -16,13 +16,20 @@ import sluice.enforcement.order.Rank;
 /** One message that a sorted cursor knows of. Guarded by that cursor. */
 final class Entry {
   /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
-  static final long BYTES = 224;
+  static final long BYTES = 248;
 
   final MessageId id;
   final @Nullable Destination region;
 
   /** Whether the store has it, and the broker's cursor would read it from there. */
   final boolean stored;
+
+  final boolean persistent;
+
+  /** When the broker took it, by the wall clock. */
+  final long arrivalMillis;
+
+  private final Stores.@Nullable Reader reader;
 
   volatile Rank rank;
 
@@ -41,14 +48,24 @@ final class Entry {
   /** Whether its body was read from the store only to look at it. */
   boolean borrowed;
 
-  Entry(MessageId id, MessageReference node, boolean stored, Rank rank) {
+  /** Whether a queue has given it to a consumer. Under the queue's dispatch lock. */
+  boolean dispatched;
+
+  /** Whether a bridge passed over it when last asked, for an earlier one of its producer. */
+  volatile boolean followsOwnProducer;
+
+  /** Its producer's last message in the backlog when it went around; see {@link ProducerOrder}. */
+  long predecessor = ProducerOrder.NONE;
+
+  Entry(MessageId id, MessageReference node, Line line, Rank rank) {
+    boolean isMessage = node != QueueMessageReference.NULL_MESSAGE;
+    persistent = isMessage && node.isPersistent();
+    arrivalMillis = isMessage ? node.getMessage().getBrokerInTime() : 0;
+    reader = line.reader;
     this.id = id;
-    this.region =
-        node == QueueMessageReference.NULL_MESSAGE
-            ? null
-            : (Destination) node.getRegionDestination();
+    this.region = isMessage ? (Destination) node.getRegionDestination() : null;
     this.node = node;
-    this.stored = stored;
+    this.stored = line.isStored(node);
     this.rank = rank;
   }
 
@@ -80,7 +97,7 @@ final class Entry {
       Destination home = requireNonNull(region);
       Message message;
       try {
-        message = home.getMessageStore().getMessage(id);
+        message = requireNonNull(reader).read(home, id);
       } catch (IOException e) {
         throw new UncheckedIOException(
             e); // As the broker's own cursor fails: the message stays, for another try.

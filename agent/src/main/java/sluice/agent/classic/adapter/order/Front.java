@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.activemq.broker.region.MessageReference;
@@ -34,6 +35,13 @@ final class Front {
   private final Map<MessageId, Entry> known = new ConcurrentHashMap<>();
 
   private final ConcurrentLinkedQueue<MessageId> acknowledged = new ConcurrentLinkedQueue<>();
+
+  /** Null for a subscription. */
+  final @Nullable ProducerOrder producers;
+
+  /** The same as {@link #waiting}, oldest first. Null until asked for. */
+  private @Nullable TreeSet<Entry> byArrival;
+
   private volatile int size;
   private int fromBacklog;
   private @Nullable ProducerId lastProducer;
@@ -41,6 +49,7 @@ final class Front {
   Front(Line line, Room.Lease lease) {
     this.line = line;
     this.lease = lease;
+    producers = line.isQueue ? new ProducerOrder(known.values()) : null;
   }
 
   /** Any thread may ask. */
@@ -89,6 +98,30 @@ final class Front {
     return next == null ? null : next.getValue();
   }
 
+  /** The entry that arrived first. */
+  @Nullable Entry oldest() {
+    if (byArrival == null) {
+      byArrival =
+          new TreeSet<>(
+              Comparator.<Entry>comparingLong(entry -> entry.arrivalMillis)
+                  .thenComparingLong(entry -> entry.id.getBrokerSequenceId())
+                  .thenComparingLong(entry -> entry.id.getProducerSequenceId())
+                  .thenComparing(entry -> String.valueOf(entry.id.getProducerId())));
+      byArrival.addAll(waiting.values());
+    }
+    return byArrival.isEmpty() ? null : byArrival.first();
+  }
+
+  /** Frees what {@link #oldest} keeps. */
+  void forgetArrivalOrder() {
+    byArrival = null;
+  }
+
+  /** The entry of a message that is not yet acknowledged. Any thread may ask. */
+  @Nullable Entry entryOf(MessageReference node) {
+    return known.get(node.getMessageId());
+  }
+
   @Nullable Entry find(MessageReference node) {
     Entry byId = node.getMessageId() == null ? null : known.get(node.getMessageId());
     if (byId != null) {
@@ -101,21 +134,21 @@ final class Front {
 
   /** Takes what was already leased for it. */
   Entry add(MessageReference node, Kind kind, long charge, boolean cameFromBacklog) {
-    Entry entry =
-        new Entry(compact(node.getMessageId()), node, line.isStored(node), ranking.enter(kind));
+    Entry entry = new Entry(compact(node.getMessageId()), node, line, ranking.enter(kind));
     entry.charge = charge;
     entry.fromBacklog = cameFromBacklog;
     entry.ahead = entry.stored && !cameFromBacklog;
     fromBacklog += cameFromBacklog ? 1 : 0;
     if (line.isQueue || entry.stored) {
-      known.putIfAbsent(entry.id, entry);
+      if (known.putIfAbsent(entry.id, entry) == null && producers != null) {
+        producers.waits(entry);
+      }
     }
     return enqueue(entry);
   }
 
   void addReturned(MessageReference node) {
-    Entry entry =
-        enqueue(new Entry(node.getMessageId(), node, line.isStored(node), ranking.enterFirst()));
+    Entry entry = enqueue(new Entry(node.getMessageId(), node, line, ranking.enterFirst()));
     if (entry.stored) {
       known.put(entry.id, entry);
     }
@@ -128,17 +161,26 @@ final class Front {
   Rank rankOf(MessageReference node) {
     Entry entry = known.get(node.getMessageId());
     if (entry == null) {
-      entry =
-          new Entry(
-              node.getMessageId(), node, line.isStored(node), ranking.enter(line.kindOf(node)));
+      entry = new Entry(node.getMessageId(), node, line, ranking.enter(line.kindOf(node)));
       if (line.isQueue || entry.stored) {
         known.put(entry.id, entry);
       }
-      if (!line.isQueue) {
+      if (producers != null) {
+        producers.waits(entry);
+      } else {
         ranking.leave(entry.rank);
       }
     }
     return entry.rank;
+  }
+
+  /** A queue's consumer gave it back. Any thread may call. */
+  void cameBack(MessageReference node) {
+    Rank unused = rankOf(node); // It has no entry if it left before the queue was sorted.
+    Entry entry = entryOf(node);
+    if (entry != null && producers != null) {
+      producers.waits(entry);
+    }
   }
 
   /** The broker has it now. A queue's keeps its place, since it may wait again or come back. */
@@ -176,13 +218,20 @@ final class Front {
     if (line.isQueue || entry.stored) {
       known.remove(entry.id, entry);
     }
+    if (producers != null) {
+      producers.gone(entry);
+    }
     entry.release();
   }
 
   /** Any thread may call. It takes effect between two reads of the store, never during one. */
   void acknowledged(MessageId id) {
-    if (known.containsKey(id)) {
+    Entry entry = known.get(id);
+    if (entry != null) {
       acknowledged.add(id);
+      if (producers != null) {
+        producers.gone(entry);
+      }
     }
   }
 
@@ -200,6 +249,9 @@ final class Front {
   /** After the broker's cursor was rewound, and everything in flight has come back. */
   void forgetHandedOver() {
     known.values().removeIf(entry -> !entry.waits);
+    if (producers != null) {
+      producers.rebuild();
+    }
   }
 
   /** Gives every message its place under a new policy, in the order of their arrival. */
@@ -208,11 +260,11 @@ final class Front {
     if (line.isQueue) {
       all.addAll(known.values());
     }
-    List<Entry> byArrival = new ArrayList<>(all);
-    byArrival.removeIf(entry -> entry.rank.isFirst());
-    byArrival.sort(Comparator.comparing(entry -> entry.rank, Rank.byArrival()));
-    List<Kind> kinds = new ArrayList<>(byArrival.size());
-    for (Entry entry : byArrival) {
+    List<Entry> inOrder = new ArrayList<>(all);
+    inOrder.removeIf(entry -> entry.rank.isFirst());
+    inOrder.sort(Comparator.comparing(entry -> entry.rank, Rank.byArrival()));
+    List<Kind> kinds = new ArrayList<>(inOrder.size());
+    for (Entry entry : inOrder) {
       boolean parked = entry.node == null;
       MessageReference node = entry.load();
       kinds.add(node == null ? new Kind(0, null, null, false, 0) : line.kindOf(node));
@@ -221,9 +273,9 @@ final class Front {
       }
     }
     // Nothing below can fail, so a store that cannot be read leaves the old order whole.
-    byArrival.forEach(entry -> ranking.leave(entry.rank));
-    for (int i = 0; i < byArrival.size(); i++) {
-      Entry entry = byArrival.get(i);
+    inOrder.forEach(entry -> ranking.leave(entry.rank));
+    for (int i = 0; i < inOrder.size(); i++) {
+      Entry entry = inOrder.get(i);
       if (entry.waits) {
         waiting.remove(entry.rank);
       }
@@ -237,6 +289,9 @@ final class Front {
   private Entry enqueue(Entry entry) {
     entry.waits = true;
     waiting.put(entry.rank, entry);
+    if (byArrival != null) {
+      byArrival.add(entry);
+    }
     size = waiting.size();
     return entry;
   }
@@ -245,6 +300,9 @@ final class Front {
     if (entry.waits) {
       entry.waits = false;
       waiting.remove(entry.rank);
+      if (byArrival != null) {
+        byArrival.remove(entry);
+      }
       size = waiting.size();
       fromBacklog -= entry.fromBacklog ? 1 : 0;
       if (entry.charge > 0) {

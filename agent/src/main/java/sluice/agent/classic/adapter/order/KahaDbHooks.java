@@ -5,16 +5,22 @@ import java.lang.reflect.Field;
 import org.apache.activemq.store.kahadb.disk.index.BTreeIndex;
 import org.apache.activemq.store.kahadb.disk.page.Transaction;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Internals;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
+import sluice.policy.model.Snapshot;
 
 /**
  * KahaDB resumes a durable subscription after its latest acknowledgement, and consults the exact
  * record only if something earlier is still open. So a message that overtook, and that another
  * subscriber still needs, would be sent again. Keeping the furthest acknowledgement instead makes
- * it consult the record.
+ * it consult the record. That serves the messages that a drop rule removes out of order, and a
+ * store in which a message overtook before its topic had a second subscriber.
  */
 public final class KahaDbHooks {
+  /** Whether a durable subscription has been sorted. It may then be out of order for good. */
+  static volatile boolean needed;
+
   private static volatile @Nullable Field sequence;
 
   private KahaDbHooks() {}
@@ -35,6 +41,11 @@ public final class KahaDbHooks {
 
   private static boolean isFurther(Object one, Object other) {
     try {
+      // The policy counts too, since the store replays its journal before anything is sorted.
+      Snapshot policy = Internals.ENFORCER.snapshot();
+      if (!needed && !policy.sorts && !policy.drops) {
+        return false;
+      }
       Field field = sequence;
       if (field == null) {
         field = Members.field(one.getClass(), "lastAckedSequence");

@@ -1,10 +1,12 @@
 package sluice.agent.classic.adapter.order;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.Topic;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
@@ -13,7 +15,8 @@ import org.apache.activemq.broker.region.cursors.VMPendingMessageCursor;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
-import sluice.agent.classic.ClassicProvider;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.Whereabouts;
 import sluice.agent.runtime.Log;
@@ -40,30 +43,41 @@ final class Line {
   /** False for a durable subscription to several topics, whose cursor takes from each in turn. */
   final boolean hasOneBacklog;
 
+  /** Null if messages cannot be left to the store and read back one by one. */
+  final Stores.@Nullable Reader reader;
+
   private final boolean storeRepeats;
   private final boolean knowsAllSubscribers;
+  private final @Nullable WeakReference<Subscription> bridge;
   private volatile Whereabouts last;
 
-  Line(Sorter sorter, ActiveMQDestination name, BrokerService broker, PendingMessageCursor cursor)
+  /** Takes the subscription, unless it is a queue. */
+  Line(
+      Sorter sorter,
+      ActiveMQDestination name,
+      BrokerService broker,
+      PendingMessageCursor cursor,
+      @Nullable Subscription subscription)
       throws IOException {
     this.sorter = sorter;
     isQueue = name.isQueue();
     readsStore =
         cursor instanceof StoreQueueCursor || cursor instanceof StoreDurableSubscriberCursor;
     spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
-    storeWaitsForCursor = isQueue && isKahaDb(broker);
+    storeRepeats = Stores.isKahaDb(broker.getPersistenceAdapter());
+    storeWaitsForCursor = isQueue && storeRepeats;
     hasOneBacklog = isQueue || !readsStore || !(name.isPattern() || name.isComposite());
-    storeRepeats =
-        isKahaDb(broker)
-            && !new ClassicProvider()
-                .describe(BrokerService.class.getClassLoader())
-                .matches(".* (6\\.([2-9]|\\d\\d)|[7-9]|\\d\\d)\\..*");
+    reader = Stores.readerOf(broker.getPersistenceAdapter());
+    bridge =
+        subscription != null && isBridges(subscription) ? new WeakReference<>(subscription) : null;
     knowsAllSubscribers = broker.isKeepDurableSubsActive();
     last = new Whereabouts(name);
   }
 
-  static boolean isKahaDb(BrokerService broker) throws IOException {
-    return broker.getPersistenceAdapter().getClass().getName().contains(".kahadb.");
+  /** While its bridge is down, a durable subscription shows only by its name whose it is. */
+  private static boolean isBridges(Subscription subscription) {
+    String name = subscription.getConsumerInfo().getSubscriptionName();
+    return Bridges.owns(subscription) || (name != null && name.startsWith("NC-DS_"));
   }
 
   Kind kindOf(MessageReference node) {
@@ -72,7 +86,7 @@ final class Line {
     }
     try {
       if (mustStayInOrder(node)) {
-        return new Kind(0, null, node.getGroupID(), false, 1);
+        return new Kind(0, null, groupOf(node), false, 1);
       }
       Message message = node.getMessage();
       Whereabouts where =
@@ -81,11 +95,34 @@ final class Line {
       last = where;
       MessageFields fields = new MessageFields();
       fields.lookAt(message);
-      return sorter.kindOf(where.address, fields, message.getGroupID());
+      String group = groupOf(node);
+      // A message has one group here. One that needs two passes nothing.
+      return message.getGroupID() == null || message.getGroupID().equals(group)
+          ? sorter.kindOf(where.address, fields, group)
+          : new Kind(
+              0, sorter.spread().fair ? "" : null, group, false, message.isPersistent() ? 1 : 0);
     } catch (RuntimeException | Error fault) {
       Log.fault("sorting a message", fault);
-      return new Kind(sorter.spread().usual, null, node.getGroupID(), false, 0);
+      return new Kind(sorter.spread().usual, null, groupOf(node), false, 0);
     }
+  }
+
+  /** On the way to a bridge, a producer's messages keep their order as those of a group do. */
+  private @Nullable String groupOf(MessageReference node) {
+    if (!keepsProducerOrder(node)) {
+      return node.getGroupID();
+    }
+    ProducerOrder.explain();
+    return String.valueOf(node.getMessageId().getProducerId());
+  }
+
+  /**
+   * Whether it is on its way to a bridge, whose far end may drop it if a later message of its
+   * producer arrives first.
+   */
+  boolean keepsProducerOrder(MessageReference node) {
+    Subscription subscription = bridge == null ? null : bridge.get();
+    return subscription != null && (node.isPersistent() || Bridges.checksDuplicates(subscription));
   }
 
   boolean mustStayInOrder(MessageReference node) {
@@ -93,16 +130,17 @@ final class Line {
   }
 
   /**
-   * Before 6.2, KahaDB offers a subscriber again what it acknowledged out of order, for as long as
-   * another subscriber keeps that in the store.
+   * KahaDB offers a subscriber again what it acknowledged out of order, for as long as another
+   * subscriber keeps that in the store: before 6.2 at any time, and since then after a crash.
    */
   private boolean wouldBeRepeated(Topic topic) {
     if (!storeRepeats || (knowsAllSubscribers && topic.getDurableTopicSubs().size() <= 1)) {
       return false;
     }
-    Log.once(
+    Log.leftAlone(
         "shared durable",
-        "on this broker version, persistent messages stay in order for a topic with several durable subscribers (first seen on "
+        "persistent messages are not sorted for a topic with several durable subscribers, since"
+            + " KahaDB could deliver them twice (first seen on "
             + Printable.quoted(topic.getName())
             + ")");
     return true;

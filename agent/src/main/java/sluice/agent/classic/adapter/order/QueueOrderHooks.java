@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -36,6 +37,7 @@ public final class QueueOrderHooks {
   static final Field DISPATCH_LOCK = Members.field(Queue.class, "pagedInPendingDispatchLock");
   static final Field PAGE_AND_REDELIVERIES = Members.field(Queue.class, "dispatchPendingList");
   static final Field PAGE = Members.field(QueueDispatchPendingList.class, "pagedInPendingDispatch");
+  private static final Method WAKE = Members.method(Queue.class, "asyncWakeup");
   private static final SideTable<Queue, Sorter> SORTERS = new SideTable<>();
 
   private QueueOrderHooks() {}
@@ -96,6 +98,11 @@ public final class QueueOrderHooks {
     PendingMessageCursor cursor = queue.getMessages();
     if (cursor instanceof SortedCursor && !message.isDropped()) {
       ((SortedCursor) cursor).front.acknowledged(message.getMessageId());
+      try {
+        ((SortedCursor) cursor).removedOne();
+      } catch (Throwable fault) {
+        Log.fault("waking a sorted queue", fault);
+      }
     }
   }
 
@@ -166,9 +173,10 @@ public final class QueueOrderHooks {
     BrokerService broker = (BrokerService) Members.read(queue, "brokerService");
     SortedCursor cursor =
         new SortedCursor(
-            new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own),
+            new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own, null),
             own,
-            () -> uninstall(queue));
+            () -> uninstall(queue),
+            () -> Members.call(WAKE, queue));
     Object list = Members.read(PAGE_AND_REDELIVERIES, queue);
     SortedPage page = requireNonNull(cursor.page);
     page.addAll((PendingList) Members.read(PAGE, list));

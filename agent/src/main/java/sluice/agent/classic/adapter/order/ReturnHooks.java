@@ -33,6 +33,10 @@ public final class ReturnHooks {
     boolean joinsOthers = waiting.hasRedeliveries() && !messages.isEmpty();
     waiting.addForRedelivery(messages, toHead);
     try {
+      PendingMessageCursor cursor = queue.getMessages();
+      if (cursor instanceof SortedCursor) {
+        messages.forEach(((SortedCursor) cursor).front::cameBack);
+      }
       if (joinsOthers && Internals.ENFORCER.gatesConsumers()) {
         PendingList returned = (PendingList) Members.read(RETURNED, waiting);
         List<MessageReference> all = new ArrayList<>(returned.size());

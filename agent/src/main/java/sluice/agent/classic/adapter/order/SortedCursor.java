@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.activemq.ActiveMQMessageAudit;
@@ -45,6 +46,7 @@ final class SortedCursor extends ForwardingCursor {
   private static final int SMALL_BYTES = 2048;
   private static final int RESIDENT_MESSAGES = 200;
   private static final int TIGHT_MEMORY_PERCENT = 90;
+  private static final int OLDEST_MEMORY_PERCENT = 5;
   private static final long SURVEY_NANOS = SECONDS.toNanos(10);
 
   /** The cursor whose backlog is reading the store on this thread. */
@@ -63,6 +65,19 @@ final class SortedCursor extends ForwardingCursor {
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
   private final ReadAhead readAhead;
+
+  /** Has a queue dispatch again, on a thread of its own. */
+  private final Runnable wake;
+
+  private final AtomicBoolean wakesAfterRemoval = new AtomicBoolean();
+
+  /** Whether a consumer with room has passed over a message since the page was last empty. */
+  private volatile boolean selective;
+
+  /** How many the next iteration gives in order of arrival, before it goes by rank. */
+  private int oldestDue;
+
+  private long lastPulledMillis;
   private volatile @Nullable Spread sortedFor;
   private int skipped;
   private boolean holdsRecovered;
@@ -78,12 +93,15 @@ final class SortedCursor extends ForwardingCursor {
   private @Nullable Entry current;
   private @Nullable MessageReference handedOver;
   private boolean loadedOne;
+  private boolean pagedInOldest;
 
   /**
    * Takes what gives its owner the broker's cursor back. That is held here, and so lives as long.
    */
-  SortedCursor(Line line, AbstractPendingMessageCursor backlog, Leftovers.Leftover undo) {
+  SortedCursor(
+      Line line, AbstractPendingMessageCursor backlog, Leftovers.Leftover undo, Runnable wake) {
     super(backlog);
+    this.wake = wake;
     this.undo = undo;
     Leftovers.add(undo);
     this.line = line;
@@ -135,7 +153,7 @@ final class SortedCursor extends ForwardingCursor {
    */
   synchronized void sortFor(Spread spread) {
     sortedFor = spread;
-    kinds.holdsUnknown();
+    backlogIsUnknown();
     front.forgetAcknowledged();
     front.rankAgain();
     long deadline = System.nanoTime() + SURVEY_NANOS;
@@ -154,12 +172,68 @@ final class SortedCursor extends ForwardingCursor {
     return pulled;
   }
 
-  /**
-   * How many to page in although the queue's page is full, or memory is short: those that belong
-   * ahead of some on it.
-   */
+  /** See {@link SortedDispatch#passedOver}. Any thread may call. */
+  void passedOver() {
+    if (!selective) {
+      selective = true;
+      wake.run();
+    }
+  }
+
+  void wakeAfterNextRemoval() {
+    wakesAfterRemoval.set(true);
+  }
+
+  /** A message was dispatched or dropped. Any thread may call. */
+  void removedOne() {
+    if (wakesAfterRemoval.get() && wakesAfterRemoval.getAndSet(false)) {
+      wake.run();
+    }
+  }
+
+  /** How many to page in, also if the queue's page is full or memory is short. */
   synchronized int dueFor(SortedPage page, int pageSize) {
     front.forgetAcknowledged();
+    if (selective && page.isEmpty()) {
+      selective = false;
+      front.forgetArrivalOrder();
+    }
+    oldestDue = selective && !isEmpty() ? oldestDueFor(page, pageSize) : 0;
+    return oldestDue + bestDueFor(page, pageSize);
+  }
+
+  /**
+   * The stock broker pages in the oldest messages, up to two pages of them. A consumer that selects
+   * among those must still get them when more important ones, which it does not take, fill the
+   * page.
+   */
+  private int oldestDueFor(SortedPage page, int pageSize) {
+    Entry oldest = front.oldest();
+    long beforeMillis = oldest == null ? Long.MAX_VALUE : oldest.arrivalMillis;
+    if (!front.hasHeadOfBacklog() && backlogMayHoldSome()) {
+      beforeMillis = Math.min(beforeMillis, lastPulledMillis);
+    }
+    int older = 0;
+    long olderBytes = 0;
+    for (MessageReference node : page) {
+      Entry entry = front.entryOf(node);
+      if (entry != null && entry.arrivalMillis <= beforeMillis && !entry.followsOwnProducer) {
+        older++;
+        olderBytes += node.getSize();
+      }
+    }
+    int due = Math.max(0, Math.min(2 * pageSize - older, (pageSize + 1) / 2));
+    if (backlog.hasSpace() && !isMemoryTight()) {
+      return due;
+    }
+    // The others fill the memory too. These get a part of their own, one at a time.
+    long ownBytes =
+        backlog.getSystemUsage().getMemoryUsage().getLimit() / 100 * OLDEST_MEMORY_PERCENT;
+    return olderBytes < ownBytes ? Math.min(1, due) : 0;
+  }
+
+  /** On a full page, or with short memory: those that belong ahead of some on the page. */
+  private int bestDueFor(SortedPage page, int pageSize) {
     Entry best = front.after(null);
     if (page.size() < pageSize && (best == null || best.node != null || !isMemoryTight())) {
       return size();
@@ -202,6 +276,9 @@ final class SortedCursor extends ForwardingCursor {
     boolean added = backlog.tryAddMessageLast(node, maxWait);
     if (added) {
       kinds.added(kind, Line.numberOf(node));
+      if (front.producers != null) {
+        front.producers.enteredBacklog(node);
+      }
     }
     return added;
   }
@@ -263,6 +340,10 @@ final class SortedCursor extends ForwardingCursor {
       handedOver = entry.node;
       entry.node.decrementReferenceCount();
       front.handOver(entry);
+      if (oldestDue > 0) {
+        oldestDue--;
+        pagedInOldest = true;
+      }
     }
   }
 
@@ -270,6 +351,11 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized void release() {
     current = null;
     handedOver = null;
+    oldestDue = 0;
+    if (pagedInOldest) {
+      pagedInOldest = false;
+      wake.run(); // More may be due, and no acknowledgement comes if nobody takes these.
+    }
   }
 
   /** 5.x removes an expired message twice, and a backlog on disk fails on one that it never had. */
@@ -416,7 +502,7 @@ final class SortedCursor extends ForwardingCursor {
     // Subscriptions share a message in memory, and only one of them could see it expire.
     boolean wantsParking =
         stored && (!backlog.hasSpace() || (!line.isQueue && node.getExpiration() != 0));
-    boolean parks = wantsParking && Entry.wasJustStored(node);
+    boolean parks = wantsParking && line.reader != null && Entry.wasJustStored(node);
     boolean pinsMemory = stored ? wantsParking && !parks : line.spools;
     long charge = Entry.BYTES + (pinsMemory ? node.getSize() : 0);
     if ((pinsMemory && (claim == Room.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
@@ -431,6 +517,9 @@ final class SortedCursor extends ForwardingCursor {
     }
     node.incrementReferenceCount();
     Entry entry = front.add(node, kind, charge, false);
+    if (front.producers != null) {
+      front.producers.wentAround(entry);
+    }
     if (parks) {
       entry.release();
     }
@@ -460,7 +549,7 @@ final class SortedCursor extends ForwardingCursor {
     }
     while (true) {
       pullHead();
-      Entry entry = front.after(passed);
+      Entry entry = oldestDue > 0 && passed == null ? front.oldest() : front.after(passed);
       if (entry == null || entry.node != null) {
         return entry;
       }
@@ -476,8 +565,21 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private void pullHead() {
-    if (!front.hasHeadOfBacklog() && backlogMayHoldSome()) {
+    if (front.hasHeadOfBacklog() || !backlogMayHoldSome()) {
+      return;
+    }
+    if (oldestDue == 0 || backlog.hasSpace()) {
       pull(false);
+      return;
+    }
+    // The backlog does not read the store while memory is short, whatever fills that.
+    int mark = backlog.getMemoryUsageHighWaterMark();
+    backlog.setMemoryUsageHighWaterMark(Integer.MAX_VALUE);
+    backlog.setMaxBatchSize(1);
+    try {
+      pull(false);
+    } finally {
+      backlog.setMemoryUsageHighWaterMark(mark);
     }
   }
 
@@ -520,7 +622,11 @@ final class SortedCursor extends ForwardingCursor {
           break;
         }
         boolean parks =
-            surveying && line.isStored(node) && !holdsRecovered && Entry.hasReachedStore(node);
+            surveying
+                && line.isStored(node)
+                && line.reader != null
+                && !holdsRecovered
+                && Entry.hasReachedStore(node);
         long charge = !surveying ? 0 : Entry.BYTES + (parks || !line.spools ? 0 : node.getSize());
         if (surveying && !lease.take(charge, Room.Claim.BULK)) {
           node.decrementReferenceCount();
@@ -535,6 +641,10 @@ final class SortedCursor extends ForwardingCursor {
         each.accept(entry);
         if (node != QueueMessageReference.NULL_MESSAGE) {
           bytes += node.getSize();
+          lastPulledMillis = entry.arrivalMillis;
+          if (front.producers != null) {
+            front.producers.leftBacklog(node);
+          }
           if (line.hasOneBacklog) {
             kinds.removed(kind, Line.numberOf(node));
           }
@@ -544,6 +654,9 @@ final class SortedCursor extends ForwardingCursor {
         }
       }
       stoppedEarly = !line.isQueue && line.readsStore && backlog.isEmpty() && backlog.hasNext();
+      if (front.producers != null && backlog.isEmpty()) {
+        front.producers.backlogIsEmpty();
+      }
     } finally {
       backlog.release();
     }
@@ -563,6 +676,16 @@ final class SortedCursor extends ForwardingCursor {
   private void noteIfEmpty() {
     if (!backlogMayHoldSome()) {
       kinds.emptied();
+      if (front.producers != null) {
+        front.producers.backlogIsEmpty();
+      }
+    }
+  }
+
+  private void backlogIsUnknown() {
+    kinds.holdsUnknown();
+    if (front.producers != null) {
+      front.producers.backlogIsUnknown();
     }
   }
 
@@ -579,7 +702,7 @@ final class SortedCursor extends ForwardingCursor {
     discardIf(which);
     front.forgetHandedOver();
     kinds.emptied();
-    kinds.holdsUnknown();
+    backlogIsUnknown();
     sortedFor = null;
   }
 

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.List;
 import org.apache.activemq.advisory.AdvisorySupport;
-import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
@@ -23,7 +22,6 @@ import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.store.TopicMessageStore;
-import org.apache.activemq.store.memory.MemoryPersistenceAdapter;
 import org.apache.activemq.transaction.Synchronization;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Clients;
@@ -36,6 +34,7 @@ import sluice.enforcement.Sorter;
 import sluice.policy.match.Client;
 import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Spread;
+import sluice.policy.text.Printable;
 
 /** Sorts a topic subscription from the moment that the policy tells its messages apart. */
 public final class SubscriptionOrderHooks {
@@ -181,10 +180,13 @@ public final class SubscriptionOrderHooks {
                   sorter,
                   subscription.getActiveMQDestination(),
                   Internals.brokerOf(subscription),
-                  own),
+                  own,
+                  subscription),
               (AbstractPendingMessageCursor) own,
-              () -> uninstall(subscription));
+              () -> uninstall(subscription),
+              () -> {});
       if (durable) {
+        KahaDbHooks.needed = true;
         synchronized (Members.read(subscription, "dispatchLock")) {
           ((List<?>) Members.read(subscription, "dispatched"))
               .forEach(node -> cursor.front.rankOf((MessageReference) node));
@@ -250,32 +252,24 @@ public final class SubscriptionOrderHooks {
 
   private static @Nullable Sorter newSorter(AbstractSubscription subscription) throws IOException {
     ActiveMQDestination name = subscription.getActiveMQDestination();
-    if (AdvisorySupport.isAdvisoryTopic(name)
-        || (subscription instanceof DurableTopicSubscription
-            && !acknowledgesOneByOne(Internals.brokerOf(subscription)))) {
+    if (AdvisorySupport.isAdvisoryTopic(name)) {
+      return null;
+    }
+    if (subscription instanceof DurableTopicSubscription
+        && !Stores.acknowledgesOneByOne(
+            Internals.brokerOf(subscription).getPersistenceAdapter(), name)) {
+      Log.leftAlone(
+          "durable store",
+          "durable subscriptions are not sorted in a JDBC store or with concurrentStoreAndDispatchTopics,"
+              + " since messages could be lost (first seen on "
+              + Printable.quoted(name.getPhysicalName())
+              + ")");
       return null;
     }
     boolean prioritized =
         subscription.getDestinations().stream().anyMatch(Destination::isPrioritizedMessages);
     return Internals.ENFORCER.sorter(
         isWildcard(name) ? null : new Whereabouts(name).address, prioritized);
-  }
-
-  /**
-   * The JDBC store keeps only a subscriber's last acknowledgement, so one out of order would lose
-   * those before it.
-   */
-  private static boolean acknowledgesOneByOne(BrokerService broker) throws IOException {
-    Object store = broker.getPersistenceAdapter();
-    return store instanceof MemoryPersistenceAdapter
-        || (Line.isKahaDb(broker) && !storesTopicsBesideDispatch(store));
-  }
-
-  private static boolean storesTopicsBesideDispatch(Object store) {
-    return store.getClass().getSimpleName().equals("KahaDBPersistenceAdapter")
-        && Boolean.TRUE.equals(
-            Members.call(
-                Members.method(store.getClass(), "isConcurrentStoreAndDispatchTopics"), store));
   }
 
   private static boolean isWildcard(ActiveMQDestination name) {

@@ -1,0 +1,109 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import java.util.List;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.Subscription;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.order.SortedDispatch;
+import sluice.enforcement.Source;
+
+/**
+ * Keeps a bridge from taking the messages that a queue's local consumers would have prefetched.
+ *
+ * <p>The stock broker deals messages out in turn, into each consumer's prefetch buffer. A window
+ * leaves a local consumer's part in the queue, where a bridge, which has no window, would take it
+ * all to the far broker. So that many messages stay for the local consumer; it still takes the most
+ * important first. The queue's dispatch lock guards it.
+ */
+final class BridgeShare {
+  private final Source queue;
+
+  /** Whether any consumer's window has been full. */
+  private boolean inUse;
+
+  private boolean heldBridge;
+
+  BridgeShare(Source queue) {
+    this.queue = queue;
+  }
+
+  /** What one local consumer is owed. */
+  static final class Part {
+    private boolean hasWindow;
+    private double messages;
+  }
+
+  /** Takes the outcome of offering the consumer a message that it selects. */
+  void asked(Part part, boolean admitted, boolean windowIsFull) {
+    if (admitted) {
+      part.messages = Math.max(0, part.messages - 1);
+    } else if (windowIsFull) {
+      part.hasWindow = true;
+      inUse = true;
+    } else {
+      leaves(part);
+    }
+  }
+
+  boolean isInUse() {
+    return inUse;
+  }
+
+  /** The consumer is held, or selects other messages, so nothing is kept for it. */
+  void leaves(Part part) {
+    if (part.hasWindow) {
+      part.hasWindow = false;
+      part.messages = 0;
+      if (heldBridge) {
+        heldBridge = false;
+        queue.wake();
+      }
+    }
+  }
+
+  /** Whether more messages wait than are kept for local consumers. */
+  boolean hasSpareFor(Queue live, Subscription bridge) {
+    double kept = 0;
+    for (Subscription local : live.getConsumers()) {
+      Part part = partOf(live, local);
+      int order = Integer.compare(priorityOf(local), priorityOf(bridge));
+      if (part != null && order >= 0) {
+        // The broker fills the prefetch of a consumer with a higher priority first.
+        kept +=
+            order > 0 ? local.countBeforeFull() : Math.min(part.messages, local.countBeforeFull());
+      }
+    }
+    boolean spare = kept < 1 || SortedDispatch.waiting(live) >= kept + 1;
+    heldBridge |= !spare;
+    return spare;
+  }
+
+  /** A bridge took a message, so each local consumer's turn comes closer. */
+  void tookOne(Queue live) {
+    List<Subscription> consumers = live.getConsumers();
+    long bridges = consumers.stream().filter(each -> Bridges.owns(each) && !each.isFull()).count();
+    for (Subscription local : consumers) {
+      Part part = partOf(live, local);
+      if (part != null) {
+        part.messages =
+            Math.min(part.messages + 1.0 / Math.max(1, bridges), local.countBeforeFull());
+      }
+    }
+  }
+
+  private static int priorityOf(Subscription consumer) {
+    return consumer.getConsumerInfo().getPriority();
+  }
+
+  /** Null unless its window has been full. */
+  private static @Nullable Part partOf(Queue live, Subscription consumer) {
+    Subscriber subscriber =
+        consumer instanceof AbstractSubscription
+            ? Subscriber.find((AbstractSubscription) consumer)
+            : null;
+    Part part = subscriber == null ? null : subscriber.partOf(live);
+    return part != null && part.hasWindow ? part : null;
+  }
+}

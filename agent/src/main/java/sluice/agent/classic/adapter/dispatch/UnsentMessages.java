@@ -1,0 +1,213 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Timers;
+import sluice.enforcement.Source;
+import sluice.policy.text.Printable;
+
+/**
+ * One producer's messages that may still cross a bridge, by where they wait. Its lock is innermost.
+ *
+ * <p>Sluice does not hear of every message that leaves in another way, as by expiry or a rollback.
+ * So it stops waiting for a destination that is empty, or that sends nothing for a while.
+ */
+final class UnsentMessages {
+  private static final long POLL_MILLIS = 25;
+  private static final long POLL_NANOS = MILLISECONDS.toNanos(POLL_MILLIS);
+  private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
+
+  /** For a bridge whose prefetch is full. */
+  private static final long LONG_PATIENCE_NANOS = SECONDS.toNanos(30);
+
+  private static final long IDLE_NANOS = MINUTES.toNanos(10);
+  private static final int MOST_PLACES = 256;
+
+  /** For all producers: about 80 bytes each, in a 128th of the heap. */
+  private static final long MOST_RUNS = Runtime.getRuntime().maxMemory() / 128 / 80;
+
+  private static final AtomicLong RUNS = new AtomicLong();
+
+  private final List<Place> places = new ArrayList<>(2);
+  private final Set<Source> waiters = new HashSet<>();
+  private long usedNanos = System.nanoTime();
+  private boolean polls;
+
+  synchronized void add(BridgedSource source, ActiveMQDestination name, long number) {
+    usedNanos = System.nanoTime();
+    Place place = placeOf(source, name);
+    if (place == null) {
+      if (places.size() >= MOST_PLACES) {
+        change(places.get(0), numbers -> numbers.removeUpTo(Long.MAX_VALUE));
+      }
+      place = new Place(source, name);
+      places.add(place);
+    }
+    change(place, numbers -> numbers.add(number, RUNS.get() < MOST_RUNS));
+  }
+
+  /** Takes whether the earlier ones there can no longer be saved by waiting for them. */
+  void remove(BridgedSource source, ActiveMQDestination name, long number, boolean andEarlier) {
+    synchronized (this) {
+      Place place = placeOf(source, name);
+      if (place == null) {
+        return;
+      }
+      change(
+          place,
+          andEarlier ? numbers -> numbers.removeUpTo(number) : numbers -> numbers.remove(number));
+    }
+    wakeWaiters();
+  }
+
+  /** Whether any that was sent before the message is to cross the bridge from another place. */
+  boolean precede(
+      BridgedSource own,
+      ActiveMQDestination ownName,
+      Message message,
+      ConnectionContext bridge,
+      Source waiter) {
+    long number = message.getMessageId().getProducerSequenceId();
+    List<Runnable> requests = new ArrayList<>(0);
+    boolean waits = false;
+    synchronized (this) {
+      for (int i = places.size() - 1; i >= 0; i--) {
+        Place place = places.get(i);
+        AbstractSubscription consumer =
+            place.is(own, ownName) || !place.numbers.hasBelow(number)
+                ? null
+                : place.source.consumerOn(bridge);
+        if (consumer != null && isWorthWaitingFor(place, consumer, number)) {
+          waits = true;
+          // Two places that wait for each other must not wake each other without end.
+          long now = System.nanoTime();
+          if (place.requestedBelow < number || now - place.requestedNanos >= POLL_NANOS) {
+            place.requestedBelow = Math.max(place.requestedBelow, number);
+            place.requestedNanos = now;
+            requests.add(() -> place.source.request(message, consumer));
+          }
+        }
+      }
+      if (waits) {
+        waiters.add(waiter);
+        if (!polls) {
+          Timers.after(POLL_MILLIS, this::poll);
+          polls = true;
+        }
+      }
+    }
+    requests.forEach(Runnable::run);
+    return waits;
+  }
+
+  /** True if it has nothing worth keeping. */
+  synchronized boolean retireIfIdle() {
+    if (System.nanoTime() - usedNanos > IDLE_NANOS) {
+      new ArrayList<>(places)
+          .forEach(place -> change(place, numbers -> numbers.removeUpTo(Long.MAX_VALUE)));
+    }
+    return places.isEmpty();
+  }
+
+  private boolean isWorthWaitingFor(Place place, AbstractSubscription consumer, long number) {
+    Subscriber subscriber = Subscriber.find(consumer);
+    boolean everHeld = subscriber != null && subscriber.wasEverHeld();
+    boolean full = consumer.isFull();
+    if (full && !everHeld) {
+      return false; // The stock broker would not wait either.
+    }
+    long now = System.nanoTime();
+    if (now - place.askedNanos > PATIENCE_NANOS) {
+      place.awaitedSinceNanos = now;
+    }
+    place.askedNanos = now;
+    long quietNanos = Math.min(now - place.awaitedSinceNanos, now - place.source.progressNanos());
+    if (quietNanos > (full ? LONG_PATIENCE_NANOS : PATIENCE_NANOS)
+        || (quietNanos >= POLL_NANOS && place.source.isEmpty())) {
+      place.awaitedSinceNanos = now;
+      change(place, numbers -> numbers.removeUpTo(number - 1));
+      return false;
+    }
+    if (everHeld) {
+      Log.leftAlone(
+          "producer order across destinations",
+          "on a network bridge, messages are not held while a later persistent message of their"
+              + " producer waits elsewhere, since the far broker may drop overtaken ones as duplicates"
+              + " (first seen on "
+              + Printable.quoted(place.name.getPhysicalName())
+              + "; a producer for each destination avoids this)");
+    }
+    return true;
+  }
+
+  private void poll() {
+    synchronized (this) {
+      polls = false;
+    }
+    wakeWaiters();
+  }
+
+  private void wakeWaiters() {
+    List<Source> due;
+    synchronized (this) {
+      if (waiters.isEmpty()) {
+        return;
+      }
+      due = new ArrayList<>(waiters);
+      waiters.clear();
+    }
+    due.forEach(Source::wake);
+  }
+
+  private @Nullable Place placeOf(BridgedSource source, ActiveMQDestination name) {
+    for (Place place : places) {
+      if (place.is(source, name)) {
+        return place;
+      }
+    }
+    return null;
+  }
+
+  private void change(Place place, Consumer<SequenceRanges> change) {
+    int before = place.numbers.runs();
+    change.accept(place.numbers);
+    RUNS.addAndGet(place.numbers.runs() - before);
+    if (place.numbers.isEmpty()) {
+      places.remove(place);
+    }
+  }
+
+  /** One queue, or one topic of one subscription. */
+  private static final class Place {
+    final BridgedSource source;
+    final ActiveMQDestination name;
+    final SequenceRanges numbers = new SequenceRanges();
+    long awaitedSinceNanos = System.nanoTime();
+    long askedNanos = awaitedSinceNanos;
+    long requestedNanos;
+    long requestedBelow = Long.MIN_VALUE;
+
+    Place(BridgedSource source, ActiveMQDestination name) {
+      this.source = source;
+      this.name = name;
+    }
+
+    boolean is(BridgedSource otherSource, ActiveMQDestination otherName) {
+      return source == otherSource && name.equals(otherName);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package sluice.agent.classic.adapter.order;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Objects;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.filter.DestinationMap;
+import org.apache.activemq.store.PersistenceAdapter;
+import org.apache.activemq.store.kahadb.FilteredKahaDBPersistenceAdapter;
+import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
+import org.apache.activemq.store.kahadb.KahaDBStore;
+import org.apache.activemq.store.kahadb.MultiKahaDBPersistenceAdapter;
+import sluice.agent.runtime.Members;
+
+/** Reads the settings of a KahaDB store. It is loaded only in a broker that has one. */
+final class KahaDbSettings {
+  private KahaDbSettings() {}
+
+  /** For mKahaDB, whether any inner store does that has the topic, or a topic of the wildcard. */
+  static boolean storesTopicsBesideDispatch(PersistenceAdapter store, ActiveMQDestination topic) {
+    if (store instanceof KahaDBPersistenceAdapter) {
+      return ((KahaDBPersistenceAdapter) store).isConcurrentStoreAndDispatchTopics();
+    }
+    if (store instanceof KahaDBStore) {
+      return ((KahaDBStore) store).isConcurrentStoreAndDispatchTopics();
+    }
+    if (!(store instanceof MultiKahaDBPersistenceAdapter)) {
+      return false;
+    }
+    DestinationMap filters =
+        (DestinationMap)
+            Members.read(
+                Members.field(MultiKahaDBPersistenceAdapter.class, "destinationMap"), store);
+    Collection<?> matching =
+        topic.isPattern() || topic.isComposite()
+            ? filters.get(topic)
+            : Collections.singleton(filters.chooseValue(topic));
+    return matching.stream()
+        .filter(Objects::nonNull)
+        .map(filter -> ((FilteredKahaDBPersistenceAdapter) filter).getPersistenceAdapter())
+        .anyMatch(inner -> storesTopicsBesideDispatch(inner, topic));
+  }
+}

@@ -1,0 +1,155 @@
+package sluice.agent.classic.adapter.order;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.command.ProducerId;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+
+/**
+ * Knows whether a message of a sorted queue has an earlier one of its producer still waiting.
+ *
+ * <p>A broker that checks a bridge's messages for duplicates keeps only each producer's highest
+ * sequence number, and drops whatever comes later with a lower one. This broker cannot tell whether
+ * the far one checks. So a bridge takes each producer's persistent messages in order, while local
+ * consumers take them by importance. Its lock is innermost.
+ */
+final class ProducerOrder {
+  /** For {@link Entry#predecessor}: it passed none of its producer's. */
+  static final long NONE = Long.MIN_VALUE;
+
+  /** For {@link Entry#predecessor}: it passed messages of which nothing is known. */
+  private static final long UNKNOWN = Long.MAX_VALUE;
+
+  private static final int MOST_PRODUCERS = 1024;
+
+  private final Collection<Entry> known;
+
+  /** The producers with persistent messages in the broker's own cursor, the backlog. */
+  private final Map<ProducerId, Span> inBacklog = new HashMap<>();
+
+  /** Whether the backlog starts with messages that were not seen going in. */
+  private boolean backlogStartsUnknown;
+
+  /** The other waiting messages, by producer and sequence number. Null until a bridge asks. */
+  private @Nullable Map<ProducerId, TreeMap<Long, Entry>> waiting;
+
+  /** Takes a live view of the queue's entries. */
+  ProducerOrder(Collection<Entry> known) {
+    this.known = known;
+  }
+
+  static void explain() {
+    Log.leftAlone(
+        "producer order",
+        "a network bridge gets each producer's persistent messages in the order in which they were"
+            + " sent, since the far broker may drop overtaken ones as duplicates");
+  }
+
+  synchronized void enteredBacklog(MessageReference node) {
+    if (node.isPersistent()) {
+      if (inBacklog.size() >= MOST_PRODUCERS) {
+        backlogIsUnknown();
+      }
+      MessageId id = node.getMessageId();
+      long number = id.getProducerSequenceId();
+      inBacklog.computeIfAbsent(id.getProducerId(), producer -> new Span(number)).last = number;
+    }
+  }
+
+  synchronized void leftBacklog(MessageReference node) {
+    MessageId id = node.getMessageId();
+    Span span = node.isPersistent() ? inBacklog.get(id.getProducerId()) : null;
+    if (span != null && id.getProducerSequenceId() >= span.first) {
+      backlogStartsUnknown = false;
+      span.first = id.getProducerSequenceId() + 1;
+      if (span.first > span.last) {
+        inBacklog.remove(id.getProducerId());
+      }
+    }
+  }
+
+  synchronized void backlogIsUnknown() {
+    inBacklog.clear();
+    backlogStartsUnknown = true;
+  }
+
+  synchronized void backlogIsEmpty() {
+    if (!inBacklog.isEmpty()) {
+      inBacklog.clear();
+    }
+    backlogStartsUnknown = false;
+  }
+
+  /** The message was sorted in without entering the backlog. */
+  synchronized void wentAround(Entry entry) {
+    Span span = inBacklog.get(entry.id.getProducerId());
+    entry.predecessor = span != null ? span.last : backlogStartsUnknown ? UNKNOWN : NONE;
+  }
+
+  /** It is new here, or a consumer gave it back. */
+  synchronized void waits(Entry entry) {
+    entry.dispatched = false;
+    if (waiting != null) {
+      waiting
+          .computeIfAbsent(entry.id.getProducerId(), producer -> new TreeMap<>())
+          .put(entry.id.getProducerSequenceId(), entry);
+    }
+  }
+
+  /** It was dispatched or removed. */
+  synchronized void gone(Entry entry) {
+    entry.dispatched = true;
+    if (waiting != null) {
+      waiting.computeIfPresent(
+          entry.id.getProducerId(),
+          (producer, own) -> {
+            own.remove(entry.id.getProducerSequenceId(), entry);
+            return own.isEmpty() ? null : own;
+          });
+    }
+  }
+
+  /** The queue's entries have changed unseen. */
+  synchronized void rebuild() {
+    waiting = null;
+  }
+
+  /** Whether the backlog may still hold an earlier message of its producer. */
+  synchronized boolean followsOneInBacklog(Entry entry) {
+    if (entry.predecessor == NONE) {
+      return false;
+    }
+    Span span = inBacklog.get(entry.id.getProducerId());
+    return backlogStartsUnknown
+        || (entry.predecessor != UNKNOWN && span != null && span.first <= entry.predecessor);
+  }
+
+  /** The waiting message that its producer sent just before it, outside the backlog. */
+  synchronized @Nullable Entry before(Entry entry) {
+    Map<ProducerId, TreeMap<Long, Entry>> index = waiting;
+    if (index == null) {
+      index = new HashMap<>();
+      waiting = index;
+      known.stream().filter(each -> !each.dispatched).forEach(this::waits);
+    }
+    TreeMap<Long, Entry> own = index.get(entry.id.getProducerId());
+    Map.Entry<Long, Entry> lower =
+        own == null ? null : own.lowerEntry(entry.id.getProducerSequenceId());
+    return lower == null ? null : lower.getValue();
+  }
+
+  /** The sequence numbers between which a producer's messages in the backlog lie. */
+  private static final class Span {
+    long first;
+    long last;
+
+    Span(long first) {
+      this.first = first;
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.Predicate;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.cursors.PendingList;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.runtime.Members;
+
+/** What a sorted queue must hear and decide while it dispatches, under its dispatch lock. */
+public final class SortedDispatch {
+  private SortedDispatch() {}
+
+  /** A consumer with room did not take a message, so it may need one that is not paged in. */
+  public static void passedOver(Queue queue) {
+    PendingMessageCursor cursor = queue.getMessages();
+    if (cursor instanceof SortedCursor) {
+      ((SortedCursor) cursor).passedOver();
+    }
+  }
+
+  /**
+   * Whether the bridge must first take an earlier message of the same producer. Takes a test for
+   * the messages that the bridge would take at all.
+   */
+  public static boolean followsOwnProducer(
+      Queue queue, Subscription bridge, MessageReference node, Predicate<MessageReference> takes) {
+    PendingMessageCursor cursor = queue.getMessages();
+    if (!(cursor instanceof SortedCursor) || !node.isPersistent()) {
+      return false;
+    }
+    Front front = ((SortedCursor) cursor).front;
+    Entry entry = front.entryOf(node);
+    if (entry == null) {
+      return false;
+    }
+    ProducerOrder producers = requireNonNull(front.producers);
+    boolean anyMode = Bridges.checksDuplicates(bridge);
+    boolean follows = producers.followsOneInBacklog(entry);
+    for (Entry earlier = producers.before(entry);
+        !follows && earlier != null;
+        earlier = producers.before(earlier)) {
+      MessageReference body = earlier.node;
+      // One that an operator has moved back arrives again with its old sequence number.
+      follows =
+          (earlier.persistent || anyMode)
+              && earlier.arrivalMillis <= entry.arrivalMillis
+              && (earlier.waits || body == null || takes.test(body));
+    }
+    if (follows) {
+      ProducerOrder.explain();
+      waitsForAnother(queue, node);
+    } else {
+      entry.followsOwnProducer = false;
+    }
+    return follows;
+  }
+
+  /** A bridge passes over the message until another one has gone. False if it is not sorted. */
+  public static boolean waitsForAnother(Queue queue, MessageReference node) {
+    PendingMessageCursor cursor = queue.getMessages();
+    Entry entry =
+        cursor instanceof SortedCursor ? ((SortedCursor) cursor).front.entryOf(node) : null;
+    if (entry != null) {
+      entry.followsOwnProducer = true;
+      ((SortedCursor) cursor).passedOver();
+      ((SortedCursor) cursor).wakeAfterNextRemoval();
+    }
+    return entry != null;
+  }
+
+  public static void dispatched(Queue queue, MessageReference node) {
+    PendingMessageCursor cursor = queue.getMessages();
+    Entry entry =
+        cursor instanceof SortedCursor ? ((SortedCursor) cursor).front.entryOf(node) : null;
+    if (entry != null) {
+      requireNonNull(((SortedCursor) cursor).front.producers).gone(entry);
+      ((SortedCursor) cursor).removedOne();
+    }
+  }
+
+  /** The messages that are not yet dispatched, but for any that are just being paged in. */
+  public static int waiting(Queue queue) {
+    return queue.getMessages().size()
+        + ((PendingList) Members.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue)).size();
+  }
+}

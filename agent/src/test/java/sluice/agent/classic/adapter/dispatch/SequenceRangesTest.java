@@ -1,0 +1,46 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Random;
+import java.util.TreeSet;
+import org.junit.jupiter.api.Test;
+
+class SequenceRangesTest {
+  @Test
+  void agreesWithAPlainSet() {
+    Random random = new Random(1);
+    SequenceRanges ranges = new SequenceRanges();
+    TreeSet<Long> plain = new TreeSet<>();
+    for (int step = 0; step < 20_000; step++) {
+      long number = random.nextInt(60);
+      switch (random.nextInt(8)) {
+        case 0 -> {
+          ranges.removeUpTo(number);
+          plain.headSet(number, true).clear();
+        }
+        case 1, 2, 3 -> {
+          ranges.remove(number);
+          plain.remove(number);
+        }
+        default -> {
+          ranges.add(number, true);
+          plain.add(number);
+        }
+      }
+      long probe = random.nextInt(60);
+      assertThat(ranges.hasBelow(probe)).isEqualTo(plain.lower(probe) != null);
+    }
+  }
+
+  @Test
+  void withoutMemoryTheGapsCountAsPresent() {
+    SequenceRanges ranges = new SequenceRanges();
+    ranges.add(1, false);
+    ranges.add(5, false);
+    ranges.removeUpTo(1);
+
+    assertThat(ranges.runs()).isEqualTo(1);
+    assertThat(ranges.hasBelow(3)).isTrue();
+  }
+}
