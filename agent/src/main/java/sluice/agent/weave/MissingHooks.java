@@ -1,6 +1,8 @@
 package sluice.agent.weave;
 
 import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Sluice;
+import sluice.enforcement.thread.Daemons;
 
 /**
  * Handles a broker that has only some of its hooks. They depend on each other: one that holds a
@@ -12,6 +14,8 @@ final class MissingHooks {
   /** Never throws, since its caller is the broker's own code or its class loader. */
   static void report(String what, Throwable fault) {
     try {
+      // On another thread, since this one may hold locks of the broker's or of a class loader.
+      Daemons.create("disable", () -> Sluice.get().enforcer.disable()).start();
       Log.unmanaged(
           "missing hooks", what + ", so the broker runs unmanaged: " + Log.reasonOf(fault));
     } catch (Throwable another) {

@@ -21,9 +21,12 @@ public record Release(String broker, String version, List<String> modules) {
       Pattern.compile("(?m)^\\| (Classic|Artemis) \\| ([\\d., ]+) \\| (.*) \\|$");
   private static final Path FOLDER = Path.of(System.getProperty("sluice.brokers"), "releases");
 
-  /** One project cannot depend on many versions, so a second Maven run resolves a module each. */
   public static List<Release> resolveAll() throws IOException, InterruptedException {
-    List<Release> all = listed();
+    return resolve(listed());
+  }
+
+  /** One project cannot depend on many versions, so a second Maven run resolves a module each. */
+  public static List<Release> resolve(List<Release> all) throws IOException, InterruptedException {
     for (Release release : all) {
       writePom(release.folder(), "<dependencies>" + release.dependencies() + "</dependencies>");
     }
