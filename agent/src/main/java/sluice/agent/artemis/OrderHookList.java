@@ -40,6 +40,21 @@ final class OrderHookList {
               "processRoute(",
               "drop.ArrivalHooks.addToPage"),
           insteadOf(
+              "SizeAwareMetric.getSize()",
+              QUEUE,
+              "needsDepage()",
+              "order.DepageHooks.bytesInMemory"),
+          insteadOf(
+              "SizeAwareMetric.getElements()",
+              QUEUE,
+              "needsDepage()",
+              "order.DepageHooks.messagesInMemory"),
+          insteadOf(
+              "PriorityLinkedList.size()",
+              QUEUE,
+              "needsDepage()",
+              "order.DepageHooks.messagesInLists"),
+          insteadOf(
               "PageSubscription.destroy()",
               QUEUE,
               "destroyPaging()",

@@ -18,6 +18,9 @@ public final class Rank implements Comparable<Rank> {
 
   Ranking.@Nullable Share group;
 
+  /** What its owner has leased for it. */
+  public int leasedBytes;
+
   Rank(int level, long round, long arrival) {
     this.level = level;
     this.round = round;

@@ -16,9 +16,16 @@ import sluice.policy.model.Importance;
  * last.
  */
 public final class Ranking {
+  /** Roughly the heap that a rank takes, with its round and its entries in an owner's two maps. */
+  private static final int RANK_BYTES = 256;
+
+  /** The same for a tenant or a group, without the characters of its name. */
+  private static final int SHARE_BYTES = 128;
+
   private final Map<String, Share> groups = new HashMap<>();
   private final Map<Integer, Level> levels = new HashMap<>();
   private long arrivals;
+  private int lowestGroupLevel = Importance.HIGHEST;
 
   public synchronized Rank enter(Kind kind) {
     Share group =
@@ -38,6 +45,7 @@ public final class Ranking {
     }
     if (group != null) {
       group.add(standing, round);
+      lowestGroupLevel = Math.min(lowestGroupLevel, standing);
     }
     Rank rank = new Rank(standing, round, ++arrivals);
     rank.tenant = tenant;
@@ -83,6 +91,31 @@ public final class Ranking {
     Level level = kind.tenant == null ? null : levels.get(kind.level);
     Share tenant = level == null ? null : level.tenants.get(kind.tenant);
     return tenant == null ? 0 : tenant.messages;
+  }
+
+  /** Roughly the heap that a rank for such a message would take now. */
+  public int bytesOf(Kind kind) {
+    return RANK_BYTES
+        + (kind.group == null ? 0 : SHARE_BYTES + kind.group.length())
+        + (kind.tenant == null || companyOf(kind) > 0 ? 0 : SHARE_BYTES + kind.tenant.length());
+  }
+
+  /** For a new rank: whether it is the only one in the last round of its level. */
+  public synchronized boolean opensRound(Rank rank) {
+    Level level = levels.get(rank.level);
+    Map.Entry<Long, Integer> last = level == null ? null : level.countsByRound.lastEntry();
+    return last != null && last.getKey() == rank.round && last.getValue() == 1;
+  }
+
+  /** The level that such a message would get now, behind the rest of its group. */
+  synchronized int levelOf(Kind kind) {
+    Share group = groups.get(kind.group);
+    return group == null ? kind.level : Math.min(kind.level, group.level);
+  }
+
+  /** No message of any group has had a lower level. */
+  synchronized int lowestGroupLevel() {
+    return lowestGroupLevel;
   }
 
   /** The messages of one tenant or group, and the place of the last. */

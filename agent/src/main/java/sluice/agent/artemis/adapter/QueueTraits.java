@@ -2,7 +2,9 @@ package sluice.agent.artemis.adapter;
 
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.LastValueQueue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 
 /** What kind of queue one is. An operator can change most of this while it is in use. */
@@ -14,14 +16,28 @@ public final class QueueTraits {
   }
 
   /**
-   * Whether Sluice may sort it and drop from it. The order of some means more: a cluster's, a ring
-   * that drops its first, or one whose consumers only keep their place in it.
+   * Whether Sluice may drop from it. The order of some means more: a cluster's, a ring that drops
+   * its first, or one whose consumers only keep their place in it.
    */
   public static boolean isOrdinary(Queue queue) {
     return queue instanceof QueueImpl
         && !queue.isInternalQueue()
         && !queue.isNonDestructive()
         && queue.getRingSize() == -1;
+  }
+
+  /**
+   * What a queue is called if its order of arrival decides which messages its consumers get, so
+   * that it must not be sorted. Null for any other.
+   */
+  public static @Nullable String dependsOnArrivalAs(Queue queue) {
+    if (queue instanceof LastValueQueue) {
+      return "last-value queue";
+    }
+    if (queue.isNonDestructive()) {
+      return "non-destructive queue";
+    }
+    return queue.getRingSize() == -1 ? null : "ring queue";
   }
 
   /** As JMS clients name a subscription of their own. */

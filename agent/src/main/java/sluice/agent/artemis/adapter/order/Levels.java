@@ -87,6 +87,24 @@ final class Levels {
     return Members.readOrNull(PREVIOUS, reference) != null;
   }
 
+  /** The message behind one that waits at that level, or with null the level's first. */
+  static @Nullable MessageReference after(
+      QueueImpl queue, @Nullable MessageReference before, int level) {
+    if (before != null) {
+      return (MessageReference) Members.readOrNull(NEXT, before);
+    }
+    try (LinkedListIterator<MessageReference> each = at(queue, level).iterator()) {
+      return each.hasNext() ? each.next() : null;
+    }
+  }
+
+  /** Rises in the order of arrival; on older versions, only within one producer. */
+  static long arrivalOf(MessageReference reference) {
+    return GET_ARRIVAL == null
+        ? reference.getMessageID()
+        : ((Number) requireNonNull(Members.call(GET_ARRIVAL, reference))).longValue();
+  }
+
   /** Puts a message behind one that waits at the same level, or with null at that level's head. */
   static void addAfter(
       QueueImpl queue, @Nullable MessageReference before, MessageReference reference, int level) {
@@ -130,6 +148,34 @@ final class Levels {
   static void passOnNumber(MessageReference from, MessageReference to) {
     if (GET_ARRIVAL != null && SET_ARRIVAL != null) {
       Members.call(SET_ARRIVAL, to, requireNonNull(Members.call(GET_ARRIVAL, from)));
+    }
+  }
+
+  /**
+   * The messages of all levels, merged by id. Each level keeps its own order, which differs from
+   * that of the ids where transactions overlapped.
+   */
+  static List<MessageReference> merged(QueueImpl queue) {
+    @Nullable MessageReference[] heads = new MessageReference[Importance.LEVELS];
+    for (int level = 0; level < heads.length; level++) {
+      heads[level] = after(queue, null, level);
+    }
+    List<MessageReference> all = new ArrayList<>(of(queue).size());
+    while (true) {
+      MessageReference oldest = null;
+      int from = 0;
+      for (int level = 0; level < heads.length; level++) {
+        MessageReference head = heads[level];
+        if (head != null && (oldest == null || head.getMessageID() < oldest.getMessageID())) {
+          oldest = head;
+          from = level;
+        }
+      }
+      if (oldest == null) {
+        return all;
+      }
+      all.add(oldest);
+      heads[from] = after(queue, oldest, from);
     }
   }
 

@@ -37,6 +37,7 @@ public final class OrderHooks {
       SortedQueue sorted = SortedQueue.of(queue);
       if (sorted != null && sorted.isActive(queue)) {
         sorted.placeEarlyOnes(queue);
+        sorted.forgetUnrankedIfEmpty(queue);
         PageSurvey.runIfNeeded(queue, sorted, 0); // This thread may be the one that writes.
         sorted.paged.forgetIfNotPaging(queue.getPagingStore());
       }
@@ -96,7 +97,9 @@ public final class OrderHooks {
       SortedQueue sorted = SortedQueue.find(queue);
       if (sorted != null && sorted.wasActive()) {
         Levels.lookFromTheTop(queue);
+        sorted.removed(reference);
       }
+      SkippedGroups.removed(queue, reference);
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
     }

@@ -13,6 +13,7 @@ import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
+import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Members;
@@ -40,6 +41,7 @@ final class PageSurvey {
   private final List<PagedReference> taken = new ArrayList<>();
   private final long deadline = System.nanoTime() + LONGEST_NANOS;
   private boolean inPageOrder = true;
+  private long firstUnreadId = Long.MAX_VALUE;
 
   private PageSurvey(QueueImpl queue, SortedQueue sorted, PendingWrites writes) {
     this.queue = queue;
@@ -84,6 +86,7 @@ final class PageSurvey {
     } finally {
       // Only now, since this can take the queue's monitor, which comes before the reader's.
       taken.forEach(reference -> queue.addTail(reference, false));
+      recoverOvertakers();
       left.emptied();
       sorted.paged.endSurvey(writes, complete);
     }
@@ -92,7 +95,9 @@ final class PageSurvey {
   private boolean survey(PageIterator reader) {
     synchronized (reader) {
       if (reader.hasNext()) {
-        taken.add(reader.next());
+        PagedReference first = reader.next();
+        firstUnreadId = first.getMessageID();
+        taken.add(first);
         reader.remove();
       }
       try (PageIterator scout = queue.getPageSubscription().iterator()) {
@@ -106,6 +111,20 @@ final class PageSurvey {
     }
   }
 
+  /** A message in the journal that is newer than the unread pages overtook before a restart. */
+  private void recoverOvertakers() {
+    if (firstUnreadId == Long.MAX_VALUE) {
+      return;
+    }
+    synchronized (queue) {
+      for (MessageReference waiting : Levels.copyOf(queue)) {
+        if (!waiting.isPaged() && waiting.getMessageID() > firstUnreadId) {
+          sorted.paged.overtakers.recover(waiting);
+        }
+      }
+    }
+  }
+
   /** False if the time ran out. */
   private boolean readToEnd(PageIterator scout) {
     while (scout.hasNext()) {
@@ -113,10 +132,10 @@ final class PageSurvey {
         return false;
       }
       PagedReference reference = scout.next();
-      Kind kind = sorted.kindOf(reference.getMessage());
+      Kind kind = sorted.kindOf(StoredMessages.toRead(reference.getMessage()));
       if (left.mayGoAround(kind)
           && !isDueToReader(reference)
-          && sorted.paged.charge(kind, reference.getMessage())) {
+          && sorted.paged.overtakers.charge(kind, reference.getMessage())) {
         taken.add(reference);
         scout.remove();
       } else {

@@ -2,13 +2,10 @@ package sluice.agent.artemis.adapter.order;
 
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
-import sluice.agent.runtime.Overflow;
 import sluice.enforcement.Sorter;
 import sluice.enforcement.order.Backlog;
 import sluice.enforcement.order.Kind;
@@ -21,32 +18,27 @@ import sluice.enforcement.order.Room;
  */
 final class PagedBacklog {
   final Stragglers stragglers = new Stragglers();
+  final Overtakers overtakers;
 
-  private final Ranking ranking;
-  private final Sorter sorter;
-  private final Room.Lease lease = Internals.ENFORCER.lease();
-  private final Backlog kinds = new Backlog(lease);
+  private final Room.Lease lease;
+  private final Backlog kinds;
 
   /** Those that may come out after the last of their kind in the pages, as after a late commit. */
-  private final Backlog outOfTurn = new Backlog(lease);
+  private final Backlog outOfTurn;
 
   private final Map<Long, UncommittedKinds> byTransaction = new HashMap<>();
-  private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
-
-  /** The ranking does not count a message until its transaction is committed. */
-  private final Map<String, Integer> chargesByTenant = new HashMap<>();
 
   /** Not null while a survey is due; a new one for each time that the queue is sorted. */
   private volatile @Nullable PendingWrites beforeSurvey;
 
-  private volatile boolean everWentAround;
-
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
   private volatile long changes;
 
-  PagedBacklog(Ranking ranking, Sorter sorter) {
-    this.ranking = ranking;
-    this.sorter = sorter;
+  PagedBacklog(Room.Lease lease, Ranking ranking, Sorter sorter) {
+    this.lease = lease;
+    kinds = new Backlog(lease);
+    outOfTurn = new Backlog(lease);
+    overtakers = new Overtakers(lease, ranking, sorter);
   }
 
   boolean needsSurvey() {
@@ -55,10 +47,6 @@ final class PagedBacklog {
 
   @Nullable PendingWrites beforeSurvey() {
     return beforeSurvey;
-  }
-
-  boolean everWentAround() {
-    return everWentAround;
   }
 
   synchronized void becomeUnknown() {
@@ -91,39 +79,12 @@ final class PagedBacklog {
         && kinds.mayGoAround(kind)
         && outOfTurn.mayGoAround(kind)
         && (own == null || own.mayGoAround(kind))
-        && charge(kind, message);
-  }
-
-  /** Whether there is room for the message; if so it is charged until {@link #release}. */
-  synchronized boolean charge(Kind kind, Message message) {
-    Room.Claim claim =
-        Room.claimOf(
-            kind,
-            Math.max(ranking.companyOf(kind), chargesByTenant.getOrDefault(kind.tenant, 0)),
-            sorter.spread().usual);
-    Charge charge = new Charge(kind.tenant, message.getMemoryEstimate());
-    if (!lease.take(charge.bytes, claim)) {
-      Overflow.note(claim);
-      return false;
-    }
-    release(message.getMessageID());
-    charges.put(message.getMessageID(), charge);
-    everWentAround = true;
-    if (kind.tenant != null) {
-      chargesByTenant.merge(kind.tenant, 1, Integer::sum);
-    }
-    return true;
+        && overtakers.charge(kind, message);
   }
 
   void release(long messageId) {
-    Charge charge = charges.isEmpty() ? null : charges.remove(messageId);
-    if (charge != null) {
+    if (overtakers.release(messageId)) {
       stragglers.stopExpecting(messageId);
-      synchronized (this) {
-        lease.give(charge.bytes);
-        chargesByTenant.computeIfPresent(
-            charge.tenant, (tenant, count) -> count == 1 ? null : count - 1);
-      }
     }
   }
 
@@ -141,7 +102,7 @@ final class PagedBacklog {
   synchronized boolean awaitsCommit(Kind kind, long messageId, Transaction transaction) {
     boolean first = !byTransaction.containsKey(transaction.getID());
     byTransaction
-        .computeIfAbsent(transaction.getID(), id -> new UncommittedKinds(newNotes()))
+        .computeIfAbsent(transaction.getID(), id -> new UncommittedKinds(lease))
         .added(kinds.standingOf(kind), messageId);
     return first;
   }
@@ -189,24 +150,10 @@ final class PagedBacklog {
     }
   }
 
-  void close() {
-    lease.end();
-  }
-
   private void forget() {
     kinds.emptied();
     outOfTurn.emptied();
     byTransaction.values().forEach(UncommittedKinds::close);
     byTransaction.clear();
-  }
-
-  private static final class Charge {
-    final @Nullable String tenant;
-    final long bytes;
-
-    Charge(@Nullable String tenant, long bytes) {
-      this.tenant = tenant;
-      this.bytes = bytes;
-    }
   }
 }

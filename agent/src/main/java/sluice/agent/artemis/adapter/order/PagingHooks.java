@@ -12,13 +12,17 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageSubscription;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
+import org.apache.activemq.artemis.core.server.ActiveMQMessageBundle;
+import org.apache.activemq.artemis.core.server.LargeServerMessage;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.RouteContextList;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
+import org.apache.activemq.artemis.core.settings.impl.PageFullMessagePolicy;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +56,7 @@ public final class PagingHooks {
     pages.destroy();
     try {
       SortedQueue sorted = SortedQueue.find(queue);
-      if (sorted != null && sorted.paged.everWentAround()) {
+      if (sorted != null && sorted.paged.overtakers.everAny()) {
         CountDownLatch settled = new CountDownLatch(1);
         pages.getPagingStore().getExecutor().execute(settled::countDown);
         settled.await(CLEAN_UP_SECONDS, SECONDS);
@@ -91,12 +95,20 @@ public final class PagingHooks {
       RouteContextList targets)
       throws Exception {
     boolean paging = store.isPaging();
+    boolean wouldBeFull = false;
     try {
-      if (staysInMemory(paging, message, transaction, targets)) {
-        return false;
+      if (!store.isPageFull()) {
+        wouldBeFull = paging && wouldBeFull(store, targets);
+        if (!wouldBeFull && staysInMemory(paging, message, transaction, targets)) {
+          return false;
+        }
       }
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
+    }
+    if (wouldBeFull) {
+      refuse(store, message);
+      return true;
     }
     if (!paging) {
       boolean paged = storage.addToPage(store, message, transaction, targets);
@@ -115,6 +127,34 @@ public final class PagingHooks {
         writing.unlock();
       }
     }
+  }
+
+  private static boolean wouldBeFull(PagingStore store, RouteContextList targets) {
+    for (int i = 0; i < count(targets); i++) {
+      if (StoreLimits.wouldBeFull(store, target(targets, i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Applies the address's {@code page-full-policy}, which is to fail or to drop. The store itself
+   * is not marked as full, since only the deletion of a page would clear that mark.
+   */
+  private static void refuse(PagingStore store, Message message) throws Exception {
+    if (message.isLargeMessage()) {
+      ((LargeServerMessage) message).deleteFile();
+    }
+    String address = store.getAddress().toString();
+    if (store.getPageFullMessagePolicy() == PageFullMessagePolicy.FAIL) {
+      throw ActiveMQMessageBundle.BUNDLE.addressIsFull(address);
+    }
+    Log.once(
+        "page limit " + address,
+        "the address '"
+            + address
+            + "' is at its page limit, counting the messages that overtook, so its page-full-policy drops new ones");
   }
 
   /**
@@ -141,7 +181,7 @@ public final class PagingHooks {
    */
   private static boolean staysInMemory(
       boolean paging, Message message, @Nullable Transaction transaction, RouteContextList targets)
-      throws InterruptedException {
+      throws Exception {
     int count = count(targets);
     List<PagedBacklog> charged = paging ? new ArrayList<>(count) : Collections.emptyList();
     int agreed = 0;
@@ -160,9 +200,14 @@ public final class PagingHooks {
     }
     long id = message.getMessageID();
     Runnable expect =
-        message.hasScheduledDeliveryTime()
-            ? () -> {}
-            : () -> charged.forEach(backlog -> backlog.stragglers.expect(id));
+        () -> {
+          for (PagedBacklog backlog : charged) {
+            backlog.overtakers.committed(id);
+            if (!message.hasScheduledDeliveryTime()) {
+              backlog.stragglers.expect(id);
+            }
+          }
+        };
     if (transaction == null) {
       expect.run();
     } else if (paging) {
@@ -188,7 +233,7 @@ public final class PagingHooks {
       Message message,
       @Nullable Transaction transaction,
       List<PagedBacklog> charged)
-      throws InterruptedException {
+      throws Exception {
     SortedQueue sorted = SortedQueue.of(queue);
     if (sorted != null
         && (!sorted.isInOrder((QueueImpl) queue)
@@ -197,16 +242,21 @@ public final class PagingHooks {
       queue.deliverAsync(); // It catches up on its own executor.
       return false;
     }
-    if (sorted == null
-        || !sorted.isActive((QueueImpl) queue)
-        || Internals.serverOf((QueueImpl) queue).getPagingManager().isDiskFull()) {
+    if (sorted == null || !sorted.isActive((QueueImpl) queue)) {
+      return false;
+    }
+    PagingManager manager = Internals.serverOf((QueueImpl) queue).getPagingManager();
+    if (manager.isDiskFull()) {
       return false;
     }
     PageSurvey.runIfNeeded((QueueImpl) queue, sorted, WRITE_MILLIS);
     Kind kind = sorted.kindOf(message);
-    return paging
-        ? sorted.paged.goesAround(kind, message, transaction) && charged.add(sorted.paged)
-        : kind.canOvertake;
+    if (!paging || !kind.canOvertake) {
+      return kind.canOvertake;
+    }
+    return StoreLimits.hasMemoryToSpare(manager)
+        && sorted.paged.goesAround(kind, message, transaction)
+        && charged.add(sorted.paged);
   }
 
   /**

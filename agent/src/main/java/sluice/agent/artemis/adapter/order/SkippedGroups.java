@@ -14,8 +14,10 @@ import org.apache.activemq.artemis.core.filter.Filter;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
+import sluice.enforcement.order.Room;
 
 /**
  * Keeps groups in order in a queue whose consumers have selectors. Guarded by the queue's monitor.
@@ -26,22 +28,21 @@ import sluice.agent.runtime.Timers;
  * and all consumers start over.
  */
 public final class SkippedGroups {
-  private static final int MIN_SWEEP_SIZE = 64;
+  /** Roughly the heap that one note takes if it is the only one of its group. */
+  private static final int NOTE_BYTES = 320;
 
   /** While the owner is held, each try ends the same way. Its wake comes by itself. */
   private static final long HELD_RETRY_MILLIS = 50;
 
-  private static final SideTable<Queue, SkippedGroups> ALL = new SideTable<>();
+  private static final SideTable<Queue, SkippedGroups> ALL =
+      new SideTable<>(gone -> gone.lease.end());
 
-  /**
-   * By group and message id, in the order in which they were skipped. Some have left the queue
-   * since.
-   */
+  /** By group and message id, in the order in which they were skipped. */
   private final Map<SimpleString, Map<Long, WeakReference<MessageReference>>> skipped =
       new HashMap<>();
 
-  private int notes;
-  private int sweepSize = MIN_SWEEP_SIZE;
+  private final Room.Lease lease = Internals.ENFORCER.lease();
+  private long notes;
   private boolean startsOver;
 
   private SkippedGroups() {}
@@ -53,6 +54,16 @@ public final class SkippedGroups {
     if (group != null && !queue.isNonDestructive() && queue.getGroupBuckets() != 0) {
       SkippedGroups known = ALL.get(queue);
       (known != null ? known : ALL.put(queue, null, new SkippedGroups())).add(group, reference);
+    }
+  }
+
+  /** The message no longer waits in the queue. */
+  static void removed(Queue queue, MessageReference reference) {
+    SkippedGroups groups = ALL.get(queue);
+    if (groups != null) {
+      synchronized (queue) {
+        groups.remove(reference);
+      }
     }
   }
 
@@ -70,16 +81,35 @@ public final class SkippedGroups {
     requireNonNull(ALL.get(queue)).startOver(queue, isHeld);
   }
 
+  /** Without room for the note, the message can be passed, as on the stock broker. */
   private void add(SimpleString group, MessageReference reference) {
-    skipped
-        .computeIfAbsent(group, name -> new LinkedHashMap<>())
-        .putIfAbsent(reference.getMessageID(), new WeakReference<>(reference));
-    if (++notes >= sweepSize) {
-      skipped.values().forEach(own -> own.values().removeIf(noted -> !waits(noted.get())));
-      skipped.values().removeIf(Map::isEmpty);
-      notes = skipped.values().stream().mapToInt(Map::size).sum();
-      sweepSize = Math.max(MIN_SWEEP_SIZE, notes * 2);
+    long id = reference.getMessageID();
+    if (skipped.getOrDefault(group, Collections.emptyMap()).containsKey(id)) {
+      return;
     }
+    // Only the first note of a group may use the room that is kept for small tenants.
+    if (lease.take(NOTE_BYTES, skipped.containsKey(group) ? Room.Claim.BULK : Room.Claim.SPARSE)) {
+      notes++;
+      skipped
+          .computeIfAbsent(group, name -> new LinkedHashMap<>())
+          .put(id, new WeakReference<>(reference));
+    }
+  }
+
+  private void remove(MessageReference reference) {
+    SimpleString group = skipped.isEmpty() ? null : reference.getMessage().getGroupID();
+    Map<Long, WeakReference<MessageReference>> own = skipped.get(group);
+    if (own != null && own.remove(reference.getMessageID()) != null) {
+      release(1);
+      if (own.isEmpty()) {
+        skipped.remove(group);
+      }
+    }
+  }
+
+  private void release(long count) {
+    notes -= count;
+    lease.give(count * NOTE_BYTES);
   }
 
   /** Forgets those before it that have gone, or that it may pass by selector or priority. */
@@ -103,7 +133,9 @@ public final class SkippedGroups {
         return true;
       }
       own.remove();
+      release(1);
     }
+    skipped.remove(message.getGroupID(), Collections.emptyMap());
     return false;
   }
 
@@ -123,6 +155,7 @@ public final class SkippedGroups {
               synchronized (queue) {
                 startsOver = false;
                 skipped.clear();
+                release(notes);
                 queue.resetAllIterators();
               }
               if (isHeld) {

@@ -3,12 +3,10 @@ package sluice.agent.artemis.adapter.order;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.ref.WeakReference;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -25,32 +23,45 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.runtime.Leftovers;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Overflow;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.Sorter;
 import sluice.enforcement.order.Kind;
 import sluice.enforcement.order.Rank;
 import sluice.enforcement.order.Ranking;
+import sluice.enforcement.order.Room;
+import sluice.enforcement.order.Unranked;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Snapshot;
 import sluice.policy.resolve.Spread;
+import sluice.policy.text.Printable;
 
 /**
  * Places one queue's messages in the broker's own lists: importance picks the list, and for {@code
  * fair} the rank picks the place in it. Its monitor is taken after the queue's.
+ *
+ * <p>Ranks are charged to the memory for overtaking. A message for whose rank there is none left
+ * joins the tail of its list, and {@link Unranked} keeps its tenant and group behind it.
  */
 final class SortedQueue implements Leftovers.Leftover {
   private static final SideTable<QueueImpl, SortedQueue> ALL =
-      new SideTable<>(gone -> gone.paged.close());
+      new SideTable<>(gone -> gone.lease.end());
 
   private static final Spread UNSORTED = Spread.ofAnyAddress(Snapshot.OFF);
+
+  /** Roughly the heap that it takes to remember the place of a message that came back. */
+  private static final int RETURN_BYTES = 192;
 
   final Sorter sorter;
   final PagedBacklog paged;
   private final WeakReference<QueueImpl> owner;
   private final Addresses addresses;
   private final MessageFields fields = new MessageFields();
+  private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Ranking ranking = new Ranking();
+  private final Unranked unranked = new Unranked(lease, ranking);
 
   /** By message id, until acknowledged, for those with a tenant or a group. */
   private final Map<Long, Rank> ranks = new ConcurrentHashMap<>();
@@ -58,14 +69,20 @@ final class SortedQueue implements Leftovers.Leftover {
   private final Map<Long, Rank> cameBack = new ConcurrentHashMap<>();
 
   /**
-   * Those that were put in a chosen place, which in a fair queue is all. Some have left for a
-   * consumer.
+   * Those that were put in a chosen place, which in a fair queue is all with a rank. Some have left
+   * for a consumer.
    */
   private final TreeMap<Rank, WeakReference<MessageReference>> placed = new TreeMap<>();
 
   private final AtomicBoolean looksAgain = new AtomicBoolean();
   private volatile @Nullable Spread sortedFor;
   private volatile boolean active;
+  private volatile boolean saidLeftAlone;
+
+  /** The unranked message that came back last, while it waits, and its level. */
+  private WeakReference<MessageReference> lastReturned = new WeakReference<>(null);
+
+  private int lastReturnedLevel;
 
   private SortedQueue(QueueImpl queue) {
     owner = new WeakReference<>(queue);
@@ -75,18 +92,23 @@ final class SortedQueue implements Leftovers.Leftover {
     boolean wild =
         address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
     addresses = new Addresses(queue, server);
-    sorter = Internals.ENFORCER.sorter(wild ? null : addresses.current(), true);
-    paged = new PagedBacklog(ranking, sorter);
+    sorter =
+        Internals.ENFORCER.sorter(
+            wild || addresses.isDivertTarget() ? null : addresses.current(), true);
+    paged = new PagedBacklog(lease, ranking, sorter);
   }
 
   static @Nullable SortedQueue find(Queue queue) {
     return queue instanceof QueueImpl ? ALL.get((QueueImpl) queue) : null;
   }
 
-  /** Null if no policy ever sorted anything, or the queue has never been an ordinary one. */
+  /** Null if no policy ever sorted anything, or the queue is one of the broker's own. */
   static @Nullable SortedQueue of(Queue queue) {
     SortedQueue known = find(queue);
-    if (known != null || !Internals.ENFORCER.snapshot().sorts || !QueueTraits.isOrdinary(queue)) {
+    if (known != null
+        || !Internals.ENFORCER.snapshot().sorts
+        || !(queue instanceof QueueImpl)
+        || queue.isInternalQueue()) {
       return known;
     }
     return ALL.put((QueueImpl) queue, null, new SortedQueue((QueueImpl) queue));
@@ -96,7 +118,7 @@ final class SortedQueue implements Leftovers.Leftover {
    * Whether the policy tells the queue's messages apart, once the queue is in that policy's order.
    */
   boolean isActive(QueueImpl queue) {
-    if (!isInOrder(queue)) {
+    if (!isInOrder(queue) && !isLoading(queue)) {
       synchronized (queue) {
         sort(queue);
       }
@@ -104,19 +126,31 @@ final class SortedQueue implements Leftovers.Leftover {
     return active;
   }
 
+  /** The heap is fullest while the broker loads its journal, so the first sort waits for that. */
+  private boolean isLoading(QueueImpl queue) {
+    return sortedFor == null
+        && queue.getConsumerCount() == 0
+        && !Internals.serverOf(queue).isActive();
+  }
+
   /** Whether {@link #isActive} has nothing to do. */
   boolean isInOrder(QueueImpl queue) {
     return spreadOf(queue) == sortedFor;
   }
 
-  /** With no policy, sorting once more restores the broker's own order. */
+  /**
+   * With no policy, sorting once more restores the broker's own order in memory. The messages that
+   * overtook the pages need {@link DepageHooks} until they or the pages have gone.
+   */
   @Override
   public boolean handBack() {
     QueueImpl queue = owner.get();
     if (queue != null && !isActive(queue)) {
       queue.deliverAsync();
     }
-    return queue == null || !active;
+    return queue == null
+        || (!active
+            && (paged.overtakers.queuedMessages() == 0 || !queue.getPagingStore().isPaging()));
   }
 
   /** Null unless a survey is due. None may begin before the sort that calls for it has ended. */
@@ -136,11 +170,25 @@ final class SortedQueue implements Leftovers.Leftover {
   synchronized Kind kindOf(Message message) {
     fields.lookAt(message, 0);
     try {
-      return sorter.kindOf(
-          addresses.of(message), fields, Objects.toString(message.getGroupID(), null));
+      return sorter.kindOf(addresses.of(message), fields, groupOf(message));
     } finally {
       fields.lookAt(null, 0);
     }
+  }
+
+  /** One from the pages is soon delivered, which decodes it in any case. */
+  private Kind kindOfWaiting(MessageReference reference) {
+    Message message = reference.getMessage();
+    return kindOf(reference.isPaged() ? message : StoredMessages.toRead(message));
+  }
+
+  /**
+   * The values of one last-value key keep their order as a group does, since a bridge or a
+   * federation may take them to a last-value queue.
+   */
+  private static @Nullable String groupOf(Message message) {
+    SimpleString group = message.getGroupID();
+    return Objects.toString(group != null ? group : message.getLastValueProperty(), null);
   }
 
   /**
@@ -148,6 +196,7 @@ final class SortedQueue implements Leftovers.Leftover {
    * level, or -1 if it is placed.
    */
   synchronized int arrive(QueueImpl queue, MessageReference reference) {
+    paged.overtakers.queued(reference);
     if (!reference.isPaged()) {
       paged.stragglers.stopExpecting(reference.getMessageID());
     }
@@ -172,16 +221,21 @@ final class SortedQueue implements Leftovers.Leftover {
   /** As {@link #arrive}, for one that a consumer gave back or whose scheduled time has come. */
   synchronized int comeBack(QueueImpl queue, MessageReference reference) {
     Levels.announceNext(Levels.of(queue));
+    paged.overtakers.queued(reference);
     Rank rank = ranks.get(reference.getMessageID());
     if (rank != null) {
       return place(queue, reference, rank);
     }
     Kind kind = kindOf(reference.getMessage());
-    // One that left before the queue was sorted must still go ahead of the rest of its tenant or
-    // group.
-    return kind.isPlain() || reference.getMessage().hasScheduledDeliveryTime()
-        ? enter(queue, reference, kind)
-        : Importance.HIGHEST;
+    if (kind.isPlain() || reference.getMessage().hasScheduledDeliveryTime()) {
+      return enter(queue, reference, kind);
+    }
+    int level = unranked.returned(kind, reference.getMessageID());
+    if (level < 0) {
+      // It left before the queue was sorted, and must go ahead of the rest of its tenant or group.
+      return Importance.HIGHEST;
+    }
+    return requireNonNull(sortedFor).fair ? returnUnranked(queue, reference, level) : level;
   }
 
   /**
@@ -194,9 +248,14 @@ final class SortedQueue implements Leftovers.Leftover {
     if (level < 0 || Levels.numbersArrivals() || requireNonNull(sortedFor).fair) {
       return level;
     }
+    release(cameBack.remove(reference.getMessageID()));
+    if (!lease.take(RETURN_BYTES, Room.Claim.SPARSE)) {
+      return level;
+    }
     Rank rank = Rank.numbered(level, reference.getMessageID());
-    Optional.ofNullable(cameBack.put(reference.getMessageID(), rank)).ifPresent(placed::remove);
-    return insert(queue, reference, rank);
+    rank.leasedBytes = RETURN_BYTES;
+    cameBack.put(reference.getMessageID(), rank);
+    return insert(queue, reference, rank, waitingBefore(rank));
   }
 
   /** Equal for two messages of one level if they may swap places. */
@@ -217,7 +276,37 @@ final class SortedQueue implements Leftovers.Leftover {
     }
   }
 
+  /** The message has left the lists. */
+  void removed(MessageReference reference) {
+    if (!unranked.isEmpty() && !ranks.containsKey(reference.getMessageID())) {
+      synchronized (this) {
+        unranked.removed(kindOf(reference.getMessage()), reference.getMessageID());
+        if (reference.equals(lastReturned.get())) {
+          lastReturned.clear();
+        }
+      }
+    }
+  }
+
+  /** Makes up for any way out of the queue that the counts of unranked messages have missed. */
+  void forgetUnrankedIfEmpty(QueueImpl queue) {
+    if (!unranked.isEmpty()) {
+      synchronized (queue) {
+        if (Levels.of(queue).isEmpty() && queue.getDeliveringCount() == 0) {
+          synchronized (this) {
+            unranked.clear();
+          }
+        }
+      }
+    }
+  }
+
   void acknowledged(MessageReference reference) {
+    if (!unranked.isEmpty() && !ranks.containsKey(reference.getMessageID())) {
+      synchronized (this) {
+        unranked.acknowledged(kindOf(reference.getMessage()), reference.getMessageID());
+      }
+    }
     forgetPlaceOf(reference);
     paged.release(reference.getMessageID());
     if (reference.isPaged() && active) {
@@ -229,17 +318,17 @@ final class SortedQueue implements Leftovers.Leftover {
    * A message in another list than its place says would break both lists when one is put behind it.
    */
   void forgetPlaceOf(MessageReference reference) {
-    Rank returned = cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID());
-    if (returned != null) {
-      synchronized (this) {
-        placed.remove(returned);
-      }
-    }
-    Rank rank = ranks.isEmpty() ? null : ranks.remove(reference.getMessageID());
+    release(cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID()));
+    release(ranks.isEmpty() ? null : ranks.remove(reference.getMessageID()));
+  }
+
+  private void release(@Nullable Rank rank) {
     if (rank != null) {
       synchronized (this) {
         ranking.leave(rank);
         placed.remove(rank);
+        lease.give(rank.leasedBytes);
+        rank.leasedBytes = 0;
       }
     }
   }
@@ -277,7 +366,7 @@ final class SortedQueue implements Leftovers.Leftover {
 
   private int admit(QueueImpl queue, MessageReference reference) {
     Levels.announceNext(Levels.of(queue));
-    Kind kind = kindOf(reference.getMessage());
+    Kind kind = kindOfWaiting(reference);
     notePaged(reference, kind);
     return enter(queue, reference, kind);
   }
@@ -298,21 +387,71 @@ final class SortedQueue implements Leftovers.Leftover {
     if (kind.isPlain()) {
       return kind.level;
     }
-    Rank rank = ranking.enter(kind);
-    Rank twin = ranks.put(reference.getMessageID(), rank);
-    if (twin != null) {
-      ranking.leave(twin);
-      placed.remove(twin);
+    long id = reference.getMessageID();
+    boolean fair = requireNonNull(sortedFor).fair;
+    release(ranks.remove(id));
+    int bytes = ranking.bytesOf(kind);
+    if (unranked.holds(kind) || !takeRoom(kind, id, bytes)) {
+      int level = unranked.add(kind, id);
+      if (fair) {
+        Levels.of(queue).addTail(reference, level);
+      }
+      return fair ? -1 : level;
     }
-    return place(queue, reference, rank);
+    Rank rank = ranking.enter(kind);
+    rank.leasedBytes = bytes;
+    ranks.put(id, rank);
+    if (!fair) {
+      return rank.level;
+    }
+    MessageReference before = waitingBefore(rank);
+    if (!unranked.isEmpty() && ranking.opensRound(rank)) {
+      // The unranked messages get one turn in each new round, or they could wait for ever.
+      MessageReference next = Levels.after(queue, before, rank.level);
+      before = next != null ? next : before;
+    }
+    return insert(queue, reference, rank, before);
+  }
+
+  /** One that has overtaken the pages has passed the test of its own claim already. */
+  private boolean takeRoom(Kind kind, long messageId, int bytes) {
+    Room.Claim claim =
+        paged.overtakers.contains(messageId)
+            ? Room.Claim.URGENT
+            : Room.claimOf(kind, ranking.companyOf(kind), requireNonNull(sortedFor).usual);
+    boolean taken = lease.take(bytes, claim);
+    if (!taken) {
+      Overflow.note(claim);
+    }
+    return taken;
+  }
+
+  /** Puts it ahead of the first unranked message that arrived after it. */
+  private int returnUnranked(QueueImpl queue, MessageReference reference, int level) {
+    long arrival = Levels.arrivalOf(reference);
+    MessageReference before = lastReturnedLevel == level ? lastReturned.get() : null;
+    if (before != null && (!Levels.isWaiting(before) || Levels.arrivalOf(before) > arrival)) {
+      before = null;
+    }
+    for (MessageReference next;
+        (next = Levels.after(queue, before, level)) != null
+            && (ranks.containsKey(next.getMessageID()) || Levels.arrivalOf(next) < arrival); ) {
+      before = next;
+    }
+    Levels.addAfter(queue, before, reference, level);
+    lastReturned = new WeakReference<>(reference);
+    lastReturnedLevel = level;
+    return -1;
   }
 
   private int place(QueueImpl queue, MessageReference reference, Rank rank) {
-    return requireNonNull(sortedFor).fair ? insert(queue, reference, rank) : rank.level;
+    return requireNonNull(sortedFor).fair
+        ? insert(queue, reference, rank, waitingBefore(rank))
+        : rank.level;
   }
 
-  private int insert(QueueImpl queue, MessageReference reference, Rank rank) {
-    MessageReference before = waitingBefore(rank);
+  private int insert(
+      QueueImpl queue, MessageReference reference, Rank rank, @Nullable MessageReference before) {
     placed.put(rank, new WeakReference<>(reference));
     Levels.addAfter(queue, before, reference, rank.level);
     return -1;
@@ -331,7 +470,19 @@ final class SortedQueue implements Leftovers.Leftover {
   }
 
   private Spread spreadOf(QueueImpl queue) {
-    return QueueTraits.isOrdinary(queue) ? sorter.spread() : UNSORTED;
+    Spread spread = sorter.spread();
+    String type = QueueTraits.dependsOnArrivalAs(queue);
+    if (type != null && spread.needsSorting() && !saidLeftAlone) {
+      saidLeftAlone = true;
+      Log.leftAlone(
+          type,
+          "a "
+              + type
+              + " is not sorted, since its order decides what its consumers get (first seen on "
+              + Printable.quoted(queue.getName().toString())
+              + ")");
+    }
+    return type == null && !queue.isInternalQueue() ? spread : UNSORTED;
   }
 
   private synchronized void sort(QueueImpl queue) {
@@ -344,38 +495,47 @@ final class SortedQueue implements Leftovers.Leftover {
     if (!active && !spread.needsSorting()) {
       return;
     }
-    List<MessageReference> waiting = Levels.copyOf(queue);
-    waiting.sort(Comparator.comparingLong(MessageReference::getMessageID));
-    List<Kind> kinds = new ArrayList<>(waiting.size());
-    for (MessageReference reference : waiting) {
-      kinds.add(
-          spread.needsSorting()
-              ? kindOf(reference.getMessage())
-              : new Kind(reference.getMessage().getPriority(), null, null, false, 0));
+    List<MessageReference> waiting = Levels.merged(queue);
+    if (active) {
+      waiting.sort(Comparator.comparingLong(MessageReference::getMessageID));
     }
-    if (kinds.stream().anyMatch(kind -> kind.level < 0 || kind.level > Importance.HIGHEST)) {
-      throw new IllegalStateException("a priority is out of range");
-    }
-    // All that could fail is done, so no message is left outside the lists.
-    ranks.values().forEach(ranking::leave);
+    ranks.values().forEach(this::release);
     ranks.clear();
+    cameBack.values().forEach(this::release);
     cameBack.clear();
-    placed.clear();
+    unranked.clear();
+    lastReturned.clear();
     queue.resetAllIterators();
-    Levels.of(queue).clear();
     paged.becomeUnknown();
-    for (int i = 0; i < waiting.size(); i++) {
-      Levels.renumber(queue, waiting.get(i));
-      notePaged(waiting.get(i), kinds.get(i));
-      int level = enter(queue, waiting.get(i), kinds.get(i));
-      if (level >= 0) {
-        Levels.of(queue).addTail(waiting.get(i), level);
-      }
+    Levels.of(queue).clear();
+    for (MessageReference reference : waiting) {
+      enterAgain(queue, reference, spread);
     }
     active = spread.needsSorting();
     PagingHooks.SORTS.incrementAndGet();
     if (active) {
       Leftovers.add(this);
+    }
+  }
+
+  /** Whatever fails, the message is not left outside the lists. */
+  private void enterAgain(QueueImpl queue, MessageReference reference, Spread spread) {
+    int level = Importance.DEFAULT;
+    try {
+      Levels.renumber(queue, reference);
+      if (spread.needsSorting()) {
+        Kind kind = kindOfWaiting(reference);
+        notePaged(reference, kind);
+        level = enter(queue, reference, kind);
+      } else {
+        level = Math.max(0, Math.min(reference.getMessage().getPriority(), Importance.HIGHEST));
+      }
+    } catch (RuntimeException | Error fault) {
+      forgetPlaceOf(reference);
+      Log.fault("sorting a queue", fault);
+    }
+    if (!Levels.isWaiting(reference)) {
+      Levels.of(queue).addTail(reference, level);
     }
   }
 }

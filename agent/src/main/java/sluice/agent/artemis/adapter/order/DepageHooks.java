@@ -1,0 +1,41 @@
+package sluice.agent.artemis.adapter.order;
+
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.SizeAwareMetric;
+import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import sluice.agent.runtime.Log;
+
+/**
+ * A queue reads from its pages only while it has little in memory. Messages that overtook are left
+ * out of that measure: if no consumer selects them, they would keep the older ones on disk for
+ * good.
+ */
+public final class DepageHooks {
+  private DepageHooks() {}
+
+  public static long bytesInMemory(SizeAwareMetric memory, QueueImpl queue) {
+    return withoutOvertakers(memory.getSize(), queue, true);
+  }
+
+  public static long messagesInMemory(SizeAwareMetric memory, QueueImpl queue) {
+    return withoutOvertakers(memory.getElements(), queue, false);
+  }
+
+  public static int messagesInLists(PriorityLinkedList<?> lists, QueueImpl queue) {
+    return (int) withoutOvertakers(lists.size(), queue, false);
+  }
+
+  private static long withoutOvertakers(long total, QueueImpl queue, boolean inBytes) {
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted == null) {
+        return total;
+      }
+      Overtakers overtakers = sorted.paged.overtakers;
+      return total - (inBytes ? overtakers.queuedBytes() : overtakers.queuedMessages());
+    } catch (Throwable fault) {
+      Log.fault("sorting a queue", fault);
+      return total;
+    }
+  }
+}

@@ -1,0 +1,172 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Overflow;
+import sluice.enforcement.Sorter;
+import sluice.enforcement.order.Kind;
+import sluice.enforcement.order.Ranking;
+import sluice.enforcement.order.Room;
+
+/**
+ * The messages of one queue that are in memory ahead of older ones in the page files, until they
+ * are acknowledged. The stock broker would have them in its pages, so they count toward its page
+ * limits, and not toward how much it reads from the pages. Its monitor is taken after the paged
+ * backlog's.
+ */
+final class Overtakers {
+  /** Roughly the heap that the record of one takes. */
+  private static final int RECORD_BYTES = 160;
+
+  private final Room.Lease lease;
+  private final Ranking ranking;
+  private final Sorter sorter;
+  private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
+
+  /** The ranking does not count a message until its transaction is committed. */
+  private final Map<String, Integer> chargesByTenant = new HashMap<>();
+
+  private volatile boolean everAny;
+  private volatile long queuedMessages;
+  private volatile long queuedBytes;
+  private volatile long unpagedMessages;
+  private volatile long unpagedBytes;
+
+  Overtakers(Room.Lease lease, Ranking ranking, Sorter sorter) {
+    this.lease = lease;
+    this.ranking = ranking;
+    this.sorter = sorter;
+  }
+
+  boolean everAny() {
+    return everAny;
+  }
+
+  boolean contains(long messageId) {
+    return !charges.isEmpty() && charges.containsKey(messageId);
+  }
+
+  /** How many have joined the queue. */
+  long queuedMessages() {
+    return queuedMessages;
+  }
+
+  /** What the broker counts for those in memory. */
+  long queuedBytes() {
+    return queuedBytes;
+  }
+
+  /** How many were sent, and committed, without being written to a page. */
+  long unpagedMessages() {
+    return unpagedMessages;
+  }
+
+  /** What those would take in a page. */
+  long unpagedBytes() {
+    return unpagedBytes;
+  }
+
+  /** Whether there is room for the message; if so it is charged until {@link #release}. */
+  synchronized boolean charge(Kind kind, Message message) {
+    int company = Math.max(ranking.companyOf(kind), chargesByTenant.getOrDefault(kind.tenant, 0));
+    Room.Claim claim = Room.claimOf(kind, company, sorter.spread().usual);
+    Charge charge = new Charge(kind.tenant, message);
+    if (!lease.take(charge.leased, claim)) {
+      Overflow.note(claim);
+      return false;
+    }
+    add(message.getMessageID(), charge);
+    return true;
+  }
+
+  /** For one that overtook before a restart. It is in memory whether there is room or not. */
+  synchronized void recover(MessageReference reference) {
+    if (!contains(reference.getMessageID())) {
+      Charge charge = new Charge(null, reference.getMessage());
+      lease.force(charge.leased);
+      add(reference.getMessageID(), charge);
+      committed(reference.getMessageID());
+      queued(reference);
+    }
+  }
+
+  /** The broker has accepted one that it did not page. */
+  synchronized void committed(long messageId) {
+    Charge charge = charges.get(messageId);
+    if (charge != null && !charge.isUnpaged) {
+      charge.isUnpaged = true;
+      unpagedMessages += 1;
+      unpagedBytes += charge.encoded;
+    }
+  }
+
+  /** Takes any message that joins the queue. */
+  void queued(MessageReference reference) {
+    if (contains(reference.getMessageID())) {
+      count(reference);
+    }
+  }
+
+  /** False if it is not one of these. */
+  boolean release(long messageId) {
+    return contains(messageId) && remove(messageId);
+  }
+
+  private synchronized void count(MessageReference reference) {
+    Charge charge = charges.get(reference.getMessageID());
+    if (charge != null && charge.inQueue == 0) {
+      charge.inQueue = reference.getMessageMemoryEstimate();
+      queuedMessages += 1;
+      queuedBytes += charge.inQueue;
+    }
+  }
+
+  private synchronized void add(long messageId, Charge charge) {
+    remove(messageId);
+    charges.put(messageId, charge);
+    everAny = true;
+    if (charge.tenant != null) {
+      chargesByTenant.merge(charge.tenant, 1, Integer::sum);
+    }
+  }
+
+  private synchronized boolean remove(long messageId) {
+    Charge charge = charges.remove(messageId);
+    if (charge == null) {
+      return false;
+    }
+    lease.give(charge.leased);
+    chargesByTenant.computeIfPresent(
+        charge.tenant, (tenant, count) -> count == 1 ? null : count - 1);
+    if (charge.inQueue > 0) {
+      queuedMessages -= 1;
+      queuedBytes -= charge.inQueue;
+    }
+    if (charge.isUnpaged) {
+      unpagedMessages -= 1;
+      unpagedBytes -= charge.encoded;
+    }
+    return true;
+  }
+
+  private static final class Charge {
+    final @Nullable String tenant;
+    final int leased;
+    final int encoded;
+
+    /** What the queue counts for it; 0 until it has joined. */
+    int inQueue;
+
+    boolean isUnpaged;
+
+    Charge(@Nullable String tenant, Message message) {
+      this.tenant = tenant;
+      leased = message.getMemoryEstimate() + RECORD_BYTES;
+      encoded = message.getEncodeSize();
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.paging.PagingManager;
+import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.SideTable;
+import sluice.policy.text.Printable;
+
+/** The broker's limits on pages and memory, as they apply to messages that skip the pages. */
+final class StoreLimits {
+  private static final long SCAN_INTERVAL_NANOS = SECONDS.toNanos(1);
+  private static final SideTable<PagingManager, Scan> SCANS = new SideTable<>();
+
+  private StoreLimits() {}
+
+  /**
+   * Whether the address would be at {@code page-limit-messages} or {@code page-limit-bytes} if the
+   * messages that skipped the pages for this queue were in them.
+   */
+  static boolean wouldBeFull(PagingStore store, Queue queue) {
+    SortedQueue sorted = store.getPageFullMessagePolicy() == null ? null : SortedQueue.find(queue);
+    if (sorted == null || sorted.paged.overtakers.unpagedMessages() == 0) {
+      return false;
+    }
+    Overtakers overtakers = sorted.paged.overtakers;
+    Long messages = store.getPageLimitMessages();
+    Long bytes = store.getPageLimitBytes();
+    long paged = queue.getPageSubscription().getCounter().getValue();
+    long pageBytes = store.getPageSizeBytes();
+    return (messages != null && paged + overtakers.unpagedMessages() >= messages)
+        || (bytes != null
+            && store.getNumberOfPages() + overtakers.unpagedBytes() / pageBytes
+                > bytes / pageBytes);
+  }
+
+  /**
+   * Whether another message may stay in memory. The broker's global limits count it, and an address
+   * that does not page refuses, drops or blocks at those. So while there is such an address, the
+   * upper half of each limit is left to it.
+   */
+  static boolean hasMemoryToSpare(PagingManager paging) throws Exception {
+    if (!isOverHalf(paging.getGlobalSize(), paging.getMaxSize())
+        && !isOverHalf(paging.getGlobalMessages(), paging.getMaxMessages())) {
+      return true;
+    }
+    Scan last = SCANS.get(paging);
+    if (last == null || System.nanoTime() - last.atNanos > SCAN_INTERVAL_NANOS) {
+      last = SCANS.put(paging, last, new Scan(allAddressesPage(paging)));
+    }
+    return last.allPage;
+  }
+
+  private static boolean isOverHalf(long used, long limit) {
+    return limit > 0 && used > limit / 2;
+  }
+
+  private static boolean allAddressesPage(PagingManager paging) throws Exception {
+    for (SimpleString address : paging.getStoreNames()) {
+      PagingStore store = paging.getPageStore(address);
+      if (store != null && store.getAddressFullMessagePolicy() != AddressFullMessagePolicy.PAGE) {
+        Log.leftAlone(
+            "global memory",
+            "no message overtakes a paged backlog while over half of the broker's global memory is in use, since the address "
+                + Printable.quoted(address.toString())
+                + " cannot page and needs the rest");
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** The result of a look at all addresses, which is too slow to take for each message. */
+  private static final class Scan {
+    final long atNanos = System.nanoTime();
+    final boolean allPage;
+
+    Scan(boolean allPage) {
+      this.allPage = allPage;
+    }
+  }
+}

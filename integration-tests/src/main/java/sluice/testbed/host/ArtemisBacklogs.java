@@ -1,0 +1,56 @@
+package sluice.testbed.host;
+
+import java.util.Collections;
+import java.util.Map;
+import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.core.config.BridgeConfiguration;
+import org.apache.activemq.artemis.core.config.Configuration;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
+import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
+import org.apache.activemq.artemis.core.settings.impl.PageFullMessagePolicy;
+
+/** Addresses that page early, each family with one of Artemis's limits or kinds of queue. */
+final class ArtemisBacklogs implements Extension<ActiveMQServer> {
+  @Override
+  public void configure(ActiveMQServer broker, Map<String, String> settings) throws Exception {
+    Configuration configuration = broker.getConfiguration();
+    configuration.addAddressSetting("paged.#", paging());
+    configuration.addAddressSetting("counted.#", paging().setMaxReadPageMessages(50));
+    configuration.addAddressSetting("latest.#", paging().setDefaultLastValueQueue(true));
+    configuration.addAddressSetting(
+        "failing.#",
+        paging().setPageLimitMessages(100L).setPageFullMessagePolicy(PageFullMessagePolicy.FAIL));
+    configuration.addAddressSetting(
+        "dropping.#",
+        paging().setPageLimitMessages(100L).setPageFullMessagePolicy(PageFullMessagePolicy.DROP));
+    configuration.addAddressSetting(
+        "sized.#",
+        paging().setPageLimitBytes(200_000L).setPageFullMessagePolicy(PageFullMessagePolicy.FAIL));
+    configuration.addAddressSetting(
+        "unpaged.#",
+        new AddressSettings().setAddressFullMessagePolicy(AddressFullMessagePolicy.DROP));
+    configuration.addAddressSetting("newest", new AddressSettings().setDefaultLastValueQueue(true));
+    configuration.addConnectorConfiguration("self", settings.get("connectors"));
+    configuration.addQueueConfiguration(
+        QueueConfiguration.fromJSON("{\"name\": \"forwarded\", \"routing-type\": \"ANYCAST\"}"));
+  }
+
+  /** {@code bridge} forwards the queue {@code forwarded} to the last-value queue {@code newest}. */
+  @Override
+  public long command(ActiveMQServer broker, String[] words) throws Exception {
+    broker.createQueue(
+        QueueConfiguration.fromJSON("{\"name\": \"newest\", \"routing-type\": \"ANYCAST\"}"));
+    broker.deployBridge(
+        new BridgeConfiguration()
+            .setName("forwarding")
+            .setQueueName("forwarded")
+            .setForwardingAddress("newest")
+            .setStaticConnectors(Collections.singletonList("self")));
+    return 0;
+  }
+
+  private static AddressSettings paging() {
+    return new AddressSettings().setMaxSizeBytes(100_000).setPageSizeBytes(50_000);
+  }
+}
