@@ -8,9 +8,11 @@ import static sluice.it.support.Traffic.numbers;
 import static sluice.it.support.Traffic.receive;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.it.support.BrokerTest;
@@ -23,6 +25,7 @@ import sluice.testbed.Broker;
  */
 @Tag(Matrix.CLASSIC)
 class DeadLettersIT extends BrokerTest {
+  @Tag(Matrix.SLOW)
   @ParameterizedTest
   @CsvSource({"DLQ., '', DLQ.orders.eu", "'', .dead, orders.eu.dead"})
   void deadLettersAndMovedMessagesOutlastARestart(String prefix, String suffix, String deadLetters)
@@ -61,5 +64,34 @@ class DeadLettersIT extends BrokerTest {
         .isEqualTo(numbers(20));
     assertThat(receive(clients.consumer(broker.url(), null, "queue://parked"), 20))
         .isEqualTo(numbers(20));
+  }
+
+  @Test
+  void whatAPolicyRemovesForAVirtualTopicIsAlsoRemovedFromAMessageThatIsMovedBack()
+      throws Exception {
+    Broker broker =
+        start(
+            Matrix.broker()
+                .with("extension", "ClassicOperations")
+                .withPolicy(
+                    """
+                    shapers: {quiet: {strip: {properties: [secret]}}}
+                    policies: [{when: {topic: VirtualTopic.orders}, shape: quiet}]
+                    """));
+    String queue = "Consumer.a.VirtualTopic.orders";
+    clients.consumer(broker.url(), null, "queue://" + queue).close();
+    send(
+        clients.session(broker.url(), null),
+        "topic://VirtualTopic.orders",
+        1,
+        20,
+        PERSISTENT,
+        (message, n) -> message.setStringProperty("secret", "x"));
+    broker.command("move " + queue + " ActiveMQ.DLQ");
+    broker.command("move ActiveMQ.DLQ " + queue);
+
+    Message message = next(clients.consumer(broker.url(), null, "queue://" + queue));
+
+    assertThat(message.propertyExists("secret")).isFalse();
   }
 }

@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerRegistry;
 import org.apache.activemq.broker.BrokerService;
-import org.apache.activemq.broker.region.DestinationInterceptor;
 import org.apache.activemq.broker.region.policy.DeadLetterStrategy;
 import org.apache.activemq.broker.region.policy.IndividualDeadLetterStrategy;
 import org.apache.activemq.broker.region.policy.PolicyEntry;
@@ -74,21 +74,38 @@ final class Routing {
 
   /** Whether a virtual topic or a composite destination passes messages on that way. */
   static boolean forwards(ActiveMQDestination from, ActiveMQDestination to) {
-    for (Routing routing : ALL) {
-      BrokerService broker = routing.broker.get();
-      DestinationInterceptor[] interceptors =
-          broker == null ? null : broker.getDestinationInterceptors();
-      if (interceptors != null
-          && Stream.of(interceptors)
-              .filter(VirtualDestinationInterceptor.class::isInstance)
-              .map(each -> ((VirtualDestinationInterceptor) each).getVirtualDestinations())
-              .filter(Objects::nonNull)
-              .flatMap(Stream::of)
-              .anyMatch(each -> matches(each.getVirtualDestination(), from) && feeds(each, to))) {
-        return true;
-      }
-    }
-    return false;
+    return virtualDestinations()
+        .anyMatch(each -> matches(each.getVirtualDestination(), from) && feeds(each, to));
+  }
+
+  /** The virtual topic that has this consumer queue; else the destination itself. */
+  static ActiveMQDestination topicBehind(ActiveMQDestination queue) {
+    String[] path = queue.getDestinationPaths();
+    return virtualDestinations()
+        .filter(each -> each instanceof VirtualTopic && feeds(each, queue))
+        .flatMap(
+            each -> {
+              int prefix = ((VirtualTopic) each).getPrefix().split("\\.", -1).length - 1;
+              return Stream.of(Arrays.stream(path).skip(prefix).collect(Collectors.joining(".")))
+                  .filter(name -> !name.isEmpty())
+                  .<ActiveMQDestination>map(ActiveMQTopic::new)
+                  .filter(topic -> matches(each.getVirtualDestination(), topic));
+            })
+        .findFirst()
+        .orElse(queue);
+  }
+
+  private static Stream<VirtualDestination> virtualDestinations() {
+    return ALL.stream()
+        .map(routing -> routing.broker.get())
+        .filter(Objects::nonNull)
+        .map(BrokerService::getDestinationInterceptors)
+        .filter(Objects::nonNull)
+        .flatMap(Stream::of)
+        .filter(VirtualDestinationInterceptor.class::isInstance)
+        .map(each -> ((VirtualDestinationInterceptor) each).getVirtualDestinations())
+        .filter(Objects::nonNull)
+        .flatMap(Stream::of);
   }
 
   private static boolean feeds(VirtualDestination source, ActiveMQDestination to) {

@@ -32,8 +32,11 @@ public final class Whereabouts {
     this.previous = previous;
     advisory = AdvisorySupport.isAdvisoryTopic(here);
     // A dead letter, or a message that an operator moved, has left its first destination behind.
+    // One that is put back into a virtual topic's queue is that topic's again.
     ActiveMQDestination origin =
-        !previous.equals(named) && Routing.forwards(previous, named) ? previous : named;
+        previous.equals(named)
+            ? named
+            : Routing.forwards(previous, named) ? previous : Routing.topicBehind(named);
     if (Routing.holdsDeadLetters(here)) {
       address = addressOf(here).asReserved();
     } else {
