@@ -79,8 +79,8 @@ final class ScenarioRun {
       loans.forEach(Loan::giveBack);
     } else {
       main.cancel(true);
-      receivers.forEach(receiver -> start(receiver::stop));
-      loans.forEach(loan -> start(loan.connection()::close));
+      receivers.forEach(receiver -> threads.execute(() -> attempt(receiver::stop)));
+      loans.forEach(loan -> threads.execute(() -> attempt(loan.connection()::close)));
     }
     return Verdict.of(scenario, got, mishaps, sorted);
   }
@@ -97,14 +97,15 @@ final class ScenarioRun {
 
   /** An exception ends the run. */
   Future<?> start(Threads.Work work) {
-    return threads.submit(
-        () -> {
-          try {
-            work.run();
-          } catch (Exception e) {
-            fail(e);
-          }
-        });
+    return threads.submit(() -> attempt(work));
+  }
+
+  private void attempt(Threads.Work work) {
+    try {
+      work.run();
+    } catch (Exception e) {
+      fail(e);
+    }
   }
 
   void fail(Throwable cause) {

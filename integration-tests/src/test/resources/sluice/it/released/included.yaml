@@ -1,0 +1,2 @@
+policies:
+  - {name: tiles wait, when: {destination: maps.tiles}, importance: low}
