@@ -34,6 +34,13 @@ class WindowTest {
     double workMillis;
     double oneWayMillis = 0.2;
     double firstBatchPauseMillis;
+
+    /** If positive, each message is acknowledged this long after its work, as by a worker pool. */
+    double acknowledgeAfterMillis;
+
+    /** If positive, all that is done is acknowledged at this interval. */
+    double acknowledgeEveryMillis;
+
     IntSupplier batches = () -> 1;
     int inFlight;
     int mostInFlight;
@@ -93,7 +100,13 @@ class WindowTest {
     private void finish() {
       done++;
       batch = unacknowledged == 0 ? batches.getAsInt() : batch;
-      if (++unacknowledged == batch) {
+      if (acknowledgeAfterMillis > 0) {
+        after(acknowledgeAfterMillis + oneWayMillis, () -> acknowledge(1));
+      } else if (acknowledgeEveryMillis > 0) {
+        if (unacknowledged++ == 0) {
+          after(acknowledgeEveryMillis, this::acknowledgeAll);
+        }
+      } else if (++unacknowledged == batch) {
         int count = unacknowledged;
         unacknowledged = 0;
         after(oneWayMillis, () -> acknowledge(1));
@@ -102,6 +115,12 @@ class WindowTest {
       }
       busy = false;
       work();
+    }
+
+    private void acknowledgeAll() {
+      int count = unacknowledged;
+      unacknowledged = 0;
+      after(oneWayMillis, () -> acknowledge(count));
     }
 
     /** One by one, as AMQP has it. */
@@ -148,6 +167,36 @@ class WindowTest {
 
     assertThat(worker.settleAndMeasure(60_000)).isGreaterThan(0.97);
     assertThat(worker.mostInFlight).isLessThanOrEqualTo(batch + 4);
+  }
+
+  @ParameterizedTest(name = "{0} ms of work, acknowledged {1} ms later")
+  @CsvSource({"1, 500, 1000", "10, 500, 110", "10, 1000, 220"})
+  void aConsumerThatWorksOnManyAtOnceGetsThemAll(double workMillis, double lateMillis, int most) {
+    Worker worker = new Worker(AUTO, workMillis);
+    worker.acknowledgeAfterMillis = lateMillis;
+    assertThat(worker.settleAndMeasure(40_000)).isGreaterThan(0.95);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(2 * most);
+
+    worker.acknowledgeAfterMillis = 0;
+    worker.workMillis = 20;
+    worker.settleAndMeasure(60_000);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(8);
+  }
+
+  @ParameterizedTest(name = "{0} ms of work, batches of {1}")
+  @CsvSource({"1, 10", "1, 100", "0.2, 100"})
+  void batchesAcrossALongLinkDoNotWaitForEachOther(double workMillis, int batch) {
+    Worker worker = new Worker(AUTO, workMillis);
+    worker.oneWayMillis = 25;
+    worker.batches = () -> batch;
+    assertThat(worker.settleAndMeasure(15_000)).isGreaterThan(0.9);
+  }
+
+  @Test
+  void aConsumerThatAcknowledgesByTheClockStaysBusy() {
+    Worker worker = new Worker(AUTO, 10);
+    worker.acknowledgeEveryMillis = 1000;
+    assertThat(worker.settleAndMeasure(15_000)).isGreaterThan(0.95);
   }
 
   @Test

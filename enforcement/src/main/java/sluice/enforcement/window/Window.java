@@ -35,6 +35,7 @@ public final class Window {
   // Made when the window first comes into use; most consumers never need one.
   private Appetite appetite = Appetite.UNUSED;
   private Batches batches = Batches.UNUSED;
+  private ThroughputProbe probe = ThroughputProbe.UNUSED;
 
   private volatile @Nullable Snapshot metUnder;
   private volatile int levelsMet;
@@ -54,6 +55,9 @@ public final class Window {
 
   private int inFlight;
   private boolean binding;
+
+  /** The size that an automatic window had at the last dispatch; 0 for a fixed one. */
+  private int autoLimit;
 
   private long quietSinceNanos;
   private long lastAcknowledgedNanos;
@@ -92,12 +96,15 @@ public final class Window {
     if (!inUse) {
       appetite = new Appetite();
       batches = new Batches();
+      probe = new ThroughputProbe(nowNanos);
       inUse = true;
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
     }
-    if (inFlight < Math.max(opened, limit(size, importance))) {
-      return size.isAuto() && opened == 0 && batches.size() == 0
+    int limit = limit(size, importance);
+    autoLimit = size.isAuto() ? limit : 0;
+    if (inFlight < Math.max(opened, limit)) {
+      return size.isAuto() && opened == 0 && batches.size() == 0 && probe.floor() == 0
           ? appetite.nanosUntilProbed(inFlight, nowNanos - quietSinceNanos, nowNanos)
           : 0;
     }
@@ -121,6 +128,7 @@ public final class Window {
     this.inFlight = inFlight + 1;
     quietSinceNanos = nowNanos;
     if (inFlight == 0) {
+      probe.resumed(nowNanos - lastAcknowledgedNanos, nowNanos);
       lastAcknowledgedNanos = nowNanos; // Time with nothing in hand is no silence.
     }
     appetite.sent(inFlight, nowNanos);
@@ -164,6 +172,12 @@ public final class Window {
     boolean stalled = opened > 0;
     batches.acknowledged(count, inFlight, silence, stalled, binding, nowNanos);
     appetite.acknowledged(count, stalled || batches.size() > 0, nowNanos);
+    if (stalled) {
+      probe.restart(nowNanos);
+    }
+    if (autoLimit > 0) {
+      probe.acknowledged(count, silence, autoLimit, binding, batches.size() > 0, nowNanos);
+    }
     // Our own waiting is left out, or each stall would lengthen the next.
     longSilenceNanos =
         Math.max(
@@ -205,7 +219,8 @@ public final class Window {
             : Math.max(batch + SMALLEST, appetite.withSlack());
 
     // The extra place decides between the queues of a wildcard consumer.
-    return needed + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
+    return Math.max(needed, probe.floor())
+        + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
   }
 
   private long patience(WindowSize size) {
