@@ -48,7 +48,9 @@ class ManagedTransactionIT extends ApplicationTest {
     connection.close();
 
     Session plain = session(Provider.CLASSIC);
-    plain.createProducer(queue(plain, "q")).send(plain.createTextMessage("last"));
+    plain
+        .createProducer(queue(plain, "q"))
+        .send(plain.createTextMessage("last"), NON_PERSISTENT, 4, 0);
     assertThat(next(plain.createConsumer(queue(plain, "q"))).getBody(String.class))
         .isEqualTo("last");
   }

@@ -6,6 +6,7 @@ import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.numbers;
 
+import com.rabbitmq.jms.client.ListenerCaller;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Message;
@@ -25,6 +26,7 @@ import org.apache.qpid.jms.policy.JmsDefaultPrefetchPolicy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import sluice.it.application.support.Application;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Crowd;
 import sluice.it.application.support.MemoryConsumer;
@@ -133,6 +135,21 @@ class PolledMessagesIT extends ApplicationTest {
     Threads.start("worker", () -> received.forEach(message -> worker.onMessage(message)));
 
     inbox.awaitAll(3);
+  }
+
+  @Test
+  void aListenerIsNotHeldWhereTheProviderAcknowledgesFirst() throws Exception {
+    policy("policies: [{limit: {rate: 1/h, concurrent: 1}}]");
+    AtomicInteger handled = new AtomicInteger();
+
+    for (Message message : MemoryConsumer.queueOf(MESSAGES)) {
+      Threads.start(
+          "provider",
+          () -> new ListenerCaller().deliver(any -> handled.incrementAndGet(), message));
+    }
+
+    await().untilAsserted(() -> assertThat(handled).hasValue(MESSAGES));
+    assertThat(Application.sluiceLines()).anyMatch(line -> line.contains("listeners are not held"));
   }
 
   /** Each thread ends once the queue is empty. */

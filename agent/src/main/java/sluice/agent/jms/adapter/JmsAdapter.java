@@ -72,11 +72,24 @@ public final class JmsAdapter implements Adapter {
     try {
       caller.finish();
       Incoming incoming = Incoming.of(caller, consumer, message);
-      if (incoming == null || HandlerGate.enter(caller, incoming, false)) {
+      if (incoming == null || enter(caller, incoming, from)) {
         ((MessageListener) listener).onMessage((Message) message);
       }
     } finally {
       caller.finish();
+    }
+  }
+
+  /** RabbitMQ's client acknowledges a message before it calls the listener, by default. */
+  private static boolean enter(Caller caller, Incoming incoming, @Nullable Object from) {
+    if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {
+      return HandlerGate.enter(caller, incoming, false);
+    }
+    caller.beginReceipt(incoming.endpoint(), true);
+    try {
+      return HandlerGate.enter(caller, incoming, false);
+    } finally {
+      caller.endReceipt();
     }
   }
 

@@ -37,7 +37,7 @@ public final class HandlerGate {
           return false;
         }
         if (begin(caller, message, choice, polled, timeLeft)) {
-          if (caller.hasAcknowledged()) {
+          if (caller.hasAcknowledged() && polled) {
             PreReceiveGate.remember(caller, choice, message);
           }
           Choice counted = count(caller, choice, message);
@@ -47,6 +47,7 @@ public final class HandlerGate {
             handling.isLimited = handling.call != null || caller.turnstile.hasRates(choice);
             if (handling.isLimited && !polled) {
               PassedMessages.add(message.original());
+              reportIfUnpaced(caller);
             }
           }
           return true;
@@ -56,6 +57,15 @@ public final class HandlerGate {
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
       return true;
+    }
+  }
+
+  private static void reportIfUnpaced(Caller caller) {
+    if (caller.hasAcknowledged()) {
+      Log.leftAlone(
+          "acknowledged before the listener",
+          "listeners are not held, since the JMS provider acknowledges a message before it calls"
+              + " them; their messages still count against limits");
     }
   }
 

@@ -1,10 +1,12 @@
 package sluice.agent.jms.gate;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * The receives that have a message and wait at a gate. A provider's close and stop would not wait
@@ -14,37 +16,60 @@ final class HeldReceives {
   /** Longer than a close lets any of them wait. */
   private static final long PATIENCE_NANOS = SECONDS.toNanos(3);
 
+  /** Not a monitor, since waiting on one pins a virtual thread before Java 24. */
+  private static final Lock LOCK = new ReentrantLock();
+
+  private static final Condition REMOVED = LOCK.newCondition();
   private static final Map<Caller, Endpoint> ALL = new HashMap<>();
 
   private HeldReceives() {}
 
   /** False if the provider is already closing the consumer, so that it is too late to wait. */
-  static synchronized boolean add(Caller caller, Endpoint consumer) {
-    for (Closing closing : Closing.underWay()) {
-      if (closing.reachedProvider && closing.waitsFor(consumer)) {
-        return false;
-      }
-    }
-    ALL.put(caller, consumer);
-    return true;
-  }
-
-  static synchronized void remove(Caller caller) {
-    ALL.remove(caller);
-    HeldReceives.class.notifyAll();
-  }
-
-  static synchronized void awaitThoseOf(Closing closing) {
-    long deadline = System.nanoTime() + PATIENCE_NANOS;
+  static boolean add(Caller caller, Endpoint consumer) {
+    LOCK.lock();
     try {
-      for (long left;
-          ALL.values().stream().anyMatch(closing::waitsFor)
-              && (left = deadline - System.nanoTime()) > 0; ) {
-        NANOSECONDS.timedWait(HeldReceives.class, left);
+      for (Closing closing : Closing.underWay()) {
+        if (closing.reachedProvider && closing.waitsFor(consumer)) {
+          return false;
+        }
       }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      ALL.put(caller, consumer);
+      return true;
+    } finally {
+      LOCK.unlock();
     }
-    closing.reachedProvider = true;
+  }
+
+  static void remove(Caller caller) {
+    LOCK.lock();
+    try {
+      ALL.remove(caller);
+      REMOVED.signalAll();
+    } finally {
+      LOCK.unlock();
+    }
+  }
+
+  /** An interrupt does not end the wait, or a message could be both returned and redelivered. */
+  static void awaitThoseOf(Closing closing) {
+    long deadline = System.nanoTime() + PATIENCE_NANOS;
+    boolean interrupted = false;
+    LOCK.lock();
+    try {
+      for (long left = PATIENCE_NANOS;
+          left > 0 && ALL.values().stream().anyMatch(closing::waitsFor); ) {
+        try {
+          left = REMOVED.awaitNanos(deadline - System.nanoTime());
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+      closing.reachedProvider = true;
+    } finally {
+      LOCK.unlock();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 }
