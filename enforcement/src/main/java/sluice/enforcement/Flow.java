@@ -80,6 +80,18 @@ public final class Flow {
    * provider must try again by itself.
    */
   public boolean admit(Address address, Delivery message) {
+    return admit(address, message, true);
+  }
+
+  /**
+   * As {@link #admit}, where the provider would discard messages if this one waited for a turn or a
+   * window. It is charged, and waits only for a shaper or a sweep.
+   */
+  public boolean admitUnpaced(Address address, Delivery message) {
+    return admit(address, message, false);
+  }
+
+  private boolean admit(Address address, Delivery message, boolean paced) {
     Regime regime = enforcer.regime();
     if (!regime.measures) {
       noteFull(false);
@@ -95,14 +107,14 @@ public final class Flow {
     if (latestChoice != choice) {
       latestChoice = choice;
     }
-    if (lets(choice, message)) {
+    if (lets(choice, message, paced)) {
       return true;
     }
     refusedSinceNanos = enforcer.nowNanos() - MICROSECONDS.toNanos(message.waitedMicros());
     return false;
   }
 
-  private boolean lets(Choice choice, Delivery message) {
+  private boolean lets(Choice choice, Delivery message, boolean paced) {
     Router router = choice.router;
     Regime regime = router.regime;
     Address address = router.address;
@@ -112,7 +124,9 @@ public final class Flow {
     }
     WindowSize size = window.sizeFor(choice.window);
     int inFlight =
-        size.isOff() || acknowledgesLate ? Delivery.NO_WINDOW : message.inFlight(size.isAuto());
+        size.isOff() || acknowledgesLate || !paced
+            ? Delivery.NO_WINDOW
+            : message.inFlight(size.isAuto());
     boolean counted = inFlight != Delivery.NO_WINDOW && !window.isWideOpen(size, inFlight);
     boolean full =
         counted
@@ -129,7 +143,10 @@ public final class Flow {
       return false;
     }
     bytes = bytes > 0 ? bytes : message.wireBytes();
-    if (!choice.route.isFree() && !takeTurn(choice.route, message.chargedAtOnce(bytes), message)) {
+    if (!paced) {
+      choice.route.charge(message.chargedAtOnce(bytes), enforcer.nowNanos());
+    } else if (!choice.route.isFree()
+        && !takeTurn(choice.route, message.chargedAtOnce(bytes), message)) {
       return false;
     }
     if (line != null && regime.snapshot.measuresDemand) {

@@ -22,6 +22,7 @@ import sluice.perf.benchmark.HandlersBenchmark;
 import sluice.perf.benchmark.IdleBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
 import sluice.perf.benchmark.MillionBenchmark;
+import sluice.perf.benchmark.NetworkBenchmark;
 import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.PacingBenchmark;
 import sluice.perf.benchmark.PlanBenchmark;
@@ -48,6 +49,7 @@ public final class Main {
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);
     benchmarks.put("cases", FieldCasesBenchmark::run);
     benchmarks.put("cluster-hop", ClusterHopBenchmark::run);
+    benchmarks.put("network", NetworkBenchmark::run);
     benchmarks.put("ingress", IngressBenchmark::run);
     benchmarks.put("handlers", HandlersBenchmark::runStrict);
     benchmarks.put("handler-shares", HandlersBenchmark::runWeighted);

@@ -8,12 +8,13 @@ import org.apache.activemq.artemis.core.config.DivertConfiguration;
 import org.apache.activemq.artemis.core.filter.Filter;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 
 /**
  * Diverts from {@code in.slow}, {@code in.urgent} and {@code in.plain} to the queue {@code work};
- * dead-letter and expiry queues that the broker makes for each of {@code orders.#}; and an
- * operator's commands.
+ * dead-letter and expiry queues that the broker makes for each of {@code orders.#}; two queues
+ * under {@code tight} that discard what they have no room for; and an operator's commands.
  */
 @SuppressWarnings("removal") // 2.31 has no SimpleString.of.
 final class ArtemisRoutes implements Extension<ActiveMQServer> {
@@ -34,6 +35,12 @@ final class ArtemisRoutes implements Extension<ActiveMQServer> {
               .setForwardingAddress("work")
               .setExclusive(true));
     }
+    broker.addAddressSetting("tight.ring", new AddressSettings().setDefaultRingSize(20));
+    broker.addAddressSetting(
+        "tight.drop",
+        new AddressSettings()
+            .setMaxSizeBytes(50_000)
+            .setAddressFullMessagePolicy(AddressFullMessagePolicy.DROP));
     broker.addAddressSetting(
         "orders.#",
         new AddressSettings()

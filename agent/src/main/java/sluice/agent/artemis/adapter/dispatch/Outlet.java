@@ -41,6 +41,7 @@ final class Outlet {
   private final Addresses addresses;
   private final WireSize wire;
   private final boolean canWait;
+  private final boolean paced;
   private final Source source;
   private final Flow flow;
   private final Window window = new Window();
@@ -83,6 +84,7 @@ final class Outlet {
     inHand = new MessageInHand(wire, ages);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
+    paced = operation == Operation.QUERY || !DiscardingQueues.includes(queue);
     source = Internals.ENFORCER.source(this::dispatch);
     flow =
         Internals.ENFORCER.flow(
@@ -115,7 +117,7 @@ final class Outlet {
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
         wire.of(reference.getMessage()),
-        inChunks);
+        inChunks && paced);
     try {
       if (addresses.isControl(reference.getMessage())) {
         flow.passControl(address, inHand);
@@ -125,7 +127,7 @@ final class Outlet {
         flow.pass(address, inHand);
         return note(true);
       }
-      boolean admitted = flow.admit(address, inHand);
+      boolean admitted = paced ? flow.admit(address, inHand) : flow.admitUnpaced(address, inHand);
       if (admitted) {
         noteVersion(reference);
       }
@@ -195,6 +197,9 @@ final class Outlet {
   }
 
   private boolean admitsPart(MessageReference reference, long usualBytes) {
+    if (!paced) {
+      return true;
+    }
     inHand.take(reference, null, Math.min(usualBytes, longestChunk), false);
     try {
       heldInChunks = true; // Before asking, since the wake may come at once.

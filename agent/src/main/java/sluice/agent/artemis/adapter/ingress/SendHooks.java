@@ -73,7 +73,14 @@ public final class SendHooks {
   private static void askAgain(Object callback, @Nullable SimpleString address, Runnable grant) {
     Object connection = Members.read(callback, "connection");
     Runnable flow =
-        () -> Members.call(Members.method(callback.getClass(), "flow"), callback, address, grant);
+        () -> {
+          try {
+            Members.method(callback.getClass(), "flow").invoke(callback, address, grant);
+          } catch (ReflectiveOperationException | LinkageError fault) {
+            Log.fault("a link's credit", fault);
+            grant.run();
+          }
+        };
     Members.call(Members.method(connection.getClass(), "runLater"), connection, flow);
   }
 
