@@ -29,6 +29,7 @@ import sluice.perf.benchmark.PlanBenchmark;
 import sluice.perf.benchmark.SendBenchmark;
 import sluice.perf.benchmark.ShapingBenchmark;
 import sluice.perf.benchmark.SharesBenchmark;
+import sluice.perf.benchmark.SpringContainerBenchmark;
 import sluice.perf.benchmark.StartUpBenchmark;
 import sluice.perf.benchmark.TargetBenchmark;
 import sluice.perf.benchmark.ThinLinkBenchmark;
@@ -53,6 +54,7 @@ public final class Main {
     benchmarks.put("ingress", IngressBenchmark::run);
     benchmarks.put("handlers", HandlersBenchmark::runStrict);
     benchmarks.put("handler-shares", HandlersBenchmark::runWeighted);
+    benchmarks.put("spring", SpringContainerBenchmark::run);
     benchmarks.put("send", SendBenchmark::run);
     benchmarks.put("freshness", FreshnessBenchmark::run);
     benchmarks.put("stuck", FreshnessBenchmark::runWithStuckSubscriber);
