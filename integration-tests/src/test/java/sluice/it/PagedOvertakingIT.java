@@ -150,6 +150,36 @@ class PagedOvertakingIT extends BrokerTest {
     assertThat(own.sluiceLines()).anyMatch(line -> line.contains("'unpaged.q' cannot page"));
   }
 
+  @Test
+  @Tag(Matrix.SLOW)
+  void aNewPolicyKeepsAGroupInTheOrderOfItsCommits() throws Exception {
+    Broker own = start(Matrix.broker().withPolicy("policies: []"));
+    Session early =
+        clients.connect(own.nativeUrl(), null).createSession(Session.SESSION_TRANSACTED);
+    Session late = clients.connect(own.nativeUrl(), null).createSession(Session.SESSION_TRANSACTED);
+    for (Session session : List.of(late, early)) {
+      send(
+          session,
+          "queue://q",
+          1,
+          BYTES,
+          PERSISTENT,
+          (message, number) -> {
+            message.setStringProperty("JMSXGroupID", "g");
+            message.setBooleanProperty("early", session == early);
+          });
+    }
+    early.commit();
+    await().until(() -> own.count("q") == 1);
+    late.commit();
+    await().until(() -> own.count("q") == 2);
+
+    own.reload(POLICY);
+
+    MessageConsumer consumer = clients.consumer(own.nativeUrl(), null, "queue://q");
+    assertThat(Traffic.next(consumer).getBooleanProperty("early")).isTrue();
+  }
+
   private Session session() throws JMSException {
     return clients.session(broker.nativeUrl(), null);
   }
