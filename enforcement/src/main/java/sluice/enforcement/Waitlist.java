@@ -174,6 +174,11 @@ public final class Waitlist {
     }
   }
 
+  /** Whether it reads the properties of the messages that it is told of. */
+  public synchronized boolean readsArrivals(Address address) {
+    return outlook(address).limitsBacklog && Integer.bitCount(importances) > 1;
+  }
+
   /** Whether a rule could drop a message of that address for its age, now or under a condition. */
   public synchronized boolean limitsDelay(Address address) {
     return outlook(address).shortestDelayNanos != Long.MAX_VALUE;
@@ -321,7 +326,7 @@ public final class Waitlist {
   }
 
   private void noteImportance(Outlook outlook, MessageView message, long nowNanos) {
-    if (outlook.limitsBacklog && Integer.bitCount(importances) > 1) {
+    if (readsArrivals(outlook.address)) {
       Verdict verdict = outlook.verdictOn(message);
       if (verdict.drops.maxBacklogFrom != null) {
         absent.arrived(verdict.drops.maxBacklogFrom, verdict.importance, nowNanos);

@@ -172,12 +172,14 @@ class SortedDropsIT extends BrokerTest {
   @Test
   void aSweepBringsNoBulkAheadOfUrgentMessages() throws Exception {
     String queue = unique("deep");
-    fill(broker, "queue://" + queue, 0, 2500, 100, false);
-    awaitCount(broker, queue, 2500);
+    fill(broker, "queue://" + queue, 0, 11_000, 100, false);
+    awaitCount(broker, queue, 11_000);
 
-    fill(broker, "queue://" + queue, 2500, 500, 100, true);
+    fill(broker, "queue://" + queue, 11_000, 500, 100, true);
 
-    assertThat(drain(broker, queue, 3000)).isEqualTo(ranges(2500, 3000, 0, 2500));
+    Session session = transacted(broker, null);
+    assertThat(drain(session, session.createConsumer(session.createQueue(queue)), 600))
+        .isEqualTo(ranges(11_000, 11_500, 0, 100));
   }
 
   @Test

@@ -3,6 +3,7 @@ package sluice.enforcement.drop;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -101,6 +102,11 @@ final class BacklogTrim<T extends Waiting> {
     return unfinished;
   }
 
+  /** Whether it stopped only since one sweep may drop no more. */
+  boolean hasMoreToDrop() {
+    return excess > 0 && !keptOne && !unfinished;
+  }
+
   private boolean wantsMore() {
     return excess > 0 && allowance > 0;
   }
@@ -114,9 +120,21 @@ final class BacklogTrim<T extends Waiting> {
     unfinished =
         !rest.offerTo(
             new Remainder.Search<T>() {
+              private int matches;
+
               @Override
               public int belowLevel() {
                 return nextImportance;
+              }
+
+              @Override
+              public Object target() {
+                return Arrays.asList(rule, importance);
+              }
+
+              @Override
+              public int matches() {
+                return matches;
               }
 
               @Override
@@ -131,9 +149,11 @@ final class BacklogTrim<T extends Waiting> {
                 }
                 Candidate<T> each =
                     new Candidate<>(message, judge.ruleOn(message), Integer.MAX_VALUE);
-                if (each.ruling.maxBacklogFrom != rule
-                    || each.ruling.importance > importance
-                    || !select(each, countsUnseen)) {
+                if (each.ruling.maxBacklogFrom != rule || each.ruling.importance > importance) {
+                  return false;
+                }
+                matches++;
+                if (!select(each, countsUnseen)) {
                   return false;
                 }
                 seenStamps.add(message.stamp());

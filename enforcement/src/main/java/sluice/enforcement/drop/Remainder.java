@@ -7,6 +7,12 @@ public interface Remainder<T extends Waiting> {
     /** Messages that are sorted at this level or above are of no interest. */
     int belowLevel();
 
+    /** Equal for searches that look for the same messages. */
+    Object target();
+
+    /** How many such messages it has been offered, whether or not it could take them. */
+    int matches();
+
     boolean wantsMore();
 
     /** True if the message is to be dropped. */

@@ -69,6 +69,9 @@ public final class Survey<T extends Waiting> {
   private final List<Candidate<T>> seen = new ArrayList<>();
   private int youngOnes;
 
+  /** Whether the unseen may hold more to drop, so that the next look is due at once. */
+  private boolean dropsMoreAtOnce;
+
   private long dueNanos = Long.MAX_VALUE;
 
   /**
@@ -110,6 +113,7 @@ public final class Survey<T extends Waiting> {
     long behind = Math.max(0, unseen);
     replace();
     expire();
+    dropsMoreAtOnce = seen.stream().anyMatch(each -> each.drop != null);
     List<Candidate<T>> all = new ArrayList<>(seen);
     all.addAll(trim(behind, rest));
     List<Drop<T>> drops = new ArrayList<>();
@@ -125,7 +129,7 @@ public final class Survey<T extends Waiting> {
         Math.max(0, seen.size() + behind - drops.size()),
         behind == 0,
         anyInFlight,
-        behind > 0 && !drops.isEmpty() ? 0 : dueNanos);
+        behind > 0 && dropsMoreAtOnce && !drops.isEmpty() ? 0 : dueNanos);
     return drops;
   }
 
@@ -213,6 +217,8 @@ public final class Survey<T extends Waiting> {
         (rule, messages) -> {
           BacklogTrim<T> trim = new BacklogTrim<>(rule, messages, judge, graceNanos, this::isRipe);
           found.addAll(trim.run(ruledAmong(unseen, rule), unseen > 0, rest, stamps));
+          // With a selector, the unseen were not counted.
+          dropsMoreAtOnce |= trim.hasMoreToDrop() || !judge.isUniform();
           dueNanos = trim.isUnfinished() ? Math.min(dueNanos, RETRY_NANOS) : dueNanos;
         });
     return found;

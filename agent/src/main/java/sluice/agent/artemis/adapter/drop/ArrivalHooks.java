@@ -45,7 +45,7 @@ public final class ArrivalHooks {
     try {
       Watch watch = Watch.of(queue);
       if (watch != null) {
-        watch.cameIntoView(reference.getMessage(), reference.getDeliveryCount());
+        watch.cameIntoView(reference);
       }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);

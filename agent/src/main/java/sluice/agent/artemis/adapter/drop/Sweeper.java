@@ -12,6 +12,7 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.Addresses;
 import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.artemis.adapter.order.PageBookmarks;
 import sluice.agent.artemis.adapter.order.QueueWalk;
 import sluice.agent.artemis.adapter.order.Spot;
 import sluice.agent.runtime.Tally;
@@ -25,6 +26,7 @@ final class Sweeper implements Waitlist.Sweeper {
 
   private final WeakReference<QueueImpl> owner;
   private final Addresses addresses;
+  private final PageBookmarks bookmarks = new PageBookmarks();
 
   /** As of the start of the present sweep. */
   private boolean expiryHasRoom;
@@ -68,7 +70,7 @@ final class Sweeper implements Waitlist.Sweeper {
     expiryHasRoom = ExpiryAddress.hasRoom(queue, server);
     List<Drop<Spot>> drops =
         QueueTraits.isOrdinary(queue)
-            ? QueueWalk.along(queue, line, addresses)
+            ? QueueWalk.along(queue, line, addresses, bookmarks)
             : Collections.emptyList();
     line.wakeGates();
     List<Drop<Spot>> refused =

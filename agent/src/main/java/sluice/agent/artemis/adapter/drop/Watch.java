@@ -3,6 +3,7 @@ package sluice.agent.artemis.adapter.drop;
 import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
@@ -13,6 +14,7 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.order.Spot;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Waitlist;
 import sluice.policy.match.Address;
@@ -81,10 +83,13 @@ public final class Watch {
     }
   }
 
-  synchronized void cameIntoView(Message message, int deliveries) {
-    fields.lookAt(message, deliveries);
+  synchronized void cameIntoView(MessageReference reference) {
+    Address address = addresses.of(reference.getMessage());
+    fields.lookAt(
+        line.readsArrivals(address) ? Spot.toRead(reference) : reference.getMessage(),
+        reference.getDeliveryCount());
     try {
-      line.cameIntoView(addresses.of(message), fields);
+      line.cameIntoView(address, fields);
     } finally {
       fields.lookAt(null, 0);
     }

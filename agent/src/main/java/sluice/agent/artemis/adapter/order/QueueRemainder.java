@@ -9,6 +9,7 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.server.MessageReference;
@@ -39,13 +40,15 @@ final class QueueRemainder implements Remainder<Spot> {
 
   private final QueueImpl queue;
   private final Addresses addresses;
+  private final PageBookmarks bookmarks;
   private final boolean isSorted;
 
   /** The broker's reader of pages cannot start while the queue's monitor is held. */
   private final boolean readerIsIdle;
 
   /** Puts all that has been added to the queue into its lists. */
-  QueueRemainder(QueueImpl queue, Addresses addresses) {
+  QueueRemainder(QueueImpl queue, Addresses addresses, PageBookmarks bookmarks) {
+    this.bookmarks = bookmarks;
     this.queue = queue;
     this.addresses = addresses;
     readerIsIdle = !((ReentrantLock) Members.read(DEPAGE_LOCK, queue)).isLocked();
@@ -65,7 +68,7 @@ final class QueueRemainder implements Remainder<Spot> {
       try (LinkedListIterator<MessageReference> each = Levels.at(queue, level).iterator()) {
         while (search.wantsMore() && each.hasNext()) {
           MessageReference reference = each.next();
-          if (search.takes(new Spot(reference, addresses, level))) {
+          if (search.takes(new Spot(reference, Spot.toRead(reference), addresses, level))) {
             takenInMemory
                 .computeIfAbsent(
                     level, unused -> Collections.newSetFromMap(new IdentityHashMap<>()))
@@ -87,17 +90,36 @@ final class QueueRemainder implements Remainder<Spot> {
     }
     try (PageIterator scout = queue.getPageSubscription().iterator()) {
       synchronized (reader) {
+        skipTo(scout, bookmarks.startOf(search.target()));
+        int matchesInMemory = search.matches();
+        long passed = 0;
         while (search.wantsMore() && scout.hasNext()) {
           PagedReference reference = scout.next();
-          if (search.takes(new Spot(reference, addresses, 0))) {
+          if (search.matches() == matchesInMemory) {
+            passed = reference.getPagedMessage().getPageNumber();
+          }
+          if (search.takes(new Spot(reference, reference.getMessage(), addresses, 0))) {
             scout.remove();
             withdraw(reader, reference.getMessageID());
             takenFromPages.add(reference);
           }
         }
+        bookmarks.reached(search.target(), passed);
       }
     }
     return true;
+  }
+
+  /** A page that is complete may have been deleted, so it starts at the nearest before that. */
+  private void skipTo(PageIterator scout, long page) {
+    PagingStore store = queue.getPagingStore();
+    long start = Math.min(page, store.getCurrentWritingPage());
+    while (start > store.getFirstPage() && queue.getPageSubscription().isComplete(start)) {
+      start--;
+    }
+    if (start > store.getFirstPage()) {
+      Members.call(Members.method(scout.getClass(), "initPage"), scout, start);
+    }
   }
 
   /**

@@ -32,12 +32,13 @@ public final class QueueWalk {
    * The drops, which now count as being delivered. Asks for more from the pages if it saw too
    * little.
    */
-  public static List<Drop<Spot>> along(QueueImpl queue, Waitlist line, Addresses addresses) {
+  public static List<Drop<Spot>> along(
+      QueueImpl queue, Waitlist line, Addresses addresses, PageBookmarks bookmarks) {
     List<Drop<Spot>> drops;
     boolean needsPages;
 
     synchronized (queue) {
-      QueueRemainder rest = new QueueRemainder(queue, addresses);
+      QueueRemainder rest = new QueueRemainder(queue, addresses, bookmarks);
       SortedQueue sorted = SortedQueue.find(queue);
       int usedLevels = 0;
       for (int level = 0; level <= Importance.HIGHEST; level++) {
@@ -56,6 +57,7 @@ public final class QueueWalk {
             survey.add(
                 new Spot(
                     reference,
+                    reference.getMessage(),
                     addresses,
                     Arrays.asList(level, sorted == null ? null : sorted.standingOf(reference))));
           }

@@ -20,11 +20,17 @@ public final class Spot extends MessageFields implements Waiting {
   private final Address address;
   private final Object standing;
 
-  Spot(MessageReference reference, Addresses addresses, Object standing) {
+  /** Takes the reference's message, or a copy of it to read. */
+  Spot(MessageReference reference, Message read, Addresses addresses, Object standing) {
     this.reference = reference;
     this.standing = standing;
-    lookAt(reference.getMessage(), reference.getDeliveryCount());
+    lookAt(read, reference.getDeliveryCount());
     address = addresses.of(message());
+  }
+
+  /** For a look at each message of a deep backlog; see {@link StoredMessages}. */
+  public static Message toRead(MessageReference reference) {
+    return StoredMessages.toRead(reference.getMessage());
   }
 
   @Override

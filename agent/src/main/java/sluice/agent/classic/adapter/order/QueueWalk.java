@@ -17,6 +17,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.Whereabouts;
 import sluice.agent.runtime.Members;
 import sluice.enforcement.Waitlist;
@@ -252,6 +253,10 @@ public final class QueueWalk {
   private Object standingOf(MessageReference node) {
     if (sorted != null) {
       return ((SortedPage) page).rankOf(node).standing();
+    }
+    if (node.isPersistent() && Bridges.exist()) {
+      // A bridge's far end discards a message that follows a later one of its producer.
+      return new Object();
     }
     return queue.isPrioritizedMessages() ? node.getMessage().getPriority() : 0;
   }

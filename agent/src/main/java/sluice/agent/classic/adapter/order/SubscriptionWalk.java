@@ -149,7 +149,9 @@ public final class SubscriptionWalk {
         entry.rank.isFirst()
             || redelivered.containsKey(node.getMessageId())
             || cursor.line.mustStayInOrder(node);
-    return new Spot(node, entry, where.address, entry.rank.standing(), fixed);
+    // A bridge's far end discards a message that follows a later one of its producer.
+    Object standing = cursor.line.keepsProducerOrder(node) ? new Object() : entry.rank.standing();
+    return new Spot(node, entry, where.address, standing, fixed);
   }
 
   private void remove(Drop<Spot> drop) {

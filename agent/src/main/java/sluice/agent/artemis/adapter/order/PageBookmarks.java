@@ -1,0 +1,33 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Where in one queue's page files each search for messages to drop can begin, since the pages
+ * before that had none of them. Used on the queue's executor.
+ */
+public final class PageBookmarks {
+  /** A late commit or a condition can put such a message into a page that was passed. */
+  private static final long VALID_NANOS = MINUTES.toNanos(1);
+
+  private final Map<Object, Long> pages = new HashMap<>(2);
+  private long clearedNanos = System.nanoTime();
+
+  /** 0 for the first page. */
+  long startOf(Object search) {
+    long now = System.nanoTime();
+    if (now - clearedNanos > VALID_NANOS) {
+      pages.clear();
+      clearedNanos = now;
+    }
+    return pages.getOrDefault(search, 0L);
+  }
+
+  /** The page before is read again, for the transactions that were open. */
+  void reached(Object search, long page) {
+    pages.merge(search, page - 1, Math::max);
+  }
+}
