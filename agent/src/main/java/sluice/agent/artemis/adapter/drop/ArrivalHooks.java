@@ -15,6 +15,7 @@ import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Ages;
+import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.order.PagingHooks;
 import sluice.agent.runtime.Log;
 

@@ -1,4 +1,4 @@
-package sluice.agent.artemis.adapter.drop;
+package sluice.agent.artemis.adapter;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -17,7 +17,7 @@ public final class StoredArrival {
   private StoredArrival() {}
 
   /** Replaces any time that a client or another broker put there. */
-  static void note(Message message) {
+  public static void note(Message message) {
     long now = System.currentTimeMillis();
     if (message instanceof ICoreMessage) {
       message.putLongProperty(MILLIS, now);
