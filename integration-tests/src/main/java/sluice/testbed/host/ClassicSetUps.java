@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.Connection;
+import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.CompositeDestinationInterceptor;
 import org.apache.activemq.broker.region.DestinationInterceptor;
 import org.apache.activemq.broker.region.Queue;
@@ -22,6 +24,7 @@ import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.command.ActiveMQTopic;
 import org.apache.activemq.network.NetworkConnector;
 import org.jspecify.annotations.Nullable;
+import sluice.testbed.Threads;
 
 /**
  * A Classic broker for random programs: its store, its network connector, and an operator's
@@ -60,8 +63,8 @@ final class ClassicSetUps extends ClassicStores {
   }
 
   /**
-   * {@code queue NAME}, {@code bridge NAME}, {@code unbridge NAME}, {@code forward FROM TO...} and
-   * {@code move FROM TO [SELECTOR]}.
+   * {@code queue NAME}, {@code bridge NAME}, {@code cut NAME} at that bridge's far end, {@code
+   * unbridge NAME}, {@code forward FROM TO...} and {@code move FROM TO [SELECTOR]}.
    */
   @Override
   public long command(BrokerService broker, String[] words) throws Exception {
@@ -85,8 +88,17 @@ final class ClassicSetUps extends ClassicStores {
         bridge.start();
         return 0;
       case "unbridge":
-        broker.getNetworkConnectorByName(words[1]).stop();
+        // It waits for a reconnect that is under way, which other commands need not.
+        Threads.start("unbridge", broker.getNetworkConnectorByName(words[1])::stop);
         return 0;
+      case "cut":
+        for (Connection connection : regions.getClients()) {
+          if (String.valueOf(connection.getConnectionId()).startsWith(words[1])) {
+            ((TransportConnection) connection).stopAsync();
+            return 0;
+          }
+        }
+        throw new IllegalStateException("no bridge " + words[1]);
       case "move":
         Queue from = (Queue) requireNonNull(regions.getQueueRegion().getDestinationMap().get(name));
         return from.moveMatchingMessagesTo(

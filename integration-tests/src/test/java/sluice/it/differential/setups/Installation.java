@@ -1,6 +1,5 @@
 package sluice.it.differential.setups;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,8 +14,6 @@ import sluice.it.differential.Treatment;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.Jvm;
-import sluice.testbed.Relay;
-import sluice.testbed.Threads;
 
 /** The running JVMs of a set-up, with or without the agent. */
 final class Installation {
@@ -25,9 +22,6 @@ final class Installation {
           + """
             - {when: {topic: "*.*.*.*.*.*.burst"}, limit: {rate: 1000/s, per: destination}}
           """;
-
-  private static final long CUT_EVERY_MILLIS = 700;
-  private static final long OUTAGE_MILLIS = 250;
 
   private final SetUp setUp;
   private final boolean managed;
@@ -89,9 +83,9 @@ final class Installation {
 
   private void startNetwork(Broker first, Broker second) throws Exception {
     if (setUp == SetUp.CLASSIC_RECONNECTING) {
+      // The far broker must have let the old connection go before the new one comes.
       first.with(
-          "own-bridges",
-          "static:(failover:(" + unreliableWayTo(second).url("tcp") + ")?maxReconnectDelay=100)");
+          "own-bridges", "static:(failover:(" + second.url() + ")?initialReconnectDelay=1000)");
     } else {
       first.with(
           "network",
@@ -105,24 +99,6 @@ final class Installation {
       second.with("audited", true);
     }
     start(first, second);
-  }
-
-  private Relay unreliableWayTo(Broker broker) throws IOException {
-    Relay relay = own(new Relay(broker.port("tcp")));
-    Thread cutting =
-        Threads.start(
-            "cutting",
-            () -> {
-              while (true) {
-                MILLISECONDS.sleep(CUT_EVERY_MILLIS);
-                relay.cut();
-                // The far broker must have let the old connection go before the new one comes.
-                MILLISECONDS.sleep(OUTAGE_MILLIS);
-                relay.mend();
-              }
-            });
-    opened.push(cutting::interrupt);
-    return relay;
   }
 
   private void startArtemis() throws Exception {

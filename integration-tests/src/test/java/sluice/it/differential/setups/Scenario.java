@@ -16,6 +16,7 @@ import sluice.it.differential.Wire;
  *
  * @param before what an operator does first
  * @param afterSending what an operator does when all has been sent
+ * @param midway what an operator does once the first consumer has got something
  * @param atEnd what an operator does last
  * @param emptied what must be empty at the end: each is a broker and a prefix of names
  */
@@ -28,6 +29,7 @@ record Scenario(
     List<AtBroker> before,
     List<Producer> producers,
     List<AtBroker> afterSending,
+    List<AtBroker> midway,
     List<Target> targets,
     List<AtBroker> emptied,
     List<AtBroker> atEnd) {
@@ -100,7 +102,7 @@ record Scenario(
 
   @Override
   public String toString() {
-    return Stream.of(before, producers, afterSending, targets)
+    return Stream.of(before, producers, afterSending, midway, targets)
         .flatMap(List::stream)
         .map(part -> "\n  " + part)
         .collect(joining("", "%s seed %d: %s over %s".formatted(setUp, seed, route, wire), ""));

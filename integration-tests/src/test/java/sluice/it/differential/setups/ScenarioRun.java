@@ -75,6 +75,7 @@ final class ScenarioRun {
       }
     }
     List<List<Receipt>> got = receipts.stream().map(Receipts::all).toList();
+    ended.cancel(false);
     if (mishaps.isEmpty()) {
       loans.forEach(Loan::giveBack);
     } else {
@@ -134,6 +135,7 @@ final class ScenarioRun {
     for (Receiver receiver : late) {
       receiver.pause();
     }
+    Future<?> midway = start(this::interveneMidway);
     phase = "sending";
     for (Future<?> sending :
         scenario.producers().stream().map(each -> start(() -> send(each))).toList()) {
@@ -147,6 +149,7 @@ final class ScenarioRun {
       receiver.start();
     }
     await("receiving", () -> receipts.stream().allMatch(Receipts::isComplete));
+    midway.get();
     for (AtBroker place : scenario.emptied()) {
       await("emptying " + place, () -> !nodes.get(place.broker()).hasMessages(place.text()));
     }
@@ -157,6 +160,20 @@ final class ScenarioRun {
     }
     command(scenario.atEnd());
     ended.complete(null);
+  }
+
+  private void interveneMidway() throws Exception {
+    Receipts first = receipts.get(0);
+    while (!scenario.midway().isEmpty() && !ended.isDone()) {
+      boolean complete = first.isComplete();
+      if (first.all().stream().anyMatch(receipt -> receipt.consumer() == 0)) {
+        command(scenario.midway());
+        return;
+      } else if (complete) {
+        return;
+      }
+      MILLISECONDS.sleep(5);
+    }
   }
 
   private void command(List<AtBroker> commands) throws Exception {

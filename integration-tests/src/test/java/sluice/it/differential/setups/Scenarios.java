@@ -53,6 +53,7 @@ final class Scenarios {
   private final List<AtBroker> before = new ArrayList<>();
   private final List<Producer> producers = new ArrayList<>();
   private final List<AtBroker> afterSending = new ArrayList<>();
+  private final List<AtBroker> midway = new ArrayList<>();
   private final List<Target> targets = new ArrayList<>();
   private final List<AtBroker> emptied = new ArrayList<>();
 
@@ -120,6 +121,7 @@ final class Scenarios {
         before,
         producers,
         afterSending,
+        midway,
         targets,
         emptied,
         atEnd);
@@ -131,6 +133,7 @@ final class Scenarios {
       create(near, queue);
     } else if (setUp == SetUp.CLASSIC_RECONNECTING) {
       before.add(new AtBroker(near, "bridge " + queue));
+      midway.add(new AtBroker(far, "cut " + queue));
       atEnd.add(new AtBroker(near, "unbridge " + queue));
     }
     produce("queue://" + queue);

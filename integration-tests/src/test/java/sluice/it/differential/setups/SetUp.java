@@ -30,7 +30,7 @@ enum SetUp {
   /** With {@code auditNetworkProducers} and {@code checkDuplicateMessagesOnDuplex}. */
   CLASSIC_AUDITED_DUPLEX(Reach.BOTH_WAYS, QUEUE, TOPIC),
   /**
-   * {@code static:(failover:...)} bridges that are cut again and again. Each scenario has its own,
+   * {@code static:(failover:...)} bridges that are cut during the run. Each scenario has its own,
    * and one producer: after a reconnect, a stock broker takes a second producer's messages for
    * repeats.
    */
