@@ -379,8 +379,9 @@ final class Scenarios {
     Wire own = setUp.isArtemis() ? Wire.CORE : Wire.OPENWIRE;
     return switch (route) {
       case COMPOSITE, DEAD_LETTER, BURST -> own;
-      // Classic cannot select by the correlation id that an AMQP client gave.
-      case EXPIRY -> setUp.isShipped() ? own : pick(own, Wire.OPENWIRE, Wire.AMQP);
+      // A stock Classic gives an AMQP client nothing from an expiry queue.
+      case EXPIRY ->
+          setUp.isShipped() || !setUp.isArtemis() ? own : pick(own, Wire.OPENWIRE, Wire.AMQP);
       default -> pick(own, own, Wire.OPENWIRE, Wire.AMQP);
     };
   }
