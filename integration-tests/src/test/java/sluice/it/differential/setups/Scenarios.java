@@ -303,8 +303,14 @@ final class Scenarios {
             || (setUp == SetUp.CLASSIC_SHIPPED
                 && (route == Route.DEAD_LETTER || route == Route.EXPIRY));
     int persistentOfTwo = onlyPersistent ? 2 : route == Route.BURST ? 0 : pick(0, 1, 2, 2);
-    // Artemis's client sorts its buffer by priority, and so could end on an older value.
-    boolean prioritized = treatment.rank() == Rank.PRIORITY && route != Route.LAST_VALUE;
+    // Artemis's client sorts its buffer by priority, and so could end on an older value. The
+    // mirror of a stock 2.31 loses messages where priorities differ.
+    boolean prioritized =
+        treatment.rank() == Rank.PRIORITY
+            && route != Route.LAST_VALUE
+            && setUp != SetUp.ARTEMIS_MIRROR;
+    // The federation of a stock Artemis 2.31 stalls after a large message.
+    boolean takesLarge = setUp != SetUp.ARTEMIS_FEDERATION;
     List<Letter> letters = new ArrayList<>();
     for (int number = first; number < first + count; number++) {
       boolean red = oneIn(route == Route.DEAD_LETTER ? 5 : 2);
@@ -320,7 +326,7 @@ final class Scenarios {
               random.nextInt(2) < persistentOfTwo,
               prioritized ? pick(1, 4, 4, 8) : 4,
               pick(Body.TEXT, Body.BYTES),
-              size > 100 ? 20 : oneIn(80) ? 25_000 : random.nextInt(1, 800),
+              size > 100 ? 20 : oneIn(80) && takesLarge ? 25_000 : random.nextInt(1, 800),
               red && route == Route.EXPIRY ? LIFE_MILLIS : 0,
               0));
     }

@@ -74,9 +74,12 @@ enum SetUp {
     return this == CLASSIC_SHIPPED || this == ARTEMIS_SHIPPED;
   }
 
-  /** Whether destinations can be short of memory. A stock federation then stalls. */
+  /**
+   * Whether destinations can be short of memory. A stock federation then stalls, and the mirror of
+   * a stock 2.31 misses acknowledgements.
+   */
   boolean canSpill() {
-    return !isShipped() && !isSpring() && this != ARTEMIS_FEDERATION;
+    return !isShipped() && !isSpring() && this != ARTEMIS_FEDERATION && this != ARTEMIS_MIRROR;
   }
 
   /** A stock federation does not. */
