@@ -55,6 +55,13 @@ final class OrderHookList {
               "needsDepage()",
               "order.DepageHooks.messagesInLists"),
           insteadOf(
+              "PriorityLinkedList.setNodeStore(L" + ROOT + "utils/collections/NodeStore;",
+              QUEUE,
+              "checkIDSupplier(",
+              "order.MirrorHooks.indexEachList",
+              Hook.Trait.WITH_ARGUMENTS,
+              Hook.Trait.OPTIONAL),
+          insteadOf(
               "PageSubscription.destroy()",
               QUEUE,
               "destroyPaging()",

@@ -58,6 +58,7 @@ final class SortedQueue implements Leftovers.Leftover {
   final PagedBacklog paged;
   private final WeakReference<QueueImpl> owner;
   private final Addresses addresses;
+  private final boolean sharesIndex;
   private final MessageFields fields = new MessageFields();
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Ranking ranking = new Ranking();
@@ -86,6 +87,7 @@ final class SortedQueue implements Leftovers.Leftover {
 
   private SortedQueue(QueueImpl queue) {
     owner = new WeakReference<>(queue);
+    sharesIndex = MirrorHooks.sharesIndex(queue);
     ActiveMQServer server = Internals.serverOf(queue);
     WildcardConfiguration wildcards = server.getConfiguration().getWildcardConfiguration();
     SimpleString address = queue.getAddress();
@@ -471,7 +473,10 @@ final class SortedQueue implements Leftovers.Leftover {
 
   private Spread spreadOf(QueueImpl queue) {
     Spread spread = sorter.spread();
-    String type = QueueTraits.dependsOnArrivalAs(queue);
+    String type =
+        sharesIndex
+            ? "queue that was a mirror's target before the attach"
+            : QueueTraits.dependsOnArrivalAs(queue);
     if (type != null && spread.needsSorting() && !saidLeftAlone) {
       saidLeftAlone = true;
       Log.leftAlone(

@@ -1,0 +1,44 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.lang.reflect.Field;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
+import org.apache.activemq.artemis.utils.collections.NodeStore;
+import org.apache.activemq.artemis.utils.collections.NodeStoreFactory;
+import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Members;
+import sluice.policy.model.Importance;
+
+/**
+ * The target of a mirror finds acknowledged messages through an index by id. Older versions share
+ * one index among a queue's ten lists, and then unlink each message as if it were in the list of
+ * the default priority. That loses messages once sorting has put some into other lists.
+ */
+public final class MirrorHooks {
+  private static final Field INDEX = Members.field(LinkedListImpl.class, "nodeStore");
+
+  private MirrorHooks() {}
+
+  /** Gives each list an index of its own, as newer versions do. */
+  public static void indexEachList(
+      PriorityLinkedList<MessageReference> lists,
+      NodeStore<MessageReference> shared,
+      QueueImpl queue,
+      NodeStoreFactory<MessageReference> factory) {
+    try {
+      for (int level = 0; level < Importance.LEVELS; level++) {
+        Levels.at(queue, level).setNodeStore(level == 0 ? shared : factory.newNodeStore());
+      }
+    } catch (Throwable fault) {
+      Log.fault("indexing a mirrored queue", fault);
+    }
+  }
+
+  /** True of a queue that the broker indexed before Sluice was attached. */
+  static boolean sharesIndex(QueueImpl queue) {
+    Object first = Members.readOrNull(INDEX, Levels.at(queue, 0));
+    return first != null && first == Members.readOrNull(INDEX, Levels.at(queue, 1));
+  }
+}
