@@ -84,7 +84,14 @@ public final class ClassicProvider implements Provider {
               unless(
                   ROOT + "broker/TransportConnection",
                   "stopAsync()",
-                  "ingress.ReadHooks.finishesReadingFirst"),
+                  "ingress.ClosingHooks.finishesReadingFirst"),
+              insteadOf(
+                  "TransportConnection.stopAsync(Ljava/lang/Throwable;)",
+                  REGION + "RegionBroker",
+                  "addConnection(",
+                  "ingress.ClosingHooks.stealLink"),
+              onEntry(
+                  ROOT + "broker/BrokerService", "stop()", "ingress.ClosingHooks.brokerStopping"),
               onEntry(TRANSPORT + "tcp/TcpTransport", "doRun()", "ingress.ReadHooks.reading"),
               insteadOf(
                   "SelectorManager$Listener.onSelect(",

@@ -73,6 +73,16 @@ public final class Log {
     }
   }
 
+  /** Says that the policy's limit does not apply to a link between brokers. */
+  public static void waivedBetweenBrokers(String policy) {
+    leftAlone(
+        "limit between brokers " + policy,
+        "the limit of policy "
+            + Printable.quoted(policy)
+            + " is not applied between brokers, where other traffic would wait behind it;"
+            + " it applies to this broker's own clients");
+  }
+
   private static boolean isNew(Set<String> said, String topic) {
     return said.size() < MAX_REMEMBERED && said.add(topic);
   }

@@ -13,10 +13,12 @@ import org.apache.activemq.ActiveMQConnectionFactory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
+import sluice.testbed.Jvm;
 
 /** A producer that closes while its connection is paused loses none of its sends. */
 @Tag(Matrix.CLASSIC)
@@ -49,5 +51,33 @@ class ClosingProducerIT extends BrokerTest {
     connection.close();
 
     inbox.awaitAll(count);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"detach", "stop"})
+  void whatWasReadAheadIsStoredBeforeTheAgentOrTheBrokerGoes(String end) throws Exception {
+    Broker broker =
+        start(
+            Matrix.broker()
+                .listen("nio")
+                .with("persistent", true)
+                .withPolicy(
+                    "policies: [{when: {operation: publish, queue: feed}, limit: {rate: 1/h}}]"));
+    Session session = clients.session(broker.url("nio") + "?jms.useAsyncSend=true", null);
+    MessageProducer producer = session.createProducer(session.createQueue("feed"));
+    for (int number = 0; number < 900; number++) {
+      BytesMessage message = session.createBytesMessage();
+      message.writeBytes(body(number, 200));
+      producer.send(message);
+    }
+
+    if (end.equals("detach")) {
+      assertThat(Jvm.command("detach", broker.jvm().pid()).awaitExit()).isZero();
+    } else {
+      broker.jvm().awaitExit();
+      broker.withoutAgent().start();
+    }
+
+    Inbox.of(clients.session(broker.url(), null), "queue://feed").awaitAll(900);
   }
 }

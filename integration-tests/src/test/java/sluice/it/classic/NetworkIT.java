@@ -237,6 +237,38 @@ class NetworkIT extends BrokerTest {
     }
   }
 
+  /** With a duplex bridge, the broker that has the limit has opened it and so knows its peer. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @Tag(Matrix.SLOW)
+  void aPublishLimitOnOneQueueDoesNotHoldUpABridge(boolean duplex) throws Exception {
+    Broker limiting =
+        own(broker("limiting"))
+            .withPolicy(
+                "policies: [{when: {operation: publish, queue: bulk}, limit: {rate: 1/h, per: client}}]");
+    Broker sending = own(broker("sending"));
+    if (duplex) {
+      limiting.with("bridge-to", sending.start().url()).with("duplex", true).start();
+    } else {
+      sending.with("bridge-to", limiting.start().url()).start();
+    }
+    subscribe(limiting, sending, "queue://bulk");
+    Inbox alerts = Inbox.of(subscribe(limiting, sending, "queue://alerts"));
+    Session session = clients.session(sending.url(), null);
+
+    send(session, "queue://bulk", 200, 20, PERSISTENT);
+    send(session, "queue://bulk", 200, 20, NON_PERSISTENT);
+    send(session, "queue://alerts", 20, 20, PERSISTENT);
+
+    alerts.awaitAll(20);
+    await().until(() -> sending.count("alerts") == 0);
+    if (duplex) {
+      await().until(() -> sending.count("bulk") == 0);
+    } else {
+      assertThat(sending.count("bulk")).as("those that are not yet confirmed").isEqualTo(399);
+    }
+  }
+
   /** A topic's subscription is durable, or the far broker would store and remember nothing. */
   private MessageConsumer subscribe(Broker at, Broker source, String destination) throws Exception {
     Session session = clients.session(at.url(), unique("user"));

@@ -3,17 +3,21 @@ package sluice.agent.classic.adapter;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.TransportConnector;
 import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.command.BrokerId;
 import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.Message;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Members;
 import sluice.agent.runtime.SideTable;
+import sluice.policy.match.Network;
 
 /** The network bridges of this JVM, on either end of a duplex connector. */
 public final class Bridges {
@@ -53,6 +57,33 @@ public final class Bridges {
 
   public static boolean anyChecksDuplicates() {
     return anyChecksDuplicates;
+  }
+
+  /**
+   * Whether the message was forwarded by a broker to which this one has itself opened a bridge, and
+   * came from that broker's host or over that bridge. Of any other, this broker has only its word.
+   */
+  static boolean isFromKnownBroker(ConnectionContext context, Message message) {
+    if (!isForwarded(context, message) || context.getConnection() == null) {
+      return false;
+    }
+    BrokerId[] path = message.getBrokerPath();
+    String remote = context.getConnection().getRemoteAddress();
+    return context.getBroker().getBrokerService().getNetworkConnectors().stream()
+        .flatMap(connector -> connector.activeBridges().stream())
+        .anyMatch(
+            bridge ->
+                path[path.length - 1].getValue().equals(bridge.getRemoteBrokerId())
+                    && (String.valueOf(remote).startsWith("vm:")
+                        || Objects.equals(
+                            Network.hostOf(remote), Network.hostOf(bridge.getRemoteAddress()))));
+  }
+
+  /** Whether the message says that another broker has forwarded it. */
+  public static boolean isForwarded(ConnectionContext context, Message message) {
+    return context.isNetworkConnection()
+        && message.getBrokerPath() != null
+        && message.getBrokerPath().length > 0;
   }
 
   /** Whether any has been seen. */

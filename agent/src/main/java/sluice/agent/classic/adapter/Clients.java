@@ -7,6 +7,7 @@ import java.util.List;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.TransportConnector;
 import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.Message;
 import org.apache.activemq.command.SessionId;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.security.SecurityContext;
@@ -19,6 +20,17 @@ public final class Clients {
   private Clients() {}
 
   public static Client of(ConnectionContext context, SessionId session) {
+    return describe(context, session).build();
+  }
+
+  /** The sender of the message, which may be a peer broker. */
+  public static Client ofProducer(ConnectionContext context, Message message) {
+    return describe(context, message.getProducerId().getParentId())
+        .peer(Bridges.isFromKnownBroker(context, message))
+        .build();
+  }
+
+  private static Client.Builder describe(ConnectionContext context, SessionId session) {
     Client.Builder client =
         new Client.Builder(session.getConnectionId())
             .clientId(context.getClientId())
@@ -46,10 +58,7 @@ public final class Clients {
       client.bridge(Internals.configurationOf(bridge).getName());
       remote = bridge.getRemoteAddress();
     }
-    return client
-        .port(connector == null ? 0 : connector.getPort())
-        .remote(Network.hostOf(remote))
-        .build();
+    return client.port(connector == null ? 0 : connector.getPort()).remote(Network.hostOf(remote));
   }
 
   /** See {@link Bridges#owns(org.apache.activemq.broker.region.Subscription)}. */

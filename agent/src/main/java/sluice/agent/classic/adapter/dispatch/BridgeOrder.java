@@ -45,7 +45,7 @@ public final class BridgeOrder {
   public static void queueing(Queue queue, ProducerBrokerExchange exchange, Message message) {
     try {
       BridgedSource source = BridgedSource.find(queue);
-      if (source != null) {
+      if (source != null && source.openConsumers() > 0) {
         noteProducer(exchange, message);
         arrived(source, queue.getActiveMQDestination(), message);
       }
@@ -80,7 +80,8 @@ public final class BridgeOrder {
    */
   static boolean mustWait(AbstractSubscription bridge, MessageReference node, Source waiter) {
     BridgedSource own = BridgedSource.of(bridge, node);
-    UnsentMessages unsent = node.isPersistent() ? unsentOf(node) : null;
+    UnsentMessages unsent =
+        node.isPersistent() && !Bridges.checksDuplicates(bridge) ? unsentOf(node) : null;
     return unsent != null
         && unsent.precede(own, nameOf(node), node.getMessage(), bridge.getContext(), waiter);
   }
@@ -106,8 +107,17 @@ public final class BridgeOrder {
     }
   }
 
+  /** A queue's only bridge does not select the message, so nothing need wait for it. */
+  static void declined(Queue queue, MessageReference node) {
+    UnsentMessages unsent = unsentOf(node);
+    BridgedSource source = unsent == null ? null : BridgedSource.find(queue);
+    if (unsent != null && source != null && source.openConsumers() == 1) {
+      unsent.remove(source, nameOf(node), node.getMessageId().getProducerSequenceId(), false);
+    }
+  }
+
   private static void noteProducer(ProducerBrokerExchange exchange, Message message) {
-    if (!Bridges.exist() || !Internals.ENFORCER.gatesConsumers() || !isAtRisk(message)) {
+    if (!Bridges.exist() || !Internals.ENFORCER.gatesConsumers() || !message.isPersistent()) {
       return;
     }
     ProducerState state = exchange.getProducerState();
@@ -127,14 +137,10 @@ public final class BridgeOrder {
   }
 
   private static void arrived(BridgedSource source, ActiveMQDestination name, Message message) {
-    UnsentMessages unsent = isAtRisk(message) ? unsentOf(message) : null;
+    UnsentMessages unsent = message.isPersistent() ? unsentOf(message) : null;
     if (unsent != null && Internals.ENFORCER.gatesConsumers()) {
       unsent.add(source, name, message.getMessageId().getProducerSequenceId());
     }
-  }
-
-  private static boolean isAtRisk(Message message) {
-    return message.isPersistent() || (Bridges.anyChecksDuplicates() && !message.isAdvisory());
   }
 
   private static @Nullable UnsentMessages unsentOf(MessageReference node) {

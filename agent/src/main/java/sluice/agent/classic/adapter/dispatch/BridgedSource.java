@@ -66,14 +66,24 @@ final class BridgedSource {
   @Nullable AbstractSubscription consumerOn(ConnectionContext bridge) {
     for (WeakReference<AbstractSubscription> each : bridges) {
       AbstractSubscription consumer = each.get();
-      if (consumer != null
-          && consumer.getContext() == bridge
-          && !consumer.getDestinations().isEmpty()
-          && Internals.isOnline(consumer)) {
+      if (consumer != null && consumer.getContext() == bridge && isOpen(consumer)) {
         return consumer;
       }
     }
     return null;
+  }
+
+  int openConsumers() {
+    int open = 0;
+    for (WeakReference<AbstractSubscription> each : bridges) {
+      AbstractSubscription consumer = each.get();
+      open += consumer != null && isOpen(consumer) ? 1 : 0;
+    }
+    return open;
+  }
+
+  private static boolean isOpen(AbstractSubscription consumer) {
+    return !consumer.getDestinations().isEmpty() && Internals.isOnline(consumer);
   }
 
   /** Asks it to send at once all that arrived no later than the message. */

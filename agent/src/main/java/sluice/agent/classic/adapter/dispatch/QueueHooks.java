@@ -59,6 +59,9 @@ public final class QueueHooks {
       AbstractSubscription subscription = (AbstractSubscription) consumer;
       if (!selects || queueWillPassOver(queue, consumer, node)) {
         passedOver(queue, subscription);
+        if (Bridges.owns(consumer)) {
+          BridgeOrder.declined(queue, node);
+        }
         return selects;
       }
       boolean toBridge = Bridges.owns(consumer);

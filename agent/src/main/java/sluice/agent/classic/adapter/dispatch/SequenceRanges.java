@@ -18,6 +18,11 @@ final class SequenceRanges {
     return lastByFirst.size();
   }
 
+  boolean contains(long number) {
+    Map.Entry<Long, Long> run = lastByFirst.floorEntry(number);
+    return run != null && run.getValue() >= number;
+  }
+
   boolean hasBelow(long number) {
     return !isEmpty() && lastByFirst.firstKey() < number;
   }
@@ -32,13 +37,14 @@ final class SequenceRanges {
     }
   }
 
-  void remove(long number) {
+  /** Without memory to split a run, the numbers before it in that run go too. */
+  void remove(long number, boolean mayGrow) {
     Map.Entry<Long, Long> run = lastByFirst.floorEntry(number);
     if (run != null && run.getValue() >= number) {
-      if (run.getKey() < number) {
+      if (run.getKey() < number && ((mayGrow && runs() < MOST_RUNS) || run.getValue() == number)) {
         lastByFirst.put(run.getKey(), number - 1);
       } else {
-        lastByFirst.remove(number);
+        lastByFirst.remove(run.getKey());
       }
       if (run.getValue() > number) {
         lastByFirst.put(number + 1, run.getValue());
@@ -47,7 +53,7 @@ final class SequenceRanges {
   }
 
   void removeUpTo(long number) {
-    remove(number);
+    remove(number, false);
     lastByFirst.headMap(number).clear();
   }
 }

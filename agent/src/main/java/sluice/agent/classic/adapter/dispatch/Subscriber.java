@@ -139,7 +139,7 @@ final class Subscriber {
       noteBacklog(consumer, false, true);
       return false;
     }
-    boolean urged = isBridge && BridgeOrder.isAwaited(consumer, node);
+    boolean urged = isBridge && (isNeverHeld(consumer) || BridgeOrder.isAwaited(consumer, node));
     boolean admitted = lane.ask(consumer, node, canWait(consumer) && !urged);
     noteBacklog(consumer, admitted, !admitted && !lane.flow.waitsForRoom());
     if (admitted && isBridge && lane.queue == null) {
@@ -163,6 +163,21 @@ final class Subscriber {
       lastRefused = null;
     }
     return admitted;
+  }
+
+  /**
+   * The broker serves a backlog's persistent and other messages in turns, and the far end of such a
+   * bridge drops the others once a later persistent one has passed them.
+   */
+  private boolean isNeverHeld(AbstractSubscription bridge) {
+    boolean checks = Bridges.checksDuplicates(bridge);
+    if (checks && Internals.ENFORCER.gatesConsumers()) {
+      Log.leftAlone(
+          "checking duplex bridge",
+          "a duplex bridge with checkDuplicateMessagesOnDuplex is counted but not paced, since its far"
+              + " end could drop messages that had waited");
+    }
+    return checks;
   }
 
   /** See {@link HeldBacklog#excused}. */

@@ -52,7 +52,7 @@ final class UnsentMessages {
     Place place = placeOf(source, name);
     if (place == null) {
       if (places.size() >= MOST_PLACES) {
-        change(places.get(0), numbers -> numbers.removeUpTo(Long.MAX_VALUE));
+        forget(places.get(0));
       }
       place = new Place(source, name);
       places.add(place);
@@ -64,12 +64,15 @@ final class UnsentMessages {
   void remove(BridgedSource source, ActiveMQDestination name, long number, boolean andEarlier) {
     synchronized (this) {
       Place place = placeOf(source, name);
-      if (place == null) {
+      if (place == null || !(andEarlier || place.numbers.contains(number))) {
         return;
       }
+      place.stalled &= !andEarlier;
       change(
           place,
-          andEarlier ? numbers -> numbers.removeUpTo(number) : numbers -> numbers.remove(number));
+          andEarlier
+              ? numbers -> numbers.removeUpTo(number)
+              : numbers -> numbers.remove(number, RUNS.get() < MOST_RUNS));
     }
     wakeWaiters();
   }
@@ -117,8 +120,7 @@ final class UnsentMessages {
   /** True if it has nothing worth keeping. */
   synchronized boolean retireIfIdle() {
     if (System.nanoTime() - usedNanos > IDLE_NANOS) {
-      new ArrayList<>(places)
-          .forEach(place -> change(place, numbers -> numbers.removeUpTo(Long.MAX_VALUE)));
+      new ArrayList<>(places).forEach(this::forget);
     }
     return places.isEmpty();
   }
@@ -130,14 +132,18 @@ final class UnsentMessages {
     if (full && !everHeld) {
       return false; // The stock broker would not wait either.
     }
+    if (place.stalled && !(subscriber != null && subscriber.isHeld())) {
+      return false;
+    }
     long now = System.nanoTime();
     if (now - place.askedNanos > PATIENCE_NANOS) {
       place.awaitedSinceNanos = now;
     }
     place.askedNanos = now;
     long quietNanos = Math.min(now - place.awaitedSinceNanos, now - place.source.progressNanos());
-    if (quietNanos > (full ? LONG_PATIENCE_NANOS : PATIENCE_NANOS)
-        || (quietNanos >= POLL_NANOS && place.source.isEmpty())) {
+    boolean gaveUp = quietNanos > (full ? LONG_PATIENCE_NANOS : PATIENCE_NANOS);
+    if (gaveUp || (quietNanos >= POLL_NANOS && place.source.isEmpty())) {
+      place.stalled = gaveUp;
       place.awaitedSinceNanos = now;
       change(place, numbers -> numbers.removeUpTo(number - 1));
       return false;
@@ -182,11 +188,16 @@ final class UnsentMessages {
     return null;
   }
 
+  private void forget(Place place) {
+    RUNS.addAndGet(-place.numbers.runs());
+    places.remove(place);
+  }
+
   private void change(Place place, Consumer<SequenceRanges> change) {
     int before = place.numbers.runs();
     change.accept(place.numbers);
     RUNS.addAndGet(place.numbers.runs() - before);
-    if (place.numbers.isEmpty()) {
+    if (place.numbers.isEmpty() && !place.stalled) {
       places.remove(place);
     }
   }
@@ -196,6 +207,10 @@ final class UnsentMessages {
     final BridgedSource source;
     final ActiveMQDestination name;
     final SequenceRanges numbers = new SequenceRanges();
+
+    /** Waiting for it was in vain, and is not tried again until the bridge takes one from here. */
+    boolean stalled;
+
     long awaitedSinceNanos = System.nanoTime();
     long askedNanos = awaitedSinceNanos;
     long requestedNanos;

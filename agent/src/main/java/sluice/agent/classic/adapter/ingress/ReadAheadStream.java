@@ -42,8 +42,9 @@ final class ReadAheadStream extends InputStream {
 
   @Override
   public int read(byte[] bytes, int offset, int length) throws IOException {
-    if (!ahead.isEmpty()) {
-      return ahead.drainTo(ByteBuffer.wrap(bytes, offset, length));
+    int taken = ahead.drainTo(ByteBuffer.wrap(bytes, offset, length));
+    if (taken > 0 || ahead.isCutShort()) {
+      return taken > 0 ? taken : -1;
     }
     int read = input.read(bytes, offset, length);
     ahead.bypassed(read);

@@ -2,14 +2,12 @@ package sluice.agent.classic.adapter.ingress;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.nio.SelectorManager;
 import org.apache.activemq.transport.nio.SelectorSelection;
 import org.apache.activemq.transport.nio.SelectorWorker;
@@ -27,12 +25,6 @@ import sluice.agent.runtime.Timers;
 public final class ReadHooks {
   /** A read can hold many small messages, and all of them pass before the next pause. */
   private static final int PACED_READ_BYTES = 256;
-
-  /** A connection that is to end counts as read to its end after this long without a message. */
-  private static final long QUIET_NANOS = SECONDS.toNanos(1);
-
-  /** For a producer that goes on sending. */
-  private static final long LONGEST_FINISH_NANOS = SECONDS.toNanos(10);
 
   private static final SideTable<SelectorSelection, Reader> SELECTED = new SideTable<>();
 
@@ -126,47 +118,6 @@ public final class ReadHooks {
     if (paused.get()) {
       keepAlive(selection, reader, paused);
     }
-  }
-
-  /**
-   * Puts off the end of a paused connection, as after a failed write to a client that has closed,
-   * until the sends that had arrived are read. True if the broker is to be asked again later.
-   */
-  public static boolean finishesReadingFirst(TransportConnection connection) {
-    try {
-      Reader reader = Reader.of(connection);
-      if (reader == null) {
-        return false;
-      }
-      if (reader.finished || !(reader.finishing || reader.pausedLately())) {
-        reader.discard();
-        return false;
-      }
-      if (!reader.finishing) {
-        reader.activeNanos = System.nanoTime();
-        stopWhenRead(connection, reader, reader.activeNanos + LONGEST_FINISH_NANOS);
-        reader.finishing = true;
-        reader.resumeIfFree();
-      }
-      return true;
-    } catch (Throwable fault) {
-      Log.fault("pausing a connection", fault);
-      return false;
-    }
-  }
-
-  private static void stopWhenRead(TransportConnection connection, Reader reader, long byNanos) {
-    Timers.after(
-        Reader.SIGN_OF_LIFE_MILLIS,
-        () -> {
-          long now = System.nanoTime();
-          if (now - reader.activeNanos < QUIET_NANOS && now - byNanos < 0) {
-            stopWhenRead(connection, reader, byNanos);
-          } else {
-            reader.finished = true;
-            Internals.asHost(connection::stopAsync);
-          }
-        });
   }
 
   /** Reads without waiting for the selector, since a decrypting transport may have data in hand. */

@@ -1,18 +1,24 @@
 package sluice.agent.classic.adapter.ingress;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.TransportFilter;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
 import sluice.agent.runtime.SideTable;
@@ -21,16 +27,21 @@ import sluice.enforcement.Intake;
 /**
  * The reading side of one connection, which stops between two commands while a producer on it owes.
  */
-final class Reader {
+final class Reader implements Leftovers.Leftover {
   /** Well under any useful inactivity timeout. */
   static final long SIGN_OF_LIFE_MILLIS = 200;
 
   /** The reader that this thread is working for. */
   static final ThreadLocal<@Nullable Reader> CURRENT = new ThreadLocal<>();
 
-  /** The readers that have ever paused. */
-  private static final SideTable<TransportConnection, Reader> PAUSED =
-      new SideTable<>(Reader::discard);
+  /**
+   * The readers that have ever paused. A reader can lead to its connection, so it is held weakly.
+   */
+  private static final SideTable<TransportConnection, Paused> PAUSED =
+      new SideTable<>(paused -> paused.ahead.discard());
+
+  private static final Set<Reader> ALL_PAUSED =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   private final Set<Intake> indebted = ConcurrentHashMap.newKeySet(1);
   private final AtomicReference<@Nullable Runnable> onResume = new AtomicReference<>();
@@ -50,6 +61,9 @@ final class Reader {
   /** Set once the broker wants to end the connection. What has arrived is then read at once. */
   volatile boolean finishing;
 
+  /** The same while a broker of this JVM is about to stop. */
+  volatile boolean flushing;
+
   /** Set once that is done. */
   volatile boolean finished;
 
@@ -57,9 +71,23 @@ final class Reader {
   volatile long activeNanos;
 
   private volatile long pausedAtNanos;
+  private volatile boolean handsBack = true;
 
   static @Nullable Reader of(TransportConnection connection) {
-    return PAUSED.get(connection);
+    Paused paused = PAUSED.get(connection);
+    return paused == null ? null : paused.reader.get();
+  }
+
+  static List<Reader> allThatPaused() {
+    return Arrays.asList(ALL_PAUSED.toArray(new Reader[0]));
+  }
+
+  /** Frees what was read ahead, once the connection has ended. */
+  static void discard(TransportConnection connection) {
+    Paused paused = PAUSED.get(connection);
+    if (paused != null) {
+      paused.ahead.discard();
+    }
   }
 
   /** Does nothing on a thread that reads no socket, as for a connection inside the JVM. */
@@ -69,9 +97,17 @@ final class Reader {
       return;
     }
     reader.pausedAtNanos = System.nanoTime();
-    if (reader.ahead == null) {
-      reader.ahead = new SocketReadAhead();
-      PAUSED.put(connection, null, reader);
+    SocketReadAhead ahead = reader.ahead;
+    if (ahead == null) {
+      ahead = new SocketReadAhead();
+      reader.ahead = ahead;
+      PAUSED.put(connection, null, new Paused(reader, ahead));
+      ALL_PAUSED.add(reader);
+    }
+    if (reader.handsBack) {
+      reader.handsBack = false;
+      ahead.suspend(false);
+      Leftovers.add(reader);
     }
     if (reader.indebted.add(intake)) {
       intake.whenPaid(
@@ -90,7 +126,7 @@ final class Reader {
       return false;
     }
     reader.activeNanos = System.nanoTime();
-    if (!reader.finishing) {
+    if (!reader.finishing && !reader.flushing) {
       Log.leftAlone(
           "unread sends",
           "a producer that does not wait for answers is so far ahead of its limit that it now gets "
@@ -106,7 +142,22 @@ final class Reader {
 
   boolean pausedLately() {
     return ahead != null
-        && (!indebted.isEmpty() || System.nanoTime() - pausedAtNanos < SECONDS.toNanos(10));
+        && (!indebted.isEmpty()
+            || isForcedOn()
+            || System.nanoTime() - pausedAtNanos < SECONDS.toNanos(10));
+  }
+
+  boolean hasReadAhead() {
+    SocketReadAhead unread = ahead;
+    return unread != null && !unread.isEmpty();
+  }
+
+  /** Without the hooks the broker reads the socket itself, so nothing may be left in between. */
+  @Override
+  public boolean handBack() {
+    handsBack = true;
+    requireNonNull(ahead).suspend(true);
+    return !hasReadAhead();
   }
 
   /** Reads for a connection that shares its threads. 0 ends the broker's loop. */
@@ -117,6 +168,9 @@ final class Reader {
     }
     // A timer of the last pause may still be reading ahead.
     synchronized (unread) {
+      if (unread.isCutShort()) {
+        return -1;
+      }
       if (pausedLately()) {
         unread.fillFrom(socket::read);
       }
@@ -148,17 +202,9 @@ final class Reader {
     }
   }
 
-  /** Frees what was read ahead, once the connection has ended. */
-  void discard() {
-    SocketReadAhead unread = ahead;
-    if (unread != null) {
-      unread.discard();
-    }
-  }
-
   private boolean isForcedOn() {
     SocketReadAhead unread = ahead;
-    return finishing || (unread != null && unread.overflows());
+    return finishing || flushing || (unread != null && unread.overflows());
   }
 
   /** The broker takes a connection for dead if its count of bytes stands still. */
@@ -171,6 +217,16 @@ final class Reader {
         Members.increment(
             Members.read(above, "protocolConverter", "protonTransport"), "_bytesInput");
       }
+    }
+  }
+
+  private static final class Paused {
+    final WeakReference<Reader> reader;
+    final SocketReadAhead ahead;
+
+    Paused(Reader reader, SocketReadAhead ahead) {
+      this.reader = new WeakReference<>(reader);
+      this.ahead = ahead;
     }
   }
 }

@@ -31,15 +31,16 @@ public final class SendHooks {
     boolean answered = message.isResponseRequired();
     int commandId = message.getCommandId();
     Intake indebted = null;
-    boolean sendsAhead = false;
+    boolean pauses = false;
     try {
       notePublication(exchange, message);
       BrokerMemory memory =
           Internals.ENFORCER.watchesProducers() ? BrokerMemory.of(broker.getBrokerService()) : null;
       if (memory != null && Internals.ENFORCER.gatesProducers(memory) && !Reader.cannotPause()) {
         Publisher publisher = Publisher.of(exchange, message);
-        sendsAhead = publisher.intake.owes();
-        indebted = publisher.charge(message, memory) ? null : publisher.intake;
+        Intake gate = publisher.gateOf(message);
+        pauses = publisher.pausesFor(gate, answered);
+        indebted = publisher.charge(message, memory) ? null : gate;
       } else if (Internals.ENFORCER.countsPublications()) {
         Publisher.of(exchange, message).charge(message, null);
       }
@@ -51,7 +52,7 @@ public final class SendHooks {
       return;
     }
     try {
-      if (!answered || sendsAhead) {
+      if (pauses) {
         Reader.pauseUntilPaid(indebted, connection);
       }
       ConnectionContext context = exchange.getConnectionContext();
@@ -69,7 +70,7 @@ public final class SendHooks {
   /** Whether the answer to one of the producer's sends may be put off now. */
   public static boolean owes(ProducerBrokerExchange exchange) {
     Publisher publisher = Publisher.find(exchange);
-    return publisher != null && publisher.intake.owes();
+    return publisher != null && publisher.owes();
   }
 
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {

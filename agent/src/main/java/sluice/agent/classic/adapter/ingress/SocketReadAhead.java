@@ -12,7 +12,8 @@ import java.util.function.LongSupplier;
  *
  * <p>A closing client waits 15 s for the broker and then closes its socket, and what is still in
  * its own socket buffer is lost. So the socket is always read fast enough to empty the buffers of
- * both sides in that time. Its lock is innermost.
+ * both sides in that time. Its lock is innermost. A caller holds it too where its own read of the
+ * socket must not interleave with one here.
  */
 @SuppressWarnings("ByteBufferBackingArray") // It allocates its chunks itself.
 final class SocketReadAhead {
@@ -38,6 +39,8 @@ final class SocketReadAhead {
   private long accountedNanos;
   private double dueBytes;
   private boolean ended;
+  private boolean suspended;
+  private boolean cutShort;
   private volatile boolean overflows;
 
   SocketReadAhead() {
@@ -55,7 +58,7 @@ final class SocketReadAhead {
     long now = clock.getAsLong();
     dueBytes = Math.min(MOST_DUE_BYTES, dueBytes + (now - accountedNanos) / 1e9 * BYTES_PER_SECOND);
     accountedNanos = now;
-    while (!ended && dueBytes >= CHUNK_BYTES) {
+    while (!ended && !suspended && dueBytes >= CHUNK_BYTES) {
       ByteBuffer last = chunks.peekLast();
       if (last == null || last.limit() == last.capacity()) {
         if ((long) chunks.size() * CHUNK_BYTES >= mostBytes || ROOM.get() < CHUNK_BYTES) {
@@ -108,8 +111,20 @@ final class SocketReadAhead {
     dueBytes = Math.max(0, dueBytes - Math.max(0, bytes));
   }
 
+  /** While suspended it reads nothing, and so runs empty. */
+  synchronized void suspend(boolean on) {
+    suspended = on;
+    overflows &= !on;
+  }
+
+  /** Whether bytes were discarded, so that what follows in the socket makes no sense. */
+  synchronized boolean isCutShort() {
+    return cutShort;
+  }
+
   /** The connection is gone. */
   synchronized void discard() {
+    cutShort |= !chunks.isEmpty();
     ROOM.addAndGet((long) chunks.size() * CHUNK_BYTES);
     chunks.clear();
     ended = true;

@@ -51,8 +51,8 @@ final class Entry {
   /** Whether a queue has given it to a consumer. Under the queue's dispatch lock. */
   boolean dispatched;
 
-  /** Whether a bridge passed over it when last asked, for an earlier one of its producer. */
-  volatile boolean followsOwnProducer;
+  /** Whether a bridge last passed over it for an earlier one of its producer in the backlog. */
+  volatile boolean awaitsBacklog;
 
   /** Its producer's last message in the backlog when it went around; see {@link ProducerOrder}. */
   long predecessor = ProducerOrder.NONE;

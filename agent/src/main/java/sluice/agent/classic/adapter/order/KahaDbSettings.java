@@ -16,7 +16,10 @@ import sluice.agent.runtime.Members;
 final class KahaDbSettings {
   private KahaDbSettings() {}
 
-  /** For mKahaDB, whether any inner store does that has the topic, or a topic of the wildcard. */
+  /**
+   * Whether {@code concurrentStoreAndDispatchTopics} is on. In mKahaDB it is the setting of the
+   * topic's inner store, or of any store that a wildcard reaches.
+   */
   static boolean storesTopicsBesideDispatch(PersistenceAdapter store, ActiveMQDestination topic) {
     if (store instanceof KahaDBPersistenceAdapter) {
       return ((KahaDBPersistenceAdapter) store).isConcurrentStoreAndDispatchTopics();

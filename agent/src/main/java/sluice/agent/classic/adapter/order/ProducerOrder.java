@@ -8,6 +8,7 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.runtime.Log;
 
 /**
@@ -32,6 +33,9 @@ final class ProducerOrder {
   /** The producers with persistent messages in the broker's own cursor, the backlog. */
   private final Map<ProducerId, Span> inBacklog = new HashMap<>();
 
+  /** The same for their other messages, once a bridge is known for which those count. */
+  private final Map<ProducerId, Span> transientInBacklog = new HashMap<>();
+
   /** Whether the backlog starts with messages that were not seen going in. */
   private boolean backlogStartsUnknown;
 
@@ -51,37 +55,41 @@ final class ProducerOrder {
   }
 
   synchronized void enteredBacklog(MessageReference node) {
-    if (node.isPersistent()) {
-      if (inBacklog.size() >= MOST_PRODUCERS) {
+    if (node.isPersistent() || Bridges.anyChecksDuplicates()) {
+      if (spansOf(node).size() >= MOST_PRODUCERS) {
         backlogIsUnknown();
       }
       MessageId id = node.getMessageId();
       long number = id.getProducerSequenceId();
-      inBacklog.computeIfAbsent(id.getProducerId(), producer -> new Span(number)).last = number;
+      spansOf(node).computeIfAbsent(id.getProducerId(), producer -> new Span(number)).last = number;
     }
   }
 
   synchronized void leftBacklog(MessageReference node) {
     MessageId id = node.getMessageId();
-    Span span = node.isPersistent() ? inBacklog.get(id.getProducerId()) : null;
+    Span span = spansOf(node).get(id.getProducerId());
     if (span != null && id.getProducerSequenceId() >= span.first) {
-      backlogStartsUnknown = false;
+      backlogStartsUnknown &= !node.isPersistent();
       span.first = id.getProducerSequenceId() + 1;
       if (span.first > span.last) {
-        inBacklog.remove(id.getProducerId());
+        spansOf(node).remove(id.getProducerId());
       }
     }
   }
 
+  private Map<ProducerId, Span> spansOf(MessageReference node) {
+    return node.isPersistent() ? inBacklog : transientInBacklog;
+  }
+
   synchronized void backlogIsUnknown() {
     inBacklog.clear();
+    transientInBacklog.clear();
     backlogStartsUnknown = true;
   }
 
   synchronized void backlogIsEmpty() {
-    if (!inBacklog.isEmpty()) {
-      inBacklog.clear();
-    }
+    inBacklog.clear();
+    transientInBacklog.clear();
     backlogStartsUnknown = false;
   }
 
@@ -119,8 +127,15 @@ final class ProducerOrder {
     waiting = null;
   }
 
-  /** Whether the backlog may still hold an earlier message of its producer. */
-  synchronized boolean followsOneInBacklog(Entry entry) {
+  /**
+   * Whether the backlog may still hold an earlier message of its producer. Takes whether one that
+   * is not persistent counts.
+   */
+  synchronized boolean followsOneInBacklog(Entry entry, boolean anyMode) {
+    Span others = anyMode ? transientInBacklog.get(entry.id.getProducerId()) : null;
+    if (others != null && others.first < entry.id.getProducerSequenceId()) {
+      return true;
+    }
     if (entry.predecessor == NONE) {
       return false;
     }

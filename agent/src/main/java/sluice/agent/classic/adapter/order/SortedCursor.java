@@ -71,7 +71,7 @@ final class SortedCursor extends ForwardingCursor {
 
   private final AtomicBoolean wakesAfterRemoval = new AtomicBoolean();
 
-  /** Whether a consumer with room has passed over a message since the page was last empty. */
+  /** Whether a consumer with room has passed over a message since nothing last waited. */
   private volatile boolean selective;
 
   /** How many the next iteration gives in order of arrival, before it goes by rank. */
@@ -157,7 +157,9 @@ final class SortedCursor extends ForwardingCursor {
     front.forgetAcknowledged();
     front.rankAgain();
     long deadline = System.nanoTime() + SURVEY_NANOS;
-    while (spread.needsSorting() && pull(true) && System.nanoTime() - deadline < 0) {}
+    while (spread.needsSorting()
+        && pullWhateverTheMemory(true)
+        && System.nanoTime() - deadline < 0) {}
     noteIfEmpty();
   }
 
@@ -176,7 +178,9 @@ final class SortedCursor extends ForwardingCursor {
   void passedOver() {
     if (!selective) {
       selective = true;
-      wake.run();
+      if (!isEmpty()) {
+        wake.run();
+      }
     }
   }
 
@@ -194,7 +198,7 @@ final class SortedCursor extends ForwardingCursor {
   /** How many to page in, also if the queue's page is full or memory is short. */
   synchronized int dueFor(SortedPage page, int pageSize) {
     front.forgetAcknowledged();
-    if (selective && page.isEmpty()) {
+    if (selective && page.isEmpty() && isEmpty()) {
       selective = false;
       front.forgetArrivalOrder();
     }
@@ -217,7 +221,7 @@ final class SortedCursor extends ForwardingCursor {
     long olderBytes = 0;
     for (MessageReference node : page) {
       Entry entry = front.entryOf(node);
-      if (entry != null && entry.arrivalMillis <= beforeMillis && !entry.followsOwnProducer) {
+      if (entry != null && entry.arrivalMillis <= beforeMillis && !entry.awaitsBacklog) {
         older++;
         olderBytes += node.getSize();
       }
@@ -568,17 +572,29 @@ final class SortedCursor extends ForwardingCursor {
     if (front.hasHeadOfBacklog() || !backlogMayHoldSome()) {
       return;
     }
-    if (oldestDue == 0 || backlog.hasSpace()) {
+    if (oldestDue > 0) {
+      pullWhateverTheMemory(false);
+    } else {
       pull(false);
-      return;
     }
-    // The backlog does not read the store while memory is short, whatever fills that.
+  }
+
+  /**
+   * The backlog does not read the store while memory is short, whatever fills that. This reads one
+   * message at a time then.
+   */
+  private boolean pullWhateverTheMemory(boolean surveying) {
+    if (backlog.hasSpace() || (surveying && line.reader == null)) {
+      return pull(surveying);
+    }
     int mark = backlog.getMemoryUsageHighWaterMark();
+    int batch = backlog.getMaxBatchSize();
     backlog.setMemoryUsageHighWaterMark(Integer.MAX_VALUE);
     backlog.setMaxBatchSize(1);
     try {
-      pull(false);
+      return pull(surveying);
     } finally {
+      backlog.setMaxBatchSize(batch);
       backlog.setMemoryUsageHighWaterMark(mark);
     }
   }

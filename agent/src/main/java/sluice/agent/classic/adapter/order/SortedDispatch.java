@@ -40,7 +40,8 @@ public final class SortedDispatch {
     }
     ProducerOrder producers = requireNonNull(front.producers);
     boolean anyMode = Bridges.checksDuplicates(bridge);
-    boolean follows = producers.followsOneInBacklog(entry);
+    boolean follows = producers.followsOneInBacklog(entry, anyMode);
+    entry.awaitsBacklog = follows;
     for (Entry earlier = producers.before(entry);
         !follows && earlier != null;
         earlier = producers.before(earlier)) {
@@ -54,8 +55,6 @@ public final class SortedDispatch {
     if (follows) {
       ProducerOrder.explain();
       waitsForAnother(queue, node);
-    } else {
-      entry.followsOwnProducer = false;
     }
     return follows;
   }
@@ -66,7 +65,6 @@ public final class SortedDispatch {
     Entry entry =
         cursor instanceof SortedCursor ? ((SortedCursor) cursor).front.entryOf(node) : null;
     if (entry != null) {
-      entry.followsOwnProducer = true;
       ((SortedCursor) cursor).passedOver();
       ((SortedCursor) cursor).wakeAfterNextRemoval();
     }

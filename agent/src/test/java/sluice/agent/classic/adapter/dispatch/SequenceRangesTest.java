@@ -20,7 +20,7 @@ class SequenceRangesTest {
           plain.headSet(number, true).clear();
         }
         case 1, 2, 3 -> {
-          ranges.remove(number);
+          ranges.remove(number, true);
           plain.remove(number);
         }
         default -> {
@@ -31,6 +31,20 @@ class SequenceRangesTest {
       long probe = random.nextInt(60);
       assertThat(ranges.hasBelow(probe)).isEqualTo(plain.lower(probe) != null);
     }
+  }
+
+  @Test
+  void withoutMemoryRemovingMakesNoFurtherRuns() {
+    SequenceRanges ranges = new SequenceRanges();
+    for (long number = 0; number < 1000; number += 2) {
+      ranges.add(number, false);
+    }
+    for (long number = 0; number < 900; number += 2) {
+      ranges.remove(number, false);
+    }
+
+    assertThat(ranges.runs()).isEqualTo(1);
+    assertThat(ranges.hasBelow(901)).isTrue();
   }
 
   @Test
