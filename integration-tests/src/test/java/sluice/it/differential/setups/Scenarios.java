@@ -344,12 +344,12 @@ final class Scenarios {
       boolean late,
       List<Consumer> consumers) {
     // A cluster redistributes what came before it knew of a consumer, and not in order. Nor
-    // does Artemis move paged messages in order.
+    // does a broker move in order what its memory does not hold.
     boolean cluster = setUp == SetUp.ARTEMIS_CLUSTER;
     boolean ordered =
         setUp.keepsOrder()
             && !(cluster && late)
-            && !(route == Route.MOVED && setUp.isArtemis() && treatment.spilling())
+            && !(route == Route.MOVED && treatment.spilling())
             && consumers.stream().noneMatch(each -> each.container() == Container.UNCACHED);
     targets.add(
         new Target(
