@@ -48,7 +48,7 @@ class MismatchedBrokerIT extends BrokerTest {
                 .withLibraries(old.classPath())
                 .withPolicy(POLICY));
 
-    assertRunsUnmanaged(broker, "Artemis 2.28.0 is not supported and runs unmanaged: it has no ");
+    assertRunsUnmanaged(broker, "it has no ServerConsumerImpl.isClosed()");
     assertThat(broker.sluiceLines()).hasSize(1);
   }
 
