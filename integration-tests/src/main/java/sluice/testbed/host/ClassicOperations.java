@@ -39,7 +39,7 @@ final class ClassicOperations extends ClassicStores {
     }
     for (NetworkConnector bridge : broker.getNetworkConnectors()) {
       bridge.setCheckDuplicateMessagesOnDuplex(settings.containsKey("checks-duplex"));
-      bridge.setDecreaseNetworkConsumerPriority(settings.containsKey("prefers-local"));
+      bridge.setConduitSubscriptions(!settings.containsKey("no-conduit"));
     }
     IndividualDeadLetterStrategy deadLetters = new IndividualDeadLetterStrategy();
     deadLetters.setQueuePrefix(settings.getOrDefault("dead-letter-prefix", "DLQ."));

@@ -237,6 +237,37 @@ class NetworkIT extends BrokerTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"sorted.paced.jobs", "unsorted"})
+  @Tag(Matrix.SLOW)
+  void aBridgeWithASubscriptionForEachSelectorLosesNothing(String name) throws Exception {
+    Broker sender =
+        start(
+            broker("sender" + name)
+                .with("bridge-to", far.url())
+                .with("no-conduit", true)
+                .withPolicy(
+                    POLICY
+                        + "  - {when: {queue: unsorted, selector: NOT urgent}, limit: {rate: 400/s}}"));
+    List<Inbox> inboxes = new ArrayList<>();
+    Session session = clients.session(far.url(), null);
+    for (String selector : List.of("urgent = false", "urgent = true")) {
+      inboxes.add(Inbox.of(session.createConsumer(session.createQueue(name), selector)));
+    }
+    await().until(() -> sender.command("consumers queue://" + name) == 2);
+
+    fill(
+        clients.connect(sender.url(), null),
+        "queue://" + name,
+        301,
+        20,
+        PERSISTENT,
+        urgentIf(n -> n == 300));
+
+    inboxes.get(0).awaitAll(300);
+    assertThat(inboxes.get(1).awaitAtLeast(1)).containsExactly(300);
+  }
+
   /** With a duplex bridge, the broker that has the limit has opened it and so knows its peer. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

@@ -103,15 +103,15 @@ public final class Bridges {
             : Internals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()
                 ? Kind.CHECKS_DUPLICATES
                 : Kind.PLAIN;
-    if (kind == Kind.CHECKS_DUPLICATES) {
-      anyChecksDuplicates = true;
-    }
     return KINDS.put(context, null, kind);
   }
 
   static void add(DemandForwardingBridgeSupport bridge) {
     STARTED.removeIf(known -> known.get() == null || known.get() == bridge);
     STARTED.add(0, new WeakReference<>(bridge));
+    if (Internals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()) {
+      anyChecksDuplicates = true;
+    }
   }
 
   /** The bridge that the connection belongs to, also if it started before Sluice was attached. */

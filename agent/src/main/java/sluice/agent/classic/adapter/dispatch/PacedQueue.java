@@ -8,6 +8,7 @@ import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DestinationStatistics;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.command.ConnectionId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.runtime.SideTable;
@@ -26,6 +27,9 @@ final class PacedQueue {
 
   /** The groups of which a bridge passed over a message in that pass. */
   private final Set<String> skippedGroups = new HashSet<>();
+
+  /** The connections of the bridges that were held in that pass. */
+  private final Set<ConnectionId> heldBridges = new HashSet<>();
 
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
@@ -50,6 +54,16 @@ final class PacedQueue {
   void startPass() {
     refused.clear();
     skippedGroups.clear();
+    heldBridges.clear();
+  }
+
+  /** The bridge's other subscriptions take no persistent message in this pass. */
+  void holdOnBridge(AbstractSubscription bridge) {
+    heldBridges.add(bridge.getContext().getConnectionId());
+  }
+
+  boolean isHeldOnBridge(AbstractSubscription bridge) {
+    return heldBridges.contains(bridge.getContext().getConnectionId());
   }
 
   /** No bridge takes a later message of its group in this pass. */

@@ -92,12 +92,16 @@ public final class QueueHooks {
     PacedQueue paced = PacedQueue.of(queue);
     if ((paced.skipsGroupOf(node) && SortedDispatch.waitsForAnother(queue, node))
         || SortedDispatch.followsOwnProducer(
-            queue, bridge, node, earlier -> takes(selector, bridge, earlier, queue))) {
+            queue, bridge, node, earlier -> crosses(selector, bridge, earlier, queue))) {
       paced.skipGroupOf(node);
       return false;
     }
     if (subscriber == null) {
       return true;
+    }
+    if (node.isPersistent() && paced.isHeldOnBridge(bridge)) {
+      paced.note(subscriber, false);
+      return false;
     }
     if (BridgeOrder.mustWait(bridge, node, paced.source)) {
       if (SortedDispatch.waitsForAnother(queue, node)) {
@@ -113,10 +117,25 @@ public final class QueueHooks {
       return false;
     }
     boolean admitted = subscriber.admits(bridge, node);
-    if (admitted && shares) {
+    if (!admitted) {
+      paced.holdOnBridge(bridge);
+    } else if (shares) {
       paced.share.tookOne(queue);
     }
     return admitted;
+  }
+
+  /** Without {@code conduitSubscriptions} a bridge has a subscription for each far consumer. */
+  private static boolean crosses(
+      QueueDispatchSelector selector, Subscription bridge, MessageReference node, Queue queue) {
+    return takes(selector, bridge, node, queue)
+        || queue.getConsumers().stream()
+            .anyMatch(
+                other ->
+                    other != bridge
+                        && other.getContext() == bridge.getContext()
+                        && !other.isFull()
+                        && takes(selector, other, node, queue));
   }
 
   private static boolean takes(

@@ -221,7 +221,8 @@ final class SortedCursor extends ForwardingCursor {
     long olderBytes = 0;
     for (MessageReference node : page) {
       Entry entry = front.entryOf(node);
-      if (entry != null && entry.arrivalMillis <= beforeMillis && !entry.awaitsBacklog) {
+      // One of the same millisecond may be the later one, and wait for what is not paged in.
+      if (entry != null && entry.arrivalMillis < beforeMillis && !entry.awaitsBacklog) {
         older++;
         olderBytes += node.getSize();
       }
