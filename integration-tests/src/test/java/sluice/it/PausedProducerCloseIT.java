@@ -13,7 +13,7 @@ import sluice.testbed.Broker;
 
 /** A producer that closes while a publish limit leaves its connection unread loses nothing. */
 @Tag(Matrix.ARTEMIS)
-class ClosingProducerIT extends BrokerTest {
+class PausedProducerCloseIT extends BrokerTest {
   private Broker broker;
 
   @BeforeAll
