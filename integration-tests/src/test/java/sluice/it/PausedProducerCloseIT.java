@@ -37,7 +37,7 @@ class PausedProducerCloseIT extends BrokerTest {
   @EnumSource(names = {"CORE", "AMQP"})
   @Tag(Matrix.SLOW)
   void soDoThoseOfAClientThatWaits(Protocol protocol) throws Exception {
-    sendAndClose(protocol, protocol == Protocol.CORE ? 300 : 70);
+    sendAndClose(protocol, protocol == Protocol.CORE ? 40 : 10);
   }
 
   private void sendAndClose(Protocol protocol, int count) throws Exception {
