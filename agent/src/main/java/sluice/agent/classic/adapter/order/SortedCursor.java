@@ -2,6 +2,7 @@ package sluice.agent.classic.adapter.order;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
@@ -14,12 +15,15 @@ import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.StoreQueueCursor;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.usage.MemoryUsage;
 import org.apache.activemq.usage.SystemUsage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Internals;
 import sluice.agent.runtime.Leftovers;
+import sluice.agent.runtime.Members;
 import sluice.agent.runtime.Overflow;
 import sluice.enforcement.Sorter;
 import sluice.enforcement.order.Backlog;
@@ -48,6 +52,8 @@ final class SortedCursor extends ForwardingCursor {
   private static final int TIGHT_MEMORY_PERCENT = 90;
   private static final int OLDEST_MEMORY_PERCENT = 5;
   private static final long SURVEY_NANOS = SECONDS.toNanos(10);
+
+  private static final Field STORED_PART = Members.field(StoreQueueCursor.class, "persistent");
 
   /** The cursor whose backlog is reading the store on this thread. */
   private static final ThreadLocal<@Nullable SortedCursor> READING = new ThreadLocal<>();
@@ -536,7 +542,12 @@ final class SortedCursor extends ForwardingCursor {
    * the id; otherwise it gets it now.
    */
   private boolean backlogMayHave(MessageReference node) {
-    ActiveMQMessageAudit audit = backlog.isEnableAudit() ? backlog.getMessageAudit() : null;
+    // On 5.16 a queue's cursor has no audit itself; the part that reads the store has.
+    PendingMessageCursor auditing =
+        backlog instanceof StoreQueueCursor
+            ? (PendingMessageCursor) Members.read(STORED_PART, backlog)
+            : backlog;
+    ActiveMQMessageAudit audit = auditing.isEnableAudit() ? auditing.getMessageAudit() : null;
     return audit != null
         ? audit.isDuplicate(node.getMessageId())
         : !backlog.isCacheEnabled()
