@@ -93,7 +93,7 @@ public final class Waitlist {
   private @Nullable Outlook last;
   private boolean mayDrop;
 
-  /** One bit for each that the messages under a {@code max-backlog} rule can have. */
+  /** One bit for each importance that the messages under a {@code max-backlog} rule can have. */
   private int importances;
 
   private boolean missedSome = true;
@@ -175,7 +175,7 @@ public final class Waitlist {
   }
 
   /** Whether it reads the properties of the messages that it is told of. */
-  public synchronized boolean readsArrivals(Address address) {
+  private boolean readsArrivals(Address address) {
     return outlook(address).limitsBacklog && Integer.bitCount(importances) > 1;
   }
 
@@ -242,7 +242,7 @@ public final class Waitlist {
     return ruling.nanosLeft() < -SLACK_NANOS - lookNanos && canGo(ruling, Drop.Cause.MAX_DELAY);
   }
 
-  /** If it is not, it is noted as the newest of its key. */
+  /** Notes that the message has reached a gate, and tells whether a newer one of its key has. */
   private boolean isOvertaken(Outlook outlook, Delivery message, long nowNanos) {
     Ruling ruling = ruling(outlook, message, message.stamp(), message.storedAgeNanos(), nowNanos);
     Object key = ReplaceKeys.keyOf(ruling, outlook.address, message, message::publisher);
@@ -300,6 +300,10 @@ public final class Waitlist {
           }
         }
         sweeper.sweep(this);
+      } else {
+        synchronized (this) {
+          replaceKeys.clear();
+        }
       }
     } catch (Throwable fault) {
       enforcer.faults.report("dropping", fault);

@@ -14,8 +14,8 @@ public interface Provider {
   List<Hook> hooks();
 
   /**
-   * A class of each module that the adapter refers to and an installation may lack. If that class is
-   * absent, nothing in its package is required. The same holds for a hook's optional class.
+   * A class of each module that the adapter refers to and an installation may lack. If that class
+   * is absent, nothing in its package is required. The same holds for a hook's optional class.
    */
   default List<String> optionalModules() {
     return Collections.emptyList();

@@ -24,7 +24,10 @@ final class BacklogTrim<T extends Waiting> {
   private final List<Candidate<T>> seen;
   private final List<Candidate<T>> found = new ArrayList<>();
 
-  /** What waits behind a more important message that is past its grace has no grace of its own. */
+  /**
+   * The highest importance among the messages that have waited out the time allowed for a burst.
+   * Less important ones wait behind those, so they are a backlog however new they are.
+   */
   private final int highestPastGrace;
 
   private boolean countsUnseen;
@@ -71,7 +74,12 @@ final class BacklogTrim<T extends Waiting> {
       judge.noteAbsent(rule, ~present);
     }
     countsUnseen = ruledUnseen > 0;
-    excess = seenSize + seenSize / seen.size() * ruledUnseen - limit.amount;
+    long unseenSize = seenSize / seen.size() * ruledUnseen;
+    if (limit.inBytes && countsUnseen && seenSize + unseenSize > limit.amount) {
+      // The messages at the head of a sorted queue can be far larger than the others.
+      unseenSize = Math.min(unseenSize, Math.max(0, rest.mostBytes() - seenSize));
+    }
+    excess = seenSize + unseenSize - limit.amount;
     if (excess <= 0) {
       return found;
     }

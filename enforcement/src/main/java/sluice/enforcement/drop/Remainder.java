@@ -24,4 +24,11 @@ public interface Remainder<T extends Waiting> {
    * some of them could not be reached.
    */
   boolean offerTo(Search<T> search);
+
+  /**
+   * At least the size of all waiting messages, those at the head too, by the broker's own count.
+   */
+  default long mostBytes() {
+    return Long.MAX_VALUE;
+  }
 }

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.WeakHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
@@ -19,9 +22,16 @@ import sluice.policy.model.Policy;
  * then not follow it. Not thread-safe.
  */
 public final class ReplaceKeys {
-  /** At about 256 bytes each, a 64th of the heap. */
+  /** For all queues together: at about 256 bytes each, a 64th of the heap. */
   private static final long MOST_KEYS = Runtime.getRuntime().maxMemory() / 64 / 256;
 
+  /** Each queue may have this many, and shares the limit once it has more. */
+  private static final int FEW_KEYS = 256;
+
+  private static final Set<ReplaceKeys> SHARING =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  private boolean shares;
   private final Map<Object, Newest> byKey = new HashMap<>();
   private final TreeMap<Long, Object> keysByStamp = new TreeMap<>();
 
@@ -62,7 +72,15 @@ public final class ReplaceKeys {
     }
     byKey.put(key, new Newest(stamp, ruling.importance, nowNanos - ruling.waitedNanos));
     keysByStamp.put(stamp, key);
-    if (byKey.size() > MOST_KEYS) {
+    if (byKey.size() <= FEW_KEYS) {
+      return;
+    }
+    if (!shares) {
+      shares = true;
+      SHARING.add(this);
+    }
+    long most = Math.max(FEW_KEYS, MOST_KEYS / Math.max(1, SHARING.size()));
+    while (byKey.size() > most) {
       // The oldest is the least likely to have passed another.
       byKey.remove(requireNonNull(keysByStamp.pollFirstEntry()).getValue());
     }
@@ -86,6 +104,10 @@ public final class ReplaceKeys {
   public void clear() {
     byKey.clear();
     keysByStamp.clear();
+    if (shares) {
+      shares = false;
+      SHARING.remove(this);
+    }
   }
 
   private static boolean isGrouped(MessageView message) {

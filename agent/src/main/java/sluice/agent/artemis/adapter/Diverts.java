@@ -7,6 +7,7 @@ import org.apache.activemq.artemis.core.config.WildcardConfiguration;
 import org.apache.activemq.artemis.core.postoffice.Binding;
 import org.apache.activemq.artemis.core.postoffice.impl.AddressImpl;
 import org.apache.activemq.artemis.core.postoffice.impl.DivertBinding;
+import org.apache.activemq.artemis.core.postoffice.impl.PostOfficeImpl;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.utils.CompositeAddress;
@@ -36,7 +37,11 @@ public final class Diverts {
   /** Null unless the binding is a divert of this broker that leads from the one to the other. */
   static @Nullable Address originOf(
       ActiveMQServer server, Object binding, Object from, SimpleString to) {
-    Binding found = server.getPostOffice().getBinding(new SimpleString(binding.toString()));
+    // The post office's own look-up takes its lock, which comes before a queue's.
+    Binding found =
+        ((PostOfficeImpl) server.getPostOffice())
+            .getAddressManager()
+            .getBinding(new SimpleString(binding.toString()));
     if (!(found instanceof DivertBinding)
         || !leadsTo(String.valueOf(((DivertBinding) found).getDivert().getForwardAddress()), to)) {
       return null;

@@ -26,6 +26,7 @@ public final class MarkHooks {
   public static void forwarding(BridgeImpl bridge, Message copy, @Nullable SimpleString address) {
     try {
       Provenance.noteCode(copy, 0);
+      StoredArrival.remove(copy);
     } catch (Throwable fault) {
       Log.fault("hiding a stored code", fault);
     }

@@ -7,10 +7,7 @@ import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
-import sluice.policy.model.Policy;
-import sluice.policy.text.Printable;
 
 /** Tells the sessions of other brokers from those of clients. */
 public final class Peers {
@@ -64,16 +61,6 @@ public final class Peers {
             Members.call(Members.method(connection.getClass(), "getRemoteProperties"), connection);
     return isBroker(session)
         || (properties != null && properties.containsValue("apache-activemq-artemis"));
-  }
-
-  /** Says once that the policy's limit is not applied on a link. */
-  public static void reportWaived(Policy policy) {
-    Log.leftAlone(
-        "limit between brokers " + policy.name,
-        "the limit of policy "
-            + Printable.quoted(policy.name)
-            + " is not applied between brokers, where other traffic would wait behind it;"
-            + " it applies to this broker's own clients");
   }
 
   private static @Nullable Object amqpConnectionOf(ServerSession session) {

@@ -57,12 +57,15 @@ public final class Provenance {
   }
 
   static Set<SimpleString> withoutCode(Set<SimpleString> names) {
-    if (!names.contains(CODE) && !names.contains(OPENWIRE_CODE)) {
+    if (!names.contains(CODE)
+        && !names.contains(OPENWIRE_CODE)
+        && !names.contains(StoredArrival.MILLIS)) {
       return names;
     }
     Set<SimpleString> others = new LinkedHashSet<>(names);
     others.remove(CODE);
     others.remove(OPENWIRE_CODE);
+    others.remove(StoredArrival.MILLIS);
     return others;
   }
 

@@ -12,7 +12,7 @@ import org.apache.activemq.artemis.api.core.SimpleString;
  * store that itself, so it is a property, under a prefix that consumers are not shown.
  */
 public final class StoredArrival {
-  private static final SimpleString MILLIS = new SimpleString("__AMQ_CID_SLUICE_ARRIVAL");
+  static final SimpleString MILLIS = new SimpleString("__AMQ_CID_SLUICE_ARRIVAL");
 
   private StoredArrival() {}
 
@@ -23,6 +23,14 @@ public final class StoredArrival {
       message.putLongProperty(MILLIS, now);
     } else {
       message.putExtraBytesProperty(MILLIS, ByteBuffer.allocate(Long.BYTES).putLong(now).array());
+    }
+  }
+
+  static void remove(Message message) {
+    if (message instanceof ICoreMessage) {
+      message.removeProperty(MILLIS);
+    } else {
+      message.removeExtraBytesProperty(MILLIS);
     }
   }
 

@@ -18,6 +18,7 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.artemis.adapter.Peers;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.shape.Shaped;
+import sluice.agent.runtime.Log;
 import sluice.enforcement.Flow;
 import sluice.enforcement.Source;
 import sluice.enforcement.window.Window;
@@ -134,7 +135,7 @@ final class Outlet {
       Policy waived = flow.waivedLimit();
       if (waived != null && waived != reportedWaived) {
         reportedWaived = waived;
-        Peers.reportWaived(waived);
+        Log.waivedBetweenBrokers(waived.name);
       }
       return !flow.waitsForRoom() ? note(admitted) : admitted;
     } finally {

@@ -84,10 +84,9 @@ public final class Watch {
   }
 
   synchronized void cameIntoView(MessageReference reference) {
-    Address address = addresses.of(reference.getMessage());
-    fields.lookAt(
-        line.readsArrivals(address) ? Spot.toRead(reference) : reference.getMessage(),
-        reference.getDeliveryCount());
+    Message read = Spot.toRead(reference);
+    Address address = addresses.of(read);
+    fields.lookAt(read, reference.getDeliveryCount());
     try {
       line.cameIntoView(address, fields);
     } finally {

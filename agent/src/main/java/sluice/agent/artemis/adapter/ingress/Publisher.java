@@ -15,6 +15,7 @@ import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.Peers;
 import sluice.agent.artemis.adapter.Provenance;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Recent;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Intake;
@@ -127,7 +128,7 @@ final class Publisher extends MessageFields implements Publication {
     Policy waived = client.peer ? gate.waivedLimit(address) : null;
     if (waived != null && waived != reportedWaived) {
       reportedWaived = waived;
-      Peers.reportWaived(waived);
+      Log.waivedBetweenBrokers(waived.name);
     }
   }
 

@@ -51,7 +51,10 @@ public final class SendHooks {
     return postOffice.route(message, context, direct);
   }
 
-  /** True if an AMQP link's new credit was put off. The grant is the same object for each link. */
+  /**
+   * True if an AMQP link's new credit was put off. Each link has one grant, which it passes every
+   * time.
+   */
   public static boolean putsOffCredit(
       Object callback, @Nullable SimpleString address, Runnable grant) {
     if (!LinkCredits.isInUse()) {

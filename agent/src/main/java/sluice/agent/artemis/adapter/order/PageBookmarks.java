@@ -14,12 +14,16 @@ public final class PageBookmarks {
   private static final long VALID_NANOS = MINUTES.toNanos(1);
 
   private final Map<Object, Long> pages = new HashMap<>(2);
+
+  /** Whether the latest search ran out of time, and must be able to go on where it stopped. */
+  private boolean underWay;
+
   private long clearedNanos = System.nanoTime();
 
   /** 0 for the first page. */
   long startOf(Object search) {
     long now = System.nanoTime();
-    if (now - clearedNanos > VALID_NANOS) {
+    if (!underWay && now - clearedNanos > VALID_NANOS) {
       pages.clear();
       clearedNanos = now;
     }
@@ -27,7 +31,8 @@ public final class PageBookmarks {
   }
 
   /** The page before is read again, for the transactions that were open. */
-  void reached(Object search, long page) {
+  void reached(Object search, long page, boolean finished) {
+    underWay = !finished;
     pages.merge(search, page - 1, Math::max);
   }
 }

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -25,6 +27,12 @@ import sluice.policy.model.Importance;
  * under the queue's monitor.
  */
 final class QueueRemainder implements Remainder<Spot> {
+  /** The queue and its address wait for a search of the pages. The next sweep reads on. */
+  private static final long LONGEST_SEARCH_NANOS = MILLISECONDS.toNanos(100);
+
+  /** The next search starts a page back, so fewer would make no progress. */
+  private static final int FEWEST_PAGES = 3;
+
   private static final Field DEPAGE_LOCK = Members.field(QueueImpl.class, "depageLock");
   private static final Field READER = Members.field(QueueImpl.class, "pageIterator");
   private static final Field UNLISTED =
@@ -80,6 +88,11 @@ final class QueueRemainder implements Remainder<Spot> {
     return !search.wantsMore() || offerPages(search);
   }
 
+  @Override
+  public long mostBytes() {
+    return queue.getPersistentSize();
+  }
+
   private boolean offerPages(Search<Spot> search) {
     PageIterator reader = (PageIterator) Members.readOrNull(READER, queue);
     if (reader == null || !queue.getPagingStore().isPaging()) {
@@ -93,10 +106,19 @@ final class QueueRemainder implements Remainder<Spot> {
         skipTo(scout, bookmarks.startOf(search.target()));
         int matchesInMemory = search.matches();
         long passed = 0;
+        long deadline = System.nanoTime() + LONGEST_SEARCH_NANOS;
+        long firstPage = -1;
+        boolean finished = true;
         while (search.wantsMore() && scout.hasNext()) {
           PagedReference reference = scout.next();
+          long page = reference.getPagedMessage().getPageNumber();
+          firstPage = firstPage < 0 ? page : firstPage;
+          if (page - firstPage >= FEWEST_PAGES && System.nanoTime() - deadline > 0) {
+            finished = false;
+            break;
+          }
           if (search.matches() == matchesInMemory) {
-            passed = reference.getPagedMessage().getPageNumber();
+            passed = page;
           }
           if (search.takes(new Spot(reference, reference.getMessage(), addresses, 0))) {
             scout.remove();
@@ -104,10 +126,10 @@ final class QueueRemainder implements Remainder<Spot> {
             takenFromPages.add(reference);
           }
         }
-        bookmarks.reached(search.target(), passed);
+        bookmarks.reached(search.target(), passed, finished);
+        return finished;
       }
     }
-    return true;
   }
 
   /** A page that is complete may have been deleted, so it starts at the nearest before that. */

@@ -71,7 +71,13 @@ public final class QueueWalk {
               - queue.getScheduledCount()
               - seen.values().stream().mapToInt(List::size).sum();
       needsPages = unseen > 0 && survey.wantsMore();
-      drops = survey.finish(unseen, delivering > 0, rest);
+      try {
+        drops = survey.finish(unseen, delivering > 0, rest);
+      } catch (RuntimeException | Error fault) {
+        // The broker's reader would pass these by.
+        rest.takenFromPages.forEach(reference -> queue.addTail(reference, false));
+        throw fault;
+      }
       if (!drops.isEmpty()) {
         remove(queue, sorted, seen, rest, drops);
       }

@@ -53,6 +53,12 @@ final class FrontWalk implements Remainder<Spot> {
     return shown.size();
   }
 
+  /** The store counts a queue's persistent messages also while they are paged in. */
+  @Override
+  public long mostBytes() {
+    return cursor.messageSize() + (cursor.page == null ? 0 : cursor.page.messageSize());
+  }
+
   @Override
   public boolean offerTo(Search<Spot> search) {
     for (Entry entry : cursor.front.entries()) {
