@@ -28,6 +28,9 @@ import sluice.policy.model.Policy;
 
 /** Drop rules on a fake clock, with a broker reduced to one list. */
 class DropsTest {
+  /** The key of an urgent message that is a hundred times the usual size. */
+  private static final String LARGE = "Z";
+
   private static final Address GPS = Address.of(Address.Kind.TOPIC, "gps");
 
   private Simulation simulation;
@@ -251,6 +254,17 @@ class DropsTest {
   }
 
   @Test
+  void smallMessagesBehindLargeOnesAreNotCountedAsLarge() {
+    startSorted("max-backlog: 1100 MB");
+    add(LARGE, 10_000);
+    add("a", 20_000);
+
+    simulation.runMillis(2000);
+
+    assertThat(line.dropped).isZero();
+  }
+
+  @Test
   void sparedMessagesBehindTheSurveyDoNotCount() {
     startSorted("max-backlog: 1000000");
     add("a", 5000);
@@ -421,10 +435,18 @@ class DropsTest {
         survey.add(waiting.get(seen++));
       }
       Remainder<Message> rest =
-          search -> {
-            searches++;
-            waiting.stream().takeWhile(unused -> search.wantsMore()).forEach(search::takes);
-            return true;
+          new Remainder<>() {
+            @Override
+            public boolean offerTo(Search<Message> search) {
+              searches++;
+              waiting.stream().takeWhile(unused -> search.wantsMore()).forEach(search::takes);
+              return true;
+            }
+
+            @Override
+            public long mostBytes() {
+              return waiting.stream().mapToLong(Message::wireBytes).sum();
+            }
           };
       Set<Message> gone = new HashSet<>();
       for (Drop<Message> drop : survey.finish((long) waiting.size() - seen, false, rest)) {
@@ -472,7 +494,7 @@ class DropsTest {
 
     @Override
     public long wireBytes() {
-      return 1000;
+      return key.equals(LARGE) ? 100_000 : 1000;
     }
 
     @Override

@@ -36,6 +36,7 @@ class StoredMarksIT extends BrokerTest {
       policies:
         - {when: {operation: publish, user: boss}, importance: 6}
         - {when: {selector: urgent}, importance: high}
+        - {when: {topic: orders.>}, max-delay: 1 h}
       """;
 
   /** What is stored for the importance {@code critical}. */
