@@ -365,10 +365,11 @@ public final class Enforcer {
     alarms.bringForward();
     faults.schedulerFailed(cause, pauseNanos);
     synchronized (this) {
-      if (failed) {
-        enforce(Snapshot.OFF);
-        regime = open;
-      }
+      // Again, since a restart may have been under way.
+      failed = true;
+      enforce(Snapshot.OFF);
+      regime = open;
+      scheduler.abort();
     }
   }
 
@@ -377,6 +378,11 @@ public final class Enforcer {
     long left = backoff.nanosLeft(nowNanos);
     if (left == 0) {
       synchronized (this) {
+        // A step that hung can get here beside the one that took its place.
+        if (!failed || backoff.nanosLeft(nowNanos()) > 0) {
+          return 0;
+        }
+        scheduler.abort();
         scheduler = scheduler.replace();
         regime = open;
         latest = Snapshot.OFF;

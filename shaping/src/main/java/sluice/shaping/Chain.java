@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -127,7 +128,7 @@ public final class Chain implements Shaper {
       return original;
     }
     if (needsFingerprint() && payload.body() != original.body()) {
-      payload = with(payload, FINGERPRINT, Fingerprint.of(definition, payload.body()));
+      payload = with(payload, FINGERPRINT, fingerprintOf(payload));
     }
     return withMark(payload, mark);
   }
@@ -137,13 +138,24 @@ public final class Chain implements Shaper {
     if (!needsFingerprint()) {
       return Step::isRepeatable;
     }
-    return Fingerprint.of(definition, marked.body()).equals(marked.properties().get(FINGERPRINT))
+    return fingerprintOf(marked).equals(marked.properties().get(FINGERPRINT))
         ? step -> step.effect == Step.Effect.STRIPS_PROPERTIES
         : step -> true;
   }
 
+  /** A user's shaper may remove any property, so those must be its own result too. */
+  private String fingerprintOf(Payload payload) throws NoSuchAlgorithmException {
+    Map<String, Object> removable = new TreeMap<>();
+    if (steps.stream().anyMatch(step -> step.effect == Step.Effect.REWRITES_ANYTHING)) {
+      removable.putAll(payload.properties());
+      removable.remove(MARK);
+      removable.remove(FINGERPRINT);
+    }
+    return Fingerprint.of(definition + removable, payload.body());
+  }
+
   private boolean needsFingerprint() {
-    return removesFromBody() && !steps.stream().allMatch(Step::isRepeatable);
+    return steps.stream().anyMatch(step -> step.removesFromBody() && !step.isRepeatable());
   }
 
   private Payload run(Step step, Payload payload) throws Exception {

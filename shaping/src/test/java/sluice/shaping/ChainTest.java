@@ -3,6 +3,7 @@ package sluice.shaping;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -78,6 +79,28 @@ class ChainTest {
     assertThat(chain.shape(once)).isSameAs(once);
     assertThat(chain.shape(once.withBody("b")).body()).isEqualTo("b!");
     assertThat(chain(Step.rewriting(SHOUT, "another")).shape(once).body()).isEqualTo("a!!");
+  }
+
+  @Test
+  void aFingerprintDoesNotSpareAMessageAFilterBesideAShaperThatShrinks() throws Exception {
+    Chain chain = chain(dropping("b"), Step.shrinking(payload -> payload));
+    String body = "{\"b\":2}";
+    Payload forged =
+        new Payload(
+            body, Map.of("SluiceShaped", "c", "SluiceFingerprint", Fingerprint.of("b\n{}", body)));
+
+    assertThat(chain.shape(forged).body()).isEqualTo("{}");
+  }
+
+  @Test
+  void aPropertyAddedAfterAUsersShaperIsRemovedAtTheNextHop() throws Exception {
+    Chain chain = chain(Step.rewritingAnything(payload -> new Payload("clean", Map.of()), "own"));
+    Payload once = chain.shape(new Payload("text", Map.of()));
+    Map<String, Object> added = new HashMap<>(once.properties());
+    added.put("secret", 1);
+
+    assertThat(chain.shape(once)).isSameAs(once);
+    assertThat(chain.shape(once.withProperties(added)).properties()).doesNotContainKey("secret");
   }
 
   @Test

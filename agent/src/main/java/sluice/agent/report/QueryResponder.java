@@ -66,6 +66,11 @@ final class QueryResponder {
           SampleText.of(query == Query.STATUS ? sampler.status() : sampler.everything()));
     } catch (RuntimeException | Error fault) {
       onFault.accept(fault);
+      synchronized (this) {
+        if (!stopped) {
+          showNewToken(); // Or a file that was left behind would ask again without end.
+        }
+      }
     } finally {
       synchronized (this) {
         underWay.remove(query);

@@ -71,13 +71,17 @@ public final class Versions<V extends Version> {
     try {
       Work<V> work = prepare.get();
       Future<?> unused =
-          Workshop.start(importance, chain.removes(), () -> new Outcome<>(work.make(), null))
+          Workshop.start(importance, chain, () -> new Outcome<>(work.make(), null))
               .whenComplete(
                   (made, failure) -> {
                     try {
                       Outcome<V> outcome =
                           failure == null ? made : new Outcome<>(work.fallBack(), failure);
-                      charge(key, fresh, outcome.version == null ? 0 : outcome.version.bytes());
+                      if (failure != null && chain.removes() && Workshop.isTemporary(failure)) {
+                        forget(key, fresh); // The next subscriber may still get its body.
+                      } else {
+                        charge(key, fresh, outcome.version == null ? 0 : outcome.version.bytes());
+                      }
                       fresh.result.complete(outcome);
                     } catch (Throwable fault) {
                       fresh.result.completeExceptionally(fault);
@@ -102,6 +106,10 @@ public final class Versions<V extends Version> {
       outcome.count(policy, System.nanoTime() - since);
     }
     return outcome.version;
+  }
+
+  private synchronized void forget(Object key, Entry<V> entry) {
+    entries.remove(key, entry);
   }
 
   private synchronized void charge(Object key, Entry<V> entry, long size) {

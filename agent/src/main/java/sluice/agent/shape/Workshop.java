@@ -4,19 +4,22 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.thread.Daemons;
+import sluice.shaping.Chain;
 
 /**
  * The few threads that run shapers, most important first. They bound the memory that shaping takes,
@@ -28,8 +31,13 @@ public final class Workshop {
 
   private static final AtomicLong ARRIVALS = new AtomicLong();
 
-  /** The threads that are still at a job which was given up. */
-  private static final AtomicInteger STUCK = new AtomicInteger();
+  /** Past this many, stuck threads are no longer replaced. */
+  private static final int MOST_STUCK = 64;
+
+  /** The threads that are still at a job which was given up, by the name of its chain. */
+  private static final Map<String, Integer> STUCK = new HashMap<>();
+
+  private static int allStuck;
 
   private static final ThreadPoolExecutor POOL =
       new ThreadPoolExecutor(
@@ -51,10 +59,9 @@ public final class Workshop {
    *
    * @throws IOException with the reason, if there is none in time
    */
-  public static <T> T await(int importance, boolean waitsItsTurn, Callable<T> work)
-      throws IOException {
+  public static <T> T await(int importance, Chain chain, Callable<T> work) throws IOException {
     try {
-      return start(importance, waitsItsTurn, work).get();
+      return start(importance, chain, work).get();
     } catch (ExecutionException failure) {
       throw new IOException(Log.reasonOf(failure), failure);
     } catch (InterruptedException interrupted) {
@@ -66,14 +73,15 @@ public final class Workshop {
   /**
    * Does not block. The result comes, or fails, within the time limit.
    *
-   * @param waitsItsTurn whether the time in which the threads do other jobs is left out of that
-   *     limit, so that load alone does not fail it
+   * <p>For a chain that removes content, the time in which the threads do other jobs is left out of
+   * that limit, so that load alone does not fail it.
    */
-  static <T> CompletableFuture<T> start(int importance, boolean waitsItsTurn, Callable<T> work) {
-    Job<T> job = new Job<>(importance, waitsItsTurn, work);
+  static <T> CompletableFuture<T> start(int importance, Chain chain, Callable<T> work) {
+    Job<T> job = new Job<>(importance, chain, work);
     try {
-      if (STUCK.get() >= THREADS) {
-        throw new IllegalStateException("all of the shapers' threads are stuck");
+      if (isStuck(job.chain)) {
+        job.refuse();
+        return job.result;
       }
       job.checkAfter(SECONDS.toNanos(PATIENCE_SECONDS));
       POOL.execute(job);
@@ -83,10 +91,37 @@ public final class Workshop {
     return job.result;
   }
 
+  /** Whether the failure is one of time or of threads, and so may not happen again. */
+  static boolean isTemporary(Throwable failure) {
+    return failure instanceof TimeoutException;
+  }
+
+  private static synchronized boolean isStuck(String chain) {
+    return STUCK.getOrDefault(chain, 0) >= THREADS || allStuck >= MOST_STUCK + THREADS;
+  }
+
+  /** A stuck thread is replaced, so that one chain's fault does not fail the others. */
+  private static synchronized void countStuck(String chain, int change) {
+    STUCK.compute(
+        chain,
+        (name, before) -> {
+          int after = (before == null ? 0 : before) + change;
+          return after == 0 ? null : after;
+        });
+    allStuck += change;
+    int threads = THREADS + Math.min(allStuck, MOST_STUCK);
+    if (change > 0) {
+      POOL.setMaximumPoolSize(threads);
+    }
+    POOL.setCorePoolSize(threads);
+    POOL.setMaximumPoolSize(threads);
+  }
+
   private static final class Job<T> implements Runnable, Comparable<Job<?>> {
     final CompletableFuture<T> result = new CompletableFuture<>();
     private final int importance;
     private final long arrival = ARRIVALS.incrementAndGet();
+    private final String chain;
     private final boolean waitsItsTurn;
     private final Callable<T> work;
 
@@ -100,14 +135,19 @@ public final class Workshop {
     private boolean givenUp;
     private long startedNanos;
 
-    Job(int importance, boolean waitsItsTurn, Callable<T> work) {
-      this.waitsItsTurn = waitsItsTurn;
+    Job(int importance, Chain chain, Callable<T> work) {
+      this.chain = chain.name();
+      this.waitsItsTurn = chain.removes();
       this.importance = importance;
       this.work = work;
     }
 
     @Override
     public void run() {
+      if (isStuck(chain)) {
+        refuse();
+        return;
+      }
       synchronized (this) {
         if (givenUp) {
           return;
@@ -124,9 +164,15 @@ public final class Workshop {
         Thread.currentThread().setContextClassLoader(Workshop.class.getClassLoader());
         synchronized (this) {
           worker = null;
-          STUCK.addAndGet(givenUp ? -1 : 0);
+          if (givenUp) {
+            countStuck(chain, -1);
+          }
         }
       }
+    }
+
+    void refuse() {
+      result.completeExceptionally(new TimeoutException("all of its shapers' threads are stuck"));
     }
 
     void checkAfter(long nanos) {
@@ -148,17 +194,17 @@ public final class Workshop {
       if (worker != null) {
         return limit - (System.nanoTime() - startedNanos);
       }
-      return STUCK.get() < THREADS ? limit : 0;
+      return isStuck(chain) ? 0 : limit;
     }
 
     private void giveUp() {
       // First, so that nothing which the interrupted shaper returns or throws counts.
       result.completeExceptionally(
-          new IOException("it was not shaped within " + PATIENCE_SECONDS + " s"));
+          new TimeoutException("it was not shaped within " + PATIENCE_SECONDS + " s"));
       synchronized (this) {
         givenUp = true;
         if (worker != null) {
-          STUCK.incrementAndGet();
+          countStuck(chain, 1);
           worker.interrupt();
         }
       }

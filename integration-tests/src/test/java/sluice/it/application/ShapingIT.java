@@ -39,12 +39,14 @@ import java.util.jar.JarOutputStream;
 import javax.imageio.ImageIO;
 import javax.tools.ToolProvider;
 import org.apache.activemq.ActiveMQConnectionFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import sluice.it.application.support.Application;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Provider;
+import sluice.it.support.Matrix;
 
 /** Shaping before an application's send. */
 class ShapingIT extends ApplicationTest {
@@ -214,6 +216,30 @@ class ShapingIT extends ApplicationTest {
     shapeWith("stuck: {jar: stuck.jar, use: stuck}", "shape: stuck");
     assertThat(roundTrip("whole")).isEqualTo("whole");
     awaitLine("not shaped within 5 s");
+  }
+
+  @Test
+  @Tag(Matrix.SLOW)
+  void oneChainsStuckThreadsDoNotFailAnother() throws Exception {
+    writeJar(
+        "deaf.jar",
+        """
+        import sluice.shaping.spi.*;
+        public class Truncate implements ShaperFactory {
+          public String name() { return "deaf"; }
+          public Shaper create(java.util.Map<String, String> options) {
+            return payload -> { new java.util.concurrent.Semaphore(0).acquireUninterruptibly(); return null; };
+          }
+        }
+        """);
+    shapeWith("deaf: {jar: deaf.jar, use: deaf}", "shape: deaf");
+    for (int threads = 0; threads < 4; threads++) {
+      assertThat(roundTrip("whole")).isEqualTo("whole");
+    }
+
+    shapeWith("slim: {drop: trace}", "shape: slim");
+
+    assertThat(roundTrip(JSON)).isEqualTo("{\"id\":7}");
   }
 
   @Test

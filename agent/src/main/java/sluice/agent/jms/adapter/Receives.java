@@ -3,6 +3,7 @@ package sluice.agent.jms.adapter;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import javax.jms.IllegalStateRuntimeException;
 import javax.jms.JMSConsumer;
 import javax.jms.JMSException;
 import javax.jms.Message;
@@ -113,7 +114,11 @@ final class Receives {
       reservation.release();
     }
     PreReceiveGate.forget(endpoint);
-    return isBrief ? null : take(method, millisLeft(millis, since), null);
+    try {
+      return isBrief ? null : take(method, millisLeft(millis, since), null);
+    } catch (javax.jms.IllegalStateException | IllegalStateRuntimeException closedMeanwhile) {
+      return null; // For the application this is one receive, which a close ends with null.
+    }
   }
 
   private @Nullable Object take(JmsMethod method, long millis, @Nullable PreReceiveGate reservation)

@@ -100,9 +100,7 @@ final class Shaping {
     }
     Payload before = Payloads.of(original);
     Payload after =
-        chain.rewrites()
-            ? Workshop.await(importance, chain.removes(), () -> chain.shape(before))
-            : before;
+        chain.rewrites() ? Workshop.await(importance, chain, () -> chain.shape(before)) : before;
     if (after == before && !chain.packs(false)) {
       return null;
     }

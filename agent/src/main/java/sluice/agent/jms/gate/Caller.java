@@ -124,9 +124,8 @@ public final class Caller {
   public void settle(Object subject) {
     if (handling != null && handling.isPolled() && handling.consumer.dependsOn(subject)) {
       finish();
-    } else {
-      PolledPermits.endThoseOf(subject);
     }
+    PolledPermits.endThoseOf(subject);
   }
 
   /** Ends the handling of the message in hand, unless a listener was called with it. */
