@@ -55,6 +55,7 @@ class ClassicStores implements Extension<BrokerService> {
   private static PersistenceAdapter kahaDbPerDestination(File folder, boolean concurrentTopics) {
     KahaDBPersistenceAdapter template = new KahaDBPersistenceAdapter();
     template.setJournalMaxFileLength(1 << 20);
+    template.setJournalMaxWriteBatchSize(1 << 16); // Each store has buffers of this size.
     template.setConcurrentStoreAndDispatchTopics(concurrentTopics);
     FilteredKahaDBPersistenceAdapter each = new FilteredKahaDBPersistenceAdapter();
     each.setPerDestination(true);

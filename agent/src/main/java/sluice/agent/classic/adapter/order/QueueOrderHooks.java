@@ -50,6 +50,9 @@ public final class QueueOrderHooks {
   public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
     try {
       PendingMessageCursor cursor = queue.getMessages();
+      if (cursor instanceof SortedCursor || Internals.ENFORCER.snapshot().sorts) {
+        ForcedPageIn.begin(force);
+      }
       if (cursor instanceof SortedCursor) {
         Spread spread = ((SortedCursor) cursor).sorter().spread();
         if (!((SortedCursor) cursor).isSortedFor(spread)) {
@@ -90,6 +93,14 @@ public final class QueueOrderHooks {
 
   /** A prioritized queue merges what it paged in with its page before it dispatches. */
   public static boolean mergesFirst(Queue queue, Queue self) {
+    PendingMessageCursor cursor = queue.getMessages();
+    try {
+      if (cursor instanceof SortedCursor) {
+        ((SortedCursor) cursor).forced.listed(); // For a browser, the queue's own thread forces it.
+      }
+    } catch (Throwable fault) {
+      Log.fault("waking a sorted queue", fault);
+    }
     return queue.isPrioritizedMessages() || isSorted(queue);
   }
 

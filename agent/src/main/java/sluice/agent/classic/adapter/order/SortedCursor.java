@@ -71,6 +71,7 @@ final class SortedCursor extends ForwardingCursor {
   private final Room.Lease lease = Internals.ENFORCER.lease();
   private final Backlog kinds = new Backlog(lease);
   private final ReadAhead readAhead;
+  final ForcedPageIn forced;
 
   /** Has a queue dispatch again, on a thread of its own. */
   private final Runnable wake;
@@ -113,7 +114,8 @@ final class SortedCursor extends ForwardingCursor {
     this.line = line;
     this.front = new Front(line, lease);
     this.readAhead = new ReadAhead(backlog);
-    this.page = line.isQueue ? new SortedPage(front) : null;
+    this.forced = new ForcedPageIn(wake);
+    this.page = line.isQueue ? new SortedPage(front, forced) : null;
   }
 
   /** Whether a message that the store offers is one that a front already has. */
@@ -330,7 +332,7 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized boolean hasNext() {
-    return peek() != null;
+    return !forced.holdsUp() && peek() != null;
   }
 
   @Override
@@ -349,6 +351,9 @@ final class SortedCursor extends ForwardingCursor {
     current = null;
     if (entry != null && entry.node != null) {
       handedOver = entry.node;
+      if (line.isQueue) {
+        forced.took(entry.node);
+      }
       entry.node.decrementReferenceCount();
       front.handOver(entry);
       if (oldestDue > 0) {

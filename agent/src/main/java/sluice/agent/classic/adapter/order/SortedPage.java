@@ -21,11 +21,13 @@ import sluice.enforcement.order.Rank;
  */
 final class SortedPage implements PendingList {
   private final Front front;
+  private final ForcedPageIn forced;
   private final ConcurrentSkipListMap<Rank, MessageReference> byRank =
       new ConcurrentSkipListMap<>();
   private final Map<MessageId, Rank> ranks = new ConcurrentHashMap<>();
 
-  SortedPage(Front front) {
+  SortedPage(Front front, ForcedPageIn forced) {
+    this.forced = forced;
     this.front = front;
   }
 
@@ -64,6 +66,7 @@ final class SortedPage implements PendingList {
       byRank.remove(before);
     }
     byRank.put(rank, message);
+    forced.listed();
     return null;
   }
 
