@@ -159,6 +159,7 @@ public final class ClassicProvider implements Provider {
                   "dispatch.CursorHooks.dispatchUnlessHeld"),
               // Queues.
               onEntry(QUEUE, QUEUE_PASS, "dispatch.QueueHooks.passStarting"),
+              onEntry(QUEUE, "resumeDispatch()", "dispatch.QueueHooks.resuming"),
               insteadOf("Set.contains(", QUEUE, QUEUE_PASS, "dispatch.QueueHooks.isOutOfThisPass"),
               insteadOf(
                   "QueueDispatchSelector.canSelect(",

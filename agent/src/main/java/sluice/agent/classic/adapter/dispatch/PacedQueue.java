@@ -34,6 +34,12 @@ final class PacedQueue {
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
 
+  /**
+   * Whether the broker's own pause may have made the present pass skip messages. It pauses a queue
+   * for each message that an operator moves there, and wakes it afterwards.
+   */
+  volatile boolean wasPaused;
+
   private PacedQueue(Queue queue) {
     this.queue = new WeakReference<>(queue);
   }

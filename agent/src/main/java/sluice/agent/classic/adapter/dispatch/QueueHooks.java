@@ -25,6 +25,22 @@ public final class QueueHooks {
       PacedQueue paced = PacedQueue.find(queue);
       if (paced != null) {
         paced.startPass();
+        paced.wasPaused = false;
+        if (queue.isDispatchPaused()) {
+          paced.wasPaused = true;
+        }
+      }
+    } catch (Throwable fault) {
+      Log.fault("a queue's gate", fault);
+    }
+  }
+
+  /** The rest of a pass that has skipped messages during the pause would overtake them. */
+  public static void resuming(Queue queue) {
+    try {
+      PacedQueue paced = PacedQueue.find(queue);
+      if (paced != null) {
+        paced.wasPaused = true;
       }
     } catch (Throwable fault) {
       Log.fault("a queue's gate", fault);
@@ -63,6 +79,10 @@ public final class QueueHooks {
           BridgeOrder.declined(queue, node);
         }
         return selects;
+      }
+      PacedQueue paced = PacedQueue.find(queue);
+      if (paced != null && paced.wasPaused) {
+        return false;
       }
       boolean toBridge = Bridges.owns(consumer);
       if (!(toBridge
