@@ -17,10 +17,12 @@ import org.jspecify.annotations.Nullable;
 public final class Connections implements AutoCloseable {
   private record Sort(Wire wire, int prefetch, boolean named) {}
 
+  /** The brokers of a cluster share their client ids. */
+  private static final AtomicInteger NAMES = new AtomicInteger();
+
   private final UnaryOperator<String> urls;
   private final Map<Sort, ConnectionFactory> factories = new ConcurrentHashMap<>();
   private final Map<Sort, Deque<Loan>> idle = new ConcurrentHashMap<>();
-  private final AtomicInteger names = new AtomicInteger();
 
   /** Takes the broker's URL for each scheme. */
   public Connections(UnaryOperator<String> urls) {
@@ -31,7 +33,7 @@ public final class Connections implements AutoCloseable {
   public Loan borrow(Wire wire, int prefetch, boolean named) throws JMSException {
     Sort sort = new Sort(wire, prefetch, named);
     Loan loan = idle(sort).poll();
-    return loan != null ? loan : new Loan(sort, named ? "c" + names.incrementAndGet() : null);
+    return loan != null ? loan : new Loan(sort, named ? "c" + NAMES.incrementAndGet() : null);
   }
 
   /** For a user that makes its own connections. */

@@ -67,9 +67,11 @@ final class Scenarios {
     // The larger ones go past Classic's page of 200 messages, and a burst past its pending limit.
     boolean large = oneIn(12) && route != Route.DEAD_LETTER && !setUp.isSpring();
     size = route == Route.BURST ? 1600 : large ? random.nextInt(250, 450) : random.nextInt(15, 70);
+    // A stock Artemis can repeat the messages that it reads from its pages during a move.
+    boolean canSpill = setUp.canSpill() && !(setUp.isArtemis() && route == Route.MOVED);
     treatment =
         new Treatment(
-            oneIn(3) && setUp.canSpill(),
+            oneIn(3) && canSpill,
             pick(
                 Rank.EQUAL,
                 Rank.SELECTOR,
@@ -139,6 +141,8 @@ final class Scenarios {
     produce("queue://" + queue);
     boolean late = oneIn(2);
     if (oneIn(4)) {
+      // A stock cluster can stall when it redistributes a paged backlog to consumers that select.
+      late &= setUp != SetUp.ARTEMIS_CLUSTER || !treatment.spilling();
       consume(queue, RED, IS_RED, late, List.of(consumer(far)));
       consume(queue, BLUE, IS_RED.negate(), late, List.of(consumer(far)));
     } else if (oneIn(3)) {
