@@ -39,6 +39,7 @@ final class ClassicOperations extends ClassicStores {
     }
     for (NetworkConnector bridge : broker.getNetworkConnectors()) {
       bridge.setCheckDuplicateMessagesOnDuplex(settings.containsKey("checks-duplex"));
+      bridge.setDecreaseNetworkConsumerPriority(false); // The default differs between releases.
       bridge.setConduitSubscriptions(!settings.containsKey("no-conduit"));
     }
     IndividualDeadLetterStrategy deadLetters = new IndividualDeadLetterStrategy();
