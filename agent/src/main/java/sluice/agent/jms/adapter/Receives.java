@@ -3,7 +3,6 @@ package sluice.agent.jms.adapter;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import javax.jms.IllegalStateRuntimeException;
 import javax.jms.JMSConsumer;
 import javax.jms.JMSException;
 import javax.jms.Message;
@@ -116,8 +115,13 @@ final class Receives {
     PreReceiveGate.forget(endpoint);
     try {
       return isBrief ? null : take(method, millisLeft(millis, since), null);
-    } catch (javax.jms.IllegalStateException | IllegalStateRuntimeException closedMeanwhile) {
-      return null; // For the application this is one receive, which a close ends with null.
+    } catch (JMSException | RuntimeException failure) {
+      // JMS 1.1 lacks the unchecked class, so it cannot be named here.
+      if (failure instanceof javax.jms.IllegalStateException
+          || failure.getClass().getSimpleName().equals("IllegalStateRuntimeException")) {
+        return null; // For the application this is one receive, which a close ends with null.
+      }
+      throw failure;
     }
   }
 

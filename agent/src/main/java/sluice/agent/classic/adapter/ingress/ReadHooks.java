@@ -54,6 +54,9 @@ public final class ReadHooks {
       reader.stream = stream;
     }
     stream.readAhead();
+    if (reader.hasReadAhead()) {
+      Reader.showSignOfLife(transport); // The broker counts only what it reads from the socket.
+    }
     if (reader.mustPause()) {
       CountDownLatch resumed = new CountDownLatch(1);
       reader.resumeWith(resumed::countDown);
