@@ -3,6 +3,7 @@ package sluice.enforcement;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.Test;
@@ -24,7 +25,7 @@ class WindowTest {
     final Window window = new Window();
     final Flow flow;
     final Address address = Address.of(Address.Kind.QUEUE, "jobs");
-    final Delivery next =
+    final Plain next =
         new Plain() {
           @Override
           public int inFlight(boolean auto) {
@@ -41,6 +42,10 @@ class WindowTest {
     /** If positive, all that is done is acknowledged at this interval. */
     double acknowledgeEveryMillis;
 
+    /** If positive, one in so many messages is urgent. */
+    int urgentEvery;
+
+    private int dispatched;
     IntSupplier batches = () -> 1;
     int inFlight;
     int mostInFlight;
@@ -79,6 +84,7 @@ class WindowTest {
     private boolean dispatch() {
       while (inFlight < 1000 && flow.admit(address, next)) {
         mostInFlight = Math.max(mostInFlight, ++inFlight);
+        next.fields = Map.of("urgent", urgentEvery > 0 && ++dispatched % urgentEvery == 0);
         after(
             oneWayMillis,
             () -> {
@@ -190,6 +196,18 @@ class WindowTest {
     worker.oneWayMillis = 25;
     worker.batches = () -> batch;
     assertThat(worker.settleAndMeasure(15_000)).isGreaterThan(0.9);
+  }
+
+  @Test
+  void urgentMessagesNeverWaitBehindASecondBatch() {
+    Worker worker = new Worker(AUTO, 5);
+    worker.batches = () -> 50;
+    worker.urgentEvery = 10;
+    worker.simulation.runMillis(4000);
+    worker.mostInFlight = 0;
+    worker.simulation.runMillis(400_000);
+    assertThat(worker.done).isGreaterThan(79_000);
+    assertThat(worker.mostInFlight).isLessThanOrEqualTo(54);
   }
 
   @Test

@@ -19,6 +19,7 @@ final class ThroughputProbe {
   private static final long FIRST_PROBE_NANOS = SECONDS.toNanos(5);
 
   private static final long PROBE_PERIOD_NANOS = MINUTES.toNanos(5);
+  private static final long QUIET_NANOS = SECONDS.toNanos(30);
   private static final long LATE_NANOS = MILLISECONDS.toNanos(150);
   private static final long IDLE_NANOS = MILLISECONDS.toNanos(50);
   private static final long SHORTEST_INTERVAL_NANOS = MILLISECONDS.toNanos(200);
@@ -38,6 +39,9 @@ final class ThroughputProbe {
   private double baseRate;
   private long nextProbeNanos;
 
+  /** When a message more important than the consumer's other messages last asked for room. */
+  private long importantNanos;
+
   // The interval that is being measured.
   private long startNanos;
   private long count;
@@ -46,12 +50,21 @@ final class ThroughputProbe {
 
   ThroughputProbe(long nowNanos) {
     nextProbeNanos = nowNanos + FIRST_PROBE_NANOS;
+    importantNanos = nowNanos - QUIET_NANOS;
     startNanos = nowNanos;
   }
 
   /** The least that the window should be. */
   int floor() {
     return Math.max(proven, trying);
+  }
+
+  /**
+   * Hears of an important message. A trial would put such messages behind a second batch, so a
+   * consumer that acknowledges in batches gets none while they keep coming.
+   */
+  void importantArrived(long nowNanos) {
+    importantNanos = nowNanos;
   }
 
   /** Hears of a dispatch after the consumer had nothing in hand. Idle time is not measured. */
@@ -83,11 +96,9 @@ final class ThroughputProbe {
         && count > 0
         && silenceNanos >= elapsed / (2 * count)) {
       double rate = (double) count / (double) elapsed;
-      judge(
-          rate,
-          window,
-          wasFull && (inBatches || proven > 0 || window / rate >= LATE_NANOS),
-          nowNanos);
+      boolean mayGain =
+          inBatches ? nowNanos - importantNanos >= QUIET_NANOS : window / rate >= LATE_NANOS;
+      judge(rate, window, wasFull && (proven > 0 || mayGain), nowNanos);
       lastIntervalNanos = proven > 0 ? elapsed : Long.MAX_VALUE;
       restart(nowNanos);
     }

@@ -101,6 +101,9 @@ public final class Window {
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
     }
+    if (outranksOthers(importance)) {
+      probe.importantArrived(nowNanos);
+    }
     int limit = limit(size, importance);
     autoLimit = size.isAuto() ? limit : 0;
     if (inFlight < Math.max(opened, limit)) {
@@ -219,8 +222,12 @@ public final class Window {
             : Math.max(batch + SMALLEST, appetite.withSlack());
 
     // The extra place decides between the queues of a wildcard consumer.
-    return Math.max(needed, probe.floor())
-        + (importance > Integer.numberOfTrailingZeros(levelsMet) ? 1 : 0);
+    return Math.max(needed, probe.floor()) + (outranksOthers(importance) ? 1 : 0);
+  }
+
+  /** Whether the consumer can also be sent messages of lower importance. */
+  private boolean outranksOthers(int importance) {
+    return importance > Integer.numberOfTrailingZeros(levelsMet);
   }
 
   private long patience(WindowSize size) {
