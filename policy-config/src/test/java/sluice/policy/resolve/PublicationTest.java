@@ -6,7 +6,6 @@ import static sluice.policy.Fixtures.read;
 import static sluice.policy.Fixtures.topic;
 import static sluice.policy.Fixtures.user;
 
-import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -93,15 +92,7 @@ class PublicationTest {
       String settings, int code, int importance) {
     Snapshot snapshot =
         read("policies: [{when: {operation: publish, user: boss}, " + settings + "}]");
-    MessageView stored =
-        (MessageView)
-            Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {MessageView.class},
-                (proxy, method, arguments) ->
-                    method.getName().equals("carriedCode")
-                        ? code
-                        : method.invoke(Sample.PLAIN, arguments));
+    MessageView stored = StoredMessages.withCode(code);
 
     assertThat(at(Operation.PUBLISH, snapshot, fromBoss(false)).carried.code()).isEqualTo(code);
     assertThat(at(Operation.SUBSCRIBE, snapshot, stored).importance).isEqualTo(importance);

@@ -5,10 +5,8 @@ import static sluice.policy.Fixtures.read;
 import static sluice.policy.Fixtures.topic;
 import static sluice.policy.Fixtures.user;
 
-import java.lang.reflect.Proxy;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.policy.Fixtures.Sample;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
 
@@ -29,15 +27,7 @@ class StoredCodesTest {
           """)
   void aCodeCountsOnlyIfThePolicyCouldGiveItToSomeProducerThere(
       String policies, int code, int importance) {
-    MessageView stored =
-        (MessageView)
-            Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {MessageView.class},
-                (proxy, method, arguments) ->
-                    method.getName().equals("carriedCode")
-                        ? code
-                        : method.invoke(Sample.PLAIN, arguments));
+    MessageView stored = StoredMessages.withCode(code);
     Decision decision =
         new Decision(
             read("policies: [" + policies + "]"),
