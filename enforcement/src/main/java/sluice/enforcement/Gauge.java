@@ -4,6 +4,20 @@ package sluice.enforcement;
  * How near a provider is to the limit at which it blocks every producer. Reading must not block.
  */
 public interface Gauge {
+  /** Memory that never fills. */
+  Gauge UNLIMITED =
+      new Gauge() {
+        @Override
+        public int percentFull() {
+          return 0;
+        }
+
+        @Override
+        public long limitBytes() {
+          return Long.MAX_VALUE;
+        }
+      };
+
   /** 100 at the limit. */
   int percentFull();
 

@@ -13,18 +13,6 @@ import sluice.policy.model.Traffic;
 
 /** The producers of one class. Messages fall due on their timetable, whatever is held back. */
 final class Feed {
-  private static final Gauge ENDLESS_MEMORY =
-      new Gauge() {
-        @Override
-        public int percentFull() {
-          return 0;
-        }
-
-        @Override
-        public long limitBytes() {
-          return Long.MAX_VALUE;
-        }
-      };
 
   private final Machine machine;
   private final Score score;
@@ -82,8 +70,8 @@ final class Feed {
       while (!held && !due.isEmpty()) {
         Message message = due.remove();
         held =
-            machine.enforcer.gatesProducers(ENDLESS_MEMORY)
-                && !intake.charge(traffic.address, message, ENDLESS_MEMORY);
+            machine.enforcer.gatesProducers(Gauge.UNLIMITED)
+                && !intake.charge(traffic.address, message, Gauge.UNLIMITED);
         backlogs.forEach(backlog -> backlog.add(message));
         if (held) {
           intake.whenPaid(this::resume);

@@ -29,18 +29,7 @@ final class Publisher extends MessageFields implements Publication {
   private static final int MOST_GATES = 256;
 
   /** Slowing a peer for its least important messages would hold up all its others. */
-  private static final Gauge AMPLE =
-      new Gauge() {
-        @Override
-        public int percentFull() {
-          return 0;
-        }
-
-        @Override
-        public long limitBytes() {
-          return Long.MAX_VALUE;
-        }
-      };
+  private static final Gauge AMPLE = Gauge.UNLIMITED;
 
   private static final SideTable<ProducerBrokerExchange, Publisher> ALL = new SideTable<>();
 
