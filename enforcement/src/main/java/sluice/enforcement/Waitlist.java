@@ -251,8 +251,7 @@ public final class Waitlist {
     }
     replaceKeys.reachedGate(key, message, message.stamp(), ruling, nowNanos);
     boolean pinned =
-        message.field("JMSXGroupID") != null
-            || Objects.equals(message.field("JMSRedelivered"), true);
+        ReplaceKeys.isGrouped(message) || Objects.equals(message.field("JMSRedelivered"), true);
     return replaceKeys.isOvertaken(key, message, message.stamp(), ruling, pinned, nowNanos)
         && canGo(ruling, Drop.Cause.REPLACE);
   }

@@ -110,7 +110,7 @@ public final class ReplaceKeys {
     }
   }
 
-  private static boolean isGrouped(MessageView message) {
+  public static boolean isGrouped(MessageView message) {
     return message.field("JMSXGroupID") != null;
   }
 

@@ -224,8 +224,9 @@ public final class Decision {
     int stored = producer == Client.UNKNOWN ? message.carriedCode() : 0;
     if (stored != 0) {
       storedCodes = storedCodes != null ? storedCodes : new StoredCodes(snapshot, subject);
-      if (storedCodes.believes(Carried.fromCode(stored))) {
-        return Carried.fromCode(stored);
+      Carried decoded = Carried.fromCode(stored);
+      if (storedCodes.believes(decoded)) {
+        return decoded;
       }
     }
     Decision stage = publishStages.get(producer);
