@@ -20,6 +20,22 @@ public interface Adapter {
       throws Exception;
 
   /**
+   * Makes a send that a fault keeps from its gate, or fails it if a policy that removes content
+   * could cover it.
+   */
+  @Nullable Object sendUngated(
+      Throwable fault,
+      JmsMethod method,
+      Object self,
+      @Nullable Object destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long millis,
+      @Nullable Object listener)
+      throws Exception;
+
+  /**
    * Calls a listener.
    *
    * @param caller null to call it without ado

@@ -9,16 +9,21 @@ import sluice.agent.jms.weave.JmsMethod;
 import sluice.agent.runtime.Hosts;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
+import sluice.agent.shape.RemovalRules;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.meter.Side;
 
 /** Where hooked JMS code arrives: each public method is behind the bridge's method of that name. */
 public final class JmsEntry {
+  /** Set while this thread makes a send that a fault has kept from its gate. */
+  private static final ThreadLocal<@Nullable Boolean> UNGATED = new ThreadLocal<>();
+
   private static volatile @Nullable Enforcer enforcer;
 
   private JmsEntry() {}
 
   public static boolean takes(Object self, int site, String declarer) {
+    boolean hookedSend = false;
     try {
       JmsMethod method = JmsMethod.at(site);
       if (method.kind == JmsMethod.Kind.NOTICE) {
@@ -31,10 +36,21 @@ public final class JmsEntry {
           || Hosts.isOwnThread()) {
         return false;
       }
+      hookedSend = isSend(method);
       Enforcer started = started(self);
       return method.kind != JmsMethod.Kind.OPEN
           && (started.measures() || started.gatesSends() || Outbox.anyIsOpen())
           && wants(Caller.current(started), method, self, started);
+    } catch (Throwable fault) {
+      Log.fault("a JMS call", fault);
+      return hookedSend && mustCheckForRemoval();
+    }
+  }
+
+  /** A send is taken in spite of a fault while a policy removes content, but only once. */
+  private static boolean mustCheckForRemoval() {
+    try {
+      return UNGATED.get() == null && RemovalRules.exist();
     } catch (Throwable fault) {
       Log.fault("a JMS call", fault);
       return false;
@@ -51,21 +67,28 @@ public final class JmsEntry {
       long millis,
       @Nullable Object listener)
       throws Exception {
-    Caller caller = Caller.current(requireNonNull(enforcer));
+    JmsMethod method = JmsMethod.at(site);
+    Adapter adapter = requireNonNull(Implementation.of(self, site).adapter);
+    Caller caller;
+    try {
+      caller = Caller.current(requireNonNull(enforcer));
+    } catch (RuntimeException | Error fault) {
+      if (!isSend(method)) {
+        throw fault;
+      }
+      UNGATED.set(true);
+      try {
+        return adapter.sendUngated(
+            fault, method, self, destination, payload, mode, priority, millis, listener);
+      } finally {
+        UNGATED.remove();
+      }
+    }
     Object outer = caller.callee;
     caller.callee = self;
     try {
-      return requireNonNull(Implementation.of(self, site).adapter)
-          .call(
-              caller,
-              JmsMethod.at(site),
-              self,
-              destination,
-              payload,
-              mode,
-              priority,
-              millis,
-              listener);
+      return adapter.call(
+          caller, method, self, destination, payload, mode, priority, millis, listener);
     } finally {
       caller.callee = outer;
     }
@@ -109,10 +132,14 @@ public final class JmsEntry {
           && method.kind == JmsMethod.Kind.RECEIVE
           && caller.awaitsInnerMessage;
     }
-    if (method.kind == JmsMethod.Kind.SEND || method.kind == JmsMethod.Kind.PRODUCE) {
+    if (isSend(method)) {
       return started.gatesSends() || caller.holdsPermit() || Outbox.anyIsOpen();
     }
     return method.kind != JmsMethod.Kind.BROWSE || started.gatesBrowsers();
+  }
+
+  private static boolean isSend(JmsMethod method) {
+    return method.kind == JmsMethod.Kind.SEND || method.kind == JmsMethod.Kind.PRODUCE;
   }
 
   private static Enforcer started(Object jmsObject) {

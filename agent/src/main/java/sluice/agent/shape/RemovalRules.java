@@ -79,6 +79,29 @@ public final class RemovalRules {
         .orElse(null);
   }
 
+  /**
+   * For when a fault hides the publisher or its message: a policy that could remove content from a
+   * send to that address.
+   *
+   * @param address null if that is hidden too
+   */
+  public static @Nullable Policy anyForSendTo(@Nullable Address address) {
+    Snapshot snapshot = ENFORCER.intended();
+    Subject anyone =
+        address == null
+            ? null
+            : snapshot.subject(Operation.PUBLISH, Client.UNKNOWN, address, Sluice.node());
+    for (Policy policy : snapshot.policies) {
+      if (snapshot.enforced
+          && policy.namesPublishing()
+          && removes(policy)
+          && (anyone == null || policy.when.mayMatchAt(anyone))) {
+        return policy;
+      }
+    }
+    return null;
+  }
+
   private Decision decision(Address address) {
     Decision known = decisions.get(address);
     if (known == null) {

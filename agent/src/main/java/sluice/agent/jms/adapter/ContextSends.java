@@ -74,8 +74,8 @@ final class ContextSends {
         throw runtimeFormOf(failure);
       } catch (RuntimeException | Error fault) {
         Log.fault(Sends.PLACE, fault);
-        if (message != null && shaped == null) {
-          shaped = removeContent(method, message);
+        if (shaped == null) {
+          shaped = afterFault(method, message, destination, fault);
         }
       }
       Message copy = shaped == null ? null : shaped.message;
@@ -99,6 +99,21 @@ final class ContextSends {
     }
   }
 
+  /** See {@link JmsAdapter#sendUngated}. */
+  static Object sendUngated(
+      JmsMethod method,
+      Object self,
+      @Nullable Destination destination,
+      @Nullable Object payload,
+      Throwable fault) {
+    try {
+      Shaping.refuseIfCovered(() -> destination, Log.reasonOf(fault));
+    } catch (JMSException failure) {
+      throw runtimeFormOf(failure);
+    }
+    return make(method, (JMSProducer) self, destination, payload);
+  }
+
   private static @Nullable Outgoing shape(JmsMethod method, Produced send, Choice choice)
       throws JMSException {
     return !Shaping.mayShape(choice)
@@ -106,9 +121,17 @@ final class ContextSends {
         : Shaping.shape(send, choice, session -> send.build(method, session));
   }
 
-  private static @Nullable Outgoing removeContent(JmsMethod method, Produced send) {
+  private static @Nullable Outgoing afterFault(
+      JmsMethod method,
+      @Nullable Produced send,
+      @Nullable Destination destination,
+      Throwable fault) {
     try {
-      return Shaping.removeContent(send, session -> send.build(method, session));
+      return Shaping.afterFault(
+          send,
+          () -> destination,
+          session -> send == null ? null : send.build(method, session),
+          fault);
     } catch (JMSException failure) {
       throw runtimeFormOf(failure);
     }

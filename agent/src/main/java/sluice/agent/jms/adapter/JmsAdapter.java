@@ -62,6 +62,35 @@ public final class JmsAdapter implements Adapter {
   }
 
   @Override
+  public @Nullable Object sendUngated(
+      Throwable fault,
+      JmsMethod method,
+      Object self,
+      @Nullable Object destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long millis,
+      @Nullable Object listener)
+      throws Exception {
+    if (method.kind == JmsMethod.Kind.PRODUCE) {
+      return ContextSends.sendUngated(method, self, (Destination) destination, payload, fault);
+    }
+    Sends.sendUngated(
+        new Send(
+            method,
+            (MessageProducer) self,
+            (Destination) destination,
+            (Message) payload,
+            mode,
+            priority,
+            millis,
+            listener),
+        fault);
+    return null;
+  }
+
+  @Override
   public void deliver(
       @Nullable Caller caller, Object listener, @Nullable Object message, @Nullable Object from) {
     Endpoint consumer = caller == null ? Endpoint.UNKNOWN : Endpoints.of(from);

@@ -9,7 +9,9 @@ import javax.jms.MessageProducer;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.Caller;
+import sluice.agent.jms.gate.Endpoint;
 import sluice.agent.jms.gate.Handling;
+import sluice.agent.runtime.Log;
 
 /** A message about to be sent. The headers that a send assigns come from the call. */
 class Outgoing extends MessageFields {
@@ -65,12 +67,12 @@ class Outgoing extends MessageFields {
     this.inherited = original.inherited;
   }
 
-  /** Null for a send that the provider is going to refuse, as with a closed producer. */
-  static @Nullable Outgoing of(Caller caller, Send send) {
-    return orNull(
+  /** See {@link #read}. */
+  static @Nullable Outgoing of(Caller caller, Send send) throws JMSException {
+    return read(
+        send::target,
         () -> {
-          Destination to =
-              send.destination != null ? send.destination : send.producer.getDestination();
+          Destination to = send.target();
           return to == null || send.message == null
               ? null
               : new Outgoing(
@@ -82,6 +84,30 @@ class Outgoing extends MessageFields {
                   send.priority(),
                   send.timeToLive());
         });
+  }
+
+  /**
+   * Null for a send that cannot be read, or that the provider is going to refuse, as with a closed
+   * producer.
+   *
+   * @throws JMSException if it cannot be read in full, and a policy could remove content from it
+   */
+  static <T extends Outgoing> @Nullable T read(
+      Question<Destination> destination, Question<T> reading) throws JMSException {
+    T send;
+    try {
+      send = reading.ask();
+    } catch (javax.jms.IllegalStateException closed) {
+      return null;
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError unreadable) {
+      Shaping.refuseIfCovered(destination, Log.reasonOf(unreadable));
+      return null;
+    }
+    if (send != null && send.endpoint() == Endpoint.UNKNOWN) {
+      // A policy that names a user or a client id would not match.
+      Shaping.refuseIfCovered(destination, "its connection is not known");
+    }
+    return send;
   }
 
   /** Its sender has made the send itself, and it worked. */

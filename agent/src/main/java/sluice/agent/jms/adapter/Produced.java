@@ -2,6 +2,7 @@ package sluice.agent.jms.adapter;
 
 import java.io.Serializable;
 import javax.jms.Destination;
+import javax.jms.IllegalStateRuntimeException;
 import javax.jms.JMSException;
 import javax.jms.JMSProducer;
 import javax.jms.Message;
@@ -32,15 +33,25 @@ final class Produced extends Outgoing {
     this.producer = producer;
   }
 
-  /** Null for a send that the provider is going to refuse. */
+  /** See {@link #read}. */
   static @Nullable Produced of(
       Caller caller,
       JMSProducer producer,
       @Nullable Destination destination,
-      @Nullable Object payload) {
-    return destination == null
-        ? null
-        : orNull(() -> new Produced(caller, producer, destination, payload));
+      @Nullable Object payload)
+      throws JMSException {
+    if (destination == null) {
+      return null;
+    }
+    return read(
+        () -> destination,
+        () -> {
+          try {
+            return new Produced(caller, producer, destination, payload);
+          } catch (IllegalStateRuntimeException closed) {
+            return null;
+          }
+        });
   }
 
   /** Makes the message, or completes the given one, as the provider would. */

@@ -61,6 +61,11 @@ final class Send {
     return new Send(method, producer, destination, other, mode, priority, timeToLive, told);
   }
 
+  /** The destination that the call names, or else the producer's. */
+  @Nullable Destination target() throws JMSException {
+    return destination != null ? destination : producer.getDestination();
+  }
+
   int deliveryMode() throws JMSException {
     return method.givesQos ? mode : producer.getDeliveryMode();
   }

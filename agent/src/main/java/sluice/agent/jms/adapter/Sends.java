@@ -41,10 +41,10 @@ final class Sends {
             : new JMSException(refusal.getMessage());
       } catch (RuntimeException | Error fault) {
         Log.fault(PLACE, fault);
-        if (message != null && shaped == null) {
-          shaped = Shaping.removeContent(message, session -> asked.message);
-          send = shaped == null ? asked : asked.withMessage(shaped.message);
+        if (shaped == null) {
+          shaped = Shaping.afterFault(message, asked::target, session -> asked.message, fault);
         }
+        send = shaped == null ? asked : asked.withMessage(shaped.message);
       }
       if (!handedOff) {
         send.make();
@@ -61,6 +61,12 @@ final class Sends {
       caller.setInProvider(false);
       HandlerGate.resume(caller, false);
     }
+  }
+
+  /** See {@link JmsAdapter#sendUngated}. */
+  static void sendUngated(Send send, Throwable fault) throws JMSException {
+    Shaping.refuseIfCovered(send::target, Log.reasonOf(fault));
+    send.make();
   }
 
   private static boolean handOff(Caller caller, Send send, Outgoing message, Choice choice)

@@ -4,11 +4,13 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import javax.jms.BytesMessage;
+import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.MessageFormatException;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.adapter.MessageFields.Question;
 import sluice.agent.runtime.Chains;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Sluice;
@@ -62,8 +64,47 @@ final class Shaping {
     return enforcer.snapshot() != enforcer.intended();
   }
 
-  /** As {@link #shape}, for a send whose gate has failed. It only removes, and does not shrink. */
-  static @Nullable Outgoing removeContent(Outgoing send, Source source) throws JMSException {
+  /**
+   * As {@link #shape}, for a send whose gate has failed. It only removes, and does not shrink.
+   *
+   * @param send null if the fault came before it was read
+   */
+  static @Nullable Outgoing afterFault(
+      @Nullable Outgoing send, Question<Destination> destination, Source source, Throwable fault)
+      throws JMSException {
+    if (send != null) {
+      try {
+        return removeContent(send, source);
+      } catch (RuntimeException | Error another) {
+        Log.fault("shaping a message", another);
+      }
+    }
+    refuseIfCovered(destination, Log.reasonOf(fault));
+    return null;
+  }
+
+  /**
+   * For a send that cannot be matched against the policies: fails it if one that removes content
+   * could cover it. Only the destination is looked at.
+   */
+  static void refuseIfCovered(Question<Destination> destination, String reason)
+      throws MessageFormatException {
+    Policy policy;
+    try {
+      Destination to = RemovalRules.exist() ? destination.ask() : null;
+      policy = to == null ? null : RemovalRules.anyForSendTo(Addresses.of(to, null));
+    } catch (javax.jms.IllegalStateException closed) {
+      return; // The provider refuses the send itself.
+    } catch (JMSException | RuntimeException | Error destinationUnknown) {
+      policy = RemovalRules.anyForSendTo(null);
+    }
+    if (policy != null) {
+      throw refusal(policy, reason);
+    }
+  }
+
+  private static @Nullable Outgoing removeContent(Outgoing send, Source source)
+      throws JMSException {
     Policy policy =
         !RemovalRules.exist()
             ? null
@@ -135,8 +176,13 @@ final class Shaping {
         // The send fails, as for a body that could not be filtered.
       }
     }
+    throw refusal(policy, reason);
+  }
+
+  /** Counts a send that must fail, and gives the exception for its sender. */
+  private static MessageFormatException refusal(Policy policy, String reason) {
     Tally.unshaped(Side.APPLICATION, policy, "was not sent", reason);
-    throw new MessageFormatException(
+    return new MessageFormatException(
         "Sluice: policy "
             + Printable.quoted(policy.name)
             + " removes content, and could not shape this message: "
