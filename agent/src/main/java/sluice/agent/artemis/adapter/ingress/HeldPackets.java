@@ -45,6 +45,7 @@ final class HeldPackets implements Leftovers.Leftover {
   private final AtomicBoolean awaitsCheck = new AtomicBoolean();
   private long bytes;
   private boolean handling;
+  private boolean overflowing;
   private volatile boolean holds;
   private @Nullable WeakReference<Valve> shutValve;
 
@@ -106,6 +107,7 @@ final class HeldPackets implements Leftovers.Leftover {
   /** Handles the packets that are due, or all. */
   private void handle(ServerSessionPacketHandler handler, boolean all) {
     try {
+      handleOverflow(handler);
       while (!held.isEmpty() && (all || !mustWait(held.element()) || hasOverdueCall())) {
         handleFirst(handler);
       }
@@ -120,6 +122,24 @@ final class HeldPackets implements Leftovers.Leftover {
     } catch (RuntimeException | LinkageError fault) {
       Log.fault("pausing a connection", fault);
     }
+  }
+
+  /** What overflows from a shut valve cannot be kept here either, so the oldest packets go on. */
+  private void handleOverflow(ServerSessionPacketHandler handler) {
+    Valve valve = shutValve == null ? null : shutValve.get();
+    overflowing = valve != null && valve.overflows();
+    try {
+      while (overflowing && bytes > MOST_BYTES) {
+        handleFirst(handler);
+      }
+    } finally {
+      overflowing = false;
+    }
+  }
+
+  /** Whether the packet in hand goes on only because there is no room to keep it. */
+  boolean overflows() {
+    return overflowing;
   }
 
   private void handleFirst(ServerSessionPacketHandler handler) {

@@ -92,7 +92,7 @@ final class Publisher extends MessageFields implements Publication {
       Provenance.noteCode(message, code == 0 && target.control ? Carried.STORED_NOTHING : code);
       // Slowing a peer for its least important messages would hold up all its others.
       AddressMemory memory = client.peer ? AddressMemory.AMPLE : target.memory;
-      if (Internals.ENFORCER.gatesProducers(memory)) {
+      if (Internals.ENFORCER.gatesProducers(memory) && !overflows(session)) {
         charge(session, address, memory);
       } else if (Internals.ENFORCER.countsPublications()) {
         intake.count(address, this);
@@ -117,6 +117,15 @@ final class Publisher extends MessageFields implements Publication {
     int code = intake.carriedCode(address, this);
     int unknown = anonymous.carriedCode(address, this);
     return code == unknown ? 0 : Carried.toStore(code, unknown);
+  }
+
+  /** A message that overflows is not charged, since that debt could grow without end. */
+  private boolean overflows(ServerSession session) {
+    if (packets != null) {
+      return packets.overflows();
+    }
+    Valve valve = valveShut.get() ? Valve.of(session.getRemotingConnection()) : null;
+    return valve != null && valve.overflows();
   }
 
   private void charge(ServerSession session, Address address, AddressMemory memory) {

@@ -5,16 +5,13 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.ReadAhead;
 
 /**
  * What was taken from one paused socket and not yet passed to the broker. Used only on that
- * channel's event loop.
- *
- * <p>A JMS client that closes waits 15 s for the broker, and what is still in its own send buffer
- * after that is lost. So a paused socket is read ahead just fast enough to empty that buffer.
+ * channel's event loop. See {@link ReadAhead} for why a paused socket is read at all.
  */
 final class UnreadBytes {
-  private static final long READ_AHEAD_BYTES_PER_SECOND = 20 << 10;
   private static final long MOST_BYTES = 4 << 20;
   private static final long MOST_BYTES_IN_ALL =
       Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
@@ -28,8 +25,13 @@ final class UnreadBytes {
     return buffers.isEmpty();
   }
 
-  void add(ByteBuf data) {
-    allowance = buffers.isEmpty() ? 0 : allowance - data.readableBytes();
+  /**
+   * Keeps what one read gave.
+   *
+   * @param readAhead whether the socket was paused at that read
+   */
+  void add(ByteBuf data, boolean readAhead) {
+    allowance = readAhead ? allowance - data.readableBytes() : 0;
     buffers.add(data);
     count(data.readableBytes());
   }
@@ -47,12 +49,17 @@ final class UnreadBytes {
   }
 
   /** Whether to read once more, now that the given time has passed. */
-  boolean mayReadAhead(long elapsedMillis) {
+  boolean isReadDue(long elapsedMillis) {
     allowance =
         Math.min(
-            READ_AHEAD_BYTES_PER_SECOND,
-            allowance + READ_AHEAD_BYTES_PER_SECOND * elapsedMillis / 1000);
-    return allowance > 0 && bytes < MOST_BYTES && BYTES_IN_ALL.get() < MOST_BYTES_IN_ALL;
+            ReadAhead.BYTES_PER_SECOND,
+            allowance + ReadAhead.BYTES_PER_SECOND * elapsedMillis / 1000);
+    return allowance > 0;
+  }
+
+  /** By how many bytes this connection, or all together, are over the bound; 0 if neither is. */
+  long excess() {
+    return Math.max(0, Math.max(bytes - MOST_BYTES, BYTES_IN_ALL.get() - MOST_BYTES_IN_ALL));
   }
 
   private void count(long change) {

@@ -22,9 +22,11 @@ import sluice.agent.artemis.adapter.Internals;
 import sluice.agent.runtime.Leftovers;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
+import sluice.agent.runtime.ReadAhead;
 
 /**
- * Sits first in a connection's pipeline, and while shut leaves the socket unread.
+ * Sits first in a connection's pipeline, and while shut reads the socket only as slowly as {@link
+ * ReadAhead} says.
  *
  * <p>One read can hold a thousand small messages, and the broker handles them on another thread. So
  * after a pause, what was read is let through in slices, which start at one message and double
@@ -49,6 +51,7 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
   private final AtomicInteger shutBy = new AtomicInteger();
   private volatile int slice = LARGEST_SLICE;
   private volatile long waryUntilNanos = System.nanoTime();
+  private volatile boolean overflows;
 
   // The rest belongs to the channel's event loop.
   private final UnreadBytes held = new UnreadBytes();
@@ -133,6 +136,11 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
     }
   }
 
+  /** Whether it has passed bytes on although it is shut, for lack of room to keep them. */
+  boolean overflows() {
+    return overflows;
+  }
+
   @Override
   public void channelRead(ChannelHandlerContext context, Object data) {
     if (!(data instanceof ByteBuf)
@@ -141,11 +149,31 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
       context.fireChannelRead(data);
       return;
     }
-    held.add((ByteBuf) data);
+    boolean readAhead = !reading;
+    int size = ((ByteBuf) data).readableBytes();
+    held.add((ByteBuf) data, readAhead);
     reading = false;
     channel.config().setAutoRead(false);
     showSignsOfLife();
+    if (readAhead && shutBy.get() > 0 && !isBlockedByBroker()) {
+      overflow(context, (int) Math.min(size, held.excess()));
+    }
     letThrough();
+  }
+
+  /** Passes on that many of the oldest bytes, to make room for those that were just read. */
+  private void overflow(ChannelHandlerContext context, int bytes) {
+    if (bytes == 0) {
+      return;
+    }
+    overflows = true;
+    ReadAhead.reportOverflow();
+    int left = bytes;
+    for (ByteBuf data; left > 0 && (data = held.take(left)) != null; ) {
+      left -= data.readableBytes();
+      context.fireChannelRead(data);
+    }
+    context.fireChannelReadComplete();
   }
 
   /** A decoder asks for more by itself when it lacks a whole frame. */
@@ -243,6 +271,7 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
     if (next == null || sliceDue || shutBy.get() > 0) {
       return;
     }
+    overflows = false;
     int size = slice;
     ByteBuf first = held.take(size);
     if (first != null) {
@@ -298,7 +327,7 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
                   showingLife = false;
                   if (!reading && channel.isOpen()) {
                     showSignOfLife();
-                    if (context != null && held.mayReadAhead(SIGN_OF_LIFE_MILLIS)) {
+                    if (context != null && mayReadAhead()) {
                       context.read();
                     }
                     showSignsOfLife();
@@ -306,6 +335,11 @@ final class Valve extends ChannelDuplexHandler implements Leftovers.Leftover {
                 },
                 SIGN_OF_LIFE_MILLIS,
                 MILLISECONDS);
+  }
+
+  /** Nothing overflows into a broker that has itself stopped reading, so there the bound holds. */
+  private boolean mayReadAhead() {
+    return held.isReadDue(SIGN_OF_LIFE_MILLIS) && (held.excess() == 0 || !isBlockedByBroker());
   }
 
   /** The broker takes a connection for dead if nothing arrives on it. */

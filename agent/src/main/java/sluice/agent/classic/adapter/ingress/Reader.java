@@ -19,8 +19,8 @@ import org.apache.activemq.transport.TransportFilter;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Leftovers;
-import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Members;
+import sluice.agent.runtime.ReadAhead;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.Intake;
 
@@ -127,11 +127,7 @@ final class Reader implements Leftovers.Leftover {
     }
     reader.activeNanos = System.nanoTime();
     if (!reader.finishing && !reader.flushing) {
-      Log.leftAlone(
-          "unread sends",
-          "a producer that does not wait for answers is so far ahead of its limit that it now gets "
-              + SocketReadAhead.BYTES_PER_SECOND / 1024
-              + " KiB a second; reading less could lose its messages when it closes");
+      ReadAhead.reportOverflow();
     }
     return true;
   }

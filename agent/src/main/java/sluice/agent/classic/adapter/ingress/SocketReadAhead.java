@@ -6,22 +6,18 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import sluice.agent.runtime.ReadAhead;
 
 /**
  * Takes bytes from a paused connection's socket into memory, slowly, to be processed in their turn.
  *
- * <p>A closing client waits 15 s for the broker and then closes its socket, and what is still in
- * its own socket buffer is lost. So the socket is always read fast enough to empty the buffers of
- * both sides in that time. Its lock is innermost. A caller holds it too where its own read of the
- * socket must not interleave with one here.
+ * <p>See {@link ReadAhead} for why. Its lock is innermost. A caller holds it too where its own read
+ * of the socket must not interleave with one here.
  */
 @SuppressWarnings("ByteBufferBackingArray") // It allocates its chunks itself.
 final class SocketReadAhead {
-  /** Classic's clients and connectors have 128 KiB each in the kernel. */
-  static final int BYTES_PER_SECOND = 20 * 1024;
-
   private static final int CHUNK_BYTES = 4096;
-  private static final int MOST_DUE_BYTES = 2 * BYTES_PER_SECOND;
+  private static final int MOST_DUE_BYTES = 2 * ReadAhead.BYTES_PER_SECOND;
   private static final int MOST_BYTES = 16 << 20;
 
   /** The heap that all connections may still use. */
@@ -56,7 +52,9 @@ final class SocketReadAhead {
   /** Reads what is due by now. */
   synchronized void fillFrom(Socket socket) {
     long now = clock.getAsLong();
-    dueBytes = Math.min(MOST_DUE_BYTES, dueBytes + (now - accountedNanos) / 1e9 * BYTES_PER_SECOND);
+    dueBytes =
+        Math.min(
+            MOST_DUE_BYTES, dueBytes + (now - accountedNanos) / 1e9 * ReadAhead.BYTES_PER_SECOND);
     accountedNanos = now;
     while (!ended && !suspended && dueBytes >= CHUNK_BYTES) {
       ByteBuffer last = chunks.peekLast();
