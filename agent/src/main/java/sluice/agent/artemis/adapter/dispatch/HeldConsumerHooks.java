@@ -47,7 +47,8 @@ public final class HeldConsumerHooks {
 
   private static Runnable whenNotHeld(
       Executor executor, Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
-    long admittedBefore = outlet.admitted();
+    // The broker has already asked for the delivery, so the message may have gone by now.
+    long admittedBefore = outlet.admittedAtPull();
     Runnable ifStillDue =
         () -> {
           // A message answers an OpenWire pull, and a late "that is all" would be taken for the

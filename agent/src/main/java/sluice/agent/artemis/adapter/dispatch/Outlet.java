@@ -56,6 +56,7 @@ final class Outlet {
 
   private volatile boolean heldSinceLastAsked;
   private volatile boolean heldInChunks;
+  private volatile long admittedAtPull;
   private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
   private volatile long longestChunk = Long.MAX_VALUE;
 
@@ -191,7 +192,9 @@ final class Outlet {
     }
   }
 
+  /** Called before the broker tries a delivery for a client whose buffer is empty. */
   void ranDry() {
+    admittedAtPull = admissions.get();
     if (flow.waitsForRoom()) {
       window.ranDry();
     }
@@ -210,6 +213,11 @@ final class Outlet {
     } finally {
       inHand.drop();
     }
+  }
+
+  /** How many messages had passed the gate when the client last asked for one. */
+  long admittedAtPull() {
+    return admittedAtPull;
   }
 
   /** How many messages have passed the gate. */
