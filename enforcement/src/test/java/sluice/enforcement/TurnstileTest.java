@@ -65,6 +65,20 @@ class TurnstileTest {
   }
 
   @Test
+  void aWakeThatFailsDuringAnEditIsMadeAgain() {
+    simulation.load("policies: [{when: {operation: publish}, limit: {rate: 1/h}}]");
+    Sender sender = new Sender("bulk", 1).send(3);
+    simulation.runMillis(1000);
+
+    sender.nextWakeFails = true;
+    simulation.load("mode: off");
+    simulation.runMillis(1);
+
+    assertThat(simulation.faults).hasSize(1);
+    assertThat(sender.backlog).isZero();
+  }
+
+  @Test
   void aJvmThatIsBothChargesItsBrokerAndItsApplicationApart() {
     simulation.load("policies: [{when: {operation: [publish, subscribe]}, limit: {rate: 100/s}}]");
     Sender sender = new Sender("bulk", 1).send(Integer.MAX_VALUE);
@@ -75,18 +89,26 @@ class TurnstileTest {
   }
 
   private final class Sender {
-    final Turnstile turnstile =
-        simulation.enforcer.turnstile(() -> simulation.after(100_000, this::attempt));
+    final Turnstile turnstile = simulation.enforcer.turnstile(this::wake);
     int backlog;
     long sentBytes;
     long longestWaitNanos;
     private final Address address;
     private final int bytes;
     private long sinceNanos;
+    boolean nextWakeFails;
 
     Sender(String queue, int bytes) {
       this.address = Listener.queue(queue);
       this.bytes = bytes;
+    }
+
+    private void wake() {
+      if (nextWakeFails) {
+        nextWakeFails = false;
+        throw new IllegalStateException("no wake");
+      }
+      simulation.after(100_000, this::attempt);
     }
 
     Sender send(int messages) {

@@ -151,7 +151,7 @@ public final class Scheduler {
     aborted = true;
     for (Turn turn : filed.toArray(new Turn[0])) {
       if (filed.remove(turn)) {
-        turn.release();
+        turn.releaseAfterFault();
       }
     }
   }

@@ -172,14 +172,20 @@ public final class Turn {
     return true;
   }
 
-  /**
-   * Ends the wait with no allowance, so that the flow asks again. A grant may have lacked its wake.
-   */
+  /** Ends the wait with no allowance, so that the flow asks again. */
   void release() {
     synchronized (this) {
       if (state == State.OVER) {
         return;
       }
+      state = State.OVER;
+    }
+    wake();
+  }
+
+  /** As {@link #release}, but always wakes: a fault may have come between a change and its wake. */
+  void releaseAfterFault() {
+    synchronized (this) {
       state = State.OVER;
     }
     wake();
