@@ -16,6 +16,7 @@ import sluice.enforcement.Source;
 
 /** What Sluice keeps for one queue, shared by the lanes of all its consumers. */
 final class PacedQueue {
+  private static final int MOST_FAILED_CHECKS = 40;
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
 
   final Source source = Internals.source(this::dispatch);
@@ -33,6 +34,9 @@ final class PacedQueue {
 
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
+
+  /** The checks of order for a bridge that have failed in a row, under the dispatch lock. */
+  private int failedOrderChecks;
 
   /**
    * Whether the broker's own pause may have made the present pass skip messages. It pauses a queue
@@ -70,6 +74,16 @@ final class PacedQueue {
 
   boolean isHeldOnBridge(AbstractSubscription bridge) {
     return heldBridges.contains(bridge.getContext().getConnectionId());
+  }
+
+  void orderWasChecked() {
+    failedOrderChecks = 0;
+  }
+
+  /** Counts one more failed check. */
+  boolean orderChecksKeepFailing() {
+    failedOrderChecks = Math.min(failedOrderChecks + 1, MOST_FAILED_CHECKS);
+    return failedOrderChecks == MOST_FAILED_CHECKS;
   }
 
   /** No bridge takes a later message of its group in this pass. */

@@ -68,103 +68,48 @@ public final class QueueHooks {
       QueueDispatchSelector selector, Subscription consumer, MessageReference node, Queue queue)
       throws Exception {
     boolean selects = selector.canSelect(consumer, node);
+    if (!(consumer instanceof AbstractSubscription)) {
+      return selects;
+    }
+    AbstractSubscription subscription = (AbstractSubscription) consumer;
+    boolean toBridge;
     try {
-      if (!(consumer instanceof AbstractSubscription)) {
-        return selects;
-      }
-      AbstractSubscription subscription = (AbstractSubscription) consumer;
+      toBridge = Bridges.owns(consumer);
       if (!selects || queueWillPassOver(queue, consumer, node)) {
         passedOver(queue, subscription);
-        if (Bridges.owns(consumer)) {
+        if (toBridge) {
           BridgeOrder.declined(queue, node);
         }
         return selects;
       }
       PacedQueue paced = PacedQueue.find(queue);
-      if (paced != null && paced.wasPaused) {
+      if ((paced != null && paced.wasPaused)
+          || (toBridge && !BridgeGate.isInOrder(selector, subscription, node, queue))) {
         return false;
       }
-      boolean toBridge = Bridges.owns(consumer);
-      if (!(toBridge
-          ? bridgeAdmits(selector, subscription, node, queue)
-          : admits(subscription, node))) {
+    } catch (Throwable fault) {
+      Log.fault("a queue's gate", fault);
+      return selects && !BridgeGate.waitsAfterFault(subscription, node, queue);
+    }
+    try {
+      if (!(toBridge ? BridgeGate.admits(subscription, node, queue) : admits(subscription, node))) {
         return false;
       }
+    } catch (Throwable fault) {
+      Log.fault("a queue's gate", fault);
+    }
+    try {
       SortedDispatch.dispatched(queue, node);
       BridgeOrder.dispatched(consumer, node, toBridge);
     } catch (Throwable fault) {
       Log.fault("a queue's gate", fault);
     }
-    return selects;
+    return true;
   }
 
   private static boolean admits(AbstractSubscription consumer, MessageReference node) {
     Subscriber subscriber = Subscriber.toAsk(consumer);
     return subscriber == null || subscriber.admits(consumer, node);
-  }
-
-  private static boolean bridgeAdmits(
-      QueueDispatchSelector selector,
-      AbstractSubscription bridge,
-      MessageReference node,
-      Queue queue) {
-    Subscriber subscriber = Subscriber.toAsk(bridge);
-    PacedQueue paced = PacedQueue.of(queue);
-    if ((paced.skipsGroupOf(node) && SortedDispatch.waitsForAnother(queue, node))
-        || SortedDispatch.followsOwnProducer(
-            queue, bridge, node, earlier -> crosses(selector, bridge, earlier, queue))) {
-      paced.skipGroupOf(node);
-      return false;
-    }
-    if (subscriber == null) {
-      return true;
-    }
-    if (node.isPersistent() && paced.isHeldOnBridge(bridge)) {
-      paced.note(subscriber, false);
-      return false;
-    }
-    if (BridgeOrder.mustWait(bridge, node, paced.source)) {
-      if (SortedDispatch.waitsForAnother(queue, node)) {
-        paced.skipGroupOf(node);
-      } else {
-        paced.note(subscriber, false);
-      }
-      return false;
-    }
-    boolean shares = paced.share.isInUse();
-    if (shares && !BridgeOrder.isAwaited(bridge, node) && !paced.share.hasSpareFor(queue, bridge)) {
-      paced.note(subscriber, false);
-      return false;
-    }
-    boolean admitted = subscriber.admits(bridge, node);
-    if (!admitted) {
-      paced.holdOnBridge(bridge);
-    } else if (shares) {
-      paced.share.tookOne(queue);
-    }
-    return admitted;
-  }
-
-  /** Without {@code conduitSubscriptions} a bridge has a subscription for each far consumer. */
-  private static boolean crosses(
-      QueueDispatchSelector selector, Subscription bridge, MessageReference node, Queue queue) {
-    return takes(selector, bridge, node, queue)
-        || queue.getConsumers().stream()
-            .anyMatch(
-                other ->
-                    other != bridge
-                        && other.getContext() == bridge.getContext()
-                        && !other.isFull()
-                        && takes(selector, other, node, queue));
-  }
-
-  private static boolean takes(
-      QueueDispatchSelector selector, Subscription consumer, MessageReference node, Queue queue) {
-    try {
-      return selector.canSelect(consumer, node) && !belongsToAnother(queue, consumer, node);
-    } catch (Exception unreadable) {
-      return false; // The broker meets the same failure when it offers that message.
-    }
   }
 
   private static void passedOver(Queue queue, AbstractSubscription consumer) {
@@ -188,8 +133,7 @@ public final class QueueHooks {
   }
 
   /** Whether another consumer owns the message's group. */
-  private static boolean belongsToAnother(
-      Queue queue, Subscription consumer, MessageReference node) {
+  static boolean belongsToAnother(Queue queue, Subscription consumer, MessageReference node) {
     String group = node.getGroupID();
     ConsumerId owner =
         group == null || node.getGroupSequence() == 1

@@ -1,0 +1,131 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueDispatchSelector;
+import org.apache.activemq.broker.region.Subscription;
+import sluice.agent.classic.adapter.order.SortedDispatch;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Timers;
+
+/**
+ * The gate of a network bridge that consumes from a queue. A far broker that checks for duplicates
+ * drops a message that a later one of its producer has overtaken, so order is checked before any
+ * limit. Called under the queue's dispatch lock.
+ */
+final class BridgeGate {
+  private static final long RETRY_MILLIS = 25;
+
+  private BridgeGate() {}
+
+  /** Whether no earlier message of its producer is still to cross the bridge. */
+  static boolean isInOrder(
+      QueueDispatchSelector selector,
+      AbstractSubscription bridge,
+      MessageReference node,
+      Queue queue) {
+    PacedQueue paced = PacedQueue.of(queue);
+    boolean inOrder = !followsAnother(selector, bridge, node, queue, paced);
+    paced.orderWasChecked();
+    return inOrder;
+  }
+
+  /**
+   * Whether a message whose order could not be checked waits for another try, since sending it
+   * could lose others. If the checks keep failing, messages pass after all.
+   */
+  static boolean waitsAfterFault(
+      AbstractSubscription consumer, MessageReference node, Queue queue) {
+    try {
+      if (!consumer.getConsumerInfo().isNetworkSubscription() || !node.isPersistent()) {
+        return false;
+      }
+      PacedQueue paced = PacedQueue.of(queue);
+      if (paced.orderChecksKeepFailing()) {
+        return false;
+      }
+      Timers.after(RETRY_MILLIS, paced.source::wake);
+      paced.holdOnBridge(consumer);
+      return true;
+    } catch (Throwable fault) {
+      Log.fault("ordering messages for a bridge", fault);
+      return false;
+    }
+  }
+
+  /** Whether the limits, and the share of the queue's local consumers, let it go now. */
+  static boolean admits(AbstractSubscription bridge, MessageReference node, Queue queue) {
+    Subscriber subscriber = Subscriber.toAsk(bridge);
+    if (subscriber == null) {
+      return true;
+    }
+    PacedQueue paced = PacedQueue.of(queue);
+    boolean shares = paced.share.isInUse();
+    if (shares && !BridgeOrder.isAwaited(bridge, node) && !paced.share.hasSpareFor(queue, bridge)) {
+      paced.note(subscriber, false);
+      return false;
+    }
+    boolean admitted = subscriber.admits(bridge, node);
+    if (!admitted) {
+      paced.holdOnBridge(bridge);
+    } else if (shares) {
+      paced.share.tookOne(queue);
+    }
+    return admitted;
+  }
+
+  private static boolean followsAnother(
+      QueueDispatchSelector selector,
+      AbstractSubscription bridge,
+      MessageReference node,
+      Queue queue,
+      PacedQueue paced) {
+    if ((paced.skipsGroupOf(node) && SortedDispatch.waitsForAnother(queue, node))
+        || SortedDispatch.followsOwnProducer(
+            queue, bridge, node, earlier -> crosses(selector, bridge, earlier, queue))) {
+      paced.skipGroupOf(node);
+      return true;
+    }
+    Subscriber subscriber = Subscriber.toAsk(bridge);
+    if ((node.isPersistent() && paced.isHeldOnBridge(bridge))
+        || (subscriber != null && paced.hasRefused(bridge))) {
+      if (subscriber != null) {
+        paced.note(subscriber, false);
+      }
+      return true;
+    }
+    if (subscriber != null && BridgeOrder.mustWait(bridge, node, paced.source)) {
+      if (SortedDispatch.waitsForAnother(queue, node)) {
+        paced.skipGroupOf(node);
+      } else {
+        paced.note(subscriber, false);
+      }
+      return true;
+    }
+    return false;
+  }
+
+  /** Without {@code conduitSubscriptions} a bridge has a subscription for each far consumer. */
+  private static boolean crosses(
+      QueueDispatchSelector selector, Subscription bridge, MessageReference node, Queue queue) {
+    return takes(selector, bridge, node, queue)
+        || queue.getConsumers().stream()
+            .anyMatch(
+                other ->
+                    other != bridge
+                        && other.getContext() == bridge.getContext()
+                        && !other.isFull()
+                        && takes(selector, other, node, queue));
+  }
+
+  private static boolean takes(
+      QueueDispatchSelector selector, Subscription consumer, MessageReference node, Queue queue) {
+    try {
+      return selector.canSelect(consumer, node)
+          && !QueueHooks.belongsToAnother(queue, consumer, node);
+    } catch (Exception unreadable) {
+      return false; // The broker meets the same failure when it offers that message.
+    }
+  }
+}
