@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.File;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URISyntaxException;
@@ -18,6 +19,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +28,12 @@ import org.jspecify.annotations.Nullable;
 /** A real broker in a JVM of its own, on loopback, with or without the packaged agent. */
 public final class Broker implements AutoCloseable {
   public static final String LOOPBACK = "127.0.0.1";
+
+  private static final int FIRST_PORT = 12_000;
+  private static final int PORTS = 20_000;
+
+  /** Each JVM starts somewhere else, and so seldom tries a port that another has just chosen. */
+  private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(PORTS));
 
   private final BrokerKind kind;
   private final Path javaHome;
@@ -54,17 +63,22 @@ public final class Broker implements AutoCloseable {
 
   /** Adds a connector for the scheme, on a free port. */
   public Broker listen(String scheme) throws IOException {
-    int port;
-    do {
-      port = freePort();
-    } while (ports.containsValue(port));
-    ports.put(scheme, port);
+    ports.put(scheme, freePort());
     return this;
   }
 
+  /**
+   * A port that is free now. It lies below those that systems give to outgoing connections, so none
+   * of those takes it before a broker has started, or while it restarts.
+   */
   public static int freePort() throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return free.getLocalPort();
+    while (true) {
+      int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
+      try (ServerSocket free = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return free.getLocalPort();
+      } catch (BindException taken) {
+        // Try the next.
+      }
     }
   }
 

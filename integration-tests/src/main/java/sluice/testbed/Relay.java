@@ -1,6 +1,7 @@
 package sluice.testbed;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -16,6 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class Relay implements AutoCloseable {
   private static final int PACKET_BYTES = 8192;
   private static final int PACKETS_IN_FLIGHT = 256;
+  private static final long RETRY_NANOS = 50_000_000;
 
   private final ServerSocket entrance = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
@@ -25,7 +27,24 @@ public final class Relay implements AutoCloseable {
   private volatile double nanosPerByte;
   private volatile boolean cut;
 
+  /** Whether a connection is kept waiting while the broker does not listen yet. */
+  private volatile boolean awaitsBroker;
+
   public Relay(int brokerPort) throws IOException {
+    this(brokerPort, false);
+  }
+
+  /**
+   * For a link between brokers that start together. Until the far one first listens, connections
+   * wait: one that is accepted and then closed would look to a cluster like a member that has
+   * failed.
+   */
+  public static Relay toStartingBroker(int brokerPort) throws IOException {
+    return new Relay(brokerPort, true);
+  }
+
+  private Relay(int brokerPort, boolean awaitsBroker) throws IOException {
+    this.awaitsBroker = awaitsBroker;
     Threads.start(
         "entrance",
         () -> {
@@ -107,12 +126,27 @@ public final class Relay implements AutoCloseable {
       if (cut) {
         throw new IOException("cut");
       }
-      Socket broker = new Socket(InetAddress.getLoopbackAddress(), brokerPort);
+      Socket broker = connect(brokerPort);
       AtomicInteger directions = new AtomicInteger(2);
       forward(client, broker, directions);
       forward(broker, client, directions);
     } catch (IOException refused) {
       client.close();
+    }
+  }
+
+  private Socket connect(int brokerPort) throws IOException {
+    while (true) {
+      try {
+        Socket broker = new Socket(InetAddress.getLoopbackAddress(), brokerPort);
+        awaitsBroker = false;
+        return broker;
+      } catch (ConnectException refused) {
+        if (!awaitsBroker || cut) {
+          throw refused;
+        }
+        Threads.sleepUntil(System.nanoTime() + RETRY_NANOS);
+      }
     }
   }
 

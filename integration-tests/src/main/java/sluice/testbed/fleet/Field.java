@@ -62,9 +62,9 @@ public final class Field implements AutoCloseable {
       Broker broker = unstarted.call().with("name", name).with("persistent", true);
       brokers.put(name, broker);
       reportPorts.put(name, Broker.freePort());
-      relays.put(name, new Relay(broker.port("tcp")));
+      relays.put(name, Relay.toStartingBroker(broker.port("tcp")));
       for (String from : NAMES) {
-        relays.put(from + name, new Relay(broker.port("tcp")));
+        relays.put(from + name, Relay.toStartingBroker(broker.port("tcp")));
       }
     }
     if (second.equals("ssl")) {
