@@ -29,7 +29,8 @@ public final class Trap {
   /** A place throws the first time that it can, so that rare ones are tried too. */
   public static void inHook(String place) {
     int oneIn = Integer.getInteger(HOOKS, 0);
-    if (oneIn == 0) {
+    // After a fault in its start-up, Sluice would have no part in the rest of the test.
+    if (oneIn == 0 || place.endsWith("/BrokerHooks.starting")) {
       return;
     }
     if (sprung.add(place)) {

@@ -22,8 +22,8 @@ import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 
 /**
  * An Artemis broker for random programs: its link to a second broker, and an operator's commands.
- * The setting {@code other} is that broker's URL, and {@code link} is {@code federation} or {@code
- * mirror}.
+ * The setting {@code other} is that broker's URL, and {@code link} is {@code federation}, {@code
+ * mirror}, or {@code bridges} for a core bridge from each queue that {@code queues} lists.
  */
 @SuppressWarnings("removal") // 2.31 has no SimpleString.of.
 final class ArtemisSetUps implements Extension<ActiveMQServer> {
@@ -35,6 +35,14 @@ final class ArtemisSetUps implements Extension<ActiveMQServer> {
     String url = settings.get(OTHER);
     if (url != null) {
       configuration.addConnectorConfiguration(OTHER, url);
+    }
+    if (settings.containsKey("queues")) {
+      for (String name : settings.get("queues").split(" ", -1)) {
+        configuration.addQueueConfiguration(queue(name));
+        if ("bridges".equals(settings.get("link"))) {
+          configuration.getBridgeConfigurations().add(bridge(name));
+        }
+      }
     }
     if ("federation".equals(settings.get("link"))) {
       configuration.getFederationConfigurations().add(federation());
@@ -74,12 +82,7 @@ final class ArtemisSetUps implements Extension<ActiveMQServer> {
                     .setExpiryAddress(new SimpleString(words[2])));
         return 0;
       case "bridge":
-        broker.deployBridge(
-            new BridgeConfiguration()
-                .setName(name)
-                .setQueueName(name)
-                .setRetryInterval(100)
-                .setStaticConnectors(singletonList(OTHER)));
+        broker.deployBridge(bridge(name));
         return 0;
       case "divert":
       case "copy":
@@ -101,6 +104,14 @@ final class ArtemisSetUps implements Extension<ActiveMQServer> {
       default:
         return Extension.super.command(broker, words);
     }
+  }
+
+  private static BridgeConfiguration bridge(String name) {
+    return new BridgeConfiguration()
+        .setName(name)
+        .setQueueName(name)
+        .setRetryInterval(100)
+        .setStaticConnectors(singletonList(OTHER));
   }
 
   private static QueueConfiguration queue(String name) {
@@ -125,7 +136,11 @@ final class ArtemisSetUps implements Extension<ActiveMQServer> {
                 .addInclude(
                     new FederationQueuePolicyConfiguration.Matcher()
                         .setAddressMatch("#.queue")
-                        .setQueueMatch("#")))
+                        .setQueueMatch("#"))
+                .addInclude(
+                    new FederationQueuePolicyConfiguration.Matcher()
+                        .setAddressMatch("run.#")
+                        .setQueueMatch("run.#")))
         .addFederationPolicy(
             new FederationAddressPolicyConfiguration()
                 .setName("topics")

@@ -89,7 +89,9 @@ public final class ClassicHost {
     }
     broker.getSystemUsage().getTempUsage().setLimit(1L << 30);
     for (String connector : requireNonNull(settings.get("connectors")).split(" ", -1)) {
-      broker.addConnector(connector + (connector.startsWith("amqp") ? amqpOptions(settings) : ""));
+      broker
+          .addConnector(connector + (connector.startsWith("amqp") ? amqpOptions(settings) : ""))
+          .setAuditNetworkProducers(settings.containsKey("audited"));
     }
     PolicyMap policies = new PolicyMap();
     policies.setDefaultEntry(destinationPolicy(settings));

@@ -53,12 +53,10 @@ final class ClassicSetUps extends ClassicStores {
     broker.setDestinationInterceptors(new DestinationInterceptor[] {interceptorOf(virtual)});
 
     ownBridges = settings.get("own-bridges");
-    boolean audited = settings.containsKey("audited");
-    broker.getTransportConnectors().forEach(each -> each.setAuditNetworkProducers(audited));
     if (settings.containsKey("network")) {
       NetworkConnector network = broker.addNetworkConnector(settings.get("network"));
       network.setDuplex(settings.containsKey("duplex"));
-      network.setCheckDuplicateMessagesOnDuplex(audited);
+      network.setCheckDuplicateMessagesOnDuplex(settings.containsKey("audited"));
     }
   }
 

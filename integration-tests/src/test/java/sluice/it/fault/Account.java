@@ -40,9 +40,16 @@ final class Account {
   private int redelivered;
   private int unmarkedInNewEra;
   private int consumedAgain;
+  private boolean mayRepeat;
+  private int allowedRepeats;
 
   Account(String name) {
     this.name = name;
+  }
+
+  /** From now on a repeat is only counted. */
+  synchronized void allowRepeats() {
+    mayRepeat = true;
   }
 
   /** The broker has confirmed it. */
@@ -70,6 +77,10 @@ final class Account {
       redelivered++;
       return;
     }
+    if (mayRepeat) {
+      allowedRepeats += acknowledged.get(number) ? 1 : 0;
+      return;
+    }
     unmarked.computeIfAbsent(era, first -> new BitSet());
     if (expect(!unmarked.get(era).get(number), number, "was repeated without the mark")
         && unmarked.values().stream().anyMatch(other -> other.get(number))) {
@@ -95,6 +106,9 @@ final class Account {
   /** The broker has confirmed the acknowledgement. Takes how often its store has been replayed. */
   synchronized void committed(int number, int replays) {
     tell(number, "committed");
+    if (mayRepeat) {
+      return;
+    }
     while (committed.size() <= replays) {
       committed.add(new BitSet());
     }
@@ -146,13 +160,14 @@ final class Account {
   public synchronized String toString() {
     return String.format(
         Locale.ROOT,
-        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark in a new era, %,d consumed again after a replay",
+        "%s: %,d sent, %,d due, %,d redeliveries, %,d repeated without the mark in a new era, %,d consumed again after a replay, %,d repeated by a link",
         name,
         sent.cardinality(),
         due,
         redelivered,
         unmarkedInNewEra,
-        consumedAgain);
+        consumedAgain,
+        allowedRepeats);
   }
 
   private void tell(int number, String event) {

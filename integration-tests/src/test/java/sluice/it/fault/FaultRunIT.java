@@ -33,7 +33,8 @@ class FaultRunIT {
   private int rounds;
   private Rig rig;
   private AgentFaults inside;
-  private OutsideFaults outside;
+  private ConnectionFaults connections;
+  private MachineFaults machine;
 
   @Test
   void noMessageIsLostCorruptedOrRepeated() throws Exception {
@@ -43,7 +44,8 @@ class FaultRunIT {
         rig.broker.withFlag("-XX:TieredStopAtLevel=1");
       }
       inside = new AgentFaults(rig);
-      outside = new OutsideFaults(rig);
+      connections = new ConnectionFaults(rig);
+      machine = new MachineFaults(rig);
       rig.start();
       do {
         surviveMishaps();
@@ -82,27 +84,19 @@ class FaultRunIT {
         () -> inside.exceptionsInHooks(RARITIES.get(rounds % RARITIES.size()), 1000));
     // In every other round, hooks go on failing now and then during all that follows.
     rig.broker.set(Trap.HOOKS, rounds % 2 * 1000);
-    survive("cut connections", outside::cutConnections);
-    survive("a consumer that never acknowledges", outside::consumerThatNeverAcknowledges);
+    survive("cut connections", connections::cutConnections);
+    survive("a consumer that never acknowledges", connections::consumerThatNeverAcknowledges);
     survive("reloads", () -> inside.reloads(30));
-    survive("half-open connections", outside::halfOpenConnections);
-    survive("a full report disk", outside::fullReportDisk);
-    survive("memory and store limits", outside::memoryAndStoreLimits);
-    survive("a jumping clock", outside::clockJumps);
+    survive("half-open connections", connections::halfOpenConnections);
+    survive("a full report disk", machine::fullReportDisk);
+    survive("memory and store limits", machine::memoryAndStoreLimits);
+    survive("a jumping clock", machine::clockJumps);
     rig.broker.set(Trap.HOOKS, 0);
     rounds++;
   }
 
   private void survive(String fault, Threads.Work work) throws Exception {
-    System.out.printf(
-        "%5d s, %,9d sent, %2d MB stored: %s%n",
-        NANOSECONDS.toSeconds(System.nanoTime() - startNanos),
-        rig.workload.sent(),
-        rig.broker.storeInUse() >> 20,
-        fault);
-    work.run();
-    rig.awaitAllSent();
-    rig.awaitTraffic(100);
+    rig.survive(fault, work);
     counts.merge(fault, 1, Integer::sum);
   }
 

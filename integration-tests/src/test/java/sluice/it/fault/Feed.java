@@ -20,12 +20,15 @@ final class Feed {
   final List<Account> accounts;
   private final int mostWaiting;
   private final boolean grouped;
+  private final boolean withLarge;
   private final AtomicInteger numbers = new AtomicInteger();
 
-  Feed(String destination, int mostWaiting, boolean grouped, String... accounts) {
+  Feed(
+      String destination, int mostWaiting, boolean grouped, boolean withLarge, String... accounts) {
     this.destination = destination;
     this.mostWaiting = mostWaiting;
     this.grouped = grouped;
+    this.withLarge = withLarge;
     this.accounts = Stream.of(accounts).map(Account::new).toList();
   }
 
@@ -48,7 +51,9 @@ final class Feed {
     int number = numbers.getAndIncrement();
     SplittableRandom random = new SplittableRandom(number);
     int size =
-        flood ? FLOOD_BYTES : random.nextInt(2000) == 0 ? LARGE_BYTES : random.nextInt(50, 500);
+        flood
+            ? FLOOD_BYTES
+            : random.nextInt(2000) == 0 && withLarge ? LARGE_BYTES : random.nextInt(50, 500);
     BytesMessage message = session.createBytesMessage();
     message.writeBytes(body(number, size));
     message.setIntProperty("number", number);

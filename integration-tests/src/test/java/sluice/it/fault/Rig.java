@@ -1,6 +1,7 @@
 package sluice.it.fault;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -18,6 +19,8 @@ import java.util.stream.Collectors;
 import org.awaitility.core.ConditionTimeoutException;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
+import sluice.testbed.Relay;
+import sluice.testbed.Threads;
 
 /** A broker with a sabotaged agent under a workload, and the checks that follow each fault. */
 final class Rig implements AutoCloseable {
@@ -27,16 +30,46 @@ final class Rig implements AutoCloseable {
   private static final int STORE_BYTES = 48 << 20;
   private static final int STALL_SECONDS = 60;
 
+  final Layout layout;
+
+  /** The one with the sabotaged agent, to which all is sent. */
   final Broker broker;
+
   final Sabotage sabotage;
-  Ways ways;
+
+  /** The ways by which two brokers reach each other. */
+  final List<Relay> linkRelays = new ArrayList<>();
+
   Workload workload;
+  private final List<Broker> brokers = new ArrayList<>();
+  private final List<Ways> ways = new ArrayList<>();
   private final List<String> earlierOutput = new ArrayList<>();
+  private final long startNanos = System.nanoTime();
+
+  Rig() throws IOException {
+    this(Layout.SINGLE);
+  }
+
+  Rig(Layout layout) throws IOException {
+    this.layout = layout;
+    broker = addBroker();
+    if (layout.hasTwoBrokers()) {
+      Broker far = addBroker();
+      layout.link(broker, linkTo(broker), far, linkTo(far));
+      if (layout != Layout.CLASSIC_AUDITED) {
+        far.withPolicy(USUAL);
+      }
+    }
+    Path agent = broker.policyFile().resolveSibling("agent.jar");
+    sabotage = new Sabotage(agent);
+    Files.writeString(broker.policyFile(), USUAL);
+    broker.withFlag("-javaagent:" + agent + "=" + broker.policyFile());
+  }
 
   /** A store is kept in memory where that can be done: it outlives a crash all the same. */
-  Rig() throws IOException {
+  private Broker addBroker() throws IOException {
     Path memory = Path.of("/dev/shm");
-    broker =
+    Broker added =
         new Broker(
                 Matrix.kind(),
                 Matrix.javaHome(Matrix.java()),
@@ -47,16 +80,24 @@ final class Rig implements AutoCloseable {
             .listen("amqp")
             .with("persistent", true)
             .with("memory", MEMORY_BYTES)
-            .with("store", STORE_BYTES)
             .with("marks-redeliveries", true)
             .with("impatient", Ways.SILENCE_MILLIS)
             .with("converts-amqp", true)
             .with("wakes-timers", true)
             .withHeap("256m");
-    Path agent = broker.policyFile().resolveSibling("agent.jar");
-    sabotage = new Sabotage(agent);
-    Files.writeString(broker.policyFile(), USUAL);
-    broker.withFlag("-javaagent:" + agent + "=" + broker.policyFile());
+    if (layout.hasUsualStore()) {
+      added.with("store", STORE_BYTES);
+    } else {
+      layout.chooseStore(added);
+    }
+    brokers.add(added);
+    return added;
+  }
+
+  private String linkTo(Broker target) throws IOException {
+    Relay relay = Relay.toStartingBroker(target.port("tcp"));
+    linkRelays.add(relay);
+    return relay.url("tcp");
   }
 
   /**
@@ -82,25 +123,64 @@ final class Rig implements AutoCloseable {
   }
 
   void start() throws Exception {
-    assertThat(broker.start().sluiceLines()).first().asString().contains(" loaded (");
-    ways = new Ways(broker);
-    workload = new Workload(ways);
+    for (Broker each : brokers) {
+      each.launch();
+    }
+    for (Broker each : brokers) {
+      each.jvm().awaitLine("host: ready", 0);
+      ways.add(new Ways(each));
+    }
+    assertThat(broker.sluiceLines().stream().limit(1)).allMatch(line -> line.contains(" loaded ("));
+    workload = new Workload(ways.get(0), ways.get(layout.hasFarConsumers() ? 1 : 0), layout);
+    if (layout == Layout.CLASSIC_AUDITED) {
+      // Stock brokers lose messages here when a queue's last consumer leaves and another comes.
+      workload.keepDemandAt(brokers.get(1).url());
+    }
     awaitTraffic(500);
+  }
+
+  List<Broker> brokers() {
+    return brokers;
+  }
+
+  List<Relay> clientRelays() {
+    return ways.stream().flatMap(each -> each.relays().stream()).toList();
+  }
+
+  /** Brings the fault about. Then all that was sent must arrive, and traffic must go on. */
+  void survive(String fault, Threads.Work work) throws Exception {
+    System.out.printf(
+        "%5d s, %,9d sent, %2d MB stored: %s%n",
+        NANOSECONDS.toSeconds(System.nanoTime() - startNanos),
+        workload.sent(),
+        broker.storeInUse() >> 20,
+        fault);
+    work.run();
+    awaitAllSent();
+    awaitTraffic(100);
   }
 
   /** As {@code kill -9}, and a start with the usual policy. */
   void crash() throws Exception {
-    broker.jvm().close();
-    earlierOutput.addAll(broker.jvm().output());
-    workload.life.incrementAndGet();
-    Files.writeString(broker.policyFile(), USUAL);
-    broker.start();
+    crash(broker);
   }
 
-  /** Of all the broker's lives. */
+  void crashFarBroker() throws Exception {
+    crash(brokers.get(1));
+  }
+
+  private void crash(Broker victim) throws Exception {
+    victim.jvm().close();
+    earlierOutput.addAll(victim.jvm().output());
+    workload.life.incrementAndGet();
+    Files.writeString(victim.policyFile(), USUAL);
+    victim.start();
+  }
+
+  /** Of all the brokers' lives. */
   List<String> output() {
     List<String> all = new ArrayList<>(earlierOutput);
-    all.addAll(broker.jvm().output());
+    brokers.forEach(each -> all.addAll(each.jvm().output()));
     return all;
   }
 
@@ -147,9 +227,13 @@ final class Rig implements AutoCloseable {
     workload.senders.forEach(sender -> sender.pause(true));
     awaitThat("the senders leave", () -> workload.senders.stream().noneMatch(Client::isConnected));
     awaitAllSent();
-    awaitThat(
-        "the queues are empty", () -> broker.count("run.orders") + broker.count("run.groups") == 0);
-    awaitStoreFreed();
+    if (layout.endsEmpty()) {
+      for (Broker each : layout.hasFarConsumers() ? brokers : List.of(broker)) {
+        awaitThat(
+            "the queues are empty", () -> each.count("run.orders") + each.count("run.groups") == 0);
+      }
+      awaitStoreFreed();
+    }
     assertThat(workload.accounts()).flatMap(Account::findings).isEmpty();
   }
 
@@ -195,9 +279,14 @@ final class Rig implements AutoCloseable {
     if (workload != null) {
       workload.close();
     }
-    if (ways != null) {
-      ways.close();
+    for (Ways each : ways) {
+      each.close();
     }
-    broker.close();
+    for (Relay each : linkRelays) {
+      each.close();
+    }
+    for (Broker each : brokers) {
+      each.close();
+    }
   }
 }

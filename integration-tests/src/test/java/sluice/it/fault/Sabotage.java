@@ -30,7 +30,7 @@ import sluice.testbed.Jvm;
 import sluice.testbed.fault.Trap;
 
 /** Copies the packaged agent with calls to {@link Trap} added, so that the product needs none. */
-final class Sabotage {
+public final class Sabotage {
   private static final String TRAP = Type.getInternalName(Trap.class);
   private static final Set<String> CATCH_ALLS =
       Set.of("java/lang/Throwable", "java/lang/RuntimeException");
@@ -45,7 +45,7 @@ final class Sabotage {
   /** The methods in which an exception can be injected. */
   final Set<String> places = new TreeSet<>();
 
-  Sabotage(Path copy) throws IOException {
+  public Sabotage(Path copy) throws IOException {
     try (ZipFile agent = new ZipFile(Jvm.agentJar().toFile());
         ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(copy));
         InputStream trap = Trap.class.getResourceAsStream("Trap.class")) {

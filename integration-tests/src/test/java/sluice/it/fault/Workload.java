@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
+import org.apache.activemq.ActiveMQConnectionFactory;
 import sluice.it.support.Matrix;
 import sluice.testbed.Clients;
 import sluice.testbed.Threads;
@@ -32,9 +33,9 @@ final class Workload implements AutoCloseable {
   /** Consumers leave after about this many batches, with messages in their buffers. */
   private static final int BATCHES_PER_CONSUMER = 200;
 
-  final Feed orders = new Feed("queue://run.orders", 700, false, "run.orders");
-  final Feed groups = new Feed("queue://run.groups", 300, true, "run.groups");
-  final Feed news = new Feed("topic://run.news", 200, false, "pushed", "pulled");
+  final Feed orders;
+  final Feed groups;
+  final Feed news = new Feed("topic://run.news", 200, false, true, "pushed", "pulled");
   final List<Client> senders = new ArrayList<>();
   final List<Client> receivers = new ArrayList<>();
 
@@ -43,23 +44,35 @@ final class Workload implements AutoCloseable {
 
   volatile boolean floods;
   private final AtomicInteger amqpConnections = new AtomicInteger();
-  private final Ways ways;
+  private final Ways queueConsumerWays;
 
-  Workload(Ways ways) throws JMSException {
-    this.ways = ways;
+  /** The consumers of the two queues take the second ways, which may lead to another broker. */
+  Workload(Ways ways, Ways queueConsumerWays, Layout layout) throws JMSException {
+    this.queueConsumerWays = queueConsumerWays;
+    boolean withLarge = layout.carriesLargeMessages();
+    orders = new Feed("queue://run.orders", 700, false, withLarge, "run.orders");
+    groups = new Feed("queue://run.groups", 300, layout.carriesGroups(), withLarge, "run.groups");
     for (Account subscription : news.accounts) {
       try (Connection connection = ways.connect(subscription.name, false)) {
         consumer(connection.createSession(false, Session.AUTO_ACKNOWLEDGE), news, subscription);
       }
     }
     receivers.add(
-        new Client("orders", () -> ways.connect(null, false), receiving(orders, 0, true)));
+        new Client(
+            "orders", () -> queueConsumerWays.connect(null, false), receiving(orders, 0, true)));
     receivers.add(
-        new Client("orders-amqp", ways::connectByAmqp, receiving(orders, 0, true, this::amqpEra)));
+        new Client(
+            "orders-amqp",
+            queueConsumerWays::connectByAmqp,
+            receiving(orders, 0, true, this::amqpEra)));
     receivers.add(
-        new Client("groups", () -> ways.connect(null, false), receiving(groups, 0, false)));
+        new Client(
+            "groups", () -> queueConsumerWays.connect(null, false), receiving(groups, 0, false)));
     receivers.add(
-        new Client("groups-too", () -> ways.connect(null, false), receiving(groups, 0, true)));
+        new Client(
+            "groups-too",
+            () -> queueConsumerWays.connect(null, false),
+            receiving(groups, 0, true)));
     receivers.add(
         new Client("pushed", () -> ways.connect("pushed", false), receiving(news, 0, true)));
     receivers.add(
@@ -86,11 +99,34 @@ final class Workload implements AutoCloseable {
         .sum();
   }
 
+  /** Adds a consumer of both queues that never asks for a message, and that no relay cuts off. */
+  void keepDemandAt(String brokerUrl) {
+    receivers.add(
+        new Client(
+            "idle",
+            new ActiveMQConnectionFactory(brokerUrl + "?jms.prefetchPolicy.all=0")
+                ::createConnection,
+            (connection, goesOn) -> {
+              Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
+              for (Feed feed : List.of(orders, groups)) {
+                consumer(session, feed, feed.accounts.get(0));
+              }
+              while (goesOn.getAsBoolean()) {
+                connection.getMetaData(); // Throws once the connection has failed.
+                MILLISECONDS.sleep(20);
+              }
+            }));
+  }
+
+  void allowRepeatsInQueues() {
+    Stream.of(orders, groups).forEach(feed -> feed.accounts.forEach(Account::allowRepeats));
+  }
+
   /** A consumer that takes all that it is given, and acknowledges nothing. */
   Client hoard(AtomicInteger taken) {
     return new Client(
         "hoarder",
-        () -> ways.connect(null, false),
+        () -> queueConsumerWays.connect(null, false),
         (connection, goesOn) -> {
           int began = era();
           Account account = orders.accounts.get(0);

@@ -30,6 +30,12 @@ public final class Matrix {
     return BrokerKind.valueOf(System.getProperty("sluice.broker", "CLASSIC_6"));
   }
 
+  /** Whether this is one of the two pairs of broker and Java that run without {@code -Pfull}. */
+  public static boolean isUsualPair() {
+    return java() == Runtime.version().feature()
+        && (kind() == BrokerKind.CLASSIC_6 || kind() == BrokerKind.ARTEMIS_2_56);
+  }
+
   public static Broker broker() throws IOException {
     return broker(kind(), java());
   }

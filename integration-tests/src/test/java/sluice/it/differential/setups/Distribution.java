@@ -38,13 +38,9 @@ final class Distribution implements AutoCloseable {
     folder = Files.createTempDirectory(parent, "sluice-distribution");
   }
 
-  /** Takes the agent's policy, or null for none. */
-  Jvm start(boolean artemis, @Nullable String policy) throws Exception {
+  Jvm start(boolean artemis, Agent agent, String policy) throws Exception {
     List<String> arguments = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-Xmx512m"));
-    if (policy != null) {
-      Path file = Files.writeString(folder.resolve("qos.yaml"), policy);
-      arguments.add("-javaagent:" + Jvm.agentJar() + "=" + file);
-    }
+    arguments.addAll(agent.install(folder.resolve("qos.yaml"), policy));
     arguments.addAll(artemis ? createArtemis() : configureClassic());
     boolean matrixJava = artemis || Matrix.kind() == BrokerKind.CLASSIC_5;
     jvm = new Jvm(matrixJava ? Matrix.javaHome(Matrix.java()) : Jvm.ownHome(), arguments);
@@ -128,8 +124,7 @@ final class Distribution implements AutoCloseable {
 
   private int freePort(String usual) {
     try {
-      int port = Broker.freePort();
-      return ports.containsValue(port) ? freePort(usual) : port;
+      return Broker.freePort();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

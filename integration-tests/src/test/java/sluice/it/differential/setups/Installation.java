@@ -23,28 +23,28 @@ final class Installation {
           """;
 
   private final SetUp setUp;
-  private final boolean managed;
+  private final Agent agent;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final List<Node> nodes = new ArrayList<>();
   private final List<Jvm> jvms = new ArrayList<>();
   private SpringApplication application;
 
-  Installation(SetUp setUp, boolean managed) {
+  Installation(SetUp setUp, Agent agent) {
     this.setUp = setUp;
-    this.managed = managed;
+    this.agent = agent;
   }
 
   void start() throws Exception {
     if (setUp.isShipped()) {
       Distribution distribution = own(new Distribution(folder()));
-      jvms.add(distribution.start(setUp.isArtemis(), managed ? POLICY : null));
+      jvms.add(distribution.start(setUp.isArtemis(), agent, POLICY));
       nodes.add(new Node(distribution::url));
       own(nodes.get(0).connections);
     } else if (setUp.isSpring()) {
-      Broker broker = broker("a", false);
+      Broker broker = broker("a", Agent.NONE);
       start(broker);
-      application = own(new SpringApplication(setUp, broker, managed));
+      application = own(new SpringApplication(setUp, broker, agent));
       jvms.add(application.jvm);
     } else if (setUp.isArtemis()) {
       startArtemis();
@@ -56,7 +56,7 @@ final class Installation {
   Verdict run(Scenario scenario) throws Exception {
     return application != null
         ? application.run(scenario)
-        : new ScenarioRun(scenario, nodes, threads).judge(managed);
+        : new ScenarioRun(scenario, nodes, threads).judge(agent.order());
   }
 
   List<String> output() {
@@ -71,12 +71,13 @@ final class Installation {
   }
 
   private void startClassic() throws Exception {
-    Broker first = broker("a", managed);
+    Broker first = broker("a", agent);
     switch (setUp) {
       case CLASSIC_SINGLE -> start(first);
       case CLASSIC_JDBC -> start(first.with("store-kind", "jdbc"));
       case CLASSIC_MKAHADB -> start(first.with("store-kind", "mkahadb"));
-      default -> startNetwork(first, broker("b", managed && setUp != SetUp.CLASSIC_AUDITED));
+      default ->
+          startNetwork(first, broker("b", setUp == SetUp.CLASSIC_AUDITED ? Agent.NONE : agent));
     }
   }
 
@@ -101,12 +102,12 @@ final class Installation {
   }
 
   private void startArtemis() throws Exception {
-    Broker first = broker("a", managed);
+    Broker first = broker("a", agent);
     if (setUp == SetUp.ARTEMIS_SINGLE) {
       start(first);
       return;
     }
-    Broker second = broker("b", managed);
+    Broker second = broker("b", agent);
     switch (setUp) {
       case ARTEMIS_CLUSTER -> {
         first.with("self", first.url()).with("peers", "b=" + second.url());
@@ -119,7 +120,7 @@ final class Installation {
     start(first, second);
   }
 
-  private Broker broker(String name, boolean withAgent) throws IOException {
+  private Broker broker(String name, Agent inside) throws IOException {
     Broker broker =
         own(new Broker(Matrix.kind(), Matrix.javaHome(Matrix.java()), folder()))
             .withFlag("-XX:TieredStopAtLevel=1")
@@ -131,7 +132,8 @@ final class Installation {
     if (setUp.isArtemis()) {
       broker.with("families", true);
     }
-    return withAgent ? broker.withPolicy(POLICY) : broker;
+    inside.install(broker.policyFile(), POLICY).forEach(broker::withFlag);
+    return broker;
   }
 
   private void start(Broker... brokers) throws Exception {

@@ -56,7 +56,7 @@ final class ScenarioRun {
   }
 
   /** Runs it to its end, its first exception or a stall. */
-  Verdict judge(boolean sorted) throws InterruptedException {
+  Verdict judge(Order order) throws InterruptedException {
     Future<?> main = start(this::perform);
     List<String> mishaps = new ArrayList<>();
     while (mishaps.isEmpty()) {
@@ -83,7 +83,7 @@ final class ScenarioRun {
       receivers.forEach(receiver -> threads.execute(() -> attempt(receiver::stop)));
       loans.forEach(loan -> threads.execute(() -> attempt(loan.connection()::close)));
     }
-    return Verdict.of(scenario, got, mishaps, sorted);
+    return Verdict.of(scenario, got, mishaps, order);
   }
 
   Loan borrow(int broker, int prefetch, boolean named) throws JMSException {

@@ -12,7 +12,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -67,34 +66,16 @@ class SetUpsIT {
   }
 
   static Stream<SetUp> usual() {
-    return chosen().filter(USUAL::contains);
+    return Selection.setUps().filter(USUAL::contains);
   }
 
   static Stream<SetUp> others() {
-    return chosen().filter(setUp -> !USUAL.contains(setUp));
-  }
-
-  private static Stream<SetUp> chosen() {
-    String names = System.getProperty("sluice.setups");
-    return (names == null
-            ? Stream.of(SetUp.values())
-            : Stream.of(names.split(",")).map(SetUp::valueOf))
-        .filter(setUp -> setUp.isArtemis() == Matrix.kind().isArtemis());
-  }
-
-  private static List<Long> seeds() {
-    String chosen = System.getProperty("sluice.seeds");
-    long first = Long.getLong("sluice.programs.from", 1);
-    return chosen != null
-        ? Stream.of(chosen.split(",")).map(Long::valueOf).toList()
-        : LongStream.range(first, first + Integer.getInteger("sluice.programs", 15))
-            .boxed()
-            .toList();
+    return Selection.setUps().filter(setUp -> !USUAL.contains(setUp));
   }
 
   private void check(SetUp setUp) throws Exception {
     long startNanos = System.nanoTime();
-    List<Long> seeds = seeds();
+    List<Long> seeds = Selection.seeds();
     for (int from = 0; from < seeds.size(); from += PER_INSTALLATION) {
       compare(setUp, seeds.subList(from, Math.min(from + PER_INSTALLATION, seeds.size())));
     }
@@ -118,8 +99,8 @@ class SetUpsIT {
   }
 
   private void compare(SetUp setUp, List<Long> seeds) throws Exception {
-    Installation stock = new Installation(setUp, false);
-    Installation managed = new Installation(setUp, true);
+    Installation stock = new Installation(setUp, Agent.NONE);
+    Installation managed = new Installation(setUp, Agent.PACKAGED);
     try {
       inParallel(Stream.of(stock::start, managed::start));
       inParallel(

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -42,12 +41,8 @@ public final class SpringApplication implements AutoCloseable {
 
   final Jvm jvm;
 
-  SpringApplication(SetUp setUp, Broker broker, boolean managed) throws IOException {
-    List<String> arguments = new ArrayList<>();
-    if (managed) {
-      arguments.add(
-          "-javaagent:" + Jvm.agentJar() + "=" + Files.writeString(broker.policyFile(), POLICY));
-    }
+  SpringApplication(SetUp setUp, Broker broker, Agent agent) throws IOException {
+    List<String> arguments = new ArrayList<>(agent.install(broker.policyFile(), POLICY));
     Collections.addAll(
         arguments,
         "-XX:TieredStopAtLevel=1",
@@ -59,7 +54,9 @@ public final class SpringApplication implements AutoCloseable {
         SpringApplication.class.getName(),
         setUp.name(),
         broker.url(),
-        broker.url("amqp"));
+        broker.url("amqp"),
+        // An application sorts nothing.
+        (agent.order() == Order.ANY ? Order.ANY : Order.STOCK).name());
     jvm = new Jvm(Matrix.java() >= 17 ? Matrix.javaHome(Matrix.java()) : Jvm.ownHome(), arguments);
   }
 
@@ -83,9 +80,13 @@ public final class SpringApplication implements AutoCloseable {
     jvm.close();
   }
 
-  /** Takes the set-up and the broker's two URLs. Answers each seed in its input with a verdict. */
+  /**
+   * Takes the set-up, the broker's two URLs and the order to check. Answers each seed in its input
+   * with a verdict.
+   */
   public static void main(String[] arguments) throws IOException {
     SetUp setUp = SetUp.valueOf(arguments[0]);
+    Order order = Order.valueOf(arguments[3]);
     List<Node> nodes = List.of(new Node(scheme -> arguments[scheme.equals("amqp") ? 2 : 1]));
     ExecutorService threads = Executors.newCachedThreadPool();
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
@@ -95,7 +96,7 @@ public final class SpringApplication implements AutoCloseable {
           "scenario",
           () -> {
             Verdict verdict =
-                new ScenarioRun(Scenarios.of(setUp, seed), nodes, threads).judge(false);
+                new ScenarioRun(Scenarios.of(setUp, seed), nodes, threads).judge(order);
             System.out.println(label(seed) + JSON.writeValueAsString(verdict));
           });
     }

@@ -24,9 +24,10 @@ import sluice.it.differential.setups.Scenario.Target;
 record Verdict(List<String> faults, int overtaken) {
   private static final int MOST_SHOWN = 150;
 
-  /** Takes the receipts of each target in their order, and whether Sluice may have sorted them. */
+  /** Takes the receipts of each target in their order, and the order that they must have kept. */
   static Verdict of(
-      Scenario scenario, List<List<Receipt>> receipts, List<String> mishaps, boolean sorted) {
+      Scenario scenario, List<List<Receipt>> receipts, List<String> mishaps, Order order) {
+    boolean sorted = order == Order.SORTED;
     Map<Integer, Letter> letters =
         scenario.letters().collect(toMap(Letter::number, letter -> letter));
     List<String> faults = new ArrayList<>(mishaps);
@@ -35,7 +36,7 @@ record Verdict(List<String> faults, int overtaken) {
       Target target = scenario.targets().get(i);
       List<Receipt> got = receipts.get(i);
       List<String> found = wrongMessages(scenario, target, got, letters);
-      if (target.ordered() && keepsTransactionsInOrder(scenario, sorted)) {
+      if (order != Order.ANY && target.ordered() && keepsTransactionsInOrder(scenario, sorted)) {
         Function<Letter, Object> kept =
             sorted ? letter -> sortedSequence(scenario.treatment(), letter) : Verdict::sequence;
         note(found, "out of order", outOfOrder(got, letters, kept));

@@ -31,32 +31,32 @@ class VerdictTest {
 
   @Test
   void onlySluiceMayPutImportantMessagesFirst() {
-    assertThat(faults(queue, got, false)).isEmpty();
+    assertThat(faults(queue, got, Order.STOCK)).isEmpty();
     got.sort(comparing(Letter::grade).reversed());
 
-    assertThat(faults(queue, got, true)).isEmpty();
-    assertThat(faults(queue, got, false)).contains("out of order");
+    assertThat(faults(queue, got, Order.SORTED)).isEmpty();
+    assertThat(faults(queue, got, Order.STOCK)).contains("out of order");
   }
 
   @Test
   void messagesOfOneImportanceMustKeepTheirOrder() {
     Collections.reverse(got);
 
-    assertThat(faults(queue, got, true)).contains("out of order");
+    assertThat(faults(queue, got, Order.SORTED)).contains("out of order");
   }
 
   @Test
   void aLostMessageAndARepeatedOneAreNamed() {
     got.set(3, got.get(2));
 
-    assertThat(faults(queue, got, true)).contains("1 missing [3]", "1 repeated [2]");
+    assertThat(faults(queue, got, Order.SORTED)).contains("1 missing [3]", "1 repeated [2]");
   }
 
   @Test
   void aChangedMessageAndAStrayOneAreNamed() {
     List<Receipt> receipts = List.of(new Receipt(0, 0, "other"), new Receipt(0, 9999, ""));
 
-    assertThat(Verdict.of(queue, List.of(receipts), List.of(), true).faults().toString())
+    assertThat(Verdict.of(queue, List.of(receipts), List.of(), Order.SORTED).faults().toString())
         .contains("came as other", "not meant for it [9999]");
   }
 
@@ -69,10 +69,10 @@ class VerdictTest {
                 .letters()
                 .filter(each -> scenario.targets().get(0).due().contains(each.number()))
                 .toList());
-    assertThat(faults(scenario, values, true)).isEmpty();
+    assertThat(faults(scenario, values, Order.SORTED)).isEmpty();
     values.add(scenario.letters().filter(each -> !values.contains(each)).findFirst().orElseThrow());
 
-    assertThat(faults(scenario, values, true)).contains("1 after a newer value");
+    assertThat(faults(scenario, values, Order.SORTED)).contains("1 after a newer value");
   }
 
   /** One that is sorted by grade alone. */
@@ -85,11 +85,11 @@ class VerdictTest {
         .orElseThrow();
   }
 
-  private static String faults(Scenario scenario, List<Letter> got, boolean sorted) {
+  private static String faults(Scenario scenario, List<Letter> got, Order order) {
     List<Receipt> receipts =
         got.stream()
             .map(each -> new Receipt(0, each.number(), Contents.of(scenario.seed(), each)))
             .toList();
-    return String.join("\n", Verdict.of(scenario, List.of(receipts), List.of(), sorted).faults());
+    return String.join("\n", Verdict.of(scenario, List.of(receipts), List.of(), order).faults());
   }
 }

@@ -12,13 +12,11 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import sluice.testbed.Broker;
-import sluice.testbed.Relay;
 
-/** Faults of the network, the clients and the broker's machine. */
-final class OutsideFaults {
+/** Faults of the broker's machine: its memory, disks and clock. */
+final class MachineFaults {
   private static final int DISK_BYTES = 1 << 20;
 
   private final Rig rig;
@@ -27,7 +25,7 @@ final class OutsideFaults {
   private int hoursAhead;
 
   /** Gives the broker a small disk of its own for logs, and a wall clock that a file sets. */
-  OutsideFaults(Rig rig) throws IOException, InterruptedException {
+  MachineFaults(Rig rig) throws IOException, InterruptedException {
     this.rig = rig;
     this.broker = rig.broker;
     Optional<Path> faketime = faketime();
@@ -52,38 +50,6 @@ final class OutsideFaults {
         "FAKETIME_DISABLE_SHM=1",
         "FAKETIME_DONT_FAKE_MONOTONIC=1",
         "FAKETIME_FORCE_MONOTONIC_FIX=0");
-  }
-
-  void cutConnections() throws Exception {
-    for (Relay relay : rig.ways.relays()) {
-      relay.cut();
-      relay.mend();
-    }
-  }
-
-  /** The clients see their connections end, and the broker does not. */
-  void halfOpenConnections() throws Exception {
-    for (Relay relay : rig.ways.relays()) {
-      relay.abandon();
-    }
-    // A durable subscriber gets back in only once the broker has noticed. Classic can miss an AMQP
-    // connection.
-    rig.awaitTraffic(2000);
-    for (Relay relay : rig.ways.relays()) {
-      relay.endAbandoned();
-    }
-  }
-
-  void consumerThatNeverAcknowledges() throws Exception {
-    AtomicInteger taken = new AtomicInteger();
-    Client hoarder = rig.workload.hoard(taken);
-    try {
-      rig.awaitThat("the hoarder has some", () -> taken.get() >= 20);
-      rig.awaitTraffic(300);
-    } finally {
-      hoarder.stop();
-      hoarder.join();
-    }
   }
 
   void memoryAndStoreLimits() throws Exception {
