@@ -199,6 +199,14 @@ class WindowTest {
   }
 
   @Test
+  void aLowerImportanceThatNoMessageHasDoesNotSlowBatchesAcrossALongLink() {
+    Worker worker = new Worker("policies: [{when: {selector: bulk}, importance: low}]", 1);
+    worker.oneWayMillis = 25;
+    worker.batches = () -> 50;
+    assertThat(worker.settleAndMeasure(15_000)).isGreaterThan(0.9);
+  }
+
+  @Test
   void urgentMessagesNeverWaitBehindASecondBatch() {
     Worker worker = new Worker(AUTO, 5);
     worker.batches = () -> 50;

@@ -61,7 +61,7 @@ final class ThroughputProbe {
 
   /**
    * Hears of an important message. A trial would put such messages behind a second batch, so a
-   * consumer that acknowledges in batches gets none while they keep coming.
+   * consumer that acknowledges in batches gets no first trial while they keep coming.
    */
   void importantArrived(long nowNanos) {
     importantNanos = nowNanos;

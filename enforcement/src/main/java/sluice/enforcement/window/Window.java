@@ -56,6 +56,9 @@ public final class Window {
   private int inFlight;
   private boolean binding;
 
+  /** The lowest importance that a message for this consumer has had under the present policy. */
+  private int lowestOffered = Integer.MAX_VALUE;
+
   /** The size that an automatic window had at the last dispatch; 0 for a fixed one. */
   private int autoLimit;
 
@@ -101,7 +104,8 @@ public final class Window {
       quietSinceNanos = nowNanos;
       lastAcknowledgedNanos = nowNanos;
     }
-    if (outranksOthers(importance)) {
+    lowestOffered = Math.min(lowestOffered, importance);
+    if (importance > lowestOffered) {
       probe.importantArrived(nowNanos);
     }
     int limit = limit(size, importance);
@@ -248,6 +252,7 @@ public final class Window {
     int levels = (fresh ? 0 : levelsMet) | spread.levels;
     differs = (differs && !fresh) || spread.fair || mayDrop || Integer.bitCount(levels) > 1;
     levelsMet = levels;
+    lowestOffered = fresh ? Integer.MAX_VALUE : lowestOffered;
     metUnder = snapshot;
   }
 }
