@@ -70,8 +70,24 @@ class TurnstileTest {
     Sender sender = new Sender("bulk", 1).send(3);
     simulation.runMillis(1000);
 
-    sender.nextWakeFails = true;
+    sender.wakesThatFail = 1;
     simulation.load("mode: off");
+    simulation.runMillis(1);
+
+    assertThat(simulation.faults).hasSize(1);
+    assertThat(sender.backlog).isZero();
+  }
+
+  @Test
+  void wakesThatKeepFailingLeaveNoOtherSenderWaiting() {
+    simulation.load("policies: [{when: {operation: publish}, limit: {rate: 1/h}}]");
+    Sender sender = new Sender("bulk", 1).send(3);
+    for (int i = 0; i < 20; i++) {
+      new Sender("bulk", 1).send(3).wakesThatFail = Integer.MAX_VALUE;
+    }
+    simulation.runMillis(1000);
+
+    simulation.enforcer.giveUp(new IllegalStateException("hung"));
     simulation.runMillis(1);
 
     assertThat(simulation.faults).hasSize(1);
@@ -96,7 +112,7 @@ class TurnstileTest {
     private final Address address;
     private final int bytes;
     private long sinceNanos;
-    boolean nextWakeFails;
+    int wakesThatFail;
 
     Sender(String queue, int bytes) {
       this.address = Listener.queue(queue);
@@ -104,8 +120,8 @@ class TurnstileTest {
     }
 
     private void wake() {
-      if (nextWakeFails) {
-        nextWakeFails = false;
+      if (wakesThatFail > 0) {
+        wakesThatFail--;
         throw new IllegalStateException("no wake");
       }
       simulation.after(100_000, this::attempt);

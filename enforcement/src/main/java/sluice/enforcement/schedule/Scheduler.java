@@ -151,7 +151,11 @@ public final class Scheduler {
     aborted = true;
     for (Turn turn : filed.toArray(new Turn[0])) {
       if (filed.remove(turn)) {
-        turn.releaseAfterFault();
+        try {
+          turn.releaseAfterFault();
+        } catch (RuntimeException | Error wakeFailed) {
+          // The fault that led here is reported, and the other flows must still be woken.
+        }
       }
     }
   }
