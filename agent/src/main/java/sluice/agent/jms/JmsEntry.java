@@ -43,14 +43,16 @@ public final class JmsEntry {
           && wants(Caller.current(started), method, self, started);
     } catch (Throwable fault) {
       Log.fault("a JMS call", fault);
-      return hookedSend && mustCheckForRemoval();
+      return hookedSend && mustCheckForRemoval(self);
     }
   }
 
   /** A send is taken in spite of a fault while a policy removes content, but only once. */
-  private static boolean mustCheckForRemoval() {
+  private static boolean mustCheckForRemoval(Object self) {
     try {
-      return UNGATED.get() == null && RemovalRules.exist();
+      Caller caller = Caller.currentIfAny();
+      boolean taken = caller != null && (caller.callee == self || caller.isInProvider());
+      return !taken && UNGATED.get() == null && RemovalRules.exist();
     } catch (Throwable fault) {
       Log.fault("a JMS call", fault);
       return false;

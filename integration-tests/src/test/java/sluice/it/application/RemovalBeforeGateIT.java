@@ -11,11 +11,14 @@ import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -23,6 +26,7 @@ import java.util.zip.ZipOutputStream;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -103,6 +107,13 @@ class RemovalBeforeGateIT {
     }
   }
 
+  @Test
+  void aCoveredSendFailsIfAWrapperHidesItsConnection() {
+    assertThat(application.output())
+        .filteredOn(line -> line.startsWith("hidden"))
+        .containsExactly("hidden records: MessageFormatException", "hidden other: sent");
+  }
+
   /** Copies the agent, with a call of {@link Fault#at} first in each of the places. */
   private static Path withFaults(Path copy) throws IOException {
     String fault = Type.getInternalName(Fault.class);
@@ -169,7 +180,40 @@ class RemovalBeforeGateIT {
           sendUnderFault(factory, place, kind);
         }
       }
+      sendThroughWrapper(factory);
       System.out.println("all tried");
+    }
+
+    private static void sendThroughWrapper(ConnectionFactory factory) throws Exception {
+      try (Connection connection = factory.createConnection()) {
+        connection.setClientID("app-3");
+        Session session = connection.createSession();
+        for (String name : List.of("records", "other")) {
+          MessageProducer wrapper = hide(session.createProducer(session.createQueue(name)));
+          String outcome =
+              outcomeOf(
+                  () -> {
+                    wrapper.send(session.createTextMessage(RECORD));
+                    return wrapper;
+                  });
+          System.out.println("hidden " + name + ": " + outcome);
+        }
+      }
+    }
+
+    private static MessageProducer hide(MessageProducer producer) {
+      AtomicReference<MessageProducer> hidden = new AtomicReference<>(producer);
+      return (MessageProducer)
+          Proxy.newProxyInstance(
+              Sender.class.getClassLoader(),
+              new Class<?>[] {MessageProducer.class},
+              (proxy, method, arguments) -> {
+                try {
+                  return method.invoke(hidden.get(), arguments);
+                } catch (InvocationTargetException failure) {
+                  throw failure.getCause();
+                }
+              });
     }
 
     private static void sendUnderFault(ConnectionFactory factory, String place, String kind)

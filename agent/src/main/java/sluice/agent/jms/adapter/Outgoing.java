@@ -103,7 +103,9 @@ class Outgoing extends MessageFields {
       Shaping.refuseIfCovered(destination, Log.reasonOf(unreadable));
       return null;
     }
-    if (send != null && send.endpoint() == Endpoint.UNKNOWN) {
+    if (send != null
+        && send.endpoint().party == Endpoint.UNKNOWN.party
+        && Shaping.removingPolicy(send) == null) {
       // A policy that names a user or a client id would not match.
       Shaping.refuseIfCovered(destination, "its connection is not known");
     }

@@ -103,13 +103,17 @@ final class Shaping {
     }
   }
 
+  /** The policy that removes content from the send, if one does. */
+  static @Nullable Policy removingPolicy(Outgoing send) {
+    return !RemovalRules.exist()
+        ? null
+        : new RemovalRules(send.endpoint().party.client, Operation.PUBLISH)
+            .policyFor(send.address(), send);
+  }
+
   private static @Nullable Outgoing removeContent(Outgoing send, Source source)
       throws JMSException {
-    Policy policy =
-        !RemovalRules.exist()
-            ? null
-            : new RemovalRules(send.endpoint().party.client, Operation.PUBLISH)
-                .policyFor(send.address(), send);
+    Policy policy = removingPolicy(send);
     return policy == null ? null : shape(send, policy, Importance.DEFAULT, source);
   }
 
