@@ -40,7 +40,7 @@ public final class ConsumerHooks {
     try {
       Outlet outlet = Outlets.find(consumer);
       if (outlet != null) {
-        outlet.ranDry();
+        outlet.pulling();
       }
     } catch (Throwable fault) {
       Log.fault("a consumer's window", fault);

@@ -193,7 +193,7 @@ final class Outlet {
   }
 
   /** Called before the broker tries a delivery for a client whose buffer is empty. */
-  void ranDry() {
+  void pulling() {
     admittedAtPull = admissions.get();
     if (flow.waitsForRoom()) {
       window.ranDry();

@@ -19,15 +19,20 @@ final class BridgeGate {
 
   private BridgeGate() {}
 
-  /** Whether no earlier message of its producer is still to cross the bridge. */
-  static boolean isInOrder(
+  /**
+   * Whether no earlier message of its producer is still to cross the bridge. If one is, this notes
+   * what the rest of the dispatch pass must skip.
+   */
+  static boolean checkOrder(
       QueueDispatchSelector selector,
       AbstractSubscription bridge,
       MessageReference node,
       Queue queue) {
     PacedQueue paced = PacedQueue.of(queue);
-    boolean inOrder = !followsAnother(selector, bridge, node, queue, paced);
-    paced.orderWasChecked();
+    boolean inOrder = !holdBehindEarlier(selector, bridge, node, queue, paced);
+    if (inOrder && node.isPersistent()) {
+      paced.orderCheckPassed();
+    }
     return inOrder;
   }
 
@@ -42,6 +47,9 @@ final class BridgeGate {
         return false;
       }
       PacedQueue paced = PacedQueue.of(queue);
+      if (paced.isHeldOnBridge(consumer)) {
+        return true; // Whatever held it in this pass has arranged a wake.
+      }
       if (paced.orderChecksKeepFailing()) {
         return false;
       }
@@ -75,7 +83,7 @@ final class BridgeGate {
     return admitted;
   }
 
-  private static boolean followsAnother(
+  private static boolean holdBehindEarlier(
       QueueDispatchSelector selector,
       AbstractSubscription bridge,
       MessageReference node,

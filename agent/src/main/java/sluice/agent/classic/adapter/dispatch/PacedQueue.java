@@ -35,7 +35,10 @@ final class PacedQueue {
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
 
-  /** The checks of order for a bridge that have failed in a row, under the dispatch lock. */
+  /**
+   * The dispatch passes that a fault has ended for a bridge since a persistent message was last
+   * found to be in order. Under the dispatch lock.
+   */
   private int failedOrderChecks;
 
   /**
@@ -76,7 +79,7 @@ final class PacedQueue {
     return heldBridges.contains(bridge.getContext().getConnectionId());
   }
 
-  void orderWasChecked() {
+  void orderCheckPassed() {
     failedOrderChecks = 0;
   }
 

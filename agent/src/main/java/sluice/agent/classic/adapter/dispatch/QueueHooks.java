@@ -84,7 +84,7 @@ public final class QueueHooks {
       }
       PacedQueue paced = PacedQueue.find(queue);
       if ((paced != null && paced.wasPaused)
-          || (toBridge && !BridgeGate.isInOrder(selector, subscription, node, queue))) {
+          || (toBridge && !BridgeGate.checkOrder(selector, subscription, node, queue))) {
         return false;
       }
     } catch (Throwable fault) {
