@@ -8,20 +8,20 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.ArtemisProvider;
+import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
-import sluice.agent.classic.ClassicProvider;
+import sluice.agent.classic.ClassicInstrumentation;
 import sluice.agent.fleet.FleetRunner;
+import sluice.agent.instrument.BridgeInstaller;
+import sluice.agent.instrument.BrokerWeaving;
+import sluice.agent.instrument.ClassBytes;
 import sluice.agent.jms.JmsWeaving;
-import sluice.agent.runtime.Membership;
-import sluice.agent.runtime.Sluice;
-import sluice.agent.weave.BridgeInstaller;
-import sluice.agent.weave.ClassBytes;
-import sluice.agent.weave.Weaving;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.FleetMembership;
 
 /** Puts the agent together. The one place that knows every provider. */
-public final class Wiring implements ClassFileTransformer, Supplier<Membership> {
-  private final Weaving brokers;
+public final class Wiring implements ClassFileTransformer, Supplier<FleetMembership> {
+  private final BrokerWeaving brokers;
   private final JmsWeaving applications;
 
   /** The names of all classes that were ever hooked. */
@@ -29,10 +29,12 @@ public final class Wiring implements ClassFileTransformer, Supplier<Membership> 
 
   /** Called by the bootstrap package, by name. */
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
-    Sluice.configure(instrumentation, options);
-    Sluice.joinFleetsWith(this);
+    AgentRuntime.configure(instrumentation, options);
+    AgentRuntime.joinFleetsWith(this);
     BridgeInstaller bridge = new BridgeInstaller(instrumentation);
-    brokers = new Weaving(bridge, Arrays.asList(new ClassicProvider(), new ArtemisProvider()));
+    brokers =
+        new BrokerWeaving(
+            bridge, Arrays.asList(new ClassicInstrumentation(), new ArtemisInstrumentation()));
     applications = new JmsWeaving(bridge);
   }
 
@@ -52,7 +54,7 @@ public final class Wiring implements ClassFileTransformer, Supplier<Membership> 
   }
 
   @Override
-  public Membership get() {
+  public FleetMembership get() {
     return FleetRunner.create();
   }
 

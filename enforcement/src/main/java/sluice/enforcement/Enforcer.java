@@ -15,25 +15,25 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.cap.Roll;
-import sluice.enforcement.demand.Demands;
-import sluice.enforcement.feedback.Bottleneck;
-import sluice.enforcement.feedback.Stir;
-import sluice.enforcement.feedback.Target;
-import sluice.enforcement.meter.Ledger;
-import sluice.enforcement.order.Room;
-import sluice.enforcement.permit.Permits;
-import sluice.enforcement.schedule.Alarms;
-import sluice.enforcement.schedule.Backoff;
+import sluice.enforcement.cap.SubscriberRegistry;
+import sluice.enforcement.demand.DemandRegistry;
+import sluice.enforcement.feedback.BottleneckMeter;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.enforcement.feedback.TrafficSignal;
+import sluice.enforcement.metrics.MetricsRegistry;
+import sluice.enforcement.order.SortMemoryBudget;
+import sluice.enforcement.permit.HandlerScheduler;
+import sluice.enforcement.schedule.BudgetShare;
+import sluice.enforcement.schedule.RestartBackoff;
 import sluice.enforcement.schedule.Scheduler;
-import sluice.enforcement.schedule.Slice;
-import sluice.enforcement.trial.Trial;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.schedule.TimerQueue;
+import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
-import sluice.policy.model.Scheduling;
-import sluice.policy.model.Snapshot;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.SchedulingSettings;
 
 /** What an adapter and the policy loader see of enforcement. It has no thread of its own. */
 public final class Enforcer {
@@ -41,40 +41,42 @@ public final class Enforcer {
   private static final int HEAP_PER_ROOM = 8;
 
   volatile Scheduler scheduler;
-  final Alarms alarms;
-  public final Permits permits;
+  final TimerQueue timers;
+  public final HandlerScheduler handlerScheduler;
 
   /** Monotonic nanoseconds. */
   public final LongSupplier clock;
 
-  final Faults faults;
+  final FaultListener faults;
 
   /** Kept up only while the policy asks for it. */
-  public final Demands demands = new Demands();
+  public final DemandRegistry demands = new DemandRegistry();
 
-  public final Ledger ledger = new Ledger();
-  public final Roll roll;
-  public final Stir stir = new Stir();
-  final Trial trial;
+  public final MetricsRegistry metrics = new MetricsRegistry();
+  public final SubscriberRegistry subscribers;
+  public final TrafficSignal trafficSignal = new TrafficSignal();
+  final ShadowScheduler shadowScheduler;
   private final Consumer<Throwable> onTrialFault;
-  private final Set<Hold.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
-  private final Set<Waitlist> waitlists = Collections.newSetFromMap(new WeakHashMap<>());
-  private final Room room = new Room(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
+  private final Set<WaitStatus.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
+  private final Set<DropController> dropControllers =
+      Collections.newSetFromMap(new WeakHashMap<>());
+  private final SortMemoryBudget memoryBudget =
+      new SortMemoryBudget(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
   private String node;
 
   private final Executor wakeThreads;
 
-  private final Regime open;
-  private volatile Regime regime;
-  private volatile Snapshot latest = Snapshot.OFF;
-  private volatile Snapshot intended = Snapshot.OFF;
+  private final ActivePolicy open;
+  private volatile ActivePolicy activePolicy;
+  private volatile PolicySnapshot latest = PolicySnapshot.OFF;
+  private volatile PolicySnapshot intended = PolicySnapshot.OFF;
   private volatile boolean intendsShaping;
-  private final Backoff backoff = new Backoff();
+  private final RestartBackoff backoff = new RestartBackoff();
   private volatile boolean failed;
   private boolean disabled;
   private boolean running;
-  private volatile Scheduling scheduling = Scheduling.DEFAULT;
-  private double[] boosts = Scheduling.noBoosts();
+  private volatile SchedulingSettings scheduling = SchedulingSettings.DEFAULT;
+  private double[] boosts = SchedulingSettings.noBoosts();
 
   /**
    * Starts with everything passing.
@@ -84,35 +86,39 @@ public final class Enforcer {
    * @param signal asks for a call of {@link #step}; must not block
    */
   public Enforcer(
-      String node, LongSupplier clock, Runnable signal, Executor wakeThreads, Faults faults) {
+      String node,
+      LongSupplier clock,
+      Runnable signal,
+      Executor wakeThreads,
+      FaultListener faults) {
     this.node = node;
     this.clock = clock;
     this.wakeThreads = wakeThreads;
     this.faults = faults;
     this.scheduler = new Scheduler(signal);
-    this.alarms = new Alarms(signal);
-    this.permits = new Permits(clock, alarms, stir);
-    this.roll = new Roll(ledger, clock);
-    this.trial = new Trial(clock, signal);
+    this.timers = new TimerQueue(signal);
+    this.handlerScheduler = new HandlerScheduler(clock, timers, trafficSignal);
+    this.subscribers = new SubscriberRegistry(metrics, clock);
+    this.shadowScheduler = new ShadowScheduler(clock, signal);
     this.onTrialFault = fault -> faults.report("observing", fault);
-    this.open = new Regime(Snapshot.OFF, node, this, null, false);
-    this.regime = open;
+    this.open = new ActivePolicy(PolicySnapshot.OFF, node, this, null, false);
+    this.activePolicy = open;
   }
 
   /**
    * Puts a snapshot in force, in one step. After a fault in the scheduler, that waits until the
    * scheduler has been restarted.
    */
-  public synchronized void apply(Snapshot snapshot) {
+  public synchronized void apply(PolicySnapshot snapshot) {
     intended = snapshot;
     intendsShaping = snapshot.policies.stream().anyMatch(policy -> policy.shape != null);
     if (!failed) {
-      enforce(disabled ? Snapshot.OFF : snapshot);
+      enforce(disabled ? PolicySnapshot.OFF : snapshot);
     }
   }
 
   /** The snapshot last given to {@link #apply}, also while a fault keeps every gate open. */
-  public Snapshot intended() {
+  public PolicySnapshot intended() {
     return intended;
   }
 
@@ -123,35 +129,35 @@ public final class Enforcer {
   public synchronized void disable() {
     disabled = true;
     apply(intended);
-    alarms.bringForward();
+    timers.bringForward();
   }
 
-  private void enforce(Snapshot snapshot) {
+  private void enforce(PolicySnapshot snapshot) {
     boolean onlyTrial = snapshot.differsOnlyInTrialFrom(latest);
     latest = snapshot;
     if (onlyTrial) {
       // Nothing that waits may notice.
-      trial.adopt(snapshot.whole());
-      regime.tryOut(snapshot, this);
+      shadowScheduler.adopt(snapshot.whole());
+      activePolicy.tryOut(snapshot, this);
     } else {
-      Regime next = new Regime(snapshot, node, this, regime, running);
+      ActivePolicy next = new ActivePolicy(snapshot, node, this, activePolicy, running);
       weigh(snapshot);
       scheduler.adopt(snapshot);
-      if (snapshot.trial != null || regime.trial != null) {
-        trial.adopt(snapshot.whole());
+      if (snapshot.trial != null || activePolicy.trial != null) {
+        shadowScheduler.adopt(snapshot.whole());
       }
-      if (snapshot != Snapshot.OFF) {
-        ledger.retain(
+      if (snapshot != PolicySnapshot.OFF) {
+        metrics.retain(
             snapshot.whole().policies.stream()
                 .map(policy -> policy.name)
                 .collect(Collectors.toSet()));
       }
-      regime = next;
-      permits.adopt(snapshot);
-      roll.adopt(snapshot, node);
+      activePolicy = next;
+      handlerScheduler.adopt(snapshot);
+      subscribers.adopt(snapshot, node);
       if (next.watchesLines) {
-        synchronized (waitlists) {
-          waitlists.forEach(Waitlist::prompt);
+        synchronized (dropControllers) {
+          dropControllers.forEach(DropController::prompt);
         }
       }
     }
@@ -160,24 +166,24 @@ public final class Enforcer {
   /** Takes a factor for the weight of each importance. They last until the next call. */
   public synchronized void boost(double[] factors) {
     boosts = factors.clone();
-    weigh(regime.snapshot);
+    weigh(activePolicy.snapshot);
   }
 
   /**
    * The pipes whose rates are to be found. One that a reload leaves alone stays the same object.
    */
-  public Collection<Bottleneck> bottlenecks() {
-    return Collections.unmodifiableCollection(regime.bottlenecks.values());
+  public Collection<BottleneckMeter> bottlenecks() {
+    return Collections.unmodifiableCollection(activePolicy.bottlenecks.values());
   }
 
   /** This JVM's part of each budget that it is a member of, by the name of the pipe. */
-  public Map<String, Slice> slices() {
-    return Collections.unmodifiableMap(regime.slices);
+  public Map<String, BudgetShare> budgetShares() {
+    return Collections.unmodifiableMap(activePolicy.shares);
   }
 
   /** The targets of enforced policies. One that a reload leaves alone stays the same object. */
-  public Set<Target> targets() {
-    return new LinkedHashSet<>(regime.targets.values());
+  public Set<LatencyTarget> targets() {
+    return new LinkedHashSet<>(activePolicy.targets.values());
   }
 
   /**
@@ -185,7 +191,7 @@ public final class Enforcer {
    * if there is no figure.
    */
   public double dispatchRate(String link) {
-    return regime.dispatchRate(link);
+    return activePolicy.dispatchRate(link);
   }
 
   /** Start-up is over: a drop rule that comes from now on spares what waits already. */
@@ -195,13 +201,13 @@ public final class Enforcer {
 
   /** Whether arrivals in queues and subscriptions are of any interest. */
   public boolean watchesLines() {
-    return regime.watchesLines;
+    return activePolicy.watchesLines;
   }
 
-  public Waitlist waitlist(Waitlist.Sweeper sweeper) {
-    Waitlist line = new Waitlist(this, sweeper);
-    synchronized (waitlists) {
-      waitlists.add(line);
+  public DropController dropController(DropController.Sweeper sweeper) {
+    DropController line = new DropController(this, sweeper);
+    synchronized (dropControllers) {
+      dropControllers.add(line);
     }
     return line;
   }
@@ -213,25 +219,26 @@ public final class Enforcer {
 
   /** Lets everything pass, and wakes all that waits, also for a window or for memory. */
   public void releaseAll() {
-    apply(Snapshot.OFF);
-    alarms.bringForward();
+    apply(PolicySnapshot.OFF);
+    timers.bringForward();
   }
 
   /** Whether an application's send could be held back, changed or observed now. */
   public boolean gatesSends() {
-    return regime.gatesSends || (intendsShaping && regime.snapshot == Snapshot.OFF);
+    return activePolicy.gatesSends
+        || (intendsShaping && activePolicy.snapshot == PolicySnapshot.OFF);
   }
 
   /** Whether an application's browser could be held back now. */
   public boolean gatesBrowsers() {
-    return regime.gatesBrowsers;
+    return activePolicy.gatesBrowsers;
   }
 
   /**
    * The gates for one thread of an application. Takes what wakes that thread; it must not block.
    */
-  public Turnstile turnstile(Runnable wake) {
-    return new Turnstile(this, wake);
+  public CallerGate callerGate(Runnable wake) {
+    return new CallerGate(this, wake);
   }
 
   /** Whether a fault in the scheduler keeps every gate open now. */
@@ -240,8 +247,8 @@ public final class Enforcer {
   }
 
   /** The snapshot in force. */
-  public Snapshot snapshot() {
-    return regime.snapshot;
+  public PolicySnapshot snapshot() {
+    return activePolicy.snapshot;
   }
 
   /** The conditions that hold, also those that only observed policies name. */
@@ -251,32 +258,32 @@ public final class Enforcer {
 
   /** Whether what passes the gates is counted. */
   public boolean measures() {
-    return regime.measures;
+    return activePolicy.measures;
   }
 
   /** Whether a broker's publications are counted too. */
   public boolean countsPublications() {
-    return regime.countsPublications;
+    return activePolicy.countsPublications;
   }
 
   /** Whether any message could be held back from a consumer now. */
   public boolean gatesConsumers() {
-    return regime.gatesConsumers;
+    return activePolicy.gatesConsumers;
   }
 
   /** Whether any producer could be held back now, by a rate or because memory is short. */
-  public boolean gatesProducers(Gauge memory) {
-    return Intake.isNeeded(regime, memory);
+  public boolean gatesProducers(MemoryGauge memory) {
+    return ProducerGate.isNeeded(activePolicy, memory);
   }
 
   /** Whether publications are of any interest. */
   public boolean watchesProducers() {
-    Regime now = regime;
+    ActivePolicy now = activePolicy;
     return now.countsPublications || now.snapshot.sorts || now.snapshot.needsProducers;
   }
 
-  public Intake intake(Client producer) {
-    return new Intake(this, producer);
+  public ProducerGate producerGate(Client producer) {
+    return new ProducerGate(this, producer);
   }
 
   /**
@@ -285,17 +292,17 @@ public final class Enforcer {
    * @param own null if it takes messages from any number of destinations
    * @param keepsPriorities whether the provider orders it by JMSPriority
    */
-  public Sorter sorter(@Nullable Address own, boolean keepsPriorities) {
-    return new Sorter(this, own, keepsPriorities);
+  public QueueSorter sorter(@Nullable Address own, boolean keepsPriorities) {
+    return new QueueSorter(this, own, keepsPriorities);
   }
 
   /** A part of the heap that overtaking may use. */
-  public Room.Lease lease() {
-    return room.lease();
+  public SortMemoryBudget.Lease lease() {
+    return memoryBudget.lease();
   }
 
-  public Source source(Source.Dispatcher dispatcher) {
-    return new Source(dispatcher, wakeThreads, faults);
+  public DispatchTrigger dispatchTrigger(DispatchTrigger.Dispatcher dispatcher) {
+    return new DispatchTrigger(dispatcher, wakeThreads, faults);
   }
 
   /**
@@ -306,24 +313,24 @@ public final class Enforcer {
    * @param supply how many messages are ready in the line. Flows of one line give the same object,
    *     and any thread may ask it.
    */
-  public Flow flow(
+  public ConsumerGate consumerGate(
       Client client,
       Operation operation,
-      Source source,
-      Window window,
+      DispatchTrigger trigger,
+      InFlightWindow window,
       BooleanSupplier keepsUnusedTurn,
       LongSupplier supply) {
-    return new Flow(this, client, operation, source, window, keepsUnusedTurn, supply);
+    return new ConsumerGate(this, client, operation, trigger, window, keepsUnusedTurn, supply);
   }
 
   /** All that waits now. It asks the provider, which may block on a lock of its own. */
-  public List<Hold> holds() {
-    List<Hold.Source> all;
+  public List<WaitStatus> waitStatus() {
+    List<WaitStatus.Source> all;
     synchronized (gates) {
       all = new ArrayList<>(gates);
     }
     return all.stream()
-        .map(Hold.Source::look)
+        .map(WaitStatus.Source::look)
         .filter(Objects::nonNull)
         .collect(Collectors.toList());
   }
@@ -338,11 +345,12 @@ public final class Enforcer {
     Scheduler own = scheduler;
     try {
       long now = nowNanos();
-      long sleepNanos = Math.min(alarms.step(now), own.step(now));
+      long sleepNanos = Math.min(timers.step(now), own.step(now));
       if (own != scheduler) {
         return 0; // This step hung, and another thread has taken over.
       }
-      return Math.min(sleepNanos, failed ? restartWhenDue(now) : trial.step(now, onTrialFault));
+      return Math.min(
+          sleepNanos, failed ? restartWhenDue(now) : shadowScheduler.step(now, onTrialFault));
     } catch (RuntimeException | Error fault) {
       if (own == scheduler) {
         giveUp(fault);
@@ -359,16 +367,16 @@ public final class Enforcer {
     long pauseNanos = backoff.fail(nowNanos());
     failed = true;
     // First what needs no lock, since the step that hangs may hold one.
-    regime = open;
+    activePolicy = open;
     scheduler.abort();
-    trial.abort();
-    alarms.bringForward();
+    shadowScheduler.abort();
+    timers.bringForward();
     faults.schedulerFailed(cause, pauseNanos);
     synchronized (this) {
       // Again, since a restart may have been under way.
       failed = true;
-      enforce(Snapshot.OFF);
-      regime = open;
+      enforce(PolicySnapshot.OFF);
+      activePolicy = open;
       scheduler.abort();
     }
   }
@@ -384,8 +392,8 @@ public final class Enforcer {
         }
         scheduler.abort();
         scheduler = scheduler.replace();
-        regime = open;
-        latest = Snapshot.OFF;
+        activePolicy = open;
+        latest = PolicySnapshot.OFF;
         failed = false;
         apply(intended);
       }
@@ -394,31 +402,31 @@ public final class Enforcer {
     return left;
   }
 
-  void list(Hold.Source gate) {
+  void list(WaitStatus.Source gate) {
     synchronized (gates) {
       gates.add(gate);
     }
   }
 
-  void unlist(Hold.Source gate) {
+  void unlist(WaitStatus.Source gate) {
     synchronized (gates) {
       gates.remove(gate);
     }
   }
 
   /** The file's, with the boosts. */
-  Scheduling scheduling() {
+  SchedulingSettings scheduling() {
     return scheduling;
   }
 
-  private void weigh(Snapshot snapshot) {
+  private void weigh(PolicySnapshot snapshot) {
     scheduling = snapshot.scheduling.times(boosts);
     scheduler.weigh(scheduling);
-    permits.weigh(scheduling);
+    handlerScheduler.weigh(scheduling);
   }
 
-  Regime regime() {
-    return regime;
+  ActivePolicy activePolicy() {
+    return activePolicy;
   }
 
   long nowNanos() {

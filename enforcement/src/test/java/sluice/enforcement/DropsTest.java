@@ -15,12 +15,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.enforcement.demand.Demands;
+import sluice.enforcement.demand.DemandRegistry;
 import sluice.enforcement.drop.Drop;
-import sluice.enforcement.drop.Remainder;
-import sluice.enforcement.drop.Survey;
-import sluice.enforcement.drop.Waiting;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.drop.DropScan;
+import sluice.enforcement.drop.UnscannedMessages;
+import sluice.enforcement.drop.WaitingMessage;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -83,7 +83,11 @@ class DropsTest {
     IntStream.range(0, 30_000).forEach(i -> line.add("a"));
 
     simulation.runMillis(2000);
-    assertThat(line.waiting).hasSize(1000).first().extracting(Waiting::stamp).isEqualTo(29_001L);
+    assertThat(line.waiting)
+        .hasSize(1000)
+        .first()
+        .extracting(WaitingMessage::stamp)
+        .isEqualTo(29_001L);
   }
 
   @Test
@@ -106,7 +110,7 @@ class DropsTest {
   void anExemptionHoldsForItsClientAndWhileThatIsNotKnown(String owner, String left) {
     start(
         "policies: [{when: {topic: gps}, max-delay: 1 s}, {when: {topic: gps, user: archive}, max-delay: 0}]");
-    line.waitlist.serve(
+    line.dropController.serve(
         owner.equals("unknown")
             ? null
             : owner.equals("shared")
@@ -178,7 +182,10 @@ class DropsTest {
         .hasSize(4)
         .allSatisfy(
             (key, own) ->
-                assertThat(own).hasSizeGreaterThan(80).extracting(Waiting::stamp).isSorted());
+                assertThat(own)
+                    .hasSizeGreaterThan(80)
+                    .extracting(WaitingMessage::stamp)
+                    .isSorted());
     assertThat(line.delivered.size() + line.dropped + line.waiting.size()).isEqualTo(line.stamps);
   }
 
@@ -204,7 +211,7 @@ class DropsTest {
 
     simulation.runMillis(100);
 
-    assertThat(line.waiting).extracting(Waiting::stamp).containsExactly(2L, 4L, 7L);
+    assertThat(line.waiting).extracting(WaitingMessage::stamp).containsExactly(2L, 4L, 7L);
   }
 
   @Test
@@ -292,7 +299,7 @@ class DropsTest {
       String section, String before, String after, String policies) {
     String file = section + "\npolicies: [" + policies + "]";
     start(file.formatted(before));
-    line.waitlist.serve(new Client.Builder("crew").user("crew").build());
+    line.dropController.serve(new Client.Builder("crew").user("crew").build());
     line.add("a");
     simulation.runMillis(10);
     simulation.load(file.formatted(after));
@@ -303,7 +310,7 @@ class DropsTest {
 
     simulation.runMillis(5000);
 
-    assertThat(line.waiting).extracting(Waiting::stamp).containsExactly(1L);
+    assertThat(line.waiting).extracting(WaitingMessage::stamp).containsExactly(1L);
   }
 
   @Test
@@ -332,7 +339,7 @@ class DropsTest {
     simulation.every(25, () -> line.add("a"));
 
     simulation.runMillis(8000);
-    Demands demands = simulation.enforcer.demands;
+    DemandRegistry demands = simulation.enforcer.demands;
     assertThat(demands.offeredTo("", simulation.nowNanos())).isBetween(38_000.0, 42_000.0);
     assertThat(demands.backlogOf("", false)).isBetween(225.0, 245.0);
     assertThat(demands.longestWaitNanos("", simulation.nowNanos()) / 1e9).isBetween(5.7, 6.2);
@@ -362,11 +369,11 @@ class DropsTest {
     }
   }
 
-  private final class Line implements Waitlist.Sweeper {
+  private final class Line implements DropController.Sweeper {
     final List<Message> waiting = new ArrayList<>();
     final List<Message> delivered = new ArrayList<>();
-    final Waitlist waitlist = simulation.enforcer.waitlist(this);
-    Flow flow;
+    final DropController dropController = simulation.enforcer.dropController(this);
+    ConsumerGate gate;
     int stamps;
     int sweeps;
     int dropped;
@@ -377,19 +384,19 @@ class DropsTest {
     Runnable hung;
 
     void attend() {
-      flow =
-          simulation.enforcer.flow(
+      gate =
+          simulation.enforcer.consumerGate(
               Client.UNKNOWN,
               Operation.SUBSCRIBE,
-              simulation.enforcer.source(this::dispatch),
-              new Window(),
+              simulation.enforcer.dispatchTrigger(this::dispatch),
+              new InFlightWindow(),
               () -> false,
               () -> 0);
     }
 
     void add(String key) {
       Message message = new Message(key, stamps + 1);
-      waitlist.arrived(GPS, message, message.stamp, 1000);
+      dropController.arrived(GPS, message, message.stamp, 1000);
       stamps++;
       int place = waiting.size();
       while (message.isUrgent() && place > 0 && !waiting.get(place - 1).isUrgent()) {
@@ -404,7 +411,7 @@ class DropsTest {
     }
 
     boolean dispatch() {
-      while (flow != null && !waiting.isEmpty() && flow.admit(GPS, waiting.get(0))) {
+      while (gate != null && !waiting.isEmpty() && gate.admit(GPS, waiting.get(0))) {
         Message sent = waiting.remove(0);
         sent.waitedMillis = sent.waitedMicros() / 1000;
         delivered.add(sent);
@@ -427,15 +434,15 @@ class DropsTest {
     }
 
     @Override
-    public void sweep(Waitlist self) {
+    public void sweep(DropController self) {
       sweeps++;
-      Survey<Message> survey = self.survey(!sorts, flow != null);
+      DropScan<Message> scan = self.dropScan(!sorts, gate != null);
       int seen = 0;
-      while (seen < waiting.size() && survey.wantsMore()) {
-        survey.add(waiting.get(seen++));
+      while (seen < waiting.size() && scan.wantsMore()) {
+        scan.add(waiting.get(seen++));
       }
-      Remainder<Message> rest =
-          new Remainder<>() {
+      UnscannedMessages<Message> rest =
+          new UnscannedMessages<>() {
             @Override
             public boolean offerTo(Search<Message> search) {
               searches++;
@@ -449,7 +456,7 @@ class DropsTest {
             }
           };
       Set<Message> gone = new HashSet<>();
-      for (Drop<Message> drop : survey.finish((long) waiting.size() - seen, false, rest)) {
+      for (Drop<Message> drop : scan.finish((long) waiting.size() - seen, false, rest)) {
         dropped++;
         if (drop.heir() != null) {
           Collections.swap(waiting, waiting.indexOf(drop.message), waiting.indexOf(drop.heir()));
@@ -460,12 +467,12 @@ class DropsTest {
     }
 
     @Override
-    public boolean canExpire(Waiting message) {
+    public boolean canExpire(WaitingMessage message) {
       return !expiryIsFull;
     }
   }
 
-  private final class Message implements Delivery, Waiting {
+  private final class Message implements OutboundMessage, WaitingMessage {
     final String key;
     final long stamp;
     final long sentNanos = simulation.nowNanos();
@@ -519,8 +526,8 @@ class DropsTest {
     }
 
     @Override
-    public Waitlist waitlist() {
-      return line.waitlist;
+    public DropController dropController() {
+      return line.dropController;
     }
 
     @Override

@@ -9,9 +9,9 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.enforcement.schedule.Route;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
-import sluice.policy.model.Snapshot;
 
 class LimitsTest {
   @ParameterizedTest
@@ -78,13 +78,14 @@ class LimitsTest {
 
   @Test
   void sharersAreForgottenOnceIdleAndBoundedWhileNot() {
-    var allowances = new Allowances(new Rate(Rate.Unit.MESSAGES, 1, 0), 0);
-    IntStream.range(0, 50_000).forEach(i -> allowances.of("idle" + i, 0));
-    assertThat(allowances.size()).isLessThan(2000);
+    var limiters = new KeyedRateLimiters(new Rate(Rate.Unit.MESSAGES, 1, 0), 0);
+    IntStream.range(0, 50_000).forEach(i -> limiters.of("idle" + i, 0));
+    assertThat(limiters.size()).isLessThan(2000);
 
-    for (int i = 0; i < Allowances.MAX_SHARERS + 5000; i++) {
-      new Route(Snapshot.OFF, "", 4, List.of(allowances.of("busy" + i, 0)), null).charge(1, 0);
+    for (int i = 0; i < KeyedRateLimiters.MAX_SHARERS + 5000; i++) {
+      new LimiterChain(PolicySnapshot.OFF, "", 4, List.of(limiters.of("busy" + i, 0)), null)
+          .charge(1, 0);
     }
-    assertThat(allowances.size()).isEqualTo(Allowances.MAX_SHARERS);
+    assertThat(limiters.size()).isEqualTo(KeyedRateLimiters.MAX_SHARERS);
   }
 }

@@ -2,13 +2,13 @@ package sluice.enforcement;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import sluice.enforcement.permit.Call;
+import sluice.enforcement.permit.HandlerCall;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 
 /** A session's thread in a {@link Simulation}: it has one message in hand at a time. */
-final class Listener implements Call.Holder {
+final class Listener implements HandlerCall.Holder {
   /** From the end of one call until the session has its next message. */
   long gapNanos = 200_000;
 
@@ -19,20 +19,20 @@ final class Listener implements Call.Holder {
   boolean parked;
   boolean lapsed;
   Address replyTo;
-  Call call;
+  HandlerCall call;
 
   private final Simulation simulation;
   private final Client client;
   private final Address address;
-  private final Turnstile turnstile;
+  private final CallerGate gate;
   private boolean atGate;
 
   Listener(Simulation simulation, String client, String queue) {
     this.simulation = simulation;
     this.client = new Client.Builder(client).user(client).build();
     this.address = queue(queue);
-    this.turnstile =
-        simulation.enforcer.turnstile(
+    this.gate =
+        simulation.enforcer.callerGate(
             () -> simulation.after(simulation.wakeDelayNanos.getAsLong(), this::wake));
   }
 
@@ -91,8 +91,8 @@ final class Listener implements Call.Holder {
   }
 
   private void ask() {
-    Choice choice = turnstile.choose(Operation.SUBSCRIBE, client, address, new Plain());
-    call = turnstile.needsPermit(choice) ? turnstile.call(choice, address, this) : null;
+    TrafficClass trafficClass = gate.choose(Operation.SUBSCRIBE, client, address, new Plain());
+    call = gate.needsPermit(trafficClass) ? gate.call(trafficClass, address, this) : null;
     atGate = true;
     if (call == null) {
       begin();

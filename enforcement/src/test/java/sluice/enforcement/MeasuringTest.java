@@ -12,12 +12,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import sluice.enforcement.meter.Count;
-import sluice.enforcement.meter.Meter;
-import sluice.enforcement.meter.Side;
-import sluice.enforcement.meter.Timing;
-import sluice.enforcement.permit.Headcount;
-import sluice.enforcement.permit.Quota;
+import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.enforcement.metrics.TimerKind;
+import sluice.enforcement.permit.ConcurrencyLimit;
+import sluice.enforcement.permit.ObservedCallCounter;
 
 /** What the ledger says of simulated traffic, enforced and observed. */
 class MeasuringTest {
@@ -31,13 +31,14 @@ class MeasuringTest {
     sim.subscribe("x", "b").send(7);
     sim.runMillis(1000);
 
-    Meter slow = meter(sim, "slow");
-    assertThat(slow.get(Count.DELIVERED)).isEqualTo(3);
-    assertThat(slow.get(Count.DELIVERED_BYTES)).isEqualTo(30);
-    assertThat(slow.histogram(Timing.WAITING).getMinValue()).isZero();
-    assertThat(slow.histogram(Timing.WAITING).getMaxValue())
+    PolicyMetrics slow = policyMetrics(sim, "slow");
+    assertThat(slow.get(CounterKind.DELIVERED)).isEqualTo(3);
+    assertThat(slow.get(CounterKind.DELIVERED_BYTES)).isEqualTo(30);
+    assertThat(slow.histogram(TimerKind.WAITING).getMinValue()).isZero();
+    assertThat(slow.histogram(TimerKind.WAITING).getMaxValue())
         .isCloseTo(200_000_000, withinPercentage(1));
-    assertThat(meter(sim, Meter.UNMATCHED).get(Count.DELIVERED_BYTES)).isEqualTo(7);
+    assertThat(policyMetrics(sim, PolicyMetrics.UNMATCHED).get(CounterKind.DELIVERED_BYTES))
+        .isEqualTo(7);
   }
 
   @Test
@@ -51,7 +52,8 @@ class MeasuringTest {
     for (int i = 1; i < 20; i++) {
       jitter += (Math.abs(paced.waitsMillis.get(i) - paced.waitsMillis.get(i - 1)) - jitter) / 16;
     }
-    assertThat(meter(sim, "slow").jitterNanos() / 1e6).isCloseTo(jitter, withinPercentage(0.1));
+    assertThat(policyMetrics(sim, "slow").jitterNanos() / 1e6)
+        .isCloseTo(jitter, withinPercentage(0.1));
   }
 
   @Test
@@ -64,16 +66,16 @@ class MeasuringTest {
     sim.subscribe("idle", "c").send(1);
     sim.runMillis(50);
 
-    assertThat(sim.enforcer.holds())
+    assertThat(sim.enforcer.waitStatus())
         .extracting(
-            hold ->
-                hold.client.key
+            waitStatus ->
+                waitStatus.client.key
                     + ": "
-                    + hold.messages
+                    + waitStatus.messages
                     + ", "
-                    + hold.waitedNanos / 1_000_000
+                    + waitStatus.waitedNanos / 1_000_000
                     + " ms, "
-                    + hold.reason)
+                    + waitStatus.reason)
         .containsExactlyInAnyOrder(
             "near: 2, 50 ms, the limit of 10/s in policy 'slow'",
             "far: 1, 50 ms, its turn on link 'thin' (1 KB/s)");
@@ -91,11 +93,11 @@ class MeasuringTest {
     assertThat(subscriber.messages).isEqualTo(3);
     sim.runMillis(1000);
 
-    Meter slow = meter(sim, "slow");
-    assertThat(slow.get(Count.DELIVERED)).isEqualTo(3);
-    assertThat(slow.get(Count.WOULD_DELAY)).isEqualTo(2);
-    assertThat(slow.histogram(Timing.WAITING).getMaxValue()).isLessThan(1024);
-    assertThat(slow.histogram(Timing.WOULD_WAIT).getMaxValue())
+    PolicyMetrics slow = policyMetrics(sim, "slow");
+    assertThat(slow.get(CounterKind.DELIVERED)).isEqualTo(3);
+    assertThat(slow.get(CounterKind.WOULD_DELAY)).isEqualTo(2);
+    assertThat(slow.histogram(TimerKind.WAITING).getMaxValue()).isLessThan(1024);
+    assertThat(slow.histogram(TimerKind.WOULD_WAIT).getMaxValue())
         .isCloseTo(200_000_000, withinPercentage(1));
     assertThat(sim.faults).isEmpty();
   }
@@ -111,8 +113,8 @@ class MeasuringTest {
     sim.runMillis(5000);
 
     assertThat(subscriber.messages).isEqualTo(20);
-    assertThat(meter(sim, "slow").get(Count.WOULD_DROP)).isEqualTo(wouldDrop);
-    assertThat(meter(sim, "slow").get(Count.DROPPED)).isZero();
+    assertThat(policyMetrics(sim, "slow").get(CounterKind.WOULD_DROP)).isEqualTo(wouldDrop);
+    assertThat(policyMetrics(sim, "slow").get(CounterKind.DROPPED)).isZero();
   }
 
   @Test
@@ -123,9 +125,12 @@ class MeasuringTest {
     var observed = overload("mode: observe\n" + file);
 
     for (String policy : List.of("alerts", "bulk")) {
-      assertThat(meter(observed, policy).histogram(Timing.WOULD_WAIT).getValueAtPercentile(99))
+      assertThat(
+              policyMetrics(observed, policy)
+                  .histogram(TimerKind.WOULD_WAIT)
+                  .getValueAtPercentile(99))
           .isCloseTo(
-              meter(enforced, policy).histogram(Timing.WAITING).getValueAtPercentile(99),
+              policyMetrics(enforced, policy).histogram(TimerKind.WAITING).getValueAtPercentile(99),
               withinPercentage(5));
     }
   }
@@ -134,17 +139,17 @@ class MeasuringTest {
   void destinationsAndClientsThatComeAndGoLeaveABoundedLedger() {
     var sim = new Simulation(SLOW.formatted(""));
     var busy = sim.subscribe("busy", "busy").send(1).send(1);
-    sim.enforcer.ledger.settle();
+    sim.enforcer.metrics.settle();
     for (int i = 0; i < 10_000; i++) {
-      sim.subscribe("client" + i, "topic" + i).send(1).flow.close();
+      sim.subscribe("client" + i, "topic" + i).send(1).gate.close();
       if (i % 1000 == 0) {
-        sim.enforcer.ledger.settle();
+        sim.enforcer.metrics.settle();
       }
     }
 
-    assertThat(sim.enforcer.ledger.destinations().size()).isLessThanOrEqualTo(2000);
-    assertThat(sim.enforcer.ledger.clients().size()).isLessThanOrEqualTo(2000);
-    assertThat(sim.enforcer.ledger.clients().get(0).delivered).isEqualTo(busy.messages);
+    assertThat(sim.enforcer.metrics.destinations().size()).isLessThanOrEqualTo(2000);
+    assertThat(sim.enforcer.metrics.clients().size()).isLessThanOrEqualTo(2000);
+    assertThat(sim.enforcer.metrics.clients().get(0).delivered).isEqualTo(busy.messages);
   }
 
   @Test
@@ -158,17 +163,17 @@ class MeasuringTest {
           - {name: tried, when: {condition: busy}, limit: {rate: 1/s}, mode: observe}
         """);
     var subscriber = sim.subscribe("x", "a").send(1).send(1);
-    Regime before = sim.enforcer.regime();
+    ActivePolicy before = sim.enforcer.activePolicy();
 
     sim.enforcer.apply(sim.file.whileHolding(Set.of("busy")));
     subscriber.send(1).send(1).send(1);
-    assertThat(sim.enforcer.regime()).isSameAs(before);
+    assertThat(sim.enforcer.activePolicy()).isSameAs(before);
     assertThat(sim.enforcer.holding()).containsExactly("busy");
-    assertThat(meter(sim, "tried").get(Count.WOULD_DELAY)).isEqualTo(2);
+    assertThat(policyMetrics(sim, "tried").get(CounterKind.WOULD_DELAY)).isEqualTo(2);
 
     sim.enforcer.apply(sim.file);
     subscriber.send(1);
-    assertThat(meter(sim, "tried").get(Count.DELIVERED)).isEqualTo(3);
+    assertThat(policyMetrics(sim, "tried").get(CounterKind.DELIVERED)).isEqualTo(3);
 
     sim.enforcer.apply(sim.file.whileHolding(Set.of("busy", "late")));
     assertThat(sim.subscribe("y", "b").send(1).send(1).messages).isEqualTo(1);
@@ -187,18 +192,20 @@ class MeasuringTest {
     var subscriber = sim.subscribe("x", "a");
     IntStream.range(0, 400).forEach(i -> subscriber.send(1, Map.of("kind", i % 40)));
 
-    assertThat(IntStream.range(0, 40).mapToObj(kind -> meter(sim, "k" + kind).get(Count.DELIVERED)))
+    assertThat(
+            IntStream.range(0, 40)
+                .mapToObj(kind -> policyMetrics(sim, "k" + kind).get(CounterKind.DELIVERED)))
         .containsOnly(10L);
   }
 
   @Test
   void anAbandonedCallGivesItsObservedPlaceBack() {
-    var headcount = new Headcount();
-    List<Quota> one = List.of(new Quota("key", 1));
+    var observedCalls = new ObservedCallCounter();
+    List<ConcurrencyLimit> one = List.of(new ConcurrencyLimit("key", 1));
 
-    assertThat(headcount.enter(one, now -> now > 10, 0)).isFalse();
-    assertThat(headcount.enter(one, now -> now > 15, 5)).isTrue();
-    assertThat(headcount.enter(one, now -> false, 20)).isFalse();
+    assertThat(observedCalls.enter(one, now -> now > 10, 0)).isFalse();
+    assertThat(observedCalls.enter(one, now -> now > 15, 5)).isTrue();
+    assertThat(observedCalls.enter(one, now -> false, 20)).isFalse();
   }
 
   private static Simulation overload(String policy) {
@@ -211,8 +218,8 @@ class MeasuringTest {
     return sim;
   }
 
-  private static Meter meter(Simulation sim, String policy) {
-    sim.enforcer.ledger.settle();
-    return sim.enforcer.ledger.meter(Side.BROKER, policy);
+  private static PolicyMetrics policyMetrics(Simulation sim, String policy) {
+    sim.enforcer.metrics.settle();
+    return sim.enforcer.metrics.policyMetrics(JvmRole.BROKER, policy);
   }
 }

@@ -7,28 +7,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
-import sluice.enforcement.schedule.Petitioner;
-import sluice.enforcement.schedule.Route;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.enforcement.schedule.RateLimiter;
 import sluice.enforcement.schedule.Scheduler;
-import sluice.enforcement.schedule.Stage;
+import sluice.enforcement.schedule.Waiter;
+import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
-import sluice.policy.model.Snapshot;
 
 /** A message of 1,000 bytes costs a microsecond here, and the burst is 4,000 of them. */
 class PetitionerTest {
   private final Scheduler scheduler = new Scheduler(() -> {});
-  private final Stage stage =
-      new Stage(new Rate(Rate.Unit.BYTES, 1e9, MILLISECONDS.toNanos(4)), true, 0);
-  private final Route route = new Route(Snapshot.OFF, "", 4, List.of(stage), null);
+  private final RateLimiter limiter =
+      new RateLimiter(new Rate(Rate.Unit.BYTES, 1e9, MILLISECONDS.toNanos(4)), true, 0);
+  private final LimiterChain chain =
+      new LimiterChain(PolicySnapshot.OFF, "", 4, List.of(limiter), null);
   private long now;
   private int readings;
 
   @Test
   void withMuchToSpareFewMessagesReadTheClock() {
-    Petitioner petitioner = petitioner();
+    Waiter waiter = waiter();
     for (int i = 0; i < 1000; i++) {
       now += 10_000;
-      assertThat(take(petitioner, this::read)).isTrue();
+      assertThat(take(waiter, this::read)).isTrue();
     }
 
     assertThat(readings).isEqualTo(10);
@@ -36,7 +37,7 @@ class PetitionerTest {
 
   @Test
   void oldTimesLengthenABurstByATrifleHoweverManyFlowsHaveThem() {
-    List<Petitioner> flows = List.of(petitioner(), petitioner(), petitioner());
+    List<Waiter> flows = List.of(waiter(), waiter(), waiter());
     flows.forEach(flow -> take(flow, this::read));
     now += SECONDS.toNanos(1);
 
@@ -55,25 +56,26 @@ class PetitionerTest {
           long reading = now;
           if (reading == 0) {
             now += MILLISECONDS.toNanos(20);
-            take(petitioner(), this::read);
+            take(waiter(), this::read);
           }
           return reading;
         };
 
-    assertThat(take(petitioner(), pausing)).isTrue();
+    assertThat(take(waiter(), pausing)).isTrue();
   }
 
   @Test
   void twoMessagesThatEachComeWhenTheOthersTurnHasDoNotBlockEachOther() {
-    List<Route> routes = List.of(route, new Route(Snapshot.OFF, "", 7, List.of(stage), null));
-    Petitioner petitioner = petitioner();
-    route.charge(4_500_000, now);
+    List<LimiterChain> chains =
+        List.of(chain, new LimiterChain(PolicySnapshot.OFF, "", 7, List.of(limiter), null));
+    Waiter waiter = waiter();
+    chain.charge(4_500_000, now);
 
     int asked = 0;
     for (;
-        asked < 100 && !petitioner.take(routes.get(asked % 2), 1_000_000, "", any -> 1, this::read);
+        asked < 100 && !waiter.take(chains.get(asked % 2), 1_000_000, "", any -> 1, this::read);
         asked++) {
-      for (scheduler.step(now); petitioner.isWaiting(); scheduler.step(now)) {
+      for (scheduler.step(now); waiter.isWaiting(); scheduler.step(now)) {
         now += 1000;
       }
     }
@@ -81,12 +83,12 @@ class PetitionerTest {
     assertThat(asked).isEqualTo(2);
   }
 
-  private Petitioner petitioner() {
-    return new Petitioner(scheduler, turn -> {});
+  private Waiter waiter() {
+    return new Waiter(scheduler, reservation -> {});
   }
 
-  private boolean take(Petitioner petitioner, LongSupplier clock) {
-    return petitioner.take(route, 1000, "", any -> 1, clock);
+  private boolean take(Waiter waiter, LongSupplier clock) {
+    return waiter.take(chain, 1000, "", any -> 1, clock);
   }
 
   private long read() {

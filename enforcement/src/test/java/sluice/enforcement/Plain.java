@@ -4,7 +4,7 @@ import java.util.Map;
 import sluice.policy.match.Client;
 
 /** A message with nothing special about it. */
-class Plain implements Delivery, Publication {
+class Plain implements OutboundMessage, InboundMessage {
   long bytes = 1000;
   int priority = 4;
   Map<String, Object> fields = Map.of();

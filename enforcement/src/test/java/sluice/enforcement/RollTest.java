@@ -8,17 +8,17 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.enforcement.cap.Attendance;
-import sluice.enforcement.cap.NoRoomException;
-import sluice.enforcement.cap.Roll;
-import sluice.enforcement.cap.Seat;
+import sluice.enforcement.cap.CapExceededException;
+import sluice.enforcement.cap.CapUsage;
+import sluice.enforcement.cap.SubscriberRegistry;
+import sluice.enforcement.cap.SubscriberSlot;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /** Who gets a seat. */
 class RollTest {
   private final Simulation simulation = new Simulation("mode: off");
-  private final Roll roll = simulation.enforcer.roll;
+  private final SubscriberRegistry subscribers = simulation.enforcer.subscribers;
 
   private static Client user(String name) {
     return new Client.Builder("connection of " + name).user(name).build();
@@ -31,9 +31,9 @@ class RollTest {
   /** Takes a user's letter and a topic's. */
   private boolean admits(String who) {
     try {
-      roll.admit(user(who.substring(0, 1)), topics(who.substring(1)));
+      subscribers.admit(user(who.substring(0, 1)), topics(who.substring(1)));
       return true;
-    } catch (NoRoomException refusal) {
+    } catch (CapExceededException refusal) {
       return false;
     }
   }
@@ -59,13 +59,13 @@ class RollTest {
 
   @Test
   void aCapThatAnEditAddsCountsThoseWhoAreThereAndEvictsNone() throws Exception {
-    Seat first = roll.admit(user("a"), topics("x"));
-    Seat second = roll.admit(user("b"), topics("x"));
+    SubscriberSlot first = subscribers.admit(user("a"), topics("x"));
+    SubscriberSlot second = subscribers.admit(user("b"), topics("x"));
     simulation.load("subscribers: {name: few, max: 1}");
-    assertThat(roll.caps().get(0).seated()).isEqualTo(2);
+    assertThat(subscribers.caps().get(0).seated()).isEqualTo(2);
     first.leave();
     first.leave();
-    assertThatThrownBy(() -> roll.admit(user("c"), topics("x")))
+    assertThatThrownBy(() -> subscribers.admit(user("c"), topics("x")))
         .hasMessageContaining("subscriber cap 'few' of 1 per broker");
     second.leave();
     assertThat(admits("cx")).isTrue();
@@ -74,17 +74,17 @@ class RollTest {
   @Test
   void oneWhoReturnsIsSeatedAndTheBrokersOwnAreNotCounted() throws Exception {
     simulation.load("subscribers: {max: 0}");
-    roll.readmit(user("a"), topics("x"));
-    roll.admit(user("a"), topics("ActiveMQ.Advisory.Queue"));
-    roll.admit(user("a"), List.of(Address.of(Address.Kind.QUEUE, "replies").asTemporary()));
-    roll.admit(new Client.Builder("c").bridge("b").build(), topics("x"));
-    assertThat(roll.caps().get(0).seated()).isEqualTo(1);
+    subscribers.readmit(user("a"), topics("x"));
+    subscribers.admit(user("a"), topics("ActiveMQ.Advisory.Queue"));
+    subscribers.admit(user("a"), List.of(Address.of(Address.Kind.QUEUE, "replies").asTemporary()));
+    subscribers.admit(new Client.Builder("c").bridge("b").build(), topics("x"));
+    assertThat(subscribers.caps().get(0).seated()).isEqualTo(1);
   }
 
   @Test
   void aCompositeSubscriptionNeedsRoomAtEachOfItsDestinations() throws Exception {
     simulation.load("subscribers: {max: 1, per: destination}");
-    roll.admit(user("a"), topics("x", "y"));
+    subscribers.admit(user("a"), topics("x", "y"));
     assertThat(Stream.of("bx", "by", "bz").filter(this::admits)).containsExactly("bz");
   }
 
@@ -93,7 +93,7 @@ class RollTest {
     simulation.load(
         "mode: observe\npolicies: [{when: {user: v}, importance: high}]\nsubscribers: {max: 1, exempt: high}");
     assertThat(Stream.of("ax", "bx", "vx")).allMatch(this::admits);
-    assertThat(roll.caps().get(0).wouldRefuse()).isEqualTo(1);
+    assertThat(subscribers.caps().get(0).wouldRefuse()).isEqualTo(1);
   }
 
   @Test
@@ -102,8 +102,8 @@ class RollTest {
     Stream.of("ax", "bx", "bx", "cx").forEach(this::admits);
     simulation.subscribe("a", "x").send(10).send(10);
     simulation.runMillis(1000);
-    simulation.enforcer.ledger.settle();
-    Attendance period = roll.caps().get(0).takeAttendance(simulation.nowNanos());
+    simulation.enforcer.metrics.settle();
+    CapUsage period = subscribers.caps().get(0).takeAttendance(simulation.nowNanos());
     assertThat(List.of(period.seated, period.demand, period.delivered))
         .isEqualTo(List.of(1.0, 3, 2L));
   }
@@ -112,6 +112,6 @@ class RollTest {
   void aControlledCapStartsAtItsMaxWhateverWasFixedBefore() {
     simulation.load("subscribers: {max: 0}");
     simulation.load("subscribers: {max: 90, control: {target: 5/s}}");
-    assertThat(roll.caps().get(0).limit()).isEqualTo(90);
+    assertThat(subscribers.caps().get(0).limit()).isEqualTo(90);
   }
 }

@@ -14,13 +14,13 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /** The real enforcer on a fake clock, with a broker reduced to lists of waiting messages. */
 final class Simulation {
@@ -32,7 +32,7 @@ final class Simulation {
   final Enforcer enforcer;
   LongSupplier wakeDelayNanos = () -> 100_000;
   int steps;
-  Snapshot file;
+  PolicySnapshot file;
   private long nowNanos = Long.MAX_VALUE / 2;
   private long stepAtNanos = Long.MAX_VALUE;
   private long order;
@@ -99,7 +99,7 @@ final class Simulation {
     private final Deque<Sent> waiting = new ArrayDeque<>();
     private final Address address;
     private final Random random = new Random(1);
-    final Flow flow;
+    final ConsumerGate gate;
     final List<Double> waitsMillis = new ArrayList<>();
     IntFunction<Integer> endlessSizes;
     boolean paused;
@@ -109,12 +109,12 @@ final class Simulation {
 
     private Subscriber(Client client, String destination) {
       address = Address.of(Address.Kind.TOPIC, destination);
-      flow =
-          enforcer.flow(
+      gate =
+          enforcer.consumerGate(
               client,
               Operation.SUBSCRIBE,
-              enforcer.source(this::dispatch),
-              new Window(),
+              enforcer.dispatchTrigger(this::dispatch),
+              new InFlightWindow(),
               () -> keepsTurns,
               waiting::size);
     }
@@ -149,7 +149,7 @@ final class Simulation {
     }
 
     boolean dispatch() {
-      while (!paused && !waiting.isEmpty() && flow.admit(address, waiting.peek())) {
+      while (!paused && !waiting.isEmpty() && gate.admit(address, waiting.peek())) {
         Sent sent = waiting.remove();
         bytes += sent.size;
         messages++;
@@ -162,7 +162,7 @@ final class Simulation {
       return false;
     }
 
-    private final class Sent implements Delivery {
+    private final class Sent implements OutboundMessage {
       final int size;
       final Map<String, Object> properties;
       final long sentNanos;

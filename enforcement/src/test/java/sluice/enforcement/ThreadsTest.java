@@ -15,12 +15,12 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /** The wake-up protocol on real threads. */
 class ThreadsTest {
@@ -80,30 +80,30 @@ class ThreadsTest {
     await().untilAsserted(() -> assertThat(steps).hasValueGreaterThan(1));
   }
 
-  private static final class Backlog implements Delivery {
+  private static final class Backlog implements OutboundMessage {
     private static final Address ADDRESS = Address.of(Address.Kind.QUEUE, "q");
-    private final Flow flow;
+    private final ConsumerGate gate;
     private int waiting;
 
     Backlog(Enforcer enforcer, String client, CountDownLatch thaw) {
-      flow =
-          enforcer.flow(
+      gate =
+          enforcer.consumerGate(
               new Client.Builder(client).build(),
               Operation.SUBSCRIBE,
-              enforcer.source(
+              enforcer.dispatchTrigger(
                   () -> {
                     thaw.await();
                     add(0);
                     return false;
                   }),
-              new Window(),
+              new InFlightWindow(),
               () -> false,
               () -> 0);
     }
 
     synchronized void add(int messages) {
       waiting += messages;
-      while (waiting > 0 && flow.admit(ADDRESS, this)) {
+      while (waiting > 0 && gate.admit(ADDRESS, this)) {
         waiting--;
       }
     }

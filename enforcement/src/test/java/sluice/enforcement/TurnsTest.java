@@ -51,10 +51,10 @@ class TurnsTest {
     var sim = new Simulation("policies: [{limit: {rate: 1/h}}]");
     var gone = sim.subscribe("a", "d").send(1).send(1);
     sim.runMillis(10);
-    gone.flow.close();
+    gone.gate.close();
     sim.runMillis(10);
 
-    assertThat(gone.flow.isWaiting()).isFalse();
+    assertThat(gone.gate.isWaiting()).isFalse();
     assertThat(sim.enforcer.step()).isEqualTo(Long.MAX_VALUE);
   }
 

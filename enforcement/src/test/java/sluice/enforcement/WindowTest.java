@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
@@ -22,8 +22,8 @@ class WindowTest {
   /** Takes messages from an endless backlog over a network, and acknowledges them in batches. */
   private static final class Worker {
     final Simulation simulation;
-    final Window window = new Window();
-    final Flow flow;
+    final InFlightWindow window = new InFlightWindow();
+    final ConsumerGate gate;
     final Address address = Address.of(Address.Kind.QUEUE, "jobs");
     final Plain next =
         new Plain() {
@@ -58,11 +58,11 @@ class WindowTest {
     Worker(String policy, double workMillis) {
       simulation = new Simulation(policy);
       this.workMillis = workMillis;
-      flow =
-          simulation.enforcer.flow(
+      gate =
+          simulation.enforcer.consumerGate(
               Client.UNKNOWN,
               Operation.SUBSCRIBE,
-              simulation.enforcer.source(this::dispatch),
+              simulation.enforcer.dispatchTrigger(this::dispatch),
               window,
               () -> false,
               () -> 0);
@@ -82,7 +82,7 @@ class WindowTest {
     }
 
     private boolean dispatch() {
-      while (inFlight < 1000 && flow.admit(address, next)) {
+      while (inFlight < 1000 && gate.admit(address, next)) {
         mostInFlight = Math.max(mostInFlight, ++inFlight);
         next.fields = Map.of("urgent", urgentEvery > 0 && ++dispatched % urgentEvery == 0);
         after(
@@ -281,13 +281,13 @@ class WindowTest {
   void turningThePolicyOffOpensAFullWindowWithoutAnAcknowledgement() {
     Worker worker = new Worker("policies: [{window: {messages: 1, patience: 1 h}}]", 300_000);
     worker.simulation.runMillis(10);
-    assertThat(worker.flow.waitsForRoom()).isTrue();
+    assertThat(worker.gate.waitsForRoom()).isTrue();
 
     worker.simulation.load("mode: off");
     worker.simulation.runMillis(1000);
 
     assertThat(worker.inFlight).isEqualTo(1000);
-    assertThat(worker.flow.waitsForRoom()).isFalse();
+    assertThat(worker.gate.waitsForRoom()).isFalse();
   }
 
   @Test

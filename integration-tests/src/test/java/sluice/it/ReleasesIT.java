@@ -59,7 +59,7 @@ class ReleasesIT extends BrokerTest {
     try (URLClassLoader loader = new URLClassLoader(agent, ClassLoader.getPlatformClassLoader())) {
       Object problems =
           loader
-              .loadClass("sluice.agent.weave.ReleaseCheck")
+              .loadClass("sluice.agent.instrument.ReleaseCheck")
               .getMethod("problemsOf", String.class, List.class)
               .invoke(null, release.broker(), release.jars());
       assertThat((Collection<?>) problems).isEmpty();

@@ -8,25 +8,25 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
-import sluice.policy.resolve.Decision;
-import sluice.policy.resolve.Verdict;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
+import sluice.policy.resolve.EffectiveSettings;
+import sluice.policy.resolve.PolicyResolver;
 
 /** Policy files from strings, and messages from maps. */
 public final class Fixtures {
   private Fixtures() {}
 
-  public static Snapshot read(String yaml) {
+  public static PolicySnapshot read(String yaml) {
     return read(Map.of("qos.yaml", yaml));
   }
 
-  public static Snapshot read(byte[] bytes) {
+  public static PolicySnapshot read(byte[] bytes) {
     return PolicyReader.read(Path.of("qos.yaml"), path -> FileContent.of(bytes));
   }
 
-  public static Snapshot read(Map<String, String> files) {
+  public static PolicySnapshot read(Map<String, String> files) {
     return PolicyReader.read(
         Path.of("qos.yaml"),
         path ->
@@ -44,9 +44,10 @@ public final class Fixtures {
   }
 
   /** The verdict for a subscriber and a plain message. */
-  public static Verdict verdict(Snapshot snapshot, String user, String topic) {
-    return new Decision(snapshot, "", Operation.SUBSCRIBE, user(user), topic(topic))
-        .verdict(Sample.PLAIN);
+  public static EffectiveSettings effectiveSettings(
+      PolicySnapshot snapshot, String user, String topic) {
+    return new PolicyResolver(snapshot, "", Operation.SUBSCRIBE, user(user), topic(topic))
+        .effectiveSettings(Sample.PLAIN);
   }
 
   public record Sample(

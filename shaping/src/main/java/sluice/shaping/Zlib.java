@@ -37,7 +37,7 @@ public final class Zlib {
         new InflaterInputStream(new ByteArrayInputStream(packed, offset, packed.length - offset))) {
       byte[] piece = new byte[8192];
       for (int read; (read = in.read(piece)) >= 0; ) {
-        Chain.checkLength((long) plain.size() + read);
+        ShaperChain.checkLength((long) plain.size() + read);
         plain.write(piece, 0, read);
       }
     }

@@ -1,13 +1,13 @@
 package sluice.agent.artemis;
 
-import static sluice.agent.artemis.ArtemisProvider.QUEUE;
-import static sluice.agent.artemis.ArtemisProvider.ROOT;
-import static sluice.agent.artemis.ArtemisProvider.SERVER;
-import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.artemis.ArtemisInstrumentation.QUEUE;
+import static sluice.agent.artemis.ArtemisInstrumentation.ROOT;
+import static sluice.agent.artemis.ArtemisInstrumentation.SERVER;
+import static sluice.agent.instrument.Hook.onEntry;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.agent.weave.Hook;
+import sluice.agent.instrument.Hook;
 
 /** The hooks that serve the drop rules. */
 final class DropHookList {

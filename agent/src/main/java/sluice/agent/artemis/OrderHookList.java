@@ -1,14 +1,14 @@
 package sluice.agent.artemis;
 
-import static sluice.agent.artemis.ArtemisProvider.QUEUE;
-import static sluice.agent.artemis.ArtemisProvider.ROOT;
-import static sluice.agent.artemis.ArtemisProvider.SERVER;
-import static sluice.agent.weave.Hook.insteadOf;
-import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.artemis.ArtemisInstrumentation.QUEUE;
+import static sluice.agent.artemis.ArtemisInstrumentation.ROOT;
+import static sluice.agent.artemis.ArtemisInstrumentation.SERVER;
+import static sluice.agent.instrument.Hook.insteadOf;
+import static sluice.agent.instrument.Hook.onEntry;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.agent.weave.Hook;
+import sluice.agent.instrument.Hook;
 
 /** The hooks that sort a backlog. */
 final class OrderHookList {

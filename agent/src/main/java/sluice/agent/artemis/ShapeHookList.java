@@ -1,15 +1,15 @@
 package sluice.agent.artemis;
 
-import static sluice.agent.artemis.ArtemisProvider.CONSUMER;
-import static sluice.agent.artemis.ArtemisProvider.HANDLE;
-import static sluice.agent.artemis.ArtemisProvider.QUEUE;
-import static sluice.agent.artemis.ArtemisProvider.SERVER;
-import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
-import static sluice.agent.weave.Hook.insteadOf;
+import static sluice.agent.artemis.ArtemisInstrumentation.CONSUMER;
+import static sluice.agent.artemis.ArtemisInstrumentation.HANDLE;
+import static sluice.agent.artemis.ArtemisInstrumentation.QUEUE;
+import static sluice.agent.artemis.ArtemisInstrumentation.SERVER;
+import static sluice.agent.instrument.Hook.Trait.WITH_ARGUMENTS;
+import static sluice.agent.instrument.Hook.insteadOf;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.agent.weave.Hook;
+import sluice.agent.instrument.Hook;
 
 /** The hooks that put a shaped copy in the place of a message. */
 final class ShapeHookList {

@@ -42,7 +42,7 @@ public final class Agent {
       }
       watch
           .isolated
-          .loadClass("sluice.agent.Attachment")
+          .loadClass("sluice.agent.DynamicAttach")
           .getMethod("handle", String.class, ProviderWatch.class)
           .invoke(null, arguments == null ? "" : arguments, watch);
     } catch (Throwable fault) {

@@ -1,17 +1,17 @@
 package sluice.agent.classic;
 
-import static sluice.agent.classic.ClassicProvider.ADD;
-import static sluice.agent.classic.ClassicProvider.DURABLE;
-import static sluice.agent.classic.ClassicProvider.QUEUE;
-import static sluice.agent.classic.ClassicProvider.ROOT;
-import static sluice.agent.classic.ClassicProvider.SUBSCRIBE;
-import static sluice.agent.classic.ClassicProvider.TOPIC;
-import static sluice.agent.weave.Hook.insteadOf;
-import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.classic.ClassicInstrumentation.ADD;
+import static sluice.agent.classic.ClassicInstrumentation.DURABLE;
+import static sluice.agent.classic.ClassicInstrumentation.QUEUE;
+import static sluice.agent.classic.ClassicInstrumentation.ROOT;
+import static sluice.agent.classic.ClassicInstrumentation.SUBSCRIBE;
+import static sluice.agent.classic.ClassicInstrumentation.TOPIC;
+import static sluice.agent.instrument.Hook.insteadOf;
+import static sluice.agent.instrument.Hook.onEntry;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.agent.weave.Hook;
+import sluice.agent.instrument.Hook;
 
 /** The hooks that serve the drop rules. */
 final class DropHookList {

@@ -1,24 +1,24 @@
 package sluice.agent.classic;
 
-import static sluice.agent.classic.ClassicProvider.ACKNOWLEDGE;
-import static sluice.agent.classic.ClassicProvider.ADD;
-import static sluice.agent.classic.ClassicProvider.DURABLE;
-import static sluice.agent.classic.ClassicProvider.KAHADB;
-import static sluice.agent.classic.ClassicProvider.PAGE_IN;
-import static sluice.agent.classic.ClassicProvider.PREFETCH;
-import static sluice.agent.classic.ClassicProvider.QUEUE;
-import static sluice.agent.classic.ClassicProvider.REGION;
-import static sluice.agent.classic.ClassicProvider.ROOT;
-import static sluice.agent.classic.ClassicProvider.TOPIC;
-import static sluice.agent.weave.Hook.Trait.FIRST_CALL_ONLY;
-import static sluice.agent.weave.Hook.Trait.OPTIONAL_CLASS;
-import static sluice.agent.weave.Hook.Trait.WITH_ARGUMENTS;
-import static sluice.agent.weave.Hook.insteadOf;
-import static sluice.agent.weave.Hook.onEntry;
+import static sluice.agent.classic.ClassicInstrumentation.ACKNOWLEDGE;
+import static sluice.agent.classic.ClassicInstrumentation.ADD;
+import static sluice.agent.classic.ClassicInstrumentation.DURABLE;
+import static sluice.agent.classic.ClassicInstrumentation.KAHADB;
+import static sluice.agent.classic.ClassicInstrumentation.PAGE_IN;
+import static sluice.agent.classic.ClassicInstrumentation.PREFETCH;
+import static sluice.agent.classic.ClassicInstrumentation.QUEUE;
+import static sluice.agent.classic.ClassicInstrumentation.REGION;
+import static sluice.agent.classic.ClassicInstrumentation.ROOT;
+import static sluice.agent.classic.ClassicInstrumentation.TOPIC;
+import static sluice.agent.instrument.Hook.Trait.FIRST_CALL_ONLY;
+import static sluice.agent.instrument.Hook.Trait.OPTIONAL_CLASS;
+import static sluice.agent.instrument.Hook.Trait.WITH_ARGUMENTS;
+import static sluice.agent.instrument.Hook.insteadOf;
+import static sluice.agent.instrument.Hook.onEntry;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.agent.weave.Hook;
+import sluice.agent.instrument.Hook;
 
 /** The hooks that sort a backlog. */
 final class OrderHookList {

@@ -1,14 +1,14 @@
 package sluice.agent.classic;
 
-import static sluice.agent.classic.ClassicProvider.PREFETCH;
-import static sluice.agent.classic.ClassicProvider.ROOT;
-import static sluice.agent.classic.ClassicProvider.SET_MESSAGE;
-import static sluice.agent.classic.ClassicProvider.TOPIC;
-import static sluice.agent.weave.Hook.insteadOf;
+import static sluice.agent.classic.ClassicInstrumentation.PREFETCH;
+import static sluice.agent.classic.ClassicInstrumentation.ROOT;
+import static sluice.agent.classic.ClassicInstrumentation.SET_MESSAGE;
+import static sluice.agent.classic.ClassicInstrumentation.TOPIC;
+import static sluice.agent.instrument.Hook.insteadOf;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.agent.weave.Hook;
+import sluice.agent.instrument.Hook;
 
 /** The hooks that put a shaped copy in the place of a message. */
 final class ShapeHookList {

@@ -7,10 +7,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.agent.bootstrap.AgentOptions;
-import sluice.agent.runtime.Chains;
-import sluice.agent.runtime.Order;
-import sluice.policy.read.PolicyException;
-import sluice.policy.read.PolicyReader;
+import sluice.agent.runtime.AttachRequest;
+import sluice.agent.runtime.ShaperChainBuilder;
+import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyReader;
 
 @Command(
     name = "attach",
@@ -34,14 +34,14 @@ final class AttachCommand extends Subcommand {
   public Integer call() {
     CommandLine console = console();
     try {
-      Chains.prepare(PolicyReader.read(file));
+      ShaperChainBuilder.prepare(PolicyReader.read(file));
     } catch (PolicyException problem) {
       console.getErr().println(problem.getMessage());
       return 1;
     }
-    return Orders.send(
+    return AttachRequests.send(
         pid,
-        Order.of(new AgentOptions(file.toAbsolutePath().normalize().toString(), name)),
+        AttachRequest.of(new AgentOptions(file.toAbsolutePath().normalize().toString(), name)),
         console);
   }
 }

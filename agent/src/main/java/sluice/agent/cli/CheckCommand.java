@@ -4,10 +4,10 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
-import sluice.agent.text.Json;
-import sluice.policy.model.Snapshot;
-import sluice.policy.resolve.Review;
-import sluice.policy.resolve.Warning;
+import sluice.agent.text.JsonWriter;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.resolve.PolicyLinter;
+import sluice.policy.resolve.PolicyWarning;
 import sluice.policy.text.Printable;
 
 @Command(
@@ -15,22 +15,22 @@ import sluice.policy.text.Printable;
     description = "Validate a policy file, and warn of policies that can have no effect.")
 final class CheckCommand extends PolicyCommand {
   @Override
-  void run(Snapshot snapshot, PrintWriter out) {
-    List<Warning> warnings = Review.of(snapshot);
+  void run(PolicySnapshot snapshot, PrintWriter out) {
+    List<PolicyWarning> warnings = PolicyLinter.of(snapshot);
     if (json) {
       out.println(
-          new Json()
+          new JsonWriter()
               .put("valid", true)
               .put("policies", snapshot.whole().policies.size())
               .put(
                   "warnings",
                   warnings.stream()
-                      .map(warning -> finding(warning.place, warning.message))
+                      .map(warning -> finding(warning.location, warning.message))
                       .collect(Collectors.toList())));
       return;
     }
     warnings.forEach(
-        warning -> out.println(Printable.line(warning.place + ": warning: " + warning.message)));
+        warning -> out.println(Printable.line(warning.location + ": warning: " + warning.message)));
     out.println(Printable.line(file + ": OK (" + snapshot.summary() + ")"));
   }
 }

@@ -7,9 +7,9 @@ import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import sluice.agent.predict.Designs;
-import sluice.agent.predict.result.Prediction;
-import sluice.policy.read.Units;
+import sluice.agent.simulator.QueueDesignModel;
+import sluice.agent.simulator.result.Prediction;
+import sluice.policy.parser.UnitParser;
 
 @Command(
     name = "designs",
@@ -66,8 +66,8 @@ final class DesignsCommand extends PredictingCommand {
       throw wrongUsage("'designs' takes no policy file, and its options come after it");
     }
     checkPageName();
-    Designs designs =
-        new Designs(
+    QueueDesignModel designs =
+        new QueueDesignModel(
             within("--producers", producers, MOST_PRODUCERS),
             parsed("--remote", remote, DesignsCommand::rate),
             parsed("--internal", internal, DesignsCommand::rate),
@@ -92,6 +92,6 @@ final class DesignsCommand extends PredictingCommand {
   }
 
   private static double rate(String text) {
-    return Units.messagesPerSecond(text.matches("[\\d.]+") ? text + "/s" : text);
+    return UnitParser.messagesPerSecond(text.matches("[\\d.]+") ? text + "/s" : text);
   }
 }

@@ -2,7 +2,7 @@ package sluice.agent.cli;
 
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-import sluice.agent.runtime.Order;
+import sluice.agent.runtime.AttachRequest;
 
 @Command(
     name = "detach",
@@ -13,6 +13,6 @@ final class DetachCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    return Orders.send(pid, Order.of(null), console());
+    return AttachRequests.send(pid, AttachRequest.of(null), console());
   }
 }

@@ -16,13 +16,13 @@ import picocli.CommandLine.Option;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.DescribedMessage;
+import sluice.policy.match.IpRange;
 import sluice.policy.match.MessageView;
-import sluice.policy.match.Network;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Link;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.Units;
-import sluice.policy.resolve.Decision;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.UnitParser;
+import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.text.Printable;
 
 @Command(
@@ -110,10 +110,10 @@ final class ExplainCommand extends PolicyCommand {
   Map<String, String> properties = new LinkedHashMap<>();
 
   @Override
-  void run(Snapshot file, PrintWriter out) {
+  void run(PolicySnapshot file, PrintWriter out) {
     holding.forEach(
         name -> requireKnown("condition", name, file.conditions.stream().map(each -> each.name)));
-    Snapshot snapshot = file.whileHolding(holding);
+    PolicySnapshot snapshot = file.whileHolding(holding);
     Explanation actual = explain(snapshot);
     Explanation tried = snapshot.trial == null ? null : explain(snapshot.trial);
     if (json) {
@@ -127,12 +127,12 @@ final class ExplainCommand extends PolicyCommand {
     }
   }
 
-  private Explanation explain(Snapshot snapshot) {
+  private Explanation explain(PolicySnapshot snapshot) {
     Operation stage = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
-    Decision decision =
+    PolicyResolver resolver =
         link == null
-            ? new Decision(snapshot, node, stage, client(), address())
-            : Decision.onLink(
+            ? new PolicyResolver(snapshot, node, stage, client(), address())
+            : PolicyResolver.onLink(
                 linkNamed(link, snapshot), snapshot, node, stage, client(), address());
     MessageView message =
         new DescribedMessage(
@@ -140,7 +140,7 @@ final class ExplainCommand extends PolicyCommand {
             bytes(),
             operation == Operation.ARCHIVE,
             new Client.Builder("").user(producer).build());
-    return new Explanation(snapshot, stage, decision.link(), decision.verdict(message));
+    return new Explanation(snapshot, stage, resolver.link(), resolver.effectiveSettings(message));
   }
 
   private Address address() {
@@ -163,7 +163,7 @@ final class ExplainCommand extends PolicyCommand {
   }
 
   private Client client() {
-    InetAddress from = remote == null ? null : Network.literalAddress(remote);
+    InetAddress from = remote == null ? null : IpRange.literalAddress(remote);
     if (remote != null && from == null) {
       throw wrongUsage("--remote takes an IP address, not " + Printable.quoted(remote));
     }
@@ -179,7 +179,7 @@ final class ExplainCommand extends PolicyCommand {
     return client.build();
   }
 
-  private Link linkNamed(String name, Snapshot snapshot) {
+  private Link linkNamed(String name, PolicySnapshot snapshot) {
     Map<String, Link> links = new LinkedHashMap<>();
     snapshot.links.forEach(each -> links.put(each.name, each));
     requireKnown("link", name, links.keySet().stream());
@@ -188,7 +188,7 @@ final class ExplainCommand extends PolicyCommand {
 
   private long bytes() {
     try {
-      return Units.bytes(size.matches("\\d+") ? size + " B" : size);
+      return UnitParser.bytes(size.matches("\\d+") ? size + " B" : size);
     } catch (IllegalArgumentException e) {
       throw wrongUsage("--size: " + e.getMessage());
     }

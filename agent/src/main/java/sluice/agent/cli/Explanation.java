@@ -9,33 +9,34 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.text.Json;
+import sluice.agent.text.JsonWriter;
 import sluice.policy.match.Operation;
 import sluice.policy.model.BacklogSize;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
+import sluice.policy.model.ImportanceShift;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Link;
-import sluice.policy.model.Modifiers;
 import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
-import sluice.policy.model.Snapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.DropRules;
-import sluice.policy.resolve.Verdict;
+import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.text.Printable;
 
 /** A verdict, put for people and for programs. */
 final class Explanation {
-  private final Snapshot snapshot;
+  private final PolicySnapshot snapshot;
   private final @Nullable Link link;
   private final @Nullable Rate capacity;
   private final @Nullable Rate sendCapacity;
   private final int handlers;
   private final boolean findsHandlers;
-  private final Verdict verdict;
+  private final EffectiveSettings settings;
 
-  Explanation(Snapshot snapshot, Operation stage, @Nullable Link link, Verdict verdict) {
+  Explanation(
+      PolicySnapshot snapshot, Operation stage, @Nullable Link link, EffectiveSettings settings) {
     boolean paced = snapshot.enforced && stage.isDispatch();
     Capacity scarce = snapshot.enforced ? snapshot.capacity : Capacity.UNLIMITED;
     this.snapshot = snapshot;
@@ -43,7 +44,7 @@ final class Explanation {
     this.capacity = paced ? scarce.dispatch : stage.isDispatch() ? null : scarce.ingress;
     this.sendCapacity = stage.isDispatch() ? null : scarce.send;
     this.handlers = stage == Operation.SUBSCRIBE ? scarce.handlers : 0;
-    this.verdict = verdict;
+    this.settings = settings;
     this.findsHandlers = scarce.findsHandlers;
   }
 
@@ -54,60 +55,61 @@ final class Explanation {
     }
     String name =
         Importance.NAMED.entrySet().stream()
-            .filter(level -> level.getValue() == verdict.importance)
+            .filter(level -> level.getValue() == settings.importance)
             .map(level -> " (" + level.getKey() + ")")
             .findFirst()
             .orElse("");
     lines.add(
         "importance: "
-            + verdict.importance
+            + settings.importance
             + name
-            + (verdict.importanceFrom == null
+            + (settings.importanceFrom == null
                 ? ", the default"
-                : ", from " + verdict.importanceFrom));
-    if (verdict.modifiedBy != null) {
-      lines.add("modifiers:  " + verdict.modifiedBy.modifiers + ", from " + verdict.modifiedBy);
+                : ", from " + settings.importanceFrom));
+    if (settings.modifiedBy != null) {
+      lines.add("modifiers:  " + settings.modifiedBy.modifiers + ", from " + settings.modifiedBy);
     }
-    if (verdict.fairFrom != null) {
+    if (settings.fairFrom != null) {
       lines.add(
           "fair:       by "
-              + Printable.quoted(requireNonNull(verdict.fairFrom.fairBy))
+              + Printable.quoted(requireNonNull(settings.fairFrom.fairBy))
               + ", from "
-              + verdict.fairFrom);
+              + settings.fairFrom);
     }
-    if (verdict.windowFrom != null) {
-      lines.add("window:     " + verdict.windowFrom.window + ", from " + verdict.windowFrom);
+    if (settings.windowFrom != null) {
+      lines.add("window:     " + settings.windowFrom.window + ", from " + settings.windowFrom);
     }
-    if (verdict.guaranteedBy != null) {
-      lines.add("guarantee:  " + verdict.guaranteedBy.guarantee + ", from " + verdict.guaranteedBy);
+    if (settings.guaranteedBy != null) {
+      lines.add(
+          "guarantee:  " + settings.guaranteedBy.guarantee + ", from " + settings.guaranteedBy);
     }
-    if (verdict.jmsPriorityFrom != null) {
+    if (settings.jmsPriorityFrom != null) {
       lines.add(
           "priority:   "
-              + (requireNonNull(verdict.jmsPriorityFrom.setsJmsPriority)
+              + (requireNonNull(settings.jmsPriorityFrom.setsJmsPriority)
                   ? "set to the importance"
                   : "left as it is")
               + ", from "
-              + verdict.jmsPriorityFrom);
+              + settings.jmsPriorityFrom);
     }
-    if (verdict.asyncFrom != null) {
-      int queue = requireNonNull(verdict.asyncFrom.async);
+    if (settings.asyncFrom != null) {
+      int queue = requireNonNull(settings.asyncFrom.async);
       lines.add(
           "async:      "
               + (queue == 0 ? "off" : "up to " + queue + " messages")
               + ", from "
-              + verdict.asyncFrom);
+              + settings.asyncFrom);
     }
-    if (verdict.shapeFrom != null) {
+    if (settings.shapeFrom != null) {
       lines.add(
           "shape:      "
-              + versions(verdict.shapeFrom).stream()
+              + versions(settings.shapeFrom).stream()
                   .map(chain -> chain.isEmpty() ? "original" : String.join(", ", chain))
                   .collect(Collectors.joining("; or "))
               + ", from "
-              + verdict.shapeFrom);
+              + settings.shapeFrom);
     }
-    DropRules drops = verdict.drops;
+    DropRules drops = settings.drops;
     addSetting(
         lines,
         "max-delay",
@@ -117,11 +119,12 @@ final class Explanation {
     addSetting(lines, "replace", drops.replaceFrom, policy -> policy.replace);
     addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
     addSetting(
-        lines, "target", verdict.targetFrom, policy -> "p99 " + targetMillis(policy) + " ms");
-    if (verdict.leaseFrom != null) {
-      lines.add("lease:      " + leaseMillis(verdict.leaseFrom) + " ms, from " + verdict.leaseFrom);
+        lines, "target", settings.targetFrom, policy -> "p99 " + targetMillis(policy) + " ms");
+    if (settings.leaseFrom != null) {
+      lines.add(
+          "lease:      " + leaseMillis(settings.leaseFrom) + " ms, from " + settings.leaseFrom);
     }
-    verdict.limitedBy.forEach(
+    settings.limitedBy.forEach(
         policy -> lines.add("limit:      " + policy.limit + ", from " + policy));
     if (link != null) {
       lines.add("link:       " + link.name + ", " + Objects.toString(link.dispatch, "unlimited"));
@@ -135,75 +138,81 @@ final class Explanation {
     if (handlers > 0) {
       lines.add("handlers:   " + (findsHandlers ? "auto" : handlers));
     }
-    if (verdict.matched.isEmpty()) {
+    if (settings.matched.isEmpty()) {
       lines.add("matched:    no policy");
     }
-    verdict.matched.forEach(policy -> lines.add("matched:    " + policy));
+    settings.matched.forEach(policy -> lines.add("matched:    " + policy));
     return lines;
   }
 
-  Json json() {
-    Policy guarantor = verdict.guaranteedBy;
-    return new Json()
+  JsonWriter json() {
+    Policy guarantor = settings.guaranteedBy;
+    return new JsonWriter()
         .put("mode", snapshot.mode.toString())
-        .put("importance", verdict.importance)
+        .put("importance", settings.importance)
         .put(
             "importanceFrom",
-            verdict.importanceFrom == null ? null : policy(verdict.importanceFrom))
+            settings.importanceFrom == null ? null : policy(settings.importanceFrom))
         .put(
             "guarantee",
             guarantor == null
                 ? null
-                : new Json()
+                : new JsonWriter()
                     .put("bytesPerSecond", perSecond(guarantor.guarantee))
                     .put("from", policy(guarantor)))
-        .put("modifiers", verdict.modifiedBy == null ? null : modifiers(verdict.modifiedBy))
+        .put("modifiers", settings.modifiedBy == null ? null : modifiers(settings.modifiedBy))
         .put(
             "fair",
-            verdict.fairFrom == null
+            settings.fairFrom == null
                 ? null
-                : new Json()
-                    .put("by", verdict.fairFrom.fairBy)
-                    .put("from", policy(verdict.fairFrom)))
-        .put("window", verdict.windowFrom == null ? null : window(verdict.windowFrom))
+                : new JsonWriter()
+                    .put("by", settings.fairFrom.fairBy)
+                    .put("from", policy(settings.fairFrom)))
+        .put("window", settings.windowFrom == null ? null : window(settings.windowFrom))
         .put(
             "limits",
-            verdict.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
+            settings.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
         .put("link", link == null ? null : pipe(link.dispatch).put("name", link.name))
         .put("capacity", capacity == null ? null : pipe(capacity))
         .put(
             "setJmsPriority",
-            setting(verdict.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
-        .put("async", setting(verdict.asyncFrom, "messages", policy -> policy.async))
-        .put("shape", setting(verdict.shapeFrom, "versions", Explanation::versions))
+            setting(settings.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
+        .put("async", setting(settings.asyncFrom, "messages", policy -> policy.async))
+        .put("shape", setting(settings.shapeFrom, "versions", Explanation::versions))
         .put(
             "maxDelay",
             setting(
-                verdict.drops.maxDelayFrom,
+                settings.drops.maxDelayFrom,
                 "millis",
-                policy -> NANOSECONDS.toMillis(verdict.drops.maxDelayNanos)))
-        .put("maxBacklog", backlog(verdict.drops.maxBacklogFrom))
+                policy -> NANOSECONDS.toMillis(settings.drops.maxDelayNanos)))
+        .put("maxBacklog", backlog(settings.drops.maxBacklogFrom))
         .put(
             "replace",
             setting(
-                verdict.drops.replaceFrom, "by", policy -> requireNonNull(policy.replace).property))
+                settings.drops.replaceFrom,
+                "by",
+                policy -> requireNonNull(policy.replace).property))
         .put(
             "onDrop",
-            setting(verdict.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
-        .put("target", setting(verdict.targetFrom, "p99Millis", Explanation::targetMillis))
-        .put("lease", setting(verdict.leaseFrom, "millis", Explanation::leaseMillis))
+            setting(settings.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
+        .put("target", setting(settings.targetFrom, "p99Millis", Explanation::targetMillis))
+        .put("lease", setting(settings.leaseFrom, "millis", Explanation::leaseMillis))
         .put(
             "send",
-            sendCapacity == null ? null : new Json().put("bytesPerSecond", perSecond(sendCapacity)))
+            sendCapacity == null
+                ? null
+                : new JsonWriter().put("bytesPerSecond", perSecond(sendCapacity)))
         .put("handlers", handlers == 0 ? null : findsHandlers ? "auto" : Integer.valueOf(handlers))
         .put(
             "matched",
-            verdict.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
+            settings.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
   }
 
-  private static @Nullable Json setting(
+  private static @Nullable JsonWriter setting(
       @Nullable Policy from, String key, Function<Policy, @Nullable Object> value) {
-    return from == null ? null : new Json().put(key, value.apply(from)).put("from", policy(from));
+    return from == null
+        ? null
+        : new JsonWriter().put(key, value.apply(from)).put("from", policy(from));
   }
 
   private static void addSetting(
@@ -216,7 +225,7 @@ final class Explanation {
     }
   }
 
-  private static @Nullable Json backlog(@Nullable Policy from) {
+  private static @Nullable JsonWriter backlog(@Nullable Policy from) {
     BacklogSize size = from == null ? null : from.maxBacklog;
     return size == null
         ? null
@@ -237,32 +246,32 @@ final class Explanation {
     return NANOSECONDS.toMillis(requireNonNull(policy.targetNanos));
   }
 
-  private static Json pipe(@Nullable Rate rate) {
+  private static JsonWriter pipe(@Nullable Rate rate) {
     return rate != null && rate.isAuto()
-        ? new Json().put("bytesPerSecond", null).put("auto", true)
-        : new Json().put("bytesPerSecond", perSecond(rate));
+        ? new JsonWriter().put("bytesPerSecond", null).put("auto", true)
+        : new JsonWriter().put("bytesPerSecond", perSecond(rate));
   }
 
-  private static Json modifiers(Policy policy) {
-    Modifiers modifiers = requireNonNull(policy.modifiers);
-    return new Json()
+  private static JsonWriter modifiers(Policy policy) {
+    ImportanceShift modifiers = requireNonNull(policy.modifiers);
+    return new JsonWriter()
         .put("archive", modifiers.archive)
         .put("match", modifiers.match)
         .put("from", policy(policy));
   }
 
-  private static Json window(Policy policy) {
+  private static JsonWriter window(Policy policy) {
     WindowSize size = requireNonNull(policy.window);
-    Json json =
+    JsonWriter json =
         size.isAuto() || size.isOff()
-            ? new Json().put("messages", size.toString())
-            : new Json().put("messages", size.messages);
+            ? new JsonWriter().put("messages", size.toString())
+            : new JsonWriter().put("messages", size.messages);
     return json.put("from", policy(policy));
   }
 
-  private static Json limit(Policy policy) {
+  private static JsonWriter limit(Policy policy) {
     Limit limit = requireNonNull(policy.limit);
-    Json json = new Json();
+    JsonWriter json = new JsonWriter();
     limit.rates.forEach(
         rate ->
             json.put(
@@ -277,11 +286,11 @@ final class Explanation {
     return json.put("per", limit.sharedBy()).put("from", policy(policy));
   }
 
-  private static Json policy(Policy policy) {
-    return new Json()
+  private static JsonWriter policy(Policy policy) {
+    return new JsonWriter()
         .put("name", policy.name)
-        .put("file", policy.place.file)
-        .put("line", policy.place.line);
+        .put("file", policy.location.file)
+        .put("line", policy.location.line);
   }
 
   private static @Nullable Double perSecond(@Nullable Rate rate) {

@@ -6,7 +6,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import sluice.agent.cli.remote.RunningAgent;
-import sluice.agent.cli.view.StartingFile;
+import sluice.agent.cli.view.StarterPolicyFile;
 
 @Command(
     name = "init",
@@ -18,7 +18,7 @@ final class InitCommand extends PrintingCommand {
   @Override
   boolean run(CommandLine console, PrintWriter out) throws IOException {
     try {
-      out.print(StartingFile.of(RunningAgent.in(Pids.checked(pid, console)).sample()));
+      out.print(StarterPolicyFile.of(RunningAgent.in(TargetJvms.checked(pid, console)).sample()));
       return true;
     } catch (RunningAgent.Absent absent) {
       throw new IOException(

@@ -18,17 +18,17 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import sluice.agent.predict.ObservedLoad;
-import sluice.agent.predict.broker.Scenario;
-import sluice.agent.predict.result.Measure;
-import sluice.agent.predict.result.Prediction;
-import sluice.agent.report.run.Run;
-import sluice.agent.text.Figures;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.LoadReader;
-import sluice.policy.read.PolicyException;
-import sluice.policy.read.PolicyReader;
-import sluice.policy.read.Units;
+import sluice.agent.simulator.ObservedLoad;
+import sluice.agent.simulator.broker.Scenario;
+import sluice.agent.simulator.result.PredictedMetric;
+import sluice.agent.simulator.result.Prediction;
+import sluice.agent.telemetry.run.Run;
+import sluice.agent.text.NumberFormats;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.LoadReader;
+import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyReader;
+import sluice.policy.parser.UnitParser;
 import sluice.policy.text.Printable;
 
 @Command(
@@ -122,10 +122,10 @@ final class PlanCommand extends PredictingCommand {
     loads.forEach(load -> prediction.outcomes.addAll(scenario.run(load, nanos, seed)));
     prediction.notes.add(
         "Each load ran for "
-            + Figures.duration(nanos)
+            + NumberFormats.duration(nanos)
             + ", of which the first fifth is left out. A topic's counts are for one subscriber.");
     if (prediction.outcomes.stream()
-        .map(outcome -> outcome.get(Measure.GROWTH))
+        .map(outcome -> outcome.get(PredictedMetric.GROWTH))
         .anyMatch(growth -> growth != null && growth > 0)) {
       prediction.notes.add(
           "Where a queue grows, so does its delay, until the broker slows the producers or its disk is full.");
@@ -144,7 +144,7 @@ final class PlanCommand extends PredictingCommand {
     if (entries.isEmpty() && loadFile == null && logs.isEmpty()) {
       throw wrongUsage("Give the traffic with --class, --load or --report");
     }
-    Snapshot policy = PolicyReader.read(file);
+    PolicySnapshot policy = PolicyReader.read(file);
     LoadReader load = new LoadReader();
     if (!logs.isEmpty()) {
       load.addText("--report", observedLoad(console));
@@ -169,7 +169,7 @@ final class PlanCommand extends PredictingCommand {
     return ObservedLoad.of(run);
   }
 
-  private Map<String, Double> lineRates(Snapshot policy) {
+  private Map<String, Double> lineRates(PolicySnapshot policy) {
     Map<String, Double> rates = new HashMap<>();
     for (String line : lines) {
       int equals = line.lastIndexOf('=');
@@ -177,7 +177,7 @@ final class PlanCommand extends PredictingCommand {
       if (equals >= 0) {
         requireKnown("link", link, policy.links.stream().map(each -> each.name));
       }
-      rates.put(link, parsed("--line", line.substring(equals + 1), Units::bytesPerSecond));
+      rates.put(link, parsed("--line", line.substring(equals + 1), UnitParser::bytesPerSecond));
     }
     return rates;
   }
@@ -187,11 +187,11 @@ final class PlanCommand extends PredictingCommand {
     long nanos =
         duration == null
             ? Math.max(SHORTEST_NANOS, Math.min(USUAL_NANOS, (long) most))
-            : parsed("--duration", duration, text -> Units.nanosBetween(text, "1 s", "24 h"));
+            : parsed("--duration", duration, text -> UnitParser.nanosBetween(text, "1 s", "24 h"));
     if ((double) nanos > most) {
       throw wrongUsage(
           "At the highest load that is "
-              + Figures.number(deliveriesPerSecond * (double) nanos / 1e9)
+              + NumberFormats.number(deliveriesPerSecond * (double) nanos / 1e9)
               + " deliveries, and the most is "
               + MOST_DELIVERIES
               + "; lower --duration, --sweep or the rates");

@@ -9,8 +9,8 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import sluice.agent.predict.result.Prediction;
-import sluice.agent.text.Html;
+import sluice.agent.simulator.result.Prediction;
+import sluice.agent.text.HtmlPage;
 import sluice.policy.text.Printable;
 
 /** A command that sweeps a load, and prints or plots what comes of it. */
@@ -36,7 +36,7 @@ abstract class PredictingCommand extends PrintingCommand {
   boolean show(Prediction prediction, PrintWriter out) throws IOException {
     out.print(json ? prediction.json() + "\n" : prediction.text());
     if (html != null) {
-      Html.write(html, prediction.page());
+      HtmlPage.write(html, prediction.page());
     }
     return true;
   }

@@ -11,9 +11,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.agent.cli.view.RunView;
-import sluice.agent.report.run.Page;
-import sluice.agent.report.run.Run;
-import sluice.agent.text.Html;
+import sluice.agent.telemetry.run.ReportPage;
+import sluice.agent.telemetry.run.Run;
+import sluice.agent.text.HtmlPage;
 import sluice.policy.text.Printable;
 
 @Command(
@@ -56,7 +56,7 @@ final class ReportCommand extends PrintingCommand {
     RunView view = new RunView(runs.get(0), baseline.isEmpty() ? null : runs.get(1));
     out.print(json ? view.json() + "\n" : view.text());
     if (html != null) {
-      Html.write(html, Page.of(runs));
+      HtmlPage.write(html, ReportPage.of(runs));
     }
     return true;
   }

@@ -33,7 +33,7 @@ final class StatusCommand extends PrintingCommand {
   @Override
   boolean run(CommandLine console, PrintWriter out) throws IOException {
     List<StatusView> all = new ArrayList<>();
-    for (long each : Pids.givenOrFound(pid, console)) {
+    for (long each : TargetJvms.givenOrFound(pid, console)) {
       try {
         all.add(new StatusView(each, RunningAgent.in(each).status()));
       } catch (IOException failure) {
@@ -44,7 +44,7 @@ final class StatusCommand extends PrintingCommand {
       }
     }
     if (all.isEmpty()) {
-      throw Pids.noneFound();
+      throw TargetJvms.noneFound();
     }
     all.forEach(status -> out.print(json ? status.json() + "\n" : status.text()));
     return all.stream().allMatch(status -> status.isWorking() && !(strict && status.hasProblems()));

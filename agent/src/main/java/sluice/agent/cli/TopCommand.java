@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.agent.cli.remote.RunningAgent;
 import sluice.agent.cli.view.TopView;
-import sluice.agent.report.sample.Sample;
+import sluice.agent.telemetry.sample.Sample;
 
 @Command(
     name = "top",
@@ -44,10 +44,10 @@ final class TopCommand extends PrintingCommand {
     if (count != null && count < 1) {
       throw wrongUsage("--count is at least 1");
     }
-    List<Long> found = Pids.givenOrFound(pid, console);
+    List<Long> found = TargetJvms.givenOrFound(pid, console);
     if (found.size() != 1) {
       throw found.isEmpty()
-          ? Pids.noneFound()
+          ? TargetJvms.noneFound()
           : new IOException("several JVMs have Sluice; give one of " + found);
     }
     try {

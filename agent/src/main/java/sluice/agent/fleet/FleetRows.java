@@ -7,19 +7,19 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.report.sample.Kind;
-import sluice.agent.report.sample.Row;
-import sluice.agent.text.Figures;
-import sluice.controller.analysis.Cause;
-import sluice.controller.fleet.Hands;
-import sluice.controller.fleet.Member;
-import sluice.controller.fleet.Station;
-import sluice.controller.fleet.Watched;
-import sluice.controller.link.Monitor;
-import sluice.controller.plan.Node;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.text.NumberFormats;
+import sluice.controller.analysis.DelayCause;
+import sluice.controller.fleet.BrokerMember;
+import sluice.controller.fleet.FleetMember;
+import sluice.controller.fleet.MonitoredConnection;
+import sluice.controller.fleet.PlanExecutor;
+import sluice.controller.link.LinkMonitor;
+import sluice.controller.plan.BrokerNode;
 import sluice.controller.plan.Plan;
 import sluice.controller.plan.Topology;
-import sluice.policy.model.Fleet;
+import sluice.policy.model.FleetSettings;
 
 /** What an agent knows of its fleet, as rows of a sample. */
 final class FleetRows {
@@ -33,47 +33,53 @@ final class FleetRows {
     this.node = node;
   }
 
-  static List<Row> of(Member member, Fleet fleet) {
+  static List<Row> of(FleetMember member, FleetSettings fleet) {
     FleetRows all = new FleetRows(member.node);
-    Row summary = all.add(Kind.FLEET, fleet.name);
-    Stream.of(Member.Flaw.values()).forEach(flaw -> summary.put(flaw.key, member.count(flaw)));
+    Row summary = all.add(RowKind.FLEET, fleet.name);
+    Stream.of(FleetMember.Flaw.values()).forEach(flaw -> summary.put(flaw.key, member.count(flaw)));
     member
         .leases()
         .forEach(
             (pipe, lease) ->
-                all.add(Kind.SLICE, pipe)
+                all.add(RowKind.SLICE, pipe)
                     .put("rate", Math.round(lease.bytesPerSecond()))
                     .put("used", figure(lease.usedPerSecond()))
                     .put("leased", lease.isHeld()));
-    Station station = member.station();
-    if (station != null) {
+    BrokerMember brokerMember = member.brokerMember();
+    if (brokerMember != null) {
       summary.put(
           "alarms",
-          station
-              .watched()
-              .filter(each -> each.role != Watched.Role.SPARE && !each.health.alarm().isEmpty())
+          brokerMember
+              .monitoredConnection()
+              .filter(
+                  each ->
+                      each.role != MonitoredConnection.Role.SPARE && !each.health.alarm().isEmpty())
               .count());
-      all.addBrokers(station.topology(), fleet);
-      station.watched().filter(each -> each.role != Watched.Role.CLIENT).forEach(all::add);
-      station
-          .watched()
-          .filter(each -> each.role == Watched.Role.CLIENT)
+      all.addBrokers(brokerMember.topology(), fleet);
+      brokerMember
+          .monitoredConnection()
+          .filter(each -> each.role != MonitoredConnection.Role.CLIENT)
+          .forEach(all::add);
+      brokerMember
+          .monitoredConnection()
+          .filter(each -> each.role == MonitoredConnection.Role.CLIENT)
           .sorted(
-              Comparator.<Watched, Boolean>comparing(each -> each.health.alarm().isEmpty())
+              Comparator.<MonitoredConnection, Boolean>comparing(
+                      each -> each.health.alarm().isEmpty())
                   .thenComparingDouble(
                       each -> Double.isNaN(each.health.roundTrip()) ? 0 : -each.health.roundTrip()))
           .limit(MOST_CLIENTS)
           .forEach(all::add);
-      station.plans().forEach(all::add);
+      brokerMember.plans().forEach(all::add);
     }
     return all.rows;
   }
 
-  private void addBrokers(Topology graph, Fleet fleet) {
+  private void addBrokers(Topology graph, FleetSettings fleet) {
     Map<String, Integer> hops = graph.hopsFrom(node);
     for (String name : fleet.brokers.keySet()) {
-      Node heard = graph.node(name);
-      Row row = add(Kind.BROKER, name).put("heard", heard != null).put("hops", hops.get(name));
+      BrokerNode heard = graph.node(name);
+      Row row = add(RowKind.BROKER, name).put("heard", heard != null).put("hops", hops.get(name));
       if (heard != null) {
         row.put("load", figure(heard.load))
             .put("battery", figure(heard.battery))
@@ -87,13 +93,13 @@ final class FleetRows {
     }
   }
 
-  private void add(Watched watched) {
-    Monitor health = watched.health;
-    Cause cause = health.cause();
-    add(Kind.CONNECTION, watched.name)
-        .put("type", watched.role.key)
-        .put("peer", watched.peer())
-        .put("state", watched.isParked() ? "parked" : health.isDown() ? "down" : "up")
+  private void add(MonitoredConnection monitored) {
+    LinkMonitor health = monitored.health;
+    DelayCause cause = health.cause();
+    add(RowKind.CONNECTION, monitored.name)
+        .put("type", monitored.role.key)
+        .put("peer", monitored.peer())
+        .put("state", monitored.isParked() ? "parked" : health.isDown() ? "down" : "up")
         .put("round-trip", figure(health.roundTrip()))
         .put("one-way", figure(health.oneWay()))
         .put("variation", figure(health.jitter()))
@@ -105,10 +111,10 @@ final class FleetRows {
         .put("cause", cause == null ? null : cause.key);
   }
 
-  private void add(Hands.Entry entry) {
+  private void add(PlanExecutor.Entry entry) {
     Plan plan = entry.plan;
-    add(Kind.PLAN, plan.subject)
-        .put("type", plan.remedy.key)
+    add(RowKind.PLAN, plan.subject)
+        .put("type", plan.action.key)
         .put("state", entry.state)
         .put("goal", plan.goal())
         .put("measure", plan.measure.key)
@@ -117,7 +123,7 @@ final class FleetRows {
         .put("text", entry.remark);
   }
 
-  private Row add(Kind kind, String name) {
+  private Row add(RowKind kind, String name) {
     Row row =
         new Row(kind)
             .put("node", node)
@@ -127,6 +133,6 @@ final class FleetRows {
   }
 
   private static @Nullable String figure(double value) {
-    return Double.isFinite(value) ? Figures.number(value) : null;
+    return Double.isFinite(value) ? NumberFormats.number(value) : null;
   }
 }

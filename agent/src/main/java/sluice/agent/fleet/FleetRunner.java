@@ -8,60 +8,60 @@ import java.util.Collections;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Hosts;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.DetectedProviders;
+import sluice.agent.runtime.FleetMembership;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Membership;
-import sluice.agent.runtime.Sluice;
-import sluice.controller.fleet.Member;
+import sluice.controller.broker.ManagedBroker;
+import sluice.controller.fleet.FleetMember;
 import sluice.controller.loop.Adjustment;
 import sluice.controller.sensor.Sensor;
-import sluice.controller.site.Site;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.thread.StepThread;
-import sluice.policy.model.Fleet;
+import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Metric;
-import sluice.policy.model.Snapshot;
+import sluice.policy.model.PolicySnapshot;
 import sluice.policy.text.Printable;
 
-/** Gives a fleet's {@link Member} its thread, its broker and its connections. */
-public final class FleetRunner implements Membership {
+/** Gives a fleet's {@link FleetMember} its thread, its broker and its connections. */
+public final class FleetRunner implements FleetMembership {
   private static final int PLANS_AT_ONCE = 16;
   private static final int LINES_A_MINUTE = 20;
   private static final long LEAVE_PATIENCE_SECONDS = 2;
   private static final long RETRY_NANOS = SECONDS.toNanos(5);
 
-  private final Enforcer enforcer = Sluice.get().enforcer;
+  private final Enforcer enforcer = AgentRuntime.get().enforcer;
   private final StepThread thread = new StepThread("fleet");
   private final ExecutorService planThreads = FleetThreads.atMost(PLANS_AT_ONCE, "fleet-plan");
   private final CountDownLatch left = new CountDownLatch(1);
-  private final Hubs hubs = new Hubs(this::received);
-  private volatile @Nullable Member member;
+  private final ControlConnections connections = new ControlConnections(this::received);
+  private volatile @Nullable FleetMember member;
   private volatile @Nullable ClassLoader hostLoader;
   private volatile boolean leaving;
   private long minuteNanos = System.nanoTime();
   private int lines;
 
   // Only the thread uses these.
-  private @Nullable Fleet joined;
-  private @Nullable Site site;
+  private @Nullable FleetSettings joined;
+  private @Nullable ManagedBroker managedBroker;
   private @Nullable Object broker;
   private long shown;
 
   private FleetRunner() {}
 
-  public static Membership create() {
+  public static FleetMembership create() {
     FleetRunner runner = new FleetRunner();
     runner.thread.start(runner::step);
     return runner;
   }
 
   @Override
-  public void follow(Snapshot file) {
-    if (file.fleet != null && !file.fleet.has(Sluice.node())) {
+  public void follow(PolicySnapshot file) {
+    if (file.fleet != null && !file.fleet.has(AgentRuntime.node())) {
       Log.once(
           "fleet name",
           "this agent's name is "
-              + Printable.quoted(Sluice.node())
+              + Printable.quoted(AgentRuntime.node())
               + ", which the fleet does not list, so it takes no part; set the option name=");
     }
     thread.signal();
@@ -69,7 +69,7 @@ public final class FleetRunner implements Membership {
 
   @Override
   public boolean redirect(Object connection, Object subscription) {
-    Member present = member;
+    FleetMember present = member;
     return present != null && present.redirect(connection, subscription);
   }
 
@@ -81,12 +81,12 @@ public final class FleetRunner implements Membership {
   }
 
   private long step() {
-    Snapshot file = enforcer.snapshot();
-    Fleet fleet = file.fleet;
-    String node = Sluice.node();
+    PolicySnapshot file = enforcer.snapshot();
+    FleetSettings fleet = file.fleet;
+    String node = AgentRuntime.node();
     boolean ends = leaving;
     try {
-      Member present = member;
+      FleetMember present = member;
       if (ends
           || fleet == null
           || !fleet.has(node)
@@ -108,25 +108,25 @@ public final class FleetRunner implements Membership {
     }
   }
 
-  private long takePart(Snapshot file, Fleet fleet, String node)
+  private long takePart(PolicySnapshot file, FleetSettings fleet, String node)
       throws ReflectiveOperationException {
-    Member present = member;
+    FleetMember present = member;
     if (present == null) {
       present =
-          new Member(
+          new FleetMember(
               node,
               enforcer,
               Sensor.of(new Metric(Metric.Kind.CPU, "", ""), enforcer),
-              hubs::send,
+              connections::send,
               this::runPlan,
               this::tell);
       member = present;
     }
     joined = fleet;
-    Site running = runningSite();
+    ManagedBroker running = runningSite();
     boolean isBroker = fleet.brokers.containsKey(node);
-    Hosts.Host application = Hosts.client();
-    hubs.follow(
+    DetectedProviders.Host application = DetectedProviders.client();
+    connections.follow(
         fleet,
         node,
         running != null
@@ -136,7 +136,7 @@ public final class FleetRunner implements Membership {
     if (shown != present.periods()) {
       shown = present.periods();
       Log.HEALTH.showFleet(FleetRows.of(present, fleet));
-      String failure = hubs.failure();
+      String failure = connections.failure();
       String trouble =
           failure.isEmpty()
               ? null
@@ -149,31 +149,31 @@ public final class FleetRunner implements Membership {
   }
 
   /** Each adapter has its own in its package {@code fleet}, which is loaded only now. */
-  private @Nullable Site runningSite() throws ReflectiveOperationException {
-    Hosts.Host host = Hosts.broker();
+  private @Nullable ManagedBroker runningSite() throws ReflectiveOperationException {
+    DetectedProviders.Host host = DetectedProviders.broker();
     Object latest = host == null ? null : host.instance();
     Class<?> ofAdapter = host == null ? null : host.type();
     if (latest != broker && latest != null && ofAdapter != null) {
       closeSite();
       String name =
-          ofAdapter.getName().replaceFirst("\\.adapter\\..*", ".adapter.fleet.BrokerSite");
-      site =
+          ofAdapter.getName().replaceFirst("\\.adapter\\..*", ".adapter.fleet.FleetAdapter");
+      managedBroker =
           Class.forName(name, true, ofAdapter.getClassLoader())
-              .asSubclass(Site.class)
+              .asSubclass(ManagedBroker.class)
               .getConstructor(Object.class)
               .newInstance(latest);
       broker = latest;
       hostLoader = latest.getClass().getClassLoader();
     }
-    return site != null && site.isRunning() ? site : null;
+    return managedBroker != null && managedBroker.isRunning() ? managedBroker : null;
   }
 
   private void quit() {
-    Member present = member;
+    FleetMember present = member;
     member = null;
     Log.HEALTH.showFleet(Collections.emptyList());
     Log.HEALTH.trouble("fleet", null);
-    hubs.close();
+    connections.close();
     if (present != null && joined != null) {
       present.leave(joined);
     }
@@ -181,8 +181,8 @@ public final class FleetRunner implements Membership {
   }
 
   private void closeSite() {
-    Site open = site;
-    site = null;
+    ManagedBroker open = managedBroker;
+    managedBroker = null;
     broker = null;
     if (open != null) {
       open.close();
@@ -198,7 +198,7 @@ public final class FleetRunner implements Membership {
   }
 
   private void received(String text) {
-    Member present = member;
+    FleetMember present = member;
     if (present != null) {
       present.receive(text);
       thread.signal();

@@ -7,7 +7,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.thread.Daemons;
+import sluice.enforcement.thread.DaemonThreads;
 
 /** Threads for a fleet's work that may block. They exist only while there is some. */
 public final class FleetThreads {
@@ -39,7 +39,7 @@ public final class FleetThreads {
   }
 
   private static Thread thread(String job, Runnable work, @Nullable ClassLoader context) {
-    Thread thread = Daemons.create(job, work);
+    Thread thread = DaemonThreads.create(job, work);
     if (context != null) {
       thread.setContextClassLoader(context);
     }

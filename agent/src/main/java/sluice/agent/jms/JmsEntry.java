@@ -3,15 +3,15 @@ package sluice.agent.jms;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.Caller;
 import sluice.agent.jms.gate.Outbox;
-import sluice.agent.jms.weave.JmsMethod;
-import sluice.agent.runtime.Hosts;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.instrument.JmsMethod;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Sluice;
 import sluice.agent.shape.RemovalRules;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.meter.Side;
+import sluice.enforcement.metrics.JvmRole;
 
 /** Where hooked JMS code arrives: each public method is behind the bridge's method of that name. */
 public final class JmsEntry {
@@ -30,17 +30,17 @@ public final class JmsEntry {
         notice(method, self);
         return false;
       }
-      Implementation implementation = Implementation.of(self, site);
-      if (implementation.adapter == null
-          || !implementation.runs(method, declarer)
-          || Hosts.isOwnThread()) {
+      JmsClassInfo classInfo = JmsClassInfo.of(self, site);
+      if (classInfo.adapter == null
+          || !classInfo.runs(method, declarer)
+          || DetectedProviders.isOwnThread()) {
         return false;
       }
       hookedSend = isSend(method);
       Enforcer started = started(self);
       return method.kind != JmsMethod.Kind.OPEN
           && (started.measures() || started.gatesSends() || Outbox.anyIsOpen())
-          && wants(Caller.current(started), method, self, started);
+          && wants(ThreadState.current(started), method, self, started);
     } catch (Throwable fault) {
       Log.fault("a JMS call", fault);
       return hookedSend && mustCheckForRemoval(self);
@@ -50,7 +50,7 @@ public final class JmsEntry {
   /** A send is taken in spite of a fault while a policy removes content, but only once. */
   private static boolean mustCheckForRemoval(Object self) {
     try {
-      Caller caller = Caller.currentIfAny();
+      ThreadState caller = ThreadState.currentIfAny();
       boolean taken = caller != null && (caller.callee == self || caller.isInProvider());
       return !taken && UNGATED.get() == null && RemovalRules.exist();
     } catch (Throwable fault) {
@@ -70,10 +70,10 @@ public final class JmsEntry {
       @Nullable Object listener)
       throws Exception {
     JmsMethod method = JmsMethod.at(site);
-    Adapter adapter = requireNonNull(Implementation.of(self, site).adapter);
-    Caller caller;
+    JmsCallHandler adapter = requireNonNull(JmsClassInfo.of(self, site).adapter);
+    ThreadState caller;
     try {
-      caller = Caller.current(requireNonNull(enforcer));
+      caller = ThreadState.current(requireNonNull(enforcer));
     } catch (RuntimeException | Error fault) {
       if (!isSend(method)) {
         throw fault;
@@ -98,24 +98,24 @@ public final class JmsEntry {
 
   public static void deliver(
       Object listener, @Nullable Object message, @Nullable Object from, int site) throws Throwable {
-    Implementation implementation = Implementation.of(listener, site);
-    if (implementation.adapter == null) {
-      implementation.callListener(listener, message);
+    JmsClassInfo classInfo = JmsClassInfo.of(listener, site);
+    if (classInfo.adapter == null) {
+      classInfo.callListener(listener, message);
       return;
     }
-    Caller caller = null;
+    ThreadState caller = null;
     try {
       Enforcer started = started(message != null ? message : listener);
-      caller = started.measures() ? Caller.current(started) : null;
+      caller = started.measures() ? ThreadState.current(started) : null;
     } catch (Throwable fault) {
       Log.fault("a listener's gate", fault);
     }
-    implementation.adapter.deliver(
+    classInfo.adapter.deliver(
         caller == null || caller.isInProvider() ? null : caller, listener, message, from);
   }
 
   private static void notice(JmsMethod event, @Nullable Object subject) {
-    Caller caller = Caller.currentIfAny();
+    ThreadState caller = ThreadState.currentIfAny();
     if (caller != null && event == JmsMethod.POLL_ENDED) {
       caller.finishPolled();
     } else if (caller != null && subject != null && caller.onDequeue != null) {
@@ -124,7 +124,8 @@ public final class JmsEntry {
   }
 
   /** Only the outermost of a wrapper and what it wraps is taken, so a message counts once. */
-  private static boolean wants(Caller caller, JmsMethod method, Object self, Enforcer started) {
+  private static boolean wants(
+      ThreadState caller, JmsMethod method, Object self, Enforcer started) {
     if (method.kind == JmsMethod.Kind.SETTLE) {
       caller.settle(self);
       return false;
@@ -147,9 +148,9 @@ public final class JmsEntry {
   private static Enforcer started(Object jmsObject) {
     Enforcer known = enforcer;
     if (known == null) {
-      Hosts.clientSeen(jmsObject);
-      Sluice.get().providerStarting(Side.APPLICATION, "a JMS client");
-      known = Sluice.get().enforcer;
+      DetectedProviders.clientSeen(jmsObject);
+      AgentRuntime.get().providerStarting(JvmRole.APPLICATION, "a JMS client");
+      known = AgentRuntime.get().enforcer;
       enforcer = known;
     }
     return known;

@@ -7,11 +7,11 @@ import java.lang.reflect.Modifier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.ProviderWatch;
-import sluice.agent.jms.weave.JmsWeaver;
-import sluice.agent.jms.weave.Namespace;
+import sluice.agent.instrument.BridgeInstaller;
+import sluice.agent.instrument.ClassBytes;
+import sluice.agent.jms.instrument.JmsWeaver;
+import sluice.agent.jms.instrument.Namespace;
 import sluice.agent.runtime.Log;
-import sluice.agent.weave.BridgeInstaller;
-import sluice.agent.weave.ClassBytes;
 
 /**
  * Hooks the classes of any JMS provider or wrapper as they load. A class that cannot be hooked is
@@ -36,7 +36,7 @@ public final class JmsWeaving {
       return ProviderWatch.mentionsJms(bytes) && JmsWeaver.hasHooks(bytes);
     } catch (IOException | RuntimeException noFile) {
       return Stream.of(Namespace.values())
-          .anyMatch(namespace -> !Implementation.interfacesOf(loaded, namespace).isEmpty());
+          .anyMatch(namespace -> !JmsClassInfo.interfacesOf(loaded, namespace).isEmpty());
     }
   }
 

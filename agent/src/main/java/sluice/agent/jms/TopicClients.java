@@ -4,14 +4,14 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.weave.Namespace;
-import sluice.agent.weave.AdapterLoader;
-import sluice.policy.resolve.FleetTraffic;
+import sluice.agent.instrument.AdapterLoader;
+import sluice.agent.jms.instrument.Namespace;
+import sluice.policy.resolve.ControlTraffic;
 
 /** Makes clients of a control topic from the JMS client that the host has. */
 public final class TopicClients {
   /** Begins the client id of each, so that a broker can tell them from its users. */
-  public static final String CLIENT_ID = FleetTraffic.CLIENT_ID;
+  public static final String CLIENT_ID = ControlTraffic.CLIENT_ID;
 
   public static final String CLASSIC = "org.apache.activemq.ActiveMQConnectionFactory";
   public static final String ARTEMIS =
@@ -35,7 +35,7 @@ public final class TopicClients {
         Stream.of(Namespace.values())
             .filter(
                 each ->
-                    Implementation.interfacesOf(factory, each)
+                    JmsClassInfo.interfacesOf(factory, each)
                         .containsKey(each.prefix + "ConnectionFactory"))
             .findFirst()
             .orElseThrow(

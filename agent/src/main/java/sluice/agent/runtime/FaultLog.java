@@ -2,10 +2,10 @@ package sluice.agent.runtime;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import sluice.enforcement.Faults;
+import sluice.enforcement.FaultListener;
 
 /** Writes the enforcer's faults to the log and to {@code status}. */
-final class FaultLog implements Faults {
+final class FaultLog implements FaultListener {
   @Override
   public void report(String where, Throwable fault) {
     Log.fault(where, fault);

@@ -2,14 +2,14 @@ package sluice.agent.runtime;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import sluice.agent.report.Signpost;
-import sluice.agent.report.sample.Health;
+import sluice.agent.telemetry.DiscoveryProperty;
+import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.policy.text.Printable;
 
 /** Sluice's few lines, on standard error. It touches no logging framework of the host's. */
 public final class Log {
   /** What {@code status} tells. */
-  public static final Health HEALTH = new Health(System::nanoTime);
+  public static final AgentHealth HEALTH = new AgentHealth(System::nanoTime);
 
   private static final int MAX_REMEMBERED = 200;
   private static final Set<String> remarks = ConcurrentHashMap.newKeySet();
@@ -57,7 +57,7 @@ public final class Log {
   public static void unmanaged(String topic, String reason) {
     if (isNew(troubles, topic)) {
       HEALTH.unmanaged(reason);
-      Signpost.explain(reason);
+      DiscoveryProperty.explain(reason);
       say(reason);
     }
   }

@@ -5,12 +5,12 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import sluice.enforcement.thread.Daemons;
+import sluice.enforcement.thread.DaemonThreads;
 
 /** Runs short actions later, on a thread that exists only while some are due. */
 public final class Timers {
   private static final ScheduledThreadPoolExecutor THREAD =
-      new ScheduledThreadPoolExecutor(1, work -> Daemons.create("timer", work));
+      new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("timer", work));
 
   static {
     THREAD.setKeepAliveTime(5, SECONDS);

@@ -3,18 +3,18 @@ package sluice.agent.shape;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Chains;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Sluice;
+import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.enforcement.Enforcer;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.match.MatchContext;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
-import sluice.policy.match.Subject;
 import sluice.policy.model.Policy;
-import sluice.policy.model.Snapshot;
-import sluice.policy.resolve.Decision;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.resolve.PolicyResolver;
 
 /**
  * Finds the policy that removes content from one client's messages.
@@ -25,14 +25,14 @@ import sluice.policy.resolve.Decision;
  */
 public final class RemovalRules {
   private static final int REMEMBERED_ADDRESSES = 256;
-  private static final Enforcer ENFORCER = Sluice.get().enforcer;
+  private static final Enforcer ENFORCER = AgentRuntime.get().enforcer;
 
-  private static volatile Summary latest = new Summary(Snapshot.OFF);
+  private static volatile Summary latest = new Summary(PolicySnapshot.OFF);
 
   private final Client client;
   private final Operation operation;
-  private final Map<Address, Decision> decisions = new HashMap<>();
-  private Snapshot decidedFor = Snapshot.OFF;
+  private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
+  private PolicySnapshot decidedFor = PolicySnapshot.OFF;
 
   /** A browser counts as a subscriber. Publications are shaped only in an application. */
   public RemovalRules(Client client, Operation operation) {
@@ -42,7 +42,7 @@ public final class RemovalRules {
 
   /** Whether any policy in force removes content. Takes no lock. */
   public static boolean exist() {
-    Snapshot snapshot = ENFORCER.intended();
+    PolicySnapshot snapshot = ENFORCER.intended();
     Summary known = latest;
     if (known.snapshot != snapshot) {
       known = new Summary(snapshot);
@@ -53,13 +53,13 @@ public final class RemovalRules {
 
   /** The policy that shapes the message, if its first version removes content. */
   public synchronized @Nullable Policy policyFor(Address address, MessageView message) {
-    Snapshot snapshot = ENFORCER.intended();
-    if (snapshot != decidedFor || decisions.size() >= REMEMBERED_ADDRESSES) {
-      decisions.clear();
+    PolicySnapshot snapshot = ENFORCER.intended();
+    if (snapshot != decidedFor || resolvers.size() >= REMEMBERED_ADDRESSES) {
+      resolvers.clear();
       decidedFor = snapshot;
     }
     try {
-      Policy policy = decision(address).verdict(message).shapeFrom;
+      Policy policy = policyResolver(address).effectiveSettings(message).shapeFrom;
       return policy != null && removes(policy) ? policy : null;
     } catch (RuntimeException | Error fault) {
       Log.fault("matching a message", fault);
@@ -69,8 +69,9 @@ public final class RemovalRules {
 
   /** For when a fault hides the subscriber: a policy that removes content for anyone there. */
   public static @Nullable Policy anyAt(Address address) {
-    Snapshot snapshot = ENFORCER.intended();
-    Subject anyone = snapshot.subject(Operation.SUBSCRIBE, Client.UNKNOWN, address, Sluice.node());
+    PolicySnapshot snapshot = ENFORCER.intended();
+    MatchContext anyone =
+        snapshot.matchContext(Operation.SUBSCRIBE, Client.UNKNOWN, address, AgentRuntime.node());
     return snapshot.policies.stream()
         .filter(
             policy ->
@@ -86,11 +87,12 @@ public final class RemovalRules {
    * @param address null if that is hidden too
    */
   public static @Nullable Policy anyForSendTo(@Nullable Address address) {
-    Snapshot snapshot = ENFORCER.intended();
-    Subject anyone =
+    PolicySnapshot snapshot = ENFORCER.intended();
+    MatchContext anyone =
         address == null
             ? null
-            : snapshot.subject(Operation.PUBLISH, Client.UNKNOWN, address, Sluice.node());
+            : snapshot.matchContext(
+                Operation.PUBLISH, Client.UNKNOWN, address, AgentRuntime.node());
     for (Policy policy : snapshot.policies) {
       if (snapshot.enforced
           && policy.namesPublishing()
@@ -102,14 +104,15 @@ public final class RemovalRules {
     return null;
   }
 
-  private Decision decision(Address address) {
-    Decision known = decisions.get(address);
+  private PolicyResolver policyResolver(Address address) {
+    PolicyResolver known = resolvers.get(address);
     if (known == null) {
       known =
           operation == Operation.PUBLISH
-              ? Decision.inApplication(decidedFor, Sluice.node(), operation, client, address)
-              : new Decision(decidedFor, Sluice.node(), operation, client, address);
-      decisions.put(address, known);
+              ? PolicyResolver.inApplication(
+                  decidedFor, AgentRuntime.node(), operation, client, address)
+              : new PolicyResolver(decidedFor, AgentRuntime.node(), operation, client, address);
+      resolvers.put(address, known);
     }
     return known;
   }
@@ -123,20 +126,20 @@ public final class RemovalRules {
                 operation == Operation.PUBLISH
                     ? policy.namesPublishing()
                     : policy.isForSubscribers())
-        .filter(policy -> decision(address).meets(policy.when))
+        .filter(policy -> policyResolver(address).meets(policy.when))
         .findFirst()
         .orElse(null);
   }
 
   private static boolean removes(Policy policy) {
-    return policy.shape != null && Chains.of(policy, 0).removes();
+    return policy.shape != null && ShaperChainBuilder.of(policy, 0).removes();
   }
 
   private static final class Summary {
-    final Snapshot snapshot;
+    final PolicySnapshot snapshot;
     final boolean removes;
 
-    Summary(Snapshot snapshot) {
+    Summary(PolicySnapshot snapshot) {
       this.snapshot = snapshot;
       removes = snapshot.enforced && snapshot.policies.stream().anyMatch(RemovalRules::removes);
     }

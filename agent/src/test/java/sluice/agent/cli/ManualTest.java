@@ -16,10 +16,10 @@ import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.LoadReader;
-import sluice.policy.read.PolicyReader;
-import sluice.policy.resolve.Review;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.LoadReader;
+import sluice.policy.parser.PolicyReader;
+import sluice.policy.resolve.PolicyLinter;
 
 /** The manual's examples are valid, as are the benchmarks' files, and its links lead somewhere. */
 class ManualTest {
@@ -61,7 +61,7 @@ class ManualTest {
       return;
     }
     assertThat(
-            Review.of(
+            PolicyLinter.of(
                 PolicyReader.read(
                     EXAMPLE,
                     path ->

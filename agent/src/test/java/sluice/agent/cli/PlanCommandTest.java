@@ -17,10 +17,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.yaml.snakeyaml.Yaml;
-import sluice.agent.report.Intervals;
-import sluice.agent.report.sample.Kind;
-import sluice.agent.report.sample.Sample;
-import sluice.enforcement.meter.Count;
+import sluice.agent.telemetry.Intervals;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.enforcement.metrics.CounterKind;
 
 class PlanCommandTest {
   private static final String THIN = "capacity: {dispatch: 100 KB/s}\n";
@@ -184,13 +184,13 @@ class PlanCommandTest {
     String name = "odd\": {name} # \u00e9";
     Sample second = Intervals.of(0, "east", "bulk", 1, 1);
     second
-        .add(Kind.DESTINATION)
+        .add(RowKind.DESTINATION)
         .put("side", "broker")
         .put("name", name)
         .put("type", "topic")
-        .put(Count.SENT, 40)
-        .put(Count.DELIVERED, 200)
-        .put(Count.DELIVERED_BYTES, 400_000);
+        .put(CounterKind.SENT, 40)
+        .put(CounterKind.DELIVERED, 200)
+        .put(CounterKind.DELIVERED_BYTES, 400_000);
     Intervals.log(folder.resolve("logs"), second);
     String report = "--report=" + folder.resolve("logs");
     plan(THIN, report);

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import sluice.agent.report.Intervals;
+import sluice.agent.telemetry.Intervals;
 
 class ReportCommandTest {
   @TempDir Path folder;

@@ -20,8 +20,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import sluice.agent.text.Resources;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /** Keeps the JSON Schema in step with the parser. */
 class SchemaTest {

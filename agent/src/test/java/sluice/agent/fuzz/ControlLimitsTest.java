@@ -8,19 +8,19 @@ import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import sluice.controller.control.Note;
-import sluice.controller.fleet.Member;
-import sluice.controller.plan.Node;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.fleet.FleetMember;
+import sluice.controller.plan.BrokerNode;
 import sluice.enforcement.Enforcer;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /** The longest control messages from the most brokers, in a JVM with a heap of 128 MB. */
 public class ControlLimitsTest {
   private static final int BROKERS = 1000;
 
-  private final Snapshot file =
+  private final PolicySnapshot file =
       PolicyReader.read(
           Path.of("qos.yaml"),
           path ->
@@ -31,8 +31,8 @@ public class ControlLimitsTest {
                       .getBytes(UTF_8)));
   private long nowNanos;
   private final SlowSite site = new SlowSite(() -> nowNanos);
-  private final Member member =
-      new Member(
+  private final FleetMember member =
+      new FleetMember(
           "n0",
           new Enforcer(
               "n0",
@@ -43,7 +43,7 @@ public class ControlLimitsTest {
                 throw new AssertionError(fault);
               }),
           now -> 0,
-          note -> {},
+          message -> {},
           Runnable::run,
           adjustment -> {});
 
@@ -68,11 +68,11 @@ public class ControlLimitsTest {
 
   private void flood() {
     for (int i = 0; i < 4096; i++) {
-      member.receive("\u20AC".repeat(Note.LONGEST));
+      member.receive("\u20AC".repeat(ControlMessage.LONGEST));
     }
     member.step(file, file.fleet, site);
-    long dropped = member.count(Member.Flaw.MALFORMED);
-    assertThat(dropped).isEqualTo(8_000_000 / Note.LONGEST);
+    long dropped = member.count(FleetMember.Flaw.MALFORMED);
+    assertThat(dropped).isEqualTo(8_000_000 / ControlMessage.LONGEST);
 
     String bridge = "\nbridge to=" + "\u20AC".repeat(200) + " ms=1 reach=1 proven=1 duplex=1";
     for (int period = 0; period < 3; period++) {
@@ -84,10 +84,10 @@ public class ControlLimitsTest {
       }
       nowNanos += SECONDS.toNanos(1);
       member.step(file, file.fleet, site);
-      assertThat(member.station().topology().nodes().stream().mapToInt(Node::size).sum())
+      assertThat(member.brokerMember().topology().nodes().stream().mapToInt(BrokerNode::size).sum())
           .isLessThanOrEqualTo(60_100);
     }
-    assertThat(member.count(Member.Flaw.MALFORMED)).isGreaterThan(dropped);
-    assertThat(member.station().topology().nodes()).hasSize(BROKERS);
+    assertThat(member.count(FleetMember.Flaw.MALFORMED)).isGreaterThan(dropped);
+    assertThat(member.brokerMember().topology().nodes()).hasSize(BROKERS);
   }
 }

@@ -5,12 +5,12 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.nio.file.Path;
 import java.util.stream.Stream;
-import sluice.controller.control.Note;
-import sluice.controller.fleet.Member;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.fleet.FleetMember;
 import sluice.enforcement.Enforcer;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /**
  * Gives control messages to an overloaded broker that keeps one budget and leases from another, so
@@ -18,7 +18,7 @@ import sluice.policy.read.PolicyReader;
  * period. {@code RUN} stands for the broker's own run.
  */
 public final class ControlTarget {
-  private static final Snapshot FILE =
+  private static final PolicySnapshot FILE =
       PolicyReader.read(
           Path.of("qos.yaml"),
           path ->
@@ -42,7 +42,7 @@ public final class ControlTarget {
   private static final int MOST_PERIODS = 16;
 
   private final Enforcer enforcer;
-  private final Member member;
+  private final FleetMember member;
   private final SlowSite site;
   private long nowNanos;
   private String run = "";
@@ -59,7 +59,7 @@ public final class ControlTarget {
             });
     enforcer.apply(FILE);
     site = new SlowSite(() -> nowNanos);
-    member = new Member("a", enforcer, now -> 1, this::carry, Runnable::run, adjustment -> {});
+    member = new FleetMember("a", enforcer, now -> 1, this::carry, Runnable::run, adjustment -> {});
   }
 
   public static void fuzzerTestOneInput(byte[] input) {
@@ -76,14 +76,14 @@ public final class ControlTarget {
       }
       broker.passPeriod();
     }
-    return Stream.of(Member.Flaw.values()).allMatch(flaw -> broker.member.count(flaw) == 0)
-        && broker.member.station().topology().nodes().size() > 1;
+    return Stream.of(FleetMember.Flaw.values()).allMatch(flaw -> broker.member.count(flaw) == 0)
+        && broker.member.brokerMember().topology().nodes().size() > 1;
   }
 
   private void passPeriod() {
     member.step(FILE, FILE.fleet, site);
     member.redirect(this, this);
-    member.station().topology().hopsFrom("a");
+    member.brokerMember().topology().hopsFrom("a");
     enforcer.step();
     member
         .leases()
@@ -97,15 +97,15 @@ public final class ControlTarget {
   }
 
   /** Whatever it has heard, what it says must be readable. */
-  private void carry(Note note) {
-    run = note.run;
+  private void carry(ControlMessage message) {
+    run = message.run;
     try {
-      Note copy = Note.parse(note.toString());
+      ControlMessage copy = ControlMessage.parse(message.toString());
       if (copy.subject().numberOr(0, "rate") > 1e6) {
-        throw new AssertionError("more than the budget is granted: " + note);
+        throw new AssertionError("more than the budget is granted: " + message);
       }
     } catch (IllegalArgumentException malformed) {
-      throw new AssertionError(note.toString(), malformed);
+      throw new AssertionError(message.toString(), malformed);
     }
   }
 }

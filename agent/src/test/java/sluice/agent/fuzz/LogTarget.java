@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.zip.DeflaterOutputStream;
 import sluice.agent.cli.view.RunView;
-import sluice.agent.predict.ObservedLoad;
-import sluice.agent.report.run.Page;
-import sluice.agent.report.run.Run;
+import sluice.agent.simulator.ObservedLoad;
+import sluice.agent.telemetry.run.ReportPage;
+import sluice.agent.telemetry.run.Run;
 
 /**
  * Reads a log, and builds all that {@code report} and {@code plan} do from it. No mutation would
@@ -46,7 +46,7 @@ public final class LogTarget {
       if (view.text().chars().anyMatch(c -> c != '\n' && Character.isISOControl(c))) {
         throw new AssertionError("a log can put a control character on the terminal");
       }
-      if (view.json().toString().contains("<") || Page.liveData(run).contains("<")) {
+      if (view.json().toString().contains("<") || ReportPage.liveData(run).contains("<")) {
         throw new AssertionError("a log can put markup in the page");
       }
       return !ObservedLoad.of(run).isEmpty() && run.warnings.isEmpty();

@@ -8,19 +8,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import sluice.agent.runtime.Chains;
+import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.DescribedMessage;
 import sluice.policy.match.Operation;
-import sluice.policy.model.Shape;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.LoadReader;
-import sluice.policy.read.PolicyException;
-import sluice.policy.read.PolicyReader;
-import sluice.policy.resolve.Decision;
-import sluice.policy.resolve.Review;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.ShaperDefinition;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.LoadReader;
+import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyReader;
+import sluice.policy.resolve.PolicyLinter;
+import sluice.policy.resolve.PolicyResolver;
 
 /**
  * Does what {@code check} and {@code explain} do. What follows a line of {@code ====} stands for
@@ -54,7 +54,7 @@ public final class PolicyTarget {
 
   static boolean accepts(byte[] input) {
     String[] files = new String(input, ISO_8859_1).split("\n====\n", 2);
-    Snapshot snapshot;
+    PolicySnapshot snapshot;
     try {
       if (files[0].startsWith("classes")) {
         new LoadReader().addText("load.yaml", files[0]);
@@ -67,10 +67,10 @@ public final class PolicyTarget {
                   FileContent.of(
                       files[path.equals(MAIN) ? 0 : files.length - 1].getBytes(ISO_8859_1)));
       if (!namesCode(snapshot)) {
-        Chains.prepare(snapshot);
+        ShaperChainBuilder.prepare(snapshot);
       }
     } catch (PolicyException refusal) {
-      if (refusal.place.line < 1
+      if (refusal.location.line < 1
           || refusal.reason.isBlank()
           || refusal.getMessage().lines().count() != 1) {
         throw new AssertionError("a refusal is one line, with a place and a cause", refusal);
@@ -78,7 +78,7 @@ public final class PolicyTarget {
       return false;
     }
     if (snapshot.summary().isBlank()
-        || Review.of(snapshot).stream().anyMatch(warning -> warning.place.line < 1)) {
+        || PolicyLinter.of(snapshot).stream().anyMatch(warning -> warning.location.line < 1)) {
       throw new AssertionError("check has nothing to show");
     }
     decide(snapshot.whole());
@@ -86,22 +86,26 @@ public final class PolicyTarget {
   }
 
   /** Building these would open files and run what they hold. */
-  private static boolean namesCode(Snapshot snapshot) {
+  private static boolean namesCode(PolicySnapshot snapshot) {
     return snapshot.whole().policies.stream()
         .filter(policy -> policy.shape != null)
         .flatMap(policy -> policy.shape.stream().flatMap(List::stream))
-        .anyMatch(shape -> shape instanceof Shape.Custom || shape instanceof Shape.Xslt);
+        .anyMatch(
+            shape ->
+                shape instanceof ShaperDefinition.Custom || shape instanceof ShaperDefinition.Xslt);
   }
 
-  private static void decide(Snapshot snapshot) {
+  private static void decide(PolicySnapshot snapshot) {
     Set<String> conditions =
         snapshot.conditions.stream().map(each -> each.name).collect(Collectors.toSet());
-    Snapshot holding = snapshot.whileHolding(conditions);
+    PolicySnapshot holding = snapshot.whileHolding(conditions);
     for (Address address : ADDRESSES) {
-      new Decision(snapshot, "base", Operation.PUBLISH, CLIENT, address).verdict(MESSAGE);
-      Decision dispatch = new Decision(holding, "base", Operation.SUBSCRIBE, CLIENT, address);
-      dispatch.verdict(MESSAGE);
-      dispatch.spread();
+      new PolicyResolver(snapshot, "base", Operation.PUBLISH, CLIENT, address)
+          .effectiveSettings(MESSAGE);
+      PolicyResolver dispatch =
+          new PolicyResolver(holding, "base", Operation.SUBSCRIBE, CLIENT, address);
+      dispatch.effectiveSettings(MESSAGE);
+      dispatch.sortRequirements();
     }
   }
 }

@@ -3,20 +3,20 @@ package sluice.agent.fuzz;
 import java.net.URI;
 import java.util.List;
 import java.util.function.LongSupplier;
-import sluice.controller.link.Echoes;
-import sluice.controller.plan.Habits;
-import sluice.controller.site.BridgeLine;
-import sluice.controller.site.ClientLine;
-import sluice.controller.site.Line;
-import sluice.controller.site.Site;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.broker.ManagedBroker;
+import sluice.controller.broker.ManagedClient;
+import sluice.controller.broker.ManagedConnection;
+import sluice.controller.link.DelaySampler;
+import sluice.controller.plan.ClientTraits;
 import sluice.policy.match.Client;
-import sluice.policy.model.Remedy;
+import sluice.policy.model.FleetAction;
 
 /** A broker whose clients and first bridge have round trips of 900 ms, and whose second has 5. */
-final class SlowSite implements Site {
+final class SlowSite implements ManagedBroker {
   private final LongSupplier clock;
-  private final List<ClientLine> clients;
-  private final List<BridgeLine> bridges;
+  private final List<ManagedClient> clients;
+  private final List<ManagedBridge> bridges;
 
   SlowSite(LongSupplier clock) {
     this.clock = clock;
@@ -35,25 +35,25 @@ final class SlowSite implements Site {
   }
 
   @Override
-  public List<ClientLine> clients() {
+  public List<ManagedClient> clients() {
     return clients;
   }
 
   @Override
-  public List<BridgeLine> bridges() {
+  public List<ManagedBridge> bridges() {
     return bridges;
   }
 
   @Override
-  public ClientLine refused(Object connection, Object subscription) {
+  public ManagedClient refused(Object connection, Object subscription) {
     return clients.get(0);
   }
 
   @Override
   public void close() {}
 
-  private class Probed implements Line {
-    private final Echoes echoes = new Echoes(this::now);
+  private class Probed implements ManagedConnection {
+    private final DelaySampler delays = new DelaySampler(this::now);
     private final long tripNanos;
     private long aheadNanos;
 
@@ -62,15 +62,15 @@ final class SlowSite implements Site {
     }
 
     @Override
-    public Echoes echoes() {
-      return echoes;
+    public DelaySampler delaySampler() {
+      return delays;
     }
 
     @Override
     public void watch() {
-      echoes.startProbe();
+      delays.startProbe();
       aheadNanos = tripNanos;
-      echoes.answered();
+      delays.answered();
       aheadNanos = 0;
     }
 
@@ -79,16 +79,16 @@ final class SlowSite implements Site {
     }
   }
 
-  private final class Guest extends Probed implements ClientLine {
+  private final class Guest extends Probed implements ManagedClient {
     private final Client client;
-    private final Habits habits = new Habits();
+    private final ClientTraits traits = new ClientTraits();
 
     Guest(String name, boolean consumes) {
       super(900);
       client = new Client.Builder(name).build();
-      habits.consumes = consumes;
-      habits.leavesBacklog = consumes;
-      habits.produces = !consumes;
+      traits.consumes = consumes;
+      traits.leavesBacklog = consumes;
+      traits.produces = !consumes;
     }
 
     @Override
@@ -102,8 +102,8 @@ final class SlowSite implements Site {
     }
 
     @Override
-    public Habits habits() {
-      return habits;
+    public ClientTraits clientTraits() {
+      return traits;
     }
 
     @Override
@@ -119,7 +119,7 @@ final class SlowSite implements Site {
     }
   }
 
-  private final class Bridge extends Probed implements BridgeLine, BridgeLine.Parking {
+  private final class Bridge extends Probed implements ManagedBridge, ManagedBridge.Parking {
     private final String peer;
     private boolean parked;
 
@@ -159,7 +159,7 @@ final class SlowSite implements Site {
     }
 
     @Override
-    public String obstacle(Remedy remedy) {
+    public String obstacle(FleetAction action) {
       return null;
     }
 

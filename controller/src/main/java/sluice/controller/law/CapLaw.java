@@ -1,7 +1,7 @@
 package sluice.controller.law;
 
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.CapControl;
+import sluice.policy.model.AdaptiveCapSettings;
 
 /**
  * Finds the most subscribers that each get the target rate. Throughput falls with the inverse of
@@ -28,11 +28,11 @@ public final class CapLaw {
   private static final double MISS = 0.1;
   private static final int MISSES_BEFORE_RETUNING = 4;
 
-  private final CapControl control;
+  private final AdaptiveCapSettings control;
   private final int max;
   private double cap;
   private String reason = "";
-  private @Nullable Arx model;
+  private @Nullable ArxModel model;
 
   /** The model's unit of input, in subscribers. */
   private double unit = 1;
@@ -43,7 +43,7 @@ public final class CapLaw {
   private boolean retuned;
 
   /** Takes the cap in force. */
-  public CapLaw(CapControl control, int max, int cap) {
+  public CapLaw(AdaptiveCapSettings control, int max, int cap) {
     this.control = control;
     this.max = max;
     this.cap = cap;
@@ -113,7 +113,7 @@ public final class CapLaw {
   }
 
   private void learn(double seated, double now, boolean binds) {
-    Arx known = model;
+    ArxModel known = model;
     // A model can predict the next period well by its lag alone, and still have the wrong gain.
     boolean surprise =
         known != null
@@ -126,7 +126,7 @@ public final class CapLaw {
     retuned = misses == MISSES_BEFORE_RETUNING;
     if (known == null || retuned) {
       unit = seated / now;
-      model = Arx.withGain(1);
+      model = ArxModel.withGain(1);
       trim = 0;
       misses = 0;
     } else {

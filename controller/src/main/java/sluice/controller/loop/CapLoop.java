@@ -13,15 +13,15 @@ import sluice.controller.law.CapLaw;
 import sluice.controller.law.HoltWinters;
 import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.cap.Attendance;
-import sluice.enforcement.cap.Cap;
-import sluice.enforcement.meter.Side;
-import sluice.policy.model.CapControl;
+import sluice.enforcement.cap.CapCounter;
+import sluice.enforcement.cap.CapUsage;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.policy.model.AdaptiveCapSettings;
 import sluice.policy.model.SubscriberCap;
 import sluice.policy.text.Printable;
 
 /** Runs each {@code subscribers.control}. It asks the provider what waits, which may block. */
-final class CapLoop implements Loop {
+final class CapLoop implements ControlLoop {
   /** A full pipe that none of the subscribers waits for is not why they get little. */
   private static final double FULL_WITH_OTHERS = 0.9;
 
@@ -33,7 +33,7 @@ final class CapLoop implements Loop {
   private final Enforcer enforcer;
   private final Supplier<Sensor> cpuSensors;
   private final Consumer<Adjustment> tell;
-  private final Map<Cap, Control> controls = new HashMap<>();
+  private final Map<CapCounter, Control> controls = new HashMap<>();
 
   CapLoop(Enforcer enforcer, Supplier<Sensor> cpuSensors, Consumer<Adjustment> tell) {
     this.enforcer = enforcer;
@@ -43,10 +43,10 @@ final class CapLoop implements Loop {
 
   @Override
   public long step(long nowNanos) {
-    List<Cap> caps = enforcer.roll.caps();
+    List<CapCounter> caps = enforcer.subscribers.caps();
     controls.keySet().retainAll(caps);
     long sleep = NO_WORK;
-    for (Cap cap : caps) {
+    for (CapCounter cap : caps) {
       SubscriberCap rule = cap.rule();
       Control control = controls.get(cap);
       if (rule.control == null) {
@@ -64,7 +64,7 @@ final class CapLoop implements Loop {
 
   @Override
   public void letGo(long nowNanos) {
-    for (Cap cap : enforcer.roll.caps()) {
+    for (CapCounter cap : enforcer.subscribers.caps()) {
       cap.limitTo(Integer.MAX_VALUE);
       cap.forecast = 0;
       cap.scaleOut = false;
@@ -77,24 +77,24 @@ final class CapLoop implements Loop {
 
   /** Also brings the caps' counts of deliveries up to date. */
   private Map<String, Long> bytesByPipe() {
-    enforcer.ledger.settle();
-    return enforcer.ledger.classes().stream()
-        .filter(each -> each.side == Side.BROKER)
+    enforcer.metrics.settle();
+    return enforcer.metrics.classes().stream()
+        .filter(each -> each.side == JvmRole.BROKER)
         .collect(
             Collectors.toMap(each -> each.subject.pipe, each -> each.deliveredBytes, Long::sum));
   }
 
   private final class Control {
     final String settings;
-    private final Cap cap;
-    private final CapControl given;
+    private final CapCounter cap;
+    private final AdaptiveCapSettings given;
     private final Sensor cpu = cpuSensors.get();
     private CapLaw law;
     private HoltWinters demand;
     private Map<String, Long> bytes = bytesByPipe();
     private long beganNanos;
 
-    Control(Cap cap, SubscriberCap rule, CapControl given, long nowNanos) {
+    Control(CapCounter cap, SubscriberCap rule, AdaptiveCapSettings given, long nowNanos) {
       this.settings = settingsOf(rule);
       this.cap = cap;
       this.given = given;
@@ -114,7 +114,7 @@ final class CapLoop implements Loop {
       Map<String, Long> before = bytes;
       bytes = bytesByPipe();
       beganNanos = nowNanos;
-      Attendance period = cap.takeAttendance(nowNanos);
+      CapUsage period = cap.takeAttendance(nowNanos);
       double busy = cpu.readOrNaN(nowNanos);
       double pipes =
           isBehind(period) ? 1 : Math.min(FULL_WITH_OTHERS, fullest(period.pipes, before, seconds));
@@ -123,7 +123,7 @@ final class CapLoop implements Loop {
       return given.periodNanos;
     }
 
-    private void move(Attendance period, double rate, double pipes, double busy) {
+    private void move(CapUsage period, double rate, double pipes, double busy) {
       int was = cap.limit();
       law = law.after(period.seated, rate, busy > pipes ? Math.min(1, busy) : pipes);
       cap.limitTo(law.cap());
@@ -139,7 +139,7 @@ final class CapLoop implements Loop {
       }
     }
 
-    private void forecast(Attendance period) {
+    private void forecast(CapUsage period) {
       demand = demand.after(period.demand);
       double peak =
           Math.max(period.demand, demand.peakWithin(given.horizonNanos / given.periodNanos));
@@ -167,14 +167,16 @@ final class CapLoop implements Loop {
      * Whether their messages pile up for a pipe. Those of a slow consumer, or under a limit, wait
      * for something else.
      */
-    private boolean isBehind(Attendance period) {
+    private boolean isBehind(CapUsage period) {
       return period.seated > 0
           && (double)
-                  enforcer.holds().stream()
+                  enforcer.waitStatus().stream()
                       .filter(
-                          hold ->
-                              hold.forPipe && enforcer.roll.counts(cap, hold.client, hold.address))
-                      .mapToLong(hold -> hold.messages)
+                          waitStatus ->
+                              waitStatus.forPipe
+                                  && enforcer.subscribers.counts(
+                                      cap, waitStatus.client, waitStatus.address))
+                      .mapToLong(waitStatus -> waitStatus.messages)
                       .sum()
               >= BEHIND_EACH * period.seated;
     }

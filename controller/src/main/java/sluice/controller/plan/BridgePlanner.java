@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.link.Monitor;
-import sluice.policy.model.Remedy;
+import sluice.controller.link.LinkMonitor;
+import sluice.policy.model.FleetAction;
 
 /** Plans the transport and the route of one bridge. It is used for one period. */
 public final class BridgePlanner {
@@ -36,43 +36,43 @@ public final class BridgePlanner {
    * @param obstacle why the bridge cannot take a remedy, or null
    */
   public List<Plan> relieve(
-      Monitor health,
-      Map<URI, Monitor> spares,
+      LinkMonitor health,
+      Map<URI, LinkMonitor> spares,
       int reach,
-      Function<Remedy, @Nullable String> obstacle) {
+      Function<FleetAction, @Nullable String> obstacle) {
     double before = health.outlook();
     double bar = Math.min(health.limit(), ClientPlanner.WORTHWHILE * before);
     List<Plan> plans = new ArrayList<>();
     double spareBar = bar;
-    for (Map.Entry<URI, Monitor> spare : spares.entrySet()) {
+    for (Map.Entry<URI, LinkMonitor> spare : spares.entrySet()) {
       double millis = spare.getValue().roundTrip();
       if (spare.getValue().isProven() && millis < spareBar) {
         plans.clear();
         plans.add(
             new Plan(
-                Remedy.TRANSPORT,
+                FleetAction.TRANSPORT,
                 name,
                 peer,
                 spare.getKey(),
                 Plan.Measure.ROUND_TRIP_MS,
                 before,
                 millis,
-                obstacle.apply(Remedy.TRANSPORT)));
+                obstacle.apply(FleetAction.TRANSPORT)));
         spareBar = PREFERENCE * millis;
       }
     }
-    Way detour = detour(true);
+    BridgePath detour = detour(true);
     if (detour != null && detour.roundTripMillis < bar && reach > 0 && cutsNobodyOff()) {
       plans.add(
           new Plan(
-              Remedy.REROUTE,
+              FleetAction.REROUTE,
               name,
               detour.via,
               null,
               Plan.Measure.ROUND_TRIP_MS,
               before,
               detour.roundTripMillis,
-              obstacle.apply(Remedy.REROUTE)));
+              obstacle.apply(FleetAction.REROUTE)));
     }
     plans.sort(Comparator.comparingDouble(plan -> plan.after));
     return plans;
@@ -82,8 +82,8 @@ public final class BridgePlanner {
    * For a bridge that has given way: null while the detour is better. Without a detour it comes
    * back in any state, since its broker was set up to have it.
    */
-  public @Nullable Plan restore(Monitor direct) {
-    Way detour = detour(false);
+  public @Nullable Plan restore(LinkMonitor direct) {
+    BridgePath detour = detour(false);
     double before = detour == null ? Double.POSITIVE_INFINITY : detour.roundTripMillis;
     boolean recovered =
         direct.isProven()
@@ -92,7 +92,7 @@ public final class BridgePlanner {
                     before, ClientPlanner.WORTHWHILE * ClientPlanner.WORTHWHILE * direct.limit());
     return detour == null || recovered || direct.outlook() < ClientPlanner.WORTHWHILE * before
         ? new Plan(
-            Remedy.REROUTE,
+            FleetAction.REROUTE,
             name,
             peer,
             null,
@@ -103,24 +103,25 @@ public final class BridgePlanner {
         : null;
   }
 
-  private @Nullable Way detour(boolean onlyProven) {
+  private @Nullable BridgePath detour(boolean onlyProven) {
     return graph
-        .ways(home, false, 0, edge -> isOther(edge) && (edge.proven || !onlyProven))
+        .bridgePaths(home, false, 0, edge -> isOther(edge) && (edge.proven || !onlyProven))
         .get(peer);
   }
 
   /** Other brokers may reach the peer, and those beyond it, over this bridge too. */
   private boolean cutsNobodyOff() {
-    return Stream.concat(Stream.of(home), graph.ways(home, true, 0, edge -> true).keySet().stream())
+    return Stream.concat(
+            Stream.of(home), graph.bridgePaths(home, true, 0, edge -> true).keySet().stream())
         .allMatch(
             start ->
                 graph
-                    .ways(start, false, 0, this::isOther)
+                    .bridgePaths(start, false, 0, this::isOther)
                     .keySet()
-                    .containsAll(graph.ways(start, false, 0, edge -> true).keySet()));
+                    .containsAll(graph.bridgePaths(start, false, 0, edge -> true).keySet()));
   }
 
-  private boolean isOther(Edge edge) {
+  private boolean isOther(BridgeEdge edge) {
     return !(edge.from.equals(home) && edge.to.equals(peer));
   }
 }

@@ -12,9 +12,9 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.plan.Berths.Berth;
-import sluice.policy.model.Fleet;
-import sluice.policy.model.Remedy;
+import sluice.controller.plan.ClientPlacements.Berth;
+import sluice.policy.model.FleetAction;
+import sluice.policy.model.FleetSettings;
 
 /** Plans where one broker's clients should go. It is used for one period. */
 public final class ClientPlanner {
@@ -27,32 +27,32 @@ public final class ClientPlanner {
   private static final double SAME = 0.02;
 
   private final Topology graph;
-  private final Node home;
-  private final Berths berths;
+  private final BrokerNode home;
+  private final ClientPlacements placements;
 
-  public ClientPlanner(Fleet fleet, Topology graph, Node home) {
+  public ClientPlanner(FleetSettings fleet, Topology graph, BrokerNode home) {
     this.graph = graph;
     this.home = home;
-    this.berths = new Berths(fleet, graph, home);
+    this.placements = new ClientPlacements(fleet, graph, home);
   }
 
   /** For a client under alarm: another connector here, or another broker. Null if neither helps. */
-  public @Nullable Plan relieve(Guest guest) {
-    double before = guest.health.outlook();
+  public @Nullable Plan relieve(MovableClient client) {
+    double before = client.health.outlook();
     Berth best =
         Stream.concat(
-                Stream.of(home).map(node -> berths.at(node, guest)).filter(Objects::nonNull),
-                berths.elsewhere(guest).filter(berth -> !berths.isStandby(berth.node)))
+                Stream.of(home).map(node -> placements.at(node, client)).filter(Objects::nonNull),
+                placements.elsewhere(client).filter(berth -> !placements.isStandby(berth.node)))
             .filter(
                 berth ->
-                    berth.roundTripMillis < Math.min(WORTHWHILE * before, guest.health.limit()))
-            .min(openFirst(guest).thenComparingDouble(berth -> berth.roundTripMillis))
+                    berth.roundTripMillis < Math.min(WORTHWHILE * before, client.health.limit()))
+            .min(openFirst(client).thenComparingDouble(berth -> berth.roundTripMillis))
             .orElse(null);
     return best == null
         ? null
         : plan(
-            best.node.name.equals(home.name) ? Remedy.TRANSPORT : Remedy.MOVE,
-            guest,
+            best.node.name.equals(home.name) ? FleetAction.TRANSPORT : FleetAction.MOVE,
+            client,
             best,
             Plan.Measure.ROUND_TRIP_MS,
             before,
@@ -60,22 +60,22 @@ public final class ClientPlanner {
   }
 
   /** Spreads all that have a place over the other brokers. */
-  public List<Plan> drain(List<Guest> guests) {
+  public List<Plan> drain(List<MovableClient> clients) {
     List<Plan> plans = new ArrayList<>();
-    for (Guest guest : guests) {
-      berths
-          .elsewhere(guest)
+    for (MovableClient client : clients) {
+      placements
+          .elsewhere(client)
           .min(
-              openFirst(guest)
-                  .thenComparing(berth -> berth.roundTripMillis > guest.health.limit())
-                  .thenComparingInt(berth -> berth.node.clients + berths.takenAt(berth.node))
+              openFirst(client)
+                  .thenComparing(berth -> berth.roundTripMillis > client.health.limit())
+                  .thenComparingInt(berth -> berth.node.clients + placements.takenAt(berth.node))
                   .thenComparingDouble(berth -> berth.roundTripMillis))
           .ifPresent(
               berth ->
                   plans.add(
                       plan(
-                          Remedy.DRAIN,
-                          guest,
+                          FleetAction.DRAIN,
+                          client,
                           berth,
                           Plan.Measure.BATTERY,
                           home.battery,
@@ -85,16 +85,23 @@ public final class ClientPlanner {
   }
 
   /** Takes how many have been sent to each broker since it last told its room. */
-  public @Nullable Plan redirect(Guest guest, Map<String, Integer> onTheirWay) {
+  public @Nullable Plan redirect(MovableClient client, Map<String, Integer> onTheirWay) {
     ToIntFunction<Berth> room =
         berth -> berth.node.room - onTheirWay.getOrDefault(berth.node.name, 0);
-    return berths
-        .elsewhere(guest)
-        .filter(berth -> room.applyAsInt(berth) > 0 && berth.roundTripMillis < guest.health.limit())
-        .min(openFirst(guest).thenComparingInt(berth -> -room.applyAsInt(berth)))
+    return placements
+        .elsewhere(client)
+        .filter(
+            berth -> room.applyAsInt(berth) > 0 && berth.roundTripMillis < client.health.limit())
+        .min(openFirst(client).thenComparingInt(berth -> -room.applyAsInt(berth)))
         .map(
             berth ->
-                plan(Remedy.REDIRECT, guest, berth, Plan.Measure.ROOM, 0, room.applyAsInt(berth)))
+                plan(
+                    FleetAction.REDIRECT,
+                    client,
+                    berth,
+                    Plan.Measure.ROOM,
+                    0,
+                    room.applyAsInt(berth)))
         .orElse(null);
   }
 
@@ -104,19 +111,19 @@ public final class ClientPlanner {
    *
    * @param allBytesPerSecond those of clients and bridges together
    */
-  public List<Plan> split(List<Guest> guests, double allBytesPerSecond) {
-    List<Node> helpers =
+  public List<Plan> split(List<MovableClient> clients, double allBytesPerSecond) {
+    List<BrokerNode> helpers =
         graph.nodes().stream()
             .filter(node -> !node.name.equals(home.name))
             .sorted(
-                Comparator.<Node, Boolean>comparing(node -> !berths.isStandby(node))
+                Comparator.<BrokerNode, Boolean>comparing(node -> !placements.isStandby(node))
                     .thenComparingDouble(ClientPlanner::loadOf))
             .collect(Collectors.toList());
-    List<List<Guest>> parties = Parties.of(guests);
+    List<List<MovableClient>> parties = ClientGroups.of(clients);
     double loadPerByte = home.load / Math.max(1, allBytesPerSecond);
     // What can be done comes before what can only be recommended.
     for (boolean onlyOpen : new boolean[] {true, false}) {
-      for (Node helper : helpers) {
+      for (BrokerNode helper : helpers) {
         List<Plan> plans = split(parties, helper, loadPerByte, onlyOpen);
         if (!plans.isEmpty()) {
           return plans;
@@ -127,21 +134,21 @@ public final class ClientPlanner {
   }
 
   private List<Plan> split(
-      List<List<Guest>> parties, Node helper, double loadPerByte, boolean onlyOpen) {
-    List<Guest> leaving = new ArrayList<>();
+      List<List<MovableClient>> parties, BrokerNode helper, double loadPerByte, boolean onlyOpen) {
+    List<MovableClient> leaving = new ArrayList<>();
     double moved = 0;
     double forwarded = 0;
     double peak = home.load;
-    for (List<Guest> party : parties) {
-      double load = loadPerByte * Parties.bytesPerSecond(party);
+    for (List<MovableClient> party : parties) {
+      double load = loadPerByte * ClientGroups.bytesPerSecond(party);
       // What a topic's subscribers take still leaves this broker once, over the bridge.
-      double copy = Math.max(forwarded, party.get(0).habits.queues.isEmpty() ? load : 0);
+      double copy = Math.max(forwarded, party.get(0).traits.queues.isEmpty() ? load : 0);
       double next = Math.max(home.load - moved - load + copy, loadOf(helper) + moved + load);
       // The first subscriber only pays for that copy.
       if (load > 0
           && next < peak * (leaving.isEmpty() ? 1 + SAME : 1 - SAME)
           && leaving.size() + party.size() <= helper.room
-          && party.stream().allMatch(guest -> canGo(guest, helper, onlyOpen))) {
+          && party.stream().allMatch(client -> canGo(client, helper, onlyOpen))) {
         leaving.addAll(party);
         moved += load;
         forwarded = copy;
@@ -153,19 +160,19 @@ public final class ClientPlanner {
     }
     String obstacle =
         leaving.stream()
-            .map(guest -> guest.obstacle.apply(helper))
+            .map(client -> client.obstacle.apply(helper))
             .filter(Objects::nonNull)
             .findFirst()
             .orElse(null);
     double after = peak;
     return leaving.stream()
         .map(
-            guest ->
+            client ->
                 new Plan(
-                    Remedy.SPLIT,
-                    guest.name,
+                    FleetAction.SPLIT,
+                    client.name,
                     helper.name,
-                    requireNonNull(berths.at(helper, guest)).url,
+                    requireNonNull(placements.at(helper, client)).url,
                     Plan.Measure.LOAD,
                     home.load,
                     after,
@@ -173,32 +180,37 @@ public final class ClientPlanner {
         .collect(Collectors.toList());
   }
 
-  private boolean canGo(Guest guest, Node helper, boolean onlyOpen) {
-    Berth berth = berths.at(helper, guest);
+  private boolean canGo(MovableClient client, BrokerNode helper, boolean onlyOpen) {
+    Berth berth = placements.at(helper, client);
     return berth != null
-        && berth.roundTripMillis < guest.health.limit()
-        && (!onlyOpen || guest.obstacle.apply(helper) == null);
+        && berth.roundTripMillis < client.health.limit()
+        && (!onlyOpen || client.obstacle.apply(helper) == null);
   }
 
   private Plan plan(
-      Remedy remedy, Guest guest, Berth berth, Plan.Measure measure, double before, double after) {
-    berths.take(berth);
+      FleetAction action,
+      MovableClient client,
+      Berth berth,
+      Plan.Measure measure,
+      double before,
+      double after) {
+    placements.take(berth);
     return new Plan(
-        remedy,
-        guest.name,
+        action,
+        client.name,
         berth.node.name,
         berth.url,
         measure,
         before,
         after,
-        guest.obstacle.apply(berth.node));
+        client.obstacle.apply(berth.node));
   }
 
-  private static Comparator<Berth> openFirst(Guest guest) {
-    return Comparator.comparing(berth -> guest.obstacle.apply(berth.node) != null);
+  private static Comparator<Berth> openFirst(MovableClient client) {
+    return Comparator.comparing(berth -> client.obstacle.apply(berth.node) != null);
   }
 
-  private static double loadOf(Node node) {
+  private static double loadOf(BrokerNode node) {
     return Double.isNaN(node.load) ? 0 : node.load;
   }
 }

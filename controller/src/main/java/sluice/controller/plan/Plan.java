@@ -3,8 +3,8 @@ package sluice.controller.plan;
 import java.net.URI;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.Peer;
-import sluice.policy.model.Remedy;
+import sluice.policy.model.FleetAction;
+import sluice.policy.model.FleetBroker;
 
 /** One change that has helped on the graph. Immutable. */
 public final class Plan {
@@ -18,7 +18,7 @@ public final class Plan {
     public final String key = name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  public final Remedy remedy;
+  public final FleetAction action;
 
   /** The client or bridge. */
   public final String subject;
@@ -37,7 +37,7 @@ public final class Plan {
   public final @Nullable String obstacle;
 
   Plan(
-      Remedy remedy,
+      FleetAction action,
       String subject,
       String target,
       @Nullable URI url,
@@ -45,7 +45,7 @@ public final class Plan {
       double before,
       double after,
       @Nullable String obstacle) {
-    this.remedy = remedy;
+    this.action = action;
     this.subject = subject;
     this.target = target;
     this.url = url;
@@ -57,6 +57,8 @@ public final class Plan {
 
   /** Where it leads, in words. */
   public String goal() {
-    return url != null ? "to " + target + " at " + Peer.describe(url) : "by way of " + target;
+    return url != null
+        ? "to " + target + " at " + FleetBroker.describe(url)
+        : "by way of " + target;
   }
 }

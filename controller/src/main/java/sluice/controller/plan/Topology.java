@@ -20,29 +20,30 @@ public final class Topology {
   private static final double LEAST_SPREAD_MILLIS = 200;
   private static final double LONGEST_SPREAD_MILLIS = 10_000;
 
-  private final Map<String, Node> nodes = new TreeMap<>();
-  private final List<Edge> edges = new ArrayList<>();
+  private final Map<String, BrokerNode> nodes = new TreeMap<>();
+  private final List<BridgeEdge> edges = new ArrayList<>();
 
-  public Topology(Collection<Node> heard) {
+  public Topology(Collection<BrokerNode> heard) {
     heard.forEach(node -> nodes.put(node.name, node));
-    for (Node node : heard) {
-      for (Edge edge : node.edges) {
+    for (BrokerNode node : heard) {
+      for (BridgeEdge edge : node.edges) {
         if (nodes.containsKey(edge.to)) {
           edges.add(edge);
           if (edge.duplex) {
             edges.add(
-                new Edge(edge.to, edge.from, edge.roundTripMillis, edge.reach, edge.proven, true));
+                new BridgeEdge(
+                    edge.to, edge.from, edge.roundTripMillis, edge.reach, edge.proven, true));
           }
         }
       }
     }
   }
 
-  public Collection<Node> nodes() {
+  public Collection<BrokerNode> nodes() {
     return Collections.unmodifiableCollection(nodes.values());
   }
 
-  public @Nullable Node node(String name) {
+  public @Nullable BrokerNode node(String name) {
     return nodes.get(name);
   }
 
@@ -61,7 +62,7 @@ public final class Topology {
     hops.put(start, 0);
     for (int step = 0, before = 0; hops.size() > before; step++) {
       before = hops.size();
-      for (Edge edge : edges) {
+      for (BridgeEdge edge : edges) {
         if (hops.getOrDefault(edge.from, -1) == step) {
           hops.putIfAbsent(edge.to, step + 1);
         }
@@ -78,22 +79,23 @@ public final class Topology {
    *
    * @param crossed the bridges that a message has behind it already
    */
-  Map<String, Way> ways(String start, boolean against, int crossed, Predicate<Edge> usable) {
-    Map<String, Way> best = new HashMap<>();
-    Map<String, Way> front = Collections.singletonMap(start, Way.NONE);
+  Map<String, BridgePath> bridgePaths(
+      String start, boolean against, int crossed, Predicate<BridgeEdge> usable) {
+    Map<String, BridgePath> best = new HashMap<>();
+    Map<String, BridgePath> front = Collections.singletonMap(start, BridgePath.NONE);
     for (int hops = 1; hops <= LONGEST && !front.isEmpty(); hops++) {
-      Map<String, Way> next = new HashMap<>();
-      for (Edge edge : edges) {
-        Way before = front.get(against ? edge.to : edge.from);
+      Map<String, BridgePath> next = new HashMap<>();
+      for (BridgeEdge edge : edges) {
+        BridgePath before = front.get(against ? edge.to : edge.from);
         String end = against ? edge.from : edge.to;
         if (before != null
             && !end.equals(start)
             && usable.test(edge)
             && Math.min(before.reach, edge.reach) >= crossed + hops) {
-          next.merge(end, before.then(edge), Way::quicker);
+          next.merge(end, before.then(edge), BridgePath::quicker);
         }
       }
-      next.forEach((end, way) -> best.merge(end, way, Way::quicker));
+      next.forEach((end, path) -> best.merge(end, path, BridgePath::quicker));
       front = next;
     }
     return best;

@@ -14,7 +14,8 @@ public interface Sensor {
             enforcer.demands.offeredTo(metric.source, nowNanos)
                 / enforcer.dispatchRate(metric.source);
       case SCALE_OUT:
-        return nowNanos -> enforcer.roll.caps().stream().anyMatch(cap -> cap.scaleOut) ? 1 : 0;
+        return nowNanos ->
+            enforcer.subscribers.caps().stream().anyMatch(cap -> cap.scaleOut) ? 1 : 0;
       case BACKLOG:
       case BACKLOG_BYTES:
         return nowNanos ->
@@ -25,13 +26,14 @@ public interface Sensor {
 
       case CPU:
         CpuQuota quota = new CpuQuota(Paths.get("/"));
-        return new Pace(
+        return new CounterRate(
             () -> new double[] {JvmLoad.cpuSeconds()},
             () -> Math.min(Runtime.getRuntime().availableProcessors(), quota.cores()));
       case HEAP:
         return nowNanos -> JvmLoad.heapShare();
       case NETWORK:
-        return new Pace(new NetworkCounters(Paths.get("/proc/net/dev"), metric.source), () -> 1);
+        return new CounterRate(
+            new NetworkCounters(Paths.get("/proc/net/dev"), metric.source), () -> 1);
       case BATTERY:
         return new Battery(Paths.get("/sys/class/power_supply"));
       case JMX:

@@ -76,13 +76,13 @@ class TracesTest {
     for (int seed = 0; seed < TRACES; seed++) {
       Random random = new Random(new SplittableRandom(seed).nextLong());
       Rise rise = new Rise(random);
-      Cause cause = List.of(Cause.values()).get(seed % 3);
+      DelayCause cause = List.of(DelayCause.values()).get(seed % 3);
       Noise noise = new Noise(random, 0.02, 0.08);
       Noise busy = new Noise(random, 0.05, 0.15);
       double charge = 0.7 + 0.3 * random.nextDouble();
       double drift = 0.001 * random.nextDouble();
-      Forewarning warning = new Forewarning();
-      Diagnosis diagnosis = new Diagnosis();
+      DelayForecast warning = new DelayForecast();
+      DelayDiagnosis diagnosis = new DelayDiagnosis();
       int sample = 0;
       for (; !warning.isRaised() && sample < 2 * rise.crossing; sample++) {
         double delay = noise.on(rise.delay(sample));
@@ -91,12 +91,15 @@ class TracesTest {
         diagnosis.add(
             delay,
             2
-                + (cause == Cause.DISTANCE ? Math.floor(5 * progress) : 0)
+                + (cause == DelayCause.DISTANCE ? Math.floor(5 * progress) : 0)
                 + (random.nextInt(20) == 0 ? 1 : 0),
-            Math.min(1, busy.on(0.3 + (cause == Cause.OVERLOAD ? 0.65 * progress : 0))),
+            Math.min(1, busy.on(0.3 + (cause == DelayCause.OVERLOAD ? 0.65 * progress : 0))),
             busy.on(50_000),
             Math.rint(
-                    100 * (charge - drift * sample - (cause == Cause.BATTERY ? 0.5 * progress : 0)))
+                    100
+                        * (charge
+                            - drift * sample
+                            - (cause == DelayCause.BATTERY ? 0.5 * progress : 0)))
                 / 100);
       }
       int raisedAt = sample - 1;
@@ -122,7 +125,7 @@ class TracesTest {
       Random random = new Random(new SplittableRandom(seed).nextLong());
       double level = LIMIT * (lowest + (highest - lowest) * random.nextDouble());
       Noise noise = new Noise(random, leastNoise, mostNoise);
-      Forewarning warning = new Forewarning();
+      DelayForecast warning = new DelayForecast();
       for (int sample = 0; sample < 300 && !warning.isRaised(); sample++) {
         warning.add(noise.on(level), LIMIT);
       }
@@ -136,7 +139,7 @@ class TracesTest {
 
   @Test
   void aDelayThatStaysOverTheLimitKeepsItsAlarmUntilItFalls() {
-    Forewarning warning = new Forewarning();
+    DelayForecast warning = new DelayForecast();
     IntStream.range(0, 200).forEach(sample -> warning.add(300, LIMIT));
     assertThat(warning.isRaised()).isTrue();
 
@@ -147,9 +150,9 @@ class TracesTest {
   /** One-sided at 1%, the critical r of 12 pairs is 0.658. */
   @Test
   void significanceIsStudents() {
-    assertThat(Diagnosis.isSignificant(0.66, 12)).isTrue();
-    assertThat(Diagnosis.isSignificant(0.65, 12)).isFalse();
-    assertThat(Diagnosis.isSignificant(-0.9, 12)).isFalse();
-    assertThat(Diagnosis.isSignificant(Double.NaN, 12)).isFalse();
+    assertThat(DelayDiagnosis.isSignificant(0.66, 12)).isTrue();
+    assertThat(DelayDiagnosis.isSignificant(0.65, 12)).isFalse();
+    assertThat(DelayDiagnosis.isSignificant(-0.9, 12)).isFalse();
+    assertThat(DelayDiagnosis.isSignificant(Double.NaN, 12)).isFalse();
   }
 }

@@ -14,15 +14,15 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import sluice.controller.control.Note;
+import sluice.controller.control.ControlMessage;
 import sluice.enforcement.Enforcer;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /** Idle members of one budget on a fake clock, with a wire that can lose notes. */
 class BudgetsTest {
-  private static final Snapshot FILE =
+  private static final PolicySnapshot FILE =
       PolicyReader.read(
           Path.of("qos.yaml"),
           path ->
@@ -34,10 +34,10 @@ class BudgetsTest {
                       .getBytes(UTF_8)));
 
   private long nowNanos;
-  private final Map<String, Member> members = new LinkedHashMap<>();
+  private final Map<String, FleetMember> members = new LinkedHashMap<>();
   private final Map<String, Enforcer> enforcers = new HashMap<>();
-  private final List<Note> carried = new ArrayList<>();
-  private Predicate<Note> lost = note -> false;
+  private final List<ControlMessage> carried = new ArrayList<>();
+  private Predicate<ControlMessage> lost = message -> false;
 
   @BeforeEach
   void join() {
@@ -54,7 +54,8 @@ class BudgetsTest {
       enforcer.apply(FILE);
       enforcers.put(name, enforcer);
       members.put(
-          name, new Member(name, enforcer, now -> 0, this::carry, Runnable::run, adjustment -> {}));
+          name,
+          new FleetMember(name, enforcer, now -> 0, this::carry, Runnable::run, adjustment -> {}));
     }
   }
 
@@ -73,7 +74,7 @@ class BudgetsTest {
     passHungry(6);
     assertThat(slices()).containsExactly(975_000.0, 12_500.0, 12_500.0);
 
-    lost = note -> note.from.equals("z") || note.to.equals("z");
+    lost = message -> message.from.equals("z") || message.to.equals("z");
     for (int second = 0; second < 8; second++) {
       passHungry(1);
       assertThat(slices().stream().mapToDouble(rate -> rate).sum()).isLessThanOrEqualTo(1e6);
@@ -84,7 +85,7 @@ class BudgetsTest {
   @Test
   void oneThatIsHeardButHearsNothingKeepsItsSafeShareToo() {
     passHungry(6);
-    lost = note -> note.to.equals("z");
+    lost = message -> message.to.equals("z");
     passHungry(8);
 
     assertThat(slices()).containsExactly(737_500.0, 12_500.0, 250_000.0);
@@ -94,11 +95,11 @@ class BudgetsTest {
   void whatAMemberHasNotGivenBackIsSoonTakenFromTheOthers() {
     passHungry(6);
     lost =
-        note -> {
-          if (note.from.equals("y")) {
-            note.subject().put("wants", 1e9);
+        message -> {
+          if (message.from.equals("y")) {
+            message.subject().put("wants", 1e9);
           }
-          return note.to.equals("x");
+          return message.to.equals("x");
         };
     passHungry(2);
 
@@ -111,37 +112,39 @@ class BudgetsTest {
   @Test
   void replayedForeignAndExcessiveGrantsChangeNothing() {
     passHungry(6);
-    Note grant =
+    ControlMessage grant =
         carried.stream()
-            .filter(note -> note.to.equals("x"))
+            .filter(message -> message.to.equals("x"))
             .reduce((first, last) -> last)
             .orElseThrow();
-    lost = note -> true;
+    lost = message -> true;
     pass(6);
-    Member x = members.get("x");
+    FleetMember x = members.get("x");
 
     x.receive(grant.toString());
-    x.receive(new Note("main", "y", "x", grant.run, 12_000, 900, grant.facts).toString());
-    x.receive(new Note("main", "k", "x", grant.run, 12_000, 901, grant.facts).toString());
     x.receive(
-        new Note(
+        new ControlMessage("main", "y", "x", grant.run, 12_000, 900, grant.records).toString());
+    x.receive(
+        new ControlMessage("main", "k", "x", grant.run, 12_000, 901, grant.records).toString());
+    x.receive(
+        new ControlMessage(
                 "main", "k", "x", grant.run, 12_000, 902, List.of(grant.subject().put("rate", 2e6)))
             .toString());
     pass(1);
 
     assertThat(slices()).containsExactly(500_000.0, 250_000.0, 250_000.0);
-    assertThat(Stream.of(Member.Flaw.values()).map(x::count)).containsExactly(1L, 1L, 1L);
+    assertThat(Stream.of(FleetMember.Flaw.values()).map(x::count)).containsExactly(1L, 1L, 1L);
   }
 
   /** With x's demand rewritten on the wire. */
   private void passHungry(int seconds) {
-    Predicate<Note> usual = lost;
+    Predicate<ControlMessage> usual = lost;
     lost =
-        note -> {
-          if (note.from.equals("x")) {
-            note.subject().put("wants", 1e9);
+        message -> {
+          if (message.from.equals("x")) {
+            message.subject().put("wants", 1e9);
           }
-          return usual.test(note);
+          return usual.test(message);
         };
     pass(seconds);
     lost = usual;
@@ -158,16 +161,17 @@ class BudgetsTest {
     }
   }
 
-  private void carry(Note note) {
-    if (!lost.test(note)) {
-      carried.add(note);
-      members.get(note.to).receive(note.toString());
+  private void carry(ControlMessage message) {
+    if (!lost.test(message)) {
+      carried.add(message);
+      members.get(message.to).receive(message.toString());
     }
   }
 
   private List<Double> slices() {
     return Stream.of("x", "y", "z")
-        .map(name -> Math.rint(enforcers.get(name).slices().get("(send)").stage.perSecond()))
+        .map(
+            name -> Math.rint(enforcers.get(name).budgetShares().get("(send)").limiter.perSecond()))
         .toList();
   }
 }

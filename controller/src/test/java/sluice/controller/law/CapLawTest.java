@@ -7,7 +7,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import sluice.policy.model.CapControl;
+import sluice.policy.model.AdaptiveCapSettings;
 
 /**
  * The cap's laws on a simulated broker. Its readings are noisy and a period late, and a subscriber
@@ -27,7 +27,7 @@ class CapLawTest {
   private int retunings;
 
   private static CapLaw law(boolean integrates) {
-    return new CapLaw(new CapControl(TARGET, 10, integrates, 1, 1, 1), MAX, MAX);
+    return new CapLaw(new AdaptiveCapSettings(TARGET, 10, integrates, 1, 1, 1), MAX, MAX);
   }
 
   private void run(int periods) {
@@ -103,7 +103,7 @@ class CapLawTest {
 
   @Test
   void theModelLearnsALagAndAGain() {
-    Arx model = Arx.withGain(1);
+    ArxModel model = ArxModel.withGain(1);
     double output = 1;
     for (int step = 0; step < 50; step++) {
       double input = 0.5 + random.nextDouble();

@@ -12,16 +12,16 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import sluice.enforcement.Delivery;
+import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.Faults;
-import sluice.enforcement.Flow;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.FaultListener;
+import sluice.enforcement.OutboundMessage;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /**
  * The real enforcer and loops on a fake clock, with first-in, first-out links between them and
@@ -46,18 +46,19 @@ final class Plant {
   private long order;
 
   Plant(String policy) {
-    Faults noted = (where, fault) -> faults.add(fault);
+    FaultListener noted = (where, fault) -> faults.add(fault);
     enforcer =
         new Enforcer("", () -> nowNanos, scheduler::signal, work -> after(0.0001, work), noted);
-    Regulator loops =
-        Regulator.ofTraffic(enforcer, () -> now -> 0, decision -> listener.accept(decision), noted);
+    ControlLoopRunner loops =
+        ControlLoopRunner.ofTraffic(
+            enforcer, () -> now -> 0, decision -> listener.accept(decision), noted);
     scheduler.step = enforcer::step;
     regulator.step =
         () -> {
           regulatorSteps++;
           return loops.step();
         };
-    enforcer.stir.wakes(regulator::signal);
+    enforcer.trafficSignal.wakes(regulator::signal);
     load(policy);
   }
 
@@ -126,9 +127,9 @@ final class Plant {
   final class Subscriber {
     private final Deque<Message> waiting = new ArrayDeque<>();
     private final List<Double> latencies = new ArrayList<>();
-    private final Window window = new Window();
+    private final InFlightWindow window = new InFlightWindow();
     private final Address address;
-    private final Flow flow;
+    private final ConsumerGate gate;
     Link link = Plant.this.link;
     double work;
     int batch = 1;
@@ -142,11 +143,11 @@ final class Plant {
 
     private Subscriber(String user, String topic) {
       address = Address.of(Address.Kind.TOPIC, topic);
-      flow =
-          enforcer.flow(
+      gate =
+          enforcer.consumerGate(
               new Client.Builder(user).user(user).build(),
               Operation.SUBSCRIBE,
-              enforcer.source(this::dispatch),
+              enforcer.dispatchTrigger(this::dispatch),
               window,
               () -> false,
               waiting::size);
@@ -186,7 +187,7 @@ final class Plant {
     }
 
     private boolean dispatch() {
-      while (!waiting.isEmpty() && inFlight < 1000 && flow.admit(address, waiting.peek())) {
+      while (!waiting.isEmpty() && inFlight < 1000 && gate.admit(address, waiting.peek())) {
         carry(waiting.remove());
       }
       return false;
@@ -222,7 +223,7 @@ final class Plant {
           });
     }
 
-    private final class Message implements Delivery {
+    private final class Message implements OutboundMessage {
       final int size;
       final long dueNanos;
 

@@ -14,17 +14,17 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import sluice.controller.link.Echoes;
-import sluice.controller.link.Monitor;
-import sluice.controller.link.Surroundings;
-import sluice.policy.model.Fleet;
-import sluice.policy.model.LinkLimit;
-import sluice.policy.model.Remedy;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.controller.link.DelayFactors;
+import sluice.controller.link.DelaySampler;
+import sluice.controller.link.LinkMonitor;
+import sluice.policy.model.ConnectionLimit;
+import sluice.policy.model.FleetAction;
+import sluice.policy.model.FleetSettings;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 class PlannersTest {
-  private static final Fleet FLEET =
+  private static final FleetSettings FLEET =
       PolicyReader.read(
               Path.of("qos.yaml"),
               path ->
@@ -39,7 +39,7 @@ class PlannersTest {
                           .getBytes(UTF_8)))
           .fleet;
 
-  private final Map<String, List<Edge>> edges = new HashMap<>();
+  private final Map<String, List<BridgeEdge>> edges = new HashMap<>();
   private final Map<String, Map<String, Double>> doors = new HashMap<>();
   private final Map<String, Double> loads = new HashMap<>();
   private final Map<String, Double> batteries = new HashMap<>();
@@ -47,26 +47,26 @@ class PlannersTest {
   @Test
   void aClientMovesOnlyWhereTheGraphShowsAGain() {
     mesh(2, 10);
-    Guest fading = guest("g", health(20, 1500, 0), "q");
+    MovableClient fading = movableClient("g", health(20, 1500, 0), "q");
     assertThat(clients().relieve(fading))
-        .extracting(plan -> plan.remedy, plan -> plan.target, plan -> plan.after)
-        .containsExactly(Remedy.MOVE, "b", 30.0);
+        .extracting(plan -> plan.action, plan -> plan.target, plan -> plan.after)
+        .containsExactly(FleetAction.MOVE, "b", 30.0);
 
-    doors.put("b", Map.of(Node.door("", "tcp"), 1400.0));
+    doors.put("b", Map.of(BrokerNode.door("", "tcp"), 1400.0));
     assertThat(clients().relieve(fading))
         .as("its neighbours fare no better there, and c is a standby")
         .isNull();
 
-    doors.put("a", Map.of(Node.door("", "http"), 40.0));
+    doors.put("a", Map.of(BrokerNode.door("", "http"), 40.0));
     assertThat(clients().relieve(fading).url).hasToString("http://a:2");
 
-    fading.habits.shuns.add("http");
+    fading.traits.shuns.add("http");
     assertThat(clients().relieve(fading)).isNull();
   }
 
   @Test
   void aConsumerStaysWhereItWouldLoseASenderOrItsBacklog() {
-    Guest fading = guest("g", health(20, 1500, 0), "q");
+    MovableClient fading = movableClient("g", health(20, 1500, 0), "q");
     bridge("a", "b", 10, 1);
     bridge("c", "a", 10, 1);
     assertThat(clients().relieve(fading)).as("c does not reach b").isNull();
@@ -74,7 +74,7 @@ class PlannersTest {
     bridge("c", "b", 10, 1);
     assertThat(clients().relieve(fading)).isNotNull();
 
-    fading.habits.leavesBacklog = true;
+    fading.traits.leavesBacklog = true;
     assertThat(clients().relieve(fading))
         .as("what came from c cannot cross a second bridge")
         .isNull();
@@ -84,14 +84,14 @@ class PlannersTest {
   void aSplitEvensTheLoadWithTheStandbyAndKeepsAQueuesClientsTogether() {
     mesh(2, 10);
     loads.put("a", 1.2);
-    List<Guest> guests =
+    List<MovableClient> movableClients =
         List.of(
-            guest("p", health(5, 5, 100), "q"),
-            guest("r", health(5, 5, 100), "q"),
-            guest("s", health(5, 5, 100), "u"),
-            guest("t", health(5, 5, 100), "v"));
+            movableClient("p", health(5, 5, 100), "q"),
+            movableClient("r", health(5, 5, 100), "q"),
+            movableClient("s", health(5, 5, 100), "u"),
+            movableClient("t", health(5, 5, 100), "v"));
 
-    assertThat(clients().split(guests, 400))
+    assertThat(clients().split(movableClients, 400))
         .extracting(plan -> plan.subject + plan.target + Math.round(100 * plan.after))
         .containsExactly("pc60", "rc60");
   }
@@ -101,19 +101,22 @@ class PlannersTest {
     mesh(2, 10);
     loads.put("a", 1.2);
 
-    assertThat(clients().split(List.of(guest("p", health(5, 5, 100))), 100)).isEmpty();
+    assertThat(clients().split(List.of(movableClient("p", health(5, 5, 100))), 100)).isEmpty();
   }
 
   @Test
   void aDrainSpreadsClientsOverBrokersWithCharge() {
     mesh(2, 10);
-    List<Guest> guests = List.of(guest("p", health(5, 5, 0)), guest("r", health(5, 5, 0)));
-    assertThat(clients().drain(guests))
+    List<MovableClient> movableClients =
+        List.of(movableClient("p", health(5, 5, 0)), movableClient("r", health(5, 5, 0)));
+    assertThat(clients().drain(movableClients))
         .extracting(plan -> plan.target)
         .containsExactlyInAnyOrder("b", "c");
 
     batteries.put("b", 0.22);
-    assertThat(clients().drain(guests)).extracting(plan -> plan.target).containsExactly("c", "c");
+    assertThat(clients().drain(movableClients))
+        .extracting(plan -> plan.target)
+        .containsExactly("c", "c");
   }
 
   @Test
@@ -146,9 +149,9 @@ class PlannersTest {
     assertThat(graph().hopsFrom("c")).isEqualTo(Map.of("c", 0, "b", 1, "a", 2));
   }
 
-  private List<Plan> relieveBridge(Map<URI, Monitor> spares) {
+  private List<Plan> relieveBridge(Map<URI, LinkMonitor> spares) {
     return new BridgePlanner(graph(), "a", "to_c", "c")
-        .relieve(health(20, 1500, 0), new TreeMap<>(spares), 2, remedy -> null);
+        .relieve(health(20, 1500, 0), new TreeMap<>(spares), 2, action -> null);
   }
 
   private void mesh(int reach, double millis) {
@@ -159,7 +162,7 @@ class PlannersTest {
   private void bridge(String from, String to, double millis, int reach) {
     edges
         .computeIfAbsent(from, unused -> new ArrayList<>())
-        .add(new Edge(from, to, millis, reach, true, false));
+        .add(new BridgeEdge(from, to, millis, reach, true, false));
   }
 
   private Topology graph() {
@@ -167,7 +170,7 @@ class PlannersTest {
         Stream.of("a", "b", "c")
             .map(
                 name ->
-                    new Node(
+                    new BrokerNode(
                         name,
                         name,
                         loads.getOrDefault(name, 0.0),
@@ -183,23 +186,24 @@ class PlannersTest {
     return new ClientPlanner(FLEET, graph(), graph().node("a"));
   }
 
-  private static Guest guest(String name, Monitor health, String... queues) {
-    Habits habits = new Habits();
-    habits.consumes = true;
-    habits.queues.addAll(List.of(queues));
-    return new Guest(name, "", "tcp", health, habits, node -> null);
+  private static MovableClient movableClient(String name, LinkMonitor health, String... queues) {
+    ClientTraits traits = new ClientTraits();
+    traits.consumes = true;
+    traits.queues.addAll(List.of(queues));
+    return new MovableClient(name, "", "tcp", health, traits, node -> null);
   }
 
   /** One period at the first round trip, and many at the second. */
-  private static Monitor health(long firstMillis, long thenMillis, double bytesPerSecond) {
+  private static LinkMonitor health(long firstMillis, long thenMillis, double bytesPerSecond) {
     AtomicLong clock = new AtomicLong();
-    Echoes echoes = new Echoes(clock::get);
-    Monitor monitor = new Monitor();
+    DelaySampler delays = new DelaySampler(clock::get);
+    LinkMonitor monitor = new LinkMonitor();
     for (int period = 0; period < 100; period++) {
-      echoes.startProbe();
+      delays.startProbe();
       clock.addAndGet(MILLISECONDS.toNanos(period == 0 ? firstMillis : thenMillis));
-      echoes.answered();
-      monitor.read(echoes, new Surroundings(1, 0, bytesPerSecond, 1), LinkLimit.USUAL, clock.get());
+      delays.answered();
+      monitor.read(
+          delays, new DelayFactors(1, 0, bytesPerSecond, 1), ConnectionLimit.USUAL, clock.get());
     }
     return monitor;
   }

@@ -15,7 +15,7 @@ import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import sluice.policy.match.Network;
+import sluice.policy.match.IpRange;
 import sluice.policy.model.Metric;
 
 public class SensorsTest {
@@ -30,9 +30,12 @@ public class SensorsTest {
       wlan0 000200C0 00000000 0001 0 0 3 00FFFFFF 0 0 0
       """);
 
-    assertThat(Routes.read(table).metricTo(Network.literalAddress("192.0.2.7"))).isEqualTo(3);
-    assertThat(Routes.read(table).metricTo(Network.literalAddress("198.51.100.7"))).isEqualTo(100);
-    assertThat(Routes.read(folder.resolve("absent")).metricTo(Network.literalAddress("192.0.2.7")))
+    assertThat(RoutingTable.read(table).metricTo(IpRange.literalAddress("192.0.2.7"))).isEqualTo(3);
+    assertThat(RoutingTable.read(table).metricTo(IpRange.literalAddress("198.51.100.7")))
+        .isEqualTo(100);
+    assertThat(
+            RoutingTable.read(folder.resolve("absent"))
+                .metricTo(IpRange.literalAddress("192.0.2.7")))
         .isNaN();
   }
 
@@ -41,8 +44,8 @@ public class SensorsTest {
   @Test
   void theNetworksPaceIsThatOfItsBusierDirection() throws Exception {
     Path table = folder.resolve("dev");
-    Sensor all = new Pace(new NetworkCounters(table, ""), () -> 1);
-    Sensor radio = new Pace(new NetworkCounters(table, "wlan0"), () -> 1);
+    Sensor all = new CounterRate(new NetworkCounters(table, ""), () -> 1);
+    Sensor radio = new CounterRate(new NetworkCounters(table, "wlan0"), () -> 1);
     List<Double> readings = new ArrayList<>();
     long seconds = 0;
     for (long count : new long[] {1000, 3000, 10, 20}) {

@@ -16,13 +16,13 @@ import sluice.policy.model.Policy;
  * among equals the oldest. It moves on to a higher importance only when no message of a lower one
  * is left, so it searches behind the messages at the head, where sorting puts the least important.
  */
-final class BacklogTrim<T extends Waiting> {
+final class BacklogTrim<T extends WaitingMessage> {
   private final Policy rule;
   private final BacklogSize limit;
-  private final Survey.Judge judge;
-  private final Predicate<Candidate<T>> isRipe;
-  private final List<Candidate<T>> seen;
-  private final List<Candidate<T>> found = new ArrayList<>();
+  private final DropScan.Judge judge;
+  private final Predicate<DropCandidate<T>> isRipe;
+  private final List<DropCandidate<T>> seen;
+  private final List<DropCandidate<T>> found = new ArrayList<>();
 
   /**
    * The highest importance among the messages that have waited out the time allowed for a burst.
@@ -42,14 +42,14 @@ final class BacklogTrim<T extends Waiting> {
   /** Takes the messages at the head that the rule counts, and whether one may be dropped yet. */
   BacklogTrim(
       Policy rule,
-      List<Candidate<T>> seen,
-      Survey.Judge judge,
+      List<DropCandidate<T>> seen,
+      DropScan.Judge judge,
       long graceNanos,
-      Predicate<Candidate<T>> isRipe) {
+      Predicate<DropCandidate<T>> isRipe) {
     this.highestPastGrace =
         seen.stream()
-            .filter(each -> each.ruling.waitedNanos >= graceNanos)
-            .mapToInt(each -> each.ruling.importance)
+            .filter(each -> each.applicable.waitedNanos >= graceNanos)
+            .mapToInt(each -> each.applicable.importance)
             .max()
             .orElse(0);
     this.rule = rule;
@@ -65,11 +65,11 @@ final class BacklogTrim<T extends Waiting> {
    * @param ruledUnseen how many behind them are known to count for the rule
    * @param seenStamps of all the messages at the head
    */
-  List<Candidate<T>> run(
-      long ruledUnseen, boolean anyUnseen, Remainder<T> rest, Set<Long> seenStamps) {
+  List<DropCandidate<T>> run(
+      long ruledUnseen, boolean anyUnseen, UnscannedMessages<T> rest, Set<Long> seenStamps) {
     long seenSize = seen.stream().mapToLong(this::sizeOf).sum();
     int present =
-        seen.stream().mapToInt(each -> 1 << each.ruling.importance).reduce(0, (a, b) -> a | b);
+        seen.stream().mapToInt(each -> 1 << each.applicable.importance).reduce(0, (a, b) -> a | b);
     if (!anyUnseen) {
       judge.noteAbsent(rule, ~present);
     }
@@ -87,14 +87,14 @@ final class BacklogTrim<T extends Waiting> {
     // half of the seen.
     allowance = countsUnseen ? (seen.size() + 1) / 2 : seen.size() - 1;
     seen.sort(
-        Comparator.<Candidate<T>>comparingLong(
-                each -> each.ruling.cameUnseen ? Long.MIN_VALUE : -each.ruling.waitedNanos)
+        Comparator.<DropCandidate<T>>comparingLong(
+                each -> each.applicable.cameUnseen ? Long.MIN_VALUE : -each.applicable.waitedNanos)
             .thenComparingLong(each -> each.message.stamp()));
     for (int left = judge.importances() | present; left != 0 && mayGoOn(); ) {
       int importance = Integer.numberOfTrailingZeros(left);
       left &= left - 1;
-      for (Candidate<T> each : seen) {
-        if (each.ruling.importance == importance && wantsMore()) {
+      for (DropCandidate<T> each : seen) {
+        if (each.applicable.importance == importance && wantsMore()) {
           select(each, true);
         }
       }
@@ -123,11 +123,12 @@ final class BacklogTrim<T extends Waiting> {
     return wantsMore() && !keptOne && !unfinished;
   }
 
-  private void search(Remainder<T> rest, int importance, int nextImportance, Set<Long> seenStamps) {
+  private void search(
+      UnscannedMessages<T> rest, int importance, int nextImportance, Set<Long> seenStamps) {
     int before = found.size();
     unfinished =
         !rest.offerTo(
-            new Remainder.Search<T>() {
+            new UnscannedMessages.Search<T>() {
               private int matches;
 
               @Override
@@ -155,9 +156,10 @@ final class BacklogTrim<T extends Waiting> {
                 if (seenStamps.contains(message.stamp())) {
                   return false;
                 }
-                Candidate<T> each =
-                    new Candidate<>(message, judge.ruleOn(message), Integer.MAX_VALUE);
-                if (each.ruling.maxBacklogFrom != rule || each.ruling.importance > importance) {
+                DropCandidate<T> each =
+                    new DropCandidate<>(message, judge.ruleOn(message), Integer.MAX_VALUE);
+                if (each.applicable.maxBacklogFrom != rule
+                    || each.applicable.importance > importance) {
                   return false;
                 }
                 matches++;
@@ -172,23 +174,24 @@ final class BacklogTrim<T extends Waiting> {
     // Only if nothing was found, since a drop can still be refused.
     if (mayGoOn()
         && found.size() == before
-        && seen.stream().noneMatch(each -> each.ruling.importance == importance)) {
+        && seen.stream().noneMatch(each -> each.applicable.importance == importance)) {
       judge.noteAbsent(rule, 1 << importance);
     }
   }
 
   /** One that cannot go yet still counts as gone, so that no other goes in its place. */
-  private boolean select(Candidate<T> each, boolean wasCounted) {
+  private boolean select(DropCandidate<T> each, boolean wasCounted) {
     excess -= wasCounted ? sizeOf(each) : 0;
     allowance--;
-    boolean isBacklog = each.ruling.importance < highestPastGrace && each.ruling.reprieveNanos <= 0;
+    boolean isBacklog =
+        each.applicable.importance < highestPastGrace && each.applicable.reprieveNanos <= 0;
     boolean goes =
         (isBacklog || isRipe.test(each)) && each.tryDrop(Drop.Cause.MAX_BACKLOG, rule, judge);
     keptOne |= !goes;
     return goes;
   }
 
-  private long sizeOf(Candidate<T> each) {
+  private long sizeOf(DropCandidate<T> each) {
     return limit.inBytes ? each.message.wireBytes() : 1;
   }
 }

@@ -1,28 +1,28 @@
 package sluice.enforcement.drop;
 
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.OnDrop;
+import sluice.policy.model.DropAction;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
 
 /** One message that must leave its line. */
-public final class Drop<T extends Waiting> {
+public final class Drop<T extends WaitingMessage> {
   /** The key of the policy that asks for it. */
   public enum Cause {
-    MAX_DELAY("max-delay", OnDrop.EXPIRE),
-    MAX_BACKLOG("max-backlog", OnDrop.EXPIRE),
-    REPLACE("replace", OnDrop.DISCARD);
+    MAX_DELAY("max-delay", DropAction.EXPIRE),
+    MAX_BACKLOG("max-backlog", DropAction.EXPIRE),
+    REPLACE("replace", DropAction.DISCARD);
 
     public final String key;
-    private final OnDrop usual;
+    private final DropAction usual;
 
-    Cause(String key, OnDrop usual) {
+    Cause(String key, DropAction usual) {
       this.key = key;
       this.usual = usual;
     }
 
     boolean expiresUnder(DropRules rules) {
-      return rules.onDrop(usual) == OnDrop.EXPIRE;
+      return rules.onDrop(usual) == DropAction.EXPIRE;
     }
   }
 

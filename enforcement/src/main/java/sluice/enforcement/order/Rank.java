@@ -14,9 +14,9 @@ public final class Rank implements Comparable<Rank> {
   final long arrival;
 
   /** The tenant and the group that count it, until it leaves. */
-  Ranking.@Nullable Share tenant;
+  RankAssigner.@Nullable Share tenant;
 
-  Ranking.@Nullable Share group;
+  RankAssigner.@Nullable Share group;
 
   /** What its owner has leased for it. */
   public int leasedBytes;
@@ -32,7 +32,7 @@ public final class Rank implements Comparable<Rank> {
     return new Rank(level, 0, number);
   }
 
-  /** Whether it is from {@link Ranking#enterFirst}. */
+  /** Whether it is from {@link RankAssigner#enterFirst}. */
   public boolean isFirst() {
     return arrival < 0;
   }

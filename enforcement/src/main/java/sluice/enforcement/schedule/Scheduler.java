@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.enforcement.queue.BinnedQueue;
 import sluice.policy.model.Importance;
-import sluice.policy.model.Scheduling;
-import sluice.policy.model.Snapshot;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.SchedulingSettings;
 
 /**
  * Hands out turns. Any thread submits; one thread calls {@link #step}, and owns all other state.
@@ -43,16 +43,16 @@ public final class Scheduler {
   private final Runnable signal;
 
   /** From its filing until its wake. Any thread may read it, so that any can {@link #abort}. */
-  private final Set<Turn> filed = ConcurrentHashMap.newKeySet();
+  private final Set<Reservation> filed = ConcurrentHashMap.newKeySet();
 
-  private final TreeSet<Stage> due =
+  private final TreeSet<RateLimiter> due =
       new TreeSet<>(
           (a, b) ->
               a.dueNanos != b.dueNanos
                   ? Long.signum(a.dueNanos - b.dueNanos)
                   : Long.compare(a.dueOrder, b.dueOrder));
-  private volatile Snapshot snapshot = Snapshot.OFF;
-  private volatile Scheduling scheduling = Scheduling.DEFAULT;
+  private volatile PolicySnapshot snapshot = PolicySnapshot.OFF;
+  private volatile SchedulingSettings scheduling = SchedulingSettings.DEFAULT;
   private volatile boolean aborted;
   private volatile @Nullable Scheduler successor;
   private long nowNanos;
@@ -65,53 +65,53 @@ public final class Scheduler {
   }
 
   /** Sends every waiting flow back to ask under the new snapshot. */
-  public void adopt(Snapshot next) {
+  public void adopt(PolicySnapshot next) {
     snapshot = next;
     request(Importance.HIGHEST, this::releaseAll);
   }
 
   /** Takes the weights for all that follows. Those who wait keep their places. */
-  public void weigh(Scheduling next) {
+  public void weigh(SchedulingSettings next) {
     scheduling = next;
   }
 
   /** Changes a stage's rate. Those who wait keep their places. */
-  public void pace(Stage stage, double perSecond) {
+  public void pace(RateLimiter limiter, double perSecond) {
     request(
         Importance.HIGHEST,
         () -> {
-          stage.bucket.pace(perSecond, nowNanos);
-          if (stage.contest != null) {
-            schedule(stage, 0);
+          limiter.bucket.pace(perSecond, nowNanos);
+          if (limiter.wfq != null) {
+            schedule(limiter, 0);
           }
         });
   }
 
-  public void submit(Turn turn) {
-    filed.add(turn);
-    request(turn.route.importance, () -> arrive(turn));
+  public void submit(Reservation reservation) {
+    filed.add(reservation);
+    request(reservation.chain.importance, () -> arrive(reservation));
     if (aborted) {
       abort(); // It may have missed this one.
     }
   }
 
-  void withdraw(Turn turn) {
-    request(turn.route.importance, () -> abandon(turn));
+  void withdraw(Reservation reservation) {
+    request(reservation.chain.importance, () -> abandon(reservation));
   }
 
   /** Hears that a granted turn is over, and takes back what it left. */
-  void settle(Turn turn, long bytes, int messages) {
+  void settle(Reservation reservation, long bytes, int messages) {
     request(
-        turn.route.importance,
+        reservation.chain.importance,
         () -> {
-          for (Stage stage : turn.route.stages) {
-            if (stage.contest != null) {
-              stage.contest.stopExpecting(turn, nowNanos);
+          for (RateLimiter limiter : reservation.chain.limiters) {
+            if (limiter.wfq != null) {
+              limiter.wfq.stopExpecting(reservation, nowNanos);
             }
-            refund(stage, turn, stage.cost(bytes, messages));
+            refund(limiter, reservation, limiter.cost(bytes, messages));
           }
-          if (turn.wonByGuarantee) {
-            requireNonNull(turn.route.guarantee).refund((double) bytes);
+          if (reservation.wonByGuarantee) {
+            requireNonNull(reservation.chain.guarantee).refund((double) bytes);
           }
         });
   }
@@ -133,9 +133,9 @@ public final class Scheduler {
       if (servesLeft-- == 0) {
         throw new IllegalStateException("turns move between stages without end");
       }
-      Stage stage = requireNonNull(due.pollFirst());
-      stage.scheduled = false;
-      serve(stage);
+      RateLimiter limiter = requireNonNull(due.pollFirst());
+      limiter.scheduled = false;
+      serve(limiter);
     }
     if (handled == MAX_REQUESTS_PER_STEP) {
       return 0;
@@ -149,10 +149,10 @@ public final class Scheduler {
    */
   public void abort() {
     aborted = true;
-    for (Turn turn : filed.toArray(new Turn[0])) {
-      if (filed.remove(turn)) {
+    for (Reservation reservation : filed.toArray(new Reservation[0])) {
+      if (filed.remove(reservation)) {
         try {
-          turn.releaseAfterFault();
+          reservation.releaseAfterFault();
         } catch (RuntimeException | Error wakeFailed) {
           // The fault that led here is reported, and the other flows must still be woken.
         }
@@ -180,12 +180,12 @@ public final class Scheduler {
   }
 
   /** Takes over the route's stages. False if an earlier scheduler has used one of them. */
-  private boolean claim(Route route) {
-    for (Stage stage : route.stages) {
-      if (stage.owner != null && stage.owner != this) {
+  private boolean claim(LimiterChain chain) {
+    for (RateLimiter limiter : chain.limiters) {
+      if (limiter.owner != null && limiter.owner != this) {
         return false;
       }
-      stage.owner = this;
+      limiter.owner = this;
     }
     return true;
   }
@@ -199,135 +199,142 @@ public final class Scheduler {
 
   private void releaseAll() {
 
-    List<Turn> waiting = new ArrayList<>(filed);
-    waiting.removeIf(turn -> turn.waitsAt == null);
-    waiting.sort(Comparator.comparingLong(turn -> turn.arrival));
-    for (Turn turn : waiting) {
-      Contest contest = requireNonNull(turn.waitsAt).contest;
-      turn.release();
-      abandon(turn);
-      requireNonNull(contest).forgetIdleGuarantees();
+    List<Reservation> waiting = new ArrayList<>(filed);
+    waiting.removeIf(reservation -> reservation.waitsAt == null);
+    waiting.sort(Comparator.comparingLong(reservation -> reservation.arrival));
+    for (Reservation reservation : waiting) {
+      WfqScheduler wfq = requireNonNull(reservation.waitsAt).wfq;
+      reservation.release();
+      abandon(reservation);
+      requireNonNull(wfq).forgetIdleGuarantees();
     }
   }
 
-  private void arrive(Turn turn) {
-    if (turn.route.snapshot != snapshot || !turn.isWaiting() || !claim(turn.route)) {
-      turn.release();
-      filed.remove(turn);
+  private void arrive(Reservation reservation) {
+    if (reservation.chain.snapshot != snapshot
+        || !reservation.isWaiting()
+        || !claim(reservation.chain)) {
+      reservation.release();
+      filed.remove(reservation);
     } else {
-      turn.arrival = arrivals++;
-      moveOn(turn, null, null);
+      reservation.arrival = arrivals++;
+      moveOn(reservation, null, null);
     }
   }
 
-  private void serve(Stage stage) {
-    Contest contest = requireNonNull(stage.contest);
-    while (contest.isActive()) {
-      boolean open = stage.bucket.isOpen(nowNanos) || contest.shiftLongDebt(scheduling, nowNanos);
-      Line line = open ? contest.next(scheduling, nowNanos) : null;
-      if (line == null) {
+  private void serve(RateLimiter limiter) {
+    WfqScheduler wfq = requireNonNull(limiter.wfq);
+    while (wfq.isActive()) {
+      boolean open = limiter.bucket.isOpen(nowNanos) || wfq.shiftLongDebt(scheduling, nowNanos);
+      ClassQueue classQueue = open ? wfq.next(scheduling, nowNanos) : null;
+      if (classQueue == null) {
         long wait =
             Math.min(
-                open ? Long.MAX_VALUE : stage.bucket.debtNanos(nowNanos),
-                contest.nanosToNextChange(nowNanos));
+                open ? Long.MAX_VALUE : limiter.bucket.debtNanos(nowNanos),
+                wfq.nanosToNextChange(nowNanos));
         if (wait != Long.MAX_VALUE) {
-          schedule(stage, Math.max(1, wait));
+          schedule(limiter, Math.max(1, wait));
         }
         return; // Without a timer it waits for an envoy, whose next move schedules it.
       }
-      if (line.debt > 0) {
-        contest.payDebt(line, scheduling, nowNanos);
+      if (classQueue.debt > 0) {
+        wfq.payDebt(classQueue, scheduling, nowNanos);
       } else {
-        Turn winner = line.turns.serve();
-        contest.remove(winner);
+        Reservation winner = classQueue.reservations.serve();
+        wfq.remove(winner);
 
         winner.wonByGuarantee =
-            line.guarantee != null || (winner.wonByGuarantee && winner.hasPrepaid());
-        moveOn(winner, stage, line);
+            classQueue.guarantee != null || (winner.wonByGuarantee && winner.hasPrepaid());
+        moveOn(winner, limiter, classQueue);
       }
-      contest.noteService(nowNanos);
+      wfq.noteService(nowNanos);
     }
-    stage.contended = false;
+    limiter.contended = false;
   }
 
   /** Grants the turn, or puts it in line at the first stage that is in its way. */
-  private void moveOn(Turn turn, @Nullable Stage wonAt, @Nullable Line wonIn) {
-    turn.waitsAt = null;
-    Stage[] stages = turn.route.stages;
-    for (int place = 0; place < stages.length; place++) {
-      if (turn.prepaid[place]) {
-        schedule(stages[place], 0);
+  private void moveOn(
+      Reservation reservation, @Nullable RateLimiter wonAt, @Nullable ClassQueue wonIn) {
+    reservation.waitsAt = null;
+    RateLimiter[] limiters = reservation.chain.limiters;
+    for (int place = 0; place < limiters.length; place++) {
+      if (reservation.prepaid[place]) {
+        schedule(limiters[place], 0);
       }
     }
-    if (turn.wonNanos != nowNanos) {
-      turn.wonNanos = nowNanos;
-      Arrays.fill(turn.won, false);
+    if (reservation.wonNanos != nowNanos) {
+      reservation.wonNanos = nowNanos;
+      Arrays.fill(reservation.won, false);
     }
-    int won = turn.route.placeOf(wonAt);
+    int won = reservation.chain.placeOf(wonAt);
     if (wonIn != null) {
-      turn.won[won] = true;
-      turn.wonIn[won] = wonIn;
+      reservation.won[won] = true;
+      reservation.wonIn[won] = wonIn;
     }
-    for (int place = 0; place < stages.length; place++) {
-      if (place != won && isInTheWay(place, turn)) {
+    for (int place = 0; place < limiters.length; place++) {
+      if (place != won && isInTheWay(place, reservation)) {
         if (place > won && wonIn != null && wonIn.envoy == null) {
-          wonIn.envoy = turn;
-          turn.prepaid[won] = true;
-          charge(stages[won], turn, stages[won].cost(turn.firstBytes, 1));
+          wonIn.envoy = reservation;
+          reservation.prepaid[won] = true;
+          charge(limiters[won], reservation, limiters[won].cost(reservation.firstBytes, 1));
         }
-        enqueue(turn, stages[place]);
+        enqueue(reservation, limiters[place]);
         return;
       }
     }
-    grant(turn);
+    grant(reservation);
   }
 
-  private boolean isInTheWay(int place, Turn turn) {
-    Stage stage = turn.route.stages[place];
+  private boolean isInTheWay(int place, Reservation reservation) {
+    RateLimiter limiter = reservation.chain.limiters[place];
     // Having just beaten those who wait there, it need not queue behind them again.
-    boolean clear = turn.won[place] ? stage.bucket.isOpen(nowNanos) : stage.isClear(nowNanos);
-    return !clear && !turn.prepaid[place];
+    boolean clear =
+        reservation.won[place] ? limiter.bucket.isOpen(nowNanos) : limiter.isClear(nowNanos);
+    return !clear && !reservation.prepaid[place];
   }
 
-  private void enqueue(Turn turn, Stage stage) {
-    if (stage.contest == null || stage.contest.isOver(nowNanos)) {
-      stage.contest = new Contest(stage, nowNanos);
+  private void enqueue(Reservation reservation, RateLimiter limiter) {
+    if (limiter.wfq == null || limiter.wfq.isOver(nowNanos)) {
+      limiter.wfq = new WfqScheduler(limiter, nowNanos);
     }
-    stage.contest.add(turn, scheduling);
-    stage.noteWait();
-    turn.waitsAt = stage;
-    schedule(stage, 0);
+    limiter.wfq.add(reservation, scheduling);
+    limiter.noteWait();
+    reservation.waitsAt = limiter;
+    schedule(limiter, 0);
   }
 
-  private void grant(Turn turn) {
-    TokenBucket guarantee = turn.wonByGuarantee ? turn.route.guarantee : null;
+  private void grant(Reservation reservation) {
+    TokenBucket guarantee = reservation.wonByGuarantee ? reservation.chain.guarantee : null;
     int messages =
-        guarantee == null ? turn.backlog : affordable(guarantee, turn.firstBytes, turn.backlog);
-    Stage[] stages = turn.route.stages;
-    for (int place = 0; place < stages.length; place++) {
-      Stage stage = stages[place];
-      int paid = turn.prepaid[place] ? 1 : 0;
-      messages = affordable(stage.bucket, stage.cost(turn.firstBytes, 1), messages, paid);
+        guarantee == null
+            ? reservation.backlog
+            : affordable(guarantee, reservation.firstBytes, reservation.backlog);
+    RateLimiter[] limiters = reservation.chain.limiters;
+    for (int place = 0; place < limiters.length; place++) {
+      RateLimiter limiter = limiters[place];
+      int paid = reservation.prepaid[place] ? 1 : 0;
+      messages =
+          affordable(limiter.bucket, limiter.cost(reservation.firstBytes, 1), messages, paid);
     }
-    if (!turn.grant(messages)) {
-      abandon(turn);
+    if (!reservation.grant(messages)) {
+      abandon(reservation);
       return;
     }
-    for (int place = 0; place < stages.length; place++) {
-      Stage stage = stages[place];
-      int unpaid = messages - (turn.prepaid[place] ? 1 : 0);
+    for (int place = 0; place < limiters.length; place++) {
+      RateLimiter limiter = limiters[place];
+      int unpaid = messages - (reservation.prepaid[place] ? 1 : 0);
       if (unpaid > 0) {
-        charge(stage, turn, stage.cost(unpaid * turn.firstBytes, unpaid));
+        charge(limiter, reservation, limiter.cost(unpaid * reservation.firstBytes, unpaid));
       }
-      if (stage.contest != null && messages < turn.backlog) {
-        stage.contest.expectBack(turn, nowNanos);
+      if (limiter.wfq != null && messages < reservation.backlog) {
+        limiter.wfq.expectBack(reservation, nowNanos);
       }
     }
     if (guarantee != null) {
-      guarantee.charge((double) (messages * turn.firstBytes), nowNanos);
+      guarantee.charge((double) (messages * reservation.firstBytes), nowNanos);
     }
-    turn.wake();
-    finish(turn);
+    reservation.wake();
+    finish(reservation);
   }
 
   private int affordable(TokenBucket bucket, long costEach, int most) {
@@ -341,59 +348,59 @@ public final class Scheduler {
   }
 
   /** Takes a turn out of the running and returns what it paid in advance. */
-  private void abandon(Turn turn) {
-    Stage stage = turn.waitsAt;
-    if (stage != null) {
-      requireNonNull(stage.contest).remove(turn);
-      turn.waitsAt = null;
-      schedule(stage, 0);
+  private void abandon(Reservation reservation) {
+    RateLimiter limiter = reservation.waitsAt;
+    if (limiter != null) {
+      requireNonNull(limiter.wfq).remove(reservation);
+      reservation.waitsAt = null;
+      schedule(limiter, 0);
     }
-    for (int place = 0; place < turn.prepaid.length; place++) {
-      if (turn.prepaid[place]) {
-        Stage paid = turn.route.stages[place];
-        refund(paid, turn, paid.cost(turn.firstBytes, 1));
+    for (int place = 0; place < reservation.prepaid.length; place++) {
+      if (reservation.prepaid[place]) {
+        RateLimiter paid = reservation.chain.limiters[place];
+        refund(paid, reservation, paid.cost(reservation.firstBytes, 1));
       }
     }
-    finish(turn);
+    finish(reservation);
   }
 
-  private void finish(Turn turn) {
-    filed.remove(turn);
-    for (int place = 0; place < turn.prepaid.length; place++) {
-      if (turn.prepaid[place]) {
-        turn.prepaid[place] = false;
-        requireNonNull(turn.wonIn[place]).envoy = null;
+  private void finish(Reservation reservation) {
+    filed.remove(reservation);
+    for (int place = 0; place < reservation.prepaid.length; place++) {
+      if (reservation.prepaid[place]) {
+        reservation.prepaid[place] = false;
+        requireNonNull(reservation.wonIn[place]).envoy = null;
       }
     }
   }
 
-  private void charge(Stage stage, Turn turn, long units) {
-    if (stage.contest == null || stage.contest.isOver(nowNanos)) {
-      stage.charge((double) units, turn.route.importance, nowNanos);
+  private void charge(RateLimiter limiter, Reservation reservation, long units) {
+    if (limiter.wfq == null || limiter.wfq.isOver(nowNanos)) {
+      limiter.charge((double) units, reservation.chain.importance, nowNanos);
     } else {
-      stage.contest.charge(turn, (double) units, scheduling, nowNanos);
+      limiter.wfq.charge(reservation, (double) units, scheduling, nowNanos);
     }
   }
 
-  private void refund(Stage stage, Turn turn, long units) {
-    if (stage.contest == null) {
-      stage.bucket.refund((double) units);
+  private void refund(RateLimiter limiter, Reservation reservation, long units) {
+    if (limiter.wfq == null) {
+      limiter.bucket.refund((double) units);
     } else {
-      stage.contest.refund(turn, (double) units, scheduling);
-      schedule(stage, 0);
+      limiter.wfq.refund(reservation, (double) units, scheduling);
+      schedule(limiter, 0);
     }
   }
 
-  private void schedule(Stage stage, long delayNanos) {
-    if (stage.scheduled) {
-      if (stage.dueNanos - nowNanos <= delayNanos) {
+  private void schedule(RateLimiter limiter, long delayNanos) {
+    if (limiter.scheduled) {
+      if (limiter.dueNanos - nowNanos <= delayNanos) {
         return;
       }
-      due.remove(stage);
+      due.remove(limiter);
     }
-    stage.scheduled = true;
-    stage.dueNanos = nowNanos + delayNanos;
-    stage.dueOrder = dueOrders++;
-    due.add(stage);
+    limiter.scheduled = true;
+    limiter.dueNanos = nowNanos + delayNanos;
+    limiter.dueOrder = dueOrders++;
+    due.add(limiter);
   }
 }

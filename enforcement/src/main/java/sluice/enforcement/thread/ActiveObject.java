@@ -45,7 +45,7 @@ public final class ActiveObject<T> {
   public ActiveObject(String job, long idleNanos, Servant<T> servant) {
     this.servant = servant;
     this.idleNanos = idleNanos;
-    this.thread = Daemons.create(job, this::run);
+    this.thread = DaemonThreads.create(job, this::run);
   }
 
   public void start() {

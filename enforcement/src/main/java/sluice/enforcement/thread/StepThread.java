@@ -87,7 +87,7 @@ public final class StepThread {
     private volatile boolean signalled;
 
     private Run(LongSupplier step) {
-      thread = Daemons.create(job, () -> repeat(step));
+      thread = DaemonThreads.create(job, () -> repeat(step));
     }
 
     /** Whether it is in a step, or has been asked for one. */

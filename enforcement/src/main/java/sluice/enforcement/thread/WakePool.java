@@ -39,7 +39,7 @@ public final class WakePool implements Executor {
             2,
             SECONDS,
             new LinkedBlockingQueue<>(),
-            work -> Daemons.create(job, work));
+            work -> DaemonThreads.create(job, work));
     threads.setMaximumPoolSize(MAX_THREADS); // Only step() grows the pool, by its core size.
   }
 

@@ -20,28 +20,28 @@ import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
 class OrderTest {
-  private record Job(int number, Kind kind) {}
+  private record Job(int number, SortKey kind) {}
 
   /** A line as the adapters build it: a sorted front, and a backlog whose head joins it. */
   private static final class Line {
-    final Room.Lease lease;
-    final Ranking ranking = new Ranking();
-    final Backlog kinds;
+    final SortMemoryBudget.Lease lease;
+    final RankAssigner ranks = new RankAssigner();
+    final FifoBacklogIndex kinds;
     final TreeMap<Rank, Job> front = new TreeMap<>();
     final Deque<Job> backlog = new ArrayDeque<>();
     final Set<Job> charged = new HashSet<>();
     Job head;
 
-    Line(Room room) {
-      lease = room.lease();
-      kinds = new Backlog(lease);
+    Line(SortMemoryBudget memoryBudget) {
+      lease = memoryBudget.lease();
+      kinds = new FifoBacklogIndex(lease);
     }
 
     void add(Job job) {
       if (kinds.mayGoAround(job.kind)
-          && lease.take(100, Room.claimOf(job.kind, ranking.companyOf(job.kind), 4))) {
+          && lease.take(100, SortMemoryBudget.claimOf(job.kind, ranks.companyOf(job.kind), 4))) {
         charged.add(job);
-        front.put(ranking.enter(job.kind), job);
+        front.put(ranks.enter(job.kind), job);
       } else {
         backlog.add(job);
         kinds.added(job.kind, job.number);
@@ -51,13 +51,13 @@ class OrderTest {
     Job take() {
       if (head == null && (head = backlog.poll()) != null) {
         kinds.removed(head.kind, head.number);
-        front.put(ranking.enter(head.kind), head);
+        front.put(ranks.enter(head.kind), head);
       }
       Map.Entry<Rank, Job> first = front.pollFirstEntry();
       if (first == null) {
         return null;
       }
-      ranking.leave(first.getKey());
+      ranks.leave(first.getKey());
       lease.give(charged.remove(first.getValue()) ? 100 : 0);
       head = first.getValue().equals(head) ? null : head;
       return first.getValue();
@@ -68,15 +68,15 @@ class OrderTest {
   void whateverTheRoomGroupsAndTenantsKeepTheirOrderAndAllRoomComesBack(
       @ForAll long seed, @ForAll boolean fair, @ForAll @IntRange(max = 300) int hundredsOfBytes) {
     Random random = new Random(seed);
-    Room room = new Room(100L * hundredsOfBytes);
-    Line line = new Line(room);
+    SortMemoryBudget memoryBudget = new SortMemoryBudget(100L * hundredsOfBytes);
+    Line line = new Line(memoryBudget);
     List<Job> taken = new ArrayList<>();
     for (int number = 0; number < 400; number++) {
       int level = 1 + 3 * random.nextInt(3);
       line.add(
           new Job(
               number,
-              new Kind(
+              new SortKey(
                   level,
                   fair ? "t" + random.nextInt(6) : null,
                   random.nextInt(3) == 0 ? "g" + random.nextInt(20) : null,
@@ -102,14 +102,15 @@ class OrderTest {
                         Collectors.mapping(Job::number, Collectors.toList())))
                 .values())
         .allSatisfy(numbers -> assertThat(numbers).isSorted());
-    assertThat(room.lease().take(100L * hundredsOfBytes, Room.Claim.URGENT)).isTrue();
+    assertThat(memoryBudget.lease().take(100L * hundredsOfBytes, SortMemoryBudget.Claim.URGENT))
+        .isTrue();
   }
 
   @Test
   void aNewcomerTakesTurnsWithATenantThatFilledTheRoomForBulk() {
-    Line line = new Line(new Room(100_000));
+    Line line = new Line(new SortMemoryBudget(100_000));
     for (int number = 0; number < 5005; number++) {
-      line.add(new Job(number, new Kind(4, number < 5000 ? "A" : "B", null, true, 0)));
+      line.add(new Job(number, new SortKey(4, number < 5000 ? "A" : "B", null, true, 0)));
     }
 
     assertThat(Stream.generate(line::take).limit(10).map(Job::number))
@@ -118,36 +119,36 @@ class OrderTest {
 
   @Test
   void aTenantThatCameLateHasSavedNothingUp() {
-    Ranking ranking = new Ranking();
+    RankAssigner ranks = new RankAssigner();
     TreeMap<Rank, String> line = new TreeMap<>();
     IntStream.range(0, 100)
-        .forEach(i -> line.put(ranking.enter(new Kind(4, "A", null, true, 0)), "A"));
-    IntStream.range(0, 90).forEach(i -> ranking.leave(line.pollFirstEntry().getKey()));
+        .forEach(i -> line.put(ranks.enter(new SortKey(4, "A", null, true, 0)), "A"));
+    IntStream.range(0, 90).forEach(i -> ranks.leave(line.pollFirstEntry().getKey()));
 
     IntStream.range(0, 3)
-        .forEach(i -> line.put(ranking.enter(new Kind(4, "B", null, true, 0)), "B"));
+        .forEach(i -> line.put(ranks.enter(new SortKey(4, "B", null, true, 0)), "B"));
 
     assertThat(String.join("", line.values())).startsWith("ABABABA");
   }
 
   @Test
   void onlyALessImportantOneOfItsGroupCostsAMessageItsStanding() {
-    Kind low = new Kind(1, null, "g", false, 0);
-    Kind high = new Kind(7, null, "g", true, 0);
-    Kind later = new Kind(7, null, null, true, 0);
+    SortKey low = new SortKey(1, null, "g", false, 0);
+    SortKey high = new SortKey(7, null, "g", true, 0);
+    SortKey later = new SortKey(7, null, null, true, 0);
 
-    Backlog behindALowOne = new Backlog(new Room(1000).lease());
+    FifoBacklogIndex behindALowOne = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
     behindALowOne.added(low, 1);
     behindALowOne.added(high, 2);
     assertThat(behindALowOne.mayGoAround(later)).isTrue();
 
-    Backlog behindAnEqual = new Backlog(new Room(1000).lease());
+    FifoBacklogIndex behindAnEqual = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
     behindAnEqual.added(high, 1);
     behindAnEqual.added(high, 2);
     behindAnEqual.removed(high, 1);
     assertThat(behindAnEqual.mayGoAround(later)).isFalse();
 
-    Backlog afterARollback = new Backlog(new Room(1000).lease());
+    FifoBacklogIndex afterARollback = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
     afterARollback.added(low, 1);
     afterARollback.rolledBack(low);
     afterARollback.added(high, 2);
@@ -156,17 +157,17 @@ class OrderTest {
 
   @Test
   void whileABacklogsContentIsUnknownOnlyPlainMessagesGoAround() {
-    Backlog backlog = new Backlog(new Room(1000).lease());
-    List<Kind> kinds =
+    FifoBacklogIndex backlog = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
+    List<SortKey> sortKeys =
         List.of(
-            new Kind(7, null, null, true, 0),
-            new Kind(7, "t", null, true, 0),
-            new Kind(7, null, "g", true, 0));
+            new SortKey(7, null, null, true, 0),
+            new SortKey(7, "t", null, true, 0),
+            new SortKey(7, null, "g", true, 0));
 
     backlog.holdsUnknown();
-    assertThat(kinds).extracting(backlog::mayGoAround).containsExactly(true, false, false);
+    assertThat(sortKeys).extracting(backlog::mayGoAround).containsExactly(true, false, false);
 
     backlog.emptied();
-    assertThat(kinds).allMatch(backlog::mayGoAround);
+    assertThat(sortKeys).allMatch(backlog::mayGoAround);
   }
 }

@@ -5,12 +5,12 @@ import static sluice.enforcement.race.Race.check;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import sluice.enforcement.schedule.Petitioner;
-import sluice.enforcement.schedule.Route;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.enforcement.schedule.RateLimiter;
 import sluice.enforcement.schedule.Scheduler;
-import sluice.enforcement.schedule.Stage;
+import sluice.enforcement.schedule.Waiter;
+import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
-import sluice.policy.model.Snapshot;
 
 /** A flow that asks again while the scheduler ends its wait. */
 class TurnRaceTest {
@@ -19,27 +19,28 @@ class TurnRaceTest {
   /** A flow that was refused at a stage of one message a second, which is clear again now. */
   private static final class Refused {
     final Scheduler scheduler = new Scheduler(() -> {});
-    final Stage stage = new Stage(new Rate(Rate.Unit.MESSAGES, 1, 0), true, 0);
-    final Route route = new Route(Snapshot.OFF, "client", 4, List.of(stage), null);
+    final RateLimiter limiter = new RateLimiter(new Rate(Rate.Unit.MESSAGES, 1, 0), true, 0);
+    final LimiterChain chain =
+        new LimiterChain(PolicySnapshot.OFF, "client", 4, List.of(limiter), null);
     final AtomicInteger wakes = new AtomicInteger();
-    final Petitioner flow;
+    final Waiter flow;
     volatile boolean wokenTooSoon;
 
     Refused() {
       flow =
-          new Petitioner(
+          new Waiter(
               scheduler,
-              turn -> {
-                wokenTooSoon |= turn.isWaiting();
+              reservation -> {
+                wokenTooSoon |= reservation.isWaiting();
                 wakes.incrementAndGet();
               });
-      route.charge(1, 0);
+      chain.charge(1, 0);
       check(!takes(0), "a stage in debt refuses");
       scheduler.step(0);
     }
 
     boolean takes(long nowNanos) {
-      return flow.take(route, 1, "message", message -> 1, () -> nowNanos);
+      return flow.take(chain, 1, "message", message -> 1, () -> nowNanos);
     }
 
     void step() {
@@ -81,7 +82,7 @@ class TurnRaceTest {
                 race.takes(0);
               },
               () -> {
-                race.scheduler.adopt(Snapshot.OFF);
+                race.scheduler.adopt(PolicySnapshot.OFF);
                 race.scheduler.step(0);
               });
           race.step();

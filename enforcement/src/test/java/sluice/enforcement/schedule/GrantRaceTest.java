@@ -4,37 +4,39 @@ import java.util.List;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.junit.jupiter.api.Test;
-import sluice.policy.model.Snapshot;
+import sluice.policy.model.PolicySnapshot;
 
 /** A turn by itself: a flow sees a grant whole or not at all, and a turn that is over stays so. */
 class GrantRaceTest {
   public static class Operations {
-    private final Route route = new Route(Snapshot.OFF, "client", 4, List.of(), null);
-    private final Turn turn = new Turn(new Scheduler(() -> {}), route, 10, 2, false, woken -> {});
+    private final LimiterChain chain =
+        new LimiterChain(PolicySnapshot.OFF, "client", 4, List.of(), null);
+    private final Reservation reservation =
+        new Reservation(new Scheduler(() -> {}), chain, 10, 2, false, woken -> {});
 
     @Operation(nonParallelGroup = "scheduler")
     public boolean grant() {
-      return turn.grant(2);
+      return reservation.grant(2);
     }
 
     @Operation(nonParallelGroup = "scheduler", runOnce = true)
     public void release() {
-      turn.release();
+      reservation.release();
     }
 
     @Operation
-    public Turn.Answer use() {
-      return turn.use(route, 10);
+    public Reservation.Answer use() {
+      return reservation.use(chain, 10);
     }
 
     @Operation
     public void end() {
-      turn.end();
+      reservation.end();
     }
 
     @Operation
     public void endOrKeepOne() {
-      turn.endOrKeepOne();
+      reservation.endOrKeepOne();
     }
   }
 

@@ -42,7 +42,7 @@ class ActiveObjectTest {
     current.get().start();
     for (int sender = 0; sender < 3; sender++) {
       int first = sender * each;
-      Daemons.create(
+      DaemonThreads.create(
               "sender",
               () ->
                   IntStream.range(first, first + each).forEach(request -> offer(current, request)))

@@ -49,11 +49,11 @@ import sluice.testbed.Jvm;
 class RemovalBeforeGateIT {
   private static final List<String> PLACES =
       List.of(
-          "Caller.current",
-          "Caller.handling",
-          "Endpoints.describe",
-          "Addresses.of",
-          "Decision.inApplication");
+          "ThreadState.current",
+          "ThreadState.currentMessage",
+          "EndpointResolver.describe",
+          "DestinationNames.of",
+          "PolicyResolver.inApplication");
 
   private Jvm application;
 
@@ -89,11 +89,11 @@ class RemovalBeforeGateIT {
   /** If the fault hides even the destination, the policy could cover any send. */
   @ParameterizedTest
   @CsvSource({
-    "Caller.current, true",
-    "Caller.handling, true",
-    "Endpoints.describe, true",
-    "Decision.inApplication, true",
-    "Addresses.of, false"
+    "ThreadState.current, true",
+    "ThreadState.currentMessage, true",
+    "EndpointResolver.describe, true",
+    "PolicyResolver.inApplication, true",
+    "DestinationNames.of, false"
   })
   void aCoveredSendFailsAndOthersPass(String place, boolean knowsDestination) {
     for (String kind : List.of("exception", "error")) {

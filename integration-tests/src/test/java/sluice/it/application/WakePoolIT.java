@@ -21,7 +21,8 @@ class WakePoolIT extends ApplicationTest {
             .filter(thread -> thread.getName().equals("sluice-scheduler"))
             .findFirst()
             .orElseThrow();
-    Class<?> runtime = scheduler.getContextClassLoader().loadClass("sluice.agent.runtime.Sluice");
+    Class<?> runtime =
+        scheduler.getContextClassLoader().loadClass("sluice.agent.runtime.AgentRuntime");
     Field field = runtime.getDeclaredField("wakes");
     field.setAccessible(true);
     Executor wakes = (Executor) field.get(runtime.getMethod("get").invoke(null));

@@ -37,10 +37,16 @@ public final class Sabotage {
 
   /** Deep inside what the hooks call, where the policy meets a message. */
   private static final Set<String> CORE =
-      Set.of("Decision.verdict", "Petitioner.take", "Window.nanosUntilRoom");
+      Set.of("PolicyResolver.effectiveSettings", "Waiter.take", "InFlightWindow.nanosUntilRoom");
 
   private static final Set<String> CHANGED =
-      Set.of("Decision", "Petitioner", "Window", "Turn", "Sluice", "PolicyWatcher");
+      Set.of(
+          "PolicyResolver",
+          "Waiter",
+          "InFlightWindow",
+          "Reservation",
+          "AgentRuntime",
+          "PolicyWatcher");
 
   /** The methods in which an exception can be injected. */
   final Set<String> places = new TreeSet<>();
@@ -74,9 +80,9 @@ public final class Sabotage {
             code.name.replaceAll("sluice/agent/|adapter/", "") + "." + method.name, method);
       } else if (CORE.contains(name)) {
         method.instructions.insert(inHook(name));
-      } else if (name.equals("Turn.wake")) {
+      } else if (name.equals("Reservation.wake")) {
         method.instructions.insert(trap("inScheduler", "()V"));
-      } else if (name.equals("Sluice.step")) {
+      } else if (name.equals("AgentRuntime.step")) {
         method.instructions.insert(trap("aroundScheduler", "()V"));
       } else if (name.equals("PolicyWatcher.step")) {
         speedUp(method);

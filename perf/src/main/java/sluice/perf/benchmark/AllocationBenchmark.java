@@ -18,7 +18,7 @@ public final class AllocationBenchmark {
   private static final String POLICIES =
       "policies: [{name: load, when: {queue: load.>}, importance: low, window: off}]\n";
 
-  private static final String MEASURING = ".*[.](meter|trial|report|Choice)[.].*";
+  private static final String MEASURING = ".*[.](metrics|shadow|telemetry|TrafficClass)[.].*";
 
   private AllocationBenchmark() {}
 

@@ -5,12 +5,12 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.Flow;
-import sluice.enforcement.window.Window;
+import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Operation;
-import sluice.policy.resolve.Decision;
-import sluice.policy.resolve.Verdict;
+import sluice.policy.resolve.EffectiveSettings;
+import sluice.policy.resolve.PolicyResolver;
 
 /** A message with capacity to spare. Each thread is a consumer, and all share the capacity. */
 public class Gates {
@@ -18,8 +18,8 @@ public class Gates {
   private static final int BEHIND = 4;
 
   @Benchmark
-  public Verdict verdict(Consumer consumer) {
-    return consumer.decision.verdict(consumer.message);
+  public EffectiveSettings effectiveSettings(Consumer consumer) {
+    return consumer.resolver.effectiveSettings(consumer.message);
   }
 
   /** The verdict, the window, the bucket and the counting, and then the acknowledgement. */
@@ -27,8 +27,8 @@ public class Gates {
   public void gate(Broker broker, Consumer consumer) {
     Probe message = consumer.message;
     // Now and then the window holds back, to time a round trip. The consumer then catches up.
-    while (!consumer.flow.admit(Probe.ADDRESS, message)) {
-      if (message.inFlight == 0 || !consumer.flow.waitsForRoom()) {
+    while (!consumer.gate.admit(Probe.ADDRESS, message)) {
+      if (message.inFlight == 0 || !consumer.gate.waitsForRoom()) {
         throw new IllegalStateException("the gate held a message back for good");
       }
       consumer.acknowledge(broker);
@@ -65,9 +65,9 @@ public class Gates {
   @SuppressWarnings("NullAway.Init") // JMH calls the setup.
   public static class Consumer {
     final Probe message = new Probe();
-    final Window window = new Window();
-    Decision decision;
-    Flow flow;
+    final InFlightWindow window = new InFlightWindow();
+    PolicyResolver resolver;
+    ConsumerGate gate;
 
     void acknowledge(Broker broker) {
       message.inFlight--;
@@ -77,14 +77,14 @@ public class Gates {
     @Setup
     public void subscribe(Broker broker) {
       Enforcer enforcer = broker.enforcer;
-      decision =
-          new Decision(
+      resolver =
+          new PolicyResolver(
               enforcer.snapshot(), "node", Operation.SUBSCRIBE, Probe.client(), Probe.ADDRESS);
-      flow =
-          enforcer.flow(
+      gate =
+          enforcer.consumerGate(
               Probe.client(),
               Operation.SUBSCRIBE,
-              enforcer.source(() -> false),
+              enforcer.dispatchTrigger(() -> false),
               window,
               () -> false,
               () -> 0);

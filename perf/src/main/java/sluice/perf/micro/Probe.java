@@ -6,18 +6,18 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.Delivery;
+import sluice.enforcement.OutboundMessage;
 import sluice.perf.support.Policies;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
 /**
  * A message of 200 bytes whose properties are in a map, as a broker has them once it has read one.
  */
-public final class Probe implements Delivery {
+public final class Probe implements OutboundMessage {
   static final Address ADDRESS = Address.of(Address.Kind.QUEUE, "load.test");
 
   private final Map<String, Object> properties = new HashMap<>(Map.of("kind", "routine"));
@@ -34,7 +34,7 @@ public final class Probe implements Delivery {
   }
 
   /** So many policies, of which one matches, and one more if a selector is needed. */
-  static Snapshot policy(int count, Need need) {
+  static PolicySnapshot policy(int count, Need need) {
     String text =
         "capacity: {dispatch: 100 GB/s}\npolicies:\n  - {when: {destination: load.>}, importance: low"
             + (need == Need.CLOCK ? ", limit: {bandwidth: 100 GB/s, burst: 1 B, per: client}" : "")

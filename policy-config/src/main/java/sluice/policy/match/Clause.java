@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One key of a {@code when}, with its values. Immutable. */
 public abstract class Clause {
-  static final List<Match> NO_MATCH = Collections.emptyList();
+  static final List<MatchResult> NO_MATCH = Collections.emptyList();
 
   final String key;
   final List<?> values;
@@ -38,7 +38,7 @@ public abstract class Clause {
   }
 
   /** The ways in which this matches; none if it cannot, whatever the message. */
-  abstract List<Match> bind(Subject subject);
+  abstract List<MatchResult> bind(MatchContext context);
 
   /** The most that {@link #bind} can give. */
   long ways() {
@@ -52,12 +52,12 @@ public abstract class Clause {
   }
 
   /** False only if no message at the subject's address can match, whoever sends or takes it. */
-  boolean mayMatchAt(Subject subject) {
+  boolean mayMatchAt(MatchContext context) {
     return true;
   }
 
   /** True only if every publication to the subject's address matches. */
-  boolean matchesEveryPublicationAt(Subject subject) {
+  boolean matchesEveryPublicationAt(MatchContext context) {
     return false;
   }
 
@@ -70,8 +70,8 @@ public abstract class Clause {
     return Collections.emptySet();
   }
 
-  static List<Match> oneKey(int literals, @Nullable Predicate<MessageView> test) {
-    return Collections.singletonList(new Match(1, literals, false, test));
+  static List<MatchResult> oneKey(int literals, @Nullable Predicate<MessageView> test) {
+    return Collections.singletonList(new MatchResult(1, literals, false, test));
   }
 
   @Override

@@ -16,17 +16,17 @@ public final class Clauses {
   public static Clause operation(List<Operation> named) {
     return new Clause("operation", named) {
       @Override
-      List<Match> bind(Subject subject) {
-        if (named.contains(subject.operation)) {
-          return Collections.singletonList(new Match(1, 0, true, null));
+      List<MatchResult> bind(MatchContext context) {
+        if (named.contains(context.operation)) {
+          return Collections.singletonList(new MatchResult(1, 0, true, null));
         }
-        return subject.operation == Operation.PUBLISH && named.contains(Operation.ARCHIVE)
-            ? Collections.singletonList(new Match(1, 0, true, MessageView::persistent))
+        return context.operation == Operation.PUBLISH && named.contains(Operation.ARCHIVE)
+            ? Collections.singletonList(new MatchResult(1, 0, true, MessageView::persistent))
             : NO_MATCH;
       }
 
       @Override
-      boolean matchesEveryPublicationAt(Subject subject) {
+      boolean matchesEveryPublicationAt(MatchContext context) {
         return named.contains(Operation.PUBLISH);
       }
 
@@ -38,31 +38,31 @@ public final class Clauses {
   }
 
   public static Clause link(List<String> names) {
-    return onSubject("link", names, subject -> names.contains(subject.link));
+    return onSubject("link", names, context -> names.contains(context.link));
   }
 
   public static Clause condition(List<String> names) {
-    return onSubject("condition", names, subject -> !Collections.disjoint(subject.holding, names));
+    return onSubject("condition", names, context -> !Collections.disjoint(context.holding, names));
   }
 
   public static Clause temporary(boolean wanted) {
     return onSubject(
         "temporary",
         Collections.singletonList(wanted),
-        subject -> subject.address.temporary == wanted);
+        context -> context.address.temporary == wanted);
   }
 
   public static Clause port(List<Integer> ports) {
-    return onSubject("port", ports, subject -> ports.contains(subject.client.port));
+    return onSubject("port", ports, context -> ports.contains(context.client.port));
   }
 
-  public static Clause remote(List<Network> networks) {
+  public static Clause remote(List<IpRange> ranges) {
     return onSubject(
         "remote",
-        networks,
-        subject -> {
-          InetAddress remote = subject.client.remote;
-          return remote != null && networks.stream().anyMatch(network -> network.contains(remote));
+        ranges,
+        context -> {
+          InetAddress remote = context.client.remote;
+          return remote != null && ranges.stream().anyMatch(range -> range.contains(remote));
         });
   }
 
@@ -83,8 +83,8 @@ public final class Clauses {
   public static Clause anyType(List<When> types) {
     return new Clause("type", types) {
       @Override
-      List<Match> bind(Subject subject) {
-        return bindEach(types, subject);
+      List<MatchResult> bind(MatchContext context) {
+        return bindEach(types, context);
       }
 
       @Override
@@ -93,8 +93,8 @@ public final class Clauses {
       }
 
       @Override
-      boolean mayMatchAt(Subject subject) {
-        return types.stream().anyMatch(type -> type.mayMatchAt(subject));
+      boolean mayMatchAt(MatchContext context) {
+        return types.stream().anyMatch(type -> type.mayMatchAt(context));
       }
 
       @Override
@@ -120,9 +120,9 @@ public final class Clauses {
   public static Clause not(List<When> excluded) {
     return new Clause("not", excluded) {
       @Override
-      List<Match> bind(Subject subject) {
+      List<MatchResult> bind(MatchContext context) {
         List<Predicate<MessageView>> tests = new ArrayList<>();
-        for (Match match : bindEach(excluded, subject)) {
+        for (MatchResult match : bindEach(excluded, context)) {
           if (match.test == null) {
             return NO_MATCH;
           }
@@ -133,9 +133,9 @@ public final class Clauses {
     };
   }
 
-  private static List<Match> bindEach(List<When> alternatives, Subject subject) {
-    List<Match> matches = new ArrayList<>();
-    alternatives.forEach(when -> matches.addAll(when.bind(subject)));
+  private static List<MatchResult> bindEach(List<When> alternatives, MatchContext context) {
+    List<MatchResult> matches = new ArrayList<>();
+    alternatives.forEach(when -> matches.addAll(when.bind(context)));
     return matches;
   }
 
@@ -153,11 +153,11 @@ public final class Clauses {
     };
   }
 
-  private static Clause onSubject(String key, List<?> values, Predicate<Subject> test) {
+  private static Clause onSubject(String key, List<?> values, Predicate<MatchContext> test) {
     return new Clause(key, values) {
       @Override
-      List<Match> bind(Subject subject) {
-        return test.test(subject) ? oneKey(0, null) : NO_MATCH;
+      List<MatchResult> bind(MatchContext context) {
+        return test.test(context) ? oneKey(0, null) : NO_MATCH;
       }
     };
   }
@@ -165,7 +165,7 @@ public final class Clauses {
   private static Clause onMessage(String key, List<?> values, Predicate<MessageView> test) {
     return new Clause(key, values) {
       @Override
-      List<Match> bind(Subject subject) {
+      List<MatchResult> bind(MatchContext context) {
         return oneKey(0, test);
       }
     };

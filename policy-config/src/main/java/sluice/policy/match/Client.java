@@ -30,7 +30,7 @@ public final class Client {
   private Client(Builder from) {
     key = from.clientId != null ? from.clientId : from.connection;
     user = from.user;
-    roles = Lists.copyOf(from.roles);
+    roles = CompactLists.copyOf(from.roles);
     clientId = from.clientId;
     session = from.session;
     bridge = from.bridge;

@@ -43,11 +43,11 @@ public final class NameClause extends Clause {
   }
 
   @Override
-  List<Match> bind(Subject subject) {
-    boolean onlyExact = target.isDestination() && subject.address.reserved;
+  List<MatchResult> bind(MatchContext context) {
+    boolean onlyExact = target.isDestination() && context.address.reserved;
     int mostLiterals = -1;
     boolean matchedAll = false;
-    for (String name : namesOf(subject)) {
+    for (String name : namesOf(context)) {
       for (NamePattern pattern : patterns) {
         if (name == null || (onlyExact && !pattern.isExact()) || !pattern.matches(name)) {
           continue;
@@ -62,7 +62,7 @@ public final class NameClause extends Clause {
     if (mostLiterals >= 0) {
       return oneKey(mostLiterals, null);
     }
-    return matchedAll ? Collections.singletonList(Match.EVERYTHING) : NO_MATCH;
+    return matchedAll ? Collections.singletonList(MatchResult.EVERYTHING) : NO_MATCH;
   }
 
   @Override
@@ -72,13 +72,13 @@ public final class NameClause extends Clause {
   }
 
   @Override
-  boolean mayMatchAt(Subject subject) {
-    return !target.isDestination() || !bind(subject).isEmpty();
+  boolean mayMatchAt(MatchContext context) {
+    return !target.isDestination() || !bind(context).isEmpty();
   }
 
   @Override
-  boolean matchesEveryPublicationAt(Subject subject) {
-    return target.isDestination() && mayMatchAt(subject);
+  boolean matchesEveryPublicationAt(MatchContext context) {
+    return target.isDestination() && mayMatchAt(context);
   }
 
   @Override
@@ -100,9 +100,9 @@ public final class NameClause extends Clause {
     return address == null || address.kind == kind ? null : address.name;
   }
 
-  private List<@Nullable String> namesOf(Subject subject) {
-    Address address = subject.address;
-    Client client = subject.client;
+  private List<@Nullable String> namesOf(MatchContext context) {
+    Address address = context.address;
+    Client client = context.client;
     switch (target) {
       case DESTINATION:
         return Arrays.asList(address.name, address.consumerQueue, nameUnless(null, address.origin));
@@ -118,7 +118,7 @@ public final class NameClause extends Clause {
       case USER:
         return Collections.singletonList(client.user);
       case GROUP:
-        return subject.groups;
+        return context.groups;
       case CLIENT_ID:
         return Collections.singletonList(client.clientId);
       case SESSION:
@@ -126,7 +126,7 @@ public final class NameClause extends Clause {
       case BRIDGE:
         return Collections.singletonList(client.bridge);
       case NODE:
-        return Collections.singletonList(subject.node);
+        return Collections.singletonList(context.node);
     }
     throw new AssertionError(target);
   }

@@ -153,7 +153,7 @@ public final class NamePattern {
 
   private static NamePattern regex(String text) {
     String source = text.substring(1, text.length() - 1);
-    RegexCheck.of(source);
+    RegexValidator.of(source);
     try {
       Pattern pattern = Pattern.compile(source);
       String literals =

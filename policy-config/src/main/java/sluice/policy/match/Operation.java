@@ -8,7 +8,7 @@ public enum Operation {
   SUBSCRIBE,
   /** Browsing a queue. */
   QUERY,
-  /** A persistent publication. Policies name it; a {@link Subject} has {@link #PUBLISH}. */
+  /** A persistent publication. Policies name it; a {@link MatchContext} has {@link #PUBLISH}. */
   ARCHIVE;
 
   public boolean isDispatch() {

@@ -39,11 +39,11 @@ public final class When {
         Collections.singletonList(
             new Clause("scope", Collections.singletonList(scope)) {
               @Override
-              List<Match> bind(Subject subject) {
-                List<Match> matches = new ArrayList<>();
+              List<MatchResult> bind(MatchContext context) {
+                List<MatchResult> matches = new ArrayList<>();
                 scope
-                    .bind(subject)
-                    .forEach(m -> matches.add(new Match(0, 0, m.namesOperation, m.test)));
+                    .bind(context)
+                    .forEach(m -> matches.add(new MatchResult(0, 0, m.namesOperation, m.test)));
                 return matches;
               }
 
@@ -53,8 +53,8 @@ public final class When {
               }
 
               @Override
-              boolean mayMatchAt(Subject subject) {
-                return scope.mayMatchAt(subject);
+              boolean mayMatchAt(MatchContext context) {
+                return scope.mayMatchAt(context);
               }
 
               @Override
@@ -75,15 +75,15 @@ public final class When {
   }
 
   /** Settles all that needs no message. The result is empty if no message could match. */
-  public List<Match> bind(Subject subject) {
-    List<Match> ways = Collections.singletonList(Match.EVERYTHING);
+  public List<MatchResult> bind(MatchContext context) {
+    List<MatchResult> ways = Collections.singletonList(MatchResult.EVERYTHING);
     for (Clause clause : clauses) {
-      List<Match> next = clause.bind(subject);
+      List<MatchResult> next = clause.bind(context);
       if (next.isEmpty()) {
         return next;
       }
-      List<Match> combined = new ArrayList<>();
-      for (Match way : ways) {
+      List<MatchResult> combined = new ArrayList<>();
+      for (MatchResult way : ways) {
         next.forEach(match -> combined.add(way.and(match)));
       }
       ways = combined;
@@ -115,17 +115,17 @@ public final class When {
   }
 
   /** False only if no message at the subject's address can match, whoever sends or takes it. */
-  public boolean mayMatchAt(Subject subject) {
-    return clauses.stream().allMatch(clause -> clause.mayMatchAt(subject));
+  public boolean mayMatchAt(MatchContext context) {
+    return clauses.stream().allMatch(clause -> clause.mayMatchAt(context));
   }
 
   /**
    * True only if this names {@code publish}, and every publication to the subject's address
    * matches.
    */
-  public boolean matchesEveryPublicationAt(Subject subject) {
+  public boolean matchesEveryPublicationAt(MatchContext context) {
     return operations().contains(Operation.PUBLISH)
-        && clauses.stream().allMatch(clause -> clause.matchesEveryPublicationAt(subject));
+        && clauses.stream().allMatch(clause -> clause.matchesEveryPublicationAt(context));
   }
 
   /** Whether it looks into the message, and so can tell apart two in the same queue. */

@@ -8,13 +8,13 @@ import org.jspecify.annotations.Nullable;
 /** An entry of {@code conditions}: a metric in a range, or hours of the day. Immutable. */
 public final class Condition {
   public final String name;
-  public final Place place;
+  public final SourceLocation location;
 
   /** Null if it goes by the clock. */
   public final @Nullable Metric metric;
 
   /** Empty if it goes by a metric. */
-  public final List<Hours> hours;
+  public final List<TimeOfDayRange> hours;
 
   /** How long it still holds after it was last met. */
   public final long holdNanos;
@@ -24,14 +24,14 @@ public final class Condition {
 
   private Condition(
       String name,
-      Place place,
+      SourceLocation location,
       @Nullable Metric metric,
       double above,
       double below,
-      List<Hours> hours,
+      List<TimeOfDayRange> hours,
       long holdNanos) {
     this.name = name;
-    this.place = place;
+    this.location = location;
     this.metric = metric;
     this.above = above;
     this.below = below;
@@ -41,12 +41,18 @@ public final class Condition {
 
   /** A bound that does not apply is infinite. */
   public static Condition onMetric(
-      String name, Place place, Metric metric, double above, double below, long holdNanos) {
-    return new Condition(name, place, metric, above, below, Collections.emptyList(), holdNanos);
+      String name,
+      SourceLocation location,
+      Metric metric,
+      double above,
+      double below,
+      long holdNanos) {
+    return new Condition(name, location, metric, above, below, Collections.emptyList(), holdNanos);
   }
 
-  public static Condition during(String name, Place place, List<Hours> hours, long holdNanos) {
-    return new Condition(name, place, null, 0, 0, hours, holdNanos);
+  public static Condition during(
+      String name, SourceLocation location, List<TimeOfDayRange> hours, long holdNanos) {
+    return new Condition(name, location, null, 0, 0, hours, holdNanos);
   }
 
   public boolean isMetBy(double value) {

@@ -6,13 +6,13 @@ import sluice.policy.match.When;
 /** Consumers that share a narrower pipe. */
 public final class Link {
   public final String name;
-  public final Place place;
+  public final SourceLocation location;
   public final When when;
   public final @Nullable Rate dispatch;
 
-  public Link(String name, Place place, When when, @Nullable Rate dispatch) {
+  public Link(String name, SourceLocation location, When when, @Nullable Rate dispatch) {
     this.name = name;
-    this.place = place;
+    this.location = location;
     this.when = when;
     this.dispatch = dispatch;
   }

@@ -11,7 +11,7 @@ public final class Policy {
   /** The given name, or else the place. */
   public final String name;
 
-  public final Place place;
+  public final SourceLocation location;
 
   /** Its own conditions, and the scope of its file if that is an included one. */
   public final When when;
@@ -30,7 +30,7 @@ public final class Policy {
   public final @Nullable String fairBy;
 
   public final @Nullable WindowSize window;
-  public final @Nullable Modifiers modifiers;
+  public final @Nullable ImportanceShift modifiers;
   public final @Nullable Boolean setsJmsPriority;
 
   /** How many sends may wait in an application's background queue; 0 for none. */
@@ -42,14 +42,14 @@ public final class Policy {
   /**
    * Chains of shapers: one, or those of {@code fit}, best first. An empty chain is the original.
    */
-  public final @Nullable List<List<Shape>> shape;
+  public final @Nullable List<List<ShaperDefinition>> shape;
 
   /** 0 for no limit. */
   public final @Nullable Long maxDelayNanos;
 
   public final @Nullable BacklogSize maxBacklog;
-  public final @Nullable Replacement replace;
-  public final @Nullable OnDrop onDrop;
+  public final @Nullable ReplaceRule replace;
+  public final @Nullable DropAction onDrop;
 
   /** The p99 of its waits that is defended. */
   public final @Nullable Long targetNanos;
@@ -58,8 +58,8 @@ public final class Policy {
   public final int maxImportance;
 
   private Policy(Draft draft) {
-    name = draft.name != null ? draft.name : draft.place.toString();
-    place = draft.place;
+    name = draft.name != null ? draft.name : draft.location.toString();
+    location = draft.location;
     when = draft.when;
     included = draft.included;
     precedence = draft.precedence;
@@ -129,19 +129,19 @@ public final class Policy {
   /** The name and the place, for a message to the operator. */
   @Override
   public String toString() {
-    return name.equals(place.toString())
-        ? "the policy at " + place
-        : Printable.quoted(name) + " (" + place + ")";
+    return name.equals(location.toString())
+        ? "the policy at " + location
+        : Printable.quoted(name) + " (" + location + ")";
   }
 
   /** A policy while it is being read. */
   public static final class Draft {
     public @Nullable String name;
-    public @Nullable List<List<Shape>> shape;
+    public @Nullable List<List<ShaperDefinition>> shape;
     public @Nullable Long maxDelayNanos;
     public @Nullable BacklogSize maxBacklog;
-    public @Nullable Replacement replace;
-    public @Nullable OnDrop onDrop;
+    public @Nullable ReplaceRule replace;
+    public @Nullable DropAction onDrop;
     public @Nullable Long targetNanos;
     public boolean included;
     public int precedence;
@@ -152,15 +152,15 @@ public final class Policy {
     public @Nullable Rate guarantee;
     public @Nullable String fairBy;
     public @Nullable WindowSize window;
-    public @Nullable Modifiers modifiers;
+    public @Nullable ImportanceShift modifiers;
     public @Nullable Boolean setsJmsPriority;
     public @Nullable Integer async;
     public @Nullable Long leaseNanos;
-    private final Place place;
+    private final SourceLocation location;
     private final When when;
 
-    public Draft(Place place, When when) {
-      this.place = place;
+    public Draft(SourceLocation location, When when) {
+      this.location = location;
       this.when = when;
     }
 

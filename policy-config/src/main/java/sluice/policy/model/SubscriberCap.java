@@ -29,10 +29,10 @@ public final class SubscriberCap {
   public final int exempt;
 
   /** Null if the cap stays at {@link #max}. */
-  public final @Nullable CapControl control;
+  public final @Nullable AdaptiveCapSettings control;
 
   public SubscriberCap(
-      String name, When when, int max, Per per, int exempt, @Nullable CapControl control) {
+      String name, When when, int max, Per per, int exempt, @Nullable AdaptiveCapSettings control) {
 
     this.name = name;
 

@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.OnDrop;
+import sluice.policy.model.DropAction;
 import sluice.policy.model.Policy;
 
 /** The settings that can drop a message, each with the policy that gave it. Immutable. */
@@ -43,7 +43,7 @@ public final class DropRules {
         || policy.onDrop != null;
   }
 
-  public OnDrop onDrop(OnDrop usual) {
+  public DropAction onDrop(DropAction usual) {
     return onDropFrom == null ? usual : requireNonNull(onDropFrom.onDrop);
   }
 

@@ -6,10 +6,10 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.FileContent;
-import sluice.policy.read.PolicyException;
-import sluice.policy.read.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyReader;
 
 /**
  * Reloads a policy file when it, or a file that it includes, has changed and then stayed still.
@@ -24,7 +24,7 @@ public final class PolicyWatcher {
 
   /** Hears the outcome of each load, once. */
   public interface Listener {
-    void loaded(Snapshot snapshot);
+    void loaded(PolicySnapshot snapshot);
 
     void rejected(PolicyException problem);
   }
@@ -76,7 +76,7 @@ public final class PolicyWatcher {
     Map<Path, FileContent> used = new HashMap<>();
     loaded = used;
     lastSeen = used;
-    Snapshot snapshot;
+    PolicySnapshot snapshot;
     try {
       snapshot =
           PolicyReader.read(

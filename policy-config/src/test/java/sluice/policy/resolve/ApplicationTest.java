@@ -14,14 +14,15 @@ import sluice.policy.Fixtures.Sample;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
-import sluice.policy.read.PolicyException;
+import sluice.policy.parser.PolicyException;
 
 /** The settings that only an application acts on. */
 class ApplicationTest {
-  private static Verdict verdict(String policies, Operation operation, MessageView message) {
-    return Decision.inApplication(
+  private static EffectiveSettings effectiveSettings(
+      String policies, Operation operation, MessageView message) {
+    return PolicyResolver.inApplication(
             read("policies: " + policies), "", operation, user("a"), topic("t"))
-        .verdict(message);
+        .effectiveSettings(message);
   }
 
   @Test
@@ -29,50 +30,52 @@ class ApplicationTest {
     String policies =
         "[{name: out, limit: {rate: 1/s, max-wait: 2 s}}, {name: in, limit: {concurrent: 3}}]";
 
-    assertThat(verdict(policies, Operation.PUBLISH, Sample.PLAIN).limitedBy)
+    assertThat(effectiveSettings(policies, Operation.PUBLISH, Sample.PLAIN).limitedBy)
         .singleElement()
         .satisfies(policy -> assertThat(policy.limit).hasToString("1/s per policy, max-wait 2 s"));
-    assertThat(verdict(policies, Operation.SUBSCRIBE, Sample.PLAIN).limitedBy)
+    assertThat(effectiveSettings(policies, Operation.SUBSCRIBE, Sample.PLAIN).limitedBy)
         .singleElement()
         .satisfies(policy -> assertThat(policy.limit).hasToString("3 at once per policy"));
   }
 
   @Test
   void inheritTakesTheMessageInHandAndOtherwiseTheOwnPriority() {
-    Decision decision =
-        Decision.inApplication(
+    PolicyResolver resolver =
+        PolicyResolver.inApplication(
             read("policies: [{importance: inherit}]"),
             "",
             Operation.PUBLISH,
             user("a"),
             topic("t"));
 
-    assertThat(decision.verdict(new Sample(Map.of(), 1, 2, false, Client.UNKNOWN)).importance)
-        .isEqualTo(2);
-    assertThat(decision.verdict(new InListener(8)).importance).isEqualTo(8);
-    assertThat(decision.verdict(new InListener(0)).importance).isZero();
     assertThat(
-            verdict("[{importance: jms-priority}]", Operation.PUBLISH, new InListener(8))
+            resolver.effectiveSettings(new Sample(Map.of(), 1, 2, false, Client.UNKNOWN))
+                .importance)
+        .isEqualTo(2);
+    assertThat(resolver.effectiveSettings(new InListener(8)).importance).isEqualTo(8);
+    assertThat(resolver.effectiveSettings(new InListener(0)).importance).isZero();
+    assertThat(
+            effectiveSettings("[{importance: jms-priority}]", Operation.PUBLISH, new InListener(8))
                 .importance)
         .isEqualTo(2);
   }
 
   @Test
   void aNarrowerPolicyCanSwitchASettingOff() {
-    Verdict verdict =
-        verdict(
+    EffectiveSettings settings =
+        effectiveSettings(
             "[{set-jms-priority: true, async: true}, {when: {topic: t}, set-jms-priority: off, async: no}]",
             Operation.PUBLISH,
             Sample.PLAIN);
 
-    assertThat(verdict.jmsPriorityFrom.setsJmsPriority).isFalse();
-    assertThat(verdict.asyncFrom.async).isZero();
+    assertThat(settings.jmsPriorityFrom.setsJmsPriority).isFalse();
+    assertThat(settings.asyncFrom.async).isZero();
   }
 
   @Test
   void aPublishPolicyDoesNotRankAListener() {
     assertThat(
-            verdict(
+            effectiveSettings(
                     "[{when: {operation: publish}, importance: high}]",
                     Operation.SUBSCRIBE,
                     Sample.PLAIN)

@@ -14,8 +14,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import sluice.policy.Fixtures.Sample;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
+import sluice.policy.match.IpRange;
 import sluice.policy.match.MessageView;
-import sluice.policy.match.Network;
 import sluice.policy.match.Operation;
 
 class MatchingTest {
@@ -32,8 +32,8 @@ class MatchingTest {
 
   private static boolean matches(String when, Client client, Address address, MessageView message) {
     var snapshot = read(DEFINITIONS + "policies: [{importance: 9, when: " + when + "}]");
-    return new Decision(snapshot, "broker-1", Operation.SUBSCRIBE, client, address)
-            .verdict(message)
+    return new PolicyResolver(snapshot, "broker-1", Operation.SUBSCRIBE, client, address)
+            .effectiveSettings(message)
             .importance
         == 9;
   }
@@ -114,7 +114,7 @@ class MatchingTest {
             .role("admins")
             .clientId("tab.3")
             .session("ID:1:2")
-            .remote(Network.literalAddress("192.0.2.127"))
+            .remote(IpRange.literalAddress("192.0.2.127"))
             .port(61617)
             .build();
 
@@ -135,7 +135,7 @@ class MatchingTest {
     "[2001:db9::1], false"
   })
   void aLinkTakesItsRangeOfAddresses(String address, boolean expected) {
-    var client = new Client.Builder("c").remote(Network.literalAddress(address)).build();
+    var client = new Client.Builder("c").remote(IpRange.literalAddress(address)).build();
 
     assertThat(matches("{link: satellite}", client, topic("t"), Sample.PLAIN)).isEqualTo(expected);
   }
@@ -153,8 +153,8 @@ class MatchingTest {
                         + "}, importance: "
                         + i % 10
                         + "}\n");
-    var decision =
-        new Decision(
+    var resolver =
+        new PolicyResolver(
             read("policies:\n" + policies.collect(Collectors.joining())),
             "",
             Operation.SUBSCRIBE,
@@ -162,9 +162,10 @@ class MatchingTest {
             topic("t"));
 
     for (int i = 0; i < 300; i++) {
-      assertThat(decision.verdict(Sample.with(Map.of("n", i % 100))).importanceFrom.name)
+      assertThat(resolver.effectiveSettings(Sample.with(Map.of("n", i % 100))).importanceFrom.name)
           .isEqualTo("p" + i % 100);
     }
-    assertThat(decision.verdict(Sample.PLAIN)).isSameAs(decision.verdict(Sample.PLAIN));
+    assertThat(resolver.effectiveSettings(Sample.PLAIN))
+        .isSameAs(resolver.effectiveSettings(Sample.PLAIN));
   }
 }

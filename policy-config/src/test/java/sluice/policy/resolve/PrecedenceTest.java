@@ -1,10 +1,10 @@
 package sluice.policy.resolve;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static sluice.policy.Fixtures.effectiveSettings;
 import static sluice.policy.Fixtures.read;
 import static sluice.policy.Fixtures.topic;
 import static sluice.policy.Fixtures.user;
-import static sluice.policy.Fixtures.verdict;
 
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -40,16 +40,22 @@ class PrecedenceTest {
     String first = "- {name: winner, " + winner + "}\n";
     String second = "- {" + loser + "}\n";
 
-    assertThat(verdict(read(head + first + second), "crew-1", "gps.debug").importanceFrom.name)
+    assertThat(
+            effectiveSettings(read(head + first + second), "crew-1", "gps.debug")
+                .importanceFrom
+                .name)
         .isEqualTo("winner");
-    assertThat(verdict(read(head + second + first), "crew-1", "gps.debug").importanceFrom.name)
+    assertThat(
+            effectiveSettings(read(head + second + first), "crew-1", "gps.debug")
+                .importanceFrom
+                .name)
         .isEqualTo("winner");
   }
 
   @Test
   void eachSettingIsResolvedByItselfAndEveryLimitApplies() {
-    var verdict =
-        verdict(
+    var settings =
+        effectiveSettings(
             read(
                 """
                 policies:
@@ -60,9 +66,9 @@ class PrecedenceTest {
             "u",
             "a");
 
-    assertThat(verdict.importance).isEqualTo(7);
-    assertThat(verdict.guaranteedBy.name).isEqualTo("later");
-    assertThat(verdict.limitedBy)
+    assertThat(settings.importance).isEqualTo(7);
+    assertThat(settings.guaranteedBy.name).isEqualTo("later");
+    assertThat(settings.limitedBy)
         .extracting(policy -> policy.name)
         .containsExactly("ranks", "earlier");
   }
@@ -80,10 +86,10 @@ class PrecedenceTest {
                 "teams/maps.yaml",
                 "policies: [{importance: critical, precedence: 100, limit: {rate: 1/s}}]"));
 
-    assertThat(verdict(snapshot, "u", "maps.a").importance).isEqualTo(5);
-    assertThat(verdict(snapshot, "boss", "maps.a").importance).isEqualTo(1);
-    assertThat(verdict(snapshot, "boss", "maps.a").limitedBy).hasSize(1);
-    assertThat(verdict(snapshot, "u", "other").matched).isEmpty();
+    assertThat(effectiveSettings(snapshot, "u", "maps.a").importance).isEqualTo(5);
+    assertThat(effectiveSettings(snapshot, "boss", "maps.a").importance).isEqualTo(1);
+    assertThat(effectiveSettings(snapshot, "boss", "maps.a").limitedBy).hasSize(1);
+    assertThat(effectiveSettings(snapshot, "u", "other").matched).isEmpty();
   }
 
   @Test
@@ -97,15 +103,15 @@ class PrecedenceTest {
               - {when: {operation: subscribe, user: intern}, importance: low}
               - {when: {user: crew, topic: t}, importance: 5}
             """);
-    var crew = new Decision(snapshot, "", Operation.SUBSCRIBE, user("crew"), topic("t"));
-    var intern = new Decision(snapshot, "", Operation.SUBSCRIBE, user("intern"), topic("t"));
+    var crew = new PolicyResolver(snapshot, "", Operation.SUBSCRIBE, user("crew"), topic("t"));
+    var intern = new PolicyResolver(snapshot, "", Operation.SUBSCRIBE, user("intern"), topic("t"));
     BiFunction<String, Boolean, Sample> from =
         (name, persistent) -> new Sample(Map.of(), 1, 4, persistent, user(name));
 
-    assertThat(crew.verdict(from.apply("analyst", false)).importance).isEqualTo(7);
-    assertThat(crew.verdict(from.apply("vault", true)).importance).isEqualTo(2);
-    assertThat(crew.verdict(from.apply("vault", false)).importance).isEqualTo(5);
-    assertThat(intern.verdict(from.apply("analyst", false)).importance).isEqualTo(1);
+    assertThat(crew.effectiveSettings(from.apply("analyst", false)).importance).isEqualTo(7);
+    assertThat(crew.effectiveSettings(from.apply("vault", true)).importance).isEqualTo(2);
+    assertThat(crew.effectiveSettings(from.apply("vault", false)).importance).isEqualTo(5);
+    assertThat(intern.effectiveSettings(from.apply("analyst", false)).importance).isEqualTo(1);
   }
 
   @Test
@@ -115,8 +121,8 @@ class PrecedenceTest {
             "policies: [{importance: jms-priority, limit: {rate: 1/s}}, {name: browsing, when:"
                 + " {operation: query}, limit: {rate: 2/s}}]");
     var browser =
-        new Decision(snapshot, "", Operation.QUERY, user("u"), topic("t"))
-            .verdict(new Sample(Map.of(), 1, 8, false, Client.UNKNOWN));
+        new PolicyResolver(snapshot, "", Operation.QUERY, user("u"), topic("t"))
+            .effectiveSettings(new Sample(Map.of(), 1, 8, false, Client.UNKNOWN));
 
     assertThat(browser.importance).isEqualTo(8);
     assertThat(browser.limitedBy).extracting(policy -> policy.name).containsExactly("browsing");
@@ -125,7 +131,8 @@ class PrecedenceTest {
   @Test
   void modeOffOverridesEveryPolicy() {
     assertThat(
-            verdict(read("mode: off\npolicies: [{importance: 9, mode: enforce}]"), "u", "t")
+            effectiveSettings(
+                    read("mode: off\npolicies: [{importance: 9, mode: enforce}]"), "u", "t")
                 .importance)
         .isEqualTo(4);
   }
@@ -145,17 +152,18 @@ class PrecedenceTest {
           {when: {topic: a.>}, importance: 1}, {when: {topic: a.*}, importance: 2, precedence: 1}    |
           """)
   void aReviewWarnsOnlyOfWhatCanHaveNoEffect(String policies, String warning) {
-    var warnings = Review.of(read("capacity: {dispatch: 1 MB/s}\npolicies: [" + policies + "]"));
+    var warnings =
+        PolicyLinter.of(read("capacity: {dispatch: 1 MB/s}\npolicies: [" + policies + "]"));
 
     assertThat(warnings)
         .hasSize(warning == null ? 0 : 1)
-        .allMatch(each -> each.message.contains(warning) && each.place.line == 2);
+        .allMatch(each -> each.message.contains(warning) && each.location.line == 2);
   }
 
   @Test
   void aReviewNoticesThatNothingIsScarceAndAShadowedLink() {
     assertThat(
-            Review.of(
+            PolicyLinter.of(
                 read("links: {all: {}, later: {when: {user: u}}}\npolicies: [{importance: high}]")))
         .extracting(warning -> warning.message)
         .satisfiesExactly(

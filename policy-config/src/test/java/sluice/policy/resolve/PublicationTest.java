@@ -14,18 +14,19 @@ import org.junit.jupiter.params.provider.CsvSource;
 import sluice.policy.Fixtures.Sample;
 import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
-import sluice.policy.model.Snapshot;
+import sluice.policy.model.PolicySnapshot;
 
 /** What a publication carries to its dispatch, and how far one line's messages can differ. */
 class PublicationTest {
-  private static Verdict at(Operation operation, Snapshot snapshot, MessageView message) {
-    return new Decision(
+  private static EffectiveSettings at(
+      Operation operation, PolicySnapshot snapshot, MessageView message) {
+    return new PolicyResolver(
             snapshot,
             "",
             operation,
             user(operation == Operation.PUBLISH ? "boss" : "crew"),
             topic("t"))
-        .verdict(message);
+        .effectiveSettings(message);
   }
 
   private static Sample fromBoss(boolean persistent) {
@@ -48,20 +49,20 @@ class PublicationTest {
       """)
   void modifiersShiftStoringAndDispatchingAgainstPublishing(
       String policies, int published, int archived, int dispatched) {
-    Snapshot snapshot = read("policies: [" + policies + "]");
+    PolicySnapshot snapshot = read("policies: [" + policies + "]");
 
     assertThat(
             List.of(
                 at(Operation.PUBLISH, snapshot, fromBoss(false)),
                 at(Operation.PUBLISH, snapshot, fromBoss(true)),
                 at(Operation.SUBSCRIBE, snapshot, fromBoss(false))))
-        .extracting(verdict -> verdict.importance)
+        .extracting(effectiveSettings -> effectiveSettings.importance)
         .containsExactly(published, archived, dispatched);
   }
 
   @Test
   void anIncludedFileCannotShiftPastItsCap() {
-    Snapshot snapshot =
+    PolicySnapshot snapshot =
         read(
             Map.of(
                 "qos.yaml",
@@ -73,7 +74,7 @@ class PublicationTest {
             List.of(
                 at(Operation.PUBLISH, snapshot, fromBoss(true)),
                 at(Operation.SUBSCRIBE, snapshot, fromBoss(true))))
-        .allMatch(verdict -> verdict.importance == 4);
+        .allMatch(effectiveSettings -> effectiveSettings.importance == 4);
   }
 
   /** Brokers store these codes with their messages. */
@@ -90,11 +91,11 @@ class PublicationTest {
       """)
   void aStoredCodeStandsInForAProducerThatIsNoLongerKnown(
       String settings, int code, int importance) {
-    Snapshot snapshot =
+    PolicySnapshot snapshot =
         read("policies: [{when: {operation: publish, user: boss}, " + settings + "}]");
     MessageView stored = StoredMessages.withCode(code);
 
-    assertThat(at(Operation.PUBLISH, snapshot, fromBoss(false)).carried.code()).isEqualTo(code);
+    assertThat(at(Operation.PUBLISH, snapshot, fromBoss(false)).published.code()).isEqualTo(code);
     assertThat(at(Operation.SUBSCRIBE, snapshot, stored).importance).isEqualTo(importance);
   }
 
@@ -119,13 +120,13 @@ class PublicationTest {
       """)
   void aLineNeedsSortingOnlyIfItsMessagesCanDiffer(String policies, boolean needsSorting) {
     assertThat(
-            new Decision(
+            new PolicyResolver(
                     read("policies: [" + policies + "]"),
                     "",
                     Operation.SUBSCRIBE,
                     user("crew"),
                     topic("t"))
-                .spread()
+                .sortRequirements()
                 .needsSorting())
         .isEqualTo(needsSorting);
   }

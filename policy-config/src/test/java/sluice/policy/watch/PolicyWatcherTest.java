@@ -11,8 +11,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import sluice.policy.model.Snapshot;
-import sluice.policy.read.PolicyException;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.PolicyException;
 
 class PolicyWatcherTest implements PolicyWatcher.Listener {
   @TempDir Path folder;
@@ -22,7 +22,7 @@ class PolicyWatcherTest implements PolicyWatcher.Listener {
   private long nowNanos;
 
   @Override
-  public void loaded(Snapshot snapshot) {
+  public void loaded(PolicySnapshot snapshot) {
     heard.add(snapshot.summary());
   }
 

@@ -1,11 +1,11 @@
 package sluice.agent.artemis.adapter;
 
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
-import sluice.agent.artemis.ArtemisProvider;
-import sluice.agent.runtime.Hosts;
+import sluice.agent.artemis.ArtemisInstrumentation;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Sluice;
-import sluice.enforcement.meter.Side;
+import sluice.enforcement.metrics.JvmRole;
 
 /** Watches for a broker's start. */
 public final class BrokerHooks {
@@ -13,11 +13,11 @@ public final class BrokerHooks {
 
   public static void starting(ActiveMQServerImpl broker) {
     try {
-      Hosts.brokerStarts(broker, BrokerHooks.class);
-      Sluice.get()
+      DetectedProviders.brokerStarts(broker, BrokerHooks.class);
+      AgentRuntime.get()
           .providerStarting(
-              Side.BROKER,
-              new ArtemisProvider().describe(ActiveMQServerImpl.class.getClassLoader()));
+              JvmRole.BROKER,
+              new ArtemisInstrumentation().describe(ActiveMQServerImpl.class.getClassLoader()));
     } catch (Throwable fault) {
       Log.fault("start-up", fault);
     }

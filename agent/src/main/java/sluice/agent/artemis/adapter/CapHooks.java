@@ -14,11 +14,11 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Seats;
 import sluice.agent.runtime.SideTable;
-import sluice.agent.runtime.Sluice;
-import sluice.enforcement.cap.NoRoomException;
+import sluice.agent.runtime.SubscriberSlots;
+import sluice.enforcement.cap.CapExceededException;
 import sluice.policy.match.Address;
 
 /**
@@ -28,9 +28,10 @@ import sluice.policy.match.Address;
 public final class CapHooks {
   /** The names that clients and the broker give the queue of a subscription that is not durable. */
   private static final Pattern MADE_UP =
-      Pattern.compile("(?s)nonDurable\\..*|.*" + Addresses.UUID + ".*");
+      Pattern.compile("(?s)nonDurable\\..*|.*" + AddressResolver.UUID + ".*");
 
-  private static final SideTable<ActiveMQServer, Seats<Long>> SEATS = new SideTable<>(Seats::clear);
+  private static final SideTable<ActiveMQServer, SubscriberSlots<Long>> SEATS =
+      new SideTable<>(SubscriberSlots::clear);
 
   /**
    * A queue with a lower id was there before a server's first subscriber. Each start makes a new
@@ -44,17 +45,17 @@ public final class CapHooks {
       throws Exception {
     Exception answer = null;
     try {
-      boolean isNew = NewSubscriptions.wasJustMade(queue, Internals.sessionOf(consumer));
+      boolean isNew = NewSubscriptions.wasJustMade(queue, BrokerInternals.sessionOf(consumer));
       try {
         seat(queue, consumer, isNew);
-      } catch (NoRoomException refusal) {
+      } catch (CapExceededException refusal) {
         answer = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
         answer.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
 
         // The client is refused all the same, and its next try goes to the other broker.
-        Sluice.get().redirect(Internals.sessionOf(consumer), queue);
+        AgentRuntime.get().redirect(BrokerInternals.sessionOf(consumer), queue);
         if (isNew || isMadeUp(queue)) {
-          removeIfUnused(queue, Internals.serverOf(consumer));
+          removeIfUnused(queue, BrokerInternals.serverOf(consumer));
         }
       }
     } catch (Throwable fault) {
@@ -73,9 +74,9 @@ public final class CapHooks {
 
   public static void leaving(ServerConsumerImpl consumer) {
     try {
-      Seats<Long> seats = SEATS.get(Internals.serverOf(consumer));
-      if (seats != null) {
-        seats.leave(consumer.getSequentialID());
+      SubscriberSlots<Long> slots = SEATS.get(BrokerInternals.serverOf(consumer));
+      if (slots != null) {
+        slots.leave(consumer.getSequentialID());
       }
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
@@ -83,13 +84,14 @@ public final class CapHooks {
   }
 
   private static void seat(Queue queue, ServerConsumerImpl consumer, boolean isNew)
-      throws NoRoomException {
-    ActiveMQServer server = Internals.serverOf(consumer);
-    Seats<Long> known = SEATS.get(server);
-    Seats<Long> seats = known != null ? known : SEATS.put(server, null, new Seats<>());
+      throws CapExceededException {
+    ActiveMQServer server = BrokerInternals.serverOf(consumer);
+    SubscriberSlots<Long> known = SEATS.get(server);
+    SubscriberSlots<Long> slots =
+        known != null ? known : SEATS.put(server, null, new SubscriberSlots<>());
     long firstNewId =
         FIRST_NEW_ID.put(server.getPostOffice(), null, server.getStorageManager().getCurrentID());
-    seats.fillOnce(() -> noteThoseFromBeforeAnAttach(server, seats));
+    slots.fillOnce(() -> noteThoseFromBeforeAnAttach(server, slots));
     if (counts(consumer)) {
       boolean returns =
           isSubscription(queue)
@@ -97,22 +99,23 @@ public final class CapHooks {
               && !queue.isTemporary()
               && queue.getConsumerCount() == 0
               && (queue.getID() < firstNewId || queue.getConsumerRemovedTimestamp() > 0);
-      seats.admit(
+      slots.admit(
           consumer.getSequentialID(),
-          Clients.of(Internals.sessionOf(consumer)),
+          ClientIdentities.of(BrokerInternals.sessionOf(consumer)),
           addressesOf(consumer),
           returns);
     }
   }
 
-  private static void noteThoseFromBeforeAnAttach(ActiveMQServer server, Seats<Long> seats) {
+  private static void noteThoseFromBeforeAnAttach(
+      ActiveMQServer server, SubscriberSlots<Long> slots) {
     for (ServerSession session : server.getSessions()) {
       for (ServerConsumer each : session.getServerConsumers()) {
         if (each instanceof ServerConsumerImpl && counts((ServerConsumerImpl) each)) {
           ServerConsumerImpl consumer = (ServerConsumerImpl) each;
-          seats.found(
+          slots.found(
               consumer.getSequentialID(),
-              Clients.of(session),
+              ClientIdentities.of(session),
               addressesOf(consumer),
               () -> !consumer.isClosed());
         }
@@ -131,7 +134,7 @@ public final class CapHooks {
    * on another thread, since this one holds the lock on its binding.
    */
   private static void removeIfUnused(Queue queue, ActiveMQServer server) {
-    Sluice.get()
+    AgentRuntime.get()
         .sweeps
         .execute(
             () -> {
@@ -151,11 +154,11 @@ public final class CapHooks {
   private static boolean counts(ServerConsumerImpl consumer) {
     return !consumer.isBrowseOnly()
         && !consumer.getQueue().isInternalQueue()
-        && !Peers.isBroker(Internals.sessionOf(consumer));
+        && !PeerBrokers.isBroker(BrokerInternals.sessionOf(consumer));
   }
 
   private static List<Address> addressesOf(ServerConsumerImpl consumer) {
     return Collections.singletonList(
-        new Addresses(consumer.getQueue(), Internals.serverOf(consumer)).current());
+        new AddressResolver(consumer.getQueue(), BrokerInternals.serverOf(consumer)).current());
   }
 }

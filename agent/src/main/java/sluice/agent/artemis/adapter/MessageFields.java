@@ -21,7 +21,7 @@ public class MessageFields implements MessageView {
 
   @Override
   public final int carriedCode() {
-    return Provenance.codeOf(message());
+    return MessageOrigin.codeOf(message());
   }
 
   @Override
@@ -41,7 +41,7 @@ public class MessageFields implements MessageView {
 
   @Override
   public final Client producer() {
-    return Provenance.producerOf(message());
+    return MessageOrigin.producerOf(message());
   }
 
   @Override

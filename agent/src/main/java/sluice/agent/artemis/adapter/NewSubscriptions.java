@@ -40,7 +40,7 @@ public final class NewSubscriptions {
     try {
       BY_SESSION
           .put(session, null, new Latest())
-          .set(queue, Internals.serverOf(session).getStorageManager().getCurrentID());
+          .set(queue, BrokerInternals.serverOf(session).getStorageManager().getCurrentID());
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
     }

@@ -15,9 +15,9 @@ import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
-import sluice.policy.match.Network;
+import sluice.policy.match.IpRange;
 
 /** The network bridges of this JVM, on either end of a duplex connector. */
 public final class Bridges {
@@ -76,7 +76,7 @@ public final class Bridges {
                 path[path.length - 1].getValue().equals(bridge.getRemoteBrokerId())
                     && (String.valueOf(remote).startsWith("vm:")
                         || Objects.equals(
-                            Network.hostOf(remote), Network.hostOf(bridge.getRemoteAddress()))));
+                            IpRange.hostOf(remote), IpRange.hostOf(bridge.getRemoteAddress()))));
   }
 
   /** Whether the message says that another broker has forwarded it. */
@@ -100,7 +100,7 @@ public final class Bridges {
     Kind kind =
         bridge == null
             ? Kind.NONE
-            : Internals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()
+            : BrokerInternals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()
                 ? Kind.CHECKS_DUPLICATES
                 : Kind.PLAIN;
     return KINDS.put(context, null, kind);
@@ -109,7 +109,7 @@ public final class Bridges {
   static void add(DemandForwardingBridgeSupport bridge) {
     STARTED.removeIf(known -> known.get() == null || known.get() == bridge);
     STARTED.add(0, new WeakReference<>(bridge));
-    if (Internals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()) {
+    if (BrokerInternals.configurationOf(bridge).isCheckDuplicateMessagesOnDuplex()) {
       anyChecksDuplicates = true;
     }
   }
@@ -135,8 +135,9 @@ public final class Bridges {
           .forEach(
               connection ->
                   running.add(
-                      Members.readOrNull(
-                          Members.field(TransportConnection.class, "duplexBridge"), connection)));
+                      RequiredMembers.readOrNull(
+                          RequiredMembers.field(TransportConnection.class, "duplexBridge"),
+                          connection)));
     }
     for (Object bridge : running) {
       if (bridge instanceof DemandForwardingBridgeSupport) {
@@ -152,7 +153,7 @@ public final class Bridges {
       DemandForwardingBridgeSupport bridge = known.get();
       if (bridge != null
           && clientId != null
-          && clientId.equals(Internals.localClientIdOf(bridge))) {
+          && clientId.equals(BrokerInternals.localClientIdOf(bridge))) {
         return bridge;
       }
     }

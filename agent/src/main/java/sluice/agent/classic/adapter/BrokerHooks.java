@@ -2,11 +2,11 @@ package sluice.agent.classic.adapter;
 
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
-import sluice.agent.classic.ClassicProvider;
-import sluice.agent.runtime.Hosts;
+import sluice.agent.classic.ClassicInstrumentation;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Sluice;
-import sluice.enforcement.meter.Side;
+import sluice.enforcement.metrics.JvmRole;
 
 /** Hooks that only watch: a broker's start, and its bridges. */
 public final class BrokerHooks {
@@ -14,11 +14,12 @@ public final class BrokerHooks {
 
   public static void starting(BrokerService broker) {
     try {
-      Hosts.brokerStarts(broker, BrokerHooks.class);
-      Routing.add(broker);
-      Sluice.get()
+      DetectedProviders.brokerStarts(broker, BrokerHooks.class);
+      DestinationConfiguration.add(broker);
+      AgentRuntime.get()
           .providerStarting(
-              Side.BROKER, new ClassicProvider().describe(BrokerService.class.getClassLoader()));
+              JvmRole.BROKER,
+              new ClassicInstrumentation().describe(BrokerService.class.getClassLoader()));
     } catch (Throwable fault) {
       Log.fault("start-up", fault);
     }

@@ -19,12 +19,12 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.util.SubscriptionKey;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
-import sluice.agent.runtime.Seats;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
-import sluice.agent.runtime.Sluice;
-import sluice.enforcement.cap.NoRoomException;
+import sluice.agent.runtime.SubscriberSlots;
+import sluice.enforcement.cap.CapExceededException;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
@@ -38,7 +38,8 @@ public final class CapHooks {
    */
   private static final long REPLAY_NANOS = SECONDS.toNanos(5);
 
-  private static final SideTable<Region, Seats<ConsumerId>> SEATS = new SideTable<>(Seats::clear);
+  private static final SideTable<Region, SubscriberSlots<ConsumerId>> SEATS =
+      new SideTable<>(SubscriberSlots::clear);
   private static final SideTable<ConnectionContext, Long> RECONNECTED = new SideTable<>();
 
   private static final int MOST_REDIRECTED = 200;
@@ -67,7 +68,7 @@ public final class CapHooks {
     try {
       try {
         seated = seat(region, context, info, broker);
-      } catch (NoRoomException refusal) {
+      } catch (CapExceededException refusal) {
         answer = forTheClient(refusal);
         redirect(context, info, answer);
       }
@@ -102,15 +103,17 @@ public final class CapHooks {
     if (!REDIRECTED.remove(info.getConsumerId())
         && info.isResponseRequired()
         && context.getConnection() instanceof TransportConnection
-        && Sluice.get().redirect(new Refused(context, answer), info)) {
+        && AgentRuntime.get().redirect(new Refused(context, answer), info)) {
       if (REDIRECTED.size() >= MOST_REDIRECTED) {
         REDIRECTED.poll();
       }
       REDIRECTED.add(info.getConsumerId());
       // The connection looks for the flag only in the context of its latest send or
       // acknowledgement.
-      Members.write(
-          Members.field(TransportConnection.class, "context"), context.getConnection(), context);
+      RequiredMembers.write(
+          RequiredMembers.field(TransportConnection.class, "context"),
+          context.getConnection(),
+          context);
       context.setDontSendReponse(true);
     }
   }
@@ -118,14 +121,14 @@ public final class CapHooks {
   /** False if it needs no seat, or has one. */
   private static boolean seat(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
-      throws NoRoomException {
+      throws CapExceededException {
     boolean replayed = isReplayed(context) && !REDIRECTED.contains(info.getConsumerId());
     if (!counts(context, info)) {
       return false;
     }
     noteThoseFromBeforeAnAttach(broker.getQueueRegion());
     noteThoseFromBeforeAnAttach(broker.getTopicRegion());
-    Seats<ConsumerId> seats = SEATS.get(region);
+    SubscriberSlots<ConsumerId> slots = SEATS.get(region);
     boolean returns =
         replayed
             || (info.isDurable()
@@ -133,15 +136,15 @@ public final class CapHooks {
                 && ((TopicRegion) region)
                     .durableSubscriptionExists(
                         new SubscriptionKey(context.getClientId(), info.getSubscriptionName())));
-    return seats != null
-        && seats.admit(info.getConsumerId(), clientOf(context, info), addressesOf(info), returns);
+    return slots != null
+        && slots.admit(info.getConsumerId(), clientOf(context, info), addressesOf(info), returns);
   }
 
   private static void leave(Region region, ConsumerInfo info) {
     try {
-      Seats<ConsumerId> seats = SEATS.get(region);
-      if (seats != null) {
-        seats.leave(info.getConsumerId());
+      SubscriberSlots<ConsumerId> slots = SEATS.get(region);
+      if (slots != null) {
+        slots.leave(info.getConsumerId());
       }
     } catch (Throwable fault) {
       Log.fault("a subscriber cap", fault);
@@ -149,20 +152,22 @@ public final class CapHooks {
   }
 
   private static void noteThoseFromBeforeAnAttach(Region region) {
-    Seats<ConsumerId> known = SEATS.get(region);
-    Seats<ConsumerId> seats = known != null ? known : SEATS.put(region, null, new Seats<>());
+    SubscriberSlots<ConsumerId> known = SEATS.get(region);
+    SubscriberSlots<ConsumerId> slots =
+        known != null ? known : SEATS.put(region, null, new SubscriberSlots<>());
     Map<ConsumerId, Subscription> present = ((AbstractRegion) region).getSubscriptions();
-    seats.fillOnce(
+    slots.fillOnce(
         () ->
             present.forEach(
                 (id, subscription) -> {
                   ConsumerInfo info = subscription.getConsumerInfo();
-                  if (Internals.isOnline(subscription) && counts(subscription.getContext(), info)) {
-                    seats.found(
+                  if (BrokerInternals.isOnline(subscription)
+                      && counts(subscription.getContext(), info)) {
+                    slots.found(
                         id,
                         clientOf(subscription.getContext(), info),
                         addressesOf(info),
-                        () -> present.containsKey(id) && Internals.isOnline(subscription));
+                        () -> present.containsKey(id) && BrokerInternals.isOnline(subscription));
                   }
                 }));
   }
@@ -171,7 +176,7 @@ public final class CapHooks {
    * The client makes a JMSException of it. A stack trace would go along, and add kilobytes to a
    * full link.
    */
-  private static Exception forTheClient(NoRoomException refusal) {
+  private static Exception forTheClient(CapExceededException refusal) {
     Exception bare = new IllegalStateException(refusal.getMessage());
     bare.setStackTrace(new StackTraceElement[0]);
     return bare;
@@ -186,18 +191,18 @@ public final class CapHooks {
     return info.getDestination() != null
         && !info.getDestination().isTemporary()
         && !info.isBrowser()
-        && !Clients.isBridge(context, info)
+        && !ClientIdentities.isBridge(context, info)
         && !AdvisorySupport.isAdvisoryTopic(info.getDestination());
   }
 
   private static Client clientOf(ConnectionContext context, ConsumerInfo info) {
-    return Clients.of(context, info.getConsumerId().getParentId());
+    return ClientIdentities.of(context, info.getConsumerId().getParentId());
   }
 
   private static List<Address> addressesOf(ConsumerInfo info) {
     ActiveMQDestination named = info.getDestination();
     return (named.isComposite() ? Stream.of(named.getCompositeDestinations()) : Stream.of(named))
-        .map(each -> new Whereabouts(each).address)
+        .map(each -> new MessageLocation(each).address)
         .collect(Collectors.toList());
   }
 }

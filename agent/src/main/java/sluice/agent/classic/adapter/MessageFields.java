@@ -22,7 +22,7 @@ public class MessageFields implements MessageView {
 
   @Override
   public final int carriedCode() {
-    return Provenance.codeOf(message());
+    return MessageOrigin.codeOf(message());
   }
 
   /** Rises with the time of arrival, and survives a stay on disk. */
@@ -57,7 +57,7 @@ public class MessageFields implements MessageView {
 
   @Override
   public final Client producer() {
-    return Producers.of(message().getProducerId());
+    return RecentProducers.of(message().getProducerId());
   }
 
   @Override

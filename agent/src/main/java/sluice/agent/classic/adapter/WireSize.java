@@ -34,7 +34,7 @@ public enum WireSize {
   }
 
   public static WireSize of(ConnectionContext context) {
-    URI connector = Clients.connectorOf(context);
+    URI connector = ClientIdentities.connectorOf(context);
     String scheme =
         connector == null ? "" : String.valueOf(connector.getScheme()).toUpperCase(Locale.ROOT);
     return Stream.of(values())

@@ -13,7 +13,7 @@ import java.nio.file.attribute.UserPrincipal;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import sluice.agent.report.Query;
+import sluice.agent.telemetry.StatusQuery;
 
 /** What Linux tells of the processes on this machine. */
 public final class Processes {
@@ -66,7 +66,9 @@ public final class Processes {
   /** The folder in which that JVM looks for a query; in a container, the container's own. */
   File queryFolder(long pid, String itsTemporaryFolder) {
     Path own = folderOf(pid).resolve("root").resolve("tmp");
-    return isLinux() && Files.isWritable(own) ? own.toFile() : Query.folder(itsTemporaryFolder);
+    return isLinux() && Files.isWritable(own)
+        ? own.toFile()
+        : StatusQuery.folder(itsTemporaryFolder);
   }
 
   private void requireJvmLibrary(long pid) throws IOException {

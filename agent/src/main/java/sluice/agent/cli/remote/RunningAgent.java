@@ -13,11 +13,11 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
-import sluice.agent.report.Query;
-import sluice.agent.report.Signpost;
-import sluice.agent.report.sample.Sample;
-import sluice.agent.report.sample.SampleReader;
-import sluice.enforcement.thread.Daemons;
+import sluice.agent.telemetry.DiscoveryProperty;
+import sluice.agent.telemetry.StatusQuery;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.telemetry.sample.SampleReader;
+import sluice.enforcement.thread.DaemonThreads;
 
 /**
  * Sluice in another JVM. No call waits long for a JVM that hangs, and a failure's message is fit to
@@ -42,16 +42,16 @@ public final class RunningAgent {
 
   /** Health, and the counts per policy. */
   public Sample status() throws IOException {
-    return SampleReader.parse(inTime(() -> ask(Query.STATUS)));
+    return SampleReader.parse(inTime(() -> ask(StatusQuery.STATUS)));
   }
 
   /** All figures since it started. */
   public Sample sample() throws IOException {
-    return SampleReader.parse(inTime(() -> ask(Query.SAMPLE)));
+    return SampleReader.parse(inTime(() -> ask(StatusQuery.SAMPLE)));
   }
 
   /** Asks again if another command's query has used the token up. */
-  private String ask(Query query) throws IOException, InterruptedException {
+  private String ask(StatusQuery query) throws IOException, InterruptedException {
     Properties properties = jvm.properties();
     File folder = Processes.HERE.queryFolder(pid, properties.getProperty("java.io.tmpdir", ""));
     while (true) {
@@ -85,11 +85,11 @@ public final class RunningAgent {
   }
 
   private static String tokenIn(Properties properties) throws IOException {
-    String signpost = properties.getProperty(Signpost.PROPERTY);
+    String signpost = properties.getProperty(DiscoveryProperty.PROPERTY);
     if (signpost == null) {
       throw new Absent();
     }
-    String token = Signpost.tokenIn(signpost);
+    String token = DiscoveryProperty.tokenIn(signpost);
     if (token == null) {
       throw new IOException(
           signpost.matches("jmx|http:.*")
@@ -101,7 +101,7 @@ public final class RunningAgent {
 
   private static <T> T inTime(Callable<T> work) throws IOException {
     FutureTask<T> task = new FutureTask<>(work);
-    Daemons.create("command", task).start();
+    DaemonThreads.create("command", task).start();
     try {
       return task.get(PATIENCE_SECONDS, SECONDS);
     } catch (ExecutionException failure) {

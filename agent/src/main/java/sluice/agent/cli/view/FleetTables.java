@@ -3,10 +3,10 @@ package sluice.agent.cli.view;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import sluice.agent.report.sample.Kind;
-import sluice.agent.report.sample.Row;
-import sluice.agent.report.sample.Sample;
-import sluice.agent.text.Figures;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 
 /** The tables of a fleet. One without rows prints as nothing. */
@@ -17,7 +17,7 @@ final class FleetTables {
   static String of(Sample sample, int rows) {
     return table(
             sample,
-            Kind.BROKER,
+            RowKind.BROKER,
             rows,
             FleetTables::broker,
             "BROKER",
@@ -29,7 +29,7 @@ final class FleetTables {
             "BRIDGES TO")
         + table(
             sample,
-            Kind.CONNECTION,
+            RowKind.CONNECTION,
             rows,
             FleetTables::connection,
             "CONNECTION",
@@ -44,7 +44,7 @@ final class FleetTables {
             "")
         + table(
             sample,
-            Kind.PLAN,
+            RowKind.PLAN,
             rows,
             FleetTables::plan,
             "PLAN",
@@ -55,11 +55,19 @@ final class FleetTables {
             "AFTER",
             "STATE")
         + table(
-            sample, Kind.SLICE, rows, FleetTables::slice, "BUDGET", "OF", "SLICE/S", "USED/S", "");
+            sample,
+            RowKind.SLICE,
+            rows,
+            FleetTables::slice,
+            "BUDGET",
+            "OF",
+            "SLICE/S",
+            "USED/S",
+            "");
   }
 
   private static String table(
-      Sample sample, Kind kind, int rows, Function<Row, Object[]> cells, String... headings) {
+      Sample sample, RowKind kind, int rows, Function<Row, Object[]> cells, String... headings) {
     TextTable table = new TextTable(headings);
     sample.all(kind).stream().limit(rows).map(cells).forEach(table::add);
     return table.toString();
@@ -93,7 +101,7 @@ final class FleetTables {
       figure(row, "one-way", " ms"),
       figure(row, "variation", " ms"),
       figure(row, "expected", " ms"),
-      Figures.bytes((double) row.number("rate")),
+      NumberFormats.bytes((double) row.number("rate")),
       row.number("missed"),
       state
     };
@@ -115,8 +123,8 @@ final class FleetTables {
     return new Object[] {
       row.name(),
       row.text("node"),
-      Figures.bytes((double) row.number("rate")),
-      Figures.bytes(row.decimal("used")),
+      NumberFormats.bytes((double) row.number("rate")),
+      NumberFormats.bytes(row.decimal("used")),
       row.is("leased") ? "" : "the safe share"
     };
   }
@@ -124,7 +132,7 @@ final class FleetTables {
   private static String figure(Row row, String key, String unit) {
     return row.text(key).isEmpty()
         ? "-"
-        : Figures.number(Math.rint(100 * row.decimal(key)) / 100) + unit;
+        : NumberFormats.number(Math.rint(100 * row.decimal(key)) / 100) + unit;
   }
 
   private static String share(Row row, String key) {

@@ -1,22 +1,22 @@
 package sluice.agent.cli.view;
 
-import static sluice.agent.cli.view.Policies.percentile;
+import static sluice.agent.cli.view.PolicyColumns.percentile;
 
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.report.run.Run;
-import sluice.agent.report.run.SampleJson;
-import sluice.agent.report.sample.Kind;
-import sluice.agent.report.sample.Row;
-import sluice.agent.report.sample.Sample;
-import sluice.agent.report.sample.Tag;
-import sluice.agent.text.Figures;
-import sluice.agent.text.Json;
+import sluice.agent.telemetry.run.Run;
+import sluice.agent.telemetry.run.SampleJson;
+import sluice.agent.telemetry.sample.HistogramTag;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.JsonWriter;
+import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
-import sluice.enforcement.meter.Count;
+import sluice.enforcement.metrics.CounterKind;
 import sluice.policy.text.Printable;
 
 /** A run's totals, perhaps beside those of an earlier one, put for people and for programs. */
@@ -34,7 +34,7 @@ public final class RunView {
     this.baseline = baseline;
   }
 
-  public Json json() {
+  public JsonWriter json() {
     return baseline == null ? json(run) : json(run).put("baseline", json(baseline));
   }
 
@@ -46,32 +46,33 @@ public final class RunView {
     text.append('\n')
         .append(percentiles())
         .append(counts())
-        .append(Policies.wouldHave(totals, 1, ""))
-        .append(Policies.links(totals));
+        .append(PolicyColumns.wouldHave(totals, 1, ""))
+        .append(PolicyColumns.links(totals));
     if (baseline != null) {
       text.append(comparison(baseline.totals));
     }
     text.append(FleetTables.of(totals, FLEET_ROWS_SHOWN))
-        .append(Controls.of(totals, MARKS_SHOWN))
+        .append(ControlLoopTables.of(totals, MARKS_SHOWN))
         .append(marks());
     totals
         .unmatched()
         .forEach(
-            policy -> text.append("never matched: ").append(Policies.label(policy)).append('\n'));
+            policy ->
+                text.append("never matched: ").append(PolicyColumns.label(policy)).append('\n'));
     return text.toString();
   }
 
-  private static Json json(Run run) {
+  private static JsonWriter json(Run run) {
     return SampleJson.of(run.totals, false).put("warnings", run.warnings);
   }
 
   private static String heading(Run run) {
-    int jvms = run.totals.all(Kind.JVM).size();
+    int jvms = run.totals.all(RowKind.JVM).size();
     return Printable.line(run.name)
         + ": "
-        + Figures.time(run.totals.startMillis)
+        + NumberFormats.time(run.totals.startMillis)
         + " to "
-        + Figures.time(run.totals.endMillis)
+        + NumberFormats.time(run.totals.endMillis)
         + ", "
         + jvms
         + (jvms == 1 ? " JVM\n" : " JVMs\n");
@@ -108,18 +109,18 @@ public final class RunView {
             "UNSHAPED",
             "REFUSED",
             "JITTER");
-    for (Row row : totals.all(Kind.POLICY)) {
+    for (Row row : totals.all(RowKind.POLICY)) {
       table.add(
           row.name(),
           row.side(),
-          row.count(Count.SENT),
-          row.count(Count.DELIVERED),
+          row.count(CounterKind.SENT),
+          row.count(CounterKind.DELIVERED),
           row.number("waiting"),
-          row.count(Count.DROPPED),
-          row.count(Count.SHAPED),
-          row.count(Count.UNSHAPED),
-          row.count(Count.REFUSED),
-          Figures.duration(row.number("jitter")));
+          row.count(CounterKind.DROPPED),
+          row.count(CounterKind.SHAPED),
+          row.count(CounterKind.UNSHAPED),
+          row.count(CounterKind.REFUSED),
+          NumberFormats.duration(row.number("jitter")));
     }
     return table;
   }
@@ -136,9 +137,9 @@ public final class RunView {
             "NOW",
             "P99 BEFORE",
             "NOW");
-    Set<Tag> tags = new TreeSet<>(totals.histograms.keySet());
+    Set<HistogramTag> tags = new TreeSet<>(totals.histograms.keySet());
     tags.addAll(before.histograms.keySet());
-    for (Tag tag : tags) {
+    for (HistogramTag tag : tags) {
       Histogram then = before.histograms.get(tag);
       Histogram now = totals.histograms.get(tag);
       table.add(
@@ -156,17 +157,18 @@ public final class RunView {
   }
 
   private static String rate(@Nullable Histogram timed, Sample span) {
-    return timed == null ? "-" : Figures.number(timed.getTotalCount() / span.seconds());
+    return timed == null ? "-" : NumberFormats.number(timed.getTotalCount() / span.seconds());
   }
 
   private TextTable marks() {
     TextTable table = new TextTable("TIME", "EVENT", "");
-    List<Row> marks = totals.all(Kind.MARK);
+    List<Row> marks = totals.all(RowKind.MARK);
     marks.stream()
         .skip(Math.max(0, marks.size() - MARKS_SHOWN))
         .forEach(
             mark ->
-                table.add(Figures.time(mark.number("at")), mark.text("type"), mark.text("text")));
+                table.add(
+                    NumberFormats.time(mark.number("at")), mark.text("type"), mark.text("text")));
     return table;
   }
 }

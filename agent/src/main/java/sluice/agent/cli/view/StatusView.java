@@ -2,11 +2,11 @@ package sluice.agent.cli.view;
 
 import java.util.List;
 import java.util.stream.Collectors;
-import sluice.agent.report.sample.Kind;
-import sluice.agent.report.sample.Row;
-import sluice.agent.report.sample.Sample;
-import sluice.agent.text.Figures;
-import sluice.agent.text.Json;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.JsonWriter;
+import sluice.agent.text.NumberFormats;
 import sluice.policy.text.Printable;
 
 /** Whether Sluice works in one JVM, put for people and for programs. */
@@ -18,12 +18,12 @@ public final class StatusView {
   public StatusView(long pid, Sample sample) {
     this.pid = pid;
     this.sample = sample;
-    this.status = sample.one(Kind.STATUS);
+    this.status = sample.one(RowKind.STATUS);
   }
 
   public static StatusView unreachable(long pid, String reason) {
     Sample nothing = new Sample(0, 0, 0);
-    nothing.add(Kind.PROBLEM).put("fatal", true).put("text", reason);
+    nothing.add(RowKind.PROBLEM).put("fatal", true).put("text", reason);
     return new StatusView(pid, nothing);
   }
 
@@ -32,7 +32,7 @@ public final class StatusView {
   }
 
   public boolean hasProblems() {
-    return !sample.all(Kind.PROBLEM).isEmpty();
+    return !sample.all(RowKind.PROBLEM).isEmpty();
   }
 
   public String text() {
@@ -40,7 +40,7 @@ public final class StatusView {
     problems(true).forEach(problem -> add(text, "problem", problem));
     problems(false).forEach(problem -> add(text, "warning", problem));
     leftAlone().forEach(traffic -> add(text, "left alone", traffic));
-    sample.all(Kind.PROVIDER).forEach(provider -> add(text, "hooked", provider.name()));
+    sample.all(RowKind.PROVIDER).forEach(provider -> add(text, "hooked", provider.name()));
     if (status.number("loaded") > 0) {
       add(
           text,
@@ -49,7 +49,7 @@ public final class StatusView {
               + " ("
               + status.text("summary")
               + "), loaded "
-              + Figures.time(status.number("loaded")));
+              + NumberFormats.time(status.number("loaded")));
     }
     if (status.number("faults") > 0) {
       add(text, "faults", status.text("faults"));
@@ -57,23 +57,23 @@ public final class StatusView {
     if (!status.text("last-error").isEmpty()) {
       add(text, "last error", status.text("last-error"));
     }
-    sample.unmatched().forEach(policy -> add(text, "never matched", Policies.label(policy)));
+    sample.unmatched().forEach(policy -> add(text, "never matched", PolicyColumns.label(policy)));
     return text.toString();
   }
 
-  public Json json() {
-    return new Json()
+  public JsonWriter json() {
+    return new JsonWriter()
         .put("pid", pid)
         .put("working", isWorking())
         .put("problems", problems(true))
         .put("warnings", problems(false))
         .put("leftAlone", leftAlone())
-        .put("providers", names(sample.all(Kind.PROVIDER)))
+        .put("providers", names(sample.all(RowKind.PROVIDER)))
         .put(
             "policy",
             status.number("loaded") == 0
                 ? null
-                : new Json()
+                : new JsonWriter()
                     .put("file", status.text("file"))
                     .put("mode", status.text("mode"))
                     .put("loaded", status.number("loaded")))
@@ -84,14 +84,14 @@ public final class StatusView {
   }
 
   private List<String> problems(boolean fatal) {
-    return sample.all(Kind.PROBLEM).stream()
+    return sample.all(RowKind.PROBLEM).stream()
         .filter(row -> row.is("fatal") == fatal)
         .map(row -> row.text("text"))
         .collect(Collectors.toList());
   }
 
   private List<String> leftAlone() {
-    return sample.all(Kind.EXEMPTION).stream()
+    return sample.all(RowKind.EXEMPTION).stream()
         .map(row -> row.text("text"))
         .collect(Collectors.toList());
   }

@@ -3,15 +3,15 @@ package sluice.agent.cli.view;
 import java.util.Comparator;
 import java.util.stream.Collectors;
 import org.HdrHistogram.Histogram;
-import sluice.agent.report.run.SampleJson;
-import sluice.agent.report.sample.Kind;
-import sluice.agent.report.sample.Row;
-import sluice.agent.report.sample.Sample;
-import sluice.agent.text.Figures;
-import sluice.agent.text.Json;
+import sluice.agent.telemetry.run.SampleJson;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.JsonWriter;
+import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
-import sluice.enforcement.meter.Count;
-import sluice.enforcement.meter.Timing;
+import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.TimerKind;
 import sluice.policy.text.Printable;
 
 /** One frame of {@code top}: what passed between two samples, and what waits now. */
@@ -24,17 +24,17 @@ public final class TopView {
     this.span = now.since(before);
   }
 
-  public Json json() {
+  public JsonWriter json() {
     return SampleJson.withPresent(SampleJson.of(span, false, now.unmatched()), span);
   }
 
   /** Takes how many rows a table may have. */
   public String text(int rows) {
     StringBuilder text = new StringBuilder(heading());
-    now.all(Kind.PROBLEM)
+    now.all(RowKind.PROBLEM)
         .forEach(
             problem -> text.append("! ").append(Printable.line(problem.text("text"))).append('\n'));
-    now.all(Kind.CONDITION).stream()
+    now.all(RowKind.CONDITION).stream()
         .filter(row -> row.is("holds"))
         .forEach(
             row ->
@@ -42,27 +42,29 @@ public final class TopView {
     String holds = holds(rows).toString();
     return text.append('\n')
         .append(policies(rows))
-        .append(Policies.wouldHave(span, span.seconds(), "/S"))
-        .append(Policies.links(span))
+        .append(PolicyColumns.wouldHave(span, span.seconds(), "/S"))
+        .append(PolicyColumns.links(span))
         .append(FleetTables.of(span, rows))
-        .append(Controls.of(span, rows))
+        .append(ControlLoopTables.of(span, rows))
         .append(clients(rows))
         .append(holds.isEmpty() ? "Nothing waits for Sluice.\n" : holds)
         .toString();
   }
 
   private String heading() {
-    Row status = now.one(Kind.STATUS);
+    Row status = now.one(RowKind.STATUS);
     return Printable.line(
-            now.one(Kind.JVM).text("pid")
+            now.one(RowKind.JVM).text("pid")
                 + "  "
-                + now.all(Kind.PROVIDER).stream().map(Row::name).collect(Collectors.joining(", "))
+                + now.all(RowKind.PROVIDER).stream()
+                    .map(Row::name)
+                    .collect(Collectors.joining(", "))
                 + "  "
                 + status.text("file")
                 + " ("
                 + status.text("summary")
                 + ")  "
-                + Figures.time(now.endMillis))
+                + NumberFormats.time(now.endMillis))
         + "\n";
   }
 
@@ -84,20 +86,20 @@ public final class TopView {
         .limit(rows)
         .forEach(
             row -> {
-              Histogram received = Policies.timed(span, row, Timing.WAITING);
+              Histogram received = PolicyColumns.timed(span, row, TimerKind.WAITING);
               Histogram waits =
-                  received != null ? received : Policies.timed(span, row, Timing.SENDING);
+                  received != null ? received : PolicyColumns.timed(span, row, TimerKind.SENDING);
               table.add(
                   row.name(),
                   row.side(),
-                  rate(row, Count.SENT),
-                  rate(row, Count.DELIVERED),
+                  rate(row, CounterKind.SENT),
+                  rate(row, CounterKind.DELIVERED),
                   row.number("waiting"),
-                  Policies.percentile(waits, 50),
-                  Policies.percentile(waits, 99),
-                  rate(row, Count.DROPPED),
-                  rate(row, Count.SHAPED),
-                  rate(row, Count.REFUSED));
+                  PolicyColumns.percentile(waits, 50),
+                  PolicyColumns.percentile(waits, 99),
+                  rate(row, CounterKind.DROPPED),
+                  rate(row, CounterKind.SHAPED),
+                  rate(row, CounterKind.REFUSED));
             });
     return table;
   }
@@ -105,7 +107,7 @@ public final class TopView {
   private TextTable clients(int rows) {
     TextTable table =
         new TextTable("CLIENT", "USER", "ADDRESS", "SESSION", "SENT/S", "DELIVERED/S", "BYTES/S");
-    SampleJson.busiest(span.all(Kind.CLIENT)).stream()
+    SampleJson.busiest(span.all(RowKind.CLIENT)).stream()
         .limit(rows)
         .forEach(
             row ->
@@ -114,15 +116,15 @@ public final class TopView {
                     row.text("user"),
                     row.text("remote"),
                     row.text("session"),
-                    rate(row, Count.SENT),
-                    rate(row, Count.DELIVERED),
-                    Figures.bytes(row.bytes() / span.seconds())));
+                    rate(row, CounterKind.SENT),
+                    rate(row, CounterKind.DELIVERED),
+                    NumberFormats.bytes(row.bytes() / span.seconds())));
     return table;
   }
 
   private TextTable holds(int rows) {
     TextTable table = new TextTable("WAITING", "ROLE", "DESTINATION", "MESSAGES", "SINCE", "WHY");
-    now.all(Kind.HOLD).stream()
+    now.all(RowKind.HOLD).stream()
         .limit(rows)
         .forEach(
             row ->
@@ -131,12 +133,12 @@ public final class TopView {
                     row.text("role"),
                     row.text("destination"),
                     row.number("messages"),
-                    Figures.duration(row.number("waited")),
+                    NumberFormats.duration(row.number("waited")),
                     row.text("reason")));
     return table;
   }
 
-  private String rate(Row row, Count count) {
-    return Figures.number(row.count(count) / span.seconds());
+  private String rate(Row row, CounterKind count) {
+    return NumberFormats.number(row.count(count) / span.seconds());
   }
 }

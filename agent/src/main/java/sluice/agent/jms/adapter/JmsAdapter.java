@@ -6,12 +6,12 @@ import javax.jms.MessageListener;
 import javax.jms.MessageProducer;
 import javax.jms.QueueBrowser;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.Adapter;
-import sluice.agent.jms.gate.Caller;
-import sluice.agent.jms.gate.Endpoint;
+import sluice.agent.jms.JmsCallHandler;
+import sluice.agent.jms.gate.CurrentMessage;
+import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.HandlerGate;
-import sluice.agent.jms.gate.Handling;
-import sluice.agent.jms.weave.JmsMethod;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.instrument.JmsMethod;
 
 /**
  * Routes the calls that were taken over. This package is compiled for {@code javax.jms}, and
@@ -20,10 +20,10 @@ import sluice.agent.jms.weave.JmsMethod;
  * <p>Types that JMS 2.0 added are named only where an object of that version is in hand, so that
  * the 1.1 API will do.
  */
-public final class JmsAdapter implements Adapter {
+public final class JmsAdapter implements JmsCallHandler {
   @Override
   public @Nullable Object call(
-      Caller caller,
+      ThreadState caller,
       JmsMethod method,
       Object self,
       @Nullable Object destination,
@@ -35,9 +35,9 @@ public final class JmsAdapter implements Adapter {
       throws Exception {
     switch (method.kind) {
       case SEND:
-        Sends.send(
+        MessageProducerSends.send(
             caller,
-            new Send(
+            new SendCall(
                 method,
                 (MessageProducer) self,
                 (Destination) destination,
@@ -48,13 +48,13 @@ public final class JmsAdapter implements Adapter {
                 listener));
         return null;
       case PRODUCE:
-        return ContextSends.send(caller, method, self, (Destination) destination, payload);
+        return JmsProducerSends.send(caller, method, self, (Destination) destination, payload);
       case RECEIVE:
-        return Receives.receive(caller, method, self, (Class<?>) payload, millis);
+        return ReceiveCalls.receive(caller, method, self, (Class<?>) payload, millis);
       case BROWSE:
-        return Browsing.enumerate(caller, (QueueBrowser) self);
+        return GatedEnumeration.enumerate(caller, (QueueBrowser) self);
       case CLOSE:
-        Closes.close(caller, method == JmsMethod.STOP, self);
+        CloseCalls.close(caller, method == JmsMethod.STOP, self);
         return null;
       default:
         throw new AssertionError(method);
@@ -74,10 +74,10 @@ public final class JmsAdapter implements Adapter {
       @Nullable Object listener)
       throws Exception {
     if (method.kind == JmsMethod.Kind.PRODUCE) {
-      return ContextSends.sendUngated(method, self, (Destination) destination, payload, fault);
+      return JmsProducerSends.sendUngated(method, self, (Destination) destination, payload, fault);
     }
-    Sends.sendUngated(
-        new Send(
+    MessageProducerSends.sendUngated(
+        new SendCall(
             method,
             (MessageProducer) self,
             (Destination) destination,
@@ -92,15 +92,18 @@ public final class JmsAdapter implements Adapter {
 
   @Override
   public void deliver(
-      @Nullable Caller caller, Object listener, @Nullable Object message, @Nullable Object from) {
-    Endpoint consumer = caller == null ? Endpoint.UNKNOWN : Endpoints.of(from);
-    if (caller == null || message == null || passesOn(caller.handling(), consumer)) {
+      @Nullable ThreadState caller,
+      Object listener,
+      @Nullable Object message,
+      @Nullable Object from) {
+    EndpointState consumer = caller == null ? EndpointState.UNKNOWN : EndpointResolver.of(from);
+    if (caller == null || message == null || passesOn(caller.currentMessage(), consumer)) {
       ((MessageListener) listener).onMessage((Message) message);
       return;
     }
     try {
       caller.finish();
-      Incoming incoming = Incoming.of(caller, consumer, message);
+      IncomingMessage incoming = IncomingMessage.of(caller, consumer, message);
       if (incoming == null || enter(caller, incoming, from)) {
         ((MessageListener) listener).onMessage((Message) message);
       }
@@ -110,7 +113,8 @@ public final class JmsAdapter implements Adapter {
   }
 
   /** RabbitMQ's client acknowledges a message before it calls the listener, by default. */
-  private static boolean enter(Caller caller, Incoming incoming, @Nullable Object from) {
+  private static boolean enter(
+      ThreadState caller, IncomingMessage incoming, @Nullable Object from) {
     if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {
       return HandlerGate.enter(caller, incoming, false);
     }
@@ -123,7 +127,7 @@ public final class JmsAdapter implements Adapter {
   }
 
   /** Whether a wrapper or a polling container only passes on the message in hand. */
-  private static boolean passesOn(@Nullable Handling inHand, Endpoint from) {
+  private static boolean passesOn(@Nullable CurrentMessage inHand, EndpointState from) {
     return inHand != null && (!inHand.isPolled() || from.session() == null);
   }
 }

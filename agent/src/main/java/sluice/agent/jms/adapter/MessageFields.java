@@ -4,8 +4,8 @@ import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.Endpoint;
-import sluice.agent.jms.gate.Passenger;
+import sluice.agent.jms.gate.EndpointState;
+import sluice.agent.jms.gate.GatedMessage;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
@@ -13,7 +13,7 @@ import sluice.policy.match.Client;
  * The policy's view of a message, or of a bare body, through the JMS interfaces. What the provider
  * will not tell is absent.
  */
-abstract class MessageFields implements Passenger {
+abstract class MessageFields implements GatedMessage {
   /** Something to ask the provider. */
   interface Question<T> {
     @Nullable T ask() throws JMSException;
@@ -21,12 +21,12 @@ abstract class MessageFields implements Passenger {
 
   final @Nullable Message message;
   final @Nullable Object payload;
-  private final Endpoint endpoint;
+  private final EndpointState endpoint;
   private final Address address;
   private long bodyBytes = -1;
   private long bytes = -1;
 
-  MessageFields(Endpoint endpoint, Address address, @Nullable Object payload) {
+  MessageFields(EndpointState endpoint, Address address, @Nullable Object payload) {
     this.endpoint = endpoint;
     this.address = address;
     this.payload = payload;
@@ -53,7 +53,7 @@ abstract class MessageFields implements Passenger {
   }
 
   @Override
-  public final Endpoint endpoint() {
+  public final EndpointState endpoint() {
     return endpoint;
   }
 
@@ -74,7 +74,7 @@ abstract class MessageFields implements Passenger {
 
   private long ownBodyBytes() {
     if (bodyBytes < 0) {
-      bodyBytes = message != null ? Sizes.ofBody(message) : Sizes.ofBareBody(payload);
+      bodyBytes = message != null ? MessageSizes.ofBody(message) : MessageSizes.ofBareBody(payload);
     }
     return bodyBytes;
   }
@@ -82,7 +82,7 @@ abstract class MessageFields implements Passenger {
   @Override
   public long bytes() {
     if (bytes < 0) {
-      bytes = ownBodyBytes() + (message == null ? 0 : Sizes.ofProperties(message));
+      bytes = ownBodyBytes() + (message == null ? 0 : MessageSizes.ofProperties(message));
     }
     return bytes;
   }
@@ -95,7 +95,7 @@ abstract class MessageFields implements Passenger {
         : orNull(
             () -> {
               Destination replyTo = source.getJMSReplyTo();
-              return replyTo == null ? null : Addresses.of(replyTo, null);
+              return replyTo == null ? null : DestinationNames.of(replyTo, null);
             });
   }
 

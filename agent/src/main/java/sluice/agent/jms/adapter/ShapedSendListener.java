@@ -23,7 +23,7 @@ final class ShapedSendListener implements CompletionListener {
 
   @Override
   public void onCompletion(Message sent) {
-    Shaping.reportBack(sent, original);
+    SendShaper.reportBack(sent, original);
     listener.onCompletion(original);
   }
 

@@ -7,8 +7,8 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import sluice.agent.runtime.Log;
-import sluice.enforcement.Choice;
-import sluice.enforcement.permit.Call;
+import sluice.enforcement.TrafficClass;
+import sluice.enforcement.permit.HandlerCall;
 import sluice.policy.match.Operation;
 
 /**
@@ -20,39 +20,42 @@ public final class HandlerGate {
 
   private HandlerGate() {}
 
-  /** Begins the handling, which {@link Caller#finish} ends. False if the message is dropped. */
-  public static boolean enter(Caller caller, Passenger message, boolean polled) {
+  /**
+   * Begins the handling, which {@link ThreadState#finish} ends. False if the message is dropped.
+   */
+  public static boolean enter(ThreadState caller, GatedMessage message, boolean polled) {
     try {
       caller.waitedNanos = 0;
       if (!polled && PassedMessages.contains(message.original())) {
         enterAgain(caller, message);
         return true;
       }
-      ToLongFunction<Choice> timeLeft = timeLeft(caller, message);
-      Choice choice = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
+      ToLongFunction<TrafficClass> timeLeft = timeLeft(caller, message);
+      TrafficClass trafficClass = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
       while (true) {
-        if (timeLeft.applyAsLong(choice) <= 0) {
+        if (timeLeft.applyAsLong(trafficClass) <= 0) {
           caller.finish();
-          Overdue.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+          OverdueMessages.count(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
           return false;
         }
-        if (begin(caller, message, choice, polled, timeLeft)) {
+        if (begin(caller, message, trafficClass, polled, timeLeft)) {
           if (caller.hasAcknowledged() && polled) {
-            PreReceiveGate.remember(caller, choice, message);
+            PreReceiveGate.remember(caller, trafficClass, message);
           }
-          Choice counted = count(caller, choice, message);
-          Handling handling = caller.handling();
-          if (handling != null) {
-            handling.begin(counted, !(polled && message.address().isTemporary()));
-            handling.isLimited = handling.call != null || caller.turnstile.hasRates(choice);
-            if (handling.isLimited && !polled) {
+          TrafficClass counted = count(caller, trafficClass, message);
+          CurrentMessage currentMessage = caller.currentMessage();
+          if (currentMessage != null) {
+            currentMessage.begin(counted, !(polled && message.address().isTemporary()));
+            currentMessage.isLimited =
+                currentMessage.call != null || caller.gate.hasRates(trafficClass);
+            if (currentMessage.isLimited && !polled) {
               PassedMessages.add(message.original());
               reportIfUnpaced(caller);
             }
           }
           return true;
         }
-        choice = choose(caller, Operation.SUBSCRIBE, message);
+        trafficClass = choose(caller, Operation.SUBSCRIBE, message);
       }
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
@@ -60,7 +63,7 @@ public final class HandlerGate {
     }
   }
 
-  private static void reportIfUnpaced(Caller caller) {
+  private static void reportIfUnpaced(ThreadState caller) {
     if (caller.hasAcknowledged()) {
       Log.leftAlone(
           "acknowledged before the listener",
@@ -70,27 +73,28 @@ public final class HandlerGate {
   }
 
   /** The call takes a permit without a wait, so that messages not yet received wait for it. */
-  private static void enterAgain(Caller caller, Passenger message) {
-    Choice choice = choose(caller, Operation.SUBSCRIBE, message);
-    boolean needsPermit = caller.turnstile.needsPermit(choice);
-    Handling handling = new Handling(caller.thread, message, choice, false, needsPermit);
-    caller.take(handling);
+  private static void enterAgain(ThreadState caller, GatedMessage message) {
+    TrafficClass trafficClass = choose(caller, Operation.SUBSCRIBE, message);
+    boolean needsPermit = caller.gate.needsPermit(trafficClass);
+    CurrentMessage currentMessage =
+        new CurrentMessage(caller.thread, message, trafficClass, false, needsPermit);
+    caller.take(currentMessage);
     if (needsPermit) {
-      handling.call = caller.turnstile.call(choice, message.address(), handling);
-      handling.call.startNow();
+      currentMessage.call = caller.gate.call(trafficClass, message.address(), currentMessage);
+      currentMessage.call.startNow();
     }
   }
 
   /** The nanoseconds until the message is dropped. */
-  private static ToLongFunction<Choice> timeLeft(Caller caller, Passenger message) {
+  private static ToLongFunction<TrafficClass> timeLeft(ThreadState caller, GatedMessage message) {
     if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) {
-      return choice -> Long.MAX_VALUE;
+      return trafficClass -> Long.MAX_VALUE;
     }
     // No provider says when a message reached its prefetch buffer.
     long arrived = System.nanoTime();
-    return choice ->
-        choice.mayDropInApplication(message)
-            ? choice.maxDelayNanos(arrived) - (System.nanoTime() - arrived)
+    return trafficClass ->
+        trafficClass.mayDropInApplication(message)
+            ? trafficClass.maxDelayNanos(arrived) - (System.nanoTime() - arrived)
             : Long.MAX_VALUE;
   }
 
@@ -98,17 +102,17 @@ public final class HandlerGate {
    * For a message that needs no permit of its own: one that is browsed, or received while another
    * is in hand.
    */
-  public static void pass(Caller caller, Operation operation, Passenger message) {
+  public static void pass(ThreadState caller, Operation operation, GatedMessage message) {
     try {
       caller.waitedNanos = 0;
-      Choice choice = pace(caller, operation, message, any -> Long.MAX_VALUE);
+      TrafficClass trafficClass = pace(caller, operation, message, any -> Long.MAX_VALUE);
       if (operation == Operation.SUBSCRIBE) {
         if (caller.hasAcknowledged()) {
-          PreReceiveGate.remember(caller, choice, message);
+          PreReceiveGate.remember(caller, trafficClass, message);
         }
-        count(caller, choice, message);
+        count(caller, trafficClass, message);
       } else {
-        SendGate.count(choice, message, caller.waitedNanos);
+        SendGate.count(trafficClass, message, caller.waitedNanos);
       }
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
@@ -116,12 +120,12 @@ public final class HandlerGate {
   }
 
   /** Before a receive: true if it is part of the present call, and otherwise that call is over. */
-  public static boolean nests(Caller caller, Endpoint consumer) {
+  public static boolean nests(ThreadState caller, EndpointState consumer) {
     try {
-      Handling handling = caller.handling();
-      if (handling != null && handling.includesReceiveFrom(consumer)) {
-        if (handling.call != null) {
-          handling.call.receiving();
+      CurrentMessage currentMessage = caller.currentMessage();
+      if (currentMessage != null && currentMessage.includesReceiveFrom(consumer)) {
+        if (currentMessage.call != null) {
+          currentMessage.call.receiving();
         }
         return true;
       }
@@ -134,13 +138,13 @@ public final class HandlerGate {
   }
 
   /** After a send or a nested receive: waits for the permit that may have been lent. */
-  public static void resume(Caller caller, boolean answered) {
+  public static void resume(ThreadState caller, boolean answered) {
     try {
-      Handling handling = caller.handling();
-      if (handling != null && handling.call != null) {
-        handling.call.resume(answered);
-        startUnlessItMayWait(caller, handling.call);
-        await(handling, handling.call, () -> "capacity.handlers", () -> Long.MAX_VALUE);
+      CurrentMessage currentMessage = caller.currentMessage();
+      if (currentMessage != null && currentMessage.call != null) {
+        currentMessage.call.resume(answered);
+        startUnlessItMayWait(caller, currentMessage.call);
+        await(currentMessage, currentMessage.call, () -> "capacity.handlers", () -> Long.MAX_VALUE);
       }
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
@@ -149,29 +153,30 @@ public final class HandlerGate {
 
   /** False if the policy changed meanwhile, or the time ran out. */
   private static boolean begin(
-      Caller caller,
-      Passenger message,
-      Choice choice,
+      ThreadState caller,
+      GatedMessage message,
+      TrafficClass trafficClass,
       boolean polled,
-      ToLongFunction<Choice> timeLeft) {
+      ToLongFunction<TrafficClass> timeLeft) {
     // A thread that takes a reply is not a container, and would keep the permit for its whole
     // lease.
     boolean needsPermit =
-        caller.turnstile.needsPermit(choice) && !(polled && message.address().isTemporary());
-    Handling handling = new Handling(caller.thread, message, choice, polled, needsPermit);
-    caller.take(handling);
+        caller.gate.needsPermit(trafficClass) && !(polled && message.address().isTemporary());
+    CurrentMessage currentMessage =
+        new CurrentMessage(caller.thread, message, trafficClass, polled, needsPermit);
+    caller.take(currentMessage);
     if (!needsPermit) {
       return true;
     }
-    Call call = caller.turnstile.call(choice, message.address(), handling);
-    handling.call = call;
+    HandlerCall call = caller.gate.call(trafficClass, message.address(), currentMessage);
+    currentMessage.call = call;
     startUnlessItMayWait(caller, call);
     caller.waitedNanos +=
         await(
-            handling,
+            currentMessage,
             call,
-            () -> Wait.reason(choice, "capacity.handlers"),
-            () -> timeLeft.applyAsLong(choice));
+            () -> ThreadWait.reason(trafficClass, "capacity.handlers"),
+            () -> timeLeft.applyAsLong(trafficClass));
     if (call.mustWait()) {
       call.end();
       return false;
@@ -179,7 +184,7 @@ public final class HandlerGate {
     return !call.isOutdated();
   }
 
-  private static void startUnlessItMayWait(Caller caller, Call call) {
+  private static void startUnlessItMayWait(ThreadState caller, HandlerCall call) {
     if (call.mustWait() && !caller.beginWait()) {
       call.startNow();
     }
@@ -187,13 +192,16 @@ public final class HandlerGate {
 
   /** Returns how long it took. */
   private static long await(
-      Handling handling, Call call, Supplier<String> reason, LongSupplier timeLeft) {
+      CurrentMessage currentMessage,
+      HandlerCall call,
+      Supplier<String> reason,
+      LongSupplier timeLeft) {
     if (!call.mustWait()) {
       return 0;
     }
     long since = System.nanoTime();
-    handling.pause();
-    try (Wait wait = new Wait(Endpoint.UNKNOWN, handling.consumer)) {
+    currentMessage.pause();
+    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, currentMessage.consumer)) {
       for (long left; call.mustWait() && (left = timeLeft.getAsLong()) > 0; ) {
         if (wait.consumerCloses() || wait.isInterrupted()) {
           call.hurry();
@@ -203,53 +211,58 @@ public final class HandlerGate {
         }
       }
     } finally {
-      handling.resumeAfter(System.nanoTime() - since);
+      currentMessage.resumeAfter(System.nanoTime() - since);
     }
     return System.nanoTime() - since;
   }
 
   /** Returns without a turn if the time runs out. */
-  private static Choice pace(
-      Caller caller, Operation operation, Passenger message, ToLongFunction<Choice> timeLeft) {
-    Choice first = choose(caller, operation, message);
+  private static TrafficClass pace(
+      ThreadState caller,
+      Operation operation,
+      GatedMessage message,
+      ToLongFunction<TrafficClass> timeLeft) {
+    TrafficClass first = choose(caller, operation, message);
     if (timeLeft.applyAsLong(first) <= 0
-        || caller.turnstile.pass(first, SendGate.cost(first, message))) {
+        || caller.gate.pass(first, SendGate.cost(first, message))) {
       return first;
     }
     if (!caller.beginWait()) {
-      caller.turnstile.passAnyway(first, SendGate.cost(first, message));
+      caller.gate.passAnyway(first, SendGate.cost(first, message));
       return first;
     }
     long since = System.nanoTime();
-    try (Wait wait = new Wait(Endpoint.UNKNOWN, message.endpoint())) {
+    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, message.endpoint())) {
       while (true) {
-        Choice choice = choose(caller, operation, message);
-        if (caller.turnstile.pass(choice, SendGate.cost(choice, message))) {
-          return choice;
+        TrafficClass trafficClass = choose(caller, operation, message);
+        if (caller.gate.pass(trafficClass, SendGate.cost(trafficClass, message))) {
+          return trafficClass;
         }
         if (wait.consumerCloses() || wait.isInterrupted()) {
-          caller.turnstile.passAnyway(choice, SendGate.cost(choice, message));
-          return choice;
+          caller.gate.passAnyway(trafficClass, SendGate.cost(trafficClass, message));
+          return trafficClass;
         }
-        long left = timeLeft.applyAsLong(choice);
+        long left = timeLeft.applyAsLong(trafficClass);
         if (left <= 0) {
-          caller.turnstile.giveUp();
-          return choice;
+          caller.gate.giveUp();
+          return trafficClass;
         }
-        wait.park(left, () -> Wait.reason(choice, "a limit"));
+        wait.park(left, () -> ThreadWait.reason(trafficClass, "a limit"));
       }
     } finally {
       caller.waitedNanos += System.nanoTime() - since;
     }
   }
 
-  private static Choice choose(Caller caller, Operation operation, Passenger message) {
-    return caller.turnstile.choose(
-        operation, message.endpoint().party.client, message.address(), message);
+  private static TrafficClass choose(
+      ThreadState caller, Operation operation, GatedMessage message) {
+    return caller.gate.choose(
+        operation, message.endpoint().connectionState.client, message.address(), message);
   }
 
-  private static Choice count(Caller caller, Choice choice, Passenger message) {
-    Choice counted = SendGate.count(choice, message, caller.waitedNanos);
+  private static TrafficClass count(
+      ThreadState caller, TrafficClass trafficClass, GatedMessage message) {
+    TrafficClass counted = SendGate.count(trafficClass, message, caller.waitedNanos);
     long sent = message.sentMillis();
     if (sent > 0) {
       counted.timeEndToEnd(MILLISECONDS.toNanos(System.currentTimeMillis() - sent));
@@ -257,9 +270,9 @@ public final class HandlerGate {
     return counted;
   }
 
-  private static void giveUp(Caller caller, Throwable fault) {
+  private static void giveUp(ThreadState caller, Throwable fault) {
     Log.fault(PLACE, fault);
     caller.finish();
-    caller.turnstile.giveUp();
+    caller.gate.giveUp();
   }
 }

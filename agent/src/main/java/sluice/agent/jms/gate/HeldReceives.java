@@ -20,16 +20,16 @@ final class HeldReceives {
   private static final Lock LOCK = new ReentrantLock();
 
   private static final Condition REMOVED = LOCK.newCondition();
-  private static final Map<Caller, Endpoint> ALL = new HashMap<>();
+  private static final Map<ThreadState, EndpointState> ALL = new HashMap<>();
 
   private HeldReceives() {}
 
   /** False if the provider is already closing the consumer, so that it is too late to wait. */
-  static boolean add(Caller caller, Endpoint consumer) {
+  static boolean add(ThreadState caller, EndpointState consumer) {
     LOCK.lock();
     try {
-      for (Closing closing : Closing.underWay()) {
-        if (closing.reachedProvider && closing.waitsFor(consumer)) {
+      for (PendingClose pendingClose : PendingClose.underWay()) {
+        if (pendingClose.reachedProvider && pendingClose.waitsFor(consumer)) {
           return false;
         }
       }
@@ -40,7 +40,7 @@ final class HeldReceives {
     }
   }
 
-  static void remove(Caller caller) {
+  static void remove(ThreadState caller) {
     LOCK.lock();
     try {
       ALL.remove(caller);
@@ -51,20 +51,20 @@ final class HeldReceives {
   }
 
   /** An interrupt does not end the wait, or a message could be both returned and redelivered. */
-  static void awaitThoseOf(Closing closing) {
+  static void awaitThoseOf(PendingClose pendingClose) {
     long deadline = System.nanoTime() + PATIENCE_NANOS;
     boolean interrupted = false;
     LOCK.lock();
     try {
       for (long left = PATIENCE_NANOS;
-          left > 0 && ALL.values().stream().anyMatch(closing::waitsFor); ) {
+          left > 0 && ALL.values().stream().anyMatch(pendingClose::waitsFor); ) {
         try {
           left = REMOVED.awaitNanos(deadline - System.nanoTime());
         } catch (InterruptedException e) {
           interrupted = true;
         }
       }
-      closing.reachedProvider = true;
+      pendingClose.reachedProvider = true;
     } finally {
       LOCK.unlock();
       if (interrupted) {

@@ -16,19 +16,19 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Leftovers;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Sluice;
-import sluice.enforcement.Choice;
+import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
-import sluice.enforcement.thread.Daemons;
+import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.text.Printable;
 
 /**
  * The Active Object of one connection and importance: copies of messages whose senders have gone
  * on, and the thread that sends them in order.
  */
-public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Leftover {
+public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCleanup.Action {
   /** At a close, the rest goes unpaced after this long. */
   static final long PACED_FLUSH_NANOS = SECONDS.toNanos(5);
 
@@ -45,24 +45,24 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   /** Sends on a session of its own, since a session is for one thread. */
   public interface Courier {
     /** Takes what the policy says of it, or null after a fault. */
-    void send(Parcel parcel, @Nullable Choice choice) throws Exception;
+    void send(OutboxEntry entry, @Nullable TrafficClass trafficClass) throws Exception;
 
     void close() throws Exception;
   }
 
   /** Parks once. False to stop waiting. */
   interface Patience {
-    boolean park() throws Refusal;
+    boolean park() throws SendRefusal;
   }
 
-  private final Party party;
+  private final ConnectionState connectionState;
   private final int slot;
   private final Courier courier;
-  private final ActiveObject<Parcel> queue = new ActiveObject<>("send", IDLE_NANOS, this);
+  private final ActiveObject<OutboxEntry> queue = new ActiveObject<>("send", IDLE_NANOS, this);
   private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
 
   /** The newest parcel of each session and destination. */
-  private final Map<Object, Parcel> newest = new ConcurrentHashMap<>();
+  private final Map<Object, OutboxEntry> newest = new ConcurrentHashMap<>();
 
   private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean sessionSeenTo = new AtomicBoolean();
@@ -73,8 +73,8 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   /** Set for good once it takes no more, so that senders meet the provider's own errors. */
   private volatile boolean shut;
 
-  private Outbox(Party party, int slot, Courier courier) {
-    this.party = party;
+  private Outbox(ConnectionState connectionState, int slot, Courier courier) {
+    this.connectionState = connectionState;
     this.slot = slot;
     this.courier = courier;
   }
@@ -84,17 +84,18 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   }
 
   /** Null if nothing can be handed off now. */
-  static @Nullable Outbox of(Party party, int slot, Supplier<@Nullable Courier> opener) {
-    Outbox known = party.outboxes.get(slot);
-    if (known != null || exiting || !party.mayOpenOutbox()) {
+  static @Nullable Outbox of(
+      ConnectionState connectionState, int slot, Supplier<@Nullable Courier> opener) {
+    Outbox known = connectionState.outboxes.get(slot);
+    if (known != null || exiting || !connectionState.mayOpenOutbox()) {
       return known == null || known.shut || exiting ? null : known;
     }
     Courier courier = opener.get();
     if (courier == null) {
-      party.endHandOffs();
+      connectionState.endHandOffs();
       return null;
     }
-    Outbox fresh = new Outbox(party, slot, courier);
+    Outbox fresh = new Outbox(connectionState, slot, courier);
     boolean listed = fresh.list();
     try {
       fresh.queue.start();
@@ -103,41 +104,43 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
       throw noThread;
     }
     // A close that began meanwhile may not have seen this one.
-    if (listed && party.outboxes.compareAndSet(slot, null, fresh) && party.mayOpenOutbox()) {
+    if (listed
+        && connectionState.outboxes.compareAndSet(slot, null, fresh)
+        && connectionState.mayOpenOutbox()) {
       return fresh;
     }
     fresh.shut = true;
     fresh.queue.retireWhenEmpty();
-    return of(party, slot, opener);
+    return of(connectionState, slot, opener);
   }
 
-  ActiveObject.Answer offer(Parcel parcel, int capacity) {
+  ActiveObject.Answer offer(OutboxEntry entry, int capacity) {
     // An empty one takes a message of any size.
-    boolean fits = BYTES.addAndGet(parcel.bytes) <= MOST_BYTES || queue.size() == 0;
-    ActiveObject.Answer answer = fits ? queue.offer(parcel, capacity) : ActiveObject.Answer.FULL;
+    boolean fits = BYTES.addAndGet(entry.bytes) <= MOST_BYTES || queue.size() == 0;
+    ActiveObject.Answer answer = fits ? queue.offer(entry, capacity) : ActiveObject.Answer.FULL;
     if (answer == ActiveObject.Answer.TAKEN) {
-      newest.put(parcel.line, parcel);
-      if (parcel.done) {
-        newest.remove(parcel.line, parcel);
+      newest.put(entry.line, entry);
+      if (entry.done) {
+        newest.remove(entry.line, entry);
       }
     } else {
-      BYTES.addAndGet(-parcel.bytes);
+      BYTES.addAndGet(-entry.bytes);
     }
     if (answer == ActiveObject.Answer.RETIRED) {
-      party.outboxes.compareAndSet(slot, this, null);
+      connectionState.outboxes.compareAndSet(slot, this, null);
     }
     return answer;
   }
 
   /** The parcel that the message must not pass. */
-  @Nullable Parcel lastFor(Passenger message) {
-    return newest.isEmpty() ? null : newest.get(Parcel.lineOf(message));
+  @Nullable OutboxEntry lastFor(GatedMessage message) {
+    return newest.isEmpty() ? null : newest.get(OutboxEntry.lineOf(message));
   }
 
   /**
    * Waits until the condition holds. If the waiter cannot wait for pacing, the queue goes without.
    */
-  void await(BooleanSupplier done, Patience patience) throws Refusal {
+  void await(BooleanSupplier done, Patience patience) throws SendRefusal {
     waiting.add(Thread.currentThread());
     try {
       while (!done.getAsBoolean()) {
@@ -179,7 +182,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     shut = true;
     queue.retireWhenEmpty();
     waiting.add(Thread.currentThread());
-    try (Wait wait = new Wait(Endpoint.UNKNOWN, Endpoint.UNKNOWN)) {
+    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, EndpointState.UNKNOWN)) {
       long movedNanos = System.nanoTime();
       // Not until it is empty: a sender may be about to offer.
       for (int left = queue.size(); !queue.isRetired(); ) {
@@ -209,48 +212,48 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
   }
 
   @Override
-  public void serve(Parcel parcel) {
+  public void serve(OutboxEntry entry) {
     servant = Thread.currentThread();
     Thread.currentThread().setContextClassLoader(contextLoader);
-    Caller caller = Caller.current(Sluice.get().enforcer);
+    ThreadState caller = ThreadState.current(AgentRuntime.get().enforcer);
     caller.setInProvider(true);
     try {
-      Choice choice = null;
+      TrafficClass trafficClass = null;
       try {
-        choice = SendGate.passOrHurry(caller, parcel, () -> hurried || parcel.isWithdrawn());
-        if (choice == null) {
+        trafficClass = SendGate.passOrHurry(caller, entry, () -> hurried || entry.isWithdrawn());
+        if (trafficClass == null) {
           return;
         }
-        SendGate.count(choice, parcel.message, System.nanoTime() - parcel.sinceNanos);
+        SendGate.count(trafficClass, entry.message, System.nanoTime() - entry.sinceNanos);
       } catch (RuntimeException | Error fault) {
         Log.fault("an application's send gate", fault);
       }
       Thread.interrupted(); // Some providers fail a send for it, and nobody would hear.
-      if (parcel.beginSending()) {
-        courier.send(parcel, choice);
+      if (entry.beginSending()) {
+        courier.send(entry, trafficClass);
       }
     } catch (Exception | Error failure) {
-      parcel.failure = failure;
-      if (parcel.awaited) {
+      entry.failure = failure;
+      if (entry.awaited) {
         return;
       }
-      party.failed(parcel.message.address());
+      connectionState.failed(entry.message.address());
       shut = true;
       queue.retireWhenEmpty();
       Log.once(
           "async " + failure.getClass(),
           "an async send to "
-              + Printable.quoted(parcel.message.address().name)
+              + Printable.quoted(entry.message.address().name)
               + " failed, and that message is lost: "
               + failure);
     }
   }
 
   @Override
-  public void served(Parcel parcel) {
-    parcel.done = true;
-    newest.remove(parcel.line, parcel);
-    BYTES.addAndGet(-parcel.bytes);
+  public void served(OutboxEntry entry) {
+    entry.done = true;
+    newest.remove(entry.line, entry);
+    BYTES.addAndGet(-entry.bytes);
     waiting.forEach(LockSupport::unpark);
   }
 
@@ -260,13 +263,13 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     waiting.forEach(LockSupport::unpark);
     try {
       if (!sessionSeenTo.getAndSet(true)) {
-        Caller.current(Sluice.get().enforcer).setInProvider(true);
+        ThreadState.current(AgentRuntime.get().enforcer).setInProvider(true);
         courier.close();
       }
     } catch (Exception | Error closedAlready) {
       // Its connection may have failed.
     } finally {
-      party.outboxes.compareAndSet(slot, this, null);
+      connectionState.outboxes.compareAndSet(slot, this, null);
       ended.countDown();
     }
   }
@@ -284,7 +287,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
     synchronized (OPEN) {
       try {
         if (atExit == null) {
-          Thread hook = Daemons.create("flush", Outbox::flushAll);
+          Thread hook = DaemonThreads.create("flush", Outbox::flushAll);
           Runtime.getRuntime().addShutdownHook(hook);
           atExit = hook;
         }
@@ -293,7 +296,7 @@ public final class Outbox implements ActiveObject.Servant<Parcel>, Leftovers.Lef
       }
       OPEN.add(this);
       anyIsOpen = true;
-      Leftovers.add(this);
+      DetachCleanup.add(this);
       return !exiting;
     }
   }

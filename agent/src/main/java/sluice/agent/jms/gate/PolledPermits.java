@@ -9,25 +9,25 @@ import java.util.concurrent.ConcurrentHashMap;
  * the permit all the same.
  */
 final class PolledPermits {
-  private static final Set<Handling> HELD = ConcurrentHashMap.newKeySet();
+  private static final Set<CurrentMessage> HELD = ConcurrentHashMap.newKeySet();
 
   private PolledPermits() {}
 
   /** Takes a handling that has its permit. */
-  static void add(Handling handling) {
-    HELD.add(handling);
-    if (handling.consumer != Endpoint.UNKNOWN) {
-      handling.consumer.polled = handling;
+  static void add(CurrentMessage currentMessage) {
+    HELD.add(currentMessage);
+    if (currentMessage.consumer != EndpointState.UNKNOWN) {
+      currentMessage.consumer.polled = currentMessage;
     }
   }
 
-  static void remove(Handling handling) {
-    HELD.remove(handling);
+  static void remove(CurrentMessage currentMessage) {
+    HELD.remove(currentMessage);
   }
 
   /** Before a receive: the consumer's previous message has been handled. */
-  static void endPreviousOf(Endpoint consumer) {
-    Handling previous = consumer.polled;
+  static void endPreviousOf(EndpointState consumer) {
+    CurrentMessage previous = consumer.polled;
     if (previous != null) {
       consumer.polled = null;
       previous.end();
@@ -37,9 +37,9 @@ final class PolledPermits {
   /** Takes a consumer, session or connection that commits, rolls back or closes. */
   static void endThoseOf(Object subject) {
     if (!HELD.isEmpty()) {
-      for (Handling handling : HELD) {
-        if (handling.consumer.dependsOn(subject)) {
-          handling.end();
+      for (CurrentMessage currentMessage : HELD) {
+        if (currentMessage.consumer.dependsOn(subject)) {
+          currentMessage.end();
         }
       }
     }

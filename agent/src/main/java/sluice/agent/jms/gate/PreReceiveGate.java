@@ -4,8 +4,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
-import sluice.enforcement.Choice;
-import sluice.enforcement.permit.Call;
+import sluice.enforcement.TrafficClass;
+import sluice.enforcement.permit.HandlerCall;
 import sluice.policy.match.Address;
 
 /**
@@ -15,50 +15,51 @@ import sluice.policy.match.Address;
  * <p>The next message is not known, so the thread reserves what the previous one needed. The
  * message that comes is then charged in place of that estimate, as a debt if need be.
  */
-public final class PreReceiveGate implements Call.Holder {
+public final class PreReceiveGate implements HandlerCall.Holder {
   private static final int MOST_DESTINATIONS = 1000;
 
   /** For a container that makes a new consumer for each message. */
   private static final Map<Address, Estimate> BY_DESTINATION = new ConcurrentHashMap<>();
 
-  private final Caller caller;
+  private final ThreadState caller;
   private final Estimate estimate;
   private boolean charged;
-  private @Nullable Call permit;
+  private @Nullable HandlerCall permit;
 
-  private PreReceiveGate(Caller caller, Estimate estimate) {
+  private PreReceiveGate(ThreadState caller, Estimate estimate) {
     this.caller = caller;
     this.estimate = estimate;
   }
 
   /** Null if the consumer's next receive has nothing to wait for. */
-  public static @Nullable PreReceiveGate of(Caller caller, Endpoint consumer) {
+  public static @Nullable PreReceiveGate of(ThreadState caller, EndpointState consumer) {
     if (!consumer.hasReceived) {
       consumer.hasReceived = true;
       consumer.estimate = BY_DESTINATION.get(sourceOf(consumer));
     }
     Estimate estimate = consumer.estimate;
-    return estimate == null || !caller.turnstile.isCurrent(estimate.choice)
+    return estimate == null || !caller.gate.isCurrent(estimate.trafficClass)
         ? null
         : new PreReceiveGate(caller, estimate);
   }
 
   /** The consumer has no backlog, so it reserves nothing until a message has come. */
-  public static void forget(Endpoint consumer) {
+  public static void forget(EndpointState consumer) {
     consumer.estimate = null;
   }
 
   /** Takes an acknowledged message that has passed without a wait. */
-  static void remember(Caller caller, Choice choice, Passenger message) {
-    Endpoint consumer = message.endpoint();
-    boolean needsPermit = caller.turnstile.needsPermit(choice) && !message.address().isTemporary();
-    if (!needsPermit && !caller.turnstile.hasRates(choice)) {
+  static void remember(ThreadState caller, TrafficClass trafficClass, GatedMessage message) {
+    EndpointState consumer = message.endpoint();
+    boolean needsPermit = caller.gate.needsPermit(trafficClass) && !message.address().isTemporary();
+    if (!needsPermit && !caller.gate.hasRates(trafficClass)) {
       consumer.estimate = null;
       BY_DESTINATION.remove(sourceOf(consumer));
       return;
     }
     Estimate estimate =
-        new Estimate(choice, message.address(), SendGate.cost(choice, message), needsPermit);
+        new Estimate(
+            trafficClass, message.address(), SendGate.cost(trafficClass, message), needsPermit);
     consumer.estimate = estimate;
     if (BY_DESTINATION.size() >= MOST_DESTINATIONS) {
       BY_DESTINATION.clear();
@@ -77,22 +78,22 @@ public final class PreReceiveGate implements Call.Holder {
    * @param nested whether the thread already runs under a permit
    * @return false if the time ran out
    */
-  public boolean await(Endpoint consumer, boolean nested, long timeoutNanos) {
-    try (Wait wait = new Wait(Endpoint.UNKNOWN, consumer)) {
+  public boolean await(EndpointState consumer, boolean nested, long timeoutNanos) {
+    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, consumer)) {
       while (!wait.consumerCloses()
           && !wait.isInterrupted()
-          && caller.turnstile.isCurrent(estimate.choice)
+          && caller.gate.isCurrent(estimate.trafficClass)
           && !reserve(nested)) {
         long left = timeoutNanos - wait.nanos();
         if (left <= 0) {
           return false;
         }
-        wait.park(left, () -> Wait.reason(estimate.choice, "capacity.handlers"));
+        wait.park(left, () -> ThreadWait.reason(estimate.trafficClass, "capacity.handlers"));
       }
     } catch (RuntimeException | Error fault) {
       Log.fault("a listener's gate", fault);
     } finally {
-      caller.turnstile.giveUp();
+      caller.gate.giveUp();
     }
     return true;
   }
@@ -101,7 +102,7 @@ public final class PreReceiveGate implements Call.Holder {
   public void refund() {
     if (charged) {
       charged = false;
-      caller.turnstile.refund(estimate.choice, estimate.cost);
+      caller.gate.refund(estimate.trafficClass, estimate.cost);
     }
   }
 
@@ -129,26 +130,26 @@ public final class PreReceiveGate implements Call.Holder {
   }
 
   private boolean reserve(boolean nested) {
-    charged = charged || caller.turnstile.pass(estimate.choice, estimate.cost);
+    charged = charged || caller.gate.pass(estimate.trafficClass, estimate.cost);
     if (charged && permit == null && estimate.needsPermit && !nested) {
-      permit = caller.turnstile.call(estimate.choice, estimate.address, this);
+      permit = caller.gate.call(estimate.trafficClass, estimate.address, this);
     }
     return charged && (permit == null || !permit.mustWait());
   }
 
-  private static Address sourceOf(Endpoint consumer) {
-    return consumer.source != null ? consumer.source : Endpoint.NO_ADDRESS;
+  private static Address sourceOf(EndpointState consumer) {
+    return consumer.source != null ? consumer.source : EndpointState.NO_ADDRESS;
   }
 
   /** What a consumer's previous message needed. */
   static final class Estimate {
-    final Choice choice;
+    final TrafficClass trafficClass;
     final Address address;
     final long cost;
     final boolean needsPermit;
 
-    Estimate(Choice choice, Address address, long cost, boolean needsPermit) {
-      this.choice = choice;
+    Estimate(TrafficClass trafficClass, Address address, long cost, boolean needsPermit) {
+      this.trafficClass = trafficClass;
       this.address = address;
       this.cost = cost;
       this.needsPermit = needsPermit;

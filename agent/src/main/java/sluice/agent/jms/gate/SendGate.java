@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.Choice;
+import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
 import sluice.policy.match.Address;
 import sluice.policy.match.Operation;
@@ -22,13 +22,13 @@ public final class SendGate {
   private SendGate() {}
 
   /** Before all else of a send. {@link HandlerGate#resume} must follow it. */
-  public static Choice begin(Caller caller, Passenger message) {
-    Handling handling = caller.handling();
-    if (handling != null) {
+  public static TrafficClass begin(ThreadState caller, GatedMessage message) {
+    CurrentMessage currentMessage = caller.currentMessage();
+    if (currentMessage != null) {
       Address replyTo = message.replyTo();
-      handling.askedForReply |= replyTo != null;
-      if (handling.call != null) {
-        handling.call.sending(message.address(), replyTo);
+      currentMessage.askedForReply |= replyTo != null;
+      if (currentMessage.call != null) {
+        currentMessage.call.sending(message.address(), replyTo);
       }
     }
     return choose(caller, message);
@@ -38,30 +38,31 @@ public final class SendGate {
    * Waits for the message's turn, behind any that its session handed off to the same destination.
    * Returns what is in force then.
    */
-  public static Choice pass(Caller caller, Passenger message, Choice first) throws Refusal {
+  public static TrafficClass pass(ThreadState caller, GatedMessage message, TrafficClass first)
+      throws SendRefusal {
     boolean behind = Outbox.anyIsOpen() && !parcelsAhead(message, first, true).isEmpty();
-    if (!behind && caller.turnstile.pass(first, cost(first, message))) {
+    if (!behind && caller.gate.pass(first, cost(first, message))) {
       count(first, message, 0);
       return first;
     }
-    try (Wait wait = waitFor(caller, message)) {
+    try (ThreadWait wait = waitFor(caller, message)) {
       if (behind) {
         awaitAll(parcelsAhead(message, first, true), wait, message, first);
       }
       while (true) {
-        Choice choice = choose(caller, message);
-        boolean passed = caller.turnstile.pass(choice, cost(choice, message));
-        if (!passed && !park(wait, message, choice)) {
-          caller.turnstile.passAnyway(choice, cost(choice, message));
+        TrafficClass trafficClass = choose(caller, message);
+        boolean passed = caller.gate.pass(trafficClass, cost(trafficClass, message));
+        if (!passed && !park(wait, message, trafficClass)) {
+          caller.gate.passAnyway(trafficClass, cost(trafficClass, message));
           passed = true;
         }
         if (passed) {
-          count(choice, message, wait.nanos());
-          return choice;
+          count(trafficClass, message, wait.nanos());
+          return trafficClass;
         }
       }
     } finally {
-      caller.turnstile.giveUp();
+      caller.gate.giveUp();
     }
   }
 
@@ -73,24 +74,28 @@ public final class SendGate {
    * @return false if the caller must send the message itself
    */
   public static boolean handOff(
-      Caller caller, Choice choice, Parcel parcel, Supplier<Outbox.@Nullable Courier> courier)
-      throws Refusal {
-    Passenger message = parcel.message;
-    if (!message.endpoint().party.handsOffTo(message.address())) {
+      ThreadState caller,
+      TrafficClass trafficClass,
+      OutboxEntry entry,
+      Supplier<Outbox.@Nullable Courier> courier)
+      throws SendRefusal {
+    GatedMessage message = entry.message;
+    if (!message.endpoint().connectionState.handsOffTo(message.address())) {
       return false;
     }
-    Map<Parcel, Outbox> ahead = parcelsAhead(message, choice, false);
+    Map<OutboxEntry, Outbox> ahead = parcelsAhead(message, trafficClass, false);
     if (!ahead.isEmpty()) {
-      try (Wait wait = waitFor(caller, message)) {
-        awaitAll(ahead, wait, message, choice);
+      try (ThreadWait wait = waitFor(caller, message)) {
+        awaitAll(ahead, wait, message, trafficClass);
       }
     }
-    int slot = Parcel.slotOf(message, choice);
-    for (Outbox outbox; (outbox = Outbox.of(message.endpoint().party, slot, courier)) != null; ) {
-      ActiveObject.Answer answer = outbox.offer(parcel, choice.async());
+    int slot = OutboxEntry.slotOf(message, trafficClass);
+    for (Outbox outbox;
+        (outbox = Outbox.of(message.endpoint().connectionState, slot, courier)) != null; ) {
+      ActiveObject.Answer answer = outbox.offer(entry, trafficClass.async());
       if (answer == ActiveObject.Answer.FULL
-          || (answer == ActiveObject.Answer.TAKEN && parcel.awaited)) {
-        answer = awaitOutbox(caller, choice, parcel, outbox, answer);
+          || (answer == ActiveObject.Answer.TAKEN && entry.awaited)) {
+        answer = awaitOutbox(caller, trafficClass, entry, outbox, answer);
       }
       if (answer == ActiveObject.Answer.TAKEN) {
         return true;
@@ -103,19 +108,20 @@ public final class SendGate {
    * The parcels of its session and destination that the message must not pass. After a change of
    * policy those may be in any outbox, unless a policy now puts it above them.
    */
-  private static Map<Parcel, Outbox> parcelsAhead(
-      Passenger message, Choice choice, boolean inOwnOutboxToo) {
-    Map<Parcel, Outbox> ahead = new HashMap<>();
-    for (int slot = 0; slot < Party.OUTBOXES; slot++) {
-      Outbox outbox = message.endpoint().party.outboxes.get(slot);
-      Parcel last = outbox == null ? null : outbox.lastFor(message);
+  private static Map<OutboxEntry, Outbox> parcelsAhead(
+      GatedMessage message, TrafficClass trafficClass, boolean inOwnOutboxToo) {
+    Map<OutboxEntry, Outbox> ahead = new HashMap<>();
+    for (int slot = 0; slot < ConnectionState.OUTBOXES; slot++) {
+      Outbox outbox = message.endpoint().connectionState.outboxes.get(slot);
+      OutboxEntry last = outbox == null ? null : outbox.lastFor(message);
       if (outbox == null || last == null) {
         continue;
       }
-      boolean ranksAbove = choice.verdict.importanceFrom != null && choice.importance > slot;
-      if (slot == Parcel.slotOf(message, choice)
+      boolean ranksAbove =
+          trafficClass.settings.importanceFrom != null && trafficClass.importance > slot;
+      if (slot == OutboxEntry.slotOf(message, trafficClass)
           ? inOwnOutboxToo
-          : (last.snapshot != choice.snapshot() && !ranksAbove)) {
+          : (last.snapshot != trafficClass.snapshot() && !ranksAbove)) {
         ahead.put(last, outbox);
       }
     }
@@ -123,33 +129,41 @@ public final class SendGate {
   }
 
   private static void awaitAll(
-      Map<Parcel, Outbox> parcels, Wait wait, Passenger message, Choice choice) throws Refusal {
-    for (Map.Entry<Parcel, Outbox> each : parcels.entrySet()) {
-      each.getValue().await(() -> each.getKey().done, () -> park(wait, message, choice));
+      Map<OutboxEntry, Outbox> entrys,
+      ThreadWait wait,
+      GatedMessage message,
+      TrafficClass trafficClass)
+      throws SendRefusal {
+    for (Map.Entry<OutboxEntry, Outbox> each : entrys.entrySet()) {
+      each.getValue().await(() -> each.getKey().done, () -> park(wait, message, trafficClass));
     }
   }
 
   private static ActiveObject.Answer awaitOutbox(
-      Caller caller, Choice choice, Parcel parcel, Outbox outbox, ActiveObject.Answer first)
-      throws Refusal {
+      ThreadState caller,
+      TrafficClass trafficClass,
+      OutboxEntry entry,
+      Outbox outbox,
+      ActiveObject.Answer first)
+      throws SendRefusal {
     AtomicReference<ActiveObject.Answer> answer = new AtomicReference<>(first);
-    try (Wait wait = waitFor(caller, parcel.message)) {
+    try (ThreadWait wait = waitFor(caller, entry.message)) {
       if (first == ActiveObject.Answer.FULL) {
         outbox.await(
             () -> {
-              answer.set(outbox.offer(parcel, choice.async()));
+              answer.set(outbox.offer(entry, trafficClass.async()));
               return answer.get() != ActiveObject.Answer.FULL;
             },
-            () -> park(wait, parcel.message, choice));
+            () -> park(wait, entry.message, trafficClass));
       }
-      if (answer.get() == ActiveObject.Answer.TAKEN && parcel.awaited) {
+      if (answer.get() == ActiveObject.Answer.TAKEN && entry.awaited) {
         outbox.await(
-            () -> parcel.done,
+            () -> entry.done,
             () -> {
               try {
-                return park(wait, parcel.message, choice);
-              } catch (Refusal refusal) {
-                if (parcel.withdraw()) {
+                return park(wait, entry.message, trafficClass);
+              } catch (SendRefusal refusal) {
+                if (entry.withdraw()) {
                   throw refusal;
                 }
                 wait.park(Long.MAX_VALUE, () -> "the provider");
@@ -165,78 +179,86 @@ public final class SendGate {
    * On an outbox's thread: waits for the turn of a message that was handed off, which can no longer
    * fail. Null if it is dropped.
    */
-  static @Nullable Choice passOrHurry(Caller caller, Parcel parcel, BooleanSupplier hurried) {
-    Passenger message = parcel.message;
-    try (Wait wait = new Wait(Endpoint.UNKNOWN, Endpoint.UNKNOWN)) {
+  static @Nullable TrafficClass passOrHurry(
+      ThreadState caller, OutboxEntry entry, BooleanSupplier hurried) {
+    GatedMessage message = entry.message;
+    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, EndpointState.UNKNOWN)) {
       while (true) {
-        Choice choice = choose(caller, message);
+        TrafficClass trafficClass = choose(caller, message);
         long fresh =
-            parcel.awaited
+            entry.awaited
                 ? Long.MAX_VALUE
-                : choice.maxDelayNanos(parcel.sinceNanos) - (System.nanoTime() - parcel.sinceNanos);
+                : trafficClass.maxDelayNanos(entry.sinceNanos)
+                    - (System.nanoTime() - entry.sinceNanos);
         if (fresh <= 0) {
-          Overdue.count(requireNonNull(choice.verdict.drops.maxDelayFrom), message);
+          OverdueMessages.count(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
           return null;
         }
-        if (caller.turnstile.pass(choice, cost(choice, message))) {
-          return choice;
+        if (caller.gate.pass(trafficClass, cost(trafficClass, message))) {
+          return trafficClass;
         }
         if (hurried.getAsBoolean()) {
-          caller.turnstile.passAnyway(choice, cost(choice, message));
-          return choice;
+          caller.gate.passAnyway(trafficClass, cost(trafficClass, message));
+          return trafficClass;
         }
-        wait.park(fresh, () -> Wait.reason(choice, CAPACITY));
+        wait.park(fresh, () -> ThreadWait.reason(trafficClass, CAPACITY));
       }
     } finally {
-      caller.turnstile.giveUp();
+      caller.gate.giveUp();
     }
   }
 
   /** A message is measured only where its size counts, since that is not free. */
-  static Choice count(Choice choice, Passenger message, long waitedNanos) {
-    return choice.passed(message, choice.countsBytes() ? message.bytes() : 0, waitedNanos);
+  static TrafficClass count(TrafficClass trafficClass, GatedMessage message, long waitedNanos) {
+    return trafficClass.passed(
+        message, trafficClass.countsBytes() ? message.bytes() : 0, waitedNanos);
   }
 
-  static long cost(Choice choice, Passenger message) {
-    return choice.countsBytes() ? message.bytes() : 1;
+  static long cost(TrafficClass trafficClass, GatedMessage message) {
+    return trafficClass.countsBytes() ? message.bytes() : 1;
   }
 
-  private static Choice choose(Caller caller, Passenger message) {
-    return caller.turnstile.choose(
-        Operation.PUBLISH, message.endpoint().party.client, message.address(), message);
+  private static TrafficClass choose(ThreadState caller, GatedMessage message) {
+    return caller.gate.choose(
+        Operation.PUBLISH, message.endpoint().connectionState.client, message.address(), message);
   }
 
-  private static Wait waitFor(Caller caller, Passenger message) {
-    Handling handling = caller.handling();
-    return new Wait(
+  private static ThreadWait waitFor(ThreadState caller, GatedMessage message) {
+    CurrentMessage currentMessage = caller.currentMessage();
+    return new ThreadWait(
         message.endpoint(),
-        handling == null || handling.isPolled() ? Endpoint.UNKNOWN : handling.consumer);
+        currentMessage == null || currentMessage.isPolled()
+            ? EndpointState.UNKNOWN
+            : currentMessage.consumer);
   }
 
   /**
    * False if the send must go at once: JMS keeps a closing connection usable for a listener that it
    * waits for.
    */
-  private static boolean park(Wait wait, Passenger message, Choice choice) throws Refusal {
+  private static boolean park(ThreadWait wait, GatedMessage message, TrafficClass trafficClass)
+      throws SendRefusal {
     if (wait.consumerCloses()) {
       return false;
     }
     if (wait.isInterrupted()) {
-      throw new Refusal("interrupted while waiting for " + Wait.reason(choice, CAPACITY), false);
+      throw new SendRefusal(
+          "interrupted while waiting for " + ThreadWait.reason(trafficClass, CAPACITY), false);
     }
     if (wait.producerCloses() || message.isStranded()) {
-      throw new Refusal("closed while waiting for " + Wait.reason(choice, CAPACITY), true);
+      throw new SendRefusal(
+          "closed while waiting for " + ThreadWait.reason(trafficClass, CAPACITY), true);
     }
-    long fresh = choice.maxDelayNanos(wait.sinceNanos) - wait.nanos();
+    long fresh = trafficClass.maxDelayNanos(wait.sinceNanos) - wait.nanos();
     if (fresh <= 0) {
-      Policy policy = requireNonNull(choice.verdict.drops.maxDelayFrom);
-      throw new Refusal(
+      Policy policy = requireNonNull(trafficClass.settings.drops.maxDelayFrom);
+      throw new SendRefusal(
           "waited for the max-delay in policy " + Printable.quoted(policy.name), policy, true);
     }
-    long left = choice.maxWaitNanos() - wait.nanos();
+    long left = trafficClass.maxWaitNanos() - wait.nanos();
     if (left <= 0) {
-      Policy policy = requireNonNull(choice.impatient);
-      throw new Refusal(
+      Policy policy = requireNonNull(trafficClass.impatient);
+      throw new SendRefusal(
           "waited for the max-wait of "
               + requireNonNull(policy.limit).maxWait()
               + " in policy "
@@ -244,7 +266,7 @@ public final class SendGate {
           policy,
           false);
     }
-    wait.park(Math.min(left, fresh), () -> Wait.reason(choice, CAPACITY));
+    wait.park(Math.min(left, fresh), () -> ThreadWait.reason(trafficClass, CAPACITY));
     return true;
   }
 }

@@ -6,10 +6,10 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /**
  * A large AMQP message goes to an AMQP client in frames. Each waits its turn, so others can get in
@@ -23,18 +23,21 @@ public final class AmqpLargeMessageHooks {
       Object connection, ReadyListener resume, Object writer) {
     if (!(Boolean)
         requireNonNull(
-            Members.call(
-                Members.method(connection.getClass(), "flowControl"), connection, resume))) {
+            RequiredMembers.call(
+                RequiredMembers.method(connection.getClass(), "flowControl"),
+                connection,
+                resume))) {
       return false;
     }
     try {
-      Outlet outlet = outletOf(writer);
-      if (outlet == null) {
+      GatedConsumer gated = outletOf(writer);
+      if (gated == null) {
         return true;
       }
-      MessageReference reference = (MessageReference) Members.read(writer, "reference");
-      long left = WireSize.bodyOf(reference.getMessage()) - (Long) Members.read(writer, "position");
-      return outlet.admitsFrame(reference, Math.max(1, left), resume::readyForWriting);
+      MessageReference reference = (MessageReference) RequiredMembers.read(writer, "reference");
+      long left =
+          WireSize.bodyOf(reference.getMessage()) - (Long) RequiredMembers.read(writer, "position");
+      return gated.admitsFrame(reference, Math.max(1, left), resume::readyForWriting);
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
       return true;
@@ -45,23 +48,24 @@ public final class AmqpLargeMessageHooks {
     int usual =
         (Integer)
             requireNonNull(
-                Members.call(
-                    Members.method(transport.getClass(), "getOutboundFrameSizeLimit"), transport));
+                RequiredMembers.call(
+                    RequiredMembers.method(transport.getClass(), "getOutboundFrameSizeLimit"),
+                    transport));
     try {
-      Outlet outlet = outletOf(writer);
-      return outlet == null ? usual : outlet.frameBytes(usual);
+      GatedConsumer gated = outletOf(writer);
+      return gated == null ? usual : gated.frameBytes(usual);
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
       return usual;
     }
   }
 
-  private static @Nullable Outlet outletOf(Object writer) {
-    if (!Internals.ENFORCER.gatesConsumers()) {
+  private static @Nullable GatedConsumer outletOf(Object writer) {
+    if (!BrokerInternals.ENFORCER.gatesConsumers()) {
       return null;
     }
     Object sender =
-        Members.read(writer, writer.getClass().isMemberClass() ? "this$0" : "serverSender");
-    return Outlets.find((ServerConsumerImpl) Members.read(sender, "brokerConsumer"));
+        RequiredMembers.read(writer, writer.getClass().isMemberClass() ? "this$0" : "serverSender");
+    return GatedConsumers.find((ServerConsumerImpl) RequiredMembers.read(sender, "brokerConsumer"));
   }
 }

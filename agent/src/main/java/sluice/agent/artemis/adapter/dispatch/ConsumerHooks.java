@@ -13,7 +13,7 @@ public final class ConsumerHooks {
   public static void ready(ServerConsumerImpl consumer) {
     try {
       if (!consumer.isClosed()) {
-        Outlets.toAsk(consumer);
+        GatedConsumers.toAsk(consumer);
       }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);
@@ -26,9 +26,9 @@ public final class ConsumerHooks {
    */
   public static void acknowledged(Object metrics, int bytes, @Nullable Transaction transaction) {
     try {
-      Outlet outlet = Outlets.findByMetrics(metrics);
-      if (outlet != null) {
-        outlet.acknowledged();
+      GatedConsumer gated = GatedConsumers.findByMetrics(metrics);
+      if (gated != null) {
+        gated.acknowledged();
       }
     } catch (Throwable fault) {
       Log.fault("a consumer's window", fault);
@@ -38,9 +38,9 @@ public final class ConsumerHooks {
   /** A client forces delivery when a receive has found its buffer empty. */
   public static void forcing(ServerConsumerImpl consumer, long sequence, Runnable answer) {
     try {
-      Outlet outlet = Outlets.find(consumer);
-      if (outlet != null) {
-        outlet.pulling();
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      if (gated != null) {
+        gated.pulling();
       }
     } catch (Throwable fault) {
       Log.fault("a consumer's window", fault);
@@ -49,9 +49,9 @@ public final class ConsumerHooks {
 
   public static void closing(ServerConsumerImpl consumer) {
     try {
-      Outlet outlet = Outlets.find(consumer);
-      if (outlet != null) {
-        outlet.close();
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      if (gated != null) {
+        gated.close();
       }
     } catch (Throwable fault) {
       Log.fault("forgetting a consumer", fault);

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
 
 /**
@@ -60,7 +60,7 @@ final class CreditLoan {
 
   private static long keptBelow(int priority, ServerConsumerImpl consumer)
       throws IllegalAccessException {
-    return !Internals.listsDeliveries(consumer)
+    return !BrokerInternals.listsDeliveries(consumer)
         ? MOST_BYTES
         : consumer.getDeliveringMessages().stream()
             .map(MessageReference::getMessage)

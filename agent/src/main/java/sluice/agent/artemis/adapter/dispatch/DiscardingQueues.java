@@ -4,7 +4,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
 /**
@@ -23,7 +23,7 @@ final class DiscardingQueues {
       return false;
     }
     AddressSettings settings =
-        Internals.serverOf((QueueImpl) queue)
+        BrokerInternals.serverOf((QueueImpl) queue)
             .getAddressSettingsRepository()
             .getMatch(queue.getAddress().toString());
 

@@ -8,7 +8,7 @@ import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.spi.core.protocol.SessionCallback;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.order.SkippedGroups;
 import sluice.agent.runtime.Log;
 
@@ -32,8 +32,8 @@ public final class GateHooks {
       return false;
     }
     try {
-      Outlet outlet = Outlets.toAsk(consumer);
-      if (outlet == null || !Internals.isReady(consumer)) {
+      GatedConsumer gated = GatedConsumers.toAsk(consumer);
+      if (gated == null || !BrokerInternals.isReady(consumer)) {
         return true;
       }
       Message message = reference.getMessage();
@@ -49,11 +49,11 @@ public final class GateHooks {
         return true;
       }
       if (takes && SkippedGroups.wouldPass(consumer.getQueue(), reference, filter)) {
-        SkippedGroups.offerAgain(consumer.getQueue(), outlet.isHeld());
+        SkippedGroups.offerAgain(consumer.getQueue(), gated.isHeld());
         return false;
       }
-      return outlet.admits(
-          reference, message.isLargeMessage() && Internals.sendsInChunks(consumer, message));
+      return gated.admits(
+          reference, message.isLargeMessage() && BrokerInternals.sendsInChunks(consumer, message));
     } catch (Throwable fault) {
       Log.fault("a consumer's gate", fault);
       return true;
@@ -69,8 +69,8 @@ public final class GateHooks {
       return false;
     }
     try {
-      Outlet outlet = Outlets.toAsk(bridge);
-      return outlet == null || !Internals.isReady(bridge) || outlet.admits(reference, false);
+      GatedConsumer gated = GatedConsumers.toAsk(bridge);
+      return gated == null || !BrokerInternals.isReady(bridge) || gated.admits(reference, false);
     } catch (Throwable fault) {
       Log.fault("a bridge's gate", fault);
       return true;

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
@@ -37,8 +37,8 @@ public final class HeldConsumerHooks {
       Executor executor, Runnable answer, ServerConsumerImpl consumer) {
     Runnable work = answer;
     try {
-      Outlet outlet = Outlets.find(consumer);
-      work = outlet == null ? answer : whenNotHeld(executor, answer, consumer, outlet);
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      work = gated == null ? answer : whenNotHeld(executor, answer, consumer, gated);
     } catch (Throwable fault) {
       Log.fault("putting off an empty reply", fault);
     }
@@ -46,21 +46,20 @@ public final class HeldConsumerHooks {
   }
 
   private static Runnable whenNotHeld(
-      Executor executor, Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
+      Executor executor, Runnable answer, ServerConsumerImpl consumer, GatedConsumer gated) {
     // The broker has already asked for the delivery, so the message may have gone by now.
-    long admittedBefore = outlet.admittedAtPull();
+    long admittedBefore = gated.admittedAtPull();
     Runnable ifStillDue =
         () -> {
           // A message answers an OpenWire pull, and a late "that is all" would be taken for the
           // next one's.
-          boolean answered =
-              outlet.speaks(WireSize.OPENWIRE) && outlet.admitted() != admittedBefore;
+          boolean answered = gated.speaks(WireSize.OPENWIRE) && gated.admitted() != admittedBefore;
           if (!answered && !consumer.isClosed()) {
-            give(answer, consumer, outlet);
+            give(answer, consumer, gated);
           }
         };
     long since = System.nanoTime();
-    Runnable look = () -> answerOrPutOff(executor, ifStillDue, consumer, outlet, since);
+    Runnable look = () -> answerOrPutOff(executor, ifStillDue, consumer, gated, since);
     // A large message that is just ending queues the rest of the browse behind this.
     return consumer.isBrowseOnly() ? () -> executor.execute(look) : look;
   }
@@ -69,10 +68,10 @@ public final class HeldConsumerHooks {
    * The broker ignores an AMQP drain that comes between its answer to the last one and its note of
    * that. On the connection's own thread, none can.
    */
-  private static void give(Runnable answer, ServerConsumerImpl consumer, Outlet outlet) {
+  private static void give(Runnable answer, ServerConsumerImpl consumer, GatedConsumer gated) {
     Channel channel =
-        outlet.speaks(WireSize.AMQP)
-            ? Internals.channelOf(Internals.sessionOf(consumer).getRemotingConnection())
+        gated.speaks(WireSize.AMQP)
+            ? BrokerInternals.channelOf(BrokerInternals.sessionOf(consumer).getRemotingConnection())
             : null;
     if (channel != null && channel.isOpen()) {
       channel.eventLoop().execute(answer);
@@ -85,29 +84,29 @@ public final class HeldConsumerHooks {
       Executor executor,
       Runnable answer,
       ServerConsumerImpl consumer,
-      Outlet outlet,
+      GatedConsumer gated,
       long sinceNanos) {
     // A CORE browser may skip the message that ended the hold, as expired, and still wait.
     // An AMQP drain that is answered just as the next message leaves can hang its client.
     boolean looksAgain =
         consumer.isBrowseOnly()
-            && (outlet.speaks(WireSize.CORE) || System.nanoTime() - sinceNanos < DRAIN_NANOS);
+            && (gated.speaks(WireSize.CORE) || System.nanoTime() - sinceNanos < DRAIN_NANOS);
     AtomicBoolean due = new AtomicBoolean(true);
     Runnable once =
         () -> {
           if (due.getAndSet(false)) {
             executor.execute(
                 looksAgain
-                    ? () -> answerOrPutOff(executor, answer, consumer, outlet, sinceNanos)
+                    ? () -> answerOrPutOff(executor, answer, consumer, gated, sinceNanos)
                     : answer);
           }
         };
     try {
       if (consumer.isBrowseOnly()
-          && outlet.loan.isInDebt()
+          && gated.loan.isInDebt()
           && System.nanoTime() - sinceNanos < DRAIN_NANOS) {
         Timers.after(REPAYMENT_MILLIS, once);
-      } else if (!outlet.runAfterHold(once)) {
+      } else if (!gated.runAfterHold(once)) {
         answer.run();
       } else if (!consumer.isBrowseOnly()) {
         Timers.after(NO_WAIT_GRACE_MILLIS, once);
@@ -128,8 +127,8 @@ public final class HeldConsumerHooks {
       return false;
     }
     for (Consumer other : queue.getConsumers()) {
-      Outlet outlet = Outlets.find(other);
-      if (outlet != null && outlet.wasHeldLately()) {
+      GatedConsumer gated = GatedConsumers.find(other);
+      if (gated != null && gated.wasHeldLately()) {
         return consumer.getMessagesInTransit() <= 1;
       }
     }
@@ -140,8 +139,8 @@ public final class HeldConsumerHooks {
   public static float rateUnlessHeld(ServerConsumerImpl consumer, Object reaper) {
     float rate = consumer.getRate();
     try {
-      Outlet outlet = Outlets.find(consumer);
-      return (outlet != null && outlet.wasHeldSinceLastAsked()) || waitsBehindAnother(consumer)
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      return (gated != null && gated.wasHeldSinceLastAsked()) || waitsBehindAnother(consumer)
           ? Float.MAX_VALUE
           : rate;
     } catch (Throwable fault) {

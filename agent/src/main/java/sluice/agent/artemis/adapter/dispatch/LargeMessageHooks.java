@@ -2,7 +2,7 @@ package sluice.agent.artemis.adapter.dispatch;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
 /**
@@ -16,20 +16,20 @@ public final class LargeMessageHooks {
   public static int creditsIfAdmitted(AtomicInteger credits, Object deliverer) {
     int available = credits.get();
     try {
-      Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
-      long nextChunk = outlet == null ? 0 : Internals.nextChunkBytes(deliverer);
-      if (outlet != null
+      GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
+      long nextChunk = gated == null ? 0 : BrokerInternals.nextChunkBytes(deliverer);
+      if (gated != null
           && nextChunk > 0
           && available <= 0
-          && Internals.ENFORCER.snapshot().sorts) {
-        outlet.loan.offer(
-            Internals.consumerOf(deliverer), Internals.referenceOf(deliverer), credits);
+          && BrokerInternals.ENFORCER.snapshot().sorts) {
+        gated.loan.offer(
+            BrokerInternals.consumerOf(deliverer), BrokerInternals.referenceOf(deliverer), credits);
         available = credits.get();
       }
-      return outlet == null
+      return gated == null
               || nextChunk == 0
               || available <= 0
-              || outlet.admitsChunk(Internals.referenceOf(deliverer), nextChunk)
+              || gated.admitsChunk(BrokerInternals.referenceOf(deliverer), nextChunk)
           ? available
           : 0;
     } catch (Throwable fault) {
@@ -40,9 +40,9 @@ public final class LargeMessageHooks {
 
   public static void receivingCredits(ServerConsumerImpl consumer, int credits) {
     try {
-      Outlet outlet = Outlets.find(consumer);
-      if (outlet != null) {
-        outlet.loan.received(credits);
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      if (gated != null) {
+        gated.loan.received(credits);
       }
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
@@ -52,9 +52,9 @@ public final class LargeMessageHooks {
   /** The message has been sent, or is given up. */
   public static void finishing(Object deliverer) {
     try {
-      Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
-      if (outlet != null) {
-        outlet.loan.callIn();
+      GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
+      if (gated != null) {
+        gated.loan.callIn();
       }
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
@@ -65,8 +65,8 @@ public final class LargeMessageHooks {
   public static long chunkLength(long remaining, long usual, Object deliverer) {
     long length = Math.min(remaining, usual);
     try {
-      Outlet outlet = Outlets.find(Internals.consumerOf(deliverer));
-      return outlet == null ? length : Math.min(length, outlet.longestChunk());
+      GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
+      return gated == null ? length : Math.min(length, gated.longestChunk());
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
       return length;

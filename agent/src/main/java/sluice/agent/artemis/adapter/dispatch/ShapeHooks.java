@@ -11,11 +11,11 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
-import sluice.agent.artemis.adapter.shape.Removals;
-import sluice.agent.artemis.adapter.shape.Shaped;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.shape.ContentRemoval;
+import sluice.agent.artemis.adapter.shape.ShapedMessage;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /**
  * Sends a shaped copy in a message's place. The broker keeps the original for all of its own
@@ -23,7 +23,7 @@ import sluice.agent.runtime.Members;
  */
 public final class ShapeHooks {
   private static final MethodHandle BEFORE_FORWARD =
-      Members.handle(BridgeImpl.class, "beforeForward", Message.class, SimpleString.class);
+      RequiredMembers.handle(BridgeImpl.class, "beforeForward", Message.class, SimpleString.class);
 
   private static final String PLACE = "sending a shaped message";
 
@@ -37,9 +37,9 @@ public final class ShapeHooks {
       ReusableLatch pending, ServerConsumerImpl consumer, MessageReference reference) {
     pending.countUp();
     try {
-      Outlet outlet = everShaped ? Outlets.find(consumer) : null;
-      if (outlet != null && outlet.hasVersionOf(reference.getMessageID())) {
-        Internals.abandonLargeMessage(consumer);
+      GatedConsumer gated = everShaped ? GatedConsumers.find(consumer) : null;
+      if (gated != null && gated.hasVersionOf(reference.getMessageID())) {
+        BrokerInternals.abandonLargeMessage(consumer);
       }
     } catch (Throwable fault) {
       Log.fault(PLACE, fault);
@@ -50,7 +50,7 @@ public final class ShapeHooks {
   public static void proceed(Consumer consumer, MessageReference reference, QueueImpl queue)
       throws Exception {
     // A bridge has sent the message already.
-    Shaped version =
+    ShapedMessage version =
         consumer instanceof ServerConsumerImpl
             ? versionToSend(consumer, reference.getMessage(), reference.getDeliveryCount() - 1)
             : null;
@@ -58,7 +58,7 @@ public final class ShapeHooks {
     if (version != null) {
       sent = version.substituteFor(reference);
       if (reference.getMessage().isLargeMessage() && !sent.getMessage().isLargeMessage()) {
-        Internals.abandonLargeMessage((ServerConsumerImpl) consumer);
+        BrokerInternals.abandonLargeMessage((ServerConsumerImpl) consumer);
       }
       SimpleString firstInGroup = queue.getGroupFirstKey();
       if (firstInGroup != null && reference instanceof GroupFirstMessageReference) {
@@ -71,13 +71,14 @@ public final class ShapeHooks {
   /** A browser sees what is stored, less what a policy removes for its client. */
   public static void browse(
       ServerConsumerImpl browser, MessageReference reference, Object deliverer) throws Exception {
-    Shaped version = versionToSend(browser, reference.getMessage(), reference.getDeliveryCount());
+    ShapedMessage version =
+        versionToSend(browser, reference.getMessage(), reference.getDeliveryCount());
     browser.proceedDeliver(version == null ? reference : version.substituteFor(reference));
   }
 
   public static Message beforeForward(
       BridgeImpl bridge, Message message, SimpleString address, BridgeImpl self) throws Throwable {
-    Shaped version = versionToSend(bridge, message, 0);
+    ShapedMessage version = versionToSend(bridge, message, 0);
     Message sent = version == null ? message : version.substituteFor(message);
     if (sent != message && message.isLargeMessage()) {
       message.usageUp(); // The bridge counts it down after any send that is not large.
@@ -86,19 +87,19 @@ public final class ShapeHooks {
   }
 
   /** The gate's version, or else one without what a policy removes. Null for the original. */
-  private static @Nullable Shaped versionToSend(
+  private static @Nullable ShapedMessage versionToSend(
       Consumer consumer, Message message, int deliveries) {
-    Shaped version = null;
+    ShapedMessage version = null;
     try {
       version = everShaped ? versionFor(consumer, message.getMessageID()) : null;
     } catch (Throwable fault) {
       Log.fault(PLACE, fault);
     }
-    return version != null ? version : Removals.versionFor(consumer, message, deliveries);
+    return version != null ? version : ContentRemoval.versionFor(consumer, message, deliveries);
   }
 
-  private static @Nullable Shaped versionFor(Consumer consumer, long messageId) {
-    Outlet outlet = Outlets.find(consumer);
-    return outlet == null ? null : outlet.takeVersionOf(messageId);
+  private static @Nullable ShapedMessage versionFor(Consumer consumer, long messageId) {
+    GatedConsumer gated = GatedConsumers.find(consumer);
+    return gated == null ? null : gated.takeVersionOf(messageId);
   }
 }

@@ -14,7 +14,7 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Ages;
+import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.order.PagingHooks;
 import sluice.agent.runtime.Log;
@@ -28,7 +28,7 @@ public final class ArrivalHooks {
 
   /** A paged one arrived when it was written. */
   public static void adding(QueueImpl queue, MessageReference reference, boolean direct) {
-    if (Watch.isNeeded() && !reference.isPaged()) {
+    if (WatchedQueue.isNeeded() && !reference.isPaged()) {
       arrived(queue, reference.getMessage());
     }
   }
@@ -37,16 +37,16 @@ public final class ArrivalHooks {
    * One whose scheduled time has come counts from now; one that a consumer gave back keeps its age.
    */
   public static void addingAhead(QueueImpl queue, MessageReference reference, boolean fellDue) {
-    if (Watch.isNeeded() && fellDue) {
+    if (WatchedQueue.isNeeded() && fellDue) {
       arrived(queue, reference.getMessage());
     }
   }
 
   public static void listing(QueueImpl queue, MessageReference reference) {
     try {
-      Watch watch = Watch.of(queue);
-      if (watch != null) {
-        watch.cameIntoView(reference);
+      WatchedQueue watched = WatchedQueue.of(queue);
+      if (watched != null) {
+        watched.cameIntoView(reference);
       }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
@@ -57,7 +57,7 @@ public final class ArrivalHooks {
   public static void routing(
       Object postOffice, Message message, RoutingContext context, boolean direct) {
     try {
-      if (Watch.isNeeded() && message.isDurable() && isUnderMaxDelay(message, context)) {
+      if (WatchedQueue.isNeeded() && message.isDurable() && isUnderMaxDelay(message, context)) {
         StoredArrival.note(message);
       }
     } catch (Throwable fault) {
@@ -68,8 +68,8 @@ public final class ArrivalHooks {
   private static boolean isUnderMaxDelay(Message message, RoutingContext context) {
     for (RouteContextList targets : context.getContexListing().values()) {
       for (Queue queue : targets.getDurableQueues()) {
-        Watch watch = Watch.of(queue);
-        if (watch != null && watch.limitsDelayOf(message)) {
+        WatchedQueue watched = WatchedQueue.of(queue);
+        if (watched != null && watched.limitsDelayOf(message)) {
           return true;
         }
       }
@@ -86,12 +86,12 @@ public final class ArrivalHooks {
       Object postOffice)
       throws Exception {
     try {
-      Ages.of(storage).arrived(message);
+      MessageAges.of(storage).arrived(message);
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
     }
     boolean paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
-    if (paged && Watch.isNeeded()) {
+    if (paged && WatchedQueue.isNeeded()) {
       List<Queue> queues = new ArrayList<>(targets.getDurableQueues());
       queues.addAll(targets.getNonDurableQueues());
       if (transaction == null) {
@@ -112,7 +112,7 @@ public final class ArrivalHooks {
   /** The broker resumes every queue once it has loaded them. */
   public static void resuming(QueueImpl queue) {
     try {
-      Watch.of(queue);
+      WatchedQueue.of(queue);
     } catch (Throwable fault) {
       Log.fault("noting a queue", fault);
     }
@@ -120,9 +120,9 @@ public final class ArrivalHooks {
 
   public static void subscribing(QueueImpl queue, Consumer consumer) {
     try {
-      Watch watch = Watch.of(queue);
-      if (watch != null) {
-        watch.attend(queue, consumer, queue.getConsumerCount() > 0);
+      WatchedQueue watched = WatchedQueue.of(queue);
+      if (watched != null) {
+        watched.attend(queue, consumer, queue.getConsumerCount() > 0);
       }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);
@@ -131,9 +131,9 @@ public final class ArrivalHooks {
 
   private static void arrived(Queue queue, Message message) {
     try {
-      Watch watch = Watch.of(queue);
-      if (watch != null) {
-        watch.arrived(message);
+      WatchedQueue watched = WatchedQueue.of(queue);
+      if (watched != null) {
+        watched.arrived(message);
       }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.TransportConfiguration;
 import org.apache.activemq.artemis.core.config.ConfigurationUtils;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.Peer;
+import sluice.policy.model.FleetBroker;
 
 /**
  * The file's addresses in Artemis's terms, where all are {@code tcp} with the transport as an
@@ -20,7 +20,7 @@ final class Connectors {
   private Connectors() {}
 
   static TransportConfiguration of(URI url) throws IOException {
-    String transport = Peer.transportOf(url);
+    String transport = FleetBroker.transportOf(url);
     if (transport.startsWith("ws")) {
       throw new IOException("a CORE client cannot use WebSocket");
     }

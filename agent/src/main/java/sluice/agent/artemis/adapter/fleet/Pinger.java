@@ -5,7 +5,7 @@ import org.apache.activemq.artemis.core.protocol.core.ChannelHandler;
 import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
 import org.apache.activemq.artemis.core.protocol.core.Packet;
 import org.apache.activemq.artemis.core.protocol.core.impl.wireformat.Ping;
-import sluice.controller.link.Echoes;
+import sluice.controller.link.DelaySampler;
 
 /**
  * Probes a connection to another broker. A ping states a time to live and comes back unchanged, so
@@ -16,18 +16,18 @@ final class Pinger implements ChannelHandler {
   private final Channel channel;
   private final ChannelHandler usual;
   private final long timeToLive;
-  private final Echoes echoes;
+  private final DelaySampler delays;
 
-  private Pinger(CoreRemotingConnection connection, long usualTimeToLive, Echoes echoes) {
+  private Pinger(CoreRemotingConnection connection, long usualTimeToLive, DelaySampler delays) {
     this.connection = connection;
     this.channel = connection.getChannel(0, -1);
     this.usual = channel.getHandler();
     this.timeToLive = usualTimeToLive < 0 ? usualTimeToLive : usualTimeToLive + 1;
-    this.echoes = echoes;
+    this.delays = delays;
   }
 
-  static Pinger on(CoreRemotingConnection connection, long usualTimeToLive, Echoes echoes) {
-    Pinger pinger = new Pinger(connection, usualTimeToLive, echoes);
+  static Pinger on(CoreRemotingConnection connection, long usualTimeToLive, DelaySampler delays) {
+    Pinger pinger = new Pinger(connection, usualTimeToLive, delays);
     pinger.channel.setHandler(pinger);
     return pinger;
   }
@@ -36,7 +36,7 @@ final class Pinger implements ChannelHandler {
     try {
       channel.sendAndFlush(new Ping(timeToLive));
     } catch (RuntimeException closing) {
-      echoes.failed();
+      delays.failed();
     }
   }
 
@@ -47,7 +47,7 @@ final class Pinger implements ChannelHandler {
   @Override
   public void handlePacket(Packet packet) {
     if (packet instanceof Ping && ((Ping) packet).getConnectionTTL() == timeToLive) {
-      echoes.answered();
+      delays.answered();
     }
     usual.handlePacket(packet);
   }

@@ -5,10 +5,10 @@ import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.Gauge;
+import sluice.enforcement.MemoryGauge;
 
 /** How near an address is to blocking, refusing or dropping. One that pages never is. */
-final class AddressMemory implements Gauge {
+final class AddressMemory implements MemoryGauge {
   static final AddressMemory AMPLE = new AddressMemory(null, null);
 
   private final WeakReference<PagingManager> broker;

@@ -12,19 +12,19 @@ import org.apache.activemq.artemis.core.protocol.core.Packet;
 import org.apache.activemq.artemis.core.protocol.core.ServerSessionPacketHandler;
 import org.apache.activemq.artemis.core.protocol.core.impl.PacketImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Leftovers;
+import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.Timers;
-import sluice.enforcement.Intake;
+import sluice.enforcement.ProducerGate;
 
 /**
  * The commands of one CORE session from a send that must wait onwards, in order. Used only on that
  * session's executor.
  */
-final class HeldPackets implements Leftovers.Leftover {
+final class HeldPackets implements DetachCleanup.Action {
   private static final Method HANDLE =
-      Members.method(ServerSessionPacketHandler.class, "onMessagePacket");
+      RequiredMembers.method(ServerSessionPacketHandler.class, "onMessagePacket");
   private static final Packet WAKE = new PacketImpl((byte) 0);
   private static final Packet FLUSH = new PacketImpl((byte) 0);
 
@@ -38,7 +38,7 @@ final class HeldPackets implements Leftovers.Leftover {
 
   private static volatile boolean inUse;
 
-  private final Intake intake;
+  private final ProducerGate gate;
   private final Deque<Packet> held = new ArrayDeque<>();
   private final Deque<Long> callsSinceNanos = new ArrayDeque<>();
   private final AtomicBoolean awaitsPayment = new AtomicBoolean();
@@ -47,10 +47,10 @@ final class HeldPackets implements Leftovers.Leftover {
   private boolean handling;
   private boolean overflowing;
   private volatile boolean holds;
-  private @Nullable WeakReference<Valve> shutValve;
+  private @Nullable WeakReference<ReadThrottle> shutValve;
 
-  HeldPackets(Intake intake) {
-    this.intake = intake;
+  HeldPackets(ProducerGate gate) {
+    this.gate = gate;
   }
 
   /** Until a session first owes, no packet is looked at. */
@@ -73,7 +73,7 @@ final class HeldPackets implements Leftovers.Leftover {
     if (!own) {
       if (!holds) {
         holds = true;
-        Leftovers.add(this);
+        DetachCleanup.add(this);
       }
       held.add(packet);
       bytes += packet.getPacketSize();
@@ -126,8 +126,8 @@ final class HeldPackets implements Leftovers.Leftover {
 
   /** What overflows from a shut valve cannot be kept here either, so the oldest packets go on. */
   private void handleOverflow(ServerSessionPacketHandler handler) {
-    Valve valve = shutValve == null ? null : shutValve.get();
-    overflowing = valve != null && valve.overflows();
+    ReadThrottle throttle = shutValve == null ? null : shutValve.get();
+    overflowing = throttle != null && throttle.overflows();
     try {
       while (overflowing && bytes > MOST_BYTES) {
         handleFirst(handler);
@@ -150,7 +150,7 @@ final class HeldPackets implements Leftovers.Leftover {
     }
     handling = true;
     try {
-      Members.call(HANDLE, handler, packet);
+      RequiredMembers.call(HANDLE, handler, packet);
     } finally {
       handling = false;
     }
@@ -158,7 +158,7 @@ final class HeldPackets implements Leftovers.Leftover {
 
   private void wakeLater(WeakReference<ServerSessionPacketHandler> handler) {
     if (awaitsPayment.compareAndSet(false, true)) {
-      intake.whenPaid(() -> wake(handler, awaitsPayment));
+      gate.whenPaid(() -> wake(handler, awaitsPayment));
     }
     if (!callsSinceNanos.isEmpty() && awaitsCheck.compareAndSet(false, true)) {
       Timers.after(CHECK_MILLIS, () -> wake(handler, awaitsCheck));
@@ -176,11 +176,11 @@ final class HeldPackets implements Leftovers.Leftover {
 
   private void limitBytes(ServerSessionPacketHandler handler) {
     if (shutValve == null && bytes > MOST_BYTES) {
-      Valve valve = Valve.of(handler.getSession().getRemotingConnection());
-      shutValve = new WeakReference<>(valve);
-      Optional.ofNullable(valve).ifPresent(Valve::shut);
+      ReadThrottle throttle = ReadThrottle.of(handler.getSession().getRemotingConnection());
+      shutValve = new WeakReference<>(throttle);
+      Optional.ofNullable(throttle).ifPresent(ReadThrottle::shut);
     } else if (shutValve != null && (held.isEmpty() || bytes <= MOST_BYTES / 2)) {
-      Optional.ofNullable(shutValve.get()).ifPresent(Valve::open);
+      Optional.ofNullable(shutValve.get()).ifPresent(ReadThrottle::open);
       shutValve = null;
     }
   }
@@ -188,7 +188,7 @@ final class HeldPackets implements Leftovers.Leftover {
   private boolean mustWait(Packet packet) {
     return (packet.getType() == PacketImpl.SESS_SEND
             || packet.getType() == PacketImpl.SESS_SEND_LARGE)
-        && intake.owes();
+        && gate.owes();
   }
 
   private boolean hasOverdueCall() {

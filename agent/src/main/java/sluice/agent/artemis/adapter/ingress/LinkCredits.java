@@ -7,8 +7,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
-import sluice.enforcement.Intake;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.enforcement.ProducerGate;
 import sluice.policy.match.Client;
 
 /**
@@ -22,11 +22,11 @@ final class LinkCredits {
   private static volatile boolean inUse;
 
   private final Client client;
-  private final Intake shared;
-  private final Map<String, Intake> byAddress = new ConcurrentHashMap<>();
+  private final ProducerGate shared;
+  private final Map<String, ProducerGate> byAddress = new ConcurrentHashMap<>();
   private final Set<Object> waitingLinks = Collections.newSetFromMap(new ConcurrentHashMap<>());
 
-  LinkCredits(Client client, Intake shared) {
+  LinkCredits(Client client, ProducerGate shared) {
     this.client = client;
     this.shared = shared;
   }
@@ -36,32 +36,33 @@ final class LinkCredits {
     return inUse;
   }
 
-  Intake intakeFor(String address) {
+  ProducerGate intakeFor(String address) {
     if (!inUse) {
       inUse = true;
     }
-    Intake known = byAddress.get(address);
+    ProducerGate known = byAddress.get(address);
     return known != null
         ? known
         : byAddress.size() >= MOST_ADDRESSES
             ? shared
-            : byAddress.computeIfAbsent(address, unused -> Internals.ENFORCER.intake(client));
+            : byAddress.computeIfAbsent(
+                address, unused -> BrokerInternals.ENFORCER.producerGate(client));
   }
 
   /**
    * True if the address owes. The retry then runs once it has paid, and only once for each link.
    */
   boolean putsOff(@Nullable SimpleString address, Object link, Runnable retry) {
-    Intake intake =
+    ProducerGate gate =
         address == null
             ? shared
             : byAddress.getOrDefault(
                 CompositeAddress.extractAddressName(address.toString()), shared);
-    if (!intake.owes()) {
+    if (!gate.owes()) {
       return false;
     }
     if (waitingLinks.add(link)) {
-      intake.whenPaid(
+      gate.whenPaid(
           () -> {
             waitingLinks.remove(link);
             retry.run();

@@ -7,7 +7,7 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.utils.actors.ProcessorBase;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /** The commands of one connection that the broker has read, and queued for another thread. */
 final class PendingCommands {
@@ -27,8 +27,8 @@ final class PendingCommands {
   }
 
   private static @Nullable Object fieldOf(Object owner, String name) {
-    return Members.has(owner.getClass(), name)
-        ? Members.readOrNull(Members.field(owner.getClass(), name), owner)
+    return RequiredMembers.has(owner.getClass(), name)
+        ? RequiredMembers.readOrNull(RequiredMembers.field(owner.getClass(), name), owner)
         : null;
   }
 

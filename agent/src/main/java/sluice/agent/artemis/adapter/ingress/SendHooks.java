@@ -11,11 +11,11 @@ import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.Diverts;
-import sluice.agent.artemis.adapter.Internals;
-import sluice.agent.artemis.adapter.Provenance;
+import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /**
  * The gate of producers. A CORE session that owes has its next send put off, so its credits are not
@@ -23,7 +23,8 @@ import sluice.agent.runtime.Members;
  * connection gets no new credit. For other protocols the connection is not read. No thread waits.
  */
 public final class SendHooks {
-  private static final Field SESSION = Members.field(ServerSessionPacketHandler.class, "session");
+  private static final Field SESSION =
+      RequiredMembers.field(ServerSessionPacketHandler.class, "session");
 
   /** Found at first use, since not every installation has the AMQP classes. */
   private static volatile @Nullable Field sessionOfCallback;
@@ -38,11 +39,12 @@ public final class SendHooks {
       ServerSessionImpl session)
       throws Exception {
     try {
-      if (Internals.ENFORCER.watchesProducers() || Internals.ENFORCER.gatesConsumers()) {
-        Publisher.of(session).publish(session, message, context);
+      if (BrokerInternals.ENFORCER.watchesProducers()
+          || BrokerInternals.ENFORCER.gatesConsumers()) {
+        GatedProducer.of(session).publish(session, message, context);
       } else {
         // A later policy would believe a code that the client has put there.
-        Provenance.noteCode(message, 0);
+        MessageOrigin.noteCode(message, 0);
         Diverts.distrustHeaders(message);
       }
     } catch (Throwable fault) {
@@ -62,10 +64,10 @@ public final class SendHooks {
     }
     try {
       ServerSession session = sessionOf(callback);
-      Publisher publisher = session == null ? null : Publisher.find(session);
-      return publisher != null
-          && publisher.credits != null
-          && publisher.credits.putsOff(address, grant, () -> askAgain(callback, address, grant));
+      GatedProducer producer = session == null ? null : GatedProducer.find(session);
+      return producer != null
+          && producer.credits != null
+          && producer.credits.putsOff(address, grant, () -> askAgain(callback, address, grant));
     } catch (Throwable fault) {
       Log.fault("a link's credit", fault);
       return false;
@@ -74,17 +76,18 @@ public final class SendHooks {
 
   /** The broker grants credit only on the connection's own thread. */
   private static void askAgain(Object callback, @Nullable SimpleString address, Runnable grant) {
-    Object connection = Members.read(callback, "connection");
+    Object connection = RequiredMembers.read(callback, "connection");
     Runnable flow =
         () -> {
           try {
-            Members.method(callback.getClass(), "flow").invoke(callback, address, grant);
+            RequiredMembers.method(callback.getClass(), "flow").invoke(callback, address, grant);
           } catch (ReflectiveOperationException | LinkageError fault) {
             Log.fault("a link's credit", fault);
             grant.run();
           }
         };
-    Members.call(Members.method(connection.getClass(), "runLater"), connection, flow);
+    RequiredMembers.call(
+        RequiredMembers.method(connection.getClass(), "runLater"), connection, flow);
   }
 
   /** True if the packet was put off, or has been handled in its turn. */
@@ -112,17 +115,17 @@ public final class SendHooks {
   private static @Nullable ServerSession sessionOf(Object callback) {
     Field field = sessionOfCallback;
     if (field == null) {
-      field = Members.field(callback.getClass(), "serverSession");
+      field = RequiredMembers.field(callback.getClass(), "serverSession");
       sessionOfCallback = field;
     }
-    return (ServerSession) Members.readOrNull(field, callback);
+    return (ServerSession) RequiredMembers.readOrNull(field, callback);
   }
 
   private static @Nullable HeldPackets packetsOf(ServerSessionPacketHandler handler) {
-    Publisher publisher =
+    GatedProducer producer =
         HeldPackets.isInUse()
-            ? Publisher.find((ServerSession) Members.read(SESSION, handler))
+            ? GatedProducer.find((ServerSession) RequiredMembers.read(SESSION, handler))
             : null;
-    return publisher == null ? null : publisher.packets;
+    return producer == null ? null : producer.packets;
   }
 }

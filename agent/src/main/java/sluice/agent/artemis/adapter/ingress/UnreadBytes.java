@@ -5,11 +5,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.ReadAhead;
+import sluice.agent.runtime.PausedReadRate;
 
 /**
  * What was taken from one paused socket and not yet passed to the broker. Used only on that
- * channel's event loop. See {@link ReadAhead} for why a paused socket is read at all.
+ * channel's event loop. See {@link PausedReadRate} for why a paused socket is read at all.
  */
 final class UnreadBytes {
   private static final long MOST_BYTES = 4 << 20;
@@ -52,8 +52,8 @@ final class UnreadBytes {
   boolean isReadDue(long elapsedMillis) {
     allowance =
         Math.min(
-            ReadAhead.BYTES_PER_SECOND,
-            allowance + ReadAhead.BYTES_PER_SECOND * elapsedMillis / 1000);
+            PausedReadRate.BYTES_PER_SECOND,
+            allowance + PausedReadRate.BYTES_PER_SECOND * elapsedMillis / 1000);
     return allowance > 0;
   }
 

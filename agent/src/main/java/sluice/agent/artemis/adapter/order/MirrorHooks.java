@@ -8,7 +8,7 @@ import org.apache.activemq.artemis.utils.collections.NodeStore;
 import org.apache.activemq.artemis.utils.collections.NodeStoreFactory;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.policy.model.Importance;
 
 /**
@@ -17,7 +17,7 @@ import sluice.policy.model.Importance;
  * the default priority. That loses messages once sorting has put some into other lists.
  */
 public final class MirrorHooks {
-  private static final Field INDEX = Members.field(LinkedListImpl.class, "nodeStore");
+  private static final Field INDEX = RequiredMembers.field(LinkedListImpl.class, "nodeStore");
 
   private MirrorHooks() {}
 
@@ -29,7 +29,7 @@ public final class MirrorHooks {
       NodeStoreFactory<MessageReference> factory) {
     try {
       for (int level = 0; level < Importance.LEVELS; level++) {
-        Levels.at(queue, level).setNodeStore(level == 0 ? shared : factory.newNodeStore());
+        PriorityLists.at(queue, level).setNodeStore(level == 0 ? shared : factory.newNodeStore());
       }
     } catch (Throwable fault) {
       Log.fault("indexing a mirrored queue", fault);
@@ -38,7 +38,7 @@ public final class MirrorHooks {
 
   /** True of a queue that the broker indexed before Sluice was attached. */
   static boolean sharesIndex(QueueImpl queue) {
-    Object first = Members.readOrNull(INDEX, Levels.at(queue, 0));
-    return first != null && first == Members.readOrNull(INDEX, Levels.at(queue, 1));
+    Object first = RequiredMembers.readOrNull(INDEX, PriorityLists.at(queue, 0));
+    return first != null && first == RequiredMembers.readOrNull(INDEX, PriorityLists.at(queue, 1));
   }
 }

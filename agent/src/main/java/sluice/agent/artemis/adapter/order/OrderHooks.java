@@ -38,7 +38,7 @@ public final class OrderHooks {
       if (sorted != null && sorted.isActive(queue)) {
         sorted.placeEarlyOnes(queue);
         sorted.forgetUnrankedIfEmpty(queue);
-        PageSurvey.runIfNeeded(queue, sorted, 0); // This thread may be the one that writes.
+        PageScan.runIfNeeded(queue, sorted, 0); // This thread may be the one that writes.
         sorted.paged.forgetIfNotPaging(queue.getPagingStore());
       }
     } catch (Throwable fault) {
@@ -96,7 +96,7 @@ public final class OrderHooks {
     try {
       SortedQueue sorted = SortedQueue.find(queue);
       if (sorted != null && sorted.wasActive()) {
-        Levels.lookFromTheTop(queue);
+        PriorityLists.lookFromTheTop(queue);
         sorted.removed(reference);
       }
       SkippedGroups.removed(queue, reference);
@@ -137,7 +137,7 @@ public final class OrderHooks {
       if (sorted != null) {
         sorted.forgetPlaceOf(reference);
       }
-      return reference instanceof LinkedListImpl.Node && Levels.isWaiting(reference)
+      return reference instanceof LinkedListImpl.Node && PriorityLists.isWaiting(reference)
           ? -1
           : priority;
     }

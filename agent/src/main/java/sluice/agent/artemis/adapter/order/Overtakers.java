@@ -6,11 +6,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Overflow;
-import sluice.enforcement.Sorter;
-import sluice.enforcement.order.Kind;
-import sluice.enforcement.order.Ranking;
-import sluice.enforcement.order.Room;
+import sluice.agent.runtime.SortMemoryWarning;
+import sluice.enforcement.QueueSorter;
+import sluice.enforcement.order.RankAssigner;
+import sluice.enforcement.order.SortKey;
+import sluice.enforcement.order.SortMemoryBudget;
 
 /**
  * The messages of one queue that are in memory ahead of older ones in the page files, until they
@@ -22,9 +22,9 @@ final class Overtakers {
   /** Roughly the heap that the record of one takes. */
   private static final int RECORD_BYTES = 160;
 
-  private final Room.Lease lease;
-  private final Ranking ranking;
-  private final Sorter sorter;
+  private final SortMemoryBudget.Lease lease;
+  private final RankAssigner ranks;
+  private final QueueSorter sorter;
   private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
 
   /** The ranking does not count a message until its transaction is committed. */
@@ -36,9 +36,9 @@ final class Overtakers {
   private volatile long unpagedMessages;
   private volatile long unpagedBytes;
 
-  Overtakers(Room.Lease lease, Ranking ranking, Sorter sorter) {
+  Overtakers(SortMemoryBudget.Lease lease, RankAssigner ranks, QueueSorter sorter) {
     this.lease = lease;
-    this.ranking = ranking;
+    this.ranks = ranks;
     this.sorter = sorter;
   }
 
@@ -71,12 +71,14 @@ final class Overtakers {
   }
 
   /** Whether there is room for the message; if so it is charged until {@link #release}. */
-  synchronized boolean charge(Kind kind, Message message) {
-    int company = Math.max(ranking.companyOf(kind), chargesByTenant.getOrDefault(kind.tenant, 0));
-    Room.Claim claim = Room.claimOf(kind, company, sorter.spread().usual);
-    Charge charge = new Charge(kind.tenant, message);
+  synchronized boolean charge(SortKey sortKey, Message message) {
+    int company =
+        Math.max(ranks.companyOf(sortKey), chargesByTenant.getOrDefault(sortKey.tenant, 0));
+    SortMemoryBudget.Claim claim =
+        SortMemoryBudget.claimOf(sortKey, company, sorter.sortRequirements().usual);
+    Charge charge = new Charge(sortKey.tenant, message);
     if (!lease.take(charge.leased, claim)) {
-      Overflow.note(claim);
+      SortMemoryWarning.note(claim);
       return false;
     }
     add(message.getMessageID(), charge);

@@ -6,25 +6,25 @@ import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.Sorter;
-import sluice.enforcement.order.Backlog;
-import sluice.enforcement.order.Kind;
-import sluice.enforcement.order.Ranking;
-import sluice.enforcement.order.Room;
+import sluice.enforcement.QueueSorter;
+import sluice.enforcement.order.FifoBacklogIndex;
+import sluice.enforcement.order.RankAssigner;
+import sluice.enforcement.order.SortKey;
+import sluice.enforcement.order.SortMemoryBudget;
 
 /**
  * What one queue has in page files, and which of its messages are in memory because they went
  * around those. Its monitor is taken after the sorted queue's.
  */
 final class PagedBacklog {
-  final Stragglers stragglers = new Stragglers();
+  final LateOvertakers lateOvertakers = new LateOvertakers();
   final Overtakers overtakers;
 
-  private final Room.Lease lease;
-  private final Backlog kinds;
+  private final SortMemoryBudget.Lease lease;
+  private final FifoBacklogIndex kinds;
 
   /** Those that may come out after the last of their kind in the pages, as after a late commit. */
-  private final Backlog outOfTurn;
+  private final FifoBacklogIndex outOfTurn;
 
   private final Map<Long, UncommittedKinds> byTransaction = new HashMap<>();
 
@@ -34,11 +34,11 @@ final class PagedBacklog {
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
   private volatile long changes;
 
-  PagedBacklog(Room.Lease lease, Ranking ranking, Sorter sorter) {
+  PagedBacklog(SortMemoryBudget.Lease lease, RankAssigner ranks, QueueSorter sorter) {
     this.lease = lease;
-    kinds = new Backlog(lease);
-    outOfTurn = new Backlog(lease);
-    overtakers = new Overtakers(lease, ranking, sorter);
+    kinds = new FifoBacklogIndex(lease);
+    outOfTurn = new FifoBacklogIndex(lease);
+    overtakers = new Overtakers(lease, ranks, sorter);
   }
 
   boolean needsSurvey() {
@@ -56,8 +56,8 @@ final class PagedBacklog {
   }
 
   /** For a survey to note what it leaves in the pages. It must be emptied afterwards. */
-  Backlog newNotes() {
-    return new Backlog(lease);
+  FifoBacklogIndex newNotes() {
+    return new FifoBacklogIndex(lease);
   }
 
   /** A survey does not count if the queue was sorted again meanwhile, which erased its notes. */
@@ -73,37 +73,38 @@ final class PagedBacklog {
   }
 
   /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
-  synchronized boolean goesAround(Kind kind, Message message, @Nullable Transaction transaction) {
+  synchronized boolean goesAround(
+      SortKey sortKey, Message message, @Nullable Transaction transaction) {
     UncommittedKinds own = transaction == null ? null : byTransaction.get(transaction.getID());
     return !needsSurvey()
-        && kinds.mayGoAround(kind)
-        && outOfTurn.mayGoAround(kind)
-        && (own == null || own.mayGoAround(kind))
-        && overtakers.charge(kind, message);
+        && kinds.mayGoAround(sortKey)
+        && outOfTurn.mayGoAround(sortKey)
+        && (own == null || own.mayGoAround(sortKey))
+        && overtakers.charge(sortKey, message);
   }
 
   void release(long messageId) {
     if (overtakers.release(messageId)) {
-      stragglers.stopExpecting(messageId);
+      lateOvertakers.stopExpecting(messageId);
     }
   }
 
-  synchronized void wentIn(Kind kind, long messageId) {
-    kinds.added(kind, messageId);
+  synchronized void wentIn(SortKey sortKey, long messageId) {
+    kinds.added(sortKey, messageId);
     changes++;
   }
 
-  synchronized void wentInOutOfTurn(Kind kind, long messageId) {
-    outOfTurn.added(kinds.standingOf(kind), messageId);
+  synchronized void wentInOutOfTurn(SortKey sortKey, long messageId) {
+    outOfTurn.added(kinds.standingOf(sortKey), messageId);
     changes++;
   }
 
   /** True for a transaction's first, after which the caller must say when it has {@link #ended}. */
-  synchronized boolean awaitsCommit(Kind kind, long messageId, Transaction transaction) {
+  synchronized boolean awaitsCommit(SortKey sortKey, long messageId, Transaction transaction) {
     boolean first = !byTransaction.containsKey(transaction.getID());
     byTransaction
         .computeIfAbsent(transaction.getID(), id -> new UncommittedKinds(lease))
-        .added(kinds.standingOf(kind), messageId);
+        .added(kinds.standingOf(sortKey), messageId);
     return first;
   }
 
@@ -124,14 +125,14 @@ final class PagedBacklog {
   /**
    * For one that is in memory too. A later one of its kind that is marked already keeps the mark.
    */
-  synchronized void isStillIn(Kind kind, long messageId) {
-    kinds.addedEarlier(kind, messageId);
+  synchronized void isStillIn(SortKey sortKey, long messageId) {
+    kinds.addedEarlier(sortKey, messageId);
     changes++;
   }
 
-  void cameOut(Kind kind, long messageId) {
-    kinds.removed(kind, messageId);
-    outOfTurn.removed(kind, messageId);
+  void cameOut(SortKey sortKey, long messageId) {
+    kinds.removed(sortKey, messageId);
+    outOfTurn.removed(sortKey, messageId);
   }
 
   /**

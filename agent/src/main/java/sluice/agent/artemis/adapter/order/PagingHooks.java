@@ -26,10 +26,10 @@ import org.apache.activemq.artemis.core.settings.impl.PageFullMessagePolicy;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
-import sluice.enforcement.order.Kind;
+import sluice.enforcement.order.SortKey;
 
 /**
  * While an address pages, a message that may overtake is stored in the journal instead, as it would
@@ -75,7 +75,7 @@ public final class PagingHooks {
       throws Exception {
     long sortsBefore = SORTS.get();
     boolean mayOvertake =
-        Internals.ENFORCER.snapshot().sorts
+        BrokerInternals.ENFORCER.snapshot().sorts
             && store.getAddressFullMessagePolicy() == AddressFullMessagePolicy.PAGE;
     boolean paged =
         mayOvertake
@@ -204,7 +204,7 @@ public final class PagingHooks {
           for (PagedBacklog backlog : charged) {
             backlog.overtakers.committed(id);
             if (!message.hasScheduledDeliveryTime()) {
-              backlog.stragglers.expect(id);
+              backlog.lateOvertakers.expect(id);
             }
           }
         };
@@ -245,17 +245,17 @@ public final class PagingHooks {
     if (sorted == null || !sorted.isActive((QueueImpl) queue)) {
       return false;
     }
-    PagingManager manager = Internals.serverOf((QueueImpl) queue).getPagingManager();
+    PagingManager manager = BrokerInternals.serverOf((QueueImpl) queue).getPagingManager();
     if (manager.isDiskFull()) {
       return false;
     }
-    PageSurvey.runIfNeeded((QueueImpl) queue, sorted, WRITE_MILLIS);
-    Kind kind = sorted.kindOf(message);
-    if (!paging || !kind.canOvertake) {
-      return kind.canOvertake;
+    PageScan.runIfNeeded((QueueImpl) queue, sorted, WRITE_MILLIS);
+    SortKey sortKey = sorted.kindOf(message);
+    if (!paging || !sortKey.canOvertake) {
+      return sortKey.canOvertake;
     }
     return StoreLimits.hasMemoryToSpare(manager)
-        && sorted.paged.goesAround(kind, message, transaction)
+        && sorted.paged.goesAround(sortKey, message, transaction)
         && charged.add(sorted.paged);
   }
 
@@ -277,15 +277,15 @@ public final class PagingHooks {
       for (int i = 0; i < count(targets); i++) {
         SortedQueue sorted = SortedQueue.find(target(targets, i));
         if (sorted != null && sorted.wasActive()) {
-          Kind kind = sorted.kindOf(message);
+          SortKey sortKey = sorted.kindOf(message);
           if (inTurn) {
-            sorted.paged.wentIn(kind, message.getMessageID());
+            sorted.paged.wentIn(sortKey, message.getMessageID());
           } else {
-            sorted.paged.wentInOutOfTurn(kind, message.getMessageID());
+            sorted.paged.wentInOutOfTurn(sortKey, message.getMessageID());
           }
           if (transaction != null
-              && kind.leavesMark()
-              && sorted.paged.awaitsCommit(kind, message.getMessageID(), transaction)) {
+              && sortKey.leavesMark()
+              && sorted.paged.awaitsCommit(sortKey, message.getMessageID(), transaction)) {
             tellOfEnd(transaction, sorted.paged);
           }
         }

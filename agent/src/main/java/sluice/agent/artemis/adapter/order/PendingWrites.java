@@ -8,8 +8,8 @@ import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.ArtemisCloseable;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
-import sluice.agent.runtime.Peek;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.runtime.OptionalMembers;
 
 /**
  * The messages that were on their way into the pages when a queue was sorted, which a survey would
@@ -29,7 +29,7 @@ final class PendingWrites {
 
   private void flush(QueueImpl queue) {
     PagingStore store = queue.getPagingStore();
-    if (store == null || !Boolean.TRUE.equals(Peek.read(store, "hasPendingIO()"))) {
+    if (store == null || !Boolean.TRUE.equals(OptionalMembers.read(store, "hasPendingIO()"))) {
       written.countDown();
       return;
     }
@@ -38,7 +38,7 @@ final class PendingWrites {
         .execute(
             () -> {
               try {
-                write(queue, Peek.read(store, "timedWriter"));
+                write(queue, OptionalMembers.read(store, "timedWriter"));
               } finally {
                 written.countDown();
                 queue.deliverAsync();
@@ -48,7 +48,7 @@ final class PendingWrites {
 
   /** Without the lock, the writer would put the work off while a backup synchronizes. */
   private static void write(QueueImpl queue, @Nullable Object writer) {
-    ArtemisCloseable lock = Internals.serverOf(queue).getStorageManager().closeableReadLock();
+    ArtemisCloseable lock = BrokerInternals.serverOf(queue).getStorageManager().closeableReadLock();
     try {
       if (writer instanceof Runnable) {
         ((Runnable) writer).run();

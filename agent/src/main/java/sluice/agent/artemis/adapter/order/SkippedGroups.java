@@ -14,10 +14,10 @@ import org.apache.activemq.artemis.core.filter.Filter;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
-import sluice.enforcement.order.Room;
+import sluice.enforcement.order.SortMemoryBudget;
 
 /**
  * Keeps groups in order in a queue whose consumers have selectors. Guarded by the queue's monitor.
@@ -41,7 +41,7 @@ public final class SkippedGroups {
   private final Map<SimpleString, Map<Long, WeakReference<MessageReference>>> skipped =
       new HashMap<>();
 
-  private final Room.Lease lease = Internals.ENFORCER.lease();
+  private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
   private long notes;
   private boolean startsOver;
 
@@ -88,7 +88,9 @@ public final class SkippedGroups {
       return;
     }
     // Only the first note of a group may use the room that is kept for small tenants.
-    if (lease.take(NOTE_BYTES, skipped.containsKey(group) ? Room.Claim.BULK : Room.Claim.SPARSE)) {
+    if (lease.take(
+        NOTE_BYTES,
+        skipped.containsKey(group) ? SortMemoryBudget.Claim.BULK : SortMemoryBudget.Claim.SPARSE)) {
       notes++;
       skipped
           .computeIfAbsent(group, name -> new LinkedHashMap<>())
@@ -140,7 +142,7 @@ public final class SkippedGroups {
   }
 
   private static boolean waits(@Nullable MessageReference reference) {
-    return reference != null && Levels.isWaiting(reference);
+    return reference != null && PriorityLists.isWaiting(reference);
   }
 
   /** Not at once, since the broker is using one of the places. */

@@ -18,24 +18,24 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Addresses;
-import sluice.agent.artemis.adapter.Internals;
+import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
-import sluice.agent.runtime.Leftovers;
+import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Overflow;
 import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.SortMemoryWarning;
 import sluice.agent.runtime.Timers;
-import sluice.enforcement.Sorter;
-import sluice.enforcement.order.Kind;
+import sluice.enforcement.QueueSorter;
 import sluice.enforcement.order.Rank;
-import sluice.enforcement.order.Ranking;
-import sluice.enforcement.order.Room;
-import sluice.enforcement.order.Unranked;
+import sluice.enforcement.order.RankAssigner;
+import sluice.enforcement.order.SortKey;
+import sluice.enforcement.order.SortMemoryBudget;
+import sluice.enforcement.order.UnrankedMessages;
 import sluice.policy.model.Importance;
-import sluice.policy.model.Snapshot;
-import sluice.policy.resolve.Spread;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.resolve.SortRequirements;
 import sluice.policy.text.Printable;
 
 /**
@@ -43,26 +43,27 @@ import sluice.policy.text.Printable;
  * fair} the rank picks the place in it. Its monitor is taken after the queue's.
  *
  * <p>Ranks are charged to the memory for overtaking. A message for whose rank there is none left
- * joins the tail of its list, and {@link Unranked} keeps its tenant and group behind it.
+ * joins the tail of its list, and {@link UnrankedMessages} keeps its tenant and group behind it.
  */
-final class SortedQueue implements Leftovers.Leftover {
+final class SortedQueue implements DetachCleanup.Action {
   private static final SideTable<QueueImpl, SortedQueue> ALL =
       new SideTable<>(gone -> gone.lease.end());
 
-  private static final Spread UNSORTED = Spread.ofAnyAddress(Snapshot.OFF);
+  private static final SortRequirements UNSORTED =
+      SortRequirements.ofAnyAddress(PolicySnapshot.OFF);
 
   /** Roughly the heap that it takes to remember the place of a message that came back. */
   private static final int RETURN_BYTES = 192;
 
-  final Sorter sorter;
+  final QueueSorter sorter;
   final PagedBacklog paged;
   private final WeakReference<QueueImpl> owner;
-  private final Addresses addresses;
+  private final AddressResolver addresses;
   private final boolean sharesIndex;
   private final MessageFields fields = new MessageFields();
-  private final Room.Lease lease = Internals.ENFORCER.lease();
-  private final Ranking ranking = new Ranking();
-  private final Unranked unranked = new Unranked(lease, ranking);
+  private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
+  private final RankAssigner rankAssigner = new RankAssigner();
+  private final UnrankedMessages unranked = new UnrankedMessages(lease, rankAssigner);
 
   /** By message id, until acknowledged, for those with a tenant or a group. */
   private final Map<Long, Rank> ranks = new ConcurrentHashMap<>();
@@ -76,7 +77,7 @@ final class SortedQueue implements Leftovers.Leftover {
   private final TreeMap<Rank, WeakReference<MessageReference>> placed = new TreeMap<>();
 
   private final AtomicBoolean looksAgain = new AtomicBoolean();
-  private volatile @Nullable Spread sortedFor;
+  private volatile @Nullable SortRequirements sortedFor;
   private volatile boolean active;
   private volatile boolean saidLeftAlone;
 
@@ -88,16 +89,16 @@ final class SortedQueue implements Leftovers.Leftover {
   private SortedQueue(QueueImpl queue) {
     owner = new WeakReference<>(queue);
     sharesIndex = MirrorHooks.sharesIndex(queue);
-    ActiveMQServer server = Internals.serverOf(queue);
+    ActiveMQServer server = BrokerInternals.serverOf(queue);
     WildcardConfiguration wildcards = server.getConfiguration().getWildcardConfiguration();
     SimpleString address = queue.getAddress();
     boolean wild =
         address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
-    addresses = new Addresses(queue, server);
+    addresses = new AddressResolver(queue, server);
     sorter =
-        Internals.ENFORCER.sorter(
+        BrokerInternals.ENFORCER.sorter(
             wild || addresses.isDivertTarget() ? null : addresses.current(), true);
-    paged = new PagedBacklog(lease, ranking, sorter);
+    paged = new PagedBacklog(lease, rankAssigner, sorter);
   }
 
   static @Nullable SortedQueue find(Queue queue) {
@@ -108,7 +109,7 @@ final class SortedQueue implements Leftovers.Leftover {
   static @Nullable SortedQueue of(Queue queue) {
     SortedQueue known = find(queue);
     if (known != null
-        || !Internals.ENFORCER.snapshot().sorts
+        || !BrokerInternals.ENFORCER.snapshot().sorts
         || !(queue instanceof QueueImpl)
         || queue.isInternalQueue()) {
       return known;
@@ -132,7 +133,7 @@ final class SortedQueue implements Leftovers.Leftover {
   private boolean isLoading(QueueImpl queue) {
     return sortedFor == null
         && queue.getConsumerCount() == 0
-        && !Internals.serverOf(queue).isActive();
+        && !BrokerInternals.serverOf(queue).isActive();
   }
 
   /** Whether {@link #isActive} has nothing to do. */
@@ -169,7 +170,7 @@ final class SortedQueue implements Leftovers.Leftover {
     return active;
   }
 
-  synchronized Kind kindOf(Message message) {
+  synchronized SortKey kindOf(Message message) {
     fields.lookAt(message, 0);
     try {
       return sorter.kindOf(addresses.of(message), fields, groupOf(message));
@@ -179,7 +180,7 @@ final class SortedQueue implements Leftovers.Leftover {
   }
 
   /** One from the pages is soon delivered, which decodes it in any case. */
-  private Kind kindOfWaiting(MessageReference reference) {
+  private SortKey kindOfWaiting(MessageReference reference) {
     Message message = reference.getMessage();
     return kindOf(reference.isPaged() ? message : StoredMessages.toRead(message));
   }
@@ -200,11 +201,11 @@ final class SortedQueue implements Leftovers.Leftover {
   synchronized int arrive(QueueImpl queue, MessageReference reference) {
     paged.overtakers.queued(reference);
     if (!reference.isPaged()) {
-      paged.stragglers.stopExpecting(reference.getMessageID());
+      paged.lateOvertakers.stopExpecting(reference.getMessageID());
     }
     if (reference.isPaged()
-        ? paged.stragglers.keeps(reference)
-        : !queue.isDurable() && paged.stragglers.keepsUnpaged(reference)) {
+        ? paged.lateOvertakers.keeps(reference)
+        : !queue.isDurable() && paged.lateOvertakers.keepsUnpaged(reference)) {
       lookAgainLater(queue);
       return -1;
     }
@@ -213,7 +214,7 @@ final class SortedQueue implements Leftovers.Leftover {
 
   /** Places the messages that came early and need not wait any longer. */
   void placeEarlyOnes(QueueImpl queue) {
-    if (paged.stragglers.keepsAny()) {
+    if (paged.lateOvertakers.keepsAny()) {
       synchronized (queue) {
         placeEarlyOnes(queue, false);
       }
@@ -222,17 +223,17 @@ final class SortedQueue implements Leftovers.Leftover {
 
   /** As {@link #arrive}, for one that a consumer gave back or whose scheduled time has come. */
   synchronized int comeBack(QueueImpl queue, MessageReference reference) {
-    Levels.announceNext(Levels.of(queue));
+    PriorityLists.announceNext(PriorityLists.of(queue));
     paged.overtakers.queued(reference);
     Rank rank = ranks.get(reference.getMessageID());
     if (rank != null) {
       return place(queue, reference, rank);
     }
-    Kind kind = kindOf(reference.getMessage());
-    if (kind.isPlain() || reference.getMessage().hasScheduledDeliveryTime()) {
-      return enter(queue, reference, kind);
+    SortKey sortKey = kindOf(reference.getMessage());
+    if (sortKey.isPlain() || reference.getMessage().hasScheduledDeliveryTime()) {
+      return enter(queue, reference, sortKey);
     }
-    int level = unranked.returned(kind, reference.getMessageID());
+    int level = unranked.returned(sortKey, reference.getMessageID());
     if (level < 0) {
       // It left before the queue was sorted, and must go ahead of the rest of its tenant or group.
       return Importance.HIGHEST;
@@ -247,11 +248,11 @@ final class SortedQueue implements Leftovers.Leftover {
    */
   synchronized int comeBackInOrder(QueueImpl queue, MessageReference reference) {
     int level = comeBack(queue, reference);
-    if (level < 0 || Levels.numbersArrivals() || requireNonNull(sortedFor).fair) {
+    if (level < 0 || PriorityLists.numbersArrivals() || requireNonNull(sortedFor).fair) {
       return level;
     }
     release(cameBack.remove(reference.getMessageID()));
-    if (!lease.take(RETURN_BYTES, Room.Claim.SPARSE)) {
+    if (!lease.take(RETURN_BYTES, SortMemoryBudget.Claim.SPARSE)) {
       return level;
     }
     Rank rank = Rank.numbered(level, reference.getMessageID());
@@ -294,7 +295,7 @@ final class SortedQueue implements Leftovers.Leftover {
   void forgetUnrankedIfEmpty(QueueImpl queue) {
     if (!unranked.isEmpty()) {
       synchronized (queue) {
-        if (Levels.of(queue).isEmpty() && queue.getDeliveringCount() == 0) {
+        if (PriorityLists.of(queue).isEmpty() && queue.getDeliveringCount() == 0) {
           synchronized (this) {
             unranked.clear();
           }
@@ -327,7 +328,7 @@ final class SortedQueue implements Leftovers.Leftover {
   private void release(@Nullable Rank rank) {
     if (rank != null) {
       synchronized (this) {
-        ranking.leave(rank);
+        rankAssigner.leave(rank);
         placed.remove(rank);
         lease.give(rank.leasedBytes);
         rank.leasedBytes = 0;
@@ -336,21 +337,21 @@ final class SortedQueue implements Leftovers.Leftover {
   }
 
   private synchronized void placeEarlyOnes(QueueImpl queue, boolean all) {
-    for (MessageReference early; (early = paged.stragglers.release(all)) != null; ) {
+    for (MessageReference early; (early = paged.lateOvertakers.release(all)) != null; ) {
       int level = Importance.DEFAULT;
       try {
-        Levels.renumber(queue, early);
+        PriorityLists.renumber(queue, early);
         level = admit(queue, early);
       } catch (RuntimeException | Error fault) {
         forgetPlaceOf(early);
         throw fault;
       } finally {
-        if (level >= 0 && !Levels.isWaiting(early)) {
-          Levels.of(queue).addTail(early, level);
+        if (level >= 0 && !PriorityLists.isWaiting(early)) {
+          PriorityLists.of(queue).addTail(early, level);
         }
       }
     }
-    if (paged.stragglers.keepsAny()) {
+    if (paged.lateOvertakers.keepsAny()) {
       lookAgainLater(queue);
     }
   }
@@ -358,7 +359,7 @@ final class SortedQueue implements Leftovers.Leftover {
   private void lookAgainLater(QueueImpl queue) {
     if (looksAgain.compareAndSet(false, true)) {
       Timers.after(
-          Stragglers.PATIENCE_MILLIS,
+          LateOvertakers.PATIENCE_MILLIS,
           () -> {
             looksAgain.set(false);
             queue.deliverAsync();
@@ -367,80 +368,83 @@ final class SortedQueue implements Leftovers.Leftover {
   }
 
   private int admit(QueueImpl queue, MessageReference reference) {
-    Levels.announceNext(Levels.of(queue));
-    Kind kind = kindOfWaiting(reference);
-    notePaged(reference, kind);
-    return enter(queue, reference, kind);
+    PriorityLists.announceNext(PriorityLists.of(queue));
+    SortKey sortKey = kindOfWaiting(reference);
+    notePaged(reference, sortKey);
+    return enter(queue, reference, sortKey);
   }
 
   /**
    * A restart reads the journal before the pages, so a durable message holds its kind in the pages
    * until it is acknowledged.
    */
-  private void notePaged(MessageReference reference, Kind kind) {
+  private void notePaged(MessageReference reference, SortKey sortKey) {
     if (reference.isPaged() && !reference.isDurable()) {
-      paged.cameOut(kind, reference.getMessageID());
-    } else if (reference.isPaged() && !kind.isPlain()) {
-      paged.isStillIn(kind, reference.getMessageID());
+      paged.cameOut(sortKey, reference.getMessageID());
+    } else if (reference.isPaged() && !sortKey.isPlain()) {
+      paged.isStillIn(sortKey, reference.getMessageID());
     }
   }
 
-  private int enter(QueueImpl queue, MessageReference reference, Kind kind) {
-    if (kind.isPlain()) {
-      return kind.level;
+  private int enter(QueueImpl queue, MessageReference reference, SortKey sortKey) {
+    if (sortKey.isPlain()) {
+      return sortKey.level;
     }
     long id = reference.getMessageID();
     boolean fair = requireNonNull(sortedFor).fair;
     release(ranks.remove(id));
-    int bytes = ranking.bytesOf(kind);
-    if (unranked.holds(kind) || !takeRoom(kind, id, bytes)) {
-      int level = unranked.add(kind, id);
+    int bytes = rankAssigner.bytesOf(sortKey);
+    if (unranked.holds(sortKey) || !takeRoom(sortKey, id, bytes)) {
+      int level = unranked.add(sortKey, id);
       if (fair) {
-        Levels.of(queue).addTail(reference, level);
+        PriorityLists.of(queue).addTail(reference, level);
       }
       return fair ? -1 : level;
     }
-    Rank rank = ranking.enter(kind);
+    Rank rank = rankAssigner.enter(sortKey);
     rank.leasedBytes = bytes;
     ranks.put(id, rank);
     if (!fair) {
       return rank.level;
     }
     MessageReference before = waitingBefore(rank);
-    if (!unranked.isEmpty() && ranking.opensRound(rank)) {
+    if (!unranked.isEmpty() && rankAssigner.opensRound(rank)) {
       // The unranked messages get one turn in each new round, or they could wait for ever.
-      MessageReference next = Levels.after(queue, before, rank.level);
+      MessageReference next = PriorityLists.after(queue, before, rank.level);
       before = next != null ? next : before;
     }
     return insert(queue, reference, rank, before);
   }
 
   /** One that has overtaken the pages has passed the test of its own claim already. */
-  private boolean takeRoom(Kind kind, long messageId, int bytes) {
-    Room.Claim claim =
+  private boolean takeRoom(SortKey sortKey, long messageId, int bytes) {
+    SortMemoryBudget.Claim claim =
         paged.overtakers.contains(messageId)
-            ? Room.Claim.URGENT
-            : Room.claimOf(kind, ranking.companyOf(kind), requireNonNull(sortedFor).usual);
+            ? SortMemoryBudget.Claim.URGENT
+            : SortMemoryBudget.claimOf(
+                sortKey, rankAssigner.companyOf(sortKey), requireNonNull(sortedFor).usual);
     boolean taken = lease.take(bytes, claim);
     if (!taken) {
-      Overflow.note(claim);
+      SortMemoryWarning.note(claim);
     }
     return taken;
   }
 
   /** Puts it ahead of the first unranked message that arrived after it. */
   private int returnUnranked(QueueImpl queue, MessageReference reference, int level) {
-    long arrival = Levels.arrivalOf(reference);
+    long arrival = PriorityLists.arrivalOf(reference);
     MessageReference before = lastReturnedLevel == level ? lastReturned.get() : null;
-    if (before != null && (!Levels.isWaiting(before) || Levels.arrivalOf(before) > arrival)) {
+    if (before != null
+        && (!PriorityLists.isWaiting(before) || PriorityLists.arrivalOf(before) > arrival)) {
       before = null;
     }
     for (MessageReference next;
-        (next = Levels.after(queue, before, level)) != null
-            && (ranks.containsKey(next.getMessageID()) || Levels.arrivalOf(next) < arrival); ) {
+        (next = PriorityLists.after(queue, before, level)) != null
+            && (ranks.containsKey(next.getMessageID())
+                || PriorityLists.arrivalOf(next) < arrival); ) {
       before = next;
     }
-    Levels.addAfter(queue, before, reference, level);
+    PriorityLists.addAfter(queue, before, reference, level);
     lastReturned = new WeakReference<>(reference);
     lastReturnedLevel = level;
     return -1;
@@ -455,7 +459,7 @@ final class SortedQueue implements Leftovers.Leftover {
   private int insert(
       QueueImpl queue, MessageReference reference, Rank rank, @Nullable MessageReference before) {
     placed.put(rank, new WeakReference<>(reference));
-    Levels.addAfter(queue, before, reference, rank.level);
+    PriorityLists.addAfter(queue, before, reference, rank.level);
     return -1;
   }
 
@@ -463,7 +467,7 @@ final class SortedQueue implements Leftovers.Leftover {
     for (Map.Entry<Rank, WeakReference<MessageReference>> before;
         (before = placed.lowerEntry(rank)) != null && before.getKey().level == rank.level; ) {
       MessageReference reference = before.getValue().get();
-      if (reference != null && Levels.isWaiting(reference)) {
+      if (reference != null && PriorityLists.isWaiting(reference)) {
         return reference;
       }
       placed.remove(before.getKey());
@@ -471,13 +475,13 @@ final class SortedQueue implements Leftovers.Leftover {
     return null;
   }
 
-  private Spread spreadOf(QueueImpl queue) {
-    Spread spread = sorter.spread();
+  private SortRequirements spreadOf(QueueImpl queue) {
+    SortRequirements requirements = sorter.sortRequirements();
     String type =
         sharesIndex
             ? "queue that was a mirror's target before the attach"
             : QueueTraits.dependsOnArrivalAs(queue);
-    if (type != null && spread.needsSorting() && !saidLeftAlone) {
+    if (type != null && requirements.needsSorting() && !saidLeftAlone) {
       saidLeftAlone = true;
       Log.leftAlone(
           type,
@@ -487,20 +491,20 @@ final class SortedQueue implements Leftovers.Leftover {
               + Printable.quoted(queue.getName().toString())
               + ")");
     }
-    return type == null && !queue.isInternalQueue() ? spread : UNSORTED;
+    return type == null && !queue.isInternalQueue() ? requirements : UNSORTED;
   }
 
   private synchronized void sort(QueueImpl queue) {
-    Spread spread = spreadOf(queue);
-    if (spread == sortedFor) {
+    SortRequirements requirements = spreadOf(queue);
+    if (requirements == sortedFor) {
       return;
     }
     placeEarlyOnes(queue, true);
-    sortedFor = spread;
-    if (!active && !spread.needsSorting()) {
+    sortedFor = requirements;
+    if (!active && !requirements.needsSorting()) {
       return;
     }
-    List<MessageReference> waiting = Levels.merged(queue);
+    List<MessageReference> waiting = PriorityLists.merged(queue);
     if (active) {
       waiting.sort(Comparator.comparingLong(MessageReference::getMessageID));
     }
@@ -512,26 +516,27 @@ final class SortedQueue implements Leftovers.Leftover {
     lastReturned.clear();
     queue.resetAllIterators();
     paged.becomeUnknown();
-    Levels.of(queue).clear();
+    PriorityLists.of(queue).clear();
     for (MessageReference reference : waiting) {
-      enterAgain(queue, reference, spread);
+      enterAgain(queue, reference, requirements);
     }
-    active = spread.needsSorting();
+    active = requirements.needsSorting();
     PagingHooks.SORTS.incrementAndGet();
     if (active) {
-      Leftovers.add(this);
+      DetachCleanup.add(this);
     }
   }
 
   /** Whatever fails, the message is not left outside the lists. */
-  private void enterAgain(QueueImpl queue, MessageReference reference, Spread spread) {
+  private void enterAgain(
+      QueueImpl queue, MessageReference reference, SortRequirements requirements) {
     int level = Importance.DEFAULT;
     try {
-      Levels.renumber(queue, reference);
-      if (spread.needsSorting()) {
-        Kind kind = kindOfWaiting(reference);
-        notePaged(reference, kind);
-        level = enter(queue, reference, kind);
+      PriorityLists.renumber(queue, reference);
+      if (requirements.needsSorting()) {
+        SortKey sortKey = kindOfWaiting(reference);
+        notePaged(reference, sortKey);
+        level = enter(queue, reference, sortKey);
       } else {
         level = Math.max(0, Math.min(reference.getMessage().getPriority(), Importance.HIGHEST));
       }
@@ -539,8 +544,8 @@ final class SortedQueue implements Leftovers.Leftover {
       forgetPlaceOf(reference);
       Log.fault("sorting a queue", fault);
     }
-    if (!Levels.isWaiting(reference)) {
-      Levels.of(queue).addTail(reference, level);
+    if (!PriorityLists.isWaiting(reference)) {
+      PriorityLists.of(queue).addTail(reference, level);
     }
   }
 }

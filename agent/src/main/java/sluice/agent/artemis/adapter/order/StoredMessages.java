@@ -5,7 +5,7 @@ import io.netty.buffer.Unpooled;
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /**
  * A message that the broker loads from its journal or pages keeps its properties encoded until one
@@ -13,21 +13,22 @@ import sluice.agent.runtime.Members;
  * message of a backlog.
  */
 final class StoredMessages {
-  private static final Field PROPERTIES = Members.field(CoreMessage.class, "properties");
-  private static final Field BUFFER_IS_CURRENT = Members.field(CoreMessage.class, "validBuffer");
+  private static final Field PROPERTIES = RequiredMembers.field(CoreMessage.class, "properties");
+  private static final Field BUFFER_IS_CURRENT =
+      RequiredMembers.field(CoreMessage.class, "validBuffer");
 
   private StoredMessages() {}
 
   /** The message, or a copy if reading the message's own properties would make it grow. */
   static Message toRead(Message message) {
     if (message.getClass() != CoreMessage.class
-        || Members.readOrNull(PROPERTIES, message) != null) {
+        || RequiredMembers.readOrNull(PROPERTIES, message) != null) {
       return message;
     }
     // Message.copy() would lose properties that are still encoded.
     CoreMessage copy = new CoreMessage();
     synchronized (message) {
-      if (!(Boolean) Members.read(BUFFER_IS_CURRENT, message)) {
+      if (!(Boolean) RequiredMembers.read(BUFFER_IS_CURRENT, message)) {
         return message;
       }
       ByteBuf encoded = ((CoreMessage) message).getBuffer();

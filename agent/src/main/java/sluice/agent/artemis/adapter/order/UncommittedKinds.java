@@ -3,9 +3,9 @@ package sluice.agent.artemis.adapter.order;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
-import sluice.enforcement.order.Backlog;
-import sluice.enforcement.order.Kind;
-import sluice.enforcement.order.Room;
+import sluice.enforcement.order.FifoBacklogIndex;
+import sluice.enforcement.order.SortKey;
+import sluice.enforcement.order.SortMemoryBudget;
 
 /**
  * What one open transaction has paged for one queue. The reader of the pages skips it until the
@@ -15,45 +15,45 @@ final class UncommittedKinds {
   /** Roughly the heap that one kind takes here. */
   private static final int KIND_BYTES = 224;
 
-  private final Room.Lease lease;
-  private final Backlog kinds;
-  private final Map<Kind, Long> lastOfEach = new HashMap<>();
+  private final SortMemoryBudget.Lease lease;
+  private final FifoBacklogIndex kinds;
+  private final Map<SortKey, Long> lastOfEach = new HashMap<>();
   private long leased;
 
   /** Whether there was no room to remember some tenant or group. */
   private boolean incomplete;
 
-  UncommittedKinds(Room.Lease lease) {
+  UncommittedKinds(SortMemoryBudget.Lease lease) {
     this.lease = lease;
-    kinds = new Backlog(lease);
+    kinds = new FifoBacklogIndex(lease);
   }
 
-  void added(Kind kind, long messageId) {
-    kinds.added(kind, messageId);
-    if (kind.isPlain() || lastOfEach.containsKey(kind)) {
-      lastOfEach.put(kind, messageId);
-    } else if (lease.take(KIND_BYTES, Room.Claim.SPARSE)) {
+  void added(SortKey sortKey, long messageId) {
+    kinds.added(sortKey, messageId);
+    if (sortKey.isPlain() || lastOfEach.containsKey(sortKey)) {
+      lastOfEach.put(sortKey, messageId);
+    } else if (lease.take(KIND_BYTES, SortMemoryBudget.Claim.SPARSE)) {
       leased += KIND_BYTES;
-      lastOfEach.put(kind, messageId);
+      lastOfEach.put(sortKey, messageId);
     } else {
       incomplete = true;
     }
   }
 
-  boolean mayGoAround(Kind kind) {
-    return kinds.mayGoAround(kind);
+  boolean mayGoAround(SortKey sortKey) {
+    return kinds.mayGoAround(sortKey);
   }
 
-  void copyTo(Backlog committed) {
-    Map<Long, Kind> inOrder = new TreeMap<>();
-    lastOfEach.forEach((kind, messageId) -> inOrder.put(messageId, kind));
-    inOrder.forEach((messageId, kind) -> committed.added(kind, messageId));
+  void copyTo(FifoBacklogIndex committed) {
+    Map<Long, SortKey> inOrder = new TreeMap<>();
+    lastOfEach.forEach((sortKey, messageId) -> inOrder.put(messageId, sortKey));
+    inOrder.forEach((messageId, sortKey) -> committed.added(sortKey, messageId));
     if (incomplete) {
       committed.holdsUnknown();
     }
   }
 
-  void rollBackIn(Backlog backlog) {
+  void rollBackIn(FifoBacklogIndex backlog) {
     lastOfEach.keySet().forEach(backlog::rolledBack);
   }
 

@@ -53,7 +53,7 @@ final class BridgeGate {
       if (paced.orderChecksKeepFailing()) {
         return false;
       }
-      Timers.after(RETRY_MILLIS, paced.source::wake);
+      Timers.after(RETRY_MILLIS, paced.trigger::wake);
       paced.holdOnBridge(consumer);
       return true;
     } catch (Throwable fault) {
@@ -64,17 +64,17 @@ final class BridgeGate {
 
   /** Whether the limits, and the share of the queue's local consumers, let it go now. */
   static boolean admits(AbstractSubscription bridge, MessageReference node, Queue queue) {
-    Subscriber subscriber = Subscriber.toAsk(bridge);
-    if (subscriber == null) {
+    GatedConsumer gated = GatedConsumer.toAsk(bridge);
+    if (gated == null) {
       return true;
     }
     PacedQueue paced = PacedQueue.of(queue);
     boolean shares = paced.share.isInUse();
     if (shares && !BridgeOrder.isAwaited(bridge, node) && !paced.share.hasSpareFor(queue, bridge)) {
-      paced.note(subscriber, false);
+      paced.note(gated, false);
       return false;
     }
-    boolean admitted = subscriber.admits(bridge, node);
+    boolean admitted = gated.admits(bridge, node);
     if (!admitted) {
       paced.holdOnBridge(bridge);
     } else if (shares) {
@@ -95,19 +95,19 @@ final class BridgeGate {
       paced.skipGroupOf(node);
       return true;
     }
-    Subscriber subscriber = Subscriber.toAsk(bridge);
+    GatedConsumer gated = GatedConsumer.toAsk(bridge);
     if ((node.isPersistent() && paced.isHeldOnBridge(bridge))
-        || (subscriber != null && paced.hasRefused(bridge))) {
-      if (subscriber != null) {
-        paced.note(subscriber, false);
+        || (gated != null && paced.hasRefused(bridge))) {
+      if (gated != null) {
+        paced.note(gated, false);
       }
       return true;
     }
-    if (subscriber != null && BridgeOrder.mustWait(bridge, node, paced.source)) {
+    if (gated != null && BridgeOrder.mustWait(bridge, node, paced.trigger)) {
       if (SortedDispatch.waitsForAnother(queue, node)) {
         paced.skipGroupOf(node);
       } else {
-        paced.note(subscriber, false);
+        paced.note(gated, false);
       }
       return true;
     }

@@ -18,9 +18,9 @@ import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.state.ProducerState;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
-import sluice.enforcement.Source;
+import sluice.enforcement.DispatchTrigger;
 
 /**
  * Keeps a producer's persistent messages in order on a bridge when it sends to several
@@ -78,7 +78,8 @@ public final class BridgeOrder {
    * Whether an earlier message of its producer is still to cross the bridge from elsewhere. If so,
    * the waiter is woken when that may have changed.
    */
-  static boolean mustWait(AbstractSubscription bridge, MessageReference node, Source waiter) {
+  static boolean mustWait(
+      AbstractSubscription bridge, MessageReference node, DispatchTrigger waiter) {
     BridgedSource own = BridgedSource.of(bridge, node);
     UnsentMessages unsent =
         node.isPersistent() && !Bridges.checksDuplicates(bridge) ? unsentOf(node) : null;
@@ -117,7 +118,7 @@ public final class BridgeOrder {
   }
 
   private static void noteProducer(ProducerBrokerExchange exchange, Message message) {
-    if (!Bridges.exist() || !Internals.ENFORCER.gatesConsumers() || !message.isPersistent()) {
+    if (!Bridges.exist() || !BrokerInternals.ENFORCER.gatesConsumers() || !message.isPersistent()) {
       return;
     }
     ProducerState state = exchange.getProducerState();
@@ -138,7 +139,7 @@ public final class BridgeOrder {
 
   private static void arrived(BridgedSource source, ActiveMQDestination name, Message message) {
     UnsentMessages unsent = message.isPersistent() ? unsentOf(message) : null;
-    if (unsent != null && Internals.ENFORCER.gatesConsumers()) {
+    if (unsent != null && BrokerInternals.ENFORCER.gatesConsumers()) {
       unsent.add(source, name, message.getMessageId().getProducerSequenceId());
     }
   }

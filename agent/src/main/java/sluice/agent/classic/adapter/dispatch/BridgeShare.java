@@ -7,7 +7,7 @@ import org.apache.activemq.broker.region.Subscription;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.order.SortedDispatch;
-import sluice.enforcement.Source;
+import sluice.enforcement.DispatchTrigger;
 
 /**
  * Keeps a bridge from taking the messages that a queue's local consumers would have prefetched.
@@ -18,14 +18,14 @@ import sluice.enforcement.Source;
  * important first. The queue's dispatch lock guards it.
  */
 final class BridgeShare {
-  private final Source queue;
+  private final DispatchTrigger queue;
 
   /** Whether any consumer's window has been full. */
   private boolean inUse;
 
   private boolean heldBridge;
 
-  BridgeShare(Source queue) {
+  BridgeShare(DispatchTrigger queue) {
     this.queue = queue;
   }
 
@@ -99,11 +99,11 @@ final class BridgeShare {
 
   /** Null unless its window has been full. */
   private static @Nullable Part partOf(Queue live, Subscription consumer) {
-    Subscriber subscriber =
+    GatedConsumer gated =
         consumer instanceof AbstractSubscription
-            ? Subscriber.find((AbstractSubscription) consumer)
+            ? GatedConsumer.find((AbstractSubscription) consumer)
             : null;
-    Part part = subscriber == null ? null : subscriber.partOf(live);
+    Part part = gated == null ? null : gated.partOf(live);
     return part != null && part.hasWindow ? part : null;
   }
 }

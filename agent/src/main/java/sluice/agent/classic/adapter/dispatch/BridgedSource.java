@@ -13,7 +13,7 @@ import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.SideTable;
 
 /**
@@ -83,7 +83,7 @@ final class BridgedSource {
   }
 
   private static boolean isOpen(AbstractSubscription consumer) {
-    return !consumer.getDestinations().isEmpty() && Internals.isOnline(consumer);
+    return !consumer.getDestinations().isEmpty() && BrokerInternals.isOnline(consumer);
   }
 
   /** Asks it to send at once all that arrived no later than the message. */
@@ -93,11 +93,11 @@ final class BridgedSource {
     awaitedUpToMillis = Math.max(lapsed ? 0 : awaitedUpToMillis, later.getBrokerInTime());
     requestedNanos = now;
     Object live = owner.get();
-    Subscriber subscriber = Subscriber.find(consumer);
+    GatedConsumer gated = GatedConsumer.find(consumer);
     if (live instanceof Queue) {
-      PacedQueue.of((Queue) live).source.wake();
-    } else if (subscriber != null) {
-      subscriber.wake();
+      PacedQueue.of((Queue) live).trigger.wake();
+    } else if (gated != null) {
+      gated.wake();
     }
   }
 

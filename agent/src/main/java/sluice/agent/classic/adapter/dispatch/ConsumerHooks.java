@@ -7,7 +7,7 @@ import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.MessageAck;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
 /** Hooks that watch a consumer come, acknowledge and go. */
@@ -21,10 +21,12 @@ public final class ConsumerHooks {
       if (destination instanceof Queue && Bridges.owns(subscription)) {
         BridgedSource.of(subscription, destination);
       }
-      Subscriber subscriber =
-          subscription instanceof DurableTopicSubscription ? null : Subscriber.toAsk(subscription);
-      if (subscriber != null) {
-        subscriber.prepare(subscription, destination);
+      GatedConsumer gated =
+          subscription instanceof DurableTopicSubscription
+              ? null
+              : GatedConsumer.toAsk(subscription);
+      if (gated != null) {
+        gated.prepare(subscription, destination);
       }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);
@@ -35,14 +37,14 @@ public final class ConsumerHooks {
   public static void acknowledging(
       AbstractSubscription subscription, ConnectionContext context, MessageAck ack) {
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
-      if (subscriber != null
-          && subscriber.window.isInUse()
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      if (gated != null
+          && gated.window.isInUse()
           && !ack.isRedeliveredAck()
-          && (!ack.isDeliveredAck() || MessageInHand.countsDeliveries(subscription))) {
-        subscriber.window.acknowledged(
+          && (!ack.isDeliveredAck() || GatedMessage.countsDeliveries(subscription))) {
+        gated.window.acknowledged(
             ack.isIndividualAck() ? 1 : Math.max(1, ack.getMessageCount()),
-            Internals.ENFORCER.clock);
+            BrokerInternals.ENFORCER.clock);
       }
     } catch (Throwable fault) {
       Log.fault("a consumer's window", fault);
@@ -51,9 +53,9 @@ public final class ConsumerHooks {
 
   public static void closing(AbstractSubscription subscription) {
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
-      if (subscriber != null) {
-        subscriber.close();
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      if (gated != null) {
+        gated.close();
       }
     } catch (Throwable fault) {
       Log.fault("forgetting a consumer", fault);

@@ -11,7 +11,7 @@ import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
 /**
@@ -35,8 +35,8 @@ public final class CursorHooks {
   public static void dispatchUnlessHeld(
       DurableTopicSubscription subscription, DurableTopicSubscription self) throws IOException {
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
-      if (subscriber != null && (subscriber.isHeld() || subscriber.waitsForRoom())) {
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      if (gated != null && (gated.isHeld() || gated.waitsForRoom())) {
         return;
       }
     } catch (Throwable fault) {
@@ -70,7 +70,7 @@ public final class CursorHooks {
       return false;
     }
     try {
-      requireNonNull(Subscriber.find(subscription)).charge(subscription, node);
+      requireNonNull(GatedConsumer.find(subscription)).charge(subscription, node);
     } catch (Throwable fault) {
       Log.fault("a subscription's gate", fault);
     }
@@ -79,10 +79,10 @@ public final class CursorHooks {
 
   private static boolean admits(AbstractSubscription subscription, MessageReference node) {
     try {
-      Subscriber subscriber = Subscriber.toAsk(subscription);
-      return subscriber == null
-          || Internals.awaitsPreparedTransaction(subscription, node)
-          || subscriber.admits(subscription, node);
+      GatedConsumer gated = GatedConsumer.toAsk(subscription);
+      return gated == null
+          || BrokerInternals.awaitsPreparedTransaction(subscription, node)
+          || gated.admits(subscription, node);
     } catch (Throwable fault) {
       Log.fault("a subscription's gate", fault);
       return true;

@@ -10,21 +10,21 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.ConnectionId;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.SideTable;
-import sluice.enforcement.Source;
+import sluice.enforcement.DispatchTrigger;
 
 /** What Sluice keeps for one queue, shared by the lanes of all its consumers. */
 final class PacedQueue {
   private static final int MOST_FAILED_CHECKS = 40;
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
 
-  final Source source = Internals.source(this::dispatch);
-  final BridgeShare share = new BridgeShare(source);
+  final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::dispatch);
+  final BridgeShare share = new BridgeShare(trigger);
   final LongSupplier supply = () -> backlog(0);
 
   /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
-  private final Set<Subscriber> refused = new HashSet<>();
+  private final Set<GatedConsumer> refused = new HashSet<>();
 
   /** The groups of which a bridge passed over a message in that pass. */
   private final Set<String> skippedGroups = new HashSet<>();
@@ -101,12 +101,12 @@ final class PacedQueue {
   }
 
   boolean hasRefused(AbstractSubscription consumer) {
-    return !refused.isEmpty() && refused.contains(Subscriber.find(consumer));
+    return !refused.isEmpty() && refused.contains(GatedConsumer.find(consumer));
   }
 
-  void note(Subscriber subscriber, boolean admitted) {
+  void note(GatedConsumer gated, boolean admitted) {
     if (!admitted) {
-      refused.add(subscriber);
+      refused.add(gated);
     } else if (!admittedSome) {
       admittedSome = true;
     }

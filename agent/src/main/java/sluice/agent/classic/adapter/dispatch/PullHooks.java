@@ -20,14 +20,14 @@ public final class PullHooks {
   public static void pulling(
       AbstractSubscription subscription, ConnectionContext context, MessagePull pull) {
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
-      if (subscriber != null) {
-        subscriber.refusedSincePull = false;
-        subscriber.drains = pull.isAlwaysSignalDone();
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      if (gated != null) {
+        gated.refusedSincePull = false;
+        gated.drains = pull.isAlwaysSignalDone();
         if (!pull.isAlwaysSignalDone()) {
-          subscriber.pulls = true;
-        } else if (subscriber.waitsForRoom()) {
-          subscriber.window.ranDry(); // An AMQP drain.
+          gated.pulls = true;
+        } else if (gated.waitsForRoom()) {
+          gated.window.ranDry(); // An AMQP drain.
         }
       }
     } catch (Throwable fault) {
@@ -74,11 +74,11 @@ public final class PullHooks {
    */
   private static boolean couldBeStuck(PrefetchSubscription subscription) {
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
+      GatedConsumer gated = GatedConsumer.find(subscription);
       if (subscription instanceof DurableTopicSubscription) {
-        return subscriber != null || SubscriptionOrderHooks.isSortedDurable(subscription);
+        return gated != null || SubscriptionOrderHooks.isSortedDurable(subscription);
       }
-      return subscriber != null && subscriber.drains && !subscription.isBrowser();
+      return gated != null && gated.drains && !subscription.isBrowser();
     } catch (Throwable fault) {
       Log.fault("a pull", fault);
       return !subscription.isBrowser(); // Only a browser's must follow its messages.
@@ -87,8 +87,8 @@ public final class PullHooks {
 
   private static boolean wasRefused(AbstractSubscription subscription) {
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
-      return subscriber != null && subscriber.refusedSincePull;
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      return gated != null && gated.refusedSincePull;
     } catch (Throwable fault) {
       Log.fault("a pull", fault);
       return false;

@@ -108,16 +108,16 @@ public final class QueueHooks {
   }
 
   private static boolean admits(AbstractSubscription consumer, MessageReference node) {
-    Subscriber subscriber = Subscriber.toAsk(consumer);
-    return subscriber == null || subscriber.admits(consumer, node);
+    GatedConsumer gated = GatedConsumer.toAsk(consumer);
+    return gated == null || gated.admits(consumer, node);
   }
 
   private static void passedOver(Queue queue, AbstractSubscription consumer) {
     SortedDispatch.passedOver(queue);
     PacedQueue paced = PacedQueue.find(queue);
-    Subscriber subscriber =
-        paced == null || !paced.share.isInUse() ? null : Subscriber.find(consumer);
-    BridgeShare.Part part = subscriber == null ? null : subscriber.partOf(queue);
+    GatedConsumer gated =
+        paced == null || !paced.share.isInUse() ? null : GatedConsumer.find(consumer);
+    BridgeShare.Part part = gated == null ? null : gated.partOf(queue);
     if (paced != null && part != null) {
       paced.share.leaves(part);
     }

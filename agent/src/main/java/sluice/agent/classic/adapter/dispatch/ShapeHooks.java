@@ -7,8 +7,8 @@ import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageDispatch;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.shape.Removal;
-import sluice.agent.classic.adapter.shape.Shaped;
+import sluice.agent.classic.adapter.shape.ContentRemoval;
+import sluice.agent.classic.adapter.shape.ShapedMessage;
 import sluice.agent.runtime.Log;
 
 /**
@@ -22,7 +22,10 @@ public final class ShapeHooks {
 
   private ShapeHooks() {}
 
-  /** The version, or the {@link Removal} that is due, rides in a field that only a client uses. */
+  /**
+   * The version, or the {@link ContentRemoval} that is due, rides in a field that only a client
+   * uses.
+   */
   public static void setMessage(
       MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
     dispatch.setMessage(message);
@@ -30,15 +33,15 @@ public final class ShapeHooks {
       return;
     }
     try {
-      Subscriber subscriber = everShaped ? Subscriber.find(subscription) : null;
-      if (subscriber != null) {
-        dispatch.setConsumer(subscriber.takeVersionOf(message));
+      GatedConsumer gated = everShaped ? GatedConsumer.find(subscription) : null;
+      if (gated != null) {
+        dispatch.setConsumer(gated.takeVersionOf(message));
       }
     } catch (Throwable fault) {
       Log.fault("sending a shaped message", fault);
     }
     if (dispatch.getConsumer() == null) {
-      dispatch.setConsumer(Removal.dueFor(subscription, message));
+      dispatch.setConsumer(ContentRemoval.dueFor(subscription, message));
     }
   }
 
@@ -47,10 +50,12 @@ public final class ShapeHooks {
       Broker broker, MessageDispatch dispatch, TransportConnection connection) throws IOException {
     broker.preProcessDispatch(dispatch);
     Object due = dispatch.getConsumer();
-    if (due instanceof Shaped || due instanceof Removal) {
+    if (due instanceof ShapedMessage || due instanceof ContentRemoval) {
       dispatch.setConsumer(null);
-      Shaped version =
-          due instanceof Shaped ? (Shaped) due : ((Removal) due).applyTo(dispatch.getMessage());
+      ShapedMessage version =
+          due instanceof ShapedMessage
+              ? (ShapedMessage) due
+              : ((ContentRemoval) due).applyTo(dispatch.getMessage());
       if (version != null) {
         dispatch.setMessage(version.substituteFor(dispatch.getMessage()));
       }

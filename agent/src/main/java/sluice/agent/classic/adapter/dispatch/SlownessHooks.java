@@ -36,8 +36,8 @@ public final class SlownessHooks {
   public static int backlogOfItsOwn(PendingMessageCursor cursor, TopicSubscription subscription) {
     int size = cursor.size();
     try {
-      Subscriber subscriber = Subscriber.find(subscription);
-      return subscriber == null ? size : size - subscriber.excused(subscription, size);
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      return gated == null ? size : size - gated.excused(subscription, size);
     } catch (Throwable fault) {
       Log.fault("sparing a held consumer", fault);
       return size;
@@ -47,11 +47,11 @@ public final class SlownessHooks {
   /** 0 for never. */
   private static long lastHeldMillis(Subscription subscription, long nowMillis) {
     try {
-      Subscriber subscriber =
+      GatedConsumer gated =
           subscription instanceof AbstractSubscription
-              ? Subscriber.find((AbstractSubscription) subscription)
+              ? GatedConsumer.find((AbstractSubscription) subscription)
               : null;
-      return subscriber == null ? 0 : subscriber.lastHeldMillis(nowMillis);
+      return gated == null ? 0 : gated.lastHeldMillis(nowMillis);
     } catch (Throwable fault) {
       Log.fault("sparing a held consumer", fault);
       return 0;

@@ -17,7 +17,7 @@ import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
-import sluice.enforcement.Source;
+import sluice.enforcement.DispatchTrigger;
 import sluice.policy.text.Printable;
 
 /**
@@ -43,7 +43,7 @@ final class UnsentMessages {
   private static final AtomicLong RUNS = new AtomicLong();
 
   private final List<Place> places = new ArrayList<>(2);
-  private final Set<Source> waiters = new HashSet<>();
+  private final Set<DispatchTrigger> waiters = new HashSet<>();
   private long usedNanos = System.nanoTime();
   private boolean polls;
 
@@ -83,7 +83,7 @@ final class UnsentMessages {
       ActiveMQDestination ownName,
       Message message,
       ConnectionContext bridge,
-      Source waiter) {
+      DispatchTrigger waiter) {
     long number = message.getMessageId().getProducerSequenceId();
     List<Runnable> requests = new ArrayList<>(0);
     boolean waits = false;
@@ -126,13 +126,13 @@ final class UnsentMessages {
   }
 
   private boolean isWorthWaitingFor(Place place, AbstractSubscription consumer, long number) {
-    Subscriber subscriber = Subscriber.find(consumer);
-    boolean everHeld = subscriber != null && subscriber.wasEverHeld();
+    GatedConsumer gated = GatedConsumer.find(consumer);
+    boolean everHeld = gated != null && gated.wasEverHeld();
     boolean full = consumer.isFull();
     if (full && !everHeld) {
       return false; // The stock broker would not wait either.
     }
-    if (place.stalled && !(subscriber != null && subscriber.isHeld())) {
+    if (place.stalled && !(gated != null && gated.isHeld())) {
       return false;
     }
     long now = System.nanoTime();
@@ -168,7 +168,7 @@ final class UnsentMessages {
   }
 
   private void wakeWaiters() {
-    List<Source> due;
+    List<DispatchTrigger> due;
     synchronized (this) {
       if (waiters.isEmpty()) {
         return;
@@ -176,7 +176,7 @@ final class UnsentMessages {
       due = new ArrayList<>(waiters);
       waiters.clear();
     }
-    due.forEach(Source::wake);
+    due.forEach(DispatchTrigger::wake);
   }
 
   private @Nullable Place placeOf(BridgedSource source, ActiveMQDestination name) {

@@ -26,9 +26,9 @@ public final class ArrivalHooks {
 
   public static void queueing(Queue queue, Message message) {
     try {
-      Watch watch = Watch.of(queue);
-      if (watch != null) {
-        watch.arrived(message, queue);
+      WatchedQueue watched = WatchedQueue.of(queue);
+      if (watched != null) {
+        watched.arrived(message, queue);
       }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
@@ -37,9 +37,9 @@ public final class ArrivalHooks {
 
   public static void adding(AbstractSubscription subscription, MessageReference node) {
     try {
-      Watch watch = Watch.of(subscription);
-      if (watch != null && node != QueueMessageReference.NULL_MESSAGE) {
-        watch.arrived(node.getMessage(), (Destination) node.getRegionDestination());
+      WatchedQueue watched = WatchedQueue.of(subscription);
+      if (watched != null && node != QueueMessageReference.NULL_MESSAGE) {
+        watched.arrived(node.getMessage(), (Destination) node.getRegionDestination());
       }
     } catch (Throwable fault) {
       Log.fault("noting an arrival", fault);
@@ -48,7 +48,7 @@ public final class ArrivalHooks {
 
   public static void starting(Queue queue) {
     try {
-      Watch.of(queue);
+      WatchedQueue.of(queue);
     } catch (Throwable fault) {
       Log.fault("noting a queue", fault);
     }
@@ -57,9 +57,9 @@ public final class ArrivalHooks {
   public static void subscribing(
       DurableTopicSubscription subscription, ConnectionContext context, Destination topic) {
     try {
-      Watch watch = Watch.of(subscription);
-      if (watch != null) {
-        watch.meet(topic);
+      WatchedQueue watched = WatchedQueue.of(subscription);
+      if (watched != null) {
+        watched.meet(topic);
       }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);

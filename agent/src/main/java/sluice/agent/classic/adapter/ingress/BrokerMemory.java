@@ -7,10 +7,10 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.usage.SystemUsage;
 import org.apache.activemq.usage.Usage;
 import sluice.agent.runtime.SideTable;
-import sluice.enforcement.Gauge;
+import sluice.enforcement.MemoryGauge;
 
 /** How near a broker is to blocking its producers. */
-final class BrokerMemory implements Gauge {
+final class BrokerMemory implements MemoryGauge {
   private static final long FRESH_NANOS = MILLISECONDS.toNanos(1);
   private static final SideTable<BrokerService, BrokerMemory> ALL = new SideTable<>();
 

@@ -10,9 +10,9 @@ import java.util.concurrent.CountDownLatch;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.RegionBroker;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.Timers;
 
 /**
@@ -39,9 +39,9 @@ public final class ClosingHooks {
    */
   public static boolean finishesReadingFirst(TransportConnection connection) {
     try {
-      Reader reader = Reader.of(connection);
+      ConnectionReader reader = ConnectionReader.of(connection);
       if (reader == null || reader.finished || !(reader.pausedLately() || reader.hasReadAhead())) {
-        Reader.discard(connection);
+        ConnectionReader.discard(connection);
         return false;
       }
       if (!reader.finishing) {
@@ -60,10 +60,12 @@ public final class ClosingHooks {
   public static void stealLink(TransportConnection old, Throwable cause, RegionBroker broker) {
     old.stopAsync(cause);
     try {
-      Reader reader = Reader.of(old);
+      ConnectionReader reader = ConnectionReader.of(old);
       if (reader != null && reader.finishing) {
         CountDownLatch stopped =
-            (CountDownLatch) Members.read(Members.field(TransportConnection.class, "stopped"), old);
+            (CountDownLatch)
+                RequiredMembers.read(
+                    RequiredMembers.field(TransportConnection.class, "stopped"), old);
         boolean unused = stopped.await(SOCKET_NANOS, NANOSECONDS);
       }
     } catch (InterruptedException e) {
@@ -75,10 +77,10 @@ public final class ClosingHooks {
 
   /** A broker that is stopping refuses every send, so this comes first. */
   public static void brokerStopping(BrokerService broker) {
-    List<Reader> paused = new ArrayList<>();
+    List<ConnectionReader> paused = new ArrayList<>();
     try {
       List<Drain> drains = new ArrayList<>();
-      for (Reader reader : Reader.allThatPaused()) {
+      for (ConnectionReader reader : ConnectionReader.allThatPaused()) {
         if (reader.mustPause() || reader.hasReadAhead()) {
           paused.add(reader);
           drains.add(new Drain(reader));
@@ -99,13 +101,14 @@ public final class ClosingHooks {
     }
   }
 
-  private static void stopWhenRead(TransportConnection connection, Reader reader, Drain drain) {
+  private static void stopWhenRead(
+      TransportConnection connection, ConnectionReader reader, Drain drain) {
     Timers.after(
         POLL_MILLIS,
         () -> {
           if (drain.isOver()) {
             reader.finished = true;
-            Internals.asHost(connection::stopAsync);
+            BrokerInternals.asHost(connection::stopAsync);
           } else {
             stopWhenRead(connection, reader, drain);
           }
@@ -114,10 +117,10 @@ public final class ClosingHooks {
 
   /** The reading of one connection's remaining sends: first those read ahead, then the socket's. */
   private static final class Drain {
-    private final Reader reader;
+    private final ConnectionReader reader;
     private long readAheadNanos = System.nanoTime();
 
-    Drain(Reader reader) {
+    Drain(ConnectionReader reader) {
       this.reader = reader;
       reader.activeNanos = readAheadNanos;
       boolean unused = reader.handBack(); // It reads no further ahead.

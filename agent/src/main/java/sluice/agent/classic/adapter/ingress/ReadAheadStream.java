@@ -8,12 +8,12 @@ import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import org.apache.activemq.transport.tcp.TcpTransport;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /** Stands in for the input of a connection with a thread of its own, once that has been paused. */
 final class ReadAheadStream extends InputStream {
-  private static final Field INPUT = Members.field(TcpTransport.class, "dataIn");
-  private static final Field SOCKET = Members.field(TcpTransport.class, "socket");
+  private static final Field INPUT = RequiredMembers.field(TcpTransport.class, "dataIn");
+  private static final Field SOCKET = RequiredMembers.field(TcpTransport.class, "socket");
 
   private final InputStream input;
   private final Socket socket;
@@ -22,13 +22,13 @@ final class ReadAheadStream extends InputStream {
 
   /** Call it on the connection's thread, between two commands. */
   ReadAheadStream(TcpTransport transport, SocketReadAhead ahead) {
-    this.input = (InputStream) Members.read(INPUT, transport);
-    this.socket = (Socket) Members.read(SOCKET, transport);
+    this.input = (InputStream) RequiredMembers.read(INPUT, transport);
+    this.socket = (Socket) RequiredMembers.read(SOCKET, transport);
     this.ahead = ahead;
   }
 
   void installIn(TcpTransport transport) {
-    Members.write(INPUT, transport, new DataInputStream(this));
+    RequiredMembers.write(INPUT, transport, new DataInputStream(this));
   }
 
   void readAhead() {

@@ -12,9 +12,9 @@ import org.apache.activemq.transport.nio.SelectorManager;
 import org.apache.activemq.transport.nio.SelectorSelection;
 import org.apache.activemq.transport.nio.SelectorWorker;
 import org.apache.activemq.transport.tcp.TcpTransport;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
 
@@ -26,15 +26,15 @@ public final class ReadHooks {
   /** A read can hold many small messages, and all of them pass before the next pause. */
   private static final int PACED_READ_BYTES = 256;
 
-  private static final SideTable<SelectorSelection, Reader> SELECTED = new SideTable<>();
+  private static final SideTable<SelectorSelection, ConnectionReader> SELECTED = new SideTable<>();
 
   private ReadHooks() {}
 
   /** On a connection's own thread, before each command. */
   public static void reading(TcpTransport transport) {
-    Reader reader = Reader.CURRENT.get();
+    ConnectionReader reader = ConnectionReader.CURRENT.get();
     if (reader == null) {
-      Reader.CURRENT.set(new Reader());
+      ConnectionReader.CURRENT.set(new ConnectionReader());
     } else if (reader.ahead != null && reader.pausedLately()) {
       try {
         pause(transport, reader);
@@ -46,7 +46,8 @@ public final class ReadHooks {
     }
   }
 
-  private static void pause(TcpTransport transport, Reader reader) throws InterruptedException {
+  private static void pause(TcpTransport transport, ConnectionReader reader)
+      throws InterruptedException {
     ReadAheadStream stream = reader.stream;
     if (stream == null) {
       stream = new ReadAheadStream(transport, requireNonNull(reader.ahead));
@@ -55,13 +56,15 @@ public final class ReadHooks {
     }
     stream.readAhead();
     if (reader.hasReadAhead()) {
-      Reader.showSignOfLife(transport); // The broker counts only what it reads from the socket.
+      ConnectionReader.showSignOfLife(
+          transport); // The broker counts only what it reads from the socket.
     }
     if (reader.mustPause()) {
       CountDownLatch resumed = new CountDownLatch(1);
       reader.resumeWith(resumed::countDown);
-      while (!resumed.await(Reader.SIGN_OF_LIFE_MILLIS, MILLISECONDS) && transport.isStarted()) {
-        Reader.showSignOfLife(transport);
+      while (!resumed.await(ConnectionReader.SIGN_OF_LIFE_MILLIS, MILLISECONDS)
+          && transport.isStarted()) {
+        ConnectionReader.showSignOfLife(transport);
         stream.readAhead();
         reader.resumeIfFree();
       }
@@ -71,19 +74,20 @@ public final class ReadHooks {
   /** On a shared thread, for a socket that has something to read. */
   public static void select(
       SelectorManager.Listener listener, SelectorSelection selection, SelectorSelection self) {
-    Reader reader = SELECTED.get(selection);
-    Reader.CURRENT.set(reader != null ? reader : SELECTED.put(selection, null, new Reader()));
+    ConnectionReader reader = SELECTED.get(selection);
+    ConnectionReader.CURRENT.set(
+        reader != null ? reader : SELECTED.put(selection, null, new ConnectionReader()));
     try {
       listener.onSelect(selection);
     } finally {
-      Reader.CURRENT.remove();
+      ConnectionReader.CURRENT.remove();
     }
   }
 
   /** Nothing to read ends the broker's loop. */
   public static int read(SocketChannel socket, ByteBuffer buffer, Object transport)
       throws IOException {
-    Reader reader = Reader.CURRENT.get();
+    ConnectionReader reader = ConnectionReader.CURRENT.get();
     if (reader == null || !reader.pausedLately()) {
       return readWhole(socket, buffer, transport);
     }
@@ -99,14 +103,14 @@ public final class ReadHooks {
   /** As {@link #read}, where the broker reads no further than one command or record anyway. */
   public static int readWhole(SocketChannel socket, ByteBuffer buffer, Object transport)
       throws IOException {
-    Reader reader = Reader.CURRENT.get();
+    ConnectionReader reader = ConnectionReader.CURRENT.get();
     return reader == null ? socket.read(buffer) : reader.read(socket, buffer);
   }
 
   /** The broker asks to select a socket again after each read. */
   public static void enableUnlessPaused(
       SelectorWorker worker, Runnable enable, SelectorSelection selection) {
-    Reader reader = SELECTED.get(selection);
+    ConnectionReader reader = SELECTED.get(selection);
     if (reader == null || !(reader.mustPause() || reader.hasMoreInHand)) {
       worker.addIoTask(enable);
       return;
@@ -116,7 +120,7 @@ public final class ReadHooks {
     reader.resumeWith(
         () -> {
           paused.set(false);
-          Internals.asHost(() -> resume(selection));
+          BrokerInternals.asHost(() -> resume(selection));
         });
     if (paused.get()) {
       keepAlive(selection, reader, paused);
@@ -138,19 +142,22 @@ public final class ReadHooks {
             });
   }
 
-  private static void keepAlive(SelectorSelection selection, Reader reader, AtomicBoolean paused) {
+  private static void keepAlive(
+      SelectorSelection selection, ConnectionReader reader, AtomicBoolean paused) {
     try {
-      Timers.after(Reader.SIGN_OF_LIFE_MILLIS, () -> whilePaused(selection, reader, paused));
+      Timers.after(
+          ConnectionReader.SIGN_OF_LIFE_MILLIS, () -> whilePaused(selection, reader, paused));
     } catch (Throwable fault) {
       Log.fault("pausing a connection", fault);
     }
   }
 
   private static void whilePaused(
-      SelectorSelection selection, Reader reader, AtomicBoolean paused) {
+      SelectorSelection selection, ConnectionReader reader, AtomicBoolean paused) {
     try {
       if (paused.get()) {
-        Reader.showSignOfLife((TcpTransport) Members.read(selection, "listener", "this$0"));
+        ConnectionReader.showSignOfLife(
+            (TcpTransport) RequiredMembers.read(selection, "listener", "this$0"));
         SocketChannel socket = reader.channel.get();
         if (socket != null) {
           SocketReadAhead ahead = requireNonNull(reader.ahead);

@@ -6,12 +6,12 @@ import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.Response;
-import sluice.agent.classic.adapter.Internals;
-import sluice.agent.classic.adapter.Producers;
-import sluice.agent.classic.adapter.Provenance;
+import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.MessageOrigin;
+import sluice.agent.classic.adapter.RecentProducers;
 import sluice.agent.runtime.Log;
-import sluice.enforcement.Intake;
-import sluice.policy.model.Snapshot;
+import sluice.enforcement.ProducerGate;
+import sluice.policy.model.PolicySnapshot;
 
 /**
  * The gate of producers. One that waits for the broker's answer gets it late, as under the broker's
@@ -30,19 +30,23 @@ public final class SendHooks {
       throws Exception {
     boolean answered = message.isResponseRequired();
     int commandId = message.getCommandId();
-    Intake indebted = null;
+    ProducerGate indebted = null;
     boolean pauses = false;
     try {
       notePublication(exchange, message);
       BrokerMemory memory =
-          Internals.ENFORCER.watchesProducers() ? BrokerMemory.of(broker.getBrokerService()) : null;
-      if (memory != null && Internals.ENFORCER.gatesProducers(memory) && !Reader.cannotPause()) {
-        Publisher publisher = Publisher.of(exchange, message);
-        Intake gate = publisher.gateOf(message);
-        pauses = publisher.pausesFor(gate, answered);
-        indebted = publisher.charge(message, memory) ? null : gate;
-      } else if (Internals.ENFORCER.countsPublications()) {
-        Publisher.of(exchange, message).charge(message, null);
+          BrokerInternals.ENFORCER.watchesProducers()
+              ? BrokerMemory.of(broker.getBrokerService())
+              : null;
+      if (memory != null
+          && BrokerInternals.ENFORCER.gatesProducers(memory)
+          && !ConnectionReader.cannotPause()) {
+        GatedProducer producer = GatedProducer.of(exchange, message);
+        ProducerGate gate = producer.gateOf(message);
+        pauses = producer.pausesFor(gate, answered);
+        indebted = producer.charge(message, memory) ? null : gate;
+      } else if (BrokerInternals.ENFORCER.countsPublications()) {
+        GatedProducer.of(exchange, message).charge(message, null);
       }
     } catch (Throwable fault) {
       Log.fault("a producer's gate", fault);
@@ -53,13 +57,13 @@ public final class SendHooks {
     }
     try {
       if (pauses) {
-        Reader.pauseUntilPaid(indebted, connection);
+        ConnectionReader.pauseUntilPaid(indebted, connection);
       }
       ConnectionContext context = exchange.getConnectionContext();
       if (answered && !context.isDontSendReponse()) {
         Response answer = new Response();
         answer.setCorrelationId(commandId);
-        indebted.whenPaid(() -> Internals.asHost(() -> connection.dispatchAsync(answer)));
+        indebted.whenPaid(() -> BrokerInternals.asHost(() -> connection.dispatchAsync(answer)));
         context.setDontSendReponse(true);
       }
     } catch (Throwable fault) {
@@ -69,19 +73,19 @@ public final class SendHooks {
 
   /** Whether the answer to one of the producer's sends may be put off now. */
   public static boolean owes(ProducerBrokerExchange exchange) {
-    Publisher publisher = Publisher.find(exchange);
-    return publisher != null && publisher.owes();
+    GatedProducer producer = GatedProducer.find(exchange);
+    return producer != null && producer.owes();
   }
 
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
     int code = 0;
-    Snapshot snapshot = Internals.ENFORCER.snapshot();
+    PolicySnapshot snapshot = BrokerInternals.ENFORCER.snapshot();
     if (snapshot.needsProducers) {
-      Producers.note(message.getProducerId(), Publisher.of(exchange, message).client);
+      RecentProducers.note(message.getProducerId(), GatedProducer.of(exchange, message).client);
     }
     if (snapshot.ranksPublications) {
-      code = Publisher.of(exchange, message).carriedCodeOf(message);
+      code = GatedProducer.of(exchange, message).carriedCodeOf(message);
     }
-    Provenance.note(message, exchange.getConnectionContext(), code);
+    MessageOrigin.note(message, exchange.getConnectionContext(), code);
   }
 }

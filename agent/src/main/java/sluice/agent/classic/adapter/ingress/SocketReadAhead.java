@@ -6,18 +6,18 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
-import sluice.agent.runtime.ReadAhead;
+import sluice.agent.runtime.PausedReadRate;
 
 /**
  * Takes bytes from a paused connection's socket into memory, slowly, to be processed in their turn.
  *
- * <p>See {@link ReadAhead} for why. Its lock is innermost. A caller holds it too where its own read
- * of the socket must not interleave with one here.
+ * <p>See {@link PausedReadRate} for why. Its lock is innermost. A caller holds it too where its own
+ * read of the socket must not interleave with one here.
  */
 @SuppressWarnings("ByteBufferBackingArray") // It allocates its chunks itself.
 final class SocketReadAhead {
   private static final int CHUNK_BYTES = 4096;
-  private static final int MOST_DUE_BYTES = 2 * ReadAhead.BYTES_PER_SECOND;
+  private static final int MOST_DUE_BYTES = 2 * PausedReadRate.BYTES_PER_SECOND;
   private static final int MOST_BYTES = 16 << 20;
 
   /** The heap that all connections may still use. */
@@ -54,7 +54,8 @@ final class SocketReadAhead {
     long now = clock.getAsLong();
     dueBytes =
         Math.min(
-            MOST_DUE_BYTES, dueBytes + (now - accountedNanos) / 1e9 * ReadAhead.BYTES_PER_SECOND);
+            MOST_DUE_BYTES,
+            dueBytes + (now - accountedNanos) / 1e9 * PausedReadRate.BYTES_PER_SECOND);
     accountedNanos = now;
     while (!ended && !suspended && dueBytes >= CHUNK_BYTES) {
       ByteBuffer last = chunks.peekLast();

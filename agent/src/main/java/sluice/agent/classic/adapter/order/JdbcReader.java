@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * the message id alone, which the copies in several queues share. It is loaded only in a broker
  * that has that store.
  */
-final class JdbcReader implements Stores.Reader {
+final class JdbcReader implements StoreCapabilities.Reader {
   private final JDBCPersistenceAdapter store;
 
   JdbcReader(PersistenceAdapter store) {

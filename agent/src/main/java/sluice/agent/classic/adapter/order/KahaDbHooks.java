@@ -5,10 +5,10 @@ import java.lang.reflect.Field;
 import org.apache.activemq.store.kahadb.disk.index.BTreeIndex;
 import org.apache.activemq.store.kahadb.disk.page.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
-import sluice.policy.model.Snapshot;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.policy.model.PolicySnapshot;
 
 /**
  * KahaDB resumes a durable subscription after its latest acknowledgement, and consults the exact
@@ -42,13 +42,13 @@ public final class KahaDbHooks {
   private static boolean isFurther(Object one, Object other) {
     try {
       // The policy counts too, since the store replays its journal before anything is sorted.
-      Snapshot policy = Internals.ENFORCER.snapshot();
+      PolicySnapshot policy = BrokerInternals.ENFORCER.snapshot();
       if (!needed && !policy.sorts && !policy.drops) {
         return false;
       }
       Field field = sequence;
       if (field == null) {
-        field = Members.field(one.getClass(), "lastAckedSequence");
+        field = RequiredMembers.field(one.getClass(), "lastAckedSequence");
         sequence = field;
       }
       return field.getLong(one) > field.getLong(other);

@@ -10,7 +10,7 @@ import org.apache.activemq.store.kahadb.FilteredKahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBStore;
 import org.apache.activemq.store.kahadb.MultiKahaDBPersistenceAdapter;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /** Reads the settings of a KahaDB store. It is loaded only in a broker that has one. */
 final class KahaDbSettings {
@@ -32,8 +32,9 @@ final class KahaDbSettings {
     }
     DestinationMap filters =
         (DestinationMap)
-            Members.read(
-                Members.field(MultiKahaDBPersistenceAdapter.class, "destinationMap"), store);
+            RequiredMembers.read(
+                RequiredMembers.field(MultiKahaDBPersistenceAdapter.class, "destinationMap"),
+                store);
     Collection<?> matching =
         topic.isPattern() || topic.isComposite()
             ? filters.get(topic)

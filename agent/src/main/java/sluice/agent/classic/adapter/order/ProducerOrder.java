@@ -20,15 +20,15 @@ import sluice.agent.runtime.Log;
  * consumers take them by importance. Its lock is innermost.
  */
 final class ProducerOrder {
-  /** For {@link Entry#predecessor}: it passed none of its producer's. */
+  /** For {@link SortedEntry#predecessor}: it passed none of its producer's. */
   static final long NONE = Long.MIN_VALUE;
 
-  /** For {@link Entry#predecessor}: it passed messages of which nothing is known. */
+  /** For {@link SortedEntry#predecessor}: it passed messages of which nothing is known. */
   private static final long UNKNOWN = Long.MAX_VALUE;
 
   private static final int MOST_PRODUCERS = 1024;
 
-  private final Collection<Entry> known;
+  private final Collection<SortedEntry> known;
 
   /** The producers with persistent messages in the broker's own cursor, the backlog. */
   private final Map<ProducerId, Span> inBacklog = new HashMap<>();
@@ -40,10 +40,10 @@ final class ProducerOrder {
   private boolean backlogStartsUnknown;
 
   /** The other waiting messages, by producer and sequence number. Null until a bridge asks. */
-  private @Nullable Map<ProducerId, TreeMap<Long, Entry>> waiting;
+  private @Nullable Map<ProducerId, TreeMap<Long, SortedEntry>> waiting;
 
   /** Takes a live view of the queue's entries. */
-  ProducerOrder(Collection<Entry> known) {
+  ProducerOrder(Collection<SortedEntry> known) {
     this.known = known;
   }
 
@@ -94,13 +94,13 @@ final class ProducerOrder {
   }
 
   /** The message was sorted in without entering the backlog. */
-  synchronized void wentAround(Entry entry) {
+  synchronized void wentAround(SortedEntry entry) {
     Span span = inBacklog.get(entry.id.getProducerId());
     entry.predecessor = span != null ? span.last : backlogStartsUnknown ? UNKNOWN : NONE;
   }
 
   /** It is new here, or a consumer gave it back. */
-  synchronized void waits(Entry entry) {
+  synchronized void waits(SortedEntry entry) {
     entry.dispatched = false;
     if (waiting != null) {
       waiting
@@ -110,7 +110,7 @@ final class ProducerOrder {
   }
 
   /** It was dispatched or removed. */
-  synchronized void gone(Entry entry) {
+  synchronized void gone(SortedEntry entry) {
     entry.dispatched = true;
     if (waiting != null) {
       waiting.computeIfPresent(
@@ -131,7 +131,7 @@ final class ProducerOrder {
    * Whether the backlog may still hold an earlier message of its producer. Takes whether one that
    * is not persistent counts.
    */
-  synchronized boolean followsOneInBacklog(Entry entry, boolean anyMode) {
+  synchronized boolean followsOneInBacklog(SortedEntry entry, boolean anyMode) {
     Span others = anyMode ? transientInBacklog.get(entry.id.getProducerId()) : null;
     if (others != null && others.first < entry.id.getProducerSequenceId()) {
       return true;
@@ -145,15 +145,15 @@ final class ProducerOrder {
   }
 
   /** The waiting message that its producer sent just before it, outside the backlog. */
-  synchronized @Nullable Entry before(Entry entry) {
-    Map<ProducerId, TreeMap<Long, Entry>> index = waiting;
+  synchronized @Nullable SortedEntry before(SortedEntry entry) {
+    Map<ProducerId, TreeMap<Long, SortedEntry>> index = waiting;
     if (index == null) {
       index = new HashMap<>();
       waiting = index;
       known.stream().filter(each -> !each.dispatched).forEach(this::waits);
     }
-    TreeMap<Long, Entry> own = index.get(entry.id.getProducerId());
-    Map.Entry<Long, Entry> lower =
+    TreeMap<Long, SortedEntry> own = index.get(entry.id.getProducerId());
+    Map.Entry<Long, SortedEntry> lower =
         own == null ? null : own.lowerEntry(entry.id.getProducerSequenceId());
     return lower == null ? null : lower.getValue();
   }

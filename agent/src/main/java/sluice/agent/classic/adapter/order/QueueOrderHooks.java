@@ -19,26 +19,29 @@ import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.PrioritizedPendingList;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Internals;
-import sluice.agent.classic.adapter.Whereabouts;
+import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
-import sluice.enforcement.Sorter;
+import sluice.enforcement.QueueSorter;
 import sluice.policy.match.Address;
-import sluice.policy.resolve.Spread;
+import sluice.policy.resolve.SortRequirements;
 
 /**
  * Sorts a queue from the moment that the policy tells its messages apart. Other queues keep the
  * broker's own cursor and page.
  */
 public final class QueueOrderHooks {
-  static final Field CURSOR_LOCK = Members.field(Queue.class, "messagesLock");
-  static final Field DISPATCH_LOCK = Members.field(Queue.class, "pagedInPendingDispatchLock");
-  static final Field PAGE_AND_REDELIVERIES = Members.field(Queue.class, "dispatchPendingList");
-  static final Field PAGE = Members.field(QueueDispatchPendingList.class, "pagedInPendingDispatch");
-  private static final Method WAKE = Members.method(Queue.class, "asyncWakeup");
-  private static final SideTable<Queue, Sorter> SORTERS = new SideTable<>();
+  static final Field CURSOR_LOCK = RequiredMembers.field(Queue.class, "messagesLock");
+  static final Field DISPATCH_LOCK =
+      RequiredMembers.field(Queue.class, "pagedInPendingDispatchLock");
+  static final Field PAGE_AND_REDELIVERIES =
+      RequiredMembers.field(Queue.class, "dispatchPendingList");
+  static final Field PAGE =
+      RequiredMembers.field(QueueDispatchPendingList.class, "pagedInPendingDispatch");
+  private static final Method WAKE = RequiredMembers.method(Queue.class, "asyncWakeup");
+  private static final SideTable<Queue, QueueSorter> SORTERS = new SideTable<>();
 
   private QueueOrderHooks() {}
 
@@ -50,16 +53,17 @@ public final class QueueOrderHooks {
   public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
     try {
       PendingMessageCursor cursor = queue.getMessages();
-      if (cursor instanceof SortedCursor || Internals.ENFORCER.snapshot().sorts) {
+      if (cursor instanceof SortedCursor || BrokerInternals.ENFORCER.snapshot().sorts) {
         ForcedPageIn.begin(force);
       }
       if (cursor instanceof SortedCursor) {
-        Spread spread = ((SortedCursor) cursor).sorter().spread();
-        if (!((SortedCursor) cursor).isSortedFor(spread)) {
-          sort(queue, spread);
+        SortRequirements requirements = ((SortedCursor) cursor).sorter().sortRequirements();
+        if (!((SortedCursor) cursor).isSortedFor(requirements)) {
+          sort(queue, requirements);
         }
-      } else if (Internals.ENFORCER.snapshot().sorts && sorterOf(queue).spread().needsSorting()) {
-        sort(queue, sorterOf(queue).spread());
+      } else if (BrokerInternals.ENFORCER.snapshot().sorts
+          && sorterOf(queue).sortRequirements().needsSorting()) {
+        sort(queue, sorterOf(queue).sortRequirements());
       }
     } catch (Throwable fault) {
       Log.fault("sorting a queue", fault);
@@ -108,7 +112,7 @@ public final class QueueOrderHooks {
   public static void dropping(Queue queue, QueueMessageReference message) {
     PendingMessageCursor cursor = queue.getMessages();
     if (cursor instanceof SortedCursor && !message.isDropped()) {
-      ((SortedCursor) cursor).front.acknowledged(message.getMessageId());
+      ((SortedCursor) cursor).buffer.acknowledged(message.getMessageId());
       try {
         ((SortedCursor) cursor).removedOne();
       } catch (Throwable fault) {
@@ -131,15 +135,15 @@ public final class QueueOrderHooks {
     return cursor instanceof SortedCursor ? ((SortedCursor) cursor).page : null;
   }
 
-  private static Sorter sorterOf(Queue queue) {
-    Sorter known = SORTERS.get(queue);
+  private static QueueSorter sorterOf(Queue queue) {
+    QueueSorter known = SORTERS.get(queue);
     return known != null
         ? known
         : SORTERS.put(
             queue,
             null,
-            Internals.ENFORCER.sorter(
-                new Whereabouts(queue.getActiveMQDestination()).address,
+            BrokerInternals.ENFORCER.sorter(
+                new MessageLocation(queue.getActiveMQDestination()).address,
                 queue.isPrioritizedMessages()));
   }
 
@@ -147,10 +151,11 @@ public final class QueueOrderHooks {
    * Takes the queue's locks in the queue's own order. A thread that came back in while it holds one
    * leaves this to the next.
    */
-  private static void sort(Queue queue, Spread spread) throws IOException {
+  private static void sort(Queue queue, SortRequirements requirements) throws IOException {
     ReentrantReadWriteLock dispatchLock =
-        (ReentrantReadWriteLock) Members.read(DISPATCH_LOCK, queue);
-    ReentrantReadWriteLock cursorLock = (ReentrantReadWriteLock) Members.read(CURSOR_LOCK, queue);
+        (ReentrantReadWriteLock) RequiredMembers.read(DISPATCH_LOCK, queue);
+    ReentrantReadWriteLock cursorLock =
+        (ReentrantReadWriteLock) RequiredMembers.read(CURSOR_LOCK, queue);
     if (isHeld(dispatchLock)
         || isHeld(cursorLock)
         || !(queue.getMessages() instanceof AbstractPendingMessageCursor)) {
@@ -160,15 +165,15 @@ public final class QueueOrderHooks {
     try {
       cursorLock.writeLock().lock();
       try {
-        if (!isSorted(queue) && !spread.needsSorting()) {
+        if (!isSorted(queue) && !requirements.needsSorting()) {
           return;
         }
         SortedCursor cursor =
             queue.getMessages() instanceof SortedCursor
                 ? (SortedCursor) queue.getMessages()
                 : install(queue);
-        if (!cursor.isSortedFor(spread)) {
-          cursor.sortFor(spread);
+        if (!cursor.isSortedFor(requirements)) {
+          cursor.sortFor(requirements);
         }
       } finally {
         cursorLock.writeLock().unlock();
@@ -181,24 +186,26 @@ public final class QueueOrderHooks {
 
   private static SortedCursor install(Queue queue) throws IOException {
     AbstractPendingMessageCursor own = (AbstractPendingMessageCursor) queue.getMessages();
-    BrokerService broker = (BrokerService) Members.read(queue, "brokerService");
+    BrokerService broker = (BrokerService) RequiredMembers.read(queue, "brokerService");
     SortedCursor cursor =
         new SortedCursor(
-            new Line(sorterOf(queue), queue.getActiveMQDestination(), broker, own, null),
+            new QueueTraits(sorterOf(queue), queue.getActiveMQDestination(), broker, own, null),
             own,
             () -> uninstall(queue),
-            () -> Members.call(WAKE, queue));
-    Object list = Members.read(PAGE_AND_REDELIVERIES, queue);
+            () -> RequiredMembers.call(WAKE, queue));
+    Object list = RequiredMembers.read(PAGE_AND_REDELIVERIES, queue);
     SortedPage page = requireNonNull(cursor.page);
-    page.addAll((PendingList) Members.read(PAGE, list));
-    Members.write(PAGE, list, page);
+    page.addAll((PendingList) RequiredMembers.read(PAGE, list));
+    RequiredMembers.write(PAGE, list, page);
     queue.setMessages(cursor);
     return cursor;
   }
 
   private static boolean uninstall(Queue queue) {
-    Lock dispatchLock = ((ReentrantReadWriteLock) Members.read(DISPATCH_LOCK, queue)).writeLock();
-    Lock cursorLock = ((ReentrantReadWriteLock) Members.read(CURSOR_LOCK, queue)).writeLock();
+    Lock dispatchLock =
+        ((ReentrantReadWriteLock) RequiredMembers.read(DISPATCH_LOCK, queue)).writeLock();
+    Lock cursorLock =
+        ((ReentrantReadWriteLock) RequiredMembers.read(CURSOR_LOCK, queue)).writeLock();
     dispatchLock.lock();
     try {
       cursorLock.lock();
@@ -210,7 +217,7 @@ public final class QueueOrderHooks {
                   ? new PrioritizedPendingList()
                   : new OrderedPendingList();
           own.addAll(page);
-          Members.write(PAGE, Members.read(PAGE_AND_REDELIVERIES, queue), own);
+          RequiredMembers.write(PAGE, RequiredMembers.read(PAGE_AND_REDELIVERIES, queue), own);
           queue.setMessages(((SortedCursor) queue.getMessages()).backlog);
         }
         return !isSorted(queue);

@@ -13,7 +13,7 @@ import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
 
 /**
@@ -23,8 +23,10 @@ import sluice.agent.runtime.SideTable;
  * unseen.
  */
 public final class RedeliveryHooks {
-  private static final Field LOCK = Members.field(PrefetchSubscription.class, "dispatchLock");
-  private static final Field IN_FLIGHT = Members.field(PrefetchSubscription.class, "dispatched");
+  private static final Field LOCK =
+      RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
+  private static final Field IN_FLIGHT =
+      RequiredMembers.field(PrefetchSubscription.class, "dispatched");
   private static final SideTable<PrefetchSubscription, Seen> SEEN = new SideTable<>();
 
   private RedeliveryHooks() {}
@@ -37,7 +39,7 @@ public final class RedeliveryHooks {
       if (id != null
           && (alone || ack.isStandardAck())
           && SubscriptionOrderHooks.isSortedDurable(subscription)) {
-        synchronized (Members.read(LOCK, subscription)) {
+        synchronized (RequiredMembers.read(LOCK, subscription)) {
           // A listener that is being closed can leave a gap before a range, too.
           MessageId first = alone ? id : ack.isInTransaction() ? null : ack.getFirstMessageId();
           seenBy(subscription).acknowledging(inFlight(subscription), first, id);
@@ -50,7 +52,7 @@ public final class RedeliveryHooks {
 
   public static void closing(DurableTopicSubscription subscription, boolean stays, long last) {
     try {
-      synchronized (Members.read(LOCK, subscription)) {
+      synchronized (RequiredMembers.read(LOCK, subscription)) {
         if (SubscriptionOrderHooks.isSortedDurable(subscription)) {
           seenBy(subscription).closing(inFlight(subscription), last);
         }
@@ -80,7 +82,7 @@ public final class RedeliveryHooks {
 
   @SuppressWarnings("unchecked")
   private static List<MessageReference> inFlight(PrefetchSubscription subscription) {
-    return (List<MessageReference>) Members.read(IN_FLIGHT, subscription);
+    return (List<MessageReference>) RequiredMembers.read(IN_FLIGHT, subscription);
   }
 
   /** What one subscriber's application has had. Guarded by the subscription's dispatch lock. */

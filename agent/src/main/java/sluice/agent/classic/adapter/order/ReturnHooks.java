@@ -9,10 +9,10 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
-import sluice.agent.classic.adapter.Internals;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /**
  * A queue puts what a closing consumer gives back behind what earlier ones gave back. That is in
@@ -20,7 +20,7 @@ import sluice.agent.runtime.Members;
  */
 public final class ReturnHooks {
   static final Field RETURNED =
-      Members.field(QueueDispatchPendingList.class, "redeliveredWaitingDispatch");
+      RequiredMembers.field(QueueDispatchPendingList.class, "redeliveredWaitingDispatch");
 
   private ReturnHooks() {}
 
@@ -35,10 +35,10 @@ public final class ReturnHooks {
     try {
       PendingMessageCursor cursor = queue.getMessages();
       if (cursor instanceof SortedCursor) {
-        messages.forEach(((SortedCursor) cursor).front::cameBack);
+        messages.forEach(((SortedCursor) cursor).buffer::cameBack);
       }
-      if (joinsOthers && Internals.ENFORCER.gatesConsumers()) {
-        PendingList returned = (PendingList) Members.read(RETURNED, waiting);
+      if (joinsOthers && BrokerInternals.ENFORCER.gatesConsumers()) {
+        PendingList returned = (PendingList) RequiredMembers.read(RETURNED, waiting);
         List<MessageReference> all = new ArrayList<>(returned.size());
         returned.forEach(all::add);
         all.sort(orderOf(queue));
@@ -53,7 +53,7 @@ public final class ReturnHooks {
   private static Comparator<MessageReference> orderOf(Queue queue) {
     PendingMessageCursor cursor = queue.getMessages();
     return cursor instanceof SortedCursor
-        ? Comparator.comparing(((SortedCursor) cursor).front::rankOf)
+        ? Comparator.comparing(((SortedCursor) cursor).buffer::rankOf)
         : Comparator.comparingLong(message -> MessageFields.stampOf(message.getMessage()));
   }
 }

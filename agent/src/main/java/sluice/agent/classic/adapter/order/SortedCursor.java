@@ -21,17 +21,17 @@ import org.apache.activemq.command.Message;
 import org.apache.activemq.usage.MemoryUsage;
 import org.apache.activemq.usage.SystemUsage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Internals;
-import sluice.agent.runtime.Leftovers;
-import sluice.agent.runtime.Members;
-import sluice.agent.runtime.Overflow;
-import sluice.enforcement.Sorter;
-import sluice.enforcement.order.Backlog;
-import sluice.enforcement.order.Kind;
+import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.runtime.DetachCleanup;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.runtime.SortMemoryWarning;
+import sluice.enforcement.QueueSorter;
+import sluice.enforcement.order.FifoBacklogIndex;
 import sluice.enforcement.order.Rank;
-import sluice.enforcement.order.Room;
+import sluice.enforcement.order.SortKey;
+import sluice.enforcement.order.SortMemoryBudget;
 import sluice.policy.model.Importance;
-import sluice.policy.resolve.Spread;
+import sluice.policy.resolve.SortRequirements;
 
 /**
  * Stands in for the broker's cursor, which stays behind it as the backlog: first in, first out, on
@@ -53,24 +53,25 @@ final class SortedCursor extends ForwardingCursor {
   private static final int OLDEST_MEMORY_PERCENT = 5;
   private static final long SURVEY_NANOS = SECONDS.toNanos(10);
 
-  private static final Field STORED_PART = Members.field(StoreQueueCursor.class, "persistent");
+  private static final Field STORED_PART =
+      RequiredMembers.field(StoreQueueCursor.class, "persistent");
 
   /** The cursor whose backlog is reading the store on this thread. */
   private static final ThreadLocal<@Nullable SortedCursor> READING = new ThreadLocal<>();
 
-  final Front front;
+  final SortedBuffer buffer;
 
   /** Null for a subscription. */
   final @Nullable SortedPage page;
 
-  final Line line;
+  final QueueTraits traits;
 
   @SuppressWarnings("UnusedVariable")
-  private final Leftovers.Leftover undo;
+  private final DetachCleanup.Action undo;
 
-  private final Room.Lease lease = Internals.ENFORCER.lease();
-  private final Backlog kinds = new Backlog(lease);
-  private final ReadAhead readAhead;
+  private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
+  private final FifoBacklogIndex kinds = new FifoBacklogIndex(lease);
+  private final DurableBacklogCount backlogCount;
   final ForcedPageIn forced;
 
   /** Has a queue dispatch again, on a thread of its own. */
@@ -85,7 +86,7 @@ final class SortedCursor extends ForwardingCursor {
   private int oldestDue;
 
   private long lastPulledMillis;
-  private volatile @Nullable Spread sortedFor;
+  private volatile @Nullable SortRequirements sortedFor;
   private int skipped;
   private boolean holdsRecovered;
 
@@ -97,7 +98,7 @@ final class SortedCursor extends ForwardingCursor {
 
   // The broker's iteration.
   private @Nullable Rank passed;
-  private @Nullable Entry current;
+  private @Nullable SortedEntry current;
   private @Nullable MessageReference handedOver;
   private boolean loadedOne;
   private boolean pagedInOldest;
@@ -106,16 +107,19 @@ final class SortedCursor extends ForwardingCursor {
    * Takes what gives its owner the broker's cursor back. That is held here, and so lives as long.
    */
   SortedCursor(
-      Line line, AbstractPendingMessageCursor backlog, Leftovers.Leftover undo, Runnable wake) {
+      QueueTraits traits,
+      AbstractPendingMessageCursor backlog,
+      DetachCleanup.Action undo,
+      Runnable wake) {
     super(backlog);
     this.wake = wake;
     this.undo = undo;
-    Leftovers.add(undo);
-    this.line = line;
-    this.front = new Front(line, lease);
-    this.readAhead = new ReadAhead(backlog);
+    DetachCleanup.add(undo);
+    this.traits = traits;
+    this.buffer = new SortedBuffer(traits, lease);
+    this.backlogCount = new DurableBacklogCount(backlog);
     this.forced = new ForcedPageIn(wake);
-    this.page = line.isQueue ? new SortedPage(front, forced) : null;
+    this.page = traits.isQueue ? new SortedPage(buffer, forced) : null;
   }
 
   /** Whether a message that the store offers is one that a front already has. */
@@ -124,17 +128,17 @@ final class SortedCursor extends ForwardingCursor {
     if (cursor == null) {
       return false;
     }
-    boolean known = cursor.front.knows(message.getMessageId());
+    boolean known = cursor.buffer.knows(message.getMessageId());
     if (known) {
       cursor.skipped++;
-    } else if (!cursor.line.isQueue) {
-      cursor.readAhead.reading(message);
+    } else if (!cursor.traits.isQueue) {
+      cursor.backlogCount.reading(message);
     }
     return known;
   }
 
-  Sorter sorter() {
-    return line.sorter;
+  QueueSorter sorter() {
+    return traits.sorter;
   }
 
   /**
@@ -142,8 +146,8 @@ final class SortedCursor extends ForwardingCursor {
    * be empty, since its store needs help with acknowledgements that were out of order.
    */
   synchronized boolean retire() {
-    if (!front.isSpent()
-        || (!line.isQueue && line.readsStore && (stoppedEarly || !backlog.isEmpty()))) {
+    if (!buffer.isSpent()
+        || (!traits.isQueue && traits.readsStore && (stoppedEarly || !backlog.isEmpty()))) {
       return false;
     }
     kinds.emptied();
@@ -151,21 +155,21 @@ final class SortedCursor extends ForwardingCursor {
     return true;
   }
 
-  boolean isSortedFor(Spread spread) {
-    return sortedFor == spread;
+  boolean isSortedFor(SortRequirements requirements) {
+    return sortedFor == requirements;
   }
 
   /**
    * Brings the order up to the policy, and reads ahead in the backlog as far as there is room,
    * since nothing is known of what it holds.
    */
-  synchronized void sortFor(Spread spread) {
-    sortedFor = spread;
+  synchronized void sortFor(SortRequirements requirements) {
+    sortedFor = requirements;
     backlogIsUnknown();
-    front.forgetAcknowledged();
-    front.rankAgain();
+    buffer.forgetAcknowledged();
+    buffer.rankAgain();
     long deadline = System.nanoTime() + SURVEY_NANOS;
-    while (spread.needsSorting()
+    while (requirements.needsSorting()
         && pullWhateverTheMemory(true)
         && System.nanoTime() - deadline < 0) {}
     noteIfEmpty();
@@ -174,10 +178,10 @@ final class SortedCursor extends ForwardingCursor {
   /**
    * Brings a few more of the backlog into the front, and returns them; none if there is no room.
    */
-  synchronized List<Entry> readAhead() {
-    List<Entry> pulled = new ArrayList<>();
+  synchronized List<SortedEntry> readAhead() {
+    List<SortedEntry> pulled = new ArrayList<>();
     pull(
-        front.hasHeadOfBacklog() && (front.size() >= RESIDENT_MESSAGES || isMemoryTight()),
+        buffer.hasHeadOfBacklog() && (buffer.size() >= RESIDENT_MESSAGES || isMemoryTight()),
         pulled::add);
     return pulled;
   }
@@ -205,10 +209,10 @@ final class SortedCursor extends ForwardingCursor {
 
   /** How many to page in, also if the queue's page is full or memory is short. */
   synchronized int dueFor(SortedPage page, int pageSize) {
-    front.forgetAcknowledged();
+    buffer.forgetAcknowledged();
     if (selective && page.isEmpty() && isEmpty()) {
       selective = false;
-      front.forgetArrivalOrder();
+      buffer.forgetArrivalOrder();
     }
     oldestDue = selective && !isEmpty() ? oldestDueFor(page, pageSize) : 0;
     return oldestDue + bestDueFor(page, pageSize);
@@ -220,15 +224,15 @@ final class SortedCursor extends ForwardingCursor {
    * page.
    */
   private int oldestDueFor(SortedPage page, int pageSize) {
-    Entry oldest = front.oldest();
+    SortedEntry oldest = buffer.oldest();
     long beforeMillis = oldest == null ? Long.MAX_VALUE : oldest.arrivalMillis;
-    if (!front.hasHeadOfBacklog() && backlogMayHoldSome()) {
+    if (!buffer.hasHeadOfBacklog() && backlogMayHoldSome()) {
       beforeMillis = Math.min(beforeMillis, lastPulledMillis);
     }
     int older = 0;
     long olderBytes = 0;
     for (MessageReference node : page) {
-      Entry entry = front.entryOf(node);
+      SortedEntry entry = buffer.entryOf(node);
       // One of the same millisecond may be the later one, and wait for what is not paged in.
       if (entry != null && entry.arrivalMillis < beforeMillis && !entry.awaitsBacklog) {
         older++;
@@ -247,7 +251,7 @@ final class SortedCursor extends ForwardingCursor {
 
   /** On a full page, or with short memory: those that belong ahead of some on the page. */
   private int bestDueFor(SortedPage page, int pageSize) {
-    Entry best = front.after(null);
+    SortedEntry best = buffer.after(null);
     if (page.size() < pageSize && (best == null || best.node != null || !isMemoryTight())) {
       return size();
     }
@@ -258,9 +262,9 @@ final class SortedCursor extends ForwardingCursor {
     int ahead = page.countAhead(best.rank, pageSize);
     int room = tight || page.size() >= pageSize * Importance.LEVELS ? 1 - ahead : pageSize - ahead;
     int due = 0;
-    for (Entry entry = best;
+    for (SortedEntry entry = best;
         entry != null && due < room && (page.size() < pageSize || page.hasBehind(entry.rank));
-        entry = front.after(entry.rank)) {
+        entry = buffer.after(entry.rank)) {
       due++;
     }
     return due;
@@ -269,28 +273,28 @@ final class SortedCursor extends ForwardingCursor {
   @Override
   public synchronized boolean tryAddMessageLast(MessageReference node, long maxWait)
       throws Exception {
-    front.forgetAcknowledged();
+    buffer.forgetAcknowledged();
     noteIfEmpty();
-    Kind kind = line.kindOf(node);
+    SortKey sortKey = traits.kindOf(node);
     if (node == QueueMessageReference.NULL_MESSAGE) {
       // The answer to a pull. A backlog that holds only this calls itself empty.
-      front.add(node, kind, 0, false);
+      buffer.add(node, sortKey, 0, false);
       return true;
     }
-    if (line.isStored(node) && !line.isQueue && readAhead.countsIfRead(node, front)) {
-      kinds.added(kind, Line.numberOf(node));
+    if (traits.isStored(node) && !traits.isQueue && backlogCount.countsIfRead(node, buffer)) {
+      kinds.added(sortKey, QueueTraits.numberOf(node));
       return true;
     }
     if (sortedFor != null
-        && (kinds.mayGoAround(kind) || needsNoBacklog(node))
-        && goesAround(node, kind)) {
+        && (kinds.mayGoAround(sortKey) || needsNoBacklog(node))
+        && goesAround(node, sortKey)) {
       return true;
     }
     boolean added = backlog.tryAddMessageLast(node, maxWait);
     if (added) {
-      kinds.added(kind, Line.numberOf(node));
-      if (front.producers != null) {
-        front.producers.enteredBacklog(node);
+      kinds.added(sortKey, QueueTraits.numberOf(node));
+      if (buffer.producers != null) {
+        buffer.producers.enteredBacklog(node);
       }
     }
     return added;
@@ -299,11 +303,11 @@ final class SortedCursor extends ForwardingCursor {
   /** A queue only counts by this. A durable subscription gives back what its consumer left. */
   @Override
   public synchronized void addMessageFirst(MessageReference node) throws Exception {
-    if (line.isQueue) {
+    if (traits.isQueue) {
       backlog.addMessageFirst(node);
     } else {
       node.incrementReferenceCount();
-      front.addReturned(node);
+      buffer.addReturned(node);
     }
   }
 
@@ -311,7 +315,7 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized void addRecoveredMessage(MessageReference node) throws Exception {
     holdsRecovered = true;
     backlog.addRecoveredMessage(node);
-    kinds.added(line.kindOf(node), Line.numberOf(node));
+    kinds.added(traits.kindOf(node), QueueTraits.numberOf(node));
   }
 
   /** What a retroactive consumer was given may be persistent without being in the store. */
@@ -321,7 +325,7 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized void reset() {
-    front.forgetAcknowledged();
+    buffer.forgetAcknowledged();
     passed = null;
     current = null;
     loadedOne = false;
@@ -347,15 +351,15 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized void remove() {
-    Entry entry = current;
+    SortedEntry entry = current;
     current = null;
     if (entry != null && entry.node != null) {
       handedOver = entry.node;
-      if (line.isQueue) {
+      if (traits.isQueue) {
         forced.took(entry.node);
       }
       entry.node.decrementReferenceCount();
-      front.handOver(entry);
+      buffer.handOver(entry);
       if (oldestDue > 0) {
         oldestDue--;
         pagedInOldest = true;
@@ -377,9 +381,9 @@ final class SortedCursor extends ForwardingCursor {
   /** 5.x removes an expired message twice, and a backlog on disk fails on one that it never had. */
   @Override
   public synchronized void remove(MessageReference node) {
-    Entry entry = front.find(node);
+    SortedEntry entry = buffer.find(node);
     if (entry != null) {
-      front.discard(entry);
+      buffer.discard(entry);
     } else if (node != handedOver) {
       backlog.remove(node);
     }
@@ -400,9 +404,9 @@ final class SortedCursor extends ForwardingCursor {
   @SuppressWarnings({"JdkObsolete", "NonApiType"}) // The broker's signature.
   public synchronized LinkedList<MessageReference> pageInList(int most) {
     pullHead();
-    int lowest = front.entries().stream().mapToInt(entry -> entry.rank.level).min().orElse(0);
+    int lowest = buffer.entries().stream().mapToInt(entry -> entry.rank.level).min().orElse(0);
     LinkedList<MessageReference> candidates = new LinkedList<>();
-    for (Entry entry : front.entries()) {
+    for (SortedEntry entry : buffer.entries()) {
       if (entry.rank.level == lowest && entry.node != null && candidates.size() < most) {
         entry.node.incrementReferenceCount();
         candidates.add(entry.node);
@@ -416,23 +420,23 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public int size() {
-    return front.size() + backlog.size();
+    return buffer.size() + backlog.size();
   }
 
   @Override
   public boolean isEmpty() {
-    return front.size() == 0 && backlog.isEmpty();
+    return buffer.size() == 0 && backlog.isEmpty();
   }
 
   @Override
   public synchronized boolean isEmpty(Destination destination) {
     return backlog.isEmpty(destination)
-        && front.entries().stream().noneMatch(entry -> entry.region == destination);
+        && buffer.entries().stream().noneMatch(entry -> entry.region == destination);
   }
 
   @Override
   public boolean hasMessagesBufferedToDeliver() {
-    return front.size() > 0 || backlog.hasMessagesBufferedToDeliver();
+    return buffer.size() > 0 || backlog.hasMessagesBufferedToDeliver();
   }
 
   /**
@@ -441,7 +445,7 @@ final class SortedCursor extends ForwardingCursor {
   @Override
   public synchronized long messageSize() {
     return backlog.messageSize()
-        + front.entries().stream()
+        + buffer.entries().stream()
             .mapToLong(
                 entry ->
                     entry.stored || entry.node == null || entry.region == null
@@ -483,7 +487,7 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized void stop() throws Exception {
-    forget(entry -> entry.stored || line.isQueue);
+    forget(entry -> entry.stored || traits.isQueue);
     backlog.stop();
   }
 
@@ -503,38 +507,41 @@ final class SortedCursor extends ForwardingCursor {
   /** While consumers keep up, a small message would only come straight out again. */
   private boolean needsNoBacklog(MessageReference node) {
     return !rewound
-        && front.size() < SHORT_FRONT
-        && !line.isStored(node)
+        && buffer.size() < SHORT_FRONT
+        && !traits.isStored(node)
         && node.getSize() <= SMALL_BYTES
         && backlog.isEmpty();
   }
 
-  private boolean goesAround(MessageReference node, Kind kind) {
-    boolean stored = line.isStored(node);
-    if (!backlog.isStarted() && line.readsStore) {
+  private boolean goesAround(MessageReference node, SortKey sortKey) {
+    boolean stored = traits.isStored(node);
+    if (!backlog.isStarted() && traits.readsStore) {
       return false;
     }
-    Room.Claim claim = Room.claimOf(kind, front.companyOf(kind), line.sorter.spread().usual);
+    SortMemoryBudget.Claim claim =
+        SortMemoryBudget.claimOf(
+            sortKey, buffer.companyOf(sortKey), traits.sorter.sortRequirements().usual);
     // Subscriptions share a message in memory, and only one of them could see it expire.
     boolean wantsParking =
-        stored && (!backlog.hasSpace() || (!line.isQueue && node.getExpiration() != 0));
-    boolean parks = wantsParking && line.reader != null && Entry.wasJustStored(node);
-    boolean pinsMemory = stored ? wantsParking && !parks : line.spools;
-    long charge = Entry.BYTES + (pinsMemory ? node.getSize() : 0);
-    if ((pinsMemory && (claim == Room.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
+        stored && (!backlog.hasSpace() || (!traits.isQueue && node.getExpiration() != 0));
+    boolean parks = wantsParking && traits.reader != null && SortedEntry.wasJustStored(node);
+    boolean pinsMemory = stored ? wantsParking && !parks : traits.spools;
+    long charge = SortedEntry.BYTES + (pinsMemory ? node.getSize() : 0);
+    if ((pinsMemory
+            && (claim == SortMemoryBudget.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
         || !lease.take(charge, claim)) {
-      Overflow.note(claim);
+      SortMemoryWarning.note(claim);
       return false;
     }
-    if ((line.isQueue || stored)
-        && (front.knows(node.getMessageId()) || (stored && backlogMayHave(node)))) {
+    if ((traits.isQueue || stored)
+        && (buffer.knows(node.getMessageId()) || (stored && backlogMayHave(node)))) {
       lease.give(charge);
       return false;
     }
     node.incrementReferenceCount();
-    Entry entry = front.add(node, kind, charge, false);
-    if (front.producers != null) {
-      front.producers.wentAround(entry);
+    SortedEntry entry = buffer.add(node, sortKey, charge, false);
+    if (buffer.producers != null) {
+      buffer.producers.wentAround(entry);
     }
     if (parks) {
       entry.release();
@@ -550,17 +557,17 @@ final class SortedCursor extends ForwardingCursor {
     // On 5.16 a queue's cursor has no audit itself; the part that reads the store has.
     PendingMessageCursor auditing =
         backlog instanceof StoreQueueCursor
-            ? (PendingMessageCursor) Members.read(STORED_PART, backlog)
+            ? (PendingMessageCursor) RequiredMembers.read(STORED_PART, backlog)
             : backlog;
     ActiveMQMessageAudit audit = auditing.isEnableAudit() ? auditing.getMessageAudit() : null;
     return audit != null
         ? audit.isDuplicate(node.getMessageId())
         : !backlog.isCacheEnabled()
-            && !(line.storeWaitsForCursor && !node.getMessage().isRecievedByDFBridge());
+            && !(traits.storeWaitsForCursor && !node.getMessage().isRecievedByDFBridge());
   }
 
   /** The entry that the iteration comes to next, with its body. */
-  private @Nullable Entry peek() {
+  private @Nullable SortedEntry peek() {
     if (current != null) {
       passed = current.rank;
       if (current.borrowed) {
@@ -570,7 +577,7 @@ final class SortedCursor extends ForwardingCursor {
     }
     while (true) {
       pullHead();
-      Entry entry = oldestDue > 0 && passed == null ? front.oldest() : front.after(passed);
+      SortedEntry entry = oldestDue > 0 && passed == null ? buffer.oldest() : buffer.after(passed);
       if (entry == null || entry.node != null) {
         return entry;
       }
@@ -581,12 +588,12 @@ final class SortedCursor extends ForwardingCursor {
         loadedOne = true;
         return entry;
       }
-      front.discard(entry);
+      buffer.discard(entry);
     }
   }
 
   private void pullHead() {
-    if (front.hasHeadOfBacklog() || !backlogMayHoldSome()) {
+    if (buffer.hasHeadOfBacklog() || !backlogMayHoldSome()) {
       return;
     }
     if (oldestDue > 0) {
@@ -601,7 +608,7 @@ final class SortedCursor extends ForwardingCursor {
    * message at a time then.
    */
   private boolean pullWhateverTheMemory(boolean surveying) {
-    if (backlog.hasSpace() || (surveying && line.reader == null)) {
+    if (backlog.hasSpace() || (surveying && traits.reader == null)) {
       return pull(surveying);
     }
     int mark = backlog.getMemoryUsageHighWaterMark();
@@ -624,7 +631,7 @@ final class SortedCursor extends ForwardingCursor {
     return pull(surveying, entry -> {});
   }
 
-  private boolean pull(boolean surveying, Consumer<Entry> pulled) {
+  private boolean pull(boolean surveying, Consumer<SortedEntry> pulled) {
     SortedCursor outer = startReading();
     try {
       int skippedBefore;
@@ -643,7 +650,7 @@ final class SortedCursor extends ForwardingCursor {
     }
   }
 
-  private boolean pullBatch(boolean surveying, Consumer<Entry> each) {
+  private boolean pullBatch(boolean surveying, Consumer<SortedEntry> each) {
     int pulled = 0;
     try {
       backlog.reset();
@@ -656,39 +663,40 @@ final class SortedCursor extends ForwardingCursor {
         }
         boolean parks =
             surveying
-                && line.isStored(node)
-                && line.reader != null
+                && traits.isStored(node)
+                && traits.reader != null
                 && !holdsRecovered
-                && Entry.hasReachedStore(node);
-        long charge = !surveying ? 0 : Entry.BYTES + (parks || !line.spools ? 0 : node.getSize());
-        if (surveying && !lease.take(charge, Room.Claim.BULK)) {
+                && SortedEntry.hasReachedStore(node);
+        long charge =
+            !surveying ? 0 : SortedEntry.BYTES + (parks || !traits.spools ? 0 : node.getSize());
+        if (surveying && !lease.take(charge, SortMemoryBudget.Claim.BULK)) {
           node.decrementReferenceCount();
           break;
         }
-        Kind kind = line.kindOf(node);
-        if (!line.isQueue && line.isStored(node) && !holdsRecovered) {
-          readAhead.taking(node);
+        SortKey sortKey = traits.kindOf(node);
+        if (!traits.isQueue && traits.isStored(node) && !holdsRecovered) {
+          backlogCount.taking(node);
         }
         backlog.remove();
-        Entry entry = front.add(node, kind, charge, true);
+        SortedEntry entry = buffer.add(node, sortKey, charge, true);
         each.accept(entry);
         if (node != QueueMessageReference.NULL_MESSAGE) {
           bytes += node.getSize();
           lastPulledMillis = entry.arrivalMillis;
-          if (front.producers != null) {
-            front.producers.leftBacklog(node);
+          if (buffer.producers != null) {
+            buffer.producers.leftBacklog(node);
           }
-          if (line.hasOneBacklog) {
-            kinds.removed(kind, Line.numberOf(node));
+          if (traits.hasOneBacklog) {
+            kinds.removed(sortKey, QueueTraits.numberOf(node));
           }
         }
         if (parks) {
           entry.release();
         }
       }
-      stoppedEarly = !line.isQueue && line.readsStore && backlog.isEmpty() && backlog.hasNext();
-      if (front.producers != null && backlog.isEmpty()) {
-        front.producers.backlogIsEmpty();
+      stoppedEarly = !traits.isQueue && traits.readsStore && backlog.isEmpty() && backlog.hasNext();
+      if (buffer.producers != null && backlog.isEmpty()) {
+        buffer.producers.backlogIsEmpty();
       }
     } finally {
       backlog.release();
@@ -709,16 +717,16 @@ final class SortedCursor extends ForwardingCursor {
   private void noteIfEmpty() {
     if (!backlogMayHoldSome()) {
       kinds.emptied();
-      if (front.producers != null) {
-        front.producers.backlogIsEmpty();
+      if (buffer.producers != null) {
+        buffer.producers.backlogIsEmpty();
       }
     }
   }
 
   private void backlogIsUnknown() {
     kinds.holdsUnknown();
-    if (front.producers != null) {
-      front.producers.backlogIsUnknown();
+    if (buffer.producers != null) {
+      buffer.producers.backlogIsUnknown();
     }
   }
 
@@ -731,18 +739,18 @@ final class SortedCursor extends ForwardingCursor {
                 && own.getParent().getPercentUsage() >= TIGHT_MEMORY_PERCENT));
   }
 
-  private void forget(Predicate<Entry> which) {
+  private void forget(Predicate<SortedEntry> which) {
     discardIf(which);
-    front.forgetHandedOver();
+    buffer.forgetHandedOver();
     kinds.emptied();
     backlogIsUnknown();
     sortedFor = null;
   }
 
-  private void discardIf(Predicate<Entry> which) {
-    for (Entry entry : new ArrayList<>(front.entries())) {
+  private void discardIf(Predicate<SortedEntry> which) {
+    for (SortedEntry entry : new ArrayList<>(buffer.entries())) {
       if (which.test(entry)) {
-        front.discard(entry);
+        buffer.discard(entry);
         if (entry.stored) {
           backlog.rollback(entry.id);
         }

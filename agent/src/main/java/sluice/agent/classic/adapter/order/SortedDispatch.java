@@ -9,7 +9,7 @@ import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 
 /** What a sorted queue must hear and decide while it dispatches, under its dispatch lock. */
 public final class SortedDispatch {
@@ -33,16 +33,16 @@ public final class SortedDispatch {
     if (!(cursor instanceof SortedCursor) || !node.isPersistent()) {
       return false;
     }
-    Front front = ((SortedCursor) cursor).front;
-    Entry entry = front.entryOf(node);
+    SortedBuffer buffer = ((SortedCursor) cursor).buffer;
+    SortedEntry entry = buffer.entryOf(node);
     if (entry == null) {
       return false;
     }
-    ProducerOrder producers = requireNonNull(front.producers);
+    ProducerOrder producers = requireNonNull(buffer.producers);
     boolean anyMode = Bridges.checksDuplicates(bridge);
     boolean follows = producers.followsOneInBacklog(entry, anyMode);
     entry.awaitsBacklog = follows;
-    for (Entry earlier = producers.before(entry);
+    for (SortedEntry earlier = producers.before(entry);
         !follows && earlier != null;
         earlier = producers.before(earlier)) {
       MessageReference body = earlier.node;
@@ -62,8 +62,8 @@ public final class SortedDispatch {
   /** A bridge passes over the message until another one has gone. False if it is not sorted. */
   public static boolean waitsForAnother(Queue queue, MessageReference node) {
     PendingMessageCursor cursor = queue.getMessages();
-    Entry entry =
-        cursor instanceof SortedCursor ? ((SortedCursor) cursor).front.entryOf(node) : null;
+    SortedEntry entry =
+        cursor instanceof SortedCursor ? ((SortedCursor) cursor).buffer.entryOf(node) : null;
     if (entry != null) {
       ((SortedCursor) cursor).passedOver();
       ((SortedCursor) cursor).wakeAfterNextRemoval();
@@ -73,10 +73,10 @@ public final class SortedDispatch {
 
   public static void dispatched(Queue queue, MessageReference node) {
     PendingMessageCursor cursor = queue.getMessages();
-    Entry entry =
-        cursor instanceof SortedCursor ? ((SortedCursor) cursor).front.entryOf(node) : null;
+    SortedEntry entry =
+        cursor instanceof SortedCursor ? ((SortedCursor) cursor).buffer.entryOf(node) : null;
     if (entry != null) {
-      requireNonNull(((SortedCursor) cursor).front.producers).gone(entry);
+      requireNonNull(((SortedCursor) cursor).buffer.producers).gone(entry);
       ((SortedCursor) cursor).removedOne();
     }
   }
@@ -84,6 +84,6 @@ public final class SortedDispatch {
   /** The messages that are not yet dispatched, but for any that are just being paged in. */
   public static int waiting(Queue queue) {
     return queue.getMessages().size()
-        + ((PendingList) Members.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue)).size();
+        + ((PendingList) RequiredMembers.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue)).size();
   }
 }

@@ -20,15 +20,15 @@ import sluice.enforcement.order.Rank;
  * written under the queue's dispatch lock.
  */
 final class SortedPage implements PendingList {
-  private final Front front;
+  private final SortedBuffer buffer;
   private final ForcedPageIn forced;
   private final ConcurrentSkipListMap<Rank, MessageReference> byRank =
       new ConcurrentSkipListMap<>();
   private final Map<MessageId, Rank> ranks = new ConcurrentHashMap<>();
 
-  SortedPage(Front front, ForcedPageIn forced) {
+  SortedPage(SortedBuffer buffer, ForcedPageIn forced) {
     this.forced = forced;
-    this.front = front;
+    this.buffer = buffer;
   }
 
   int countAhead(Rank rank, int most) {
@@ -60,7 +60,7 @@ final class SortedPage implements PendingList {
   /** The broker has no use for the node. */
   @Override
   public @Nullable PendingNode addMessageLast(MessageReference message) {
-    Rank rank = front.rankOf(message);
+    Rank rank = buffer.rankOf(message);
     Rank before = ranks.put(message.getMessageId(), rank);
     if (before != null) {
       byRank.remove(before);

@@ -24,25 +24,26 @@ import org.apache.activemq.command.MessageId;
 import org.apache.activemq.store.TopicMessageStore;
 import org.apache.activemq.transaction.Synchronization;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Clients;
-import sluice.agent.classic.adapter.Internals;
-import sluice.agent.classic.adapter.Whereabouts;
+import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.ClientIdentities;
+import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Members;
+import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
-import sluice.enforcement.Sorter;
+import sluice.enforcement.QueueSorter;
 import sluice.policy.match.Client;
-import sluice.policy.model.Snapshot;
-import sluice.policy.resolve.Spread;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.resolve.SortRequirements;
 import sluice.policy.text.Printable;
 
 /** Sorts a topic subscription from the moment that the policy tells its messages apart. */
 public final class SubscriptionOrderHooks {
   private static final Field TOPIC_LOCK =
-      Members.field(TopicSubscription.class, "matchedListMutex");
+      RequiredMembers.field(TopicSubscription.class, "matchedListMutex");
   private static final Field DURABLE_LOCK =
-      Members.field(PrefetchSubscription.class, "pendingLock");
-  private static final Field DURABLE_CURSOR = Members.field(PrefetchSubscription.class, "pending");
+      RequiredMembers.field(PrefetchSubscription.class, "pendingLock");
+  private static final Field DURABLE_CURSOR =
+      RequiredMembers.field(PrefetchSubscription.class, "pending");
   private static final SideTable<AbstractSubscription, Known> KNOWN = new SideTable<>();
 
   private SubscriptionOrderHooks() {}
@@ -85,7 +86,7 @@ public final class SubscriptionOrderHooks {
     if (!(cursor instanceof SortedCursor) || (ack.isPoisonAck() && ack.getConsumerId() == null)) {
       return;
     }
-    Front front = ((SortedCursor) cursor).front;
+    SortedBuffer buffer = ((SortedCursor) cursor).buffer;
     if (ack.isInTransaction() && context.isInTransaction()) {
       context
           .getTransaction()
@@ -93,32 +94,32 @@ public final class SubscriptionOrderHooks {
               new Synchronization() {
                 @Override
                 public void afterCommit() {
-                  front.acknowledged(id);
+                  buffer.acknowledged(id);
                 }
               });
     } else {
-      front.acknowledged(id);
+      buffer.acknowledged(id);
     }
   }
 
   private static void keepSorted(AbstractSubscription subscription, PendingMessageCursor cursor) {
     boolean sorted = cursor instanceof SortedCursor;
     try {
-      if (!sorted && !Internals.ENFORCER.snapshot().sorts) {
+      if (!sorted && !BrokerInternals.ENFORCER.snapshot().sorts) {
         return;
       }
-      Sorter sorter = sorterOf(subscription);
-      Spread spread = sorter == null ? null : sorter.spread();
+      QueueSorter sorter = sorterOf(subscription);
+      SortRequirements requirements = sorter == null ? null : sorter.sortRequirements();
       if (sorter != null
-          && spread != null
+          && requirements != null
           && (sorted
-              ? !((SortedCursor) cursor).isSortedFor(spread)
-              : spread.needsSorting() && tellsApart(subscription))) {
+              ? !((SortedCursor) cursor).isSortedFor(requirements)
+              : requirements.needsSorting() && tellsApart(subscription))) {
         Object lock = lockOf(subscription);
         if (!Thread.holdsLock(lock)) {
           synchronized (lock) {
-            if (spread.needsSorting() || cursorOf(subscription) instanceof SortedCursor) {
-              sort(subscription, sorter, spread);
+            if (requirements.needsSorting() || cursorOf(subscription) instanceof SortedCursor) {
+              sort(subscription, sorter, requirements);
             }
           }
         }
@@ -139,16 +140,17 @@ public final class SubscriptionOrderHooks {
       return true;
     }
     List<Destination> topics = subscription.getDestinations();
-    Snapshot snapshot = Internals.ENFORCER.snapshot();
+    PolicySnapshot snapshot = BrokerInternals.ENFORCER.snapshot();
     if (known.uniformUnder == snapshot && known.uniformTopics == topics.size()) {
       return false;
     }
     int count = topics.size();
     for (Destination topic : topics) {
-      Sorter alone =
-          Internals.ENFORCER.sorter(new Whereabouts(topic.getActiveMQDestination()).address, false);
+      QueueSorter alone =
+          BrokerInternals.ENFORCER.sorter(
+              new MessageLocation(topic.getActiveMQDestination()).address, false);
       alone.serve(known.client);
-      if (alone.spread().needsSorting()) {
+      if (alone.sortRequirements().needsSorting()) {
         return true;
       }
     }
@@ -162,11 +164,12 @@ public final class SubscriptionOrderHooks {
    * lock.
    */
   static @Nullable SortedCursor takeOver(AbstractSubscription subscription) throws IOException {
-    Sorter sorter = sorterOf(subscription);
-    return sorter == null ? null : sort(subscription, sorter, sorter.spread());
+    QueueSorter sorter = sorterOf(subscription);
+    return sorter == null ? null : sort(subscription, sorter, sorter.sortRequirements());
   }
 
-  private static SortedCursor sort(AbstractSubscription subscription, Sorter sorter, Spread spread)
+  private static SortedCursor sort(
+      AbstractSubscription subscription, QueueSorter sorter, SortRequirements requirements)
       throws IOException {
     boolean durable = subscription instanceof DurableTopicSubscription;
     PendingMessageCursor own = cursorOf(subscription);
@@ -176,10 +179,10 @@ public final class SubscriptionOrderHooks {
     } else {
       cursor =
           new SortedCursor(
-              new Line(
+              new QueueTraits(
                   sorter,
                   subscription.getActiveMQDestination(),
-                  Internals.brokerOf(subscription),
+                  BrokerInternals.brokerOf(subscription),
                   own,
                   subscription),
               (AbstractPendingMessageCursor) own,
@@ -187,9 +190,9 @@ public final class SubscriptionOrderHooks {
               () -> {});
       if (durable) {
         KahaDbHooks.needed = true;
-        synchronized (Members.read(subscription, "dispatchLock")) {
-          ((List<?>) Members.read(subscription, "dispatched"))
-              .forEach(node -> cursor.front.rankOf((MessageReference) node));
+        synchronized (RequiredMembers.read(subscription, "dispatchLock")) {
+          ((List<?>) RequiredMembers.read(subscription, "dispatched"))
+              .forEach(node -> cursor.buffer.rankOf((MessageReference) node));
         }
         if (subscription.getConsumerInfo().isRetroactive()
             || subscription.getDestinations().stream().anyMatch(Destination::isAlwaysRetroactive)) {
@@ -198,8 +201,8 @@ public final class SubscriptionOrderHooks {
       }
       setCursor(subscription, cursor);
     }
-    if (!cursor.isSortedFor(spread)) {
-      cursor.sortFor(spread);
+    if (!cursor.isSortedFor(requirements)) {
+      cursor.sortFor(requirements);
     }
     return cursor;
   }
@@ -215,7 +218,7 @@ public final class SubscriptionOrderHooks {
   }
 
   static Object lockOf(AbstractSubscription subscription) {
-    return Members.read(
+    return RequiredMembers.read(
         subscription instanceof TopicSubscription ? TOPIC_LOCK : DURABLE_LOCK, subscription);
   }
 
@@ -229,19 +232,21 @@ public final class SubscriptionOrderHooks {
     if (subscription instanceof TopicSubscription) {
       ((TopicSubscription) subscription).setMatched(cursor);
     } else {
-      Members.write(DURABLE_CURSOR, subscription, cursor);
+      RequiredMembers.write(DURABLE_CURSOR, subscription, cursor);
     }
   }
 
   /** Null for a subscription that must stay in order. */
   @SuppressWarnings(
       "ReferenceEquality") // A durable subscription's next consumer brings a new info.
-  private static @Nullable Sorter sorterOf(AbstractSubscription subscription) throws IOException {
+  private static @Nullable QueueSorter sorterOf(AbstractSubscription subscription)
+      throws IOException {
     Known known = KNOWN.get(subscription);
     ConsumerInfo info = subscription.getConsumerInfo();
     if (known == null || known.info != info) {
-      Sorter sorter = known != null ? known.sorter : newSorter(subscription);
-      Client client = Clients.of(subscription.getContext(), info.getConsumerId().getParentId());
+      QueueSorter sorter = known != null ? known.sorter : newSorter(subscription);
+      Client client =
+          ClientIdentities.of(subscription.getContext(), info.getConsumerId().getParentId());
       if (sorter != null) {
         sorter.serve(client);
       }
@@ -250,14 +255,15 @@ public final class SubscriptionOrderHooks {
     return known.sorter;
   }
 
-  private static @Nullable Sorter newSorter(AbstractSubscription subscription) throws IOException {
+  private static @Nullable QueueSorter newSorter(AbstractSubscription subscription)
+      throws IOException {
     ActiveMQDestination name = subscription.getActiveMQDestination();
     if (AdvisorySupport.isAdvisoryTopic(name)) {
       return null;
     }
     if (subscription instanceof DurableTopicSubscription
-        && !Stores.acknowledgesOneByOne(
-            Internals.brokerOf(subscription).getPersistenceAdapter(), name)) {
+        && !StoreCapabilities.acknowledgesOneByOne(
+            BrokerInternals.brokerOf(subscription).getPersistenceAdapter(), name)) {
       Log.leftAlone(
           "durable store",
           "durable subscriptions are not sorted in a JDBC store or with concurrentStoreAndDispatchTopics,"
@@ -268,8 +274,8 @@ public final class SubscriptionOrderHooks {
     }
     boolean prioritized =
         subscription.getDestinations().stream().anyMatch(Destination::isPrioritizedMessages);
-    return Internals.ENFORCER.sorter(
-        isWildcard(name) ? null : new Whereabouts(name).address, prioritized);
+    return BrokerInternals.ENFORCER.sorter(
+        isWildcard(name) ? null : new MessageLocation(name).address, prioritized);
   }
 
   private static boolean isWildcard(ActiveMQDestination name) {
@@ -279,11 +285,11 @@ public final class SubscriptionOrderHooks {
   private static final class Known {
     final ConsumerInfo info;
     final Client client;
-    final @Nullable Sorter sorter;
-    volatile @Nullable Snapshot uniformUnder;
+    final @Nullable QueueSorter sorter;
+    volatile @Nullable PolicySnapshot uniformUnder;
     volatile int uniformTopics;
 
-    Known(ConsumerInfo info, Client client, @Nullable Sorter sorter) {
+    Known(ConsumerInfo info, Client client, @Nullable QueueSorter sorter) {
       this.info = info;
       this.client = client;
       this.sorter = sorter;

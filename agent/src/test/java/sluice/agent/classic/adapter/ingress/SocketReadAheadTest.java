@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import sluice.agent.runtime.ReadAhead;
+import sluice.agent.runtime.PausedReadRate;
 
 class SocketReadAheadTest {
   private static final int MOST = 64 * 1024;
@@ -40,7 +40,7 @@ class SocketReadAheadTest {
   void readsAtItsRateAndGivesTheBytesBackInOrder() {
     pass(2);
 
-    assertThat(sent).isCloseTo(2 * ReadAhead.BYTES_PER_SECOND, within(4096));
+    assertThat(sent).isCloseTo(2 * PausedReadRate.BYTES_PER_SECOND, within(4096));
     ByteBuffer all = ByteBuffer.allocate(sent);
     while (!ahead.isEmpty()) {
       ahead.drainTo(all);
@@ -56,7 +56,7 @@ class SocketReadAheadTest {
     for (int i = 0; i < 50; i++) {
       nowNanos += 100_000_000;
       ahead.fillFrom(this::flood);
-      ahead.bypassed(ReadAhead.BYTES_PER_SECOND / 10);
+      ahead.bypassed(PausedReadRate.BYTES_PER_SECOND / 10);
     }
 
     assertThat(sent).isZero();

@@ -1,0 +1,223 @@
+package sluice.agent;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.lang.instrument.UnmodifiableClassException;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.bootstrap.ProviderWatch;
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.AttachRequest;
+import sluice.agent.runtime.DetachCleanup;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.ShaperChainBuilder;
+import sluice.enforcement.thread.DaemonThreads;
+import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyReader;
+
+/** Brings Sluice into a JVM that is already running, and takes it out again. */
+public final class DynamicAttach {
+  private static final long ROUND_MILLIS = 200;
+
+  /** A detach answers after this many rounds, and goes on in the background. */
+  private static final int ROUNDS_WAITED_FOR = 20;
+
+  /** The detach that is under way. */
+  private static @Nullable DynamicAttach leaving;
+
+  private final ProviderWatch watch;
+  private int leftovers;
+  private int quietRounds;
+
+  private DynamicAttach(ProviderWatch watch) {
+    this.watch = watch;
+  }
+
+  /** Called by the bootstrap package, by name. */
+  public static synchronized void handle(String arguments, ProviderWatch watch) {
+    AttachRequest request = AttachRequest.parse(arguments);
+    try {
+      DynamicAttach attachment = new DynamicAttach(watch);
+      request.answer(
+          true, request.options == null ? attachment.detach() : attachment.attach(request.options));
+    } catch (Refused refused) {
+      request.answer(false, String.valueOf(refused.getMessage()));
+    } catch (ReflectiveOperationException
+        | UnmodifiableClassException
+        | InterruptedException
+        | RuntimeException
+        | LinkageError fault) {
+      request.answer(false, "fault while changing the hooks: " + fault);
+    }
+  }
+
+  private String attach(AgentOptions options)
+      throws Refused,
+          ReflectiveOperationException,
+          UnmodifiableClassException,
+          InterruptedException {
+    if (options.problem != null) {
+      throw new Refused(options.problem);
+    }
+    try {
+      ShaperChainBuilder.prepare(PolicyReader.read(Paths.get(options.policy)));
+    } catch (PolicyException problem) {
+      throw new Refused(problem.getMessage() + " -- nothing was changed");
+    }
+    boolean wasInstalled = watch.options() != null;
+    boolean wasAttached = wasInstalled && leaving == null;
+    leaving = null;
+    if (!wasInstalled) {
+      watch.install(options);
+      try {
+        hookLoadedClasses();
+      } catch (UnmodifiableClassException | RuntimeException | LinkageError fault) {
+        removeHooks();
+        throw fault;
+      }
+    }
+    // Only now, so that no gate holds while some hooks are missing.
+    watch.weaving();
+    return (wasAttached ? "already attached; " : "attached; ") + AgentRuntime.get().attach(options);
+  }
+
+  private void hookLoadedClasses()
+      throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
+    Wiring wiring = (Wiring) watch.weaving();
+    AgentRuntime.get().suspend();
+    Set<Class<?>> seen = new HashSet<>();
+    // Twice, for a class that was still loading when the watch began.
+    for (int pass = 0; pass < 2; pass++) {
+      List<Class<?>> fresh = loaded(seen::add);
+      retransform(fresh.stream().filter(wiring::isOfBroker).collect(Collectors.toList()));
+      retransformEachThatCan(
+          fresh.stream().filter(wiring::isOfApplication).collect(Collectors.toList()));
+    }
+  }
+
+  private String detach()
+      throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
+    if (watch.options() == null) {
+      return "not attached";
+    }
+    watch.weaving();
+    AgentRuntime.get().suspend();
+    leaving = this;
+    for (int round = 0; round < ROUNDS_WAITED_FOR; round++) {
+      if (hasLeft()) {
+        return "detached";
+      }
+      MILLISECONDS.sleep(ROUND_MILLIS);
+    }
+    DaemonThreads.create("detach", this::leaveLater).start();
+    return "detached, and all traffic passes; the hooks stay until the messages that Sluice has reordered are consumed (queues and subscriptions left: "
+        + leftovers
+        + ")";
+  }
+
+  private void leaveLater() {
+    try {
+      while (true) {
+        MILLISECONDS.sleep(ROUND_MILLIS);
+        synchronized (DynamicAttach.class) {
+          if (leaving != this) {
+            return;
+          }
+          if (hasLeft()) {
+            Log.say("detached");
+            return;
+          }
+        }
+      }
+    } catch (ReflectiveOperationException
+        | UnmodifiableClassException
+        | InterruptedException
+        | RuntimeException
+        | LinkageError fault) {
+      Log.fault("detaching", fault);
+    }
+  }
+
+  /** Waits one more round after the last leftover, for wakes that are under way. */
+  private boolean hasLeft()
+      throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
+    leftovers = DetachCleanup.handBack();
+    quietRounds = leftovers == 0 ? quietRounds + 1 : 0;
+    if (quietRounds < 2) {
+      return false;
+    }
+    removeHooks();
+    DetachCleanup
+        .handBack(); // A subscriber who came during the last round has filled the seats again.
+    AgentRuntime.get().stop();
+    leaving = null;
+    return true;
+  }
+
+  private void removeHooks() throws ReflectiveOperationException, UnmodifiableClassException {
+    Wiring wiring = (Wiring) watch.weaving();
+    watch.uninstall();
+    List<Class<?>> hooked = loaded(wiring::wasHooked);
+    retransform(hooked.stream().filter(wiring::isOfBroker).collect(Collectors.toList()));
+    hooked.removeIf(wiring::isOfBroker);
+    retransformEachThatCan(hooked);
+  }
+
+  private List<Class<?>> loaded(Predicate<Class<?>> wanted) {
+    List<Class<?>> classes = new ArrayList<>();
+    for (Class<?> type : watch.instrumentation.getAllLoadedClasses()) {
+      if (type.getClassLoader() != null
+          && watch.instrumentation.isModifiableClass(type)
+          && wanted.test(type)) {
+        classes.add(type);
+      }
+    }
+    return classes;
+  }
+
+  /** All at once or none. */
+  private void retransform(List<Class<?>> classes) throws UnmodifiableClassException {
+    if (!classes.isEmpty()) {
+      watch.instrumentation.retransformClasses(classes.toArray(new Class<?>[0]));
+    }
+  }
+
+  /**
+   * The JVM refuses them all if one cannot be linked, as when it needs a library that is absent.
+   */
+  private void retransformEachThatCan(List<Class<?>> classes) {
+    try {
+      retransform(classes);
+    } catch (UnmodifiableClassException | LinkageError | InternalError refusal) {
+      if (classes.size() > 1) {
+        classes.forEach(type -> retransformEachThatCan(Collections.singletonList(type)));
+      } else if (canRun(classes.get(0))) {
+        Log.fault("hooking " + classes.get(0).getName(), refusal);
+      }
+    }
+  }
+
+  @SuppressWarnings("ReturnValueIgnored")
+  private static boolean canRun(Class<?> type) {
+    try {
+      type.getDeclaredConstructors(); // Links it, and runs none of its code.
+      return true;
+    } catch (LinkageError unusable) {
+      return false;
+    }
+  }
+
+  private static final class Refused extends Exception {
+    Refused(String reason) {
+      super(reason);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package sluice.agent.artemis.adapter;
+
+import java.util.Set;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+
+/** Keeps the property that Sluice stores with a message from consumers and from other brokers. */
+public final class HiddenPropertyHooks {
+  private HiddenPropertyHooks() {}
+
+  /** For the conversions to OpenWire and STOMP, which would pass the property on. */
+  public static Set<SimpleString> propertyNames(Message message) {
+    Set<SimpleString> names = message.getPropertyNames();
+    try {
+      return MessageOrigin.withoutCode(names);
+    } catch (Throwable fault) {
+      Log.fault("hiding a stored code", fault);
+      return names;
+    }
+  }
+
+  /** Takes the bridge's own copy of the message. */
+  public static void forwarding(BridgeImpl bridge, Message copy, @Nullable SimpleString address) {
+    try {
+      MessageOrigin.noteCode(copy, 0);
+      StoredArrival.remove(copy);
+    } catch (Throwable fault) {
+      Log.fault("hiding a stored code", fault);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+package sluice.agent.artemis.adapter;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.persistence.StorageManager;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.metrics.ArrivalClock;
+
+/** How long messages have been in one broker, which does not note when they came. */
+public final class MessageAges {
+  /** Message ids start again with each storage. */
+  private static final SideTable<StorageManager, MessageAges> ALL = new SideTable<>();
+
+  private final ArrivalClock clock = new ArrivalClock(System.nanoTime());
+
+  private MessageAges() {}
+
+  public static MessageAges of(StorageManager storage) {
+    MessageAges known = ALL.get(storage);
+    return known != null ? known : ALL.put(storage, null, new MessageAges());
+  }
+
+  public void arrived(Message message) {
+    clock.note(message.getMessageID(), System.nanoTime());
+  }
+
+  /**
+   * One from before a restart or an attach has only its producer's timestamp to go by. A scheduled
+   * one counts from when it fell due.
+   */
+  public long nanosOf(Message message) {
+    long now = System.nanoTime();
+    long age = clock.ageNanos(message.getMessageID(), now);
+    if (age == ArrivalClock.UNKNOWN) {
+      age =
+          Math.max(
+              clock.uptimeNanos(now),
+              message.getTimestamp() > 0 ? nanosSince(message.getTimestamp()) : 0);
+    }
+    Long due = age == 0 ? null : message.getScheduledDeliveryTime();
+    return due == null || due <= 0 ? age : Math.max(0, Math.min(age, nanosSince(due)));
+  }
+
+  private static long nanosSince(long millis) {
+    return MILLISECONDS.toNanos(System.currentTimeMillis() - millis);
+  }
+}

@@ -1,0 +1,85 @@
+package sluice.agent.artemis.adapter;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import sluice.policy.match.Client;
+
+/**
+ * What a message keeps from its publication: its producer while it stays in memory, and on disk a
+ * code for what that producer earned it.
+ */
+public final class MessageOrigin {
+  /**
+   * The broker has no header to spare, so it is a property, under a prefix that JMS consumers on
+   * CORE and AMQP are not shown. {@link HiddenPropertyHooks} hides it from the others.
+   */
+  private static final SimpleString CODE = new SimpleString("__AMQ_CID_SLUICE");
+
+  /** Only read: stores hold it for messages that came by OpenWire under an earlier release. */
+  private static final SimpleString OPENWIRE_CODE = new SimpleString("_AMQ_SLUICE");
+
+  private MessageOrigin() {}
+
+  public static void noteProducer(Message message, Client producer) {
+    message.setUserContext(Client.class, producer);
+    // The broker removes this header as it routes the message.
+    if (message.getExtraBytesProperty(Message.HDR_BRIDGE_DUPLICATE_ID) != null) {
+      message.setUserContext(MessageOrigin.class, true);
+    }
+  }
+
+  /** Whether it is known to have come over a bridge. */
+  public static boolean isForwarded(Message message) {
+    return message.getUserContext(MessageOrigin.class) != null;
+  }
+
+  /** Replaces any code that a client or another broker put there. */
+  public static void noteCode(Message message, int code) {
+    if (codeOf(message) == code) {
+      return;
+    }
+    if (!(message instanceof ICoreMessage)) {
+      if (code == 0) {
+        message.removeExtraBytesProperty(CODE);
+      } else {
+        message.putExtraBytesProperty(CODE, new byte[] {(byte) code});
+      }
+      return;
+    }
+    message.removeProperty(CODE);
+    message.removeProperty(OPENWIRE_CODE);
+    if (code != 0) {
+      message.putIntProperty(CODE, code);
+    }
+  }
+
+  static Set<SimpleString> withoutCode(Set<SimpleString> names) {
+    if (!names.contains(CODE)
+        && !names.contains(OPENWIRE_CODE)
+        && !names.contains(StoredArrival.MILLIS)) {
+      return names;
+    }
+    Set<SimpleString> others = new LinkedHashSet<>(names);
+    others.remove(CODE);
+    others.remove(OPENWIRE_CODE);
+    others.remove(StoredArrival.MILLIS);
+    return others;
+  }
+
+  static Client producerOf(Message message) {
+    Object noted = message.getUserContext(Client.class);
+    return noted instanceof Client ? (Client) noted : Client.UNKNOWN;
+  }
+
+  static int codeOf(Message message) {
+    if (!(message instanceof ICoreMessage)) {
+      byte[] extra = message.getExtraBytesProperty(CODE);
+      return extra == null || extra.length != 1 ? 0 : extra[0];
+    }
+    Object code = message.getObjectProperty(message.containsProperty(CODE) ? CODE : OPENWIRE_CODE);
+    return code instanceof Integer ? (Integer) code : 0;
+  }
+}

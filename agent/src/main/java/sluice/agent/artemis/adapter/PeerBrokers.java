@@ -1,0 +1,75 @@
+package sluice.agent.artemis.adapter;
+
+import java.util.Map;
+import java.util.Objects;
+import org.apache.activemq.artemis.core.config.Configuration;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.RequiredMembers;
+
+/** Tells the sessions of other brokers from those of clients. */
+public final class PeerBrokers {
+  private PeerBrokers() {}
+
+  /**
+   * Whether the session is known to be another broker's: it has given this broker's cluster
+   * password, or this broker opened its connection. What a session merely says is no proof.
+   */
+  public static boolean isBroker(ServerSession session) {
+    if (!(session instanceof ServerSessionImpl)) {
+      return false;
+    }
+    ServerSessionImpl known = (ServerSessionImpl) session;
+    Configuration broker = BrokerInternals.serverOf(known).getConfiguration();
+    if (known.getUsername() != null
+        && known.getUsername().equals(broker.getClusterUser())
+        && Objects.equals(known.getPassword(), broker.getClusterPassword())) {
+      return true;
+    }
+    Object amqp = amqpConnectionOf(session);
+    return amqp != null && wasOpenedHere(amqp);
+  }
+
+  private static boolean wasOpenedHere(Object amqp) {
+    String flag =
+        RequiredMembers.has(amqp.getClass(), "brokerConnection")
+            ? "brokerConnection"
+            : "bridgeConnection";
+    return (Boolean) RequiredMembers.read(amqp, flag);
+  }
+
+  /**
+   * Whether the session says that it is a core federation's. That acknowledges only by the
+   * megabyte, so a window would stall it. A client that says so falsely gains no rate.
+   */
+  public static boolean acknowledgesInBatches(ServerSession session) {
+    return session.getMetaData("federation-name") != null;
+  }
+
+  /**
+   * Whether the session is on an AMQP broker connection, by proof or by the other end's word. One
+   * such connection can carry mirrors, federations and senders for many addresses.
+   */
+  public static boolean isOnBrokerConnection(ServerSession session) {
+    Object amqp = amqpConnectionOf(session);
+    if (amqp == null) {
+      return false;
+    }
+    Object connection = RequiredMembers.read(amqp, "handler", "connection");
+    Map<?, ?> properties =
+        (Map<?, ?>)
+            RequiredMembers.call(
+                RequiredMembers.method(connection.getClass(), "getRemoteProperties"), connection);
+    return isBroker(session)
+        || (properties != null && properties.containsValue("apache-activemq-artemis"));
+  }
+
+  private static @Nullable Object amqpConnectionOf(ServerSession session) {
+    RemotingConnection connection = session.getRemotingConnection();
+    return "AMQP".equals(connection.getProtocolName())
+        ? RequiredMembers.read(connection, "amqpConnection")
+        : null;
+  }
+}

@@ -1,0 +1,349 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.MessageAges;
+import sluice.agent.artemis.adapter.PeerBrokers;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.shape.ShapedMessage;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.ConsumerGate;
+import sluice.enforcement.DispatchTrigger;
+import sluice.enforcement.window.InFlightWindow;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Policy;
+
+/** What Sluice keeps for one consumer or bridge. The broker's lock on that one guards the gate. */
+final class GatedConsumer {
+  /** While a consumer is paced, its chunks are no longer than an ordinary bulk message. */
+  private static final long PACED_CHUNK_BYTES = 16_384;
+
+  private static final long PACED_FOR_NANOS = SECONDS.toNanos(1);
+  private static final long DELIVERY_PATIENCE_SECONDS = 1;
+
+  final CreditLoan loan = new CreditLoan();
+
+  private final WeakReference<Consumer> consumer;
+  private final WeakReference<Queue> queue;
+  private final AddressResolver addresses;
+  private final WireSize wire;
+  private final boolean canWait;
+  private final boolean paced;
+  private final DispatchTrigger trigger;
+  private final ConsumerGate gate;
+  private final InFlightWindow window = new InFlightWindow();
+  private final AtomicLong admissions = new AtomicLong();
+  private final AtomicLong refusals = new AtomicLong();
+  private final GatedMessage inHand;
+  private final AtomicReference<@Nullable Runnable> afterHold = new AtomicReference<>();
+
+  /** From a refusal until the next admission, or until a wake finds nothing left to send. */
+  private volatile boolean held;
+
+  private volatile boolean heldSinceLastAsked;
+  private volatile boolean heldInChunks;
+  private volatile long admittedAtPull;
+  private volatile long heldAtNanos = System.nanoTime() - PACED_FOR_NANOS;
+  private volatile long longestChunk = Long.MAX_VALUE;
+
+  /**
+   * The version of the message that has just passed the gate. The same thread goes on to send it.
+   */
+  private @Nullable ShapedMessage version;
+
+  private long versionedId;
+  private @Nullable Policy reportedWaived;
+
+  /** What resumes an AMQP message whose frame was refused. */
+  private volatile @Nullable Runnable resumeFrames;
+
+  GatedConsumer(
+      Consumer consumer,
+      Queue queue,
+      Client client,
+      Operation operation,
+      AddressResolver addresses,
+      WireSize wire,
+      MessageAges ages) {
+    this.consumer = new WeakReference<>(consumer);
+    this.queue = new WeakReference<>(queue);
+    this.addresses = addresses;
+    this.wire = wire;
+    inHand = new GatedMessage(wire, ages);
+    // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
+    canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
+    paced = operation == Operation.QUERY || !DiscardingQueues.includes(queue);
+    trigger = BrokerInternals.ENFORCER.dispatchTrigger(this::dispatch);
+    gate =
+        BrokerInternals.ENFORCER.consumerGate(
+            client,
+            operation,
+            trigger,
+            window,
+            () -> held,
+            operation == Operation.QUERY ? () -> 0 : UndeliveredCount.of(queue));
+    if (consumer instanceof ServerConsumerImpl
+        && PeerBrokers.acknowledgesInBatches(
+            BrokerInternals.sessionOf((ServerConsumerImpl) consumer))) {
+      gate.ignoreAcknowledgements();
+    }
+    gate.prepare(addresses.current());
+  }
+
+  /**
+   * Whether the message may go now.
+   *
+   * @param inChunks whether its body will be asked for piece by piece
+   */
+  boolean admits(MessageReference reference, boolean inChunks) {
+    Address address = addresses.of(reference.getMessage());
+    Consumer target = consumer.get();
+    if (wire == WireSize.CORE) {
+      loan.sent(reference.getMessage().getPriority());
+    }
+
+    inHand.take(
+        reference,
+        target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
+        wire.of(reference.getMessage()),
+        inChunks && paced);
+    try {
+      if (addresses.isControl(reference.getMessage())) {
+        gate.passControl(address, inHand);
+        return note(true);
+      }
+      if (!canWait) {
+        gate.pass(address, inHand);
+        return note(true);
+      }
+      boolean admitted = paced ? gate.admit(address, inHand) : gate.admitUnpaced(address, inHand);
+      if (admitted) {
+        noteVersion(reference);
+      }
+      Policy waived = gate.waivedLimit();
+      if (waived != null && waived != reportedWaived) {
+        reportedWaived = waived;
+        Log.waivedBetweenBrokers(waived.name);
+      }
+      return !gate.waitsForRoom() ? note(admitted) : admitted;
+    } finally {
+      inHand.drop();
+    }
+  }
+
+  boolean isHeld() {
+    return gate.isWaiting() || gate.waitsForRoom();
+  }
+
+  boolean hasVersionOf(long messageId) {
+    return version != null && versionedId == messageId;
+  }
+
+  @Nullable ShapedMessage takeVersionOf(long messageId) {
+    ShapedMessage taken = hasVersionOf(messageId) ? version : null;
+    version = null;
+    return taken;
+  }
+
+  boolean admitsChunk(MessageReference reference, long usualBytes) {
+    longestChunk = wasHeldLately() ? PACED_CHUNK_BYTES : Long.MAX_VALUE;
+    return admitsPart(reference, usualBytes);
+  }
+
+  /** The length of an AMQP message's frames until it is next refused. */
+  int frameBytes(int usual) {
+    longestChunk =
+        BrokerInternals.ENFORCER.gatesConsumers() && BrokerInternals.ENFORCER.snapshot().paces()
+            ? Math.min(usual, PACED_CHUNK_BYTES)
+            : usual;
+    return (int) longestChunk;
+  }
+
+  boolean admitsFrame(MessageReference reference, long bytesLeft, Runnable resume) {
+    resumeFrames = resume;
+    boolean admitted = admitsPart(reference, bytesLeft);
+    if (admitted) {
+      resumeFrames = null;
+    }
+    return admitted;
+  }
+
+  /** The broker does not look at its queue again after an acknowledgement. */
+  void acknowledged() {
+    if (window.isInUse()) {
+      window.acknowledged(1, BrokerInternals.ENFORCER.clock);
+      Queue from = queue.get();
+      if (gate.waitsForRoom() && from != null) {
+        from.deliverAsync();
+      }
+    }
+  }
+
+  /** Called before the broker tries a delivery for a client whose buffer is empty. */
+  void pulling() {
+    admittedAtPull = admissions.get();
+    if (gate.waitsForRoom()) {
+      window.ranDry();
+    }
+  }
+
+  private boolean admitsPart(MessageReference reference, long usualBytes) {
+    if (!paced) {
+      return true;
+    }
+    inHand.take(reference, null, Math.min(usualBytes, longestChunk), false);
+    try {
+      heldInChunks = true; // Before asking, since the wake may come at once.
+      boolean admitted = gate.admitPart(addresses.of(reference.getMessage()), inHand);
+      heldInChunks = !admitted;
+      return note(admitted);
+    } finally {
+      inHand.drop();
+    }
+  }
+
+  /** How many messages had passed the gate when the client last asked for one. */
+  long admittedAtPull() {
+    return admittedAtPull;
+  }
+
+  /** How many messages have passed the gate. */
+  long admitted() {
+    return admissions.get();
+  }
+
+  boolean speaks(WireSize protocol) {
+    return wire == protocol;
+  }
+
+  long longestChunk() {
+    return longestChunk;
+  }
+
+  /**
+   * Runs the action, in place of any earlier one, when the present hold ends. False, with nothing
+   * done, if there is none.
+   */
+  boolean runAfterHold(Runnable action) {
+    if (!held) {
+      return false;
+    }
+    afterHold.set(action);
+    if (!held) {
+      endHold();
+    } else if (!gate.isWaiting()) {
+      trigger.wake(); // The held message may have gone elsewhere; a wake finds that out.
+    }
+    return true;
+  }
+
+  boolean wasHeldLately() {
+    return held || System.nanoTime() - heldAtNanos < PACED_FOR_NANOS;
+  }
+
+  boolean wasHeldSinceLastAsked() {
+    boolean was = heldSinceLastAsked;
+    heldSinceLastAsked = gate.isWaiting();
+    return was || heldSinceLastAsked;
+  }
+
+  void close() {
+    afterHold.set(null); // It refers to the consumer, which is this object's weak key.
+    resumeFrames = null;
+    held = false;
+    gate.close();
+  }
+
+  private void noteVersion(MessageReference reference) {
+    version = inHand.versionRequest.take();
+    if (version != null) {
+      ShapeHooks.everShaped = true;
+      versionedId = reference.getMessageID();
+    }
+  }
+
+  private boolean note(boolean admitted) {
+    AtomicLong count = admitted ? admissions : refusals;
+    count.lazySet(count.get() + 1);
+    if (!admitted) {
+      heldSinceLastAsked = true;
+      if (!held) {
+        heldAtNanos = System.nanoTime();
+        held = true;
+      }
+    } else if (held) {
+      heldAtNanos = System.nanoTime();
+      endHold();
+    }
+    return admitted;
+  }
+
+  private void endHold() {
+    held = false;
+    Runnable action = afterHold.getAndSet(null);
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Delivery runs on the queue's own executor; waiting for it shows whether the turn was used. */
+  private boolean dispatch() throws InterruptedException {
+    Consumer target = consumer.get();
+    Queue from = queue.get();
+    ServerConsumerImpl client =
+        target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null;
+    if (target == null || from == null || (client != null && client.isClosed())) {
+      close();
+      return false;
+    }
+    Runnable resume = resumeFrames;
+    if (resume != null) {
+      resumeFrames = null;
+      resume.run();
+      return false;
+    }
+    long refusedBefore = refusals.get();
+    boolean awaitsAnswer = afterHold.get() != null;
+    CountDownLatch delivered = new CountDownLatch(1);
+    try {
+      if (client != null && (client.isBrowseOnly() || heldInChunks)) {
+        client.promptDelivery();
+      } else {
+        from.deliverAsync();
+      }
+      from.getExecutor()
+          .execute(
+              () -> {
+                // Not refused again: it lacks credit (not so if it awaits an answer), or the
+                // message is gone.
+                boolean gone = awaitsAnswer || from.getMessageCount() <= from.getDeliveringCount();
+                if (held
+                    && gone
+                    && !heldInChunks
+                    && refusals.get() == refusedBefore
+                    && !gate.isWaiting()) {
+                  endHold();
+                }
+                delivered.countDown();
+              });
+    } catch (RejectedExecutionException brokerStopping) {
+      return false;
+    }
+    delivered.await(DELIVERY_PATIENCE_SECONDS, SECONDS);
+    return false;
+  }
+}

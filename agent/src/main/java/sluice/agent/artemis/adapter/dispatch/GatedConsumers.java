@@ -1,0 +1,98 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.ClientIdentities;
+import sluice.agent.artemis.adapter.MessageAges;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.order.OrderHooks;
+import sluice.agent.runtime.DetectedProviders;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.SideTable;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** Finds or makes the outlet of a consumer or bridge. */
+final class GatedConsumers {
+
+  private static final SideTable<Consumer, GatedConsumer> ALL =
+      new SideTable<>(GatedConsumer::close);
+
+  private static final SideTable<Object, GatedConsumer> BY_METRICS = new SideTable<>();
+
+  private GatedConsumers() {}
+
+  static @Nullable GatedConsumer findByMetrics(Object metrics) {
+    return BY_METRICS.get(metrics);
+  }
+
+  static @Nullable GatedConsumer find(Consumer consumer) {
+    return ALL.get(consumer);
+  }
+
+  /**
+   * The outlet to ask before a dispatch; null if nothing is, or has been, measured for this
+   * consumer, and for a mirror.
+   */
+  static @Nullable GatedConsumer toAsk(ServerConsumerImpl consumer) {
+    GatedConsumer known = find(consumer);
+    if (known != null || !BrokerInternals.ENFORCER.measures()) {
+      return known;
+    }
+    DetectedProviders.brokerSeen(BrokerInternals.serverOf(consumer), BrokerInternals.class);
+    Queue queue = consumer.getQueue();
+    if (queue.isMirrorController()) {
+      if (BrokerInternals.ENFORCER.gatesConsumers()) {
+        Log.leftAlone(
+            "mirror",
+            "a mirror's replication is not paced, since what it has not copied is lost with the broker");
+      }
+      return null;
+    }
+
+    Operation operation = consumer.isBrowseOnly() ? Operation.QUERY : Operation.SUBSCRIBE;
+    AddressResolver addresses = new AddressResolver(queue, BrokerInternals.serverOf(consumer));
+    Client client = ClientIdentities.of(BrokerInternals.sessionOf(consumer));
+    GatedConsumer gated =
+        ALL.put(
+            consumer,
+            null,
+            new GatedConsumer(
+                consumer,
+                queue,
+                client,
+                operation,
+                addresses,
+                WireSize.of(consumer.getConnectionProtocolName()),
+                MessageAges.of(BrokerInternals.serverOf(consumer).getStorageManager())));
+    BY_METRICS.put(BrokerInternals.metricsOf(consumer), null, gated);
+    if (!consumer.isBrowseOnly()) {
+      OrderHooks.serve(queue, client);
+    }
+    return gated;
+  }
+
+  static @Nullable GatedConsumer toAsk(BridgeImpl bridge) {
+    GatedConsumer known = find(bridge);
+    if (known != null || !BrokerInternals.ENFORCER.measures()) {
+      return known;
+    }
+    Queue queue = bridge.getQueue();
+    return ALL.put(
+        bridge,
+        null,
+        new GatedConsumer(
+            bridge,
+            queue,
+            ClientIdentities.of(bridge),
+            Operation.SUBSCRIBE,
+            new AddressResolver(queue, BrokerInternals.serverOf(bridge)),
+            WireSize.CORE,
+            MessageAges.of(BrokerInternals.serverOf(bridge).getStorageManager())));
+  }
+}

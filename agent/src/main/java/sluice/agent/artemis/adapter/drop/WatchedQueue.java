@@ -1,0 +1,111 @@
+package sluice.agent.artemis.adapter.drop;
+
+import java.util.regex.Pattern;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.server.Consumer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.ClientIdentities;
+import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.order.QueuedMessage;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.DropController;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** Ties one queue to its waitlist. Its monitor is taken after the queue's. */
+public final class WatchedQueue {
+  private static final Pattern GENERATED_NAME = Pattern.compile(AddressResolver.UUID);
+  private static final SideTable<Queue, WatchedQueue> ALL = new SideTable<>();
+
+  /** Until then, no message pays for a look-up. */
+  private static volatile boolean everNeeded;
+
+  public final DropController line;
+  private final AddressResolver addresses;
+  private final MessageFields fields = new MessageFields();
+
+  private WatchedQueue(QueueImpl queue) {
+    line = BrokerInternals.ENFORCER.dropController(new QueueDropper(queue));
+    addresses = new AddressResolver(queue, BrokerInternals.serverOf(queue));
+    if (QueueTraits.isSubscription(queue)) {
+      line.serve(null);
+    }
+  }
+
+  /** Null as long as no policy has asked for one, and while the queue is no ordinary one. */
+  public static @Nullable WatchedQueue of(Queue queue) {
+    if (!isNeeded() || !QueueTraits.isOrdinary(queue)) {
+      return null;
+    }
+    WatchedQueue known = ALL.get(queue);
+    if (known != null || !BrokerInternals.ENFORCER.watchesLines()) {
+      return known;
+    }
+    everNeeded = true;
+    WatchedQueue fresh = new WatchedQueue((QueueImpl) queue);
+    Address own = fresh.addresses.current();
+    WatchedQueue watched = ALL.put(queue, null, fresh);
+    queue
+        .getConsumers()
+        .forEach(consumer -> watched.attend(queue, consumer, queue.getConsumerCount() > 1));
+    watched.line.meet(own);
+    return watched;
+  }
+
+  static boolean isNeeded() {
+    return everNeeded || BrokerInternals.ENFORCER.watchesLines();
+  }
+
+  /** Rules that pick a consumer count only where no other client could take the message. */
+  void attend(Queue queue, Consumer consumer, boolean hasCompany) {
+    Client client =
+        consumer instanceof ServerConsumerImpl && !hasCompany && QueueTraits.isSubscription(queue)
+            ? ClientIdentities.of(BrokerInternals.sessionOf((ServerConsumerImpl) consumer))
+            : Client.UNKNOWN;
+    line.serve(client != Client.UNKNOWN && belongsTo(client, queue) ? client : Client.UNKNOWN);
+  }
+
+  synchronized void arrived(Message message) {
+    fields.lookAt(message, 0);
+    try {
+      line.arrived(
+          addresses.of(message), fields, message.getMessageID(), WireSize.CORE.of(message));
+    } finally {
+      fields.lookAt(null, 0);
+    }
+  }
+
+  synchronized void cameIntoView(MessageReference reference) {
+    Message read = QueuedMessage.toRead(reference);
+    Address address = addresses.of(read);
+    fields.lookAt(read, reference.getDeliveryCount());
+    try {
+      line.cameIntoView(address, fields);
+    } finally {
+      fields.lookAt(null, 0);
+    }
+  }
+
+  synchronized boolean limitsDelayOf(Message message) {
+    return line.limitsDelay(addresses.of(message));
+  }
+
+  /**
+   * The broker does not mark a subscription as unshared, but each protocol names one in its own
+   * way.
+   */
+  private static boolean belongsTo(Client client, Queue queue) {
+    String name = queue.getName().toString();
+    return queue.getMaxConsumers() == 1
+        || (queue.isTemporary() && GENERATED_NAME.matcher(name).matches())
+        || QueueTraits.isNamedAfter(queue, client);
+  }
+}

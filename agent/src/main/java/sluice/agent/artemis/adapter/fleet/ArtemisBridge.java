@@ -1,0 +1,225 @@
+package sluice.agent.artemis.adapter.fleet;
+
+import static sluice.controller.broker.InFlightDrain.UP_WITHIN_SECONDS;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.net.URI;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import org.apache.activemq.artemis.api.core.TransportConfiguration;
+import org.apache.activemq.artemis.api.core.client.ServerLocator;
+import org.apache.activemq.artemis.core.config.BridgeConfiguration;
+import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.cluster.impl.ClusterConnectionBridge;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.apache.activemq.artemis.utils.ReusableLatch;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.ClientIdentities;
+import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.fleet.ChangesInProgress;
+import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.controller.broker.InFlightDrain;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.link.DelaySampler;
+import sluice.policy.match.Client;
+import sluice.policy.model.FleetAction;
+
+/**
+ * A bridge of a cluster, which is only watched, or a core bridge, which can take another connector.
+ * Duplicate detection covers a bridge that was already down.
+ */
+final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
+
+  private final FleetAdapter site;
+  private final BridgeImpl bridge;
+  private final ServerLocator locator;
+  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+  private volatile boolean changing;
+  private Client client;
+  private @Nullable Pinger pinger;
+
+  ArtemisBridge(FleetAdapter site, BridgeImpl bridge) {
+    this.site = site;
+    this.bridge = bridge;
+    locator = (ServerLocator) RequiredMembers.read(bridge, "serverLocator");
+    client = ClientIdentities.of(bridge);
+  }
+
+  @Override
+  public DelaySampler delaySampler() {
+    return delays;
+  }
+
+  @Override
+  public void watch() {
+    if (changing) {
+      return;
+    }
+    RemotingConnection connection = bridge.getForwardingConnection();
+    if (pinger == null || pinger.connection != connection) {
+      forget();
+      delays.failed();
+      if (connection instanceof CoreRemotingConnection) {
+        client = ClientIdentities.of(bridge);
+        pinger = Pinger.on((CoreRemotingConnection) connection, locator.getConnectionTTL(), delays);
+      }
+    }
+    if (pinger != null && pinger.connection.isDestroyed()) {
+      delays.failed();
+    } else if (pinger != null && delays.startProbe()) {
+      pinger.ping();
+    }
+  }
+
+  void forget() {
+    if (pinger != null) {
+      pinger.remove();
+      pinger = null;
+    }
+  }
+
+  /** Whether it runs, or it is Sluice that has stopped it. */
+  boolean isInHand() {
+    return changing || bridge.isStarted();
+  }
+
+  @Override
+  public Client client() {
+    return client;
+  }
+
+  @Override
+  public String name() {
+    return bridge.getName().toString();
+  }
+
+  @Override
+  public String peerId() {
+    return Objects.toString(OptionalMembers.read(bridge, "targetNodeID"), "");
+  }
+
+  @Override
+  public @Nullable URI url() {
+    TransportConfiguration[] connectors =
+        bridge instanceof ClusterConnectionBridge
+                || locator.getDiscoveryGroupConfiguration() != null
+            ? null
+            : locator.getStaticTransportConfigurations();
+    return connectors == null || connectors.length != 1 ? null : Connectors.urlOf(connectors[0]);
+  }
+
+  /**
+   * A core bridge carries one queue, and a cluster that does not redistribute leaves backlogs
+   * behind.
+   */
+  @Override
+  public int reach() {
+    return String.valueOf(
+                OptionalMembers.read(bridge, "clusterConnection", "messageLoadBalancingType"))
+            .equals("ON_DEMAND")
+        ? 1
+        : 0;
+  }
+
+  @Override
+  public boolean isDuplex() {
+    return false;
+  }
+
+  @Override
+  public @Nullable String obstacle(FleetAction action) {
+    return action == FleetAction.TRANSPORT && controls() != null
+        ? null
+        : "only a core bridge with one static connector, duplicate detection and a queue that outlasts its consumers can be changed";
+  }
+
+  @Override
+  public @Nullable Controls controls() {
+    BridgeConfiguration settings = url() == null ? null : bridge.getConfiguration();
+    return settings != null
+            && settings.isUseDuplicateDetection()
+            && settings.getConcurrency() <= 1
+            && !settings.isHA()
+            && !QueueTraits.needsConsumer(bridge.getQueue())
+        ? this
+        : null;
+  }
+
+  @Override
+  public Spare dial(URI url) {
+    return new ConnectorProbe(url, site.probes);
+  }
+
+  @Override
+  public void switchTo(URI url) throws Exception {
+    TransportConfiguration before = locator.getStaticTransportConfigurations()[0];
+    TransportConfiguration next = Connectors.of(url);
+    site.changes.begin();
+    changing = true;
+    try {
+      ChangesInProgress.switchOrRestore(this::restartAt, next, before);
+    } finally {
+      changing = false;
+      site.changes.end();
+    }
+  }
+
+  /** Whether it came up. */
+  private boolean restartAt(TransportConfiguration connector) throws Exception {
+    Field connectors = RequiredMembers.field(locator.getClass(), "initialConnectors");
+    // It would go back to the address at which it first met that broker.
+    List<Field> remembered =
+        Arrays.asList(
+            RequiredMembers.field(BridgeImpl.class, "targetNodeID"),
+            RequiredMembers.field(BridgeImpl.class, "targetNode"));
+    Executor own = (Executor) RequiredMembers.read(bridge, "executor");
+    awaitConfirmed();
+    bridge.stop();
+    try {
+      CountDownLatch stopped = new CountDownLatch(1);
+      own.execute(stopped::countDown);
+      stopped.await();
+      connectors.set(locator, new TransportConfiguration[] {connector});
+      for (Field field : remembered) {
+        field.set(bridge, null);
+      }
+    } finally {
+      if (site.isRunning() && site.server.getClusterManager().getBridges().containsValue(bridge)) {
+        bridge.start();
+      }
+    }
+    return InFlightDrain.await(UP_WITHIN_SECONDS, bridge::isConnected);
+  }
+
+  /**
+   * The broker's own stop does not wait in older versions, and in newer ones also for messages that
+   * it has taken back.
+   */
+  private void awaitConfirmed() throws Exception {
+    Map<?, ?> unconfirmed = (Map<?, ?>) RequiredMembers.read(bridge, "refs");
+    ReusableLatch awaited = (ReusableLatch) RequiredMembers.read(bridge, "pendingAcks");
+    bridge.getQueue().removeConsumer(bridge);
+    try {
+      InFlightDrain.awaitNone(
+          () -> {
+            synchronized (unconfirmed) {
+              return unconfirmed.size();
+            }
+          },
+          "the far broker leaves messages unconfirmed");
+    } catch (IOException | InterruptedException failure) {
+      if (bridge.isConnected()) {
+        bridge.resume();
+      }
+      throw failure;
+    }
+    awaited.setCount(0);
+  }
+}

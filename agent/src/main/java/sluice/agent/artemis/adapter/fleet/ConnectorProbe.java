@@ -1,0 +1,79 @@
+package sluice.agent.artemis.adapter.fleet;
+
+import java.net.URI;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
+import org.apache.activemq.artemis.api.core.client.ServerLocator;
+import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.link.DelaySampler;
+
+/** Pings a connector on a connection of its own. It opens no session, so it needs no rights. */
+final class ConnectorProbe implements ManagedBridge.Spare {
+  /** The client logs each try that fails. */
+  private static final int PERIODS_BETWEEN_TRIES = 10;
+
+  private final URI url;
+  private final Executor threads;
+  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+  private final AtomicBoolean connecting = new AtomicBoolean();
+  private volatile @Nullable Pinger pinger;
+  private int untilTry;
+  private @Nullable ServerLocator locator;
+  private boolean closed;
+
+  ConnectorProbe(URI url, Executor threads) {
+    this.url = url;
+    this.threads = threads;
+  }
+
+  @Override
+  public DelaySampler delaySampler() {
+    return delays;
+  }
+
+  @Override
+  public void watch() {
+    Pinger open = pinger;
+    if (open != null && !open.connection.isDestroyed()) {
+      if (delays.startProbe()) {
+        open.ping();
+      }
+      return;
+    }
+    delays.failed();
+    if (untilTry-- <= 0 && connecting.compareAndSet(false, true)) {
+      untilTry = PERIODS_BETWEEN_TRIES;
+      threads.execute(() -> reconnect(false));
+    }
+  }
+
+  @Override
+  public void close() {
+    threads.execute(() -> reconnect(true));
+  }
+
+  private synchronized void reconnect(boolean forGood) {
+    closed |= forGood;
+    pinger = null;
+    try {
+      if (locator != null) {
+        locator.close();
+      }
+      if (!closed) {
+        locator = ActiveMQClient.createServerLocatorWithoutHA(Connectors.of(url));
+        pinger =
+            Pinger.on(
+                (CoreRemotingConnection) locator.createSessionFactory().getConnection(),
+                locator.getConnectionTTL(),
+                delays);
+      }
+    } catch (Exception | LinkageError unreachable) {
+      // It reads as down.
+    } finally {
+      connecting.set(false);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+package sluice.agent.artemis.adapter.fleet;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.stream.Collectors;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.cluster.Bridge;
+import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.fleet.ChangesInProgress;
+import sluice.agent.fleet.FleetThreads;
+import sluice.agent.jms.TopicClients;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.broker.ManagedBroker;
+import sluice.controller.broker.ManagedClient;
+
+/** An Artemis broker in a fleet. */
+public final class FleetAdapter implements ManagedBroker {
+  final ActiveMQServer server;
+  final ChangesInProgress changes = new ChangesInProgress();
+  final ExecutorService probes =
+      FleetThreads.eachAtOnce("fleet-probe", ActiveMQServer.class.getClassLoader());
+  private final Map<String, ArtemisClient> managedClients = new ConcurrentHashMap<>();
+  final DeliveryTimer deliveryTimer = new DeliveryTimer(managedClients);
+  private final Map<Bridge, ArtemisBridge> managedBridges = new LinkedHashMap<>();
+  private boolean timing;
+
+  /** Called by name. */
+  public FleetAdapter(Object server) {
+    this.server = (ActiveMQServer) server;
+  }
+
+  @Override
+  public boolean isRunning() {
+    return server.isStarted() && server.isActive();
+  }
+
+  @Override
+  public String id() {
+    return String.valueOf(server.getNodeID());
+  }
+
+  @Override
+  public List<ManagedClient> clients() {
+    if (!timing) {
+      timing = true;
+      server.registerBrokerPlugin(deliveryTimer);
+    }
+    Map<String, List<ServerSession>> present =
+        server.getSessions().stream()
+            .collect(Collectors.groupingBy(session -> String.valueOf(session.getConnectionID())));
+    present.values().removeIf(sessions -> sessions.stream().anyMatch(this::isNoClient));
+    managedClients.keySet().retainAll(present.keySet());
+    deliveryTimer.forgetSendersUnless(id -> entryOf(id) != null);
+    present.forEach(
+        (id, sessions) ->
+            managedClients.compute(
+                id,
+                (same, known) ->
+                    known != null && known.follow(sessions)
+                        ? known
+                        : new ArtemisClient(this, sessions, null)));
+    return new ArrayList<>(managedClients.values());
+  }
+
+  @Override
+  public List<ManagedBridge> bridges() {
+    ClusterManager manager = server.getClusterManager();
+    Set<Bridge> present = new LinkedHashSet<>(manager.getBridges().values());
+    manager
+        .getClusterConnections()
+        .forEach(cluster -> Collections.addAll(present, cluster.getBridges()));
+    // One that the operator has stopped is left alone.
+    present.removeIf(
+        bridge ->
+            !(bridge instanceof BridgeImpl)
+                || !(managedBridges.containsKey(bridge)
+                    ? managedBridges.get(bridge).isInHand()
+                    : bridge.isStarted()));
+    managedBridges.entrySet().stream()
+        .filter(known -> !present.contains(known.getKey()))
+        .forEach(known -> known.getValue().forget());
+    managedBridges.keySet().retainAll(present);
+    present.forEach(
+        bridge ->
+            managedBridges.computeIfAbsent(
+                bridge, same -> new ArtemisBridge(this, (BridgeImpl) bridge)));
+    return new ArrayList<>(managedBridges.values());
+  }
+
+  @Override
+  public @Nullable ManagedClient refused(Object connection, Object subscription) {
+    Object id = ((ServerSession) connection).getConnectionID();
+    List<ServerSession> sessions = sessionsOf(id);
+    ArtemisClient managedClient =
+        sessions.isEmpty() ? null : new ArtemisClient(this, sessions, (Queue) subscription);
+    return managedClient == null || managedClient.hasConsumers() ? null : managedClient;
+  }
+
+  @Override
+  public void close() {
+    changes.close();
+    server.unRegisterBrokerPlugin(deliveryTimer);
+    managedBridges.values().forEach(ArtemisBridge::forget);
+  }
+
+  /** Null once the connection has ended. */
+  @Nullable ConnectionEntry entryOf(Object connection) {
+    return (ConnectionEntry)
+        ((Map<?, ?>) RequiredMembers.read(server.getRemotingService(), "connections"))
+            .get(connection);
+  }
+
+  List<ServerSession> sessionsOf(Object connection) {
+    return server.getSessions().stream()
+        .filter(session -> connection.equals(session.getConnectionID()))
+        .collect(Collectors.toList());
+  }
+
+  /** Another broker of the cluster, or an agent. */
+  private boolean isNoClient(ServerSession session) {
+    return server.getConfiguration().getClusterUser().equals(session.getUsername())
+        || String.valueOf(session.getMetaData("jms-client-id")).startsWith(TopicClients.CLIENT_ID)
+        || String.valueOf(session.getRemotingConnection().getClientID())
+            .startsWith(TopicClients.CLIENT_ID);
+  }
+}

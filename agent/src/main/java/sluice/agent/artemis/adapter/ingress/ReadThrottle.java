@@ -1,0 +1,359 @@
+package sluice.agent.artemis.adapter.ingress;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import java.io.IOException;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.runtime.DetachCleanup;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.PausedReadRate;
+import sluice.agent.runtime.RequiredMembers;
+
+/**
+ * Sits first in a connection's pipeline, and while shut reads the socket only as slowly as {@link
+ * PausedReadRate} says.
+ *
+ * <p>One read can hold a thousand small messages, and the broker handles them on another thread. So
+ * after a pause, what was read is let through in slices, which start at one message and double
+ * while nobody objects.
+ *
+ * <p>A client may close its socket while its sends are unread, and the broker discards what it has
+ * not handled once it sees a connection end. So the socket is kept from closing by itself, and is
+ * closed only when the broker has handled all that came on it.
+ */
+final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.Action {
+  private static final int SMALLEST_SLICE = 32;
+  private static final int LARGEST_SLICE = 1 << 20;
+  private static final long SLICE_PERIOD_MICROS = 1000;
+  private static final long WARY_NANOS = SECONDS.toNanos(2);
+  private static final long SIGN_OF_LIFE_MILLIS = 200;
+
+  private static final long DRAIN_CHECK_MILLIS = 20;
+  private static final long LONGEST_DRAIN_NANOS = SECONDS.toNanos(30);
+
+  private final Channel channel;
+  private final RemotingConnection connection;
+  private final AtomicInteger shutBy = new AtomicInteger();
+  private volatile int slice = LARGEST_SLICE;
+  private volatile long waryUntilNanos = System.nanoTime();
+  private volatile boolean overflows;
+
+  // The rest belongs to the channel's event loop.
+  private final UnreadBytes held = new UnreadBytes();
+  private @Nullable ChannelHandlerContext context;
+  private boolean reading = true;
+  private boolean sliceDue;
+  private boolean showingLife;
+  private boolean ended;
+
+  private ReadThrottle(Channel channel, RemotingConnection connection) {
+    this.channel = channel;
+    this.connection = connection;
+  }
+
+  /** Null for a connection without a socket. */
+  static @Nullable ReadThrottle of(RemotingConnection connection) {
+    Channel channel = BrokerInternals.channelOf(connection);
+    if (channel == null) {
+      return null;
+    }
+    ReadThrottle throttle = channel.pipeline().get(ReadThrottle.class);
+    return throttle != null ? throttle : install(channel, connection);
+  }
+
+  private static synchronized ReadThrottle install(Channel channel, RemotingConnection connection) {
+    ReadThrottle throttle = channel.pipeline().get(ReadThrottle.class);
+    if (throttle == null) {
+      throttle = new ReadThrottle(channel, connection);
+      channel.pipeline().addFirst(throttle);
+      DetachCleanup.add(throttle);
+    }
+    return throttle;
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    this.context = context;
+    closeByItself(false);
+  }
+
+  @Override
+  public boolean handBack() {
+    if (!channel.isOpen() || channel.pipeline().context(this) == null) {
+      return true;
+    }
+    channel
+        .eventLoop()
+        .execute(
+            () -> {
+              if (held.isEmpty()
+                  && reading
+                  && !ended
+                  && shutBy.get() == 0
+                  && channel.pipeline().context(this) != null) {
+                closeByItself(true);
+                channel.pipeline().remove(this);
+              }
+            });
+    return false;
+  }
+
+  /** Hears that a message of this size was one too many. */
+  void narrowTo(long messageBytes) {
+    slice =
+        (int)
+            Math.max(
+                SMALLEST_SLICE,
+                Math.min(
+                    LARGEST_SLICE,
+                    slice == LARGEST_SLICE ? messageBytes : Math.max(messageBytes, slice / 4)));
+  }
+
+  /** Each call needs one of {@link #open}. */
+  void shut() {
+    shutBy.incrementAndGet();
+  }
+
+  void open() {
+    waryUntilNanos = System.nanoTime() + WARY_NANOS;
+    if (shutBy.decrementAndGet() == 0 && channel.isOpen()) {
+      channel.eventLoop().execute(this::letThrough);
+    }
+  }
+
+  /** Whether it has passed bytes on although it is shut, for lack of room to keep them. */
+  boolean overflows() {
+    return overflows;
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object data) {
+    if (!(data instanceof ByteBuf)
+        || ended
+        || (held.isEmpty() && shutBy.get() == 0 && System.nanoTime() - waryUntilNanos > 0)) {
+      context.fireChannelRead(data);
+      return;
+    }
+    boolean readAhead = !reading;
+    int size = ((ByteBuf) data).readableBytes();
+    held.add((ByteBuf) data, readAhead);
+    reading = false;
+    channel.config().setAutoRead(false);
+    showSignsOfLife();
+    if (readAhead && shutBy.get() > 0 && !isBlockedByBroker()) {
+      overflow(context, (int) Math.min(size, held.excess()));
+    }
+    letThrough();
+  }
+
+  /** Passes on that many of the oldest bytes, to make room for those that were just read. */
+  private void overflow(ChannelHandlerContext context, int bytes) {
+    if (bytes == 0) {
+      return;
+    }
+    overflows = true;
+    PausedReadRate.reportOverflow();
+    int left = bytes;
+    for (ByteBuf data; left > 0 && (data = held.take(left)) != null; ) {
+      left -= data.readableBytes();
+      context.fireChannelRead(data);
+    }
+    context.fireChannelReadComplete();
+  }
+
+  /** A decoder asks for more by itself when it lacks a whole frame. */
+  @Override
+  public void read(ChannelHandlerContext context) {
+    if (reading) {
+      context.read();
+    }
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      end(context);
+    } else if (event instanceof ChannelOutputShutdownEvent) {
+      readToTheEnd(context);
+    } else if (!(event instanceof ChannelInputShutdownReadComplete)) {
+      context.fireUserEventTriggered(event);
+    }
+  }
+
+  /** A write to a client that has left fails, but what it sent before can still be read. */
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
+    if (failure instanceof IOException && channel.isOpen()) {
+      readToTheEnd(context);
+    } else {
+      context.fireExceptionCaught(failure);
+    }
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    passOnAll(context);
+    context.fireChannelInactive();
+  }
+
+  private void closeByItself(boolean closes) {
+    channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, !closes);
+    channel.config().setOption(ChannelOption.AUTO_CLOSE, closes);
+  }
+
+  private void readToTheEnd(ChannelHandlerContext context) {
+    if (!ended) {
+      end(context);
+      channel.config().setAutoRead(true);
+      context.read();
+    }
+  }
+
+  /** The client has left. What it sent goes through at once, and is paid for afterwards. */
+  private void end(ChannelHandlerContext context) {
+    if (!ended) {
+      ended = true;
+      reading = true;
+      passOnAll(context);
+      closeWhenHandled(System.nanoTime(), false);
+    }
+  }
+
+  private void passOnAll(ChannelHandlerContext context) {
+    for (ByteBuf data; (data = held.take(Integer.MAX_VALUE)) != null; ) {
+      context.fireChannelRead(data);
+    }
+    context.fireChannelReadComplete();
+  }
+
+  /**
+   * It looks twice, since the last command may be on its way between two of the broker's threads.
+   */
+  private void closeWhenHandled(long sinceNanos, boolean wasHandled) {
+    boolean handled =
+        (!(channel instanceof DuplexChannel) || ((DuplexChannel) channel).isInputShutdown())
+            && PendingCommands.areHandled(connection, channel);
+    if ((handled && wasHandled) || System.nanoTime() - sinceNanos > LONGEST_DRAIN_NANOS) {
+      Future<?> unused = channel.close();
+    } else if (channel.isOpen()) {
+      Future<?> unused =
+          channel
+              .eventLoop()
+              .schedule(
+                  () -> closeWhenHandled(sinceNanos, handled), DRAIN_CHECK_MILLIS, MILLISECONDS);
+    }
+  }
+
+  @Override
+  public void handlerRemoved(ChannelHandlerContext context) {
+    for (ByteBuf data; (data = held.take(Integer.MAX_VALUE)) != null; ) {
+      data.release();
+    }
+  }
+
+  private void letThrough() {
+    ChannelHandlerContext next = context;
+    if (next == null || sliceDue || shutBy.get() > 0) {
+      return;
+    }
+    overflows = false;
+    int size = slice;
+    ByteBuf first = held.take(size);
+    if (first != null) {
+      slice = Math.min(LARGEST_SLICE, size * 2);
+      sliceDue = true;
+      Future<?> unused =
+          channel
+              .eventLoop()
+              .schedule(
+                  () -> {
+                    sliceDue = false;
+                    letThrough();
+                  },
+                  SLICE_PERIOD_MICROS,
+                  MICROSECONDS);
+      next.fireChannelRead(first);
+      next.fireChannelReadComplete();
+    }
+    if (held.isEmpty() && !reading) {
+      reading = true;
+      if (!isBlockedByBroker()) {
+        channel.config().setAutoRead(true);
+        // The broker may have set the flag meanwhile, and only a change of it starts a read.
+        next.read();
+      }
+    }
+  }
+
+  /**
+   * When memory or the disk is full, the broker too stops reading an OpenWire producer, and resumes
+   * by itself.
+   */
+  private boolean isBlockedByBroker() {
+    try {
+      return "OPENWIRE".equals(connection.getProtocolName())
+          && !(Boolean) RequiredMembers.read(connection, "autoRead");
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("pausing a connection", fault);
+      return false;
+    }
+  }
+
+  private void showSignsOfLife() {
+    if (showingLife) {
+      return;
+    }
+    showingLife = true;
+    Future<?> unused =
+        channel
+            .eventLoop()
+            .schedule(
+                () -> {
+                  showingLife = false;
+                  if (!reading && channel.isOpen()) {
+                    showSignOfLife();
+                    if (context != null && mayReadAhead()) {
+                      context.read();
+                    }
+                    showSignsOfLife();
+                  }
+                },
+                SIGN_OF_LIFE_MILLIS,
+                MILLISECONDS);
+  }
+
+  /** Nothing overflows into a broker that has itself stopped reading, so there the bound holds. */
+  private boolean mayReadAhead() {
+    return held.isReadDue(SIGN_OF_LIFE_MILLIS) && (held.excess() == 0 || !isBlockedByBroker());
+  }
+
+  /** The broker takes a connection for dead if nothing arrives on it. */
+  private void showSignOfLife() {
+    try {
+      Object watched = connection;
+      if ("AMQP".equals(connection.getProtocolName())) {
+        watched = RequiredMembers.read(connection, "amqpConnection", "handler");
+        RequiredMembers.increment(RequiredMembers.read(watched, "transport"), "_bytesInput");
+      }
+      RequiredMembers.write(
+          RequiredMembers.field(watched.getClass(), "dataReceived"), watched, true);
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("pausing a connection", fault);
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that went around the pages reaches its queue only after the journal has it, and by then
+ * a later one may have been paged and read back, or have gone only to queues that are not durable,
+ * for which nothing waits. That one is kept out of the lists until the earlier one is in. Its
+ * monitor is innermost.
+ */
+final class LateOvertakers {
+  /** A message whose write failed never arrives. */
+  static final long PATIENCE_MILLIS = 5000;
+
+  private final TreeMap<Long, Long> expectedSinceNanos = new TreeMap<>();
+  private final Deque<MessageReference> early = new ArrayDeque<>();
+
+  /** Takes one that is being committed. */
+  synchronized void expect(long messageId) {
+    expectedSinceNanos.put(messageId, System.nanoTime());
+  }
+
+  synchronized void stopExpecting(long messageId) {
+    if (!expectedSinceNanos.isEmpty()) {
+      expectedSinceNanos.remove(messageId);
+    }
+  }
+
+  /** Keeps a paged message if it must wait. */
+  synchronized boolean keeps(MessageReference paged) {
+    return (!early.isEmpty() || isEarly(paged)) && early.add(paged);
+  }
+
+  /** Keeps one that was not paged if it must wait, ahead of those that were sent after it. */
+  synchronized boolean keepsUnpaged(MessageReference reference) {
+    if (!isEarly(reference)) {
+      return false;
+    }
+    Deque<MessageReference> earlier = new ArrayDeque<>();
+    while (!early.isEmpty() && early.element().getMessageID() < reference.getMessageID()) {
+      earlier.push(early.remove());
+    }
+    early.push(reference);
+    earlier.forEach(early::push);
+    return true;
+  }
+
+  synchronized boolean keepsAny() {
+    return !early.isEmpty();
+  }
+
+  /** The next one kept that need not wait any longer, or with {@code any} simply the next. */
+  synchronized @Nullable MessageReference release(boolean any) {
+    MessageReference first = early.peek();
+    return first == null || (!any && isEarly(first)) ? null : early.poll();
+  }
+
+  private boolean isEarly(MessageReference reference) {
+    for (Map.Entry<Long, Long> first;
+        (first = expectedSinceNanos.firstEntry()) != null
+            && first.getKey() < reference.getMessageID();
+        expectedSinceNanos.pollFirstEntry()) {
+      if (System.nanoTime() - first.getValue() < MILLISECONDS.toNanos(PATIENCE_MILLIS)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,186 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import org.apache.activemq.artemis.core.paging.PagingManager;
+import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
+import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.enforcement.order.FifoBacklogIndex;
+import sluice.enforcement.order.SortKey;
+
+/**
+ * Reads a queue's pages once, after a restart or a new policy. What may overtake is brought into
+ * memory the way the broker does it, and the rest is noted.
+ *
+ * <p>The broker's own reader is stopped meanwhile, with nothing in hand, so that no message is
+ * taken by both.
+ */
+final class PageScan {
+  private static final long LONGEST_NANOS = SECONDS.toNanos(10);
+  private static final Field DEPAGE_LOCK = RequiredMembers.field(QueueImpl.class, "depageLock");
+  private static final Field READER = RequiredMembers.field(QueueImpl.class, "pageIterator");
+  private static final Field SKIPPED =
+      RequiredMembers.field(PageTransactionInfoImpl.class, "lateDeliveries");
+
+  private final QueueImpl queue;
+  private final SortedQueue sorted;
+  private final PendingWrites writes;
+  private final FifoBacklogIndex left;
+  private final List<PagedReference> taken = new ArrayList<>();
+  private final long deadline = System.nanoTime() + LONGEST_NANOS;
+  private boolean inPageOrder = true;
+  private long firstUnreadId = Long.MAX_VALUE;
+
+  private PageScan(QueueImpl queue, SortedQueue sorted, PendingWrites writes) {
+    this.queue = queue;
+    this.sorted = sorted;
+    this.writes = writes;
+    left = sorted.paged.newNotes();
+  }
+
+  /**
+   * The caller holds none of the queue's locks but the one for delivering. Takes how long it may
+   * wait for {@link PendingWrites}.
+   */
+  static void runIfNeeded(QueueImpl queue, SortedQueue sorted, long patienceMillis)
+      throws InterruptedException {
+    PendingWrites writes = sorted.beforeSurvey();
+    if (writes == null
+        || !BrokerInternals.serverOf(queue).isStarted()
+        || Thread.holdsLock(queue)
+        || !writes.await(queue, patienceMillis)) {
+      return;
+    }
+    Lock depaging = (Lock) RequiredMembers.read(DEPAGE_LOCK, queue);
+    if (!depaging.tryLock(LONGEST_NANOS, NANOSECONDS)) {
+      sorted.paged.endSurvey(writes, false);
+      return;
+    }
+    try {
+      if (sorted.paged.beforeSurvey() == writes) {
+        new PageScan(queue, sorted, writes).run();
+      }
+    } finally {
+      depaging.unlock();
+      queue.forceDelivery(); // The broker's reader gives up when it finds the lock taken.
+    }
+  }
+
+  private void run() {
+    boolean complete = false;
+    try {
+      PageIterator reader = (PageIterator) RequiredMembers.readOrNull(READER, queue);
+      complete = reader == null || !queue.getPagingStore().isPaging() || survey(reader);
+    } finally {
+      // Only now, since this can take the queue's monitor, which comes before the reader's.
+      taken.forEach(reference -> queue.addTail(reference, false));
+      recoverOvertakers();
+      left.emptied();
+      sorted.paged.endSurvey(writes, complete);
+    }
+  }
+
+  private boolean survey(PageIterator reader) {
+    synchronized (reader) {
+      if (reader.hasNext()) {
+        PagedReference first = reader.next();
+        firstUnreadId = first.getMessageID();
+        taken.add(first);
+        reader.remove();
+      }
+      try (PageIterator scout = queue.getPageSubscription().iterator()) {
+        if (!readToEnd(scout)) {
+          return false;
+        }
+        inPageOrder = false;
+        noteUncommitted();
+        return readToEnd(scout); // It is handed those that were committed just before that.
+      }
+    }
+  }
+
+  /** A message in the journal that is newer than the unread pages overtook before a restart. */
+  private void recoverOvertakers() {
+    if (firstUnreadId == Long.MAX_VALUE) {
+      return;
+    }
+    synchronized (queue) {
+      for (MessageReference waiting : PriorityLists.copyOf(queue)) {
+        if (!waiting.isPaged() && waiting.getMessageID() > firstUnreadId) {
+          sorted.paged.overtakers.recover(waiting);
+        }
+      }
+    }
+  }
+
+  /** False if the time ran out. */
+  private boolean readToEnd(PageIterator scout) {
+    while (scout.hasNext()) {
+      if (System.nanoTime() - deadline > 0) {
+        return false;
+      }
+      PagedReference reference = scout.next();
+      SortKey sortKey = sorted.kindOf(StoredMessages.toRead(reference.getMessage()));
+      if (left.mayGoAround(sortKey)
+          && !isDueToReader(reference)
+          && sorted.paged.overtakers.charge(sortKey, reference.getMessage())) {
+        taken.add(reference);
+        scout.remove();
+      } else {
+        leave(sortKey, reference);
+      }
+    }
+    return true;
+  }
+
+  /** A reader skips the messages of an open transaction, and leaves a note of each with that. */
+  private void noteUncommitted() {
+    List<Object> skipped = new ArrayList<>();
+    for (Object transaction : pagingManager().getTransactions().values()) {
+      synchronized (transaction) {
+        List<?> notes = (List<?>) RequiredMembers.readOrNull(SKIPPED, transaction);
+        skipped.addAll(notes == null ? Collections.emptyList() : notes);
+      }
+    }
+    skipped.stream()
+        .filter(note -> RequiredMembers.read(note, "subscription") == queue.getPageSubscription())
+        .map(note -> (PagedReference) RequiredMembers.read(note, "pagedReference"))
+        .sorted(Comparator.comparingLong(PagedReference::getMessageID))
+        .forEachOrdered(reference -> leave(sorted.kindOf(reference.getMessage()), reference));
+  }
+
+  private void leave(SortKey sortKey, PagedReference reference) {
+    left.added(sortKey, reference.getMessageID());
+    if (inPageOrder) {
+      sorted.paged.wentIn(sortKey, reference.getMessageID());
+    } else {
+      sorted.paged.wentInOutOfTurn(sortKey, reference.getMessageID());
+    }
+  }
+
+  private PagingManager pagingManager() {
+    return BrokerInternals.serverOf(queue).getPagingManager();
+  }
+
+  /**
+   * A reader that passed a message before its commit is handed it afterwards, and does not check
+   * whether it was taken.
+   */
+  private boolean isDueToReader(PagedReference reference) {
+    long id = reference.getTransactionID();
+    Object transaction = id < 0 ? null : pagingManager().getTransaction(id);
+    return transaction != null && (Boolean) RequiredMembers.read(transaction, "useRedelivery");
+  }
+}

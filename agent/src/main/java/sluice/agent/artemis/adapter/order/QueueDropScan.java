@@ -1,0 +1,159 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.enforcement.DropController;
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.DropScan;
+import sluice.policy.model.Importance;
+
+/**
+ * One survey along the messages that a queue has in memory. It takes the drops out of the lists.
+ */
+public final class QueueDropScan {
+  private static final Method REMOVED = RequiredMembers.method(QueueImpl.class, "refRemoved");
+
+  private QueueDropScan() {}
+
+  /**
+   * The drops, which now count as being delivered. Asks for more from the pages if it saw too
+   * little.
+   */
+  public static List<Drop<QueuedMessage>> along(
+      QueueImpl queue, DropController line, AddressResolver addresses, PageBookmarks bookmarks) {
+    List<Drop<QueuedMessage>> drops;
+    boolean needsPages;
+
+    synchronized (queue) {
+      UnscannedQueue rest = new UnscannedQueue(queue, addresses, bookmarks);
+      SortedQueue sorted = SortedQueue.find(queue);
+      int usedLevels = 0;
+      for (int level = 0; level <= Importance.HIGHEST; level++) {
+        usedLevels += PriorityLists.at(queue, level).size() > 0 ? 1 : 0;
+      }
+      DropScan<QueuedMessage> scan =
+          line.dropScan(
+              usedLevels <= 1 && (sorted == null || !sorted.wasActive()),
+              queue.getConsumerCount() > 0);
+      Map<Integer, List<MessageReference>> seen = new HashMap<>();
+      for (int level = Importance.HIGHEST; level >= 0; level--) {
+        try (LinkedListIterator<MessageReference> each =
+            PriorityLists.at(queue, level).iterator()) {
+          while (scan.wantsMore() && each.hasNext()) {
+            MessageReference reference = each.next();
+            seen.computeIfAbsent(level, key -> new ArrayList<>()).add(reference);
+            scan.add(
+                new QueuedMessage(
+                    reference,
+                    reference.getMessage(),
+                    addresses,
+                    Arrays.asList(level, sorted == null ? null : sorted.standingOf(reference))));
+          }
+        }
+      }
+      // In this order, an acknowledgement in between makes the backlog look smaller, never larger.
+      int delivering = queue.getDeliveringCount();
+      long unseen =
+          queue.getMessageCount()
+              - delivering
+              - queue.getScheduledCount()
+              - seen.values().stream().mapToInt(List::size).sum();
+      needsPages = unseen > 0 && scan.wantsMore();
+      try {
+        drops = scan.finish(unseen, delivering > 0, rest);
+      } catch (RuntimeException | Error fault) {
+        // The broker's reader would pass these by.
+        rest.takenFromPages.forEach(reference -> queue.addTail(reference, false));
+        throw fault;
+      }
+      if (!drops.isEmpty()) {
+        remove(queue, sorted, seen, rest, drops);
+      }
+    }
+    if (needsPages) {
+      queue.forceDelivery();
+    }
+    return drops;
+  }
+
+  /** Makes drops wait again. A replaced one goes first, so that it stays ahead of its heir. */
+  public static void putBack(QueueImpl queue, List<Drop<QueuedMessage>> drops) {
+    synchronized (queue) {
+      for (int i = drops.size() - 1; i >= 0; i--) {
+        MessageReference reference = drops.get(i).message.reference;
+        queue.decDelivering(reference);
+        if (drops.get(i).cause == Drop.Cause.REPLACE) {
+          queue.addHead(reference, false);
+        } else {
+          queue.addSorted(reference, false);
+        }
+      }
+      queue.resetAllIterators();
+    }
+  }
+
+  private static void remove(
+      QueueImpl queue,
+      @Nullable SortedQueue sorted,
+      Map<Integer, List<MessageReference>> seen,
+      UnscannedQueue rest,
+      List<Drop<QueuedMessage>> drops) {
+    rest.takenInMemory.forEach(
+        (level, references) -> PriorityLists.unlink(queue, level, references));
+    IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
+    Set<MessageReference> unlinked = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Drop<QueuedMessage> drop : drops) {
+      unlinked.add(drop.message.reference);
+      QueuedMessage heir = drop.heir();
+      if (heir != null) {
+        unlinked.add(heir.reference);
+        heirs.put(drop.message.reference, heir.reference);
+      }
+    }
+    seen.forEach(
+        (level, references) -> {
+          Set<MessageReference> here = Collections.newSetFromMap(new IdentityHashMap<>());
+          references.stream().filter(unlinked::contains).forEach(here::add);
+          PriorityLists.unlink(queue, level, here);
+          MessageReference before = null;
+          for (MessageReference reference : references) {
+            MessageReference heir = heirs.get(reference);
+            if (heir != null) {
+              PriorityLists.addAfter(queue, before, heir, level);
+              before = heir;
+            } else if (!here.contains(reference)) {
+              before = reference;
+            }
+          }
+        });
+    heirs.forEach(
+        (replaced, heir) -> {
+          PriorityLists.passOnNumber(replaced, heir);
+          if (sorted != null) {
+            sorted.swap(replaced, heir);
+          }
+        });
+    for (Drop<QueuedMessage> drop : drops) {
+      if (!rest.takenFromPages.contains(drop.message.reference)) {
+        RequiredMembers.call(REMOVED, queue, drop.message.reference);
+      }
+      queue.incDelivering(drop.message.reference);
+    }
+    if (!heirs.isEmpty()) {
+      queue.resetAllIterators();
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
+import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
+import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.enforcement.drop.UnscannedMessages;
+import sluice.policy.model.Importance;
+
+/**
+ * Searches all of a queue for messages to drop: its lists in memory, and then its page files. Used
+ * under the queue's monitor.
+ */
+final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
+  /** The queue and its address wait for a search of the pages. The next sweep reads on. */
+  private static final long LONGEST_SEARCH_NANOS = MILLISECONDS.toNanos(100);
+
+  /** The next search starts a page back, so fewer would make no progress. */
+  private static final int FEWEST_PAGES = 3;
+
+  private static final Field DEPAGE_LOCK = RequiredMembers.field(QueueImpl.class, "depageLock");
+  private static final Field READER = RequiredMembers.field(QueueImpl.class, "pageIterator");
+  private static final Field UNLISTED =
+      RequiredMembers.field(QueueImpl.class, "intermediateMessageReferences");
+
+  private static final Method LIST_SOME = RequiredMembers.method(QueueImpl.class, "doInternalPoll");
+
+  /** By level, those that were taken but are still in the lists. */
+  final Map<Integer, Set<MessageReference>> takenInMemory = new HashMap<>();
+
+  /** These never were in the lists, and the broker's reader will pass them by. */
+  final Set<MessageReference> takenFromPages = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private final QueueImpl queue;
+  private final AddressResolver addresses;
+  private final PageBookmarks bookmarks;
+  private final boolean isSorted;
+
+  /** The broker's reader of pages cannot start while the queue's monitor is held. */
+  private final boolean readerIsIdle;
+
+  /** Puts all that has been added to the queue into its lists. */
+  UnscannedQueue(QueueImpl queue, AddressResolver addresses, PageBookmarks bookmarks) {
+    this.bookmarks = bookmarks;
+    this.queue = queue;
+    this.addresses = addresses;
+    readerIsIdle = !((ReentrantLock) RequiredMembers.read(DEPAGE_LOCK, queue)).isLocked();
+    int unlisted = ((Collection<?>) RequiredMembers.read(UNLISTED, queue)).size();
+    for (int left = unlisted; left > 0; left -= QueueImpl.MAX_DELIVERIES_IN_LOOP) {
+      RequiredMembers.call(LIST_SOME, queue);
+    }
+    SortedQueue sorted = SortedQueue.find(queue);
+    isSorted = sorted != null && sorted.wasActive();
+  }
+
+  @Override
+  public boolean offerTo(Search<QueuedMessage> search) {
+    for (int level = (isSorted ? search.belowLevel() : Importance.LEVELS) - 1;
+        level >= 0;
+        level--) {
+      try (LinkedListIterator<MessageReference> each = PriorityLists.at(queue, level).iterator()) {
+        while (search.wantsMore() && each.hasNext()) {
+          MessageReference reference = each.next();
+          if (search.takes(
+              new QueuedMessage(reference, QueuedMessage.toRead(reference), addresses, level))) {
+            takenInMemory
+                .computeIfAbsent(
+                    level, unused -> Collections.newSetFromMap(new IdentityHashMap<>()))
+                .add(reference);
+          }
+        }
+      }
+    }
+    return !search.wantsMore() || offerPages(search);
+  }
+
+  @Override
+  public long mostBytes() {
+    return queue.getPersistentSize();
+  }
+
+  private boolean offerPages(Search<QueuedMessage> search) {
+    PageIterator reader = (PageIterator) RequiredMembers.readOrNull(READER, queue);
+    if (reader == null || !queue.getPagingStore().isPaging()) {
+      return true;
+    }
+    if (!readerIsIdle) {
+      return false;
+    }
+    try (PageIterator scout = queue.getPageSubscription().iterator()) {
+      synchronized (reader) {
+        skipTo(scout, bookmarks.startOf(search.target()));
+        int matchesInMemory = search.matches();
+        long passed = 0;
+        long deadline = System.nanoTime() + LONGEST_SEARCH_NANOS;
+        long firstPage = -1;
+        boolean finished = true;
+        while (search.wantsMore() && scout.hasNext()) {
+          PagedReference reference = scout.next();
+          long page = reference.getPagedMessage().getPageNumber();
+          firstPage = firstPage < 0 ? page : firstPage;
+          if (page - firstPage >= FEWEST_PAGES && System.nanoTime() - deadline > 0) {
+            finished = false;
+            break;
+          }
+          if (search.matches() == matchesInMemory) {
+            passed = page;
+          }
+          if (search.takes(new QueuedMessage(reference, reference.getMessage(), addresses, 0))) {
+            scout.remove();
+            withdraw(reader, reference.getMessageID());
+            takenFromPages.add(reference);
+          }
+        }
+        bookmarks.reached(search.target(), passed, finished);
+        return finished;
+      }
+    }
+  }
+
+  /** A page that is complete may have been deleted, so it starts at the nearest before that. */
+  private void skipTo(PageIterator scout, long page) {
+    PagingStore store = queue.getPagingStore();
+    long start = Math.min(page, store.getCurrentWritingPage());
+    while (start > store.getFirstPage() && queue.getPageSubscription().isComplete(start)) {
+      start--;
+    }
+    if (start > store.getFirstPage()) {
+      RequiredMembers.call(RequiredMembers.method(scout.getClass(), "initPage"), scout, start);
+    }
+  }
+
+  /**
+   * The reader does not check whether a message was taken if it has looked ahead at it, or was
+   * handed it after a late commit.
+   */
+  private static void withdraw(PageIterator reader, long messageId) {
+    Field lookedAhead = RequiredMembers.field(reader.getClass(), "cachedNext");
+    Object next = RequiredMembers.readOrNull(lookedAhead, reader);
+    if (next != null && ((PagedReference) next).getMessageID() == messageId) {
+      reader.next();
+    }
+    Collection<?> handed = (Collection<?>) RequiredMembers.read(reader, "redeliveries");
+    synchronized (handed) {
+      handed.removeIf(each -> ((PagedReference) each).getMessageID() == messageId);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.agent.artemis.adapter.shape;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.message.impl.CoreMessage;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.runtime.Log;
+import sluice.agent.shape.ShapedVersion;
+import sluice.shaping.ShaperChain;
+
+/** A shaped message in the CORE form, from which the broker converts it for any consumer. */
+public final class ShapedMessage implements ShapedVersion {
+  private final CoreMessage template;
+
+  /** What the broker's own compression for OpenWire will save. */
+  private final long laterSaving;
+
+  private final ShaperChain chain;
+
+  ShapedMessage(CoreMessage template, long laterSaving, ShaperChain chain) {
+    this.chain = chain;
+    this.template = template.encode();
+    this.laterSaving = laterSaving;
+  }
+
+  @Override
+  public long bytes() {
+    return template.getMemoryEstimate();
+  }
+
+  public long wireBytes(WireSize wire) {
+    return wire.of(template) - laterSaving;
+  }
+
+  /**
+   * A copy for one delivery, since the broker may change what it sends. If a chain removes content
+   * and not even the headers can be copied, this throws, and the delivery fails.
+   */
+  public Message substituteFor(Message original) {
+    try {
+      return new Copy(template, original);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("sending a shaped message", fault);
+      return chain.removes()
+          ? new Copy(MessageShaper.empty(original, chain).template, original)
+          : original;
+    }
+  }
+
+  /** A reference that is the given one in all but its message. */
+  public MessageReference substituteFor(MessageReference reference) {
+    Message copy = substituteFor(reference.getMessage());
+    return (MessageReference)
+        Proxy.newProxyInstance(
+            MessageReference.class.getClassLoader(),
+            new Class<?>[] {MessageReference.class},
+            (proxy, method, arguments) -> {
+              try {
+                return method.getName().equals("getMessage")
+                    ? copy
+                    : method.invoke(reference, arguments);
+              } catch (InvocationTargetException failure) {
+                throw requireNonNull(failure.getCause());
+              }
+            });
+  }
+
+  private static final class Copy extends CoreMessage {
+    private final Message original;
+
+    Copy(CoreMessage template, Message original) {
+      super(template);
+      this.original = original;
+    }
+
+    /** An AMQP consumer's "not for me" must reach the message that the queue keeps. */
+    @Override
+    public void rejectConsumer(long consumer) {
+      original.rejectConsumer(consumer);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package sluice.agent.classic.adapter;
+
+import java.net.URI;
+import java.security.Principal;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.TransportConnector;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.SessionId;
+import org.apache.activemq.network.DemandForwardingBridgeSupport;
+import org.apache.activemq.security.SecurityContext;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Client;
+import sluice.policy.match.IpRange;
+
+/** Describes a connection to the policy. Takes none of the broker's locks. */
+public final class ClientIdentities {
+  private ClientIdentities() {}
+
+  public static Client of(ConnectionContext context, SessionId session) {
+    return describe(context, session).build();
+  }
+
+  /** The sender of the message, which may be a peer broker. */
+  public static Client ofProducer(ConnectionContext context, Message message) {
+    return describe(context, message.getProducerId().getParentId())
+        .peer(Bridges.isFromKnownBroker(context, message))
+        .build();
+  }
+
+  private static Client.Builder describe(ConnectionContext context, SessionId session) {
+    Client.Builder client =
+        new Client.Builder(session.getConnectionId())
+            .clientId(context.getClientId())
+            .session(session.toString());
+    SecurityContext security = context.getSecurityContext();
+    String claimed = security != null ? security.getUserName() : context.getUserName();
+    List<String> users = new ArrayList<>();
+    if (security != null && security.getPrincipals() != null) {
+      for (Principal principal : security.getPrincipals()) {
+        if (principal.getClass().getSimpleName().equals("UserPrincipal")) {
+          users.add(principal.getName());
+        } else {
+          client.role(principal.getName());
+        }
+      }
+    }
+    // The broker keeps the claimed name also for one that JAAS let in as a guest.
+    client.user(users.isEmpty() || users.contains(claimed) ? claimed : users.get(0));
+    URI connector = connectorOf(context);
+    String remote =
+        context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
+    // The pipe of a bridge is the one to the other broker.
+    DemandForwardingBridgeSupport bridge = Bridges.of(context);
+    if (bridge != null) {
+      client.bridge(BrokerInternals.configurationOf(bridge).getName());
+      remote = bridge.getRemoteAddress();
+    }
+    return client.port(connector == null ? 0 : connector.getPort()).remote(IpRange.hostOf(remote));
+  }
+
+  /** See {@link Bridges#owns(org.apache.activemq.broker.region.Subscription)}. */
+  public static boolean isBridge(ConnectionContext context, ConsumerInfo consumer) {
+    return Bridges.owns(context, consumer);
+  }
+
+  /** The connector as configured. Asking its server instead would bind a stopped one again. */
+  public static @Nullable URI connectorOf(ConnectionContext context) {
+    return context.getConnector() instanceof TransportConnector
+        ? ((TransportConnector) context.getConnector()).getUri()
+        : null;
+  }
+}

@@ -1,0 +1,85 @@
+package sluice.agent.classic.adapter;
+
+import org.apache.activemq.advisory.AdvisorySupport;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+
+/**
+ * Where a message is, and where it was sent; they differ behind a virtual destination. Immutable.
+ */
+public final class MessageLocation {
+  public final Address address;
+
+  private final boolean advisory;
+  private final ActiveMQDestination here;
+
+  /** The message's own destination header. */
+  private final ActiveMQDestination named;
+
+  /** Where the message says that it was before, whether or not that counts. */
+  private final ActiveMQDestination previous;
+
+  public MessageLocation(ActiveMQDestination name) {
+    this(name, name, name);
+  }
+
+  private MessageLocation(
+      ActiveMQDestination here, ActiveMQDestination named, ActiveMQDestination previous) {
+    this.here = here;
+    this.named = named;
+    this.previous = previous;
+    advisory = AdvisorySupport.isAdvisoryTopic(here);
+    // A dead letter, or a message that an operator moved, has left its first destination behind.
+    // One that is put back into a virtual topic's queue is that topic's again.
+    ActiveMQDestination origin =
+        previous.equals(named)
+            ? named
+            : DestinationConfiguration.forwards(previous, named)
+                ? previous
+                : DestinationConfiguration.topicBehind(named);
+    if (DestinationConfiguration.holdsDeadLetters(here)) {
+      address = addressOf(here).asReserved();
+    } else {
+      address =
+          origin.equals(here) ? addressOf(here) : addressOf(origin).through(here.getPhysicalName());
+    }
+  }
+
+  /** Those of a message in the given region: this object again if they are the same. */
+  public MessageLocation orThoseOf(Message message, ActiveMQDestination region) {
+    ActiveMQDestination header = singleOr(message.getDestination(), region);
+    // A topic cursor stamps what it reads back from disk with the region of its newest message.
+    ActiveMQDestination at = region.isTopic() && header.isTopic() ? header : region;
+    ActiveMQDestination to = region.isQueue() ? header : at;
+    ActiveMQDestination from =
+        region.isQueue() && !MessageOrigin.claimsOrigin(message)
+            ? singleOr(message.getOriginalDestination(), to)
+            : to;
+    return at.equals(here) && to.equals(named) && from.equals(previous)
+        ? this
+        : new MessageLocation(at, to, from);
+  }
+
+  /** Whether the message is one of the broker's own advisories. */
+  public boolean isControl(Message message) {
+    return advisory && !MessageOrigin.imitatesAdvisory(message);
+  }
+
+  public boolean isFor(ActiveMQDestination name) {
+    return name.equals(here) && name.equals(named) && name.equals(previous);
+  }
+
+  private static ActiveMQDestination singleOr(
+      @Nullable ActiveMQDestination name, ActiveMQDestination otherwise) {
+    return name == null || name.isComposite() ? otherwise : name;
+  }
+
+  private static Address addressOf(ActiveMQDestination name) {
+    Address address =
+        Address.of(
+            name.isQueue() ? Address.Kind.QUEUE : Address.Kind.TOPIC, name.getPhysicalName());
+    return name.isTemporary() ? address.asTemporary() : address;
+  }
+}

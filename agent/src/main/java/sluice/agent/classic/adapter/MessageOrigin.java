@@ -1,0 +1,77 @@
+package sluice.agent.classic.adapter;
+
+import org.apache.activemq.advisory.AdvisorySupport;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
+
+/**
+ * What a message keeps from its publication: a code for what its producer earned it, and which of
+ * its headers are only that producer's word. It is in the header {@code arrival}, which is stored
+ * but which neither the broker nor JMS uses.
+ */
+public final class MessageOrigin {
+  private static final long IN_USE = 0x534c_5549_4345_0000L;
+  private static final int NOTE_BITS = 0xffff;
+  private static final int CODE_BITS = 0x3f;
+
+  /** It came to an advisory topic over a connection, and so is not the broker's own. */
+  private static final int IMITATION = 0x40;
+
+  /**
+   * If it came with an original destination, a tag of where it was sent. The broker replaces both
+   * when it forwards the message.
+   */
+  private static final int TAG_BITS = 0xff80;
+
+  private MessageOrigin() {}
+
+  /**
+   * Replaces what the sender put there. Any connection can call itself a broker, so one that does
+   * is believed only about the original destination, which {@link DestinationConfiguration} must
+   * also confirm.
+   */
+  public static void note(Message message, ConnectionContext sender, int code) {
+    int claims = claims(message);
+    int note =
+        code
+            | (claims & IMITATION)
+            | ((sender.isNetworkConnection() ? noteOf(message) : claims) & TAG_BITS);
+    if (note != noteOf(message)) {
+      message.setArrival(note == 0 ? 0 : IN_USE | note);
+    }
+  }
+
+  static int codeOf(Message message) {
+    return noteOf(message) & CODE_BITS;
+  }
+
+  static boolean imitatesAdvisory(Message message) {
+    return (noteOf(message) & IMITATION) != 0;
+  }
+
+  /** Whether its original destination is still the one that its producer gave it. */
+  static boolean claimsOrigin(Message message) {
+    int tag = noteOf(message) & TAG_BITS;
+    return tag != 0 && tag == tagOf(message.getDestination());
+  }
+
+  private static int claims(Message message) {
+    ActiveMQDestination to = message.getDestination();
+    if (to == null) {
+      return 0; // The broker refuses it.
+    }
+    return (to.getPhysicalName().contains(AdvisorySupport.ADVISORY_TOPIC_PREFIX) ? IMITATION : 0)
+        | (message.getOriginalDestination() != null ? tagOf(to) : 0);
+  }
+
+  private static int tagOf(ActiveMQDestination name) {
+    int step = Integer.lowestOneBit(TAG_BITS);
+    return (1 + Math.floorMod(name.getQualifiedName().hashCode(), TAG_BITS / step)) * step;
+  }
+
+  private static int noteOf(Message message) {
+    long header = message.getArrival();
+    return (header & ~NOTE_BITS) == IN_USE ? (int) (header & NOTE_BITS) : 0;
+  }
+}

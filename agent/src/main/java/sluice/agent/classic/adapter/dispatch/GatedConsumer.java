@@ -1,0 +1,354 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongConsumer;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueSubscription;
+import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.ClientIdentities;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.classic.adapter.shape.ShapedMessage;
+import sluice.agent.runtime.DetectedProviders;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.ConsumerGate;
+import sluice.enforcement.window.InFlightWindow;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** What Sluice keeps for one consumer: who it is, its lanes, and when it was last held. */
+final class GatedConsumer {
+
+  private static final int MIN_SWEEP_SIZE = 256;
+  private static final SideTable<AbstractSubscription, GatedConsumer> ALL =
+      new SideTable<>(GatedConsumer::close);
+
+  /** Whether a message was held back since the consumer last pulled. */
+  volatile boolean refusedSincePull;
+
+  /** Whether its latest pull is an AMQP drain, which is answered whatever else was sent. */
+  volatile boolean drains;
+
+  /** Whether it asks for each message. */
+  volatile boolean pulls;
+
+  /** Set while its client or bridge is about to move, so that nothing is in flight then. */
+  volatile boolean paused;
+
+  /** Hears the hash of each message's id as it passes the gate, for a fleet. */
+  volatile @Nullable LongConsumer timer;
+
+  final InFlightWindow window = new InFlightWindow();
+
+  /**
+   * The versions of the messages that have passed the gate, until the broker sends them. Under this
+   * object's lock, which is innermost.
+   */
+  private @Nullable Map<Message, ShapedMessage> versions;
+
+  /** Whether it forwards to another broker. */
+  final boolean isBridge;
+
+  /** Null unless it is a topic subscriber, which the broker may limit to a backlog. */
+  private final @Nullable HeldBacklog heldBacklog;
+
+  private final ConsumerInfo info;
+  private final Client client;
+  private final WireSize wire;
+  private final SubscriptionWaker waker;
+
+  /** Each queue is a line of its own, and so are a durable subscription's stored topics. */
+  private final Map<ActiveMQDestination, SubscriptionGate> separateLanes =
+      new ConcurrentHashMap<>(2);
+
+  private volatile @Nullable SubscriptionGate commonLane;
+  private volatile int sweepSize = MIN_SWEEP_SIZE;
+  private volatile @Nullable ConsumerGate lastRefused;
+  private volatile long lastHeldMillis;
+  private volatile boolean waitsForRoom;
+
+  private GatedConsumer(AbstractSubscription subscription) {
+    info = subscription.getConsumerInfo();
+    client = ClientIdentities.of(subscription.getContext(), info.getConsumerId().getParentId());
+    wire = WireSize.of(subscription.getContext());
+    waker = new SubscriptionWaker(subscription);
+    isBridge = Bridges.owns(subscription);
+    heldBacklog = subscription instanceof TopicSubscription ? new HeldBacklog() : null;
+    DetectedProviders.brokerSeen(BrokerInternals.brokerOf(subscription), BrokerInternals.class);
+  }
+
+  /** The state of a consumer that Sluice has seen. */
+  static @Nullable GatedConsumer find(AbstractSubscription subscription) {
+    GatedConsumer known = ALL.get(subscription);
+    return known != null && known.isFor(subscription) ? known : null;
+  }
+
+  /**
+   * The state to ask before a dispatch; null if nothing is, or has been, measured for this
+   * consumer.
+   */
+  static @Nullable GatedConsumer toAsk(AbstractSubscription subscription) {
+    GatedConsumer known = ALL.get(subscription);
+    if (known != null && known.isFor(subscription)) {
+      return known;
+    }
+    if (known != null) {
+      known.close();
+    }
+    return BrokerInternals.ENFORCER.measures()
+        ? ALL.put(subscription, known, new GatedConsumer(subscription))
+        : null;
+  }
+
+  /** Called before the destination can offer it anything. */
+  void prepare(AbstractSubscription consumer, Destination destination) {
+    // Each queue of a wildcard has a say in whether the consumer needs a window.
+    if (commonLane == null
+        && (separateLanes.isEmpty()
+            || (consumer instanceof QueueSubscription && separateLanes.size() < MIN_SWEEP_SIZE))) {
+      subscriptionGate(consumer, destination, false);
+    }
+  }
+
+  /** Whether the message may go now. The caller holds the lock of the line that it waits in. */
+  boolean admits(AbstractSubscription consumer, MessageReference node) {
+    SubscriptionGate subscriptionGate =
+        subscriptionGate(consumer, (Destination) node.getRegionDestination(), node.isPersistent());
+    if ((paused
+            || (isBridge
+                && subscriptionGate.queue == null
+                && BridgeOrder.mustWait(consumer, node, waker.trigger)))
+        && canWait(consumer)) {
+      refusedSincePull = true;
+      lastHeldMillis = System.currentTimeMillis();
+      if (subscriptionGate.queue != null) {
+        subscriptionGate.queue.note(this, false);
+        subscriptionGate.queue.share.leaves(subscriptionGate.part);
+      }
+      noteBacklog(consumer, false, true);
+      return false;
+    }
+    boolean urged = isBridge && (isNeverHeld(consumer) || BridgeOrder.isAwaited(consumer, node));
+    boolean admitted = subscriptionGate.ask(consumer, node, canWait(consumer) && !urged);
+    noteBacklog(consumer, admitted, !admitted && !subscriptionGate.gate.waitsForRoom());
+    if (admitted && isBridge && subscriptionGate.queue == null) {
+      BridgeOrder.dispatched(consumer, node, true);
+    }
+    LongConsumer timing = timer;
+    if (admitted && timing != null) {
+      timing.accept(node.getMessageId().hashCode());
+    }
+    if (waitsForRoom != subscriptionGate.gate.waitsForRoom()) {
+      waitsForRoom = !waitsForRoom;
+    }
+    if (subscriptionGate.queue != null) {
+      subscriptionGate.queue.note(this, admitted);
+      subscriptionGate.queue.share.asked(
+          subscriptionGate.part, admitted, subscriptionGate.gate.waitsForRoom());
+    }
+    if (!admitted && !subscriptionGate.gate.waitsForRoom()) {
+      noteRefusal(consumer, subscriptionGate.gate);
+    } else if (lastRefused == subscriptionGate.gate) {
+      lastHeldMillis = System.currentTimeMillis();
+      lastRefused = null;
+    }
+    return admitted;
+  }
+
+  /**
+   * The broker serves a backlog's persistent and other messages in turns, and the far end of such a
+   * bridge drops the others once a later persistent one has passed them.
+   */
+  private boolean isNeverHeld(AbstractSubscription bridge) {
+    boolean checks = Bridges.checksDuplicates(bridge);
+    if (checks && BrokerInternals.ENFORCER.gatesConsumers()) {
+      Log.leftAlone(
+          "checking duplex bridge",
+          "a duplex bridge with checkDuplicateMessagesOnDuplex is counted but not paced, since its far"
+              + " end could drop messages that had waited");
+    }
+    return checks;
+  }
+
+  /** See {@link HeldBacklog#excused}. */
+  int excused(TopicSubscription consumer, int backlog) {
+    return heldBacklog == null || !heldBacklog.isActive()
+        ? 0
+        : heldBacklog.excused(
+            backlog, consumer.isFull(), consumer.getPrefetchSize(), System.nanoTime());
+  }
+
+  private void noteBacklog(AbstractSubscription consumer, boolean admitted, boolean held) {
+    if (heldBacklog != null && held) {
+      heldBacklog.held(consumer.getPendingQueueSize(), System.nanoTime());
+    } else if (heldBacklog != null && heldBacklog.isActive()) {
+      int left = consumer.getPendingQueueSize() - (admitted ? 1 : 0);
+      heldBacklog.released(admitted, left, System.nanoTime());
+    }
+  }
+
+  /** Its part of a queue's messages, if it has been offered any. */
+  BridgeShare.@Nullable Part partOf(Queue queue) {
+    SubscriptionGate subscriptionGate = separateLanes.get(queue.getActiveMQDestination());
+    return subscriptionGate == null ? null : subscriptionGate.part;
+  }
+
+  /** Has its subscription try again. */
+  void wake() {
+    waker.trigger.wake();
+  }
+
+  synchronized void keepVersion(Message original, ShapedMessage version) {
+    if (versions == null) {
+      versions = new WeakHashMap<>();
+    }
+    versions.put(original, version);
+  }
+
+  synchronized @Nullable ShapedMessage takeVersionOf(Message original) {
+    return versions == null ? null : versions.remove(original);
+  }
+
+  /** Charges a message that goes although it was refused. */
+  void charge(AbstractSubscription consumer, MessageReference node) {
+    subscriptionGate(consumer, (Destination) node.getRegionDestination(), node.isPersistent())
+        .ask(consumer, node, false);
+  }
+
+  /** Whether its latest refused message still waits, so that a wake is due. */
+  boolean isHeld() {
+    ConsumerGate gate = lastRefused;
+    return paused || (gate != null && gate.isWaiting());
+  }
+
+  /**
+   * Whether its latest message was refused for a full window, so that an acknowledgement or a wake
+   * is due.
+   */
+  boolean waitsForRoom() {
+    return waitsForRoom;
+  }
+
+  boolean wasEverHeld() {
+    return lastHeldMillis != 0;
+  }
+
+  /** When Sluice last kept a message from it; 0 for never. */
+  long lastHeldMillis(long nowMillis) {
+    return isHeld() ? nowMillis : lastHeldMillis;
+  }
+
+  /** A durable subscription's next consumer brings a new info, whatever its id. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean isFor(AbstractSubscription subscription) {
+    return info == subscription.getConsumerInfo();
+  }
+
+  private void noteRefusal(AbstractSubscription consumer, ConsumerGate gate) {
+    refusedSincePull = true;
+    lastRefused = gate;
+    lastHeldMillis = System.currentTimeMillis();
+    consumer.setSlowConsumer(
+        false); // It has room, and a topic clears the mark only on an empty cursor.
+    waker.offerOtherTopics(consumer);
+  }
+
+  /**
+   * Holding would lose a topic message that has no cursor to go to, or cut a pulling browser short.
+   */
+  private boolean canWait(AbstractSubscription consumer) {
+    if (pendingLimit(consumer) == 0) {
+      Log.leftAlone(
+          "pending limit 0",
+          "a subscriber whose pendingMessageLimitStrategy is 0 is never held, since the broker"
+              + " would discard the message");
+      return false;
+    }
+    return !(info.isBrowser() && info.getPrefetchSize() == 0);
+  }
+
+  static int pendingLimit(AbstractSubscription consumer) {
+    return consumer instanceof TopicSubscription
+        ? ((TopicSubscription) consumer).getMaximumPendingMessages()
+        : -1;
+  }
+
+  private SubscriptionGate subscriptionGate(
+      AbstractSubscription consumer, Destination destination, boolean persistent) {
+    ActiveMQDestination name = destination.getActiveMQDestination();
+    boolean fromQueue = consumer instanceof QueueSubscription && !consumer.isBrowser();
+    if (!fromQueue && !(persistent && consumer instanceof DurableTopicSubscription)) {
+      SubscriptionGate common = commonLane;
+      if (common == null) {
+        common = newLane(name, null);
+        commonLane = common;
+      }
+      return common;
+    }
+    SubscriptionGate subscriptionGate = separateLanes.get(name);
+    // A queue that was deleted and made again is another queue of the same name.
+    if (subscriptionGate == null
+        || (subscriptionGate.queue != null && !subscriptionGate.queue.isFor(destination))) {
+      sweepIfLarge();
+      subscriptionGate = newLane(name, fromQueue ? PacedQueue.of((Queue) destination) : null);
+      separateLanes.put(name, subscriptionGate);
+    }
+    return subscriptionGate;
+  }
+
+  private SubscriptionGate newLane(ActiveMQDestination name, @Nullable PacedQueue queue) {
+    Operation operation = info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE;
+    return new SubscriptionGate(
+        BrokerInternals.ENFORCER.consumerGate(
+            client,
+            operation,
+            queue != null ? queue.trigger : waker.trigger,
+            window,
+            waker::keepsUnusedTurn,
+            queue != null ? queue.supply : waker.supply),
+        queue,
+        wire,
+        name,
+        this);
+  }
+
+  /** A wildcard consumer can meet any number of destinations. */
+  private void sweepIfLarge() {
+    if (separateLanes.size() >= sweepSize) {
+      separateLanes.values().removeIf(SubscriptionGate::retireIfIdle);
+      sweepSize = Math.max(MIN_SWEEP_SIZE, separateLanes.size() * 2);
+    }
+  }
+
+  /** Ends a pause. */
+  void resume() {
+    paused = false;
+    waker.trigger.wake();
+    separateLanes.values().stream()
+        .map(subscriptionGate -> subscriptionGate.queue)
+        .filter(Objects::nonNull)
+        .forEach(queue -> queue.trigger.wake());
+  }
+
+  /** Gives up its places in line, and any turn that it kept. */
+  void close() {
+    SubscriptionGate common = commonLane;
+    if (common != null) {
+      common.gate.close();
+    }
+    separateLanes.values().forEach(subscriptionGate -> subscriptionGate.gate.close());
+  }
+}

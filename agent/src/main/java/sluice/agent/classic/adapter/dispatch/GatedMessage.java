@@ -1,0 +1,180 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import org.apache.activemq.broker.Connection;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.ClientIdentities;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.classic.adapter.drop.WatchedQueue;
+import sluice.agent.classic.adapter.order.QueuedMessage;
+import sluice.agent.classic.adapter.shape.MessageShaper;
+import sluice.agent.classic.adapter.shape.ShapedMessage;
+import sluice.agent.runtime.ShaperChainBuilder;
+import sluice.agent.shape.ShapedVersionRequest;
+import sluice.enforcement.DropController;
+import sluice.enforcement.OutboundMessage;
+import sluice.policy.match.Address;
+import sluice.policy.model.Policy;
+import sluice.shaping.ShaperChain;
+
+/** The core's view of the message at a lane's gate. */
+final class GatedMessage extends MessageFields implements OutboundMessage {
+  final ShapedVersionRequest<ShapedMessage> versionRequest =
+      new ShapedVersionRequest<>(MessageShaper.VERSIONS);
+  private final WireSize wire;
+  private final @Nullable PacedQueue queue;
+  private @Nullable AbstractSubscription consumer;
+  private @Nullable Address address;
+  private @Nullable Destination region;
+
+  GatedMessage(WireSize wire, @Nullable PacedQueue queue) {
+    this.wire = wire;
+    this.queue = queue;
+  }
+
+  void take(Message message, AbstractSubscription consumer, Address address, Destination region) {
+    versionRequest.cancel();
+    this.address = address;
+    this.region = region;
+    lookAt(message);
+    this.consumer = consumer;
+  }
+
+  void drop() {
+    lookAt(null);
+    consumer = null;
+    region = null;
+  }
+
+  @Override
+  public long wireBytes() {
+    return wire.of(message());
+  }
+
+  @Override
+  public int backlog() {
+    AbstractSubscription subscription = requireNonNull(consumer);
+    return (int)
+        Math.min(
+            subscription.countBeforeFull(),
+            queue != null ? queue.backlog(Integer.MAX_VALUE) : subscription.getPendingQueueSize());
+  }
+
+  @Override
+  public long waitedMicros() {
+    return MILLISECONDS.toMicros(ageMillis());
+  }
+
+  @Override
+  public long storedAgeNanos() {
+    return MILLISECONDS.toNanos(ageMillis());
+  }
+
+  @Override
+  public long stamp() {
+    return stampOf(message());
+  }
+
+  @Override
+  public @Nullable String publisher() {
+    return QueuedMessage.publisherOf(message());
+  }
+
+  @Override
+  public boolean isClogged() {
+    Connection connection = requireNonNull(consumer).getContext().getConnection();
+    return connection != null && connection.getDispatchQueueSize() > 0;
+  }
+
+  @Override
+  public @Nullable DropController dropController() {
+    AbstractSubscription subscription = requireNonNull(consumer);
+    WatchedQueue watched =
+        subscription.isBrowser()
+            ? null
+            : queue != null
+                ? WatchedQueue.of((Queue) requireNonNull(region))
+                : WatchedQueue.of(subscription);
+    return watched == null ? null : watched.line;
+  }
+
+  @Override
+  public long shapedBytes(Policy policy, int version, int importance) {
+    Message message = message();
+    ShaperChain chain = ShaperChainBuilder.of(policy, version);
+    boolean unpacks = wire == WireSize.OPENWIRE;
+    if (requireNonNull(consumer).isBrowser()
+        || !chain.appliesTo(field(ShaperChain.MARK))
+        || !(chain.rewrites() || (unpacks && !message.isCompressed()))) {
+      versionRequest.cancel();
+      return wireBytes();
+    }
+    Object key = MessageShaper.keyOf(message, requireNonNull(address), unpacks);
+    if (!versionRequest.order(
+        key, policy, chain, importance, () -> new MessageShaper(message, chain, unpacks))) {
+      return BEING_SHAPED;
+    }
+    ShapedMessage made = versionRequest.peek();
+    return wire.of(made == null ? message : made.withHeadersOf(message));
+  }
+
+  @Override
+  public void whenShaped(Runnable action) {
+    versionRequest.whenReady(action);
+  }
+
+  /**
+   * A pulling consumer asks for each message anyway, and a bridge acknowledges by its own rules.
+   */
+  @Override
+  public int inFlight(boolean auto) {
+    AbstractSubscription subscription = requireNonNull(consumer);
+    boolean exempt =
+        (subscription.getPrefetchSize() == 0 && pulls(subscription))
+            || subscription.isBrowser()
+            || ClientIdentities.isBridge(subscription.getContext(), subscription.getConsumerInfo())
+            || wouldBeDiscarded(subscription);
+    return exempt
+        ? NO_WINDOW
+        : Math.max(
+            0,
+            subscription.getDispatchedQueueSize()
+                - (countsDeliveries(subscription) ? subscription.getPrefetchExtension().get() : 0));
+  }
+
+  /** The broker itself acknowledges for STOMP's and MQTT's usual consumers. */
+  @Override
+  public int unacknowledged() {
+    return wire == WireSize.OPENWIRE || wire == WireSize.AMQP ? inFlight(false) : NO_WINDOW;
+  }
+
+  /**
+   * Whether the prefetch extension is the number of messages that the consumer took but has not
+   * acknowledged. With prefetch 0 it is credit.
+   */
+  static boolean countsDeliveries(AbstractSubscription subscription) {
+    return subscription.getPrefetchSize() != 0 && subscription.isUsePrefetchExtension();
+  }
+
+  /** An AMQP consumer has prefetch 0 too, but gives credit in advance. */
+  private static boolean pulls(AbstractSubscription subscription) {
+    GatedConsumer gated = GatedConsumer.find(subscription);
+    return gated != null && gated.pulls;
+  }
+
+  /**
+   * At its pending-message limit, the next arrival would push out a message that the consumer has
+   * room for.
+   */
+  private static boolean wouldBeDiscarded(AbstractSubscription subscription) {
+    int limit = GatedConsumer.pendingLimit(subscription);
+    return limit > 0 && subscription.getPendingQueueSize() >= limit;
+  }
+}

@@ -1,0 +1,100 @@
+package sluice.agent.classic.adapter.drop;
+
+import org.apache.activemq.advisory.AdvisorySupport;
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConsumerInfo;
+import org.apache.activemq.command.Message;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.ClientIdentities;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.DropController;
+
+/** Ties one queue or subscription to its waitlist. */
+public final class WatchedQueue {
+  private static final SideTable<Object, WatchedQueue> ALL = new SideTable<>();
+
+  /** Until then, no message pays for a look-up. */
+  private static volatile boolean everNeeded;
+
+  public final DropController line;
+  private final MessageFields fields = new MessageFields();
+  private volatile MessageLocation last;
+  private volatile @Nullable ConsumerInfo served;
+
+  private WatchedQueue(Object owner, ActiveMQDestination name) {
+    line = BrokerInternals.ENFORCER.dropController(new QueueDropper(owner));
+    last = new MessageLocation(name);
+  }
+
+  /** Null as long as no policy has asked for one. */
+  public static @Nullable WatchedQueue of(Queue queue) {
+    WatchedQueue known = everNeeded ? ALL.get(queue) : null;
+    if (known != null || !BrokerInternals.ENFORCER.watchesLines()) {
+      return known;
+    }
+    WatchedQueue watched = create(queue, queue.getActiveMQDestination());
+    watched.line.meet(watched.last.address);
+    return watched;
+  }
+
+  /** As for a queue; also null for the broker's own advisories. */
+  @SuppressWarnings(
+      "ReferenceEquality") // A durable subscription's next consumer brings a new info.
+  public static @Nullable WatchedQueue of(AbstractSubscription subscription) {
+    WatchedQueue watched = everNeeded ? ALL.get(subscription) : null;
+    if (watched == null) {
+      if (!BrokerInternals.ENFORCER.watchesLines()
+          || AdvisorySupport.isAdvisoryTopic(subscription.getActiveMQDestination())) {
+        return null;
+      }
+      watched = create(subscription, subscription.getActiveMQDestination());
+    }
+    if (watched.served != subscription.getConsumerInfo()) {
+      watched.serve(subscription);
+    }
+    return watched;
+  }
+
+  void meet(Destination destination) {
+    line.meet(new MessageLocation(destination.getActiveMQDestination()).address);
+  }
+
+  synchronized void arrived(Message message, Destination region) {
+    MessageLocation where = last.orThoseOf(message, region.getActiveMQDestination());
+    last = where;
+    fields.lookAt(message);
+    try {
+      line.arrived(
+          where.address, fields, MessageFields.stampOf(message), WireSize.OPENWIRE.of(message));
+    } finally {
+      fields.lookAt(null);
+    }
+  }
+
+  private static WatchedQueue create(Object owner, ActiveMQDestination name) {
+    everNeeded = true;
+    return ALL.put(owner, null, new WatchedQueue(owner, name));
+  }
+
+  /**
+   * Of a durable subscriber that has not been back since a restart, too little is known to pick it.
+   */
+  private synchronized void serve(AbstractSubscription subscription) {
+    ConsumerInfo info = subscription.getConsumerInfo();
+    ConnectionContext context = subscription.getContext();
+    line.serve(
+        context.getConnection() == null
+            ? null
+            : ClientIdentities.of(context, info.getConsumerId().getParentId()));
+    subscription.getDestinations().forEach(this::meet);
+    served = info;
+  }
+}

@@ -1,0 +1,394 @@
+package sluice.agent.classic.adapter.fleet;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static sluice.controller.broker.InFlightDrain.UP_WITHIN_SECONDS;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.apache.activemq.broker.SslContext;
+import org.apache.activemq.broker.TransportConnectionState;
+import org.apache.activemq.command.ConnectionInfo;
+import org.apache.activemq.network.DemandForwardingBridgeSupport;
+import org.apache.activemq.network.DiscoveryNetworkConnector;
+import org.apache.activemq.network.NetworkBridge;
+import org.apache.activemq.network.NetworkConnector;
+import org.apache.activemq.transport.Transport;
+import org.apache.activemq.util.URISupport;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.fleet.ChangesInProgress;
+import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.controller.broker.InFlightDrain;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.link.DelaySampler;
+import sluice.controller.plan.Topology;
+import sluice.policy.match.Client;
+import sluice.policy.match.IpRange;
+import sluice.policy.model.FleetAction;
+import sluice.policy.model.FleetBroker;
+
+/** One bridge of a network connector. It is changed by stopping and starting that connector. */
+final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, ManagedBridge.Parking {
+  /** For a message that had passed its gate, or an answer that is being written. */
+  static final long SETTLE_MILLIS = 20;
+
+  private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
+
+  private final FleetAdapter site;
+  private final NetworkConnector connector;
+  private final String name;
+  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+
+  /** For a connector with several bridges, the address of this one. */
+  private final @Nullable URI oneOfSeveral;
+
+  private volatile Client client;
+  private volatile String peerId = "";
+  private volatile @Nullable ConnectorProbe whileParked;
+  private volatile boolean changing;
+
+  /** The far end of a duplex bridge answers no probe, so those go beside it. */
+  private final AtomicReference<@Nullable ConnectorProbe> beside = new AtomicReference<>();
+
+  private @Nullable Object described;
+
+  ClassicBridge(FleetAdapter site, NetworkConnector connector, @Nullable URI oneOfSeveral) {
+    this.site = site;
+    this.connector = connector;
+    this.oneOfSeveral = oneOfSeveral;
+    name =
+        connector.getName()
+            + (oneOfSeveral == null ? "" : " to " + FleetBroker.describe(oneOfSeveral));
+    client = new Client.Builder(name).bridge(connector.getName()).build();
+  }
+
+  /** The address of a connector that is {@code static:} with one plain URL; else null. */
+  static @Nullable URI onlyAddressOf(NetworkConnector connector) {
+    URI whole =
+        connector instanceof DiscoveryNetworkConnector
+            ? ((DiscoveryNetworkConnector) connector).getUri()
+            : null;
+    try {
+      URI[] parts =
+          whole != null && "static".equals(whole.getScheme())
+              ? URISupport.parseComposite(whole).getComponents()
+              : new URI[0];
+      return parts.length == 1 && parts[0].getHost() != null ? parts[0] : null;
+    } catch (URISyntaxException unusual) {
+      return null;
+    }
+  }
+
+  /** Those that run, by address. */
+  static Map<?, ?> bridgesOf(NetworkConnector connector) {
+    return (Map<?, ?>) RequiredMembers.read(connector, "bridges");
+  }
+
+  @Override
+  public DelaySampler delaySampler() {
+    return delays;
+  }
+
+  @Override
+  public void watch() {
+    ConnectorProbe direct = whileParked;
+    DemandForwardingBridgeSupport bridge = running();
+    if (direct != null) {
+      direct.watch();
+    } else if (bridge == null) {
+      if (!changing) {
+        delays.failed();
+      }
+    } else if (connector.isDuplex()) {
+      describe(bridge);
+      if (!changing) {
+        requireNonNull(
+                beside.updateAndGet(
+                    known ->
+                        known != null
+                            ? known
+                            : new ConnectorProbe(
+                                requireNonNull(url()), tls(), site.probes, delays)))
+            .watch();
+      }
+    } else if (delays.startProbe()) {
+      describe(bridge);
+      site.probes.execute(() -> probe(bridge));
+    }
+  }
+
+  @Override
+  public Client client() {
+    return client;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public String peerId() {
+    return peerId;
+  }
+
+  @Override
+  public @Nullable URI url() {
+    return oneOfSeveral != null ? oneOfSeveral : onlyAddressOf(connector);
+  }
+
+  @Override
+  public int reach() {
+    boolean filters =
+        connector.isStaticBridge()
+            || !connector.getBrokerService().isAdvisorySupport()
+            || !connector.getDestinationFilter().startsWith(ALL_DEMAND)
+            || !connector.getDynamicallyIncludedDestinations().isEmpty()
+            || !connector.getExcludedDestinations().isEmpty()
+            // It would drop a moved client's messages, which come in another order.
+            || (connector.isDuplex() && connector.isCheckDuplicateMessagesOnDuplex());
+    return filters
+        ? 0
+        : IntStream.of(connector.getMessageTTL(), connector.getConsumerTTL())
+            .filter(hops -> hops >= 0)
+            .min()
+            .orElse(Topology.LONGEST);
+  }
+
+  @Override
+  public boolean isDuplex() {
+    return connector.isDuplex();
+  }
+
+  @Override
+  public @Nullable String obstacle(FleetAction action) {
+    if (controls() == null) {
+      return "only a connector with one static address can be changed";
+    }
+    if (action == FleetAction.REROUTE && connector.isDuplex()) {
+      return "it is duplex, and the far broker would lose its way back";
+    }
+    // From the broker's own list, since a bridge that is down keeps them too.
+    String clientIds = connector.getName() + connector.getClientIdToken();
+    boolean holdsForPeer =
+        !connector.getStaticallyIncludedDestinations().isEmpty()
+            || site.durableSubscribers().anyMatch(id -> id.startsWith(clientIds));
+    return action == FleetAction.REROUTE && holdsForPeer
+        ? "it forwards for a durable subscription or a static destination, which no detour takes over"
+        : null;
+  }
+
+  @Override
+  public @Nullable Controls controls() {
+    return oneOfSeveral == null ? this : null;
+  }
+
+  @Override
+  public @Nullable Parking parking() {
+    return oneOfSeveral == null ? this : null;
+  }
+
+  @Override
+  public Spare dial(URI url) {
+    return new ConnectorProbe(url, tls(), site.probes, new DelaySampler(System::nanoTime));
+  }
+
+  @Override
+  public void switchTo(URI url) throws Exception {
+    URI before = ((DiscoveryNetworkConnector) connector).getUri();
+    String whole = before.toString();
+    URI next =
+        new URI(
+            "static:("
+                + url
+                + ")"
+                + (whole.contains(")") ? whole.substring(whole.lastIndexOf(')') + 1) : ""));
+    change(() -> ChangesInProgress.switchOrRestore(this::restartAt, next, before));
+  }
+
+  /** Whether it came up. */
+  private boolean restartAt(URI discovery) throws Exception {
+    stopWhenQuiet();
+    try {
+      forget();
+      ((DiscoveryNetworkConnector) connector).setUri(discovery);
+    } finally {
+      connector.start();
+    }
+    return comesUp();
+  }
+
+  private boolean comesUp() throws InterruptedException {
+    return InFlightDrain.await(UP_WITHIN_SECONDS, () -> running() != null);
+  }
+
+  @Override
+  public void park() throws Exception {
+    change(
+        () -> {
+          stopWhenQuiet();
+          whileParked = new ConnectorProbe(requireNonNull(url()), tls(), site.probes, delays);
+        });
+  }
+
+  @Override
+  public boolean isParked() {
+    return whileParked != null;
+  }
+
+  @Override
+  public void restart() throws Exception {
+    change(
+        () -> {
+          stopWhenQuiet();
+          unpark();
+          connector.start();
+          comesUp();
+        });
+  }
+
+  /** Whether the connector runs, or it is Sluice that has stopped it. */
+  boolean isInHand() {
+    return changing || isParked() || connector.isStarted();
+  }
+
+  void forget() {
+    ConnectorProbe open = beside.getAndSet(null);
+    if (open != null) {
+      open.close();
+    }
+  }
+
+  /** For when Sluice leaves the fleet. */
+  void startIfParked() throws Exception {
+    if (unpark() && site.isRunning()) {
+      connector.start();
+    }
+  }
+
+  private interface Change {
+    void make() throws Exception;
+  }
+
+  private void change(Change change) throws Exception {
+    site.changes.begin();
+    try {
+      changing = true;
+      change.make();
+    } finally {
+      changing = false;
+      site.changes.end();
+    }
+  }
+
+  private boolean unpark() {
+    ConnectorProbe direct = whileParked;
+    whileParked = null;
+    if (direct != null) {
+      direct.close();
+    }
+    return direct != null;
+  }
+
+  /** A message that the other end has taken but not confirmed would be forwarded again. */
+  private void stopWhenQuiet() throws Exception {
+    DemandForwardingBridgeSupport bridge = running();
+    ConnectionSubscriptions demand = demandOf(bridge);
+    DuplexInboundPause inboundPause = null;
+    try {
+      awaitConfirmed(demand);
+      MILLISECONDS.sleep(SETTLE_MILLIS);
+      if (bridge != null && connector.isDuplex()) {
+        inboundPause = DuplexInboundPause.holdBack(bridge);
+        inboundPause.awaitConfirmed();
+      }
+      awaitConfirmed(demand);
+    } catch (IOException | InterruptedException | RuntimeException failure) {
+      if (demand != null) {
+        demand.resume();
+      }
+      if (inboundPause != null) {
+        site.probes.execute(inboundPause::release); // It blocks while this broker is full.
+      }
+      throw failure;
+    }
+    try {
+      if (inboundPause != null) {
+        inboundPause.end();
+      }
+      connector.stop();
+    } catch (Exception failure) {
+      connector.start();
+      throw failure;
+    }
+  }
+
+  private static void awaitConfirmed(@Nullable ConnectionSubscriptions demand)
+      throws IOException, InterruptedException {
+    if (demand != null) {
+      InFlightDrain.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
+    }
+  }
+
+  private void probe(DemandForwardingBridgeSupport bridge) {
+    try {
+      ConnectorProbe.ask((Transport) RequiredMembers.read(bridge, "remoteBroker"));
+      delays.answered();
+    } catch (IOException | RuntimeException down) {
+      delays.failed();
+    }
+  }
+
+  private void describe(DemandForwardingBridgeSupport bridge) {
+    TransportConnectionState state = stateOf(bridge);
+    if (described != bridge && state != null && state.getContext() != null) {
+      described = bridge;
+      peerId = bridge.getRemoteBrokerId();
+      client =
+          new Client.Builder(String.valueOf(state.getInfo().getClientId()))
+              .bridge(connector.getName())
+              .remote(IpRange.hostOf(bridge.getRemoteAddress()))
+              .build();
+    }
+  }
+
+  private @Nullable DemandForwardingBridgeSupport running() {
+    for (Map.Entry<?, ?> each : bridgesOf(connector).entrySet()) {
+      NetworkBridge bridge = (NetworkBridge) each.getValue();
+      if ((oneOfSeveral == null || oneOfSeveral.equals(each.getKey()))
+          && bridge instanceof DemandForwardingBridgeSupport
+          && bridge.getRemoteBrokerId() != null) {
+        return (DemandForwardingBridgeSupport) bridge;
+      }
+    }
+    return null;
+  }
+
+  private @Nullable ConnectionSubscriptions demandOf(
+      @Nullable DemandForwardingBridgeSupport bridge) {
+    TransportConnectionState state = bridge == null ? null : stateOf(bridge);
+    return state == null ? null : new ConnectionSubscriptions(site.regions(), state);
+  }
+
+  private @Nullable TransportConnectionState stateOf(DemandForwardingBridgeSupport bridge) {
+    ConnectionInfo local =
+        (ConnectionInfo)
+            RequiredMembers.readOrNull(
+                RequiredMembers.field(DemandForwardingBridgeSupport.class, "localConnectionInfo"),
+                bridge);
+    return local == null
+        ? null
+        : (TransportConnectionState)
+            site.regions().getConnectionStates().get(local.getConnectionId());
+  }
+
+  private @Nullable SslContext tls() {
+    Object own = OptionalMembers.read(connector, "getSslContext()");
+    return own != null ? (SslContext) own : connector.getBrokerService().getSslContext();
+  }
+}

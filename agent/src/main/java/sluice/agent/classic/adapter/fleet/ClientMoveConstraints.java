@@ -1,0 +1,121 @@
+package sluice.agent.classic.adapter.fleet;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.activemq.broker.region.BaseDestination;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DestinationFilter;
+import org.apache.activemq.broker.region.RegionBroker;
+import org.apache.activemq.broker.region.policy.PolicyEntry;
+import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.ConnectionId;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.OptionalMembers;
+import sluice.policy.text.Printable;
+
+/** What a broker's destinations mean for a client that leaves. */
+final class ClientMoveConstraints {
+  /** A message that is back before its first crossing is confirmed is dropped as a duplicate. */
+  private static final int LEAST_REPLAY_DELAY_MILLIS = 500;
+
+  private static final long NUDGED_FOR_NANOS = MINUTES.toNanos(2);
+
+  private final Supplier<RegionBroker> broker;
+  private final Map<ActiveMQDestination, Long> leftNanos = new ConcurrentHashMap<>();
+
+  ClientMoveConstraints(Supplier<RegionBroker> broker) {
+    this.broker = broker;
+  }
+
+  /** Why what came over a bridge could not follow that consumer over one; null if it could. */
+  @Nullable String strands(ActiveMQDestination queue, ConnectionId leaving) {
+    PolicyMap policies = broker.get().getBrokerService().getDestinationPolicy();
+    PolicyEntry entry = policies == null ? null : policies.getEntryFor(queue);
+    Object filters = entry == null ? null : entry.getNetworkBridgeFilterFactory();
+    ConditionalNetworkBridgeFilterFactory replay =
+        filters instanceof ConditionalNetworkBridgeFilterFactory
+            ? (ConditionalNetworkBridgeFilterFactory) filters
+            : null;
+    String lacks =
+        replay == null || !replay.isReplayWhenNoConsumers()
+            ? "replayWhenNoConsumers"
+            : replay.getReplayDelay() < LEAST_REPLAY_DELAY_MILLIS
+                ? "a replayDelay of " + LEAST_REPLAY_DELAY_MILLIS + " ms or more"
+                : !replay.isSelectorAware() && othersSelect(queue, leaving)
+                    ? "selectorAware"
+                    : null;
+    return lacks == null
+        ? null
+        : "queue "
+            + Printable.quoted(queue.getPhysicalName())
+            + " lacks "
+            + lacks
+            + ", so messages could be stranded";
+  }
+
+  /**
+   * Whether flow control has put off a send that may be that client's. A topic does not say whose
+   * it holds.
+   */
+  boolean holdSendOf(ConnectionId client) {
+    for (Destination wrapped : broker.get().getDestinationMap().values()) {
+      Destination destination =
+          wrapped instanceof DestinationFilter
+              ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
+              : wrapped;
+      Object held =
+          destination == null ? null : OptionalMembers.read(destination, "messagesWaitingForSpace");
+      if (held instanceof Collection
+          ? hasAny((Collection<?>) held)
+          : held instanceof Map && hasOneOf((Map<?, ?>) held, client)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void noteLeft(ActiveMQDestination queue) {
+    leftNanos.put(queue, System.nanoTime());
+  }
+
+  /** A queue does not look again by itself when the replayDelay is over. */
+  void nudgeThoseLeft() {
+    leftNanos.values().removeIf(then -> System.nanoTime() - then > NUDGED_FOR_NANOS);
+    leftNanos
+        .keySet()
+        .forEach(queue -> broker.get().getDestinations(queue).forEach(Destination::wakeup));
+  }
+
+  private boolean othersSelect(ActiveMQDestination queue, ConnectionId leaving) {
+    return broker.get().getDestinations(queue).stream()
+        .flatMap(destination -> destination.getConsumers().stream())
+        .map(consumer -> consumer.getConsumerInfo())
+        .anyMatch(
+            info ->
+                info.getSelector() != null
+                    && !info.isNetworkSubscription()
+                    && !info.getConsumerId().getConnectionId().equals(leaving.getValue()));
+  }
+
+  /** A send leaves the list before it is stored, both under this lock. */
+  private static boolean hasAny(Collection<?> held) {
+    synchronized (held) {
+      return !held.isEmpty();
+    }
+  }
+
+  private static boolean hasOneOf(Map<?, ?> held, ConnectionId client) {
+    synchronized (held) {
+      return held.keySet().stream()
+          .anyMatch(
+              id -> ((MessageId) id).getProducerId().getConnectionId().equals(client.getValue()));
+    }
+  }
+}

@@ -1,0 +1,228 @@
+package sluice.agent.classic.adapter.ingress;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.activemq.broker.TransportConnection;
+import org.apache.activemq.transport.TransportFilter;
+import org.apache.activemq.transport.tcp.TcpTransport;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.DetachCleanup;
+import sluice.agent.runtime.PausedReadRate;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.runtime.SideTable;
+import sluice.enforcement.ProducerGate;
+
+/**
+ * The reading side of one connection, which stops between two commands while a producer on it owes.
+ */
+final class ConnectionReader implements DetachCleanup.Action {
+  /** Well under any useful inactivity timeout. */
+  static final long SIGN_OF_LIFE_MILLIS = 200;
+
+  /** The reader that this thread is working for. */
+  static final ThreadLocal<@Nullable ConnectionReader> CURRENT = new ThreadLocal<>();
+
+  /**
+   * The readers that have ever paused. A reader can lead to its connection, so it is held weakly.
+   */
+  private static final SideTable<TransportConnection, Paused> PAUSED =
+      new SideTable<>(paused -> paused.ahead.discard());
+
+  private static final Set<ConnectionReader> ALL_PAUSED =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  private final Set<ProducerGate> indebted = ConcurrentHashMap.newKeySet(1);
+  private final AtomicReference<@Nullable Runnable> onResume = new AtomicReference<>();
+
+  /** Null until it first pauses. */
+  volatile @Nullable SocketReadAhead ahead;
+
+  /** For a connection with a thread of its own, once it has paused. */
+  @Nullable ReadAheadStream stream;
+
+  /** For one that shares its threads: its socket, once a read of that was put off. */
+  volatile WeakReference<@Nullable SocketChannel> channel = new WeakReference<>(null);
+
+  /** Whether the broker must read again without waiting for the selector. */
+  volatile boolean hasMoreInHand;
+
+  /** Set once the broker wants to end the connection. What has arrived is then read at once. */
+  volatile boolean finishing;
+
+  /** The same while a broker of this JVM is about to stop. */
+  volatile boolean flushing;
+
+  /** Set once that is done. */
+  volatile boolean finished;
+
+  /** When a message last passed because it could not pause. */
+  volatile long activeNanos;
+
+  private volatile long pausedAtNanos;
+  private volatile boolean handsBack = true;
+
+  static @Nullable ConnectionReader of(TransportConnection connection) {
+    Paused paused = PAUSED.get(connection);
+    return paused == null ? null : paused.reader.get();
+  }
+
+  static List<ConnectionReader> allThatPaused() {
+    return Arrays.asList(ALL_PAUSED.toArray(new ConnectionReader[0]));
+  }
+
+  /** Frees what was read ahead, once the connection has ended. */
+  static void discard(TransportConnection connection) {
+    Paused paused = PAUSED.get(connection);
+    if (paused != null) {
+      paused.ahead.discard();
+    }
+  }
+
+  /** Does nothing on a thread that reads no socket, as for a connection inside the JVM. */
+  static void pauseUntilPaid(ProducerGate gate, TransportConnection connection) {
+    ConnectionReader reader = CURRENT.get();
+    if (reader == null) {
+      return;
+    }
+    reader.pausedAtNanos = System.nanoTime();
+    SocketReadAhead ahead = reader.ahead;
+    if (ahead == null) {
+      ahead = new SocketReadAhead();
+      reader.ahead = ahead;
+      PAUSED.put(connection, null, new Paused(reader, ahead));
+      ALL_PAUSED.add(reader);
+    }
+    if (reader.handsBack) {
+      reader.handsBack = false;
+      ahead.suspend(false);
+      DetachCleanup.add(reader);
+    }
+    if (reader.indebted.add(gate)) {
+      gate.whenPaid(
+          () -> {
+            reader.indebted.remove(gate);
+            reader.pausedAtNanos = System.nanoTime();
+            reader.resumeIfFree();
+          });
+    }
+  }
+
+  /** Whether the message that this thread has read must pass whatever its producer owes. */
+  static boolean cannotPause() {
+    ConnectionReader reader = CURRENT.get();
+    if (reader == null || !reader.isForcedOn()) {
+      return false;
+    }
+    reader.activeNanos = System.nanoTime();
+    if (!reader.finishing && !reader.flushing) {
+      PausedReadRate.reportOverflow();
+    }
+    return true;
+  }
+
+  boolean mustPause() {
+    return !indebted.isEmpty() && !isForcedOn();
+  }
+
+  boolean pausedLately() {
+    return ahead != null
+        && (!indebted.isEmpty()
+            || isForcedOn()
+            || System.nanoTime() - pausedAtNanos < SECONDS.toNanos(10));
+  }
+
+  boolean hasReadAhead() {
+    SocketReadAhead unread = ahead;
+    return unread != null && !unread.isEmpty();
+  }
+
+  /** Without the hooks the broker reads the socket itself, so nothing may be left in between. */
+  @Override
+  public boolean handBack() {
+    handsBack = true;
+    requireNonNull(ahead).suspend(true);
+    return !hasReadAhead();
+  }
+
+  /** Reads for a connection that shares its threads. 0 ends the broker's loop. */
+  int read(SocketChannel socket, ByteBuffer buffer) throws IOException {
+    SocketReadAhead unread = ahead;
+    if (unread == null) {
+      return socket.read(buffer);
+    }
+    // A timer of the last pause may still be reading ahead.
+    synchronized (unread) {
+      if (unread.isCutShort()) {
+        return -1;
+      }
+      if (pausedLately()) {
+        unread.fillFrom(socket::read);
+      }
+      if (mustPause()) {
+        channel = new WeakReference<>(socket);
+        hasMoreInHand = true;
+        return 0;
+      }
+      boolean direct = unread.isEmpty();
+      int read = direct ? socket.read(buffer) : unread.drainTo(buffer);
+      if (direct) {
+        unread.bypassed(read);
+      }
+      hasMoreInHand = read > 0;
+      return read;
+    }
+  }
+
+  /** Hands the reading over to the action, which runs once the connection need not pause. */
+  void resumeWith(Runnable action) {
+    onResume.set(action);
+    resumeIfFree();
+  }
+
+  void resumeIfFree() {
+    Runnable action = mustPause() ? null : onResume.getAndSet(null);
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  private boolean isForcedOn() {
+    SocketReadAhead unread = ahead;
+    return finishing || flushing || (unread != null && unread.overflows());
+  }
+
+  /** The broker takes a connection for dead if its count of bytes stands still. */
+  static void showSignOfLife(TcpTransport transport) {
+    RequiredMembers.increment(transport, "receiveCounter");
+    for (Object above = transport.getTransportListener();
+        above instanceof TransportFilter;
+        above = ((TransportFilter) above).getTransportListener()) {
+      if (above.getClass().getSimpleName().equals("AmqpTransportFilter")) {
+        RequiredMembers.increment(
+            RequiredMembers.read(above, "protocolConverter", "protonTransport"), "_bytesInput");
+      }
+    }
+  }
+
+  private static final class Paused {
+    final WeakReference<ConnectionReader> reader;
+    final SocketReadAhead ahead;
+
+    Paused(ConnectionReader reader, SocketReadAhead ahead) {
+      this.reader = new WeakReference<>(reader);
+      this.ahead = ahead;
+    }
+  }
+}

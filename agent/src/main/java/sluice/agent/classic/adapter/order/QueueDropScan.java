@@ -1,0 +1,320 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import org.apache.activemq.broker.region.IndirectMessageReference;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.cursors.PendingList;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.enforcement.DropController;
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.DropScan;
+import sluice.enforcement.drop.UnscannedMessages;
+
+/**
+ * One survey along a queue, which takes the drops out of it. It begins with the messages that are
+ * paged in. An unsorted queue then pages in more. A sorted one is read in its cursor, since a page
+ * full of bulk would be dispatched ahead of urgent messages that wait there.
+ */
+public final class QueueDropScan {
+  private static final int BATCH = 32;
+
+  /** The share of the queue's memory, and of the heap, that a survey may page in. */
+  private static final int MEMORY_PER_SURVEY = 10;
+
+  private static final Field ITERATING = RequiredMembers.field(Queue.class, "iteratingMutex");
+
+  private static final Method PAGE_IN = RequiredMembers.method(Queue.class, "doPageInForDispatch");
+
+  private static final Field PAGED_IN = RequiredMembers.field(Queue.class, "pagedInMessages");
+  private static final Field PAGED_IN_LOCK =
+      RequiredMembers.field(Queue.class, "pagedInMessagesLock");
+
+  private final Queue queue;
+  private final PendingList returned;
+  private final PendingList page;
+  private final DropScan<QueuedMessage> scan;
+  private final @Nullable SortedCursor sorted;
+  private MessageLocation where;
+  private final long mostBytes;
+  private int seen;
+  private long seenBytes;
+
+  private QueueDropScan(Queue queue, DropController line, boolean attended) {
+    this.queue = queue;
+    Object lists = RequiredMembers.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue);
+    returned = (PendingList) RequiredMembers.read(ReturnHooks.RETURNED, lists);
+    page = (PendingList) RequiredMembers.read(QueueOrderHooks.PAGE, lists);
+    sorted = page instanceof SortedPage ? (SortedCursor) queue.getMessages() : null;
+    scan = line.dropScan(sorted == null && !queue.isPrioritizedMessages(), attended);
+    where = new MessageLocation(queue.getActiveMQDestination());
+    mostBytes =
+        Math.min(queue.getMemoryUsage().getLimit(), Runtime.getRuntime().maxMemory())
+            / MEMORY_PER_SURVEY;
+  }
+
+  /**
+   * The drops, which no consumer can get any more. Takes the queue's locks in the queue's own
+   * order.
+   */
+  public static List<Drop<QueuedMessage>> along(Queue queue, DropController line) {
+    List<Subscription> consumers = queue.getConsumers();
+    boolean attended = consumers.stream().anyMatch(consumer -> !consumer.isBrowser());
+    Lock dispatchLock = writeLock(QueueOrderHooks.DISPATCH_LOCK, queue);
+    // Without the mutex, a page that the queue has read but not yet listed could be overtaken.
+    synchronized (RequiredMembers.read(ITERATING, queue)) {
+      dispatchLock.lock();
+      try {
+        return new QueueDropScan(queue, line, attended).walk(attended);
+      } finally {
+        dispatchLock.unlock();
+      }
+    }
+  }
+
+  /** Makes drops wait again. A replaced one goes first, so that it stays ahead of its heir. */
+  public static void putBack(Queue queue, List<Drop<QueuedMessage>> drops) {
+    Lock dispatchLock = writeLock(QueueOrderHooks.DISPATCH_LOCK, queue);
+    dispatchLock.lock();
+    try {
+      Object lists = RequiredMembers.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue);
+      for (int i = drops.size() - 1; i >= 0; i--) {
+        Drop<QueuedMessage> drop = drops.get(i);
+        Field list = drop.cause == Drop.Cause.REPLACE ? ReturnHooks.RETURNED : QueueOrderHooks.PAGE;
+        ((PendingList) RequiredMembers.read(list, lists)).addMessageFirst(drop.message.node);
+      }
+    } finally {
+      dispatchLock.unlock();
+    }
+  }
+
+  private static Lock writeLock(Field field, Queue queue) {
+    return ((ReadWriteLock) RequiredMembers.read(field, queue)).writeLock();
+  }
+
+  private List<Drop<QueuedMessage>> walk(boolean attended) {
+    boolean inFlight = attended && anyInFlight();
+    look(returned, true);
+    look(page, false);
+    List<Drop<QueuedMessage>> drops =
+        sorted == null ? walkByPagingIn(inFlight) : walkIn(sorted, inFlight);
+    remove(drops);
+    return drops;
+  }
+
+  private List<Drop<QueuedMessage>> walkByPagingIn(boolean inFlight) {
+    while (wantsMore()) {
+      PendingList more = pageIn();
+      if (more.isEmpty()) {
+        break;
+      }
+      look(more, false);
+    }
+    return scan.finish(unseen(notPagedIn()), inFlight, this::offerByPagingIn);
+  }
+
+  private boolean offerByPagingIn(UnscannedMessages.Search<QueuedMessage> search) {
+    offer(returned, search);
+    offer(page, search);
+    long pageBytes = page.messageSize();
+    while (search.wantsMore() && notPagedIn() > 0) {
+      PendingList more = pageBytes < 2 * mostBytes ? pageIn() : null;
+      if (more == null || more.isEmpty()) {
+        return SortedBufferScan.reportOutOfReach(queue.getActiveMQDestination());
+      }
+      pageBytes += more.messageSize();
+      offer(more, search);
+    }
+    return true;
+  }
+
+  private PendingList pageIn() {
+    PendingList more =
+        (PendingList) requireNonNull(RequiredMembers.call(PAGE_IN, queue, true, false, BATCH));
+    page.addAll(more);
+    return more;
+  }
+
+  private List<Drop<QueuedMessage>> walkIn(SortedCursor cursor, boolean inFlight) {
+    List<Drop<QueuedMessage>> drops;
+    List<MessageReference> taken = new ArrayList<>();
+    Lock cursorLock = writeLock(QueueOrderHooks.CURSOR_LOCK, queue);
+    cursorLock.lock();
+    try {
+      synchronized (cursor) {
+        SortedBufferScan front =
+            new SortedBufferScan(cursor, queue.getActiveMQDestination(), this::load);
+        seen += front.showHead(this::wantsMore, this::add);
+        drops =
+            scan.finish(
+                unseen(cursor.size()),
+                inFlight,
+                search -> {
+                  offer(returned, search);
+                  offer(page, search);
+                  return front.offerTo(search);
+                });
+        drops.forEach(drop -> takeFromFront(cursor.buffer, drop, taken));
+        front.releaseBehindHead();
+      }
+    } finally {
+      cursorLock.unlock();
+    }
+    Lock pagedInLock = writeLock(PAGED_IN_LOCK, queue);
+    pagedInLock.lock();
+    try {
+      taken.forEach(((PendingList) RequiredMembers.read(PAGED_IN, queue))::addMessageLast);
+    } finally {
+      pagedInLock.unlock();
+    }
+    return drops;
+  }
+
+  /** Pages in a drop that is in the front, and an heir whose new place is on the page. */
+  private void takeFromFront(
+      SortedBuffer buffer, Drop<QueuedMessage> drop, List<MessageReference> taken) {
+    SortedEntry own = drop.message.entry;
+    QueuedMessage heir = drop.heir();
+    if (own != null && heir != null && heir.entry != null) {
+      buffer.swap(own, heir.entry);
+    } else if (heir != null && heir.entry != null) {
+      buffer.handOver(heir.entry);
+      page.addMessageLast(heir.node);
+      taken.add(heir.node);
+    }
+    if (own != null) {
+      buffer.handOver(own);
+      taken.add(drop.message.node);
+    }
+  }
+
+  private @Nullable QueuedMessage load(SortedEntry entry) {
+    MessageReference node = entry.load();
+    return node == null
+        ? null
+        : spotOf(
+            new IndirectMessageReference(node.getMessage()), entry, entry.rank.standing(), false);
+  }
+
+  private boolean wantsMore() {
+    return scan.wantsMore() && seenBytes < mostBytes;
+  }
+
+  private long unseen(int notPagedIn) {
+    return (long) returned.size() + page.size() + notPagedIn - seen;
+  }
+
+  private void look(PendingList messages, boolean wereReturned) {
+    for (Iterator<MessageReference> each = messages.iterator();
+        each.hasNext() && scan.wantsMore(); ) {
+      MessageReference node = each.next();
+      seen++;
+      if (waits(node)) {
+        add(spotOf(node, null, wereReturned ? "" : standingOf(node), wereReturned));
+      }
+    }
+  }
+
+  private void offer(PendingList messages, UnscannedMessages.Search<QueuedMessage> search) {
+    for (Iterator<MessageReference> each = messages.iterator();
+        each.hasNext() && search.wantsMore(); ) {
+      MessageReference node = each.next();
+      if (waits(node)) {
+        search.takes(spotOf(node, null, "", false));
+      }
+    }
+  }
+
+  private void add(QueuedMessage queued) {
+    seenBytes += queued.node.getSize();
+    scan.add(queued);
+  }
+
+  private static boolean waits(MessageReference node) {
+    return !node.isDropped() && !((QueueMessageReference) node).isAcked();
+  }
+
+  private QueuedMessage spotOf(
+      MessageReference node, @Nullable SortedEntry entry, Object standing, boolean fixed) {
+    where = where.orThoseOf(node.getMessage(), queue.getActiveMQDestination());
+    return new QueuedMessage(node, entry, where.address, standing, fixed);
+  }
+
+  private Object standingOf(MessageReference node) {
+    if (sorted != null) {
+      return ((SortedPage) page).rankOf(node).standing();
+    }
+    if (node.isPersistent() && Bridges.exist()) {
+      // A bridge's far end discards a message that follows a later one of its producer.
+      return new Object();
+    }
+    return queue.isPrioritizedMessages() ? node.getMessage().getPriority() : 0;
+  }
+
+  private boolean anyInFlight() {
+    return queue.getConsumers().stream().anyMatch(consumer -> consumer.getInFlightSize() > 0);
+  }
+
+  private int notPagedIn() {
+    Lock cursorLock =
+        ((ReadWriteLock) RequiredMembers.read(QueueOrderHooks.CURSOR_LOCK, queue)).readLock();
+    cursorLock.lock();
+    try {
+      return queue.getMessages().size();
+    } finally {
+      cursorLock.unlock();
+    }
+  }
+
+  private void remove(List<Drop<QueuedMessage>> drops) {
+    IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
+    for (Drop<QueuedMessage> drop : drops) {
+      QueuedMessage heir = drop.heir();
+      // Two that were both in the front have changed places already.
+      if (heir != null && (drop.message.entry == null || heir.entry == null)) {
+        heirs.put(drop.message.node, heir.node);
+      }
+    }
+    if (!heirs.isEmpty()) {
+      moveUp(heirs);
+    }
+    for (Drop<QueuedMessage> drop : drops) {
+      (returned.contains(drop.message.node) ? returned : page).remove(drop.message.node);
+    }
+  }
+
+  /** The broker's lists cannot insert, so the page is made again. */
+  private void moveUp(IdentityHashMap<MessageReference, MessageReference> heirs) {
+    if (sorted != null) {
+      synchronized (sorted) {
+        heirs.forEach(
+            (replaced, heir) -> sorted.buffer.swap(replaced.getMessageId(), heir.getMessageId()));
+      }
+      ((SortedPage) page).sortAgain();
+      return;
+    }
+    List<MessageReference> before = new ArrayList<>();
+    page.forEach(before::add);
+    page.clear();
+    for (MessageReference node : before) {
+      MessageReference inItsPlace = heirs.getOrDefault(node, node);
+      if (!page.contains(inItsPlace)) {
+        page.addMessageLast(inItsPlace);
+      }
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package sluice.agent.classic.adapter.order;
+
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.Topic;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
+import org.apache.activemq.broker.region.cursors.StoreQueueCursor;
+import org.apache.activemq.broker.region.cursors.VMPendingMessageCursor;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.QueueSorter;
+import sluice.enforcement.order.SortKey;
+import sluice.policy.text.Printable;
+
+/** What one queue or subscription is like, as far as sorting it goes. */
+final class QueueTraits {
+  private static final SortKey EMPTY_REPLY = new SortKey(0, null, null, false, 0);
+
+  final QueueSorter sorter;
+  final boolean isQueue;
+
+  /** Whether its cursor reads persistent messages from the store. */
+  final boolean readsStore;
+
+  /** Whether its cursor moves other messages to disk when memory is short. */
+  final boolean spools;
+
+  /** Whether the store shows a message to the cursor only after the cursor was told of it. */
+  final boolean storeWaitsForCursor;
+
+  /** False for a durable subscription to several topics, whose cursor takes from each in turn. */
+  final boolean hasOneBacklog;
+
+  /** Null if messages cannot be left to the store and read back one by one. */
+  final StoreCapabilities.@Nullable Reader reader;
+
+  private final boolean storeRepeats;
+  private final boolean knowsAllSubscribers;
+  private final @Nullable WeakReference<Subscription> bridge;
+  private volatile MessageLocation last;
+
+  /** Takes the subscription, unless it is a queue. */
+  QueueTraits(
+      QueueSorter sorter,
+      ActiveMQDestination name,
+      BrokerService broker,
+      PendingMessageCursor cursor,
+      @Nullable Subscription subscription)
+      throws IOException {
+    this.sorter = sorter;
+    isQueue = name.isQueue();
+    readsStore =
+        cursor instanceof StoreQueueCursor || cursor instanceof StoreDurableSubscriberCursor;
+    spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
+    storeRepeats = StoreCapabilities.isKahaDb(broker.getPersistenceAdapter());
+    storeWaitsForCursor = isQueue && storeRepeats;
+    hasOneBacklog = isQueue || !readsStore || !(name.isPattern() || name.isComposite());
+    reader = StoreCapabilities.readerOf(broker.getPersistenceAdapter());
+    bridge =
+        subscription != null && isBridges(subscription) ? new WeakReference<>(subscription) : null;
+    knowsAllSubscribers = broker.isKeepDurableSubsActive();
+    last = new MessageLocation(name);
+  }
+
+  /** While its bridge is down, a durable subscription shows only by its name whose it is. */
+  private static boolean isBridges(Subscription subscription) {
+    String name = subscription.getConsumerInfo().getSubscriptionName();
+    return Bridges.owns(subscription) || (name != null && name.startsWith("NC-DS_"));
+  }
+
+  SortKey kindOf(MessageReference node) {
+    if (node == QueueMessageReference.NULL_MESSAGE) {
+      return EMPTY_REPLY;
+    }
+    try {
+      if (mustStayInOrder(node)) {
+        return new SortKey(0, null, groupOf(node), false, 1);
+      }
+      Message message = node.getMessage();
+      MessageLocation where =
+          last.orThoseOf(
+              message, ((Destination) node.getRegionDestination()).getActiveMQDestination());
+      last = where;
+      MessageFields fields = new MessageFields();
+      fields.lookAt(message);
+      String group = groupOf(node);
+      // A message has one group here. One that needs two passes nothing.
+      return message.getGroupID() == null || message.getGroupID().equals(group)
+          ? sorter.kindOf(where.address, fields, group)
+          : new SortKey(
+              0,
+              sorter.sortRequirements().fair ? "" : null,
+              group,
+              false,
+              message.isPersistent() ? 1 : 0);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("sorting a message", fault);
+      return new SortKey(sorter.sortRequirements().usual, null, groupOf(node), false, 0);
+    }
+  }
+
+  /** On the way to a bridge, a producer's messages keep their order as those of a group do. */
+  private @Nullable String groupOf(MessageReference node) {
+    if (!keepsProducerOrder(node)) {
+      return node.getGroupID();
+    }
+    ProducerOrder.explain();
+    return String.valueOf(node.getMessageId().getProducerId());
+  }
+
+  /**
+   * Whether it is on its way to a bridge, whose far end may drop it if a later message of its
+   * producer arrives first.
+   */
+  boolean keepsProducerOrder(MessageReference node) {
+    Subscription subscription = bridge == null ? null : bridge.get();
+    return subscription != null && (node.isPersistent() || Bridges.checksDuplicates(subscription));
+  }
+
+  boolean mustStayInOrder(MessageReference node) {
+    return !isQueue && isStored(node) && wouldBeRepeated((Topic) node.getRegionDestination());
+  }
+
+  /**
+   * KahaDB offers a subscriber again what it acknowledged out of order, for as long as another
+   * subscriber keeps that in the store: before 6.2 at any time, and since then after a crash.
+   */
+  private boolean wouldBeRepeated(Topic topic) {
+    if (!storeRepeats || (knowsAllSubscribers && topic.getDurableTopicSubs().size() <= 1)) {
+      return false;
+    }
+    Log.leftAlone(
+        "shared durable",
+        "persistent messages are not sorted for a topic with several durable subscribers, since"
+            + " KahaDB could deliver them twice (first seen on "
+            + Printable.quoted(topic.getName())
+            + ")");
+    return true;
+  }
+
+  boolean isStored(MessageReference node) {
+    return readsStore && node != QueueMessageReference.NULL_MESSAGE && node.isPersistent();
+  }
+
+  /** Tells a message from the others in the line, also after a stay on disk. */
+  static long numberOf(MessageReference node) {
+    MessageId id = node.getMessageId();
+    return id.getBrokerSequenceId() * 31 + id.getProducerSequenceId();
+  }
+}

@@ -1,0 +1,83 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.ProducerId;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.RecentProducers;
+import sluice.agent.classic.adapter.WireSize;
+import sluice.enforcement.drop.WaitingMessage;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** A waiting message and its place, for as long as one sweep takes. */
+public final class QueuedMessage extends MessageFields implements WaitingMessage {
+  public final MessageReference node;
+
+  /** Null for one that a queue has paged in. */
+  final @Nullable SortedEntry entry;
+
+  private final Address address;
+  private final Object standing;
+  private final boolean fixed;
+
+  /** Takes whether it must keep its place, as one does that has been with a consumer. */
+  QueuedMessage(
+      MessageReference node,
+      @Nullable SortedEntry entry,
+      Address address,
+      Object standing,
+      boolean fixed) {
+    this.node = node;
+    this.entry = entry;
+    this.address = address;
+    this.standing = standing;
+    this.fixed = fixed;
+    lookAt(node.getMessage());
+  }
+
+  @Override
+  public Address address() {
+    return address;
+  }
+
+  @Override
+  public long stamp() {
+    return stampOf(message());
+  }
+
+  @Override
+  public long wireBytes() {
+    return WireSize.OPENWIRE.of(message());
+  }
+
+  @Override
+  public boolean isPinned() {
+    return fixed || node.getGroupID() != null || node.getRedeliveryCounter() > 0;
+  }
+
+  @Override
+  public @Nullable String publisher() {
+    return publisherOf(message());
+  }
+
+  /** After a restart, or behind a bridge, only the producer's connection is known. */
+  public static @Nullable String publisherOf(Message message) {
+    ProducerId first = message.getMessageId().getProducerId();
+    Client client = RecentProducers.of(first);
+    return client != Client.UNKNOWN ? client.key : first == null ? null : first.getConnectionId();
+  }
+
+  @Override
+  public Object standing() {
+    return standing;
+  }
+
+  @Override
+  public long storedAgeNanos() {
+    return MILLISECONDS.toNanos(ageMillis());
+  }
+}

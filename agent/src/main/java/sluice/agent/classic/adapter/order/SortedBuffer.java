@@ -1,0 +1,333 @@
+package sluice.agent.classic.adapter.order;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.command.ProducerId;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.order.Rank;
+import sluice.enforcement.order.RankAssigner;
+import sluice.enforcement.order.SortKey;
+import sluice.enforcement.order.SortMemoryBudget;
+
+/**
+ * The messages of a line that are outside the broker's cursor, best first; and those that have left
+ * it but are not acknowledged yet. Guarded by the sorted cursor, except where a method says
+ * otherwise.
+ */
+final class SortedBuffer {
+  private final QueueTraits traits;
+  private final SortMemoryBudget.Lease lease;
+  private final RankAssigner ranks = new RankAssigner();
+  private final TreeMap<Rank, SortedEntry> waiting = new TreeMap<>();
+
+  /** By id, until acknowledged: all of a queue's, and the stored ones of a subscription. */
+  private final Map<MessageId, SortedEntry> known = new ConcurrentHashMap<>();
+
+  private final ConcurrentLinkedQueue<MessageId> acknowledged = new ConcurrentLinkedQueue<>();
+
+  /** Null for a subscription. */
+  final @Nullable ProducerOrder producers;
+
+  /** The same as {@link #waiting}, oldest first. Null until asked for. */
+  private @Nullable TreeSet<SortedEntry> byArrival;
+
+  private volatile int size;
+  private int fromBacklog;
+  private @Nullable ProducerId lastProducer;
+
+  SortedBuffer(QueueTraits traits, SortMemoryBudget.Lease lease) {
+    this.traits = traits;
+    this.lease = lease;
+    producers = traits.isQueue ? new ProducerOrder(known.values()) : null;
+  }
+
+  /** Any thread may ask. */
+  int size() {
+    return size;
+  }
+
+  /** Any thread may ask. */
+  boolean knows(MessageId id) {
+    return known.containsKey(id);
+  }
+
+  /** As {@link #knows}, and not just as one that its producer has sent again. */
+  boolean knowsCopy(MessageId id) {
+    SortedEntry entry = known.get(id);
+    return entry != null && entry.id.getBrokerSequenceId() == id.getBrokerSequenceId();
+  }
+
+  /**
+   * Whether nothing waits here, and nothing is in flight that the broker's own cursor could offer
+   * again.
+   */
+  boolean isSpent() {
+    forgetAcknowledged();
+    return size == 0
+        && (traits.isQueue
+            ? known.values().stream().noneMatch(entry -> entry.ahead)
+            : known.isEmpty());
+  }
+
+  boolean hasHeadOfBacklog() {
+    return fromBacklog > 0;
+  }
+
+  int companyOf(SortKey sortKey) {
+    return ranks.companyOf(sortKey);
+  }
+
+  Collection<SortedEntry> entries() {
+    return waiting.values();
+  }
+
+  /** The entry after the given place, or the first. */
+  @Nullable SortedEntry after(@Nullable Rank rank) {
+    Map.Entry<Rank, SortedEntry> next =
+        rank == null ? waiting.firstEntry() : waiting.higherEntry(rank);
+    return next == null ? null : next.getValue();
+  }
+
+  /** The entry that arrived first. */
+  @Nullable SortedEntry oldest() {
+    if (byArrival == null) {
+      byArrival =
+          new TreeSet<>(
+              Comparator.<SortedEntry>comparingLong(entry -> entry.arrivalMillis)
+                  .thenComparingLong(entry -> entry.id.getBrokerSequenceId())
+                  .thenComparingLong(entry -> entry.id.getProducerSequenceId())
+                  .thenComparing(entry -> String.valueOf(entry.id.getProducerId())));
+      byArrival.addAll(waiting.values());
+    }
+    return byArrival.isEmpty() ? null : byArrival.first();
+  }
+
+  /** Frees what {@link #oldest} keeps. */
+  void forgetArrivalOrder() {
+    byArrival = null;
+  }
+
+  /** The entry of a message that is not yet acknowledged. Any thread may ask. */
+  @Nullable SortedEntry entryOf(MessageReference node) {
+    return known.get(node.getMessageId());
+  }
+
+  @Nullable SortedEntry find(MessageReference node) {
+    SortedEntry byId = node.getMessageId() == null ? null : known.get(node.getMessageId());
+    if (byId != null) {
+      return byId.waits ? byId : null;
+    }
+    return traits.readsStore
+        ? null
+        : waiting.values().stream().filter(entry -> entry.node == node).findFirst().orElse(null);
+  }
+
+  /** Takes what was already leased for it. */
+  SortedEntry add(MessageReference node, SortKey sortKey, long charge, boolean cameFromBacklog) {
+    SortedEntry entry =
+        new SortedEntry(compact(node.getMessageId()), node, traits, ranks.enter(sortKey));
+    entry.charge = charge;
+    entry.fromBacklog = cameFromBacklog;
+    entry.ahead = entry.stored && !cameFromBacklog;
+    fromBacklog += cameFromBacklog ? 1 : 0;
+    if (traits.isQueue || entry.stored) {
+      if (known.putIfAbsent(entry.id, entry) == null && producers != null) {
+        producers.waits(entry);
+      }
+    }
+    return enqueue(entry);
+  }
+
+  void addReturned(MessageReference node) {
+    SortedEntry entry =
+        enqueue(new SortedEntry(node.getMessageId(), node, traits, ranks.enterFirst()));
+    if (entry.stored) {
+      known.put(entry.id, entry);
+    }
+  }
+
+  /**
+   * The place of a message that has left for the broker's own lists, giving it one if need be. Any
+   * thread may call.
+   */
+  Rank rankOf(MessageReference node) {
+    SortedEntry entry = known.get(node.getMessageId());
+    if (entry == null) {
+      entry = new SortedEntry(node.getMessageId(), node, traits, ranks.enter(traits.kindOf(node)));
+      if (traits.isQueue || entry.stored) {
+        known.put(entry.id, entry);
+      }
+      if (producers != null) {
+        producers.waits(entry);
+      } else {
+        ranks.leave(entry.rank);
+      }
+    }
+    return entry.rank;
+  }
+
+  /** A queue's consumer gave it back. Any thread may call. */
+  void cameBack(MessageReference node) {
+    Rank unused = rankOf(node); // It has no entry if it left before the queue was sorted.
+    SortedEntry entry = entryOf(node);
+    if (entry != null && producers != null) {
+      producers.waits(entry);
+    }
+  }
+
+  /** The broker has it now. A queue's keeps its place, since it may wait again or come back. */
+  void handOver(SortedEntry entry) {
+    dequeue(entry);
+    if (!traits.isQueue || known.get(entry.id) != entry) {
+      ranks.leave(entry.rank);
+      entry.node = null;
+    }
+  }
+
+  /** Each takes the other's place. */
+  void swap(SortedEntry one, SortedEntry other) {
+    Rank rank = one.rank;
+    one.rank = other.rank;
+    other.rank = rank;
+    if (one.waits && other.waits) {
+      waiting.put(one.rank, one);
+      waiting.put(other.rank, other);
+    }
+  }
+
+  /** As {@link #swap(Entry, Entry)}, for two that are on a queue's page. */
+  void swap(MessageId one, MessageId other) {
+    SortedEntry first = known.get(one);
+    SortedEntry second = known.get(other);
+    if (first != null && second != null && !first.waits && !second.waits) {
+      swap(first, second);
+    }
+  }
+
+  void discard(SortedEntry entry) {
+    dequeue(entry);
+    ranks.leave(entry.rank);
+    if (traits.isQueue || entry.stored) {
+      known.remove(entry.id, entry);
+    }
+    if (producers != null) {
+      producers.gone(entry);
+    }
+    entry.release();
+  }
+
+  /** Any thread may call. It takes effect between two reads of the store, never during one. */
+  void acknowledged(MessageId id) {
+    SortedEntry entry = known.get(id);
+    if (entry != null) {
+      acknowledged.add(id);
+      if (producers != null) {
+        producers.gone(entry);
+      }
+    }
+  }
+
+  void forgetAcknowledged() {
+    for (MessageId id; (id = acknowledged.poll()) != null; ) {
+      SortedEntry entry = known.remove(id);
+      if (entry != null && entry.waits) {
+        discard(entry);
+      } else if (entry != null) {
+        ranks.leave(entry.rank);
+      }
+    }
+  }
+
+  /** After the broker's cursor was rewound, and everything in flight has come back. */
+  void forgetHandedOver() {
+    known.values().removeIf(entry -> !entry.waits);
+    if (producers != null) {
+      producers.rebuild();
+    }
+  }
+
+  /** Gives every message its place under a new policy, in the order of their arrival. */
+  void rankAgain() {
+    Set<SortedEntry> all = new HashSet<>(waiting.values());
+    if (traits.isQueue) {
+      all.addAll(known.values());
+    }
+    List<SortedEntry> inOrder = new ArrayList<>(all);
+    inOrder.removeIf(entry -> entry.rank.isFirst());
+    inOrder.sort(Comparator.comparing(entry -> entry.rank, Rank.byArrival()));
+    List<SortKey> sortKeys = new ArrayList<>(inOrder.size());
+    for (SortedEntry entry : inOrder) {
+      boolean parked = entry.node == null;
+      MessageReference node = entry.load();
+      sortKeys.add(node == null ? new SortKey(0, null, null, false, 0) : traits.kindOf(node));
+      if (parked) {
+        entry.release();
+      }
+    }
+    // Nothing below can fail, so a store that cannot be read leaves the old order whole.
+    inOrder.forEach(entry -> ranks.leave(entry.rank));
+    for (int i = 0; i < inOrder.size(); i++) {
+      SortedEntry entry = inOrder.get(i);
+      if (entry.waits) {
+        waiting.remove(entry.rank);
+      }
+      entry.rank = ranks.enter(sortKeys.get(i));
+      if (entry.waits) {
+        waiting.put(entry.rank, entry);
+      }
+    }
+  }
+
+  private SortedEntry enqueue(SortedEntry entry) {
+    entry.waits = true;
+    waiting.put(entry.rank, entry);
+    if (byArrival != null) {
+      byArrival.add(entry);
+    }
+    size = waiting.size();
+    return entry;
+  }
+
+  private void dequeue(SortedEntry entry) {
+    if (entry.waits) {
+      entry.waits = false;
+      waiting.remove(entry.rank);
+      if (byArrival != null) {
+        byArrival.remove(entry);
+      }
+      size = waiting.size();
+      fromBacklog -= entry.fromBacklog ? 1 : 0;
+      if (entry.charge > 0) {
+        lease.give(entry.charge);
+      }
+    }
+  }
+
+  /**
+   * Each message from the store has its own copy of its producer's id, and of the text of both ids.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  private MessageId compact(@Nullable MessageId id) {
+    ProducerId producer = id == null ? null : id.getProducerId();
+    if (id == null || producer == null || !traits.readsStore || id.getTextView() != null) {
+      return id == null ? new MessageId() : id;
+    }
+    if (producer != lastProducer && !producer.equals(lastProducer)) {
+      lastProducer = producer;
+    }
+    MessageId small = new MessageId(lastProducer, id.getProducerSequenceId());
+    small.setBrokerSequenceId(id.getBrokerSequenceId());
+    return small;
+  }
+}

@@ -1,0 +1,114 @@
+package sluice.agent.classic.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.Future;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.order.Rank;
+
+/** One message that a sorted cursor knows of. Guarded by that cursor. */
+final class SortedEntry {
+  /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
+  static final long BYTES = 248;
+
+  final MessageId id;
+  final @Nullable Destination region;
+
+  /** Whether the store has it, and the broker's cursor would read it from there. */
+  final boolean stored;
+
+  final boolean persistent;
+
+  /** When the broker took it, by the wall clock. */
+  final long arrivalMillis;
+
+  private final StoreCapabilities.@Nullable Reader reader;
+
+  volatile Rank rank;
+
+  /** Null while it is parked: left to the store until its turn comes. */
+  @Nullable MessageReference node;
+
+  /** What it counts against Sluice's room while it waits. */
+  long charge;
+
+  boolean waits;
+  boolean fromBacklog;
+
+  /** Whether the backlog has yet to come upon it in the store, and must then skip it. */
+  boolean ahead;
+
+  /** Whether its body was read from the store only to look at it. */
+  boolean borrowed;
+
+  /** Whether a queue has given it to a consumer. Under the queue's dispatch lock. */
+  boolean dispatched;
+
+  /** Whether a bridge last passed over it for an earlier one of its producer in the backlog. */
+  volatile boolean awaitsBacklog;
+
+  /** Its producer's last message in the backlog when it went around; see {@link ProducerOrder}. */
+  long predecessor = ProducerOrder.NONE;
+
+  SortedEntry(MessageId id, MessageReference node, QueueTraits traits, Rank rank) {
+    boolean isMessage = node != QueueMessageReference.NULL_MESSAGE;
+    persistent = isMessage && node.isPersistent();
+    arrivalMillis = isMessage ? node.getMessage().getBrokerInTime() : 0;
+    reader = traits.reader;
+    this.id = id;
+    this.region = isMessage ? (Destination) node.getRegionDestination() : null;
+    this.node = node;
+    this.stored = traits.isStored(node);
+    this.rank = rank;
+  }
+
+  /** An add that runs beside the dispatch has not reached the store yet. */
+  static boolean hasReachedStore(MessageReference node) {
+    return !(node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Future);
+  }
+
+  /**
+   * For a new message. A topic stores none while it has no durable subscriber, and one may come
+   * before the commit.
+   */
+  static boolean wasJustStored(MessageReference node) {
+    return node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Long;
+  }
+
+  /** Lets go of the body. */
+  void release() {
+    if (node != null && node.getReferenceCount() > 0) {
+      node.decrementReferenceCount();
+    }
+    node = null;
+    borrowed = false;
+  }
+
+  /** The message, read back if it was parked; null if the store no longer has it. */
+  @Nullable MessageReference load() {
+    if (node == null) {
+      Destination home = requireNonNull(region);
+      Message message;
+      try {
+        message = requireNonNull(reader).read(home, id);
+      } catch (IOException e) {
+        throw new UncheckedIOException(
+            e); // As the broker's own cursor fails: the message stays, for another try.
+      }
+      if (message != null) {
+        message.setRegionDestination(home);
+        message.incrementReferenceCount();
+        node = message;
+        borrowed = true;
+      }
+    }
+    return node;
+  }
+}

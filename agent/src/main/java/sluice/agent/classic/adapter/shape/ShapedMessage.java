@@ -1,0 +1,89 @@
+package sluice.agent.classic.adapter.shape;
+
+import java.io.IOException;
+import java.lang.invoke.MethodHandle;
+import java.util.Collections;
+import java.util.Map;
+import org.apache.activemq.command.ActiveMQMessage;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.util.ByteSequence;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.shape.ShapedVersion;
+import sluice.shaping.ShaperChain;
+
+/** A body and properties, encoded, that can stand in for those of a message. */
+public final class ShapedMessage implements ShapedVersion {
+  private static final MethodHandle COPY_INTO =
+      RequiredMembers.handle(Message.class, "copy", Message.class);
+
+  static final String USER = "JMSXUserID";
+  static final String GROUP = "JMSXGroupID";
+
+  private final Message template;
+  private final ShaperChain chain;
+
+  /** Takes a message of its own with the body to send, and replaces its properties. */
+  ShapedMessage(Message template, Map<String, Object> properties, ShaperChain chain)
+      throws IOException {
+    try {
+      template.clearProperties();
+    } catch (Exception e) {
+      throw new IOException(e);
+    }
+    for (Map.Entry<String, Object> property : properties.entrySet()) {
+      template.setProperty(property.getKey(), property.getValue());
+    }
+    template.beforeMarshall(null);
+    this.template = template;
+    this.chain = chain;
+  }
+
+  /** For when not even the message's properties could be read: only its headers are sent. */
+  static ShapedMessage empty(ShaperChain chain) throws IOException {
+    return new ShapedMessage(
+        new ActiveMQMessage(), Collections.singletonMap(ShaperChain.WITHHELD, chain.name()), chain);
+  }
+
+  /**
+   * The message to dispatch in the original's place. If a chain removes content and not even the
+   * headers can be copied, this throws, and the dispatch fails.
+   */
+  public Message substituteFor(Message original) throws IOException {
+    try {
+      return withHeadersOf(original);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("sending a shaped message", fault);
+      return chain.removes() ? empty(chain).withHeadersOf(original) : original;
+    }
+  }
+
+  @Override
+  public long bytes() {
+    return template.getSize();
+  }
+
+  /** A new message with the original's headers. */
+  public Message withHeadersOf(Message original) {
+    Message copy = template.copy();
+    ByteSequence content = copy.getContent();
+    ByteSequence properties = copy.getMarshalledProperties();
+    try {
+      COPY_INTO.invokeExact(original, copy);
+      copy.clearProperties();
+    } catch (Throwable e) {
+      throw new IllegalStateException(e);
+    }
+    copy.setMarshalledProperties(properties);
+    copy.setContent(content);
+    copy.setCompressed(template.isCompressed());
+    copy.setMemoryUsage(null);
+    if (chain.strips(USER)) {
+      copy.setUserID(null);
+    }
+    if (chain.strips(GROUP)) {
+      copy.setGroupID(null);
+    }
+    return copy;
+  }
+}

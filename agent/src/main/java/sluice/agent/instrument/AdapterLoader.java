@@ -1,0 +1,44 @@
+package sluice.agent.instrument;
+
+import java.io.IOException;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Loads one adapter so that it sees both sides: Sluice's classes and its host's. */
+public final class AdapterLoader extends ClassLoader {
+  private static final ClassLoader SLUICE = AdapterLoader.class.getClassLoader();
+
+  static {
+    registerAsParallelCapable();
+  }
+
+  private final String prefix;
+  private final UnaryOperator<byte[]> rewrite;
+
+  /** Takes what to do to each class file first. */
+  public AdapterLoader(
+      String adapterPackage, @Nullable ClassLoader host, UnaryOperator<byte[]> rewrite) {
+    super(host);
+    this.rewrite = rewrite;
+    this.prefix = adapterPackage + ".";
+  }
+
+  @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    if (!name.startsWith(prefix)) {
+      return Class.forName(name, false, name.startsWith("sluice.") ? SLUICE : getParent());
+    }
+    synchronized (getClassLoadingLock(name)) {
+      Class<?> loaded = findLoadedClass(name);
+      if (loaded != null) {
+        return loaded;
+      }
+      try {
+        byte[] bytes = rewrite.apply(ClassBytes.read(SLUICE, name.replace('.', '/')));
+        return defineClass(name, bytes, 0, bytes.length, AdapterLoader.class.getProtectionDomain());
+      } catch (IOException e) {
+        throw new ClassNotFoundException(name, e);
+      }
+    }
+  }
+}

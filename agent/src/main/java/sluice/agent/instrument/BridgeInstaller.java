@@ -1,0 +1,105 @@
+package sluice.agent.instrument;
+
+import java.io.IOException;
+import java.lang.instrument.Instrumentation;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.security.ProtectionDomain;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.commons.ClassRemapper;
+import org.objectweb.asm.commons.SimpleRemapper;
+
+/**
+ * Defines {@link Bridge} in {@code java.lang}, from bytes. Adding a jar to the bootstrap class path
+ * would print a JVM warning, and a manifest's Boot-Class-Path breaks when the jar is renamed.
+ */
+public final class BridgeInstaller {
+  public static final String NAME = "java/lang/SluiceBridge";
+  private static final String TEMPLATE = "sluice/agent/instrument/Bridge";
+
+  private final Instrumentation instrumentation;
+  private @Nullable Class<?> bridge;
+
+  public BridgeInstaller(Instrumentation instrumentation) {
+    this.instrumentation = instrumentation;
+  }
+
+  /** Sets one of the bridge's fields, and first defines it if need be. */
+  public synchronized void connect(String field, Object value) {
+    try {
+      if (bridge == null) {
+        bridge = define();
+      }
+      bridge.getField(field).set(null, value);
+    } catch (IOException | ReflectiveOperationException e) {
+      throw new IllegalStateException("cannot define the bridge: " + e, e);
+    }
+  }
+
+  private Class<?> define() throws IOException, ReflectiveOperationException {
+    ClassWriter renamed = new ClassWriter(0);
+    new ClassReader(ClassBytes.read(BridgeInstaller.class.getClassLoader(), TEMPLATE))
+        .accept(new ClassRemapper(renamed, new SimpleRemapper(Opcodes.ASM9, TEMPLATE, NAME)), 0);
+    byte[] bytes = renamed.toByteArray();
+    boolean hasModules = !System.getProperty("java.specification.version", "").startsWith("1.");
+    return hasModules ? defineWithLookup(instrumentation, bytes) : defineWithUnsafe(bytes);
+  }
+
+  /** Opens {@code java.lang} to Sluice's own loader and to nobody else. */
+  private static Class<?> defineWithLookup(Instrumentation instrumentation, byte[] bytes)
+      throws ReflectiveOperationException {
+    Method getModule = Class.class.getMethod("getModule");
+    Map<String, Set<Object>> opens =
+        Collections.singletonMap(
+            "java.lang", Collections.singleton(getModule.invoke(BridgeInstaller.class)));
+    Instrumentation.class
+        .getMethod(
+            "redefineModule",
+            getModule.getReturnType(),
+            Set.class,
+            Map.class,
+            Map.class,
+            Set.class,
+            Map.class)
+        .invoke(
+            instrumentation,
+            getModule.invoke(Object.class),
+            Collections.emptySet(),
+            Collections.emptyMap(),
+            opens,
+            Collections.emptySet(),
+            Collections.emptyMap());
+    Object inJavaLang =
+        MethodHandles.class
+            .getMethod("privateLookupIn", Class.class, MethodHandles.Lookup.class)
+            .invoke(null, Object.class, MethodHandles.lookup());
+    return (Class<?>)
+        MethodHandles.Lookup.class
+            .getMethod("defineClass", byte[].class)
+            .invoke(inJavaLang, (Object) bytes);
+  }
+
+  private static Class<?> defineWithUnsafe(byte[] bytes) throws ReflectiveOperationException {
+    Class<?> unsafe = Class.forName("sun.misc.Unsafe");
+    Field instance = unsafe.getDeclaredField("theUnsafe");
+    instance.setAccessible(true);
+    return (Class<?>)
+        unsafe
+            .getMethod(
+                "defineClass",
+                String.class,
+                byte[].class,
+                int.class,
+                int.class,
+                ClassLoader.class,
+                ProtectionDomain.class)
+            .invoke(instance.get(null), NAME.replace('/', '.'), bytes, 0, bytes.length, null, null);
+  }
+}

@@ -1,0 +1,109 @@
+package sluice.agent.instrument;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+
+/** Hooks a broker's classes as they load: all of them, or if any does not fit, none. */
+public final class BrokerWeaving {
+  private static final int MISMATCHES_NAMED = 5;
+
+  private final BridgeInstaller bridge;
+  private final Map<String, BrokerInstrumentation> providersByClass = new HashMap<>();
+
+  /** For each host loader, whether each provider in it has all that its adapter needs. */
+  private final Map<ClassLoader, Map<BrokerInstrumentation, Boolean>> fits = new WeakHashMap<>();
+
+  private boolean bridged;
+
+  public BrokerWeaving(BridgeInstaller bridge, List<BrokerInstrumentation> providers) {
+    this.bridge = bridge;
+    for (BrokerInstrumentation provider : providers) {
+      for (Hook hook : provider.hooks()) {
+        providersByClass.put(hook.type, provider);
+      }
+    }
+  }
+
+  public boolean hooks(String name) {
+    return providersByClass.containsKey(name);
+  }
+
+  /** Null if the class stays as it is. */
+  public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
+    BrokerInstrumentation provider = providersByClass.get(name);
+    if (provider == null || !fits(provider, loader)) {
+      return null;
+    }
+    try {
+      installBridge();
+      return HookWeaver.weave(bytes, hooksOf(provider, name));
+    } catch (Throwable fault) {
+      // Another agent may have changed the class, so that it differs from its file.
+      MissingHooks.report("could not hook " + name, fault);
+      return null;
+    }
+  }
+
+  /** No lock is held while reading, since a host's loader may take its own. */
+  private boolean fits(BrokerInstrumentation provider, ClassLoader loader) {
+    Map<BrokerInstrumentation, Boolean> known;
+    synchronized (fits) {
+      known = fits.computeIfAbsent(loader, key -> new ConcurrentHashMap<>());
+    }
+    Boolean fit = known.get(provider);
+    if (fit == null) {
+      fit = tryAll(provider, loader);
+      known.put(provider, fit);
+    }
+    return fit;
+  }
+
+  private boolean tryAll(BrokerInstrumentation provider, ClassLoader loader) {
+    if (!has(loader, provider.hooks().get(0).type)) {
+      return false; // Only the client's classes are here.
+    }
+    String name = provider.describe(loader);
+    List<String> mismatches;
+    try {
+      mismatches = new ArrayList<>(new AdapterCheck(provider, loader).mismatches);
+    } catch (RuntimeException unreadable) {
+      mismatches = Collections.singletonList(Log.reasonOf(unreadable));
+    }
+    if (mismatches.isEmpty()) {
+      Log.HEALTH.brokerHooked(name);
+      return true;
+    }
+    int named = Math.min(mismatches.size(), MISMATCHES_NAMED);
+    Log.unmanaged(
+        name,
+        name
+            + " is not supported and runs unmanaged: "
+            + String.join("; ", mismatches.subList(0, named))
+            + (named < mismatches.size() ? "; and " + (mismatches.size() - named) + " more" : ""));
+    return false;
+  }
+
+  private static boolean has(ClassLoader loader, String type) {
+    return loader.getResource(type + ".class") != null;
+  }
+
+  private synchronized void installBridge() {
+    if (!bridged) {
+      bridge.connect("linker", new HookLinker(providersByClass));
+      bridged = true;
+    }
+  }
+
+  private static List<Hook> hooksOf(BrokerInstrumentation provider, String type) {
+    List<Hook> hooks = new ArrayList<>(provider.hooks());
+    hooks.removeIf(hook -> !hook.type.equals(type));
+    return hooks;
+  }
+}

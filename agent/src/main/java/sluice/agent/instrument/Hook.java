@@ -1,0 +1,101 @@
+package sluice.agent.instrument;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One place where a provider's code calls an adapter's static method, the handler.
+ *
+ * <p>Methods are written {@code name(parameter descriptors)}. The result type is left out, since it
+ * varies between versions.
+ */
+public final class Hook {
+  /** What sets a hook apart from the plain kind. */
+  public enum Trait {
+    /** Only the method's first such call is replaced. */
+    FIRST_CALL_ONLY,
+    /** The handler also gets the hooked method's arguments, as they are at that point. */
+    WITH_ARGUMENTS,
+    /** For a {@code next()} whose result is stored: null leaves the loop as if at its end. */
+    NULL_ENDS_LOOP,
+    /** Some versions do not have the call. */
+    OPTIONAL,
+
+    /** Some installations or versions do not have the class. */
+    OPTIONAL_CLASS,
+
+    /** At the entry of a void method: it returns at once if the handler says true. */
+    TRUE_RETURNS,
+
+    /** For a replaced call in a static method: the handler gets no {@code this}. */
+    IN_STATIC_METHOD
+  }
+
+  final String type;
+  final String method;
+
+  /** {@code SimpleOwner.name(parameters)}, or null for the method's entry. */
+  final @Nullable String call;
+
+  /** {@code Class.method}, relative to the adapter's package. */
+  final String handler;
+
+  private final List<Trait> traits;
+
+  private Hook(String type, String method, @Nullable String call, String handler, Trait... traits) {
+    this.type = type;
+    this.method = method;
+    this.call = call;
+    this.handler = handler;
+    this.traits = Arrays.asList(traits);
+  }
+
+  /** The handler gets {@code this} and the arguments, before the method's own code runs. */
+  public static Hook onEntry(String type, String method, String handler) {
+    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS);
+  }
+
+  /** As {@link #onEntry}, for a method that some versions do not have. */
+  public static Hook onEntryIfPresent(String type, String method, String handler) {
+    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.OPTIONAL);
+  }
+
+  /** As {@link #onEntry}, for a void method, which is skipped if the handler says true. */
+  public static Hook unless(String type, String method, String handler, Trait... more) {
+    List<Trait> traits = new ArrayList<>(Arrays.asList(more));
+    Collections.addAll(traits, Trait.WITH_ARGUMENTS, Trait.TRUE_RETURNS);
+    return new Hook(type, method, null, handler, traits.toArray(new Trait[0]));
+  }
+
+  /**
+   * The handler stands in for a call: it gets the call's receiver and arguments, then {@code this}.
+   */
+  public static Hook insteadOf(
+      String call, String type, String method, String handler, Trait... traits) {
+    return new Hook(type, method, call, handler, traits);
+  }
+
+  /** Joins lists of hooks. Hooks at one place run in this order. */
+  @SafeVarargs
+  public static List<Hook> all(List<Hook>... lists) {
+    List<Hook> all = new ArrayList<>();
+    for (List<Hook> list : lists) {
+      all.addAll(list);
+    }
+    return Collections.unmodifiableList(all);
+  }
+
+  boolean has(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  @Override
+  public String toString() {
+    String place =
+        type.substring(type.lastIndexOf('/') + 1) + "." + method.substring(0, method.indexOf('('));
+    return call == null ? place : call.substring(0, call.indexOf('(')) + " in " + place;
+  }
+}

@@ -1,0 +1,96 @@
+package sluice.agent.instrument;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.MethodNode;
+
+/**
+ * Rewrites the hooked methods of one class and copies the rest. Adds no field, method or interface.
+ */
+final class HookWeaver extends ClassVisitor {
+  private final List<Hook> hooks;
+  private final List<Hook> unplaced;
+  private final BiConsumer<Hook, String> onPlaced;
+
+  private HookWeaver(ClassWriter writer, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
+    super(Opcodes.ASM9, writer);
+    this.onPlaced = onPlaced;
+    this.hooks = hooks;
+    this.unplaced = new ArrayList<>(hooks);
+  }
+
+  /**
+   * Returns the class with its hooks.
+   *
+   * @throws IllegalArgumentException if it does not have a place that a hook needs
+   */
+  static byte[] weave(byte[] original, List<Hook> hooks) {
+    return weave(new ClassReader(original), hooks, (hook, site) -> {});
+  }
+
+  /** The same, and tells of each call that it puts in, with that call's descriptor. */
+  static byte[] weave(ClassReader reader, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
+    ClassWriter writer = new ClassWriter(reader, 0);
+    HookWeaver weaver = new HookWeaver(writer, hooks, onPlaced);
+    reader.accept(weaver, 0);
+    for (Hook hook : weaver.unplaced) {
+      if (!hook.has(Hook.Trait.OPTIONAL)) {
+        throw new IllegalArgumentException("it has no " + hook);
+      }
+    }
+    return writer.toByteArray();
+  }
+
+  @Override
+  public void visit(
+      int version,
+      int access,
+      String name,
+      @Nullable String signature,
+      @Nullable String superName,
+      String @Nullable [] interfaces) {
+    if ((version & 0xFFFF) < Opcodes.V1_7) {
+      throw new IllegalArgumentException("its classes are older than Java 7");
+    }
+    super.visit(version, access, name, signature, superName, interfaces);
+  }
+
+  @Override
+  public MethodVisitor visitMethod(
+      int access,
+      String name,
+      String descriptor,
+      @Nullable String signature,
+      String @Nullable [] exceptions) {
+    MethodVisitor output = super.visitMethod(access, name, descriptor, signature, exceptions);
+    List<Hook> here = new ArrayList<>();
+    for (Hook hook : hooks) {
+      if ((name + descriptor).startsWith(hook.method)
+          && (access & Opcodes.ACC_BRIDGE) == 0
+          && ((access & Opcodes.ACC_STATIC) != 0) == hook.has(Hook.Trait.IN_STATIC_METHOD)) {
+        here.add(hook);
+      }
+    }
+    if (here.isEmpty()) {
+      return output;
+    }
+    return new MethodNode(Opcodes.ASM9, access, name, descriptor, signature, exceptions) {
+      @Override
+      public void visitEnd() {
+        for (Hook hook : here) {
+          if (new HookSite(hook, this, onPlaced).place()) {
+            unplaced.remove(hook);
+          }
+        }
+        accept(output);
+      }
+    };
+  }
+}

@@ -1,0 +1,25 @@
+package sluice.agent.instrument;
+
+import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.thread.DaemonThreads;
+
+/**
+ * Handles a broker that has only some of its hooks. They depend on each other: one that holds a
+ * message needs the one that releases it. So all traffic passes until the JVM ends.
+ */
+final class MissingHooks {
+  private MissingHooks() {}
+
+  /** Never throws, since its caller is the broker's own code or its class loader. */
+  static void report(String what, Throwable fault) {
+    try {
+      // On another thread, since this one may hold locks of the broker's or of a class loader.
+      DaemonThreads.create("disable", () -> AgentRuntime.get().enforcer.disable()).start();
+      Log.unmanaged(
+          "missing hooks", what + ", so the broker runs unmanaged: " + Log.reasonOf(fault));
+    } catch (Throwable another) {
+      // Out of memory or of stack. The broker must go on all the same.
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package sluice.agent.instrument;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import sluice.agent.text.Resources;
+
+/** A field or method of a broker that an adapter reaches by reflection, and cannot do without. */
+final class NamedMember {
+  static final String MEMBERS = "sluice/agent/runtime/RequiredMembers";
+
+  final String owner;
+
+  /** How its {@link ClassIndex#key} starts. */
+  final String start;
+
+  /** Whether some installations or versions lack the whole class. */
+  final boolean ownerIsOptional;
+
+  private NamedMember(String owner, String start, boolean ownerIsOptional) {
+    this.owner = owner;
+    this.start = start;
+    this.ownerIsOptional = ownerIsOptional;
+  }
+
+  /** Those in the adapter's {@code named-members.txt}, which describes its own format. */
+  static List<NamedMember> listedIn(String adapterFolder) {
+    List<NamedMember> members = new ArrayList<>();
+    for (String line : Resources.text(adapterFolder + "named-members.txt").split("\n", -1)) {
+      String[] words = line.trim().split(" ", -1);
+      for (int i = 1; i < words.length && !line.startsWith("#"); i++) {
+        String start = words[i].endsWith("()") ? words[i].replace(")", "") : words[i] + ":";
+        members.add(new NamedMember(words[0].replace("?", ""), start, line.startsWith("?")));
+      }
+    }
+    return members;
+  }
+
+  /**
+   * Those that a class passes to {@code RequiredMembers.field}, {@code method} or {@code handle} as
+   * a class literal and a string literal.
+   */
+  static List<NamedMember> usedBy(ClassReader file) {
+    List<NamedMember> found = new ArrayList<>();
+    file.accept(
+        new ClassVisitor(Opcodes.ASM9) {
+          @Override
+          public MethodVisitor visitMethod(
+              int access,
+              String name,
+              String descriptor,
+              @Nullable String signature,
+              String @Nullable [] exceptions) {
+            return new Lookups(found);
+          }
+        },
+        ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
+    return found;
+  }
+
+  String name() {
+    return start.split("[:(]", 2)[0];
+  }
+
+  /** Collects the literals that a method loads between one call and the next. */
+  private static final class Lookups extends MethodVisitor {
+    private final List<NamedMember> found;
+    private final List<Object> literals = new ArrayList<>();
+
+    Lookups(List<NamedMember> found) {
+      super(Opcodes.ASM9);
+      this.found = found;
+    }
+
+    @Override
+    public void visitLdcInsn(Object value) {
+      literals.add(value);
+    }
+
+    /** A literal such as {@code int.class} is compiled to {@code Integer.TYPE}. */
+    @Override
+    public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
+      if (name.equals("TYPE") && owner.startsWith("java/lang/")) {
+        String box = owner.substring("java/lang/".length());
+        literals.add(
+            Type.getType(
+                box.equals("Long") ? "J" : box.equals("Boolean") ? "Z" : box.substring(0, 1)));
+      } else {
+        literals.clear();
+      }
+    }
+
+    @Override
+    public void visitVarInsn(int opcode, int slot) {
+      literals.clear();
+    }
+
+    @Override
+    public void visitMethodInsn(
+        int opcode, String owner, String name, String descriptor, boolean isInterface) {
+      int at = literals.size() - 1;
+      while (at >= 0 && !(literals.get(at) instanceof String)) {
+        at--;
+      }
+      if (owner.equals(MEMBERS) && at > 0 && literals.get(at - 1) instanceof Type) {
+        String rest = restOfKey(name, literals.subList(at + 1, literals.size()));
+        if (rest != null) {
+          String type = ((Type) literals.get(at - 1)).getInternalName();
+          found.add(new NamedMember(type, literals.get(at) + rest, false));
+        }
+      }
+      literals.clear();
+    }
+
+    /** Null for a look-up that allows for a missing member. */
+    private static @Nullable String restOfKey(String lookup, List<Object> parameters) {
+      switch (lookup) {
+        case "field":
+          return ":";
+        case "method":
+          return "(";
+        case "handle":
+          StringBuilder descriptor = new StringBuilder("(");
+          for (Object parameter : parameters) {
+            descriptor.append(parameter);
+          }
+          return descriptor + ")";
+        default:
+          return null;
+      }
+    }
+  }
+}

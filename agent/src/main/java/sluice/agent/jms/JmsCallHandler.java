@@ -1,0 +1,49 @@
+package sluice.agent.jms;
+
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.instrument.JmsMethod;
+
+/** The part that knows the JMS types. One is loaded for each copy of the JMS API in the JVM. */
+public interface JmsCallHandler {
+  /** Makes a call that was taken over. */
+  @Nullable Object call(
+      ThreadState caller,
+      JmsMethod method,
+      Object self,
+      @Nullable Object destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long millis,
+      @Nullable Object listener)
+      throws Exception;
+
+  /**
+   * Makes a send that a fault keeps from its gate, or fails it if a policy that removes content
+   * could cover it.
+   */
+  @Nullable Object sendUngated(
+      Throwable fault,
+      JmsMethod method,
+      Object self,
+      @Nullable Object destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long millis,
+      @Nullable Object listener)
+      throws Exception;
+
+  /**
+   * Calls a listener.
+   *
+   * @param caller null to call it without ado
+   * @param from the object whose code made the call
+   */
+  void deliver(
+      @Nullable ThreadState caller,
+      Object listener,
+      @Nullable Object message,
+      @Nullable Object from);
+}

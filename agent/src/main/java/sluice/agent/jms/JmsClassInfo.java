@@ -1,0 +1,161 @@
+package sluice.agent.jms;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.Type;
+import sluice.agent.instrument.AdapterLoader;
+import sluice.agent.instrument.ClassBytes;
+import sluice.agent.jms.instrument.JmsMethod;
+import sluice.agent.jms.instrument.Namespace;
+import sluice.agent.runtime.Log;
+
+/**
+ * What one class of the host's is, in terms of JMS. It is stored with that class, and an adapter
+ * with the API's, so neither keeps a class loader alive.
+ */
+final class JmsClassInfo {
+  private static final String ADAPTER = "sluice.agent.jms.adapter";
+  private static final String NOT_IMPLEMENTED = "";
+  private static final String ANY_DECLARER = "*";
+  private static final ClassValue<JmsClassInfo> JAVAX = in(Namespace.JAVAX);
+  private static final ClassValue<JmsClassInfo> JAKARTA = in(Namespace.JAKARTA);
+
+  /** By the API's {@code Message}. */
+  private static final ClassValue<Optional<JmsCallHandler>> ADAPTERS =
+      new ClassValue<Optional<JmsCallHandler>>() {
+        @Override
+        protected Optional<JmsCallHandler> computeValue(Class<?> message) {
+          Namespace namespace =
+              message.getName().startsWith("javax.") ? Namespace.JAVAX : Namespace.JAKARTA;
+          try {
+            return Optional.of(
+                (JmsCallHandler)
+                    new AdapterLoader(ADAPTER, message.getClassLoader(), namespace::translate)
+                        .loadClass(ADAPTER + ".JmsAdapter")
+                        .getConstructor()
+                        .newInstance());
+          } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
+            Log.fault("linking the JMS adapter", fault);
+            return Optional.empty();
+          }
+        }
+      };
+
+  /** Null unless the class implements something of JMS. */
+  final @Nullable JmsCallHandler adapter;
+
+  private final Class<?> type;
+  private final Namespace namespace;
+  private final Map<String, Class<?>> interfaces;
+
+  /**
+   * For each method, the class whose code a call of it runs. Filled in as needed; a race repeats
+   * the work.
+   */
+  private final @Nullable String[] declarers = new String[JmsMethod.values().length];
+
+  private JmsClassInfo(Class<?> type, Namespace namespace) {
+    this.type = type;
+    this.namespace = namespace;
+    this.interfaces = interfacesOf(type, namespace);
+    this.adapter = interfaces.isEmpty() ? null : adapterFor(interfaces.values().iterator().next());
+  }
+
+  static JmsClassInfo of(Object instance, int site) {
+    return (Namespace.at(site) == Namespace.JAVAX ? JAVAX : JAKARTA).get(instance.getClass());
+  }
+
+  /** The JMS interfaces that it has, by internal name. */
+  static Map<String, Class<?>> interfacesOf(Class<?> type, Namespace namespace) {
+    Map<String, Class<?>> found = new HashMap<>();
+    if (type.isInterface() && ClassBytes.nameOf(type).startsWith(namespace.prefix)) {
+      found.put(ClassBytes.nameOf(type), type);
+    }
+    for (Class<?> each : type.getInterfaces()) {
+      found.putAll(interfacesOf(each, namespace));
+    }
+    if (type.getSuperclass() != null) {
+      found.putAll(interfacesOf(type.getSuperclass(), namespace));
+    }
+    return found;
+  }
+
+  /**
+   * Whether it implements the method with the named class's code. If that is overridden, calling it
+   * again would run something else.
+   */
+  @SuppressWarnings("EnumOrdinal") // An array, since every hooked call comes here.
+  boolean runs(JmsMethod method, String declarer) {
+    String known = declarers[method.ordinal()];
+    if (known == null) {
+      known = declarerOf(method).intern();
+      declarers[method.ordinal()] = known;
+    }
+    return known.equals(declarer) || known.equals(ANY_DECLARER);
+  }
+
+  /** For when there is no adapter. */
+  void callListener(Object listener, @Nullable Object message) throws Throwable {
+    try {
+      requireNonNull(interfaces.get(namespace.prefix + "MessageListener"))
+          .getMethods()[0]
+          .invoke(listener, message);
+    } catch (InvocationTargetException e) {
+      throw requireNonNull(e.getCause());
+    }
+  }
+
+  private String declarerOf(JmsMethod method) {
+    for (String name : method.interfacesIn(namespace)) {
+      Class<?> implemented = interfaces.get(name);
+      if (implemented != null && method == JmsMethod.OPEN) {
+        return ANY_DECLARER;
+      }
+      for (Method each : implemented == null ? new Method[0] : implemented.getMethods()) {
+        if ((each.getName() + Type.getMethodDescriptor(each))
+            .equals(method.signatureIn(namespace))) {
+          return declarerOf(each);
+        }
+      }
+    }
+    return NOT_IMPLEMENTED;
+  }
+
+  private String declarerOf(Method ofInterface) {
+    try {
+      return type.getMethod(ofInterface.getName(), ofInterface.getParameterTypes())
+          .getDeclaringClass()
+          .getName();
+    } catch (NoSuchMethodException | LinkageError namesAnAbsentClass) {
+      return ANY_DECLARER;
+    }
+  }
+
+  private @Nullable JmsCallHandler adapterFor(Class<?> ofApi) {
+    try {
+      return ADAPTERS
+          .get(
+              Class.forName(
+                  (namespace.prefix + "Message").replace('/', '.'), false, ofApi.getClassLoader()))
+          .orElse(null);
+    } catch (ClassNotFoundException | LinkageError fault) {
+      Log.fault("linking the JMS adapter", fault);
+      return null;
+    }
+  }
+
+  private static ClassValue<JmsClassInfo> in(Namespace namespace) {
+    return new ClassValue<JmsClassInfo>() {
+      @Override
+      protected JmsClassInfo computeValue(Class<?> type) {
+        return new JmsClassInfo(type, namespace);
+      }
+    };
+  }
+}

@@ -1,0 +1,193 @@
+package sluice.agent.jms.adapter;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import javax.jms.Connection;
+import javax.jms.DeliveryMode;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import javax.jms.MessageProducer;
+import javax.jms.Session;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.Outbox;
+import sluice.agent.jms.gate.OutboxEntry;
+import sluice.agent.jms.gate.SendGate;
+import sluice.agent.jms.gate.SendRefusal;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.TrafficClass;
+import sluice.policy.model.Importance;
+import sluice.policy.text.Printable;
+
+/**
+ * Hands sends to their connection's outbox. A broker need not keep order between two sessions, so
+ * one that cannot be copied, or whose sender may need its id, goes the same way while the sender
+ * waits.
+ */
+final class AsyncSends implements Outbox.Courier {
+  private final Session session;
+  private final MessageProducer producer;
+  private long deliveryDelay;
+
+  private AsyncSends(Connection connection) throws JMSException {
+    session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
+    try {
+      producer = session.createProducer(null);
+    } catch (JMSException | RuntimeException refused) {
+      session.close();
+      throw refused;
+    }
+  }
+
+  private static @Nullable AsyncSends open(Connection connection) {
+    try {
+      return new AsyncSends(connection);
+    } catch (JMSException | RuntimeException refused) {
+      Log.once(
+          "async session",
+          "a connection gave no session for async sends, so its senders make their own: "
+              + refused);
+      return null;
+    }
+  }
+
+  /** The send's own session, if the message may go on another; else null. */
+  static @Nullable Session sessionToLeave(OutgoingMessage message) {
+    Session own = (Session) message.endpoint().session();
+    if (own == null || message.persistent() || TransactionDetector.isDeclared(own)) {
+      return null;
+    }
+    if (message.endpoint().isPlain && TransactionDetector.isRuledOut(own)) {
+      return own;
+    }
+    String type = own.getClass().getName();
+    Log.leftAlone(
+        "async " + type,
+        "sends on a "
+            + type
+            + " are not made in the background, as to "
+            + Printable.quoted(message.address().name)
+            + ": a container's transaction or a wrapper may have a part in them");
+    return null;
+  }
+
+  /** False if the caller must make the send. Takes the delivery delay, if the provider has one. */
+  static boolean handOff(
+      ThreadState caller, OutgoingMessage message, @Nullable Long delay, TrafficClass trafficClass)
+      throws SendRefusal, JMSException {
+    Connection connection = (Connection) message.endpoint().connection();
+    Session own = sessionToLeave(message);
+    if (connection == null || own == null) {
+      return false;
+    }
+    Message original = requireNonNull(message.message);
+    Message copy =
+        mayGoUnwatched(message)
+            ? MessageFields.orNull(() -> MessageCopier.of(original, own))
+            : null;
+    OutboxEntry entry =
+        new OutboxEntry(
+            new Deferred(message, copy != null ? copy : original, delay == null ? 0 : delay),
+            copy == null,
+            trafficClass.snapshot());
+    if (!SendGate.handOff(caller, trafficClass, entry, () -> open(connection))) {
+      return false;
+    }
+    Throwable failure = entry.awaited ? entry.failure() : null;
+    if (failure != null) {
+      throw failure instanceof JMSException ? (JMSException) failure : new Unchecked(failure);
+    }
+    if (!entry.awaited) {
+      MessageFields.orNull(() -> stamp(original, message, trafficClass, delay == null ? 0 : delay));
+    }
+    return true;
+  }
+
+  @Override
+  public void send(OutboxEntry entry, @Nullable TrafficClass trafficClass) throws JMSException {
+    Deferred message = (Deferred) entry.message;
+    if (message.delay != deliveryDelay) {
+      producer.setDeliveryDelay(message.delay);
+      deliveryDelay = message.delay;
+    }
+    // One that has outlived its time is still sent, for the provider to expire in its own way.
+    long left =
+        message.timeToLive == 0 || entry.awaited
+            ? message.timeToLive
+            : Math.max(
+                1, message.timeToLive - NANOSECONDS.toMillis(System.nanoTime() - entry.sinceNanos));
+    producer.send(
+        message.destination,
+        message.message,
+        DeliveryMode.NON_PERSISTENT,
+        priorityOf(message, trafficClass),
+        left);
+  }
+
+  @Override
+  public void close() throws JMSException {
+    session.close();
+  }
+
+  /** A request's sender may need its id, and one that the provider will refuse must be told. */
+  private static boolean mayGoUnwatched(OutgoingMessage message) {
+    return message.replyTo() == null
+        && !message.address().isTemporary()
+        && message.priority() >= 0
+        && message.priority() <= Importance.HIGHEST
+        && message.timeToLive >= 0;
+  }
+
+  /** Sets the headers that a send would have, except for the id. */
+  private static Message stamp(
+      Message original, OutgoingMessage sent, TrafficClass trafficClass, long delay)
+      throws JMSException {
+    long now = System.currentTimeMillis();
+    original.setJMSDestination(sent.destination);
+    original.setJMSDeliveryMode(DeliveryMode.NON_PERSISTENT);
+    original.setJMSPriority(priorityOf(sent, trafficClass));
+    original.setJMSTimestamp(now);
+    original.setJMSExpiration(sent.timeToLive == 0 ? 0 : now + sent.timeToLive);
+    // Last, since JMS 1.1 has none. Artemis sets none without a delay, and would schedule the
+    // message's next send by it.
+    if (delay > 0 || !MessageCompressor.isArtemis(original)) {
+      original.setJMSDeliveryTime(now + delay);
+    }
+    return original;
+  }
+
+  private static int priorityOf(OutgoingMessage message, @Nullable TrafficClass trafficClass) {
+    return trafficClass != null && trafficClass.setsJmsPriority()
+        ? trafficClass.importance
+        : message.priority();
+  }
+
+  /** Carries what the provider threw past the code that would take it for a fault of Sluice's. */
+  static final class Unchecked extends JMSException {
+    private final Throwable thrown;
+
+    Unchecked(Throwable thrown) {
+      super(thrown.toString());
+      this.thrown = thrown;
+    }
+
+    RuntimeException unwrap() {
+      if (thrown instanceof Error) {
+        throw (Error) thrown;
+      }
+      return thrown instanceof RuntimeException
+          ? (RuntimeException) thrown
+          : new RuntimeException(thrown);
+    }
+  }
+
+  private static final class Deferred extends OutgoingMessage {
+    final long delay;
+
+    Deferred(OutgoingMessage send, Message message, long delay) {
+      super(send, message);
+      this.delay = delay;
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package sluice.agent.jms.adapter;
+
+import javax.jms.Connection;
+import javax.jms.JMSContext;
+import javax.jms.JMSException;
+import javax.jms.MessageConsumer;
+import javax.jms.MessageProducer;
+import javax.jms.QueueBrowser;
+import javax.jms.Session;
+import sluice.agent.jms.gate.ConnectionState;
+import sluice.agent.jms.gate.PendingClose;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.runtime.Log;
+
+/** A close or a stop: first sends what was handed off, then ends the waits that it concerns. */
+final class CloseCalls {
+  private CloseCalls() {}
+
+  static void close(ThreadState caller, boolean onlyStops, Object subject) throws Exception {
+    PendingClose pendingClose = null;
+    ConnectionState stopping = null;
+    try {
+      caller.settle(subject);
+      ConnectionState connectionState = EndpointResolver.partyOf(subject);
+      if (connectionState != null && onlyStops) {
+        connectionState.beforeStop();
+        stopping = connectionState;
+      } else if (connectionState != null) {
+        connectionState.beforeClose();
+      }
+      pendingClose =
+          PendingClose.begin(
+              subject,
+              subject instanceof MessageConsumer ? EndpointResolver.of(subject).session() : null,
+              !onlyStops);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("closing", fault);
+    }
+    try {
+      if (onlyStops) {
+        stop(subject);
+      } else {
+        close(subject);
+      }
+    } finally {
+      if (pendingClose != null) {
+        pendingClose.close();
+      }
+      if (stopping != null) {
+        stopping.afterStop();
+      }
+    }
+  }
+
+  private static void stop(Object subject) throws JMSException {
+    if (subject instanceof Connection) {
+      ((Connection) subject).stop();
+    } else {
+      ((JMSContext) subject).stop();
+    }
+  }
+
+  /** In JMS 1.1 they have no interface in common. */
+  private static void close(Object subject) throws Exception {
+    if (subject instanceof AutoCloseable) {
+      ((AutoCloseable) subject).close();
+    } else if (subject instanceof Connection) {
+      ((Connection) subject).close();
+    } else if (subject instanceof Session) {
+      ((Session) subject).close();
+    } else if (subject instanceof MessageProducer) {
+      ((MessageProducer) subject).close();
+    } else if (subject instanceof MessageConsumer) {
+      ((MessageConsumer) subject).close();
+    } else {
+      ((QueueBrowser) subject).close();
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package sluice.agent.jms.adapter;
+
+import java.util.Enumeration;
+import java.util.function.Supplier;
+import javax.jms.JMSException;
+import javax.jms.QueueBrowser;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.EndpointState;
+import sluice.agent.jms.gate.HandlerGate;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.enforcement.Enforcer;
+import sluice.policy.match.Operation;
+
+/** A browser's messages, each of which passes the limits on {@code query}. */
+@SuppressWarnings("JdkObsolete") // JMS asks for an Enumeration.
+final class GatedEnumeration implements Enumeration<Object> {
+  private final Enforcer enforcer;
+  private final EndpointState browser;
+  private final Enumeration<?> messages;
+
+  private GatedEnumeration(Enforcer enforcer, EndpointState browser, Enumeration<?> messages) {
+    this.enforcer = enforcer;
+    this.browser = browser;
+    this.messages = messages;
+  }
+
+  static Enumeration<?> enumerate(ThreadState caller, QueueBrowser browser) throws JMSException {
+    caller.setInProvider(true);
+    try {
+      return new GatedEnumeration(
+          caller.enforcer, EndpointResolver.of(browser), browser.getEnumeration());
+    } finally {
+      caller.setInProvider(false);
+    }
+  }
+
+  @Override
+  public boolean hasMoreElements() {
+    return inProvider(ThreadState.current(enforcer), messages::hasMoreElements);
+  }
+
+  @Override
+  public @Nullable Object nextElement() {
+    ThreadState caller = ThreadState.current(enforcer);
+    Object message = inProvider(caller, messages::nextElement);
+    IncomingMessage incoming =
+        message == null ? null : IncomingMessage.of(caller, browser, message);
+    if (incoming != null) {
+      HandlerGate.pass(caller, Operation.QUERY, incoming);
+    }
+    return message;
+  }
+
+  private static <T> T inProvider(ThreadState caller, Supplier<T> work) {
+    boolean before = caller.isInProvider();
+    caller.setInProvider(true);
+    try {
+      return work.get();
+    } finally {
+      caller.setInProvider(before);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package sluice.agent.jms.adapter;
+
+import java.util.Objects;
+import javax.jms.DeliveryMode;
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import javax.jms.Session;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.EndpointState;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.runtime.Log;
+import sluice.policy.match.Address;
+
+/** A message that was received or browsed, or the body of one. */
+final class IncomingMessage extends MessageFields {
+  private IncomingMessage(EndpointState consumer, Address address, Object payload) {
+    super(consumer, address, payload);
+  }
+
+  /** Null after a fault. */
+  static @Nullable IncomingMessage of(ThreadState caller, EndpointState consumer, Object payload) {
+    try {
+      Address sentTo =
+          !(payload instanceof Message)
+              ? null
+              : orNull(
+                  () -> {
+                    Destination destination = ((Message) payload).getJMSDestination();
+                    return destination == null ? null : DestinationNames.of(destination, caller);
+                  });
+      return new IncomingMessage(consumer, addressOf(sentTo, consumer.source), payload);
+    } catch (RuntimeException | Error fault) {
+      Log.fault("a listener's gate", fault);
+      return null;
+    }
+  }
+
+  /** A consumer's own queue counts too, as with a virtual topic. */
+  private static Address addressOf(@Nullable Address sentTo, @Nullable Address source) {
+    if (sentTo == null) {
+      return source == null ? EndpointState.NO_ADDRESS : source;
+    }
+    return source != null
+            && source.isPlain(Address.Kind.QUEUE, source.name)
+            && !source.name.equals(sentTo.name)
+        ? sentTo.through(source.name)
+        : sentTo;
+  }
+
+  @Override
+  public int priority() {
+    Integer priority = message == null ? null : orNull(message::getJMSPriority);
+    return priority == null ? Message.DEFAULT_PRIORITY : priority;
+  }
+
+  @Override
+  public boolean persistent() {
+    return message == null
+        || !Objects.equals(orNull(message::getJMSDeliveryMode), DeliveryMode.NON_PERSISTENT);
+  }
+
+  @Override
+  public long sentMillis() {
+    try {
+      return message == null ? 0 : message.getJMSTimestamp();
+    } catch (JMSException | RuntimeException refused) {
+      return 0;
+    }
+  }
+
+  /** In these modes the next acknowledgement covers it. */
+  @Override
+  public boolean mayBeDropped() {
+    Session session = (Session) endpoint().session();
+    Integer mode = session == null ? null : orNull(session::getAcknowledgeMode);
+    return mode != null
+        && mode >= Session.SESSION_TRANSACTED
+        && mode <= Session.DUPS_OK_ACKNOWLEDGE;
+  }
+}

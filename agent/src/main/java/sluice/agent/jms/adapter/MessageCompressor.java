@@ -1,0 +1,92 @@
+package sluice.agent.jms.adapter;
+
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import javax.jms.Message;
+import javax.jms.Session;
+import sluice.agent.runtime.OptionalMembers;
+import sluice.shaping.Zlib;
+
+/**
+ * Compresses a message that Sluice made, in the form that its provider's client undoes. JMS has no
+ * word for that.
+ */
+final class MessageCompressor {
+  static final long NOT_PACKED = -1;
+
+  /** What Artemis counts beside the body when it decides that a message is large. */
+  private static final int ARTEMIS_HEADER_BYTES = 64;
+
+  private MessageCompressor() {}
+
+  static boolean isClassic(Message message) {
+    return message.getClass().getName().startsWith("org.apache.activemq.command.");
+  }
+
+  static boolean isArtemis(Message message) {
+    return message.getClass().getName().startsWith("org.apache.activemq.artemis.jms.");
+  }
+
+  /** Returns the length of its body afterwards. */
+  static long pack(Message message, Session session) throws IOException {
+
+    try {
+      if (isClassic(message)) {
+        return forClassic(message);
+      }
+      if (isArtemis(message)) {
+        return forArtemis(message, session);
+      }
+    } catch (ReflectiveOperationException unknownVersion) {
+      throw new IOException(unknownVersion);
+    }
+    return NOT_PACKED;
+  }
+
+  private static long forClassic(Message message) throws ReflectiveOperationException, IOException {
+    call(message, "storeContent");
+    Object content = OptionalMembers.read(message, "getContent()");
+    if (content == null || (Boolean) call(message, "isCompressed")) {
+      return NOT_PACKED;
+    }
+    byte[] packed =
+        Zlib.pack(
+            Arrays.copyOf((byte[]) call(content, "getData"), (Integer) call(content, "getLength")));
+    if (packed == null) {
+      return NOT_PACKED;
+    }
+    call(message, "compress");
+    return packed.length;
+  }
+
+  /** A large message has a compression of its own, which must not come on top. */
+  private static long forArtemis(Message message, Session session)
+      throws ReflectiveOperationException, IOException {
+    call(message, "doBeforeSend");
+    Object core = call(message, "getCoreMessage");
+    Object body = call(core, "getBodyBuffer");
+    byte[] plain = new byte[(Integer) call(core, "getBodySize")];
+    call(body, "resetReaderIndex");
+    body.getClass().getMethod("readBytes", byte[].class).invoke(body, (Object) plain);
+    call(body, "resetReaderIndex");
+    byte[] packed = Zlib.pack(plain);
+    Object largeFrom =
+        OptionalMembers.read(session, "getCoreSession()", "getMinLargeMessageSize()");
+    if (packed == null
+        || largeFrom == null
+        || packed.length + ARTEMIS_HEADER_BYTES > (Integer) largeFrom) {
+      return NOT_PACKED;
+    }
+    call(body, "clear");
+    body.getClass().getMethod("writeBytes", byte[].class).invoke(body, (Object) packed);
+    Method put = core.getClass().getMethod("putObjectProperty", String.class, Object.class);
+    put.invoke(core, "_AMQ_LARGE_COMPRESSED", true);
+    put.invoke(core, "_AMQ_LARGE_SIZE", (long) plain.length);
+    return packed.length;
+  }
+
+  private static Object call(Object owner, String method) throws ReflectiveOperationException {
+    return owner.getClass().getMethod(method).invoke(owner);
+  }
+}

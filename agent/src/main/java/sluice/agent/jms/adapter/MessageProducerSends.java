@@ -1,0 +1,113 @@
+package sluice.agent.jms.adapter;
+
+import java.util.Objects;
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import sluice.agent.jms.gate.HandlerGate;
+import sluice.agent.jms.gate.SendGate;
+import sluice.agent.jms.gate.SendRefusal;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.runtime.Log;
+import sluice.enforcement.TrafficClass;
+
+/** A send through a {@code MessageProducer}: the gate, and then the provider or an outbox. */
+final class MessageProducerSends {
+  static final String PLACE = "an application's send gate";
+
+  private MessageProducerSends() {}
+
+  static void send(ThreadState caller, SendCall asked) throws JMSException {
+    caller.setInProvider(true);
+    try {
+      SendCall send = asked;
+      OutgoingMessage message = null;
+      OutgoingMessage shaped = null;
+      boolean handedOff = false;
+      try {
+        message = OutgoingMessage.of(caller, asked);
+        if (message != null) {
+          TrafficClass trafficClass = SendGate.begin(caller, message);
+          shaped = SendShaper.shape(message, trafficClass, session -> asked.message);
+          send = shaped == null ? asked : asked.withMessage(shaped.message);
+          handedOff = handOff(caller, send, shaped == null ? message : shaped, trafficClass);
+          send =
+              handedOff
+                  ? send
+                  : pass(caller, send, shaped == null ? message : shaped, trafficClass);
+        }
+      } catch (SendRefusal refusal) {
+        if (message != null && refusal.drops(message, asked.listener != null)) {
+          return;
+        }
+        throw refusal.closed
+            ? new javax.jms.IllegalStateException(refusal.getMessage())
+            : new JMSException(refusal.getMessage());
+      } catch (RuntimeException | Error fault) {
+        Log.fault(PLACE, fault);
+        if (shaped == null) {
+          shaped = SendShaper.afterFault(message, asked::target, session -> asked.message, fault);
+        }
+        send = shaped == null ? asked : asked.withMessage(shaped.message);
+      }
+      if (!handedOff) {
+        send.make();
+        if (message != null) {
+          message.noteSent();
+        }
+      }
+      if (shaped != null) {
+        SendShaper.reportBack(send.message, asked.message);
+      }
+    } catch (AsyncSends.Unchecked failure) {
+      throw failure.unwrap();
+    } finally {
+      caller.setInProvider(false);
+      HandlerGate.resume(caller, false);
+    }
+  }
+
+  /** See {@link JmsAdapter#sendUngated}. */
+  static void sendUngated(SendCall send, Throwable fault) throws JMSException {
+    SendShaper.refuseIfCovered(send::target, Log.reasonOf(fault));
+    send.make();
+  }
+
+  private static boolean handOff(
+      ThreadState caller, SendCall send, OutgoingMessage message, TrafficClass trafficClass)
+      throws SendRefusal, JMSException {
+    return trafficClass.async() > 0
+        && isPlain(send)
+        && AsyncSends.handOff(
+            caller,
+            message,
+            MessageFields.orNull(() -> send.producer.getDeliveryDelay()),
+            trafficClass);
+  }
+
+  /** Waits at the gate, and returns the send to make. */
+  private static SendCall pass(
+      ThreadState caller, SendCall send, OutgoingMessage message, TrafficClass first)
+      throws SendRefusal, JMSException {
+    TrafficClass trafficClass = SendGate.pass(caller, message, first);
+    return trafficClass.setsJmsPriority() && trafficClass.importance != message.priority()
+        ? send.withPriority(trafficClass.importance)
+        : send;
+  }
+
+  /**
+   * Neither one that reports back to its session, nor one that the provider will refuse for its
+   * destination.
+   */
+  private static boolean isPlain(SendCall send) {
+    return send.listener == null
+        && Objects.equals(
+            MessageFields.orNull(
+                () -> {
+                  Destination fixed = send.producer.getDestination();
+                  return fixed == null
+                      || send.destination == null
+                      || fixed.equals(send.destination);
+                }),
+            true);
+  }
+}

@@ -1,0 +1,182 @@
+package sluice.agent.jms.adapter;
+
+import java.util.Map;
+import javax.jms.DeliveryMode;
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import javax.jms.MessageProducer;
+import javax.jms.Session;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.gate.CurrentMessage;
+import sluice.agent.jms.gate.EndpointState;
+import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.runtime.Log;
+
+/** A message about to be sent. The headers that a send assigns come from the call. */
+class OutgoingMessage extends MessageFields {
+  final Destination destination;
+  final long timeToLive;
+
+  private final Object producer;
+  private final boolean persistent;
+  private final int priority;
+  private final int inherited;
+
+  /** Policies go on seeing these of a message that was shaped, while its cost is its own. */
+  private final @Nullable Map<String, Object> unshapedProperties;
+
+  private final long unshapedBodyBytes;
+
+  OutgoingMessage(
+      ThreadState caller,
+      Object producer,
+      Destination destination,
+      @Nullable Object payload,
+      int mode,
+      int priority,
+      long timeToLive)
+      throws JMSException {
+    super(EndpointResolver.of(producer), DestinationNames.of(destination, caller), payload);
+    CurrentMessage inHand = caller.currentMessage();
+    this.producer = producer;
+    this.destination = destination;
+    this.persistent = mode != DeliveryMode.NON_PERSISTENT;
+    this.priority = priority;
+    this.timeToLive = timeToLive;
+    this.inherited = inHand == null ? priority : inHand.importance;
+    this.unshapedProperties = null;
+    this.unshapedBodyBytes = 0;
+  }
+
+  /** The same send of another message. */
+  OutgoingMessage(OutgoingMessage original, Message other) {
+    this(original, other, original.unshapedProperties);
+  }
+
+  /** The same for a shaped one, with the properties that it had before. */
+  OutgoingMessage(
+      OutgoingMessage original, Message other, @Nullable Map<String, Object> unshapedProperties) {
+    super(original.endpoint(), original.address(), other);
+    this.unshapedProperties = unshapedProperties;
+    this.unshapedBodyBytes = unshapedProperties == null ? 0 : original.bodyBytes();
+    this.producer = original.producer;
+    this.destination = original.destination;
+    this.persistent = original.persistent;
+    this.priority = original.priority;
+    this.timeToLive = original.timeToLive;
+    this.inherited = original.inherited;
+  }
+
+  /** See {@link #read}. */
+  static @Nullable OutgoingMessage of(ThreadState caller, SendCall send) throws JMSException {
+    return read(
+        send::target,
+        () -> {
+          Destination to = send.target();
+          return to == null || send.message == null
+              ? null
+              : new OutgoingMessage(
+                  caller,
+                  send.producer,
+                  to,
+                  send.message,
+                  send.deliveryMode(),
+                  send.priority(),
+                  send.timeToLive());
+        });
+  }
+
+  /**
+   * Null for a send that cannot be read, or that the provider is going to refuse, as with a closed
+   * producer.
+   *
+   * @throws JMSException if it cannot be read in full, and a policy could remove content from it
+   */
+  static <T extends OutgoingMessage> @Nullable T read(
+      Question<Destination> destination, Question<T> reading) throws JMSException {
+    T send;
+    try {
+      send = reading.ask();
+    } catch (javax.jms.IllegalStateException closed) {
+      return null;
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError unreadable) {
+      SendShaper.refuseIfCovered(destination, Log.reasonOf(unreadable));
+      return null;
+    }
+    if (send != null
+        && send.endpoint().connectionState == EndpointState.UNKNOWN.connectionState
+        && SendShaper.removingPolicy(send) == null) {
+      // A policy that names a user or a client id would not match.
+      SendShaper.refuseIfCovered(destination, "its connection is not known");
+    }
+    return send;
+  }
+
+  /** Its sender has made the send itself, and it worked. */
+  final void noteSent() {
+    endpoint().connectionState.sent(address());
+  }
+
+  @Override
+  public final long bodyBytes() {
+    return unshapedProperties != null ? unshapedBodyBytes : super.bodyBytes();
+  }
+
+  @Override
+  public final int priority() {
+    return priority;
+  }
+
+  @Override
+  public final int inherited() {
+    return inherited;
+  }
+
+  @Override
+  public final boolean persistent() {
+    return persistent;
+  }
+
+  @Override
+  public final long sentMillis() {
+    return 0;
+  }
+
+  @Override
+  public final boolean mayBeDropped() {
+    return !persistent && TransactionDetector.isUnlikely((Session) endpoint().session());
+  }
+
+  @Override
+  public final boolean isStranded() {
+    // Wrappers answer most getters themselves, but pass this one on.
+    try {
+      if (producer instanceof MessageProducer) {
+        ((MessageProducer) producer).getDestination();
+      }
+      return false;
+    } catch (JMSException | RuntimeException refused) {
+      return refused instanceof javax.jms.IllegalStateException;
+    }
+  }
+
+  @Override
+  public @Nullable Object field(String name) {
+    switch (name) {
+      case "JMSMessageID":
+        return null;
+      case "JMSTimestamp":
+        return System.currentTimeMillis();
+      case "JMSExpiration":
+        return timeToLive == 0 ? 0 : System.currentTimeMillis() + timeToLive;
+      case "JMSRedelivered":
+        return false;
+      default:
+        return unshapedProperties != null
+                && (unshapedProperties.containsKey(name) || !name.startsWith("JMS"))
+            ? unshapedProperties.get(name)
+            : super.field(name);
+    }
+  }
+}

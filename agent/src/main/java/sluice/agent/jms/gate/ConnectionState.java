@@ -1,0 +1,78 @@
+package sluice.agent.jms.gate;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.model.Importance;
+
+/** What Sluice keeps for one connection. */
+public final class ConnectionState {
+  static final int OUTBOXES = Importance.LEVELS + 1;
+
+  private static final int MOST_FAILING = 1000;
+
+  public final Client client;
+
+  /** One for each importance and one for message groups; null unless open. */
+  final AtomicReferenceArray<@Nullable Outbox> outboxes = new AtomicReferenceArray<>(OUTBOXES);
+
+  /** Where a send that was handed off has failed, and none has worked since. */
+  private final Set<Address> failing = ConcurrentHashMap.newKeySet(0);
+
+  private final AtomicInteger stops = new AtomicInteger();
+  private volatile boolean handsOff = true;
+
+  public ConnectionState(Client client) {
+    this.client = client;
+  }
+
+  /** Before the connection closes: waits until what was handed off has been sent. */
+  public void beforeClose() {
+    endHandOffs(); // First, since an outbox that opens meanwhile looks at this afterwards.
+    long since = System.nanoTime();
+    for (int slot = 0; slot < OUTBOXES; slot++) {
+      Outbox outbox = outboxes.get(slot);
+      if (outbox != null) {
+        outbox.leaveToClose(since + Outbox.PACED_FLUSH_NANOS);
+      }
+    }
+  }
+
+  /** A stop may keep others from opening a session while it waits for a listener. */
+  public void beforeStop() {
+    stops.incrementAndGet();
+  }
+
+  public void afterStop() {
+    stops.decrementAndGet();
+  }
+
+  /** Hears that a sender's own send has worked. */
+  public void sent(Address address) {
+    if (!failing.isEmpty()) {
+      failing.remove(address);
+    }
+  }
+
+  void failed(Address address) {
+    if (failing.add(address) && failing.size() > MOST_FAILING) {
+      endHandOffs();
+    }
+  }
+
+  void endHandOffs() {
+    handsOff = false;
+  }
+
+  boolean handsOffTo(Address address) {
+    return handsOff && (failing.isEmpty() || !failing.contains(address));
+  }
+
+  boolean mayOpenOutbox() {
+    return handsOff && stops.get() == 0;
+  }
+}

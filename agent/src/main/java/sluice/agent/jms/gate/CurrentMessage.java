@@ -1,0 +1,171 @@
+package sluice.agent.jms.gate;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.Timers;
+import sluice.enforcement.TrafficClass;
+import sluice.enforcement.metrics.TimerKind;
+import sluice.enforcement.permit.HandlerCall;
+import sluice.enforcement.permit.ObservedCallCounter;
+import sluice.policy.match.Address;
+
+/** The message that a thread has in hand. */
+public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Place {
+  private static final long NO_LEASE = Long.MAX_VALUE;
+
+  /** What a send with {@code importance: inherit} takes. */
+  public final int importance;
+
+  final EndpointState consumer;
+
+  /** Null if no permit is needed. */
+  @Nullable HandlerCall call;
+
+  /** Whether it has sent a message that names where to reply. */
+  boolean askedForReply;
+
+  /** Whether a rate or a permit applies to it. */
+  boolean isLimited;
+
+  private final WeakReference<Thread> thread;
+  private final @Nullable Address replyTo;
+  private final long leaseNanos;
+  private final long begunNanos = System.nanoTime();
+  private final AtomicBoolean ended = new AtomicBoolean();
+  private volatile boolean paused;
+
+  /** Null until it has passed the gate. */
+  private @Nullable TrafficClass counted;
+
+  private boolean takesPlace;
+  private long startedNanos;
+
+  private volatile long sinceNanos = begunNanos;
+
+  /** Takes whether the thread polled for it, so that nothing marks the end for certain. */
+  CurrentMessage(
+      WeakReference<Thread> thread,
+      GatedMessage message,
+      TrafficClass trafficClass,
+      boolean polled,
+      boolean needsPermit) {
+    this.thread = thread;
+    this.consumer = message.endpoint();
+    // With no policy for it here, what an earlier stage wrote into the message still counts.
+    this.importance =
+        trafficClass.settings.importanceFrom != null ? trafficClass.importance : message.priority();
+    this.replyTo = needsPermit ? message.replyTo() : null;
+    this.leaseNanos = polled ? trafficClass.leaseNanos() : NO_LEASE;
+  }
+
+  public boolean isPolled() {
+    return leaseNanos != NO_LEASE;
+  }
+
+  /** Takes what the receive returned, which may be a copy of the message that passed the gate. */
+  public void returnedAs(Object message) {
+    if (isLimited) {
+      PassedMessages.add(message);
+    }
+  }
+
+  /** Takes whether it counts against observed quotas. */
+  void begin(TrafficClass trafficClass, boolean asCall) {
+    counted = trafficClass;
+    takesPlace = asCall;
+    startedNanos = System.nanoTime();
+    if (asCall) {
+      trafficClass.callBegins(this, startedNanos);
+    }
+    if (call != null && isPolled()) {
+      PolledPermits.add(this);
+    }
+  }
+
+  boolean hasEnded() {
+    return ended.get();
+  }
+
+  /**
+   * Any thread may call once it has begun, and more than once. When a lease has run out, nobody
+   * knows how long the handling took.
+   */
+  void end() {
+    if (ended.getAndSet(true)) {
+      return;
+    }
+    long now = System.nanoTime();
+    if (call != null) {
+      PolledPermits.remove(this);
+      call.end();
+    }
+    if (counted != null && takesPlace) {
+      counted.callEnds(this);
+      if (!isOverdue(now)) {
+        counted.time(TimerKind.HANDLING, now - startedNanos);
+      }
+    }
+  }
+
+  /** The lease stands still at a gate. */
+  void pause() {
+    paused = true;
+  }
+
+  void resumeAfter(long waitedNanos) {
+    long since = sinceNanos; // Only its own thread writes it.
+    sinceNanos = since + waitedNanos;
+    paused = false;
+  }
+
+  /** Whether a receive is part of this call, rather than the next poll. */
+  boolean includesReceiveFrom(EndpointState other) {
+    return !isPolled()
+        || (other != consumer && (askedForReply || other.seenNanos - begunNanos > 0));
+  }
+
+  boolean isOverdue(long nowNanos) {
+    return !paused && nowNanos - sinceNanos > leaseNanos;
+  }
+
+  @Override
+  public boolean isParked() {
+    Thread live = thread.get();
+    return live == null || live.getState() != Thread.State.RUNNABLE;
+  }
+
+  @Override
+  public boolean isAbandoned(long nowNanos) {
+    return hasNoThread() || isOverdue(nowNanos);
+  }
+
+  @Override
+  public boolean hasLapsed(long nowNanos) {
+    if (!isAbandoned(nowNanos)) {
+      return false;
+    }
+    PolledPermits.remove(this);
+    if (!hasNoThread()) {
+      // Not from here, since the permits' lock is held and standard error can block.
+      Timers.after(
+          0,
+          () ->
+              Log.once(
+                  "lease",
+                  "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
+    }
+    return true;
+  }
+
+  @Override
+  public @Nullable Address replyTo() {
+    return replyTo;
+  }
+
+  private boolean hasNoThread() {
+    Thread live = thread.get();
+    return live == null || !live.isAlive();
+  }
+}

@@ -1,0 +1,32 @@
+package sluice.agent.jms.gate;
+
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.MessageView;
+
+/**
+ * A message at one of an application's gates. Reading never throws, and leaves the message as it
+ * was.
+ */
+public interface GatedMessage extends MessageView {
+  Address address();
+
+  /** The producer, consumer or browser that it goes through. */
+  EndpointState endpoint();
+
+  /** The provider's message, if there is one. */
+  @Nullable Object original();
+
+  /** Its body and properties. */
+  long bytes();
+
+  @Nullable Address replyTo();
+
+  /** Its JMSTimestamp, or 0. */
+  long sentMillis();
+
+  /** Whether the provider says that the endpoint is closed. */
+  default boolean isStranded() {
+    return false;
+  }
+}

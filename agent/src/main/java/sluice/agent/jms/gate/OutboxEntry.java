@@ -1,0 +1,76 @@
+package sluice.agent.jms.gate;
+
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.TrafficClass;
+import sluice.policy.model.PolicySnapshot;
+
+/**
+ * A message in an outbox: a copy whose sender has gone on, or an original whose sender waits for
+ * it.
+ */
+public final class OutboxEntry {
+  private enum State {
+    QUEUED,
+    SENDING,
+    WITHDRAWN
+  }
+
+  public final GatedMessage message;
+  public final boolean awaited;
+  public final long sinceNanos = System.nanoTime();
+
+  /** What its order matters within. */
+  final Object line;
+
+  final long bytes;
+
+  /** What was in force when it was given its outbox. */
+  final PolicySnapshot snapshot;
+
+  volatile boolean done;
+  volatile @Nullable Throwable failure;
+
+  private final AtomicReference<State> state = new AtomicReference<>(State.QUEUED);
+
+  public OutboxEntry(GatedMessage message, boolean awaited, PolicySnapshot snapshot) {
+    this.snapshot = snapshot;
+    this.message = message;
+    this.awaited = awaited;
+    this.line = lineOf(message);
+    this.bytes = awaited ? 0 : message.bytes();
+  }
+
+  /** Why an awaited one was not sent. */
+  public @Nullable Throwable failure() {
+    return failure;
+  }
+
+  static Object lineOf(GatedMessage message) {
+    return Arrays.asList(System.identityHashCode(message.endpoint().session()), message.address());
+  }
+
+  /**
+   * Which of a connection's outboxes is for the message. A group keeps its order whatever the
+   * importance, so all groups share one.
+   */
+  static int slotOf(GatedMessage message, TrafficClass trafficClass) {
+    return message.field("JMSXGroupID") != null
+        ? ConnectionState.OUTBOXES - 1
+        : trafficClass.importance;
+  }
+
+  /** Of this and {@link #withdraw}, only one succeeds. */
+  boolean beginSending() {
+    return state.compareAndSet(State.QUEUED, State.SENDING);
+  }
+
+  boolean withdraw() {
+    return state.compareAndSet(State.QUEUED, State.WITHDRAWN);
+  }
+
+  boolean isWithdrawn() {
+    return state.get() == State.WITHDRAWN;
+  }
+}

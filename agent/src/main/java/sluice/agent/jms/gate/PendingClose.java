@@ -1,0 +1,52 @@
+package sluice.agent.jms.gate;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A close or a stop that is under way. It waits for running listeners, so those at a gate must not
+ * keep it long.
+ */
+public final class PendingClose implements AutoCloseable {
+  private static final Set<PendingClose> ALL = ConcurrentHashMap.newKeySet();
+
+  /** Guarded by the lock of {@link HeldReceives}. */
+  boolean reachedProvider;
+
+  private final Object closed;
+  private final @Nullable Object session;
+  private final boolean endsSends;
+
+  private PendingClose(Object closed, @Nullable Object session, boolean endsSends) {
+    this.closed = closed;
+    this.session = session;
+    this.endsSends = endsSends;
+  }
+
+  /** Takes a consumer's session too, since a listener's consumer is not always known. */
+  public static PendingClose begin(Object closed, @Nullable Object session, boolean endsSends) {
+    PendingClose pendingClose = new PendingClose(closed, session, endsSends);
+    ALL.add(pendingClose);
+    ThreadWait.hearOf(pendingClose);
+    HeldReceives.awaitThoseOf(pendingClose);
+    return pendingClose;
+  }
+
+  static Set<PendingClose> underWay() {
+    return ALL;
+  }
+
+  boolean endsSendsOf(EndpointState producer) {
+    return endsSends && producer.dependsOn(closed);
+  }
+
+  @Override
+  public void close() {
+    ALL.remove(this);
+  }
+
+  boolean waitsFor(EndpointState endpoint) {
+    return endpoint.dependsOn(closed) || (session != null && endpoint.dependsOn(session));
+  }
+}

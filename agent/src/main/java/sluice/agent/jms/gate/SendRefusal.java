@@ -1,0 +1,49 @@
+package sluice.agent.jms.gate;
+
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.PolicyEventLog;
+import sluice.policy.model.Policy;
+
+/** Why a send was not made. The adapter turns it into the provider's kind of exception. */
+public final class SendRefusal extends Exception {
+  public final boolean closed;
+
+  /** The policy whose time has run out, if that is why. */
+  private final transient @Nullable Policy policy;
+
+  /** Whether that was its {@code max-delay}. */
+  private final boolean overdue;
+
+  SendRefusal(String reason, boolean closed) {
+    this(reason, closed, null, false);
+  }
+
+  SendRefusal(String reason, Policy policy, boolean overdue) {
+    this(reason, false, policy, overdue);
+  }
+
+  private SendRefusal(String reason, boolean closed, @Nullable Policy policy, boolean overdue) {
+    super("Sluice: " + reason + "; the message was not sent", null, false, false);
+    this.closed = closed;
+    this.policy = policy;
+    this.overdue = overdue;
+  }
+
+  /**
+   * Counts it, and returns whether the message is dropped without a word to its sender.
+   *
+   * @param reportsBack whether the send has a completion listener
+   */
+  public boolean drops(GatedMessage message, boolean reportsBack) {
+    if (policy == null) {
+      return false;
+    }
+    boolean drops = overdue && !reportsBack && message.mayBeDropped();
+    if (drops) {
+      OverdueMessages.count(policy, message);
+    } else {
+      PolicyEventLog.refused(policy);
+    }
+    return drops;
+  }
+}

@@ -1,0 +1,45 @@
+package sluice.agent.jms.instrument;
+
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.commons.ClassRemapper;
+import org.objectweb.asm.commons.Remapper;
+
+/** The two packages that JMS has had. */
+public enum Namespace {
+  JAVAX("javax/jms/"),
+  JAKARTA("jakarta/jms/");
+
+  public final String prefix;
+
+  Namespace(String prefix) {
+    this.prefix = prefix;
+  }
+
+  public static Namespace at(int site) {
+    return (site & 1) == 0 ? JAVAX : JAKARTA;
+  }
+
+  /** Its part of a site's number. */
+  int site() {
+    return this == JAVAX ? 0 : 1;
+  }
+
+  /** Turns a class that was compiled for {@code javax.jms} into one for this namespace. */
+  public byte[] translate(byte[] original) {
+    if (this == JAVAX) {
+      return original;
+    }
+    ClassWriter renamed = new ClassWriter(0);
+    Remapper names =
+        new Remapper(Opcodes.ASM9) {
+          @Override
+          public String map(String name) {
+            return name.replace(JAVAX.prefix, prefix);
+          }
+        };
+    new ClassReader(original).accept(new ClassRemapper(renamed, names), 0);
+    return renamed.toByteArray();
+  }
+}

@@ -1,0 +1,249 @@
+package sluice.agent.runtime;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.instrument.Instrumentation;
+import java.nio.file.Paths;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.telemetry.Telemetry;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.enforcement.thread.DaemonThreads;
+import sluice.enforcement.thread.StepThread;
+import sluice.enforcement.thread.WakePool;
+import sluice.enforcement.thread.Watchdog;
+
+/**
+ * The JVM's one enforcer and policy file, started when the first broker is or the first connection
+ * opens.
+ */
+public final class AgentRuntime {
+  private static final long EXIT_GRACE_SECONDS = 10;
+
+  private static final int MOST_HUNG_THREADS = 10;
+
+  private static volatile AgentOptions options = new AgentOptions(null);
+  private static volatile @Nullable Instrumentation instrumentation;
+  private static @Nullable AgentRuntime instance;
+  private static volatile @Nullable Supplier<FleetMembership> memberships;
+
+  public final Enforcer enforcer;
+
+  private final StepThread scheduler = new StepThread("scheduler");
+
+  /** For sweeps that a provider has no thread of its own for. */
+  public final WakePool sweeps = new WakePool("sweep", scheduler::signal);
+
+  private final WakePool wakes = new WakePool("wake", scheduler::signal);
+  private final Watchdog watchdog = new Watchdog(scheduler, this::rescue);
+  private volatile @Nullable PolicyLoader policy;
+
+  /** Prints the summary. Null while no thread of Sluice's runs. */
+  private @Nullable Thread atExit;
+
+  private volatile @Nullable Telemetry telemetry;
+  private boolean suspended;
+
+  private AgentRuntime() {
+    enforcer =
+        new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, new FaultLog());
+    sweeps.rest();
+  }
+
+  public static void configure(Instrumentation jvm, AgentOptions given) {
+    instrumentation = jvm;
+    options = given;
+  }
+
+  /** Takes what makes this JVM a member of a fleet, once a file asks for that. */
+  public static void joinFleetsWith(Supplier<FleetMembership> maker) {
+    memberships = maker;
+  }
+
+  /** The agent's name. */
+  public static String node() {
+    return options.name;
+  }
+
+  static FleetMembership newMembership() {
+    return requireNonNull(memberships).get();
+  }
+
+  public static synchronized AgentRuntime get() {
+    if (instance == null) {
+      instance = new AgentRuntime();
+    }
+    return instance;
+  }
+
+  /** Loads the policy before the provider moves a message, and says so in one line. */
+  public void providerStarting(JvmRole side, String provider) {
+    Log.HEALTH.started(side, provider);
+    if (!start(provider) && options.exitOnError) {
+      exit();
+    }
+  }
+
+  /**
+   * Puts the file in force, in place of any other. Without a name, the agent keeps the one that it
+   * has. Returns what is in force.
+   */
+  public synchronized String attach(AgentOptions given) throws InterruptedException {
+    boolean renames = !given.name.isEmpty() && !given.name.equals(options.name);
+    options = new AgentOptions(given.policy, renames ? given.name : options.name);
+    suspended = false;
+    Log.HEALTH.attached();
+    enforcer.noteRunning();
+    if (policy != null
+        && (renames || !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy)))) {
+      policy.stop();
+      policy = null;
+    }
+    return load().state("running unmanaged until it is mended");
+  }
+
+  /** Lets everything pass, and stops following the file, until the next {@link #attach}. */
+  public synchronized void suspend() throws InterruptedException {
+    suspended = true;
+    if (policy != null) {
+      policy.stop();
+      policy = null;
+      ExitSummary.print(enforcer);
+    }
+    enforcer.releaseAll();
+    stopReporting();
+    enforcer.metrics.clear();
+  }
+
+  /** Ends the threads, after {@link #suspend}. */
+  public synchronized void stop() throws InterruptedException {
+    if (atExit != null) {
+      scheduler.stop();
+      wakes.rest();
+      Runtime.getRuntime().removeShutdownHook(atExit);
+      atExit = null;
+    }
+  }
+
+  /** See {@link FleetMembership#redirect}. It takes no lock of this object's. */
+  public boolean redirect(Object connection, Object subscription) {
+    PolicyLoader loaded = policy;
+    FleetMembership fleet = loaded == null ? null : loaded.fleet();
+    try {
+      return fleet != null && fleet.redirect(connection, subscription);
+    } catch (RuntimeException | LinkageError fault) {
+      Log.fault("redirecting a subscriber", fault);
+      return false;
+    }
+  }
+
+  private void stopReporting() throws InterruptedException {
+    Telemetry running = telemetry;
+    telemetry = null;
+    if (running != null) {
+      running.stop();
+    }
+  }
+
+  private void sayLastWords() {
+    ExitSummary.print(enforcer);
+    try {
+      stopReporting();
+      PolicyLoader loaded = policy;
+      FleetMembership fleet = loaded == null ? null : loaded.fleet();
+      if (fleet != null) {
+        fleet.leave();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private PolicyLoader load() {
+    if (atExit == null) {
+      atExit = DaemonThreads.create("summary", this::sayLastWords);
+      wakes.keepWarm();
+      scheduler.start(this::step);
+      try {
+        Runtime.getRuntime().addShutdownHook(atExit);
+      } catch (IllegalStateException alreadyExiting) {
+        // The first connection can be opened by a shutdown hook of the host's.
+      }
+    }
+    if (policy == null) {
+      enforcer.nameNode(options.name);
+      policy = new PolicyLoader(Paths.get(options.policy), enforcer, this::checkPeriodically);
+      policy.start();
+      enforcer.noteRunning();
+    }
+    if (telemetry == null) {
+      Telemetry fresh =
+          new Telemetry(
+              requireNonNull(instrumentation), enforcer, Log.HEALTH, () -> options.name, Log::say);
+      fresh.start();
+      telemetry = fresh;
+    }
+    return policy;
+  }
+
+  private long step() {
+    return Math.min(
+        enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime())));
+  }
+
+  /** A few times a second. */
+  private void checkPeriodically() {
+    watchdog.look(System.nanoTime());
+    Telemetry running = telemetry;
+    if (running != null) {
+      running.lookForCommands();
+    }
+  }
+
+  /** The new thread serves alarms and wake threads at once, and later restarts the scheduler. */
+  private void rescue(Throwable cause) {
+    enforcer.giveUp(cause);
+    if (!scheduler.replace(this::step, MOST_HUNG_THREADS)) {
+      Log.unmanaged("scheduler", "the scheduler keeps hanging, and is not restarted any more");
+    }
+  }
+
+  private synchronized boolean start(String provider) {
+    if (suspended) {
+      return true;
+    }
+    String outcome = options.exitOnError ? "stopping, as on-error=exit asks" : "running unmanaged";
+    if (options.problem != null) {
+      Log.unmanaged(provider, provider + " found, but the agent's options are wrong; " + outcome);
+      return false;
+    }
+    PolicyLoader loaded = load();
+    Log.once(
+        provider,
+        provider
+            + " found; "
+            + loaded.state(options.exitOnError ? outcome : outcome + " until it is mended"));
+    return loaded.isLoaded();
+  }
+
+  /**
+   * A host's shutdown hook may wait for a lock that this thread holds, so a halt backs the exit.
+   */
+  private static void exit() {
+    DaemonThreads.create(
+            "exit",
+            () -> {
+              try {
+                SECONDS.sleep(EXIT_GRACE_SECONDS);
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+              }
+              Runtime.getRuntime().halt(1);
+            })
+        .start();
+    System.exit(1);
+  }
+}

@@ -1,0 +1,42 @@
+package sluice.agent.runtime;
+
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
+
+/**
+ * What Sluice has put into its host, or taken from it, and must hand back before the hooks can go.
+ */
+public final class DetachCleanup {
+  /** One such thing. It is held weakly, by identity. */
+  public interface Action {
+    /** Tries to undo it, with no lock held and no policy in force. False if it is too early. */
+    boolean handBack() throws Exception;
+  }
+
+  private static final Set<Action> ALL =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  private DetachCleanup() {}
+
+  public static void add(Action action) {
+    ALL.add(action);
+  }
+
+  /** Returns how many remain. */
+  public static int handBack() {
+    for (Action action : ALL.toArray(new Action[0])) {
+      ALL.remove(action); // Beforehand, so that one which is added again meanwhile stays.
+      boolean done = false;
+      try {
+        done = action.handBack();
+      } catch (Exception | LinkageError fault) {
+        Log.fault("detaching", fault);
+      }
+      if (!done) {
+        ALL.add(action);
+      }
+    }
+    return ALL.size();
+  }
+}

@@ -1,0 +1,96 @@
+package sluice.agent.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.WaitingMessage;
+import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.enforcement.metrics.MetricsRegistry;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.enforcement.metrics.TimerKind;
+import sluice.policy.match.Address;
+import sluice.policy.model.Policy;
+import sluice.policy.text.Printable;
+
+/** Counts what a policy does to single messages, and logs the first of each kind. */
+public final class PolicyEventLog {
+  private static final MetricsRegistry LEDGER = AgentRuntime.get().enforcer.metrics;
+
+  private PolicyEventLog() {}
+
+  /** Takes the policy's key that dropped it. */
+  public static void dropped(JvmRole side, Policy policy, String key, Address address) {
+    PolicyMetrics policyMetrics = LEDGER.policyMetrics(side, policy.name);
+    if (policyMetrics.get(CounterKind.DROPPED) == 0) {
+      String name = Printable.quoted(policy.name);
+      Log.once(
+          "dropping " + name,
+          "policy "
+              + name
+              + " dropped a message of "
+              + Printable.quoted(address.name)
+              + " ("
+              + key
+              + ") -- further ones are only counted");
+    }
+    policyMetrics.add(CounterKind.DROPPED, 1);
+  }
+
+  /** Takes how long the message waited for its shaper. */
+  public static void shaped(JvmRole side, Policy policy, long nanos) {
+    PolicyMetrics policyMetrics = LEDGER.policyMetrics(side, policy.name);
+    policyMetrics.add(CounterKind.SHAPED, 1);
+    policyMetrics.time(TimerKind.SHAPING, nanos);
+  }
+
+  /**
+   * Only the first is logged, since a reason can hold words from the message.
+   *
+   * @param fate what became of the message, as in "went as it was"
+   */
+  public static void unshaped(JvmRole side, Policy policy, String fate, String reason) {
+    LEDGER.policyMetrics(side, policy.name).add(CounterKind.UNSHAPED, 1);
+    String name = Printable.quoted(policy.name);
+    Log.once(
+        "shaping " + name,
+        "policy "
+            + name
+            + " could not shape a message, which "
+            + fate
+            + ": "
+            + reason.substring(0, Math.min(reason.length(), 200))
+            + " -- further ones are only counted");
+  }
+
+  public static void refused(Policy policy) {
+    LEDGER.policyMetrics(JvmRole.APPLICATION, policy.name).add(CounterKind.REFUSED, 1);
+  }
+
+  /**
+   * Carries out each drop and counts it. One that fails does not keep the others from going.
+   * Returns those that the expiry path refused, which the caller must put back.
+   */
+  public static <T extends WaitingMessage> List<Drop<T>> carryOut(
+      List<Drop<T>> drops, Disposal<T> disposal) {
+    List<Drop<T>> refused = new ArrayList<>();
+    for (Drop<T> drop : drops) {
+      try {
+        if ((drop.expires && !refused.isEmpty()) || !disposal.dispose(drop)) {
+          refused.add(drop);
+        } else {
+          dropped(JvmRole.BROKER, drop.policy, drop.cause.key, drop.message.address());
+        }
+      } catch (Exception | LinkageError fault) {
+        Log.fault("dropping", fault);
+      }
+    }
+    return refused;
+  }
+
+  /** A provider's way to be rid of a message that has left its line. */
+  public interface Disposal<T extends WaitingMessage> {
+    /** False, with nothing done, if the expiry path has no room for it. */
+    boolean dispose(Drop<T> drop) throws Exception;
+  }
+}

@@ -1,0 +1,146 @@
+package sluice.agent.runtime;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.ServiceConfigurationError;
+import java.util.WeakHashMap;
+import java.util.stream.Collectors;
+import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.ShaperDefinition;
+import sluice.policy.parser.PolicyException;
+import sluice.policy.text.Printable;
+import sluice.shaping.ChainStep;
+import sluice.shaping.ShaperChain;
+import sluice.shaping.StripShapers;
+import sluice.shaping.UserShaperLoader;
+import sluice.shaping.image.ImageShaper;
+import sluice.shaping.text.FieldFilter;
+import sluice.shaping.text.XsltShaper;
+
+/**
+ * Builds the chains that a policy file names. No shaper's code is loaded for a file that has none.
+ */
+public final class ShaperChainBuilder {
+  /** How many chains may run at once. */
+  public static final int THREADS =
+      Math.max(2, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+
+  /**
+   * At up to 16 bytes a pixel while it is scaled, all threads together use a quarter of the heap.
+   */
+  private static final long MOST_DECODED_PIXELS =
+      Runtime.getRuntime().maxMemory() / 4 / 16 / THREADS;
+
+  /** A policy is equal only to itself. */
+  private static final Map<Policy, List<ShaperChain>> BUILT =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private ShaperChainBuilder() {}
+
+  /**
+   * Builds them all, so that a bad stylesheet or jar is found before the file is in force.
+   *
+   * @throws PolicyException if one cannot be built
+   */
+  public static PolicySnapshot prepare(PolicySnapshot file) {
+    IdentityHashMap<ShaperDefinition, ChainStep> shapers = new IdentityHashMap<>();
+    Map<List<ShaperDefinition>, ShaperChain> chains = new HashMap<>();
+    for (Policy policy : file.whole().policies) {
+      if (policy.shape != null) {
+        BUILT.put(
+            policy,
+            policy.shape.stream()
+                .map(version -> chains.computeIfAbsent(version, shapes -> chain(shapes, shapers)))
+                .collect(Collectors.toList()));
+      }
+    }
+    return file;
+  }
+
+  /** Policies of one file that list the same shapers have the same chain. */
+  public static ShaperChain of(Policy policy, int version) {
+    return Objects.requireNonNull(BUILT.get(policy)).get(version);
+  }
+
+  private static ShaperChain chain(
+      List<ShaperDefinition> shapes, IdentityHashMap<ShaperDefinition, ChainStep> shapers) {
+    return new ShaperChain(
+        shapes.stream().map(shape -> shape.name).collect(Collectors.toList()),
+        shapes.stream()
+            .filter(shape -> !(shape instanceof ShaperDefinition.Packing))
+            .map(shape -> shapers.computeIfAbsent(shape, ShaperChainBuilder::build))
+            .collect(Collectors.toList()),
+        shapes.stream()
+            .map(ShaperChainBuilder::packingOf)
+            .reduce(
+                ShaperChain.Packs.NOTHING, (one, other) -> one.compareTo(other) > 0 ? one : other));
+  }
+
+  private static ShaperChain.Packs packingOf(ShaperDefinition shape) {
+    if (!(shape instanceof ShaperDefinition.Packing)) {
+      return ShaperChain.Packs.NOTHING;
+    }
+    return ((ShaperDefinition.Packing) shape).all
+        ? ShaperChain.Packs.ALL
+        : ShaperChain.Packs.ALL_BUT_OPENWIRE_BYTES;
+  }
+
+  /** Whether the chain compresses such a message. Says once why bytes are left out. */
+  public static boolean packs(ShaperChain chain, boolean openWireBytes) {
+    if (chain.packs(false) && !chain.packs(openWireBytes)) {
+      Log.once(
+          "openwire bytes",
+          "'compress: true' leaves bytes messages for OpenWire clients alone, since getBody() in Classic 6 would return them still compressed; if all use readBytes(), write 'compress: all'");
+    }
+    return chain.packs(openWireBytes);
+  }
+
+  private static ChainStep build(ShaperDefinition shape) {
+    try {
+      return shape.entry == null ? forBody(shape) : forBody(shape).inEntry(shape.entry);
+    } catch (Exception | LinkageError | ServiceConfigurationError failure) {
+      throw new PolicyException(
+          shape.location,
+          "the shaper "
+              + Printable.quoted(shape.name)
+              + " cannot be used: "
+              + Log.reasonOf(failure));
+    }
+  }
+
+  private static ChainStep forBody(ShaperDefinition shape) throws Exception {
+    if (shape instanceof ShaperDefinition.Image) {
+      ShaperDefinition.Image image = (ShaperDefinition.Image) shape;
+      ImageShaper shaper =
+          new ImageShaper(
+              image.width, image.height, image.crops, image.quality, MOST_DECODED_PIXELS);
+      return image.crops
+          ? ChainStep.filtering(shaper, "crop " + image.width + "x" + image.height)
+          : ChainStep.shrinking(shaper);
+    }
+    if (shape instanceof ShaperDefinition.Xslt) {
+      String stylesheet = ((ShaperDefinition.Xslt) shape).stylesheet;
+      // Copies of one file may differ in their line ends.
+      return ChainStep.rewriting(new XsltShaper(stylesheet), stylesheet.replace("\r", "").trim());
+    }
+    if (shape instanceof ShaperDefinition.Filter) {
+      ShaperDefinition.Filter filter = (ShaperDefinition.Filter) shape;
+      return ChainStep.filtering(
+          new FieldFilter(filter.keeps, filter.paths),
+          (filter.keeps ? "keep " : "drop ") + filter.paths);
+    }
+    if (shape instanceof ShaperDefinition.Stripping) {
+      List<String> properties = ((ShaperDefinition.Stripping) shape).properties;
+      return properties.isEmpty()
+          ? ChainStep.filtering(StripShapers.body(), "strip")
+          : ChainStep.stripping(properties);
+    }
+    ShaperDefinition.Custom custom = (ShaperDefinition.Custom) shape;
+    return UserShaperLoader.load(custom.jar, custom.use, custom.options);
+  }
+}

@@ -1,0 +1,222 @@
+package sluice.agent.shape;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.Log;
+import sluice.agent.runtime.ShaperChainBuilder;
+import sluice.agent.runtime.Timers;
+import sluice.enforcement.thread.DaemonThreads;
+import sluice.shaping.ShaperChain;
+
+/**
+ * The few threads that run shapers, most important first. They bound the memory that shaping takes,
+ * and let a message go on when a shaper is stuck. They exist only while there is work.
+ */
+public final class ShapingExecutor {
+  private static final int THREADS = ShaperChainBuilder.THREADS;
+  private static final int PATIENCE_SECONDS = 5;
+
+  private static final AtomicLong ARRIVALS = new AtomicLong();
+
+  /** Past this many, stuck threads are no longer replaced. */
+  private static final int MOST_STUCK = 64;
+
+  /** The threads that are still at a job which was given up, by the name of its chain. */
+  private static final Map<String, Integer> STUCK = new HashMap<>();
+
+  private static int allStuck;
+
+  private static final ThreadPoolExecutor POOL =
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          PATIENCE_SECONDS,
+          SECONDS,
+          new PriorityBlockingQueue<>(),
+          work -> DaemonThreads.create("shape", work));
+
+  static {
+    POOL.allowCoreThreadTimeOut(true);
+  }
+
+  private ShapingExecutor() {}
+
+  /**
+   * Waits for the result.
+   *
+   * @throws IOException with the reason, if there is none in time
+   */
+  public static <T> T await(int importance, ShaperChain chain, Callable<T> work)
+      throws IOException {
+    try {
+      return start(importance, chain, work).get();
+    } catch (ExecutionException failure) {
+      throw new IOException(Log.reasonOf(failure), failure);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw new IOException("its sender was interrupted", interrupted);
+    }
+  }
+
+  /**
+   * Does not block. The result comes, or fails, within the time limit.
+   *
+   * <p>For a chain that removes content, the time in which the threads do other jobs is left out of
+   * that limit, so that load alone does not fail it.
+   */
+  static <T> CompletableFuture<T> start(int importance, ShaperChain chain, Callable<T> work) {
+    Job<T> job = new Job<>(importance, chain, work);
+    try {
+      if (isStuck(job.chain)) {
+        job.refuse();
+        return job.result;
+      }
+      job.checkAfter(SECONDS.toNanos(PATIENCE_SECONDS));
+      POOL.execute(job);
+    } catch (RuntimeException | Error refused) {
+      job.result.completeExceptionally(refused);
+    }
+    return job.result;
+  }
+
+  /** Whether the failure is one of time or of threads, and so may not happen again. */
+  static boolean isTemporary(Throwable failure) {
+    return failure instanceof TimeoutException;
+  }
+
+  private static synchronized boolean isStuck(String chain) {
+    return STUCK.getOrDefault(chain, 0) >= THREADS || allStuck >= MOST_STUCK + THREADS;
+  }
+
+  /** A stuck thread is replaced, so that one chain's fault does not fail the others. */
+  private static synchronized void countStuck(String chain, int change) {
+    STUCK.compute(
+        chain,
+        (name, before) -> {
+          int after = (before == null ? 0 : before) + change;
+          return after == 0 ? null : after;
+        });
+    allStuck += change;
+    int threads = THREADS + Math.min(allStuck, MOST_STUCK);
+    if (change > 0) {
+      POOL.setMaximumPoolSize(threads);
+    }
+    POOL.setCorePoolSize(threads);
+    POOL.setMaximumPoolSize(threads);
+  }
+
+  private static final class Job<T> implements Runnable, Comparable<Job<?>> {
+    final CompletableFuture<T> result = new CompletableFuture<>();
+    private final int importance;
+    private final long arrival = ARRIVALS.incrementAndGet();
+    private final String chain;
+    private final boolean waitsItsTurn;
+    private final Callable<T> work;
+
+    /**
+     * If ImageIO starts here, it must find the host's plug-ins as it would have on the host's own
+     * thread.
+     */
+    private final @Nullable ClassLoader context = Thread.currentThread().getContextClassLoader();
+
+    private @Nullable Thread worker;
+    private boolean givenUp;
+    private long startedNanos;
+
+    Job(int importance, ShaperChain chain, Callable<T> work) {
+      this.chain = chain.name();
+      this.waitsItsTurn = chain.removes();
+      this.importance = importance;
+      this.work = work;
+    }
+
+    @Override
+    public void run() {
+      if (isStuck(chain)) {
+        refuse();
+        return;
+      }
+      synchronized (this) {
+        if (givenUp) {
+          return;
+        }
+        worker = Thread.currentThread();
+        startedNanos = System.nanoTime();
+      }
+      Thread.currentThread().setContextClassLoader(context);
+      try {
+        result.complete(work.call());
+      } catch (Throwable failure) {
+        result.completeExceptionally(failure);
+      } finally {
+        Thread.currentThread().setContextClassLoader(ShapingExecutor.class.getClassLoader());
+        synchronized (this) {
+          worker = null;
+          if (givenUp) {
+            countStuck(chain, -1);
+          }
+        }
+      }
+    }
+
+    void refuse() {
+      result.completeExceptionally(new TimeoutException("all of its shapers' threads are stuck"));
+    }
+
+    void checkAfter(long nanos) {
+      Future<?> deadline = Timers.cancellable(NANOSECONDS.toMillis(nanos) + 1, this::check);
+      Future<?> unused = result.whenComplete((made, failure) -> deadline.cancel(false));
+    }
+
+    private void check() {
+      long left = waitsItsTurn ? nanosLeft() : 0;
+      if (left > 0) {
+        checkAfter(left);
+      } else {
+        giveUp();
+      }
+    }
+
+    private synchronized long nanosLeft() {
+      long limit = SECONDS.toNanos(PATIENCE_SECONDS);
+      if (worker != null) {
+        return limit - (System.nanoTime() - startedNanos);
+      }
+      return isStuck(chain) ? 0 : limit;
+    }
+
+    private void giveUp() {
+      // First, so that nothing which the interrupted shaper returns or throws counts.
+      result.completeExceptionally(
+          new TimeoutException("it was not shaped within " + PATIENCE_SECONDS + " s"));
+      synchronized (this) {
+        givenUp = true;
+        if (worker != null) {
+          countStuck(chain, 1);
+          worker.interrupt();
+        }
+      }
+      POOL.remove(this);
+    }
+
+    @Override
+    public int compareTo(Job<?> other) {
+      return importance != other.importance
+          ? Integer.compare(other.importance, importance)
+          : Long.compare(arrival, other.arrival);
+    }
+  }
+}

@@ -1,7 +1,0 @@
-package sluice.agent.shape;
-
-/** A message as one chain has shaped it, in a broker's own form. Immutable. */
-public interface Version {
-  /** The heap that it takes. */
-  long bytes();
-}

@@ -1,0 +1,129 @@
+package sluice.agent.simulator.broker;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.simulator.result.PredictedOutcome;
+import sluice.policy.model.Mode;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.Rate;
+import sluice.policy.model.TrafficDescription;
+import sluice.policy.text.Printable;
+
+/** A policy file, a load, and the lines that carry it. */
+public final class Scenario {
+  /** Names the line that all consumers share, as a link's name does that link's. */
+  public static final String WHOLE = "";
+
+  /** A queue may ask each consumer in vain, and so many asks are the work of one delivery. */
+  private static final double ASKS_A_DELIVERY = 40;
+
+  private static final int FEW_MESSAGES = 20;
+
+  final PolicySnapshot policy;
+  final List<TrafficDescription> classes;
+  final String node;
+  final Set<String> holding;
+
+  /** In bytes a second. */
+  final Map<String, Double> lines;
+
+  private final PolicySnapshot file;
+
+  /**
+   * Takes what the file only observes as enforced.
+   *
+   * @param holding the conditions that hold throughout
+   * @param lines what really carries the traffic, where that is not the rate in the file
+   * @throws IllegalArgumentException if the file leaves a rate to be found that is not given
+   */
+  public Scenario(
+      PolicySnapshot file,
+      List<TrafficDescription> classes,
+      String node,
+      Set<String> holding,
+      Map<String, Double> lines) {
+    this.file = file;
+    this.policy = file.whole();
+    this.classes = classes;
+    this.node = node;
+    this.holding = holding;
+    this.lines = new HashMap<>(lines);
+    assumeLine(WHOLE, policy.capacity.dispatch);
+    policy.links.forEach(link -> assumeLine(link.name, link.dispatch));
+  }
+
+  /** The messages a second that consumers are to get, all together, as a measure of the work. */
+  public double deliveriesPerSecond() {
+    return classes.stream()
+        .mapToDouble(
+            each ->
+                each.perSecond * Math.max(each.fanOut(), each.consumers.size() / ASKS_A_DELIVERY))
+        .sum();
+  }
+
+  /** One outcome for each class, with every rate multiplied by the load. */
+  public List<PredictedOutcome> run(double load, long nanos, long seed) {
+    return new Simulation(this, load, seed).run(nanos);
+  }
+
+  /** What the prediction leaves out, or cannot judge. */
+  public List<String> notes(double lowestLoad, long nanos) {
+    List<String> notes = new ArrayList<>();
+    double seconds = (double) nanos / 1e9 * (Simulation.PARTS - 1) / Simulation.PARTS;
+    addNote(
+        notes,
+        "At the lowest load these send too few messages to judge them, or what they do to others; raise --duration: ",
+        classes.stream()
+            .filter(each -> each.perSecond * lowestLoad * seconds < FEW_MESSAGES)
+            .map(each -> each.name));
+    if (file.mode == Mode.OFF) {
+      notes.add("The file has 'mode: off', so nothing is held back.");
+    } else if (file.trial != null) {
+      notes.add("What the file only observes is taken as enforced.");
+    }
+    addNote(
+        notes,
+        "These conditions never hold here, unless --condition names them: ",
+        policy.conditionsInUse().stream()
+            .filter(each -> !SimulatedAgent.followsLoad(each) && !holding.contains(each.name))
+            .map(each -> each.name));
+    addNote(
+        notes,
+        "Messages keep their sizes, though these policies shape them: ",
+        policy.policies.stream().filter(each -> each.shape != null).map(each -> each.name));
+    if (!policy.caps.isEmpty()) {
+      notes.add("No subscriber is refused.");
+    }
+    if (policy.capacity.send != null || policy.capacity.handlers > 0) {
+      notes.add("Only the broker is simulated, so capacity.send and capacity.handlers do nothing.");
+    }
+    return notes;
+  }
+
+  private static void addNote(List<String> notes, String opening, Stream<String> names) {
+    String list = names.map(Printable::quoted).collect(joining(", "));
+    if (!list.isEmpty()) {
+      notes.add(opening + list + ".");
+    }
+  }
+
+  private void assumeLine(String name, @Nullable Rate stated) {
+    if (stated == null || lines.containsKey(name)) {
+      return;
+    }
+    if (stated.isAuto()) {
+      throw new IllegalArgumentException(
+          "The file leaves a rate to be found. Say what the line carries, as in --line "
+              + (name.equals(WHOLE) ? "" : name + "=")
+              + "1MB/s");
+    }
+    lines.put(name, stated.perSecond);
+  }
+}

@@ -1,0 +1,59 @@
+package sluice.agent.simulator.broker;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import java.util.List;
+import sluice.enforcement.ConsumerGate;
+import sluice.enforcement.window.InFlightWindow;
+import sluice.policy.match.Client;
+import sluice.policy.match.Operation;
+
+/** A listener behind its gate and its wires, which acknowledges each message after its work. */
+final class SimulatedConsumer {
+  private static final int PREFETCH = 1000;
+  private static final long ONE_WAY_NANOS = MICROSECONDS.toNanos(100);
+
+  private final SimulatedQueue queue;
+  private final SimulatedClock clock;
+  private final List<SimulatedLink> way;
+  private final InFlightWindow window = new InFlightWindow();
+  private final ConsumerGate gate;
+  private int inFlight;
+  private long freeAtNanos;
+
+  SimulatedConsumer(SimulatedQueue queue, Client client, List<SimulatedLink> way) {
+    this.queue = queue;
+    this.clock = queue.agent.clock;
+    this.way = way;
+    this.gate =
+        queue.agent.enforcer.consumerGate(
+            client, Operation.SUBSCRIBE, queue.trigger, window, () -> false, queue.supply);
+  }
+
+  /** Whether the message went. */
+  boolean take(SimulatedQueueEntry entry) {
+    entry.inFlight = inFlight;
+    if (inFlight == PREFETCH || !gate.admit(queue.address, entry)) {
+      return false;
+    }
+    inFlight++;
+    SimulatedMessage message = entry.message;
+    long now = clock.nowNanos();
+    long transit = 0;
+    for (SimulatedLink link : way) {
+      transit = Math.max(transit, link.carry(message.wireBytes(), now));
+    }
+    long begins = Math.max(freeAtNanos, now + transit + ONE_WAY_NANOS);
+    freeAtNanos = begins + message.traffic.workNanos;
+    clock.after(
+        begins - now, () -> message.statistics.delivered(clock.nowNanos() - message.dueNanos));
+    clock.after(freeAtNanos + ONE_WAY_NANOS - now, this::acknowledged);
+    return true;
+  }
+
+  private void acknowledged() {
+    inFlight--;
+    window.acknowledged(1, clock::nowNanos);
+    queue.dispatch();
+  }
+}

@@ -1,0 +1,134 @@
+package sluice.agent.simulator.broker;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import sluice.enforcement.DispatchTrigger;
+import sluice.enforcement.DropController;
+import sluice.enforcement.QueueSorter;
+import sluice.enforcement.drop.Drop;
+import sluice.enforcement.drop.DropScan;
+import sluice.enforcement.drop.UnscannedMessages;
+import sluice.enforcement.order.Rank;
+import sluice.enforcement.order.RankAssigner;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** A queue or one subscription, which offers its head to its consumers in turn. */
+final class SimulatedQueue implements DropController.Sweeper {
+  final SimulatedAgent agent;
+  final Address address;
+  final DropController dropController;
+  final DispatchTrigger trigger;
+  final LongSupplier supply = this::size;
+  private final QueueSorter sorter;
+  private final RankAssigner ranks = new RankAssigner();
+  private final TreeMap<Rank, SimulatedQueueEntry> waiting = new TreeMap<>();
+  private final List<SimulatedConsumer> consumers = new ArrayList<>();
+  private final Set<String> clients = new HashSet<>();
+  private int nextConsumer;
+  private long stamps;
+
+  /** Takes its only consumer, or {@link Client#UNKNOWN} if several may share it. */
+  SimulatedQueue(SimulatedAgent agent, Address address, Client owner) {
+    this.agent = agent;
+    this.address = address;
+    this.trigger = agent.enforcer.dispatchTrigger(this::dispatch);
+    this.sorter = agent.enforcer.sorter(address, false);
+    this.dropController = agent.enforcer.dropController(this);
+    sorter.serve(owner);
+    dropController.serve(owner);
+  }
+
+  void attend(Client client, List<SimulatedLink> way) {
+    if (clients.add(client.key)) {
+      consumers.add(new SimulatedConsumer(this, client, way));
+    }
+  }
+
+  int size() {
+    return waiting.size();
+  }
+
+  void add(SimulatedMessage message) {
+    if (agent.enforcer.watchesLines()) {
+      dropController.arrived(address, message, stamps + 1, message.wireBytes());
+    }
+    Object group = message.field("JMSXGroupID");
+    Rank rank =
+        ranks.enter(sorter.kindOf(address, message, group == null ? null : group.toString()));
+    waiting.put(rank, new SimulatedQueueEntry(this, message, ++stamps, rank));
+    dispatch();
+  }
+
+  boolean dispatch() {
+    int refusals = 0;
+    while (!waiting.isEmpty() && refusals < consumers.size()) {
+      SimulatedQueueEntry head = waiting.firstEntry().getValue();
+      SimulatedConsumer consumer = consumers.get(nextConsumer);
+      nextConsumer = (nextConsumer + 1) % consumers.size();
+      if (consumer.take(head)) {
+        vacate(head.rank);
+        refusals = 0;
+      } else {
+        refusals++;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public void execute(Runnable sweep) {
+    agent.sweepSoon(sweep);
+  }
+
+  @Override
+  public long newestStamp() {
+    return stamps;
+  }
+
+  @Override
+  public void sweep(DropController self) {
+    boolean inOrder =
+        Integer.bitCount(sorter.sortRequirements().levels) <= 1 && !sorter.sortRequirements().fair;
+    DropScan<SimulatedQueueEntry> scan = self.dropScan(inOrder, true);
+    int seen = 0;
+    for (Iterator<SimulatedQueueEntry> each = waiting.values().iterator();
+        each.hasNext() && scan.wantsMore();
+        seen++) {
+      scan.add(each.next());
+    }
+    agent.sweptPast(seen);
+    for (Drop<SimulatedQueueEntry> drop :
+        scan.finish((long) size() - seen, false, this::offerAll)) {
+      drop.message.message.statistics.dropped();
+      SimulatedQueueEntry heir = drop.heir();
+      vacate(heir == null ? drop.message.rank : heir.rank);
+      if (heir != null) {
+        heir.rank = drop.message.rank;
+        waiting.put(heir.rank, heir);
+      }
+    }
+    dispatch();
+  }
+
+  private boolean offerAll(UnscannedMessages.Search<SimulatedQueueEntry> search) {
+    for (SimulatedQueueEntry entry :
+        waiting.tailMap(Rank.numbered(search.belowLevel(), Long.MAX_VALUE)).values()) {
+      if (!search.wantsMore()) {
+        break;
+      }
+      search.takes(entry);
+    }
+    return true;
+  }
+
+  private void vacate(Rank place) {
+    waiting.remove(place);
+    ranks.leave(place);
+  }
+}

@@ -1,0 +1,95 @@
+package sluice.agent.simulator.result;
+
+import static java.util.stream.Collectors.toList;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import sluice.agent.text.HtmlPage;
+import sluice.agent.text.JsonWriter;
+import sluice.agent.text.NumberFormats;
+import sluice.agent.text.TextTable;
+import sluice.policy.text.Printable;
+
+/** The outcomes of a sweep of loads, as a table, as JSON or as a page with plots. */
+public final class Prediction {
+  private static final String[] SCRIPTS = {"format.js", "plot.js", "tables.js", "plan.js"};
+
+  public final List<PredictedOutcome> outcomes = new ArrayList<>();
+
+  /** What it assumed or left out, in sentences. */
+  public final List<String> notes = new ArrayList<>();
+
+  private final String subject;
+  private final String loadUnit;
+
+  /**
+   * Starts empty.
+   *
+   * @param subject what each outcome is of
+   * @param loadUnit what follows the figure of a load
+   */
+  public Prediction(String subject, String loadUnit) {
+    this.subject = subject;
+    this.loadUnit = loadUnit;
+  }
+
+  public String text() {
+    List<PredictedMetric> metrics = predictedMetrics();
+    TextTable table =
+        new TextTable(
+            Stream.concat(Stream.of("load", subject), metrics.stream().map(each -> each.heading))
+                .toArray(String[]::new));
+    for (PredictedOutcome outcome : outcomes) {
+      table.add(
+          Stream.concat(
+                  Stream.of(NumberFormats.number(outcome.load) + loadUnit, outcome.name),
+                  metrics.stream().map(metric -> cell(outcome, metric)))
+              .toArray());
+    }
+    StringBuilder text = new StringBuilder(table.toString());
+    notes.forEach(note -> text.append(Printable.line(note)).append('\n'));
+    return text.toString();
+  }
+
+  public JsonWriter json() {
+    return new JsonWriter()
+        .put("outcomes", outcomes.stream().map(this::json).collect(toList()))
+        .put("notes", notes);
+  }
+
+  public String page() {
+    JsonWriter data =
+        json()
+            .put("subject", subject)
+            .put("loadUnit", loadUnit)
+            .put("measures", predictedMetrics().stream().map(Prediction::json).collect(toList()));
+    return HtmlPage.page("plan.html", SCRIPTS, data, "'none'");
+  }
+
+  private List<PredictedMetric> predictedMetrics() {
+    return Stream.of(PredictedMetric.values())
+        .filter(metric -> outcomes.stream().anyMatch(outcome -> outcome.get(metric) != null))
+        .collect(toList());
+  }
+
+  private static String cell(PredictedOutcome outcome, PredictedMetric metric) {
+    Double value = outcome.get(metric);
+    return value == null ? "-" : metric.inWords(value);
+  }
+
+  private JsonWriter json(PredictedOutcome outcome) {
+    JsonWriter json = new JsonWriter().put("load", outcome.load).put("name", outcome.name);
+    predictedMetrics().forEach(metric -> json.put(metric.key, outcome.get(metric)));
+    return json;
+  }
+
+  private static JsonWriter json(PredictedMetric metric) {
+    return new JsonWriter()
+        .put("key", metric.key)
+        .put("heading", metric.heading)
+        .put("unit", metric.unit.name().toLowerCase(Locale.ROOT))
+        .put("title", metric.plotTitle);
+  }
+}

@@ -1,0 +1,100 @@
+package sluice.agent.telemetry;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.File;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import sluice.agent.telemetry.sample.SampleWriter;
+import sluice.agent.telemetry.sample.Sampler;
+import sluice.enforcement.thread.DaemonThreads;
+
+/** Answers each {@link StatusQuery} of a command. */
+final class StatusQueryResponder {
+  private static final long KEPT_NANOS = SECONDS.toNanos(5);
+
+  private final File folder = StatusQuery.folder(System.getProperty("java.io.tmpdir", ""));
+  private final Sampler sampler;
+  private final Consumer<Throwable> onFault;
+
+  /** The properties that hold an answer, and since when. */
+  private final Map<String, Long> answers = new ConcurrentHashMap<>();
+
+  private final Set<StatusQuery> underWay = ConcurrentHashMap.newKeySet();
+  private String token = "";
+  private boolean stopped;
+
+  StatusQueryResponder(Sampler sampler, Consumer<Throwable> onFault) {
+    this.sampler = sampler;
+    this.onFault = onFault;
+  }
+
+  synchronized void start() {
+    showNewToken();
+  }
+
+  /** Each answer has a thread, since a sample can wait for a lock of the provider's. */
+  synchronized void look() {
+    for (Map.Entry<String, Long> answer : answers.entrySet()) {
+      if (System.nanoTime() - answer.getValue() > KEPT_NANOS) {
+        withdraw(answer.getKey());
+      }
+    }
+    String asked = token;
+    for (StatusQuery query : StatusQuery.values()) {
+      if (!stopped && !underWay.contains(query) && query.file(folder, asked).exists()) {
+        DaemonThreads.create("answer", () -> answer(query, asked)).start();
+        underWay.add(query);
+      }
+    }
+  }
+
+  synchronized void stop() {
+    stopped = true;
+    answers.keySet().forEach(this::withdraw);
+    DiscoveryProperty.remove();
+  }
+
+  private void answer(StatusQuery query, String asked) {
+    try {
+      publish(
+          query.answerProperty(asked),
+          SampleWriter.of(query == StatusQuery.STATUS ? sampler.status() : sampler.everything()));
+    } catch (RuntimeException | Error fault) {
+      onFault.accept(fault);
+      synchronized (this) {
+        if (!stopped) {
+          showNewToken(); // Or a file that was left behind would ask again without end.
+        }
+      }
+    } finally {
+      synchronized (this) {
+        underWay.remove(query);
+      }
+    }
+  }
+
+  private synchronized void publish(String property, String text) {
+    if (!stopped) {
+      System.setProperty(property, text);
+      answers.put(property, System.nanoTime());
+      showNewToken();
+    }
+  }
+
+  private void withdraw(String property) {
+    System.clearProperty(property);
+    answers.remove(property);
+  }
+
+  /** It is no secret, so it need not start the security providers, which a host may configure. */
+  private void showNewToken() {
+    ThreadLocalRandom random = ThreadLocalRandom.current();
+    token = new UUID(random.nextLong(), random.nextLong()).toString();
+    DiscoveryProperty.show(token);
+  }
+}

@@ -1,0 +1,48 @@
+package sluice.agent.telemetry;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import sluice.agent.telemetry.sample.AgentHealth;
+
+/** What goes wrong with reporting: shown by {@code status} while it lasts, and logged sparingly. */
+final class TelemetryErrors {
+  /** A disk that is nearly full could otherwise fill it with these lines. */
+  private static final int MOST_LINES = 20;
+
+  private final AgentHealth health;
+  private final Consumer<String> log;
+  private final AtomicInteger lines = new AtomicInteger();
+
+  TelemetryErrors(AgentHealth health, Consumer<String> log) {
+    this.health = health;
+    this.log = log;
+  }
+
+  void note(String outlet, String inWords) {
+    if (health.trouble(outlet, inWords)) {
+      say(inWords);
+    }
+  }
+
+  /** Logs only if there was trouble. */
+  void over(String outlet, String inWords) {
+    if (health.trouble(outlet, null)) {
+      say(inWords);
+    }
+  }
+
+  void forget(String outlet) {
+    health.trouble(outlet, null);
+  }
+
+  void fault(Throwable fault) {
+    note("fault", "fault in reporting; traffic is governed all the same: " + fault);
+  }
+
+  private void say(String line) {
+    if (lines.get() < MOST_LINES) {
+      lines.incrementAndGet();
+      log.accept(line);
+    }
+  }
+}

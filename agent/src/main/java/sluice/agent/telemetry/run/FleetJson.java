@@ -1,0 +1,54 @@
+package sluice.agent.telemetry.run;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.JsonWriter;
+
+/** A sample's fleet, for programs and for the page. A figure that is not known is null. */
+final class FleetJson {
+  private FleetJson() {}
+
+  static JsonWriter of(Sample sample) {
+    return new JsonWriter()
+        .put("agents", each(sample, RowKind.FLEET, "", "alarms malformed foreign stale", ""))
+        .put(
+            "brokers",
+            each(sample, RowKind.BROKER, "bridges", "hops load battery clients", "heard"))
+        .put(
+            "connections",
+            each(
+                sample,
+                RowKind.CONNECTION,
+                "type peer state alarm cause",
+                "round-trip one-way variation expected limit rate missed",
+                ""))
+        .put(
+            "plans", each(sample, RowKind.PLAN, "type state goal measure text", "before after", ""))
+        .put("slices", each(sample, RowKind.SLICE, "", "rate used", "leased"));
+  }
+
+  /** Takes keys, separated by spaces. */
+  private static List<JsonWriter> each(
+      Sample sample, RowKind kind, String texts, String figures, String flags) {
+    List<JsonWriter> all = new ArrayList<>();
+    for (Row row : sample.all(kind)) {
+      JsonWriter json = new JsonWriter();
+      keys("node name " + texts).forEach(key -> json.put(key, row.text(key)));
+      keys(figures)
+          .forEach(
+              key ->
+                  json.put(key, row.text(key).isEmpty() ? null : Double.valueOf(row.decimal(key))));
+      keys(flags).forEach(key -> json.put(key, row.is(key)));
+      all.add(json);
+    }
+    return all;
+  }
+
+  private static Stream<String> keys(String words) {
+    return Stream.of(words.split(" ", -1)).filter(key -> !key.isEmpty());
+  }
+}

@@ -1,0 +1,47 @@
+package sluice.agent.telemetry.run;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import sluice.agent.text.HtmlPage;
+import sluice.agent.text.JsonWriter;
+
+/** The one HTML page, for stored runs and for a live one. It needs no other file. */
+public final class ReportPage {
+  private static final String[] SCRIPTS = {
+    "format.js", "plot.js", "topology.js", "tables.js", "plots.js", "page.js"
+  };
+
+  private ReportPage() {}
+
+  /** Takes a run, and perhaps a second to compare it with. */
+  public static String of(List<Run> runs) {
+    return html(
+        new JsonWriter()
+            .put("runs", runs.stream().map(ReportPage::json).collect(Collectors.toList())),
+        "'none'");
+  }
+
+  /** A page that asks its server for {@link #liveData} again and again. */
+  public static String live(String liveData) {
+    return html(liveData, "'self'");
+  }
+
+  public static String liveData(Run run) {
+    return new JsonWriter()
+        .put("refresh", run.totals.everyMillis)
+        .put("runs", Collections.singletonList(SampleJson.withPresent(json(run), run.totals)))
+        .toString();
+  }
+
+  private static JsonWriter json(Run run) {
+    return SampleJson.of(run.totals, true)
+        .put("name", run.name)
+        .put("warnings", run.warnings)
+        .put("timeline", run.timeline.json());
+  }
+
+  private static String html(Object data, String mayAsk) {
+    return HtmlPage.page("page.html", SCRIPTS, data, mayAsk);
+  }
+}

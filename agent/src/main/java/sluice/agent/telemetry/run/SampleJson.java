@@ -1,0 +1,228 @@
+package sluice.agent.telemetry.run;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+import sluice.agent.telemetry.sample.HistogramTag;
+import sluice.agent.telemetry.sample.Row;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.JsonWriter;
+import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.TimerKind;
+
+/** A sample for programs and for the page. Durations are in milliseconds. */
+public final class SampleJson {
+  private static final int LISTED = 50;
+  private static final int CURVE_POINTS_A_DECADE = 12;
+  private static final int CURVE_DECADES = 6;
+
+  private SampleJson() {}
+
+  /** Takes whether the points of each percentile plot are wanted. */
+  public static JsonWriter of(Sample sample, boolean withCurves) {
+    return of(sample, withCurves, sample.unmatched());
+  }
+
+  /** For a span that is too short to tell which policies never match. */
+  public static JsonWriter of(Sample sample, boolean withCurves, List<Row> unmatched) {
+    Map<String, String> modes = new HashMap<>();
+    sample.all(RowKind.DECLARED).forEach(row -> modes.put(row.name(), row.text("mode")));
+    return new JsonWriter()
+        .put("start", sample.startMillis)
+        .put("end", sample.endMillis)
+        .put("jvms", each(sample.all(RowKind.JVM), row -> texts(row, "name", "pid")))
+        .put("providers", each(sample.all(RowKind.PROVIDER), row -> texts(row, "side", "name")))
+        .put(
+            "policies",
+            each(
+                sample.all(RowKind.POLICY),
+                row -> policy(row, sample, withCurves).put("mode", modes.get(row.name()))))
+        .put("neverMatched", each(unmatched, row -> texts(row, "name", "place")))
+        .put(
+            "rates",
+            each(
+                sample.all(RowKind.PIPE),
+                row ->
+                    texts(row, "name")
+                        .put("bytesPerSecond", row.number("rate"))
+                        .put("found", row.is("found"))))
+        .put("caps", each(sample.all(RowKind.CAP), SampleJson::cap))
+        .put(
+            "targets",
+            each(
+                sample.all(RowKind.TARGET),
+                row ->
+                    texts(row, "name")
+                        .put("p99", millis(row.number("p99")))
+                        .put("boost", row.decimal("boost"))
+                        .put("outOfReach", row.is("out-of-reach"))))
+        .put("fleet", FleetJson.of(sample))
+        .put("decisions", each(sample.all(RowKind.DECISION), SampleJson::decision))
+        .put(
+            "links",
+            each(
+                sample.all(RowKind.CLASS),
+                row ->
+                    texts(row, "side", "name")
+                        .put("importance", row.number("importance"))
+                        .put("messages", row.messages())
+                        .put("bytes", row.bytes())))
+        .put(
+            "destinations",
+            each(busiest(sample.all(RowKind.DESTINATION)), row -> volume(row, "type")))
+        .put(
+            "marks",
+            each(
+                sample.all(RowKind.MARK),
+                row -> texts(row, "type", "text").put("at", row.number("at"))));
+  }
+
+  /** Adds what only a running JVM knows. */
+  public static JsonWriter withPresent(JsonWriter json, Sample sample) {
+    return json.put(
+            "problems",
+            each(
+                sample.all(RowKind.PROBLEM),
+                row -> texts(row, "text").put("fatal", row.is("fatal"))))
+        .put(
+            "conditions",
+            each(
+                sample.all(RowKind.CONDITION),
+                row -> texts(row, "name").put("holds", row.is("holds"))))
+        .put(
+            "clients",
+            each(
+                busiest(sample.all(RowKind.CLIENT)),
+                row -> volume(row, "user", "session", "remote")))
+        .put(
+            "waiting",
+            each(
+                sample.all(RowKind.HOLD),
+                row ->
+                    texts(
+                            row,
+                            "side",
+                            "name",
+                            "session",
+                            "role",
+                            "destination",
+                            "link",
+                            "policies",
+                            "reason")
+                        .put("messages", row.number("messages"))
+                        .put("waited", millis(row.number("waited")))));
+  }
+
+  /** The first few, by bytes. */
+  public static List<Row> busiest(List<Row> rows) {
+    return rows.stream()
+        .sorted(Comparator.comparingLong(row -> -row.bytes() - row.messages()))
+        .limit(LISTED)
+        .collect(Collectors.toList());
+  }
+
+  private static JsonWriter policy(Row row, Sample sample, boolean withCurves) {
+    JsonWriter counts = new JsonWriter();
+    for (CounterKind count : CounterKind.values()) {
+      counts.put(count.key, row.count(count));
+    }
+    JsonWriter stages = new JsonWriter();
+    for (TimerKind stage : TimerKind.values()) {
+      Histogram nanos = sample.histograms.get(new HistogramTag(row.side(), row.name(), stage));
+      if (nanos != null) {
+        stages.put(
+            stage.key,
+            withCurves ? percentiles(nanos).put("curve", curve(nanos)) : percentiles(nanos));
+      }
+    }
+    return texts(row, "side", "name")
+        .put("counts", counts)
+        .put("waiting", row.number("waiting"))
+        .put("jitter", millis(row.number("jitter")))
+        .put("stages", stages);
+  }
+
+  private static JsonWriter cap(Row row) {
+    JsonWriter json = texts(row, "name");
+    Stream.of("cap", "max", "subscribers", "forecast")
+        .forEach(key -> json.put(key, row.number(key)));
+    return json.put("refused", row.number("turned-away"))
+        .put("wouldRefuse", row.number("would-turn-away"))
+        .put("scaleOut", row.is("scale-out"));
+  }
+
+  private static JsonWriter decision(Row row) {
+    JsonWriter inputs = new JsonWriter();
+    for (String input : row.text("inputs").split(", ", LISTED)) {
+      String[] pair = input.split(" ", 2);
+      if (pair.length == 2) {
+        inputs.put(pair[0], new Row(RowKind.DECISION).put("value", pair[1]).decimal("value"));
+      }
+    }
+    return texts(row, "type", "name", "text")
+        .put("at", row.number("at"))
+        .put("value", row.decimal("value"))
+        .put("inputs", inputs);
+  }
+
+  private static JsonWriter percentiles(Histogram nanos) {
+    return new JsonWriter()
+        .put("count", nanos.getTotalCount())
+        .put("p50", millis(nanos.getValueAtPercentile(50)))
+        .put("p90", millis(nanos.getValueAtPercentile(90)))
+        .put("p99", millis(nanos.getValueAtPercentile(99)))
+        .put("p99.9", millis(nanos.getValueAtPercentile(99.9)))
+        .put("max", millis(nanos.getMaxValue()));
+  }
+
+  /** Pairs of a percentile's number of nines and its value, as far as the count supports. */
+  private static List<List<Double>> curve(Histogram packed) {
+    // Each point is a walk over the buckets, which is many times quicker in a plain array.
+    Histogram nanos = new Histogram(packed);
+    nanos.add(packed);
+    double last = Math.min(CURVE_DECADES, Math.log10((double) Math.max(2, nanos.getTotalCount())));
+    List<List<Double>> points = new ArrayList<>();
+    for (int i = 0; i < last * CURVE_POINTS_A_DECADE + 1; i++) {
+      double nines = Math.min(last, (double) i / CURVE_POINTS_A_DECADE);
+      points.add(
+          Arrays.asList(
+              Math.rint(nines * 1000) / 1000,
+              millis(nanos.getValueAtPercentile(100 - 100 * Math.pow(10, -nines)))));
+    }
+    return points;
+  }
+
+  private static JsonWriter volume(Row row, String... keys) {
+    JsonWriter json = texts(row, keys).put("side", row.side()).put("name", row.name());
+    Stream.of(
+            CounterKind.SENT,
+            CounterKind.SENT_BYTES,
+            CounterKind.DELIVERED,
+            CounterKind.DELIVERED_BYTES)
+        .forEach(count -> json.put(count.key, row.count(count)));
+    return json;
+  }
+
+  private static JsonWriter texts(Row row, String... keys) {
+    JsonWriter json = new JsonWriter();
+    Stream.of(keys).forEach(key -> json.put(key, row.text(key)));
+    return json;
+  }
+
+  private static List<JsonWriter> each(List<Row> rows, Function<Row, JsonWriter> writer) {
+    return rows.stream().map(writer).collect(Collectors.toList());
+  }
+
+  /** To a hundredth, so that the lowest bucket reads as 0. */
+  private static double millis(long nanos) {
+    return Math.rint(nanos / 1e4) / 100;
+  }
+}

@@ -1,0 +1,251 @@
+package sluice.agent.telemetry.sample;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.text.NumberFormats;
+import sluice.controller.loop.Adjustment;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.policy.model.PolicySnapshot;
+
+/** Whether Sluice works in this JVM, and what has happened to it. Its lock is innermost. */
+public final class AgentHealth {
+  private static final int MARKS_KEPT = 200;
+  private static final int DECISIONS_KEPT = 1000;
+  private static final int LONGEST_TEXT = 2000;
+
+  /** A fault lets one message or one place pass, so it fails a health check only for a while. */
+  private static final long FAULT_COUNTS_NANOS = MINUTES.toNanos(1);
+
+  private final LongSupplier clock;
+  private final Set<String> hookedBrokers = new LinkedHashSet<>();
+  private final Map<String, JvmRole> providers = new LinkedHashMap<>();
+  private final Set<String> unmanaged = new LinkedHashSet<>();
+  private final Set<String> leftAlone = new LinkedHashSet<>();
+  private final Map<String, String> troubles = new TreeMap<>();
+  private final Deque<Row> marks = new ArrayDeque<>();
+  private final Deque<Row> decisions = new ArrayDeque<>();
+  private final AtomicLong faults = new AtomicLong();
+  private volatile long lastFaultNanos;
+  private volatile Runnable onChange = () -> {};
+  private volatile List<Row> fleet = Collections.emptyList();
+  private String file = "";
+  private @Nullable PolicySnapshot inForce;
+  private long loadedMillis;
+  private String rejection = "";
+  private String lastFault = "";
+  private String lastError = "";
+  private String schedulerFault = "";
+  private long schedulerFaults;
+  private long marked;
+  private long decided;
+
+  /** Takes a clock of monotonic nanoseconds. */
+  public AgentHealth(LongSupplier clock) {
+    this.clock = clock;
+  }
+
+  /** Takes what is told of a new provider, policy or signal; it must not block. */
+  public void watch(Runnable listener) {
+    onChange = listener;
+  }
+
+  /** Its classes are hooked, which a broker's command-line tool can cause too. */
+  public synchronized void brokerHooked(String name) {
+    hookedBrokers.add(name);
+  }
+
+  /** After an attach, a hooked broker is taken to have started. */
+  public synchronized void attached() {
+    hookedBrokers.forEach(name -> started(JvmRole.BROKER, name));
+  }
+
+  public synchronized void started(JvmRole side, String provider) {
+    providers.put(provider, side);
+    onChange.run();
+  }
+
+  /** Takes why some provider cannot be governed. */
+  public synchronized void unmanaged(String reason) {
+    unmanaged.add(reason);
+    lastError = reason;
+  }
+
+  /** Takes a sentence on traffic that Sluice does not sort or pace, since that is not safe. */
+  public synchronized void leftAlone(String sentence) {
+    leftAlone.add(sentence);
+  }
+
+  /** No policy is in force until one is loaded from that file. */
+  public synchronized void follows(String path) {
+    file = path;
+    inForce = null;
+    rejection = "";
+  }
+
+  public synchronized void loaded(PolicySnapshot snapshot, String inWords) {
+    inForce = snapshot;
+    loadedMillis = System.currentTimeMillis();
+    rejection = "";
+    mark("reload", inWords);
+    onChange.run();
+  }
+
+  public synchronized void rejected(String problem) {
+    rejection = problem;
+    lastError = problem;
+    mark("rejected", problem);
+  }
+
+  /** Counts a fault. It takes no lock, since every message may meet the same one. */
+  public void countFault() {
+    lastFaultNanos = clock.getAsLong();
+    faults.incrementAndGet();
+  }
+
+  public synchronized void describeFault(String inWords) {
+    lastFault = inWords;
+    lastError = inWords;
+    mark("fault", inWords);
+  }
+
+  /** It fails a health check for as long as the scheduler is down. */
+  public synchronized void schedulerFailed(String inWords) {
+    schedulerFaults++;
+    schedulerFault = inWords;
+    lastError = inWords;
+    mark("fault", inWords);
+  }
+
+  public synchronized void schedulerRestarted(String inWords) {
+    mark("reload", inWords);
+  }
+
+  /**
+   * What keeps an outlet of the report, or the fleet, from working; null once it works. True if
+   * that is news.
+   */
+  public synchronized boolean trouble(String outlet, @Nullable String inWords) {
+    return inWords == null
+        ? troubles.remove(outlet) != null
+        : troubles.put(outlet, inWords) == null;
+  }
+
+  public synchronized void mark(String type, String text) {
+    if (marks.size() == MARKS_KEPT) {
+      marks.removeFirst();
+    }
+    marks.add(
+        new Row(RowKind.MARK)
+            .put("number", ++marked)
+            .put("at", System.currentTimeMillis())
+            .put("type", type)
+            .put("text", text.substring(0, Math.min(text.length(), LONGEST_TEXT))));
+  }
+
+  /** A signal is also a mark, and is told to the listener. */
+  public synchronized void decided(Adjustment adjustment) {
+    if (decisions.size() == DECISIONS_KEPT) {
+      decisions.removeFirst();
+    }
+    decisions.add(
+        new Row(RowKind.DECISION)
+            .put("number", ++decided)
+            .put("at", System.currentTimeMillis())
+            .put("type", adjustment.type.key)
+            .put("name", adjustment.subject)
+            .put("value", NumberFormats.number(adjustment.value))
+            .put("text", adjustment.reason)
+            .put(
+                "inputs",
+                adjustment.inputs.entrySet().stream()
+                    .map(input -> input.getKey() + " " + NumberFormats.number(input.getValue()))
+                    .collect(Collectors.joining(", "))));
+    if (adjustment.type.isSignal()) {
+      mark(adjustment.type.key, adjustment.reason);
+      onChange.run();
+    }
+  }
+
+  /** Takes what this agent knows of its fleet now. */
+  public void showFleet(List<Row> rows) {
+    fleet = rows;
+  }
+
+  List<Row> fleet() {
+    return fleet;
+  }
+
+  /** The latest, oldest first. */
+  public synchronized List<Row> decisions() {
+    return new ArrayList<>(decisions);
+  }
+
+  /** The last good version of the file, even if a fault has since opened the gates. */
+  public synchronized PolicySnapshot policy() {
+    return inForce == null ? PolicySnapshot.OFF : inForce;
+  }
+
+  public synchronized Set<JvmRole> sides() {
+    return new TreeSet<>(providers.values());
+  }
+
+  synchronized void describe(Sample sample, boolean schedulerFailed) {
+    providers.forEach(
+        (name, side) -> sample.add(RowKind.PROVIDER).put("side", side).put("name", name));
+    List<String> fatal = new ArrayList<>(unmanaged);
+    List<String> lesser = new ArrayList<>(troubles.values());
+    if (providers.isEmpty()) {
+      fatal.add("no broker has started, and no JMS call has been seen");
+    }
+    if (inForce == null) {
+      fatal.add("no policy is in force" + (rejection.isEmpty() ? "" : ": " + rejection));
+    } else if (!rejection.isEmpty()) {
+      lesser.add("the file was rejected, and the last good policy is in force: " + rejection);
+    }
+    if (schedulerFailed) {
+      fatal.add(schedulerFault.isEmpty() ? "the scheduler has failed" : schedulerFault);
+    } else if (schedulerFaults > 0) {
+      lesser.add(
+          "the scheduler was restarted after "
+              + (schedulerFaults == 1 ? "a fault" : schedulerFaults + " faults")
+              + ", and the policy is in force again");
+    }
+    if (faults.get() > 0) {
+      (clock.getAsLong() - lastFaultNanos < FAULT_COUNTS_NANOS ? fatal : lesser)
+          .add(lastFault.isEmpty() ? "a fault let traffic pass unmanaged" : lastFault);
+    }
+    fatal.forEach(text -> sample.add(RowKind.PROBLEM).put("fatal", true).put("text", text));
+    lesser.forEach(text -> sample.add(RowKind.PROBLEM).put("text", text));
+    leftAlone.forEach(text -> sample.add(RowKind.EXEMPTION).put("text", text));
+    Row status =
+        sample
+            .add(RowKind.STATUS)
+            .put("working", fatal.isEmpty())
+            .put("file", file)
+            .put("rejected", !rejection.isEmpty())
+            .put("faults", faults.get() + schedulerFaults)
+            .put("last-error", lastError);
+    if (inForce != null) {
+      status
+          .put("mode", inForce.mode)
+          .put("summary", inForce.summary())
+          .put("loaded", loadedMillis);
+    }
+    sample.rows.addAll(marks);
+  }
+}

@@ -1,0 +1,69 @@
+package sluice.agent.telemetry.sample;
+
+import org.jspecify.annotations.Nullable;
+import sluice.agent.text.NumberFormats;
+import sluice.enforcement.EnforcementPoint;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.cap.CapCounter;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.Rate;
+import sluice.policy.text.Printable;
+
+/** The rows of what the control loops turn. */
+final class ControlLoopRows {
+  private ControlLoopRows() {}
+
+  static void describe(Sample sample, PolicySnapshot file, Enforcer enforcer) {
+    addPipe(
+        sample,
+        EnforcementPoint.DISPATCH.pipe(),
+        file.capacity.dispatch,
+        enforcer.dispatchRate(""));
+    addPipe(sample, EnforcementPoint.INGRESS.pipe(), file.capacity.ingress, Double.NaN);
+    addPipe(sample, EnforcementPoint.SEND.pipe(), file.capacity.send, Double.NaN);
+    file.links.forEach(
+        link -> addPipe(sample, link.name, link.dispatch, enforcer.dispatchRate(link.name)));
+    if (file.capacity.handlers > 0) {
+      sample
+          .add(RowKind.HANDLERS)
+          .put("calls", enforcer.handlerScheduler.handlers())
+          .put("found", file.capacity.findsHandlers);
+    }
+    for (CapCounter cap : enforcer.subscribers.caps()) {
+      sample
+          .add(RowKind.CAP)
+          .put("name", cap.rule().name)
+          .put("cap", cap.limit())
+          .put("max", cap.rule().max)
+          .put("subscribers", cap.seated())
+          .put("turned-away", cap.refused())
+          .put("would-turn-away", cap.wouldRefuse())
+          .put("forecast", Math.round(cap.forecast))
+          .put("scale-out", cap.scaleOut);
+    }
+    for (LatencyTarget target : enforcer.targets()) {
+      sample
+          .add(RowKind.TARGET)
+          .put("name", target.policy)
+          .put("p99", target.nanos)
+          .put("boost", NumberFormats.number(target.boost))
+          .put("out-of-reach", target.outOfReach);
+      if (target.outOfReach) {
+        sample
+            .add(RowKind.PROBLEM)
+            .put(
+                "text",
+                "the target of policy " + Printable.quoted(target.policy) + " is out of reach");
+      }
+    }
+  }
+
+  private static void addPipe(Sample sample, String name, @Nullable Rate given, double found) {
+    if (given != null && !given.isAuto()) {
+      sample.add(RowKind.PIPE).put("name", name).put("rate", Math.round(given.perSecond));
+    } else if (given != null && !Double.isNaN(found)) {
+      sample.add(RowKind.PIPE).put("name", name).put("rate", Math.round(found)).put("found", true);
+    }
+  }
+}

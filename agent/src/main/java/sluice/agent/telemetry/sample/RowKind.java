@@ -1,0 +1,86 @@
+package sluice.agent.telemetry.sample;
+
+import java.util.Locale;
+
+/** What a row tells of, with its keys. Those in logs are a stored format. */
+public enum RowKind {
+  /** Opens a log: {@code version}. */
+  LOG,
+  /** Opens a sample: {@code start} and {@code end} in epoch milliseconds, and {@code every}. */
+  INTERVAL,
+  /** {@code name pid}. */
+  JVM,
+  /** {@code working file summary mode loaded rejected faults last-error}. */
+  STATUS,
+  /** {@code side name}. */
+  PROVIDER,
+  /** {@code fatal text}. */
+  PROBLEM,
+  /** Traffic that Sluice does not sort or pace, since that is not safe: {@code text}. */
+  EXEMPTION,
+  /** A policy of the file: {@code name mode place}. */
+  DECLARED,
+  /** A link, or in brackets a capacity: {@code name rate found}. */
+  PIPE,
+  /** {@code name holds}. */
+  CONDITION,
+  /** {@code side name waiting jitter}, and counts. */
+  POLICY,
+  /** One importance in one pipe: {@code side name importance}, and counts. */
+  CLASS,
+  /** {@code side name type}, and counts. */
+  DESTINATION,
+  /** {@code side name user session remote}, and counts. */
+  CLIENT,
+  /** Who waits: {@code side name session role destination link policies messages waited reason}. */
+  HOLD,
+  /** Something that happened: {@code number at type text}. */
+  MARK,
+  /**
+   * An entry of {@code subscribers}: {@code name cap max subscribers turned-away would-turn-away
+   * forecast scale-out}.
+   */
+  CAP,
+  /** A policy's target: {@code name p99 boost out-of-reach}. */
+  TARGET,
+  /** The listener calls that may run at once: {@code calls found}. */
+  HANDLERS,
+  /** What a control loop did: {@code number at type name value text inputs}. */
+  DECISION,
+  /**
+   * This agent's fleet, and the control messages that it has ignored: {@code node name alarms
+   * malformed foreign stale}.
+   */
+  FLEET,
+  /**
+   * A broker of the fleet, as {@code node} knows it: {@code name heard hops load battery clients
+   * bridges}.
+   */
+  BROKER,
+  /**
+   * A client, bridge or spare connector, in milliseconds: {@code node name type peer state
+   * round-trip one-way variation expected limit rate missed alarm cause}.
+   */
+  CONNECTION,
+  /** {@code node name type state goal measure before after text}. */
+  PLAN,
+  /** An agent's part of a budget: {@code node name rate used leased}. */
+  SLICE;
+
+  final String key = name().toLowerCase(Locale.ROOT);
+
+  /** Whether each of its rows tells of one moment. */
+  public boolean isEvent() {
+    return this == MARK || this == DECISION;
+  }
+
+  /** Whether clients choose how many of its rows there are. */
+  public boolean isUnbounded() {
+    return this == DESTINATION || this == CONNECTION || this == PLAN;
+  }
+
+  /** Whether its rows have counts, which only grow. */
+  boolean counts() {
+    return this == POLICY || this == CLASS || this == DESTINATION || this == CLIENT;
+  }
+}

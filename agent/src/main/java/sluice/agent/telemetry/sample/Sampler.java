@@ -1,0 +1,227 @@
+package sluice.agent.telemetry.sample;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.lang.management.ManagementFactory;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.WaitStatus;
+import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.MetricsRegistry;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.enforcement.metrics.TimerKind;
+import sluice.enforcement.metrics.TrafficLabels;
+import sluice.enforcement.metrics.TrafficVolume;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.model.Mode;
+import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
+
+/** Takes samples of this JVM, each from when Sluice started. Any thread may ask. */
+public final class Sampler {
+
+  private static final int MOST_HOLDS = 200;
+  private static final int LONGEST_NAME = 1000;
+
+  private final Enforcer enforcer;
+  private final AgentHealth health;
+  private final Supplier<String> node;
+  private final long startMillis = System.currentTimeMillis();
+  private final long startNanos = System.nanoTime();
+  private volatile @Nullable String pid;
+
+  /** Takes what gives the agent's name. */
+  public Sampler(Enforcer enforcer, AgentHealth health, Supplier<String> node) {
+    this.enforcer = enforcer;
+    this.health = health;
+    this.node = node;
+  }
+
+  private String pid() {
+    String known = pid;
+    known = known != null ? known : findPid();
+    pid = known;
+    return known;
+  }
+
+  /** Not from the runtime's bean where it can be helped, since that looks the host's name up. */
+  private static String findPid() {
+    try {
+      Class<?> handle = Class.forName("java.lang.ProcessHandle");
+      return String.valueOf(
+          handle.getMethod("pid").invoke(handle.getMethod("current").invoke(null)));
+    } catch (ReflectiveOperationException onJava8) {
+      return ManagementFactory.getRuntimeMXBean().getName().split("@", 2)[0];
+    }
+  }
+
+  /** Counts from the start on a clock that does not jump, so that intervals never overlap. */
+  public long nowMillis() {
+    return startMillis + NANOSECONDS.toMillis(System.nanoTime() - startNanos);
+  }
+
+  /** What there was before the first message. */
+  public Sample empty() {
+    return new Sample(startMillis, startMillis, 0);
+  }
+
+  /** Health and the counts per policy. It takes no lock of a provider's. */
+  public Sample status() {
+    return take(false, Collections.emptyList());
+  }
+
+  /** Everything but what waits, for the same reason. */
+  public Sample counted() {
+    return take(true, Collections.emptyList());
+  }
+
+  public Sample everything() {
+    return take(true, enforcer.waitStatus());
+  }
+
+  private Sample take(boolean inFull, List<WaitStatus> waitStatus) {
+    PolicySnapshot policy = health.policy();
+    Sample sample =
+        new Sample(startMillis, nowMillis(), NANOSECONDS.toMillis(policy.report.intervalNanos));
+    sample.add(RowKind.JVM).put("name", node.get()).put("pid", pid());
+    health.describe(sample, enforcer.hasFailed());
+    describe(sample, policy);
+    Map<PolicyMetrics, Long> waiting = waiting(waitStatus);
+    for (PolicyMetrics policyMetrics : enforcer.metrics.settle()) {
+      Row row =
+          sample
+              .add(RowKind.POLICY)
+              .put("side", policyMetrics.side)
+              .put("name", policyMetrics.policy);
+      for (CounterKind count : CounterKind.values()) {
+        row.put(count, policyMetrics.get(count));
+      }
+      row.put("waiting", waiting.get(policyMetrics)).put("jitter", policyMetrics.jitterNanos());
+      for (TimerKind stage : inFull ? TimerKind.values() : new TimerKind[0]) {
+        Histogram nanos = policyMetrics.histogram(stage);
+        if (nanos != null && nanos.getTotalCount() > 0) {
+          sample.histograms.put(
+              new HistogramTag(policyMetrics.side.toString(), policyMetrics.policy, stage), nanos);
+        }
+      }
+    }
+    if (inFull) {
+      addVolumes(sample, enforcer.metrics);
+      sample.rows.addAll(health.decisions());
+      sample.rows.addAll(health.fleet());
+      waitStatus.stream()
+          .sorted(
+              Comparator.<WaitStatus>comparingLong(hold -> -hold.waitedNanos)
+                  .thenComparingLong(hold -> -hold.messages))
+          .limit(MOST_HOLDS)
+          .forEach(hold -> add(sample, hold));
+    }
+    return sample;
+  }
+
+  private void describe(Sample sample, PolicySnapshot file) {
+    for (Policy policy :
+        file.mode == Mode.OFF ? Collections.<Policy>emptyList() : file.whole().policies) {
+      sample
+          .add(RowKind.DECLARED)
+          .put("name", policy.name)
+          .put("mode", policy.observed ? Mode.OBSERVE : Mode.ENFORCE)
+          .put("place", policy.location);
+    }
+    ControlLoopRows.describe(sample, file, enforcer);
+    Set<String> holding = enforcer.holding();
+    file.conditionsInUse()
+        .forEach(
+            condition ->
+                sample
+                    .add(RowKind.CONDITION)
+                    .put("name", condition.name)
+                    .put("holds", holding.contains(condition.name)));
+  }
+
+  /** A line that several consumers share counts once, for the policies of its next message. */
+  private Map<PolicyMetrics, Long> waiting(List<WaitStatus> waitStatus) {
+    Set<Object> lines = Collections.newSetFromMap(new IdentityHashMap<>());
+    Map<PolicyMetrics, Long> waiting = new HashMap<>();
+    for (WaitStatus hold : waitStatus) {
+      if (!hold.policies.isEmpty() && lines.add(hold.line)) {
+        hold.policies.forEach(
+            name ->
+                waiting.merge(
+                    enforcer.metrics.policyMetrics(hold.side, name), hold.messages, Long::sum));
+      }
+    }
+    return waiting;
+  }
+
+  private static void addVolumes(Sample sample, MetricsRegistry metrics) {
+    for (TrafficVolume<TrafficLabels> each : metrics.classes()) {
+      add(sample, RowKind.CLASS, each.subject.pipe, each)
+          .put("importance", each.subject.importance);
+    }
+    for (TrafficVolume<Address> each : metrics.destinations()) {
+      Address address = each.subject;
+      add(sample, RowKind.DESTINATION, shorten(address.name), each)
+          .put(
+              "type",
+              address.isTemporary()
+                  ? "temporary"
+                  : address.isReserved()
+                      ? "reserved"
+                      : address.kind == Address.Kind.EITHER
+                          ? "destination"
+                          : address.kind.name().toLowerCase(Locale.ROOT));
+    }
+    for (TrafficVolume<Client> each : metrics.clients()) {
+      Client client = each.subject;
+      add(sample, RowKind.CLIENT, shorten(client.key), each)
+          .put("user", shorten(client.user))
+          .put("session", shorten(client.session))
+          .put("remote", client.remote == null ? null : client.remote.getHostAddress());
+    }
+  }
+
+  private static Row add(Sample sample, RowKind kind, String name, TrafficVolume<?> volume) {
+    return sample
+        .add(kind)
+        .put("side", volume.side)
+        .put("name", name)
+        .put(CounterKind.SENT, volume.sent)
+        .put(CounterKind.SENT_BYTES, volume.sentBytes)
+        .put(CounterKind.DELIVERED, volume.delivered)
+        .put(CounterKind.DELIVERED_BYTES, volume.deliveredBytes);
+  }
+
+  private static void add(Sample sample, WaitStatus hold) {
+    sample
+        .add(RowKind.HOLD)
+        .put("side", hold.side)
+        .put("name", shorten(hold.client.key))
+        .put("session", shorten(hold.client.session))
+        .put("role", hold.outward ? "consumer" : "producer")
+        .put("destination", shorten(hold.address.name))
+        .put("link", hold.link)
+        .put("policies", String.join(", ", hold.policies))
+        .put("messages", hold.messages)
+        .put("waited", Math.max(0, hold.waitedNanos))
+        .put("reason", hold.reason);
+  }
+
+  /** For what clients choose. */
+  private static String shorten(@Nullable String name) {
+    return name == null
+        ? ""
+        : name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name;
+  }
+}

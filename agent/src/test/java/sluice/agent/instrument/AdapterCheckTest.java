@@ -1,0 +1,113 @@
+package sluice.agent.instrument;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.ClassNode;
+
+/** A broker that differs in anything that its adapter uses is found out from its class files. */
+class AdapterCheckTest {
+  private static final ClassLoader BROKERS = AdapterCheckTest.class.getClassLoader();
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Classic", "Artemis"})
+  void reachesEveryClassOfTheAdapter(String broker) throws IOException {
+    BrokerInstrumentation provider = ReleaseCheck.PROVIDERS.get(broker);
+    AdapterCheck check = new AdapterCheck(provider, BROKERS);
+
+    assertThat(check.mismatches).isEmpty();
+    assertThat(check.adapterClasses)
+        .containsAll(
+            ClassFiles.namesOfAgent().stream()
+                .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
+                // The AMQP module, whose hooks lead to this one, is not on this class path.
+                .filter(type -> !type.contains("/Amqp"))
+                .toList());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "Artemis, /Queue, getRingSize, Queue.getRingSize()",
+    "Artemis, /QueueImpl, depageLock, QueueImpl.depageLock",
+    "Artemis, /LinkedListImpl, addAfter, LinkedListImpl.addAfter",
+    "Artemis, /PageTransactionInfoImpl, useRedelivery, PageTransactionInfoImpl.useRedelivery",
+    "Classic, /PrefetchSubscription, trackedInPendingTransaction, trackedInPendingTransaction",
+    "Classic, /MessageDatabase$LastAck, lastAckedSequence, LastAck.lastAckedSequence"
+  })
+  void namesAMemberThatIsGone(String broker, String type, String member, String expected) {
+    String renamed = "x" + member.substring(1);
+
+    assertThat(mismatches(broker, type + ".class", file -> file.replace(member, renamed)))
+        .anyMatch(mismatch -> mismatch.contains(expected));
+  }
+
+  @Test
+  void namesAClassThatIsGone() {
+    assertThat(mismatches("Artemis", "/PageIterator.class", file -> ""))
+        .contains("it has no class org/apache/activemq/artemis/core/paging/cursor/PageIterator");
+  }
+
+  @Test
+  void allowsForAModuleThatIsLeftOut() {
+    assertThat(mismatches("Classic", "/store/kahadb/", file -> "")).isEmpty();
+  }
+
+  @Test
+  void namesAMethodThatTheAdapterWouldHaveToImplement() {
+    UnaryOperator<String> adding =
+        file -> {
+          ClassNode node = ClassFiles.parse(file.getBytes(ISO_8859_1));
+          node.visitMethod(Opcodes.ACC_PUBLIC | Opcodes.ACC_ABSTRACT, "rewind", "()V", null, null);
+          ClassWriter writer = new ClassWriter(0);
+          node.accept(writer);
+          return new String(writer.toByteArray(), ISO_8859_1);
+        };
+
+    assertThat(mismatches("Classic", "/PendingMessageCursor.class", adding))
+        .containsExactly("it has a new PendingMessageCursor.rewind()");
+  }
+
+  @Test
+  void namesAHookWhoseHandlerNoLongerFits() {
+    assertThat(
+            mismatches(
+                "Artemis",
+                "/QueueImpl.class",
+                file -> file.replace("/MessageReference;)V", "/MessageReferencx;)V")))
+        .contains("it has other parameters for QueueImpl.refRemoved");
+  }
+
+  /** Changes the class files whose names contain the text. One that becomes empty is absent. */
+  private static Set<String> mismatches(String broker, String part, UnaryOperator<String> change) {
+    ClassLoader host =
+        new ClassLoader(BROKERS) {
+          @Override
+          public @Nullable InputStream getResourceAsStream(String name) {
+            InputStream original = super.getResourceAsStream(name);
+            if (original == null || !name.contains(part)) {
+              return original;
+            }
+            try (original) {
+              String file = change.apply(new String(original.readAllBytes(), ISO_8859_1));
+              return file.isEmpty() ? null : new ByteArrayInputStream(file.getBytes(ISO_8859_1));
+            } catch (IOException e) {
+              throw new UncheckedIOException(e);
+            }
+          }
+        };
+    return new AdapterCheck(ReleaseCheck.PROVIDERS.get(broker), host).mismatches;
+  }
+}

@@ -1,0 +1,196 @@
+package sluice.agent.instrument;
+
+import java.io.IOException;
+import java.lang.invoke.MethodType;
+import java.lang.module.ModuleDescriptor.Version;
+import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FieldInsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import sluice.agent.artemis.ArtemisInstrumentation;
+import sluice.agent.classic.ClassicInstrumentation;
+
+/**
+ * Holds an adapter and the page of hooks against one release of a broker. A running broker links
+ * only what it happens to use; this links everything.
+ */
+public final class ReleaseCheck {
+  static final Map<String, BrokerInstrumentation> PROVIDERS =
+      Map.of("Classic", new ClassicInstrumentation(), "Artemis", new ArtemisInstrumentation());
+
+  private final String broker;
+  private final BrokerInstrumentation provider;
+  private final List<Path> jars;
+  private final ClassLoader host;
+  private final ClassFiles classes;
+  private final Version version;
+  private final Set<String> problems = new TreeSet<>();
+
+  private ReleaseCheck(String broker, List<Path> jars, ClassLoader host) {
+    this.broker = broker;
+    this.jars = jars;
+    this.host = host;
+    provider = PROVIDERS.get(broker);
+    classes = new ClassFiles(host);
+    version = Version.parse(provider.describe(host).replaceAll(".* ", ""));
+  }
+
+  /** The integration tests call this by name. */
+  public static Set<String> problemsOf(String broker, List<Path> jars) throws Exception {
+    List<URL> urls = new ArrayList<>();
+    for (Path jar : jars) {
+      urls.add(jar.toUri().toURL());
+    }
+    try (URLClassLoader host =
+        new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      ReleaseCheck check = new ReleaseCheck(broker, jars, host);
+      check.problems.addAll(new AdapterCheck(check.provider, host).mismatches);
+      check.hooks();
+      check.members();
+      check.adapter();
+      return check.problems;
+    }
+  }
+
+  private void hooks() {
+    List<List<String>> rows = HooksPage.table(broker + "'s hooks");
+    Map<String, BrokerInstrumentation> hooked = new HashMap<>();
+    provider.hooks().forEach(hook -> hooked.put(hook.type, provider));
+    HookLinker linker = new HookLinker(hooked);
+    for (int i = 0; i < rows.size(); i++) {
+      Hook hook = provider.hooks().get(i);
+      List<String> sites = sitesOf(hook);
+      compare(hook.toString(), !sites.isEmpty(), rows.get(i).get(3));
+      for (String site : sites) {
+        try {
+          linker.handler(
+              Class.forName(hook.type.replace('/', '.'), false, host),
+              hook.handler,
+              MethodType.fromMethodDescriptorString(site, host));
+        } catch (ReflectiveOperationException | LinkageError e) {
+          problems.add(hook + " does not link: " + e);
+        }
+      }
+    }
+  }
+
+  /** The descriptors of the calls that the hook puts in. */
+  private List<String> sitesOf(Hook hook) {
+    try {
+      return codeOf(
+              ClassFiles.parse(HookWeaver.weave(ClassBytes.read(host, hook.type), List.of(hook))))
+          .flatMap(
+              step ->
+                  step instanceof InvokeDynamicInsnNode call && call.name.equals("sluice")
+                      ? Stream.of(call.desc)
+                      : Stream.empty())
+          .toList();
+    } catch (IOException | IllegalArgumentException noPlace) {
+      return List.of();
+    }
+  }
+
+  private void members() throws IOException {
+    List<String> names = new ArrayList<>();
+    for (Path jar : jars) {
+      names.addAll(ClassFiles.namesIn(jar));
+    }
+    for (List<String> row : HooksPage.table(broker + "'s members")) {
+      String ending = "/" + row.get(0).replace('.', '/');
+      List<String> owners = names.stream().filter(name -> name.endsWith(ending)).toList();
+      for (String member : row.get(1).split(", ", -1)) {
+        compare(
+            row.get(0) + "." + member,
+            owners.stream()
+                .anyMatch(
+                    owner ->
+                        classes.has(
+                            owner,
+                            (name, type) ->
+                                member.equals(type.startsWith("(") ? name + "()" : name))),
+            row.get(2));
+      }
+    }
+  }
+
+  private void adapter() throws IOException {
+    ClassLoader loader = new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes);
+    List<String> types =
+        ClassFiles.namesOfAgent().stream()
+            .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
+            // The broker loads these only if it has the module.
+            .filter(type -> !type.contains("/KahaDb") || holds("with kahadb"))
+            .filter(type -> !type.contains("/Jdbc") || holds("with jdbc"))
+            .toList();
+    if (types.isEmpty()) {
+      problems.add("the adapter's classes were not found");
+    }
+    for (String type : types) {
+      load(type, loader);
+      codeOf(classes.find(type).orElseThrow())
+          .forEach(
+              step -> {
+                if (step instanceof MethodInsnNode call) {
+                  resolve(type, call.owner, call.name, call.desc);
+                } else if (step instanceof FieldInsnNode field) {
+                  resolve(type, field.owner, field.name, field.desc);
+                }
+              });
+    }
+  }
+
+  /** Verifies and initializes it, and finds methods that a newer interface has added. */
+  private void load(String type, ClassLoader loader) {
+    try {
+      Class<?> loaded = Class.forName(type.replace('/', '.'), true, loader);
+      if (!Modifier.isAbstract(loaded.getModifiers())) {
+        Stream.of(loaded.getMethods())
+            .filter(method -> Modifier.isAbstract(method.getModifiers()))
+            .forEach(method -> problems.add(type + " lacks " + method));
+      }
+    } catch (ClassNotFoundException | LinkageError e) {
+      problems.add(type + " does not load: " + e);
+    }
+  }
+
+  private void resolve(String user, String owner, String name, String descriptor) {
+    if (!owner.startsWith("java/")
+        && !owner.startsWith("[")
+        && !classes.has(owner, (has, type) -> has.equals(name) && type.equals(descriptor))) {
+      problems.add(user + " uses " + owner + "." + name + descriptor + ", which is absent");
+    }
+  }
+
+  private void compare(String what, boolean present, String only) {
+    if (present != (only.isEmpty() || Stream.of(only.split(", ", -1)).allMatch(this::holds))) {
+      problems.add(what + " is " + (present ? "present" : "absent") + ", unlike the page says");
+    }
+  }
+
+  /** Takes {@code since VERSION}, {@code before VERSION} or {@code with MODULE}. */
+  private boolean holds(String condition) {
+    String value = condition.substring(condition.indexOf(' ') + 1);
+    if (condition.startsWith("with ")) {
+      return jars.stream()
+          .map(jar -> jar.getFileName().toString())
+          .anyMatch(name -> name.matches("(activemq|artemis)-" + value + "-.*"));
+    }
+    return condition.startsWith("since ") == (version.compareTo(Version.parse(value)) >= 0);
+  }
+
+  private static Stream<AbstractInsnNode> codeOf(ClassNode type) {
+    return type.methods.stream().flatMap(method -> Stream.of(method.instructions.toArray()));
+  }
+}

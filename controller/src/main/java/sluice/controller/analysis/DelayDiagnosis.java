@@ -1,0 +1,91 @@
+package sluice.controller.analysis;
+
+import java.util.Arrays;
+import java.util.function.DoubleUnaryOperator;
+import org.hipparchus.distribution.continuous.TDistribution;
+import org.hipparchus.stat.correlation.PearsonsCorrelation;
+
+/**
+ * Names the signal that a delay has moved with. Pearson's r must be significant, one-sided, by
+ *
+ * <pre>t = r √((n - 2) / (1 - r²))</pre>
+ *
+ * Any two trends correlate, and a battery always falls. So the signal must also have changed by
+ * enough to matter.
+ */
+public final class DelayDiagnosis {
+  private static final int SAMPLES = 40;
+  private static final int FEWEST = 8;
+  private static final double SIGNIFICANCE = 0.01;
+
+  /** The samples at either end that a change is measured between. */
+  private static final int END = 4;
+
+  private static final double HOPS_THAT_MATTER = 0.5;
+  private static final double LOAD_THAT_MATTERS = 0.12;
+  private static final double TRAFFIC_THAT_MATTERS = 1.5;
+  private static final double LEAST_BYTES_PER_SECOND = 1000;
+  private static final double CHARGE_THAT_MATTERS = 0.05;
+
+  private final RecentValues delays = new RecentValues(SAMPLES);
+  private final RecentValues hops = new RecentValues(SAMPLES);
+  private final RecentValues loads = new RecentValues(SAMPLES);
+  private final RecentValues traffic = new RecentValues(SAMPLES);
+  private final RecentValues spent = new RecentValues(SAMPLES);
+  private double correlation = Double.NaN;
+
+  /** Takes NaN for what is unknown, and the load and the charge as shares. */
+  public void add(
+      double delay, double distance, double load, double bytesPerSecond, double charge) {
+    delays.add(delay);
+    hops.add(distance);
+    loads.add(load);
+    traffic.add(bytesPerSecond);
+    spent.add(1 - charge);
+  }
+
+  /** Where no signal explains the delay, the path itself has grown longer. */
+  public DelayCause cause() {
+    double distance = explains(hops, before -> before + HOPS_THAT_MATTER);
+    double overload =
+        Math.max(
+            explains(loads, before -> before + LOAD_THAT_MATTERS),
+            explains(traffic, before -> before * TRAFFIC_THAT_MATTERS + LEAST_BYTES_PER_SECOND));
+    double battery = explains(spent, before -> before + CHARGE_THAT_MATTERS);
+    double best = Math.max(distance, Math.max(overload, battery));
+    correlation = best > 0 ? best : Double.NaN;
+    return distance >= best
+        ? DelayCause.DISTANCE
+        : overload >= best ? DelayCause.OVERLOAD : DelayCause.BATTERY;
+  }
+
+  /** The r behind the latest {@link #cause}; NaN if none was significant. */
+  public double correlation() {
+    return correlation;
+  }
+
+  /** The correlation, or 0. Takes what the signal must have risen to, from what it was. */
+  private double explains(RecentValues signal, DoubleUnaryOperator enough) {
+    double[] values = signal.values();
+    int n = values.length;
+    if (n < FEWEST
+        || !Arrays.stream(values).allMatch(Double::isFinite)
+        || mean(values, n - END) < enough.applyAsDouble(mean(values, 0))) {
+      return 0;
+    }
+    double r = new PearsonsCorrelation().correlation(delays.values(), values);
+    return isSignificant(r, n) ? r : 0;
+  }
+
+  static boolean isSignificant(double r, int n) {
+    if (!(r > 0)) {
+      return false;
+    }
+    double t = r * Math.sqrt((n - 2) / Math.max(1e-12, 1 - r * r));
+    return new TDistribution(n - 2).cumulativeProbability(-t) < SIGNIFICANCE;
+  }
+
+  private static double mean(double[] values, int from) {
+    return Arrays.stream(values, from, from + END).sum() / END;
+  }
+}

@@ -1,0 +1,129 @@
+package sluice.controller.budget;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.control.ControlRecord;
+import sluice.controller.control.ControlSender;
+import sluice.policy.model.FleetBudget;
+import sluice.policy.model.FleetSettings;
+
+/**
+ * Divides one budget among its members. A silent member may be cut off and using its safe share, so
+ * that is kept for it; and until its lease has surely ended, so is its last slice.
+ */
+public final class BudgetCoordinator {
+  public static final String GRANT = "grant";
+
+  private static final double SILENT_AFTER_PERIODS = 2.5;
+  private static final double NEWS = 0.02;
+
+  private final Map<String, Account> accounts = new HashMap<>();
+
+  /** Throws IllegalArgumentException, with nothing changed, for a malformed demand. */
+  public void hear(ControlMessage message, long nowNanos) {
+    ControlRecord demand = message.subject();
+    double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
+    boolean leased = demand.is("leased");
+    double has = demand.number("has");
+    Account account = accounts.computeIfAbsent(message.from, unused -> new Account());
+    account.wanted = wanted;
+    account.leased = leased;
+    account.has = has;
+    account.run = message.run;
+    account.atMillis = message.atMillis;
+    account.heardNanos = nowNanos;
+    account.answered = false;
+  }
+
+  /** Tells each member that has asked, or whose slice has changed. */
+  public void divide(FleetSettings fleet, FleetBudget budget, ControlSender sender, long nowNanos) {
+    accounts.keySet().retainAll(budget.members.keySet());
+    List<String> present = new ArrayList<>();
+    double free = budget.bytesPerSecond;
+    for (String member : budget.members.keySet()) {
+      Account account = accounts.get(member);
+      double silence =
+          account == null
+              ? Double.POSITIVE_INFINITY
+              : (double) (nowNanos - account.heardNanos) / (double) fleet.periodNanos;
+      if (silence <= SILENT_AFTER_PERIODS) {
+        present.add(member);
+      } else {
+        free -=
+            Math.max(
+                budget.safeShare(member),
+                account != null && silence <= BudgetLease.PERIODS + 0.5 ? account.granted : 0);
+      }
+    }
+    double[] slices =
+        MaxMinFairness.of(
+            Math.max(0, free),
+            present.stream().mapToDouble(member -> wantOf(member, budget)).toArray(),
+            present.stream().mapToDouble(budget::safeShare).toArray());
+    makeUpForTheDeaf(present, slices, fleet.periodNanos);
+    for (int i = 0; i < slices.length; i++) {
+      Account account = requireNonNull(accounts.get(present.get(i)));
+      boolean changed = Math.abs(slices[i] - account.granted) > NEWS * account.granted;
+      if (changed) {
+        account.changedNanos = nowNanos;
+      }
+      if (!account.answered || changed) {
+        account.answered = true;
+        account.granted = slices[i];
+        sender.send(
+            fleet,
+            present.get(i),
+            Collections.singletonList(
+                new ControlRecord(GRANT)
+                    .put("budget", budget.pipe)
+                    .put("rate", Math.floor(slices[i]))
+                    .put("run", account.run)
+                    .put("at", (double) account.atMillis)));
+      }
+    }
+  }
+
+  /** One that has missed a cut still uses its old slice, and the others get that much less. */
+  private void makeUpForTheDeaf(List<String> present, double[] slices, long periodNanos) {
+    double[] excess = new double[slices.length];
+    double others = 0;
+    for (int i = 0; i < slices.length; i++) {
+      Account account = requireNonNull(accounts.get(present.get(i)));
+      boolean deaf =
+          account.leased
+              && account.has > (1 + NEWS) * account.granted
+              && account.heardNanos - account.changedNanos > periodNanos / 2;
+      excess[i] = deaf ? Math.max(0, account.has - slices[i]) : 0;
+      others += excess[i] > 0 ? 0 : slices[i];
+    }
+    double kept = Math.max(0, 1 - Arrays.stream(excess).sum() / Math.max(1, others));
+    Arrays.setAll(slices, i -> excess[i] > 0 ? slices[i] : kept * slices[i]);
+  }
+
+  /** One that does not hear the keeper uses its safe share, whatever it is told. */
+  private double wantOf(String member, FleetBudget budget) {
+    Account account = requireNonNull(accounts.get(member));
+    return account.leased ? account.wanted : budget.safeShare(member);
+  }
+
+  private static final class Account {
+    double wanted;
+    boolean leased;
+    String run = "";
+    long atMillis;
+    long heardNanos;
+    boolean answered;
+    double granted;
+    long changedNanos;
+
+    /** The slice that it says is in force. */
+    double has;
+  }
+}

@@ -1,0 +1,152 @@
+package sluice.controller.budget;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.Collections;
+import java.util.function.Consumer;
+import sluice.controller.control.ControlRecord;
+import sluice.controller.control.ControlSender;
+import sluice.controller.loop.Adjustment;
+import sluice.enforcement.schedule.BudgetShare;
+import sluice.policy.model.FleetBudget;
+import sluice.policy.model.FleetSettings;
+
+/**
+ * A member's hold on its slice of one budget. It runs from the demand that a grant answers, by the
+ * member's own clock, so a late grant cannot prolong it.
+ */
+public final class BudgetLease {
+  public static final String DEMAND = "demand";
+  static final int PERIODS = 4;
+
+  /** Of the safe share: what an idle member keeps, so that its first messages need no grant. */
+  private static final double LEAST = 0.05;
+
+  private static final double HEADROOM = 1.25;
+
+  /** Of its slice: one that uses this much, and waits, wants whatever it can get. */
+  private static final double HUNGRY = 0.85;
+
+  private static final double NEWS = 0.2;
+
+  private final BudgetShare share;
+  private final Consumer<Adjustment> tell;
+  private double rate;
+  private double leastRate;
+  private double toldRate;
+  private double used = Double.NaN;
+  private long untilMillis;
+  private boolean held;
+  private long bytesBefore = -1;
+  private long waitsBefore;
+  private long beforeMillis;
+
+  public BudgetLease(BudgetShare share, Consumer<Adjustment> tell) {
+    this.share = share;
+    this.tell = tell;
+    rate = share.limiter.perSecond();
+    leastRate = rate;
+    toldRate = rate;
+  }
+
+  /** Ends a period, and tells the keeper what it wants. Takes all bytes that have ever passed. */
+  public void renew(FleetSettings fleet, FleetBudget budget, ControlSender sender, long bytes) {
+    long now = sender.nowMillis();
+    double safe = budget.safeShare(sender.node);
+    if (held && now >= untilMillis) {
+      held = false;
+      resize(budget, safe, "the keeper is silent, so this is the safe share");
+    }
+    used =
+        bytesBefore < 0
+            ? Double.NaN
+            : 1000.0
+                * (double) Math.max(0, bytes - bytesBefore)
+                / (double) Math.max(1, now - beforeMillis);
+    // Still waiting, it may be paying for one message that is larger than a period's slice.
+    boolean hungry =
+        share.limiter.isContended()
+            || (share.limiter.waits() != waitsBefore && used >= HUNGRY * leastRate);
+    double wants =
+        hungry
+            ? Double.POSITIVE_INFINITY
+            : Double.isNaN(used) ? safe : Math.max(LEAST * safe, HEADROOM * used);
+    bytesBefore = bytes;
+    waitsBefore = share.limiter.waits();
+    beforeMillis = now;
+    leastRate = rate;
+    sender.send(
+        fleet,
+        budget.keeper,
+        Collections.singletonList(
+            new ControlRecord(DEMAND)
+                .put("budget", budget.pipe)
+                .put("wants", Math.ceil(wants))
+                .put("has", Math.floor(rate))
+                .put("leased", held)));
+  }
+
+  /** False if it is stale. Throws IllegalArgumentException, with nothing changed, if malformed. */
+  public boolean hear(
+      ControlRecord grant, FleetSettings fleet, FleetBudget budget, ControlSender sender) {
+    double granted = grant.number("rate");
+    long askedMillis = (long) grant.number("at");
+    // Half a period early, since it is looked at only as each period ends.
+    long until =
+        askedMillis + NANOSECONDS.toMillis(PERIODS * fleet.periodNanos - fleet.periodNanos / 2);
+    if (granted > budget.bytesPerSecond) {
+      throw new IllegalArgumentException("it grants more than the budget");
+    }
+    if (!grant.text("run").equals(sender.run)
+        || askedMillis > sender.nowMillis()
+        || until <= sender.nowMillis()) {
+      return false;
+    }
+    held = true;
+    untilMillis = until;
+    resize(
+        budget,
+        Math.max(LEAST * budget.safeShare(sender.node), granted),
+        "granted by " + budget.keeper);
+    return true;
+  }
+
+  /** For when it will hear no more. */
+  public void end(double safeShare) {
+    held = false;
+    rate = safeShare;
+    share.resize(safeShare);
+  }
+
+  public boolean isFor(BudgetShare other) {
+    return share == other;
+  }
+
+  public boolean isHeld() {
+    return held;
+  }
+
+  public double bytesPerSecond() {
+    return rate;
+  }
+
+  /** In the latest period; NaN before the second. */
+  public double usedPerSecond() {
+    return used;
+  }
+
+  private void resize(FleetBudget budget, double next, String reason) {
+    if (next != rate) {
+      share.resize(next);
+    }
+    rate = next;
+    leastRate = Math.min(leastRate, next);
+    if (!held || Math.abs(next / toldRate - 1) > NEWS) {
+      toldRate = next;
+      tell.accept(
+          new Adjustment(Adjustment.Type.SLICE, budget.pipe, next, reason)
+              .from("used-B/s", used)
+              .from("budget-B/s", budget.bytesPerSecond));
+    }
+  }
+}

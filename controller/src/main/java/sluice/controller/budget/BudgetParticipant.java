@@ -1,0 +1,130 @@
+package sluice.controller.budget;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.control.ControlSender;
+import sluice.controller.loop.Adjustment;
+import sluice.enforcement.EnforcementPoint;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.enforcement.schedule.BudgetShare;
+import sluice.policy.model.FleetBudget;
+import sluice.policy.model.FleetSettings;
+
+/** One agent's part in all budgets, as member and as keeper. One thread makes all calls. */
+public final class BudgetParticipant {
+  /** Demands that come close together are answered together. */
+  private static final int DIVISIONS_A_PERIOD = 5;
+
+  private final Enforcer enforcer;
+  private final ControlSender sender;
+  private final Consumer<Adjustment> tell;
+  private final Map<String, BudgetLease> leases = new LinkedHashMap<>();
+  private final Map<String, BudgetCoordinator> coordinators = new HashMap<>();
+  private boolean asked;
+  private long dividedNanos;
+
+  public BudgetParticipant(Enforcer enforcer, ControlSender sender, Consumer<Adjustment> tell) {
+    this.enforcer = enforcer;
+    this.sender = sender;
+    this.tell = tell;
+    dividedNanos = enforcer.clock.getAsLong();
+  }
+
+  /** Ends a period. The ledger must have been settled just before. */
+  public void renew(FleetSettings fleet) {
+    Map<String, BudgetShare> shares = enforcer.budgetShares();
+    leases.keySet().retainAll(shares.keySet());
+    coordinators.keySet().removeIf(pipe -> fleet.budget(pipe) == null);
+    for (FleetBudget budget : fleet.budgets) {
+      BudgetShare share = shares.get(budget.pipe);
+      if (share != null) {
+        leases
+            .compute(
+                budget.pipe,
+                (pipe, known) ->
+                    known != null && known.isFor(share) ? known : new BudgetLease(share, tell))
+            .renew(fleet, budget, sender, bytesThrough(budget.pipe));
+      }
+    }
+  }
+
+  /** Whether the file lets the sender say that to this agent. */
+  public boolean isEntitled(ControlMessage message, FleetSettings fleet) {
+    FleetBudget budget = fleet.budget(message.subject().text("budget"));
+    boolean asks = message.subject().kind.equals(BudgetLease.DEMAND);
+    return budget != null
+        && message.to.equals(sender.node)
+        && budget.keeper.equals(asks ? message.to : message.from)
+        && budget.members.containsKey(asks ? message.from : message.to);
+  }
+
+  /** Takes a demand or a grant that is entitled. False if it is stale. */
+  public boolean hear(ControlMessage message, FleetSettings fleet, long nowNanos) {
+    FleetBudget budget = requireNonNull(fleet.budget(message.subject().text("budget")));
+    if (message.subject().kind.equals(BudgetLease.DEMAND)) {
+      coordinators
+          .computeIfAbsent(budget.pipe, unused -> new BudgetCoordinator())
+          .hear(message, nowNanos);
+      asked = true;
+      return true;
+    }
+    BudgetLease lease = leases.get(budget.pipe);
+    return lease == null || lease.hear(message.subject(), fleet, budget, sender);
+  }
+
+  /**
+   * Answers the demands if that is due. Returns the nanoseconds until it is, or {@link
+   * Long#MAX_VALUE}.
+   */
+  public long answer(FleetSettings fleet, long nowNanos) {
+    long left = dividedNanos + fleet.periodNanos / DIVISIONS_A_PERIOD - nowNanos;
+    if (!asked || left > 0) {
+      return asked ? left : Long.MAX_VALUE;
+    }
+    asked = false;
+    dividedNanos = nowNanos;
+    for (FleetBudget budget : fleet.budgets) {
+      BudgetCoordinator coordinator = coordinators.get(budget.pipe);
+      if (coordinator != null && budget.keeper.equals(sender.node)) {
+        coordinator.divide(fleet, budget, sender, nowNanos);
+      }
+    }
+    return Long.MAX_VALUE;
+  }
+
+  /** By the name of the pipe. */
+  public Map<String, BudgetLease> leases() {
+    return Collections.unmodifiableMap(leases);
+  }
+
+  /** Every slice goes back to its safe share. */
+  public void letGo(FleetSettings fleet) {
+    for (FleetBudget budget : fleet.budgets) {
+      BudgetLease lease = leases.remove(budget.pipe);
+      if (lease != null && budget.members.containsKey(sender.node)) {
+        lease.end(budget.safeShare(sender.node));
+      }
+    }
+  }
+
+  /** What goes through a link goes through the capacity too. */
+  private long bytesThrough(String pipe) {
+    boolean allDispatch = pipe.equals(EnforcementPoint.DISPATCH.pipe());
+    boolean inward =
+        pipe.equals(EnforcementPoint.SEND.pipe()) || pipe.equals(EnforcementPoint.INGRESS.pipe());
+    JvmRole side = pipe.equals(EnforcementPoint.SEND.pipe()) ? JvmRole.APPLICATION : JvmRole.BROKER;
+    return enforcer.metrics.classes().stream()
+        .filter(
+            volume ->
+                volume.side == side && (allDispatch || inward || volume.subject.pipe.equals(pipe)))
+        .mapToLong(volume -> inward ? volume.sentBytes : volume.deliveredBytes)
+        .sum();
+  }
+}

@@ -1,0 +1,36 @@
+package sluice.controller.control;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import sluice.policy.model.FleetSettings;
+
+/** Sends this agent's notes. One thread makes all calls. */
+public final class ControlSender {
+  public final String node;
+  public final String run = UUID.randomUUID().toString().substring(0, 13);
+  private final LongSupplier clock;
+  private final long startNanos;
+  private final Consumer<ControlMessage> wire;
+  private long sent;
+
+  /** Takes what carries a note, without blocking. */
+  public ControlSender(String node, LongSupplier clock, Consumer<ControlMessage> wire) {
+    this.node = node;
+    this.clock = clock;
+    this.startNanos = clock.getAsLong();
+    this.wire = wire;
+  }
+
+  public void send(FleetSettings fleet, String to, List<ControlRecord> records) {
+    wire.accept(new ControlMessage(fleet.name, node, to, run, nowMillis(), ++sent, records));
+  }
+
+  /** By the clock that its notes carry. */
+  public long nowMillis() {
+    return NANOSECONDS.toMillis(clock.getAsLong() - startNanos);
+  }
+}

@@ -1,0 +1,165 @@
+package sluice.controller.fleet;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.URI;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.link.LinkMonitor;
+import sluice.controller.plan.BridgeEdge;
+import sluice.controller.plan.BridgePlanner;
+import sluice.controller.plan.Plan;
+import sluice.controller.plan.Topology;
+import sluice.policy.match.Client;
+import sluice.policy.model.FleetBroker;
+import sluice.policy.model.FleetSettings;
+import sluice.policy.model.PolicySnapshot;
+
+/** One bridge, and the other connectors that it could use. Only the fleet's thread uses it. */
+final class BridgeMonitor {
+  /** A detour that has just been restarted, or whose beacon is late, is not gone. */
+  private static final int PERIODS_TO_RESTORE = 3;
+
+  final ManagedBridge line;
+  private final Map<URI, Probed> spares = new LinkedHashMap<>();
+  private MonitoredConnection monitored;
+  private @Nullable URI url;
+  private int recalls;
+
+  private static final class Probed {
+    final ManagedBridge.Spare line;
+    final MonitoredConnection monitored;
+
+    Probed(ManagedBridge.Spare line, MonitoredConnection monitored) {
+      this.line = line;
+      this.monitored = monitored;
+    }
+  }
+
+  BridgeMonitor(ManagedBridge line) {
+    this.line = line;
+    monitored = new MonitoredConnection(MonitoredConnection.Role.BRIDGE, line.name());
+    url = line.url();
+  }
+
+  MonitoredConnection monitoredConnection() {
+    return monitored;
+  }
+
+  Stream<MonitoredConnection> all() {
+    return Stream.concat(
+        Stream.of(monitored), spares.values().stream().map(spare -> spare.monitored));
+  }
+
+  /** Ends a period. */
+  void read(
+      PolicySnapshot file,
+      FleetSettings fleet,
+      String node,
+      Topology graph,
+      BrokerLoadSample loadSample) {
+    String peer = peerIn(fleet, graph);
+    if (!Objects.equals(url, line.url())) {
+      url = line.url(); // Another path, of which nothing is known yet.
+      boolean alarmed = monitored.alarmed;
+      monitored = new MonitoredConnection(MonitoredConnection.Role.BRIDGE, line.name());
+      monitored.alarmed = alarmed;
+    }
+    ManagedBridge.Controls controls = line.controls();
+    monitored.peer = peer;
+    ManagedBridge.Parking parking = line.parking();
+    monitored.parked = parking != null && parking.isParked();
+    Client client = line.client();
+    FleetBroker listed = fleet.brokers.get(peer);
+    keepSpares(listed == null || controls == null ? Collections.emptyList() : listed.urls);
+    monitored.match(file, fleet, node, client);
+    monitored.read(line, loadSample, graph.node(peer));
+    for (Probed spare : spares.values()) {
+      spare.monitored.peer = peer;
+      spare.monitored.match(file, fleet, node, client);
+      spare.monitored.read(spare.line, loadSample, graph.node(peer));
+    }
+  }
+
+  /** Null unless it carries messages now. */
+  @Nullable BridgeEdge edge(String node) {
+    LinkMonitor health = monitored.health;
+    return monitored.parked || monitored.peer.isEmpty() || Double.isNaN(health.roundTrip())
+        ? null
+        : new BridgeEdge(
+            node,
+            monitored.peer,
+            health.outlook(),
+            line.reach(),
+            health.isProven(),
+            line.isDuplex());
+  }
+
+  /** The best first. */
+  List<Plan> plans(Topology graph, String node) {
+    BridgePlanner planner = new BridgePlanner(graph, node, monitored.name, monitored.peer);
+    if (monitored.parked) {
+      Plan back = planner.restore(monitored.health);
+      recalls = back == null ? 0 : Math.min(PERIODS_TO_RESTORE, recalls + 1);
+      return back == null || recalls < PERIODS_TO_RESTORE
+          ? Collections.emptyList()
+          : Collections.singletonList(back);
+    }
+    recalls = 0;
+    if (monitored.health.alarm().isEmpty() || monitored.peer.isEmpty()) {
+      return Collections.emptyList();
+    }
+    Map<URI, LinkMonitor> others = new LinkedHashMap<>();
+    spares.forEach((address, spare) -> others.put(address, spare.monitored.health));
+    return planner.relieve(monitored.health, others, line.reach(), line::obstacle);
+  }
+
+  void close() {
+    keepSpares(Collections.emptyList());
+  }
+
+  /** By its id, by its address, or as before. */
+  private String peerIn(FleetSettings fleet, Topology graph) {
+    String id = line.peerId();
+    URI address = line.url();
+    return Stream.concat(
+            graph.nodes().stream().filter(node -> node.id.equals(id)).map(node -> node.name),
+            fleet.brokers.values().stream()
+                .filter(
+                    peer ->
+                        address != null
+                            && peer.urls.stream()
+                                .anyMatch(each -> FleetBroker.isSame(each, address)))
+                .map(peer -> peer.name))
+        .findFirst()
+        .orElse(monitored.peer);
+  }
+
+  private void keepSpares(List<URI> listed) {
+    URI inUse = url;
+    Map<URI, Probed> before = new HashMap<>(spares);
+    spares.clear();
+    for (URI address : listed) {
+      if (inUse != null && !FleetBroker.isSame(address, inUse) && !spares.containsKey(address)) {
+        Probed known = before.remove(address);
+        spares.put(
+            address,
+            known != null
+                ? known
+                : new Probed(
+                    requireNonNull(line.controls()).dial(address),
+                    new MonitoredConnection(
+                        MonitoredConnection.Role.SPARE,
+                        monitored.name + " at " + FleetBroker.describe(address))));
+      }
+    }
+    before.values().forEach(gone -> gone.line.close());
+  }
+}

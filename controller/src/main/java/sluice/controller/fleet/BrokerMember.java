@@ -1,0 +1,296 @@
+package sluice.controller.fleet;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.broker.ManagedBridge;
+import sluice.controller.broker.ManagedBroker;
+import sluice.controller.broker.ManagedClient;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.control.ControlSender;
+import sluice.controller.control.ReplayFilter;
+import sluice.controller.loop.Adjustment;
+import sluice.controller.plan.BrokerNode;
+import sluice.controller.plan.ClientPlanner;
+import sluice.controller.plan.MovableClient;
+import sluice.controller.plan.Plan;
+import sluice.controller.plan.Topology;
+import sluice.controller.sensor.Sensor;
+import sluice.enforcement.Enforcer;
+import sluice.policy.model.FleetSettings;
+import sluice.policy.model.PolicySnapshot;
+
+/**
+ * A broker's part in the fleet: it watches, tells the others, and plans for its own clients and
+ * bridges. No broker plans for another, so they need not agree. One thread makes all calls but
+ * {@link #redirect}.
+ */
+public final class BrokerMember {
+  /** The bridges and doors of all brokers together. Each broker's note alone has room for 3,000. */
+  private static final int MOST_HEARD = 60_000;
+
+  private final ManagedBroker broker;
+  private final ControlSender sender;
+  private final BrokerHealth brokerHealth;
+  private final ConnectionAlarms connectionAlarms;
+  private final PlanExecutor planExecutor;
+  private final Map<String, BrokerNode> heard = new HashMap<>();
+  private final Map<String, Long> heardNanos = new HashMap<>();
+
+  /**
+   * The subscribers sent to each broker, in this period and the last: its room may not show them
+   * yet.
+   */
+  private final Map<String, Integer> redirected = new HashMap<>();
+
+  private final Map<String, Integer> redirectedLately = new HashMap<>();
+  private volatile Topology graph = new Topology(Collections.emptyList());
+
+  BrokerMember(
+      ManagedBroker broker,
+      Enforcer enforcer,
+      ControlSender sender,
+      Sensor cpu,
+      Executor threads,
+      Consumer<Adjustment> tell) {
+    this.broker = broker;
+    this.sender = sender;
+    brokerHealth = new BrokerHealth(enforcer, sender.node, cpu, tell);
+    connectionAlarms = new ConnectionAlarms(broker, sender.node, tell);
+    planExecutor = new PlanExecutor(enforcer.clock, threads, tell);
+  }
+
+  /** Throws IllegalArgumentException, with nothing changed, for a malformed or excessive beacon. */
+  void hear(ControlMessage beacon, long nowNanos) {
+    BrokerNode node = BrokerNode.of(beacon);
+    int others =
+        heard.values().stream()
+            .filter(known -> !known.name.equals(node.name))
+            .mapToInt(BrokerNode::size)
+            .sum();
+    if (others + node.size() > MOST_HEARD) {
+      throw new IllegalArgumentException("the brokers tell of too many bridges and doors");
+    }
+    heard.put(beacon.from, node);
+    heardNanos.put(beacon.from, nowNanos);
+  }
+
+  /** Ends a period. */
+  void step(PolicySnapshot file, FleetSettings fleet, long nowNanos) {
+    heardNanos
+        .entrySet()
+        .removeIf(
+            then ->
+                !fleet.brokers.containsKey(then.getKey())
+                    || nowNanos - then.getValue()
+                        > (ReplayFilter.PERIODS_FRESH + 1) * fleet.periodNanos);
+    heard.keySet().retainAll(heardNanos.keySet());
+    BrokerNode self =
+        connectionAlarms.read(
+            file, fleet, graph, brokerHealth.read(fleet.thresholds, nowNanos), brokerHealth.room());
+    heard.put(self.name, self);
+    graph = new Topology(heard.values());
+    sender.send(fleet, ControlMessage.BROKERS, self.controlRecords());
+    synchronized (redirected) {
+      redirectedLately.forEach((node, count) -> redirected.merge(node, -count, Integer::sum));
+      redirectedLately.clear();
+      redirectedLately.putAll(redirected);
+    }
+    planExecutor.turn(fleet.permissions);
+    connectionAlarms.bridges.values().forEach(bridge -> planBridge(bridge, file, fleet));
+    planClients(self, file, fleet);
+  }
+
+  /** Whether the subscriber is being sent to a broker with room. Any thread may call. */
+  boolean redirect(
+      Object connection, Object subscription, PolicySnapshot file, FleetSettings fleet) {
+    Topology now = graph;
+    BrokerNode self = now.node(sender.node);
+    ManagedClient line = self == null ? null : broker.refused(connection, subscription);
+    if (self == null || line == null) {
+      return false;
+    }
+    MonitoredConnection monitored =
+        new MonitoredConnection(MonitoredConnection.Role.CLIENT, line.client().key);
+    monitored.match(file, fleet, sender.node, line.client());
+    Map<String, Integer> onTheirWay;
+    synchronized (redirected) {
+      onTheirWay = new HashMap<>(redirected);
+    }
+    Plan plan =
+        new ClientPlanner(fleet, now, self).redirect(movableClient(line, monitored), onTheirWay);
+    if (plan == null || !offer(plan, file, fleet, move(line, plan, now))) {
+      return false;
+    }
+    synchronized (redirected) {
+      redirected.merge(plan.target, 1, Integer::sum);
+    }
+    return true;
+  }
+
+  public Topology topology() {
+    return graph;
+  }
+
+  public Stream<MonitoredConnection> monitoredConnection() {
+    return connectionAlarms.all();
+  }
+
+  public List<PlanExecutor.Entry> plans() {
+    return planExecutor.entries();
+  }
+
+  boolean isAt(ManagedBroker other) {
+    return broker == other;
+  }
+
+  void close() {
+    connectionAlarms.close();
+  }
+
+  private void planBridge(BridgeMonitor bridge, PolicySnapshot file, FleetSettings fleet) {
+    MonitoredConnection monitored = bridge.monitoredConnection();
+    ManagedBridge line = bridge.line;
+    if (connectionAlarms.bridges.values().stream()
+        .anyMatch(any -> planExecutor.isBusyWith(any.monitoredConnection().name))) {
+      return; // The graph is about to change.
+    }
+    for (Plan plan : bridge.plans(graph, sender.node)) {
+      if (monitored.parked) {
+        // Traffic that has no way at all does not wait for a cool-down, or for leave.
+        if (Double.isInfinite(plan.before) || !planExecutor.isCoolingDown(plan.subject)) {
+          planExecutor.start(plan, () -> requireNonNull(line.parking()).restart());
+        }
+        return;
+      }
+      URI url = plan.url;
+      PlanExecutor.Work work =
+          url != null
+              ? () -> requireNonNull(line.controls()).switchTo(url)
+              : reroute(line.parking(), plan.target);
+      if (offer(plan, file, fleet, work)) {
+        return;
+      }
+    }
+  }
+
+  /** The detour's first bridge may have passed over topic demand that the direct one brought. */
+  private PlanExecutor.Work reroute(ManagedBridge.@Nullable Parking direct, String via) {
+    List<ManagedBridge.Parking> onward =
+        connectionAlarms.bridges.values().stream()
+            .filter(
+                other ->
+                    other.monitoredConnection().peer.equals(via)
+                        && !other.monitoredConnection().parked)
+            .map(other -> other.line.parking())
+            .filter(Objects::nonNull)
+            .collect(Collectors.toList());
+    return () -> {
+      if (onward.isEmpty()) {
+        throw new IOException("the bridge to " + via + " cannot be restarted");
+      }
+      requireNonNull(direct).park();
+      try {
+        for (ManagedBridge.Parking bridge : onward) {
+          bridge.restart();
+        }
+      } catch (Exception failure) {
+        direct.restart();
+        throw failure;
+      }
+    };
+  }
+
+  private void planClients(BrokerNode self, PolicySnapshot file, FleetSettings fleet) {
+    boolean splits = brokerHealth.isOverloaded() && !planExecutor.hasSplitLately();
+    boolean all = splits || brokerHealth.isRunningOut();
+    Map<String, ManagedClient> lines = new HashMap<>();
+    List<MovableClient> clients = new ArrayList<>();
+    List<MovableClient> alarmed = new ArrayList<>();
+    connectionAlarms.clients.forEach(
+        (line, monitored) -> {
+          if ((all || monitored.alarmed)
+              && !planExecutor.isBusyWith(monitored.name)
+              && lines.putIfAbsent(monitored.name, line) == null) {
+            MovableClient client = movableClient(line, monitored);
+            clients.add(client);
+            if (monitored.alarmed) {
+              alarmed.add(client);
+            }
+          }
+        });
+    ClientPlanner planner = new ClientPlanner(fleet, graph, self);
+    List<Plan> plans =
+        new ArrayList<>(
+            brokerHealth.isRunningOut()
+                ? planner.drain(clients)
+                : splits
+                    ? planner.split(
+                        clients,
+                        connectionAlarms
+                            .all()
+                            .mapToDouble(each -> each.health.bytesPerSecond())
+                            .sum())
+                    : Collections.emptyList());
+    alarmed.stream().map(planner::relieve).filter(Objects::nonNull).forEach(plans::add);
+    for (Plan plan : plans) {
+      ManagedClient line = requireNonNull(lines.get(plan.subject));
+      if (!planExecutor.isBusyWith(plan.subject)) {
+        offer(plan, file, fleet, move(line, plan, graph));
+      }
+    }
+  }
+
+  private PlanExecutor.Work move(ManagedClient line, Plan plan, Topology plannedOn) {
+    String brokerId = idOf(requireNonNull(plannedOn.node(plan.target)));
+    return () -> line.moveTo(requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
+  }
+
+  /** Null for this broker. */
+  private @Nullable String idOf(BrokerNode node) {
+    return node.name.equals(sender.node) ? null : node.id;
+  }
+
+  private MovableClient movableClient(ManagedClient line, MonitoredConnection monitored) {
+    Map<String, Optional<String>> obstacles = new HashMap<>();
+    return new MovableClient(
+        monitored.name,
+        monitored.link,
+        line.transport(),
+        monitored.health,
+        line.clientTraits(),
+        node ->
+            obstacles
+                .computeIfAbsent(
+                    node.name,
+                    name ->
+                        Optional.ofNullable(
+                            !monitored.movable
+                                ? "fleet.movable does not name it"
+                                : line.obstacle(idOf(node))))
+                .orElse(null));
+  }
+
+  /** Whether it was started. */
+  private boolean offer(
+      Plan plan, PolicySnapshot file, FleetSettings fleet, PlanExecutor.Work work) {
+    String objection = planExecutor.objection(plan, file, fleet.permissions);
+    if (objection != null) {
+      planExecutor.recommend(plan, objection);
+    }
+    return objection == null && planExecutor.start(plan, work);
+  }
+}

@@ -1,0 +1,245 @@
+package sluice.controller.fleet;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.broker.ManagedBroker;
+import sluice.controller.budget.BudgetCoordinator;
+import sluice.controller.budget.BudgetLease;
+import sluice.controller.budget.BudgetParticipant;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.control.ControlRecord;
+import sluice.controller.control.ControlSender;
+import sluice.controller.control.ReplayFilter;
+import sluice.controller.loop.Adjustment;
+import sluice.controller.plan.BrokerNode;
+import sluice.controller.sensor.Sensor;
+import sluice.enforcement.Enforcer;
+import sluice.policy.model.FleetSettings;
+import sluice.policy.model.PolicySnapshot;
+
+/**
+ * One agent in a fleet: notes in, notes and decisions out. It has no thread and no socket of its
+ * own. One thread makes all calls but {@link #receive} and {@link #redirect}.
+ */
+public final class FleetMember {
+  /** Why a control message changed nothing. */
+  public enum Flaw {
+    MALFORMED,
+    FOREIGN,
+    STALE;
+
+    public final String key = name().toLowerCase(Locale.ROOT);
+  }
+
+  private static final int INBOX = 4096;
+  private static final long INBOX_CHARACTERS = 8_000_000;
+
+  public final String node;
+  private final Enforcer enforcer;
+  private final Sensor cpu;
+  private final Executor threads;
+  private final Consumer<Adjustment> tell;
+  private final ControlSender sender;
+  private final BudgetParticipant budgets;
+  private final ReplayFilter replayFilter = new ReplayFilter();
+  private final BlockingQueue<Arrival> inbox = new ArrayBlockingQueue<>(INBOX);
+  private final AtomicLong inboxCharacters = new AtomicLong();
+  private final Map<Flaw, Long> flaws = new HashMap<>();
+  private volatile @Nullable BrokerMember brokerMember;
+  private long dueNanos;
+  private long periods;
+
+  /**
+   * Starts with nothing known of the others.
+   *
+   * @param wire carries a note to other agents, without blocking
+   * @param threads run the plans
+   */
+  public FleetMember(
+      String node,
+      Enforcer enforcer,
+      Sensor cpu,
+      Consumer<ControlMessage> wire,
+      Executor threads,
+      Consumer<Adjustment> tell) {
+    this.node = node;
+    this.enforcer = enforcer;
+    this.cpu = cpu;
+    this.threads = threads;
+    this.tell = tell;
+    sender =
+        new ControlSender(
+            node,
+            enforcer.clock,
+            message -> {
+              if (message.to.equals(node)) {
+                receive(message.toString());
+              } else {
+                wire.accept(message);
+              }
+            });
+    budgets = new BudgetParticipant(enforcer, sender, tell);
+    dueNanos = enforcer.clock.getAsLong();
+  }
+
+  /** Takes a control message for the next step. Past a backlog of them, it is dropped. */
+  public void receive(String text) {
+    String kept = text.length() > ControlMessage.LONGEST ? "" : text;
+    if (inboxCharacters.addAndGet(kept.length()) > INBOX_CHARACTERS
+        || !inbox.offer(new Arrival(kept, enforcer.clock.getAsLong()))) {
+      inboxCharacters.addAndGet(-kept.length());
+    }
+  }
+
+  /**
+   * Returns the nanoseconds until more is due.
+   *
+   * @param broker this agent's broker, if it is one of the fleet's and runs
+   */
+  public long step(PolicySnapshot file, FleetSettings fleet, @Nullable ManagedBroker broker) {
+    BrokerMember here = stationAt(broker);
+    for (int left = inbox.size(); left > 0; left--) {
+      Arrival arrival = inbox.remove();
+      inboxCharacters.addAndGet(-arrival.text.length());
+      hear(arrival, fleet, here);
+    }
+    long now = enforcer.clock.getAsLong();
+    dueNanos = dueNanos - now > fleet.periodNanos ? now : dueNanos;
+    if (now - dueNanos >= 0) {
+      dueNanos =
+          now - dueNanos < fleet.periodNanos / 2
+              ? dueNanos + fleet.periodNanos
+              : now + fleet.periodNanos;
+      periods++;
+      replayFilter.retain(fleet::has);
+      enforcer.metrics.settle();
+      budgets.renew(fleet);
+      if (here != null) {
+        here.step(file, fleet, now);
+      }
+    }
+    long untilAnswer = budgets.answer(fleet, now);
+    return inbox.isEmpty() ? Math.min(untilAnswer, dueNanos - enforcer.clock.getAsLong()) : 0;
+  }
+
+  /**
+   * See {@link ManagedBroker#refused}. True if the subscriber is being sent to a broker with room.
+   */
+  public boolean redirect(Object connection, Object subscription) {
+    BrokerMember here = brokerMember;
+    PolicySnapshot file = enforcer.snapshot();
+    return here != null
+        && file.fleet != null
+        && here.redirect(connection, subscription, file, file.fleet);
+  }
+
+  /** Stops probing, and falls back to the safe shares. */
+  public void leave(FleetSettings fleet) {
+    budgets.letGo(fleet);
+    stationAt(null);
+  }
+
+  /** How many have ended. */
+  public long periods() {
+    return periods;
+  }
+
+  public @Nullable BrokerMember brokerMember() {
+    return brokerMember;
+  }
+
+  public Map<String, BudgetLease> leases() {
+    return budgets.leases();
+  }
+
+  public long count(Flaw flaw) {
+    return flaws.getOrDefault(flaw, 0L);
+  }
+
+  private @Nullable BrokerMember stationAt(@Nullable ManagedBroker broker) {
+    BrokerMember known = brokerMember;
+    if (known != null && (broker == null || !known.isAt(broker))) {
+      brokerMember = null;
+      known.close();
+    }
+    if (brokerMember == null && broker != null) {
+      brokerMember = new BrokerMember(broker, enforcer, sender, cpu, threads, tell);
+    }
+    return brokerMember;
+  }
+
+  private void hear(Arrival arrival, FleetSettings fleet, @Nullable BrokerMember here) {
+    Flaw flaw;
+    try {
+      flaw = heed(ControlMessage.parse(arrival.text), arrival.nanos, fleet, here);
+    } catch (IllegalArgumentException malformed) {
+      flaw = Flaw.MALFORMED;
+    }
+    if (flaw != null) {
+      flaws.merge(flaw, 1L, Long::sum);
+    }
+  }
+
+  private @Nullable Flaw heed(
+      ControlMessage message, long arrivedNanos, FleetSettings fleet, @Nullable BrokerMember here) {
+    String kind = message.subject().kind;
+    boolean beacon = kind.equals(BrokerNode.BEACON);
+    if (!beacon && !kind.equals(BudgetLease.DEMAND) && !kind.equals(BudgetCoordinator.GRANT)) {
+      return null; // Of a later version.
+    }
+    if (!message.fleet.equals(fleet.name)
+        || !(beacon
+            ? fleet.brokers.containsKey(message.from)
+            : budgets.isEntitled(message, fleet))) {
+      return Flaw.FOREIGN;
+    }
+    if (beacon && (here == null || message.from.equals(node))) {
+      return null;
+    }
+    check(message);
+    ReplayFilter.Verdict verdict = replayFilter.judge(message, arrivedNanos, fleet.periodNanos);
+    if (verdict != ReplayFilter.Verdict.FRESH) {
+      return verdict == ReplayFilter.Verdict.STALE ? Flaw.STALE : null;
+    }
+    if (beacon) {
+      requireNonNull(here).hear(message, arrivedNanos);
+      return null;
+    }
+    return budgets.hear(message, fleet, arrivedNanos) ? null : Flaw.STALE;
+  }
+
+  /** Before the doorman, who would otherwise count a malformed note as its sender's latest. */
+  private static void check(ControlMessage message) {
+    ControlRecord subject = message.subject();
+    if (subject.kind.equals(BrokerNode.BEACON)) {
+      BrokerNode.of(message);
+    } else if (subject.kind.equals(BudgetLease.DEMAND)) {
+      subject.numberOr(0, "wants");
+      subject.number("has");
+      subject.is("leased");
+    } else {
+      subject.number("rate");
+      subject.number("at");
+      subject.text("run");
+    }
+  }
+
+  private static final class Arrival {
+    final String text;
+    final long nanos;
+
+    Arrival(String text, long nanos) {
+      this.text = text;
+      this.nanos = nanos;
+    }
+  }
+}

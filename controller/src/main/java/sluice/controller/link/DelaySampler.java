@@ -1,0 +1,130 @@
+package sluice.controller.link;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.function.LongSupplier;
+import sluice.controller.analysis.WindowedMinimum;
+
+/**
+ * What an adapter sees of one connection's delay: acknowledged messages, the sender's timestamps
+ * and answered probes. Any thread may call. Its lock is innermost.
+ */
+public final class DelaySampler {
+  private static final int TIMED_AT_ONCE = 32;
+  private static final long SHORTEST_PATIENCE_NANOS = SECONDS.toNanos(2);
+
+  private final LongSupplier clock;
+  private final long[] ids = new long[TIMED_AT_ONCE];
+  private final long[] sentNanos = new long[TIMED_AT_ONCE];
+  private final boolean[] pending = new boolean[TIMED_AT_ONCE];
+  private final WindowedMinimum offset = new WindowedMinimum();
+  private long patienceNanos = SHORTEST_PATIENCE_NANOS;
+  private double quickestMillis = Double.NaN;
+  private double lateByMillis = Double.NaN;
+  private volatile boolean wantsStamp = true;
+  private boolean probing;
+  private long probedNanos;
+  private double probedMillis;
+  private int missed;
+  private boolean down;
+
+  public DelaySampler(LongSupplier clock) {
+    this.clock = clock;
+  }
+
+  /** A message leaves. Only some are timed, and one that is never acknowledged gives way. */
+  public synchronized void sent(long id) {
+    int slot = slotOf(id);
+    long now = clock.getAsLong();
+    if (!pending[slot] || now - sentNanos[slot] > patienceNanos) {
+      pending[slot] = true;
+      ids[slot] = id;
+      sentNanos[slot] = now;
+    }
+  }
+
+  public synchronized void acknowledged(long id) {
+    int slot = slotOf(id);
+    if (pending[slot] && ids[slot] == id) {
+      pending[slot] = false;
+      long nanos = clock.getAsLong() - sentNanos[slot];
+      patienceNanos = Math.max(SHORTEST_PATIENCE_NANOS, 4 * nanos);
+      timed(nanos);
+    }
+  }
+
+  /** A message arrives with the sender's time, or 0 for none. The first of each period counts. */
+  public void stamped(long epochMillis) {
+    if (wantsStamp && epochMillis > 0) {
+      synchronized (this) {
+        wantsStamp = false;
+        long now = clock.getAsLong();
+        lateByMillis = offset.add((double) (NANOSECONDS.toMillis(now) - epochMillis), now);
+      }
+    }
+  }
+
+  /** Whether a probe may go now, as it may once the one before has ended. */
+  public synchronized boolean startProbe() {
+    if (probing) {
+      missed++;
+      return false;
+    }
+    probing = true;
+    probedNanos = clock.getAsLong();
+    return true;
+  }
+
+  /** For a probe that first had to open a connection. */
+  public synchronized void restartProbe() {
+    probedNanos = clock.getAsLong();
+  }
+
+  public synchronized void answered() {
+    if (probing) {
+      long nanos = clock.getAsLong() - probedNanos;
+      probedMillis = (double) nanos / 1e6;
+      timed(nanos);
+      probing = false;
+      down = false;
+      missed = 0;
+    }
+  }
+
+  /** There is no connection, until a probe is next answered. */
+  public synchronized void failed() {
+    probing = false;
+    down = true;
+    missed++;
+  }
+
+  /** For a connection that is not probed: the keep-alives that it should have sent. */
+  public synchronized void silentFor(int keepAlives) {
+    missed = keepAlives;
+  }
+
+  /** Ends a period. */
+  synchronized DelaySample take() {
+    double roundTrip = quickestMillis;
+    double waited = (double) (clock.getAsLong() - probedNanos) / 1e6;
+    if (Double.isNaN(roundTrip) && probing && !down && waited > probedMillis) {
+      roundTrip = waited; // It is at least that.
+    }
+    DelaySample sample = new DelaySample(roundTrip, lateByMillis, missed, down);
+    quickestMillis = Double.NaN;
+    lateByMillis = Double.NaN;
+    wantsStamp = true;
+    return sample;
+  }
+
+  /** The quickest has the least of the consumer's own work in it. */
+  private void timed(long nanos) {
+    double millis = (double) nanos / 1e6;
+    quickestMillis = Double.isNaN(quickestMillis) ? millis : Math.min(quickestMillis, millis);
+  }
+
+  private static int slotOf(long id) {
+    return (int) ((id * 0x9E3779B97F4A7C15L) >>> 32) & (TIMED_AT_ONCE - 1);
+  }
+}

@@ -1,0 +1,91 @@
+package sluice.controller.loop;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import sluice.controller.sensor.Sensor;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.FaultListener;
+import sluice.enforcement.feedback.TrafficSignal;
+
+/**
+ * Steps some control loops. After a fault they hold nothing back, for good. It has no thread of its
+ * own.
+ */
+public final class ControlLoopRunner {
+  private static final long LOOK_NANOS = MILLISECONDS.toNanos(100);
+
+  private final Enforcer enforcer;
+  private final List<ControlLoop> loops;
+  private final @Nullable TrafficSignal trafficSignal;
+  private final FaultListener faults;
+
+  private boolean failed;
+
+  private ControlLoopRunner(
+      Enforcer enforcer,
+      FaultListener faults,
+      @Nullable TrafficSignal trafficSignal,
+      ControlLoop... loops) {
+    this.enforcer = enforcer;
+    this.faults = faults;
+    this.trafficSignal = trafficSignal;
+    this.loops = Arrays.asList(loops);
+  }
+
+  /**
+   * For rates, handlers and targets. It never blocks, and must be stepped after each edit and when
+   * {@link Enforcer#trafficSignal} wakes it.
+   */
+  public static ControlLoopRunner ofTraffic(
+      Enforcer enforcer, Supplier<Sensor> cpu, Consumer<Adjustment> tell, FaultListener faults) {
+    return new ControlLoopRunner(
+        enforcer,
+        faults,
+        enforcer.trafficSignal,
+        new PacingLoop(enforcer, tell),
+        new WeightLoop(enforcer, tell),
+        new ConcurrencyLoop(enforcer, cpu.get(), tell));
+  }
+
+  /**
+   * For subscriber caps. It may block on a lock of the provider's, and must be stepped after each
+   * edit.
+   */
+  public static ControlLoopRunner ofCaps(
+      Enforcer enforcer, Supplier<Sensor> cpu, Consumer<Adjustment> tell, FaultListener faults) {
+    return new ControlLoopRunner(enforcer, faults, null, new CapLoop(enforcer, cpu, tell));
+  }
+
+  /**
+   * Always from the same thread. Returns the nanoseconds until more is due, or {@link
+   * Long#MAX_VALUE}.
+   */
+  public long step() {
+    long now = enforcer.clock.getAsLong();
+    long sleep = ControlLoop.NO_WORK;
+    try {
+      for (int i = 0; !failed && i < loops.size(); i++) {
+        sleep = Math.min(sleep, loops.get(i).step(now));
+      }
+    } catch (RuntimeException | Error fault) {
+      failed = true;
+      faults.report("regulating", fault);
+    }
+    if (failed) {
+      loops.forEach(loop -> loop.letGo(now));
+      return ControlLoop.NO_WORK;
+    }
+    if (trafficSignal == null) {
+      return sleep;
+    }
+    if (sleep != ControlLoop.NO_WORK) {
+      return Math.min(sleep, LOOK_NANOS);
+    } // Another loop may get work meanwhile.
+    return trafficSignal.arm() ? LOOK_NANOS : sleep;
+  }
+}

@@ -1,0 +1,129 @@
+package sluice.controller.loop;
+
+import static sluice.policy.model.SchedulingSettings.noBoosts;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import sluice.controller.law.WeightLaw;
+import sluice.enforcement.Enforcer;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.policy.model.Importance;
+import sluice.policy.text.Printable;
+
+/**
+ * Defends each {@code target}. A boost goes to the late messages' importance and all above, so only
+ * less important traffic pays.
+ */
+final class WeightLoop implements ControlLoop {
+  private final Enforcer enforcer;
+  private final Consumer<Adjustment> tell;
+  private final Map<LatencyTarget, Defence> defences = new HashMap<>();
+  private final LoopPeriod period = new LoopPeriod(WeightLaw.PERIOD_NANOS);
+  private double[] inForce = noBoosts();
+
+  WeightLoop(Enforcer enforcer, Consumer<Adjustment> tell) {
+    this.enforcer = enforcer;
+    this.tell = tell;
+  }
+
+  @Override
+  public long step(long nowNanos) {
+    if (!period.isDue(nowNanos)) {
+      return period.nanosLeft(nowNanos);
+    }
+    Set<LatencyTarget> targets = enforcer.targets();
+    defences.keySet().retainAll(targets);
+    double[] steps = noBoosts();
+    for (LatencyTarget target : targets) {
+      Defence defence = defences.computeIfAbsent(target, Defence::new);
+      defence.decide();
+      steps[defence.level] = Math.max(steps[defence.level], defence.law.boost);
+    }
+    // Multiplied upwards, or a more important target could take nothing from a boosted one.
+    for (int level = 1; level < steps.length; level++) {
+      steps[level] *= steps[level - 1];
+    }
+    enforce(steps);
+    return defences.values().stream().allMatch(defence -> defence.law.isAtRest())
+        ? NO_WORK
+        : period.next(nowNanos);
+  }
+
+  @Override
+  public void letGo(long nowNanos) {
+    enforce(noBoosts());
+    for (LatencyTarget target : enforcer.targets()) {
+      target.boost = 1;
+      target.outOfReach = false;
+    }
+  }
+
+  private void enforce(double[] boosts) {
+    if (!Arrays.equals(boosts, inForce)) {
+      inForce = boosts;
+      enforcer.boost(boosts);
+    }
+  }
+
+  private final class Defence {
+    private final LatencyTarget target;
+    WeightLaw law = WeightLaw.AT_REST;
+    int level = Importance.HIGHEST;
+    private double told = 1;
+    private long early;
+    private long close;
+    private long late;
+
+    Defence(LatencyTarget target) {
+      this.target = target;
+    }
+
+    void decide() {
+      WeightLaw before = law;
+      long newEarly = target.early() - early;
+      long newClose = target.close() - close;
+      long newLate = target.late() - late;
+      early += newEarly;
+      close += newClose;
+      late += newLate;
+      level = Math.min(before.isAtRest() ? Importance.HIGHEST : level, target.takeLevel());
+      // At rest nobody looks, so the early ones are of any length of time.
+      law = before.after(before.isAtRest() ? 0 : newEarly, newClose, newLate);
+      target.boost = law.boost;
+      target.outOfReach = law.outOfReach;
+      Consumer<Adjustment> withInputs =
+          adjustment ->
+              tell.accept(
+                  adjustment
+                      .from("target-ms", (double) target.nanos / 1e6)
+                      .from("importance", level)
+                      .from("early", (double) newEarly)
+                      .from("over-half", (double) newClose)
+                      .from("late", (double) newLate));
+      if (law.boost > told || law.boost <= told / 2 || (law.boost == 1 && told > 1)) {
+        withInputs.accept(
+            new Adjustment(
+                Adjustment.Type.BOOST,
+                target.policy,
+                law.boost,
+                law.boost > told ? "waits near or pass the target" : "the target holds with room"));
+        told = law.boost;
+      }
+      if (law.outOfReach != before.outOfReach) {
+        withInputs.accept(
+            new Adjustment(
+                Adjustment.Type.OUT_OF_REACH,
+                target.policy,
+                law.outOfReach ? 1 : 0,
+                "the target of policy "
+                    + Printable.quoted(target.policy)
+                    + (law.outOfReach
+                        ? " is out of reach: less important traffic has nothing left to give"
+                        : " holds again")));
+      }
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package sluice.controller.plan;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import sluice.controller.control.ControlMessage;
+import sluice.controller.control.ControlRecord;
+
+/** A broker, as it last described itself. Immutable. */
+public final class BrokerNode {
+  public static final String BEACON = "broker";
+
+  public final String name;
+
+  /** The provider's id for it. */
+  public final String id;
+
+  /** As shares; NaN if unknown. */
+  public final double load;
+
+  public final double battery;
+  public final int clients;
+
+  /** The subscribers that its caps still admit. */
+  public final int room;
+
+  public final List<BridgeEdge> edges;
+
+  /** The median round trip of its clients, by {@link #door}. */
+  final Map<String, Double> doors;
+
+  public BrokerNode(
+      String name,
+      String id,
+      double load,
+      double battery,
+      int clients,
+      int room,
+      List<BridgeEdge> edges,
+      Map<String, Double> doors) {
+    this.name = name;
+    this.id = id;
+    this.load = load;
+    this.battery = battery;
+    this.clients = clients;
+    this.room = room;
+    this.edges = edges;
+    this.doors = doors;
+  }
+
+  /** Stands for the clients of one link that use one transport. */
+  public static String door(String link, String transport) {
+    return transport + " " + link;
+  }
+
+  /** Throws IllegalArgumentException if the note is malformed. */
+  public static BrokerNode of(ControlMessage message) {
+    List<BridgeEdge> edges = new ArrayList<>();
+    Map<String, Double> doors = new HashMap<>();
+    for (ControlRecord record : message.records) {
+      if (record.kind.equals("bridge")) {
+        edges.add(
+            new BridgeEdge(
+                message.from,
+                record.text("to"),
+                record.number("ms"),
+                (int) record.number("reach"),
+                record.is("proven"),
+                record.is("duplex")));
+      } else if (record.kind.equals("door")) {
+        doors.put(record.text("name"), record.number("ms"));
+      }
+    }
+    ControlRecord self = message.subject();
+    return new BrokerNode(
+        message.from,
+        self.text("id"),
+        self.numberOr(Double.NaN, "load"),
+        self.numberOr(Double.NaN, "battery"),
+        (int) self.number("clients"),
+        (int) self.number("room"),
+        edges,
+        doors);
+  }
+
+  /** How many bridges and doors it tells of. */
+  public int size() {
+    return edges.size() + doors.size();
+  }
+
+  public List<ControlRecord> controlRecords() {
+    List<ControlRecord> records = new ArrayList<>();
+    records.add(
+        new ControlRecord(BEACON)
+            .put("id", id)
+            .put("load", load)
+            .put("battery", battery)
+            .put("clients", clients)
+            .put("room", room));
+    edges.forEach(
+        edge ->
+            records.add(
+                new ControlRecord("bridge")
+                    .put("to", edge.to)
+                    .put("ms", edge.roundTripMillis)
+                    .put("reach", edge.reach)
+                    .put("proven", edge.proven)
+                    .put("duplex", edge.duplex)));
+    doors.forEach(
+        (door, millis) ->
+            records.add(new ControlRecord("door").put("name", door).put("ms", millis)));
+    return records;
+  }
+}

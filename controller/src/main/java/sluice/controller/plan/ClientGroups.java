@@ -1,0 +1,50 @@
+package sluice.controller.plan;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * Clients that share a queue. They move together, since the queue's messages would otherwise still
+ * pass the old broker.
+ */
+final class ClientGroups {
+  private ClientGroups() {}
+
+  /** The busiest first. */
+  static List<List<MovableClient>> of(List<MovableClient> clients) {
+    Map<String, List<MovableClient>> byQueue = new HashMap<>();
+    clients.forEach(
+        client ->
+            client.traits.queues.forEach(
+                queue -> byQueue.computeIfAbsent(queue, unused -> new ArrayList<>()).add(client)));
+    Set<MovableClient> placed = new HashSet<>();
+    List<List<MovableClient>> parties = new ArrayList<>();
+    for (MovableClient first : clients) {
+      if (placed.add(first)) {
+        List<MovableClient> party = new ArrayList<>(Collections.singletonList(first));
+        for (int i = 0; i < party.size(); i++) {
+          party.get(i).traits.queues.stream()
+              .map(byQueue::remove)
+              .filter(Objects::nonNull)
+              .flatMap(List::stream)
+              .filter(placed::add)
+              .forEach(party::add);
+        }
+        parties.add(party);
+      }
+    }
+    parties.sort(Comparator.comparingDouble(party -> -bytesPerSecond(party)));
+    return parties;
+  }
+
+  static double bytesPerSecond(List<MovableClient> party) {
+    return party.stream().mapToDouble(client -> client.health.bytesPerSecond()).sum();
+  }
+}

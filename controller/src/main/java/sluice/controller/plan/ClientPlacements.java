@@ -1,0 +1,134 @@
+package sluice.controller.plan;
+
+import java.net.URI;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.FleetBroker;
+import sluice.policy.model.FleetSettings;
+
+/** Where a client of one broker could go, and what its round trip would be there. */
+final class ClientPlacements {
+  /** A broker that takes clients must not be the next to be drained. */
+  private static final double SPARE_CHARGE = 0.05;
+
+  private final FleetSettings fleet;
+  private final Topology graph;
+  private final BrokerNode home;
+  private final Map<List<Object>, Map<String, BridgePath>> paths = new HashMap<>();
+  private final Map<String, Integer> taken = new HashMap<>();
+
+  /** One place, with the bridges to the client's counterparts counted in. */
+  static final class Berth {
+    final BrokerNode node;
+    final URI url;
+    final double roundTripMillis;
+
+    Berth(BrokerNode node, URI url, double roundTripMillis) {
+      this.node = node;
+      this.url = url;
+      this.roundTripMillis = roundTripMillis;
+    }
+  }
+
+  ClientPlacements(FleetSettings fleet, Topology graph, BrokerNode home) {
+    this.fleet = fleet;
+    this.graph = graph;
+    this.home = home;
+  }
+
+  /** At most one at each other broker. */
+  Stream<Berth> elsewhere(MovableClient client) {
+    return graph.nodes().stream()
+        .filter(node -> !node.name.equals(home.name))
+        .map(node -> at(node, client))
+        .filter(Objects::nonNull);
+  }
+
+  /** The best connector of that broker; null if the client cannot go there. */
+  @Nullable Berth at(BrokerNode node, MovableClient client) {
+    FleetBroker peer = fleet.brokers.get(node.name);
+    boolean stays = node.name.equals(home.name);
+    double bridges =
+        stays ? 0 : takesClients(node, client) ? bridgesTo(node, client.traits) : Double.NaN;
+    Berth best = null;
+    for (URI url : peer == null ? Collections.<URI>emptyList() : peer.urls) {
+      boolean same = FleetBroker.transportOf(url).equals(client.transport);
+      // Clients of the same link show what a connector gives. Without any, only its own kind is
+      // known to work, and is taken to give what it has given at best.
+      double own = Double.isNaN(client.health.best()) ? 0 : client.health.best();
+      double millis =
+          bridges
+              + node.doors.getOrDefault(
+                  BrokerNode.door(client.link, FleetBroker.transportOf(url)),
+                  same ? own : Double.NaN);
+      if (!(stays && same)
+          && !client.traits.shuns.contains(FleetBroker.transportOf(url))
+          && millis < (best == null ? Double.POSITIVE_INFINITY : best.roundTripMillis)) {
+        best = new Berth(node, url, millis);
+      }
+    }
+    return best;
+  }
+
+  boolean isStandby(BrokerNode node) {
+    FleetBroker peer = fleet.brokers.get(node.name);
+    return peer != null && peer.standby;
+  }
+
+  /** Counts a client that is planned to go there. */
+  void take(Berth berth) {
+    taken.merge(berth.node.name, 1, Integer::sum);
+  }
+
+  int takenAt(BrokerNode node) {
+    return taken.getOrDefault(node.name, 0);
+  }
+
+  private boolean takesClients(BrokerNode node, MovableClient client) {
+    return !(node.battery < fleet.thresholds.lowBattery + SPARE_CHARGE)
+        && !(node.load > fleet.thresholds.overload)
+        && (!client.traits.consumes || node.room > takenAt(node));
+  }
+
+  /** NaN unless the client would still hear, and be heard by, every broker that it is now. */
+  private double bridgesTo(BrokerNode node, ClientTraits traits) {
+    double millis = 0;
+    if (traits.consumes || !traits.produces) {
+      millis = keeps(node, true);
+    }
+    if (traits.produces || !traits.consumes) {
+      millis = Math.max(millis, keeps(node, false));
+    }
+    if (traits.leavesBacklog) {
+      for (Map.Entry<String, BridgePath> feeder : waysOf(home, true, 0).entrySet()) {
+        if (!feeder.getKey().equals(node.name)
+            && !waysOf(home, false, feeder.getValue().hops).containsKey(node.name)) {
+          return Double.NaN;
+        }
+      }
+    }
+    return millis;
+  }
+
+  private double keeps(BrokerNode node, boolean inward) {
+    Map<String, BridgePath> there = waysOf(node, inward, 0);
+    BridgePath toHome = there.get(home.name);
+    return toHome != null
+            && waysOf(home, inward, 0).keySet().stream()
+                .allMatch(other -> other.equals(node.name) || there.containsKey(other))
+        ? toHome.roundTripMillis
+        : Double.NaN;
+  }
+
+  private Map<String, BridgePath> waysOf(BrokerNode node, boolean inward, int crossed) {
+    return paths.computeIfAbsent(
+        Arrays.asList(node.name, inward, crossed),
+        unused -> graph.bridgePaths(node.name, inward, crossed, edge -> true));
+  }
+}

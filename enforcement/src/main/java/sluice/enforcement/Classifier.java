@@ -1,0 +1,255 @@
+package sluice.enforcement;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.feedback.BottleneckMeter;
+import sluice.enforcement.metrics.GateCounters;
+import sluice.enforcement.metrics.TrafficLabels;
+import sluice.enforcement.permit.ConcurrencyLimit;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.enforcement.schedule.RateLimiter;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.CompactLists;
+import sluice.policy.match.MessageView;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Link;
+import sluice.policy.model.Policy;
+import sluice.policy.resolve.ControlTraffic;
+import sluice.policy.resolve.EffectiveSettings;
+import sluice.policy.resolve.PolicyResolver;
+import sluice.policy.resolve.SortRequirements;
+import sluice.policy.text.Printable;
+
+/** Turns one flow's verdicts for one address into routes, and remembers them. Not thread-safe. */
+final class Classifier {
+  private static final int REMEMBERED_VERDICTS = 32;
+  private static final int UNSHARED_TABS = 16;
+  private static final int REMEMBERED_TABS = 1024;
+
+  final ActivePolicy activePolicy;
+  final Address address;
+  final EnforcementPoint point;
+  final ClassifierCache owner;
+
+  /** The pipes on its way whose rates are to be found, innermost first. */
+  final BottleneckMeter[] bottlenecks;
+
+  /** Whether this is a fleet's agent on its control topic, which never waits. */
+  final boolean exempt;
+
+  /** See {@link PolicyResolver#waivedLimit}. */
+  final @Nullable Policy waivedLimit;
+
+  private final Client client;
+  private final PolicyResolver resolver;
+  private final boolean mayDrop;
+  private @Nullable Classifier trial;
+  private @Nullable SortRequirements requirements;
+  private @Nullable LimiterChain pipesOnly;
+  private @Nullable TrafficClass last;
+  private @Nullable IdentityHashMap<EffectiveSettings, TrafficClass> others;
+  private int tabsOpened;
+  private @Nullable Map<List<?>, GateCounters> counters;
+
+  Classifier(ActivePolicy activePolicy, ClassifierCache owner, Address address) {
+    Operation operation = owner.operation;
+    this.activePolicy = activePolicy;
+    this.address = address;
+    this.owner = owner;
+    this.point = owner.point;
+    this.client = owner.client;
+    this.exempt = ControlTraffic.isExempt(activePolicy.snapshot, client, address);
+
+    this.resolver =
+        point.isInApplication()
+            ? PolicyResolver.inApplication(
+                activePolicy.snapshot, activePolicy.node, operation, client, address)
+            : new PolicyResolver(
+                activePolicy.snapshot, activePolicy.node, operation, client, address);
+    this.waivedLimit = resolver.waivedLimit();
+    this.bottlenecks = activePolicy.bottlenecksOf(point, resolver.link());
+    this.mayDrop = activePolicy.snapshot.drops && resolver.mayDrop();
+  }
+
+  TrafficClass choose(MessageView message) {
+    EffectiveSettings settings = resolver.effectiveSettings(message);
+    TrafficClass trafficClass = last;
+    if (trafficClass != null && trafficClass.settings != settings) {
+      if (others == null || others.size() == REMEMBERED_VERDICTS) {
+        others = new IdentityHashMap<>(4);
+      }
+      others.put(trafficClass.settings, trafficClass);
+      trafficClass = others.get(settings);
+    }
+    if (trafficClass == null || trafficClass.dependsOnProperty || trafficClass.chain.isStale()) {
+      trafficClass =
+          new TrafficClass(
+              this,
+              settings,
+              limiterChain(settings, message),
+              concurrencyLimits(settings, message),
+              trafficClass);
+    }
+    last = trafficClass;
+    return trafficClass;
+  }
+
+  /** The same under the trial, if there is one. */
+  @Nullable Classifier trial() {
+    ActivePolicy tried = activePolicy.trial;
+    if (tried != null && (trial == null || trial.activePolicy != tried)) {
+      trial = new Classifier(tried, owner, address);
+    }
+    return trial;
+  }
+
+  /** Once there are so many verdicts that they are made again and again, equal ones share a tab. */
+  GateCounters gateCounters(List<String> policies, int importance) {
+    if (tabsOpened < UNSHARED_TABS) {
+      tabsOpened++;
+      return openTab(policies, importance);
+    }
+    if (counters == null || counters.size() == REMEMBERED_TABS) {
+      counters = new HashMap<>();
+    }
+    return counters.computeIfAbsent(
+        Arrays.asList(policies, importance), unused -> openTab(policies, importance));
+  }
+
+  /**
+   * Counts bytes in each of {@link #bottlenecks}, and returns their end's position in the first.
+   */
+  long carry(long bytes) {
+    long end = 0;
+    for (int i = bottlenecks.length - 1; i >= 0; i--) {
+      end = bottlenecks[i].carry(bytes);
+    }
+    return end;
+  }
+
+  SortRequirements sortRequirements() {
+    if (requirements == null) {
+      requirements = resolver.sortRequirements();
+    }
+    return requirements;
+  }
+
+  Client client() {
+    return client;
+  }
+
+  boolean mayDrop() {
+    return mayDrop;
+  }
+
+  /** Empty if the client is on none. */
+  String linkName() {
+    Link link = resolver.link();
+    return link == null ? "" : link.name;
+  }
+
+  /** The name under which its use of a link or capacity is reported. */
+  private String pipe() {
+    return point == EnforcementPoint.DISPATCH && resolver.link() != null
+        ? linkName()
+        : point.pipe();
+  }
+
+  /** The stages of a route for that verdict, in words and in order. */
+  List<String> stageNames(EffectiveSettings settings) {
+    List<String> names = new ArrayList<>();
+    for (Policy policy : settings.limitedBy) {
+      requireNonNull(policy.limit)
+          .rates
+          .forEach(
+              rate ->
+                  names.add(
+                      "the limit of " + rate + " in policy " + Printable.quoted(policy.name)));
+    }
+    Link link = resolver.link();
+    if (point == EnforcementPoint.DISPATCH && link != null && link.dispatch != null) {
+      names.add("its turn on link " + Printable.quoted(link.name) + " (" + link.dispatch + ")");
+    }
+    names.add("its turn within capacity." + point.key);
+    return names;
+  }
+
+  LimiterChain pipesOnly() {
+    if (pipesOnly == null) {
+      List<RateLimiter> limiters = new ArrayList<>();
+      activePolicy.addPipeStages(point, resolver.link(), limiters);
+      pipesOnly =
+          new LimiterChain(activePolicy.snapshot, client.key, Importance.DEFAULT, limiters, null);
+    }
+    return pipesOnly;
+  }
+
+  private GateCounters openTab(List<String> policies, int importance) {
+    return activePolicy.metrics.open(
+        new TrafficLabels(point.side, point.outward, pipe(), importance, client, address),
+        policies);
+  }
+
+  private LimiterChain limiterChain(EffectiveSettings settings, MessageView message) {
+    List<RateLimiter> limiters = new ArrayList<>();
+    for (Policy policy : settings.limitedBy) {
+      if (activePolicy.limits(policy)) {
+        // An allowance for each checkpoint, so that none charges a message twice.
+        activePolicy.addLimitStages(
+            policy, point + " " + sharerOf(requireNonNull(policy.limit), message), limiters);
+      }
+    }
+    activePolicy.addPipeStages(point, resolver.link(), limiters);
+    return new LimiterChain(
+        activePolicy.snapshot,
+        client.key,
+        settings.importance,
+        limiters,
+        activePolicy.guaranteeOf(point, settings.guaranteedBy));
+  }
+
+  private List<ConcurrencyLimit> concurrencyLimits(
+      EffectiveSettings settings, MessageView message) {
+    List<ConcurrencyLimit> concurrencyLimits = new ArrayList<>();
+    for (Policy policy : settings.limitedBy) {
+      Limit limit = requireNonNull(policy.limit);
+      if (limit.concurrent > 0
+          && point == EnforcementPoint.HANDLING
+          && activePolicy.limits(policy)) {
+        concurrencyLimits.add(
+            new ConcurrencyLimit(
+                activePolicy.idOf(policy) + limit.sharedBy() + " " + sharerOf(limit, message),
+                limit.concurrent));
+      }
+    }
+    return CompactLists.copyOf(concurrencyLimits);
+  }
+
+  /** Clients without a user, and messages without the property, share one allowance. */
+  private String sharerOf(Limit limit, MessageView message) {
+    switch (limit.per) {
+      case POLICY:
+        return "";
+      case CLIENT:
+        return client.key;
+      case USER:
+        return Objects.toString(client.user, "");
+      case DESTINATION:
+        return address.name;
+      case PROPERTY:
+        return Objects.toString(message.field(limit.property), "");
+    }
+    throw new AssertionError(limit.per);
+  }
+}

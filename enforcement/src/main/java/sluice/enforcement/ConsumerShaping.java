@@ -1,0 +1,143 @@
+package sluice.enforcement;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.demand.ConsumerDemand;
+import sluice.enforcement.demand.VersionSelector;
+import sluice.policy.model.Policy;
+
+/**
+ * Gets one flow's messages shaped, and tells what it is offered. The lock that guards its gate
+ * guards it.
+ */
+final class ConsumerShaping {
+  /**
+   * A message is not dropped while it is being shaped, nor just afterwards; or under load none
+   * would ever get out.
+   */
+  private static final long SHAPING_REPRIEVE_NANOS = SECONDS.toNanos(6);
+
+  private static final long SHAPED_REPRIEVE_NANOS = MILLISECONDS.toNanos(50);
+
+  private final Enforcer enforcer;
+  private final BooleanSupplier isHeld;
+  private final Runnable wake;
+  private volatile @Nullable ConsumerDemand demand;
+  private @Nullable DropController line;
+  private @Nullable Policy fitFor;
+  private VersionSelector selector = new VersionSelector(0);
+
+  /** A message keeps its version while it waits for the turn that it asked for. */
+  private long stampInHand;
+
+  private int versionInHand = -1;
+  private @Nullable TrafficClass choiceInHand;
+
+  ConsumerShaping(Enforcer enforcer, BooleanSupplier isHeld, Runnable wake) {
+    this.enforcer = enforcer;
+    this.isHeld = isHeld;
+    this.wake = wake;
+  }
+
+  void asks(
+      DropController from,
+      Classifier classifier,
+      TrafficClass trafficClass,
+      OutboundMessage message) {
+    ConsumerDemand own = demand;
+    if (own == null || line != from) {
+      close();
+      own = new ConsumerDemand(from.arrivalRate, isHeld);
+      line = from;
+      demand = own;
+      enforcer.demands.add(own);
+    }
+    own.asks(
+        classifier.linkName(),
+        trafficClass.chain,
+        from.waitedNanos(classifier.address, message.stamp()),
+        enforcer.nowNanos());
+  }
+
+  void sent(OutboundMessage message, long bytes) {
+    ConsumerDemand own = demand;
+    if (own != null) {
+      own.sent(message.wireBytes(), bytes, enforcer.nowNanos());
+    }
+  }
+
+  /**
+   * What the message takes in the version that will go; or {@link OutboundMessage#BEING_SHAPED},
+   * and then a wake follows.
+   */
+  long shapedBytes(Policy policy, TrafficClass trafficClass, OutboundMessage message) {
+    int versions = requireNonNull(policy.shape).size();
+    ConsumerDemand own = demand;
+    if (versions == 1 || own == null) {
+      return bytesOf(policy, 0, trafficClass, message);
+    }
+    if (fitFor != policy) {
+      fitFor = policy;
+      selector = new VersionSelector(versions);
+    }
+    if (versionInHand < 0 || stampInHand != message.stamp() || choiceInHand != trafficClass) {
+      long now = enforcer.nowNanos();
+      double budget =
+          VersionSelector.budget(
+              enforcer.demands,
+              own,
+              enforcer.scheduling(),
+              Math.max(0, message.backlog() - 1),
+              now);
+      versionInHand =
+          selector.choose(
+              own,
+              budget,
+              message.wireBytes(),
+              version -> bytesOf(policy, version, trafficClass, message),
+              now);
+      stampInHand = message.stamp();
+      choiceInHand = trafficClass;
+      for (int i = 0; versionInHand > 0 && i < trafficClass.classifier.bottlenecks.length; i++) {
+        trafficClass.classifier.bottlenecks[i].pinch();
+      }
+    }
+    return versionInHand < 0
+        ? OutboundMessage.BEING_SHAPED
+        : bytesOf(policy, versionInHand, trafficClass, message);
+  }
+
+  /** Any thread may call. */
+  void close() {
+    ConsumerDemand own = demand;
+    if (own != null) {
+      enforcer.demands.remove(own);
+    }
+  }
+
+  private long bytesOf(
+      Policy policy, int version, TrafficClass trafficClass, OutboundMessage message) {
+    long bytes = message.shapedBytes(policy, version, trafficClass.importance);
+    if (bytes == OutboundMessage.BEING_SHAPED) {
+      DropController from = message.dropController();
+      long stamp = message.stamp();
+      reprieve(from, stamp, SHAPING_REPRIEVE_NANOS);
+      message.whenShaped(
+          () -> {
+            reprieve(from, stamp, SHAPED_REPRIEVE_NANOS);
+            wake.run();
+          });
+    }
+    return bytes;
+  }
+
+  private static void reprieve(@Nullable DropController from, long stamp, long nanos) {
+    if (from != null) {
+      from.reprieve(stamp, nanos);
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package sluice.enforcement;
+
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import sluice.enforcement.schedule.RateLimiter;
+import sluice.policy.model.Rate;
+
+/** One rate of a limit: a stage for each client, user, destination or property value under it. */
+final class KeyedRateLimiters {
+  /** Past this many sharers with tokens spent, newcomers share one stage. */
+  static final int MAX_SHARERS = 100_000;
+
+  private static final int MAX_KEY_LENGTH = 256;
+  private static final int MIN_SWEEP_SIZE = 1024;
+
+  private final Rate rate;
+  private final RateLimiter overflow;
+  private final ConcurrentHashMap<String, RateLimiter> limiters = new ConcurrentHashMap<>();
+  private final AtomicInteger newcomersUntilSweep = new AtomicInteger(MIN_SWEEP_SIZE);
+
+  KeyedRateLimiters(Rate rate, long nowNanos) {
+    this.rate = rate;
+    this.overflow = new RateLimiter(rate, false, nowNanos);
+  }
+
+  RateLimiter of(String sharer, long nowNanos) {
+    String key =
+        sharer.length() <= MAX_KEY_LENGTH
+            ? sharer
+            : sharer.substring(0, MAX_KEY_LENGTH) + sharer.hashCode();
+    RateLimiter known = limiters.get(key);
+    if (known != null) {
+      return known;
+    }
+    if (newcomersUntilSweep.decrementAndGet() == 0) {
+      limiters.values().removeIf(limiter -> limiter.retireIfIdle(nowNanos));
+      newcomersUntilSweep.set(Math.max(MIN_SWEEP_SIZE, limiters.size() / 2));
+    }
+    return limiters.size() >= MAX_SHARERS
+        ? overflow
+        : limiters.computeIfAbsent(key, k -> new RateLimiter(rate, false, nowNanos));
+  }
+
+  int size() {
+    return limiters.size();
+  }
+}

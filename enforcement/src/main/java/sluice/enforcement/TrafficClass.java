@@ -1,0 +1,299 @@
+package sluice.enforcement;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.enforcement.metrics.GateCounters;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.enforcement.metrics.TimerKind;
+import sluice.enforcement.permit.ConcurrencyLimit;
+import sluice.enforcement.permit.ObservedCallCounter;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.enforcement.schedule.Waiter;
+import sluice.enforcement.shadow.ShadowTrafficClass;
+import sluice.policy.match.MessageView;
+import sluice.policy.model.DropAction;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.WindowSize;
+import sluice.policy.resolve.EffectiveSettings;
+
+/** What follows from one verdict. */
+public final class TrafficClass {
+  private static final long USUAL_LEASE_NANOS = SECONDS.toNanos(10);
+
+  public final EffectiveSettings settings;
+  public final int importance;
+
+  /** The policy whose {@code max-wait} is shortest, if any has one. */
+  public final @Nullable Policy impatient;
+
+  final LimiterChain chain;
+  final List<ConcurrencyLimit> concurrencyLimits;
+  final int carriedCode;
+  final @Nullable WindowSize window;
+  final boolean dependsOnProperty;
+
+  final Classifier classifier;
+
+  /** Opened with the first message that passes. */
+  private @Nullable GateCounters counters;
+
+  private @Nullable ShadowTrafficClass plan;
+  private @Nullable ShadowTrafficClass planIfKept;
+  private @Nullable List<ConcurrencyLimit> triedQuotas;
+
+  /** Under a trial, the choice that counted its latest message. */
+  private volatile @Nullable TrafficClass tried;
+
+  private @Nullable LimiterChain forBytes;
+
+  private final @Nullable LatencyTarget target;
+
+  /** Takes the router's earlier choice for the same verdict, if any. */
+  TrafficClass(
+      Classifier classifier,
+      EffectiveSettings settings,
+      LimiterChain chain,
+      List<ConcurrencyLimit> concurrencyLimits,
+      @Nullable TrafficClass earlier) {
+    this.classifier = classifier;
+    this.settings = settings;
+    this.chain = chain;
+    this.concurrencyLimits = concurrencyLimits;
+    this.counters = earlier == null ? null : earlier.counters;
+    this.importance = settings.importance;
+    this.target = classifier.activePolicy.targetOf(settings.targetFrom);
+    this.carriedCode = settings.published.code();
+    this.window = settings.windowFrom == null ? null : settings.windowFrom.window;
+    Policy shortest = null;
+    boolean byProperty = false;
+    for (Policy policy : settings.limitedBy) {
+      byProperty |= requireNonNull(policy.limit).per == Limit.Per.PROPERTY;
+      shortest = maxWaitOf(policy) < maxWaitOf(shortest) ? policy : shortest;
+    }
+    this.impatient = shortest;
+    this.dependsOnProperty = byProperty;
+  }
+
+  /** What was in force when it was made. */
+  public PolicySnapshot snapshot() {
+    return chain.snapshot;
+  }
+
+  /** Whether the message's size counts anywhere. */
+  public boolean countsBytes() {
+    return chain.countsBytes() || classifier.activePolicy.triesBytes;
+  }
+
+  public long maxWaitNanos() {
+    return maxWaitOf(impatient);
+  }
+
+  /**
+   * The {@code max-delay} of a message that began to wait then; {@link Long#MAX_VALUE} for none.
+   */
+  public long maxDelayNanos(long sinceNanos) {
+    Policy rule = settings.drops.maxDelayFrom;
+    return rule == null || classifier.activePolicy.spares(rule, sinceNanos)
+        ? Long.MAX_VALUE
+        : settings.drops.maxDelayNanos;
+  }
+
+  /**
+   * An application has no expiry path, so {@code max-delay} drops a persistent message there only
+   * where the policy says {@code discard}.
+   */
+  public boolean mayDropInApplication(MessageView message) {
+    return settings.drops.maxDelayFrom != null
+        && (!message.persistent() || settings.drops.onDrop(DropAction.EXPIRE) == DropAction.DISCARD)
+        && message.mayBeDropped();
+  }
+
+  public boolean setsJmsPriority() {
+    return settings.jmsPriorityFrom != null
+        && requireNonNull(settings.jmsPriorityFrom.setsJmsPriority);
+  }
+
+  /** The length of the background queue that a send may go to; 0 for none. */
+  public int async() {
+    return settings.asyncFrom == null ? 0 : requireNonNull(settings.asyncFrom.async);
+  }
+
+  public long leaseNanos() {
+    return settings.leaseFrom == null
+        ? USUAL_LEASE_NANOS
+        : requireNonNull(settings.leaseFrom.leaseNanos);
+  }
+
+  /**
+   * Counts a message that has passed the gate, and tries the observed policies on it. Only the
+   * gate's thread may call, and nothing here throws.
+   *
+   * @param waitedNanos or {@link GateCounters#UNTIMED}
+   * @return the choice on which to time its later stages
+   */
+  public TrafficClass passed(MessageView message, long bytes, long waitedNanos) {
+    try {
+      Classifier trial = classifier.trial();
+      TrafficClass counted = trial == null ? this : trial.choose(message);
+      if (classifier.activePolicy.measures) {
+        GateCounters own =
+            counted.gateCounters(snapshot().enforced ? importance : counted.importance);
+        own.count(bytes, waitedNanos);
+        if (target != null && waitedNanos != GateCounters.UNTIMED) {
+          target.waited(waitedNanos, importance);
+        }
+        if (classifier.point == EnforcementPoint.DISPATCH && waitedNanos != GateCounters.UNTIMED) {
+          own.transit(waitedNanos);
+        }
+      }
+      if (counted != this) {
+        if (tried != counted) {
+          tried = counted;
+        }
+        classifier
+            .owner
+            .shadowQueue(classifier.activePolicy, counted.importance)
+            .follow(
+                counted.planFor(message),
+                classifier.address,
+                message,
+                bytes,
+                waitedNanos,
+                classifier.owner.supply);
+      }
+      return counted;
+    } catch (RuntimeException | Error fault) {
+      classifier.activePolicy.faults.report("measuring", fault);
+      return this;
+    }
+  }
+
+  /** For a choice that {@link #passed} gave. Any thread may call. */
+  public void time(TimerKind timing, long nanos) {
+    if (counters != null) {
+      counters.time(timing, nanos);
+    }
+  }
+
+  /** The same for a message that has reached an application, on the gate's thread. */
+  public void timeEndToEnd(long nanos) {
+    if (counters != null) {
+      counters.time(TimerKind.END_TO_END, nanos);
+      counters.transit(nanos);
+    }
+  }
+
+  /** Tries observed quotas on a listener call. {@link #callEnds} must follow. */
+  public void callBegins(ObservedCallCounter.Place call, long nowNanos) {
+    if (plan != null
+        && !triedQuotas().isEmpty()
+        && classifier.activePolicy.observedCalls.enter(triedQuotas(), call, nowNanos)) {
+      plan.delayed();
+    }
+  }
+
+  public void callEnds(ObservedCallCounter.Place call) {
+    if (plan != null && !triedQuotas().isEmpty()) {
+      classifier.activePolicy.observedCalls.leave(triedQuotas(), call);
+    }
+  }
+
+  /** The policies that count its messages. */
+  List<String> policyNames() {
+    TrafficClass counted = tried;
+    return namesOf((counted == null ? this : counted).settings.countedBy.stream(), true);
+  }
+
+  /** What a turn for it waits for, in words. */
+  String obstacle(Waiter waiter) {
+    List<String> names = classifier.stageNames(settings);
+    return names.get(Math.min(waiter.obstacle(), names.size() - 1));
+  }
+
+  /** Whether a turn for it waits for a link or the capacity, rather than a limit. */
+  boolean waitsForPipe(Waiter waiter) {
+    return waiter.obstacle()
+        >= settings.limitedBy.stream()
+            .mapToInt(policy -> requireNonNull(policy.limit).rates.size())
+            .sum();
+  }
+
+  private GateCounters gateCounters(int reportedImportance) {
+    if (counters == null) {
+      counters = classifier.gateCounters(policyNames(), reportedImportance);
+    }
+    return counters;
+  }
+
+  private ShadowTrafficClass planFor(MessageView message) {
+    ShadowTrafficClass usual = plan();
+    if (!classifier.point.isInApplication()
+        || settings.drops.maxDelayFrom == null
+        || mayDropInApplication(message)) {
+      return usual;
+    }
+    planIfKept = planIfKept != null ? planIfKept : newPlan(false);
+    return planIfKept;
+  }
+
+  private ShadowTrafficClass plan() {
+    plan = plan != null ? plan : newPlan(true);
+    return plan;
+  }
+
+  private ShadowTrafficClass newPlan(boolean mayDrop) {
+    EnforcementPoint at = classifier.point;
+    boolean wholeFile = classifier.activePolicy.hasPipes;
+    return new ShadowTrafficClass(
+        chain,
+        settings,
+        at.side,
+        at.outward,
+        mayDrop,
+        impatient,
+        namesOf(
+            (wholeFile ? settings.countedBy : settings.matched)
+                .stream().filter(policy -> policy.observed),
+            wholeFile),
+        classifier.activePolicy.metrics);
+  }
+
+  private List<ConcurrencyLimit> triedQuotas() {
+    if (triedQuotas == null) {
+      triedQuotas = new ArrayList<>(concurrencyLimits);
+      if (classifier.activePolicy.hasPipes && snapshot().capacity.handlers > 0) {
+        triedQuotas.add(new ConcurrencyLimit("", snapshot().capacity.handlers));
+      }
+    }
+    return triedQuotas;
+  }
+
+  private static List<String> namesOf(Stream<Policy> policies, boolean orUnmatched) {
+    List<String> names =
+        policies.map(policy -> policy.name).distinct().collect(Collectors.toList());
+    return names.isEmpty() && orUnmatched
+        ? Collections.singletonList(PolicyMetrics.UNMATCHED)
+        : names;
+  }
+
+  LimiterChain routeForBytes() {
+    if (forBytes == null) {
+      forBytes = chain.forBytesOnly();
+    }
+    return forBytes;
+  }
+
+  private static long maxWaitOf(@Nullable Policy policy) {
+    return policy == null ? Limit.WAITS_FOR_EVER : requireNonNull(policy.limit).maxWaitNanos;
+  }
+}

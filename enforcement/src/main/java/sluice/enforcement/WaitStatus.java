@@ -1,0 +1,77 @@
+package sluice.enforcement;
+
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.metrics.JvmRole;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** Messages that wait for one consumer, or a producer or thread that waits, at one moment. */
+public final class WaitStatus {
+  public final JvmRole side;
+
+  /** Whether it is on the way to a consumer. */
+  public final boolean outward;
+
+  public final Client client;
+  public final Address address;
+
+  /** Empty if the client is on none. */
+  public final String link;
+
+  /** Those of the message that is next; none if Sluice has seen no message there yet. */
+  public final List<String> policies;
+
+  public final long messages;
+
+  /** The same object for consumers that take from one line. */
+  public final Object line;
+
+  /** How long the message at the gate has waited; 0 if there is none. */
+  public final long waitedNanos;
+
+  /** What it waits for, in words. */
+  public final String reason;
+
+  /** Whether that is its turn on a link or within a capacity. */
+  public final boolean forPipe;
+
+  WaitStatus(
+      Classifier classifier,
+      @Nullable TrafficClass trafficClass,
+      long messages,
+      Object line,
+      long waitedNanos,
+      String reason) {
+    this(classifier, trafficClass, messages, line, waitedNanos, reason, false);
+  }
+
+  WaitStatus(
+      Classifier classifier,
+      @Nullable TrafficClass trafficClass,
+      long messages,
+      Object line,
+      long waitedNanos,
+      String reason,
+      boolean forPipe) {
+    this.forPipe = forPipe;
+    this.side = classifier.point.side;
+    this.outward = classifier.point.outward;
+    this.client = classifier.client();
+    this.address = classifier.address;
+    this.link = classifier.linkName();
+    this.policies = trafficClass == null ? Collections.emptyList() : trafficClass.policyNames();
+
+    this.messages = messages;
+    this.line = line;
+    this.waitedNanos = waitedNanos;
+    this.reason = reason;
+  }
+
+  /** A gate that can say what waits at it. */
+  interface Source {
+    /** Any thread may ask, with no lock held. Null if nothing waits. */
+    @Nullable WaitStatus look();
+  }
+}

@@ -1,0 +1,160 @@
+package sluice.enforcement.cap;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.model.SubscriberCap;
+
+/**
+ * The counts of one entry of {@code subscribers}. They last for as long as its name does. Its lock
+ * is innermost.
+ */
+public final class CapCounter {
+  private static final int MOST_REMEMBERED = 100_000;
+
+  // What the controller has made of it, for reports and conditions.
+  public volatile double forecast;
+  public volatile boolean scaleOut;
+
+  private final Map<String, Integer> counts = new HashMap<>();
+  private final Set<Integer> turnedAway = new HashSet<>();
+  private final Set<String> pipes = new HashSet<>();
+  private volatile SubscriberCap rule;
+  private int limit;
+  private int seated;
+  private long refused;
+  private long wouldRefuse;
+  private long delivered;
+  private double seatNanos;
+  private long countedNanos;
+  private long periodBeganNanos;
+
+  CapCounter(SubscriberCap rule, long nowNanos) {
+    this.rule = rule;
+    limit = rule.max;
+    countedNanos = nowNanos;
+    periodBeganNanos = nowNanos;
+  }
+
+  public SubscriberCap rule() {
+    return rule;
+  }
+
+  public synchronized int limit() {
+    return limit;
+  }
+
+  /** Moves the cap, as far as its rule allows. Nobody who is there loses a place. */
+  public synchronized void limitTo(int subscribers) {
+    SubscriberCap now = rule;
+    limit =
+        now.control == null ? now.max : Math.max(now.control.min, Math.min(now.max, subscribers));
+  }
+
+  public synchronized int seated() {
+    return seated;
+  }
+
+  public synchronized long refused() {
+    return refused;
+  }
+
+  /** Those that were admitted only because the file is observed. */
+  public synchronized long wouldRefuse() {
+    return wouldRefuse;
+  }
+
+  /** Ends a period. The ledger must have been settled just before. */
+  public synchronized CapUsage takeAttendance(long nowNanos) {
+    countTime(nowNanos);
+    CapUsage period =
+        new CapUsage(
+            seatNanos / (double) Math.max(1, nowNanos - periodBeganNanos),
+            seated + turnedAway.size(),
+            delivered,
+            new HashSet<>(pipes));
+    periodBeganNanos = nowNanos;
+    seatNanos = 0;
+    delivered = 0;
+    turnedAway.clear();
+    pipes.clear();
+    return period;
+  }
+
+  /** Starts counting afresh under another version of its rule. */
+  synchronized void follow(SubscriberCap next, long nowNanos) {
+    countTime(nowNanos);
+    int kept = rule.control == null ? next.max : limit;
+    rule = next;
+    counts.clear();
+    seated = 0;
+    limitTo(kept);
+    if (next.control == null) {
+      forecast = 0;
+      scaleOut = false;
+    }
+  }
+
+  /** Clients without a user share one count. */
+  String countOf(Client client, Address address) {
+    switch (rule.per) {
+      case BROKER:
+        return "";
+      case DESTINATION:
+        return address.kind + address.name;
+      case USER:
+        return Objects.toString(client.user, "");
+      case CLIENT:
+        return client.key;
+    }
+    throw new AssertionError(rule.per);
+  }
+
+  synchronized boolean isFull(Set<String> keys) {
+    return keys.stream().anyMatch(key -> counts.getOrDefault(key, 0) >= limit);
+  }
+
+  /** Takes 1 for an arrival, and -1 for a departure. */
+  synchronized void count(Set<String> keys, int change, long nowNanos) {
+    countTime(nowNanos);
+    seated += change;
+    keys.forEach(
+        key -> counts.merge(key, change, (a, b) -> a + b == 0 ? null : Integer.valueOf(a + b)));
+  }
+
+  synchronized void turnAway(SubscriberSlot slot, boolean enforced) {
+    if (!enforced) {
+      wouldRefuse++;
+      return;
+    }
+    refused++;
+    if (rule.control != null && turnedAway.size() < MOST_REMEMBERED) {
+      turnedAway.add(identityOf(slot));
+    }
+  }
+
+  /** One who is admitted on a later try counts once. */
+  synchronized void welcome(SubscriberSlot slot) {
+    turnedAway.remove(identityOf(slot));
+  }
+
+  synchronized void deliver(String pipe, long messages) {
+    delivered += messages;
+    pipes.add(pipe);
+  }
+
+  private static int identityOf(SubscriberSlot slot) {
+    return Objects.hash(slot.client.key, slot.addresses);
+  }
+
+  private void countTime(long nowNanos) {
+    if (nowNanos - countedNanos > 0) {
+      seatNanos += (double) seated * (double) (nowNanos - countedNanos);
+      countedNanos = nowNanos;
+    }
+  }
+}

@@ -1,0 +1,10 @@
+package sluice.enforcement.cap;
+
+/** A subscriber is refused. The message names the cap, and is for the client. */
+public final class CapExceededException extends Exception {
+  private static final long serialVersionUID = 1;
+
+  CapExceededException(String message) {
+    super(message, null, false, false);
+  }
+}

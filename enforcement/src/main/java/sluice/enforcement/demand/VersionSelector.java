@@ -1,0 +1,75 @@
+package sluice.enforcement.demand;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import sluice.policy.model.SchedulingSettings;
+
+/** Picks for one flow the best version of a message that its share sustains. Not thread-safe. */
+public final class VersionSelector {
+  /** A backlog is to be gone in this time, and no message to take longer than the second. */
+  private static final double CATCH_UP_SECONDS = 2;
+
+  private static final double LONGEST_SEND_SECONDS = 5;
+
+  /** A better version must leave this much to spare, or the two would take turns. */
+  private static final double ROOM_TO_STEP_UP = 0.9;
+
+  private static final long REMEMBERED_NANOS = SECONDS.toNanos(10);
+
+  /** Makes a version of the message in hand. */
+  public interface Versions {
+    /** Negative while it is being made. */
+    long bytesOf(int version);
+  }
+
+  /**
+   * What each version lately made of a byte, so that one which cannot fit is not made; 0 if
+   * unknown.
+   */
+  private final double[] ratios;
+
+  private final long[] measuredNanos;
+  private int previous;
+
+  public VersionSelector(int versions) {
+    ratios = new double[versions];
+    measuredNanos = new long[versions];
+  }
+
+  /** What one message may take. Takes how many wait behind it. */
+  public static double budget(
+      DemandRegistry demands,
+      ConsumerDemand demand,
+      SchedulingSettings scheduling,
+      int behind,
+      long nowNanos) {
+    double share = demands.shareOf(demand, scheduling, nowNanos);
+    // The message in hand is no sign of a rate yet.
+    double rate = Math.max(0, demand.messagesPerSecond(nowNanos) - 0.5 / RateMeter.SECONDS_COVERED);
+    return share
+        * Math.min(LONGEST_SEND_SECONDS, 1 / (rate + behind / CATCH_UP_SECONDS / demand.sharers));
+  }
+
+  /** The version; or -1 if one is being made, after which it must be asked again. */
+  public int choose(
+      ConsumerDemand demand, double budget, long originalBytes, Versions versions, long nowNanos) {
+    for (int version = 0; ; version++) {
+      boolean isLast = version == ratios.length - 1;
+      double room = version < previous ? budget * ROOM_TO_STEP_UP : budget;
+      boolean known = ratios[version] > 0 && nowNanos - measuredNanos[version] < REMEMBERED_NANOS;
+      if (isLast || !known || ratios[version] * (double) originalBytes <= room) {
+        long bytes = versions.bytesOf(version);
+        if (bytes < 0) {
+          return -1;
+        }
+        ratios[version] = (double) bytes / (double) Math.max(1, originalBytes);
+        measuredNanos[version] = nowNanos;
+        if (isLast || (double) bytes <= room) {
+          demand.wants(ratios[0] * (double) originalBytes);
+          previous = version;
+          return version;
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package sluice.enforcement.drop;
+
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Policy;
+import sluice.policy.resolve.DropRules;
+
+/** The drop rules that can touch one waiting message now. Immutable. */
+public final class ApplicableDropRules {
+  final DropRules rules;
+  final int importance;
+  final long waitedNanos;
+
+  /** Its arrival was missed, so its age is too rough to tell which of two is older. */
+  final boolean cameUnseen;
+
+  /** Null where the key is not set, or the message is spared. */
+  final @Nullable Policy maxDelayFrom;
+
+  final @Nullable Policy maxBacklogFrom;
+  final @Nullable Policy replaceFrom;
+
+  /** For how much longer it is kept whatever the rules; 0 or less for not at all. */
+  final long reprieveNanos;
+
+  /** Tells whether a rule spares a message, since it came to apply while the message waited. */
+  public interface Exemption {
+    /** Takes how to read the rule for the same key from other settings. */
+    boolean spares(Policy rule, Function<DropRules, @Nullable Policy> key);
+  }
+
+  public ApplicableDropRules(
+      DropRules rules,
+      int importance,
+      long waitedNanos,
+      boolean cameUnseen,
+      Exemption exemption,
+      long reprieveNanos) {
+    this.importance = importance;
+    this.rules = rules;
+    this.waitedNanos = waitedNanos;
+    this.cameUnseen = cameUnseen;
+    this.maxDelayFrom = unlessSpared(exemption, rules, any -> any.maxDelayFrom);
+    this.maxBacklogFrom = unlessSpared(exemption, rules, any -> any.maxBacklogFrom);
+    this.replaceFrom = unlessSpared(exemption, rules, any -> any.replaceFrom);
+    this.reprieveNanos = reprieveNanos;
+  }
+
+  /**
+   * Until {@code max-delay} drops it: negative once that is past, and {@link Long#MAX_VALUE} for
+   * never.
+   */
+  public long nanosLeft() {
+    if (maxDelayFrom == null) {
+      return Long.MAX_VALUE;
+    }
+    long left = rules.maxDelayNanos - waitedNanos;
+    return reprieveNanos > 0 ? Math.max(left, reprieveNanos) : left;
+  }
+
+  /** Whether a drop for that cause would take the broker's expiry path. */
+  public boolean expires(Drop.Cause cause) {
+    return cause.expiresUnder(rules);
+  }
+
+  boolean isSpared() {
+    return maxDelayFrom != rules.maxDelayFrom
+        || maxBacklogFrom != rules.maxBacklogFrom
+        || replaceFrom != rules.replaceFrom;
+  }
+
+  private static @Nullable Policy unlessSpared(
+      Exemption exemption, DropRules rules, Function<DropRules, @Nullable Policy> key) {
+    Policy rule = key.apply(rules);
+    return rule == null || exemption.spares(rule, key) ? null : rule;
+  }
+}

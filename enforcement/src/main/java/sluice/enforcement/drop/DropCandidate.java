@@ -1,0 +1,34 @@
+package sluice.enforcement.drop;
+
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Policy;
+
+/** A waiting message that a sweep has looked at, and what the sweep has decided for it. */
+final class DropCandidate<T extends WaitingMessage> {
+  final T message;
+  final ApplicableDropRules applicable;
+
+  /** Counted from the head of the queue. */
+  final int position;
+
+  @Nullable Drop<T> drop;
+
+  /** The drop whose place it takes. */
+  @Nullable Drop<T> inherited;
+
+  DropCandidate(T message, ApplicableDropRules applicable, int position) {
+    this.message = message;
+    this.applicable = applicable;
+    this.position = position;
+  }
+
+  /** False if it must be kept, since the expiry path that it would take has no room. */
+  boolean tryDrop(Drop.Cause cause, Policy rule, DropScan.Judge judge) {
+    Drop<T> wanted = new Drop<>(message, cause, rule, applicable.rules);
+    if (wanted.expires && !judge.canExpire(message)) {
+      return false;
+    }
+    drop = wanted;
+    return true;
+  }
+}

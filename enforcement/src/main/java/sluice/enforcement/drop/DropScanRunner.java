@@ -1,0 +1,76 @@
+package sluice.enforcement.drop;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.concurrent.Executor;
+import sluice.enforcement.schedule.TimerQueue;
+
+/**
+ * Runs one line's sweeps, one at a time. A request that comes during a sweep gets another. Its lock
+ * is innermost.
+ */
+public final class DropScanRunner {
+  /** Bounds what alarms keep alive. An early sweep asks for the next. */
+  private static final long FURTHEST_NANOS = SECONDS.toNanos(10);
+
+  private final TimerQueue timers;
+  private final Executor threads;
+  private final Runnable sweep;
+  private boolean running;
+  private boolean requested;
+  private long dueNanos;
+
+  /**
+   * The executor is called on the scheduler's thread, and must not block. The sweep must not throw.
+   */
+  public DropScanRunner(TimerQueue timers, Executor threads, Runnable sweep) {
+    this.timers = timers;
+    this.threads = threads;
+    this.sweep = sweep;
+  }
+
+  /** A sweep will begin after this call, and no later than about then. */
+  public synchronized void request(long inNanos, long nowNanos) {
+    long due = nowNanos + Math.min(inNanos, FURTHEST_NANOS);
+    if (!requested || due - dueNanos < 0) {
+      requested = true;
+      dueNanos = due;
+      setAlarm();
+    }
+  }
+
+  private void setAlarm() {
+    long due = dueNanos;
+    if (requested && !running) {
+      timers.set(due, () -> start(due));
+    }
+  }
+
+  private void start(long due) {
+    synchronized (this) {
+      if (running || !requested || dueNanos != due) {
+        return;
+      }
+      requested = false;
+      running = true;
+    }
+    try {
+      threads.execute(this::run);
+    } catch (RuntimeException brokerStopping) {
+      end();
+    }
+  }
+
+  private void run() {
+    try {
+      sweep.run();
+    } finally {
+      end();
+    }
+  }
+
+  private synchronized void end() {
+    running = false;
+    setAlarm();
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.enforcement.drop;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import sluice.enforcement.schedule.TimerQueue;
+
+/**
+ * The gates that wait for one line's sweep. A sweep can hang, as on a full dead-letter queue, and
+ * must not stop the line for good. Its lock is innermost.
+ */
+public final class GatesAwaitingScan {
+  private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
+
+  private final TimerQueue timers;
+  private final LongSupplier clock;
+  private final Set<Runnable> wakes = new HashSet<>();
+  private long heldSinceNanos;
+  private boolean alarmIsSet;
+  private boolean gaveUp;
+
+  public GatesAwaitingScan(TimerQueue timers, LongSupplier clock) {
+    this.timers = timers;
+    this.clock = clock;
+  }
+
+  /** The action must not block. */
+  public synchronized void add(Runnable wake) {
+    if (wakes.isEmpty()) {
+      heldSinceNanos = clock.getAsLong();
+    }
+    wakes.add(wake);
+    if (!alarmIsSet) {
+      setAlarm();
+    }
+  }
+
+  public synchronized boolean isEmpty() {
+    return wakes.isEmpty();
+  }
+
+  /** Whether overdue messages are to pass until the sweep ends. */
+  public synchronized boolean gaveUp() {
+    return gaveUp;
+  }
+
+  public void wake() {
+    List<Runnable> held;
+    synchronized (this) {
+      held = new ArrayList<>(wakes);
+      wakes.clear();
+    }
+    held.forEach(Runnable::run);
+  }
+
+  public void sweepEnded() {
+    synchronized (this) {
+      gaveUp = false;
+    }
+    wake();
+  }
+
+  private void setAlarm() {
+    alarmIsSet = true;
+    timers.set(heldSinceNanos + PATIENCE_NANOS, this::checkPatience);
+  }
+
+  private void checkPatience() {
+    synchronized (this) {
+      alarmIsSet = false;
+      if (wakes.isEmpty()) {
+        return;
+      }
+      if (clock.getAsLong() - heldSinceNanos < PATIENCE_NANOS) {
+        setAlarm();
+        return;
+      }
+      gaveUp = true;
+    }
+    wake();
+  }
+}

@@ -1,0 +1,21 @@
+package sluice.enforcement.metrics;
+
+import java.util.Locale;
+
+/** The stages that are timed for a policy. The keys are stored in logs, and label metrics. */
+public enum TimerKind {
+  /** A producer's wait for its turn. */
+  SENDING,
+  /** In a broker from arrival to dispatch; in an application at a listener's gate. */
+  WAITING,
+  SHAPING,
+  HANDLING,
+  /** From JMSTimestamp until the application has the message. */
+  END_TO_END,
+  /** What {@link #SENDING} would have been under an observed policy. */
+  WOULD_SEND,
+  /** The same for {@link #WAITING}. */
+  WOULD_WAIT;
+
+  public final String key = name().toLowerCase(Locale.ROOT).replace('_', '-');
+}

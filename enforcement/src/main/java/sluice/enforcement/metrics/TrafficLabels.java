@@ -1,0 +1,33 @@
+package sluice.enforcement.metrics;
+
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+
+/** Where messages pass, and as what. Immutable. */
+public final class TrafficLabels {
+  /** The link, or in brackets the capacity, that they go through. */
+  public final String pipe;
+
+  public final int importance;
+  public final JvmRole side;
+
+  /** Whether they go to a consumer. */
+  public final boolean outward;
+
+  public final Client client;
+  public final Address address;
+
+  public TrafficLabels(
+      JvmRole side, boolean outward, String pipe, int importance, Client client, Address address) {
+    this.side = side;
+    this.outward = outward;
+    this.pipe = pipe;
+    this.importance = importance;
+    this.client = client;
+    this.address = address;
+  }
+
+  TimerKind waiting() {
+    return outward ? TimerKind.WAITING : TimerKind.SENDING;
+  }
+}

@@ -1,0 +1,179 @@
+package sluice.enforcement.order;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which kinds of message wait in the provider's own first-in, first-out backlog, perhaps on disk. A
+ * message may go around that only if it would pass none of its own level and tenant, and none of
+ * its group. Its lock is innermost.
+ *
+ * <p>For each kind only the last message is remembered. If that one never comes out, the kind
+ * counts as present until the backlog is empty, which is the safe error.
+ */
+public final class FifoBacklogIndex {
+  /** Roughly the heap that one remembered kind takes. */
+  private static final int MARK_BYTES = 96;
+
+  /**
+   * Kinds go into the backlog just when room is short, and without a mark of their own they would
+   * shut out all others.
+   */
+  private static final int ASSURED_MARKS = 1024;
+
+  private static final long FNV_PRIME = 0x100000001b3L;
+  private static final long GROUPS = -1;
+
+  private final Map<Long, Long> lastByKind = new HashMap<>();
+
+  /** The lowest level in each group that has a mark of its own. */
+  private final Map<Long, Integer> lowestByGroup = new HashMap<>();
+
+  private final SortMemoryBudget.Lease lease;
+  private long leased;
+  private boolean holdsUnknown;
+
+  public FifoBacklogIndex(SortMemoryBudget.Lease lease) {
+    this.lease = lease;
+  }
+
+  public synchronized boolean mayGoAround(SortKey sortKey) {
+    return sortKey.canOvertake
+        && (sortKey.isPlain() || !holdsUnknown)
+        && !holds(sortKey.level, sortKey.tenant, sortKey.backlog)
+        && !(sortKey.group != null && holdsGroup(sortKey));
+  }
+
+  /**
+   * Behind a lower one of its group a message loses its standing, and does not hold up its level.
+   */
+  public synchronized SortKey standingOf(SortKey sortKey) {
+    return sortKey.canOvertake
+            && sortKey.group != null
+            && sortKey.tenant == null
+            && followsLower(sortKey)
+        ? new SortKey(sortKey.level, null, sortKey.group, false, sortKey.backlog)
+        : sortKey;
+  }
+
+  /** Takes a number that tells the message from the others here. */
+  public synchronized void added(SortKey sortKey, long message) {
+    if (standingOf(sortKey).canOvertake) {
+      mark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
+    }
+    if (sortKey.group != null) {
+      mark(GROUPS, sortKey.group, sortKey.backlog, message);
+      long key = key(GROUPS, sortKey.group, sortKey.backlog);
+      if (lastByKind.containsKey(key)) {
+        lowestByGroup.merge(key, sortKey.level, Math::min);
+      }
+    }
+  }
+
+  /**
+   * One that was added has been rolled back, and so costs no later one of its group its standing.
+   */
+  public synchronized void rolledBack(SortKey sortKey) {
+    lowestByGroup.remove(key(GROUPS, sortKey.group, sortKey.backlog));
+  }
+
+  /**
+   * As {@link #added}, for one that is not the last here. Of two numbers for one kind, the higher
+   * stays.
+   */
+  public synchronized void addedEarlier(SortKey sortKey, long message) {
+    if (sortKey.tenant != null
+        && lastByKind.getOrDefault(key(sortKey.level, sortKey.tenant, sortKey.backlog), message)
+            <= message) {
+      mark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
+    }
+    if (sortKey.group != null
+        && lastByKind.getOrDefault(key(GROUPS, sortKey.group, sortKey.backlog), message)
+            <= message) {
+      mark(GROUPS, sortKey.group, sortKey.backlog, message);
+    }
+  }
+
+  public synchronized void removed(SortKey sortKey, long message) {
+    if (!lastByKind.isEmpty()) {
+      unmark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
+      unmark(GROUPS, sortKey.group, sortKey.backlog, message);
+    }
+  }
+
+  public synchronized void emptied() {
+    holdsUnknown = false;
+    if (!lastByKind.isEmpty()) {
+      lastByKind.clear();
+      lowestByGroup.clear();
+      release(leased);
+    }
+  }
+
+  /**
+   * It holds messages that were not seen going in. Until it is empty, only plain ones go around.
+   */
+  public synchronized void holdsUnknown() {
+    holdsUnknown = true;
+  }
+
+  /** All that it holds has been {@link #added} by now. */
+  public synchronized void holdsOnlyKnown() {
+    holdsUnknown = false;
+  }
+
+  /** A group is in order across the provider's backlogs as far as the provider keeps it so. */
+  private boolean holdsGroup(SortKey sortKey) {
+    return holds(GROUPS, sortKey.group, 0) || holds(GROUPS, sortKey.group, 1);
+  }
+
+  private boolean followsLower(SortKey sortKey) {
+    return lowestByGroup.getOrDefault(key(GROUPS, sortKey.group, 0), sortKey.level) < sortKey.level
+        || lowestByGroup.getOrDefault(key(GROUPS, sortKey.group, 1), sortKey.level) < sortKey.level;
+  }
+
+  private boolean holds(long level, @Nullable String name, int backlog) {
+    return !lastByKind.isEmpty()
+        && (lastByKind.containsKey(key(level, name, backlog))
+            || lastByKind.containsKey(key(level, null, backlog)));
+  }
+
+  /** Without room for another name, the mark stands for all names. */
+  private void mark(long level, @Nullable String name, int backlog, long message) {
+    long key = key(level, name, backlog);
+    if (name != null && !lastByKind.containsKey(key)) {
+      if (lastByKind.size() < ASSURED_MARKS) {
+        lease.force(MARK_BYTES);
+        leased += MARK_BYTES;
+      } else if (lease.take(MARK_BYTES, SortMemoryBudget.Claim.BULK)) {
+        leased += MARK_BYTES;
+      } else {
+        key = key(level, null, backlog);
+      }
+    }
+    lastByKind.put(key, message);
+  }
+
+  private void unmark(long level, @Nullable String name, int backlog, long message) {
+    if (name != null && lastByKind.remove(key(level, name, backlog), message)) {
+      lowestByGroup.remove(key(level, name, backlog));
+      release(MARK_BYTES);
+    }
+    lastByKind.remove(key(level, null, backlog), message);
+  }
+
+  private void release(long bytes) {
+    leased -= bytes;
+    lease.give(bytes);
+  }
+
+  /** Two kinds with one key count as one, which again is the safe error. */
+  private static long key(long level, @Nullable String name, int backlog) {
+    long key = (level * 2 + backlog) * FNV_PRIME;
+    for (int i = 0; name != null && i <= name.length(); i++) {
+      key = (key ^ (i == name.length() ? 1 << Character.SIZE : name.charAt(i))) * FNV_PRIME;
+    }
+    return key;
+  }
+}

@@ -1,0 +1,12 @@
+package sluice.enforcement.permit;
+
+/** One allowance of {@code limit.concurrent}. Calls with the same key share it. */
+public final class ConcurrencyLimit {
+  final String key;
+  final int calls;
+
+  public ConcurrencyLimit(String key, int calls) {
+    this.key = key;
+    this.calls = calls;
+  }
+}

@@ -1,0 +1,128 @@
+package sluice.enforcement.permit;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** A number of permits, and who has had how much of them. Guarded by {@link HandlerScheduler}. */
+final class PermitPool {
+  private static final int MIN_SWEEP_SIZE = 64;
+
+  /** 0 for any number. */
+  int size;
+
+  int taken;
+
+  /** The calls that hold or want a permit. */
+  int members;
+
+  private final HandlerTimeAccount.Rivals importances = new HandlerTimeAccount.Rivals();
+  private final Map<Integer, Level> levels = new HashMap<>();
+
+  boolean hasRoom() {
+    return size == 0 || taken < size;
+  }
+
+  Place join(int importance, String client, double weight, long nowNanos) {
+    Level level =
+        levels.computeIfAbsent(
+            importance, key -> new Level(new HandlerTimeAccount(importances, nowNanos)));
+    return new Place(level, level.accountOf(client, nowNanos), importance, weight, nowNanos);
+  }
+
+  private static final class Level {
+    final HandlerTimeAccount account;
+
+    /** How long a session of this importance last took from one message to the next. */
+    long gapNanos;
+
+    private final HandlerTimeAccount.Rivals rivals = new HandlerTimeAccount.Rivals();
+    private final Map<String, HandlerTimeAccount> clients = new HashMap<>();
+    private int sweepSize = MIN_SWEEP_SIZE;
+
+    Level(HandlerTimeAccount account) {
+      this.account = account;
+    }
+
+    HandlerTimeAccount accountOf(String client, long nowNanos) {
+      if (clients.size() >= sweepSize) {
+        clients.values().removeIf(each -> !each.isBusy(nowNanos));
+        sweepSize = Math.max(MIN_SWEEP_SIZE, 2 * clients.size());
+      }
+      return clients.computeIfAbsent(client, key -> new HandlerTimeAccount(rivals, nowNanos));
+    }
+  }
+
+  /** One call's claim on the pool. */
+  final class Place {
+    private final Level level;
+    private final HandlerTimeAccount client;
+    private final int importance;
+    private final double weight;
+    private boolean held;
+    private long sinceNanos;
+    private long estimateNanos;
+
+    private Place(
+        Level level, HandlerTimeAccount client, int importance, double weight, long nowNanos) {
+      this.level = level;
+      this.client = client;
+      this.importance = importance;
+      this.weight = weight;
+      members++;
+      level.account.join(weight, nowNanos);
+      client.join(1, nowNanos);
+    }
+
+    PermitPool pool() {
+      return PermitPool.this;
+    }
+
+    boolean isHeld() {
+      return held;
+    }
+
+    long gapNanos() {
+      return level.gapNanos;
+    }
+
+    void noteGap(long nanos) {
+      level.gapNanos = nanos;
+    }
+
+    /** Whether it goes before another of the same pool. */
+    boolean beats(Place other, boolean strict) {
+      if (importance == other.importance) {
+        return client.tag < other.client.tag;
+      }
+      double lead = strict ? 0 : other.level.account.tag - level.account.tag;
+      return lead > 0 || (lead == 0 && importance > other.importance);
+    }
+
+    void take(long nowNanos) {
+      if (!held) {
+        held = true;
+        taken++;
+        sinceNanos = nowNanos;
+        estimateNanos = level.account.usualNanos;
+        level.account.start(estimateNanos, weight);
+        client.start(estimateNanos, 1);
+      }
+    }
+
+    void giveBack(long nowNanos) {
+      if (held) {
+        held = false;
+        taken--;
+        level.account.settle(estimateNanos, nowNanos - sinceNanos, weight);
+        client.settle(estimateNanos, nowNanos - sinceNanos, 1);
+      }
+    }
+
+    void leave(long nowNanos) {
+      giveBack(nowNanos);
+      members--;
+      level.account.leave(nowNanos);
+      client.leave(nowNanos);
+    }
+  }
+}

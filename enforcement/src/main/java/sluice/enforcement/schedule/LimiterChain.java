@@ -1,0 +1,125 @@
+package sluice.enforcement.schedule;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.bucket.TokenBucket;
+import sluice.policy.model.PolicySnapshot;
+
+/** The stages that a message must get through, innermost first, and its standing there. */
+public final class LimiterChain {
+  public final PolicySnapshot snapshot;
+  public final String client;
+  public final int importance;
+  final RateLimiter[] limiters;
+  final @Nullable TokenBucket guarantee;
+
+  public LimiterChain(
+      PolicySnapshot snapshot,
+      String client,
+      int importance,
+      List<RateLimiter> limiters,
+      @Nullable TokenBucket guarantee) {
+    this.snapshot = snapshot;
+    this.client = client;
+    this.importance = importance;
+    this.limiters = limiters.toArray(new RateLimiter[0]);
+    this.guarantee = guarantee;
+  }
+
+  /** The same route without the stages that count messages. */
+  public LimiterChain forBytesOnly() {
+    List<RateLimiter> counted = new ArrayList<>(Arrays.asList(limiters));
+    return counted.removeIf(limiter -> limiter.cost(0, 1) > 0)
+        ? new LimiterChain(snapshot, client, importance, counted, guarantee)
+        : this;
+  }
+
+  public Stream<RateLimiter> stagesOfBytes() {
+    return Arrays.stream(limiters).filter(limiter -> limiter.cost(0, 1) == 0);
+  }
+
+  public boolean isFree() {
+    return limiters.length == 0;
+  }
+
+  public boolean countsBytes() {
+    for (RateLimiter limiter : limiters) {
+      if (limiter.cost(0, 1) == 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public boolean isStale() {
+    for (RateLimiter limiter : limiters) {
+      if (limiter.isRetired()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Charges one message if no stage is in debt or has others waiting. Takes no lock. */
+  public boolean tryPass(long bytes, long nowNanos) {
+    for (RateLimiter limiter : limiters) {
+      if (!limiter.isClear(nowNanos)) {
+        return false;
+      }
+    }
+    charge(bytes, nowNanos);
+    return true;
+  }
+
+  /** As {@link #tryPass}, for one that has won its way through the other's stages. */
+  boolean tryPassFor(LimiterChain won, long bytes, long nowNanos) {
+    for (RateLimiter limiter : limiters) {
+      if (won.placeOf(limiter) < 0 && !limiter.isClear(nowNanos)) {
+        return false;
+      }
+    }
+    charge(bytes, nowNanos);
+    return true;
+  }
+
+  /** As {@link #tryPass}, where every stage has so much to spare that an old time will do. */
+  boolean tryPassAmply(long bytes, long earlierNanos) {
+    for (RateLimiter limiter : limiters) {
+      if (limiter.contended
+          || !limiter.bucket.staysAlmostFull((double) limiter.cost(bytes, 1), earlierNanos)) {
+        return false;
+      }
+    }
+    charge(bytes, earlierNanos);
+    return true;
+  }
+
+  /** Charges one message that goes whatever the state of the stages. */
+  public void charge(long bytes, long nowNanos) {
+    for (RateLimiter limiter : limiters) {
+      limiter.charge((double) limiter.cost(bytes, 1), importance, nowNanos);
+    }
+  }
+
+  /** Undoes the charge for one message. */
+  public void refund(long bytes) {
+    for (RateLimiter limiter : limiters) {
+      limiter.bucket.refund((double) limiter.cost(bytes, 1));
+    }
+  }
+
+  int placeOf(@Nullable RateLimiter limiter) {
+    return Arrays.asList(limiters).indexOf(limiter);
+  }
+
+  /** Whether a turn on one is as good as a turn on the other. */
+  boolean isSameAs(LimiterChain other) {
+    return this == other
+        || (importance == other.importance
+            && guarantee == other.guarantee
+            && Arrays.equals(limiters, other.limiters));
+  }
+}

@@ -1,0 +1,104 @@
+package sluice.enforcement.schedule;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.bucket.TokenBucket;
+import sluice.policy.model.Rate;
+
+/** One scarce thing that a message must get through: a limit, a link or the whole process. */
+public final class RateLimiter {
+  /** A debt longer than this is its own class's to pay. */
+  static final long LONG_DEBT_NANOS = MILLISECONDS.toNanos(20);
+
+  final TokenBucket bucket;
+
+  /** The process: every route that has it ends with it. */
+  final boolean outermost;
+
+  private final boolean countsBytes;
+  private final Runnable onWait;
+
+  /** Set while something waits here, so that nothing slips past it. */
+  volatile boolean contended;
+
+  /** Who ran up the last long debt. */
+  volatile int debtor;
+
+  private volatile boolean retired;
+
+  /** How many turns have had to wait here. */
+  private final AtomicLong waits = new AtomicLong();
+
+  // The rest belongs to the scheduler's thread.
+  @Nullable Scheduler owner;
+  @Nullable WfqScheduler wfq;
+  boolean scheduled;
+  long dueNanos;
+  long dueOrder;
+
+  public RateLimiter(Rate rate, boolean outermost, long nowNanos) {
+    this(rate, outermost, () -> {}, nowNanos);
+  }
+
+  /** Takes what to do when something starts to wait here. It must not block. */
+  public RateLimiter(Rate rate, boolean outermost, Runnable onWait, long nowNanos) {
+    this.onWait = onWait;
+    this.bucket = new TokenBucket(rate, nowNanos);
+    this.outermost = outermost;
+    this.countsBytes = rate.unit == Rate.Unit.BYTES;
+  }
+
+  /** Gives the stage up if a new one would behave the same. Routes that hold it become stale. */
+  public boolean retireIfIdle(long nowNanos) {
+    if (!contended && bucket.isFull(nowNanos)) {
+      retired = true;
+    }
+    return retired;
+  }
+
+  public double perSecond() {
+    return bucket.unitsIn(SECONDS.toNanos(1));
+  }
+
+  /** Grows whenever something has to wait here. */
+  public long waits() {
+    return waits.get();
+  }
+
+  public boolean isContended() {
+    return contended;
+  }
+
+  void noteWait() {
+    contended = true;
+    waits.incrementAndGet();
+    onWait.run();
+  }
+
+  boolean isRetired() {
+    return retired;
+  }
+
+  boolean isClear(long nowNanos) {
+    return !contended && bucket.isOpen(nowNanos);
+  }
+
+  /** A message rate is a hard ceiling: nobody passes its debt. */
+  boolean hasLongDebt(long nowNanos) {
+    return countsBytes && bucket.debtNanos(nowNanos) > LONG_DEBT_NANOS;
+  }
+
+  long cost(long bytes, int messages) {
+    return countsBytes ? bytes : messages;
+  }
+
+  void charge(double units, int importance, long nowNanos) {
+    if (bucket.nanosFor(units) > LONG_DEBT_NANOS) {
+      debtor = importance;
+    }
+    bucket.charge(units, nowNanos);
+  }
+}

@@ -1,0 +1,168 @@
+package sluice.enforcement.shadow;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.enforcement.schedule.Reservation;
+import sluice.enforcement.schedule.Waiter;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.MessageView;
+import sluice.policy.model.BacklogSize;
+
+/**
+ * The line in which one client's messages of one importance would have waited. While it holds a
+ * shadow, a turn is asked for or a wake is due. Its lock is taken before those of a turn only.
+ */
+public final class ShadowQueue {
+  /** What a line that waits costs, in shadows. */
+  private static final int LINE_COST = 32;
+
+  private final ShadowScheduler shadowScheduler;
+  private final Waiter waiter;
+  private final ShadowRingBuffer ring = new ShadowRingBuffer();
+  private @Nullable ShadowReplaceKeys latest;
+
+  public ShadowQueue(ShadowScheduler shadowScheduler) {
+    this.shadowScheduler = shadowScheduler;
+    this.waiter = new Waiter(shadowScheduler.scheduler, this::wake);
+  }
+
+  /**
+   * Follows a message that has just passed the real gate.
+   *
+   * @param waitedNanos how long it has really waited
+   * @param behind how many really wait behind it
+   */
+  public void follow(
+      ShadowTrafficClass plan,
+      Address address,
+      MessageView message,
+      long bytes,
+      long waitedNanos,
+      @Nullable LongSupplier behind) {
+    // The provider is read before the lock is taken, which the scheduler's thread needs too.
+    long key = plan.replace == null ? ShadowReplaceKeys.NO_KEY : keyOf(plan, address, message);
+    long backlog = plan.maxBacklog == null || behind == null ? 0 : behind.getAsLong();
+    synchronized (this) {
+      long now = shadowScheduler.clock.getAsLong();
+      long arrived = now - Math.max(0, waitedNanos);
+      while (ring.size() > 0 && ring.headPlan().gaveUp(now - ring.headArrivedNanos())) {
+        removeHead(now);
+      }
+      if (!plan.gaveUp(now - arrived)
+          && !replaces(plan, key, arrived)
+          && !overflows(plan, bytes, backlog, now)) {
+        join(plan, key, Math.max(1, bytes), arrived, now);
+      }
+    }
+  }
+
+  private void join(
+      ShadowTrafficClass plan, long key, long bytes, long arrivedNanos, long nowNanos) {
+    boolean first = ring.size() == 0;
+    int cost = first ? LINE_COST + 1 : 1;
+    if (first && (!shadowScheduler.isTrying(plan) || plan.chain.tryPass(bytes, nowNanos))) {
+      pass(plan, key, arrivedNanos, nowNanos);
+    } else if (!shadowScheduler.claim(cost)) {
+      plan.delayed();
+    } else if (first && take(plan, bytes)) {
+      shadowScheduler.release(cost);
+      pass(plan, key, arrivedNanos, nowNanos);
+    } else {
+      plan.delayed();
+      note(key, ring.add(plan, arrivedNanos, bytes, key), nowNanos, arrivedNanos);
+    }
+  }
+
+  private void pass(ShadowTrafficClass plan, long key, long arrivedNanos, long nowNanos) {
+    plan.passed(nowNanos - arrivedNanos);
+    note(key, ShadowReplaceKeys.NO_NUMBER, nowNanos, arrivedNanos);
+  }
+
+  private boolean replaces(ShadowTrafficClass plan, long key, long arrivedNanos) {
+    int slot = key == ShadowReplaceKeys.NO_KEY || latest == null ? -1 : latest.find(key);
+    if (slot < 0) {
+      return false;
+    }
+    long number = requireNonNull(latest).number(slot);
+    if (number >= ring.headNumber()) {
+      ring.renew(number, arrivedNanos);
+    } else if (latest.leftNanos(slot) - arrivedNanos <= 0) {
+      return false;
+    }
+    requireNonNull(plan.replace).add(CounterKind.WOULD_DROP, 1);
+    return true;
+  }
+
+  /** Makes room for it. True if it is itself the oldest of too many. */
+  private boolean overflows(ShadowTrafficClass plan, long bytes, long behind, long nowNanos) {
+    PolicyMetrics policyMetrics = plan.maxBacklog;
+    if (policyMetrics == null) {
+      return false;
+    }
+    BacklogSize most = requireNonNull(requireNonNull(plan.rules.maxBacklogFrom).maxBacklog);
+    long coming = Math.max(1, behind) * (most.inBytes ? bytes : 1);
+    while (ring.size() > 0
+        && ring.headPlan().maxBacklog == policyMetrics
+        && coming + (most.inBytes ? ring.bytes() : ring.size()) > most.amount) {
+      policyMetrics.add(CounterKind.WOULD_DROP, 1);
+      removeHead(nowNanos);
+    }
+    boolean over = behind > 1 && coming > most.amount;
+    policyMetrics.add(CounterKind.WOULD_DROP, over ? 1 : 0);
+    return over;
+  }
+
+  private void wake(Reservation due) {
+    synchronized (this) {
+      long now = shadowScheduler.clock.getAsLong();
+      while (ring.size() > 0) {
+        ShadowTrafficClass plan = ring.headPlan();
+        long waited = now - ring.headArrivedNanos();
+        if (!plan.gaveUp(waited)) {
+          if (shadowScheduler.isTrying(plan) && !take(plan, ring.headBytes())) {
+            break;
+          }
+          plan.passed(waited);
+        }
+        removeHead(now);
+      }
+    }
+    due.end();
+  }
+
+  private boolean take(ShadowTrafficClass plan, long bytes) {
+    return plan.chain.isFree()
+        || waiter.take(plan.chain, bytes, ring, ShadowRingBuffer::size, shadowScheduler.clock);
+  }
+
+  private void removeHead(long nowNanos) {
+    note(ring.headKey(), ShadowReplaceKeys.NO_NUMBER, nowNanos, ring.headArrivedNanos());
+    ring.remove();
+    shadowScheduler.release(ring.size() == 0 ? LINE_COST + 1 : 1);
+  }
+
+  private void note(long key, long number, long nowNanos, long arrivedNanos) {
+    if (key != ShadowReplaceKeys.NO_KEY) {
+      latest = latest != null ? latest : new ShadowReplaceKeys();
+      latest.put(key, number, nowNanos, arrivedNanos);
+    }
+  }
+
+  private static long keyOf(ShadowTrafficClass plan, Address address, MessageView message) {
+    String property = requireNonNull(requireNonNull(plan.rules.replaceFrom).replace).property;
+    Client producer = property == null ? message.producer() : Client.UNKNOWN;
+    Object value =
+        property != null
+            ? message.field(property)
+            : producer == Client.UNKNOWN ? null : producer.key;
+    return value == null || message.field("JMSXGroupID") != null
+        ? ShadowReplaceKeys.NO_KEY
+        : ((long) (address.hashCode() | 1) << Integer.SIZE)
+            | Integer.toUnsignedLong(value.hashCode());
+  }
+}

@@ -1,0 +1,71 @@
+package sluice.policy.match;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a policy can ask about, short of the message itself. */
+public final class MatchContext {
+  public final Operation operation;
+  public final Client client;
+  public final Address address;
+  final String node;
+  final List<String> groups;
+  final Set<String> holding;
+  final @Nullable String link;
+
+  /**
+   * Takes the file's {@code groups}, to which the client's roles are added, and the conditions that
+   * hold.
+   */
+  public MatchContext(
+      Operation operation,
+      Client client,
+      Address address,
+      String node,
+      Map<String, List<NamePattern>> groups,
+      Set<String> holding) {
+    this(operation, client, address, node, groupsOf(client, groups), holding, null);
+  }
+
+  private MatchContext(
+      Operation operation,
+      Client client,
+      Address address,
+      String node,
+      List<String> groups,
+      Set<String> holding,
+      @Nullable String link) {
+    this.operation = operation;
+    this.client = client;
+    this.address = address;
+    this.node = node;
+    this.groups = groups;
+    this.holding = holding;
+    this.link = link;
+  }
+
+  public MatchContext at(Address other) {
+    return new MatchContext(operation, client, other, node, groups, holding, link);
+  }
+
+  public MatchContext onLink(String name) {
+    return new MatchContext(operation, client, address, node, groups, holding, name);
+  }
+
+  private static List<String> groupsOf(Client client, Map<String, List<NamePattern>> defined) {
+    List<String> groups = new ArrayList<>(client.roles);
+    String user = client.user;
+    if (user != null) {
+      defined.forEach(
+          (name, members) -> {
+            if (members.stream().anyMatch(member -> member.matches(user))) {
+              groups.add(name);
+            }
+          });
+    }
+    return CompactLists.copyOf(groups);
+  }
+}

@@ -1,0 +1,36 @@
+package sluice.policy.model;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How an agent reaches its fleet's topic: as an ordinary JMS client. Immutable. */
+public final class ControlTopicSettings {
+  /** It connects to each of them. */
+  public final List<String> urls;
+
+  public final @Nullable String user;
+  public final @Nullable Path passwordFile;
+
+  /** The class of the connection factory; null for the host's own. */
+  public final @Nullable String factory;
+
+  public ControlTopicSettings(
+      List<String> urls,
+      @Nullable String user,
+      @Nullable Path passwordFile,
+      @Nullable String factory) {
+    this.urls = Collections.unmodifiableList(new ArrayList<>(urls));
+    this.user = user;
+    this.passwordFile = passwordFile;
+    this.factory = factory;
+  }
+
+  /** Equal for two that make the same connections. */
+  public List<@Nullable Object> identity() {
+    return Arrays.asList(urls, user, passwordFile, factory);
+  }
+}

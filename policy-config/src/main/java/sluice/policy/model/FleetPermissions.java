@@ -1,0 +1,23 @@
+package sluice.policy.model;
+
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.When;
+
+/** What a fleet may do by itself. All else it only recommends. Immutable. */
+public final class FleetPermissions {
+  public final Set<FleetAction> remedies;
+
+  /** The clients that are known to reconnect; null for none. */
+  public final @Nullable When movable;
+
+  public final long coolDownNanos;
+
+  public FleetPermissions(Set<FleetAction> remedies, @Nullable When movable, long coolDownNanos) {
+    this.remedies = Collections.unmodifiableSet(new HashSet<>(remedies));
+    this.movable = movable;
+    this.coolDownNanos = coolDownNanos;
+  }
+}

@@ -1,0 +1,56 @@
+package sluice.policy.model;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+
+/** The {@code fleet} section: agents that watch their links and act together. Immutable. */
+public final class FleetSettings {
+
+  public final String name;
+  public final ControlTopicSettings control;
+  public final long periodNanos;
+
+  /** By the name of each one's agent. */
+  public final Map<String, FleetBroker> brokers;
+
+  public final AlarmThresholds thresholds;
+  public final FleetPermissions permissions;
+  public final List<FleetBudget> budgets;
+
+  public FleetSettings(
+      String name,
+      ControlTopicSettings control,
+      long periodNanos,
+      Map<String, FleetBroker> brokers,
+      AlarmThresholds thresholds,
+      FleetPermissions permissions,
+      List<FleetBudget> budgets) {
+    this.name = name;
+    this.control = control;
+    this.periodNanos = periodNanos;
+    this.brokers = Collections.unmodifiableMap(new LinkedHashMap<>(brokers));
+    this.thresholds = thresholds;
+    this.permissions = permissions;
+    this.budgets = Collections.unmodifiableList(new ArrayList<>(budgets));
+  }
+
+  public String topic() {
+    return Address.FLEET_TOPICS + name;
+  }
+
+  /** Whether the file gives the agent of that name any part. */
+  public boolean has(String node) {
+    return brokers.containsKey(node)
+        || budgets.stream()
+            .anyMatch(budget -> budget.keeper.equals(node) || budget.members.containsKey(node));
+  }
+
+  public @Nullable FleetBudget budget(String pipe) {
+    return budgets.stream().filter(budget -> budget.pipe.equals(pipe)).findFirst().orElse(null);
+  }
+}

@@ -1,0 +1,277 @@
+package sluice.policy.model;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.MatchContext;
+import sluice.policy.match.NamePattern;
+import sluice.policy.match.Operation;
+
+/** A policy file and all that it includes, compiled. Immutable. */
+public final class PolicySnapshot {
+  /** Passes everything. */
+  public static final PolicySnapshot OFF =
+      new PolicySnapshot(
+              Capacity.UNLIMITED,
+              Collections.emptyList(),
+              SchedulingSettings.DEFAULT,
+              Collections.emptyMap(),
+              Collections.emptyList(),
+              Collections.emptyList(),
+              Collections.emptyList())
+          .in(Mode.OFF, ReportSettings.NONE, null);
+
+  public final Mode mode;
+
+  /** Whether the mode is {@code enforce}. */
+  public final boolean enforced;
+
+  /** The same file as if all that it observes were enforced; null if it observes nothing. */
+  public final @Nullable PolicySnapshot trial;
+
+  public final ReportSettings report;
+
+  /** Null if the file has none, or is off. */
+  public final @Nullable FleetSettings fleet;
+
+  public final Capacity capacity;
+  public final List<Link> links;
+  public final SchedulingSettings scheduling;
+  public final Map<String, List<NamePattern>> groups;
+
+  public final List<Condition> conditions;
+  public final List<SubscriberCap> caps;
+
+  /** The names of the conditions that hold. */
+  public final Set<String> holding;
+
+  /** In the order written, without those that are off or observed. */
+  public final List<Policy> policies;
+
+  /** Whether some policy ranks messages as they are published, so that their sender matters. */
+  public final boolean ranksPublications;
+
+  /** Whether some policy could change the order inside a queue. */
+  public final boolean sorts;
+
+  /** Whether some policy could drop a subscriber's message. */
+  public final boolean drops;
+
+  /** Whether a message's sender matters while it waits. */
+  public final boolean needsProducers;
+
+  /** Whether a condition, a fleet or a {@code fit} asks what consumers are offered. */
+  public final boolean measuresDemand;
+
+  /** One that enforces all its policies, reports nowhere, and in which no condition holds. */
+  public PolicySnapshot(
+      Capacity capacity,
+      List<Link> links,
+      SchedulingSettings scheduling,
+      Map<String, List<NamePattern>> groups,
+      List<Condition> conditions,
+      List<SubscriberCap> caps,
+      List<Policy> policies) {
+    this(
+        Mode.ENFORCE,
+        capacity,
+        links,
+        scheduling,
+        groups,
+        conditions,
+        caps,
+        Collections.emptySet(),
+        policies,
+        ReportSettings.NONE,
+        null,
+        null);
+  }
+
+  private PolicySnapshot(
+      Mode mode,
+      Capacity capacity,
+      List<Link> links,
+      SchedulingSettings scheduling,
+      Map<String, List<NamePattern>> groups,
+      List<Condition> conditions,
+      List<SubscriberCap> caps,
+      Set<String> holding,
+      List<Policy> policies,
+      ReportSettings report,
+      @Nullable FleetSettings fleet,
+      @Nullable PolicySnapshot trial) {
+    this.mode = mode;
+    this.fleet = fleet;
+    this.enforced = mode == Mode.ENFORCE;
+    this.report = report;
+    this.trial = trial;
+    this.conditions = Collections.unmodifiableList(new ArrayList<>(conditions));
+    this.holding = Collections.unmodifiableSet(new HashSet<>(holding));
+    this.capacity = capacity;
+    this.caps = Collections.unmodifiableList(new ArrayList<>(caps));
+    this.links = Collections.unmodifiableList(new ArrayList<>(links));
+    this.scheduling = scheduling;
+    this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
+    this.policies = Collections.unmodifiableList(new ArrayList<>(policies));
+    this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
+    this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
+    this.drops =
+        enforced
+            && policies.stream().anyMatch(policy -> policy.drops() && policy.isForSubscribers());
+    this.needsProducers =
+        ranksPublications
+            || (trial != null && trial.needsProducers)
+            || (drops
+                && policies.stream()
+                    .anyMatch(policy -> policy.replace == ReplaceRule.PER_PUBLISHER));
+
+    this.measuresDemand =
+        hasConditionOnDemand()
+            || (hasBrokers() && capacity.dispatch != null)
+            || (enforced
+                && policies.stream()
+                    .anyMatch(policy -> policy.shape != null && policy.shape.size() > 1));
+  }
+
+  /** The same file while just these conditions hold. */
+  public PolicySnapshot whileHolding(Set<String> names) {
+    return names.equals(holding)
+        ? this
+        : copy(
+            mode, names, policies, report, fleet, trial == null ? null : trial.whileHolding(names));
+  }
+
+  /**
+   * Whether it is the other's file, and only conditions have changed that no enforced policy names.
+   */
+  public boolean differsOnlyInTrialFrom(PolicySnapshot other) {
+    return trial != null
+        && !holding.equals(other.holding)
+        && conditions.equals(other.conditions)
+        && conditions.stream()
+            .map(condition -> condition.name)
+            .filter(name -> holding.contains(name) != other.holding.contains(name))
+            .noneMatch(this::namesCondition);
+  }
+
+  /** The same file in that mode, with its observed policies moved to the trial. */
+  public PolicySnapshot in(Mode next, ReportSettings outlets, @Nullable FleetSettings joined) {
+    List<Policy> unobserved =
+        policies.stream().filter(policy -> !policy.observed).collect(Collectors.toList());
+    boolean observes =
+        next == Mode.OBSERVE || (next == Mode.ENFORCE && unobserved.size() < policies.size());
+    return copy(
+        next,
+        holding,
+        unobserved,
+        outlets,
+        next == Mode.OFF ? null : joined,
+        observes ? this : null);
+  }
+
+  /** With the observed policies too. */
+  public PolicySnapshot whole() {
+    return trial == null ? this : trial;
+  }
+
+  private PolicySnapshot copy(
+      Mode mode,
+      Set<String> holding,
+      List<Policy> policies,
+      ReportSettings report,
+      @Nullable FleetSettings fleet,
+      @Nullable PolicySnapshot trial) {
+    return new PolicySnapshot(
+        mode,
+        capacity,
+        links,
+        scheduling,
+        groups,
+        conditions,
+        caps,
+        holding,
+        policies,
+        report,
+        fleet,
+        trial);
+  }
+
+  private boolean hasBrokers() {
+    return fleet != null && !fleet.brokers.isEmpty();
+  }
+
+  /** Those that a cap or some policy names, be it enforced or observed. */
+  public List<Condition> conditionsInUse() {
+    return conditions.stream()
+        .filter(condition -> whole().namesCondition(condition.name))
+        .collect(Collectors.toList());
+  }
+
+  private boolean namesCondition(String name) {
+    return policies.stream().anyMatch(policy -> policy.when.namesCondition(name))
+        || caps.stream().anyMatch(cap -> cap.when.namesCondition(name));
+  }
+
+  private boolean hasConditionOnDemand() {
+    return mode != Mode.OFF
+        && conditionsInUse().stream()
+            .anyMatch(condition -> condition.metric != null && condition.metric.kind.isOfDemand());
+  }
+
+  /** What its policies are matched against. Takes the agent's name. */
+  public MatchContext matchContext(
+      Operation operation, Client client, Address address, String node) {
+    return new MatchContext(operation, client, address, node, groups, holding);
+  }
+
+  /** A few words for a log line. */
+  public String summary() {
+    int all = whole().policies.size();
+    return all
+        + (all == 1 ? " policy" : " policies")
+        + (!enforced
+            ? ", mode " + mode
+            : trial == null ? "" : ", " + (all - policies.size()) + " observed");
+  }
+
+  /** Whether anything is scarce in a broker, so that a message could ever wait there. */
+  public boolean paces() {
+    return capacity.dispatch != null
+        || capacity.ingress != null
+        || links.stream().anyMatch(link -> link.dispatch != null)
+        || policies.stream()
+            .anyMatch(policy -> policy.limit != null && !policy.limit.rates.isEmpty());
+  }
+
+  /** Whether a producer could ever wait for a rate. */
+  public boolean pacesProducers() {
+    return capacity.ingress != null || policies.stream().anyMatch(Policy::limitsPublishing);
+  }
+
+  /** Whether a send in an application could wait, or be changed. */
+  public boolean affectsSends() {
+    return capacity.send != null || policies.stream().anyMatch(Policy::affectsSends);
+  }
+
+  /** The highest importance that any publication can have. */
+  public int highestPublished() {
+    int highest = Importance.DEFAULT;
+    int shift = 0;
+    for (Policy policy : policies) {
+      if (policy.importance != null
+          && (policy.namesPublishing() || policy.when.operations().isEmpty())) {
+        highest = Math.max(highest, policy.importance.levelFor(Importance.HIGHEST));
+      }
+      shift = Math.max(shift, policy.modifiers == null ? 0 : policy.modifiers.archive);
+    }
+    return Math.min(Importance.HIGHEST, highest + shift);
+  }
+}

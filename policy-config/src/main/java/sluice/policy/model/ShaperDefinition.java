@@ -1,0 +1,107 @@
+package sluice.policy.model;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An entry of {@code shapers}. Each kind is a subclass. Immutable. */
+public abstract class ShaperDefinition {
+  public final String name;
+  public final SourceLocation location;
+
+  /** The entry of a map message that it acts on; null for the body. */
+  public final @Nullable String entry;
+
+  private ShaperDefinition(Heading heading) {
+    this.name = heading.name;
+    this.location = heading.location;
+    this.entry = heading.entry;
+  }
+
+  /** What all kinds have. */
+  public static final class Heading {
+    private final String name;
+    private final SourceLocation location;
+    private final @Nullable String entry;
+
+    public Heading(String name, SourceLocation location, @Nullable String entry) {
+      this.name = name;
+      this.location = location;
+      this.entry = entry;
+    }
+  }
+
+  /** {@code resize}, {@code crop} and {@code quality}. What is not given is 0. */
+  public static final class Image extends ShaperDefinition {
+    public final int width;
+    public final int height;
+    public final boolean crops;
+    public final double quality;
+
+    public Image(Heading heading, int width, int height, boolean crops, double quality) {
+      super(heading);
+      this.width = width;
+      this.height = height;
+      this.crops = crops;
+      this.quality = quality;
+    }
+  }
+
+  /** {@code xslt}, with the stylesheet's text. */
+  public static final class Xslt extends ShaperDefinition {
+    public final String stylesheet;
+
+    public Xslt(Heading heading, String stylesheet) {
+      super(heading);
+      this.stylesheet = stylesheet;
+    }
+  }
+
+  /** {@code keep} or {@code drop}. */
+  public static final class Filter extends ShaperDefinition {
+    public final boolean keeps;
+    public final List<String> paths;
+
+    public Filter(Heading heading, boolean keeps, List<String> paths) {
+      super(heading);
+      this.keeps = keeps;
+      this.paths = paths;
+    }
+  }
+
+  /** {@code strip}: these properties, or with none the body. */
+  public static final class Stripping extends ShaperDefinition {
+    public final List<String> properties;
+
+    public Stripping(Heading heading, List<String> properties) {
+      super(heading);
+      this.properties = properties;
+    }
+  }
+
+  /** {@code compress}. */
+  public static final class Packing extends ShaperDefinition {
+    /** Whether bytes messages for OpenWire clients are included. */
+    public final boolean all;
+
+    public Packing(Heading heading, boolean all) {
+      super(heading);
+      this.all = all;
+    }
+  }
+
+  /** {@code jar}, {@code use} and {@code options}. */
+  public static final class Custom extends ShaperDefinition {
+    public final Path jar;
+    public final String use;
+    public final Map<String, String> options;
+
+    public Custom(Heading heading, Path jar, String use, Map<String, String> options) {
+      super(heading);
+      this.jar = jar;
+      this.use = use;
+      this.options = options;
+    }
+  }
+}

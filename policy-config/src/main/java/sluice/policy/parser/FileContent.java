@@ -1,0 +1,109 @@
+package sluice.policy.parser;
+
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What reading a file gave at one moment: its bytes, or why there were none. */
+public final class FileContent {
+  public static final int MAX_BYTES = 2 * 1024 * 1024;
+
+  /** Of a policy file and all that it names. */
+  public static final int MAX_BYTES_IN_ALL = 4 * MAX_BYTES;
+
+  private final byte[] bytes;
+  private final @Nullable String failure;
+
+  private FileContent(byte[] bytes, @Nullable String failure) {
+    this.bytes = bytes;
+    this.failure = failure;
+  }
+
+  public static FileContent of(byte[] bytes) {
+    return bytes.length > MAX_BYTES
+        ? failed("the file is larger than 2 MiB")
+        : new FileContent(bytes, null);
+  }
+
+  public static FileContent read(Path file) {
+    // Opening a pipe or device could block for ever.
+    if (!Files.isRegularFile(file) && Files.exists(file)) {
+      return failed("this is not a regular file");
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      ByteArrayOutputStream all = new ByteArrayOutputStream();
+      byte[] chunk = new byte[4096];
+      for (int n = in.read(chunk); n >= 0 && all.size() <= MAX_BYTES; n = in.read(chunk)) {
+        all.write(chunk, 0, n);
+      }
+      return of(all.toByteArray());
+    } catch (NoSuchFileException e) {
+      return failed("no such file");
+    } catch (AccessDeniedException e) {
+      return failed("no permission to read the file");
+    } catch (IOException e) {
+      return failed("cannot read the file: " + e.getMessage());
+    }
+  }
+
+  private static FileContent failed(String why) {
+    return new FileContent(new byte[0], why);
+  }
+
+  public int size() {
+    return bytes.length;
+  }
+
+  @Nullable String failure() {
+    return failure;
+  }
+
+  /** The text, in the Unicode encoding that its first bytes show. Bad bytes become U+FFFD. */
+  String text() {
+    String text = new String(bytes, encoding());
+    return (text.startsWith("\uFEFF") ? text.substring(1) : text)
+        .replace("\r\n", "\n")
+        .replace('\r', '\n');
+  }
+
+  private Charset encoding() {
+    if (bytes.length < 4) {
+      return bytes.length == 2 && bytes[0] < 0 && bytes[1] < 0 ? StandardCharsets.UTF_16 : UTF_8;
+    }
+    if (bytes[0] == 0 && bytes[1] == 0) {
+      return Charset.forName("UTF-32BE");
+    }
+    if (bytes[2] == 0 && bytes[3] == 0) {
+      return Charset.forName("UTF-32LE");
+    }
+    if (bytes[0] == 0 || bytes[0] == (byte) 0xFE) {
+      return UTF_16BE;
+    }
+    return bytes[1] == 0 || bytes[0] == (byte) 0xFF ? UTF_16LE : UTF_8;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof FileContent
+        && Arrays.equals(bytes, ((FileContent) other).bytes)
+        && Objects.equals(failure, ((FileContent) other).failure);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bytes);
+  }
+}

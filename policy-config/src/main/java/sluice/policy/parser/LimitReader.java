@@ -1,0 +1,96 @@
+package sluice.policy.parser;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Rate;
+
+/** Reads a policy's {@code limit}. */
+final class LimitReader {
+  private static final double BURST_SECONDS = 0.020;
+  private static final double LONGEST_WAIT_SECONDS = 86_400;
+
+  private LimitReader() {}
+
+  /** Takes the operations that the policy names. */
+  static Limit read(YamlValue value, Set<Operation> named) {
+    if (!value.isMapping() && !value.isEmpty() && value.items().contains(value)) {
+      throw value.error(
+          "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
+    }
+    YamlSection section = new YamlSection(value, "bandwidth rate concurrent per burst max-wait");
+    Double bandwidth = section.read("bandwidth", v -> v.as(UnitParser::bytesPerSecond));
+    Double messages = section.read("rate", v -> v.as(UnitParser::messagesPerSecond));
+    int concurrent = section.readOr(0, "concurrent", SettingReader::calls);
+    long maxWait =
+        section.readOr(Limit.WAITS_FOR_EVER, "max-wait", v -> v.as(LimitReader::waitNanos));
+    if (bandwidth == null && messages == null) {
+      if (concurrent == 0 && maxWait == Limit.WAITS_FOR_EVER) {
+        throw value.error("a limit needs 'bandwidth', 'rate' or 'concurrent'");
+      }
+      section.refuse("burst", "a burst needs a 'bandwidth' or a 'rate'");
+    }
+    if (named.isEmpty() ? maxWait != Limit.WAITS_FOR_EVER : !named.contains(Operation.SUBSCRIBE)) {
+      section.refuse(
+          "concurrent",
+          "'concurrent' counts listener calls, and this limit is for sends or browsers; give it a policy of its own");
+    }
+    if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
+      section.refuse("max-wait", "'max-wait' is for sends; remove 'operation' or make it publish");
+    }
+    double burst =
+        section.readOr(
+            BURST_SECONDS, "burst", v -> v.as(text -> burstSeconds(text, bandwidth, messages)));
+    List<Rate> rates = new ArrayList<>();
+    if (bandwidth != null) {
+      rates.add(SettingReader.rate(Rate.Unit.BYTES, bandwidth, burst));
+    }
+    if (messages != null) {
+      rates.add(SettingReader.rate(Rate.Unit.MESSAGES, messages, burst));
+    }
+    YamlValue per = section.get("per");
+    if (per != null && per.isMapping()) {
+      return new Limit(
+          rates,
+          concurrent,
+          maxWait,
+          Limit.Per.PROPERTY,
+          new YamlSection(per, "property").require("property").text());
+    }
+    String word = per == null ? "policy" : per.word("policy", "client", "user", "destination");
+    return new Limit(
+        rates, concurrent, maxWait, Limit.Per.valueOf(word.toUpperCase(Locale.ROOT)), "");
+  }
+
+  /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */
+  private static double burstSeconds(
+      String text, @Nullable Double bandwidth, @Nullable Double messages) {
+    if (UnitParser.isSize(text)) {
+      if (bandwidth == null) {
+        throw new IllegalArgumentException(
+            "a size needs a 'bandwidth'; write a time or a number of messages");
+      }
+      return UnitParser.bytes(text) / bandwidth;
+    }
+    if (!text.matches("\\d+")) {
+      return UnitParser.seconds(text);
+    }
+    if (messages == null) {
+      throw new IllegalArgumentException(
+          "a number of messages needs a 'rate'; write a time or a size, as in 200 ms or 64 KB");
+    }
+    return (UnitParser.wholeNumber(text, 1, Integer.MAX_VALUE) - 1) / messages;
+  }
+
+  private static long waitNanos(String text) {
+    double seconds = UnitParser.seconds(text);
+    if (seconds > LONGEST_WAIT_SECONDS) {
+      throw new IllegalArgumentException("at most 24 h; leave it out to wait for ever");
+    }
+    return Math.round(seconds * 1e9);
+  }
+}

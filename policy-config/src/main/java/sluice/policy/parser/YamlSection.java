@@ -1,0 +1,86 @@
+package sluice.policy.parser;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.text.Printable;
+import sluice.policy.text.Spelling;
+
+/** A mapping whose keys the format fixes. Any other key is an error. */
+final class YamlSection {
+  private final YamlValue whole;
+  private final Map<String, YamlValue> entries;
+
+  /** Takes the keys, separated by spaces. */
+  YamlSection(YamlValue whole, String keys) {
+    this.whole = whole;
+    this.entries = whole.entries(Spelling::fold);
+    List<String> known = Arrays.asList(keys.split(" ", -1));
+    Set<String> folded = known.stream().map(Spelling::fold).collect(Collectors.toSet());
+    entries.forEach(
+        (key, value) -> {
+          if (!folded.contains(key)) {
+            throw unknown(value, known);
+          }
+        });
+  }
+
+  @Nullable YamlValue get(String key) {
+    return entries.get(Spelling.fold(key));
+  }
+
+  /** The value as the reader makes it, or null if the key is absent. */
+  <T> @Nullable T read(String key, Function<YamlValue, T> reader) {
+    YamlValue value = get(key);
+    return value == null ? null : reader.apply(value);
+  }
+
+  <T> T readOr(T absent, String key, Function<YamlValue, T> reader) {
+    YamlValue value = get(key);
+    return value == null ? absent : reader.apply(value);
+  }
+
+  void ifPresent(String key, Consumer<YamlValue> action) {
+    YamlValue value = get(key);
+    if (value != null) {
+      action.accept(value);
+    }
+  }
+
+  /** For a key that makes no sense beside the others. */
+  void refuse(String key, String reason) {
+    YamlValue value = get(key);
+    if (value != null) {
+      throw value.error(reason);
+    }
+  }
+
+  YamlValue require(String key) {
+    YamlValue value = get(key);
+    if (value == null) {
+      throw whole.error(Printable.quoted(whole.key) + " needs " + Printable.quoted(key));
+    }
+    return value;
+  }
+
+  private static PolicyException unknown(YamlValue value, List<String> known) {
+    String key = value.key;
+    String advice;
+    if (!value.isEmpty() || known.isEmpty()) {
+      advice = Spelling.advice(key, known);
+    } else if (key.matches("\\d.*")) {
+      advice =
+          "inside { } a comma ends the value, so write a number as 1.5 or 1500, and a list in [ ]";
+    } else if (key.contains(":")) {
+      advice = "put a space after the colon";
+    } else {
+      advice = Spelling.advice(key, known) + " (a list of values goes in [ ])";
+    }
+    return value.error("unknown key " + Printable.quoted(key) + "; " + advice);
+  }
+}

@@ -1,0 +1,41 @@
+package sluice.policy.resolve;
+
+import java.util.Arrays;
+import java.util.List;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.match.MatchContext;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Policy;
+
+/**
+ * Decides which limits apply between two brokers. Such a link carries many clients' messages in one
+ * order, so a limit on some of them would make the others wait too. That limit is left to the
+ * broker where the producer or consumer is connected.
+ */
+final class BrokerLinkLimits {
+  private static final List<String> LINK_KEYS = Arrays.asList("bridge", "link");
+  private static final List<String> MESSAGE_KEYS =
+      Arrays.asList("destination", "queue", "topic", "temporary", "selector", "larger-than");
+
+  private BrokerLinkLimits() {}
+
+  /** Whether the limit of a policy that matches the subject applies to it. */
+  static boolean applies(Policy policy, Limit limit, MatchContext context) {
+    Client client = context.client;
+    if (client.peer) {
+      return policy.when.requires(LINK_KEYS)
+          && !policy.when.mentions(MESSAGE_KEYS)
+          && limit.per != Limit.Per.DESTINATION
+          && limit.per != Limit.Per.PROPERTY;
+    }
+
+    Address queue = client.forwards;
+    if (queue == null || policy.when.requires(LINK_KEYS)) {
+      return true; // A bridge's queue is sorted, so importance can take the others past a limit.
+    }
+    return limit.per != Limit.Per.PROPERTY
+        && (limit.per != Limit.Per.DESTINATION || queue.name.equals(context.address.name))
+        && policy.when.bind(context.at(queue)).stream().anyMatch(match -> match.test == null);
+  }
+}

@@ -1,0 +1,36 @@
+package sluice.policy.resolve;
+
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.Address;
+import sluice.policy.match.Client;
+import sluice.policy.model.FleetSettings;
+import sluice.policy.model.PolicySnapshot;
+
+/** Decides which traffic is a fleet's own. No limit or cap holds that back. */
+public final class ControlTraffic {
+  /** Begins the client id of each agent's connection to the control topic. */
+  public static final String CLIENT_ID = "sluice-fleet-";
+
+  private ControlTraffic() {}
+
+  /**
+   * Whether the client is an agent of this file's fleet, on that fleet's control topic. An agent
+   * logs in as the file's {@code control} says, which is what other clients cannot imitate.
+   */
+  public static boolean isExempt(PolicySnapshot snapshot, Client client, Address address) {
+    FleetSettings fleet = snapshot.fleet;
+    return fleet != null
+        && client.clientId != null
+        && client.clientId.startsWith(CLIENT_ID)
+        && !address.isQueue()
+        && address.name.equals(fleet.topic())
+        && (fleet.control.user == null
+            ? isAnonymous(client.user)
+            : fleet.control.user.equals(client.user));
+  }
+
+  /** A broker that admits clients without a login may call them {@code anonymous}. */
+  private static boolean isAnonymous(@Nullable String user) {
+    return user == null || user.isEmpty() || user.equals("anonymous");
+  }
+}

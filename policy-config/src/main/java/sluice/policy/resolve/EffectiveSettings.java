@@ -1,0 +1,165 @@
+package sluice.policy.resolve;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.match.CompactLists;
+import sluice.policy.match.Operation;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Policy;
+
+/** The effective settings for a message at one stage, and which policy gave each. Immutable. */
+public final class EffectiveSettings {
+  public final int importance;
+
+  /** Null where the default holds, or the message brought its importance from an earlier run. */
+  public final @Nullable Policy importanceFrom;
+
+  /** The policy whose modifiers count. */
+  public final @Nullable Policy modifiedBy;
+
+  /** Every policy whose limit applies. */
+  public final List<Policy> limitedBy;
+
+  public final @Nullable Policy guaranteedBy;
+  public final @Nullable Policy fairFrom;
+  public final @Nullable Policy windowFrom;
+  public final @Nullable Policy jmsPriorityFrom;
+  public final @Nullable Policy asyncFrom;
+  public final @Nullable Policy leaseFrom;
+  public final @Nullable Policy shapeFrom;
+  public final @Nullable Policy targetFrom;
+  public final DropRules drops;
+
+  /** Every policy that matched, in order of precedence. */
+  public final List<Policy> matched;
+
+  /**
+   * Those that count the message: all that matched, and at a publication also those for whichever
+   * subscriber gets it.
+   */
+  public final List<Policy> countedBy;
+
+  /** What a publication takes along to its dispatch. */
+  public final PublishedImportance published;
+
+  /**
+   * Resolves each setting by itself.
+   *
+   * @param shared whether another consumer could take the message
+   * @param matching best first
+   * @param brought what the message has from its publication
+   */
+  EffectiveSettings(
+      Operation operation,
+      boolean shared,
+      List<CandidatePolicy> matching,
+      int jmsPriority,
+      int inherited,
+      boolean persistent,
+      PublishedImportance brought) {
+    Set<Policy> all = new LinkedHashSet<>();
+    Set<Policy> limits = new LinkedHashSet<>();
+    Set<Policy> awaiting = new LinkedHashSet<>();
+    CandidatePolicy ranking = null;
+    Policy guarantee = null;
+    Policy fair = null;
+    Policy window = null;
+    Policy modifier = null;
+    Policy prioritizer = null;
+    Policy async = null;
+    Policy lease = null;
+    Policy shape = null;
+    Policy target = null;
+    List<Policy> dropping = new ArrayList<>(0);
+    boolean rankedAtThisStage = false;
+    for (CandidatePolicy candidate : matching) {
+      Policy policy = candidate.policy;
+      // Without an operation key, importance is for every stage, what concerns sends is for
+      // publishers, and all else for subscribers.
+      boolean paces = candidate.match.namesOperation || operation == Operation.SUBSCRIBE;
+      boolean publishes = operation == Operation.PUBLISH;
+      boolean modifies = publishes && policy.modifiers != null;
+      boolean prioritizes = publishes && policy.setsJmsPriority != null;
+      boolean defers = publishes && policy.async != null;
+      boolean limitsHere =
+          candidate.limits
+              && (candidate.match.namesOperation || operation == policy.limitedByDefault());
+      if (paces || modifies || prioritizes || defers || limitsHere || policy.importance != null) {
+        all.add(policy);
+      } else if (publishes && !policy.when.picksClients()) {
+        awaiting.add(policy);
+      }
+      if (policy.importance != null) {
+        ranking = ranking == null ? candidate : ranking;
+        rankedAtThisStage |= candidate.match.namesOperation;
+      }
+      if (limitsHere) {
+        limits.add(policy);
+      }
+      guarantee = firstOf(guarantee, policy, paces && policy.guarantee != null);
+      fair = firstOf(fair, policy, operation == Operation.SUBSCRIBE && policy.fairBy != null);
+      window = firstOf(window, policy, operation == Operation.SUBSCRIBE && policy.window != null);
+      target =
+          firstOf(target, policy, operation == Operation.SUBSCRIBE && policy.targetNanos != null);
+      modifier = firstOf(modifier, policy, modifies);
+      prioritizer = firstOf(prioritizer, policy, prioritizes);
+      async = firstOf(async, policy, defers);
+      shape = firstOf(shape, policy, paces && policy.shape != null);
+      if (paces
+          && operation != Operation.QUERY
+          && DropRules.areSetBy(policy)
+          && (publishes || !shared || !policy.when.picksClients())) {
+        dropping.add(policy);
+      }
+      lease = firstOf(lease, policy, operation == Operation.SUBSCRIBE && policy.leaseNanos != null);
+    }
+    Importance given = ranking == null ? null : ranking.policy.importance;
+    int own =
+        given == null
+            ? Importance.DEFAULT
+            : given.levelFor(given.inherits() ? inherited : jmsPriority);
+    Policy ownFrom = ranking == null ? null : ranking.policy;
+    if (operation == Operation.PUBLISH) {
+      importance =
+          modifier == null || !persistent
+              ? own
+              : PublishedImportance.shift(
+                  own, requireNonNull(modifier.modifiers).archive, modifier.maxImportance);
+      importanceFrom = ownFrom;
+      modifiedBy = modifier;
+      published =
+          PublishedImportance.of(
+              own, ranking != null && ranking.match.namesOperation ? ownFrom : null, modifier);
+    } else {
+      PublishedImportance counts = rankedAtThisStage ? PublishedImportance.NOTHING : brought;
+      importance = counts.appliedTo(own);
+      importanceFrom = counts.hasImportance() ? counts.importanceFrom : ownFrom;
+      modifiedBy = counts.modifiedBy;
+      published = PublishedImportance.NOTHING;
+      Stream.of(importanceFrom, modifiedBy).filter(Objects::nonNull).forEach(all::add);
+    }
+    limitedBy = CompactLists.copyOf(limits);
+    guaranteedBy = guarantee;
+    fairFrom = fair;
+    windowFrom = window;
+    jmsPriorityFrom = prioritizer;
+    asyncFrom = async;
+    leaseFrom = lease;
+    shapeFrom = shape;
+    targetFrom = target;
+    drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
+    matched = CompactLists.copyOf(all);
+    countedBy = awaiting.isEmpty() || !all.addAll(awaiting) ? matched : CompactLists.copyOf(all);
+  }
+
+  private static @Nullable Policy firstOf(@Nullable Policy earlier, Policy policy, boolean setsIt) {
+    return earlier == null && setsIt ? policy : earlier;
+  }
+}

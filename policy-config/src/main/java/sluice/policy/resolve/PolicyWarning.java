@@ -1,0 +1,14 @@
+package sluice.policy.resolve;
+
+import sluice.policy.model.SourceLocation;
+
+/** Something in a valid file that its author is unlikely to have meant. */
+public final class PolicyWarning {
+  public final SourceLocation location;
+  public final String message;
+
+  PolicyWarning(SourceLocation location, String message) {
+    this.location = location;
+    this.message = message;
+  }
+}

@@ -1,0 +1,139 @@
+package sluice.policy.resolve;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import sluice.policy.match.MatchContext;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
+
+/**
+ * How far the messages that wait for one consumer, or in one queue, can differ. It errs on the wide
+ * side.
+ */
+public final class SortRequirements {
+  private static final int ALL_LEVELS = (1 << Importance.LEVELS) - 1;
+
+  /** One bit for each importance that they can have. */
+  public final int levels;
+
+  /** The importance of a message that no policy singles out. */
+  public final int usual;
+
+  public final boolean fair;
+
+  /** Equal for two snapshots that order these messages alike. */
+  public final String basis;
+
+  private SortRequirements(int levels, int usual, boolean fair, String basis) {
+    this.levels = levels;
+    this.usual = usual;
+    this.fair = fair;
+    this.basis = basis;
+  }
+
+  /** For a line that takes messages from any number of destinations. */
+  public static SortRequirements ofAnyAddress(PolicySnapshot snapshot) {
+    int levels = 1 << Importance.DEFAULT;
+    boolean fair = false;
+    List<Policy> sorting =
+        snapshot.sorts
+            ? snapshot.policies.stream().filter(Policy::sorts).collect(Collectors.toList())
+            : Collections.emptyList();
+    for (Policy policy : sorting) {
+      levels |= levelsOf(policy);
+      fair |= policy.fairBy != null;
+    }
+    return new SortRequirements(
+        withShifts(levels, sorting), Importance.DEFAULT, fair, basisOf(sorting));
+  }
+
+  /** Takes the candidates at dispatch, best first. */
+  static SortRequirements of(
+      PolicySnapshot snapshot, MatchContext context, List<CandidatePolicy> candidates) {
+    List<Policy> sorting = new ArrayList<>();
+    int levels = 0;
+    int usual = Importance.DEFAULT;
+    boolean settled = false;
+    boolean fair = false;
+    boolean ranksDispatch = false;
+    for (CandidatePolicy candidate : candidates) {
+      Policy policy = candidate.policy;
+      if (policy.sorts()) {
+        sorting.add(policy);
+      }
+      fair |= policy.fairBy != null;
+      ranksDispatch |= policy.importance != null && candidate.match.namesOperation;
+      if (policy.importance != null && !settled) {
+        levels |= levelsOf(policy);
+        settled = candidate.match.test == null;
+        usual = settled ? CandidatePolicy.nominalImportance(policy) : usual;
+      }
+    }
+    levels |= settled ? 0 : 1 << Importance.DEFAULT;
+    int published = 0;
+    boolean alwaysPublished = false;
+    for (int i = 0; snapshot.ranksPublications && i < snapshot.policies.size(); i++) {
+      Policy policy = snapshot.policies.get(i);
+      if (policy.ranksPublications() && policy.when.mayMatchAt(context)) {
+        sorting.add(policy);
+        published |= policy.namesPublishing() ? levelsOf(policy) : 0;
+        alwaysPublished |=
+            policy.importance != null && policy.when.matchesEveryPublicationAt(context);
+      }
+    }
+    // A policy without an operation key could still beat the publish policy.
+    boolean ownIsMoot = alwaysPublished && !ranksDispatch && levels == 1 << Importance.DEFAULT;
+    return new SortRequirements(
+        withShifts(ownIsMoot ? published : levels | published, sorting),
+        usual,
+        fair,
+        basisOf(sorting));
+  }
+
+  /** Whether one message could belong ahead of an earlier one. */
+  public boolean needsSorting() {
+    return fair || Integer.bitCount(levels) > 1;
+  }
+
+  public SortRequirements and(SortRequirements other) {
+    return other.basis.equals(basis) || other.basis.isEmpty()
+        ? this
+        : new SortRequirements(
+            levels | other.levels,
+            usual,
+            fair || other.fair,
+            basis.contains(other.basis) ? basis : basis + other.basis);
+  }
+
+  static int levelsOf(Policy policy) {
+    Importance importance = policy.importance;
+    if (importance == null) {
+      return 0;
+    }
+    int highest = 1 << importance.levelFor(Importance.HIGHEST);
+    return importance.dependsOnMessage() ? 2 * highest - 1 : highest;
+  }
+
+  private static int withShifts(int levels, List<Policy> policies) {
+    int shifted = levels;
+    for (Policy policy : policies) {
+      int shift = policy.modifiers == null ? 0 : policy.modifiers.match;
+      shifted |= shift > 0 ? levels << 1 : shift < 0 ? levels >> 1 : 0;
+    }
+    return shifted & ALL_LEVELS;
+  }
+
+  private static String basisOf(List<Policy> policies) {
+    StringBuilder basis = new StringBuilder();
+    for (Policy policy : policies) {
+      basis.append(
+          Arrays.asList(
+              policy.when, policy.precedence, levelsOf(policy), policy.fairBy, policy.modifiers));
+    }
+    return policies.isEmpty() ? "" : basis.toString();
+  }
+}

@@ -1,0 +1,77 @@
+package sluice.policy.parser;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static sluice.policy.Fixtures.read;
+
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import sluice.policy.model.FleetBudget;
+import sluice.policy.model.FleetSettings;
+
+class FleetKeysTest {
+  @Test
+  void theDefaultsOnlyRecommendAndMeetAtTheFirstBroker() {
+    FleetSettings fleet =
+        read("fleet: {brokers: {a: 'TCP://one:61616', b: {url: ['ssl://two:1', 'http://two:2'], standby: yes}}}")
+            .fleet;
+
+    assertThat(fleet.topic()).isEqualTo("Sluice.Fleet.main");
+    assertThat(fleet.control.urls).containsExactly("tcp://one:61616");
+    assertThat(fleet.permissions.remedies).isEmpty();
+    assertThat(fleet.thresholds.lowBattery).isEqualTo(0.2);
+    assertThat(fleet.brokers.get("b").standby).isTrue();
+    assertThat(fleet.has("c")).isFalse();
+  }
+
+  @Test
+  void safeSharesFollowTheWeightsAndAddUpToTheRate() {
+    FleetBudget budget =
+        read("links: {up: {dispatch: 900 KB/s}}\nfleet: {control: 'tcp://h:1', budgets: {link: up, members: {x: 5, y: medium}}}")
+            .fleet
+            .budget("up");
+
+    assertThat(budget.keeper).isEqualTo("x");
+    assertThat(Stream.of("x", "y", "other").map(budget::safeShare))
+        .containsExactly(600_000.0, 300_000.0, 0.0);
+  }
+
+  @Test
+  void aFileThatIsOffHasNoFleet() {
+    assertThat(read("mode: off\nfleet: {brokers: {a: 'tcp://a:1'}}").fleet).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      period: 1 s                                                    | needs 'brokers' or 'budgets'
+      brokers: {a: 'failover:(tcp://a:1)'}                           | write one connector with its port
+      brokers: {a: 'tcp://a'}                                        | write one connector with its port
+      brokers: {a: 'udp://a:1'}                                      | the schemes are
+      brokers: {'a''b': 'tcp://a:1'}                                 | cannot name an agent
+      brokers: {a: 'tcp://a:1'}, name: 'a.>'                         | it names a topic
+      brokers: {a: 'tcp://a:1'}, act: move                           | which clients reconnect
+      brokers: {a: 'tcp://a:1'}, act: [off, reroute]                 | 'off' cannot stand beside
+      brokers: {a: 'tcp://a:1'}, movable: crews                      | write 'movable: all'
+      brokers: {a: 'tcp://a:1'}, limits: {jitter: 5 ms}              | needs 'round-trip'
+      brokers: {a: 'tcp://a:1'}, battery: {attribute: Level}         | needs 'bean'
+      brokers: {a: 'tcp://a:1'}, control: {password-file: p}         | needs a 'user'
+      budgets: {capacity: send, members: x}                          | say where the agents meet
+      control: 'tcp://a:1', act: all, budgets: {capacity: send, members: x} | is for brokers
+      control: 'tcp://a:1', budgets: {capacity: dispatch, members: x}  | divides a stated rate
+      control: 'tcp://a:1', budgets: {capacity: ingress, members: x}   | divides a stated rate
+      control: 'tcp://a:1', budgets: {members: x}                      | needs 'capacity' or 'link'
+      control: 'tcp://a:1', budgets: {capacity: send, members: [x, x]} | listed twice
+      """)
+  void aMistakeNamesItsLineAndCause(String keys, String cause) {
+    assertThatThrownBy(
+            () -> read("capacity: {send: 1 MB/s, dispatch: auto}\nfleet: {" + keys + "}"))
+        .hasMessageStartingWith("qos.yaml:2: ")
+        .hasMessageContaining(cause);
+  }
+}
