@@ -19,7 +19,18 @@
     <module>policy-config</module>
     <module>enforcement</module>
     <module>shaping</module>
-    <module>controller</module>
+    <module>controller/core</module>
+    <module>controller/fleet</module>
+    <module>agent/bootstrap</module>
+    <module>agent/telemetry</module>
+    <module>agent/runtime</module>
+    <module>agent/instrument</module>
+    <module>agent/adapter-jms</module>
+    <module>agent/fleet</module>
+    <module>agent/adapter-classic</module>
+    <module>agent/adapter-artemis</module>
+    <module>agent/simulator</module>
+    <module>agent/cli</module>
     <module>agent</module>
     <module>integration-tests</module>
     <module>perf</module>
@@ -101,6 +112,7 @@
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.1</version>
           <configuration>
+            <createMissingPackageInfoClass>false</createMissingPackageInfoClass>
             <compilerArgs>
               <!-- Newer JDKs call release 8 obsolete; it is the point here. -->
               <arg>-Xlint:-options</arg>
@@ -167,7 +179,8 @@
       </properties>
     </profile>
 
-    <!-- Formatter and linter on all code, the nullness checker on source. Warnings are errors. -->
+    <!-- Formatter and linter on all code, the nullness checker on source. Warnings are errors.
+         .mvn/jvm.config opens the compiler to them. -->
     <profile>
       <id>lint</id>
       <properties>
@@ -190,24 +203,12 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <fork>true</fork>
               <showWarnings>true</showWarnings>
               <compilerArgs combine.self="override">
                 <arg>-Werror</arg>
                 <arg>-Xlint:all,-options,-processing,-classfile,-path,-serial</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-J-XX:TieredStopAtLevel=1</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
               </compilerArgs>
               <annotationProcessorPaths>
                 <path>

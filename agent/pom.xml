@@ -8,63 +8,47 @@
   </parent>
 
   <artifactId>agent</artifactId>
-  <description>Start-up, weaving, provider adapters and the command line; builds sluice-agent.jar</description>
+  <description>Wires the modules in this folder together, and builds sluice-agent.jar</description>
 
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>enforcement</artifactId>
+      <artifactId>agent-adapter-classic</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>controller</artifactId>
+      <artifactId>agent-adapter-artemis</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>shaping</artifactId>
+      <artifactId>agent-adapter-jms</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.ow2.asm</groupId>
-      <artifactId>asm-commons</artifactId>
-      <version>9.10.1</version>
+      <groupId>sluice</groupId>
+      <artifactId>agent-cli</artifactId>
+      <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
-      <groupId>net.bytebuddy</groupId>
-      <artifactId>byte-buddy-agent</artifactId>
-      <version>1.18.17</version>
-    </dependency>
-    <dependency>
-      <groupId>io.prometheus</groupId>
-      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
-      <version>1.10.0</version>
-    </dependency>
-    <!-- The javax names. For jakarta, the adapter is renamed as it is loaded. -->
+    <!-- The tests here check the adapters against the brokers' classes. -->
     <dependency>
       <groupId>jakarta.jms</groupId>
       <artifactId>jakarta.jms-api</artifactId>
       <version>2.0.3</version>
-      <scope>provided</scope>
+      <scope>test</scope>
     </dependency>
-    <!-- The oldest supported brokers, so that the adapters use nothing newer. -->
     <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-broker</artifactId>
       <version>${activemq.oldest.version}</version>
-      <scope>provided</scope>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-kahadb-store</artifactId>
       <version>${activemq.oldest.version}</version>
-      <scope>provided</scope>
+      <scope>test</scope>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
@@ -76,7 +60,7 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-jdbc-store</artifactId>
       <version>${activemq.oldest.version}</version>
-      <scope>provided</scope>
+      <scope>test</scope>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
@@ -88,12 +72,6 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>artemis-server</artifactId>
       <version>${artemis.oldest.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.networknt</groupId>
-      <artifactId>json-schema-validator</artifactId>
-      <version>2.0.8</version>
       <scope>test</scope>
     </dependency>
     <dependency>

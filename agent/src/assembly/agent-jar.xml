@@ -26,23 +26,29 @@
     </fileSet>
     <fileSet>
       <directory>${project.build.outputDirectory}</directory>
-      <outputDirectory>.</outputDirectory>
-      <includes>
-        <include>sluice/agent/bootstrap/**</include>
-      </includes>
-    </fileSet>
-    <fileSet>
-      <directory>${project.build.outputDirectory}</directory>
       <outputDirectory>isolated</outputDirectory>
-      <excludes>
-        <exclude>sluice/agent/bootstrap/**</exclude>
-      </excludes>
     </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>
+      <outputDirectory>.</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>sluice:agent-bootstrap</include>
+      </includes>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <excludes>
+          <exclude>META-INF/**</exclude>
+        </excludes>
+      </unpackOptions>
+    </dependencySet>
+    <dependencySet>
       <outputDirectory>isolated</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
+      <excludes>
+        <exclude>sluice:agent-bootstrap</exclude>
+      </excludes>
       <unpack>true</unpack>
       <unpackOptions>
         <excludes>

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
@@ -89,7 +90,7 @@ class HooksTest {
   private static Set<String> namesReachedBy(String broker, Pattern calls) throws IOException {
     Set<String> reached = new TreeSet<>();
     String folder = ReleaseCheck.PROVIDERS.get(broker).adapterPackage().replace('.', '/');
-    try (Stream<Path> files = Files.walk(Path.of("src/main/java", folder))) {
+    try (Stream<Path> files = Files.walk(Path.of("adapter-" + broker.toLowerCase(Locale.ROOT), "src/main/java", folder))) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
         reached.addAll(namesReachedIn(Files.readString(file), calls));
       }

@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>sluice</groupId>
+    <artifactId>sluice</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>agent-adapter-artemis</artifactId>
+  <description>The adapter for Artemis</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>sluice</groupId>
+      <artifactId>agent-instrument</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
+      <artifactId>agent-fleet</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- The oldest supported release, so that the adapter uses nothing newer. -->
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>artemis-server</artifactId>
+      <version>${artemis.oldest.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+</project>
