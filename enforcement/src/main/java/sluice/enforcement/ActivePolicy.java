@@ -34,8 +34,9 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 
 /**
- * A snapshot with its buckets. What a reload leaves unchanged is taken over from the regime before,
- * so that reloading neither forgives a debt nor grants a new burst.
+ * The policy in force: one snapshot of the file, with the rate limiters and token buckets that
+ * enforce it. What a reload leaves unchanged is taken over from the previous instance, so that
+ * reloading neither forgives a debt nor grants a new burst.
  */
 final class ActivePolicy {
   private static final long FROM_THE_START = Long.MIN_VALUE;
@@ -47,16 +48,25 @@ final class ActivePolicy {
   /** Whether what passes is counted, as it is in every mode but {@code off}. */
   final boolean measures;
 
-  /** Whether a broker matches each publication, which costs it more than it needs otherwise. */
+  /**
+   * Whether a broker matches each published message against the policies, which is extra work for
+   * it.
+   */
   final boolean countsPublications;
 
-  /** The regime of the snapshot's trial, if it has one. */
+  /**
+   * The same file with its observed policies included, for the shadow scheduler; null if nothing is
+   * observed.
+   */
   volatile @Nullable ActivePolicy trial;
 
-  /** Whether the trial needs the size of an application's messages. */
+  /** Whether the observed policies need the size of an application's messages. */
   final boolean triesBytes;
 
-  /** In a trial, whether capacities and links are tried too. Otherwise they have really acted. */
+  /**
+   * Whether capacities and links are part of its limiter chains. For the shadow scheduler they are
+   * only if the whole file is observed; otherwise they have already acted on the real message.
+   */
   final boolean hasPipes;
 
   final MetricsRegistry metrics;
@@ -88,7 +98,12 @@ final class ActivePolicy {
   /** Every stateful part, under a description that is equal only if the part can be taken over. */
   private final Map<String, Object> parts = new HashMap<>();
 
-  /** Takes whether messages may be waiting that came under an earlier file, or none. */
+  /**
+   * Builds the limiters for a snapshot.
+   *
+   * @param isReload whether messages may be waiting that arrived under an earlier file, or under
+   *     none
+   */
   ActivePolicy(
       PolicySnapshot snapshot,
       String node,
@@ -181,7 +196,8 @@ final class ActivePolicy {
       if (policy.limit == null && policy.guarantee == null) {
         continue;
       }
-      // Its clauses identify a policy, since an unnamed one is called after a line that moves.
+      // Its clauses identify a policy, since an unnamed one is called after its line number, which
+      // can change.
       String when = policy.when.toString();
       String id = when + twins.merge(when, 1, Integer::sum);
       ids.put(policy, id);
@@ -214,12 +230,15 @@ final class ActivePolicy {
     }
   }
 
-  /** Takes its own file, with other conditions for the trial. */
+  /**
+   * Updates only the observed policies. The snapshot must be of the same file, with other
+   * conditions holding.
+   */
   void tryOut(PolicySnapshot next, Enforcer enforcer) {
     trial = trialOf(next, node, enforcer, this);
   }
 
-  /** The same across reloads, for as long as the policy's clauses are. */
+  /** An id for the policy that stays the same across reloads, for as long as its clauses do. */
   String idOf(Policy limited) {
     return requireNonNull(ids.get(limited));
   }
@@ -240,7 +259,10 @@ final class ActivePolicy {
         .toArray();
   }
 
-  /** Whether its limit counts here. In a trial, one that is enforced has acted already. */
+  /**
+   * Whether the policy's limit applies here. The shadow scheduler skips enforced limits, which have
+   * already acted on the real message.
+   */
   boolean limits(Policy policy) {
     return !isTrial || policy.observed;
   }
@@ -322,7 +344,10 @@ final class ActivePolicy {
     }
   }
 
-  /** Only pacing can find a rate, so while the file is observed such a pipe holds nothing back. */
+  /**
+   * The limiter for a dispatch rate. Only real pacing can find an {@code auto} rate, so while the
+   * file is observed such a limiter holds nothing back.
+   */
   private RateLimiter dispatchStage(
       Map<String, Object> old, String name, Rate rate, boolean outermost, Enforcer enforcer) {
     String description = (outermost ? "capacity " : "link ") + name;
@@ -349,7 +374,10 @@ final class ActivePolicy {
     }
   }
 
-  /** A member of a budget has only a slice of the rate. */
+  /**
+   * The limiter for a rate that the file states. A member of a fleet's budget gets only its share
+   * of that rate.
+   */
   private RateLimiter statedStage(
       Map<String, Object> old, String pipe, Rate rate, boolean outermost, Enforcer enforcer) {
     String description = (outermost ? "capacity " : "link ") + pipe + describe(rate);

@@ -16,8 +16,8 @@ import sluice.policy.match.MessageView;
 import sluice.policy.match.Operation;
 
 /**
- * The gates that one thread of an application passes, whichever producers and consumers it uses.
- * Nothing here blocks: a refusal is followed by a wake.
+ * Applies rate limits and concurrency limits to one thread of an application, whichever producers
+ * and consumers it uses. Nothing here blocks: a refusal is followed by a wake.
  */
 public final class CallerGate {
   private static final int REMEMBERED_CLIENTS = 8;
@@ -26,7 +26,7 @@ public final class CallerGate {
   private final Runnable wake;
   private final Waiter waiter;
 
-  /** The most recent clients' routers, for each operation. */
+  /** The classifiers of the most recent clients, for each operation. */
   private final Map<Operation, @Nullable ClassifierCache[]> classifiers =
       new EnumMap<>(Operation.class);
 
@@ -47,7 +47,7 @@ public final class CallerGate {
     this.freedNanos = enforcer.nowNanos() - 2 * PROMPT_NANOS;
   }
 
-  /** Ask again after each wake, since the policy may have changed. */
+  /** Classifies a message. Call it again after each wake, since the policy may have changed. */
   public TrafficClass choose(
       Operation operation, Client client, Address address, MessageView message) {
     return routersOf(operation, client).of(enforcer.activePolicy(), address).choose(message);
@@ -77,14 +77,15 @@ public final class CallerGate {
       freedNanos = enforcer.nowNanos();
     }
     if (waiting && used != null) {
-      // Kept for a moment, so that the thread's next message follows on it and keeps its share.
+      // Keep the reservation for a moment, so that the thread's next message continues it and keeps
+      // its share.
       enforcer.timers.set(freedNanos + PROMPT_NANOS, used::end);
     }
     waiting = false;
     return true;
   }
 
-  /** Leaves the line after a refusal. */
+  /** Stops waiting after a refusal. */
   public void giveUp() {
     if (waiting) {
       waiting = false;
@@ -103,7 +104,7 @@ public final class CallerGate {
     trafficClass.chain.refund(Math.max(1, bytes));
   }
 
-  /** Whether a choice that was kept is still the one that the policy would give. */
+  /** Whether a traffic class that the caller kept is still the one that the policy would give. */
   public boolean isCurrent(TrafficClass trafficClass) {
     return trafficClass.classifier.activePolicy == enforcer.activePolicy()
         && !trafficClass.chain.isStale();

@@ -31,7 +31,10 @@ import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.resolve.SortRequirements;
 import sluice.policy.text.Printable;
 
-/** Turns one flow's verdicts for one address into routes, and remembers them. Not thread-safe. */
+/**
+ * Assigns the messages of one client and one address to traffic classes, and caches the classes.
+ * Not thread-safe.
+ */
 final class Classifier {
   private static final int REMEMBERED_VERDICTS = 32;
   private static final int UNSHARED_TABS = 16;
@@ -42,7 +45,9 @@ final class Classifier {
   final EnforcementPoint point;
   final ClassifierCache owner;
 
-  /** The pipes on its way whose rates are to be found, innermost first. */
+  /**
+   * The links and capacities with an {@code auto} rate that these messages pass, innermost first.
+   */
   final BottleneckMeter[] bottlenecks;
 
   /** Whether this is a fleet's agent on its control topic, which never waits. */
@@ -105,7 +110,10 @@ final class Classifier {
     return trafficClass;
   }
 
-  /** The same under the trial, if there is one. */
+  /**
+   * The classifier for the same client and address with the observed policies included; null if
+   * nothing is observed.
+   */
   @Nullable Classifier trial() {
     ActivePolicy tried = activePolicy.trial;
     if (tried != null && (trial == null || trial.activePolicy != tried)) {
@@ -114,7 +122,10 @@ final class Classifier {
     return trial;
   }
 
-  /** Once there are so many verdicts that they are made again and again, equal ones share a tab. */
+  /**
+   * Opens counters for a traffic class. Once there are so many classes that they are evicted and
+   * made again, equal ones share their counters.
+   */
   GateCounters gateCounters(List<String> policies, int importance) {
     if (tabsOpened < UNSHARED_TABS) {
       tabsOpened++;
@@ -153,7 +164,7 @@ final class Classifier {
     return mayDrop;
   }
 
-  /** Empty if the client is on none. */
+  /** The name of the client's link; empty if it is on none. */
   String linkName() {
     Link link = resolver.link();
     return link == null ? "" : link.name;
@@ -166,7 +177,7 @@ final class Classifier {
         : point.pipe();
   }
 
-  /** The stages of a route for that verdict, in words and in order. */
+  /** Describes the rate limiters for those settings in words, in the order of their chain. */
   List<String> stageNames(EffectiveSettings settings) {
     List<String> names = new ArrayList<>();
     for (Policy policy : settings.limitedBy) {
@@ -205,7 +216,7 @@ final class Classifier {
     List<RateLimiter> limiters = new ArrayList<>();
     for (Policy policy : settings.limitedBy) {
       if (activePolicy.limits(policy)) {
-        // An allowance for each checkpoint, so that none charges a message twice.
+        // Each enforcement point has its own limiter, so that none charges a message twice.
         activePolicy.addLimitStages(
             policy, point + " " + sharerOf(requireNonNull(policy.limit), message), limiters);
       }
@@ -236,7 +247,10 @@ final class Classifier {
     return CompactLists.copyOf(concurrencyLimits);
   }
 
-  /** Clients without a user, and messages without the property, share one allowance. */
+  /**
+   * The key that says who shares one allowance of the limit. Clients without a user share one, and
+   * so do messages without the property.
+   */
   private String sharerOf(Limit limit, MessageView message) {
     switch (limit.per) {
       case POLICY:

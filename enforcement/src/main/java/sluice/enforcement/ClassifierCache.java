@@ -11,8 +11,8 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 
 /**
- * One client's routers for the addresses that it met lately, under the present regime. Not
- * thread-safe.
+ * Caches one client's message classifiers for the addresses that it used lately. A change of policy
+ * empties it. Not thread-safe.
  */
 final class ClassifierCache {
   private static final int REMEMBERED_ADDRESSES = 1024;

@@ -18,7 +18,8 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.WindowSize;
 
 /**
- * One consumer's messages from one place, in order: the gate that an adapter asks before each.
+ * Decides whether the next message may be sent to a consumer now. An adapter has one gate for each
+ * consumer and each place that its messages come from, and asks it before every message, in order.
  *
  * <p>The provider's own lock must keep calls to the gate apart. They never block, and with capacity
  * to spare and no window they take no lock and allocate nothing.
@@ -33,7 +34,7 @@ public final class ConsumerGate {
   private final ClassifierCache classifiers;
   private final Waiter waiter;
 
-  /** When the window is looked at again. An alarm is replaced only if it is far too late. */
+  /** When the window is next checked. A timer is replaced only if it is far too late. */
   private final AtomicLong alarmNanos = new AtomicLong(NO_ALARM);
 
   private volatile @Nullable ConsumerShaping shaping;
@@ -49,12 +50,15 @@ public final class ConsumerGate {
   private volatile long refusedSinceNanos;
 
   /**
-   * Whether its message waits for a shaper or a sweep. Set before asking, since the wake may come
-   * at once.
+   * Whether its message waits for a shaper or a drop scan. Set before asking, since the wake may
+   * come at once.
    */
   private volatile boolean waitsForWork;
 
-  /** Whether the latest try ended so. The turn is then kept for the next. */
+  /**
+   * Whether the latest try was refused for a shaper or a drop scan. The reservation is then kept
+   * for the next try.
+   */
   private volatile boolean metWork;
 
   ConsumerGate(
@@ -76,16 +80,16 @@ public final class ConsumerGate {
 
   /**
    * Whether the message may go now; if so it is charged. If not, the provider keeps it and offers
-   * this flow nothing behind it. The source will be woken, except that after an acknowledgement the
-   * provider must try again by itself.
+   * this gate nothing behind it. The dispatch trigger will be woken, except that after an
+   * acknowledgement the provider must try again by itself.
    */
   public boolean admit(Address address, OutboundMessage message) {
     return admit(address, message, true);
   }
 
   /**
-   * As {@link #admit}, where the provider would discard messages if this one waited for a turn or a
-   * window. It is charged, and waits only for a shaper or a sweep.
+   * As {@link #admit}, where the provider would discard messages if this one waited for a rate or a
+   * window. It is charged, and waits only for a shaper or a drop scan.
    */
   public boolean admitUnpaced(Address address, OutboundMessage message) {
     return admit(address, message, false);
@@ -200,7 +204,10 @@ public final class ConsumerGate {
     classifier(enforcer.activePolicy(), address);
   }
 
-  /** Charges the provider's own traffic to the pipes that it uses, but to no policy's limit. */
+  /**
+   * Charges the provider's own traffic to the link and capacity that it uses, but to no policy's
+   * limit.
+   */
   public void passControl(Address address, OutboundMessage message) {
     ActivePolicy activePolicy = enforcer.activePolicy();
     if (activePolicy.gatesConsumers) {
@@ -222,7 +229,7 @@ public final class ConsumerGate {
     }
   }
 
-  /** Whether a message of this flow waits for a turn, a shaper or a sweep. Any thread may ask. */
+  /** Whether a message waits here for a rate, a shaper or a drop scan. Any thread may ask. */
   public boolean isWaiting() {
     return waitsForWork || waiter.isWaiting();
   }
@@ -241,7 +248,7 @@ public final class ConsumerGate {
     return classifier == null ? null : classifier.waivedLimit;
   }
 
-  /** Gives up its place in line, once the consumer is gone. */
+  /** Withdraws any reservation and releases the gate, once the consumer is gone. */
   public void close() {
     waiter.withdraw();
     ConsumerShaping made = shaping;
@@ -310,7 +317,10 @@ public final class ConsumerGate {
     }
   }
 
-  /** An acknowledgement tells of the innermost pipe whose rate is to be found. */
+  /**
+   * Starts timing the message to its acknowledgement, which measures the innermost link or capacity
+   * with an {@code auto} rate.
+   */
   private void time(Classifier classifier, long bytes, OutboundMessage message) {
     long end = classifier.carry(bytes);
     long now = enforcer.nowNanos();
@@ -322,14 +332,19 @@ public final class ConsumerGate {
     }
   }
 
-  /** A browsed message goes on waiting. */
+  /**
+   * How long the message has waited. A browsed message is not timed, since it stays in its queue.
+   */
   private long waitedNanos(OutboundMessage message) {
     return classifiers.operation == Operation.QUERY
         ? GateCounters.UNTIMED
         : MICROSECONDS.toNanos(message.waitedMicros());
   }
 
-  /** Made on first use, like the next, since most flows are neither shaped nor swept. */
+  /**
+   * Made on first use, like the callback below, since most consumers' messages are neither shaped
+   * nor dropped.
+   */
   private ConsumerShaping consumerShaping() {
     ConsumerShaping made = shaping;
     if (made == null) {

@@ -11,8 +11,8 @@ import sluice.enforcement.demand.VersionSelector;
 import sluice.policy.model.Policy;
 
 /**
- * Gets one flow's messages shaped, and tells what it is offered. The lock that guards its gate
- * guards it.
+ * Selects and requests the shaped versions of one consumer's messages, and measures the traffic
+ * that the consumer is offered. Guarded by the same lock as the consumer's gate.
  */
 final class ConsumerShaping {
   /**
@@ -31,7 +31,7 @@ final class ConsumerShaping {
   private @Nullable Policy fitFor;
   private VersionSelector selector = new VersionSelector(0);
 
-  /** A message keeps its version while it waits for the turn that it asked for. */
+  /** Identifies the current message, which keeps its version while it waits for its reservation. */
   private long stampInHand;
 
   private int versionInHand = -1;
@@ -71,8 +71,8 @@ final class ConsumerShaping {
   }
 
   /**
-   * What the message takes in the version that will go; or {@link OutboundMessage#BEING_SHAPED},
-   * and then a wake follows.
+   * The size of the version that will be sent; or {@link OutboundMessage#BEING_SHAPED}, and then a
+   * wake follows.
    */
   long shapedBytes(Policy policy, TrafficClass trafficClass, OutboundMessage message) {
     int versions = requireNonNull(policy.shape).size();

@@ -7,14 +7,14 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * A place in the provider that holds messages back for one or more flows, and can be told to try
- * again. At most one thread is inside it for Sluice, so one that blocks ties up no more.
+ * Makes the provider retry the dispatch of messages that it holds back for one or more gates. At
+ * most one thread runs a trigger at a time, so a dispatch that blocks ties up only that thread.
  */
 public final class DispatchTrigger {
   /** The provider's side. It is called with no lock held, and may block. */
   public interface Dispatcher {
     /**
-     * Offers the waiting messages to their flows before it returns.
+     * Offers the waiting messages to their gates before it returns.
      *
      * @return whether another call could send more
      */

@@ -34,11 +34,14 @@ import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
 
 /**
- * What Sluice knows of one queue or subscription: when its messages arrived, and when some must go.
+ * Applies the drop rules to one queue or subscription: it tracks when messages arrived, and
+ * schedules the scans that drop them.
  *
- * <p>Only a sweep drops. A gate that meets an overdue or overtaken message refuses it, and is woken
- * after the sweep that it asks for. Its lock is taken after the provider's, and the provider is not
- * called under it except to read a message.
+ * <p>Only a scan drops. A gate that meets an overdue or overtaken message refuses it, asks for a
+ * scan, and is woken afterwards.
+ *
+ * <p>Its lock is taken after the provider's, and the provider is not called under it except to read
+ * a message.
  */
 public final class DropController {
   private static final int REMEMBERED_ADDRESSES = 1024;
@@ -47,18 +50,27 @@ public final class DropController {
   private static final long COUNT_PERIOD_NANOS = MILLISECONDS.toNanos(250);
   private static final long IN_FLIGHT_PERIOD_NANOS = SECONDS.toNanos(1);
 
-  /** Looking takes at most a tenth of the time. */
+  /**
+   * The pause after a scan, as a multiple of its duration, so that scanning takes at most a tenth
+   * of the time.
+   */
   private static final int REST_PER_LOOK = 9;
 
-  /** Without it, the next message would be overdue each time that a sweep had ended. */
+  /**
+   * How far past its deadline a gate still lets a message go. Without this, the next message would
+   * be overdue each time that a scan ended.
+   */
   private static final long SLACK_NANOS = MILLISECONDS.toNanos(10);
 
-  /** What a sweep cannot drop must not block its line. */
+  /**
+   * How long gates pass overdue messages after repeated scans dropped nothing, so that such
+   * messages cannot block the queue.
+   */
   private static final long LENIENCE_NANOS = MILLISECONDS.toNanos(100);
 
   private static final long EXPIRY_RETRY_NANOS = SECONDS.toNanos(1);
 
-  /** The provider's side. It must not hold the line strongly. */
+  /** The provider's side of a drop scan. It must not hold the controller strongly. */
   public interface Sweeper extends Executor {
     /** At least the stamp of any message so far, and below that of most to come. Takes no lock. */
     long newestStamp();
@@ -69,7 +81,7 @@ public final class DropController {
      */
     void sweep(DropController line) throws Exception;
 
-    /** Whether the provider's expiry path has room for the message. Called during a survey. */
+    /** Whether the provider's expiry path has room for the message. Called during a scan. */
     default boolean canExpire(WaitingMessage message) {
       return true;
     }
@@ -82,7 +94,7 @@ public final class DropController {
   private final ArrivalTimes arrivals = new ArrivalTimes();
   private final Map<Address, DropRuleResolver> resolvers = new HashMap<>();
 
-  /** By stamp, until when. */
+  /** Until when each protected message may not be dropped, by stamp. */
   private final Map<Long, Long> reprieves = new HashMap<>();
 
   private final GatesAwaitingScan heldGates;
@@ -107,7 +119,7 @@ public final class DropController {
   private long lenientUntilNanos;
   private boolean wasInOrder;
 
-  /** Whether the latest sweep had to keep a message for want of room on the expiry path. */
+  /** Whether the latest scan had to keep a message for want of room on the expiry path. */
   private boolean expiryIsFull;
 
   private long expiryPausedUntilNanos;
@@ -128,8 +140,8 @@ public final class DropController {
   }
 
   /**
-   * For a line that no other consumer can take from: lets the rules that pick this one count. Takes
-   * null while it is not known whose the line is.
+   * Names the only consumer of this queue or subscription, so that rules which select that client
+   * apply. Null means that the owner is not known yet.
    */
   public synchronized void serve(@Nullable Client subscriber) {
     if (client != subscriber) {
@@ -139,12 +151,12 @@ public final class DropController {
     }
   }
 
-  /** Notes an address that the line may hold messages of already. */
+  /** Notes an address that the queue may hold messages of already. */
   public synchronized void meet(Address address) {
     dropRuleResolver(address);
   }
 
-  /** Called before a message joins the line, or falls due in it. */
+  /** Called before a message joins the queue, or falls due in it. */
   public synchronized void arrived(Address address, MessageView message, long stamp, long bytes) {
     DropRuleResolver resolver = dropRuleResolver(address);
     if (!resolver.tracks) {
@@ -164,7 +176,7 @@ public final class DropController {
   }
 
   /**
-   * Called when a sweep could see a message that it could not before: one from disk, or given back.
+   * Called when a scan could see a message that it could not before: one from disk, or given back.
    */
   public synchronized void cameIntoView(Address address, MessageView message) {
     DropRuleResolver resolver = dropRuleResolver(address);
@@ -185,7 +197,9 @@ public final class DropController {
     return dropRuleResolver(address).shortestDelayNanos != Long.MAX_VALUE;
   }
 
-  /** For a sweep that has put messages back, since the expiry path refused them after all. */
+  /**
+   * Called by a scan that has put messages back, because the expiry path refused them after all.
+   */
   public synchronized void expiryRefused() {
     long now = enforcer.nowNanos();
     expiryIsFull = true;
@@ -193,7 +207,12 @@ public final class DropController {
     request(EXPIRY_RETRY_NANOS, now);
   }
 
-  /** For a sweep, under the provider's lock on the line. */
+  /**
+   * Starts a scan. Call it under the provider's lock on the queue.
+   *
+   * @param inOrder whether the queue is in order of arrival
+   * @param attended whether it has a consumer
+   */
   public synchronized <T extends WaitingMessage> DropScan<T> dropScan(
       boolean inOrder, boolean attended) {
     refresh();
@@ -202,20 +221,24 @@ public final class DropController {
     return new DropScan<>(new Look(), inOrder, attended);
   }
 
-  /** Whether a sweep will look at any message, rather than only count them. */
+  /** Whether a scan will look at any message, rather than only count them. */
   public synchronized boolean mayDrop() {
     refresh();
     return mayDrop;
   }
 
   /**
-   * For a sweep that has taken its drops out of the line, and has slower things to do with them.
+   * Wakes the gates early, for a scan that has taken its drops out of the queue and still has
+   * slower work to do on them.
    */
   public void wakeGates() {
     heldGates.wake();
   }
 
-  /** Whether the message must be left to a sweep. If so the action follows, and must not block. */
+  /**
+   * Whether the gate must leave the message to a scan. If so, the action runs afterwards; it must
+   * not block.
+   */
   synchronized boolean holdsBack(Address address, OutboundMessage message, Runnable wake) {
     DropRuleResolver resolver = dropRuleResolver(address);
     boolean mayBeOvertaken =
@@ -265,7 +288,10 @@ public final class DropController {
         && canGo(applicable, Drop.Cause.REPLACE);
   }
 
-  /** One that cannot be expired is delivered, since it would hold up those behind it. */
+  /**
+   * Whether a drop is possible now. A message that cannot be expired is delivered, since it would
+   * hold up those behind it.
+   */
   private boolean canGo(ApplicableDropRules applicable, Drop.Cause cause) {
     return !expiryIsFull || !applicable.expires(cause);
   }
@@ -285,12 +311,12 @@ public final class DropController {
     return now - (arrived == ArrivalTimes.UNSEEN ? unseenSinceNanos : arrived);
   }
 
-  /** After a change of policy. Takes no lock of the provider's. */
+  /** Asks for a scan at once, as after a change of policy. Takes no lock of the provider's. */
   void prompt() {
     scans.request(0, enforcer.nowNanos());
   }
 
-  /** For a sweep that came too early for its provider. */
+  /** Asks for another scan shortly, after one that came too early for its provider. */
   public void retry() {
     scans.request(COUNT_PERIOD_NANOS, enforcer.nowNanos());
   }
@@ -412,7 +438,7 @@ public final class DropController {
     known.forEach(this::add);
   }
 
-  /** One survey's view of this. */
+  /** Gives one scan the rules and state of this queue, and records its outcome. */
   private final class Look implements DropScan.Judge {
     /** All ages are taken at one moment, or a later message could look older. */
     private final long begunNanos = enforcer.nowNanos();
@@ -533,7 +559,7 @@ public final class DropController {
         } else if (mayDrop && (left > 0 || anyInFlight)) {
           request(anyInFlight ? Math.min(dueNanos, IN_FLIGHT_PERIOD_NANOS) : dueNanos, now);
         }
-        // A message that was noted just now may not be in the line yet.
+        // A message that was noted just now may not be in the queue yet.
         if (left == 0 && !anyInFlight && now - lastArrivalNanos >= IN_FLIGHT_PERIOD_NANOS) {
           arrivals.clear();
         } else if (left == 0 && !anyInFlight) {

@@ -16,7 +16,10 @@ import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.resolve.SortRequirements;
 
-/** What one regime holds for the messages of one address in one line. Not thread-safe. */
+/**
+ * Finds the drop rules for the messages of one address in one queue or subscription, under one
+ * version of the policy. Not thread-safe.
+ */
 final class DropRuleResolver {
   final Address address;
 
@@ -35,7 +38,11 @@ final class DropRuleResolver {
   final SortRequirements requirements;
   private final PolicyResolver resolver;
 
-  /** Takes no client if the line may belong to one that is not known yet. */
+  /**
+   * Finds the rules that could apply.
+   *
+   * @param owner null if the queue may belong to a client that is not known yet
+   */
   DropRuleResolver(ActivePolicy activePolicy, @Nullable Client owner, Address address) {
     Client client = owner == null ? Client.UNKNOWN : owner;
     PolicySnapshot snapshot = activePolicy.snapshot;
@@ -55,7 +62,7 @@ final class DropRuleResolver {
     resolver =
         new PolicyResolver(snapshot, activePolicy.node, Operation.SUBSCRIBE, client, address);
     tracks = !rules.isEmpty() || snapshot.measuresDemand;
-    // A rule that picks consumers could be the one that exempts it.
+    // While the owner is unknown, a rule that selects consumers could be the one that exempts it.
     boolean undecided =
         owner == null
             && snapshot.policies.stream()

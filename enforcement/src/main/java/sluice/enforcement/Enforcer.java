@@ -35,9 +35,12 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SchedulingSettings;
 
-/** What an adapter and the policy loader see of enforcement. It has no thread of its own. */
+/**
+ * The entry point of enforcement: it holds the policy in force, and makes the gates, sorters and
+ * drop controllers that adapters use. It has no thread of its own.
+ */
 public final class Enforcer {
-  /** The share of the heap that overtaking may use. */
+  /** Sorting may use the heap's size divided by this. */
   private static final int HEAP_PER_ROOM = 8;
 
   volatile Scheduler scheduler;
@@ -163,20 +166,23 @@ public final class Enforcer {
     }
   }
 
-  /** Takes a factor for the weight of each importance. They last until the next call. */
+  /** Multiplies the weight of each importance by a factor, until the next call. */
   public synchronized void boost(double[] factors) {
     boosts = factors.clone();
     weigh(activePolicy.snapshot);
   }
 
   /**
-   * The pipes whose rates are to be found. One that a reload leaves alone stays the same object.
+   * The meters of the links and capacities with an {@code auto} rate. One that a reload leaves
+   * alone stays the same object.
    */
   public Collection<BottleneckMeter> bottlenecks() {
     return Collections.unmodifiableCollection(activePolicy.bottlenecks.values());
   }
 
-  /** This JVM's part of each budget that it is a member of, by the name of the pipe. */
+  /**
+   * This JVM's share of each budget that it is a member of, by the name of the link or capacity.
+   */
   public Map<String, BudgetShare> budgetShares() {
     return Collections.unmodifiableMap(activePolicy.shares);
   }
@@ -235,7 +241,9 @@ public final class Enforcer {
   }
 
   /**
-   * The gates for one thread of an application. Takes what wakes that thread; it must not block.
+   * Makes the gate for one thread of an application.
+   *
+   * @param wake wakes that thread; it must not block
    */
   public CallerGate callerGate(Runnable wake) {
     return new CallerGate(this, wake);
@@ -287,7 +295,7 @@ public final class Enforcer {
   }
 
   /**
-   * What orders one queue or subscription.
+   * Makes the sorter for one queue or subscription.
    *
    * @param own null if it takes messages from any number of destinations
    * @param keepsPriorities whether the provider orders it by JMSPriority
@@ -296,7 +304,7 @@ public final class Enforcer {
     return new QueueSorter(this, own, keepsPriorities);
   }
 
-  /** A part of the heap that overtaking may use. */
+  /** Opens a lease on the heap that sorting may use. */
   public SortMemoryBudget.Lease lease() {
     return memoryBudget.lease();
   }
@@ -306,12 +314,12 @@ public final class Enforcer {
   }
 
   /**
-   * A gate for one consumer's messages from the source.
+   * Makes the gate for the messages that one trigger dispatches to one consumer.
    *
    * @param keepsUnusedTurn asked after a wake: true if the message still waits but could not go
-   *     just then, so that the flow should keep the turn for its next try
-   * @param supply how many messages are ready in the line. Flows of one line give the same object,
-   *     and any thread may ask it.
+   *     just then, so that the gate should keep the reservation for its next try
+   * @param supply how many messages are ready in the queue or subscription. Gates of one queue pass
+   *     the same object, and any thread may ask it.
    */
   public ConsumerGate consumerGate(
       Client client,
@@ -336,8 +344,8 @@ public final class Enforcer {
   }
 
   /**
-   * Hands out the turns that are due. One thread calls, or another in its place after {@link
-   * #giveUp}. A fault opens every gate for a while.
+   * Runs the timers and grants the reservations that are due. One thread calls, or another in its
+   * place after {@link #giveUp}. A fault opens every gate for a while.
    *
    * @return the nanoseconds until more is due, or {@link Long#MAX_VALUE}
    */
@@ -414,7 +422,7 @@ public final class Enforcer {
     }
   }
 
-  /** The file's, with the boosts. */
+  /** The file's scheduling settings, with the boosts applied to its weights. */
   SchedulingSettings scheduling() {
     return scheduling;
   }

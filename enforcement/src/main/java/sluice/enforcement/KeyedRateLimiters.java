@@ -5,9 +5,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import sluice.enforcement.schedule.RateLimiter;
 import sluice.policy.model.Rate;
 
-/** One rate of a limit: a stage for each client, user, destination or property value under it. */
+/**
+ * Enforces one rate of a limit, with a separate limiter for each client, user, destination or
+ * property value.
+ */
 final class KeyedRateLimiters {
-  /** Past this many sharers with tokens spent, newcomers share one stage. */
+  /** Past this many keys with tokens spent, new keys share one limiter. */
   static final int MAX_SHARERS = 100_000;
 
   private static final int MAX_KEY_LENGTH = 256;

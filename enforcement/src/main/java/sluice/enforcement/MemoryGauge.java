@@ -1,7 +1,8 @@
 package sluice.enforcement;
 
 /**
- * How near a provider is to the limit at which it blocks every producer. Reading must not block.
+ * Shows how close a provider's memory is to the limit at which it blocks every producer. Reading
+ * must not block.
  */
 public interface MemoryGauge {
   /** Memory that never fills. */

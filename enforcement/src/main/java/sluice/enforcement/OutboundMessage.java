@@ -10,7 +10,7 @@ public interface OutboundMessage extends MessageView {
   int NO_WINDOW = -1;
   long BEING_SHAPED = -1;
 
-  /** What it will take on the wire. */
+  /** Its size on the wire. */
   long wireBytes();
 
   /** Roughly how many messages are ready for this consumer, this one included. */
@@ -30,8 +30,8 @@ public interface OutboundMessage extends MessageView {
   }
 
   /**
-   * As {@link #inFlight}, to time the pipe by; {@link #NO_WINDOW} where an acknowledgement need not
-   * come from its far end.
+   * As {@link #inFlight}, for timing round trips; {@link #NO_WINDOW} if an acknowledgement might
+   * not come from the far end of the link.
    */
   default int unacknowledged() {
     return NO_WINDOW;
@@ -42,7 +42,7 @@ public interface OutboundMessage extends MessageView {
     return false;
   }
 
-  /** The line that it waits in; null if nothing may be dropped from that. */
+  /** The drop controller of its queue or subscription; null if nothing may be dropped from that. */
   default @Nullable DropController dropController() {
     return null;
   }

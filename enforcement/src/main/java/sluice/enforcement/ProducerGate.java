@@ -23,18 +23,23 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
 
 /**
- * One producer's gate. The provider takes each message first, so none is ever in Sluice's hands;
- * the producer then owes for it, and the adapter holds the producer back until the debt is paid.
- * Its lock is taken before those of a turn only.
+ * Slows one producer down to the rates that the policy allows. The provider takes each message
+ * first, so Sluice never holds one. The producer then owes for it, and the adapter holds the
+ * producer back until the debt is paid.
  *
- * <p>A debt waits for two things: for the provider's memory to fall below the mark for its
- * importance, and for a turn.
+ * <p>A debt waits for two things: for the provider's memory to fall below the threshold for its
+ * importance, and for a reservation.
+ *
+ * <p>Only a reservation's locks are taken after this object's.
  */
 public final class ProducerGate {
   /** Importance 0 is slowed from here, and each level above it two points later. */
   private static final int LOWEST_MARK_PERCENT = 80;
 
-  /** What is held for memory still trickles, since the memory may be the producer's own to free. */
+  /**
+   * A producer that is held for memory still sends slowly, since only it may be able to free that
+   * memory. That trickle would fill the memory in about this time.
+   */
   private static final long TRICKLE_FILLS_MEMORY_IN_NANOS = HOURS.toNanos(3);
 
   private static final long SHORTEST_TRICKLE_NANOS = MILLISECONDS.toNanos(100);
@@ -70,7 +75,10 @@ public final class ProducerGate {
         || (activePolicy.snapshot.sorts && memory.percentFull() >= LOWEST_MARK_PERCENT);
   }
 
-  /** The code of what the message carries to its dispatch, for the provider to store with it. */
+  /**
+   * The encoded importance that the message keeps from publication to dispatch, for the provider to
+   * store with it.
+   */
   public synchronized int carriedCode(Address address, MessageView message) {
     return classifiers.of(enforcer.activePolicy(), address).choose(message).carriedCode;
   }
@@ -182,7 +190,10 @@ public final class ProducerGate {
     return chain.isFree() || waiter.take(chain, bytes, backlog, Integer::intValue, enforcer.clock);
   }
 
-  /** What is left of a turn is kept for a moment, for the producer's next messages. */
+  /**
+   * Pays debts after a grant. What is left of the reservation is kept for a moment, for the
+   * producer's next messages.
+   */
   private void wake(Reservation due) {
     trigger.wake(
         () -> {
@@ -227,7 +238,7 @@ public final class ProducerGate {
   private boolean isPaid(Debt debt) {
     if (debt.trafficClass.classifier.activePolicy != enforcer.activePolicy()) {
       waiter.withdraw();
-      return true; // Its route is of a policy that no longer holds.
+      return true; // Its limiters belong to a policy that is no longer in force.
     }
     long now = enforcer.nowNanos();
     if (debt.waitsForMemory(now)) {

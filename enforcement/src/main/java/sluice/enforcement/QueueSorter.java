@@ -21,8 +21,8 @@ import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.resolve.SortRequirements;
 
 /**
- * Applies the policy to the messages that wait in one queue or subscription. Its lock is taken
- * before no other.
+ * Computes the sort key of each message in one queue or subscription from the policy. Its lock is
+ * taken before no other.
  */
 public final class QueueSorter {
   private static final int REMEMBERED_ADDRESSES = 1024;
@@ -43,7 +43,10 @@ public final class QueueSorter {
     this.keepsPriorities = keepsPriorities;
   }
 
-  /** For a line with one consumer: lets the policies that name that one count. */
+  /**
+   * Names the only consumer of this queue or subscription, so that policies which select that
+   * client apply.
+   */
   public synchronized void serve(Client subscriber) {
     if (client != subscriber) {
       client = subscriber;
@@ -51,18 +54,24 @@ public final class QueueSorter {
     }
   }
 
-  /** How far the line's messages can differ. The same object until its {@code basis} changes. */
+  /**
+   * In which ways the queue's messages can differ. The same object until its {@code basis} changes.
+   */
   public SortRequirements sortRequirements() {
     return snapshot == enforcer.snapshot() ? requirements : refresh();
   }
 
-  /** Notes another address that the line takes messages from. */
+  /** Notes another address that the queue takes messages from. */
   public synchronized void meet(Address address) {
     refresh();
     policyResolver(address);
   }
 
-  /** Takes the message's group, if it has one that the provider honours. */
+  /**
+   * The sort key of a message.
+   *
+   * @param group its message group, if it has one that the provider honours
+   */
   public synchronized SortKey kindOf(Address address, MessageView message, @Nullable String group) {
     if (snapshot != enforcer.snapshot()) {
       refresh();
@@ -86,8 +95,8 @@ public final class QueueSorter {
   }
 
   /**
-   * The usual traffic keeps the provider's priorities, in the levels that the policy leaves free
-   * around it.
+   * The level at which a message is sorted. Messages of the usual importance keep the provider's
+   * priorities, within the levels that the policy leaves free around that importance.
    */
   private int levelOf(int importance, MessageView message, SortRequirements now) {
     if (!keepsPriorities || importance != now.usual) {

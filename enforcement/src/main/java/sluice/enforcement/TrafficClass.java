@@ -26,7 +26,7 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.EffectiveSettings;
 
-/** What follows from one verdict. */
+/** The importance, limits and counters shared by messages that match the same policies. */
 public final class TrafficClass {
   private static final long USUAL_LEASE_NANOS = SECONDS.toNanos(10);
 
@@ -51,14 +51,19 @@ public final class TrafficClass {
   private @Nullable ShadowTrafficClass planIfKept;
   private @Nullable List<ConcurrencyLimit> triedQuotas;
 
-  /** Under a trial, the choice that counted its latest message. */
+  /** While policies are observed, the traffic class that counted its latest message. */
   private volatile @Nullable TrafficClass tried;
 
   private @Nullable LimiterChain forBytes;
 
   private final @Nullable LatencyTarget target;
 
-  /** Takes the router's earlier choice for the same verdict, if any. */
+  /**
+   * Makes the class for those settings.
+   *
+   * @param earlier the classifier's previous class for the same settings, if any, whose counters
+   *     are taken over
+   */
   TrafficClass(
       Classifier classifier,
       EffectiveSettings settings,
@@ -84,7 +89,7 @@ public final class TrafficClass {
     this.dependsOnProperty = byProperty;
   }
 
-  /** What was in force when it was made. */
+  /** The snapshot that was in force when it was made. */
   public PolicySnapshot snapshot() {
     return chain.snapshot;
   }
@@ -139,7 +144,7 @@ public final class TrafficClass {
    * gate's thread may call, and nothing here throws.
    *
    * @param waitedNanos or {@link GateCounters#UNTIMED}
-   * @return the choice on which to time its later stages
+   * @return the traffic class in which to record its later timings
    */
   public TrafficClass passed(MessageView message, long bytes, long waitedNanos) {
     try {
@@ -178,14 +183,17 @@ public final class TrafficClass {
     }
   }
 
-  /** For a choice that {@link #passed} gave. Any thread may call. */
+  /** Records a duration, on a class that {@link #passed} returned. Any thread may call. */
   public void time(TimerKind timing, long nanos) {
     if (counters != null) {
       counters.time(timing, nanos);
     }
   }
 
-  /** The same for a message that has reached an application, on the gate's thread. */
+  /**
+   * As {@link #time}, for a message that has reached an application. Only the gate's thread may
+   * call.
+   */
   public void timeEndToEnd(long nanos) {
     if (counters != null) {
       counters.time(TimerKind.END_TO_END, nanos);
@@ -193,7 +201,9 @@ public final class TrafficClass {
     }
   }
 
-  /** Tries observed quotas on a listener call. {@link #callEnds} must follow. */
+  /**
+   * Counts a listener call against the observed concurrency limits. {@link #callEnds} must follow.
+   */
   public void callBegins(ObservedCallCounter.Place call, long nowNanos) {
     if (plan != null
         && !triedQuotas().isEmpty()
@@ -214,13 +224,13 @@ public final class TrafficClass {
     return namesOf((counted == null ? this : counted).settings.countedBy.stream(), true);
   }
 
-  /** What a turn for it waits for, in words. */
+  /** Describes the rate limiter that the waiter is held at, in words. */
   String obstacle(Waiter waiter) {
     List<String> names = classifier.stageNames(settings);
     return names.get(Math.min(waiter.obstacle(), names.size() - 1));
   }
 
-  /** Whether a turn for it waits for a link or the capacity, rather than a limit. */
+  /** Whether the waiter is held at a link or the capacity, rather than at a policy's limit. */
   boolean waitsForPipe(Waiter waiter) {
     return waiter.obstacle()
         >= settings.limitedBy.stream()

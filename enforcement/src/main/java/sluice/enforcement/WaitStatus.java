@@ -7,7 +7,10 @@ import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** Messages that wait for one consumer, or a producer or thread that waits, at one moment. */
+/**
+ * Describes one wait at one moment, for reports: messages that wait for a consumer, or a producer
+ * or thread that is held back.
+ */
 public final class WaitStatus {
   public final JvmRole side;
 
@@ -17,15 +20,15 @@ public final class WaitStatus {
   public final Client client;
   public final Address address;
 
-  /** Empty if the client is on none. */
+  /** The name of the client's link; empty if it is on none. */
   public final String link;
 
-  /** Those of the message that is next; none if Sluice has seen no message there yet. */
+  /** The policies of the next message; none if Sluice has seen no message there yet. */
   public final List<String> policies;
 
   public final long messages;
 
-  /** The same object for consumers that take from one line. */
+  /** The same object for consumers that take from one queue. */
   public final Object line;
 
   /** How long the message at the gate has waited; 0 if there is none. */
@@ -34,7 +37,7 @@ public final class WaitStatus {
   /** What it waits for, in words. */
   public final String reason;
 
-  /** Whether that is its turn on a link or within a capacity. */
+  /** Whether it waits for a link or a capacity. */
   public final boolean forPipe;
 
   WaitStatus(

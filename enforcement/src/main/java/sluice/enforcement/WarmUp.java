@@ -20,8 +20,9 @@ import sluice.policy.model.SchedulingSettings;
 import sluice.policy.model.SourceLocation;
 
 /**
- * Takes made-up messages through a throwaway enforcer. Loading and linking the code of a wait takes
- * longer than an alert may, so it is done before the first real one.
+ * Warms up the code paths of a wait by sending made-up messages through a throwaway enforcer.
+ * Loading and linking that code takes longer than an urgent message may wait, so it is done before
+ * the first real one.
  */
 public final class WarmUp implements OutboundMessage {
   private static final int ROUNDS = 50;

@@ -44,8 +44,9 @@ public final class TokenBucket {
   }
 
   /**
-   * Whether it would be almost full even after that charge. The time may be an old one: each old
-   * time in use lengthens one burst by a trifle at most, and never raises the rate.
+   * Whether it would be almost full even after that charge. The time may be an earlier reading of
+   * the clock: each such reading in use lengthens one burst by at most 100 microseconds, and never
+   * raises the rate.
    */
   public boolean staysAlmostFull(double units, long nanos) {
     long lacking = Math.max(0, debtNanos(nanos) + burstNanos) + nanosFor(units);

@@ -10,13 +10,14 @@ import sluice.policy.match.Client;
 import sluice.policy.model.SubscriberCap;
 
 /**
- * The counts of one entry of {@code subscribers}. They last for as long as its name does. Its lock
- * is innermost.
+ * Counts the subscribers under one cap, which is one entry of {@code subscribers} in the policy
+ * file. The counts last across reloads for as long as the entry keeps its name. Its lock is
+ * innermost.
  */
 public final class CapCounter {
   private static final int MOST_REMEMBERED = 100_000;
 
-  // What the controller has made of it, for reports and conditions.
+  // Set by the controller, for reports and conditions.
   public volatile double forecast;
   public volatile boolean scaleOut;
 
@@ -48,7 +49,7 @@ public final class CapCounter {
     return limit;
   }
 
-  /** Moves the cap, as far as its rule allows. Nobody who is there loses a place. */
+  /** Moves the cap, as far as its rule allows. No present subscriber is removed. */
   public synchronized void limitTo(int subscribers) {
     SubscriberCap now = rule;
     limit =
@@ -63,12 +64,15 @@ public final class CapCounter {
     return refused;
   }
 
-  /** Those that were admitted only because the file is observed. */
+  /** How many subscribers were admitted only because the file is observed. */
   public synchronized long wouldRefuse() {
     return wouldRefuse;
   }
 
-  /** Ends a period. The ledger must have been settled just before. */
+  /**
+   * Returns the usage since the last call, and starts a new period. Call {@code
+   * MetricsRegistry.settle} just before, so that deliveries are up to date.
+   */
   public synchronized CapUsage takeAttendance(long nowNanos) {
     countTime(nowNanos);
     CapUsage period =
@@ -99,7 +103,9 @@ public final class CapCounter {
     }
   }
 
-  /** Clients without a user share one count. */
+  /**
+   * The key of the count that such a subscriber belongs to. Clients without a user share one count.
+   */
   String countOf(Client client, Address address) {
     switch (rule.per) {
       case BROKER:
@@ -118,7 +124,7 @@ public final class CapCounter {
     return keys.stream().anyMatch(key -> counts.getOrDefault(key, 0) >= limit);
   }
 
-  /** Takes 1 for an arrival, and -1 for a departure. */
+  /** Changes the counts by 1 for an arrival, or by -1 for a departure. */
   synchronized void count(Set<String> keys, int change, long nowNanos) {
     countTime(nowNanos);
     seated += change;
@@ -137,7 +143,7 @@ public final class CapCounter {
     }
   }
 
-  /** One who is admitted on a later try counts once. */
+  /** Forgets a refusal, so that a subscriber who is admitted on a later try counts once. */
   synchronized void welcome(SubscriberSlot slot) {
     turnedAway.remove(identityOf(slot));
   }

@@ -1,6 +1,6 @@
 package sluice.enforcement.cap;
 
-/** A subscriber is refused. The message names the cap, and is for the client. */
+/** Thrown when a cap refuses a subscriber. The message names the cap, and is for the client. */
 public final class CapExceededException extends Exception {
   private static final long serialVersionUID = 1;
 

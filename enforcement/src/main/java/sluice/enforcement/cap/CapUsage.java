@@ -2,12 +2,12 @@ package sluice.enforcement.cap;
 
 import java.util.Set;
 
-/** One cap's subscribers over a period. Immutable. */
+/** How much one subscriber cap was used over a period. Immutable. */
 public final class CapUsage {
   /** How many there were on average. */
   public final double seated;
 
-  /** Those there at its end, and the different ones that were refused. */
+  /** The subscribers at the period's end, plus the distinct ones that were refused. */
   public final int demand;
 
   public final long delivered;

@@ -23,8 +23,8 @@ import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.text.Printable;
 
 /**
- * A JVM's subscribers, and who may join them. It knows them with or without a cap, since an edit
- * can add one. Its lock comes before a cap's.
+ * Tracks a JVM's subscribers, and admits or refuses new ones according to the caps. It tracks them
+ * even without a cap, since an edit can add one. Its lock comes before a cap's.
  */
 public final class SubscriberRegistry {
   private final LongSupplier clock;
@@ -36,7 +36,7 @@ public final class SubscriberRegistry {
     metrics.listen(this::delivered);
   }
 
-  /** Counts everyone again. Nobody loses a place. */
+  /** Counts all subscribers again under a new snapshot. None is removed. */
   public synchronized void adopt(PolicySnapshot snapshot, String node) {
     long now = clock.getAsLong();
     Map<String, CapCounter> before =
@@ -66,8 +66,8 @@ public final class SubscriberRegistry {
   }
 
   /**
-   * Gives a new subscriber a place. Takes all that it subscribes to, which counts as one
-   * subscriber.
+   * Admits a new subscriber, or throws if a cap is full. It counts as one subscriber, however many
+   * addresses it has.
    */
   public synchronized SubscriberSlot admit(Client client, List<Address> addresses)
       throws CapExceededException {
@@ -176,7 +176,10 @@ public final class SubscriberRegistry {
       return counts;
     }
 
-    /** That of a message which no selector singles out, at its least important address. */
+    /**
+     * The subscriber's importance: that of a message which no selector singles out, at its least
+     * important address.
+     */
     int importanceOf(SubscriberSlot slot) {
       return slot.addresses.stream()
           .mapToInt(address -> decide(slot.client, address).sortRequirements().usual)
@@ -184,7 +187,10 @@ public final class SubscriberRegistry {
           .orElse(0);
     }
 
-    /** While the file is observed, only its trial has the policies. */
+    /**
+     * Resolves the policies for a subscriber. While the file is observed, only the whole snapshot
+     * has them.
+     */
     PolicyResolver decide(Client client, Address address) {
       return new PolicyResolver(
           snapshot.enforced ? snapshot : snapshot.whole(),

@@ -7,12 +7,12 @@ import java.util.Set;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** One subscriber's place under the caps. */
+/** One subscriber's registration under the subscriber caps. */
 public final class SubscriberSlot {
   final Client client;
   final List<Address> addresses;
 
-  /** The counts that it is in, by cap. The roll's lock guards them. */
+  /** The counts that it is in, by cap. The registry's lock guards them. */
   Map<CapCounter, Set<String>> counts = Collections.emptyMap();
 
   private final SubscriberRegistry subscribers;
@@ -23,7 +23,7 @@ public final class SubscriberSlot {
     this.addresses = addresses;
   }
 
-  /** Frees the place. Further calls do nothing. */
+  /** Frees the slot. Further calls do nothing. */
   public void leave() {
     subscribers.remove(this);
   }

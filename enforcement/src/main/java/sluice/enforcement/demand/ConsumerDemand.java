@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.schedule.LimiterChain;
 
 /**
- * What one flow takes from its line, and would like to. Its lock is taken before its inflow's only.
+ * Measures how much one consumer takes from its queue, and estimates how much it would take without
+ * limits. Only the lock of its {@link QueueArrivalRate} is taken after its own.
  */
 public final class ConsumerDemand {
   /** What a gate saw counts for this long after it was last asked. */
@@ -16,8 +17,8 @@ public final class ConsumerDemand {
   final QueueArrivalRate arrivalRate;
 
   /**
-   * The flows that take from the same line, this one included; and its bytes a second at its
-   * narrowest stage.
+   * The number of consumers that take from the same queue, this one included. Below it, this
+   * consumer's bytes a second at its narrowest rate limiter.
    */
   volatile int sharers = 1;
 
@@ -31,13 +32,21 @@ public final class ConsumerDemand {
   private long waitedNanos;
   private double bestBytes;
 
-  /** Takes whether the flow has a message at its gate, which must not block. */
+  /**
+   * Starts with no demand.
+   *
+   * @param isHeld whether a message is held at the consumer's gate; it must not block
+   */
   public ConsumerDemand(QueueArrivalRate arrivalRate, BooleanSupplier isHeld) {
     this.arrivalRate = arrivalRate;
     this.isHeld = isHeld;
   }
 
-  /** A message is at the gate. Takes the name of the flow's link, or an empty one. */
+  /**
+   * Notes that a message is at the gate.
+   *
+   * @param link the name of the consumer's link, or an empty one
+   */
   public synchronized void asks(String link, LimiterChain chain, long waitedNanos, long nowNanos) {
     if (this.chain != chain) {
       share = Double.NaN;
@@ -53,7 +62,9 @@ public final class ConsumerDemand {
     sent.add(sentBytes, nowNanos);
   }
 
-  /** For a flow with {@code fit}, which would take its best version if it could. */
+  /**
+   * Notes the size of the best version, which a consumer with {@code fit} would take if it could.
+   */
   synchronized void wants(double bytesEach) {
     bestBytes = bytesEach;
   }
@@ -70,7 +81,7 @@ public final class ConsumerDemand {
     return arrivalRate.messagesPerSecond(nowNanos) / sharers;
   }
 
-  /** A backlog that drains counts too. */
+  /** The bytes a second that it is offered, before shaping. A backlog that drains counts too. */
   synchronized double offeredPerSecond(long nowNanos) {
     return Math.max(
         arrivalRate.bytesPerSecond(nowNanos) / sharers, original.bytesPerSecond(nowNanos));

@@ -18,8 +18,8 @@ import sluice.policy.model.Importance;
 import sluice.policy.model.SchedulingSettings;
 
 /**
- * The demands of all flows: their sums for a link, and each one's share. Its lock is taken before
- * theirs.
+ * Adds up the demand of all consumers for each link, and estimates each consumer's share of the
+ * bandwidth. Its lock is taken before theirs.
  */
 public final class DemandRegistry {
   private static final long FRESH_NANOS = MILLISECONDS.toNanos(100);
@@ -35,7 +35,10 @@ public final class DemandRegistry {
     all.remove(demand);
   }
 
-  /** In bytes a second. Here and below, an empty name stands for all consumers. */
+  /**
+   * The bytes a second offered to a link's consumers. Here and below, an empty name stands for all
+   * consumers.
+   */
   public double offeredTo(String link, long nowNanos) {
     return on(link).mapToDouble(demand -> demand.offeredPerSecond(nowNanos)).sum();
   }
@@ -52,7 +55,7 @@ public final class DemandRegistry {
     return on(link).mapToLong(demand -> demand.waitedNanos(nowNanos)).max().orElse(0);
   }
 
-  /** The bytes a second that the flow can count on, or infinity. */
+  /** The bytes a second that the consumer can count on, or infinity. */
   double shareOf(ConsumerDemand demand, SchedulingSettings scheduling, long nowNanos) {
     synchronized (this) {
       if (Double.isNaN(demand.share) || nowNanos - dividedNanos > FRESH_NANOS) {
@@ -77,8 +80,8 @@ public final class DemandRegistry {
   }
 
   /**
-   * As the scheduler would: each stage among the levels of importance, and each level's part
-   * evenly.
+   * Divides as the scheduler would: each limiter's rate among the levels of importance, and each
+   * level's part evenly.
    */
   private void divide(SchedulingSettings scheduling, long nowNanos) {
     countSharers();

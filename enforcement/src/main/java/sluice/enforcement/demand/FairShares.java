@@ -4,7 +4,10 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.stream.IntStream;
 
-/** What each of several rivals could have of a capacity, while the others want what they do. */
+/**
+ * Computes how much of a capacity each of several competitors could get, given what the others
+ * want.
+ */
 final class FairShares {
   private FairShares() {}
 
@@ -39,7 +42,7 @@ final class FairShares {
     return shares;
   }
 
-  /** The last has the first call. */
+  /** Strict priority: the highest index is served first. */
   static double[] strictly(double capacity, double[] wanted) {
     double[] shares = new double[wanted.length];
     double left = capacity;

@@ -3,8 +3,8 @@ package sluice.enforcement.demand;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one line is offered, before any shaping or drop, and how much waits in it. Its lock is
- * innermost.
+ * Measures the traffic that arrives in one queue or subscription, before any shaping or drop, and
+ * how many messages wait in it. Its lock is innermost.
  */
 public final class QueueArrivalRate {
   private static final int MEAN_OF = 16;

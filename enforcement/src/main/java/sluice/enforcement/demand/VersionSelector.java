@@ -4,27 +4,32 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import sluice.policy.model.SchedulingSettings;
 
-/** Picks for one flow the best version of a message that its share sustains. Not thread-safe. */
+/**
+ * Picks the best version of a message that one consumer's share of the bandwidth sustains. Not
+ * thread-safe.
+ */
 public final class VersionSelector {
-  /** A backlog is to be gone in this time, and no message to take longer than the second. */
+  /**
+   * The time in which a backlog should be gone; and below, the longest that one message may take.
+   */
   private static final double CATCH_UP_SECONDS = 2;
 
   private static final double LONGEST_SEND_SECONDS = 5;
 
-  /** A better version must leave this much to spare, or the two would take turns. */
+  /** A better version may use only this part of the budget, or the two versions would alternate. */
   private static final double ROOM_TO_STEP_UP = 0.9;
 
   private static final long REMEMBERED_NANOS = SECONDS.toNanos(10);
 
-  /** Makes a version of the message in hand. */
+  /** Makes a version of the current message. */
   public interface Versions {
-    /** Negative while it is being made. */
+    /** The version's size; negative while it is being made. */
     long bytesOf(int version);
   }
 
   /**
-   * What each version lately made of a byte, so that one which cannot fit is not made; 0 if
-   * unknown.
+   * Each version's recent size relative to the original, so that one which cannot fit is not made;
+   * 0 if unknown.
    */
   private final double[] ratios;
 
@@ -36,7 +41,11 @@ public final class VersionSelector {
     measuredNanos = new long[versions];
   }
 
-  /** What one message may take. Takes how many wait behind it. */
+  /**
+   * The bytes that one message may take.
+   *
+   * @param behind how many messages wait behind it
+   */
   public static double budget(
       DemandRegistry demands,
       ConsumerDemand demand,
@@ -44,7 +53,7 @@ public final class VersionSelector {
       int behind,
       long nowNanos) {
     double share = demands.shareOf(demand, scheduling, nowNanos);
-    // The message in hand is no sign of a rate yet.
+    // The current message alone is no sign of a rate yet.
     double rate = Math.max(0, demand.messagesPerSecond(nowNanos) - 0.5 / RateMeter.SECONDS_COVERED);
     return share
         * Math.min(LONGEST_SEND_SECONDS, 1 / (rate + behind / CATCH_UP_SECONDS / demand.sharers));

@@ -31,7 +31,7 @@ public final class AbsentImportances {
     }
   }
 
-  /** Takes those that a search of the whole queue, begun at that time, did not find. */
+  /** Records the importances that a search of the whole queue, begun at that time, did not find. */
   public void note(Policy rule, int importances, long begunNanos) {
     int settled = 0;
     for (int importance = 0; importance < Importance.LEVELS; importance++) {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
 
-/** The drop rules that can touch one waiting message now. Immutable. */
+/** The drop rules that apply to one waiting message now. Immutable. */
 public final class ApplicableDropRules {
   final DropRules rules;
   final int importance;
@@ -25,7 +25,11 @@ public final class ApplicableDropRules {
 
   /** Tells whether a rule spares a message, since it came to apply while the message waited. */
   public interface Exemption {
-    /** Takes how to read the rule for the same key from other settings. */
+    /**
+     * Whether the message is exempt from the rule.
+     *
+     * @param key reads the rule for the same policy key from other settings
+     */
     boolean spares(Policy rule, Function<DropRules, @Nullable Policy> key);
   }
 
@@ -47,8 +51,8 @@ public final class ApplicableDropRules {
   }
 
   /**
-   * Until {@code max-delay} drops it: negative once that is past, and {@link Long#MAX_VALUE} for
-   * never.
+   * The time until {@code max-delay} drops it: negative once that is past, and {@link
+   * Long#MAX_VALUE} for never.
    */
   public long nanosLeft() {
     if (maxDelayFrom == null) {

@@ -10,12 +10,13 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * When the messages of one line arrived, with no memory for each. A message has a stamp that mostly
- * rises with time, and this keeps the time of the last arrival in each span of stamps. So an age is
- * never too high, and too low by at most a millisecond or a 32nd. Not thread-safe.
+ * Remembers when the messages of one queue arrived, with no memory for each message. A message has
+ * a stamp that mostly rises with time, and this keeps the time of the last arrival in each span of
+ * stamps. So an age is never too high, and too low by at most a millisecond or a 32nd. Not
+ * thread-safe.
  */
 public final class ArrivalTimes {
-  /** The time of what was there before anyone looked. */
+  /** The arrival time of a message that was there before tracking began. */
   public static final long UNSEEN = Long.MIN_VALUE;
 
   private static final long SPAN_NANOS = MILLISECONDS.toNanos(1);
@@ -24,8 +25,8 @@ public final class ArrivalTimes {
   private static final int MOST_SPANS = 10_000;
 
   /**
-   * By the highest stamp in each. The newest span is kept apart, so that most arrivals allocate
-   * nothing.
+   * Arrival times, by the highest stamp in each span. The newest span is kept apart, so that most
+   * arrivals allocate nothing.
    */
   private final TreeMap<Long, Long> spans = new TreeMap<>();
 
@@ -56,7 +57,9 @@ public final class ArrivalTimes {
     }
   }
 
-  /** All above the last arrival, up to this stamp, came unseen. */
+  /**
+   * Notes that the messages above the last arrival, up to this stamp, arrived at an unknown time.
+   */
   public void noteUnseenUpTo(long stamp) {
     if (stamp > highest) {
       close();
@@ -65,7 +68,7 @@ public final class ArrivalTimes {
     }
   }
 
-  /** One whose arrival was missed counts from now. */
+  /** When the message arrived. One whose arrival was missed counts from now. */
   public long nanosOf(long stamp, long nowNanos) {
     if (stamp > highest) {
       note(stamp, nowNanos);
@@ -80,7 +83,7 @@ public final class ArrivalTimes {
     fences = momentsNanos;
   }
 
-  /** For when the line is empty. */
+  /** Forgets all arrivals, once the queue is empty. */
   public void clear() {
     spans.clear();
     isOpen = false;
@@ -93,7 +96,10 @@ public final class ArrivalTimes {
     return spans.size();
   }
 
-  /** As after a transaction or a scheduled delay. It gets a span of its own. */
+  /**
+   * Notes an arrival out of order, as after a transaction or a scheduled delay. It gets a span of
+   * its own.
+   */
   private void noteLate(long stamp, long nowNanos) {
     close();
     spans.putIfAbsent(stamp - 1, nanosOf(stamp, nowNanos));

@@ -12,9 +12,9 @@ import sluice.policy.model.BacklogSize;
 import sluice.policy.model.Policy;
 
 /**
- * Selects what one {@code max-backlog} rule drops in one sweep: the least important first, and
- * among equals the oldest. It moves on to a higher importance only when no message of a lower one
- * is left, so it searches behind the messages at the head, where sorting puts the least important.
+ * Selects what one {@code max-backlog} rule drops in one scan: the least important first, and among
+ * equals the oldest. It moves on to a higher importance only when no message of a lower one is
+ * left, so it searches behind the messages at the head, where sorting puts the least important.
  */
 final class BacklogTrim<T extends WaitingMessage> {
   private final Policy rule;
@@ -33,13 +33,18 @@ final class BacklogTrim<T extends WaitingMessage> {
   private boolean countsUnseen;
   private long excess;
 
-  /** How many more this sweep may drop. */
+  /** How many more this scan may drop. */
   private int allowance;
 
   private boolean keptOne;
   private boolean unfinished;
 
-  /** Takes the messages at the head that the rule counts, and whether one may be dropped yet. */
+  /**
+   * Prepares the trim for one rule.
+   *
+   * @param seen the messages at the head that the rule counts
+   * @param isRipe whether a message may be dropped yet
+   */
   BacklogTrim(
       Policy rule,
       List<DropCandidate<T>> seen,
@@ -63,7 +68,7 @@ final class BacklogTrim<T extends WaitingMessage> {
    * Marks the drops among the messages at the head, and returns those from behind them.
    *
    * @param ruledUnseen how many behind them are known to count for the rule
-   * @param seenStamps of all the messages at the head
+   * @param seenStamps the stamps of all the messages at the head
    */
   List<DropCandidate<T>> run(
       long ruledUnseen, boolean anyUnseen, UnscannedMessages<T> rest, Set<Long> seenStamps) {
@@ -110,7 +115,7 @@ final class BacklogTrim<T extends WaitingMessage> {
     return unfinished;
   }
 
-  /** Whether it stopped only since one sweep may drop no more. */
+  /** Whether it stopped only since one scan may drop no more. */
   boolean hasMoreToDrop() {
     return excess > 0 && !keptOne && !unfinished;
   }
@@ -179,7 +184,10 @@ final class BacklogTrim<T extends WaitingMessage> {
     }
   }
 
-  /** One that cannot go yet still counts as gone, so that no other goes in its place. */
+  /**
+   * Tries to drop a message. One that cannot be dropped yet still counts as gone, so that no other
+   * is dropped in its place.
+   */
   private boolean select(DropCandidate<T> each, boolean wasCounted) {
     excess -= wasCounted ? sizeOf(each) : 0;
     allowance--;

@@ -5,7 +5,7 @@ import sluice.policy.model.DropAction;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
 
-/** One message that must leave its line. */
+/** A decision to drop one message from its queue, with the cause and the policy behind it. */
 public final class Drop<T extends WaitingMessage> {
   /** The key of the policy that asks for it. */
   public enum Cause {
@@ -42,7 +42,7 @@ public final class Drop<T extends WaitingMessage> {
     this.expires = cause.expiresUnder(rules);
   }
 
-  /** The message that moves up to its place. */
+  /** The newer message that moves up to its position in the queue, if any. */
   public @Nullable T heir() {
     return heir;
   }

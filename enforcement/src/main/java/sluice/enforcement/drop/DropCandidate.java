@@ -3,7 +3,7 @@ package sluice.enforcement.drop;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Policy;
 
-/** A waiting message that a sweep has looked at, and what the sweep has decided for it. */
+/** A waiting message that a drop scan has examined, and what the scan has decided for it. */
 final class DropCandidate<T extends WaitingMessage> {
   final T message;
   final ApplicableDropRules applicable;
@@ -22,7 +22,10 @@ final class DropCandidate<T extends WaitingMessage> {
     this.position = position;
   }
 
-  /** False if it must be kept, since the expiry path that it would take has no room. */
+  /**
+   * Marks it to be dropped. False if it must be kept, since the expiry path that it would take has
+   * no room.
+   */
   boolean tryDrop(Drop.Cause cause, Policy rule, DropScan.Judge judge) {
     Drop<T> wanted = new Drop<>(message, cause, rule, applicable.rules);
     if (wanted.expires && !judge.canExpire(message)) {

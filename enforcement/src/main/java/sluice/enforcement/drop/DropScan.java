@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import sluice.policy.model.Policy;
 
-/** One look along a line, from its head, and the drops that follow from it. */
+/** Scans a queue from its head and selects the messages that its drop rules remove. */
 public final class DropScan<T extends WaitingMessage> {
   /**
    * A burst that a consumer clears in this time is no backlog, and loses nothing to {@code replace}
@@ -24,14 +24,14 @@ public final class DropScan<T extends WaitingMessage> {
   private static final int SHALLOW = 64;
   private static final int DEEP = 10_000;
 
-  /** The rules of the line. */
+  /** Gives a scan the drop rules and state of its queue, and receives the outcome. */
   public interface Judge {
     ApplicableDropRules ruleOn(WaitingMessage message);
 
     /** Whether any message here could be dropped now. */
     boolean mayDrop();
 
-    /** Whether all have the same rules. */
+    /** Whether all its messages have the same rules. */
     boolean isUniform();
 
     /** One bit for each importance that its messages can have. */
@@ -40,10 +40,16 @@ public final class DropScan<T extends WaitingMessage> {
     /** Whether it is known that the rule counts no message of that importance. */
     boolean isAbsent(Policy rule, int importance);
 
-    /** Takes one bit for each importance of which the rule counts no message in the whole line. */
+    /**
+     * Records one bit for each importance of which the rule counts no message in the whole queue.
+     */
     void noteAbsent(Policy rule, int importances);
 
-    /** The most messages that the rule could spare. Takes any one of the line. */
+    /**
+     * The most messages that the rule could spare.
+     *
+     * @param any any one of the queue's messages
+     */
     long mostSparedBy(Policy rule, WaitingMessage any, long waiting);
 
     /** Whether a newer message with that key of {@code replace} has gone ahead of it. */
@@ -53,11 +59,11 @@ public final class DropScan<T extends WaitingMessage> {
     boolean canExpire(WaitingMessage message);
 
     /**
-     * Hears the outcome.
+     * Receives the outcome of the scan.
      *
      * @param left how many messages stay
      * @param sawAll whether it looked at every message that waits
-     * @param dueNanos in how long another look could drop one; {@link Long#MAX_VALUE} if only an
+     * @param dueNanos in how long another scan could drop one; {@link Long#MAX_VALUE} if only an
      *     arrival can change that
      */
     void surveyed(int dropped, long left, boolean sawAll, boolean anyInFlight, long dueNanos);
@@ -69,15 +75,15 @@ public final class DropScan<T extends WaitingMessage> {
   private final List<DropCandidate<T>> seen = new ArrayList<>();
   private int youngOnes;
 
-  /** Whether the unseen may hold more to drop, so that the next look is due at once. */
+  /** Whether the unscanned messages may hold more to drop, so that the next scan is due at once. */
   private boolean dropsMoreAtOnce;
 
   private long dueNanos = Long.MAX_VALUE;
 
   /**
-   * Begins it.
+   * Starts a scan.
    *
-   * @param inOrder whether the line is in the order of arrival
+   * @param inOrder whether the queue is in the order of arrival
    * @param attended whether it has a consumer
    */
   public DropScan(Judge judge, boolean inOrder, boolean attended) {
@@ -104,7 +110,7 @@ public final class DropScan<T extends WaitingMessage> {
   }
 
   /**
-   * The drops, in the order of the line.
+   * Ends the scan and returns the drops, in queue order.
    *
    * @param unseen how many wait behind those seen
    * @param anyInFlight whether a consumer could still give one back
@@ -133,7 +139,10 @@ public final class DropScan<T extends WaitingMessage> {
     return drops;
   }
 
-  /** Takes each key's messages in the order in which they were sent, whatever the line's order. */
+  /**
+   * Applies {@code replace} to each key's messages in the order in which they were sent, whatever
+   * the queue's order.
+   */
   private void replace() {
     Map<Object, List<DropCandidate<T>>> byKey = new HashMap<>();
     for (DropCandidate<T> each : seen) {
@@ -163,7 +172,7 @@ public final class DropScan<T extends WaitingMessage> {
     }
   }
 
-  /** Whether a message joined the line before one that was sent earlier, but committed late. */
+  /** Whether a message joined the queue before one that was sent earlier, but committed late. */
   private boolean cameBefore(DropCandidate<T> sentLater, DropCandidate<T> sentEarlier) {
     return sentLater.message.standing().equals(sentEarlier.message.standing())
         ? sentLater.position < sentEarlier.position
@@ -173,12 +182,14 @@ public final class DropScan<T extends WaitingMessage> {
                 sentEarlier.applicable.waitedNanos, sentLater.applicable.waitedNanos);
   }
 
-  /** A message never moves past a kept one of its key. */
+  /**
+   * Drops the older message if it may be replaced. A message never moves past a kept one of its
+   * key.
+   */
   private void replace(DropCandidate<T> older, DropCandidate<T> newer) {
     Policy rule = older.applicable.replaceFrom;
     boolean keepsOrder = older.message.standing().equals(newer.message.standing());
-    // Where the line's order and that of sending disagree, the consumer gets both as the line has
-    // them.
+    // Where queue order and send order disagree, the consumer gets both messages, in queue order.
     if (rule != null
         && !older.message.isPinned()
         && !newer.message.isPinned()
@@ -201,7 +212,10 @@ public final class DropScan<T extends WaitingMessage> {
     }
   }
 
-  /** Each policy's limit counts the messages that it rules. Returns the drops from the rest. */
+  /**
+   * Applies {@code max-backlog}; each policy's limit counts only the messages under that policy.
+   * Returns the drops among the unscanned messages.
+   */
   private List<DropCandidate<T>> trim(long unseen, UnscannedMessages<T> rest) {
     Map<Policy, List<DropCandidate<T>>> ruled = new HashMap<>();
     for (DropCandidate<T> each : seen) {
@@ -239,7 +253,10 @@ public final class DropScan<T extends WaitingMessage> {
     return Math.max(0, unseen - Math.max(0, spared - sparedInView));
   }
 
-  /** If it is not, the next look is due when it will be. */
+  /**
+   * Whether the message's grace period and any reprieve are over. If not, the next scan is due when
+   * they will be.
+   */
   private boolean isRipe(DropCandidate<T> each) {
     long left = Math.max(graceNanos - each.applicable.waitedNanos, each.applicable.reprieveNanos);
     dueNanos = left > 0 ? Math.min(dueNanos, left) : dueNanos;

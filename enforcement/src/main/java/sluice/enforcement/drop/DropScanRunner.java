@@ -6,11 +6,14 @@ import java.util.concurrent.Executor;
 import sluice.enforcement.schedule.TimerQueue;
 
 /**
- * Runs one line's sweeps, one at a time. A request that comes during a sweep gets another. Its lock
- * is innermost.
+ * Runs the drop scans of one queue, one at a time. A request that comes during a scan causes
+ * another. Its lock is innermost.
  */
 public final class DropScanRunner {
-  /** Bounds what alarms keep alive. An early sweep asks for the next. */
+  /**
+   * The longest delay, which bounds how long a timer keeps the queue in memory. A scan that comes
+   * early asks for the next.
+   */
   private static final long FURTHEST_NANOS = SECONDS.toNanos(10);
 
   private final TimerQueue timers;
@@ -21,7 +24,7 @@ public final class DropScanRunner {
   private long dueNanos;
 
   /**
-   * The executor is called on the scheduler's thread, and must not block. The sweep must not throw.
+   * The executor is called on the scheduler's thread, and must not block. The scan must not throw.
    */
   public DropScanRunner(TimerQueue timers, Executor threads, Runnable sweep) {
     this.timers = timers;
@@ -29,7 +32,7 @@ public final class DropScanRunner {
     this.sweep = sweep;
   }
 
-  /** A sweep will begin after this call, and no later than about then. */
+  /** Asks for a scan that begins after this call, and no later than about the given delay. */
   public synchronized void request(long inNanos, long nowNanos) {
     long due = nowNanos + Math.min(inNanos, FURTHEST_NANOS);
     if (!requested || due - dueNanos < 0) {

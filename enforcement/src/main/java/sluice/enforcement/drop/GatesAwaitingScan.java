@@ -10,8 +10,8 @@ import java.util.function.LongSupplier;
 import sluice.enforcement.schedule.TimerQueue;
 
 /**
- * The gates that wait for one line's sweep. A sweep can hang, as on a full dead-letter queue, and
- * must not stop the line for good. Its lock is innermost.
+ * The consumer gates that wait for a drop scan of one queue. A scan can hang, as on a full
+ * dead-letter queue, so they are woken after a second in any case. Its lock is innermost.
  */
 public final class GatesAwaitingScan {
   private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
@@ -28,7 +28,7 @@ public final class GatesAwaitingScan {
     this.clock = clock;
   }
 
-  /** The action must not block. */
+  /** Adds the action that wakes a gate. It must not block. */
   public synchronized void add(Runnable wake) {
     if (wakes.isEmpty()) {
       heldSinceNanos = clock.getAsLong();
@@ -43,7 +43,7 @@ public final class GatesAwaitingScan {
     return wakes.isEmpty();
   }
 
-  /** Whether overdue messages are to pass until the sweep ends. */
+  /** Whether overdue messages are to pass until the scan ends. */
   public synchronized boolean gaveUp() {
     return gaveUp;
   }

@@ -35,7 +35,10 @@ public final class LatestDeliveredValues {
   private final Map<Object, Newest> byKey = new HashMap<>();
   private final TreeMap<Long, Object> keysByStamp = new TreeMap<>();
 
-  /** Null if no such rule applies, or the message lacks the rule's property. */
+  /**
+   * The message's key under {@code replace}; null if no such rule applies, or the message lacks the
+   * rule's property.
+   */
   public static @Nullable Object keyOf(
       ApplicableDropRules applicable,
       Address address,
@@ -63,7 +66,9 @@ public final class LatestDeliveredValues {
     return waitedNanos + MILLISECONDS.toNanos(2) + otherWaitedNanos / 16 < otherWaitedNanos;
   }
 
-  /** A message in a group replaces nothing. */
+  /**
+   * Records the message as the newest of its key, if it is. A message in a group replaces nothing.
+   */
   public void reachedGate(
       Object key, MessageView message, long stamp, ApplicableDropRules applicable, long nowNanos) {
     Newest known = byKey.get(key);
@@ -109,7 +114,7 @@ public final class LatestDeliveredValues {
         && (!pinned || (newest.importance > applicable.importance && !isGrouped(message)));
   }
 
-  /** For when no older message can be waiting. */
+  /** Forgets all keys, once no older message can be waiting. */
   public void clear() {
     byKey.clear();
     keysByStamp.clear();

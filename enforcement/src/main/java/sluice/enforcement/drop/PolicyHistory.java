@@ -33,7 +33,11 @@ public final class PolicyHistory {
 
   private @Nullable PolicySnapshot present;
 
-  /** Takes how a file is narrowed to the queue's messages of one address. */
+  /**
+   * Starts with no edits.
+   *
+   * @param decide resolves a file's policies for the queue's messages of one address
+   */
   public PolicyHistory(BiFunction<PolicySnapshot, Address, PolicyResolver> decide) {
     this.decide = decide;
   }
@@ -64,7 +68,12 @@ public final class PolicyHistory {
     return !edits.isEmpty() && edits.get(edits.size() - 1).follows(arrivedNanos);
   }
 
-  /** Takes the rule that now gives the message one key, and how to read that key's rule. */
+  /**
+   * Whether an edit put the message under the rule while it waited.
+   *
+   * @param rule the rule that sets one policy key for the message now
+   * @param key reads the rule for that key from other settings
+   */
   public boolean spare(
       Policy rule,
       Function<DropRules, @Nullable Policy> key,
@@ -98,12 +107,12 @@ public final class PolicyHistory {
     return most;
   }
 
-  /** Takes a number that those from before the latest edit do not exceed. */
+  /** Notes an upper bound on the messages that are left from before the latest edit. */
   public void noteWaiting(long most) {
     edits.forEach(edit -> edit.mostWaiting = Math.min(edit.mostWaiting, most));
   }
 
-  /** For when no message is left from before an edit. */
+  /** Forgets all edits, once no message is left from before one. */
   public void clear() {
     edits.clear();
   }

@@ -1,6 +1,6 @@
 package sluice.enforcement.drop;
 
-/** The messages of a queue or subscription that lie behind those that a survey has looked at. */
+/** The messages of a queue or subscription that lie behind those that a drop scan has examined. */
 public interface UnscannedMessages<T extends WaitingMessage> {
   /** A search for messages to drop. */
   interface Search<T> {

@@ -4,11 +4,14 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 import sluice.policy.match.MessageView;
 
-/** A message in its line, for as long as one survey and its drops take. */
+/**
+ * A message that waits in a queue or subscription, as the drop rules see it. Valid until one scan
+ * and its drops are done.
+ */
 public interface WaitingMessage extends MessageView {
   Address address();
 
-  /** Tells it from the others in its line. A later arrival mostly has a higher one. */
+  /** A number that identifies it within its queue. A later arrival mostly has a higher one. */
   long stamp();
 
   long wireBytes();
@@ -25,7 +28,7 @@ public interface WaitingMessage extends MessageView {
   /** Equal for two messages if one may take the other's place. */
   Object standing();
 
-  /** For one that was there before Sluice looked: its age as the provider has it, or 0. */
+  /** For a message that arrived before tracking began: its age according to the provider, or 0. */
   default long storedAgeNanos() {
     return 0;
   }

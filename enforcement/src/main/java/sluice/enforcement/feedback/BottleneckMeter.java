@@ -9,14 +9,18 @@ import sluice.enforcement.schedule.Scheduler;
 import sluice.policy.model.Rate;
 
 /**
- * A pipe whose rate is to be found. Each message has a position in the stream of its bytes, so an
- * acknowledgement shows how far the stream has come. One that is behind an earlier one tells only
- * of its own consumer, and is left out.
+ * Measures a link or capacity whose rate is {@code auto}, from the acknowledgements of the messages
+ * that pass it. Each message has a position in the stream of bytes, so an acknowledgement shows how
+ * far the stream has come. One that is behind an earlier one tells only of its own consumer, and is
+ * left out.
  *
  * <p>Its lock is innermost.
  */
 public final class BottleneckMeter {
-  /** Low, since a stored backlog would fill every prefetch before the first acknowledgement. */
+  /**
+   * The starting rate. It is low, since a stored backlog would fill every prefetch before the first
+   * acknowledgement.
+   */
   public static final double FIRST_RATE = 128_000;
 
   private static final long TIMED_FOR_NANOS = SECONDS.toNanos(10);
@@ -78,7 +82,7 @@ public final class BottleneckMeter {
     return end;
   }
 
-  /** Hears that {@code fit} would use more. */
+  /** Notes that {@code fit} would use more bandwidth. */
   public void pinch() {
     pinched = true;
   }
@@ -88,7 +92,7 @@ public final class BottleneckMeter {
     return capacity;
   }
 
-  /** The round so far; null if nothing has happened in it. */
+  /** What has been measured since the last {@link #pace}; null if nothing has happened since. */
   public synchronized @Nullable DeliveryRateSample look(long nowNanos) {
     if (position.get() == positionBefore && !limiter.isContended()) {
       return null;
@@ -111,8 +115,8 @@ public final class BottleneckMeter {
   }
 
   /**
-   * Puts a decision in force, and begins the next round. Only messages sent from now on count in
-   * that.
+   * Sets the rate and the estimated capacity, and begins the next round of measurement. Only
+   * messages sent from now on count in that round.
    */
   public void pace(double rate, double believed, long nowNanos) {
     synchronized (this) {
@@ -131,7 +135,8 @@ public final class BottleneckMeter {
   }
 
   /**
-   * The quickest trip of any consumer's, counting this one. A race may keep the second quickest.
+   * The quickest round trip of any consumer, counting this one. A race may keep the second
+   * quickest.
    */
   RoundTripSample quickestAfter(double seconds, long bytes) {
     RoundTripSample known = quickest;
@@ -150,7 +155,12 @@ public final class BottleneckMeter {
     return front >= start;
   }
 
-  /** Takes what tells consumers apart, and the seconds that the message spent behind others. */
+  /**
+   * Records the acknowledgement of a timed message.
+   *
+   * @param consumer a number that tells consumers apart
+   * @param queue the seconds that the message spent behind others
+   */
   synchronized void arrived(TimedMessage timedMessage, int consumer, double queue, long nowNanos) {
     if (timedMessage.end <= front) {
       return;

@@ -1,14 +1,14 @@
 package sluice.enforcement.feedback;
 
 /**
- * What acknowledgements have shown of a pipe since its rate was last decided. Times are in seconds,
- * and rates in bytes a second.
+ * What acknowledgements have shown about a bottleneck since its rate was last set. Times are in
+ * seconds, and rates in bytes a second.
  */
 public final class DeliveryRateSample {
-  /** Since its first traffic was seen. */
+  /** The time since its first traffic was seen. */
   public double age;
 
-  /** Whether something waited for its turn. */
+  /** Whether something had to wait at the rate limiter. */
   public boolean limited;
 
   /** Whether {@code fit} chose less than the best version. */
@@ -22,7 +22,10 @@ public final class DeliveryRateSample {
 
   public int samples;
 
-  /** Whether all samples are of one consumer, whose own backlog looks like a queue on the pipe. */
+  /**
+   * Whether all samples are of one consumer, whose own backlog looks like a queue at the
+   * bottleneck.
+   */
   public boolean lone;
 
   /** From the sending of the first sample to that of the last. */
@@ -39,7 +42,7 @@ public final class DeliveryRateSample {
    */
   public boolean rising;
 
-  /** The last sample's, without the queue. */
+  /** The last sample's round trip, without its queueing delay. */
   public double roundTrip;
 
   /** A rate that some single message has proved. */
@@ -48,7 +51,7 @@ public final class DeliveryRateSample {
   /** The size of all samples together. */
   public double sampledBytes;
 
-  // Since the pipe was last empty: the bytes, and how long they took to leave and to arrive.
+  // Since the bottleneck was last empty: the bytes, and how long they took to leave and to arrive.
   public double bytes;
   public double leaving;
   public double arriving;
@@ -63,12 +66,12 @@ public final class DeliveryRateSample {
     return bytes / leaving;
   }
 
-  /** The pipe's own rate, if it had a queue throughout. */
+  /** The bottleneck's own rate, if it had a queue throughout. */
   public double deliveryRate() {
     return bytes / arriving;
   }
 
-  /** Whether those two are known. */
+  /** Whether the send rate and the delivery rate are known. */
   public boolean hasRates() {
     return bytes > 0 && leaving > 0 && arriving > 0;
   }

@@ -3,12 +3,14 @@ package sluice.enforcement.feedback;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
-/** How one policy's messages fare against its {@code target}. Any thread may use it. */
+/**
+ * Counts how many of one policy's messages meet its latency {@code target}. Any thread may use it.
+ */
 public final class LatencyTarget {
   public final String policy;
   public final long nanos;
 
-  // What the controller has made of it, for reports.
+  // Set by the controller, for reports.
   public volatile double boost = 1;
   public volatile boolean outOfReach;
 

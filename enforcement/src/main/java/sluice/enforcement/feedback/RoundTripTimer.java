@@ -8,11 +8,11 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Times some of one consumer's messages to their acknowledgement. What a trip takes beyond that
- * consumer's best was spent behind other traffic.
+ * Times some of one consumer's messages from dispatch to acknowledgement. What a round trip takes
+ * beyond that consumer's best was spent behind other traffic.
  *
- * <p>The newest message is always among them, because one who acknowledges in batches is prompt
- * only about that one. Its lock comes before the bottleneck's.
+ * <p>The newest message is always among them, because a consumer that acknowledges in batches is
+ * prompt only about that one. Its lock comes before the bottleneck's.
  */
 public final class RoundTripTimer {
   private static final int MARKS = 8;
@@ -20,7 +20,7 @@ public final class RoundTripTimer {
   /** The provider's count and the acknowledgements race, so one disagreement means nothing. */
   private static final int DISAGREEMENTS = 3;
 
-  /** On a pipe this fast, timing every message would cost more than it tells. */
+  /** On a link this fast, timing every message would cost more than it tells. */
   private static final double FAST_BYTES_PER_SECOND = 8e6;
 
   private static final long FAST_GAP_NANOS = MILLISECONDS.toNanos(1);
@@ -32,7 +32,7 @@ public final class RoundTripTimer {
   private final AtomicLong sent = new AtomicLong();
   private final AtomicLong acknowledged = new AtomicLong();
 
-  /** The oldest mark's ordinal. */
+  /** The ordinal of the oldest timed message. */
   private volatile long awaited = Long.MAX_VALUE;
 
   private volatile long timedNanos;
@@ -46,7 +46,9 @@ public final class RoundTripTimer {
   private long bestBytes;
   private double bestOnWire;
 
-  /** Whether that is another consumer's, since this one has never had the pipe to itself. */
+  /**
+   * Whether the best trip is another consumer's, since this one has never had the link to itself.
+   */
   private boolean borrowed;
 
   public RoundTripTimer() {
@@ -145,7 +147,8 @@ public final class RoundTripTimer {
     double onWire = (double) timed.bytes / through.capacity();
     RoundTripSample quickest = through.quickestAfter(trip, timed.bytes);
     if (best == 0 && !timed.alone) {
-      // A newcomer to a standing queue would take that for the way's length, and hide it.
+      // A new consumer would mistake a standing queue for the path's own delay, and so hide the
+      // queue.
       borrowed = true;
       takeAsBest(quickest.seconds, quickest.bytes);
     } else if (best == 0 || trip < best || (borrowed && timed.alone)) {

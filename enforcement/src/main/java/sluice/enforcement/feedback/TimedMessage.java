@@ -1,17 +1,22 @@
 package sluice.enforcement.feedback;
 
-/** One message whose acknowledgement is awaited. It is used again for later ones. */
+/**
+ * A message that is being timed until its acknowledgement. The object is reused for later messages.
+ */
 final class TimedMessage {
   /** Its number among its consumer's messages. */
   long ordinal;
 
-  /** That of the last which went with it. An acknowledgement of more has waited for later ones. */
+  /**
+   * The ordinal of the last message that went with it. An acknowledgement beyond that has waited
+   * for later messages.
+   */
   long lastOrdinal;
 
   long sentNanos;
   long bytes;
 
-  /** The position of its last byte in the pipe's stream. */
+  /** The position of its last byte in the bottleneck's stream. */
   long end;
 
   /** Whether all before it had been acknowledged, so that it met no queue. */

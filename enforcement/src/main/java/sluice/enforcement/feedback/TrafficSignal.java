@@ -7,7 +7,7 @@ public final class TrafficSignal implements Runnable {
   private volatile Runnable wake = () -> {};
   private final AtomicBoolean armed = new AtomicBoolean();
 
-  /** The action must not block. */
+  /** Sets the action that wakes the controller. It must not block. */
   public void wakes(Runnable action) {
     wake = action;
   }

@@ -6,9 +6,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.StampedLock;
 
 /**
- * When messages reached a broker that does not note it, but gives them rising ids. It samples the
- * ids, more coarsely the older they are, so an age is true to a millisecond or 1%. It has a fixed
- * size and allocates nothing.
+ * Estimates when messages reached a broker that records no arrival time but gives them rising ids.
+ * It samples the ids, more coarsely the older they are, so an age is accurate to a millisecond or
+ * 1%. It has a fixed size and allocates nothing.
  */
 public final class ArrivalClock {
   /** The age of a message that was there before the clock. */

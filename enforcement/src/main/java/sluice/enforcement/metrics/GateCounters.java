@@ -5,9 +5,9 @@ import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * What one gate has passed of one kind of message. Only that gate writes it, so a message that did
- * not wait costs a few plain stores. The ledger adds it up when somebody asks, and for the last
- * time once the gate is gone.
+ * Counts the messages of one traffic class that have passed one gate. Only that gate writes it, so
+ * a message that did not wait costs a few plain stores. The metrics registry adds it up when
+ * somebody asks, and for the last time once the gate is gone.
  */
 public final class GateCounters {
   /** For a wait that is timed later, if at all. */
@@ -59,7 +59,7 @@ public final class GateCounters {
     figures.lazySet(figure, figures.get(figure) + amount);
   }
 
-  /** The ledger's part, which outlives the tab. */
+  /** The registry's view of the figures, which outlives the counters. */
   static final class Stub extends WeakReference<GateCounters> {
     final TrafficLabels labels;
     final PolicyMetrics[] policyMetrics;

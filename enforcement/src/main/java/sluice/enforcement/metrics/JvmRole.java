@@ -2,7 +2,10 @@ package sluice.enforcement.metrics;
 
 import java.util.Locale;
 
-/** A JVM that is both is counted on each side, so that no message counts twice in one place. */
+/**
+ * Whether a figure was measured in a broker or in an application. A JVM that is both is counted in
+ * each role, so that no message counts twice in one place.
+ */
 public enum JvmRole {
   BROKER,
   APPLICATION;

@@ -22,7 +22,7 @@ public final class LatencyHistogram {
   private final AtomicReference<@Nullable AtomicHistogram> waited = new AtomicReference<>();
   private @Nullable Histogram lastCopy;
 
-  /** An empty one with the same buckets. It takes memory only for those in use. */
+  /** An empty histogram with the same buckets. It takes memory only for those in use. */
   public static Histogram blank() {
     return new PackedHistogram(SHORTEST_NANOS, LONGEST_NANOS, DIGITS);
   }

@@ -22,8 +22,8 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /**
- * All that was measured in this JVM. Its size depends on the policy file and on the gates that
- * exist, not on how many came and went. Only a cap's lock comes after its own.
+ * Collects all counts and timings measured in this JVM. Its size depends on the policy file and on
+ * the gates that exist, not on how many came and went. Only a cap's lock comes after its own.
  */
 public final class MetricsRegistry {
   /** Stands for every temporary destination. */
@@ -60,11 +60,14 @@ public final class MetricsRegistry {
         : byName.computeIfAbsent(policy, name -> new PolicyMetrics(side, name));
   }
 
-  /** Waits for no reader, since a gate calls it under a lock of its provider's. */
+  /**
+   * Opens counters for a gate. It waits for no reader, since a gate calls it under a lock of its
+   * provider's.
+   */
   public GateCounters open(TrafficLabels labels, List<String> policies) {
     if (lock.tryLock()) {
       try {
-        // More than it opens, so that none pile up while nobody reads.
+        // Close more than are opened, so that none pile up while nobody reads.
         closeGone(2);
       } finally {
         lock.unlock();
@@ -82,14 +85,17 @@ public final class MetricsRegistry {
   }
 
   /**
-   * Takes what hears of messages as they are added up. It runs under the ledger's lock, so it may
-   * take only an innermost one.
+   * Sets the listener that is told of messages as they are added up. It runs under the registry's
+   * lock, so it may take only an innermost one.
    */
   public void listen(ObjLongConsumer<TrafficLabels> action) {
     listener = action;
   }
 
-  /** Takes the names in a new version of the file. */
+  /**
+   * Forgets the metrics of policies that a new version of the file does not name, apart from some
+   * kept for a last report.
+   */
   public void retain(Set<String> policies) {
     for (Map<String, PolicyMetrics> byName : policyMetrics.values()) {
       byName.keySet().stream()
@@ -112,7 +118,10 @@ public final class MetricsRegistry {
     }
   }
 
-  /** Adds up the tabs, and returns the meters by side and name. The volumes are then fresh too. */
+  /**
+   * Adds up the gates' counters, and returns each policy's metrics, ordered by role and name. The
+   * traffic volumes are then up to date too.
+   */
   public List<PolicyMetrics> settle() {
     return locked(
         () -> {
@@ -125,7 +134,7 @@ public final class MetricsRegistry {
         });
   }
 
-  /** By pipe and importance. */
+  /** The traffic by link or capacity, and importance. */
   public List<TrafficVolume<TrafficLabels>> classes() {
     return locked(classes::read);
   }

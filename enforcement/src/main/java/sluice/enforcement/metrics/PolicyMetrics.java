@@ -7,7 +7,10 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** One policy's figures on one side, since the start. Any thread may use it. */
+/**
+ * One policy's counts and timings in one role, broker or application, since the start. Any thread
+ * may use it.
+ */
 @SuppressWarnings("EnumOrdinal") // An array is the cheapest map on a message's path.
 public final class PolicyMetrics {
   /** The name under which messages count that no policy matched. */
@@ -20,7 +23,7 @@ public final class PolicyMetrics {
       new AtomicReferenceArray<>(TimerKind.values().length);
   private volatile long jitterNanos;
 
-  // The ledger's lock guards these.
+  // The registry's lock guards these.
   private double jitterSum;
   private long jitterWeight;
 

@@ -2,9 +2,12 @@ package sluice.enforcement.metrics;
 
 import java.util.Locale;
 
-/** The stages that are timed for a policy. The keys are stored in logs, and label metrics. */
+/**
+ * The stages of a message's way that are timed for a policy. The keys are stored in logs, and label
+ * metrics.
+ */
 public enum TimerKind {
-  /** A producer's wait for its turn. */
+  /** How long a producer is held back. */
   SENDING,
   /** In a broker from arrival to dispatch; in an application at a listener's gate. */
   WAITING,

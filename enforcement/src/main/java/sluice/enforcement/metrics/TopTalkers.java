@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The volumes of the busiest subjects of one kind. Not thread-safe. */
+/** Keeps the traffic volumes of the busiest destinations, clients or classes. Not thread-safe. */
 final class TopTalkers<K> {
   /** At twice this many, the quieter half is forgotten. */
   static final int KEPT = 1000;

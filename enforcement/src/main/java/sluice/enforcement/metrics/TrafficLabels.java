@@ -3,7 +3,10 @@ package sluice.enforcement.metrics;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** Where messages pass, and as what. Immutable. */
+/**
+ * The labels under which traffic is counted: role, direction, link, importance, client and address.
+ * Immutable.
+ */
 public final class TrafficLabels {
   /** The link, or in brackets the capacity, that they go through. */
   public final String pipe;

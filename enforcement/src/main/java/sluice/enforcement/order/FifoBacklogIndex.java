@@ -5,20 +5,20 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which kinds of message wait in the provider's own first-in, first-out backlog, perhaps on disk. A
- * message may go around that only if it would pass none of its own level and tenant, and none of
- * its group. Its lock is innermost.
+ * Remembers which levels, tenants and groups have messages in the provider's own first-in,
+ * first-out backlog, which may be on disk. A message may bypass that backlog only if it would pass
+ * none of its own level and tenant, and none of its group. Its lock is innermost.
  *
- * <p>For each kind only the last message is remembered. If that one never comes out, the kind
- * counts as present until the backlog is empty, which is the safe error.
+ * <p>For each key only the last message is remembered. If that one never comes out, the key counts
+ * as present until the backlog is empty, which is the safe error.
  */
 public final class FifoBacklogIndex {
-  /** Roughly the heap that one remembered kind takes. */
+  /** Roughly the heap that one remembered key takes. */
   private static final int MARK_BYTES = 96;
 
   /**
-   * Kinds go into the backlog just when room is short, and without a mark of their own they would
-   * shut out all others.
+   * This many keys are remembered even over budget. Messages go into the backlog just when memory
+   * is short, and a key without its own entry would stop all other names from bypassing it.
    */
   private static final int ASSURED_MARKS = 1024;
 
@@ -27,7 +27,7 @@ public final class FifoBacklogIndex {
 
   private final Map<Long, Long> lastByKind = new HashMap<>();
 
-  /** The lowest level in each group that has a mark of its own. */
+  /** The lowest level in each group that has an entry of its own. */
   private final Map<Long, Integer> lowestByGroup = new HashMap<>();
 
   private final SortMemoryBudget.Lease lease;
@@ -46,7 +46,8 @@ public final class FifoBacklogIndex {
   }
 
   /**
-   * Behind a lower one of its group a message loses its standing, and does not hold up its level.
+   * The key that the message has in effect. Behind a lower-level message of its group it cannot
+   * overtake, and so does not hold up its own level.
    */
   public synchronized SortKey standingOf(SortKey sortKey) {
     return sortKey.canOvertake
@@ -57,7 +58,11 @@ public final class FifoBacklogIndex {
         : sortKey;
   }
 
-  /** Takes a number that tells the message from the others here. */
+  /**
+   * Notes a message that has joined the backlog.
+   *
+   * @param message a number that tells it from the others here
+   */
   public synchronized void added(SortKey sortKey, long message) {
     if (standingOf(sortKey).canOvertake) {
       mark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
@@ -72,14 +77,15 @@ public final class FifoBacklogIndex {
   }
 
   /**
-   * One that was added has been rolled back, and so costs no later one of its group its standing.
+   * Notes that an added message was rolled back, so that it no longer keeps later ones of its group
+   * from overtaking.
    */
   public synchronized void rolledBack(SortKey sortKey) {
     lowestByGroup.remove(key(GROUPS, sortKey.group, sortKey.backlog));
   }
 
   /**
-   * As {@link #added}, for one that is not the last here. Of two numbers for one kind, the higher
+   * As {@link #added}, for one that is not the last here. Of two numbers for one key, the higher
    * stays.
    */
   public synchronized void addedEarlier(SortKey sortKey, long message) {
@@ -112,7 +118,8 @@ public final class FifoBacklogIndex {
   }
 
   /**
-   * It holds messages that were not seen going in. Until it is empty, only plain ones go around.
+   * Notes that the backlog holds messages that were not seen going in. Until it is empty, only
+   * messages without a tenant or group bypass it.
    */
   public synchronized void holdsUnknown() {
     holdsUnknown = true;
@@ -139,7 +146,10 @@ public final class FifoBacklogIndex {
             || lastByKind.containsKey(key(level, null, backlog)));
   }
 
-  /** Without room for another name, the mark stands for all names. */
+  /**
+   * Remembers the last message of a key. Without memory for another name, one entry stands for all
+   * names.
+   */
   private void mark(long level, @Nullable String name, int backlog, long message) {
     long key = key(level, name, backlog);
     if (name != null && !lastByKind.containsKey(key)) {
@@ -168,7 +178,7 @@ public final class FifoBacklogIndex {
     lease.give(bytes);
   }
 
-  /** Two kinds with one key count as one, which again is the safe error. */
+  /** Hashes a key. Two keys that collide count as one, which again is the safe error. */
   private static long key(long level, @Nullable String name, int backlog) {
     long key = (level * 2 + backlog) * FNV_PRIME;
     for (int i = 0; name != null && i <= name.length(); i++) {

@@ -5,8 +5,8 @@ import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's place in its line: by level, then by round of the tenants, then by arrival. The
- * lowest goes first.
+ * A message's position in a sorted queue: by level, highest first, then by round of the tenants,
+ * then by arrival. The lowest rank goes first.
  */
 public final class Rank implements Comparable<Rank> {
   public final int level;
@@ -27,7 +27,9 @@ public final class Rank implements Comparable<Rank> {
     this.arrival = arrival;
   }
 
-  /** A place that a provider gives by its own numbering, and that no ranking knows of. */
+  /**
+   * A rank that a provider gives by its own numbering, and that no {@link RankAssigner} knows of.
+   */
   public static Rank numbered(int level, long number) {
     return new Rank(level, 0, number);
   }
@@ -37,7 +39,7 @@ public final class Rank implements Comparable<Rank> {
     return arrival < 0;
   }
 
-  /** Equal for two places that their messages may swap. */
+  /** Equal for two ranks that their messages may swap. */
   public Object standing() {
     return Arrays.asList(level, tenant);
   }

@@ -8,12 +8,12 @@ import java.util.TreeMap;
 import sluice.policy.model.Importance;
 
 /**
- * Gives the messages of one line their places. It remembers tenants and groups only while they have
- * a message here. Its lock is innermost.
+ * Gives each message of one queue its position in the sorted order. It remembers tenants and groups
+ * only while they have a message here. Its lock is innermost.
  *
- * <p>Tenants take turns: each one's next message goes in the round after its last, and a newcomer's
- * in the earliest round still here. A message of a group never gets a place ahead of the group's
- * last.
+ * <p>Tenants are served round-robin: each one's next message goes in the round after its last, and
+ * a newcomer's in the earliest round still here. A message of a group never ranks ahead of the
+ * group's last.
  */
 public final class RankAssigner {
   /** Roughly the heap that a rank takes, with its round and its entries in an owner's two maps. */
@@ -54,14 +54,14 @@ public final class RankAssigner {
   }
 
   /**
-   * A place ahead of all others, even those from earlier calls, for a message that a consumer gave
+   * A rank ahead of all others, even those from earlier calls, for a message that a consumer gave
    * back.
    */
   public synchronized Rank enterFirst() {
     return new Rank(Importance.HIGHEST, Long.MIN_VALUE, - ++arrivals);
   }
 
-  /** Harmless to repeat. */
+  /** Forgets a rank whose message has left. Harmless to repeat. */
   public void leave(Rank rank) {
     if (rank.group != null || rank.tenant != null) {
       forget(rank);
@@ -86,7 +86,7 @@ public final class RankAssigner {
     rank.tenant = null;
   }
 
-  /** How many messages its tenant has here; 0 if the line is not fair. */
+  /** How many messages its tenant has here; 0 if the queue has no {@code fair} rule. */
   public synchronized int companyOf(SortKey sortKey) {
     Level level = sortKey.tenant == null ? null : levels.get(sortKey.level);
     Share tenant = level == null ? null : level.tenants.get(sortKey.tenant);

@@ -3,20 +3,20 @@ package sluice.enforcement.order;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** All that decides where in a line one message belongs. Immutable. */
+/** The properties of a message that decide its position in a sorted queue. Immutable. */
 public final class SortKey {
   /**
-   * Its standing, from 0 to 9: its importance, or near that if the provider's own priorities count
+   * Its level, from 0 to 9: its importance, or near that if the provider's own priorities count
    * too.
    */
   public final int level;
 
-  /** Its value of the {@code fair} property; null if the line is not fair. */
+  /** Its value of the {@code fair} property; null if the queue has no such rule. */
   public final @Nullable String tenant;
 
   final @Nullable String group;
 
-  /** Whether anything in this line could belong behind it. */
+  /** Whether anything in this queue could belong behind it. */
   public final boolean canOvertake;
 
   /** Tells apart the provider's backlogs, which keep no order between them. */
@@ -40,7 +40,7 @@ public final class SortKey {
     return tenant == null && group == null;
   }
 
-  /** Whether a backlog must remember one, so that no later one passes it. */
+  /** Whether a backlog must remember such a message, so that no later one passes it. */
   public boolean leavesMark() {
     return canOvertake || group != null;
   }

@@ -2,11 +2,11 @@ package sluice.enforcement.order;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The heap that all lines together may use to let messages overtake. */
+/** Limits the heap that all queues together may use to sort their messages. */
 public final class SortMemoryBudget {
   /**
-   * How much of the room may be in use for a request to succeed. What one claim leaves is kept for
-   * the stronger.
+   * The priority of a request: how much of the budget may be in use for it to succeed. What one
+   * claim leaves is kept for the stronger ones.
    */
   public enum Claim {
     BULK(50),
@@ -20,7 +20,7 @@ public final class SortMemoryBudget {
     }
   }
 
-  /** A tenant with no more than this waiting has little. */
+  /** A tenant with no more than this many messages waiting counts as sparse. */
   private static final int FEW_MESSAGES = 64;
 
   private final long bytes;
@@ -31,8 +31,10 @@ public final class SortMemoryBudget {
   }
 
   /**
-   * Takes how many messages the same tenant has in the line, and the level of the line's usual
-   * traffic.
+   * The claim that a message has on the budget.
+   *
+   * @param company how many messages its tenant has in the queue
+   * @param usualLevel the level of the queue's usual traffic
    */
   public static Claim claimOf(SortKey sortKey, int company, int usualLevel) {
     if (company > FEW_MESSAGES) {
@@ -48,8 +50,8 @@ public final class SortMemoryBudget {
   }
 
   /**
-   * One line's part of the room. A line cannot take the last of a claim's part, so that others find
-   * some.
+   * One queue's part of the budget. A queue cannot take the last of a claim's part, so that others
+   * find some.
    */
   public final class Lease {
     private long held;
@@ -65,7 +67,7 @@ public final class SortMemoryBudget {
       return true;
     }
 
-    /** For what is bounded otherwise. */
+    /** Takes memory even over budget, for a use that is bounded in another way. */
     public synchronized void force(long wanted) {
       if (!ended) {
         held += wanted;
@@ -77,7 +79,7 @@ public final class SortMemoryBudget {
       force(-bytes);
     }
 
-    /** Gives back everything, once the line is gone. */
+    /** Gives back everything, once the queue is gone. */
     public synchronized void end() {
       give(held);
       ended = true;

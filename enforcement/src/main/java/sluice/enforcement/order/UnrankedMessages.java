@@ -21,7 +21,11 @@ public final class UnrankedMessages {
   private final Runs groups = new Runs();
   private volatile boolean empty = true;
 
-  /** Takes the ranking of the queue's other messages. */
+  /**
+   * Starts empty.
+   *
+   * @param ranks ranks the queue's other messages
+   */
   public UnrankedMessages(SortMemoryBudget.Lease lease, RankAssigner ranks) {
     this.lease = lease;
     this.ranks = ranks;
@@ -38,7 +42,7 @@ public final class UnrankedMessages {
         && (tenants.find(tenantOf(sortKey)) != null || groups.find(sortKey.group) != null);
   }
 
-  /** Takes a new message, and returns the level at whose tail it belongs. */
+  /** Adds a new message, and returns the level at whose tail it belongs. */
   public int add(SortKey sortKey, long messageId) {
     empty = false;
     String tenant = tenantOf(sortKey);

@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * How long a permit may stay unused for a session that has just finished a call. A session has one
- * message in hand at a time, so between two it looks idle, and without this wait it could have only
- * every other turn. Guarded by {@link HandlerScheduler}.
+ * Decides how long a permit may stay reserved for a session that has just finished a call. A
+ * session handles one message at a time, so between two it looks idle, and without this wait it
+ * could get only every other permit. Guarded by {@link HandlerScheduler}.
  */
 final class AnticipatoryWait {
   private static final double SHARE_OF_HANDLER_TIME = 0.03;
@@ -14,7 +14,7 @@ final class AnticipatoryWait {
   private static final long LONGEST_NANOS = MILLISECONDS.toNanos(5);
   private static final long MOST_SAVED_NANOS = MILLISECONDS.toNanos(30);
 
-  /** Waking another thread would have taken as long. */
+  /** A wait this short is not charged, since waking another thread would have taken as long. */
   private static final long FREE_NANOS = MICROSECONDS.toNanos(100);
 
   private long savedNanos = LONGEST_NANOS;
@@ -25,7 +25,11 @@ final class AnticipatoryWait {
             MOST_SAVED_NANOS, savedNanos + (long) ((double) handlerNanos * SHARE_OF_HANDLER_TIME));
   }
 
-  /** Takes how long such a session needed last time. Zero if no wait can be afforded. */
+  /**
+   * How long to keep the permit; zero if no wait can be afforded.
+   *
+   * @param gapNanos how long such a session took to ask again last time
+   */
   long windowNanos(long gapNanos) {
     long wanted = Math.min(LONGEST_NANOS, Math.max(USUAL_NANOS, 2 * gapNanos));
     return savedNanos <= 0 ? 0 : Math.min(wanted, FREE_NANOS + savedNanos);

@@ -1,6 +1,9 @@
 package sluice.enforcement.permit;
 
-/** One allowance of {@code limit.concurrent}. Calls with the same key share it. */
+/**
+ * A limit on how many listener calls may run at once, from {@code limit.concurrent}. Calls with the
+ * same key share it.
+ */
 public final class ConcurrencyLimit {
   final String key;
   final int calls;

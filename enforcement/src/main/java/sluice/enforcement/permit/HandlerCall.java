@@ -23,7 +23,7 @@ import sluice.policy.match.Address;
  * <p>Every change out of WAITING or RESUMING is followed by a wake.
  */
 public final class HandlerCall {
-  /** The thread that makes the call. Asked from any thread, under the lock of the permits. */
+  /** The thread that makes the call. Asked from any thread, under the handler scheduler's lock. */
   public interface Holder {
     /** Whether it waits or is blocked, rather than runs. */
     boolean isParked();
@@ -53,7 +53,9 @@ public final class HandlerCall {
   PermitPool.@Nullable Place handler;
   volatile State state = State.WAITING;
 
-  /** Whether it goes first, and at {@link #dueNanos} in any case. */
+  /**
+   * Whether it goes before the others, and starts at {@link #dueNanos} even without a free permit.
+   */
   boolean hurried;
 
   /** For an expected call, whether another had to wait for it. */
@@ -116,7 +118,10 @@ public final class HandlerCall {
     handlerScheduler.end(this);
   }
 
-  /** The place at which it is compared first. */
+  /**
+   * The claim by which it is compared first: that on its first concurrency limit, or else on the
+   * handlers.
+   */
   PermitPool.Place firstPlace() {
     return quotas.isEmpty() ? requireNonNull(handler) : quotas.get(0);
   }

@@ -24,7 +24,7 @@ import sluice.policy.model.SchedulingSettings;
  *
  * <p>A call takes all its permits at once or none, so one that waits blocks none that could go.
  * Time is counted as it is measured. Calls are admitted on the thread that frees a permit; while
- * any waits, an alarm also looks at the running ones, for those that are blocked or whose lease has
+ * any waits, a timer also checks the running ones, for those that are blocked or whose lease has
  * run out.
  *
  * <p>This object's lock is innermost. Only wakes and questions to a {@link HandlerCall.Holder} are
@@ -33,7 +33,10 @@ import sluice.policy.model.SchedulingSettings;
 public final class HandlerScheduler {
   private static final long HURRIED_NANOS = SECONDS.toNanos(2);
 
-  /** The borrower may be waiting for a lock of the lender's, in a way that looks like work. */
+  /**
+   * The longest wait to get a lent permit back. The borrower may be waiting for a lock of the
+   * lender's, in a way that looks like work.
+   */
   private static final long RESUMED_NANOS = MILLISECONDS.toNanos(250);
 
   private static final long LOOK_NANOS = MILLISECONDS.toNanos(100);
@@ -45,7 +48,7 @@ public final class HandlerScheduler {
   private final Map<String, PermitPool> quotas = new HashMap<>();
   private final AnticipatoryWait anticipation = new AnticipatoryWait();
 
-  /** In order of arrival; with those that are only expected. */
+  /** The waiting calls in order of arrival, including those that are only expected. */
   private final Set<HandlerCall> waiting = new LinkedHashSet<>();
 
   private final Set<HandlerCall> running = new LinkedHashSet<>();
@@ -58,7 +61,9 @@ public final class HandlerScheduler {
   private long alarmNanos;
 
   /**
-   * Takes what is told of each call while the number of handlers is to be found; it must not block.
+   * Starts with no limits.
+   *
+   * @param stir run for each call while {@code handlers} is {@code auto}; it must not block
    */
   public HandlerScheduler(LongSupplier clock, TimerQueue timers, Runnable stir) {
     this.stir = stir;
@@ -95,7 +100,7 @@ public final class HandlerScheduler {
     }
   }
 
-  /** 0 for any number. */
+  /** How many calls may run at once; 0 for any number. */
   public synchronized int handlers() {
     return handlers.size;
   }
@@ -109,7 +114,11 @@ public final class HandlerScheduler {
     return since;
   }
 
-  /** Takes what to run when the call need not wait any longer; it must not block. */
+  /**
+   * Asks for the permits of one listener call.
+   *
+   * @param wake run when the call need not wait any longer; it must not block
+   */
   public synchronized HandlerCall ask(
       LimiterChain chain,
       List<ConcurrencyLimit> limits,
@@ -219,7 +228,7 @@ public final class HandlerScheduler {
     waiting.add(call);
   }
 
-  /** The arrival takes the place of one that was expected like it. */
+  /** Lets a new call replace an expected one of the same client and importance. */
   private void stopExpecting(HandlerCall arrival, long now) {
     for (HandlerCall call : waiting) {
       if (call.state == State.EXPECTED
@@ -411,7 +420,10 @@ public final class HandlerScheduler {
     }
   }
 
-  /** A limit can have any number of sharers, and a thread can end with a message in hand. */
+  /**
+   * Cleans up now and then: a limit can have any number of keys, and a thread can end while it is
+   * handling a message.
+   */
   private void forgetUnused(long now) {
     if (quotas.size() + running.size() > sweepSize) {
       endLapsed(now);

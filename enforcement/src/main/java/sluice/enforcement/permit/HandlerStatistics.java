@@ -1,6 +1,6 @@
 package sluice.enforcement.permit;
 
-/** An application's listener calls over some time. Immutable. */
+/** Counts of an application's listener calls over a period. Immutable. */
 public final class HandlerStatistics {
   public final long ended;
 

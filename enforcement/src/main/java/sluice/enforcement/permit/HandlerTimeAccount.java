@@ -3,7 +3,8 @@ package sluice.enforcement.permit;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * The handler time that one importance, or one client within it, has had: start-time fair queueing.
+ * The handler time that one importance, or one client within it, has used, for start-time fair
+ * queueing.
  */
 final class HandlerTimeAccount {
   /** One that is back within this time was only between two messages, and keeps what it is owed. */
@@ -17,7 +18,7 @@ final class HandlerTimeAccount {
     double servedTag;
   }
 
-  /** What it has had, over its weight. The lowest goes next. */
+  /** The time that it has used, divided by its weight. The lowest goes next. */
   double tag;
 
   /** What its next call will probably take. */

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Counts listener calls against quotas that are only observed. */
+/** Counts running listener calls against concurrency limits that are only observed. */
 public final class ObservedCallCounter {
   private static final int FIRST_SWEEP_AT = 64;
 
@@ -19,7 +19,7 @@ public final class ObservedCallCounter {
   private final Map<String, Set<Place>> running = new HashMap<>();
   private int sweepAt = FIRST_SWEEP_AT;
 
-  /** Returns whether the call is over any of its quotas. */
+  /** Counts a call that begins, and returns whether it is over any of its limits. */
   public synchronized boolean enter(
       List<ConcurrencyLimit> concurrencyLimits, Place call, long nowNanos) {
     if (running.size() >= sweepAt) {

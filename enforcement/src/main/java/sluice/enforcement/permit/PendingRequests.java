@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 
 /**
- * What a running call has asked of others, and so whether it may be waiting for another call.
- * Guarded by {@link HandlerScheduler}.
+ * Tracks the sends and receives of a running listener call, to tell whether it may be waiting for
+ * another call. Guarded by {@link HandlerScheduler}.
  */
 final class PendingRequests {
   /** Longer than a send takes that does not block. */

@@ -3,7 +3,10 @@ package sluice.enforcement.permit;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A number of permits, and who has had how much of them. Guarded by {@link HandlerScheduler}. */
+/**
+ * A number of permits for listener calls, with the time that each importance and client has
+ * held them. Guarded by {@link HandlerScheduler}.
+ */
 final class PermitPool {
   private static final int MIN_SWEEP_SIZE = 64;
 

@@ -77,7 +77,7 @@ public final class FairQueue<T> {
     return members.size();
   }
 
-  /** Puts a member that is out of line in its place, if it has anything waiting. */
+  /** Puts a member that is not in the waiting set into it, if it has any items. */
   private void line(Member<T> member) {
     if (!member.items.isEmpty()) {
       member.finishTag = member.tag + member.items.values().iterator().next();
@@ -97,7 +97,7 @@ public final class FairQueue<T> {
     return member;
   }
 
-  /** Forgets clients that did nothing between two sweeps. */
+  /** Forgets clients that did nothing between two clean-ups. */
   private void sweepIfLarge() {
     if (members.size() >= sweepSize) {
       members.values().removeIf(member -> !member.seen && member.items.isEmpty());

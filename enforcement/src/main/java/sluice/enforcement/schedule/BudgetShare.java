@@ -2,7 +2,7 @@ package sluice.enforcement.schedule;
 
 import sluice.policy.model.Rate;
 
-/** This JVM's part of a rate that a fleet shares. */
+/** This JVM's share of a rate that a fleet shares. */
 public final class BudgetShare {
   public final RateLimiter limiter;
   private final Scheduler scheduler;

@@ -4,30 +4,31 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.enforcement.queue.FairQueue;
 
-/** The turns of one importance, or of one guarantee, that wait at a stage. */
+/** The requests of one importance, or of one guarantee, that wait at a rate limiter. */
 final class ClassQueue {
   final FairQueue<Reservation> reservations = new FairQueue<>();
   final @Nullable TokenBucket guarantee;
 
-  /** For a guarantee's line, that of its latest grant. */
+  /** For a guarantee's queue, the importance of its latest grant. */
   int importance;
 
-  /** What it has had, over its weight. The lowest goes next. */
+  /** What it has sent, divided by its weight. The lowest goes next. */
   double tag;
 
-  /** The rest of a large message, which it pays before it sends again. */
+  /** The unpaid rest of a large message, which this queue pays before it sends again. */
   double debt;
 
-  /** A turn that paid here and now waits at another stage. */
+  /** The prepaid reservation: one that paid here and now waits at another limiter. */
   @Nullable Reservation envoy;
 
-  /** A turn whose flow is away sending, and has more to send. */
+  /** A granted reservation whose gate is busy sending, and has more to send. */
   @Nullable Reservation expected;
 
   long expectedByNanos;
 
   /**
-   * Whether the last flow expected came too late, so that waiting for the next would be a waste.
+   * Whether the last expected gate came back too late, so that waiting for the next would be a
+   * waste.
    */
   boolean cameLate;
 
@@ -37,7 +38,7 @@ final class ClassQueue {
     this.tag = tag;
   }
 
-  /** How much longer the stage may stand idle for this line; zero or less for not at all. */
+  /** How much longer the limiter may stand idle for this queue; zero or less for not at all. */
   long patienceNanos(long nowNanos) {
     return expected == null || cameLate ? 0 : expectedByNanos - nowNanos;
   }
@@ -47,7 +48,8 @@ final class ClassQueue {
   }
 
   /**
-   * Everything here needs the process too, so nothing gains by following an envoy that waits there.
+   * Whether its prepaid reservation waits at the process's limiter. Everything here needs that
+   * limiter too, so nothing gains by following it.
    */
   boolean waitsForEnvoy() {
     return envoy != null && envoy.waitsAt != null && envoy.waitsAt.outermost;

@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.policy.model.PolicySnapshot;
 
-/** The stages that a message must get through, innermost first, and its standing there. */
+/**
+ * The rate limiters that a message must pass, innermost first, with the client, importance and
+ * guarantee by which it is scheduled there.
+ */
 public final class LimiterChain {
   public final PolicySnapshot snapshot;
   public final String client;
@@ -29,7 +32,7 @@ public final class LimiterChain {
     this.guarantee = guarantee;
   }
 
-  /** The same route without the stages that count messages. */
+  /** The same chain without the limiters that count messages. */
   public LimiterChain forBytesOnly() {
     List<RateLimiter> counted = new ArrayList<>(Arrays.asList(limiters));
     return counted.removeIf(limiter -> limiter.cost(0, 1) > 0)
@@ -63,7 +66,7 @@ public final class LimiterChain {
     return false;
   }
 
-  /** Charges one message if no stage is in debt or has others waiting. Takes no lock. */
+  /** Charges one message if no limiter is in debt or has others waiting. Takes no lock. */
   public boolean tryPass(long bytes, long nowNanos) {
     for (RateLimiter limiter : limiters) {
       if (!limiter.isClear(nowNanos)) {
@@ -74,7 +77,10 @@ public final class LimiterChain {
     return true;
   }
 
-  /** As {@link #tryPass}, for one that has won its way through the other's stages. */
+  /**
+   * As {@link #tryPass}, but does not check the limiters of the other chain, where the caller
+   * already has a grant.
+   */
   boolean tryPassFor(LimiterChain won, long bytes, long nowNanos) {
     for (RateLimiter limiter : limiters) {
       if (won.placeOf(limiter) < 0 && !limiter.isClear(nowNanos)) {
@@ -85,7 +91,10 @@ public final class LimiterChain {
     return true;
   }
 
-  /** As {@link #tryPass}, where every stage has so much to spare that an old time will do. */
+  /**
+   * As {@link #tryPass}, but only if every limiter has so much to spare that an earlier reading of
+   * the clock will do.
+   */
   boolean tryPassAmply(long bytes, long earlierNanos) {
     for (RateLimiter limiter : limiters) {
       if (limiter.contended
@@ -97,7 +106,7 @@ public final class LimiterChain {
     return true;
   }
 
-  /** Charges one message that goes whatever the state of the stages. */
+  /** Charges one message that goes whatever the state of the limiters. */
   public void charge(long bytes, long nowNanos) {
     for (RateLimiter limiter : limiters) {
       limiter.charge((double) limiter.cost(bytes, 1), importance, nowNanos);
@@ -115,7 +124,7 @@ public final class LimiterChain {
     return Arrays.asList(limiters).indexOf(limiter);
   }
 
-  /** Whether a turn on one is as good as a turn on the other. */
+  /** Whether a reservation on one is as good as one on the other. */
   boolean isSameAs(LimiterChain other) {
     return this == other
         || (importance == other.importance

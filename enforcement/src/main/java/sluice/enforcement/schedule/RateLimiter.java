@@ -8,14 +8,20 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.bucket.TokenBucket;
 import sluice.policy.model.Rate;
 
-/** One scarce thing that a message must get through: a limit, a link or the whole process. */
+/**
+ * A token bucket and the requests that wait for it. It enforces one rate: that of a policy's limit,
+ * of a link or of the whole process.
+ */
 public final class RateLimiter {
-  /** A debt longer than this is its own class's to pay. */
+  /**
+   * A debt longer than this can be moved to the class that ran it up, so that more important
+   * traffic need not wait for it.
+   */
   static final long LONG_DEBT_NANOS = MILLISECONDS.toNanos(20);
 
   final TokenBucket bucket;
 
-  /** The process: every route that has it ends with it. */
+  /** Whether this is the limiter of the whole process. Every chain that has it ends with it. */
   final boolean outermost;
 
   private final boolean countsBytes;
@@ -24,12 +30,12 @@ public final class RateLimiter {
   /** Set while something waits here, so that nothing slips past it. */
   volatile boolean contended;
 
-  /** Who ran up the last long debt. */
+  /** The importance that ran up the last long debt. */
   volatile int debtor;
 
   private volatile boolean retired;
 
-  /** How many turns have had to wait here. */
+  /** How many reservations have had to wait here. */
   private final AtomicLong waits = new AtomicLong();
 
   // The rest belongs to the scheduler's thread.
@@ -43,7 +49,11 @@ public final class RateLimiter {
     this(rate, outermost, () -> {}, nowNanos);
   }
 
-  /** Takes what to do when something starts to wait here. It must not block. */
+  /**
+   * Starts with a full bucket.
+   *
+   * @param onWait run when something starts to wait here; it must not block
+   */
   public RateLimiter(Rate rate, boolean outermost, Runnable onWait, long nowNanos) {
     this.onWait = onWait;
     this.bucket = new TokenBucket(rate, nowNanos);
@@ -51,7 +61,7 @@ public final class RateLimiter {
     this.countsBytes = rate.unit == Rate.Unit.BYTES;
   }
 
-  /** Gives the stage up if a new one would behave the same. Routes that hold it become stale. */
+  /** Retires the limiter if a new one would behave the same. Chains that hold it become stale. */
   public boolean retireIfIdle(long nowNanos) {
     if (!contended && bucket.isFull(nowNanos)) {
       retired = true;
@@ -86,7 +96,10 @@ public final class RateLimiter {
     return !contended && bucket.isOpen(nowNanos);
   }
 
-  /** A message rate is a hard ceiling: nobody passes its debt. */
+  /**
+   * Whether it has a debt that can be moved to one class. Never so for a rate in messages, which is
+   * a hard ceiling.
+   */
   boolean hasLongDebt(long nowNanos) {
     return countsBytes && bucket.debtNanos(nowNanos) > LONG_DEBT_NANOS;
   }

@@ -4,23 +4,26 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A flow's request to send, and then its allowance. The only state that threads share.
+ * A request to send through the rate limiters, and once granted the allowance to do so. It is the only state that threads share.
  *
  * <pre>
  *   WAITING --grant--> GRANTED --used up, unfit, or the wake is over--> OVER
- *      \--------------- withdrawn by the flow, or released ----------->/
+ *      \--------------- withdrawn by the gate, or released ----------->/
  * </pre>
  *
- * <p>No wake-up is lost, because a flow is refused only while its turn is WAITING, and the
- * scheduler starts a wake after each change that it makes from that state. A flow that withdraws
- * its turn asks again by itself. This object's lock is innermost: nothing is called under it.
+ * <p>No wake-up is lost, because a gate is refused only while its reservation is WAITING, and the
+ * scheduler starts a wake after each change that it makes from that state. A gate that withdraws
+ * its reservation asks again by itself. This object's lock is innermost: nothing is called under it.
  */
 public final class Reservation {
-  /** The answer to a flow that wants to send one message. */
+  /** The answer to a gate that wants to send one message. */
   public enum Answer {
     GO,
     WAIT,
-    /** This turn is no use for the message: ask afresh, then {@link Reservation#end} this one. */
+    /**
+     * This reservation is no use for the message: ask afresh, then {@link Reservation#end} this
+     * one.
+     */
     ASK_AGAIN
   }
 
@@ -34,7 +37,7 @@ public final class Reservation {
   final long firstBytes;
   final int backlog;
 
-  /** Whether it follows straight on a turn that the flow used. */
+  /** Whether it directly follows a reservation that the same gate used. */
   final boolean continues;
 
   private final Scheduler scheduler;
@@ -46,7 +49,7 @@ public final class Reservation {
   private boolean used;
 
   // These belong to the scheduler's thread.
-  /** Read by others only for a report. */
+  /** The limiter at which it waits. Other threads read it only for a report. */
   volatile @Nullable RateLimiter waitsAt;
 
   long arrival;
@@ -54,20 +57,23 @@ public final class Reservation {
 
   long wonNanos;
 
-  // These three go by the place of a stage in its route.
+  // These three are indexed by the position of a limiter in the chain.
   /** Where it won during the step at {@link #wonNanos}. */
   final boolean[] won;
 
-  /** The line in which it last won. */
+  /** The class queue in which it last won. */
   final @Nullable ClassQueue[] wonIn;
 
-  /** Where it paid for one message before moving on. It holds that line as its envoy. */
+  /**
+   * Where it paid for one message before moving on. It is then the prepaid reservation of that
+   * class queue.
+   */
   final boolean[] prepaid;
 
   /**
    * Makes a request; {@link Scheduler#submit} files it.
    *
-   * @param backlog how many messages the flow has ready, at least the first
+   * @param backlog how many messages the gate has ready, at least the first
    * @param wake called on the scheduler's thread when the wait is over; must not block
    */
   public Reservation(
@@ -161,7 +167,7 @@ public final class Reservation {
     return false;
   }
 
-  /** False if the flow withdrew it first. */
+  /** Grants that many messages. False if the gate withdrew it first. */
   synchronized boolean grant(int messages) {
     if (state != State.WAITING) {
       return false;
@@ -172,7 +178,7 @@ public final class Reservation {
     return true;
   }
 
-  /** Ends the wait with no allowance, so that the flow asks again. */
+  /** Ends the wait with no allowance, so that the gate asks again. */
   void release() {
     synchronized (this) {
       if (state == State.OVER) {

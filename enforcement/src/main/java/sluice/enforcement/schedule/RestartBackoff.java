@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 /**
- * When to start a scheduler again after it has failed. The pause doubles with each failure, and is
- * short again after a long time without one.
+ * Decides when to restart the scheduler after it has failed. The pause doubles with each failure,
+ * and is short again after a long time without one.
  */
 public final class RestartBackoff {
   private static final long SHORTEST_NANOS = SECONDS.toNanos(1);

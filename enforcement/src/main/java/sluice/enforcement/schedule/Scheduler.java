@@ -18,19 +18,21 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SchedulingSettings;
 
 /**
- * Hands out turns. Any thread submits; one thread calls {@link #step}, and owns all other state.
+ * Decides which waiting sender goes next, by granting reservations as the rate limiters allow. Any
+ * thread submits; one thread calls {@link #step}, and owns all other state.
  *
- * <p>A turn waits at the first stage of its route that is not clear, and pays nothing while it
- * waits, so it blocks no flow that could go. When it wins there and every other stage is clear, it
- * is granted and pays them all. Otherwise it moves to the stage that is in its way.
+ * <p>A reservation waits at the first limiter of its chain that is not clear, and pays nothing
+ * while it waits, so it blocks no gate that could go. When it wins there and every other limiter is
+ * clear, it is granted and pays them all. Otherwise it moves to the limiter that is in its way.
  *
- * <p>Two busy stages would seldom be clear at the same moment, and the outer one's order would undo
- * the inner one's. So one winner per line, its envoy, pays the inner stage before it moves outward.
+ * <p>Two busy limiters would seldom be clear at the same moment, and the outer one's order would
+ * undo the inner one's. So one winner per class queue, its prepaid reservation, pays the inner
+ * limiter before it moves outward.
  */
 public final class Scheduler {
   /**
-   * A flow with a backlog gets what the stages hold plus this much of their future. The debt keeps
-   * others out while the flow wakes, sends and asks again, and small messages share one wake.
+   * A gate with a backlog gets what the buckets hold plus what they earn in this time. The debt
+   * keeps others out while the gate wakes, sends and asks again, and small messages share one wake.
    */
   private static final long QUANTUM_NANOS = MILLISECONDS.toNanos(2);
 
@@ -42,7 +44,10 @@ public final class Scheduler {
   private final BinnedQueue<Runnable> requests = new BinnedQueue<>();
   private final Runnable signal;
 
-  /** From its filing until its wake. Any thread may read it, so that any can {@link #abort}. */
+  /**
+   * Each reservation from its submission until its wake. Any thread may read it, so that any can
+   * {@link #abort}.
+   */
   private final Set<Reservation> filed = ConcurrentHashMap.newKeySet();
 
   private final TreeSet<RateLimiter> due =
@@ -59,23 +64,27 @@ public final class Scheduler {
   private long dueOrders;
   private long arrivals;
 
-  /** Takes the signal to give after each request, so that {@link #step} runs again. */
+  /**
+   * Starts with nothing waiting.
+   *
+   * @param signal run after each request, so that {@link #step} runs again
+   */
   public Scheduler(Runnable signal) {
     this.signal = signal;
   }
 
-  /** Sends every waiting flow back to ask under the new snapshot. */
+  /** Sends every waiting gate back to ask under the new snapshot. */
   public void adopt(PolicySnapshot next) {
     snapshot = next;
     request(Importance.HIGHEST, this::releaseAll);
   }
 
-  /** Takes the weights for all that follows. Those who wait keep their places. */
+  /** Sets the weights for all that follows. Those who wait keep their places. */
   public void weigh(SchedulingSettings next) {
     scheduling = next;
   }
 
-  /** Changes a stage's rate. Those who wait keep their places. */
+  /** Changes a limiter's rate. Those who wait keep their places. */
   public void pace(RateLimiter limiter, double perSecond) {
     request(
         Importance.HIGHEST,
@@ -91,7 +100,7 @@ public final class Scheduler {
     filed.add(reservation);
     request(reservation.chain.importance, () -> arrive(reservation));
     if (aborted) {
-      abort(); // It may have missed this one.
+      abort(); // The abort may have missed this reservation.
     }
   }
 
@@ -99,7 +108,7 @@ public final class Scheduler {
     request(reservation.chain.importance, () -> abandon(reservation));
   }
 
-  /** Hears that a granted turn is over, and takes back what it left. */
+  /** Notes that a granted reservation is over, and refunds what it left. */
   void settle(Reservation reservation, long bytes, int messages) {
     request(
         reservation.chain.importance,
@@ -144,8 +153,8 @@ public final class Scheduler {
   }
 
   /**
-   * Frees every waiting flow, and all that come later. Any thread may call, also while a step
-   * hangs, since it touches none of the stages' state.
+   * Frees every waiting gate, and all that come later. Any thread may call, also while a step
+   * hangs, since it touches none of the limiters' state.
    */
   public void abort() {
     aborted = true;
@@ -154,14 +163,14 @@ public final class Scheduler {
         try {
           reservation.releaseAfterFault();
         } catch (RuntimeException | Error wakeFailed) {
-          // The fault that led here is reported, and the other flows must still be woken.
+          // The fault that led here is reported, and the other gates must still be woken.
         }
       }
     }
   }
 
   /**
-   * After {@link #abort}: makes the scheduler that takes over. Its stages must be new too, since
+   * After {@link #abort}: makes the scheduler that takes over. Its limiters must be new too, since
    * this one may have left them half changed, or may still be at work on them.
    */
   public Scheduler replace() {
@@ -179,7 +188,7 @@ public final class Scheduler {
     return last;
   }
 
-  /** Takes over the route's stages. False if an earlier scheduler has used one of them. */
+  /** Takes over the chain's limiters. False if an earlier scheduler has used one of them. */
   private boolean claim(LimiterChain chain) {
     for (RateLimiter limiter : chain.limiters) {
       if (limiter.owner != null && limiter.owner != this) {
@@ -235,7 +244,7 @@ public final class Scheduler {
         if (wait != Long.MAX_VALUE) {
           schedule(limiter, Math.max(1, wait));
         }
-        return; // Without a timer it waits for an envoy, whose next move schedules it.
+        return; // Without a timer it waits for a prepaid reservation, whose next move schedules it.
       }
       if (classQueue.debt > 0) {
         wfq.payDebt(classQueue, scheduling, nowNanos);
@@ -252,7 +261,7 @@ public final class Scheduler {
     limiter.contended = false;
   }
 
-  /** Grants the turn, or puts it in line at the first stage that is in its way. */
+  /** Grants the reservation, or queues it at the first limiter that is in its way. */
   private void moveOn(
       Reservation reservation, @Nullable RateLimiter wonAt, @Nullable ClassQueue wonIn) {
     reservation.waitsAt = null;
@@ -347,7 +356,7 @@ public final class Scheduler {
     return (int) Math.max(1, Math.min(most, messages));
   }
 
-  /** Takes a turn out of the running and returns what it paid in advance. */
+  /** Removes a reservation that will not be granted, and refunds what it paid in advance. */
   private void abandon(Reservation reservation) {
     RateLimiter limiter = reservation.waitsAt;
     if (limiter != null) {

@@ -4,8 +4,8 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Actions that are due later. Any thread sets one; the scheduler's thread runs them, so none may
- * block. No lock guards them, so a new thread can take over from one that hangs.
+ * Timers: actions that are due later. Any thread sets one; the scheduler's thread runs them, so
+ * none may block. No lock guards them, so a new thread can take over from one that hangs.
  */
 public final class TimerQueue {
   private final ConcurrentSkipListSet<Alarm> waiting =
@@ -22,12 +22,16 @@ public final class TimerQueue {
 
   private long hurriedSoFar;
 
-  /** Takes the signal to give after each new alarm, so that {@link #step} runs again. */
+  /**
+   * Starts empty.
+   *
+   * @param signal run after each new timer, so that {@link #step} runs again
+   */
   public TimerQueue(Runnable signal) {
     this.signal = signal;
   }
 
-  /** Makes all that is set due now. An action must bear being early. */
+  /** Makes every timer that is set due now. An action must tolerate running early. */
   public void bringForward() {
     hurriedUpTo = numbers.get();
     signal.run();

@@ -8,11 +8,14 @@ import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets one flow's messages through their routes, one turn after another. Calls to {@link #take}
- * must not overlap.
+ * Gets one gate's messages through their rate limiters, and files a reservation whenever one must
+ * wait. Calls to {@link #take} must not overlap.
  */
 public final class Waiter {
-  /** A producer that is back within this time is flooding, and gets turns for several messages. */
+  /**
+   * A producer that is back within this time is flooding, and gets reservations for several
+   * messages.
+   */
   public static final long PROMPT_NANOS = MILLISECONDS.toNanos(4);
 
   public static final int FLOOD_BACKLOG = 1000;
@@ -21,13 +24,17 @@ public final class Waiter {
   private final Consumer<Reservation> wake;
   private volatile @Nullable Reservation reservation;
 
-  /** Granted turns in a row on which no message went. */
+  /** How many reservations in a row were granted and not used. */
   private int wasted;
 
   private boolean knowsTime;
   private long lastSeenNanos;
 
-  /** Takes what to call on the scheduler's thread when a wait is over. */
+  /**
+   * Starts with no reservation.
+   *
+   * @param wake called on the scheduler's thread when a wait is over
+   */
   public Waiter(Scheduler scheduler, Consumer<Reservation> wake) {
     this.scheduler = scheduler;
     this.wake = wake;
@@ -36,7 +43,7 @@ public final class Waiter {
   /**
    * Whether the message may go now; if so it is charged, and if not a wake will follow.
    *
-   * @param backlog asked only for a new turn: how many messages are ready, this one included
+   * @param backlog asked only for a new reservation: how many messages are ready, this one included
    */
   public <T> boolean take(
       LimiterChain chain, long bytes, T message, ToIntFunction<T> backlog, LongSupplier clock) {
@@ -62,12 +69,12 @@ public final class Waiter {
       scheduler.submit(next);
     }
     if (previous != null) {
-      previous.end(); // Last, so that the new turn is in line before the refund frees a stage.
+      previous.end(); // Last, so that the new reservation is queued before the refund frees a limiter.
     }
     return passed;
   }
 
-  /** The turn that it last asked for, unless it has passed without one since. */
+  /** The reservation that it last asked for, unless it has passed without one since. */
   public @Nullable Reservation reservation() {
     return reservation;
   }
@@ -78,7 +85,7 @@ public final class Waiter {
     return current != null && current.isWaiting();
   }
 
-  /** Gives up its place in line. Any thread may call. */
+  /** Withdraws its reservation. Any thread may call. */
   public void withdraw() {
     Reservation current = reservation;
     if (current != null) {
@@ -86,15 +93,16 @@ public final class Waiter {
     }
   }
 
-  /** The place in its route of the stage at which it waits, or 0 if that is not known yet. */
+  /** The position in the chain of the limiter at which it waits, or 0 if that is not known yet. */
   public int obstacle() {
     Reservation current = reservation;
     return current == null ? 0 : Math.max(0, current.chain.placeOf(current.waitsAt));
   }
 
   /**
-   * A provider can offer two messages in turn, each just when the other's turn has come. Neither
-   * would ever go, so the second time the one at hand takes that turn.
+   * Whether the message may pass on a reservation that was granted for another. A provider can
+   * offer two messages alternately, each just when the other's reservation is granted. Neither
+   * would ever go, so the second time the current one uses that grant.
    */
   private boolean passesInsteadOf(
       Reservation granted, LimiterChain chain, long bytes, LongSupplier clock) {
@@ -103,7 +111,10 @@ public final class Waiter {
         && chain.tryPassFor(granted.chain, bytes, clock.getAsLong());
   }
 
-  /** Reading the clock is half of what a message costs here, so most do without. */
+  /**
+   * Tries to pass without a reservation. Reading the clock is half of what a message costs here, so
+   * most do without.
+   */
   private boolean passes(LimiterChain chain, long bytes, LongSupplier clock) {
     if (knowsTime && chain.tryPassAmply(bytes, lastSeenNanos)) {
       return true;

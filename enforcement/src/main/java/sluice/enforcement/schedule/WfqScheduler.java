@@ -9,19 +9,24 @@ import sluice.enforcement.bucket.TokenBucket;
 import sluice.policy.model.SchedulingSettings;
 
 /**
- * Who waits at one stage, and who goes next: guarantees first, then importance (strictly, or by
- * start-time fair queueing on the weights), then clients. Belongs to the scheduler's thread.
+ * Weighted fair queueing among the requests that wait at one rate limiter. Guarantees go first,
+ * then importance (strictly, or by start-time fair queueing on the weights), then clients. Belongs
+ * to the scheduler's thread.
  */
 final class WfqScheduler {
-  /** A flow that is away only while it sends keeps up to this much of the stage as credit. */
+  /**
+   * A gate that is absent only while it sends keeps up to this much of the limiter's time as
+   * credit.
+   */
   private static final long CREDIT_NANOS = MILLISECONDS.toNanos(100);
 
   /** After this long without a wait, past shares no longer count. */
   private static final long QUIET_NANOS = MILLISECONDS.toNanos(100);
 
   /**
-   * A backlogged flow is out of line while it wakes and sends. If it would be next, the stage waits
-   * this long for it; otherwise every slow wake would hand its share to a lesser class.
+   * A gate with a backlog has no reservation waiting while it wakes and sends. If it would be next,
+   * the limiter waits this long for it; otherwise every slow wake would hand its share to a less
+   * important class.
    */
   private static final long PATIENCE_NANOS = MILLISECONDS.toNanos(8);
 
@@ -61,7 +66,10 @@ final class WfqScheduler {
             .noneMatch(classQueue -> classQueue.isActive() || classQueue.envoy != null);
   }
 
-  /** A guaranteed turn stands in two lines, and leaves both when one is served. */
+  /**
+   * Queues a reservation. One with a guarantee joins two class queues, and leaves both when either
+   * is served.
+   */
   void add(Reservation reservation, SchedulingSettings scheduling) {
     LimiterChain chain = reservation.chain;
     double credit = reservation.continues ? bucket.unitsIn(CREDIT_NANOS) : 0;
@@ -84,7 +92,9 @@ final class WfqScheduler {
         classQueue -> classQueue.reservations.remove(reservation.chain.client, reservation));
   }
 
-  /** The line to serve, given that the bucket is open; null if all wait for something else. */
+  /**
+   * The class queue to serve, given that the bucket is open; null if all wait for something else.
+   */
   @Nullable ClassQueue next(SchedulingSettings scheduling, long nowNanos) {
     ClassQueue best = null;
     ClassQueue owingGuarantee = null;
@@ -95,7 +105,7 @@ final class WfqScheduler {
         }
         owingGuarantee = classQueue.debt > 0 ? classQueue : owingGuarantee;
       } else if (classQueue.waitsForEnvoy()) {
-        break; // Less important lines would only take its place in the process's queue.
+        break; // Less important classes would only take its place in the process's queue.
       } else if ((classQueue.isActive() || classQueue.patienceNanos(nowNanos) > 0)
           && (best == null || (!scheduling.strict && classQueue.tag < best.tag))) {
         best = classQueue;
@@ -125,7 +135,7 @@ final class WfqScheduler {
     }
   }
 
-  /** Charges the stage, and moves the turn's line and client back by as much. */
+  /** Charges the limiter, and moves the reservation's class queue and client back by as much. */
   void charge(Reservation reservation, double units, SchedulingSettings scheduling, long nowNanos) {
     limiter.charge(units, reservation.chain.importance, nowNanos);
     ClassQueue classQueue = lineOf(reservation);
@@ -149,7 +159,8 @@ final class WfqScheduler {
   }
 
   /**
-   * If a long debt is in the way of something more important, hands it to the line that ran it up.
+   * If a long debt is in the way of something more important, moves it to the class queue that ran
+   * it up.
    *
    * @return whether that opened the bucket
    */
@@ -172,10 +183,12 @@ final class WfqScheduler {
   }
 
   /**
-   * Uses the line's turn to pay its debt: all at once, unless someone could need to get in between.
+   * Lets the class queue pay its debt instead of sending: all at once, unless someone could need to
+   * get in between.
    */
   void payDebt(ClassQueue classQueue, SchedulingSettings scheduling, long nowNanos) {
-    // The turn that a shift let through may have gone to another stage, and will be back.
+    // The reservation that a moved debt let through may have gone to another limiter, and will be
+    // back.
     boolean inParts =
         classQueue.guarantee != null
             || shiftedAtNanos == nowNanos
@@ -191,7 +204,10 @@ final class WfqScheduler {
     indebtedGuarantee = null;
   }
 
-  /** The time until a guarantee falls due or patience runs out, or {@link Long#MAX_VALUE}. */
+  /**
+   * The time until a guarantee falls due or the wait for an expected gate ends, or {@link
+   * Long#MAX_VALUE}.
+   */
   long nanosToNextChange(long nowNanos) {
     long soonest = Long.MAX_VALUE;
     for (ClassQueue classQueue : classQueues) {
@@ -204,7 +220,7 @@ final class WfqScheduler {
     return soonest;
   }
 
-  /** Drops the lines of guarantees that a reload may have removed. */
+  /** Drops the class queues of guarantees that a reload may have removed. */
   void forgetIdleGuarantees() {
     classQueues.removeIf(
         classQueue ->
@@ -214,7 +230,10 @@ final class WfqScheduler {
                 && classQueue != indebtedGuarantee);
   }
 
-  /** The line that let the turn through here. Charging another could pile debt on one that owes. */
+  /**
+   * The class queue that let the reservation through here. Charging another could pile debt on one
+   * that owes.
+   */
   private ClassQueue lineOf(Reservation reservation) {
     ClassQueue wonIn = reservation.wonIn[reservation.chain.placeOf(limiter)];
     return wonIn != null && classQueues.contains(wonIn)

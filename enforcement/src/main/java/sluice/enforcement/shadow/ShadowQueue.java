@@ -14,11 +14,15 @@ import sluice.policy.match.MessageView;
 import sluice.policy.model.BacklogSize;
 
 /**
- * The line in which one client's messages of one importance would have waited. While it holds a
- * shadow, a turn is asked for or a wake is due. Its lock is taken before those of a turn only.
+ * Simulates the queue in which one client's messages of one importance would have waited, had the
+ * observed policies been enforced. Each entry is a shadow: a record that stands for a message which
+ * has really gone.
+ *
+ * <p>While it holds a shadow, a reservation is waiting or a wake is due. Only a reservation's locks
+ * are taken after this object's.
  */
 public final class ShadowQueue {
-  /** What a line that waits costs, in shadows. */
+  /** The memory that a non-empty queue costs, counted in shadows. */
   private static final int LINE_COST = 32;
 
   private final ShadowScheduler shadowScheduler;
@@ -98,7 +102,10 @@ public final class ShadowQueue {
     return true;
   }
 
-  /** Makes room for it. True if it is itself the oldest of too many. */
+  /**
+   * Applies {@code max-backlog} to make room for a message. True if the message is itself the
+   * oldest of too many.
+   */
   private boolean overflows(ShadowTrafficClass plan, long bytes, long behind, long nowNanos) {
     PolicyMetrics policyMetrics = plan.maxBacklog;
     if (policyMetrics == null) {

@@ -1,8 +1,8 @@
 package sluice.enforcement.shadow;
 
 /**
- * For each key of {@code replace}: the number of its latest shadow, and when that left. A full
- * table forgets keys, which only lowers a count. Not thread-safe.
+ * Remembers the latest simulated message for each key of an observed {@code replace} rule: its
+ * number, and when it left. A full table forgets keys, which only lowers a count. Not thread-safe.
  */
 final class ShadowReplaceKeys {
   static final long NO_KEY = 0;
@@ -35,7 +35,11 @@ final class ShadowReplaceKeys {
     return leftNanos[slot];
   }
 
-  /** Takes a time before which a shadow's leaving no longer matters. */
+  /**
+   * Records a key's latest shadow.
+   *
+   * @param staleBeforeNanos entries that left by this time may be overwritten
+   */
   void put(long key, long number, long left, long staleBeforeNanos) {
     int at = find(key);
     for (int probe = 0; at < 0 && probe < PROBES; probe++) {

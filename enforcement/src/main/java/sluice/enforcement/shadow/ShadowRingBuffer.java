@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
-/** The shadows in one line, oldest first, with no object for each. Not thread-safe. */
+/**
+ * A ring buffer of the simulated messages (shadows) in one queue, oldest first, with no object for
+ * each. Not thread-safe.
+ */
 final class ShadowRingBuffer {
   private static final int SMALLEST = 8;
   private static final int ARRIVED = 0;

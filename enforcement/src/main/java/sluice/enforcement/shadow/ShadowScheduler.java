@@ -7,11 +7,13 @@ import sluice.enforcement.schedule.Scheduler;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * Where observed policies are tried out: a second scheduler, on which a shadow of each message
- * waits while the message itself goes on.
+ * Simulates observed policies on a second scheduler. A shadow, which is a small record of a
+ * message, waits there while the message itself goes on.
  */
 public final class ShadowScheduler {
-  /** At 36 bytes each, in rings that are at least a quarter full. */
+  /**
+   * The most shadows at once. They take 36 bytes each, in rings that are at least a quarter full.
+   */
   private static final int MOST_SHADOWS = 100_000;
 
   volatile Scheduler scheduler;
@@ -20,7 +22,11 @@ public final class ShadowScheduler {
   private volatile PolicySnapshot snapshot = PolicySnapshot.OFF;
   private volatile boolean failed;
 
-  /** Takes what asks for a call of {@link #step}. */
+  /**
+   * Starts with no shadows.
+   *
+   * @param signal asks for a call of {@link #step}
+   */
   public ShadowScheduler(LongSupplier clock, Runnable signal) {
     this.clock = clock;
     this.scheduler = new Scheduler(signal);

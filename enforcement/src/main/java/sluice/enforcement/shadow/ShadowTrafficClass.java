@@ -15,7 +15,7 @@ import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.EffectiveSettings;
 
-/** What the observed policies would do to one kind of message, and where that is counted. */
+/** What the observed policies would do to one class of messages, and where that is counted. */
 public final class ShadowTrafficClass {
   final LimiterChain chain;
   final DropRules rules;
@@ -33,7 +33,7 @@ public final class ShadowTrafficClass {
   private final CounterKind overdue;
 
   /**
-   * Looks the meters up.
+   * Looks up the metrics of the observed policies.
    *
    * @param mayDrop false if {@code max-delay} would fail its send, or leave it alone at a listener
    * @param policies the names of those that would have delayed it

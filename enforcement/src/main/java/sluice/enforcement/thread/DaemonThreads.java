@@ -5,9 +5,9 @@ import java.security.AccessController;
 import java.security.PrivilegedAction;
 
 /**
- * Makes threads that keep neither the JVM alive nor a host's class loader. A new thread would take
- * its maker's group, context loader, inheritable values and, before Java 24, the protection domains
- * of its stack.
+ * Makes threads that keep neither the JVM alive nor a host's class loader. A new thread would
+ * otherwise inherit its creator's group, context loader, inheritable thread-locals and, before Java
+ * 24, the protection domains of its stack.
  */
 public final class DaemonThreads {
   private DaemonThreads() {}

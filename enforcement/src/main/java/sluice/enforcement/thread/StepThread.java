@@ -6,7 +6,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Repeats a step, sleeping for as long as it asks or until it is signalled. */
+/**
+ * A thread that repeats a step, and between steps sleeps for as long as the step asks or until it
+ * is signalled.
+ */
 public final class StepThread {
   private final String job;
   private final List<Thread> leftBehind = new ArrayList<>();
@@ -17,8 +20,9 @@ public final class StepThread {
   }
 
   /**
-   * Takes a step that returns the nanoseconds to sleep, with {@link Long#MAX_VALUE} for "until
-   * signalled". An earlier thread is left behind, and ends after its present step.
+   * Starts a new thread. An earlier one is left behind, and ends after its present step.
+   *
+   * @param step returns the nanoseconds to sleep, with {@link Long#MAX_VALUE} for "until signalled"
    */
   public void start(LongSupplier step) {
     end();
@@ -54,7 +58,7 @@ public final class StepThread {
     }
   }
 
-  /** The same without the wait. */
+  /** As {@link #stop}, without the wait. */
   public void end() {
     Run ending = run;
     run = null;

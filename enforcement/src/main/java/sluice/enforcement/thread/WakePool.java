@@ -29,7 +29,11 @@ public final class WakePool implements Executor {
   private long startedAtLastLook = -1;
   private long lastProgressNanos;
 
-  /** Takes what asks for a call of {@link #step}; it must not block. */
+  /**
+   * Makes the pool.
+   *
+   * @param signal asks for a call of {@link #step}; it must not block
+   */
   public WakePool(String job, Runnable signal) {
     this.signal = signal;
     threads =

@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.function.Consumer;
 
 /**
- * Notices that a step thread has died or hangs. It has no thread of its own: one other thread calls
- * {@link #look} a few times a second.
+ * Notices that a thread which repeats a step has died or hangs. It has no thread of its own: one
+ * other thread calls {@link #look} a few times a second.
  */
 public final class Watchdog {
   private static final long PATIENCE_NANOS = SECONDS.toNanos(5);
@@ -21,7 +21,11 @@ public final class Watchdog {
   private long lastLookNanos;
   private long stuckNanos;
 
-  /** Takes what to do about it. That hears why, with the stack of a thread that hangs. */
+  /**
+   * Watches that thread.
+   *
+   * @param rescue is given the cause of a failure, with the stack of a thread that hangs
+   */
   public Watchdog(StepThread watched, Consumer<Throwable> rescue) {
     this.watched = watched;
     this.rescue = rescue;

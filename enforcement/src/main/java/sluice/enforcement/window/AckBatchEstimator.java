@@ -3,13 +3,13 @@ package sluice.enforcement.window;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * Learns how many messages a late acknowledger takes before it says anything.
+ * Estimates the batch size of a consumer that acknowledges its messages in batches.
  *
  * <p>A batch shows as a run: acknowledgements close together, and brief next to the silence before
  * them. The longest recent run is the estimate.
  */
 final class AckBatchEstimator {
-  /** Stands in until a window has its own. Nothing is ever told to it. */
+  /** A placeholder until a window has its own. It is never updated. */
   static final AckBatchEstimator UNUSED = new AckBatchEstimator();
 
   private static final long LONGEST_GAP_NANOS = MILLISECONDS.toNanos(2);
@@ -42,14 +42,14 @@ final class AckBatchEstimator {
   private boolean everLate;
 
   /**
-   * Whether a batch outgrew a known size. Each such stall is dear, so the estimate then has
+   * Whether a batch outgrew a known size. Each such stall is costly, so the estimate then has
    * headroom.
    */
   private boolean varies;
 
   private boolean lastRunTookAll;
 
-  /** 0 for a consumer that acknowledges each message. */
+  /** The batch size; 0 for a consumer that acknowledges each message. */
   int size() {
     int size = Math.max(longest, longestBefore);
     return size > 1 ? size : 0;

@@ -12,15 +12,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * the cost of one trip over the network.
  */
 final class BandwidthDelayEstimator {
-  /** Stands in until a window has its own. Nothing is ever told to it. */
+  /** A placeholder until a window has its own. It is never updated. */
   static final BandwidthDelayEstimator UNUSED = new BandwidthDelayEstimator();
 
   /** Covers the broker's own unevenness. */
   private static final long SLACK_NANOS = MILLISECONDS.toNanos(8);
 
   /**
-   * A consumer that takes this many shares the cores with the broker, and both are off them for
-   * longer.
+   * A consumer that takes this many messages a round trip competes with the broker for the cores,
+   * so both pause for longer.
    */
   static final int FAST = 32;
 
@@ -52,8 +52,8 @@ final class BandwidthDelayEstimator {
   private boolean timedAlone;
 
   /**
-   * The median of three spans, since one pause makes one span's count too high and another's too
-   * low.
+   * The estimate: the median of three spans, since one pause makes one span's count too high and
+   * another's too low.
    */
   int messages() {
     int median =
@@ -64,7 +64,7 @@ final class BandwidthDelayEstimator {
     return Math.max(median, Math.max(count, lastCount) / 2);
   }
 
-  /** For a consumer that acknowledges each message. */
+  /** The estimate with headroom, for a consumer that acknowledges each message. */
   int withSlack() {
     int messages = messages();
     double perNano = (double) messages / (double) (SLACK_NANOS + roundTripNanos);
@@ -74,8 +74,8 @@ final class BandwidthDelayEstimator {
   }
 
   /**
-   * 0 unless the window is being left to run empty. That is given up if the consumer falls silent,
-   * since it may be waiting for more.
+   * How long to hold the next message so that the window runs empty; 0 unless such a probe is due.
+   * It is given up if the consumer falls silent, since it may be waiting for more.
    */
   long nanosUntilProbed(int inFlight, long quietNanos, long nowNanos) {
     if (inFlight == 0
@@ -109,8 +109,9 @@ final class BandwidthDelayEstimator {
   }
 
   /**
-   * Takes whether the acknowledgement may have been kept back, and so says nothing about the round
-   * trip.
+   * Records an acknowledgement.
+   *
+   * @param keptBack whether it may have been delayed, and so says nothing about the round trip
    */
   void acknowledged(int messages, boolean keptBack, long nowNanos) {
     if (untilTimed > 0 && (untilTimed -= Math.min(untilTimed, messages)) == 0 && !keptBack) {

@@ -11,12 +11,12 @@ import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.SortRequirements;
 
 /**
- * How many messages one consumer may have in flight, so that the rest wait where they can be
- * overtaken. Shared by all its flows. Its lock is innermost.
+ * Limits how many messages one consumer may have in flight, so that the rest wait in the broker,
+ * where they can be overtaken. Shared by all the consumer's gates. Its lock is innermost.
  *
  * <p>A silent consumer is either working, or waiting for more messages to fill a batch, and no
- * protocol says which. So after some patience the window opens step by step until an
- * acknowledgement comes, and the size of that one tells.
+ * protocol says which. So after a timeout the window opens step by step until an acknowledgement
+ * comes, and the size of that one tells.
  */
 public final class InFlightWindow {
   private static final int SMALLEST = 2;
@@ -29,7 +29,7 @@ public final class InFlightWindow {
   /** For a consumer that has shown that it acknowledges each message. */
   private static final long PROVEN_PATIENCE_NANOS = SECONDS.toNanos(5);
 
-  /** An alarm keeps its flow in memory. */
+  /** The longest wait before asking again, since a timer keeps its gate in memory. */
   private static final long LONGEST_ALARM_NANOS = SECONDS.toNanos(1);
 
   // Made when the window first comes into use; most consumers never need one.
@@ -43,14 +43,14 @@ public final class InFlightWindow {
   private volatile boolean inUse;
 
   /**
-   * 0 unless the consumer is fast and prompt. Its acknowledgements are then taken in by the
-   * handful.
+   * The size below which {@link #isWideOpen} holds; 0 unless the consumer is fast and prompt. Its
+   * acknowledgements are then processed several at a time.
    */
   private volatile int wideOpenBelow;
 
   private final AtomicInteger unreported = new AtomicInteger();
 
-  /** Null until it has used a pipe whose rate is to be found. */
+  /** Null until it has used a link or capacity with an {@code auto} rate. */
   private volatile @Nullable RoundTripTimer trips;
 
   private int inFlight;
@@ -84,14 +84,18 @@ public final class InFlightWindow {
     return given != null ? given : differs ? WindowSize.AUTO : WindowSize.OFF;
   }
 
-  /** Whether a message may go with no more ado, as most do to a fast consumer. Takes no lock. */
+  /**
+   * Whether a message may go without further checks, as most do to a fast consumer. Takes no lock.
+   */
   public boolean isWideOpen(WindowSize size, int inFlight) {
     return inFlight > 0 && inFlight < wideOpenBelow && size.isAuto();
   }
 
   /**
-   * 0 if a message may go now; else when to ask again, should no acknowledgement come first. Takes
-   * whether its socket is full, so that opening would not help.
+   * Returns 0 if a message may go now; else when to ask again, should no acknowledgement come
+   * first.
+   *
+   * @param clogged whether the consumer's socket is full, so that opening the window would not help
    */
   public synchronized long nanosUntilRoom(
       WindowSize size, int importance, int inFlight, boolean clogged, long nowNanos) {
@@ -130,13 +134,17 @@ public final class InFlightWindow {
     return 0;
   }
 
-  /** After {@link #nanosUntilRoom}. Takes how many were in flight before this one. */
+  /**
+   * Records a dispatch, after {@link #nanosUntilRoom}.
+   *
+   * @param inFlight how many were in flight before this one
+   */
   public synchronized void sent(int inFlight, long nowNanos) {
     this.inFlight = inFlight + 1;
     quietSinceNanos = nowNanos;
     if (inFlight == 0) {
       probe.resumed(nowNanos - lastAcknowledgedNanos, nowNanos);
-      lastAcknowledgedNanos = nowNanos; // Time with nothing in hand is no silence.
+      lastAcknowledgedNanos = nowNanos; // Time with nothing in flight does not count as silence.
     }
     bandwidthDelay.sent(inFlight, nowNanos);
   }
@@ -146,7 +154,9 @@ public final class InFlightWindow {
     return inUse || trips != null;
   }
 
-  /** From the first call on, they hear of every acknowledgement. */
+  /**
+   * The consumer's round-trip timer. From the first call on, it is told of every acknowledgement.
+   */
   public RoundTripTimer trips() {
     RoundTripTimer known = trips;
     return known != null ? known : startTiming();

@@ -12,7 +12,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * cross a long link, looks like one that is busy with a message at a time.
  */
 final class ThroughputProbe {
-  /** Stands in until a window has its own. Nothing is ever told to it. */
+  /** A placeholder until a window has its own. It is never updated. */
   static final ThroughputProbe UNUSED = new ThroughputProbe(0);
 
   /** The other estimates settle first. */
@@ -60,14 +60,14 @@ final class ThroughputProbe {
   }
 
   /**
-   * Hears of an important message. A trial would put such messages behind a second batch, so a
-   * consumer that acknowledges in batches gets no first trial while they keep coming.
+   * Notes an important message. A probe would put such messages behind a second batch, so a
+   * consumer that acknowledges in batches gets no first probe while they keep coming.
    */
   void importantArrived(long nowNanos) {
     importantNanos = nowNanos;
   }
 
-  /** Hears of a dispatch after the consumer had nothing in hand. Idle time is not measured. */
+  /** Notes a dispatch after the consumer had nothing in flight. Idle time is not measured. */
   void resumed(long idleNanos, long nowNanos) {
     if (idleNanos > IDLE_NANOS) {
       restart(nowNanos);

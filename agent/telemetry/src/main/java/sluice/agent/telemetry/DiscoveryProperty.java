@@ -3,8 +3,8 @@ package sluice.agent.telemetry;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A system property that gives a command the token for a {@link StatusQuery}, or says why none
- * runs.
+ * The system property by which the command line finds an agent in a JVM. It holds the token for a
+ * {@link StatusQuery}, or says why Sluice does not run.
  */
 public final class DiscoveryProperty {
   public static final String PROPERTY = "sluice.agent";
@@ -13,14 +13,17 @@ public final class DiscoveryProperty {
 
   private DiscoveryProperty() {}
 
-  /** Says why Sluice does not run, unless it does. */
+  /** Sets the reason why Sluice does not run, unless the property has a value already. */
   public static void explain(String reason) {
     if (System.getProperty(PROPERTY) == null) {
       System.setProperty(PROPERTY, reason);
     }
   }
 
-  /** Null if the value is a reason. A token is safe in a file's name. */
+  /**
+   * The token in the property's value; null if the value is a reason. A token is safe in a file's
+   * name.
+   */
   public static @Nullable String tokenIn(String value) {
     return value.matches(RUNNING + "[0-9a-f-]{36}") ? value.substring(RUNNING.length()) : null;
   }

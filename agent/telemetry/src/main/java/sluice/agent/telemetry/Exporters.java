@@ -15,7 +15,10 @@ import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.telemetry.sample.Sampler;
 import sluice.policy.model.ReportSettings;
 
-/** The logs and the web server that the policy file asks for. Only the report's thread uses it. */
+/**
+ * Runs the log writer and the web server that the policy file asks for. Only the telemetry thread
+ * uses it.
+ */
 final class Exporters {
   private static final long RETRY_MILLIS = 5000;
 
@@ -28,7 +31,8 @@ final class Exporters {
   private long dueMillis;
 
   /**
-   * Where the next interval of each starts. That of the logs stays while they cannot be written.
+   * The samples at which the next intervals of the logs and of the web page start. That of the logs
+   * stays while they cannot be written.
    */
   private Sample logged;
 
@@ -99,7 +103,7 @@ final class Exporters {
     }
   }
 
-  /** On whole multiples, so that the intervals of several JVMs line up. */
+  /** Ends intervals on whole multiples of their length, so that those of several JVMs line up. */
   private void scheduleNext() {
     long every = NANOSECONDS.toMillis(settings.intervalNanos);
     dueMillis = (sampler.nowMillis() / every + 1) * every;

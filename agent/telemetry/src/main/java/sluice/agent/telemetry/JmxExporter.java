@@ -11,7 +11,7 @@ import sluice.enforcement.metrics.JvmRole;
 
 /**
  * Keeps the JMX beans up to date. It names no type of JMX, so that it also loads in a runtime image
- * without {@code java.management}, where it does nothing. Only the report's thread uses it.
+ * without {@code java.management}, where it does nothing. Only the telemetry thread uses it.
  */
 final class JmxExporter {
   private final Sampler sampler;
@@ -22,7 +22,11 @@ final class JmxExporter {
       new WeakReference<>(Thread.currentThread().getContextClassLoader());
   private @Nullable BeanRegistry beans;
 
-  /** Takes what asks for an {@link #update} once the host has made an MBean server. */
+  /**
+   * Registers no bean yet.
+   *
+   * @param onServer asks for an {@link #update} once the host has made an MBean server
+   */
   JmxExporter(
       Instrumentation instrumentation,
       Sampler sampler,

@@ -13,7 +13,10 @@ import sluice.agent.telemetry.run.Timeline;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.telemetry.sample.Sampler;
 
-/** What {@code report.http} serves. One thread opens, feeds and closes it. */
+/**
+ * Serves the live report page and the Prometheus metrics at the address of {@code report.http}. One
+ * thread opens, feeds and closes it.
+ */
 final class LiveReport {
   final InetSocketAddress address;
   private final Sampler sampler;

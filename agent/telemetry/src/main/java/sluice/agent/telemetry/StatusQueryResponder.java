@@ -13,7 +13,10 @@ import sluice.agent.telemetry.sample.SampleWriter;
 import sluice.agent.telemetry.sample.Sampler;
 import sluice.enforcement.thread.DaemonThreads;
 
-/** Answers each {@link StatusQuery} of a command. */
+/**
+ * Answers the status queries that the command line sends to this JVM; {@link StatusQuery} describes
+ * the protocol.
+ */
 final class StatusQueryResponder {
   private static final long KEPT_NANOS = SECONDS.toNanos(5);
 
@@ -37,7 +40,10 @@ final class StatusQueryResponder {
     showNewToken();
   }
 
-  /** Each answer has a thread, since a sample can wait for a lock of the provider's. */
+  /**
+   * Checks for queries, and withdraws old answers. Each answer has its own thread, since a sample
+   * can wait for a lock of the provider's.
+   */
   synchronized void look() {
     for (Map.Entry<String, Long> answer : answers.entrySet()) {
       if (System.nanoTime() - answer.getValue() > KEPT_NANOS) {
@@ -91,7 +97,10 @@ final class StatusQueryResponder {
     answers.remove(property);
   }
 
-  /** It is no secret, so it need not start the security providers, which a host may configure. */
+  /**
+   * Publishes a new token. It is no secret, so it need not start the security providers, which a
+   * host may configure.
+   */
   private void showNewToken() {
     ThreadLocalRandom random = ThreadLocalRandom.current();
     token = new UUID(random.nextLong(), random.nextLong()).toString();

@@ -13,8 +13,8 @@ import sluice.enforcement.Enforcer;
 import sluice.enforcement.thread.StepThread;
 
 /**
- * Shows what Sluice does: beans, logs and the web server, all kept up by one thread that no message
- * ever waits for. It is started once and stopped once.
+ * Publishes what Sluice measures through JMX beans, logs and a web server, all kept up by one
+ * thread that no message ever waits for. It is started once and stopped once.
  */
 public final class Telemetry {
   private static final long RETRY_NANOS = SECONDS.toNanos(5);
@@ -32,7 +32,11 @@ public final class Telemetry {
   private final AtomicBoolean changed = new AtomicBoolean(true);
   private volatile boolean ending;
 
-  /** Takes what gives the agent's name. */
+  /**
+   * Prepares the exporters without starting them.
+   *
+   * @param node gives the agent's name
+   */
   public Telemetry(
       Instrumentation instrumentation,
       Enforcer enforcer,

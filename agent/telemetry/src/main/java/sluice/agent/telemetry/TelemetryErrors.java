@@ -4,7 +4,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import sluice.agent.telemetry.sample.AgentHealth;
 
-/** What goes wrong with reporting: shown by {@code status} while it lasts, and logged sparingly. */
+/**
+ * Records failures of telemetry itself: {@code status} shows each while it lasts, and they are
+ * logged sparingly.
+ */
 final class TelemetryErrors {
   /** A disk that is nearly full could otherwise fill it with these lines. */
   private static final int MOST_LINES = 20;
@@ -24,7 +27,7 @@ final class TelemetryErrors {
     }
   }
 
-  /** Logs only if there was trouble. */
+  /** Clears an exporter's error, and logs the text only if there was one. */
   void over(String outlet, String inWords) {
     if (health.trouble(outlet, null)) {
       say(inWords);

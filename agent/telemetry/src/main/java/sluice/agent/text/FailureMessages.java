@@ -5,7 +5,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 
-/** Failures of files and sockets in words. */
+/** Describes failures of files and sockets in words. */
 public final class FailureMessages {
   private FailureMessages() {}
 

@@ -11,12 +11,12 @@ import java.util.Base64;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Puts a page together that needs no other file, and runs no script but its own. */
+/** Builds an HTML page that needs no other file, and runs no script but its own. */
 public final class HtmlPage {
   private HtmlPage() {}
 
   /**
-   * Fills a template of the pages' folder.
+   * Fills a template from the jar.
    *
    * @param data JSON
    * @param mayAsk whom the page may connect to, as its content security policy spells that

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class JsonWriter {
   private final StringJoiner members = new StringJoiner(", ", "{", "}");
 
-  /** Takes null, a string, number, boolean, list or another object. */
+  /** Adds a member. The value may be null, a string, number, boolean, list or another object. */
   public JsonWriter put(String name, @Nullable Object value) {
     members.add(quote(name) + ": " + write(value));
     return this;
@@ -36,7 +36,7 @@ public final class JsonWriter {
     return value instanceof String ? quote((String) value) : String.valueOf(value);
   }
 
-  /** It is a string in YAML too. */
+  /** Quotes text as a JSON string, which is a valid YAML string too. */
   public static String quote(String text) {
     StringBuilder quoted = new StringBuilder("\"");
     for (int i = 0; i < text.length(); i++) {

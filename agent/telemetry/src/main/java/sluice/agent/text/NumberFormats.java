@@ -4,7 +4,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Instant;
 
-/** Numbers as people read them. */
+/** Formats numbers, durations, sizes and times for people to read. */
 public final class NumberFormats {
   private static final MathContext SHOWN = new MathContext(3);
   private static final String[] BYTE_UNITS = {"B", "KB", "MB", "GB", "TB"};

@@ -7,7 +7,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.policy.text.Printable;
 
-/** Columns for a terminal. Numbers go to the right, and every cell stays text on one line. */
+/**
+ * Formats a table for a terminal. Numbers are aligned to the right, and every cell stays text on
+ * one line.
+ */
 public final class TextTable {
   private static final Pattern FIGURE = Pattern.compile("-|[\\d.]+( ?[a-zA-Z%/]{1,4})?");
   private static final int WIDEST = 60;

@@ -24,8 +24,8 @@ import sluice.agent.telemetry.sample.Sample;
 import sluice.enforcement.metrics.CounterKind;
 
 /**
- * A sample as Prometheus metrics. Their labels come from the policy file alone, so no traffic can
- * add a series.
+ * Formats the agent's measurements as Prometheus metrics. Their labels come from the policy file
+ * alone, so no traffic can add a series.
  */
 public final class PrometheusMetrics {
   public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
@@ -314,7 +314,7 @@ public final class PrometheusMetrics {
     all.metricSnapshot(counter.build());
   }
 
-  /** A link can be named like a capacity. */
+  /** Keeps one row for each set of labels, since a link can be named like a capacity. */
   private static Map<Labels, Row> distinct(List<Row> rows, Function<Row, Labels> labels) {
     return rows.stream().collect(Collectors.toMap(labels, row -> row, (first, second) -> first));
   }

@@ -19,7 +19,10 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 import sluice.enforcement.thread.DaemonThreads;
 
-/** Answers GET and HEAD with text, on a few threads that no client can keep. */
+/**
+ * A small HTTP server that answers GET and HEAD with text. It has a few threads, and a deadline
+ * keeps any client from holding one.
+ */
 public final class WebServer {
   private static final int THREADS = 4;
   private static final long PATIENCE_SECONDS = 10;
@@ -43,7 +46,10 @@ public final class WebServer {
   private final ScheduledThreadPoolExecutor deadlines =
       new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("http-deadline", work));
 
-  /** Binds. Call it on a daemon thread, which the JDK's own threads then take after. */
+  /**
+   * Binds the address. Call it on a daemon thread, so that the JDK's own threads become daemons
+   * too.
+   */
   public WebServer(InetSocketAddress address, Consumer<Throwable> onFault) throws IOException {
     // The JDK's server leaves a socket open when it cannot bind.
     try (ServerSocket probe = new ServerSocket()) {

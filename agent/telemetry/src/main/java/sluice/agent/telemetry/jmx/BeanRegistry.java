@@ -36,8 +36,8 @@ import sluice.enforcement.metrics.TimerKind;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * Keeps one bean for the agent, each policy, each link and each subscriber cap. One thread changes
- * them.
+ * Registers one JMX bean for the agent, each policy, each link and each subscriber cap. One thread
+ * changes them.
  */
 public final class BeanRegistry {
   public static final String AGENT = "sluice:type=Agent";

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  * the server's builder and the log manager, which a host may want to name later. One thread asks.
  */
 public final class BeanServerDetector implements ClassFileTransformer {
-  /** They load one after the other, so one that was loading as the watch began is made up for. */
+  /**
+   * Classes that show that a server exists. They load one after the other, so the second is seen
+   * even if the first was loading as detection began.
+   */
   private static final List<String> SIGNS =
       Arrays.asList(
           "com/sun/jmx/mbeanserver/JmxMBeanServer",
@@ -29,7 +32,7 @@ public final class BeanServerDetector implements ClassFileTransformer {
     this.onceSeen = onceSeen;
   }
 
-  /** If there is none yet, the action will tell of it. */
+  /** Whether the JVM has an MBean server. If not, the action runs once it has. */
   public boolean hasServer() {
     if (!begun) {
       begun = true;

@@ -36,7 +36,10 @@ final class ReadOnlyBean extends NotificationBroadcasterSupport implements Dynam
     return this;
   }
 
-  /** For what is too large to be read whenever a console lists the attributes. */
+  /**
+   * Adds an operation, for text that is too large to be read whenever a console lists the
+   * attributes.
+   */
   ReadOnlyBean query(String name, String meaning, Supplier<String> answer) {
     operations.add(
         new MBeanOperationInfo(

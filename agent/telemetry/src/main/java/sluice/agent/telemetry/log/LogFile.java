@@ -11,7 +11,10 @@ import java.nio.file.StandardOpenOption;
 
 /** One log that is being written. It holds whole intervals only. */
 final class LogFile implements Closeable {
-  /** Past any end, because on Windows a lock keeps readers out. */
+  /**
+   * The byte that is locked. It is past the end of any file, because on Windows a lock keeps
+   * readers out.
+   */
   private static final long LOCKED_BYTE = Long.MAX_VALUE - 1;
 
   final Path path;
@@ -49,7 +52,7 @@ final class LogFile implements Closeable {
     return size;
   }
 
-  /** All of it or none. */
+  /** Appends all of the bytes or none. */
   void append(byte[] bytes) throws IOException {
     try {
       file.seek(size);

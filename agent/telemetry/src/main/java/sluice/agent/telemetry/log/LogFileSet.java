@@ -43,7 +43,7 @@ public final class LogFileSet {
     }
   }
 
-  /** File by file, so not in the order of time. */
+  /** Reads the samples file by file, so not in order of time. */
   public void read(boolean withHistograms, SampleReader.Sink samples, Consumer<String> warnings)
       throws IOException {
     for (Path file : files) {

@@ -26,8 +26,8 @@ import sluice.agent.text.NumberFormats;
 import sluice.enforcement.metrics.JvmRole;
 
 /**
- * Writes one JVM's intervals to rotating logs. The cap counts the logs of JVMs with the same role
- * and name, so a tool that shares the folder never displaces a broker's. Not thread-safe.
+ * Writes one JVM's intervals to rotating logs. The size limit counts the logs of JVMs with the same
+ * role and name, so a tool that shares the folder never displaces a broker's. Not thread-safe.
  */
 public final class LogFolder implements Closeable {
   private static final int FILES_IN_CAP = 10;

@@ -8,7 +8,10 @@ import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.text.JsonWriter;
 
-/** A sample's fleet, for programs and for the page. A figure that is not known is null. */
+/**
+ * Writes the fleet's figures as JSON, for programs and for the report page. A figure that is not
+ * known is null.
+ */
 final class FleetJson {
   private FleetJson() {}
 
@@ -31,7 +34,7 @@ final class FleetJson {
         .put("slices", each(sample, RowKind.SLICE, "", "rate used", "leased"));
   }
 
-  /** Takes keys, separated by spaces. */
+  /** One JSON object for each row of a kind. Each string is a list of keys, separated by spaces. */
   private static List<JsonWriter> each(
       Sample sample, RowKind kind, String texts, String figures, String flags) {
     List<JsonWriter> all = new ArrayList<>();

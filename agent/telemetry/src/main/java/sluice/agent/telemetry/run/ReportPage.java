@@ -6,7 +6,7 @@ import java.util.stream.Collectors;
 import sluice.agent.text.HtmlPage;
 import sluice.agent.text.JsonWriter;
 
-/** The one HTML page, for stored runs and for a live one. It needs no other file. */
+/** Builds the HTML report, for stored runs and for a live one. The page needs no other file. */
 public final class ReportPage {
   private static final String[] SCRIPTS = {
     "format.js", "plot.js", "topology.js", "tables.js", "plots.js", "page.js"
@@ -14,7 +14,7 @@ public final class ReportPage {
 
   private ReportPage() {}
 
-  /** Takes a run, and perhaps a second to compare it with. */
+  /** The page for one run, or for two that are compared. */
   public static String of(List<Run> runs) {
     return html(
         new JsonWriter()

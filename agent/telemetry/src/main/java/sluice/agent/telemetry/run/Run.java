@@ -10,7 +10,7 @@ import sluice.agent.telemetry.log.LogFileSet;
 import sluice.agent.telemetry.sample.LogMemoryLimit;
 import sluice.agent.telemetry.sample.Sample;
 
-/** All that is known of a span of time: its totals, and its course. */
+/** The measurements of one span of time: their totals, and their timeline. */
 public final class Run {
   public final String name;
   public final Sample totals;

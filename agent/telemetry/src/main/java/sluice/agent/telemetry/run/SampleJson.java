@@ -18,7 +18,10 @@ import sluice.agent.text.JsonWriter;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.TimerKind;
 
-/** A sample for programs and for the page. Durations are in milliseconds. */
+/**
+ * Writes the agent's measurements as JSON, for programs and for the report page. Durations are in
+ * milliseconds.
+ */
 public final class SampleJson {
   private static final int LISTED = 50;
   private static final int CURVE_POINTS_A_DECADE = 12;
@@ -26,12 +29,19 @@ public final class SampleJson {
 
   private SampleJson() {}
 
-  /** Takes whether the points of each percentile plot are wanted. */
+  /**
+   * Converts a sample.
+   *
+   * @param withCurves whether the points of each percentile plot are wanted
+   */
   public static JsonWriter of(Sample sample, boolean withCurves) {
     return of(sample, withCurves, sample.unmatched());
   }
 
-  /** For a span that is too short to tell which policies never match. */
+  /**
+   * Converts a sample whose span is too short to tell which policies never match, so that the
+   * caller names them.
+   */
   public static JsonWriter of(Sample sample, boolean withCurves, List<Row> unmatched) {
     Map<String, String> modes = new HashMap<>();
     sample.all(RowKind.DECLARED).forEach(row -> modes.put(row.name(), row.text("mode")));

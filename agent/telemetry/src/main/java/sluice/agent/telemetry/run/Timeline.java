@@ -36,7 +36,7 @@ public final class Timeline {
   private long endMillis;
   private long heapBytes;
 
-  /** For intervals between those times. A later one moves the oldest out. */
+  /** Makes slots for the intervals between those times. A later interval moves the oldest out. */
   public Timeline(long fromMillis, long untilMillis, long everyMillis) {
     long every = Math.max(1, everyMillis);
     slotMillis = every * (1 + (untilMillis - fromMillis) / every / (SLOTS - 2));

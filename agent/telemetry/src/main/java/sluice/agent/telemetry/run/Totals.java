@@ -19,7 +19,7 @@ import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.enforcement.metrics.LatencyHistogram;
 
-/** Adds up intervals, of any number of JVMs and in any order. */
+/** Adds up the logged intervals of any number of JVMs, in any order. */
 final class Totals {
   private static final int MOST_EVENTS = 1000;
   private static final int MOST_OF_A_KIND = 10_000;

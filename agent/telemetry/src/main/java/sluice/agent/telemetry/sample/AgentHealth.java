@@ -22,7 +22,10 @@ import sluice.controller.loop.Adjustment;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.model.PolicySnapshot;
 
-/** Whether Sluice works in this JVM, and what has happened to it. Its lock is innermost. */
+/**
+ * Records whether Sluice works in this JVM, with its faults, reloads and control decisions. Its
+ * lock is innermost.
+ */
 public final class AgentHealth {
   private static final int MARKS_KEPT = 200;
   private static final int DECISIONS_KEPT = 1000;
@@ -54,17 +57,24 @@ public final class AgentHealth {
   private long marked;
   private long decided;
 
-  /** Takes a clock of monotonic nanoseconds. */
+  /**
+   * Starts with no provider and no policy.
+   *
+   * @param clock monotonic nanoseconds
+   */
   public AgentHealth(LongSupplier clock) {
     this.clock = clock;
   }
 
-  /** Takes what is told of a new provider, policy or signal; it must not block. */
+  /** Sets the listener that is told of a new provider, policy or signal; it must not block. */
   public void watch(Runnable listener) {
     onChange = listener;
   }
 
-  /** Its classes are hooked, which a broker's command-line tool can cause too. */
+  /**
+   * Notes that a broker's classes are hooked. It need not have started, since its command-line tool
+   * loads them too.
+   */
   public synchronized void brokerHooked(String name) {
     hookedBrokers.add(name);
   }
@@ -79,13 +89,13 @@ public final class AgentHealth {
     onChange.run();
   }
 
-  /** Takes why some provider cannot be governed. */
+  /** Records why some provider cannot be governed. */
   public synchronized void unmanaged(String reason) {
     unmanaged.add(reason);
     lastError = reason;
   }
 
-  /** Takes a sentence on traffic that Sluice does not sort or pace, since that is not safe. */
+  /** Records a sentence about traffic that Sluice does not sort or pace, since that is not safe. */
   public synchronized void leftAlone(String sentence) {
     leftAlone.add(sentence);
   }
@@ -136,8 +146,8 @@ public final class AgentHealth {
   }
 
   /**
-   * What keeps an outlet of the report, or the fleet, from working; null once it works. True if
-   * that is news.
+   * Records what keeps an exporter, or the fleet, from working; null once it works. Returns true if
+   * the problem has just begun or ended.
    */
   public synchronized boolean trouble(String outlet, @Nullable String inWords) {
     return inWords == null
@@ -157,7 +167,10 @@ public final class AgentHealth {
             .put("text", text.substring(0, Math.min(text.length(), LONGEST_TEXT))));
   }
 
-  /** A signal is also a mark, and is told to the listener. */
+  /**
+   * Records a control loop's decision. A signal is also recorded as an event, and is told to the
+   * listener.
+   */
   public synchronized void decided(Adjustment adjustment) {
     if (decisions.size() == DECISIONS_KEPT) {
       decisions.removeFirst();
@@ -181,7 +194,7 @@ public final class AgentHealth {
     }
   }
 
-  /** Takes what this agent knows of its fleet now. */
+  /** Sets the rows that describe what this agent knows of its fleet now. */
   public void showFleet(List<Row> rows) {
     fleet = rows;
   }

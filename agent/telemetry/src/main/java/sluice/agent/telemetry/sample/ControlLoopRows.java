@@ -10,7 +10,9 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 import sluice.policy.text.Printable;
 
-/** The rows of what the control loops turn. */
+/**
+ * Reports the settings that the control loops adjust: rates, handlers, subscriber caps and boosts.
+ */
 final class ControlLoopRows {
   private ControlLoopRows() {}
 

@@ -7,7 +7,10 @@ import java.util.zip.Inflater;
 import org.HdrHistogram.Histogram;
 import sluice.enforcement.metrics.LatencyHistogram;
 
-/** Reads a log's histogram. The library's own decoder allocates whatever a header asks for. */
+/**
+ * Decodes a histogram from a log, and checks its size first. The library's own decoder allocates
+ * whatever a header asks for.
+ */
 final class HistogramDecoder {
   /** In a cookie, the rest is the size of a word. */
   private static final int FORMAT_BITS = ~0xf0;
@@ -25,7 +28,7 @@ final class HistogramDecoder {
 
   private final byte[] plain = new byte[MOST_BYTES];
 
-  /** Throws that, or a RuntimeException, if it is damaged. */
+  /** Decodes one histogram. Throws DataFormatException or a RuntimeException if it is damaged. */
   Histogram decode(String base64) throws DataFormatException {
     ByteBuffer encoded = inflate(Base64.getDecoder().decode(base64));
     if ((encoded.getInt(0) & FORMAT_BITS) != PLAIN
@@ -50,7 +53,7 @@ final class HistogramDecoder {
     return decoded;
   }
 
-  /** Takes far less memory, and longer to read. */
+  /** A copy that takes far less memory, and longer to read. */
   static Histogram packed(Histogram nanos) {
     Histogram packed = LatencyHistogram.blank();
     packed.add(nanos);

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.metrics.TimerKind;
 
-/** Names one histogram: a policy's stage on one side. */
+/** Identifies one latency histogram by JVM role, policy and timed stage. */
 public final class HistogramTag implements Comparable<HistogramTag> {
   private static final Comparator<HistogramTag> ORDER =
       Comparator.<HistogramTag, String>comparing(tag -> tag.side)

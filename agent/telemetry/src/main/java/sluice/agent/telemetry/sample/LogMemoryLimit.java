@@ -4,8 +4,9 @@ import java.io.IOException;
 import org.HdrHistogram.Histogram;
 
 /**
- * Bounds what a command keeps of logs. They can name any number of policies and JVMs, and the
- * tables and pages that are made of them take several times as much again.
+ * Limits the heap that a command uses for the logs that it reads. They can name any number of
+ * policies and JVMs, and the tables and pages that are made of them take several times as much
+ * again.
  */
 public final class LogMemoryLimit {
   private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 16;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.policy.text.Printable;
 
-/** One fact of a sample, as keys and values. An absent key reads as empty, 0 or false. */
+/** One record of a report, as keys and values. An absent key reads as empty, 0 or false. */
 public final class Row {
   /** To other readers of the format, a row is a comment. */
   static final String PREFIX = "#sluice ";
@@ -142,7 +142,10 @@ public final class Row {
     return combine(earlier, (one, other) -> Math.min(LARGEST_COUNT, one + other));
   }
 
-  /** A count that has fallen was forgotten meanwhile, and has started again. */
+  /**
+   * Subtracts the earlier row's counts. A count that has fallen was forgotten meanwhile, and has
+   * started again.
+   */
   Row minus(Row earlier) {
     return combine(earlier, (now, then) -> now < then ? now : now - then);
   }

@@ -2,7 +2,10 @@ package sluice.agent.telemetry.sample;
 
 import java.util.Locale;
 
-/** What a row tells of, with its keys. Those in logs are a stored format. */
+/**
+ * The types of record in a report, each with its keys. Those that appear in logs are a stored
+ * format.
+ */
 public enum RowKind {
   /** Opens a log: {@code version}. */
   LOG,
@@ -26,7 +29,7 @@ public enum RowKind {
   CONDITION,
   /** {@code side name waiting jitter}, and counts. */
   POLICY,
-  /** One importance in one pipe: {@code side name importance}, and counts. */
+  /** One importance on one link or capacity: {@code side name importance}, and counts. */
   CLASS,
   /** {@code side name type}, and counts. */
   DESTINATION,
@@ -64,7 +67,7 @@ public enum RowKind {
   CONNECTION,
   /** {@code node name type state goal measure before after text}. */
   PLAN,
-  /** An agent's part of a budget: {@code node name rate used leased}. */
+  /** An agent's share of a budget: {@code node name rate used leased}. */
   SLICE;
 
   final String key = name().toLowerCase(Locale.ROOT);

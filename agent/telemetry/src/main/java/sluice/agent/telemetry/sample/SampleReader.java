@@ -11,7 +11,7 @@ import java.util.zip.DataFormatException;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the samples of one log. A line that is damaged or cut short costs only that line. */
+/** Parses one log file into samples. A line that is damaged or cut short costs only that line. */
 public final class SampleReader {
   private static final int LONGEST_LINE = 4_000_000;
   private static final int MOST_WARNINGS = 5;

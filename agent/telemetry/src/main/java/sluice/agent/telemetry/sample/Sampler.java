@@ -28,7 +28,10 @@ import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 
-/** Takes samples of this JVM, each from when Sluice started. Any thread may ask. */
+/**
+ * Takes samples of this JVM's measurements, each covering the time since Sluice started. Any thread
+ * may ask.
+ */
 public final class Sampler {
 
   private static final int MOST_HOLDS = 200;
@@ -41,7 +44,11 @@ public final class Sampler {
   private final long startNanos = System.nanoTime();
   private volatile @Nullable String pid;
 
-  /** Takes what gives the agent's name. */
+  /**
+   * Starts the sampler's clock.
+   *
+   * @param node gives the agent's name
+   */
   public Sampler(Enforcer enforcer, AgentHealth health, Supplier<String> node) {
     this.enforcer = enforcer;
     this.health = health;
@@ -55,7 +62,10 @@ public final class Sampler {
     return known;
   }
 
-  /** Not from the runtime's bean where it can be helped, since that looks the host's name up. */
+  /**
+   * Finds the process id. It avoids the runtime MXBean where it can, since that looks up the host's
+   * name.
+   */
   private static String findPid() {
     try {
       Class<?> handle = Class.forName("java.lang.ProcessHandle");
@@ -81,7 +91,7 @@ public final class Sampler {
     return take(false, Collections.emptyList());
   }
 
-  /** Everything but what waits, for the same reason. */
+  /** Everything except what waits, so that it too takes no lock of a provider's. */
   public Sample counted() {
     return take(true, Collections.emptyList());
   }
@@ -150,7 +160,10 @@ public final class Sampler {
                     .put("holds", holding.contains(condition.name)));
   }
 
-  /** A line that several consumers share counts once, for the policies of its next message. */
+  /**
+   * The waiting messages of each policy. A queue that several consumers share counts once, for the
+   * policies of its next message.
+   */
   private Map<PolicyMetrics, Long> waiting(List<WaitStatus> waitStatus) {
     Set<Object> lines = Collections.newSetFromMap(new IdentityHashMap<>());
     Map<PolicyMetrics, Long> waiting = new HashMap<>();
@@ -218,7 +231,7 @@ public final class Sampler {
         .put("reason", hold.reason);
   }
 
-  /** For what clients choose. */
+  /** Truncates a name, since clients can choose one of any length. */
   private static String shorten(@Nullable String name) {
     return name == null
         ? ""

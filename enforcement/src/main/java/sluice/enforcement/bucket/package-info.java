@@ -1,0 +1,4 @@
+/**
+ * The lock-free {@link TokenBucket} behind every rate limit and guarantee.
+ */
+package sluice.enforcement.bucket;
