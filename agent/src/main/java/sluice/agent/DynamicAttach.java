@@ -27,7 +27,7 @@ import sluice.policy.parser.PolicyReader;
 public final class DynamicAttach {
   private static final long ROUND_MILLIS = 200;
 
-  /** A detach answers after this many rounds, and goes on in the background. */
+  /** A detach answers after this many attempts, and continues in the background. */
   private static final int ROUNDS_WAITED_FOR = 20;
 
   /** The detach that is under way. */
@@ -84,7 +84,7 @@ public final class DynamicAttach {
         throw fault;
       }
     }
-    // Only now, so that no gate holds while some hooks are missing.
+    // The policy is applied last, so that no gate holds a message while some hooks are missing.
     watch.weaving();
     return (wasAttached ? "already attached; " : "attached; ") + AgentRuntime.get().attach(options);
   }
@@ -94,7 +94,7 @@ public final class DynamicAttach {
     Wiring wiring = (Wiring) watch.weaving();
     AgentRuntime.get().suspend();
     Set<Class<?>> seen = new HashSet<>();
-    // Twice, for a class that was still loading when the watch began.
+    // Twice, for a class that was still loading when the transformer was installed.
     for (int pass = 0; pass < 2; pass++) {
       List<Class<?>> fresh = loaded(seen::add);
       retransform(fresh.stream().filter(wiring::isOfBroker).collect(Collectors.toList()));
@@ -146,7 +146,10 @@ public final class DynamicAttach {
     }
   }
 
-  /** Waits one more round after the last leftover, for wakes that are under way. */
+  /**
+   * Tries to finish the detach. Waits one more round after the last cleanup, for wakes that are
+   * under way.
+   */
   private boolean hasLeft()
       throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
     leftovers = DetachCleanup.handBack();
@@ -156,7 +159,7 @@ public final class DynamicAttach {
     }
     removeHooks();
     DetachCleanup
-        .handBack(); // A subscriber who came during the last round has filled the seats again.
+        .handBack(); // A subscriber that came during the last round has filled the subscriber slots again.
     AgentRuntime.get().stop();
     leaving = null;
     return true;
@@ -183,7 +186,7 @@ public final class DynamicAttach {
     return classes;
   }
 
-  /** All at once or none. */
+  /** Retransforms all of the classes at once, or none. */
   private void retransform(List<Class<?>> classes) throws UnmodifiableClassException {
     if (!classes.isEmpty()) {
       watch.instrumentation.retransformClasses(classes.toArray(new Class<?>[0]));
@@ -191,7 +194,8 @@ public final class DynamicAttach {
   }
 
   /**
-   * The JVM refuses them all if one cannot be linked, as when it needs a library that is absent.
+   * Retransforms the classes, one by one if need be. The JVM refuses a whole batch if one class
+   * cannot be linked, as when it needs a library that is absent.
    */
   private void retransformEachThatCan(List<Class<?>> classes) {
     try {

@@ -19,7 +19,10 @@ import sluice.agent.jms.JmsWeaving;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.FleetMembership;
 
-/** Puts the agent together. The one place that knows every provider. */
+/**
+ * Puts the agent together, and passes loading classes to the weavers for brokers and for JMS
+ * applications. It is the one place that knows every provider.
+ */
 public final class Wiring implements ClassFileTransformer, Supplier<FleetMembership> {
   private final BrokerWeaving brokers;
   private final JmsWeaving applications;

@@ -21,7 +21,7 @@ import sluice.agent.instrument.BrokerInstrumentation;
 import sluice.agent.instrument.Hook;
 import sluice.agent.runtime.Log;
 
-/** Every place where ActiveMQ Classic is hooked. */
+/** Lists every place where Sluice hooks ActiveMQ Classic. */
 public final class ClassicInstrumentation implements BrokerInstrumentation {
   static final String ROOT = "org/apache/activemq/";
   static final String REGION = ROOT + "broker/region/";

@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import sluice.agent.instrument.Hook;
 
-/** The hooks that serve the drop rules. */
+/** The hooks in ActiveMQ Classic that serve the drop rules. */
 final class DropHookList {
   static final List<Hook> HOOKS =
       Arrays.asList(

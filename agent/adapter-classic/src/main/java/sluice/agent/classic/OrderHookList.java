@@ -20,7 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import sluice.agent.instrument.Hook;
 
-/** The hooks that sort a backlog. */
+/** The hooks in ActiveMQ Classic that sort a backlog. */
 final class OrderHookList {
   static final List<Hook> HOOKS =
       Arrays.asList(

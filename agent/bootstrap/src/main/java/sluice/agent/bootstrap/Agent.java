@@ -4,16 +4,20 @@ import java.lang.instrument.Instrumentation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The jar's entry points. This package is all that the host's class path can see.
+ * The jar's entry points: for {@code -javaagent}, for an attach, and for the command line.
  *
- * <p>It uses no lambda and no library, so a JVM that never loads a provider pays for four classes.
+ * <p>This package is all that the host's class path can see. It uses no lambda and no library, so a
+ * JVM that never loads a provider loads only four classes of Sluice.
  */
 public final class Agent {
   private static @Nullable ProviderWatch watch;
 
   private Agent() {}
 
-  /** Never throws, since that would stop the host from starting. */
+  /**
+   * Starts the agent from the {@code -javaagent} flag. Never throws, since that would stop the host
+   * from starting.
+   */
   public static synchronized void premain(
       @Nullable String arguments, Instrumentation instrumentation) {
     try {
@@ -33,7 +37,7 @@ public final class Agent {
     }
   }
 
-  /** Takes an attach or a detach. */
+  /** Handles a request to attach to, or detach from, a running JVM. */
   public static synchronized void agentmain(
       @Nullable String arguments, Instrumentation instrumentation) {
     try {

@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The text after {@code -javaagent:sluice-agent.jar=}. */
+/** The agent's options, parsed from the text after {@code -javaagent:sluice-agent.jar=}. */
 public final class AgentOptions {
   private static final String USAGE =
       "write -javaagent:sluice-agent.jar=qos.yaml or =policy=qos.yaml,name=NAME,on-error=exit";
@@ -17,7 +17,7 @@ public final class AgentOptions {
   /** Why the options cannot be used, or null. */
   public final @Nullable String problem;
 
-  /** For an attach, which never stops its host. */
+  /** Creates the options for an attach, which never stops its host. */
   public AgentOptions(String policy, String name) {
     this.policy = policy;
     this.name = name;

@@ -13,8 +13,8 @@ import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads Sluice and its libraries from the jar's {@code isolated/} folder, and nothing of the
- * host's.
+ * The class loader that keeps Sluice and its libraries apart from the host. It loads them from the
+ * jar's {@code isolated/} folder, and sees none of the host's classes.
  */
 final class IsolatedLoader extends ClassLoader {
   private static final String FOLDER = "isolated/";
@@ -61,7 +61,10 @@ final class IsolatedLoader extends ClassLoader {
     return defineClass(name, bytes, 0, bytes.length, Agent.class.getProtectionDomain());
   }
 
-  /** Java 8 would leave a class without one, which the JPEG library cannot bear. */
+  /**
+   * Defines the class's package. Java 8 would leave the class without one, which breaks the JPEG
+   * library.
+   */
   private void definePackageOf(String className) {
     String name = className.substring(0, className.lastIndexOf('.'));
     synchronized (packages) {
@@ -69,7 +72,7 @@ final class IsolatedLoader extends ClassLoader {
         try {
           definePackage(name, null, null, null, null, null, null, null);
         } catch (IllegalArgumentException onBootClassPath) {
-          // Java 8 then uses that one.
+          // Java 8 then uses the package from the boot class path.
         }
       }
     }

@@ -6,8 +6,8 @@ import java.security.ProtectionDomain;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees every class load, and loads the rest of Sluice only once a broker's class or a user of JMS
- * appears.
+ * A class file transformer that loads the rest of Sluice only once a broker's class, or a class
+ * that uses JMS, appears.
  */
 public final class ProviderWatch implements ClassFileTransformer {
   private static final String BROKERS = "org/apache/activemq/";
@@ -15,7 +15,7 @@ public final class ProviderWatch implements ClassFileTransformer {
   public final Instrumentation instrumentation;
   final ClassLoader isolated;
 
-  /** Null while it is not installed. */
+  /** Null while this transformer is not installed. */
   private volatile @Nullable AgentOptions options;
 
   private volatile @Nullable ClassFileTransformer weaving;
@@ -27,8 +27,8 @@ public final class ProviderWatch implements ClassFileTransformer {
   }
 
   /**
-   * Whether the class file names a type of {@code javax.jms} or {@code jakarta.jms}. It may err on
-   * the side of yes.
+   * Whether the class file names a type of {@code javax.jms} or {@code jakarta.jms}. False
+   * positives are possible.
    */
   public static boolean mentionsJms(byte[] bytes) {
     // Every class is searched, so only each fifth byte is looked at: one of those is in any
@@ -58,7 +58,7 @@ public final class ProviderWatch implements ClassFileTransformer {
     return options;
   }
 
-  /** Hooks what loads from now on. If it does already, only takes the options. */
+  /** Starts to hook classes as they load. If it is installed already, only replaces the options. */
   public synchronized void install(AgentOptions given) {
     boolean installed = options != null;
     options = given;

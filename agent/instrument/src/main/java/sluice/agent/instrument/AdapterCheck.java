@@ -15,10 +15,11 @@ import org.objectweb.asm.Type;
 import sluice.agent.instrument.ClassIndex.Declarations;
 
 /**
- * Finds what a broker lacks of all that its adapter needs, before anything is woven: a place for
- * each hook, and each class, method and field that the adapter's class files refer to.
+ * Checks, before anything is woven, that a broker has all that Sluice's adapter for it needs: a
+ * place for each hook, and each class, method and field that the adapter's class files refer to.
  *
- * <p>The JVM would find these only when the code first runs, with messages already under way.
+ * <p>The JVM would find a missing one only when the code first runs, with messages already under
+ * way.
  */
 final class AdapterCheck {
   // Tags in a class file's constant pool.
@@ -33,17 +34,17 @@ final class AdapterCheck {
   /** The adapter's classes that were checked. */
   final Set<String> adapterClasses = new HashSet<>();
 
-  /** What they reach by reflection. */
+  /** The broker's members that those classes reach by reflection. */
   final List<NamedMember> namedMembers = new ArrayList<>();
 
-  /** Each is a clause such as "it has no Queue.getRingSize()". */
+  /** What does not fit. Each is a clause such as "it has no Queue.getRingSize()". */
   final Set<String> mismatches = new LinkedHashSet<>();
 
   private final ClassIndex classes;
   private final String adapter;
   private final Deque<String> unchecked = new ArrayDeque<>();
 
-  /** The package of each class that is optional and absent, as of a module left out. */
+  /** The package of each optional class that is absent, as when a module is not installed. */
   private final List<String> absentPackages = new ArrayList<>();
 
   AdapterCheck(BrokerInstrumentation provider, ClassLoader host) {
@@ -86,7 +87,10 @@ final class AdapterCheck {
     }
   }
 
-  /** A hook names its place by the first parameters only, so the rest may have changed. */
+  /**
+   * Checks that the handler accepts what the call site passes. A hook names its method by the first
+   * parameters only, so the rest may have changed.
+   */
   private void checkHandler(Hook hook, String site) {
     int dot = hook.handler.lastIndexOf('.');
     String type = adapter + hook.handler.substring(0, dot).replace('.', '/');
@@ -160,7 +164,7 @@ final class AdapterCheck {
   private void checkMember(int tag, String owner, String name, String descriptor) {
     Declarations declared = classes.find(owner);
     if (declared == null) {
-      return; // Reported as a class.
+      return; // The missing class is reported by checkClass.
     }
     boolean isInterface = (declared.access & Opcodes.ACC_INTERFACE) != 0;
     if ((tag != FIELD && isInterface != (tag == INTERFACE_METHOD))
@@ -169,7 +173,10 @@ final class AdapterCheck {
     }
   }
 
-  /** A later version may have added a method to an interface that the adapter implements. */
+  /**
+   * Checks that no abstract method is left. A later version of the broker may have added a method
+   * to an interface that the adapter implements.
+   */
   private void checkImplemented(String type) {
     Map<String, String> missing = new LinkedHashMap<>();
     Set<String> implemented = new HashSet<>();
@@ -218,7 +225,7 @@ final class AdapterCheck {
         && !type.startsWith("[");
   }
 
-  /** Such as {@code Queue.addTail(MessageReference)}. */
+  /** Formats a member for a message, such as {@code Queue.addTail(MessageReference)}. */
   private static String inWords(String owner, String key) {
     String member = key.replaceFirst(":.*", "");
     int open = member.indexOf('(');

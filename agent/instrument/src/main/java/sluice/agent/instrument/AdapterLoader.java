@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Loads one adapter so that it sees both sides: Sluice's classes and its host's. */
+/** The class loader of one adapter, which sees both Sluice's classes and the host's. */
 public final class AdapterLoader extends ClassLoader {
   private static final ClassLoader SLUICE = AdapterLoader.class.getClassLoader();
 
@@ -15,7 +15,10 @@ public final class AdapterLoader extends ClassLoader {
   private final String prefix;
   private final UnaryOperator<byte[]> rewrite;
 
-  /** Takes what to do to each class file first. */
+  /**
+   * Creates a loader that passes each of the adapter's class files through {@code rewrite} before
+   * defining it.
+   */
   public AdapterLoader(
       String adapterPackage, @Nullable ClassLoader host, UnaryOperator<byte[]> rewrite) {
     super(host);

@@ -10,26 +10,28 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The template of the one class that woven code refers to. It is defined in {@code java.lang},
- * which every class loader can see, so it may use nothing but the JDK.
+ * The template of the one class that woven code calls to reach Sluice. It is defined in
+ * {@code java.lang}, which every class loader can see, so it may use nothing but the JDK.
  */
 public final class Bridge {
   /** Takes {caller, call type, link arguments} and returns the call site. */
   public static volatile @Nullable Function<Object[], CallSite> linker;
 
-  // What the three methods for JMS calls lead to.
+  // The targets of the three methods below that serve JMS calls.
   public static volatile @Nullable MethodHandle takes;
   public static volatile @Nullable MethodHandle call;
   public static volatile @Nullable MethodHandle deliver;
 
   private Bridge() {}
 
-  /** First in a JMS method: whether Sluice makes the call instead. */
+  /** Called at the start of a hooked JMS method: whether Sluice makes the call instead. */
   public static boolean takes(Object self, int site, String declarer) throws Throwable {
     return (boolean) requireNonNull(takes).invokeExact(self, site, declarer);
   }
 
-  /** Makes that call. Every JMS method's arguments fit these. */
+  /**
+   * Makes a JMS call through Sluice. The arguments of every hooked JMS method fit these parameters.
+   */
   public static Object call(
       Object self,
       int site,
@@ -45,13 +47,13 @@ public final class Bridge {
             .invokeExact(self, site, destination, payload, mode, priority, millis, listener);
   }
 
-  /** Stands in for a call of {@code onMessage}. */
+  /** Replaces a call of {@code onMessage}. */
   public static void deliver(Object listener, Object message, Object from, int site)
       throws Throwable {
     requireNonNull(deliver).invokeExact(listener, message, from, site);
   }
 
-  /** The bootstrap method of every hook in a broker. It runs once for each. */
+  /** The bootstrap method of every hook in a broker. It runs once for each call site. */
   public static CallSite link(
       MethodHandles.Lookup caller, String name, MethodType type, Object... arguments) {
     return requireNonNull(linker).apply(new Object[] {caller.lookupClass(), type, arguments});

@@ -17,8 +17,10 @@ import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.SimpleRemapper;
 
 /**
- * Defines {@link Bridge} in {@code java.lang}, from bytes. Adding a jar to the bootstrap class path
- * would print a JVM warning, and a manifest's Boot-Class-Path breaks when the jar is renamed.
+ * Defines the class that woven code calls, {@link Bridge}, in {@code java.lang}.
+ *
+ * <p>It is defined from bytes. Adding a jar to the bootstrap class path would print a JVM warning,
+ * and a manifest's Boot-Class-Path breaks when the jar is renamed.
  */
 public final class BridgeInstaller {
   public static final String NAME = "java/lang/SluiceBridge";
@@ -31,7 +33,7 @@ public final class BridgeInstaller {
     this.instrumentation = instrumentation;
   }
 
-  /** Sets one of the bridge's fields, and first defines it if need be. */
+  /** Sets one of the bridge's fields, after defining the bridge if need be. */
   public synchronized void connect(String field, Object value) {
     try {
       if (bridge == null) {

@@ -4,13 +4,17 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * What weaving needs to know of a broker or client library. It must not use that library's types.
+ * Describes how one broker product is hooked: its hooks and the package of its adapter. An
+ * implementation must not use the broker's types.
  */
 public interface BrokerInstrumentation {
-  /** Its name and version, as the loader has it. */
+  /** The broker's name and version, as found in that class loader. */
   String describe(ClassLoader host);
 
-  /** The first is in a class that only a broker has. */
+  /**
+   * All of the broker's hooks. The first is in a class that only a broker has, and a client does
+   * not.
+   */
   List<Hook> hooks();
 
   /**
@@ -22,8 +26,8 @@ public interface BrokerInstrumentation {
   }
 
   /**
-   * The package of its adapter, which is loaded once for each host class loader and may use the
-   * provider's types.
+   * The package of the adapter, which is loaded once for each host class loader and may use the
+   * broker's types.
    */
   String adapterPackage();
 }

@@ -35,7 +35,7 @@ public final class BrokerWeaving {
     return providersByClass.containsKey(name);
   }
 
-  /** Null if the class stays as it is. */
+  /** Returns the class with its hooks, or null if it stays as it is. */
   public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
     BrokerInstrumentation provider = providersByClass.get(name);
     if (provider == null || !fits(provider, loader)) {
@@ -51,7 +51,10 @@ public final class BrokerWeaving {
     }
   }
 
-  /** No lock is held while reading, since a host's loader may take its own. */
+  /**
+   * Whether the broker in that loader passes its check. No lock is held while class files are read,
+   * since a host's loader may take its own.
+   */
   private boolean fits(BrokerInstrumentation provider, ClassLoader loader) {
     Map<BrokerInstrumentation, Boolean> known;
     synchronized (fits) {

@@ -18,8 +18,8 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 
 /**
- * The declarations of the classes that an adapter sees, read from their class files. No class of
- * the broker's is loaded, since one that is loaded can no longer be hooked as it loads.
+ * An index of the supertypes and members of classes, read from their class files. It loads no class
+ * of the broker's, since that would miss the chance to hook the class as it loads.
  */
 final class ClassIndex {
   /** What one class declares. */
@@ -42,7 +42,10 @@ final class ClassIndex {
     this.host = host;
   }
 
-  /** {@code name(parameters)result} for a method, and {@code name:type} for a field. */
+  /**
+   * The key of a member: {@code name(parameters)result} for a method, and {@code name:type} for a
+   * field.
+   */
   static String key(String name, String descriptor) {
     return descriptor.startsWith("(") ? name + descriptor : name + ":" + descriptor;
   }
@@ -99,7 +102,7 @@ final class ClassIndex {
     return false;
   }
 
-  /** As {@link #has}, for any member whose key starts so. */
+  /** As {@link #has}, for any member of the class or a superclass whose key has that prefix. */
   boolean hasStartingWith(String type, String start) {
     Declarations own = find(type);
     if (own == null) {
@@ -158,7 +161,7 @@ final class ClassIndex {
     return found;
   }
 
-  /** The JDK's class files can be newer than ASM knows. */
+  /** Reads a class of the JDK by reflection, since its class file can be newer than ASM knows. */
   private static @Nullable Declarations reflect(String type) {
     Class<?> loaded;
     try {

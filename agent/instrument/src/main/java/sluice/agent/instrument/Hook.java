@@ -7,13 +7,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One place where a provider's code calls an adapter's static method, the handler.
+ * One place where a broker's code is made to call a static method of Sluice's, the handler.
  *
  * <p>Methods are written {@code name(parameter descriptors)}. The result type is left out, since it
  * varies between versions.
  */
 public final class Hook {
-  /** What sets a hook apart from the plain kind. */
+  /** An option that changes how a hook is placed. */
   public enum Trait {
     /** Only the method's first such call is replaced. */
     FIRST_CALL_ONLY,
@@ -27,7 +27,7 @@ public final class Hook {
     /** Some installations or versions do not have the class. */
     OPTIONAL_CLASS,
 
-    /** At the entry of a void method: it returns at once if the handler says true. */
+    /** At the entry of a void method: the method returns at once if the handler returns true. */
     TRUE_RETURNS,
 
     /** For a replaced call in a static method: the handler gets no {@code this}. */
@@ -37,7 +37,10 @@ public final class Hook {
   final String type;
   final String method;
 
-  /** {@code SimpleOwner.name(parameters)}, or null for the method's entry. */
+  /**
+   * The call to replace, as {@code SimpleOwner.name(parameters)}; null for a hook at the method's
+   * entry.
+   */
   final @Nullable String call;
 
   /** {@code Class.method}, relative to the adapter's package. */
@@ -53,7 +56,10 @@ public final class Hook {
     this.traits = Arrays.asList(traits);
   }
 
-  /** The handler gets {@code this} and the arguments, before the method's own code runs. */
+  /**
+   * A hook at a method's entry. The handler gets {@code this} and the arguments, before the
+   * method's own code runs.
+   */
   public static Hook onEntry(String type, String method, String handler) {
     return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS);
   }
@@ -63,7 +69,7 @@ public final class Hook {
     return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.OPTIONAL);
   }
 
-  /** As {@link #onEntry}, for a void method, which is skipped if the handler says true. */
+  /** As {@link #onEntry}, for a void method, which is skipped if the handler returns true. */
   public static Hook unless(String type, String method, String handler, Trait... more) {
     List<Trait> traits = new ArrayList<>(Arrays.asList(more));
     Collections.addAll(traits, Trait.WITH_ARGUMENTS, Trait.TRUE_RETURNS);
@@ -71,7 +77,8 @@ public final class Hook {
   }
 
   /**
-   * The handler stands in for a call: it gets the call's receiver and arguments, then {@code this}.
+   * A hook that replaces a call. The handler gets the call's receiver and arguments, then
+   * {@code this}.
    */
   public static Hook insteadOf(
       String call, String type, String method, String handler, Trait... traits) {

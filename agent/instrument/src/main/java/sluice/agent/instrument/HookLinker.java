@@ -16,8 +16,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Binds a hook's call site to its handler, the first time that it runs. If that fails, the site
- * does what the provider's own code did, and all traffic passes from then on.
+ * Binds a hook's call site to its handler, the first time that the site runs. If that fails, the
+ * site does what the broker's own code did, and all traffic passes from then on.
  *
  * <p>Only the call sites hold an adapter strongly, and they belong to the host's classes. So an
  * adapter lives exactly as long as its host loader.
@@ -45,7 +45,10 @@ final class HookLinker implements Function<Object[], CallSite> {
     }
   }
 
-  /** The call that the hook replaced. At a method's entry it does nothing, and answers false. */
+  /**
+   * The call that the hook replaced. For a hook at a method's entry, a handle that does nothing and
+   * returns false.
+   */
   private static MethodHandle fallback(MethodType type, @Nullable MethodHandle replaced) {
     MethodHandle original =
         replaced != null ? replaced.asFixedArity() : MethodHandles.constant(boolean.class, false);
@@ -74,7 +77,7 @@ final class HookLinker implements Function<Object[], CallSite> {
     throw new NoSuchMethodException(name + type);
   }
 
-  /** Adapting the type would otherwise add casts that could fail at run time. */
+  /** Whether the method fits the type without casts, which could fail at run time. */
   private static boolean accepts(Method method, MethodType type) {
     Class<?>[] parameters = method.getParameterTypes();
     boolean fits =

@@ -19,7 +19,8 @@ import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
 
 /**
- * Puts one hook into one method, as an {@code invokedynamic} that the bridge links to the handler.
+ * Inserts one hook into one method's bytecode, as an {@code invokedynamic} that is linked to the
+ * hook's handler.
  *
  * <p>The stack is the same before and after, and no jump target is new, so the method's stack map
  * frames stay valid and no class has to be loaded to compute them.
@@ -43,7 +44,7 @@ final class HookSite {
     this.method = method;
   }
 
-  /** False if the method does not have the shape that the hook needs. */
+  /** Inserts the hook. False if the method does not have the code that the hook needs. */
   boolean place() {
     method.maxStack += Type.getArgumentsAndReturnSizes(method.desc) >> 2;
     if (hook.has(Hook.Trait.TRUE_RETURNS)) {
@@ -77,8 +78,8 @@ final class HookSite {
   }
 
   /**
-   * The one new jump target has the method's first frame. The NOP keeps it apart from any that
-   * follows.
+   * Makes the method return at once if the handler returns true. The one new jump target has the
+   * method's first frame, and the NOP keeps that apart from any frame that follows.
    */
   private boolean returnOnTrue() {
     InsnList code = callHandler(Type.BOOLEAN_TYPE, new ArrayList<Type>(), hook.handler);

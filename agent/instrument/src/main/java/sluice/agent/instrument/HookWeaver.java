@@ -35,7 +35,9 @@ final class HookWeaver extends ClassVisitor {
     return weave(new ClassReader(original), hooks, (hook, site) -> {});
   }
 
-  /** The same, and tells of each call that it puts in, with that call's descriptor. */
+  /**
+   * As the other {@code weave}, and reports each call that it inserts, with that call's descriptor.
+   */
   static byte[] weave(ClassReader reader, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
     ClassWriter writer = new ClassWriter(reader, 0);
     HookWeaver weaver = new HookWeaver(writer, hooks, onPlaced);

@@ -5,13 +5,17 @@ import sluice.agent.runtime.Log;
 import sluice.enforcement.thread.DaemonThreads;
 
 /**
- * Handles a broker that has only some of its hooks. They depend on each other: one that holds a
- * message needs the one that releases it. So all traffic passes until the JVM ends.
+ * Turns Sluice off when a broker ends up with only some of its hooks. Hooks depend on each other:
+ * one that holds a message needs the one that releases it. So all traffic passes until the JVM
+ * ends.
  */
 final class MissingHooks {
   private MissingHooks() {}
 
-  /** Never throws, since its caller is the broker's own code or its class loader. */
+  /**
+   * Logs the fault and opens all gates. Never throws, since its caller is the broker's own code or
+   * its class loader.
+   */
   static void report(String what, Throwable fault) {
     try {
       // On another thread, since this one may hold locks of the broker's or of a class loader.

@@ -16,7 +16,7 @@ final class NamedMember {
 
   final String owner;
 
-  /** How its {@link ClassIndex#key} starts. */
+  /** The prefix of the member's {@link ClassIndex#key}. */
   final String start;
 
   /** Whether some installations or versions lack the whole class. */
@@ -28,7 +28,9 @@ final class NamedMember {
     this.ownerIsOptional = ownerIsOptional;
   }
 
-  /** Those in the adapter's {@code named-members.txt}, which describes its own format. */
+  /**
+   * The members listed in the adapter's {@code named-members.txt}, which describes its own format.
+   */
   static List<NamedMember> listedIn(String adapterFolder) {
     List<NamedMember> members = new ArrayList<>();
     for (String line : Resources.text(adapterFolder + "named-members.txt").split("\n", -1)) {
@@ -42,8 +44,8 @@ final class NamedMember {
   }
 
   /**
-   * Those that a class passes to {@code RequiredMembers.field}, {@code method} or {@code handle} as
-   * a class literal and a string literal.
+   * The members that a class passes to {@code RequiredMembers.field}, {@code method} or
+   * {@code handle} as a class literal and a string literal.
    */
   static List<NamedMember> usedBy(ClassReader file) {
     List<NamedMember> found = new ArrayList<>();
@@ -117,7 +119,10 @@ final class NamedMember {
       literals.clear();
     }
 
-    /** Null for a look-up that allows for a missing member. */
+    /**
+     * What follows the name in the member's key. Null for a look-up that allows for a missing
+     * member.
+     */
     private static @Nullable String restOfKey(String lookup, List<Object> parameters) {
       switch (lookup) {
         case "field":

@@ -17,8 +17,8 @@ import sluice.enforcement.thread.WakePool;
 import sluice.enforcement.thread.Watchdog;
 
 /**
- * The JVM's one enforcer and policy file, started when the first broker is or the first connection
- * opens.
+ * The running agent: the JVM's one enforcer, its policy file and its threads. It starts when the
+ * first broker starts or the first connection opens.
  */
 public final class AgentRuntime {
   private static final long EXIT_GRACE_SECONDS = 10;
@@ -34,14 +34,14 @@ public final class AgentRuntime {
 
   private final StepThread scheduler = new StepThread("scheduler");
 
-  /** For sweeps that a provider has no thread of its own for. */
+  /** Runs the drop scans for which a provider has no thread of its own. */
   public final WakePool sweeps = new WakePool("sweep", scheduler::signal);
 
   private final WakePool wakes = new WakePool("wake", scheduler::signal);
   private final Watchdog watchdog = new Watchdog(scheduler, this::rescue);
   private volatile @Nullable PolicyLoader policy;
 
-  /** Prints the summary. Null while no thread of Sluice's runs. */
+  /** The shutdown hook, which prints the summary. Null while no thread of Sluice's runs. */
   private @Nullable Thread atExit;
 
   private volatile @Nullable Telemetry telemetry;
@@ -58,7 +58,10 @@ public final class AgentRuntime {
     options = given;
   }
 
-  /** Takes what makes this JVM a member of a fleet, once a file asks for that. */
+  /**
+   * Sets the factory of this JVM's fleet membership, which is called once a policy file has a
+   * fleet.
+   */
   public static void joinFleetsWith(Supplier<FleetMembership> maker) {
     memberships = maker;
   }
@@ -79,7 +82,7 @@ public final class AgentRuntime {
     return instance;
   }
 
-  /** Loads the policy before the provider moves a message, and says so in one line. */
+  /** Loads the policy before the provider moves a message, and logs one line about it. */
   public void providerStarting(JvmRole side, String provider) {
     Log.HEALTH.started(side, provider);
     if (!start(provider) && options.exitOnError) {
@@ -88,8 +91,8 @@ public final class AgentRuntime {
   }
 
   /**
-   * Puts the file in force, in place of any other. Without a name, the agent keeps the one that it
-   * has. Returns what is in force.
+   * Puts the given policy file in force, in place of any other. If no name is given, the agent
+   * keeps the one that it has. Returns a description of what is in force.
    */
   public synchronized String attach(AgentOptions given) throws InterruptedException {
     boolean renames = !given.name.isEmpty() && !given.name.equals(options.name);
@@ -105,7 +108,7 @@ public final class AgentRuntime {
     return load().state("running unmanaged until it is mended");
   }
 
-  /** Lets everything pass, and stops following the file, until the next {@link #attach}. */
+  /** Lets all traffic pass, and stops watching the file, until the next {@link #attach}. */
   public synchronized void suspend() throws InterruptedException {
     suspended = true;
     if (policy != null) {
@@ -194,7 +197,7 @@ public final class AgentRuntime {
         enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime())));
   }
 
-  /** A few times a second. */
+  /** Runs a few times a second, on the thread that watches the policy file. */
   private void checkPeriodically() {
     watchdog.look(System.nanoTime());
     Telemetry running = telemetry;
@@ -203,7 +206,10 @@ public final class AgentRuntime {
     }
   }
 
-  /** The new thread serves alarms and wake threads at once, and later restarts the scheduler. */
+  /**
+   * Replaces a scheduler thread that hangs. The new thread serves timers and wake threads at once,
+   * and later restarts the scheduler.
+   */
   private void rescue(Throwable cause) {
     enforcer.giveUp(cause);
     if (!scheduler.replace(this::step, MOST_HUNG_THREADS)) {
@@ -230,7 +236,8 @@ public final class AgentRuntime {
   }
 
   /**
-   * A host's shutdown hook may wait for a lock that this thread holds, so a halt backs the exit.
+   * Ends the JVM. A host's shutdown hook may wait for a lock that this thread holds, so the JVM is
+   * halted if the exit takes too long.
    */
   private static void exit() {
     DaemonThreads.create(

@@ -6,8 +6,8 @@ import sluice.agent.bootstrap.AgentOptions;
 import sluice.policy.text.Printable;
 
 /**
- * What {@code attach} or {@code detach} tells the agent in another JVM. The Attach API returns
- * nothing, so the answer is left in a system property for a few seconds.
+ * A request from the {@code attach} or {@code detach} command to the agent in another JVM. The
+ * Attach API returns nothing, so the answer is left in a system property for a few seconds.
  */
 public final class AttachRequest {
   private static final String PREFIX = "sluice.answer.";
@@ -17,7 +17,7 @@ public final class AttachRequest {
   /** Null for a detach. */
   public final @Nullable AgentOptions options;
 
-  /** Null if nobody waits for the answer. */
+  /** The system property for the answer; null if nobody waits for one. */
   private final @Nullable String property;
 
   private AttachRequest(@Nullable AgentOptions options, @Nullable String property) {
@@ -25,12 +25,15 @@ public final class AttachRequest {
     this.property = property;
   }
 
-  /** Takes null for a detach. */
+  /** Creates a request to attach with these options, or to detach if they are null. */
   public static AttachRequest of(@Nullable AgentOptions options) {
     return new AttachRequest(options, PREFIX + System.nanoTime());
   }
 
-  /** Undoes {@link #toString}. Other text is read as the flag's options, as from {@code jcmd}. */
+  /**
+   * Undoes {@link #toString}. Other text, as from {@code jcmd}, is read as the options of the
+   * {@code -javaagent} flag.
+   */
   public static AttachRequest parse(String text) {
     if (!text.startsWith(PREFIX)) {
       return new AttachRequest(new AgentOptions(text), null);

@@ -11,7 +11,10 @@ import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.text.Printable;
 
-/** Runs the switchboard, on a thread that starts with the first file that uses a condition. */
+/**
+ * The thread that evaluates the policy file's conditions. It starts with the first file that uses a
+ * condition.
+ */
 final class ConditionThread {
   private static final long RETRY_NANOS = SECONDS.toNanos(1);
 
@@ -39,13 +42,16 @@ final class ConditionThread {
     }
   }
 
-  /** Does not wait for the thread, which may be stuck in a bean of the host's. */
+  /** Ends the thread without waiting for it, since it may be stuck in an MBean of the host's. */
   void stop() {
     evaluator.close();
     thread.end();
   }
 
-  /** Marks every change in the report, also those that the log leaves out. */
+  /**
+   * Applies the snapshot, and marks each condition that starts or ends in the report, even where
+   * the log leaves that out.
+   */
   private static void apply(Enforcer enforcer, PolicySnapshot snapshot) {
     Set<String> before = enforcer.holding();
     enforcer.apply(snapshot);

@@ -23,7 +23,7 @@ final class ControlLoopThreads {
     this.enforcer = enforcer;
   }
 
-  /** Call once the file is in force. */
+  /** Starts or wakes the threads that the file needs. Call once the file is in force. */
   synchronized void follow(PolicySnapshot file) {
     Supplier<Sensor> cpu = () -> Sensor.of(new Metric(Metric.Kind.CPU, "", ""), enforcer);
     if ((file.capacity.findsHandlers
@@ -41,7 +41,10 @@ final class ControlLoopThreads {
     started.forEach(StepThread::signal);
   }
 
-  /** Does not wait for the caps' thread, which may be stuck on a lock of the host's. */
+  /**
+   * Ends the threads. Does not wait for that of the caps, which may be stuck on a lock of the
+   * host's.
+   */
   void stop() throws InterruptedException {
     caps.end();
     traffic.stop();

@@ -5,12 +5,15 @@ import java.util.Set;
 import java.util.WeakHashMap;
 
 /**
- * What Sluice has put into its host, or taken from it, and must hand back before the hooks can go.
+ * Tracks the changes that Sluice has made inside its host, which a detach must undo before it can
+ * remove the hooks.
  */
 public final class DetachCleanup {
-  /** One such thing. It is held weakly, by identity. */
+  /** Undoes one such change. It is held weakly, by identity. */
   public interface Action {
-    /** Tries to undo it, with no lock held and no policy in force. False if it is too early. */
+    /**
+     * Tries to undo the change, with no lock held and no policy in force. False if it is too early.
+     */
     boolean handBack() throws Exception;
   }
 
@@ -23,7 +26,7 @@ public final class DetachCleanup {
     ALL.add(action);
   }
 
-  /** Returns how many remain. */
+  /** Tries every action, and returns how many remain. */
   public static int handBack() {
     for (Action action : ALL.toArray(new Action[0])) {
       ALL.remove(action); // Beforehand, so that one which is added again meanwhile stays.

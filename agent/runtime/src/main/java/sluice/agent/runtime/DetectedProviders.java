@@ -3,9 +3,15 @@ package sluice.agent.runtime;
 import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 
-/** The broker and the JMS client that this JVM has, for a fleet to find. It keeps neither alive. */
+/**
+ * Remembers the broker and the JMS client found in this JVM, for use by a fleet. It holds both
+ * weakly.
+ */
 public final class DetectedProviders {
-  /** One of them, with a class of Sluice's or of the host's that leads to its loader. */
+  /**
+   * A broker or client object, with a class of Sluice's or of the host's that leads to its class
+   * loader.
+   */
   public static final class Host {
     private final WeakReference<Object> instance;
     private final WeakReference<Class<?>> type;
@@ -31,12 +37,15 @@ public final class DetectedProviders {
 
   private DetectedProviders() {}
 
-  /** Takes a class of the adapter's top package. The latest broker counts. */
+  /**
+   * Records a starting broker, in place of any earlier one. {@code ofAdapter} is a class of the
+   * adapter's top package.
+   */
   public static void brokerStarts(Object instance, Class<?> ofAdapter) {
     broker = new Host(instance, ofAdapter);
   }
 
-  /** The same after an attach, when the start was missed. */
+  /** As {@link #brokerStarts}, unless a broker is known. For an attach, which misses the start. */
   public static void brokerSeen(Object instance, Class<?> ofAdapter) {
     Host known = broker;
     if (known == null || known.instance() == null) {
@@ -44,7 +53,7 @@ public final class DetectedProviders {
     }
   }
 
-  /** Takes any JMS object of the application's. */
+  /** Records a JMS client, given any JMS object of the application's. */
   public static void clientSeen(Object instance) {
     client = new Host(instance, instance.getClass());
   }
@@ -57,7 +66,7 @@ public final class DetectedProviders {
     return client;
   }
 
-  /** This thread's JMS calls are Sluice's own, and pass no gate. */
+  /** Marks this thread's JMS calls as Sluice's own, so that they skip the gates. */
   public static void markThreadAsOwn() {
     anyOwn = true;
     OWN.set(true);

@@ -18,8 +18,8 @@ import sluice.enforcement.metrics.TimerKind;
 import sluice.policy.text.Printable;
 
 /**
- * When the JVM ends or Sluice leaves it, one line for each of the policies whose messages took
- * longest, and for each that dropped or shaped.
+ * Prints a summary when the JVM ends or Sluice detaches. It has one line for each of the policies
+ * whose messages took longest, and one for each that dropped or shaped messages.
  */
 final class ExitSummary {
   private static final int MAX_LINES = 10;

@@ -4,14 +4,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import sluice.enforcement.FaultListener;
 
-/** Writes the enforcer's faults to the log and to {@code status}. */
+/** Writes faults in the enforcement code to the log and to the output of {@code status}. */
 final class FaultLog implements FaultListener {
   @Override
   public void report(String where, Throwable fault) {
     Log.fault(where, fault);
   }
 
-  /** Each failure gets a line, since the growing pauses keep them few. */
+  /** Logs every failure, since the growing pauses between restarts keep them few. */
   @Override
   public void schedulerFailed(Throwable cause, long pauseNanos) {
     StackTraceElement[] stack = cause.getStackTrace();

@@ -2,17 +2,20 @@ package sluice.agent.runtime;
 
 import sluice.policy.model.PolicySnapshot;
 
-/** This JVM's part in a fleet. It is made with the first file that has one. */
+/**
+ * This JVM's membership of a fleet of brokers. It is created with the first policy file that has a
+ * fleet.
+ */
 public interface FleetMembership {
-  /** Call once the file is in force. It does not block. */
+  /** Adopts the file's fleet settings. Call once the file is in force. It does not block. */
   void follow(PolicySnapshot file);
 
   /**
-   * Whether a subscriber that a cap refuses is being sent to another broker. Takes the provider's
-   * own objects.
+   * Tries to send a subscriber that a cap refuses to another broker, and returns whether that is
+   * under way. The arguments are the provider's own objects.
    */
   boolean redirect(Object connection, Object subscription);
 
-  /** Waits briefly. */
+  /** Leaves the fleet. It may wait briefly. */
   void leave() throws InterruptedException;
 }

@@ -6,15 +6,18 @@ import sluice.agent.telemetry.DiscoveryProperty;
 import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.policy.text.Printable;
 
-/** Sluice's few lines, on standard error. It touches no logging framework of the host's. */
+/** Sluice's log, which goes to standard error. It touches no logging framework of the host's. */
 public final class Log {
-  /** What {@code status} tells. */
+  /** What the {@code status} command reports. */
   public static final AgentHealth HEALTH = new AgentHealth(System::nanoTime);
 
   private static final int MAX_REMEMBERED = 200;
   private static final Set<String> remarks = ConcurrentHashMap.newKeySet();
 
-  /** Apart from those, so that remarks on many policies cannot silence a fault. */
+  /**
+   * The topics of faults. Kept apart from the remarks, so that remarks on many policies cannot use
+   * up the limit and silence a fault.
+   */
   private static final Set<String> troubles = ConcurrentHashMap.newKeySet();
 
   private static final Set<String> exemptions = ConcurrentHashMap.newKeySet();
@@ -25,14 +28,17 @@ public final class Log {
     System.err.println("[sluice] " + Printable.line(message));
   }
 
-  /** Says it unless something was already said on the same topic. */
+  /** Logs the message unless one was already logged on the same topic. */
   public static void once(String topic, String message) {
     if (isNew(remarks, topic)) {
       say(message);
     }
   }
 
-  /** Reports a fault of Sluice's, once for each place and kind. */
+  /**
+   * Reports a fault in Sluice. Each is counted, and the first for each place and exception class is
+   * logged.
+   */
   public static void fault(String where, Throwable fault) {
     if (isNew(troubles, where + fault.getClass().getName())) {
       StackTraceElement[] stack = fault.getStackTrace();
@@ -53,7 +59,7 @@ public final class Log {
     }
   }
 
-  /** Says once why a provider, or part of one, is not governed. */
+  /** Logs once why a provider, or part of one, runs unmanaged. */
   public static void unmanaged(String topic, String reason) {
     if (isNew(troubles, topic)) {
       HEALTH.unmanaged(reason);
@@ -73,7 +79,7 @@ public final class Log {
     }
   }
 
-  /** Says that the policy's limit does not apply to a link between brokers. */
+  /** Logs once that the policy's limit does not apply to a link between brokers. */
   public static void waivedBetweenBrokers(String policy) {
     leftAlone(
         "limit between brokers " + policy,
@@ -87,7 +93,7 @@ public final class Log {
     return said.size() < MAX_REMEMBERED && said.add(topic);
   }
 
-  /** The first message that is not just a wrapper's. */
+  /** The failure's message, skipping exceptions that only wrap their cause. */
   public static String reasonOf(Throwable failure) {
     String message = failure.getMessage();
     Throwable cause = failure.getCause();

@@ -13,8 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks into objects whose classes Sluice does not know. What is absent or out of reach reads as
- * null.
+ * Reads fields and methods by reflection from objects whose classes Sluice does not know. A member
+ * that is absent or inaccessible reads as null.
  */
 public final class OptionalMembers {
   private static final ClassValue<Map<String, Optional<AccessibleObject>>> MEMBERS =
@@ -42,7 +42,7 @@ public final class OptionalMembers {
                 }
               }
             } catch (RuntimeException | LinkageError outOfReach) {
-              // Its superclass may still be open.
+              // Its superclass may still be accessible.
             }
           }
           return fields;
@@ -72,7 +72,7 @@ public final class OptionalMembers {
     }
   }
 
-  /** The objects in its fields; for a dynamic proxy, in its handler's. */
+  /** The objects that its fields refer to; for a dynamic proxy, those of its invocation handler. */
   public static List<Object> references(Object owner) {
     Object holder =
         Proxy.isProxyClass(owner.getClass()) ? Proxy.getInvocationHandler(owner) : owner;

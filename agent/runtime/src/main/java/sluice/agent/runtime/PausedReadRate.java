@@ -14,7 +14,7 @@ public final class PausedReadRate {
 
   private PausedReadRate() {}
 
-  /** Says once, in the log and in {@code status}, that a producer gets more than its limit. */
+  /** Says once, in the log and in {@code status}, that a producer is read faster than its limit. */
   public static void reportOverflow() {
     Log.leftAlone(
         "unread sends",

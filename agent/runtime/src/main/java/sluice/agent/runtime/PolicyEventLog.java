@@ -13,13 +13,16 @@ import sluice.policy.match.Address;
 import sluice.policy.model.Policy;
 import sluice.policy.text.Printable;
 
-/** Counts what a policy does to single messages, and logs the first of each kind. */
+/**
+ * Counts the messages that each policy drops, shapes or refuses. It logs a policy's first drop and
+ * its first failure to shape.
+ */
 public final class PolicyEventLog {
   private static final MetricsRegistry LEDGER = AgentRuntime.get().enforcer.metrics;
 
   private PolicyEventLog() {}
 
-  /** Takes the policy's key that dropped it. */
+  /** Counts a dropped message. {@code key} is the policy's setting that dropped it. */
   public static void dropped(JvmRole side, Policy policy, String key, Address address) {
     PolicyMetrics policyMetrics = LEDGER.policyMetrics(side, policy.name);
     if (policyMetrics.get(CounterKind.DROPPED) == 0) {
@@ -37,7 +40,7 @@ public final class PolicyEventLog {
     policyMetrics.add(CounterKind.DROPPED, 1);
   }
 
-  /** Takes how long the message waited for its shaper. */
+  /** Counts a shaped message, which waited {@code nanos} for its shaper. */
   public static void shaped(JvmRole side, Policy policy, long nanos) {
     PolicyMetrics policyMetrics = LEDGER.policyMetrics(side, policy.name);
     policyMetrics.add(CounterKind.SHAPED, 1);
@@ -45,7 +48,8 @@ public final class PolicyEventLog {
   }
 
   /**
-   * Only the first is logged, since a reason can hold words from the message.
+   * Counts a message that could not be shaped. Only the first is logged, since a reason can hold
+   * words from the message.
    *
    * @param fate what became of the message, as in "went as it was"
    */
@@ -68,8 +72,8 @@ public final class PolicyEventLog {
   }
 
   /**
-   * Carries out each drop and counts it. One that fails does not keep the others from going.
-   * Returns those that the expiry path refused, which the caller must put back.
+   * Carries out each drop and counts it. One that fails does not stop the others. Returns those
+   * that the broker could not expire, which the caller must put back.
    */
   public static <T extends WaitingMessage> List<Drop<T>> carryOut(
       List<Drop<T>> drops, Disposal<T> disposal) {
@@ -88,9 +92,15 @@ public final class PolicyEventLog {
     return refused;
   }
 
-  /** A provider's way to be rid of a message that has left its line. */
+  /**
+   * A provider's way to discard or expire a message that has been taken out of its queue or
+   * subscription.
+   */
   public interface Disposal<T extends WaitingMessage> {
-    /** False, with nothing done, if the expiry path has no room for it. */
+    /**
+     * Disposes of the message. False, with nothing done, if there is no room for it as a dead
+     * letter.
+     */
     boolean dispose(Drop<T> drop) throws Exception;
   }
 }

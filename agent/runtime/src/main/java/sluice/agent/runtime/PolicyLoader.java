@@ -11,7 +11,7 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.PolicyException;
 import sluice.policy.watch.PolicyWatcher;
 
-/** Keeps the enforcer on the last good version of the policy file, and says what happens to it. */
+/** Keeps the last valid version of the policy file in force, and logs each reload and rejection. */
 final class PolicyLoader implements PolicyWatcher.Listener {
   private static final long RETRY_NANOS = SECONDS.toNanos(1);
 
@@ -28,7 +28,10 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private volatile String problem = "";
   private volatile @Nullable FleetMembership fleet;
 
-  /** Its thread wakes often enough for other checks too, which so need no thread of their own. */
+  /**
+   * Creates a loader whose thread also runs {@code periodicChecks}. It wakes often enough that
+   * these need no thread of their own.
+   */
   PolicyLoader(Path file, Enforcer enforcer, Runnable periodicChecks) {
     this.periodicChecks = periodicChecks;
     this.file = file;
@@ -38,7 +41,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
     this.watcher = new PolicyWatcher(file, this);
   }
 
-  /** Loads the file now, without a word, and from then on watches it. */
+  /** Loads the file now, without logging, and from then on watches it. */
   void start() {
     Log.HEALTH.follows(file.toAbsolutePath().toString());
     watcher.load();
@@ -74,7 +77,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
     return inForce != null;
   }
 
-  /** What is in force, or why nothing is and what follows from that. */
+  /** Describes the policy in force. If there is none, gives the reason and the consequence. */
   String state(String consequence) {
     PolicySnapshot snapshot = inForce;
     return snapshot == null ? problem + " -- " + consequence : describe(snapshot, "loaded");

@@ -6,8 +6,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What was worked out for the destinations that one producer takes turns with, so that changing
- * between them allocates nothing. Not thread-safe.
+ * A small cache of values for the destinations that one producer sends to, so that switching
+ * between them allocates nothing. It is emptied when full. Not thread-safe.
  */
 public final class RecentDestinations<K, V> {
   private static final int REMEMBERED = 256;

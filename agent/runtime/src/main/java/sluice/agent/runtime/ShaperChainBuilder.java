@@ -23,7 +23,8 @@ import sluice.shaping.text.FieldFilter;
 import sluice.shaping.text.XsltShaper;
 
 /**
- * Builds the chains that a policy file names. No shaper's code is loaded for a file that has none.
+ * Builds the chains of shapers that a policy file names. No shaper's code is loaded for a file that
+ * has none.
  */
 public final class ShaperChainBuilder {
   /** How many chains may run at once. */
@@ -36,14 +37,15 @@ public final class ShaperChainBuilder {
   private static final long MOST_DECODED_PIXELS =
       Runtime.getRuntime().maxMemory() / 4 / 16 / THREADS;
 
-  /** A policy is equal only to itself. */
+  /** Each policy's chains, one for each version. Policies are compared by identity. */
   private static final Map<Policy, List<ShaperChain>> BUILT =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private ShaperChainBuilder() {}
 
   /**
-   * Builds them all, so that a bad stylesheet or jar is found before the file is in force.
+   * Builds all of the file's chains, so that a bad stylesheet or jar is found before the file is in
+   * force.
    *
    * @throws PolicyException if one cannot be built
    */
@@ -62,7 +64,10 @@ public final class ShaperChainBuilder {
     return file;
   }
 
-  /** Policies of one file that list the same shapers have the same chain. */
+  /**
+   * The chain for one version of a policy. Policies of one file that list the same shapers share a
+   * chain.
+   */
   public static ShaperChain of(Policy policy, int version) {
     return Objects.requireNonNull(BUILT.get(policy)).get(version);
   }
@@ -90,7 +95,10 @@ public final class ShaperChainBuilder {
         : ShaperChain.Packs.ALL_BUT_OPENWIRE_BYTES;
   }
 
-  /** Whether the chain compresses such a message. Says once why bytes are left out. */
+  /**
+   * Whether the chain compresses a message, given whether it is a bytes message for an OpenWire
+   * client. Logs once why those are left out.
+   */
   public static boolean packs(ShaperChain chain, boolean openWireBytes) {
     if (chain.packs(false) && !chain.packs(openWireBytes)) {
       Log.once(

@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sluice's state for objects of the host, since hooks add no field. Keys are weak and compared by
- * identity; reading takes no lock and allocates nothing. A value must not hold its key strongly.
+ * A weak identity map that holds Sluice's state for objects of the host, since hooks add no field.
+ * Reading takes no lock and allocates nothing. A value must not hold its key strongly.
  */
 public final class SideTable<K, V> {
   private static final int INITIAL_SLOTS = 64;
@@ -24,7 +24,10 @@ public final class SideTable<K, V> {
     this(gone -> {});
   }
 
-  /** Takes what to do with a value whose key is gone. That happens during a later {@link #put}. */
+  /**
+   * Creates a table that passes a value to {@code onCollected} once its key is gone. That happens
+   * during a later {@link #put}.
+   */
   public SideTable(Consumer<V> onCollected) {
     this.onCollected = onCollected;
   }
@@ -34,7 +37,10 @@ public final class SideTable<K, V> {
     return entry == null ? null : entry.value;
   }
 
-  /** Returns the value that the key has afterwards: {@code value} if it had {@code expected}. */
+  /**
+   * Sets the value if the key has none, or has {@code expected}. Returns the value that the key has
+   * afterwards.
+   */
   public synchronized V put(K key, @Nullable V expected, V value) {
     for (Reference<? extends K> gone; (gone = collected.poll()) != null; ) {
       remove(gone);
@@ -106,7 +112,7 @@ public final class SideTable<K, V> {
     }
   }
 
-  /** Immutable, so a reader always walks a whole chain. */
+  /** A node in a slot's linked list. Immutable, so a reader always sees a whole list. */
   private static final class Chain<K, V> {
     final Entry<K, V> entry;
     final @Nullable Chain<K, V> next;

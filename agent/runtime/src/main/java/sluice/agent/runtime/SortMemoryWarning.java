@@ -2,11 +2,14 @@ package sluice.agent.runtime;
 
 import sluice.enforcement.order.SortMemoryBudget;
 
-/** Says when overtaking has reached its limit. */
+/** Warns once when the memory for sorting messages is used up. */
 public final class SortMemoryWarning {
   private SortMemoryWarning() {}
 
-  /** Bulk that stays behind is as it should be. */
+  /**
+   * Notes a refused request for memory. One for bulk traffic needs no warning, since that belongs
+   * at the back anyway.
+   */
   public static void note(SortMemoryBudget.Claim refused) {
     if (refused != SortMemoryBudget.Claim.BULK) {
       Log.once(

@@ -11,7 +11,8 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /**
- * The seats of one broker's subscribers, by the provider's key for each. A detach frees them all.
+ * Tracks which of one broker's subscribers count toward the subscriber caps. Each has a slot, found
+ * by the provider's key for it. A detach frees them all.
  */
 public final class SubscriberSlots<K> implements DetachCleanup.Action {
   private final SubscriberRegistry subscribers = AgentRuntime.get().enforcer.subscribers;
@@ -37,8 +38,8 @@ public final class SubscriberSlots<K> implements DetachCleanup.Action {
   }
 
   /**
-   * Seats one who was there before Sluice. Takes whether that still holds, since its leaving may
-   * just have been missed.
+   * Gives a slot to a subscriber that was there before Sluice. {@code isPresent} is checked
+   * afterwards, since its leaving may just have been missed.
    */
   public void found(K key, Client client, List<Address> addresses, BooleanSupplier isPresent) {
     keep(key, subscribers.readmit(client, addresses));
@@ -47,7 +48,10 @@ public final class SubscriberSlots<K> implements DetachCleanup.Action {
     }
   }
 
-  /** False if it has a seat already. Takes whether it comes back, and so is never refused. */
+  /**
+   * Gives a subscriber a slot; false if it has one already. With {@code returns} it is one that
+   * comes back, and is never refused.
+   */
   public boolean admit(K key, Client client, List<Address> addresses, boolean returns)
       throws CapExceededException {
     return !slots.containsKey(key)

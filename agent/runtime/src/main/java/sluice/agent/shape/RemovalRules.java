@@ -19,9 +19,9 @@ import sluice.policy.resolve.PolicyResolver;
 /**
  * Finds the policy that removes content from one client's messages.
  *
- * <p>Shaping normally happens at a gate. But a gate lets a message through unshaped when it cannot
- * wait, is browsed, or meets a fault in Sluice. So the last step of every send asks here, and this
- * depends on no gate and no scheduler.
+ * <p>Shaping normally happens at a gate. But a gate lets a message through unshaped when the
+ * message cannot wait, is browsed, or meets a fault in Sluice. So the last step of every send asks
+ * this class, which depends on no gate and no scheduler.
  */
 public final class RemovalRules {
   private static final int REMEMBERED_ADDRESSES = 256;
@@ -34,7 +34,10 @@ public final class RemovalRules {
   private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
   private PolicySnapshot decidedFor = PolicySnapshot.OFF;
 
-  /** A browser counts as a subscriber. Publications are shaped only in an application. */
+  /**
+   * Creates the rules for one client. A browser counts as a subscriber. A producer's messages are
+   * shaped only in an application.
+   */
   public RemovalRules(Client client, Operation operation) {
     this.client = client;
     this.operation = operation;
@@ -67,7 +70,10 @@ public final class RemovalRules {
     }
   }
 
-  /** For when a fault hides the subscriber: a policy that removes content for anyone there. */
+  /**
+   * A policy that removes content for any subscriber at that address, or null. For when a fault
+   * leaves the subscriber unknown.
+   */
   public static @Nullable Policy anyAt(Address address) {
     PolicySnapshot snapshot = ENFORCER.intended();
     MatchContext anyone =
@@ -81,10 +87,10 @@ public final class RemovalRules {
   }
 
   /**
-   * For when a fault hides the publisher or its message: a policy that could remove content from a
-   * send to that address.
+   * A policy that could remove content from a send to that address, or null. For when a fault
+   * leaves the producer or its message unknown.
    *
-   * @param address null if that is hidden too
+   * @param address null if that is unknown too
    */
   public static @Nullable Policy anyForSendTo(@Nullable Address address) {
     PolicySnapshot snapshot = ENFORCER.intended();
@@ -117,7 +123,7 @@ public final class RemovalRules {
     return known;
   }
 
-  /** Without reading the message. */
+  /** The first policy that removes content and could match, judged without reading the message. */
   private @Nullable Policy firstThatCouldMatch(Address address) {
     return decidedFor.policies.stream()
         .filter(RemovalRules::removes)

@@ -17,8 +17,8 @@ import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 
 /**
- * The versions made lately, so that a message is shaped once for all its subscribers. Its lock is
- * innermost.
+ * A cache of recently shaped messages, so that a message is shaped once for all its subscribers.
+ * Its lock is innermost.
  */
 public final class ShapedVersionCache<V extends ShapedVersion> {
   private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 16;
@@ -27,7 +27,7 @@ public final class ShapedVersionCache<V extends ShapedVersion> {
 
   /** How a version is made. */
   public interface Work<V> {
-    /** On a workshop's thread. Null if the message stays as it is. */
+    /** Shapes the message, on a shaping thread. Null if the message stays as it is. */
     @Nullable V make() throws Exception;
 
     /**
@@ -48,7 +48,8 @@ public final class ShapedVersionCache<V extends ShapedVersion> {
   private long bytes;
 
   /**
-   * Does not block. Fails only if not even a fallback could be made.
+   * The cached version, which is started if there is none. Does not block. The result fails only if
+   * not even a fallback could be made.
    *
    * @param message equal for the same message in the same form
    */
@@ -98,8 +99,8 @@ public final class ShapedVersionCache<V extends ShapedVersion> {
   }
 
   /**
-   * Waits for a version, for a message that is being sent without having one from its gate. Null if
-   * the original may go. Throws if neither a version nor a fallback could be made.
+   * Waits for the version of a message that is being sent without one from its gate. Null if the
+   * original may go. Throws if neither a version nor a fallback could be made.
    */
   public @Nullable V await(
       Object message, Policy policy, ShaperChain chain, Supplier<Work<V>> prepare) {

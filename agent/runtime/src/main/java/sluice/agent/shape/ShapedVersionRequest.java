@@ -15,8 +15,8 @@ import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 
 /**
- * Gets the versions of the message at one gate, and keeps them for as long as it waits there. The
- * gate's lock guards it.
+ * Requests shaped versions of the message that waits at one gate, and keeps them for as long as it
+ * waits there. The gate's lock guards it.
  */
 public final class ShapedVersionRequest<V extends ShapedVersion> {
   private final ShapedVersionCache<V> versions;
@@ -30,10 +30,10 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
   }
 
   /**
-   * Has that version made, unless it is. Returns whether it is ready.
+   * Requests that chain's version, unless it was requested before. Returns whether it is ready.
    *
    * @param key equal for the same message in the same form
-   * @param prepare called at once, if nobody has made it lately
+   * @param prepare called at once, if the version is not cached
    */
   public boolean order(
       Object key,
@@ -53,12 +53,12 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
     return order.result.isDone();
   }
 
-  /** The message is to go as it is, unless another order follows. */
+  /** Lets the message go unshaped, unless another request follows. */
   public void cancel() {
     latest = null;
   }
 
-  /** Runs the action when the latest order is ready, in place of any earlier action. */
+  /** Runs the action when the version last requested is ready, in place of any earlier action. */
   public void whenReady(Runnable action) {
     Order order = requireNonNull(latest);
     if (order.action.getAndSet(action) == null) {
@@ -71,14 +71,17 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
     }
   }
 
-  /** What came of the latest order; null for the original. */
+  /** The version last requested; null if it is not ready, or the original is to be sent. */
   public @Nullable V peek() {
     return latest == null || !latest.result.isDone() || latest.result.isCompletedExceptionally()
         ? null
         : latest.result.join().version;
   }
 
-  /** As {@link #peek}, for a message that has passed the gate. It is counted and forgotten. */
+  /**
+   * As {@link #peek}, for a message that has passed the gate. Counts the outcome and forgets the
+   * message.
+   */
   public @Nullable V take() {
     if (message == null) {
       return null;
@@ -109,7 +112,7 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
 
     private final long placedNanos = System.nanoTime();
 
-    /** 0 if the gate never had to wait for it. */
+    /** How long the version took; 0 if the gate never had to wait for it. */
     volatile long readyAfterNanos;
 
     Order(CompletableFuture<ShapingOutcome<V>> result) {

@@ -22,8 +22,9 @@ import sluice.enforcement.thread.DaemonThreads;
 import sluice.shaping.ShaperChain;
 
 /**
- * The few threads that run shapers, most important first. They bound the memory that shaping takes,
- * and let a message go on when a shaper is stuck. They exist only while there is work.
+ * A small thread pool that runs shapers, for the most important message first. It bounds the memory
+ * that shaping takes, and lets a message go on when a shaper is stuck. Its threads exist only while
+ * there is work.
  */
 public final class ShapingExecutor {
   private static final int THREADS = ShaperChainBuilder.THREADS;
@@ -34,7 +35,7 @@ public final class ShapingExecutor {
   /** Past this many, stuck threads are no longer replaced. */
   private static final int MOST_STUCK = 64;
 
-  /** The threads that are still at a job which was given up, by the name of its chain. */
+  /** How many threads still run a job that has timed out, by the name of its chain. */
   private static final Map<String, Integer> STUCK = new HashMap<>();
 
   private static int allStuck;
@@ -55,9 +56,9 @@ public final class ShapingExecutor {
   private ShapingExecutor() {}
 
   /**
-   * Waits for the result.
+   * Runs the work on the pool and waits for the result.
    *
-   * @throws IOException with the reason, if there is none in time
+   * @throws IOException with the reason, if there is no result in time
    */
   public static <T> T await(int importance, ShaperChain chain, Callable<T> work)
       throws IOException {
@@ -72,10 +73,10 @@ public final class ShapingExecutor {
   }
 
   /**
-   * Does not block. The result comes, or fails, within the time limit.
+   * Starts the work without blocking. The result comes, or fails, within the time limit.
    *
-   * <p>For a chain that removes content, the time in which the threads do other jobs is left out of
-   * that limit, so that load alone does not fail it.
+   * <p>For a chain that removes content, time spent waiting for a thread does not count toward that
+   * limit, so that load alone does not fail it.
    */
   static <T> CompletableFuture<T> start(int importance, ShaperChain chain, Callable<T> work) {
     Job<T> job = new Job<>(importance, chain, work);
@@ -92,7 +93,7 @@ public final class ShapingExecutor {
     return job.result;
   }
 
-  /** Whether the failure is one of time or of threads, and so may not happen again. */
+  /** Whether the failure is a timeout or a lack of threads, and so may not happen again. */
   static boolean isTemporary(Throwable failure) {
     return failure instanceof TimeoutException;
   }
@@ -101,7 +102,10 @@ public final class ShapingExecutor {
     return STUCK.getOrDefault(chain, 0) >= THREADS || allStuck >= MOST_STUCK + THREADS;
   }
 
-  /** A stuck thread is replaced, so that one chain's fault does not fail the others. */
+  /**
+   * Counts a thread as stuck or as free again. A stuck one is replaced, so that one chain's fault
+   * does not fail the others.
+   */
   private static synchronized void countStuck(String chain, int change) {
     STUCK.compute(
         chain,
@@ -127,8 +131,8 @@ public final class ShapingExecutor {
     private final Callable<T> work;
 
     /**
-     * If ImageIO starts here, it must find the host's plug-ins as it would have on the host's own
-     * thread.
+     * The caller's context class loader. If ImageIO starts here, it must find the host's plug-ins
+     * as it would have on the host's own thread.
      */
     private final @Nullable ClassLoader context = Thread.currentThread().getContextClassLoader();
 

@@ -6,7 +6,10 @@ import sluice.agent.runtime.PolicyEventLog;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.model.Policy;
 
-/** What came of shaping one message with one chain in a broker. Immutable. */
+/**
+ * The result of shaping one message in a broker: what to send, and the reason for any failure.
+ * Immutable.
+ */
 final class ShapingOutcome<V extends ShapedVersion> {
   /** What to send; null for the original. */
   final @Nullable V version;

@@ -18,7 +18,10 @@ import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.parser.LoadReader;
 
-/** Writes the load that a broker's logs show, with a class for each destination. */
+/**
+ * Turns the traffic in a broker's logs into a load description for the simulator, with a class of
+ * traffic for each destination.
+ */
 public final class ObservedLoad {
   public static final String CAVEAT =
       "Logs give mean rates and sizes, of each interval's ten busiest destinations. They do not tell who took a destination's messages or how"
@@ -29,7 +32,7 @@ public final class ObservedLoad {
 
   private ObservedLoad() {}
 
-  /** Throws if the logs have no traffic of a broker's. */
+  /** Returns the load as YAML. Throws if the logs show no traffic through a broker. */
   public static String of(Run run) throws IOException {
     Map<List<?>, Row> destinations = new LinkedHashMap<>();
     for (Row row : run.totals.all(RowKind.DESTINATION)) {

@@ -5,14 +5,15 @@ import sluice.agent.simulator.result.PredictedMetric;
 import sluice.agent.simulator.result.PredictedOutcome;
 
 /**
- * The queueing model of producers and a consumer that share one message queue, guarded by a lock or
- * by Active Objects. All times are exponential, so it is simulated as a Markov chain.
+ * A queueing model of producers and a consumer that share one message queue, guarded either by a
+ * lock or by Active Objects. All times are exponential, so it is simulated as a Markov chain.
  *
- * <p>The lock goes uniformly to one of those who want it, and a message counts where it is until
- * its step ends. The delay follows from the mean number of messages, by Little's law.
+ * <p>The lock goes to one of those who want it, each with the same chance. A message counts as
+ * being where it is until its step ends. The delay follows from the mean number of messages, by
+ * Little's law.
  */
 public final class QueueDesignModel {
-  /** The means are then good to about 1% while the queues are short. */
+  /** With this many, the means are good to about 1% while the queues are short. */
   private static final int STEPS = 6_000_000;
 
   private static final int NOBODY = -1;
@@ -24,7 +25,10 @@ public final class QueueDesignModel {
   private final int queueSize;
   private final int listSize;
 
-  /** Takes the rates of a step over the network and of one in memory, and sizes in messages. */
+  /**
+   * Creates a model from the rates of a step over the network and of one in memory, and from sizes
+   * in messages.
+   */
   public QueueDesignModel(
       int producers,
       double remotePerSecond,
@@ -40,12 +44,18 @@ public final class QueueDesignModel {
     this.listSize = listSize;
   }
 
-  /** Producers and the consumer hold the lock all through their steps over the network. */
+  /**
+   * Predicts the design in which producers and the consumer hold the lock all through their steps
+   * over the network.
+   */
   public PredictedOutcome lockBased(double perProducer, long seed) {
     return new Chain(false, perProducer, seed).run("lock-based");
   }
 
-  /** The steps over the network end in activation lists, and only those in memory hold the lock. */
+  /**
+   * Predicts the design in which steps over the network end in activation lists, and only steps in
+   * memory hold the lock.
+   */
   public PredictedOutcome activeObject(double perProducer, long seed) {
     return new Chain(true, perProducer, seed).run("Active Object");
   }
@@ -57,12 +67,12 @@ public final class QueueDesignModel {
     private final int[] buffers = new int[producers];
     private final int[] lists = new int[producers];
 
-    /** Stands for the consumer among those who want the lock. */
+    /** The consumer's index among those who want the lock. */
     private final int consumer = producers;
 
     private int queued;
 
-    /** In the consumer's activation list, with the one that is being sent. */
+    /** The messages in the consumer's activation list, including the one that is being sent. */
     private int outgoing;
 
     private int holder = NOBODY;
@@ -81,7 +91,7 @@ public final class QueueDesignModel {
       double full = 0;
       for (int step = 0; step < STEPS; step++) {
         double rate = totalRate();
-        // A state's mean length stands in for a drawn one, which lowers the variance.
+        // The mean time in a state replaces a random one, which lowers the variance.
         double stay = 1 / rate;
         seconds += stay;
         inQueue += stay * queued;
@@ -117,7 +127,10 @@ public final class QueueDesignModel {
       return rate;
     }
 
-    /** Takes a point within the total rate, which picks the step that ends next. */
+    /**
+     * Makes one transition. {@code point} lies within the total rate, and picks the step that ends
+     * next.
+     */
     private void move(double point) {
       double left = point;
       for (int i = 0; i < producers; i++) {

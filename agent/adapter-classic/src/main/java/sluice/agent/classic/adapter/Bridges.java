@@ -19,7 +19,10 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
 import sluice.policy.match.IpRange;
 
-/** The network bridges of this JVM, on either end of a duplex connector. */
+/**
+ * Tracks this JVM's network bridges, on either end of a duplex connector, and recognizes their
+ * consumers and messages.
+ */
 public final class Bridges {
   private static final List<WeakReference<DemandForwardingBridgeSupport>> STARTED =
       new CopyOnWriteArrayList<>();
@@ -61,7 +64,8 @@ public final class Bridges {
 
   /**
    * Whether the message was forwarded by a broker to which this one has itself opened a bridge, and
-   * came from that broker's host or over that bridge. Of any other, this broker has only its word.
+   * came from that broker's host or over that bridge. Any other sender's claim to be a broker
+   * cannot be checked.
    */
   static boolean isFromKnownBroker(ConnectionContext context, Message message) {
     if (!isForwarded(context, message) || context.getConnection() == null) {
@@ -86,7 +90,7 @@ public final class Bridges {
         && message.getBrokerPath().length > 0;
   }
 
-  /** Whether any has been seen. */
+  /** Whether any bridge has been seen. */
   public static boolean exist() {
     return !STARTED.isEmpty();
   }

@@ -8,7 +8,10 @@ import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.metrics.JvmRole;
 
-/** Hooks that only watch: a broker's start, and its bridges. */
+/**
+ * Hooks that note the start of a broker and of its network bridges. A broker's start also loads the
+ * policy.
+ */
 public final class BrokerHooks {
   private BrokerHooks() {}
 

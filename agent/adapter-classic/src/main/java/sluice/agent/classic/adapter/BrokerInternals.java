@@ -18,8 +18,8 @@ import sluice.enforcement.DispatchTrigger;
 import sluice.enforcement.Enforcer;
 
 /**
- * What all parts of the adapter need: the enforcer, and a few members of the broker that are not
- * public. If one is missing, no gate ever holds.
+ * Gives the adapter access to the enforcer and to a few non-public members of the broker. If a
+ * member is missing, no gate ever holds a message.
  */
 public final class BrokerInternals {
   public static final Enforcer ENFORCER = AgentRuntime.get().enforcer;
@@ -40,7 +40,10 @@ public final class BrokerInternals {
     }
   }
 
-  /** The broker steps over such a message, so it needs no turn. */
+  /**
+   * Whether the message is part of a prepared transaction. The broker skips such a message, so it
+   * needs no reservation.
+   */
   public static boolean awaitsPreparedTransaction(
       AbstractSubscription subscription, MessageReference node) {
     try {
@@ -61,7 +64,10 @@ public final class BrokerInternals {
             RequiredMembers.field(DemandForwardingBridgeSupport.class, "localClientId"), bridge);
   }
 
-  /** A source that runs the broker's code with the context class loader that it expects. */
+  /**
+   * Creates a dispatch trigger that runs the broker's code with the context class loader that this
+   * code expects.
+   */
   public static DispatchTrigger dispatchTrigger(DispatchTrigger.Dispatcher work) {
     return ENFORCER.dispatchTrigger(
         () -> {

@@ -29,12 +29,13 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /**
- * Keeps the roll of subscribers, and refuses those over a cap before the broker has done anything
- * for them.
+ * Hooks that count subscribers as they come and go, and refuse one over a cap before the broker has
+ * done anything for it.
  */
 public final class CapHooks {
   /**
-   * A failover client sends its consumers again right after it reconnects, and hears of no refusal.
+   * How long after a reconnect a subscriber is never refused. A failover client sends its consumers
+   * again right after it reconnects, and would not hear of a refusal.
    */
   private static final long REPLAY_NANOS = SECONDS.toNanos(5);
 
@@ -44,12 +45,15 @@ public final class CapHooks {
 
   private static final int MOST_REDIRECTED = 200;
 
-  /** The latest requests that were sent elsewhere. One that comes back is refused. */
+  /** The consumers most recently redirected to another broker. One that comes back is refused. */
   private static final ConcurrentLinkedQueue<ConsumerId> REDIRECTED = new ConcurrentLinkedQueue<>();
 
   private CapHooks() {}
 
-  /** A connection whose subscriber is over a cap, and what it is told if it stays. */
+  /**
+   * A connection whose subscriber is over a cap, and the error that it gets if it is not
+   * redirected.
+   */
   public static final class Refused {
     public final ConnectionContext context;
     public final Exception answer;
@@ -98,7 +102,10 @@ public final class CapHooks {
     }
   }
 
-  /** Left unanswered, the client repeats its request at the other broker. */
+  /**
+   * Tries to send the subscriber to another broker. Its request is then left unanswered, so the
+   * client repeats it there.
+   */
   private static void redirect(ConnectionContext context, ConsumerInfo info, Exception answer) {
     if (!REDIRECTED.remove(info.getConsumerId())
         && info.isResponseRequired()
@@ -118,7 +125,7 @@ public final class CapHooks {
     }
   }
 
-  /** False if it needs no seat, or has one. */
+  /** Takes a slot under the caps for the subscriber. False if it needs none, or has one. */
   private static boolean seat(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws CapExceededException {
@@ -173,8 +180,8 @@ public final class CapHooks {
   }
 
   /**
-   * The client makes a JMSException of it. A stack trace would go along, and add kilobytes to a
-   * full link.
+   * The refusal as it is sent to the client, which makes a JMSException of it. It has no stack
+   * trace, since that would add kilobytes to a full link.
    */
   private static Exception forTheClient(CapExceededException refusal) {
     Exception bare = new IllegalStateException(refusal.getMessage());

@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 import sluice.policy.match.IpRange;
 
-/** Describes a connection to the policy. Takes none of the broker's locks. */
+/**
+ * Builds the identity that policies match a client by: its user, roles, client id, host and port.
+ * Takes none of the broker's locks.
+ */
 public final class ClientIdentities {
   private ClientIdentities() {}
 
@@ -52,7 +55,7 @@ public final class ClientIdentities {
     URI connector = connectorOf(context);
     String remote =
         context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
-    // The pipe of a bridge is the one to the other broker.
+    // For a bridge, the address that counts is the other broker's.
     DemandForwardingBridgeSupport bridge = Bridges.of(context);
     if (bridge != null) {
       client.bridge(BrokerInternals.configurationOf(bridge).getName());
@@ -66,7 +69,10 @@ public final class ClientIdentities {
     return Bridges.owns(context, consumer);
   }
 
-  /** The connector as configured. Asking its server instead would bind a stopped one again. */
+  /**
+   * The configured URI of the connection's connector. Asking the connector's server instead would
+   * bind a stopped one again.
+   */
   public static @Nullable URI connectorOf(ConnectionContext context) {
     return context.getConnector() instanceof TransportConnector
         ? ((TransportConnector) context.getConnector()).getUri()

@@ -38,7 +38,7 @@ final class DestinationConfiguration {
   private static final List<DestinationConfiguration> ALL = new CopyOnWriteArrayList<>();
 
   static {
-    // After an attach, their starts were missed.
+    // An attach misses the start of the brokers that already run.
     new ArrayList<>(BrokerRegistry.getInstance().getBrokers().values())
         .forEach(DestinationConfiguration::add);
   }
@@ -66,7 +66,10 @@ final class DestinationConfiguration {
     ALL.add(new DestinationConfiguration(broker));
   }
 
-  /** The broker's own flag is set with the first dead letter, and is gone after a restart. */
+  /**
+   * Whether the destination is a dead-letter queue. The broker's own flag is not enough: it is set
+   * with the first dead letter, and is gone after a restart.
+   */
   static boolean holdsDeadLetters(ActiveMQDestination name) {
     return name.isDLQ()
         || name.getPhysicalName().startsWith("ActiveMQ.DLQ")
@@ -75,7 +78,10 @@ final class DestinationConfiguration {
                 destinationConfiguration -> destinationConfiguration.sendsDeadLettersTo(name));
   }
 
-  /** Whether a virtual topic or a composite destination passes messages on that way. */
+  /**
+   * Whether a virtual topic or a composite destination forwards messages from the one destination
+   * to the other.
+   */
   static boolean forwards(ActiveMQDestination from, ActiveMQDestination to) {
     return virtualDestinations()
         .anyMatch(each -> matches(each.getVirtualDestination(), from) && feeds(each, to));

@@ -7,23 +7,29 @@ import org.apache.activemq.util.MarshallingSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one property from the bytes in which they arrived. The broker's own way decodes them all
- * into a map, which then stays with the message for as long as that waits.
+ * Reads one property from a message's encoded properties, without decoding the rest. The broker
+ * would decode them all into a map, which then stays with the message for as long as that waits.
  */
 final class EncodedProperties {
-  /** For what only the broker can decode: lists, maps, text beyond ASCII, and damage. */
+  /**
+   * The result for what only the broker can decode: lists, maps, text beyond ASCII, and damaged
+   * data.
+   */
   static final Object UNUSUAL = new Object();
 
   private static final int ABSENT = -1;
 
-  /** Text seen lately, so that a repeated value makes no new string. Any thread may overwrite. */
+  /**
+   * A cache of recent strings, so that a repeated value makes no new string. Any thread may
+   * overwrite a slot.
+   */
   private static final @Nullable String[] RECENT = new String[256];
 
   private static final int LONGEST_RECENT = 64;
 
   private EncodedProperties() {}
 
-  /** Null if there is no such property. */
+  /** The property's value, or {@link #UNUSUAL}; null if there is no such property. */
   static @Nullable Object read(ByteSequence encoded, String name) {
     byte[] bytes = encoded.getData();
     int end = encoded.getOffset() + encoded.getLength();
@@ -38,7 +44,7 @@ final class EncodedProperties {
       if (next == ABSENT) {
         return UNUSUAL;
       }
-      found = spells(bytes, at, name) ? value : found; // In the broker's map the last one stays.
+      found = spells(bytes, at, name) ? value : found; // Of two with the same name, the broker keeps the last.
       at = next;
     }
     return found == ABSENT ? null : value(bytes, found);
@@ -127,7 +133,7 @@ final class EncodedProperties {
     return text;
   }
 
-  /** Whether the text that begins there, with its length, is this one of ASCII. */
+  /** Whether the length-prefixed text at that offset equals the given ASCII text. */
   private static boolean spells(byte[] bytes, int at, String text) {
     if (length(bytes, at) != text.length()) {
       return false;
@@ -153,7 +159,7 @@ final class EncodedProperties {
     return (int) number(bytes, at, Short.BYTES);
   }
 
-  /** Unsigned, unless it has eight bytes. */
+  /** Reads a big-endian number. It is unsigned, unless it has eight bytes. */
   private static long number(byte[] bytes, int at, int size) {
     long number = 0;
     for (int i = 0; i < size; i++) {

@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 
-/** The policy's view of a message. Reusable, so that asking allocates nothing. */
+/**
+ * Exposes a broker message's headers and properties to the policy. Reusable, so that reading them
+ * allocates nothing.
+ */
 public class MessageFields implements MessageView {
   private static final int SEQUENCE_BITS = 20;
 
@@ -25,7 +28,10 @@ public class MessageFields implements MessageView {
     return MessageOrigin.codeOf(message());
   }
 
-  /** Rises with the time of arrival, and survives a stay on disk. */
+  /**
+   * A number that rises with a message's time of arrival, and is the same after the message was on
+   * disk.
+   */
   public static long stampOf(long inMillis, long sequence) {
     return inMillis << SEQUENCE_BITS | (sequence & ((1 << SEQUENCE_BITS) - 1));
   }
@@ -94,14 +100,14 @@ public class MessageFields implements MessageView {
   }
 
   private static @Nullable Object property(Message source, String name) {
-    // The broker lets go of the bytes when it changes a property.
+    // The broker discards the encoded bytes when it changes a property.
     ByteSequence encoded = source.getMarshalledProperties();
     Object value =
         encoded == null ? EncodedProperties.UNUSUAL : EncodedProperties.read(encoded, name);
     try {
       return value != EncodedProperties.UNUSUAL ? value : source.getProperty(name);
     } catch (IOException unreadable) {
-      return null; // The broker has its own way with a corrupt message.
+      return null; // A corrupt message is left to the broker to handle.
     }
   }
 

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 
 /**
- * Where a message is, and where it was sent; they differ behind a virtual destination. Immutable.
+ * The destination that a message is in, and the one that it was sent to; they differ behind a
+ * virtual destination. Immutable.
  */
 public final class MessageLocation {
   public final Address address;
@@ -18,7 +19,7 @@ public final class MessageLocation {
   /** The message's own destination header. */
   private final ActiveMQDestination named;
 
-  /** Where the message says that it was before, whether or not that counts. */
+  /** The original destination that the message names, whether or not it is trusted. */
   private final ActiveMQDestination previous;
 
   public MessageLocation(ActiveMQDestination name) {
@@ -31,8 +32,8 @@ public final class MessageLocation {
     this.named = named;
     this.previous = previous;
     advisory = AdvisorySupport.isAdvisoryTopic(here);
-    // A dead letter, or a message that an operator moved, has left its first destination behind.
-    // One that is put back into a virtual topic's queue is that topic's again.
+    // A dead letter, or a message that an operator moved, no longer belongs to its first
+    // destination. One that is put back into a virtual topic's queue belongs to that topic again.
     ActiveMQDestination origin =
         previous.equals(named)
             ? named
@@ -47,7 +48,7 @@ public final class MessageLocation {
     }
   }
 
-  /** Those of a message in the given region: this object again if they are the same. */
+  /** The location of a message in the given destination; this object again if it is the same. */
   public MessageLocation orThoseOf(Message message, ActiveMQDestination region) {
     ActiveMQDestination header = singleOr(message.getDestination(), region);
     // A topic cursor stamps what it reads back from disk with the region of its newest message.

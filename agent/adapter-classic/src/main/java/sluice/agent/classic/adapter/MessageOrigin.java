@@ -6,30 +6,34 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 
 /**
- * What a message keeps from its publication: a code for what its producer earned it, and which of
- * its headers are only that producer's word. It is in the header {@code arrival}, which is stored
- * but which neither the broker nor JMS uses.
+ * Records in a message what is known only when it is sent: a code for the importance that its
+ * producer gives it, and which of its headers are only that producer's claim.
+ *
+ * <p>The record is in the header {@code arrival}, which is stored but which neither the broker nor
+ * JMS uses.
  */
 public final class MessageOrigin {
   private static final long IN_USE = 0x534c_5549_4345_0000L;
   private static final int NOTE_BITS = 0xffff;
   private static final int CODE_BITS = 0x3f;
 
-  /** It came to an advisory topic over a connection, and so is not the broker's own. */
+  /**
+   * Set if the message came to an advisory topic over a connection, and so is not the broker's own.
+   */
   private static final int IMITATION = 0x40;
 
   /**
-   * If it came with an original destination, a tag of where it was sent. The broker replaces both
-   * when it forwards the message.
+   * If the message came with an original destination, a hash of the destination that it was sent
+   * to. The broker replaces both destinations when it forwards the message.
    */
   private static final int TAG_BITS = 0xff80;
 
   private MessageOrigin() {}
 
   /**
-   * Replaces what the sender put there. Any connection can call itself a broker, so one that does
-   * is believed only about the original destination, which {@link DestinationConfiguration} must
-   * also confirm.
+   * Writes the record, in place of whatever the sender put in that header. Any connection can call
+   * itself a broker, so one that does is believed only about the original destination, which
+   * {@link DestinationConfiguration} must also confirm.
    */
   public static void note(Message message, ConnectionContext sender, int code) {
     int claims = claims(message);

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 
 /**
- * Who the recent producers are. A message keeps its producer's id even on disk, so this is all that
- * an importance given at publication needs, with no memory per message.
+ * Maps the ids of recent producers to their clients. A message keeps its producer's id even on
+ * disk, so an importance that depends on the producer needs no memory per message.
  */
 public final class RecentProducers {
   private static final int GENERATION = 20_000;
@@ -21,8 +21,8 @@ public final class RecentProducers {
   private RecentProducers() {}
 
   /**
-   * Clients choose their ids. One that two have used counts as unknown, so each message goes by
-   * what is stored with it.
+   * Records the producer's client. Clients choose their ids, so one that two clients have used
+   * counts as unknown; each of its messages then goes by the code that is stored with it.
    */
   public static void note(ProducerId producer, Client client) {
     Map<ProducerId, Client> current = recent;

@@ -12,9 +12,9 @@ import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's size in a consumer's protocol, without encoding it. The broker's own {@code
- * getSize()} measures memory, and adds a kilobyte. The overheads are measured, and a test holds
- * them to it.
+ * Estimates a message's size in each wire protocol, without encoding it. The broker's own
+ * {@code getSize()} measures memory, and adds a kilobyte. The overheads are measured, and a test
+ * checks them.
  */
 public enum WireSize {
   OPENWIRE(86),
@@ -43,7 +43,7 @@ public enum WireSize {
         .orElse(OPENWIRE);
   }
 
-  /** As it came from its producer. */
+  /** The size in which the message came from its producer. */
   public long ofSent(Message message) {
     return of(message) - (this == OPENWIRE ? OPENWIRE_DISPATCH_BYTES : 0);
   }

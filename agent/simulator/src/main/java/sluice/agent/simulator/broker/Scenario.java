@@ -16,12 +16,21 @@ import sluice.policy.model.Rate;
 import sluice.policy.model.TrafficDescription;
 import sluice.policy.text.Printable;
 
-/** A policy file, a load, and the lines that carry it. */
+/**
+ * The input of a simulation: a policy file, the traffic, and the rates of the network links that
+ * carry it.
+ */
 public final class Scenario {
-  /** Names the line that all consumers share, as a link's name does that link's. */
+  /**
+   * The name of the link that all consumers share. Any other has the name of a link in the policy
+   * file.
+   */
   public static final String WHOLE = "";
 
-  /** A queue may ask each consumer in vain, and so many asks are the work of one delivery. */
+  /**
+   * A queue may offer a message to each consumer in vain. This many offers cost as much as one
+   * delivery.
+   */
   private static final double ASKS_A_DELIVERY = 40;
 
   private static final int FEW_MESSAGES = 20;
@@ -31,17 +40,17 @@ public final class Scenario {
   final String node;
   final Set<String> holding;
 
-  /** In bytes a second. */
+  /** Each link's real rate in bytes a second, by name. */
   final Map<String, Double> lines;
 
   private final PolicySnapshot file;
 
   /**
-   * Takes what the file only observes as enforced.
+   * Creates a scenario in which the policies that the file only observes are enforced too.
    *
    * @param holding the conditions that hold throughout
-   * @param lines what really carries the traffic, where that is not the rate in the file
-   * @throws IllegalArgumentException if the file leaves a rate to be found that is not given
+   * @param lines the real rates of links, where they differ from those in the file
+   * @throws IllegalArgumentException if a rate is automatic in the file and is not given here
    */
   public Scenario(
       PolicySnapshot file,
@@ -59,7 +68,10 @@ public final class Scenario {
     policy.links.forEach(link -> assumeLine(link.name, link.dispatch));
   }
 
-  /** The messages a second that consumers are to get, all together, as a measure of the work. */
+  /**
+   * The messages a second that all consumers together are to get, as a measure of the simulation's
+   * work.
+   */
   public double deliveriesPerSecond() {
     return classes.stream()
         .mapToDouble(
@@ -68,7 +80,10 @@ public final class Scenario {
         .sum();
   }
 
-  /** One outcome for each class, with every rate multiplied by the load. */
+  /**
+   * Simulates the scenario with every rate of messages multiplied by {@code load}. Returns one
+   * outcome for each class of traffic.
+   */
   public List<PredictedOutcome> run(double load, long nanos, long seed) {
     return new Simulation(this, load, seed).run(nanos);
   }

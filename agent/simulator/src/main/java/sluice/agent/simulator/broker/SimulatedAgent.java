@@ -12,7 +12,10 @@ import sluice.enforcement.Enforcer;
 import sluice.policy.model.Condition;
 import sluice.policy.model.PolicySnapshot;
 
-/** The agent's real enforcer, control loops and conditions, with their threads on a clockwork. */
+/**
+ * Runs the agent's real enforcer, control loops and conditions on a simulated clock instead of on
+ * threads.
+ */
 final class SimulatedAgent {
   /** From a grant until a wake thread is in the broker's dispatch. */
   private static final long WAKE_NANOS = MICROSECONDS.toNanos(100);
@@ -55,7 +58,9 @@ final class SimulatedAgent {
     return condition.metric != null && condition.metric.kind.isOfDemand();
   }
 
-  /** Sweeps share one thread. */
+  /**
+   * Schedules a drop scan. The scans share one simulated thread, so each waits for the one before.
+   */
   void sweepSoon(Runnable sweep) {
     clock.after(
         Math.max(WAKE_NANOS, sweepsBusyUntilNanos - clock.nowNanos()),

@@ -26,7 +26,10 @@ final class SimulatedClock {
     nowNanos = endNanos;
   }
 
-  /** Stands in for a thread that does a step, then sleeps as long as that says or until woken. */
+  /**
+   * Simulates a thread that does a step, then sleeps for the time that the step returns or until it
+   * is woken.
+   */
   final class Sleeper {
     private final LongSupplier step;
     private long wakesAtNanos = Long.MAX_VALUE;

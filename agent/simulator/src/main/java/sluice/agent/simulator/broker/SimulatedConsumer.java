@@ -8,7 +8,10 @@ import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 
-/** A listener behind its gate and its wires, which acknowledges each message after its work. */
+/**
+ * A simulated message listener, which receives through a real gate and over simulated links. It
+ * acknowledges each message after working on it.
+ */
 final class SimulatedConsumer {
   private static final int PREFETCH = 1000;
   private static final long ONE_WAY_NANOS = MICROSECONDS.toNanos(100);
@@ -30,7 +33,7 @@ final class SimulatedConsumer {
             client, Operation.SUBSCRIBE, queue.trigger, window, () -> false, queue.supply);
   }
 
-  /** Whether the message went. */
+  /** Offers the message to this consumer, and returns whether it was dispatched. */
   boolean take(SimulatedQueueEntry entry) {
     entry.inFlight = inFlight;
     if (inFlight == PREFETCH || !gate.admit(queue.address, entry)) {

@@ -1,6 +1,6 @@
 package sluice.agent.simulator.broker;
 
-/** A line that carries one message after another, and buffers any amount. */
+/** A simulated network link, which carries one message after another and buffers any amount. */
 final class SimulatedLink {
   /** Longer than any run, and far from overflow. */
   private static final double FOR_EVER_NANOS = 1e17;

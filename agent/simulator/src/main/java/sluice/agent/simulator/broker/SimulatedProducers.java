@@ -11,7 +11,10 @@ import sluice.enforcement.ProducerGate;
 import sluice.policy.match.Client;
 import sluice.policy.model.TrafficDescription;
 
-/** The producers of one class. Messages fall due on their timetable, whatever is held back. */
+/**
+ * The simulated producers of one class of traffic. Messages fall due on schedule, even while their
+ * producer is held back.
+ */
 final class SimulatedProducers {
 
   private final SimulatedAgent agent;

@@ -18,7 +18,7 @@ import sluice.enforcement.order.RankAssigner;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** A queue or one subscription, which offers its head to its consumers in turn. */
+/** A simulated queue or subscription, which offers its first message to its consumers in turn. */
 final class SimulatedQueue implements DropController.Sweeper {
   final SimulatedAgent agent;
   final Address address;
@@ -33,7 +33,10 @@ final class SimulatedQueue implements DropController.Sweeper {
   private int nextConsumer;
   private long stamps;
 
-  /** Takes its only consumer, or {@link Client#UNKNOWN} if several may share it. */
+  /**
+   * Creates a queue whose {@code owner} is its only consumer, or {@link Client#UNKNOWN} if several
+   * may share it.
+   */
   SimulatedQueue(SimulatedAgent agent, Address address, Client owner) {
     this.agent = agent;
     this.address = address;

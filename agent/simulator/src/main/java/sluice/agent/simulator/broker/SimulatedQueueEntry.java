@@ -10,12 +10,12 @@ import sluice.enforcement.order.Rank;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** A message in one backlog, as the gates and the sweeps see it. */
+/** A simulated message in one queue or subscription, as the gates and the drop scans see it. */
 final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {
   final SimulatedMessage message;
   Rank rank;
 
-  /** Those of the consumer that it is being offered to. */
+  /** The unacknowledged messages of the consumer that this one is being offered to. */
   int inFlight;
 
   private final SimulatedQueue queue;

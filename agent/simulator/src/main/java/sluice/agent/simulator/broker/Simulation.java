@@ -15,9 +15,9 @@ import sluice.policy.model.Link;
 import sluice.policy.model.TrafficDescription;
 import sluice.policy.resolve.PolicyResolver;
 
-/** One run of a scenario, on a broker reduced to its backlogs. */
+/** One run of the simulator at one load. The broker is reduced to its queues and subscriptions. */
 final class Simulation {
-  /** Of a run. The first is the warm-up. */
+  /** How many equal parts a run has. The first is the warm-up. */
   static final int PARTS = 5;
 
   private final Scenario scenario;
@@ -56,7 +56,10 @@ final class Simulation {
         .collect(toList());
   }
 
-  /** A queue has one backlog, and a topic one for each subscriber. */
+  /**
+   * Adds a consumer and returns its backlog. A queue has one backlog, and a topic one for each
+   * subscriber.
+   */
   private SimulatedQueue subscribe(TrafficDescription traffic, Client client) {
     Client owner = traffic.address.isQueue() ? Client.UNKNOWN : client;
     SimulatedQueue queue =

@@ -5,11 +5,15 @@ import sluice.agent.simulator.result.PredictedMetric;
 import sluice.agent.simulator.result.PredictedOutcome;
 import sluice.policy.model.TrafficDescription;
 
-/** Counts what becomes of one class. A topic's figures are those of its mean subscriber. */
+/**
+ * Measures the throughput, delay, backlog and loss of one class of simulated traffic. A topic's
+ * figures are the mean over its subscribers.
+ */
 final class TrafficStatistics {
   /**
-   * A backlog that ends fewer messages longer has only wavered. So has one that is longer by less
-   * of what came, unless its low point rose with each fifth of the run.
+   * A backlog that has grown by fewer messages than this does not count as growing. Nor does one
+   * that has grown by less than {@link #LEAST_GROWTH_SHARE} of the offered messages, unless its low
+   * point rose with each fifth of the run.
    */
   private static final int LEAST_GROWTH = 5;
 
@@ -55,7 +59,7 @@ final class TrafficStatistics {
     change(-1);
   }
 
-  /** Follows each part of the run after the warm-up. */
+  /** Called at the end of each part of the run after the warm-up. */
   void endPart() {
     keptRising &= lowest > lowestBefore;
     lowestBefore = lowest;
@@ -78,7 +82,7 @@ final class TrafficStatistics {
     return (double) delayNanos.getTotalCount() * (double) traffic.wireBytes;
   }
 
-  /** Takes the bytes of all classes. */
+  /** The figures of the run. {@code allBytes} is what all classes together delivered. */
   PredictedOutcome outcome(double allBytes) {
     change(0);
     double seconds = (double) (clock.nowNanos() - begunNanos) / 1e9;

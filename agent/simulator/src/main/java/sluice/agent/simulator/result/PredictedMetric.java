@@ -4,7 +4,10 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.text.NumberFormats;
 
-/** What is predicted. The keys name members of the JSON output. */
+/**
+ * A quantity that the simulator predicts, with its heading and unit. The keys name members of the
+ * JSON output.
+ */
 public enum PredictedMetric {
   OFFERED("offered", Unit.PER_SECOND, null),
   THROUGHPUT("delivered", Unit.PER_SECOND, "Delivered a second"),
@@ -18,7 +21,7 @@ public enum PredictedMetric {
   GROWTH("grows by", Unit.PER_SECOND, null),
   LOSS("loss", Unit.SHARE, "Loss");
 
-  /** How a figure is worded. */
+  /** How a figure is formatted. */
   public enum Unit {
     PER_SECOND,
     BYTES_PER_SECOND,

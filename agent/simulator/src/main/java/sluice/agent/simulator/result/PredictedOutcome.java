@@ -6,7 +6,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What becomes of one class, or one design, at one load. */
+/** The predicted figures for one class of traffic, or one queue design, at one load. */
 public final class PredictedOutcome {
   private static final MathContext KEPT = new MathContext(6);
 
@@ -19,7 +19,10 @@ public final class PredictedOutcome {
     this.name = name;
   }
 
-  /** Leaves out what is no number, such as the delay of a class of which nothing arrives. */
+  /**
+   * Adds a figure unless it is infinite or NaN, as is the delay of a class of which nothing
+   * arrives.
+   */
   public PredictedOutcome put(PredictedMetric metric, double value) {
     if (Double.isFinite(value)) {
       figures.put(metric, BigDecimal.valueOf(value).round(KEPT).doubleValue());

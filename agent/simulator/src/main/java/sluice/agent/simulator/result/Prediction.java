@@ -12,23 +12,23 @@ import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 import sluice.policy.text.Printable;
 
-/** The outcomes of a sweep of loads, as a table, as JSON or as a page with plots. */
+/** The simulator's results for a range of loads, as a table, as JSON or as a page with plots. */
 public final class Prediction {
   private static final String[] SCRIPTS = {"format.js", "plot.js", "tables.js", "plan.js"};
 
   public final List<PredictedOutcome> outcomes = new ArrayList<>();
 
-  /** What it assumed or left out, in sentences. */
+  /** What the simulation assumed or left out, in sentences. */
   public final List<String> notes = new ArrayList<>();
 
   private final String subject;
   private final String loadUnit;
 
   /**
-   * Starts empty.
+   * Creates an empty prediction.
    *
-   * @param subject what each outcome is of
-   * @param loadUnit what follows the figure of a load
+   * @param subject the heading of the column that names each outcome, such as "class"
+   * @param loadUnit the text that follows the figure of a load
    */
   public Prediction(String subject, String loadUnit) {
     this.subject = subject;

@@ -10,9 +10,9 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
 
 /**
- * The gate of a network bridge that consumes from a queue. A far broker that checks for duplicates
- * drops a message that a later one of its producer has overtaken, so order is checked before any
- * limit. Called under the queue's dispatch lock.
+ * Decides whether a network bridge may take a message from a queue now. A far broker that checks
+ * for duplicates drops a message that a later one of its producer has overtaken, so order is
+ * checked before any limit. Called under the queue's dispatch lock.
  */
 final class BridgeGate {
   private static final long RETRY_MILLIS = 25;
@@ -62,7 +62,10 @@ final class BridgeGate {
     }
   }
 
-  /** Whether the limits, and the share of the queue's local consumers, let it go now. */
+  /**
+   * Whether the limits, and the share kept for the queue's local consumers, let the bridge take the
+   * message now.
+   */
   static boolean admits(AbstractSubscription bridge, MessageReference node, Queue queue) {
     GatedConsumer gated = GatedConsumer.toAsk(bridge);
     if (gated == null) {
@@ -114,7 +117,10 @@ final class BridgeGate {
     return false;
   }
 
-  /** Without {@code conduitSubscriptions} a bridge has a subscription for each far consumer. */
+  /**
+   * Whether any subscription of the bridge would take the message. Without
+   * {@code conduitSubscriptions} a bridge has one for each far consumer.
+   */
   private static boolean crosses(
       QueueDispatchSelector selector, Subscription bridge, MessageReference node, Queue queue) {
     return takes(selector, bridge, node, queue)

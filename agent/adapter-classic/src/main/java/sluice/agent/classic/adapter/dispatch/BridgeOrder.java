@@ -35,7 +35,10 @@ public final class BridgeOrder {
   private static final int MOST_PRODUCERS = 10_000;
   private static final long SWEEP_NANOS = SECONDS.toNanos(1);
 
-  /** Only those that are not bound to one destination, while there is a bridge. */
+  /**
+   * The unsent messages of each producer that is not bound to one destination. Filled only once
+   * there is a bridge.
+   */
   private static final Map<ProducerId, UnsentMessages> PRODUCERS = new ConcurrentHashMap<>();
 
   private static volatile long sweptNanos = System.nanoTime();
@@ -108,7 +111,7 @@ public final class BridgeOrder {
     }
   }
 
-  /** A queue's only bridge does not select the message, so nothing need wait for it. */
+  /** Notes that a queue's only bridge does not select the message, so nothing need wait for it. */
   static void declined(Queue queue, MessageReference node) {
     UnsentMessages unsent = unsentOf(node);
     BridgedSource source = unsent == null ? null : BridgedSource.find(queue);

@@ -12,10 +12,11 @@ import sluice.enforcement.DispatchTrigger;
 /**
  * Keeps a bridge from taking the messages that a queue's local consumers would have prefetched.
  *
- * <p>The stock broker deals messages out in turn, into each consumer's prefetch buffer. A window
- * leaves a local consumer's part in the queue, where a bridge, which has no window, would take it
- * all to the far broker. So that many messages stay for the local consumer; it still takes the most
- * important first. The queue's dispatch lock guards it.
+ * <p>The stock broker deals messages out in turn, into each consumer's prefetch buffer. Sluice's
+ * in-flight window leaves a local consumer's part in the queue, where a bridge, which has no
+ * window, would take it all to the far broker. So as many messages as that part has are kept for
+ * the local consumer, which still takes the most important first. The queue's dispatch lock guards
+ * it.
  */
 final class BridgeShare {
   private final DispatchTrigger queue;
@@ -29,13 +30,13 @@ final class BridgeShare {
     this.queue = queue;
   }
 
-  /** What one local consumer is owed. */
+  /** How many messages are kept for one local consumer. */
   static final class Part {
     private boolean hasWindow;
     private double messages;
   }
 
-  /** Takes the outcome of offering the consumer a message that it selects. */
+  /** Records the outcome of offering the consumer a message that it selects. */
   void asked(Part part, boolean admitted, boolean windowIsFull) {
     if (admitted) {
       part.messages = Math.max(0, part.messages - 1);
@@ -51,7 +52,7 @@ final class BridgeShare {
     return inUse;
   }
 
-  /** The consumer is held, or selects other messages, so nothing is kept for it. */
+  /** Stops keeping messages for a consumer that is held, or that selects other messages. */
   void leaves(Part part) {
     if (part.hasWindow) {
       part.hasWindow = false;
@@ -80,7 +81,7 @@ final class BridgeShare {
     return spare;
   }
 
-  /** A bridge took a message, so each local consumer's turn comes closer. */
+  /** Notes that a bridge took a message, which adds to what is kept for each local consumer. */
   void tookOne(Queue live) {
     List<Subscription> consumers = live.getConsumers();
     long bridges = consumers.stream().filter(each -> Bridges.owns(each) && !each.isFull()).count();
@@ -97,7 +98,7 @@ final class BridgeShare {
     return consumer.getConsumerInfo().getPriority();
   }
 
-  /** Null unless its window has been full. */
+  /** The consumer's part; null unless its window has been full. */
   private static @Nullable Part partOf(Queue live, Subscription consumer) {
     GatedConsumer gated =
         consumer instanceof AbstractSubscription

@@ -17,12 +17,14 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.SideTable;
 
 /**
- * A queue that a bridge consumes from, or a bridge's topic subscription, as {@link BridgeOrder}
- * sees it. It is asked under the lock of another destination, so it takes none of the broker's
- * locks.
+ * A queue or topic subscription that feeds a network bridge, as far as keeping a producer's order
+ * needs it. {@link BridgeOrder} calls it under the lock of another destination, so it takes none of
+ * the broker's locks.
  */
 final class BridgedSource {
-  /** A waiting message renews its request more often than this. */
+  /**
+   * How long a request to send lasts. A waiting message renews its request more often than this.
+   */
   private static final long REQUEST_NANOS = SECONDS.toNanos(1);
 
   private static final SideTable<Object, BridgedSource> ALL = new SideTable<>();
@@ -86,7 +88,7 @@ final class BridgedSource {
     return !consumer.getDestinations().isEmpty() && BrokerInternals.isOnline(consumer);
   }
 
-  /** Asks it to send at once all that arrived no later than the message. */
+  /** Asks this queue or subscription to send at once all that arrived no later than the message. */
   void request(Message later, AbstractSubscription consumer) {
     long now = System.nanoTime();
     boolean lapsed = now - requestedNanos > REQUEST_NANOS;
@@ -117,7 +119,7 @@ final class BridgedSource {
     return progressNanos;
   }
 
-  /** False if that is not known. */
+  /** Whether no message waits here; false if that is not known. */
   boolean isEmpty() {
     Object live = owner.get();
     return live == null || (live instanceof Queue && PacedQueue.of((Queue) live).backlog(1) <= 0);

@@ -10,7 +10,7 @@ import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
-/** Hooks that watch a consumer come, acknowledge and go. */
+/** Hooks that note when a consumer subscribes, acknowledges and closes. */
 public final class ConsumerHooks {
   private ConsumerHooks() {}
 
@@ -33,7 +33,10 @@ public final class ConsumerHooks {
     }
   }
 
-  /** The broker tries to dispatch again by itself, once it has dealt with the acknowledgement. */
+  /**
+   * Frees room in the consumer's window. No wake is needed, since the broker dispatches again once
+   * it has dealt with the acknowledgement.
+   */
   public static void acknowledging(
       AbstractSubscription subscription, ConnectionContext context, MessageAck ack) {
     try {

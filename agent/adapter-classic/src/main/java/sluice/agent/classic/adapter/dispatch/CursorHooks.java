@@ -15,13 +15,17 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
 /**
- * The gate of consumers that have a cursor of their own: topic and durable subscribers, and
- * browsers. A refused message stays in that cursor. Called under the subscription's pending lock.
+ * Hooks that hold messages back from consumers with a cursor of their own: topic and durable
+ * subscribers, and browsers. A refused message stays in that cursor. Called under the
+ * subscription's pending lock.
  */
 public final class CursorHooks {
   private CursorHooks() {}
 
-  /** A new topic message skips the cursor if that is empty; now it must be admitted as well. */
+  /**
+   * Whether a new topic message may skip the cursor. The broker asks only that the cursor is empty;
+   * the gate must admit the message as well.
+   */
   public static boolean isEmptyAndAdmits(
       PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
     return cursor.isEmpty()
@@ -29,8 +33,9 @@ public final class CursorHooks {
   }
 
   /**
-   * The broker tries again whenever its memory use falls. Looking at a held message on disk makes
-   * it rise and fall, which would go on without end.
+   * Skips the broker's retry for a subscriber that is held. The broker tries again whenever its
+   * memory use falls, and looking at a held message on disk makes that rise and fall, which would
+   * go on without end.
    */
   public static void dispatchUnlessHeld(
       DurableTopicSubscription subscription, DurableTopicSubscription self) throws IOException {
@@ -63,7 +68,10 @@ public final class CursorHooks {
     return null;
   }
 
-  /** The producer would wait for memory that only the sending of this very message can free. */
+  /**
+   * Lets a refused message go, and charges it, if the cursor is full. The producer would otherwise
+   * wait for memory that only the sending of this very message can free.
+   */
   private static boolean goesForWantOfRoom(
       PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
     if (!cursor.isFull()) {

@@ -4,11 +4,14 @@ import java.util.function.LongConsumer;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.jspecify.annotations.Nullable;
 
-/** What a fleet does at a consumer's gate. Any thread may call. */
+/** Lets a fleet pause, resume and time the dispatch to one consumer. Any thread may call. */
 public final class DispatchControl {
   private DispatchControl() {}
 
-  /** Takes what hears the hash of each message's id, or null. It must not hold the subscription. */
+  /**
+   * Sets the listener that gets the hash of each dispatched message's id; null removes it. The
+   * listener must not refer to the subscription.
+   */
   public static void time(AbstractSubscription subscription, @Nullable LongConsumer timer) {
     GatedConsumer gated = GatedConsumer.find(subscription);
     if (gated != null) {
@@ -16,7 +19,7 @@ public final class DispatchControl {
     }
   }
 
-  /** Its messages stay in the broker until {@link #resume}. */
+  /** Keeps the consumer's messages in the broker until {@link #resume}. */
   public static void pause(AbstractSubscription subscription) {
     GatedConsumer gated = GatedConsumer.toAsk(subscription);
     if (gated != null) {

@@ -29,7 +29,10 @@ import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 
-/** What Sluice keeps for one consumer: who it is, its lanes, and when it was last held. */
+/**
+ * Sluice's state for one consumer: its identity, its gates, its in-flight window and when it was
+ * last held.
+ */
 final class GatedConsumer {
 
   private static final int MIN_SWEEP_SIZE = 256;
@@ -48,14 +51,14 @@ final class GatedConsumer {
   /** Set while its client or bridge is about to move, so that nothing is in flight then. */
   volatile boolean paused;
 
-  /** Hears the hash of each message's id as it passes the gate, for a fleet. */
+  /** Gets the hash of each message's id as it passes the gate, so that a fleet can time it. */
   volatile @Nullable LongConsumer timer;
 
   final InFlightWindow window = new InFlightWindow();
 
   /**
-   * The versions of the messages that have passed the gate, until the broker sends them. Under this
-   * object's lock, which is innermost.
+   * The shaped versions of the messages that have passed the gate, until the broker sends them.
+   * Under this object's lock, which is innermost.
    */
   private @Nullable Map<Message, ShapedMessage> versions;
 
@@ -70,7 +73,10 @@ final class GatedConsumer {
   private final WireSize wire;
   private final SubscriptionWaker waker;
 
-  /** Each queue is a line of its own, and so are a durable subscription's stored topics. */
+  /**
+   * A gate for each queue, and for each topic with stored messages of a durable subscription, since
+   * their messages wait apart.
+   */
   private final Map<ActiveMQDestination, SubscriptionGate> separateLanes =
       new ConcurrentHashMap<>(2);
 
@@ -90,15 +96,15 @@ final class GatedConsumer {
     DetectedProviders.brokerSeen(BrokerInternals.brokerOf(subscription), BrokerInternals.class);
   }
 
-  /** The state of a consumer that Sluice has seen. */
+  /** The state of a consumer that Sluice has seen; null for any other. */
   static @Nullable GatedConsumer find(AbstractSubscription subscription) {
     GatedConsumer known = ALL.get(subscription);
     return known != null && known.isFor(subscription) ? known : null;
   }
 
   /**
-   * The state to ask before a dispatch; null if nothing is, or has been, measured for this
-   * consumer.
+   * The state to ask before a dispatch, created if need be. Null if Sluice measures nothing and has
+   * not seen this consumer.
    */
   static @Nullable GatedConsumer toAsk(AbstractSubscription subscription) {
     GatedConsumer known = ALL.get(subscription);
@@ -113,9 +119,9 @@ final class GatedConsumer {
         : null;
   }
 
-  /** Called before the destination can offer it anything. */
+  /** Creates the gate for a destination before that can offer the consumer anything. */
   void prepare(AbstractSubscription consumer, Destination destination) {
-    // Each queue of a wildcard has a say in whether the consumer needs a window.
+    // Each queue of a wildcard counts in deciding whether the consumer needs a window.
     if (commonLane == null
         && (separateLanes.isEmpty()
             || (consumer instanceof QueueSubscription && separateLanes.size() < MIN_SWEEP_SIZE))) {
@@ -123,7 +129,10 @@ final class GatedConsumer {
     }
   }
 
-  /** Whether the message may go now. The caller holds the lock of the line that it waits in. */
+  /**
+   * Whether the message may go now. The caller holds the lock of the queue or subscription that it
+   * waits in.
+   */
   boolean admits(AbstractSubscription consumer, MessageReference node) {
     SubscriptionGate subscriptionGate =
         subscriptionGate(consumer, (Destination) node.getRegionDestination(), node.isPersistent());
@@ -169,8 +178,9 @@ final class GatedConsumer {
   }
 
   /**
-   * The broker serves a backlog's persistent and other messages in turns, and the far end of such a
-   * bridge drops the others once a later persistent one has passed them.
+   * Whether the bridge's far end checks for duplicates, so that no limit may hold it. The broker
+   * alternates between a backlog's persistent and other messages, and that far end drops the others
+   * once a later persistent one has passed them.
    */
   private boolean isNeverHeld(AbstractSubscription bridge) {
     boolean checks = Bridges.checksDuplicates(bridge);
@@ -206,7 +216,7 @@ final class GatedConsumer {
     return subscriptionGate == null ? null : subscriptionGate.part;
   }
 
-  /** Has its subscription try again. */
+  /** Makes the consumer's subscription try to dispatch again. */
   void wake() {
     waker.trigger.wake();
   }
@@ -246,12 +256,15 @@ final class GatedConsumer {
     return lastHeldMillis != 0;
   }
 
-  /** When Sluice last kept a message from it; 0 for never. */
+  /** When Sluice last held a message back from it; 0 for never. */
   long lastHeldMillis(long nowMillis) {
     return isHeld() ? nowMillis : lastHeldMillis;
   }
 
-  /** A durable subscription's next consumer brings a new info, whatever its id. */
+  /**
+   * Whether this state is for the subscription's present consumer. A durable subscription's next
+   * consumer brings a new {@code ConsumerInfo}, whatever its id.
+   */
   @SuppressWarnings("ReferenceEquality")
   private boolean isFor(AbstractSubscription subscription) {
     return info == subscription.getConsumerInfo();
@@ -267,7 +280,8 @@ final class GatedConsumer {
   }
 
   /**
-   * Holding would lose a topic message that has no cursor to go to, or cut a pulling browser short.
+   * Whether the consumer's messages may be held. Holding would lose a topic message that has no
+   * cursor to go to, or cut a pulling browser short.
    */
   private boolean canWait(AbstractSubscription consumer) {
     if (pendingLimit(consumer) == 0) {
@@ -325,7 +339,10 @@ final class GatedConsumer {
         this);
   }
 
-  /** A wildcard consumer can meet any number of destinations. */
+  /**
+   * Removes idle gates once there are many, since a wildcard consumer can meet any number of
+   * destinations.
+   */
   private void sweepIfLarge() {
     if (separateLanes.size() >= sweepSize) {
       separateLanes.values().removeIf(SubscriptionGate::retireIfIdle);
@@ -343,7 +360,7 @@ final class GatedConsumer {
         .forEach(queue -> queue.trigger.wake());
   }
 
-  /** Gives up its places in line, and any turn that it kept. */
+  /** Closes its gates, which stop waiting and give back any reservation that they kept. */
   void close() {
     SubscriptionGate common = commonLane;
     if (common != null) {

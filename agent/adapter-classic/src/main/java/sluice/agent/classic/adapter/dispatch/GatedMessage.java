@@ -24,7 +24,10 @@ import sluice.policy.match.Address;
 import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 
-/** The core's view of the message at a lane's gate. */
+/**
+ * Presents the message that is about to be dispatched, and the state of its consumer, to the
+ * consumer's gate. It is reused for each message.
+ */
 final class GatedMessage extends MessageFields implements OutboundMessage {
   final ShapedVersionRequest<ShapedMessage> versionRequest =
       new ShapedVersionRequest<>(MessageShaper.VERSIONS);
@@ -131,7 +134,8 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   }
 
   /**
-   * A pulling consumer asks for each message anyway, and a bridge acknowledges by its own rules.
+   * The messages that count toward the window. Some consumers have no window: one that pulls asks
+   * for each message anyway, and a bridge acknowledges by its own rules.
    */
   @Override
   public int inFlight(boolean auto) {
@@ -149,7 +153,10 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
                 - (countsDeliveries(subscription) ? subscription.getPrefetchExtension().get() : 0));
   }
 
-  /** The broker itself acknowledges for STOMP's and MQTT's usual consumers. */
+  /**
+   * Known only for OpenWire and AMQP, since the broker itself acknowledges for STOMP's and MQTT's
+   * usual consumers.
+   */
   @Override
   public int unacknowledged() {
     return wire == WireSize.OPENWIRE || wire == WireSize.AMQP ? inFlight(false) : NO_WINDOW;
@@ -163,15 +170,18 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
     return subscription.getPrefetchSize() != 0 && subscription.isUsePrefetchExtension();
   }
 
-  /** An AMQP consumer has prefetch 0 too, but gives credit in advance. */
+  /**
+   * Whether the consumer asks for each message. An AMQP consumer has prefetch 0 too, but gives
+   * credit in advance.
+   */
   private static boolean pulls(AbstractSubscription subscription) {
     GatedConsumer gated = GatedConsumer.find(subscription);
     return gated != null && gated.pulls;
   }
 
   /**
-   * At its pending-message limit, the next arrival would push out a message that the consumer has
-   * room for.
+   * Whether the subscriber is at its pending-message limit, where the next arrival would push out a
+   * message that the consumer has room for.
    */
   private static boolean wouldBeDiscarded(AbstractSubscription subscription) {
     int limit = GatedConsumer.pendingLimit(subscription);

@@ -1,15 +1,15 @@
 package sluice.agent.classic.adapter.dispatch;
 
 /**
- * Tells how much of a topic subscriber's backlog waits because of Sluice. The broker's
+ * Estimates how much of a topic subscriber's backlog waits because of Sluice. The broker's
  * pending-message limit is for slow consumers, and must not count that part.
  *
- * <p>While Sluice holds a consumer that has room, that is all of it. Otherwise it is what the
- * consumer would have taken during the holds, at the pace that it shows between them. So one that
- * has stopped soon meets the limit in full. The subscription's lock guards it.
+ * <p>While Sluice holds a consumer that has room, that is the whole backlog. Otherwise it is what
+ * the consumer would have taken during the holds, at the pace that it shows between them. So a
+ * consumer that has stopped soon meets the limit in full. The subscription's lock guards it.
  */
 final class HeldBacklog {
-  /** From the first hold until the backlog is gone. */
+  /** True from the first hold until the backlog is gone. */
   private boolean active;
 
   private boolean held;
@@ -25,7 +25,7 @@ final class HeldBacklog {
     return active;
   }
 
-  /** Takes the backlog, with the message that was refused. */
+  /** Notes a hold. {@code backlog} includes the message that was refused. */
   void held(int backlog, long nowNanos) {
     if (!active) {
       active = true;
@@ -40,7 +40,10 @@ final class HeldBacklog {
     ceiling = backlog;
   }
 
-  /** A message went, or must wait for the consumer itself. Takes the backlog that is left. */
+  /**
+   * Notes that a message went, or must wait for the consumer itself. {@code backlog} is what is
+   * left.
+   */
   void released(boolean messageWent, int backlog, long nowNanos) {
     if (held) {
       held = false;
@@ -52,7 +55,10 @@ final class HeldBacklog {
     active &= ceiling > 0;
   }
 
-  /** How many of the backlog do not count. Takes whether the consumer's prefetch is full. */
+  /**
+   * How many messages of the backlog do not count toward the limit. {@code full} is whether the
+   * consumer's prefetch is full.
+   */
   int excused(int backlog, boolean full, int prefetch, long nowNanos) {
     if (!active) {
       return 0;

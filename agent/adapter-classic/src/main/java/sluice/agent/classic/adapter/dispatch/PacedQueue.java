@@ -14,7 +14,7 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.DispatchTrigger;
 
-/** What Sluice keeps for one queue, shared by the lanes of all its consumers. */
+/** Sluice's dispatch state for one queue, shared by the gates of all its consumers. */
 final class PacedQueue {
   private static final int MOST_FAILED_CHECKS = 40;
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
@@ -70,7 +70,10 @@ final class PacedQueue {
     heldBridges.clear();
   }
 
-  /** The bridge's other subscriptions take no persistent message in this pass. */
+  /**
+   * Keeps all of the bridge's subscriptions from taking a persistent message in the rest of this
+   * pass.
+   */
   void holdOnBridge(AbstractSubscription bridge) {
     heldBridges.add(bridge.getContext().getConnectionId());
   }
@@ -83,13 +86,13 @@ final class PacedQueue {
     failedOrderChecks = 0;
   }
 
-  /** Counts one more failed check. */
+  /** Counts one more failed check, and returns whether too many have failed in a row. */
   boolean orderChecksKeepFailing() {
     failedOrderChecks = Math.min(failedOrderChecks + 1, MOST_FAILED_CHECKS);
     return failedOrderChecks == MOST_FAILED_CHECKS;
   }
 
-  /** No bridge takes a later message of its group in this pass. */
+  /** Keeps every bridge from taking a later message of the same group in this pass. */
   void skipGroupOf(MessageReference node) {
     if (node.getGroupID() != null) {
       skippedGroups.add(node.getGroupID());
@@ -123,10 +126,11 @@ final class PacedQueue {
   }
 
   /**
-   * Runs the queue's own dispatch here, as a pull does, so that unused turns are known at once.
+   * Runs the queue's own dispatch on this thread, as a pull does, so that unused reservations are
+   * known at once.
    *
-   * <p>One run sends at most a page. The wake-ups that came with the held messages are long spent,
-   * so it is repeated until nothing more goes.
+   * <p>One run sends at most a page, and the broker's wake-ups for the held messages are long
+   * spent. So it returns true, to be run again, until nothing more goes.
    */
   private boolean dispatch() {
     Queue live = queue.get();

@@ -10,7 +10,10 @@ import org.apache.activemq.command.MessagePull;
 import sluice.agent.classic.adapter.order.SubscriptionOrderHooks;
 import sluice.agent.runtime.Log;
 
-/** Consumers with prefetch 0 ask for each message, and block until the broker answers. */
+/**
+ * Hooks for consumers with prefetch 0, which ask for each message and block until the broker
+ * answers.
+ */
 public final class PullHooks {
   private static final long NO_WAIT = -1;
   private static final long NO_WAIT_GRACE_MILLIS = 1000;
@@ -36,7 +39,8 @@ public final class PullHooks {
   }
 
   /**
-   * A held message must not look like an empty queue, so receiveNoWait waits a little for its turn.
+   * The pull's timeout. A held message must not look like an empty queue, so {@code receiveNoWait}
+   * waits a little for it.
    */
   public static long timeout(MessagePull pull, AbstractSubscription subscription) {
     // An AMQP drain is always answered at its timeout, so a longer one would only delay it.
@@ -47,8 +51,8 @@ public final class PullHooks {
   }
 
   /**
-   * The broker queues its "nothing for you" like a message. Where it could be stuck there, it is
-   * sent directly.
+   * Answers a pull that found no message. The broker queues that answer like a message; where it
+   * could get stuck there, it is sent directly.
    */
   public static void replyEmpty(
       PrefetchSubscription subscription, MessageReference empty, PrefetchSubscription self)
@@ -69,8 +73,9 @@ public final class PullHooks {
   }
 
   /**
-   * In a durable subscription it waits behind held messages, or stays for the next consumer. And a
-   * wake can take the one credit that the broker gives it, which leaves an AMQP drain unanswered.
+   * Whether a queued empty answer might not reach the consumer. In a durable subscription it waits
+   * behind held messages, or stays for the next consumer. And a wake can take the one credit that
+   * the broker gives it, which leaves an AMQP drain unanswered.
    */
   private static boolean couldBeStuck(PrefetchSubscription subscription) {
     try {
@@ -81,7 +86,7 @@ public final class PullHooks {
       return gated != null && gated.drains && !subscription.isBrowser();
     } catch (Throwable fault) {
       Log.fault("a pull", fault);
-      return !subscription.isBrowser(); // Only a browser's must follow its messages.
+      return !subscription.isBrowser(); // Only a browser's answer must follow its messages.
     }
   }
 

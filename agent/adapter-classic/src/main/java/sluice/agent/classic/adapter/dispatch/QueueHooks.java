@@ -14,8 +14,9 @@ import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.runtime.Log;
 
 /**
- * The gate of queue consumers. A queue offers each waiting message to its consumers in turn, in one
- * pass under its dispatch lock. A refused message stays in the queue, free for any other consumer.
+ * Hooks that hold a queue's messages back from its consumers. A queue offers each waiting message
+ * to its consumers in turn, in one pass under its dispatch lock. A refused message stays in the
+ * queue, free for any other consumer.
  */
 public final class QueueHooks {
   private QueueHooks() {}
@@ -35,7 +36,10 @@ public final class QueueHooks {
     }
   }
 
-  /** The rest of a pass that has skipped messages during the pause would overtake them. */
+  /**
+   * Stops the present pass from dispatching when the broker resumes a paused queue. The pass may
+   * have skipped messages during the pause, and later ones would overtake them.
+   */
   public static void resuming(Queue queue) {
     try {
       PacedQueue paced = PacedQueue.find(queue);
@@ -48,7 +52,8 @@ public final class QueueHooks {
   }
 
   /**
-   * A refused consumer joins the full ones, since a later message would overtake the refused one.
+   * Whether the consumer gets nothing more in this pass. A refused consumer counts as full, since a
+   * later message would overtake the refused one.
    */
   public static boolean isOutOfThisPass(Set<Object> fullConsumers, Object consumer, Queue queue) {
     try {

@@ -27,7 +27,7 @@ final class SequenceRanges {
     return !isEmpty() && lastByFirst.firstKey() < number;
   }
 
-  /** Takes whether there is memory for another run. */
+  /** Adds a number. {@code mayGrow} is whether there is memory for another run. */
   void add(long number, boolean mayGrow) {
     Map.Entry<Long, Long> before = lastByFirst.floorEntry(number);
     if (before != null && (before.getValue() >= number - 1 || !mayGrow || runs() >= MOST_RUNS)) {
@@ -37,7 +37,9 @@ final class SequenceRanges {
     }
   }
 
-  /** Without memory to split a run, the numbers before it in that run go too. */
+  /**
+   * Removes a number. Without memory to split its run, the numbers before it in that run go too.
+   */
   void remove(long number, boolean mayGrow) {
     Map.Entry<Long, Long> run = lastByFirst.floorEntry(number);
     if (run != null && run.getValue() >= number) {

@@ -12,19 +12,19 @@ import sluice.agent.classic.adapter.shape.ShapedMessage;
 import sluice.agent.runtime.Log;
 
 /**
- * Sends a shaped copy in a message's place. The broker keeps the original for all of its own
- * accounts.
+ * Hooks that send a shaped copy in place of a message. The broker keeps the original for all of its
+ * own bookkeeping.
  */
 public final class ShapeHooks {
 
-  /** Until then, no message pays for a look-up. */
+  /** Whether a gate has ever passed a shaped message. Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
 
   private ShapeHooks() {}
 
   /**
-   * The version, or the {@link ContentRemoval} that is due, rides in a field that only a client
-   * uses.
+   * Attaches the shaped version, or the {@link ContentRemoval} that is due, to the dispatch. It
+   * goes in a field that only a client uses.
    */
   public static void setMessage(
       MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
@@ -45,7 +45,10 @@ public final class ShapeHooks {
     }
   }
 
-  /** The swap comes last, since the broker may write the message that it sees back to its store. */
+  /**
+   * Swaps the shaped version in. That comes last, since the broker may write the message that it
+   * sees back to its store.
+   */
   public static void preProcess(
       Broker broker, MessageDispatch dispatch, TransportConnection connection) throws IOException {
     broker.preProcessDispatch(dispatch);

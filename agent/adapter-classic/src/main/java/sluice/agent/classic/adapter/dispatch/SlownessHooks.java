@@ -7,16 +7,20 @@ import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import sluice.agent.runtime.Log;
 
 /**
- * Keeps the broker from calling a consumer slow for a backlog that Sluice caused. One that stops
- * acknowledging fills its prefetch, is no longer held, and is then treated as the broker would.
+ * Hooks that keep the broker from calling a consumer slow for a backlog that Sluice caused. A
+ * consumer that stops acknowledging fills its prefetch and is no longer held, so the broker then
+ * treats it as usual.
  */
 public final class SlownessHooks {
-  /** How long after a hold a full prefetch buffer is still put down to it. */
+  /** How long after a hold a full prefetch buffer is still blamed on that hold. */
   private static final long GRACE_MILLIS = 1000;
 
   private SlownessHooks() {}
 
-  /** The broker asks "is it marked already?" just before it marks, warns and sends advisories. */
+  /**
+   * Reports a consumer that was just held as already marked slow. The broker asks this just before
+   * it marks, warns and sends advisories.
+   */
   public static boolean needsNoMark(AbstractSubscription subscription, Object caller) {
     if (subscription.isSlowConsumer()) {
       return true;
@@ -25,14 +29,20 @@ public final class SlownessHooks {
     return Math.abs(now - lastHeldMillis(subscription, now)) < GRACE_MILLIS;
   }
 
-  /** Time spent waiting for Sluice is not time without an acknowledgement. */
+  /**
+   * The time of the last acknowledgement or hold, whichever is later, so that waiting for Sluice
+   * does not count as failing to acknowledge.
+   */
   public static long lastAckOrHold(Subscription subscription, Object strategy) {
     return Math.max(
         subscription.getTimeOfLastMessageAck(),
         lastHeldMillis(subscription, System.currentTimeMillis()));
   }
 
-  /** The backlog that the broker compares with a subscriber's pending-message limit. */
+  /**
+   * The backlog that the broker compares with a subscriber's pending-message limit, without the
+   * part that Sluice caused.
+   */
   public static int backlogOfItsOwn(PendingMessageCursor cursor, TopicSubscription subscription) {
     int size = cursor.size();
     try {
@@ -44,7 +54,7 @@ public final class SlownessHooks {
     }
   }
 
-  /** 0 for never. */
+  /** When Sluice last held the consumer; 0 for never. */
   private static long lastHeldMillis(Subscription subscription, long nowMillis) {
     try {
       GatedConsumer gated =

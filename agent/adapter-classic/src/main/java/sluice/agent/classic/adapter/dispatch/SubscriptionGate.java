@@ -15,12 +15,13 @@ import sluice.agent.classic.adapter.shape.ShapedMessage;
 import sluice.enforcement.ConsumerGate;
 
 /**
- * One line in which a consumer's messages wait, in order. The broker's lock on that line guards it.
+ * A consumer's gate for one ordered backlog: a queue, a subscription, or one topic of a durable
+ * subscription. The broker's lock on that backlog guards it.
  */
 final class SubscriptionGate {
   final ConsumerGate gate;
 
-  /** Null unless the line is a queue's. */
+  /** Null unless the backlog is a queue. */
   final @Nullable PacedQueue queue;
 
   final BridgeShare.Part part = new BridgeShare.Part();

@@ -12,13 +12,16 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.enforcement.DispatchTrigger;
 
 /**
- * Wakes a subscription that keeps its own waiting messages.
+ * Restarts dispatch for a subscription that keeps its waiting messages in a cursor of its own.
  *
  * <p>A durable subscription has a cursor for each topic. One dispatch reads from one of them until
  * it is refused, and the next starts one cursor further on.
  */
 final class SubscriptionWaker {
-  /** Each costs a look at every cursor. The rotation carries on at the next wake. */
+  /**
+   * The most dispatches in one wake, since each costs a look at every cursor. The rotation carries
+   * on at the next wake.
+   */
   private static final int MAX_ROTATIONS = 16;
 
   final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::dispatch);
@@ -31,7 +34,10 @@ final class SubscriptionWaker {
     this.subscription = new WeakReference<>(subscription);
   }
 
-  /** After a refusal: one held topic must not keep the subscription's others waiting. */
+  /**
+   * Arranges a wake after a refusal, so that one held topic does not keep the subscription's others
+   * waiting.
+   */
   void offerOtherTopics(AbstractSubscription consumer) {
     if (rotations(consumer) > 1 && !Thread.currentThread().equals(waking)) {
       trigger.wake();
@@ -39,8 +45,8 @@ final class SubscriptionWaker {
   }
 
   /**
-   * A pulling consumer may be between two pulls when its turn comes, and a durable one at another
-   * cursor.
+   * Whether a reservation that a wake did not use is kept. A pulling consumer may be between two
+   * pulls when it is granted, and a durable one at another cursor.
    */
   boolean keepsUnusedTurn() {
     AbstractSubscription consumer = subscription.get();
@@ -55,7 +61,10 @@ final class SubscriptionWaker {
     return consumer == null || consumer.isBrowser() ? 0 : consumer.getPendingQueueSize();
   }
 
-  /** Harmless for a closed consumer: its cursor is empty, or its subscription inactive. */
+  /**
+   * Runs the broker's dispatch. Harmless for a closed consumer: its cursor is empty, or its
+   * subscription inactive.
+   */
   private boolean dispatch() throws IOException {
     AbstractSubscription consumer = subscription.get();
     if (consumer instanceof TopicSubscription) {

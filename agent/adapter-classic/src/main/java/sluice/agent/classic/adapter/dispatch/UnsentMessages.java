@@ -21,7 +21,8 @@ import sluice.enforcement.DispatchTrigger;
 import sluice.policy.text.Printable;
 
 /**
- * One producer's messages that may still cross a bridge, by where they wait. Its lock is innermost.
+ * Tracks one producer's messages that may still cross a network bridge, by where they wait. Its
+ * lock is innermost.
  *
  * <p>Sluice does not hear of every message that leaves in another way, as by expiry or a rollback.
  * So it stops waiting for a destination that is empty, or that sends nothing for a while.
@@ -31,13 +32,16 @@ final class UnsentMessages {
   private static final long POLL_NANOS = MILLISECONDS.toNanos(POLL_MILLIS);
   private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
 
-  /** For a bridge whose prefetch is full. */
+  /** The timeout for a bridge whose prefetch is full. */
   private static final long LONG_PATIENCE_NANOS = SECONDS.toNanos(30);
 
   private static final long IDLE_NANOS = MINUTES.toNanos(10);
   private static final int MOST_PLACES = 256;
 
-  /** For all producers: about 80 bytes each, in a 128th of the heap. */
+  /**
+   * The most runs of sequence numbers for all producers together: about 80 bytes each, in a 128th
+   * of the heap.
+   */
   private static final long MOST_RUNS = Runtime.getRuntime().maxMemory() / 128 / 80;
 
   private static final AtomicLong RUNS = new AtomicLong();
@@ -60,7 +64,10 @@ final class UnsentMessages {
     change(place, numbers -> numbers.add(number, RUNS.get() < MOST_RUNS));
   }
 
-  /** Takes whether the earlier ones there can no longer be saved by waiting for them. */
+  /**
+   * Forgets a message. With {@code andEarlier} it also forgets the earlier ones in that place,
+   * which waiting can no longer save.
+   */
   void remove(BridgedSource source, ActiveMQDestination name, long number, boolean andEarlier) {
     synchronized (this) {
       Place place = placeOf(source, name);
@@ -77,7 +84,10 @@ final class UnsentMessages {
     wakeWaiters();
   }
 
-  /** Whether any that was sent before the message is to cross the bridge from another place. */
+  /**
+   * Whether an earlier message of this producer is still to cross the bridge from another queue or
+   * subscription.
+   */
   boolean precede(
       BridgedSource own,
       ActiveMQDestination ownName,
@@ -117,7 +127,7 @@ final class UnsentMessages {
     return waits;
   }
 
-  /** True if it has nothing worth keeping. */
+  /** Forgets everything if the producer has long been idle. True if nothing is left. */
   synchronized boolean retireIfIdle() {
     if (System.nanoTime() - usedNanos > IDLE_NANOS) {
       new ArrayList<>(places).forEach(this::forget);
@@ -208,7 +218,10 @@ final class UnsentMessages {
     final ActiveMQDestination name;
     final SequenceRanges numbers = new SequenceRanges();
 
-    /** Waiting for it was in vain, and is not tried again until the bridge takes one from here. */
+    /**
+     * Set when waiting for it timed out. It is not waited for again until the bridge takes a
+     * message from here.
+     */
     boolean stalled;
 
     long awaitedSinceNanos = System.nanoTime();

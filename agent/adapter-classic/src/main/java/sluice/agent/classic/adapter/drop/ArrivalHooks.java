@@ -12,8 +12,8 @@ import org.apache.activemq.command.Message;
 import sluice.agent.runtime.Log;
 
 /**
- * Tells the waitlists of each message just before it can be dispatched, and of the lines that a
- * restart brings back.
+ * Hooks that tell the drop rules of each message just before it can be dispatched, and of the
+ * queues and subscriptions that a restart brings back.
  */
 public final class ArrivalHooks {
   private ArrivalHooks() {}

@@ -15,16 +15,17 @@ import sluice.agent.runtime.Log;
 import sluice.policy.text.Printable;
 
 /**
- * The broker's expiry path. With a full store it blocks, or under {@code sendFailIfNoSpace} only
- * logs that the dead-letter queue has refused the message. Both must leave the message where it is.
+ * Expires messages through the broker, and detects when there is no room for the dead letter. With
+ * a full store the broker would block, or under {@code sendFailIfNoSpace} only log that the
+ * dead-letter queue has refused the message. In both cases the message must stay where it is.
  */
 public final class DeadLetters {
-  /** Set while a sweep expires a message on this thread: whether the send has failed. */
+  /** Set while a drop scan expires a message on this thread: whether the send has failed. */
   private static final ThreadLocal<@Nullable Boolean> REFUSED = new ThreadLocal<>();
 
   private DeadLetters() {}
 
-  /** Stands in for the broker's send to a dead-letter queue. */
+  /** Replaces the broker's send to a dead-letter queue, to note a failure. */
   public static void resend(
       ConnectionContext context, Message message, ActiveMQDestination queue, Object broker)
       throws Exception {
@@ -42,7 +43,7 @@ public final class DeadLetters {
     return broker.isPersistent() && broker.getSystemUsage().getStoreUsage().isFull();
   }
 
-  /** Whether its expiry would write to the store. */
+  /** Whether expiring the message would write a dead letter to the store. */
   static boolean wouldKeep(MessageReference node) {
     DeadLetterStrategy strategy =
         ((Destination) node.getRegionDestination()).getDeadLetterStrategy();
@@ -53,8 +54,9 @@ public final class DeadLetters {
   }
 
   /**
-   * False if there is no room for it. The broker gets a copy that looks expired, since its
-   * dead-letter settings ask that, and other subscribers share the original.
+   * Expires the message; false if there is no room for the dead letter. The broker gets a copy that
+   * looks expired, since its dead-letter settings check for that, and other subscribers share the
+   * original.
    */
   static boolean expire(
       MessageReference node,

@@ -27,7 +27,10 @@ import sluice.enforcement.DropController;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.WaitingMessage;
 
-/** Drops from one queue or subscription, with the broker's own bookkeeping. */
+/**
+ * Runs the drop scans of one queue or subscription, and removes the selected messages with the
+ * broker's own bookkeeping.
+ */
 final class QueueDropper implements DropController.Sweeper {
   private static final MethodHandle REMOVE =
       RequiredMembers.handle(
@@ -40,7 +43,7 @@ final class QueueDropper implements DropController.Sweeper {
 
   private final WeakReference<Object> owner;
 
-  /** As of the start of the present sweep. */
+  /** As of the start of the present scan. */
   private volatile boolean storeIsFull;
 
   QueueDropper(Object owner) {
@@ -148,7 +151,7 @@ final class QueueDropper implements DropController.Sweeper {
     }
   }
 
-  /** A broker that is still starting is asked again. */
+  /** Whether the broker is running. If it is still starting, the scan is tried again later. */
   private static boolean isServing(BrokerService broker, DropController line) {
     if (broker.isStopping() || broker.isStopped()) {
       return false;
@@ -175,8 +178,8 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   /**
-   * As a poison acknowledgement, after which the queue takes the message back from a dead-letter
-   * queue.
+   * Removes the message with a poison acknowledgement, after which the queue accepts it back from a
+   * dead-letter queue.
    */
   private static void remove(Queue queue, ConnectionContext context, QueueMessageReference node) {
     try {

@@ -17,11 +17,11 @@ import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.DropController;
 
-/** Ties one queue or subscription to its waitlist. */
+/** Connects one queue or subscription to the controller that applies its drop rules. */
 public final class WatchedQueue {
   private static final SideTable<Object, WatchedQueue> ALL = new SideTable<>();
 
-  /** Until then, no message pays for a look-up. */
+  /** Whether any has been created. Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;
 
   public final DropController line;
@@ -34,7 +34,7 @@ public final class WatchedQueue {
     last = new MessageLocation(name);
   }
 
-  /** Null as long as no policy has asked for one. */
+  /** The queue's instance, created if need be. Null as long as no policy has needed one. */
   public static @Nullable WatchedQueue of(Queue queue) {
     WatchedQueue known = everNeeded ? ALL.get(queue) : null;
     if (known != null || !BrokerInternals.ENFORCER.watchesLines()) {
@@ -47,7 +47,7 @@ public final class WatchedQueue {
 
   /** As for a queue; also null for the broker's own advisories. */
   @SuppressWarnings(
-      "ReferenceEquality") // A durable subscription's next consumer brings a new info.
+      "ReferenceEquality") // A durable subscription's next consumer brings a new ConsumerInfo.
   public static @Nullable WatchedQueue of(AbstractSubscription subscription) {
     WatchedQueue watched = everNeeded ? ALL.get(subscription) : null;
     if (watched == null) {
@@ -85,7 +85,8 @@ public final class WatchedQueue {
   }
 
   /**
-   * Of a durable subscriber that has not been back since a restart, too little is known to pick it.
+   * Tells the drop controller who the subscriber is. Of a durable subscriber that has not been back
+   * since a restart, too little is known for a policy to match it.
    */
   private synchronized void serve(AbstractSubscription subscription) {
     ConsumerInfo info = subscription.getConsumerInfo();

@@ -32,9 +32,14 @@ import sluice.policy.match.IpRange;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetBroker;
 
-/** One bridge of a network connector. It is changed by stopping and starting that connector. */
+/**
+ * Lets a fleet measure, stop and redirect one bridge of a network connector. The bridge is changed
+ * by stopping and starting that connector.
+ */
 final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, ManagedBridge.Parking {
-  /** For a message that had passed its gate, or an answer that is being written. */
+  /**
+   * How long to wait for a message that had passed its gate, or an answer that is being written.
+   */
   static final long SETTLE_MILLIS = 20;
 
   private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
@@ -52,7 +57,10 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
   private volatile @Nullable ConnectorProbe whileParked;
   private volatile boolean changing;
 
-  /** The far end of a duplex bridge answers no probe, so those go beside it. */
+  /**
+   * The separate connection that probes a duplex bridge, whose far end answers no probe on the
+   * bridge itself.
+   */
   private final AtomicReference<@Nullable ConnectorProbe> beside = new AtomicReference<>();
 
   private @Nullable Object described;
@@ -84,7 +92,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
     }
   }
 
-  /** Those that run, by address. */
+  /** The connector's running bridges, by address. */
   static Map<?, ?> bridgesOf(NetworkConnector connector) {
     return (Map<?, ?>) RequiredMembers.read(connector, "bridges");
   }
@@ -150,7 +158,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
             || !connector.getDestinationFilter().startsWith(ALL_DEMAND)
             || !connector.getDynamicallyIncludedDestinations().isEmpty()
             || !connector.getExcludedDestinations().isEmpty()
-            // It would drop a moved client's messages, which come in another order.
+            // Such a bridge would drop a moved client's messages, which come in another order.
             || (connector.isDuplex() && connector.isCheckDuplicateMessagesOnDuplex());
     return filters
         ? 0
@@ -211,7 +219,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
     change(() -> ChangesInProgress.switchOrRestore(this::restartAt, next, before));
   }
 
-  /** Whether it came up. */
+  /** Restarts the connector with that address, and returns whether its bridge came up. */
   private boolean restartAt(URI discovery) throws Exception {
     stopWhenQuiet();
     try {
@@ -264,7 +272,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
     }
   }
 
-  /** For when Sluice leaves the fleet. */
+  /** Starts the connector again if Sluice has stopped it. For when Sluice leaves the fleet. */
   void startIfParked() throws Exception {
     if (unpark() && site.isRunning()) {
       connector.start();
@@ -295,7 +303,10 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
     return direct != null;
   }
 
-  /** A message that the other end has taken but not confirmed would be forwarded again. */
+  /**
+   * Stops the connector once nothing is in flight. A message that the other end has taken but not
+   * confirmed would be forwarded again.
+   */
   private void stopWhenQuiet() throws Exception {
     DemandForwardingBridgeSupport bridge = running();
     ConnectionSubscriptions demand = demandOf(bridge);

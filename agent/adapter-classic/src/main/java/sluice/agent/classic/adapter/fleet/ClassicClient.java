@@ -43,14 +43,18 @@ import sluice.policy.match.Client;
 import sluice.policy.model.FleetBroker;
 
 /**
- * An OpenWire client. It is never probed: it would echo a keep-alive from its reading thread,
- * without the lock that keeps its writes apart.
+ * Lets a fleet measure an OpenWire client's connection and move the client to another broker.
  *
- * <p>It is moved by putting the new address first in its list and ending its stream. {@code
- * reconnectTo} would erase that list, and strand a client that cannot reach the new address.
+ * <p>It is never probed: it would echo a keep-alive from its reading thread, without the lock that
+ * keeps its writes apart.
+ *
+ * <p>It is moved by putting the new address first in its list and ending its stream.
+ * {@code reconnectTo} would erase that list, and strand a client that cannot reach the new address.
  */
 final class ClassicClient implements ManagedClient {
-  /** For a dispatch that had passed its gate, or an answer that had left its queue. */
+  /**
+   * How long to wait for a dispatch that had passed its gate, or an answer that had left its queue.
+   */
   private static final long SETTLE_MILLIS = 20;
 
   private static final long LIST_AHEAD_MILLIS = 100;
@@ -99,8 +103,8 @@ final class ClassicClient implements ManagedClient {
   }
 
   /**
-   * Takes the request that a cap has left unanswered. Null if it has other consumers, who must
-   * stay.
+   * Records the request that a cap has left unanswered, and returns this client. Null if it has
+   * other consumers, which must stay.
    */
   @Nullable ClassicClient over(ConsumerInfo request, Exception answer) {
     if (subscribed().findAny().isPresent()) {
@@ -211,7 +215,8 @@ final class ClassicClient implements ManagedClient {
       begun = true;
       InFlightDrain.awaitNone(
           this::inFlight, "it leaves messages unacknowledged, or a transaction open");
-      // Well ahead of the cut, or the client may pick before it has noted which address failed.
+      // Well before the disconnect, or the client may pick an address before it has noted which one
+      // failed.
       ConnectionControl list = new ConnectionControl();
       list.setConnectedBrokers(url.toString());
       connection.dispatchAsync(list);
@@ -244,7 +249,8 @@ final class ClassicClient implements ManagedClient {
   }
 
   /**
-   * Its consumers keep their ids. A bridge that still knew one from here would take the new demand
+   * Removes the client's consumers, waits for other brokers to learn of that, and disconnects it.
+   * The consumers keep their ids. A bridge that still knew one from here would take the new demand
    * for a duplicate, and then be left with none.
    */
   private void cutOff(long spreadMillis) throws Exception {
@@ -286,7 +292,7 @@ final class ClassicClient implements ManagedClient {
     return consumers.pauseAndCount() + state.getTransactionStates().size();
   }
 
-  /** The producers whose last message is taken, or will be, but not yet answered. */
+  /** Counts the producers whose last message is taken, or will be, but not yet answered. */
   private int unanswered() {
     int count = clientTraits().produces && mayHaveSendPutOff() ? 1 : 0;
     for (ProducerInfo producer : producers().collect(Collectors.toList())) {
@@ -296,7 +302,10 @@ final class ClassicClient implements ManagedClient {
     return count;
   }
 
-  /** On another thread, since a full store can keep a destination's lock until consumers go on. */
+  /**
+   * Whether flow control may have put off one of its sends. It looks on another thread, since a
+   * full store can keep a destination's lock until consumers go on.
+   */
   private boolean mayHaveSendPutOff() {
     try {
       return site.probes

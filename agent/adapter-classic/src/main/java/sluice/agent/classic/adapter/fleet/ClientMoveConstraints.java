@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.OptionalMembers;
 import sluice.policy.text.Printable;
 
-/** What a broker's destinations mean for a client that leaves. */
+/**
+ * Checks whether a broker's destinations allow a client to move to another broker without stranding
+ * messages.
+ */
 final class ClientMoveConstraints {
   /** A message that is back before its first crossing is confirmed is dropped as a duplicate. */
   private static final int LEAST_REPLAY_DELAY_MILLIS = 500;
@@ -34,7 +37,10 @@ final class ClientMoveConstraints {
     this.broker = broker;
   }
 
-  /** Why what came over a bridge could not follow that consumer over one; null if it could. */
+  /**
+   * Why messages that came to the queue over a bridge could not follow the leaving consumer over
+   * one; null if they could.
+   */
   @Nullable String strands(ActiveMQDestination queue, ConnectionId leaving) {
     PolicyMap policies = broker.get().getBrokerService().getDestinationPolicy();
     PolicyEntry entry = policies == null ? null : policies.getEntryFor(queue);
@@ -85,7 +91,10 @@ final class ClientMoveConstraints {
     leftNanos.put(queue, System.nanoTime());
   }
 
-  /** A queue does not look again by itself when the replayDelay is over. */
+  /**
+   * Wakes the queues that a client has lately left. A queue does not dispatch again by itself when
+   * the replayDelay is over.
+   */
   void nudgeThoseLeft() {
     leftNanos.values().removeIf(then -> System.nanoTime() - then > NUDGED_FOR_NANOS);
     leftNanos
@@ -104,7 +113,9 @@ final class ClientMoveConstraints {
                     && !info.getConsumerId().getConnectionId().equals(leaving.getValue()));
   }
 
-  /** A send leaves the list before it is stored, both under this lock. */
+  /**
+   * Whether a send is put off. A send leaves the list before it is stored, both under this lock.
+   */
   private static boolean hasAny(Collection<?> held) {
     synchronized (held) {
       return !held.isEmpty();

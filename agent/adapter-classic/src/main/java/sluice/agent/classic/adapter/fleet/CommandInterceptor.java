@@ -31,10 +31,12 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.controller.link.DelaySampler;
 
 /**
- * Sees a client's commands before the broker does. Behind its fence, a request is neither handled
- * nor answered, so the client's failover transport repeats it at the next broker, and there alone.
+ * Sees a client's commands before the broker does, to time them and to withhold them while the
+ * client is moved. While it is <em>fenced</em>, a request is neither handled nor answered, so the
+ * client's failover transport repeats it at the next broker, and there alone.
  *
- * <p>Its lock is held while the broker handles a command, so it comes before all of the broker's.
+ * <p>Its lock is held while the broker handles a command, so it is taken before all of the
+ * broker's.
  */
 final class CommandInterceptor implements TransportListener {
   static final String HOLDS_A_SEND = "the broker is holding one of its sends";
@@ -57,7 +59,10 @@ final class CommandInterceptor implements TransportListener {
   private final Map<SessionId, Long> transactedNanos = new ConcurrentHashMap<>();
   private State state = State.OPEN;
 
-  /** Set from the fence until it is no longer wanted. Whoever has the lock then opens it. */
+  /**
+   * Set by {@link #fence} and cleared by {@link #reopen}. Whoever has the lock then lifts the
+   * fence.
+   */
   private volatile boolean wantsFence;
 
   private volatile long heardNanos = System.nanoTime();
@@ -69,7 +74,10 @@ final class CommandInterceptor implements TransportListener {
     this.broker = broker;
   }
 
-  /** It goes below the monitor, which keeps keep-alives to itself. */
+  /**
+   * The connection's interceptor, installed if need be. It goes below the inactivity monitor, which
+   * does not pass keep-alives on.
+   */
   static synchronized CommandInterceptor on(InactivityMonitor monitor) {
     TransportListener present = monitor.getNext().getTransportListener();
     if (present instanceof CommandInterceptor) {
@@ -80,7 +88,7 @@ final class CommandInterceptor implements TransportListener {
     return interceptor;
   }
 
-  /** Only for one that is open. */
+  /** Uninstalls the interceptor. Call it only while that is not fenced. */
   void remove() {
     broker.getNext().setTransportListener(broker);
   }
@@ -108,11 +116,11 @@ final class CommandInterceptor implements TransportListener {
     }
   }
 
-  /** When it returns, no command is being handled. */
+  /** Starts to withhold commands. When it returns, no command is being handled. */
   void fence() throws IOException, InterruptedException {
     lockSoon();
     try {
-      // One that began before there was a tap holds no lock of the tap's.
+      // A command that began before the interceptor was installed does not hold its lock.
       if (((AtomicBoolean) RequiredMembers.read(broker, "inReceive")).get()) {
         throw new IOException(HOLDS_A_SEND);
       }
@@ -123,7 +131,10 @@ final class CommandInterceptor implements TransportListener {
     }
   }
 
-  /** From here on the client must be cut off. Throws if the fence has broken. */
+  /**
+   * Makes the fence final, so that the client must be cut off. Throws if a command has lifted the
+   * fence.
+   */
   void commit() throws IOException, InterruptedException {
     lockSoon();
     try {
@@ -155,7 +166,10 @@ final class CommandInterceptor implements TransportListener {
     return System.nanoTime() - sentNanos < LATELY_NANOS;
   }
 
-  /** Whether it sends persistent messages that it would not repeat. */
+  /**
+   * Whether the client has lately sent persistent messages without waiting for an answer. It would
+   * not repeat those.
+   */
   boolean sendsUnconfirmed() {
     return System.nanoTime() - unconfirmedNanos < LATELY_NANOS;
   }
@@ -173,7 +187,10 @@ final class CommandInterceptor implements TransportListener {
     return lastSentTo;
   }
 
-  /** A client writes at least once in two of its intervals, each a third of the timeout. */
+  /**
+   * How many keep-alives are overdue. A client writes at least once in two of its intervals, each a
+   * third of the timeout.
+   */
   int missedKeepAlives() {
     long intervalMillis = broker.getReadCheckTime() / 3;
     return intervalMillis <= 0
@@ -237,7 +254,7 @@ final class CommandInterceptor implements TransportListener {
     }
   }
 
-  /** What the client never repeats, and what needs no answer. */
+  /** Whether the command passes the fence: the client never repeats it, and it needs no answer. */
   private static boolean passes(Object command) {
     return command instanceof KeepAliveInfo
         || (command instanceof Message
@@ -249,8 +266,8 @@ final class CommandInterceptor implements TransportListener {
   }
 
   /**
-   * A transaction would be in doubt, a close would go unanswered, and a new consumer has not been
-   * judged.
+   * Whether the command lifts the fence. A transaction would be in doubt, a close would go
+   * unanswered, and a new consumer has not been checked for the move.
    */
   private static boolean breaksFence(Object command) {
     return command instanceof TransactionInfo

@@ -18,7 +18,7 @@ import org.apache.activemq.state.ConsumerState;
 import org.apache.activemq.state.SessionState;
 import sluice.agent.classic.adapter.dispatch.DispatchControl;
 
-/** The consumers of one connection, a client's or a bridge's. */
+/** Lists, pauses and resumes the consumers of one connection, a client's or a bridge's. */
 final class ConnectionSubscriptions {
   private final RegionBroker broker;
   private final TransportConnectionState connection;
@@ -54,8 +54,8 @@ final class ConnectionSubscriptions {
   }
 
   /**
-   * Pauses those whose messages the broker keeps, also any that are new, and counts what they have
-   * yet to acknowledge.
+   * Pauses the consumers whose messages the broker keeps, including any new ones, and counts what
+   * they have yet to acknowledge.
    */
   int pauseAndCount() {
     int inFlight = 0;

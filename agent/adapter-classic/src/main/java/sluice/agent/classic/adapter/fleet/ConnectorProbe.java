@@ -18,8 +18,9 @@ import sluice.controller.broker.ManagedBridge;
 import sluice.controller.link.DelaySampler;
 
 /**
- * Times a request that a broker answers without doing anything, on a connection of its own. It does
- * not log in, so it needs no rights and is no client.
+ * Measures the round trip to another broker, on a connection of its own. It times a request that
+ * the broker answers without doing anything. It does not log in, so it needs no rights and does not
+ * count as a client.
  */
 final class ConnectorProbe implements ManagedBridge.Spare {
   private static final int PATIENCE_MILLIS = 30_000;
@@ -42,7 +43,7 @@ final class ConnectorProbe implements ManagedBridge.Spare {
     this.delays = delays;
   }
 
-  /** Any connection to a broker will do. */
+  /** Sends the request over any connection to a broker, and waits for the answer. */
   static void ask(Transport transport) throws IOException {
     if (transport.request(new FlushCommand(), PATIENCE_MILLIS) == null) {
       throw new IOException("the far broker does not answer");
@@ -93,7 +94,7 @@ final class ConnectorProbe implements ManagedBridge.Spare {
       connectedNanos = System.nanoTime();
       transport.setTransportListener(new DefaultTransportListener());
       transport.start();
-      ask(transport); // The first waits for the handshake.
+      ask(transport); // The first request waits for the handshake, so it is not timed.
       delays.restartProbe();
       return transport;
     } finally {
@@ -107,7 +108,7 @@ final class ConnectorProbe implements ManagedBridge.Spare {
       try {
         transport.oneway(new ShutdownInfo());
       } catch (IOException | RuntimeException gone) {
-        // Only to spare the other broker a warning.
+        // The notice only spares the other broker a warning.
       }
       ServiceSupport.dispose(transport);
     }

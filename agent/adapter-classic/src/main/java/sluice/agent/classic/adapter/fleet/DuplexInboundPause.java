@@ -26,7 +26,7 @@ final class DuplexInboundPause implements TransportListener {
   private final Transport remote;
   private final TransportListener usual;
 
-  /** At most the far broker's prefetch. */
+  /** The withheld messages, at most as many as the far broker's prefetch. */
   private final Deque<Object> withheld = new ArrayDeque<>();
 
   private volatile boolean holding = true;
@@ -75,7 +75,9 @@ final class DuplexInboundPause implements TransportListener {
     }
   }
 
-  /** For a bridge that goes on after all. */
+  /**
+   * Passes the withheld messages on and ends the pause, for a bridge that is not stopped after all.
+   */
   void release() {
     synchronized (withheld) {
       for (Object message; (message = withheld.poll()) != null; ) {

@@ -31,7 +31,10 @@ import sluice.controller.broker.ManagedBridge;
 import sluice.controller.broker.ManagedBroker;
 import sluice.controller.broker.ManagedClient;
 
-/** A Classic broker in a fleet. */
+/**
+ * Presents a Classic broker, with its clients and network bridges, to the code that manages a
+ * fleet.
+ */
 public final class FleetAdapter implements ManagedBroker {
   final ExecutorService probes =
       FleetThreads.eachAtOnce("fleet-probe", BrokerService.class.getClassLoader());
@@ -41,7 +44,7 @@ public final class FleetAdapter implements ManagedBroker {
   private Map<ConnectionId, ClassicClient> managedClients = new HashMap<>();
   private Map<List<?>, ClassicBridge> managedBridges = new LinkedHashMap<>();
 
-  /** Called by name. */
+  /** Called by reflection. */
   public FleetAdapter(Object broker) {
     this.broker = (BrokerService) broker;
   }

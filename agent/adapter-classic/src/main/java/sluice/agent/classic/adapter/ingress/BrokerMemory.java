@@ -9,7 +9,7 @@ import org.apache.activemq.usage.Usage;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.MemoryGauge;
 
-/** How near a broker is to blocking its producers. */
+/** Measures how near a broker is to blocking its producers for lack of memory or disk space. */
 final class BrokerMemory implements MemoryGauge {
   private static final long FRESH_NANOS = MILLISECONDS.toNanos(1);
   private static final SideTable<BrokerService, BrokerMemory> ALL = new SideTable<>();
@@ -27,7 +27,7 @@ final class BrokerMemory implements MemoryGauge {
     return known != null ? known : ALL.put(broker, null, new BrokerMemory(broker));
   }
 
-  /** Each reading takes the broker's locks, so senders share one for a moment. */
+  /** Reuses a reading for a millisecond, since each one takes the broker's locks. */
   @Override
   public int percentFull() {
     long now = System.nanoTime();

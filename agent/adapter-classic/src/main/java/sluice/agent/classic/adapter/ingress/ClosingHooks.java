@@ -16,8 +16,8 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.Timers;
 
 /**
- * Lets a paused connection deliver the sends that have arrived before the broker ends it. The stock
- * broker would have read them long before.
+ * Hooks that let a paused connection deliver the sends that have arrived, before the broker ends
+ * it. The stock broker would have read them long before.
  */
 public final class ClosingHooks {
   private static final long POLL_MILLIS = 100;
@@ -34,8 +34,8 @@ public final class ClosingHooks {
   private ClosingHooks() {}
 
   /**
-   * As after a failed write to a client that has closed. True if the broker is to be asked again
-   * later.
+   * Puts off the end of a connection with unread sends, as after a failed write to a client that
+   * has closed. True if it is put off; the broker is then asked to stop it again later.
    */
   public static boolean finishesReadingFirst(TransportConnection connection) {
     try {
@@ -56,7 +56,10 @@ public final class ClosingHooks {
     }
   }
 
-  /** A client that takes over a client id needs the old connection's subscriptions to be gone. */
+  /**
+   * Stops the old connection of a client id that a new one takes over, and waits a while for that.
+   * The new client needs the old connection's subscriptions to be gone.
+   */
   public static void stealLink(TransportConnection old, Throwable cause, RegionBroker broker) {
     old.stopAsync(cause);
     try {
@@ -75,7 +78,10 @@ public final class ClosingHooks {
     }
   }
 
-  /** A broker that is stopping refuses every send, so this comes first. */
+  /**
+   * Reads the paused connections' remaining sends before the broker stops, since a stopping broker
+   * refuses every send.
+   */
   public static void brokerStopping(BrokerService broker) {
     List<ConnectionReader> paused = new ArrayList<>();
     try {

@@ -25,10 +25,13 @@ import sluice.agent.runtime.SideTable;
 import sluice.enforcement.ProducerGate;
 
 /**
- * The reading side of one connection, which stops between two commands while a producer on it owes.
+ * Pauses the reading of one connection, between two commands, while a producer on it is over its
+ * limit.
  */
 final class ConnectionReader implements DetachCleanup.Action {
-  /** Well under any useful inactivity timeout. */
+  /**
+   * How often a paused connection is shown to be alive. Well under any useful inactivity timeout.
+   */
   static final long SIGN_OF_LIFE_MILLIS = 200;
 
   /** The reader that this thread is working for. */
@@ -46,13 +49,13 @@ final class ConnectionReader implements DetachCleanup.Action {
   private final Set<ProducerGate> indebted = ConcurrentHashMap.newKeySet(1);
   private final AtomicReference<@Nullable Runnable> onResume = new AtomicReference<>();
 
-  /** Null until it first pauses. */
+  /** The bytes read ahead; null until the connection first pauses. */
   volatile @Nullable SocketReadAhead ahead;
 
-  /** For a connection with a thread of its own, once it has paused. */
+  /** The replacement input of a connection with a thread of its own, once it has paused. */
   @Nullable ReadAheadStream stream;
 
-  /** For one that shares its threads: its socket, once a read of that was put off. */
+  /** The socket of a connection that shares its threads, once a read of it was put off. */
   volatile WeakReference<@Nullable SocketChannel> channel = new WeakReference<>(null);
 
   /** Whether the broker must read again without waiting for the selector. */
@@ -61,10 +64,10 @@ final class ConnectionReader implements DetachCleanup.Action {
   /** Set once the broker wants to end the connection. What has arrived is then read at once. */
   volatile boolean finishing;
 
-  /** The same while a broker of this JVM is about to stop. */
+  /** Set while a broker of this JVM is about to stop. What has arrived is then read at once. */
   volatile boolean flushing;
 
-  /** Set once that is done. */
+  /** Set once the remaining sends are read, so that the connection may end. */
   volatile boolean finished;
 
   /** When a message last passed because it could not pause. */
@@ -90,7 +93,10 @@ final class ConnectionReader implements DetachCleanup.Action {
     }
   }
 
-  /** Does nothing on a thread that reads no socket, as for a connection inside the JVM. */
+  /**
+   * Pauses the connection that this thread reads until the gate's debt is paid. Does nothing on a
+   * thread that reads no socket, as for a connection inside the JVM.
+   */
   static void pauseUntilPaid(ProducerGate gate, TransportConnection connection) {
     ConnectionReader reader = CURRENT.get();
     if (reader == null) {
@@ -119,7 +125,7 @@ final class ConnectionReader implements DetachCleanup.Action {
     }
   }
 
-  /** Whether the message that this thread has read must pass whatever its producer owes. */
+  /** Whether the message that this thread has read must pass, whatever its producer's debt. */
   static boolean cannotPause() {
     ConnectionReader reader = CURRENT.get();
     if (reader == null || !reader.isForcedOn()) {
@@ -148,7 +154,10 @@ final class ConnectionReader implements DetachCleanup.Action {
     return unread != null && !unread.isEmpty();
   }
 
-  /** Without the hooks the broker reads the socket itself, so nothing may be left in between. */
+  /**
+   * Stops reading ahead, and returns whether the broker has taken every byte. Without the hooks
+   * the broker reads the socket itself, so no bytes may be left in memory.
+   */
   @Override
   public boolean handBack() {
     handsBack = true;
@@ -203,7 +212,10 @@ final class ConnectionReader implements DetachCleanup.Action {
     return finishing || flushing || (unread != null && unread.overflows());
   }
 
-  /** The broker takes a connection for dead if its count of bytes stands still. */
+  /**
+   * Raises the transport's count of received bytes. The broker takes a connection for dead if that
+   * stands still.
+   */
   static void showSignOfLife(TcpTransport transport) {
     RequiredMembers.increment(transport, "receiveCounter");
     for (Object above = transport.getTransportListener();

@@ -24,11 +24,17 @@ import sluice.policy.match.Client;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.PublishedImportance;
 
-/** What Sluice keeps for one producer. A JMS producer sends from one thread at a time. */
+/**
+ * Sluice's state for one producer: its identity and its gates. It also presents the message being
+ * sent to those gates. A JMS producer sends from one thread at a time.
+ */
 final class GatedProducer extends MessageFields implements InboundMessage {
   private static final int MOST_GATES = 256;
 
-  /** Slowing a peer for its least important messages would hold up all its others. */
+  /**
+   * The memory gauge for a peer broker, which never runs short. Slowing a peer for its least
+   * important messages would hold up all its others.
+   */
   private static final MemoryGauge AMPLE = MemoryGauge.UNLIMITED;
 
   private static final SideTable<ProducerBrokerExchange, GatedProducer> ALL = new SideTable<>();
@@ -109,8 +115,8 @@ final class GatedProducer extends MessageFields implements InboundMessage {
   }
 
   /**
-   * Whether the producer may go straight on. A message to several destinations counts for each.
-   * With no gauge it is only counted.
+   * Charges the message, and returns whether the producer may go straight on. A message to several
+   * destinations counts for each. With no gauge it is only counted.
    */
   synchronized boolean charge(Message message, @Nullable MemoryGauge memory) {
     ActiveMQDestination name = message.getDestination();

@@ -10,7 +10,10 @@ import java.nio.ByteBuffer;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import sluice.agent.runtime.RequiredMembers;
 
-/** Stands in for the input of a connection with a thread of its own, once that has been paused. */
+/**
+ * An input stream that returns the bytes read ahead during a pause, and then the socket's. It
+ * replaces the input of a connection with a thread of its own, once that has been paused.
+ */
 final class ReadAheadStream extends InputStream {
   private static final Field INPUT = RequiredMembers.field(TcpTransport.class, "dataIn");
   private static final Field SOCKET = RequiredMembers.field(TcpTransport.class, "socket");
@@ -51,7 +54,10 @@ final class ReadAheadStream extends InputStream {
     return read;
   }
 
-  /** Under TLS, {@code available()} does not tell what has arrived. */
+  /**
+   * Reads what has arrived, by a read with a 1 ms timeout. Under TLS, {@code available()} does not
+   * tell.
+   */
   @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps a whole array.
   private int readWithoutWaiting(ByteBuffer into) throws IOException {
     int timeout = socket.getSoTimeout();

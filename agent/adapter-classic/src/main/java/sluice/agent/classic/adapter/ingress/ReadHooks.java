@@ -19,11 +19,14 @@ import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
 
 /**
- * Pauses a connection outside all of the broker's locks. A thread of its own waits; a shared one
- * leaves, and the socket is not selected meanwhile.
+ * Hooks that pause the reading of a connection, outside all of the broker's locks. A connection's
+ * own thread waits. A shared thread leaves, and the socket is not selected meanwhile.
  */
 public final class ReadHooks {
-  /** A read can hold many small messages, and all of them pass before the next pause. */
+  /**
+   * The most bytes in one read of a connection that has paused lately. A read can hold many small
+   * messages, and all of them pass before the next pause.
+   */
   private static final int PACED_READ_BYTES = 256;
 
   private static final SideTable<SelectorSelection, ConnectionReader> SELECTED = new SideTable<>();
@@ -84,7 +87,10 @@ public final class ReadHooks {
     }
   }
 
-  /** Nothing to read ends the broker's loop. */
+  /**
+   * Replaces the broker's read of a socket. During a pause it returns 0, which ends the broker's
+   * loop.
+   */
   public static int read(SocketChannel socket, ByteBuffer buffer, Object transport)
       throws IOException {
     ConnectionReader reader = ConnectionReader.CURRENT.get();
@@ -107,7 +113,10 @@ public final class ReadHooks {
     return reader == null ? socket.read(buffer) : reader.read(socket, buffer);
   }
 
-  /** The broker asks to select a socket again after each read. */
+  /**
+   * Puts off, during a pause, the request to select the socket again that the broker makes after
+   * each read.
+   */
   public static void enableUnlessPaused(
       SelectorWorker worker, Runnable enable, SelectorSelection selection) {
     ConnectionReader reader = SELECTED.get(selection);
@@ -127,7 +136,9 @@ public final class ReadHooks {
     }
   }
 
-  /** Reads without waiting for the selector, since a decrypting transport may have data in hand. */
+  /**
+   * Reads without waiting for the selector, since a decrypting transport may have buffered data.
+   */
   private static void resume(SelectorSelection selection) {
     SelectorManager.getInstance()
         .getChannelExecutor()

@@ -14,14 +14,17 @@ import sluice.enforcement.ProducerGate;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * The gate of producers. One that waits for the broker's answer gets it late, as under the broker's
- * own flow control, and its connection carries on. Any other can only be slowed by not reading its
- * connection.
+ * Hooks that slow producers down to their limits. A producer that waits for the broker's answer
+ * gets it late, as under the broker's own flow control, and its connection carries on. Any other
+ * can only be slowed by not reading its connection.
  */
 public final class SendHooks {
   private SendHooks() {}
 
-  /** The policy is asked first, since the message belongs to other threads once it is sent. */
+  /**
+   * Replaces the broker's send. The policy is asked first, since the message belongs to other
+   * threads once it is sent.
+   */
   public static void send(
       Broker broker,
       ProducerBrokerExchange exchange,

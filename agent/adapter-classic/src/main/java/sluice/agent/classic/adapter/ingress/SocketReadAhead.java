@@ -9,7 +9,8 @@ import java.util.function.LongSupplier;
 import sluice.agent.runtime.PausedReadRate;
 
 /**
- * Takes bytes from a paused connection's socket into memory, slowly, to be processed in their turn.
+ * Reads bytes slowly from a paused connection's socket into memory, where they wait until the
+ * broker reads again.
  *
  * <p>See {@link PausedReadRate} for why. Its lock is innermost. A caller holds it too where its own
  * read of the socket must not interleave with one here.
@@ -105,7 +106,7 @@ final class SocketReadAhead {
     return count;
   }
 
-  /** The broker read these from the socket itself. */
+  /** Counts bytes that the broker read from the socket itself toward those that are due. */
   synchronized void bypassed(int bytes) {
     dueBytes = Math.max(0, dueBytes - Math.max(0, bytes));
   }
@@ -121,7 +122,7 @@ final class SocketReadAhead {
     return cutShort;
   }
 
-  /** The connection is gone. */
+  /** Frees the bytes, once the connection is gone. */
   synchronized void discard() {
     cutShort |= !chunks.isEmpty();
     ROOM.addAndGet((long) chunks.size() * CHUNK_BYTES);
@@ -129,7 +130,10 @@ final class SocketReadAhead {
     ended = true;
   }
 
-  /** The broker meets a failure itself, once it has read all that came before. */
+  /**
+   * Reads into the chunk. A failure counts as the end; the broker meets it itself, once it has read
+   * all that came before.
+   */
   private static int readInto(ByteBuffer chunk, Socket socket) {
     ByteBuffer free = ByteBuffer.wrap(chunk.array(), chunk.limit(), CHUNK_BYTES - chunk.limit());
     try {

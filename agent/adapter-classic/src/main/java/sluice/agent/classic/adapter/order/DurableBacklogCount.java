@@ -15,26 +15,34 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * Keeps the count of a durable subscription's backlog true. Guarded by the sorted cursor.
+ * Keeps the broker's count of a durable subscription's backlog correct when a message is read
+ * early. Guarded by the sorted cursor.
  *
- * <p>A topic stores a whole transaction before it tells its subscriptions, so a backlog can read a
- * message first. Taking that one would put its count below zero. And told of it afterwards, it
- * would take it for a duplicate and acknowledge it unsent.
+ * <p>A topic stores a whole transaction before it tells its subscriptions, so the broker's cursor
+ * can read a message from the store before it is told of it. Removing that message would put the
+ * cursor's count below zero. And when told of it afterwards, the cursor would take it for a
+ * duplicate and acknowledge it unsent.
  */
 final class DurableBacklogCount {
   private static final Field BY_TOPIC =
       RequiredMembers.field(StoreDurableSubscriberCursor.class, "topics");
   private static final Field COUNT = RequiredMembers.field(AbstractStoreCursor.class, "size");
 
-  /** Several reads' worth. The front knows those before them. */
+  /**
+   * How many messages read from the store are remembered: several reads' worth. The sorted buffer
+   * knows those before them.
+   */
   private static final int REMEMBERED = 2048;
 
-  /** Of one that expired before its commit, nobody is ever told. */
+  /**
+   * How long to wait to be told of a message that was counted early. That never happens for one
+   * that expired before its commit.
+   */
   private static final long TELLING_NANOS = SECONDS.toNanos(10);
 
   private final PendingMessageCursor backlog;
 
-  /** For each topic's cursor, how many were counted before it was told. */
+  /** For each topic's cursor, how many messages were counted before it was told of them. */
   private final Map<AbstractStoreCursor, Integer> advances = new HashMap<>(0);
 
   private long advancedNanos;
@@ -53,7 +61,10 @@ final class DurableBacklogCount {
     read[place] = numberOf(message);
   }
 
-  /** Before a stored message is removed from the backlog. */
+  /**
+   * Called before a stored message is removed from the backlog. Counts it first if the count is
+   * zero.
+   */
   void taking(MessageReference message) {
     AbstractStoreCursor cursor = cursorOf(message);
     if (cursor != null && cursor.isEmpty()) {
@@ -63,7 +74,10 @@ final class DurableBacklogCount {
     }
   }
 
-  /** If the backlog has read the message already, has it counted there and no more. */
+  /**
+   * Whether the backlog has already read this new message from the store. If so it is counted
+   * there, and must not be added again.
+   */
   boolean countsIfRead(MessageReference message, SortedBuffer buffer) {
     if (reads == 0 || !(buffer.knowsCopy(message.getMessageId()) || hasRead(numberOf(message)))) {
       return false;
@@ -107,8 +121,8 @@ final class DurableBacklogCount {
   }
 
   /**
-   * The broker's number changes when a producer sends a message again, and starts over at a
-   * restart.
+   * A number that identifies the message. It includes the producer, since the broker's number
+   * changes when a producer sends a message again, and starts over at a restart.
    */
   private static long numberOf(MessageReference message) {
     return QueueTraits.numberOf(message)

@@ -14,7 +14,7 @@ import sluice.agent.runtime.Timers;
  * ones and send them first. Its lock is innermost.
  */
 final class ForcedPageIn {
-  /** For a page-in that fails, or lists none of what it took. */
+  /** The timeout for a page-in that fails, or lists none of what it took. */
   private static final long PATIENCE_MILLIS = 1000;
 
   private static final ThreadLocal<@Nullable Boolean> FORCED = new ThreadLocal<>();
@@ -33,7 +33,7 @@ final class ForcedPageIn {
     FORCED.set(forced ? true : null);
   }
 
-  /** This thread took a message from the cursor. */
+  /** Notes that this thread took a message from the cursor. */
   void took(MessageReference node) {
     if (FORCED.get() != null && !node.isExpired()) {
       synchronized (this) {
@@ -43,7 +43,7 @@ final class ForcedPageIn {
     }
   }
 
-  /** This thread is listing what it took, under the queue's dispatch lock. */
+  /** Notes that this thread is listing what it took, under the queue's dispatch lock. */
   void listed() {
     if (underWay && FORCED.get() != null && end()) {
       wake.run();

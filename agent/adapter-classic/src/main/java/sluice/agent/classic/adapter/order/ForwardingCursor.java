@@ -7,7 +7,10 @@ import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.usage.SystemUsage;
 
-/** Passes on all that concerns a cursor's settings and state, and none of its messages. */
+/**
+ * A message cursor that delegates its settings and state to the broker's own cursor, and leaves the
+ * messages to a subclass.
+ */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // The backlog has the state, and its lock.
 abstract class ForwardingCursor extends AbstractPendingMessageCursor {
   final AbstractPendingMessageCursor backlog;
@@ -132,7 +135,10 @@ abstract class ForwardingCursor extends AbstractPendingMessageCursor {
     backlog.setUseCache(used);
   }
 
-  /** A queue sets it to what it is about to page in, which may be one urgent message. */
+  /**
+   * Never lowers the batch size. A queue sets it to what it is about to page in, which may be one
+   * urgent message.
+   */
   @Override
   public void setMaxBatchSize(int size) {
     backlog.setMaxBatchSize(Math.max(size, backlog.getMaxBatchSize()));

@@ -11,7 +11,10 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * KahaDB resumes a durable subscription after its latest acknowledgement, and consults the exact
+ * A hook that keeps KahaDB from sending a durable subscriber a message again that it acknowledged
+ * out of order.
+ *
+ * <p>KahaDB resumes a durable subscription after its latest acknowledgement, and consults the exact
  * record only if something earlier is still open. So a message that overtook, and that another
  * subscriber still needs, would be sent again. Keeping the furthest acknowledgement instead makes
  * it consult the record. That serves the messages that a drop rule removes out of order, and a

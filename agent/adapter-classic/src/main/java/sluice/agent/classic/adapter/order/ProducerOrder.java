@@ -12,7 +12,7 @@ import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.runtime.Log;
 
 /**
- * Knows whether a message of a sorted queue has an earlier one of its producer still waiting.
+ * Tracks whether a message in a sorted queue has an earlier one of the same producer still waiting.
  *
  * <p>A broker that checks a bridge's messages for duplicates keeps only each producer's highest
  * sequence number, and drops whatever comes later with a lower one. This broker cannot tell whether
@@ -20,10 +20,10 @@ import sluice.agent.runtime.Log;
  * consumers take them by importance. Its lock is innermost.
  */
 final class ProducerOrder {
-  /** For {@link SortedEntry#predecessor}: it passed none of its producer's. */
+  /** For {@link SortedEntry#predecessor}: the message overtook none of its producer's. */
   static final long NONE = Long.MIN_VALUE;
 
-  /** For {@link SortedEntry#predecessor}: it passed messages of which nothing is known. */
+  /** For {@link SortedEntry#predecessor}: the message overtook others of which nothing is known. */
   private static final long UNKNOWN = Long.MAX_VALUE;
 
   private static final int MOST_PRODUCERS = 1024;
@@ -42,7 +42,7 @@ final class ProducerOrder {
   /** The other waiting messages, by producer and sequence number. Null until a bridge asks. */
   private @Nullable Map<ProducerId, TreeMap<Long, SortedEntry>> waiting;
 
-  /** Takes a live view of the queue's entries. */
+  /** Creates the tracker from a live view of the queue's entries. */
   ProducerOrder(Collection<SortedEntry> known) {
     this.known = known;
   }
@@ -93,13 +93,13 @@ final class ProducerOrder {
     backlogStartsUnknown = false;
   }
 
-  /** The message was sorted in without entering the backlog. */
+  /** Notes that the message bypassed the backlog. */
   synchronized void wentAround(SortedEntry entry) {
     Span span = inBacklog.get(entry.id.getProducerId());
     entry.predecessor = span != null ? span.last : backlogStartsUnknown ? UNKNOWN : NONE;
   }
 
-  /** It is new here, or a consumer gave it back. */
+  /** Notes that the message is new here, or that a consumer gave it back. */
   synchronized void waits(SortedEntry entry) {
     entry.dispatched = false;
     if (waiting != null) {
@@ -109,7 +109,7 @@ final class ProducerOrder {
     }
   }
 
-  /** It was dispatched or removed. */
+  /** Notes that the message was dispatched or removed. */
   synchronized void gone(SortedEntry entry) {
     entry.dispatched = true;
     if (waiting != null) {
@@ -122,14 +122,14 @@ final class ProducerOrder {
     }
   }
 
-  /** The queue's entries have changed unseen. */
+  /** Discards the index of waiting messages, after the queue's entries have changed unseen. */
   synchronized void rebuild() {
     waiting = null;
   }
 
   /**
-   * Whether the backlog may still hold an earlier message of its producer. Takes whether one that
-   * is not persistent counts.
+   * Whether the backlog may still hold an earlier message of its producer. With {@code anyMode},
+   * one that is not persistent counts too.
    */
   synchronized boolean followsOneInBacklog(SortedEntry entry, boolean anyMode) {
     Span others = anyMode ? transientInBacklog.get(entry.id.getProducerId()) : null;

@@ -26,14 +26,18 @@ import sluice.enforcement.drop.DropScan;
 import sluice.enforcement.drop.UnscannedMessages;
 
 /**
- * One survey along a queue, which takes the drops out of it. It begins with the messages that are
- * paged in. An unsorted queue then pages in more. A sorted one is read in its cursor, since a page
- * full of bulk would be dispatched ahead of urgent messages that wait there.
+ * Scans a queue from its head and takes out the messages that its drop rules select.
+ *
+ * <p>It begins with the messages that are paged in. An unsorted queue then pages in more. A sorted
+ * one is read in its cursor, since a page full of bulk would be dispatched ahead of urgent messages
+ * that wait there.
  */
 public final class QueueDropScan {
   private static final int BATCH = 32;
 
-  /** The share of the queue's memory, and of the heap, that a survey may page in. */
+  /**
+   * A scan may page in the queue's memory limit, or the heap if that is smaller, divided by this.
+   */
   private static final int MEMORY_PER_SURVEY = 10;
 
   private static final Field ITERATING = RequiredMembers.field(Queue.class, "iteratingMutex");
@@ -68,8 +72,8 @@ public final class QueueDropScan {
   }
 
   /**
-   * The drops, which no consumer can get any more. Takes the queue's locks in the queue's own
-   * order.
+   * Scans the queue and returns the drops, which no consumer can get any more. Takes the queue's
+   * locks in the queue's own order.
    */
   public static List<Drop<QueuedMessage>> along(Queue queue, DropController line) {
     List<Subscription> consumers = queue.getConsumers();
@@ -86,7 +90,10 @@ public final class QueueDropScan {
     }
   }
 
-  /** Makes drops wait again. A replaced one goes first, so that it stays ahead of its heir. */
+  /**
+   * Puts drops back in the queue. A replaced message goes first, so that it stays ahead of its
+   * replacement.
+   */
   public static void putBack(Queue queue, List<Drop<QueuedMessage>> drops) {
     Lock dispatchLock = writeLock(QueueOrderHooks.DISPATCH_LOCK, queue);
     dispatchLock.lock();
@@ -184,7 +191,9 @@ public final class QueueDropScan {
     return drops;
   }
 
-  /** Pages in a drop that is in the front, and an heir whose new place is on the page. */
+  /**
+   * Pages in a drop that is in the sorted buffer, and a replacement whose new place is on the page.
+   */
   private void takeFromFront(
       SortedBuffer buffer, Drop<QueuedMessage> drop, List<MessageReference> taken) {
     SortedEntry own = drop.message.entry;
@@ -284,7 +293,7 @@ public final class QueueDropScan {
     IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
     for (Drop<QueuedMessage> drop : drops) {
       QueuedMessage heir = drop.heir();
-      // Two that were both in the front have changed places already.
+      // Two that were both in the sorted buffer have changed places already.
       if (heir != null && (drop.message.entry == null || heir.entry == null)) {
         heirs.put(drop.message.node, heir.node);
       }
@@ -297,7 +306,10 @@ public final class QueueDropScan {
     }
   }
 
-  /** The broker's lists cannot insert, so the page is made again. */
+  /**
+   * Moves each replacement to the place of the message that it replaces. The broker's lists cannot
+   * insert, so the page is made again.
+   */
   private void moveUp(IdentityHashMap<MessageReference, MessageReference> heirs) {
     if (sorted != null) {
       synchronized (sorted) {

@@ -29,8 +29,8 @@ import sluice.policy.match.Address;
 import sluice.policy.resolve.SortRequirements;
 
 /**
- * Sorts a queue from the moment that the policy tells its messages apart. Other queues keep the
- * broker's own cursor and page.
+ * Hooks that sort a queue from the moment that the policy tells its messages apart. Other queues
+ * keep the broker's own cursor and list of paged-in messages.
  */
 public final class QueueOrderHooks {
   static final Field CURSOR_LOCK = RequiredMembers.field(Queue.class, "messagesLock");
@@ -89,18 +89,22 @@ public final class QueueOrderHooks {
   }
 
   /**
-   * A full page does not stop a sorted queue from paging in; {@link #available} has decided that.
+   * How many paged-in messages count toward the page size. A full page does not stop a sorted queue
+   * from paging in; {@link #available} has decided that.
    */
   public static int pageFill(QueueDispatchPendingList list, Queue queue) {
     return isSorted(queue) ? list.size() - requireNonNull(pageOf(queue)).size() : list.size();
   }
 
-  /** A prioritized queue merges what it paged in with its page before it dispatches. */
+  /**
+   * Makes a sorted queue act as a prioritized one, which merges what it paged in with its page
+   * before it dispatches.
+   */
   public static boolean mergesFirst(Queue queue, Queue self) {
     PendingMessageCursor cursor = queue.getMessages();
     try {
       if (cursor instanceof SortedCursor) {
-        ((SortedCursor) cursor).forced.listed(); // For a browser, the queue's own thread forces it.
+        ((SortedCursor) cursor).forced.listed(); // For a browser, the queue's own thread forces the page-in.
       }
     } catch (Throwable fault) {
       Log.fault("waking a sorted queue", fault);
@@ -148,8 +152,8 @@ public final class QueueOrderHooks {
   }
 
   /**
-   * Takes the queue's locks in the queue's own order. A thread that came back in while it holds one
-   * leaves this to the next.
+   * Sorts the queue, taking its locks in the queue's own order. A thread that already holds one of
+   * them leaves this to the next page-in.
    */
   private static void sort(Queue queue, SortRequirements requirements) throws IOException {
     ReentrantReadWriteLock dispatchLock =

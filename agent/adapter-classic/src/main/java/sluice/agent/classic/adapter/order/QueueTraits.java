@@ -24,7 +24,10 @@ import sluice.enforcement.QueueSorter;
 import sluice.enforcement.order.SortKey;
 import sluice.policy.text.Printable;
 
-/** What one queue or subscription is like, as far as sorting it goes. */
+/**
+ * The properties of one queue or subscription that decide how it can be sorted. It also works out
+ * each message's sort key.
+ */
 final class QueueTraits {
   private static final SortKey EMPTY_REPLY = new SortKey(0, null, null, false, 0);
 
@@ -51,7 +54,7 @@ final class QueueTraits {
   private final @Nullable WeakReference<Subscription> bridge;
   private volatile MessageLocation last;
 
-  /** Takes the subscription, unless it is a queue. */
+  /** Reads the properties from the broker. {@code subscription} is null for a queue. */
   QueueTraits(
       QueueSorter sorter,
       ActiveMQDestination name,
@@ -74,7 +77,10 @@ final class QueueTraits {
     last = new MessageLocation(name);
   }
 
-  /** While its bridge is down, a durable subscription shows only by its name whose it is. */
+  /**
+   * Whether the subscription is a bridge's. While its bridge is down, a durable subscription shows
+   * that only by its name.
+   */
   private static boolean isBridges(Subscription subscription) {
     String name = subscription.getConsumerInfo().getSubscriptionName();
     return Bridges.owns(subscription) || (name != null && name.startsWith("NC-DS_"));
@@ -96,7 +102,8 @@ final class QueueTraits {
       MessageFields fields = new MessageFields();
       fields.lookAt(message);
       String group = groupOf(node);
-      // A message has one group here. One that needs two passes nothing.
+      // A sort key has one group. A message that needs two, its own and its producer's, overtakes
+      // nothing.
       return message.getGroupID() == null || message.getGroupID().equals(group)
           ? sorter.kindOf(where.address, fields, group)
           : new SortKey(
@@ -111,7 +118,10 @@ final class QueueTraits {
     }
   }
 
-  /** On the way to a bridge, a producer's messages keep their order as those of a group do. */
+  /**
+   * The group within which the message keeps its order. On the way to a bridge, a producer's
+   * messages count as one group.
+   */
   private @Nullable String groupOf(MessageReference node) {
     if (!keepsProducerOrder(node)) {
       return node.getGroupID();
@@ -134,8 +144,9 @@ final class QueueTraits {
   }
 
   /**
-   * KahaDB offers a subscriber again what it acknowledged out of order, for as long as another
-   * subscriber keeps that in the store: before 6.2 at any time, and since then after a crash.
+   * Whether sorting could deliver a message twice. KahaDB offers a subscriber again what it
+   * acknowledged out of order, for as long as another subscriber keeps that in the store: before
+   * 6.2 at any time, and since then after a crash.
    */
   private boolean wouldBeRepeated(Topic topic) {
     if (!storeRepeats || (knowsAllSubscribers && topic.getDurableTopicSubs().size() <= 1)) {
@@ -154,7 +165,10 @@ final class QueueTraits {
     return readsStore && node != QueueMessageReference.NULL_MESSAGE && node.isPersistent();
   }
 
-  /** Tells a message from the others in the line, also after a stay on disk. */
+  /**
+   * A number that tells a message from the others in its queue or subscription, also after it was
+   * on disk.
+   */
   static long numberOf(MessageReference node) {
     MessageId id = node.getMessageId();
     return id.getBrokerSequenceId() * 31 + id.getProducerSequenceId();

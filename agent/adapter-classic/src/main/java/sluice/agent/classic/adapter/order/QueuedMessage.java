@@ -13,7 +13,7 @@ import sluice.enforcement.drop.WaitingMessage;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** A waiting message and its place, for as long as one sweep takes. */
+/** A waiting message and its position, as a drop scan sees them. Valid for one scan only. */
 public final class QueuedMessage extends MessageFields implements WaitingMessage {
   public final MessageReference node;
 
@@ -24,7 +24,10 @@ public final class QueuedMessage extends MessageFields implements WaitingMessage
   private final Object standing;
   private final boolean fixed;
 
-  /** Takes whether it must keep its place, as one does that has been with a consumer. */
+  /**
+   * Creates the view. With {@code fixed} the message must keep its place, as one does that has been
+   * with a consumer.
+   */
   QueuedMessage(
       MessageReference node,
       @Nullable SortedEntry entry,
@@ -64,7 +67,10 @@ public final class QueuedMessage extends MessageFields implements WaitingMessage
     return publisherOf(message());
   }
 
-  /** After a restart, or behind a bridge, only the producer's connection is known. */
+  /**
+   * A key for the message's producer. After a restart, or behind a bridge, only the producer's
+   * connection is known.
+   */
   public static @Nullable String publisherOf(Message message) {
     ProducerId first = message.getMessageId().getProducerId();
     Client client = RecentProducers.of(first);

@@ -17,9 +17,12 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.SideTable;
 
 /**
- * A closing consumer names the last message that its application saw, and a durable subscription
- * marks as redelivered all that arrived no later. In a sorted one, that must be all that were sent
- * no later: or a repeat would go unmarked, and an overtaken message could use up its redeliveries
+ * Hooks that mark the right messages as redelivered when the consumer of a sorted durable
+ * subscription closes.
+ *
+ * <p>A closing consumer names the last message that its application saw, and the broker marks all
+ * that arrived no later. In a sorted subscription it must mark all that were sent no later.
+ * Otherwise a repeat would go unmarked, and an overtaken message could use up its redeliveries
  * unseen.
  */
 public final class RedeliveryHooks {
@@ -85,7 +88,10 @@ public final class RedeliveryHooks {
     return (List<MessageReference>) RequiredMembers.read(IN_FLIGHT, subscription);
   }
 
-  /** What one subscriber's application has had. Guarded by the subscription's dispatch lock. */
+  /**
+   * Tracks which messages one subscriber's application has seen. Guarded by the subscription's
+   * dispatch lock.
+   */
   private static final class Seen {
     /** Empty after a fault, so that all are marked. */
     final Set<MessageId> unseenAtClose = new HashSet<>();

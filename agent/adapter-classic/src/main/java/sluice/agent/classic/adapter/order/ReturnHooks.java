@@ -15,8 +15,10 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * A queue puts what a closing consumer gives back behind what earlier ones gave back. That is in
- * order as long as each consumer takes all of those at once, which a held one does not.
+ * A hook that keeps in order the messages that closing consumers give back to a queue.
+ *
+ * <p>The broker puts them behind what earlier consumers gave back. That is in order as long as each
+ * consumer takes all of those at once, which a held one does not.
  */
 public final class ReturnHooks {
   static final Field RETURNED =

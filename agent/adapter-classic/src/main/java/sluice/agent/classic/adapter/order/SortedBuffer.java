@@ -21,9 +21,9 @@ import sluice.enforcement.order.SortKey;
 import sluice.enforcement.order.SortMemoryBudget;
 
 /**
- * The messages of a line that are outside the broker's cursor, best first; and those that have left
- * it but are not acknowledged yet. Guarded by the sorted cursor, except where a method says
- * otherwise.
+ * Holds, in order of rank, the messages of a queue or subscription that wait outside the broker's
+ * cursor. It also remembers those that have left it but are not acknowledged yet. Guarded by the
+ * sorted cursor, except where a method says otherwise.
  */
 final class SortedBuffer {
   private final QueueTraits traits;
@@ -52,17 +52,17 @@ final class SortedBuffer {
     producers = traits.isQueue ? new ProducerOrder(known.values()) : null;
   }
 
-  /** Any thread may ask. */
+  /** How many messages wait here. Any thread may ask. */
   int size() {
     return size;
   }
 
-  /** Any thread may ask. */
+  /** Whether a message with that id is remembered here. Any thread may ask. */
   boolean knows(MessageId id) {
     return known.containsKey(id);
   }
 
-  /** As {@link #knows}, and not just as one that its producer has sent again. */
+  /** As {@link #knows}, but false for another copy that its producer has sent with the same id. */
   boolean knowsCopy(MessageId id) {
     SortedEntry entry = known.get(id);
     return entry != null && entry.id.getBrokerSequenceId() == id.getBrokerSequenceId();
@@ -113,7 +113,7 @@ final class SortedBuffer {
     return byArrival.isEmpty() ? null : byArrival.first();
   }
 
-  /** Frees what {@link #oldest} keeps. */
+  /** Frees the index that {@link #oldest} keeps. */
   void forgetArrivalOrder() {
     byArrival = null;
   }
@@ -133,7 +133,7 @@ final class SortedBuffer {
         : waiting.values().stream().filter(entry -> entry.node == node).findFirst().orElse(null);
   }
 
-  /** Takes what was already leased for it. */
+  /** Adds a message. {@code charge} is the memory that was already leased for it. */
   SortedEntry add(MessageReference node, SortKey sortKey, long charge, boolean cameFromBacklog) {
     SortedEntry entry =
         new SortedEntry(compact(node.getMessageId()), node, traits, ranks.enter(sortKey));
@@ -158,7 +158,7 @@ final class SortedBuffer {
   }
 
   /**
-   * The place of a message that has left for the broker's own lists, giving it one if need be. Any
+   * The rank of a message that has left for the broker's own lists; it is given one if need be. Any
    * thread may call.
    */
   Rank rankOf(MessageReference node) {
@@ -177,7 +177,7 @@ final class SortedBuffer {
     return entry.rank;
   }
 
-  /** A queue's consumer gave it back. Any thread may call. */
+  /** Notes that a queue's consumer gave the message back. Any thread may call. */
   void cameBack(MessageReference node) {
     Rank unused = rankOf(node); // It has no entry if it left before the queue was sorted.
     SortedEntry entry = entryOf(node);
@@ -186,7 +186,10 @@ final class SortedBuffer {
     }
   }
 
-  /** The broker has it now. A queue's keeps its place, since it may wait again or come back. */
+  /**
+   * Removes an entry whose message the broker has taken. A queue's message keeps its rank, since it
+   * may wait again or come back.
+   */
   void handOver(SortedEntry entry) {
     dequeue(entry);
     if (!traits.isQueue || known.get(entry.id) != entry) {
@@ -195,7 +198,7 @@ final class SortedBuffer {
     }
   }
 
-  /** Each takes the other's place. */
+  /** Swaps the ranks of two entries. */
   void swap(SortedEntry one, SortedEntry other) {
     Rank rank = one.rank;
     one.rank = other.rank;
@@ -206,7 +209,7 @@ final class SortedBuffer {
     }
   }
 
-  /** As {@link #swap(Entry, Entry)}, for two that are on a queue's page. */
+  /** As {@link #swap(SortedEntry, SortedEntry)}, for two that are on a queue's page. */
   void swap(MessageId one, MessageId other) {
     SortedEntry first = known.get(one);
     SortedEntry second = known.get(other);
@@ -227,7 +230,10 @@ final class SortedBuffer {
     entry.release();
   }
 
-  /** Any thread may call. It takes effect between two reads of the store, never during one. */
+  /**
+   * Notes an acknowledgement. Any thread may call. It takes effect between two reads of the store,
+   * never during one.
+   */
   void acknowledged(MessageId id) {
     SortedEntry entry = known.get(id);
     if (entry != null) {
@@ -249,7 +255,10 @@ final class SortedBuffer {
     }
   }
 
-  /** After the broker's cursor was rewound, and everything in flight has come back. */
+  /**
+   * Forgets the messages that the broker has taken. For when its cursor was rewound, and everything
+   * in flight has come back.
+   */
   void forgetHandedOver() {
     known.values().removeIf(entry -> !entry.waits);
     if (producers != null) {
@@ -315,7 +324,8 @@ final class SortedBuffer {
   }
 
   /**
-   * Each message from the store has its own copy of its producer's id, and of the text of both ids.
+   * Copies the id into less memory. Each message from the store has its own copy of its producer's
+   * id, and of the text of both ids.
    */
   @SuppressWarnings("ReferenceEquality")
   private MessageId compact(@Nullable MessageId id) {

@@ -15,11 +15,11 @@ import sluice.enforcement.drop.UnscannedMessages;
 import sluice.policy.text.Printable;
 
 /**
- * Shows a sweep the messages of a sorted cursor, which reads ahead in its backlog as far as it has
- * room. Used under the cursor's monitor.
+ * Feeds the messages of a sorted queue or subscription to a drop scan. It reads ahead in the
+ * backlog as far as the memory for sorting allows. Used under the sorted cursor's monitor.
  */
 final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
-  /** Bounds how long one search holds the broker's locks. The next sweep reads on. */
+  /** Bounds how long one search holds the broker's locks. The next scan reads on. */
   private static final int MOST_READ_AHEAD = 10_000;
 
   private final SortedCursor cursor;
@@ -28,7 +28,10 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
   private final Set<SortedEntry> shown = Collections.newSetFromMap(new IdentityHashMap<>());
   private final List<SortedEntry> borrowed = new ArrayList<>();
 
-  /** Takes how to read an entry's message; that gives null for one that cannot be dropped. */
+  /**
+   * Creates a scan that reads each entry's message with {@code load}, which gives null for one that
+   * cannot be dropped.
+   */
   SortedBufferScan(
       SortedCursor cursor,
       ActiveMQDestination name,
@@ -38,7 +41,9 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
     this.load = load;
   }
 
-  /** Shows them in the order of dispatch, and returns how many entries it has passed. */
+  /**
+   * Passes the messages on in the order of dispatch, and returns how many entries it has visited.
+   */
   int showHead(BooleanSupplier wantsMore, Consumer<QueuedMessage> survey) {
     cursor.buffer.forgetAcknowledged();
     for (SortedEntry entry = cursor.buffer.after(null);
@@ -56,7 +61,10 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
     return shown.size();
   }
 
-  /** The store counts a queue's persistent messages also while they are paged in. */
+  /**
+   * An upper bound, since the store counts a queue's persistent messages also while they are paged
+   * in.
+   */
   @Override
   public long mostBytes() {
     return cursor.messageSize() + (cursor.page == null ? 0 : cursor.page.messageSize());
@@ -86,7 +94,7 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
     borrowed.stream().filter(entry -> entry.waits).forEach(SortedEntry::release);
   }
 
-  /** As {@link #releaseBorrowed}, but keeps those of the head for the next sweep. */
+  /** As {@link #releaseBorrowed}, but keeps those of the head for the next scan. */
   void releaseBehindHead() {
     for (SortedEntry entry : cursor.buffer.entries()) {
       if (entry.borrowed && !shown.contains(entry)) {
@@ -95,7 +103,7 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
     }
   }
 
-  /** Returns false, for a search that has not seen all. */
+  /** Logs once that a search could not reach every message, and returns false. */
   static boolean reportOutOfReach(ActiveMQDestination name) {
     Log.leftAlone(
         "backlog out of reach",

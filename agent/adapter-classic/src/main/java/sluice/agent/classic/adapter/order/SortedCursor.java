@@ -34,14 +34,14 @@ import sluice.policy.model.Importance;
 import sluice.policy.resolve.SortRequirements;
 
 /**
- * Stands in for the broker's cursor, which stays behind it as the backlog: first in, first out, on
- * disk if need be.
+ * A message cursor that gives out messages in order of rank. It replaces the broker's cursor, which
+ * stays behind it as the <em>backlog</em>: first in, first out, on disk if need be.
  *
- * <p>A message that could overtake goes around the backlog, into the sorted front, if there is room
- * and it passes none of its own kind. The backlog's head joins the front to be compared. The store
- * is written as ever; when the backlog reads from it, what the front has is skipped. Since the
- * broker reaches every waiting message through this cursor, its counts, browsers, purges and expiry
- * see them all.
+ * <p>A message that could overtake bypasses the backlog and goes into the {@link SortedBuffer}, if
+ * there is memory for it and it passes none with the same sort key or group. The backlog's head
+ * joins that buffer to be compared. The store is written as usual; when the backlog reads from it,
+ * what the buffer has is skipped. Since the broker reaches every waiting message through this
+ * cursor, its counts, browsers, purges and expiry see them all.
  */
 final class SortedCursor extends ForwardingCursor {
   private static final int HEAD_MESSAGES = 32;
@@ -74,7 +74,7 @@ final class SortedCursor extends ForwardingCursor {
   private final DurableBacklogCount backlogCount;
   final ForcedPageIn forced;
 
-  /** Has a queue dispatch again, on a thread of its own. */
+  /** Makes a queue dispatch again, on the queue's own thread. */
   private final Runnable wake;
 
   private final AtomicBoolean wakesAfterRemoval = new AtomicBoolean();
@@ -90,13 +90,13 @@ final class SortedCursor extends ForwardingCursor {
   private int skipped;
   private boolean holdsRecovered;
 
-  /** After a rewind the backlog counts the store again only when it is next read. */
+  /** Set after a rewind, when the backlog counts the store again only once it is next read. */
   private boolean rewound;
 
-  /** A subscription's backlog may have read more than it counts. */
+  /** Whether a subscription's backlog has read more messages than it counts. */
   private boolean stoppedEarly;
 
-  // The broker's iteration.
+  // The state of the broker's iteration.
   private @Nullable Rank passed;
   private @Nullable SortedEntry current;
   private @Nullable MessageReference handedOver;
@@ -104,7 +104,8 @@ final class SortedCursor extends ForwardingCursor {
   private boolean pagedInOldest;
 
   /**
-   * Takes what gives its owner the broker's cursor back. That is held here, and so lives as long.
+   * Wraps the broker's cursor. {@code undo} gives that back to the queue or subscription at a
+   * detach; it is held here, and so lives as long as this cursor.
    */
   SortedCursor(
       QueueTraits traits,
@@ -122,7 +123,10 @@ final class SortedCursor extends ForwardingCursor {
     this.page = traits.isQueue ? new SortedPage(buffer, forced) : null;
   }
 
-  /** Whether a message that the store offers is one that a front already has. */
+  /**
+   * Whether a message that the store offers is already in the sorted buffer of the cursor that is
+   * reading.
+   */
   static boolean skips(Message message) {
     SortedCursor cursor = READING.get();
     if (cursor == null) {
@@ -142,8 +146,9 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * Whether the backlog can take over; if so this cursor is finished. A durable subscription's must
-   * be empty, since its store needs help with acknowledgements that were out of order.
+   * Finishes this cursor if the backlog can take over, and returns whether it can. A durable
+   * subscription's backlog must be empty, since its store needs help with acknowledgements that
+   * were out of order.
    */
   synchronized boolean retire() {
     if (!buffer.isSpent()
@@ -160,8 +165,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * Brings the order up to the policy, and reads ahead in the backlog as far as there is room,
-   * since nothing is known of what it holds.
+   * Sorts again for a new policy. It reads ahead in the backlog as far as there is memory, since
+   * nothing is known of what that holds.
    */
   synchronized void sortFor(SortRequirements requirements) {
     sortedFor = requirements;
@@ -176,7 +181,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * Brings a few more of the backlog into the front, and returns them; none if there is no room.
+   * Moves a few more messages from the backlog to the sorted buffer, and returns them; none if
+   * there is no memory for them.
    */
   synchronized List<SortedEntry> readAhead() {
     List<SortedEntry> pulled = new ArrayList<>();
@@ -200,7 +206,7 @@ final class SortedCursor extends ForwardingCursor {
     wakesAfterRemoval.set(true);
   }
 
-  /** A message was dispatched or dropped. Any thread may call. */
+  /** Notes that a message was dispatched or dropped. Any thread may call. */
   void removedOne() {
     if (wakesAfterRemoval.get() && wakesAfterRemoval.getAndSet(false)) {
       wake.run();
@@ -219,9 +225,9 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * The stock broker pages in the oldest messages, up to two pages of them. A consumer that selects
-   * among those must still get them when more important ones, which it does not take, fill the
-   * page.
+   * How many of the oldest messages to page in. The stock broker pages in the oldest, up to two
+   * pages of them. A consumer that selects among those must still get them when more important
+   * ones, which it does not take, fill the page.
    */
   private int oldestDueFor(SortedPage page, int pageSize) {
     SortedEntry oldest = buffer.oldest();
@@ -243,13 +249,17 @@ final class SortedCursor extends ForwardingCursor {
     if (backlog.hasSpace() && !isMemoryTight()) {
       return due;
     }
-    // The others fill the memory too. These get a part of their own, one at a time.
+    // More important messages fill the memory too. The oldest get a part of their own, and are
+    // paged in one at a time.
     long ownBytes =
         backlog.getSystemUsage().getMemoryUsage().getLimit() / 100 * OLDEST_MEMORY_PERCENT;
     return olderBytes < ownBytes ? Math.min(1, due) : 0;
   }
 
-  /** On a full page, or with short memory: those that belong ahead of some on the page. */
+  /**
+   * How many to page in by rank. On a full page, or with short memory, it is only those that belong
+   * ahead of some on the page.
+   */
   private int bestDueFor(SortedPage page, int pageSize) {
     SortedEntry best = buffer.after(null);
     if (page.size() < pageSize && (best == null || best.node != null || !isMemoryTight())) {
@@ -300,7 +310,10 @@ final class SortedCursor extends ForwardingCursor {
     return added;
   }
 
-  /** A queue only counts by this. A durable subscription gives back what its consumer left. */
+  /**
+   * Returns a message to the head. A queue calls this only to count it. A durable subscription
+   * gives back what its consumer left.
+   */
   @Override
   public synchronized void addMessageFirst(MessageReference node) throws Exception {
     if (traits.isQueue) {
@@ -318,7 +331,10 @@ final class SortedCursor extends ForwardingCursor {
     kinds.added(traits.kindOf(node), QueueTraits.numberOf(node));
   }
 
-  /** What a retroactive consumer was given may be persistent without being in the store. */
+  /**
+   * Notes that the backlog may hold a retroactive consumer's messages, which may be persistent
+   * without being in the store.
+   */
   synchronized void mayHoldRecovered() {
     holdsRecovered = true;
   }
@@ -378,7 +394,10 @@ final class SortedCursor extends ForwardingCursor {
     }
   }
 
-  /** 5.x removes an expired message twice, and a backlog on disk fails on one that it never had. */
+  /**
+   * Removes the message unless it was just handed over. 5.x removes an expired message twice, and a
+   * backlog on disk fails on one that it never had.
+   */
   @Override
   public synchronized void remove(MessageReference node) {
     SortedEntry entry = buffer.find(node);
@@ -397,8 +416,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * The broker picks from these what to discard at a pending-message limit, so the least important
-   * come first.
+   * Lists the least important messages first, since the broker picks from these what to discard at
+   * a pending-message limit.
    */
   @Override
   @SuppressWarnings({"JdkObsolete", "NonApiType"}) // The broker's signature.
@@ -440,7 +459,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * The backlog's figure comes from the store, and so includes the stored messages of the front.
+   * The backlog's figure comes from the store, and so includes the stored messages in the sorted
+   * buffer.
    */
   @Override
   public synchronized long messageSize() {
@@ -455,8 +475,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * While this is true a queue stores beside its dispatch, and what is not stored yet cannot be
-   * parked.
+   * False once memory is short. While this is true a queue stores messages concurrently with their
+   * dispatch, and one that is not stored yet cannot be unloaded.
    */
   @Override
   @SuppressWarnings(
@@ -465,7 +485,10 @@ final class SortedCursor extends ForwardingCursor {
     return backlog.isCacheEnabled() && backlog.hasSpace();
   }
 
-  /** The backlog starts over in the store, and will bring the stored messages again. */
+  /**
+   * Discards the stored messages, since the backlog starts over in the store and will bring them
+   * again.
+   */
   @Override
   public synchronized void gc() {
     discardIf(entry -> entry.stored);
@@ -504,7 +527,10 @@ final class SortedCursor extends ForwardingCursor {
     backlog.destroy();
   }
 
-  /** While consumers keep up, a small message would only come straight out again. */
+  /**
+   * Whether the message is small and consumers keep up, so that it would only come straight out of
+   * the backlog again.
+   */
   private boolean needsNoBacklog(MessageReference node) {
     return !rewound
         && buffer.size() < SHORT_FRONT
@@ -550,8 +576,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * The backlog can come upon a message in the store before it is told of it. Its audit then has
-   * the id; otherwise it gets it now.
+   * Whether the backlog may have read the message from the store before it was told of it. Its
+   * audit then has the id; otherwise the audit gets it now.
    */
   private boolean backlogMayHave(MessageReference node) {
     // On 5.16 a queue's cursor has no audit itself; the part that reads the store has.
@@ -604,8 +630,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * The backlog does not read the store while memory is short, whatever fills that. This reads one
-   * message at a time then.
+   * Pulls from the backlog even while memory is short, then one message at a time. The backlog by
+   * itself does not read the store then, whatever fills the memory.
    */
   private boolean pullWhateverTheMemory(boolean surveying) {
     if (backlog.hasSpace() || (surveying && traits.reader == null)) {
@@ -624,8 +650,8 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * Moves a few messages from the backlog to the front. False if there were none, or a survey has
-   * no room left.
+   * Moves a few messages from the backlog to the sorted buffer. False if there were none, or the
+   * memory for reading ahead is used up.
    */
   private boolean pull(boolean surveying) {
     return pull(surveying, entry -> {});
@@ -643,7 +669,7 @@ final class SortedCursor extends ForwardingCursor {
           return true;
         }
       } while (skipped
-          != skippedBefore); // A whole read of the store can be messages that went around.
+          != skippedBefore); // A whole read of the store can be messages that bypassed the backlog.
       return false;
     } finally {
       READING.set(outer);

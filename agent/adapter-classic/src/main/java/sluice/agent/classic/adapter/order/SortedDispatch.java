@@ -11,11 +11,17 @@ import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.runtime.RequiredMembers;
 
-/** What a sorted queue must hear and decide while it dispatches, under its dispatch lock. */
+/**
+ * Connects a queue's dispatch to its sorting: reports messages that were sent or passed over, and
+ * checks a producer's order for a bridge. Called under the queue's dispatch lock.
+ */
 public final class SortedDispatch {
   private SortedDispatch() {}
 
-  /** A consumer with room did not take a message, so it may need one that is not paged in. */
+  /**
+   * Notes that a consumer with room did not take a message, so it may need one that is not paged
+   * in.
+   */
   public static void passedOver(Queue queue) {
     PendingMessageCursor cursor = queue.getMessages();
     if (cursor instanceof SortedCursor) {
@@ -24,8 +30,8 @@ public final class SortedDispatch {
   }
 
   /**
-   * Whether the bridge must first take an earlier message of the same producer. Takes a test for
-   * the messages that the bridge would take at all.
+   * Whether the bridge must first take an earlier message of the same producer. {@code takes} tests
+   * whether the bridge would take a message at all.
    */
   public static boolean followsOwnProducer(
       Queue queue, Subscription bridge, MessageReference node, Predicate<MessageReference> takes) {
@@ -59,7 +65,10 @@ public final class SortedDispatch {
     return follows;
   }
 
-  /** A bridge passes over the message until another one has gone. False if it is not sorted. */
+  /**
+   * Notes that a bridge passes over the message until another one has gone. False if the message is
+   * not sorted.
+   */
   public static boolean waitsForAnother(Queue queue, MessageReference node) {
     PendingMessageCursor cursor = queue.getMessages();
     SortedEntry entry =
@@ -81,7 +90,7 @@ public final class SortedDispatch {
     }
   }
 
-  /** The messages that are not yet dispatched, but for any that are just being paged in. */
+  /** Counts the messages that are not yet dispatched, except any that are just being paged in. */
   public static int waiting(Queue queue) {
     return queue.getMessages().size()
         + ((PendingList) RequiredMembers.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue)).size();

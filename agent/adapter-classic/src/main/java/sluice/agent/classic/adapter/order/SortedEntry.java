@@ -13,7 +13,10 @@ import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.order.Rank;
 
-/** One message that a sorted cursor knows of. Guarded by that cursor. */
+/**
+ * The rank and state of one message in a sorted queue or subscription. Guarded by the sorted
+ * cursor.
+ */
 final class SortedEntry {
   /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
   static final long BYTES = 248;
@@ -33,10 +36,10 @@ final class SortedEntry {
 
   volatile Rank rank;
 
-  /** Null while it is parked: left to the store until its turn comes. */
+  /** Null while the message is unloaded: left in the store until it is needed. */
   @Nullable MessageReference node;
 
-  /** What it counts against Sluice's room while it waits. */
+  /** The bytes that it takes from the sort memory budget while it waits. */
   long charge;
 
   boolean waits;
@@ -54,7 +57,10 @@ final class SortedEntry {
   /** Whether a bridge last passed over it for an earlier one of its producer in the backlog. */
   volatile boolean awaitsBacklog;
 
-  /** Its producer's last message in the backlog when it went around; see {@link ProducerOrder}. */
+  /**
+   * The sequence number of its producer's last message in the backlog when it bypassed that; see
+   * {@link ProducerOrder}.
+   */
   long predecessor = ProducerOrder.NONE;
 
   SortedEntry(MessageId id, MessageReference node, QueueTraits traits, Rank rank) {
@@ -69,14 +75,14 @@ final class SortedEntry {
     this.rank = rank;
   }
 
-  /** An add that runs beside the dispatch has not reached the store yet. */
+  /** False while the broker is still storing the message concurrently with its dispatch. */
   static boolean hasReachedStore(MessageReference node) {
     return !(node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Future);
   }
 
   /**
-   * For a new message. A topic stores none while it has no durable subscriber, and one may come
-   * before the commit.
+   * Whether a new message is in the store. A topic stores none while it has no durable subscriber,
+   * and one may subscribe before the commit.
    */
   static boolean wasJustStored(MessageReference node) {
     return node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Long;
@@ -91,7 +97,7 @@ final class SortedEntry {
     borrowed = false;
   }
 
-  /** The message, read back if it was parked; null if the store no longer has it. */
+  /** The message, read back if it was unloaded; null if the store no longer has it. */
   @Nullable MessageReference load() {
     if (node == null) {
       Destination home = requireNonNull(region);

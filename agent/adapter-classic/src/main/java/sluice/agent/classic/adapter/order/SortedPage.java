@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.order.Rank;
 
 /**
- * Stands in for the list of a queue's messages that are paged in and wait for a consumer. It is
- * written under the queue's dispatch lock.
+ * A queue's list of messages that are paged in and wait for a consumer, in order of rank. It
+ * replaces the broker's own list, and is written under the queue's dispatch lock.
  */
 final class SortedPage implements PendingList {
   private final SortedBuffer buffer;
@@ -50,14 +50,14 @@ final class SortedPage implements PendingList {
     return last != null && last.getKey().compareTo(rank) > 0;
   }
 
-  /** After the front has given out new places. */
+  /** Sorts the list again after ranks have changed. */
   void sortAgain() {
     Collection<MessageReference> all = values();
     clear();
     all.forEach(this::addMessageLast);
   }
 
-  /** The broker has no use for the node. */
+  /** Returns null, since the broker has no use for the list node. */
   @Override
   public @Nullable PendingNode addMessageLast(MessageReference message) {
     Rank rank = buffer.rankOf(message);

@@ -9,7 +9,10 @@ import org.apache.activemq.store.PersistenceAdapter;
 import org.apache.activemq.store.memory.MemoryPersistenceAdapter;
 import org.jspecify.annotations.Nullable;
 
-/** What each of the broker's stores allows a sorted cursor to do. */
+/**
+ * Tells what each of the broker's message stores supports: reading one message by its id, and
+ * acknowledging out of order.
+ */
 final class StoreCapabilities {
   private static final String JDBC = "org.apache.activemq.store.jdbc.JDBCPersistenceAdapter";
 

@@ -3,7 +3,10 @@ package sluice.agent.classic.adapter.order;
 import org.apache.activemq.broker.region.cursors.AbstractStoreCursor;
 import org.apache.activemq.command.Message;
 
-/** Keeps a store cursor from reading what went around it. */
+/**
+ * A hook that keeps the broker's cursor from reading a message from the store that has already
+ * bypassed it.
+ */
 public final class StoreHooks {
   private StoreHooks() {}
 

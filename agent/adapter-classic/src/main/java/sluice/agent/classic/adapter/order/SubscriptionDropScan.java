@@ -22,11 +22,11 @@ import sluice.enforcement.drop.DropScan;
 import sluice.policy.text.Printable;
 
 /**
- * One survey along a topic subscription. Its sorted cursor does the reading ahead, and gives up the
- * drops.
+ * Scans a topic subscription from its head and takes out the messages that its drop rules select.
+ * It reads ahead and removes through the subscription's sorted cursor.
  */
 public final class SubscriptionDropScan {
-  /** What a survey may have in the heap at once. */
+  /** What a scan may have in the heap at once. */
   private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
   private final AbstractSubscription subscription;
@@ -56,7 +56,8 @@ public final class SubscriptionDropScan {
   }
 
   /**
-   * The drops, which the subscriber cannot get any more. Each still holds one count of its message.
+   * Scans the subscription and returns the drops, which the subscriber cannot get any more. Each
+   * still holds one reference count of its message.
    */
   public static List<Drop<QueuedMessage>> along(
       AbstractSubscription subscription, DropController line) throws Exception {
@@ -104,7 +105,7 @@ public final class SubscriptionDropScan {
     return subscription instanceof DurableTopicSubscription && subscription.getInFlightSize() > 0;
   }
 
-  /** Makes drops wait again, ahead of the rest. */
+  /** Puts drops back in the subscription, ahead of the rest. */
   public static void putBack(AbstractSubscription subscription, List<Drop<QueuedMessage>> drops)
       throws Exception {
     synchronized (SubscriptionOrderHooks.lockOf(subscription)) {

@@ -36,7 +36,9 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.SortRequirements;
 import sluice.policy.text.Printable;
 
-/** Sorts a topic subscription from the moment that the policy tells its messages apart. */
+/**
+ * Hooks that sort a topic subscription from the moment that the policy tells its messages apart.
+ */
 public final class SubscriptionOrderHooks {
   private static final Field TOPIC_LOCK =
       RequiredMembers.field(TopicSubscription.class, "matchedListMutex");
@@ -63,7 +65,10 @@ public final class SubscriptionOrderHooks {
         && subscription.getPending() instanceof SortedCursor;
   }
 
-  /** A stored message is forgotten only once the store can no longer offer it. */
+  /**
+   * Acknowledges in the store, and then in the sorted buffer. A stored message is forgotten only
+   * once the store can no longer offer it.
+   */
   public static void acknowledge(
       TopicMessageStore store,
       ConnectionContext storeContext,
@@ -130,8 +135,8 @@ public final class SubscriptionOrderHooks {
   }
 
   /**
-   * A durable subscription's topics wait side by side as it is, so one line for all is worth it
-   * only if one of them needs sorting.
+   * Whether sorting is worthwhile. A durable subscription has a cursor for each topic as it is, so
+   * one order for all is worth it only if one of its topics needs sorting.
    */
   private static boolean tellsApart(AbstractSubscription subscription) {
     Known known = requireNonNull(KNOWN.get(subscription));
@@ -160,8 +165,8 @@ public final class SubscriptionOrderHooks {
   }
 
   /**
-   * Its sorted cursor, whatever the policy; null if it must keep the broker's. The caller holds its
-   * lock.
+   * The subscription's sorted cursor, installed whatever the policy; null if it must keep the
+   * broker's. The caller holds its lock.
    */
   static @Nullable SortedCursor takeOver(AbstractSubscription subscription) throws IOException {
     QueueSorter sorter = sorterOf(subscription);
@@ -238,7 +243,7 @@ public final class SubscriptionOrderHooks {
 
   /** Null for a subscription that must stay in order. */
   @SuppressWarnings(
-      "ReferenceEquality") // A durable subscription's next consumer brings a new info.
+      "ReferenceEquality") // A durable subscription's next consumer brings a new ConsumerInfo.
   private static @Nullable QueueSorter sorterOf(AbstractSubscription subscription)
       throws IOException {
     Known known = KNOWN.get(subscription);

@@ -21,8 +21,8 @@ import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 
 /**
- * The removal of content from a message that is being dispatched although no gate has shaped it.
- * See {@link RemovalRules}.
+ * Removes content from a message that is being dispatched although no gate has shaped it. See
+ * {@link RemovalRules}.
  */
 public final class ContentRemoval {
   private static final SideTable<ConsumerInfo, ConsumerRules> RULES = new SideTable<>();
@@ -59,7 +59,7 @@ public final class ContentRemoval {
     }
   }
 
-  /** Waits for the shapers. Null if the message holds nothing to remove. */
+  /** Shapes the message, and waits for the result. Null if the message holds nothing to remove. */
   public @Nullable ShapedMessage applyTo(Message message) throws IOException {
     ShaperChain chain = ShaperChainBuilder.of(policy, 0);
     try {

@@ -24,7 +24,7 @@ import sluice.shaping.StripShapers;
 import sluice.shaping.Zlib;
 import sluice.shaping.spi.Payload;
 
-/** Runs a chain on a private copy of one message. */
+/** Runs a chain of shapers on a private copy of one message. */
 public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessage> {
   public static final ShapedVersionCache<ShapedMessage> VERSIONS = new ShapedVersionCache<>();
 
@@ -35,7 +35,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   private final ShaperChain chain;
   private final boolean unpacks;
 
-  /** Takes whether the consumer's client undoes compression. */
+  /** Copies the message. {@code unpacks} is whether the consumer's client undoes compression. */
   public MessageShaper(Message shared, ShaperChain chain, boolean unpacks) {
     // A text that another thread encodes just now can seem to have no body, but only once.
     Message first = encodedCopyOf(shared);
@@ -44,7 +44,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     this.unpacks = unpacks;
   }
 
-  /** Equal for the same message in the same form. */
+  /** The cache key, which is equal for the same message in the same form. */
   public static Object keyOf(Message message, Address address, boolean unpacks) {
     // Not the id's text, which an AMQP client may repeat. The queues of a virtual topic share a
     // key.
@@ -117,7 +117,10 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     return property.startsWith("JMS") && !chain.strips(property);
   }
 
-  /** With the headers that consumers read as properties, where the chain strips those. */
+  /**
+   * The message's properties, with the headers that consumers read as properties where the chain
+   * strips those.
+   */
   private Map<String, Object> propertiesOf(Message original) throws IOException {
     Map<String, Object> properties = withPlainText(original.getProperties());
     if (chain.strips(ShapedMessage.USER) && stored.getUserID() != null) {

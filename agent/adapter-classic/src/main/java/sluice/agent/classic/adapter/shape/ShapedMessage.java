@@ -12,7 +12,7 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.shape.ShapedVersion;
 import sluice.shaping.ShaperChain;
 
-/** A body and properties, encoded, that can stand in for those of a message. */
+/** The encoded body and properties that are sent in place of a message's own after shaping. */
 public final class ShapedMessage implements ShapedVersion {
   private static final MethodHandle COPY_INTO =
       RequiredMembers.handle(Message.class, "copy", Message.class);
@@ -23,7 +23,9 @@ public final class ShapedMessage implements ShapedVersion {
   private final Message template;
   private final ShaperChain chain;
 
-  /** Takes a message of its own with the body to send, and replaces its properties. */
+  /**
+   * Keeps {@code template}, a private message with the body to send, and replaces its properties.
+   */
   ShapedMessage(Message template, Map<String, Object> properties, ShaperChain chain)
       throws IOException {
     try {
@@ -39,7 +41,7 @@ public final class ShapedMessage implements ShapedVersion {
     this.chain = chain;
   }
 
-  /** For when not even the message's properties could be read: only its headers are sent. */
+  /** A version with headers only, for when not even the message's properties could be read. */
   static ShapedMessage empty(ShaperChain chain) throws IOException {
     return new ShapedMessage(
         new ActiveMQMessage(), Collections.singletonMap(ShaperChain.WITHHELD, chain.name()), chain);
