@@ -9,7 +9,7 @@ public final class Address {
   public enum Kind {
     QUEUE,
     TOPIC,
-    /** Not said, so it counts as both. */
+    /** Not known, so it matches as both a queue and a topic. */
     EITHER
   }
 
@@ -75,7 +75,7 @@ public final class Address {
     return temporary;
   }
 
-  /** Whether it is what {@link #of} gives for these. */
+  /** Whether it is equal to what {@link #of} returns for this kind and name. */
   public boolean isPlain(Kind kind, String name) {
     return this.kind == kind
         && consumerQueue == null
@@ -84,7 +84,7 @@ public final class Address {
         && this.name.equals(name);
   }
 
-  /** Whether it is one of the broker's own. */
+  /** Whether it is one of the broker's own destinations, such as a dead-letter queue. */
   public boolean isReserved() {
     return reserved;
   }
@@ -93,7 +93,7 @@ public final class Address {
     return new Address(name, kind, consumerQueue, origin, true, reserved);
   }
 
-  /** One of the broker's own destinations, which only its exact name matches. */
+  /** A copy marked as one of the broker's own destinations, which only an exact name matches. */
   public Address asReserved() {
     return new Address(name, kind, consumerQueue, origin, temporary, true);
   }

@@ -6,17 +6,23 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One key of a {@code when}, with its values. Immutable. */
+/**
+ * One test in a policy's {@code when}: a key, such as {@code user}, and the values that it accepts.
+ * Immutable.
+ */
 public abstract class Clause {
   static final List<MatchResult> NO_MATCH = Collections.emptyList();
 
   final String key;
   final List<?> values;
 
-  /** About that of its text, which can be too long to build just to compare it. */
+  /**
+   * The approximate length of its text. The text itself can be too long to build just to compare
+   * it.
+   */
   final long length;
 
-  /** Equal for equal text. */
+  /** A hash that is equal for clauses with equal text. */
   final int fingerprint;
 
   Clause(String key, List<?> values) {
@@ -37,26 +43,32 @@ public abstract class Clause {
     fingerprint = hash;
   }
 
-  /** The ways in which this matches; none if it cannot, whatever the message. */
+  /**
+   * Evaluates all that needs no message. Returns each way in which the clause can match, or none if
+   * no message could.
+   */
   abstract List<MatchResult> bind(MatchContext context);
 
-  /** The most that {@link #bind} can give. */
+  /** The most results that {@link #bind} can return. */
   long ways() {
     return 1;
   }
 
-  /** True if this certainly holds whenever all of the other does. False may mean "cannot tell". */
+  /**
+   * True if this clause certainly matches whenever the given {@code when} does. False may mean
+   * "cannot tell".
+   */
   boolean follows(When other) {
     return other.clauses.stream()
         .anyMatch(given -> given.fingerprint == fingerprint && given.toString().equals(toString()));
   }
 
-  /** False only if no message at the subject's address can match, whoever sends or takes it. */
+  /** False only if no message at the context's address can match, whoever sends or takes it. */
   boolean mayMatchAt(MatchContext context) {
     return true;
   }
 
-  /** True only if every publication to the subject's address matches. */
+  /** True only if every message published to the context's address matches. */
   boolean matchesEveryPublicationAt(MatchContext context) {
     return false;
   }

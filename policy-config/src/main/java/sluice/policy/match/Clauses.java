@@ -9,7 +9,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import sluice.policy.selector.Selector;
 
-/** The keys of a {@code when} that are not name patterns. */
+/**
+ * Creates the clauses of a {@code when} that are not name patterns, such as {@code operation},
+ * {@code selector} and {@code not}.
+ */
 public final class Clauses {
   private Clauses() {}
 
@@ -79,7 +82,9 @@ public final class Clauses {
         message -> message.bodyBytes() > bytes);
   }
 
-  /** A list of types: each counts as its own keys. */
+  /**
+   * Matches if any of the types does. A match is as specific as the keys of the type that matched.
+   */
   public static Clause anyType(List<When> types) {
     return new Clause("type", types) {
       @Override
@@ -116,7 +121,7 @@ public final class Clauses {
     };
   }
 
-  /** Matches what none of the given does. */
+  /** Matches only if none of the given {@code when}s does. */
   public static Clause not(List<When> excluded) {
     return new Clause("not", excluded) {
       @Override

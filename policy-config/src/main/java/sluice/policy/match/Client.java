@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A producer or consumer, as its provider knows it. Immutable. */
+/** The identity of a producer or consumer, as its JMS provider knows it. Immutable. */
 public final class Client {
   /** Matches no key that asks about a client. */
   public static final Client UNKNOWN = new Builder("").build();
@@ -24,7 +24,7 @@ public final class Client {
   /** For a bridge of this broker: the queue that it empties. */
   public final @Nullable Address forwards;
 
-  /** Whether it is another broker, whose one stream of messages is that of many clients. */
+  /** Whether it is another broker, whose single stream carries the messages of many clients. */
   public final boolean peer;
 
   private Client(Builder from) {
@@ -87,7 +87,7 @@ public final class Client {
       return this;
     }
 
-    /** The broker's own port. */
+    /** Sets the broker's port that the client is connected to. */
     public Builder port(int number) {
       port = number;
       return this;
@@ -98,7 +98,10 @@ public final class Client {
       return this;
     }
 
-    /** Only for a broker that has proved to be one, since most limits do not apply to it. */
+    /**
+     * Marks the client as another broker. Set it only when that is proven, since most limits do not
+     * apply to a broker.
+     */
     public Builder peer(boolean isBroker) {
       peer = isBroker;
       return this;

@@ -5,7 +5,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 
-/** Every consumer keeps a dozen lists, and most of them are empty or have one entry. */
+/**
+ * Makes unmodifiable lists that use little memory. Every consumer keeps a dozen lists, and most of
+ * them are empty or have one entry.
+ */
 public final class CompactLists {
   private CompactLists() {}
 

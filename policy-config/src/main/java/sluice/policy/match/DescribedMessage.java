@@ -4,7 +4,10 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A message as a command or a load describes it. */
+/**
+ * A stand-in for a real message, built from command-line options or a load file, to evaluate
+ * policies against.
+ */
 public final class DescribedMessage implements MessageView {
   private static final int DEFAULT_PRIORITY = 4;
 

@@ -6,7 +6,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that a policy can ask about, short of the message itself. */
+/**
+ * Everything that a policy can match on except the message itself: the operation, client, address,
+ * link, agent name and active conditions.
+ */
 public final class MatchContext {
   public final Operation operation;
   public final Client client;
@@ -17,8 +20,8 @@ public final class MatchContext {
   final @Nullable String link;
 
   /**
-   * Takes the file's {@code groups}, to which the client's roles are added, and the conditions that
-   * hold.
+   * Creates a context that is on no link. The client's groups are its roles plus the file's
+   * {@code groups} that list its user. {@code holding} names the active conditions.
    */
   public MatchContext(
       Operation operation,

@@ -3,7 +3,10 @@ package sluice.policy.match;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One way in which a {@code when} matches a subject: how specifically, and what is left to ask. */
+/**
+ * One way in which a {@code when} matches a client and address: how specific the match is, and
+ * which test is left for each message.
+ */
 public final class MatchResult {
   static final MatchResult EVERYTHING = new MatchResult(0, 0, false, null);
 
@@ -13,7 +16,7 @@ public final class MatchResult {
   /** Whether an {@code operation} key took part. */
   public final boolean namesOperation;
 
-  /** What each message must still pass, or null if the subject settles it. */
+  /** The test that each message must still pass, or null if all messages match. */
   public final @Nullable Predicate<MessageView> test;
 
   MatchResult(

@@ -2,20 +2,23 @@ package sluice.policy.match;
 
 import sluice.policy.selector.Fields;
 
-/** All that a policy can see of one message. Reading leaves the message as it was. */
+/**
+ * A read-only view of all that a policy can see of one message. Reading leaves the message as it
+ * was.
+ */
 public interface MessageView extends Fields {
   long bodyBytes();
 
   int priority();
 
-  /** What {@code importance: inherit} gives it. */
+  /** The importance that {@code importance: inherit} gives the message. */
   default int inherited() {
     return priority();
   }
 
   boolean persistent();
 
-  /** Whether leaving it out breaks no promise of its session's. */
+  /** Whether the message can be dropped without breaking a guarantee of its session. */
   default boolean mayBeDropped() {
     return true;
   }
@@ -23,7 +26,10 @@ public interface MessageView extends Fields {
   /** Who sent it, or {@link Client#UNKNOWN}. */
   Client producer();
 
-  /** The code that was stored with it for what it carries from its publication, or 0. */
+  /**
+   * The code stored with the message for the importance that it was given when published, or 0 if
+   * there is none.
+   */
   default int carriedCode() {
     return 0;
   }

@@ -5,9 +5,12 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The keys whose values are name patterns. */
+/**
+ * A clause of a {@code when} that matches a name, such as a destination or a user, against
+ * patterns.
+ */
 public final class NameClause extends Clause {
-  /** Which names of a subject the patterns are tried on. */
+  /** Which of a client's or an address's names the patterns are tried on. */
   public enum Target {
     DESTINATION("destination"),
     QUEUE("queue"),

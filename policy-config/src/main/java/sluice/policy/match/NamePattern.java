@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.function.Predicate;
 import sluice.policy.text.Glob;
 
-/** An exact name, a wildcard pattern or a {@code /regex/}. Immutable. */
+/** A pattern for names: an exact name, a wildcard pattern or a {@code /regex/}. Immutable. */
 public final class NamePattern {
   private static final int MAX_LENGTH = 1000;
   private static final int EXACT_BYTES = 48;
   private static final int REGEX_BYTES = 1000;
 
-  /** With its part of a matcher's queues. */
+  /** The heap for one regex instruction, including its part of a matcher's queues. */
   private static final int INSTRUCTION_BYTES = 120;
 
   private static final int UNICODE_CLASS_BYTES = 12_000;
@@ -90,7 +90,10 @@ public final class NamePattern {
     return EXACT_BYTES + compiledBytes;
   }
 
-  /** The literal characters that a matching name met: the measure of specificity. */
+  /**
+   * How many characters of a matching name were matched literally. More means a more specific
+   * match.
+   */
   int literalsIn(String name) {
     return Math.min(literals, name.length());
   }
@@ -112,7 +115,7 @@ public final class NamePattern {
   }
 
   boolean matchesAll() {
-    // A probe with several segments tells a user's "*" from a destination's.
+    // A name with several segments tells a user's "*", which matches it, from a destination's.
     return (isRest(text) || text.equals("*") || text.equals("/.*/") || text.equals("/.+/"))
         && matches("a.b");
   }

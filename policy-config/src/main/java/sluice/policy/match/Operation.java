@@ -8,7 +8,10 @@ public enum Operation {
   SUBSCRIBE,
   /** Browsing a queue. */
   QUERY,
-  /** A persistent publication. Policies name it; a {@link MatchContext} has {@link #PUBLISH}. */
+  /**
+   * Publishing a persistent message. Only policies name it; a {@link MatchContext} has
+   * {@link #PUBLISH} instead.
+   */
   ARCHIVE;
 
   public boolean isDispatch() {

@@ -4,9 +4,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Refuses a regular expression that RE2/J would not survive. That library unrolls counted repeats
+ * Rejects regular expressions that would crash or hang RE2/J. That library unrolls counted repeats
  * without a limit, follows operators by recursion for each character of a name, and never finishes
- * folding the case of some letters. Faults of syntax are left to it.
+ * folding the case of some letters. Syntax errors are left to the library.
  */
 final class RegexValidator {
   private static final int MAX_SIZE = 100_000;
@@ -30,7 +30,7 @@ final class RegexValidator {
       Pattern.compile(
           "(?s)\\\\(?:x\\{0*(\\p{XDigit}{1,6})\\}|x(\\p{XDigit}{2})|([0-7]{1,3})|[pP](?:\\{[^}]*\\}|.)|.)");
 
-  /** With its counted repeats unrolled. */
+  /** The size of a part of the expression, with its counted repeats unrolled. */
   private static final class Part {
     long size;
     long operators;
@@ -46,7 +46,10 @@ final class RegexValidator {
       check();
     }
 
-    /** Each copy of a plain character takes one of the name, so these do not add to the depth. */
+    /**
+     * Applies a repeat. Each copy of a plain character consumes a character of the name, so such
+     * copies do not add to the recursion depth.
+     */
     void repeat(long times) {
       size *= times;
       operators = operators == 0 ? 1 : (operators + 1) * times;
@@ -71,12 +74,12 @@ final class RegexValidator {
     this.source = source;
   }
 
-  /** Throws IllegalArgumentException with the cause. */
+  /** Checks an expression, and throws IllegalArgumentException with the cause if it is unsafe. */
   static void of(String source) {
     new RegexValidator(source).group();
   }
 
-  /** Reads up to the parenthesis that closes it. */
+  /** Reads a group, up to its closing parenthesis. */
   private Part group() {
     Part whole = new Part(0, 0);
     // A repeat looks back past flags and empty quotations, so those leave this as it is.

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Clauses that must all hold. Immutable. */
+/** The {@code when} of a policy or link: a list of clauses that must all match. Immutable. */
 public final class When {
   public static final When ALWAYS = new When(Collections.emptyList());
 
@@ -74,7 +74,10 @@ public final class When {
             }));
   }
 
-  /** Settles all that needs no message. The result is empty if no message could match. */
+  /**
+   * Evaluates all that needs no message, and returns each way of matching. The result is empty if
+   * no message could match.
+   */
   public List<MatchResult> bind(MatchContext context) {
     List<MatchResult> ways = Collections.singletonList(MatchResult.EVERYTHING);
     for (Clause clause : clauses) {
@@ -114,13 +117,13 @@ public final class When {
     return clauses.stream().allMatch(clause -> clause.follows(other));
   }
 
-  /** False only if no message at the subject's address can match, whoever sends or takes it. */
+  /** False only if no message at the context's address can match, whoever sends or takes it. */
   public boolean mayMatchAt(MatchContext context) {
     return clauses.stream().allMatch(clause -> clause.mayMatchAt(context));
   }
 
   /**
-   * True only if this names {@code publish}, and every publication to the subject's address
+   * True only if this names {@code publish}, and every message published to the context's address
    * matches.
    */
   public boolean matchesEveryPublicationAt(MatchContext context) {
@@ -162,7 +165,7 @@ public final class When {
                                 value instanceof When && ((When) value).hasKey(keys, insideNot)));
   }
 
-  /** Whether it asks who the client is, or where, at any depth. */
+  /** Whether it matches on the client's identity, link or bridge, at any depth. */
   public boolean picksClients() {
     return clauses.stream()
         .anyMatch(
@@ -172,7 +175,7 @@ public final class When {
                         .anyMatch(value -> value instanceof When && ((When) value).picksClients()));
   }
 
-  /** Whether it matches only destinations whose names start with something that it spells out. */
+  /** Whether it matches only destinations whose names start with literal text that it gives. */
   public boolean namesItsDestinations() {
     return clauses.stream().anyMatch(Clause::namesItsDestinations);
   }

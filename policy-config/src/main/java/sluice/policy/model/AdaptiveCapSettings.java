@@ -2,19 +2,22 @@ package sluice.policy.model;
 
 import java.util.Arrays;
 
-/** How a subscriber cap follows the load. Immutable. */
+/**
+ * The {@code control} settings of a subscriber cap, with which the cap adapts to the load.
+ * Immutable.
+ */
 public final class AdaptiveCapSettings {
   /** The messages a second that each subscriber should get. */
   public final double target;
 
   public final int min;
 
-  /** The PI law; otherwise P. */
+  /** True for proportional-integral (PI) control, false for proportional (P) only. */
   public final boolean integrates;
 
   public final long periodNanos;
 
-  /** After how long demand repeats itself. */
+  /** The length of the cycle in which demand repeats, such as a day. */
   public final long seasonNanos;
 
   /** How far ahead demand is forecast. */

@@ -4,15 +4,17 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** What a fleet takes for trouble. Immutable. */
+/** The levels of delay, load and battery charge at which a fleet raises an alarm. Immutable. */
 public final class AlarmThresholds {
-  /** The first that matches counts. */
+  /** The delay limits. The first that matches a connection applies to it. */
   public final List<ConnectionLimit> limits;
 
-  /** The load above which a broker is split, with 1 for all that it can carry. */
+  /** The load above which some of a broker's clients should move to another. 1 is full load. */
   public final double overload;
 
-  /** The charge, from 0 to 1, under which a broker is drained. */
+  /**
+   * The battery charge, from 0 to 1, below which all of a broker's clients should move to others.
+   */
   public final double lowBattery;
 
   /** Where the charge is read. A bean gives it in percent. */

@@ -1,6 +1,6 @@
 package sluice.policy.model;
 
-/** A {@code max-backlog}. Immutable. */
+/** The value of {@code max-backlog}: how many messages or bytes may wait. Immutable. */
 public final class BacklogSize {
   public static final BacklogSize UNLIMITED = new BacklogSize(0, false);
 

@@ -2,7 +2,10 @@ package sluice.policy.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** What is scarce in a whole JVM. A null rate is unlimited. */
+/**
+ * The {@code capacity} section: the total rates and listener calls that one JVM may use. A null
+ * rate is unlimited.
+ */
 public final class Capacity {
   public static final Capacity UNLIMITED = new Capacity(null, null, null, 0, false);
 
@@ -13,7 +16,10 @@ public final class Capacity {
   /** The listener calls that run at once, or 0 for any number. */
   public final int handlers;
 
-  /** Whether {@link #handlers} is only the least, and the number is to be found. */
+  /**
+   * Whether the number is found automatically ({@code handlers: auto}), with {@link #handlers} as
+   * its minimum.
+   */
   public final boolean findsHandlers;
 
   public Capacity(

@@ -5,15 +5,18 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An entry of {@code conditions}: a metric in a range, or hours of the day. Immutable. */
+/**
+ * An entry of {@code conditions}: a named state that policies can depend on. It holds while a
+ * metric is in a range, or during certain hours of the day. Immutable.
+ */
 public final class Condition {
   public final String name;
   public final SourceLocation location;
 
-  /** Null if it goes by the clock. */
+  /** Null for a condition on the time of day. */
   public final @Nullable Metric metric;
 
-  /** Empty if it goes by a metric. */
+  /** Empty for a condition on a metric. */
   public final List<TimeOfDayRange> hours;
 
   /** How long it still holds after it was last met. */
@@ -39,7 +42,7 @@ public final class Condition {
     this.holdNanos = holdNanos;
   }
 
-  /** A bound that does not apply is infinite. */
+  /** Creates a condition on a metric. A bound that does not apply is infinite. */
   public static Condition onMetric(
       String name,
       SourceLocation location,

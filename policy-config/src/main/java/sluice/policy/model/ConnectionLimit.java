@@ -2,7 +2,10 @@ package sluice.policy.model;
 
 import sluice.policy.match.When;
 
-/** An entry of {@code fleet.limits}: what a connection or bridge must stay under. Immutable. */
+/**
+ * An entry of {@code fleet.limits}: the round-trip time and jitter that a connection or bridge must
+ * stay under. Immutable.
+ */
 public final class ConnectionLimit {
   public static final ConnectionLimit USUAL =
       new ConnectionLimit(When.ALWAYS, 1000, Double.POSITIVE_INFINITY);

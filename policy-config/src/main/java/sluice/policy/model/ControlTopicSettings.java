@@ -7,9 +7,12 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How an agent reaches its fleet's topic: as an ordinary JMS client. Immutable. */
+/**
+ * How an agent connects, as an ordinary JMS client, to the topic on which its fleet exchanges
+ * control messages. Immutable.
+ */
 public final class ControlTopicSettings {
-  /** It connects to each of them. */
+  /** The agent connects to each of these. */
   public final List<String> urls;
 
   public final @Nullable String user;

@@ -2,13 +2,13 @@ package sluice.policy.model;
 
 import java.util.Locale;
 
-/** The kinds of plan that a fleet knows. The keys are stored in logs. */
+/** The changes that a fleet can recommend or make. The keys are stored in logs. */
 public enum FleetAction {
   /** A client goes to another broker. */
   MOVE,
-  /** Some clients of an overloaded broker do. */
+  /** Some clients of an overloaded broker go to another broker. */
   SPLIT,
-  /** A bridge gives way to a route through another broker, and later comes back. */
+  /** A bridge is stopped in favour of a route through another broker, and restarted later. */
   REROUTE,
   /** All clients leave a broker whose battery is low. */
   DRAIN,

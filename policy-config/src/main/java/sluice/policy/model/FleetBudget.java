@@ -4,14 +4,20 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** An entry of {@code fleet.budgets}: one rate for several JVMs together. Immutable. */
+/** An entry of {@code fleet.budgets}: one bandwidth limit that several JVMs share. Immutable. */
 public final class FleetBudget {
-  /** The link, or in brackets the capacity. */
+  /**
+   * What the budget limits: the name of a link, or a key of {@code capacity} in parentheses, such
+   * as {@code (send)}.
+   */
   public final String pipe;
 
   public final double bytesPerSecond;
 
-  /** The agent that divides it. */
+  /**
+   * The name of the coordinator, the agent that divides the budget. It is {@code keeper} in the
+   * file.
+   */
   public final String keeper;
 
   /** The weight of each agent that draws on it. */
@@ -28,7 +34,10 @@ public final class FleetBudget {
     this.allWeights = members.values().stream().mapToDouble(Double::doubleValue).sum();
   }
 
-  /** What a member may use without a word from the keeper. These add up to the rate. */
+  /**
+   * The rate that a member may use without a grant from the coordinator. The members' safe shares
+   * add up to the budget.
+   */
   public double safeShare(String member) {
     return bytesPerSecond * members.getOrDefault(member, 0.0) / allWeights;
   }

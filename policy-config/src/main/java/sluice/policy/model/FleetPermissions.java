@@ -6,7 +6,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.When;
 
-/** What a fleet may do by itself. All else it only recommends. Immutable. */
+/** The changes that a fleet may make by itself. It only recommends all others. Immutable. */
 public final class FleetPermissions {
   public final Set<FleetAction> remedies;
 

@@ -8,14 +8,17 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 
-/** The {@code fleet} section: agents that watch their links and act together. Immutable. */
+/**
+ * The {@code fleet} section: the settings of a group of agents that monitor their connections, move
+ * clients and share bandwidth budgets. Immutable.
+ */
 public final class FleetSettings {
 
   public final String name;
   public final ControlTopicSettings control;
   public final long periodNanos;
 
-  /** By the name of each one's agent. */
+  /** The brokers, by the name of each one's agent. */
   public final Map<String, FleetBroker> brokers;
 
   public final AlarmThresholds thresholds;
@@ -43,7 +46,9 @@ public final class FleetSettings {
     return Address.FLEET_TOPICS + name;
   }
 
-  /** Whether the file gives the agent of that name any part. */
+  /**
+   * Whether the agent of that name is one of the brokers, or a coordinator or member of a budget.
+   */
   public boolean has(String node) {
     return brokers.containsKey(node)
         || budgets.stream()

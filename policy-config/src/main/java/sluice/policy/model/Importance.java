@@ -5,8 +5,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * What a policy says about importance: a level from 0 to 9, the message's own priority, or that of
- * the message in hand.
+ * A policy's {@code importance}: a fixed level from 0 to 9, the message's own JMS priority, or the
+ * importance of the message that the sending thread is handling.
  */
 public final class Importance {
   public static final int DEFAULT = 4;
@@ -36,7 +36,10 @@ public final class Importance {
     return new Importance(true, false, HIGHEST);
   }
 
-  /** Where no message is in hand, as in a broker, it is the message's own priority. */
+  /**
+   * Takes the importance of the message being handled. Where there is none, as in a broker, it is
+   * the message's own priority.
+   */
   public static Importance inherited() {
     return new Importance(true, true, HIGHEST);
   }

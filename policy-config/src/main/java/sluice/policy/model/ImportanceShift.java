@@ -1,7 +1,8 @@
 package sluice.policy.model;
 
 /**
- * Shifts a publication's importance by one level up or down, for storing it or for dispatching it.
+ * A policy's {@code modifiers}: they shift a published message's importance by one level up or
+ * down, for storing it ({@code archive}) or for dispatching it ({@code match}).
  */
 public final class ImportanceShift {
   public final int archive;

@@ -7,9 +7,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 
-/** A ceiling on the traffic that a policy matches. */
+/**
+ * A policy's {@code limit}: the most bandwidth, messages a second or concurrent listener calls that
+ * the matching traffic may use.
+ */
 public final class Limit {
-  /** Who shares one allowance. */
+  /**
+   * Who shares the limit: all that the policy matches, or each client, user, destination or
+   * property value separately.
+   */
   public enum Per {
     POLICY,
     CLIENT,
@@ -46,13 +52,13 @@ public final class Limit {
     return maxWaitNanos != WAITS_FOR_EVER;
   }
 
-  /** As a policy file would spell it. */
+  /** The {@code max-wait}, as a policy file would spell it. */
   public String maxWait() {
     long millis = NANOSECONDS.toMillis(maxWaitNanos);
     return millis % 1000 == 0 ? millis / 1000 + " s" : millis + " ms";
   }
 
-  /** Who shares one allowance, in words. */
+  /** Who shares the limit, in words. */
   public String sharedBy() {
     return (per.name().toLowerCase(Locale.ROOT) + " " + property).trim();
   }

@@ -3,7 +3,9 @@ package sluice.policy.model;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.When;
 
-/** Consumers that share a narrower pipe. */
+/**
+ * An entry of {@code links}: a group of consumers that share a network path with its own bandwidth.
+ */
 public final class Link {
   public final String name;
   public final SourceLocation location;

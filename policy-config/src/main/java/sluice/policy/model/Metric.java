@@ -5,9 +5,12 @@ import java.math.MathContext;
 import java.util.Locale;
 import sluice.policy.text.Printable;
 
-/** What a condition measures. Immutable. */
+/** A quantity that a condition can test, such as CPU use or backlog. Immutable. */
 public final class Metric {
-  /** A share is from 0 to 1, the network's traffic is in bytes a second, and time in seconds. */
+  /**
+   * What is measured. Fractions run from 0 to 1, network traffic is in bytes a second, and time is
+   * in seconds.
+   */
   public enum Kind {
     CPU,
     HEAP,
@@ -25,7 +28,7 @@ public final class Metric {
       return this == CPU || this == HEAP || this == BATTERY || this == UTILIZATION;
     }
 
-    /** Whether it is about what a broker's consumers are offered. */
+    /** Whether it measures the traffic that is offered to a broker's consumers. */
     public boolean isOfDemand() {
       return this == UTILIZATION
           || this == BACKLOG

@@ -2,7 +2,7 @@ package sluice.policy.model;
 
 import java.util.Locale;
 
-/** How much a file or a policy does, weakest first. */
+/** Whether a file or a policy is off, only observed, or enforced. The weakest comes first. */
 public enum Mode {
   OFF,
   OBSERVE,

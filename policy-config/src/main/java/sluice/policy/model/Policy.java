@@ -6,20 +6,23 @@ import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.text.Printable;
 
-/** One entry of {@code policies}. A setting that it leaves out is null. */
+/**
+ * One entry of {@code policies}: which traffic it matches, and the settings that it gives that
+ * traffic. A setting that it leaves out is null.
+ */
 public final class Policy {
-  /** The given name, or else the place. */
+  /** The name that the file gives it, or else its file and line. */
   public final String name;
 
   public final SourceLocation location;
 
-  /** Its own conditions, and the scope of its file if that is an included one. */
+  /** Its own {@code when}, and the scope of its file if that is an included one. */
   public final When when;
 
   public final boolean included;
   public final int precedence;
 
-  /** Whether it is only tried out, by its own mode or by the file's. */
+  /** Whether it is observed rather than enforced, by its own mode or by the file's. */
   public final boolean observed;
 
   public final @Nullable Importance importance;
@@ -51,7 +54,7 @@ public final class Policy {
   public final @Nullable ReplaceRule replace;
   public final @Nullable DropAction onDrop;
 
-  /** The p99 of its waits that is defended. */
+  /** Its {@code target}: the time under which Sluice tries to keep 99% of its messages' waits. */
   public final @Nullable Long targetNanos;
 
   /** The highest importance that its modifiers may lead to. */
@@ -116,7 +119,10 @@ public final class Policy {
     return when.operations().isEmpty() || when.operations().contains(Operation.SUBSCRIBE);
   }
 
-  /** Whether it can give a message something at publication that counts at dispatch. */
+  /**
+   * Whether it can give a message, when published, an importance or shift that still applies at
+   * dispatch.
+   */
   public boolean ranksPublications() {
     return (importance != null && namesPublishing()) || (modifiers != null && modifiers.match != 0);
   }
@@ -126,7 +132,7 @@ public final class Policy {
     return importance != null || fairBy != null || ranksPublications();
   }
 
-  /** The name and the place, for a message to the operator. */
+  /** The name, file and line, for a message to the operator. */
   @Override
   public String toString() {
     return name.equals(location.toString())
@@ -134,7 +140,7 @@ public final class Policy {
         : Printable.quoted(name) + " (" + location + ")";
   }
 
-  /** A policy while it is being read. */
+  /** A mutable policy, which the parser fills in. */
   public static final class Draft {
     public @Nullable String name;
     public @Nullable List<List<ShaperDefinition>> shape;

@@ -15,9 +15,12 @@ import sluice.policy.match.MatchContext;
 import sluice.policy.match.NamePattern;
 import sluice.policy.match.Operation;
 
-/** A policy file and all that it includes, compiled. Immutable. */
+/**
+ * A compiled policy file with all that it includes, and the set of conditions that currently hold.
+ * Immutable.
+ */
 public final class PolicySnapshot {
-  /** Passes everything. */
+  /** The snapshot that lets all traffic pass. */
   public static final PolicySnapshot OFF =
       new PolicySnapshot(
               Capacity.UNLIMITED,
@@ -56,7 +59,9 @@ public final class PolicySnapshot {
   /** In the order written, without those that are off or observed. */
   public final List<Policy> policies;
 
-  /** Whether some policy ranks messages as they are published, so that their sender matters. */
+  /**
+   * Whether some policy sets importance as messages are published, so that their sender matters.
+   */
   public final boolean ranksPublications;
 
   /** Whether some policy could change the order inside a queue. */
@@ -68,10 +73,16 @@ public final class PolicySnapshot {
   /** Whether a message's sender matters while it waits. */
   public final boolean needsProducers;
 
-  /** Whether a condition, a fleet or a {@code fit} asks what consumers are offered. */
+  /**
+   * Whether a condition, a fleet or a {@code fit} needs to know how much traffic consumers are
+   * offered.
+   */
   public final boolean measuresDemand;
 
-  /** One that enforces all its policies, reports nowhere, and in which no condition holds. */
+  /**
+   * Creates a snapshot that enforces all its policies, reports nowhere, and in which no condition
+   * holds.
+   */
   public PolicySnapshot(
       Capacity capacity,
       List<Link> links,
@@ -150,7 +161,8 @@ public final class PolicySnapshot {
   }
 
   /**
-   * Whether it is the other's file, and only conditions have changed that no enforced policy names.
+   * Whether both come from the same file, and differ only in conditions that no enforced policy or
+   * cap names.
    */
   public boolean differsOnlyInTrialFrom(PolicySnapshot other) {
     return trial != null
@@ -162,7 +174,10 @@ public final class PolicySnapshot {
             .noneMatch(this::namesCondition);
   }
 
-  /** The same file in that mode, with its observed policies moved to the trial. */
+  /**
+   * The same file in that mode, with those report and fleet settings. Observed policies are left
+   * out of {@link #policies}, and kept only in {@link #trial}.
+   */
   public PolicySnapshot in(Mode next, ReportSettings outlets, @Nullable FleetSettings joined) {
     List<Policy> unobserved =
         policies.stream().filter(policy -> !policy.observed).collect(Collectors.toList());
@@ -177,7 +192,7 @@ public final class PolicySnapshot {
         observes ? this : null);
   }
 
-  /** With the observed policies too. */
+  /** The snapshot that has the observed policies too. */
   public PolicySnapshot whole() {
     return trial == null ? this : trial;
   }
@@ -208,7 +223,7 @@ public final class PolicySnapshot {
     return fleet != null && !fleet.brokers.isEmpty();
   }
 
-  /** Those that a cap or some policy names, be it enforced or observed. */
+  /** The conditions that a cap or a policy names, whether enforced or observed. */
   public List<Condition> conditionsInUse() {
     return conditions.stream()
         .filter(condition -> whole().namesCondition(condition.name))
@@ -226,7 +241,9 @@ public final class PolicySnapshot {
             .anyMatch(condition -> condition.metric != null && condition.metric.kind.isOfDemand());
   }
 
-  /** What its policies are matched against. Takes the agent's name. */
+  /**
+   * Creates the context that its policies are matched against. {@code node} is the agent's name.
+   */
   public MatchContext matchContext(
       Operation operation, Client client, Address address, String node) {
     return new MatchContext(operation, client, address, node, groups, holding);
@@ -242,7 +259,7 @@ public final class PolicySnapshot {
             : trial == null ? "" : ", " + (all - policies.size()) + " observed");
   }
 
-  /** Whether anything is scarce in a broker, so that a message could ever wait there. */
+  /** Whether the file sets any rate in a broker, so that a message could ever wait there. */
   public boolean paces() {
     return capacity.dispatch != null
         || capacity.ingress != null
@@ -261,7 +278,7 @@ public final class PolicySnapshot {
     return capacity.send != null || policies.stream().anyMatch(Policy::affectsSends);
   }
 
-  /** The highest importance that any publication can have. */
+  /** The highest importance that any message can have when it is published. */
   public int highestPublished() {
     int highest = Importance.DEFAULT;
     int shift = 0;

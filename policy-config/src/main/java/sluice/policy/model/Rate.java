@@ -12,13 +12,19 @@ public final class Rate {
     MESSAGES
   }
 
-  /** A pipe whose rate is to be found. Its figure is that of one which holds nothing back. */
+  /**
+   * Stands for {@code auto}: a rate that Sluice finds by itself. Its figure is so high that it
+   * holds nothing back.
+   */
   public static final Rate AUTO = new Rate(Unit.BYTES, 1e12, MILLISECONDS.toNanos(4));
 
   public final Unit unit;
   public final double perSecond;
 
-  /** The burst, as the time in which the rate earns it. One message always passes on top. */
+  /**
+   * The size of the burst, as a length of time at this rate. One message always passes on top of
+   * it.
+   */
   public final long burstNanos;
 
   public Rate(Unit unit, double perSecond, long burstNanos) {

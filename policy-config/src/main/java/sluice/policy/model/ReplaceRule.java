@@ -3,14 +3,20 @@ package sluice.policy.model;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.text.Printable;
 
-/** A {@code replace}: which waiting messages a newer one stands in for. Immutable. */
+/**
+ * A policy's {@code replace}: which waiting messages are dropped when a newer one arrives.
+ * Immutable.
+ */
 public final class ReplaceRule {
   public static final ReplaceRule OFF = new ReplaceRule(false, null);
   public static final ReplaceRule PER_PUBLISHER = new ReplaceRule(true, null);
 
   public final boolean isOn;
 
-  /** Null if it goes by the publisher. */
+  /**
+   * The property whose value identifies the messages that replace each other. Null if they go by
+   * producer, or the rule is off.
+   */
   public final @Nullable String property;
 
   private ReplaceRule(boolean isOn, @Nullable String property) {

@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Where measurements go. Immutable. */
+/** The {@code report} section: where measurements are logged and served. Immutable. */
 public final class ReportSettings {
   public static final ReportSettings NONE =
       new ReportSettings(null, SECONDS.toNanos(5), 100_000_000, null);
@@ -19,7 +19,7 @@ public final class ReportSettings {
   /** The most that the logs of one kind of JVM take together. */
   public final long maxBytes;
 
-  /** Not resolved yet. Null if no socket opens. */
+  /** The address to serve HTTP on, not yet resolved. Null if no socket opens. */
   public final @Nullable InetSocketAddress http;
 
   public ReportSettings(

@@ -4,7 +4,10 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
 
-/** How importance divides something scarce. */
+/**
+ * The {@code scheduling} section: how importance levels share a limited resource, by weights or by
+ * strict priority.
+ */
 public final class SchedulingSettings {
   public static final SchedulingSettings DEFAULT =
       new SchedulingSettings(false, Collections.emptyMap());
@@ -32,7 +35,7 @@ public final class SchedulingSettings {
     return ones;
   }
 
-  /** With each level's weight multiplied by its factor. */
+  /** A copy with each level's weight multiplied by its factor. */
   public SchedulingSettings times(double[] factors) {
     return new SchedulingSettings(this, factors);
   }

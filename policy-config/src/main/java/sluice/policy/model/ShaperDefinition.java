@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An entry of {@code shapers}. Each kind is a subclass. Immutable. */
+/**
+ * An entry of {@code shapers}: a named way to make a message smaller, such as resizing an image.
+ * Each kind is a subclass. Immutable.
+ */
 public abstract class ShaperDefinition {
   public final String name;
   public final SourceLocation location;
@@ -19,7 +22,7 @@ public abstract class ShaperDefinition {
     this.entry = heading.entry;
   }
 
-  /** What all kinds have. */
+  /** The settings that every kind of shaper has. */
   public static final class Heading {
     private final String name;
     private final SourceLocation location;
@@ -32,7 +35,7 @@ public abstract class ShaperDefinition {
     }
   }
 
-  /** {@code resize}, {@code crop} and {@code quality}. What is not given is 0. */
+  /** An image shaper: {@code resize}, {@code crop} and {@code quality}. What is not given is 0. */
   public static final class Image extends ShaperDefinition {
     public final int width;
     public final int height;
@@ -48,7 +51,7 @@ public abstract class ShaperDefinition {
     }
   }
 
-  /** {@code xslt}, with the stylesheet's text. */
+  /** An {@code xslt} shaper, with the stylesheet's text. */
   public static final class Xslt extends ShaperDefinition {
     public final String stylesheet;
 
@@ -58,7 +61,7 @@ public abstract class ShaperDefinition {
     }
   }
 
-  /** {@code keep} or {@code drop}. */
+  /** A shaper that filters the fields of a body: {@code keep} or {@code drop}. */
   public static final class Filter extends ShaperDefinition {
     public final boolean keeps;
     public final List<String> paths;
@@ -70,7 +73,7 @@ public abstract class ShaperDefinition {
     }
   }
 
-  /** {@code strip}: these properties, or with none the body. */
+  /** A {@code strip} shaper. It removes these properties, or the body if there are none. */
   public static final class Stripping extends ShaperDefinition {
     public final List<String> properties;
 
@@ -80,7 +83,7 @@ public abstract class ShaperDefinition {
     }
   }
 
-  /** {@code compress}. */
+  /** A {@code compress} shaper. */
   public static final class Packing extends ShaperDefinition {
     /** Whether bytes messages for OpenWire clients are included. */
     public final boolean all;
@@ -91,7 +94,7 @@ public abstract class ShaperDefinition {
     }
   }
 
-  /** {@code jar}, {@code use} and {@code options}. */
+  /** A user's own shaper: {@code jar}, {@code use} and {@code options}. */
   public static final class Custom extends ShaperDefinition {
     public final Path jar;
     public final String use;

@@ -4,9 +4,9 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.When;
 
-/** An entry of {@code subscribers}. Immutable. */
+/** An entry of {@code subscribers}: a limit on how many subscribers are admitted. Immutable. */
 public final class SubscriberCap {
-  /** What has a count of its own. */
+  /** What the subscribers are counted by. Each has the whole cap to itself. */
   public enum Per {
     BROKER,
     DESTINATION,

@@ -5,9 +5,7 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A part of every day on the wall clock, which may run past midnight. Its end is not part of it.
- */
+/** A daily range of wall-clock time, which may run past midnight. Its end is exclusive. */
 public final class TimeOfDayRange {
   private final LocalTime from;
   private final LocalTime until;

@@ -8,12 +8,15 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 
-/** One class of a load: a stream of like messages, with those who send and take them. Immutable. */
+/**
+ * One stream of similar messages in a simulated load, with its producers and consumers. It is an
+ * entry of a load file's {@code classes}. Immutable.
+ */
 public final class TrafficDescription {
   public final String name;
   public final Address address;
 
-  /** From all its producers together. */
+  /** The messages a second from all its producers together. */
   public final double perSecond;
 
   /** Whether the gaps are even. If not, arrivals are a Poisson process. */
@@ -22,12 +25,12 @@ public final class TrafficDescription {
   public final MessageView message;
   public final long wireBytes;
 
-  /** The properties that take one of so many values at random. */
+  /** The properties whose values are random, each with its number of different values. */
   public final Map<String, Integer> keys;
 
   public final List<Client> producers;
 
-  /** Two with the same key are one connection, whichever classes name them. */
+  /** Consumers with the same key are one connection, even if different streams name them. */
   public final List<Client> consumers;
 
   /** The time that a consumer takes for one message. */

@@ -3,7 +3,7 @@ package sluice.policy.model;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-/** How many messages may be in flight to one consumer. */
+/** A policy's {@code window}: how many messages may be in flight to one consumer. */
 public final class WindowSize {
   public static final long AUTO_PATIENCE_NANOS = MILLISECONDS.toNanos(200);
   public static final long FIXED_PATIENCE_NANOS = SECONDS.toNanos(10);
@@ -11,7 +11,7 @@ public final class WindowSize {
   public static final WindowSize OFF = new WindowSize(Integer.MAX_VALUE, 0);
   public static final WindowSize AUTO = auto(AUTO_PATIENCE_NANOS);
 
-  /** 0 for as many as keep the consumer busy. */
+  /** The size, or 0 for {@code auto}: as many as keep the consumer busy. */
   public final int messages;
 
   /** How long a silent consumer is taken to be working, rather than waiting to fill a batch. */

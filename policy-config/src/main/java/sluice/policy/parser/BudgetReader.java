@@ -15,7 +15,10 @@ import sluice.policy.model.Rate;
 import sluice.policy.model.SchedulingSettings;
 import sluice.policy.text.Printable;
 
-/** Reads {@code fleet.budgets}, against the rates that the file states. */
+/**
+ * Reads {@code fleet.budgets}. Each budget takes its rate from the file's {@code capacity} or from
+ * a link.
+ */
 final class BudgetReader {
   private static final int MAX_BUDGETS = 100;
   private static final int MAX_MEMBERS = 1000;

@@ -16,7 +16,7 @@ import sluice.policy.model.Importance;
 import sluice.policy.model.SubscriberCap;
 import sluice.policy.text.Printable;
 
-/** Reads {@code subscribers}. */
+/** Reads the {@code subscribers} section, which caps the number of subscribers. */
 final class CapReader {
   private static final int MAX_CAPS = 100;
   private static final int MAX_SUBSCRIBERS = 10_000_000;

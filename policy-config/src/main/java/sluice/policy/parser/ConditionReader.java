@@ -137,7 +137,10 @@ final class ConditionReader {
     }
   }
 
-  /** Only the outline, since the JMX classes are for the host to load first. */
+  /**
+   * Checks only the rough form of a bean's name, since the host must be the first to load the JMX
+   * classes.
+   */
   static String bean(String text) {
     int colon = text.indexOf(':');
     if (colon < 0 || !(text.indexOf('=', colon) > 0 || text.endsWith(":*"))) {

@@ -17,11 +17,11 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What reading a file gave at one moment: its bytes, or why there were none. */
+/** The result of reading a file once: its bytes, or the reason why it could not be read. */
 public final class FileContent {
   public static final int MAX_BYTES = 2 * 1024 * 1024;
 
-  /** Of a policy file and all that it names. */
+  /** The size limit for a policy file and all the files that it names, together. */
   public static final int MAX_BYTES_IN_ALL = 4 * MAX_BYTES;
 
   private final byte[] bytes;

@@ -63,7 +63,7 @@ final class FleetReader {
             Collections.emptyList(), "budgets", list -> budgets.read(list, brokers.keySet())));
   }
 
-  /** An agent's name goes into selectors and control messages. */
+  /** Checks an agent's name, which must be safe to put in selectors and control messages. */
   static String agentName(YamlValue at, String name) {
     if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N}_.:@ -]{0,99}")) {
       throw at.error(

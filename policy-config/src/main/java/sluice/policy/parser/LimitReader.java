@@ -16,7 +16,7 @@ final class LimitReader {
 
   private LimitReader() {}
 
-  /** Takes the operations that the policy names. */
+  /** Reads the limit. {@code named} holds the operations that the policy names. */
   static Limit read(YamlValue value, Set<Operation> named) {
     if (!value.isMapping() && !value.isEmpty() && value.items().contains(value)) {
       throw value.error(

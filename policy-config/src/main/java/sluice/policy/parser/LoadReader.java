@@ -20,8 +20,8 @@ import sluice.policy.model.TrafficDescription;
 import sluice.policy.text.Printable;
 
 /**
- * Collects the classes of a load from any number of places. Each method throws a {@link
- * PolicyException} if anything is wrong.
+ * Reads descriptions of the traffic to simulate, from any number of files and command-line options.
+ * Each method throws a {@link PolicyException} if anything is wrong.
  */
 public final class LoadReader {
   public static final int MAX_CLASSES = 200;
@@ -48,7 +48,7 @@ public final class LoadReader {
     addText(file.toString(), content.text());
   }
 
-  /** Takes what a file would hold, and what to call that in an error. */
+  /** Adds the text of a load file. {@code origin} names it in errors. */
   public void addText(String origin, String yaml) {
     if (yaml.trim().isEmpty()) {
       throw new PolicyException(
@@ -60,7 +60,7 @@ public final class LoadReader {
         .forEach(this::add);
   }
 
-  /** Takes one entry of {@code classes}, with its braces or without. */
+  /** Adds one entry of {@code classes}, with its braces or without. */
   public void addEntry(String origin, String yaml) {
     addText(origin, "classes: " + (yaml.trim().startsWith("{") ? yaml : "{" + yaml + "}"));
   }

@@ -3,8 +3,8 @@ package sluice.policy.parser;
 import sluice.policy.model.SourceLocation;
 
 /**
- * Estimates the heap that one reading takes, over all its files. Each single limit leaves room for
- * real use, so together they would allow far too much.
+ * Limits the estimated heap that parsing a file and all that it names may take. Each of the
+ * parser's other limits leaves room for real use, so together they would allow far too much.
  */
 final class ParseMemoryLimit {
   private static final long MAX_HEAP_BYTES = 64L << 20;
@@ -24,7 +24,10 @@ final class ParseMemoryLimit {
     }
   }
 
-  /** Takes the place that names the file. */
+  /**
+   * Counts a file's content. An error is reported at {@code location}, the line that names the
+   * file.
+   */
   void addFile(FileContent content, SourceLocation location) {
     fileBytes += content.size();
     if (fileBytes > FileContent.MAX_BYTES_IN_ALL) {

@@ -29,7 +29,9 @@ import sluice.policy.model.SubscriberCap;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** Compiles a policy file, and those that it includes, to a snapshot. */
+/**
+ * Parses and validates a policy file, and the files that it includes, into an immutable snapshot.
+ */
 public final class PolicyReader {
   private static final int MAX_POLICIES = 10_000;
   private static final int MAX_INCLUDES = 1000;
@@ -50,7 +52,7 @@ public final class PolicyReader {
   }
 
   /**
-   * Reads from disk.
+   * Reads a policy file from disk.
    *
    * @throws PolicyException if anything in the files is wrong
    */
@@ -58,7 +60,7 @@ public final class PolicyReader {
     return read(file, FileContent::read);
   }
 
-  /** The same, asking {@code files} for each file that it needs. */
+  /** Reads a policy file, asking {@code files} for the content of each file that it needs. */
   public static PolicySnapshot read(Path file, Function<Path, FileContent> files) {
     return new PolicyReader(file, files).snapshot();
   }
@@ -300,7 +302,7 @@ public final class PolicyReader {
     }
   }
 
-  /** What the main file allows an included one. */
+  /** The scope and the highest importance that the main file allows an included one. */
   private static final class Bounds {
     final When scope;
     final int maxImportance;

@@ -16,7 +16,10 @@ import sluice.policy.model.WindowSize;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** Reads the values that a policy or a capacity sets. */
+/**
+ * Reads the values of single settings, such as {@code importance}, {@code window} and
+ * {@code capacity}.
+ */
 final class SettingReader {
   /** The ways to switch something off. */
   static final String OFF = "(?i)off|false|no";
@@ -25,7 +28,7 @@ final class SettingReader {
 
   private static final double MAX_BURST_SECONDS = 365 * 86_400.0;
 
-  /** Long enough that waiting for a busy pipe does not eat into the guarantee. */
+  /** Long enough that waiting for a busy link does not eat into the guarantee. */
   private static final double GUARANTEE_BURST_SECONDS = 0.050;
 
   private static final int MAX_COUNT = 1_000_000;

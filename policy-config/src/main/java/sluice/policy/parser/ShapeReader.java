@@ -46,7 +46,10 @@ final class ShapeReader {
     defined.put(value.key, shape(value));
   }
 
-  /** One chain, or those of {@code fit}. Takes the policy's {@code when}. */
+  /**
+   * Reads a policy's {@code shape}: one chain of shapers, or those of {@code fit}. {@code when} is
+   * the policy's own.
+   */
   List<List<ShaperDefinition>> versions(YamlValue value, When when) {
     Set<Operation> named = when.operations();
     if (named.contains(Operation.QUERY)) {

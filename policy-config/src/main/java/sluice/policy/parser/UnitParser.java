@@ -5,7 +5,10 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Numbers with units. Each method throws IllegalArgumentException with the likely fix. */
+/**
+ * Parses numbers with units: sizes, rates, times and percentages. For bad text, each method throws
+ * IllegalArgumentException with the likely fix.
+ */
 public final class UnitParser {
   private static final Pattern QUANTITY =
       Pattern.compile(
@@ -95,7 +98,7 @@ public final class UnitParser {
     return atLeast(1e-6, "0.000001", number(quantity));
   }
 
-  /** A percentage, as a share from 0 to 1. */
+  /** A percentage, as a fraction from 0 to 1. */
   static double share(String text) {
     Matcher quantity = quantity(text, "90%");
     if (!quantity.group(2).equals("%") || number(quantity) > 100) {

@@ -20,7 +20,10 @@ import sluice.policy.selector.Selector;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** Reads a {@code when}, against the types, links and conditions that the main file defines. */
+/**
+ * Reads a {@code when}, and checks that the main file defines the types, links and conditions that
+ * it names.
+ */
 final class WhenReader {
   private static final String LINK_KEYS = "remote port bridge user group client-id not";
   private static final String POLICY_KEYS =
@@ -54,7 +57,7 @@ final class WhenReader {
     return new WhenReader(POLICY_KEYS, links, conditions, null);
   }
 
-  /** The same for policies, which may name these types. */
+  /** Returns a reader for policies, which may also name these types. */
   WhenReader withTypes(Map<String, When> defined) {
     return new WhenReader(keys, links, conditions, defined);
   }
@@ -107,7 +110,7 @@ final class WhenReader {
     return pattern;
   }
 
-  /** Refuses what would be read as a name that nothing has. */
+  /** Parses a pattern, and rejects common mistakes that would give a name that matches nothing. */
   private static NamePattern pattern(String text, boolean destination) {
     if (text.matches("(?s).*[\u2018\u2019\u201C\u201D\u201E].*")) {
       throw new IllegalArgumentException("curly quotes become part of the name; use plain quotes");

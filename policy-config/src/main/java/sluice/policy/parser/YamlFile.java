@@ -10,7 +10,10 @@ import org.yaml.snakeyaml.reader.ReaderException;
 import org.yaml.snakeyaml.reader.StreamReader;
 import sluice.policy.model.SourceLocation;
 
-/** Text to a tree of values, with YAML's errors put in the words of someone who typed the file. */
+/**
+ * Parses the text of one YAML file into a tree of values, and rewords YAML's errors for the person
+ * who typed the file.
+ */
 final class YamlFile {
   static final int MAX_NESTING = 32;
   static final String UNDEFINED_ALIAS =
@@ -120,7 +123,7 @@ final class YamlFile {
     return error(line, "not valid YAML: " + advice(problem, context, textOf(line)));
   }
 
-  /** The last line, if there are fewer. */
+  /** The text of that line, or of the last if the file has fewer. */
   private String textOf(int line) {
     int start = 0;
     for (int left = line - 1; left > 0 && text.indexOf('\n', start) >= 0; left--) {

@@ -4,7 +4,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** A part of a YAML document as it is written. An alias is the node that it names. */
+/**
+ * A scalar, list or mapping of a YAML document, as it is written. An alias is the same object as
+ * the node that it names.
+ */
 final class YamlNode {
   enum Kind {
     TEXT,
@@ -20,7 +23,7 @@ final class YamlNode {
   final Kind kind;
   final int line;
 
-  /** Without the space around it. */
+  /** A scalar's text, trimmed. */
   final String text;
 
   final boolean startsWithNoBreakSpace;

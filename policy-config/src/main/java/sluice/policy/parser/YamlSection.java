@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** A mapping whose keys the format fixes. Any other key is an error. */
+/** A YAML mapping with a fixed set of allowed keys. Any other key is an error. */
 final class YamlSection {
   private final YamlValue whole;
   private final Map<String, YamlValue> entries;
 
-  /** Takes the keys, separated by spaces. */
+  /** Checks the mapping against {@code keys}, the allowed keys separated by spaces. */
   YamlSection(YamlValue whole, String keys) {
     this.whole = whole;
     this.entries = whole.entries(Spelling::fold);
@@ -52,7 +52,10 @@ final class YamlSection {
     }
   }
 
-  /** For a key that makes no sense beside the others. */
+  /**
+   * Fails with that reason if the key is present. It is for a key that makes no sense beside the
+   * others.
+   */
   void refuse(String key, String reason) {
     YamlValue value = get(key);
     if (value != null) {

@@ -12,8 +12,8 @@ import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.parser.Parser;
 
 /**
- * A parser's events to trees. The library's own trees take three times the memory, and cannot be
- * stopped while they grow.
+ * Builds a tree for each document from the YAML parser's events. The library's own trees take three
+ * times the memory, and cannot be stopped while they grow.
  */
 final class YamlTreeBuilder {
   private static final int MAX_ALIASES = 10_000;
@@ -26,7 +26,10 @@ final class YamlTreeBuilder {
   private final Parser events;
   private final Map<String, YamlNode> anchors = new HashMap<>();
 
-  /** The first few, among which are the keys that every policy repeats. */
+  /**
+   * The first texts seen, so that repeats share one string. They include the keys that every policy
+   * repeats.
+   */
   private final Map<String, String> sharedTexts = new HashMap<>();
 
   private int aliases;
@@ -36,7 +39,7 @@ final class YamlTreeBuilder {
     this.events = events;
   }
 
-  /** Null after the last. */
+  /** The next document, or null after the last. */
   @Nullable YamlNode next() {
     anchors.clear();
     while (!events.checkEvent(Event.ID.StreamEnd)) {

@@ -14,9 +14,12 @@ import sluice.policy.model.SourceLocation;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** One value of a policy file, which knows its key and line. Every accessor checks the shape. */
+/**
+ * One value of a YAML file, with its key and line for error messages. Every accessor checks that
+ * the value is of the expected kind.
+ */
 final class YamlValue {
-  /** Keeps what reads a value quick, though it may look at each character many times. */
+  /** Keeps parsing quick, even where a parser looks at each character many times. */
   private static final int MAX_LENGTH = 4000;
 
   private static final int VALUE_BYTES = 48;
@@ -45,12 +48,12 @@ final class YamlValue {
     return file.error(line, reason);
   }
 
-  /** Counts what is made of this value towards the memory that a reading may take. */
+  /** Counts the memory of what is built from this value against the parser's limit. */
   void charge(long heapBytes) {
     file.charge(heapBytes, line);
   }
 
-  /** The same for a file that this value names. */
+  /** Counts a file that this value names against the parser's limits. */
   void charge(FileContent content) {
     file.chargeFile(content, line);
   }
@@ -73,7 +76,7 @@ final class YamlValue {
     return text;
   }
 
-  /** The same, of any length. */
+  /** As {@link #text}, without the limit on length. */
   String longText() {
     requirePresent();
     if (!node.isScalar()) {
@@ -96,7 +99,7 @@ final class YamlValue {
     return parsed(text(), parser);
   }
 
-  /** The same for a parser that has its own limit on length. */
+  /** As {@link #as}, for a parser that has its own limit on length. */
   <T> T asLong(Function<String, T> parser) {
     return parsed(longText(), parser);
   }

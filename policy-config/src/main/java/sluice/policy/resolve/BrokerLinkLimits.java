@@ -20,7 +20,7 @@ final class BrokerLinkLimits {
 
   private BrokerLinkLimits() {}
 
-  /** Whether the limit of a policy that matches the subject applies to it. */
+  /** Whether a matching policy's limit applies to the client in this context. */
   static boolean applies(Policy policy, Limit limit, MatchContext context) {
     Client client = context.client;
     if (client.peer) {

@@ -6,7 +6,7 @@ import sluice.policy.match.MatchResult;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 
-/** A policy that matches a subject, perhaps only for some messages. */
+/** A policy that matches a client and address, though perhaps only for some messages. */
 final class CandidatePolicy {
   /** The order of precedence, winner first. */
   static final Comparator<CandidatePolicy> BEST_FIRST =

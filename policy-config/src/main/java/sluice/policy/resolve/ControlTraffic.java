@@ -6,7 +6,7 @@ import sluice.policy.match.Client;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
 
-/** Decides which traffic is a fleet's own. No limit or cap holds that back. */
+/** Recognises a fleet's own control traffic, which no limit or cap holds back. */
 public final class ControlTraffic {
   /** Begins the client id of each agent's connection to the control topic. */
   public static final String CLIENT_ID = "sluice-fleet-";

@@ -23,7 +23,9 @@ public final class DropRules {
   /** 0 for no limit. */
   public final long maxDelayNanos;
 
-  /** Takes the policies that apply, best first. */
+  /**
+   * Picks each setting from the first policy that has it. The policies come in order of precedence.
+   */
   DropRules(List<Policy> policies) {
     Policy delay = first(policies, policy -> policy.maxDelayNanos != null);
     Policy backlog = first(policies, policy -> policy.maxBacklog != null);

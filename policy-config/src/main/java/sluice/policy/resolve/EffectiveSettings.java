@@ -14,11 +14,17 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 
-/** The effective settings for a message at one stage, and which policy gave each. Immutable. */
+/**
+ * The settings that apply to a message as it is published or dispatched, and the policy that gave
+ * each. Immutable.
+ */
 public final class EffectiveSettings {
   public final int importance;
 
-  /** Null where the default holds, or the message brought its importance from an earlier run. */
+  /**
+   * The policy that gave the importance. Null for the default, or if the importance was stored with
+   * the message in an earlier run.
+   */
   public final @Nullable Policy importanceFrom;
 
   /** The policy whose modifiers count. */
@@ -41,20 +47,20 @@ public final class EffectiveSettings {
   public final List<Policy> matched;
 
   /**
-   * Those that count the message: all that matched, and at a publication also those for whichever
-   * subscriber gets it.
+   * The policies whose metrics count the message: all that matched and, when it is published, also
+   * those that will apply to whichever subscriber gets it.
    */
   public final List<Policy> countedBy;
 
-  /** What a publication takes along to its dispatch. */
+  /** The importance and shift that a published message carries to its dispatch. */
   public final PublishedImportance published;
 
   /**
-   * Resolves each setting by itself.
+   * Resolves each setting separately.
    *
    * @param shared whether another consumer could take the message
-   * @param matching best first
-   * @param brought what the message has from its publication
+   * @param matching the matching policies, in order of precedence
+   * @param brought the importance and shift that the message was given when published
    */
   EffectiveSettings(
       Operation operation,
@@ -81,8 +87,8 @@ public final class EffectiveSettings {
     boolean rankedAtThisStage = false;
     for (CandidatePolicy candidate : matching) {
       Policy policy = candidate.policy;
-      // Without an operation key, importance is for every stage, what concerns sends is for
-      // publishers, and all else for subscribers.
+      // Without an operation key, importance applies to every operation, settings about sends apply
+      // to producers, and all others to subscribers.
       boolean paces = candidate.match.namesOperation || operation == Operation.SUBSCRIBE;
       boolean publishes = operation == Operation.PUBLISH;
       boolean modifies = publishes && policy.modifiers != null;

@@ -157,7 +157,7 @@ public final class PolicyLinter {
         : "has nothing to act on while the broker has memory: no destination waits for another without a capacity, a link's dispatch or a limit";
   }
 
-  /** A policy that takes the setting from this one for every message. */
+  /** Finds a policy that overrides this one's setting for every message, or returns null. */
   private @Nullable Policy rival(Policy policy, Predicate<Policy> setsIt) {
     int own = snapshot.policies.indexOf(policy);
     for (int i = 0; i < whens.length; i++) {
@@ -176,8 +176,9 @@ public final class PolicyLinter {
   }
 
   /**
-   * Without an operation key a guarantee is for subscribers only, and a publish policy ranks the
-   * producer's side, so different operations are different contests.
+   * Whether two policies compete for the same settings. Without an operation key a guarantee is for
+   * subscribers only, and a publish policy sets importance on the producer's side, so policies for
+   * different operations do not compete.
    */
   private static boolean contests(Policy one, Policy other) {
     return one.when.operations().equals(other.when.operations())

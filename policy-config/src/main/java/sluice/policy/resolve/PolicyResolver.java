@@ -22,8 +22,9 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * A snapshot narrowed to one client, operation and address. Only what depends on the message is
- * left to evaluate, and equal outcomes share one verdict. Not thread-safe: each flow has its own.
+ * Works out which policy settings apply to each message of one client, operation and address. All
+ * that does not depend on the message is matched once, on construction, and messages that match
+ * alike share one cached result. Not thread-safe: each gate has its own.
  */
 public final class PolicyResolver {
   private static final int REMEMBERED_OUTCOMES = 16;
@@ -42,7 +43,7 @@ public final class PolicyResolver {
   private final @Nullable Map<Client, PolicyResolver> publishStages;
   private final @Nullable EffectiveSettings constant;
 
-  /** One bit for each test, from the message in hand. */
+  /** One bit for each test, set if the current message passes it. */
   private final long[] passed;
 
   private final List<Outcome> outcomes;
@@ -50,7 +51,7 @@ public final class PolicyResolver {
   private @Nullable StoredImportanceValidator validator;
 
   /**
-   * Matches all that needs no message.
+   * Creates a resolver for a broker, and matches all that needs no message.
    *
    * @param node the agent's name
    */
@@ -59,14 +60,17 @@ public final class PolicyResolver {
     this(snapshot, node, snapshot.matchContext(operation, client, address, node), null, true);
   }
 
-  /** The same in an application, where a message brings nothing from its publication. */
+  /**
+   * Creates a resolver for an application, where a message carries no importance from when it was
+   * published.
+   */
   public static PolicyResolver inApplication(
       PolicySnapshot snapshot, String node, Operation operation, Client client, Address address) {
     return new PolicyResolver(
         snapshot, node, snapshot.matchContext(operation, client, address, node), null, false);
   }
 
-  /** The same, with the client on the given link whatever its address. */
+  /** Creates a resolver for a broker, with the client on the given link whatever its address. */
   public static PolicyResolver onLink(
       Link link,
       PolicySnapshot snapshot,
@@ -149,7 +153,7 @@ public final class PolicyResolver {
     return !when.bind(context).isEmpty();
   }
 
-  /** How far its verdicts can differ, at a dispatch. */
+  /** How the messages that it resolves at dispatch can differ in importance and fairness. */
   public SortRequirements sortRequirements() {
     return SortRequirements.of(snapshot, context, candidates);
   }
@@ -216,7 +220,9 @@ public final class PolicyResolver {
     return passing;
   }
 
-  /** What the publish stage gives the message, or gave it while its producer was known. */
+  /**
+   * The importance that publish policies give the message, or gave it while its producer was known.
+   */
   private PublishedImportance published(MessageView message) {
     if (publishStages == null) {
       return PublishedImportance.NOTHING;
@@ -250,7 +256,7 @@ public final class PolicyResolver {
     return null;
   }
 
-  /** All that was read from a message, and the verdict that it led to. */
+  /** A cache entry: all that was read from a message, and the settings that it led to. */
   private static final class Outcome {
     private final long[] passed;
     private final int priority;

@@ -2,7 +2,7 @@ package sluice.policy.resolve;
 
 import sluice.policy.model.SourceLocation;
 
-/** Something in a valid file that its author is unlikely to have meant. */
+/** A warning about something in a valid policy file that its author is unlikely to have meant. */
 public final class PolicyWarning {
   public final SourceLocation location;
   public final String message;

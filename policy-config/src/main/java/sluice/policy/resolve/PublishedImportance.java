@@ -8,14 +8,17 @@ import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 
 /**
- * What a message has from its publication: an importance, a shift of it, both or neither.
- * Immutable.
+ * The importance that a message is given when published and keeps until dispatch: a level, a shift
+ * of the level, both or neither. Immutable.
  */
 public final class PublishedImportance {
   private static final int NO_IMPORTANCE = -1;
   private static final int SHIFTS = 3;
 
-  /** A code that carries nothing, where 0 would say that none was stored. */
+  /**
+   * The stored code for "no importance and no shift". 0 cannot be used, since it means that no code
+   * was stored.
+   */
   public static final int STORED_NOTHING = 63;
 
   static final PublishedImportance NOTHING = new PublishedImportance(NO_IMPORTANCE, 0, null, null);
@@ -60,15 +63,17 @@ public final class PublishedImportance {
   }
 
   /**
-   * A number under 64 to store with the message, and 0 for nothing. Stored ones must stay readable.
+   * Encodes this as a number under 64 to store with the message, or 0 for nothing. Codes that are
+   * already stored must stay readable.
    */
   public int code() {
     return (importance + 1) * SHIFTS + Math.floorMod(shift, SHIFTS);
   }
 
   /**
-   * What to store for a code. A message with none is later judged as an unknown producer's, which a
-   * policy with {@code not} may favour.
+   * The value to store for a code, given the code that an unknown producer would get. A message
+   * with no stored code is later treated as an unknown producer's, which a policy with {@code not}
+   * may favour.
    */
   public static int toStore(int code, int unknownProducers) {
     return code == 0 && unknownProducers != 0 ? STORED_NOTHING : code;

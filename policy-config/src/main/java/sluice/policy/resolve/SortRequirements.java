@@ -11,8 +11,8 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * How far the messages that wait for one consumer, or in one queue, can differ. It errs on the wide
- * side.
+ * Says whether the messages that wait for one consumer, or in one queue, need sorting: which
+ * importances they can have, and whether {@code fair} applies. In doubt it includes more.
  */
 public final class SortRequirements {
   private static final int ALL_LEVELS = (1 << Importance.LEVELS) - 1;
@@ -35,7 +35,10 @@ public final class SortRequirements {
     this.basis = basis;
   }
 
-  /** For a line that takes messages from any number of destinations. */
+  /**
+   * The requirements of a queue or subscription that takes messages from any number of
+   * destinations.
+   */
   public static SortRequirements ofAnyAddress(PolicySnapshot snapshot) {
     int levels = 1 << Importance.DEFAULT;
     boolean fair = false;
@@ -51,7 +54,10 @@ public final class SortRequirements {
         withShifts(levels, sorting), Importance.DEFAULT, fair, basisOf(sorting));
   }
 
-  /** Takes the candidates at dispatch, best first. */
+  /**
+   * The requirements at one address, from the policies that match at dispatch, in order of
+   * precedence.
+   */
   static SortRequirements of(
       PolicySnapshot snapshot, MatchContext context, List<CandidatePolicy> candidates) {
     List<Policy> sorting = new ArrayList<>();

@@ -5,15 +5,15 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * Decides which stored codes are believed at one address. A producer can write any code into a
- * message while the agent is absent, so a code counts only if the policy in force could give it to
- * some producer there.
+ * Decides whether to trust the importance code stored in a message, at one address. A producer can
+ * write any code into a message while the agent is absent, so a code counts only if the policy in
+ * force could give it to some producer there.
  */
 final class StoredImportanceValidator {
-  /** Whether any producer gets something else than another does. If not, no code is needed. */
+  /** Whether the importance can differ between producers. If not, no code is needed. */
   private boolean dependsOnProducer;
 
-  /** One bit for each importance that a publication can be given. */
+  /** One bit for each importance that a message can be given when published. */
   private int levels;
 
   private boolean raises;

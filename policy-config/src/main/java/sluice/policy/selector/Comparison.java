@@ -1,6 +1,9 @@
 package sluice.policy.selector;
 
-/** The six comparisons. Unlike types compare as false, and NULL as unknown. */
+/**
+ * The six comparison operators of a JMS selector. Values of different types compare as false, and
+ * NULL as unknown.
+ */
 enum Comparison {
   EQUAL("=", false, true, false),
   UNEQUAL("<>", true, false, true),
@@ -21,7 +24,7 @@ enum Comparison {
     this.ifGreater = ifGreater;
   }
 
-  /** Only numbers have an order. */
+  /** Whether it compares by order, which only numbers have. */
   boolean orders() {
     return ifLess != ifGreater;
   }

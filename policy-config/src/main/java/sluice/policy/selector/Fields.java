@@ -2,7 +2,7 @@ package sluice.policy.selector;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a selector can read of a message. */
+/** The headers and properties of a message, as a selector reads them. */
 public interface Fields {
   /** A header (by its JMS name) or property: a String, Number or Boolean, or null if absent. */
   @Nullable Object field(String name);

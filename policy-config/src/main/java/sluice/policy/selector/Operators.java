@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Three-valued logic and arithmetic. */
+/** The logical and arithmetic operators of a JMS selector, with SQL's three-valued logic. */
 final class Operators {
   private Operators() {}
 

@@ -11,7 +11,8 @@ import sluice.policy.text.Glob;
 import sluice.policy.text.Printable;
 
 /**
- * Recursive descent over the selector grammar, with the type errors that show without a message.
+ * A recursive-descent parser for JMS selectors. It also reports the type errors that can be found
+ * without a message.
  */
 final class Parser {
   private static final int MAX_DEPTH = 100;

@@ -4,9 +4,9 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /**
- * Wildcard matching that reads each character of the text at most once. Both ends are compared in
- * place. What lies between the first run and the last is searched with a bit for each of its
- * characters (shift-and), so nothing is ever tried again.
+ * A wildcard pattern whose matching reads each character of the text at most once. Both ends are
+ * compared in place. What lies between the first {@link #ANY_RUN} and the last is searched with a
+ * bit for each of its characters (shift-and), so it never backtracks.
  */
 public final class Glob {
   /** In a pattern: any run of characters, also none. */
@@ -17,12 +17,12 @@ public final class Glob {
 
   private final int[] pattern;
 
-  /** The pattern's length if it has no run. */
+  /** The index of the first {@link #ANY_RUN}, or the pattern's length if it has none. */
   private final int firstRun;
 
   private final int lastRun;
 
-  /** How many characters stand between those two. */
+  /** How many characters stand between the first run and the last. */
   private final int bits;
 
   private final int words;
@@ -30,7 +30,10 @@ public final class Glob {
   /** Those characters, sorted, each once. */
   private final int[] alphabet;
 
-  /** A row of the places that each fits, then one for any other, then the places before a run. */
+  /**
+   * Bit masks over those positions: for each character of the alphabet a row of the positions that
+   * it matches, then a row for any other character, then a row of the positions just before a run.
+   */
   private final long[] table;
 
   /** Takes code points mixed with {@link #ANY_RUN} and {@link #ANY_ONE}. */

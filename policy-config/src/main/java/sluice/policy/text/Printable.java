@@ -2,7 +2,7 @@ package sluice.policy.text;
 
 import java.util.Locale;
 
-/** Makes foreign text safe for one line of a log or terminal. */
+/** Makes untrusted text safe to print on one line of a log or terminal. */
 public final class Printable {
   private static final int MAX_QUOTED = 80;
 

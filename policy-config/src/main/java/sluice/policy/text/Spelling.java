@@ -5,7 +5,10 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Compares words the way people type them. */
+/**
+ * Compares words regardless of case and separators, and suggests the closest choice for a misspelt
+ * one.
+ */
 public final class Spelling {
   private static final int LONGEST_COMPARED = 100;
   private static final int MOST_LISTED = 50;

@@ -22,7 +22,7 @@ public final class PolicyWatcher {
   private static final long SETTLING_NANOS = MILLISECONDS.toNanos(100);
   private static final long STILL_NANOS = MILLISECONDS.toNanos(300);
 
-  /** Hears the outcome of each load, once. */
+  /** Receives the outcome of each load, once. */
   public interface Listener {
     void loaded(PolicySnapshot snapshot);
 
@@ -71,7 +71,10 @@ public final class PolicyWatcher {
     return IDLE_NANOS;
   }
 
-  /** Whatever the outcome, the files that this attempt read are the ones that can change it. */
+  /**
+   * Loads the policy file. Whether or not that succeeds, the files that it read are the ones to
+   * watch, since only they can change the outcome.
+   */
   private void load(Map<Path, FileContent> settled) {
     Map<Path, FileContent> used = new HashMap<>();
     loaded = used;

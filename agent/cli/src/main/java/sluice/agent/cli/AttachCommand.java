@@ -12,6 +12,9 @@ import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 
+/**
+ * The {@code attach} command: loads the agent into a running JVM, or gives it another policy file.
+ */
 @Command(
     name = "attach",
     description =

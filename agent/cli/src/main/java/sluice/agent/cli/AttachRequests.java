@@ -7,7 +7,7 @@ import sluice.agent.cli.remote.AttachedJvm;
 import sluice.agent.runtime.AttachRequest;
 import sluice.policy.text.Printable;
 
-/** Takes an order to the agent in another JVM. */
+/** Sends an attach or detach request to another JVM. */
 final class AttachRequests {
   private AttachRequests() {}
 

@@ -10,6 +10,10 @@ import sluice.policy.resolve.PolicyLinter;
 import sluice.policy.resolve.PolicyWarning;
 import sluice.policy.text.Printable;
 
+/**
+ * The {@code check} command: validates a policy file, and warns of policies that can have no
+ * effect.
+ */
 @Command(
     name = "check",
     description = "Validate a policy file, and warn of policies that can have no effect.")

@@ -11,6 +11,10 @@ import sluice.agent.simulator.QueueDesignModel;
 import sluice.agent.simulator.result.Prediction;
 import sluice.policy.parser.UnitParser;
 
+/**
+ * The {@code plan designs} command: compares a lock-based message queue with an Active Object one
+ * in a queueing model.
+ */
 @Command(
     name = "designs",
     sortOptions = false,

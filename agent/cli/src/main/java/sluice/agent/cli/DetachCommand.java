@@ -4,6 +4,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import sluice.agent.runtime.AttachRequest;
 
+/**
+ * The {@code detach} command: releases all waiting traffic in a running JVM, and removes the
+ * agent's hooks.
+ */
 @Command(
     name = "detach",
     description = "Release all that waits in a running JVM, and remove Sluice's hooks.")

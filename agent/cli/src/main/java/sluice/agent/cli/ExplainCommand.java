@@ -25,6 +25,10 @@ import sluice.policy.parser.UnitParser;
 import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.text.Printable;
 
+/**
+ * The {@code explain} command: shows the settings that a described message would get, and which
+ * policy gave each.
+ */
 @Command(
     name = "explain",
     sortOptions = false,

@@ -25,7 +25,7 @@ import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.text.Printable;
 
-/** A verdict, put for people and for programs. */
+/** Formats the settings that apply to one message, and the policy behind each, as text or JSON. */
 final class Explanation {
   private final PolicySnapshot snapshot;
   private final @Nullable Link link;

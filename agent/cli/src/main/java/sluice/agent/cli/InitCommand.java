@@ -8,6 +8,10 @@ import picocli.CommandLine.Parameters;
 import sluice.agent.cli.remote.RunningAgent;
 import sluice.agent.cli.view.StarterPolicyFile;
 
+/**
+ * The {@code init} command: prints a starter policy file from the traffic that a running agent has
+ * seen.
+ */
 @Command(
     name = "init",
     description = "Print a commented starting file from the traffic that Sluice has seen in a JVM.")

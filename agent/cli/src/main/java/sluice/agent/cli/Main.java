@@ -6,8 +6,8 @@ import picocli.CommandLine.Option;
 import sluice.agent.bootstrap.Agent;
 
 /**
- * {@code java -jar sluice-agent.jar}. Exits 0 on success, 1 for a bad file or a failed action, 2
- * for wrong usage.
+ * The entry point of the command line, {@code java -jar sluice-agent.jar}. Exits 0 on success, 1
+ * for a bad file or a failed action, 2 for wrong usage.
  */
 @Command(
     name = "sluice-agent.jar",
@@ -52,7 +52,10 @@ public final class Main {
         .setExpandAtFiles(false);
   }
 
-  /** Only the bootstrap package is loaded with the jar's manifest. */
+  /**
+   * Reads the version from the bootstrap package, the only one that is loaded with the jar's
+   * manifest.
+   */
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {

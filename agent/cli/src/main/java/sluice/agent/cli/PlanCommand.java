@@ -31,6 +31,10 @@ import sluice.policy.parser.PolicyReader;
 import sluice.policy.parser.UnitParser;
 import sluice.policy.text.Printable;
 
+/**
+ * The {@code plan} command: simulates traffic under a policy file to predict its delay, queue
+ * length and loss.
+ */
 @Command(
     name = "plan",
     sortOptions = false,
@@ -40,7 +44,7 @@ final class PlanCommand extends PredictingCommand {
   private static final long USUAL_NANOS = SECONDS.toNanos(60);
   private static final long SHORTEST_NANOS = SECONDS.toNanos(1);
 
-  /** For one load. All of them may come to wait in memory. */
+  /** The most deliveries simulated for one load, since all of them may come to wait in memory. */
   private static final int MOST_DELIVERIES = 1_000_000;
 
   @Parameters(arity = "0..1", paramLabel = "FILE", description = "The policy file.")

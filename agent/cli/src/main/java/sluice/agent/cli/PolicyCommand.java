@@ -12,7 +12,10 @@ import sluice.policy.model.SourceLocation;
 import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 
-/** A command that reads a policy file, and reports a bad one in the same way as all others. */
+/**
+ * The base of commands that read a policy file. It reports a bad file in the same way for all of
+ * them.
+ */
 abstract class PolicyCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "FILE", description = "The policy file.")
   Path file = Paths.get("");

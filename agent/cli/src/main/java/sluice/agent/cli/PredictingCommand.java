@@ -13,7 +13,7 @@ import sluice.agent.simulator.result.Prediction;
 import sluice.agent.text.HtmlPage;
 import sluice.policy.text.Printable;
 
-/** A command that sweeps a load, and prints or plots what comes of it. */
+/** The base of commands that run a model at several loads, and print or plot the predictions. */
 abstract class PredictingCommand extends PrintingCommand {
   private static final int MOST_LOADS = 20;
 
@@ -26,7 +26,10 @@ abstract class PredictingCommand extends PrintingCommand {
   @Option(names = "--json", description = "Print the result as JSON.")
   boolean json;
 
-  /** Comes before the work, so that a slip of the hand costs neither time nor a file. */
+  /**
+   * Checks the name given to {@code --html}. Call it before the work, so that a typing mistake
+   * neither wastes time nor overwrites a file.
+   */
   void checkPageName() {
     if (html != null && !html.toString().matches("(?si).*\\.html?")) {
       throw wrongUsage("--html takes the name of a page, such as plan.html");

@@ -5,7 +5,9 @@ import java.io.PrintWriter;
 import picocli.CommandLine;
 import sluice.policy.text.Printable;
 
-/** A command whose failure is one line on standard error, and status 1. */
+/**
+ * The base of commands that report a failure as one line on standard error, and exit with status 1.
+ */
 abstract class PrintingCommand extends Subcommand {
   /** Returns whether it succeeded. */
   abstract boolean run(CommandLine console, PrintWriter out)

@@ -16,6 +16,7 @@ import sluice.agent.telemetry.run.Run;
 import sluice.agent.text.HtmlPage;
 import sluice.policy.text.Printable;
 
+/** The {@code report} command: summarises report logs as tables, JSON or a page with plots. */
 @Command(
     name = "report",
     description =

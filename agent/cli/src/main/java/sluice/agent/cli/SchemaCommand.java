@@ -5,6 +5,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import sluice.agent.text.Resources;
 
+/** The {@code schema} command: prints the JSON Schema of the policy file. */
 @Command(name = "schema", description = "Print the policy file's JSON Schema, for an editor.")
 final class SchemaCommand extends PrintingCommand {
   @Override

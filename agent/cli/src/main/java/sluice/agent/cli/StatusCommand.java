@@ -12,6 +12,10 @@ import picocli.CommandLine.Parameters;
 import sluice.agent.cli.remote.RunningAgent;
 import sluice.agent.cli.view.StatusView;
 
+/**
+ * The {@code status} command: says whether the agent is working, in one JVM or in all of this
+ * user's.
+ */
 @Command(
     name = "status",
     description = "Say whether Sluice is working. The exit status is 1 if it is not.")
@@ -37,7 +41,7 @@ final class StatusCommand extends PrintingCommand {
       try {
         all.add(new StatusView(each, RunningAgent.in(each).status()));
       } catch (IOException failure) {
-        // The flag alone also marks a broker's command-line tool.
+        // A broker's command-line tool can have the -javaagent flag too, with no agent running.
         if (pid != null || !(failure instanceof RunningAgent.Absent)) {
           all.add(StatusView.unreachable(each, String.valueOf(failure.getMessage())));
         }

@@ -14,7 +14,10 @@ import picocli.CommandLine.Spec;
 import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
-/** What every command has: a console, and one way to refuse its arguments, with status 2. */
+/**
+ * The base of all commands. It gives access to the console, and one way to reject arguments, with
+ * exit status 2.
+ */
 abstract class Subcommand implements Callable<Integer> {
   @Spec @Nullable CommandSpec spec;
 

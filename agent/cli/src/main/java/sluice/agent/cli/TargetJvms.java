@@ -8,7 +8,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import sluice.agent.cli.remote.Processes;
 
-/** The JVMs that a command is about. */
+/** Finds the process ids of the JVMs that a command should act on. */
 final class TargetJvms {
   private TargetJvms() {}
 

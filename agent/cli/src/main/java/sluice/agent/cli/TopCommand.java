@@ -15,6 +15,7 @@ import sluice.agent.cli.remote.RunningAgent;
 import sluice.agent.cli.view.TopView;
 import sluice.agent.telemetry.sample.Sample;
 
+/** The {@code top} command: shows live tables of a running agent's policies, links and clients. */
 @Command(
     name = "top",
     description =

@@ -2,12 +2,18 @@ package sluice.agent.fleet;
 
 import java.io.IOException;
 
-/** The changes that are under way in one broker. It is left only after the last of them. */
+/**
+ * Counts the changes to clients and bridges that are under way in one broker, so that leaving the
+ * fleet can wait for the last of them.
+ */
 public final class ChangesInProgress {
   private int running;
   private boolean closed;
 
-  /** Each call that returns needs one of {@link #end}. */
+  /**
+   * Counts a change, or throws once this is closed. Each call that returns must be followed by one
+   * to {@link #end}.
+   */
   public synchronized void begin() throws IOException {
     if (closed) {
       throw new IOException("Sluice is leaving the fleet");
@@ -31,7 +37,10 @@ public final class ChangesInProgress {
     }
   }
 
-  /** Gives a bridge the next address, or the one before again if it does not come up there. */
+  /**
+   * Restarts a bridge with the next address. If it does not come up there, it gets the old address
+   * back, and this throws.
+   */
   public static <A> void switchOrRestore(Restart<A> restart, A next, A before) throws Exception {
     if (!restart.comesUpAt(next)) {
       restart.comesUpAt(before);

@@ -22,8 +22,8 @@ import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.model.FleetSettings;
 
 /**
- * Keeps one connection to the control topic, with a thread that sends and one that receives. What
- * cannot be sent soon is dropped, since the next note replaces it.
+ * One JMS connection to a fleet's control topic, which reconnects by itself. One thread sends and
+ * one receives. What cannot be sent soon is dropped, since the next control message replaces it.
  */
 final class ControlConnection {
   private static final int OUTBOX = 4096;
@@ -66,7 +66,7 @@ final class ControlConnection {
     boolean unused = connected && outbox.offer(message);
   }
 
-  /** Empty while it is connected, and before the first try has ended. */
+  /** Why it cannot connect. Empty while it is connected, and before the first try has ended. */
   String failure() {
     return failure;
   }
@@ -102,7 +102,7 @@ final class ControlConnection {
       try {
         MILLISECONDS.sleep(closed ? 0 : retry);
       } catch (InterruptedException maybeClosed) {
-        // The loop looks.
+        // The loop checks whether it is closed.
       }
     }
   }
@@ -149,7 +149,7 @@ final class ControlConnection {
     Thread.currentThread().setContextClassLoader(clients.loader());
   }
 
-  /** Read at each try, so that it can be changed. */
+  /** Reads the password afresh for each try, so that it can be changed. */
   private @Nullable String password() throws IOException {
     Path file = fleet.control.passwordFile;
     try {

@@ -12,7 +12,8 @@ import sluice.controller.control.ControlMessage;
 import sluice.policy.model.FleetSettings;
 
 /**
- * An agent's connections to its control topic, as the file has them. One thread makes all calls.
+ * Keeps an agent's connections to its fleet's control topic in step with the policy file. One
+ * thread makes all calls.
  */
 final class ControlConnections {
   private static final long CLOSE_PATIENCE_MILLIS = 500;
@@ -26,7 +27,10 @@ final class ControlConnections {
     this.inbox = inbox;
   }
 
-  /** Takes a class of the provider whose JMS client is to be used; null while there is none. */
+  /**
+   * Reopens the connections if their settings have changed. {@code ofHost} is a class of the
+   * provider whose JMS client is to be used, or null while there is none.
+   */
   void follow(FleetSettings fleet, String node, @Nullable Class<?> ofHost) {
     List<String> addressees =
         fleet.brokers.containsKey(node)
@@ -55,7 +59,7 @@ final class ControlConnections {
     open.forEach(connection -> connection.send(message));
   }
 
-  /** Why one of them is out of reach; empty if none is. */
+  /** Why one of them cannot connect; empty if none has failed. */
   String failure() {
     return open.stream()
         .map(ControlConnection::failure)

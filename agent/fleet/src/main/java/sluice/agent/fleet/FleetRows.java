@@ -21,7 +21,10 @@ import sluice.controller.plan.Plan;
 import sluice.controller.plan.Topology;
 import sluice.policy.model.FleetSettings;
 
-/** What an agent knows of its fleet, as rows of a sample. */
+/**
+ * Turns what an agent knows of its fleet into report rows: brokers, connections, plans and budget
+ * leases.
+ */
 final class FleetRows {
   private static final int MOST_CLIENTS = 50;
   private static final int LONGEST_NAME = 1000;

@@ -23,7 +23,10 @@ import sluice.policy.model.Metric;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.text.Printable;
 
-/** Gives a fleet's {@link FleetMember} its thread, its broker and its connections. */
+/**
+ * Runs this agent's part in a fleet. It gives a {@link FleetMember} its thread, its broker and its
+ * control connections.
+ */
 public final class FleetRunner implements FleetMembership {
   private static final int PLANS_AT_ONCE = 16;
   private static final int LINES_A_MINUTE = 20;
@@ -148,7 +151,10 @@ public final class FleetRunner implements FleetMembership {
     return sleepNanos;
   }
 
-  /** Each adapter has its own in its package {@code fleet}, which is loaded only now. */
+  /**
+   * The broker, if one is running. Each adapter implements the interface in its own package
+   * {@code fleet}, which is first loaded here.
+   */
   private @Nullable ManagedBroker runningSite() throws ReflectiveOperationException {
     DetectedProviders.Host host = DetectedProviders.broker();
     Object latest = host == null ? null : host.instance();
@@ -212,7 +218,7 @@ public final class FleetRunner implements FleetMembership {
     }
   }
 
-  /** The report has all of them. */
+  /** Logs a line, unless there have been too many this minute. The report has all of them. */
   private synchronized void say(String words) {
     if (System.nanoTime() - minuteNanos > MINUTES.toNanos(1)) {
       minuteNanos = System.nanoTime();

@@ -9,11 +9,16 @@ import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.thread.DaemonThreads;
 
-/** Threads for a fleet's work that may block. They exist only while there is some. */
+/**
+ * Creates thread pools for a fleet's blocking work. Their threads exist only while there is work.
+ */
 public final class FleetThreads {
   private FleetThreads() {}
 
-  /** Each errand has a thread at once. A caller keeps at most one under way for each line. */
+  /**
+   * A pool in which each task gets a thread at once. A caller keeps at most one task under way for
+   * each connection.
+   */
   public static ExecutorService eachAtOnce(String job, @Nullable ClassLoader context) {
     return new ThreadPoolExecutor(
         0,
@@ -24,7 +29,7 @@ public final class FleetThreads {
         work -> thread(job, work, context));
   }
 
-  /** Further errands wait. */
+  /** A pool of at most so many threads. Further tasks wait. */
   static ExecutorService atMost(int threads, String job) {
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(

@@ -24,10 +24,11 @@ import sluice.policy.model.Mode;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * Puts the policy file in force with the conditions that hold. All that change at one look change
- * in one snapshot. It has no thread of its own.
+ * Checks a policy file's conditions periodically, and applies the file with those that hold.
+ * Conditions that change in the same check take effect in one snapshot. It has no thread of its
+ * own.
  *
- * <p>Sensors are read with no lock held, so one that blocks keeps no edit of the file from
+ * <p>Sensors are read with no lock held, so one that blocks does not keep an edit of the file from
  * applying.
  */
 public final class ConditionEvaluator {
@@ -45,13 +46,13 @@ public final class ConditionEvaluator {
   /** By the condition's text, so that one which an edit leaves alone keeps its state. */
   private Map<String, ConditionState> latches = new LinkedHashMap<>();
 
-  /** Logged only once what they tell of is in force. */
+  /** Log lines that wait until the change that they report is in force. */
   private final List<String> news = new ArrayList<>();
 
   private PolicySnapshot inForce = PolicySnapshot.OFF;
   private boolean closed;
 
-  /** Takes a clock of monotonic nanoseconds. */
+  /** Creates an evaluator. {@code clock} gives monotonic nanoseconds. */
   public ConditionEvaluator(
       Function<Metric, Sensor> sensorMaker,
       LongSupplier clock,
@@ -66,8 +67,8 @@ public final class ConditionEvaluator {
   }
 
   /**
-   * Enforces a new version of the file. Hours count at once, and a new metric from its first
-   * reading.
+   * Enforces a new version of the file. Conditions on the time of day count at once, and one on a
+   * new metric from its first reading.
    *
    * @return whether {@link #step} has anything to do
    */
@@ -97,8 +98,8 @@ public final class ConditionEvaluator {
   }
 
   /**
-   * Looks at every condition, always from the same thread. Returns the nanoseconds until the next
-   * look.
+   * Checks every condition, and returns the nanoseconds until the next check. It must always be
+   * called from the same thread.
    */
   public long step() {
     Map<String, Metric> metrics = metrics();
@@ -143,7 +144,10 @@ public final class ConditionEvaluator {
     }
   }
 
-  /** A condition whose metric has no value among the readings stays as it is. */
+  /**
+   * The names of the conditions that hold. One whose metric has no value among the readings stays
+   * as it is.
+   */
   private Set<String> holding(Map<String, Reading> readings) {
     long now = clock.getAsLong();
     Set<String> holding = new HashSet<>();

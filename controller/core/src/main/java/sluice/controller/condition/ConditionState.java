@@ -6,11 +6,17 @@ import java.util.function.Consumer;
 import sluice.policy.model.Condition;
 import sluice.policy.text.Printable;
 
-/** Whether one condition holds: from when it is met until its hold after that has ended. */
+/**
+ * Tracks whether one condition holds, and logs its changes. It holds from when it is met until its
+ * {@code hold} time has passed since it was last met.
+ */
 final class ConditionState {
   private static final int LINES_AN_HOUR = 10;
 
-  /** The same but for its hold and its place, after a reload. */
+  /**
+   * Replaced on a reload by one that can differ only in its {@code hold} and its location in the
+   * file.
+   */
   Condition condition;
 
   boolean holds;
@@ -27,13 +33,16 @@ final class ConditionState {
     this.log = log;
   }
 
-  /** Takes what was measured, in words. */
+  /**
+   * Records whether the condition is met. {@code reading} is the measured value, in words for the
+   * log.
+   */
   void note(boolean isMet, String reading, long nowNanos) {
     failing = false;
     advance(isMet, reading, nowNanos);
   }
 
-  /** What cannot be read is not met. */
+  /** Records that the metric could not be read, which counts as not met. */
   void noteFailure(String reason, long nowNanos) {
     if (!failing) {
       say("cannot be read, and is not met until it can: " + reason, nowNanos);

@@ -1,8 +1,9 @@
 package sluice.controller.law;
 
 /**
- * The model {@code y(t) = a y(t-1) + b u(t)}, fitted by recursive least squares that forgets.
- * Inputs and outputs should be near 1. Immutable.
+ * A first-order autoregressive model with one input (ARX): {@code y(t) = a y(t-1) + b u(t)}. It is
+ * fitted by recursive least squares with a forgetting factor. Inputs and outputs should be near 1.
+ * Immutable.
  */
 final class ArxModel {
   private static final double FORGETTING = 0.8;
@@ -25,7 +26,7 @@ final class ArxModel {
     this.bb = bb;
   }
 
-  /** One without lag that has this gain, and little trust in it. */
+  /** A starting model with this gain, no lag and a high variance. */
   static ArxModel withGain(double gain) {
     return new ArxModel(0, gain, FIRST_VARIANCE, 0, FIRST_VARIANCE);
   }

@@ -4,22 +4,22 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.model.AdaptiveCapSettings;
 
 /**
- * Finds the most subscribers that each get the target rate. Throughput falls with the inverse of
- * their number, so the model is of the <em>strain</em>: the broker's load, scaled from the rate
- * that they get to the target. That is linear in their number, also while the broker has room, and
- * 1 at the best cap. Immutable.
+ * The control law for a subscriber cap: it finds the most subscribers that can each get the target
+ * rate. Their rate falls with the inverse of their number, so it models the <em>strain</em>
+ * instead: the load that the broker would have if each got the target. That is linear in their
+ * number, also while the broker has capacity to spare, and 1 at the best cap. Immutable.
  */
 public final class CapLaw {
-  /** Only from this load on is a low rate the broker's doing, rather than the publishers'. */
+  /** Only from this load on is a low rate caused by the broker, rather than by the producers. */
   private static final double SATURATED = 0.95;
 
-  /** Below this one, there is room whatever the rate. */
+  /** Below this load, the broker has capacity to spare whatever the rate. */
   private static final double ROOMY = 0.8;
 
   private static final double PROPORTIONAL = 0.8;
   private static final double INTEGRAL = 0.15;
 
-  /** The integral's bound, as a share of the subscribers. */
+  /** The integral's bound, as a fraction of the subscribers. */
   private static final double MOST_TRIM = 0.15;
 
   /** A larger error is a step, which the proportional part takes care of. */
@@ -42,7 +42,7 @@ public final class CapLaw {
   private int misses;
   private boolean retuned;
 
-  /** Takes the cap in force. */
+  /** Starts from {@code cap}, the cap in force. */
   public CapLaw(AdaptiveCapSettings control, int max, int cap) {
     this.control = control;
     this.max = max;
@@ -68,11 +68,11 @@ public final class CapLaw {
   }
 
   /**
-   * Takes one period.
+   * Returns the state after one more period.
    *
    * @param seated how many subscribers there were on average
    * @param rate the messages a second that each got
-   * @param load the share in use of what is scarcest
+   * @param load the fraction in use of the busiest resource
    */
   public CapLaw after(double seated, double rate, double load) {
     CapLaw next = copy();
@@ -94,7 +94,7 @@ public final class CapLaw {
     // While subscribers have yet to leave or to come, the cap is not what causes the error.
     boolean binds = Math.abs(seated - cap) <= 1 + MISS * cap;
     learn(seated, now, binds);
-    // A model that has just been surprised can have any gain.
+    // A model that has just predicted badly can have any gain.
     double serves = Math.max(seated / now / 2, Math.min(2 * seated / now, served()));
     double error = (1 - now) * serves;
     double wanted = seated + PROPORTIONAL * error + trim * serves;
@@ -135,7 +135,10 @@ public final class CapLaw {
     strain = now;
   }
 
-  /** With idle publishers, the strain is mostly the broker's own upkeep, so nothing is learnt. */
+  /**
+   * Raises the cap and discards the model. With idle producers the strain is mostly the broker's
+   * own overhead, so nothing can be learnt from it.
+   */
   private void relax(double to) {
     cap = Math.max(cap, to);
     model = null;

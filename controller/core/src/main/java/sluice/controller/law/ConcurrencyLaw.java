@@ -12,7 +12,7 @@ public final class ConcurrencyLaw {
   private static final double ROOMY_CPU = 0.85;
   private static final double FULL_CPU = 0.95;
 
-  /** A raise must bring this part of what it would if nothing were scarce. */
+  /** A raise is kept only if it brings this fraction of the gain that perfect scaling would. */
   private static final double WORTHWHILE = 0.3;
 
   private static final int REST_PERIODS = 10;
@@ -21,7 +21,10 @@ public final class ConcurrencyLaw {
   public final String reason;
   private final int least;
 
-  /** Before a raise that is on trial: the number, or else 0, and the calls a second. */
+  /**
+   * While a raise is being tested: the number of handlers and the calls a second before it. The
+   * number is 0 otherwise.
+   */
   private final int before;
 
   private final double rateBefore;
@@ -42,11 +45,11 @@ public final class ConcurrencyLaw {
   }
 
   /**
-   * Takes one period.
+   * Returns the state after one more period.
    *
    * @param wanted the most calls that ran or waited at once
    * @param rate the calls a second that ended
-   * @param cpu the share of the cores in use; NaN if unknown
+   * @param cpu the fraction of the cores in use; NaN if unknown
    */
   public ConcurrencyLaw after(int wanted, double rate, double cpu) {
     boolean waits = wanted > handlers;

@@ -11,7 +11,7 @@ public final class HoltWinters {
   private static final double TREND_GAIN = 0.1;
   private static final double SEASON_GAIN = 0.3;
 
-  /** In a longer season, neighbouring steps share one. */
+  /** The most slots in a season. In a longer season, neighbouring steps share a slot. */
   private static final int MOST_SLOTS = 1440;
 
   private final long stepsPerSeason;
@@ -19,7 +19,7 @@ public final class HoltWinters {
   private final double level;
   private final double trend;
 
-  /** During the first season, the values themselves. */
+  /** The seasonal offsets. During the first season, the values themselves. */
   private final double[] season;
 
   public HoltWinters(long stepsPerSeason) {

@@ -3,27 +3,35 @@ package sluice.controller.law;
 import sluice.enforcement.feedback.DeliveryRateSample;
 
 /**
- * Finds a pipe's rate, and keeps its queue short. While something waits and no queue shows, it
- * sends more, by steps that grow. When one shows, the rate of delivery is the pipe's: it drains the
- * queue, and starts again from just below.
+ * The control law for {@code dispatch: auto}: it finds a link's bandwidth, and keeps the queue in
+ * the network short. While messages wait and round trips show no queue, it raises the rate by
+ * growing steps. Once a queue shows, the delivery rate is the link's bandwidth: it slows down to
+ * drain the queue, and starts again from just below that. A round is the time from one decision to
+ * the next.
  *
- * <p>A delay that sending half as much does not shorten is no queue, and is allowed for from then
+ * <p>A delay that halving the rate does not shorten is not a queue, and is allowed for from then
  * on. Immutable.
  */
 public final class PacingLaw {
   private static final double LEAST_RATE = 1000;
   private static final double MOST_RATE = 1e11;
 
-  /** The queue that is borne, in seconds. */
+  /** The queueing delay that is tolerated, in seconds. */
   private static final double TOLERANCE = 0.006;
 
-  /** At such rates the hosts themselves are what is scarce, and they pause for longer than that. */
+  /**
+   * The tolerance at very high rates. There the hosts themselves are the bottleneck, and they pause
+   * for longer than the usual tolerance.
+   */
   private static final double FLAT_OUT_TOLERANCE = 0.05;
 
   private static final double FLAT_OUT_MESSAGES = 20_000;
   private static final double FLAT_OUT_BYTES = 125e6;
 
-  /** A lone consumer's own backlog looks like one, and must never run out. */
+  /**
+   * The tolerance with a single consumer. Its own backlog looks like a queue in the network, and
+   * must never run out.
+   */
   private static final double LONE_TOLERANCE = 0.2;
 
   private static final int LONE_MESSAGES = 3;
@@ -39,7 +47,10 @@ public final class PacingLaw {
   private static final double DEEPEST_CUT = 0.5;
   private static final double SHORTEST_DRAIN = 0.2;
 
-  /** One round may have met a pause of the hosts, so it lowers the estimate no further. */
+  /**
+   * One round lowers the estimate at most to this fraction of the send rate, since it may have met
+   * a pause of the hosts.
+   */
   private static final double UNCONFIRMED_FALL = 0.8;
 
   private static final double SLACK_HALF_LIFE = 15;
@@ -58,8 +69,8 @@ public final class PacingLaw {
   private double undrained;
 
   /**
-   * The round trip of those who showed the latest queue. To a much quicker consumer, it may have
-   * been their own backlog.
+   * The round trip of the consumers that showed the latest queue. If a much quicker consumer
+   * appears, that queue may have been only their own backlog.
    */
   private double queuedTrip;
 
@@ -72,7 +83,7 @@ public final class PacingLaw {
     capacity = firstRate;
   }
 
-  /** In bytes a second. */
+  /** The rate to send at, in bytes a second. */
   public double rate() {
     return rate;
   }
@@ -86,7 +97,9 @@ public final class PacingLaw {
     return reason;
   }
 
-  /** This same object if the round says too little yet. */
+  /**
+   * Returns the state after this round, or this same object if the round has too little data yet.
+   */
   public PacingLaw after(DeliveryRateSample sample) {
     if (!isOver(sample)) {
       return this;
@@ -170,7 +183,8 @@ public final class PacingLaw {
   }
 
   /**
-   * As when small messages have passed the debt of a large one, and waited behind it on the wire.
+   * Whether a queue has emptied by itself. That happens when small messages are let through just
+   * after a large one, and wait behind it in the network.
    */
   private static boolean hasDrained(DeliveryRateSample sample) {
     return sample.empty && sample.deliveryRate() > sample.sendRate();

@@ -3,20 +3,21 @@ package sluice.controller.law;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * Raises the weight of traffic that nears its target, and gives it back slowly. It acts at half the
- * target, so that the target itself holds. Immutable.
+ * The control law for a latency {@code target}: it raises the scheduling weight of traffic that
+ * nears its target, and lowers it again slowly. It acts at half the target, so that the target
+ * itself holds. Immutable.
  */
 public final class WeightLaw {
   public static final long PERIOD_NANOS = MILLISECONDS.toNanos(100);
   public static final WeightLaw AT_REST = new WeightLaw(1, 0, 0, false);
 
-  /** Less important traffic then keeps a trickle. */
+  /** The highest boost, which still leaves less important traffic a trickle. */
   private static final double MOST_BOOST = 1024;
 
   private static final double GIVING_BACK = 0.98;
   private static final double ALLOWED = 0.01;
 
-  /** Five seconds. */
+  /** The periods after which a target counts as out of reach, or as recovered: five seconds. */
   private static final int PATIENCE = 50;
 
   /** The factor on its weight. */
@@ -42,8 +43,8 @@ public final class WeightLaw {
   }
 
   /**
-   * Takes the messages of one period: those that waited at most half the target, those that met it,
-   * and the rest.
+   * Returns the state after one more period. The arguments count its messages: those that waited at
+   * most half the target, the others that met the target, and those that missed it.
    */
   public WeightLaw after(long early, long close, long late) {
     double allowed = ALLOWED * (double) (early + close + late);

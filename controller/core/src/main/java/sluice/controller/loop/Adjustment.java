@@ -4,11 +4,14 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** One decision of a control loop, with what it was made from. */
+/**
+ * A record of one decision by a control loop or a fleet, with its reason and inputs, for logs and
+ * reports.
+ */
 public final class Adjustment {
   /** What was decided. The keys are stored in logs. */
   public enum Type {
-    /** A pipe's bytes a second. */
+    /** The dispatch rate of a link or of the whole broker, in bytes a second. */
     RATE,
     /** A number of subscribers. */
     CAP,
@@ -21,9 +24,9 @@ public final class Adjustment {
     HANDLERS,
     /** 1 or 0, for a connection, a bridge or a broker. */
     ALARM,
-    /** What a plan is expected to leave of the delay or load. */
+    /** The value that a plan is expected to lead to, such as a round trip or a load. */
     PLAN,
-    /** This JVM's bytes a second of a budget. */
+    /** This JVM's share of a budget, in bytes a second. */
     SLICE;
 
     public final String key = name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -36,13 +39,13 @@ public final class Adjustment {
 
   public final Type type;
 
-  /** The name of the pipe, cap, policy, client or bridge. */
+  /** The name of the link, capacity, cap, policy, client, bridge or broker. */
   public final String subject;
 
   public final double value;
   public final String reason;
 
-  /** By name, which includes any unit. */
+  /** The inputs by name. A name includes any unit. */
   public final Map<String, Double> inputs = new LinkedHashMap<>();
 
   public Adjustment(Type type, String subject, double value, String reason) {
@@ -52,7 +55,7 @@ public final class Adjustment {
     this.reason = reason;
   }
 
-  /** An input that is unknown is left out. */
+  /** Adds an input, unless its value is not finite. */
   public Adjustment from(String input, double reading) {
     if (Double.isFinite(reading)) {
       inputs.put(input, reading);

@@ -20,14 +20,23 @@ import sluice.policy.model.AdaptiveCapSettings;
 import sluice.policy.model.SubscriberCap;
 import sluice.policy.text.Printable;
 
-/** Runs each {@code subscribers.control}. It asks the provider what waits, which may block. */
+/**
+ * The control loop that adapts each subscriber cap with a {@code control} to the load, and
+ * forecasts demand. It asks the provider what waits, which may block.
+ */
 final class CapLoop implements ControlLoop {
-  /** A full pipe that none of the subscribers waits for is not why they get little. */
+  /**
+   * The most load that a link counts for while the subscribers' messages do not pile up for it,
+   * since it is then not why they get little.
+   */
   private static final double FULL_WITH_OTHERS = 0.9;
 
   private static final int BEHIND_EACH = 2;
 
-  /** The signal ends only well below the cap, or it would flutter. */
+  /**
+   * The scale-out signal ends only when the forecast is below this fraction of the cap, or it would
+   * flap.
+   */
   private static final double CALM = 0.9;
 
   private final Enforcer enforcer;
@@ -75,7 +84,9 @@ final class CapLoop implements ControlLoop {
     return rule.when + " " + rule.max + " " + rule.control;
   }
 
-  /** Also brings the caps' counts of deliveries up to date. */
+  /**
+   * The total bytes delivered, by link. It also brings the caps' counts of deliveries up to date.
+   */
   private Map<String, Long> bytesByPipe() {
     enforcer.metrics.settle();
     return enforcer.metrics.classes().stream()
@@ -164,8 +175,8 @@ final class CapLoop implements ControlLoop {
     }
 
     /**
-     * Whether their messages pile up for a pipe. Those of a slow consumer, or under a limit, wait
-     * for something else.
+     * Whether the subscribers' messages pile up for a link or the dispatch capacity. Those of a
+     * slow consumer, or under a limit, wait for something else.
      */
     private boolean isBehind(CapUsage period) {
       return period.seated > 0
@@ -181,7 +192,7 @@ final class CapLoop implements ControlLoop {
               >= BEHIND_EACH * period.seated;
     }
 
-    /** The highest use among those links and the whole process. */
+    /** The highest utilization among those links and the whole process. */
     private double fullest(Set<String> links, Map<String, Long> before, double seconds) {
       ToDoubleFunction<String> perSecond =
           pipe -> (double) (bytes.getOrDefault(pipe, 0L) - before.getOrDefault(pipe, 0L)) / seconds;

@@ -9,7 +9,7 @@ import sluice.enforcement.Enforcer;
 import sluice.enforcement.permit.HandlerStatistics;
 import sluice.policy.model.PolicySnapshot;
 
-/** Runs {@code handlers: auto}. */
+/** The control loop for {@code handlers: auto}: it adjusts how many listener calls run at once. */
 final class ConcurrencyLoop implements ControlLoop {
   private final Enforcer enforcer;
   private final Sensor cpu;

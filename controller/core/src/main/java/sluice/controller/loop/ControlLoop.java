@@ -1,14 +1,18 @@
 package sluice.controller.loop;
 
-/** Reads gauges, asks a law, and turns a knob. One thread makes all calls. */
+/**
+ * A feedback loop: each step reads measurements, applies a control law and adjusts a setting. One
+ * thread makes all calls.
+ */
 interface ControlLoop {
   long NO_WORK = Long.MAX_VALUE;
 
   /**
-   * Returns the nanoseconds until it has more to do, or {@link #NO_WORK} until traffic or an edit.
+   * Does what is due. Returns the nanoseconds until it has more to do, or {@link #NO_WORK} if it is
+   * idle until traffic or a policy edit.
    */
   long step(long nowNanos);
 
-  /** Turns its knobs to where they hold nothing back. */
+  /** Resets its settings to values that hold no traffic back. */
   void letGo(long nowNanos);
 }

@@ -13,8 +13,8 @@ import sluice.enforcement.FaultListener;
 import sluice.enforcement.feedback.TrafficSignal;
 
 /**
- * Steps some control loops. After a fault they hold nothing back, for good. It has no thread of its
- * own.
+ * Runs a group of control loops, one step at a time. After a fault it stops them for good, and
+ * resets their settings to hold no traffic back. It has no thread of its own.
  */
 public final class ControlLoopRunner {
   private static final long LOOK_NANOS = MILLISECONDS.toNanos(100);
@@ -38,8 +38,8 @@ public final class ControlLoopRunner {
   }
 
   /**
-   * For rates, handlers and targets. It never blocks, and must be stepped after each edit and when
-   * {@link Enforcer#trafficSignal} wakes it.
+   * Creates the runner for automatic rates, handlers and latency targets. It never blocks, and must
+   * be stepped after each policy edit and when {@link Enforcer#trafficSignal} wakes it.
    */
   public static ControlLoopRunner ofTraffic(
       Enforcer enforcer, Supplier<Sensor> cpu, Consumer<Adjustment> tell, FaultListener faults) {
@@ -53,8 +53,8 @@ public final class ControlLoopRunner {
   }
 
   /**
-   * For subscriber caps. It may block on a lock of the provider's, and must be stepped after each
-   * edit.
+   * Creates the runner for subscriber caps. It may block on a lock of the provider's, and must be
+   * stepped after each policy edit.
    */
   public static ControlLoopRunner ofCaps(
       Enforcer enforcer, Supplier<Sensor> cpu, Consumer<Adjustment> tell, FaultListener faults) {
@@ -62,8 +62,8 @@ public final class ControlLoopRunner {
   }
 
   /**
-   * Always from the same thread. Returns the nanoseconds until more is due, or {@link
-   * Long#MAX_VALUE}.
+   * Steps each loop, and returns the nanoseconds until more is due, or {@link Long#MAX_VALUE}. It
+   * must always be called from the same thread.
    */
   public long step() {
     long now = enforcer.clock.getAsLong();

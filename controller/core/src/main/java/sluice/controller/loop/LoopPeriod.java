@@ -1,8 +1,8 @@
 package sluice.controller.loop;
 
 /**
- * A loop's period. It runs only from {@link #next}, so a loop at rest acts at once when it is
- * stirred.
+ * The timer for a control loop's period. It starts only with {@link #next}, so an idle loop acts at
+ * once when traffic wakes it.
  */
 final class LoopPeriod {
   private final long periodNanos;

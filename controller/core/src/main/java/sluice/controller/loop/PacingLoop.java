@@ -12,11 +12,17 @@ import sluice.enforcement.feedback.BottleneckMeter;
 import sluice.enforcement.feedback.DeliveryRateSample;
 import sluice.policy.model.Rate;
 
-/** Runs {@code dispatch: auto}. */
+/**
+ * The control loop for {@code dispatch: auto}: it adjusts each such rate to what the network
+ * carries.
+ */
 final class PacingLoop implements ControlLoop {
   private static final long PERIOD_NANOS = MILLISECONDS.toNanos(20);
 
-  /** The rate saws a few percent up and down all the time, so only a larger move is told. */
+  /**
+   * The rate moves a few percent up and down all the time, so only a change by this factor is
+   * reported.
+   */
   private static final double NOTABLE = 1.2;
 
   private final Enforcer enforcer;

@@ -14,8 +14,9 @@ import sluice.policy.model.Importance;
 import sluice.policy.text.Printable;
 
 /**
- * Defends each {@code target}. A boost goes to the late messages' importance and all above, so only
- * less important traffic pays.
+ * The control loop for latency targets: it boosts scheduling weights to keep each policy's
+ * {@code target}. A boost goes to the late messages' importance and all above, so only less
+ * important traffic pays.
  */
 final class WeightLoop implements ControlLoop {
   private final Enforcer enforcer;
@@ -90,7 +91,8 @@ final class WeightLoop implements ControlLoop {
       close += newClose;
       late += newLate;
       level = Math.min(before.isAtRest() ? Importance.HIGHEST : level, target.takeLevel());
-      // At rest nobody looks, so the early ones are of any length of time.
+      // No steps run while the loop is idle, so the count of early messages may span any length of
+      // time. It is left out.
       law = before.after(before.isAtRest() ? 0 : newEarly, newClose, newLate);
       target.boost = law.boost;
       target.outOfReach = law.outOfReach;

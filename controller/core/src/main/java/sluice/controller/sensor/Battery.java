@@ -7,7 +7,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The mean charge of the machine's batteries, from Linux's list of power supplies. */
+/** Reads the mean charge of the machine's batteries from Linux's list of power supplies. */
 final class Battery implements Sensor {
   private final Path supplies;
 

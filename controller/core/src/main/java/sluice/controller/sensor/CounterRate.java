@@ -3,7 +3,10 @@ package sluice.controller.sensor;
 import java.util.concurrent.Callable;
 import java.util.function.DoubleSupplier;
 
-/** How fast the fastest of some counters has grown since the reading before, per second. */
+/**
+ * Turns growing counters into a rate: the increase per second of the fastest one since the previous
+ * reading.
+ */
 final class CounterRate implements Sensor {
   private final Callable<double[]> counters;
   private final DoubleSupplier divisor;

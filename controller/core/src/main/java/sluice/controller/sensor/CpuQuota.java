@@ -21,7 +21,10 @@ final class CpuQuota {
     mount = root.resolve("sys/fs/cgroup");
   }
 
-  /** Infinite if there is none. Read afresh, since a container can be resized while it runs. */
+  /**
+   * The quota in cores, or infinity if there is none. It is read afresh, since a container can be
+   * resized while it runs.
+   */
   double cores() {
     double least = Double.POSITIVE_INFINITY;
     for (String line : read(membership).split("\n", -1)) {

@@ -13,8 +13,8 @@ import javax.management.openmbean.CompositeData;
 import sluice.policy.text.Printable;
 
 /**
- * A numeric attribute, summed over the beans that match a name, in the MBean servers that the host
- * has made.
+ * Reads a numeric JMX attribute, summed over the beans that match a name, in the MBean servers that
+ * the host has created.
  */
 final class JmxAttribute implements Sensor {
   private final String bean;

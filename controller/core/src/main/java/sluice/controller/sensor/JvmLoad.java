@@ -7,11 +7,14 @@ import java.lang.management.MemoryType;
 import java.time.Duration;
 import java.util.Optional;
 
-/** This JVM's own use of CPU and heap. Neither starts the MBean server. */
+/** Reads this JVM's own use of CPU and heap, without starting the MBean server. */
 final class JvmLoad {
   private JvmLoad() {}
 
-  /** Not the bean's own load figure: reading that one resets it for the host's monitoring too. */
+  /**
+   * The CPU time that the process has used. The bean's own load figure is avoided, since reading it
+   * resets it for the host's monitoring too.
+   */
   static double cpuSeconds() {
     try {
       return (double)
@@ -23,7 +26,10 @@ final class JvmLoad {
     }
   }
 
-  /** Without the pool of new objects, which fills up between collections at any load. */
+  /**
+   * The fraction of the heap in use. It leaves out the pool of new objects, which fills up between
+   * collections at any load.
+   */
   static double heapShare() {
     try {
       return heapShareOfPools();

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import sluice.policy.text.Printable;
 
-/** The bytes received and the bytes sent, from Linux's table of interfaces. */
+/** Reads the total bytes received and sent from Linux's table of network interfaces. */
 final class NetworkCounters implements Callable<double[]> {
   private static final int SENT_COLUMN = 8;
 

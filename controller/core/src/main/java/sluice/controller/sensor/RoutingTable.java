@@ -24,7 +24,7 @@ public final class RoutingTable {
 
   private RoutingTable() {}
 
-  /** Empty where there is no such table. */
+  /** Reads the table. The result is empty where there is no such file. */
   public static RoutingTable read(Path table) {
     RoutingTable all = new RoutingTable();
     try {
@@ -45,7 +45,7 @@ public final class RoutingTable {
     return all;
   }
 
-  /** That of the route which the kernel would take; NaN if there is none. */
+  /** The metric of the route that the kernel would take to the address; NaN if there is none. */
   public double metricTo(@Nullable InetAddress address) {
     if (!(address instanceof Inet4Address)) {
       return Double.NaN;

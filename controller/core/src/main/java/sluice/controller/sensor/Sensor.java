@@ -4,9 +4,9 @@ import java.nio.file.Paths;
 import sluice.enforcement.Enforcer;
 import sluice.policy.model.Metric;
 
-/** Measures one metric. One thread reads it; a reading may block. */
+/** Measures one quantity, such as CPU use or backlog. One thread reads it; a reading may block. */
 public interface Sensor {
-  /** Making one touches nothing; the first reading does. */
+  /** Creates the sensor for a metric. Nothing is accessed until the first reading. */
   static Sensor of(Metric metric, Enforcer enforcer) {
     switch (metric.kind) {
       case UTILIZATION:

@@ -2,7 +2,7 @@ package sluice.controller.analysis;
 
 import java.util.Locale;
 
-/** Why a delay grows. The keys are stored in logs. */
+/** The likely reason why a connection's delay is growing. The keys are stored in logs. */
 public enum DelayCause {
   DISTANCE,
   OVERLOAD,

@@ -6,7 +6,7 @@ import org.hipparchus.distribution.continuous.TDistribution;
 import org.hipparchus.stat.correlation.PearsonsCorrelation;
 
 /**
- * Names the signal that a delay has moved with. Pearson's r must be significant, one-sided, by
+ * Finds the likely cause of a growing delay by correlating it with hop count, load, traffic and battery charge. Pearson's r must be significant, one-sided, by
  *
  * <pre>t = r √((n - 2) / (1 - r²))</pre>
  *
@@ -18,7 +18,7 @@ public final class DelayDiagnosis {
   private static final int FEWEST = 8;
   private static final double SIGNIFICANCE = 0.01;
 
-  /** The samples at either end that a change is measured between. */
+  /** How many samples at each end of the series are averaged to measure a change. */
   private static final int END = 4;
 
   private static final double HOPS_THAT_MATTER = 0.5;
@@ -34,7 +34,7 @@ public final class DelayDiagnosis {
   private final RecentValues spent = new RecentValues(SAMPLES);
   private double correlation = Double.NaN;
 
-  /** Takes NaN for what is unknown, and the load and the charge as shares. */
+  /** Adds one period's values. Unknown ones are NaN, and the load and the charge are fractions. */
   public void add(
       double delay, double distance, double load, double bytesPerSecond, double charge) {
     delays.add(delay);
@@ -44,7 +44,10 @@ public final class DelayDiagnosis {
     spent.add(1 - charge);
   }
 
-  /** Where no signal explains the delay, the path itself has grown longer. */
+  /**
+   * The cause that correlates best. If no signal explains the delay, the path itself is taken to
+   * have grown longer.
+   */
   public DelayCause cause() {
     double distance = explains(hops, before -> before + HOPS_THAT_MATTER);
     double overload =
@@ -64,7 +67,10 @@ public final class DelayDiagnosis {
     return correlation;
   }
 
-  /** The correlation, or 0. Takes what the signal must have risen to, from what it was. */
+  /**
+   * The signal's correlation with the delay, or 0 if it explains nothing. {@code enough} maps the
+   * signal's first level to the level that it must have reached.
+   */
   private double explains(RecentValues signal, DoubleUnaryOperator enough) {
     double[] values = signal.values();
     int n = values.length;

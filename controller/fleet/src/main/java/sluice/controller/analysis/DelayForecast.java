@@ -1,7 +1,7 @@
 package sluice.controller.analysis;
 
 /**
- * Tells that a delay is about to pass its limit. Two things must hold: the model's level is above
+ * Predicts that a delay is about to pass its limit. Two things must hold: the model's level is above
  * an adaptive threshold, so that the rise is no noise, and its forecast reaches the limit.
  *
  * <pre>threshold = EWMA(x) + 3 √EWMA((x - x₋₃)² / 2)</pre>
@@ -9,7 +9,7 @@ package sluice.controller.analysis;
  * The noise is taken from differences, since a trend would inflate the deviation from the mean.
  */
 public final class DelayForecast {
-  /** In samples. */
+  /** How far ahead it forecasts, in samples. */
   public static final int HORIZON = 15;
 
   private static final int FITTED = 50;
@@ -65,7 +65,7 @@ public final class DelayForecast {
   private void learn(double value, double change, boolean warm) {
     seen = Math.min(seen + 1, (int) MEMORY);
     double square = change * change / 2;
-    // Clipped, so that a spike does not blind it for long.
+    // Clipped, so that one spike does not raise the threshold for long.
     variance +=
         ((warm && variance > 0 ? Math.min(square, DEVIATIONS * DEVIATIONS * variance) : square)
                 - variance)

@@ -2,7 +2,7 @@ package sluice.controller.analysis;
 
 import java.util.Arrays;
 
-/** The latest values of something, oldest first. */
+/** A ring buffer of the latest values of a series. */
 final class RecentValues {
   private final double[] ring;
   private int next;
@@ -22,7 +22,7 @@ final class RecentValues {
     return size;
   }
 
-  /** Takes 0 for the latest. Past the oldest, it gives that one. */
+  /** The value so many steps before the latest. Past the oldest, it returns the oldest. */
   double back(int steps) {
     return ring[Math.floorMod(next - 1 - Math.min(steps, size - 1), ring.length)];
   }

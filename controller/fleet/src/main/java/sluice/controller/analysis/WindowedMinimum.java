@@ -3,8 +3,9 @@ package sluice.controller.analysis;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 /**
- * The least value of the last ten to twenty minutes. Over the differences between another clock's
- * stamps and this clock, it is their offset plus the least delay; forgetting lets clocks drift.
+ * The minimum of a value over the last ten to twenty minutes. Given the differences between this
+ * clock and another machine's timestamps, it is the clocks' offset plus the least delay. Old values
+ * are forgotten, so that the clocks may drift.
  */
 public final class WindowedMinimum {
   private static final long HALF_NANOS = MINUTES.toNanos(10);
@@ -13,7 +14,7 @@ public final class WindowedMinimum {
   private double lately = Double.NaN;
   private long sinceNanos;
 
-  /** Returns how far the value is above the floor. */
+  /** Adds a value, and returns how far it is above the minimum. */
   public double add(double value, long nowNanos) {
     if (Double.isNaN(lately) || nowNanos - sinceNanos > HALF_NANOS) {
       earlier = Double.isNaN(lately) ? value : lately;
@@ -24,7 +25,7 @@ public final class WindowedMinimum {
     return value - value();
   }
 
-  /** NaN before the first. */
+  /** The minimum, or NaN before the first value. */
   public double value() {
     return Math.min(earlier, lately);
   }

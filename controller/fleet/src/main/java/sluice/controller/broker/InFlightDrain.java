@@ -7,12 +7,15 @@ import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 
-/** Waits for messages in flight, for as long as they become fewer. */
+/**
+ * Waits for the steps of a change to a client or bridge, above all for its in-flight messages to
+ * drain.
+ */
 public final class InFlightDrain {
-  /** For a bridge that is started. */
+  /** How long a bridge may take to come up after it is started. */
   public static final long UP_WITHIN_SECONDS = 15;
 
-  /** For a client that is sent away. */
+  /** How long a client may take to disconnect after it is sent to another address. */
   public static final long GONE_WITHIN_SECONDS = 30;
 
   private static final long STILL_NANOS = SECONDS.toNanos(5);
@@ -21,7 +24,10 @@ public final class InFlightDrain {
 
   private InFlightDrain() {}
 
-  /** Takes what is wrong if the count does not reach 0. */
+  /**
+   * Waits until the count reaches 0. If the count stops falling, or takes too long in all, it
+   * throws an IOException with the message {@code otherwise}.
+   */
   public static void awaitNone(IntSupplier count, String otherwise)
       throws IOException, InterruptedException {
     long start = System.nanoTime();
@@ -37,7 +43,7 @@ public final class InFlightDrain {
     }
   }
 
-  /** Whether it came true in time. */
+  /** Waits for the condition, and returns whether it came true in time. */
   public static boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
     long start = System.nanoTime();
     while (!condition.getAsBoolean() && System.nanoTime() - start < SECONDS.toNanos(seconds)) {

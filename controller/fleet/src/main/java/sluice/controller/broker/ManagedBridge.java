@@ -6,59 +6,68 @@ import sluice.policy.match.Client;
 import sluice.policy.model.FleetAction;
 
 /**
- * A bridge from this broker to another. Its changes block, and first wait until nothing is in
- * flight.
+ * A bridge from this broker to another, which the fleet can monitor and change. Methods that change
+ * it block, and first wait until nothing is in flight.
  */
 public interface ManagedBridge extends ManagedConnection {
-  /** Its {@link Client#bridge} is never null. */
+  /** The bridge as policies see it. Its {@link Client#bridge} is never null. */
   Client client();
 
-  /** Different for each bridge of the broker. */
+  /** A name that is different for each bridge of the broker. */
   String name();
 
   /** The far broker's {@link ManagedBroker#id}, as last known; empty if it never was. */
   String peerId();
 
-  /** Null if it is not known. */
+  /** The address that it connects to; null if that is not known. */
   @Nullable URI url();
 
-  /** See {@link Edge#reach}. */
+  /**
+   * The most bridges that a route may have for this one to carry every destination on it; 0 if it
+   * filters destinations.
+   */
   int reach();
 
   /** Whether messages come back over it too. */
   boolean isDuplex();
 
-  /** Null if it can take that remedy. */
+  /** Why that action cannot be applied to this bridge; null if it can. */
   @Nullable String obstacle(FleetAction action);
 
-  /** Null unless the bridge can give way to a detour. */
+  /** The means to stop the bridge in favour of a detour; null if it cannot be stopped. */
   default @Nullable Parking parking() {
     return null;
   }
 
-  /** How its transport is changed; null if the provider has no way. */
+  /** The means to change its transport; null if the provider has none. */
   @Nullable Controls controls();
 
-  /** After an exception from these, the bridge is as it was. */
+  /** Changes a bridge's transport. After an exception, the bridge is as it was. */
   interface Controls {
-    /** A connection for probes alone. */
+    /** Opens a connection that is used only for probes. */
     Spare dial(URI url);
 
     void switchTo(URI url) throws Exception;
   }
 
-  /** The same holds here. */
+  /**
+   * Stops a bridge while a detour carries its traffic, and starts it again. After an exception, the
+   * bridge is as it was.
+   */
   interface Parking {
 
     void park() throws Exception;
 
     boolean isParked();
 
-    /** Starts a parked bridge; or stops and starts one, so that it learns the demand anew. */
+    /**
+     * Starts a stopped bridge. A running one is stopped and started, so that it learns again which
+     * destinations have consumers.
+     */
     void restart() throws Exception;
   }
 
-  /** Another connector of the far broker, which is kept probed. */
+  /** A probe connection to a connector of the far broker that the bridge does not use. */
   interface Spare extends ManagedConnection {
     void close();
   }

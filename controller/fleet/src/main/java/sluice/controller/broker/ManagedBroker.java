@@ -3,25 +3,32 @@ package sluice.controller.broker;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A running broker, as its adapter shows it to the fleet. Calls may take the broker's locks. */
+/**
+ * A running broker whose clients and bridges the fleet can monitor and change. Each broker's
+ * adapter implements it. Calls may take the broker's locks.
+ */
 public interface ManagedBroker {
   boolean isRunning();
 
   /** The provider's id for this broker, by which other brokers' bridges know it. */
   String id();
 
-  /** Each connection stays the same object. */
+  /** The connected clients. A connection is the same object in every call. */
   List<ManagedClient> clients();
 
-  /** Those that this broker opens. Each stays the same object. */
+  /** The bridges that this broker opens. A bridge is the same object in every call. */
   List<ManagedBridge> bridges();
 
   /**
-   * The connection of a subscriber whom a cap is refusing, with that subscription counted in; null
-   * if it is not one that could follow. Any thread may ask, with the provider's own objects.
+   * The connection of a subscriber that a cap is refusing, with that subscription counted in; null
+   * if the subscriber could not follow a redirect. The arguments are the provider's own objects.
+   * Any thread may call.
    */
   @Nullable ManagedClient refused(Object connection, Object subscription);
 
-  /** Takes back what it has put into the broker, and starts the bridges that gave way. */
+  /**
+   * Removes what the fleet has installed in the broker, and restarts the bridges that were stopped
+   * for a detour.
+   */
   void close();
 }

@@ -5,18 +5,18 @@ import org.jspecify.annotations.Nullable;
 import sluice.controller.plan.ClientTraits;
 import sluice.policy.match.Client;
 
-/** A client's connection to this broker. */
+/** A client's connection to this broker, which the fleet can monitor and move. */
 public interface ManagedClient extends ManagedConnection {
   Client client();
 
-  /** As {@link Peer#transportOf} would name it. */
+  /** The client's transport, as {@code FleetBroker.transportOf} would name it. */
   String transport();
 
   ClientTraits clientTraits();
 
   /**
-   * Why it could lose or repeat a message, or not follow; null if it can go. Takes null for this
-   * broker.
+   * Why a move to that broker could lose or repeat a message, or why the client might not follow;
+   * null if it can go. A null {@code brokerId} means this broker.
    */
   @Nullable String obstacle(@Nullable String brokerId);
 

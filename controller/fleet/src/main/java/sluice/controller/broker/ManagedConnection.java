@@ -2,10 +2,13 @@ package sluice.controller.broker;
 
 import sluice.controller.link.DelaySampler;
 
-/** A connection that is watched. */
+/** A client connection, bridge or probe connection whose delay the fleet measures. */
 public interface ManagedConnection {
   DelaySampler delaySampler();
 
-  /** Begins a period, with a probe if the line can take one. It does not block on the network. */
+  /**
+   * Begins a measuring period, and sends a probe if the connection can take one. It does not block
+   * on the network.
+   */
   void watch();
 }

@@ -15,8 +15,9 @@ import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetSettings;
 
 /**
- * Divides one budget among its members. A silent member may be cut off and using its safe share, so
- * that is kept for it; and until its lease has surely ended, so is its last slice.
+ * Divides one bandwidth budget among the agents that share it. A silent member may be cut off and
+ * using its safe share, so that much is kept for it. Until its lease has surely ended, its last
+ * granted share is kept instead, if that is larger.
  */
 public final class BudgetCoordinator {
   public static final String GRANT = "grant";
@@ -26,7 +27,10 @@ public final class BudgetCoordinator {
 
   private final Map<String, Account> accounts = new HashMap<>();
 
-  /** Throws IllegalArgumentException, with nothing changed, for a malformed demand. */
+  /**
+   * Records a member's demand. Throws IllegalArgumentException, with nothing changed, if it is
+   * malformed.
+   */
   public void hear(ControlMessage message, long nowNanos) {
     ControlRecord demand = message.subject();
     double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
@@ -42,7 +46,10 @@ public final class BudgetCoordinator {
     account.answered = false;
   }
 
-  /** Tells each member that has asked, or whose slice has changed. */
+  /**
+   * Computes the shares, and sends a grant to each member that has asked or whose share has
+   * changed.
+   */
   public void divide(FleetSettings fleet, FleetBudget budget, ControlSender sender, long nowNanos) {
     accounts.keySet().retainAll(budget.members.keySet());
     List<String> present = new ArrayList<>();
@@ -90,7 +97,7 @@ public final class BudgetCoordinator {
     }
   }
 
-  /** One that has missed a cut still uses its old slice, and the others get that much less. */
+  /** A member that has missed a cut still uses its old share, so the others get that much less. */
   private void makeUpForTheDeaf(List<String> present, double[] slices, long periodNanos) {
     double[] excess = new double[slices.length];
     double others = 0;
@@ -107,7 +114,10 @@ public final class BudgetCoordinator {
     Arrays.setAll(slices, i -> excess[i] > 0 ? slices[i] : kept * slices[i]);
   }
 
-  /** One that does not hear the keeper uses its safe share, whatever it is told. */
+  /**
+   * The rate that a member wants. One that receives no grants uses its safe share, whatever it is
+   * granted.
+   */
   private double wantOf(String member, FleetBudget budget) {
     Account account = requireNonNull(accounts.get(member));
     return account.leased ? account.wanted : budget.safeShare(member);
@@ -123,7 +133,7 @@ public final class BudgetCoordinator {
     double granted;
     long changedNanos;
 
-    /** The slice that it says is in force. */
+    /** The share that the member says it has in force. */
     double has;
   }
 }

@@ -12,19 +12,25 @@ import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetSettings;
 
 /**
- * A member's hold on its slice of one budget. It runs from the demand that a grant answers, by the
- * member's own clock, so a late grant cannot prolong it.
+ * One agent's time-limited right to its share of a bandwidth budget. The lease runs from the demand
+ * that a grant answers, by the member's own clock, so a late grant cannot prolong it.
  */
 public final class BudgetLease {
   public static final String DEMAND = "demand";
   static final int PERIODS = 4;
 
-  /** Of the safe share: what an idle member keeps, so that its first messages need no grant. */
+  /**
+   * The fraction of its safe share that an idle member keeps, so that its first messages need no
+   * grant.
+   */
   private static final double LEAST = 0.05;
 
   private static final double HEADROOM = 1.25;
 
-  /** Of its slice: one that uses this much, and waits, wants whatever it can get. */
+  /**
+   * A member that uses this fraction of its share, and has had to wait, asks for all that it can
+   * get.
+   */
   private static final double HUNGRY = 0.85;
 
   private static final double NEWS = 0.2;
@@ -49,7 +55,10 @@ public final class BudgetLease {
     toldRate = rate;
   }
 
-  /** Ends a period, and tells the keeper what it wants. Takes all bytes that have ever passed. */
+  /**
+   * Ends a period, and sends the coordinator this member's demand. {@code bytes} is the total that
+   * has ever passed.
+   */
   public void renew(FleetSettings fleet, FleetBudget budget, ControlSender sender, long bytes) {
     long now = sender.nowMillis();
     double safe = budget.safeShare(sender.node);
@@ -63,7 +72,8 @@ public final class BudgetLease {
             : 1000.0
                 * (double) Math.max(0, bytes - bytesBefore)
                 / (double) Math.max(1, now - beforeMillis);
-    // Still waiting, it may be paying for one message that is larger than a period's slice.
+    // If traffic still waits, it may be making up for one message that is larger than a period's
+    // share.
     boolean hungry =
         share.limiter.isContended()
             || (share.limiter.waits() != waitsBefore && used >= HUNGRY * leastRate);
@@ -86,7 +96,10 @@ public final class BudgetLease {
                 .put("leased", held)));
   }
 
-  /** False if it is stale. Throws IllegalArgumentException, with nothing changed, if malformed. */
+  /**
+   * Applies a grant, or returns false if it is stale. Throws IllegalArgumentException, with nothing
+   * changed, if it is malformed.
+   */
   public boolean hear(
       ControlRecord grant, FleetSettings fleet, FleetBudget budget, ControlSender sender) {
     double granted = grant.number("rate");
@@ -111,7 +124,7 @@ public final class BudgetLease {
     return true;
   }
 
-  /** For when it will hear no more. */
+  /** Falls back to the safe share, when no more grants will come. */
   public void end(double safeShare) {
     held = false;
     rate = safeShare;
@@ -130,7 +143,7 @@ public final class BudgetLease {
     return rate;
   }
 
-  /** In the latest period; NaN before the second. */
+  /** The bytes a second used in the latest period; NaN before the second period. */
   public double usedPerSecond() {
     return used;
   }

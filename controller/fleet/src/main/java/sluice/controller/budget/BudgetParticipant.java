@@ -17,7 +17,10 @@ import sluice.enforcement.schedule.BudgetShare;
 import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetSettings;
 
-/** One agent's part in all budgets, as member and as keeper. One thread makes all calls. */
+/**
+ * Runs one agent's part in all shared bandwidth budgets, both as a member and as a coordinator. One
+ * thread makes all calls.
+ */
 public final class BudgetParticipant {
   /** Demands that come close together are answered together. */
   private static final int DIVISIONS_A_PERIOD = 5;
@@ -37,7 +40,10 @@ public final class BudgetParticipant {
     dividedNanos = enforcer.clock.getAsLong();
   }
 
-  /** Ends a period. The ledger must have been settled just before. */
+  /**
+   * Ends a period, and renews each lease. The metrics registry must have been brought up to date
+   * just before.
+   */
   public void renew(FleetSettings fleet) {
     Map<String, BudgetShare> shares = enforcer.budgetShares();
     leases.keySet().retainAll(shares.keySet());
@@ -55,7 +61,7 @@ public final class BudgetParticipant {
     }
   }
 
-  /** Whether the file lets the sender say that to this agent. */
+  /** Whether the policy file allows the sender to send this demand or grant to this agent. */
   public boolean isEntitled(ControlMessage message, FleetSettings fleet) {
     FleetBudget budget = fleet.budget(message.subject().text("budget"));
     boolean asks = message.subject().kind.equals(BudgetLease.DEMAND);
@@ -65,7 +71,9 @@ public final class BudgetParticipant {
         && budget.members.containsKey(asks ? message.from : message.to);
   }
 
-  /** Takes a demand or a grant that is entitled. False if it is stale. */
+  /**
+   * Handles a demand or a grant that has passed {@link #isEntitled}. Returns false if it is stale.
+   */
   public boolean hear(ControlMessage message, FleetSettings fleet, long nowNanos) {
     FleetBudget budget = requireNonNull(fleet.budget(message.subject().text("budget")));
     if (message.subject().kind.equals(BudgetLease.DEMAND)) {
@@ -99,12 +107,12 @@ public final class BudgetParticipant {
     return Long.MAX_VALUE;
   }
 
-  /** By the name of the pipe. */
+  /** The leases, by the name of the link or capacity that each is for. */
   public Map<String, BudgetLease> leases() {
     return Collections.unmodifiableMap(leases);
   }
 
-  /** Every slice goes back to its safe share. */
+  /** Ends every lease, so that each rate falls back to its safe share. */
   public void letGo(FleetSettings fleet) {
     for (FleetBudget budget : fleet.budgets) {
       BudgetLease lease = leases.remove(budget.pipe);
@@ -114,7 +122,10 @@ public final class BudgetParticipant {
     }
   }
 
-  /** What goes through a link goes through the capacity too. */
+  /**
+   * The bytes that have passed a link or capacity. Those of a link also count toward the dispatch
+   * capacity.
+   */
   private long bytesThrough(String pipe) {
     boolean allDispatch = pipe.equals(EnforcementPoint.DISPATCH.pipe());
     boolean inward =

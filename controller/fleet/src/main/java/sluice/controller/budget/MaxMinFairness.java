@@ -5,7 +5,10 @@ import java.util.Comparator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Weighted max-min fairness: nobody gets more than it wants while another wants more. */
+/**
+ * Divides an amount by weighted max-min fairness: nobody gets more than it wants while another
+ * wants more.
+ */
 final class MaxMinFairness {
   private MaxMinFairness() {}
 

@@ -5,13 +5,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A control message: a heading, then a fact on each line. It holds states, never orders, so a lost
- * one is made good by the next. A reader skips the kinds and keys that it does not know.
+ * A message between the agents of a fleet: a heading, then one record on each line. It carries
+ * state, never commands, so the next message makes up for a lost one. A reader skips the kinds and
+ * keys that it does not know.
  */
 public final class ControlMessage {
   public static final int LONGEST = 65_536;
 
-  /** Addresses a note to every broker. */
+  /** Addresses a message to every broker. */
   public static final String BROKERS = "*";
 
   private static final String HEADING = "sluice-fleet-1";
@@ -23,13 +24,13 @@ public final class ControlMessage {
   /** Differs each time that the sender starts. */
   public final String run;
 
-  /** By the sender's own clock, since it started. */
+  /** When it was sent, in milliseconds since the sender started, by the sender's own clock. */
   public final long atMillis;
 
-  /** Grows with each note of a run. */
+  /** A sequence number, which grows with each message of a run. */
   public final long number;
 
-  /** The first says what the note is about. */
+  /** The content. The first record says what the message is about. */
   public final List<ControlRecord> records;
 
   public ControlMessage(
@@ -49,7 +50,7 @@ public final class ControlMessage {
     this.records = records;
   }
 
-  /** Throws IllegalArgumentException for anything else. */
+  /** Parses a control message, and throws IllegalArgumentException for any other text. */
   public static ControlMessage parse(String text) {
     if (text.length() > LONGEST || !text.startsWith(HEADING + " ")) {
       throw new IllegalArgumentException("it is no control message of this version");
@@ -74,7 +75,7 @@ public final class ControlMessage {
     return records.get(0);
   }
 
-  /** Facts that would make it too long are left out. */
+  /** The text to send. Records that would make it too long are left out. */
   @Override
   public String toString() {
     String end = "\nend";

@@ -39,7 +39,7 @@ public final class ControlRecord {
     return this;
   }
 
-  /** One that is not finite is left out. */
+  /** Adds a number, unless it is not finite. */
   public ControlRecord put(String key, double number) {
     return Double.isFinite(number)
         ? put(
@@ -62,7 +62,7 @@ public final class ControlRecord {
     return value;
   }
 
-  /** Never negative. */
+  /** The key's value as a number, which is never negative. */
   public double number(String key) {
     String text = text(key);
     if (!text.matches("\\d{1,16}(\\.\\d{1,3})?") || Double.parseDouble(text) > LARGEST) {

@@ -8,7 +8,10 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import sluice.policy.model.FleetSettings;
 
-/** Sends this agent's notes. One thread makes all calls. */
+/**
+ * Sends this agent's control messages, each with its name, run, time and sequence number. One
+ * thread makes all calls.
+ */
 public final class ControlSender {
   public final String node;
   public final String run = UUID.randomUUID().toString().substring(0, 13);
@@ -17,7 +20,7 @@ public final class ControlSender {
   private final Consumer<ControlMessage> wire;
   private long sent;
 
-  /** Takes what carries a note, without blocking. */
+  /** Creates a sender that hands each message to the given callback, which must not block. */
   public ControlSender(String node, LongSupplier clock, Consumer<ControlMessage> wire) {
     this.node = node;
     this.clock = clock;
@@ -29,7 +32,7 @@ public final class ControlSender {
     wire.accept(new ControlMessage(fleet.name, node, to, run, nowMillis(), ++sent, records));
   }
 
-  /** By the clock that its notes carry. */
+  /** The present time, by the clock that its messages carry. */
   public long nowMillis() {
     return NANOSECONDS.toMillis(clock.getAsLong() - startNanos);
   }

@@ -8,27 +8,32 @@ import org.jspecify.annotations.Nullable;
 import sluice.controller.analysis.WindowedMinimum;
 
 /**
- * Lets in only the notes that are new and timely. It needs no common clock: a note's age is its
- * delay over the least that its sender's notes have had.
+ * Filters out control messages that are repeated, replayed or late. It needs no common clock: a
+ * message's age is how much its delay exceeds the least delay seen from its sender.
  */
 public final class ReplayFilter {
-  /** A note this many periods late is stale, and what it said is forgotten after as many. */
+  /**
+   * A message that is this many periods late is stale, and its content is forgotten after as many.
+   */
   public static final int PERIODS_FRESH = 3;
 
-  /** A sender whose notes have all been late for this long may have had its clock stopped. */
+  /** A sender whose messages have all been late for this long may have had its clock stopped. */
   private static final int PERIODS_TO_FORGIVE = 10;
 
   private final Map<String, Sender> senders = new HashMap<>();
 
-  /** What becomes of a note. */
+  /** Whether a message is accepted. */
   public enum Verdict {
     FRESH,
-    /** A copy from another hub, or a word of a run that has not proved itself. */
+    /**
+     * A duplicate from another control connection, or a message from a run of the sender that is
+     * not yet confirmed.
+     */
     IGNORED,
     STALE
   }
 
-  /** The caller has made sure that the sender is one of the fleet. */
+  /** Checks a message. The caller has made sure that the sender belongs to the fleet. */
   public Verdict judge(ControlMessage message, long arrivedNanos, long periodNanos) {
     return senders
         .computeIfAbsent(message.from, unused -> new Sender())
@@ -46,7 +51,7 @@ public final class ReplayFilter {
     private WindowedMinimum offset = new WindowedMinimum();
     private long timelyNanos;
 
-    /** The heading of the first note of a run that has yet to prove itself. */
+    /** The heading of the first message of a run that is not yet confirmed. */
     private @Nullable ControlMessage claim;
 
     private long claimNanos;
@@ -74,7 +79,10 @@ public final class ReplayFilter {
       return Verdict.FRESH;
     }
 
-    /** Two notes must come as far apart as they were sent, while the old run is silent. */
+    /**
+     * Confirms a new run. Two of its messages must arrive about as far apart as they were sent,
+     * while the old run is silent.
+     */
     private boolean provesNewRun(ControlMessage message, long nowNanos, double periodMillis) {
       ControlMessage first = claim;
       double sentApart = first == null ? 0 : (double) (message.atMillis - first.atMillis);

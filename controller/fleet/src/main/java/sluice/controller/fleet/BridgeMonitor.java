@@ -22,9 +22,15 @@ import sluice.policy.model.FleetBroker;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
 
-/** One bridge, and the other connectors that it could use. Only the fleet's thread uses it. */
+/**
+ * Monitors one bridge and the other connectors that it could use, and proposes plans for it. Only
+ * the fleet's thread uses it.
+ */
 final class BridgeMonitor {
-  /** A detour that has just been restarted, or whose beacon is late, is not gone. */
+  /**
+   * The periods to wait before a stopped bridge is restored. A detour that has just been restarted,
+   * or whose broker's state message is late, is not gone.
+   */
   private static final int PERIODS_TO_RESTORE = 3;
 
   final ManagedBridge line;
@@ -58,7 +64,7 @@ final class BridgeMonitor {
         Stream.of(monitored), spares.values().stream().map(spare -> spare.monitored));
   }
 
-  /** Ends a period. */
+  /** Ends a period: measures the bridge and its spare connectors. */
   void read(
       PolicySnapshot file,
       FleetSettings fleet,
@@ -88,7 +94,7 @@ final class BridgeMonitor {
     }
   }
 
-  /** Null unless it carries messages now. */
+  /** The bridge as an edge of the topology; null unless it carries messages now. */
   @Nullable BridgeEdge edge(String node) {
     LinkMonitor health = monitored.health;
     return monitored.parked || monitored.peer.isEmpty() || Double.isNaN(health.roundTrip())
@@ -102,7 +108,7 @@ final class BridgeMonitor {
             line.isDuplex());
   }
 
-  /** The best first. */
+  /** The plans for this bridge, the best first. */
   List<Plan> plans(Topology graph, String node) {
     BridgePlanner planner = new BridgePlanner(graph, node, monitored.name, monitored.peer);
     if (monitored.parked) {
@@ -125,7 +131,9 @@ final class BridgeMonitor {
     keepSpares(Collections.emptyList());
   }
 
-  /** By its id, by its address, or as before. */
+  /**
+   * The name of the broker at the far end, found by its id or its address, or else as last known.
+   */
   private String peerIn(FleetSettings fleet, Topology graph) {
     String id = line.peerId();
     URI address = line.url();

@@ -9,7 +9,10 @@ import sluice.policy.model.Metric;
 import sluice.policy.model.SubscriberCap;
 import sluice.policy.text.Printable;
 
-/** A broker's own load and battery, and the alarms that they raise. */
+/**
+ * Measures this broker's load and battery charge, and raises an alarm when either stays past its
+ * threshold.
+ */
 final class BrokerHealth {
   private static final int PERIODS_TO_RAISE = 5;
   private static final double SMOOTHING = 3;
@@ -33,7 +36,7 @@ final class BrokerHealth {
     beforeNanos = enforcer.clock.getAsLong();
   }
 
-  /** Ends a period. */
+  /** Ends a period: reads the load and the charge, and updates the alarms. */
   BrokerLoadSample read(AlarmThresholds thresholds, long nowNanos) {
     double sample =
         BrokerLoadSample.higher(cpu.readOrNaN(nowNanos), utilization.readOrNaN(nowNanos));
@@ -69,7 +72,7 @@ final class BrokerHealth {
     return lowFor == PERIODS_TO_RAISE;
   }
 
-  /** The subscribers that every cap on the whole broker still admits. */
+  /** How many more subscribers the caps on the whole broker admit. */
   int room() {
     return enforcer.subscribers.caps().stream()
         .filter(cap -> cap.rule().per == SubscriberCap.Per.BROKER)

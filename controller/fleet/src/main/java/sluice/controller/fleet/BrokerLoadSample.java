@@ -12,21 +12,23 @@ import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.metrics.MetricsRegistry;
 import sluice.policy.match.Client;
 
-/** What one period was like on this broker. */
+/**
+ * This broker's load, battery charge and traffic per client, as measured at the end of one period.
+ */
 final class BrokerLoadSample {
   private static final Path ROUTES = Paths.get("/proc/net/route");
 
   final long nowNanos;
   final double seconds;
 
-  /** As shares; NaN if unknown. */
+  /** The load and the battery charge are fractions, or NaN if unknown. */
   final double load;
 
   final double battery;
   private final Map<String, Long> bytes = new HashMap<>();
   private final RoutingTable routes = RoutingTable.read(ROUTES);
 
-  /** The ledger must have been settled just before. */
+  /** Takes the sample. The metrics registry must have been brought up to date just before. */
   BrokerLoadSample(
       MetricsRegistry metrics, long nowNanos, double seconds, double load, double battery) {
     this.nowNanos = nowNanos;
@@ -38,12 +40,12 @@ final class BrokerLoadSample {
         .forEach(volume -> bytes.put(volume.subject.key, volume.sentBytes + volume.deliveredBytes));
   }
 
-  /** The higher, of those that are known. */
+  /** The higher of two values, ignoring one that is NaN. */
   static double higher(double one, double other) {
     return Double.isNaN(one) ? other : Double.isNaN(other) ? one : Math.max(one, other);
   }
 
-  /** All that has passed to and from a client. */
+  /** The total bytes that have passed to and from a client. */
   long bytesOf(String client) {
     return bytes.getOrDefault(client, 0L);
   }

@@ -34,12 +34,15 @@ import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * A broker's part in the fleet: it watches, tells the others, and plans for its own clients and
- * bridges. No broker plans for another, so they need not agree. One thread makes all calls but
- * {@link #redirect}.
+ * Runs a broker's part in a fleet: it monitors its connections, sends its state to the other
+ * brokers, and plans changes for its own clients and bridges. No broker plans for another, so they
+ * need not agree. One thread makes all calls but {@link #redirect}.
  */
 public final class BrokerMember {
-  /** The bridges and doors of all brokers together. Each broker's note alone has room for 3,000. */
+  /**
+   * The most bridges and client round-trip entries that are kept for all brokers together. One
+   * broker's message alone has room for 3,000.
+   */
   private static final int MOST_HEARD = 60_000;
 
   private final ManagedBroker broker;
@@ -51,8 +54,8 @@ public final class BrokerMember {
   private final Map<String, Long> heardNanos = new HashMap<>();
 
   /**
-   * The subscribers sent to each broker, in this period and the last: its room may not show them
-   * yet.
+   * The subscribers sent to each broker in this period and the last. The free slots that it reports
+   * may not reflect them yet.
    */
   private final Map<String, Integer> redirected = new HashMap<>();
 
@@ -73,7 +76,10 @@ public final class BrokerMember {
     planExecutor = new PlanExecutor(enforcer.clock, threads, tell);
   }
 
-  /** Throws IllegalArgumentException, with nothing changed, for a malformed or excessive beacon. */
+  /**
+   * Records another broker's state message. Throws IllegalArgumentException, with nothing changed,
+   * if it is malformed or too large.
+   */
   void hear(ControlMessage beacon, long nowNanos) {
     BrokerNode node = BrokerNode.of(beacon);
     int others =
@@ -88,7 +94,7 @@ public final class BrokerMember {
     heardNanos.put(beacon.from, nowNanos);
   }
 
-  /** Ends a period. */
+  /** Ends a period: measures, sends this broker's state, and plans. */
   void step(PolicySnapshot file, FleetSettings fleet, long nowNanos) {
     heardNanos
         .entrySet()
@@ -170,7 +176,7 @@ public final class BrokerMember {
     }
     for (Plan plan : bridge.plans(graph, sender.node)) {
       if (monitored.parked) {
-        // Traffic that has no way at all does not wait for a cool-down, or for leave.
+        // Traffic that has no route at all does not wait for a cool-down, or for permission.
         if (Double.isInfinite(plan.before) || !planExecutor.isCoolingDown(plan.subject)) {
           planExecutor.start(plan, () -> requireNonNull(line.parking()).restart());
         }
@@ -187,7 +193,10 @@ public final class BrokerMember {
     }
   }
 
-  /** The detour's first bridge may have passed over topic demand that the direct one brought. */
+  /**
+   * Stops the direct bridge and restarts the detour's first bridge, which may have ignored topic
+   * subscriptions that it already knew through the direct one.
+   */
   private PlanExecutor.Work reroute(ManagedBridge.@Nullable Parking direct, String via) {
     List<ManagedBridge.Parking> onward =
         connectionAlarms.bridges.values().stream()
@@ -259,7 +268,7 @@ public final class BrokerMember {
     return () -> line.moveTo(requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
   }
 
-  /** Null for this broker. */
+  /** The provider's id for that broker, or null if it is this one. */
   private @Nullable String idOf(BrokerNode node) {
     return node.name.equals(sender.node) ? null : node.id;
   }
@@ -284,7 +293,7 @@ public final class BrokerMember {
                 .orElse(null));
   }
 
-  /** Whether it was started. */
+  /** Starts the plan if it is allowed, or else recommends it. Returns whether it was started. */
   private boolean offer(
       Plan plan, PolicySnapshot file, FleetSettings fleet, PlanExecutor.Work work) {
     String objection = planExecutor.objection(plan, file, fleet.permissions);

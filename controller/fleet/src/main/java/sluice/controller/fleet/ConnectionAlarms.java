@@ -44,7 +44,7 @@ final class ConnectionAlarms {
     this.tell = tell;
   }
 
-  /** Ends a period, and returns the broker as the fleet should know it. */
+  /** Ends a period, and returns this broker's state for the rest of the fleet. */
   BrokerNode read(
       PolicySnapshot file,
       FleetSettings fleet,

@@ -27,8 +27,9 @@ import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * One agent in a fleet: notes in, notes and decisions out. It has no thread and no socket of its
- * own. One thread makes all calls but {@link #receive} and {@link #redirect}.
+ * One agent's logic in a fleet: it handles incoming control messages, sends its own, and makes its
+ * decisions. It has no thread and no socket of its own. One thread makes all calls but
+ * {@link #receive} and {@link #redirect}.
  */
 public final class FleetMember {
   /** Why a control message changed nothing. */
@@ -61,7 +62,7 @@ public final class FleetMember {
   /**
    * Starts with nothing known of the others.
    *
-   * @param wire carries a note to other agents, without blocking
+   * @param wire carries a control message to other agents, without blocking
    * @param threads run the plans
    */
   public FleetMember(
@@ -91,7 +92,7 @@ public final class FleetMember {
     dueNanos = enforcer.clock.getAsLong();
   }
 
-  /** Takes a control message for the next step. Past a backlog of them, it is dropped. */
+  /** Queues a control message for the next step, or drops it if too many are waiting. */
   public void receive(String text) {
     String kept = text.length() > ControlMessage.LONGEST ? "" : text;
     if (inboxCharacters.addAndGet(kept.length()) > INBOX_CHARACTERS
@@ -101,7 +102,7 @@ public final class FleetMember {
   }
 
   /**
-   * Returns the nanoseconds until more is due.
+   * Handles the queued messages, and ends the period if that is due. Returns the nanoseconds until more is due.
    *
    * @param broker this agent's broker, if it is one of the fleet's and runs
    */
@@ -132,7 +133,8 @@ public final class FleetMember {
   }
 
   /**
-   * See {@link ManagedBroker#refused}. True if the subscriber is being sent to a broker with room.
+   * Tries to send a subscriber that a cap is refusing to a broker with room, and returns whether it
+   * is being sent. The arguments are those of {@link ManagedBroker#refused}.
    */
   public boolean redirect(Object connection, Object subscription) {
     BrokerMember here = brokerMember;
@@ -148,7 +150,7 @@ public final class FleetMember {
     stationAt(null);
   }
 
-  /** How many have ended. */
+  /** How many periods have ended. */
   public long periods() {
     return periods;
   }
@@ -217,7 +219,10 @@ public final class FleetMember {
     return budgets.hear(message, fleet, arrivedNanos) ? null : Flaw.STALE;
   }
 
-  /** Before the doorman, who would otherwise count a malformed note as its sender's latest. */
+  /**
+   * Validates a message. This comes before the replay filter, which would otherwise count a
+   * malformed message as its sender's latest.
+   */
   private static void check(ControlMessage message) {
     ControlRecord subject = message.subject();
     if (subject.kind.equals(BrokerNode.BEACON)) {

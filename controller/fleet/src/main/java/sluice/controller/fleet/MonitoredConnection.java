@@ -16,9 +16,12 @@ import sluice.policy.model.Link;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PolicyResolver;
 
-/** A client, bridge or spare connector with its health. Only the fleet's thread uses it. */
+/**
+ * The measured health of one client connection, bridge or spare connector, and the policy settings
+ * that apply to it. Only the fleet's thread uses it.
+ */
 public final class MonitoredConnection {
-  /** What it is. The keys are stored in logs. */
+  /** The kind of connection. The keys are stored in logs. */
   public enum Role {
     CLIENT,
     BRIDGE,
@@ -31,7 +34,7 @@ public final class MonitoredConnection {
   public final String name;
   public final LinkMonitor health = new LinkMonitor();
 
-  /** The broker at a bridge's far end; empty if it is none of the fleet. */
+  /** The broker at a bridge's far end; empty if that is not in the fleet. */
   String peer = "";
 
   String link = "";
@@ -52,12 +55,15 @@ public final class MonitoredConnection {
     return peer;
   }
 
-  /** Whether it is a bridge that has given way. Its health is then that of a probe. */
+  /**
+   * Whether it is a bridge that is stopped in favour of a detour. Its health then comes from
+   * probes.
+   */
   public boolean isParked() {
     return parked;
   }
 
-  /** Finds what the file says of that client. */
+  /** Looks up the client's link, its delay limit and whether it may be moved. */
   void match(PolicySnapshot file, FleetSettings fleet, String node, Client client) {
     if (file != matchedAgainst || client != matched) {
       matchedAgainst = file;
@@ -80,7 +86,10 @@ public final class MonitoredConnection {
     }
   }
 
-  /** Ends a period, and begins the next. Takes the far end's state, if it is known. */
+  /**
+   * Ends a period, and begins the next. {@code far} is the state of the broker at the far end, if
+   * known.
+   */
   void read(ManagedConnection connection, BrokerLoadSample loadSample, @Nullable BrokerNode far) {
     Client client = requireNonNull(matched);
     long bytes = role == Role.SPARE ? 0 : loadSample.bytesOf(client.key);

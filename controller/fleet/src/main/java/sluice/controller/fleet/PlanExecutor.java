@@ -25,13 +25,16 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.text.Printable;
 
 /**
- * Carries plans out where the file allows it, and says what became of each. Any thread may call.
- * Its lock is held for no call to a provider.
+ * Carries out a fleet's plans where the policy file allows it, and reports the outcome of each. Any
+ * thread may call. Its lock is never held during a call to a provider.
  */
 public final class PlanExecutor {
   private static final int KEPT = 50;
 
-  /** A try that fails has held traffic up for nothing. */
+  /**
+   * The cool-down is so many times longer after a failure, since a failed attempt holds traffic up
+   * for nothing.
+   */
   private static final int COOL_DOWNS_AFTER_FAILURE = 10;
 
   /** What must be done for a plan. It may block. */
@@ -74,7 +77,7 @@ public final class PlanExecutor {
     this.tell = tell;
   }
 
-  /** Begins a period. A recommendation lasts for as long as it is made in each. */
+  /** Begins a period. A recommendation lasts only while it is repeated in each period. */
   synchronized void turn(FleetPermissions permissions) {
     long now = clock.getAsLong();
     recommended.clear();
@@ -126,7 +129,10 @@ public final class PlanExecutor {
     }
   }
 
-  /** False if its subject is busy. */
+  /**
+   * Starts a plan on another thread. Returns false if its client or bridge already has one running,
+   * or the agent is leaving the fleet.
+   */
   boolean start(Plan plan, Work work) {
     synchronized (this) {
       if (running.putIfAbsent(plan.subject, new Entry(plan, "running", "")) != null) {

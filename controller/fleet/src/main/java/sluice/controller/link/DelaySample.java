@@ -1,10 +1,16 @@
 package sluice.controller.link;
 
-/** One period of a connection. Times are in milliseconds, and NaN if nothing showed them. */
+/**
+ * The delay measured on a connection in one period. Times are in milliseconds, and NaN if they were
+ * not measured.
+ */
 final class DelaySample {
   final double roundTrip;
 
-  /** How much later than at best a message came, which no clock's offset is part of. */
+  /**
+   * How much longer a message took to arrive than the quickest recent one. An offset between the
+   * clocks cancels out.
+   */
   final double lateBy;
 
   final int missed;

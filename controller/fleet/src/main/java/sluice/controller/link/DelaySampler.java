@@ -7,8 +7,8 @@ import java.util.function.LongSupplier;
 import sluice.controller.analysis.WindowedMinimum;
 
 /**
- * What an adapter sees of one connection's delay: acknowledged messages, the sender's timestamps
- * and answered probes. Any thread may call. Its lock is innermost.
+ * Collects measurements of one connection's delay from acknowledged messages, the sender's
+ * timestamps and answered probes. Any thread may call. Its lock is innermost.
  */
 public final class DelaySampler {
   private static final int TIMED_AT_ONCE = 32;
@@ -33,7 +33,10 @@ public final class DelaySampler {
     this.clock = clock;
   }
 
-  /** A message leaves. Only some are timed, and one that is never acknowledged gives way. */
+  /**
+   * Records that a message was sent. Only some are timed, and one that is never acknowledged loses
+   * its slot after a timeout.
+   */
   public synchronized void sent(long id) {
     int slot = slotOf(id);
     long now = clock.getAsLong();
@@ -54,7 +57,10 @@ public final class DelaySampler {
     }
   }
 
-  /** A message arrives with the sender's time, or 0 for none. The first of each period counts. */
+  /**
+   * Records the sender's timestamp of an arriving message, or 0 for none. Only the first of each
+   * period counts.
+   */
   public void stamped(long epochMillis) {
     if (wantsStamp && epochMillis > 0) {
       synchronized (this) {
@@ -65,7 +71,7 @@ public final class DelaySampler {
     }
   }
 
-  /** Whether a probe may go now, as it may once the one before has ended. */
+  /** Starts timing a probe. Returns false, and counts a miss, if the one before has not ended. */
   public synchronized boolean startProbe() {
     if (probing) {
       missed++;
@@ -76,7 +82,7 @@ public final class DelaySampler {
     return true;
   }
 
-  /** For a probe that first had to open a connection. */
+  /** Restarts the timing of a probe that first had to open a connection. */
   public synchronized void restartProbe() {
     probedNanos = clock.getAsLong();
   }
@@ -92,19 +98,19 @@ public final class DelaySampler {
     }
   }
 
-  /** There is no connection, until a probe is next answered. */
+  /** Records a failed probe. The connection counts as down until a probe is next answered. */
   public synchronized void failed() {
     probing = false;
     down = true;
     missed++;
   }
 
-  /** For a connection that is not probed: the keep-alives that it should have sent. */
+  /** Records how many keep-alives a connection has missed. It is for one that is not probed. */
   public synchronized void silentFor(int keepAlives) {
     missed = keepAlives;
   }
 
-  /** Ends a period. */
+  /** Ends a period, and returns its measurements. */
   synchronized DelaySample take() {
     double roundTrip = quickestMillis;
     double waited = (double) (clock.getAsLong() - probedNanos) / 1e6;
@@ -118,7 +124,9 @@ public final class DelaySampler {
     return sample;
   }
 
-  /** The quickest has the least of the consumer's own work in it. */
+  /**
+   * Keeps the period's quickest round trip, which includes the least of the consumer's own work.
+   */
   private void timed(long nanos) {
     double millis = (double) nanos / 1e6;
     quickestMillis = Double.isNaN(quickestMillis) ? millis : Math.min(quickestMillis, millis);

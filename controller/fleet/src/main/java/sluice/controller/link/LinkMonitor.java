@@ -7,9 +7,12 @@ import sluice.controller.analysis.DelayForecast;
 import sluice.controller.analysis.WindowedMinimum;
 import sluice.policy.model.ConnectionLimit;
 
-/** The health of one connection or bridge, period by period. Times are in milliseconds. */
+/**
+ * Tracks the round-trip time, jitter and failures of one connection or bridge, and decides whether
+ * it is in alarm. Times are in milliseconds.
+ */
 public final class LinkMonitor {
-  /** RFC 3550's gain. */
+  /** The inverse of the gain in RFC 3550's jitter estimate. */
   private static final double JITTER_MEMORY = 16;
 
   private static final int FAILURES_TO_RAISE = 3;
@@ -31,7 +34,7 @@ public final class LinkMonitor {
   private String alarm = "";
   private @Nullable DelayCause cause;
 
-  /** Ends a period. */
+  /** Ends a period: takes its measurements, and updates the alarm. */
   public void read(DelaySampler delays, DelayFactors around, ConnectionLimit limit, long nowNanos) {
     DelaySample delaySample = delays.take();
     this.limit = limit;
@@ -56,7 +59,8 @@ public final class LinkMonitor {
         alarm.isEmpty() && !down && roundTrip < limit.roundTripMillis
             ? Math.min(PROVEN_AFTER, withinLimits + 1)
             : 0;
-    // Named once, since a delay that has levelled off correlates with nothing.
+    // The cause is found once per alarm, since a delay that has levelled off correlates with
+    // nothing.
     cause = !warning.isRaised() ? null : cause != null ? cause : diagnosis.cause();
   }
 
@@ -95,7 +99,10 @@ public final class LinkMonitor {
     return withinLimits == PROVEN_AFTER;
   }
 
-  /** The delay that a plan must beat. */
+  /**
+   * The round trip to expect if nothing is changed, which a plan must beat. Infinite while the
+   * connection is down.
+   */
   public double outlook() {
     return down
         ? Double.POSITIVE_INFINITY
@@ -143,7 +150,7 @@ public final class LinkMonitor {
     return bytesPerSecond;
   }
 
-  /** Probes or keep-alives in a row. */
+  /** How many probes or keep-alives in a row have been missed. */
   public int missed() {
     return missed;
   }

@@ -1,12 +1,18 @@
 package sluice.controller.plan;
 
-/** A bridge that is up, in the direction in which messages cross it. Immutable. */
+/**
+ * A working bridge as a directed edge in the graph of brokers. It points in the direction in which
+ * messages cross it. Immutable.
+ */
 public final class BridgeEdge {
   public final String from;
   public final String to;
   public final double roundTripMillis;
 
-  /** The most bridges in a route that it carries every destination for; 0 if it filters. */
+  /**
+   * The most bridges that a route may have for this one to carry every destination on it; 0 if it
+   * filters destinations.
+   */
   public final int reach;
 
   /** Whether it has met its limits for a while. */

@@ -1,13 +1,13 @@
 package sluice.controller.plan;
 
-/** A route over bridges. Immutable. */
+/** A route from one broker to another over one or more bridges. Immutable. */
 final class BridgePath {
   static final BridgePath NONE = new BridgePath(0, 0, Integer.MAX_VALUE, "");
 
   final double roundTripMillis;
   final int hops;
 
-  /** The least of its bridges'. */
+  /** The lowest {@link BridgeEdge#reach} among its bridges. */
   final int reach;
 
   /** The broker that its first bridge leads to. */

@@ -11,9 +11,12 @@ import org.jspecify.annotations.Nullable;
 import sluice.controller.link.LinkMonitor;
 import sluice.policy.model.FleetAction;
 
-/** Plans the transport and the route of one bridge. It is used for one period. */
+/** Plans a better connector or route for one bridge. An instance is used for one period. */
 public final class BridgePlanner {
-  /** A later connector in the file must be this much quicker than an earlier one. */
+  /**
+   * A connector later in the file wins only if its round trip is under this fraction of an earlier
+   * one's.
+   */
   private static final double PREFERENCE = 0.8;
 
   private final Topology graph;
@@ -30,10 +33,10 @@ public final class BridgePlanner {
   }
 
   /**
-   * The ways out of an alarm, the best first.
+   * The plans that would end the bridge's alarm, the best first.
    *
    * @param spares the peer's other connectors, in the file's order
-   * @param obstacle why the bridge cannot take a remedy, or null
+   * @param obstacle why an action cannot be applied to the bridge, or null
    */
   public List<Plan> relieve(
       LinkMonitor health,
@@ -79,8 +82,9 @@ public final class BridgePlanner {
   }
 
   /**
-   * For a bridge that has given way: null while the detour is better. Without a detour it comes
-   * back in any state, since its broker was set up to have it.
+   * Plans the restart of a bridge that was stopped for a detour, or returns null while the detour
+   * is better. Without a detour the bridge is restarted whatever its health, since its broker was
+   * set up to have it.
    */
   public @Nullable Plan restore(LinkMonitor direct) {
     BridgePath detour = detour(false);
@@ -109,7 +113,10 @@ public final class BridgePlanner {
         .get(peer);
   }
 
-  /** Other brokers may reach the peer, and those beyond it, over this bridge too. */
+  /**
+   * Whether all brokers still reach the same ones without this bridge. Other brokers may reach the
+   * peer, and those beyond it, over this bridge too.
+   */
   private boolean cutsNobodyOff() {
     return Stream.concat(
             Stream.of(home), graph.bridgePaths(home, true, 0, edge -> true).keySet().stream())

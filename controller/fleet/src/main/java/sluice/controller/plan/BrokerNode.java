@@ -7,7 +7,10 @@ import java.util.Map;
 import sluice.controller.control.ControlMessage;
 import sluice.controller.control.ControlRecord;
 
-/** A broker, as it last described itself. Immutable. */
+/**
+ * The state that a broker last reported to its fleet: its load, battery charge, clients and
+ * bridges. Immutable.
+ */
 public final class BrokerNode {
   public static final String BEACON = "broker";
 
@@ -16,18 +19,18 @@ public final class BrokerNode {
   /** The provider's id for it. */
   public final String id;
 
-  /** As shares; NaN if unknown. */
+  /** The load and the battery charge are fractions, or NaN if unknown. */
   public final double load;
 
   public final double battery;
   public final int clients;
 
-  /** The subscribers that its caps still admit. */
+  /** How many more subscribers its caps admit. */
   public final int room;
 
   public final List<BridgeEdge> edges;
 
-  /** The median round trip of its clients, by {@link #door}. */
+  /** The median round trip of its clients for each link and transport, keyed by {@link #door}. */
   final Map<String, Double> doors;
 
   public BrokerNode(
@@ -49,12 +52,12 @@ public final class BrokerNode {
     this.doors = doors;
   }
 
-  /** Stands for the clients of one link that use one transport. */
+  /** The key for the clients of one link that use one transport. */
   public static String door(String link, String transport) {
     return transport + " " + link;
   }
 
-  /** Throws IllegalArgumentException if the note is malformed. */
+  /** Reads a broker's state message. Throws IllegalArgumentException if it is malformed. */
   public static BrokerNode of(ControlMessage message) {
     List<BridgeEdge> edges = new ArrayList<>();
     Map<String, Double> doors = new HashMap<>();
@@ -84,7 +87,7 @@ public final class BrokerNode {
         doors);
   }
 
-  /** How many bridges and doors it tells of. */
+  /** How many bridges and client round-trip entries it has. */
   public int size() {
     return edges.size() + doors.size();
   }

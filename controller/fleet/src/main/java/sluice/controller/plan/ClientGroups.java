@@ -11,13 +11,13 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * Clients that share a queue. They move together, since the queue's messages would otherwise still
- * pass the old broker.
+ * Groups the clients that share a queue. They move together, since the queue's messages would
+ * otherwise still pass through the old broker.
  */
 final class ClientGroups {
   private ClientGroups() {}
 
-  /** The busiest first. */
+  /** Returns the groups, the busiest first. */
   static List<List<MovableClient>> of(List<MovableClient> clients) {
     Map<String, List<MovableClient>> byQueue = new HashMap<>();
     clients.forEach(

@@ -12,9 +12,15 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FleetBroker;
 import sluice.policy.model.FleetSettings;
 
-/** Where a client of one broker could go, and what its round trip would be there. */
+/**
+ * Finds the brokers and connectors that a client could move to, and estimates its round trip at
+ * each.
+ */
 final class ClientPlacements {
-  /** A broker that takes clients must not be the next to be drained. */
+  /**
+   * How far above the low-battery threshold a broker must be to take clients, so that it is not the
+   * next to be drained.
+   */
   private static final double SPARE_CHARGE = 0.05;
 
   private final FleetSettings fleet;
@@ -23,7 +29,10 @@ final class ClientPlacements {
   private final Map<List<Object>, Map<String, BridgePath>> paths = new HashMap<>();
   private final Map<String, Integer> taken = new HashMap<>();
 
-  /** One place, with the bridges to the client's counterparts counted in. */
+  /**
+   * One broker and connector that a client could use. The round trip includes the bridges back to
+   * the client's present broker.
+   */
   static final class Berth {
     final BrokerNode node;
     final URI url;
@@ -42,7 +51,7 @@ final class ClientPlacements {
     this.home = home;
   }
 
-  /** At most one at each other broker. */
+  /** The client's best placement at each other broker that can take it. */
   Stream<Berth> elsewhere(MovableClient client) {
     return graph.nodes().stream()
         .filter(node -> !node.name.equals(home.name))
@@ -59,8 +68,8 @@ final class ClientPlacements {
     Berth best = null;
     for (URI url : peer == null ? Collections.<URI>emptyList() : peer.urls) {
       boolean same = FleetBroker.transportOf(url).equals(client.transport);
-      // Clients of the same link show what a connector gives. Without any, only its own kind is
-      // known to work, and is taken to give what it has given at best.
+      // Other clients of the same link show what round trip a connector gives. Without any, only
+      // the client's present transport is known to work, and its best round trip so far is assumed.
       double own = Double.isNaN(client.health.best()) ? 0 : client.health.best();
       double millis =
           bridges
@@ -96,7 +105,10 @@ final class ClientPlacements {
         && (!client.traits.consumes || node.room > takenAt(node));
   }
 
-  /** NaN unless the client would still hear, and be heard by, every broker that it is now. */
+  /**
+   * The round trip over bridges between that broker and this one. NaN unless the client could still
+   * exchange messages with every broker that it can now.
+   */
   private double bridgesTo(BrokerNode node, ClientTraits traits) {
     double millis = 0;
     if (traits.consumes || !traits.produces) {

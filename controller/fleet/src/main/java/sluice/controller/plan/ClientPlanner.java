@@ -16,9 +16,12 @@ import sluice.controller.plan.ClientPlacements.Berth;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetSettings;
 
-/** Plans where one broker's clients should go. It is used for one period. */
+/**
+ * Plans moves of one broker's clients to other connectors or brokers. An instance is used for one
+ * period.
+ */
 public final class ClientPlanner {
-  /** A plan is worth its disturbance if it leaves at most this much of a delay. */
+  /** A plan is worth its disturbance only if it cuts the delay to this fraction or less. */
   static final double WORTHWHILE = 0.7;
 
   private static final double WORTHWHILE_LOAD = 0.9;
@@ -36,7 +39,9 @@ public final class ClientPlanner {
     this.placements = new ClientPlacements(fleet, graph, home);
   }
 
-  /** For a client under alarm: another connector here, or another broker. Null if neither helps. */
+  /**
+   * Plans another connector here, or another broker, for a client in alarm. Null if neither helps.
+   */
   public @Nullable Plan relieve(MovableClient client) {
     double before = client.health.outlook();
     Berth best =
@@ -59,7 +64,9 @@ public final class ClientPlanner {
             best.roundTripMillis);
   }
 
-  /** Spreads all that have a place over the other brokers. */
+  /**
+   * Plans to empty this broker, by spreading all clients that have somewhere to go over the others.
+   */
   public List<Plan> drain(List<MovableClient> clients) {
     List<Plan> plans = new ArrayList<>();
     for (MovableClient client : clients) {
@@ -84,7 +91,10 @@ public final class ClientPlanner {
     return plans;
   }
 
-  /** Takes how many have been sent to each broker since it last told its room. */
+  /**
+   * Plans a broker for a subscriber that a cap refuses, or returns null. {@code onTheirWay} counts
+   * the subscribers sent to each broker since it last reported its free slots.
+   */
   public @Nullable Plan redirect(MovableClient client, Map<String, Integer> onTheirWay) {
     ToIntFunction<Berth> room =
         berth -> berth.node.room - onTheirWay.getOrDefault(berth.node.name, 0);
@@ -107,9 +117,9 @@ public final class ClientPlanner {
 
   /**
    * Shares the load with one other broker, a standby if possible. Load is taken to follow bytes,
-   * and the two to be equally strong.
+   * and the two brokers to be equally powerful.
    *
-   * @param allBytesPerSecond those of clients and bridges together
+   * @param allBytesPerSecond the traffic of all clients and bridges together
    */
   public List<Plan> split(List<MovableClient> clients, double allBytesPerSecond) {
     List<BrokerNode> helpers =

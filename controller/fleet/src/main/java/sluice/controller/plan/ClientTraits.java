@@ -3,7 +3,10 @@ package sluice.controller.plan;
 import java.util.HashSet;
 import java.util.Set;
 
-/** What a client does, as far as it bears on where it can go. An adapter fills it in. */
+/**
+ * The facts about a client that decide where it can be moved, such as the queues that it uses. A
+ * broker's adapter fills them in.
+ */
 public final class ClientTraits {
   public boolean consumes;
   public boolean produces;
@@ -14,6 +17,9 @@ public final class ClientTraits {
   /** The transports that it must not be sent to. */
   public final Set<String> shuns = new HashSet<>();
 
-  /** Whether what it leaves in a queue can follow only as far as the bridges' reach allows. */
+  /**
+   * Whether it would leave messages in a queue that can follow it only over as many bridges as
+   * those allow.
+   */
   public boolean leavesBacklog;
 }

@@ -4,7 +4,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.link.LinkMonitor;
 
-/** A client connection, as the planner sees it. */
+/** A client connection that is considered for a move, with what planning needs to know about it. */
 public final class MovableClient {
   public final String name;
 

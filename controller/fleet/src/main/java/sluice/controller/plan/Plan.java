@@ -6,9 +6,12 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetBroker;
 
-/** One change that has helped on the graph. Immutable. */
+/**
+ * One proposed change to a client or bridge, with the improvement that it is expected to bring.
+ * Immutable.
+ */
 public final class Plan {
-  /** What its figures are. */
+  /** What {@link Plan#before} and {@link Plan#after} measure. */
   public enum Measure {
     ROUND_TRIP_MS,
     LOAD,
@@ -20,13 +23,16 @@ public final class Plan {
 
   public final FleetAction action;
 
-  /** The client or bridge. */
+  /** The name of the client or bridge. */
   public final String subject;
 
-  /** The broker that it goes to or through. For a bridge that comes back, its own far end. */
+  /**
+   * The broker that it goes to or through. For a bridge that is restarted after a detour, its own
+   * far end.
+   */
   public final String target;
 
-  /** Null for a change of route. */
+  /** The connector to use; null for a change of route. */
   public final @Nullable URI url;
 
   public final Measure measure;

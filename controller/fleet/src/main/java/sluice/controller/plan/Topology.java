@@ -11,7 +11,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The brokers that are heard from, and the bridges between them. Plans are tried on it. Immutable.
+ * The graph of a fleet: the brokers that have reported lately, and the bridges between them. Plans
+ * are evaluated on it. Immutable.
  */
 public final class Topology {
   /** The most bridges in a route. */
@@ -75,7 +76,7 @@ public final class Topology {
   }
 
   /**
-   * The quickest path from a broker to each that it reaches, or against the flow, to it from each.
+   * The quickest path from a broker to each that it reaches, or with {@code against}, to it from each that reaches it.
    *
    * @param crossed the bridges that a message has behind it already
    */

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Properties;
 import net.bytebuddy.agent.ByteBuddyAgent;
 
-/** Another JVM, reached through the Attach API. A failure's message is fit to be shown. */
+/**
+ * A connection to another JVM through the Attach API. The messages of its exceptions are written
+ * for the user.
+ */
 public final class AttachedJvm implements Closeable {
   private final Class<?> api;
   private final Object jvm;

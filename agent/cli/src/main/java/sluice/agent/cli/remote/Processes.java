@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.agent.telemetry.StatusQuery;
 
-/** What Linux tells of the processes on this machine. */
+/** Finds and checks JVM processes on this machine, through Linux's {@code /proc}. */
 public final class Processes {
   public static final Processes HERE = new Processes(Paths.get("/proc"));
 
@@ -26,8 +26,8 @@ public final class Processes {
   }
 
   /**
-   * The JVMs of this user that have a thread of Sluice's or, since Java 8 names no thread, its
-   * flag.
+   * The JVMs of this user that have a Sluice thread or, since Java 8 gives threads no native names,
+   * Sluice's {@code -javaagent} flag.
    */
   public List<Long> withSluice() throws IOException {
     if (!isLinux()) {
@@ -51,8 +51,9 @@ public final class Processes {
   }
 
   /**
-   * An attach begins with SIGQUIT, or on Windows with a thread in the target, and either can end a
-   * process that is not a JVM. Takes what tells JVMs where Linux does not.
+   * Throws unless the process is a JVM. An attach begins with SIGQUIT, or on Windows with a thread
+   * in the target, and either can end a process that is not a JVM. Outside Linux, {@code listed}
+   * says which processes are JVMs.
    */
   void requireJvm(long pid, JvmList listed) throws IOException {
     if (isLinux()) {

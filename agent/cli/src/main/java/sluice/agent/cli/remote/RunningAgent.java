@@ -20,8 +20,8 @@ import sluice.agent.telemetry.sample.SampleReader;
 import sluice.enforcement.thread.DaemonThreads;
 
 /**
- * Sluice in another JVM. No call waits long for a JVM that hangs, and a failure's message is fit to
- * be shown.
+ * Queries the Sluice agent in another JVM for its status and metrics. No call waits long for a JVM
+ * that hangs, and the messages of its exceptions are written for the user.
  */
 public final class RunningAgent {
   private static final long PATIENCE_SECONDS = 30;
@@ -50,7 +50,10 @@ public final class RunningAgent {
     return SampleReader.parse(inTime(() -> ask(StatusQuery.SAMPLE)));
   }
 
-  /** Asks again if another command's query has used the token up. */
+  /**
+   * Sends a query and waits for its answer. It asks again if another command's query has used the
+   * token up.
+   */
   private String ask(StatusQuery query) throws IOException, InterruptedException {
     Properties properties = jvm.properties();
     File folder = Processes.HERE.queryFolder(pid, properties.getProperty("java.io.tmpdir", ""));

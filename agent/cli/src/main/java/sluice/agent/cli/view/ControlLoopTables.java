@@ -7,11 +7,14 @@ import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 
-/** The tables of the control loops. One without rows prints as nothing. */
+/**
+ * Formats the text tables of subscriber caps, latency targets and control decisions. A table
+ * without rows prints as nothing.
+ */
 final class ControlLoopTables {
   private ControlLoopTables() {}
 
-  /** Takes how many of the latest decisions are shown. */
+  /** Returns the tables, with at most so many of the latest decisions. */
   static String of(Sample sample, int decisions) {
     return caps(sample).toString()
         + targets(sample)

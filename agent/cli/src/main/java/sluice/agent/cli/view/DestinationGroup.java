@@ -9,7 +9,9 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import sluice.agent.telemetry.sample.Row;
 
-/** Destinations that one policy of a starting file names, and what passed them. */
+/**
+ * The destinations that one policy of a generated starter file matches, with their traffic counts.
+ */
 final class DestinationGroup {
   /** So many names with the same first segment become one pattern. */
   private static final int SMALLEST_FAMILY = 4;
@@ -29,7 +31,7 @@ final class DestinationGroup {
     this.members = members;
   }
 
-  /** Busiest first, without temporary destinations and the broker's own. */
+  /** Groups the destinations, busiest first. Temporary ones and the broker's own are left out. */
   static List<DestinationGroup> of(List<Row> destinations) {
     Map<String, List<Row>> byStart =
         destinations.stream()
@@ -63,7 +65,10 @@ final class DestinationGroup {
     return members.stream().mapToLong(figure).sum();
   }
 
-  /** Matches that name, even where the file would read it as a wildcard or a list. */
+  /**
+   * A pattern that matches that name, even where a policy file would read the name as a wildcard or
+   * a list.
+   */
   static String patternOf(String name) {
     if (isPlain(name)) {
       return name;

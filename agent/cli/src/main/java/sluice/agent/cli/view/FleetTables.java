@@ -9,11 +9,14 @@ import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 
-/** The tables of a fleet. One without rows prints as nothing. */
+/**
+ * Formats the text tables of a fleet's brokers, connections, plans and budgets. A table without
+ * rows prints as nothing.
+ */
 final class FleetTables {
   private FleetTables() {}
 
-  /** Takes how many rows a table may have. */
+  /** Returns the tables, each with at most so many rows. */
   static String of(Sample sample, int rows) {
     return table(
             sample,

@@ -19,11 +19,13 @@ import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.policy.text.Printable;
 
-/** What several commands show of a sample's policies. */
+/**
+ * Formats the labels, percentiles and tables about policies and links that several commands show.
+ */
 final class PolicyColumns {
   private PolicyColumns() {}
 
-  /** Takes the row that declares it. */
+  /** A policy's name and location, from the row that declares it. */
   static String label(Row policy) {
     String place = policy.text("place");
     return policy.name().equals(place)
@@ -31,7 +33,7 @@ final class PolicyColumns {
         : Printable.quoted(policy.name()) + " (" + Printable.line(place) + ")";
   }
 
-  /** A dash if no message was timed. */
+  /** That percentile as a duration, or a dash if no message was timed. */
   static String percentile(@Nullable Histogram nanos, double percentile) {
     return nanos == null ? "-" : NumberFormats.duration(nanos.getValueAtPercentile(percentile));
   }
@@ -40,7 +42,10 @@ final class PolicyColumns {
     return sample.histograms.get(new HistogramTag(policy.side(), policy.name(), stage));
   }
 
-  /** What observed policies would have done, in counts divided by so much; empty if nothing. */
+  /**
+   * The table of what observed policies would have done, with each count divided by
+   * {@code divisor}; empty if they would have done nothing.
+   */
   static String wouldHave(Sample sample, double divisor, String unit) {
     TextTable table =
         new TextTable(

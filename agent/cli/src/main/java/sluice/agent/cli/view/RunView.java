@@ -19,7 +19,10 @@ import sluice.agent.text.TextTable;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.policy.text.Printable;
 
-/** A run's totals, perhaps beside those of an earlier one, put for people and for programs. */
+/**
+ * Formats the output of {@code report} as text or JSON: the totals of a logged run, perhaps beside
+ * those of an earlier one.
+ */
 public final class RunView {
   private static final int MARKS_SHOWN = 20;
   private static final int FLEET_ROWS_SHOWN = 50;

@@ -18,7 +18,10 @@ import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.text.Printable;
 
-/** A policy file that changes nothing yet, with what was seen in its comments. It is ASCII. */
+/**
+ * Generates the output of {@code init}: a policy file that changes nothing yet, with the observed
+ * traffic in its comments. The text is ASCII.
+ */
 public final class StarterPolicyFile {
   private static final int MOST_POLICIES = 50;
   private static final int MOST_CLIENTS = 10;
@@ -30,7 +33,7 @@ public final class StarterPolicyFile {
     this.seen = seen;
   }
 
-  /** Throws if no message has passed. */
+  /** Returns the text of the file. Throws if no message has passed. */
   public static String of(Sample seen) throws IOException {
     if (seen.all(RowKind.DESTINATION).stream().noneMatch(Row::hasCounts)) {
       throw new IOException(
@@ -201,7 +204,10 @@ public final class StarterPolicyFile {
     return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
   }
 
-  /** Inside double quotes YAML undoes the escapes, and in a comment they do no harm. */
+  /**
+   * Appends a line, and escapes all but printable ASCII. Inside double quotes YAML undoes the
+   * escapes, and in a comment they do no harm.
+   */
   private void line(String text) {
     text.codePoints()
         .forEach(

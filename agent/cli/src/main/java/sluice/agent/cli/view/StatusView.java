@@ -9,7 +9,7 @@ import sluice.agent.text.JsonWriter;
 import sluice.agent.text.NumberFormats;
 import sluice.policy.text.Printable;
 
-/** Whether Sluice works in one JVM, put for people and for programs. */
+/** Formats the output of {@code status} for one JVM, as text or JSON. */
 public final class StatusView {
   private final long pid;
   private final Sample sample;

@@ -14,7 +14,10 @@ import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.policy.text.Printable;
 
-/** One frame of {@code top}: what passed between two samples, and what waits now. */
+/**
+ * Formats one frame of {@code top} as text or JSON: what passed between two samples, and what waits
+ * now.
+ */
 public final class TopView {
   private final Sample now;
   private final Sample span;
@@ -28,7 +31,7 @@ public final class TopView {
     return SampleJson.withPresent(SampleJson.of(span, false, now.unmatched()), span);
   }
 
-  /** Takes how many rows a table may have. */
+  /** The frame as text, with its longer tables cut to so many rows. */
   public String text(int rows) {
     StringBuilder text = new StringBuilder(heading());
     now.all(RowKind.PROBLEM)

@@ -1,0 +1,2 @@
+/** Reloads a policy file when it changes on disk. See {@link PolicyWatcher}. */
+package sluice.policy.watch;
