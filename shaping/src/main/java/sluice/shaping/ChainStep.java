@@ -4,7 +4,10 @@ import java.util.Collections;
 import java.util.List;
 import sluice.shaping.spi.Shaper;
 
-/** One shaper of a chain, and whether it removes content that must never arrive. Immutable. */
+/**
+ * One shaper in a sequence of shapers, with whether it removes content that consumers must never
+ * receive. Immutable.
+ */
 public final class ChainStep {
   /** What a shaper does to a message. */
   enum Effect {
@@ -23,7 +26,7 @@ public final class ChainStep {
   final Effect effect;
   final List<String> strippedProperties;
 
-  /** The text that tells it from other shapers of the same name. */
+  /** The shaper's configuration as text, which distinguishes it from others of the same name. */
   final String definition;
 
   private ChainStep(
@@ -60,7 +63,10 @@ public final class ChainStep {
     return new ChainStep(shaper, Effect.REWRITES_ANYTHING, Collections.emptyList(), definition);
   }
 
-  /** The same for one entry of a map. A map without that entry has nothing in it to remove. */
+  /**
+   * Returns this step applied to one entry of a map body. A map without that entry has nothing to
+   * remove.
+   */
   public ChainStep inEntry(String entry) {
     if (effect == Effect.STRIPS_PROPERTIES) {
       return this;

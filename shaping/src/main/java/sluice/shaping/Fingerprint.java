@@ -12,8 +12,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hash of a chain's definition and of a body that it made. It shows a later hop that the body is
- * that chain's result, which a property that merely names the chain does not.
+ * A hash of a shaped body and of the definition of the shapers that produced it. It shows a later
+ * hop that the body is their result, which a property that merely names them does not.
  */
 final class Fingerprint {
   private static final int BYTES = 16;

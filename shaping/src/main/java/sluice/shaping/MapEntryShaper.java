@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.shaping.spi.Payload;
 import sluice.shaping.spi.Shaper;
 
-/** Applies a shaper to one entry of a map, as if that were the body. */
+/** Applies a shaper to one entry of a map message, as if that entry were the whole body. */
 public final class MapEntryShaper implements Shaper {
   private final String entry;
   private final Shaper shaper;

@@ -18,17 +18,23 @@ import sluice.shaping.spi.Payload;
 import sluice.shaping.spi.Shaper;
 
 /**
- * Shapers applied in order, and to one message only once.
+ * A sequence of shapers that are applied in order, and to each message only once.
  *
- * <p>A chain that only shrinks believes a message that says it was shaped. One that removes content
- * does not, since any producer can say so: it runs its filters again, and runs a stylesheet or a
- * user's shaper again unless the message carries the {@link Fingerprint} of their result.
+ * <p>A chain that only shrinks trusts a message that is marked as already shaped. A chain that
+ * removes content does not, since any producer can set that mark: it runs its filters again, and
+ * runs a stylesheet or a user's shaper again unless the message carries the {@link Fingerprint} of
+ * their result.
  */
 public final class ShaperChain implements Shaper {
-  /** Lists the chains that have shaped a message, as in {@code centre+small;slim}. */
+  /**
+   * The property that lists the chains that have shaped a message, as in {@code centre+small;slim}.
+   */
   public static final String MARK = "SluiceShaped";
 
-  /** Names the chain that could not be applied, on a message that is sent without its body. */
+  /**
+   * The property that names the chain that could not be applied, on a message that is sent without
+   * its body.
+   */
   public static final String WITHHELD = "SluiceWithheld";
 
   private static final String FINGERPRINT = "SluiceFingerprint";
@@ -37,8 +43,9 @@ public final class ShaperChain implements Shaper {
   private static final int MOST_BYTES = 16_000_000;
 
   /**
-   * What the provider compresses afterwards. Classic 6 clients do not undo it in {@code
-   * getBody(byte[].class)}, so their bytes are set apart.
+   * Which bodies are compressed, in the provider's format, after the shapers have run. Classic 6
+   * clients do not decompress in {@code getBody(byte[].class)}, so OpenWire bytes messages are a
+   * separate case.
    */
   public enum Packs {
     NOTHING,
@@ -77,7 +84,7 @@ public final class ShaperChain implements Shaper {
     return packs == Packs.ALL || (packs != Packs.NOTHING && !openWireBytes);
   }
 
-  /** Whether it has to read the payload, rather than only pack it or leave it alone. */
+  /** Whether it has to read the payload, rather than only compress it or leave it alone. */
   public boolean rewrites() {
     return !steps.isEmpty();
   }
@@ -133,7 +140,7 @@ public final class ShaperChain implements Shaper {
     return withMark(payload, mark);
   }
 
-  /** For a message whose mark names this chain. */
+  /** Selects the steps to run again on a message whose mark names this chain. */
   private Predicate<ChainStep> stepsToRepeat(Payload marked) throws NoSuchAlgorithmException {
     if (!needsFingerprint()) {
       return ChainStep::isRepeatable;
@@ -143,7 +150,7 @@ public final class ShaperChain implements Shaper {
         : step -> true;
   }
 
-  /** A user's shaper may remove any property, so those must be its own result too. */
+  /** Also hashes the properties if the chain has a user's shaper that may remove any of them. */
   private String fingerprintOf(Payload payload) throws NoSuchAlgorithmException {
     Map<String, Object> removable = new TreeMap<>();
     if (steps.stream().anyMatch(step -> step.effect == ChainStep.Effect.REWRITES_ANYTHING)) {
@@ -177,7 +184,10 @@ public final class ShaperChain implements Shaper {
     }
   }
 
-  /** What {@link #shape} made of the original, with the mark even if it is only to be packed. */
+  /**
+   * Returns the result of {@link #shape}, adding the mark if the payload is unchanged and is only
+   * to be compressed.
+   */
   public Payload marked(Payload original, Payload shaped) {
     return shaped != original ? shaped : withMark(original, original.properties().get(MARK));
   }

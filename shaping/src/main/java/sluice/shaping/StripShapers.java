@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.shaping.spi.Shaper;
 
-/** Shapers that only take away. */
+/** Shapers that remove a message's whole body, or named properties. */
 public final class StripShapers {
   private StripShapers() {}
 

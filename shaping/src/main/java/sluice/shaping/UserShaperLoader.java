@@ -17,8 +17,8 @@ import sluice.shaping.spi.Shaper;
 import sluice.shaping.spi.ShaperFactory;
 
 /**
- * Loads a shaper from a user's jar, which sees the JDK and the {@code spi} package and nothing
- * else.
+ * Loads a custom shaper from a user's jar. The jar's classes see only the JDK and the {@code spi}
+ * package.
  */
 public final class UserShaperLoader {
   private static final String SPI = "sluice.shaping.spi.";
@@ -30,7 +30,7 @@ public final class UserShaperLoader {
     if (!Files.isRegularFile(jar)) {
       throw new IOException("there is no file " + jar);
     }
-    // Not closed, since the shaper may load classes at any time. It goes with the shaper.
+    // Not closed, since the shaper may load classes at any time. It is collected with the shaper.
     ClassLoader loader = new URLClassLoader(new URL[] {jar.toUri().toURL()}, new SpiOnly());
     List<String> offered = new ArrayList<>();
     for (ShaperFactory factory : ServiceLoader.load(ShaperFactory.class, loader)) {

@@ -9,16 +9,19 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The lossless form that both brokers' clients undo. */
+/**
+ * Compresses and decompresses bodies with zlib, which the clients of Classic and Artemis decompress
+ * by themselves.
+ */
 public final class Zlib {
-  /** Packing that saves less than a tenth is not worth the consumer's work. */
+  /** Compression that saves less than a tenth is not worth the consumer's work. */
   private static final double WORTHWHILE = 0.9;
 
   private static final int LEAST_SAVING_BYTES = 64;
 
   private Zlib() {}
 
-  /** Null if it would save too little. */
+  /** Returns the compressed bytes, or null if that would save too little. */
   public static byte @Nullable [] pack(byte[] plain) throws IOException {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
     try (OutputStream out = new DeflaterOutputStream(packed)) {
@@ -30,7 +33,7 @@ public final class Zlib {
         : null;
   }
 
-  /** Stops as soon as the result is too long to be shaped. */
+  /** Decompresses, and throws as soon as the result is too long to be shaped. */
   public static byte[] unpack(byte[] packed, int offset) throws IOException {
     ByteArrayOutputStream plain = new ByteArrayOutputStream();
     try (InputStream in =

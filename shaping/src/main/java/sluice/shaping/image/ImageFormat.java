@@ -23,8 +23,8 @@ import net.coobird.thumbnailator.util.exif.ExifUtils;
 import net.coobird.thumbnailator.util.exif.Orientation;
 
 /**
- * How a kind of image is read and written. It uses no plug-in of the host's, adds none, and makes
- * no file.
+ * The supported image formats, and how each is read and written. This uses none of the host's
+ * ImageIO plug-ins, registers none with the host, and creates no file.
  */
 enum ImageFormat {
   JPEG {
@@ -33,7 +33,10 @@ enum ImageFormat {
     private static final byte SCAN = (byte) 0xDA;
     private static final byte EXIF = (byte) 0xE1;
 
-    /** The JDK's own cannot read CMYK. This one builds on it, and finds it in a registry. */
+    /**
+     * Returns a reader that handles CMYK, which the JDK's cannot. It delegates to the JDK's reader,
+     * and looks that up in a registry.
+     */
     @Override
     ImageReader reader() throws IOException {
       ServiceRegistry own =
@@ -84,7 +87,7 @@ enum ImageFormat {
     private static final int SIGNATURE_BYTES = 8;
     private static final int CHUNK_FRAME_BYTES = 12;
 
-    /** Without the chunks of metadata, which the decoder may inflate to any size. */
+    /** Drops the metadata chunks, which the decoder may inflate to any size. */
     @Override
     byte[] defused(byte[] image) throws IOException {
       ByteArrayOutputStream rest = new ByteArrayOutputStream(image.length);
@@ -121,7 +124,7 @@ enum ImageFormat {
     throw new IOException("its body is not a JPEG or PNG image");
   }
 
-  /** What is safe to decode of it. */
+  /** Returns the part of the image that is safe to decode, or throws if the image is refused. */
   abstract byte[] defused(byte[] image) throws IOException;
 
   ImageReader reader() throws IOException {

@@ -32,10 +32,12 @@ public final class ImageShaper implements Shaper {
   private final long mostDecodedPixels;
 
   /**
+   * Creates a shaper for one target size.
+   *
    * @param width 0, with the height, to keep the size
    * @param crops whether it cuts out the centre, rather than shrinks the whole
    * @param quality of a JPEG, up to 1; 0 if none is asked for
-   * @param mostDecodedPixels what one image may have in memory
+   * @param mostDecodedPixels how many pixels of one image may be in memory
    */
   public ImageShaper(int width, int height, boolean crops, double quality, long mostDecodedPixels) {
     this.width = width == 0 ? LONGEST_SIDE : width;
@@ -73,7 +75,7 @@ public final class ImageShaper implements Shaper {
     }
   }
 
-  /** In the image's stored orientation. */
+  /** The size of the result, in the image's stored orientation. */
   private Dimension sizeFor(Dimension stored, Orientation orientation) {
     boolean sideways = orientation.compareTo(Orientation.LEFT_TOP) >= 0;
     int across = Math.min(stored.width, sideways ? height : width);

@@ -2,13 +2,13 @@ package sluice.shaping.spi;
 
 import java.util.Map;
 
-/** What a user's jar offers through {@link java.util.ServiceLoader}. */
+/** Creates a custom shaper. A user's jar provides it through {@link java.util.ServiceLoader}. */
 public interface ShaperFactory {
-  /** What a policy file's {@code use} calls it. */
+  /** The name by which a policy file's {@code use} setting selects this factory. */
   String name();
 
   /**
-   * Called each time that the policy file is loaded or checked.
+   * Creates the shaper. Called each time that the policy file is loaded or checked.
    *
    * @throws Exception if the options are wrong; the file is then refused with its message
    */

@@ -65,7 +65,7 @@ public final class FieldFilter implements Shaper {
     if (body == null) {
       throw new IOException("it has no body");
     }
-    // Strictly, since a replaced byte would be a silent change.
+    // Decodes strictly, since a replaced byte would be a silent change.
     String text =
         body instanceof String
             ? (String) body
@@ -85,7 +85,7 @@ public final class FieldFilter implements Shaper {
         return payload;
       }
     } catch (JsonProcessingException broken) {
-      // Its own message would quote the document.
+      // The parser's own error message would quote the document.
       throw new IOException(
           broken instanceof StreamConstraintsException
               ? "its JSON is nested over "

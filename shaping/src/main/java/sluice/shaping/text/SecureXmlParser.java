@@ -8,8 +8,8 @@ import org.xml.sax.XMLReader;
 import org.xml.sax.helpers.DefaultHandler;
 
 /**
- * The JDK's own XML parser, refusing any DOCTYPE and so every entity that could reach out or blow
- * up.
+ * The JDK's own XML parser, set up for untrusted input. It refuses any DOCTYPE, and so every entity
+ * that could read an external resource or expand without bound.
  */
 final class SecureXmlParser {
   private static final int DEEPEST = 100;
@@ -30,7 +30,10 @@ final class SecureXmlParser {
     return new SAXSource(reader, input);
   }
 
-  /** By name, since the host may have put another implementation in the default's place. */
+  /**
+   * Creates the JDK's factory by class name, since the host may have put another implementation in
+   * the default's place.
+   */
   static <T> T jdkFactory(Class<T> api, String implementation) throws ReflectiveOperationException {
     return api.cast(
         api.getMethod("newInstance", String.class, ClassLoader.class)

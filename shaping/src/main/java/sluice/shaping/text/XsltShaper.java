@@ -18,7 +18,8 @@ import sluice.shaping.spi.Payload;
 import sluice.shaping.spi.Shaper;
 
 /**
- * An XSLT 1.0 stylesheet, run by the JDK's own processor. It can reach nothing but the document.
+ * Transforms an XML body with an XSLT 1.0 stylesheet, using the JDK's own processor. The stylesheet
+ * can access nothing but the document.
  */
 public final class XsltShaper implements Shaper {
   /** The processor keeps the whole document in memory, at up to ten times its size. */
@@ -118,7 +119,10 @@ public final class XsltShaper implements Shaper {
     }
   }
 
-  /** Without one, the processor prints to standard error and carries on. */
+  /**
+   * Throws on every error. Without a listener, the processor prints to standard error and carries
+   * on.
+   */
   private static final class Strict implements ErrorListener {
     @Override
     public void warning(TransformerException message) {}

@@ -18,7 +18,7 @@ import sluice.agent.instrument.BrokerInstrumentation;
 import sluice.agent.instrument.Hook;
 import sluice.agent.runtime.Log;
 
-/** Every place where Artemis is hooked. */
+/** Lists every place where Sluice hooks into the Artemis broker's code. */
 public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String ROOT = "org/apache/activemq/artemis/";
   static final String SERVER = ROOT + "core/server/";
@@ -59,7 +59,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   "createSharedQueue(" + QUEUE_CONFIGURATION + ")",
                   "NewSubscriptions.creatingShared"),
 
-              // The stored code stays in this broker.
+              // The importance code that is stored with a message stays in this broker.
               insteadOf(
                   "ICoreMessage.getPropertyNames()",
                   ROOT + "core/protocol/openwire/OpenWireMessageConverter",
@@ -97,7 +97,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
           DropHookList.HOOKS,
           ShapeHookList.HOOKS,
           Arrays.asList(
-              // Large AMQP messages, since 2.32 and before.
+              // Large AMQP messages: the writer since 2.32, and the one before it.
               insteadOf(
                   AMQP_WRITABLE, AMQP_WRITER, "tryDelivering()", AMQP_ADMITTED, OPTIONAL_CLASS),
               insteadOf(

@@ -9,7 +9,9 @@ import java.util.Arrays;
 import java.util.List;
 import sluice.agent.instrument.Hook;
 
-/** The hooks that serve the drop rules. */
+/**
+ * The Artemis hooks that report arriving messages and consumers, for the rules that drop messages.
+ */
 final class DropHookList {
   static final List<Hook> HOOKS =
       Arrays.asList(

@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import sluice.agent.instrument.Hook;
 
-/** The hooks that sort a backlog. */
+/** The Artemis hooks that sort the messages waiting in a queue. */
 final class OrderHookList {
   static final List<Hook> HOOKS =
       Arrays.asList(

@@ -11,7 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import sluice.agent.instrument.Hook;
 
-/** The hooks that put a shaped copy in the place of a message. */
+/** The Artemis hooks that send a shaped copy in place of a message. */
 final class ShapeHookList {
   static final List<Hook> HOOKS =
       Arrays.asList(

@@ -4,9 +4,12 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 
-/** The part that knows the JMS types. One is loaded for each copy of the JMS API in the JVM. */
+/**
+ * Carries out the JMS calls that Sluice intercepts, behind an interface that names no JMS type. One
+ * implementation is loaded for each copy of the JMS API in the JVM.
+ */
 public interface JmsCallHandler {
-  /** Makes a call that was taken over. */
+  /** Makes a call that was intercepted. */
   @Nullable Object call(
       ThreadState caller,
       JmsMethod method,
@@ -38,7 +41,7 @@ public interface JmsCallHandler {
   /**
    * Calls a listener.
    *
-   * @param caller null to call it without ado
+   * @param caller null to call it without a gate
    * @param from the object whose code made the call
    */
   void deliver(

@@ -16,8 +16,8 @@ import sluice.agent.jms.instrument.Namespace;
 import sluice.agent.runtime.Log;
 
 /**
- * What one class of the host's is, in terms of JMS. It is stored with that class, and an adapter
- * with the API's, so neither keeps a class loader alive.
+ * Describes which JMS interfaces and methods one class of the host implements. It is stored with
+ * that class, and the adapter with the JMS API's classes, so neither keeps a class loader alive.
  */
 final class JmsClassInfo {
   private static final String ADAPTER = "sluice.agent.jms.adapter";
@@ -26,7 +26,7 @@ final class JmsClassInfo {
   private static final ClassValue<JmsClassInfo> JAVAX = in(Namespace.JAVAX);
   private static final ClassValue<JmsClassInfo> JAKARTA = in(Namespace.JAKARTA);
 
-  /** By the API's {@code Message}. */
+  /** The adapter for each copy of the JMS API, keyed by its {@code Message} class. */
   private static final ClassValue<Optional<JmsCallHandler>> ADAPTERS =
       new ClassValue<Optional<JmsCallHandler>>() {
         @Override
@@ -100,7 +100,7 @@ final class JmsClassInfo {
     return known.equals(declarer) || known.equals(ANY_DECLARER);
   }
 
-  /** For when there is no adapter. */
+  /** Calls the listener by reflection, for when there is no adapter. */
   void callListener(Object listener, @Nullable Object message) throws Throwable {
     try {
       requireNonNull(interfaces.get(namespace.prefix + "MessageListener"))

@@ -13,7 +13,10 @@ import sluice.agent.shape.RemovalRules;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.metrics.JvmRole;
 
-/** Where hooked JMS code arrives: each public method is behind the bridge's method of that name. */
+/**
+ * The entry points that hooked JMS code calls. Each public method is reached through the method of
+ * the same name in the bootstrap bridge class.
+ */
 public final class JmsEntry {
   /** Set while this thread makes a send that a fault has kept from its gate. */
   private static final ThreadLocal<@Nullable Boolean> UNGATED = new ThreadLocal<>();
@@ -47,7 +50,7 @@ public final class JmsEntry {
     }
   }
 
-  /** A send is taken in spite of a fault while a policy removes content, but only once. */
+  /** A send is intercepted in spite of a fault while a policy removes content, but only once. */
   private static boolean mustCheckForRemoval(Object self) {
     try {
       ThreadState caller = ThreadState.currentIfAny();
@@ -123,7 +126,7 @@ public final class JmsEntry {
     }
   }
 
-  /** Only the outermost of a wrapper and what it wraps is taken, so a message counts once. */
+  /** Only the outermost of a wrapper and what it wraps is intercepted, so a message counts once. */
   private static boolean wants(
       ThreadState caller, JmsMethod method, Object self, Enforcer started) {
     if (method.kind == JmsMethod.Kind.SETTLE) {

@@ -25,7 +25,10 @@ public final class JmsWeaving {
     this.bridge = bridge;
   }
 
-  /** For a class that is loaded already. A generated one has no file to look at. */
+  /**
+   * Whether a class that is already loaded would be hooked. A generated one has no class file, so
+   * its interfaces decide.
+   */
   public static boolean wouldWeave(Class<?> loaded) {
     String name = ClassBytes.nameOf(loaded);
     if (isExempt(name)) {

@@ -9,7 +9,7 @@ public interface TopicClient {
    * Connects.
    *
    * @param factory a JMS ConnectionFactory
-   * @param addressees whose notes it receives
+   * @param addressees whose control messages it receives
    */
   void open(
       Object factory,

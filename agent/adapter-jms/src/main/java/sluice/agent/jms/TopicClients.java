@@ -8,7 +8,9 @@ import sluice.agent.instrument.AdapterLoader;
 import sluice.agent.jms.instrument.Namespace;
 import sluice.policy.resolve.ControlTraffic;
 
-/** Makes clients of a control topic from the JMS client that the host has. */
+/**
+ * Creates connections to a fleet's control topic, using the JMS client library that the host has.
+ */
 public final class TopicClients {
   /** Begins the client id of each, so that a broker can tell them from its users. */
   public static final String CLIENT_ID = ControlTraffic.CLIENT_ID;
@@ -46,7 +48,7 @@ public final class TopicClients {
             .loadClass(ADAPTER + ".JmsTopicClient");
   }
 
-  /** What the provider's code expects as a thread's context. */
+  /** The context class loader that the provider's code expects a thread to have. */
   public @Nullable ClassLoader loader() {
     return factory.getClassLoader();
   }
@@ -55,7 +57,7 @@ public final class TopicClients {
     return (TopicClient) client.getConstructor().newInstance();
   }
 
-  /** Set up so that none of its threads keeps the JVM alive. */
+  /** Returns a connection factory, set up so that none of its threads keeps the JVM alive. */
   public Object factoryFor(String url) throws ReflectiveOperationException {
     boolean classic = factory.getName().equals(CLASSIC);
     String daemon =

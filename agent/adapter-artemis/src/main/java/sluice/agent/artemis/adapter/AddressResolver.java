@@ -14,9 +14,12 @@ import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Address;
 
-/** Puts the messages of one queue in the policy's terms: anycast is a queue, multicast a topic. */
+/**
+ * Works out the destination that policies see for each message of one Artemis queue. An anycast
+ * address is a queue, and a multicast address is a topic.
+ */
 public final class AddressResolver {
-  /** Clients and the broker make up names with this. */
+  /** The regular expression of a UUID, which clients and the broker use in generated names. */
   public static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
   /** How clients name a temporary topic: by a UUID, or in OpenWire by a connection and a number. */
@@ -31,7 +34,7 @@ public final class AddressResolver {
   private final boolean divertTarget;
   private final WeakReference<ActiveMQServer> server;
 
-  // Of the latest message.
+  // These describe the message that was resolved last.
   private SimpleString sentTo;
   private @Nullable Object previousBinding;
   private @Nullable Object previousAddress;
@@ -62,7 +65,7 @@ public final class AddressResolver {
     return divertTarget;
   }
 
-  /** Whether the message, which must be the latest, is the broker's own traffic. */
+  /** Whether the message, which must be the one resolved last, is the broker's own traffic. */
   public boolean isControl(Message message) {
     return control && MessageOrigin.codeOf(message) == 0;
   }
@@ -100,14 +103,20 @@ public final class AddressResolver {
         || name.startsWith("$sys.");
   }
 
-  /** Whether it belongs to a temporary destination, which a plain subscriber's own does not. */
+  /**
+   * Whether the queue belongs to a temporary destination. The queue of a non-durable subscriber to
+   * an ordinary topic does not.
+   */
   public static boolean isTemporary(Queue queue, ActiveMQServer server) {
     return queue.getRoutingType() == RoutingType.ANYCAST
         ? queue.isTemporary()
         : isTemporary(server.getAddressInfo(queue.getAddress()));
   }
 
-  /** The broker also flags a plain topic, if a subscriber's temporary queue brought it about. */
+  /**
+   * Whether the address is a temporary destination. The broker's flag is not enough: it is also set
+   * on an ordinary topic that was created for a subscriber's temporary queue.
+   */
   public static boolean isTemporary(@Nullable AddressInfo address) {
     return address != null
         && address.isTemporary()
@@ -115,7 +124,10 @@ public final class AddressResolver {
             || MADE_UP.matcher(address.getName().toString()).matches());
   }
 
-  /** The settings that name it are those of the addresses which the messages come from. */
+  /**
+   * Whether the address receives dead letters or expired messages. All settings are searched, since
+   * the ones that name it belong to the addresses that the messages come from.
+   */
   private static boolean takesDeadLetters(SimpleString address, ActiveMQServer server) {
     return server.getAddressSettingsRepository().values().stream()
         .flatMap(

@@ -7,7 +7,7 @@ import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.metrics.JvmRole;
 
-/** Watches for a broker's start. */
+/** The hook that tells the agent when an Artemis broker starts. */
 public final class BrokerHooks {
   private BrokerHooks() {}
 

@@ -20,8 +20,8 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.enforcement.Enforcer;
 
 /**
- * What all parts of the adapter need: the enforcer, and private fields of the broker. If one is
- * missing, no gate ever holds.
+ * Gives the adapter access to private fields of the Artemis broker, and to the enforcer. If one of
+ * those fields is missing, no gate ever holds a message.
  */
 public final class BrokerInternals {
   public static final Enforcer ENFORCER = AgentRuntime.get().enforcer;
@@ -76,7 +76,8 @@ public final class BrokerInternals {
   }
 
   /**
-   * Chunks pass a gate only where the broker checks credit, which an unlimited window has none of.
+   * Whether the body of a large message passes the gate piece by piece. CORE chunks do so only
+   * where the broker checks credit, and it does not for a consumer with an unlimited window.
    */
   public static boolean sendsInChunks(ServerConsumerImpl consumer, Message message)
       throws IllegalAccessException {
@@ -93,7 +94,10 @@ public final class BrokerInternals {
     return !consumer.isBrowseOnly() && !PRE_ACKNOWLEDGES.getBoolean(consumer);
   }
 
-  /** What the broker would send next; 0 for the headers, which were admitted with the message. */
+  /**
+   * The size of the chunk that the broker would send next; 0 for the headers, which were admitted
+   * with the message.
+   */
   public static long nextChunkBytes(Object deliverer) throws IllegalAccessException {
     return BEGUN.getBoolean(deliverer)
         ? Math.min(

@@ -22,8 +22,8 @@ import sluice.enforcement.cap.CapExceededException;
 import sluice.policy.match.Address;
 
 /**
- * Keeps the roll of subscribers, and refuses those over a cap as the broker does those over {@code
- * max-consumers}.
+ * Hooks that track subscribers and refuse those over a cap, the way the broker refuses those over
+ * {@code max-consumers}.
  */
 public final class CapHooks {
   /** The names that clients and the broker give the queue of a subscription that is not durable. */
@@ -130,8 +130,8 @@ public final class CapHooks {
   }
 
   /**
-   * The queue that a refused client has just made for a topic would collect messages. It is removed
-   * on another thread, since this one holds the lock on its binding.
+   * Deletes the queue that a refused client has just made for a topic, since it would collect
+   * messages. That is done on another thread, since this one holds the lock on its binding.
    */
   private static void removeIfUnused(Queue queue, ActiveMQServer server) {
     AgentRuntime.get()

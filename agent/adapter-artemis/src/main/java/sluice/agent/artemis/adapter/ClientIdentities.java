@@ -8,12 +8,18 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import sluice.policy.match.Client;
 import sluice.policy.match.IpRange;
 
-/** Describes a session or bridge to the policy. */
+/**
+ * Builds the identity that policies match on, such as client id, user, roles and host, for an
+ * Artemis session or bridge.
+ */
 public final class ClientIdentities {
 
   private ClientIdentities() {}
 
-  /** As a consumer. Even another broker's takes from one queue, so it is limited like any other. */
+  /**
+   * Describes the session as a consumer. Even another broker's consumer takes from only one queue,
+   * so it is limited like any other.
+   */
   public static Client of(ServerSession session) {
     return describe(session).build();
   }

@@ -16,7 +16,7 @@ import sluice.policy.match.Address;
 
 /**
  * Finds the address that a diverted message was sent to. A divert writes that into the same headers
- * as a move, an expiry or a dead letter does, and only a divert's are believed.
+ * as a move, an expiry or a dead letter does, and only a divert's are trusted.
  */
 public final class Diverts {
   private Diverts() {}
@@ -34,7 +34,10 @@ public final class Diverts {
     return name == null || message.getUserContext(Diverts.class) != null ? null : name;
   }
 
-  /** Null unless the binding is a divert of this broker that leads from the one to the other. */
+  /**
+   * Returns the address {@code from}, or null unless the binding is a divert of this broker that
+   * leads from there to {@code to}.
+   */
   static @Nullable Address originOf(
       ActiveMQServer server, Object binding, Object from, SimpleString to) {
     // The post office's own look-up takes its lock, which comes before a queue's.

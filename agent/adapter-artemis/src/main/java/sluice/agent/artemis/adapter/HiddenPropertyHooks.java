@@ -7,11 +7,17 @@ import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 
-/** Keeps the property that Sluice stores with a message from consumers and from other brokers. */
+/**
+ * Hooks that hide the properties Sluice stores with a message from consumers and from other
+ * brokers.
+ */
 public final class HiddenPropertyHooks {
   private HiddenPropertyHooks() {}
 
-  /** For the conversions to OpenWire and STOMP, which would pass the property on. */
+  /**
+   * Returns the property names without Sluice's own, which the conversions to OpenWire and STOMP
+   * would pass on.
+   */
   public static Set<SimpleString> propertyNames(Message message) {
     Set<SimpleString> names = message.getPropertyNames();
     try {
@@ -22,7 +28,7 @@ public final class HiddenPropertyHooks {
     }
   }
 
-  /** Takes the bridge's own copy of the message. */
+  /** Removes Sluice's properties from the bridge's own copy of the message. */
   public static void forwarding(BridgeImpl bridge, Message copy, @Nullable SimpleString address) {
     try {
       MessageOrigin.noteCode(copy, 0);

@@ -7,7 +7,10 @@ import org.apache.activemq.artemis.core.persistence.StorageManager;
 import sluice.agent.runtime.SideTable;
 import sluice.enforcement.metrics.ArrivalClock;
 
-/** How long messages have been in one broker, which does not note when they came. */
+/**
+ * Tracks how long messages have been in one broker, since Artemis does not record when they
+ * arrived.
+ */
 public final class MessageAges {
   /** Message ids start again with each storage. */
   private static final SideTable<StorageManager, MessageAges> ALL = new SideTable<>();
@@ -26,8 +29,8 @@ public final class MessageAges {
   }
 
   /**
-   * One from before a restart or an attach has only its producer's timestamp to go by. A scheduled
-   * one counts from when it fell due.
+   * Returns the message's age. One from before a restart or an attach has only its producer's
+   * timestamp to go by. A scheduled one counts from when it fell due.
    */
   public long nanosOf(Message message) {
     long now = System.nanoTime();

@@ -8,12 +8,15 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 
-/** The policy's view of a message. Reusable, so that asking allocates nothing. */
+/**
+ * Exposes an Artemis message's headers and properties for policies to match on. Reusable, so that
+ * matching allocates nothing.
+ */
 public class MessageFields implements MessageView {
   private @Nullable Message message;
   private int deliveries;
 
-  /** Takes how often it was delivered before. */
+  /** Points this view at a message that was delivered {@code deliveries} times before. */
   public final void lookAt(@Nullable Message message, int deliveries) {
     this.message = message;
     this.deliveries = deliveries;

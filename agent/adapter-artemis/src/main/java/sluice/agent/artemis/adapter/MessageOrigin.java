@@ -8,17 +8,21 @@ import org.apache.activemq.artemis.api.core.SimpleString;
 import sluice.policy.match.Client;
 
 /**
- * What a message keeps from its publication: its producer while it stays in memory, and on disk a
- * code for what that producer earned it.
+ * Records with a message where it came from. The producer's identity lasts while the message stays
+ * in memory. On disk there is only a code for the importance that it got from that producer.
  */
 public final class MessageOrigin {
   /**
-   * The broker has no header to spare, so it is a property, under a prefix that JMS consumers on
-   * CORE and AMQP are not shown. {@link HiddenPropertyHooks} hides it from the others.
+   * The property that holds the code, since the broker has no header to spare. It is under a prefix
+   * that JMS consumers on CORE and AMQP are not shown. {@link HiddenPropertyHooks} hides it from
+   * the others.
    */
   private static final SimpleString CODE = new SimpleString("__AMQ_CID_SLUICE");
 
-  /** Only read: stores hold it for messages that came by OpenWire under an earlier release. */
+  /**
+   * Read but never written: stores hold it for messages that came by OpenWire under an earlier
+   * release.
+   */
   private static final SimpleString OPENWIRE_CODE = new SimpleString("_AMQ_SLUICE");
 
   private MessageOrigin() {}
@@ -36,7 +40,7 @@ public final class MessageOrigin {
     return message.getUserContext(MessageOrigin.class) != null;
   }
 
-  /** Replaces any code that a client or another broker put there. */
+  /** Stores the importance code, replacing any that a client or another broker put there. */
   public static void noteCode(Message message, int code) {
     if (codeOf(message) == code) {
       return;

@@ -10,7 +10,7 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 
 /**
- * Knows whether a subscription's queue was made for the consumer that is now being added. Every
+ * Detects whether a subscription's queue was created for the consumer that is being added. Every
  * protocol subscribes in those two steps, on one session.
  */
 public final class NewSubscriptions {
@@ -19,8 +19,9 @@ public final class NewSubscriptions {
   private NewSubscriptions() {}
 
   /**
-   * With the CORE API an application also makes queues for their own sake. JMS has a client id for
-   * every durable subscription that is not shared.
+   * Notes a request for a queue that may be a subscription's. A CORE session without a client id is
+   * skipped: that API also creates queues for their own sake, and JMS has a client id for every
+   * durable subscription that is not shared.
    */
   public static void creating(ServerSessionImpl session, QueueConfiguration queue) {
     try {
@@ -46,7 +47,9 @@ public final class NewSubscriptions {
     }
   }
 
-  /** True at most once for a queue. */
+  /**
+   * Whether the session has just created this subscription's queue. True at most once for a queue.
+   */
   static boolean wasJustMade(Queue queue, ServerSession session) {
     Latest latest = BY_SESSION.get(session);
     return latest != null && latest.take(queue) && QueueTraits.isSubscription(queue);

@@ -9,7 +9,7 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.RequiredMembers;
 
-/** Tells the sessions of other brokers from those of clients. */
+/** Distinguishes the sessions of other brokers from those of clients. */
 public final class PeerBrokers {
   private PeerBrokers() {}
 
@@ -41,16 +41,16 @@ public final class PeerBrokers {
   }
 
   /**
-   * Whether the session says that it is a core federation's. That acknowledges only by the
-   * megabyte, so a window would stall it. A client that says so falsely gains no rate.
+   * Whether the session says that it is a core federation's. Such a session acknowledges only by
+   * the megabyte, so a window would stall it. A client that says so falsely gains no rate.
    */
   public static boolean acknowledgesInBatches(ServerSession session) {
     return session.getMetaData("federation-name") != null;
   }
 
   /**
-   * Whether the session is on an AMQP broker connection, by proof or by the other end's word. One
-   * such connection can carry mirrors, federations and senders for many addresses.
+   * Whether the session is on an AMQP broker connection, either proven or as the other end claims.
+   * One such connection can carry mirrors, federations and senders for many addresses.
    */
   public static boolean isOnBrokerConnection(ServerSession session) {
     Object amqp = amqpConnectionOf(session);

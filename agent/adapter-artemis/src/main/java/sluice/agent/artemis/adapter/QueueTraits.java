@@ -7,7 +7,10 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Client;
 
-/** What kind of queue one is. An operator can change most of this while it is in use. */
+/**
+ * Tests what type of Artemis queue a queue is. An operator can change most of these traits while it
+ * is in use.
+ */
 public final class QueueTraits {
   private QueueTraits() {}
 
@@ -16,8 +19,9 @@ public final class QueueTraits {
   }
 
   /**
-   * Whether Sluice may drop from it. The order of some means more: a cluster's, a ring that drops
-   * its first, or one whose consumers only keep their place in it.
+   * Whether Sluice may drop messages from the queue. It may not where the order has a meaning of
+   * its own: in a cluster's internal queue, a ring queue, which drops its first, or a
+   * non-destructive queue, whose consumers only keep their place in it.
    */
   public static boolean isOrdinary(Queue queue) {
     return queue instanceof QueueImpl
@@ -27,8 +31,8 @@ public final class QueueTraits {
   }
 
   /**
-   * What a queue is called if its order of arrival decides which messages its consumers get, so
-   * that it must not be sorted. Null for any other.
+   * The name of the queue's type, if its order of arrival decides which messages its consumers get,
+   * so that it must not be sorted. Null for any other.
    */
   public static @Nullable String dependsOnArrivalAs(Queue queue) {
     if (queue instanceof LastValueQueue) {
@@ -40,7 +44,10 @@ public final class QueueTraits {
     return queue.getRingSize() == -1 ? null : "ring queue";
   }
 
-  /** As JMS clients name a subscription of their own. */
+  /**
+   * Whether the queue's name starts with the client's id, as JMS clients name their own
+   * subscriptions.
+   */
   public static boolean isNamedAfter(Queue queue, Client client) {
     return queue.getName().toString().replace("\\.", ".").startsWith(client.key + ".");
   }

@@ -8,15 +8,16 @@ import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 
 /**
- * The time at which a message reached the broker, by the broker's wall clock. The broker does not
- * store that itself, so it is a property, under a prefix that consumers are not shown.
+ * Stores with a message the time at which it reached the broker, by the broker's wall clock.
+ * Artemis does not store that itself, so it is a property, under a prefix that consumers are not
+ * shown.
  */
 public final class StoredArrival {
   static final SimpleString MILLIS = new SimpleString("__AMQ_CID_SLUICE_ARRIVAL");
 
   private StoredArrival() {}
 
-  /** Replaces any time that a client or another broker put there. */
+  /** Stores the current time, replacing any that a client or another broker put there. */
   public static void note(Message message) {
     long now = System.currentTimeMillis();
     if (message instanceof ICoreMessage) {

@@ -9,8 +9,8 @@ import org.apache.activemq.artemis.core.server.CoreLargeServerMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message's size in a consumer's protocol, without converting it. The figures are measured, and a
- * test holds them to the wire.
+ * Estimates a message's size on the wire in each protocol, without converting it. The constants are
+ * measured, and a test compares the estimates with real traffic.
  */
 public enum WireSize {
   CORE(28, 1, 400),
@@ -52,7 +52,7 @@ public enum WireSize {
     return ofHeaders(message) + bodyOf(message);
   }
 
-  /** All but the body. */
+  /** The size of everything but the body. */
   public long ofHeaders(Message message) {
     if (!(message instanceof ICoreMessage)) {
       return overheadOnAmqp;
@@ -70,7 +70,10 @@ public enum WireSize {
     return overhead + (long) (stored * shareOfStoredHeaders);
   }
 
-  /** For an AMQP message the whole of it, since finding its body would decode it. */
+  /**
+   * The size of the body. For an AMQP message it is the whole message, since finding the body would
+   * decode it.
+   */
   public static long bodyOf(Message message) {
     if (!message.isLargeMessage()) {
       return message instanceof ICoreMessage

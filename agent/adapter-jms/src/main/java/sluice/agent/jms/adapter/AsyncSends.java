@@ -21,9 +21,9 @@ import sluice.policy.model.Importance;
 import sluice.policy.text.Printable;
 
 /**
- * Hands sends to their connection's outbox. A broker need not keep order between two sessions, so
- * one that cannot be copied, or whose sender may need its id, goes the same way while the sender
- * waits.
+ * Makes sends in the background, by passing them to their connection's outbox. A broker need not
+ * keep order between two sessions, so a message that cannot be copied, or whose sender may need its
+ * id, goes through the outbox too, while the sender waits.
  */
 final class AsyncSends implements Outbox.Courier {
   private final Session session;
@@ -72,7 +72,11 @@ final class AsyncSends implements Outbox.Courier {
     return null;
   }
 
-  /** False if the caller must make the send. Takes the delivery delay, if the provider has one. */
+  /**
+   * Passes the send to an outbox. Returns false if the caller must make the send itself.
+   *
+   * @param delay the delivery delay, or null if the provider has none
+   */
   static boolean handOff(
       ThreadState caller, OutgoingMessage message, @Nullable Long delay, TrafficClass trafficClass)
       throws SendRefusal, JMSException {
@@ -130,7 +134,10 @@ final class AsyncSends implements Outbox.Courier {
     session.close();
   }
 
-  /** A request's sender may need its id, and one that the provider will refuse must be told. */
+  /**
+   * Whether the sender may go on without waiting for the send. A request's sender may need its id,
+   * and a send that the provider will refuse must fail in its sender.
+   */
   private static boolean mayGoUnwatched(OutgoingMessage message) {
     return message.replyTo() == null
         && !message.address().isTemporary()

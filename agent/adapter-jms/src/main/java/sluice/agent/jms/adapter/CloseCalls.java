@@ -12,7 +12,10 @@ import sluice.agent.jms.gate.PendingClose;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.runtime.Log;
 
-/** A close or a stop: first sends what was handed off, then ends the waits that it concerns. */
+/**
+ * Carries out an intercepted {@code close} or {@code stop}. Closing a connection first completes
+ * its background sends. Then the waits at gates that the call affects are ended.
+ */
 final class CloseCalls {
   private CloseCalls() {}
 
@@ -60,7 +63,7 @@ final class CloseCalls {
     }
   }
 
-  /** In JMS 1.1 they have no interface in common. */
+  /** Closes any JMS object. In JMS 1.1 they have no interface in common. */
   private static void close(Object subject) throws Exception {
     if (subject instanceof AutoCloseable) {
       ((AutoCloseable) subject).close();

@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.policy.match.Address;
 
-/** Names a destination as a policy would. */
+/** Converts a JMS destination to the address that policies match on. */
 final class DestinationNames {
   private DestinationNames() {}
 
-  /** Takes the thread whose last address may be reused. */
+  /** Converts the destination, reusing the calling thread's last address if that is the same. */
   static Address of(Destination destination, @Nullable ThreadState caller) throws JMSException {
     String queue = destination instanceof Queue ? ((Queue) destination).getQueueName() : null;
     String topic = destination instanceof Topic ? ((Topic) destination).getTopicName() : null;

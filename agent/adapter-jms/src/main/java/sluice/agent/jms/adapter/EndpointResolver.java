@@ -59,12 +59,15 @@ final class EndpointResolver {
 
   private final List<Object> lineage = new ArrayList<>();
 
-  /** In each tier, the one that wraps no other. */
+  /** In each tier, the object that wraps no other. */
   private final Map<Tier, Object> innermost = new EnumMap<>(Tier.class);
 
   private EndpointResolver() {}
 
-  /** Takes a producer, consumer or browser, or whatever calls a listener. Never throws. */
+  /**
+   * Returns the state of a producer, consumer or browser, or of whatever calls a listener. Never
+   * throws.
+   */
   static EndpointState of(@Nullable Object endpoint) {
     if (endpoint == null) {
       return EndpointState.UNKNOWN;
@@ -80,7 +83,7 @@ final class EndpointResolver {
     }
   }
 
-  /** Null unless it is a connection that a message went through. */
+  /** The state of a connection that a message went through; null for any other object. */
   static @Nullable ConnectionState partyOf(Object subject) {
     return PARTIES.get(subject);
   }
@@ -102,8 +105,9 @@ final class EndpointResolver {
   }
 
   /**
-   * Any other wrapper may encrypt, sign, reroute or enlist in a transaction. So may a producer's
-   * own transformer on Classic.
+   * Whether the endpoint is a known client's or pool's, and only passes messages on. Any other
+   * wrapper may encrypt, sign, reroute or enlist in a transaction. So may a producer's own
+   * transformer on Classic.
    */
   private static boolean isPlain(Object endpoint, Object connection) {
     String name = endpoint.getClass().getName();
@@ -114,7 +118,10 @@ final class EndpointResolver {
             || transformer == OptionalMembers.read(connection, "getTransformer()"));
   }
 
-  /** What it wraps comes first, so that the provider's own session is found before a pool's. */
+  /**
+   * Follows the object's fields. What it wraps comes first, so that the provider's own session is
+   * found before a pool's.
+   */
   private void visit(Object object, Tier tier) {
     if (lineage.size() == LONGEST_LINEAGE || lineage.stream().anyMatch(seen -> seen == object)) {
       return;

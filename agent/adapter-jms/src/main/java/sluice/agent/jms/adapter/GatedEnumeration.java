@@ -11,7 +11,10 @@ import sluice.agent.jms.gate.ThreadState;
 import sluice.enforcement.Enforcer;
 import sluice.policy.match.Operation;
 
-/** A browser's messages, each of which passes the limits on {@code query}. */
+/**
+ * Wraps a queue browser's enumeration, so that each message is subject to the limits on {@code
+ * query}.
+ */
 @SuppressWarnings("JdkObsolete") // JMS asks for an Enumeration.
 final class GatedEnumeration implements Enumeration<Object> {
   private final Enforcer enforcer;

@@ -12,7 +12,10 @@ import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.runtime.Log;
 import sluice.policy.match.Address;
 
-/** A message that was received or browsed, or the body of one. */
+/**
+ * A message that an application has received or browsed, or the bare body of one, as the gates see
+ * it.
+ */
 final class IncomingMessage extends MessageFields {
   private IncomingMessage(EndpointState consumer, Address address, Object payload) {
     super(consumer, address, payload);
@@ -69,7 +72,9 @@ final class IncomingMessage extends MessageFields {
     }
   }
 
-  /** In these modes the next acknowledgement covers it. */
+  /**
+   * True in the standard session modes, where the next acknowledgement covers a dropped message.
+   */
   @Override
   public boolean mayBeDropped() {
     Session session = (Session) endpoint().session();

@@ -14,11 +14,11 @@ import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 
 /**
- * Routes the calls that were taken over. This package is compiled for {@code javax.jms}, and
- * renamed for {@code jakarta.jms} as it is loaded.
+ * Passes each intercepted JMS call to the class that handles it. This package is compiled for
+ * {@code javax.jms}, and renamed for {@code jakarta.jms} as it is loaded.
  *
- * <p>Types that JMS 2.0 added are named only where an object of that version is in hand, so that
- * the 1.1 API will do.
+ * <p>Types that JMS 2.0 added are named only where an object of that version is being handled, so
+ * that the 1.1 API will do.
  */
 public final class JmsAdapter implements JmsCallHandler {
   @Override
@@ -126,7 +126,7 @@ public final class JmsAdapter implements JmsCallHandler {
     }
   }
 
-  /** Whether a wrapper or a polling container only passes on the message in hand. */
+  /** Whether a wrapper or a polling container only passes on the thread's current message. */
   private static boolean passesOn(@Nullable CurrentMessage inHand, EndpointState from) {
     return inHand != null && (!inHand.isPolled() || from.session() == null);
   }

@@ -13,8 +13,8 @@ import sluice.agent.jms.instrument.JmsMethod;
 import sluice.policy.match.Address;
 
 /**
- * What a {@code JMSProducer} is about to send: a message or a bare body, with the producer's
- * headers and properties over its own.
+ * A message or bare body that a {@code JMSProducer} is about to send. The producer's headers and
+ * properties override the message's own.
  */
 final class JmsProducerMessage extends OutgoingMessage {
   final JMSProducer producer;

@@ -32,8 +32,8 @@ import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 
 /**
- * A send through a {@code JMSProducer}. It is gated here, since many reach the wire without a
- * {@code MessageProducer}'s JMS methods.
+ * Carries out an intercepted send of a {@code JMSProducer}. It is gated here, since many such sends
+ * reach the wire without calling a {@code MessageProducer}'s JMS methods.
  */
 final class JmsProducerSends {
   private JmsProducerSends() {}
@@ -137,7 +137,7 @@ final class JmsProducerSends {
     }
   }
 
-  /** A provider without completion listeners may refuse even the question. */
+  /** Whether the send has a completion listener. A provider without those may throw when asked. */
   private static boolean reportsBack(JmsProducerMessage send) {
     return MessageFields.orNull(send.producer::getAsync) != null;
   }
@@ -186,7 +186,10 @@ final class JmsProducerSends {
     return new JMSRuntimeException(text, code, failure);
   }
 
-  /** The message has the producer's properties already, less those that a shaper took. */
+  /**
+   * Sends with the producer's properties cleared. The message has them already, less those that a
+   * shaper removed.
+   */
   private static Object makeBare(
       JMSProducer producer,
       @Nullable Destination destination,

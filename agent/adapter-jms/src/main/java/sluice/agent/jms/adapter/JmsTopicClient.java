@@ -20,8 +20,8 @@ import sluice.agent.jms.TopicClient;
 import sluice.agent.jms.TopicClients;
 
 /**
- * Uses only JMS 1.1. Notes are not persistent, and have no time to live, which would need common
- * clocks.
+ * A connection to a fleet's control topic that uses only JMS 1.1. Control messages are not
+ * persistent, and have no time to live, which would need synchronized clocks.
  */
 public final class JmsTopicClient implements TopicClient {
   private static final String ADDRESSEE = "SluiceFor";

@@ -9,8 +9,8 @@ import sluice.agent.runtime.OptionalMembers;
 import sluice.shaping.Zlib;
 
 /**
- * Compresses a message that Sluice made, in the form that its provider's client undoes. JMS has no
- * word for that.
+ * Compresses a message that Sluice made, in the format that its provider's client decompresses. JMS
+ * has no API for that.
  */
 final class MessageCompressor {
   static final long NOT_PACKED = -1;
@@ -28,7 +28,7 @@ final class MessageCompressor {
     return message.getClass().getName().startsWith("org.apache.activemq.artemis.jms.");
   }
 
-  /** Returns the length of its body afterwards. */
+  /** Returns the length of the compressed body, or {@link #NOT_PACKED} if it was left as it is. */
   static long pack(Message message, Session session) throws IOException {
 
     try {

@@ -12,7 +12,9 @@ import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.OptionalMembers;
 
-/** Copies a message, and leaves the original as the provider's own send would. */
+/**
+ * Copies a JMS message, and leaves the original in the state that the provider's own send would.
+ */
 final class MessageCopier {
   private MessageCopier() {}
 
@@ -73,7 +75,10 @@ final class MessageCopier {
     return (Message) OptionalMembers.read(original, "copy()");
   }
 
-  /** Artemis does so. Others may let the sender write on. */
+  /**
+   * Whether a send makes the body read-only, as Artemis does. Others may let the sender go on
+   * writing.
+   */
   private static boolean isResetBySend(Message message) {
     return MessageCompressor.isArtemis(message);
   }

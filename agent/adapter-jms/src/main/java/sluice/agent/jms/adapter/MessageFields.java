@@ -10,11 +10,11 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /**
- * The policy's view of a message, or of a bare body, through the JMS interfaces. What the provider
- * will not tell is absent.
+ * Exposes a JMS message, or a bare body, for policies to match on. A field that the provider
+ * refuses to give is absent.
  */
 abstract class MessageFields implements GatedMessage {
-  /** Something to ask the provider. */
+  /** A call to the provider that returns a value, and may fail. */
   interface Question<T> {
     @Nullable T ask() throws JMSException;
   }
@@ -67,7 +67,7 @@ abstract class MessageFields implements GatedMessage {
     return ownBodyBytes();
   }
 
-  /** For a body that cannot be measured through JMS. */
+  /** Sets the size of a body that cannot be measured through JMS. */
   final void noteBodyBytes(long size) {
     bodyBytes = size;
   }

@@ -10,7 +10,10 @@ import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 
-/** A send through a {@code MessageProducer}: the gate, and then the provider or an outbox. */
+/**
+ * Carries out an intercepted send of a {@code MessageProducer}. It is shaped, and then either
+ * passes the gate and goes to the provider, or is queued for a background send.
+ */
 final class MessageProducerSends {
   static final String PLACE = "an application's send gate";
 
@@ -95,8 +98,8 @@ final class MessageProducerSends {
   }
 
   /**
-   * Neither one that reports back to its session, nor one that the provider will refuse for its
-   * destination.
+   * Whether the send has no completion listener, and names no destination that the provider will
+   * refuse.
    */
   private static boolean isPlain(SendCall send) {
     return send.listener == null

@@ -24,10 +24,13 @@ import sluice.agent.runtime.OptionalMembers;
  * those this looks at the provider's buffer.
  */
 final class MessageSizes {
-  /** By package: where a body can be. The first that holds anything counts. */
+  /**
+   * The paths of fields and getters that can lead to a body, by the provider's package. The first
+   * that holds anything counts.
+   */
   private static final Map<String, String[][]> BODIES = new LinkedHashMap<>();
 
-  /** The same by class; none for an unknown provider. */
+  /** The paths to a body by message class; none for an unknown provider. */
   private static final ClassValue<String[][]> PLACES =
       new ClassValue<String[][]>() {
         @Override
@@ -94,8 +97,8 @@ final class MessageSizes {
   }
 
   /**
-   * What a {@code JMSProducer} takes or a {@code receiveBody} gives. An object is serialized to be
-   * measured.
+   * The size of a body that a {@code JMSProducer} takes or {@code receiveBody} returns. An object
+   * is serialized to be measured.
    */
   static long ofBareBody(@Nullable Object body) {
     if (body == null || body instanceof String || body instanceof byte[] || body instanceof Map) {

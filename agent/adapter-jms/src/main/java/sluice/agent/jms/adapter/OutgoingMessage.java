@@ -13,7 +13,10 @@ import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.runtime.Log;
 
-/** A message about to be sent. The headers that a send assigns come from the call. */
+/**
+ * A message that an application is about to send, as the gates see it. The headers that a send
+ * assigns come from the call.
+ */
 class OutgoingMessage extends MessageFields {
   final Destination destination;
   final long timeToLive;
@@ -23,7 +26,10 @@ class OutgoingMessage extends MessageFields {
   private final int priority;
   private final int inherited;
 
-  /** Policies go on seeing these of a message that was shaped, while its cost is its own. */
+  /**
+   * The properties from before shaping. Policies still match on these and on the original body
+   * size, while the cost is that of the shaped message.
+   */
   private final @Nullable Map<String, Object> unshapedProperties;
 
   private final long unshapedBodyBytes;
@@ -49,12 +55,12 @@ class OutgoingMessage extends MessageFields {
     this.unshapedBodyBytes = 0;
   }
 
-  /** The same send of another message. */
+  /** Describes the same send with another message. */
   OutgoingMessage(OutgoingMessage original, Message other) {
     this(original, other, original.unshapedProperties);
   }
 
-  /** The same for a shaped one, with the properties that it had before. */
+  /** Describes the same send with a shaped message, given the properties that it had before. */
   OutgoingMessage(
       OutgoingMessage original, Message other, @Nullable Map<String, Object> unshapedProperties) {
     super(original.endpoint(), original.address(), other);
@@ -88,8 +94,8 @@ class OutgoingMessage extends MessageFields {
   }
 
   /**
-   * Null for a send that cannot be read, or that the provider is going to refuse, as with a closed
-   * producer.
+   * Describes a send. Null for one that cannot be read, or that the provider is going to refuse, as
+   * with a closed producer.
    *
    * @throws JMSException if it cannot be read in full, and a policy could remove content from it
    */
@@ -113,7 +119,7 @@ class OutgoingMessage extends MessageFields {
     return send;
   }
 
-  /** Its sender has made the send itself, and it worked. */
+  /** Notes that the sender has made the send on its own thread, and that it worked. */
   final void noteSent() {
     endpoint().connectionState.sent(address());
   }

@@ -17,7 +17,10 @@ import sluice.agent.runtime.OptionalMembers;
 import sluice.shaping.ShaperChain;
 import sluice.shaping.spi.Payload;
 
-/** From a message to its payload, and from a payload to a message like it. */
+/**
+ * Converts a JMS message to the payload that shapers work on, and a payload back to a message with
+ * the original's headers.
+ */
 final class PayloadConverter {
   private PayloadConverter() {}
 
@@ -26,7 +29,7 @@ final class PayloadConverter {
     return new Payload(bodyOf(message), propertiesOf(message));
   }
 
-  /** Those that a sender can set. */
+  /** The properties that a sender can set. */
   static Map<String, Object> propertiesOf(Message message) throws JMSException {
     Map<String, Object> properties = new LinkedHashMap<>();
     for (Enumeration<?> names = message.getPropertyNames(); names.hasMoreElements(); ) {
@@ -60,7 +63,10 @@ final class PayloadConverter {
     return message;
   }
 
-  /** A null body is a message of the original's kind, if that can be without one. */
+  /**
+   * Creates a message with this body. A null body gives a text message if the original is one, and
+   * otherwise a plain message.
+   */
   static Message withBody(@Nullable Object body, @Nullable Message original, Session session)
       throws JMSException {
     if (body instanceof String || (body == null && original instanceof TextMessage)) {

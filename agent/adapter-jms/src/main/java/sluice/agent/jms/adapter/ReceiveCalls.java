@@ -20,8 +20,9 @@ import sluice.agent.runtime.OptionalMembers;
 import sluice.policy.match.Operation;
 
 /**
- * One receive and its gate; the thread then has the message in hand. A message is held only while
- * the broker would still redeliver it after a crash:
+ * Carries out one intercepted {@code receive}, and gates the message that it returns. That becomes
+ * the thread's current message. A message is held only while the broker would still redeliver it
+ * after a crash:
  *
  * <ul>
  *   <li>after the provider's receive, if the application acknowledges or commits by itself;
@@ -165,7 +166,7 @@ final class ReceiveCalls {
     }
   }
 
-  /** Takes the provider's message, or its envelope. */
+  /** Gates a message inside the provider's receive, given the message or its envelope. */
   private void gateDequeued(Object dequeued) {
     caller.onDequeue = null;
     Object message =
@@ -196,7 +197,9 @@ final class ReceiveCalls {
     }
   }
 
-  /** True if it is not known. */
+  /**
+   * Whether the provider acknowledges a message within {@code receive}; true if that is not known.
+   */
   private boolean acknowledgesOnReceive() {
     Session session = (Session) endpoint.session();
     Integer mode = session == null ? null : MessageFields.orNull(session::getAcknowledgeMode);

@@ -12,7 +12,10 @@ import javax.jms.TopicPublisher;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.instrument.JmsMethod;
 
-/** One call of a producer, in any of its forms. */
+/**
+ * The arguments of one send on a {@code MessageProducer}, in any of its overloads, with which the
+ * call can be made again.
+ */
 final class SendCall {
   final JmsMethod method;
   final MessageProducer producer;
@@ -55,7 +58,7 @@ final class SendCall {
         listener);
   }
 
-  /** The same send of a copy. Its listener still hears of the sender's own message. */
+  /** The same send of a copy. Its listener is still given the sender's own message. */
   SendCall withMessage(@Nullable Message other) {
     Object told = listener == null ? null : ShapedSendListener.around(listener, message);
     return new SendCall(method, producer, destination, other, mode, priority, timeToLive, told);

@@ -28,8 +28,9 @@ import sluice.shaping.ShaperChain;
 import sluice.shaping.spi.Payload;
 
 /**
- * Puts a shaped copy in a send's place. If that fails, the original goes instead, unless the chain
- * removes content: then the send fails, since nobody else has the message yet.
+ * Replaces a message that an application sends with a shaped copy. If shaping fails, the original
+ * goes instead, unless the chain removes content: then the send fails, since nobody else has the
+ * message yet.
  */
 final class SendShaper {
 
@@ -41,7 +42,7 @@ final class SendShaper {
   private SendShaper() {}
 
   /**
-   * Null if the send stays as it is.
+   * Returns the shaped send, or null if it stays as it is.
    *
    * @throws JMSException if content that a policy removes could not be removed
    */
@@ -237,7 +238,10 @@ final class SendShaper {
     return session;
   }
 
-  /** The sender reads the headers that its send assigned from its own message. Never throws. */
+  /**
+   * Copies the headers that the send assigned to the original, where its sender reads them. Never
+   * throws.
+   */
   static void reportBack(@Nullable Message sent, @Nullable Message original) {
     if (sent == null || original == null) {
       return;

@@ -4,7 +4,10 @@ import javax.jms.CompletionListener;
 import javax.jms.Message;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a sender's completion listener of the message that it gave, not of the shaped copy. */
+/**
+ * Wraps a sender's completion listener, so that it is given the original message and not the shaped
+ * copy.
+ */
 final class ShapedSendListener implements CompletionListener {
   private final CompletionListener listener;
   private final Message original;

@@ -67,7 +67,10 @@ final class TransactionDetector {
         && Objects.equals(OptionalMembers.read(context, "isInTransaction()"), false);
   }
 
-  /** As {@link #isRuledOut}, but takes another provider's word outside an application server. */
+  /**
+   * As {@link #isRuledOut}, but trusts what another provider's session reports outside an
+   * application server.
+   */
   static boolean isUnlikely(@Nullable Session session) {
     return session != null
         && (isOfKnownClient(session)

@@ -9,7 +9,10 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.model.Importance;
 
-/** What Sluice keeps for one connection. */
+/**
+ * Sluice's state for one JMS connection of an application: its identity, and its queues of
+ * background sends.
+ */
 public final class ConnectionState {
   static final int OUTBOXES = Importance.LEVELS + 1;
 
@@ -20,7 +23,7 @@ public final class ConnectionState {
   /** One for each importance and one for message groups; null unless open. */
   final AtomicReferenceArray<@Nullable Outbox> outboxes = new AtomicReferenceArray<>(OUTBOXES);
 
-  /** Where a send that was handed off has failed, and none has worked since. */
+  /** The destinations where a background send has failed, and no send has worked since. */
   private final Set<Address> failing = ConcurrentHashMap.newKeySet(0);
 
   private final AtomicInteger stops = new AtomicInteger();
@@ -30,7 +33,7 @@ public final class ConnectionState {
     this.client = client;
   }
 
-  /** Before the connection closes: waits until what was handed off has been sent. */
+  /** Before the connection closes: waits until its background sends are done. */
   public void beforeClose() {
     endHandOffs(); // First, since an outbox that opens meanwhile looks at this afterwards.
     long since = System.nanoTime();
@@ -42,7 +45,10 @@ public final class ConnectionState {
     }
   }
 
-  /** A stop may keep others from opening a session while it waits for a listener. */
+  /**
+   * Keeps new outboxes from opening until {@link #afterStop}. A stop may keep others from opening a
+   * session while it waits for a listener.
+   */
   public void beforeStop() {
     stops.incrementAndGet();
   }
@@ -51,7 +57,7 @@ public final class ConnectionState {
     stops.decrementAndGet();
   }
 
-  /** Hears that a sender's own send has worked. */
+  /** Notes that a send on the sender's own thread has worked. */
   public void sent(Address address) {
     if (!failing.isEmpty()) {
       failing.remove(address);

@@ -11,11 +11,14 @@ import sluice.enforcement.permit.HandlerCall;
 import sluice.enforcement.permit.ObservedCallCounter;
 import sluice.policy.match.Address;
 
-/** The message that a thread has in hand. */
+/**
+ * The received message that an application's thread is handling, with its handler permit and its
+ * timing.
+ */
 public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Place {
   private static final long NO_LEASE = Long.MAX_VALUE;
 
-  /** What a send with {@code importance: inherit} takes. */
+  /** The importance that a send with {@code importance: inherit} gets. */
   public final int importance;
 
   final EndpointState consumer;
@@ -23,7 +26,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
   /** Null if no permit is needed. */
   @Nullable HandlerCall call;
 
-  /** Whether it has sent a message that names where to reply. */
+  /** Whether its handler has sent a message that names where to reply. */
   boolean askedForReply;
 
   /** Whether a rate or a permit applies to it. */
@@ -44,7 +47,12 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
 
   private volatile long sinceNanos = begunNanos;
 
-  /** Takes whether the thread polled for it, so that nothing marks the end for certain. */
+  /**
+   * Creates the state for one message.
+   *
+   * @param polled whether the thread got it from a receive, so that nothing marks the end of its
+   *     handling for certain
+   */
   CurrentMessage(
       WeakReference<Thread> thread,
       GatedMessage message,
@@ -53,7 +61,8 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
       boolean needsPermit) {
     this.thread = thread;
     this.consumer = message.endpoint();
-    // With no policy for it here, what an earlier stage wrote into the message still counts.
+    // With no policy for it here, the priority that an earlier hop wrote into the message still
+    // counts.
     this.importance =
         trafficClass.settings.importanceFrom != null ? trafficClass.importance : message.priority();
     this.replyTo = needsPermit ? message.replyTo() : null;
@@ -64,14 +73,18 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     return leaseNanos != NO_LEASE;
   }
 
-  /** Takes what the receive returned, which may be a copy of the message that passed the gate. */
+  /** Notes what the receive returned, which may be a copy of the message that passed the gate. */
   public void returnedAs(Object message) {
     if (isLimited) {
       PassedMessages.add(message);
     }
   }
 
-  /** Takes whether it counts against observed quotas. */
+  /**
+   * Starts the handling.
+   *
+   * @param asCall whether it counts as a call against concurrency limits in observe mode
+   */
   void begin(TrafficClass trafficClass, boolean asCall) {
     counted = trafficClass;
     takesPlace = asCall;
@@ -89,8 +102,8 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
   }
 
   /**
-   * Any thread may call once it has begun, and more than once. When a lease has run out, nobody
-   * knows how long the handling took.
+   * Ends the handling and frees the permit. Any thread may call once it has begun, and more than
+   * once. When a lease has run out, nobody knows how long the handling took.
    */
   void end() {
     if (ended.getAndSet(true)) {
@@ -109,7 +122,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     }
   }
 
-  /** The lease stands still at a gate. */
+  /** Stops the lease's clock while the thread waits at a gate. */
   void pause() {
     paused = true;
   }
@@ -148,7 +161,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     }
     PolledPermits.remove(this);
     if (!hasNoThread()) {
-      // Not from here, since the permits' lock is held and standard error can block.
+      // Not from here, since the handler scheduler's lock is held and standard error can block.
       Timers.after(
           0,
           () ->

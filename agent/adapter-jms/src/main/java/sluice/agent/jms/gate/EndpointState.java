@@ -9,7 +9,8 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /**
- * What Sluice keeps for one producer, consumer or browser. It holds nothing of the host's strongly.
+ * Sluice's state for one JMS producer, consumer or browser. It holds no strong reference to an
+ * object of the host.
  */
 public final class EndpointState {
   public static final EndpointState UNKNOWN =
@@ -32,7 +33,9 @@ public final class EndpointState {
   /** A consumer's latest polled message that took a permit. */
   volatile @Nullable CurrentMessage polled;
 
-  /** What a consumer's next receive waits for, where it cannot wait with the message known. */
+  /**
+   * What a consumer's next receive waits for, if the thread must wait before the message is known.
+   */
   volatile PreReceiveGate.@Nullable Estimate estimate;
 
   volatile boolean hasReceived;
@@ -43,7 +46,7 @@ public final class EndpointState {
   private final WeakReference<@Nullable Object> session;
   private final WeakReference<@Nullable Object> connection;
 
-  /** Takes the provider's own session and connection, under any wrappers. */
+  /** The session and connection must be the provider's own, under any wrappers. */
   public EndpointState(
       ConnectionState connectionState,
       List<Object> lineage,

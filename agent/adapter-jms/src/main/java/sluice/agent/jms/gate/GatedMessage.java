@@ -5,8 +5,8 @@ import sluice.policy.match.Address;
 import sluice.policy.match.MessageView;
 
 /**
- * A message at one of an application's gates. Reading never throws, and leaves the message as it
- * was.
+ * A message that an application sends, receives or browses, as the gates see it. Reading never
+ * throws, and leaves the message as it was.
  */
 public interface GatedMessage extends MessageView {
   Address address();
@@ -17,7 +17,7 @@ public interface GatedMessage extends MessageView {
   /** The provider's message, if there is one. */
   @Nullable Object original();
 
-  /** Its body and properties. */
+  /** The size of its body and properties. */
   long bytes();
 
   @Nullable Address replyTo();

@@ -12,8 +12,8 @@ import sluice.enforcement.permit.HandlerCall;
 import sluice.policy.match.Operation;
 
 /**
- * Holds a thread that has a message until the policy lets it be handled. Only {@code max-delay}
- * keeps the message from it for good, and nothing here throws.
+ * Blocks a thread that has received a message until the policy lets it handle that message. Only
+ * {@code max-delay} keeps a message from the application for good, and nothing here throws.
  */
 public final class HandlerGate {
   private static final String PLACE = "a listener's gate";
@@ -72,7 +72,10 @@ public final class HandlerGate {
     }
   }
 
-  /** The call takes a permit without a wait, so that messages not yet received wait for it. */
+  /**
+   * Begins a listener's call for a message that has already passed the gate. The call takes a
+   * permit without a wait, so that messages not yet received wait for it.
+   */
   private static void enterAgain(ThreadState caller, GatedMessage message) {
     TrafficClass trafficClass = choose(caller, Operation.SUBSCRIBE, message);
     boolean needsPermit = caller.gate.needsPermit(trafficClass);
@@ -99,8 +102,8 @@ public final class HandlerGate {
   }
 
   /**
-   * For a message that needs no permit of its own: one that is browsed, or received while another
-   * is in hand.
+   * Applies only the rate limits, to a message that needs no permit of its own: one that is
+   * browsed, or received while another is being handled.
    */
   public static void pass(ThreadState caller, Operation operation, GatedMessage message) {
     try {
@@ -119,7 +122,10 @@ public final class HandlerGate {
     }
   }
 
-  /** Before a receive: true if it is part of the present call, and otherwise that call is over. */
+  /**
+   * Before a receive: true if it is part of the current handler call, and otherwise that call is
+   * over.
+   */
   public static boolean nests(ThreadState caller, EndpointState consumer) {
     try {
       CurrentMessage currentMessage = caller.currentMessage();
@@ -151,7 +157,10 @@ public final class HandlerGate {
     }
   }
 
-  /** False if the policy changed meanwhile, or the time ran out. */
+  /**
+   * Makes the message the current one, and waits for its permit. False if the policy changed
+   * meanwhile, or the time ran out.
+   */
   private static boolean begin(
       ThreadState caller,
       GatedMessage message,
@@ -190,7 +199,7 @@ public final class HandlerGate {
     }
   }
 
-  /** Returns how long it took. */
+  /** Waits for the permit, and returns the nanoseconds that it waited. */
   private static long await(
       CurrentMessage currentMessage,
       HandlerCall call,
@@ -216,7 +225,10 @@ public final class HandlerGate {
     return System.nanoTime() - since;
   }
 
-  /** Returns without a turn if the time runs out. */
+  /**
+   * Waits until the rate limits admit the message. Returns without a reservation if the time runs
+   * out.
+   */
   private static TrafficClass pace(
       ThreadState caller,
       Operation operation,

@@ -9,8 +9,9 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * The receives that have a message and wait at a gate. A provider's close and stop would not wait
- * for them, as JMS asks. The lock is innermost.
+ * Tracks the {@code receive} calls that have a message and wait at a gate, so that a close or stop
+ * can wait for them. JMS requires that, but the provider would not wait for these. The lock is
+ * innermost.
  */
 final class HeldReceives {
   /** Longer than a close lets any of them wait. */

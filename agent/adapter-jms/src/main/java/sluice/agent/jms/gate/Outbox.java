@@ -25,8 +25,9 @@ import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.text.Printable;
 
 /**
- * The Active Object of one connection and importance: copies of messages whose senders have gone
- * on, and the thread that sends them in order.
+ * A queue of background sends for one connection and importance, with the thread that sends them in
+ * order (the Active Object pattern). It holds copies of messages whose senders have gone on, and
+ * originals whose senders wait.
  */
 public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCleanup.Action {
   /** At a close, the rest goes unpaced after this long. */
@@ -44,13 +45,13 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
 
   /** Sends on a session of its own, since a session is for one thread. */
   public interface Courier {
-    /** Takes what the policy says of it, or null after a fault. */
+    /** Sends one entry. The traffic class is null after a fault. */
     void send(OutboxEntry entry, @Nullable TrafficClass trafficClass) throws Exception;
 
     void close() throws Exception;
   }
 
-  /** Parks once. False to stop waiting. */
+  /** One step of a wait: parks the thread once, and returns false if it may not wait for pacing. */
   interface Patience {
     boolean park() throws SendRefusal;
   }
@@ -61,7 +62,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
   private final ActiveObject<OutboxEntry> queue = new ActiveObject<>("send", IDLE_NANOS, this);
   private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
 
-  /** The newest parcel of each session and destination. */
+  /** The newest entry of each session and destination. */
   private final Map<Object, OutboxEntry> newest = new ConcurrentHashMap<>();
 
   private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
@@ -132,13 +133,14 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
     return answer;
   }
 
-  /** The parcel that the message must not pass. */
+  /** The newest entry of the same session and destination, which the message must not overtake. */
   @Nullable OutboxEntry lastFor(GatedMessage message) {
     return newest.isEmpty() ? null : newest.get(OutboxEntry.lineOf(message));
   }
 
   /**
-   * Waits until the condition holds. If the waiter cannot wait for pacing, the queue goes without.
+   * Waits until the condition holds. If the waiter cannot wait for pacing, the queue is sent
+   * unpaced.
    */
   void await(BooleanSupplier done, Patience patience) throws SendRefusal {
     waiting.add(Thread.currentThread());
@@ -154,7 +156,10 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
     }
   }
 
-  /** Before its connection closes. That closes the courier's session, and the two must not race. */
+  /**
+   * Sends what is queued before the connection closes. That close also closes the outbox's session,
+   * and must not race with the outbox's own closing of it.
+   */
   void leaveToClose(long pacedUntilNanos) {
     boolean retiring = sessionSeenTo.getAndSet(true);
     flush(pacedUntilNanos);
@@ -228,7 +233,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
       } catch (RuntimeException | Error fault) {
         Log.fault("an application's send gate", fault);
       }
-      Thread.interrupted(); // Some providers fail a send for it, and nobody would hear.
+      Thread.interrupted(); // Some providers fail a send for it, and nobody would be told.
       if (entry.beginSending()) {
         courier.send(entry, trafficClass);
       }

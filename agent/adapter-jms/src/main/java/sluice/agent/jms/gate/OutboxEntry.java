@@ -7,8 +7,8 @@ import sluice.enforcement.TrafficClass;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * A message in an outbox: a copy whose sender has gone on, or an original whose sender waits for
- * it.
+ * A message queued for a background send: a copy whose sender has gone on, or an original whose
+ * sender waits for it.
  */
 public final class OutboxEntry {
   private enum State {
@@ -21,12 +21,12 @@ public final class OutboxEntry {
   public final boolean awaited;
   public final long sinceNanos = System.nanoTime();
 
-  /** What its order matters within. */
+  /** Identifies its session and destination, within which it must keep its order. */
   final Object line;
 
   final long bytes;
 
-  /** What was in force when it was given its outbox. */
+  /** The policy snapshot that was in force when its outbox was chosen. */
   final PolicySnapshot snapshot;
 
   volatile boolean done;

@@ -5,7 +5,7 @@ import sluice.enforcement.drop.Drop;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.model.Policy;
 
-/** What {@code max-delay} does at an application's gates. */
+/** Counts and logs the messages that {@code max-delay} drops in an application. */
 final class OverdueMessages {
   private OverdueMessages() {}
 

@@ -4,9 +4,9 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.SideTable;
 
 /**
- * The messages that have passed a limit and that the application still holds. It may give one to a
- * listener of its own, as on an executor. By then the message may be acknowledged, so it must not
- * wait, and it has been charged already.
+ * Remembers the messages that have passed a limit and that the application still holds. The
+ * application may give one to a listener of its own, as on an executor. By then the message may be
+ * acknowledged, so it must not wait, and it has been charged already.
  */
 final class PassedMessages {
   private static final SideTable<Object, Boolean> ALL = new SideTable<>();

@@ -5,8 +5,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A close or a stop that is under way. It waits for running listeners, so those at a gate must not
- * keep it long.
+ * A JMS {@code close} or {@code stop} that is in progress. It waits for running listeners, so those
+ * at a gate must not delay it long.
  */
 public final class PendingClose implements AutoCloseable {
   private static final Set<PendingClose> ALL = ConcurrentHashMap.newKeySet();
@@ -24,7 +24,11 @@ public final class PendingClose implements AutoCloseable {
     this.endsSends = endsSends;
   }
 
-  /** Takes a consumer's session too, since a listener's consumer is not always known. */
+  /**
+   * Registers the call, wakes the waits that it affects, and waits for the held receives.
+   *
+   * @param session a closing consumer's session, since a listener's consumer is not always known
+   */
   public static PendingClose begin(Object closed, @Nullable Object session, boolean endsSends) {
     PendingClose pendingClose = new PendingClose(closed, session, endsSends);
     ALL.add(pendingClose);

@@ -4,16 +4,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The permits of messages that were taken with {@code receive}. On a thread pool, the next receive,
- * commit or close may come from another thread than the one that took the message, and must free
- * the permit all the same.
+ * Tracks the handler permits of messages that were taken with {@code receive}. On a thread pool,
+ * the next receive, commit or close may come from another thread than the one that took the
+ * message, and must free the permit all the same.
  */
 final class PolledPermits {
   private static final Set<CurrentMessage> HELD = ConcurrentHashMap.newKeySet();
 
   private PolledPermits() {}
 
-  /** Takes a handling that has its permit. */
+  /** Registers a message that has its permit. */
   static void add(CurrentMessage currentMessage) {
     HELD.add(currentMessage);
     if (currentMessage.consumer != EndpointState.UNKNOWN) {
@@ -34,7 +34,7 @@ final class PolledPermits {
     }
   }
 
-  /** Takes a consumer, session or connection that commits, rolls back or closes. */
+  /** Frees the permits of a consumer, session or connection that commits, rolls back or closes. */
   static void endThoseOf(Object subject) {
     if (!HELD.isEmpty()) {
       for (CurrentMessage currentMessage : HELD) {

@@ -18,7 +18,10 @@ import sluice.policy.match.Address;
 public final class PreReceiveGate implements HandlerCall.Holder {
   private static final int MOST_DESTINATIONS = 1000;
 
-  /** For a container that makes a new consumer for each message. */
+  /**
+   * The latest estimate for each destination, for a container that makes a new consumer for each
+   * message.
+   */
   private static final Map<Address, Estimate> BY_DESTINATION = new ConcurrentHashMap<>();
 
   private final ThreadState caller;
@@ -48,7 +51,7 @@ public final class PreReceiveGate implements HandlerCall.Holder {
     consumer.estimate = null;
   }
 
-  /** Takes an acknowledged message that has passed without a wait. */
+  /** Bases the next estimate on an acknowledged message that has passed without a wait. */
   static void remember(ThreadState caller, TrafficClass trafficClass, GatedMessage message) {
     EndpointState consumer = message.endpoint();
     boolean needsPermit = caller.gate.needsPermit(trafficClass) && !message.address().isTemporary();
@@ -73,7 +76,8 @@ public final class PreReceiveGate implements HandlerCall.Holder {
   }
 
   /**
-   * Waits for the estimate's turn and permit. A close, an interrupt or a new policy ends the wait.
+   * Waits for the estimate's reservation and permit. A close, an interrupt or a new policy ends the
+   * wait.
    *
    * @param nested whether the thread already runs under a permit
    * @return false if the time ran out
@@ -98,7 +102,7 @@ public final class PreReceiveGate implements HandlerCall.Holder {
     return true;
   }
 
-  /** Before the message that came is charged. Harmless to repeat. */
+  /** Refunds the estimate, before the message that came is charged. Harmless to repeat. */
   public void refund() {
     if (charged) {
       charged = false;
@@ -106,7 +110,10 @@ public final class PreReceiveGate implements HandlerCall.Holder {
     }
   }
 
-  /** After the message that came has its own permit, or if none came. */
+  /**
+   * Gives back all that was reserved, after the message that came has its own permit, or if none
+   * came.
+   */
   public void release() {
     refund();
     if (permit != null) {

@@ -15,13 +15,15 @@ import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
 import sluice.policy.text.Printable;
 
-/** Holds a sending thread until the policy lets its message go. */
+/** Blocks an application's sending thread until the policy lets its message go. */
 public final class SendGate {
   private static final String CAPACITY = "capacity.send";
 
   private SendGate() {}
 
-  /** Before all else of a send. {@link HandlerGate#resume} must follow it. */
+  /**
+   * Classifies the message, as the first step of a send. {@link HandlerGate#resume} must follow it.
+   */
   public static TrafficClass begin(ThreadState caller, GatedMessage message) {
     CurrentMessage currentMessage = caller.currentMessage();
     if (currentMessage != null) {
@@ -35,8 +37,8 @@ public final class SendGate {
   }
 
   /**
-   * Waits for the message's turn, behind any that its session handed off to the same destination.
-   * Returns what is in force then.
+   * Waits until the limits admit the message, and until its session's background sends to the same
+   * destination are done. Returns the traffic class that applies then.
    */
   public static TrafficClass pass(ThreadState caller, GatedMessage message, TrafficClass first)
       throws SendRefusal {
@@ -67,10 +69,10 @@ public final class SendGate {
   }
 
   /**
-   * Puts the parcel in its connection's outbox. Waits for room if need be, and for an awaited
-   * parcel until it is done.
+   * Puts the entry in its connection's outbox. Waits for room if need be, and for an awaited entry
+   * until it is done.
    *
-   * @param courier opens what sends a new outbox's parcels; gives null if it cannot
+   * @param courier opens the sender for a new outbox; gives null if it cannot
    * @return false if the caller must send the message itself
    */
   public static boolean handOff(
@@ -105,8 +107,8 @@ public final class SendGate {
   }
 
   /**
-   * The parcels of its session and destination that the message must not pass. After a change of
-   * policy those may be in any outbox, unless a policy now puts it above them.
+   * The outbox entries of its session and destination that the message must not overtake. After a
+   * change of policy those may be in any outbox, unless a policy now puts it above them.
    */
   private static Map<OutboxEntry, Outbox> parcelsAhead(
       GatedMessage message, TrafficClass trafficClass, boolean inOwnOutboxToo) {
@@ -176,7 +178,7 @@ public final class SendGate {
   }
 
   /**
-   * On an outbox's thread: waits for the turn of a message that was handed off, which can no longer
+   * On an outbox's thread: waits until the limits admit a background send, which can no longer
    * fail. Null if it is dropped.
    */
   static @Nullable TrafficClass passOrHurry(
@@ -233,8 +235,8 @@ public final class SendGate {
   }
 
   /**
-   * False if the send must go at once: JMS keeps a closing connection usable for a listener that it
-   * waits for.
+   * Parks the thread once, or throws if the send must fail. False if the send must go at once: JMS
+   * keeps a closing connection usable for a listener that it waits for.
    */
   private static boolean park(ThreadWait wait, GatedMessage message, TrafficClass trafficClass)
       throws SendRefusal {

@@ -4,7 +4,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.PolicyEventLog;
 import sluice.policy.model.Policy;
 
-/** Why a send was not made. The adapter turns it into the provider's kind of exception. */
+/**
+ * Signals that a gate has refused a send, and why. The adapter turns it into the JMS exception that
+ * the caller expects.
+ */
 public final class SendRefusal extends Exception {
   public final boolean closed;
 
@@ -30,7 +33,7 @@ public final class SendRefusal extends Exception {
   }
 
   /**
-   * Counts it, and returns whether the message is dropped without a word to its sender.
+   * Counts it, and returns whether the message is dropped without an exception for its sender.
    *
    * @param reportsBack whether the send has a completion listener
    */

@@ -10,8 +10,8 @@ import sluice.enforcement.Enforcer;
 import sluice.policy.match.Address;
 
 /**
- * What Sluice keeps for one thread of an application. Between calls it holds nothing of the host's,
- * so a pooled thread pins no class loader.
+ * Sluice's state for one thread of an application. Between calls it holds no object of the host, so
+ * a pooled thread pins no class loader.
  */
 public final class ThreadState {
   private static final ThreadLocal<@Nullable ThreadState> CURRENT = new ThreadLocal<>();
@@ -19,7 +19,7 @@ public final class ThreadState {
   /** The object whose method Sluice is calling again. */
   public @Nullable Object callee;
 
-  /** Set while a {@code receiveBody} hopes to see the message that it unpacks. */
+  /** Set while a {@code receiveBody} is waiting to see the message that it unpacks. */
   public boolean awaitsInnerMessage;
 
   public @Nullable Object innerMessage;
@@ -27,7 +27,7 @@ public final class ThreadState {
   /** Set during a receive that is to pass the gate before the provider acknowledges. */
   public @Nullable Consumer<Object> onDequeue;
 
-  /** The last one made, which is likely the next one needed. */
+  /** The last address made, which is likely the next one needed. */
   public @Nullable Address lastAddress;
 
   public final Enforcer enforcer;
@@ -64,8 +64,7 @@ public final class ThreadState {
   }
 
   /**
-   * Whether the thread is inside a call that was taken over, so that what it calls belongs to that
-   * one.
+   * Whether the thread is inside an intercepted call, so that what it calls belongs to that one.
    */
   public boolean isInProvider() {
     return inProvider;
@@ -75,7 +74,7 @@ public final class ThreadState {
     inProvider = inside;
   }
 
-  /** Takes the consumer of a receive whose message is about to pass the gate. */
+  /** Notes the consumer of a receive whose message is about to pass the gate. */
   public void beginReceipt(EndpointState consumer, boolean isAcknowledged) {
     receivingFrom = consumer;
     acknowledged = isAcknowledged;
@@ -95,7 +94,7 @@ public final class ThreadState {
     return acknowledged;
   }
 
-  /** Before the thread waits with a message in hand. False if it must go on at once. */
+  /** Called before the thread waits with a received message. False if it must go on at once. */
   boolean beginWait() {
     if (receivingFrom == null || held) {
       return true;
@@ -118,8 +117,7 @@ public final class ThreadState {
   }
 
   /**
-   * Hears of a commit, a rollback or a close, which ends the handling of what was polled through
-   * it.
+   * Notes a commit, a rollback or a close, which ends the handling of what was polled through it.
    */
   public void settle(Object subject) {
     if (currentMessage != null
@@ -130,14 +128,14 @@ public final class ThreadState {
     PolledPermits.endThoseOf(subject);
   }
 
-  /** Ends the handling of the message in hand, unless a listener was called with it. */
+  /** Ends the handling of the current message, unless a listener was called with it. */
   public void finishPolled() {
     if (currentMessage != null && currentMessage.isPolled()) {
       finish();
     }
   }
 
-  /** Ends the handling of the message in hand. Never throws. */
+  /** Ends the handling of the current message. Never throws. */
   public void finish() {
     CurrentMessage over = currentMessage;
     currentMessage = null;

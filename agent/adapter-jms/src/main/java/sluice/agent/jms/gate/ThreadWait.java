@@ -12,8 +12,8 @@ import sluice.enforcement.TrafficClass;
 import sluice.policy.text.Printable;
 
 /**
- * One wait of a host's thread. It notes closes and interrupts, and while it is long the thread's
- * name says what it is for.
+ * One wait of an application's thread at a gate. It notes closes and interrupts, and during a long
+ * wait the thread's name says what it is waiting for.
  *
  * <p>A wait lists itself before it looks for closes, and a close lists itself before it looks for
  * waits, so neither misses the other.
@@ -22,7 +22,7 @@ final class ThreadWait implements AutoCloseable {
   private static final Set<ThreadWait> ALL = ConcurrentHashMap.newKeySet();
   private static final long NAMED_AFTER_NANOS = MILLISECONDS.toNanos(50);
 
-  /** For what sends no word, such as a connection that fails. */
+  /** Bounds each park, to notice events that wake nobody, such as a connection that fails. */
   private static final long LONGEST_PARK_NANOS = MILLISECONDS.toNanos(250);
 
   private final Thread thread = Thread.currentThread();
@@ -35,7 +35,7 @@ final class ThreadWait implements AutoCloseable {
   private @Nullable String ownName;
   private @Nullable String givenName;
 
-  /** Takes {@link EndpointState#UNKNOWN} for a side that does not matter. */
+  /** Begins the wait. Pass {@link EndpointState#UNKNOWN} for a side that does not matter. */
   ThreadWait(EndpointState producer, EndpointState consumer) {
     this.producer = producer;
     this.consumer = consumer;
@@ -47,7 +47,7 @@ final class ThreadWait implements AutoCloseable {
     ALL.forEach(wait -> wait.note(pendingClose));
   }
 
-  /** What a message with this verdict waits for, in words. */
+  /** What a message of this traffic class waits for, in words. */
   static String reason(TrafficClass trafficClass, String capacity) {
     return trafficClass.settings.limitedBy.isEmpty()
         ? capacity

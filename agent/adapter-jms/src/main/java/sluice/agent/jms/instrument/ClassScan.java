@@ -13,7 +13,10 @@ import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
-/** Finds what one class has to hook, without reading its code. */
+/**
+ * Finds the JMS methods and listener calls to hook in one class file, without reading its method
+ * bodies.
+ */
 final class ClassScan extends ClassVisitor {
   private static final int INTERFACE_METHOD_TAG = 11;
   private static final int NOT_HOOKED =

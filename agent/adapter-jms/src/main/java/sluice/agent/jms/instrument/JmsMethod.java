@@ -65,7 +65,7 @@ public enum JmsMethod {
    */
   POLL_ENDED(Kind.NOTICE, "MessageConsumer", "receive");
 
-  /** What Sluice does about a method. The last three are only noted, never taken over. */
+  /** What Sluice does about a method. The last three are only noted, never intercepted. */
   public enum Kind {
     SEND,
     PRODUCE,

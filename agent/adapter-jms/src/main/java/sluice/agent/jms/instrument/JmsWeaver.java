@@ -17,8 +17,8 @@ import org.objectweb.asm.tree.VarInsnNode;
 import sluice.agent.instrument.BridgeInstaller;
 
 /**
- * Hooks one class's JMS methods, and its calls of {@code onMessage}, which also reaches listeners
- * that are lambdas.
+ * Rewrites one class's bytecode to hook its JMS methods and its calls of {@code onMessage}. Hooking
+ * the calls also reaches listeners that are lambdas.
  *
  * <p>It goes by signatures and loads nothing; whether an object really is a producer or a session
  * is settled when it is called. It uses plain static calls, so a class of any age will do.
@@ -96,7 +96,7 @@ public final class JmsWeaver extends ClassVisitor {
 
   /**
    * Adds {@code if (takes(this)) return call(this, arguments)}. Sluice then calls the method again,
-   * and that time does not take it. The one new jump target has the method's first frame.
+   * and that time does not intercept it. The one new jump target has the method's first frame.
    */
   private void hookEntry(MethodNode method, int site) {
     MethodNode code = new MethodNode();

@@ -6,7 +6,7 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.Remapper;
 
-/** The two packages that JMS has had. */
+/** The two Java packages of the JMS API: {@code javax.jms} and {@code jakarta.jms}. */
 public enum Namespace {
   JAVAX("javax/jms/"),
   JAKARTA("jakarta/jms/");
@@ -21,7 +21,7 @@ public enum Namespace {
     return (site & 1) == 0 ? JAVAX : JAKARTA;
   }
 
-  /** Its part of a site's number. */
+  /** The lowest bit of a site, which is the number that woven code passes to identify a method. */
   int site() {
     return this == JAVAX ? 0 : 1;
   }

@@ -12,8 +12,9 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * A large AMQP message goes to an AMQP client in frames. Each waits its turn, so others can get in
- * between. The classes that write it differ between versions, and are reached by name.
+ * Hooks that gate each frame of a large AMQP message on its way to an AMQP client, so that other
+ * messages can go in between. The broker's classes that write the frames differ between versions,
+ * and are reached by name.
  */
 public final class AmqpLargeMessageHooks {
   private AmqpLargeMessageHooks() {}

@@ -5,7 +5,7 @@ import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 
-/** Hooks that watch a consumer come, acknowledge, run dry and go. */
+/** Hooks that report when a consumer starts, acknowledges, finds its buffer empty and closes. */
 public final class ConsumerHooks {
   private ConsumerHooks() {}
 

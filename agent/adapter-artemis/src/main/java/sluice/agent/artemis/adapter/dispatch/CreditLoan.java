@@ -8,9 +8,11 @@ import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
 
 /**
- * A CORE client orders its buffer by JMSPriority. So it can wait for the body of a large message
- * while earlier ones, which sorting put first, keep the credit for it. That much is lent until the
- * message ends. Its monitor is innermost.
+ * Temporary flow-control credit that lets a CORE consumer receive the rest of a large message.
+ *
+ * <p>A CORE client orders its buffer by JMSPriority. So it can wait for the body of a large message
+ * while earlier messages of lower priority, which sorting put first, use up the credit that the
+ * body needs. That much is lent until the large message ends. This object's monitor is innermost.
  */
 final class CreditLoan {
   /** Enough for eight times the usual window. */
@@ -28,8 +30,8 @@ final class CreditLoan {
   }
 
   /**
-   * Only a client without a window gives one credit or none. It holds no earlier message, and its
-   * resets would wipe out a loan or a debt.
+   * Notes a grant of credit. Only a client without a window gives one credit or none. It holds no
+   * earlier message, and its resets would wipe out a loan or a debt.
    */
   void received(int credits) {
     if (credits == 0 || credits == 1) {
@@ -37,7 +39,9 @@ final class CreditLoan {
     }
   }
 
-  /** For a consumer that is out of credit within the given message. */
+  /**
+   * Lends credit, if need be, to a consumer that has run out in the middle of the given message.
+   */
   void offer(ServerConsumerImpl consumer, MessageReference large, AtomicInteger balance)
       throws IllegalAccessException {
     int priority = large.getMessage().getPriority();

@@ -15,8 +15,8 @@ final class DiscardingQueues {
   private DiscardingQueues() {}
 
   /**
-   * It goes by what the operator has configured. A client can make its own subscription a ring, and
-   * must not escape its limits that way.
+   * Whether the broker would discard from this queue, going by what the operator has configured. A
+   * client can make its own subscription a ring, and must not escape its limits that way.
    */
   static boolean includes(Queue queue) {
     if (!(queue instanceof QueueImpl) || queue.isInternalQueue()) {

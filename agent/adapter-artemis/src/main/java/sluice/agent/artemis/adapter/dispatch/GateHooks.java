@@ -13,11 +13,12 @@ import sluice.agent.artemis.adapter.order.SkippedGroups;
 import sluice.agent.runtime.Log;
 
 /**
- * The gates. A refused consumer or bridge looks as if its socket were full: it answers BUSY, and
- * the queue keeps the message, offers it to others, and later offers it here again.
+ * Hooks that decide whether the broker may send a message to a consumer or bridge now. A refused
+ * one looks as if its socket were full: it answers BUSY, and the queue keeps the message, offers it
+ * to others, and later offers it here again.
  *
- * <p>The broker's checks that come after this point are made first, so that nothing unsent is
- * charged.
+ * <p>The checks that the broker makes after this point are made here first, so that a message is
+ * not charged and then left unsent.
  */
 public final class GateHooks {
   private GateHooks() {}

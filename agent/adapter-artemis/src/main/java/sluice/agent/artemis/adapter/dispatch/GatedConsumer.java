@@ -27,7 +27,10 @@ import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
 
-/** What Sluice keeps for one consumer or bridge. The broker's lock on that one guards the gate. */
+/**
+ * The gate and delivery state of one Artemis consumer or bridge. The broker's lock on that consumer
+ * or bridge guards the gate.
+ */
 final class GatedConsumer {
   /** While a consumer is paced, its chunks are no longer than an ordinary bulk message. */
   private static final long PACED_CHUNK_BYTES = 16_384;
@@ -61,7 +64,8 @@ final class GatedConsumer {
   private volatile long longestChunk = Long.MAX_VALUE;
 
   /**
-   * The version of the message that has just passed the gate. The same thread goes on to send it.
+   * The shaped version of the message that has just passed the gate. The same thread goes on to
+   * send it.
    */
   private @Nullable ShapedMessage version;
 
@@ -107,7 +111,7 @@ final class GatedConsumer {
   /**
    * Whether the message may go now.
    *
-   * @param inChunks whether its body will be asked for piece by piece
+   * @param inChunks whether its body will pass the gate piece by piece
    */
   boolean admits(MessageReference reference, boolean inChunks) {
     Address address = addresses.of(reference.getMessage());
@@ -182,7 +186,10 @@ final class GatedConsumer {
     return admitted;
   }
 
-  /** The broker does not look at its queue again after an acknowledgement. */
+  /**
+   * Counts an acknowledgement, and restarts delivery if the gate waits for room in the window. The
+   * broker does not look at its queue again after an acknowledgement.
+   */
   void acknowledged() {
     if (window.isInUse()) {
       window.acknowledged(1, BrokerInternals.ENFORCER.clock);
@@ -235,8 +242,8 @@ final class GatedConsumer {
   }
 
   /**
-   * Runs the action, in place of any earlier one, when the present hold ends. False, with nothing
-   * done, if there is none.
+   * Runs the action, in place of any earlier one, when the gate stops holding this consumer.
+   * Returns false, and does nothing, if it is not held.
    */
   boolean runAfterHold(Runnable action) {
     if (!held) {
@@ -300,7 +307,10 @@ final class GatedConsumer {
     }
   }
 
-  /** Delivery runs on the queue's own executor; waiting for it shows whether the turn was used. */
+  /**
+   * Makes the broker try delivery again. That runs on the queue's own executor; waiting for it
+   * shows whether the reservation was used.
+   */
   private boolean dispatch() throws InterruptedException {
     Consumer target = consumer.get();
     Queue from = queue.get();

@@ -17,7 +17,7 @@ import sluice.agent.runtime.SideTable;
 import sluice.policy.match.Client;
 import sluice.policy.match.Operation;
 
-/** Finds or makes the outlet of a consumer or bridge. */
+/** Finds or creates the gate of each Artemis consumer or bridge. */
 final class GatedConsumers {
 
   private static final SideTable<Consumer, GatedConsumer> ALL =
@@ -36,8 +36,8 @@ final class GatedConsumers {
   }
 
   /**
-   * The outlet to ask before a dispatch; null if nothing is, or has been, measured for this
-   * consumer, and for a mirror.
+   * The gate to ask before a dispatch; null if nothing is, or has been, measured for this consumer,
+   * and for a mirror.
    */
   static @Nullable GatedConsumer toAsk(ServerConsumerImpl consumer) {
     GatedConsumer known = find(consumer);

@@ -23,7 +23,10 @@ import sluice.enforcement.OutboundMessage;
 import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 
-/** The core's view of the message at an outlet's gate. */
+/**
+ * The message that Artemis is about to dispatch to one consumer or bridge, as the gate sees it. One
+ * instance is reused for all of that consumer's messages.
+ */
 final class GatedMessage extends MessageFields implements OutboundMessage {
 
   final ShapedVersionRequest<ShapedMessage> versionRequest =
@@ -42,8 +45,10 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   }
 
   /**
-   * Takes no consumer for a bridge or a chunk, and whether the body will be asked for piece by
-   * piece.
+   * Points this view at the next message.
+   *
+   * @param consumer null for a bridge or a chunk
+   * @param inChunks whether the body will pass the gate piece by piece
    */
   void take(
       MessageReference reference,
@@ -81,8 +86,8 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   }
 
   /**
-   * A queue stops at a message whose group's owner is full, so a small window would leave its other
-   * consumers idle.
+   * Gives a grouped message no automatic window if its queue has other consumers. A queue stops at
+   * a message whose group's owner is full, so a small window would leave its other consumers idle.
    */
   @Override
   public int inFlight(boolean auto) {

@@ -13,25 +13,32 @@ import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
 
-/** Keeps the broker from drawing the wrong conclusion about a consumer that Sluice holds. */
+/**
+ * Hooks that keep the broker from treating a consumer that Sluice holds as slow, or as having no
+ * messages left.
+ */
 public final class HeldConsumerHooks {
   /**
-   * Short, because a timed receive ends the same way, and an OpenWire pull blocks its connection.
+   * How long an empty reply is delayed. Short, because a timed receive ends the same way, and an
+   * OpenWire pull blocks its connection.
    */
   private static final long NO_WAIT_GRACE_MILLIS = 250;
 
   /** Well under the minute that a client waits for its drain. */
   private static final long DRAIN_NANOS = SECONDS.toNanos(10);
 
-  /** A browser asks for more before it has returned the credit for a large message. */
+  /**
+   * How soon to check a browser's credit again. A browser asks for more before it has returned the
+   * credit for a large message.
+   */
   private static final long REPAYMENT_MILLIS = 20;
 
   private HeldConsumerHooks() {}
 
   /**
-   * After a try at delivery the broker answers "that is all", which ends a receiveNoWait, a drain
-   * or a browse. That is put off until the held message has gone; except for a browser, only
-   * briefly.
+   * Delays the broker's "no more messages" reply until the held message has been sent; except for a
+   * browser, only briefly. The broker sends that reply after a try at delivery, and it ends a
+   * receiveNoWait, a drain or a browse.
    */
   public static void answerWhenNotHeld(
       Executor executor, Runnable answer, ServerConsumerImpl consumer) {
@@ -51,8 +58,8 @@ public final class HeldConsumerHooks {
     long admittedBefore = gated.admittedAtPull();
     Runnable ifStillDue =
         () -> {
-          // A message answers an OpenWire pull, and a late "that is all" would be taken for the
-          // next one's.
+          // A message answers an OpenWire pull, and a late "no more messages" would be taken for
+          // the next one's.
           boolean answered = gated.speaks(WireSize.OPENWIRE) && gated.admitted() != admittedBefore;
           if (!answered && !consumer.isClosed()) {
             give(answer, consumer, gated);
@@ -65,8 +72,9 @@ public final class HeldConsumerHooks {
   }
 
   /**
-   * The broker ignores an AMQP drain that comes between its answer to the last one and its note of
-   * that. On the connection's own thread, none can.
+   * Sends the reply, for AMQP on the connection's own thread. The broker ignores a drain that
+   * arrives after it has answered the last one but before it has recorded that, which cannot happen
+   * on that thread.
    */
   private static void give(Runnable answer, ServerConsumerImpl consumer, GatedConsumer gated) {
     Channel channel =

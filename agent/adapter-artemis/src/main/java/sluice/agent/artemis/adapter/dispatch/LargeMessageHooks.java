@@ -6,13 +6,16 @@ import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.runtime.Log;
 
 /**
- * A large message goes to a CORE client in chunks. Each waits its turn, so others can get in
- * between.
+ * Hooks that gate each chunk of a large message on its way to a CORE client, so that other messages
+ * can go in between.
  */
 public final class LargeMessageHooks {
   private LargeMessageHooks() {}
 
-  /** A refused chunk looks like a lack of credit, after which a prompt resumes the message. */
+  /**
+   * A refused chunk looks like a lack of credit, after which {@code promptDelivery} resumes the
+   * message.
+   */
   public static int creditsIfAdmitted(AtomicInteger credits, Object deliverer) {
     int available = credits.get();
     try {
@@ -49,7 +52,7 @@ public final class LargeMessageHooks {
     }
   }
 
-  /** The message has been sent, or is given up. */
+  /** Takes back any lent credit once the message has been sent or abandoned. */
   public static void finishing(Object deliverer) {
     try {
       GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));

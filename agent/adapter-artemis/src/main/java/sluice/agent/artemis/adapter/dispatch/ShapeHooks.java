@@ -18,8 +18,8 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * Sends a shaped copy in a message's place. The broker keeps the original for all of its own
- * accounts.
+ * Hooks that send a shaped copy in place of a message. The broker keeps the original for all of its
+ * own bookkeeping.
  */
 public final class ShapeHooks {
   private static final MethodHandle BEFORE_FORWARD =
@@ -27,12 +27,15 @@ public final class ShapeHooks {
 
   private static final String PLACE = "sending a shaped message";
 
-  /** Until then, no message pays for a look-up. */
+  /** Whether any message was ever shaped. Until then, no message pays for a look-up. */
   static volatile boolean everShaped;
 
   private ShapeHooks() {}
 
-  /** The consumer has just set out to send the original in chunks, and still holds its lock. */
+  /**
+   * Cancels sending a large original in chunks if a shaped version replaces it. The consumer has
+   * just prepared that, and still holds its lock.
+   */
   public static void handled(
       ReusableLatch pending, ServerConsumerImpl consumer, MessageReference reference) {
     pending.countUp();
@@ -86,7 +89,10 @@ public final class ShapeHooks {
     return (Message) BEFORE_FORWARD.invokeExact(bridge, sent, address);
   }
 
-  /** The gate's version, or else one without what a policy removes. Null for the original. */
+  /**
+   * The shaped version from the gate, or else one without the content that a policy removes. Null
+   * if the original is to be sent.
+   */
   private static @Nullable ShapedMessage versionToSend(
       Consumer consumer, Message message, int deliveries) {
     ShapedMessage version = null;

@@ -5,7 +5,7 @@ import java.util.function.LongSupplier;
 import org.apache.activemq.artemis.core.server.Queue;
 import sluice.agent.runtime.SideTable;
 
-/** The messages in one queue that no consumer has yet. */
+/** Counts the messages in one queue that are due but have not been delivered to any consumer. */
 final class UndeliveredCount implements LongSupplier {
   private static final SideTable<Queue, UndeliveredCount> ALL = new SideTable<>();
 

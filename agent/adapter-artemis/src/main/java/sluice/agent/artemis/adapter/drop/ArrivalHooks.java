@@ -20,13 +20,16 @@ import sluice.agent.artemis.adapter.order.PagingHooks;
 import sluice.agent.runtime.Log;
 
 /**
- * Tells the waitlists of each message just before it can be delivered, and of the queues that a
- * restart brings back.
+ * Hooks that report arriving messages to the rules that drop messages. Each is reported just before
+ * it can be delivered. They also report new consumers, and the queues that a restart brings back.
  */
 public final class ArrivalHooks {
   private ArrivalHooks() {}
 
-  /** A paged one arrived when it was written. */
+  /**
+   * Reports a message that joins the tail, unless it was paged: that one arrived when it was
+   * written.
+   */
   public static void adding(QueueImpl queue, MessageReference reference, boolean direct) {
     if (WatchedQueue.isNeeded() && !reference.isPaged()) {
       arrived(queue, reference.getMessage());
@@ -34,7 +37,8 @@ public final class ArrivalHooks {
   }
 
   /**
-   * One whose scheduled time has come counts from now; one that a consumer gave back keeps its age.
+   * Reports a message whose scheduled time has come, which counts from now. One that a consumer
+   * gave back keeps its age.
    */
   public static void addingAhead(QueueImpl queue, MessageReference reference, boolean fellDue) {
     if (WatchedQueue.isNeeded() && fellDue) {
@@ -53,7 +57,10 @@ public final class ArrivalHooks {
     }
   }
 
-  /** Before a durable message is stored, for its age to outlast a restart. */
+  /**
+   * Puts the arrival time on a durable message under {@code max-delay} before it is stored, so that
+   * its age outlasts a restart.
+   */
   public static void routing(
       Object postOffice, Message message, RoutingContext context, boolean direct) {
     try {

@@ -8,7 +8,7 @@ import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import sluice.agent.runtime.Log;
 import sluice.policy.text.Printable;
 
-/** Whether a queue's expiry address would take a message. */
+/** Checks whether a queue's expiry address has room for another message. */
 final class ExpiryAddress {
   private ExpiryAddress() {}
 

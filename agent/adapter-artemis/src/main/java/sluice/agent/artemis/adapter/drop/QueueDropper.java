@@ -20,7 +20,10 @@ import sluice.enforcement.DropController;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.WaitingMessage;
 
-/** Drops from one queue, on its own executor and with the broker's own bookkeeping. */
+/**
+ * Drops the messages that policies select from one Artemis queue. It runs on the queue's executor,
+ * and uses the broker's own expiry and acknowledgement.
+ */
 final class QueueDropper implements DropController.Sweeper {
   private static final long JOURNAL_PATIENCE_MILLIS = 5000;
 
@@ -28,7 +31,7 @@ final class QueueDropper implements DropController.Sweeper {
   private final AddressResolver addresses;
   private final PageBookmarks bookmarks = new PageBookmarks();
 
-  /** As of the start of the present sweep. */
+  /** As of the start of the current drop scan. */
   private boolean expiryHasRoom;
 
   QueueDropper(QueueImpl queue) {
@@ -91,8 +94,8 @@ final class QueueDropper implements DropController.Sweeper {
       QueueDropScan.putBack(queue, refused);
     }
     if (drops.stream().anyMatch(drop -> drop.message.reference.isPaged())) {
-      // Until the journal has these, the queue counts them as waiting, and the next sweep would
-      // drop others for them.
+      // Until the journal has these, the queue counts them as waiting, and the next scan would drop
+      // others for them.
       server.getStorageManager().waitOnOperations(JOURNAL_PATIENCE_MILLIS);
     }
     if (!drops.isEmpty()) {
@@ -123,7 +126,8 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   /**
-   * A mirror is not told of a replacement, and would send an expired message to its expiry address.
+   * Picks the acknowledgement's reason. With a mirror it is {@code KILLED}, since a mirror is not
+   * told of a replacement, and would send an expired message to its expiry address.
    */
   private static AckReason reasonToDiscard(Drop<QueuedMessage> drop, ActiveMQServer server) {
     if (server.getPostOffice().getMirrorControlSource() != null) {

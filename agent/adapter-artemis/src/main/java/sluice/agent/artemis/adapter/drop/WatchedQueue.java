@@ -20,12 +20,15 @@ import sluice.enforcement.DropController;
 import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
-/** Ties one queue to its waitlist. Its monitor is taken after the queue's. */
+/**
+ * Connects one Artemis queue to the drop rules, by passing its arrivals and consumers to its {@link
+ * DropController}. Its monitor is taken after the queue's.
+ */
 public final class WatchedQueue {
   private static final Pattern GENERATED_NAME = Pattern.compile(AddressResolver.UUID);
   private static final SideTable<Queue, WatchedQueue> ALL = new SideTable<>();
 
-  /** Until then, no message pays for a look-up. */
+  /** Whether any queue was ever watched. Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;
 
   public final DropController line;
@@ -40,7 +43,10 @@ public final class WatchedQueue {
     }
   }
 
-  /** Null as long as no policy has asked for one, and while the queue is no ordinary one. */
+  /**
+   * Finds or creates the queue's instance. Null as long as no policy has needed one, and while the
+   * queue is of a type that Sluice may not drop from.
+   */
   public static @Nullable WatchedQueue of(Queue queue) {
     if (!isNeeded() || !QueueTraits.isOrdinary(queue)) {
       return null;
@@ -64,7 +70,10 @@ public final class WatchedQueue {
     return everNeeded || BrokerInternals.ENFORCER.watchesLines();
   }
 
-  /** Rules that pick a consumer count only where no other client could take the message. */
+  /**
+   * Notes a consumer. Rules that match on a consumer apply only where no other client could take
+   * the message.
+   */
   void attend(Queue queue, Consumer consumer, boolean hasCompany) {
     Client client =
         consumer instanceof ServerConsumerImpl && !hasCompany && QueueTraits.isSubscription(queue)
@@ -99,8 +108,8 @@ public final class WatchedQueue {
   }
 
   /**
-   * The broker does not mark a subscription as unshared, but each protocol names one in its own
-   * way.
+   * Whether the subscription is this client's alone. The broker does not mark a subscription as
+   * unshared, but each protocol names one in its own way.
    */
   private static boolean belongsTo(Client client, Queue queue) {
     String name = queue.getName().toString();

@@ -32,8 +32,9 @@ import sluice.policy.match.Client;
 import sluice.policy.model.FleetAction;
 
 /**
- * A bridge of a cluster, which is only watched, or a core bridge, which can take another connector.
- * Duplicate detection covers a bridge that was already down.
+ * An Artemis bridge as a fleet manages it. A cluster's bridge is only monitored, while a core
+ * bridge can also be switched to another connector. Duplicate detection covers a bridge that was
+ * already down.
  */
 final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
 
@@ -85,7 +86,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
     }
   }
 
-  /** Whether it runs, or it is Sluice that has stopped it. */
+  /** Whether the bridge is running, or is stopped only because Sluice is changing it. */
   boolean isInHand() {
     return changing || bridge.isStarted();
   }
@@ -116,8 +117,8 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
   }
 
   /**
-   * A core bridge carries one queue, and a cluster that does not redistribute leaves backlogs
-   * behind.
+   * Returns 1 only for a cluster that balances on demand. A core bridge carries one queue, and a
+   * cluster that does not redistribute leaves backlogs behind.
    */
   @Override
   public int reach() {
@@ -171,7 +172,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
     }
   }
 
-  /** Whether it came up. */
+  /** Restarts the bridge on the given connector, and returns whether it connected. */
   private boolean restartAt(TransportConfiguration connector) throws Exception {
     Field connectors = RequiredMembers.field(locator.getClass(), "initialConnectors");
     // It would go back to the address at which it first met that broker.
@@ -199,8 +200,9 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
   }
 
   /**
-   * The broker's own stop does not wait in older versions, and in newer ones also for messages that
-   * it has taken back.
+   * Stops forwarding, and waits until the far broker has confirmed all that was sent. The broker's
+   * own stop does not wait in older versions, and in newer ones also waits for messages that it has
+   * taken back.
    */
   private void awaitConfirmed() throws Exception {
     Map<?, ?> unconfirmed = (Map<?, ?>) RequiredMembers.read(bridge, "refs");

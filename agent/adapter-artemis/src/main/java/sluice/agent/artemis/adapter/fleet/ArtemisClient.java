@@ -44,12 +44,13 @@ import sluice.policy.match.Client;
 import sluice.policy.text.Printable;
 
 /**
- * A client's connection. It is moved as the broker's connection routers do it. A CORE client fails
- * the call that it is in at that moment, so one that sends is never moved.
+ * A client's connection to Artemis, which a fleet monitors and can move to another broker. It is
+ * moved by a redirect, as the broker's connection routers do it. A CORE client fails the call that
+ * it is in at that moment, so one that sends is never moved.
  */
 final class ArtemisClient implements ManagedClient {
 
-  /** For the answer to its last call, or the refusal of a subscriber. */
+  /** Time for the client to get the answer to its last call, or the refusal of a subscriber. */
   private static final long SETTLE_MILLIS = 100;
 
   private static final long STORED_WITHIN_MILLIS = 5000;
@@ -68,7 +69,11 @@ final class ArtemisClient implements ManagedClient {
   private final DelaySampler delays = new DelaySampler(System::nanoTime);
   private volatile List<ServerSession> sessions;
 
-  /** Takes the queue that a cap has just kept it from, if there is one. */
+  /**
+   * Describes the connection that has these sessions.
+   *
+   * @param refused the queue that a subscriber cap has just kept it from, if any
+   */
   ArtemisClient(FleetAdapter site, List<ServerSession> sessions, @Nullable Queue refused) {
     this.site = site;
     this.server = site.server;
@@ -82,7 +87,10 @@ final class ArtemisClient implements ManagedClient {
             .orElseThrow(AssertionError::new);
   }
 
-  /** Whether it is still described well, since a client sets its id after it has connected. */
+  /**
+   * Updates the sessions. Returns false if the client's identity is out of date, since a client
+   * sets its id after it has connected.
+   */
   boolean follow(List<ServerSession> present) {
     sessions = present;
     return client.clientId != null
@@ -94,7 +102,9 @@ final class ArtemisClient implements ManagedClient {
     return delays;
   }
 
-  /** A client pings twice in its connection's time to live. */
+  /**
+   * Reports how many pings the client has missed. It pings twice in its connection's time to live.
+   */
   @Override
   public void watch() {
     ConnectionEntry entry = site.entryOf(connection.getID());
@@ -236,7 +246,10 @@ final class ArtemisClient implements ManagedClient {
     }
   }
 
-  /** Also one that it has not opened just now. Its queue's name begins with the client id. */
+  /**
+   * Whether the client has a durable subscription, open or not. Its queue's name begins with the
+   * client id.
+   */
   private boolean hasDurableSubscription() {
     return client.clientId != null
         && server
@@ -252,7 +265,10 @@ final class ArtemisClient implements ManagedClient {
                         && QueueTraits.isNamedAfter(queue, client));
   }
 
-  /** What waits in a subscription that is not durable ends with it, so that one keeps flowing. */
+  /**
+   * Pauses delivery and counts the messages in flight. A non-durable subscription is not paused,
+   * since the messages that wait in it end with it.
+   */
   private int pauseAndCount(Set<ServerConsumer> paused) {
     sessions = site.sessionsOf(connection.getID());
     int inFlight = 0;
@@ -268,8 +284,8 @@ final class ArtemisClient implements ManagedClient {
   }
 
   /**
-   * The client makes the queue of each again, under the same name. If that is on this broker, the
-   * end of the old connection would delete it.
+   * Ends the non-durable subscriptions. The client makes the queue of each again, under the same
+   * name. If that is on this broker, the end of the old connection would delete it.
    */
   private void endSubscriptions() {
     for (ServerSession session : sessions) {
@@ -286,7 +302,9 @@ final class ArtemisClient implements ManagedClient {
     }
   }
 
-  /** Why the queue's messages would not follow; null if they would. */
+  /**
+   * Why the queue's messages would not follow the client to the other broker; null if they would.
+   */
   private @Nullable String stays(Queue queue, String brokerId) {
     String name = "queue " + Printable.quoted(queue.getName().toString());
     if (isSubscription(queue)) {

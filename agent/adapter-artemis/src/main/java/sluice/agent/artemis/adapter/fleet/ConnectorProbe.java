@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.controller.broker.ManagedBridge;
 import sluice.controller.link.DelaySampler;
 
-/** Pings a connector on a connection of its own. It opens no session, so it needs no rights. */
+/**
+ * Measures the delay to a connector that a bridge could switch to, by pinging it on a separate
+ * connection. It opens no session, so it needs no permissions.
+ */
 final class ConnectorProbe implements ManagedBridge.Spare {
   /** The client logs each try that fails. */
   private static final int PERIODS_BETWEEN_TRIES = 10;

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FleetBroker;
 
 /**
- * The file's addresses in Artemis's terms, where all are {@code tcp} with the transport as an
- * option.
+ * Converts between the policy file's broker URLs and Artemis connectors, which are all {@code tcp}
+ * with the transport as an option.
  */
 final class Connectors {
   private Connectors() {}
@@ -36,7 +36,7 @@ final class Connectors {
         .get(0);
   }
 
-  /** Without options. Null if it has no host and port. */
+  /** The connector's URL, without options. Null if it has no host and port. */
   static @Nullable URI urlOf(TransportConfiguration connector) {
     Map<String, Object> options = connector.getParams();
     boolean secure = Boolean.parseBoolean(String.valueOf(options.get("sslEnabled")));

@@ -14,12 +14,15 @@ import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 
-/** Times the messages of clients, in any protocol. No client answers a probe from the broker. */
+/**
+ * A broker plugin that measures each client's delay by timing its messages, in any protocol. No
+ * client answers a probe from the broker.
+ */
 final class DeliveryTimer implements ActiveMQServerMessagePlugin {
   private final Map<String, ArtemisClient> managedClients;
   private final Set<Object> senders = ConcurrentHashMap.newKeySet();
 
-  /** Takes them by the id of their connection as text, which is all that a consumer tells. */
+  /** The map's key is the connection id as text, which is the only form that a consumer gives. */
   DeliveryTimer(Map<String, ArtemisClient> managedClients) {
     this.managedClients = managedClients;
   }
@@ -45,7 +48,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
     }
   }
 
-  /** Also for one that makes a producer for each message. */
+  /** Whether the connection has sent a message, even if it makes a new producer for each. */
   boolean hasSent(Object connection) {
     return senders.contains(connection);
   }

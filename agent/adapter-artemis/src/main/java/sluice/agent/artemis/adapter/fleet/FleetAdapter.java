@@ -26,7 +26,7 @@ import sluice.controller.broker.ManagedBridge;
 import sluice.controller.broker.ManagedBroker;
 import sluice.controller.broker.ManagedClient;
 
-/** An Artemis broker in a fleet. */
+/** Presents an Artemis broker, with its clients and bridges, to the code that manages a fleet. */
 public final class FleetAdapter implements ManagedBroker {
   final ActiveMQServer server;
   final ChangesInProgress changes = new ChangesInProgress();
@@ -37,7 +37,7 @@ public final class FleetAdapter implements ManagedBroker {
   private final Map<Bridge, ArtemisBridge> managedBridges = new LinkedHashMap<>();
   private boolean timing;
 
-  /** Called by name. */
+  /** Called by reflection. */
   public FleetAdapter(Object server) {
     this.server = (ActiveMQServer) server;
   }
@@ -129,7 +129,7 @@ public final class FleetAdapter implements ManagedBroker {
         .collect(Collectors.toList());
   }
 
-  /** Another broker of the cluster, or an agent. */
+  /** Whether the session belongs to another broker of the cluster, or to a Sluice agent. */
   private boolean isNoClient(ServerSession session) {
     return server.getConfiguration().getClusterUser().equals(session.getUsername())
         || String.valueOf(session.getMetaData("jms-client-id")).startsWith(TopicClients.CLIENT_ID)

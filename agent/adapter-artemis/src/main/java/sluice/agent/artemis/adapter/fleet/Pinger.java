@@ -8,8 +8,8 @@ import org.apache.activemq.artemis.core.protocol.core.impl.wireformat.Ping;
 import sluice.controller.link.DelaySampler;
 
 /**
- * Probes a connection to another broker. A ping states a time to live and comes back unchanged, so
- * one more millisecond marks Sluice's.
+ * Measures the round trip to another broker with CORE pings. A ping states a time to live and comes
+ * back unchanged, so one more millisecond marks Sluice's own.
  */
 final class Pinger implements ChannelHandler {
   final CoreRemotingConnection connection;

@@ -7,7 +7,10 @@ import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.MemoryGauge;
 
-/** How near an address is to blocking, refusing or dropping. One that pages never is. */
+/**
+ * Measures how close an address is to the memory limit at which it blocks, refuses or drops
+ * messages. An address that pages is never close.
+ */
 final class AddressMemory implements MemoryGauge {
   static final AddressMemory AMPLE = new AddressMemory(null, null);
 

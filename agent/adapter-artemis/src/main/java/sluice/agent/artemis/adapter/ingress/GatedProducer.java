@@ -26,7 +26,10 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PublishedImportance;
 
-/** What Sluice keeps for the producers of one session. The session's monitor guards it. */
+/**
+ * The gate and state that the producers of one Artemis session share. The session's monitor guards
+ * it.
+ */
 final class GatedProducer extends MessageFields implements InboundMessage {
   private static final SideTable<ServerSession, GatedProducer> ALL = new SideTable<>();
 
@@ -91,7 +94,7 @@ final class GatedProducer extends MessageFields implements InboundMessage {
         MessageOrigin.noteProducer(message, client);
       }
       int code = snapshot.ranksPublications ? codeToStore(address) : 0;
-      // The broker's own traffic passes no session, and is told by having no code.
+      // The broker's own traffic passes no session, and is recognized by having no code.
       MessageOrigin.noteCode(
           message, code == 0 && target.control ? PublishedImportance.STORED_NOTHING : code);
       // Slowing a peer for its least important messages would hold up all its others.
@@ -123,7 +126,10 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     return code == unknown ? 0 : PublishedImportance.toStore(code, unknown);
   }
 
-  /** A message that overflows is not charged, since that debt could grow without end. */
+  /**
+   * Whether the message is let through only because there is no room to hold it. It is then not
+   * charged, since that debt could grow without end.
+   */
   private boolean overflows(ServerSession session) {
     if (packets != null) {
       return packets.overflows();

@@ -19,8 +19,8 @@ import sluice.agent.runtime.Timers;
 import sluice.enforcement.ProducerGate;
 
 /**
- * The commands of one CORE session from a send that must wait onwards, in order. Used only on that
- * session's executor.
+ * Delays the commands of one CORE session while its producers must wait. From the first send that
+ * must wait, all commands are kept in order. Used only on that session's executor.
  */
 final class HeldPackets implements DetachCleanup.Action {
   private static final Method HANDLE =
@@ -28,7 +28,10 @@ final class HeldPackets implements DetachCleanup.Action {
   private static final Packet WAKE = new PacketImpl((byte) 0);
   private static final Packet FLUSH = new PacketImpl((byte) 0);
 
-  /** A client gives up on a call after 30 s. What goes early for its sake is still owed. */
+  /**
+   * A client gives up on a call after 30 s. Sends that are released early to prevent that are still
+   * charged.
+   */
   private static final long LONGEST_CALL_NANOS = SECONDS.toNanos(15);
 
   private static final long CHECK_MILLIS = 1000;
@@ -53,7 +56,7 @@ final class HeldPackets implements DetachCleanup.Action {
     this.gate = gate;
   }
 
-  /** Until a session first owes, no packet is looked at. */
+  /** Whether any session was ever in debt. Until then, no packet is looked at. */
   static boolean isInUse() {
     return inUse;
   }
@@ -85,13 +88,16 @@ final class HeldPackets implements DetachCleanup.Action {
     return true;
   }
 
-  /** Any thread may call. Without its hook, the broker would be handed a wake. */
+  /**
+   * Any thread may call. Not done while a wake is pending, since without the hook the broker would
+   * be handed that packet.
+   */
   @Override
   public boolean handBack() {
     return !holds && !awaitsPayment.get() && !awaitsCheck.get();
   }
 
-  /** Has all that is held handled at once. Any thread may call. */
+  /** Makes the session handle all held packets at once. Any thread may call. */
   static void flush(ServerSessionPacketHandler handler) {
     handler.handlePacket(FLUSH);
   }
@@ -124,7 +130,10 @@ final class HeldPackets implements DetachCleanup.Action {
     }
   }
 
-  /** What overflows from a shut valve cannot be kept here either, so the oldest packets go on. */
+  /**
+   * Handles the oldest packets while the paused connection overflows, since there is no room to
+   * keep more here either.
+   */
   private void handleOverflow(ServerSessionPacketHandler handler) {
     ReadThrottle throttle = shutValve == null ? null : shutValve.get();
     overflowing = throttle != null && throttle.overflows();
@@ -137,7 +146,7 @@ final class HeldPackets implements DetachCleanup.Action {
     }
   }
 
-  /** Whether the packet in hand goes on only because there is no room to keep it. */
+  /** Whether the current packet goes on only because there is no room to keep it. */
   boolean overflows() {
     return overflowing;
   }

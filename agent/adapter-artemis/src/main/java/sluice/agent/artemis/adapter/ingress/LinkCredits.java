@@ -12,8 +12,8 @@ import sluice.enforcement.ProducerGate;
 import sluice.policy.match.Client;
 
 /**
- * Slows the AMQP links of one session on a broker connection, each address by itself, by putting
- * off new credit. The connection is still read, so its other links and any mirror go on.
+ * Slows the AMQP links of one session on a broker connection by delaying new credit, separately for
+ * each address. The connection is still read, so its other links and any mirror go on.
  */
 final class LinkCredits {
   /** Each address lets the sender run one grant of credit ahead, so further ones share a gate. */
@@ -31,7 +31,7 @@ final class LinkCredits {
     this.shared = shared;
   }
 
-  /** Until a broker connection first sends, no grant is looked at. */
+  /** Whether a broker connection has ever sent. Until then, no grant of credit is looked at. */
   static boolean isInUse() {
     return inUse;
   }
@@ -50,7 +50,8 @@ final class LinkCredits {
   }
 
   /**
-   * True if the address owes. The retry then runs once it has paid, and only once for each link.
+   * Returns true if the address's gate is in debt. The retry then runs when the debt is paid, and
+   * only once for each link.
    */
   boolean putsOff(@Nullable SimpleString address, Object link, Runnable retry) {
     ProducerGate gate =

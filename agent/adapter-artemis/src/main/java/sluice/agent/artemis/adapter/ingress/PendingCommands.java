@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RequiredMembers;
 
-/** The commands of one connection that the broker has read, and queued for another thread. */
+/**
+ * Checks whether the broker has handled all the commands that it has read from one connection and
+ * queued for another thread.
+ */
 final class PendingCommands {
   private PendingCommands() {}
 

@@ -25,12 +25,13 @@ import sluice.agent.runtime.PausedReadRate;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * Sits first in a connection's pipeline, and while shut reads the socket only as slowly as {@link
- * PausedReadRate} says.
+ * A Netty handler that slows a producer by pausing reads from its socket. It is first in the
+ * connection's pipeline, and while paused it reads only at the rate that {@link PausedReadRate}
+ * gives.
  *
  * <p>One read can hold a thousand small messages, and the broker handles them on another thread. So
  * after a pause, what was read is let through in slices, which start at one message and double
- * while nobody objects.
+ * until the connection is paused again.
  *
  * <p>A client may close its socket while its sends are unread, and the broker discards what it has
  * not handled once it sees a connection end. So the socket is kept from closing by itself, and is
@@ -113,7 +114,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
     return false;
   }
 
-  /** Hears that a message of this size was one too many. */
+  /** Shrinks the slices after a message of this size has exceeded a limit. */
   void narrowTo(long messageBytes) {
     slice =
         (int)
@@ -124,7 +125,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
                     slice == LARGEST_SLICE ? messageBytes : Math.max(messageBytes, slice / 4)));
   }
 
-  /** Each call needs one of {@link #open}. */
+  /** Pauses reading. Each call must be matched by one of {@link #open}. */
   void shut() {
     shutBy.incrementAndGet();
   }
@@ -136,7 +137,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
     }
   }
 
-  /** Whether it has passed bytes on although it is shut, for lack of room to keep them. */
+  /** Whether it has passed bytes on although it is paused, for lack of room to keep them. */
   boolean overflows() {
     return overflows;
   }
@@ -224,7 +225,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
     }
   }
 
-  /** The client has left. What it sent goes through at once, and is paid for afterwards. */
+  /** The client has left. What it sent goes through at once, and is charged afterwards. */
   private void end(ChannelHandlerContext context) {
     if (!ended) {
       ended = true;
@@ -242,7 +243,8 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
   }
 
   /**
-   * It looks twice, since the last command may be on its way between two of the broker's threads.
+   * Closes the socket once the broker has handled all that came on it. It checks twice, since the
+   * last command may be on its way between two of the broker's threads.
    */
   private void closeWhenHandled(long sinceNanos, boolean wasHandled) {
     boolean handled =
@@ -337,12 +339,18 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
                 MILLISECONDS);
   }
 
-  /** Nothing overflows into a broker that has itself stopped reading, so there the bound holds. */
+  /**
+   * Whether to read although paused. No overflow is passed to a broker that has itself stopped
+   * reading, so then reads stop at the buffer's limit.
+   */
   private boolean mayReadAhead() {
     return held.isReadDue(SIGN_OF_LIFE_MILLIS) && (held.excess() == 0 || !isBlockedByBroker());
   }
 
-  /** The broker takes a connection for dead if nothing arrives on it. */
+  /**
+   * Marks the connection as active. The broker takes a connection for dead if nothing arrives on
+   * it.
+   */
   private void showSignOfLife() {
     try {
       Object watched = connection;

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.policy.match.Address;
 
-/** Where a producer sends, in the policy's terms. Immutable. */
+/**
+ * The address that a producer sends to, as policies see it, with a gauge of its memory. Immutable.
+ */
 final class SendDestination {
   final SimpleString name;
   final Address address;

@@ -18,9 +18,10 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * The gate of producers. A CORE session that owes has its next send put off, so its credits are not
- * renewed and the client waits, as under the broker's own flow control. A link of an AMQP broker
- * connection gets no new credit. For other protocols the connection is not read. No thread waits.
+ * Hooks that slow the producers that exceed their limits. A CORE session in debt has its next send
+ * delayed, so its credits are not renewed and the client waits, as under the broker's own flow
+ * control. A link of an AMQP broker connection gets no new credit. For other protocols the
+ * connection is not read. No thread waits.
  */
 public final class SendHooks {
   private static final Field SESSION =
@@ -43,7 +44,7 @@ public final class SendHooks {
           || BrokerInternals.ENFORCER.gatesConsumers()) {
         GatedProducer.of(session).publish(session, message, context);
       } else {
-        // A later policy would believe a code that the client has put there.
+        // A later policy would trust an importance code that the client has put there.
         MessageOrigin.noteCode(message, 0);
         Diverts.distrustHeaders(message);
       }
@@ -54,8 +55,8 @@ public final class SendHooks {
   }
 
   /**
-   * True if an AMQP link's new credit was put off. Each link has one grant, which it passes every
-   * time.
+   * True if an AMQP link's new credit was delayed. A link passes the same {@code grant} every time,
+   * so that identifies it.
    */
   public static boolean putsOffCredit(
       Object callback, @Nullable SimpleString address, Runnable grant) {
@@ -90,7 +91,10 @@ public final class SendHooks {
         RequiredMembers.method(connection.getClass(), "runLater"), connection, flow);
   }
 
-  /** True if the packet was put off, or has been handled in its turn. */
+  /**
+   * True if the broker must skip the packet, because it is held or has been handled in order with
+   * the held ones.
+   */
   public static boolean takesPacket(ServerSessionPacketHandler handler, Packet packet) {
     HeldPackets held = packetsOf(handler);
     return held != null && held.takes(handler, packet);

@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.PausedReadRate;
 
 /**
- * What was taken from one paused socket and not yet passed to the broker. Used only on that
- * channel's event loop. See {@link PausedReadRate} for why a paused socket is read at all.
+ * Buffers the bytes that were read from one paused socket and not yet passed to the broker. Used
+ * only on that channel's event loop. See {@link PausedReadRate} for why a paused socket is read at
+ * all.
  */
 final class UnreadBytes {
   private static final long MOST_BYTES = 4 << 20;

@@ -6,9 +6,9 @@ import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import sluice.agent.runtime.Log;
 
 /**
- * A queue reads from its pages only while it has little in memory. Messages that overtook are left
- * out of that measure: if no consumer selects them, they would keep the older ones on disk for
- * good.
+ * Hooks that keep a queue reading its page files when newer messages have bypassed them. A queue
+ * reads its pages only while it has little in memory. Messages that overtook are left out of that
+ * measure: if no consumer selects them, they would keep the older ones on disk for good.
  */
 public final class DepageHooks {
   private DepageHooks() {}

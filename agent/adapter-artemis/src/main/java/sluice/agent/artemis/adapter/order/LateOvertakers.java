@@ -10,19 +10,21 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message that went around the pages reaches its queue only after the journal has it, and by then
- * a later one may have been paged and read back, or have gone only to queues that are not durable,
- * for which nothing waits. That one is kept out of the lists until the earlier one is in. Its
- * monitor is innermost.
+ * Keeps later messages behind one that bypassed paging but has not reached its queue yet.
+ *
+ * <p>Such a message reaches its queue only after the journal has it. By then a later one may have
+ * been paged and read back, or have gone only to non-durable queues, which wait for no write. The
+ * later one is kept out of the queue's lists until the earlier one is in. This object's monitor is
+ * innermost.
  */
 final class LateOvertakers {
-  /** A message whose write failed never arrives. */
+  /** How long to wait for an expected message. One whose write failed never arrives. */
   static final long PATIENCE_MILLIS = 5000;
 
   private final TreeMap<Long, Long> expectedSinceNanos = new TreeMap<>();
   private final Deque<MessageReference> early = new ArrayDeque<>();
 
-  /** Takes one that is being committed. */
+  /** Notes that a message which bypassed paging is being committed, and will arrive soon. */
   synchronized void expect(long messageId) {
     expectedSinceNanos.put(messageId, System.nanoTime());
   }

@@ -12,9 +12,10 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.policy.model.Importance;
 
 /**
- * The target of a mirror finds acknowledged messages through an index by id. Older versions share
- * one index among a queue's ten lists, and then unlink each message as if it were in the list of
- * the default priority. That loses messages once sorting has put some into other lists.
+ * A hook that makes it safe to sort a queue that is the target of a mirror. Such a queue finds
+ * acknowledged messages through an index by id. Older versions share one index among a queue's ten
+ * lists, and then unlink each message as if it were in the list of the default priority. That loses
+ * messages once sorting has put some into other lists.
  */
 public final class MirrorHooks {
   private static final Field INDEX = RequiredMembers.field(LinkedListImpl.class, "nodeStore");

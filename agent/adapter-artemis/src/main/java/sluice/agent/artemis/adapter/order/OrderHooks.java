@@ -12,8 +12,8 @@ import sluice.agent.runtime.Log;
 import sluice.policy.match.Client;
 
 /**
- * Sorts a queue's messages in memory from the moment that the policy tells them apart. The messages
- * themselves are untouched.
+ * Hooks that sort a queue's messages in memory, from the moment that the policy ranks them
+ * differently. The messages themselves are not changed.
  */
 public final class OrderHooks {
   private enum Way {
@@ -24,7 +24,7 @@ public final class OrderHooks {
 
   private OrderHooks() {}
 
-  /** For a subscription with one consumer, lets the policies that name that consumer count. */
+  /** For a subscription with one consumer, lets the policies that name that consumer apply. */
   public static void serve(Queue queue, Client consumer) {
     SortedQueue sorted = QueueTraits.isSubscription(queue) ? SortedQueue.of(queue) : null;
     if (sorted != null) {
@@ -46,7 +46,10 @@ public final class OrderHooks {
     }
   }
 
-  /** A message that skipped the lists would have no place to come back to. */
+  /**
+   * Refuses direct delivery in a sorted queue. A message that skipped the lists would have no place
+   * to return to.
+   */
   public static boolean locksForDirectDelivery(ReentrantLock lock, QueueImpl queue) {
     try {
       SortedQueue sorted = SortedQueue.find(queue);
@@ -118,7 +121,10 @@ public final class OrderHooks {
     }
   }
 
-  /** -1 if the message is in a list already. */
+  /**
+   * The priority list that the message belongs in; -1 if the caller must not add it, because it has
+   * been placed or is kept for later.
+   */
   private static int levelOf(QueueImpl queue, MessageReference reference, int priority, Way way) {
     try {
       SortedQueue sorted = SortedQueue.of(queue);

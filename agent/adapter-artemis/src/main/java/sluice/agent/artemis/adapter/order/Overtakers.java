@@ -13,10 +13,10 @@ import sluice.enforcement.order.SortKey;
 import sluice.enforcement.order.SortMemoryBudget;
 
 /**
- * The messages of one queue that are in memory ahead of older ones in the page files, until they
- * are acknowledged. The stock broker would have them in its pages, so they count toward its page
- * limits, and not toward how much it reads from the pages. Its monitor is taken after the paged
- * backlog's.
+ * Accounts for the messages of one queue that are in memory ahead of older ones in the page files,
+ * until they are acknowledged. The stock broker would have them in its pages, so they count toward
+ * its page limits, and not toward how much it reads from the pages. Its monitor is taken after that
+ * of {@link PagedBacklog}.
  */
 final class Overtakers {
   /** Roughly the heap that the record of one takes. */
@@ -27,7 +27,10 @@ final class Overtakers {
   private final QueueSorter sorter;
   private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
 
-  /** The ranking does not count a message until its transaction is committed. */
+  /**
+   * Counted here too, since {@link RankAssigner} does not count a message until its transaction is
+   * committed.
+   */
   private final Map<String, Integer> chargesByTenant = new HashMap<>();
 
   private volatile boolean everAny;
@@ -55,7 +58,7 @@ final class Overtakers {
     return queuedMessages;
   }
 
-  /** What the broker counts for those in memory. */
+  /** The memory that the broker counts for those that have joined the queue. */
   long queuedBytes() {
     return queuedBytes;
   }
@@ -65,12 +68,15 @@ final class Overtakers {
     return unpagedMessages;
   }
 
-  /** What those would take in a page. */
+  /** The bytes that the messages sent without paging would take in a page. */
   long unpagedBytes() {
     return unpagedBytes;
   }
 
-  /** Whether there is room for the message; if so it is charged until {@link #release}. */
+  /**
+   * Whether the sort memory budget has room for the message; if so it is charged until {@link
+   * #release}.
+   */
   synchronized boolean charge(SortKey sortKey, Message message) {
     int company =
         Math.max(ranks.companyOf(sortKey), chargesByTenant.getOrDefault(sortKey.tenant, 0));
@@ -85,7 +91,9 @@ final class Overtakers {
     return true;
   }
 
-  /** For one that overtook before a restart. It is in memory whether there is room or not. */
+  /**
+   * Records a message that overtook before a restart. It is in memory whether there is room or not.
+   */
   synchronized void recover(MessageReference reference) {
     if (!contains(reference.getMessageID())) {
       Charge charge = new Charge(null, reference.getMessage());
@@ -96,7 +104,7 @@ final class Overtakers {
     }
   }
 
-  /** The broker has accepted one that it did not page. */
+  /** Notes that the broker has accepted one that it did not page. */
   synchronized void committed(long messageId) {
     Charge charge = charges.get(messageId);
     if (charge != null && !charge.isUnpaged) {
@@ -106,14 +114,14 @@ final class Overtakers {
     }
   }
 
-  /** Takes any message that joins the queue. */
+  /** Called for every message that joins the queue; counts it if it overtook. */
   void queued(MessageReference reference) {
     if (contains(reference.getMessageID())) {
       count(reference);
     }
   }
 
-  /** False if it is not one of these. */
+  /** Ends the charge for a message. False if it had none. */
   boolean release(long messageId) {
     return contains(messageId) && remove(messageId);
   }

@@ -6,11 +6,14 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Where in one queue's page files each search for messages to drop can begin, since the pages
- * before that had none of them. Used on the queue's executor.
+ * Remembers the page at which each search for messages to drop can begin in one queue's page files,
+ * since the earlier pages had none of them. Used on the queue's executor.
  */
 public final class PageBookmarks {
-  /** A late commit or a condition can put such a message into a page that was passed. */
+  /**
+   * Bookmarks expire, since a late commit or a condition can put such a message into a page that
+   * was passed.
+   */
   private static final long VALID_NANOS = MINUTES.toNanos(1);
 
   private final Map<Object, Long> pages = new HashMap<>(2);
@@ -20,7 +23,7 @@ public final class PageBookmarks {
 
   private long clearedNanos = System.nanoTime();
 
-  /** 0 for the first page. */
+  /** The page at which the search begins; 0 for the first. */
   long startOf(Object search) {
     long now = System.nanoTime();
     if (!underWay && now - clearedNanos > VALID_NANOS) {
@@ -30,7 +33,10 @@ public final class PageBookmarks {
     return pages.getOrDefault(search, 0L);
   }
 
-  /** The page before is read again, for the transactions that were open. */
+  /**
+   * Records how far a search got. The next starts one page earlier, for the transactions that were
+   * open.
+   */
   void reached(Object search, long page, boolean finished) {
     underWay = !finished;
     pages.merge(search, page - 1, Math::max);

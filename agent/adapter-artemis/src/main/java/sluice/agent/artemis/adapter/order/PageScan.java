@@ -21,10 +21,11 @@ import sluice.enforcement.order.FifoBacklogIndex;
 import sluice.enforcement.order.SortKey;
 
 /**
- * Reads a queue's pages once, after a restart or a new policy. What may overtake is brought into
- * memory the way the broker does it, and the rest is noted.
+ * Reads a queue's page files once, after a restart or a new policy, to find the messages that may
+ * overtake. Those are brought into memory the way the broker does it, and the sort keys of the rest
+ * are recorded.
  *
- * <p>The broker's own reader is stopped meanwhile, with nothing in hand, so that no message is
+ * <p>The broker's own reader is stopped meanwhile, with no message read ahead, so that none is
  * taken by both.
  */
 final class PageScan {
@@ -51,8 +52,8 @@ final class PageScan {
   }
 
   /**
-   * The caller holds none of the queue's locks but the one for delivering. Takes how long it may
-   * wait for {@link PendingWrites}.
+   * Scans the pages if a scan is due, after waiting up to the given time for {@link PendingWrites}.
+   * The caller holds none of the queue's locks but the one for delivering.
    */
   static void runIfNeeded(QueueImpl queue, SortedQueue sorted, long patienceMillis)
       throws InterruptedException {
@@ -145,7 +146,10 @@ final class PageScan {
     return true;
   }
 
-  /** A reader skips the messages of an open transaction, and leaves a note of each with that. */
+  /**
+   * Records the messages of open transactions. A reader skips those, and lists each with its
+   * transaction.
+   */
   private void noteUncommitted() {
     List<Object> skipped = new ArrayList<>();
     for (Object transaction : pagingManager().getTransactions().values()) {
@@ -175,8 +179,8 @@ final class PageScan {
   }
 
   /**
-   * A reader that passed a message before its commit is handed it afterwards, and does not check
-   * whether it was taken.
+   * Whether the broker's reader will get the message in any case. A reader that passed a message
+   * before its commit is handed it afterwards, and does not check whether it was taken.
    */
   private boolean isDueToReader(PagedReference reference) {
     long id = reference.getTransactionID();

@@ -13,8 +13,8 @@ import sluice.enforcement.order.SortKey;
 import sluice.enforcement.order.SortMemoryBudget;
 
 /**
- * What one queue has in page files, and which of its messages are in memory because they went
- * around those. Its monitor is taken after the sorted queue's.
+ * Tracks what one queue has in page files, and which of its messages are in memory because they
+ * bypassed those. Its monitor is taken after that of {@link SortedQueue}.
  */
 final class PagedBacklog {
   final LateOvertakers lateOvertakers = new LateOvertakers();
@@ -23,12 +23,15 @@ final class PagedBacklog {
   private final SortMemoryBudget.Lease lease;
   private final FifoBacklogIndex kinds;
 
-  /** Those that may come out after the last of their kind in the pages, as after a late commit. */
+  /**
+   * The paged messages that may be read after the last one with their sort key, as after a late
+   * commit.
+   */
   private final FifoBacklogIndex outOfTurn;
 
   private final Map<Long, UncommittedKinds> byTransaction = new HashMap<>();
 
-  /** Not null while a survey is due; a new one for each time that the queue is sorted. */
+  /** Not null while a page scan is due; a new one for each time that the queue is sorted. */
   private volatile @Nullable PendingWrites beforeSurvey;
 
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
@@ -55,12 +58,18 @@ final class PagedBacklog {
     beforeSurvey = new PendingWrites();
   }
 
-  /** For a survey to note what it leaves in the pages. It must be emptied afterwards. */
+  /**
+   * Returns an index in which a page scan records what it leaves in the pages. It must be emptied
+   * afterwards.
+   */
   FifoBacklogIndex newNotes() {
     return new FifoBacklogIndex(lease);
   }
 
-  /** A survey does not count if the queue was sorted again meanwhile, which erased its notes. */
+  /**
+   * Ends a page scan. The scan does not count if the queue was sorted again meanwhile, which erased
+   * its records.
+   */
   synchronized void endSurvey(PendingWrites beganAfter, boolean complete) {
     if (beganAfter != beforeSurvey) {
       return;
@@ -72,7 +81,10 @@ final class PagedBacklog {
     beforeSurvey = null;
   }
 
-  /** Whether the message may stay in memory; if so it is charged until {@link #release}. */
+  /**
+   * Whether the message may bypass the pages and stay in memory; if so it is charged until {@link
+   * #release}.
+   */
   synchronized boolean goesAround(
       SortKey sortKey, Message message, @Nullable Transaction transaction) {
     UncommittedKinds own = transaction == null ? null : byTransaction.get(transaction.getID());
@@ -99,7 +111,10 @@ final class PagedBacklog {
     changes++;
   }
 
-  /** True for a transaction's first, after which the caller must say when it has {@link #ended}. */
+  /**
+   * Records a message that an open transaction has paged. True for the transaction's first, after
+   * which the caller must say when it has {@link #ended}.
+   */
   synchronized boolean awaitsCommit(SortKey sortKey, long messageId, Transaction transaction) {
     boolean first = !byTransaction.containsKey(transaction.getID());
     byTransaction
@@ -123,7 +138,8 @@ final class PagedBacklog {
   }
 
   /**
-   * For one that is in memory too. A later one of its kind that is marked already keeps the mark.
+   * Records a message that was read into memory but is still in the pages. If a later one with its
+   * sort key is recorded already, that record stays.
    */
   synchronized void isStillIn(SortKey sortKey, long messageId) {
     kinds.addedEarlier(sortKey, messageId);
@@ -136,8 +152,8 @@ final class PagedBacklog {
   }
 
   /**
-   * The store is asked outside this monitor, so its answer counts only if nothing was paged
-   * meanwhile.
+   * Clears the records once the address has stopped paging. The store is asked outside this
+   * monitor, so its answer counts only if nothing was paged meanwhile.
    */
   void forgetIfNotPaging(@Nullable PagingStore store) {
     long before = changes;

@@ -32,9 +32,9 @@ import sluice.agent.runtime.SideTable;
 import sluice.enforcement.order.SortKey;
 
 /**
- * While an address pages, a message that may overtake is stored in the journal instead, as it would
- * be with memory to spare. That is one decision for all of the address's queues, so each must
- * agree.
+ * Hooks that let a message bypass paging if it may overtake the paged backlog. While an address
+ * pages, such a message is stored in the journal instead, as it would be with memory to spare. That
+ * is one decision for all of the address's queues, so each must agree.
  */
 public final class PagingHooks {
   private static final long CLEAN_UP_SECONDS = 5;
@@ -42,15 +42,15 @@ public final class PagingHooks {
   private static final long WRITE_MILLIS = 2000;
   private static final SideTable<PagingStore, Lock> WRITERS = new SideTable<>();
 
-  /** Rises each time that any queue has been sorted, which erases its notes of the pages. */
+  /** Rises each time that any queue has been sorted, which erases its records of the pages. */
   static final AtomicLong SORTS = new AtomicLong();
 
   private PagingHooks() {}
 
   /**
    * Deleting a queue starts a clean-up of its pages, and 2.31 stops with an I/O error if the
-   * address is deleted during that. Messages that went around leave it more to clean up, so it is
-   * waited for.
+   * address is deleted during that. Messages that bypassed the pages leave more to clean up, so
+   * this waits for it.
    */
   public static void destroyAndSettle(PageSubscription pages, QueueImpl queue) throws Exception {
     pages.destroy();
@@ -82,7 +82,7 @@ public final class PagingHooks {
             ? pageUnlessItOvertakes(storage, store, message, transaction, targets)
             : storage.addToPage(store, message, transaction, targets);
     if (paged && SORTS.get() != sortsBefore) {
-      notePaged(message, transaction, targets, false); // A survey may have missed it.
+      notePaged(message, transaction, targets, false); // A page scan may have missed it.
     }
     return paged;
   }
@@ -158,8 +158,9 @@ public final class PagingHooks {
   }
 
   /**
-   * The last of a kind to be noted must be the last in the pages. Null if the wait was too long,
-   * since the writer may need a lock of the broker's that this thread holds.
+   * Takes the store's writer lock, so that the last message recorded for a sort key is also the
+   * last in the pages. Null if the wait was too long, since the other writer may need a lock of the
+   * broker's that this thread holds.
    */
   private static @Nullable Lock takeTurnAt(PagingStore store) {
     try {
@@ -176,8 +177,8 @@ public final class PagingHooks {
   }
 
   /**
-   * Also asked just before paging starts, or an urgent message could be the first one paged and
-   * hold up all that follow.
+   * Whether all of the message's queues let it bypass the pages. Also asked just before paging
+   * starts, or an urgent message could be the first one paged and hold up all that follow.
    */
   private static boolean staysInMemory(
       boolean paging, Message message, @Nullable Transaction transaction, RouteContextList targets)
@@ -260,8 +261,9 @@ public final class PagingHooks {
   }
 
   /**
-   * A queue that dead-letters, expires or moves a message holds its own monitor, so taking the
-   * target's could deadlock. Asked only until the target has caught up with a new policy.
+   * Whether the send comes from a queue that dead-letters, expires or moves a message. That queue
+   * holds its own monitor, so taking the target's could deadlock. Asked only until the target has
+   * caught up with a new policy.
    */
   private static boolean isMovedByAQueue() {
     return Stream.of(Thread.currentThread().getStackTrace())

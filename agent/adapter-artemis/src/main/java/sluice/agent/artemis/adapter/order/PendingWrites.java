@@ -12,14 +12,18 @@ import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.runtime.OptionalMembers;
 
 /**
- * The messages that were on their way into the pages when a queue was sorted, which a survey would
- * miss. Newer versions write them later, on the executor that also delivers.
+ * Waits for the page writes that were pending when a queue was sorted, since a scan of the pages
+ * would miss those messages. Newer Artemis versions write them later, on the executor that also
+ * delivers.
  */
 final class PendingWrites {
   private final AtomicBoolean asked = new AtomicBoolean();
   private final CountDownLatch written = new CountDownLatch(1);
 
-  /** If they are not written in time, the queue delivers again once they are. */
+  /**
+   * Returns whether they are written. If they are not written in time, the queue delivers again
+   * once they are.
+   */
   boolean await(QueueImpl queue, long millis) throws InterruptedException {
     if (asked.compareAndSet(false, true)) {
       flush(queue);

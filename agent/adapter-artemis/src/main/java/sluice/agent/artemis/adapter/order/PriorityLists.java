@@ -19,8 +19,8 @@ import sluice.agent.runtime.RequiredMembers;
 import sluice.policy.model.Importance;
 
 /**
- * A queue's messages in memory: ten linked lists, one for each priority. Used under the queue's
- * monitor.
+ * Gives access to an Artemis queue's messages in memory: ten linked lists, one for each priority
+ * level. Used under the queue's monitor.
  */
 final class PriorityLists {
   private static final Field OF_QUEUE = RequiredMembers.field(QueueImpl.class, "messageReferences");
@@ -55,8 +55,8 @@ final class PriorityLists {
   }
 
   /**
-   * Newer versions put a message that comes back in order of its arrival number. This gives it the
-   * newest.
+   * Gives the message the newest arrival number. Newer versions put a returned message back in the
+   * order of that number.
    */
   static void renumber(QueueImpl queue, MessageReference reference) {
     if (ARRIVALS != null && SET_ARRIVAL != null) {
@@ -73,8 +73,8 @@ final class PriorityLists {
   }
 
   /**
-   * When a level runs empty, 2.31 forgets that those below it hold anything, and consumers then
-   * start from too low a level.
+   * Makes consumers start from the highest level. When a level runs empty, 2.31 forgets that those
+   * below it hold anything, and consumers then start from too low a level.
    */
   static void lookFromTheTop(QueueImpl queue) {
     RequiredMembers.write(HIGHEST_LEVEL, of(queue), Importance.HIGHEST);
@@ -100,7 +100,7 @@ final class PriorityLists {
     }
   }
 
-  /** Rises in the order of arrival; on older versions, only within one producer. */
+  /** A number that rises in the order of arrival; on older versions, only within one producer. */
   static long arrivalOf(MessageReference reference) {
     return GET_ARRIVAL == null
         ? reference.getMessageID()

@@ -21,7 +21,8 @@ import sluice.enforcement.drop.DropScan;
 import sluice.policy.model.Importance;
 
 /**
- * One survey along the messages that a queue has in memory. It takes the drops out of the lists.
+ * Scans the messages that an Artemis queue has in memory, and removes from its lists those that the
+ * drop rules select.
  */
 public final class QueueDropScan {
   private static final Method REMOVED = RequiredMembers.method(QueueImpl.class, "refRemoved");
@@ -29,8 +30,8 @@ public final class QueueDropScan {
   private QueueDropScan() {}
 
   /**
-   * The drops, which now count as being delivered. Asks for more from the pages if it saw too
-   * little.
+   * Returns the messages to drop, which the queue then counts as being delivered. Asks the broker
+   * to read more from the pages if the scan saw too few.
    */
   public static List<Drop<QueuedMessage>> along(
       QueueImpl queue, DropController line, AddressResolver addresses, PageBookmarks bookmarks) {
@@ -89,7 +90,10 @@ public final class QueueDropScan {
     return drops;
   }
 
-  /** Makes drops wait again. A replaced one goes first, so that it stays ahead of its heir. */
+  /**
+   * Returns to the queue the messages that could not be dropped. A replaced one goes first, so that
+   * it stays ahead of its replacement.
+   */
   public static void putBack(QueueImpl queue, List<Drop<QueuedMessage>> drops) {
     synchronized (queue) {
       for (int i = drops.size() - 1; i >= 0; i--) {

@@ -14,13 +14,13 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 import sluice.policy.match.MessageView;
 
-/** A waiting message and its place, for as long as one sweep takes. */
+/** A message waiting in an Artemis queue, as the drop rules see it. Valid for one drop scan. */
 public final class QueuedMessage extends MessageFields implements WaitingMessage {
   public final MessageReference reference;
   private final Address address;
   private final Object standing;
 
-  /** Takes the reference's message, or a copy of it to read. */
+  /** Reads the fields from {@code read}, which is the reference's message or a copy of it. */
   QueuedMessage(
       MessageReference reference, Message read, AddressResolver addresses, Object standing) {
     this.reference = reference;
@@ -29,7 +29,9 @@ public final class QueuedMessage extends MessageFields implements WaitingMessage
     address = addresses.of(message());
   }
 
-  /** For a look at each message of a deep backlog; see {@link StoredMessages}. */
+  /**
+   * The message or a copy, for reading each message of a deep backlog; see {@link StoredMessages}.
+   */
   public static Message toRead(MessageReference reference) {
     return StoredMessages.toRead(reference.getMessage());
   }
@@ -65,8 +67,8 @@ public final class QueuedMessage extends MessageFields implements WaitingMessage
   }
 
   /**
-   * A bridge carries many publishers, which only the id that JMS clients put on a message tells
-   * apart. One that was on disk has nothing but that id.
+   * Identifies the message's producer. A bridge carries many producers, which only the id that JMS
+   * clients put on a message tells apart. A message that was on disk has nothing but that id.
    */
   public static @Nullable String publisherOf(Message message, MessageView fields) {
     Client client = fields.producer();

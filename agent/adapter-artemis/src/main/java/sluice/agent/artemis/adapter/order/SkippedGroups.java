@@ -20,7 +20,8 @@ import sluice.agent.runtime.Timers;
 import sluice.enforcement.order.SortMemoryBudget;
 
 /**
- * Keeps groups in order in a queue whose consumers have selectors. Guarded by the queue's monitor.
+ * Keeps message groups in order in a queue whose consumers have selectors. Guarded by the queue's
+ * monitor.
  *
  * <p>Each consumer has its own place in the queue, and the broker hands a grouped message to the
  * group's owner from any consumer's place. While the owner-to-be is held, another consumer can skip
@@ -47,17 +48,17 @@ public final class SkippedGroups {
 
   private SkippedGroups() {}
 
-  /** A consumer's selector has turned the message down. */
+  /** Records that a consumer's selector has rejected the message. */
   public static void note(Queue queue, MessageReference reference) {
     SimpleString group = reference.getMessage().getGroupID();
-    // Starting over would repeat what a queue keeps.
+    // In a non-destructive queue, starting over would deliver messages again.
     if (group != null && !queue.isNonDestructive() && queue.getGroupBuckets() != 0) {
       SkippedGroups known = ALL.get(queue);
       (known != null ? known : ALL.put(queue, null, new SkippedGroups())).add(group, reference);
     }
   }
 
-  /** The message no longer waits in the queue. */
+  /** Forgets a message that no longer waits in the queue. */
   static void removed(Queue queue, MessageReference reference) {
     SkippedGroups groups = ALL.get(queue);
     if (groups != null) {
@@ -76,7 +77,11 @@ public final class SkippedGroups {
     return groups != null && groups.holdsEarlier(reference, filter);
   }
 
-  /** After {@link #wouldPass}: has the queue offer both again. Takes whether the owner is held. */
+  /**
+   * Makes the queue offer both messages again, after {@link #wouldPass} returned true.
+   *
+   * @param isHeld whether the gate holds the group's owner
+   */
   public static void offerAgain(Queue queue, boolean isHeld) {
     requireNonNull(ALL.get(queue)).startOver(queue, isHeld);
   }
@@ -87,7 +92,7 @@ public final class SkippedGroups {
     if (skipped.getOrDefault(group, Collections.emptyMap()).containsKey(id)) {
       return;
     }
-    // Only the first note of a group may use the room that is kept for small tenants.
+    // Only the first note of a group may use the memory that is kept for small tenants.
     if (lease.take(
         NOTE_BYTES,
         skipped.containsKey(group) ? SortMemoryBudget.Claim.BULK : SortMemoryBudget.Claim.SPARSE)) {
@@ -114,7 +119,10 @@ public final class SkippedGroups {
     lease.give(count * NOTE_BYTES);
   }
 
-  /** Forgets those before it that have gone, or that it may pass by selector or priority. */
+  /**
+   * Whether a skipped message of the same group must go first. Forgets earlier ones that have gone,
+   * or that this one may pass by selector or priority.
+   */
   private boolean holdsEarlier(MessageReference reference, @Nullable Filter filter) {
     Message message = reference.getMessage();
     Iterator<Map.Entry<Long, WeakReference<MessageReference>>> own =
@@ -145,7 +153,10 @@ public final class SkippedGroups {
     return reference != null && PriorityLists.isWaiting(reference);
   }
 
-  /** Not at once, since the broker is using one of the places. */
+  /**
+   * Sends all consumers back to the head of the queue. That is done on its executor, since the
+   * broker is using one of the iterators at this point.
+   */
   private void startOver(Queue queue, boolean isHeld) {
     if (startsOver) {
       return;

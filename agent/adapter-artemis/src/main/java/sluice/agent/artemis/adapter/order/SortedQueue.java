@@ -39,11 +39,13 @@ import sluice.policy.resolve.SortRequirements;
 import sluice.policy.text.Printable;
 
 /**
- * Places one queue's messages in the broker's own lists: importance picks the list, and for {@code
- * fair} the rank picks the place in it. Its monitor is taken after the queue's.
+ * Keeps one Artemis queue's messages in the policy's order, within the broker's own priority lists.
+ * Importance picks the list, and for {@code fair} the rank picks the place in it. Its monitor is
+ * taken after the queue's.
  *
- * <p>Ranks are charged to the memory for overtaking. A message for whose rank there is none left
- * joins the tail of its list, and {@link UnrankedMessages} keeps its tenant and group behind it.
+ * <p>Ranks are charged to the sort memory budget. When that has no room for a message's rank, the
+ * message joins the tail of its list, and {@link UnrankedMessages} keeps later messages of its
+ * tenant and group behind it.
  */
 final class SortedQueue implements DetachCleanup.Action {
   private static final SideTable<QueueImpl, SortedQueue> ALL =
@@ -118,7 +120,8 @@ final class SortedQueue implements DetachCleanup.Action {
   }
 
   /**
-   * Whether the policy tells the queue's messages apart, once the queue is in that policy's order.
+   * Whether the policy ranks the queue's messages differently. First sorts the queue if it is not
+   * in that policy's order yet.
    */
   boolean isActive(QueueImpl queue) {
     if (!isInOrder(queue) && !isLoading(queue)) {
@@ -156,7 +159,10 @@ final class SortedQueue implements DetachCleanup.Action {
             && (paged.overtakers.queuedMessages() == 0 || !queue.getPagingStore().isPaging()));
   }
 
-  /** Null unless a survey is due. None may begin before the sort that calls for it has ended. */
+  /**
+   * The writes that a page scan must wait for; null unless a scan is due. No scan may begin before
+   * the sort that calls for it has ended.
+   */
   @Nullable PendingWrites beforeSurvey() {
     if (!paged.needsSurvey()) {
       return null;
@@ -179,7 +185,10 @@ final class SortedQueue implements DetachCleanup.Action {
     }
   }
 
-  /** One from the pages is soon delivered, which decodes it in any case. */
+  /**
+   * The sort key of a waiting message. A paged one is read without a copy, since it is soon
+   * delivered, which decodes it in any case.
+   */
   private SortKey kindOfWaiting(MessageReference reference) {
     Message message = reference.getMessage();
     return kindOf(reference.isPaged() ? message : StoredMessages.toRead(message));
@@ -267,7 +276,10 @@ final class SortedQueue implements DetachCleanup.Action {
     return rank == null ? null : rank.standing();
   }
 
-  /** The heir has taken the place of one that is about to be acknowledged. */
+  /**
+   * Exchanges the ranks of a replaced message, which is about to be acknowledged, and the
+   * replacement that has taken its place.
+   */
   synchronized void swap(MessageReference replaced, MessageReference heir) {
     Rank ahead = ranks.get(replaced.getMessageID());
     Rank behind = ranks.get(heir.getMessageID());
@@ -279,7 +291,7 @@ final class SortedQueue implements DetachCleanup.Action {
     }
   }
 
-  /** The message has left the lists. */
+  /** Notes that the message has left the lists. */
   void removed(MessageReference reference) {
     if (!unranked.isEmpty() && !ranks.containsKey(reference.getMessageID())) {
       synchronized (this) {
@@ -318,7 +330,8 @@ final class SortedQueue implements DetachCleanup.Action {
   }
 
   /**
-   * A message in another list than its place says would break both lists when one is put behind it.
+   * Releases the message's rank. A message in another list than its rank says would break both
+   * lists when one is put behind it.
    */
   void forgetPlaceOf(MessageReference reference) {
     release(cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID()));
@@ -375,7 +388,7 @@ final class SortedQueue implements DetachCleanup.Action {
   }
 
   /**
-   * A restart reads the journal before the pages, so a durable message holds its kind in the pages
+   * A restart reads the journal before the pages, so a durable message counts as being in the pages
    * until it is acknowledged.
    */
   private void notePaged(MessageReference reference, SortKey sortKey) {
@@ -409,14 +422,17 @@ final class SortedQueue implements DetachCleanup.Action {
     }
     MessageReference before = waitingBefore(rank);
     if (!unranked.isEmpty() && rankAssigner.opensRound(rank)) {
-      // The unranked messages get one turn in each new round, or they could wait for ever.
+      // The unranked messages advance by one in each new round, or they could wait for ever.
       MessageReference next = PriorityLists.after(queue, before, rank.level);
       before = next != null ? next : before;
     }
     return insert(queue, reference, rank, before);
   }
 
-  /** One that has overtaken the pages has passed the test of its own claim already. */
+  /**
+   * Reserves sort memory for a rank. A message that has overtaken the pages was checked against the
+   * budget then, so its claim counts as urgent.
+   */
   private boolean takeRoom(SortKey sortKey, long messageId, int bytes) {
     SortMemoryBudget.Claim claim =
         paged.overtakers.contains(messageId)

@@ -11,7 +11,7 @@ import sluice.agent.runtime.Log;
 import sluice.agent.runtime.SideTable;
 import sluice.policy.text.Printable;
 
-/** The broker's limits on pages and memory, as they apply to messages that skip the pages. */
+/** Applies the broker's limits on pages and memory to messages that bypass paging. */
 final class StoreLimits {
   private static final long SCAN_INTERVAL_NANOS = SECONDS.toNanos(1);
   private static final SideTable<PagingManager, Scan> SCANS = new SideTable<>();
@@ -20,7 +20,7 @@ final class StoreLimits {
 
   /**
    * Whether the address would be at {@code page-limit-messages} or {@code page-limit-bytes} if the
-   * messages that skipped the pages for this queue were in them.
+   * messages that bypassed the pages for this queue were in them.
    */
   static boolean wouldBeFull(PagingStore store, Queue queue) {
     SortedQueue sorted = store.getPageFullMessagePolicy() == null ? null : SortedQueue.find(queue);

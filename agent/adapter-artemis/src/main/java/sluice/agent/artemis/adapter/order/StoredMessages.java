@@ -8,9 +8,11 @@ import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import sluice.agent.runtime.RequiredMembers;
 
 /**
- * A message that the broker loads from its journal or pages keeps its properties encoded until one
- * is read. Decoded, they stay in memory, where no limit counts them: several hundred bytes for each
- * message of a backlog.
+ * Reads a stored message's properties without making the message grow in memory.
+ *
+ * <p>A message that the broker loads from its journal or pages keeps its properties encoded until
+ * one is read. Decoded, they stay in memory, where no limit counts them: several hundred bytes for
+ * each message of a backlog.
  */
 final class StoredMessages {
   private static final Field PROPERTIES = RequiredMembers.field(CoreMessage.class, "properties");

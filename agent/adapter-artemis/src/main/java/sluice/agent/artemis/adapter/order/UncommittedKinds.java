@@ -8,11 +8,12 @@ import sluice.enforcement.order.SortKey;
 import sluice.enforcement.order.SortMemoryBudget;
 
 /**
- * What one open transaction has paged for one queue. The reader of the pages skips it until the
- * commit, so a later message of its kind that comes out says nothing of it. Its owner guards it.
+ * The sort keys of the messages that one open transaction has paged for one queue. The page reader
+ * skips those messages until the commit, so reading a later one with the same key does not show
+ * that they have left the pages. Its owner guards it.
  */
 final class UncommittedKinds {
-  /** Roughly the heap that one kind takes here. */
+  /** Roughly the heap that one sort key takes here. */
   private static final int KIND_BYTES = 224;
 
   private final SortMemoryBudget.Lease lease;

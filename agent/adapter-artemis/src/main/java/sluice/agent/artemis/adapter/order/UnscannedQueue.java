@@ -27,7 +27,7 @@ import sluice.policy.model.Importance;
  * under the queue's monitor.
  */
 final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
-  /** The queue and its address wait for a search of the pages. The next sweep reads on. */
+  /** The queue and its address wait for a search of the pages. The next drop scan reads on. */
   private static final long LONGEST_SEARCH_NANOS = MILLISECONDS.toNanos(100);
 
   /** The next search starts a page back, so fewer would make no progress. */
@@ -133,7 +133,10 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     }
   }
 
-  /** A page that is complete may have been deleted, so it starts at the nearest before that. */
+  /**
+   * Moves the iterator to a page. A page that is complete may have been deleted, so it starts at
+   * the nearest before that.
+   */
   private void skipTo(PageIterator scout, long page) {
     PagingStore store = queue.getPagingStore();
     long start = Math.min(page, store.getCurrentWritingPage());
@@ -146,8 +149,8 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
   }
 
   /**
-   * The reader does not check whether a message was taken if it has looked ahead at it, or was
-   * handed it after a late commit.
+   * Keeps the broker's reader from delivering a message that was taken. The reader does not check
+   * whether a message was taken if it has looked ahead at it, or was handed it after a late commit.
    */
   private static void withdraw(PageIterator reader, long messageId) {
     Field lookedAhead = RequiredMembers.field(reader.getClass(), "cachedNext");

@@ -24,8 +24,8 @@ import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 
 /**
- * Removes content from the messages that go to one consumer, browser or bridge although no gate has
- * shaped them. See {@link RemovalRules}.
+ * Removes the content that a policy forbids from messages that no gate has shaped, for one
+ * consumer, browser or bridge. See {@link RemovalRules}.
  */
 public final class ContentRemoval {
   private static final SideTable<Consumer, ContentRemoval> ALL = new SideTable<>();

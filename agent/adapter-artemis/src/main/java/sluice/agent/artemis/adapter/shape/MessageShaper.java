@@ -27,7 +27,10 @@ import sluice.shaping.StripShapers;
 import sluice.shaping.Zlib;
 import sluice.shaping.spi.Payload;
 
-/** Runs a chain on one message, which it only reads. */
+/**
+ * Makes the shaped copy of one Artemis message, by running a chain of shapers and any compression.
+ * The original is only read.
+ */
 public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessage> {
   public static final ShapedVersionCache<ShapedMessage> VERSIONS = new ShapedVersionCache<>();
   private static final String OPENWIRE_COMPRESSED = "__HDR_COMPRESSED";
@@ -42,7 +45,9 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
           OPENWIRE_COMPRESSED,
           OPENWIRE_PROPERTIES);
 
-  /** A bridge sends a longer one as a large message, which has no place for the plain length. */
+  /**
+   * A bridge sends a longer one as a large message, which has no place for the uncompressed length.
+   */
   private static final int LONGEST_PACKED_FOR_BRIDGE = 100_000;
 
   private static final int HEADER_BYTES = 512;
@@ -76,7 +81,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     }
   }
 
-  /** Equal for the same message in the same form. */
+  /** A cache key that is equal for the same message with the same compression. */
   public static Object keyOf(MessageAges ages, Message message, Packing packing) {
     // The ages stand for the storage, within which an id is unique.
     return Arrays.asList(ages, message.getMessageID(), packing);
@@ -169,7 +174,9 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     return withheld(original, core != null ? core : original, properties, chain);
   }
 
-  /** For when not even the message's properties could be read: only its headers are sent. */
+  /**
+   * Returns a copy with only the headers, for when not even the message's properties could be read.
+   */
   static ShapedMessage empty(Message original, ShaperChain chain) {
     return withheld(original, original, new LinkedHashMap<>(), chain);
   }
@@ -196,7 +203,10 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     }
   }
 
-  /** One that the chain strips is under the name by which consumers know it. */
+  /**
+   * The message's properties. One that the chain strips is under the name by which consumers know
+   * it.
+   */
   private Map<String, Object> propertiesOf(Message message) {
     Map<String, Object> properties = new LinkedHashMap<>();
     for (SimpleString stored : message.getPropertyNames()) {

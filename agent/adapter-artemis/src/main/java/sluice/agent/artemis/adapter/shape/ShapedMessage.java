@@ -12,7 +12,10 @@ import sluice.agent.runtime.Log;
 import sluice.agent.shape.ShapedVersion;
 import sluice.shaping.ShaperChain;
 
-/** A shaped message in the CORE form, from which the broker converts it for any consumer. */
+/**
+ * The shaped copy of a message, in the CORE form from which the broker converts it for any
+ * consumer.
+ */
 public final class ShapedMessage implements ShapedVersion {
   private final CoreMessage template;
 
@@ -51,7 +54,9 @@ public final class ShapedMessage implements ShapedVersion {
     }
   }
 
-  /** A reference that is the given one in all but its message. */
+  /**
+   * Returns a proxy of the reference that differs only in returning the shaped copy as its message.
+   */
   public MessageReference substituteFor(MessageReference reference) {
     Message copy = substituteFor(reference.getMessage());
     return (MessageReference)
