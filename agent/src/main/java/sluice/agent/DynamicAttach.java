@@ -31,10 +31,10 @@ public final class DynamicAttach {
   private static final int ROUNDS_WAITED_FOR = 20;
 
   /** The detach that is under way. */
-  private static @Nullable DynamicAttach leaving;
+  private static @Nullable DynamicAttach detaching;
 
   private final ProviderWatch watch;
-  private int leftovers;
+  private int remainingCleanups;
   private int quietRounds;
 
   private DynamicAttach(ProviderWatch watch) {
@@ -73,8 +73,8 @@ public final class DynamicAttach {
       throw new Refused(problem.getMessage() + " -- nothing was changed");
     }
     boolean wasInstalled = watch.options() != null;
-    boolean wasAttached = wasInstalled && leaving == null;
-    leaving = null;
+    boolean wasAttached = wasInstalled && detaching == null;
+    detaching = null;
     if (!wasInstalled) {
       watch.install(options);
       try {
@@ -110,28 +110,28 @@ public final class DynamicAttach {
     }
     watch.weaving();
     AgentRuntime.get().suspend();
-    leaving = this;
+    detaching = this;
     for (int round = 0; round < ROUNDS_WAITED_FOR; round++) {
-      if (hasLeft()) {
+      if (tryToFinishDetach()) {
         return "detached";
       }
       MILLISECONDS.sleep(ROUND_MILLIS);
     }
-    DaemonThreads.create("detach", this::leaveLater).start();
+    DaemonThreads.create("detach", this::finishDetachLater).start();
     return "detached, and all traffic passes; the hooks stay until the messages that Sluice has reordered are consumed (queues and subscriptions left: "
-        + leftovers
+        + remainingCleanups
         + ")";
   }
 
-  private void leaveLater() {
+  private void finishDetachLater() {
     try {
       while (true) {
         MILLISECONDS.sleep(ROUND_MILLIS);
         synchronized (DynamicAttach.class) {
-          if (leaving != this) {
+          if (detaching != this) {
             return;
           }
-          if (hasLeft()) {
+          if (tryToFinishDetach()) {
             Log.say("detached");
             return;
           }
@@ -150,18 +150,19 @@ public final class DynamicAttach {
    * Tries to finish the detach. Waits one more round after the last cleanup, for wakes that are
    * under way.
    */
-  private boolean hasLeft()
+  private boolean tryToFinishDetach()
       throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
-    leftovers = DetachCleanup.handBack();
-    quietRounds = leftovers == 0 ? quietRounds + 1 : 0;
+    remainingCleanups = DetachCleanup.handBack();
+    quietRounds = remainingCleanups == 0 ? quietRounds + 1 : 0;
     if (quietRounds < 2) {
       return false;
     }
     removeHooks();
     DetachCleanup
-        .handBack(); // A subscriber that came during the last round has filled the subscriber slots again.
+        .handBack(); // A subscriber that came during the last round has filled the subscriber slots
+                     // again.
     AgentRuntime.get().stop();
-    leaving = null;
+    detaching = null;
     return true;
   }
 

@@ -58,16 +58,16 @@ final class ActivePolicy {
    * The same file with its observed policies included, for the shadow scheduler; null if nothing is
    * observed.
    */
-  volatile @Nullable ActivePolicy trial;
+  volatile @Nullable ActivePolicy shadowPolicy;
 
   /** Whether the observed policies need the size of an application's messages. */
-  final boolean triesBytes;
+  final boolean observesBytes;
 
   /**
    * Whether capacities and links are part of its limiter chains. For the shadow scheduler they are
    * only if the whole file is observed; otherwise they have already acted on the real message.
    */
-  final boolean hasPipes;
+  final boolean hasCapacityLimiters;
 
   final MetricsRegistry metrics;
   final FaultListener faults;
@@ -76,9 +76,9 @@ final class ActivePolicy {
   final Map<RateLimiter, BottleneckMeter> bottlenecks = new LinkedHashMap<>();
   final Map<Policy, LatencyTarget> targets = new LinkedHashMap<>();
   final Map<String, BudgetShare> shares = new HashMap<>();
-  private final boolean isTrial;
+  private final boolean isShadow;
   final boolean gatesConsumers;
-  final boolean watchesLines;
+  final boolean watchesQueues;
   final boolean pacesProducers;
   final int highestPublished;
   final boolean gatesSends;
@@ -115,30 +115,31 @@ final class ActivePolicy {
 
   private ActivePolicy(
       PolicySnapshot snapshot,
-      @Nullable PolicySnapshot triedFor,
+      @Nullable PolicySnapshot shadowOf,
       String node,
       Enforcer enforcer,
       @Nullable ActivePolicy before,
       boolean isReload) {
-    this.isTrial = triedFor != null;
-    this.hasPipes = triedFor == null ? snapshot.enforced : !triedFor.enforced;
+    this.isShadow = shadowOf != null;
+    this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : !shadowOf.enforced;
     this.metrics = enforcer.metrics;
     this.faults = enforcer.faults;
     this.shadows = enforcer.shadowScheduler;
-    this.trial = trialOf(snapshot, node, enforcer, before);
-    this.triesBytes =
+    this.shadowPolicy = shadowPolicyOf(snapshot, node, enforcer, before);
+    this.observesBytes =
         snapshot.mode == Mode.OBSERVE
-            || (trial != null
-                && snapshot.whole().policies.stream().anyMatch(ActivePolicy::observesBandwidth));
+            || (shadowPolicy != null
+                && snapshot.withObserved().policies.stream()
+                    .anyMatch(ActivePolicy::observesBandwidth));
     this.measures = snapshot.mode != Mode.OFF;
     this.countsPublications =
         measures
-            && (trial != null
-                || snapshot.report.hasOutlet()
+            && (shadowPolicy != null
+                || snapshot.report.hasOutput()
                 || snapshot.fleet != null
                 || snapshot.pacesProducers()
                 || snapshot.policies.stream().anyMatch(Policy::namesPublishing));
-    this.watchesLines = snapshot.drops || snapshot.measuresDemand;
+    this.watchesQueues = snapshot.drops || snapshot.measuresDemand;
     this.snapshot = snapshot;
     this.node = node;
     this.clock = enforcer.clock;
@@ -146,30 +147,30 @@ final class ActivePolicy {
         snapshot.enforced
             && (snapshot.paces()
                 || snapshot.sorts
-                || watchesLines
+                || watchesQueues
                 || snapshot.policies.stream()
                     .anyMatch(
                         policy ->
                             policy.window != null
                                 || (policy.shape != null && policy.isForSubscribers())));
     this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
-    this.gatesSends = (snapshot.enforced && snapshot.affectsSends()) || trial != null;
+    this.gatesSends = (snapshot.enforced && snapshot.affectsSends()) || shadowPolicy != null;
     this.gatesBrowsers =
         measures
-            && snapshot.whole().policies.stream()
+            && snapshot.withObserved().policies.stream()
                 .anyMatch(
                     policy ->
                         policy.limit != null && policy.when.operations().contains(Operation.QUERY));
     this.highestPublished = snapshot.highestPublished();
     Map<String, Object> old = before == null ? Collections.emptyMap() : before.parts;
-    Map<String, Integer> twins = new HashMap<>();
+    Map<String, Integer> duplicates = new HashMap<>();
     long now = clock.getAsLong();
 
     Rate dispatch = snapshot.capacity.dispatch;
     if (dispatch != null) {
       capacities.put(
           EnforcementPoint.DISPATCH,
-          dispatchStage(old, EnforcementPoint.DISPATCH.pipe(), dispatch, true, enforcer));
+          dispatchLimiter(old, EnforcementPoint.DISPATCH.reportName(), dispatch, true, enforcer));
     }
     addCapacity(old, EnforcementPoint.INGRESS, snapshot.capacity.ingress, enforcer);
     addCapacity(old, EnforcementPoint.SEND, snapshot.capacity.send, enforcer);
@@ -178,13 +179,13 @@ final class ActivePolicy {
     for (Link link : snapshot.links) {
       Rate rate = link.dispatch;
       if (rate != null) {
-        links.put(link, dispatchStage(old, link.name, rate, false, enforcer));
+        links.put(link, dispatchLimiter(old, link.name, rate, false, enforcer));
       }
     }
     for (Policy policy : snapshot.policies) {
 
       Long target = policy.targetNanos;
-      if (target != null && !isTrial) {
+      if (target != null && !isShadow) {
         targets.put(
             policy,
             part(
@@ -199,7 +200,7 @@ final class ActivePolicy {
       // Its clauses identify a policy, since an unnamed one is called after its line number, which
       // can change.
       String when = policy.when.toString();
-      String id = when + twins.merge(when, 1, Integer::sum);
+      String id = when + duplicates.merge(when, 1, Integer::sum);
       ids.put(policy, id);
       if (policy.limit != null) {
         List<KeyedRateLimiters> each = new ArrayList<>();
@@ -234,8 +235,8 @@ final class ActivePolicy {
    * Updates only the observed policies. The snapshot must be of the same file, with other
    * conditions holding.
    */
-  void tryOut(PolicySnapshot next, Enforcer enforcer) {
-    trial = trialOf(next, node, enforcer, this);
+  void updateShadowPolicy(PolicySnapshot next, Enforcer enforcer) {
+    shadowPolicy = shadowPolicyOf(next, node, enforcer, this);
   }
 
   /** An id for the policy that stays the same across reloads, for as long as its clauses do. */
@@ -264,19 +265,19 @@ final class ActivePolicy {
    * already acted on the real message.
    */
   boolean limits(Policy policy) {
-    return !isTrial || policy.observed;
+    return !isShadow || policy.observed;
   }
 
-  void addLimitStages(Policy policy, String sharer, List<RateLimiter> route) {
+  void addPolicyLimiters(Policy policy, String sharer, List<RateLimiter> chain) {
     requireNonNull(limits.get(policy))
-        .forEach(rate -> route.add(rate.of(sharer, clock.getAsLong())));
+        .forEach(rate -> chain.add(rate.of(sharer, clock.getAsLong())));
   }
 
-  void addPipeStages(EnforcementPoint point, @Nullable Link link, List<RateLimiter> route) {
-    if (hasPipes) {
+  void addCapacityLimiters(EnforcementPoint point, @Nullable Link link, List<RateLimiter> chain) {
+    if (hasCapacityLimiters) {
       Stream.of(point == EnforcementPoint.DISPATCH ? links.get(link) : null, capacities.get(point))
           .filter(Objects::nonNull)
-          .forEach(route::add);
+          .forEach(chain::add);
     }
   }
 
@@ -284,9 +285,9 @@ final class ActivePolicy {
     if (bottlenecks.isEmpty()) {
       return NO_BOTTLENECKS;
     }
-    List<RateLimiter> pipes = new ArrayList<>();
-    addPipeStages(point, link, pipes);
-    return pipes.stream()
+    List<RateLimiter> limiters = new ArrayList<>();
+    addCapacityLimiters(point, link, limiters);
+    return limiters.stream()
         .map(bottlenecks::get)
         .filter(Objects::nonNull)
         .toArray(BottleneckMeter[]::new);
@@ -318,12 +319,17 @@ final class ActivePolicy {
     return guarantees.getOrDefault(policy, Collections.emptyMap()).get(point);
   }
 
-  private static @Nullable ActivePolicy trialOf(
+  private static @Nullable ActivePolicy shadowPolicyOf(
       PolicySnapshot snapshot, String node, Enforcer enforcer, @Nullable ActivePolicy before) {
-    return snapshot.trial == null
+    return snapshot.ifEnforced == null
         ? null
         : new ActivePolicy(
-            snapshot.trial, snapshot, node, enforcer, before == null ? null : before.trial, false);
+            snapshot.ifEnforced,
+            snapshot,
+            node,
+            enforcer,
+            before == null ? null : before.shadowPolicy,
+            false);
   }
 
   private static boolean observesBandwidth(Policy policy) {
@@ -348,12 +354,12 @@ final class ActivePolicy {
    * The limiter for a dispatch rate. Only real pacing can find an {@code auto} rate, so while the
    * file is observed such a limiter holds nothing back.
    */
-  private RateLimiter dispatchStage(
+  private RateLimiter dispatchLimiter(
       Map<String, Object> old, String name, Rate rate, boolean outermost, Enforcer enforcer) {
     String description = (outermost ? "capacity " : "link ") + name;
     long now = clock.getAsLong();
-    if (!rate.isAuto() || isTrial || !snapshot.enforced) {
-      return statedStage(old, name, rate, outermost, enforcer);
+    if (!rate.isAuto() || isShadow || !snapshot.enforced) {
+      return statedLimiter(old, name, rate, outermost, enforcer);
     }
     BottleneckMeter found =
         part(
@@ -370,7 +376,7 @@ final class ActivePolicy {
   private void addCapacity(
       Map<String, Object> old, EnforcementPoint point, @Nullable Rate rate, Enforcer enforcer) {
     if (rate != null) {
-      capacities.put(point, statedStage(old, point.pipe(), rate, true, enforcer));
+      capacities.put(point, statedLimiter(old, point.reportName(), rate, true, enforcer));
     }
   }
 
@@ -378,12 +384,12 @@ final class ActivePolicy {
    * The limiter for a rate that the file states. A member of a fleet's budget gets only its share
    * of that rate.
    */
-  private RateLimiter statedStage(
-      Map<String, Object> old, String pipe, Rate rate, boolean outermost, Enforcer enforcer) {
-    String description = (outermost ? "capacity " : "link ") + pipe + describe(rate);
+  private RateLimiter statedLimiter(
+      Map<String, Object> old, String linkName, Rate rate, boolean outermost, Enforcer enforcer) {
+    String description = (outermost ? "capacity " : "link ") + linkName + describe(rate);
     long now = clock.getAsLong();
     FleetBudget budget =
-        snapshot.fleet == null || !snapshot.enforced ? null : snapshot.fleet.budget(pipe);
+        snapshot.fleet == null || !snapshot.enforced ? null : snapshot.fleet.budget(linkName);
     if (budget == null || !budget.members.containsKey(node)) {
       return part(old, description, RateLimiter.class, () -> new RateLimiter(rate, outermost, now));
     }
@@ -394,7 +400,7 @@ final class ActivePolicy {
             "slice of " + description + describe(safe),
             BudgetShare.class,
             () -> new BudgetShare(safe, outermost, enforcer.scheduler, now));
-    shares.put(pipe, share);
+    shares.put(linkName, share);
     return share.limiter;
   }
 

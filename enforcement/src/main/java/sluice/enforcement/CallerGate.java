@@ -35,7 +35,7 @@ public final class CallerGate {
   private long freedNanos;
 
   // For reports: its latest wait. A call is held weakly, since it refers to the host's objects.
-  private WaitStatus.@Nullable Source lookout;
+  private WaitStatus.@Nullable Source statusSource;
   private volatile @Nullable TrafficClass refused;
   private volatile @Nullable WeakReference<HandlerCall> refusedCall;
   private volatile long refusedNanos;
@@ -48,9 +48,9 @@ public final class CallerGate {
   }
 
   /** Classifies a message. Call it again after each wake, since the policy may have changed. */
-  public TrafficClass choose(
+  public TrafficClass classify(
       Operation operation, Client client, Address address, MessageView message) {
-    return routersOf(operation, client).of(enforcer.activePolicy(), address).choose(message);
+    return classifiersOf(operation, client).of(enforcer.activePolicy(), address).classify(message);
   }
 
   /** Whether the rates let the message go now; if so it is charged. */
@@ -136,13 +136,13 @@ public final class CallerGate {
     refusedNanos = enforcer.nowNanos();
     refusedCall = call;
     refused = trafficClass;
-    if (lookout == null) {
-      lookout = this::look;
-      enforcer.list(lookout);
+    if (statusSource == null) {
+      statusSource = this::waitStatus;
+      enforcer.list(statusSource);
     }
   }
 
-  private @Nullable WaitStatus look() {
+  private @Nullable WaitStatus waitStatus() {
     TrafficClass trafficClass = refused;
     WeakReference<HandlerCall> asked = refusedCall;
     HandlerCall call = asked == null ? null : asked.get();
@@ -162,7 +162,7 @@ public final class CallerGate {
         call != null ? permit : trafficClass.obstacle(waiter));
   }
 
-  private ClassifierCache routersOf(Operation operation, Client client) {
+  private ClassifierCache classifiersOf(Operation operation, Client client) {
     @Nullable ClassifierCache[] known =
         classifiers.computeIfAbsent(operation, key -> new ClassifierCache[REMEMBERED_CLIENTS]);
     for (ClassifierCache each : known) {

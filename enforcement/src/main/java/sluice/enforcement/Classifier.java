@@ -36,9 +36,9 @@ import sluice.policy.text.Printable;
  * Not thread-safe.
  */
 final class Classifier {
-  private static final int REMEMBERED_VERDICTS = 32;
-  private static final int UNSHARED_TABS = 16;
-  private static final int REMEMBERED_TABS = 1024;
+  private static final int REMEMBERED_CLASSES = 32;
+  private static final int UNSHARED_COUNTERS = 16;
+  private static final int REMEMBERED_COUNTERS = 1024;
 
   final ActivePolicy activePolicy;
   final Address address;
@@ -59,12 +59,12 @@ final class Classifier {
   private final Client client;
   private final PolicyResolver resolver;
   private final boolean mayDrop;
-  private @Nullable Classifier trial;
+  private @Nullable Classifier shadowClassifier;
   private @Nullable SortRequirements requirements;
-  private @Nullable LimiterChain pipesOnly;
+  private @Nullable LimiterChain capacityChain;
   private @Nullable TrafficClass last;
   private @Nullable IdentityHashMap<EffectiveSettings, TrafficClass> others;
-  private int tabsOpened;
+  private int countersOpened;
   private @Nullable Map<List<?>, GateCounters> counters;
 
   Classifier(ActivePolicy activePolicy, ClassifierCache owner, Address address) {
@@ -87,11 +87,11 @@ final class Classifier {
     this.mayDrop = activePolicy.snapshot.drops && resolver.mayDrop();
   }
 
-  TrafficClass choose(MessageView message) {
+  TrafficClass classify(MessageView message) {
     EffectiveSettings settings = resolver.effectiveSettings(message);
     TrafficClass trafficClass = last;
     if (trafficClass != null && trafficClass.settings != settings) {
-      if (others == null || others.size() == REMEMBERED_VERDICTS) {
+      if (others == null || others.size() == REMEMBERED_CLASSES) {
         others = new IdentityHashMap<>(4);
       }
       others.put(trafficClass.settings, trafficClass);
@@ -114,12 +114,12 @@ final class Classifier {
    * The classifier for the same client and address with the observed policies included; null if
    * nothing is observed.
    */
-  @Nullable Classifier trial() {
-    ActivePolicy tried = activePolicy.trial;
-    if (tried != null && (trial == null || trial.activePolicy != tried)) {
-      trial = new Classifier(tried, owner, address);
+  @Nullable Classifier shadowClassifier() {
+    ActivePolicy shadow = activePolicy.shadowPolicy;
+    if (shadow != null && (shadowClassifier == null || shadowClassifier.activePolicy != shadow)) {
+      shadowClassifier = new Classifier(shadow, owner, address);
     }
-    return trial;
+    return shadowClassifier;
   }
 
   /**
@@ -127,15 +127,15 @@ final class Classifier {
    * made again, equal ones share their counters.
    */
   GateCounters gateCounters(List<String> policies, int importance) {
-    if (tabsOpened < UNSHARED_TABS) {
-      tabsOpened++;
-      return openTab(policies, importance);
+    if (countersOpened < UNSHARED_COUNTERS) {
+      countersOpened++;
+      return openCounters(policies, importance);
     }
-    if (counters == null || counters.size() == REMEMBERED_TABS) {
+    if (counters == null || counters.size() == REMEMBERED_COUNTERS) {
       counters = new HashMap<>();
     }
     return counters.computeIfAbsent(
-        Arrays.asList(policies, importance), unused -> openTab(policies, importance));
+        Arrays.asList(policies, importance), unused -> openCounters(policies, importance));
   }
 
   /**
@@ -171,14 +171,14 @@ final class Classifier {
   }
 
   /** The name under which its use of a link or capacity is reported. */
-  private String pipe() {
+  private String reportName() {
     return point == EnforcementPoint.DISPATCH && resolver.link() != null
         ? linkName()
-        : point.pipe();
+        : point.reportName();
   }
 
   /** Describes the rate limiters for those settings in words, in the order of their chain. */
-  List<String> stageNames(EffectiveSettings settings) {
+  List<String> limiterNames(EffectiveSettings settings) {
     List<String> names = new ArrayList<>();
     for (Policy policy : settings.limitedBy) {
       requireNonNull(policy.limit)
@@ -196,19 +196,19 @@ final class Classifier {
     return names;
   }
 
-  LimiterChain pipesOnly() {
-    if (pipesOnly == null) {
+  LimiterChain capacityChain() {
+    if (capacityChain == null) {
       List<RateLimiter> limiters = new ArrayList<>();
-      activePolicy.addPipeStages(point, resolver.link(), limiters);
-      pipesOnly =
+      activePolicy.addCapacityLimiters(point, resolver.link(), limiters);
+      capacityChain =
           new LimiterChain(activePolicy.snapshot, client.key, Importance.DEFAULT, limiters, null);
     }
-    return pipesOnly;
+    return capacityChain;
   }
 
-  private GateCounters openTab(List<String> policies, int importance) {
+  private GateCounters openCounters(List<String> policies, int importance) {
     return activePolicy.metrics.open(
-        new TrafficLabels(point.side, point.outward, pipe(), importance, client, address),
+        new TrafficLabels(point.side, point.outward, reportName(), importance, client, address),
         policies);
   }
 
@@ -217,11 +217,11 @@ final class Classifier {
     for (Policy policy : settings.limitedBy) {
       if (activePolicy.limits(policy)) {
         // Each enforcement point has its own limiter, so that none charges a message twice.
-        activePolicy.addLimitStages(
+        activePolicy.addPolicyLimiters(
             policy, point + " " + sharerOf(requireNonNull(policy.limit), message), limiters);
       }
     }
-    activePolicy.addPipeStages(point, resolver.link(), limiters);
+    activePolicy.addCapacityLimiters(point, resolver.link(), limiters);
     return new LimiterChain(
         activePolicy.snapshot,
         client.key,

@@ -25,28 +25,28 @@ import sluice.policy.model.WindowSize;
  * to spare and no window they take no lock and allocate nothing.
  */
 public final class ConsumerGate {
-  private static final long NO_ALARM = Long.MIN_VALUE;
+  private static final long NO_TIMER = Long.MIN_VALUE;
 
   private final Enforcer enforcer;
   private final DispatchTrigger trigger;
   private final InFlightWindow window;
-  private final BooleanSupplier keepsUnusedTurn;
+  private final BooleanSupplier keepsUnusedReservation;
   private final ClassifierCache classifiers;
   private final Waiter waiter;
 
   /** When the window is next checked. A timer is replaced only if it is far too late. */
-  private final AtomicLong alarmNanos = new AtomicLong(NO_ALARM);
+  private final AtomicLong timerNanos = new AtomicLong(NO_TIMER);
 
   private volatile @Nullable ConsumerShaping shaping;
   private final LongSupplier supply;
-  private final WaitStatus.Source lookout = this::look;
+  private final WaitStatus.Source statusSource = this::waitStatus;
   private @Nullable Runnable afterWork;
-  private volatile boolean waitsForRoom;
+  private volatile boolean waitsForWindow;
   private volatile boolean acknowledgesLate;
 
   // For reports: what it was last asked about, and when the message that it last refused arrived.
-  private volatile @Nullable Classifier latestRouter;
-  private volatile @Nullable TrafficClass latestChoice;
+  private volatile @Nullable Classifier latestClassifier;
+  private volatile @Nullable TrafficClass latestClass;
   private volatile long refusedSinceNanos;
 
   /**
@@ -67,13 +67,13 @@ public final class ConsumerGate {
       Operation operation,
       DispatchTrigger trigger,
       InFlightWindow window,
-      BooleanSupplier keepsUnusedTurn,
+      BooleanSupplier keepsUnusedReservation,
       LongSupplier supply) {
     this.supply = supply;
     this.enforcer = enforcer;
     this.trigger = trigger;
     this.window = window;
-    this.keepsUnusedTurn = keepsUnusedTurn;
+    this.keepsUnusedReservation = keepsUnusedReservation;
     this.classifiers = new ClassifierCache(client, EnforcementPoint.DISPATCH, operation, supply);
     this.waiter = new Waiter(enforcer.scheduler, this::wake);
   }
@@ -107,24 +107,24 @@ public final class ConsumerGate {
       passControl(address, message);
       return true;
     }
-    TrafficClass trafficClass = classifier.choose(message);
-    if (latestChoice != trafficClass) {
-      latestChoice = trafficClass;
+    TrafficClass trafficClass = classifier.classify(message);
+    if (latestClass != trafficClass) {
+      latestClass = trafficClass;
     }
-    if (lets(trafficClass, message, paced)) {
+    if (tryAdmit(trafficClass, message, paced)) {
       return true;
     }
     refusedSinceNanos = enforcer.nowNanos() - MICROSECONDS.toNanos(message.waitedMicros());
     return false;
   }
 
-  private boolean lets(TrafficClass trafficClass, OutboundMessage message, boolean paced) {
+  private boolean tryAdmit(TrafficClass trafficClass, OutboundMessage message, boolean paced) {
     Classifier classifier = trafficClass.classifier;
     ActivePolicy activePolicy = classifier.activePolicy;
     Address address = classifier.address;
-    DropController line = activePolicy.watchesLines ? message.dropController() : null;
-    if (line != null && activePolicy.snapshot.measuresDemand) {
-      consumerShaping().asks(line, classifier, trafficClass, message);
+    DropController drops = activePolicy.watchesQueues ? message.dropController() : null;
+    if (drops != null && activePolicy.snapshot.measuresDemand) {
+      consumerShaping().asks(drops, classifier, trafficClass, message);
     }
     WindowSize size = window.sizeFor(trafficClass.window);
     int inFlight =
@@ -145,7 +145,9 @@ public final class ConsumerGate {
     }
     Policy shapes = trafficClass.settings.shapeFrom;
     long bytes =
-        line == null && shapes == null ? 0 : prepare(line, shapes, address, trafficClass, message);
+        drops == null && shapes == null
+            ? 0
+            : prepare(drops, shapes, address, trafficClass, message);
     if (bytes == OutboundMessage.BEING_SHAPED) {
       return false;
     }
@@ -153,10 +155,10 @@ public final class ConsumerGate {
     if (!paced) {
       trafficClass.chain.charge(message.chargedAtOnce(bytes), enforcer.nowNanos());
     } else if (!trafficClass.chain.isFree()
-        && !takeTurn(trafficClass.chain, message.chargedAtOnce(bytes), message)) {
+        && !acquire(trafficClass.chain, message.chargedAtOnce(bytes), message)) {
       return false;
     }
-    if (line != null && activePolicy.snapshot.measuresDemand) {
+    if (drops != null && activePolicy.snapshot.measuresDemand) {
       consumerShaping().sent(message, bytes);
     }
     if (counted) {
@@ -178,8 +180,8 @@ public final class ConsumerGate {
       return true;
     }
     Classifier classifier = classifier(activePolicy, address);
-    LimiterChain chain = classifier.choose(part).routeForBytes();
-    if (!chain.isFree() && !takeTurn(chain, part.wireBytes(), part)) {
+    LimiterChain chain = classifier.classify(part).chainForBytes();
+    if (!chain.isFree() && !acquire(chain, part.wireBytes(), part)) {
       return false;
     }
     if (classifier.bottlenecks.length > 0) {
@@ -213,7 +215,7 @@ public final class ConsumerGate {
     if (activePolicy.gatesConsumers) {
       Classifier classifier = classifiers.of(activePolicy, address);
       long bytes = message.chargedAtOnce(message.wireBytes());
-      classifier.pipesOnly().charge(bytes, enforcer.nowNanos());
+      classifier.capacityChain().charge(bytes, enforcer.nowNanos());
       classifier.carry(bytes);
     }
   }
@@ -222,7 +224,7 @@ public final class ConsumerGate {
   public void pass(Address address, OutboundMessage message) {
     ActivePolicy activePolicy = enforcer.activePolicy();
     if (activePolicy.measures) {
-      TrafficClass trafficClass = classifiers.of(activePolicy, address).choose(message);
+      TrafficClass trafficClass = classifiers.of(activePolicy, address).classify(message);
       trafficClass.chain.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
       trafficClass.classifier.carry(message.chargedAtOnce(message.wireBytes()));
       trafficClass.passed(message, message.wireBytes(), waitedNanos(message));
@@ -238,13 +240,13 @@ public final class ConsumerGate {
    * Whether the latest refusal was for a full window, which is the consumer's doing. Any thread may
    * ask.
    */
-  public boolean waitsForRoom() {
-    return waitsForRoom;
+  public boolean waitsForWindow() {
+    return waitsForWindow;
   }
 
   /** A policy that matches the latest address, and whose limit does not apply between brokers. */
   public @Nullable Policy waivedLimit() {
-    Classifier classifier = latestRouter;
+    Classifier classifier = latestClassifier;
     return classifier == null ? null : classifier.waivedLimit;
   }
 
@@ -255,12 +257,12 @@ public final class ConsumerGate {
     if (made != null) {
       made.close();
     }
-    enforcer.unlist(lookout);
+    enforcer.unlist(statusSource);
   }
 
-  private @Nullable WaitStatus look() {
-    Classifier classifier = latestRouter;
-    TrafficClass trafficClass = latestChoice;
+  private @Nullable WaitStatus waitStatus() {
+    Classifier classifier = latestClassifier;
+    TrafficClass trafficClass = latestClass;
     String reason =
         trafficClass == null
             ? null
@@ -268,7 +270,7 @@ public final class ConsumerGate {
                 ? "a shaper, or a sweep of overdue messages"
                 : waiter.isWaiting()
                     ? trafficClass.obstacle(waiter)
-                    : waitsForRoom ? "the consumer's acknowledgement: its window is full" : null;
+                    : waitsForWindow ? "the consumer's acknowledgement: its window is full" : null;
     long ready = supply.getAsLong();
     if (classifier == null || (ready <= 0 && !isWaiting())) {
       return null;
@@ -288,7 +290,7 @@ public final class ConsumerGate {
             supply,
             enforcer.nowNanos() - refusedSinceNanos,
             reason,
-            trafficClass != null && waiter.isWaiting() && trafficClass.waitsForPipe(waiter));
+            trafficClass != null && waiter.isWaiting() && trafficClass.waitsForCapacity(waiter));
   }
 
   /**
@@ -296,7 +298,7 @@ public final class ConsumerGate {
    * OutboundMessage#BEING_SHAPED} if it must wait.
    */
   private long prepare(
-      @Nullable DropController line,
+      @Nullable DropController drops,
       @Nullable Policy shapes,
       Address address,
       TrafficClass trafficClass,
@@ -305,7 +307,7 @@ public final class ConsumerGate {
     long bytes = 0;
     try {
       bytes =
-          line != null && line.holdsBack(address, message, afterWork())
+          drops != null && drops.holdsBack(address, message, afterWork())
               ? OutboundMessage.BEING_SHAPED
               : shapes == null ? 0 : consumerShaping().shapedBytes(shapes, trafficClass, message);
       return bytes;
@@ -348,7 +350,7 @@ public final class ConsumerGate {
   private ConsumerShaping consumerShaping() {
     ConsumerShaping made = shaping;
     if (made == null) {
-      made = new ConsumerShaping(enforcer, () -> isWaiting() || waitsForRoom(), afterWork());
+      made = new ConsumerShaping(enforcer, () -> isWaiting() || waitsForWindow(), afterWork());
       shaping = made;
     }
     return made;
@@ -367,8 +369,8 @@ public final class ConsumerGate {
   }
 
   private void noteFull(boolean full) {
-    if (waitsForRoom != full) {
-      waitsForRoom = full;
+    if (waitsForWindow != full) {
+      waitsForWindow = full;
     }
   }
 
@@ -376,13 +378,13 @@ public final class ConsumerGate {
     long now = enforcer.nowNanos();
     long waitNanos = window.nanosUntilRoom(size, importance, inFlight, clogged, now);
     long due = now + waitNanos;
-    long set = alarmNanos.get();
-    if (waitNanos > 0 && (set == NO_ALARM || set - due > waitNanos)) {
-      alarmNanos.set(due);
+    long set = timerNanos.get();
+    if (waitNanos > 0 && (set == NO_TIMER || set - due > waitNanos)) {
+      timerNanos.set(due);
       enforcer.timers.set(
           due,
           () -> {
-            if (alarmNanos.compareAndSet(due, NO_ALARM)) {
+            if (timerNanos.compareAndSet(due, NO_TIMER)) {
               trigger.wake();
             }
           });
@@ -390,14 +392,14 @@ public final class ConsumerGate {
     return waitNanos == 0;
   }
 
-  private boolean takeTurn(LimiterChain chain, long bytes, OutboundMessage message) {
+  private boolean acquire(LimiterChain chain, long bytes, OutboundMessage message) {
     return waiter.take(chain, bytes, message, OutboundMessage::backlog, enforcer.clock);
   }
 
   private void wake(Reservation due) {
     trigger.wake(
         () -> {
-          if (keepsUnusedTurn.getAsBoolean() || metWork) {
+          if (keepsUnusedReservation.getAsBoolean() || metWork) {
             due.endOrKeepOne();
           } else {
             due.end();
@@ -407,11 +409,11 @@ public final class ConsumerGate {
 
   private Classifier classifier(ActivePolicy activePolicy, Address address) {
     Classifier classifier = classifiers.of(activePolicy, address);
-    if (latestRouter != classifier) {
-      if (latestRouter == null) {
-        enforcer.list(lookout);
+    if (latestClassifier != classifier) {
+      if (latestClassifier == null) {
+        enforcer.list(statusSource);
       }
-      latestRouter = classifier;
+      latestClassifier = classifier;
     }
     window.meet(activePolicy.snapshot, classifier.sortRequirements(), classifier.mayDrop());
     return classifier;

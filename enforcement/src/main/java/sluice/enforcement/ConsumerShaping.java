@@ -27,15 +27,15 @@ final class ConsumerShaping {
   private final BooleanSupplier isHeld;
   private final Runnable wake;
   private volatile @Nullable ConsumerDemand demand;
-  private @Nullable DropController line;
+  private @Nullable DropController drops;
   private @Nullable Policy fitFor;
   private VersionSelector selector = new VersionSelector(0);
 
   /** Identifies the current message, which keeps its version while it waits for its reservation. */
-  private long stampInHand;
+  private long currentStamp;
 
-  private int versionInHand = -1;
-  private @Nullable TrafficClass choiceInHand;
+  private int currentVersion = -1;
+  private @Nullable TrafficClass currentClass;
 
   ConsumerShaping(Enforcer enforcer, BooleanSupplier isHeld, Runnable wake) {
     this.enforcer = enforcer;
@@ -49,10 +49,10 @@ final class ConsumerShaping {
       TrafficClass trafficClass,
       OutboundMessage message) {
     ConsumerDemand own = demand;
-    if (own == null || line != from) {
+    if (own == null || drops != from) {
       close();
       own = new ConsumerDemand(from.arrivalRate, isHeld);
-      line = from;
+      drops = from;
       demand = own;
       enforcer.demands.add(own);
     }
@@ -84,7 +84,7 @@ final class ConsumerShaping {
       fitFor = policy;
       selector = new VersionSelector(versions);
     }
-    if (versionInHand < 0 || stampInHand != message.stamp() || choiceInHand != trafficClass) {
+    if (currentVersion < 0 || currentStamp != message.stamp() || currentClass != trafficClass) {
       long now = enforcer.nowNanos();
       double budget =
           VersionSelector.budget(
@@ -93,22 +93,22 @@ final class ConsumerShaping {
               enforcer.scheduling(),
               Math.max(0, message.backlog() - 1),
               now);
-      versionInHand =
+      currentVersion =
           selector.choose(
               own,
               budget,
               message.wireBytes(),
               version -> bytesOf(policy, version, trafficClass, message),
               now);
-      stampInHand = message.stamp();
-      choiceInHand = trafficClass;
-      for (int i = 0; versionInHand > 0 && i < trafficClass.classifier.bottlenecks.length; i++) {
-        trafficClass.classifier.bottlenecks[i].pinch();
+      currentStamp = message.stamp();
+      currentClass = trafficClass;
+      for (int i = 0; currentVersion > 0 && i < trafficClass.classifier.bottlenecks.length; i++) {
+        trafficClass.classifier.bottlenecks[i].noteUnmetDemand();
       }
     }
-    return versionInHand < 0
+    return currentVersion < 0
         ? OutboundMessage.BEING_SHAPED
-        : bytesOf(policy, versionInHand, trafficClass, message);
+        : bytesOf(policy, currentVersion, trafficClass, message);
   }
 
   /** Any thread may call. */

@@ -54,7 +54,7 @@ public final class DropController {
    * The pause after a scan, as a multiple of its duration, so that scanning takes at most a tenth
    * of the time.
    */
-  private static final int REST_PER_LOOK = 9;
+  private static final int REST_PER_SCAN = 9;
 
   /**
    * How far past its deadline a gate still lets a message go. Without this, the next message would
@@ -71,7 +71,7 @@ public final class DropController {
   private static final long EXPIRY_RETRY_NANOS = SECONDS.toNanos(1);
 
   /** The provider's side of a drop scan. It must not hold the controller strongly. */
-  public interface Sweeper extends Executor {
+  public interface Scanner extends Executor {
     /** At least the stamp of any message so far, and below that of most to come. Takes no lock. */
     long newestStamp();
 
@@ -79,7 +79,7 @@ public final class DropController {
      * Makes a {@link #dropScan} and carries out its drops. Runs on this executor, with no lock
      * held.
      */
-    void sweep(DropController line) throws Exception;
+    void scan(DropController controller) throws Exception;
 
     /** Whether the provider's expiry path has room for the message. Called during a scan. */
     default boolean canExpire(WaitingMessage message) {
@@ -89,7 +89,7 @@ public final class DropController {
 
   final QueueArrivalRate arrivalRate = new QueueArrivalRate();
   private final Enforcer enforcer;
-  private final Sweeper sweeper;
+  private final Scanner scanner;
   private final DropScanRunner scans;
   private final ArrivalTimes arrivals = new ArrivalTimes();
   private final Map<Address, DropRuleResolver> resolvers = new HashMap<>();
@@ -112,10 +112,10 @@ public final class DropController {
   private boolean missedSome = true;
   private long unseenSinceNanos;
   private long lastArrivalNanos;
-  private long lookNanos;
+  private long scanNanos;
   private long gapNanos = UNATTENDED_GAP_NANOS;
   private long restsUntilNanos;
-  private int fruitlessSweeps;
+  private int fruitlessScans;
   private long lenientUntilNanos;
   private boolean wasInOrder;
 
@@ -127,10 +127,10 @@ public final class DropController {
   /** The most messages that can be left from before this object was made. */
   private long mostFromBefore = Long.MAX_VALUE;
 
-  DropController(Enforcer enforcer, Sweeper sweeper) {
+  DropController(Enforcer enforcer, Scanner scanner) {
     this.enforcer = enforcer;
-    this.sweeper = sweeper;
-    this.scans = new DropScanRunner(enforcer.timers, sweeper, this::sweep);
+    this.scanner = scanner;
+    this.scans = new DropScanRunner(enforcer.timers, scanner, this::runScan);
     this.heldGates = new GatesAwaitingScan(enforcer.timers, enforcer::nowNanos);
     this.restsUntilNanos = enforcer.nowNanos();
     this.lenientUntilNanos = restsUntilNanos;
@@ -143,16 +143,16 @@ public final class DropController {
    * Names the only consumer of this queue or subscription, so that rules which select that client
    * apply. Null means that the owner is not known yet.
    */
-  public synchronized void serve(@Nullable Client subscriber) {
+  public synchronized void setOwner(@Nullable Client subscriber) {
     if (client != subscriber) {
       client = subscriber;
       activePolicy = null;
-      prompt();
+      requestScan();
     }
   }
 
   /** Notes an address that the queue may hold messages of already. */
-  public synchronized void meet(Address address) {
+  public synchronized void noteAddress(Address address) {
     dropRuleResolver(address);
   }
 
@@ -218,7 +218,7 @@ public final class DropController {
     refresh();
     gapNanos = attended ? ATTENDED_GAP_NANOS : UNATTENDED_GAP_NANOS;
     wasInOrder = inOrder;
-    return new DropScan<>(new Look(), inOrder, attended);
+    return new DropScan<>(new ScanContext(), inOrder, attended);
   }
 
   /** Whether a scan will look at any message, rather than only count them. */
@@ -251,7 +251,7 @@ public final class DropController {
             || isOverdue(resolver, message, now))
         || lenientUntilNanos - now > 0
         || heldGates.gaveUp()) {
-      fruitlessSweeps = 0;
+      fruitlessScans = 0;
       return false;
     }
     heldGates.add(wake);
@@ -266,7 +266,7 @@ public final class DropController {
     }
     ApplicableDropRules applicable =
         applicableDropRules(resolver, message, message.stamp(), message.storedAgeNanos(), nowNanos);
-    return applicable.nanosLeft() < -SLACK_NANOS - lookNanos
+    return applicable.nanosLeft() < -SLACK_NANOS - scanNanos
         && canGo(applicable, Drop.Cause.MAX_DELAY);
   }
 
@@ -312,7 +312,7 @@ public final class DropController {
   }
 
   /** Asks for a scan at once, as after a change of policy. Takes no lock of the provider's. */
-  void prompt() {
+  void requestScan() {
     scans.request(0, enforcer.nowNanos());
   }
 
@@ -325,15 +325,15 @@ public final class DropController {
     scans.request(Math.max(inNanos, restsUntilNanos - nowNanos), nowNanos);
   }
 
-  private void sweep() {
+  private void runScan() {
     try {
-      if (enforcer.watchesLines()) {
+      if (enforcer.watchesQueues()) {
         synchronized (this) {
-          if (!heldGates.isEmpty() && ++fruitlessSweeps > 2) {
+          if (!heldGates.isEmpty() && ++fruitlessScans > 2) {
             lenientUntilNanos = enforcer.nowNanos() + LENIENCE_NANOS;
           }
         }
-        sweeper.sweep(this);
+        scanner.scan(this);
       } else {
         synchronized (this) {
           latestDeliveredValues.clear();
@@ -342,7 +342,7 @@ public final class DropController {
     } catch (Throwable fault) {
       enforcer.faults.report("dropping", fault);
     } finally {
-      heldGates.sweepEnded();
+      heldGates.scanEnded();
     }
   }
 
@@ -355,7 +355,7 @@ public final class DropController {
     long arrived = arrivals.nanosOf(stamp, nowNanos);
     boolean unseen = arrived == ArrivalTimes.UNSEEN;
     ActivePolicy present = requireNonNull(activePolicy);
-    EffectiveSettings settings = resolver.verdictOn(message);
+    EffectiveSettings settings = resolver.settingsOf(message);
     return new ApplicableDropRules(
         resolver.mayDrop ? settings.drops : DropRules.NONE,
         settings.importance,
@@ -369,7 +369,7 @@ public final class DropController {
 
   private void noteImportance(DropRuleResolver resolver, MessageView message, long nowNanos) {
     if (readsArrivals(resolver.address)) {
-      EffectiveSettings settings = resolver.verdictOn(message);
+      EffectiveSettings settings = resolver.settingsOf(message);
       if (settings.drops.maxBacklogFrom != null) {
         absent.arrived(settings.drops.maxBacklogFrom, settings.importance, nowNanos);
       }
@@ -403,7 +403,7 @@ public final class DropController {
     DropRuleResolver resolver = new DropRuleResolver(requireNonNull(activePolicy), client, address);
     resolvers.put(address, resolver);
     if (resolver.tracks && !mayDrop) {
-      prompt();
+      requestScan();
     }
     mayDrop |= resolver.mayDrop;
     if (resolver.limitsBacklog && (resolver.requirements.levels & ~importances) != 0) {
@@ -425,10 +425,10 @@ public final class DropController {
                 LongStream.of(activePolicy.momentsOfAddedRules()),
                 LongStream.of(edits.momentsNanos()))
             .toArray());
-    if (missedSome && enforcer.watchesLines()) {
+    if (missedSome && enforcer.watchesQueues()) {
       missedSome = false;
       unseenSinceNanos = enforcer.nowNanos();
-      arrivals.noteUnseenUpTo(sweeper.newestStamp());
+      arrivals.noteUnseenUpTo(scanner.newestStamp());
     }
     List<Address> known = new ArrayList<>(resolvers.keySet());
     resolvers.clear();
@@ -439,7 +439,7 @@ public final class DropController {
   }
 
   /** Gives one scan the rules and state of this queue, and records its outcome. */
-  private final class Look implements DropScan.Judge {
+  private final class ScanContext implements DropScan.Context {
     /** All ages are taken at one moment, or a later message could look older. */
     private final long begunNanos = enforcer.nowNanos();
 
@@ -449,7 +449,7 @@ public final class DropController {
     private boolean metFullExpiry;
 
     @Override
-    public ApplicableDropRules ruleOn(WaitingMessage message) {
+    public ApplicableDropRules rulesFor(WaitingMessage message) {
       synchronized (DropController.this) {
         long arrived = arrivals.nanosOf(message.stamp(), begunNanos);
         fromBeforeEdits += edits.follow(arrived) ? 1 : 0;
@@ -520,7 +520,7 @@ public final class DropController {
       synchronized (DropController.this) {
         paused = expiryPausedUntilNanos - begunNanos > 0;
       }
-      boolean hasRoom = !paused && sweeper.canExpire(message);
+      boolean hasRoom = !paused && scanner.canExpire(message);
       metFullExpiry |= !hasRoom;
       return hasRoom;
     }
@@ -542,16 +542,16 @@ public final class DropController {
     }
 
     @Override
-    public void surveyed(
+    public void scanned(
         int dropped, long left, boolean sawAll, boolean anyInFlight, long nextDropNanos) {
       synchronized (DropController.this) {
         long now = enforcer.nowNanos();
         long dueNanos = metFullExpiry ? Math.min(nextDropNanos, EXPIRY_RETRY_NANOS) : nextDropNanos;
         expiryIsFull = metFullExpiry;
         forget(left + dropped, sawAll, anyInFlight);
-        lookNanos = now - begunNanos;
-        restsUntilNanos = dueNanos == 0 ? now : now + Math.max(gapNanos, REST_PER_LOOK * lookNanos);
-        fruitlessSweeps = dropped > 0 ? 0 : fruitlessSweeps;
+        scanNanos = now - begunNanos;
+        restsUntilNanos = dueNanos == 0 ? now : now + Math.max(gapNanos, REST_PER_SCAN * scanNanos);
+        fruitlessScans = dropped > 0 ? 0 : fruitlessScans;
         reprieves.values().removeIf(until -> until - now <= 0);
         arrivalRate.noteWaiting(left);
         if (left > 0 && enforcer.snapshot().measuresDemand) {

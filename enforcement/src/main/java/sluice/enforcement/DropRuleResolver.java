@@ -86,7 +86,7 @@ final class DropRuleResolver {
     earliestDropNanos = replaces || limitsBacklog ? 0 : shortestDelayNanos;
   }
 
-  EffectiveSettings verdictOn(MessageView message) {
+  EffectiveSettings settingsOf(MessageView message) {
     return resolver.effectiveSettings(message);
   }
 }

@@ -28,7 +28,7 @@ public enum EnforcementPoint {
   }
 
   /** Its name in reports, beside those of links. */
-  public String pipe() {
+  public String reportName() {
     return "(" + key + ")";
   }
 

@@ -41,7 +41,7 @@ import sluice.policy.model.SchedulingSettings;
  */
 public final class Enforcer {
   /** Sorting may use the heap's size divided by this. */
-  private static final int HEAP_PER_ROOM = 8;
+  private static final int SORT_HEAP_DIVISOR = 8;
 
   volatile Scheduler scheduler;
   final TimerQueue timers;
@@ -59,12 +59,12 @@ public final class Enforcer {
   public final SubscriberRegistry subscribers;
   public final TrafficSignal trafficSignal = new TrafficSignal();
   final ShadowScheduler shadowScheduler;
-  private final Consumer<Throwable> onTrialFault;
+  private final Consumer<Throwable> onShadowFault;
   private final Set<WaitStatus.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
   private final Set<DropController> dropControllers =
       Collections.newSetFromMap(new WeakHashMap<>());
   private final SortMemoryBudget memoryBudget =
-      new SortMemoryBudget(Runtime.getRuntime().maxMemory() / HEAP_PER_ROOM);
+      new SortMemoryBudget(Runtime.getRuntime().maxMemory() / SORT_HEAP_DIVISOR);
   private String node;
 
   private final Executor wakeThreads;
@@ -103,7 +103,7 @@ public final class Enforcer {
     this.handlerScheduler = new HandlerScheduler(clock, timers, trafficSignal);
     this.subscribers = new SubscriberRegistry(metrics, clock);
     this.shadowScheduler = new ShadowScheduler(clock, signal);
-    this.onTrialFault = fault -> faults.report("observing", fault);
+    this.onShadowFault = fault -> faults.report("observing", fault);
     this.open = new ActivePolicy(PolicySnapshot.OFF, node, this, null, false);
     this.activePolicy = open;
   }
@@ -136,31 +136,31 @@ public final class Enforcer {
   }
 
   private void enforce(PolicySnapshot snapshot) {
-    boolean onlyTrial = snapshot.differsOnlyInTrialFrom(latest);
+    boolean onlyObserved = snapshot.differsOnlyInObservedFrom(latest);
     latest = snapshot;
-    if (onlyTrial) {
+    if (onlyObserved) {
       // Nothing that waits may notice.
-      shadowScheduler.adopt(snapshot.whole());
-      activePolicy.tryOut(snapshot, this);
+      shadowScheduler.adopt(snapshot.withObserved());
+      activePolicy.updateShadowPolicy(snapshot, this);
     } else {
       ActivePolicy next = new ActivePolicy(snapshot, node, this, activePolicy, running);
       weigh(snapshot);
       scheduler.adopt(snapshot);
-      if (snapshot.trial != null || activePolicy.trial != null) {
-        shadowScheduler.adopt(snapshot.whole());
+      if (snapshot.ifEnforced != null || activePolicy.shadowPolicy != null) {
+        shadowScheduler.adopt(snapshot.withObserved());
       }
       if (snapshot != PolicySnapshot.OFF) {
         metrics.retain(
-            snapshot.whole().policies.stream()
+            snapshot.withObserved().policies.stream()
                 .map(policy -> policy.name)
                 .collect(Collectors.toSet()));
       }
       activePolicy = next;
       handlerScheduler.adopt(snapshot);
       subscribers.adopt(snapshot, node);
-      if (next.watchesLines) {
+      if (next.watchesQueues) {
         synchronized (dropControllers) {
-          dropControllers.forEach(DropController::prompt);
+          dropControllers.forEach(DropController::requestScan);
         }
       }
     }
@@ -206,16 +206,16 @@ public final class Enforcer {
   }
 
   /** Whether arrivals in queues and subscriptions are of any interest. */
-  public boolean watchesLines() {
-    return activePolicy.watchesLines;
+  public boolean watchesQueues() {
+    return activePolicy.watchesQueues;
   }
 
-  public DropController dropController(DropController.Sweeper sweeper) {
-    DropController line = new DropController(this, sweeper);
+  public DropController dropController(DropController.Scanner scanner) {
+    DropController controller = new DropController(this, scanner);
     synchronized (dropControllers) {
-      dropControllers.add(line);
+      dropControllers.add(controller);
     }
-    return line;
+    return controller;
   }
 
   /** Changes the agent's name, from the next snapshot on. */
@@ -316,8 +316,8 @@ public final class Enforcer {
   /**
    * Makes the gate for the messages that one trigger dispatches to one consumer.
    *
-   * @param keepsUnusedTurn asked after a wake: true if the message still waits but could not go
-   *     just then, so that the gate should keep the reservation for its next try
+   * @param keepsUnusedReservation asked after a wake: true if the message still waits but could not
+   *     go just then, so that the gate should keep the reservation for its next try
    * @param supply how many messages are ready in the queue or subscription. Gates of one queue pass
    *     the same object, and any thread may ask it.
    */
@@ -326,9 +326,10 @@ public final class Enforcer {
       Operation operation,
       DispatchTrigger trigger,
       InFlightWindow window,
-      BooleanSupplier keepsUnusedTurn,
+      BooleanSupplier keepsUnusedReservation,
       LongSupplier supply) {
-    return new ConsumerGate(this, client, operation, trigger, window, keepsUnusedTurn, supply);
+    return new ConsumerGate(
+        this, client, operation, trigger, window, keepsUnusedReservation, supply);
   }
 
   /** All that waits now. It asks the provider, which may block on a lock of its own. */
@@ -338,7 +339,7 @@ public final class Enforcer {
       all = new ArrayList<>(gates);
     }
     return all.stream()
-        .map(WaitStatus.Source::look)
+        .map(WaitStatus.Source::waitStatus)
         .filter(Objects::nonNull)
         .collect(Collectors.toList());
   }
@@ -358,7 +359,7 @@ public final class Enforcer {
         return 0; // This step hung, and another thread has taken over.
       }
       return Math.min(
-          sleepNanos, failed ? restartWhenDue(now) : shadowScheduler.step(now, onTrialFault));
+          sleepNanos, failed ? restartWhenDue(now) : shadowScheduler.step(now, onShadowFault));
     } catch (RuntimeException | Error fault) {
       if (own == scheduler) {
         giveUp(fault);

@@ -14,12 +14,12 @@ final class KeyedRateLimiters {
   static final int MAX_SHARERS = 100_000;
 
   private static final int MAX_KEY_LENGTH = 256;
-  private static final int MIN_SWEEP_SIZE = 1024;
+  private static final int MIN_CLEANUP_SIZE = 1024;
 
   private final Rate rate;
   private final RateLimiter overflow;
   private final ConcurrentHashMap<String, RateLimiter> limiters = new ConcurrentHashMap<>();
-  private final AtomicInteger newcomersUntilSweep = new AtomicInteger(MIN_SWEEP_SIZE);
+  private final AtomicInteger newKeysUntilCleanup = new AtomicInteger(MIN_CLEANUP_SIZE);
 
   KeyedRateLimiters(Rate rate, long nowNanos) {
     this.rate = rate;
@@ -35,9 +35,9 @@ final class KeyedRateLimiters {
     if (known != null) {
       return known;
     }
-    if (newcomersUntilSweep.decrementAndGet() == 0) {
+    if (newKeysUntilCleanup.decrementAndGet() == 0) {
       limiters.values().removeIf(limiter -> limiter.retireIfIdle(nowNanos));
-      newcomersUntilSweep.set(Math.max(MIN_SWEEP_SIZE, limiters.size() / 2));
+      newKeysUntilCleanup.set(Math.max(MIN_CLEANUP_SIZE, limiters.size() / 2));
     }
     return limiters.size() >= MAX_SHARERS
         ? overflow

@@ -52,7 +52,7 @@ public interface OutboundMessage extends MessageView {
     return 0;
   }
 
-  /** See {@link WaitingMessage#publisher}. */
+  /** See {@link WaitingMessage#producerKey}. */
   default @Nullable String publisher() {
     return null;
   }

@@ -56,9 +56,9 @@ public final class ProducerGate {
   private final Deque<Debt> debts = new ArrayDeque<>();
   private final List<Runnable> whenPaid = new ArrayList<>();
   private volatile boolean owes;
-  private volatile boolean gaugeAlarmSet;
+  private volatile boolean gaugeTimerSet;
   private long freedNanos;
-  private WaitStatus.@Nullable Source lookout;
+  private WaitStatus.@Nullable Source statusSource;
 
   ProducerGate(Enforcer enforcer, Client client) {
     this.enforcer = enforcer;
@@ -80,14 +80,14 @@ public final class ProducerGate {
    * store with it.
    */
   public synchronized int carriedCode(Address address, MessageView message) {
-    return classifiers.of(enforcer.activePolicy(), address).choose(message).carriedCode;
+    return classifiers.of(enforcer.activePolicy(), address).classify(message).carriedCode;
   }
 
   /** Counts a message that need not be charged. */
   public synchronized void count(Address address, InboundMessage message) {
     Classifier classifier = classifiers.of(enforcer.activePolicy(), address);
     if (!classifier.exempt) {
-      classifier.choose(message).passed(message, message.wireBytes(), GateCounters.UNTIMED);
+      classifier.classify(message).passed(message, message.wireBytes(), GateCounters.UNTIMED);
     }
   }
 
@@ -98,7 +98,7 @@ public final class ProducerGate {
     if (classifier.exempt) {
       return true;
     }
-    TrafficClass trafficClass = classifier.choose(message);
+    TrafficClass trafficClass = classifier.classify(message);
     long now = enforcer.nowNanos();
     long bytes = message.wireBytes();
     int mark =
@@ -106,7 +106,7 @@ public final class ProducerGate {
             ? LOWEST_MARK_PERCENT + 2 * trafficClass.importance
             : Integer.MAX_VALUE;
     boolean free =
-        debts.isEmpty() && memory.percentFull() < mark && takeTurn(trafficClass.chain, bytes, now);
+        debts.isEmpty() && memory.percentFull() < mark && acquire(trafficClass.chain, bytes, now);
     TrafficClass counted =
         activePolicy.countsPublications
             ? trafficClass.passed(message, bytes, free ? 0 : GateCounters.UNTIMED)
@@ -114,9 +114,9 @@ public final class ProducerGate {
     if (free) {
       return true;
     }
-    if (lookout == null) {
-      lookout = this::look;
-      enforcer.list(lookout);
+    if (statusSource == null) {
+      statusSource = this::waitStatus;
+      enforcer.list(statusSource);
     }
     if (debts.size() >= MAX_DEBTS) {
       trafficClass.chain.charge(bytes, now);
@@ -170,7 +170,7 @@ public final class ProducerGate {
     action.run();
   }
 
-  private synchronized @Nullable WaitStatus look() {
+  private synchronized @Nullable WaitStatus waitStatus() {
     Debt debt = debts.peek();
     return debt == null
         ? null
@@ -185,7 +185,7 @@ public final class ProducerGate {
                 : debt.trafficClass.obstacle(waiter));
   }
 
-  private boolean takeTurn(LimiterChain chain, long bytes, long nowNanos) {
+  private boolean acquire(LimiterChain chain, long bytes, long nowNanos) {
     int backlog = nowNanos - freedNanos < PROMPT_NANOS ? FLOOD_BACKLOG : Math.max(1, debts.size());
     return chain.isFree() || waiter.take(chain, bytes, backlog, Integer::intValue, enforcer.clock);
   }
@@ -242,18 +242,18 @@ public final class ProducerGate {
     }
     long now = enforcer.nowNanos();
     if (debt.waitsForMemory(now)) {
-      if (!gaugeAlarmSet) {
-        gaugeAlarmSet = true;
+      if (!gaugeTimerSet) {
+        gaugeTimerSet = true;
         enforcer.timers.set(
             now + GAUGE_PERIOD_NANOS,
             () -> {
-              gaugeAlarmSet = false;
+              gaugeTimerSet = false;
               trigger.wake();
             });
       }
       return false;
     }
-    return takeTurn(debt.trafficClass.chain, debt.bytes, now);
+    return acquire(debt.trafficClass.chain, debt.bytes, now);
   }
 
   private static final class Debt {

@@ -47,7 +47,7 @@ public final class QueueSorter {
    * Names the only consumer of this queue or subscription, so that policies which select that
    * client apply.
    */
-  public synchronized void serve(Client subscriber) {
+  public synchronized void setOwner(Client subscriber) {
     if (client != subscriber) {
       client = subscriber;
       snapshot = null;
@@ -62,7 +62,7 @@ public final class QueueSorter {
   }
 
   /** Notes another address that the queue takes messages from. */
-  public synchronized void meet(Address address) {
+  public synchronized void noteAddress(Address address) {
     refresh();
     policyResolver(address);
   }
@@ -72,7 +72,8 @@ public final class QueueSorter {
    *
    * @param group its message group, if it has one that the provider honours
    */
-  public synchronized SortKey kindOf(Address address, MessageView message, @Nullable String group) {
+  public synchronized SortKey sortKeyOf(
+      Address address, MessageView message, @Nullable String group) {
     if (snapshot != enforcer.snapshot()) {
       refresh();
     }

@@ -34,7 +34,7 @@ public final class TrafficClass {
   public final int importance;
 
   /** The policy whose {@code max-wait} is shortest, if any has one. */
-  public final @Nullable Policy impatient;
+  public final @Nullable Policy maxWaitFrom;
 
   final LimiterChain chain;
   final List<ConcurrencyLimit> concurrencyLimits;
@@ -47,12 +47,12 @@ public final class TrafficClass {
   /** Opened with the first message that passes. */
   private @Nullable GateCounters counters;
 
-  private @Nullable ShadowTrafficClass plan;
-  private @Nullable ShadowTrafficClass planIfKept;
-  private @Nullable List<ConcurrencyLimit> triedQuotas;
+  private @Nullable ShadowTrafficClass shadowClass;
+  private @Nullable ShadowTrafficClass shadowClassIfKept;
+  private @Nullable List<ConcurrencyLimit> observedLimits;
 
   /** While policies are observed, the traffic class that counted its latest message. */
-  private volatile @Nullable TrafficClass tried;
+  private volatile @Nullable TrafficClass countedClass;
 
   private @Nullable LimiterChain forBytes;
 
@@ -85,7 +85,7 @@ public final class TrafficClass {
       byProperty |= requireNonNull(policy.limit).per == Limit.Per.PROPERTY;
       shortest = maxWaitOf(policy) < maxWaitOf(shortest) ? policy : shortest;
     }
-    this.impatient = shortest;
+    this.maxWaitFrom = shortest;
     this.dependsOnProperty = byProperty;
   }
 
@@ -96,11 +96,11 @@ public final class TrafficClass {
 
   /** Whether the message's size counts anywhere. */
   public boolean countsBytes() {
-    return chain.countsBytes() || classifier.activePolicy.triesBytes;
+    return chain.countsBytes() || classifier.activePolicy.observesBytes;
   }
 
   public long maxWaitNanos() {
-    return maxWaitOf(impatient);
+    return maxWaitOf(maxWaitFrom);
   }
 
   /**
@@ -148,8 +148,8 @@ public final class TrafficClass {
    */
   public TrafficClass passed(MessageView message, long bytes, long waitedNanos) {
     try {
-      Classifier trial = classifier.trial();
-      TrafficClass counted = trial == null ? this : trial.choose(message);
+      Classifier shadow = classifier.shadowClassifier();
+      TrafficClass counted = shadow == null ? this : shadow.classify(message);
       if (classifier.activePolicy.measures) {
         GateCounters own =
             counted.gateCounters(snapshot().enforced ? importance : counted.importance);
@@ -162,14 +162,14 @@ public final class TrafficClass {
         }
       }
       if (counted != this) {
-        if (tried != counted) {
-          tried = counted;
+        if (countedClass != counted) {
+          countedClass = counted;
         }
         classifier
             .owner
             .shadowQueue(classifier.activePolicy, counted.importance)
             .follow(
-                counted.planFor(message),
+                counted.shadowClassFor(message),
                 classifier.address,
                 message,
                 bytes,
@@ -204,34 +204,34 @@ public final class TrafficClass {
   /**
    * Counts a listener call against the observed concurrency limits. {@link #callEnds} must follow.
    */
-  public void callBegins(ObservedCallCounter.Place call, long nowNanos) {
-    if (plan != null
-        && !triedQuotas().isEmpty()
-        && classifier.activePolicy.observedCalls.enter(triedQuotas(), call, nowNanos)) {
-      plan.delayed();
+  public void callBegins(ObservedCallCounter.RunningCall call, long nowNanos) {
+    if (shadowClass != null
+        && !observedLimits().isEmpty()
+        && classifier.activePolicy.observedCalls.enter(observedLimits(), call, nowNanos)) {
+      shadowClass.delayed();
     }
   }
 
-  public void callEnds(ObservedCallCounter.Place call) {
-    if (plan != null && !triedQuotas().isEmpty()) {
-      classifier.activePolicy.observedCalls.leave(triedQuotas(), call);
+  public void callEnds(ObservedCallCounter.RunningCall call) {
+    if (shadowClass != null && !observedLimits().isEmpty()) {
+      classifier.activePolicy.observedCalls.leave(observedLimits(), call);
     }
   }
 
   /** The policies that count its messages. */
   List<String> policyNames() {
-    TrafficClass counted = tried;
+    TrafficClass counted = countedClass;
     return namesOf((counted == null ? this : counted).settings.countedBy.stream(), true);
   }
 
   /** Describes the rate limiter that the waiter is held at, in words. */
   String obstacle(Waiter waiter) {
-    List<String> names = classifier.stageNames(settings);
+    List<String> names = classifier.limiterNames(settings);
     return names.get(Math.min(waiter.obstacle(), names.size() - 1));
   }
 
   /** Whether the waiter is held at a link or the capacity, rather than at a policy's limit. */
-  boolean waitsForPipe(Waiter waiter) {
+  boolean waitsForCapacity(Waiter waiter) {
     return waiter.obstacle()
         >= settings.limitedBy.stream()
             .mapToInt(policy -> requireNonNull(policy.limit).rates.size())
@@ -245,32 +245,32 @@ public final class TrafficClass {
     return counters;
   }
 
-  private ShadowTrafficClass planFor(MessageView message) {
-    ShadowTrafficClass usual = plan();
+  private ShadowTrafficClass shadowClassFor(MessageView message) {
+    ShadowTrafficClass usual = shadowClass();
     if (!classifier.point.isInApplication()
         || settings.drops.maxDelayFrom == null
         || mayDropInApplication(message)) {
       return usual;
     }
-    planIfKept = planIfKept != null ? planIfKept : newPlan(false);
-    return planIfKept;
+    shadowClassIfKept = shadowClassIfKept != null ? shadowClassIfKept : newShadowClass(false);
+    return shadowClassIfKept;
   }
 
-  private ShadowTrafficClass plan() {
-    plan = plan != null ? plan : newPlan(true);
-    return plan;
+  private ShadowTrafficClass shadowClass() {
+    shadowClass = shadowClass != null ? shadowClass : newShadowClass(true);
+    return shadowClass;
   }
 
-  private ShadowTrafficClass newPlan(boolean mayDrop) {
+  private ShadowTrafficClass newShadowClass(boolean mayDrop) {
     EnforcementPoint at = classifier.point;
-    boolean wholeFile = classifier.activePolicy.hasPipes;
+    boolean wholeFile = classifier.activePolicy.hasCapacityLimiters;
     return new ShadowTrafficClass(
         chain,
         settings,
         at.side,
         at.outward,
         mayDrop,
-        impatient,
+        maxWaitFrom,
         namesOf(
             (wholeFile ? settings.countedBy : settings.matched)
                 .stream().filter(policy -> policy.observed),
@@ -278,14 +278,14 @@ public final class TrafficClass {
         classifier.activePolicy.metrics);
   }
 
-  private List<ConcurrencyLimit> triedQuotas() {
-    if (triedQuotas == null) {
-      triedQuotas = new ArrayList<>(concurrencyLimits);
-      if (classifier.activePolicy.hasPipes && snapshot().capacity.handlers > 0) {
-        triedQuotas.add(new ConcurrencyLimit("", snapshot().capacity.handlers));
+  private List<ConcurrencyLimit> observedLimits() {
+    if (observedLimits == null) {
+      observedLimits = new ArrayList<>(concurrencyLimits);
+      if (classifier.activePolicy.hasCapacityLimiters && snapshot().capacity.handlers > 0) {
+        observedLimits.add(new ConcurrencyLimit("", snapshot().capacity.handlers));
       }
     }
-    return triedQuotas;
+    return observedLimits;
   }
 
   private static List<String> namesOf(Stream<Policy> policies, boolean orUnmatched) {
@@ -296,7 +296,7 @@ public final class TrafficClass {
         : names;
   }
 
-  LimiterChain routeForBytes() {
+  LimiterChain chainForBytes() {
     if (forBytes == null) {
       forBytes = chain.forBytesOnly();
     }

@@ -29,7 +29,7 @@ public final class WaitStatus {
   public final long messages;
 
   /** The same object for consumers that take from one queue. */
-  public final Object line;
+  public final Object queue;
 
   /** How long the message at the gate has waited; 0 if there is none. */
   public final long waitedNanos;
@@ -38,27 +38,27 @@ public final class WaitStatus {
   public final String reason;
 
   /** Whether it waits for a link or a capacity. */
-  public final boolean forPipe;
+  public final boolean forCapacity;
 
   WaitStatus(
       Classifier classifier,
       @Nullable TrafficClass trafficClass,
       long messages,
-      Object line,
+      Object queue,
       long waitedNanos,
       String reason) {
-    this(classifier, trafficClass, messages, line, waitedNanos, reason, false);
+    this(classifier, trafficClass, messages, queue, waitedNanos, reason, false);
   }
 
   WaitStatus(
       Classifier classifier,
       @Nullable TrafficClass trafficClass,
       long messages,
-      Object line,
+      Object queue,
       long waitedNanos,
       String reason,
-      boolean forPipe) {
-    this.forPipe = forPipe;
+      boolean forCapacity) {
+    this.forCapacity = forCapacity;
     this.side = classifier.point.side;
     this.outward = classifier.point.outward;
     this.client = classifier.client();
@@ -67,7 +67,7 @@ public final class WaitStatus {
     this.policies = trafficClass == null ? Collections.emptyList() : trafficClass.policyNames();
 
     this.messages = messages;
-    this.line = line;
+    this.queue = queue;
     this.waitedNanos = waitedNanos;
     this.reason = reason;
   }
@@ -75,6 +75,6 @@ public final class WaitStatus {
   /** A gate that can say what waits at it. */
   interface Source {
     /** Any thread may ask, with no lock held. Null if nothing waits. */
-    @Nullable WaitStatus look();
+    @Nullable WaitStatus waitStatus();
   }
 }

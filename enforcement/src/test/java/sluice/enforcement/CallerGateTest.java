@@ -138,7 +138,8 @@ class CallerGateTest {
 
     private void attempt() {
       while (backlog > 0
-          && gate.pass(gate.choose(Operation.PUBLISH, APPLICATION, address, new Plain()), bytes)) {
+          && gate.pass(
+              gate.classify(Operation.PUBLISH, APPLICATION, address, new Plain()), bytes)) {
         backlog--;
         sentBytes += bytes;
         longestWaitNanos = Math.max(longestWaitNanos, simulation.nowNanos() - sinceNanos);

@@ -110,7 +110,7 @@ class DropsTest {
   void anExemptionHoldsForItsClientAndWhileThatIsNotKnown(String owner, String left) {
     start(
         "policies: [{when: {topic: gps}, max-delay: 1 s}, {when: {topic: gps, user: archive}, max-delay: 0}]");
-    line.dropController.serve(
+    line.dropController.setOwner(
         owner.equals("unknown")
             ? null
             : owner.equals("shared")
@@ -299,7 +299,7 @@ class DropsTest {
       String section, String before, String after, String policies) {
     String file = section + "\npolicies: [" + policies + "]";
     start(file.formatted(before));
-    line.dropController.serve(new Client.Builder("crew").user("crew").build());
+    line.dropController.setOwner(new Client.Builder("crew").user("crew").build());
     line.add("a");
     simulation.runMillis(10);
     simulation.load(file.formatted(after));
@@ -369,7 +369,7 @@ class DropsTest {
     }
   }
 
-  private final class Line implements DropController.Sweeper {
+  private final class Line implements DropController.Scanner {
     final List<Message> waiting = new ArrayList<>();
     final List<Message> delivered = new ArrayList<>();
     final DropController dropController = simulation.enforcer.dropController(this);
@@ -434,7 +434,7 @@ class DropsTest {
     }
 
     @Override
-    public void sweep(DropController self) {
+    public void scan(DropController self) {
       sweeps++;
       DropScan<Message> scan = self.dropScan(!sorts, gate != null);
       int seen = 0;
@@ -458,8 +458,9 @@ class DropsTest {
       Set<Message> gone = new HashSet<>();
       for (Drop<Message> drop : scan.finish((long) waiting.size() - seen, false, rest)) {
         dropped++;
-        if (drop.heir() != null) {
-          Collections.swap(waiting, waiting.indexOf(drop.message), waiting.indexOf(drop.heir()));
+        if (drop.successor() != null) {
+          Collections.swap(
+              waiting, waiting.indexOf(drop.message), waiting.indexOf(drop.successor()));
         }
         gone.add(drop.message);
       }
@@ -516,7 +517,7 @@ class DropsTest {
     }
 
     @Override
-    public String publisher() {
+    public String producerKey() {
       return null;
     }
 

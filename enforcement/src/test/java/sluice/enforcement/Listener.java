@@ -91,7 +91,7 @@ final class Listener implements HandlerCall.Holder {
   }
 
   private void ask() {
-    TrafficClass trafficClass = gate.choose(Operation.SUBSCRIBE, client, address, new Plain());
+    TrafficClass trafficClass = gate.classify(Operation.SUBSCRIBE, client, address, new Plain());
     call = gate.needsPermit(trafficClass) ? gate.call(trafficClass, address, this) : null;
     atGate = true;
     if (call == null) {

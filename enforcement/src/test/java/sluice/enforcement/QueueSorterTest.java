@@ -24,7 +24,7 @@ class QueueSorterTest {
     message.fields = Map.of(flag, true);
     message.priority = priority;
 
-    assertThat(sorter.kindOf(JOBS, message, null).level).isEqualTo(level);
+    assertThat(sorter.sortKeyOf(JOBS, message, null).level).isEqualTo(level);
   }
 
   @Test

@@ -62,7 +62,7 @@ class RollTest {
     SubscriberSlot first = subscribers.admit(user("a"), topics("x"));
     SubscriberSlot second = subscribers.admit(user("b"), topics("x"));
     simulation.load("subscribers: {name: few, max: 1}");
-    assertThat(subscribers.caps().get(0).seated()).isEqualTo(2);
+    assertThat(subscribers.caps().get(0).subscriberCount()).isEqualTo(2);
     first.leave();
     first.leave();
     assertThatThrownBy(() -> subscribers.admit(user("c"), topics("x")))
@@ -78,7 +78,7 @@ class RollTest {
     subscribers.admit(user("a"), topics("ActiveMQ.Advisory.Queue"));
     subscribers.admit(user("a"), List.of(Address.of(Address.Kind.QUEUE, "replies").asTemporary()));
     subscribers.admit(new Client.Builder("c").bridge("b").build(), topics("x"));
-    assertThat(subscribers.caps().get(0).seated()).isEqualTo(1);
+    assertThat(subscribers.caps().get(0).subscriberCount()).isEqualTo(1);
   }
 
   @Test
@@ -103,8 +103,8 @@ class RollTest {
     simulation.subscribe("a", "x").send(10).send(10);
     simulation.runMillis(1000);
     simulation.enforcer.metrics.settle();
-    CapUsage period = subscribers.caps().get(0).takeAttendance(simulation.nowNanos());
-    assertThat(List.of(period.seated, period.demand, period.delivered))
+    CapUsage period = subscribers.caps().get(0).takeUsage(simulation.nowNanos());
+    assertThat(List.of(period.meanSubscribers, period.demand, period.delivered))
         .isEqualTo(List.of(1.0, 3, 2L));
   }
 

@@ -281,13 +281,13 @@ class WindowTest {
   void turningThePolicyOffOpensAFullWindowWithoutAnAcknowledgement() {
     Worker worker = new Worker("policies: [{window: {messages: 1, patience: 1 h}}]", 300_000);
     worker.simulation.runMillis(10);
-    assertThat(worker.gate.waitsForRoom()).isTrue();
+    assertThat(worker.gate.waitsForWindow()).isTrue();
 
     worker.simulation.load("mode: off");
     worker.simulation.runMillis(1000);
 
     assertThat(worker.inFlight).isEqualTo(1000);
-    assertThat(worker.gate.waitsForRoom()).isFalse();
+    assertThat(worker.gate.waitsForWindow()).isFalse();
   }
 
   @Test

@@ -47,13 +47,13 @@ public final class ShaperChain implements Shaper {
    * clients do not decompress in {@code getBody(byte[].class)}, so OpenWire bytes messages are a
    * separate case.
    */
-  public enum Packs {
+  public enum Compression {
     NOTHING,
     ALL_BUT_OPENWIRE_BYTES,
     ALL
   }
 
-  private final Packs packs;
+  private final Compression compresses;
 
   private final String name;
   private final List<ChainStep> steps;
@@ -61,8 +61,8 @@ public final class ShaperChain implements Shaper {
   private final boolean removes;
   private final String definition;
 
-  public ShaperChain(List<String> names, List<ChainStep> steps, Packs packs) {
-    this.packs = packs;
+  public ShaperChain(List<String> names, List<ChainStep> steps, Compression compresses) {
+    this.compresses = compresses;
     this.name = String.join("+", names);
     this.steps = new ArrayList<>(steps);
     steps.forEach(step -> strippedProperties.addAll(step.strippedProperties));
@@ -80,8 +80,8 @@ public final class ShaperChain implements Shaper {
     }
   }
 
-  public boolean packs(boolean openWireBytes) {
-    return packs == Packs.ALL || (packs != Packs.NOTHING && !openWireBytes);
+  public boolean compresses(boolean openWireBytes) {
+    return compresses == Compression.ALL || (compresses != Compression.NOTHING && !openWireBytes);
   }
 
   /** Whether it has to read the payload, rather than only compress it or leave it alone. */
@@ -116,7 +116,7 @@ public final class ShaperChain implements Shaper {
 
   /** Whether it has anything to do with a message that has this {@link #MARK}. */
   public boolean appliesTo(@Nullable Object mark) {
-    return removes || ((packs(false) || rewrites()) && !isNamedIn(mark));
+    return removes || ((compresses(false) || rewrites()) && !isNamedIn(mark));
   }
 
   private boolean isNamedIn(@Nullable Object mark) {

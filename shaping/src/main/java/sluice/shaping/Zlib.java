@@ -22,22 +22,23 @@ public final class Zlib {
   private Zlib() {}
 
   /** Returns the compressed bytes, or null if that would save too little. */
-  public static byte @Nullable [] pack(byte[] plain) throws IOException {
-    ByteArrayOutputStream packed = new ByteArrayOutputStream();
-    try (OutputStream out = new DeflaterOutputStream(packed)) {
+  public static byte @Nullable [] compress(byte[] plain) throws IOException {
+    ByteArrayOutputStream compressed = new ByteArrayOutputStream();
+    try (OutputStream out = new DeflaterOutputStream(compressed)) {
       out.write(plain);
     }
-    return packed.size() <= WORTHWHILE * plain.length
-            && plain.length - packed.size() >= LEAST_SAVING_BYTES
-        ? packed.toByteArray()
+    return compressed.size() <= WORTHWHILE * plain.length
+            && plain.length - compressed.size() >= LEAST_SAVING_BYTES
+        ? compressed.toByteArray()
         : null;
   }
 
   /** Decompresses, and throws as soon as the result is too long to be shaped. */
-  public static byte[] unpack(byte[] packed, int offset) throws IOException {
+  public static byte[] decompress(byte[] compressed, int offset) throws IOException {
     ByteArrayOutputStream plain = new ByteArrayOutputStream();
     try (InputStream in =
-        new InflaterInputStream(new ByteArrayInputStream(packed, offset, packed.length - offset))) {
+        new InflaterInputStream(
+            new ByteArrayInputStream(compressed, offset, compressed.length - offset))) {
       byte[] piece = new byte[8192];
       for (int read; (read = in.read(piece)) >= 0; ) {
         ShaperChain.checkLength((long) plain.size() + read);

@@ -20,11 +20,13 @@ class ShaperChainTest {
         new ShaperChain(
             List.of("empty", "shout"),
             List.of(ChainStep.shrinking(StripShapers.body()), ChainStep.shrinking(SHOUT)),
-            ShaperChain.Packs.NOTHING);
+            ShaperChain.Compression.NOTHING);
     Payload once = first.shape(new Payload("text", Map.of("a", 1)));
     Payload twice =
         new ShaperChain(
-                List.of("shout"), List.of(ChainStep.shrinking(SHOUT)), ShaperChain.Packs.NOTHING)
+                List.of("shout"),
+                List.of(ChainStep.shrinking(SHOUT)),
+                ShaperChain.Compression.NOTHING)
             .shape(once);
     assertThat(twice.body()).isEqualTo("!!");
     assertThat(twice.properties()).isEqualTo(Map.of("a", 1, "SluiceShaped", "empty+shout;shout"));
@@ -40,7 +42,7 @@ class ShaperChainTest {
                     List.of(
                         ChainStep.filtering(StripShapers.body(), ""),
                         ChainStep.stripping(List.of("b"))),
-                    ShaperChain.Packs.NOTHING)
+                    ShaperChain.Compression.NOTHING)
                 .shape(payload))
         .isSameAs(payload);
     assertThat(StripShapers.properties(List.of("a", "b")).shape(payload).properties()).isEmpty();
@@ -56,7 +58,7 @@ class ShaperChainTest {
   }
 
   private static ShaperChain chain(ChainStep... steps) {
-    return new ShaperChain(List.of("c"), List.of(steps), ShaperChain.Packs.NOTHING);
+    return new ShaperChain(List.of("c"), List.of(steps), ShaperChain.Compression.NOTHING);
   }
 
   private static ChainStep dropping(String field) {

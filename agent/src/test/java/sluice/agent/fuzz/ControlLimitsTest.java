@@ -30,7 +30,7 @@ public class ControlLimitsTest {
                       .collect(Collectors.joining("", "fleet:\n  brokers:\n", ""))
                       .getBytes(UTF_8)));
   private long nowNanos;
-  private final SlowSite site = new SlowSite(() -> nowNanos);
+  private final SlowBroker site = new SlowBroker(() -> nowNanos);
   private final FleetMember member =
       new FleetMember(
           "n0",

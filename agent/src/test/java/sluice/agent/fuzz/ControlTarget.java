@@ -43,7 +43,7 @@ public final class ControlTarget {
 
   private final Enforcer enforcer;
   private final FleetMember member;
-  private final SlowSite site;
+  private final SlowBroker site;
   private long nowNanos;
   private String run = "";
 
@@ -58,7 +58,7 @@ public final class ControlTarget {
               throw new AssertionError(fault);
             });
     enforcer.apply(FILE);
-    site = new SlowSite(() -> nowNanos);
+    site = new SlowBroker(() -> nowNanos);
     member = new FleetMember("a", enforcer, now -> 1, this::carry, Runnable::run, adjustment -> {});
   }
 

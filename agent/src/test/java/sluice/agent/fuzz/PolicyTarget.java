@@ -81,13 +81,13 @@ public final class PolicyTarget {
         || PolicyLinter.of(snapshot).stream().anyMatch(warning -> warning.location.line < 1)) {
       throw new AssertionError("check has nothing to show");
     }
-    decide(snapshot.whole());
+    decide(snapshot.withObserved());
     return true;
   }
 
   /** Building these would open files and run what they hold. */
   private static boolean namesCode(PolicySnapshot snapshot) {
-    return snapshot.whole().policies.stream()
+    return snapshot.withObserved().policies.stream()
         .filter(policy -> policy.shape != null)
         .flatMap(policy -> policy.shape.stream().flatMap(List::stream))
         .anyMatch(

@@ -90,7 +90,9 @@ class HooksTest {
   private static Set<String> namesReachedBy(String broker, Pattern calls) throws IOException {
     Set<String> reached = new TreeSet<>();
     String folder = ReleaseCheck.PROVIDERS.get(broker).adapterPackage().replace('.', '/');
-    try (Stream<Path> files = Files.walk(Path.of("adapter-" + broker.toLowerCase(Locale.ROOT), "src/main/java", folder))) {
+    try (Stream<Path> files =
+        Files.walk(
+            Path.of("adapter-" + broker.toLowerCase(Locale.ROOT), "src/main/java", folder))) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
         reached.addAll(namesReachedIn(Files.readString(file), calls));
       }

@@ -14,7 +14,7 @@ public final class TokenBucket {
   private static final long MAX_CHARGE_NANOS = 100_000_000_000_000_000L;
 
   /** What it may lack and still be almost full, as the time in which the rate earns that. */
-  private static final long TRIFLE_NANOS = 100_000;
+  private static final long ALMOST_FULL_NANOS = 100_000;
 
   private volatile double nanosPerUnit;
   private final long burstNanos;
@@ -50,7 +50,7 @@ public final class TokenBucket {
    */
   public boolean staysAlmostFull(double units, long nanos) {
     long lacking = Math.max(0, debtNanos(nanos) + burstNanos) + nanosFor(units);
-    return lacking <= Math.min(TRIFLE_NANOS, burstNanos);
+    return lacking <= Math.min(ALMOST_FULL_NANOS, burstNanos);
   }
 
   /** The time until it opens; zero or less if it is open. */

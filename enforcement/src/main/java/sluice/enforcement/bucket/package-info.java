@@ -1,4 +1,2 @@
-/**
- * The lock-free {@link TokenBucket} behind every rate limit and guarantee.
- */
+/** The lock-free {@link TokenBucket} behind every rate limit and guarantee. */
 package sluice.enforcement.bucket;

@@ -22,15 +22,15 @@ public final class CapCounter {
   public volatile boolean scaleOut;
 
   private final Map<String, Integer> counts = new HashMap<>();
-  private final Set<Integer> turnedAway = new HashSet<>();
-  private final Set<String> pipes = new HashSet<>();
+  private final Set<Integer> refusedIdentities = new HashSet<>();
+  private final Set<String> links = new HashSet<>();
   private volatile SubscriberCap rule;
   private int limit;
-  private int seated;
+  private int subscriberCount;
   private long refused;
   private long wouldRefuse;
   private long delivered;
-  private double seatNanos;
+  private double subscriberNanos;
   private long countedNanos;
   private long periodBeganNanos;
 
@@ -56,8 +56,8 @@ public final class CapCounter {
         now.control == null ? now.max : Math.max(now.control.min, Math.min(now.max, subscribers));
   }
 
-  public synchronized int seated() {
-    return seated;
+  public synchronized int subscriberCount() {
+    return subscriberCount;
   }
 
   public synchronized long refused() {
@@ -73,19 +73,19 @@ public final class CapCounter {
    * Returns the usage since the last call, and starts a new period. Call {@code
    * MetricsRegistry.settle} just before, so that deliveries are up to date.
    */
-  public synchronized CapUsage takeAttendance(long nowNanos) {
+  public synchronized CapUsage takeUsage(long nowNanos) {
     countTime(nowNanos);
     CapUsage period =
         new CapUsage(
-            seatNanos / (double) Math.max(1, nowNanos - periodBeganNanos),
-            seated + turnedAway.size(),
+            subscriberNanos / (double) Math.max(1, nowNanos - periodBeganNanos),
+            subscriberCount + refusedIdentities.size(),
             delivered,
-            new HashSet<>(pipes));
+            new HashSet<>(links));
     periodBeganNanos = nowNanos;
-    seatNanos = 0;
+    subscriberNanos = 0;
     delivered = 0;
-    turnedAway.clear();
-    pipes.clear();
+    refusedIdentities.clear();
+    links.clear();
     return period;
   }
 
@@ -95,7 +95,7 @@ public final class CapCounter {
     int kept = rule.control == null ? next.max : limit;
     rule = next;
     counts.clear();
-    seated = 0;
+    subscriberCount = 0;
     limitTo(kept);
     if (next.control == null) {
       forecast = 0;
@@ -127,30 +127,30 @@ public final class CapCounter {
   /** Changes the counts by 1 for an arrival, or by -1 for a departure. */
   synchronized void count(Set<String> keys, int change, long nowNanos) {
     countTime(nowNanos);
-    seated += change;
+    subscriberCount += change;
     keys.forEach(
         key -> counts.merge(key, change, (a, b) -> a + b == 0 ? null : Integer.valueOf(a + b)));
   }
 
-  synchronized void turnAway(SubscriberSlot slot, boolean enforced) {
+  synchronized void noteRefused(SubscriberSlot slot, boolean enforced) {
     if (!enforced) {
       wouldRefuse++;
       return;
     }
     refused++;
-    if (rule.control != null && turnedAway.size() < MOST_REMEMBERED) {
-      turnedAway.add(identityOf(slot));
+    if (rule.control != null && refusedIdentities.size() < MOST_REMEMBERED) {
+      refusedIdentities.add(identityOf(slot));
     }
   }
 
   /** Forgets a refusal, so that a subscriber who is admitted on a later try counts once. */
-  synchronized void welcome(SubscriberSlot slot) {
-    turnedAway.remove(identityOf(slot));
+  synchronized void noteAdmitted(SubscriberSlot slot) {
+    refusedIdentities.remove(identityOf(slot));
   }
 
-  synchronized void deliver(String pipe, long messages) {
+  synchronized void deliver(String link, long messages) {
     delivered += messages;
-    pipes.add(pipe);
+    links.add(link);
   }
 
   private static int identityOf(SubscriberSlot slot) {
@@ -159,7 +159,7 @@ public final class CapCounter {
 
   private void countTime(long nowNanos) {
     if (nowNanos - countedNanos > 0) {
-      seatNanos += (double) seated * (double) (nowNanos - countedNanos);
+      subscriberNanos += (double) subscriberCount * (double) (nowNanos - countedNanos);
       countedNanos = nowNanos;
     }
   }

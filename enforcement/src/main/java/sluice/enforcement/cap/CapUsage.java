@@ -5,7 +5,7 @@ import java.util.Set;
 /** How much one subscriber cap was used over a period. Immutable. */
 public final class CapUsage {
   /** How many there were on average. */
-  public final double seated;
+  public final double meanSubscribers;
 
   /** The subscribers at the period's end, plus the distinct ones that were refused. */
   public final int demand;
@@ -13,12 +13,12 @@ public final class CapUsage {
   public final long delivered;
 
   /** The links, or in brackets the capacity, that their messages took. */
-  public final Set<String> pipes;
+  public final Set<String> links;
 
-  CapUsage(double seated, int demand, long delivered, Set<String> pipes) {
-    this.seated = seated;
+  CapUsage(double meanSubscribers, int demand, long delivered, Set<String> links) {
+    this.meanSubscribers = meanSubscribers;
     this.demand = demand;
     this.delivered = delivered;
-    this.pipes = pipes;
+    this.links = links;
   }
 }

@@ -71,12 +71,12 @@ public final class SubscriberRegistry {
    */
   public synchronized SubscriberSlot admit(Client client, List<Address> addresses)
       throws CapExceededException {
-    SubscriberSlot slot = seatFor(client, addresses);
+    SubscriberSlot slot = slotFor(client, addresses);
     for (Map.Entry<CapCounter, Set<String>> count : slot.counts.entrySet()) {
       CapCounter cap = count.getKey();
       SubscriberCap rule = cap.rule();
       if (cap.isFull(count.getValue()) && rules.importanceOf(slot) < rule.exempt) {
-        cap.turnAway(slot, rules.snapshot.enforced);
+        cap.noteRefused(slot, rules.snapshot.enforced);
         if (rules.snapshot.enforced) {
           throw new CapExceededException(
               "Sluice's subscriber cap "
@@ -94,7 +94,7 @@ public final class SubscriberRegistry {
 
   /** As {@link #admit}, for one who was there before and is never refused. */
   public synchronized SubscriberSlot readmit(Client client, List<Address> addresses) {
-    return add(seatFor(client, addresses));
+    return add(slotFor(client, addresses));
   }
 
   synchronized void remove(SubscriberSlot slot) {
@@ -103,7 +103,7 @@ public final class SubscriberRegistry {
     }
   }
 
-  private SubscriberSlot seatFor(Client client, List<Address> addresses) {
+  private SubscriberSlot slotFor(Client client, List<Address> addresses) {
     SubscriberSlot slot =
         new SubscriberSlot(
             this,
@@ -119,7 +119,7 @@ public final class SubscriberRegistry {
     if (!slot.addresses.isEmpty()) {
       slots.add(slot);
       count(slot, 1);
-      slot.counts.keySet().forEach(cap -> cap.welcome(slot));
+      slot.counts.keySet().forEach(cap -> cap.noteAdmitted(slot));
     }
     return slot;
   }
@@ -134,7 +134,7 @@ public final class SubscriberRegistry {
           && labels.side == JvmRole.BROKER
           && labels.outward
           && counts(cap, labels.client, labels.address)) {
-        cap.deliver(labels.pipe, messages);
+        cap.deliver(labels.link, messages);
       }
     }
   }
@@ -193,7 +193,7 @@ public final class SubscriberRegistry {
      */
     PolicyResolver decide(Client client, Address address) {
       return new PolicyResolver(
-          snapshot.enforced ? snapshot : snapshot.whole(),
+          snapshot.enforced ? snapshot : snapshot.withObserved(),
           node,
           Operation.SUBSCRIBE,
           client,

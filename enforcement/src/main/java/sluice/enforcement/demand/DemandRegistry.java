@@ -47,7 +47,7 @@ public final class DemandRegistry {
     return on(link)
         .map(demand -> demand.arrivalRate)
         .distinct()
-        .mapToDouble(line -> (double) line.waiting() * (inBytes ? line.meanBytes() : 1))
+        .mapToDouble(queue -> (double) queue.waiting() * (inBytes ? queue.meanBytes() : 1))
         .sum();
   }
 
@@ -86,19 +86,19 @@ public final class DemandRegistry {
   private void divide(SchedulingSettings scheduling, long nowNanos) {
     countSharers();
     List<Claim> claims = new ArrayList<>();
-    Map<RateLimiter, List<Claim>> byStage = new HashMap<>();
+    Map<RateLimiter, List<Claim>> byLimiter = new HashMap<>();
     for (ConsumerDemand demand : all) {
       LimiterChain chain = demand.limiterChain();
       if (chain != null) {
         Claim claim = new Claim(demand, chain.importance, demand.wantedPerSecond(nowNanos));
         claims.add(claim);
         chain
-            .stagesOfBytes()
+            .byteLimiters()
             .forEach(
-                limiter -> byStage.computeIfAbsent(limiter, key -> new ArrayList<>()).add(claim));
+                limiter -> byLimiter.computeIfAbsent(limiter, key -> new ArrayList<>()).add(claim));
       }
     }
-    byStage.forEach((limiter, rivals) -> divide(limiter.perSecond(), rivals, scheduling));
+    byLimiter.forEach((limiter, rivals) -> divide(limiter.perSecond(), rivals, scheduling));
     claims.forEach(claim -> claim.demand.share = claim.share);
   }
 

@@ -17,7 +17,7 @@ public final class VersionSelector {
   private static final double LONGEST_SEND_SECONDS = 5;
 
   /** A better version may use only this part of the budget, or the two versions would alternate. */
-  private static final double ROOM_TO_STEP_UP = 0.9;
+  private static final double STEP_UP_MARGIN = 0.9;
 
   private static final long REMEMBERED_NANOS = SECONDS.toNanos(10);
 
@@ -64,16 +64,16 @@ public final class VersionSelector {
       ConsumerDemand demand, double budget, long originalBytes, Versions versions, long nowNanos) {
     for (int version = 0; ; version++) {
       boolean isLast = version == ratios.length - 1;
-      double room = version < previous ? budget * ROOM_TO_STEP_UP : budget;
+      double allowed = version < previous ? budget * STEP_UP_MARGIN : budget;
       boolean known = ratios[version] > 0 && nowNanos - measuredNanos[version] < REMEMBERED_NANOS;
-      if (isLast || !known || ratios[version] * (double) originalBytes <= room) {
+      if (isLast || !known || ratios[version] * (double) originalBytes <= allowed) {
         long bytes = versions.bytesOf(version);
         if (bytes < 0) {
           return -1;
         }
         ratios[version] = (double) bytes / (double) Math.max(1, originalBytes);
         measuredNanos[version] = nowNanos;
-        if (isLast || (double) bytes <= room) {
+        if (isLast || (double) bytes <= allowed) {
           demand.wants(ratios[0] * (double) originalBytes);
           previous = version;
           return version;

@@ -19,8 +19,8 @@ import sluice.policy.model.Policy;
 final class BacklogTrim<T extends WaitingMessage> {
   private final Policy rule;
   private final BacklogSize limit;
-  private final DropScan.Judge judge;
-  private final Predicate<DropCandidate<T>> isRipe;
+  private final DropScan.Context context;
+  private final Predicate<DropCandidate<T>> isDroppable;
   private final List<DropCandidate<T>> seen;
   private final List<DropCandidate<T>> found = new ArrayList<>();
 
@@ -43,14 +43,14 @@ final class BacklogTrim<T extends WaitingMessage> {
    * Prepares the trim for one rule.
    *
    * @param seen the messages at the head that the rule counts
-   * @param isRipe whether a message may be dropped yet
+   * @param isDroppable whether a message may be dropped yet
    */
   BacklogTrim(
       Policy rule,
       List<DropCandidate<T>> seen,
-      DropScan.Judge judge,
+      DropScan.Context context,
       long graceNanos,
-      Predicate<DropCandidate<T>> isRipe) {
+      Predicate<DropCandidate<T>> isDroppable) {
     this.highestPastGrace =
         seen.stream()
             .filter(each -> each.applicable.waitedNanos >= graceNanos)
@@ -60,8 +60,8 @@ final class BacklogTrim<T extends WaitingMessage> {
     this.rule = rule;
     this.limit = requireNonNull(rule.maxBacklog);
     this.seen = seen;
-    this.judge = judge;
-    this.isRipe = isRipe;
+    this.context = context;
+    this.isDroppable = isDroppable;
   }
 
   /**
@@ -76,7 +76,7 @@ final class BacklogTrim<T extends WaitingMessage> {
     int present =
         seen.stream().mapToInt(each -> 1 << each.applicable.importance).reduce(0, (a, b) -> a | b);
     if (!anyUnseen) {
-      judge.noteAbsent(rule, ~present);
+      context.noteAbsent(rule, ~present);
     }
     countsUnseen = ruledUnseen > 0;
     long unseenSize = seenSize / seen.size() * ruledUnseen;
@@ -95,7 +95,7 @@ final class BacklogTrim<T extends WaitingMessage> {
         Comparator.<DropCandidate<T>>comparingLong(
                 each -> each.applicable.cameUnseen ? Long.MIN_VALUE : -each.applicable.waitedNanos)
             .thenComparingLong(each -> each.message.stamp()));
-    for (int left = judge.importances() | present; left != 0 && mayGoOn(); ) {
+    for (int left = context.importances() | present; left != 0 && mayGoOn(); ) {
       int importance = Integer.numberOfTrailingZeros(left);
       left &= left - 1;
       for (DropCandidate<T> each : seen) {
@@ -103,7 +103,7 @@ final class BacklogTrim<T extends WaitingMessage> {
           select(each, true);
         }
       }
-      if (anyUnseen && left != 0 && mayGoOn() && !judge.isAbsent(rule, importance)) {
+      if (anyUnseen && left != 0 && mayGoOn() && !context.isAbsent(rule, importance)) {
         search(rest, importance, Integer.numberOfTrailingZeros(left), seenStamps);
       }
     }
@@ -162,7 +162,7 @@ final class BacklogTrim<T extends WaitingMessage> {
                   return false;
                 }
                 DropCandidate<T> each =
-                    new DropCandidate<>(message, judge.ruleOn(message), Integer.MAX_VALUE);
+                    new DropCandidate<>(message, context.rulesFor(message), Integer.MAX_VALUE);
                 if (each.applicable.maxBacklogFrom != rule
                     || each.applicable.importance > importance) {
                   return false;
@@ -180,7 +180,7 @@ final class BacklogTrim<T extends WaitingMessage> {
     if (mayGoOn()
         && found.size() == before
         && seen.stream().noneMatch(each -> each.applicable.importance == importance)) {
-      judge.noteAbsent(rule, 1 << importance);
+      context.noteAbsent(rule, 1 << importance);
     }
   }
 
@@ -194,7 +194,8 @@ final class BacklogTrim<T extends WaitingMessage> {
     boolean isBacklog =
         each.applicable.importance < highestPastGrace && each.applicable.reprieveNanos <= 0;
     boolean goes =
-        (isBacklog || isRipe.test(each)) && each.tryDrop(Drop.Cause.MAX_BACKLOG, rule, judge);
+        (isBacklog || isDroppable.test(each))
+            && each.tryDrop(Drop.Cause.MAX_BACKLOG, rule, context);
     keptOne |= !goes;
     return goes;
   }

@@ -33,7 +33,7 @@ public final class Drop<T extends WaitingMessage> {
   /** Whether it takes the broker's expiry path. */
   public final boolean expires;
 
-  private @Nullable T heir;
+  private @Nullable T successor;
 
   Drop(T message, Cause cause, Policy policy, DropRules rules) {
     this.message = message;
@@ -43,11 +43,11 @@ public final class Drop<T extends WaitingMessage> {
   }
 
   /** The newer message that moves up to its position in the queue, if any. */
-  public @Nullable T heir() {
-    return heir;
+  public @Nullable T successor() {
+    return successor;
   }
 
   void leavePlaceTo(T newer) {
-    heir = newer;
+    successor = newer;
   }
 }

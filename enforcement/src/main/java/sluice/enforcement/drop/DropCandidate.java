@@ -26,9 +26,9 @@ final class DropCandidate<T extends WaitingMessage> {
    * Marks it to be dropped. False if it must be kept, since the expiry path that it would take has
    * no room.
    */
-  boolean tryDrop(Drop.Cause cause, Policy rule, DropScan.Judge judge) {
+  boolean tryDrop(Drop.Cause cause, Policy rule, DropScan.Context context) {
     Drop<T> wanted = new Drop<>(message, cause, rule, applicable.rules);
-    if (wanted.expires && !judge.canExpire(message)) {
+    if (wanted.expires && !context.canExpire(message)) {
       return false;
     }
     drop = wanted;

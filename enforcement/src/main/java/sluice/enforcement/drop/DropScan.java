@@ -25,8 +25,8 @@ public final class DropScan<T extends WaitingMessage> {
   private static final int DEEP = 10_000;
 
   /** Gives a scan the drop rules and state of its queue, and receives the outcome. */
-  public interface Judge {
-    ApplicableDropRules ruleOn(WaitingMessage message);
+  public interface Context {
+    ApplicableDropRules rulesFor(WaitingMessage message);
 
     /** Whether any message here could be dropped now. */
     boolean mayDrop();
@@ -66,10 +66,10 @@ public final class DropScan<T extends WaitingMessage> {
      * @param dueNanos in how long another scan could drop one; {@link Long#MAX_VALUE} if only an
      *     arrival can change that
      */
-    void surveyed(int dropped, long left, boolean sawAll, boolean anyInFlight, long dueNanos);
+    void scanned(int dropped, long left, boolean sawAll, boolean anyInFlight, long dueNanos);
   }
 
-  private final Judge judge;
+  private final Context context;
   private final boolean inOrder;
   private final long graceNanos;
   private final List<DropCandidate<T>> seen = new ArrayList<>();
@@ -86,20 +86,20 @@ public final class DropScan<T extends WaitingMessage> {
    * @param inOrder whether the queue is in the order of arrival
    * @param attended whether it has a consumer
    */
-  public DropScan(Judge judge, boolean inOrder, boolean attended) {
-    this.judge = judge;
+  public DropScan(Context context, boolean inOrder, boolean attended) {
+    this.context = context;
     this.inOrder = inOrder;
     this.graceNanos = attended ? GRACE_NANOS : 0;
   }
 
   public boolean wantsMore() {
     return seen.size() < DEEP
-        && judge.mayDrop()
-        && !(youngOnes >= SHALLOW && inOrder && judge.isUniform());
+        && context.mayDrop()
+        && !(youngOnes >= SHALLOW && inOrder && context.isUniform());
   }
 
   public void add(T message) {
-    ApplicableDropRules applicable = judge.ruleOn(message);
+    ApplicableDropRules applicable = context.rulesFor(message);
     seen.add(new DropCandidate<>(message, applicable, seen.size()));
 
     boolean needsTheRest =
@@ -130,7 +130,7 @@ public final class DropScan<T extends WaitingMessage> {
         each.inherited.leavePlaceTo(each.message);
       }
     }
-    judge.surveyed(
+    context.scanned(
         drops.size(),
         Math.max(0, seen.size() + behind - drops.size()),
         behind == 0,
@@ -148,12 +148,12 @@ public final class DropScan<T extends WaitingMessage> {
     for (DropCandidate<T> each : seen) {
       Object key =
           LatestDeliveredValues.keyOf(
-              each.applicable, each.message.address(), each.message, each.message::publisher);
+              each.applicable, each.message.address(), each.message, each.message::producerKey);
       boolean dropped =
           key != null
-              && judge.isOvertaken(key, each.message, each.applicable)
+              && context.isOvertaken(key, each.message, each.applicable)
               && each.tryDrop(
-                  Drop.Cause.REPLACE, requireNonNull(each.applicable.replaceFrom), judge);
+                  Drop.Cause.REPLACE, requireNonNull(each.applicable.replaceFrom), context);
       if (key != null && !dropped) {
         byKey.computeIfAbsent(key, unused -> new ArrayList<>(2)).add(each);
       }
@@ -194,8 +194,8 @@ public final class DropScan<T extends WaitingMessage> {
         && !older.message.isPinned()
         && !newer.message.isPinned()
         && (!keepsOrder || older.message.stamp() < newer.message.stamp())
-        && isRipe(older)
-        && older.tryDrop(Drop.Cause.REPLACE, rule, judge)
+        && isPastGrace(older)
+        && older.tryDrop(Drop.Cause.REPLACE, rule, context)
         && keepsOrder) {
       newer.inherited = older.inherited != null ? older.inherited : older.drop;
     }
@@ -205,7 +205,7 @@ public final class DropScan<T extends WaitingMessage> {
     for (DropCandidate<T> each : seen) {
       long left = each.drop == null ? each.applicable.nanosLeft() : Long.MAX_VALUE;
       if (left <= 0) {
-        each.tryDrop(Drop.Cause.MAX_DELAY, requireNonNull(each.applicable.maxDelayFrom), judge);
+        each.tryDrop(Drop.Cause.MAX_DELAY, requireNonNull(each.applicable.maxDelayFrom), context);
       } else {
         dueNanos = Math.min(dueNanos, left);
       }
@@ -230,10 +230,11 @@ public final class DropScan<T extends WaitingMessage> {
     List<DropCandidate<T>> found = new ArrayList<>();
     ruled.forEach(
         (rule, messages) -> {
-          BacklogTrim<T> trim = new BacklogTrim<>(rule, messages, judge, graceNanos, this::isRipe);
+          BacklogTrim<T> trim =
+              new BacklogTrim<>(rule, messages, context, graceNanos, this::isPastGrace);
           found.addAll(trim.run(ruledAmong(unseen, rule), unseen > 0, rest, stamps));
           // With a selector, the unseen were not counted.
-          dropsMoreAtOnce |= trim.hasMoreToDrop() || !judge.isUniform();
+          dropsMoreAtOnce |= trim.hasMoreToDrop() || !context.isUniform();
           dueNanos = trim.isUnfinished() ? Math.min(dueNanos, RETRY_NANOS) : dueNanos;
         });
     return found;
@@ -241,7 +242,7 @@ public final class DropScan<T extends WaitingMessage> {
 
   /** How many of the unseen certainly count for the rule. Sorting can put spared ones there. */
   private long ruledAmong(long unseen, Policy rule) {
-    if (unseen == 0 || !judge.isUniform()) {
+    if (unseen == 0 || !context.isUniform()) {
       return 0;
     }
     if (inOrder) {
@@ -249,7 +250,7 @@ public final class DropScan<T extends WaitingMessage> {
     }
     long sparedInView =
         seen.stream().filter(each -> each.applicable.maxBacklogFrom == null).count();
-    long spared = judge.mostSparedBy(rule, seen.get(0).message, seen.size() + unseen);
+    long spared = context.mostSparedBy(rule, seen.get(0).message, seen.size() + unseen);
     return Math.max(0, unseen - Math.max(0, spared - sparedInView));
   }
 
@@ -257,7 +258,7 @@ public final class DropScan<T extends WaitingMessage> {
    * Whether the message's grace period and any reprieve are over. If not, the next scan is due when
    * they will be.
    */
-  private boolean isRipe(DropCandidate<T> each) {
+  private boolean isPastGrace(DropCandidate<T> each) {
     long left = Math.max(graceNanos - each.applicable.waitedNanos, each.applicable.reprieveNanos);
     dueNanos = left > 0 ? Math.min(dueNanos, left) : dueNanos;
     return left <= 0;

@@ -18,7 +18,7 @@ public final class DropScanRunner {
 
   private final TimerQueue timers;
   private final Executor threads;
-  private final Runnable sweep;
+  private final Runnable scan;
   private boolean running;
   private boolean requested;
   private long dueNanos;
@@ -26,10 +26,10 @@ public final class DropScanRunner {
   /**
    * The executor is called on the scheduler's thread, and must not block. The scan must not throw.
    */
-  public DropScanRunner(TimerQueue timers, Executor threads, Runnable sweep) {
+  public DropScanRunner(TimerQueue timers, Executor threads, Runnable scan) {
     this.timers = timers;
     this.threads = threads;
-    this.sweep = sweep;
+    this.scan = scan;
   }
 
   /** Asks for a scan that begins after this call, and no later than about the given delay. */
@@ -38,11 +38,11 @@ public final class DropScanRunner {
     if (!requested || due - dueNanos < 0) {
       requested = true;
       dueNanos = due;
-      setAlarm();
+      setTimer();
     }
   }
 
-  private void setAlarm() {
+  private void setTimer() {
     long due = dueNanos;
     if (requested && !running) {
       timers.set(due, () -> start(due));
@@ -66,7 +66,7 @@ public final class DropScanRunner {
 
   private void run() {
     try {
-      sweep.run();
+      scan.run();
     } finally {
       end();
     }
@@ -74,6 +74,6 @@ public final class DropScanRunner {
 
   private synchronized void end() {
     running = false;
-    setAlarm();
+    setTimer();
   }
 }

@@ -20,7 +20,7 @@ public final class GatesAwaitingScan {
   private final LongSupplier clock;
   private final Set<Runnable> wakes = new HashSet<>();
   private long heldSinceNanos;
-  private boolean alarmIsSet;
+  private boolean timerIsSet;
   private boolean gaveUp;
 
   public GatesAwaitingScan(TimerQueue timers, LongSupplier clock) {
@@ -34,8 +34,8 @@ public final class GatesAwaitingScan {
       heldSinceNanos = clock.getAsLong();
     }
     wakes.add(wake);
-    if (!alarmIsSet) {
-      setAlarm();
+    if (!timerIsSet) {
+      setTimer();
     }
   }
 
@@ -57,26 +57,26 @@ public final class GatesAwaitingScan {
     held.forEach(Runnable::run);
   }
 
-  public void sweepEnded() {
+  public void scanEnded() {
     synchronized (this) {
       gaveUp = false;
     }
     wake();
   }
 
-  private void setAlarm() {
-    alarmIsSet = true;
+  private void setTimer() {
+    timerIsSet = true;
     timers.set(heldSinceNanos + PATIENCE_NANOS, this::checkPatience);
   }
 
   private void checkPatience() {
     synchronized (this) {
-      alarmIsSet = false;
+      timerIsSet = false;
       if (wakes.isEmpty()) {
         return;
       }
       if (clock.getAsLong() - heldSinceNanos < PATIENCE_NANOS) {
-        setAlarm();
+        setTimer();
         return;
       }
       gaveUp = true;

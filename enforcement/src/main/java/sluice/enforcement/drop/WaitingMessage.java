@@ -23,7 +23,7 @@ public interface WaitingMessage extends MessageView {
   boolean isPinned();
 
   /** The key of its producer's client; null if that is not known. */
-  @Nullable String publisher();
+  @Nullable String producerKey();
 
   /** Equal for two messages if one may take the other's place. */
   Object standing();

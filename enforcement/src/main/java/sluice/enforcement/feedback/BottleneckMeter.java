@@ -37,7 +37,7 @@ public final class BottleneckMeter {
   private volatile double capacity = FIRST_RATE;
   private volatile @Nullable RoundTripSample quickest;
   private volatile boolean timed;
-  private volatile boolean pinched;
+  private volatile boolean unmetDemand;
 
   private DeliveryRateSample sample = new DeliveryRateSample();
   private long beganNanos;
@@ -83,8 +83,8 @@ public final class BottleneckMeter {
   }
 
   /** Notes that {@code fit} would use more bandwidth. */
-  public void pinch() {
-    pinched = true;
+  public void noteUnmetDemand() {
+    unmetDemand = true;
   }
 
   /** What it is believed to carry, in bytes a second. */
@@ -93,7 +93,7 @@ public final class BottleneckMeter {
   }
 
   /** What has been measured since the last {@link #pace}; null if nothing has happened since. */
-  public synchronized @Nullable DeliveryRateSample look(long nowNanos) {
+  public synchronized @Nullable DeliveryRateSample currentSample(long nowNanos) {
     if (position.get() == positionBefore && !limiter.isContended()) {
       return null;
     }
@@ -108,7 +108,7 @@ public final class BottleneckMeter {
     DeliveryRateSample copy = sample.copy();
     copy.age = seconds(nowNanos - lookedNanos);
     copy.limited = limiter.waits() != waitsBefore || limiter.isContended();
-    copy.pinched = pinched;
+    copy.unmetDemand = unmetDemand;
     copy.timed = nowNanos - timedNanos < TIMED_FOR_NANOS;
     copy.empty = front == position.get();
     return copy;
@@ -127,7 +127,7 @@ public final class BottleneckMeter {
       earlierFrom = 0;
       beganNanos = nowNanos;
       waitsBefore = limiter.waits();
-      pinched = false;
+      unmetDemand = false;
     }
     if (Math.abs(rate / limiter.perSecond() - 1) > 1e-6) {
       scheduler.pace(limiter, rate);

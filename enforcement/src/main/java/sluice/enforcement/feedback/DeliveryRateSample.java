@@ -12,7 +12,7 @@ public final class DeliveryRateSample {
   public boolean limited;
 
   /** Whether {@code fit} chose less than the best version. */
-  public boolean pinched;
+  public boolean unmetDemand;
 
   /** Whether anything was sent lately whose acknowledgement can be timed. */
   public boolean timed;

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * prompt only about that one. Its lock comes before the bottleneck's.
  */
 public final class RoundTripTimer {
-  private static final int MARKS = 8;
+  private static final int MOST_TIMED = 8;
 
   /** The provider's count and the acknowledgements race, so one disagreement means nothing. */
   private static final int DISAGREEMENTS = 3;
@@ -25,8 +25,8 @@ public final class RoundTripTimer {
 
   private static final long FAST_GAP_NANOS = MILLISECONDS.toNanos(1);
 
-  private final TimedMessage[] timeds = new TimedMessage[MARKS];
-  private volatile @Nullable BottleneckMeter pipe;
+  private final TimedMessage[] timedMessages = new TimedMessage[MOST_TIMED];
+  private volatile @Nullable BottleneckMeter bottleneck;
   private int oldest;
   private int count;
   private final AtomicLong sent = new AtomicLong();
@@ -52,7 +52,7 @@ public final class RoundTripTimer {
   private boolean borrowed;
 
   public RoundTripTimer() {
-    Arrays.setAll(timeds, unused -> new TimedMessage());
+    Arrays.setAll(timedMessages, unused -> new TimedMessage());
   }
 
   /**
@@ -62,7 +62,7 @@ public final class RoundTripTimer {
   public boolean skips(BottleneckMeter through, long nowNanos) {
     boolean skips =
         nowNanos - timedNanos < FAST_GAP_NANOS
-            && pipe == through
+            && bottleneck == through
             && through.capacity() > FAST_BYTES_PER_SECOND;
     if (skips) {
       sent.incrementAndGet();
@@ -81,28 +81,28 @@ public final class RoundTripTimer {
     long off = sent.get() - acknowledged.get() - inFlight;
     disagreements = off == 0 ? 0 : off == drift ? disagreements + 1 : 1;
     drift = off;
-    if (pipe != through || disagreements == DISAGREEMENTS) {
-      best = pipe == through ? best : 0;
-      pipe = through;
+    if (bottleneck != through || disagreements == DISAGREEMENTS) {
+      best = bottleneck == through ? best : 0;
+      bottleneck = through;
       sent.set(acknowledged.get() + inFlight);
       count = 0;
       disagreements = 0;
     }
     long ordinal = sent.incrementAndGet();
-    if (count > 0 && count < MARKS) {
+    if (count > 0 && count < MOST_TIMED) {
       newest().lastOrdinal = ordinal - 1;
     }
-    count = Math.min(MARKS, count + 1);
+    count = Math.min(MOST_TIMED, count + 1);
     newest().ordinal = ordinal;
     newest().lastOrdinal = Long.MAX_VALUE;
-    awaited = timeds[oldest].ordinal;
+    awaited = timedMessages[oldest].ordinal;
     timedNanos = nowNanos;
     note(through, bytes, end, nowNanos);
   }
 
   /** As {@link #sent}, for a further piece of the newest message, which is timed from its last. */
   public synchronized void sentPart(BottleneckMeter through, long bytes, long end, long nowNanos) {
-    if (count > 0 && pipe == through && newest().ordinal == sent.get()) {
+    if (count > 0 && bottleneck == through && newest().ordinal == sent.get()) {
       note(through, bytes, end, nowNanos);
     }
   }
@@ -116,12 +116,12 @@ public final class RoundTripTimer {
 
   private synchronized void takeSample(long total, LongSupplier clock) {
     TimedMessage last = null;
-    for (; count > 0 && timeds[oldest].ordinal <= total; count--) {
-      last = timeds[oldest];
-      oldest = (oldest + 1) % MARKS;
+    for (; count > 0 && timedMessages[oldest].ordinal <= total; count--) {
+      last = timedMessages[oldest];
+      oldest = (oldest + 1) % MOST_TIMED;
     }
-    awaited = count > 0 ? timeds[oldest].ordinal : Long.MAX_VALUE;
-    BottleneckMeter through = pipe;
+    awaited = count > 0 ? timedMessages[oldest].ordinal : Long.MAX_VALUE;
+    BottleneckMeter through = bottleneck;
     if (through != null && last != null && total <= last.lastOrdinal && drift == 0) {
       long now = clock.getAsLong();
       double trip = BottleneckMeter.seconds(now - last.sentNanos);
@@ -132,7 +132,7 @@ public final class RoundTripTimer {
   }
 
   private TimedMessage newest() {
-    return timeds[(oldest + count - 1) % MARKS];
+    return timedMessages[(oldest + count - 1) % MOST_TIMED];
   }
 
   private void note(BottleneckMeter through, long bytes, long end, long nowNanos) {

@@ -39,7 +39,7 @@ public final class MetricsRegistry {
   private final Set<GateCounters.Stub> open = ConcurrentHashMap.newKeySet();
   private final ReferenceQueue<GateCounters> gone = new ReferenceQueue<>();
   private final TopTalkers<TrafficLabels> classes =
-      new TopTalkers<>(labels -> Arrays.asList(labels.pipe, labels.importance));
+      new TopTalkers<>(labels -> Arrays.asList(labels.link, labels.importance));
   private final TopTalkers<Address> destinations =
       new TopTalkers<>(address -> Arrays.asList(address.name, address.kind));
   private final TopTalkers<Client> clients = new TopTalkers<>(client -> client.key);

@@ -9,7 +9,7 @@ import sluice.policy.match.Client;
  */
 public final class TrafficLabels {
   /** The link, or in brackets the capacity, that they go through. */
-  public final String pipe;
+  public final String link;
 
   public final int importance;
   public final JvmRole side;
@@ -21,10 +21,10 @@ public final class TrafficLabels {
   public final Address address;
 
   public TrafficLabels(
-      JvmRole side, boolean outward, String pipe, int importance, Client client, Address address) {
+      JvmRole side, boolean outward, String link, int importance, Client client, Address address) {
     this.side = side;
     this.outward = outward;
-    this.pipe = pipe;
+    this.link = link;
     this.importance = importance;
     this.client = client;
     this.address = address;

@@ -25,7 +25,7 @@ public final class FifoBacklogIndex {
   private static final long FNV_PRIME = 0x100000001b3L;
   private static final long GROUPS = -1;
 
-  private final Map<Long, Long> lastByKind = new HashMap<>();
+  private final Map<Long, Long> lastByKey = new HashMap<>();
 
   /** The lowest level in each group that has an entry of its own. */
   private final Map<Long, Integer> lowestByGroup = new HashMap<>();
@@ -38,7 +38,7 @@ public final class FifoBacklogIndex {
     this.lease = lease;
   }
 
-  public synchronized boolean mayGoAround(SortKey sortKey) {
+  public synchronized boolean mayBypass(SortKey sortKey) {
     return sortKey.canOvertake
         && (sortKey.isPlain() || !holdsUnknown)
         && !holds(sortKey.level, sortKey.tenant, sortKey.backlog)
@@ -70,7 +70,7 @@ public final class FifoBacklogIndex {
     if (sortKey.group != null) {
       mark(GROUPS, sortKey.group, sortKey.backlog, message);
       long key = key(GROUPS, sortKey.group, sortKey.backlog);
-      if (lastByKind.containsKey(key)) {
+      if (lastByKey.containsKey(key)) {
         lowestByGroup.merge(key, sortKey.level, Math::min);
       }
     }
@@ -90,19 +90,19 @@ public final class FifoBacklogIndex {
    */
   public synchronized void addedEarlier(SortKey sortKey, long message) {
     if (sortKey.tenant != null
-        && lastByKind.getOrDefault(key(sortKey.level, sortKey.tenant, sortKey.backlog), message)
+        && lastByKey.getOrDefault(key(sortKey.level, sortKey.tenant, sortKey.backlog), message)
             <= message) {
       mark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
     }
     if (sortKey.group != null
-        && lastByKind.getOrDefault(key(GROUPS, sortKey.group, sortKey.backlog), message)
+        && lastByKey.getOrDefault(key(GROUPS, sortKey.group, sortKey.backlog), message)
             <= message) {
       mark(GROUPS, sortKey.group, sortKey.backlog, message);
     }
   }
 
   public synchronized void removed(SortKey sortKey, long message) {
-    if (!lastByKind.isEmpty()) {
+    if (!lastByKey.isEmpty()) {
       unmark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
       unmark(GROUPS, sortKey.group, sortKey.backlog, message);
     }
@@ -110,8 +110,8 @@ public final class FifoBacklogIndex {
 
   public synchronized void emptied() {
     holdsUnknown = false;
-    if (!lastByKind.isEmpty()) {
-      lastByKind.clear();
+    if (!lastByKey.isEmpty()) {
+      lastByKey.clear();
       lowestByGroup.clear();
       release(leased);
     }
@@ -141,9 +141,9 @@ public final class FifoBacklogIndex {
   }
 
   private boolean holds(long level, @Nullable String name, int backlog) {
-    return !lastByKind.isEmpty()
-        && (lastByKind.containsKey(key(level, name, backlog))
-            || lastByKind.containsKey(key(level, null, backlog)));
+    return !lastByKey.isEmpty()
+        && (lastByKey.containsKey(key(level, name, backlog))
+            || lastByKey.containsKey(key(level, null, backlog)));
   }
 
   /**
@@ -152,8 +152,8 @@ public final class FifoBacklogIndex {
    */
   private void mark(long level, @Nullable String name, int backlog, long message) {
     long key = key(level, name, backlog);
-    if (name != null && !lastByKind.containsKey(key)) {
-      if (lastByKind.size() < ASSURED_MARKS) {
+    if (name != null && !lastByKey.containsKey(key)) {
+      if (lastByKey.size() < ASSURED_MARKS) {
         lease.force(MARK_BYTES);
         leased += MARK_BYTES;
       } else if (lease.take(MARK_BYTES, SortMemoryBudget.Claim.BULK)) {
@@ -162,15 +162,15 @@ public final class FifoBacklogIndex {
         key = key(level, null, backlog);
       }
     }
-    lastByKind.put(key, message);
+    lastByKey.put(key, message);
   }
 
   private void unmark(long level, @Nullable String name, int backlog, long message) {
-    if (name != null && lastByKind.remove(key(level, name, backlog), message)) {
+    if (name != null && lastByKey.remove(key(level, name, backlog), message)) {
       lowestByGroup.remove(key(level, name, backlog));
       release(MARK_BYTES);
     }
-    lastByKind.remove(key(level, null, backlog), message);
+    lastByKey.remove(key(level, null, backlog), message);
   }
 
   private void release(long bytes) {

@@ -87,7 +87,7 @@ public final class RankAssigner {
   }
 
   /** How many messages its tenant has here; 0 if the queue has no {@code fair} rule. */
-  public synchronized int companyOf(SortKey sortKey) {
+  public synchronized int tenantCountOf(SortKey sortKey) {
     Level level = sortKey.tenant == null ? null : levels.get(sortKey.level);
     Share tenant = level == null ? null : level.tenants.get(sortKey.tenant);
     return tenant == null ? 0 : tenant.messages;
@@ -97,7 +97,7 @@ public final class RankAssigner {
   public int bytesOf(SortKey sortKey) {
     return RANK_BYTES
         + (sortKey.group == null ? 0 : SHARE_BYTES + sortKey.group.length())
-        + (sortKey.tenant == null || companyOf(sortKey) > 0
+        + (sortKey.tenant == null || tenantCountOf(sortKey) > 0
             ? 0
             : SHARE_BYTES + sortKey.tenant.length());
   }

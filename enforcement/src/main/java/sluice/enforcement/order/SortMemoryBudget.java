@@ -33,11 +33,11 @@ public final class SortMemoryBudget {
   /**
    * The claim that a message has on the budget.
    *
-   * @param company how many messages its tenant has in the queue
+   * @param tenantCount how many messages its tenant has in the queue
    * @param usualLevel the level of the queue's usual traffic
    */
-  public static Claim claimOf(SortKey sortKey, int company, int usualLevel) {
-    if (company > FEW_MESSAGES) {
+  public static Claim claimOf(SortKey sortKey, int tenantCount, int usualLevel) {
+    if (tenantCount > FEW_MESSAGES) {
       return sortKey.level > usualLevel ? Claim.SPARSE : Claim.BULK;
     }
     return sortKey.level > usualLevel

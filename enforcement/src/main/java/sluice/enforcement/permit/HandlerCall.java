@@ -49,8 +49,8 @@ public final class HandlerCall {
   final Holder holder;
   final Runnable wake;
   final PendingRequests pendingRequests = new PendingRequests();
-  final List<PermitPool.Place> quotas = new ArrayList<>(1);
-  PermitPool.@Nullable Place handler;
+  final List<PermitPool.Claim> limitClaims = new ArrayList<>(1);
+  PermitPool.@Nullable Claim handler;
   volatile State state = State.WAITING;
 
   /**
@@ -122,20 +122,20 @@ public final class HandlerCall {
    * The claim by which it is compared first: that on its first concurrency limit, or else on the
    * handlers.
    */
-  PermitPool.Place firstPlace() {
-    return quotas.isEmpty() ? requireNonNull(handler) : quotas.get(0);
+  PermitPool.Claim firstClaim() {
+    return limitClaims.isEmpty() ? requireNonNull(handler) : limitClaims.get(0);
   }
 
-  void forEachPlace(Consumer<PermitPool.Place> action) {
-    quotas.forEach(action);
+  void forEachClaim(Consumer<PermitPool.Claim> action) {
+    limitClaims.forEach(action);
     if (handler != null) {
       action.accept(handler);
     }
   }
 
   boolean holds(PermitPool pool) {
-    for (PermitPool.Place place : quotas) {
-      if (place.pool() == pool && place.isHeld()) {
+    for (PermitPool.Claim claim : limitClaims) {
+      if (claim.pool() == pool && claim.isHeld()) {
         return true;
       }
     }

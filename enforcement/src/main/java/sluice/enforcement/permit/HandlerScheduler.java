@@ -43,9 +43,9 @@ public final class HandlerScheduler {
 
   private final LongSupplier clock;
   private final TimerQueue timers;
-  private final Runnable stir;
+  private final Runnable trafficSignal;
   private final PermitPool handlers = new PermitPool();
-  private final Map<String, PermitPool> quotas = new HashMap<>();
+  private final Map<String, PermitPool> limitPools = new HashMap<>();
   private final AnticipatoryWait anticipation = new AnticipatoryWait();
 
   /** The waiting calls in order of arrival, including those that are only expected. */
@@ -56,17 +56,18 @@ public final class HandlerScheduler {
   private SchedulingSettings scheduling = SchedulingSettings.DEFAULT;
   private long callsEnded;
   private int mostWanted;
-  private int sweepSize;
-  private boolean alarmSet;
-  private long alarmNanos;
+  private int cleanupSize;
+  private boolean timerSet;
+  private long timerNanos;
 
   /**
    * Starts with no limits.
    *
-   * @param stir run for each call while {@code handlers} is {@code auto}; it must not block
+   * @param trafficSignal run for each call while {@code handlers} is {@code auto}; it must not
+   *     block
    */
-  public HandlerScheduler(LongSupplier clock, TimerQueue timers, Runnable stir) {
-    this.stir = stir;
+  public HandlerScheduler(LongSupplier clock, TimerQueue timers, Runnable trafficSignal) {
+    this.trafficSignal = trafficSignal;
     this.clock = clock;
     this.timers = timers;
   }
@@ -106,7 +107,7 @@ public final class HandlerScheduler {
   }
 
   /** What has happened since the last call. */
-  public synchronized HandlerStatistics takeWorkload() {
+  public synchronized HandlerStatistics takeStatistics() {
     HandlerStatistics since =
         new HandlerStatistics(callsEnded, Math.max(mostWanted, handlers.members));
     callsEnded = 0;
@@ -134,15 +135,15 @@ public final class HandlerScheduler {
     forgetUnused(now);
     double weight = scheduling.weight(chain.importance);
     for (ConcurrencyLimit limit : limits) {
-      PermitPool pool = quotas.computeIfAbsent(limit.key, key -> new PermitPool());
+      PermitPool pool = limitPools.computeIfAbsent(limit.key, key -> new PermitPool());
       pool.size = limit.calls;
-      call.quotas.add(pool.join(chain.importance, chain.client, weight, now));
+      call.limitClaims.add(pool.join(chain.importance, chain.client, weight, now));
     }
     call.handler =
         handlers.size == 0 ? null : handlers.join(chain.importance, chain.client, weight, now);
     if (snapshot.capacity.findsHandlers) {
       mostWanted = Math.max(mostWanted, handlers.members);
-      stir.run();
+      trafficSignal.run();
     }
     if (waiting.isEmpty() && hasRoom(call, now)) {
       start(call, now);
@@ -203,7 +204,7 @@ public final class HandlerScheduler {
     if (call.state == State.RUNNING) {
       callsEnded++;
       anticipation.earn(now - call.sinceNanos);
-      long window = waiting.isEmpty() ? 0 : anticipation.windowNanos(call.firstPlace().gapNanos());
+      long window = waiting.isEmpty() ? 0 : anticipation.windowNanos(call.firstClaim().gapNanos());
       if (window > 0) {
         expect(call, now + window, now);
       } else {
@@ -221,7 +222,7 @@ public final class HandlerScheduler {
 
   private void expect(HandlerCall call, long dueNanos, long now) {
     running.remove(call);
-    call.forEachPlace(place -> place.giveBack(now));
+    call.forEachClaim(claim -> claim.giveBack(now));
     call.state = State.EXPECTED;
     call.sinceNanos = now;
     call.dueNanos = dueNanos;
@@ -234,7 +235,7 @@ public final class HandlerScheduler {
       if (call.state == State.EXPECTED
           && call.chain.importance == arrival.chain.importance
           && call.chain.client.equals(arrival.chain.client)) {
-        call.firstPlace().noteGap(now - call.sinceNanos);
+        call.firstClaim().noteGap(now - call.sinceNanos);
         endExpectation(call, true, now);
         return;
       }
@@ -259,7 +260,7 @@ public final class HandlerScheduler {
     for (HandlerCall best; (best = best(reserved, now)) != null; ) {
       if (best.state == State.EXPECTED) {
         reserved.add(best);
-        best.forEachPlace(place -> place.pool().taken++);
+        best.forEachClaim(claim -> claim.pool().taken++);
       } else {
         start(best, now);
         best.wake.run();
@@ -267,7 +268,7 @@ public final class HandlerScheduler {
     }
     boolean anyWaits = waiting.stream().anyMatch(HandlerCall::mustWait);
     for (HandlerCall call : reserved) {
-      call.forEachPlace(place -> place.pool().taken--);
+      call.forEachClaim(claim -> claim.pool().taken--);
       call.keptOthersWaiting |= anyWaits;
     }
     if (!waiting.isEmpty()) {
@@ -291,10 +292,10 @@ public final class HandlerScheduler {
           return call;
         }
         nominees.merge(
-            call.firstPlace().pool(),
+            call.firstClaim().pool(),
             call,
             (earlier, later) ->
-                later.firstPlace().beats(earlier.firstPlace(), strict) ? later : earlier);
+                later.firstClaim().beats(earlier.firstClaim(), strict) ? later : earlier);
       }
     }
     HandlerCall best = null;
@@ -313,8 +314,8 @@ public final class HandlerScheduler {
     if (call.handler != null && !handlers.hasRoom()) {
       return false;
     }
-    for (PermitPool.Place place : call.quotas) {
-      if (!place.isHeld() && !place.pool().hasRoom() && !mayBorrow(call, place.pool(), now)) {
+    for (PermitPool.Claim claim : call.limitClaims) {
+      if (!claim.isHeld() && !claim.pool().hasRoom() && !mayBorrow(call, claim.pool(), now)) {
         return false;
       }
     }
@@ -338,7 +339,7 @@ public final class HandlerScheduler {
 
   private void start(HandlerCall call, long now) {
     waiting.remove(call);
-    call.forEachPlace(place -> place.take(now));
+    call.forEachClaim(claim -> claim.take(now));
     call.sinceNanos = now;
     call.hurried = false;
     running.add(call);
@@ -348,7 +349,7 @@ public final class HandlerScheduler {
   private void remove(HandlerCall call, State last, long now) {
     waiting.remove(call);
     running.remove(call);
-    call.forEachPlace(place -> place.leave(now));
+    call.forEachClaim(claim -> claim.leave(now));
     call.state = last;
   }
 
@@ -370,18 +371,18 @@ public final class HandlerScheduler {
   }
 
   private void lookAt(long dueNanos) {
-    if (!alarmSet || dueNanos - alarmNanos < 0) {
-      alarmSet = true;
-      alarmNanos = dueNanos;
+    if (!timerSet || dueNanos - timerNanos < 0) {
+      timerSet = true;
+      timerNanos = dueNanos;
       timers.set(dueNanos, () -> look(dueNanos));
     }
   }
 
   private synchronized void look(long dueNanos) {
-    if (!alarmSet || alarmNanos != dueNanos) {
+    if (!timerSet || timerNanos != dueNanos) {
       return;
     }
-    alarmSet = false;
+    timerSet = false;
     long now = clock.getAsLong();
 
     for (HandlerCall call : new ArrayList<>(waiting)) {
@@ -425,10 +426,10 @@ public final class HandlerScheduler {
    * handling a message.
    */
   private void forgetUnused(long now) {
-    if (quotas.size() + running.size() > sweepSize) {
+    if (limitPools.size() + running.size() > cleanupSize) {
       endLapsed(now);
-      quotas.values().removeIf(pool -> pool.members == 0);
-      sweepSize = 1024 + 2 * (quotas.size() + running.size());
+      limitPools.values().removeIf(pool -> pool.members == 0);
+      cleanupSize = 1024 + 2 * (limitPools.size() + running.size());
     }
   }
 }

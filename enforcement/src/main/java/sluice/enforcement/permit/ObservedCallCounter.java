@@ -8,41 +8,42 @@ import java.util.Set;
 
 /** Counts running listener calls against concurrency limits that are only observed. */
 public final class ObservedCallCounter {
-  private static final int FIRST_SWEEP_AT = 64;
+  private static final int FIRST_CLEANUP_AT = 64;
 
   /** A call in progress. */
-  public interface Place {
+  public interface RunningCall {
     /** Whether it has ended without saying so, as when a thread polls and never comes back. */
     boolean isAbandoned(long nowNanos);
   }
 
-  private final Map<String, Set<Place>> running = new HashMap<>();
-  private int sweepAt = FIRST_SWEEP_AT;
+  private final Map<String, Set<RunningCall>> running = new HashMap<>();
+  private int cleanupAt = FIRST_CLEANUP_AT;
 
   /** Counts a call that begins, and returns whether it is over any of its limits. */
   public synchronized boolean enter(
-      List<ConcurrencyLimit> concurrencyLimits, Place call, long nowNanos) {
-    if (running.size() >= sweepAt) {
-      running.values().forEach(places -> places.removeIf(place -> place.isAbandoned(nowNanos)));
+      List<ConcurrencyLimit> concurrencyLimits, RunningCall call, long nowNanos) {
+    if (running.size() >= cleanupAt) {
+      running.values().forEach(calls -> calls.removeIf(other -> other.isAbandoned(nowNanos)));
       running.values().removeIf(Set::isEmpty);
-      sweepAt = FIRST_SWEEP_AT + 2 * running.size();
+      cleanupAt = FIRST_CLEANUP_AT + 2 * running.size();
     }
     boolean over = false;
     for (ConcurrencyLimit concurrencyLimit : concurrencyLimits) {
-      Set<Place> places = running.computeIfAbsent(concurrencyLimit.key, key -> new HashSet<>());
-      if (places.size() >= concurrencyLimit.calls) {
-        places.removeIf(place -> place.isAbandoned(nowNanos));
+      Set<RunningCall> calls =
+          running.computeIfAbsent(concurrencyLimit.key, key -> new HashSet<>());
+      if (calls.size() >= concurrencyLimit.calls) {
+        calls.removeIf(other -> other.isAbandoned(nowNanos));
       }
-      over |= places.size() >= concurrencyLimit.calls;
-      places.add(call);
+      over |= calls.size() >= concurrencyLimit.calls;
+      calls.add(call);
     }
     return over;
   }
 
-  public synchronized void leave(List<ConcurrencyLimit> concurrencyLimits, Place call) {
+  public synchronized void leave(List<ConcurrencyLimit> concurrencyLimits, RunningCall call) {
     for (ConcurrencyLimit concurrencyLimit : concurrencyLimits) {
-      Set<Place> places = running.get(concurrencyLimit.key);
-      if (places != null && places.remove(call) && places.isEmpty()) {
+      Set<RunningCall> calls = running.get(concurrencyLimit.key);
+      if (calls != null && calls.remove(call) && calls.isEmpty()) {
         running.remove(concurrencyLimit.key);
       }
     }

@@ -4,11 +4,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * A number of permits for listener calls, with the time that each importance and client has
- * held them. Guarded by {@link HandlerScheduler}.
+ * A number of permits for listener calls, with the time that each importance and client has held
+ * them. Guarded by {@link HandlerScheduler}.
  */
 final class PermitPool {
-  private static final int MIN_SWEEP_SIZE = 64;
+  private static final int MIN_CLEANUP_SIZE = 64;
 
   /** 0 for any number. */
   int size;
@@ -25,11 +25,11 @@ final class PermitPool {
     return size == 0 || taken < size;
   }
 
-  Place join(int importance, String client, double weight, long nowNanos) {
+  Claim join(int importance, String client, double weight, long nowNanos) {
     Level level =
         levels.computeIfAbsent(
             importance, key -> new Level(new HandlerTimeAccount(importances, nowNanos)));
-    return new Place(level, level.accountOf(client, nowNanos), importance, weight, nowNanos);
+    return new Claim(level, level.accountOf(client, nowNanos), importance, weight, nowNanos);
   }
 
   private static final class Level {
@@ -40,23 +40,23 @@ final class PermitPool {
 
     private final HandlerTimeAccount.Rivals rivals = new HandlerTimeAccount.Rivals();
     private final Map<String, HandlerTimeAccount> clients = new HashMap<>();
-    private int sweepSize = MIN_SWEEP_SIZE;
+    private int cleanupSize = MIN_CLEANUP_SIZE;
 
     Level(HandlerTimeAccount account) {
       this.account = account;
     }
 
     HandlerTimeAccount accountOf(String client, long nowNanos) {
-      if (clients.size() >= sweepSize) {
+      if (clients.size() >= cleanupSize) {
         clients.values().removeIf(each -> !each.isBusy(nowNanos));
-        sweepSize = Math.max(MIN_SWEEP_SIZE, 2 * clients.size());
+        cleanupSize = Math.max(MIN_CLEANUP_SIZE, 2 * clients.size());
       }
       return clients.computeIfAbsent(client, key -> new HandlerTimeAccount(rivals, nowNanos));
     }
   }
 
   /** One call's claim on the pool. */
-  final class Place {
+  final class Claim {
     private final Level level;
     private final HandlerTimeAccount client;
     private final int importance;
@@ -65,7 +65,7 @@ final class PermitPool {
     private long sinceNanos;
     private long estimateNanos;
 
-    private Place(
+    private Claim(
         Level level, HandlerTimeAccount client, int importance, double weight, long nowNanos) {
       this.level = level;
       this.client = client;
@@ -93,7 +93,7 @@ final class PermitPool {
     }
 
     /** Whether it goes before another of the same pool. */
-    boolean beats(Place other, boolean strict) {
+    boolean beats(Claim other, boolean strict) {
       if (importance == other.importance) {
         return client.tag < other.client.tag;
       }

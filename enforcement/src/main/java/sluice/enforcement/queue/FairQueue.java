@@ -14,7 +14,7 @@ import java.util.TreeSet;
  * that was away comes back at the tag last served: it has saved nothing up.
  */
 public final class FairQueue<T> {
-  private static final int MIN_SWEEP_SIZE = 64;
+  private static final int MIN_CLEANUP_SIZE = 64;
 
   private final Map<String, Member<T>> members = new HashMap<>();
   private final TreeSet<Member<T>> waiting =
@@ -23,7 +23,7 @@ public final class FairQueue<T> {
               .thenComparingLong(m -> m.arrival));
   private double servedTag;
   private long arrivals;
-  private int sweepSize = MIN_SWEEP_SIZE;
+  private int cleanupSize = MIN_CLEANUP_SIZE;
 
   public boolean isEmpty() {
     return waiting.isEmpty();
@@ -41,7 +41,7 @@ public final class FairQueue<T> {
       // One that left unserved, as at a reload, keeps the lead that its wait had earned.
       member.tag =
           Math.max(member.tag, servedTag - Math.max(credit, member.leftAtTag - member.tag));
-      line(member);
+      enqueue(member);
     }
   }
 
@@ -57,7 +57,7 @@ public final class FairQueue<T> {
     if (member != null && member.items.remove(item) != null) {
       waiting.remove(member);
       member.leftAtTag = servedTag;
-      line(member);
+      enqueue(member);
     }
   }
 
@@ -69,7 +69,7 @@ public final class FairQueue<T> {
     }
     member.tag =
         cost > 0 ? member.tag + cost : Math.max(member.tag + cost, Math.min(member.tag, servedTag));
-    line(member);
+    enqueue(member);
   }
 
   /** The clients that it remembers, waiting or not. */
@@ -78,7 +78,7 @@ public final class FairQueue<T> {
   }
 
   /** Puts a member that is not in the waiting set into it, if it has any items. */
-  private void line(Member<T> member) {
+  private void enqueue(Member<T> member) {
     if (!member.items.isEmpty()) {
       member.finishTag = member.tag + member.items.values().iterator().next();
       member.arrival = arrivals++;
@@ -89,7 +89,7 @@ public final class FairQueue<T> {
   private Member<T> member(String client) {
     Member<T> member = members.get(client);
     if (member == null) {
-      sweepIfLarge();
+      cleanUpIfLarge();
       member = new Member<>(servedTag);
       members.put(client, member);
     }
@@ -98,11 +98,12 @@ public final class FairQueue<T> {
   }
 
   /** Forgets clients that did nothing between two clean-ups. */
-  private void sweepIfLarge() {
-    if (members.size() >= sweepSize) {
+  private void cleanUpIfLarge() {
+    if (members.size() >= cleanupSize) {
       members.values().removeIf(member -> !member.seen && member.items.isEmpty());
       members.values().forEach(member -> member.seen = false);
-      sweepSize = members.size() + Math.max(MIN_SWEEP_SIZE, waiting.size() + members.size() / 4);
+      cleanupSize =
+          members.size() + Math.max(MIN_CLEANUP_SIZE, waiting.size() + members.size() / 4);
     }
   }
 

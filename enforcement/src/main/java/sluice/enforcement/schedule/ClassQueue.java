@@ -19,7 +19,7 @@ final class ClassQueue {
   double debt;
 
   /** The prepaid reservation: one that paid here and now waits at another limiter. */
-  @Nullable Reservation envoy;
+  @Nullable Reservation prepaidReservation;
 
   /** A granted reservation whose gate is busy sending, and has more to send. */
   @Nullable Reservation expected;
@@ -51,7 +51,9 @@ final class ClassQueue {
    * Whether its prepaid reservation waits at the process's limiter. Everything here needs that
    * limiter too, so nothing gains by following it.
    */
-  boolean waitsForEnvoy() {
-    return envoy != null && envoy.waitsAt != null && envoy.waitsAt.outermost;
+  boolean waitsForPrepaid() {
+    return prepaidReservation != null
+        && prepaidReservation.waitsAt != null
+        && prepaidReservation.waitsAt.outermost;
   }
 }

@@ -40,7 +40,7 @@ public final class LimiterChain {
         : this;
   }
 
-  public Stream<RateLimiter> stagesOfBytes() {
+  public Stream<RateLimiter> byteLimiters() {
     return Arrays.stream(limiters).filter(limiter -> limiter.cost(0, 1) == 0);
   }
 
@@ -83,7 +83,7 @@ public final class LimiterChain {
    */
   boolean tryPassFor(LimiterChain won, long bytes, long nowNanos) {
     for (RateLimiter limiter : limiters) {
-      if (won.placeOf(limiter) < 0 && !limiter.isClear(nowNanos)) {
+      if (won.indexOf(limiter) < 0 && !limiter.isClear(nowNanos)) {
         return false;
       }
     }
@@ -120,7 +120,7 @@ public final class LimiterChain {
     }
   }
 
-  int placeOf(@Nullable RateLimiter limiter) {
+  int indexOf(@Nullable RateLimiter limiter) {
     return Arrays.asList(limiters).indexOf(limiter);
   }
 

@@ -4,7 +4,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request to send through the rate limiters, and once granted the allowance to do so. It is the only state that threads share.
+ * A request to send through the rate limiters, and once granted the allowance to do so. It is the
+ * only state that threads share.
  *
  * <pre>
  *   WAITING --grant--> GRANTED --used up, unfit, or the wake is over--> OVER
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No wake-up is lost, because a gate is refused only while its reservation is WAITING, and the
  * scheduler starts a wake after each change that it makes from that state. A gate that withdraws
- * its reservation asks again by itself. This object's lock is innermost: nothing is called under it.
+ * its reservation asks again by itself. This object's lock is innermost: nothing is called under
+ * it.
  */
 public final class Reservation {
   /** The answer to a gate that wants to send one message. */

@@ -39,7 +39,7 @@ public final class Scheduler {
   private static final int MAX_REQUESTS_PER_STEP = 1024;
 
   /** Far above what a step needs. Past it, failing open is better than spinning with gates shut. */
-  private static final int MAX_SERVES_PER_TURN = 1000;
+  private static final int MAX_SERVES_PER_RESERVATION = 1000;
 
   private final BinnedQueue<Runnable> requests = new BinnedQueue<>();
   private final Runnable signal;
@@ -137,7 +137,7 @@ public final class Scheduler {
         handled++) {
       request.run();
     }
-    long servesLeft = MAX_SERVES_PER_TURN * (filed.size() + due.size() + 1L);
+    long servesLeft = MAX_SERVES_PER_RESERVATION * (filed.size() + due.size() + 1L);
     while (!due.isEmpty() && due.first().dueNanos - nowNanos <= 0) {
       if (servesLeft-- == 0) {
         throw new IllegalStateException("turns move between stages without end");
@@ -266,40 +266,40 @@ public final class Scheduler {
       Reservation reservation, @Nullable RateLimiter wonAt, @Nullable ClassQueue wonIn) {
     reservation.waitsAt = null;
     RateLimiter[] limiters = reservation.chain.limiters;
-    for (int place = 0; place < limiters.length; place++) {
-      if (reservation.prepaid[place]) {
-        schedule(limiters[place], 0);
+    for (int index = 0; index < limiters.length; index++) {
+      if (reservation.prepaid[index]) {
+        schedule(limiters[index], 0);
       }
     }
     if (reservation.wonNanos != nowNanos) {
       reservation.wonNanos = nowNanos;
       Arrays.fill(reservation.won, false);
     }
-    int won = reservation.chain.placeOf(wonAt);
+    int won = reservation.chain.indexOf(wonAt);
     if (wonIn != null) {
       reservation.won[won] = true;
       reservation.wonIn[won] = wonIn;
     }
-    for (int place = 0; place < limiters.length; place++) {
-      if (place != won && isInTheWay(place, reservation)) {
-        if (place > won && wonIn != null && wonIn.envoy == null) {
-          wonIn.envoy = reservation;
+    for (int index = 0; index < limiters.length; index++) {
+      if (index != won && isInTheWay(index, reservation)) {
+        if (index > won && wonIn != null && wonIn.prepaidReservation == null) {
+          wonIn.prepaidReservation = reservation;
           reservation.prepaid[won] = true;
           charge(limiters[won], reservation, limiters[won].cost(reservation.firstBytes, 1));
         }
-        enqueue(reservation, limiters[place]);
+        enqueue(reservation, limiters[index]);
         return;
       }
     }
     grant(reservation);
   }
 
-  private boolean isInTheWay(int place, Reservation reservation) {
-    RateLimiter limiter = reservation.chain.limiters[place];
+  private boolean isInTheWay(int index, Reservation reservation) {
+    RateLimiter limiter = reservation.chain.limiters[index];
     // Having just beaten those who wait there, it need not queue behind them again.
     boolean clear =
-        reservation.won[place] ? limiter.bucket.isOpen(nowNanos) : limiter.isClear(nowNanos);
-    return !clear && !reservation.prepaid[place];
+        reservation.won[index] ? limiter.bucket.isOpen(nowNanos) : limiter.isClear(nowNanos);
+    return !clear && !reservation.prepaid[index];
   }
 
   private void enqueue(Reservation reservation, RateLimiter limiter) {
@@ -319,9 +319,9 @@ public final class Scheduler {
             ? reservation.backlog
             : affordable(guarantee, reservation.firstBytes, reservation.backlog);
     RateLimiter[] limiters = reservation.chain.limiters;
-    for (int place = 0; place < limiters.length; place++) {
-      RateLimiter limiter = limiters[place];
-      int paid = reservation.prepaid[place] ? 1 : 0;
+    for (int index = 0; index < limiters.length; index++) {
+      RateLimiter limiter = limiters[index];
+      int paid = reservation.prepaid[index] ? 1 : 0;
       messages =
           affordable(limiter.bucket, limiter.cost(reservation.firstBytes, 1), messages, paid);
     }
@@ -329,9 +329,9 @@ public final class Scheduler {
       abandon(reservation);
       return;
     }
-    for (int place = 0; place < limiters.length; place++) {
-      RateLimiter limiter = limiters[place];
-      int unpaid = messages - (reservation.prepaid[place] ? 1 : 0);
+    for (int index = 0; index < limiters.length; index++) {
+      RateLimiter limiter = limiters[index];
+      int unpaid = messages - (reservation.prepaid[index] ? 1 : 0);
       if (unpaid > 0) {
         charge(limiter, reservation, limiter.cost(unpaid * reservation.firstBytes, unpaid));
       }
@@ -364,9 +364,9 @@ public final class Scheduler {
       reservation.waitsAt = null;
       schedule(limiter, 0);
     }
-    for (int place = 0; place < reservation.prepaid.length; place++) {
-      if (reservation.prepaid[place]) {
-        RateLimiter paid = reservation.chain.limiters[place];
+    for (int index = 0; index < reservation.prepaid.length; index++) {
+      if (reservation.prepaid[index]) {
+        RateLimiter paid = reservation.chain.limiters[index];
         refund(paid, reservation, paid.cost(reservation.firstBytes, 1));
       }
     }
@@ -375,10 +375,10 @@ public final class Scheduler {
 
   private void finish(Reservation reservation) {
     filed.remove(reservation);
-    for (int place = 0; place < reservation.prepaid.length; place++) {
-      if (reservation.prepaid[place]) {
-        reservation.prepaid[place] = false;
-        requireNonNull(reservation.wonIn[place]).envoy = null;
+    for (int index = 0; index < reservation.prepaid.length; index++) {
+      if (reservation.prepaid[index]) {
+        reservation.prepaid[index] = false;
+        requireNonNull(reservation.wonIn[index]).prepaidReservation = null;
       }
     }
   }

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * none may block. No lock guards them, so a new thread can take over from one that hangs.
  */
 public final class TimerQueue {
-  private final ConcurrentSkipListSet<Alarm> waiting =
+  private final ConcurrentSkipListSet<Timer> waiting =
       new ConcurrentSkipListSet<>(
           (a, b) ->
               a.dueNanos != b.dueNanos
@@ -38,7 +38,7 @@ public final class TimerQueue {
   }
 
   public void set(long dueNanos, Runnable action) {
-    waiting.add(new Alarm(dueNanos, numbers.incrementAndGet(), action));
+    waiting.add(new Timer(dueNanos, numbers.incrementAndGet(), action));
     signal.run();
   }
 
@@ -48,11 +48,11 @@ public final class TimerQueue {
     // One that an action sets waits for the next step, which its signal asks for.
     long newest = numbers.get();
     long soonest = Long.MAX_VALUE;
-    for (Alarm alarm : waiting) {
-      long left = alarm.dueNanos - nowNanos;
-      if (alarm.number <= hurried || (left <= 0 && alarm.number <= newest)) {
-        if (waiting.remove(alarm)) {
-          alarm.action.run();
+    for (Timer timer : waiting) {
+      long left = timer.dueNanos - nowNanos;
+      if (timer.number <= hurried || (left <= 0 && timer.number <= newest)) {
+        if (waiting.remove(timer)) {
+          timer.action.run();
         }
       } else {
         soonest = Math.min(soonest, Math.max(0, left));
@@ -65,12 +65,12 @@ public final class TimerQueue {
     return soonest;
   }
 
-  private static final class Alarm {
+  private static final class Timer {
     final long dueNanos;
     final long number;
     final Runnable action;
 
-    Alarm(long dueNanos, long number, Runnable action) {
+    Timer(long dueNanos, long number, Runnable action) {
       this.dueNanos = dueNanos;
       this.number = number;
       this.action = action;

@@ -69,7 +69,8 @@ public final class Waiter {
       scheduler.submit(next);
     }
     if (previous != null) {
-      previous.end(); // Last, so that the new reservation is queued before the refund frees a limiter.
+      previous
+          .end(); // Last, so that the new reservation is queued before the refund frees a limiter.
     }
     return passed;
   }
@@ -96,7 +97,7 @@ public final class Waiter {
   /** The position in the chain of the limiter at which it waits, or 0 if that is not known yet. */
   public int obstacle() {
     Reservation current = reservation;
-    return current == null ? 0 : Math.max(0, current.chain.placeOf(current.waitsAt));
+    return current == null ? 0 : Math.max(0, current.chain.indexOf(current.waitsAt));
   }
 
   /**

@@ -63,7 +63,8 @@ final class WfqScheduler {
   boolean isOver(long nowNanos) {
     return nowNanos - quietAtNanos > 0
         && classQueues.stream()
-            .noneMatch(classQueue -> classQueue.isActive() || classQueue.envoy != null);
+            .noneMatch(
+                classQueue -> classQueue.isActive() || classQueue.prepaidReservation != null);
   }
 
   /**
@@ -104,7 +105,7 @@ final class WfqScheduler {
           return classQueue;
         }
         owingGuarantee = classQueue.debt > 0 ? classQueue : owingGuarantee;
-      } else if (classQueue.waitsForEnvoy()) {
+      } else if (classQueue.waitsForPrepaid()) {
         break; // Less important classes would only take its place in the process's queue.
       } else if ((classQueue.isActive() || classQueue.patienceNanos(nowNanos) > 0)
           && (best == null || (!scheduling.strict && classQueue.tag < best.tag))) {
@@ -138,7 +139,7 @@ final class WfqScheduler {
   /** Charges the limiter, and moves the reservation's class queue and client back by as much. */
   void charge(Reservation reservation, double units, SchedulingSettings scheduling, long nowNanos) {
     limiter.charge(units, reservation.chain.importance, nowNanos);
-    ClassQueue classQueue = lineOf(reservation);
+    ClassQueue classQueue = chargedQueueOf(reservation);
     classQueue.importance = reservation.chain.importance;
     classQueue.tag += units / scheduling.weight(classQueue.importance);
     classQueue.reservations.charge(reservation.chain.client, units);
@@ -146,7 +147,7 @@ final class WfqScheduler {
   }
 
   void refund(Reservation reservation, double units, SchedulingSettings scheduling) {
-    ClassQueue classQueue = lineOf(reservation);
+    ClassQueue classQueue = chargedQueueOf(reservation);
     double forgiven = Math.min(classQueue.debt, units);
     classQueue.debt -= forgiven;
     classQueue.reservations.charge(reservation.chain.client, -units);
@@ -226,7 +227,7 @@ final class WfqScheduler {
         classQueue ->
             classQueue.guarantee != null
                 && !classQueue.isActive()
-                && classQueue.envoy == null
+                && classQueue.prepaidReservation == null
                 && classQueue != indebtedGuarantee);
   }
 
@@ -234,8 +235,8 @@ final class WfqScheduler {
    * The class queue that let the reservation through here. Charging another could pile debt on one
    * that owes.
    */
-  private ClassQueue lineOf(Reservation reservation) {
-    ClassQueue wonIn = reservation.wonIn[reservation.chain.placeOf(limiter)];
+  private ClassQueue chargedQueueOf(Reservation reservation) {
+    ClassQueue wonIn = reservation.wonIn[reservation.chain.indexOf(limiter)];
     return wonIn != null && classQueues.contains(wonIn)
         ? wonIn
         : classQueue(reservation.chain.importance, null);
@@ -263,7 +264,7 @@ final class WfqScheduler {
   private static boolean isDue(ClassQueue classQueue, long nowNanos) {
     return classQueue.guarantee != null
         && classQueue.isActive()
-        && !classQueue.waitsForEnvoy()
+        && !classQueue.waitsForPrepaid()
         && classQueue.guarantee.isOpen(nowNanos);
   }
 

@@ -23,7 +23,7 @@ import sluice.policy.model.BacklogSize;
  */
 public final class ShadowQueue {
   /** The memory that a non-empty queue costs, counted in shadows. */
-  private static final int LINE_COST = 32;
+  private static final int QUEUE_COST = 32;
 
   private final ShadowScheduler shadowScheduler;
   private final Waiter waiter;
@@ -42,52 +42,57 @@ public final class ShadowQueue {
    * @param behind how many really wait behind it
    */
   public void follow(
-      ShadowTrafficClass plan,
+      ShadowTrafficClass shadowClass,
       Address address,
       MessageView message,
       long bytes,
       long waitedNanos,
       @Nullable LongSupplier behind) {
     // The provider is read before the lock is taken, which the scheduler's thread needs too.
-    long key = plan.replace == null ? ShadowReplaceKeys.NO_KEY : keyOf(plan, address, message);
-    long backlog = plan.maxBacklog == null || behind == null ? 0 : behind.getAsLong();
+    long key =
+        shadowClass.replace == null
+            ? ShadowReplaceKeys.NO_KEY
+            : keyOf(shadowClass, address, message);
+    long backlog = shadowClass.maxBacklog == null || behind == null ? 0 : behind.getAsLong();
     synchronized (this) {
       long now = shadowScheduler.clock.getAsLong();
       long arrived = now - Math.max(0, waitedNanos);
-      while (ring.size() > 0 && ring.headPlan().gaveUp(now - ring.headArrivedNanos())) {
+      while (ring.size() > 0 && ring.headClass().gaveUp(now - ring.headArrivedNanos())) {
         removeHead(now);
       }
-      if (!plan.gaveUp(now - arrived)
-          && !replaces(plan, key, arrived)
-          && !overflows(plan, bytes, backlog, now)) {
-        join(plan, key, Math.max(1, bytes), arrived, now);
+      if (!shadowClass.gaveUp(now - arrived)
+          && !replaces(shadowClass, key, arrived)
+          && !overflows(shadowClass, bytes, backlog, now)) {
+        join(shadowClass, key, Math.max(1, bytes), arrived, now);
       }
     }
   }
 
   private void join(
-      ShadowTrafficClass plan, long key, long bytes, long arrivedNanos, long nowNanos) {
+      ShadowTrafficClass shadowClass, long key, long bytes, long arrivedNanos, long nowNanos) {
     boolean first = ring.size() == 0;
-    int cost = first ? LINE_COST + 1 : 1;
-    if (first && (!shadowScheduler.isTrying(plan) || plan.chain.tryPass(bytes, nowNanos))) {
-      pass(plan, key, arrivedNanos, nowNanos);
+    int cost = first ? QUEUE_COST + 1 : 1;
+    if (first
+        && (!shadowScheduler.isSimulating(shadowClass)
+            || shadowClass.chain.tryPass(bytes, nowNanos))) {
+      pass(shadowClass, key, arrivedNanos, nowNanos);
     } else if (!shadowScheduler.claim(cost)) {
-      plan.delayed();
-    } else if (first && take(plan, bytes)) {
+      shadowClass.delayed();
+    } else if (first && take(shadowClass, bytes)) {
       shadowScheduler.release(cost);
-      pass(plan, key, arrivedNanos, nowNanos);
+      pass(shadowClass, key, arrivedNanos, nowNanos);
     } else {
-      plan.delayed();
-      note(key, ring.add(plan, arrivedNanos, bytes, key), nowNanos, arrivedNanos);
+      shadowClass.delayed();
+      note(key, ring.add(shadowClass, arrivedNanos, bytes, key), nowNanos, arrivedNanos);
     }
   }
 
-  private void pass(ShadowTrafficClass plan, long key, long arrivedNanos, long nowNanos) {
-    plan.passed(nowNanos - arrivedNanos);
+  private void pass(ShadowTrafficClass shadowClass, long key, long arrivedNanos, long nowNanos) {
+    shadowClass.passed(nowNanos - arrivedNanos);
     note(key, ShadowReplaceKeys.NO_NUMBER, nowNanos, arrivedNanos);
   }
 
-  private boolean replaces(ShadowTrafficClass plan, long key, long arrivedNanos) {
+  private boolean replaces(ShadowTrafficClass shadowClass, long key, long arrivedNanos) {
     int slot = key == ShadowReplaceKeys.NO_KEY || latest == null ? -1 : latest.find(key);
     if (slot < 0) {
       return false;
@@ -98,7 +103,7 @@ public final class ShadowQueue {
     } else if (latest.leftNanos(slot) - arrivedNanos <= 0) {
       return false;
     }
-    requireNonNull(plan.replace).add(CounterKind.WOULD_DROP, 1);
+    requireNonNull(shadowClass.replace).add(CounterKind.WOULD_DROP, 1);
     return true;
   }
 
@@ -106,15 +111,16 @@ public final class ShadowQueue {
    * Applies {@code max-backlog} to make room for a message. True if the message is itself the
    * oldest of too many.
    */
-  private boolean overflows(ShadowTrafficClass plan, long bytes, long behind, long nowNanos) {
-    PolicyMetrics policyMetrics = plan.maxBacklog;
+  private boolean overflows(
+      ShadowTrafficClass shadowClass, long bytes, long behind, long nowNanos) {
+    PolicyMetrics policyMetrics = shadowClass.maxBacklog;
     if (policyMetrics == null) {
       return false;
     }
-    BacklogSize most = requireNonNull(requireNonNull(plan.rules.maxBacklogFrom).maxBacklog);
+    BacklogSize most = requireNonNull(requireNonNull(shadowClass.rules.maxBacklogFrom).maxBacklog);
     long coming = Math.max(1, behind) * (most.inBytes ? bytes : 1);
     while (ring.size() > 0
-        && ring.headPlan().maxBacklog == policyMetrics
+        && ring.headClass().maxBacklog == policyMetrics
         && coming + (most.inBytes ? ring.bytes() : ring.size()) > most.amount) {
       policyMetrics.add(CounterKind.WOULD_DROP, 1);
       removeHead(nowNanos);
@@ -128,13 +134,13 @@ public final class ShadowQueue {
     synchronized (this) {
       long now = shadowScheduler.clock.getAsLong();
       while (ring.size() > 0) {
-        ShadowTrafficClass plan = ring.headPlan();
+        ShadowTrafficClass shadowClass = ring.headClass();
         long waited = now - ring.headArrivedNanos();
-        if (!plan.gaveUp(waited)) {
-          if (shadowScheduler.isTrying(plan) && !take(plan, ring.headBytes())) {
+        if (!shadowClass.gaveUp(waited)) {
+          if (shadowScheduler.isSimulating(shadowClass) && !take(shadowClass, ring.headBytes())) {
             break;
           }
-          plan.passed(waited);
+          shadowClass.passed(waited);
         }
         removeHead(now);
       }
@@ -142,15 +148,16 @@ public final class ShadowQueue {
     due.end();
   }
 
-  private boolean take(ShadowTrafficClass plan, long bytes) {
-    return plan.chain.isFree()
-        || waiter.take(plan.chain, bytes, ring, ShadowRingBuffer::size, shadowScheduler.clock);
+  private boolean take(ShadowTrafficClass shadowClass, long bytes) {
+    return shadowClass.chain.isFree()
+        || waiter.take(
+            shadowClass.chain, bytes, ring, ShadowRingBuffer::size, shadowScheduler.clock);
   }
 
   private void removeHead(long nowNanos) {
     note(ring.headKey(), ShadowReplaceKeys.NO_NUMBER, nowNanos, ring.headArrivedNanos());
     ring.remove();
-    shadowScheduler.release(ring.size() == 0 ? LINE_COST + 1 : 1);
+    shadowScheduler.release(ring.size() == 0 ? QUEUE_COST + 1 : 1);
   }
 
   private void note(long key, long number, long nowNanos, long arrivedNanos) {
@@ -160,8 +167,9 @@ public final class ShadowQueue {
     }
   }
 
-  private static long keyOf(ShadowTrafficClass plan, Address address, MessageView message) {
-    String property = requireNonNull(requireNonNull(plan.rules.replaceFrom).replace).property;
+  private static long keyOf(ShadowTrafficClass shadowClass, Address address, MessageView message) {
+    String property =
+        requireNonNull(requireNonNull(shadowClass.rules.replaceFrom).replace).property;
     Client producer = property == null ? message.producer() : Client.UNKNOWN;
     Object value =
         property != null

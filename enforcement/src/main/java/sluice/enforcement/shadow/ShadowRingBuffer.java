@@ -15,7 +15,7 @@ final class ShadowRingBuffer {
   private static final int KEY = 2;
   private static final int FIELDS = 3;
 
-  private @Nullable ShadowTrafficClass[] plans = new ShadowTrafficClass[SMALLEST];
+  private @Nullable ShadowTrafficClass[] classes = new ShadowTrafficClass[SMALLEST];
   private long[] fields = new long[SMALLEST * FIELDS];
 
   /** Shadows are numbered as they come. */
@@ -36,8 +36,8 @@ final class ShadowRingBuffer {
     return head;
   }
 
-  ShadowTrafficClass headPlan() {
-    return requireNonNull(plans[slot(head)]);
+  ShadowTrafficClass headClass() {
+    return requireNonNull(classes[slot(head)]);
   }
 
   long headArrivedNanos() {
@@ -53,12 +53,12 @@ final class ShadowRingBuffer {
   }
 
   /** Returns its number. */
-  long add(ShadowTrafficClass plan, long arrivedNanos, long size, long key) {
-    if (size() == plans.length) {
-      resize(2 * plans.length);
+  long add(ShadowTrafficClass shadowClass, long arrivedNanos, long size, long key) {
+    if (size() == classes.length) {
+      resize(2 * classes.length);
     }
     int at = slot(tail);
-    plans[at] = plan;
+    classes[at] = shadowClass;
     fields[at * FIELDS + ARRIVED] = arrivedNanos;
     fields[at * FIELDS + BYTES] = size;
     fields[at * FIELDS + KEY] = key;
@@ -73,25 +73,25 @@ final class ShadowRingBuffer {
 
   void remove() {
     bytes -= headBytes();
-    plans[slot(head++)] = null;
-    if (plans.length > 32 * SMALLEST && size() < plans.length / 4) {
-      resize(plans.length / 2);
+    classes[slot(head++)] = null;
+    if (classes.length > 32 * SMALLEST && size() < classes.length / 4) {
+      resize(classes.length / 2);
     }
   }
 
   private void resize(int length) {
-    @Nullable ShadowTrafficClass[] nextPlans = new ShadowTrafficClass[length];
+    @Nullable ShadowTrafficClass[] nextClasses = new ShadowTrafficClass[length];
     long[] nextFields = new long[length * FIELDS];
     for (long number = head; number < tail; number++) {
       int to = (int) (number & (length - 1));
-      nextPlans[to] = plans[slot(number)];
+      nextClasses[to] = classes[slot(number)];
       System.arraycopy(fields, slot(number) * FIELDS, nextFields, to * FIELDS, FIELDS);
     }
-    plans = nextPlans;
+    classes = nextClasses;
     fields = nextFields;
   }
 
   private int slot(long number) {
-    return (int) (number & (plans.length - 1));
+    return (int) (number & (classes.length - 1));
   }
 }

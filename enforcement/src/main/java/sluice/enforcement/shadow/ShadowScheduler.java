@@ -18,7 +18,7 @@ public final class ShadowScheduler {
 
   volatile Scheduler scheduler;
   final LongSupplier clock;
-  private final AtomicInteger room = new AtomicInteger(MOST_SHADOWS);
+  private final AtomicInteger freeShadows = new AtomicInteger(MOST_SHADOWS);
   private volatile PolicySnapshot snapshot = PolicySnapshot.OFF;
   private volatile boolean failed;
 
@@ -59,12 +59,12 @@ public final class ShadowScheduler {
     failed = true;
   }
 
-  boolean isTrying(ShadowTrafficClass plan) {
-    return !failed && plan.chain.snapshot == snapshot;
+  boolean isSimulating(ShadowTrafficClass shadowClass) {
+    return !failed && shadowClass.chain.snapshot == snapshot;
   }
 
   boolean claim(int shadows) {
-    if (room.addAndGet(-shadows) >= 0) {
+    if (freeShadows.addAndGet(-shadows) >= 0) {
       return true;
     }
     release(shadows);
@@ -72,6 +72,6 @@ public final class ShadowScheduler {
   }
 
   void release(int shadows) {
-    room.addAndGet(shadows);
+    freeShadows.addAndGet(shadows);
   }
 }

@@ -37,7 +37,7 @@ public final class ShadowTrafficClass {
    *
    * @param mayDrop false if {@code max-delay} would fail its send, or leave it alone at a listener
    * @param policies the names of those that would have delayed it
-   * @param impatient the policy whose {@code max-wait} counts
+   * @param maxWaitFrom the policy whose {@code max-wait} counts
    */
   public ShadowTrafficClass(
       LimiterChain chain,
@@ -45,7 +45,7 @@ public final class ShadowTrafficClass {
       JvmRole side,
       boolean outward,
       boolean mayDrop,
-      @Nullable Policy impatient,
+      @Nullable Policy maxWaitFrom,
       List<String> policies,
       MetricsRegistry metrics) {
     Function<@Nullable Policy, @Nullable PolicyMetrics> meterOf =
@@ -61,9 +61,9 @@ public final class ShadowTrafficClass {
     this.maxDelay = atIngress || (outward && !mayDrop) ? null : meterOf.apply(rules.maxDelayFrom);
     this.maxBacklog = inBroker && outward ? meterOf.apply(rules.maxBacklogFrom) : null;
     this.replace = inBroker && outward ? meterOf.apply(rules.replaceFrom) : null;
-    this.maxWait = inBroker || outward ? null : meterOf.apply(impatient);
+    this.maxWait = inBroker || outward ? null : meterOf.apply(maxWaitFrom);
     this.maxWaitNanos =
-        impatient == null ? Long.MAX_VALUE : requireNonNull(impatient.limit).maxWaitNanos;
+        maxWaitFrom == null ? Long.MAX_VALUE : requireNonNull(maxWaitFrom.limit).maxWaitNanos;
     this.shape =
         shapes == null
                 || inBroker != outward

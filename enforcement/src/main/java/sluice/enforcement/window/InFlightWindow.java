@@ -30,7 +30,7 @@ public final class InFlightWindow {
   private static final long PROVEN_PATIENCE_NANOS = SECONDS.toNanos(5);
 
   /** The longest wait before asking again, since a timer keeps its gate in memory. */
-  private static final long LONGEST_ALARM_NANOS = SECONDS.toNanos(1);
+  private static final long LONGEST_TIMER_NANOS = SECONDS.toNanos(1);
 
   // Made when the window first comes into use; most consumers never need one.
   private BandwidthDelayEstimator bandwidthDelay = BandwidthDelayEstimator.UNUSED;
@@ -128,7 +128,7 @@ public final class InFlightWindow {
                 Math.min(patienceNanos, SHORTEST_STEP_NANOS), patienceNanos / STEPS_PER_PATIENCE);
     long left = due - (nowNanos - quietSinceNanos);
     if (left > 0 || clogged) {
-      return Math.min(left > 0 ? left : due, LONGEST_ALARM_NANOS);
+      return Math.min(left > 0 ? left : due, LONGEST_TIMER_NANOS);
     }
     open();
     return 0;

@@ -38,8 +38,9 @@ class OrderTest {
     }
 
     void add(Job job) {
-      if (kinds.mayGoAround(job.kind)
-          && lease.take(100, SortMemoryBudget.claimOf(job.kind, ranks.companyOf(job.kind), 4))) {
+      if (kinds.mayBypass(job.kind)
+          && lease.take(
+              100, SortMemoryBudget.claimOf(job.kind, ranks.tenantCountOf(job.kind), 4))) {
         charged.add(job);
         front.put(ranks.enter(job.kind), job);
       } else {
@@ -140,19 +141,19 @@ class OrderTest {
     FifoBacklogIndex behindALowOne = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
     behindALowOne.added(low, 1);
     behindALowOne.added(high, 2);
-    assertThat(behindALowOne.mayGoAround(later)).isTrue();
+    assertThat(behindALowOne.mayBypass(later)).isTrue();
 
     FifoBacklogIndex behindAnEqual = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
     behindAnEqual.added(high, 1);
     behindAnEqual.added(high, 2);
     behindAnEqual.removed(high, 1);
-    assertThat(behindAnEqual.mayGoAround(later)).isFalse();
+    assertThat(behindAnEqual.mayBypass(later)).isFalse();
 
     FifoBacklogIndex afterARollback = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
     afterARollback.added(low, 1);
     afterARollback.rolledBack(low);
     afterARollback.added(high, 2);
-    assertThat(afterARollback.mayGoAround(later)).isFalse();
+    assertThat(afterARollback.mayBypass(later)).isFalse();
   }
 
   @Test
@@ -165,9 +166,9 @@ class OrderTest {
             new SortKey(7, null, "g", true, 0));
 
     backlog.holdsUnknown();
-    assertThat(sortKeys).extracting(backlog::mayGoAround).containsExactly(true, false, false);
+    assertThat(sortKeys).extracting(backlog::mayBypass).containsExactly(true, false, false);
 
     backlog.emptied();
-    assertThat(sortKeys).allMatch(backlog::mayGoAround);
+    assertThat(sortKeys).allMatch(backlog::mayBypass);
   }
 }

@@ -28,7 +28,7 @@ public class Gates {
     Probe message = consumer.message;
     // Now and then the window holds back, to time a round trip. The consumer then catches up.
     while (!consumer.gate.admit(Probe.ADDRESS, message)) {
-      if (message.inFlight == 0 || !consumer.gate.waitsForRoom()) {
+      if (message.inFlight == 0 || !consumer.gate.waitsForWindow()) {
         throw new IllegalStateException("the gate held a message back for good");
       }
       consumer.acknowledge(broker);

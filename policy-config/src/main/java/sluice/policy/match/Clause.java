@@ -50,7 +50,7 @@ public abstract class Clause {
   abstract List<MatchResult> bind(MatchContext context);
 
   /** The most results that {@link #bind} can return. */
-  long ways() {
+  long matchCount() {
     return 1;
   }
 

@@ -41,26 +41,26 @@ public final class Clauses {
   }
 
   public static Clause link(List<String> names) {
-    return onSubject("link", names, context -> names.contains(context.link));
+    return onContext("link", names, context -> names.contains(context.link));
   }
 
   public static Clause condition(List<String> names) {
-    return onSubject("condition", names, context -> !Collections.disjoint(context.holding, names));
+    return onContext("condition", names, context -> !Collections.disjoint(context.holding, names));
   }
 
   public static Clause temporary(boolean wanted) {
-    return onSubject(
+    return onContext(
         "temporary",
         Collections.singletonList(wanted),
         context -> context.address.temporary == wanted);
   }
 
   public static Clause port(List<Integer> ports) {
-    return onSubject("port", ports, context -> ports.contains(context.client.port));
+    return onContext("port", ports, context -> ports.contains(context.client.port));
   }
 
   public static Clause remote(List<IpRange> ranges) {
-    return onSubject(
+    return onContext(
         "remote",
         ranges,
         context -> {
@@ -93,8 +93,8 @@ public final class Clauses {
       }
 
       @Override
-      long ways() {
-        return types.stream().mapToLong(When::ways).sum();
+      long matchCount() {
+        return types.stream().mapToLong(When::matchCount).sum();
       }
 
       @Override
@@ -158,7 +158,7 @@ public final class Clauses {
     };
   }
 
-  private static Clause onSubject(String key, List<?> values, Predicate<MatchContext> test) {
+  private static Clause onContext(String key, List<?> values, Predicate<MatchContext> test) {
     return new Clause(key, values) {
       @Override
       List<MatchResult> bind(MatchContext context) {

@@ -20,8 +20,8 @@ public final class MatchContext {
   final @Nullable String link;
 
   /**
-   * Creates a context that is on no link. The client's groups are its roles plus the file's
-   * {@code groups} that list its user. {@code holding} names the active conditions.
+   * Creates a context that is on no link. The client's groups are its roles plus the file's {@code
+   * groups} that list its user. {@code holding} names the active conditions.
    */
   public MatchContext(
       Operation operation,

@@ -30,7 +30,7 @@ public interface MessageView extends Fields {
    * The code stored with the message for the importance that it was given when published, or 0 if
    * there is none.
    */
-  default int carriedCode() {
+  default int storedImportanceCode() {
     return 0;
   }
 }

@@ -156,7 +156,7 @@ public final class NamePattern {
 
   private static NamePattern regex(String text) {
     String source = text.substring(1, text.length() - 1);
-    RegexValidator.of(source);
+    RegexValidator.validate(source);
     try {
       Pattern pattern = Pattern.compile(source);
       String literals =

@@ -9,8 +9,8 @@ public enum Operation {
   /** Browsing a queue. */
   QUERY,
   /**
-   * Publishing a persistent message. Only policies name it; a {@link MatchContext} has
-   * {@link #PUBLISH} instead.
+   * Publishing a persistent message. Only policies name it; a {@link MatchContext} has {@link
+   * #PUBLISH} instead.
    */
   ARCHIVE;
 

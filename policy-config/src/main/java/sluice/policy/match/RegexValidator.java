@@ -75,7 +75,7 @@ final class RegexValidator {
   }
 
   /** Checks an expression, and throws IllegalArgumentException with the cause if it is unsafe. */
-  static void of(String source) {
+  static void validate(String source) {
     new RegexValidator(source).group();
   }
 

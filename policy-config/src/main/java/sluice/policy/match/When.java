@@ -15,7 +15,7 @@ public final class When {
   private static final List<String> CLIENT_KEYS =
       Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
 
-  private static final int WAY_BYTES = 128;
+  private static final int MATCH_BYTES = 128;
 
   final List<Clause> clauses;
 
@@ -48,8 +48,8 @@ public final class When {
               }
 
               @Override
-              long ways() {
-                return scope.ways();
+              long matchCount() {
+                return scope.matchCount();
               }
 
               @Override
@@ -79,19 +79,19 @@ public final class When {
    * no message could match.
    */
   public List<MatchResult> bind(MatchContext context) {
-    List<MatchResult> ways = Collections.singletonList(MatchResult.EVERYTHING);
+    List<MatchResult> results = Collections.singletonList(MatchResult.EVERYTHING);
     for (Clause clause : clauses) {
       List<MatchResult> next = clause.bind(context);
       if (next.isEmpty()) {
         return next;
       }
       List<MatchResult> combined = new ArrayList<>();
-      for (MatchResult way : ways) {
-        next.forEach(match -> combined.add(way.and(match)));
+      for (MatchResult result : results) {
+        next.forEach(match -> combined.add(result.and(match)));
       }
-      ways = combined;
+      results = combined;
     }
-    return ways;
+    return results;
   }
 
   /** About the length of its text, with the types that it names written out. */
@@ -101,11 +101,11 @@ public final class When {
 
   /** About the most heap that {@link #bind} and the use of its result can take. */
   public long boundBytes() {
-    return WAY_BYTES * ways() + length() / 4;
+    return MATCH_BYTES * matchCount() + length() / 4;
   }
 
-  long ways() {
-    return clauses.stream().mapToLong(Clause::ways).reduce(1, (a, b) -> a * b);
+  long matchCount() {
+    return clauses.stream().mapToLong(Clause::matchCount).reduce(1, (a, b) -> a * b);
   }
 
   int fingerprint() {

@@ -10,7 +10,7 @@ public final class FleetBudget {
    * What the budget limits: the name of a link, or a key of {@code capacity} in parentheses, such
    * as {@code (send)}.
    */
-  public final String pipe;
+  public final String limiterName;
 
   public final double bytesPerSecond;
 
@@ -18,7 +18,7 @@ public final class FleetBudget {
    * The name of the coordinator, the agent that divides the budget. It is {@code keeper} in the
    * file.
    */
-  public final String keeper;
+  public final String coordinator;
 
   /** The weight of each agent that draws on it. */
   public final Map<String, Double> members;
@@ -26,10 +26,10 @@ public final class FleetBudget {
   private final double allWeights;
 
   public FleetBudget(
-      String pipe, double bytesPerSecond, String keeper, Map<String, Double> members) {
-    this.pipe = pipe;
+      String limiterName, double bytesPerSecond, String coordinator, Map<String, Double> members) {
+    this.limiterName = limiterName;
     this.bytesPerSecond = bytesPerSecond;
-    this.keeper = keeper;
+    this.coordinator = coordinator;
     this.members = Collections.unmodifiableMap(new LinkedHashMap<>(members));
     this.allWeights = members.values().stream().mapToDouble(Double::doubleValue).sum();
   }

@@ -8,15 +8,15 @@ import sluice.policy.match.When;
 
 /** The changes that a fleet may make by itself. It only recommends all others. Immutable. */
 public final class FleetPermissions {
-  public final Set<FleetAction> remedies;
+  public final Set<FleetAction> actions;
 
   /** The clients that are known to reconnect; null for none. */
   public final @Nullable When movable;
 
   public final long coolDownNanos;
 
-  public FleetPermissions(Set<FleetAction> remedies, @Nullable When movable, long coolDownNanos) {
-    this.remedies = Collections.unmodifiableSet(new HashSet<>(remedies));
+  public FleetPermissions(Set<FleetAction> actions, @Nullable When movable, long coolDownNanos) {
+    this.actions = Collections.unmodifiableSet(new HashSet<>(actions));
     this.movable = movable;
     this.coolDownNanos = coolDownNanos;
   }

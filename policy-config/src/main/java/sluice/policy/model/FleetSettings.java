@@ -52,10 +52,14 @@ public final class FleetSettings {
   public boolean has(String node) {
     return brokers.containsKey(node)
         || budgets.stream()
-            .anyMatch(budget -> budget.keeper.equals(node) || budget.members.containsKey(node));
+            .anyMatch(
+                budget -> budget.coordinator.equals(node) || budget.members.containsKey(node));
   }
 
-  public @Nullable FleetBudget budget(String pipe) {
-    return budgets.stream().filter(budget -> budget.pipe.equals(pipe)).findFirst().orElse(null);
+  public @Nullable FleetBudget budget(String limiterName) {
+    return budgets.stream()
+        .filter(budget -> budget.limiterName.equals(limiterName))
+        .findFirst()
+        .orElse(null);
   }
 }

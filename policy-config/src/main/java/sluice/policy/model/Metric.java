@@ -24,7 +24,7 @@ public final class Metric {
     /** 1 while demand is forecast to pass a subscriber cap, else 0. */
     SCALE_OUT;
 
-    public boolean isShare() {
+    public boolean isFraction() {
       return this == CPU || this == HEAP || this == BATTERY || this == UTILIZATION;
     }
 
@@ -69,7 +69,7 @@ public final class Metric {
     }
     return name
         + " is "
-        + (kind.isShare()
+        + (kind.isFraction()
             ? Math.round(100 * value) + "%"
             : new BigDecimal(value, MathContext.DECIMAL32).stripTrailingZeros().toPlainString());
   }

@@ -38,7 +38,7 @@ public final class PolicySnapshot {
   public final boolean enforced;
 
   /** The same file as if all that it observes were enforced; null if it observes nothing. */
-  public final @Nullable PolicySnapshot trial;
+  public final @Nullable PolicySnapshot ifEnforced;
 
   public final ReportSettings report;
 
@@ -118,12 +118,12 @@ public final class PolicySnapshot {
       List<Policy> policies,
       ReportSettings report,
       @Nullable FleetSettings fleet,
-      @Nullable PolicySnapshot trial) {
+      @Nullable PolicySnapshot ifEnforced) {
     this.mode = mode;
     this.fleet = fleet;
     this.enforced = mode == Mode.ENFORCE;
     this.report = report;
-    this.trial = trial;
+    this.ifEnforced = ifEnforced;
     this.conditions = Collections.unmodifiableList(new ArrayList<>(conditions));
     this.holding = Collections.unmodifiableSet(new HashSet<>(holding));
     this.capacity = capacity;
@@ -139,7 +139,7 @@ public final class PolicySnapshot {
             && policies.stream().anyMatch(policy -> policy.drops() && policy.isForSubscribers());
     this.needsProducers =
         ranksPublications
-            || (trial != null && trial.needsProducers)
+            || (ifEnforced != null && ifEnforced.needsProducers)
             || (drops
                 && policies.stream()
                     .anyMatch(policy -> policy.replace == ReplaceRule.PER_PUBLISHER));
@@ -157,15 +157,20 @@ public final class PolicySnapshot {
     return names.equals(holding)
         ? this
         : copy(
-            mode, names, policies, report, fleet, trial == null ? null : trial.whileHolding(names));
+            mode,
+            names,
+            policies,
+            report,
+            fleet,
+            ifEnforced == null ? null : ifEnforced.whileHolding(names));
   }
 
   /**
    * Whether both come from the same file, and differ only in conditions that no enforced policy or
    * cap names.
    */
-  public boolean differsOnlyInTrialFrom(PolicySnapshot other) {
-    return trial != null
+  public boolean differsOnlyInObservedFrom(PolicySnapshot other) {
+    return ifEnforced != null
         && !holding.equals(other.holding)
         && conditions.equals(other.conditions)
         && conditions.stream()
@@ -176,9 +181,10 @@ public final class PolicySnapshot {
 
   /**
    * The same file in that mode, with those report and fleet settings. Observed policies are left
-   * out of {@link #policies}, and kept only in {@link #trial}.
+   * out of {@link #policies}, and kept only in {@link #ifEnforced}.
    */
-  public PolicySnapshot in(Mode next, ReportSettings outlets, @Nullable FleetSettings joined) {
+  public PolicySnapshot in(
+      Mode next, ReportSettings reportSettings, @Nullable FleetSettings joined) {
     List<Policy> unobserved =
         policies.stream().filter(policy -> !policy.observed).collect(Collectors.toList());
     boolean observes =
@@ -187,14 +193,14 @@ public final class PolicySnapshot {
         next,
         holding,
         unobserved,
-        outlets,
+        reportSettings,
         next == Mode.OFF ? null : joined,
         observes ? this : null);
   }
 
   /** The snapshot that has the observed policies too. */
-  public PolicySnapshot whole() {
-    return trial == null ? this : trial;
+  public PolicySnapshot withObserved() {
+    return ifEnforced == null ? this : ifEnforced;
   }
 
   private PolicySnapshot copy(
@@ -203,7 +209,7 @@ public final class PolicySnapshot {
       List<Policy> policies,
       ReportSettings report,
       @Nullable FleetSettings fleet,
-      @Nullable PolicySnapshot trial) {
+      @Nullable PolicySnapshot ifEnforced) {
     return new PolicySnapshot(
         mode,
         capacity,
@@ -216,7 +222,7 @@ public final class PolicySnapshot {
         policies,
         report,
         fleet,
-        trial);
+        ifEnforced);
   }
 
   private boolean hasBrokers() {
@@ -226,7 +232,7 @@ public final class PolicySnapshot {
   /** The conditions that a cap or a policy names, whether enforced or observed. */
   public List<Condition> conditionsInUse() {
     return conditions.stream()
-        .filter(condition -> whole().namesCondition(condition.name))
+        .filter(condition -> withObserved().namesCondition(condition.name))
         .collect(Collectors.toList());
   }
 
@@ -251,12 +257,12 @@ public final class PolicySnapshot {
 
   /** A few words for a log line. */
   public String summary() {
-    int all = whole().policies.size();
+    int all = withObserved().policies.size();
     return all
         + (all == 1 ? " policy" : " policies")
         + (!enforced
             ? ", mode " + mode
-            : trial == null ? "" : ", " + (all - policies.size()) + " observed");
+            : ifEnforced == null ? "" : ", " + (all - policies.size()) + " observed");
   }
 
   /** Whether the file sets any rate in a broker, so that a message could ever wait there. */

@@ -33,7 +33,7 @@ public final class ReportSettings {
     this.http = http;
   }
 
-  public boolean hasOutlet() {
+  public boolean hasOutput() {
     return directory != null || http != null;
   }
 }

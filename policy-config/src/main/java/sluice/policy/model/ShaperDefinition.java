@@ -16,19 +16,19 @@ public abstract class ShaperDefinition {
   /** The entry of a map message that it acts on; null for the body. */
   public final @Nullable String entry;
 
-  private ShaperDefinition(Heading heading) {
-    this.name = heading.name;
-    this.location = heading.location;
-    this.entry = heading.entry;
+  private ShaperDefinition(CommonSettings common) {
+    this.name = common.name;
+    this.location = common.location;
+    this.entry = common.entry;
   }
 
   /** The settings that every kind of shaper has. */
-  public static final class Heading {
+  public static final class CommonSettings {
     private final String name;
     private final SourceLocation location;
     private final @Nullable String entry;
 
-    public Heading(String name, SourceLocation location, @Nullable String entry) {
+    public CommonSettings(String name, SourceLocation location, @Nullable String entry) {
       this.name = name;
       this.location = location;
       this.entry = entry;
@@ -42,8 +42,8 @@ public abstract class ShaperDefinition {
     public final boolean crops;
     public final double quality;
 
-    public Image(Heading heading, int width, int height, boolean crops, double quality) {
-      super(heading);
+    public Image(CommonSettings common, int width, int height, boolean crops, double quality) {
+      super(common);
       this.width = width;
       this.height = height;
       this.crops = crops;
@@ -55,8 +55,8 @@ public abstract class ShaperDefinition {
   public static final class Xslt extends ShaperDefinition {
     public final String stylesheet;
 
-    public Xslt(Heading heading, String stylesheet) {
-      super(heading);
+    public Xslt(CommonSettings common, String stylesheet) {
+      super(common);
       this.stylesheet = stylesheet;
     }
   }
@@ -66,8 +66,8 @@ public abstract class ShaperDefinition {
     public final boolean keeps;
     public final List<String> paths;
 
-    public Filter(Heading heading, boolean keeps, List<String> paths) {
-      super(heading);
+    public Filter(CommonSettings common, boolean keeps, List<String> paths) {
+      super(common);
       this.keeps = keeps;
       this.paths = paths;
     }
@@ -77,19 +77,19 @@ public abstract class ShaperDefinition {
   public static final class Stripping extends ShaperDefinition {
     public final List<String> properties;
 
-    public Stripping(Heading heading, List<String> properties) {
-      super(heading);
+    public Stripping(CommonSettings common, List<String> properties) {
+      super(common);
       this.properties = properties;
     }
   }
 
   /** A {@code compress} shaper. */
-  public static final class Packing extends ShaperDefinition {
+  public static final class Compression extends ShaperDefinition {
     /** Whether bytes messages for OpenWire clients are included. */
     public final boolean all;
 
-    public Packing(Heading heading, boolean all) {
-      super(heading);
+    public Compression(CommonSettings common, boolean all) {
+      super(common);
       this.all = all;
     }
   }
@@ -100,8 +100,8 @@ public abstract class ShaperDefinition {
     public final String use;
     public final Map<String, String> options;
 
-    public Custom(Heading heading, Path jar, String use, Map<String, String> options) {
-      super(heading);
+    public Custom(CommonSettings common, Path jar, String use, Map<String, String> options) {
+      super(common);
       this.jar = jar;
       this.use = use;
       this.options = options;

@@ -40,9 +40,9 @@ final class BudgetReader {
         throw entry.error("a fleet has at most " + MAX_BUDGETS + " budgets");
       }
       FleetBudget budget = budget(entry, brokers);
-      if (budgets.put(budget.pipe, budget) != null) {
+      if (budgets.put(budget.limiterName, budget) != null) {
         throw entry.error(
-            "two budgets share " + Printable.quoted(budget.pipe) + "; join their members");
+            "two budgets share " + Printable.quoted(budget.limiterName) + "; join their members");
       }
     }
     return new ArrayList<>(budgets.values());

@@ -133,7 +133,7 @@ final class ConditionReader {
       case UTILIZATION:
         return UnitParser.percentage(text);
       default:
-        return kind.isShare() ? UnitParser.share(text) : UnitParser.number(text);
+        return kind.isFraction() ? UnitParser.fraction(text) : UnitParser.number(text);
     }
   }
 

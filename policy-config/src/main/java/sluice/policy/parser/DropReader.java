@@ -30,7 +30,7 @@ final class DropReader {
     }
     policy.maxDelayNanos = section.read("max-delay", value -> value.as(DropReader::delayNanos));
     policy.maxBacklog = section.read("max-backlog", value -> value.as(DropReader::backlog));
-    policy.replace = section.read("replace", DropReader::replacement);
+    policy.replace = section.read("replace", DropReader::replaceRule);
     policy.onDrop =
         section.read(
             "on-drop",
@@ -78,7 +78,7 @@ final class DropReader {
     return new BacklogSize(UnitParser.wholeNumber(number, 0, Integer.MAX_VALUE), false);
   }
 
-  private static ReplaceRule replacement(YamlValue value) {
+  private static ReplaceRule replaceRule(YamlValue value) {
     if (value.isMapping()) {
       return ReplaceRule.by(new YamlSection(value, "by").require("by").text());
     }

@@ -31,7 +31,7 @@ import sluice.policy.text.Printable;
 final class FleetReader {
   private static final int MAX_BROKERS = 1000;
   private static final int MAX_URLS = 8;
-  private static final int MAX_HUBS = 3;
+  private static final int MAX_CONTROL_URLS = 3;
   private static final int MAX_LIMITS = 100;
   private static final String SCHEMES = "tcp|nio|ssl|nio\\+ssl|wss?|https?";
 
@@ -137,8 +137,9 @@ final class FleetReader {
         named == null
             ? Collections.singletonList(brokers.values().iterator().next().urls.get(0).toString())
             : named.each(url -> url.as(FleetReader::clientUrl));
-    if (named != null && urls.size() > MAX_HUBS) {
-      throw named.error("every agent connects to each of these, so list at most " + MAX_HUBS);
+    if (named != null && urls.size() > MAX_CONTROL_URLS) {
+      throw named.error(
+          "every agent connects to each of these, so list at most " + MAX_CONTROL_URLS);
     }
     if (section == null) {
       return new ControlTopicSettings(urls, null, null, null);
@@ -172,7 +173,7 @@ final class FleetReader {
     YamlSection battery =
         fleet.read("battery", given -> new YamlSection(given, "below bean attribute"));
     if (battery != null) {
-      lowBattery = battery.readOr(lowBattery, "below", given -> given.as(UnitParser::share));
+      lowBattery = battery.readOr(lowBattery, "below", given -> given.as(UnitParser::fraction));
       if (battery.get("bean") != null || battery.get("attribute") != null) {
         source =
             new Metric(
@@ -198,20 +199,20 @@ final class FleetReader {
   }
 
   private static FleetPermissions fleetPermissions(YamlSection fleet) {
-    Set<FleetAction> remedies = fleet.readOr(Collections.emptySet(), "act", FleetReader::remedies);
+    Set<FleetAction> actions = fleet.readOr(Collections.emptySet(), "act", FleetReader::actions);
     When movable =
         fleet.read(
             "movable",
             given -> given.isMapping() ? WhenReader.forLinks().read(given) : everyClient(given));
     if (movable == null
-        && !EnumSet.of(FleetAction.REROUTE, FleetAction.TRANSPORT).containsAll(remedies)) {
+        && !EnumSet.of(FleetAction.REROUTE, FleetAction.TRANSPORT).containsAll(actions)) {
       throw fleet
           .require("act")
           .error(
               "a broker cannot tell which clients reconnect; name them, as in 'movable: {user: crew-*}' or 'movable: all'");
     }
     return new FleetPermissions(
-        remedies,
+        actions,
         movable,
         fleet.readOr(MINUTES.toNanos(1), "cool-down", given -> nanos(given, "1 s", "24 h")));
   }
@@ -224,12 +225,12 @@ final class FleetReader {
     return When.ALWAYS;
   }
 
-  private static Set<FleetAction> remedies(YamlValue list) {
+  private static Set<FleetAction> actions(YamlValue list) {
     String[] words =
         Stream.concat(
                 Stream.of("all", "off"), Stream.of(FleetAction.values()).map(action -> action.key))
             .toArray(String[]::new);
-    Set<FleetAction> remedies = EnumSet.noneOf(FleetAction.class);
+    Set<FleetAction> actions = EnumSet.noneOf(FleetAction.class);
     for (YamlValue item : list.items()) {
       String word =
           item.text().matches("(?i)false|no")
@@ -240,9 +241,9 @@ final class FleetReader {
       }
       Stream.of(FleetAction.values())
           .filter(action -> word.equals("all") || word.equals(action.key))
-          .forEach(remedies::add);
+          .forEach(actions::add);
     }
-    return remedies;
+    return actions;
   }
 
   private static long nanos(YamlValue value, String least, String most) {

@@ -242,20 +242,21 @@ public final class PolicyReader {
         || policy.when.operations().stream().anyMatch(Operation::isDispatch);
   }
 
-  private void checkGuarantees(@Nullable Rate pipe, String pipeName, Predicate<Policy> drawsOnIt) {
+  private void checkGuarantees(
+      @Nullable Rate capacityRate, String capacityName, Predicate<Policy> drawsOnIt) {
     double total = 0;
     for (Policy policy : policies) {
-      if (pipe != null && policy.guarantee != null && drawsOnIt.test(policy)) {
+      if (capacityRate != null && policy.guarantee != null && drawsOnIt.test(policy)) {
         total += policy.guarantee.perSecond;
-        if (total > pipe.perSecond) {
+        if (total > capacityRate.perSecond) {
           throw new PolicyException(
               policy.location,
               "with this policy the guarantees add up to "
                   + new Rate(Rate.Unit.BYTES, total, 0)
                   + ", more than "
-                  + pipeName
+                  + capacityName
                   + " ("
-                  + pipe
+                  + capacityRate
                   + ")");
         }
       }

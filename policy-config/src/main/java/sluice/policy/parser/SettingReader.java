@@ -17,14 +17,14 @@ import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
 
 /**
- * Reads the values of single settings, such as {@code importance}, {@code window} and
- * {@code capacity}.
+ * Reads the values of single settings, such as {@code importance}, {@code window} and {@code
+ * capacity}.
  */
 final class SettingReader {
   /** The ways to switch something off. */
   static final String OFF = "(?i)off|false|no";
 
-  private static final double PIPE_BURST_SECONDS = 0.004;
+  private static final double CAPACITY_BURST_SECONDS = 0.004;
 
   private static final double MAX_BURST_SECONDS = 365 * 86_400.0;
 
@@ -77,8 +77,8 @@ final class SettingReader {
     boolean findsHandlers = section.readOr(false, "handlers", SettingReader::isAuto);
     return new Capacity(
         section.read("dispatch", SettingReader::dispatch),
-        section.read("ingress", SettingReader::pipe),
-        section.read("send", SettingReader::pipe),
+        section.read("ingress", SettingReader::capacityRate),
+        section.read("send", SettingReader::capacityRate),
         findsHandlers
             ? Runtime.getRuntime().availableProcessors()
             : section.readOr(0, "handlers", SettingReader::calls),
@@ -112,17 +112,17 @@ final class SettingReader {
 
   /** The rate from a broker to all its consumers, or to those on a link. */
   static Rate dispatch(YamlValue value) {
-    return isAuto(value) ? Rate.AUTO : pipe(value);
+    return isAuto(value) ? Rate.AUTO : capacityRate(value);
   }
 
-  private static Rate pipe(YamlValue value) {
+  private static Rate capacityRate(YamlValue value) {
     if (isAuto(value)) {
       throw value.error(
           "only 'dispatch' and 'handlers' can be auto; give "
               + Printable.quoted(value.key)
               + " a rate, as in 1 MB/s");
     }
-    return rate(Rate.Unit.BYTES, value.as(UnitParser::bytesPerSecond), PIPE_BURST_SECONDS);
+    return rate(Rate.Unit.BYTES, value.as(UnitParser::bytesPerSecond), CAPACITY_BURST_SECONDS);
   }
 
   static Rate guarantee(YamlValue value) {

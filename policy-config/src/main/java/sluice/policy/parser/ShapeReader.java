@@ -110,18 +110,18 @@ final class ShapeReader {
       section.refuse("use", "'use' goes with 'jar'");
       section.refuse("options", "'options' go with 'jar'");
     }
-    ShaperDefinition.Heading heading =
-        new ShaperDefinition.Heading(
+    ShaperDefinition.CommonSettings common =
+        new ShaperDefinition.CommonSettings(
             value.key, value.sourceLocation(), section.read("entry", YamlValue::text));
     YamlValue setting = section.require(kind);
     switch (kind) {
       case "xslt":
-        return new ShaperDefinition.Xslt(heading, stylesheet(setting));
+        return new ShaperDefinition.Xslt(common, stylesheet(setting));
       case "keep":
       case "drop":
-        return new ShaperDefinition.Filter(heading, kind.equals("keep"), names(setting));
+        return new ShaperDefinition.Filter(common, kind.equals("keep"), names(setting));
       case "strip":
-        return new ShaperDefinition.Stripping(heading, strippedProperties(setting));
+        return new ShaperDefinition.Stripping(common, strippedProperties(setting));
       case "compress":
         section.refuse("entry", "'compress' packs the whole body");
         boolean everything = setting.text().equalsIgnoreCase("all");
@@ -129,7 +129,7 @@ final class ShapeReader {
           throw setting.error(
               "write 'compress: true'; to leave messages alone, write 'shape: original'");
         }
-        return new ShaperDefinition.Packing(heading, everything);
+        return new ShaperDefinition.Compression(common, everything);
       case "jar":
         Map<String, String> options = new LinkedHashMap<>();
         section.ifPresent(
@@ -137,11 +137,11 @@ final class ShapeReader {
             all ->
                 all.namedEntries().forEach(option -> options.put(option.key, option.longText())));
         return new ShaperDefinition.Custom(
-            heading, setting.as(mainFile::resolveSibling), section.require("use").text(), options);
+            common, setting.as(mainFile::resolveSibling), section.require("use").text(), options);
       default:
         int[] size = kind.equals("quality") ? new int[2] : setting.as(ShapeReader::size);
         return new ShaperDefinition.Image(
-            heading,
+            common,
             size[0],
             size[1],
             kind.equals("crop"),
@@ -201,7 +201,7 @@ final class ShapeReader {
   }
 
   private static double quality(String text) {
-    double quality = text.endsWith("%") ? UnitParser.share(text) : UnitParser.number(text);
+    double quality = text.endsWith("%") ? UnitParser.fraction(text) : UnitParser.number(text);
     if (quality <= 0 || quality > 1) {
       throw new IllegalArgumentException("write a number above 0 and up to 1, as in 0.6 or 60%");
     }

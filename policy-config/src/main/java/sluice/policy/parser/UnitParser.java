@@ -99,7 +99,7 @@ public final class UnitParser {
   }
 
   /** A percentage, as a fraction from 0 to 1. */
-  static double share(String text) {
+  static double fraction(String text) {
     Matcher quantity = quantity(text, "90%");
     if (!quantity.group(2).equals("%") || number(quantity) > 100) {
       throw new IllegalArgumentException("write a percentage from 0% to 100%, with its sign");
@@ -107,7 +107,7 @@ public final class UnitParser {
     return number(quantity) / 100;
   }
 
-  /** As {@link #share}, for what can pass 100%. */
+  /** As {@link #fraction}, for what can pass 100%. */
   static double percentage(String text) {
     Matcher quantity = quantity(text, "90%");
     if (!quantity.group(2).equals("%")) {

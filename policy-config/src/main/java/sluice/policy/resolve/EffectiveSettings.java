@@ -60,7 +60,7 @@ public final class EffectiveSettings {
    *
    * @param shared whether another consumer could take the message
    * @param matching the matching policies, in order of precedence
-   * @param brought the importance and shift that the message was given when published
+   * @param fromPublish the importance and shift that the message was given when published
    */
   EffectiveSettings(
       Operation operation,
@@ -69,7 +69,7 @@ public final class EffectiveSettings {
       int jmsPriority,
       int inherited,
       boolean persistent,
-      PublishedImportance brought) {
+      PublishedImportance fromPublish) {
     Set<Policy> all = new LinkedHashSet<>();
     Set<Policy> limits = new LinkedHashSet<>();
     Set<Policy> awaiting = new LinkedHashSet<>();
@@ -144,7 +144,7 @@ public final class EffectiveSettings {
           PublishedImportance.of(
               own, ranking != null && ranking.match.namesOperation ? ownFrom : null, modifier);
     } else {
-      PublishedImportance counts = rankedAtThisStage ? PublishedImportance.NOTHING : brought;
+      PublishedImportance counts = rankedAtThisStage ? PublishedImportance.NOTHING : fromPublish;
       importance = counts.appliedTo(own);
       importanceFrom = counts.hasImportance() ? counts.importanceFrom : ownFrom;
       modifiedBy = counts.modifiedBy;

@@ -77,8 +77,8 @@ public final class PolicyLinter {
   }
 
   public static List<PolicyWarning> of(PolicySnapshot file) {
-    PolicySnapshot snapshot = file.whole();
-    PolicyLinter linter = new PolicyLinter(snapshot, file.report.hasOutlet());
+    PolicySnapshot snapshot = file.withObserved();
+    PolicyLinter linter = new PolicyLinter(snapshot, file.report.hasOutput());
     for (int i = 0; i < snapshot.links.size(); i++) {
       linter.link(snapshot.links.get(i), snapshot.links.subList(0, i));
     }
@@ -167,7 +167,7 @@ public final class PolicyLinter {
           && outranks(other, policy, whens[i] == whens[own], i > own)
           && setsIt.test(other)
           && (policy.observed || !other.observed)
-          && contests(other, policy)
+          && competesWith(other, policy)
           && other.when.covers(policy.when)) {
         return other;
       }
@@ -180,7 +180,7 @@ public final class PolicyLinter {
    * subscribers only, and a publish policy sets importance on the producer's side, so policies for
    * different operations do not compete.
    */
-  private static boolean contests(Policy one, Policy other) {
+  private static boolean competesWith(Policy one, Policy other) {
     return one.when.operations().equals(other.when.operations())
         || other.when.operations().equals(EnumSet.of(Operation.SUBSCRIBE));
   }

@@ -40,7 +40,7 @@ public final class PolicyResolver {
   private final boolean shared;
   private final boolean readsPriority;
   private final boolean readsDeliveryMode;
-  private final @Nullable Map<Client, PolicyResolver> publishStages;
+  private final @Nullable Map<Client, PolicyResolver> publishResolvers;
   private final @Nullable EffectiveSettings constant;
 
   /** One bit for each test, set if the current message passes it. */
@@ -121,7 +121,7 @@ public final class PolicyResolver {
     tests = asked.isEmpty() ? Collections.emptyList() : asked;
     passed = asked.isEmpty() ? NO_TESTS : new long[(tests.size() + Long.SIZE - 1) / Long.SIZE];
     boolean carries = inBroker && snapshot.ranksPublications && context.operation.isDispatch();
-    publishStages = carries ? new IdentityHashMap<>(2) : null;
+    publishResolvers = carries ? new IdentityHashMap<>(2) : null;
     constant =
         tests.isEmpty() && !priority && !archives && !carries
             ? new EffectiveSettings(
@@ -224,27 +224,28 @@ public final class PolicyResolver {
    * The importance that publish policies give the message, or gave it while its producer was known.
    */
   private PublishedImportance published(MessageView message) {
-    if (publishStages == null) {
+    if (publishResolvers == null) {
       return PublishedImportance.NOTHING;
     }
     Client producer = message.producer();
-    int stored = producer == Client.UNKNOWN ? message.carriedCode() : 0;
+    int stored = producer == Client.UNKNOWN ? message.storedImportanceCode() : 0;
     if (stored != 0) {
       validator = validator != null ? validator : new StoredImportanceValidator(snapshot, context);
       PublishedImportance decoded = PublishedImportance.fromCode(stored);
-      if (validator.believes(decoded)) {
+      if (validator.trusts(decoded)) {
         return decoded;
       }
     }
-    PolicyResolver stage = publishStages.get(producer);
-    if (stage == null) {
-      if (publishStages.size() == REMEMBERED_PRODUCERS) {
-        publishStages.clear();
+    PolicyResolver publishResolver = publishResolvers.get(producer);
+    if (publishResolver == null) {
+      if (publishResolvers.size() == REMEMBERED_PRODUCERS) {
+        publishResolvers.clear();
       }
-      stage = new PolicyResolver(snapshot, node, Operation.PUBLISH, producer, context.address);
-      publishStages.put(producer, stage);
+      publishResolver =
+          new PolicyResolver(snapshot, node, Operation.PUBLISH, producer, context.address);
+      publishResolvers.put(producer, publishResolver);
     }
-    return stage.effectiveSettings(message).published;
+    return publishResolver.effectiveSettings(message).published;
   }
 
   private static @Nullable Link firstLink(PolicySnapshot snapshot, MatchContext context) {

@@ -41,7 +41,7 @@ final class StoredImportanceValidator {
     alwaysRanked = rankedForAll && !rankedAtEveryStage;
   }
 
-  boolean believes(PublishedImportance stored) {
+  boolean trusts(PublishedImportance stored) {
     return dependsOnProducer
         && (stored.hasImportance() ? (levels & 1 << stored.importance) != 0 : !alwaysRanked)
         && (stored.shift == 0 || (stored.shift > 0 ? raises : lowers));

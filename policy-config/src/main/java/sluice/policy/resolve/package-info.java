@@ -1,6 +1,6 @@
 /**
- * Works out which settings apply to a message when several policies match it. Start with
- * {@link PolicyResolver}, whose result is an {@link EffectiveSettings}. {@link PolicyLinter} warns
- * of policies that can have no effect.
+ * Works out which settings apply to a message when several policies match it. Start with {@link
+ * PolicyResolver}, whose result is an {@link EffectiveSettings}. {@link PolicyLinter} warns of
+ * policies that can have no effect.
  */
 package sluice.policy.resolve;

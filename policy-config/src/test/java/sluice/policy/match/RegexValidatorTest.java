@@ -27,7 +27,8 @@ class RegexValidatorTest {
         "(?:(?:|a){50}){50}"
       })
   void whatUnrollsTooFarIsRefused(String source) {
-    assertThatThrownBy(() -> RegexValidator.of(source)).hasMessageContaining("counted repeats");
+    assertThatThrownBy(() -> RegexValidator.validate(source))
+        .hasMessageContaining("counted repeats");
   }
 
   @ParameterizedTest
@@ -41,7 +42,7 @@ class RegexValidatorTest {
         "(?i)[]-\u2000]"
       })
   void whatWouldNeverFinishFoldingIsRefused(String source) {
-    assertThatThrownBy(() -> RegexValidator.of(source)).hasMessageContaining("U+1C80");
+    assertThatThrownBy(() -> RegexValidator.validate(source)).hasMessageContaining("U+1C80");
   }
 
   @ParameterizedTest
@@ -77,7 +78,7 @@ class RegexValidatorTest {
       StringBuilder source = new StringBuilder();
       random.ints(random.nextInt(12), 0, pieces.length).forEach(i -> source.append(pieces[i]));
       try {
-        RegexValidator.of(source.toString());
+        RegexValidator.validate(source.toString());
         largest = Math.max(largest, Pattern.compile(source.toString()).programSize());
       } catch (IllegalArgumentException | PatternSyntaxException refused) {
         assertThat(refused).hasMessageMatching("its counted repeats.*|error parsing.*");

@@ -20,7 +20,7 @@ class FleetKeysTest {
 
     assertThat(fleet.topic()).isEqualTo("Sluice.Fleet.main");
     assertThat(fleet.control.urls).containsExactly("tcp://one:61616");
-    assertThat(fleet.permissions.remedies).isEmpty();
+    assertThat(fleet.permissions.actions).isEmpty();
     assertThat(fleet.thresholds.lowBattery).isEqualTo(0.2);
     assertThat(fleet.brokers.get("b").standby).isTrue();
     assertThat(fleet.has("c")).isFalse();
@@ -33,7 +33,7 @@ class FleetKeysTest {
             .fleet
             .budget("up");
 
-    assertThat(budget.keeper).isEqualTo("x");
+    assertThat(budget.coordinator).isEqualTo("x");
     assertThat(Stream.of("x", "y", "other").map(budget::safeShare))
         .containsExactly(600_000.0, 300_000.0, 0.0);
   }

@@ -51,7 +51,7 @@ enum ImageFormat {
 
     /** Each scan of a progressive image is a pass over all its pixels, however few bytes it has. */
     @Override
-    byte[] defused(byte[] image) throws IOException {
+    byte[] sanitized(byte[] image) throws IOException {
       int scans = 0;
       for (int i = 1; i < image.length; i++) {
         scans += image[i - 1] == MARKER && image[i] == SCAN ? 1 : 0;
@@ -89,7 +89,7 @@ enum ImageFormat {
 
     /** Drops the metadata chunks, which the decoder may inflate to any size. */
     @Override
-    byte[] defused(byte[] image) throws IOException {
+    byte[] sanitized(byte[] image) throws IOException {
       ByteArrayOutputStream rest = new ByteArrayOutputStream(image.length);
       rest.write(image, 0, SIGNATURE_BYTES);
       for (int at = SIGNATURE_BYTES; at + CHUNK_FRAME_BYTES <= image.length; ) {
@@ -125,7 +125,7 @@ enum ImageFormat {
   }
 
   /** Returns the part of the image that is safe to decode, or throws if the image is refused. */
-  abstract byte[] defused(byte[] image) throws IOException;
+  abstract byte[] sanitized(byte[] image) throws IOException;
 
   ImageReader reader() throws IOException {
     return ofJdk(ImageIO.getImageReadersByFormatName(name()));

@@ -54,7 +54,7 @@ public final class ImageShaper implements Shaper {
     ImageFormat format = ImageFormat.of(original);
     Orientation orientation = format.orientationOf(original);
     ImageReader reader = format.reader();
-    try (ImageInputStream in = new ByteArrayImageInputStream(format.defused(original))) {
+    try (ImageInputStream in = new ByteArrayImageInputStream(format.sanitized(original))) {
       reader.setInput(in, true, true);
       Dimension stored = new Dimension(reader.getWidth(0), reader.getHeight(0));
       if (pixels(stored) > MOST_PIXELS || Math.max(stored.width, stored.height) > LONGEST_SIDE) {

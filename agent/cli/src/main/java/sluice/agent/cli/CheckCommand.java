@@ -25,7 +25,7 @@ final class CheckCommand extends PolicyCommand {
       out.println(
           new JsonWriter()
               .put("valid", true)
-              .put("policies", snapshot.whole().policies.size())
+              .put("policies", snapshot.withObserved().policies.size())
               .put(
                   "warnings",
                   warnings.stream()

@@ -119,32 +119,33 @@ final class ExplainCommand extends PolicyCommand {
         name -> requireKnown("condition", name, file.conditions.stream().map(each -> each.name)));
     PolicySnapshot snapshot = file.whileHolding(holding);
     Explanation actual = explain(snapshot);
-    Explanation tried = snapshot.trial == null ? null : explain(snapshot.trial);
+    Explanation observed = snapshot.ifEnforced == null ? null : explain(snapshot.ifEnforced);
     if (json) {
-      out.println(actual.json().put("ifEnforced", tried == null ? null : tried.json()));
+      out.println(actual.json().put("ifEnforced", observed == null ? null : observed.json()));
       return;
     }
     actual.lines().forEach(line -> out.println(Printable.line(line)));
-    if (tried != null) {
+    if (observed != null) {
       out.println("if what is observed were enforced:");
-      tried.lines().forEach(line -> out.println("  " + Printable.line(line)));
+      observed.lines().forEach(line -> out.println("  " + Printable.line(line)));
     }
   }
 
   private Explanation explain(PolicySnapshot snapshot) {
-    Operation stage = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
+    Operation resolvedAs = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
     PolicyResolver resolver =
         link == null
-            ? new PolicyResolver(snapshot, node, stage, client(), address())
+            ? new PolicyResolver(snapshot, node, resolvedAs, client(), address())
             : PolicyResolver.onLink(
-                linkNamed(link, snapshot), snapshot, node, stage, client(), address());
+                linkNamed(link, snapshot), snapshot, node, resolvedAs, client(), address());
     MessageView message =
         new DescribedMessage(
             properties,
             bytes(),
             operation == Operation.ARCHIVE,
             new Client.Builder("").user(producer).build());
-    return new Explanation(snapshot, stage, resolver.link(), resolver.effectiveSettings(message));
+    return new Explanation(
+        snapshot, resolvedAs, resolver.link(), resolver.effectiveSettings(message));
   }
 
   private Address address() {

@@ -36,14 +36,17 @@ final class Explanation {
   private final EffectiveSettings settings;
 
   Explanation(
-      PolicySnapshot snapshot, Operation stage, @Nullable Link link, EffectiveSettings settings) {
-    boolean paced = snapshot.enforced && stage.isDispatch();
+      PolicySnapshot snapshot,
+      Operation operation,
+      @Nullable Link link,
+      EffectiveSettings settings) {
+    boolean paced = snapshot.enforced && operation.isDispatch();
     Capacity scarce = snapshot.enforced ? snapshot.capacity : Capacity.UNLIMITED;
     this.snapshot = snapshot;
     this.link = paced ? link : null;
-    this.capacity = paced ? scarce.dispatch : stage.isDispatch() ? null : scarce.ingress;
-    this.sendCapacity = stage.isDispatch() ? null : scarce.send;
-    this.handlers = stage == Operation.SUBSCRIBE ? scarce.handlers : 0;
+    this.capacity = paced ? scarce.dispatch : operation.isDispatch() ? null : scarce.ingress;
+    this.sendCapacity = operation.isDispatch() ? null : scarce.send;
+    this.handlers = operation == Operation.SUBSCRIBE ? scarce.handlers : 0;
     this.settings = settings;
     this.findsHandlers = scarce.findsHandlers;
   }
@@ -172,8 +175,8 @@ final class Explanation {
         .put(
             "limits",
             settings.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
-        .put("link", link == null ? null : pipe(link.dispatch).put("name", link.name))
-        .put("capacity", capacity == null ? null : pipe(capacity))
+        .put("link", link == null ? null : rateJson(link.dispatch).put("name", link.name))
+        .put("capacity", capacity == null ? null : rateJson(capacity))
         .put(
             "setJmsPriority",
             setting(settings.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
@@ -246,7 +249,7 @@ final class Explanation {
     return NANOSECONDS.toMillis(requireNonNull(policy.targetNanos));
   }
 
-  private static JsonWriter pipe(@Nullable Rate rate) {
+  private static JsonWriter rateJson(@Nullable Rate rate) {
     return rate != null && rate.isAuto()
         ? new JsonWriter().put("bytesPerSecond", null).put("auto", true)
         : new JsonWriter().put("bytesPerSecond", perSecond(rate));

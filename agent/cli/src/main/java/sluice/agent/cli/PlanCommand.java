@@ -177,7 +177,7 @@ final class PlanCommand extends PredictingCommand {
     Map<String, Double> rates = new HashMap<>();
     for (String line : lines) {
       int equals = line.lastIndexOf('=');
-      String link = equals < 0 ? Scenario.WHOLE : line.substring(0, equals);
+      String link = equals < 0 ? Scenario.SHARED_LINK : line.substring(0, equals);
       if (equals >= 0) {
         requireKnown("link", link, policy.links.stream().map(each -> each.name));
       }

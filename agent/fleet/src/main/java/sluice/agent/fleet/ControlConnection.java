@@ -90,7 +90,7 @@ final class ControlConnection {
         !closed;
         retry = Math.min(LONGEST_RETRY_MILLIS, 2 * retry)) {
       try {
-        converse();
+        connectAndSend();
         retry = FIRST_RETRY_MILLIS;
       } catch (Exception | LinkageError refusal) {
         // Options and the provider's own words may hold a password.
@@ -108,7 +108,7 @@ final class ControlConnection {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private void converse() throws Exception {
+  private void connectAndSend() throws Exception {
     TopicClient client = clients.create();
     try {
       client.open(

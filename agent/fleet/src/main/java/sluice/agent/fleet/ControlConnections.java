@@ -16,7 +16,7 @@ import sluice.policy.model.FleetSettings;
  * thread makes all calls.
  */
 final class ControlConnections {
-  private static final long CLOSE_PATIENCE_MILLIS = 500;
+  private static final long CLOSE_TIMEOUT_MILLIS = 500;
 
   private final Consumer<String> inbox;
   private final List<ControlConnection> open = new ArrayList<>();
@@ -72,7 +72,7 @@ final class ControlConnections {
     open.forEach(ControlConnection::close);
     try {
       for (ControlConnection connection : open) {
-        connection.awaitClosed(CLOSE_PATIENCE_MILLIS);
+        connection.awaitClosed(CLOSE_TIMEOUT_MILLIS);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

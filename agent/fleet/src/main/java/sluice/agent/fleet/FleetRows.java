@@ -43,8 +43,8 @@ final class FleetRows {
     member
         .leases()
         .forEach(
-            (pipe, lease) ->
-                all.add(RowKind.SLICE, pipe)
+            (limiterName, lease) ->
+                all.add(RowKind.SLICE, limiterName)
                     .put("rate", Math.round(lease.bytesPerSecond()))
                     .put("used", figure(lease.usedPerSecond()))
                     .put("leased", lease.isHeld()));
@@ -102,7 +102,7 @@ final class FleetRows {
     add(RowKind.CONNECTION, monitored.name)
         .put("type", monitored.role.key)
         .put("peer", monitored.peer())
-        .put("state", monitored.isParked() ? "parked" : health.isDown() ? "down" : "up")
+        .put("state", monitored.isSuspended() ? "parked" : health.isDown() ? "down" : "up")
         .put("round-trip", figure(health.roundTrip()))
         .put("one-way", figure(health.oneWay()))
         .put("variation", figure(health.jitter()))

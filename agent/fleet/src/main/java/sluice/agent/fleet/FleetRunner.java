@@ -30,7 +30,7 @@ import sluice.policy.text.Printable;
 public final class FleetRunner implements FleetMembership {
   private static final int PLANS_AT_ONCE = 16;
   private static final int LINES_A_MINUTE = 20;
-  private static final long LEAVE_PATIENCE_SECONDS = 2;
+  private static final long LEAVE_TIMEOUT_SECONDS = 2;
   private static final long RETRY_NANOS = SECONDS.toNanos(5);
 
   private final Enforcer enforcer = AgentRuntime.get().enforcer;
@@ -80,7 +80,7 @@ public final class FleetRunner implements FleetMembership {
   public void leave() throws InterruptedException {
     leaving = true;
     thread.signal();
-    boolean unused = left.await(LEAVE_PATIENCE_SECONDS, SECONDS);
+    boolean unused = left.await(LEAVE_TIMEOUT_SECONDS, SECONDS);
   }
 
   private long step() {
@@ -122,11 +122,11 @@ public final class FleetRunner implements FleetMembership {
               Sensor.of(new Metric(Metric.Kind.CPU, "", ""), enforcer),
               connections::send,
               this::runPlan,
-              this::tell);
+              this::onAdjustment);
       member = present;
     }
     joined = fleet;
-    ManagedBroker running = runningSite();
+    ManagedBroker running = runningBroker();
     boolean isBroker = fleet.brokers.containsKey(node);
     DetectedProviders.Host application = DetectedProviders.client();
     connections.follow(
@@ -152,15 +152,15 @@ public final class FleetRunner implements FleetMembership {
   }
 
   /**
-   * The broker, if one is running. Each adapter implements the interface in its own package
-   * {@code fleet}, which is first loaded here.
+   * The broker, if one is running. Each adapter implements the interface in its own package {@code
+   * fleet}, which is first loaded here.
    */
-  private @Nullable ManagedBroker runningSite() throws ReflectiveOperationException {
+  private @Nullable ManagedBroker runningBroker() throws ReflectiveOperationException {
     DetectedProviders.Host host = DetectedProviders.broker();
     Object latest = host == null ? null : host.instance();
     Class<?> ofAdapter = host == null ? null : host.type();
     if (latest != broker && latest != null && ofAdapter != null) {
-      closeSite();
+      closeBroker();
       String name =
           ofAdapter.getName().replaceFirst("\\.adapter\\..*", ".adapter.fleet.FleetAdapter");
       managedBroker =
@@ -183,10 +183,10 @@ public final class FleetRunner implements FleetMembership {
     if (present != null && joined != null) {
       present.leave(joined);
     }
-    closeSite();
+    closeBroker();
   }
 
-  private void closeSite() {
+  private void closeBroker() {
     ManagedBroker open = managedBroker;
     managedBroker = null;
     broker = null;
@@ -211,7 +211,7 @@ public final class FleetRunner implements FleetMembership {
     }
   }
 
-  private void tell(Adjustment adjustment) {
+  private void onAdjustment(Adjustment adjustment) {
     Log.HEALTH.decided(adjustment);
     if (adjustment.type != Adjustment.Type.SLICE) {
       say(adjustment.reason);

@@ -10,8 +10,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The template of the one class that woven code calls to reach Sluice. It is defined in
- * {@code java.lang}, which every class loader can see, so it may use nothing but the JDK.
+ * The template of the one class that woven code calls to reach Sluice. It is defined in {@code
+ * java.lang}, which every class loader can see, so it may use nothing but the JDK.
  */
 public final class Bridge {
   /** Takes {caller, call type, link arguments} and returns the call site. */

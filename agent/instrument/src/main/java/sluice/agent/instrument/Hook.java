@@ -77,8 +77,8 @@ public final class Hook {
   }
 
   /**
-   * A hook that replaces a call. The handler gets the call's receiver and arguments, then
-   * {@code this}.
+   * A hook that replaces a call. The handler gets the call's receiver and arguments, then {@code
+   * this}.
    */
   public static Hook insteadOf(
       String call, String type, String method, String handler, Trait... traits) {

@@ -44,8 +44,8 @@ final class NamedMember {
   }
 
   /**
-   * The members that a class passes to {@code RequiredMembers.field}, {@code method} or
-   * {@code handle} as a class literal and a string literal.
+   * The members that a class passes to {@code RequiredMembers.field}, {@code method} or {@code
+   * handle} as a class literal and a string literal.
    */
   static List<NamedMember> usedBy(ClassReader file) {
     List<NamedMember> found = new ArrayList<>();

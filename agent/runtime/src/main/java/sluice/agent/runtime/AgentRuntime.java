@@ -35,10 +35,10 @@ public final class AgentRuntime {
   private final StepThread scheduler = new StepThread("scheduler");
 
   /** Runs the drop scans for which a provider has no thread of its own. */
-  public final WakePool sweeps = new WakePool("sweep", scheduler::signal);
+  public final WakePool dropScans = new WakePool("sweep", scheduler::signal);
 
   private final WakePool wakes = new WakePool("wake", scheduler::signal);
-  private final Watchdog watchdog = new Watchdog(scheduler, this::rescue);
+  private final Watchdog watchdog = new Watchdog(scheduler, this::replaceScheduler);
   private volatile @Nullable PolicyLoader policy;
 
   /** The shutdown hook, which prints the summary. Null while no thread of Sluice's runs. */
@@ -50,7 +50,7 @@ public final class AgentRuntime {
   private AgentRuntime() {
     enforcer =
         new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, new FaultLog());
-    sweeps.rest();
+    dropScans.rest();
   }
 
   public static void configure(Instrumentation jvm, AgentOptions given) {
@@ -83,8 +83,8 @@ public final class AgentRuntime {
   }
 
   /** Loads the policy before the provider moves a message, and logs one line about it. */
-  public void providerStarting(JvmRole side, String provider) {
-    Log.HEALTH.started(side, provider);
+  public void providerStarting(JvmRole role, String provider) {
+    Log.HEALTH.started(role, provider);
     if (!start(provider) && options.exitOnError) {
       exit();
     }
@@ -151,7 +151,7 @@ public final class AgentRuntime {
     }
   }
 
-  private void sayLastWords() {
+  private void shutDown() {
     ExitSummary.print(enforcer);
     try {
       stopReporting();
@@ -167,7 +167,7 @@ public final class AgentRuntime {
 
   private PolicyLoader load() {
     if (atExit == null) {
-      atExit = DaemonThreads.create("summary", this::sayLastWords);
+      atExit = DaemonThreads.create("summary", this::shutDown);
       wakes.keepWarm();
       scheduler.start(this::step);
       try {
@@ -194,7 +194,8 @@ public final class AgentRuntime {
 
   private long step() {
     return Math.min(
-        enforcer.step(), Math.min(wakes.step(System.nanoTime()), sweeps.step(System.nanoTime())));
+        enforcer.step(),
+        Math.min(wakes.step(System.nanoTime()), dropScans.step(System.nanoTime())));
   }
 
   /** Runs a few times a second, on the thread that watches the policy file. */
@@ -210,7 +211,7 @@ public final class AgentRuntime {
    * Replaces a scheduler thread that hangs. The new thread serves timers and wake threads at once,
    * and later restarts the scheduler.
    */
-  private void rescue(Throwable cause) {
+  private void replaceScheduler(Throwable cause) {
     enforcer.giveUp(cause);
     if (!scheduler.replace(this::step, MOST_HUNG_THREADS)) {
       Log.unmanaged("scheduler", "the scheduler keeps hanging, and is not restarted any more");

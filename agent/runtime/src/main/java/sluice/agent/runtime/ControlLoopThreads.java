@@ -32,11 +32,11 @@ final class ControlLoopThreads {
         && started.add(traffic)) {
       enforcer.trafficSignal.wakes(traffic::signal);
       traffic.start(
-          ControlLoopRunner.ofTraffic(enforcer, cpu, ControlLoopThreads::tell, Log::fault)::step);
+          ControlLoopRunner.ofTraffic(enforcer, cpu, ControlLoopThreads::report, Log::fault)::step);
     }
     if (file.caps.stream().anyMatch(cap -> cap.control != null) && started.add(caps)) {
       caps.start(
-          ControlLoopRunner.ofCaps(enforcer, cpu, ControlLoopThreads::tell, Log::fault)::step);
+          ControlLoopRunner.ofCaps(enforcer, cpu, ControlLoopThreads::report, Log::fault)::step);
     }
     started.forEach(StepThread::signal);
   }
@@ -51,7 +51,7 @@ final class ControlLoopThreads {
     enforcer.boost(SchedulingSettings.noBoosts());
   }
 
-  private static void tell(Adjustment adjustment) {
+  private static void report(Adjustment adjustment) {
     Log.HEALTH.decided(adjustment);
     if (adjustment.type.isSignal() && adjustment.value > 0) {
       Log.once(adjustment.type + adjustment.subject, adjustment.reason);

@@ -45,12 +45,12 @@ final class ExitSummary {
   }
 
   private static Map<String, Histogram> times(
-      List<PolicyMetrics> policyMetrics, JvmRole side, TimerKind timing) {
+      List<PolicyMetrics> policyMetrics, JvmRole role, TimerKind timer) {
     Map<String, Histogram> times = new TreeMap<>();
-    for (PolicyMetrics meter : policyMetrics) {
-      Histogram nanos = meter.side == side ? meter.histogram(timing) : null;
+    for (PolicyMetrics metrics : policyMetrics) {
+      Histogram nanos = metrics.side == role ? metrics.histogram(timer) : null;
       if (nanos != null && nanos.getTotalCount() > 0) {
-        times.put(meter.policy, nanos);
+        times.put(metrics.policy, nanos);
       }
     }
     return times;
@@ -76,14 +76,14 @@ final class ExitSummary {
         NANOSECONDS.toMillis(nanos.getMaxValue()));
   }
 
-  private static Stream<String> changes(PolicyMetrics meter) {
-    long dropped = meter.get(CounterKind.DROPPED);
-    long shaped = meter.get(CounterKind.SHAPED);
-    long failed = meter.get(CounterKind.UNSHAPED);
+  private static Stream<String> changes(PolicyMetrics metrics) {
+    long dropped = metrics.get(CounterKind.DROPPED);
+    long shaped = metrics.get(CounterKind.SHAPED);
+    long failed = metrics.get(CounterKind.UNSHAPED);
     return Stream.of(
             dropped == 0 ? "" : dropped + " messages dropped",
             shaped + failed == 0 ? "" : shaped + " messages shaped, " + failed + " could not be")
         .filter(text -> !text.isEmpty())
-        .map(text -> Printable.quoted(meter.policy) + ": " + text);
+        .map(text -> Printable.quoted(metrics.policy) + ": " + text);
   }
 }

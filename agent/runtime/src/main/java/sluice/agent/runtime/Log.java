@@ -12,13 +12,13 @@ public final class Log {
   public static final AgentHealth HEALTH = new AgentHealth(System::nanoTime);
 
   private static final int MAX_REMEMBERED = 200;
-  private static final Set<String> remarks = ConcurrentHashMap.newKeySet();
+  private static final Set<String> remarkTopics = ConcurrentHashMap.newKeySet();
 
   /**
    * The topics of faults. Kept apart from the remarks, so that remarks on many policies cannot use
    * up the limit and silence a fault.
    */
-  private static final Set<String> troubles = ConcurrentHashMap.newKeySet();
+  private static final Set<String> faultTopics = ConcurrentHashMap.newKeySet();
 
   private static final Set<String> exemptions = ConcurrentHashMap.newKeySet();
 
@@ -30,7 +30,7 @@ public final class Log {
 
   /** Logs the message unless one was already logged on the same topic. */
   public static void once(String topic, String message) {
-    if (isNew(remarks, topic)) {
+    if (isNew(remarkTopics, topic)) {
       say(message);
     }
   }
@@ -40,7 +40,7 @@ public final class Log {
    * logged.
    */
   public static void fault(String where, Throwable fault) {
-    if (isNew(troubles, where + fault.getClass().getName())) {
+    if (isNew(faultTopics, where + fault.getClass().getName())) {
       StackTraceElement[] stack = fault.getStackTrace();
       String message =
           "fault in "
@@ -61,7 +61,7 @@ public final class Log {
 
   /** Logs once why a provider, or part of one, runs unmanaged. */
   public static void unmanaged(String topic, String reason) {
-    if (isNew(troubles, topic)) {
+    if (isNew(faultTopics, topic)) {
       HEALTH.unmanaged(reason);
       DiscoveryProperty.explain(reason);
       say(reason);

@@ -18,13 +18,13 @@ import sluice.policy.text.Printable;
  * its first failure to shape.
  */
 public final class PolicyEventLog {
-  private static final MetricsRegistry LEDGER = AgentRuntime.get().enforcer.metrics;
+  private static final MetricsRegistry METRICS = AgentRuntime.get().enforcer.metrics;
 
   private PolicyEventLog() {}
 
   /** Counts a dropped message. {@code key} is the policy's setting that dropped it. */
-  public static void dropped(JvmRole side, Policy policy, String key, Address address) {
-    PolicyMetrics policyMetrics = LEDGER.policyMetrics(side, policy.name);
+  public static void dropped(JvmRole role, Policy policy, String key, Address address) {
+    PolicyMetrics policyMetrics = METRICS.policyMetrics(role, policy.name);
     if (policyMetrics.get(CounterKind.DROPPED) == 0) {
       String name = Printable.quoted(policy.name);
       Log.once(
@@ -41,8 +41,8 @@ public final class PolicyEventLog {
   }
 
   /** Counts a shaped message, which waited {@code nanos} for its shaper. */
-  public static void shaped(JvmRole side, Policy policy, long nanos) {
-    PolicyMetrics policyMetrics = LEDGER.policyMetrics(side, policy.name);
+  public static void shaped(JvmRole role, Policy policy, long nanos) {
+    PolicyMetrics policyMetrics = METRICS.policyMetrics(role, policy.name);
     policyMetrics.add(CounterKind.SHAPED, 1);
     policyMetrics.time(TimerKind.SHAPING, nanos);
   }
@@ -53,8 +53,8 @@ public final class PolicyEventLog {
    *
    * @param fate what became of the message, as in "went as it was"
    */
-  public static void unshaped(JvmRole side, Policy policy, String fate, String reason) {
-    LEDGER.policyMetrics(side, policy.name).add(CounterKind.UNSHAPED, 1);
+  public static void unshaped(JvmRole role, Policy policy, String fate, String reason) {
+    METRICS.policyMetrics(role, policy.name).add(CounterKind.UNSHAPED, 1);
     String name = Printable.quoted(policy.name);
     Log.once(
         "shaping " + name,
@@ -68,7 +68,7 @@ public final class PolicyEventLog {
   }
 
   public static void refused(Policy policy) {
-    LEDGER.policyMetrics(JvmRole.APPLICATION, policy.name).add(CounterKind.REFUSED, 1);
+    METRICS.policyMetrics(JvmRole.APPLICATION, policy.name).add(CounterKind.REFUSED, 1);
   }
 
   /**

@@ -23,7 +23,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private final ControlLoopThreads controlLoopThreads;
   private final StepThread thread = new StepThread("policy");
   private volatile boolean started;
-  private boolean rehearsed;
+  private boolean warmedUp;
   private volatile @Nullable PolicySnapshot inForce;
   private volatile String problem = "";
   private volatile @Nullable FleetMembership fleet;
@@ -50,7 +50,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
         () -> {
           try {
             periodicChecks.run();
-            rehearseOnce();
+            warmUpOnce();
             return watcher.step(System.nanoTime());
           } catch (RuntimeException | Error fault) {
             Log.once(
@@ -119,9 +119,9 @@ final class PolicyLoader implements PolicyWatcher.Listener {
     }
   }
 
-  private void rehearseOnce() {
-    if (!rehearsed && enforcer.gatesConsumers()) {
-      rehearsed = true;
+  private void warmUpOnce() {
+    if (!warmedUp && enforcer.gatesConsumers()) {
+      warmedUp = true;
       WarmUp.run(Log::fault);
     }
   }

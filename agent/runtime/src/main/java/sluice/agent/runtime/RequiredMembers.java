@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * Reaches non-public fields and methods of a host's classes by reflection. A missing one means a
  * version that Sluice does not support.
  *
- * <p>Before a broker is hooked, it is checked for each member that its adapter passes to
- * {@link #field}, {@link #method} or {@link #handle} with a class literal. For one that only some
- * versions have, use {@link #fieldOrNull}, {@link #methodOrNull} or {@link OptionalMembers}.
+ * <p>Before a broker is hooked, it is checked for each member that its adapter passes to {@link
+ * #field}, {@link #method} or {@link #handle} with a class literal. For one that only some versions
+ * have, use {@link #fieldOrNull}, {@link #methodOrNull} or {@link OptionalMembers}.
  */
 public final class RequiredMembers {
   private RequiredMembers() {}

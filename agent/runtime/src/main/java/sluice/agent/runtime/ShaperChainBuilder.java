@@ -52,7 +52,7 @@ public final class ShaperChainBuilder {
   public static PolicySnapshot prepare(PolicySnapshot file) {
     IdentityHashMap<ShaperDefinition, ChainStep> shapers = new IdentityHashMap<>();
     Map<List<ShaperDefinition>, ShaperChain> chains = new HashMap<>();
-    for (Policy policy : file.whole().policies) {
+    for (Policy policy : file.withObserved().policies) {
       if (policy.shape != null) {
         BUILT.put(
             policy,
@@ -77,22 +77,23 @@ public final class ShaperChainBuilder {
     return new ShaperChain(
         shapes.stream().map(shape -> shape.name).collect(Collectors.toList()),
         shapes.stream()
-            .filter(shape -> !(shape instanceof ShaperDefinition.Packing))
+            .filter(shape -> !(shape instanceof ShaperDefinition.Compression))
             .map(shape -> shapers.computeIfAbsent(shape, ShaperChainBuilder::build))
             .collect(Collectors.toList()),
         shapes.stream()
             .map(ShaperChainBuilder::packingOf)
             .reduce(
-                ShaperChain.Packs.NOTHING, (one, other) -> one.compareTo(other) > 0 ? one : other));
+                ShaperChain.Compression.NOTHING,
+                (one, other) -> one.compareTo(other) > 0 ? one : other));
   }
 
-  private static ShaperChain.Packs packingOf(ShaperDefinition shape) {
-    if (!(shape instanceof ShaperDefinition.Packing)) {
-      return ShaperChain.Packs.NOTHING;
+  private static ShaperChain.Compression packingOf(ShaperDefinition shape) {
+    if (!(shape instanceof ShaperDefinition.Compression)) {
+      return ShaperChain.Compression.NOTHING;
     }
-    return ((ShaperDefinition.Packing) shape).all
-        ? ShaperChain.Packs.ALL
-        : ShaperChain.Packs.ALL_BUT_OPENWIRE_BYTES;
+    return ((ShaperDefinition.Compression) shape).all
+        ? ShaperChain.Compression.ALL
+        : ShaperChain.Compression.ALL_BUT_OPENWIRE_BYTES;
   }
 
   /**
@@ -100,12 +101,12 @@ public final class ShaperChainBuilder {
    * client. Logs once why those are left out.
    */
   public static boolean packs(ShaperChain chain, boolean openWireBytes) {
-    if (chain.packs(false) && !chain.packs(openWireBytes)) {
+    if (chain.compresses(false) && !chain.compresses(openWireBytes)) {
       Log.once(
           "openwire bytes",
           "'compress: true' leaves bytes messages for OpenWire clients alone, since getBody() in Classic 6 would return them still compressed; if all use readBytes(), write 'compress: all'");
     }
-    return chain.packs(openWireBytes);
+    return chain.compresses(openWireBytes);
   }
 
   private static ChainStep build(ShaperDefinition shape) {

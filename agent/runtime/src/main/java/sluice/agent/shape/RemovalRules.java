@@ -32,7 +32,7 @@ public final class RemovalRules {
   private final Client client;
   private final Operation operation;
   private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
-  private PolicySnapshot decidedFor = PolicySnapshot.OFF;
+  private PolicySnapshot resolvedFor = PolicySnapshot.OFF;
 
   /**
    * Creates the rules for one client. A browser counts as a subscriber. A producer's messages are
@@ -57,9 +57,9 @@ public final class RemovalRules {
   /** The policy that shapes the message, if its first version removes content. */
   public synchronized @Nullable Policy policyFor(Address address, MessageView message) {
     PolicySnapshot snapshot = ENFORCER.intended();
-    if (snapshot != decidedFor || resolvers.size() >= REMEMBERED_ADDRESSES) {
+    if (snapshot != resolvedFor || resolvers.size() >= REMEMBERED_ADDRESSES) {
       resolvers.clear();
-      decidedFor = snapshot;
+      resolvedFor = snapshot;
     }
     try {
       Policy policy = policyResolver(address).effectiveSettings(message).shapeFrom;
@@ -116,8 +116,8 @@ public final class RemovalRules {
       known =
           operation == Operation.PUBLISH
               ? PolicyResolver.inApplication(
-                  decidedFor, AgentRuntime.node(), operation, client, address)
-              : new PolicyResolver(decidedFor, AgentRuntime.node(), operation, client, address);
+                  resolvedFor, AgentRuntime.node(), operation, client, address)
+              : new PolicyResolver(resolvedFor, AgentRuntime.node(), operation, client, address);
       resolvers.put(address, known);
     }
     return known;
@@ -125,7 +125,7 @@ public final class RemovalRules {
 
   /** The first policy that removes content and could match, judged without reading the message. */
   private @Nullable Policy firstThatCouldMatch(Address address) {
-    return decidedFor.policies.stream()
+    return resolvedFor.policies.stream()
         .filter(RemovalRules::removes)
         .filter(
             policy ->

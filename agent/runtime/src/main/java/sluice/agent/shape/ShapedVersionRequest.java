@@ -20,9 +20,9 @@ import sluice.shaping.ShaperChain;
  */
 public final class ShapedVersionRequest<V extends ShapedVersion> {
   private final ShapedVersionCache<V> versions;
-  private Map<ShaperChain, Order> orders = Collections.emptyMap();
+  private Map<ShaperChain, Request> requests = Collections.emptyMap();
   private @Nullable Object message;
-  private @Nullable Order latest;
+  private @Nullable Request latest;
   private @Nullable Policy askedBy;
 
   public ShapedVersionRequest(ShapedVersionCache<V> versions) {
@@ -35,22 +35,22 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
    * @param key equal for the same message in the same form
    * @param prepare called at once, if the version is not cached
    */
-  public boolean order(
+  public boolean request(
       Object key,
       Policy policy,
       ShaperChain chain,
       int importance,
       Supplier<ShapedVersionCache.Work<V>> prepare) {
     if (!key.equals(message)) {
-      orders = new HashMap<>(2);
+      requests = new HashMap<>(2);
       message = key;
     }
-    Order order =
-        orders.computeIfAbsent(
-            chain, unused -> new Order(versions.of(key, chain, importance, prepare)));
-    latest = order;
+    Request pending =
+        requests.computeIfAbsent(
+            chain, unused -> new Request(versions.of(key, chain, importance, prepare)));
+    latest = pending;
     askedBy = policy;
-    return order.result.isDone();
+    return pending.result.isDone();
   }
 
   /** Lets the message go unshaped, unless another request follows. */
@@ -60,13 +60,13 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
 
   /** Runs the action when the version last requested is ready, in place of any earlier action. */
   public void whenReady(Runnable action) {
-    Order order = requireNonNull(latest);
-    if (order.action.getAndSet(action) == null) {
+    Request pending = requireNonNull(latest);
+    if (pending.action.getAndSet(action) == null) {
       Future<?> unused =
-          order.result.whenComplete(
+          pending.result.whenComplete(
               (made, failure) -> {
-                order.noteReady();
-                requireNonNull(order.action.getAndSet(null)).run();
+                pending.noteReady();
+                requireNonNull(pending.action.getAndSet(null)).run();
               });
     }
   }
@@ -100,13 +100,13 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
                 }
               });
     }
-    orders = Collections.emptyMap();
+    requests = Collections.emptyMap();
     message = null;
     latest = null;
     return made;
   }
 
-  private final class Order {
+  private final class Request {
     final CompletableFuture<ShapingOutcome<V>> result;
     final AtomicReference<@Nullable Runnable> action = new AtomicReference<>();
 
@@ -115,7 +115,7 @@ public final class ShapedVersionRequest<V extends ShapedVersion> {
     /** How long the version took; 0 if the gate never had to wait for it. */
     volatile long readyAfterNanos;
 
-    Order(CompletableFuture<ShapingOutcome<V>> result) {
+    Request(CompletableFuture<ShapingOutcome<V>> result) {
       this.result = result;
     }
 

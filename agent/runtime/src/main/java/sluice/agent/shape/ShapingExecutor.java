@@ -28,7 +28,7 @@ import sluice.shaping.ShaperChain;
  */
 public final class ShapingExecutor {
   private static final int THREADS = ShaperChainBuilder.THREADS;
-  private static final int PATIENCE_SECONDS = 5;
+  private static final int TIMEOUT_SECONDS = 5;
 
   private static final AtomicLong ARRIVALS = new AtomicLong();
 
@@ -44,7 +44,7 @@ public final class ShapingExecutor {
       new ThreadPoolExecutor(
           THREADS,
           THREADS,
-          PATIENCE_SECONDS,
+          TIMEOUT_SECONDS,
           SECONDS,
           new PriorityBlockingQueue<>(),
           work -> DaemonThreads.create("shape", work));
@@ -85,7 +85,7 @@ public final class ShapingExecutor {
         job.refuse();
         return job.result;
       }
-      job.checkAfter(SECONDS.toNanos(PATIENCE_SECONDS));
+      job.checkAfter(SECONDS.toNanos(TIMEOUT_SECONDS));
       POOL.execute(job);
     } catch (RuntimeException | Error refused) {
       job.result.completeExceptionally(refused);
@@ -127,7 +127,7 @@ public final class ShapingExecutor {
     private final int importance;
     private final long arrival = ARRIVALS.incrementAndGet();
     private final String chain;
-    private final boolean waitsItsTurn;
+    private final boolean excludesQueueTime;
     private final Callable<T> work;
 
     /**
@@ -142,7 +142,7 @@ public final class ShapingExecutor {
 
     Job(int importance, ShaperChain chain, Callable<T> work) {
       this.chain = chain.name();
-      this.waitsItsTurn = chain.removes();
+      this.excludesQueueTime = chain.removes();
       this.importance = importance;
       this.work = work;
     }
@@ -186,7 +186,7 @@ public final class ShapingExecutor {
     }
 
     private void check() {
-      long left = waitsItsTurn ? nanosLeft() : 0;
+      long left = excludesQueueTime ? nanosLeft() : 0;
       if (left > 0) {
         checkAfter(left);
       } else {
@@ -195,7 +195,7 @@ public final class ShapingExecutor {
     }
 
     private synchronized long nanosLeft() {
-      long limit = SECONDS.toNanos(PATIENCE_SECONDS);
+      long limit = SECONDS.toNanos(TIMEOUT_SECONDS);
       if (worker != null) {
         return limit - (System.nanoTime() - startedNanos);
       }
@@ -205,7 +205,7 @@ public final class ShapingExecutor {
     private void giveUp() {
       // First, so that nothing which the interrupted shaper returns or throws counts.
       result.completeExceptionally(
-          new TimeoutException("it was not shaped within " + PATIENCE_SECONDS + " s"));
+          new TimeoutException("it was not shaped within " + TIMEOUT_SECONDS + " s"));
       synchronized (this) {
         givenUp = true;
         if (worker != null) {

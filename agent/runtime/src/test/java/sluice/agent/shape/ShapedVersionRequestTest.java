@@ -23,7 +23,7 @@ class ShapedVersionRequestTest {
           .policies
           .get(0);
   private static final ShaperChain CHAIN =
-      new ShaperChain(List.of("packed"), List.of(), ShaperChain.Packs.ALL);
+      new ShaperChain(List.of("packed"), List.of(), ShaperChain.Compression.ALL);
 
   private final ShapedVersionCache<ShapedVersion> versions = new ShapedVersionCache<>();
 
@@ -38,7 +38,7 @@ class ShapedVersionRequestTest {
 
     for (ShapedVersionRequest<ShapedVersion> gate : gates) {
       assertThat(
-              gate.order(
+              gate.request(
                   "message",
                   POLICY,
                   CHAIN,
@@ -64,7 +64,7 @@ class ShapedVersionRequestTest {
     ShapedVersionRequest<ShapedVersion> gate = new ShapedVersionRequest<>(versions);
     CountDownLatch woken = new CountDownLatch(1);
 
-    gate.order(
+    gate.request(
         "message",
         POLICY,
         CHAIN,

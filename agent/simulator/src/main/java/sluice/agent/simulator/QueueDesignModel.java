@@ -182,13 +182,13 @@ public final class QueueDesignModel {
 
     private void handOutLock() {
       int wanting = 0;
-      for (int party = 0; party <= consumer; party++) {
+      for (int contender = 0; contender <= consumer; contender++) {
         boolean wants =
-            party == consumer
+            contender == consumer
                 ? queued > 0 && outgoing <= listSize
-                : sources()[party] > 0 && queued < queueSize;
+                : sources()[contender] > 0 && queued < queueSize;
         if (wants && random.nextInt(++wanting) == 0) {
-          holder = party;
+          holder = contender;
         }
       }
     }

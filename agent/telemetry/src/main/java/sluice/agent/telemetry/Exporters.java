@@ -26,7 +26,7 @@ final class Exporters {
   private final AgentHealth health;
   private final TelemetryErrors errors;
   private @Nullable LogFolder logs;
-  private @Nullable LiveReport site;
+  private @Nullable LiveReport liveReport;
   private ReportSettings settings = ReportSettings.NONE;
   private long dueMillis;
 
@@ -55,8 +55,8 @@ final class Exporters {
     if (wanted != settings) {
       adopt(wanted);
     }
-    openSite();
-    if (!settings.hasOutlet()) {
+    openLiveReport();
+    if (!settings.hasOutput()) {
       return Long.MAX_VALUE;
     }
     if (sampler.nowMillis() >= dueMillis) {
@@ -66,7 +66,7 @@ final class Exporters {
     return MILLISECONDS.toNanos(
         Math.min(
             dueMillis - sampler.nowMillis(),
-            settings.http != null && site == null ? RETRY_MILLIS : Long.MAX_VALUE));
+            settings.http != null && liveReport == null ? RETRY_MILLIS : Long.MAX_VALUE));
   }
 
   /** Logs what is left of the interval. */
@@ -85,9 +85,9 @@ final class Exporters {
       }
       logs = null;
     }
-    if (site != null && !site.address.equals(wanted.http)) {
-      site.close();
-      site = null;
+    if (liveReport != null && !liveReport.address.equals(wanted.http)) {
+      liveReport.close();
+      liveReport = null;
     }
     if (!Objects.equals(wanted.http, settings.http)) {
       errors.forget("http");
@@ -95,7 +95,7 @@ final class Exporters {
     if (!Objects.equals(wanted.directory, settings.directory)) {
       errors.forget("logs");
     }
-    boolean keepsPace = settings.hasOutlet() && wanted.intervalNanos == settings.intervalNanos;
+    boolean keepsPace = settings.hasOutput() && wanted.intervalNanos == settings.intervalNanos;
     logs = logs != null || wanted.directory == null ? logs : new LogFolder(wanted.directory);
     settings = wanted;
     if (!keepsPace) {
@@ -109,9 +109,9 @@ final class Exporters {
     dueMillis = (sampler.nowMillis() / every + 1) * every;
   }
 
-  private void openSite() {
+  private void openLiveReport() {
     InetSocketAddress address = settings.http;
-    if (address != null && site == null) {
+    if (address != null && liveReport == null) {
       String where = address.getHostString() + ":" + address.getPort();
       try {
         LiveReport opened =
@@ -119,7 +119,7 @@ final class Exporters {
                 address, NANOSECONDS.toMillis(settings.intervalNanos), sampler, errors::fault);
         shown = sampler.counted();
         opened.start();
-        site = opened;
+        liveReport = opened;
         errors.over("http", "metrics are now served on " + where);
       } catch (IOException | LinkageError failure) {
         errors.note(
@@ -134,8 +134,8 @@ final class Exporters {
   }
 
   private void report(Sample now) {
-    if (site != null) {
-      site.add(now.since(shown));
+    if (liveReport != null) {
+      liveReport.add(now.since(shown));
       shown = now;
     }
     if (logs != null) {

@@ -21,21 +21,21 @@ final class TelemetryErrors {
     this.log = log;
   }
 
-  void note(String outlet, String inWords) {
-    if (health.trouble(outlet, inWords)) {
+  void note(String exporter, String inWords) {
+    if (health.trouble(exporter, inWords)) {
       say(inWords);
     }
   }
 
   /** Clears an exporter's error, and logs the text only if there was one. */
-  void over(String outlet, String inWords) {
-    if (health.trouble(outlet, null)) {
+  void over(String exporter, String inWords) {
+    if (health.trouble(exporter, null)) {
       say(inWords);
     }
   }
 
-  void forget(String outlet) {
-    health.trouble(outlet, null);
+  void forget(String exporter) {
+    health.trouble(exporter, null);
   }
 
   void fault(Throwable fault) {

@@ -44,10 +44,10 @@ public final class ConditionEvaluator {
   private final Map<String, Sensor> sensors = new HashMap<>();
 
   /** By the condition's text, so that one which an edit leaves alone keeps its state. */
-  private Map<String, ConditionState> latches = new LinkedHashMap<>();
+  private Map<String, ConditionState> states = new LinkedHashMap<>();
 
   /** Log lines that wait until the change that they report is in force. */
-  private final List<String> news = new ArrayList<>();
+  private final List<String> pendingLogLines = new ArrayList<>();
 
   private PolicySnapshot inForce = PolicySnapshot.OFF;
   private boolean closed;
@@ -80,21 +80,22 @@ public final class ConditionEvaluator {
     for (Condition condition :
         file.mode != Mode.OFF ? file.conditionsInUse() : Collections.<Condition>emptyList()) {
       ConditionState state =
-          latches.getOrDefault(condition.toString(), new ConditionState(condition, news::add));
+          states.getOrDefault(
+              condition.toString(), new ConditionState(condition, pendingLogLines::add));
       state.condition = condition;
       next.put(condition.toString(), state);
     }
-    latches = next;
+    states = next;
     inForce = file.whileHolding(holding(Collections.emptyMap()));
     enforce.accept(inForce);
-    tell();
-    return !latches.isEmpty();
+    flushLog();
+    return !states.isEmpty();
   }
 
   /** From now on it enforces nothing, even if a step is under way. */
   public synchronized void close() {
     closed = true;
-    latches = Collections.emptyMap();
+    states = Collections.emptyMap();
   }
 
   /**
@@ -115,19 +116,19 @@ public final class ConditionEvaluator {
         inForce = inForce.whileHolding(holding);
         enforce.accept(inForce);
       }
-      tell();
-      return latches.isEmpty() ? Long.MAX_VALUE : PERIOD_NANOS;
+      flushLog();
+      return states.isEmpty() ? Long.MAX_VALUE : PERIOD_NANOS;
     }
   }
 
-  private void tell() {
-    news.forEach(log);
-    news.clear();
+  private void flushLog() {
+    pendingLogLines.forEach(log);
+    pendingLogLines.clear();
   }
 
   private synchronized Map<String, Metric> metrics() {
     Map<String, Metric> metrics = new HashMap<>();
-    for (ConditionState state : latches.values()) {
+    for (ConditionState state : states.values()) {
       Metric metric = state.condition.metric;
       if (metric != null) {
         metrics.put(metric.toString(), metric);
@@ -151,17 +152,17 @@ public final class ConditionEvaluator {
   private Set<String> holding(Map<String, Reading> readings) {
     long now = clock.getAsLong();
     Set<String> holding = new HashSet<>();
-    for (ConditionState state : latches.values()) {
+    for (ConditionState state : states.values()) {
       Metric metric = state.condition.metric;
       Reading reading = metric == null ? null : readings.get(metric.toString());
       if (metric == null) {
         Instant instant = wallClock.get();
-        state.note(
+        state.update(
             state.condition.hours.stream().anyMatch(hours -> hours.include(instant)), "", now);
       } else if (reading != null && reading.failure != null) {
-        state.noteFailure(reading.failure, now);
+        state.recordFailure(reading.failure, now);
       } else if (reading != null && !Double.isNaN(reading.value)) {
-        state.note(state.condition.isMetBy(reading.value), metric.describe(reading.value), now);
+        state.update(state.condition.isMetBy(reading.value), metric.describe(reading.value), now);
       }
       if (state.holds) {
         holding.add(state.condition.name);

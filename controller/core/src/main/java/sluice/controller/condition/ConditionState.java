@@ -37,13 +37,13 @@ final class ConditionState {
    * Records whether the condition is met. {@code reading} is the measured value, in words for the
    * log.
    */
-  void note(boolean isMet, String reading, long nowNanos) {
+  void update(boolean isMet, String reading, long nowNanos) {
     failing = false;
     advance(isMet, reading, nowNanos);
   }
 
   /** Records that the metric could not be read, which counts as not met. */
-  void noteFailure(String reason, long nowNanos) {
+  void recordFailure(String reason, long nowNanos) {
     if (!failing) {
       say("cannot be read, and is not met until it can: " + reason, nowNanos);
     }

@@ -14,7 +14,7 @@ public final class CapLaw {
   private static final double SATURATED = 0.95;
 
   /** Below this load, the broker has capacity to spare whatever the rate. */
-  private static final double ROOMY = 0.8;
+  private static final double LIGHT_LOAD = 0.8;
 
   private static final double PROPORTIONAL = 0.8;
   private static final double INTEGRAL = 0.15;
@@ -70,34 +70,34 @@ public final class CapLaw {
   /**
    * Returns the state after one more period.
    *
-   * @param seated how many subscribers there were on average
+   * @param subscribers how many subscribers there were on average
    * @param rate the messages a second that each got
    * @param load the fraction in use of the busiest resource
    */
-  public CapLaw after(double seated, double rate, double load) {
+  public CapLaw after(double subscribers, double rate, double load) {
     CapLaw next = copy();
-    if (seated >= 0.5 && rate > 0 && load > 0) {
-      next.decide(seated, rate, load);
-    } else if (load < ROOMY) {
+    if (subscribers >= 0.5 && rate > 0 && load > 0) {
+      next.decide(subscribers, rate, load);
+    } else if (load < LIGHT_LOAD) {
       next.relax(max);
     }
     next.cap = Math.max(control.min, Math.min(max, next.cap));
     return next;
   }
 
-  private void decide(double seated, double rate, double load) {
+  private void decide(double subscribers, double rate, double load) {
     double now = load * control.target / rate;
     if (now > 1 && load < SATURATED) {
-      relax(load < ROOMY ? seated * (SATURATED + ROOMY) / 2 / load : cap);
+      relax(load < LIGHT_LOAD ? subscribers * (SATURATED + LIGHT_LOAD) / 2 / load : cap);
       return;
     }
     // While subscribers have yet to leave or to come, the cap is not what causes the error.
-    boolean binds = Math.abs(seated - cap) <= 1 + MISS * cap;
-    learn(seated, now, binds);
+    boolean binds = Math.abs(subscribers - cap) <= 1 + MISS * cap;
+    learn(subscribers, now, binds);
     // A model that has just predicted badly can have any gain.
-    double serves = Math.max(seated / now / 2, Math.min(2 * seated / now, served()));
+    double serves = Math.max(subscribers / now / 2, Math.min(2 * subscribers / now, served()));
     double error = (1 - now) * serves;
-    double wanted = seated + PROPORTIONAL * error + trim * serves;
+    double wanted = subscribers + PROPORTIONAL * error + trim * serves;
     if (control.integrates
         && binds
         && Math.abs(1 - now) < NEAR
@@ -112,25 +112,25 @@ public final class CapLaw {
             : now > 1 ? "subscribers get less than the target" : "the broker can serve more";
   }
 
-  private void learn(double seated, double now, boolean binds) {
+  private void learn(double subscribers, double now, boolean binds) {
     ArxModel known = model;
     // A model can predict the next period well by its lag alone, and still have the wrong gain.
-    boolean surprise =
+    boolean mispredicted =
         known != null
-            && (Math.abs(known.predict(strain, seated / unit) / now - 1) > MISS
-                || Math.abs(seated / served() / now - 1) > NEAR);
+            && (Math.abs(known.predict(strain, subscribers / unit) / now - 1) > MISS
+                || Math.abs(subscribers / served() / now - 1) > NEAR);
     misses =
-        surprise || (binds && cap < max && cap > control.min && Math.abs(now - 1) > MISS)
+        mispredicted || (binds && cap < max && cap > control.min && Math.abs(now - 1) > MISS)
             ? misses + 1
             : 0;
     retuned = misses == MISSES_BEFORE_RETUNING;
     if (known == null || retuned) {
-      unit = seated / now;
+      unit = subscribers / now;
       model = ArxModel.withGain(1);
       trim = 0;
       misses = 0;
     } else {
-      model = known.after(strain, seated / unit, now);
+      model = known.after(strain, subscribers / unit, now);
     }
     strain = now;
   }

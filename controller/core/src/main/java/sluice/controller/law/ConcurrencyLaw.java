@@ -9,7 +9,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 public final class ConcurrencyLaw {
   public static final long PERIOD_NANOS = MILLISECONDS.toNanos(500);
 
-  private static final double ROOMY_CPU = 0.85;
+  private static final double SPARE_CPU = 0.85;
   private static final double FULL_CPU = 0.95;
 
   /** A raise is kept only if it brings this fraction of the gain that perfect scaling would. */
@@ -63,7 +63,7 @@ public final class ConcurrencyLaw {
       int fewer = Math.min(handlers, wanted) - Math.max(1, handlers / 4);
       return new ConcurrencyLaw(least, Math.max(least, fewer), "the cores are full", 0, 0, 0);
     }
-    if (waits && rest == 0 && !(cpu >= ROOMY_CPU)) {
+    if (waits && rest == 0 && !(cpu >= SPARE_CPU)) {
       return new ConcurrencyLaw(
           least,
           Math.min(wanted, 2 * handlers),

@@ -175,7 +175,7 @@ public final class PacingLaw {
     } else if (sample.limited) {
       grow(step, "messages wait, and there is no queue");
       step = step == 1 ? 1 : Math.min(LARGEST_STEP, step * STEP_GROWTH);
-    } else if (sample.pinched) {
+    } else if (sample.unmetDemand) {
       grow(
           sample.proven > rate * (1 + LARGEST_STEP) ? LARGEST_STEP : FIRST_STEP,
           "fit would use more, and there is no queue");

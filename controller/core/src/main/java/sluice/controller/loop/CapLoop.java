@@ -41,13 +41,13 @@ final class CapLoop implements ControlLoop {
 
   private final Enforcer enforcer;
   private final Supplier<Sensor> cpuSensors;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private final Map<CapCounter, Control> controls = new HashMap<>();
 
-  CapLoop(Enforcer enforcer, Supplier<Sensor> cpuSensors, Consumer<Adjustment> tell) {
+  CapLoop(Enforcer enforcer, Supplier<Sensor> cpuSensors, Consumer<Adjustment> listener) {
     this.enforcer = enforcer;
     this.cpuSensors = cpuSensors;
-    this.tell = tell;
+    this.listener = listener;
   }
 
   @Override
@@ -72,7 +72,7 @@ final class CapLoop implements ControlLoop {
   }
 
   @Override
-  public void letGo(long nowNanos) {
+  public void release(long nowNanos) {
     for (CapCounter cap : enforcer.subscribers.caps()) {
       cap.limitTo(Integer.MAX_VALUE);
       cap.forecast = 0;
@@ -87,12 +87,12 @@ final class CapLoop implements ControlLoop {
   /**
    * The total bytes delivered, by link. It also brings the caps' counts of deliveries up to date.
    */
-  private Map<String, Long> bytesByPipe() {
+  private Map<String, Long> bytesByLink() {
     enforcer.metrics.settle();
     return enforcer.metrics.classes().stream()
         .filter(each -> each.side == JvmRole.BROKER)
         .collect(
-            Collectors.toMap(each -> each.subject.pipe, each -> each.deliveredBytes, Long::sum));
+            Collectors.toMap(each -> each.subject.link, each -> each.deliveredBytes, Long::sum));
   }
 
   private final class Control {
@@ -102,7 +102,7 @@ final class CapLoop implements ControlLoop {
     private final Sensor cpu = cpuSensors.get();
     private CapLaw law;
     private HoltWinters demand;
-    private Map<String, Long> bytes = bytesByPipe();
+    private Map<String, Long> bytes = bytesByLink();
     private long beganNanos;
 
     Control(CapCounter cap, SubscriberCap rule, AdaptiveCapSettings given, long nowNanos) {
@@ -112,7 +112,7 @@ final class CapLoop implements ControlLoop {
       law = new CapLaw(given, rule.max, cap.limit());
       demand = new HoltWinters(given.seasonNanos / given.periodNanos);
       beganNanos = nowNanos;
-      cap.takeAttendance(nowNanos);
+      cap.takeUsage(nowNanos);
       cpu.readOrNaN(nowNanos);
     }
 
@@ -123,28 +123,28 @@ final class CapLoop implements ControlLoop {
       }
       double seconds = (double) (nowNanos - beganNanos) / 1e9;
       Map<String, Long> before = bytes;
-      bytes = bytesByPipe();
+      bytes = bytesByLink();
       beganNanos = nowNanos;
-      CapUsage period = cap.takeAttendance(nowNanos);
+      CapUsage period = cap.takeUsage(nowNanos);
       double busy = cpu.readOrNaN(nowNanos);
-      double pipes =
-          isBehind(period) ? 1 : Math.min(FULL_WITH_OTHERS, fullest(period.pipes, before, seconds));
-      move(period, (double) period.delivered / period.seated / seconds, pipes, busy);
+      double linkLoad =
+          isBehind(period) ? 1 : Math.min(FULL_WITH_OTHERS, fullest(period.links, before, seconds));
+      move(period, (double) period.delivered / period.meanSubscribers / seconds, linkLoad, busy);
       forecast(period);
       return given.periodNanos;
     }
 
-    private void move(CapUsage period, double rate, double pipes, double busy) {
+    private void move(CapUsage period, double rate, double linkLoad, double busy) {
       int was = cap.limit();
-      law = law.after(period.seated, rate, busy > pipes ? Math.min(1, busy) : pipes);
+      law = law.after(period.meanSubscribers, rate, busy > linkLoad ? Math.min(1, busy) : linkLoad);
       cap.limitTo(law.cap());
       if (law.cap() != was || law.retuned()) {
-        tell.accept(
+        listener.accept(
             new Adjustment(Adjustment.Type.CAP, cap.rule().name, law.cap(), law.reason())
-                .from("subscribers", period.seated)
+                .from("subscribers", period.meanSubscribers)
                 .from("each-gets/s", rate)
                 .from("target/s", given.target)
-                .from("pipe-load", pipes)
+                .from("pipe-load", linkLoad)
                 .from("cpu", busy)
                 .from("model-serves", law.served()));
       }
@@ -159,7 +159,7 @@ final class CapLoop implements ControlLoop {
       cap.forecast = peak;
       cap.scaleOut = is;
       if (is != was) {
-        tell.accept(
+        listener.accept(
             new Adjustment(
                     Adjustment.Type.SCALE_OUT,
                     cap.rule().name,
@@ -179,23 +179,25 @@ final class CapLoop implements ControlLoop {
      * slow consumer, or under a limit, wait for something else.
      */
     private boolean isBehind(CapUsage period) {
-      return period.seated > 0
+      return period.meanSubscribers > 0
           && (double)
                   enforcer.waitStatus().stream()
                       .filter(
                           waitStatus ->
-                              waitStatus.forPipe
+                              waitStatus.forCapacity
                                   && enforcer.subscribers.counts(
                                       cap, waitStatus.client, waitStatus.address))
                       .mapToLong(waitStatus -> waitStatus.messages)
                       .sum()
-              >= BEHIND_EACH * period.seated;
+              >= BEHIND_EACH * period.meanSubscribers;
     }
 
     /** The highest utilization among those links and the whole process. */
     private double fullest(Set<String> links, Map<String, Long> before, double seconds) {
       ToDoubleFunction<String> perSecond =
-          pipe -> (double) (bytes.getOrDefault(pipe, 0L) - before.getOrDefault(pipe, 0L)) / seconds;
+          linkName ->
+              (double) (bytes.getOrDefault(linkName, 0L) - before.getOrDefault(linkName, 0L))
+                  / seconds;
       return DoubleStream.concat(
               DoubleStream.of(
                   bytes.keySet().stream().mapToDouble(perSecond).sum() / enforcer.dispatchRate("")),

@@ -13,16 +13,16 @@ import sluice.policy.model.PolicySnapshot;
 final class ConcurrencyLoop implements ControlLoop {
   private final Enforcer enforcer;
   private final Sensor cpu;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private final LoopPeriod period = new LoopPeriod(ConcurrencyLaw.PERIOD_NANOS);
   private @Nullable ConcurrencyLaw law;
   private boolean measuring;
   private long beganNanos;
 
-  ConcurrencyLoop(Enforcer enforcer, Sensor cpu, Consumer<Adjustment> tell) {
+  ConcurrencyLoop(Enforcer enforcer, Sensor cpu, Consumer<Adjustment> listener) {
     this.enforcer = enforcer;
     this.cpu = cpu;
-    this.tell = tell;
+    this.listener = listener;
   }
 
   @Override
@@ -36,7 +36,7 @@ final class ConcurrencyLoop implements ControlLoop {
     if (!period.isDue(nowNanos)) {
       return period.nanosLeft(nowNanos);
     }
-    HandlerStatistics calls = enforcer.handlerScheduler.takeWorkload();
+    HandlerStatistics calls = enforcer.handlerScheduler.takeStatistics();
     if (calls.mostAtOnce == 0) {
       measuring = false;
       return NO_WORK;
@@ -48,10 +48,10 @@ final class ConcurrencyLoop implements ControlLoop {
       law = before.after(calls.mostAtOnce, rate, busy);
       enforcer.handlerScheduler.resize(law.handlers);
       if (law.handlers != before.handlers) {
-        tell.accept(
+        listener.accept(
             new Adjustment(
                     Adjustment.Type.HANDLERS,
-                    EnforcementPoint.HANDLING.pipe(),
+                    EnforcementPoint.HANDLING.reportName(),
                     law.handlers,
                     law.reason)
                 .from("wanted", calls.mostAtOnce)
@@ -65,7 +65,7 @@ final class ConcurrencyLoop implements ControlLoop {
   }
 
   @Override
-  public void letGo(long nowNanos) {
+  public void release(long nowNanos) {
     enforcer.handlerScheduler.resize(0);
   }
 }

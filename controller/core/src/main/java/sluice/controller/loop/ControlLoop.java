@@ -14,5 +14,5 @@ interface ControlLoop {
   long step(long nowNanos);
 
   /** Resets its settings to values that hold no traffic back. */
-  void letGo(long nowNanos);
+  void release(long nowNanos);
 }

@@ -17,7 +17,7 @@ import sluice.enforcement.feedback.TrafficSignal;
  * resets their settings to hold no traffic back. It has no thread of its own.
  */
 public final class ControlLoopRunner {
-  private static final long LOOK_NANOS = MILLISECONDS.toNanos(100);
+  private static final long POLL_NANOS = MILLISECONDS.toNanos(100);
 
   private final Enforcer enforcer;
   private final List<ControlLoop> loops;
@@ -42,14 +42,17 @@ public final class ControlLoopRunner {
    * be stepped after each policy edit and when {@link Enforcer#trafficSignal} wakes it.
    */
   public static ControlLoopRunner ofTraffic(
-      Enforcer enforcer, Supplier<Sensor> cpu, Consumer<Adjustment> tell, FaultListener faults) {
+      Enforcer enforcer,
+      Supplier<Sensor> cpu,
+      Consumer<Adjustment> listener,
+      FaultListener faults) {
     return new ControlLoopRunner(
         enforcer,
         faults,
         enforcer.trafficSignal,
-        new PacingLoop(enforcer, tell),
-        new WeightLoop(enforcer, tell),
-        new ConcurrencyLoop(enforcer, cpu.get(), tell));
+        new PacingLoop(enforcer, listener),
+        new WeightLoop(enforcer, listener),
+        new ConcurrencyLoop(enforcer, cpu.get(), listener));
   }
 
   /**
@@ -57,8 +60,11 @@ public final class ControlLoopRunner {
    * stepped after each policy edit.
    */
   public static ControlLoopRunner ofCaps(
-      Enforcer enforcer, Supplier<Sensor> cpu, Consumer<Adjustment> tell, FaultListener faults) {
-    return new ControlLoopRunner(enforcer, faults, null, new CapLoop(enforcer, cpu, tell));
+      Enforcer enforcer,
+      Supplier<Sensor> cpu,
+      Consumer<Adjustment> listener,
+      FaultListener faults) {
+    return new ControlLoopRunner(enforcer, faults, null, new CapLoop(enforcer, cpu, listener));
   }
 
   /**
@@ -77,15 +83,15 @@ public final class ControlLoopRunner {
       faults.report("regulating", fault);
     }
     if (failed) {
-      loops.forEach(loop -> loop.letGo(now));
+      loops.forEach(loop -> loop.release(now));
       return ControlLoop.NO_WORK;
     }
     if (trafficSignal == null) {
       return sleep;
     }
     if (sleep != ControlLoop.NO_WORK) {
-      return Math.min(sleep, LOOK_NANOS);
+      return Math.min(sleep, POLL_NANOS);
     } // Another loop may get work meanwhile.
-    return trafficSignal.arm() ? LOOK_NANOS : sleep;
+    return trafficSignal.arm() ? POLL_NANOS : sleep;
   }
 }

@@ -26,24 +26,27 @@ final class PacingLoop implements ControlLoop {
   private static final double NOTABLE = 1.2;
 
   private final Enforcer enforcer;
-  private final Consumer<Adjustment> tell;
-  private final Map<BottleneckMeter, Pipe> pipes = new HashMap<>();
+  private final Consumer<Adjustment> listener;
+  private final Map<BottleneckMeter, LinkState> links = new HashMap<>();
 
-  PacingLoop(Enforcer enforcer, Consumer<Adjustment> tell) {
+  PacingLoop(Enforcer enforcer, Consumer<Adjustment> listener) {
     this.enforcer = enforcer;
-    this.tell = tell;
+    this.listener = listener;
   }
 
   @Override
   public long step(long nowNanos) {
     Collection<BottleneckMeter> all = enforcer.bottlenecks();
-    pipes.keySet().retainAll(all);
+    links.keySet().retainAll(all);
     long sleep = NO_WORK;
     for (BottleneckMeter bottleneck : all) {
-      DeliveryRateSample sample = bottleneck.look(nowNanos);
+      DeliveryRateSample sample = bottleneck.currentSample(nowNanos);
       if (sample != null) {
         decide(
-            bottleneck, pipes.computeIfAbsent(bottleneck, unused -> new Pipe()), sample, nowNanos);
+            bottleneck,
+            links.computeIfAbsent(bottleneck, unused -> new LinkState()),
+            sample,
+            nowNanos);
         sleep = PERIOD_NANOS;
       }
     }
@@ -51,24 +54,24 @@ final class PacingLoop implements ControlLoop {
   }
 
   @Override
-  public void letGo(long nowNanos) {
+  public void release(long nowNanos) {
     enforcer
         .bottlenecks()
         .forEach(each -> each.pace(Rate.AUTO.perSecond, Rate.AUTO.perSecond, nowNanos));
   }
 
   private void decide(
-      BottleneckMeter bottleneck, Pipe pipe, DeliveryRateSample sample, long nowNanos) {
-    PacingLaw next = pipe.law.after(sample);
-    if (next == pipe.law) {
+      BottleneckMeter bottleneck, LinkState link, DeliveryRateSample sample, long nowNanos) {
+    PacingLaw next = link.law.after(sample);
+    if (next == link.law) {
       return;
     }
-    pipe.law = next;
+    link.law = next;
 
     bottleneck.pace(next.rate(), next.capacity(), nowNanos);
-    if (Math.max(next.rate() / pipe.told, pipe.told / next.rate()) >= NOTABLE) {
-      pipe.told = next.rate();
-      tell.accept(
+    if (Math.max(next.rate() / link.reportedRate, link.reportedRate / next.rate()) >= NOTABLE) {
+      link.reportedRate = next.rate();
+      listener.accept(
           new Adjustment(Adjustment.Type.RATE, bottleneck.name, next.rate(), next.reason())
               .from("samples", sample.samples)
               .from("queue-ms", 1e3 * sample.lateQueue)
@@ -78,8 +81,8 @@ final class PacingLoop implements ControlLoop {
     }
   }
 
-  private static final class Pipe {
+  private static final class LinkState {
     PacingLaw law = new PacingLaw(BottleneckMeter.FIRST_RATE);
-    double told = BottleneckMeter.FIRST_RATE;
+    double reportedRate = BottleneckMeter.FIRST_RATE;
   }
 }

@@ -14,20 +14,20 @@ import sluice.policy.model.Importance;
 import sluice.policy.text.Printable;
 
 /**
- * The control loop for latency targets: it boosts scheduling weights to keep each policy's
- * {@code target}. A boost goes to the late messages' importance and all above, so only less
- * important traffic pays.
+ * The control loop for latency targets: it boosts scheduling weights to keep each policy's {@code
+ * target}. A boost goes to the late messages' importance and all above, so only less important
+ * traffic pays.
  */
 final class WeightLoop implements ControlLoop {
   private final Enforcer enforcer;
-  private final Consumer<Adjustment> tell;
-  private final Map<LatencyTarget, Defence> defences = new HashMap<>();
+  private final Consumer<Adjustment> listener;
+  private final Map<LatencyTarget, TargetState> states = new HashMap<>();
   private final LoopPeriod period = new LoopPeriod(WeightLaw.PERIOD_NANOS);
   private double[] inForce = noBoosts();
 
-  WeightLoop(Enforcer enforcer, Consumer<Adjustment> tell) {
+  WeightLoop(Enforcer enforcer, Consumer<Adjustment> listener) {
     this.enforcer = enforcer;
-    this.tell = tell;
+    this.listener = listener;
   }
 
   @Override
@@ -36,25 +36,25 @@ final class WeightLoop implements ControlLoop {
       return period.nanosLeft(nowNanos);
     }
     Set<LatencyTarget> targets = enforcer.targets();
-    defences.keySet().retainAll(targets);
+    states.keySet().retainAll(targets);
     double[] steps = noBoosts();
     for (LatencyTarget target : targets) {
-      Defence defence = defences.computeIfAbsent(target, Defence::new);
-      defence.decide();
-      steps[defence.level] = Math.max(steps[defence.level], defence.law.boost);
+      TargetState state = states.computeIfAbsent(target, TargetState::new);
+      state.decide();
+      steps[state.level] = Math.max(steps[state.level], state.law.boost);
     }
     // Multiplied upwards, or a more important target could take nothing from a boosted one.
     for (int level = 1; level < steps.length; level++) {
       steps[level] *= steps[level - 1];
     }
     enforce(steps);
-    return defences.values().stream().allMatch(defence -> defence.law.isAtRest())
+    return states.values().stream().allMatch(state -> state.law.isAtRest())
         ? NO_WORK
         : period.next(nowNanos);
   }
 
   @Override
-  public void letGo(long nowNanos) {
+  public void release(long nowNanos) {
     enforce(noBoosts());
     for (LatencyTarget target : enforcer.targets()) {
       target.boost = 1;
@@ -69,16 +69,16 @@ final class WeightLoop implements ControlLoop {
     }
   }
 
-  private final class Defence {
+  private final class TargetState {
     private final LatencyTarget target;
     WeightLaw law = WeightLaw.AT_REST;
     int level = Importance.HIGHEST;
-    private double told = 1;
+    private double reportedBoost = 1;
     private long early;
     private long close;
     private long late;
 
-    Defence(LatencyTarget target) {
+    TargetState(LatencyTarget target) {
       this.target = target;
     }
 
@@ -98,21 +98,25 @@ final class WeightLoop implements ControlLoop {
       target.outOfReach = law.outOfReach;
       Consumer<Adjustment> withInputs =
           adjustment ->
-              tell.accept(
+              listener.accept(
                   adjustment
                       .from("target-ms", (double) target.nanos / 1e6)
                       .from("importance", level)
                       .from("early", (double) newEarly)
                       .from("over-half", (double) newClose)
                       .from("late", (double) newLate));
-      if (law.boost > told || law.boost <= told / 2 || (law.boost == 1 && told > 1)) {
+      if (law.boost > reportedBoost
+          || law.boost <= reportedBoost / 2
+          || (law.boost == 1 && reportedBoost > 1)) {
         withInputs.accept(
             new Adjustment(
                 Adjustment.Type.BOOST,
                 target.policy,
                 law.boost,
-                law.boost > told ? "waits near or pass the target" : "the target holds with room"));
-        told = law.boost;
+                law.boost > reportedBoost
+                    ? "waits near or pass the target"
+                    : "the target holds with room"));
+        reportedBoost = law.boost;
       }
       if (law.outOfReach != before.outOfReach) {
         withInputs.accept(

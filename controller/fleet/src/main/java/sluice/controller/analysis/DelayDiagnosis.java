@@ -6,7 +6,8 @@ import org.hipparchus.distribution.continuous.TDistribution;
 import org.hipparchus.stat.correlation.PearsonsCorrelation;
 
 /**
- * Finds the likely cause of a growing delay by correlating it with hop count, load, traffic and battery charge. Pearson's r must be significant, one-sided, by
+ * Finds the likely cause of a growing delay by correlating it with hop count, load, traffic and
+ * battery charge. Pearson's r must be significant, one-sided, by
  *
  * <pre>t = r √((n - 2) / (1 - r²))</pre>
  *

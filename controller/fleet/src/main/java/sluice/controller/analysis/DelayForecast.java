@@ -1,8 +1,8 @@
 package sluice.controller.analysis;
 
 /**
- * Predicts that a delay is about to pass its limit. Two things must hold: the model's level is above
- * an adaptive threshold, so that the rise is no noise, and its forecast reaches the limit.
+ * Predicts that a delay is about to pass its limit. Two things must hold: the model's level is
+ * above an adaptive threshold, so that the rise is no noise, and its forecast reaches the limit.
  *
  * <pre>threshold = EWMA(x) + 3 √EWMA((x - x₋₃)² / 2)</pre>
  *

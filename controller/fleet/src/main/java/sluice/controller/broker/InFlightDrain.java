@@ -18,9 +18,9 @@ public final class InFlightDrain {
   /** How long a client may take to disconnect after it is sent to another address. */
   public static final long GONE_WITHIN_SECONDS = 30;
 
-  private static final long STILL_NANOS = SECONDS.toNanos(5);
+  private static final long STALL_NANOS = SECONDS.toNanos(5);
   private static final long LONGEST_NANOS = SECONDS.toNanos(30);
-  private static final long LOOK_MILLIS = 10;
+  private static final long POLL_MILLIS = 10;
 
   private InFlightDrain() {}
 
@@ -33,11 +33,11 @@ public final class InFlightDrain {
     long start = System.nanoTime();
     long fellNanos = start;
     int least = Integer.MAX_VALUE;
-    for (int left; (left = count.getAsInt()) > 0; MILLISECONDS.sleep(LOOK_MILLIS)) {
+    for (int left; (left = count.getAsInt()) > 0; MILLISECONDS.sleep(POLL_MILLIS)) {
       long now = System.nanoTime();
       fellNanos = left < least ? now : fellNanos;
       least = Math.min(least, left);
-      if (now - fellNanos > STILL_NANOS || now - start > LONGEST_NANOS) {
+      if (now - fellNanos > STALL_NANOS || now - start > LONGEST_NANOS) {
         throw new IOException(otherwise);
       }
     }
@@ -47,7 +47,7 @@ public final class InFlightDrain {
   public static boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
     long start = System.nanoTime();
     while (!condition.getAsBoolean() && System.nanoTime() - start < SECONDS.toNanos(seconds)) {
-      MILLISECONDS.sleep(LOOK_MILLIS);
+      MILLISECONDS.sleep(POLL_MILLIS);
     }
     return condition.getAsBoolean();
   }

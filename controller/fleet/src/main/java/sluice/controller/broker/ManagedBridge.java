@@ -35,17 +35,17 @@ public interface ManagedBridge extends ManagedConnection {
   @Nullable String obstacle(FleetAction action);
 
   /** The means to stop the bridge in favour of a detour; null if it cannot be stopped. */
-  default @Nullable Parking parking() {
+  default @Nullable Suspension suspension() {
     return null;
   }
 
   /** The means to change its transport; null if the provider has none. */
-  @Nullable Controls controls();
+  @Nullable TransportControl controls();
 
   /** Changes a bridge's transport. After an exception, the bridge is as it was. */
-  interface Controls {
+  interface TransportControl {
     /** Opens a connection that is used only for probes. */
-    Spare dial(URI url);
+    Spare openProbe(URI url);
 
     void switchTo(URI url) throws Exception;
   }
@@ -54,11 +54,11 @@ public interface ManagedBridge extends ManagedConnection {
    * Stops a bridge while a detour carries its traffic, and starts it again. After an exception, the
    * bridge is as it was.
    */
-  interface Parking {
+  interface Suspension {
 
-    void park() throws Exception;
+    void suspend() throws Exception;
 
-    boolean isParked();
+    boolean isSuspended();
 
     /**
      * Starts a stopped bridge. A running one is stopped and started, so that it learns again which

@@ -23,7 +23,7 @@ public final class BudgetCoordinator {
   public static final String GRANT = "grant";
 
   private static final double SILENT_AFTER_PERIODS = 2.5;
-  private static final double NEWS = 0.02;
+  private static final double NOTABLE_CHANGE = 0.02;
 
   private final Map<String, Account> accounts = new HashMap<>();
 
@@ -31,7 +31,7 @@ public final class BudgetCoordinator {
    * Records a member's demand. Throws IllegalArgumentException, with nothing changed, if it is
    * malformed.
    */
-  public void hear(ControlMessage message, long nowNanos) {
+  public void onDemand(ControlMessage message, long nowNanos) {
     ControlRecord demand = message.subject();
     double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
     boolean leased = demand.is("leased");
@@ -69,28 +69,28 @@ public final class BudgetCoordinator {
                 account != null && silence <= BudgetLease.PERIODS + 0.5 ? account.granted : 0);
       }
     }
-    double[] slices =
+    double[] shares =
         MaxMinFairness.of(
             Math.max(0, free),
             present.stream().mapToDouble(member -> wantOf(member, budget)).toArray(),
             present.stream().mapToDouble(budget::safeShare).toArray());
-    makeUpForTheDeaf(present, slices, fleet.periodNanos);
-    for (int i = 0; i < slices.length; i++) {
+    compensateForMissedCuts(present, shares, fleet.periodNanos);
+    for (int i = 0; i < shares.length; i++) {
       Account account = requireNonNull(accounts.get(present.get(i)));
-      boolean changed = Math.abs(slices[i] - account.granted) > NEWS * account.granted;
+      boolean changed = Math.abs(shares[i] - account.granted) > NOTABLE_CHANGE * account.granted;
       if (changed) {
         account.changedNanos = nowNanos;
       }
       if (!account.answered || changed) {
         account.answered = true;
-        account.granted = slices[i];
+        account.granted = shares[i];
         sender.send(
             fleet,
             present.get(i),
             Collections.singletonList(
                 new ControlRecord(GRANT)
-                    .put("budget", budget.pipe)
-                    .put("rate", Math.floor(slices[i]))
+                    .put("budget", budget.limiterName)
+                    .put("rate", Math.floor(shares[i]))
                     .put("run", account.run)
                     .put("at", (double) account.atMillis)));
       }
@@ -98,20 +98,20 @@ public final class BudgetCoordinator {
   }
 
   /** A member that has missed a cut still uses its old share, so the others get that much less. */
-  private void makeUpForTheDeaf(List<String> present, double[] slices, long periodNanos) {
-    double[] excess = new double[slices.length];
+  private void compensateForMissedCuts(List<String> present, double[] shares, long periodNanos) {
+    double[] excess = new double[shares.length];
     double others = 0;
-    for (int i = 0; i < slices.length; i++) {
+    for (int i = 0; i < shares.length; i++) {
       Account account = requireNonNull(accounts.get(present.get(i)));
-      boolean deaf =
+      boolean missedCut =
           account.leased
-              && account.has > (1 + NEWS) * account.granted
+              && account.has > (1 + NOTABLE_CHANGE) * account.granted
               && account.heardNanos - account.changedNanos > periodNanos / 2;
-      excess[i] = deaf ? Math.max(0, account.has - slices[i]) : 0;
-      others += excess[i] > 0 ? 0 : slices[i];
+      excess[i] = missedCut ? Math.max(0, account.has - shares[i]) : 0;
+      others += excess[i] > 0 ? 0 : shares[i];
     }
     double kept = Math.max(0, 1 - Arrays.stream(excess).sum() / Math.max(1, others));
-    Arrays.setAll(slices, i -> excess[i] > 0 ? slices[i] : kept * slices[i]);
+    Arrays.setAll(shares, i -> excess[i] > 0 ? shares[i] : kept * shares[i]);
   }
 
   /**

@@ -31,15 +31,15 @@ public final class BudgetLease {
    * A member that uses this fraction of its share, and has had to wait, asks for all that it can
    * get.
    */
-  private static final double HUNGRY = 0.85;
+  private static final double SATURATED = 0.85;
 
-  private static final double NEWS = 0.2;
+  private static final double NOTABLE_CHANGE = 0.2;
 
   private final BudgetShare share;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private double rate;
   private double leastRate;
-  private double toldRate;
+  private double reportedRate;
   private double used = Double.NaN;
   private long untilMillis;
   private boolean held;
@@ -47,12 +47,12 @@ public final class BudgetLease {
   private long waitsBefore;
   private long beforeMillis;
 
-  public BudgetLease(BudgetShare share, Consumer<Adjustment> tell) {
+  public BudgetLease(BudgetShare share, Consumer<Adjustment> listener) {
     this.share = share;
-    this.tell = tell;
+    this.listener = listener;
     rate = share.limiter.perSecond();
     leastRate = rate;
-    toldRate = rate;
+    reportedRate = rate;
   }
 
   /**
@@ -74,11 +74,11 @@ public final class BudgetLease {
                 / (double) Math.max(1, now - beforeMillis);
     // If traffic still waits, it may be making up for one message that is larger than a period's
     // share.
-    boolean hungry =
+    boolean saturated =
         share.limiter.isContended()
-            || (share.limiter.waits() != waitsBefore && used >= HUNGRY * leastRate);
+            || (share.limiter.waits() != waitsBefore && used >= SATURATED * leastRate);
     double wants =
-        hungry
+        saturated
             ? Double.POSITIVE_INFINITY
             : Double.isNaN(used) ? safe : Math.max(LEAST * safe, HEADROOM * used);
     bytesBefore = bytes;
@@ -87,10 +87,10 @@ public final class BudgetLease {
     leastRate = rate;
     sender.send(
         fleet,
-        budget.keeper,
+        budget.coordinator,
         Collections.singletonList(
             new ControlRecord(DEMAND)
-                .put("budget", budget.pipe)
+                .put("budget", budget.limiterName)
                 .put("wants", Math.ceil(wants))
                 .put("has", Math.floor(rate))
                 .put("leased", held)));
@@ -100,7 +100,7 @@ public final class BudgetLease {
    * Applies a grant, or returns false if it is stale. Throws IllegalArgumentException, with nothing
    * changed, if it is malformed.
    */
-  public boolean hear(
+  public boolean onGrant(
       ControlRecord grant, FleetSettings fleet, FleetBudget budget, ControlSender sender) {
     double granted = grant.number("rate");
     long askedMillis = (long) grant.number("at");
@@ -120,7 +120,7 @@ public final class BudgetLease {
     resize(
         budget,
         Math.max(LEAST * budget.safeShare(sender.node), granted),
-        "granted by " + budget.keeper);
+        "granted by " + budget.coordinator);
     return true;
   }
 
@@ -154,10 +154,10 @@ public final class BudgetLease {
     }
     rate = next;
     leastRate = Math.min(leastRate, next);
-    if (!held || Math.abs(next / toldRate - 1) > NEWS) {
-      toldRate = next;
-      tell.accept(
-          new Adjustment(Adjustment.Type.SLICE, budget.pipe, next, reason)
+    if (!held || Math.abs(next / reportedRate - 1) > NOTABLE_CHANGE) {
+      reportedRate = next;
+      listener.accept(
+          new Adjustment(Adjustment.Type.SLICE, budget.limiterName, next, reason)
               .from("used-B/s", used)
               .from("budget-B/s", budget.bytesPerSecond));
     }

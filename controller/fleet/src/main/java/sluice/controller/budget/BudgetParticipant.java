@@ -27,16 +27,16 @@ public final class BudgetParticipant {
 
   private final Enforcer enforcer;
   private final ControlSender sender;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private final Map<String, BudgetLease> leases = new LinkedHashMap<>();
   private final Map<String, BudgetCoordinator> coordinators = new HashMap<>();
   private boolean asked;
   private long dividedNanos;
 
-  public BudgetParticipant(Enforcer enforcer, ControlSender sender, Consumer<Adjustment> tell) {
+  public BudgetParticipant(Enforcer enforcer, ControlSender sender, Consumer<Adjustment> listener) {
     this.enforcer = enforcer;
     this.sender = sender;
-    this.tell = tell;
+    this.listener = listener;
     dividedNanos = enforcer.clock.getAsLong();
   }
 
@@ -47,16 +47,16 @@ public final class BudgetParticipant {
   public void renew(FleetSettings fleet) {
     Map<String, BudgetShare> shares = enforcer.budgetShares();
     leases.keySet().retainAll(shares.keySet());
-    coordinators.keySet().removeIf(pipe -> fleet.budget(pipe) == null);
+    coordinators.keySet().removeIf(limiterName -> fleet.budget(limiterName) == null);
     for (FleetBudget budget : fleet.budgets) {
-      BudgetShare share = shares.get(budget.pipe);
+      BudgetShare share = shares.get(budget.limiterName);
       if (share != null) {
         leases
             .compute(
-                budget.pipe,
-                (pipe, known) ->
-                    known != null && known.isFor(share) ? known : new BudgetLease(share, tell))
-            .renew(fleet, budget, sender, bytesThrough(budget.pipe));
+                budget.limiterName,
+                (limiterName, known) ->
+                    known != null && known.isFor(share) ? known : new BudgetLease(share, listener))
+            .renew(fleet, budget, sender, bytesThrough(budget.limiterName));
       }
     }
   }
@@ -67,24 +67,24 @@ public final class BudgetParticipant {
     boolean asks = message.subject().kind.equals(BudgetLease.DEMAND);
     return budget != null
         && message.to.equals(sender.node)
-        && budget.keeper.equals(asks ? message.to : message.from)
+        && budget.coordinator.equals(asks ? message.to : message.from)
         && budget.members.containsKey(asks ? message.from : message.to);
   }
 
   /**
    * Handles a demand or a grant that has passed {@link #isEntitled}. Returns false if it is stale.
    */
-  public boolean hear(ControlMessage message, FleetSettings fleet, long nowNanos) {
+  public boolean onMessage(ControlMessage message, FleetSettings fleet, long nowNanos) {
     FleetBudget budget = requireNonNull(fleet.budget(message.subject().text("budget")));
     if (message.subject().kind.equals(BudgetLease.DEMAND)) {
       coordinators
-          .computeIfAbsent(budget.pipe, unused -> new BudgetCoordinator())
-          .hear(message, nowNanos);
+          .computeIfAbsent(budget.limiterName, unused -> new BudgetCoordinator())
+          .onDemand(message, nowNanos);
       asked = true;
       return true;
     }
-    BudgetLease lease = leases.get(budget.pipe);
-    return lease == null || lease.hear(message.subject(), fleet, budget, sender);
+    BudgetLease lease = leases.get(budget.limiterName);
+    return lease == null || lease.onGrant(message.subject(), fleet, budget, sender);
   }
 
   /**
@@ -99,8 +99,8 @@ public final class BudgetParticipant {
     asked = false;
     dividedNanos = nowNanos;
     for (FleetBudget budget : fleet.budgets) {
-      BudgetCoordinator coordinator = coordinators.get(budget.pipe);
-      if (coordinator != null && budget.keeper.equals(sender.node)) {
+      BudgetCoordinator coordinator = coordinators.get(budget.limiterName);
+      if (coordinator != null && budget.coordinator.equals(sender.node)) {
         coordinator.divide(fleet, budget, sender, nowNanos);
       }
     }
@@ -113,9 +113,9 @@ public final class BudgetParticipant {
   }
 
   /** Ends every lease, so that each rate falls back to its safe share. */
-  public void letGo(FleetSettings fleet) {
+  public void endLeases(FleetSettings fleet) {
     for (FleetBudget budget : fleet.budgets) {
-      BudgetLease lease = leases.remove(budget.pipe);
+      BudgetLease lease = leases.remove(budget.limiterName);
       if (lease != null && budget.members.containsKey(sender.node)) {
         lease.end(budget.safeShare(sender.node));
       }
@@ -126,15 +126,20 @@ public final class BudgetParticipant {
    * The bytes that have passed a link or capacity. Those of a link also count toward the dispatch
    * capacity.
    */
-  private long bytesThrough(String pipe) {
-    boolean allDispatch = pipe.equals(EnforcementPoint.DISPATCH.pipe());
+  private long bytesThrough(String limiterName) {
+    boolean allDispatch = limiterName.equals(EnforcementPoint.DISPATCH.reportName());
     boolean inward =
-        pipe.equals(EnforcementPoint.SEND.pipe()) || pipe.equals(EnforcementPoint.INGRESS.pipe());
-    JvmRole side = pipe.equals(EnforcementPoint.SEND.pipe()) ? JvmRole.APPLICATION : JvmRole.BROKER;
+        limiterName.equals(EnforcementPoint.SEND.reportName())
+            || limiterName.equals(EnforcementPoint.INGRESS.reportName());
+    JvmRole side =
+        limiterName.equals(EnforcementPoint.SEND.reportName())
+            ? JvmRole.APPLICATION
+            : JvmRole.BROKER;
     return enforcer.metrics.classes().stream()
         .filter(
             volume ->
-                volume.side == side && (allDispatch || inward || volume.subject.pipe.equals(pipe)))
+                volume.side == side
+                    && (allDispatch || inward || volume.subject.link.equals(limiterName)))
         .mapToLong(volume -> inward ? volume.sentBytes : volume.deliveredBytes)
         .sum();
   }

@@ -17,19 +17,19 @@ public final class ControlSender {
   public final String run = UUID.randomUUID().toString().substring(0, 13);
   private final LongSupplier clock;
   private final long startNanos;
-  private final Consumer<ControlMessage> wire;
+  private final Consumer<ControlMessage> transport;
   private long sent;
 
   /** Creates a sender that hands each message to the given callback, which must not block. */
-  public ControlSender(String node, LongSupplier clock, Consumer<ControlMessage> wire) {
+  public ControlSender(String node, LongSupplier clock, Consumer<ControlMessage> transport) {
     this.node = node;
     this.clock = clock;
     this.startNanos = clock.getAsLong();
-    this.wire = wire;
+    this.transport = transport;
   }
 
   public void send(FleetSettings fleet, String to, List<ControlRecord> records) {
-    wire.accept(new ControlMessage(fleet.name, node, to, run, nowMillis(), ++sent, records));
+    transport.accept(new ControlMessage(fleet.name, node, to, run, nowMillis(), ++sent, records));
   }
 
   /** The present time, by the clock that its messages carry. */

@@ -23,7 +23,7 @@ public final class ReplayFilter {
   private final Map<String, Sender> senders = new HashMap<>();
 
   /** Whether a message is accepted. */
-  public enum Verdict {
+  public enum Result {
     FRESH,
     /**
      * A duplicate from another control connection, or a message from a run of the sender that is
@@ -34,10 +34,10 @@ public final class ReplayFilter {
   }
 
   /** Checks a message. The caller has made sure that the sender belongs to the fleet. */
-  public Verdict judge(ControlMessage message, long arrivedNanos, long periodNanos) {
+  public Result classify(ControlMessage message, long arrivedNanos, long periodNanos) {
     return senders
         .computeIfAbsent(message.from, unused -> new Sender())
-        .judge(message, arrivedNanos, (double) periodNanos / 1e6);
+        .classify(message, arrivedNanos, (double) periodNanos / 1e6);
   }
 
   public void retain(Predicate<String> known) {
@@ -56,27 +56,27 @@ public final class ReplayFilter {
 
     private long claimNanos;
 
-    Verdict judge(ControlMessage message, long nowNanos, double periodMillis) {
+    Result classify(ControlMessage message, long nowNanos, double periodMillis) {
       if ((double) (nowNanos - timelyNanos) / 1e6 > PERIODS_TO_FORGIVE * periodMillis
           && message.run.equals(run)
           && message.number > number
           && !provesNewRun(message, nowNanos, periodMillis)) {
-        return Verdict.IGNORED;
+        return Result.IGNORED;
       }
       if (!message.run.equals(run) && !provesNewRun(message, nowNanos, periodMillis)) {
-        return Verdict.IGNORED;
+        return Result.IGNORED;
       }
       if (message.number <= number) {
-        return Verdict.IGNORED;
+        return Result.IGNORED;
       }
       if (offset.add((double) nowNanos / 1e6 - (double) message.atMillis, nowNanos)
           > PERIODS_FRESH * periodMillis) {
-        return Verdict.STALE;
+        return Result.STALE;
       }
       claim = null;
       timelyNanos = nowNanos;
       number = message.number;
-      return Verdict.FRESH;
+      return Result.FRESH;
     }
 
     /**

@@ -33,26 +33,26 @@ final class BridgeMonitor {
    */
   private static final int PERIODS_TO_RESTORE = 3;
 
-  final ManagedBridge line;
+  final ManagedBridge bridge;
   private final Map<URI, Probed> spares = new LinkedHashMap<>();
   private MonitoredConnection monitored;
   private @Nullable URI url;
-  private int recalls;
+  private int restorePeriods;
 
   private static final class Probed {
-    final ManagedBridge.Spare line;
+    final ManagedBridge.Spare connection;
     final MonitoredConnection monitored;
 
-    Probed(ManagedBridge.Spare line, MonitoredConnection monitored) {
-      this.line = line;
+    Probed(ManagedBridge.Spare connection, MonitoredConnection monitored) {
+      this.connection = connection;
       this.monitored = monitored;
     }
   }
 
-  BridgeMonitor(ManagedBridge line) {
-    this.line = line;
-    monitored = new MonitoredConnection(MonitoredConnection.Role.BRIDGE, line.name());
-    url = line.url();
+  BridgeMonitor(ManagedBridge connection) {
+    this.bridge = connection;
+    monitored = new MonitoredConnection(MonitoredConnection.Role.BRIDGE, connection.name());
+    url = connection.url();
   }
 
   MonitoredConnection monitoredConnection() {
@@ -72,59 +72,59 @@ final class BridgeMonitor {
       Topology graph,
       BrokerLoadSample loadSample) {
     String peer = peerIn(fleet, graph);
-    if (!Objects.equals(url, line.url())) {
-      url = line.url(); // Another path, of which nothing is known yet.
+    if (!Objects.equals(url, bridge.url())) {
+      url = bridge.url(); // Another path, of which nothing is known yet.
       boolean alarmed = monitored.alarmed;
-      monitored = new MonitoredConnection(MonitoredConnection.Role.BRIDGE, line.name());
+      monitored = new MonitoredConnection(MonitoredConnection.Role.BRIDGE, bridge.name());
       monitored.alarmed = alarmed;
     }
-    ManagedBridge.Controls controls = line.controls();
+    ManagedBridge.TransportControl controls = bridge.controls();
     monitored.peer = peer;
-    ManagedBridge.Parking parking = line.parking();
-    monitored.parked = parking != null && parking.isParked();
-    Client client = line.client();
+    ManagedBridge.Suspension suspension = bridge.suspension();
+    monitored.suspended = suspension != null && suspension.isSuspended();
+    Client client = bridge.client();
     FleetBroker listed = fleet.brokers.get(peer);
     keepSpares(listed == null || controls == null ? Collections.emptyList() : listed.urls);
     monitored.match(file, fleet, node, client);
-    monitored.read(line, loadSample, graph.node(peer));
+    monitored.read(bridge, loadSample, graph.node(peer));
     for (Probed spare : spares.values()) {
       spare.monitored.peer = peer;
       spare.monitored.match(file, fleet, node, client);
-      spare.monitored.read(spare.line, loadSample, graph.node(peer));
+      spare.monitored.read(spare.connection, loadSample, graph.node(peer));
     }
   }
 
   /** The bridge as an edge of the topology; null unless it carries messages now. */
   @Nullable BridgeEdge edge(String node) {
     LinkMonitor health = monitored.health;
-    return monitored.parked || monitored.peer.isEmpty() || Double.isNaN(health.roundTrip())
+    return monitored.suspended || monitored.peer.isEmpty() || Double.isNaN(health.roundTrip())
         ? null
         : new BridgeEdge(
             node,
             monitored.peer,
-            health.outlook(),
-            line.reach(),
+            health.expectedRoundTrip(),
+            bridge.reach(),
             health.isProven(),
-            line.isDuplex());
+            bridge.isDuplex());
   }
 
   /** The plans for this bridge, the best first. */
   List<Plan> plans(Topology graph, String node) {
     BridgePlanner planner = new BridgePlanner(graph, node, monitored.name, monitored.peer);
-    if (monitored.parked) {
+    if (monitored.suspended) {
       Plan back = planner.restore(monitored.health);
-      recalls = back == null ? 0 : Math.min(PERIODS_TO_RESTORE, recalls + 1);
-      return back == null || recalls < PERIODS_TO_RESTORE
+      restorePeriods = back == null ? 0 : Math.min(PERIODS_TO_RESTORE, restorePeriods + 1);
+      return back == null || restorePeriods < PERIODS_TO_RESTORE
           ? Collections.emptyList()
           : Collections.singletonList(back);
     }
-    recalls = 0;
+    restorePeriods = 0;
     if (monitored.health.alarm().isEmpty() || monitored.peer.isEmpty()) {
       return Collections.emptyList();
     }
     Map<URI, LinkMonitor> others = new LinkedHashMap<>();
     spares.forEach((address, spare) -> others.put(address, spare.monitored.health));
-    return planner.relieve(monitored.health, others, line.reach(), line::obstacle);
+    return planner.relieve(monitored.health, others, bridge.reach(), bridge::obstacle);
   }
 
   void close() {
@@ -135,8 +135,8 @@ final class BridgeMonitor {
    * The name of the broker at the far end, found by its id or its address, or else as last known.
    */
   private String peerIn(FleetSettings fleet, Topology graph) {
-    String id = line.peerId();
-    URI address = line.url();
+    String id = bridge.peerId();
+    URI address = bridge.url();
     return Stream.concat(
             graph.nodes().stream().filter(node -> node.id.equals(id)).map(node -> node.name),
             fleet.brokers.values().stream()
@@ -162,12 +162,12 @@ final class BridgeMonitor {
             known != null
                 ? known
                 : new Probed(
-                    requireNonNull(line.controls()).dial(address),
+                    requireNonNull(bridge.controls()).openProbe(address),
                     new MonitoredConnection(
                         MonitoredConnection.Role.SPARE,
                         monitored.name + " at " + FleetBroker.describe(address))));
       }
     }
-    before.values().forEach(gone -> gone.line.close());
+    before.values().forEach(gone -> gone.connection.close());
   }
 }

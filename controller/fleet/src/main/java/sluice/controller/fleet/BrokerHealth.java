@@ -19,7 +19,7 @@ final class BrokerHealth {
 
   private final Enforcer enforcer;
   private final String node;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private final Sensor cpu;
   private final Sensor utilization;
   private double load = Double.NaN;
@@ -27,11 +27,11 @@ final class BrokerHealth {
   private int lowFor;
   private long beforeNanos;
 
-  BrokerHealth(Enforcer enforcer, String node, Sensor cpu, Consumer<Adjustment> tell) {
+  BrokerHealth(Enforcer enforcer, String node, Sensor cpu, Consumer<Adjustment> listener) {
     this.enforcer = enforcer;
     this.node = node;
     this.cpu = cpu;
-    this.tell = tell;
+    this.listener = listener;
     utilization = Sensor.of(new Metric(Metric.Kind.UTILIZATION, "", ""), enforcer);
     beforeNanos = enforcer.clock.getAsLong();
   }
@@ -73,10 +73,10 @@ final class BrokerHealth {
   }
 
   /** How many more subscribers the caps on the whole broker admit. */
-  int room() {
+  int freeSlots() {
     return enforcer.subscribers.caps().stream()
         .filter(cap -> cap.rule().per == SubscriberCap.Per.BROKER)
-        .mapToInt(cap -> Math.max(0, cap.limit() - cap.seated()))
+        .mapToInt(cap -> Math.max(0, cap.limit() - cap.subscriberCount()))
         .min()
         .orElse(Integer.MAX_VALUE);
   }
@@ -84,7 +84,7 @@ final class BrokerHealth {
   private int count(int before, boolean holds, String trouble, String input, double value) {
     int periods = holds ? Math.min(PERIODS_TO_RAISE, before + 1) : 0;
     if ((periods == PERIODS_TO_RAISE) != (before == PERIODS_TO_RAISE)) {
-      tell.accept(
+      listener.accept(
           new Adjustment(
                   Adjustment.Type.ALARM,
                   node,

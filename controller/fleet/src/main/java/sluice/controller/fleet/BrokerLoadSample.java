@@ -50,7 +50,7 @@ final class BrokerLoadSample {
     return bytes.getOrDefault(client, 0L);
   }
 
-  DelayFactors around(Client client, double bytesPerSecond, @Nullable BrokerNode far) {
+  DelayFactors delayFactors(Client client, double bytesPerSecond, @Nullable BrokerNode far) {
     return new DelayFactors(
         routes.metricTo(client.remote),
         far == null ? load : higher(load, far.load),

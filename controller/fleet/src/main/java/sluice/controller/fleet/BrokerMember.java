@@ -68,20 +68,20 @@ public final class BrokerMember {
       ControlSender sender,
       Sensor cpu,
       Executor threads,
-      Consumer<Adjustment> tell) {
+      Consumer<Adjustment> listener) {
     this.broker = broker;
     this.sender = sender;
-    brokerHealth = new BrokerHealth(enforcer, sender.node, cpu, tell);
-    connectionAlarms = new ConnectionAlarms(broker, sender.node, tell);
-    planExecutor = new PlanExecutor(enforcer.clock, threads, tell);
+    brokerHealth = new BrokerHealth(enforcer, sender.node, cpu, listener);
+    connectionAlarms = new ConnectionAlarms(broker, sender.node, listener);
+    planExecutor = new PlanExecutor(enforcer.clock, threads, listener);
   }
 
   /**
    * Records another broker's state message. Throws IllegalArgumentException, with nothing changed,
    * if it is malformed or too large.
    */
-  void hear(ControlMessage beacon, long nowNanos) {
-    BrokerNode node = BrokerNode.of(beacon);
+  void onBrokerState(ControlMessage state, long nowNanos) {
+    BrokerNode node = BrokerNode.of(state);
     int others =
         heard.values().stream()
             .filter(known -> !known.name.equals(node.name))
@@ -90,8 +90,8 @@ public final class BrokerMember {
     if (others + node.size() > MOST_HEARD) {
       throw new IllegalArgumentException("the brokers tell of too many bridges and doors");
     }
-    heard.put(beacon.from, node);
-    heardNanos.put(beacon.from, nowNanos);
+    heard.put(state.from, node);
+    heardNanos.put(state.from, nowNanos);
   }
 
   /** Ends a period: measures, sends this broker's state, and plans. */
@@ -106,7 +106,11 @@ public final class BrokerMember {
     heard.keySet().retainAll(heardNanos.keySet());
     BrokerNode self =
         connectionAlarms.read(
-            file, fleet, graph, brokerHealth.read(fleet.thresholds, nowNanos), brokerHealth.room());
+            file,
+            fleet,
+            graph,
+            brokerHealth.read(fleet.thresholds, nowNanos),
+            brokerHealth.freeSlots());
     heard.put(self.name, self);
     graph = new Topology(heard.values());
     sender.send(fleet, ControlMessage.BROKERS, self.controlRecords());
@@ -115,7 +119,7 @@ public final class BrokerMember {
       redirectedLately.clear();
       redirectedLately.putAll(redirected);
     }
-    planExecutor.turn(fleet.permissions);
+    planExecutor.beginPeriod(fleet.permissions);
     connectionAlarms.bridges.values().forEach(bridge -> planBridge(bridge, file, fleet));
     planClients(self, file, fleet);
   }
@@ -125,20 +129,20 @@ public final class BrokerMember {
       Object connection, Object subscription, PolicySnapshot file, FleetSettings fleet) {
     Topology now = graph;
     BrokerNode self = now.node(sender.node);
-    ManagedClient line = self == null ? null : broker.refused(connection, subscription);
-    if (self == null || line == null) {
+    ManagedClient managed = self == null ? null : broker.refused(connection, subscription);
+    if (self == null || managed == null) {
       return false;
     }
     MonitoredConnection monitored =
-        new MonitoredConnection(MonitoredConnection.Role.CLIENT, line.client().key);
-    monitored.match(file, fleet, sender.node, line.client());
+        new MonitoredConnection(MonitoredConnection.Role.CLIENT, managed.client().key);
+    monitored.match(file, fleet, sender.node, managed.client());
     Map<String, Integer> onTheirWay;
     synchronized (redirected) {
       onTheirWay = new HashMap<>(redirected);
     }
     Plan plan =
-        new ClientPlanner(fleet, now, self).redirect(movableClient(line, monitored), onTheirWay);
-    if (plan == null || !offer(plan, file, fleet, move(line, plan, now))) {
+        new ClientPlanner(fleet, now, self).redirect(movableClient(managed, monitored), onTheirWay);
+    if (plan == null || !offer(plan, file, fleet, move(managed, plan, now))) {
       return false;
     }
     synchronized (redirected) {
@@ -169,24 +173,24 @@ public final class BrokerMember {
 
   private void planBridge(BridgeMonitor bridge, PolicySnapshot file, FleetSettings fleet) {
     MonitoredConnection monitored = bridge.monitoredConnection();
-    ManagedBridge line = bridge.line;
+    ManagedBridge managed = bridge.bridge;
     if (connectionAlarms.bridges.values().stream()
         .anyMatch(any -> planExecutor.isBusyWith(any.monitoredConnection().name))) {
       return; // The graph is about to change.
     }
     for (Plan plan : bridge.plans(graph, sender.node)) {
-      if (monitored.parked) {
+      if (monitored.suspended) {
         // Traffic that has no route at all does not wait for a cool-down, or for permission.
         if (Double.isInfinite(plan.before) || !planExecutor.isCoolingDown(plan.subject)) {
-          planExecutor.start(plan, () -> requireNonNull(line.parking()).restart());
+          planExecutor.start(plan, () -> requireNonNull(managed.suspension()).restart());
         }
         return;
       }
       URI url = plan.url;
       PlanExecutor.Work work =
           url != null
-              ? () -> requireNonNull(line.controls()).switchTo(url)
-              : reroute(line.parking(), plan.target);
+              ? () -> requireNonNull(managed.controls()).switchTo(url)
+              : reroute(managed.suspension(), plan.target);
       if (offer(plan, file, fleet, work)) {
         return;
       }
@@ -197,23 +201,23 @@ public final class BrokerMember {
    * Stops the direct bridge and restarts the detour's first bridge, which may have ignored topic
    * subscriptions that it already knew through the direct one.
    */
-  private PlanExecutor.Work reroute(ManagedBridge.@Nullable Parking direct, String via) {
-    List<ManagedBridge.Parking> onward =
+  private PlanExecutor.Work reroute(ManagedBridge.@Nullable Suspension direct, String via) {
+    List<ManagedBridge.Suspension> onward =
         connectionAlarms.bridges.values().stream()
             .filter(
                 other ->
                     other.monitoredConnection().peer.equals(via)
-                        && !other.monitoredConnection().parked)
-            .map(other -> other.line.parking())
+                        && !other.monitoredConnection().suspended)
+            .map(other -> other.bridge.suspension())
             .filter(Objects::nonNull)
             .collect(Collectors.toList());
     return () -> {
       if (onward.isEmpty()) {
         throw new IOException("the bridge to " + via + " cannot be restarted");
       }
-      requireNonNull(direct).park();
+      requireNonNull(direct).suspend();
       try {
-        for (ManagedBridge.Parking bridge : onward) {
+        for (ManagedBridge.Suspension bridge : onward) {
           bridge.restart();
         }
       } catch (Exception failure) {
@@ -226,15 +230,15 @@ public final class BrokerMember {
   private void planClients(BrokerNode self, PolicySnapshot file, FleetSettings fleet) {
     boolean splits = brokerHealth.isOverloaded() && !planExecutor.hasSplitLately();
     boolean all = splits || brokerHealth.isRunningOut();
-    Map<String, ManagedClient> lines = new HashMap<>();
+    Map<String, ManagedClient> byName = new HashMap<>();
     List<MovableClient> clients = new ArrayList<>();
     List<MovableClient> alarmed = new ArrayList<>();
     connectionAlarms.clients.forEach(
-        (line, monitored) -> {
+        (managed, monitored) -> {
           if ((all || monitored.alarmed)
               && !planExecutor.isBusyWith(monitored.name)
-              && lines.putIfAbsent(monitored.name, line) == null) {
-            MovableClient client = movableClient(line, monitored);
+              && byName.putIfAbsent(monitored.name, managed) == null) {
+            MovableClient client = movableClient(managed, monitored);
             clients.add(client);
             if (monitored.alarmed) {
               alarmed.add(client);
@@ -256,16 +260,16 @@ public final class BrokerMember {
                     : Collections.emptyList());
     alarmed.stream().map(planner::relieve).filter(Objects::nonNull).forEach(plans::add);
     for (Plan plan : plans) {
-      ManagedClient line = requireNonNull(lines.get(plan.subject));
+      ManagedClient managed = requireNonNull(byName.get(plan.subject));
       if (!planExecutor.isBusyWith(plan.subject)) {
-        offer(plan, file, fleet, move(line, plan, graph));
+        offer(plan, file, fleet, move(managed, plan, graph));
       }
     }
   }
 
-  private PlanExecutor.Work move(ManagedClient line, Plan plan, Topology plannedOn) {
+  private PlanExecutor.Work move(ManagedClient managed, Plan plan, Topology plannedOn) {
     String brokerId = idOf(requireNonNull(plannedOn.node(plan.target)));
-    return () -> line.moveTo(requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
+    return () -> managed.moveTo(requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
   }
 
   /** The provider's id for that broker, or null if it is this one. */
@@ -273,14 +277,14 @@ public final class BrokerMember {
     return node.name.equals(sender.node) ? null : node.id;
   }
 
-  private MovableClient movableClient(ManagedClient line, MonitoredConnection monitored) {
+  private MovableClient movableClient(ManagedClient managed, MonitoredConnection monitored) {
     Map<String, Optional<String>> obstacles = new HashMap<>();
     return new MovableClient(
         monitored.name,
         monitored.link,
-        line.transport(),
+        managed.transport(),
         monitored.health,
-        line.clientTraits(),
+        managed.clientTraits(),
         node ->
             obstacles
                 .computeIfAbsent(
@@ -289,7 +293,7 @@ public final class BrokerMember {
                         Optional.ofNullable(
                             !monitored.movable
                                 ? "fleet.movable does not name it"
-                                : line.obstacle(idOf(node))))
+                                : managed.obstacle(idOf(node))))
                 .orElse(null));
   }
 

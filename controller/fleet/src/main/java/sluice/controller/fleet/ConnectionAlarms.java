@@ -30,18 +30,18 @@ import sluice.policy.text.Printable;
  * calls.
  */
 final class ConnectionAlarms {
-  private static final int MOST_DOORS = 50;
+  private static final int MOST_ROUND_TRIP_ENTRIES = 50;
 
   final Map<ManagedClient, MonitoredConnection> clients = new LinkedHashMap<>();
   final Map<ManagedBridge, BridgeMonitor> bridges = new LinkedHashMap<>();
   private final ManagedBroker broker;
   private final String node;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
 
-  ConnectionAlarms(ManagedBroker broker, String node, Consumer<Adjustment> tell) {
+  ConnectionAlarms(ManagedBroker broker, String node, Consumer<Adjustment> listener) {
     this.broker = broker;
     this.node = node;
-    this.tell = tell;
+    this.listener = listener;
   }
 
   /** Ends a period, and returns this broker's state for the rest of the fleet. */
@@ -50,13 +50,14 @@ final class ConnectionAlarms {
       FleetSettings fleet,
       Topology graph,
       BrokerLoadSample loadSample,
-      int room) {
+      int freeSlots) {
     forget(clients, broker.clients(), this::endAlarm)
         .forEach(
-            line ->
+            connection ->
                 clients.put(
-                    line,
-                    new MonitoredConnection(MonitoredConnection.Role.CLIENT, line.client().key)));
+                    connection,
+                    new MonitoredConnection(
+                        MonitoredConnection.Role.CLIENT, connection.client().key)));
     forget(
             bridges,
             broker.bridges(),
@@ -64,11 +65,11 @@ final class ConnectionAlarms {
               gone.close();
               endAlarm(gone.monitoredConnection());
             })
-        .forEach(line -> bridges.put(line, new BridgeMonitor(line)));
+        .forEach(connection -> bridges.put(connection, new BridgeMonitor(connection)));
     clients.forEach(
-        (line, monitored) -> {
-          monitored.match(file, fleet, node, line.client());
-          monitored.read(line, loadSample, null);
+        (connection, monitored) -> {
+          monitored.match(file, fleet, node, connection.client());
+          monitored.read(connection, loadSample, null);
         });
     bridges.values().forEach(bridge -> bridge.read(file, fleet, node, graph, loadSample));
     all()
@@ -80,12 +81,12 @@ final class ConnectionAlarms {
         loadSample.load,
         loadSample.battery,
         clients.size(),
-        room,
+        freeSlots,
         bridges.values().stream()
             .map(bridge -> bridge.edge(node))
             .filter(Objects::nonNull)
             .collect(Collectors.toList()),
-        doors());
+        clientRoundTrips());
   }
 
   Stream<MonitoredConnection> all() {
@@ -104,27 +105,30 @@ final class ConnectionAlarms {
         .filter(entry -> !kept.contains(entry.getKey()))
         .forEach(entry -> onGone.accept(entry.getValue()));
     known.keySet().retainAll(kept);
-    return present.stream().filter(line -> !known.containsKey(line)).collect(Collectors.toList());
+    return present.stream()
+        .filter(connection -> !known.containsKey(connection))
+        .collect(Collectors.toList());
   }
 
-  private Map<String, Double> doors() {
+  private Map<String, Double> clientRoundTrips() {
     Map<String, List<Double>> trips = new TreeMap<>();
     clients.forEach(
-        (line, monitored) -> {
-          if (Double.isFinite(monitored.health.outlook())) {
+        (connection, monitored) -> {
+          if (Double.isFinite(monitored.health.expectedRoundTrip())) {
             trips
                 .computeIfAbsent(
-                    BrokerNode.door(monitored.link, line.transport()), unused -> new ArrayList<>())
-                .add(monitored.health.outlook());
+                    BrokerNode.roundTripKey(monitored.link, connection.transport()),
+                    unused -> new ArrayList<>())
+                .add(monitored.health.expectedRoundTrip());
           }
         });
     Map<String, Double> medians = new HashMap<>();
     trips.entrySet().stream()
-        .limit(MOST_DOORS)
+        .limit(MOST_ROUND_TRIP_ENTRIES)
         .forEach(
-            door -> {
-              Collections.sort(door.getValue());
-              medians.put(door.getKey(), door.getValue().get((door.getValue().size() - 1) / 2));
+            group -> {
+              Collections.sort(group.getValue());
+              medians.put(group.getKey(), group.getValue().get((group.getValue().size() - 1) / 2));
             });
     return medians;
   }
@@ -136,7 +140,7 @@ final class ConnectionAlarms {
     } else if (!monitored.alarmed) {
       monitored.alarmed = true;
       DelayCause cause = health.cause();
-      tell.accept(
+      listener.accept(
           alarm(monitored, 1, health.alarm() + (cause == null ? "" : "; the cause is " + cause.key))
               .from("round-trip-ms", health.roundTrip())
               .from("forecast-ms", health.forecast())
@@ -149,7 +153,7 @@ final class ConnectionAlarms {
   private void endAlarm(MonitoredConnection monitored) {
     if (monitored.alarmed) {
       monitored.alarmed = false;
-      tell.accept(alarm(monitored, 0, "the alarm has ended"));
+      listener.accept(alarm(monitored, 0, "the alarm has ended"));
     }
   }
 

@@ -28,8 +28,8 @@ import sluice.policy.model.PolicySnapshot;
 
 /**
  * One agent's logic in a fleet: it handles incoming control messages, sends its own, and makes its
- * decisions. It has no thread and no socket of its own. One thread makes all calls but
- * {@link #receive} and {@link #redirect}.
+ * decisions. It has no thread and no socket of its own. One thread makes all calls but {@link
+ * #receive} and {@link #redirect}.
  */
 public final class FleetMember {
   /** Why a control message changed nothing. */
@@ -48,7 +48,7 @@ public final class FleetMember {
   private final Enforcer enforcer;
   private final Sensor cpu;
   private final Executor threads;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private final ControlSender sender;
   private final BudgetParticipant budgets;
   private final ReplayFilter replayFilter = new ReplayFilter();
@@ -62,21 +62,21 @@ public final class FleetMember {
   /**
    * Starts with nothing known of the others.
    *
-   * @param wire carries a control message to other agents, without blocking
+   * @param transport carries a control message to other agents, without blocking
    * @param threads run the plans
    */
   public FleetMember(
       String node,
       Enforcer enforcer,
       Sensor cpu,
-      Consumer<ControlMessage> wire,
+      Consumer<ControlMessage> transport,
       Executor threads,
-      Consumer<Adjustment> tell) {
+      Consumer<Adjustment> listener) {
     this.node = node;
     this.enforcer = enforcer;
     this.cpu = cpu;
     this.threads = threads;
-    this.tell = tell;
+    this.listener = listener;
     sender =
         new ControlSender(
             node,
@@ -85,10 +85,10 @@ public final class FleetMember {
               if (message.to.equals(node)) {
                 receive(message.toString());
               } else {
-                wire.accept(message);
+                transport.accept(message);
               }
             });
-    budgets = new BudgetParticipant(enforcer, sender, tell);
+    budgets = new BudgetParticipant(enforcer, sender, listener);
     dueNanos = enforcer.clock.getAsLong();
   }
 
@@ -102,16 +102,17 @@ public final class FleetMember {
   }
 
   /**
-   * Handles the queued messages, and ends the period if that is due. Returns the nanoseconds until more is due.
+   * Handles the queued messages, and ends the period if that is due. Returns the nanoseconds until
+   * more is due.
    *
    * @param broker this agent's broker, if it is one of the fleet's and runs
    */
   public long step(PolicySnapshot file, FleetSettings fleet, @Nullable ManagedBroker broker) {
-    BrokerMember here = stationAt(broker);
+    BrokerMember here = brokerMemberFor(broker);
     for (int left = inbox.size(); left > 0; left--) {
       Arrival arrival = inbox.remove();
       inboxCharacters.addAndGet(-arrival.text.length());
-      hear(arrival, fleet, here);
+      onArrival(arrival, fleet, here);
     }
     long now = enforcer.clock.getAsLong();
     dueNanos = dueNanos - now > fleet.periodNanos ? now : dueNanos;
@@ -146,8 +147,8 @@ public final class FleetMember {
 
   /** Stops probing, and falls back to the safe shares. */
   public void leave(FleetSettings fleet) {
-    budgets.letGo(fleet);
-    stationAt(null);
+    budgets.endLeases(fleet);
+    brokerMemberFor(null);
   }
 
   /** How many periods have ended. */
@@ -167,22 +168,22 @@ public final class FleetMember {
     return flaws.getOrDefault(flaw, 0L);
   }
 
-  private @Nullable BrokerMember stationAt(@Nullable ManagedBroker broker) {
+  private @Nullable BrokerMember brokerMemberFor(@Nullable ManagedBroker broker) {
     BrokerMember known = brokerMember;
     if (known != null && (broker == null || !known.isAt(broker))) {
       brokerMember = null;
       known.close();
     }
     if (brokerMember == null && broker != null) {
-      brokerMember = new BrokerMember(broker, enforcer, sender, cpu, threads, tell);
+      brokerMember = new BrokerMember(broker, enforcer, sender, cpu, threads, listener);
     }
     return brokerMember;
   }
 
-  private void hear(Arrival arrival, FleetSettings fleet, @Nullable BrokerMember here) {
+  private void onArrival(Arrival arrival, FleetSettings fleet, @Nullable BrokerMember here) {
     Flaw flaw;
     try {
-      flaw = heed(ControlMessage.parse(arrival.text), arrival.nanos, fleet, here);
+      flaw = handle(ControlMessage.parse(arrival.text), arrival.nanos, fleet, here);
     } catch (IllegalArgumentException malformed) {
       flaw = Flaw.MALFORMED;
     }
@@ -191,32 +192,34 @@ public final class FleetMember {
     }
   }
 
-  private @Nullable Flaw heed(
+  private @Nullable Flaw handle(
       ControlMessage message, long arrivedNanos, FleetSettings fleet, @Nullable BrokerMember here) {
     String kind = message.subject().kind;
-    boolean beacon = kind.equals(BrokerNode.BEACON);
-    if (!beacon && !kind.equals(BudgetLease.DEMAND) && !kind.equals(BudgetCoordinator.GRANT)) {
+    boolean isBrokerState = kind.equals(BrokerNode.STATE_KIND);
+    if (!isBrokerState
+        && !kind.equals(BudgetLease.DEMAND)
+        && !kind.equals(BudgetCoordinator.GRANT)) {
       return null; // Of a later version.
     }
     if (!message.fleet.equals(fleet.name)
-        || !(beacon
+        || !(isBrokerState
             ? fleet.brokers.containsKey(message.from)
             : budgets.isEntitled(message, fleet))) {
       return Flaw.FOREIGN;
     }
-    if (beacon && (here == null || message.from.equals(node))) {
+    if (isBrokerState && (here == null || message.from.equals(node))) {
       return null;
     }
     check(message);
-    ReplayFilter.Verdict verdict = replayFilter.judge(message, arrivedNanos, fleet.periodNanos);
-    if (verdict != ReplayFilter.Verdict.FRESH) {
-      return verdict == ReplayFilter.Verdict.STALE ? Flaw.STALE : null;
+    ReplayFilter.Result result = replayFilter.classify(message, arrivedNanos, fleet.periodNanos);
+    if (result != ReplayFilter.Result.FRESH) {
+      return result == ReplayFilter.Result.STALE ? Flaw.STALE : null;
     }
-    if (beacon) {
-      requireNonNull(here).hear(message, arrivedNanos);
+    if (isBrokerState) {
+      requireNonNull(here).onBrokerState(message, arrivedNanos);
       return null;
     }
-    return budgets.hear(message, fleet, arrivedNanos) ? null : Flaw.STALE;
+    return budgets.onMessage(message, fleet, arrivedNanos) ? null : Flaw.STALE;
   }
 
   /**
@@ -225,7 +228,7 @@ public final class FleetMember {
    */
   private static void check(ControlMessage message) {
     ControlRecord subject = message.subject();
-    if (subject.kind.equals(BrokerNode.BEACON)) {
+    if (subject.kind.equals(BrokerNode.STATE_KIND)) {
       BrokerNode.of(message);
     } else if (subject.kind.equals(BudgetLease.DEMAND)) {
       subject.numberOr(0, "wants");

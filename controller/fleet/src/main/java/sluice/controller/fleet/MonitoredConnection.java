@@ -39,7 +39,7 @@ public final class MonitoredConnection {
 
   String link = "";
   boolean movable;
-  boolean parked;
+  boolean suspended;
   boolean alarmed;
   private ConnectionLimit limit = ConnectionLimit.USUAL;
   private @Nullable PolicySnapshot matchedAgainst;
@@ -59,8 +59,8 @@ public final class MonitoredConnection {
    * Whether it is a bridge that is stopped in favour of a detour. Its health then comes from
    * probes.
    */
-  public boolean isParked() {
-    return parked;
+  public boolean isSuspended() {
+    return suspended;
   }
 
   /** Looks up the client's link, its delay limit and whether it may be moved. */
@@ -98,7 +98,7 @@ public final class MonitoredConnection {
     bytesBefore = bytes;
     health.read(
         connection.delaySampler(),
-        loadSample.around(client, rate, far),
+        loadSample.delayFactors(client, rate, far),
         limit,
         loadSample.nowNanos);
     connection.watch();

@@ -61,7 +61,7 @@ public final class PlanExecutor {
 
   private final LongSupplier clock;
   private final Executor threads;
-  private final Consumer<Adjustment> tell;
+  private final Consumer<Adjustment> listener;
   private final Map<String, Long> endedNanos = new HashMap<>();
   private final Set<String> failed = new HashSet<>();
   private final Map<String, Entry> running = new LinkedHashMap<>();
@@ -71,14 +71,14 @@ public final class PlanExecutor {
   private boolean splitLately;
   private long splitNanos;
 
-  PlanExecutor(LongSupplier clock, Executor threads, Consumer<Adjustment> tell) {
+  PlanExecutor(LongSupplier clock, Executor threads, Consumer<Adjustment> listener) {
     this.clock = clock;
     this.threads = threads;
-    this.tell = tell;
+    this.listener = listener;
   }
 
   /** Begins a period. A recommendation lasts only while it is repeated in each period. */
-  synchronized void turn(FleetPermissions permissions) {
+  synchronized void beginPeriod(FleetPermissions permissions) {
     long now = clock.getAsLong();
     recommended.clear();
     recommendedNanos.values().removeIf(then -> now - then >= permissions.coolDownNanos);
@@ -112,7 +112,7 @@ public final class PlanExecutor {
       Plan plan, PolicySnapshot file, FleetPermissions permissions) {
     return plan.obstacle != null
         ? plan.obstacle
-        : !permissions.remedies.contains(plan.action)
+        : !permissions.actions.contains(plan.action)
             ? "fleet.act does not list " + plan.action.key
             : !file.enforced
                 ? "the file is only observed"
@@ -189,7 +189,7 @@ public final class PlanExecutor {
 
   private void say(Entry entry) {
     Plan plan = entry.plan;
-    tell.accept(
+    listener.accept(
         new Adjustment(
                 Adjustment.Type.PLAN,
                 plan.subject,

@@ -12,14 +12,14 @@ import sluice.controller.analysis.WindowedMinimum;
  */
 public final class DelaySampler {
   private static final int TIMED_AT_ONCE = 32;
-  private static final long SHORTEST_PATIENCE_NANOS = SECONDS.toNanos(2);
+  private static final long SHORTEST_TIMEOUT_NANOS = SECONDS.toNanos(2);
 
   private final LongSupplier clock;
   private final long[] ids = new long[TIMED_AT_ONCE];
   private final long[] sentNanos = new long[TIMED_AT_ONCE];
   private final boolean[] pending = new boolean[TIMED_AT_ONCE];
   private final WindowedMinimum offset = new WindowedMinimum();
-  private long patienceNanos = SHORTEST_PATIENCE_NANOS;
+  private long timeoutNanos = SHORTEST_TIMEOUT_NANOS;
   private double quickestMillis = Double.NaN;
   private double lateByMillis = Double.NaN;
   private volatile boolean wantsStamp = true;
@@ -40,7 +40,7 @@ public final class DelaySampler {
   public synchronized void sent(long id) {
     int slot = slotOf(id);
     long now = clock.getAsLong();
-    if (!pending[slot] || now - sentNanos[slot] > patienceNanos) {
+    if (!pending[slot] || now - sentNanos[slot] > timeoutNanos) {
       pending[slot] = true;
       ids[slot] = id;
       sentNanos[slot] = now;
@@ -52,7 +52,7 @@ public final class DelaySampler {
     if (pending[slot] && ids[slot] == id) {
       pending[slot] = false;
       long nanos = clock.getAsLong() - sentNanos[slot];
-      patienceNanos = Math.max(SHORTEST_PATIENCE_NANOS, 4 * nanos);
+      timeoutNanos = Math.max(SHORTEST_TIMEOUT_NANOS, 4 * nanos);
       timed(nanos);
     }
   }

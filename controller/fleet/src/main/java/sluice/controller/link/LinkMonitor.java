@@ -35,10 +35,11 @@ public final class LinkMonitor {
   private @Nullable DelayCause cause;
 
   /** Ends a period: takes its measurements, and updates the alarm. */
-  public void read(DelaySampler delays, DelayFactors around, ConnectionLimit limit, long nowNanos) {
+  public void read(
+      DelaySampler delays, DelayFactors factors, ConnectionLimit limit, long nowNanos) {
     DelaySample delaySample = delays.take();
     this.limit = limit;
-    bytesPerSecond = around.bytesPerSecond;
+    bytesPerSecond = factors.bytesPerSecond;
     missed = delaySample.missed;
     down = delaySample.down;
     double best = Double.isNaN(minimum.value()) ? 0 : minimum.value();
@@ -46,7 +47,7 @@ public final class LinkMonitor {
     double sample =
         Double.isNaN(delaySample.roundTrip) ? best + 2 * delaySample.lateBy : delaySample.roundTrip;
     if (!Double.isNaN(sample)) {
-      measure(sample, delaySample.lateBy, around, nowNanos);
+      measure(sample, delaySample.lateBy, factors, nowNanos);
     } else if (++unmeasured == FORGOTTEN_AFTER) {
       warning = new DelayForecast();
       diagnosis = new DelayDiagnosis();
@@ -64,14 +65,14 @@ public final class LinkMonitor {
     cause = !warning.isRaised() ? null : cause != null ? cause : diagnosis.cause();
   }
 
-  private void measure(double sample, double lateBy, DelayFactors around, long nowNanos) {
+  private void measure(double sample, double lateBy, DelayFactors factors, long nowNanos) {
     unmeasured = 0;
     minimum.add(sample, nowNanos);
     jitter += Double.isNaN(roundTrip) ? 0 : (Math.abs(sample - roundTrip) - jitter) / JITTER_MEMORY;
     roundTrip = sample;
     oneWay = Double.isNaN(lateBy) ? sample / 2 : Math.min(sample, minimum.value() / 2 + lateBy);
     warning.add(sample, limit.roundTripMillis);
-    diagnosis.add(sample, around.hops, around.load, around.bytesPerSecond, around.battery);
+    diagnosis.add(sample, factors.hops, factors.load, factors.bytesPerSecond, factors.battery);
   }
 
   private String trouble() {
@@ -103,7 +104,7 @@ public final class LinkMonitor {
    * The round trip to expect if nothing is changed, which a plan must beat. Infinite while the
    * connection is down.
    */
-  public double outlook() {
+  public double expectedRoundTrip() {
     return down
         ? Double.POSITIVE_INFINITY
         : alarm.isEmpty() ? roundTrip : Math.max(roundTrip + jitter, warning.forecast());

@@ -43,7 +43,7 @@ public final class BridgePlanner {
       Map<URI, LinkMonitor> spares,
       int reach,
       Function<FleetAction, @Nullable String> obstacle) {
-    double before = health.outlook();
+    double before = health.expectedRoundTrip();
     double bar = Math.min(health.limit(), ClientPlanner.WORTHWHILE * before);
     List<Plan> plans = new ArrayList<>();
     double spareBar = bar;
@@ -94,7 +94,9 @@ public final class BridgePlanner {
             && direct.roundTrip()
                 < Math.max(
                     before, ClientPlanner.WORTHWHILE * ClientPlanner.WORTHWHILE * direct.limit());
-    return detour == null || recovered || direct.outlook() < ClientPlanner.WORTHWHILE * before
+    return detour == null
+            || recovered
+            || direct.expectedRoundTrip() < ClientPlanner.WORTHWHILE * before
         ? new Plan(
             FleetAction.REROUTE,
             name,

@@ -12,7 +12,7 @@ import sluice.controller.control.ControlRecord;
  * bridges. Immutable.
  */
 public final class BrokerNode {
-  public static final String BEACON = "broker";
+  public static final String STATE_KIND = "broker";
 
   public final String name;
 
@@ -26,12 +26,15 @@ public final class BrokerNode {
   public final int clients;
 
   /** How many more subscribers its caps admit. */
-  public final int room;
+  public final int freeSlots;
 
   public final List<BridgeEdge> edges;
 
-  /** The median round trip of its clients for each link and transport, keyed by {@link #door}. */
-  final Map<String, Double> doors;
+  /**
+   * The median round trip of its clients for each link and transport, keyed by {@link
+   * #roundTripKey}.
+   */
+  final Map<String, Double> clientRoundTrips;
 
   public BrokerNode(
       String name,
@@ -39,28 +42,28 @@ public final class BrokerNode {
       double load,
       double battery,
       int clients,
-      int room,
+      int freeSlots,
       List<BridgeEdge> edges,
-      Map<String, Double> doors) {
+      Map<String, Double> clientRoundTrips) {
     this.name = name;
     this.id = id;
     this.load = load;
     this.battery = battery;
     this.clients = clients;
-    this.room = room;
+    this.freeSlots = freeSlots;
     this.edges = edges;
-    this.doors = doors;
+    this.clientRoundTrips = clientRoundTrips;
   }
 
   /** The key for the clients of one link that use one transport. */
-  public static String door(String link, String transport) {
+  public static String roundTripKey(String link, String transport) {
     return transport + " " + link;
   }
 
   /** Reads a broker's state message. Throws IllegalArgumentException if it is malformed. */
   public static BrokerNode of(ControlMessage message) {
     List<BridgeEdge> edges = new ArrayList<>();
-    Map<String, Double> doors = new HashMap<>();
+    Map<String, Double> clientRoundTrips = new HashMap<>();
     for (ControlRecord record : message.records) {
       if (record.kind.equals("bridge")) {
         edges.add(
@@ -72,7 +75,7 @@ public final class BrokerNode {
                 record.is("proven"),
                 record.is("duplex")));
       } else if (record.kind.equals("door")) {
-        doors.put(record.text("name"), record.number("ms"));
+        clientRoundTrips.put(record.text("name"), record.number("ms"));
       }
     }
     ControlRecord self = message.subject();
@@ -84,23 +87,23 @@ public final class BrokerNode {
         (int) self.number("clients"),
         (int) self.number("room"),
         edges,
-        doors);
+        clientRoundTrips);
   }
 
   /** How many bridges and client round-trip entries it has. */
   public int size() {
-    return edges.size() + doors.size();
+    return edges.size() + clientRoundTrips.size();
   }
 
   public List<ControlRecord> controlRecords() {
     List<ControlRecord> records = new ArrayList<>();
     records.add(
-        new ControlRecord(BEACON)
+        new ControlRecord(STATE_KIND)
             .put("id", id)
             .put("load", load)
             .put("battery", battery)
             .put("clients", clients)
-            .put("room", room));
+            .put("room", freeSlots));
     edges.forEach(
         edge ->
             records.add(
@@ -110,9 +113,8 @@ public final class BrokerNode {
                     .put("reach", edge.reach)
                     .put("proven", edge.proven)
                     .put("duplex", edge.duplex)));
-    doors.forEach(
-        (door, millis) ->
-            records.add(new ControlRecord("door").put("name", door).put("ms", millis)));
+    clientRoundTrips.forEach(
+        (key, millis) -> records.add(new ControlRecord("door").put("name", key).put("ms", millis)));
     return records;
   }
 }

@@ -25,26 +25,26 @@ final class ClientGroups {
             client.traits.queues.forEach(
                 queue -> byQueue.computeIfAbsent(queue, unused -> new ArrayList<>()).add(client)));
     Set<MovableClient> placed = new HashSet<>();
-    List<List<MovableClient>> parties = new ArrayList<>();
+    List<List<MovableClient>> groups = new ArrayList<>();
     for (MovableClient first : clients) {
       if (placed.add(first)) {
-        List<MovableClient> party = new ArrayList<>(Collections.singletonList(first));
-        for (int i = 0; i < party.size(); i++) {
-          party.get(i).traits.queues.stream()
+        List<MovableClient> group = new ArrayList<>(Collections.singletonList(first));
+        for (int i = 0; i < group.size(); i++) {
+          group.get(i).traits.queues.stream()
               .map(byQueue::remove)
               .filter(Objects::nonNull)
               .flatMap(List::stream)
               .filter(placed::add)
-              .forEach(party::add);
+              .forEach(group::add);
         }
-        parties.add(party);
+        groups.add(group);
       }
     }
-    parties.sort(Comparator.comparingDouble(party -> -bytesPerSecond(party)));
-    return parties;
+    groups.sort(Comparator.comparingDouble(group -> -bytesPerSecond(group)));
+    return groups;
   }
 
-  static double bytesPerSecond(List<MovableClient> party) {
-    return party.stream().mapToDouble(client -> client.health.bytesPerSecond()).sum();
+  static double bytesPerSecond(List<MovableClient> group) {
+    return group.stream().mapToDouble(client -> client.health.bytesPerSecond()).sum();
   }
 }

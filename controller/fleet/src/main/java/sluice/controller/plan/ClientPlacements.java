@@ -33,12 +33,12 @@ final class ClientPlacements {
    * One broker and connector that a client could use. The round trip includes the bridges back to
    * the client's present broker.
    */
-  static final class Berth {
+  static final class Placement {
     final BrokerNode node;
     final URI url;
     final double roundTripMillis;
 
-    Berth(BrokerNode node, URI url, double roundTripMillis) {
+    Placement(BrokerNode node, URI url, double roundTripMillis) {
       this.node = node;
       this.url = url;
       this.roundTripMillis = roundTripMillis;
@@ -52,7 +52,7 @@ final class ClientPlacements {
   }
 
   /** The client's best placement at each other broker that can take it. */
-  Stream<Berth> elsewhere(MovableClient client) {
+  Stream<Placement> elsewhere(MovableClient client) {
     return graph.nodes().stream()
         .filter(node -> !node.name.equals(home.name))
         .map(node -> at(node, client))
@@ -60,12 +60,12 @@ final class ClientPlacements {
   }
 
   /** The best connector of that broker; null if the client cannot go there. */
-  @Nullable Berth at(BrokerNode node, MovableClient client) {
+  @Nullable Placement at(BrokerNode node, MovableClient client) {
     FleetBroker peer = fleet.brokers.get(node.name);
     boolean stays = node.name.equals(home.name);
     double bridges =
         stays ? 0 : takesClients(node, client) ? bridgesTo(node, client.traits) : Double.NaN;
-    Berth best = null;
+    Placement best = null;
     for (URI url : peer == null ? Collections.<URI>emptyList() : peer.urls) {
       boolean same = FleetBroker.transportOf(url).equals(client.transport);
       // Other clients of the same link show what round trip a connector gives. Without any, only
@@ -73,13 +73,13 @@ final class ClientPlacements {
       double own = Double.isNaN(client.health.best()) ? 0 : client.health.best();
       double millis =
           bridges
-              + node.doors.getOrDefault(
-                  BrokerNode.door(client.link, FleetBroker.transportOf(url)),
+              + node.clientRoundTrips.getOrDefault(
+                  BrokerNode.roundTripKey(client.link, FleetBroker.transportOf(url)),
                   same ? own : Double.NaN);
       if (!(stays && same)
-          && !client.traits.shuns.contains(FleetBroker.transportOf(url))
+          && !client.traits.forbiddenTransports.contains(FleetBroker.transportOf(url))
           && millis < (best == null ? Double.POSITIVE_INFINITY : best.roundTripMillis)) {
-        best = new Berth(node, url, millis);
+        best = new Placement(node, url, millis);
       }
     }
     return best;
@@ -91,8 +91,8 @@ final class ClientPlacements {
   }
 
   /** Counts a client that is planned to go there. */
-  void take(Berth berth) {
-    taken.merge(berth.node.name, 1, Integer::sum);
+  void take(Placement placement) {
+    taken.merge(placement.node.name, 1, Integer::sum);
   }
 
   int takenAt(BrokerNode node) {
@@ -102,7 +102,7 @@ final class ClientPlacements {
   private boolean takesClients(BrokerNode node, MovableClient client) {
     return !(node.battery < fleet.thresholds.lowBattery + SPARE_CHARGE)
         && !(node.load > fleet.thresholds.overload)
-        && (!client.traits.consumes || node.room > takenAt(node));
+        && (!client.traits.consumes || node.freeSlots > takenAt(node));
   }
 
   /**
@@ -118,9 +118,9 @@ final class ClientPlacements {
       millis = Math.max(millis, keeps(node, false));
     }
     if (traits.leavesBacklog) {
-      for (Map.Entry<String, BridgePath> feeder : waysOf(home, true, 0).entrySet()) {
+      for (Map.Entry<String, BridgePath> feeder : pathsOf(home, true, 0).entrySet()) {
         if (!feeder.getKey().equals(node.name)
-            && !waysOf(home, false, feeder.getValue().hops).containsKey(node.name)) {
+            && !pathsOf(home, false, feeder.getValue().hops).containsKey(node.name)) {
           return Double.NaN;
         }
       }
@@ -129,16 +129,16 @@ final class ClientPlacements {
   }
 
   private double keeps(BrokerNode node, boolean inward) {
-    Map<String, BridgePath> there = waysOf(node, inward, 0);
+    Map<String, BridgePath> there = pathsOf(node, inward, 0);
     BridgePath toHome = there.get(home.name);
     return toHome != null
-            && waysOf(home, inward, 0).keySet().stream()
+            && pathsOf(home, inward, 0).keySet().stream()
                 .allMatch(other -> other.equals(node.name) || there.containsKey(other))
         ? toHome.roundTripMillis
         : Double.NaN;
   }
 
-  private Map<String, BridgePath> waysOf(BrokerNode node, boolean inward, int crossed) {
+  private Map<String, BridgePath> pathsOf(BrokerNode node, boolean inward, int crossed) {
     return paths.computeIfAbsent(
         Arrays.asList(node.name, inward, crossed),
         unused -> graph.bridgePaths(node.name, inward, crossed, edge -> true));

@@ -12,7 +12,7 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.plan.ClientPlacements.Berth;
+import sluice.controller.plan.ClientPlacements.Placement;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetSettings;
 
@@ -43,15 +43,18 @@ public final class ClientPlanner {
    * Plans another connector here, or another broker, for a client in alarm. Null if neither helps.
    */
   public @Nullable Plan relieve(MovableClient client) {
-    double before = client.health.outlook();
-    Berth best =
+    double before = client.health.expectedRoundTrip();
+    Placement best =
         Stream.concat(
                 Stream.of(home).map(node -> placements.at(node, client)).filter(Objects::nonNull),
-                placements.elsewhere(client).filter(berth -> !placements.isStandby(berth.node)))
+                placements
+                    .elsewhere(client)
+                    .filter(placement -> !placements.isStandby(placement.node)))
             .filter(
-                berth ->
-                    berth.roundTripMillis < Math.min(WORTHWHILE * before, client.health.limit()))
-            .min(openFirst(client).thenComparingDouble(berth -> berth.roundTripMillis))
+                placement ->
+                    placement.roundTripMillis
+                        < Math.min(WORTHWHILE * before, client.health.limit()))
+            .min(openFirst(client).thenComparingDouble(placement -> placement.roundTripMillis))
             .orElse(null);
     return best == null
         ? null
@@ -74,19 +77,20 @@ public final class ClientPlanner {
           .elsewhere(client)
           .min(
               openFirst(client)
-                  .thenComparing(berth -> berth.roundTripMillis > client.health.limit())
-                  .thenComparingInt(berth -> berth.node.clients + placements.takenAt(berth.node))
-                  .thenComparingDouble(berth -> berth.roundTripMillis))
+                  .thenComparing(placement -> placement.roundTripMillis > client.health.limit())
+                  .thenComparingInt(
+                      placement -> placement.node.clients + placements.takenAt(placement.node))
+                  .thenComparingDouble(placement -> placement.roundTripMillis))
           .ifPresent(
-              berth ->
+              placement ->
                   plans.add(
                       plan(
                           FleetAction.DRAIN,
                           client,
-                          berth,
+                          placement,
                           Plan.Measure.BATTERY,
                           home.battery,
-                          Double.isNaN(berth.node.battery) ? 1 : berth.node.battery)));
+                          Double.isNaN(placement.node.battery) ? 1 : placement.node.battery)));
     }
     return plans;
   }
@@ -96,22 +100,24 @@ public final class ClientPlanner {
    * the subscribers sent to each broker since it last reported its free slots.
    */
   public @Nullable Plan redirect(MovableClient client, Map<String, Integer> onTheirWay) {
-    ToIntFunction<Berth> room =
-        berth -> berth.node.room - onTheirWay.getOrDefault(berth.node.name, 0);
+    ToIntFunction<Placement> freeSlots =
+        placement -> placement.node.freeSlots - onTheirWay.getOrDefault(placement.node.name, 0);
     return placements
         .elsewhere(client)
         .filter(
-            berth -> room.applyAsInt(berth) > 0 && berth.roundTripMillis < client.health.limit())
-        .min(openFirst(client).thenComparingInt(berth -> -room.applyAsInt(berth)))
+            placement ->
+                freeSlots.applyAsInt(placement) > 0
+                    && placement.roundTripMillis < client.health.limit())
+        .min(openFirst(client).thenComparingInt(placement -> -freeSlots.applyAsInt(placement)))
         .map(
-            berth ->
+            placement ->
                 plan(
                     FleetAction.REDIRECT,
                     client,
-                    berth,
+                    placement,
                     Plan.Measure.ROOM,
                     0,
-                    room.applyAsInt(berth)))
+                    freeSlots.applyAsInt(placement)))
         .orElse(null);
   }
 
@@ -129,12 +135,12 @@ public final class ClientPlanner {
                 Comparator.<BrokerNode, Boolean>comparing(node -> !placements.isStandby(node))
                     .thenComparingDouble(ClientPlanner::loadOf))
             .collect(Collectors.toList());
-    List<List<MovableClient>> parties = ClientGroups.of(clients);
+    List<List<MovableClient>> groups = ClientGroups.of(clients);
     double loadPerByte = home.load / Math.max(1, allBytesPerSecond);
     // What can be done comes before what can only be recommended.
     for (boolean onlyOpen : new boolean[] {true, false}) {
       for (BrokerNode helper : helpers) {
-        List<Plan> plans = split(parties, helper, loadPerByte, onlyOpen);
+        List<Plan> plans = split(groups, helper, loadPerByte, onlyOpen);
         if (!plans.isEmpty()) {
           return plans;
         }
@@ -144,22 +150,22 @@ public final class ClientPlanner {
   }
 
   private List<Plan> split(
-      List<List<MovableClient>> parties, BrokerNode helper, double loadPerByte, boolean onlyOpen) {
+      List<List<MovableClient>> groups, BrokerNode helper, double loadPerByte, boolean onlyOpen) {
     List<MovableClient> leaving = new ArrayList<>();
     double moved = 0;
     double forwarded = 0;
     double peak = home.load;
-    for (List<MovableClient> party : parties) {
-      double load = loadPerByte * ClientGroups.bytesPerSecond(party);
+    for (List<MovableClient> group : groups) {
+      double load = loadPerByte * ClientGroups.bytesPerSecond(group);
       // What a topic's subscribers take still leaves this broker once, over the bridge.
-      double copy = Math.max(forwarded, party.get(0).traits.queues.isEmpty() ? load : 0);
+      double copy = Math.max(forwarded, group.get(0).traits.queues.isEmpty() ? load : 0);
       double next = Math.max(home.load - moved - load + copy, loadOf(helper) + moved + load);
       // The first subscriber only pays for that copy.
       if (load > 0
           && next < peak * (leaving.isEmpty() ? 1 + SAME : 1 - SAME)
-          && leaving.size() + party.size() <= helper.room
-          && party.stream().allMatch(client -> canGo(client, helper, onlyOpen))) {
-        leaving.addAll(party);
+          && leaving.size() + group.size() <= helper.freeSlots
+          && group.stream().allMatch(client -> canGo(client, helper, onlyOpen))) {
+        leaving.addAll(group);
         moved += load;
         forwarded = copy;
         peak = next;
@@ -191,33 +197,33 @@ public final class ClientPlanner {
   }
 
   private boolean canGo(MovableClient client, BrokerNode helper, boolean onlyOpen) {
-    Berth berth = placements.at(helper, client);
-    return berth != null
-        && berth.roundTripMillis < client.health.limit()
+    Placement placement = placements.at(helper, client);
+    return placement != null
+        && placement.roundTripMillis < client.health.limit()
         && (!onlyOpen || client.obstacle.apply(helper) == null);
   }
 
   private Plan plan(
       FleetAction action,
       MovableClient client,
-      Berth berth,
+      Placement placement,
       Plan.Measure measure,
       double before,
       double after) {
-    placements.take(berth);
+    placements.take(placement);
     return new Plan(
         action,
         client.name,
-        berth.node.name,
-        berth.url,
+        placement.node.name,
+        placement.url,
         measure,
         before,
         after,
-        client.obstacle.apply(berth.node));
+        client.obstacle.apply(placement.node));
   }
 
-  private static Comparator<Berth> openFirst(MovableClient client) {
-    return Comparator.comparing(berth -> client.obstacle.apply(berth.node) != null);
+  private static Comparator<Placement> openFirst(MovableClient client) {
+    return Comparator.comparing(placement -> client.obstacle.apply(placement.node) != null);
   }
 
   private static double loadOf(BrokerNode node) {

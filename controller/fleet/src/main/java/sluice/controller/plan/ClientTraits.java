@@ -15,7 +15,7 @@ public final class ClientTraits {
   public final Set<String> queues = new HashSet<>();
 
   /** The transports that it must not be sent to. */
-  public final Set<String> shuns = new HashSet<>();
+  public final Set<String> forbiddenTransports = new HashSet<>();
 
   /**
    * Whether it would leave messages in a queue that can follow it only over as many bridges as

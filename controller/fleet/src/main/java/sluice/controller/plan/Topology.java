@@ -76,18 +76,19 @@ public final class Topology {
   }
 
   /**
-   * The quickest path from a broker to each that it reaches, or with {@code against}, to it from each that reaches it.
+   * The quickest path from a broker to each that it reaches, or with {@code against}, to it from
+   * each that reaches it.
    *
    * @param crossed the bridges that a message has behind it already
    */
   Map<String, BridgePath> bridgePaths(
       String start, boolean against, int crossed, Predicate<BridgeEdge> usable) {
     Map<String, BridgePath> best = new HashMap<>();
-    Map<String, BridgePath> front = Collections.singletonMap(start, BridgePath.NONE);
-    for (int hops = 1; hops <= LONGEST && !front.isEmpty(); hops++) {
+    Map<String, BridgePath> frontier = Collections.singletonMap(start, BridgePath.NONE);
+    for (int hops = 1; hops <= LONGEST && !frontier.isEmpty(); hops++) {
       Map<String, BridgePath> next = new HashMap<>();
       for (BridgeEdge edge : edges) {
-        BridgePath before = front.get(against ? edge.to : edge.from);
+        BridgePath before = frontier.get(against ? edge.to : edge.from);
         String end = against ? edge.from : edge.to;
         if (before != null
             && !end.equals(start)
@@ -97,7 +98,7 @@ public final class Topology {
         }
       }
       next.forEach((end, path) -> best.merge(end, path, BridgePath::quicker));
-      front = next;
+      frontier = next;
     }
     return best;
   }

@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static sluice.controller.control.ReplayFilter.Verdict.FRESH;
-import static sluice.controller.control.ReplayFilter.Verdict.IGNORED;
-import static sluice.controller.control.ReplayFilter.Verdict.STALE;
+import static sluice.controller.control.ReplayFilter.Result.FRESH;
+import static sluice.controller.control.ReplayFilter.Result.IGNORED;
+import static sluice.controller.control.ReplayFilter.Result.STALE;
 
 import java.util.List;
 import java.util.Random;
@@ -93,8 +93,8 @@ class ReplayFilterTest {
   }
 
   /** The sender writes one a second. */
-  private ReplayFilter.Verdict judge(String run, int sentAt, int arrivedAt) {
-    return replayFilter.judge(
+  private ReplayFilter.Result judge(String run, int sentAt, int arrivedAt) {
+    return replayFilter.classify(
         new ControlMessage("f", "a", "*", run, 1000L * sentAt, sentAt, List.of()),
         SECONDS.toNanos(arrivedAt),
         SECONDS.toNanos(1));

@@ -52,15 +52,15 @@ class PlannersTest {
         .extracting(plan -> plan.action, plan -> plan.target, plan -> plan.after)
         .containsExactly(FleetAction.MOVE, "b", 30.0);
 
-    doors.put("b", Map.of(BrokerNode.door("", "tcp"), 1400.0));
+    doors.put("b", Map.of(BrokerNode.roundTripKey("", "tcp"), 1400.0));
     assertThat(clients().relieve(fading))
         .as("its neighbours fare no better there, and c is a standby")
         .isNull();
 
-    doors.put("a", Map.of(BrokerNode.door("", "http"), 40.0));
+    doors.put("a", Map.of(BrokerNode.roundTripKey("", "http"), 40.0));
     assertThat(clients().relieve(fading).url).hasToString("http://a:2");
 
-    fading.traits.shuns.add("http");
+    fading.traits.forbiddenTransports.add("http");
     assertThat(clients().relieve(fading)).isNull();
   }
 

@@ -23,7 +23,7 @@ public final class AddressResolver {
   public static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
   /** How clients name a temporary topic: by a UUID, or in OpenWire by a connection and a number. */
-  private static final Pattern MADE_UP = Pattern.compile(".*(" + UUID + "|:\\d{1,19})");
+  private static final Pattern GENERATED_NAME = Pattern.compile(".*(" + UUID + "|:\\d{1,19})");
 
   private final boolean forwardsToCluster;
   private Address.Kind kind;
@@ -121,7 +121,7 @@ public final class AddressResolver {
     return address != null
         && address.isTemporary()
         && (address.getRoutingType() == RoutingType.ANYCAST
-            || MADE_UP.matcher(address.getName().toString()).matches());
+            || GENERATED_NAME.matcher(address.getName().toString()).matches());
   }
 
   /**

@@ -27,10 +27,10 @@ import sluice.policy.match.Address;
  */
 public final class CapHooks {
   /** The names that clients and the broker give the queue of a subscription that is not durable. */
-  private static final Pattern MADE_UP =
+  private static final Pattern GENERATED_NAME =
       Pattern.compile("(?s)nonDurable\\..*|.*" + AddressResolver.UUID + ".*");
 
-  private static final SideTable<ActiveMQServer, SubscriberSlots<Long>> SEATS =
+  private static final SideTable<ActiveMQServer, SubscriberSlots<Long>> SLOTS =
       new SideTable<>(SubscriberSlots::clear);
 
   /**
@@ -47,14 +47,14 @@ public final class CapHooks {
     try {
       boolean isNew = NewSubscriptions.wasJustMade(queue, BrokerInternals.sessionOf(consumer));
       try {
-        seat(queue, consumer, isNew);
+        takeSlot(queue, consumer, isNew);
       } catch (CapExceededException refusal) {
         answer = new ActiveMQQueueMaxConsumerLimitReached(refusal.getMessage());
         answer.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
 
         // The client is refused all the same, and its next try goes to the other broker.
         AgentRuntime.get().redirect(BrokerInternals.sessionOf(consumer), queue);
-        if (isNew || isMadeUp(queue)) {
+        if (isNew || hasGeneratedName(queue)) {
           removeIfUnused(queue, BrokerInternals.serverOf(consumer));
         }
       }
@@ -74,7 +74,7 @@ public final class CapHooks {
 
   public static void leaving(ServerConsumerImpl consumer) {
     try {
-      SubscriberSlots<Long> slots = SEATS.get(BrokerInternals.serverOf(consumer));
+      SubscriberSlots<Long> slots = SLOTS.get(BrokerInternals.serverOf(consumer));
       if (slots != null) {
         slots.leave(consumer.getSequentialID());
       }
@@ -83,12 +83,12 @@ public final class CapHooks {
     }
   }
 
-  private static void seat(Queue queue, ServerConsumerImpl consumer, boolean isNew)
+  private static void takeSlot(Queue queue, ServerConsumerImpl consumer, boolean isNew)
       throws CapExceededException {
     ActiveMQServer server = BrokerInternals.serverOf(consumer);
-    SubscriberSlots<Long> known = SEATS.get(server);
+    SubscriberSlots<Long> known = SLOTS.get(server);
     SubscriberSlots<Long> slots =
-        known != null ? known : SEATS.put(server, null, new SubscriberSlots<>());
+        known != null ? known : SLOTS.put(server, null, new SubscriberSlots<>());
     long firstNewId =
         FIRST_NEW_ID.put(server.getPostOffice(), null, server.getStorageManager().getCurrentID());
     slots.fillOnce(() -> noteThoseFromBeforeAnAttach(server, slots));
@@ -123,10 +123,10 @@ public final class CapHooks {
     }
   }
 
-  private static boolean isMadeUp(Queue queue) {
+  private static boolean hasGeneratedName(Queue queue) {
     return isSubscription(queue)
         && queue.isTemporary()
-        && MADE_UP.matcher(queue.getName().toString()).matches();
+        && GENERATED_NAME.matcher(queue.getName().toString()).matches();
   }
 
   /**
@@ -135,7 +135,7 @@ public final class CapHooks {
    */
   private static void removeIfUnused(Queue queue, ActiveMQServer server) {
     AgentRuntime.get()
-        .sweeps
+        .dropScans
         .execute(
             () -> {
               try {

@@ -39,7 +39,7 @@ public final class CapHooks {
    */
   private static final long REPLAY_NANOS = SECONDS.toNanos(5);
 
-  private static final SideTable<Region, SubscriberSlots<ConsumerId>> SEATS =
+  private static final SideTable<Region, SubscriberSlots<ConsumerId>> SLOTS =
       new SideTable<>(SubscriberSlots::clear);
   private static final SideTable<ConnectionContext, Long> RECONNECTED = new SideTable<>();
 
@@ -67,11 +67,11 @@ public final class CapHooks {
   public static Subscription addIfAdmitted(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws Exception {
-    boolean seated = false;
+    boolean hasSlot = false;
     Exception answer = null;
     try {
       try {
-        seated = seat(region, context, info, broker);
+        hasSlot = takeSlot(region, context, info, broker);
       } catch (CapExceededException refusal) {
         answer = forTheClient(refusal);
         redirect(context, info, answer);
@@ -85,7 +85,7 @@ public final class CapHooks {
     try {
       return region.addConsumer(context, info);
     } catch (Throwable failure) {
-      if (seated) {
+      if (hasSlot) {
         leave(region, info);
       }
       throw failure;
@@ -126,7 +126,7 @@ public final class CapHooks {
   }
 
   /** Takes a slot under the caps for the subscriber. False if it needs none, or has one. */
-  private static boolean seat(
+  private static boolean takeSlot(
       Region region, ConnectionContext context, ConsumerInfo info, RegionBroker broker)
       throws CapExceededException {
     boolean replayed = isReplayed(context) && !REDIRECTED.contains(info.getConsumerId());
@@ -135,7 +135,7 @@ public final class CapHooks {
     }
     noteThoseFromBeforeAnAttach(broker.getQueueRegion());
     noteThoseFromBeforeAnAttach(broker.getTopicRegion());
-    SubscriberSlots<ConsumerId> slots = SEATS.get(region);
+    SubscriberSlots<ConsumerId> slots = SLOTS.get(region);
     boolean returns =
         replayed
             || (info.isDurable()
@@ -149,7 +149,7 @@ public final class CapHooks {
 
   private static void leave(Region region, ConsumerInfo info) {
     try {
-      SubscriberSlots<ConsumerId> slots = SEATS.get(region);
+      SubscriberSlots<ConsumerId> slots = SLOTS.get(region);
       if (slots != null) {
         slots.leave(info.getConsumerId());
       }
@@ -159,9 +159,9 @@ public final class CapHooks {
   }
 
   private static void noteThoseFromBeforeAnAttach(Region region) {
-    SubscriberSlots<ConsumerId> known = SEATS.get(region);
+    SubscriberSlots<ConsumerId> known = SLOTS.get(region);
     SubscriberSlots<ConsumerId> slots =
-        known != null ? known : SEATS.put(region, null, new SubscriberSlots<>());
+        known != null ? known : SLOTS.put(region, null, new SubscriberSlots<>());
     Map<ConsumerId, Subscription> present = ((AbstractRegion) region).getSubscriptions();
     slots.fillOnce(
         () ->

@@ -44,7 +44,10 @@ final class EncodedProperties {
       if (next == ABSENT) {
         return UNUSUAL;
       }
-      found = spells(bytes, at, name) ? value : found; // Of two with the same name, the broker keeps the last.
+      found =
+          spells(bytes, at, name)
+              ? value
+              : found; // Of two with the same name, the broker keeps the last.
       at = next;
     }
     return found == ABSENT ? null : value(bytes, found);

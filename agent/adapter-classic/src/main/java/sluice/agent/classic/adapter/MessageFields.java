@@ -24,7 +24,7 @@ public class MessageFields implements MessageView {
   }
 
   @Override
-  public final int carriedCode() {
+  public final int storedImportanceCode() {
     return MessageOrigin.codeOf(message());
   }
 

@@ -49,7 +49,7 @@ public final class MessageLocation {
   }
 
   /** The location of a message in the given destination; this object again if it is the same. */
-  public MessageLocation orThoseOf(Message message, ActiveMQDestination region) {
+  public MessageLocation locate(Message message, ActiveMQDestination region) {
     ActiveMQDestination header = singleOr(message.getDestination(), region);
     // A topic cursor stamps what it reads back from disk with the region of its newest message.
     ActiveMQDestination at = region.isTopic() && header.isTopic() ? header : region;

@@ -32,8 +32,8 @@ public final class MessageOrigin {
 
   /**
    * Writes the record, in place of whatever the sender put in that header. Any connection can call
-   * itself a broker, so one that does is believed only about the original destination, which
-   * {@link DestinationConfiguration} must also confirm.
+   * itself a broker, so one that does is believed only about the original destination, which {@link
+   * DestinationConfiguration} must also confirm.
    */
   public static void note(Message message, ConnectionContext sender, int code) {
     int claims = claims(message);

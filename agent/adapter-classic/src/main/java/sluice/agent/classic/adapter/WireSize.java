@@ -12,9 +12,9 @@ import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Estimates a message's size in each wire protocol, without encoding it. The broker's own
- * {@code getSize()} measures memory, and adds a kilobyte. The overheads are measured, and a test
- * checks them.
+ * Estimates a message's size in each wire protocol, without encoding it. The broker's own {@code
+ * getSize()} measures memory, and adds a kilobyte. The overheads are measured, and a test checks
+ * them.
  */
 public enum WireSize {
   OPENWIRE(86),

@@ -47,7 +47,7 @@ class MessageLocationTest {
   }
 
   private Address addressInJobs() {
-    return new MessageLocation(JOBS).orThoseOf(message, JOBS).address;
+    return new MessageLocation(JOBS).locate(message, JOBS).address;
   }
 
   @Test

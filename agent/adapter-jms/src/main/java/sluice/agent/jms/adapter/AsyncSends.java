@@ -25,7 +25,7 @@ import sluice.policy.text.Printable;
  * keep order between two sessions, so a message that cannot be copied, or whose sender may need its
  * id, goes through the outbox too, while the sender waits.
  */
-final class AsyncSends implements Outbox.Courier {
+final class AsyncSends implements Outbox.Sender {
   private final Session session;
   private final MessageProducer producer;
   private long deliveryDelay;
@@ -87,7 +87,7 @@ final class AsyncSends implements Outbox.Courier {
     }
     Message original = requireNonNull(message.message);
     Message copy =
-        mayGoUnwatched(message)
+        mayGoUnawaited(message)
             ? MessageFields.orNull(() -> MessageCopier.of(original, own))
             : null;
     OutboxEntry entry =
@@ -138,7 +138,7 @@ final class AsyncSends implements Outbox.Courier {
    * Whether the sender may go on without waiting for the send. A request's sender may need its id,
    * and a send that the provider will refuse must fail in its sender.
    */
-  private static boolean mayGoUnwatched(OutgoingMessage message) {
+  private static boolean mayGoUnawaited(OutgoingMessage message) {
     return message.replyTo() == null
         && !message.address().isTemporary()
         && message.priority() >= 0

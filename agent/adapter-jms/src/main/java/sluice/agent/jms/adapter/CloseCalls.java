@@ -24,7 +24,7 @@ final class CloseCalls {
     ConnectionState stopping = null;
     try {
       caller.settle(subject);
-      ConnectionState connectionState = EndpointResolver.partyOf(subject);
+      ConnectionState connectionState = EndpointResolver.connectionStateOf(subject);
       if (connectionState != null && onlyStops) {
         connectionState.beforeStop();
         stopping = connectionState;

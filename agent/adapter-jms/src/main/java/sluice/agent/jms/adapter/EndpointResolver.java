@@ -32,7 +32,7 @@ import sluice.policy.match.Client;
  */
 final class EndpointResolver {
   private static final SideTable<Object, EndpointState> KNOWN = new SideTable<>();
-  private static final SideTable<Object, ConnectionState> PARTIES = new SideTable<>();
+  private static final SideTable<Object, ConnectionState> CONNECTION_STATES = new SideTable<>();
   private static final AtomicLong CONNECTIONS = new AtomicLong();
   private static final int LONGEST_LINEAGE = 32;
   private static final boolean HAS_JMS_2 =
@@ -84,8 +84,8 @@ final class EndpointResolver {
   }
 
   /** The state of a connection that a message went through; null for any other object. */
-  static @Nullable ConnectionState partyOf(Object subject) {
-    return PARTIES.get(subject);
+  static @Nullable ConnectionState connectionStateOf(Object subject) {
+    return CONNECTION_STATES.get(subject);
   }
 
   private EndpointState describe(Object endpoint) {
@@ -158,7 +158,7 @@ final class EndpointResolver {
   }
 
   private static ConnectionState connectionState(Object connection) {
-    ConnectionState known = PARTIES.get(connection);
+    ConnectionState known = CONNECTION_STATES.get(connection);
     if (known != null) {
       return known;
     }
@@ -175,7 +175,7 @@ final class EndpointResolver {
         client.user((String) user);
       }
     }
-    return PARTIES.put(connection, null, new ConnectionState(client.build()));
+    return CONNECTION_STATES.put(connection, null, new ConnectionState(client.build()));
   }
 
   private static @Nullable Address sourceOf(@Nullable Object consumer) {

@@ -127,7 +127,7 @@ public final class JmsAdapter implements JmsCallHandler {
   }
 
   /** Whether a wrapper or a polling container only passes on the thread's current message. */
-  private static boolean passesOn(@Nullable CurrentMessage inHand, EndpointState from) {
-    return inHand != null && (!inHand.isPolled() || from.session() == null);
+  private static boolean passesOn(@Nullable CurrentMessage current, EndpointState from) {
+    return current != null && (!current.isPolled() || from.session() == null);
   }
 }

@@ -61,9 +61,9 @@ public final class JmsTopicClient implements TopicClient {
 
   @Override
   public void send(String addressee, String text) throws JMSException {
-    Message note = requireNonNull(sending).createTextMessage(text);
-    note.setStringProperty(ADDRESSEE, addressee);
-    requireNonNull(producer).send(note);
+    Message message = requireNonNull(sending).createTextMessage(text);
+    message.setStringProperty(ADDRESSEE, addressee);
+    requireNonNull(producer).send(message);
   }
 
   @Override

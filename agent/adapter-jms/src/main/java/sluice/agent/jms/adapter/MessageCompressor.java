@@ -13,7 +13,7 @@ import sluice.shaping.Zlib;
  * has no API for that.
  */
 final class MessageCompressor {
-  static final long NOT_PACKED = -1;
+  static final long NOT_COMPRESSED = -1;
 
   /** What Artemis counts beside the body when it decides that a message is large. */
   private static final int ARTEMIS_HEADER_BYTES = 64;
@@ -28,8 +28,10 @@ final class MessageCompressor {
     return message.getClass().getName().startsWith("org.apache.activemq.artemis.jms.");
   }
 
-  /** Returns the length of the compressed body, or {@link #NOT_PACKED} if it was left as it is. */
-  static long pack(Message message, Session session) throws IOException {
+  /**
+   * Returns the length of the compressed body, or {@link #NOT_COMPRESSED} if it was left as it is.
+   */
+  static long compress(Message message, Session session) throws IOException {
 
     try {
       if (isClassic(message)) {
@@ -41,23 +43,23 @@ final class MessageCompressor {
     } catch (ReflectiveOperationException unknownVersion) {
       throw new IOException(unknownVersion);
     }
-    return NOT_PACKED;
+    return NOT_COMPRESSED;
   }
 
   private static long forClassic(Message message) throws ReflectiveOperationException, IOException {
     call(message, "storeContent");
     Object content = OptionalMembers.read(message, "getContent()");
     if (content == null || (Boolean) call(message, "isCompressed")) {
-      return NOT_PACKED;
+      return NOT_COMPRESSED;
     }
-    byte[] packed =
-        Zlib.pack(
+    byte[] compressed =
+        Zlib.compress(
             Arrays.copyOf((byte[]) call(content, "getData"), (Integer) call(content, "getLength")));
-    if (packed == null) {
-      return NOT_PACKED;
+    if (compressed == null) {
+      return NOT_COMPRESSED;
     }
     call(message, "compress");
-    return packed.length;
+    return compressed.length;
   }
 
   /** A large message has a compression of its own, which must not come on top. */
@@ -70,20 +72,20 @@ final class MessageCompressor {
     call(body, "resetReaderIndex");
     body.getClass().getMethod("readBytes", byte[].class).invoke(body, (Object) plain);
     call(body, "resetReaderIndex");
-    byte[] packed = Zlib.pack(plain);
+    byte[] compressed = Zlib.compress(plain);
     Object largeFrom =
         OptionalMembers.read(session, "getCoreSession()", "getMinLargeMessageSize()");
-    if (packed == null
+    if (compressed == null
         || largeFrom == null
-        || packed.length + ARTEMIS_HEADER_BYTES > (Integer) largeFrom) {
-      return NOT_PACKED;
+        || compressed.length + ARTEMIS_HEADER_BYTES > (Integer) largeFrom) {
+      return NOT_COMPRESSED;
     }
     call(body, "clear");
-    body.getClass().getMethod("writeBytes", byte[].class).invoke(body, (Object) packed);
+    body.getClass().getMethod("writeBytes", byte[].class).invoke(body, (Object) compressed);
     Method put = core.getClass().getMethod("putObjectProperty", String.class, Object.class);
     put.invoke(core, "_AMQ_LARGE_COMPRESSED", true);
     put.invoke(core, "_AMQ_LARGE_SIZE", (long) plain.length);
-    return packed.length;
+    return compressed.length;
   }
 
   private static Object call(Object owner, String method) throws ReflectiveOperationException {

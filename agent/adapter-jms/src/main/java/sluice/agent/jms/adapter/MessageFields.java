@@ -15,7 +15,7 @@ import sluice.policy.match.Client;
  */
 abstract class MessageFields implements GatedMessage {
   /** A call to the provider that returns a value, and may fail. */
-  interface Question<T> {
+  interface ProviderCall<T> {
     @Nullable T ask() throws JMSException;
   }
 
@@ -34,7 +34,7 @@ abstract class MessageFields implements GatedMessage {
   }
 
   /** Null if the provider refuses, or is older than the method. */
-  static <T> @Nullable T orNull(Question<T> question) {
+  static <T> @Nullable T orNull(ProviderCall<T> question) {
     try {
       return question.ask();
     } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {

@@ -44,13 +44,13 @@ class OutgoingMessage extends MessageFields {
       long timeToLive)
       throws JMSException {
     super(EndpointResolver.of(producer), DestinationNames.of(destination, caller), payload);
-    CurrentMessage inHand = caller.currentMessage();
+    CurrentMessage current = caller.currentMessage();
     this.producer = producer;
     this.destination = destination;
     this.persistent = mode != DeliveryMode.NON_PERSISTENT;
     this.priority = priority;
     this.timeToLive = timeToLive;
-    this.inherited = inHand == null ? priority : inHand.importance;
+    this.inherited = current == null ? priority : current.importance;
     this.unshapedProperties = null;
     this.unshapedBodyBytes = 0;
   }
@@ -100,7 +100,7 @@ class OutgoingMessage extends MessageFields {
    * @throws JMSException if it cannot be read in full, and a policy could remove content from it
    */
   static <T extends OutgoingMessage> @Nullable T read(
-      Question<Destination> destination, Question<T> reading) throws JMSException {
+      ProviderCall<Destination> destination, ProviderCall<T> reading) throws JMSException {
     T send;
     try {
       send = reading.ask();
@@ -155,7 +155,7 @@ class OutgoingMessage extends MessageFields {
   }
 
   @Override
-  public final boolean isStranded() {
+  public final boolean isEndpointClosed() {
     // Wrappers answer most getters themselves, but pass this one on.
     try {
       if (producer instanceof MessageProducer) {

@@ -10,7 +10,7 @@ import javax.jms.Message;
 import javax.jms.MessageFormatException;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.adapter.MessageFields.Question;
+import sluice.agent.jms.adapter.MessageFields.ProviderCall;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.PolicyEventLog;
@@ -73,7 +73,7 @@ final class SendShaper {
    */
   static @Nullable OutgoingMessage afterFault(
       @Nullable OutgoingMessage send,
-      Question<Destination> destination,
+      ProviderCall<Destination> destination,
       Source source,
       Throwable fault)
       throws JMSException {
@@ -92,7 +92,7 @@ final class SendShaper {
    * For a send that cannot be matched against the policies: fails it if one that removes content
    * could cover it. Only the destination is looked at.
    */
-  static void refuseIfCovered(Question<Destination> destination, String reason)
+  static void refuseIfCovered(ProviderCall<Destination> destination, String reason)
       throws MessageFormatException {
     Policy policy;
     try {
@@ -154,21 +154,21 @@ final class SendShaper {
         chain.rewrites()
             ? ShapingExecutor.await(importance, chain, () -> chain.shape(before))
             : before;
-    if (after == before && !chain.packs(false)) {
+    if (after == before && !chain.compresses(false)) {
       return null;
     }
     Message copy = PayloadConverter.toMessage(chain.marked(before, after), original, session);
-    long packedBytes =
+    long compressedBytes =
         ShaperChainBuilder.packs(
                 chain, copy instanceof BytesMessage && MessageCompressor.isClassic(copy))
-            ? MessageCompressor.pack(copy, session)
-            : MessageCompressor.NOT_PACKED;
-    if (after == before && packedBytes == MessageCompressor.NOT_PACKED) {
+            ? MessageCompressor.compress(copy, session)
+            : MessageCompressor.NOT_COMPRESSED;
+    if (after == before && compressedBytes == MessageCompressor.NOT_COMPRESSED) {
       return null;
     }
     OutgoingMessage shaped = new OutgoingMessage(send, copy, before.properties());
-    if (packedBytes != MessageCompressor.NOT_PACKED) {
-      shaped.noteBodyBytes(packedBytes);
+    if (compressedBytes != MessageCompressor.NOT_COMPRESSED) {
+      shaped.noteBodyBytes(compressedBytes);
     }
     return shaped;
   }

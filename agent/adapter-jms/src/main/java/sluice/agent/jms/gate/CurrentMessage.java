@@ -15,7 +15,7 @@ import sluice.policy.match.Address;
  * The received message that an application's thread is handling, with its handler permit and its
  * timing.
  */
-public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Place {
+public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.RunningCall {
   private static final long NO_LEASE = Long.MAX_VALUE;
 
   /** The importance that a send with {@code importance: inherit} gets. */
@@ -42,7 +42,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
   /** Null until it has passed the gate. */
   private @Nullable TrafficClass counted;
 
-  private boolean takesPlace;
+  private boolean countsAsCall;
   private long startedNanos;
 
   private volatile long sinceNanos = begunNanos;
@@ -87,7 +87,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
    */
   void begin(TrafficClass trafficClass, boolean asCall) {
     counted = trafficClass;
-    takesPlace = asCall;
+    countsAsCall = asCall;
     startedNanos = System.nanoTime();
     if (asCall) {
       trafficClass.callBegins(this, startedNanos);
@@ -114,7 +114,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
       PolledPermits.remove(this);
       call.end();
     }
-    if (counted != null && takesPlace) {
+    if (counted != null && countsAsCall) {
       counted.callEnds(this);
       if (!isOverdue(now)) {
         counted.time(TimerKind.HANDLING, now - startedNanos);

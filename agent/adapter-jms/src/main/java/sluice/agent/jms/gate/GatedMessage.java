@@ -26,7 +26,7 @@ public interface GatedMessage extends MessageView {
   long sentMillis();
 
   /** Whether the provider says that the endpoint is closed. */
-  default boolean isStranded() {
+  default boolean isEndpointClosed() {
     return false;
   }
 }

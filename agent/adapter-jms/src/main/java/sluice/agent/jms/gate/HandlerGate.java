@@ -55,7 +55,7 @@ public final class HandlerGate {
           }
           return true;
         }
-        trafficClass = choose(caller, Operation.SUBSCRIBE, message);
+        trafficClass = classify(caller, Operation.SUBSCRIBE, message);
       }
     } catch (RuntimeException | Error fault) {
       giveUp(caller, fault);
@@ -77,7 +77,7 @@ public final class HandlerGate {
    * permit without a wait, so that messages not yet received wait for it.
    */
   private static void enterAgain(ThreadState caller, GatedMessage message) {
-    TrafficClass trafficClass = choose(caller, Operation.SUBSCRIBE, message);
+    TrafficClass trafficClass = classify(caller, Operation.SUBSCRIBE, message);
     boolean needsPermit = caller.gate.needsPermit(trafficClass);
     CurrentMessage currentMessage =
         new CurrentMessage(caller.thread, message, trafficClass, false, needsPermit);
@@ -234,7 +234,7 @@ public final class HandlerGate {
       Operation operation,
       GatedMessage message,
       ToLongFunction<TrafficClass> timeLeft) {
-    TrafficClass first = choose(caller, operation, message);
+    TrafficClass first = classify(caller, operation, message);
     if (timeLeft.applyAsLong(first) <= 0
         || caller.gate.pass(first, SendGate.cost(first, message))) {
       return first;
@@ -246,7 +246,7 @@ public final class HandlerGate {
     long since = System.nanoTime();
     try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, message.endpoint())) {
       while (true) {
-        TrafficClass trafficClass = choose(caller, operation, message);
+        TrafficClass trafficClass = classify(caller, operation, message);
         if (caller.gate.pass(trafficClass, SendGate.cost(trafficClass, message))) {
           return trafficClass;
         }
@@ -266,9 +266,9 @@ public final class HandlerGate {
     }
   }
 
-  private static TrafficClass choose(
+  private static TrafficClass classify(
       ThreadState caller, Operation operation, GatedMessage message) {
-    return caller.gate.choose(
+    return caller.gate.classify(
         operation, message.endpoint().connectionState.client, message.address(), message);
   }
 

@@ -15,7 +15,7 @@ import java.util.concurrent.locks.ReentrantLock;
  */
 final class HeldReceives {
   /** Longer than a close lets any of them wait. */
-  private static final long PATIENCE_NANOS = SECONDS.toNanos(3);
+  private static final long TIMEOUT_NANOS = SECONDS.toNanos(3);
 
   /** Not a monitor, since waiting on one pins a virtual thread before Java 24. */
   private static final Lock LOCK = new ReentrantLock();
@@ -53,11 +53,11 @@ final class HeldReceives {
 
   /** An interrupt does not end the wait, or a message could be both returned and redelivered. */
   static void awaitThoseOf(PendingClose pendingClose) {
-    long deadline = System.nanoTime() + PATIENCE_NANOS;
+    long deadline = System.nanoTime() + TIMEOUT_NANOS;
     boolean interrupted = false;
     LOCK.lock();
     try {
-      for (long left = PATIENCE_NANOS;
+      for (long left = TIMEOUT_NANOS;
           left > 0 && ALL.values().stream().anyMatch(pendingClose::waitsFor); ) {
         try {
           left = REMOVED.awaitNanos(deadline - System.nanoTime());

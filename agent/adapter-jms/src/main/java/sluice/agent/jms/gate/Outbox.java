@@ -44,7 +44,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
   private static @Nullable Thread atExit;
 
   /** Sends on a session of its own, since a session is for one thread. */
-  public interface Courier {
+  public interface Sender {
     /** Sends one entry. The traffic class is null after a fault. */
     void send(OutboxEntry entry, @Nullable TrafficClass trafficClass) throws Exception;
 
@@ -52,13 +52,13 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
   }
 
   /** One step of a wait: parks the thread once, and returns false if it may not wait for pacing. */
-  interface Patience {
+  interface WaitStep {
     boolean park() throws SendRefusal;
   }
 
   private final ConnectionState connectionState;
   private final int slot;
-  private final Courier courier;
+  private final Sender sender;
   private final ActiveObject<OutboxEntry> queue = new ActiveObject<>("send", IDLE_NANOS, this);
   private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
 
@@ -66,18 +66,18 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
   private final Map<Object, OutboxEntry> newest = new ConcurrentHashMap<>();
 
   private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean sessionSeenTo = new AtomicBoolean();
+  private final AtomicBoolean sessionCloseClaimed = new AtomicBoolean();
   private final CountDownLatch ended = new CountDownLatch(1);
-  private volatile @Nullable Thread servant;
+  private volatile @Nullable Thread sendThread;
   private volatile boolean hurried;
 
   /** Set for good once it takes no more, so that senders meet the provider's own errors. */
   private volatile boolean shut;
 
-  private Outbox(ConnectionState connectionState, int slot, Courier courier) {
+  private Outbox(ConnectionState connectionState, int slot, Sender sender) {
     this.connectionState = connectionState;
     this.slot = slot;
-    this.courier = courier;
+    this.sender = sender;
   }
 
   public static boolean anyIsOpen() {
@@ -86,17 +86,17 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
 
   /** Null if nothing can be handed off now. */
   static @Nullable Outbox of(
-      ConnectionState connectionState, int slot, Supplier<@Nullable Courier> opener) {
+      ConnectionState connectionState, int slot, Supplier<@Nullable Sender> opener) {
     Outbox known = connectionState.outboxes.get(slot);
     if (known != null || exiting || !connectionState.mayOpenOutbox()) {
       return known == null || known.shut || exiting ? null : known;
     }
-    Courier courier = opener.get();
-    if (courier == null) {
+    Sender sender = opener.get();
+    if (sender == null) {
       connectionState.endHandOffs();
       return null;
     }
-    Outbox fresh = new Outbox(connectionState, slot, courier);
+    Outbox fresh = new Outbox(connectionState, slot, sender);
     boolean listed = fresh.list();
     try {
       fresh.queue.start();
@@ -120,9 +120,9 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
     boolean fits = BYTES.addAndGet(entry.bytes) <= MOST_BYTES || queue.size() == 0;
     ActiveObject.Answer answer = fits ? queue.offer(entry, capacity) : ActiveObject.Answer.FULL;
     if (answer == ActiveObject.Answer.TAKEN) {
-      newest.put(entry.line, entry);
+      newest.put(entry.orderKey, entry);
       if (entry.done) {
-        newest.remove(entry.line, entry);
+        newest.remove(entry.orderKey, entry);
       }
     } else {
       BYTES.addAndGet(-entry.bytes);
@@ -135,18 +135,18 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
 
   /** The newest entry of the same session and destination, which the message must not overtake. */
   @Nullable OutboxEntry lastFor(GatedMessage message) {
-    return newest.isEmpty() ? null : newest.get(OutboxEntry.lineOf(message));
+    return newest.isEmpty() ? null : newest.get(OutboxEntry.orderKeyOf(message));
   }
 
   /**
    * Waits until the condition holds. If the waiter cannot wait for pacing, the queue is sent
    * unpaced.
    */
-  void await(BooleanSupplier done, Patience patience) throws SendRefusal {
+  void await(BooleanSupplier done, WaitStep waitStep) throws SendRefusal {
     waiting.add(Thread.currentThread());
     try {
       while (!done.getAsBoolean()) {
-        if (!patience.park()) {
+        if (!waitStep.park()) {
           hurry();
           LockSupport.parkNanos(this, MILLISECONDS.toNanos(10));
         }
@@ -161,7 +161,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
    * and must not race with the outbox's own closing of it.
    */
   void leaveToClose(long pacedUntilNanos) {
-    boolean retiring = sessionSeenTo.getAndSet(true);
+    boolean retiring = sessionCloseClaimed.getAndSet(true);
     flush(pacedUntilNanos);
     if (retiring) {
       awaitEnd(RETIRING_NANOS);
@@ -181,7 +181,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
    * any.
    */
   private void flush(long pacedUntilNanos) {
-    if (Thread.currentThread().equals(servant)) {
+    if (Thread.currentThread().equals(sendThread)) {
       return;
     }
     shut = true;
@@ -218,7 +218,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
 
   @Override
   public void serve(OutboxEntry entry) {
-    servant = Thread.currentThread();
+    sendThread = Thread.currentThread();
     Thread.currentThread().setContextClassLoader(contextLoader);
     ThreadState caller = ThreadState.current(AgentRuntime.get().enforcer);
     caller.setInProvider(true);
@@ -235,7 +235,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
       }
       Thread.interrupted(); // Some providers fail a send for it, and nobody would be told.
       if (entry.beginSending()) {
-        courier.send(entry, trafficClass);
+        sender.send(entry, trafficClass);
       }
     } catch (Exception | Error failure) {
       entry.failure = failure;
@@ -257,7 +257,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
   @Override
   public void served(OutboxEntry entry) {
     entry.done = true;
-    newest.remove(entry.line, entry);
+    newest.remove(entry.orderKey, entry);
     BYTES.addAndGet(-entry.bytes);
     waiting.forEach(LockSupport::unpark);
   }
@@ -267,9 +267,9 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
     unlist();
     waiting.forEach(LockSupport::unpark);
     try {
-      if (!sessionSeenTo.getAndSet(true)) {
+      if (!sessionCloseClaimed.getAndSet(true)) {
         ThreadState.current(AgentRuntime.get().enforcer).setInProvider(true);
-        courier.close();
+        sender.close();
       }
     } catch (Exception | Error closedAlready) {
       // Its connection may have failed.

@@ -22,7 +22,7 @@ public final class OutboxEntry {
   public final long sinceNanos = System.nanoTime();
 
   /** Identifies its session and destination, within which it must keep its order. */
-  final Object line;
+  final Object orderKey;
 
   final long bytes;
 
@@ -38,7 +38,7 @@ public final class OutboxEntry {
     this.snapshot = snapshot;
     this.message = message;
     this.awaited = awaited;
-    this.line = lineOf(message);
+    this.orderKey = orderKeyOf(message);
     this.bytes = awaited ? 0 : message.bytes();
   }
 
@@ -47,7 +47,7 @@ public final class OutboxEntry {
     return failure;
   }
 
-  static Object lineOf(GatedMessage message) {
+  static Object orderKeyOf(GatedMessage message) {
     return Arrays.asList(System.identityHashCode(message.endpoint().session()), message.address());
   }
 

@@ -32,7 +32,7 @@ public final class PendingClose implements AutoCloseable {
   public static PendingClose begin(Object closed, @Nullable Object session, boolean endsSends) {
     PendingClose pendingClose = new PendingClose(closed, session, endsSends);
     ALL.add(pendingClose);
-    ThreadWait.hearOf(pendingClose);
+    ThreadWait.notifyOf(pendingClose);
     HeldReceives.awaitThoseOf(pendingClose);
     return pendingClose;
   }

@@ -33,7 +33,7 @@ public final class SendGate {
         currentMessage.call.sending(message.address(), replyTo);
       }
     }
-    return choose(caller, message);
+    return classify(caller, message);
   }
 
   /**
@@ -42,17 +42,17 @@ public final class SendGate {
    */
   public static TrafficClass pass(ThreadState caller, GatedMessage message, TrafficClass first)
       throws SendRefusal {
-    boolean behind = Outbox.anyIsOpen() && !parcelsAhead(message, first, true).isEmpty();
+    boolean behind = Outbox.anyIsOpen() && !entriesAhead(message, first, true).isEmpty();
     if (!behind && caller.gate.pass(first, cost(first, message))) {
       count(first, message, 0);
       return first;
     }
     try (ThreadWait wait = waitFor(caller, message)) {
       if (behind) {
-        awaitAll(parcelsAhead(message, first, true), wait, message, first);
+        awaitAll(entriesAhead(message, first, true), wait, message, first);
       }
       while (true) {
-        TrafficClass trafficClass = choose(caller, message);
+        TrafficClass trafficClass = classify(caller, message);
         boolean passed = caller.gate.pass(trafficClass, cost(trafficClass, message));
         if (!passed && !park(wait, message, trafficClass)) {
           caller.gate.passAnyway(trafficClass, cost(trafficClass, message));
@@ -72,20 +72,20 @@ public final class SendGate {
    * Puts the entry in its connection's outbox. Waits for room if need be, and for an awaited entry
    * until it is done.
    *
-   * @param courier opens the sender for a new outbox; gives null if it cannot
+   * @param opener opens the sender for a new outbox; gives null if it cannot
    * @return false if the caller must send the message itself
    */
   public static boolean handOff(
       ThreadState caller,
       TrafficClass trafficClass,
       OutboxEntry entry,
-      Supplier<Outbox.@Nullable Courier> courier)
+      Supplier<Outbox.@Nullable Sender> opener)
       throws SendRefusal {
     GatedMessage message = entry.message;
     if (!message.endpoint().connectionState.handsOffTo(message.address())) {
       return false;
     }
-    Map<OutboxEntry, Outbox> ahead = parcelsAhead(message, trafficClass, false);
+    Map<OutboxEntry, Outbox> ahead = entriesAhead(message, trafficClass, false);
     if (!ahead.isEmpty()) {
       try (ThreadWait wait = waitFor(caller, message)) {
         awaitAll(ahead, wait, message, trafficClass);
@@ -93,7 +93,7 @@ public final class SendGate {
     }
     int slot = OutboxEntry.slotOf(message, trafficClass);
     for (Outbox outbox;
-        (outbox = Outbox.of(message.endpoint().connectionState, slot, courier)) != null; ) {
+        (outbox = Outbox.of(message.endpoint().connectionState, slot, opener)) != null; ) {
       ActiveObject.Answer answer = outbox.offer(entry, trafficClass.async());
       if (answer == ActiveObject.Answer.FULL
           || (answer == ActiveObject.Answer.TAKEN && entry.awaited)) {
@@ -110,7 +110,7 @@ public final class SendGate {
    * The outbox entries of its session and destination that the message must not overtake. After a
    * change of policy those may be in any outbox, unless a policy now puts it above them.
    */
-  private static Map<OutboxEntry, Outbox> parcelsAhead(
+  private static Map<OutboxEntry, Outbox> entriesAhead(
       GatedMessage message, TrafficClass trafficClass, boolean inOwnOutboxToo) {
     Map<OutboxEntry, Outbox> ahead = new HashMap<>();
     for (int slot = 0; slot < ConnectionState.OUTBOXES; slot++) {
@@ -131,12 +131,12 @@ public final class SendGate {
   }
 
   private static void awaitAll(
-      Map<OutboxEntry, Outbox> entrys,
+      Map<OutboxEntry, Outbox> entries,
       ThreadWait wait,
       GatedMessage message,
       TrafficClass trafficClass)
       throws SendRefusal {
-    for (Map.Entry<OutboxEntry, Outbox> each : entrys.entrySet()) {
+    for (Map.Entry<OutboxEntry, Outbox> each : entries.entrySet()) {
       each.getValue().await(() -> each.getKey().done, () -> park(wait, message, trafficClass));
     }
   }
@@ -186,7 +186,7 @@ public final class SendGate {
     GatedMessage message = entry.message;
     try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, EndpointState.UNKNOWN)) {
       while (true) {
-        TrafficClass trafficClass = choose(caller, message);
+        TrafficClass trafficClass = classify(caller, message);
         long fresh =
             entry.awaited
                 ? Long.MAX_VALUE
@@ -220,8 +220,8 @@ public final class SendGate {
     return trafficClass.countsBytes() ? message.bytes() : 1;
   }
 
-  private static TrafficClass choose(ThreadState caller, GatedMessage message) {
-    return caller.gate.choose(
+  private static TrafficClass classify(ThreadState caller, GatedMessage message) {
+    return caller.gate.classify(
         Operation.PUBLISH, message.endpoint().connectionState.client, message.address(), message);
   }
 
@@ -247,7 +247,7 @@ public final class SendGate {
       throw new SendRefusal(
           "interrupted while waiting for " + ThreadWait.reason(trafficClass, CAPACITY), false);
     }
-    if (wait.producerCloses() || message.isStranded()) {
+    if (wait.producerCloses() || message.isEndpointClosed()) {
       throw new SendRefusal(
           "closed while waiting for " + ThreadWait.reason(trafficClass, CAPACITY), true);
     }
@@ -259,7 +259,7 @@ public final class SendGate {
     }
     long left = trafficClass.maxWaitNanos() - wait.nanos();
     if (left <= 0) {
-      Policy policy = requireNonNull(trafficClass.impatient);
+      Policy policy = requireNonNull(trafficClass.maxWaitFrom);
       throw new SendRefusal(
           "waited for the max-wait of "
               + requireNonNull(policy.limit).maxWait()

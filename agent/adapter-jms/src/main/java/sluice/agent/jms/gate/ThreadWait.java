@@ -43,7 +43,7 @@ final class ThreadWait implements AutoCloseable {
     PendingClose.underWay().forEach(this::note);
   }
 
-  static void hearOf(PendingClose pendingClose) {
+  static void notifyOf(PendingClose pendingClose) {
     ALL.forEach(wait -> wait.note(pendingClose));
   }
 

@@ -31,13 +31,13 @@ public final class JmsWeaver extends ClassVisitor {
   private static final String DELIVER = "(" + OBJECT + OBJECT + OBJECT + "I)V";
   private static final int STACK_FOR_CALL = 9;
 
-  private final ClassScan survey;
+  private final ClassScan scan;
   private String className = "";
   private boolean hasFrames;
 
-  private JmsWeaver(ClassWriter writer, ClassScan survey) {
+  private JmsWeaver(ClassWriter writer, ClassScan scan) {
     super(Opcodes.ASM9, writer);
-    this.survey = survey;
+    this.scan = scan;
   }
 
   public static boolean hasHooks(byte[] original) {
@@ -47,12 +47,12 @@ public final class JmsWeaver extends ClassVisitor {
   /** Null if the class has nothing to hook. */
   public static byte @Nullable [] weave(byte[] original) {
     ClassReader reader = new ClassReader(original);
-    ClassScan survey = new ClassScan(reader);
-    if (survey.isEmpty()) {
+    ClassScan scan = new ClassScan(reader);
+    if (scan.isEmpty()) {
       return null;
     }
     ClassWriter writer = new ClassWriter(reader, 0);
-    reader.accept(new JmsWeaver(writer, survey), 0);
+    reader.accept(new JmsWeaver(writer, scan), 0);
     return writer.toByteArray();
   }
 
@@ -77,16 +77,16 @@ public final class JmsWeaver extends ClassVisitor {
       @Nullable String signature,
       String @Nullable [] exceptions) {
     MethodVisitor output = super.visitMethod(access, name, descriptor, signature, exceptions);
-    List<Integer> sites = survey.sitesOf(name + descriptor);
-    if (sites.isEmpty() && !survey.callsListeners && survey.callSite == null) {
+    List<Integer> sites = scan.sitesOf(name + descriptor);
+    if (sites.isEmpty() && !scan.callsListeners && scan.callSite == null) {
       return output;
     }
     return new MethodNode(Opcodes.ASM9, access, name, descriptor, signature, exceptions) {
       @Override
       public void visitEnd() {
         hookListenerCalls(this);
-        if (survey.callSite != null) {
-          survey.callSite.hook(this);
+        if (scan.callSite != null) {
+          scan.callSite.hook(this);
         }
         sites.forEach(site -> hookEntry(this, site));
         accept(output);

@@ -24,7 +24,7 @@ import sluice.enforcement.thread.DaemonThreads;
  * that hangs, and the messages of its exceptions are written for the user.
  */
 public final class RunningAgent {
-  private static final long PATIENCE_SECONDS = 30;
+  private static final long TIMEOUT_SECONDS = 30;
 
   private static final long PAUSE_MILLIS = 50;
 
@@ -88,16 +88,16 @@ public final class RunningAgent {
   }
 
   private static String tokenIn(Properties properties) throws IOException {
-    String signpost = properties.getProperty(DiscoveryProperty.PROPERTY);
-    if (signpost == null) {
+    String discovery = properties.getProperty(DiscoveryProperty.PROPERTY);
+    if (discovery == null) {
       throw new Absent();
     }
-    String token = DiscoveryProperty.tokenIn(signpost);
+    String token = DiscoveryProperty.tokenIn(discovery);
     if (token == null) {
       throw new IOException(
-          signpost.matches("jmx|http:.*")
+          discovery.matches("jmx|http:.*")
               ? "an earlier release of Sluice runs there; use that release's jar"
-              : signpost);
+              : discovery);
     }
     return token;
   }
@@ -106,7 +106,7 @@ public final class RunningAgent {
     FutureTask<T> task = new FutureTask<>(work);
     DaemonThreads.create("command", task).start();
     try {
-      return task.get(PATIENCE_SECONDS, SECONDS);
+      return task.get(TIMEOUT_SECONDS, SECONDS);
     } catch (ExecutionException failure) {
       Throwable cause = requireNonNull(failure.getCause());
       boolean inWords = cause instanceof Absent || cause.getClass() == IOException.class;
@@ -115,7 +115,7 @@ public final class RunningAgent {
           : new IOException("Sluice no longer answers there: " + cause, cause);
     } catch (TimeoutException | InterruptedException e) {
       task.cancel(true);
-      throw new IOException("no answer within " + PATIENCE_SECONDS + " s", e);
+      throw new IOException("no answer within " + TIMEOUT_SECONDS + " s", e);
     }
   }
 

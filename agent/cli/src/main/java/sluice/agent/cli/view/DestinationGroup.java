@@ -14,7 +14,7 @@ import sluice.agent.telemetry.sample.Row;
  */
 final class DestinationGroup {
   /** So many names with the same first segment become one pattern. */
-  private static final int SMALLEST_FAMILY = 4;
+  private static final int SMALLEST_GROUP = 4;
 
   /** A longer name is matched by its start, so that its escaped form fits in a pattern. */
   private static final int LONGEST_NAME = 80;
@@ -39,12 +39,11 @@ final class DestinationGroup {
             .collect(
                 Collectors.groupingBy(
                     row -> row.name().split("\\.", 2)[0], TreeMap::new, Collectors.toList()));
-    List<DestinationGroup> families = new ArrayList<>();
+    List<DestinationGroup> groups = new ArrayList<>();
     byStart.forEach(
         (start, rows) -> {
-          if (rows.stream().map(Row::name).distinct().count() >= SMALLEST_FAMILY
-              && isPlain(start)) {
-            families.add(new DestinationGroup(start, start + ".>", rows));
+          if (rows.stream().map(Row::name).distinct().count() >= SMALLEST_GROUP && isPlain(start)) {
+            groups.add(new DestinationGroup(start, start + ".>", rows));
           } else {
             rows.stream()
                 .collect(
@@ -52,13 +51,13 @@ final class DestinationGroup {
                         row -> patternOf(row.name()), TreeMap::new, Collectors.toList()))
                 .forEach(
                     (pattern, same) ->
-                        families.add(
+                        groups.add(
                             new DestinationGroup(startOf(same.get(0).name()), pattern, same)));
           }
         });
-    families.sort(
+    groups.sort(
         Comparator.comparingLong(group -> -group.sum(Row::bytes) - group.sum(Row::messages)));
-    return families;
+    return groups;
   }
 
   long sum(ToLongFunction<Row> figure) {

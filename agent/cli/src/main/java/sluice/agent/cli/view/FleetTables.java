@@ -61,7 +61,7 @@ final class FleetTables {
             sample,
             RowKind.SLICE,
             rows,
-            FleetTables::slice,
+            FleetTables::budgetShare,
             "BUDGET",
             "OF",
             "SLICE/S",
@@ -122,7 +122,7 @@ final class FleetTables {
     };
   }
 
-  private static Object[] slice(Row row) {
+  private static Object[] budgetShare(Row row) {
     return new Object[] {
       row.name(),
       row.text("node"),

@@ -43,8 +43,8 @@ final class PolicyColumns {
   }
 
   /**
-   * The table of what observed policies would have done, with each count divided by
-   * {@code divisor}; empty if they would have done nothing.
+   * The table of what observed policies would have done, with each count divided by {@code
+   * divisor}; empty if they would have done nothing.
    */
   static String wouldHave(Sample sample, double divisor, String unit) {
     TextTable table =
@@ -86,7 +86,7 @@ final class PolicyColumns {
     TextTable table =
         new TextTable("LINK", "SIDE", "IMPORTANCE", "MESSAGES/S", "BYTES/S", "OF ITS RATE");
     Map<String, Long> rates = new HashMap<>();
-    sample.all(RowKind.PIPE).forEach(pipe -> rates.put(pipe.name(), pipe.number("rate")));
+    sample.all(RowKind.PIPE).forEach(limiter -> rates.put(limiter.name(), limiter.number("rate")));
     sample.all(RowKind.CLASS).stream()
         .sorted(Comparator.comparing(Row::name).thenComparing(row -> -row.number("importance")))
         .forEach(

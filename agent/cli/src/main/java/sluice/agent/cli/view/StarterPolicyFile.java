@@ -143,16 +143,16 @@ public final class StarterPolicyFile {
   }
 
   private void addPolicies() {
-    List<DestinationGroup> families = DestinationGroup.of(seen.all(RowKind.DESTINATION));
-    long allBytes = families.stream().mapToLong(group -> group.sum(Row::bytes)).sum();
+    List<DestinationGroup> groups = DestinationGroup.of(seen.all(RowKind.DESTINATION));
+    long allBytes = groups.stream().mapToLong(group -> group.sum(Row::bytes)).sum();
     line("");
     line("# One policy for each destination, busiest first. As they stand they only count.");
     line(
-        families.isEmpty()
+        groups.isEmpty()
             ? "# Only temporary destinations and the broker's own were seen."
             : "policies:");
     Set<String> names = new HashSet<>();
-    for (DestinationGroup group : families.subList(0, Math.min(MOST_POLICIES, families.size()))) {
+    for (DestinationGroup group : groups.subList(0, Math.min(MOST_POLICIES, groups.size()))) {
       long share = Math.round(100.0 * group.sum(Row::bytes) / Math.max(1, allBytes));
       String name = Printable.line(group.name).trim();
       line("  - name: " + quoted(!name.isEmpty() && names.add(name) ? name : group.pattern));
@@ -162,12 +162,12 @@ public final class StarterPolicyFile {
               + traffic(count -> group.sum(row -> row.count(count)))
               + (allBytes == 0 ? "" : "; " + share + "% of all bytes"));
       line(
-          share >= 25 && families.size() > 1
+          share >= 25 && groups.size() > 1
               ? "    # importance: low    # if this is bulk, which can wait"
               : "    # importance: high   # if this must not wait");
     }
-    if (families.size() > MOST_POLICIES) {
-      line("  # " + (families.size() - MOST_POLICIES) + " quieter ones are left out.");
+    if (groups.size() > MOST_POLICIES) {
+      line("  # " + (groups.size() - MOST_POLICIES) + " quieter ones are left out.");
     }
   }
 

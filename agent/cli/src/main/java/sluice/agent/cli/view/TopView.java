@@ -42,7 +42,7 @@ public final class TopView {
         .forEach(
             row ->
                 text.append("condition ").append(Printable.quoted(row.name())).append(" holds\n"));
-    String holds = holds(rows).toString();
+    String waiting = waitingTable(rows).toString();
     return text.append('\n')
         .append(policies(rows))
         .append(PolicyColumns.wouldHave(span, span.seconds(), "/S"))
@@ -50,7 +50,7 @@ public final class TopView {
         .append(FleetTables.of(span, rows))
         .append(ControlLoopTables.of(span, rows))
         .append(clients(rows))
-        .append(holds.isEmpty() ? "Nothing waits for Sluice.\n" : holds)
+        .append(waiting.isEmpty() ? "Nothing waits for Sluice.\n" : waiting)
         .toString();
   }
 
@@ -125,7 +125,7 @@ public final class TopView {
     return table;
   }
 
-  private TextTable holds(int rows) {
+  private TextTable waitingTable(int rows) {
     TextTable table = new TextTable("WAITING", "ROLE", "DESTINATION", "MESSAGES", "SINCE", "WHY");
     now.all(RowKind.HOLD).stream()
         .limit(rows)

@@ -74,11 +74,11 @@ class StarterPolicyFileTest {
     PolicySnapshot uncommented =
         read(file.replaceAll("(?m)^( *)# (  |report:|capacity:|links:|importance:)(?!')", "$1$2"));
 
-    assertThat(uncommented.whole().policies)
+    assertThat(uncommented.withObserved().policies)
         .map(policy -> policy.name)
         .containsExactly("gps", "alerts");
-    assertThat(uncommented.whole().capacity.dispatch.perSecond).isEqualTo(5000);
-    assertThat(uncommented.whole().links).hasSize(1);
+    assertThat(uncommented.withObserved().capacity.dispatch.perSecond).isEqualTo(5000);
+    assertThat(uncommented.withObserved().links).hasSize(1);
   }
 
   @Test

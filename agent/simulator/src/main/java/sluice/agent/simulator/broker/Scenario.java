@@ -25,13 +25,13 @@ public final class Scenario {
    * The name of the link that all consumers share. Any other has the name of a link in the policy
    * file.
    */
-  public static final String WHOLE = "";
+  public static final String SHARED_LINK = "";
 
   /**
    * A queue may offer a message to each consumer in vain. This many offers cost as much as one
    * delivery.
    */
-  private static final double ASKS_A_DELIVERY = 40;
+  private static final double OFFERS_PER_DELIVERY = 40;
 
   private static final int FEW_MESSAGES = 20;
 
@@ -41,7 +41,7 @@ public final class Scenario {
   final Set<String> holding;
 
   /** Each link's real rate in bytes a second, by name. */
-  final Map<String, Double> lines;
+  final Map<String, Double> linkRates;
 
   private final PolicySnapshot file;
 
@@ -49,7 +49,7 @@ public final class Scenario {
    * Creates a scenario in which the policies that the file only observes are enforced too.
    *
    * @param holding the conditions that hold throughout
-   * @param lines the real rates of links, where they differ from those in the file
+   * @param linkRates the real rates of links, where they differ from those in the file
    * @throws IllegalArgumentException if a rate is automatic in the file and is not given here
    */
   public Scenario(
@@ -57,15 +57,15 @@ public final class Scenario {
       List<TrafficDescription> classes,
       String node,
       Set<String> holding,
-      Map<String, Double> lines) {
+      Map<String, Double> linkRates) {
     this.file = file;
-    this.policy = file.whole();
+    this.policy = file.withObserved();
     this.classes = classes;
     this.node = node;
     this.holding = holding;
-    this.lines = new HashMap<>(lines);
-    assumeLine(WHOLE, policy.capacity.dispatch);
-    policy.links.forEach(link -> assumeLine(link.name, link.dispatch));
+    this.linkRates = new HashMap<>(linkRates);
+    assumeLinkRate(SHARED_LINK, policy.capacity.dispatch);
+    policy.links.forEach(link -> assumeLinkRate(link.name, link.dispatch));
   }
 
   /**
@@ -76,7 +76,8 @@ public final class Scenario {
     return classes.stream()
         .mapToDouble(
             each ->
-                each.perSecond * Math.max(each.fanOut(), each.consumers.size() / ASKS_A_DELIVERY))
+                each.perSecond
+                    * Math.max(each.fanOut(), each.consumers.size() / OFFERS_PER_DELIVERY))
         .sum();
   }
 
@@ -100,7 +101,7 @@ public final class Scenario {
             .map(each -> each.name));
     if (file.mode == Mode.OFF) {
       notes.add("The file has 'mode: off', so nothing is held back.");
-    } else if (file.trial != null) {
+    } else if (file.ifEnforced != null) {
       notes.add("What the file only observes is taken as enforced.");
     }
     addNote(
@@ -129,16 +130,16 @@ public final class Scenario {
     }
   }
 
-  private void assumeLine(String name, @Nullable Rate stated) {
-    if (stated == null || lines.containsKey(name)) {
+  private void assumeLinkRate(String name, @Nullable Rate stated) {
+    if (stated == null || linkRates.containsKey(name)) {
       return;
     }
     if (stated.isAuto()) {
       throw new IllegalArgumentException(
           "The file leaves a rate to be found. Say what the line carries, as in --line "
-              + (name.equals(WHOLE) ? "" : name + "=")
+              + (name.equals(SHARED_LINK) ? "" : name + "=")
               + "1MB/s");
     }
-    lines.put(name, stated.perSecond);
+    linkRates.put(name, stated.perSecond);
   }
 }

@@ -20,13 +20,13 @@ final class SimulatedAgent {
   /** From a grant until a wake thread is in the broker's dispatch. */
   private static final long WAKE_NANOS = MICROSECONDS.toNanos(100);
 
-  private static final long LOOK_NANOS = MICROSECONDS.toNanos(2);
+  private static final long SCAN_NANOS_PER_MESSAGE = MICROSECONDS.toNanos(2);
   private static final Sensor UNREADABLE = nowNanos -> Double.NaN;
 
   final SimulatedClock clock = new SimulatedClock();
   final Enforcer enforcer;
   private final SimulatedClock.Sleeper scheduler = clock.new Sleeper(this::schedule);
-  private long sweepsBusyUntilNanos;
+  private long scansBusyUntilNanos;
 
   SimulatedAgent(Scenario scenario) {
     enforcer =
@@ -38,8 +38,8 @@ final class SimulatedAgent {
             SimulatedAgent::fail);
     ControlLoopRunner loops =
         ControlLoopRunner.ofTraffic(enforcer, () -> UNREADABLE, told -> {}, SimulatedAgent::fail);
-    SimulatedClock.Sleeper regulator = clock.new Sleeper(loops::step);
-    enforcer.trafficSignal.wakes(regulator::wake);
+    SimulatedClock.Sleeper loopThread = clock.new Sleeper(loops::step);
+    enforcer.trafficSignal.wakes(loopThread::wake);
     ConditionEvaluator conditions =
         new ConditionEvaluator(
             metric -> metric.kind.isOfDemand() ? Sensor.of(metric, enforcer) : UNREADABLE,
@@ -47,7 +47,7 @@ final class SimulatedAgent {
             () -> Instant.EPOCH,
             snapshot -> {
               enforcer.apply(snapshot.whileHolding(holding(snapshot, scenario.holding)));
-              regulator.wake();
+              loopThread.wake();
             },
             news -> {});
     conditions.adopt(scenario.policy);
@@ -61,20 +61,20 @@ final class SimulatedAgent {
   /**
    * Schedules a drop scan. The scans share one simulated thread, so each waits for the one before.
    */
-  void sweepSoon(Runnable sweep) {
+  void scanSoon(Runnable scan) {
     clock.after(
-        Math.max(WAKE_NANOS, sweepsBusyUntilNanos - clock.nowNanos()),
+        Math.max(WAKE_NANOS, scansBusyUntilNanos - clock.nowNanos()),
         () -> {
-          if (sweepsBusyUntilNanos > clock.nowNanos()) {
-            sweepSoon(sweep);
+          if (scansBusyUntilNanos > clock.nowNanos()) {
+            scanSoon(scan);
           } else {
-            sweep.run();
+            scan.run();
           }
         });
   }
 
-  void sweptPast(int messages) {
-    sweepsBusyUntilNanos = clock.nowNanos() + messages * LOOK_NANOS;
+  void scanned(int messages) {
+    scansBusyUntilNanos = clock.nowNanos() + messages * SCAN_NANOS_PER_MESSAGE;
   }
 
   private long schedule() {

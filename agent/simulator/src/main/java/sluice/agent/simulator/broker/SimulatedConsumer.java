@@ -18,19 +18,19 @@ final class SimulatedConsumer {
 
   private final SimulatedQueue queue;
   private final SimulatedClock clock;
-  private final List<SimulatedLink> way;
+  private final List<SimulatedLink> links;
   private final InFlightWindow window = new InFlightWindow();
   private final ConsumerGate gate;
   private int inFlight;
   private long freeAtNanos;
 
-  SimulatedConsumer(SimulatedQueue queue, Client client, List<SimulatedLink> way) {
+  SimulatedConsumer(SimulatedQueue queue, Client client, List<SimulatedLink> links) {
     this.queue = queue;
     this.clock = queue.agent.clock;
-    this.way = way;
+    this.links = links;
     this.gate =
         queue.agent.enforcer.consumerGate(
-            client, Operation.SUBSCRIBE, queue.trigger, window, () -> false, queue.supply);
+            client, Operation.SUBSCRIBE, queue.trigger, window, () -> false, queue.undelivered);
   }
 
   /** Offers the message to this consumer, and returns whether it was dispatched. */
@@ -43,7 +43,7 @@ final class SimulatedConsumer {
     SimulatedMessage message = entry.message;
     long now = clock.nowNanos();
     long transit = 0;
-    for (SimulatedLink link : way) {
+    for (SimulatedLink link : links) {
       transit = Math.max(transit, link.carry(message.wireBytes(), now));
     }
     long begins = Math.max(freeAtNanos, now + transit + ONE_WAY_NANOS);

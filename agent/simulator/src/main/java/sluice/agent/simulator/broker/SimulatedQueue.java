@@ -19,12 +19,12 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /** A simulated queue or subscription, which offers its first message to its consumers in turn. */
-final class SimulatedQueue implements DropController.Sweeper {
+final class SimulatedQueue implements DropController.Scanner {
   final SimulatedAgent agent;
   final Address address;
   final DropController dropController;
   final DispatchTrigger trigger;
-  final LongSupplier supply = this::size;
+  final LongSupplier undelivered = this::size;
   private final QueueSorter sorter;
   private final RankAssigner ranks = new RankAssigner();
   private final TreeMap<Rank, SimulatedQueueEntry> waiting = new TreeMap<>();
@@ -43,13 +43,13 @@ final class SimulatedQueue implements DropController.Sweeper {
     this.trigger = agent.enforcer.dispatchTrigger(this::dispatch);
     this.sorter = agent.enforcer.sorter(address, false);
     this.dropController = agent.enforcer.dropController(this);
-    sorter.serve(owner);
-    dropController.serve(owner);
+    sorter.setOwner(owner);
+    dropController.setOwner(owner);
   }
 
-  void attend(Client client, List<SimulatedLink> way) {
+  void addConsumer(Client client, List<SimulatedLink> links) {
     if (clients.add(client.key)) {
-      consumers.add(new SimulatedConsumer(this, client, way));
+      consumers.add(new SimulatedConsumer(this, client, links));
     }
   }
 
@@ -58,12 +58,12 @@ final class SimulatedQueue implements DropController.Sweeper {
   }
 
   void add(SimulatedMessage message) {
-    if (agent.enforcer.watchesLines()) {
+    if (agent.enforcer.watchesQueues()) {
       dropController.arrived(address, message, stamps + 1, message.wireBytes());
     }
     Object group = message.field("JMSXGroupID");
     Rank rank =
-        ranks.enter(sorter.kindOf(address, message, group == null ? null : group.toString()));
+        ranks.enter(sorter.sortKeyOf(address, message, group == null ? null : group.toString()));
     waiting.put(rank, new SimulatedQueueEntry(this, message, ++stamps, rank));
     dispatch();
   }
@@ -85,8 +85,8 @@ final class SimulatedQueue implements DropController.Sweeper {
   }
 
   @Override
-  public void execute(Runnable sweep) {
-    agent.sweepSoon(sweep);
+  public void execute(Runnable task) {
+    agent.scanSoon(task);
   }
 
   @Override
@@ -95,7 +95,7 @@ final class SimulatedQueue implements DropController.Sweeper {
   }
 
   @Override
-  public void sweep(DropController self) {
+  public void scan(DropController self) {
     boolean inOrder =
         Integer.bitCount(sorter.sortRequirements().levels) <= 1 && !sorter.sortRequirements().fair;
     DropScan<SimulatedQueueEntry> scan = self.dropScan(inOrder, true);
@@ -105,15 +105,15 @@ final class SimulatedQueue implements DropController.Sweeper {
         seen++) {
       scan.add(each.next());
     }
-    agent.sweptPast(seen);
+    agent.scanned(seen);
     for (Drop<SimulatedQueueEntry> drop :
         scan.finish((long) size() - seen, false, this::offerAll)) {
       drop.message.message.statistics.dropped();
-      SimulatedQueueEntry heir = drop.heir();
-      vacate(heir == null ? drop.message.rank : heir.rank);
-      if (heir != null) {
-        heir.rank = drop.message.rank;
-        waiting.put(heir.rank, heir);
+      SimulatedQueueEntry successor = drop.successor();
+      vacate(successor == null ? drop.message.rank : successor.rank);
+      if (successor != null) {
+        successor.rank = drop.message.rank;
+        waiting.put(successor.rank, successor);
       }
     }
     dispatch();

@@ -76,7 +76,7 @@ final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {
   }
 
   @Override
-  public String publisher() {
+  public String producerKey() {
     return producer().key;
   }
 

@@ -29,7 +29,7 @@ final class Simulation {
   Simulation(Scenario scenario, double load, long seed) {
     this.scenario = scenario;
     this.agent = new SimulatedAgent(scenario);
-    scenario.lines.forEach((name, rate) -> links.put(name, new SimulatedLink(rate)));
+    scenario.linkRates.forEach((name, rate) -> links.put(name, new SimulatedLink(rate)));
     SplittableRandom random = new SplittableRandom(seed);
     for (TrafficDescription traffic : scenario.classes) {
       TrafficStatistics trafficStatistics = new TrafficStatistics(traffic, load, agent.clock);
@@ -70,14 +70,14 @@ final class Simulation {
         new PolicyResolver(
                 scenario.policy, scenario.node, Operation.SUBSCRIBE, client, traffic.address)
             .link();
-    List<SimulatedLink> way = new ArrayList<>();
+    List<SimulatedLink> path = new ArrayList<>();
     links.forEach(
         (name, simulatedLink) -> {
-          if (name.equals(Scenario.WHOLE) || (link != null && link.name.equals(name))) {
-            way.add(simulatedLink);
+          if (name.equals(Scenario.SHARED_LINK) || (link != null && link.name.equals(name))) {
+            path.add(simulatedLink);
           }
         });
-    queue.attend(client, way);
+    queue.addConsumer(client, path);
     return queue;
   }
 }

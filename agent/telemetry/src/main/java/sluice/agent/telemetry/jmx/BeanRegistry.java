@@ -65,7 +65,7 @@ public final class BeanRegistry {
     Map<String, Supplier<ReadOnlyBean>> wanted = new LinkedHashMap<>();
     wanted.put(AGENT, () -> agent);
     List<String> policies =
-        file.whole().policies.stream()
+        file.withObserved().policies.stream()
             .map(policy -> policy.name)
             .collect(Collectors.toCollection(ArrayList::new));
     policies.add(PolicyMetrics.UNMATCHED);
@@ -82,7 +82,7 @@ public final class BeanRegistry {
               wanted.put(
                   "sluice:type=Cap,name=" + ObjectName.quote(cap.name), () -> cap(cap.name)));
       Stream.concat(
-              Stream.of(EnforcementPoint.DISPATCH.pipe()),
+              Stream.of(EnforcementPoint.DISPATCH.reportName()),
               file.links.stream().map(link -> link.name))
           .forEach(
               name ->

@@ -149,10 +149,10 @@ public final class AgentHealth {
    * Records what keeps an exporter, or the fleet, from working; null once it works. Returns true if
    * the problem has just begun or ended.
    */
-  public synchronized boolean trouble(String outlet, @Nullable String inWords) {
+  public synchronized boolean trouble(String exporter, @Nullable String inWords) {
     return inWords == null
-        ? troubles.remove(outlet) != null
-        : troubles.put(outlet, inWords) == null;
+        ? troubles.remove(exporter) != null
+        : troubles.put(exporter, inWords) == null;
   }
 
   public synchronized void mark(String type, String text) {

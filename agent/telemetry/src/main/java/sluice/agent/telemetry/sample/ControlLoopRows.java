@@ -17,15 +17,15 @@ final class ControlLoopRows {
   private ControlLoopRows() {}
 
   static void describe(Sample sample, PolicySnapshot file, Enforcer enforcer) {
-    addPipe(
+    addRate(
         sample,
-        EnforcementPoint.DISPATCH.pipe(),
+        EnforcementPoint.DISPATCH.reportName(),
         file.capacity.dispatch,
         enforcer.dispatchRate(""));
-    addPipe(sample, EnforcementPoint.INGRESS.pipe(), file.capacity.ingress, Double.NaN);
-    addPipe(sample, EnforcementPoint.SEND.pipe(), file.capacity.send, Double.NaN);
+    addRate(sample, EnforcementPoint.INGRESS.reportName(), file.capacity.ingress, Double.NaN);
+    addRate(sample, EnforcementPoint.SEND.reportName(), file.capacity.send, Double.NaN);
     file.links.forEach(
-        link -> addPipe(sample, link.name, link.dispatch, enforcer.dispatchRate(link.name)));
+        link -> addRate(sample, link.name, link.dispatch, enforcer.dispatchRate(link.name)));
     if (file.capacity.handlers > 0) {
       sample
           .add(RowKind.HANDLERS)
@@ -38,7 +38,7 @@ final class ControlLoopRows {
           .put("name", cap.rule().name)
           .put("cap", cap.limit())
           .put("max", cap.rule().max)
-          .put("subscribers", cap.seated())
+          .put("subscribers", cap.subscriberCount())
           .put("turned-away", cap.refused())
           .put("would-turn-away", cap.wouldRefuse())
           .put("forecast", Math.round(cap.forecast))
@@ -61,7 +61,7 @@ final class ControlLoopRows {
     }
   }
 
-  private static void addPipe(Sample sample, String name, @Nullable Rate given, double found) {
+  private static void addRate(Sample sample, String name, @Nullable Rate given, double found) {
     if (given != null && !given.isAuto()) {
       sample.add(RowKind.PIPE).put("name", name).put("rate", Math.round(given.perSecond));
     } else if (given != null && !Double.isNaN(found)) {

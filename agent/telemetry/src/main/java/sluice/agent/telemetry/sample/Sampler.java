@@ -34,7 +34,7 @@ import sluice.policy.model.PolicySnapshot;
  */
 public final class Sampler {
 
-  private static final int MOST_HOLDS = 200;
+  private static final int MOST_WAITS = 200;
   private static final int LONGEST_NAME = 1000;
 
   private final Enforcer enforcer;
@@ -132,17 +132,17 @@ public final class Sampler {
       sample.rows.addAll(health.fleet());
       waitStatus.stream()
           .sorted(
-              Comparator.<WaitStatus>comparingLong(hold -> -hold.waitedNanos)
-                  .thenComparingLong(hold -> -hold.messages))
-          .limit(MOST_HOLDS)
-          .forEach(hold -> add(sample, hold));
+              Comparator.<WaitStatus>comparingLong(status -> -status.waitedNanos)
+                  .thenComparingLong(status -> -status.messages))
+          .limit(MOST_WAITS)
+          .forEach(status -> add(sample, status));
     }
     return sample;
   }
 
   private void describe(Sample sample, PolicySnapshot file) {
     for (Policy policy :
-        file.mode == Mode.OFF ? Collections.<Policy>emptyList() : file.whole().policies) {
+        file.mode == Mode.OFF ? Collections.<Policy>emptyList() : file.withObserved().policies) {
       sample
           .add(RowKind.DECLARED)
           .put("name", policy.name)
@@ -165,14 +165,14 @@ public final class Sampler {
    * policies of its next message.
    */
   private Map<PolicyMetrics, Long> waiting(List<WaitStatus> waitStatus) {
-    Set<Object> lines = Collections.newSetFromMap(new IdentityHashMap<>());
+    Set<Object> queues = Collections.newSetFromMap(new IdentityHashMap<>());
     Map<PolicyMetrics, Long> waiting = new HashMap<>();
-    for (WaitStatus hold : waitStatus) {
-      if (!hold.policies.isEmpty() && lines.add(hold.line)) {
-        hold.policies.forEach(
+    for (WaitStatus status : waitStatus) {
+      if (!status.policies.isEmpty() && queues.add(status.queue)) {
+        status.policies.forEach(
             name ->
                 waiting.merge(
-                    enforcer.metrics.policyMetrics(hold.side, name), hold.messages, Long::sum));
+                    enforcer.metrics.policyMetrics(status.side, name), status.messages, Long::sum));
       }
     }
     return waiting;
@@ -180,7 +180,7 @@ public final class Sampler {
 
   private static void addVolumes(Sample sample, MetricsRegistry metrics) {
     for (TrafficVolume<TrafficLabels> each : metrics.classes()) {
-      add(sample, RowKind.CLASS, each.subject.pipe, each)
+      add(sample, RowKind.CLASS, each.subject.link, each)
           .put("importance", each.subject.importance);
     }
     for (TrafficVolume<Address> each : metrics.destinations()) {
@@ -216,19 +216,19 @@ public final class Sampler {
         .put(CounterKind.DELIVERED_BYTES, volume.deliveredBytes);
   }
 
-  private static void add(Sample sample, WaitStatus hold) {
+  private static void add(Sample sample, WaitStatus status) {
     sample
         .add(RowKind.HOLD)
-        .put("side", hold.side)
-        .put("name", shorten(hold.client.key))
-        .put("session", shorten(hold.client.session))
-        .put("role", hold.outward ? "consumer" : "producer")
-        .put("destination", shorten(hold.address.name))
-        .put("link", hold.link)
-        .put("policies", String.join(", ", hold.policies))
-        .put("messages", hold.messages)
-        .put("waited", Math.max(0, hold.waitedNanos))
-        .put("reason", hold.reason);
+        .put("side", status.side)
+        .put("name", shorten(status.client.key))
+        .put("session", shorten(status.client.session))
+        .put("role", status.outward ? "consumer" : "producer")
+        .put("destination", shorten(status.address.name))
+        .put("link", status.link)
+        .put("policies", String.join(", ", status.policies))
+        .put("messages", status.messages)
+        .put("waited", Math.max(0, status.waitedNanos))
+        .put("reason", status.reason);
   }
 
   /** Truncates a name, since clients can choose one of any length. */

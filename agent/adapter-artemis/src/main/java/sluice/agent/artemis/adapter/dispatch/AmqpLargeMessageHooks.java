@@ -31,7 +31,7 @@ public final class AmqpLargeMessageHooks {
       return false;
     }
     try {
-      GatedConsumer gated = outletOf(writer);
+      GatedConsumer gated = gatedConsumerOf(writer);
       if (gated == null) {
         return true;
       }
@@ -53,7 +53,7 @@ public final class AmqpLargeMessageHooks {
                     RequiredMembers.method(transport.getClass(), "getOutboundFrameSizeLimit"),
                     transport));
     try {
-      GatedConsumer gated = outletOf(writer);
+      GatedConsumer gated = gatedConsumerOf(writer);
       return gated == null ? usual : gated.frameBytes(usual);
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);
@@ -61,7 +61,7 @@ public final class AmqpLargeMessageHooks {
     }
   }
 
-  private static @Nullable GatedConsumer outletOf(Object writer) {
+  private static @Nullable GatedConsumer gatedConsumerOf(Object writer) {
     if (!BrokerInternals.ENFORCER.gatesConsumers()) {
       return null;
     }

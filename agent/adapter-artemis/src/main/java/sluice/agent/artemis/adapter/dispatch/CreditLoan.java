@@ -50,7 +50,7 @@ final class CreditLoan {
     }
   }
 
-  synchronized void callIn() {
+  synchronized void reclaim() {
     if (credits != null) {
       credits.addAndGet(-lent);
       lent = 0;

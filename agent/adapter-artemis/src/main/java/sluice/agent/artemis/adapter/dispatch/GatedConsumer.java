@@ -36,7 +36,7 @@ final class GatedConsumer {
   private static final long PACED_CHUNK_BYTES = 16_384;
 
   private static final long PACED_FOR_NANOS = SECONDS.toNanos(1);
-  private static final long DELIVERY_PATIENCE_SECONDS = 1;
+  private static final long DELIVERY_TIMEOUT_SECONDS = 1;
 
   final CreditLoan loan = new CreditLoan();
 
@@ -51,7 +51,7 @@ final class GatedConsumer {
   private final InFlightWindow window = new InFlightWindow();
   private final AtomicLong admissions = new AtomicLong();
   private final AtomicLong refusals = new AtomicLong();
-  private final GatedMessage inHand;
+  private final GatedMessage current;
   private final AtomicReference<@Nullable Runnable> afterHold = new AtomicReference<>();
 
   /** From a refusal until the next admission, or until a wake finds nothing left to send. */
@@ -87,7 +87,7 @@ final class GatedConsumer {
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
     this.wire = wire;
-    inHand = new GatedMessage(wire, ages);
+    current = new GatedMessage(wire, ages);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
     paced = operation == Operation.QUERY || !DiscardingQueues.includes(queue);
@@ -120,21 +120,21 @@ final class GatedConsumer {
       loan.sent(reference.getMessage().getPriority());
     }
 
-    inHand.take(
+    current.take(
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
         wire.of(reference.getMessage()),
         inChunks && paced);
     try {
       if (addresses.isControl(reference.getMessage())) {
-        gate.passControl(address, inHand);
+        gate.passControl(address, current);
         return note(true);
       }
       if (!canWait) {
-        gate.pass(address, inHand);
+        gate.pass(address, current);
         return note(true);
       }
-      boolean admitted = paced ? gate.admit(address, inHand) : gate.admitUnpaced(address, inHand);
+      boolean admitted = paced ? gate.admit(address, current) : gate.admitUnpaced(address, current);
       if (admitted) {
         noteVersion(reference);
       }
@@ -143,14 +143,14 @@ final class GatedConsumer {
         reportedWaived = waived;
         Log.waivedBetweenBrokers(waived.name);
       }
-      return !gate.waitsForRoom() ? note(admitted) : admitted;
+      return !gate.waitsForWindow() ? note(admitted) : admitted;
     } finally {
-      inHand.drop();
+      current.clear();
     }
   }
 
   boolean isHeld() {
-    return gate.isWaiting() || gate.waitsForRoom();
+    return gate.isWaiting() || gate.waitsForWindow();
   }
 
   boolean hasVersionOf(long messageId) {
@@ -194,7 +194,7 @@ final class GatedConsumer {
     if (window.isInUse()) {
       window.acknowledged(1, BrokerInternals.ENFORCER.clock);
       Queue from = queue.get();
-      if (gate.waitsForRoom() && from != null) {
+      if (gate.waitsForWindow() && from != null) {
         from.deliverAsync();
       }
     }
@@ -203,7 +203,7 @@ final class GatedConsumer {
   /** Called before the broker tries a delivery for a client whose buffer is empty. */
   void pulling() {
     admittedAtPull = admissions.get();
-    if (gate.waitsForRoom()) {
+    if (gate.waitsForWindow()) {
       window.ranDry();
     }
   }
@@ -212,14 +212,14 @@ final class GatedConsumer {
     if (!paced) {
       return true;
     }
-    inHand.take(reference, null, Math.min(usualBytes, longestChunk), false);
+    current.take(reference, null, Math.min(usualBytes, longestChunk), false);
     try {
       heldInChunks = true; // Before asking, since the wake may come at once.
-      boolean admitted = gate.admitPart(addresses.of(reference.getMessage()), inHand);
+      boolean admitted = gate.admitPart(addresses.of(reference.getMessage()), current);
       heldInChunks = !admitted;
       return note(admitted);
     } finally {
-      inHand.drop();
+      current.clear();
     }
   }
 
@@ -276,7 +276,7 @@ final class GatedConsumer {
   }
 
   private void noteVersion(MessageReference reference) {
-    version = inHand.versionRequest.take();
+    version = current.versionRequest.take();
     if (version != null) {
       ShapeHooks.everShaped = true;
       versionedId = reference.getMessageID();
@@ -353,7 +353,7 @@ final class GatedConsumer {
     } catch (RejectedExecutionException brokerStopping) {
       return false;
     }
-    delivered.await(DELIVERY_PATIENCE_SECONDS, SECONDS);
+    delivered.await(DELIVERY_TIMEOUT_SECONDS, SECONDS);
     return false;
   }
 }

@@ -63,7 +63,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
     this.wireBytes = wireBytes;
   }
 
-  void drop() {
+  void clear() {
     lookAt(null, 0);
     reference = null;
     consumer = null;
@@ -124,7 +124,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   public @Nullable DropController dropController() {
     WatchedQueue watched =
         isBrowsed() ? null : WatchedQueue.of(requireNonNull(reference).getQueue());
-    return watched == null ? null : watched.line;
+    return watched == null ? null : watched.dropController;
   }
 
   @Override
@@ -138,17 +138,17 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
     Message message = message();
     Queue queue = requireNonNull(reference).getQueue();
     ShaperChain chain = ShaperChainBuilder.of(policy, version);
-    MessageShaper.Packing packing = MessageShaper.Packing.of(wire, consumer == null);
+    MessageShaper.Compression compression = MessageShaper.Compression.of(wire, consumer == null);
     if (isBrowsed()
         || queue.isInternalQueue()
         || !chain.appliesTo(field(ShaperChain.MARK))
-        || (!chain.rewrites() && packing == MessageShaper.Packing.NONE)) {
+        || (!chain.rewrites() && compression == MessageShaper.Compression.NONE)) {
       versionRequest.cancel();
       return wireBytes;
     }
-    Object key = MessageShaper.keyOf(ages, message, packing);
-    if (!versionRequest.order(
-        key, policy, chain, importance, () -> new MessageShaper(message, chain, packing))) {
+    Object key = MessageShaper.keyOf(ages, message, compression);
+    if (!versionRequest.request(
+        key, policy, chain, importance, () -> new MessageShaper(message, chain, compression))) {
       return BEING_SHAPED;
     }
     ShapedMessage made = versionRequest.peek();

@@ -66,7 +66,7 @@ public final class HeldConsumerHooks {
           }
         };
     long since = System.nanoTime();
-    Runnable look = () -> answerOrPutOff(executor, ifStillDue, consumer, gated, since);
+    Runnable look = () -> answerOrDelay(executor, ifStillDue, consumer, gated, since);
     // A large message that is just ending queues the rest of the browse behind this.
     return consumer.isBrowseOnly() ? () -> executor.execute(look) : look;
   }
@@ -88,7 +88,7 @@ public final class HeldConsumerHooks {
     }
   }
 
-  private static void answerOrPutOff(
+  private static void answerOrDelay(
       Executor executor,
       Runnable answer,
       ServerConsumerImpl consumer,
@@ -105,7 +105,7 @@ public final class HeldConsumerHooks {
           if (due.getAndSet(false)) {
             executor.execute(
                 looksAgain
-                    ? () -> answerOrPutOff(executor, answer, consumer, gated, sinceNanos)
+                    ? () -> answerOrDelay(executor, answer, consumer, gated, sinceNanos)
                     : answer);
           }
         };

@@ -57,7 +57,7 @@ public final class LargeMessageHooks {
     try {
       GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
       if (gated != null) {
-        gated.loan.callIn();
+        gated.loan.reclaim();
       }
     } catch (Throwable fault) {
       Log.fault("a large message's gate", fault);

@@ -129,7 +129,7 @@ public final class ArrivalHooks {
     try {
       WatchedQueue watched = WatchedQueue.of(queue);
       if (watched != null) {
-        watched.attend(queue, consumer, queue.getConsumerCount() > 0);
+        watched.noteConsumer(queue, consumer, queue.getConsumerCount() > 0);
       }
     } catch (Throwable fault) {
       Log.fault("noting a consumer", fault);

@@ -24,8 +24,8 @@ import sluice.enforcement.drop.WaitingMessage;
  * Drops the messages that policies select from one Artemis queue. It runs on the queue's executor,
  * and uses the broker's own expiry and acknowledgement.
  */
-final class QueueDropper implements DropController.Sweeper {
-  private static final long JOURNAL_PATIENCE_MILLIS = 5000;
+final class QueueDropper implements DropController.Scanner {
+  private static final long JOURNAL_TIMEOUT_MILLIS = 5000;
 
   private final WeakReference<QueueImpl> owner;
   private final AddressResolver addresses;
@@ -40,12 +40,12 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   @Override
-  public void execute(Runnable sweep) {
+  public void execute(Runnable scanTask) {
     QueueImpl queue = owner.get();
     if (queue == null) {
       throw new RejectedExecutionException("the queue is gone");
     }
-    queue.getExecutor().execute(sweep);
+    queue.getExecutor().execute(scanTask);
   }
 
   @Override
@@ -57,7 +57,7 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   @Override
-  public void sweep(DropController line) throws Exception {
+  public void scan(DropController controller) throws Exception {
     QueueImpl queue = owner.get();
     if (queue == null) {
       return;
@@ -65,7 +65,7 @@ final class QueueDropper implements DropController.Sweeper {
     ActiveMQServer server = BrokerInternals.serverOf(queue);
     if (!server.isActive()) {
       if (server.getState() == ActiveMQServer.SERVER_STATE.STARTING || server.isStarted()) {
-        line.retry();
+        controller.retry();
       }
       return;
     }
@@ -75,9 +75,9 @@ final class QueueDropper implements DropController.Sweeper {
     expiryHasRoom = ExpiryAddress.hasRoom(queue, server);
     List<Drop<QueuedMessage>> drops =
         QueueTraits.isOrdinary(queue)
-            ? QueueDropScan.along(queue, line, addresses, bookmarks)
+            ? QueueDropScan.selectDrops(queue, controller, addresses, bookmarks)
             : Collections.emptyList();
-    line.wakeGates();
+    controller.wakeGates();
     List<Drop<QueuedMessage>> refused =
         PolicyEventLog.carryOut(
             drops,
@@ -90,13 +90,13 @@ final class QueueDropper implements DropController.Sweeper {
             });
     if (!refused.isEmpty()) {
       ExpiryAddress.reportFull(queue);
-      line.expiryRefused();
+      controller.expiryRefused();
       QueueDropScan.putBack(queue, refused);
     }
     if (drops.stream().anyMatch(drop -> drop.message.reference.isPaged())) {
       // Until the journal has these, the queue counts them as waiting, and the next scan would drop
       // others for them.
-      server.getStorageManager().waitOnOperations(JOURNAL_PATIENCE_MILLIS);
+      server.getStorageManager().waitOnOperations(JOURNAL_TIMEOUT_MILLIS);
     }
     if (!drops.isEmpty()) {
       queue.forceDelivery();

@@ -31,15 +31,15 @@ public final class WatchedQueue {
   /** Whether any queue was ever watched. Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;
 
-  public final DropController line;
+  public final DropController dropController;
   private final AddressResolver addresses;
   private final MessageFields fields = new MessageFields();
 
   private WatchedQueue(QueueImpl queue) {
-    line = BrokerInternals.ENFORCER.dropController(new QueueDropper(queue));
+    dropController = BrokerInternals.ENFORCER.dropController(new QueueDropper(queue));
     addresses = new AddressResolver(queue, BrokerInternals.serverOf(queue));
     if (QueueTraits.isSubscription(queue)) {
-      line.serve(null);
+      dropController.setOwner(null);
     }
   }
 
@@ -52,7 +52,7 @@ public final class WatchedQueue {
       return null;
     }
     WatchedQueue known = ALL.get(queue);
-    if (known != null || !BrokerInternals.ENFORCER.watchesLines()) {
+    if (known != null || !BrokerInternals.ENFORCER.watchesQueues()) {
       return known;
     }
     everNeeded = true;
@@ -61,31 +61,34 @@ public final class WatchedQueue {
     WatchedQueue watched = ALL.put(queue, null, fresh);
     queue
         .getConsumers()
-        .forEach(consumer -> watched.attend(queue, consumer, queue.getConsumerCount() > 1));
-    watched.line.meet(own);
+        .forEach(consumer -> watched.noteConsumer(queue, consumer, queue.getConsumerCount() > 1));
+    watched.dropController.noteAddress(own);
     return watched;
   }
 
   static boolean isNeeded() {
-    return everNeeded || BrokerInternals.ENFORCER.watchesLines();
+    return everNeeded || BrokerInternals.ENFORCER.watchesQueues();
   }
 
   /**
    * Notes a consumer. Rules that match on a consumer apply only where no other client could take
    * the message.
    */
-  void attend(Queue queue, Consumer consumer, boolean hasCompany) {
+  void noteConsumer(Queue queue, Consumer consumer, boolean hasOtherConsumers) {
     Client client =
-        consumer instanceof ServerConsumerImpl && !hasCompany && QueueTraits.isSubscription(queue)
+        consumer instanceof ServerConsumerImpl
+                && !hasOtherConsumers
+                && QueueTraits.isSubscription(queue)
             ? ClientIdentities.of(BrokerInternals.sessionOf((ServerConsumerImpl) consumer))
             : Client.UNKNOWN;
-    line.serve(client != Client.UNKNOWN && belongsTo(client, queue) ? client : Client.UNKNOWN);
+    dropController.setOwner(
+        client != Client.UNKNOWN && belongsTo(client, queue) ? client : Client.UNKNOWN);
   }
 
   synchronized void arrived(Message message) {
     fields.lookAt(message, 0);
     try {
-      line.arrived(
+      dropController.arrived(
           addresses.of(message), fields, message.getMessageID(), WireSize.CORE.of(message));
     } finally {
       fields.lookAt(null, 0);
@@ -97,14 +100,14 @@ public final class WatchedQueue {
     Address address = addresses.of(read);
     fields.lookAt(read, reference.getDeliveryCount());
     try {
-      line.cameIntoView(address, fields);
+      dropController.cameIntoView(address, fields);
     } finally {
       fields.lookAt(null, 0);
     }
   }
 
   synchronized boolean limitsDelayOf(Message message) {
-    return line.limitsDelay(addresses.of(message));
+    return dropController.limitsDelay(addresses.of(message));
   }
 
   /**

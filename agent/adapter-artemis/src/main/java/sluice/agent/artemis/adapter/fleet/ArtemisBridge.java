@@ -36,9 +36,9 @@ import sluice.policy.model.FleetAction;
  * bridge can also be switched to another connector. Duplicate detection covers a bridge that was
  * already down.
  */
-final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
+final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportControl {
 
-  private final FleetAdapter site;
+  private final FleetAdapter broker;
   private final BridgeImpl bridge;
   private final ServerLocator locator;
   private final DelaySampler delays = new DelaySampler(System::nanoTime);
@@ -46,8 +46,8 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
   private Client client;
   private @Nullable Pinger pinger;
 
-  ArtemisBridge(FleetAdapter site, BridgeImpl bridge) {
-    this.site = site;
+  ArtemisBridge(FleetAdapter broker, BridgeImpl bridge) {
+    this.broker = broker;
     this.bridge = bridge;
     locator = (ServerLocator) RequiredMembers.read(bridge, "serverLocator");
     client = ClientIdentities.of(bridge);
@@ -87,7 +87,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
   }
 
   /** Whether the bridge is running, or is stopped only because Sluice is changing it. */
-  boolean isInHand() {
+  boolean isRunningOrChanging() {
     return changing || bridge.isStarted();
   }
 
@@ -142,7 +142,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
   }
 
   @Override
-  public @Nullable Controls controls() {
+  public @Nullable TransportControl controls() {
     BridgeConfiguration settings = url() == null ? null : bridge.getConfiguration();
     return settings != null
             && settings.isUseDuplicateDetection()
@@ -154,21 +154,21 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
   }
 
   @Override
-  public Spare dial(URI url) {
-    return new ConnectorProbe(url, site.probes);
+  public Spare openProbe(URI url) {
+    return new ConnectorProbe(url, broker.probes);
   }
 
   @Override
   public void switchTo(URI url) throws Exception {
     TransportConfiguration before = locator.getStaticTransportConfigurations()[0];
     TransportConfiguration next = Connectors.of(url);
-    site.changes.begin();
+    broker.changes.begin();
     changing = true;
     try {
       ChangesInProgress.switchOrRestore(this::restartAt, next, before);
     } finally {
       changing = false;
-      site.changes.end();
+      broker.changes.end();
     }
   }
 
@@ -192,7 +192,8 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.Controls {
         field.set(bridge, null);
       }
     } finally {
-      if (site.isRunning() && site.server.getClusterManager().getBridges().containsValue(bridge)) {
+      if (broker.isRunning()
+          && broker.server.getClusterManager().getBridges().containsValue(bridge)) {
         bridge.start();
       }
     }

@@ -61,7 +61,7 @@ final class ArtemisClient implements ManagedClient {
   private static final String SUBSCRIPTION_STAYS =
       "its durable or shared subscription stays with this broker";
 
-  private final FleetAdapter site;
+  private final FleetAdapter broker;
   private final ActiveMQServer server;
   private final RemotingConnection connection;
   private final Client client;
@@ -74,9 +74,9 @@ final class ArtemisClient implements ManagedClient {
    *
    * @param refused the queue that a subscriber cap has just kept it from, if any
    */
-  ArtemisClient(FleetAdapter site, List<ServerSession> sessions, @Nullable Queue refused) {
-    this.site = site;
-    this.server = site.server;
+  ArtemisClient(FleetAdapter broker, List<ServerSession> sessions, @Nullable Queue refused) {
+    this.broker = broker;
+    this.server = broker.server;
     this.sessions = sessions;
     this.refused = refused;
     connection = sessions.get(0).getRemotingConnection();
@@ -91,7 +91,7 @@ final class ArtemisClient implements ManagedClient {
    * Updates the sessions. Returns false if the client's identity is out of date, since a client
    * sets its id after it has connected.
    */
-  boolean follow(List<ServerSession> present) {
+  boolean updateSessions(List<ServerSession> present) {
     sessions = present;
     return client.clientId != null
         || present.stream().allMatch(session -> session.getMetaData("jms-client-id") == null);
@@ -107,7 +107,7 @@ final class ArtemisClient implements ManagedClient {
    */
   @Override
   public void watch() {
-    ConnectionEntry entry = site.entryOf(connection.getID());
+    ConnectionEntry entry = broker.entryOf(connection.getID());
     if (entry != null && entry.ttl > 1) {
       delays.silentFor(
           (int)
@@ -142,7 +142,7 @@ final class ArtemisClient implements ManagedClient {
     traits.produces = sends();
     // Over HTTP the broker can write only in answer to a post, so a consumer can stall until its
     // next ping.
-    Collections.addAll(traits.shuns, "http", "https", "ws", "wss");
+    Collections.addAll(traits.forbiddenTransports, "http", "https", "ws", "wss");
     queues()
         .filter(queue -> !isSubscription(queue))
         .forEach(queue -> traits.queues.add(queue.getAddress().toString()));
@@ -189,7 +189,7 @@ final class ArtemisClient implements ManagedClient {
     return hasDurableSubscription()
         ? SUBSCRIPTION_STAYS
         : queues()
-            .map(queue -> stays(queue, brokerId))
+            .map(queue -> whyMessagesStay(queue, brokerId))
             .filter(Objects::nonNull)
             .findFirst()
             .orElse(null);
@@ -200,7 +200,7 @@ final class ArtemisClient implements ManagedClient {
     TransportConfiguration target = Connectors.of(url);
     Set<ServerConsumer> paused = new HashSet<>();
     boolean sent = false;
-    site.changes.begin();
+    broker.changes.begin();
     try {
       for (int look = 0; look < 2; look++) {
         InFlightDrain.awaitNone(
@@ -228,7 +228,7 @@ final class ArtemisClient implements ManagedClient {
           paused.forEach(consumer -> consumer.setTransferring(false));
         }
       } finally {
-        site.changes.end();
+        broker.changes.end();
       }
     }
   }
@@ -270,7 +270,7 @@ final class ArtemisClient implements ManagedClient {
    * since the messages that wait in it end with it.
    */
   private int pauseAndCount(Set<ServerConsumer> paused) {
-    sessions = site.sessionsOf(connection.getID());
+    sessions = broker.sessionsOf(connection.getID());
     int inFlight = 0;
     for (ServerConsumer consumer : consumers().collect(Collectors.toList())) {
       if (!consumer.getQueue().isTemporary()) {
@@ -305,7 +305,7 @@ final class ArtemisClient implements ManagedClient {
   /**
    * Why the queue's messages would not follow the client to the other broker; null if they would.
    */
-  private @Nullable String stays(Queue queue, String brokerId) {
+  private @Nullable String whyMessagesStay(Queue queue, String brokerId) {
     String name = "queue " + Printable.quoted(queue.getName().toString());
     if (isSubscription(queue)) {
       return queue.isTemporary() ? null : SUBSCRIPTION_STAYS;
@@ -331,7 +331,7 @@ final class ArtemisClient implements ManagedClient {
   }
 
   private boolean sends() {
-    return site.deliveryTimer.hasSent(connection.getID())
+    return broker.deliveryTimer.hasSent(connection.getID())
         || sessions.stream().anyMatch(session -> session.getProducerCount() > 0);
   }
 

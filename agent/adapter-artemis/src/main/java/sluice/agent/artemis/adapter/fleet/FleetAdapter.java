@@ -69,7 +69,7 @@ public final class FleetAdapter implements ManagedBroker {
             managedClients.compute(
                 id,
                 (same, known) ->
-                    known != null && known.follow(sessions)
+                    known != null && known.updateSessions(sessions)
                         ? known
                         : new ArtemisClient(this, sessions, null)));
     return new ArrayList<>(managedClients.values());
@@ -87,7 +87,7 @@ public final class FleetAdapter implements ManagedBroker {
         bridge ->
             !(bridge instanceof BridgeImpl)
                 || !(managedBridges.containsKey(bridge)
-                    ? managedBridges.get(bridge).isInHand()
+                    ? managedBridges.get(bridge).isRunningOrChanging()
                     : bridge.isStarted()));
     managedBridges.entrySet().stream()
         .filter(known -> !present.contains(known.getKey()))

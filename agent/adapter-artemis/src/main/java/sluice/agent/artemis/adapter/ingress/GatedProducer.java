@@ -44,7 +44,7 @@ final class GatedProducer extends MessageFields implements InboundMessage {
   private final Client client;
   private final ProducerGate anonymous = BrokerInternals.ENFORCER.producerGate(Client.UNKNOWN);
   private final WireSize wire;
-  private final AtomicBoolean valveShut = new AtomicBoolean();
+  private final AtomicBoolean readsPaused = new AtomicBoolean();
   private final RecentDestinations<SimpleString, SendDestination> others =
       new RecentDestinations<>();
   private @Nullable SendDestination last;
@@ -135,12 +135,12 @@ final class GatedProducer extends MessageFields implements InboundMessage {
       return packets.overflows();
     }
     ReadThrottle throttle =
-        valveShut.get() ? ReadThrottle.of(session.getRemotingConnection()) : null;
+        readsPaused.get() ? ReadThrottle.of(session.getRemotingConnection()) : null;
     return throttle != null && throttle.overflows();
   }
 
   private void charge(ServerSession session, Address address, AddressMemory memory) {
-    ProducerGate gate = credits == null ? producerGate : credits.intakeFor(address.name);
+    ProducerGate gate = credits == null ? producerGate : credits.gateFor(address.name);
     if (!gate.charge(address, this, memory) && (credits == null || gate.isFarAhead())) {
       hold(session, gate);
     }
@@ -160,12 +160,12 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     ReadThrottle throttle = ReadThrottle.of(session.getRemotingConnection());
     if (throttle != null) {
       throttle.narrowTo(wireBytes());
-      if (valveShut.compareAndSet(false, true)) {
-        throttle.shut();
+      if (readsPaused.compareAndSet(false, true)) {
+        throttle.pause();
         gate.whenPaid(
             () -> {
-              valveShut.set(false);
-              throttle.open();
+              readsPaused.set(false);
+              throttle.resume();
             });
       }
     }

@@ -50,7 +50,7 @@ final class HeldPackets implements DetachCleanup.Action {
   private boolean handling;
   private boolean overflowing;
   private volatile boolean holds;
-  private @Nullable WeakReference<ReadThrottle> shutValve;
+  private @Nullable WeakReference<ReadThrottle> pausedThrottle;
 
   HeldPackets(ProducerGate gate) {
     this.gate = gate;
@@ -135,7 +135,7 @@ final class HeldPackets implements DetachCleanup.Action {
    * keep more here either.
    */
   private void handleOverflow(ServerSessionPacketHandler handler) {
-    ReadThrottle throttle = shutValve == null ? null : shutValve.get();
+    ReadThrottle throttle = pausedThrottle == null ? null : pausedThrottle.get();
     overflowing = throttle != null && throttle.overflows();
     try {
       while (overflowing && bytes > MOST_BYTES) {
@@ -184,13 +184,13 @@ final class HeldPackets implements DetachCleanup.Action {
   }
 
   private void limitBytes(ServerSessionPacketHandler handler) {
-    if (shutValve == null && bytes > MOST_BYTES) {
+    if (pausedThrottle == null && bytes > MOST_BYTES) {
       ReadThrottle throttle = ReadThrottle.of(handler.getSession().getRemotingConnection());
-      shutValve = new WeakReference<>(throttle);
-      Optional.ofNullable(throttle).ifPresent(ReadThrottle::shut);
-    } else if (shutValve != null && (held.isEmpty() || bytes <= MOST_BYTES / 2)) {
-      Optional.ofNullable(shutValve.get()).ifPresent(ReadThrottle::open);
-      shutValve = null;
+      pausedThrottle = new WeakReference<>(throttle);
+      Optional.ofNullable(throttle).ifPresent(ReadThrottle::pause);
+    } else if (pausedThrottle != null && (held.isEmpty() || bytes <= MOST_BYTES / 2)) {
+      Optional.ofNullable(pausedThrottle.get()).ifPresent(ReadThrottle::resume);
+      pausedThrottle = null;
     }
   }
 

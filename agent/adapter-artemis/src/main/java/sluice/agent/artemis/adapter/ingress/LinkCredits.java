@@ -36,7 +36,7 @@ final class LinkCredits {
     return inUse;
   }
 
-  ProducerGate intakeFor(String address) {
+  ProducerGate gateFor(String address) {
     if (!inUse) {
       inUse = true;
     }
@@ -53,7 +53,7 @@ final class LinkCredits {
    * Returns true if the address's gate is in debt. The retry then runs when the debt is paid, and
    * only once for each link.
    */
-  boolean putsOff(@Nullable SimpleString address, Object link, Runnable retry) {
+  boolean delaysCredit(@Nullable SimpleString address, Object link, Runnable retry) {
     ProducerGate gate =
         address == null
             ? shared

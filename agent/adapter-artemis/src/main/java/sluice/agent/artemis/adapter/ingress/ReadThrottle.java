@@ -41,17 +41,17 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
   private static final int SMALLEST_SLICE = 32;
   private static final int LARGEST_SLICE = 1 << 20;
   private static final long SLICE_PERIOD_MICROS = 1000;
-  private static final long WARY_NANOS = SECONDS.toNanos(2);
-  private static final long SIGN_OF_LIFE_MILLIS = 200;
+  private static final long SLICING_NANOS = SECONDS.toNanos(2);
+  private static final long KEEP_ALIVE_MILLIS = 200;
 
   private static final long DRAIN_CHECK_MILLIS = 20;
   private static final long LONGEST_DRAIN_NANOS = SECONDS.toNanos(30);
 
   private final Channel channel;
   private final RemotingConnection connection;
-  private final AtomicInteger shutBy = new AtomicInteger();
+  private final AtomicInteger pauseCount = new AtomicInteger();
   private volatile int slice = LARGEST_SLICE;
-  private volatile long waryUntilNanos = System.nanoTime();
+  private volatile long slicingUntilNanos = System.nanoTime();
   private volatile boolean overflows;
 
   // The rest belongs to the channel's event loop.
@@ -59,7 +59,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
   private @Nullable ChannelHandlerContext context;
   private boolean reading = true;
   private boolean sliceDue;
-  private boolean showingLife;
+  private boolean keepAliveScheduled;
   private boolean ended;
 
   private ReadThrottle(Channel channel, RemotingConnection connection) {
@@ -105,7 +105,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
               if (held.isEmpty()
                   && reading
                   && !ended
-                  && shutBy.get() == 0
+                  && pauseCount.get() == 0
                   && channel.pipeline().context(this) != null) {
                 closeByItself(true);
                 channel.pipeline().remove(this);
@@ -125,14 +125,14 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
                     slice == LARGEST_SLICE ? messageBytes : Math.max(messageBytes, slice / 4)));
   }
 
-  /** Pauses reading. Each call must be matched by one of {@link #open}. */
-  void shut() {
-    shutBy.incrementAndGet();
+  /** Pauses reading. Each call must be matched by one of {@link #resume}. */
+  void pause() {
+    pauseCount.incrementAndGet();
   }
 
-  void open() {
-    waryUntilNanos = System.nanoTime() + WARY_NANOS;
-    if (shutBy.decrementAndGet() == 0 && channel.isOpen()) {
+  void resume() {
+    slicingUntilNanos = System.nanoTime() + SLICING_NANOS;
+    if (pauseCount.decrementAndGet() == 0 && channel.isOpen()) {
       channel.eventLoop().execute(this::letThrough);
     }
   }
@@ -146,7 +146,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
   public void channelRead(ChannelHandlerContext context, Object data) {
     if (!(data instanceof ByteBuf)
         || ended
-        || (held.isEmpty() && shutBy.get() == 0 && System.nanoTime() - waryUntilNanos > 0)) {
+        || (held.isEmpty() && pauseCount.get() == 0 && System.nanoTime() - slicingUntilNanos > 0)) {
       context.fireChannelRead(data);
       return;
     }
@@ -155,8 +155,8 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
     held.add((ByteBuf) data, readAhead);
     reading = false;
     channel.config().setAutoRead(false);
-    showSignsOfLife();
-    if (readAhead && shutBy.get() > 0 && !isBlockedByBroker()) {
+    scheduleKeepAlive();
+    if (readAhead && pauseCount.get() > 0 && !isBlockedByBroker()) {
       overflow(context, (int) Math.min(size, held.excess()));
     }
     letThrough();
@@ -270,7 +270,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
 
   private void letThrough() {
     ChannelHandlerContext next = context;
-    if (next == null || sliceDue || shutBy.get() > 0) {
+    if (next == null || sliceDue || pauseCount.get() > 0) {
       return;
     }
     overflows = false;
@@ -316,26 +316,26 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
     }
   }
 
-  private void showSignsOfLife() {
-    if (showingLife) {
+  private void scheduleKeepAlive() {
+    if (keepAliveScheduled) {
       return;
     }
-    showingLife = true;
+    keepAliveScheduled = true;
     Future<?> unused =
         channel
             .eventLoop()
             .schedule(
                 () -> {
-                  showingLife = false;
+                  keepAliveScheduled = false;
                   if (!reading && channel.isOpen()) {
-                    showSignOfLife();
+                    markAlive();
                     if (context != null && mayReadAhead()) {
                       context.read();
                     }
-                    showSignsOfLife();
+                    scheduleKeepAlive();
                   }
                 },
-                SIGN_OF_LIFE_MILLIS,
+                KEEP_ALIVE_MILLIS,
                 MILLISECONDS);
   }
 
@@ -344,14 +344,14 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
    * reading, so then reads stop at the buffer's limit.
    */
   private boolean mayReadAhead() {
-    return held.isReadDue(SIGN_OF_LIFE_MILLIS) && (held.excess() == 0 || !isBlockedByBroker());
+    return held.isReadDue(KEEP_ALIVE_MILLIS) && (held.excess() == 0 || !isBlockedByBroker());
   }
 
   /**
    * Marks the connection as active. The broker takes a connection for dead if nothing arrives on
    * it.
    */
-  private void showSignOfLife() {
+  private void markAlive() {
     try {
       Object watched = connection;
       if ("AMQP".equals(connection.getProtocolName())) {

@@ -68,7 +68,8 @@ public final class SendHooks {
       GatedProducer producer = session == null ? null : GatedProducer.find(session);
       return producer != null
           && producer.credits != null
-          && producer.credits.putsOff(address, grant, () -> askAgain(callback, address, grant));
+          && producer.credits.delaysCredit(
+              address, grant, () -> askAgain(callback, address, grant));
     } catch (Throwable fault) {
       Log.fault("a link's credit", fault);
       return false;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LateOvertakers {
   /** How long to wait for an expected message. One whose write failed never arrives. */
-  static final long PATIENCE_MILLIS = 5000;
+  static final long TIMEOUT_MILLIS = 5000;
 
   private final TreeMap<Long, Long> expectedSinceNanos = new TreeMap<>();
   private final Deque<MessageReference> early = new ArrayDeque<>();
@@ -69,7 +69,7 @@ final class LateOvertakers {
         (first = expectedSinceNanos.firstEntry()) != null
             && first.getKey() < reference.getMessageID();
         expectedSinceNanos.pollFirstEntry()) {
-      if (System.nanoTime() - first.getValue() < MILLISECONDS.toNanos(PATIENCE_MILLIS)) {
+      if (System.nanoTime() - first.getValue() < MILLISECONDS.toNanos(TIMEOUT_MILLIS)) {
         return true;
       }
     }

@@ -16,7 +16,7 @@ import sluice.policy.match.Client;
  * differently. The messages themselves are not changed.
  */
 public final class OrderHooks {
-  private enum Way {
+  private enum Insertion {
     ARRIVES,
     TO_HEAD,
     IN_ORDER
@@ -28,7 +28,7 @@ public final class OrderHooks {
   public static void serve(Queue queue, Client consumer) {
     SortedQueue sorted = QueueTraits.isSubscription(queue) ? SortedQueue.of(queue) : null;
     if (sorted != null) {
-      sorted.sorter.serve(queue.getConsumerCount() > 1 ? Client.UNKNOWN : consumer);
+      sorted.sorter.setOwner(queue.getConsumerCount() > 1 ? Client.UNKNOWN : consumer);
     }
   }
 
@@ -65,7 +65,7 @@ public final class OrderHooks {
 
   public static void addTail(
       PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
-    int level = levelOf(queue, (MessageReference) reference, priority, Way.ARRIVES);
+    int level = levelOf(queue, (MessageReference) reference, priority, Insertion.ARRIVES);
     if (level >= 0) {
       lists.addTail(reference, level);
     }
@@ -81,7 +81,7 @@ public final class OrderHooks {
 
   public static void addHead(
       PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
-    int level = levelOf(queue, (MessageReference) reference, priority, Way.TO_HEAD);
+    int level = levelOf(queue, (MessageReference) reference, priority, Insertion.TO_HEAD);
     if (level >= 0) {
       lists.addHead(reference, level);
     }
@@ -89,7 +89,7 @@ public final class OrderHooks {
 
   public static void addSorted(
       PriorityLinkedList<Object> lists, Object reference, int priority, QueueImpl queue) {
-    int level = levelOf(queue, (MessageReference) reference, priority, Way.IN_ORDER);
+    int level = levelOf(queue, (MessageReference) reference, priority, Insertion.IN_ORDER);
     if (level >= 0) {
       lists.addSorted(reference, level);
     }
@@ -125,16 +125,18 @@ public final class OrderHooks {
    * The priority list that the message belongs in; -1 if the caller must not add it, because it has
    * been placed or is kept for later.
    */
-  private static int levelOf(QueueImpl queue, MessageReference reference, int priority, Way way) {
+  private static int levelOf(
+      QueueImpl queue, MessageReference reference, int priority, Insertion insertion) {
     try {
       SortedQueue sorted = SortedQueue.of(queue);
-      if (sorted == null || !(way == Way.ARRIVES ? sorted.isActive(queue) : sorted.wasActive())) {
+      if (sorted == null
+          || !(insertion == Insertion.ARRIVES ? sorted.isActive(queue) : sorted.wasActive())) {
         return priority;
       }
-      if (way == Way.ARRIVES) {
+      if (insertion == Insertion.ARRIVES) {
         return sorted.arrive(queue, reference);
       }
-      return way == Way.TO_HEAD
+      return insertion == Insertion.TO_HEAD
           ? sorted.comeBack(queue, reference)
           : sorted.comeBackInOrder(queue, reference);
     } catch (Throwable fault) {

@@ -78,10 +78,10 @@ final class Overtakers {
    * #release}.
    */
   synchronized boolean charge(SortKey sortKey, Message message) {
-    int company =
-        Math.max(ranks.companyOf(sortKey), chargesByTenant.getOrDefault(sortKey.tenant, 0));
+    int tenantMessages =
+        Math.max(ranks.tenantCountOf(sortKey), chargesByTenant.getOrDefault(sortKey.tenant, 0));
     SortMemoryBudget.Claim claim =
-        SortMemoryBudget.claimOf(sortKey, company, sorter.sortRequirements().usual);
+        SortMemoryBudget.claimOf(sortKey, tenantMessages, sorter.sortRequirements().usual);
     Charge charge = new Charge(sortKey.tenant, message);
     if (!lease.take(charge.leased, claim)) {
       SortMemoryWarning.note(claim);

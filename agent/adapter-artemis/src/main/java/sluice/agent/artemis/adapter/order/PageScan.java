@@ -48,29 +48,29 @@ final class PageScan {
     this.queue = queue;
     this.sorted = sorted;
     this.writes = writes;
-    left = sorted.paged.newNotes();
+    left = sorted.paged.newIndex();
   }
 
   /**
    * Scans the pages if a scan is due, after waiting up to the given time for {@link PendingWrites}.
    * The caller holds none of the queue's locks but the one for delivering.
    */
-  static void runIfNeeded(QueueImpl queue, SortedQueue sorted, long patienceMillis)
+  static void runIfNeeded(QueueImpl queue, SortedQueue sorted, long timeoutMillis)
       throws InterruptedException {
-    PendingWrites writes = sorted.beforeSurvey();
+    PendingWrites writes = sorted.writesBeforeScan();
     if (writes == null
         || !BrokerInternals.serverOf(queue).isStarted()
         || Thread.holdsLock(queue)
-        || !writes.await(queue, patienceMillis)) {
+        || !writes.await(queue, timeoutMillis)) {
       return;
     }
     Lock depaging = (Lock) RequiredMembers.read(DEPAGE_LOCK, queue);
     if (!depaging.tryLock(LONGEST_NANOS, NANOSECONDS)) {
-      sorted.paged.endSurvey(writes, false);
+      sorted.paged.endScan(writes, false);
       return;
     }
     try {
-      if (sorted.paged.beforeSurvey() == writes) {
+      if (sorted.paged.writesBeforeScan() == writes) {
         new PageScan(queue, sorted, writes).run();
       }
     } finally {
@@ -83,17 +83,17 @@ final class PageScan {
     boolean complete = false;
     try {
       PageIterator reader = (PageIterator) RequiredMembers.readOrNull(READER, queue);
-      complete = reader == null || !queue.getPagingStore().isPaging() || survey(reader);
+      complete = reader == null || !queue.getPagingStore().isPaging() || scan(reader);
     } finally {
       // Only now, since this can take the queue's monitor, which comes before the reader's.
       taken.forEach(reference -> queue.addTail(reference, false));
       recoverOvertakers();
       left.emptied();
-      sorted.paged.endSurvey(writes, complete);
+      sorted.paged.endScan(writes, complete);
     }
   }
 
-  private boolean survey(PageIterator reader) {
+  private boolean scan(PageIterator reader) {
     synchronized (reader) {
       if (reader.hasNext()) {
         PagedReference first = reader.next();
@@ -101,13 +101,13 @@ final class PageScan {
         taken.add(first);
         reader.remove();
       }
-      try (PageIterator scout = queue.getPageSubscription().iterator()) {
-        if (!readToEnd(scout)) {
+      try (PageIterator iterator = queue.getPageSubscription().iterator()) {
+        if (!readToEnd(iterator)) {
           return false;
         }
         inPageOrder = false;
         noteUncommitted();
-        return readToEnd(scout); // It is handed those that were committed just before that.
+        return readToEnd(iterator); // It is handed those that were committed just before that.
       }
     }
   }
@@ -127,18 +127,18 @@ final class PageScan {
   }
 
   /** False if the time ran out. */
-  private boolean readToEnd(PageIterator scout) {
-    while (scout.hasNext()) {
+  private boolean readToEnd(PageIterator iterator) {
+    while (iterator.hasNext()) {
       if (System.nanoTime() - deadline > 0) {
         return false;
       }
-      PagedReference reference = scout.next();
-      SortKey sortKey = sorted.kindOf(StoredMessages.toRead(reference.getMessage()));
-      if (left.mayGoAround(sortKey)
+      PagedReference reference = iterator.next();
+      SortKey sortKey = sorted.sortKeyOf(StoredMessages.toRead(reference.getMessage()));
+      if (left.mayBypass(sortKey)
           && !isDueToReader(reference)
           && sorted.paged.overtakers.charge(sortKey, reference.getMessage())) {
         taken.add(reference);
-        scout.remove();
+        iterator.remove();
       } else {
         leave(sortKey, reference);
       }
@@ -162,7 +162,7 @@ final class PageScan {
         .filter(note -> RequiredMembers.read(note, "subscription") == queue.getPageSubscription())
         .map(note -> (PagedReference) RequiredMembers.read(note, "pagedReference"))
         .sorted(Comparator.comparingLong(PagedReference::getMessageID))
-        .forEachOrdered(reference -> leave(sorted.kindOf(reference.getMessage()), reference));
+        .forEachOrdered(reference -> leave(sorted.sortKeyOf(reference.getMessage()), reference));
   }
 
   private void leave(SortKey sortKey, PagedReference reference) {
@@ -170,7 +170,7 @@ final class PageScan {
     if (inPageOrder) {
       sorted.paged.wentIn(sortKey, reference.getMessageID());
     } else {
-      sorted.paged.wentInOutOfTurn(sortKey, reference.getMessageID());
+      sorted.paged.wentInOutOfOrder(sortKey, reference.getMessageID());
     }
   }
 

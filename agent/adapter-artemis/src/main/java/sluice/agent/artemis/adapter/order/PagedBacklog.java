@@ -21,48 +21,48 @@ final class PagedBacklog {
   final Overtakers overtakers;
 
   private final SortMemoryBudget.Lease lease;
-  private final FifoBacklogIndex kinds;
+  private final FifoBacklogIndex sortKeys;
 
   /**
    * The paged messages that may be read after the last one with their sort key, as after a late
    * commit.
    */
-  private final FifoBacklogIndex outOfTurn;
+  private final FifoBacklogIndex outOfOrder;
 
-  private final Map<Long, UncommittedKinds> byTransaction = new HashMap<>();
+  private final Map<Long, UncommittedSortKeys> byTransaction = new HashMap<>();
 
   /** Not null while a page scan is due; a new one for each time that the queue is sorted. */
-  private volatile @Nullable PendingWrites beforeSurvey;
+  private volatile @Nullable PendingWrites writesBeforeScan;
 
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
   private volatile long changes;
 
   PagedBacklog(SortMemoryBudget.Lease lease, RankAssigner ranks, QueueSorter sorter) {
     this.lease = lease;
-    kinds = new FifoBacklogIndex(lease);
-    outOfTurn = new FifoBacklogIndex(lease);
+    sortKeys = new FifoBacklogIndex(lease);
+    outOfOrder = new FifoBacklogIndex(lease);
     overtakers = new Overtakers(lease, ranks, sorter);
   }
 
-  boolean needsSurvey() {
-    return beforeSurvey != null;
+  boolean needsScan() {
+    return writesBeforeScan != null;
   }
 
-  @Nullable PendingWrites beforeSurvey() {
-    return beforeSurvey;
+  @Nullable PendingWrites writesBeforeScan() {
+    return writesBeforeScan;
   }
 
   synchronized void becomeUnknown() {
     forget();
-    kinds.holdsUnknown();
-    beforeSurvey = new PendingWrites();
+    sortKeys.holdsUnknown();
+    writesBeforeScan = new PendingWrites();
   }
 
   /**
    * Returns an index in which a page scan records what it leaves in the pages. It must be emptied
    * afterwards.
    */
-  FifoBacklogIndex newNotes() {
+  FifoBacklogIndex newIndex() {
     return new FifoBacklogIndex(lease);
   }
 
@@ -70,28 +70,28 @@ final class PagedBacklog {
    * Ends a page scan. The scan does not count if the queue was sorted again meanwhile, which erased
    * its records.
    */
-  synchronized void endSurvey(PendingWrites beganAfter, boolean complete) {
-    if (beganAfter != beforeSurvey) {
+  synchronized void endScan(PendingWrites beganAfter, boolean complete) {
+    if (beganAfter != writesBeforeScan) {
       return;
     }
     if (complete) {
-      kinds.holdsOnlyKnown();
+      sortKeys.holdsOnlyKnown();
     }
     changes++;
-    beforeSurvey = null;
+    writesBeforeScan = null;
   }
 
   /**
    * Whether the message may bypass the pages and stay in memory; if so it is charged until {@link
    * #release}.
    */
-  synchronized boolean goesAround(
+  synchronized boolean bypasses(
       SortKey sortKey, Message message, @Nullable Transaction transaction) {
-    UncommittedKinds own = transaction == null ? null : byTransaction.get(transaction.getID());
-    return !needsSurvey()
-        && kinds.mayGoAround(sortKey)
-        && outOfTurn.mayGoAround(sortKey)
-        && (own == null || own.mayGoAround(sortKey))
+    UncommittedSortKeys own = transaction == null ? null : byTransaction.get(transaction.getID());
+    return !needsScan()
+        && sortKeys.mayBypass(sortKey)
+        && outOfOrder.mayBypass(sortKey)
+        && (own == null || own.mayBypass(sortKey))
         && overtakers.charge(sortKey, message);
   }
 
@@ -102,12 +102,12 @@ final class PagedBacklog {
   }
 
   synchronized void wentIn(SortKey sortKey, long messageId) {
-    kinds.added(sortKey, messageId);
+    sortKeys.added(sortKey, messageId);
     changes++;
   }
 
-  synchronized void wentInOutOfTurn(SortKey sortKey, long messageId) {
-    outOfTurn.added(kinds.standingOf(sortKey), messageId);
+  synchronized void wentInOutOfOrder(SortKey sortKey, long messageId) {
+    outOfOrder.added(sortKeys.standingOf(sortKey), messageId);
     changes++;
   }
 
@@ -118,21 +118,21 @@ final class PagedBacklog {
   synchronized boolean awaitsCommit(SortKey sortKey, long messageId, Transaction transaction) {
     boolean first = !byTransaction.containsKey(transaction.getID());
     byTransaction
-        .computeIfAbsent(transaction.getID(), id -> new UncommittedKinds(lease))
-        .added(kinds.standingOf(sortKey), messageId);
+        .computeIfAbsent(transaction.getID(), id -> new UncommittedSortKeys(lease))
+        .added(sortKeys.standingOf(sortKey), messageId);
     return first;
   }
 
   synchronized void ended(Transaction transaction, boolean committed) {
-    UncommittedKinds paged = byTransaction.remove(transaction.getID());
+    UncommittedSortKeys paged = byTransaction.remove(transaction.getID());
     if (paged == null) {
       return;
     }
     if (committed) {
-      paged.copyTo(outOfTurn);
+      paged.copyTo(outOfOrder);
       changes++;
     } else {
-      paged.rollBackIn(kinds);
+      paged.rollBackIn(sortKeys);
     }
     paged.close();
   }
@@ -142,13 +142,13 @@ final class PagedBacklog {
    * sort key is recorded already, that record stays.
    */
   synchronized void isStillIn(SortKey sortKey, long messageId) {
-    kinds.addedEarlier(sortKey, messageId);
+    sortKeys.addedEarlier(sortKey, messageId);
     changes++;
   }
 
   void cameOut(SortKey sortKey, long messageId) {
-    kinds.removed(sortKey, messageId);
-    outOfTurn.removed(sortKey, messageId);
+    sortKeys.removed(sortKey, messageId);
+    outOfOrder.removed(sortKey, messageId);
   }
 
   /**
@@ -168,9 +168,9 @@ final class PagedBacklog {
   }
 
   private void forget() {
-    kinds.emptied();
-    outOfTurn.emptied();
-    byTransaction.values().forEach(UncommittedKinds::close);
+    sortKeys.emptied();
+    outOfOrder.emptied();
+    byTransaction.values().forEach(UncommittedSortKeys::close);
     byTransaction.clear();
   }
 }

@@ -38,7 +38,7 @@ import sluice.enforcement.order.SortKey;
  */
 public final class PagingHooks {
   private static final long CLEAN_UP_SECONDS = 5;
-  private static final long TURN_MILLIS = 500;
+  private static final long WRITER_LOCK_MILLIS = 500;
   private static final long WRITE_MILLIS = 2000;
   private static final SideTable<PagingStore, Lock> WRITERS = new SideTable<>();
 
@@ -117,7 +117,7 @@ public final class PagingHooks {
       }
       return paged;
     }
-    Lock writing = takeTurnAt(store);
+    Lock writing = lockForWriting(store);
     try {
       // Beforehand, since it may come out again at once.
       notePaged(message, transaction, targets, true);
@@ -162,11 +162,11 @@ public final class PagingHooks {
    * last in the pages. Null if the wait was too long, since the other writer may need a lock of the
    * broker's that this thread holds.
    */
-  private static @Nullable Lock takeTurnAt(PagingStore store) {
+  private static @Nullable Lock lockForWriting(PagingStore store) {
     try {
       Lock known = WRITERS.get(store);
       Lock lock = known != null ? known : WRITERS.put(store, null, new ReentrantLock());
-      return lock.tryLock(TURN_MILLIS, MILLISECONDS) ? lock : null;
+      return lock.tryLock(WRITER_LOCK_MILLIS, MILLISECONDS) ? lock : null;
     } catch (InterruptedException forTheBroker) {
       Thread.currentThread().interrupt();
       return null;
@@ -238,7 +238,7 @@ public final class PagingHooks {
     SortedQueue sorted = SortedQueue.of(queue);
     if (sorted != null
         && (!sorted.isInOrder((QueueImpl) queue)
-            || (sorted.wasActive() && sorted.paged.needsSurvey()))
+            || (sorted.wasActive() && sorted.paged.needsScan()))
         && isMovedByAQueue()) {
       queue.deliverAsync(); // It catches up on its own executor.
       return false;
@@ -251,12 +251,12 @@ public final class PagingHooks {
       return false;
     }
     PageScan.runIfNeeded((QueueImpl) queue, sorted, WRITE_MILLIS);
-    SortKey sortKey = sorted.kindOf(message);
+    SortKey sortKey = sorted.sortKeyOf(message);
     if (!paging || !sortKey.canOvertake) {
       return sortKey.canOvertake;
     }
     return StoreLimits.hasMemoryToSpare(manager)
-        && sorted.paged.goesAround(sortKey, message, transaction)
+        && sorted.paged.bypasses(sortKey, message, transaction)
         && charged.add(sorted.paged);
   }
 
@@ -274,16 +274,16 @@ public final class PagingHooks {
       Message message,
       @Nullable Transaction transaction,
       RouteContextList targets,
-      boolean inTurn) {
+      boolean inOrder) {
     try {
       for (int i = 0; i < count(targets); i++) {
         SortedQueue sorted = SortedQueue.find(target(targets, i));
         if (sorted != null && sorted.wasActive()) {
-          SortKey sortKey = sorted.kindOf(message);
-          if (inTurn) {
+          SortKey sortKey = sorted.sortKeyOf(message);
+          if (inOrder) {
             sorted.paged.wentIn(sortKey, message.getMessageID());
           } else {
-            sorted.paged.wentInOutOfTurn(sortKey, message.getMessageID());
+            sorted.paged.wentInOutOfOrder(sortKey, message.getMessageID());
           }
           if (transaction != null
               && sortKey.leavesMark()

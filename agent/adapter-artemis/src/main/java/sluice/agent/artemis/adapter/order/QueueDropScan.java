@@ -33,8 +33,11 @@ public final class QueueDropScan {
    * Returns the messages to drop, which the queue then counts as being delivered. Asks the broker
    * to read more from the pages if the scan saw too few.
    */
-  public static List<Drop<QueuedMessage>> along(
-      QueueImpl queue, DropController line, AddressResolver addresses, PageBookmarks bookmarks) {
+  public static List<Drop<QueuedMessage>> selectDrops(
+      QueueImpl queue,
+      DropController controller,
+      AddressResolver addresses,
+      PageBookmarks bookmarks) {
     List<Drop<QueuedMessage>> drops;
     boolean needsPages;
 
@@ -46,7 +49,7 @@ public final class QueueDropScan {
         usedLevels += PriorityLists.at(queue, level).size() > 0 ? 1 : 0;
       }
       DropScan<QueuedMessage> scan =
-          line.dropScan(
+          controller.dropScan(
               usedLevels <= 1 && (sorted == null || !sorted.wasActive()),
               queue.getConsumerCount() > 0);
       Map<Integer, List<MessageReference>> seen = new HashMap<>();
@@ -117,14 +120,14 @@ public final class QueueDropScan {
       List<Drop<QueuedMessage>> drops) {
     rest.takenInMemory.forEach(
         (level, references) -> PriorityLists.unlink(queue, level, references));
-    IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
+    IdentityHashMap<MessageReference, MessageReference> replacements = new IdentityHashMap<>();
     Set<MessageReference> unlinked = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Drop<QueuedMessage> drop : drops) {
       unlinked.add(drop.message.reference);
-      QueuedMessage heir = drop.heir();
-      if (heir != null) {
-        unlinked.add(heir.reference);
-        heirs.put(drop.message.reference, heir.reference);
+      QueuedMessage replacement = drop.successor();
+      if (replacement != null) {
+        unlinked.add(replacement.reference);
+        replacements.put(drop.message.reference, replacement.reference);
       }
     }
     seen.forEach(
@@ -134,20 +137,20 @@ public final class QueueDropScan {
           PriorityLists.unlink(queue, level, here);
           MessageReference before = null;
           for (MessageReference reference : references) {
-            MessageReference heir = heirs.get(reference);
-            if (heir != null) {
-              PriorityLists.addAfter(queue, before, heir, level);
-              before = heir;
+            MessageReference replacement = replacements.get(reference);
+            if (replacement != null) {
+              PriorityLists.addAfter(queue, before, replacement, level);
+              before = replacement;
             } else if (!here.contains(reference)) {
               before = reference;
             }
           }
         });
-    heirs.forEach(
-        (replaced, heir) -> {
-          PriorityLists.passOnNumber(replaced, heir);
+    replacements.forEach(
+        (replaced, replacement) -> {
+          PriorityLists.passOnNumber(replaced, replacement);
           if (sorted != null) {
-            sorted.swap(replaced, heir);
+            sorted.swap(replaced, replacement);
           }
         });
     for (Drop<QueuedMessage> drop : drops) {
@@ -156,7 +159,7 @@ public final class QueueDropScan {
       }
       queue.incDelivering(drop.message.reference);
     }
-    if (!heirs.isEmpty()) {
+    if (!replacements.isEmpty()) {
       queue.resetAllIterators();
     }
   }

@@ -57,7 +57,7 @@ public final class QueuedMessage extends MessageFields implements WaitingMessage
   }
 
   @Override
-  public @Nullable String publisher() {
+  public @Nullable String producerKey() {
     return publisherOf(message(), this);
   }
 

@@ -141,7 +141,7 @@ final class SortedQueue implements DetachCleanup.Action {
 
   /** Whether {@link #isActive} has nothing to do. */
   boolean isInOrder(QueueImpl queue) {
-    return spreadOf(queue) == sortedFor;
+    return requirementsOf(queue) == sortedFor;
   }
 
   /**
@@ -163,12 +163,12 @@ final class SortedQueue implements DetachCleanup.Action {
    * The writes that a page scan must wait for; null unless a scan is due. No scan may begin before
    * the sort that calls for it has ended.
    */
-  @Nullable PendingWrites beforeSurvey() {
-    if (!paged.needsSurvey()) {
+  @Nullable PendingWrites writesBeforeScan() {
+    if (!paged.needsScan()) {
       return null;
     }
     synchronized (this) {
-      return paged.beforeSurvey();
+      return paged.writesBeforeScan();
     }
   }
 
@@ -176,10 +176,10 @@ final class SortedQueue implements DetachCleanup.Action {
     return active;
   }
 
-  synchronized SortKey kindOf(Message message) {
+  synchronized SortKey sortKeyOf(Message message) {
     fields.lookAt(message, 0);
     try {
-      return sorter.kindOf(addresses.of(message), fields, groupOf(message));
+      return sorter.sortKeyOf(addresses.of(message), fields, groupOf(message));
     } finally {
       fields.lookAt(null, 0);
     }
@@ -189,9 +189,9 @@ final class SortedQueue implements DetachCleanup.Action {
    * The sort key of a waiting message. A paged one is read without a copy, since it is soon
    * delivered, which decodes it in any case.
    */
-  private SortKey kindOfWaiting(MessageReference reference) {
+  private SortKey sortKeyOfWaiting(MessageReference reference) {
     Message message = reference.getMessage();
-    return kindOf(reference.isPaged() ? message : StoredMessages.toRead(message));
+    return sortKeyOf(reference.isPaged() ? message : StoredMessages.toRead(message));
   }
 
   /**
@@ -238,7 +238,7 @@ final class SortedQueue implements DetachCleanup.Action {
     if (rank != null) {
       return place(queue, reference, rank);
     }
-    SortKey sortKey = kindOf(reference.getMessage());
+    SortKey sortKey = sortKeyOf(reference.getMessage());
     if (sortKey.isPlain() || reference.getMessage().hasScheduledDeliveryTime()) {
       return enter(queue, reference, sortKey);
     }
@@ -280,14 +280,14 @@ final class SortedQueue implements DetachCleanup.Action {
    * Exchanges the ranks of a replaced message, which is about to be acknowledged, and the
    * replacement that has taken its place.
    */
-  synchronized void swap(MessageReference replaced, MessageReference heir) {
+  synchronized void swap(MessageReference replaced, MessageReference replacement) {
     Rank ahead = ranks.get(replaced.getMessageID());
-    Rank behind = ranks.get(heir.getMessageID());
+    Rank behind = ranks.get(replacement.getMessageID());
     if (ahead != null && behind != null) {
-      ranks.put(heir.getMessageID(), ahead);
+      ranks.put(replacement.getMessageID(), ahead);
       ranks.put(replaced.getMessageID(), behind);
       placed.remove(behind);
-      placed.replace(ahead, new WeakReference<>(heir));
+      placed.replace(ahead, new WeakReference<>(replacement));
     }
   }
 
@@ -295,7 +295,7 @@ final class SortedQueue implements DetachCleanup.Action {
   void removed(MessageReference reference) {
     if (!unranked.isEmpty() && !ranks.containsKey(reference.getMessageID())) {
       synchronized (this) {
-        unranked.removed(kindOf(reference.getMessage()), reference.getMessageID());
+        unranked.removed(sortKeyOf(reference.getMessage()), reference.getMessageID());
         if (reference.equals(lastReturned.get())) {
           lastReturned.clear();
         }
@@ -319,13 +319,13 @@ final class SortedQueue implements DetachCleanup.Action {
   void acknowledged(MessageReference reference) {
     if (!unranked.isEmpty() && !ranks.containsKey(reference.getMessageID())) {
       synchronized (this) {
-        unranked.acknowledged(kindOf(reference.getMessage()), reference.getMessageID());
+        unranked.acknowledged(sortKeyOf(reference.getMessage()), reference.getMessageID());
       }
     }
     forgetPlaceOf(reference);
     paged.release(reference.getMessageID());
     if (reference.isPaged() && active) {
-      paged.cameOut(kindOf(reference.getMessage()), reference.getMessageID());
+      paged.cameOut(sortKeyOf(reference.getMessage()), reference.getMessageID());
     }
   }
 
@@ -372,7 +372,7 @@ final class SortedQueue implements DetachCleanup.Action {
   private void lookAgainLater(QueueImpl queue) {
     if (looksAgain.compareAndSet(false, true)) {
       Timers.after(
-          LateOvertakers.PATIENCE_MILLIS,
+          LateOvertakers.TIMEOUT_MILLIS,
           () -> {
             looksAgain.set(false);
             queue.deliverAsync();
@@ -382,7 +382,7 @@ final class SortedQueue implements DetachCleanup.Action {
 
   private int admit(QueueImpl queue, MessageReference reference) {
     PriorityLists.announceNext(PriorityLists.of(queue));
-    SortKey sortKey = kindOfWaiting(reference);
+    SortKey sortKey = sortKeyOfWaiting(reference);
     notePaged(reference, sortKey);
     return enter(queue, reference, sortKey);
   }
@@ -407,7 +407,7 @@ final class SortedQueue implements DetachCleanup.Action {
     boolean fair = requireNonNull(sortedFor).fair;
     release(ranks.remove(id));
     int bytes = rankAssigner.bytesOf(sortKey);
-    if (unranked.holds(sortKey) || !takeRoom(sortKey, id, bytes)) {
+    if (unranked.holds(sortKey) || !takeMemory(sortKey, id, bytes)) {
       int level = unranked.add(sortKey, id);
       if (fair) {
         PriorityLists.of(queue).addTail(reference, level);
@@ -433,12 +433,12 @@ final class SortedQueue implements DetachCleanup.Action {
    * Reserves sort memory for a rank. A message that has overtaken the pages was checked against the
    * budget then, so its claim counts as urgent.
    */
-  private boolean takeRoom(SortKey sortKey, long messageId, int bytes) {
+  private boolean takeMemory(SortKey sortKey, long messageId, int bytes) {
     SortMemoryBudget.Claim claim =
         paged.overtakers.contains(messageId)
             ? SortMemoryBudget.Claim.URGENT
             : SortMemoryBudget.claimOf(
-                sortKey, rankAssigner.companyOf(sortKey), requireNonNull(sortedFor).usual);
+                sortKey, rankAssigner.tenantCountOf(sortKey), requireNonNull(sortedFor).usual);
     boolean taken = lease.take(bytes, claim);
     if (!taken) {
       SortMemoryWarning.note(claim);
@@ -491,7 +491,7 @@ final class SortedQueue implements DetachCleanup.Action {
     return null;
   }
 
-  private SortRequirements spreadOf(QueueImpl queue) {
+  private SortRequirements requirementsOf(QueueImpl queue) {
     SortRequirements requirements = sorter.sortRequirements();
     String type =
         sharesIndex
@@ -511,7 +511,7 @@ final class SortedQueue implements DetachCleanup.Action {
   }
 
   private synchronized void sort(QueueImpl queue) {
-    SortRequirements requirements = spreadOf(queue);
+    SortRequirements requirements = requirementsOf(queue);
     if (requirements == sortedFor) {
       return;
     }
@@ -550,7 +550,7 @@ final class SortedQueue implements DetachCleanup.Action {
     try {
       PriorityLists.renumber(queue, reference);
       if (requirements.needsSorting()) {
-        SortKey sortKey = kindOfWaiting(reference);
+        SortKey sortKey = sortKeyOfWaiting(reference);
         notePaged(reference, sortKey);
         level = enter(queue, reference, sortKey);
       } else {

@@ -102,16 +102,16 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     if (!readerIsIdle) {
       return false;
     }
-    try (PageIterator scout = queue.getPageSubscription().iterator()) {
+    try (PageIterator iterator = queue.getPageSubscription().iterator()) {
       synchronized (reader) {
-        skipTo(scout, bookmarks.startOf(search.target()));
+        skipTo(iterator, bookmarks.startOf(search.target()));
         int matchesInMemory = search.matches();
         long passed = 0;
         long deadline = System.nanoTime() + LONGEST_SEARCH_NANOS;
         long firstPage = -1;
         boolean finished = true;
-        while (search.wantsMore() && scout.hasNext()) {
-          PagedReference reference = scout.next();
+        while (search.wantsMore() && iterator.hasNext()) {
+          PagedReference reference = iterator.next();
           long page = reference.getPagedMessage().getPageNumber();
           firstPage = firstPage < 0 ? page : firstPage;
           if (page - firstPage >= FEWEST_PAGES && System.nanoTime() - deadline > 0) {
@@ -122,7 +122,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
             passed = page;
           }
           if (search.takes(new QueuedMessage(reference, reference.getMessage(), addresses, 0))) {
-            scout.remove();
+            iterator.remove();
             withdraw(reader, reference.getMessageID());
             takenFromPages.add(reference);
           }
@@ -137,14 +137,15 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
    * Moves the iterator to a page. A page that is complete may have been deleted, so it starts at
    * the nearest before that.
    */
-  private void skipTo(PageIterator scout, long page) {
+  private void skipTo(PageIterator iterator, long page) {
     PagingStore store = queue.getPagingStore();
     long start = Math.min(page, store.getCurrentWritingPage());
     while (start > store.getFirstPage() && queue.getPageSubscription().isComplete(start)) {
       start--;
     }
     if (start > store.getFirstPage()) {
-      RequiredMembers.call(RequiredMembers.method(scout.getClass(), "initPage"), scout, start);
+      RequiredMembers.call(
+          RequiredMembers.method(iterator.getClass(), "initPage"), iterator, start);
     }
   }
 

@@ -33,18 +33,18 @@ public final class ContentRemoval {
   private final RemovalRules rules;
   private final AddressResolver addresses;
   private final MessageAges ages;
-  private final MessageShaper.Packing packing;
+  private final MessageShaper.Compression compression;
   private final MessageFields fields = new MessageFields();
 
   /** A cluster's messages are on their way to other consumers, whose own broker shapes them. */
   private final boolean forwardsToCluster;
 
   private ContentRemoval(
-      Client client, Queue queue, ActiveMQServer server, MessageShaper.Packing packing) {
+      Client client, Queue queue, ActiveMQServer server, MessageShaper.Compression compression) {
     this.rules = new RemovalRules(client, Operation.SUBSCRIBE);
     this.addresses = new AddressResolver(queue, server);
     this.ages = MessageAges.of(server.getStorageManager());
-    this.packing = packing;
+    this.compression = compression;
     this.forwardsToCluster = queue.isInternalQueue();
   }
 
@@ -88,7 +88,8 @@ public final class ContentRemoval {
               ClientIdentities.of(BrokerInternals.sessionOf(client)),
               client.getQueue(),
               BrokerInternals.serverOf(client),
-              MessageShaper.Packing.of(WireSize.of(client.getConnectionProtocolName()), false)));
+              MessageShaper.Compression.of(
+                  WireSize.of(client.getConnectionProtocolName()), false)));
     }
     if (consumer instanceof BridgeImpl) {
       BridgeImpl bridge = (BridgeImpl) consumer;
@@ -99,7 +100,7 @@ public final class ContentRemoval {
               ClientIdentities.of(bridge),
               bridge.getQueue(),
               BrokerInternals.serverOf(bridge),
-              MessageShaper.Packing.BRIDGE));
+              MessageShaper.Compression.BRIDGE));
     }
     return null;
   }
@@ -117,10 +118,10 @@ public final class ContentRemoval {
     ShaperChain chain = ShaperChainBuilder.of(policy, 0);
     try {
       return MessageShaper.VERSIONS.await(
-          MessageShaper.keyOf(ages, message, packing),
+          MessageShaper.keyOf(ages, message, compression),
           policy,
           chain,
-          () -> new MessageShaper(message, chain, packing));
+          () -> new MessageShaper(message, chain, compression));
     } catch (RuntimeException | Error fault) {
       Log.fault("shaping a message", fault);
       return MessageShaper.empty(message, chain);

@@ -48,18 +48,18 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   /**
    * A bridge sends a longer one as a large message, which has no place for the uncompressed length.
    */
-  private static final int LONGEST_PACKED_FOR_BRIDGE = 100_000;
+  private static final int LONGEST_COMPRESSED_FOR_BRIDGE = 100_000;
 
   private static final int HEADER_BYTES = 512;
 
   /** The compression that a consumer's client undoes. */
-  public enum Packing {
+  public enum Compression {
     NONE,
     CORE,
     BRIDGE,
     OPENWIRE;
 
-    public static Packing of(WireSize wire, boolean isBridge) {
+    public static Compression of(WireSize wire, boolean isBridge) {
       if (wire == WireSize.CORE) {
         return isBridge ? BRIDGE : CORE;
       }
@@ -69,22 +69,22 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
 
   private final Message original;
   private final ShaperChain chain;
-  private final Packing packing;
+  private final Compression compression;
 
   /** The message must still be in its queue. A large one's file is then kept until the end. */
-  public MessageShaper(Message original, ShaperChain chain, Packing packing) {
+  public MessageShaper(Message original, ShaperChain chain, Compression compression) {
     this.original = original;
     this.chain = chain;
-    this.packing = packing;
+    this.compression = compression;
     if (original.isLargeMessage()) {
       original.usageUp();
     }
   }
 
   /** A cache key that is equal for the same message with the same compression. */
-  public static Object keyOf(MessageAges ages, Message message, Packing packing) {
+  public static Object keyOf(MessageAges ages, Message message, Compression compression) {
     // The ages stand for the storage, within which an id is unique.
-    return Arrays.asList(ages, message.getMessageID(), packing);
+    return Arrays.asList(ages, message.getMessageID(), compression);
   }
 
   @Override
@@ -102,16 +102,16 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     Map<String, Object> brokers = new LinkedHashMap<>();
     propertiesOf(core)
         .forEach((name, value) -> (isTheBrokers(name) ? brokers : properties).put(name, value));
-    boolean storedPacked =
+    boolean storedCompressed =
         Boolean.TRUE.equals(brokers.get(Message.HDR_LARGE_COMPRESSED.toString()));
-    boolean sentPacked =
-        packing == Packing.OPENWIRE
+    boolean sentCompressed =
+        compression == Compression.OPENWIRE
             ? Boolean.TRUE.equals(brokers.get(OPENWIRE_COMPRESSED))
-            : storedPacked;
-    if (sentPacked && !chain.rewrites()) {
+            : storedCompressed;
+    if (sentCompressed && !chain.rewrites()) {
       return null;
     }
-    byte[] plain = storedPacked ? Zlib.unpack(storedBodyOf(core), 0) : storedBodyOf(core);
+    byte[] plain = storedCompressed ? Zlib.decompress(storedBodyOf(core), 0) : storedBodyOf(core);
 
     Payload before =
         new Payload(chain.readsBody() ? bodyOf(core.getType(), plain) : null, properties);
@@ -119,33 +119,35 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     boolean keepsBody = after.body() == before.body();
     byte type = keepsBody ? core.getType() : typeOf(after.body(), core.getType());
     byte[] body = keepsBody ? plain : encode(after.body(), type);
-    byte[] packed =
-        packing != Packing.NONE
-                && (sentPacked
+    byte[] compressed =
+        compression != Compression.NONE
+                && (sentCompressed
                     || ShaperChainBuilder.packs(
-                        chain, packing == Packing.OPENWIRE && type == Message.BYTES_TYPE))
-            ? Zlib.pack(body)
+                        chain, compression == Compression.OPENWIRE && type == Message.BYTES_TYPE))
+            ? Zlib.compress(body)
             : null;
-    if (packed != null && packing == Packing.BRIDGE && packed.length > LONGEST_PACKED_FOR_BRIDGE) {
-      packed = null;
+    if (compressed != null
+        && compression == Compression.BRIDGE
+        && compressed.length > LONGEST_COMPRESSED_FOR_BRIDGE) {
+      compressed = null;
     }
-    if (after == before && (packed == null || sentPacked)) {
+    if (after == before && (compressed == null || sentCompressed)) {
       return null;
     }
 
     brokers.keySet().removeAll(OUTDATED);
     brokers.putAll(chain.marked(before, after).properties());
-    if (packed == null) {
+    if (compressed == null) {
       return new ShapedMessage(like(original, core, type, body, brokers), 0, chain);
     }
-    if (packing == Packing.OPENWIRE) {
+    if (compression == Compression.OPENWIRE) {
       brokers.put(OPENWIRE_COMPRESSED, true);
       return new ShapedMessage(
-          like(original, core, type, body, brokers), (long) body.length - packed.length, chain);
+          like(original, core, type, body, brokers), (long) body.length - compressed.length, chain);
     }
     brokers.put(Message.HDR_LARGE_COMPRESSED.toString(), true);
     brokers.put(Message.HDR_LARGE_BODY_SIZE.toString(), (long) body.length);
-    return new ShapedMessage(like(original, core, type, packed, brokers), 0, chain);
+    return new ShapedMessage(like(original, core, type, compressed, brokers), 0, chain);
   }
 
   @Override

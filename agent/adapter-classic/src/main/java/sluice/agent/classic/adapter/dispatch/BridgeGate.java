@@ -118,8 +118,8 @@ final class BridgeGate {
   }
 
   /**
-   * Whether any subscription of the bridge would take the message. Without
-   * {@code conduitSubscriptions} a bridge has one for each far consumer.
+   * Whether any subscription of the bridge would take the message. Without {@code
+   * conduitSubscriptions} a bridge has one for each far consumer.
    */
   private static boolean crosses(
       QueueDispatchSelector selector, Subscription bridge, MessageReference node, Queue queue) {

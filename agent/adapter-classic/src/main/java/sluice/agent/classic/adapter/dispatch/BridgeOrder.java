@@ -33,7 +33,7 @@ import sluice.enforcement.DispatchTrigger;
  */
 public final class BridgeOrder {
   private static final int MOST_PRODUCERS = 10_000;
-  private static final long SWEEP_NANOS = SECONDS.toNanos(1);
+  private static final long EVICTION_NANOS = SECONDS.toNanos(1);
 
   /**
    * The unsent messages of each producer that is not bound to one destination. Filled only once
@@ -41,7 +41,7 @@ public final class BridgeOrder {
    */
   private static final Map<ProducerId, UnsentMessages> PRODUCERS = new ConcurrentHashMap<>();
 
-  private static volatile long sweptNanos = System.nanoTime();
+  private static volatile long evictedNanos = System.nanoTime();
 
   private BridgeOrder() {}
 
@@ -131,8 +131,8 @@ public final class BridgeOrder {
       return;
     }
     long now = System.nanoTime();
-    if (PRODUCERS.size() >= MOST_PRODUCERS && now - sweptNanos > SWEEP_NANOS) {
-      sweptNanos = now;
+    if (PRODUCERS.size() >= MOST_PRODUCERS && now - evictedNanos > EVICTION_NANOS) {
+      evictedNanos = now;
       PRODUCERS.values().removeIf(UnsentMessages::retireIfIdle);
     }
     if (PRODUCERS.size() < MOST_PRODUCERS) {

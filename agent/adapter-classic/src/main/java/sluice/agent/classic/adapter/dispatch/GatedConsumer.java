@@ -35,7 +35,7 @@ import sluice.policy.match.Operation;
  */
 final class GatedConsumer {
 
-  private static final int MIN_SWEEP_SIZE = 256;
+  private static final int MIN_EVICTION_SIZE = 256;
   private static final SideTable<AbstractSubscription, GatedConsumer> ALL =
       new SideTable<>(GatedConsumer::close);
 
@@ -77,11 +77,11 @@ final class GatedConsumer {
    * A gate for each queue, and for each topic with stored messages of a durable subscription, since
    * their messages wait apart.
    */
-  private final Map<ActiveMQDestination, SubscriptionGate> separateLanes =
+  private final Map<ActiveMQDestination, SubscriptionGate> separateGates =
       new ConcurrentHashMap<>(2);
 
-  private volatile @Nullable SubscriptionGate commonLane;
-  private volatile int sweepSize = MIN_SWEEP_SIZE;
+  private volatile @Nullable SubscriptionGate commonGate;
+  private volatile int evictionSize = MIN_EVICTION_SIZE;
   private volatile @Nullable ConsumerGate lastRefused;
   private volatile long lastHeldMillis;
   private volatile boolean waitsForRoom;
@@ -122,9 +122,10 @@ final class GatedConsumer {
   /** Creates the gate for a destination before that can offer the consumer anything. */
   void prepare(AbstractSubscription consumer, Destination destination) {
     // Each queue of a wildcard counts in deciding whether the consumer needs a window.
-    if (commonLane == null
-        && (separateLanes.isEmpty()
-            || (consumer instanceof QueueSubscription && separateLanes.size() < MIN_SWEEP_SIZE))) {
+    if (commonGate == null
+        && (separateGates.isEmpty()
+            || (consumer instanceof QueueSubscription
+                && separateGates.size() < MIN_EVICTION_SIZE))) {
       subscriptionGate(consumer, destination, false);
     }
   }
@@ -152,7 +153,7 @@ final class GatedConsumer {
     }
     boolean urged = isBridge && (isNeverHeld(consumer) || BridgeOrder.isAwaited(consumer, node));
     boolean admitted = subscriptionGate.ask(consumer, node, canWait(consumer) && !urged);
-    noteBacklog(consumer, admitted, !admitted && !subscriptionGate.gate.waitsForRoom());
+    noteBacklog(consumer, admitted, !admitted && !subscriptionGate.gate.waitsForWindow());
     if (admitted && isBridge && subscriptionGate.queue == null) {
       BridgeOrder.dispatched(consumer, node, true);
     }
@@ -160,15 +161,15 @@ final class GatedConsumer {
     if (admitted && timing != null) {
       timing.accept(node.getMessageId().hashCode());
     }
-    if (waitsForRoom != subscriptionGate.gate.waitsForRoom()) {
+    if (waitsForRoom != subscriptionGate.gate.waitsForWindow()) {
       waitsForRoom = !waitsForRoom;
     }
     if (subscriptionGate.queue != null) {
       subscriptionGate.queue.note(this, admitted);
       subscriptionGate.queue.share.asked(
-          subscriptionGate.part, admitted, subscriptionGate.gate.waitsForRoom());
+          subscriptionGate.part, admitted, subscriptionGate.gate.waitsForWindow());
     }
-    if (!admitted && !subscriptionGate.gate.waitsForRoom()) {
+    if (!admitted && !subscriptionGate.gate.waitsForWindow()) {
       noteRefusal(consumer, subscriptionGate.gate);
     } else if (lastRefused == subscriptionGate.gate) {
       lastHeldMillis = System.currentTimeMillis();
@@ -212,7 +213,7 @@ final class GatedConsumer {
 
   /** Its part of a queue's messages, if it has been offered any. */
   BridgeShare.@Nullable Part partOf(Queue queue) {
-    SubscriptionGate subscriptionGate = separateLanes.get(queue.getActiveMQDestination());
+    SubscriptionGate subscriptionGate = separateGates.get(queue.getActiveMQDestination());
     return subscriptionGate == null ? null : subscriptionGate.part;
   }
 
@@ -305,25 +306,25 @@ final class GatedConsumer {
     ActiveMQDestination name = destination.getActiveMQDestination();
     boolean fromQueue = consumer instanceof QueueSubscription && !consumer.isBrowser();
     if (!fromQueue && !(persistent && consumer instanceof DurableTopicSubscription)) {
-      SubscriptionGate common = commonLane;
+      SubscriptionGate common = commonGate;
       if (common == null) {
-        common = newLane(name, null);
-        commonLane = common;
+        common = newGate(name, null);
+        commonGate = common;
       }
       return common;
     }
-    SubscriptionGate subscriptionGate = separateLanes.get(name);
+    SubscriptionGate subscriptionGate = separateGates.get(name);
     // A queue that was deleted and made again is another queue of the same name.
     if (subscriptionGate == null
         || (subscriptionGate.queue != null && !subscriptionGate.queue.isFor(destination))) {
-      sweepIfLarge();
-      subscriptionGate = newLane(name, fromQueue ? PacedQueue.of((Queue) destination) : null);
-      separateLanes.put(name, subscriptionGate);
+      evictIfLarge();
+      subscriptionGate = newGate(name, fromQueue ? PacedQueue.of((Queue) destination) : null);
+      separateGates.put(name, subscriptionGate);
     }
     return subscriptionGate;
   }
 
-  private SubscriptionGate newLane(ActiveMQDestination name, @Nullable PacedQueue queue) {
+  private SubscriptionGate newGate(ActiveMQDestination name, @Nullable PacedQueue queue) {
     Operation operation = info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE;
     return new SubscriptionGate(
         BrokerInternals.ENFORCER.consumerGate(
@@ -331,8 +332,8 @@ final class GatedConsumer {
             operation,
             queue != null ? queue.trigger : waker.trigger,
             window,
-            waker::keepsUnusedTurn,
-            queue != null ? queue.supply : waker.supply),
+            waker::keepsUnusedReservation,
+            queue != null ? queue.undelivered : waker.undelivered),
         queue,
         wire,
         name,
@@ -343,10 +344,10 @@ final class GatedConsumer {
    * Removes idle gates once there are many, since a wildcard consumer can meet any number of
    * destinations.
    */
-  private void sweepIfLarge() {
-    if (separateLanes.size() >= sweepSize) {
-      separateLanes.values().removeIf(SubscriptionGate::retireIfIdle);
-      sweepSize = Math.max(MIN_SWEEP_SIZE, separateLanes.size() * 2);
+  private void evictIfLarge() {
+    if (separateGates.size() >= evictionSize) {
+      separateGates.values().removeIf(SubscriptionGate::retireIfIdle);
+      evictionSize = Math.max(MIN_EVICTION_SIZE, separateGates.size() * 2);
     }
   }
 
@@ -354,7 +355,7 @@ final class GatedConsumer {
   void resume() {
     paused = false;
     waker.trigger.wake();
-    separateLanes.values().stream()
+    separateGates.values().stream()
         .map(subscriptionGate -> subscriptionGate.queue)
         .filter(Objects::nonNull)
         .forEach(queue -> queue.trigger.wake());
@@ -362,10 +363,10 @@ final class GatedConsumer {
 
   /** Closes its gates, which stop waiting and give back any reservation that they kept. */
   void close() {
-    SubscriptionGate common = commonLane;
+    SubscriptionGate common = commonGate;
     if (common != null) {
       common.gate.close();
     }
-    separateLanes.values().forEach(subscriptionGate -> subscriptionGate.gate.close());
+    separateGates.values().forEach(subscriptionGate -> subscriptionGate.gate.close());
   }
 }

@@ -87,7 +87,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
 
   @Override
   public @Nullable String publisher() {
-    return QueuedMessage.publisherOf(message());
+    return QueuedMessage.producerKeyOf(message());
   }
 
   @Override
@@ -105,7 +105,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
             : queue != null
                 ? WatchedQueue.of((Queue) requireNonNull(region))
                 : WatchedQueue.of(subscription);
-    return watched == null ? null : watched.line;
+    return watched == null ? null : watched.dropController;
   }
 
   @Override
@@ -120,7 +120,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
       return wireBytes();
     }
     Object key = MessageShaper.keyOf(message, requireNonNull(address), unpacks);
-    if (!versionRequest.order(
+    if (!versionRequest.request(
         key, policy, chain, importance, () -> new MessageShaper(message, chain, unpacks))) {
       return BEING_SHAPED;
     }

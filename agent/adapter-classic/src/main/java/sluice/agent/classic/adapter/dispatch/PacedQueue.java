@@ -21,7 +21,7 @@ final class PacedQueue {
 
   final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::dispatch);
   final BridgeShare share = new BridgeShare(trigger);
-  final LongSupplier supply = () -> backlog(0);
+  final LongSupplier undelivered = () -> backlog(0);
 
   /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
   private final Set<GatedConsumer> refused = new HashSet<>();

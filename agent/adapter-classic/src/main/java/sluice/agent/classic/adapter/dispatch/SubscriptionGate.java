@@ -26,7 +26,7 @@ final class SubscriptionGate {
 
   final BridgeShare.Part part = new BridgeShare.Part();
 
-  private final GatedMessage inHand;
+  private final GatedMessage current;
   private final GatedConsumer gated;
   private volatile boolean recentlyAsked = true;
   private MessageLocation last;
@@ -40,7 +40,7 @@ final class SubscriptionGate {
     this.gated = gated;
     this.gate = gate;
     this.queue = queue;
-    inHand = new GatedMessage(wire, queue);
+    current = new GatedMessage(wire, queue);
     last = new MessageLocation(first);
     gate.prepare(last.address);
   }
@@ -52,19 +52,19 @@ final class SubscriptionGate {
       recentlyAsked = true;
     }
     Destination region = (Destination) node.getRegionDestination();
-    MessageLocation where = last.orThoseOf(message, region.getActiveMQDestination());
+    MessageLocation where = last.locate(message, region.getActiveMQDestination());
     if (where != last && queue != null && BrokerInternals.ENFORCER.snapshot().sorts) {
       QueueOrderHooks.meet((Queue) region, where.address);
     }
     last = where;
-    inHand.take(message, consumer, where.address, region);
+    current.take(message, consumer, where.address, region);
     try {
       if (where.isControl(message)) {
-        gate.passControl(where.address, inHand);
+        gate.passControl(where.address, current);
       } else if (!canWait) {
-        gate.pass(where.address, inHand);
+        gate.pass(where.address, current);
       } else if (message.getExpiration() == 0 || !node.isExpired()) { // An expired one is not sent.
-        boolean admitted = gate.admit(where.address, inHand);
+        boolean admitted = gate.admit(where.address, current);
         if (admitted) {
           noteVersion(message);
         }
@@ -72,12 +72,12 @@ final class SubscriptionGate {
       }
       return true;
     } finally {
-      inHand.drop();
+      current.drop();
     }
   }
 
   private void noteVersion(Message message) {
-    ShapedMessage version = inHand.versionRequest.take();
+    ShapedMessage version = current.versionRequest.take();
     if (version != null) {
       ShapeHooks.everShaped = true;
       gated.keepVersion(message, version);

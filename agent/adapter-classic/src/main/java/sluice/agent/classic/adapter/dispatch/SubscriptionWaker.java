@@ -26,7 +26,7 @@ final class SubscriptionWaker {
 
   final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::dispatch);
 
-  final LongSupplier supply = this::pending;
+  final LongSupplier undelivered = this::pending;
   private final WeakReference<AbstractSubscription> subscription;
   private volatile @Nullable Thread waking;
 
@@ -48,7 +48,7 @@ final class SubscriptionWaker {
    * Whether a reservation that a wake did not use is kept. A pulling consumer may be between two
    * pulls when it is granted, and a durable one at another cursor.
    */
-  boolean keepsUnusedTurn() {
+  boolean keepsUnusedReservation() {
     AbstractSubscription consumer = subscription.get();
     if (consumer instanceof DurableTopicSubscription) {
       return ((DurableTopicSubscription) consumer).isActive();

@@ -30,10 +30,10 @@ import sluice.policy.text.Printable;
 final class UnsentMessages {
   private static final long POLL_MILLIS = 25;
   private static final long POLL_NANOS = MILLISECONDS.toNanos(POLL_MILLIS);
-  private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
+  private static final long TIMEOUT_NANOS = SECONDS.toNanos(1);
 
   /** The timeout for a bridge whose prefetch is full. */
-  private static final long LONG_PATIENCE_NANOS = SECONDS.toNanos(30);
+  private static final long LONG_TIMEOUT_NANOS = SECONDS.toNanos(30);
 
   private static final long IDLE_NANOS = MINUTES.toNanos(10);
   private static final int MOST_PLACES = 256;
@@ -146,12 +146,12 @@ final class UnsentMessages {
       return false;
     }
     long now = System.nanoTime();
-    if (now - place.askedNanos > PATIENCE_NANOS) {
+    if (now - place.askedNanos > TIMEOUT_NANOS) {
       place.awaitedSinceNanos = now;
     }
     place.askedNanos = now;
     long quietNanos = Math.min(now - place.awaitedSinceNanos, now - place.source.progressNanos());
-    boolean gaveUp = quietNanos > (full ? LONG_PATIENCE_NANOS : PATIENCE_NANOS);
+    boolean gaveUp = quietNanos > (full ? LONG_TIMEOUT_NANOS : TIMEOUT_NANOS);
     if (gaveUp || (quietNanos >= POLL_NANOS && place.source.isEmpty())) {
       place.stalled = gaveUp;
       place.awaitedSinceNanos = now;

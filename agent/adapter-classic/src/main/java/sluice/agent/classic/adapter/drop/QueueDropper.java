@@ -31,7 +31,7 @@ import sluice.enforcement.drop.WaitingMessage;
  * Runs the drop scans of one queue or subscription, and removes the selected messages with the
  * broker's own bookkeeping.
  */
-final class QueueDropper implements DropController.Sweeper {
+final class QueueDropper implements DropController.Scanner {
   private static final MethodHandle REMOVE =
       RequiredMembers.handle(
           Queue.class,
@@ -51,8 +51,8 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   @Override
-  public void execute(Runnable sweep) {
-    AgentRuntime.get().sweeps.execute(() -> BrokerInternals.asHost(sweep));
+  public void execute(Runnable task) {
+    AgentRuntime.get().dropScans.execute(() -> BrokerInternals.asHost(task));
   }
 
   @Override
@@ -61,23 +61,23 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   @Override
-  public void sweep(DropController line) throws Exception {
+  public void scan(DropController controller) throws Exception {
     Object target = owner.get();
     if (target instanceof Queue) {
-      sweep((Queue) target, line);
+      sweep((Queue) target, controller);
     } else if (target != null) {
-      sweep((AbstractSubscription) target, line);
+      sweep((AbstractSubscription) target, controller);
     }
   }
 
-  private void sweep(Queue queue, DropController line) {
+  private void sweep(Queue queue, DropController controller) {
     BrokerService broker = (BrokerService) RequiredMembers.read(queue, "brokerService");
-    if (queue.isDisposed() || !isServing(broker, line)) {
+    if (queue.isDisposed() || !isServing(broker, controller)) {
       return;
     }
     storeIsFull = DeadLetters.isStoreFull(broker);
-    List<Drop<QueuedMessage>> drops = QueueDropScan.along(queue, line);
-    line.wakeGates();
+    List<Drop<QueuedMessage>> drops = QueueDropScan.selectDrops(queue, controller);
+    controller.wakeGates();
     if (drops.isEmpty()) {
       return;
     }
@@ -97,20 +97,21 @@ final class QueueDropper implements DropController.Sweeper {
               return true;
             });
     if (!refused.isEmpty()) {
-      noteRefusal(line, refused);
+      noteRefusal(controller, refused);
       QueueDropScan.putBack(queue, refused);
     }
     queue.wakeup();
   }
 
-  private void sweep(AbstractSubscription subscription, DropController line) throws Exception {
+  private void sweep(AbstractSubscription subscription, DropController controller)
+      throws Exception {
     BrokerService broker = BrokerInternals.brokerOf(subscription);
-    if (!isServing(broker, line)) {
+    if (!isServing(broker, controller)) {
       return;
     }
     storeIsFull = DeadLetters.isStoreFull(broker);
-    List<Drop<QueuedMessage>> drops = SubscriptionDropScan.along(subscription, line);
-    line.wakeGates();
+    List<Drop<QueuedMessage>> drops = SubscriptionDropScan.selectDrops(subscription, controller);
+    controller.wakeGates();
     if (drops.isEmpty()) {
       return;
     }
@@ -141,7 +142,7 @@ final class QueueDropper implements DropController.Sweeper {
               return true;
             });
     if (!refused.isEmpty()) {
-      noteRefusal(line, refused);
+      noteRefusal(controller, refused);
       SubscriptionDropScan.putBack(subscription, refused);
       if (subscription instanceof TopicSubscription) {
         BrokerInternals.dispatchMatched((TopicSubscription) subscription);
@@ -152,12 +153,12 @@ final class QueueDropper implements DropController.Sweeper {
   }
 
   /** Whether the broker is running. If it is still starting, the scan is tried again later. */
-  private static boolean isServing(BrokerService broker, DropController line) {
+  private static boolean isServing(BrokerService broker, DropController controller) {
     if (broker.isStopping() || broker.isStopped()) {
       return false;
     }
     if (!broker.isStarted()) {
-      line.retry();
+      controller.retry();
     }
     return broker.isStarted();
   }
@@ -172,9 +173,9 @@ final class QueueDropper implements DropController.Sweeper {
     return true;
   }
 
-  private static void noteRefusal(DropController line, List<Drop<QueuedMessage>> refused) {
+  private static void noteRefusal(DropController controller, List<Drop<QueuedMessage>> refused) {
     DeadLetters.reportFull(refused.get(0).message.node);
-    line.expiryRefused();
+    controller.expiryRefused();
   }
 
   /**

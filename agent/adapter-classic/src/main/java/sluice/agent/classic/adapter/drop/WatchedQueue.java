@@ -24,24 +24,24 @@ public final class WatchedQueue {
   /** Whether any has been created. Until then, no message pays for a look-up. */
   private static volatile boolean everNeeded;
 
-  public final DropController line;
+  public final DropController dropController;
   private final MessageFields fields = new MessageFields();
   private volatile MessageLocation last;
   private volatile @Nullable ConsumerInfo served;
 
   private WatchedQueue(Object owner, ActiveMQDestination name) {
-    line = BrokerInternals.ENFORCER.dropController(new QueueDropper(owner));
+    dropController = BrokerInternals.ENFORCER.dropController(new QueueDropper(owner));
     last = new MessageLocation(name);
   }
 
   /** The queue's instance, created if need be. Null as long as no policy has needed one. */
   public static @Nullable WatchedQueue of(Queue queue) {
     WatchedQueue known = everNeeded ? ALL.get(queue) : null;
-    if (known != null || !BrokerInternals.ENFORCER.watchesLines()) {
+    if (known != null || !BrokerInternals.ENFORCER.watchesQueues()) {
       return known;
     }
     WatchedQueue watched = create(queue, queue.getActiveMQDestination());
-    watched.line.meet(watched.last.address);
+    watched.dropController.noteAddress(watched.last.address);
     return watched;
   }
 
@@ -51,7 +51,7 @@ public final class WatchedQueue {
   public static @Nullable WatchedQueue of(AbstractSubscription subscription) {
     WatchedQueue watched = everNeeded ? ALL.get(subscription) : null;
     if (watched == null) {
-      if (!BrokerInternals.ENFORCER.watchesLines()
+      if (!BrokerInternals.ENFORCER.watchesQueues()
           || AdvisorySupport.isAdvisoryTopic(subscription.getActiveMQDestination())) {
         return null;
       }
@@ -64,15 +64,15 @@ public final class WatchedQueue {
   }
 
   void meet(Destination destination) {
-    line.meet(new MessageLocation(destination.getActiveMQDestination()).address);
+    dropController.noteAddress(new MessageLocation(destination.getActiveMQDestination()).address);
   }
 
   synchronized void arrived(Message message, Destination region) {
-    MessageLocation where = last.orThoseOf(message, region.getActiveMQDestination());
+    MessageLocation where = last.locate(message, region.getActiveMQDestination());
     last = where;
     fields.lookAt(message);
     try {
-      line.arrived(
+      dropController.arrived(
           where.address, fields, MessageFields.stampOf(message), WireSize.OPENWIRE.of(message));
     } finally {
       fields.lookAt(null);
@@ -91,7 +91,7 @@ public final class WatchedQueue {
   private synchronized void serve(AbstractSubscription subscription) {
     ConsumerInfo info = subscription.getConsumerInfo();
     ConnectionContext context = subscription.getContext();
-    line.serve(
+    dropController.setOwner(
         context.getConnection() == null
             ? null
             : ClientIdentities.of(context, info.getConsumerId().getParentId()));

@@ -36,7 +36,8 @@ import sluice.policy.model.FleetBroker;
  * Lets a fleet measure, stop and redirect one bridge of a network connector. The bridge is changed
  * by stopping and starting that connector.
  */
-final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, ManagedBridge.Parking {
+final class ClassicBridge
+    implements ManagedBridge, ManagedBridge.TransportControl, ManagedBridge.Suspension {
   /**
    * How long to wait for a message that had passed its gate, or an answer that is being written.
    */
@@ -44,7 +45,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
 
   private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
 
-  private final FleetAdapter site;
+  private final FleetAdapter adapter;
   private final NetworkConnector connector;
   private final String name;
   private final DelaySampler delays = new DelaySampler(System::nanoTime);
@@ -61,12 +62,12 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
    * The separate connection that probes a duplex bridge, whose far end answers no probe on the
    * bridge itself.
    */
-  private final AtomicReference<@Nullable ConnectorProbe> beside = new AtomicReference<>();
+  private final AtomicReference<@Nullable ConnectorProbe> duplexProbe = new AtomicReference<>();
 
   private @Nullable Object described;
 
-  ClassicBridge(FleetAdapter site, NetworkConnector connector, @Nullable URI oneOfSeveral) {
-    this.site = site;
+  ClassicBridge(FleetAdapter adapter, NetworkConnector connector, @Nullable URI oneOfSeveral) {
+    this.adapter = adapter;
     this.connector = connector;
     this.oneOfSeveral = oneOfSeveral;
     name =
@@ -116,17 +117,17 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
       describe(bridge);
       if (!changing) {
         requireNonNull(
-                beside.updateAndGet(
+                duplexProbe.updateAndGet(
                     known ->
                         known != null
                             ? known
                             : new ConnectorProbe(
-                                requireNonNull(url()), tls(), site.probes, delays)))
+                                requireNonNull(url()), tls(), adapter.probes, delays)))
             .watch();
       }
     } else if (delays.startProbe()) {
       describe(bridge);
-      site.probes.execute(() -> probe(bridge));
+      adapter.probes.execute(() -> probe(bridge));
     }
   }
 
@@ -185,25 +186,25 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
     String clientIds = connector.getName() + connector.getClientIdToken();
     boolean holdsForPeer =
         !connector.getStaticallyIncludedDestinations().isEmpty()
-            || site.durableSubscribers().anyMatch(id -> id.startsWith(clientIds));
+            || adapter.durableSubscribers().anyMatch(id -> id.startsWith(clientIds));
     return action == FleetAction.REROUTE && holdsForPeer
         ? "it forwards for a durable subscription or a static destination, which no detour takes over"
         : null;
   }
 
   @Override
-  public @Nullable Controls controls() {
+  public @Nullable TransportControl controls() {
     return oneOfSeveral == null ? this : null;
   }
 
   @Override
-  public @Nullable Parking parking() {
+  public @Nullable Suspension suspension() {
     return oneOfSeveral == null ? this : null;
   }
 
   @Override
-  public Spare dial(URI url) {
-    return new ConnectorProbe(url, tls(), site.probes, new DelaySampler(System::nanoTime));
+  public Spare openProbe(URI url) {
+    return new ConnectorProbe(url, tls(), adapter.probes, new DelaySampler(System::nanoTime));
   }
 
   @Override
@@ -236,16 +237,16 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
   }
 
   @Override
-  public void park() throws Exception {
+  public void suspend() throws Exception {
     change(
         () -> {
           stopWhenQuiet();
-          whileParked = new ConnectorProbe(requireNonNull(url()), tls(), site.probes, delays);
+          whileParked = new ConnectorProbe(requireNonNull(url()), tls(), adapter.probes, delays);
         });
   }
 
   @Override
-  public boolean isParked() {
+  public boolean isSuspended() {
     return whileParked != null;
   }
 
@@ -261,12 +262,12 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
   }
 
   /** Whether the connector runs, or it is Sluice that has stopped it. */
-  boolean isInHand() {
-    return changing || isParked() || connector.isStarted();
+  boolean isManaged() {
+    return changing || isSuspended() || connector.isStarted();
   }
 
   void forget() {
-    ConnectorProbe open = beside.getAndSet(null);
+    ConnectorProbe open = duplexProbe.getAndSet(null);
     if (open != null) {
       open.close();
     }
@@ -274,7 +275,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
 
   /** Starts the connector again if Sluice has stopped it. For when Sluice leaves the fleet. */
   void startIfParked() throws Exception {
-    if (unpark() && site.isRunning()) {
+    if (unpark() && adapter.isRunning()) {
       connector.start();
     }
   }
@@ -284,13 +285,13 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
   }
 
   private void change(Change change) throws Exception {
-    site.changes.begin();
+    adapter.changes.begin();
     try {
       changing = true;
       change.make();
     } finally {
       changing = false;
-      site.changes.end();
+      adapter.changes.end();
     }
   }
 
@@ -324,7 +325,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
         demand.resume();
       }
       if (inboundPause != null) {
-        site.probes.execute(inboundPause::release); // It blocks while this broker is full.
+        adapter.probes.execute(inboundPause::release); // It blocks while this broker is full.
       }
       throw failure;
     }
@@ -383,7 +384,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
   private @Nullable ConnectionSubscriptions demandOf(
       @Nullable DemandForwardingBridgeSupport bridge) {
     TransportConnectionState state = bridge == null ? null : stateOf(bridge);
-    return state == null ? null : new ConnectionSubscriptions(site.regions(), state);
+    return state == null ? null : new ConnectionSubscriptions(adapter.regions(), state);
   }
 
   private @Nullable TransportConnectionState stateOf(DemandForwardingBridgeSupport bridge) {
@@ -395,7 +396,7 @@ final class ClassicBridge implements ManagedBridge, ManagedBridge.Controls, Mana
     return local == null
         ? null
         : (TransportConnectionState)
-            site.regions().getConnectionStates().get(local.getConnectionId());
+            adapter.regions().getConnectionStates().get(local.getConnectionId());
   }
 
   private @Nullable SslContext tls() {

@@ -48,8 +48,8 @@ import sluice.policy.model.FleetBroker;
  * <p>It is never probed: it would echo a keep-alive from its reading thread, without the lock that
  * keeps its writes apart.
  *
- * <p>It is moved by putting the new address first in its list and ending its stream.
- * {@code reconnectTo} would erase that list, and strand a client that cannot reach the new address.
+ * <p>It is moved by putting the new address first in its list and ending its stream. {@code
+ * reconnectTo} would erase that list, and strand a client that cannot reach the new address.
  */
 final class ClassicClient implements ManagedClient {
   /**
@@ -67,7 +67,7 @@ final class ClassicClient implements ManagedClient {
   private static final long READ_WITHIN_SECONDS = 5;
 
   private final CommandInterceptor interceptor;
-  private final FleetAdapter site;
+  private final FleetAdapter adapter;
 
   private final TransportConnectionState state;
   private final TransportConnection connection;
@@ -77,20 +77,20 @@ final class ClassicClient implements ManagedClient {
   private @Nullable Exception refusal;
 
   private ClassicClient(
-      FleetAdapter site, TransportConnectionState state, CommandInterceptor interceptor) {
-    this.site = site;
+      FleetAdapter adapter, TransportConnectionState state, CommandInterceptor interceptor) {
+    this.adapter = adapter;
 
     this.state = state;
     this.interceptor = interceptor;
     connection = state.getConnection();
-    consumers = new ConnectionSubscriptions(site.regions(), state);
+    consumers = new ConnectionSubscriptions(adapter.regions(), state);
     client =
         ClientIdentities.of(
             state.getContext(), new SessionId(state.getInfo().getConnectionId(), -1));
   }
 
   /** Null for a bridge, an agent, another protocol, or a connection inside the JVM. */
-  static @Nullable ClassicClient of(FleetAdapter site, TransportConnectionState state) {
+  static @Nullable ClassicClient of(FleetAdapter adapter, TransportConnectionState state) {
     TransportConnection connection = state.getConnection();
     if (state.getContext() == null
         || connection.isStopping()
@@ -99,14 +99,16 @@ final class ClassicClient implements ManagedClient {
       return null;
     }
     InactivityMonitor monitor = transportOf(connection).narrow(InactivityMonitor.class);
-    return monitor == null ? null : new ClassicClient(site, state, CommandInterceptor.on(monitor));
+    return monitor == null
+        ? null
+        : new ClassicClient(adapter, state, CommandInterceptor.on(monitor));
   }
 
   /**
    * Records the request that a cap has left unanswered, and returns this client. Null if it has
    * other consumers, which must stay.
    */
-  @Nullable ClassicClient over(ConsumerInfo request, Exception answer) {
+  @Nullable ClassicClient withRefusedRequest(ConsumerInfo request, Exception answer) {
     if (subscribed().findAny().isPresent()) {
       return null;
     }
@@ -193,14 +195,14 @@ final class ClassicClient implements ManagedClient {
       return "it begins transactions of its own, and one would be rolled back";
     }
     if (subscribed().anyMatch(ConsumerInfo::isDurable)
-        || site.durableSubscribers().anyMatch(id -> id.equals(state.getInfo().getClientId()))) {
+        || adapter.durableSubscribers().anyMatch(id -> id.equals(state.getInfo().getClientId()))) {
       return "its durable subscription stays with this broker";
     }
-    if (site.auditsNetworkProducers()) {
+    if (adapter.auditsNetworkProducers()) {
       return "with auditNetworkProducers, a broker drops the messages that follow it";
     }
     return takenQueues()
-        .map(queue -> site.constraints.strands(queue, state.getInfo().getConnectionId()))
+        .map(queue -> adapter.constraints.strands(queue, state.getInfo().getConnectionId()))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);
@@ -211,7 +213,7 @@ final class ClassicClient implements ManagedClient {
     boolean cut = false;
     boolean begun = false;
     try {
-      site.changes.begin();
+      adapter.changes.begin();
       begun = true;
       InFlightDrain.awaitNone(
           this::inFlight, "it leaves messages unacknowledged, or a transaction open");
@@ -242,7 +244,7 @@ final class ClassicClient implements ManagedClient {
         }
       } finally {
         if (begun) {
-          site.changes.end();
+          adapter.changes.end();
         }
       }
     }
@@ -255,7 +257,7 @@ final class ClassicClient implements ManagedClient {
    */
   private void cutOff(long spreadMillis) throws Exception {
     try {
-      takenQueues().forEach(site.constraints::noteLeft);
+      takenQueues().forEach(adapter.constraints::noteLeft);
       List<ConsumerInfo> leaving =
           consumers
               .infos()
@@ -308,8 +310,9 @@ final class ClassicClient implements ManagedClient {
    */
   private boolean mayHaveSendPutOff() {
     try {
-      return site.probes
-          .submit(() -> site.constraints.holdSendOf(state.getInfo().getConnectionId()))
+      return adapter
+          .probes
+          .submit(() -> adapter.constraints.holdSendOf(state.getInfo().getConnectionId()))
           .get(LOOK_WITHIN_SECONDS, SECONDS);
     } catch (InterruptedException stopping) {
       Thread.currentThread().interrupt();

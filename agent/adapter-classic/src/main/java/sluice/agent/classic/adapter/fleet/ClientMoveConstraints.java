@@ -28,7 +28,7 @@ final class ClientMoveConstraints {
   /** A message that is back before its first crossing is confirmed is dropped as a duplicate. */
   private static final int LEAST_REPLAY_DELAY_MILLIS = 500;
 
-  private static final long NUDGED_FOR_NANOS = MINUTES.toNanos(2);
+  private static final long WAKE_FOR_NANOS = MINUTES.toNanos(2);
 
   private final Supplier<RegionBroker> broker;
   private final Map<ActiveMQDestination, Long> leftNanos = new ConcurrentHashMap<>();
@@ -95,8 +95,8 @@ final class ClientMoveConstraints {
    * Wakes the queues that a client has lately left. A queue does not dispatch again by itself when
    * the replayDelay is over.
    */
-  void nudgeThoseLeft() {
-    leftNanos.values().removeIf(then -> System.nanoTime() - then > NUDGED_FOR_NANOS);
+  void wakeLeftQueues() {
+    leftNanos.values().removeIf(then -> System.nanoTime() - then > WAKE_FOR_NANOS);
     leftNanos
         .keySet()
         .forEach(queue -> broker.get().getDestinations(queue).forEach(Destination::wakeup));

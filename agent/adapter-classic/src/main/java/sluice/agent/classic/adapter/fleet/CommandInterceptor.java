@@ -42,7 +42,7 @@ final class CommandInterceptor implements TransportListener {
   static final String HOLDS_A_SEND = "the broker is holding one of its sends";
 
   private static final long LATELY_NANOS = MINUTES.toNanos(1);
-  private static final long LOCK_PATIENCE_SECONDS = 5;
+  private static final long LOCK_TIMEOUT_SECONDS = 5;
   private static final int MOST_WITHHELD = 1000;
 
   private enum State {
@@ -153,7 +153,7 @@ final class CommandInterceptor implements TransportListener {
   void reopen() throws InterruptedException {
     boolean fenced = wantsFence;
     wantsFence = false;
-    if (fenced && lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
+    if (fenced && lock.tryLock(LOCK_TIMEOUT_SECONDS, SECONDS)) {
       try {
         openIfUnwanted();
       } finally {
@@ -217,7 +217,7 @@ final class CommandInterceptor implements TransportListener {
   }
 
   private void lockSoon() throws IOException, InterruptedException {
-    if (!lock.tryLock(LOCK_PATIENCE_SECONDS, SECONDS)) {
+    if (!lock.tryLock(LOCK_TIMEOUT_SECONDS, SECONDS)) {
       throw new IOException(HOLDS_A_SEND);
     }
   }

@@ -23,7 +23,7 @@ import sluice.controller.link.DelaySampler;
  * count as a client.
  */
 final class ConnectorProbe implements ManagedBridge.Spare {
-  private static final int PATIENCE_MILLIS = 30_000;
+  private static final int TIMEOUT_MILLIS = 30_000;
 
   /** After 30 s, a broker silently forgets an HTTP connection that has not logged in. */
   private static final long HTTP_LIFE_NANOS = SECONDS.toNanos(20);
@@ -45,7 +45,7 @@ final class ConnectorProbe implements ManagedBridge.Spare {
 
   /** Sends the request over any connection to a broker, and waits for the answer. */
   static void ask(Transport transport) throws IOException {
-    if (transport.request(new FlushCommand(), PATIENCE_MILLIS) == null) {
+    if (transport.request(new FlushCommand(), TIMEOUT_MILLIS) == null) {
       throw new IOException("the far broker does not answer");
     }
   }

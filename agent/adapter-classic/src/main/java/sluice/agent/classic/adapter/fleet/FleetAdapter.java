@@ -61,7 +61,7 @@ public final class FleetAdapter implements ManagedBroker {
 
   @Override
   public List<ManagedClient> clients() {
-    constraints.nudgeThoseLeft();
+    constraints.wakeLeftQueues();
     Map<ConnectionId, ClassicClient> present = new LinkedHashMap<>();
     for (ConnectionState each :
         regions().getConnectionStates().values().toArray(new ConnectionState[0])) {
@@ -90,7 +90,7 @@ public final class FleetAdapter implements ManagedBroker {
         List<?> key = Arrays.asList(connector, address);
         ClassicBridge known = managedBridges.get(key);
         // One that the operator has stopped is left alone.
-        if (known != null ? known.isInHand() : connector.isStarted()) {
+        if (known != null ? known.isManaged() : connector.isStarted()) {
           present.put(
               key, known != null ? known : new ClassicBridge(this, connector, (URI) address));
         }
@@ -113,7 +113,7 @@ public final class FleetAdapter implements ManagedBroker {
             : ClassicClient.of(this, (TransportConnectionState) state);
     return managedClient == null
         ? null
-        : managedClient.over((ConsumerInfo) subscription, refused.answer);
+        : managedClient.withRefusedRequest((ConsumerInfo) subscription, refused.answer);
   }
 
   @Override

@@ -59,7 +59,7 @@ final class ConnectionReader implements DetachCleanup.Action {
   volatile WeakReference<@Nullable SocketChannel> channel = new WeakReference<>(null);
 
   /** Whether the broker must read again without waiting for the selector. */
-  volatile boolean hasMoreInHand;
+  volatile boolean mustReadAgain;
 
   /** Set once the broker wants to end the connection. What has arrived is then read at once. */
   volatile boolean finishing;
@@ -155,8 +155,8 @@ final class ConnectionReader implements DetachCleanup.Action {
   }
 
   /**
-   * Stops reading ahead, and returns whether the broker has taken every byte. Without the hooks
-   * the broker reads the socket itself, so no bytes may be left in memory.
+   * Stops reading ahead, and returns whether the broker has taken every byte. Without the hooks the
+   * broker reads the socket itself, so no bytes may be left in memory.
    */
   @Override
   public boolean handBack() {
@@ -181,7 +181,7 @@ final class ConnectionReader implements DetachCleanup.Action {
       }
       if (mustPause()) {
         channel = new WeakReference<>(socket);
-        hasMoreInHand = true;
+        mustReadAgain = true;
         return 0;
       }
       boolean direct = unread.isEmpty();
@@ -189,7 +189,7 @@ final class ConnectionReader implements DetachCleanup.Action {
       if (direct) {
         unread.bypassed(read);
       }
-      hasMoreInHand = read > 0;
+      mustReadAgain = read > 0;
       return read;
     }
   }

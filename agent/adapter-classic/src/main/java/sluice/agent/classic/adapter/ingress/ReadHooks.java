@@ -120,11 +120,11 @@ public final class ReadHooks {
   public static void enableUnlessPaused(
       SelectorWorker worker, Runnable enable, SelectorSelection selection) {
     ConnectionReader reader = SELECTED.get(selection);
-    if (reader == null || !(reader.mustPause() || reader.hasMoreInHand)) {
+    if (reader == null || !(reader.mustPause() || reader.mustReadAgain)) {
       worker.addIoTask(enable);
       return;
     }
-    reader.hasMoreInHand = false;
+    reader.mustReadAgain = false;
     AtomicBoolean paused = new AtomicBoolean(true);
     reader.resumeWith(
         () -> {

@@ -22,7 +22,8 @@ final class SocketReadAhead {
   private static final int MOST_BYTES = 16 << 20;
 
   /** The heap that all connections may still use. */
-  private static final AtomicLong ROOM = new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
+  private static final AtomicLong FREE_BYTES =
+      new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
 
   /** A socket that does not wait for data. */
   interface Socket {
@@ -61,11 +62,11 @@ final class SocketReadAhead {
     while (!ended && !suspended && dueBytes >= CHUNK_BYTES) {
       ByteBuffer last = chunks.peekLast();
       if (last == null || last.limit() == last.capacity()) {
-        if ((long) chunks.size() * CHUNK_BYTES >= mostBytes || ROOM.get() < CHUNK_BYTES) {
+        if ((long) chunks.size() * CHUNK_BYTES >= mostBytes || FREE_BYTES.get() < CHUNK_BYTES) {
           overflows = true;
           return;
         }
-        ROOM.addAndGet(-CHUNK_BYTES);
+        FREE_BYTES.addAndGet(-CHUNK_BYTES);
         last = ByteBuffer.allocate(CHUNK_BYTES);
         last.limit(0);
         chunks.add(last);
@@ -75,7 +76,7 @@ final class SocketReadAhead {
       ended = read < 0;
       if (!last.hasRemaining()) {
         chunks.removeLast();
-        ROOM.addAndGet(CHUNK_BYTES);
+        FREE_BYTES.addAndGet(CHUNK_BYTES);
       }
     }
     overflows = false;
@@ -101,7 +102,7 @@ final class SocketReadAhead {
     first.position(first.position() + count);
     if (!first.hasRemaining()) {
       chunks.remove();
-      ROOM.addAndGet(CHUNK_BYTES);
+      FREE_BYTES.addAndGet(CHUNK_BYTES);
     }
     return count;
   }
@@ -125,7 +126,7 @@ final class SocketReadAhead {
   /** Frees the bytes, once the connection is gone. */
   synchronized void discard() {
     cutShort |= !chunks.isEmpty();
-    ROOM.addAndGet((long) chunks.size() * CHUNK_BYTES);
+    FREE_BYTES.addAndGet((long) chunks.size() * CHUNK_BYTES);
     chunks.clear();
     ended = true;
   }

@@ -38,7 +38,7 @@ final class DurableBacklogCount {
    * How long to wait to be told of a message that was counted early. That never happens for one
    * that expired before its commit.
    */
-  private static final long TELLING_NANOS = SECONDS.toNanos(10);
+  private static final long NOTICE_TIMEOUT_NANOS = SECONDS.toNanos(10);
 
   private final PendingMessageCursor backlog;
 
@@ -82,7 +82,7 @@ final class DurableBacklogCount {
     if (reads == 0 || !(buffer.knowsCopy(message.getMessageId()) || hasRead(numberOf(message)))) {
       return false;
     }
-    if (System.nanoTime() - advancedNanos > TELLING_NANOS) {
+    if (System.nanoTime() - advancedNanos > NOTICE_TIMEOUT_NANOS) {
       advances.clear();
     }
     AbstractStoreCursor cursor = cursorOf(message);

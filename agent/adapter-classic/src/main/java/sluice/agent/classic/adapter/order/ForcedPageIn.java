@@ -15,7 +15,7 @@ import sluice.agent.runtime.Timers;
  */
 final class ForcedPageIn {
   /** The timeout for a page-in that fails, or lists none of what it took. */
-  private static final long PATIENCE_MILLIS = 1000;
+  private static final long TIMEOUT_MILLIS = 1000;
 
   private static final ThreadLocal<@Nullable Boolean> FORCED = new ThreadLocal<>();
 
@@ -56,10 +56,10 @@ final class ForcedPageIn {
       return false;
     }
     synchronized (this) {
-      underWay &= System.nanoTime() - tookNanos < MILLISECONDS.toNanos(PATIENCE_MILLIS);
+      underWay &= System.nanoTime() - tookNanos < MILLISECONDS.toNanos(TIMEOUT_MILLIS);
       if (underWay && !heldUp) {
         heldUp = true;
-        Timers.after(PATIENCE_MILLIS, this::giveUp);
+        Timers.after(TIMEOUT_MILLIS, this::giveUp);
       }
       return underWay;
     }

@@ -94,7 +94,7 @@ final class ProducerOrder {
   }
 
   /** Notes that the message bypassed the backlog. */
-  synchronized void wentAround(SortedEntry entry) {
+  synchronized void bypassedBacklog(SortedEntry entry) {
     Span span = inBacklog.get(entry.id.getProducerId());
     entry.predecessor = span != null ? span.last : backlogStartsUnknown ? UNKNOWN : NONE;
   }

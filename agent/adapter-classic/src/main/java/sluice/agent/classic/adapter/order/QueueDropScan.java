@@ -38,7 +38,7 @@ public final class QueueDropScan {
   /**
    * A scan may page in the queue's memory limit, or the heap if that is smaller, divided by this.
    */
-  private static final int MEMORY_PER_SURVEY = 10;
+  private static final int MEMORY_DIVISOR = 10;
 
   private static final Field ITERATING = RequiredMembers.field(Queue.class, "iteratingMutex");
 
@@ -58,24 +58,24 @@ public final class QueueDropScan {
   private int seen;
   private long seenBytes;
 
-  private QueueDropScan(Queue queue, DropController line, boolean attended) {
+  private QueueDropScan(Queue queue, DropController controller, boolean attended) {
     this.queue = queue;
     Object lists = RequiredMembers.read(QueueOrderHooks.PAGE_AND_REDELIVERIES, queue);
     returned = (PendingList) RequiredMembers.read(ReturnHooks.RETURNED, lists);
     page = (PendingList) RequiredMembers.read(QueueOrderHooks.PAGE, lists);
     sorted = page instanceof SortedPage ? (SortedCursor) queue.getMessages() : null;
-    scan = line.dropScan(sorted == null && !queue.isPrioritizedMessages(), attended);
+    scan = controller.dropScan(sorted == null && !queue.isPrioritizedMessages(), attended);
     where = new MessageLocation(queue.getActiveMQDestination());
     mostBytes =
         Math.min(queue.getMemoryUsage().getLimit(), Runtime.getRuntime().maxMemory())
-            / MEMORY_PER_SURVEY;
+            / MEMORY_DIVISOR;
   }
 
   /**
    * Scans the queue and returns the drops, which no consumer can get any more. Takes the queue's
    * locks in the queue's own order.
    */
-  public static List<Drop<QueuedMessage>> along(Queue queue, DropController line) {
+  public static List<Drop<QueuedMessage>> selectDrops(Queue queue, DropController controller) {
     List<Subscription> consumers = queue.getConsumers();
     boolean attended = consumers.stream().anyMatch(consumer -> !consumer.isBrowser());
     Lock dispatchLock = writeLock(QueueOrderHooks.DISPATCH_LOCK, queue);
@@ -83,7 +83,7 @@ public final class QueueDropScan {
     synchronized (RequiredMembers.read(ITERATING, queue)) {
       dispatchLock.lock();
       try {
-        return new QueueDropScan(queue, line, attended).walk(attended);
+        return new QueueDropScan(queue, controller, attended).run(attended);
       } finally {
         dispatchLock.unlock();
       }
@@ -113,17 +113,17 @@ public final class QueueDropScan {
     return ((ReadWriteLock) RequiredMembers.read(field, queue)).writeLock();
   }
 
-  private List<Drop<QueuedMessage>> walk(boolean attended) {
+  private List<Drop<QueuedMessage>> run(boolean attended) {
     boolean inFlight = attended && anyInFlight();
     look(returned, true);
     look(page, false);
     List<Drop<QueuedMessage>> drops =
-        sorted == null ? walkByPagingIn(inFlight) : walkIn(sorted, inFlight);
+        sorted == null ? scanByPagingIn(inFlight) : scanIn(sorted, inFlight);
     remove(drops);
     return drops;
   }
 
-  private List<Drop<QueuedMessage>> walkByPagingIn(boolean inFlight) {
+  private List<Drop<QueuedMessage>> scanByPagingIn(boolean inFlight) {
     while (wantsMore()) {
       PendingList more = pageIn();
       if (more.isEmpty()) {
@@ -156,16 +156,16 @@ public final class QueueDropScan {
     return more;
   }
 
-  private List<Drop<QueuedMessage>> walkIn(SortedCursor cursor, boolean inFlight) {
+  private List<Drop<QueuedMessage>> scanIn(SortedCursor cursor, boolean inFlight) {
     List<Drop<QueuedMessage>> drops;
     List<MessageReference> taken = new ArrayList<>();
     Lock cursorLock = writeLock(QueueOrderHooks.CURSOR_LOCK, queue);
     cursorLock.lock();
     try {
       synchronized (cursor) {
-        SortedBufferScan front =
+        SortedBufferScan bufferScan =
             new SortedBufferScan(cursor, queue.getActiveMQDestination(), this::load);
-        seen += front.showHead(this::wantsMore, this::add);
+        seen += bufferScan.showHead(this::wantsMore, this::add);
         drops =
             scan.finish(
                 unseen(cursor.size()),
@@ -173,10 +173,10 @@ public final class QueueDropScan {
                 search -> {
                   offer(returned, search);
                   offer(page, search);
-                  return front.offerTo(search);
+                  return bufferScan.offerTo(search);
                 });
-        drops.forEach(drop -> takeFromFront(cursor.buffer, drop, taken));
-        front.releaseBehindHead();
+        drops.forEach(drop -> takeFromBuffer(cursor.buffer, drop, taken));
+        bufferScan.releaseBehindHead();
       }
     } finally {
       cursorLock.unlock();
@@ -194,16 +194,16 @@ public final class QueueDropScan {
   /**
    * Pages in a drop that is in the sorted buffer, and a replacement whose new place is on the page.
    */
-  private void takeFromFront(
+  private void takeFromBuffer(
       SortedBuffer buffer, Drop<QueuedMessage> drop, List<MessageReference> taken) {
     SortedEntry own = drop.message.entry;
-    QueuedMessage heir = drop.heir();
-    if (own != null && heir != null && heir.entry != null) {
-      buffer.swap(own, heir.entry);
-    } else if (heir != null && heir.entry != null) {
-      buffer.handOver(heir.entry);
-      page.addMessageLast(heir.node);
-      taken.add(heir.node);
+    QueuedMessage successor = drop.successor();
+    if (own != null && successor != null && successor.entry != null) {
+      buffer.swap(own, successor.entry);
+    } else if (successor != null && successor.entry != null) {
+      buffer.handOver(successor.entry);
+      page.addMessageLast(successor.node);
+      taken.add(successor.node);
     }
     if (own != null) {
       buffer.handOver(own);
@@ -215,7 +215,7 @@ public final class QueueDropScan {
     MessageReference node = entry.load();
     return node == null
         ? null
-        : spotOf(
+        : queuedMessageOf(
             new IndirectMessageReference(node.getMessage()), entry, entry.rank.standing(), false);
   }
 
@@ -233,7 +233,7 @@ public final class QueueDropScan {
       MessageReference node = each.next();
       seen++;
       if (waits(node)) {
-        add(spotOf(node, null, wereReturned ? "" : standingOf(node), wereReturned));
+        add(queuedMessageOf(node, null, wereReturned ? "" : standingOf(node), wereReturned));
       }
     }
   }
@@ -243,7 +243,7 @@ public final class QueueDropScan {
         each.hasNext() && search.wantsMore(); ) {
       MessageReference node = each.next();
       if (waits(node)) {
-        search.takes(spotOf(node, null, "", false));
+        search.takes(queuedMessageOf(node, null, "", false));
       }
     }
   }
@@ -257,9 +257,9 @@ public final class QueueDropScan {
     return !node.isDropped() && !((QueueMessageReference) node).isAcked();
   }
 
-  private QueuedMessage spotOf(
+  private QueuedMessage queuedMessageOf(
       MessageReference node, @Nullable SortedEntry entry, Object standing, boolean fixed) {
-    where = where.orThoseOf(node.getMessage(), queue.getActiveMQDestination());
+    where = where.locate(node.getMessage(), queue.getActiveMQDestination());
     return new QueuedMessage(node, entry, where.address, standing, fixed);
   }
 
@@ -290,16 +290,16 @@ public final class QueueDropScan {
   }
 
   private void remove(List<Drop<QueuedMessage>> drops) {
-    IdentityHashMap<MessageReference, MessageReference> heirs = new IdentityHashMap<>();
+    IdentityHashMap<MessageReference, MessageReference> successors = new IdentityHashMap<>();
     for (Drop<QueuedMessage> drop : drops) {
-      QueuedMessage heir = drop.heir();
+      QueuedMessage successor = drop.successor();
       // Two that were both in the sorted buffer have changed places already.
-      if (heir != null && (drop.message.entry == null || heir.entry == null)) {
-        heirs.put(drop.message.node, heir.node);
+      if (successor != null && (drop.message.entry == null || successor.entry == null)) {
+        successors.put(drop.message.node, successor.node);
       }
     }
-    if (!heirs.isEmpty()) {
-      moveUp(heirs);
+    if (!successors.isEmpty()) {
+      moveUp(successors);
     }
     for (Drop<QueuedMessage> drop : drops) {
       (returned.contains(drop.message.node) ? returned : page).remove(drop.message.node);
@@ -310,11 +310,12 @@ public final class QueueDropScan {
    * Moves each replacement to the place of the message that it replaces. The broker's lists cannot
    * insert, so the page is made again.
    */
-  private void moveUp(IdentityHashMap<MessageReference, MessageReference> heirs) {
+  private void moveUp(IdentityHashMap<MessageReference, MessageReference> successors) {
     if (sorted != null) {
       synchronized (sorted) {
-        heirs.forEach(
-            (replaced, heir) -> sorted.buffer.swap(replaced.getMessageId(), heir.getMessageId()));
+        successors.forEach(
+            (replaced, successor) ->
+                sorted.buffer.swap(replaced.getMessageId(), successor.getMessageId()));
       }
       ((SortedPage) page).sortAgain();
       return;
@@ -323,7 +324,7 @@ public final class QueueDropScan {
     page.forEach(before::add);
     page.clear();
     for (MessageReference node : before) {
-      MessageReference inItsPlace = heirs.getOrDefault(node, node);
+      MessageReference inItsPlace = successors.getOrDefault(node, node);
       if (!page.contains(inItsPlace)) {
         page.addMessageLast(inItsPlace);
       }

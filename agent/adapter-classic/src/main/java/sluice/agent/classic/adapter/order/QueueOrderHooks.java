@@ -47,7 +47,7 @@ public final class QueueOrderHooks {
 
   /** Notes that the queue has a message that was sent to another destination. */
   public static void meet(Queue queue, Address address) {
-    sorterOf(queue).meet(address);
+    sorterOf(queue).noteAddress(address);
   }
 
   public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
@@ -104,7 +104,8 @@ public final class QueueOrderHooks {
     PendingMessageCursor cursor = queue.getMessages();
     try {
       if (cursor instanceof SortedCursor) {
-        ((SortedCursor) cursor).forced.listed(); // For a browser, the queue's own thread forces the page-in.
+        ((SortedCursor) cursor)
+            .forced.listed(); // For a browser, the queue's own thread forces the page-in.
       }
     } catch (Throwable fault) {
       Log.fault("waking a sorted queue", fault);

@@ -86,7 +86,7 @@ final class QueueTraits {
     return Bridges.owns(subscription) || (name != null && name.startsWith("NC-DS_"));
   }
 
-  SortKey kindOf(MessageReference node) {
+  SortKey sortKeyOf(MessageReference node) {
     if (node == QueueMessageReference.NULL_MESSAGE) {
       return EMPTY_REPLY;
     }
@@ -96,7 +96,7 @@ final class QueueTraits {
       }
       Message message = node.getMessage();
       MessageLocation where =
-          last.orThoseOf(
+          last.locate(
               message, ((Destination) node.getRegionDestination()).getActiveMQDestination());
       last = where;
       MessageFields fields = new MessageFields();
@@ -105,7 +105,7 @@ final class QueueTraits {
       // A sort key has one group. A message that needs two, its own and its producer's, overtakes
       // nothing.
       return message.getGroupID() == null || message.getGroupID().equals(group)
-          ? sorter.kindOf(where.address, fields, group)
+          ? sorter.sortKeyOf(where.address, fields, group)
           : new SortKey(
               0,
               sorter.sortRequirements().fair ? "" : null,

@@ -63,15 +63,15 @@ public final class QueuedMessage extends MessageFields implements WaitingMessage
   }
 
   @Override
-  public @Nullable String publisher() {
-    return publisherOf(message());
+  public @Nullable String producerKey() {
+    return producerKeyOf(message());
   }
 
   /**
    * A key for the message's producer. After a restart, or behind a bridge, only the producer's
    * connection is known.
    */
-  public static @Nullable String publisherOf(Message message) {
+  public static @Nullable String producerKeyOf(Message message) {
     ProducerId first = message.getMessageId().getProducerId();
     Client client = RecentProducers.of(first);
     return client != Client.UNKNOWN ? client.key : first == null ? null : first.getConnectionId();

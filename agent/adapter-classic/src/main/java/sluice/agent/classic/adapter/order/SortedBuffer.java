@@ -84,8 +84,8 @@ final class SortedBuffer {
     return fromBacklog > 0;
   }
 
-  int companyOf(SortKey sortKey) {
-    return ranks.companyOf(sortKey);
+  int tenantCountOf(SortKey sortKey) {
+    return ranks.tenantCountOf(sortKey);
   }
 
   Collection<SortedEntry> entries() {
@@ -164,7 +164,8 @@ final class SortedBuffer {
   Rank rankOf(MessageReference node) {
     SortedEntry entry = known.get(node.getMessageId());
     if (entry == null) {
-      entry = new SortedEntry(node.getMessageId(), node, traits, ranks.enter(traits.kindOf(node)));
+      entry =
+          new SortedEntry(node.getMessageId(), node, traits, ranks.enter(traits.sortKeyOf(node)));
       if (traits.isQueue || entry.stored) {
         known.put(entry.id, entry);
       }
@@ -277,10 +278,10 @@ final class SortedBuffer {
     inOrder.sort(Comparator.comparing(entry -> entry.rank, Rank.byArrival()));
     List<SortKey> sortKeys = new ArrayList<>(inOrder.size());
     for (SortedEntry entry : inOrder) {
-      boolean parked = entry.node == null;
+      boolean unloaded = entry.node == null;
       MessageReference node = entry.load();
-      sortKeys.add(node == null ? new SortKey(0, null, null, false, 0) : traits.kindOf(node));
-      if (parked) {
+      sortKeys.add(node == null ? new SortKey(0, null, null, false, 0) : traits.sortKeyOf(node));
+      if (unloaded) {
         entry.release();
       }
     }

@@ -44,19 +44,19 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
   /**
    * Passes the messages on in the order of dispatch, and returns how many entries it has visited.
    */
-  int showHead(BooleanSupplier wantsMore, Consumer<QueuedMessage> survey) {
+  int showHead(BooleanSupplier wantsMore, Consumer<QueuedMessage> visitor) {
     cursor.buffer.forgetAcknowledged();
     for (SortedEntry entry = cursor.buffer.after(null);
         entry != null && wantsMore.getAsBoolean();
         entry = cursor.buffer.after(entry.rank)) {
-      show(entry, survey);
+      show(entry, visitor);
     }
     while (wantsMore.getAsBoolean()) {
       List<SortedEntry> more = cursor.readAhead();
       if (more.isEmpty()) {
         break;
       }
-      more.forEach(entry -> show(entry, survey));
+      more.forEach(entry -> show(entry, visitor));
     }
     return shown.size();
   }
@@ -113,14 +113,14 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
     return false;
   }
 
-  private void show(SortedEntry entry, Consumer<QueuedMessage> survey) {
+  private void show(SortedEntry entry, Consumer<QueuedMessage> visitor) {
     shown.add(entry);
     if (entry.node == null) {
       borrowed.add(entry);
     }
     QueuedMessage queued = load.apply(entry);
     if (queued != null) {
-      survey.accept(queued);
+      visitor.accept(queued);
     }
   }
 
@@ -128,11 +128,11 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
     if (!search.wantsMore() || entry.rank.level >= search.belowLevel() || shown.contains(entry)) {
       return;
     }
-    boolean wasParked = entry.node == null;
+    boolean wasUnloaded = entry.node == null;
     QueuedMessage queued = load.apply(entry);
     if (queued != null && search.takes(queued)) {
       shown.add(entry);
-    } else if (wasParked) {
+    } else if (wasUnloaded) {
       entry.release();
     }
   }

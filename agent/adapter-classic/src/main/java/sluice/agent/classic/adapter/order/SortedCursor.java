@@ -46,12 +46,12 @@ import sluice.policy.resolve.SortRequirements;
 final class SortedCursor extends ForwardingCursor {
   private static final int HEAD_MESSAGES = 32;
   private static final int HEAD_BYTES = 256 * 1024;
-  private static final int SHORT_FRONT = 1000;
+  private static final int SHORT_BUFFER = 1000;
   private static final int SMALL_BYTES = 2048;
   private static final int RESIDENT_MESSAGES = 200;
   private static final int TIGHT_MEMORY_PERCENT = 90;
   private static final int OLDEST_MEMORY_PERCENT = 5;
-  private static final long SURVEY_NANOS = SECONDS.toNanos(10);
+  private static final long READ_AHEAD_NANOS = SECONDS.toNanos(10);
 
   private static final Field STORED_PART =
       RequiredMembers.field(StoreQueueCursor.class, "persistent");
@@ -70,7 +70,7 @@ final class SortedCursor extends ForwardingCursor {
   private final DetachCleanup.Action undo;
 
   private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
-  private final FifoBacklogIndex kinds = new FifoBacklogIndex(lease);
+  private final FifoBacklogIndex backlogIndex = new FifoBacklogIndex(lease);
   private final DurableBacklogCount backlogCount;
   final ForcedPageIn forced;
 
@@ -155,7 +155,7 @@ final class SortedCursor extends ForwardingCursor {
         || (!traits.isQueue && traits.readsStore && (stoppedEarly || !backlog.isEmpty()))) {
       return false;
     }
-    kinds.emptied();
+    backlogIndex.emptied();
     lease.end();
     return true;
   }
@@ -173,7 +173,7 @@ final class SortedCursor extends ForwardingCursor {
     backlogIsUnknown();
     buffer.forgetAcknowledged();
     buffer.rankAgain();
-    long deadline = System.nanoTime() + SURVEY_NANOS;
+    long deadline = System.nanoTime() + READ_AHEAD_NANOS;
     while (requirements.needsSorting()
         && pullWhateverTheMemory(true)
         && System.nanoTime() - deadline < 0) {}
@@ -285,24 +285,24 @@ final class SortedCursor extends ForwardingCursor {
       throws Exception {
     buffer.forgetAcknowledged();
     noteIfEmpty();
-    SortKey sortKey = traits.kindOf(node);
+    SortKey sortKey = traits.sortKeyOf(node);
     if (node == QueueMessageReference.NULL_MESSAGE) {
       // The answer to a pull. A backlog that holds only this calls itself empty.
       buffer.add(node, sortKey, 0, false);
       return true;
     }
     if (traits.isStored(node) && !traits.isQueue && backlogCount.countsIfRead(node, buffer)) {
-      kinds.added(sortKey, QueueTraits.numberOf(node));
+      backlogIndex.added(sortKey, QueueTraits.numberOf(node));
       return true;
     }
     if (sortedFor != null
-        && (kinds.mayGoAround(sortKey) || needsNoBacklog(node))
-        && goesAround(node, sortKey)) {
+        && (backlogIndex.mayBypass(sortKey) || needsNoBacklog(node))
+        && bypassesBacklog(node, sortKey)) {
       return true;
     }
     boolean added = backlog.tryAddMessageLast(node, maxWait);
     if (added) {
-      kinds.added(sortKey, QueueTraits.numberOf(node));
+      backlogIndex.added(sortKey, QueueTraits.numberOf(node));
       if (buffer.producers != null) {
         buffer.producers.enteredBacklog(node);
       }
@@ -328,7 +328,7 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized void addRecoveredMessage(MessageReference node) throws Exception {
     holdsRecovered = true;
     backlog.addRecoveredMessage(node);
-    kinds.added(traits.kindOf(node), QueueTraits.numberOf(node));
+    backlogIndex.added(traits.sortKeyOf(node), QueueTraits.numberOf(node));
   }
 
   /**
@@ -533,25 +533,25 @@ final class SortedCursor extends ForwardingCursor {
    */
   private boolean needsNoBacklog(MessageReference node) {
     return !rewound
-        && buffer.size() < SHORT_FRONT
+        && buffer.size() < SHORT_BUFFER
         && !traits.isStored(node)
         && node.getSize() <= SMALL_BYTES
         && backlog.isEmpty();
   }
 
-  private boolean goesAround(MessageReference node, SortKey sortKey) {
+  private boolean bypassesBacklog(MessageReference node, SortKey sortKey) {
     boolean stored = traits.isStored(node);
     if (!backlog.isStarted() && traits.readsStore) {
       return false;
     }
     SortMemoryBudget.Claim claim =
         SortMemoryBudget.claimOf(
-            sortKey, buffer.companyOf(sortKey), traits.sorter.sortRequirements().usual);
+            sortKey, buffer.tenantCountOf(sortKey), traits.sorter.sortRequirements().usual);
     // Subscriptions share a message in memory, and only one of them could see it expire.
-    boolean wantsParking =
+    boolean wantsUnloading =
         stored && (!backlog.hasSpace() || (!traits.isQueue && node.getExpiration() != 0));
-    boolean parks = wantsParking && traits.reader != null && SortedEntry.wasJustStored(node);
-    boolean pinsMemory = stored ? wantsParking && !parks : traits.spools;
+    boolean unloads = wantsUnloading && traits.reader != null && SortedEntry.wasJustStored(node);
+    boolean pinsMemory = stored ? wantsUnloading && !unloads : traits.spools;
     long charge = SortedEntry.BYTES + (pinsMemory ? node.getSize() : 0);
     if ((pinsMemory
             && (claim == SortMemoryBudget.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
@@ -567,9 +567,9 @@ final class SortedCursor extends ForwardingCursor {
     node.incrementReferenceCount();
     SortedEntry entry = buffer.add(node, sortKey, charge, false);
     if (buffer.producers != null) {
-      buffer.producers.wentAround(entry);
+      buffer.producers.bypassedBacklog(entry);
     }
-    if (parks) {
+    if (unloads) {
       entry.release();
     }
     return true;
@@ -633,16 +633,16 @@ final class SortedCursor extends ForwardingCursor {
    * Pulls from the backlog even while memory is short, then one message at a time. The backlog by
    * itself does not read the store then, whatever fills the memory.
    */
-  private boolean pullWhateverTheMemory(boolean surveying) {
-    if (backlog.hasSpace() || (surveying && traits.reader == null)) {
-      return pull(surveying);
+  private boolean pullWhateverTheMemory(boolean readingAhead) {
+    if (backlog.hasSpace() || (readingAhead && traits.reader == null)) {
+      return pull(readingAhead);
     }
     int mark = backlog.getMemoryUsageHighWaterMark();
     int batch = backlog.getMaxBatchSize();
     backlog.setMemoryUsageHighWaterMark(Integer.MAX_VALUE);
     backlog.setMaxBatchSize(1);
     try {
-      return pull(surveying);
+      return pull(readingAhead);
     } finally {
       backlog.setMaxBatchSize(batch);
       backlog.setMemoryUsageHighWaterMark(mark);
@@ -653,11 +653,11 @@ final class SortedCursor extends ForwardingCursor {
    * Moves a few messages from the backlog to the sorted buffer. False if there were none, or the
    * memory for reading ahead is used up.
    */
-  private boolean pull(boolean surveying) {
-    return pull(surveying, entry -> {});
+  private boolean pull(boolean readingAhead) {
+    return pull(readingAhead, entry -> {});
   }
 
-  private boolean pull(boolean surveying, Consumer<SortedEntry> pulled) {
+  private boolean pull(boolean readingAhead, Consumer<SortedEntry> pulled) {
     SortedCursor outer = startReading();
     try {
       int skippedBefore;
@@ -665,7 +665,7 @@ final class SortedCursor extends ForwardingCursor {
         skippedBefore = skipped;
         boolean mayHaveSome = backlogMayHoldSome();
         rewound = false;
-        if (mayHaveSome && pullBatch(surveying, pulled)) {
+        if (mayHaveSome && pullBatch(readingAhead, pulled)) {
           return true;
         }
       } while (skipped
@@ -676,7 +676,7 @@ final class SortedCursor extends ForwardingCursor {
     }
   }
 
-  private boolean pullBatch(boolean surveying, Consumer<SortedEntry> each) {
+  private boolean pullBatch(boolean readingAhead, Consumer<SortedEntry> each) {
     int pulled = 0;
     try {
       backlog.reset();
@@ -687,19 +687,21 @@ final class SortedCursor extends ForwardingCursor {
         if (node == null) {
           break;
         }
-        boolean parks =
-            surveying
+        boolean unloads =
+            readingAhead
                 && traits.isStored(node)
                 && traits.reader != null
                 && !holdsRecovered
                 && SortedEntry.hasReachedStore(node);
         long charge =
-            !surveying ? 0 : SortedEntry.BYTES + (parks || !traits.spools ? 0 : node.getSize());
-        if (surveying && !lease.take(charge, SortMemoryBudget.Claim.BULK)) {
+            !readingAhead
+                ? 0
+                : SortedEntry.BYTES + (unloads || !traits.spools ? 0 : node.getSize());
+        if (readingAhead && !lease.take(charge, SortMemoryBudget.Claim.BULK)) {
           node.decrementReferenceCount();
           break;
         }
-        SortKey sortKey = traits.kindOf(node);
+        SortKey sortKey = traits.sortKeyOf(node);
         if (!traits.isQueue && traits.isStored(node) && !holdsRecovered) {
           backlogCount.taking(node);
         }
@@ -713,10 +715,10 @@ final class SortedCursor extends ForwardingCursor {
             buffer.producers.leftBacklog(node);
           }
           if (traits.hasOneBacklog) {
-            kinds.removed(sortKey, QueueTraits.numberOf(node));
+            backlogIndex.removed(sortKey, QueueTraits.numberOf(node));
           }
         }
-        if (parks) {
+        if (unloads) {
           entry.release();
         }
       }
@@ -742,7 +744,7 @@ final class SortedCursor extends ForwardingCursor {
 
   private void noteIfEmpty() {
     if (!backlogMayHoldSome()) {
-      kinds.emptied();
+      backlogIndex.emptied();
       if (buffer.producers != null) {
         buffer.producers.backlogIsEmpty();
       }
@@ -750,7 +752,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private void backlogIsUnknown() {
-    kinds.holdsUnknown();
+    backlogIndex.holdsUnknown();
     if (buffer.producers != null) {
       buffer.producers.backlogIsUnknown();
     }
@@ -768,7 +770,7 @@ final class SortedCursor extends ForwardingCursor {
   private void forget(Predicate<SortedEntry> which) {
     discardIf(which);
     buffer.forgetHandedOver();
-    kinds.emptied();
+    backlogIndex.emptied();
     backlogIsUnknown();
     sortedFor = null;
   }

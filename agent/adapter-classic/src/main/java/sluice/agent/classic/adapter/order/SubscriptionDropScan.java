@@ -39,7 +39,7 @@ public final class SubscriptionDropScan {
   private long seenBytes;
 
   private SubscriptionDropScan(
-      AbstractSubscription subscription, SortedCursor cursor, DropController line) {
+      AbstractSubscription subscription, SortedCursor cursor, DropController controller) {
     this.subscription = subscription;
     this.cursor = cursor;
     boolean inOrder =
@@ -47,7 +47,7 @@ public final class SubscriptionDropScan {
             && !cursor.sorter().sortRequirements().needsSorting()
             && subscription.getDestinations().stream()
                 .noneMatch(Destination::isPrioritizedMessages);
-    scan = line.dropScan(inOrder, BrokerInternals.isOnline(subscription));
+    scan = controller.dropScan(inOrder, BrokerInternals.isOnline(subscription));
     redelivered =
         subscription instanceof DurableTopicSubscription
             ? (Map<?, ?>) RequiredMembers.read(subscription, "redeliveredMessages")
@@ -59,20 +59,21 @@ public final class SubscriptionDropScan {
    * Scans the subscription and returns the drops, which the subscriber cannot get any more. Each
    * still holds one reference count of its message.
    */
-  public static List<Drop<QueuedMessage>> along(
-      AbstractSubscription subscription, DropController line) throws Exception {
+  public static List<Drop<QueuedMessage>> selectDrops(
+      AbstractSubscription subscription, DropController controller) throws Exception {
     synchronized (SubscriptionOrderHooks.lockOf(subscription)) {
       int waiting = SubscriptionOrderHooks.cursorOf(subscription).size();
       SortedCursor cursor =
-          line.mayDrop() && (waiting > 0 || !BrokerInternals.isOnline(subscription))
+          controller.mayDrop() && (waiting > 0 || !BrokerInternals.isOnline(subscription))
               ? open(subscription)
               : null;
       if (cursor == null) {
-        return line.<QueuedMessage>dropScan(true, BrokerInternals.isOnline(subscription))
+        return controller
+            .<QueuedMessage>dropScan(true, BrokerInternals.isOnline(subscription))
             .finish(waiting, mayGiveBack(subscription), search -> false);
       }
       synchronized (cursor) {
-        return new SubscriptionDropScan(subscription, cursor, line).walk();
+        return new SubscriptionDropScan(subscription, cursor, controller).run();
       }
     }
   }
@@ -117,23 +118,23 @@ public final class SubscriptionDropScan {
     }
   }
 
-  private List<Drop<QueuedMessage>> walk() {
-    SortedBufferScan front =
+  private List<Drop<QueuedMessage>> run() {
+    SortedBufferScan bufferScan =
         new SortedBufferScan(cursor, subscription.getActiveMQDestination(), this::load);
     try {
       int seen =
-          front.showHead(
+          bufferScan.showHead(
               () -> scan.wantsMore() && seenBytes < MOST_BYTES,
               queued -> {
                 seenBytes += queued.node.getSize();
                 scan.add(queued);
               });
       List<Drop<QueuedMessage>> drops =
-          scan.finish((long) cursor.size() - seen, mayGiveBack(subscription), front);
+          scan.finish((long) cursor.size() - seen, mayGiveBack(subscription), bufferScan);
       drops.forEach(this::remove);
       return drops;
     } finally {
-      front.releaseBorrowed();
+      bufferScan.releaseBorrowed();
     }
   }
 
@@ -145,7 +146,7 @@ public final class SubscriptionDropScan {
       return null;
     }
     where =
-        where.orThoseOf(
+        where.locate(
             node.getMessage(),
             ((Destination) node.getRegionDestination()).getActiveMQDestination());
     boolean fixed =
@@ -159,9 +160,9 @@ public final class SubscriptionDropScan {
 
   private void remove(Drop<QueuedMessage> drop) {
     SortedEntry entry = requireNonNull(drop.message.entry);
-    QueuedMessage heir = drop.heir();
-    if (heir != null) {
-      cursor.buffer.swap(entry, requireNonNull(heir.entry));
+    QueuedMessage successor = drop.successor();
+    if (successor != null) {
+      cursor.buffer.swap(entry, requireNonNull(successor.entry));
     }
     cursor.buffer.handOver(entry);
     redelivered.remove(drop.message.node.getMessageId());

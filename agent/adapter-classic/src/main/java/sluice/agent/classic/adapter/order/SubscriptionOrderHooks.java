@@ -154,7 +154,7 @@ public final class SubscriptionOrderHooks {
       QueueSorter alone =
           BrokerInternals.ENFORCER.sorter(
               new MessageLocation(topic.getActiveMQDestination()).address, false);
-      alone.serve(known.client);
+      alone.setOwner(known.client);
       if (alone.sortRequirements().needsSorting()) {
         return true;
       }
@@ -253,7 +253,7 @@ public final class SubscriptionOrderHooks {
       Client client =
           ClientIdentities.of(subscription.getContext(), info.getConsumerId().getParentId());
       if (sorter != null) {
-        sorter.serve(client);
+        sorter.setOwner(client);
       }
       known = KNOWN.put(subscription, known, new Known(info, client, sorter));
     }

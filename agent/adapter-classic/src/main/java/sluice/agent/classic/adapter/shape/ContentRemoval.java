@@ -93,7 +93,7 @@ public final class ContentRemoval {
     synchronized @Nullable ContentRemoval dueFor(Message message) {
       Destination region = (Destination) message.getRegionDestination();
       last =
-          last.orThoseOf(
+          last.locate(
               message, region == null ? message.getDestination() : region.getActiveMQDestination());
       fields.lookAt(message);
       try {

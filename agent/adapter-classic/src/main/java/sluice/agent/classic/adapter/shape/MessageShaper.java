@@ -145,7 +145,8 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     }
     ShaperChain.checkLength(content.length);
     return original.isCompressed()
-        ? Zlib.unpack(bytesOf(content), original instanceof ActiveMQBytesMessage ? LENGTH_BYTES : 0)
+        ? Zlib.decompress(
+            bytesOf(content), original instanceof ActiveMQBytesMessage ? LENGTH_BYTES : 0)
         : bytesOf(content);
   }
 
@@ -192,7 +193,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
 
   private static boolean pack(Message message) throws IOException {
     ByteSequence content = message.getContent();
-    byte[] packed = content == null ? null : Zlib.pack(bytesOf(content));
+    byte[] packed = content == null ? null : Zlib.compress(bytesOf(content));
     if (content == null || packed == null) {
       return false;
     }

@@ -13,12 +13,12 @@ import sluice.policy.match.Client;
 import sluice.policy.model.FleetAction;
 
 /** A broker whose clients and first bridge have round trips of 900 ms, and whose second has 5. */
-final class SlowSite implements ManagedBroker {
+final class SlowBroker implements ManagedBroker {
   private final LongSupplier clock;
   private final List<ManagedClient> clients;
   private final List<ManagedBridge> bridges;
 
-  SlowSite(LongSupplier clock) {
+  SlowBroker(LongSupplier clock) {
     this.clock = clock;
     clients = List.of(new Guest("reader", true), new Guest("writer", false));
     bridges = List.of(new Bridge("b", 900), new Bridge("c", 5));
@@ -119,7 +119,7 @@ final class SlowSite implements ManagedBroker {
     }
   }
 
-  private final class Bridge extends Probed implements ManagedBridge, ManagedBridge.Parking {
+  private final class Bridge extends Probed implements ManagedBridge, ManagedBridge.Suspension {
     private final String peer;
     private boolean parked;
 
@@ -164,22 +164,22 @@ final class SlowSite implements ManagedBroker {
     }
 
     @Override
-    public Parking parking() {
+    public Suspension suspension() {
       return this;
     }
 
     @Override
-    public Controls controls() {
+    public TransportControl controls() {
       return null;
     }
 
     @Override
-    public void park() {
+    public void suspend() {
       parked = true;
     }
 
     @Override
-    public boolean isParked() {
+    public boolean isSuspended() {
       return parked;
     }
 

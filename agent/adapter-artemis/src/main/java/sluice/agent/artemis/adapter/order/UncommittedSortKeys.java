@@ -12,37 +12,37 @@ import sluice.enforcement.order.SortMemoryBudget;
  * skips those messages until the commit, so reading a later one with the same key does not show
  * that they have left the pages. Its owner guards it.
  */
-final class UncommittedKinds {
+final class UncommittedSortKeys {
   /** Roughly the heap that one sort key takes here. */
-  private static final int KIND_BYTES = 224;
+  private static final int SORT_KEY_BYTES = 224;
 
   private final SortMemoryBudget.Lease lease;
-  private final FifoBacklogIndex kinds;
+  private final FifoBacklogIndex sortKeys;
   private final Map<SortKey, Long> lastOfEach = new HashMap<>();
   private long leased;
 
   /** Whether there was no room to remember some tenant or group. */
   private boolean incomplete;
 
-  UncommittedKinds(SortMemoryBudget.Lease lease) {
+  UncommittedSortKeys(SortMemoryBudget.Lease lease) {
     this.lease = lease;
-    kinds = new FifoBacklogIndex(lease);
+    sortKeys = new FifoBacklogIndex(lease);
   }
 
   void added(SortKey sortKey, long messageId) {
-    kinds.added(sortKey, messageId);
+    sortKeys.added(sortKey, messageId);
     if (sortKey.isPlain() || lastOfEach.containsKey(sortKey)) {
       lastOfEach.put(sortKey, messageId);
-    } else if (lease.take(KIND_BYTES, SortMemoryBudget.Claim.SPARSE)) {
-      leased += KIND_BYTES;
+    } else if (lease.take(SORT_KEY_BYTES, SortMemoryBudget.Claim.SPARSE)) {
+      leased += SORT_KEY_BYTES;
       lastOfEach.put(sortKey, messageId);
     } else {
       incomplete = true;
     }
   }
 
-  boolean mayGoAround(SortKey sortKey) {
-    return kinds.mayGoAround(sortKey);
+  boolean mayBypass(SortKey sortKey) {
+    return sortKeys.mayBypass(sortKey);
   }
 
   void copyTo(FifoBacklogIndex committed) {
@@ -59,7 +59,7 @@ final class UncommittedKinds {
   }
 
   void close() {
-    kinds.emptied();
+    sortKeys.emptied();
     lease.give(leased);
     leased = 0;
   }
