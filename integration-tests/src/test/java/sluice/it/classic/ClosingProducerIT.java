@@ -2,6 +2,7 @@ package sluice.it.classic;
 
 import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.body;
 
 import jakarta.jms.BytesMessage;
@@ -70,6 +71,9 @@ class ClosingProducerIT extends BrokerTest {
       message.writeBytes(body(number, 200));
       producer.send(message);
     }
+
+    // A stock broker too loses what it has not begun to read when it stops.
+    await().until(() -> broker.count("feed") > 0);
 
     if (end.equals("detach")) {
       assertThat(Jvm.command("detach", broker.jvm().pid()).awaitExit()).isZero();
