@@ -17,10 +17,5 @@
       <artifactId>controller-core</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>org.hipparchus</groupId>
-      <artifactId>hipparchus-stat</artifactId>
-      <version>4.0.3</version>
-    </dependency>
   </dependencies>
 </project>

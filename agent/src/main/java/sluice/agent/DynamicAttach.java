@@ -160,7 +160,7 @@ public final class DynamicAttach {
     removeHooks();
     DetachCleanup
         .handBack(); // A subscriber that came during the last round has filled the subscriber slots
-                     // again.
+    // again.
     AgentRuntime.get().stop();
     detaching = null;
     return true;

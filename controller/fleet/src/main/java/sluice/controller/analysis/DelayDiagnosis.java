@@ -2,8 +2,7 @@ package sluice.controller.analysis;
 
 import java.util.Arrays;
 import java.util.function.DoubleUnaryOperator;
-import org.hipparchus.distribution.continuous.TDistribution;
-import org.hipparchus.stat.correlation.PearsonsCorrelation;
+import java.util.stream.IntStream;
 
 /**
  * Finds the likely cause of a growing delay by correlating it with hop count, load, traffic and
@@ -80,7 +79,7 @@ public final class DelayDiagnosis {
         || mean(values, n - END) < enough.applyAsDouble(mean(values, 0))) {
       return 0;
     }
-    double r = new PearsonsCorrelation().correlation(delays.values(), values);
+    double r = pearson(delays.values(), values);
     return isSignificant(r, n) ? r : 0;
   }
 
@@ -88,8 +87,32 @@ public final class DelayDiagnosis {
     if (!(r > 0)) {
       return false;
     }
-    double t = r * Math.sqrt((n - 2) / Math.max(1e-12, 1 - r * r));
-    return new TDistribution(n - 2).cumulativeProbability(-t) < SIGNIFICANCE;
+    // With θ = asin r, Student's t has the tail (1 - I(θ) / I(π/2)) / 2, where I integrates
+    // cos^(n-3).
+    double inside = integralOfCosinePower(n - 3, Math.asin(Math.min(1, r)));
+    return (1 - inside / integralOfCosinePower(n - 3, Math.PI / 2)) / 2 < SIGNIFICANCE;
+  }
+
+  /** From 0 to the angle, by the reduction formula. */
+  private static double integralOfCosinePower(int power, double angle) {
+    if (power < 2) {
+      return power == 0 ? angle : Math.sin(angle);
+    }
+    return (Math.pow(Math.cos(angle), power - 1) * Math.sin(angle)
+            + (power - 1) * integralOfCosinePower(power - 2, angle))
+        / power;
+  }
+
+  /** NaN if either series is constant. */
+  private static double pearson(double[] xs, double[] ys) {
+    return covariance(xs, ys) / Math.sqrt(covariance(xs, xs) * covariance(ys, ys));
+  }
+
+  private static double covariance(double[] xs, double[] ys) {
+    double meanX = Arrays.stream(xs).sum() / xs.length;
+    double meanY = Arrays.stream(ys).sum() / ys.length;
+    return IntStream.range(0, xs.length).mapToDouble(i -> (xs[i] - meanX) * (ys[i] - meanY)).sum()
+        / xs.length;
   }
 
   private static double mean(double[] values, int from) {

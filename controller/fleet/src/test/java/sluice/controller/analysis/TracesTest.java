@@ -152,6 +152,10 @@ class TracesTest {
   void significanceIsStudents() {
     assertThat(DelayDiagnosis.isSignificant(0.66, 12)).isTrue();
     assertThat(DelayDiagnosis.isSignificant(0.65, 12)).isFalse();
+    assertThat(DelayDiagnosis.isSignificant(0.751, 9)).isTrue();
+    assertThat(DelayDiagnosis.isSignificant(0.749, 9)).isFalse();
+    assertThat(DelayDiagnosis.isSignificant(0.368, 40)).isTrue();
+    assertThat(DelayDiagnosis.isSignificant(0.365, 40)).isFalse();
     assertThat(DelayDiagnosis.isSignificant(-0.9, 12)).isFalse();
     assertThat(DelayDiagnosis.isSignificant(Double.NaN, 12)).isFalse();
   }
