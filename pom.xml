@@ -46,6 +46,7 @@
     <activemq.oldest.version>5.16.7</activemq.oldest.version>
     <artemis.version>2.57.0</artemis.version>
     <artemis.oldest.version>2.31.2</artemis.oldest.version>
+    <jackson.version>2.22.4</jackson.version>
     <agent.jar>${project.basedir}/../agent/target/sluice-agent.jar</agent.jar>
   </properties>
 

@@ -1,14 +1,16 @@
 package sluice.policy.parser;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.ErrorReportConfiguration;
+import com.fasterxml.jackson.core.io.ContentReference;
+import com.fasterxml.jackson.core.io.IOContext;
+import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
+import com.fasterxml.jackson.core.util.BufferRecycler;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -79,20 +81,25 @@ public final class FileContent {
         .replace('\r', '\n');
   }
 
+  /**
+   * YAML tells its encodings apart as JSON does. SnakeYAML's own reader knows only some of them.
+   */
   private Charset encoding() {
-    if (bytes.length < 4) {
-      return bytes.length == 2 && bytes[0] < 0 && bytes[1] < 0 ? StandardCharsets.UTF_16 : UTF_8;
+    try (IOContext context =
+        new IOContext(
+            null,
+            null,
+            ErrorReportConfiguration.defaults(),
+            new BufferRecycler(),
+            ContentReference.unknown(),
+            false)) {
+      return Charset.forName(
+          new ByteSourceJsonBootstrapper(context, bytes, 0, bytes.length)
+              .detectEncoding()
+              .getJavaName());
+    } catch (IOException notUnicode) {
+      return UTF_8; // The parser then names the line of the first zero byte.
     }
-    if (bytes[0] == 0 && bytes[1] == 0) {
-      return Charset.forName("UTF-32BE");
-    }
-    if (bytes[2] == 0 && bytes[3] == 0) {
-      return Charset.forName("UTF-32LE");
-    }
-    if (bytes[0] == 0 || bytes[0] == (byte) 0xFE) {
-      return UTF_16BE;
-    }
-    return bytes[1] == 0 || bytes[0] == (byte) 0xFF ? UTF_16LE : UTF_8;
   }
 
   @Override

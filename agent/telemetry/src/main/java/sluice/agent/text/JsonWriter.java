@@ -1,8 +1,14 @@
 package sluice.agent.text;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.List;
-import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +18,12 @@ import org.jspecify.annotations.Nullable;
  * <}, so that it can stand in a page.
  */
 public final class JsonWriter {
+  private static final JsonFactory ASCII =
+      new JsonFactoryBuilder()
+          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .disable(JsonWriteFeature.WRITE_HEX_UPPER_CASE)
+          .build();
+
   private final StringJoiner members = new StringJoiner(", ", "{", "}");
 
   /** Adds a member. The value may be null, a string, number, boolean, list or another object. */
@@ -38,15 +50,12 @@ public final class JsonWriter {
 
   /** Quotes text as a JSON string, which is a valid YAML string too. */
   public static String quote(String text) {
-    StringBuilder quoted = new StringBuilder("\"");
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (c < ' ' || c > '~' || c == '<') {
-        quoted.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
-      } else {
-        quoted.append(c == '"' || c == '\\' ? "\\" : "").append(c);
-      }
+    StringWriter quoted = new StringWriter();
+    try (JsonGenerator generator = ASCII.createGenerator(quoted)) {
+      generator.writeString(text);
+    } catch (IOException impossible) {
+      throw new UncheckedIOException(impossible);
     }
-    return quoted.append('"').toString();
+    return quoted.toString().replace("<", "\\u003c").replace("\177", "\\u007f");
   }
 }
