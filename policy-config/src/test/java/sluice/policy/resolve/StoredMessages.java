@@ -15,7 +15,7 @@ final class StoredMessages {
             StoredMessages.class.getClassLoader(),
             new Class<?>[] {MessageView.class},
             (proxy, method, arguments) ->
-                method.getName().equals("carriedCode")
+                method.getName().equals("storedImportanceCode")
                     ? code
                     : method.invoke(Sample.PLAIN, arguments));
   }
