@@ -10,6 +10,22 @@
   <artifactId>agent</artifactId>
   <description>Wires the modules in this folder together, and builds sluice-agent.jar</description>
 
+  <!-- The brokers that the tests use bring older versions of these, which must not get into the jar. -->
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jctools</groupId>
+        <artifactId>jctools-core</artifactId>
+        <version>${jctools.version}</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>

@@ -19,7 +19,7 @@
     <dependency>
       <groupId>org.jctools</groupId>
       <artifactId>jctools-core</artifactId>
-      <version>4.0.7</version>
+      <version>${jctools.version}</version>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

@@ -31,7 +31,7 @@ class AdapterCheckTest {
     assertThat(check.mismatches).isEmpty();
     assertThat(check.adapterClasses)
         .containsAll(
-            ClassFiles.namesOfAgent().stream()
+            ClassFiles.namesBeside(provider.getClass()).stream()
                 .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
                 // The AMQP module, whose hooks lead to this one, is not on this class path.
                 .filter(type -> !type.contains("/Amqp"))

@@ -41,9 +41,11 @@ final class ClassFiles {
     }
   }
 
-  /** Those of Sluice's agent, whether it is packaged or not. */
-  static List<String> namesOfAgent() throws IOException {
-    String place = Hook.class.getProtectionDomain().getCodeSource().getLocation().toString();
+  /**
+   * Those in the same folder or jar as one of Sluice's classes, which may be the packaged agent.
+   */
+  static List<String> namesBeside(Class<?> own) throws IOException {
+    String place = own.getProtectionDomain().getCodeSource().getLocation().toString();
     return namesIn(Path.of(URI.create(place.replaceAll("^jar:|!/.*", "")))).stream()
         .map(name -> name.replaceFirst("^isolated/", ""))
         .toList();

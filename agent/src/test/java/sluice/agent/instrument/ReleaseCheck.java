@@ -128,7 +128,7 @@ public final class ReleaseCheck {
   private void adapter() throws IOException {
     ClassLoader loader = new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes);
     List<String> types =
-        ClassFiles.namesOfAgent().stream()
+        ClassFiles.namesBeside(provider.getClass()).stream()
             .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
             // The broker loads these only if it has the module.
             .filter(type -> !type.contains("/KahaDb") || holds("with kahadb"))
