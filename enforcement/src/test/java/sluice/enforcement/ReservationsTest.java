@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Turns that go unused, reloads and faults: no flow is left waiting, and no token is lost. */
-class TurnsTest {
+class ReservationsTest {
   @Test
   void anUnusedTurnGoesBackToTheOthers() {
     var sim = new Simulation("capacity: {dispatch: 1 MB/s}");

@@ -15,7 +15,7 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 
 /** A message of 1,000 bytes costs a microsecond here, and the burst is 4,000 of them. */
-class PetitionerTest {
+class WaiterTest {
   private final Scheduler scheduler = new Scheduler(() -> {});
   private final RateLimiter limiter =
       new RateLimiter(new Rate(Rate.Unit.BYTES, 1e9, MILLISECONDS.toNanos(4)), true, 0);

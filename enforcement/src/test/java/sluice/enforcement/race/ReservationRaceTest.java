@@ -13,7 +13,7 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 
 /** A flow that asks again while the scheduler ends its wait. */
-class TurnRaceTest {
+class ReservationRaceTest {
   private static final long SECOND = 1_000_000_000;
 
   /** A flow that was refused at a stage of one message a second, which is clear again now. */

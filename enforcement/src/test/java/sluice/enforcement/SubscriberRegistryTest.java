@@ -16,7 +16,7 @@ import sluice.policy.match.Address;
 import sluice.policy.match.Client;
 
 /** Who gets a seat. */
-class RollTest {
+class SubscriberRegistryTest {
   private final Simulation simulation = new Simulation("mode: off");
   private final SubscriberRegistry subscribers = simulation.enforcer.subscribers;
 
