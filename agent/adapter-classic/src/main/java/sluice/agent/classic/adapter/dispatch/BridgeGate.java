@@ -7,7 +7,6 @@ import org.apache.activemq.broker.region.QueueDispatchSelector;
 import org.apache.activemq.broker.region.Subscription;
 import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
 
 /**
  * Decides whether a network bridge may take a message from a queue now. A far broker that checks
@@ -15,7 +14,6 @@ import sluice.agent.runtime.Timers;
  * checked before any limit. Called under the queue's dispatch lock.
  */
 final class BridgeGate {
-  private static final long RETRY_MILLIS = 25;
 
   private BridgeGate() {}
 
@@ -30,9 +28,7 @@ final class BridgeGate {
       Queue queue) {
     PacedQueue paced = PacedQueue.of(queue);
     boolean inOrder = !holdBehindEarlier(selector, bridge, node, queue, paced);
-    if (inOrder && node.isPersistent()) {
-      paced.orderCheckPassed();
-    }
+    paced.orderCheckFaults.checked(node.getMessageId());
     return inOrder;
   }
 
@@ -50,11 +46,16 @@ final class BridgeGate {
       if (paced.isHeldOnBridge(consumer)) {
         return true; // Whatever held it in this pass has arranged a wake.
       }
-      if (paced.orderChecksKeepFailing()) {
+      if (paced.orderCheckFaults.failed(node.getMessageId())) {
         return false;
       }
-      Timers.after(RETRY_MILLIS, paced.trigger::wake);
-      paced.holdOnBridge(consumer);
+      paced.dispatchSoon();
+      // In a sorted queue, the later messages of its producer wait for it by themselves.
+      if (SortedDispatch.waitsForAnother(queue, node)) {
+        paced.skipGroupOf(node);
+      } else {
+        paced.holdOnBridge(consumer);
+      }
       return true;
     } catch (Throwable fault) {
       Log.fault("ordering messages for a bridge", fault);

@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter.dispatch;
 import java.lang.ref.WeakReference;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DestinationStatistics;
@@ -12,15 +13,17 @@ import org.apache.activemq.command.ConnectionId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.runtime.SideTable;
+import sluice.agent.runtime.Timers;
 import sluice.enforcement.DispatchTrigger;
 
 /** Sluice's dispatch state for one queue, shared by the gates of all its consumers. */
 final class PacedQueue {
-  private static final int MOST_FAILED_CHECKS = 40;
+  private static final long RETRY_MILLIS = 25;
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
 
   final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::dispatch);
   final BridgeShare share = new BridgeShare(trigger);
+  final OrderCheckFaults orderCheckFaults = new OrderCheckFaults();
   final LongSupplier undelivered = () -> backlog(0);
 
   /** The consumers refused in the queue's present dispatch pass, under its dispatch lock. */
@@ -35,11 +38,7 @@ final class PacedQueue {
   private final WeakReference<Queue> queue;
   private volatile boolean admittedSome;
 
-  /**
-   * The dispatch passes that a fault has ended for a bridge since a persistent message was last
-   * found to be in order. Under the dispatch lock.
-   */
-  private int failedOrderChecks;
+  private final AtomicBoolean retryIsDue = new AtomicBoolean();
 
   /**
    * Whether the broker's own pause may have made the present pass skip messages. It pauses a queue
@@ -82,14 +81,16 @@ final class PacedQueue {
     return heldBridges.contains(bridge.getContext().getConnectionId());
   }
 
-  void orderCheckPassed() {
-    failedOrderChecks = 0;
-  }
-
-  /** Counts one more failed check, and returns whether too many have failed in a row. */
-  boolean orderChecksKeepFailing() {
-    failedOrderChecks = Math.min(failedOrderChecks + 1, MOST_FAILED_CHECKS);
-    return failedOrderChecks == MOST_FAILED_CHECKS;
+  /** Has the queue dispatch again in a moment. Calls until then add nothing. */
+  void dispatchSoon() {
+    if (retryIsDue.compareAndSet(false, true)) {
+      Timers.after(
+          RETRY_MILLIS,
+          () -> {
+            retryIsDue.set(false);
+            trigger.wake();
+          });
+    }
   }
 
   /** Keeps every bridge from taking a later message of the same group in this pass. */
