@@ -58,10 +58,12 @@ final class MachineFaults {
     rig.resume();
     broker.reload(Rig.policy("12 MB/s", "12 MB/s", 7));
     rig.workload.receivers.forEach(receiver -> receiver.pause(true));
+    int failures = failedSends();
     rig.workload.floods = true;
     // Classic stops taking persistent messages into memory at 70% of its limit.
     rig.awaitThat("memory is full", () -> broker.memoryInUse() >= 0.65 * Rig.MEMORY_BYTES);
-    rig.awaitThat("the store is full", broker::isStoreFull);
+    // Artemis also refuses sends for messages that overtook, which its own flag leaves out.
+    rig.awaitThat("the store is full", () -> broker.isStoreFull() || failedSends() > failures);
     rig.workload.floods = false;
     rig.workload.receivers.forEach(receiver -> receiver.pause(false));
     rig.awaitAllSent();
@@ -100,6 +102,10 @@ final class MachineFaults {
     rig.awaitTraffic(500);
     Files.delete(filler);
     assertThat(broker.jvm().awaitLine("logs are written to", seen)).startsWith("[sluice]");
+  }
+
+  private int failedSends() {
+    return rig.workload.senders.stream().mapToInt(Client::failures).sum();
   }
 
   private void setClock(int hours) throws IOException {
