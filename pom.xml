@@ -16,8 +16,9 @@
   </licenses>
 
   <modules>
+    <module>enforcement/spi</module>
     <module>policy-config</module>
-    <module>enforcement</module>
+    <module>enforcement/core</module>
     <module>shaping</module>
     <module>controller/core</module>
     <module>controller/fleet</module>

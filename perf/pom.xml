@@ -32,7 +32,7 @@
     </dependency>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>enforcement</artifactId>
+      <artifactId>enforcement-core</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

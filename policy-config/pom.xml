@@ -12,6 +12,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>sluice</groupId>
+      <artifactId>enforcement-spi</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.yaml</groupId>
       <artifactId>snakeyaml</artifactId>
       <version>2.7</version>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>enforcement</artifactId>
+      <artifactId>enforcement-core</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -4,15 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.file.Path;
 import java.util.Map;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /** Policy files from strings, and messages from maps. */
 public final class Fixtures {

@@ -9,10 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.DescribedMessage;
-import sluice.policy.match.Operation;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.ShaperDefinition;
 import sluice.policy.parser.FileContent;
@@ -21,6 +18,9 @@ import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 import sluice.policy.resolve.PolicyLinter;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * Does what {@code check} and {@code explain} do. What follows a line of {@code ====} stands for

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.policy.selector.Fields;
 import sluice.policy.selector.Selector;
+import sluice.spi.message.Fields;
 
 /** Parses a selector, and tries it on fields of every type. What follows a NUL is their text. */
 public final class SelectorTarget {

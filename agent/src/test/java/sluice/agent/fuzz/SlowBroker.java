@@ -9,8 +9,8 @@ import sluice.controller.broker.ManagedClient;
 import sluice.controller.broker.ManagedConnection;
 import sluice.controller.link.DelaySampler;
 import sluice.controller.plan.ClientTraits;
-import sluice.policy.match.Client;
 import sluice.policy.model.FleetAction;
+import sluice.spi.message.Client;
 
 /** A broker whose clients and first bridge have round trips of 900 ms, and whose second has 5. */
 final class SlowBroker implements ManagedBroker {

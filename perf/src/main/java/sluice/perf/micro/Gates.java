@@ -8,9 +8,9 @@ import org.openjdk.jmh.annotations.State;
 import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.window.InFlightWindow;
-import sluice.policy.match.Operation;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.message.Operation;
 
 /** A message with capacity to spare. Each thread is a consumer, and all share the capacity. */
 public class Gates {

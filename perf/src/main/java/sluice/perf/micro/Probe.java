@@ -8,11 +8,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.OutboundMessage;
 import sluice.perf.support.Policies;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * A message of 200 bytes whose properties are in a map, as a broker has them once it has read one.

@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /**
  * One test in a policy's {@code when}: a key, such as {@code user}, and the values that it accepts.

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import sluice.policy.selector.Selector;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /**
  * Creates the clauses of a {@code when} that are not name patterns, such as {@code operation},

@@ -3,6 +3,8 @@ package sluice.policy.match;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
 
 /**
  * A stand-in for a real message, built from command-line options or a load file, to evaluate

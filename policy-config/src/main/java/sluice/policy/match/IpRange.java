@@ -2,8 +2,7 @@ package sluice.policy.match;
 
 import java.math.BigInteger;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
-import org.jspecify.annotations.Nullable;
+import sluice.spi.message.IpAddresses;
 
 /** An IP address or CIDR range. Never asks DNS. */
 public final class IpRange {
@@ -20,7 +19,7 @@ public final class IpRange {
   /** Reads {@code 192.0.2.7}, {@code 192.0.2.0/24} or their IPv6 forms. */
   public static IpRange parse(String text) {
     int slash = text.indexOf('/');
-    InetAddress address = literalAddress(slash < 0 ? text : text.substring(0, slash));
+    InetAddress address = IpAddresses.literalAddress(slash < 0 ? text : text.substring(0, slash));
     if (address == null) {
       throw new IllegalArgumentException(
           "write an IP address or a range such as 192.0.2.0/24, not a host name");
@@ -31,30 +30,6 @@ public final class IpRange {
       throw new IllegalArgumentException("the prefix length after the slash is 0 to " + bits);
     }
     return new IpRange(text, address.getAddress(), Integer.parseInt(prefix));
-  }
-
-  /** The address that the text spells, or null if it is anything else, such as a host name. */
-  public static @Nullable InetAddress literalAddress(String text) {
-    String bare = text.replaceAll("^\\[|%.*|\\]$", "");
-    String octet = "(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
-    try {
-      if (bare.matches(octet + "(\\." + octet + "){3}")) {
-        return InetAddress.getAllByName(bare)[0];
-      }
-      // Brackets make the JDK refuse a bad IPv6 literal rather than look it up.
-      return bare.contains(":") ? InetAddress.getAllByName("[" + bare + "]")[0] : null;
-    } catch (UnknownHostException e) {
-      return null;
-    }
-  }
-
-  /**
-   * The address in a provider's {@code [scheme://][name/]address:port}; IPv6 may lack its brackets.
-   */
-  public static @Nullable InetAddress hostOf(@Nullable String endpoint) {
-    return endpoint == null
-        ? null
-        : literalAddress(endpoint.replaceFirst("^.*/", "").replaceFirst(":\\d+(@\\d+)?$", ""));
   }
 
   boolean contains(InetAddress address) {

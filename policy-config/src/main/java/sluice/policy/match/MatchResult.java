@@ -2,6 +2,7 @@ package sluice.policy.match;
 
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.MessageView;
 
 /**
  * One way in which a {@code when} matches a client and address: how specific the match is, and

@@ -4,6 +4,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * A clause of a {@code when} that matches a name, such as a destination or a user, against

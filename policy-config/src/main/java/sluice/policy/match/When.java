@@ -7,6 +7,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import sluice.spi.message.Operation;
 
 /** The {@code when} of a policy or link: a list of clauses that must all match. Immutable. */
 public final class When {

@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * The {@code fleet} section: the settings of a group of agents that monitor their connections, move

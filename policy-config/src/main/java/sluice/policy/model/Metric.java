@@ -3,7 +3,7 @@ package sluice.policy.model;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** A quantity that a condition can test, such as CPU use or backlog. Immutable. */
 public final class Metric {

@@ -2,9 +2,9 @@ package sluice.policy.model;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /**
  * One entry of {@code policies}: which traffic it matches, and the settings that it gives that

@@ -9,11 +9,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.MatchContext;
 import sluice.policy.match.NamePattern;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * A compiled policy file with all that it includes, and the set of conditions that currently hold.

@@ -1,7 +1,7 @@
 package sluice.policy.model;
 
 import org.jspecify.annotations.Nullable;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * A policy's {@code replace}: which waiting messages are dropped when a newer one arrives.

@@ -4,9 +4,9 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
 
 /**
  * One stream of similar messages in a simulated load, with its producers and consumers. It is an

@@ -13,7 +13,7 @@ import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Rate;
 import sluice.policy.model.SchedulingSettings;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Reads {@code fleet.budgets}. Each budget takes its rate from the file's {@code capacity} or from

@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.model.AdaptiveCapSettings;
 import sluice.policy.model.Importance;
 import sluice.policy.model.SubscriberCap;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /** Reads the {@code subscribers} section, which caps the number of subscribers. */
 final class CapReader {

@@ -14,7 +14,7 @@ import sluice.policy.model.Condition;
 import sluice.policy.model.Link;
 import sluice.policy.model.Metric;
 import sluice.policy.model.TimeOfDayRange;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Reads one entry of {@code conditions}. */
 final class ConditionReader {

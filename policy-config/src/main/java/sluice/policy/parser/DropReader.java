@@ -2,13 +2,13 @@ package sluice.policy.parser;
 
 import java.util.EnumSet;
 import java.util.Set;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.model.BacklogSize;
 import sluice.policy.model.DropAction;
 import sluice.policy.model.Policy;
 import sluice.policy.model.ReplaceRule;
 import sluice.policy.text.Spelling;
+import sluice.spi.message.Operation;
 
 /** Reads the keys of a policy that drop messages. */
 final class DropReader {

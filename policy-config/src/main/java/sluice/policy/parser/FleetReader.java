@@ -25,7 +25,7 @@ import sluice.policy.model.FleetBroker;
 import sluice.policy.model.FleetPermissions;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Metric;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Reads the {@code fleet} section. */
 final class FleetReader {

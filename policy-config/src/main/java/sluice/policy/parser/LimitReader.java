@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Rate;
+import sluice.spi.message.Operation;
 
 /** Reads a policy's {@code limit}. */
 final class LimitReader {

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.DescribedMessage;
-import sluice.policy.match.IpRange;
 import sluice.policy.model.SourceLocation;
 import sluice.policy.model.TrafficDescription;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.IpAddresses;
 
 /**
  * Reads descriptions of the traffic to simulate, from any number of files and command-line options.
@@ -172,7 +172,7 @@ public final class LoadReader {
   }
 
   private static InetAddress ip(String text) {
-    InetAddress address = IpRange.literalAddress(text);
+    InetAddress address = IpAddresses.literalAddress(text);
     if (address == null) {
       throw new IllegalArgumentException("write one IP address, such as 192.0.2.7");
     }

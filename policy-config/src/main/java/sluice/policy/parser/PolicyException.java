@@ -1,7 +1,7 @@
 package sluice.policy.parser;
 
 import sluice.policy.model.SourceLocation;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** A policy file that cannot be used. The message names the file, the line and the cause. */
 public final class PolicyException extends RuntimeException {

@@ -11,7 +11,6 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.NamePattern;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Condition;
@@ -26,8 +25,9 @@ import sluice.policy.model.ReportSettings;
 import sluice.policy.model.SchedulingSettings;
 import sluice.policy.model.SourceLocation;
 import sluice.policy.model.SubscriberCap;
-import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /**
  * Parses and validates a policy file, and the files that it includes, into an immutable snapshot.

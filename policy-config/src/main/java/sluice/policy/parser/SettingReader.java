@@ -13,8 +13,8 @@ import sluice.policy.model.Mode;
 import sluice.policy.model.Rate;
 import sluice.policy.model.SchedulingSettings;
 import sluice.policy.model.WindowSize;
-import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
+import sluice.spi.host.Printable;
 
 /**
  * Reads the values of single settings, such as {@code importance}, {@code window} and {@code

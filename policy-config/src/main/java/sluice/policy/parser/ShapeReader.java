@@ -14,10 +14,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.model.ShaperDefinition;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /** Reads the entries of {@code shapers}, and a policy's {@code shape}. */
 final class ShapeReader {

@@ -14,11 +14,11 @@ import sluice.policy.match.Clauses;
 import sluice.policy.match.IpRange;
 import sluice.policy.match.NameClause;
 import sluice.policy.match.NamePattern;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.selector.Selector;
-import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /**
  * Reads a {@code when}, and checks that the main file defines the types, links and conditions that

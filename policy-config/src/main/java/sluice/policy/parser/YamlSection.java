@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
+import sluice.spi.host.Printable;
 
 /** A YAML mapping with a fixed set of allowed keys. Any other key is an error. */
 final class YamlSection {

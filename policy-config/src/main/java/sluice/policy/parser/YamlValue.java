@@ -11,8 +11,8 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import sluice.policy.model.SourceLocation;
-import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
+import sluice.spi.host.Printable;
 
 /**
  * One value of a YAML file, with its key and line for error messages. Every accessor checks that

@@ -2,11 +2,11 @@ package sluice.policy.resolve;
 
 import java.util.Arrays;
 import java.util.List;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.MatchContext;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Decides which limits apply between two brokers. Such a link carries many clients' messages in one

@@ -1,10 +1,10 @@
 package sluice.policy.resolve;
 
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /** Recognises a fleet's own control traffic, which no limit or cap holds back. */
 public final class ControlTraffic {

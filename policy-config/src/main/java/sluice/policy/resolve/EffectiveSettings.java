@@ -10,9 +10,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.CompactLists;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
+import sluice.spi.message.Operation;
 
 /**
  * The settings that apply to a message as it is published or dispatched, and the policy that gave

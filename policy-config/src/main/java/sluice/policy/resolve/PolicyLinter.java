@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Condition;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /** Finds policies, links and conditions that can have no effect. It warns only where it is sure. */
 public final class PolicyLinter {

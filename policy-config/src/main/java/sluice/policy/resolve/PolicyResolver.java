@@ -8,18 +8,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.CompactLists;
 import sluice.policy.match.MatchContext;
 import sluice.policy.match.MatchResult;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
 import sluice.policy.match.When;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /**
  * Works out which policy settings apply to each message of one client, operation and address. All

@@ -1,6 +1,7 @@
 package sluice.policy.selector;
 
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.Fields;
 
 /**
  * A compiled part of a JMS selector, which is evaluated against a message. Null is SQL's NULL, and

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Cuts a selector into tokens. */
 final class Lexer {

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import sluice.policy.text.Glob;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * A recursive-descent parser for JMS selectors. It also reports the type errors that can be found

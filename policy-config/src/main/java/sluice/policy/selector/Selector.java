@@ -1,5 +1,7 @@
 package sluice.policy.selector;
 
+import sluice.spi.message.Fields;
+
 /** A JMS message selector (Jakarta Messaging 3.1, section 3.8.1). Immutable. */
 public final class Selector {
   private final String text;

@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import sluice.spi.host.Printable;
 
 /**
  * Compares words regardless of case and separators, and suggests the closest choice for a misspelt

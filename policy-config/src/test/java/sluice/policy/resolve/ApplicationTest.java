@@ -11,10 +11,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.policy.Fixtures.Sample;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
 import sluice.policy.parser.PolicyException;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /** The settings that only an application acts on. */
 class ApplicationTest {

@@ -8,8 +8,8 @@ import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.policy.Fixtures.Sample;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 class BrokerLinkLimitsTest {
   @ParameterizedTest

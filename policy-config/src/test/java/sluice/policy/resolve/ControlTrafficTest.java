@@ -5,8 +5,8 @@ import static sluice.policy.Fixtures.read;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 class ControlTrafficTest {
   @ParameterizedTest

@@ -12,11 +12,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.policy.Fixtures.Sample;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.IpRange;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.IpAddresses;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 class MatchingTest {
   private static final String DEFINITIONS =
@@ -114,7 +114,7 @@ class MatchingTest {
             .role("admins")
             .clientId("tab.3")
             .session("ID:1:2")
-            .remote(IpRange.literalAddress("192.0.2.127"))
+            .remote(IpAddresses.literalAddress("192.0.2.127"))
             .port(61617)
             .build();
 
@@ -135,7 +135,7 @@ class MatchingTest {
     "[2001:db9::1], false"
   })
   void aLinkTakesItsRangeOfAddresses(String address, boolean expected) {
-    var client = new Client.Builder("c").remote(IpRange.literalAddress(address)).build();
+    var client = new Client.Builder("c").remote(IpAddresses.literalAddress(address)).build();
 
     assertThat(matches("{link: satellite}", client, topic("t"), Sample.PLAIN)).isEqualTo(expected);
   }

@@ -12,9 +12,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.policy.Fixtures.Sample;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /** What a publication carries to its dispatch, and how far one line's messages can differ. */
 class PublicationTest {

@@ -7,8 +7,8 @@ import static sluice.policy.Fixtures.user;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 class StoredImportanceValidatorTest {
   /** Code 24 stands for importance 7, 30 for 9, 25 for 7 raised by one, and 63 for nothing. */

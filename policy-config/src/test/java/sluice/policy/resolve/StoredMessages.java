@@ -2,7 +2,7 @@ package sluice.policy.resolve;
 
 import java.lang.reflect.Proxy;
 import sluice.policy.Fixtures.Sample;
-import sluice.policy.match.MessageView;
+import sluice.spi.message.MessageView;
 
 /** Messages as a broker reads them back from its store. */
 final class StoredMessages {

@@ -5,7 +5,7 @@ import java.util.Properties;
 import picocli.CommandLine;
 import sluice.agent.cli.remote.AttachedJvm;
 import sluice.agent.runtime.AttachRequest;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Sends an attach or detach request to another JVM. */
 final class AttachRequests {

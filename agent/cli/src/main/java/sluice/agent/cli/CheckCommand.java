@@ -8,7 +8,7 @@ import sluice.agent.text.JsonWriter;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PolicyLinter;
 import sluice.policy.resolve.PolicyWarning;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The {@code check} command: validates a policy file, and warns of policies that can have no

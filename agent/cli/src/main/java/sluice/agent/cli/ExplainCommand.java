@@ -13,17 +13,17 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.DescribedMessage;
-import sluice.policy.match.IpRange;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Link;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.UnitParser;
 import sluice.policy.resolve.PolicyResolver;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.IpAddresses;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /**
  * The {@code explain} command: shows the settings that a described message would get, and which
@@ -168,7 +168,7 @@ final class ExplainCommand extends PolicyCommand {
   }
 
   private Client client() {
-    InetAddress from = remote == null ? null : IpRange.literalAddress(remote);
+    InetAddress from = remote == null ? null : IpAddresses.literalAddress(remote);
     if (remote != null && from == null) {
       throw wrongUsage("--remote takes an IP address, not " + Printable.quoted(remote));
     }

@@ -10,7 +10,6 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.text.JsonWriter;
-import sluice.policy.match.Operation;
 import sluice.policy.model.BacklogSize;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
@@ -23,7 +22,8 @@ import sluice.policy.model.Rate;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.EffectiveSettings;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /** Formats the settings that apply to one message, and the policy behind each, as text or JSON. */
 final class Explanation {

@@ -29,7 +29,7 @@ import sluice.policy.parser.LoadReader;
 import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 import sluice.policy.parser.UnitParser;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The {@code plan} command: simulates traffic under a policy file to predict its delay, queue

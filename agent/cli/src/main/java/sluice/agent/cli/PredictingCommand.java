@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import sluice.agent.simulator.result.Prediction;
 import sluice.agent.text.HtmlPage;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** The base of commands that run a model at several loads, and print or plot the predictions. */
 abstract class PredictingCommand extends PrintingCommand {

@@ -3,7 +3,7 @@ package sluice.agent.cli;
 import java.io.IOException;
 import java.io.PrintWriter;
 import picocli.CommandLine;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The base of commands that report a failure as one line on standard error, and exit with status 1.

@@ -14,7 +14,7 @@ import sluice.agent.cli.view.RunView;
 import sluice.agent.telemetry.run.ReportPage;
 import sluice.agent.telemetry.run.Run;
 import sluice.agent.text.HtmlPage;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** The {@code report} command: summarises report logs as tables, JSON or a page with plots. */
 @Command(

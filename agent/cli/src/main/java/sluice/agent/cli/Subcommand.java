@@ -11,8 +11,8 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
-import sluice.policy.text.Printable;
 import sluice.policy.text.Spelling;
+import sluice.spi.host.Printable;
 
 /**
  * The base of all commands. It gives access to the console, and one way to reject arguments, with

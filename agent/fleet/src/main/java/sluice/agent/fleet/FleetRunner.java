@@ -21,7 +21,7 @@ import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Metric;
 import sluice.policy.model.PolicySnapshot;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Runs this agent's part in a fleet. It gives a {@link FleetMember} its thread, its broker and its

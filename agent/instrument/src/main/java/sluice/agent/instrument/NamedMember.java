@@ -12,7 +12,7 @@ import sluice.agent.text.Resources;
 
 /** A field or method of a broker that an adapter reaches by reflection, and cannot do without. */
 final class NamedMember {
-  static final String MEMBERS = "sluice/agent/runtime/RequiredMembers";
+  static final String MEMBERS = "sluice/agent/reflect/RequiredMembers";
 
   final String owner;
 

@@ -3,7 +3,7 @@ package sluice.agent.runtime;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * A request from the {@code attach} or {@code detach} command to the agent in another JVM. The

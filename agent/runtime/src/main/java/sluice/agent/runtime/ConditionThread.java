@@ -9,7 +9,7 @@ import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.PolicySnapshot;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The thread that evaluates the policy file's conditions. It starts with the first file that uses a

@@ -15,7 +15,7 @@ import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.metrics.PolicyMetrics;
 import sluice.enforcement.metrics.TimerKind;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Prints a summary when the JVM ends or Sluice detaches. It has one line for each of the policies

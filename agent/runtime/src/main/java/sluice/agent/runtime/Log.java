@@ -4,7 +4,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import sluice.agent.telemetry.DiscoveryProperty;
 import sluice.agent.telemetry.sample.AgentHealth;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Sluice's log, which goes to standard error. It touches no logging framework of the host's. */
 public final class Log {

@@ -9,9 +9,9 @@ import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.metrics.MetricsRegistry;
 import sluice.enforcement.metrics.PolicyMetrics;
 import sluice.enforcement.metrics.TimerKind;
-import sluice.policy.match.Address;
 import sluice.policy.model.Policy;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Address;
 
 /**
  * Counts the messages that each policy drops, shapes or refuses. It logs a policy's first drop and

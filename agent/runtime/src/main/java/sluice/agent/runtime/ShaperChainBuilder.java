@@ -13,7 +13,6 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.ShaperDefinition;
 import sluice.policy.parser.PolicyException;
-import sluice.policy.text.Printable;
 import sluice.shaping.ChainStep;
 import sluice.shaping.ShaperChain;
 import sluice.shaping.StripShapers;
@@ -21,6 +20,7 @@ import sluice.shaping.UserShaperLoader;
 import sluice.shaping.image.ImageShaper;
 import sluice.shaping.text.FieldFilter;
 import sluice.shaping.text.XsltShaper;
+import sluice.spi.host.Printable;
 
 /**
  * Builds the chains of shapers that a policy file names. No shaper's code is loaded for a file that

@@ -7,8 +7,8 @@ import java.util.function.BooleanSupplier;
 import sluice.enforcement.cap.CapExceededException;
 import sluice.enforcement.cap.SubscriberRegistry;
 import sluice.enforcement.cap.SubscriberSlot;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Tracks which of one broker's subscribers count toward the subscriber caps. Each has a slot, found

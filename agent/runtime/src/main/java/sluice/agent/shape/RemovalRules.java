@@ -7,14 +7,14 @@ import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.enforcement.Enforcer;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.match.MatchContext;
-import sluice.policy.match.MessageView;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
 
 /**
  * Finds the policy that removes content from one client's messages.

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Formats a table for a terminal. Numbers are aligned to the right, and every cell stays text on

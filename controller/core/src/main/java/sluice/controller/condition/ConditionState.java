@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.HOURS;
 
 import java.util.function.Consumer;
 import sluice.policy.model.Condition;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Tracks whether one condition holds, and logs its changes. It holds from when it is met until its

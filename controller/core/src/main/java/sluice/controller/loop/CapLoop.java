@@ -18,7 +18,7 @@ import sluice.enforcement.cap.CapUsage;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.model.AdaptiveCapSettings;
 import sluice.policy.model.SubscriberCap;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The control loop that adapts each subscriber cap with a {@code control} to the load, and

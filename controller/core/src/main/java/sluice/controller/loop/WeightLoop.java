@@ -11,7 +11,7 @@ import sluice.controller.law.WeightLaw;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.feedback.LatencyTarget;
 import sluice.policy.model.Importance;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The control loop for latency targets: it boosts scheduling weights to keep each policy's {@code

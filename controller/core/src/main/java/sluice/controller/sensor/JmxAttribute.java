@@ -10,7 +10,7 @@ import javax.management.MBeanServer;
 import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import javax.management.openmbean.CompositeData;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Reads a numeric JMX attribute, summed over the beans that match a name, in the MBean servers that

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Reads the total bytes received and sent from Linux's table of network interfaces. */
 final class NetworkCounters implements Callable<double[]> {

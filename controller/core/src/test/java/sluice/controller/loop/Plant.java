@@ -17,11 +17,11 @@ import sluice.enforcement.Enforcer;
 import sluice.enforcement.FaultListener;
 import sluice.enforcement.OutboundMessage;
 import sluice.enforcement.window.InFlightWindow;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * The real enforcer and loops on a fake clock, with first-in, first-out links between them and

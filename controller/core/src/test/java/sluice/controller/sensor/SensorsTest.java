@@ -15,8 +15,8 @@ import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import sluice.policy.match.IpRange;
 import sluice.policy.model.Metric;
+import sluice.spi.message.IpAddresses;
 
 public class SensorsTest {
   @Test
@@ -30,12 +30,13 @@ public class SensorsTest {
       wlan0 000200C0 00000000 0001 0 0 3 00FFFFFF 0 0 0
       """);
 
-    assertThat(RoutingTable.read(table).metricTo(IpRange.literalAddress("192.0.2.7"))).isEqualTo(3);
-    assertThat(RoutingTable.read(table).metricTo(IpRange.literalAddress("198.51.100.7")))
+    assertThat(RoutingTable.read(table).metricTo(IpAddresses.literalAddress("192.0.2.7")))
+        .isEqualTo(3);
+    assertThat(RoutingTable.read(table).metricTo(IpAddresses.literalAddress("198.51.100.7")))
         .isEqualTo(100);
     assertThat(
             RoutingTable.read(folder.resolve("absent"))
-                .metricTo(IpRange.literalAddress("192.0.2.7")))
+                .metricTo(IpAddresses.literalAddress("192.0.2.7")))
         .isNaN();
   }
 

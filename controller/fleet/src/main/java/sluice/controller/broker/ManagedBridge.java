@@ -2,8 +2,8 @@ package sluice.controller.broker;
 
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
 import sluice.policy.model.FleetAction;
+import sluice.spi.message.Client;
 
 /**
  * A bridge from this broker to another, which the fleet can monitor and change. Methods that change

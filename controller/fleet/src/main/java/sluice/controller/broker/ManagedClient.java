@@ -3,7 +3,7 @@ package sluice.controller.broker;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.plan.ClientTraits;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /** A client's connection to this broker, which the fleet can monitor and move. */
 public interface ManagedClient extends ManagedConnection {

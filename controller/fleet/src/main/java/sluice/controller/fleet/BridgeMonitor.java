@@ -17,10 +17,10 @@ import sluice.controller.plan.BridgeEdge;
 import sluice.controller.plan.BridgePlanner;
 import sluice.controller.plan.Plan;
 import sluice.controller.plan.Topology;
-import sluice.policy.match.Client;
 import sluice.policy.model.FleetBroker;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.message.Client;
 
 /**
  * Monitors one bridge and the other connectors that it could use, and proposes plans for it. Only

@@ -7,7 +7,7 @@ import sluice.enforcement.Enforcer;
 import sluice.policy.model.AlarmThresholds;
 import sluice.policy.model.Metric;
 import sluice.policy.model.SubscriberCap;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Measures this broker's load and battery charge, and raises an alarm when either stays past its

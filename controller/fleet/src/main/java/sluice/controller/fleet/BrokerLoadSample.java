@@ -10,7 +10,7 @@ import sluice.controller.plan.BrokerNode;
 import sluice.controller.sensor.RoutingTable;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.metrics.MetricsRegistry;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /**
  * This broker's load, battery charge and traffic per client, as measured at the end of one period.

@@ -23,7 +23,7 @@ import sluice.controller.plan.BrokerNode;
 import sluice.controller.plan.Topology;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Watches all connections and bridges of one broker, and raises their alarms. One thread makes all

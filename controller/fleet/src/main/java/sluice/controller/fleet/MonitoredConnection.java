@@ -7,14 +7,14 @@ import org.jspecify.annotations.Nullable;
 import sluice.controller.broker.ManagedConnection;
 import sluice.controller.link.LinkMonitor;
 import sluice.controller.plan.BrokerNode;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
 import sluice.policy.model.ConnectionLimit;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Link;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * The measured health of one client connection, bridge or spare connector, and the policy settings

@@ -22,7 +22,7 @@ import sluice.controller.plan.Plan;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetPermissions;
 import sluice.policy.model.PolicySnapshot;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Carries out a fleet's plans where the policy file allows it, and reports the outcome of each. Any

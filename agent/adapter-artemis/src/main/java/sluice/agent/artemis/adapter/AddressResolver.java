@@ -12,7 +12,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * Works out the destination that policies see for each message of one Artemis queue. An anycast

@@ -15,8 +15,8 @@ import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.enforcement.Enforcer;
 
 /**

@@ -14,12 +14,12 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.SubscriberSlots;
 import sluice.enforcement.cap.CapExceededException;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * Hooks that track subscribers and refuse those over a cap, the way the broker refuses those over

@@ -5,8 +5,8 @@ import javax.security.auth.Subject;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
-import sluice.policy.match.Client;
-import sluice.policy.match.IpRange;
+import sluice.spi.message.Client;
+import sluice.spi.message.IpAddresses;
 
 /**
  * Builds the identity that policies match on, such as client id, user, roles and host, for an
@@ -38,7 +38,7 @@ public final class ClientIdentities {
             .clientId(jmsClientId != null ? jmsClientId : connection.getClientID())
             .session(session.getName())
             .user(validated == null || validated.isEmpty() ? session.getUsername() : validated)
-            .remote(IpRange.hostOf(connection.getRemoteAddress()))
+            .remote(IpAddresses.hostOf(connection.getRemoteAddress()))
             .port(
                 local.matches(".*:\\d{1,5}")
                     ? Integer.parseInt(local.substring(local.lastIndexOf(':') + 1))
@@ -62,7 +62,7 @@ public final class ClientIdentities {
         .forwards(
             new AddressResolver(bridge.getQueue(), BrokerInternals.serverOf(bridge)).current())
         .peer(bridge.getQueue().isInternalQueue())
-        .remote(connection == null ? null : IpRange.hostOf(connection.getRemoteAddress()))
+        .remote(connection == null ? null : IpAddresses.hostOf(connection.getRemoteAddress()))
         .build();
   }
 }

@@ -12,7 +12,7 @@ import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * Finds the address that a diverted message was sent to. A divert writes that into the same headers

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 import sluice.enforcement.metrics.ArrivalClock;
 
 /**

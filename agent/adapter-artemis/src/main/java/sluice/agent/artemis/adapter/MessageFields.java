@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
 
 /**
  * Exposes an Artemis message's headers and properties for policies to match on. Reusable, so that

@@ -5,7 +5,7 @@ import java.util.Set;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /**
  * Records with a message where it came from. The producer's identity lasts while the message stays

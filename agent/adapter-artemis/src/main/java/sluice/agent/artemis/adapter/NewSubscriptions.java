@@ -6,8 +6,8 @@ import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SideTable;
 
 /**
  * Detects whether a subscription's queue was created for the consumer that is being added. Every

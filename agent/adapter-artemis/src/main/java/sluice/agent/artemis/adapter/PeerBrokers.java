@@ -7,7 +7,7 @@ import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 
 /** Distinguishes the sessions of other brokers from those of clients. */
 public final class PeerBrokers {

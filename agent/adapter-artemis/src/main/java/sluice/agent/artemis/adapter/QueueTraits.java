@@ -5,7 +5,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.LastValueQueue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /**
  * Tests what type of Artemis queue a queue is. An operator can change most of these traits while it

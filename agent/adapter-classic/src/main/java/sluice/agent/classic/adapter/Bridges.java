@@ -15,9 +15,9 @@ import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
-import sluice.policy.match.IpRange;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
+import sluice.spi.message.IpAddresses;
 
 /**
  * Tracks this JVM's network bridges, on either end of a duplex connector, and recognizes their
@@ -80,7 +80,8 @@ public final class Bridges {
                 path[path.length - 1].getValue().equals(bridge.getRemoteBrokerId())
                     && (String.valueOf(remote).startsWith("vm:")
                         || Objects.equals(
-                            IpRange.hostOf(remote), IpRange.hostOf(bridge.getRemoteAddress()))));
+                            IpAddresses.hostOf(remote),
+                            IpAddresses.hostOf(bridge.getRemoteAddress()))));
   }
 
   /** Whether the message says that another broker has forwarded it. */

@@ -12,8 +12,8 @@ import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.NetworkBridgeConfiguration;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.enforcement.DispatchTrigger;
 import sluice.enforcement.Enforcer;
 

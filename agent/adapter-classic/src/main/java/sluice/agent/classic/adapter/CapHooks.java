@@ -19,14 +19,14 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.util.SubscriptionKey;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.SubscriberSlots;
 import sluice.enforcement.cap.CapExceededException;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Hooks that count subscribers as they come and go, and refuse one over a cap before the broker has

@@ -12,8 +12,8 @@ import org.apache.activemq.command.SessionId;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.security.SecurityContext;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
-import sluice.policy.match.IpRange;
+import sluice.spi.message.Client;
+import sluice.spi.message.IpAddresses;
 
 /**
  * Builds the identity that policies match a client by: its user, roles, client id, host and port.
@@ -61,7 +61,9 @@ public final class ClientIdentities {
       client.bridge(BrokerInternals.configurationOf(bridge).getName());
       remote = bridge.getRemoteAddress();
     }
-    return client.port(connector == null ? 0 : connector.getPort()).remote(IpRange.hostOf(remote));
+    return client
+        .port(connector == null ? 0 : connector.getPort())
+        .remote(IpAddresses.hostOf(remote));
   }
 
   /** See {@link Bridges#owns(org.apache.activemq.broker.region.Subscription)}. */

@@ -7,8 +7,8 @@ import java.util.Objects;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
 
 /**
  * Exposes a broker message's headers and properties to the policy. Reusable, so that reading them

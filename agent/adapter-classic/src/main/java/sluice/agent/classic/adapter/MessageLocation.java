@@ -4,7 +4,7 @@ import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * The destination that a message is in, and the one that it was sent to; they differ behind a

@@ -6,7 +6,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /**
  * Maps the ids of recent producers to their clients. A message keeps its producer's id even on

@@ -14,7 +14,7 @@ import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.command.ActiveMQTopic;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 class MessageLocationTest {
   private static final ActiveMQQueue JOBS = new ActiveMQQueue("jobs");

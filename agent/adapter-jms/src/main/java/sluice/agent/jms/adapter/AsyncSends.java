@@ -18,7 +18,7 @@ import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 import sluice.policy.model.Importance;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Makes sends in the background, by passing them to their connection's outbox. A broker need not

@@ -8,7 +8,7 @@ import javax.jms.TemporaryTopic;
 import javax.jms.Topic;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.ThreadState;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /** Converts a JMS destination to the address that policies match on. */
 final class DestinationNames {

@@ -19,11 +19,11 @@ import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.ConnectionState;
 import sluice.agent.jms.gate.EndpointState;
+import sluice.agent.reflect.OptionalMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.OptionalMembers;
-import sluice.agent.runtime.SideTable;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Finds the session and the connection of a producer or consumer. JMS has no way back from one to

@@ -9,7 +9,7 @@ import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.HandlerGate;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.enforcement.Enforcer;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Operation;
 
 /**
  * Wraps a queue browser's enumeration, so that each message is subject to the limits on {@code

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.runtime.Log;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * A message that an application has received or browsed, or the bare body of one, as the gates see

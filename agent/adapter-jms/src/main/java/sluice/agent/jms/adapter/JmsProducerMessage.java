@@ -10,7 +10,7 @@ import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * A message or bare body that a {@code JMSProducer} is about to send. The producer's headers and

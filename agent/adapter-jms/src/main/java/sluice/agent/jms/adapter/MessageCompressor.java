@@ -5,7 +5,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import javax.jms.Message;
 import javax.jms.Session;
-import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.reflect.OptionalMembers;
 import sluice.shaping.Zlib;
 
 /**

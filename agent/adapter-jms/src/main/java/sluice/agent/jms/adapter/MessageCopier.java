@@ -10,7 +10,7 @@ import javax.jms.Session;
 import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.reflect.OptionalMembers;
 
 /**
  * Copies a JMS message, and leaves the original in the state that the provider's own send would.

@@ -6,8 +6,8 @@ import javax.jms.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.GatedMessage;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Exposes a JMS message, or a bare body, for policies to match on. A field that the provider

@@ -15,8 +15,8 @@ import javax.jms.ObjectMessage;
 import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.OptionalMembers;
 
 /**
  * Measures a message without changing it. JMS can do that for text and maps. Bytes and streams that

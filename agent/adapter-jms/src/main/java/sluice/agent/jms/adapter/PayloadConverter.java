@@ -13,7 +13,7 @@ import javax.jms.Session;
 import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.reflect.OptionalMembers;
 import sluice.shaping.ShaperChain;
 import sluice.shaping.spi.Payload;
 

@@ -16,8 +16,8 @@ import sluice.agent.jms.gate.HandlerGate;
 import sluice.agent.jms.gate.PreReceiveGate;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
-import sluice.agent.runtime.OptionalMembers;
-import sluice.policy.match.Operation;
+import sluice.agent.reflect.OptionalMembers;
+import sluice.spi.message.Operation;
 
 /**
  * Carries out one intercepted {@code receive}, and gates the message that it returns. That becomes

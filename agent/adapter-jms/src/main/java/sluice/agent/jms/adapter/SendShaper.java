@@ -20,12 +20,12 @@ import sluice.agent.shape.ShapingExecutor;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.metrics.JvmRole;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
-import sluice.policy.text.Printable;
 import sluice.shaping.ShaperChain;
 import sluice.shaping.spi.Payload;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Operation;
 
 /**
  * Replaces a message that an application sends with a shaped copy. If shaping fails, the original

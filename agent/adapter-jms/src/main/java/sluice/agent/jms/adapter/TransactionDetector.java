@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import javax.jms.Session;
 import javax.jms.XASession;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.reflect.OptionalMembers;
 
 /**
  * Tells whether a send can be part of a transaction. JMS alone cannot: in an application server, a

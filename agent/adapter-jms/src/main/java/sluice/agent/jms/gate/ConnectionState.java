@@ -5,9 +5,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.model.Importance;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Sluice's state for one JMS connection of an application: its identity, and its queues of

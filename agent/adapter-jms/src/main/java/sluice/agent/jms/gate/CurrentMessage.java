@@ -9,7 +9,7 @@ import sluice.enforcement.TrafficClass;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.permit.HandlerCall;
 import sluice.enforcement.permit.ObservedCallCounter;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * The received message that an application's thread is handling, with its handler permit and its

@@ -1,8 +1,8 @@
 package sluice.agent.jms.gate;
 
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.Address;
-import sluice.policy.match.MessageView;
+import sluice.spi.message.Address;
+import sluice.spi.message.MessageView;
 
 /**
  * A message that an application sends, receives or browses, as the gates see it. Reading never

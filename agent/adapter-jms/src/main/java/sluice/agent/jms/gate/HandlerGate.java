@@ -9,7 +9,7 @@ import java.util.function.ToLongFunction;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Operation;
 
 /**
  * Blocks a thread that has received a message until the policy lets it handle that message. Only

@@ -22,7 +22,7 @@ import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
 import sluice.enforcement.thread.DaemonThreads;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * A queue of background sends for one connection and importance, with the thread that sends them in

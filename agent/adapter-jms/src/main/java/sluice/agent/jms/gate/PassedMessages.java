@@ -1,7 +1,7 @@
 package sluice.agent.jms.gate;
 
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 
 /**
  * Remembers the messages that have passed a limit and that the application still holds. The

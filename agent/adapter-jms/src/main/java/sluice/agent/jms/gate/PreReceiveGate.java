@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * Makes a thread wait before it calls {@code receive}, for a provider that acknowledges the message

@@ -10,10 +10,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
-import sluice.policy.match.Address;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Address;
+import sluice.spi.message.Operation;
 
 /** Blocks an application's sending thread until the policy lets its message go. */
 public final class SendGate {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.CallerGate;
 import sluice.enforcement.Enforcer;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * Sluice's state for one thread of an application. Between calls it holds no object of the host, so

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.TrafficClass;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * One wait of an application's thread at a gate. It notes closes and interrupts, and during a long

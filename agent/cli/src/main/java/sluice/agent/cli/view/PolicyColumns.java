@@ -17,7 +17,7 @@ import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.TimerKind;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Formats the labels, percentiles and tables about policies and links that several commands show.

@@ -17,7 +17,7 @@ import sluice.agent.text.JsonWriter;
 import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 import sluice.enforcement.metrics.CounterKind;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Formats the output of {@code report} as text or JSON: the totals of a logged run, perhaps beside

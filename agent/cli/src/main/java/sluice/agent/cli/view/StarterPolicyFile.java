@@ -16,7 +16,7 @@ import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.text.NumberFormats;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Generates the output of {@code init}: a policy file that changes nothing yet, with the observed

@@ -7,7 +7,7 @@ import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.text.JsonWriter;
 import sluice.agent.text.NumberFormats;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Formats the output of {@code status} for one JVM, as text or JSON. */
 public final class StatusView {

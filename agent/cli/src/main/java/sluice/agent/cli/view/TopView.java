@@ -12,7 +12,7 @@ import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.TimerKind;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Formats one frame of {@code top} as text or JSON: what passed between two samples, and what waits

@@ -14,7 +14,7 @@ import sluice.policy.model.Mode;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 import sluice.policy.model.TrafficDescription;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The input of a simulation: a policy file, the traffic, and the rates of the network links that

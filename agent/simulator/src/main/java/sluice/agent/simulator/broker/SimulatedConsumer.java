@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import java.util.List;
 import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.window.InFlightWindow;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * A simulated message listener, which receives through a real gate and over simulated links. It

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.InboundMessage;
-import sluice.policy.match.Client;
 import sluice.policy.model.TrafficDescription;
+import sluice.spi.message.Client;
 
 /** A simulated message, as its producer sent it. */
 final class SimulatedMessage implements InboundMessage {

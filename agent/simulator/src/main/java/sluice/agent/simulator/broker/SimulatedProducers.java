@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 import sluice.enforcement.MemoryGauge;
 import sluice.enforcement.ProducerGate;
-import sluice.policy.match.Client;
 import sluice.policy.model.TrafficDescription;
+import sluice.spi.message.Client;
 
 /**
  * The simulated producers of one class of traffic. Messages fall due on schedule, even while their

@@ -15,8 +15,8 @@ import sluice.enforcement.drop.DropScan;
 import sluice.enforcement.drop.UnscannedMessages;
 import sluice.enforcement.order.Rank;
 import sluice.enforcement.order.RankAssigner;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /** A simulated queue or subscription, which offers its first message to its consumers in turn. */
 final class SimulatedQueue implements DropController.Scanner {

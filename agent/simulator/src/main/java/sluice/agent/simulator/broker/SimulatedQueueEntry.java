@@ -7,8 +7,8 @@ import sluice.enforcement.DropController;
 import sluice.enforcement.OutboundMessage;
 import sluice.enforcement.drop.WaitingMessage;
 import sluice.enforcement.order.Rank;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /** A simulated message in one queue or subscription, as the gates and the drop scans see it. */
 final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {

@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import sluice.agent.simulator.result.PredictedOutcome;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Link;
 import sluice.policy.model.TrafficDescription;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /** One run of the simulator at one load. The broker is reduced to its queues and subscriptions. */
 final class Simulation {

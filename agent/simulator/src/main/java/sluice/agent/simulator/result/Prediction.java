@@ -10,7 +10,7 @@ import sluice.agent.text.HtmlPage;
 import sluice.agent.text.JsonWriter;
 import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** The simulator's results for a range of loads, as a table, as JSON or as a page with plots. */
 public final class Prediction {

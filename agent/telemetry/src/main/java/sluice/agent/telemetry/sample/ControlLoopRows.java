@@ -8,7 +8,7 @@ import sluice.enforcement.cap.CapCounter;
 import sluice.enforcement.feedback.LatencyTarget;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Reports the settings that the control loops adjust: rates, handlers, subscriber caps and boosts.

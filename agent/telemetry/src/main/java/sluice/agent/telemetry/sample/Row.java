@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.metrics.CounterKind;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** One record of a report, as keys and values. An absent key reads as empty, 0 or false. */
 public final class Row {

@@ -22,11 +22,11 @@ import sluice.enforcement.metrics.PolicyMetrics;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.metrics.TrafficLabels;
 import sluice.enforcement.metrics.TrafficVolume;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Takes samples of this JVM's measurements, each covering the time since Sluice started. Any thread

@@ -8,8 +8,8 @@ import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 
 /**
  * Hooks that gate each frame of a large AMQP message on its way to an AMQP client, so that other

@@ -22,10 +22,10 @@ import sluice.agent.runtime.Log;
 import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.DispatchTrigger;
 import sluice.enforcement.window.InFlightWindow;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * The gate and delivery state of one Artemis consumer or bridge. The broker's lock on that consumer

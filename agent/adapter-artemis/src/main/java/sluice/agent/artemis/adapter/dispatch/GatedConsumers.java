@@ -11,11 +11,11 @@ import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.OrderHooks;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SideTable;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /** Finds or creates the gate of each Artemis consumer or bridge. */
 final class GatedConsumers {

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.shape.ContentRemoval;
 import sluice.agent.artemis.adapter.shape.ShapedMessage;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 
 /**
  * Hooks that send a shaped copy in place of a message. The broker keeps the original for all of its

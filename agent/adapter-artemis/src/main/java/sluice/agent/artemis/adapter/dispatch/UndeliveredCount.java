@@ -3,7 +3,7 @@ package sluice.agent.artemis.adapter.dispatch;
 import java.lang.ref.WeakReference;
 import java.util.function.LongSupplier;
 import org.apache.activemq.artemis.core.server.Queue;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 
 /** Counts the messages in one queue that are due but have not been delivered to any consumer. */
 final class UndeliveredCount implements LongSupplier {

@@ -6,7 +6,7 @@ import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import sluice.agent.runtime.Log;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Checks whether a queue's expiry address has room for another message. */
 final class ExpiryAddress {

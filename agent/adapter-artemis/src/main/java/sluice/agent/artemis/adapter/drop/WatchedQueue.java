@@ -15,10 +15,10 @@ import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.QueuedMessage;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 import sluice.enforcement.DropController;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Connects one Artemis queue to the drop rules, by passing its arrivals and consumers to its {@link

@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.fleet.ChangesInProgress;
-import sluice.agent.runtime.OptionalMembers;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.OptionalMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.controller.broker.InFlightDrain;
 import sluice.controller.broker.ManagedBridge;
 import sluice.controller.link.DelaySampler;
-import sluice.policy.match.Client;
 import sluice.policy.model.FleetAction;
+import sluice.spi.message.Client;
 
 /**
  * An Artemis bridge as a fleet manages it. A cluster's bridge is only monitored, while a core

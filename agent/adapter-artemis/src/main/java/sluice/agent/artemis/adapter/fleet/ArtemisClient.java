@@ -35,13 +35,13 @@ import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.QueueTraits;
-import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.reflect.OptionalMembers;
 import sluice.controller.broker.InFlightDrain;
 import sluice.controller.broker.ManagedClient;
 import sluice.controller.link.DelaySampler;
 import sluice.controller.plan.ClientTraits;
-import sluice.policy.match.Client;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Client;
 
 /**
  * A client's connection to Artemis, which a fleet monitors and can move to another broker. It is

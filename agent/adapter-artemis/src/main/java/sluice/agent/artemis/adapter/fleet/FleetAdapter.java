@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.fleet.ChangesInProgress;
 import sluice.agent.fleet.FleetThreads;
 import sluice.agent.jms.TopicClients;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.controller.broker.ManagedBridge;
 import sluice.controller.broker.ManagedBroker;
 import sluice.controller.broker.ManagedClient;

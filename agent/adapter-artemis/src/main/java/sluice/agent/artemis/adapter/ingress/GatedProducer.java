@@ -15,16 +15,16 @@ import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.PeerBrokers;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RecentDestinations;
-import sluice.agent.runtime.SideTable;
 import sluice.enforcement.InboundMessage;
 import sluice.enforcement.ProducerGate;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PublishedImportance;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * The gate and state that the producers of one Artemis session share. The session's monitor guards

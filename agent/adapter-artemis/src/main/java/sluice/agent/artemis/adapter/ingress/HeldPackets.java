@@ -12,9 +12,9 @@ import org.apache.activemq.artemis.core.protocol.core.Packet;
 import org.apache.activemq.artemis.core.protocol.core.ServerSessionPacketHandler;
 import org.apache.activemq.artemis.core.protocol.core.impl.PacketImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.ProducerGate;
 

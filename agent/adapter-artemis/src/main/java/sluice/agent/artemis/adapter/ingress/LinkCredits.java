@@ -9,7 +9,7 @@ import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.enforcement.ProducerGate;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /**
  * Slows the AMQP links of one session on a broker connection by delaying new credit, separately for

@@ -6,8 +6,8 @@ import java.util.Map;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.utils.actors.ProcessorBase;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 
 /**
  * Checks whether the broker has handled all the commands that it has read from one connection and

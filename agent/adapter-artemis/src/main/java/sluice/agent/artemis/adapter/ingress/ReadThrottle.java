@@ -19,10 +19,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.PausedReadRate;
-import sluice.agent.runtime.RequiredMembers;
 
 /**
  * A Netty handler that slows a producer by pausing reads from its socket. It is first in the

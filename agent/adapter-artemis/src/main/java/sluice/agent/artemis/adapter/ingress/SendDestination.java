@@ -7,7 +7,7 @@ import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
-import sluice.policy.match.Address;
+import sluice.spi.message.Address;
 
 /**
  * The address that a producer sends to, as policies see it, with a gauge of its memory. Immutable.

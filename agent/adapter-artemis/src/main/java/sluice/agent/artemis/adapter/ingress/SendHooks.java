@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.MessageOrigin;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 
 /**
  * Hooks that slow the producers that exceed their limits. A CORE session in debt has its next send

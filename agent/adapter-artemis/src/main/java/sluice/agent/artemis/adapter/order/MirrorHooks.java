@@ -7,8 +7,8 @@ import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
 import org.apache.activemq.artemis.utils.collections.NodeStore;
 import org.apache.activemq.artemis.utils.collections.NodeStoreFactory;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.policy.model.Importance;
 
 /**

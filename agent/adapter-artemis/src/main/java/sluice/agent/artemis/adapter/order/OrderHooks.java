@@ -9,7 +9,7 @@ import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.runtime.Log;
-import sluice.policy.match.Client;
+import sluice.spi.message.Client;
 
 /**
  * Hooks that sort a queue's messages in memory, from the moment that the policy ranks them

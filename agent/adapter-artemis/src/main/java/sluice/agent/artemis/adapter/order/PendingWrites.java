@@ -9,7 +9,7 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.ArtemisCloseable;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.runtime.OptionalMembers;
+import sluice.agent.reflect.OptionalMembers;
 
 /**
  * Waits for the page writes that were pending when a queue was sorted, since a scan of the pages

@@ -14,7 +14,7 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.enforcement.DropController;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.DropScan;

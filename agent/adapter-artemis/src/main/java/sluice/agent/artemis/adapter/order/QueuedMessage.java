@@ -10,9 +10,9 @@ import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.enforcement.drop.WaitingMessage;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.MessageView;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
 
 /** A message waiting in an Artemis queue, as the drop rules see it. Valid for one drop scan. */
 public final class QueuedMessage extends MessageFields implements WaitingMessage {

@@ -15,7 +15,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.order.SortMemoryBudget;
 

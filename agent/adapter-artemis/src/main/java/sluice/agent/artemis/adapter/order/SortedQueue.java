@@ -22,9 +22,9 @@ import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.SortMemoryWarning;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.QueueSorter;
@@ -36,7 +36,7 @@ import sluice.enforcement.order.UnrankedMessages;
 import sluice.policy.model.Importance;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.SortRequirements;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Keeps one Artemis queue's messages in the policy's order, within the broker's own priority lists.

@@ -7,9 +7,9 @@ import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SideTable;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /** Applies the broker's limits on pages and memory to messages that bypass paging. */
 final class StoreLimits {

@@ -5,7 +5,7 @@ import io.netty.buffer.Unpooled;
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 
 /**
  * Reads a stored message's properties without making the message grow in memory.

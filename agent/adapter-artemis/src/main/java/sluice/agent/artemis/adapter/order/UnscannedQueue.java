@@ -18,7 +18,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import sluice.agent.artemis.adapter.AddressResolver;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.enforcement.drop.UnscannedMessages;
 import sluice.policy.model.Importance;
 

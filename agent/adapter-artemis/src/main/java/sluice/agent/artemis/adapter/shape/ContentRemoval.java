@@ -13,15 +13,15 @@ import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.shape.RemovalRules;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * Removes the content that a policy forbids from messages that no gate has shaped, for one

@@ -14,7 +14,7 @@ import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 
 /**
  * A queue or topic subscription that feeds a network bridge, as far as keeping a producer's order

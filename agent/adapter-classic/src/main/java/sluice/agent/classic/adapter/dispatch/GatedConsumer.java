@@ -21,13 +21,13 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.shape.ShapedMessage;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SideTable;
 import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.window.InFlightWindow;
-import sluice.policy.match.Client;
-import sluice.policy.match.Operation;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 /**
  * Sluice's state for one consumer: its identity, its gates, its in-flight window and when it was

@@ -20,9 +20,9 @@ import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.agent.shape.ShapedVersionRequest;
 import sluice.enforcement.DropController;
 import sluice.enforcement.OutboundMessage;
-import sluice.policy.match.Address;
 import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
+import sluice.spi.message.Address;
 
 /**
  * Presents the message that is about to be dispatched, and the state of its consumer, to the

@@ -12,7 +12,7 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.ConnectionId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.DispatchTrigger;
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.Timers;
 import sluice.enforcement.DispatchTrigger;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Tracks one producer's messages that may still cross a network bridge, by where they wait. Its

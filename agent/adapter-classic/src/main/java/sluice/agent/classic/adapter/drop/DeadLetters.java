@@ -12,7 +12,7 @@ import org.apache.activemq.command.Message;
 import org.apache.activemq.util.BrokerSupport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Expires messages through the broker, and detects when there is no room for the dead letter. With

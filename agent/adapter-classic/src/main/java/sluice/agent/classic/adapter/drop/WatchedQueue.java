@@ -14,7 +14,7 @@ import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 import sluice.enforcement.DropController;
 
 /** Connects one queue or subscription to the controller that applies its drop rules. */

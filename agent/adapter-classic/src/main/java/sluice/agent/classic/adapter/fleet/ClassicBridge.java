@@ -21,16 +21,16 @@ import org.apache.activemq.transport.Transport;
 import org.apache.activemq.util.URISupport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.fleet.ChangesInProgress;
-import sluice.agent.runtime.OptionalMembers;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.OptionalMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.controller.broker.InFlightDrain;
 import sluice.controller.broker.ManagedBridge;
 import sluice.controller.link.DelaySampler;
 import sluice.controller.plan.Topology;
-import sluice.policy.match.Client;
-import sluice.policy.match.IpRange;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetBroker;
+import sluice.spi.message.Client;
+import sluice.spi.message.IpAddresses;
 
 /**
  * Lets a fleet measure, stop and redirect one bridge of a network connector. The bridge is changed
@@ -364,7 +364,7 @@ final class ClassicBridge
       client =
           new Client.Builder(String.valueOf(state.getInfo().getClientId()))
               .bridge(connector.getName())
-              .remote(IpRange.hostOf(bridge.getRemoteAddress()))
+              .remote(IpAddresses.hostOf(bridge.getRemoteAddress()))
               .build();
     }
   }

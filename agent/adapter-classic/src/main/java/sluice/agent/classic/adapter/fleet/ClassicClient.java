@@ -33,14 +33,14 @@ import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.dispatch.DispatchControl;
 import sluice.agent.classic.adapter.ingress.SendHooks;
 import sluice.agent.jms.TopicClients;
-import sluice.agent.runtime.OptionalMembers;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.OptionalMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.controller.broker.InFlightDrain;
 import sluice.controller.broker.ManagedClient;
 import sluice.controller.link.DelaySampler;
 import sluice.controller.plan.ClientTraits;
-import sluice.policy.match.Client;
 import sluice.policy.model.FleetBroker;
+import sluice.spi.message.Client;
 
 /**
  * Lets a fleet measure an OpenWire client's connection and move the client to another broker.

@@ -17,8 +17,8 @@ import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.OptionalMembers;
-import sluice.policy.text.Printable;
+import sluice.agent.reflect.OptionalMembers;
+import sluice.spi.host.Printable;
 
 /**
  * Checks whether a broker's destinations allow a client to move to another broker without stranding

@@ -26,8 +26,8 @@ import org.apache.activemq.command.TransactionInfo;
 import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.controller.link.DelaySampler;
 
 /**

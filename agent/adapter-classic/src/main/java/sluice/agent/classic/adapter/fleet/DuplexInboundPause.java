@@ -12,7 +12,7 @@ import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.transport.ResponseCorrelator;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.transport.TransportListener;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.controller.broker.InFlightDrain;
 
 /**

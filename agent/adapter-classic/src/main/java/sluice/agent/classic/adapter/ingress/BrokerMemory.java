@@ -6,7 +6,7 @@ import java.lang.ref.WeakReference;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.usage.SystemUsage;
 import org.apache.activemq.usage.Usage;
-import sluice.agent.runtime.SideTable;
+import sluice.agent.reflect.SideTable;
 import sluice.enforcement.MemoryGauge;
 
 /** Measures how near a broker is to blocking its producers for lack of memory or disk space. */

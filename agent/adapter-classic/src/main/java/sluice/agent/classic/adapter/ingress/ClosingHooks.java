@@ -11,8 +11,8 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.RegionBroker;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.runtime.Timers;
 
 /**

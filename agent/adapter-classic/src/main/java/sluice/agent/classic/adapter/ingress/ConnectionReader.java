@@ -18,10 +18,10 @@ import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.TransportFilter;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.DetachCleanup;
 import sluice.agent.runtime.PausedReadRate;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
 import sluice.enforcement.ProducerGate;
 
 /**

@@ -13,16 +13,16 @@ import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.RecentDestinations;
-import sluice.agent.runtime.SideTable;
 import sluice.enforcement.InboundMessage;
 import sluice.enforcement.MemoryGauge;
 import sluice.enforcement.ProducerGate;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.PublishedImportance;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /**
  * Sluice's state for one producer: its identity and its gates. It also presents the message being

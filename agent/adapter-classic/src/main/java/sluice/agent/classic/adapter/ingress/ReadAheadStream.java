@@ -8,7 +8,7 @@ import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import org.apache.activemq.transport.tcp.TcpTransport;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 
 /**
  * An input stream that returns the bytes read ahead during a pause, and then the socket's. It

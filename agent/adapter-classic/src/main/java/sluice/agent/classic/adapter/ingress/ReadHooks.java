@@ -13,9 +13,9 @@ import org.apache.activemq.transport.nio.SelectorSelection;
 import org.apache.activemq.transport.nio.SelectorWorker;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.runtime.Timers;
 
 /**

@@ -10,7 +10,7 @@ import org.apache.activemq.store.kahadb.FilteredKahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBStore;
 import org.apache.activemq.store.kahadb.MultiKahaDBPersistenceAdapter;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 
 /** Reads the settings of a KahaDB store. It is loaded only in a broker that has one. */
 final class KahaDbSettings {

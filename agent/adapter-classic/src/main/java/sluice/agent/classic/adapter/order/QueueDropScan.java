@@ -19,7 +19,7 @@ import org.apache.activemq.broker.region.cursors.PendingList;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.MessageLocation;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.enforcement.DropController;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.DropScan;

@@ -21,12 +21,12 @@ import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
 import sluice.enforcement.QueueSorter;
-import sluice.policy.match.Address;
 import sluice.policy.resolve.SortRequirements;
+import sluice.spi.message.Address;
 
 /**
  * Hooks that sort a queue from the moment that the policy tells its messages apart. Other queues

@@ -22,7 +22,7 @@ import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.QueueSorter;
 import sluice.enforcement.order.SortKey;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * The properties of one queue or subscription that decide how it can be sorted. It also works out

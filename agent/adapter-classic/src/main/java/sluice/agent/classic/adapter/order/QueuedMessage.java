@@ -10,8 +10,8 @@ import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.RecentProducers;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.enforcement.drop.WaitingMessage;
-import sluice.policy.match.Address;
-import sluice.policy.match.Client;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 
 /** A waiting message and its position, as a drop scan sees them. Valid for one scan only. */
 public final class QueuedMessage extends MessageFields implements WaitingMessage {

@@ -12,9 +12,9 @@ import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
 
 /**
  * Hooks that mark the right messages as redelivered when the consumer of a sorted durable

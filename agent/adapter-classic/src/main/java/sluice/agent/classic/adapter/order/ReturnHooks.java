@@ -11,8 +11,8 @@ import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 
 /**
  * A hook that keeps in order the messages that closing consumers give back to a queue.

@@ -12,7 +12,7 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.Log;
 import sluice.enforcement.drop.UnscannedMessages;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Feeds the messages of a sorted queue or subscription to a drop scan. It reads ahead in the

@@ -9,7 +9,7 @@ import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.runtime.RequiredMembers;
+import sluice.agent.reflect.RequiredMembers;
 
 /**
  * Connects a queue's dispatch to its sorting: reports messages that were sent or passed over, and

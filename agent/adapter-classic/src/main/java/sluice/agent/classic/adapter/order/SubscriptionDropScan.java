@@ -14,12 +14,12 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.enforcement.DropController;
 import sluice.enforcement.drop.Drop;
 import sluice.enforcement.drop.DropScan;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
 
 /**
  * Scans a topic subscription from its head and takes out the messages that its drop rules select.

@@ -27,14 +27,14 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
-import sluice.agent.runtime.SideTable;
 import sluice.enforcement.QueueSorter;
-import sluice.policy.match.Client;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.SortRequirements;
-import sluice.policy.text.Printable;
+import sluice.spi.host.Printable;
+import sluice.spi.message.Client;
 
 /**
  * Hooks that sort a topic subscription from the moment that the policy tells its messages apart.

@@ -11,14 +11,14 @@ import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
+import sluice.agent.reflect.SideTable;
 import sluice.agent.runtime.Log;
 import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.runtime.SideTable;
 import sluice.agent.shape.RemovalRules;
-import sluice.policy.match.Address;
-import sluice.policy.match.Operation;
 import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
+import sluice.spi.message.Address;
+import sluice.spi.message.Operation;
 
 /**
  * Removes content from a message that is being dispatched although no gate has shaped it. See

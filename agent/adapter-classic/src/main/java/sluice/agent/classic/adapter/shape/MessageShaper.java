@@ -18,11 +18,11 @@ import org.fusesource.hawtbuf.UTF8Buffer;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.agent.shape.ShapedVersionCache;
-import sluice.policy.match.Address;
 import sluice.shaping.ShaperChain;
 import sluice.shaping.StripShapers;
 import sluice.shaping.Zlib;
 import sluice.shaping.spi.Payload;
+import sluice.spi.message.Address;
 
 /** Runs a chain of shapers on a private copy of one message. */
 public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessage> {

@@ -7,8 +7,8 @@ import java.util.Map;
 import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RequiredMembers;
 import sluice.agent.shape.ShapedVersion;
 import sluice.shaping.ShaperChain;
 

@@ -1,0 +1,417 @@
+package sluice.enforcement;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.bucket.TokenBucket;
+import sluice.enforcement.drop.ArrivalTimes;
+import sluice.enforcement.feedback.BottleneckMeter;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.enforcement.metrics.MetricsRegistry;
+import sluice.enforcement.permit.ObservedCallCounter;
+import sluice.enforcement.schedule.BudgetShare;
+import sluice.enforcement.schedule.RateLimiter;
+import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.policy.model.FleetBudget;
+import sluice.policy.model.Link;
+import sluice.policy.model.Mode;
+import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.Rate;
+import sluice.spi.message.Operation;
+
+/**
+ * The policy in force: one snapshot of the file, with the rate limiters and token buckets that
+ * enforce it. What a reload leaves unchanged is taken over from the previous instance, so that
+ * reloading neither forgives a debt nor grants a new burst.
+ */
+final class ActivePolicy {
+  private static final long FROM_THE_START = Long.MIN_VALUE;
+  private static final BottleneckMeter[] NO_BOTTLENECKS = {};
+
+  final PolicySnapshot snapshot;
+  final String node;
+
+  /** Whether what passes is counted, as it is in every mode but {@code off}. */
+  final boolean measures;
+
+  /**
+   * Whether a broker matches each published message against the policies, which is extra work for
+   * it.
+   */
+  final boolean countsPublications;
+
+  /**
+   * The same file with its observed policies included, for the shadow scheduler; null if nothing is
+   * observed.
+   */
+  volatile @Nullable ActivePolicy shadowPolicy;
+
+  /** Whether the observed policies need the size of an application's messages. */
+  final boolean observesBytes;
+
+  /**
+   * Whether capacities and links are part of its limiter chains. For the shadow scheduler they are
+   * only if the whole file is observed; otherwise they have already acted on the real message.
+   */
+  final boolean hasCapacityLimiters;
+
+  final MetricsRegistry metrics;
+  final FaultListener faults;
+  final ShadowScheduler shadows;
+  final ObservedCallCounter observedCalls = new ObservedCallCounter();
+  final Map<RateLimiter, BottleneckMeter> bottlenecks = new LinkedHashMap<>();
+  final Map<Policy, LatencyTarget> targets = new LinkedHashMap<>();
+  final Map<String, BudgetShare> shares = new HashMap<>();
+  private final boolean isShadow;
+  final boolean gatesConsumers;
+  final boolean watchesQueues;
+  final boolean pacesProducers;
+  final int highestPublished;
+  final boolean gatesSends;
+  final boolean gatesBrowsers;
+
+  private final LongSupplier clock;
+  private final Map<EnforcementPoint, RateLimiter> capacities =
+      new EnumMap<>(EnforcementPoint.class);
+  private final IdentityHashMap<Link, RateLimiter> links = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, List<KeyedRateLimiters>> limits = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, String> ids = new IdentityHashMap<>();
+  private final IdentityHashMap<Policy, Map<EnforcementPoint, TokenBucket>> guarantees =
+      new IdentityHashMap<>();
+
+  private final IdentityHashMap<Policy, Long> addedNanos = new IdentityHashMap<>();
+
+  /** Every stateful part, under a description that is equal only if the part can be taken over. */
+  private final Map<String, Object> parts = new HashMap<>();
+
+  /**
+   * Builds the limiters for a snapshot.
+   *
+   * @param isReload whether messages may be waiting that arrived under an earlier file, or under
+   *     none
+   */
+  ActivePolicy(
+      PolicySnapshot snapshot,
+      String node,
+      Enforcer enforcer,
+      @Nullable ActivePolicy before,
+      boolean isReload) {
+    this(snapshot, null, node, enforcer, before, isReload);
+  }
+
+  private ActivePolicy(
+      PolicySnapshot snapshot,
+      @Nullable PolicySnapshot shadowOf,
+      String node,
+      Enforcer enforcer,
+      @Nullable ActivePolicy before,
+      boolean isReload) {
+    this.isShadow = shadowOf != null;
+    this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : !shadowOf.enforced;
+    this.metrics = enforcer.metrics;
+    this.faults = enforcer.faults;
+    this.shadows = enforcer.shadowScheduler;
+    this.shadowPolicy = shadowPolicyOf(snapshot, node, enforcer, before);
+    this.observesBytes =
+        snapshot.mode == Mode.OBSERVE
+            || (shadowPolicy != null
+                && snapshot.withObserved().policies.stream()
+                    .anyMatch(ActivePolicy::observesBandwidth));
+    this.measures = snapshot.mode != Mode.OFF;
+    this.countsPublications =
+        measures
+            && (shadowPolicy != null
+                || snapshot.report.hasOutput()
+                || snapshot.fleet != null
+                || snapshot.pacesProducers()
+                || snapshot.policies.stream().anyMatch(Policy::namesPublishing));
+    this.watchesQueues = snapshot.drops || snapshot.measuresDemand;
+    this.snapshot = snapshot;
+    this.node = node;
+    this.clock = enforcer.clock;
+    this.gatesConsumers =
+        snapshot.enforced
+            && (snapshot.paces()
+                || snapshot.sorts
+                || watchesQueues
+                || snapshot.policies.stream()
+                    .anyMatch(
+                        policy ->
+                            policy.window != null
+                                || (policy.shape != null && policy.isForSubscribers())));
+    this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
+    this.gatesSends = (snapshot.enforced && snapshot.affectsSends()) || shadowPolicy != null;
+    this.gatesBrowsers =
+        measures
+            && snapshot.withObserved().policies.stream()
+                .anyMatch(
+                    policy ->
+                        policy.limit != null && policy.when.operations().contains(Operation.QUERY));
+    this.highestPublished = snapshot.highestPublished();
+    Map<String, Object> old = before == null ? Collections.emptyMap() : before.parts;
+    Map<String, Integer> duplicates = new HashMap<>();
+    long now = clock.getAsLong();
+
+    Rate dispatch = snapshot.capacity.dispatch;
+    if (dispatch != null) {
+      capacities.put(
+          EnforcementPoint.DISPATCH,
+          dispatchLimiter(old, EnforcementPoint.DISPATCH.reportName(), dispatch, true, enforcer));
+    }
+    addCapacity(old, EnforcementPoint.INGRESS, snapshot.capacity.ingress, enforcer);
+    addCapacity(old, EnforcementPoint.SEND, snapshot.capacity.send, enforcer);
+
+    dateDropRules(old, isReload ? now : FROM_THE_START);
+    for (Link link : snapshot.links) {
+      Rate rate = link.dispatch;
+      if (rate != null) {
+        links.put(link, dispatchLimiter(old, link.name, rate, false, enforcer));
+      }
+    }
+    for (Policy policy : snapshot.policies) {
+
+      Long target = policy.targetNanos;
+      if (target != null && !isShadow) {
+        targets.put(
+            policy,
+            part(
+                old,
+                "target " + policy.when + target + policy.name,
+                LatencyTarget.class,
+                () -> new LatencyTarget(policy.name, target, enforcer.trafficSignal)));
+      }
+      if (policy.limit == null && policy.guarantee == null) {
+        continue;
+      }
+      // Its clauses identify a policy, since an unnamed one is called after its line number, which
+      // can change.
+      String when = policy.when.toString();
+      String id = when + duplicates.merge(when, 1, Integer::sum);
+      ids.put(policy, id);
+      if (policy.limit != null) {
+        List<KeyedRateLimiters> each = new ArrayList<>();
+        for (Rate rate : policy.limit.rates) {
+          each.add(
+              part(
+                  old,
+                  "limit " + id + policy.limit.sharedBy() + describe(rate),
+                  KeyedRateLimiters.class,
+                  () -> new KeyedRateLimiters(rate, now)));
+        }
+        limits.put(policy, each);
+      }
+      Rate guarantee = policy.guarantee;
+      if (guarantee != null) {
+        Map<EnforcementPoint, TokenBucket> each = new EnumMap<>(EnforcementPoint.class);
+        for (EnforcementPoint point : EnforcementPoint.values()) {
+          each.put(
+              point,
+              part(
+                  old,
+                  "guarantee " + point + id + describe(guarantee),
+                  TokenBucket.class,
+                  () -> new TokenBucket(guarantee, now)));
+        }
+        guarantees.put(policy, each);
+      }
+    }
+  }
+
+  /**
+   * Updates only the observed policies. The snapshot must be of the same file, with other
+   * conditions holding.
+   */
+  void updateShadowPolicy(PolicySnapshot next, Enforcer enforcer) {
+    shadowPolicy = shadowPolicyOf(next, node, enforcer, this);
+  }
+
+  /** An id for the policy that stays the same across reloads, for as long as its clauses do. */
+  String idOf(Policy limited) {
+    return requireNonNull(ids.get(limited));
+  }
+
+  /** Whether a reload added the drop rule after that arrival. */
+  boolean spares(Policy rule, long arrivedNanos) {
+    long added = addedNanos.getOrDefault(rule, FROM_THE_START);
+    return added != FROM_THE_START
+        && (arrivedNanos == ArrivalTimes.UNSEEN || arrivedNanos - added < 0);
+  }
+
+  /** The moments at which {@link #spares} changes its answer. */
+  long[] momentsOfAddedRules() {
+    return addedNanos.values().stream()
+        .mapToLong(Long::longValue)
+        .filter(added -> added != FROM_THE_START)
+        .distinct()
+        .toArray();
+  }
+
+  /**
+   * Whether the policy's limit applies here. The shadow scheduler skips enforced limits, which have
+   * already acted on the real message.
+   */
+  boolean limits(Policy policy) {
+    return !isShadow || policy.observed;
+  }
+
+  void addPolicyLimiters(Policy policy, String sharer, List<RateLimiter> chain) {
+    requireNonNull(limits.get(policy))
+        .forEach(rate -> chain.add(rate.of(sharer, clock.getAsLong())));
+  }
+
+  void addCapacityLimiters(EnforcementPoint point, @Nullable Link link, List<RateLimiter> chain) {
+    if (hasCapacityLimiters) {
+      Stream.of(point == EnforcementPoint.DISPATCH ? links.get(link) : null, capacities.get(point))
+          .filter(Objects::nonNull)
+          .forEach(chain::add);
+    }
+  }
+
+  BottleneckMeter[] bottlenecksOf(EnforcementPoint point, @Nullable Link link) {
+    if (bottlenecks.isEmpty()) {
+      return NO_BOTTLENECKS;
+    }
+    List<RateLimiter> limiters = new ArrayList<>();
+    addCapacityLimiters(point, link, limiters);
+    return limiters.stream()
+        .map(bottlenecks::get)
+        .filter(Objects::nonNull)
+        .toArray(BottleneckMeter[]::new);
+  }
+
+  /** See {@link Enforcer#dispatchRate}. */
+  double dispatchRate(String link) {
+    RateLimiter limiter =
+        link.isEmpty()
+            ? capacities.get(EnforcementPoint.DISPATCH)
+            : snapshot.links.stream()
+                .filter(each -> each.name.equals(link))
+                .findFirst()
+                .map(links::get)
+                .orElse(null);
+    BottleneckMeter found = bottlenecks.get(limiter);
+    return found != null
+        ? found.capacity()
+        : limiter == null || limiter.perSecond() >= Rate.AUTO.perSecond / 2
+            ? Double.NaN
+            : limiter.perSecond();
+  }
+
+  @Nullable LatencyTarget targetOf(@Nullable Policy policy) {
+    return policy == null ? null : targets.get(policy);
+  }
+
+  @Nullable TokenBucket guaranteeOf(EnforcementPoint point, @Nullable Policy policy) {
+    return guarantees.getOrDefault(policy, Collections.emptyMap()).get(point);
+  }
+
+  private static @Nullable ActivePolicy shadowPolicyOf(
+      PolicySnapshot snapshot, String node, Enforcer enforcer, @Nullable ActivePolicy before) {
+    return snapshot.ifEnforced == null
+        ? null
+        : new ActivePolicy(
+            snapshot.ifEnforced,
+            snapshot,
+            node,
+            enforcer,
+            before == null ? null : before.shadowPolicy,
+            false);
+  }
+
+  private static boolean observesBandwidth(Policy policy) {
+    return policy.observed
+        && policy.limit != null
+        && policy.limit.rates.stream().anyMatch(rate -> rate.unit == Rate.Unit.BYTES);
+  }
+
+  private void dateDropRules(Map<String, Object> old, long nowNanos) {
+    for (Policy policy : snapshot.policies) {
+      if (snapshot.enforced && policy.drops()) {
+        String rule =
+            "drop "
+                + Arrays.asList(
+                    policy.when, policy.maxDelayNanos, policy.maxBacklog, policy.replace);
+        addedNanos.put(policy, part(old, rule, Long.class, () -> nowNanos));
+      }
+    }
+  }
+
+  /**
+   * The limiter for a dispatch rate. Only real pacing can find an {@code auto} rate, so while the
+   * file is observed such a limiter holds nothing back.
+   */
+  private RateLimiter dispatchLimiter(
+      Map<String, Object> old, String name, Rate rate, boolean outermost, Enforcer enforcer) {
+    String description = (outermost ? "capacity " : "link ") + name;
+    long now = clock.getAsLong();
+    if (!rate.isAuto() || isShadow || !snapshot.enforced) {
+      return statedLimiter(old, name, rate, outermost, enforcer);
+    }
+    BottleneckMeter found =
+        part(
+            old,
+            description + " auto",
+            BottleneckMeter.class,
+            () ->
+                new BottleneckMeter(
+                    name, enforcer.scheduler, enforcer.trafficSignal, outermost, now));
+    bottlenecks.put(found.limiter, found);
+    return found.limiter;
+  }
+
+  private void addCapacity(
+      Map<String, Object> old, EnforcementPoint point, @Nullable Rate rate, Enforcer enforcer) {
+    if (rate != null) {
+      capacities.put(point, statedLimiter(old, point.reportName(), rate, true, enforcer));
+    }
+  }
+
+  /**
+   * The limiter for a rate that the file states. A member of a fleet's budget gets only its share
+   * of that rate.
+   */
+  private RateLimiter statedLimiter(
+      Map<String, Object> old, String linkName, Rate rate, boolean outermost, Enforcer enforcer) {
+    String description = (outermost ? "capacity " : "link ") + linkName + describe(rate);
+    long now = clock.getAsLong();
+    FleetBudget budget =
+        snapshot.fleet == null || !snapshot.enforced ? null : snapshot.fleet.budget(linkName);
+    if (budget == null || !budget.members.containsKey(node)) {
+      return part(old, description, RateLimiter.class, () -> new RateLimiter(rate, outermost, now));
+    }
+    Rate safe = new Rate(rate.unit, budget.safeShare(node), rate.burstNanos);
+    BudgetShare share =
+        part(
+            old,
+            "slice of " + description + describe(safe),
+            BudgetShare.class,
+            () -> new BudgetShare(safe, outermost, enforcer.scheduler, now));
+    shares.put(linkName, share);
+    return share.limiter;
+  }
+
+  private <T> T part(
+      Map<String, Object> old, String description, Class<T> type, Supplier<T> fresh) {
+    return type.cast(
+        parts.computeIfAbsent(
+            description, key -> old.containsKey(key) ? old.get(key) : fresh.get()));
+  }
+
+  private static String describe(Rate rate) {
+    return " " + rate.perSecond + " " + rate.unit + " " + rate.burstNanos;
+  }
+}

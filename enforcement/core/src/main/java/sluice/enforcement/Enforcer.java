@@ -1,0 +1,444 @@
+package sluice.enforcement;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.cap.SubscriberRegistry;
+import sluice.enforcement.demand.DemandRegistry;
+import sluice.enforcement.feedback.BottleneckMeter;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.enforcement.feedback.TrafficSignal;
+import sluice.enforcement.metrics.MetricsRegistry;
+import sluice.enforcement.order.SortMemoryBudget;
+import sluice.enforcement.permit.HandlerScheduler;
+import sluice.enforcement.schedule.BudgetShare;
+import sluice.enforcement.schedule.RestartBackoff;
+import sluice.enforcement.schedule.Scheduler;
+import sluice.enforcement.schedule.TimerQueue;
+import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.enforcement.window.InFlightWindow;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.SchedulingSettings;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
+
+/**
+ * The entry point of enforcement: it holds the policy in force, and makes the gates, sorters and
+ * drop controllers that adapters use. It has no thread of its own.
+ */
+public final class Enforcer {
+  /** Sorting may use the heap's size divided by this. */
+  private static final int SORT_HEAP_DIVISOR = 8;
+
+  volatile Scheduler scheduler;
+  final TimerQueue timers;
+  public final HandlerScheduler handlerScheduler;
+
+  /** Monotonic nanoseconds. */
+  public final LongSupplier clock;
+
+  final FaultListener faults;
+
+  /** Kept up only while the policy asks for it. */
+  public final DemandRegistry demands = new DemandRegistry();
+
+  public final MetricsRegistry metrics = new MetricsRegistry();
+  public final SubscriberRegistry subscribers;
+  public final TrafficSignal trafficSignal = new TrafficSignal();
+  final ShadowScheduler shadowScheduler;
+  private final Consumer<Throwable> onShadowFault;
+  private final Set<WaitStatus.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
+  private final Set<DropController> dropControllers =
+      Collections.newSetFromMap(new WeakHashMap<>());
+  private final SortMemoryBudget memoryBudget =
+      new SortMemoryBudget(Runtime.getRuntime().maxMemory() / SORT_HEAP_DIVISOR);
+  private String node;
+
+  private final Executor wakeThreads;
+
+  private final ActivePolicy open;
+  private volatile ActivePolicy activePolicy;
+  private volatile PolicySnapshot latest = PolicySnapshot.OFF;
+  private volatile PolicySnapshot intended = PolicySnapshot.OFF;
+  private volatile boolean intendsShaping;
+  private final RestartBackoff backoff = new RestartBackoff();
+  private volatile boolean failed;
+  private boolean disabled;
+  private boolean running;
+  private volatile SchedulingSettings scheduling = SchedulingSettings.DEFAULT;
+  private double[] boosts = SchedulingSettings.noBoosts();
+
+  /**
+   * Starts with everything passing.
+   *
+   * @param node the agent's name
+   * @param clock monotonic nanoseconds
+   * @param signal asks for a call of {@link #step}; must not block
+   */
+  public Enforcer(
+      String node,
+      LongSupplier clock,
+      Runnable signal,
+      Executor wakeThreads,
+      FaultListener faults) {
+    this.node = node;
+    this.clock = clock;
+    this.wakeThreads = wakeThreads;
+    this.faults = faults;
+    this.scheduler = new Scheduler(signal);
+    this.timers = new TimerQueue(signal);
+    this.handlerScheduler = new HandlerScheduler(clock, timers, trafficSignal);
+    this.subscribers = new SubscriberRegistry(metrics, clock);
+    this.shadowScheduler = new ShadowScheduler(clock, signal);
+    this.onShadowFault = fault -> faults.report("observing", fault);
+    this.open = new ActivePolicy(PolicySnapshot.OFF, node, this, null, false);
+    this.activePolicy = open;
+  }
+
+  /**
+   * Puts a snapshot in force, in one step. After a fault in the scheduler, that waits until the
+   * scheduler has been restarted.
+   */
+  public synchronized void apply(PolicySnapshot snapshot) {
+    intended = snapshot;
+    intendsShaping = snapshot.policies.stream().anyMatch(policy -> policy.shape != null);
+    if (!failed) {
+      enforce(disabled ? PolicySnapshot.OFF : snapshot);
+    }
+  }
+
+  /** The snapshot last given to {@link #apply}, also while a fault keeps every gate open. */
+  public PolicySnapshot intended() {
+    return intended;
+  }
+
+  /**
+   * Lets everything pass until the JVM ends, whatever is applied later. For a broker that lacks
+   * some of its hooks.
+   */
+  public synchronized void disable() {
+    disabled = true;
+    apply(intended);
+    timers.bringForward();
+  }
+
+  private void enforce(PolicySnapshot snapshot) {
+    boolean onlyObserved = snapshot.differsOnlyInObservedFrom(latest);
+    latest = snapshot;
+    if (onlyObserved) {
+      // Nothing that waits may notice.
+      shadowScheduler.adopt(snapshot.withObserved());
+      activePolicy.updateShadowPolicy(snapshot, this);
+    } else {
+      ActivePolicy next = new ActivePolicy(snapshot, node, this, activePolicy, running);
+      weigh(snapshot);
+      scheduler.adopt(snapshot);
+      if (snapshot.ifEnforced != null || activePolicy.shadowPolicy != null) {
+        shadowScheduler.adopt(snapshot.withObserved());
+      }
+      if (snapshot != PolicySnapshot.OFF) {
+        metrics.retain(
+            snapshot.withObserved().policies.stream()
+                .map(policy -> policy.name)
+                .collect(Collectors.toSet()));
+      }
+      activePolicy = next;
+      handlerScheduler.adopt(snapshot);
+      subscribers.adopt(snapshot, node);
+      if (next.watchesQueues) {
+        synchronized (dropControllers) {
+          dropControllers.forEach(DropController::requestScan);
+        }
+      }
+    }
+  }
+
+  /** Multiplies the weight of each importance by a factor, until the next call. */
+  public synchronized void boost(double[] factors) {
+    boosts = factors.clone();
+    weigh(activePolicy.snapshot);
+  }
+
+  /**
+   * The meters of the links and capacities with an {@code auto} rate. One that a reload leaves
+   * alone stays the same object.
+   */
+  public Collection<BottleneckMeter> bottlenecks() {
+    return Collections.unmodifiableCollection(activePolicy.bottlenecks.values());
+  }
+
+  /**
+   * This JVM's share of each budget that it is a member of, by the name of the link or capacity.
+   */
+  public Map<String, BudgetShare> budgetShares() {
+    return Collections.unmodifiableMap(activePolicy.shares);
+  }
+
+  /** The targets of enforced policies. One that a reload leaves alone stays the same object. */
+  public Set<LatencyTarget> targets() {
+    return new LinkedHashSet<>(activePolicy.targets.values());
+  }
+
+  /**
+   * The bytes a second, stated or found, of a link, or for an empty name of the whole process. NaN
+   * if there is no figure.
+   */
+  public double dispatchRate(String link) {
+    return activePolicy.dispatchRate(link);
+  }
+
+  /** Start-up is over: a drop rule that comes from now on spares what waits already. */
+  public synchronized void noteRunning() {
+    running = true;
+  }
+
+  /** Whether arrivals in queues and subscriptions are of any interest. */
+  public boolean watchesQueues() {
+    return activePolicy.watchesQueues;
+  }
+
+  public DropController dropController(DropController.Scanner scanner) {
+    DropController controller = new DropController(this, scanner);
+    synchronized (dropControllers) {
+      dropControllers.add(controller);
+    }
+    return controller;
+  }
+
+  /** Changes the agent's name, from the next snapshot on. */
+  public synchronized void nameNode(String name) {
+    node = name;
+  }
+
+  /** Lets everything pass, and wakes all that waits, also for a window or for memory. */
+  public void releaseAll() {
+    apply(PolicySnapshot.OFF);
+    timers.bringForward();
+  }
+
+  /** Whether an application's send could be held back, changed or observed now. */
+  public boolean gatesSends() {
+    return activePolicy.gatesSends
+        || (intendsShaping && activePolicy.snapshot == PolicySnapshot.OFF);
+  }
+
+  /** Whether an application's browser could be held back now. */
+  public boolean gatesBrowsers() {
+    return activePolicy.gatesBrowsers;
+  }
+
+  /**
+   * Makes the gate for one thread of an application.
+   *
+   * @param wake wakes that thread; it must not block
+   */
+  public CallerGate callerGate(Runnable wake) {
+    return new CallerGate(this, wake);
+  }
+
+  /** Whether a fault in the scheduler keeps every gate open now. */
+  public boolean hasFailed() {
+    return failed;
+  }
+
+  /** The snapshot in force. */
+  public PolicySnapshot snapshot() {
+    return activePolicy.snapshot;
+  }
+
+  /** The conditions that hold, also those that only observed policies name. */
+  public Set<String> holding() {
+    return latest.holding;
+  }
+
+  /** Whether what passes the gates is counted. */
+  public boolean measures() {
+    return activePolicy.measures;
+  }
+
+  /** Whether a broker's publications are counted too. */
+  public boolean countsPublications() {
+    return activePolicy.countsPublications;
+  }
+
+  /** Whether any message could be held back from a consumer now. */
+  public boolean gatesConsumers() {
+    return activePolicy.gatesConsumers;
+  }
+
+  /** Whether any producer could be held back now, by a rate or because memory is short. */
+  public boolean gatesProducers(MemoryGauge memory) {
+    return ProducerGate.isNeeded(activePolicy, memory);
+  }
+
+  /** Whether publications are of any interest. */
+  public boolean watchesProducers() {
+    ActivePolicy now = activePolicy;
+    return now.countsPublications || now.snapshot.sorts || now.snapshot.needsProducers;
+  }
+
+  public ProducerGate producerGate(Client producer) {
+    return new ProducerGate(this, producer);
+  }
+
+  /**
+   * Makes the sorter for one queue or subscription.
+   *
+   * @param own null if it takes messages from any number of destinations
+   * @param keepsPriorities whether the provider orders it by JMSPriority
+   */
+  public QueueSorter sorter(@Nullable Address own, boolean keepsPriorities) {
+    return new QueueSorter(this, own, keepsPriorities);
+  }
+
+  /** Opens a lease on the heap that sorting may use. */
+  public SortMemoryBudget.Lease lease() {
+    return memoryBudget.lease();
+  }
+
+  public DispatchTrigger dispatchTrigger(DispatchTrigger.Dispatcher dispatcher) {
+    return new DispatchTrigger(dispatcher, wakeThreads, faults);
+  }
+
+  /**
+   * Makes the gate for the messages that one trigger dispatches to one consumer.
+   *
+   * @param keepsUnusedReservation asked after a wake: true if the message still waits but could not
+   *     go just then, so that the gate should keep the reservation for its next try
+   * @param supply how many messages are ready in the queue or subscription. Gates of one queue pass
+   *     the same object, and any thread may ask it.
+   */
+  public ConsumerGate consumerGate(
+      Client client,
+      Operation operation,
+      DispatchTrigger trigger,
+      InFlightWindow window,
+      BooleanSupplier keepsUnusedReservation,
+      LongSupplier supply) {
+    return new ConsumerGate(
+        this, client, operation, trigger, window, keepsUnusedReservation, supply);
+  }
+
+  /** All that waits now. It asks the provider, which may block on a lock of its own. */
+  public List<WaitStatus> waitStatus() {
+    List<WaitStatus.Source> all;
+    synchronized (gates) {
+      all = new ArrayList<>(gates);
+    }
+    return all.stream()
+        .map(WaitStatus.Source::waitStatus)
+        .filter(Objects::nonNull)
+        .collect(Collectors.toList());
+  }
+
+  /**
+   * Runs the timers and grants the reservations that are due. One thread calls, or another in its
+   * place after {@link #giveUp}. A fault opens every gate for a while.
+   *
+   * @return the nanoseconds until more is due, or {@link Long#MAX_VALUE}
+   */
+  public long step() {
+    Scheduler own = scheduler;
+    try {
+      long now = nowNanos();
+      long sleepNanos = Math.min(timers.step(now), own.step(now));
+      if (own != scheduler) {
+        return 0; // This step hung, and another thread has taken over.
+      }
+      return Math.min(
+          sleepNanos, failed ? restartWhenDue(now) : shadowScheduler.step(now, onShadowFault));
+    } catch (RuntimeException | Error fault) {
+      if (own == scheduler) {
+        giveUp(fault);
+      }
+      return 0;
+    }
+  }
+
+  /**
+   * Opens every gate, until a later step restarts the scheduler. Any thread may call, also while a
+   * step hangs.
+   */
+  public void giveUp(Throwable cause) {
+    long pauseNanos = backoff.fail(nowNanos());
+    failed = true;
+    // First what needs no lock, since the step that hangs may hold one.
+    activePolicy = open;
+    scheduler.abort();
+    shadowScheduler.abort();
+    timers.bringForward();
+    faults.schedulerFailed(cause, pauseNanos);
+    synchronized (this) {
+      // Again, since a restart may have been under way.
+      failed = true;
+      enforce(PolicySnapshot.OFF);
+      activePolicy = open;
+      scheduler.abort();
+    }
+  }
+
+  /** The policy comes back with full buckets, and its drop rules spare what waits already. */
+  private long restartWhenDue(long nowNanos) {
+    long left = backoff.nanosLeft(nowNanos);
+    if (left == 0) {
+      synchronized (this) {
+        // A step that hung can get here beside the one that took its place.
+        if (!failed || backoff.nanosLeft(nowNanos()) > 0) {
+          return 0;
+        }
+        scheduler.abort();
+        scheduler = scheduler.replace();
+        activePolicy = open;
+        latest = PolicySnapshot.OFF;
+        failed = false;
+        apply(intended);
+      }
+      faults.schedulerRestarted();
+    }
+    return left;
+  }
+
+  void list(WaitStatus.Source gate) {
+    synchronized (gates) {
+      gates.add(gate);
+    }
+  }
+
+  void unlist(WaitStatus.Source gate) {
+    synchronized (gates) {
+      gates.remove(gate);
+    }
+  }
+
+  /** The file's scheduling settings, with the boosts applied to its weights. */
+  SchedulingSettings scheduling() {
+    return scheduling;
+  }
+
+  private void weigh(PolicySnapshot snapshot) {
+    scheduling = snapshot.scheduling.times(boosts);
+    scheduler.weigh(scheduling);
+    handlerScheduler.weigh(scheduling);
+  }
+
+  ActivePolicy activePolicy() {
+    return activePolicy;
+  }
+
+  long nowNanos() {
+    return clock.getAsLong();
+  }
+}

@@ -1,0 +1,85 @@
+package sluice.enforcement;
+
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.drop.WaitingMessage;
+import sluice.policy.model.Policy;
+import sluice.spi.message.MessageView;
+
+/** A message that a provider is about to send to a consumer. Valid only during the call. */
+public interface OutboundMessage extends MessageView {
+  int NO_WINDOW = -1;
+  long BEING_SHAPED = -1;
+
+  /** Its size on the wire. */
+  long wireBytes();
+
+  /** Roughly how many messages are ready for this consumer, this one included. */
+  int backlog();
+
+  /** The time since it reached the provider. */
+  long waitedMicros();
+
+  /**
+   * How many messages the consumer has not finished with; or {@link #NO_WINDOW} if holding this one
+   * for a window would do harm.
+   *
+   * @param auto false if the policy gave a number
+   */
+  default int inFlight(boolean auto) {
+    return NO_WINDOW;
+  }
+
+  /**
+   * As {@link #inFlight}, for timing round trips; {@link #NO_WINDOW} if an acknowledgement might
+   * not come from the far end of the link.
+   */
+  default int unacknowledged() {
+    return NO_WINDOW;
+  }
+
+  /** Whether earlier messages still wait inside the provider for the consumer's socket. */
+  default boolean isClogged() {
+    return false;
+  }
+
+  /** The drop controller of its queue or subscription; null if nothing may be dropped from that. */
+  default @Nullable DropController dropController() {
+    return null;
+  }
+
+  /** See {@link WaitingMessage#stamp}. */
+  default long stamp() {
+    return 0;
+  }
+
+  /** See {@link WaitingMessage#producerKey}. */
+  default @Nullable String publisher() {
+    return null;
+  }
+
+  /** See {@link WaitingMessage#storedAgeNanos}. */
+  default long storedAgeNanos() {
+    return 0;
+  }
+
+  /**
+   * As {@link #wireBytes} for one of the policy's versions, or {@link #BEING_SHAPED}. The last one
+   * asked for is the one to send.
+   */
+  default long shapedBytes(Policy policy, int version, int importance) {
+    return wireBytes();
+  }
+
+  /** How much of that size is charged now, if the rest will be asked for in parts. */
+  default long chargedAtOnce(long bytes) {
+    return bytes;
+  }
+
+  /**
+   * Runs the action once the last version asked for is made, in place of any earlier action;
+   * perhaps at once.
+   */
+  default void whenShaped(Runnable action) {
+    action.run();
+  }
+}

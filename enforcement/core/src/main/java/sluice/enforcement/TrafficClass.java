@@ -1,0 +1,309 @@
+package sluice.enforcement;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.feedback.LatencyTarget;
+import sluice.enforcement.metrics.GateCounters;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.enforcement.metrics.TimerKind;
+import sluice.enforcement.permit.ConcurrencyLimit;
+import sluice.enforcement.permit.ObservedCallCounter;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.enforcement.schedule.Waiter;
+import sluice.enforcement.shadow.ShadowTrafficClass;
+import sluice.policy.model.DropAction;
+import sluice.policy.model.Limit;
+import sluice.policy.model.Policy;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.WindowSize;
+import sluice.policy.resolve.EffectiveSettings;
+import sluice.spi.message.MessageView;
+
+/** The importance, limits and counters shared by messages that match the same policies. */
+public final class TrafficClass {
+  private static final long USUAL_LEASE_NANOS = SECONDS.toNanos(10);
+
+  public final EffectiveSettings settings;
+  public final int importance;
+
+  /** The policy whose {@code max-wait} is shortest, if any has one. */
+  public final @Nullable Policy maxWaitFrom;
+
+  final LimiterChain chain;
+  final List<ConcurrencyLimit> concurrencyLimits;
+  final int carriedCode;
+  final @Nullable WindowSize window;
+  final boolean dependsOnProperty;
+
+  final Classifier classifier;
+
+  /** Opened with the first message that passes. */
+  private @Nullable GateCounters counters;
+
+  private @Nullable ShadowTrafficClass shadowClass;
+  private @Nullable ShadowTrafficClass shadowClassIfKept;
+  private @Nullable List<ConcurrencyLimit> observedLimits;
+
+  /** While policies are observed, the traffic class that counted its latest message. */
+  private volatile @Nullable TrafficClass countedClass;
+
+  private @Nullable LimiterChain forBytes;
+
+  private final @Nullable LatencyTarget target;
+
+  /**
+   * Makes the class for those settings.
+   *
+   * @param earlier the classifier's previous class for the same settings, if any, whose counters
+   *     are taken over
+   */
+  TrafficClass(
+      Classifier classifier,
+      EffectiveSettings settings,
+      LimiterChain chain,
+      List<ConcurrencyLimit> concurrencyLimits,
+      @Nullable TrafficClass earlier) {
+    this.classifier = classifier;
+    this.settings = settings;
+    this.chain = chain;
+    this.concurrencyLimits = concurrencyLimits;
+    this.counters = earlier == null ? null : earlier.counters;
+    this.importance = settings.importance;
+    this.target = classifier.activePolicy.targetOf(settings.targetFrom);
+    this.carriedCode = settings.published.code();
+    this.window = settings.windowFrom == null ? null : settings.windowFrom.window;
+    Policy shortest = null;
+    boolean byProperty = false;
+    for (Policy policy : settings.limitedBy) {
+      byProperty |= requireNonNull(policy.limit).per == Limit.Per.PROPERTY;
+      shortest = maxWaitOf(policy) < maxWaitOf(shortest) ? policy : shortest;
+    }
+    this.maxWaitFrom = shortest;
+    this.dependsOnProperty = byProperty;
+  }
+
+  /** The snapshot that was in force when it was made. */
+  public PolicySnapshot snapshot() {
+    return chain.snapshot;
+  }
+
+  /** Whether the message's size counts anywhere. */
+  public boolean countsBytes() {
+    return chain.countsBytes() || classifier.activePolicy.observesBytes;
+  }
+
+  public long maxWaitNanos() {
+    return maxWaitOf(maxWaitFrom);
+  }
+
+  /**
+   * The {@code max-delay} of a message that began to wait then; {@link Long#MAX_VALUE} for none.
+   */
+  public long maxDelayNanos(long sinceNanos) {
+    Policy rule = settings.drops.maxDelayFrom;
+    return rule == null || classifier.activePolicy.spares(rule, sinceNanos)
+        ? Long.MAX_VALUE
+        : settings.drops.maxDelayNanos;
+  }
+
+  /**
+   * An application has no expiry path, so {@code max-delay} drops a persistent message there only
+   * where the policy says {@code discard}.
+   */
+  public boolean mayDropInApplication(MessageView message) {
+    return settings.drops.maxDelayFrom != null
+        && (!message.persistent() || settings.drops.onDrop(DropAction.EXPIRE) == DropAction.DISCARD)
+        && message.mayBeDropped();
+  }
+
+  public boolean setsJmsPriority() {
+    return settings.jmsPriorityFrom != null
+        && requireNonNull(settings.jmsPriorityFrom.setsJmsPriority);
+  }
+
+  /** The length of the background queue that a send may go to; 0 for none. */
+  public int async() {
+    return settings.asyncFrom == null ? 0 : requireNonNull(settings.asyncFrom.async);
+  }
+
+  public long leaseNanos() {
+    return settings.leaseFrom == null
+        ? USUAL_LEASE_NANOS
+        : requireNonNull(settings.leaseFrom.leaseNanos);
+  }
+
+  /**
+   * Counts a message that has passed the gate, and tries the observed policies on it. Only the
+   * gate's thread may call, and nothing here throws.
+   *
+   * @param waitedNanos or {@link GateCounters#UNTIMED}
+   * @return the traffic class in which to record its later timings
+   */
+  public TrafficClass passed(MessageView message, long bytes, long waitedNanos) {
+    try {
+      Classifier shadow = classifier.shadowClassifier();
+      TrafficClass counted = shadow == null ? this : shadow.classify(message);
+      if (classifier.activePolicy.measures) {
+        GateCounters own =
+            counted.gateCounters(snapshot().enforced ? importance : counted.importance);
+        own.count(bytes, waitedNanos);
+        if (target != null && waitedNanos != GateCounters.UNTIMED) {
+          target.waited(waitedNanos, importance);
+        }
+        if (classifier.point == EnforcementPoint.DISPATCH && waitedNanos != GateCounters.UNTIMED) {
+          own.transit(waitedNanos);
+        }
+      }
+      if (counted != this) {
+        if (countedClass != counted) {
+          countedClass = counted;
+        }
+        classifier
+            .owner
+            .shadowQueue(classifier.activePolicy, counted.importance)
+            .follow(
+                counted.shadowClassFor(message),
+                classifier.address,
+                message,
+                bytes,
+                waitedNanos,
+                classifier.owner.supply);
+      }
+      return counted;
+    } catch (RuntimeException | Error fault) {
+      classifier.activePolicy.faults.report("measuring", fault);
+      return this;
+    }
+  }
+
+  /** Records a duration, on a class that {@link #passed} returned. Any thread may call. */
+  public void time(TimerKind timing, long nanos) {
+    if (counters != null) {
+      counters.time(timing, nanos);
+    }
+  }
+
+  /**
+   * As {@link #time}, for a message that has reached an application. Only the gate's thread may
+   * call.
+   */
+  public void timeEndToEnd(long nanos) {
+    if (counters != null) {
+      counters.time(TimerKind.END_TO_END, nanos);
+      counters.transit(nanos);
+    }
+  }
+
+  /**
+   * Counts a listener call against the observed concurrency limits. {@link #callEnds} must follow.
+   */
+  public void callBegins(ObservedCallCounter.RunningCall call, long nowNanos) {
+    if (shadowClass != null
+        && !observedLimits().isEmpty()
+        && classifier.activePolicy.observedCalls.enter(observedLimits(), call, nowNanos)) {
+      shadowClass.delayed();
+    }
+  }
+
+  public void callEnds(ObservedCallCounter.RunningCall call) {
+    if (shadowClass != null && !observedLimits().isEmpty()) {
+      classifier.activePolicy.observedCalls.leave(observedLimits(), call);
+    }
+  }
+
+  /** The policies that count its messages. */
+  List<String> policyNames() {
+    TrafficClass counted = countedClass;
+    return namesOf((counted == null ? this : counted).settings.countedBy.stream(), true);
+  }
+
+  /** Describes the rate limiter that the waiter is held at, in words. */
+  String obstacle(Waiter waiter) {
+    List<String> names = classifier.limiterNames(settings);
+    return names.get(Math.min(waiter.obstacle(), names.size() - 1));
+  }
+
+  /** Whether the waiter is held at a link or the capacity, rather than at a policy's limit. */
+  boolean waitsForCapacity(Waiter waiter) {
+    return waiter.obstacle()
+        >= settings.limitedBy.stream()
+            .mapToInt(policy -> requireNonNull(policy.limit).rates.size())
+            .sum();
+  }
+
+  private GateCounters gateCounters(int reportedImportance) {
+    if (counters == null) {
+      counters = classifier.gateCounters(policyNames(), reportedImportance);
+    }
+    return counters;
+  }
+
+  private ShadowTrafficClass shadowClassFor(MessageView message) {
+    ShadowTrafficClass usual = shadowClass();
+    if (!classifier.point.isInApplication()
+        || settings.drops.maxDelayFrom == null
+        || mayDropInApplication(message)) {
+      return usual;
+    }
+    shadowClassIfKept = shadowClassIfKept != null ? shadowClassIfKept : newShadowClass(false);
+    return shadowClassIfKept;
+  }
+
+  private ShadowTrafficClass shadowClass() {
+    shadowClass = shadowClass != null ? shadowClass : newShadowClass(true);
+    return shadowClass;
+  }
+
+  private ShadowTrafficClass newShadowClass(boolean mayDrop) {
+    EnforcementPoint at = classifier.point;
+    boolean wholeFile = classifier.activePolicy.hasCapacityLimiters;
+    return new ShadowTrafficClass(
+        chain,
+        settings,
+        at.side,
+        at.outward,
+        mayDrop,
+        maxWaitFrom,
+        namesOf(
+            (wholeFile ? settings.countedBy : settings.matched)
+                .stream().filter(policy -> policy.observed),
+            wholeFile),
+        classifier.activePolicy.metrics);
+  }
+
+  private List<ConcurrencyLimit> observedLimits() {
+    if (observedLimits == null) {
+      observedLimits = new ArrayList<>(concurrencyLimits);
+      if (classifier.activePolicy.hasCapacityLimiters && snapshot().capacity.handlers > 0) {
+        observedLimits.add(new ConcurrencyLimit("", snapshot().capacity.handlers));
+      }
+    }
+    return observedLimits;
+  }
+
+  private static List<String> namesOf(Stream<Policy> policies, boolean orUnmatched) {
+    List<String> names =
+        policies.map(policy -> policy.name).distinct().collect(Collectors.toList());
+    return names.isEmpty() && orUnmatched
+        ? Collections.singletonList(PolicyMetrics.UNMATCHED)
+        : names;
+  }
+
+  LimiterChain chainForBytes() {
+    if (forBytes == null) {
+      forBytes = chain.forBytesOnly();
+    }
+    return forBytes;
+  }
+
+  private static long maxWaitOf(@Nullable Policy policy) {
+    return policy == null ? Limit.WAITS_FOR_EVER : requireNonNull(policy.limit).maxWaitNanos;
+  }
+}

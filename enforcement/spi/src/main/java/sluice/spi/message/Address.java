@@ -1,0 +1,122 @@
+package sluice.spi.message;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Where a message was sent, and the queue that a consumer takes it from. Immutable. */
+public final class Address {
+  /** The kind of destination that the message was sent to. */
+  public enum Kind {
+    QUEUE,
+    TOPIC,
+    /** Not known, so it matches as both a queue and a topic. */
+    EITHER
+  }
+
+  /** Begins the name of every fleet's control topic. */
+  public static final String FLEET_TOPICS = "Sluice.Fleet.";
+
+  public final String name;
+  public final Kind kind;
+  public final @Nullable String consumerQueue;
+
+  /** Where the producer sent it, if the broker then diverted it to {@link #name}. */
+  public final @Nullable Address origin;
+
+  public final boolean temporary;
+  public final boolean reserved;
+
+  private Address(
+      String name,
+      Kind kind,
+      @Nullable String consumerQueue,
+      @Nullable Address origin,
+      boolean temporary,
+      boolean reserved) {
+    this.origin = origin;
+    this.name = name;
+    this.kind = kind;
+    this.consumerQueue = consumerQueue;
+    this.temporary = temporary;
+    this.reserved = reserved;
+  }
+
+  public static Address of(Kind kind, String name) {
+    // Brokers' default names for dead letters, expiry, advisories and management.
+    boolean reserved =
+        name.startsWith("ActiveMQ.")
+            || name.equals("activemq.management")
+            || name.equals("activemq.notifications")
+            || name.equals("DLQ")
+            || name.equals("ExpiryQueue");
+    return new Address(name, kind, null, null, false, reserved);
+  }
+
+  /** The same message, delivered through a queue of another name, as with a virtual topic. */
+  public Address through(String queue) {
+    return new Address(name, kind, queue, origin, temporary, reserved);
+  }
+
+  /** The same message, which a divert brought here. Policies match both names. */
+  public Address divertedFrom(Address sentTo) {
+    return new Address(name, kind, consumerQueue, sentTo, temporary, reserved);
+  }
+
+  public boolean isQueue() {
+    return kind == Kind.QUEUE;
+  }
+
+  /** Whether it is taken from a queue of another name. */
+  public boolean isIndirect() {
+    return consumerQueue != null;
+  }
+
+  public boolean isTemporary() {
+    return temporary;
+  }
+
+  /** Whether it is equal to what {@link #of} returns for this kind and name. */
+  public boolean isPlain(Kind kind, String name) {
+    return this.kind == kind
+        && consumerQueue == null
+        && origin == null
+        && !temporary
+        && this.name.equals(name);
+  }
+
+  /** Whether it is one of the broker's own destinations, such as a dead-letter queue. */
+  public boolean isReserved() {
+    return reserved;
+  }
+
+  public Address asTemporary() {
+    return new Address(name, kind, consumerQueue, origin, true, reserved);
+  }
+
+  /** A copy marked as one of the broker's own destinations, which only an exact name matches. */
+  public Address asReserved() {
+    return new Address(name, kind, consumerQueue, origin, temporary, true);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    if (other == this) {
+      return true;
+    }
+    if (!(other instanceof Address)) {
+      return false;
+    }
+    Address that = (Address) other;
+    return name.equals(that.name)
+        && kind == that.kind
+        && Objects.equals(consumerQueue, that.consumerQueue)
+        && Objects.equals(origin, that.origin)
+        && temporary == that.temporary
+        && reserved == that.reserved;
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+}

@@ -1,0 +1,118 @@
+package sluice.spi.message;
+
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The identity of a producer or consumer, as its JMS provider knows it. Immutable. */
+public final class Client {
+  /** Matches no key that asks about a client. */
+  public static final Client UNKNOWN = new Builder("").build();
+
+  /** The client id where there is one, else the connection: the unit of fairness. */
+  public final String key;
+
+  public final @Nullable String user;
+  public final List<String> roles;
+  public final @Nullable String clientId;
+  public final @Nullable String session;
+  public final @Nullable String bridge;
+  public final @Nullable InetAddress remote;
+  public final int port;
+
+  /** For a bridge of this broker: the queue that it empties. */
+  public final @Nullable Address forwards;
+
+  /** Whether it is another broker, whose single stream carries the messages of many clients. */
+  public final boolean peer;
+
+  private Client(Builder from) {
+    key = from.clientId != null ? from.clientId : from.connection;
+    user = from.user;
+    roles =
+        from.roles.isEmpty()
+            ? Collections.emptyList()
+            : Collections.unmodifiableList(new ArrayList<>(from.roles));
+    clientId = from.clientId;
+    session = from.session;
+    bridge = from.bridge;
+    remote = from.remote;
+    port = from.port;
+    forwards = from.forwards;
+    peer = from.peer;
+  }
+
+  /** Collects what is known; the rest stays absent. */
+  public static final class Builder {
+    private final String connection;
+    private final List<String> roles = new ArrayList<>();
+    private @Nullable String user;
+    private @Nullable String clientId;
+    private @Nullable String session;
+    private @Nullable String bridge;
+    private @Nullable InetAddress remote;
+    private int port;
+    private @Nullable Address forwards;
+    private boolean peer;
+
+    public Builder(String connection) {
+      this.connection = connection;
+    }
+
+    public Builder user(@Nullable String name) {
+      user = name;
+      return this;
+    }
+
+    public Builder role(String name) {
+      roles.add(name);
+      return this;
+    }
+
+    public Builder clientId(@Nullable String id) {
+      clientId = id;
+      return this;
+    }
+
+    public Builder session(@Nullable String id) {
+      session = id;
+      return this;
+    }
+
+    public Builder bridge(@Nullable String name) {
+      bridge = name;
+      return this;
+    }
+
+    public Builder remote(@Nullable InetAddress address) {
+      remote = address;
+      return this;
+    }
+
+    /** Sets the broker's port that the client is connected to. */
+    public Builder port(int number) {
+      port = number;
+      return this;
+    }
+
+    public Builder forwards(Address queue) {
+      forwards = queue;
+      return this;
+    }
+
+    /**
+     * Marks the client as another broker. Set it only when that is proven, since most limits do not
+     * apply to a broker.
+     */
+    public Builder peer(boolean isBroker) {
+      peer = isBroker;
+      return this;
+    }
+
+    public Client build() {
+      return new Client(this);
+    }
+  }
+}
