@@ -16,7 +16,7 @@ import sluice.enforcement.metrics.TrafficLabels;
 import sluice.enforcement.permit.ConcurrencyLimit;
 import sluice.enforcement.schedule.LimiterChain;
 import sluice.enforcement.schedule.RateLimiter;
-import sluice.policy.match.CompactLists;
+import sluice.policy.match.ImmutableLists;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Link;
@@ -244,7 +244,7 @@ final class Classifier {
                 limit.concurrent));
       }
     }
-    return CompactLists.copyOf(concurrencyLimits);
+    return ImmutableLists.copyOf(concurrencyLimits);
   }
 
   /**

@@ -88,48 +88,17 @@ public final class Clauses {
    * Matches if any of the types does. A match is as specific as the keys of the type that matched.
    */
   public static Clause anyType(List<When> types) {
-    return new Clause("type", types) {
-      @Override
-      List<MatchResult> bind(MatchContext context) {
-        return bindEach(types, context);
-      }
-
-      @Override
-      long matchCount() {
-        return types.stream().mapToLong(When::matchCount).sum();
-      }
-
-      @Override
-      boolean mayMatchAt(MatchContext context) {
-        return types.stream().anyMatch(type -> type.mayMatchAt(context));
-      }
-
-      @Override
-      boolean namesItsDestinations() {
-        return types.stream().allMatch(When::namesItsDestinations);
-      }
-
-      @Override
-      boolean follows(When other) {
-        return super.follows(other) || types.stream().anyMatch(type -> type.covers(other));
-      }
-
-      @Override
-      Set<Operation> operations() {
-        Set<Operation> named = EnumSet.noneOf(Operation.class);
-        types.forEach(type -> named.addAll(type.operations()));
-        return named;
-      }
-    };
+    return new AnyOfClause("type", types);
   }
 
   /** Matches only if none of the given {@code when}s does. */
   public static Clause not(List<When> excluded) {
+    Clause any = new AnyOfClause("not", excluded);
     return new Clause("not", excluded) {
       @Override
       List<MatchResult> bind(MatchContext context) {
         List<Predicate<MessageView>> tests = new ArrayList<>();
-        for (MatchResult match : bindEach(excluded, context)) {
+        for (MatchResult match : any.bind(context)) {
           if (match.test == null) {
             return NO_MATCH;
           }
@@ -138,12 +107,6 @@ public final class Clauses {
         return oneKey(0, tests.isEmpty() ? null : anyOf(tests).negate());
       }
     };
-  }
-
-  private static List<MatchResult> bindEach(List<When> alternatives, MatchContext context) {
-    List<MatchResult> matches = new ArrayList<>();
-    alternatives.forEach(when -> matches.addAll(when.bind(context)));
-    return matches;
   }
 
   private static Predicate<MessageView> anyOf(List<Predicate<MessageView>> tests) {

@@ -72,6 +72,6 @@ public final class MatchContext {
             }
           });
     }
-    return CompactLists.copyOf(groups);
+    return ImmutableLists.copyOf(groups);
   }
 }

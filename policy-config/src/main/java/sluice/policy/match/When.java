@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import sluice.spi.message.Operation;
 
@@ -16,6 +17,7 @@ public final class When {
   private static final List<String> CLIENT_KEYS =
       Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
 
+  private static final List<String> MESSAGE_KEYS = Arrays.asList("selector", "larger-than");
   private static final int MATCH_BYTES = 128;
 
   final List<Clause> clauses;
@@ -32,47 +34,19 @@ public final class When {
 
   /** The same clauses, adding nothing to a policy's specificity. */
   public When asScope() {
-    When scope = this;
     if (clauses.isEmpty()) {
       return this;
     }
-    return new When(
-        Collections.singletonList(
-            new Clause("scope", Collections.singletonList(scope)) {
-              @Override
-              List<MatchResult> bind(MatchContext context) {
-                List<MatchResult> matches = new ArrayList<>();
-                scope
-                    .bind(context)
-                    .forEach(m -> matches.add(new MatchResult(0, 0, m.namesOperation, m.test)));
-                return matches;
-              }
-
-              @Override
-              long matchCount() {
-                return scope.matchCount();
-              }
-
-              @Override
-              boolean mayMatchAt(MatchContext context) {
-                return scope.mayMatchAt(context);
-              }
-
-              @Override
-              boolean follows(When other) {
-                return super.follows(other) || scope.covers(other);
-              }
-
-              @Override
-              boolean namesItsDestinations() {
-                return scope.namesItsDestinations();
-              }
-
-              @Override
-              Set<Operation> operations() {
-                return scope.operations();
-              }
-            }));
+    Clause scope =
+        new AnyOfClause("scope", Collections.singletonList(this)) {
+          @Override
+          List<MatchResult> bind(MatchContext context) {
+            List<MatchResult> matches = super.bind(context);
+            matches.replaceAll(match -> new MatchResult(0, 0, match.namesOperation, match.test));
+            return matches;
+          }
+        };
+    return new When(Collections.singletonList(scope));
   }
 
   /**
@@ -134,46 +108,39 @@ public final class When {
 
   /** Whether it looks into the message, and so can tell apart two in the same queue. */
   public boolean readsMessages() {
-    return clauses.stream()
-        .anyMatch(
-            clause ->
-                clause.key.equals("selector")
-                    || clause.key.equals("larger-than")
-                    || clause.values.stream()
-                        .anyMatch(
-                            value -> value instanceof When && ((When) value).readsMessages()));
+    return mentions(MESSAGE_KEYS);
   }
 
   /** Whether it has one of the keys, at any depth. */
   public boolean mentions(List<String> keys) {
-    return hasKey(keys, true);
+    return hasClause(clause -> keys.contains(clause.key), true);
   }
 
   /** Whether it has one of the keys outside a {@code not}. */
   public boolean requires(List<String> keys) {
-    return hasKey(keys, false);
+    return hasClause(clause -> keys.contains(clause.key), false);
   }
 
-  private boolean hasKey(List<String> keys, boolean insideNot) {
-    return clauses.stream()
-        .filter(clause -> insideNot || !clause.key.equals("not"))
-        .anyMatch(
-            clause ->
-                keys.contains(clause.key)
-                    || clause.values.stream()
-                        .anyMatch(
-                            value ->
-                                value instanceof When && ((When) value).hasKey(keys, insideNot)));
+  private boolean hasClause(Predicate<Clause> wanted, boolean insideNot) {
+    for (Clause clause : clauses) {
+      if (!insideNot && clause.key.equals("not")) {
+        continue;
+      }
+      if (wanted.test(clause)) {
+        return true;
+      }
+      for (Object value : clause.values) {
+        if (value instanceof When && ((When) value).hasClause(wanted, insideNot)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /** Whether it matches on the client's identity, link or bridge, at any depth. */
   public boolean picksClients() {
-    return clauses.stream()
-        .anyMatch(
-            clause ->
-                CLIENT_KEYS.contains(clause.key)
-                    || clause.values.stream()
-                        .anyMatch(value -> value instanceof When && ((When) value).picksClients()));
+    return mentions(CLIENT_KEYS);
   }
 
   /** Whether it matches only destinations whose names start with literal text that it gives. */
@@ -183,10 +150,8 @@ public final class When {
 
   /** Whether it names that entry of {@code conditions}, at any depth. */
   public boolean namesCondition(String name) {
-    return valuesOf("condition").contains(name)
-        || clauses.stream()
-            .flatMap(clause -> clause.values.stream())
-            .anyMatch(value -> value instanceof When && ((When) value).namesCondition(name));
+    return hasClause(
+        clause -> clause.key.equals("condition") && clause.values.contains(name), true);
   }
 
   /** True if its own {@code not} excludes all that the rest matches. */
@@ -199,6 +164,12 @@ public final class When {
     Set<Operation> named = EnumSet.noneOf(Operation.class);
     clauses.forEach(clause -> named.addAll(clause.operations()));
     return named;
+  }
+
+  /** Whether it names no operation, or {@code subscribe} among them. */
+  public boolean isForSubscribers() {
+    Set<Operation> named = operations();
+    return named.isEmpty() || named.contains(Operation.SUBSCRIBE);
   }
 
   public boolean isConfinedToQueues() {

@@ -1,8 +1,7 @@
 package sluice.policy.model;
 
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import sluice.policy.match.ImmutableLists;
 
 /** The levels of delay, load and battery charge at which a fleet raises an alarm. Immutable. */
 public final class AlarmThresholds {
@@ -22,7 +21,7 @@ public final class AlarmThresholds {
 
   public AlarmThresholds(
       List<ConnectionLimit> limits, double overload, double lowBattery, Metric battery) {
-    this.limits = Collections.unmodifiableList(new ArrayList<>(limits));
+    this.limits = ImmutableLists.copyOf(limits);
     this.overload = overload;
     this.lowBattery = lowBattery;
     this.battery = battery;

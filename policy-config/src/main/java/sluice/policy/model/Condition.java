@@ -1,9 +1,9 @@
 package sluice.policy.model;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.match.ImmutableLists;
 
 /**
  * An entry of {@code conditions}: a named state that policies can depend on. It holds while a
@@ -38,7 +38,7 @@ public final class Condition {
     this.metric = metric;
     this.above = above;
     this.below = below;
-    this.hours = Collections.unmodifiableList(new ArrayList<>(hours));
+    this.hours = ImmutableLists.copyOf(hours);
     this.holdNanos = holdNanos;
   }
 

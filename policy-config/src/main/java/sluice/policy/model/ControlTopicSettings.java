@@ -1,11 +1,10 @@
 package sluice.policy.model;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.match.ImmutableLists;
 
 /**
  * How an agent connects, as an ordinary JMS client, to the topic on which its fleet exchanges
@@ -26,7 +25,7 @@ public final class ControlTopicSettings {
       @Nullable String user,
       @Nullable Path passwordFile,
       @Nullable String factory) {
-    this.urls = Collections.unmodifiableList(new ArrayList<>(urls));
+    this.urls = ImmutableLists.copyOf(urls);
     this.user = user;
     this.passwordFile = passwordFile;
     this.factory = factory;

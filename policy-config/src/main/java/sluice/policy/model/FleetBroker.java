@@ -1,10 +1,9 @@
 package sluice.policy.model;
 
 import java.net.URI;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import sluice.policy.match.ImmutableLists;
 
 /**
  * An entry of {@code fleet.brokers}: a broker's name and the addresses of its connectors.
@@ -24,7 +23,7 @@ public final class FleetBroker {
 
   public FleetBroker(String name, List<URI> urls, boolean standby) {
     this.name = name;
-    this.urls = Collections.unmodifiableList(new ArrayList<>(urls));
+    this.urls = ImmutableLists.copyOf(urls);
     this.standby = standby;
   }
 

@@ -1,11 +1,11 @@
 package sluice.policy.model;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.match.ImmutableLists;
 import sluice.spi.message.Address;
 
 /**
@@ -39,7 +39,7 @@ public final class FleetSettings {
     this.brokers = Collections.unmodifiableMap(new LinkedHashMap<>(brokers));
     this.thresholds = thresholds;
     this.permissions = permissions;
-    this.budgets = Collections.unmodifiableList(new ArrayList<>(budgets));
+    this.budgets = ImmutableLists.copyOf(budgets);
   }
 
   public String topic() {

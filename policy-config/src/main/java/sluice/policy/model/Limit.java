@@ -3,9 +3,9 @@ package sluice.policy.model;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import sluice.policy.match.ImmutableLists;
 
 /**
  * A policy's {@code limit}: the most bandwidth, messages a second or concurrent listener calls that
@@ -43,7 +43,7 @@ public final class Limit {
   public Limit(List<Rate> rates, int concurrent, long maxWaitNanos, Per per, String property) {
     this.concurrent = concurrent;
     this.maxWaitNanos = maxWaitNanos;
-    this.rates = Collections.unmodifiableList(new ArrayList<>(rates));
+    this.rates = ImmutableLists.copyOf(rates);
     this.per = per;
     this.property = property;
   }

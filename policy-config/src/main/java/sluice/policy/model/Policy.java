@@ -116,7 +116,7 @@ public final class Policy {
 
   /** Whether it names no operation, or {@code subscribe} among them. */
   public boolean isForSubscribers() {
-    return when.operations().isEmpty() || when.operations().contains(Operation.SUBSCRIBE);
+    return when.isForSubscribers();
   }
 
   /**

@@ -1,6 +1,6 @@
 package sluice.policy.model;
 
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.match.ImmutableLists;
 import sluice.policy.match.MatchContext;
 import sluice.policy.match.NamePattern;
 import sluice.spi.message.Address;
@@ -85,10 +86,10 @@ public final class PolicySnapshot {
    */
   public PolicySnapshot(
       Capacity capacity,
-      List<Link> links,
+      Collection<Link> links,
       SchedulingSettings scheduling,
       Map<String, List<NamePattern>> groups,
-      List<Condition> conditions,
+      Collection<Condition> conditions,
       List<SubscriberCap> caps,
       List<Policy> policies) {
     this(
@@ -109,10 +110,10 @@ public final class PolicySnapshot {
   private PolicySnapshot(
       Mode mode,
       Capacity capacity,
-      List<Link> links,
+      Collection<Link> links,
       SchedulingSettings scheduling,
       Map<String, List<NamePattern>> groups,
-      List<Condition> conditions,
+      Collection<Condition> conditions,
       List<SubscriberCap> caps,
       Set<String> holding,
       List<Policy> policies,
@@ -124,14 +125,14 @@ public final class PolicySnapshot {
     this.enforced = mode == Mode.ENFORCE;
     this.report = report;
     this.ifEnforced = ifEnforced;
-    this.conditions = Collections.unmodifiableList(new ArrayList<>(conditions));
+    this.conditions = ImmutableLists.copyOf(conditions);
     this.holding = Collections.unmodifiableSet(new HashSet<>(holding));
     this.capacity = capacity;
-    this.caps = Collections.unmodifiableList(new ArrayList<>(caps));
-    this.links = Collections.unmodifiableList(new ArrayList<>(links));
+    this.caps = ImmutableLists.copyOf(caps);
+    this.links = ImmutableLists.copyOf(links);
     this.scheduling = scheduling;
     this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
-    this.policies = Collections.unmodifiableList(new ArrayList<>(policies));
+    this.policies = ImmutableLists.copyOf(policies);
     this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
     this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
     this.drops =
@@ -146,7 +147,7 @@ public final class PolicySnapshot {
 
     this.measuresDemand =
         hasConditionOnDemand()
-            || (hasBrokers() && capacity.dispatch != null)
+            || (fleet != null && !fleet.brokers.isEmpty() && capacity.dispatch != null)
             || (enforced
                 && policies.stream()
                     .anyMatch(policy -> policy.shape != null && policy.shape.size() > 1));
@@ -223,10 +224,6 @@ public final class PolicySnapshot {
         report,
         fleet,
         ifEnforced);
-  }
-
-  private boolean hasBrokers() {
-    return fleet != null && !fleet.brokers.isEmpty();
   }
 
   /** The conditions that a cap or a policy names, whether enforced or observed. */

@@ -9,7 +9,7 @@ public final class WindowSize {
   public static final long FIXED_PATIENCE_NANOS = SECONDS.toNanos(10);
 
   public static final WindowSize OFF = new WindowSize(Integer.MAX_VALUE, 0);
-  public static final WindowSize AUTO = auto(AUTO_PATIENCE_NANOS);
+  public static final WindowSize AUTO = new WindowSize(0, AUTO_PATIENCE_NANOS);
 
   /** The size, or 0 for {@code auto}: as many as keep the consumer busy. */
   public final int messages;
@@ -20,10 +20,6 @@ public final class WindowSize {
   public WindowSize(int messages, long patienceNanos) {
     this.messages = messages;
     this.patienceNanos = patienceNanos;
-  }
-
-  public static WindowSize auto(long patienceNanos) {
-    return new WindowSize(0, patienceNanos);
   }
 
   public boolean isAuto() {

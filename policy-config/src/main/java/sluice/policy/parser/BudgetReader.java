@@ -51,7 +51,7 @@ final class BudgetReader {
   private FleetBudget budget(YamlValue entry, Set<String> brokers) {
     YamlSection section = new YamlSection(entry, "capacity link keeper members");
     String link = section.read("link", name -> WhenReader.reference(name, links.keySet()));
-    if ((link == null) == (section.get("capacity") == null)) {
+    if ((link != null) == section.has("capacity")) {
       throw entry.error("a budget needs 'capacity' or 'link', and not both");
     }
     String key =

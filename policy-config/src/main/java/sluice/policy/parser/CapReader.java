@@ -6,15 +6,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import sluice.policy.match.When;
 import sluice.policy.model.AdaptiveCapSettings;
 import sluice.policy.model.Importance;
 import sluice.policy.model.SubscriberCap;
+import sluice.policy.model.SubscriberCap.Per;
 import sluice.spi.host.Printable;
-import sluice.spi.message.Operation;
 
 /** Reads the {@code subscribers} section, which caps the number of subscribers. */
 final class CapReader {
@@ -48,14 +47,13 @@ final class CapReader {
       throw entry.error("write the cap as in 'subscribers: {max: 90}'");
     }
     YamlSection section = new YamlSection(entry, "name when max per exempt control");
-    int max = section.require("max").as(text -> UnitParser.wholeNumber(text, 0, MAX_SUBSCRIBERS));
-    SubscriberCap.Per per =
-        SubscriberCap.Per.valueOf(
-            section
-                .readOr(
-                    "broker", "per", value -> value.word("broker", "destination", "user", "client"))
-                .toUpperCase(Locale.ROOT));
-    if (per != SubscriberCap.Per.BROKER) {
+    int max = section.require("max").wholeNumber(0, MAX_SUBSCRIBERS);
+    Per per =
+        section.readOr(
+            Per.BROKER,
+            "per",
+            value -> value.constant(Per.class, "broker", "destination", "user", "client"));
+    if (per != Per.BROKER) {
       section.refuse(
           "control",
           "'control' finds one cap for all who share the broker; remove 'per', or narrow the cap with 'when'");
@@ -68,7 +66,7 @@ final class CapReader {
         section.readOr(When.ALWAYS, "when", value -> when(value, whens)),
         max,
         per,
-        section.readOr(Importance.LEVELS, "exempt", value -> value.as(SettingReader::level)),
+        section.parseOr(Importance.LEVELS, "exempt", SettingReader::level),
         section.read("control", value -> control(value, max)));
   }
 
@@ -78,7 +76,7 @@ final class CapReader {
       throw value.error(
           "a cap counts subscribers, not messages; remove 'selector' and 'larger-than'");
     }
-    if (!when.operations().isEmpty() && !when.operations().contains(Operation.SUBSCRIBE)) {
+    if (!when.isForSubscribers()) {
       throw value.error("a cap is for subscribers; remove 'operation' or make it subscribe");
     }
     return when;
@@ -87,13 +85,10 @@ final class CapReader {
   private static AdaptiveCapSettings control(YamlValue value, int max) {
     YamlSection section = new YamlSection(value, "target min law period season horizon");
     long period =
-        section.readOr(
-            USUAL_PERIOD_NANOS,
-            "period",
-            given -> given.as(text -> UnitParser.nanosBetween(text, "100 ms", "1 h")));
+        section.readOr(USUAL_PERIOD_NANOS, "period", given -> given.nanos("100 ms", "1 h"));
     Function<YamlValue, Long> span =
         given -> {
-          long nanos = given.as(text -> UnitParser.nanosBetween(text, "100 ms", "744 h"));
+          long nanos = given.nanos("100 ms", "744 h");
           if (nanos < period) {
             throw given.error(Printable.quoted(given.key) + " cannot be shorter than the period");
           }
@@ -101,7 +96,7 @@ final class CapReader {
         };
     return new AdaptiveCapSettings(
         section.require("target").as(UnitParser::messagesPerSecond),
-        section.readOr(1, "min", given -> given.as(text -> UnitParser.wholeNumber(text, 1, max))),
+        section.readOr(1, "min", given -> given.wholeNumber(1, max)),
         section.readOr("pi", "law", given -> given.word("p", "pi")).equals("pi"),
         period,
         section.readOr(DAYS.toNanos(1), "season", span),

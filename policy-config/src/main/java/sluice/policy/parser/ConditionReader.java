@@ -3,7 +3,6 @@ package sluice.policy.parser;
 import java.time.DateTimeException;
 import java.time.LocalTime;
 import java.time.ZoneId;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -19,6 +18,8 @@ import sluice.spi.host.Printable;
 /** Reads one entry of {@code conditions}. */
 final class ConditionReader {
   private static final double MAX_HOLD_SECONDS = 86_400;
+  private static final String METRICS =
+      "utilization backlog waiting-time cpu heap network battery jmx scale-out";
   private static final String TIME = "([01]?\\d|2[0-4]):([0-5]\\d)";
 
   /** Word processors turn the hyphen into a dash. */
@@ -30,20 +31,20 @@ final class ConditionReader {
   static Condition read(YamlValue value, Capacity capacity, Map<String, Link> links) {
     YamlSection section =
         new YamlSection(value, "metric above below link interface bean attribute during zone hold");
-    long holdNanos = section.readOr(0L, "hold", hold -> hold.as(ConditionReader::holdNanos));
+    long holdNanos = section.parseOr(0L, "hold", ConditionReader::holdNanos);
     YamlValue during = section.get("during");
     if (during != null) {
       for (String key : "metric above below link interface bean attribute".split(" ", -1)) {
         section.refuse(key, "a condition has 'during' or a metric, not both; define two");
       }
-      ZoneId zone = section.read("zone", given -> given.as(ConditionReader::zone));
+      ZoneId zone = section.parse("zone", ConditionReader::zone);
       return Condition.during(
           value.key,
           value.sourceLocation(),
           during.each(span -> span.as(text -> hours(text, zone))),
           holdNanos);
     }
-    if (section.get("metric") == null) {
+    if (!section.has("metric")) {
       throw value.error(Printable.quoted(value.key) + " needs 'metric' or 'during'");
     }
     section.refuse("zone", "'zone' goes with 'during'");
@@ -69,23 +70,14 @@ final class ConditionReader {
 
   private static Metric.Kind kind(YamlSection section) {
     YamlValue named = section.require("metric");
-    String word =
+    Metric.Kind kind =
         named.text().equalsIgnoreCase("utilisation")
-            ? "utilization"
-            : named.word(
-                "utilization",
-                "backlog",
-                "waiting-time",
-                "cpu",
-                "heap",
-                "network",
-                "battery",
-                "jmx",
-                "scale-out");
-    YamlValue bound = section.get("above") != null ? section.get("above") : section.get("below");
-    return word.equals("backlog") && bound != null && UnitParser.isSize(bound.text())
+            ? Metric.Kind.UTILIZATION
+            : named.constant(Metric.Kind.class, METRICS.split(" ", -1));
+    YamlValue bound = section.get(section.has("above") ? "above" : "below");
+    return kind == Metric.Kind.BACKLOG && bound != null && UnitParser.isSize(bound.text())
         ? Metric.Kind.BACKLOG_BYTES
-        : Metric.Kind.valueOf(word.replace('-', '_').toUpperCase(Locale.ROOT));
+        : kind;
   }
 
   private static Metric metric(YamlSection section, Capacity capacity, Map<String, Link> links) {
@@ -97,29 +89,27 @@ final class ConditionReader {
       section.refuse("interface", "'interface' goes with 'metric: network'");
     }
     if (kind == Metric.Kind.JMX) {
-      return new Metric(
-          kind,
-          section.require("bean").as(ConditionReader::bean),
-          section.require("attribute").text());
+      return jmxMetric(section);
     }
-    section.refuse("bean", "'bean' goes with 'metric: jmx'");
-    section.refuse("attribute", "'attribute' goes with 'metric: jmx'");
+    section.refuseEach("bean attribute", "goes with 'metric: jmx'");
     if (!kind.isOfDemand()) {
       return new Metric(kind, section.readOr("", "interface", YamlValue::text), "");
     }
     Link link = section.read("link", name -> links.get(WhenReader.reference(name, links.keySet())));
     if (kind == Metric.Kind.UTILIZATION
         && (link == null ? capacity.dispatch : link.dispatch) == null) {
-      throw section
-          .require("metric")
-          .error(
-              link == null
-                  ? "utilization needs a rate; name a 'link', or set capacity.dispatch"
-                  : "utilization needs a rate; give link "
-                      + Printable.quoted(link.name)
-                      + " a 'dispatch'");
+      String remedy =
+          link == null
+              ? "name a 'link', or set capacity.dispatch"
+              : "give link " + Printable.quoted(link.name) + " a 'dispatch'";
+      throw section.require("metric").error("utilization needs a rate; " + remedy);
     }
     return new Metric(kind, link == null ? "" : link.name, "");
+  }
+
+  static Metric jmxMetric(YamlSection section) {
+    String bean = section.require("bean").as(ConditionReader::bean);
+    return new Metric(Metric.Kind.JMX, bean, section.require("attribute").text());
   }
 
   private static double bound(Metric.Kind kind, String text) {
@@ -141,7 +131,7 @@ final class ConditionReader {
    * Checks only the rough form of a bean's name, since the host must be the first to load the JMX
    * classes.
    */
-  static String bean(String text) {
+  private static String bean(String text) {
     int colon = text.indexOf(':');
     if (colon < 0 || !(text.indexOf('=', colon) > 0 || text.endsWith(":*"))) {
       throw new IllegalArgumentException(

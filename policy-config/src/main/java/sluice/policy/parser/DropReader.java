@@ -1,7 +1,6 @@
 package sluice.policy.parser;
 
 import java.util.EnumSet;
-import java.util.Set;
 import sluice.policy.match.When;
 import sluice.policy.model.BacklogSize;
 import sluice.policy.model.DropAction;
@@ -18,26 +17,17 @@ final class DropReader {
   private DropReader() {}
 
   static void read(YamlSection section, When when, Policy.Draft policy) {
-    Set<Operation> named = when.operations();
-    if (!named.isEmpty() && !named.contains(Operation.SUBSCRIBE)) {
-      for (String key : new String[] {"max-backlog", "replace", "on-drop"}) {
-        section.refuse(
-            key, "'" + key + "' is for subscribers; remove 'operation' or make it subscribe");
-      }
+    if (!when.isForSubscribers()) {
+      section.refuseEach("max-backlog replace on-drop", SettingReader.FOR_SUBSCRIBERS);
     }
-    if (named.equals(EnumSet.of(Operation.QUERY))) {
+    if (when.operations().equals(EnumSet.of(Operation.QUERY))) {
       section.refuse("max-delay", "browsing drops nothing; remove 'operation'");
     }
-    policy.maxDelayNanos = section.read("max-delay", value -> value.as(DropReader::delayNanos));
-    policy.maxBacklog = section.read("max-backlog", value -> value.as(DropReader::backlog));
+    policy.maxDelayNanos = section.parse("max-delay", DropReader::delayNanos);
+    policy.maxBacklog = section.parse("max-backlog", DropReader::backlog);
     policy.replace = section.read("replace", DropReader::replaceRule);
     policy.onDrop =
-        section.read(
-            "on-drop",
-            value ->
-                value.word("expire", "discard").equals("expire")
-                    ? DropAction.EXPIRE
-                    : DropAction.DISCARD);
+        section.read("on-drop", value -> value.constant(DropAction.class, "expire", "discard"));
     if (!when.namesItsDestinations()) {
       refuseIf(policy.maxDelayNanos != null && policy.maxDelayNanos > 0, section, "max-delay");
       refuseIf(policy.maxBacklog != null && policy.maxBacklog.amount > 0, section, "max-backlog");
@@ -47,11 +37,9 @@ final class DropReader {
 
   private static void refuseIf(boolean drops, YamlSection section, String key) {
     if (drops) {
-      section.refuse(
+      section.refuseEach(
           key,
-          "'"
-              + key
-              + "' drops messages, so its policy needs a destination, queue or topic that starts with a literal");
+          "drops messages, so its policy needs a destination, queue or topic that starts with a literal");
     }
   }
 

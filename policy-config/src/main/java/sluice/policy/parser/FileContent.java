@@ -85,6 +85,10 @@ public final class FileContent {
    * YAML tells its encodings apart as JSON does. SnakeYAML's own reader knows only some of them.
    */
   private Charset encoding() {
+    // Only UTF-8 starts with two ASCII bytes. Loading Jackson would slow every start of the host.
+    if (bytes.length >= 2 && bytes[0] > 0 && bytes[1] > 0) {
+      return UTF_8;
+    }
     try (IOContext context =
         new IOContext(
             null,

@@ -45,17 +45,17 @@ final class FleetReader {
     Map<String, FleetBroker> brokers =
         section.readOr(Collections.emptyMap(), "brokers", FleetReader::brokers);
     if (brokers.isEmpty()) {
-      if (section.get("budgets") == null) {
+      if (!section.has("budgets")) {
         throw value.error("'fleet' needs 'brokers' or 'budgets'");
       }
-      for (String key : "limits overload battery act movable cool-down".split(" ", -1)) {
-        section.refuse(key, Printable.quoted(key) + " is for brokers; list them under 'brokers'");
-      }
+      section.refuseEach(
+          "limits overload battery act movable cool-down",
+          "is for brokers; list them under 'brokers'");
     }
     return new FleetSettings(
-        section.readOr("main", "name", name -> name.as(FleetReader::name)),
+        section.parseOr("main", "name", FleetReader::name),
         control(value, section.get("control"), brokers, mainFile),
-        section.readOr(SECONDS.toNanos(1), "period", given -> nanos(given, "100 ms", "1 h")),
+        section.readOr(SECONDS.toNanos(1), "period", given -> given.nanos("100 ms", "1 h")),
         brokers,
         thresholds(section),
         fleetPermissions(section),
@@ -144,7 +144,7 @@ final class FleetReader {
     if (section == null) {
       return new ControlTopicSettings(urls, null, null, null);
     }
-    if (section.get("user") == null) {
+    if (!section.has("user")) {
       section.refuse("password-file", "'password-file' needs a 'user'");
     }
     return new ControlTopicSettings(
@@ -173,25 +173,18 @@ final class FleetReader {
     YamlSection battery =
         fleet.read("battery", given -> new YamlSection(given, "below bean attribute"));
     if (battery != null) {
-      lowBattery = battery.readOr(lowBattery, "below", given -> given.as(UnitParser::fraction));
-      if (battery.get("bean") != null || battery.get("attribute") != null) {
-        source =
-            new Metric(
-                Metric.Kind.JMX,
-                battery.require("bean").as(ConditionReader::bean),
-                battery.require("attribute").text());
+      lowBattery = battery.parseOr(lowBattery, "below", UnitParser::fraction);
+      if (battery.has("bean") || battery.has("attribute")) {
+        source = ConditionReader.jmxMetric(battery);
       }
     }
     return new AlarmThresholds(
-        limits,
-        fleet.readOr(0.9, "overload", given -> given.as(UnitParser::percentage)),
-        lowBattery,
-        source);
+        limits, fleet.parseOr(0.9, "overload", UnitParser::percentage), lowBattery, source);
   }
 
   private static ConnectionLimit limit(YamlValue entry) {
     YamlSection section = new YamlSection(entry, "when round-trip jitter");
-    Function<YamlValue, Double> millis = given -> (double) nanos(given, "1 ms", "1 h") / 1e6;
+    Function<YamlValue, Double> millis = given -> (double) given.nanos("1 ms", "1 h") / 1e6;
     return new ConnectionLimit(
         section.readOr(When.ALWAYS, "when", WhenReader.forLinks()::read),
         millis.apply(section.require("round-trip")),
@@ -214,7 +207,7 @@ final class FleetReader {
     return new FleetPermissions(
         actions,
         movable,
-        fleet.readOr(MINUTES.toNanos(1), "cool-down", given -> nanos(given, "1 s", "24 h")));
+        fleet.readOr(MINUTES.toNanos(1), "cool-down", given -> given.nanos("1 s", "24 h")));
   }
 
   private static When everyClient(YamlValue given) {
@@ -244,9 +237,5 @@ final class FleetReader {
           .forEach(actions::add);
     }
     return actions;
-  }
-
-  private static long nanos(YamlValue value, String least, String most) {
-    return value.as(text -> UnitParser.nanosBetween(text, least, most));
   }
 }

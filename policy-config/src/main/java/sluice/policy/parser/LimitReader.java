@@ -2,7 +2,6 @@ package sluice.policy.parser;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Limit;
@@ -23,11 +22,10 @@ final class LimitReader {
           "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
     }
     YamlSection section = new YamlSection(value, "bandwidth rate concurrent per burst max-wait");
-    Double bandwidth = section.read("bandwidth", v -> v.as(UnitParser::bytesPerSecond));
-    Double messages = section.read("rate", v -> v.as(UnitParser::messagesPerSecond));
+    Double bandwidth = section.parse("bandwidth", UnitParser::bytesPerSecond);
+    Double messages = section.parse("rate", UnitParser::messagesPerSecond);
     int concurrent = section.readOr(0, "concurrent", SettingReader::calls);
-    long maxWait =
-        section.readOr(Limit.WAITS_FOR_EVER, "max-wait", v -> v.as(LimitReader::waitNanos));
+    long maxWait = section.parseOr(Limit.WAITS_FOR_EVER, "max-wait", LimitReader::waitNanos);
     if (bandwidth == null && messages == null) {
       if (concurrent == 0 && maxWait == Limit.WAITS_FOR_EVER) {
         throw value.error("a limit needs 'bandwidth', 'rate' or 'concurrent'");
@@ -40,11 +38,10 @@ final class LimitReader {
           "'concurrent' counts listener calls, and this limit is for sends or browsers; give it a policy of its own");
     }
     if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
-      section.refuse("max-wait", "'max-wait' is for sends; remove 'operation' or make it publish");
+      section.refuseEach("max-wait", SettingReader.FOR_SENDS);
     }
     double burst =
-        section.readOr(
-            BURST_SECONDS, "burst", v -> v.as(text -> burstSeconds(text, bandwidth, messages)));
+        section.parseOr(BURST_SECONDS, "burst", text -> burstSeconds(text, bandwidth, messages));
     List<Rate> rates = new ArrayList<>();
     if (bandwidth != null) {
       rates.add(SettingReader.rate(Rate.Unit.BYTES, bandwidth, burst));
@@ -54,16 +51,14 @@ final class LimitReader {
     }
     YamlValue per = section.get("per");
     if (per != null && per.isMapping()) {
-      return new Limit(
-          rates,
-          concurrent,
-          maxWait,
-          Limit.Per.PROPERTY,
-          new YamlSection(per, "property").require("property").text());
+      String property = new YamlSection(per, "property").require("property").text();
+      return new Limit(rates, concurrent, maxWait, Limit.Per.PROPERTY, property);
     }
-    String word = per == null ? "policy" : per.word("policy", "client", "user", "destination");
-    return new Limit(
-        rates, concurrent, maxWait, Limit.Per.valueOf(word.toUpperCase(Locale.ROOT)), "");
+    Limit.Per sharedBy =
+        per == null
+            ? Limit.Per.POLICY
+            : per.constant(Limit.Per.class, "policy", "client", "user", "destination");
+    return new Limit(rates, concurrent, maxWait, sharedBy, "");
   }
 
   /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */

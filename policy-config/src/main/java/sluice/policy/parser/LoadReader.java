@@ -6,9 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import sluice.policy.match.DescribedMessage;
@@ -86,18 +84,15 @@ public final class LoadReader {
             entry.require("rate").as(UnitParser::messagesPerSecond),
             entry.readOr(false, "arrivals", kind -> kind.word("random", "steady").equals("steady")),
             new DescribedMessage(
-                named(entry, "properties", YamlValue::longText),
+                entry.named("properties", YamlValue::longText),
                 bytes,
                 entry.readOr(false, "persistent", is -> is.word("true", "false").equals("true")),
                 Client.UNKNOWN),
             Math.max(1, bytes + entry.readOr(USUAL_HEADER_BYTES, "headers", LoadReader::size)),
-            named(entry, "keys", count -> whole(count, MAX_KEYS)),
+            entry.named("keys", count -> count.wholeNumber(1, MAX_KEYS)),
             producers(value, entry, name),
             consumers(value, entry),
-            entry.readOr(
-                0L,
-                "work",
-                work -> work.as(text -> UnitParser.nanosBetween(text, "0 ms", "1 h")))));
+            entry.readOr(0L, "work", work -> work.nanos("0 ms", "1 h"))));
   }
 
   private static Address address(YamlValue value, YamlSection entry) {
@@ -126,8 +121,8 @@ public final class LoadReader {
   private static List<Client> consumers(YamlValue value, YamlSection entry) {
     String user = entry.read("user", YamlValue::text);
     String id = entry.read("client-id", YamlValue::text);
-    InetAddress remote = entry.read("remote", address -> address.as(LoadReader::ip));
-    int port = entry.readOr(0, "port", number -> whole(number, 65_535));
+    InetAddress remote = entry.parse("remote", LoadReader::ip);
+    int port = entry.readOr(0, "port", number -> number.wholeNumber(1, 65_535));
     List<String> roles =
         entry.readOr(Collections.<String>emptyList(), "group", all -> all.each(YamlValue::text));
     int count = clients(entry, "consumers");
@@ -147,20 +142,8 @@ public final class LoadReader {
     return consumers;
   }
 
-  private static <T> Map<String, T> named(
-      YamlSection entry, String key, Function<YamlValue, T> reader) {
-    Map<String, T> all = new LinkedHashMap<>();
-    entry.ifPresent(
-        key, value -> value.namedEntries().forEach(each -> all.put(each.key, reader.apply(each))));
-    return all;
-  }
-
   private static int clients(YamlSection entry, String key) {
-    return entry.readOr(1, key, count -> whole(count, MAX_CLIENTS));
-  }
-
-  private static int whole(YamlValue value, int most) {
-    return value.as(text -> UnitParser.wholeNumber(text, 1, most));
+    return entry.readOr(1, key, count -> count.wholeNumber(1, MAX_CLIENTS));
   }
 
   private static long size(YamlValue value) {

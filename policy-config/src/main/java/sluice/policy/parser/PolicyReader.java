@@ -3,7 +3,6 @@ package sluice.policy.parser;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,6 +13,7 @@ import sluice.policy.match.NamePattern;
 import sluice.policy.match.When;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Condition;
+import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Metric;
@@ -78,15 +78,15 @@ public final class PolicyReader {
     SchedulingSettings scheduling =
         file.readOr(SchedulingSettings.DEFAULT, "scheduling", SettingReader::scheduling);
     file.ifPresent("links", all -> checkCount(all, MAX_LINKS, "links"));
-    Map<String, Link> links = named(file, "links", PolicyReader::link);
+    Map<String, Link> links = file.named("links", PolicyReader::link);
     Map<String, List<NamePattern>> groups =
-        named(file, "groups", group -> group.each(member -> WhenReader.pattern(member, false)));
+        file.named("groups", group -> group.each(member -> WhenReader.pattern(member, false)));
     file.ifPresent("shapers", all -> all.namedEntries().forEach(shapes::define));
     file.ifPresent("conditions", all -> checkCount(all, MAX_CONDITIONS, "conditions"));
     Map<String, Condition> conditions =
-        named(file, "conditions", entry -> ConditionReader.read(entry, capacity, links));
+        file.named("conditions", entry -> ConditionReader.read(entry, capacity, links));
     WhenReader forTypes = WhenReader.forTypes(links.keySet(), conditions.keySet());
-    WhenReader whens = forTypes.withTypes(named(file, "types", forTypes::read));
+    WhenReader whens = forTypes.withTypes(file.named("types", forTypes::read));
     file.ifPresent("policies", list -> list.items().forEach(item -> add(item, whens, null)));
     file.ifPresent("include", list -> includeAll(list, whens));
 
@@ -102,22 +102,11 @@ public final class PolicyReader {
           "the dispatch of link " + Printable.quoted(link.name),
           policy -> isForDispatch(policy) && policy.when.isConfinedTo(link.name));
     }
+    BudgetReader budgets = new BudgetReader(capacity, links, scheduling);
+    FleetSettings fleet = file.read("fleet", value -> FleetReader.read(value, mainFile, budgets));
     return new PolicySnapshot(
-            capacity,
-            new ArrayList<>(links.values()),
-            scheduling,
-            groups,
-            new ArrayList<>(conditions.values()),
-            caps,
-            policies)
-        .in(
-            mode,
-            report,
-            file.read(
-                "fleet",
-                value ->
-                    FleetReader.read(
-                        value, mainFile, new BudgetReader(capacity, links, scheduling))));
+            capacity, links.values(), scheduling, groups, conditions.values(), caps, policies)
+        .in(mode, report, fleet);
   }
 
   private YamlValue open(Path path, @Nullable YamlValue includedBy) {
@@ -150,8 +139,7 @@ public final class PolicyReader {
         bounds =
             new Bounds(
                 section.readOr(When.ALWAYS, "scope", whens::read).asScope(),
-                section.readOr(
-                    Importance.HIGHEST, "max-importance", value -> value.as(SettingReader::level)));
+                section.parseOr(Importance.HIGHEST, "max-importance", SettingReader::level));
       }
       include(open(path.as(mainFile::resolveSibling), path), whens, bounds);
     }
@@ -189,23 +177,15 @@ public final class PolicyReader {
           "guarantee", "an included file cannot set 'guarantee'; move it to the main file");
     }
     Set<Operation> named = when.operations();
-    if (!named.isEmpty() && !named.contains(Operation.SUBSCRIBE)) {
+    if (!when.isForSubscribers()) {
       section.refuse(
           "fair", "'fair' orders what subscribers get; remove 'operation' or make it subscribe");
-      section.refuse(
-          "window", "'window' is for subscribers; remove 'operation' or make it subscribe");
-      section.refuse(
-          "lease", "'lease' is for subscribers; remove 'operation' or make it subscribe");
-      section.refuse(
-          "target", "'target' is for subscribers; remove 'operation' or make it subscribe");
+      section.refuseEach("window lease target", SettingReader.FOR_SUBSCRIBERS);
     }
     if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
       section.refuse(
           "modifiers", "'modifiers' are for publications; remove 'operation' or make it publish");
-      section.refuse(
-          "set-jms-priority",
-          "'set-jms-priority' is for sends; remove 'operation' or make it publish");
-      section.refuse("async", "'async' is for sends; remove 'operation' or make it publish");
+      section.refuseEach("set-jms-priority async", SettingReader.FOR_SENDS);
     }
     Policy.Draft policy = new Policy.Draft(entry.sourceLocation(), when);
     policy.name = section.read("name", YamlValue::text);
@@ -213,11 +193,7 @@ public final class PolicyReader {
     policy.maxImportance = bounds == null ? Importance.HIGHEST : bounds.maxImportance;
     policy.precedence =
         section.readOr(
-            0,
-            "precedence",
-            value ->
-                value.as(
-                    text -> UnitParser.wholeNumber(text, Integer.MIN_VALUE, Integer.MAX_VALUE)));
+            0, "precedence", value -> value.wholeNumber(Integer.MIN_VALUE, Integer.MAX_VALUE));
     policy.importance = section.read("importance", SettingReader::importance);
     policy.limit = section.read("limit", value -> LimitReader.read(value, named));
     policy.guarantee = section.read("guarantee", SettingReader::guarantee);
@@ -270,14 +246,6 @@ public final class PolicyReader {
         value.sourceLocation(),
         section.readOr(When.ALWAYS, "when", WhenReader.forLinks()::read),
         section.read("dispatch", SettingReader::dispatch));
-  }
-
-  private static <T> Map<String, T> named(
-      YamlSection file, String key, Function<YamlValue, T> reader) {
-    Map<String, T> named = new LinkedHashMap<>();
-    file.ifPresent(
-        key, all -> all.namedEntries().forEach(entry -> named.put(entry.key, reader.apply(entry))));
-    return named;
   }
 
   private static void checkCount(YamlValue all, int most, String what) {

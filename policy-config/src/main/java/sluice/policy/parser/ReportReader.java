@@ -25,9 +25,8 @@ final class ReportReader {
         directory == null || isOff(directory)
             ? null
             : directory.as(mainFile::resolveSibling).toAbsolutePath(),
-        section.readOr(
-            ReportSettings.NONE.intervalNanos, "interval", v -> v.as(ReportReader::nanos)),
-        section.readOr(ReportSettings.NONE.maxBytes, "max-size", v -> v.as(ReportReader::cap)),
+        section.parseOr(ReportSettings.NONE.intervalNanos, "interval", ReportReader::nanos),
+        section.parseOr(ReportSettings.NONE.maxBytes, "max-size", ReportReader::cap),
         http == null || isOff(http) ? null : http.as(ReportReader::address));
   }
 

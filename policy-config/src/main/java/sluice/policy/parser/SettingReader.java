@@ -24,6 +24,10 @@ final class SettingReader {
   /** The ways to switch something off. */
   static final String OFF = "(?i)off|false|no";
 
+  static final String FOR_SUBSCRIBERS =
+      "is for subscribers; remove 'operation' or make it subscribe";
+  static final String FOR_SENDS = "is for sends; remove 'operation' or make it publish";
+
   private static final double CAPACITY_BURST_SECONDS = 0.004;
 
   private static final double MAX_BURST_SECONDS = 365 * 86_400.0;
@@ -41,7 +45,7 @@ final class SettingReader {
   static Mode mode(YamlValue mode) {
     return mode.text().matches("(?i)false|no")
         ? Mode.OFF
-        : Mode.valueOf(mode.word("enforce", "observe", "off").toUpperCase(Locale.ROOT));
+        : mode.constant(Mode.class, "enforce", "observe", "off");
   }
 
   static boolean flag(YamlValue value) {
@@ -87,13 +91,13 @@ final class SettingReader {
 
   /** A number of listener calls. */
   static int calls(YamlValue value) {
-    return value.as(text -> UnitParser.wholeNumber(text, 1, MAX_COUNT));
+    return value.wholeNumber(1, MAX_COUNT);
   }
 
   /** A flag, or the length of the queue. */
   static int async(YamlValue value) {
     if (value.text().matches("[+-]?\\d.*")) {
-      return value.as(text -> UnitParser.wholeNumber(text, 1, MAX_COUNT));
+      return value.wholeNumber(1, MAX_COUNT);
     }
     return flag(value) ? USUAL_ASYNC_MESSAGES : 0;
   }
@@ -133,9 +137,7 @@ final class SettingReader {
     if (!value.isMapping() && !value.isEmpty()) {
       throw value.error("name the percentile, as in 'target: {p99: 250 ms}'");
     }
-    return new YamlSection(value, "p99")
-        .require("p99")
-        .as(text -> UnitParser.nanosBetween(text, "1 ms", "24 h"));
+    return new YamlSection(value, "p99").require("p99").nanos("1 ms", "24 h");
   }
 
   static String fairBy(YamlValue value) {
@@ -146,13 +148,12 @@ final class SettingReader {
   }
 
   static WindowSize window(YamlValue value) {
-    YamlSection section = value.isMapping() ? new YamlSection(value, "messages patience") : null;
-    WindowSize size =
-        section == null
-            ? value.as(SettingReader::windowSize)
-            : section.readOr(WindowSize.AUTO, "messages", v -> v.as(SettingReader::windowSize));
-    Double patience =
-        section == null ? null : section.read("patience", v -> v.as(UnitParser::seconds));
+    if (!value.isMapping()) {
+      return value.as(SettingReader::windowSize);
+    }
+    YamlSection section = new YamlSection(value, "messages patience");
+    WindowSize size = section.parseOr(WindowSize.AUTO, "messages", SettingReader::windowSize);
+    Double patience = section.parse("patience", UnitParser::seconds);
     if (patience != null && (patience < MIN_PATIENCE_SECONDS || patience > MAX_PATIENCE_SECONDS)) {
       throw value.error("a window's patience is from 10 ms to 24 h");
     }
@@ -175,10 +176,10 @@ final class SettingReader {
 
   static ImportanceShift modifiers(YamlValue value) {
     YamlSection section = new YamlSection(value, "archive match");
-    if (section.get("archive") == null && section.get("match") == null) {
+    if (!section.has("archive") && !section.has("match")) {
       throw value.error("'modifiers' needs 'archive' or 'match'");
     }
-    Function<YamlValue, Integer> shift = v -> v.as(text -> UnitParser.wholeNumber(text, -1, 1));
+    Function<YamlValue, Integer> shift = v -> v.wholeNumber(-1, 1);
     return new ImportanceShift(
         section.readOr(0, "archive", shift), section.readOr(0, "match", shift));
   }

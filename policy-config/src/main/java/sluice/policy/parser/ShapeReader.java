@@ -63,7 +63,7 @@ final class ShapeReader {
       throw value.error("'fit' has at most " + MOST_VERSIONS + " versions");
     }
     if (versions.size() > 1 && !named.stream().allMatch(Operation::isDispatch)) {
-      throw value.error("'fit' is for subscribers; remove 'operation' or make it subscribe");
+      throw value.error("'fit' " + SettingReader.FOR_SUBSCRIBERS);
     }
     if (!when.namesItsDestinations() && !versions.stream().allMatch(List::isEmpty)) {
       throw value.error(
@@ -89,7 +89,7 @@ final class ShapeReader {
     YamlSection section =
         new YamlSection(value, String.join(" ", KINDS) + " quality use options entry");
     List<String> given =
-        Stream.of(KINDS).filter(key -> section.get(key) != null).collect(Collectors.toList());
+        Stream.of(KINDS).filter(key -> section.has(key)).collect(Collectors.toList());
     if (given.size() > 1) {
       throw value.error(
           "a shaper has '"
@@ -98,7 +98,7 @@ final class ShapeReader {
               + given.get(1)
               + "', not both; define two, and list both in 'shape'");
     }
-    if (given.isEmpty() && section.get("quality") == null) {
+    if (given.isEmpty() && !section.has("quality")) {
       throw value.error(
           Printable.quoted(value.key) + " needs one of quality, " + String.join(", ", KINDS));
     }
@@ -131,11 +131,7 @@ final class ShapeReader {
         }
         return new ShaperDefinition.Compression(common, everything);
       case "jar":
-        Map<String, String> options = new LinkedHashMap<>();
-        section.ifPresent(
-            "options",
-            all ->
-                all.namedEntries().forEach(option -> options.put(option.key, option.longText())));
+        Map<String, String> options = section.named("options", YamlValue::longText);
         return new ShaperDefinition.Custom(
             common, setting.as(mainFile::resolveSibling), section.require("use").text(), options);
       default:
@@ -145,7 +141,7 @@ final class ShapeReader {
             size[0],
             size[1],
             kind.equals("crop"),
-            section.readOr(0.0, "quality", quality -> quality.as(ShapeReader::quality)));
+            section.parseOr(0.0, "quality", ShapeReader::quality));
     }
   }
 
@@ -174,19 +170,18 @@ final class ShapeReader {
   }
 
   private static List<String> names(YamlValue value) {
-    return value.each(
-        item ->
-            item.as(
-                text -> {
-                  if (text.contains(",")) {
-                    throw new IllegalArgumentException("several names go in a list, as in [a, b]");
-                  }
-                  if (text.matches("(?s)\\$\\..*|.*(\\*|\\[\\d*\\]).*")) {
-                    throw new IllegalArgumentException(
-                        "write plain names with dots between, as in position.lat; arrays need no index");
-                  }
-                  return text;
-                }));
+    return value.each(item -> item.as(ShapeReader::name));
+  }
+
+  private static String name(String text) {
+    if (text.contains(",")) {
+      throw new IllegalArgumentException("several names go in a list, as in [a, b]");
+    }
+    if (text.matches("(?s)\\$\\..*|.*(\\*|\\[\\d*\\]).*")) {
+      throw new IllegalArgumentException(
+          "write plain names with dots between, as in position.lat; arrays need no index");
+    }
+    return text;
   }
 
   private static int[] size(String text) {

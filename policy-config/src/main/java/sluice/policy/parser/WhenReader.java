@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.Clause;
@@ -87,11 +86,7 @@ final class WhenReader {
     section.ifPresent(
         "remote", v -> all.add(Clauses.remote(v.each(item -> item.as(IpRange::parse)))));
     section.ifPresent(
-        "port",
-        v ->
-            all.add(
-                Clauses.port(
-                    v.each(item -> item.as(text -> UnitParser.wholeNumber(text, 1, 65_535))))));
+        "port", v -> all.add(Clauses.port(v.each(item -> item.wholeNumber(1, 65_535)))));
     section.ifPresent("not", v -> all.add(Clauses.not(v.each(this::read))));
     value.charge(CLAUSE_BYTES * (all.size() + 1L));
     When when = new When(all).and(section.readOr(When.ALWAYS, "type", this::type));
@@ -155,8 +150,7 @@ final class WhenReader {
   }
 
   private static Operation operation(YamlValue value) {
-    return Operation.valueOf(
-        value.word("publish", "subscribe", "query", "archive").toUpperCase(Locale.ROOT));
+    return value.constant(Operation.class, "publish", "subscribe", "query", "archive");
   }
 
   private static Selector selector(YamlValue value) {

@@ -1,5 +1,7 @@
 package sluice.policy.parser;
 
+import java.io.BufferedReader;
+import java.io.StringReader;
 import java.util.Locale;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
@@ -123,14 +125,12 @@ final class YamlFile {
     return error(line, "not valid YAML: " + advice(problem, context, textOf(line)));
   }
 
-  /** The text of that line, or of the last if the file has fewer. */
   private String textOf(int line) {
-    int start = 0;
-    for (int left = line - 1; left > 0 && text.indexOf('\n', start) >= 0; left--) {
-      start = text.indexOf('\n', start) + 1;
-    }
-    int end = text.indexOf('\n', start);
-    return text.substring(start, end < 0 ? text.length() : end);
+    return new BufferedReader(new StringReader(text))
+        .lines()
+        .skip(line - 1L)
+        .findFirst()
+        .orElse("");
   }
 
   private static String advice(String problem, String context, String line) {

@@ -1,6 +1,7 @@
 package sluice.policy.parser;
 
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,6 +35,10 @@ final class YamlSection {
     return entries.get(Spelling.fold(key));
   }
 
+  boolean has(String key) {
+    return get(key) != null;
+  }
+
   /** The value as the reader makes it, or null if the key is absent. */
   <T> @Nullable T read(String key, Function<YamlValue, T> reader) {
     YamlValue value = get(key);
@@ -43,6 +48,23 @@ final class YamlSection {
   <T> T readOr(T absent, String key, Function<YamlValue, T> reader) {
     YamlValue value = get(key);
     return value == null ? absent : reader.apply(value);
+  }
+
+  /** The value as the parser makes it from its text, or null if the key is absent. */
+  <T> @Nullable T parse(String key, Function<String, T> parser) {
+    return read(key, value -> value.as(parser));
+  }
+
+  <T> T parseOr(T absent, String key, Function<String, T> parser) {
+    return readOr(absent, key, value -> value.as(parser));
+  }
+
+  /** Reads a mapping whose keys are the author's own names. It is empty if the key is absent. */
+  <T> Map<String, T> named(String key, Function<YamlValue, T> reader) {
+    Map<String, T> named = new LinkedHashMap<>();
+    ifPresent(
+        key, all -> all.namedEntries().forEach(entry -> named.put(entry.key, reader.apply(entry))));
+    return named;
   }
 
   void ifPresent(String key, Consumer<YamlValue> action) {
@@ -63,6 +85,13 @@ final class YamlSection {
     }
   }
 
+  /** As {@link #refuse} for each of several keys, with a reason that follows the key's name. */
+  void refuseEach(String keys, String reason) {
+    for (String key : keys.split(" ", -1)) {
+      refuse(key, "'" + key + "' " + reason);
+    }
+  }
+
   YamlValue require(String key) {
     YamlValue value = get(key);
     if (value == null) {
@@ -74,7 +103,7 @@ final class YamlSection {
   private static PolicyException unknown(YamlValue value, List<String> known) {
     String key = value.key;
     String advice;
-    if (!value.isEmpty() || known.isEmpty()) {
+    if (!value.isEmpty()) {
       advice = Spelling.advice(key, known);
     } else if (key.matches("\\d.*")) {
       advice =

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -110,6 +111,20 @@ final class YamlValue {
     } catch (IllegalArgumentException e) {
       throw error(key + " " + Printable.quoted(text) + ": " + e.getMessage());
     }
+  }
+
+  int wholeNumber(int lowest, int highest) {
+    return as(text -> UnitParser.wholeNumber(text, lowest, highest));
+  }
+
+  /** A time within two bounds, which are spelled as in a file. */
+  long nanos(String least, String most) {
+    return as(text -> UnitParser.nanosBetween(text, least, most));
+  }
+
+  /** The constant that is named by one of the given words. */
+  <E extends Enum<E>> E constant(Class<E> type, String... words) {
+    return Enum.valueOf(type, word(words).replace('-', '_').toUpperCase(Locale.ROOT));
   }
 
   /** One of the given words, in any spelling. */

@@ -14,7 +14,7 @@ final class CandidatePolicy {
           .thenComparingInt(c -> c.policy.precedence)
           .thenComparingInt(c -> c.match.keys)
           .thenComparingInt(c -> c.match.literals)
-          .thenComparingInt(CandidatePolicy::nominalImportance)
+          .thenComparingInt(c -> nominalImportance(c.policy))
           .thenComparingInt(c -> c.position)
           .reversed();
 
@@ -31,10 +31,6 @@ final class CandidatePolicy {
     this.policy = policy;
     this.match = match;
     this.position = position;
-  }
-
-  private int nominalImportance() {
-    return nominalImportance(policy);
   }
 
   static int nominalImportance(Policy policy) {

@@ -9,7 +9,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.CompactLists;
+import sluice.policy.match.ImmutableLists;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 import sluice.spi.message.Operation;
@@ -151,7 +151,7 @@ public final class EffectiveSettings {
       published = PublishedImportance.NOTHING;
       Stream.of(importanceFrom, modifiedBy).filter(Objects::nonNull).forEach(all::add);
     }
-    limitedBy = CompactLists.copyOf(limits);
+    limitedBy = ImmutableLists.copyOf(limits);
     guaranteedBy = guarantee;
     fairFrom = fair;
     windowFrom = window;
@@ -161,8 +161,8 @@ public final class EffectiveSettings {
     shapeFrom = shape;
     targetFrom = target;
     drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
-    matched = CompactLists.copyOf(all);
-    countedBy = awaiting.isEmpty() || !all.addAll(awaiting) ? matched : CompactLists.copyOf(all);
+    matched = ImmutableLists.copyOf(all);
+    countedBy = awaiting.isEmpty() || !all.addAll(awaiting) ? matched : ImmutableLists.copyOf(all);
   }
 
   private static @Nullable Policy firstOf(@Nullable Policy earlier, Policy policy, boolean setsIt) {

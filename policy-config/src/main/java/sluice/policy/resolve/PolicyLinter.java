@@ -13,6 +13,7 @@ import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
+import sluice.policy.model.SourceLocation;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Operation;
 
@@ -85,39 +86,38 @@ public final class PolicyLinter {
 
     List<Condition> unused = new ArrayList<>(snapshot.conditions);
     unused.removeAll(snapshot.conditionsInUse());
-    unused.forEach(
-        condition ->
-            linter.warnings.add(
-                new PolicyWarning(condition.location, "no policy names this condition")));
+    unused.forEach(condition -> linter.warn(condition.location, "no policy names this condition"));
     Map<String, Policy> byName = new HashMap<>();
     for (Policy policy : snapshot.policies) {
       String flaw = linter.flawOf(policy);
       if (flaw != null) {
-        linter.warnings.add(new PolicyWarning(policy.location, "this policy " + flaw));
+        linter.warn(policy.location, "this policy " + flaw);
       }
       Policy namesake = byName.putIfAbsent(policy.name, policy);
       if (namesake != null && !policy.name.equals(policy.location.toString())) {
-        linter.warnings.add(
-            new PolicyWarning(
-                policy.location,
-                "this policy is counted together with " + namesake + ", which has the same name"));
+        linter.warn(
+            policy.location,
+            "this policy is counted together with " + namesake + ", which has the same name");
       }
     }
     return linter.warnings;
   }
 
   private void link(Link link, List<Link> earlier) {
-    earlier.stream()
-        .filter(other -> other.when.covers(link.when))
-        .findFirst()
-        .ifPresent(
-            other ->
-                warnings.add(
-                    new PolicyWarning(
-                        link.location,
-                        "this link can never match: "
-                            + Printable.quoted(other.name)
-                            + " comes first and takes all its consumers")));
+    for (Link other : earlier) {
+      if (other.when.covers(link.when)) {
+        warn(
+            link.location,
+            "this link can never match: "
+                + Printable.quoted(other.name)
+                + " comes first and takes all its consumers");
+        return;
+      }
+    }
+  }
+
+  private void warn(SourceLocation location, String message) {
+    warnings.add(new PolicyWarning(location, message));
   }
 
   private @Nullable String flawOf(Policy policy) {

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.CompactLists;
+import sluice.policy.match.ImmutableLists;
 import sluice.policy.match.MatchContext;
 import sluice.policy.match.MatchResult;
 import sluice.policy.match.When;
@@ -104,7 +104,7 @@ public final class PolicyResolver {
       }
     }
     matching.sort(CandidatePolicy.BEST_FIRST);
-    candidates = CompactLists.copyOf(matching);
+    candidates = ImmutableLists.copyOf(matching);
     List<Predicate<MessageView>> asked = new ArrayList<>();
     boolean priority = false;
     boolean archives = false;

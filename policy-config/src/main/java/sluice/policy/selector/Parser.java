@@ -238,16 +238,12 @@ final class Parser {
   }
 
   private Term nested(Supplier<Term> rule) {
-    descend();
-    Term term = rule.get();
-    depth--;
-    return term;
-  }
-
-  private void descend() {
     if (++depth > MAX_DEPTH) {
       throw Lexer.error("it nests more than " + MAX_DEPTH + " levels deep", token.offset);
     }
+    Term term = rule.get();
+    depth--;
+    return term;
   }
 
   /** A field's type shows only at run time, so it may stand anywhere. */

@@ -1,5 +1,5 @@
 /**
- * Small text utilities: wildcard matching ({@link Glob}), safe printing of untrusted text ({@link
- * Printable}) and suggestions for misspelt words ({@link Spelling}).
+ * Small text utilities: wildcard matching ({@link Glob}) and suggestions for misspelt words ({@link
+ * Spelling}).
  */
 package sluice.policy.text;

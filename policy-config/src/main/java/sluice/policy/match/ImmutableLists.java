@@ -6,13 +6,12 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Makes unmodifiable lists that use little memory. Every consumer keeps a dozen lists, and most of
- * them are empty or have one entry.
+ * Java 10's {@code List.copyOf} for Java 8. The copies use little memory, since every consumer
+ * keeps a dozen lists, and most of them are empty or have one entry.
  */
-public final class CompactLists {
-  private CompactLists() {}
+public final class ImmutableLists {
+  private ImmutableLists() {}
 
-  /** An unmodifiable copy that takes as little memory as it can. */
   public static <T> List<T> copyOf(Collection<T> items) {
     if (items.size() > 1) {
       return Collections.unmodifiableList(new ArrayList<>(items));
