@@ -5,7 +5,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
-import java.lang.reflect.Array;
 import javax.xml.XMLConstants;
 import javax.xml.transform.ErrorListener;
 import javax.xml.transform.Templates;
@@ -48,7 +47,7 @@ public final class XsltShaper implements Shaper {
     if (!(body instanceof String || body instanceof byte[])) {
       throw new IOException("its body is neither text nor bytes");
     }
-    if ((body instanceof byte[] ? Array.getLength(body) : body.toString().length()) > MOST_BYTES) {
+    if ((body instanceof byte[] ? ((byte[]) body).length : body.toString().length()) > MOST_BYTES) {
       throw new IOException("its XML is longer than 4 MB");
     }
     Transformer transformer = templates.newTransformer();

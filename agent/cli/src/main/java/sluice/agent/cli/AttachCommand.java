@@ -1,15 +1,15 @@
 package sluice.agent.cli;
 
+import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.nio.file.Paths;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.runtime.AttachRequest;
 import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 
 /**
@@ -19,7 +19,7 @@ import sluice.policy.parser.PolicyReader;
     name = "attach",
     description =
         "Load Sluice into a running broker or application, or give it another policy file.")
-final class AttachCommand extends Subcommand {
+final class AttachCommand extends JvmCommand {
   @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
   long pid;
 
@@ -34,17 +34,10 @@ final class AttachCommand extends Subcommand {
   String name = "";
 
   @Override
-  public Integer call() {
-    CommandLine console = console();
-    try {
-      ShaperChainBuilder.prepare(PolicyReader.read(file));
-    } catch (PolicyException problem) {
-      console.getErr().println(problem.getMessage());
-      return 1;
-    }
-    return AttachRequests.send(
-        pid,
-        AttachRequest.of(new AgentOptions(file.toAbsolutePath().normalize().toString(), name)),
-        console);
+  boolean run(PrintWriter out) throws IOException {
+    ShaperChainBuilder.prepare(PolicyReader.read(file));
+    AgentOptions options = new AgentOptions(file.toAbsolutePath().normalize().toString(), name);
+    send(pid, AttachRequest.of(options), out);
+    return true;
   }
 }

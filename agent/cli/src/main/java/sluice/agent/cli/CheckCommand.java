@@ -2,7 +2,6 @@ package sluice.agent.cli;
 
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import sluice.agent.text.JsonWriter;
 import sluice.policy.model.PolicySnapshot;
@@ -26,11 +25,7 @@ final class CheckCommand extends PolicyCommand {
           new JsonWriter()
               .put("valid", true)
               .put("policies", snapshot.withObserved().policies.size())
-              .put(
-                  "warnings",
-                  warnings.stream()
-                      .map(warning -> finding(warning.location, warning.message))
-                      .collect(Collectors.toList())));
+              .putEach("warnings", warnings, each -> finding(each.location, each.message)));
       return;
     }
     warnings.forEach(

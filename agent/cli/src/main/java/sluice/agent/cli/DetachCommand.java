@@ -1,5 +1,7 @@
 package sluice.agent.cli;
 
+import java.io.IOException;
+import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import sluice.agent.runtime.AttachRequest;
@@ -11,12 +13,13 @@ import sluice.agent.runtime.AttachRequest;
 @Command(
     name = "detach",
     description = "Release all that waits in a running JVM, and remove Sluice's hooks.")
-final class DetachCommand extends Subcommand {
+final class DetachCommand extends JvmCommand {
   @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
   long pid;
 
   @Override
-  public Integer call() {
-    return AttachRequests.send(pid, AttachRequest.of(null), console());
+  boolean run(PrintWriter out) throws IOException {
+    send(pid, AttachRequest.of(null), out);
+    return true;
   }
 }

@@ -62,73 +62,42 @@ final class Explanation {
             .map(level -> " (" + level.getKey() + ")")
             .findFirst()
             .orElse("");
-    lines.add(
-        "importance: "
-            + settings.importance
-            + name
-            + (settings.importanceFrom == null
-                ? ", the default"
-                : ", from " + settings.importanceFrom));
-    if (settings.modifiedBy != null) {
-      lines.add("modifiers:  " + settings.modifiedBy.modifiers + ", from " + settings.modifiedBy);
-    }
-    if (settings.fairFrom != null) {
-      lines.add(
-          "fair:       by "
-              + Printable.quoted(requireNonNull(settings.fairFrom.fairBy))
-              + ", from "
-              + settings.fairFrom);
-    }
-    if (settings.windowFrom != null) {
-      lines.add("window:     " + settings.windowFrom.window + ", from " + settings.windowFrom);
-    }
-    if (settings.guaranteedBy != null) {
-      lines.add(
-          "guarantee:  " + settings.guaranteedBy.guarantee + ", from " + settings.guaranteedBy);
-    }
-    if (settings.jmsPriorityFrom != null) {
-      lines.add(
-          "priority:   "
-              + (requireNonNull(settings.jmsPriorityFrom.setsJmsPriority)
-                  ? "set to the importance"
-                  : "left as it is")
-              + ", from "
-              + settings.jmsPriorityFrom);
-    }
-    if (settings.asyncFrom != null) {
-      int queue = requireNonNull(settings.asyncFrom.async);
-      lines.add(
-          "async:      "
-              + (queue == 0 ? "off" : "up to " + queue + " messages")
-              + ", from "
-              + settings.asyncFrom);
-    }
-    if (settings.shapeFrom != null) {
-      lines.add(
-          "shape:      "
-              + versions(settings.shapeFrom).stream()
-                  .map(chain -> chain.isEmpty() ? "original" : String.join(", ", chain))
-                  .collect(Collectors.joining("; or "))
-              + ", from "
-              + settings.shapeFrom);
-    }
+    String source =
+        settings.importanceFrom == null ? "the default" : "from " + settings.importanceFrom;
+    lines.add("importance: " + settings.importance + name + ", " + source);
     DropRules drops = settings.drops;
-    addSetting(
+    add(lines, "modifiers", settings.modifiedBy, policy -> policy.modifiers);
+    add(
         lines,
-        "max-delay",
-        drops.maxDelayFrom,
-        policy -> NANOSECONDS.toMillis(drops.maxDelayNanos) + " ms");
-    addSetting(lines, "max-backlog", drops.maxBacklogFrom, policy -> policy.maxBacklog);
-    addSetting(lines, "replace", drops.replaceFrom, policy -> policy.replace);
-    addSetting(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
-    addSetting(
-        lines, "target", settings.targetFrom, policy -> "p99 " + targetMillis(policy) + " ms");
-    if (settings.leaseFrom != null) {
-      lines.add(
-          "lease:      " + leaseMillis(settings.leaseFrom) + " ms, from " + settings.leaseFrom);
-    }
-    settings.limitedBy.forEach(
-        policy -> lines.add("limit:      " + policy.limit + ", from " + policy));
+        "fair",
+        settings.fairFrom,
+        policy -> "by " + Printable.quoted(requireNonNull(policy.fairBy)));
+    add(lines, "window", settings.windowFrom, policy -> policy.window);
+    add(lines, "guarantee", settings.guaranteedBy, policy -> policy.guarantee);
+    add(
+        lines,
+        "priority",
+        settings.jmsPriorityFrom,
+        policy ->
+            requireNonNull(policy.setsJmsPriority) ? "set to the importance" : "left as it is");
+    add(
+        lines,
+        "async",
+        settings.asyncFrom,
+        policy ->
+            requireNonNull(policy.async) == 0 ? "off" : "up to " + policy.async + " messages");
+    add(lines, "shape", settings.shapeFrom, Explanation::versionsInWords);
+    add(lines, "max-delay", drops.maxDelayFrom, policy -> millis(policy.maxDelayNanos) + " ms");
+    add(lines, "max-backlog", drops.maxBacklogFrom, policy -> policy.maxBacklog);
+    add(lines, "replace", drops.replaceFrom, policy -> policy.replace);
+    add(lines, "on-drop", drops.onDropFrom, policy -> policy.onDrop);
+    add(
+        lines,
+        "target",
+        settings.targetFrom,
+        policy -> "p99 " + millis(policy.targetNanos) + " ms");
+    add(lines, "lease", settings.leaseFrom, policy -> millis(policy.leaseNanos) + " ms");
+    settings.limitedBy.forEach(from -> add(lines, "limit", from, policy -> policy.limit));
     if (link != null) {
       lines.add("link:       " + link.name + ", " + Objects.toString(link.dispatch, "unlimited"));
     }
@@ -149,7 +118,7 @@ final class Explanation {
   }
 
   JsonWriter json() {
-    Policy guarantor = settings.guaranteedBy;
+    DropRules drops = settings.drops;
     return new JsonWriter()
         .put("mode", snapshot.mode.toString())
         .put("importance", settings.importance)
@@ -158,57 +127,25 @@ final class Explanation {
             settings.importanceFrom == null ? null : policy(settings.importanceFrom))
         .put(
             "guarantee",
-            guarantor == null
-                ? null
-                : new JsonWriter()
-                    .put("bytesPerSecond", perSecond(guarantor.guarantee))
-                    .put("from", policy(guarantor)))
+            setting(settings.guaranteedBy, "bytesPerSecond", p -> perSecond(p.guarantee)))
         .put("modifiers", settings.modifiedBy == null ? null : modifiers(settings.modifiedBy))
-        .put(
-            "fair",
-            settings.fairFrom == null
-                ? null
-                : new JsonWriter()
-                    .put("by", settings.fairFrom.fairBy)
-                    .put("from", policy(settings.fairFrom)))
-        .put("window", settings.windowFrom == null ? null : window(settings.windowFrom))
-        .put(
-            "limits",
-            settings.limitedBy.stream().map(Explanation::limit).collect(Collectors.toList()))
+        .put("fair", setting(settings.fairFrom, "by", p -> p.fairBy))
+        .put("window", setting(settings.windowFrom, "messages", Explanation::window))
+        .putEach("limits", settings.limitedBy, Explanation::limit)
         .put("link", link == null ? null : rateJson(link.dispatch).put("name", link.name))
         .put("capacity", capacity == null ? null : rateJson(capacity))
-        .put(
-            "setJmsPriority",
-            setting(settings.jmsPriorityFrom, "value", policy -> policy.setsJmsPriority))
-        .put("async", setting(settings.asyncFrom, "messages", policy -> policy.async))
+        .put("setJmsPriority", setting(settings.jmsPriorityFrom, "value", p -> p.setsJmsPriority))
+        .put("async", setting(settings.asyncFrom, "messages", p -> p.async))
         .put("shape", setting(settings.shapeFrom, "versions", Explanation::versions))
-        .put(
-            "maxDelay",
-            setting(
-                settings.drops.maxDelayFrom,
-                "millis",
-                policy -> NANOSECONDS.toMillis(settings.drops.maxDelayNanos)))
-        .put("maxBacklog", backlog(settings.drops.maxBacklogFrom))
-        .put(
-            "replace",
-            setting(
-                settings.drops.replaceFrom,
-                "by",
-                policy -> requireNonNull(policy.replace).property))
-        .put(
-            "onDrop",
-            setting(settings.drops.onDropFrom, "value", policy -> String.valueOf(policy.onDrop)))
-        .put("target", setting(settings.targetFrom, "p99Millis", Explanation::targetMillis))
-        .put("lease", setting(settings.leaseFrom, "millis", Explanation::leaseMillis))
-        .put(
-            "send",
-            sendCapacity == null
-                ? null
-                : new JsonWriter().put("bytesPerSecond", perSecond(sendCapacity)))
+        .put("maxDelay", setting(drops.maxDelayFrom, "millis", p -> millis(p.maxDelayNanos)))
+        .put("maxBacklog", backlog(drops.maxBacklogFrom))
+        .put("replace", setting(drops.replaceFrom, "by", p -> requireNonNull(p.replace).property))
+        .put("onDrop", setting(drops.onDropFrom, "value", p -> String.valueOf(p.onDrop)))
+        .put("target", setting(settings.targetFrom, "p99Millis", p -> millis(p.targetNanos)))
+        .put("lease", setting(settings.leaseFrom, "millis", p -> millis(p.leaseNanos)))
+        .put("send", sendCapacity == null ? null : rateJson(sendCapacity))
         .put("handlers", handlers == 0 ? null : findsHandlers ? "auto" : Integer.valueOf(handlers))
-        .put(
-            "matched",
-            settings.matched.stream().map(Explanation::policy).collect(Collectors.toList()));
+        .putEach("matched", settings.matched, Explanation::policy);
   }
 
   private static @Nullable JsonWriter setting(
@@ -218,7 +155,7 @@ final class Explanation {
         : new JsonWriter().put(key, value.apply(from)).put("from", policy(from));
   }
 
-  private static void addSetting(
+  private static void add(
       List<String> lines,
       String key,
       @Nullable Policy from,
@@ -241,12 +178,14 @@ final class Explanation {
         .collect(Collectors.toList());
   }
 
-  private static long leaseMillis(Policy policy) {
-    return NANOSECONDS.toMillis(requireNonNull(policy.leaseNanos));
+  private static String versionsInWords(Policy policy) {
+    return versions(policy).stream()
+        .map(chain -> chain.isEmpty() ? "original" : String.join(", ", chain))
+        .collect(Collectors.joining("; or "));
   }
 
-  private static long targetMillis(Policy policy) {
-    return NANOSECONDS.toMillis(requireNonNull(policy.targetNanos));
+  private static long millis(@Nullable Long nanos) {
+    return NANOSECONDS.toMillis(requireNonNull(nanos));
   }
 
   private static JsonWriter rateJson(@Nullable Rate rate) {
@@ -263,13 +202,9 @@ final class Explanation {
         .put("from", policy(policy));
   }
 
-  private static JsonWriter window(Policy policy) {
+  private static Object window(Policy policy) {
     WindowSize size = requireNonNull(policy.window);
-    JsonWriter json =
-        size.isAuto() || size.isOff()
-            ? new JsonWriter().put("messages", size.toString())
-            : new JsonWriter().put("messages", size.messages);
-    return json.put("from", policy(policy));
+    return size.isAuto() || size.isOff() ? size.toString() : Integer.valueOf(size.messages);
   }
 
   private static JsonWriter limit(Policy policy) {

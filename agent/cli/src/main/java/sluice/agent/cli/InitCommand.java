@@ -2,7 +2,6 @@ package sluice.agent.cli;
 
 import java.io.IOException;
 import java.io.PrintWriter;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 import sluice.agent.cli.remote.RunningAgent;
@@ -15,14 +14,14 @@ import sluice.agent.cli.view.StarterPolicyFile;
 @Command(
     name = "init",
     description = "Print a commented starting file from the traffic that Sluice has seen in a JVM.")
-final class InitCommand extends PrintingCommand {
+final class InitCommand extends JvmCommand {
   @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
   long pid;
 
   @Override
-  boolean run(CommandLine console, PrintWriter out) throws IOException {
+  boolean run(PrintWriter out) throws IOException {
     try {
-      out.print(StarterPolicyFile.of(RunningAgent.in(TargetJvms.checked(pid, console)).sample()));
+      out.print(StarterPolicyFile.of(RunningAgent.in(checked(pid)).sample()));
       return true;
     } catch (RunningAgent.Absent absent) {
       throw new IOException(

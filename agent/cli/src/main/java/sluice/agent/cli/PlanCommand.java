@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -22,11 +21,9 @@ import sluice.agent.simulator.ObservedLoad;
 import sluice.agent.simulator.broker.Scenario;
 import sluice.agent.simulator.result.PredictedMetric;
 import sluice.agent.simulator.result.Prediction;
-import sluice.agent.telemetry.run.Run;
 import sluice.agent.text.NumberFormats;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.LoadReader;
-import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 import sluice.policy.parser.UnitParser;
 import sluice.spi.host.Printable;
@@ -38,7 +35,7 @@ import sluice.spi.host.Printable;
 @Command(
     name = "plan",
     sortOptions = false,
-    subcommands = DesignsCommand.class,
+    subcommands = CompareQueueDesignsCommand.class,
     description = "Predict each class's delay, queue length and loss under a policy file.")
 final class PlanCommand extends PredictingCommand {
   private static final long USUAL_NANOS = SECONDS.toNanos(60);
@@ -100,20 +97,19 @@ final class PlanCommand extends PredictingCommand {
   String node = "";
 
   @Override
-  boolean run(CommandLine console, PrintWriter out) throws IOException {
+  boolean run(PrintWriter out) throws IOException {
     if (printsLoad) {
       if (logs.isEmpty()) {
         throw wrongUsage("--print-load needs --report");
       }
-      out.print(observedLoad(console));
+      out.print(ObservedLoad.of(readLogs(logs)));
       return true;
     }
     checkPageName();
     SortedSet<Double> loads = loads("--sweep", factors, PlanCommand::factor);
     try {
-      return show(predict(scenario(console), loads), out);
-    } catch (PolicyException problem) {
-      throw new IOException(problem.getMessage(), problem);
+      return show(predict(scenario(), loads), out);
+
     } catch (OutOfMemoryError full) {
       throw new IOException(
           "The backlog does not fit in memory; lower --duration, or raise java's -Xmx", full);
@@ -141,7 +137,7 @@ final class PlanCommand extends PredictingCommand {
     return prediction;
   }
 
-  private Scenario scenario(CommandLine console) throws IOException {
+  private Scenario scenario() throws IOException {
     if (file == null) {
       throw wrongUsage("Give a policy file, or 'designs'");
     }
@@ -151,7 +147,7 @@ final class PlanCommand extends PredictingCommand {
     PolicySnapshot policy = PolicyReader.read(file);
     LoadReader load = new LoadReader();
     if (!logs.isEmpty()) {
-      load.addText("--report", observedLoad(console));
+      load.addText("--report", ObservedLoad.of(readLogs(logs)));
     }
     if (loadFile != null) {
       load.addFile(loadFile);
@@ -165,12 +161,6 @@ final class PlanCommand extends PredictingCommand {
     } catch (IllegalArgumentException incomplete) {
       throw wrongUsage(String.valueOf(incomplete.getMessage()));
     }
-  }
-
-  private String observedLoad(CommandLine console) throws IOException {
-    Run run = Run.read(logs);
-    run.warnings.forEach(text -> console.getErr().println(Printable.line("warning: " + text)));
-    return ObservedLoad.of(run);
   }
 
   private Map<String, Double> lineRates(PolicySnapshot policy) {

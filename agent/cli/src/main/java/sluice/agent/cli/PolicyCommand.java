@@ -26,20 +26,19 @@ abstract class PolicyCommand extends Subcommand {
   abstract void run(PolicySnapshot snapshot, PrintWriter out);
 
   @Override
-  public final Integer call() {
-    PrintWriter out = console().getOut();
+  final boolean run(PrintWriter out) {
     try {
       run(ShaperChainBuilder.prepare(PolicyReader.read(file)), out);
-      return 0;
+      return true;
     } catch (PolicyException problem) {
-      console().getErr().println(problem.getMessage());
+      printError(String.valueOf(problem.getMessage()));
       if (json) {
         out.println(
             new JsonWriter()
                 .put("valid", false)
                 .put("error", finding(problem.location, problem.reason)));
       }
-      return 1;
+      return false;
     }
   }
 

@@ -14,7 +14,7 @@ import sluice.agent.text.HtmlPage;
 import sluice.spi.host.Printable;
 
 /** The base of commands that run a model at several loads, and print or plot the predictions. */
-abstract class PredictingCommand extends PrintingCommand {
+abstract class PredictingCommand extends Subcommand {
   private static final int MOST_LOADS = 20;
 
   @Option(names = "--seed", paramLabel = "N", description = "Another gives other random arrivals.")

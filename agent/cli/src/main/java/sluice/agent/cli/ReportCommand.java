@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -14,14 +13,13 @@ import sluice.agent.cli.view.RunView;
 import sluice.agent.telemetry.run.ReportPage;
 import sluice.agent.telemetry.run.Run;
 import sluice.agent.text.HtmlPage;
-import sluice.spi.host.Printable;
 
 /** The {@code report} command: summarises report logs as tables, JSON or a page with plots. */
 @Command(
     name = "report",
     description =
         "Show percentiles and counts per policy from logs, as a table or as a page with plots.")
-final class ReportCommand extends PrintingCommand {
+final class ReportCommand extends Subcommand {
   @Parameters(
       arity = "1..*",
       paramLabel = "DIR",
@@ -41,19 +39,16 @@ final class ReportCommand extends PrintingCommand {
   boolean json;
 
   @Override
-  boolean run(CommandLine console, PrintWriter out) throws IOException {
+  boolean run(PrintWriter out) throws IOException {
     if (html != null && html.toString().matches("(?si).*\\.(hlog|ya?ml)")) {
       throw wrongUsage("--html would write over a log or a policy file; name the page *.html");
     }
     List<Run> runs = new ArrayList<>();
-    runs.add(Run.read(places));
+    runs.add(readLogs(places));
     if (!baseline.isEmpty()) {
-      runs.add(Run.read(baseline));
+      runs.add(readLogs(baseline));
     }
-    runs.forEach(
-        run ->
-            run.warnings.forEach(
-                warning -> console.getErr().println(Printable.line("warning: " + warning))));
+
     RunView view = new RunView(runs.get(0), baseline.isEmpty() ? null : runs.get(1));
     out.print(json ? view.json() + "\n" : view.text());
     if (html != null) {

@@ -5,7 +5,6 @@ import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -19,7 +18,7 @@ import sluice.agent.cli.view.StatusView;
 @Command(
     name = "status",
     description = "Say whether Sluice is working. The exit status is 1 if it is not.")
-final class StatusCommand extends PrintingCommand {
+final class StatusCommand extends JvmCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "PID",
@@ -35,9 +34,9 @@ final class StatusCommand extends PrintingCommand {
   boolean json;
 
   @Override
-  boolean run(CommandLine console, PrintWriter out) throws IOException {
+  boolean run(PrintWriter out) throws IOException {
     List<StatusView> all = new ArrayList<>();
-    for (long each : TargetJvms.givenOrFound(pid, console)) {
+    for (long each : givenOrFound(pid)) {
       try {
         all.add(new StatusView(each, RunningAgent.in(each).status()));
       } catch (IOException failure) {
@@ -48,7 +47,7 @@ final class StatusCommand extends PrintingCommand {
       }
     }
     if (all.isEmpty()) {
-      throw TargetJvms.noneFound();
+      throw noneFound();
     }
     all.forEach(status -> out.print(json ? status.json() + "\n" : status.text()));
     return all.stream().allMatch(status -> status.isWorking() && !(strict && status.hasProblems()));

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -20,7 +19,7 @@ import sluice.agent.telemetry.sample.Sample;
     name = "top",
     description =
         "Show live tables of policies, links and clients, and why each consumer or producer waits.")
-final class TopCommand extends PrintingCommand {
+final class TopCommand extends JvmCommand {
   private static final String CLEAR_SCREEN = "\u001b[H\u001b[2J";
   private static final int ROWS_ON_A_SCREEN = 8;
 
@@ -41,14 +40,14 @@ final class TopCommand extends PrintingCommand {
   boolean json;
 
   @Override
-  boolean run(CommandLine console, PrintWriter out) throws IOException, InterruptedException {
+  boolean run(PrintWriter out) throws IOException, InterruptedException {
     if (count != null && count < 1) {
       throw wrongUsage("--count is at least 1");
     }
-    List<Long> found = TargetJvms.givenOrFound(pid, console);
+    List<Long> found = givenOrFound(pid);
     if (found.size() != 1) {
       throw found.isEmpty()
-          ? TargetJvms.noneFound()
+          ? noneFound()
           : new IOException("several JVMs have Sluice; give one of " + found);
     }
     try {

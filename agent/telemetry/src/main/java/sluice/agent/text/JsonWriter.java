@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,11 @@ public final class JsonWriter {
   public JsonWriter put(String name, @Nullable Object value) {
     members.add(quote(name) + ": " + write(value));
     return this;
+  }
+
+  /** Adds a list, with the value that the function makes of each item. */
+  public <T> JsonWriter putEach(String name, List<T> items, Function<T, Object> value) {
+    return put(name, items.stream().map(value).collect(Collectors.toList()));
   }
 
   @Override

@@ -1,6 +1,5 @@
 package sluice.agent.cli.view;
 
-import java.util.List;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -16,58 +15,39 @@ final class ControlLoopTables {
 
   /** Returns the tables, with at most so many of the latest decisions. */
   static String of(Sample sample, int decisions) {
-    return caps(sample).toString()
-        + targets(sample)
-        + decisions(sample.all(RowKind.DECISION), decisions);
+    return caps(sample) + targets(sample) + decisions(sample, decisions);
   }
 
-  private static TextTable caps(Sample sample) {
-    TextTable table =
-        new TextTable(
-            "CAP", "SUBSCRIBERS", "IN FORCE", "MAX", "REFUSED", "WOULD REFUSE", "FORECAST", "");
-    sample
-        .all(RowKind.CAP)
-        .forEach(
-            row ->
-                table.add(
-                    row.name(),
-                    row.number("subscribers"),
-                    row.number("cap"),
-                    row.number("max"),
-                    row.number("turned-away"),
-                    row.number("would-turn-away"),
-                    row.number("forecast"),
-                    row.is("scale-out") ? "scale out" : ""));
-    return table;
+  private static String caps(Sample sample) {
+    return TextTable.of(sample.all(RowKind.CAP).stream())
+        .column("CAP", Row::name)
+        .column("SUBSCRIBERS", row -> row.number("subscribers"))
+        .column("IN FORCE", row -> row.number("cap"))
+        .column("MAX", row -> row.number("max"))
+        .column("REFUSED", row -> row.number("turned-away"))
+        .column("WOULD REFUSE", row -> row.number("would-turn-away"))
+        .column("FORECAST", row -> row.number("forecast"))
+        .column("", row -> row.is("scale-out") ? "scale out" : "")
+        .toString();
   }
 
-  private static TextTable targets(Sample sample) {
-    TextTable table = new TextTable("TARGET", "P99", "BOOST", "");
-    sample
-        .all(RowKind.TARGET)
-        .forEach(
-            row ->
-                table.add(
-                    row.name(),
-                    NumberFormats.duration(row.number("p99")),
-                    row.text("boost"),
-                    row.is("out-of-reach") ? "out of reach" : ""));
-    return table;
+  private static String targets(Sample sample) {
+    return TextTable.of(sample.all(RowKind.TARGET).stream())
+        .column("TARGET", Row::name)
+        .column("P99", row -> NumberFormats.duration(row.number("p99")))
+        .column("BOOST", row -> row.text("boost"))
+        .column("", row -> row.is("out-of-reach") ? "out of reach" : "")
+        .toString();
   }
 
-  private static TextTable decisions(List<Row> all, int shown) {
-    TextTable table = new TextTable("TIME", "DECIDED", "OF", "VALUE", "WHY", "FROM");
-    all.stream()
-        .skip(Math.max(0, all.size() - shown))
-        .forEach(
-            row ->
-                table.add(
-                    NumberFormats.time(row.number("at")),
-                    row.text("type"),
-                    row.name(),
-                    row.text("value"),
-                    row.text("text"),
-                    row.text("inputs")));
-    return table;
+  private static String decisions(Sample sample, int shown) {
+    return TextTable.of(sample.latest(RowKind.DECISION, shown))
+        .column("TIME", row -> NumberFormats.time(row.number("at")))
+        .column("DECIDED", row -> row.text("type"))
+        .column("OF", Row::name)
+        .column("VALUE", row -> row.text("value"))
+        .column("WHY", row -> row.text("text"))
+        .column("FROM", row -> row.text("inputs"))
+        .toString();
   }
 }

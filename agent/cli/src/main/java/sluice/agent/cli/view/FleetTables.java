@@ -18,118 +18,71 @@ final class FleetTables {
 
   /** Returns the tables, each with at most so many rows. */
   static String of(Sample sample, int rows) {
-    return table(
-            sample,
-            RowKind.BROKER,
-            rows,
-            FleetTables::broker,
-            "BROKER",
-            "SEEN BY",
-            "HOPS",
-            "LOAD",
-            "BATTERY",
-            "CLIENTS",
-            "BRIDGES TO")
-        + table(
-            sample,
-            RowKind.CONNECTION,
-            rows,
-            FleetTables::connection,
-            "CONNECTION",
-            "OF",
-            "KIND",
-            "ROUND TRIP",
-            "ONE WAY",
-            "JITTER",
-            "FORECAST",
-            "BYTES/S",
-            "MISSED",
-            "")
-        + table(
-            sample,
-            RowKind.PLAN,
-            rows,
-            FleetTables::plan,
-            "PLAN",
-            "FOR",
-            "WHERE",
-            "MEASURE",
-            "BEFORE",
-            "AFTER",
-            "STATE")
-        + table(
-            sample,
-            RowKind.SLICE,
-            rows,
-            FleetTables::budgetShare,
-            "BUDGET",
-            "OF",
-            "SLICE/S",
-            "USED/S",
-            "");
+    Function<RowKind, TextTable<Row>> table =
+        kind -> TextTable.of(sample.all(kind).stream().limit(rows));
+    return brokers(table.apply(RowKind.BROKER))
+        + connections(table.apply(RowKind.CONNECTION))
+        + plans(table.apply(RowKind.PLAN))
+        + budgetShares(table.apply(RowKind.SLICE));
   }
 
-  private static String table(
-      Sample sample, RowKind kind, int rows, Function<Row, Object[]> cells, String... headings) {
-    TextTable table = new TextTable(headings);
-    sample.all(kind).stream().limit(rows).map(cells).forEach(table::add);
-    return table.toString();
+  private static String brokers(TextTable<Row> table) {
+    return table
+        .column("BROKER", Row::name)
+        .column("SEEN BY", row -> row.text("node"))
+        .column("HOPS", row -> figure(row, "hops", ""))
+        .column("LOAD", row -> share(row, "load"))
+        .column("BATTERY", row -> share(row, "battery"))
+        .column("CLIENTS", row -> figure(row, "clients", ""))
+        .column("BRIDGES TO", row -> row.is("heard") ? row.text("bridges") : "(not heard from)")
+        .toString();
   }
 
-  private static Object[] broker(Row row) {
-    return new Object[] {
-      row.name(),
-      row.text("node"),
-      figure(row, "hops", ""),
-      share(row, "load"),
-      share(row, "battery"),
-      figure(row, "clients", ""),
-      row.is("heard") ? row.text("bridges") : "(not heard from)"
-    };
+  private static String connections(TextTable<Row> table) {
+    return table
+        .column("CONNECTION", Row::name)
+        .column("OF", row -> row.text("node"))
+        .column("KIND", row -> row.text("type"))
+        .column("ROUND TRIP", row -> figure(row, "round-trip", " ms"))
+        .column("ONE WAY", row -> figure(row, "one-way", " ms"))
+        .column("JITTER", row -> figure(row, "variation", " ms"))
+        .column("FORECAST", row -> figure(row, "expected", " ms"))
+        .column("BYTES/S", row -> NumberFormats.bytes((double) row.number("rate")))
+        .column("MISSED", row -> row.number("missed"))
+        .column("", FleetTables::trouble)
+        .toString();
   }
 
-  private static Object[] connection(Row row) {
-    String state =
-        Stream.of(
-                row.text("state").equals("up") ? "" : row.text("state"),
-                row.text("alarm"),
-                row.text("cause"))
-            .filter(words -> !words.isEmpty())
-            .collect(Collectors.joining("; "));
-    return new Object[] {
-      row.name(),
-      row.text("node"),
-      row.text("type"),
-      figure(row, "round-trip", " ms"),
-      figure(row, "one-way", " ms"),
-      figure(row, "variation", " ms"),
-      figure(row, "expected", " ms"),
-      NumberFormats.bytes((double) row.number("rate")),
-      row.number("missed"),
-      state
-    };
+  private static String plans(TextTable<Row> table) {
+    return table
+        .column("PLAN", row -> row.text("type"))
+        .column("FOR", Row::name)
+        .column("WHERE", row -> row.text("goal"))
+        .column("MEASURE", row -> row.text("measure"))
+        .column("BEFORE", row -> figure(row, "before", ""))
+        .column("AFTER", row -> figure(row, "after", ""))
+        .column(
+            "STATE",
+            row -> row.text("state") + (row.text("text").isEmpty() ? "" : ": " + row.text("text")))
+        .toString();
   }
 
-  private static Object[] plan(Row row) {
-    return new Object[] {
-      row.text("type"),
-      row.name(),
-      row.text("goal"),
-      row.text("measure"),
-      figure(row, "before", ""),
-      figure(row, "after", ""),
-      row.text("state") + (row.text("text").isEmpty() ? "" : ": " + row.text("text"))
-    };
+  private static String budgetShares(TextTable<Row> table) {
+    return table
+        .column("BUDGET", Row::name)
+        .column("OF", row -> row.text("node"))
+        .column("SLICE/S", row -> NumberFormats.bytes((double) row.number("rate")))
+        .column("USED/S", row -> NumberFormats.bytes(row.decimal("used")))
+        .column("", row -> row.is("leased") ? "" : "the safe share")
+        .toString();
   }
 
-  private static Object[] budgetShare(Row row) {
-    return new Object[] {
-      row.name(),
-      row.text("node"),
-      NumberFormats.bytes((double) row.number("rate")),
-      NumberFormats.bytes(row.decimal("used")),
-      row.is("leased") ? "" : "the safe share"
-    };
+  private static String trouble(Row connection) {
+    String state = connection.text("state");
+    return Stream.of(
+            state.equals("up") ? "" : state, connection.text("alarm"), connection.text("cause"))
+        .filter(words -> !words.isEmpty())
+        .collect(Collectors.joining("; "));
   }
 
   private static String figure(Row row, String key, String unit) {

@@ -2,14 +2,11 @@ package sluice.agent.cli.view;
 
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.IntFunction;
-import java.util.stream.Collectors;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.telemetry.sample.HistogramTag;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -38,8 +35,10 @@ final class PolicyColumns {
     return nanos == null ? "-" : NumberFormats.duration(nanos.getValueAtPercentile(percentile));
   }
 
-  static @Nullable Histogram timed(Sample sample, Row policy, TimerKind stage) {
-    return sample.histograms.get(new HistogramTag(policy.side(), policy.name(), stage));
+  /** The policy's times in one stage, or else in the other. */
+  static @Nullable Histogram timed(Sample sample, Row policy, TimerKind stage, TimerKind other) {
+    Histogram nanos = sample.timed(policy, stage);
+    return nanos != null ? nanos : sample.timed(policy, other);
   }
 
   /**
@@ -47,60 +46,50 @@ final class PolicyColumns {
    * divisor}; empty if they would have done nothing.
    */
   static String wouldHave(Sample sample, double divisor, String unit) {
-    TextTable table =
-        new TextTable(
-            "IF ENFORCED",
-            "SIDE",
-            "DELAYED" + unit,
+    BiFunction<Row, CounterKind, String> shown =
+        (row, count) -> NumberFormats.number(row.count(count) / divisor);
+    return TextTable.of(sample.all(RowKind.POLICY).stream().filter(PolicyColumns::wouldAct))
+        .column("IF ENFORCED", Row::name)
+        .column("SIDE", Row::side)
+        .column("DELAYED" + unit, row -> shown.apply(row, CounterKind.WOULD_DELAY))
+        .column(
             "WAIT P99",
-            "DROPPED" + unit,
-            "SHAPED" + unit,
-            "REFUSED" + unit);
-    for (Row policy : sample.all(RowKind.POLICY)) {
-      List<Long> counts =
-          Stream.of(
-                  CounterKind.WOULD_DELAY,
-                  CounterKind.WOULD_DROP,
-                  CounterKind.WOULD_SHAPE,
-                  CounterKind.WOULD_REFUSE)
-              .map(policy::count)
-              .collect(Collectors.toList());
-      if (counts.stream().anyMatch(count -> count > 0)) {
-        Histogram waits = timed(sample, policy, TimerKind.WOULD_WAIT);
-        IntFunction<String> shown = at -> NumberFormats.number(counts.get(at) / divisor);
-        table.add(
-            policy.name(),
-            policy.side(),
-            shown.apply(0),
-            percentile(waits != null ? waits : timed(sample, policy, TimerKind.WOULD_SEND), 99),
-            shown.apply(1),
-            shown.apply(2),
-            shown.apply(3));
-      }
-    }
-    return table.toString();
+            row -> percentile(timed(sample, row, TimerKind.WOULD_WAIT, TimerKind.WOULD_SEND), 99))
+        .column("DROPPED" + unit, row -> shown.apply(row, CounterKind.WOULD_DROP))
+        .column("SHAPED" + unit, row -> shown.apply(row, CounterKind.WOULD_SHAPE))
+        .column("REFUSED" + unit, row -> shown.apply(row, CounterKind.WOULD_REFUSE))
+        .toString();
+  }
+
+  private static boolean wouldAct(Row policy) {
+    return Stream.of(
+            CounterKind.WOULD_DELAY,
+            CounterKind.WOULD_DROP,
+            CounterKind.WOULD_SHAPE,
+            CounterKind.WOULD_REFUSE)
+        .anyMatch(count -> policy.count(count) > 0);
   }
 
   /** Each link's use by importance, on average over the sample. */
   static String links(Sample sample) {
-    TextTable table =
-        new TextTable("LINK", "SIDE", "IMPORTANCE", "MESSAGES/S", "BYTES/S", "OF ITS RATE");
+
     Map<String, Long> rates = new HashMap<>();
     sample.all(RowKind.PIPE).forEach(limiter -> rates.put(limiter.name(), limiter.number("rate")));
-    sample.all(RowKind.CLASS).stream()
-        .sorted(Comparator.comparing(Row::name).thenComparing(row -> -row.number("importance")))
-        .forEach(
-            row -> {
-              long rate = rates.getOrDefault(row.name(), 0L);
-              double perSecond = row.bytes() / sample.seconds();
-              table.add(
-                  row.name(),
-                  row.side(),
-                  row.number("importance"),
-                  NumberFormats.number(row.messages() / sample.seconds()),
-                  NumberFormats.bytes(perSecond),
-                  rate == 0 ? "-" : Math.round(100 * perSecond / rate) + "%");
-            });
-    return table.toString();
+    Comparator<Row> order =
+        Comparator.comparing(Row::name).thenComparing(row -> -row.number("importance"));
+    return TextTable.of(sample.all(RowKind.CLASS).stream().sorted(order))
+        .column("LINK", Row::name)
+        .column("SIDE", Row::side)
+        .column("IMPORTANCE", row -> row.number("importance"))
+        .column("MESSAGES/S", row -> NumberFormats.number(row.messages() / sample.seconds()))
+        .column("BYTES/S", row -> NumberFormats.bytes(row.bytes() / sample.seconds()))
+        .column(
+            "OF ITS RATE",
+            row -> share(row.bytes() / sample.seconds(), rates.getOrDefault(row.name(), 0L)))
+        .toString();
+  }
+
+  private static String share(double perSecond, long rate) {
+    return rate == 0 ? "-" : Math.round(100 * perSecond / rate) + "%";
   }
 }

@@ -1,8 +1,9 @@
 package sluice.agent.cli.view;
 
+import static java.util.Objects.requireNonNull;
 import static sluice.agent.cli.view.PolicyColumns.percentile;
 
-import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.HdrHistogram.Histogram;
@@ -57,11 +58,9 @@ public final class RunView {
     text.append(FleetTables.of(totals, FLEET_ROWS_SHOWN))
         .append(ControlLoopTables.of(totals, MARKS_SHOWN))
         .append(marks());
-    totals
-        .unmatched()
-        .forEach(
-            policy ->
-                text.append("never matched: ").append(PolicyColumns.label(policy)).append('\n'));
+    for (Row policy : totals.unmatched()) {
+      text.append("never matched: ").append(PolicyColumns.label(policy)).append('\n');
+    }
     return text.toString();
   }
 
@@ -81,97 +80,59 @@ public final class RunView {
         + (jvms == 1 ? " JVM\n" : " JVMs\n");
   }
 
-  private TextTable percentiles() {
-    TextTable table =
-        new TextTable("POLICY", "SIDE", "STAGE", "MESSAGES", "P50", "P90", "P99", "P99.9", "MAX");
-    totals.histograms.forEach(
-        (tag, nanos) ->
-            table.add(
-                tag.policy,
-                tag.side,
-                tag.stage.key,
-                nanos.getTotalCount(),
-                percentile(nanos, 50),
-                percentile(nanos, 90),
-                percentile(nanos, 99),
-                percentile(nanos, 99.9),
-                percentile(nanos, 100)));
-    return table;
+  private TextTable<HistogramTag> percentiles() {
+    Map<HistogramTag, Histogram> times = totals.histograms;
+    return byStage("POLICY", times.keySet())
+        .column("MESSAGES", tag -> requireNonNull(times.get(tag)).getTotalCount())
+        .column("P50", tag -> percentile(times.get(tag), 50))
+        .column("P90", tag -> percentile(times.get(tag), 90))
+        .column("P99", tag -> percentile(times.get(tag), 99))
+        .column("P99.9", tag -> percentile(times.get(tag), 99.9))
+        .column("MAX", tag -> percentile(times.get(tag), 100));
   }
 
-  private TextTable counts() {
-    TextTable table =
-        new TextTable(
-            "POLICY",
-            "SIDE",
-            "SENT",
-            "DELIVERED",
-            "MOST WAITING",
-            "DROPPED",
-            "SHAPED",
-            "UNSHAPED",
-            "REFUSED",
-            "JITTER");
-    for (Row row : totals.all(RowKind.POLICY)) {
-      table.add(
-          row.name(),
-          row.side(),
-          row.count(CounterKind.SENT),
-          row.count(CounterKind.DELIVERED),
-          row.number("waiting"),
-          row.count(CounterKind.DROPPED),
-          row.count(CounterKind.SHAPED),
-          row.count(CounterKind.UNSHAPED),
-          row.count(CounterKind.REFUSED),
-          NumberFormats.duration(row.number("jitter")));
-    }
-    return table;
+  private TextTable<Row> counts() {
+    return TextTable.of(totals.all(RowKind.POLICY).stream())
+        .column("POLICY", Row::name)
+        .column("SIDE", Row::side)
+        .column("SENT", row -> row.count(CounterKind.SENT))
+        .column("DELIVERED", row -> row.count(CounterKind.DELIVERED))
+        .column("MOST WAITING", row -> row.number("waiting"))
+        .column("DROPPED", row -> row.count(CounterKind.DROPPED))
+        .column("SHAPED", row -> row.count(CounterKind.SHAPED))
+        .column("UNSHAPED", row -> row.count(CounterKind.UNSHAPED))
+        .column("REFUSED", row -> row.count(CounterKind.REFUSED))
+        .column("JITTER", row -> NumberFormats.duration(row.number("jitter")));
   }
 
-  private TextTable comparison(Sample before) {
-    TextTable table =
-        new TextTable(
-            "COMPARED",
-            "SIDE",
-            "STAGE",
-            "PER S BEFORE",
-            "NOW",
-            "P50 BEFORE",
-            "NOW",
-            "P99 BEFORE",
-            "NOW");
+  private TextTable<HistogramTag> comparison(Sample before) {
     Set<HistogramTag> tags = new TreeSet<>(totals.histograms.keySet());
     tags.addAll(before.histograms.keySet());
-    for (HistogramTag tag : tags) {
-      Histogram then = before.histograms.get(tag);
-      Histogram now = totals.histograms.get(tag);
-      table.add(
-          tag.policy,
-          tag.side,
-          tag.stage.key,
-          rate(then, before),
-          rate(now, totals),
-          percentile(then, 50),
-          percentile(now, 50),
-          percentile(then, 99),
-          percentile(now, 99));
-    }
-    return table;
+    return byStage("COMPARED", tags)
+        .column("PER S BEFORE", tag -> rate(tag, before))
+        .column("NOW", tag -> rate(tag, totals))
+        .column("P50 BEFORE", tag -> percentile(before.histograms.get(tag), 50))
+        .column("NOW", tag -> percentile(totals.histograms.get(tag), 50))
+        .column("P99 BEFORE", tag -> percentile(before.histograms.get(tag), 99))
+        .column("NOW", tag -> percentile(totals.histograms.get(tag), 99));
   }
 
-  private static String rate(@Nullable Histogram timed, Sample span) {
+  private static TextTable<HistogramTag> byStage(String heading, Set<HistogramTag> tags) {
+    return TextTable.of(tags.stream())
+        .column(heading, tag -> tag.policy)
+        .column("SIDE", tag -> tag.side)
+        .column("STAGE", tag -> tag.stage.key);
+  }
+
+  private static String rate(HistogramTag tag, Sample span) {
+    Histogram timed = span.histograms.get(tag);
     return timed == null ? "-" : NumberFormats.number(timed.getTotalCount() / span.seconds());
   }
 
-  private TextTable marks() {
-    TextTable table = new TextTable("TIME", "EVENT", "");
-    List<Row> marks = totals.all(RowKind.MARK);
-    marks.stream()
-        .skip(Math.max(0, marks.size() - MARKS_SHOWN))
-        .forEach(
-            mark ->
-                table.add(
-                    NumberFormats.time(mark.number("at")), mark.text("type"), mark.text("text")));
-    return table;
+  private TextTable<Row> marks() {
+    return TextTable.of(totals.latest(RowKind.MARK, MARKS_SHOWN))
+        .column("TIME", mark -> NumberFormats.time(mark.number("at")))
+        .column("EVENT", mark -> mark.text("type"))
+        .column("", mark -> mark.text("text"));
   }
 }

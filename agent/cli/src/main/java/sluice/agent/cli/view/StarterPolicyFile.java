@@ -2,14 +2,13 @@ package sluice.agent.cli.view;
 
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
-import sluice.agent.telemetry.run.SampleJson;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -43,19 +42,15 @@ public final class StarterPolicyFile {
     starting.addHead();
     starting.addCapacity();
     starting.addClients();
+    starting.addLinks();
     starting.addPolicies();
     return starting.file.toString();
   }
 
   private void addHead() {
-    line(
-        "# A starting file, from "
-            + NumberFormats.number(seen.seconds())
-            + " s of traffic in "
-            + seen.all(RowKind.PROVIDER).stream()
-                .map(Row::name)
-                .collect(Collectors.joining(" and "))
-            + ".");
+    String seconds = NumberFormats.number(seen.seconds());
+    String providers = String.join(" and ", seen.names(RowKind.PROVIDER));
+    line("# A starting file, from " + seconds + " s of traffic in " + providers + ".");
     line("# Rates are averages, so peaks were higher. Say what is scarce and what matters,");
     line("# see in 'top' or 'report' what that would do, and then write 'mode: enforce'.");
     line("version: 1");
@@ -94,33 +89,27 @@ public final class StarterPolicyFile {
   }
 
   private void addClients() {
-    List<Row> clients = SampleJson.busiest(seen.all(RowKind.CLIENT));
+
     line("");
     line("# The busiest clients, for 'user' or 'client-id' in a 'when':");
-    clients.stream()
-        .limit(MOST_CLIENTS)
-        .forEach(
-            client ->
-                line(
-                    "#   "
-                        + Printable.quoted(client.name())
-                        + (client.text("user").isEmpty()
-                            ? ""
-                            : ", user " + Printable.quoted(client.text("user")))
-                        + (client.text("remote").isEmpty() ? "" : ", at " + client.text("remote"))
-                        + ": "
-                        + traffic(client::count)));
-    Map<String, Long> byAddress =
-        seen.all(RowKind.CLIENT).stream()
-            .filter(
-                client ->
-                    !client.text("remote").isEmpty()
-                        && client.count(CounterKind.DELIVERED_BYTES) > 0)
-            .collect(
-                Collectors.toMap(
-                    client -> client.text("remote").replaceFirst("%.*", ""),
-                    client -> client.count(CounterKind.DELIVERED_BYTES),
-                    Long::sum));
+    seen.busiest(RowKind.CLIENT).limit(MOST_CLIENTS).forEach(this::addClient);
+  }
+
+  private void addClient(Row client) {
+    String user =
+        client.text("user").isEmpty() ? "" : ", user " + Printable.quoted(client.text("user"));
+    String at = client.text("remote").isEmpty() ? "" : ", at " + client.text("remote");
+    line("#   " + Printable.quoted(client.name()) + user + at + ": " + traffic(client::count));
+  }
+
+  private void addLinks() {
+    Map<String, Long> byAddress = new HashMap<>();
+    for (Row client : seen.all(RowKind.CLIENT)) {
+      long bytes = client.count(CounterKind.DELIVERED_BYTES);
+      if (!client.text("remote").isEmpty() && bytes > 0) {
+        byAddress.merge(client.text("remote").replaceFirst("%.*", ""), bytes, Long::sum);
+      }
+    }
     if (!byAddress.isEmpty()) {
       line("");
       line(
@@ -129,17 +118,20 @@ public final class StarterPolicyFile {
       byAddress.entrySet().stream()
           .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
           .limit(MOST_CLIENTS)
-          .forEach(
-              each ->
-                  line(
-                      "#   "
-                          + quoted("to " + each.getKey())
-                          + ": {when: {remote: "
-                          + quoted(each.getKey())
-                          + "}, dispatch: "
-                          + bandwidth(each.getValue())
-                          + "}"));
+          .forEach(each -> addLink(each.getKey(), each.getValue()));
     }
+  }
+
+  private void addLink(String address, long bytes) {
+    String when = "{remote: " + quoted(address) + "}";
+    line(
+        "#   "
+            + quoted("to " + address)
+            + ": {when: "
+            + when
+            + ", dispatch: "
+            + bandwidth(bytes)
+            + "}");
   }
 
   private void addPolicies() {
@@ -173,25 +165,23 @@ public final class StarterPolicyFile {
 
   private String traffic(ToLongFunction<CounterKind> counts) {
     StringJoiner words = new StringJoiner(", ");
-    addTraffic(
-        words,
-        "sent",
-        counts.applyAsLong(CounterKind.SENT),
-        counts.applyAsLong(CounterKind.SENT_BYTES));
-    addTraffic(
-        words,
-        "delivered",
-        counts.applyAsLong(CounterKind.DELIVERED),
-        counts.applyAsLong(CounterKind.DELIVERED_BYTES));
+    addTraffic(words, counts, CounterKind.SENT, CounterKind.SENT_BYTES);
+    addTraffic(words, counts, CounterKind.DELIVERED, CounterKind.DELIVERED_BYTES);
     return words.toString();
   }
 
-  private void addTraffic(StringJoiner words, String verb, long messages, long bytes) {
+  private void addTraffic(
+      StringJoiner words,
+      ToLongFunction<CounterKind> counts,
+      CounterKind kind,
+      CounterKind itsBytes) {
+    long messages = counts.applyAsLong(kind);
+    long bytes = counts.applyAsLong(itsBytes);
     if (messages > 0) {
       words.add(
           NumberFormats.number(messages / seen.seconds())
               + "/s "
-              + verb
+              + kind.key
               + (bytes == 0 ? "" : " of " + NumberFormats.bytes((double) bytes / messages)));
     }
   }

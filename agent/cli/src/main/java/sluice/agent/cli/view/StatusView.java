@@ -68,7 +68,7 @@ public final class StatusView {
         .put("problems", problems(true))
         .put("warnings", problems(false))
         .put("leftAlone", leftAlone())
-        .put("providers", names(sample.all(RowKind.PROVIDER)))
+        .put("providers", sample.names(RowKind.PROVIDER))
         .put(
             "policy",
             status.number("loaded") == 0
@@ -80,7 +80,7 @@ public final class StatusView {
         .put("rejected", status.is("rejected"))
         .put("faults", status.number("faults"))
         .put("lastError", status.text("last-error").isEmpty() ? null : status.text("last-error"))
-        .put("neverMatched", names(sample.unmatched()));
+        .putEach("neverMatched", sample.unmatched(), Row::name);
   }
 
   private List<String> problems(boolean fatal) {
@@ -94,10 +94,6 @@ public final class StatusView {
     return sample.all(RowKind.EXEMPTION).stream()
         .map(row -> row.text("text"))
         .collect(Collectors.toList());
-  }
-
-  private static List<String> names(List<Row> rows) {
-    return rows.stream().map(Row::name).collect(Collectors.toList());
   }
 
   private static void add(StringBuilder text, String key, String value) {

@@ -1,8 +1,6 @@
 package sluice.agent.cli.view;
 
 import java.util.Comparator;
-import java.util.stream.Collectors;
-import org.HdrHistogram.Histogram;
 import sluice.agent.telemetry.run.SampleJson;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
@@ -34,14 +32,14 @@ public final class TopView {
   /** The frame as text, with its longer tables cut to so many rows. */
   public String text(int rows) {
     StringBuilder text = new StringBuilder(heading());
-    now.all(RowKind.PROBLEM)
-        .forEach(
-            problem -> text.append("! ").append(Printable.line(problem.text("text"))).append('\n'));
-    now.all(RowKind.CONDITION).stream()
-        .filter(row -> row.is("holds"))
-        .forEach(
-            row ->
-                text.append("condition ").append(Printable.quoted(row.name())).append(" holds\n"));
+    for (Row problem : now.all(RowKind.PROBLEM)) {
+      text.append("! ").append(Printable.line(problem.text("text"))).append('\n');
+    }
+    for (Row condition : now.all(RowKind.CONDITION)) {
+      if (condition.is("holds")) {
+        text.append("condition ").append(Printable.quoted(condition.name())).append(" holds\n");
+      }
+    }
     String waiting = waitingTable(rows).toString();
     return text.append('\n')
         .append(policies(rows))
@@ -59,9 +57,7 @@ public final class TopView {
     return Printable.line(
             now.one(RowKind.JVM).text("pid")
                 + "  "
-                + now.all(RowKind.PROVIDER).stream()
-                    .map(Row::name)
-                    .collect(Collectors.joining(", "))
+                + String.join(", ", now.names(RowKind.PROVIDER))
                 + "  "
                 + status.text("file")
                 + " ("
@@ -71,74 +67,46 @@ public final class TopView {
         + "\n";
   }
 
-  private TextTable policies(int rows) {
-    TextTable table =
-        new TextTable(
-            "POLICY",
-            "SIDE",
-            "SENT/S",
-            "DELIVERED/S",
-            "WAITING",
-            "WAIT P50",
-            "P99",
-            "DROPPED/S",
-            "SHAPED/S",
-            "REFUSED/S");
-    span.everyPolicy().stream()
-        .sorted(Comparator.comparingLong(row -> -row.messages() - row.number("waiting")))
-        .limit(rows)
-        .forEach(
-            row -> {
-              Histogram received = PolicyColumns.timed(span, row, TimerKind.WAITING);
-              Histogram waits =
-                  received != null ? received : PolicyColumns.timed(span, row, TimerKind.SENDING);
-              table.add(
-                  row.name(),
-                  row.side(),
-                  rate(row, CounterKind.SENT),
-                  rate(row, CounterKind.DELIVERED),
-                  row.number("waiting"),
-                  PolicyColumns.percentile(waits, 50),
-                  PolicyColumns.percentile(waits, 99),
-                  rate(row, CounterKind.DROPPED),
-                  rate(row, CounterKind.SHAPED),
-                  rate(row, CounterKind.REFUSED));
-            });
-    return table;
+  private TextTable<Row> policies(int rows) {
+    Comparator<Row> busiestFirst =
+        Comparator.comparingLong(row -> -row.messages() - row.number("waiting"));
+    return TextTable.of(span.everyPolicy().stream().sorted(busiestFirst).limit(rows))
+        .column("POLICY", Row::name)
+        .column("SIDE", Row::side)
+        .column("SENT/S", row -> rate(row, CounterKind.SENT))
+        .column("DELIVERED/S", row -> rate(row, CounterKind.DELIVERED))
+        .column("WAITING", row -> row.number("waiting"))
+        .column("WAIT P50", row -> waited(row, 50))
+        .column("P99", row -> waited(row, 99))
+        .column("DROPPED/S", row -> rate(row, CounterKind.DROPPED))
+        .column("SHAPED/S", row -> rate(row, CounterKind.SHAPED))
+        .column("REFUSED/S", row -> rate(row, CounterKind.REFUSED));
   }
 
-  private TextTable clients(int rows) {
-    TextTable table =
-        new TextTable("CLIENT", "USER", "ADDRESS", "SESSION", "SENT/S", "DELIVERED/S", "BYTES/S");
-    SampleJson.busiest(span.all(RowKind.CLIENT)).stream()
-        .limit(rows)
-        .forEach(
-            row ->
-                table.add(
-                    row.name(),
-                    row.text("user"),
-                    row.text("remote"),
-                    row.text("session"),
-                    rate(row, CounterKind.SENT),
-                    rate(row, CounterKind.DELIVERED),
-                    NumberFormats.bytes(row.bytes() / span.seconds())));
-    return table;
+  private TextTable<Row> clients(int rows) {
+    return TextTable.of(span.busiest(RowKind.CLIENT).limit(Math.min(rows, SampleJson.LISTED)))
+        .column("CLIENT", Row::name)
+        .column("USER", row -> row.text("user"))
+        .column("ADDRESS", row -> row.text("remote"))
+        .column("SESSION", row -> row.text("session"))
+        .column("SENT/S", row -> rate(row, CounterKind.SENT))
+        .column("DELIVERED/S", row -> rate(row, CounterKind.DELIVERED))
+        .column("BYTES/S", row -> NumberFormats.bytes(row.bytes() / span.seconds()));
   }
 
-  private TextTable waitingTable(int rows) {
-    TextTable table = new TextTable("WAITING", "ROLE", "DESTINATION", "MESSAGES", "SINCE", "WHY");
-    now.all(RowKind.HOLD).stream()
-        .limit(rows)
-        .forEach(
-            row ->
-                table.add(
-                    row.name(),
-                    row.text("role"),
-                    row.text("destination"),
-                    row.number("messages"),
-                    NumberFormats.duration(row.number("waited")),
-                    row.text("reason")));
-    return table;
+  private TextTable<Row> waitingTable(int rows) {
+    return TextTable.of(now.all(RowKind.HOLD).stream().limit(rows))
+        .column("WAITING", Row::name)
+        .column("ROLE", row -> row.text("role"))
+        .column("DESTINATION", row -> row.text("destination"))
+        .column("MESSAGES", row -> row.number("messages"))
+        .column("SINCE", row -> NumberFormats.duration(row.number("waited")))
+        .column("WHY", row -> row.text("reason"));
+  }
+
+  private String waited(Row policy, double percentile) {
+    return PolicyColumns.percentile(
+        PolicyColumns.timed(span, policy, TimerKind.WAITING, TimerKind.SENDING), percentile);
   }
 
   private String rate(Row row, CounterKind count) {

@@ -36,27 +36,18 @@ public final class Prediction {
   }
 
   public String text() {
-    List<PredictedMetric> metrics = predictedMetrics();
-    TextTable table =
-        new TextTable(
-            Stream.concat(Stream.of("load", subject), metrics.stream().map(each -> each.heading))
-                .toArray(String[]::new));
-    for (PredictedOutcome outcome : outcomes) {
-      table.add(
-          Stream.concat(
-                  Stream.of(NumberFormats.number(outcome.load) + loadUnit, outcome.name),
-                  metrics.stream().map(metric -> cell(outcome, metric)))
-              .toArray());
-    }
+    TextTable<PredictedOutcome> table =
+        TextTable.of(outcomes.stream())
+            .column("load", outcome -> NumberFormats.number(outcome.load) + loadUnit)
+            .column(subject, outcome -> outcome.name);
+    predictedMetrics().forEach(metric -> table.column(metric.heading, row -> cell(row, metric)));
     StringBuilder text = new StringBuilder(table.toString());
     notes.forEach(note -> text.append(Printable.line(note)).append('\n'));
     return text.toString();
   }
 
   public JsonWriter json() {
-    return new JsonWriter()
-        .put("outcomes", outcomes.stream().map(this::json).collect(toList()))
-        .put("notes", notes);
+    return new JsonWriter().putEach("outcomes", outcomes, this::json).put("notes", notes);
   }
 
   public String page() {
@@ -64,7 +55,7 @@ public final class Prediction {
         json()
             .put("subject", subject)
             .put("loadUnit", loadUnit)
-            .put("measures", predictedMetrics().stream().map(Prediction::json).collect(toList()));
+            .putEach("measures", predictedMetrics(), Prediction::json);
     return HtmlPage.page("plan.html", SCRIPTS, data, "'none'");
   }
 

@@ -4,18 +4,19 @@ import io.prometheus.metrics.config.EscapingScheme;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.HistogramIterationValue;
 import sluice.agent.telemetry.sample.Row;
@@ -66,69 +67,37 @@ public final class PrometheusMetrics {
   }
 
   private void addHealth(Sample sample) {
-    List<Row> status = sample.all(RowKind.STATUS);
-    Function<Row, Labels> none = row -> Labels.EMPTY;
-    gauge(
-        "working",
-        "1 while a provider is hooked, a policy is in force and nothing has just failed open.",
-        status,
-        none,
-        row -> flag(row.is("working")));
-    gauge(
-        "policy_rejected",
-        "1 while the policy file on disk cannot be used.",
-        status,
-        none,
-        row -> flag(row.is("rejected")));
-    gauge(
-        "policy_loaded_timestamp_seconds",
-        "When the policy in force was loaded.",
-        status,
-        none,
-        row -> row.number("loaded") / 1e3);
-    gauge(
-        "mode",
-        "1 for the mode of the policy file.",
-        status,
-        row -> Labels.of("mode", row.text("mode")),
-        row -> 1);
-    counter(
-        "faults",
-        "Faults in Sluice, at each of which traffic passed unmanaged.",
-        status,
-        none,
-        row -> row.number("faults"));
-    gauge(
-        "condition_holds",
-        "1 while the condition holds.",
-        sample.all(RowKind.CONDITION),
-        row -> Labels.of("condition", row.name()),
-        row -> flag(row.is("holds")));
+    new Series(sample.all(RowKind.STATUS), row -> Labels.EMPTY)
+        .gauge(
+            "working",
+            "1 while a provider is hooked, a policy is in force and nothing has just failed open.",
+            flag("working"))
+        .gauge(
+            "policy_rejected", "1 while the policy file on disk cannot be used.", flag("rejected"))
+        .gauge(
+            "policy_loaded_timestamp_seconds",
+            "When the policy in force was loaded.",
+            row -> row.number("loaded") / 1e3)
+        .counter(
+            "faults",
+            "Faults in Sluice, at each of which traffic passed unmanaged.",
+            number("faults"));
+    new Series(sample.all(RowKind.STATUS), row -> Labels.of("mode", row.text("mode")))
+        .gauge("mode", "1 for the mode of the policy file.", row -> 1);
+    new Series(sample.all(RowKind.CONDITION), nameAs("condition"))
+        .gauge("condition_holds", "1 while the condition holds.", flag("holds"));
   }
 
   private void addPolicies(Sample sample) {
-    List<Row> policies = sample.everyPolicy();
-    Function<Row, Labels> labels = row -> Labels.of("side", row.side(), "policy", row.name());
+    Series policies =
+        new Series(
+            sample.everyPolicy(), row -> Labels.of("side", row.side(), "policy", row.name()));
     for (CounterKind count : CounterKind.values()) {
-      counter(
-          count.key.replace('-', '_') + (count.key.endsWith("bytes") ? "" : "_messages"),
-          count.meaning,
-          policies,
-          labels,
-          row -> row.count(count));
+      String name = count.key.replace('-', '_') + (count.key.endsWith("bytes") ? "" : "_messages");
+      policies.counter(name, count.meaning, number(count.key));
     }
-    gauge(
-        "waiting_messages",
-        "Messages that wait now.",
-        policies,
-        labels,
-        row -> (double) row.number("waiting"));
-    gauge(
-        "jitter_seconds",
-        "Jitter at the consumers, as in RFC 3550.",
-        policies,
-        labels,
-        row -> row.number("jitter") / 1e9);
+    policies.gauge("waiting_messages", "Messages that wait now.", number("waiting"));
+    policies.gauge("jitter_seconds", "Jitter at the consumers, as in RFC 3550.", seconds("jitter"));
     HistogramSnapshot.Builder stages =
         HistogramSnapshot.builder()
             .name("sluice_stage_duration_seconds")
@@ -149,174 +118,72 @@ public final class PrometheusMetrics {
     Function<Row, Labels> labels =
         row ->
             Labels.of("side", row.side(), "link", row.name(), "importance", row.text("importance"));
-    counter(
-        "link_messages",
-        "Messages that passed a link or a capacity.",
-        sample.all(RowKind.CLASS),
-        labels,
-        Row::messages);
-    counter(
-        "link_bytes",
-        "Bytes that passed a link or a capacity.",
-        sample.all(RowKind.CLASS),
-        labels,
-        Row::bytes);
-    gauge(
-        "link_rate_bytes_per_second",
-        "The rate of a link or a capacity, as stated or found.",
-        sample.all(RowKind.PIPE),
-        row -> Labels.of("link", row.name()),
-        row -> (double) row.number("rate"));
+    new Series(sample.all(RowKind.CLASS), labels)
+        .counter("link_messages", "Messages that passed a link or a capacity.", Row::messages)
+        .counter("link_bytes", "Bytes that passed a link or a capacity.", Row::bytes);
+    new Series(sample.all(RowKind.PIPE), nameAs("link"))
+        .gauge(
+            "link_rate_bytes_per_second",
+            "The rate of a link or a capacity, as stated or found.",
+            number("rate"));
   }
 
   private void addControl(Sample sample) {
-    List<Row> caps = sample.all(RowKind.CAP);
-    Function<Row, Labels> cap = row -> Labels.of("cap", row.name());
-    gauge(
-        "subscribers",
-        "Subscribers that count towards the cap.",
-        caps,
-        cap,
-        row -> (double) row.number("subscribers"));
-    gauge("subscriber_cap", "The cap in force.", caps, cap, row -> (double) row.number("cap"));
-    counter(
-        "refused_subscribers",
-        "Attempts to subscribe that the cap refused.",
-        caps,
-        cap,
-        row -> row.number("turned-away"));
-    counter(
-        "would_refuse_subscribers",
-        "Those that it would have refused, had the file been enforced.",
-        caps,
-        cap,
-        row -> row.number("would-turn-away"));
-    gauge(
-        "forecast_subscribers",
-        "The highest demand that is expected within the horizon.",
-        caps,
-        cap,
-        row -> (double) row.number("forecast"));
-    gauge(
-        "scale_out",
-        "1 while demand is expected to pass the cap.",
-        caps,
-        cap,
-        row -> flag(row.is("scale-out")));
-    List<Row> targets = sample.all(RowKind.TARGET);
-    Function<Row, Labels> policy = row -> Labels.of("policy", row.name());
-    gauge(
-        "target_seconds",
-        "The p99 of waiting that the policy asks for.",
-        targets,
-        policy,
-        row -> row.number("p99") / 1e9);
-    gauge(
-        "target_boost",
-        "The factor on the policy's weight.",
-        targets,
-        policy,
-        row -> row.decimal("boost"));
-    gauge(
-        "target_out_of_reach",
-        "1 while no boost can meet the target.",
-        targets,
-        policy,
-        row -> flag(row.is("out-of-reach")));
-    gauge(
-        "handlers",
-        "Listener calls that may run at once.",
-        sample.all(RowKind.HANDLERS),
-        row -> Labels.EMPTY,
-        row -> (double) row.number("calls"));
+    new Series(sample.all(RowKind.CAP), nameAs("cap"))
+        .gauge("subscribers", "Subscribers that count towards the cap.", number("subscribers"))
+        .gauge("subscriber_cap", "The cap in force.", number("cap"))
+        .counter(
+            "refused_subscribers",
+            "Attempts to subscribe that the cap refused.",
+            number("turned-away"))
+        .counter(
+            "would_refuse_subscribers",
+            "Those that it would have refused, had the file been enforced.",
+            number("would-turn-away"))
+        .gauge(
+            "forecast_subscribers",
+            "The highest demand that is expected within the horizon.",
+            number("forecast"))
+        .gauge("scale_out", "1 while demand is expected to pass the cap.", flag("scale-out"));
+    new Series(sample.all(RowKind.TARGET), nameAs("policy"))
+        .gauge("target_seconds", "The p99 of waiting that the policy asks for.", seconds("p99"))
+        .gauge("target_boost", "The factor on the policy's weight.", row -> row.decimal("boost"))
+        .gauge(
+            "target_out_of_reach", "1 while no boost can meet the target.", flag("out-of-reach"));
+    new Series(sample.all(RowKind.HANDLERS), row -> Labels.EMPTY)
+        .gauge("handlers", "Listener calls that may run at once.", number("calls"));
   }
 
   private void addFleet(Sample sample) {
-    List<Row> fleet = sample.all(RowKind.FLEET);
-    gauge(
-        "fleet_alarms",
-        "Connections and bridges of this broker that are under alarm.",
-        fleet,
-        row -> Labels.EMPTY,
-        row -> (double) row.number("alarms"));
-    counter(
-        "fleet_ignored_messages",
-        "Control messages that were malformed, foreign or stale.",
-        fleet,
-        row -> Labels.EMPTY,
-        row -> row.number("malformed") + row.number("foreign") + row.number("stale"));
-    gauge(
-        "fleet_broker_heard",
-        "1 while that broker's agent is heard from.",
-        sample.all(RowKind.BROKER),
-        row -> Labels.of("broker", row.name()),
-        row -> flag(row.is("heard")));
+    new Series(sample.all(RowKind.FLEET), row -> Labels.EMPTY)
+        .gauge(
+            "fleet_alarms",
+            "Connections and bridges of this broker that are under alarm.",
+            number("alarms"))
+        .counter(
+            "fleet_ignored_messages",
+            "Control messages that were malformed, foreign or stale.",
+            row ->
+                (double) (row.number("malformed") + row.number("foreign") + row.number("stale")));
+    new Series(sample.all(RowKind.BROKER), nameAs("broker"))
+        .gauge("fleet_broker_heard", "1 while that broker's agent is heard from.", flag("heard"));
     List<Row> bridges = sample.all(RowKind.CONNECTION);
     bridges.removeIf(
         row ->
             !row.text("type").equals("bridge")
                 || row.text("peer").isEmpty()
                 || row.text("round-trip").isEmpty());
-    gauge(
-        "fleet_bridge_round_trip_seconds",
-        "The round trip of the bridge to that broker, while it is up.",
-        bridges,
-        row -> Labels.of("broker", row.text("peer")),
-        row -> row.decimal("round-trip") / 1e3);
-    Function<Row, Labels> budget = row -> Labels.of("link", row.name());
-    gauge(
-        "fleet_slice_bytes_per_second",
-        "This JVM's part of a budget.",
-        sample.all(RowKind.SLICE),
-        budget,
-        row -> (double) row.number("rate"));
-    gauge(
-        "fleet_slice_leased",
-        "1 while the keeper is heard; else the slice is the safe share.",
-        sample.all(RowKind.SLICE),
-        budget,
-        row -> flag(row.is("leased")));
-  }
-
-  private void gauge(
-      String name,
-      String help,
-      List<Row> rows,
-      Function<Row, Labels> labels,
-      ToDoubleFunction<Row> value) {
-    GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("sluice_" + name).help(help);
-    distinct(rows, labels)
-        .forEach(
-            (its, row) ->
-                gauge.dataPoint(
-                    GaugeSnapshot.GaugeDataPointSnapshot.builder()
-                        .labels(its)
-                        .value(value.applyAsDouble(row))
-                        .build()));
-    all.metricSnapshot(gauge.build());
-  }
-
-  private void counter(
-      String name,
-      String help,
-      List<Row> rows,
-      Function<Row, Labels> labels,
-      ToLongFunction<Row> value) {
-    CounterSnapshot.Builder counter = CounterSnapshot.builder().name("sluice_" + name).help(help);
-    distinct(rows, labels)
-        .forEach(
-            (its, row) ->
-                counter.dataPoint(
-                    CounterSnapshot.CounterDataPointSnapshot.builder()
-                        .labels(its)
-                        .value((double) value.applyAsLong(row))
-                        .build()));
-    all.metricSnapshot(counter.build());
-  }
-
-  /** Keeps one row for each set of labels, since a link can be named like a capacity. */
-  private static Map<Labels, Row> distinct(List<Row> rows, Function<Row, Labels> labels) {
-    return rows.stream().collect(Collectors.toMap(labels, row -> row, (first, second) -> first));
+    new Series(bridges, row -> Labels.of("broker", row.text("peer")))
+        .gauge(
+            "fleet_bridge_round_trip_seconds",
+            "The round trip of the bridge to that broker, while it is up.",
+            row -> row.decimal("round-trip") / 1e3);
+    new Series(sample.all(RowKind.SLICE), nameAs("link"))
+        .gauge("fleet_slice_bytes_per_second", "This JVM's part of a budget.", number("rate"))
+        .gauge(
+            "fleet_slice_leased",
+            "1 while the keeper is heard; else the slice is the safe share.",
+            flag("leased"));
   }
 
   private static ClassicHistogramBuckets buckets(Histogram nanos) {
@@ -332,7 +199,48 @@ public final class PrometheusMetrics {
     return ClassicHistogramBuckets.of(BOUNDS_SECONDS, counts);
   }
 
-  private static double flag(boolean set) {
-    return set ? 1 : 0;
+  private static Function<Row, Labels> nameAs(String label) {
+    return row -> Labels.of(label, row.name());
+  }
+
+  private static ToDoubleFunction<Row> number(String key) {
+    return row -> (double) row.number(key);
+  }
+
+  private static ToDoubleFunction<Row> seconds(String keyOfNanos) {
+    return row -> row.number(keyOfNanos) / 1e9;
+  }
+
+  private static ToDoubleFunction<Row> flag(String key) {
+    return row -> row.is(key) ? 1 : 0;
+  }
+
+  /** Rows with their labels. Each metric that is added has a data point for each of them. */
+  private final class Series {
+    private final Map<Labels, Row> rows = new HashMap<>();
+
+    Series(List<Row> given, Function<Row, Labels> labels) {
+      // One row for each set of labels, since a link can be named like a capacity.
+      given.forEach(row -> rows.putIfAbsent(labels.apply(row), row));
+    }
+
+    Series gauge(String name, String help, ToDoubleFunction<Row> value) {
+      GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("sluice_" + name).help(help);
+      rows.forEach(
+          (labels, row) ->
+              gauge.dataPoint(new GaugeDataPointSnapshot(value.applyAsDouble(row), labels, null)));
+      all.metricSnapshot(gauge.build());
+      return this;
+    }
+
+    Series counter(String name, String help, ToDoubleFunction<Row> value) {
+      CounterSnapshot.Builder counter = CounterSnapshot.builder().name("sluice_" + name).help(help);
+      rows.forEach(
+          (labels, row) ->
+              counter.dataPoint(
+                  new CounterDataPointSnapshot(value.applyAsDouble(row), labels, null, 0)));
+      all.metricSnapshot(counter.build());
+      return this;
+    }
   }
 }

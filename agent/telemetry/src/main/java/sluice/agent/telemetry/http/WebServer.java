@@ -64,7 +64,7 @@ public final class WebServer {
     return this;
   }
 
-  public WebServer start() {
+  public void start() {
     workers.allowCoreThreadTimeOut(true);
     deadlines.setRemoveOnCancelPolicy(true);
     deadlines.setKeepAliveTime(5, SECONDS);
@@ -72,11 +72,6 @@ public final class WebServer {
     server.setExecutor(work -> workers.execute(() -> runWithDeadline(work)));
     server.createContext("/", this::answer);
     server.start();
-    return this;
-  }
-
-  public int port() {
-    return server.getAddress().getPort();
   }
 
   public void stop() {

@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -21,7 +20,6 @@ import javax.management.Notification;
 import javax.management.ObjectName;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.telemetry.sample.HistogramTag;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -64,29 +62,19 @@ public final class BeanRegistry {
   public void update(PolicySnapshot file, Set<JvmRole> sides) throws JMException {
     Map<String, Supplier<ReadOnlyBean>> wanted = new LinkedHashMap<>();
     wanted.put(AGENT, () -> agent);
-    List<String> policies =
-        file.withObserved().policies.stream()
-            .map(policy -> policy.name)
-            .collect(Collectors.toCollection(ArrayList::new));
+    List<String> policies = new ArrayList<>();
+    file.withObserved().policies.forEach(policy -> policies.add(policy.name));
     policies.add(PolicyMetrics.UNMATCHED);
     for (JvmRole side : sides) {
-      policies.forEach(
-          name ->
-              wanted.put(
-                  "sluice:type=Policy,side=" + side + ",name=" + ObjectName.quote(name),
-                  () -> policy(side, name)));
+      for (String name : policies) {
+        wanted.put(beanName("Policy,side=" + side, name), () -> policy(side, name));
+      }
     }
     if (sides.contains(JvmRole.BROKER)) {
-      file.caps.forEach(
-          cap ->
-              wanted.put(
-                  "sluice:type=Cap,name=" + ObjectName.quote(cap.name), () -> cap(cap.name)));
-      Stream.concat(
-              Stream.of(EnforcementPoint.DISPATCH.reportName()),
-              file.links.stream().map(link -> link.name))
-          .forEach(
-              name ->
-                  wanted.put("sluice:type=Link,name=" + ObjectName.quote(name), () -> link(name)));
+      file.caps.forEach(cap -> wanted.put(beanName("Cap", cap.name), () -> cap(cap.name)));
+      String noLink = EnforcementPoint.DISPATCH.reportName();
+      wanted.put(beanName("Link", noLink), () -> link(noLink));
+      file.links.forEach(link -> wanted.put(beanName("Link", link.name), () -> link(link.name)));
     }
     retain(wanted.keySet());
     for (Map.Entry<String, Supplier<ReadOnlyBean>> bean : wanted.entrySet()) {
@@ -133,34 +121,22 @@ public final class BeanRegistry {
                 signals().toArray(new String[0]),
                 Notification.class.getName(),
                 "A signal has begun or ended; the user data says which."))
-        .attribute(
+        .flag(
             "Working",
-            Boolean.class,
             "Whether a provider is hooked, a policy is in force and nothing has just failed open.",
             () -> status.get().is("working"))
-        .attribute(
-            "PolicyFile",
-            String.class,
-            "The file that is followed.",
-            () -> status.get().text("file"))
-        .attribute(
+        .text("PolicyFile", "The file that is followed.", () -> status.get().text("file"))
+        .text(
             "Mode",
-            String.class,
             "That of the policy in force; empty if none is.",
             () -> status.get().text("mode"))
-        .attribute(
+        .flag(
             "PolicyRejected",
-            Boolean.class,
             "Whether the file on disk cannot be used.",
             () -> status.get().is("rejected"))
-        .attribute(
-            "LastError",
-            String.class,
-            "Empty if there has been none.",
-            () -> status.get().text("last-error"))
-        .attribute(
+        .text("LastError", "Empty if there has been none.", () -> status.get().text("last-error"))
+        .number(
             "Faults",
-            Long.class,
             "How often traffic passed unmanaged because of a fault.",
             () -> status.get().number("faults"))
         .attribute(
@@ -188,15 +164,14 @@ public final class BeanRegistry {
     Supplier<Row> row = () -> reading().rows.getOrDefault(blank.identity(), blank);
     ReadOnlyBean bean =
         new ReadOnlyBean("One policy, since Sluice started")
-            .attribute(
-                "Waiting", Long.class, "Messages that wait now.", () -> row.get().number("waiting"))
+            .number("Waiting", "Messages that wait now.", () -> row.get().number("waiting"))
             .attribute(
                 "JitterMillis",
                 Double.class,
                 "Jitter at the consumers, as in RFC 3550.",
                 () -> row.get().number("jitter") / 1e6);
     for (CounterKind count : CounterKind.values()) {
-      bean.attribute(camelCase(count.key), Long.class, count.meaning, () -> row.get().count(count));
+      bean.number(camelCase(count.key), count.meaning, () -> row.get().count(count));
     }
     for (TimerKind stage : TimerKind.values()) {
       for (int percentile : new int[] {50, 99}) {
@@ -205,8 +180,7 @@ public final class BeanRegistry {
             Double.class,
             "0 if no message was timed in that stage.",
             () -> {
-              Histogram nanos =
-                  reading().sample.histograms.get(new HistogramTag(side.toString(), name, stage));
+              Histogram nanos = reading().sample.timed(blank, stage);
               return nanos == null ? 0 : nanos.getValueAtPercentile(percentile) / 1e6;
             });
       }
@@ -216,45 +190,39 @@ public final class BeanRegistry {
 
   private ReadOnlyBean link(String name) {
     return new ReadOnlyBean("One link, or in brackets the consumers on none, since Sluice started")
-        .attribute(
+        .number(
             "Delivered",
-            Long.class,
             CounterKind.DELIVERED.meaning,
             () -> sum(RowKind.CLASS, name, Row::messages))
-        .attribute(
+        .number(
             "DeliveredBytes",
-            Long.class,
             CounterKind.DELIVERED_BYTES.meaning,
             () -> sum(RowKind.CLASS, name, Row::bytes))
-        .attribute(
-            "RateBytesPerSecond",
-            Long.class,
-            "0 if it is unlimited.",
-            () -> sum(RowKind.PIPE, name, row -> row.number("rate")));
+        .number("RateBytesPerSecond", "0 if it is unlimited.", total(RowKind.PIPE, name, "rate"));
   }
 
   private ReadOnlyBean cap(String name) {
-    Function<String, Supplier<Long>> figure =
-        key -> () -> sum(RowKind.CAP, name, row -> row.number(key));
+
     return new ReadOnlyBean("One entry of subscribers")
-        .attribute("Cap", Long.class, "The cap in force.", figure.apply("cap"))
-        .attribute(
-            "Subscribers", Long.class, "Those that count towards it.", figure.apply("subscribers"))
-        .attribute(
+        .number("Cap", "The cap in force.", total(RowKind.CAP, name, "cap"))
+        .number(
+            "Subscribers", "Those that count towards it.", total(RowKind.CAP, name, "subscribers"))
+        .number(
             "Refused",
-            Long.class,
             "Attempts to subscribe that it refused.",
-            figure.apply("turned-away"))
-        .attribute(
+            total(RowKind.CAP, name, "turned-away"))
+        .number(
             "Forecast",
-            Long.class,
             "The highest demand that is expected within the horizon.",
-            figure.apply("forecast"))
-        .attribute(
+            total(RowKind.CAP, name, "forecast"))
+        .flag(
             "ScaleOut",
-            Boolean.class,
             "Whether that passes the cap.",
             () -> sum(RowKind.CAP, name, row -> row.is("scale-out") ? 1 : 0) > 0);
+  }
+
+  private static String beanName(String type, String name) {
+    return "sluice:type=" + type + ",name=" + ObjectName.quote(name);
   }
 
   private static List<String> signals() {
@@ -262,6 +230,10 @@ public final class BeanRegistry {
         .filter(Adjustment.Type::isSignal)
         .map(type -> SIGNAL + type.key)
         .collect(Collectors.toList());
+  }
+
+  private Supplier<Long> total(RowKind kind, String name, String key) {
+    return () -> sum(kind, name, row -> row.number(key));
   }
 
   private long sum(RowKind kind, String name, ToLongFunction<Row> figure) {

@@ -30,6 +30,18 @@ final class ReadOnlyBean extends NotificationBroadcasterSupport implements Dynam
     this.description = description;
   }
 
+  ReadOnlyBean flag(String name, String meaning, Supplier<Boolean> getter) {
+    return attribute(name, Boolean.class, meaning, getter);
+  }
+
+  ReadOnlyBean number(String name, String meaning, Supplier<Long> getter) {
+    return attribute(name, Long.class, meaning, getter);
+  }
+
+  ReadOnlyBean text(String name, String meaning, Supplier<String> getter) {
+    return attribute(name, String.class, meaning, getter);
+  }
+
   <T> ReadOnlyBean attribute(String name, Class<T> type, String meaning, Supplier<T> getter) {
     attributes.add(new MBeanAttributeInfo(name, type.getName(), meaning, true, false, false));
     getters.put(name, getter);

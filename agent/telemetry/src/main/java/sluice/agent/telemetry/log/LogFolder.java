@@ -132,10 +132,7 @@ public final class LogFolder implements Closeable {
                     || row.is("found")
                     || (withStanding && STANDING.contains(row.kind)))
         .forEach(stored.rows::add);
-    interval.all(RowKind.DESTINATION).stream()
-        .sorted(Comparator.comparingLong(row -> -row.bytes() - row.messages()))
-        .limit(DESTINATIONS_LOGGED)
-        .forEach(stored.rows::add);
+    interval.busiest(RowKind.DESTINATION).limit(DESTINATIONS_LOGGED).forEach(stored.rows::add);
     stored.histograms.putAll(interval.histograms);
     return stored;
   }

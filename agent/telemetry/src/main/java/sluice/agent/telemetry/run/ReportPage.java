@@ -2,7 +2,6 @@ package sluice.agent.telemetry.run;
 
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Collectors;
 import sluice.agent.text.HtmlPage;
 import sluice.agent.text.JsonWriter;
 
@@ -16,10 +15,7 @@ public final class ReportPage {
 
   /** The page for one run, or for two that are compared. */
   public static String of(List<Run> runs) {
-    return html(
-        new JsonWriter()
-            .put("runs", runs.stream().map(ReportPage::json).collect(Collectors.toList())),
-        "'none'");
+    return html(new JsonWriter().putEach("runs", runs, ReportPage::json), "'none'");
   }
 
   /** A page that asks its server for {@link #liveData} again and again. */

@@ -2,15 +2,12 @@ package sluice.agent.telemetry.run;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
-import sluice.agent.telemetry.sample.HistogramTag;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -23,7 +20,9 @@ import sluice.enforcement.metrics.TimerKind;
  * milliseconds.
  */
 public final class SampleJson {
-  private static final int LISTED = 50;
+  /** The most destinations or clients that are listed. */
+  public static final int LISTED = 50;
+
   private static final int CURVE_POINTS_A_DECADE = 12;
   private static final int CURVE_DECADES = 6;
 
@@ -48,95 +47,61 @@ public final class SampleJson {
     return new JsonWriter()
         .put("start", sample.startMillis)
         .put("end", sample.endMillis)
-        .put("jvms", each(sample.all(RowKind.JVM), row -> texts(row, "name", "pid")))
-        .put("providers", each(sample.all(RowKind.PROVIDER), row -> texts(row, "side", "name")))
-        .put(
+        .putEach("jvms", sample.all(RowKind.JVM), row -> texts(row, "name", "pid"))
+        .putEach("providers", sample.all(RowKind.PROVIDER), row -> texts(row, "side", "name"))
+        .putEach(
             "policies",
-            each(
-                sample.all(RowKind.POLICY),
-                row -> policy(row, sample, withCurves).put("mode", modes.get(row.name()))))
-        .put("neverMatched", each(unmatched, row -> texts(row, "name", "place")))
-        .put(
-            "rates",
-            each(
-                sample.all(RowKind.PIPE),
-                row ->
-                    texts(row, "name")
-                        .put("bytesPerSecond", row.number("rate"))
-                        .put("found", row.is("found"))))
-        .put("caps", each(sample.all(RowKind.CAP), SampleJson::cap))
-        .put(
-            "targets",
-            each(
-                sample.all(RowKind.TARGET),
-                row ->
-                    texts(row, "name")
-                        .put("p99", millis(row.number("p99")))
-                        .put("boost", row.decimal("boost"))
-                        .put("outOfReach", row.is("out-of-reach"))))
+            sample.all(RowKind.POLICY),
+            row -> policy(row, sample, withCurves).put("mode", modes.get(row.name())))
+        .putEach("neverMatched", unmatched, row -> texts(row, "name", "place"))
+        .putEach("rates", sample.all(RowKind.PIPE), SampleJson::rate)
+        .putEach("caps", sample.all(RowKind.CAP), SampleJson::cap)
+        .putEach("targets", sample.all(RowKind.TARGET), SampleJson::target)
         .put("fleet", FleetJson.of(sample))
-        .put("decisions", each(sample.all(RowKind.DECISION), SampleJson::decision))
-        .put(
-            "links",
-            each(
-                sample.all(RowKind.CLASS),
-                row ->
-                    texts(row, "side", "name")
-                        .put("importance", row.number("importance"))
-                        .put("messages", row.messages())
-                        .put("bytes", row.bytes())))
-        .put(
-            "destinations",
-            each(busiest(sample.all(RowKind.DESTINATION)), row -> volume(row, "type")))
-        .put(
-            "marks",
-            each(
-                sample.all(RowKind.MARK),
-                row -> texts(row, "type", "text").put("at", row.number("at"))));
+        .putEach("decisions", sample.all(RowKind.DECISION), SampleJson::decision)
+        .putEach("links", sample.all(RowKind.CLASS), SampleJson::link)
+        .put("destinations", volumes(sample, RowKind.DESTINATION, "type"))
+        .putEach("marks", sample.all(RowKind.MARK), SampleJson::mark);
   }
 
   /** Adds what only a running JVM knows. */
   public static JsonWriter withPresent(JsonWriter json, Sample sample) {
-    return json.put(
-            "problems",
-            each(
-                sample.all(RowKind.PROBLEM),
-                row -> texts(row, "text").put("fatal", row.is("fatal"))))
-        .put(
-            "conditions",
-            each(
-                sample.all(RowKind.CONDITION),
-                row -> texts(row, "name").put("holds", row.is("holds"))))
-        .put(
-            "clients",
-            each(
-                busiest(sample.all(RowKind.CLIENT)),
-                row -> volume(row, "user", "session", "remote")))
-        .put(
-            "waiting",
-            each(
-                sample.all(RowKind.HOLD),
-                row ->
-                    texts(
-                            row,
-                            "side",
-                            "name",
-                            "session",
-                            "role",
-                            "destination",
-                            "link",
-                            "policies",
-                            "reason")
-                        .put("messages", row.number("messages"))
-                        .put("waited", millis(row.number("waited")))));
+    return json.putEach(
+            "problems", sample.all(RowKind.PROBLEM), row -> flagged(row, "text", "fatal"))
+        .putEach("conditions", sample.all(RowKind.CONDITION), row -> flagged(row, "name", "holds"))
+        .put("clients", volumes(sample, RowKind.CLIENT, "user", "session", "remote"))
+        .putEach("waiting", sample.all(RowKind.HOLD), SampleJson::waiting);
   }
 
-  /** The first few, by bytes. */
-  public static List<Row> busiest(List<Row> rows) {
-    return rows.stream()
-        .sorted(Comparator.comparingLong(row -> -row.bytes() - row.messages()))
-        .limit(LISTED)
-        .collect(Collectors.toList());
+  private static JsonWriter rate(Row row) {
+    return texts(row, "name")
+        .put("bytesPerSecond", row.number("rate"))
+        .put("found", row.is("found"));
+  }
+
+  private static JsonWriter target(Row row) {
+    return texts(row, "name")
+        .put("p99", millis(row.number("p99")))
+        .put("boost", row.decimal("boost"))
+        .put("outOfReach", row.is("out-of-reach"));
+  }
+
+  private static JsonWriter link(Row row) {
+    return texts(row, "side", "name")
+        .put("importance", row.number("importance"))
+        .put("messages", row.messages())
+        .put("bytes", row.bytes());
+  }
+
+  private static JsonWriter mark(Row row) {
+    return texts(row, "type", "text").put("at", row.number("at"));
+  }
+
+  private static JsonWriter waiting(Row row) {
+    return texts(
+            row, "side", "name", "session", "role", "destination", "link", "policies", "reason")
+        .put("messages", row.number("messages"))
+        .put("waited", millis(row.number("waited")));
   }
 
   private static JsonWriter policy(Row row, Sample sample, boolean withCurves) {
@@ -146,7 +111,7 @@ public final class SampleJson {
     }
     JsonWriter stages = new JsonWriter();
     for (TimerKind stage : TimerKind.values()) {
-      Histogram nanos = sample.histograms.get(new HistogramTag(row.side(), row.name(), stage));
+      Histogram nanos = sample.timed(row, stage);
       if (nanos != null) {
         stages.put(
             stage.key,
@@ -210,6 +175,14 @@ public final class SampleJson {
     return points;
   }
 
+  private static List<JsonWriter> volumes(Sample sample, RowKind kind, String... keys) {
+    return sample
+        .busiest(kind)
+        .limit(LISTED)
+        .map(row -> volume(row, keys))
+        .collect(Collectors.toList());
+  }
+
   private static JsonWriter volume(Row row, String... keys) {
     JsonWriter json = texts(row, keys).put("side", row.side()).put("name", row.name());
     Stream.of(
@@ -227,8 +200,8 @@ public final class SampleJson {
     return json;
   }
 
-  private static List<JsonWriter> each(List<Row> rows, Function<Row, JsonWriter> writer) {
-    return rows.stream().map(writer).collect(Collectors.toList());
+  private static JsonWriter flagged(Row row, String text, String flag) {
+    return texts(row, text).put(flag, row.is(flag));
   }
 
   /** To a hundredth, so that the lowest bucket reads as 0. */

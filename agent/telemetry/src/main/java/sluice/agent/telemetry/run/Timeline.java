@@ -55,7 +55,9 @@ public final class Timeline {
         (tag, nanos) ->
             peak(
                 interval,
-                Arrays.asList("p99 " + tag.stage.key, tag.side, tag.policy),
+                "p99 " + tag.stage.key,
+                tag.side,
+                tag.policy,
                 nanos.getValueAtPercentile(99) / 1e6));
     for (Row row : interval.all(RowKind.POLICY)) {
       for (CounterKind count : CounterKind.values()) {
@@ -64,28 +66,20 @@ public final class Timeline {
         }
       }
       if (row.number("waiting") > 0) {
-        peak(
-            interval,
-            Arrays.asList("waiting", row.side(), row.name()),
-            (double) row.number("waiting"));
+        peak(interval, "waiting", row.side(), row.name(), (double) row.number("waiting"));
       }
     }
+    String broker = JvmRole.BROKER.toString();
     for (Row row : interval.all(RowKind.CAP)) {
-      CAP_GAUGES.forEach(
-          gauge ->
-              peak(
-                  interval,
-                  Arrays.asList(gauge, JvmRole.BROKER.toString(), row.name()),
-                  (double) row.number(gauge)));
+      for (String gauge : CAP_GAUGES) {
+        peak(interval, gauge, broker, row.name(), (double) row.number(gauge));
+      }
     }
-    interval.all(RowKind.PIPE).stream()
-        .filter(row -> row.is("found"))
-        .forEach(
-            row ->
-                peak(
-                    interval,
-                    Arrays.asList("found", JvmRole.BROKER.toString(), row.name()),
-                    (double) row.number("rate")));
+    for (Row row : interval.all(RowKind.PIPE)) {
+      if (row.is("found")) {
+        peak(interval, "found", broker, row.name(), (double) row.number("rate"));
+      }
+    }
     for (Row row : interval.all(RowKind.CLASS)) {
       spread(
           interval,
@@ -109,17 +103,9 @@ public final class Timeline {
               key.get(0).matches("p99.*|waiting|found") || CAP_GAUGES.contains(key.get(0));
           List<@Nullable Double> values = new ArrayList<>();
           for (int i = 0; i < used; i++) {
-            values.add(
-                Float.isNaN(slots[i])
-                    ? null
-                    : Double.valueOf(
-                        NumberFormats.number(
-                            isPeak
-                                ? slots[i]
-                                : slots[i]
-                                    * 1000.0
-                                    / Math.max(
-                                        1, overlap(firstSlot + i, startMillis, endMillis)))));
+            long millis = Math.max(1, overlap(firstSlot + i, startMillis, endMillis));
+            double value = isPeak ? slots[i] : slots[i] * 1000.0 / millis;
+            values.add(Double.isNaN(value) ? null : Double.valueOf(NumberFormats.number(value)));
           }
           all.add(
               new JsonWriter()
@@ -149,8 +135,8 @@ public final class Timeline {
     }
   }
 
-  private void peak(Sample interval, List<String> key, double value) {
-    update(interval, key, (slot, known) -> Math.max(known, value));
+  private void peak(Sample interval, String measure, String side, String name, double value) {
+    update(interval, Arrays.asList(measure, side, name), (slot, known) -> Math.max(known, value));
   }
 
   /** An interval that straddles slots gives each its part. */

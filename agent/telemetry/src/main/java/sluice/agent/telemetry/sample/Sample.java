@@ -1,6 +1,7 @@
 package sluice.agent.telemetry.sample;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,7 +10,10 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.metrics.TimerKind;
 
 /**
  * What one JVM measured between two times. Logs, beans, metrics and commands all show samples, so
@@ -47,6 +51,28 @@ public final class Sample {
   /** An empty row if there is none. */
   public Row one(RowKind kind) {
     return rows.stream().filter(row -> row.kind == kind).findFirst().orElse(new Row(kind));
+  }
+
+  /** The rows of a kind, those with the most traffic first. */
+  public Stream<Row> busiest(RowKind kind) {
+    return all(kind).stream()
+        .sorted(Comparator.comparingLong(row -> -row.bytes() - row.messages()));
+  }
+
+  /** The latest rows of a kind, oldest first. */
+  public Stream<Row> latest(RowKind kind, int most) {
+    List<Row> all = all(kind);
+    return all.stream().skip(Math.max(0, all.size() - most));
+  }
+
+  /** The names in the rows of a kind. */
+  public List<String> names(RowKind kind) {
+    return all(kind).stream().map(Row::name).collect(Collectors.toList());
+  }
+
+  /** The times of a policy's messages in one stage; null if none was timed. */
+  public @Nullable Histogram timed(Row policy, TimerKind stage) {
+    return histograms.get(new HistogramTag(policy.side(), policy.name(), stage));
   }
 
   public double seconds() {

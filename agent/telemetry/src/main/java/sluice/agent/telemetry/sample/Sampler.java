@@ -22,6 +22,7 @@ import sluice.enforcement.metrics.PolicyMetrics;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.metrics.TrafficLabels;
 import sluice.enforcement.metrics.TrafficVolume;
+import sluice.policy.model.Condition;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
@@ -141,8 +142,9 @@ public final class Sampler {
   }
 
   private void describe(Sample sample, PolicySnapshot file) {
-    for (Policy policy :
-        file.mode == Mode.OFF ? Collections.<Policy>emptyList() : file.withObserved().policies) {
+    List<Policy> declared =
+        file.mode == Mode.OFF ? Collections.emptyList() : file.withObserved().policies;
+    for (Policy policy : declared) {
       sample
           .add(RowKind.DECLARED)
           .put("name", policy.name)
@@ -151,13 +153,12 @@ public final class Sampler {
     }
     ControlLoopRows.describe(sample, file, enforcer);
     Set<String> holding = enforcer.holding();
-    file.conditionsInUse()
-        .forEach(
-            condition ->
-                sample
-                    .add(RowKind.CONDITION)
-                    .put("name", condition.name)
-                    .put("holds", holding.contains(condition.name)));
+    for (Condition condition : file.conditionsInUse()) {
+      sample
+          .add(RowKind.CONDITION)
+          .put("name", condition.name)
+          .put("holds", holding.contains(condition.name));
+    }
   }
 
   /**

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.List;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import sluice.agent.simulator.QueueDesignModel;
@@ -20,7 +19,7 @@ import sluice.policy.parser.UnitParser;
     sortOptions = false,
     description =
         "Compare a message queue behind a lock with one behind Active Objects, in a queueing model.")
-final class DesignsCommand extends PredictingCommand {
+final class CompareQueueDesignsCommand extends PredictingCommand {
   private static final int MOST_PRODUCERS = 32;
   private static final int MOST_MESSAGES = 10_000;
 
@@ -65,21 +64,21 @@ final class DesignsCommand extends PredictingCommand {
   int list = 1;
 
   @Override
-  boolean run(CommandLine console, PrintWriter out) throws IOException {
-    if (!console.getParent().getParseResult().matchedArgs().isEmpty()) {
+  boolean run(PrintWriter out) throws IOException {
+    if (!console().getParent().getParseResult().matchedArgs().isEmpty()) {
       throw wrongUsage("'designs' takes no policy file, and its options come after it");
     }
     checkPageName();
     QueueDesignModel designs =
         new QueueDesignModel(
             within("--producers", producers, MOST_PRODUCERS),
-            parsed("--remote", remote, DesignsCommand::rate),
-            parsed("--internal", internal, DesignsCommand::rate),
+            parsed("--remote", remote, CompareQueueDesignsCommand::rate),
+            parsed("--internal", internal, CompareQueueDesignsCommand::rate),
             within("--buffer", buffer, MOST_MESSAGES),
             within("--queue", queue, MOST_MESSAGES),
             within("--list", list, MOST_MESSAGES));
     Prediction prediction = new Prediction("design", "/s");
-    for (double rate : loads("--rates", rates, DesignsCommand::rate)) {
+    for (double rate : loads("--rates", rates, CompareQueueDesignsCommand::rate)) {
       prediction.outcomes.add(designs.lockBased(rate, seed));
       prediction.outcomes.add(designs.activeObject(rate, seed));
     }
