@@ -17,9 +17,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.yaml.snakeyaml.Yaml;
-import sluice.agent.telemetry.Intervals;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.telemetry.sample.SampleWriter;
 import sluice.enforcement.metrics.CounterKind;
 
 class PlanCommandTest {
@@ -182,7 +182,7 @@ class PlanCommandTest {
   @Test
   void logsGiveALoadThatCanBePrintedAndReadAgain() throws IOException {
     String name = "odd\": {name} # \u00e9";
-    Sample second = Intervals.of(0, "east", "bulk", 1, 1);
+    Sample second = new Sample(0, 1000, 1000);
     second
         .add(RowKind.DESTINATION)
         .put("side", "broker")
@@ -191,8 +191,7 @@ class PlanCommandTest {
         .put(CounterKind.SENT, 40)
         .put(CounterKind.DELIVERED, 200)
         .put(CounterKind.DELIVERED_BYTES, 400_000);
-    Intervals.log(folder.resolve("logs"), second);
-    String report = "--report=" + folder.resolve("logs");
+    String report = "--report=" + file("one.hlog", SampleWriter.of(second));
     plan(THIN, report);
     assertThat(figure(name, "throughput")).isCloseTo(10, within(0.2));
     double delay = figure(name, "p99");

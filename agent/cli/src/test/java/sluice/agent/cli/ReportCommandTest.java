@@ -9,10 +9,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import sluice.agent.telemetry.Intervals;
+import sluice.agent.telemetry.sample.HistogramTag;
+import sluice.agent.telemetry.sample.RowKind;
+import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.telemetry.sample.SampleWriter;
+import sluice.enforcement.metrics.LatencyHistogram;
+import sluice.enforcement.metrics.TimerKind;
 
 class ReportCommandTest {
   @TempDir Path folder;
@@ -21,8 +27,20 @@ class ReportCommandTest {
 
   @BeforeEach
   void writeLogs() throws IOException {
-    Intervals.log(folder.resolve("east"), Intervals.of(0, "east", "bulk", 98, 10));
-    Intervals.log(folder.resolve("west"), Intervals.of(0, "west", "bulk", 2, 2000));
+    writeLog("east", 98, 10);
+    writeLog("west", 2, 2000);
+  }
+
+  /** One second of a broker, in which each message of the policy "bulk" waited so long. */
+  private void writeLog(String node, long messages, long waitedMillis) throws IOException {
+    Sample second = new Sample(0, 1000, 1000);
+    second.add(RowKind.JVM).put("name", node);
+    second.add(RowKind.DECLARED).put("name", "idle").put("place", "qos.yaml:3");
+    Histogram nanos = LatencyHistogram.blank();
+    nanos.recordValueWithCount(1_000_000 * waitedMillis, messages);
+    second.histograms.put(new HistogramTag("broker", "bulk", TimerKind.WAITING), nanos);
+    Path logs = Files.createDirectory(folder.resolve(node));
+    Files.writeString(logs.resolve("one.hlog"), SampleWriter.of(second));
   }
 
   /** Words that are no option are files. */
