@@ -18,8 +18,8 @@
   <modules>
     <module>enforcement/spi</module>
     <module>policy-config</module>
-    <module>enforcement/core</module>
     <module>shaping</module>
+    <module>enforcement/core</module>
     <module>controller/core</module>
     <module>controller/fleet</module>
     <module>agent/bootstrap</module>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>agent-runtime</artifactId>
-  <description>Starts enforcement in a JVM, keeps its policy current, and runs the shapers</description>
+  <description>Runs the core in a JVM, and keeps its policy current</description>
 
   <dependencies>
     <dependency>
@@ -20,11 +20,6 @@
     <dependency>
       <groupId>sluice</groupId>
       <artifactId>agent-telemetry</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>sluice</groupId>
-      <artifactId>shaping</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

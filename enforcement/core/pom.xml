@@ -14,6 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
+      <artifactId>shaping</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
       <artifactId>policy-config</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -11,13 +11,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.bootstrap.ProviderWatch;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.AttachRequest;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.Log;
 import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.parser.PolicyException;
@@ -30,51 +27,53 @@ public final class DynamicAttach {
   /** A detach answers after this many attempts, and continues in the background. */
   private static final int ROUNDS_WAITED_FOR = 20;
 
-  /** The detach that is under way. */
-  private static @Nullable DynamicAttach detaching;
-
   private final ProviderWatch watch;
+  private final Wiring wiring;
+  private final AgentRuntime runtime;
   private int remainingCleanups;
   private int quietRounds;
 
-  private DynamicAttach(ProviderWatch watch) {
+  private DynamicAttach(ProviderWatch watch, Wiring wiring) {
+    this.wiring = wiring;
+    this.runtime = wiring.runtime();
     this.watch = watch;
   }
 
   /** Called by the bootstrap package, by name. */
-  public static synchronized void handle(String arguments, ProviderWatch watch) {
+  public static synchronized void handle(String arguments, ProviderWatch watch)
+      throws ReflectiveOperationException {
     AttachRequest request = AttachRequest.parse(arguments);
+    DynamicAttach attachment = new DynamicAttach(watch, (Wiring) watch.weaving());
+    AgentRuntime runtime = attachment.runtime;
     try {
-      DynamicAttach attachment = new DynamicAttach(watch);
       request.answer(
-          true, request.options == null ? attachment.detach() : attachment.attach(request.options));
+          true,
+          request.options == null ? attachment.detach() : attachment.attach(request.options),
+          runtime);
     } catch (Refused refused) {
-      request.answer(false, String.valueOf(refused.getMessage()));
-    } catch (ReflectiveOperationException
-        | UnmodifiableClassException
+      request.answer(false, String.valueOf(refused.getMessage()), runtime);
+    } catch (UnmodifiableClassException
         | InterruptedException
         | RuntimeException
         | LinkageError fault) {
-      request.answer(false, "fault while changing the hooks: " + fault);
+      request.answer(false, "fault while changing the hooks: " + fault, runtime);
     }
   }
 
   private String attach(AgentOptions options)
-      throws Refused,
-          ReflectiveOperationException,
-          UnmodifiableClassException,
-          InterruptedException {
+      throws Refused, UnmodifiableClassException, InterruptedException {
+
     if (options.problem != null) {
       throw new Refused(options.problem);
     }
     try {
-      ShaperChainBuilder.prepare(PolicyReader.read(Paths.get(options.policy)));
+      new ShaperChainBuilder().prepare(PolicyReader.read(Paths.get(options.policy)));
     } catch (PolicyException problem) {
       throw new Refused(problem.getMessage() + " -- nothing was changed");
     }
     boolean wasInstalled = watch.options() != null;
-    boolean wasAttached = wasInstalled && detaching == null;
-    detaching = null;
+    boolean wasAttached = wasInstalled && wiring.detaching == null;
+    wiring.detaching = null;
     if (!wasInstalled) {
       watch.install(options);
       try {
@@ -85,14 +84,11 @@ public final class DynamicAttach {
       }
     }
     // The policy is applied last, so that no gate holds a message while some hooks are missing.
-    watch.weaving();
-    return (wasAttached ? "already attached; " : "attached; ") + AgentRuntime.get().attach(options);
+    return (wasAttached ? "already attached; " : "attached; ") + runtime.attach(options);
   }
 
-  private void hookLoadedClasses()
-      throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
-    Wiring wiring = (Wiring) watch.weaving();
-    AgentRuntime.get().suspend();
+  private void hookLoadedClasses() throws UnmodifiableClassException, InterruptedException {
+    runtime.suspend();
     Set<Class<?>> seen = new HashSet<>();
     // Twice, for a class that was still loading when the transformer was installed.
     for (int pass = 0; pass < 2; pass++) {
@@ -103,14 +99,12 @@ public final class DynamicAttach {
     }
   }
 
-  private String detach()
-      throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
+  private String detach() throws UnmodifiableClassException, InterruptedException {
     if (watch.options() == null) {
       return "not attached";
     }
-    watch.weaving();
-    AgentRuntime.get().suspend();
-    detaching = this;
+    runtime.suspend();
+    wiring.detaching = this;
     for (int round = 0; round < ROUNDS_WAITED_FOR; round++) {
       if (tryToFinishDetach()) {
         return "detached";
@@ -128,21 +122,20 @@ public final class DynamicAttach {
       while (true) {
         MILLISECONDS.sleep(ROUND_MILLIS);
         synchronized (DynamicAttach.class) {
-          if (detaching != this) {
+          if (wiring.detaching != this) {
             return;
           }
           if (tryToFinishDetach()) {
-            Log.say("detached");
+            runtime.log.say("detached");
             return;
           }
         }
       }
-    } catch (ReflectiveOperationException
-        | UnmodifiableClassException
+    } catch (UnmodifiableClassException
         | InterruptedException
         | RuntimeException
         | LinkageError fault) {
-      Log.fault("detaching", fault);
+      runtime.log.fault("detaching", fault);
     }
   }
 
@@ -150,24 +143,21 @@ public final class DynamicAttach {
    * Tries to finish the detach. Waits one more round after the last cleanup, for wakes that are
    * under way.
    */
-  private boolean tryToFinishDetach()
-      throws ReflectiveOperationException, UnmodifiableClassException, InterruptedException {
-    remainingCleanups = DetachCleanup.handBack();
+  private boolean tryToFinishDetach() throws UnmodifiableClassException, InterruptedException {
+    remainingCleanups = runtime.detachCleanup.handBack();
     quietRounds = remainingCleanups == 0 ? quietRounds + 1 : 0;
     if (quietRounds < 2) {
       return false;
     }
     removeHooks();
-    DetachCleanup
-        .handBack(); // A subscriber that came during the last round has filled the subscriber slots
-    // again.
-    AgentRuntime.get().stop();
-    detaching = null;
+    // A subscriber that came during the last round has filled the subscriber slots again.
+    runtime.detachCleanup.handBack();
+    runtime.stop();
+    wiring.detaching = null;
     return true;
   }
 
-  private void removeHooks() throws ReflectiveOperationException, UnmodifiableClassException {
-    Wiring wiring = (Wiring) watch.weaving();
+  private void removeHooks() throws UnmodifiableClassException {
     watch.uninstall();
     List<Class<?>> hooked = loaded(wiring::wasHooked);
     retransform(hooked.stream().filter(wiring::isOfBroker).collect(Collectors.toList()));
@@ -205,7 +195,7 @@ public final class DynamicAttach {
       if (classes.size() > 1) {
         classes.forEach(type -> retransformEachThatCan(Collections.singletonList(type)));
       } else if (canRun(classes.get(0))) {
-        Log.fault("hooking " + classes.get(0).getName(), refusal);
+        runtime.log.fault("hooking " + classes.get(0).getName(), refusal);
       }
     }
   }

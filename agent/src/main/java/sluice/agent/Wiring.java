@@ -6,7 +6,6 @@ import java.security.ProtectionDomain;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
@@ -16,28 +15,45 @@ import sluice.agent.instrument.BridgeInstaller;
 import sluice.agent.instrument.BrokerWeaving;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.jms.JmsWeaving;
+import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.FleetMembership;
+import sluice.enforcement.thread.DaemonThreads;
+import sluice.spi.QosRuntime;
+import sluice.spi.host.Log;
 
 /**
  * Puts the agent together, and passes loading classes to the weavers for brokers and for JMS
- * applications. It is the one place that knows every provider.
+ * applications. It is the composition root: the one place that knows every provider, and that holds
+ * the runtime.
  */
-public final class Wiring implements ClassFileTransformer, Supplier<FleetMembership> {
+public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
+  private final Instrumentation instrumentation;
+  private final AgentOptions options;
+  private final AgentLog log = new AgentLog();
   private final BrokerWeaving brokers;
   private final JmsWeaving applications;
 
   /** The names of all classes that were ever hooked. */
   private final Set<String> hooked = ConcurrentHashMap.newKeySet();
 
+  /** Made when a hook first needs it, since a JVM may load JMS classes and never use them. */
+  private @Nullable AgentRuntime runtime;
+
+  /** The detach that is under way. Guarded by {@link DynamicAttach}. */
+  @Nullable DynamicAttach detaching;
+
   /** Called by the bootstrap package, by name. */
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
-    AgentRuntime.configure(instrumentation, options);
-    AgentRuntime.joinFleetsWith(this);
+    this.instrumentation = instrumentation;
+    this.options = options;
+    AgentRuntime.current = this::runtime; // TRANSITIONAL
+
     BridgeInstaller bridge = new BridgeInstaller(instrumentation);
     brokers =
         new BrokerWeaving(
-            bridge, Arrays.asList(new ClassicInstrumentation(), new ArtemisInstrumentation()));
+            bridge,
+            Arrays.asList(new ClassicInstrumentation(), new ArtemisInstrumentation()),
+            this);
     applications = new JmsWeaving(bridge);
   }
 
@@ -57,8 +73,31 @@ public final class Wiring implements ClassFileTransformer, Supplier<FleetMembers
   }
 
   @Override
-  public FleetMembership get() {
-    return FleetRunner.create();
+  public Log log() {
+    return log;
+  }
+
+  @Override
+  public QosRuntime qosRuntime() {
+    return runtime().pipeline;
+  }
+
+  @Override
+  public void hooked(String broker) {
+    log.health.brokerHooked(broker);
+  }
+
+  @Override
+  public void disable() {
+    // On another thread, since this one may hold locks of the broker's or of a class loader.
+    DaemonThreads.create("disable", () -> runtime().enforcer.disable()).start();
+  }
+
+  public synchronized AgentRuntime runtime() {
+    if (runtime == null) {
+      runtime = new AgentRuntime(instrumentation, options, log, unused -> FleetRunner.create());
+    }
+    return runtime;
   }
 
   boolean isOfBroker(Class<?> loaded) {

@@ -1,6 +1,5 @@
 package sluice.shaping;
 
-import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
@@ -31,16 +30,7 @@ public final class ShaperChain implements Shaper {
    */
   public static final String MARK = "SluiceShaped";
 
-  /**
-   * The property that names the chain that could not be applied, on a message that is sent without
-   * its body.
-   */
-  public static final String WITHHELD = "SluiceWithheld";
-
   private static final String FINGERPRINT = "SluiceFingerprint";
-
-  /** The longest body that is shaped, in bytes. */
-  private static final int MOST_BYTES = 16_000_000;
 
   /**
    * Which bodies are compressed, in the provider's format, after the shapers have run. Classic 6
@@ -72,12 +62,6 @@ public final class ShaperChain implements Shaper {
 
   public String name() {
     return name;
-  }
-
-  public static void checkLength(long bodyBytes) throws IOException {
-    if (bodyBytes > MOST_BYTES) {
-      throw new IOException("its body is longer than 16 MB");
-    }
   }
 
   public boolean compresses(boolean openWireBytes) {

@@ -1,9 +1,5 @@
 package sluice.shaping;
 
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.ObjectOutputStream;
-import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -40,18 +36,5 @@ public final class StripShapers {
       Map<String, Object> rest = new LinkedHashMap<>(payload.properties());
       return rest.keySet().removeAll(names) ? payload.withProperties(rest) : payload;
     };
-  }
-
-  /**
-   * The serialized form of null. The brokers' converters fail on an object message with no bytes.
-   */
-  public static byte[] serializedNull() {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
-      out.writeObject(null);
-    } catch (IOException impossible) {
-      throw new UncheckedIOException(impossible);
-    }
-    return bytes.toByteArray();
   }
 }

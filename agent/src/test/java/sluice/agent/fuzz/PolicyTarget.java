@@ -67,7 +67,7 @@ public final class PolicyTarget {
                   FileContent.of(
                       files[path.equals(MAIN) ? 0 : files.length - 1].getBytes(ISO_8859_1)));
       if (!namesCode(snapshot)) {
-        ShaperChainBuilder.prepare(snapshot);
+        new ShaperChainBuilder().prepare(snapshot);
       }
     } catch (PolicyException refusal) {
       if (refusal.location.line < 1

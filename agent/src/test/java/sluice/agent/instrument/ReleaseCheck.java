@@ -19,7 +19,9 @@ import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
+import sluice.agent.Wiring;
 import sluice.agent.artemis.ArtemisInstrumentation;
+import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicInstrumentation;
 
 /**
@@ -68,7 +70,7 @@ public final class ReleaseCheck {
     List<List<String>> rows = HooksPage.table(broker + "'s hooks");
     Map<String, BrokerInstrumentation> hooked = new HashMap<>();
     provider.hooks().forEach(hook -> hooked.put(hook.type, provider));
-    HookLinker linker = new HookLinker(hooked);
+    HookLinker linker = new HookLinker(hooked, new Wiring(null, new AgentOptions(null)));
     for (int i = 0; i < rows.size(); i++) {
       Hook hook = provider.hooks().get(i);
       List<String> sites = sitesOf(hook);
@@ -126,7 +128,12 @@ public final class ReleaseCheck {
   }
 
   private void adapter() throws IOException {
-    ClassLoader loader = new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes);
+    ClassLoader loader =
+        new AdapterLoader(
+            provider.adapterPackage(),
+            host,
+            bytes -> bytes,
+            new Wiring(null, new AgentOptions(null))::qosRuntime);
     List<String> types =
         ClassFiles.namesBeside(provider.getClass()).stream()
             .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))

@@ -31,6 +31,8 @@ import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
+import sluice.spi.PolicyFeatures;
+import sluice.spi.host.MemoryUse;
 import sluice.spi.message.Operation;
 
 /**
@@ -38,7 +40,7 @@ import sluice.spi.message.Operation;
  * enforce it. What a reload leaves unchanged is taken over from the previous instance, so that
  * reloading neither forgives a debt nor grants a new burst.
  */
-final class ActivePolicy {
+final class ActivePolicy implements PolicyFeatures {
   private static final long FROM_THE_START = Long.MIN_VALUE;
   private static final BottleneckMeter[] NO_BOTTLENECKS = {};
 
@@ -70,7 +72,7 @@ final class ActivePolicy {
   final boolean hasCapacityLimiters;
 
   final MetricsRegistry metrics;
-  final FaultListener faults;
+  final EnforcementLog faults;
   final ShadowScheduler shadows;
   final ObservedCallCounter observedCalls = new ObservedCallCounter();
   final Map<RateLimiter, BottleneckMeter> bottlenecks = new LinkedHashMap<>();
@@ -210,7 +212,9 @@ final class ActivePolicy {
                   old,
                   "limit " + id + policy.limit.sharedBy() + describe(rate),
                   KeyedRateLimiters.class,
-                  () -> new KeyedRateLimiters(rate, now)));
+                  () ->
+                      new KeyedRateLimiters(
+                          rate, enforcer.memory.lease(MemoryUse.LIMIT_KEYS), now)));
         }
         limits.put(policy, each);
       }
@@ -229,6 +233,51 @@ final class ActivePolicy {
         guarantees.put(policy, each);
       }
     }
+  }
+
+  @Override
+  public boolean measures() {
+    return measures;
+  }
+
+  @Override
+  public boolean gatesConsumers() {
+    return gatesConsumers;
+  }
+
+  @Override
+  public boolean paces() {
+    return gatesConsumers && snapshot.paces();
+  }
+
+  @Override
+  public boolean sorts() {
+    return snapshot.sorts;
+  }
+
+  @Override
+  public boolean drops() {
+    return snapshot.drops;
+  }
+
+  @Override
+  public boolean watchesQueues() {
+    return watchesQueues;
+  }
+
+  @Override
+  public boolean watchesProducers() {
+    return countsPublications || snapshot.sorts || snapshot.needsProducers;
+  }
+
+  @Override
+  public boolean needsProducers() {
+    return snapshot.needsProducers;
+  }
+
+  @Override
+  public boolean ranksPublications() {
+    return snapshot.ranksPublications;
   }
 
   /**

@@ -138,7 +138,7 @@ public final class CallerGate {
     refused = trafficClass;
     if (statusSource == null) {
       statusSource = this::waitStatus;
-      enforcer.list(statusSource);
+      enforcer.gates.add(statusSource);
     }
   }
 

@@ -53,8 +53,8 @@ final class Classifier {
   /** Whether this is a fleet's agent on its control topic, which never waits. */
   final boolean exempt;
 
-  /** See {@link PolicyResolver#waivedLimit}. */
-  final @Nullable Policy waivedLimit;
+  /** See {@link PolicyResolver#waivedLimit}. Null once it has been reported. */
+  private @Nullable Policy waivedLimit;
 
   private final Client client;
   private final PolicyResolver resolver;
@@ -147,6 +147,20 @@ final class Classifier {
       end = bottlenecks[i].carry(bytes);
     }
     return end;
+  }
+
+  /** Logs once that a policy's limit does not apply here, between brokers. */
+  void reportWaivedLimit() {
+    Policy waived = waivedLimit;
+    if (waived != null) {
+      waivedLimit = null;
+      activePolicy.faults.leftAlone(
+          "limit between brokers " + waived.name,
+          "the limit of policy "
+              + Printable.quoted(waived.name)
+              + " is not applied between brokers, where other traffic would wait behind it;"
+              + " it applies to this broker's own clients");
+    }
   }
 
   SortRequirements sortRequirements() {

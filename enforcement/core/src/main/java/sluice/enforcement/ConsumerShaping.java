@@ -8,7 +8,10 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.demand.ConsumerDemand;
 import sluice.enforcement.demand.VersionSelector;
+import sluice.enforcement.shape.VersionRequest;
 import sluice.policy.model.Policy;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.message.Operation;
 
 /**
  * Selects and requests the shaped versions of one consumer's messages, and measures the traffic
@@ -23,11 +26,12 @@ final class ConsumerShaping {
 
   private static final long SHAPED_REPRIEVE_NANOS = MILLISECONDS.toNanos(50);
 
+  final VersionRequest versions;
   private final Enforcer enforcer;
   private final BooleanSupplier isHeld;
   private final Runnable wake;
   private volatile @Nullable ConsumerDemand demand;
-  private @Nullable DropController drops;
+  private @Nullable PolicyDropController drops;
   private @Nullable Policy fitFor;
   private VersionSelector selector = new VersionSelector(0);
 
@@ -37,14 +41,16 @@ final class ConsumerShaping {
   private int currentVersion = -1;
   private @Nullable TrafficClass currentClass;
 
-  ConsumerShaping(Enforcer enforcer, BooleanSupplier isHeld, Runnable wake) {
+  ConsumerShaping(
+      Enforcer enforcer, VersionRequest versions, BooleanSupplier isHeld, Runnable wake) {
     this.enforcer = enforcer;
+    this.versions = versions;
     this.isHeld = isHeld;
     this.wake = wake;
   }
 
   void asks(
-      DropController from,
+      PolicyDropController from,
       Classifier classifier,
       TrafficClass trafficClass,
       OutboundMessage message) {
@@ -71,18 +77,18 @@ final class ConsumerShaping {
   }
 
   /**
-   * The size of the version that will be sent; or {@link OutboundMessage#BEING_SHAPED}, and then a
+   * The size of the version that will be sent; or {@link VersionRequest#BEING_SHAPED}, and then a
    * wake follows.
    */
   long shapedBytes(Policy policy, TrafficClass trafficClass, OutboundMessage message) {
-    int versions = requireNonNull(policy.shape).size();
+    int count = requireNonNull(policy.shape).size();
     ConsumerDemand own = demand;
-    if (versions == 1 || own == null) {
+    if (count == 1 || own == null) {
       return bytesOf(policy, 0, trafficClass, message);
     }
     if (fitFor != policy) {
       fitFor = policy;
-      selector = new VersionSelector(versions);
+      selector = new VersionSelector(count);
     }
     if (currentVersion < 0 || currentStamp != message.stamp() || currentClass != trafficClass) {
       long now = enforcer.nowNanos();
@@ -107,7 +113,7 @@ final class ConsumerShaping {
       }
     }
     return currentVersion < 0
-        ? OutboundMessage.BEING_SHAPED
+        ? VersionRequest.BEING_SHAPED
         : bytesOf(policy, currentVersion, trafficClass, message);
   }
 
@@ -121,12 +127,15 @@ final class ConsumerShaping {
 
   private long bytesOf(
       Policy policy, int version, TrafficClass trafficClass, OutboundMessage message) {
-    long bytes = message.shapedBytes(policy, version, trafficClass.importance);
-    if (bytes == OutboundMessage.BEING_SHAPED) {
-      DropController from = message.dropController();
+    long bytes = // A browser sees what is stored.
+        trafficClass.classifier.owner.operation == Operation.QUERY
+            ? message.wireBytes()
+            : versions.request(message, policy, version, trafficClass.importance);
+    if (bytes == VersionRequest.BEING_SHAPED) {
+      PolicyDropController from = (PolicyDropController) message.dropController();
       long stamp = message.stamp();
       reprieve(from, stamp, SHAPING_REPRIEVE_NANOS);
-      message.whenShaped(
+      versions.whenReady(
           () -> {
             reprieve(from, stamp, SHAPED_REPRIEVE_NANOS);
             wake.run();
@@ -135,7 +144,7 @@ final class ConsumerShaping {
     return bytes;
   }
 
-  private static void reprieve(@Nullable DropController from, long stamp, long nanos) {
+  private static void reprieve(@Nullable PolicyDropController from, long stamp, long nanos) {
     if (from != null) {
       from.reprieve(stamp, nanos);
     }

@@ -1,47 +1,36 @@
 package sluice.enforcement;
 
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import sluice.enforcement.cap.SubscriberRegistry;
 import sluice.enforcement.demand.DemandRegistry;
 import sluice.enforcement.feedback.BottleneckMeter;
 import sluice.enforcement.feedback.LatencyTarget;
 import sluice.enforcement.feedback.TrafficSignal;
+import sluice.enforcement.memory.MemoryBudget;
 import sluice.enforcement.metrics.MetricsRegistry;
-import sluice.enforcement.order.SortMemoryBudget;
 import sluice.enforcement.permit.HandlerScheduler;
 import sluice.enforcement.schedule.BudgetShare;
 import sluice.enforcement.schedule.RestartBackoff;
 import sluice.enforcement.schedule.Scheduler;
 import sluice.enforcement.schedule.TimerQueue;
 import sluice.enforcement.shadow.ShadowScheduler;
-import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SchedulingSettings;
-import sluice.spi.message.Address;
-import sluice.spi.message.Client;
-import sluice.spi.message.Operation;
+import sluice.spi.PolicyFeatures;
 
 /**
- * The entry point of enforcement: it holds the policy in force, and makes the gates, sorters and
- * drop controllers that adapters use. It has no thread of its own.
+ * Puts a policy in force, and runs the scheduler that enforces it. After a fault in the scheduler
+ * it opens every gate for a while. It has no thread of its own.
  */
 public final class Enforcer {
-  /** Sorting may use the heap's size divided by this. */
-  private static final int SORT_HEAP_DIVISOR = 8;
 
   volatile Scheduler scheduler;
   final TimerQueue timers;
@@ -50,7 +39,7 @@ public final class Enforcer {
   /** Monotonic nanoseconds. */
   public final LongSupplier clock;
 
-  final FaultListener faults;
+  final EnforcementLog faults;
 
   /** Kept up only while the policy asks for it. */
   public final DemandRegistry demands = new DemandRegistry();
@@ -60,14 +49,11 @@ public final class Enforcer {
   public final TrafficSignal trafficSignal = new TrafficSignal();
   final ShadowScheduler shadowScheduler;
   private final Consumer<Throwable> onShadowFault;
-  private final Set<WaitStatus.Source> gates = Collections.newSetFromMap(new WeakHashMap<>());
-  private final Set<DropController> dropControllers =
-      Collections.newSetFromMap(new WeakHashMap<>());
-  private final SortMemoryBudget memoryBudget =
-      new SortMemoryBudget(Runtime.getRuntime().maxMemory() / SORT_HEAP_DIVISOR);
-  private String node;
-
-  private final Executor wakeThreads;
+  public final GateRegistry gates = new GateRegistry();
+  public final SettlementTracker settlements = new SettlementTracker(this);
+  public final MemoryBudget memory = MemoryBudget.ofHeap();
+  final Executor wakeThreads;
+  private volatile String node;
 
   private final ActivePolicy open;
   private volatile ActivePolicy activePolicy;
@@ -93,7 +79,7 @@ public final class Enforcer {
       LongSupplier clock,
       Runnable signal,
       Executor wakeThreads,
-      FaultListener faults) {
+      EnforcementLog faults) {
     this.node = node;
     this.clock = clock;
     this.wakeThreads = wakeThreads;
@@ -103,7 +89,7 @@ public final class Enforcer {
     this.handlerScheduler = new HandlerScheduler(clock, timers, trafficSignal);
     this.subscribers = new SubscriberRegistry(metrics, clock);
     this.shadowScheduler = new ShadowScheduler(clock, signal);
-    this.onShadowFault = fault -> faults.report("observing", fault);
+    this.onShadowFault = fault -> faults.fault("observing", fault);
     this.open = new ActivePolicy(PolicySnapshot.OFF, node, this, null, false);
     this.activePolicy = open;
   }
@@ -159,9 +145,7 @@ public final class Enforcer {
       handlerScheduler.adopt(snapshot);
       subscribers.adopt(snapshot, node);
       if (next.watchesQueues) {
-        synchronized (dropControllers) {
-          dropControllers.forEach(DropController::requestScan);
-        }
+        gates.requestScans();
       }
     }
   }
@@ -205,17 +189,9 @@ public final class Enforcer {
     running = true;
   }
 
-  /** Whether arrivals in queues and subscriptions are of any interest. */
-  public boolean watchesQueues() {
-    return activePolicy.watchesQueues;
-  }
-
-  public DropController dropController(DropController.Scanner scanner) {
-    DropController controller = new DropController(this, scanner);
-    synchronized (dropControllers) {
-      dropControllers.add(controller);
-    }
-    return controller;
+  /** The agent's name. */
+  public String node() {
+    return node;
   }
 
   /** Changes the agent's name, from the next snapshot on. */
@@ -264,84 +240,9 @@ public final class Enforcer {
     return latest.holding;
   }
 
-  /** Whether what passes the gates is counted. */
-  public boolean measures() {
-    return activePolicy.measures;
-  }
-
-  /** Whether a broker's publications are counted too. */
-  public boolean countsPublications() {
-    return activePolicy.countsPublications;
-  }
-
-  /** Whether any message could be held back from a consumer now. */
-  public boolean gatesConsumers() {
-    return activePolicy.gatesConsumers;
-  }
-
-  /** Whether any producer could be held back now, by a rate or because memory is short. */
-  public boolean gatesProducers(MemoryGauge memory) {
-    return ProducerGate.isNeeded(activePolicy, memory);
-  }
-
-  /** Whether publications are of any interest. */
-  public boolean watchesProducers() {
-    ActivePolicy now = activePolicy;
-    return now.countsPublications || now.snapshot.sorts || now.snapshot.needsProducers;
-  }
-
-  public ProducerGate producerGate(Client producer) {
-    return new ProducerGate(this, producer);
-  }
-
-  /**
-   * Makes the sorter for one queue or subscription.
-   *
-   * @param own null if it takes messages from any number of destinations
-   * @param keepsPriorities whether the provider orders it by JMSPriority
-   */
-  public QueueSorter sorter(@Nullable Address own, boolean keepsPriorities) {
-    return new QueueSorter(this, own, keepsPriorities);
-  }
-
-  /** Opens a lease on the heap that sorting may use. */
-  public SortMemoryBudget.Lease lease() {
-    return memoryBudget.lease();
-  }
-
-  public DispatchTrigger dispatchTrigger(DispatchTrigger.Dispatcher dispatcher) {
-    return new DispatchTrigger(dispatcher, wakeThreads, faults);
-  }
-
-  /**
-   * Makes the gate for the messages that one trigger dispatches to one consumer.
-   *
-   * @param keepsUnusedReservation asked after a wake: true if the message still waits but could not
-   *     go just then, so that the gate should keep the reservation for its next try
-   * @param supply how many messages are ready in the queue or subscription. Gates of one queue pass
-   *     the same object, and any thread may ask it.
-   */
-  public ConsumerGate consumerGate(
-      Client client,
-      Operation operation,
-      DispatchTrigger trigger,
-      InFlightWindow window,
-      BooleanSupplier keepsUnusedReservation,
-      LongSupplier supply) {
-    return new ConsumerGate(
-        this, client, operation, trigger, window, keepsUnusedReservation, supply);
-  }
-
-  /** All that waits now. It asks the provider, which may block on a lock of its own. */
-  public List<WaitStatus> waitStatus() {
-    List<WaitStatus.Source> all;
-    synchronized (gates) {
-      all = new ArrayList<>(gates);
-    }
-    return all.stream()
-        .map(WaitStatus.Source::waitStatus)
-        .filter(Objects::nonNull)
-        .collect(Collectors.toList());
+  /** What the policy in force asks for. */
+  public PolicyFeatures features() {
+    return activePolicy;
   }
 
   /**
@@ -409,18 +310,6 @@ public final class Enforcer {
       faults.schedulerRestarted();
     }
     return left;
-  }
-
-  void list(WaitStatus.Source gate) {
-    synchronized (gates) {
-      gates.add(gate);
-    }
-  }
-
-  void unlist(WaitStatus.Source gate) {
-    synchronized (gates) {
-      gates.remove(gate);
-    }
   }
 
   /** The file's scheduling settings, with the boosts applied to its weights. */

@@ -4,24 +4,33 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import sluice.enforcement.schedule.RateLimiter;
 import sluice.policy.model.Rate;
+import sluice.spi.host.MemoryLease;
 
 /**
  * Enforces one rate of a limit, with a separate limiter for each client, user, destination or
  * property value.
  */
 final class KeyedRateLimiters {
-  /** Past this many keys with tokens spent, new keys share one limiter. */
+  /** Roughly the heap that one limiter takes, without the characters of its key. */
+  private static final int LIMITER_BYTES = 640;
+
+  /**
+   * Past this many keys with tokens spent, or without memory for another, new keys share one
+   * limiter.
+   */
   static final int MAX_SHARERS = 100_000;
 
   private static final int MAX_KEY_LENGTH = 256;
   private static final int MIN_CLEANUP_SIZE = 1024;
 
   private final Rate rate;
+  private final MemoryLease memory;
   private final RateLimiter overflow;
   private final ConcurrentHashMap<String, RateLimiter> limiters = new ConcurrentHashMap<>();
   private final AtomicInteger newKeysUntilCleanup = new AtomicInteger(MIN_CLEANUP_SIZE);
 
-  KeyedRateLimiters(Rate rate, long nowNanos) {
+  KeyedRateLimiters(Rate rate, MemoryLease memory, long nowNanos) {
+    this.memory = memory;
     this.rate = rate;
     this.overflow = new RateLimiter(rate, false, nowNanos);
   }
@@ -36,12 +45,24 @@ final class KeyedRateLimiters {
       return known;
     }
     if (newKeysUntilCleanup.decrementAndGet() == 0) {
-      limiters.values().removeIf(limiter -> limiter.retireIfIdle(nowNanos));
+      limiters.forEach(
+          (name, limiter) -> {
+            if (limiter.retireIfIdle(nowNanos) && limiters.remove(name, limiter)) {
+              memory.give(LIMITER_BYTES + name.length());
+            }
+          });
       newKeysUntilCleanup.set(Math.max(MIN_CLEANUP_SIZE, limiters.size() / 2));
     }
-    return limiters.size() >= MAX_SHARERS
-        ? overflow
-        : limiters.computeIfAbsent(key, k -> new RateLimiter(rate, false, nowNanos));
+    RateLimiter own =
+        limiters.size() >= MAX_SHARERS
+            ? null
+            : limiters.computeIfAbsent(
+                key,
+                name ->
+                    memory.take(LIMITER_BYTES + name.length())
+                        ? new RateLimiter(rate, false, nowNanos)
+                        : null);
+    return own != null ? own : overflow;
   }
 
   int size() {

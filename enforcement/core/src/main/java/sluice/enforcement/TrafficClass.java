@@ -178,7 +178,7 @@ public final class TrafficClass {
       }
       return counted;
     } catch (RuntimeException | Error fault) {
-      classifier.activePolicy.faults.report("measuring", fault);
+      classifier.activePolicy.faults.fault("measuring", fault);
       return this;
     }
   }

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.Collections;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.match.NameClause;
 import sluice.policy.match.NamePattern;
 import sluice.policy.match.When;
@@ -15,6 +14,8 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 import sluice.policy.model.SchedulingSettings;
 import sluice.policy.model.SourceLocation;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -31,7 +32,7 @@ public final class WarmUp implements OutboundMessage {
 
   private WarmUp() {}
 
-  public static void run(FaultListener faults) {
+  public static void run(EnforcementLog faults) {
     Rate scarce = new Rate(Rate.Unit.BYTES, 1000, 0);
     WarmUp message = new WarmUp();
     Enforcer enforcer = new Enforcer("", () -> message.nowNanos, () -> {}, Runnable::run, faults);
@@ -53,13 +54,8 @@ public final class WarmUp implements OutboundMessage {
             Collections.emptyList(),
             Collections.singletonList(policy.finish())));
     ConsumerGate gate =
-        enforcer.consumerGate(
-            Client.UNKNOWN,
-            Operation.SUBSCRIBE,
-            enforcer.dispatchTrigger(() -> false),
-            new InFlightWindow(),
-            () -> false,
-            () -> 0);
+        new PolicyConsumer(enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
+            .newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);
     Address address = Address.of(Address.Kind.TOPIC, "");
     for (int round = 0; round < ROUNDS; round++) {
       gate.admit(address, message);

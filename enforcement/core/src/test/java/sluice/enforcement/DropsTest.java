@@ -16,12 +16,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.enforcement.demand.DemandRegistry;
-import sluice.enforcement.drop.Drop;
-import sluice.enforcement.drop.DropScan;
-import sluice.enforcement.drop.UnscannedMessages;
-import sluice.enforcement.drop.WaitingMessage;
-import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.model.Policy;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.DropScan;
+import sluice.spi.drop.UnscannedMessages;
+import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -369,10 +370,16 @@ class DropsTest {
     }
   }
 
-  private final class Line implements DropController.Scanner {
+  private static long halveForEachVersion(
+      OutboundMessage message, Policy policy, int version, int importance) {
+    ((Message) message).version = version;
+    return message.wireBytes() >> version;
+  }
+
+  private final class Line implements PolicyDropController.Scanner {
     final List<Message> waiting = new ArrayList<>();
     final List<Message> delivered = new ArrayList<>();
-    final DropController dropController = simulation.enforcer.dropController(this);
+    final PolicyDropController dropController = new PolicyDropController(simulation.enforcer, this);
     ConsumerGate gate;
     int stamps;
     int sweeps;
@@ -385,13 +392,15 @@ class DropsTest {
 
     void attend() {
       gate =
-          simulation.enforcer.consumerGate(
-              Client.UNKNOWN,
-              Operation.SUBSCRIBE,
-              simulation.enforcer.dispatchTrigger(this::dispatch),
-              new InFlightWindow(),
-              () -> false,
-              () -> 0);
+          new PolicyConsumer(
+                  simulation.enforcer,
+                  Client.UNKNOWN,
+                  Operation.SUBSCRIBE,
+                  () -> DropsTest::halveForEachVersion)
+              .newGate(
+                  new SerialDispatchTrigger(simulation.enforcer, this::dispatch),
+                  () -> false,
+                  () -> 0);
     }
 
     void add(String key) {
@@ -434,7 +443,7 @@ class DropsTest {
     }
 
     @Override
-    public void scan(DropController self) {
+    public void scan(PolicyDropController self) {
       sweeps++;
       DropScan<Message> scan = self.dropScan(!sorts, gate != null);
       int seen = 0;
@@ -506,12 +515,6 @@ class DropsTest {
     }
 
     @Override
-    public long shapedBytes(Policy policy, int asked, int importance) {
-      version = asked;
-      return wireBytes() >> asked;
-    }
-
-    @Override
     public boolean isPinned() {
       return false;
     }
@@ -527,7 +530,7 @@ class DropsTest {
     }
 
     @Override
-    public DropController dropController() {
+    public PolicyDropController dropController() {
       return line.dropController;
     }
 

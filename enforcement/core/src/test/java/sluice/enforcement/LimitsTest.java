@@ -9,9 +9,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.enforcement.memory.MemoryBudget;
 import sluice.enforcement.schedule.LimiterChain;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
+import sluice.spi.host.MemoryUse;
 
 class LimitsTest {
   @ParameterizedTest
@@ -78,7 +80,11 @@ class LimitsTest {
 
   @Test
   void sharersAreForgottenOnceIdleAndBoundedWhileNot() {
-    var limiters = new KeyedRateLimiters(new Rate(Rate.Unit.MESSAGES, 1, 0), 0);
+    var limiters =
+        new KeyedRateLimiters(
+            new Rate(Rate.Unit.MESSAGES, 1, 0),
+            new MemoryBudget(1L << 40).lease(MemoryUse.LIMIT_KEYS),
+            0);
     IntStream.range(0, 50_000).forEach(i -> limiters.of("idle" + i, 0));
     assertThat(limiters.size()).isLessThan(2000);
 

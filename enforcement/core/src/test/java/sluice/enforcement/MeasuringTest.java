@@ -66,7 +66,7 @@ class MeasuringTest {
     sim.subscribe("idle", "c").send(1);
     sim.runMillis(50);
 
-    assertThat(sim.enforcer.waitStatus())
+    assertThat(sim.enforcer.gates.waitStatus())
         .extracting(
             waitStatus ->
                 waitStatus.client.key

@@ -1,6 +1,8 @@
 package sluice.enforcement;
 
 import java.util.Map;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.ingress.InboundMessage;
 import sluice.spi.message.Client;
 
 /** A message with nothing special about it. */

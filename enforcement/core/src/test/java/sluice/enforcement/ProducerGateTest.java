@@ -8,6 +8,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.spi.ingress.MemoryGauge;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -34,11 +35,13 @@ class ProducerGateTest {
   /** Sends again 20 microseconds after each time that it may. */
   private final class Flooder {
     final Plain message = new Plain();
-    final ProducerGate gate;
+    final PolicyProducerGate gate;
     long sent;
 
     Flooder(String client, long bytes) {
-      gate = simulation.enforcer.producerGate(new Client.Builder(client).user(client).build());
+      gate =
+          new PolicyProducerGate(
+              simulation.enforcer, new Client.Builder(client).user(client).build());
       message.bytes = bytes;
       sendSoon();
     }

@@ -16,10 +16,13 @@ class QueueSorterTest {
   @CsvSource({"urgent, 0, 7", "idle, 9, 1", "plain, 4, 4", "plain, 9, 6", "plain, 0, 2"})
   void theUsualTrafficKeepsItsPrioritiesBetweenThePolicysLevels(
       String flag, int priority, int level) {
-    QueueSorter sorter =
-        new Simulation(
-                "policies: [{when: {selector: urgent}, importance: high}, {when: {selector: idle}, importance: low}]")
-            .enforcer.sorter(JOBS, true);
+    PolicyQueueSorter sorter =
+        new PolicyQueueSorter(
+            new Simulation(
+                    "policies: [{when: {selector: urgent}, importance: high}, {when: {selector: idle}, importance: low}]")
+                .enforcer,
+            JOBS,
+            true);
     Plain message = new Plain();
     message.fields = Map.of(flag, true);
     message.priority = priority;
@@ -31,13 +34,13 @@ class QueueSorterTest {
   void onlyAnEditThatConcernsTheLineAsksForANewSort() {
     String own = "policies:\n- {when: {queue: jobs, selector: urgent}, importance: high}\n";
     Simulation simulation = new Simulation(own);
-    QueueSorter sorter = simulation.enforcer.sorter(JOBS, false);
-    SortRequirements before = sorter.sortRequirements();
+    PolicyQueueSorter sorter = new PolicyQueueSorter(simulation.enforcer, JOBS, false);
+    SortRequirements before = sorter.sortOrder();
 
     simulation.load(own + "- {when: {queue: other}, fair: {by: x}}\n- {limit: {rate: 5/s}}");
-    assertThat(sorter.sortRequirements()).isSameAs(before);
+    assertThat(sorter.sortOrder()).isSameAs(before);
 
     simulation.load(own.replace("urgent", "rush"));
-    assertThat(sorter.sortRequirements()).isNotSameAs(before);
+    assertThat(sorter.sortOrder()).isNotSameAs(before);
   }
 }

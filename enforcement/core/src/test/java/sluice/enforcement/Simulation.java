@@ -14,10 +14,11 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
-import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -110,13 +111,11 @@ final class Simulation {
     private Subscriber(Client client, String destination) {
       address = Address.of(Address.Kind.TOPIC, destination);
       gate =
-          enforcer.consumerGate(
-              client,
-              Operation.SUBSCRIBE,
-              enforcer.dispatchTrigger(this::dispatch),
-              new InFlightWindow(),
-              () -> keepsTurns,
-              waiting::size);
+          new PolicyConsumer(enforcer, client, Operation.SUBSCRIBE)
+              .newGate(
+                  new SerialDispatchTrigger(enforcer, this::dispatch),
+                  () -> keepsTurns,
+                  waiting::size);
     }
 
     Subscriber send(int size) {

@@ -8,10 +8,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import sluice.enforcement.cap.CapExceededException;
 import sluice.enforcement.cap.CapUsage;
 import sluice.enforcement.cap.SubscriberRegistry;
 import sluice.enforcement.cap.SubscriberSlot;
+import sluice.spi.cap.CapExceededException;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 

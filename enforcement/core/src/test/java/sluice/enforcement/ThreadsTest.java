@@ -15,9 +15,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.WakePool;
-import sluice.enforcement.window.InFlightWindow;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -87,18 +88,17 @@ class ThreadsTest {
 
     Backlog(Enforcer enforcer, String client, CountDownLatch thaw) {
       gate =
-          enforcer.consumerGate(
-              new Client.Builder(client).build(),
-              Operation.SUBSCRIBE,
-              enforcer.dispatchTrigger(
-                  () -> {
-                    thaw.await();
-                    add(0);
-                    return false;
-                  }),
-              new InFlightWindow(),
-              () -> false,
-              () -> 0);
+          new PolicyConsumer(enforcer, new Client.Builder(client).build(), Operation.SUBSCRIBE)
+              .newGate(
+                  new SerialDispatchTrigger(
+                      enforcer,
+                      () -> {
+                        thaw.await();
+                        add(0);
+                        return false;
+                      }),
+                  () -> false,
+                  () -> 0);
     }
 
     synchronized void add(int messages) {

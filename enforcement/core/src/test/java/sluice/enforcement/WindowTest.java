@@ -10,7 +10,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import sluice.enforcement.window.InFlightWindow;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -22,7 +23,7 @@ class WindowTest {
   /** Takes messages from an endless backlog over a network, and acknowledges them in batches. */
   private static final class Worker {
     final Simulation simulation;
-    final InFlightWindow window = new InFlightWindow();
+    final ManagedConsumer managed;
     final ConsumerGate gate;
     final Address address = Address.of(Address.Kind.QUEUE, "jobs");
     final Plain next =
@@ -58,14 +59,10 @@ class WindowTest {
     Worker(String policy, double workMillis) {
       simulation = new Simulation(policy);
       this.workMillis = workMillis;
+      managed = new PolicyConsumer(simulation.enforcer, Client.UNKNOWN, Operation.SUBSCRIBE);
       gate =
-          simulation.enforcer.consumerGate(
-              Client.UNKNOWN,
-              Operation.SUBSCRIBE,
-              simulation.enforcer.dispatchTrigger(this::dispatch),
-              window,
-              () -> false,
-              () -> 0);
+          managed.newGate(
+              new SerialDispatchTrigger(simulation.enforcer, this::dispatch), () -> false, () -> 0);
       simulation.after(0, this::dispatch);
     }
 
@@ -133,7 +130,7 @@ class WindowTest {
     private void acknowledge(int count) {
       for (int i = 0; i < count; i++) {
         inFlight--;
-        window.acknowledged(1, simulation.enforcer.clock);
+        managed.consumed(1);
         dispatch();
       }
     }

@@ -5,11 +5,13 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
-import sluice.enforcement.ConsumerGate;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.window.InFlightWindow;
+import sluice.enforcement.PolicyConsumer;
+import sluice.enforcement.SerialDispatchTrigger;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.message.Operation;
 
 /** A message with capacity to spare. Each thread is a consumer, and all share the capacity. */
@@ -65,13 +67,13 @@ public class Gates {
   @SuppressWarnings("NullAway.Init") // JMH calls the setup.
   public static class Consumer {
     final Probe message = new Probe();
-    final InFlightWindow window = new InFlightWindow();
+    final ManagedConsumer managed;
     PolicyResolver resolver;
     ConsumerGate gate;
 
     void acknowledge(Broker broker) {
       message.inFlight--;
-      window.acknowledged(1, broker.enforcer.clock);
+      managed.consumed(1);
     }
 
     @Setup
@@ -80,14 +82,9 @@ public class Gates {
       resolver =
           new PolicyResolver(
               enforcer.snapshot(), "node", Operation.SUBSCRIBE, Probe.client(), Probe.ADDRESS);
+      managed = new PolicyConsumer(enforcer, Probe.client(), Operation.SUBSCRIBE);
       gate =
-          enforcer.consumerGate(
-              Probe.client(),
-              Operation.SUBSCRIBE,
-              enforcer.dispatchTrigger(() -> false),
-              window,
-              () -> false,
-              () -> 0);
+          managed.newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);
     }
   }
 }

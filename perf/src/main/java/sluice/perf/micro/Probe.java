@@ -6,11 +6,11 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.OutboundMessage;
 import sluice.perf.support.Policies;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 

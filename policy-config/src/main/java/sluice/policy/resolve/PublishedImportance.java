@@ -15,12 +15,6 @@ public final class PublishedImportance {
   private static final int NO_IMPORTANCE = -1;
   private static final int SHIFTS = 3;
 
-  /**
-   * The stored code for "no importance and no shift". 0 cannot be used, since it means that no code
-   * was stored.
-   */
-  public static final int STORED_NOTHING = 63;
-
   static final PublishedImportance NOTHING = new PublishedImportance(NO_IMPORTANCE, 0, null, null);
 
   private static final PublishedImportance[] BY_CODE =
@@ -68,15 +62,6 @@ public final class PublishedImportance {
    */
   public int code() {
     return (importance + 1) * SHIFTS + Math.floorMod(shift, SHIFTS);
-  }
-
-  /**
-   * The value to store for a code, given the code that an unknown producer would get. A message
-   * with no stored code is later treated as an unknown producer's, which a policy with {@code not}
-   * may favour.
-   */
-  public static int toStore(int code, int unknownProducers) {
-    return code == 0 && unknownProducers != 0 ? STORED_NOTHING : code;
   }
 
   boolean hasImportance() {

@@ -9,12 +9,13 @@ import sluice.policy.match.MatchContext;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.order.SortOrder;
 
 /**
  * Says whether the messages that wait for one consumer, or in one queue, need sorting: which
  * importances they can have, and whether {@code fair} applies. In doubt it includes more.
  */
-public final class SortRequirements {
+public final class SortRequirements implements SortOrder {
   private static final int ALL_LEVELS = (1 << Importance.LEVELS) - 1;
 
   /** One bit for each importance that they can have. */
@@ -100,7 +101,12 @@ public final class SortRequirements {
         basisOf(sorting));
   }
 
-  /** Whether one message could belong ahead of an earlier one. */
+  @Override
+  public boolean sortsWithinLevel() {
+    return fair;
+  }
+
+  @Override
   public boolean needsSorting() {
     return fair || Integer.bitCount(levels) > 1;
   }

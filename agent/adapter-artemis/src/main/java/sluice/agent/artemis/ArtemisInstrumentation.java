@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Properties;
 import sluice.agent.instrument.BrokerInstrumentation;
 import sluice.agent.instrument.Hook;
-import sluice.agent.runtime.Log;
 
 /** Lists every place where Sluice hooks into the Artemis broker's code. */
 public final class ArtemisInstrumentation implements BrokerInstrumentation {
@@ -35,7 +34,8 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String AMQP_FRAME = "Transport.getOutboundFrameSizeLimit()";
   static final String AMQP_ADMITTED = "dispatch.AmqpLargeMessageHooks.isWritableAndAdmitted";
   static final String FORCE = "forceDelivery(JLjava/lang/Runnable;)";
-  static final String HANDLE = "handle(L" + SERVER + "MessageReference;)";
+  static final String REFERENCE = "L" + SERVER + "MessageReference;";
+  static final String HANDLE = "handle(" + REFERENCE + ")";
 
   private static final List<Hook> HOOKS =
       Hook.all(
@@ -48,6 +48,18 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   "addAcknowledge(",
                   "dispatch.ConsumerHooks.acknowledged"),
               onEntry(CONSUMER, FORCE, "dispatch.ConsumerHooks.forcing"),
+
+              // Settlements.
+              onEntry(
+                  QUEUE,
+                  "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;Z)",
+                  "dispatch.SettlementHooks.acknowledged"),
+              onEntry(
+                  QUEUE,
+                  "checkRedelivery(" + REFERENCE + "JZ)",
+                  "dispatch.SettlementHooks.redelivering"),
+              onEntry(QUEUE, "addHead(" + REFERENCE + "Z)", "dispatch.SettlementHooks.returning"),
+              onEntry(QUEUE, "addSorted(" + REFERENCE + "Z)", "dispatch.SettlementHooks.returning"),
 
               // Subscriber caps.
               insteadOf("Queue.addConsumer(", CONSUMER, "<init>(", "CapHooks.addIfAdmitted"),
@@ -172,8 +184,8 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
       if (in != null) {
         version.load(in);
       }
-    } catch (IOException e) {
-      Log.fault("reading the broker's version", e);
+    } catch (IOException unreadable) {
+      // The version is only for the log.
     }
     return "Artemis " + version.getProperty("activemq.version.versionName", "of unknown version");
   }

@@ -19,7 +19,6 @@ import java.util.Collections;
 import java.util.List;
 import sluice.agent.instrument.BrokerInstrumentation;
 import sluice.agent.instrument.Hook;
-import sluice.agent.runtime.Log;
 
 /** Lists every place where Sluice hooks ActiveMQ Classic. */
 public final class ClassicInstrumentation implements BrokerInstrumentation {
@@ -41,6 +40,8 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
   static final String KAHADB = ROOT + "store/kahadb/";
   static final String ACKNOWLEDGE =
       "acknowledge(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessageAck;)";
+  static final String ACKNOWLEDGE_ONE =
+      ACKNOWLEDGE.replace(")", "L" + REGION + "MessageReference;)");
   static final String PAGE_IN = "doPageInForDispatch(ZZI)";
   static final String READ = "SocketChannel.read(Ljava/nio/ByteBuffer;)";
   static final String NEXT = "PendingMessageCursor.next()";
@@ -59,6 +60,23 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
               onEntry(REGION + "QueueSubscription", "destroy()", "dispatch.ConsumerHooks.closing"),
               onEntry(TOPIC, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
               onEntry(PREFETCH, ACKNOWLEDGE, "dispatch.ConsumerHooks.acknowledging"),
+
+              // Settlements.
+              onEntry(
+                  REGION + "QueueSubscription",
+                  ACKNOWLEDGE_ONE,
+                  "dispatch.SettlementHooks.acknowledging"),
+              onEntry(DURABLE, ACKNOWLEDGE_ONE, "dispatch.SettlementHooks.acknowledging"),
+              onEntry(TOPIC, ACKNOWLEDGE, "dispatch.SettlementHooks.acknowledging"),
+              onEntry(
+                  QUEUE,
+                  "messageExpired(L"
+                      + ROOT
+                      + "broker/ConnectionContext;L"
+                      + REGION
+                      + "Subscription;",
+                  "dispatch.SettlementHooks.expiring"),
+              onEntry(DURABLE, "deactivate(ZJ)", "dispatch.SettlementHooks.deactivating"),
 
               // Subscriber caps.
               insteadOf(
@@ -226,8 +244,8 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
     String version = null;
     try (InputStream in = host.getResourceAsStream(ROOT + "version.txt")) {
       version = in == null ? null : new BufferedReader(new InputStreamReader(in, UTF_8)).readLine();
-    } catch (IOException e) {
-      Log.fault("reading the broker's version", e);
+    } catch (IOException unreadable) {
+      // The version is only for the log.
     }
     return "ActiveMQ Classic " + (version == null ? "of unknown version" : version.trim());
   }

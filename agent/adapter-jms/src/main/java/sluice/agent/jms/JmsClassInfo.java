@@ -13,7 +13,7 @@ import sluice.agent.instrument.AdapterLoader;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.agent.jms.instrument.Namespace;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Describes which JMS interfaces and methods one class of the host implements. It is stored with
@@ -36,12 +36,16 @@ final class JmsClassInfo {
           try {
             return Optional.of(
                 (JmsCallHandler)
-                    new AdapterLoader(ADAPTER, message.getClassLoader(), namespace::translate)
+                    new AdapterLoader(
+                            ADAPTER,
+                            message.getClassLoader(),
+                            namespace::translate,
+                            () -> AgentRuntime.get().pipeline)
                         .loadClass(ADAPTER + ".JmsAdapter")
                         .getConstructor()
                         .newInstance());
           } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
-            Log.fault("linking the JMS adapter", fault);
+            AgentRuntime.get().log.fault("linking the JMS adapter", fault);
             return Optional.empty();
           }
         }
@@ -145,7 +149,7 @@ final class JmsClassInfo {
                   (namespace.prefix + "Message").replace('/', '.'), false, ofApi.getClassLoader()))
           .orElse(null);
     } catch (ClassNotFoundException | LinkageError fault) {
-      Log.fault("linking the JMS adapter", fault);
+      AgentRuntime.get().log.fault("linking the JMS adapter", fault);
       return null;
     }
   }

@@ -7,9 +7,6 @@ import sluice.agent.jms.gate.Outbox;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.DetectedProviders;
-import sluice.agent.runtime.Log;
-import sluice.agent.shape.RemovalRules;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.metrics.JvmRole;
 
@@ -36,16 +33,16 @@ public final class JmsEntry {
       JmsClassInfo classInfo = JmsClassInfo.of(self, site);
       if (classInfo.adapter == null
           || !classInfo.runs(method, declarer)
-          || DetectedProviders.isOwnThread()) {
+          || AgentRuntime.get().providers.isOwnThread()) {
         return false;
       }
       hookedSend = isSend(method);
       Enforcer started = started(self);
       return method.kind != JmsMethod.Kind.OPEN
-          && (started.measures() || started.gatesSends() || Outbox.anyIsOpen())
+          && (started.features().measures() || started.gatesSends() || Outbox.anyIsOpen())
           && wants(ThreadState.current(started), method, self, started);
     } catch (Throwable fault) {
-      Log.fault("a JMS call", fault);
+      AgentRuntime.get().log.fault("a JMS call", fault);
       return hookedSend && mustCheckForRemoval(self);
     }
   }
@@ -55,9 +52,11 @@ public final class JmsEntry {
     try {
       ThreadState caller = ThreadState.currentIfAny();
       boolean taken = caller != null && (caller.callee == self || caller.isInProvider());
-      return !taken && UNGATED.get() == null && RemovalRules.exist();
+      return !taken
+          && UNGATED.get() == null
+          && AgentRuntime.get().pipeline.contentRemoval().isNeeded();
     } catch (Throwable fault) {
-      Log.fault("a JMS call", fault);
+      AgentRuntime.get().log.fault("a JMS call", fault);
       return false;
     }
   }
@@ -109,9 +108,9 @@ public final class JmsEntry {
     ThreadState caller = null;
     try {
       Enforcer started = started(message != null ? message : listener);
-      caller = started.measures() ? ThreadState.current(started) : null;
+      caller = started.features().measures() ? ThreadState.current(started) : null;
     } catch (Throwable fault) {
-      Log.fault("a listener's gate", fault);
+      AgentRuntime.get().log.fault("a listener's gate", fault);
     }
     classInfo.adapter.deliver(
         caller == null || caller.isInProvider() ? null : caller, listener, message, from);
@@ -151,7 +150,7 @@ public final class JmsEntry {
   private static Enforcer started(Object jmsObject) {
     Enforcer known = enforcer;
     if (known == null) {
-      DetectedProviders.clientSeen(jmsObject);
+      AgentRuntime.get().providers.clientSeen(jmsObject);
       AgentRuntime.get().providerStarting(JvmRole.APPLICATION, "a JMS client");
       known = AgentRuntime.get().enforcer;
       enforcer = known;

@@ -11,7 +11,7 @@ import sluice.agent.instrument.BridgeInstaller;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.jms.instrument.JmsWeaver;
 import sluice.agent.jms.instrument.Namespace;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Hooks the classes of any JMS provider or wrapper as they load. A class that cannot be hooked is
@@ -55,16 +55,20 @@ public final class JmsWeaving {
       return woven;
     } catch (ClassNotFoundException hidden) {
       String kind = loader.getClass().getName();
-      Log.unmanaged(
-          kind,
-          "JMS classes from a "
-              + kind
-              + " run unmanaged, since that loader hides "
-              + hidden.getMessage());
+      AgentRuntime.get()
+          .log
+          .unmanaged(
+              kind,
+              "JMS classes from a "
+                  + kind
+                  + " run unmanaged, since that loader hides "
+                  + hidden.getMessage());
     } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
-      Log.once(
-          "weaving " + fault.getClass(),
-          "could not hook " + name + ", so traffic through it is unmanaged: " + fault);
+      AgentRuntime.get()
+          .log
+          .once(
+              "weaving " + fault.getClass(),
+              "could not hook " + name + ", so traffic through it is unmanaged: " + fault);
     }
     return null;
   }

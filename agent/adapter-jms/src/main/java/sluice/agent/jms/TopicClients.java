@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.instrument.AdapterLoader;
 import sluice.agent.jms.instrument.Namespace;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.policy.resolve.ControlTraffic;
 
 /**
@@ -44,7 +45,11 @@ public final class TopicClients {
                 () ->
                     new ClassNotFoundException(factory.getName() + " is no JMS ConnectionFactory"));
     client =
-        new AdapterLoader(ADAPTER, factory.getClassLoader(), namespace::translate)
+        new AdapterLoader(
+                ADAPTER,
+                factory.getClassLoader(),
+                namespace::translate,
+                () -> AgentRuntime.get().pipeline)
             .loadClass(ADAPTER + ".JmsTopicClient");
   }
 

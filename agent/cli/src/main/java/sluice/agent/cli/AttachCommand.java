@@ -35,7 +35,7 @@ final class AttachCommand extends JvmCommand {
 
   @Override
   boolean run(PrintWriter out) throws IOException {
-    ShaperChainBuilder.prepare(PolicyReader.read(file));
+    new ShaperChainBuilder().prepare(PolicyReader.read(file));
     AgentOptions options = new AgentOptions(file.toAbsolutePath().normalize().toString(), name);
     send(pid, AttachRequest.of(options), out);
     return true;

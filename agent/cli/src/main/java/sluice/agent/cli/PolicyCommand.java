@@ -28,7 +28,7 @@ abstract class PolicyCommand extends Subcommand {
   @Override
   final boolean run(PrintWriter out) {
     try {
-      run(ShaperChainBuilder.prepare(PolicyReader.read(file)), out);
+      run(new ShaperChainBuilder().prepare(PolicyReader.read(file)), out);
       return true;
     } catch (PolicyException problem) {
       printError(String.valueOf(problem.getMessage()));

@@ -15,11 +15,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.TopicClient;
 import sluice.agent.jms.TopicClients;
-import sluice.agent.runtime.DetectedProviders;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.controller.control.ControlMessage;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.model.FleetSettings;
+import sluice.spi.host.Log;
 
 /**
  * One JMS connection to a fleet's control topic, which reconnects by itself. One thread sends and
@@ -145,7 +145,7 @@ final class ControlConnection {
   }
 
   private void enterHost() {
-    DetectedProviders.markThreadAsOwn();
+    AgentRuntime.get().providers.markThreadAsOwn();
     Thread.currentThread().setContextClassLoader(clients.loader());
   }
 

@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.TopicClients;
-import sluice.agent.runtime.Log;
 import sluice.controller.control.ControlMessage;
 import sluice.policy.model.FleetSettings;
+import sluice.spi.host.Log;
 
 /**
  * Keeps an agent's connections to its fleet's control topic in step with the policy file. One

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.FleetMembership;
-import sluice.agent.runtime.Log;
 import sluice.controller.broker.ManagedBroker;
 import sluice.controller.fleet.FleetMember;
 import sluice.controller.loop.Adjustment;
@@ -60,12 +59,14 @@ public final class FleetRunner implements FleetMembership {
 
   @Override
   public void follow(PolicySnapshot file) {
-    if (file.fleet != null && !file.fleet.has(AgentRuntime.node())) {
-      Log.once(
-          "fleet name",
-          "this agent's name is "
-              + Printable.quoted(AgentRuntime.node())
-              + ", which the fleet does not list, so it takes no part; set the option name=");
+    if (file.fleet != null && !file.fleet.has(AgentRuntime.get().enforcer.node())) {
+      AgentRuntime.get()
+          .log
+          .once(
+              "fleet name",
+              "this agent's name is "
+                  + Printable.quoted(AgentRuntime.get().enforcer.node())
+                  + ", which the fleet does not list, so it takes no part; set the option name=");
     }
     thread.signal();
   }
@@ -86,7 +87,7 @@ public final class FleetRunner implements FleetMembership {
   private long step() {
     PolicySnapshot file = enforcer.snapshot();
     FleetSettings fleet = file.fleet;
-    String node = AgentRuntime.node();
+    String node = AgentRuntime.get().enforcer.node();
     boolean ends = leaving;
     try {
       FleetMember present = member;
@@ -100,7 +101,7 @@ public final class FleetRunner implements FleetMembership {
           ? Long.MAX_VALUE
           : takePart(file, fleet, node);
     } catch (ReflectiveOperationException | RuntimeException | Error fault) {
-      Log.fault("the fleet", fault);
+      AgentRuntime.get().log.fault("the fleet", fault);
       return RETRY_NANOS;
     } finally {
       if (ends) {
@@ -128,7 +129,7 @@ public final class FleetRunner implements FleetMembership {
     joined = fleet;
     ManagedBroker running = runningBroker();
     boolean isBroker = fleet.brokers.containsKey(node);
-    DetectedProviders.Host application = DetectedProviders.client();
+    DetectedProviders.Host application = AgentRuntime.get().providers.client();
     connections.follow(
         fleet,
         node,
@@ -138,13 +139,13 @@ public final class FleetRunner implements FleetMembership {
     long sleepNanos = present.step(file, fleet, isBroker ? running : null);
     if (shown != present.periods()) {
       shown = present.periods();
-      Log.HEALTH.showFleet(FleetRows.of(present, fleet));
+      AgentRuntime.get().log.health.showFleet(FleetRows.of(present, fleet));
       String failure = connections.failure();
       String trouble =
           failure.isEmpty()
               ? null
               : "cannot reach the fleet's control topic, and keeps trying: " + failure;
-      if (Log.HEALTH.trouble("fleet", trouble) && trouble != null) {
+      if (AgentRuntime.get().log.health.trouble("fleet", trouble) && trouble != null) {
         say(trouble);
       }
     }
@@ -156,7 +157,7 @@ public final class FleetRunner implements FleetMembership {
    * fleet}, which is first loaded here.
    */
   private @Nullable ManagedBroker runningBroker() throws ReflectiveOperationException {
-    DetectedProviders.Host host = DetectedProviders.broker();
+    DetectedProviders.Host host = AgentRuntime.get().providers.broker();
     Object latest = host == null ? null : host.instance();
     Class<?> ofAdapter = host == null ? null : host.type();
     if (latest != broker && latest != null && ofAdapter != null) {
@@ -177,8 +178,8 @@ public final class FleetRunner implements FleetMembership {
   private void quit() {
     FleetMember present = member;
     member = null;
-    Log.HEALTH.showFleet(Collections.emptyList());
-    Log.HEALTH.trouble("fleet", null);
+    AgentRuntime.get().log.health.showFleet(Collections.emptyList());
+    AgentRuntime.get().log.health.trouble("fleet", null);
     connections.close();
     if (present != null && joined != null) {
       present.leave(joined);
@@ -212,7 +213,7 @@ public final class FleetRunner implements FleetMembership {
   }
 
   private void onAdjustment(Adjustment adjustment) {
-    Log.HEALTH.decided(adjustment);
+    AgentRuntime.get().log.health.decided(adjustment);
     if (adjustment.type != Adjustment.Type.SLICE) {
       say(adjustment.reason);
     }
@@ -225,7 +226,7 @@ public final class FleetRunner implements FleetMembership {
       lines = 0;
     }
     if (++lines <= LINES_A_MINUTE) {
-      Log.say("fleet: " + words);
+      AgentRuntime.get().log.say("fleet: " + words);
     }
   }
 }

@@ -1,10 +1,15 @@
 package sluice.agent.instrument;
 
 import java.io.IOException;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.QosRuntime;
 
-/** The class loader of one adapter, which sees both Sluice's classes and the host's. */
+/**
+ * The class loader of one adapter, which sees both Sluice's classes and the host's. Hooks are
+ * static methods, so it also carries the runtime that they use.
+ */
 public final class AdapterLoader extends ClassLoader {
   private static final ClassLoader SLUICE = AdapterLoader.class.getClassLoader();
 
@@ -13,6 +18,7 @@ public final class AdapterLoader extends ClassLoader {
   }
 
   private final String prefix;
+  private final Supplier<QosRuntime> runtime;
   private final UnaryOperator<byte[]> rewrite;
 
   /**
@@ -20,10 +26,19 @@ public final class AdapterLoader extends ClassLoader {
    * defining it.
    */
   public AdapterLoader(
-      String adapterPackage, @Nullable ClassLoader host, UnaryOperator<byte[]> rewrite) {
+      String adapterPackage,
+      @Nullable ClassLoader host,
+      UnaryOperator<byte[]> rewrite,
+      Supplier<QosRuntime> runtime) {
     super(host);
+    this.runtime = runtime;
     this.rewrite = rewrite;
     this.prefix = adapterPackage + ".";
+  }
+
+  /** The runtime of the adapter that the class belongs to. */
+  public static QosRuntime runtimeOf(Class<?> ofAdapter) {
+    return ((AdapterLoader) ofAdapter.getClassLoader()).runtime.get();
   }
 
   @Override

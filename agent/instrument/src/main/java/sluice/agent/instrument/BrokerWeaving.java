@@ -8,12 +8,28 @@ import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
+import sluice.spi.QosRuntime;
+import sluice.spi.host.Log;
 
 /** Hooks a broker's classes as they load: all of them, or if any does not fit, none. */
 public final class BrokerWeaving {
   private static final int MISMATCHES_NAMED = 5;
 
+  /** The rest of the agent, as weaving needs it. */
+  public interface Core {
+    Log log();
+
+    /** What adapters get. Not asked for until a hook runs. */
+    QosRuntime qosRuntime();
+
+    /** Notes that a broker has passed its check. */
+    void hooked(String broker);
+
+    /** Lets all traffic pass until the JVM ends. Does not block. */
+    void disable();
+  }
+
+  private final Core core;
   private final BridgeInstaller bridge;
   private final Map<String, BrokerInstrumentation> providersByClass = new HashMap<>();
 
@@ -22,7 +38,8 @@ public final class BrokerWeaving {
 
   private boolean bridged;
 
-  public BrokerWeaving(BridgeInstaller bridge, List<BrokerInstrumentation> providers) {
+  public BrokerWeaving(BridgeInstaller bridge, List<BrokerInstrumentation> providers, Core core) {
+    this.core = core;
     this.bridge = bridge;
     for (BrokerInstrumentation provider : providers) {
       for (Hook hook : provider.hooks()) {
@@ -46,7 +63,7 @@ public final class BrokerWeaving {
       return HookWeaver.weave(bytes, hooksOf(provider, name));
     } catch (Throwable fault) {
       // Another agent may have changed the class, so that it differs from its file.
-      MissingHooks.report("could not hook " + name, fault);
+      MissingHooks.report(core, "could not hook " + name, fault);
       return null;
     }
   }
@@ -80,16 +97,19 @@ public final class BrokerWeaving {
       mismatches = Collections.singletonList(Log.reasonOf(unreadable));
     }
     if (mismatches.isEmpty()) {
-      Log.HEALTH.brokerHooked(name);
+      core.hooked(name);
       return true;
     }
     int named = Math.min(mismatches.size(), MISMATCHES_NAMED);
-    Log.unmanaged(
-        name,
-        name
-            + " is not supported and runs unmanaged: "
-            + String.join("; ", mismatches.subList(0, named))
-            + (named < mismatches.size() ? "; and " + (mismatches.size() - named) + " more" : ""));
+    core.log()
+        .unmanaged(
+            name,
+            name
+                + " is not supported and runs unmanaged: "
+                + String.join("; ", mismatches.subList(0, named))
+                + (named < mismatches.size()
+                    ? "; and " + (mismatches.size() - named) + " more"
+                    : ""));
     return false;
   }
 
@@ -99,7 +119,7 @@ public final class BrokerWeaving {
 
   private synchronized void installBridge() {
     if (!bridged) {
-      bridge.connect("linker", new HookLinker(providersByClass));
+      bridge.connect("linker", new HookLinker(providersByClass, core));
       bridged = true;
     }
   }

@@ -27,7 +27,10 @@ final class HookLinker implements Function<Object[], CallSite> {
   private final Map<ClassLoader, Map<BrokerInstrumentation, WeakReference<ClassLoader>>> adapters =
       new WeakHashMap<>();
 
-  HookLinker(Map<String, BrokerInstrumentation> providersByClass) {
+  private final BrokerWeaving.Core core;
+
+  HookLinker(Map<String, BrokerInstrumentation> providersByClass, BrokerWeaving.Core core) {
+    this.core = core;
     this.providersByClass = providersByClass;
   }
 
@@ -39,7 +42,7 @@ final class HookLinker implements Function<Object[], CallSite> {
     try {
       return new ConstantCallSite(handler(caller, (String) arguments[0], type));
     } catch (Throwable fault) {
-      MissingHooks.report("could not link the hook " + arguments[0], fault);
+      MissingHooks.report(core, "could not link the hook " + arguments[0], fault);
       return new ConstantCallSite(
           fallback(type, arguments.length > 1 ? (MethodHandle) arguments[1] : null));
     }
@@ -95,7 +98,8 @@ final class HookLinker implements Function<Object[], CallSite> {
     WeakReference<ClassLoader> known = inHost.get(provider);
     ClassLoader adapter = known == null ? null : known.get();
     if (adapter == null) {
-      adapter = new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes);
+      adapter =
+          new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes, core::qosRuntime);
       inHost.put(provider, new WeakReference<>(adapter));
     }
     return adapter;

@@ -1,8 +1,6 @@
 package sluice.agent.instrument;
 
-import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.thread.DaemonThreads;
+import sluice.spi.host.Log;
 
 /**
  * Turns Sluice off when a broker ends up with only some of its hooks. Hooks depend on each other:
@@ -16,12 +14,12 @@ final class MissingHooks {
    * Logs the fault and opens all gates. Never throws, since its caller is the broker's own code or
    * its class loader.
    */
-  static void report(String what, Throwable fault) {
+  static void report(BrokerWeaving.Core core, String what, Throwable fault) {
     try {
-      // On another thread, since this one may hold locks of the broker's or of a class loader.
-      DaemonThreads.create("disable", () -> AgentRuntime.get().enforcer.disable()).start();
-      Log.unmanaged(
-          "missing hooks", what + ", so the broker runs unmanaged: " + Log.reasonOf(fault));
+      core.disable();
+      core.log()
+          .unmanaged(
+              "missing hooks", what + ", so the broker runs unmanaged: " + Log.reasonOf(fault));
     } catch (Throwable another) {
       // Out of memory or of stack. The broker must go on all the same.
     }

@@ -1,14 +1,21 @@
 package sluice.agent.instrument;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
-import sluice.agent.text.Resources;
 
 /** A field or method of a broker that an adapter reaches by reflection, and cannot do without. */
 final class NamedMember {
@@ -33,7 +40,7 @@ final class NamedMember {
    */
   static List<NamedMember> listedIn(String adapterFolder) {
     List<NamedMember> members = new ArrayList<>();
-    for (String line : Resources.text(adapterFolder + "named-members.txt").split("\n", -1)) {
+    for (String line : linesOf(adapterFolder + "named-members.txt")) {
       String[] words = line.trim().split(" ", -1);
       for (int i = 1; i < words.length && !line.startsWith("#"); i++) {
         String start = words[i].endsWith("()") ? words[i].replace(")", "") : words[i] + ":";
@@ -63,6 +70,18 @@ final class NamedMember {
         },
         ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
     return found;
+  }
+
+  private static List<String> linesOf(String resource) {
+    try (BufferedReader in =
+        new BufferedReader(
+            new InputStreamReader(
+                requireNonNull(NamedMember.class.getClassLoader().getResourceAsStream(resource)),
+                UTF_8))) {
+      return in.lines().collect(Collectors.toList());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   String name() {

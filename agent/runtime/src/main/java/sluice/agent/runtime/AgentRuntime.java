@@ -5,37 +5,46 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.instrument.Instrumentation;
 import java.nio.file.Paths;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.telemetry.Telemetry;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.metrics.JvmRole;
+import sluice.enforcement.pipeline.Pipeline;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.enforcement.thread.StepThread;
+import sluice.enforcement.thread.Timers;
 import sluice.enforcement.thread.WakePool;
 import sluice.enforcement.thread.Watchdog;
+import sluice.spi.host.AgentServices;
+import sluice.spi.host.DetachAction;
 
 /**
  * The running agent: the JVM's one enforcer, its policy file and its threads. It starts when the
  * first broker starts or the first connection opens.
  */
-public final class AgentRuntime {
+public final class AgentRuntime implements AgentServices {
   private static final long EXIT_GRACE_SECONDS = 10;
 
   private static final int MOST_HUNG_THREADS = 10;
 
-  private static volatile AgentOptions options = new AgentOptions(null);
-  private static volatile @Nullable Instrumentation instrumentation;
-  private static @Nullable AgentRuntime instance;
-  private static volatile @Nullable Supplier<FleetMembership> memberships;
-
+  public final AgentLog log;
   public final Enforcer enforcer;
+  public final Pipeline pipeline;
+  public final DetachCleanup detachCleanup;
+  public final DetectedProviders providers = new DetectedProviders();
+  private final Instrumentation instrumentation;
+  private final Function<AgentRuntime, FleetMembership> newMembership;
+  private final ShaperChainBuilder shapers = new ShaperChainBuilder();
+  private final Timers timers = new Timers();
+  private volatile AgentOptions options;
 
   private final StepThread scheduler = new StepThread("scheduler");
 
-  /** Runs the drop scans for which a provider has no thread of its own. */
-  public final WakePool dropScans = new WakePool("sweep", scheduler::signal);
+  /** Runs the work for which a provider has no thread of its own, such as drop scans. */
+  private final WakePool background = new WakePool("sweep", scheduler::signal);
 
   private final WakePool wakes = new WakePool("wake", scheduler::signal);
   private final Watchdog watchdog = new Watchdog(scheduler, this::replaceScheduler);
@@ -47,44 +56,61 @@ public final class AgentRuntime {
   private volatile @Nullable Telemetry telemetry;
   private boolean suspended;
 
-  private AgentRuntime() {
-    enforcer =
-        new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, new FaultLog());
-    dropScans.rest();
-  }
-
-  public static void configure(Instrumentation jvm, AgentOptions given) {
-    instrumentation = jvm;
-    options = given;
-  }
-
   /**
-   * Sets the factory of this JVM's fleet membership, which is called once a policy file has a
-   * fleet.
+   * Builds the runtime. No thread starts yet.
+   *
+   * @param newMembership called once a policy file has a fleet
    */
-  public static void joinFleetsWith(Supplier<FleetMembership> maker) {
-    memberships = maker;
+  public AgentRuntime(
+      Instrumentation instrumentation,
+      AgentOptions options,
+      AgentLog log,
+      Function<AgentRuntime, FleetMembership> newMembership) {
+    this.instrumentation = instrumentation;
+    this.options = options;
+    this.log = log;
+    this.newMembership = newMembership;
+    enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, log);
+    pipeline = new Pipeline(enforcer, shapers, timers, log, this);
+    detachCleanup = new DetachCleanup(log);
+    background.rest();
   }
 
-  /** The agent's name. */
-  public static String node() {
-    return options.name;
+  public static @Nullable Supplier<AgentRuntime> current; // TRANSITIONAL
+
+  public static AgentRuntime get() {
+    return requireNonNull(current).get();
+  } // TRANSITIONAL
+
+  @Override
+  public void brokerStarting(Object broker, Class<?> ofAdapter, String product) {
+    providers.brokerStarts(broker, ofAdapter);
+    providerStarting(JvmRole.BROKER, product);
   }
 
-  static FleetMembership newMembership() {
-    return requireNonNull(memberships).get();
+  @Override
+  public void brokerSeen(Object broker, Class<?> ofAdapter) {
+    providers.brokerSeen(broker, ofAdapter);
   }
 
-  public static synchronized AgentRuntime get() {
-    if (instance == null) {
-      instance = new AgentRuntime();
-    }
-    return instance;
+  @Override
+  public void after(long millis, Runnable action) {
+    timers.after(millis, action);
+  }
+
+  @Override
+  public void execute(Runnable work) {
+    background.execute(work);
+  }
+
+  @Override
+  public void onDetach(DetachAction action) {
+    detachCleanup.add(action);
   }
 
   /** Loads the policy before the provider moves a message, and logs one line about it. */
   public void providerStarting(JvmRole role, String provider) {
-    Log.HEALTH.started(role, provider);
+    log.health.started(role, provider);
     if (!start(provider) && options.exitOnError) {
       exit();
     }
@@ -98,7 +124,7 @@ public final class AgentRuntime {
     boolean renames = !given.name.isEmpty() && !given.name.equals(options.name);
     options = new AgentOptions(given.policy, renames ? given.name : options.name);
     suspended = false;
-    Log.HEALTH.attached();
+    log.health.attached();
     enforcer.noteRunning();
     if (policy != null
         && (renames || !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy)))) {
@@ -114,7 +140,7 @@ public final class AgentRuntime {
     if (policy != null) {
       policy.stop();
       policy = null;
-      ExitSummary.print(enforcer);
+      new ExitSummary(enforcer, log).print();
     }
     enforcer.releaseAll();
     stopReporting();
@@ -131,14 +157,15 @@ public final class AgentRuntime {
     }
   }
 
-  /** See {@link FleetMembership#redirect}. It takes no lock of this object's. */
+  /** Takes no lock of this object's. */
+  @Override
   public boolean redirect(Object connection, Object subscription) {
     PolicyLoader loaded = policy;
     FleetMembership fleet = loaded == null ? null : loaded.fleet();
     try {
       return fleet != null && fleet.redirect(connection, subscription);
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("redirecting a subscriber", fault);
+      log.fault("redirecting a subscriber", fault);
       return false;
     }
   }
@@ -152,7 +179,7 @@ public final class AgentRuntime {
   }
 
   private void shutDown() {
-    ExitSummary.print(enforcer);
+    new ExitSummary(enforcer, log).print();
     try {
       stopReporting();
       PolicyLoader loaded = policy;
@@ -178,14 +205,20 @@ public final class AgentRuntime {
     }
     if (policy == null) {
       enforcer.nameNode(options.name);
-      policy = new PolicyLoader(Paths.get(options.policy), enforcer, this::checkPeriodically);
+      policy =
+          new PolicyLoader(
+              Paths.get(options.policy),
+              enforcer,
+              log,
+              shapers,
+              () -> newMembership.apply(this),
+              this::checkPeriodically);
       policy.start();
       enforcer.noteRunning();
     }
     if (telemetry == null) {
       Telemetry fresh =
-          new Telemetry(
-              requireNonNull(instrumentation), enforcer, Log.HEALTH, () -> options.name, Log::say);
+          new Telemetry(instrumentation, enforcer, log.health, () -> options.name, log::say);
       fresh.start();
       telemetry = fresh;
     }
@@ -195,7 +228,7 @@ public final class AgentRuntime {
   private long step() {
     return Math.min(
         enforcer.step(),
-        Math.min(wakes.step(System.nanoTime()), dropScans.step(System.nanoTime())));
+        Math.min(wakes.step(System.nanoTime()), background.step(System.nanoTime())));
   }
 
   /** Runs a few times a second, on the thread that watches the policy file. */
@@ -214,7 +247,7 @@ public final class AgentRuntime {
   private void replaceScheduler(Throwable cause) {
     enforcer.giveUp(cause);
     if (!scheduler.replace(this::step, MOST_HUNG_THREADS)) {
-      Log.unmanaged("scheduler", "the scheduler keeps hanging, and is not restarted any more");
+      log.unmanaged("scheduler", "the scheduler keeps hanging, and is not restarted any more");
     }
   }
 
@@ -224,11 +257,11 @@ public final class AgentRuntime {
     }
     String outcome = options.exitOnError ? "stopping, as on-error=exit asks" : "running unmanaged";
     if (options.problem != null) {
-      Log.unmanaged(provider, provider + " found, but the agent's options are wrong; " + outcome);
+      log.unmanaged(provider, provider + " found, but the agent's options are wrong; " + outcome);
       return false;
     }
     PolicyLoader loaded = load();
-    Log.once(
+    log.once(
         provider,
         provider
             + " found; "

@@ -43,12 +43,12 @@ public final class AttachRequest {
         parts.length < 3 ? null : new AgentOptions(parts[2], parts[1]), parts[0]);
   }
 
-  public void answer(boolean success, String text) {
-    Log.say(text);
+  public void answer(boolean success, String text, AgentRuntime runtime) {
+    runtime.log.say(text);
     String key = property;
     if (key != null) {
       System.setProperty(key, (success ? SUCCESS : "") + text);
-      Timers.after(KEPT_MILLIS, () -> System.clearProperty(key));
+      runtime.after(KEPT_MILLIS, () -> System.clearProperty(key));
     }
   }
 

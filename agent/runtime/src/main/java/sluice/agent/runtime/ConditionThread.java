@@ -18,18 +18,20 @@ import sluice.spi.host.Printable;
 final class ConditionThread {
   private static final long RETRY_NANOS = SECONDS.toNanos(1);
 
+  private final AgentLog log;
   private final ConditionEvaluator evaluator;
   private final StepThread thread = new StepThread("conditions");
   private boolean started;
 
-  ConditionThread(Enforcer enforcer) {
+  ConditionThread(Enforcer enforcer, AgentLog log) {
+    this.log = log;
     evaluator =
         new ConditionEvaluator(
             metric -> Sensor.of(metric, enforcer),
             System::nanoTime,
             Instant::now,
             snapshot -> apply(enforcer, snapshot),
-            Log::say);
+            log::say);
   }
 
   synchronized void enforce(PolicySnapshot file) {
@@ -52,26 +54,26 @@ final class ConditionThread {
    * Applies the snapshot, and marks each condition that starts or ends in the report, even where
    * the log leaves that out.
    */
-  private static void apply(Enforcer enforcer, PolicySnapshot snapshot) {
+  private void apply(Enforcer enforcer, PolicySnapshot snapshot) {
     Set<String> before = enforcer.holding();
     enforcer.apply(snapshot);
     Set<String> after = enforcer.holding();
     after.stream()
         .filter(name -> !before.contains(name))
         .forEach(
-            name -> Log.HEALTH.mark("condition", "condition " + Printable.quoted(name) + " holds"));
+            name -> log.health.mark("condition", "condition " + Printable.quoted(name) + " holds"));
     before.stream()
         .filter(name -> !after.contains(name))
         .forEach(
             name ->
-                Log.HEALTH.mark("condition", "condition " + Printable.quoted(name) + " has ended"));
+                log.health.mark("condition", "condition " + Printable.quoted(name) + " has ended"));
   }
 
   private long step() {
     try {
       return evaluator.step();
     } catch (RuntimeException | Error fault) {
-      Log.once(
+      log.once(
           "conditions", "fault while reading the conditions; they stay as they were: " + fault);
       return RETRY_NANOS;
     }

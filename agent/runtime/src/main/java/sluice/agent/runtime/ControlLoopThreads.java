@@ -15,11 +15,13 @@ import sluice.policy.model.SchedulingSettings;
 /** Runs the control loops, on threads that start with the first file that needs them. */
 final class ControlLoopThreads {
   private final Enforcer enforcer;
+  private final AgentLog log;
   private final StepThread traffic = new StepThread("regulator");
   private final StepThread caps = new StepThread("caps");
   private final Set<StepThread> started = new HashSet<>();
 
-  ControlLoopThreads(Enforcer enforcer) {
+  ControlLoopThreads(Enforcer enforcer, AgentLog log) {
+    this.log = log;
     this.enforcer = enforcer;
   }
 
@@ -31,12 +33,10 @@ final class ControlLoopThreads {
             || !enforcer.targets().isEmpty())
         && started.add(traffic)) {
       enforcer.trafficSignal.wakes(traffic::signal);
-      traffic.start(
-          ControlLoopRunner.ofTraffic(enforcer, cpu, ControlLoopThreads::report, Log::fault)::step);
+      traffic.start(ControlLoopRunner.ofTraffic(enforcer, cpu, this::report, log::fault)::step);
     }
     if (file.caps.stream().anyMatch(cap -> cap.control != null) && started.add(caps)) {
-      caps.start(
-          ControlLoopRunner.ofCaps(enforcer, cpu, ControlLoopThreads::report, Log::fault)::step);
+      caps.start(ControlLoopRunner.ofCaps(enforcer, cpu, this::report, log::fault)::step);
     }
     started.forEach(StepThread::signal);
   }
@@ -51,10 +51,10 @@ final class ControlLoopThreads {
     enforcer.boost(SchedulingSettings.noBoosts());
   }
 
-  private static void report(Adjustment adjustment) {
-    Log.HEALTH.decided(adjustment);
+  private void report(Adjustment adjustment) {
+    log.health.decided(adjustment);
     if (adjustment.type.isSignal() && adjustment.value > 0) {
-      Log.once(adjustment.type + adjustment.subject, adjustment.reason);
+      log.once(adjustment.type + adjustment.subject, adjustment.reason);
     }
   }
 }

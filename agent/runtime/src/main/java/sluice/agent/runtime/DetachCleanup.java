@@ -3,43 +3,40 @@ package sluice.agent.runtime;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
+import sluice.spi.host.DetachAction;
+import sluice.spi.host.Log;
 
 /**
  * Tracks the changes that Sluice has made inside its host, which a detach must undo before it can
  * remove the hooks.
  */
 public final class DetachCleanup {
-  /** Undoes one such change. It is held weakly, by identity. */
-  public interface Action {
-    /**
-     * Tries to undo the change, with no lock held and no policy in force. False if it is too early.
-     */
-    boolean handBack() throws Exception;
+  private final Set<DetachAction> all =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private final Log log;
+
+  DetachCleanup(Log log) {
+    this.log = log;
   }
 
-  private static final Set<Action> ALL =
-      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
-
-  private DetachCleanup() {}
-
-  public static void add(Action action) {
-    ALL.add(action);
+  void add(DetachAction action) {
+    all.add(action);
   }
 
   /** Tries every action, and returns how many remain. */
-  public static int handBack() {
-    for (Action action : ALL.toArray(new Action[0])) {
-      ALL.remove(action); // Beforehand, so that one which is added again meanwhile stays.
+  public int handBack() {
+    for (DetachAction action : all.toArray(new DetachAction[0])) {
+      all.remove(action); // Beforehand, so that one which is added again meanwhile stays.
       boolean done = false;
       try {
         done = action.handBack();
       } catch (Exception | LinkageError fault) {
-        Log.fault("detaching", fault);
+        log.fault("detaching", fault);
       }
       if (!done) {
-        ALL.add(action);
+        all.add(action);
       }
     }
-    return ALL.size();
+    return all.size();
   }
 }

@@ -30,23 +30,21 @@ public final class DetectedProviders {
     }
   }
 
-  private static final ThreadLocal<@Nullable Boolean> OWN = new ThreadLocal<>();
-  private static volatile boolean anyOwn;
-  private static volatile @Nullable Host broker;
-  private static volatile @Nullable Host client;
-
-  private DetectedProviders() {}
+  private final ThreadLocal<@Nullable Boolean> own = new ThreadLocal<>();
+  private volatile boolean anyOwn;
+  private volatile @Nullable Host broker;
+  private volatile @Nullable Host client;
 
   /**
    * Records a starting broker, in place of any earlier one. {@code ofAdapter} is a class of the
    * adapter's top package.
    */
-  public static void brokerStarts(Object instance, Class<?> ofAdapter) {
+  public void brokerStarts(Object instance, Class<?> ofAdapter) {
     broker = new Host(instance, ofAdapter);
   }
 
   /** As {@link #brokerStarts}, unless a broker is known. For an attach, which misses the start. */
-  public static void brokerSeen(Object instance, Class<?> ofAdapter) {
+  public void brokerSeen(Object instance, Class<?> ofAdapter) {
     Host known = broker;
     if (known == null || known.instance() == null) {
       brokerStarts(instance, ofAdapter);
@@ -54,25 +52,25 @@ public final class DetectedProviders {
   }
 
   /** Records a JMS client, given any JMS object of the application's. */
-  public static void clientSeen(Object instance) {
+  public void clientSeen(Object instance) {
     client = new Host(instance, instance.getClass());
   }
 
-  public static @Nullable Host broker() {
+  public @Nullable Host broker() {
     return broker;
   }
 
-  public static @Nullable Host client() {
+  public @Nullable Host client() {
     return client;
   }
 
   /** Marks this thread's JMS calls as Sluice's own, so that they skip the gates. */
-  public static void markThreadAsOwn() {
+  public void markThreadAsOwn() {
     anyOwn = true;
-    OWN.set(true);
+    own.set(true);
   }
 
-  public static boolean isOwnThread() {
-    return anyOwn && OWN.get() != null;
+  public boolean isOwnThread() {
+    return anyOwn && own.get() != null;
   }
 }

@@ -15,6 +15,7 @@ import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.metrics.PolicyMetrics;
 import sluice.enforcement.metrics.TimerKind;
+import sluice.spi.host.Log;
 import sluice.spi.host.Printable;
 
 /**
@@ -27,9 +28,15 @@ final class ExitSummary {
   /** A policy whose messages all waited less is not worth a line. */
   private static final long NOTABLE_NANOS = MILLISECONDS.toNanos(100);
 
-  private ExitSummary() {}
+  private final Enforcer enforcer;
+  private final Log log;
 
-  static void print(Enforcer enforcer) {
+  ExitSummary(Enforcer enforcer, Log log) {
+    this.enforcer = enforcer;
+    this.log = log;
+  }
+
+  void print() {
     List<PolicyMetrics> policyMetrics = enforcer.metrics.settle();
     print(
         times(policyMetrics, JvmRole.BROKER, TimerKind.WAITING), NOTABLE_NANOS, "messages waited");
@@ -41,7 +48,7 @@ final class ExitSummary {
         times(policyMetrics, JvmRole.APPLICATION, TimerKind.END_TO_END),
         0,
         "messages received, end to end");
-    policyMetrics.stream().flatMap(ExitSummary::changes).sorted().forEach(Log::say);
+    policyMetrics.stream().flatMap(ExitSummary::changes).sorted().forEach(log::say);
   }
 
   private static Map<String, Histogram> times(
@@ -56,12 +63,12 @@ final class ExitSummary {
     return times;
   }
 
-  private static void print(Map<String, Histogram> times, long notableNanos, String what) {
+  private void print(Map<String, Histogram> times, long notableNanos, String what) {
     times.entrySet().stream()
         .filter(entry -> entry.getValue().getMaxValue() >= notableNanos)
         .sorted(Comparator.comparingLong(entry -> -entry.getValue().getMaxValue()))
         .limit(MAX_LINES)
-        .forEach(entry -> Log.say(line(entry.getKey(), what, entry.getValue())));
+        .forEach(entry -> log.say(line(entry.getKey(), what, entry.getValue())));
   }
 
   private static String line(String policy, String what, Histogram nanos) {

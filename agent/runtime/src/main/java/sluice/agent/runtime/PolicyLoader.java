@@ -3,6 +3,7 @@ package sluice.agent.runtime;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.nio.file.Path;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.WarmUp;
@@ -17,6 +18,9 @@ final class PolicyLoader implements PolicyWatcher.Listener {
 
   final Path file;
   private final Enforcer enforcer;
+  private final AgentLog log;
+  private final ShaperChainBuilder shapers;
+  private final Supplier<FleetMembership> newMembership;
   private final PolicyWatcher watcher;
   private final Runnable periodicChecks;
   private final ConditionThread conditions;
@@ -32,18 +36,27 @@ final class PolicyLoader implements PolicyWatcher.Listener {
    * Creates a loader whose thread also runs {@code periodicChecks}. It wakes often enough that
    * these need no thread of their own.
    */
-  PolicyLoader(Path file, Enforcer enforcer, Runnable periodicChecks) {
+  PolicyLoader(
+      Path file,
+      Enforcer enforcer,
+      AgentLog log,
+      ShaperChainBuilder shapers,
+      Supplier<FleetMembership> newMembership,
+      Runnable periodicChecks) {
+    this.log = log;
+    this.shapers = shapers;
+    this.newMembership = newMembership;
     this.periodicChecks = periodicChecks;
     this.file = file;
     this.enforcer = enforcer;
-    this.conditions = new ConditionThread(enforcer);
-    this.controlLoopThreads = new ControlLoopThreads(enforcer);
+    this.conditions = new ConditionThread(enforcer, log);
+    this.controlLoopThreads = new ControlLoopThreads(enforcer, log);
     this.watcher = new PolicyWatcher(file, this);
   }
 
   /** Loads the file now, without logging, and from then on watches it. */
   void start() {
-    Log.HEALTH.follows(file.toAbsolutePath().toString());
+    log.health.follows(file.toAbsolutePath().toString());
     watcher.load();
     started = true;
     thread.start(
@@ -53,7 +66,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
             warmUpOnce();
             return watcher.step(System.nanoTime());
           } catch (RuntimeException | Error fault) {
-            Log.once(
+            log.once(
                 "reload", "fault while reading " + file + "; the policy stays as it was: " + fault);
             return RETRY_NANOS;
           }
@@ -86,7 +99,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   @Override
   public void loaded(PolicySnapshot snapshot) {
     try {
-      ShaperChainBuilder.prepare(snapshot);
+      shapers.prepare(snapshot);
     } catch (PolicyException rejection) {
       rejected(rejection);
       return;
@@ -95,24 +108,24 @@ final class PolicyLoader implements PolicyWatcher.Listener {
     conditions.enforce(snapshot);
     controlLoopThreads.follow(snapshot);
     if (fleet == null && snapshot.fleet != null) {
-      fleet = AgentRuntime.newMembership();
+      fleet = newMembership.get();
     }
     if (fleet != null) {
       fleet.follow(snapshot);
     }
     inForce = snapshot;
-    Log.HEALTH.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
+    log.health.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
     if (started) {
-      Log.say(describe(snapshot, verb));
+      log.say(describe(snapshot, verb));
     }
   }
 
   @Override
   public void rejected(PolicyException rejection) {
     problem = String.valueOf(rejection.getMessage());
-    Log.HEALTH.rejected(problem);
+    log.health.rejected(problem);
     if (started) {
-      Log.say(
+      log.say(
           problem
               + " -- "
               + (isLoaded() ? "keeping the last good policy" : "still running unmanaged"));
@@ -120,9 +133,9 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   }
 
   private void warmUpOnce() {
-    if (!warmedUp && enforcer.gatesConsumers()) {
+    if (!warmedUp && enforcer.features().gatesConsumers()) {
       warmedUp = true;
-      WarmUp.run(Log::fault);
+      WarmUp.run(log::fault);
     }
   }
 

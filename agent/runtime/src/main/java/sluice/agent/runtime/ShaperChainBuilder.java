@@ -9,6 +9,8 @@ import java.util.Objects;
 import java.util.ServiceConfigurationError;
 import java.util.WeakHashMap;
 import java.util.stream.Collectors;
+import sluice.enforcement.shape.Shaping;
+import sluice.enforcement.shape.ShapingExecutor;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.ShaperDefinition;
@@ -20,28 +22,24 @@ import sluice.shaping.UserShaperLoader;
 import sluice.shaping.image.ImageShaper;
 import sluice.shaping.text.FieldFilter;
 import sluice.shaping.text.XsltShaper;
+import sluice.spi.host.Log;
 import sluice.spi.host.Printable;
 
 /**
  * Builds the chains of shapers that a policy file names. No shaper's code is loaded for a file that
  * has none.
  */
-public final class ShaperChainBuilder {
-  /** How many chains may run at once. */
-  public static final int THREADS =
-      Math.max(2, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+public final class ShaperChainBuilder implements Shaping.Chains {
 
   /**
    * At up to 16 bytes a pixel while it is scaled, all threads together use a quarter of the heap.
    */
   private static final long MOST_DECODED_PIXELS =
-      Runtime.getRuntime().maxMemory() / 4 / 16 / THREADS;
+      Runtime.getRuntime().maxMemory() / 4 / 16 / ShapingExecutor.THREADS;
 
   /** Each policy's chains, one for each version. Policies are compared by identity. */
-  private static final Map<Policy, List<ShaperChain>> BUILT =
+  private final Map<Policy, List<ShaperChain>> built =
       Collections.synchronizedMap(new WeakHashMap<>());
-
-  private ShaperChainBuilder() {}
 
   /**
    * Builds all of the file's chains, so that a bad stylesheet or jar is found before the file is in
@@ -49,12 +47,12 @@ public final class ShaperChainBuilder {
    *
    * @throws PolicyException if one cannot be built
    */
-  public static PolicySnapshot prepare(PolicySnapshot file) {
+  public PolicySnapshot prepare(PolicySnapshot file) {
     IdentityHashMap<ShaperDefinition, ChainStep> shapers = new IdentityHashMap<>();
     Map<List<ShaperDefinition>, ShaperChain> chains = new HashMap<>();
     for (Policy policy : file.withObserved().policies) {
       if (policy.shape != null) {
-        BUILT.put(
+        built.put(
             policy,
             policy.shape.stream()
                 .map(version -> chains.computeIfAbsent(version, shapes -> chain(shapes, shapers)))
@@ -68,8 +66,9 @@ public final class ShaperChainBuilder {
    * The chain for one version of a policy. Policies of one file that list the same shapers share a
    * chain.
    */
-  public static ShaperChain of(Policy policy, int version) {
-    return Objects.requireNonNull(BUILT.get(policy)).get(version);
+  @Override
+  public ShaperChain of(Policy policy, int version) {
+    return Objects.requireNonNull(built.get(policy)).get(version);
   }
 
   private static ShaperChain chain(
@@ -94,19 +93,6 @@ public final class ShaperChainBuilder {
     return ((ShaperDefinition.Compression) shape).all
         ? ShaperChain.Compression.ALL
         : ShaperChain.Compression.ALL_BUT_OPENWIRE_BYTES;
-  }
-
-  /**
-   * Whether the chain compresses a message, given whether it is a bytes message for an OpenWire
-   * client. Logs once why those are left out.
-   */
-  public static boolean packs(ShaperChain chain, boolean openWireBytes) {
-    if (chain.compresses(false) && !chain.compresses(openWireBytes)) {
-      Log.once(
-          "openwire bytes",
-          "'compress: true' leaves bytes messages for OpenWire clients alone, since getBody() in Classic 6 would return them still compressed; if all use readBytes(), write 'compress: all'");
-    }
-    return chain.compresses(openWireBytes);
   }
 
   private static ChainStep build(ShaperDefinition shape) {

@@ -1,6 +1,5 @@
 /**
- * The running agent's shared services: the policy file, the background threads, the log, and
- * helpers for reaching into the host. Start with {@link AgentRuntime}. Adapters keep their state in
- * a {@link SideTable}, and reach non-public members through {@link RequiredMembers}.
+ * Runs the core in a JVM: its threads, its policy file and its log. Start with {@link
+ * AgentRuntime}.
  */
 package sluice.agent.runtime;

@@ -181,7 +181,7 @@ final class CapLoop implements ControlLoop {
     private boolean isBehind(CapUsage period) {
       return period.meanSubscribers > 0
           && (double)
-                  enforcer.waitStatus().stream()
+                  enforcer.gates.waitStatus().stream()
                       .filter(
                           waitStatus ->
                               waitStatus.forCapacity

@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.sensor.Sensor;
+import sluice.enforcement.EnforcementLog;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.FaultListener;
 import sluice.enforcement.feedback.TrafficSignal;
 
 /**
@@ -22,13 +22,13 @@ public final class ControlLoopRunner {
   private final Enforcer enforcer;
   private final List<ControlLoop> loops;
   private final @Nullable TrafficSignal trafficSignal;
-  private final FaultListener faults;
+  private final EnforcementLog faults;
 
   private boolean failed;
 
   private ControlLoopRunner(
       Enforcer enforcer,
-      FaultListener faults,
+      EnforcementLog faults,
       @Nullable TrafficSignal trafficSignal,
       ControlLoop... loops) {
     this.enforcer = enforcer;
@@ -45,7 +45,7 @@ public final class ControlLoopRunner {
       Enforcer enforcer,
       Supplier<Sensor> cpu,
       Consumer<Adjustment> listener,
-      FaultListener faults) {
+      EnforcementLog faults) {
     return new ControlLoopRunner(
         enforcer,
         faults,
@@ -63,7 +63,7 @@ public final class ControlLoopRunner {
       Enforcer enforcer,
       Supplier<Sensor> cpu,
       Consumer<Adjustment> listener,
-      FaultListener faults) {
+      EnforcementLog faults) {
     return new ControlLoopRunner(enforcer, faults, null, new CapLoop(enforcer, cpu, listener));
   }
 
@@ -80,7 +80,7 @@ public final class ControlLoopRunner {
       }
     } catch (RuntimeException | Error fault) {
       failed = true;
-      faults.report("regulating", fault);
+      faults.fault("regulating", fault);
     }
     if (failed) {
       loops.forEach(loop -> loop.release(now));

@@ -12,13 +12,15 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import sluice.enforcement.ConsumerGate;
+import sluice.enforcement.EnforcementLog;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.FaultListener;
-import sluice.enforcement.OutboundMessage;
-import sluice.enforcement.window.InFlightWindow;
+import sluice.enforcement.PolicyConsumer;
+import sluice.enforcement.SerialDispatchTrigger;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.ManagedConsumer;
+import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -46,7 +48,7 @@ final class Plant {
   private long order;
 
   Plant(String policy) {
-    FaultListener noted = (where, fault) -> faults.add(fault);
+    EnforcementLog noted = (where, fault) -> faults.add(fault);
     enforcer =
         new Enforcer("", () -> nowNanos, scheduler::signal, work -> after(0.0001, work), noted);
     ControlLoopRunner loops =
@@ -127,7 +129,7 @@ final class Plant {
   final class Subscriber {
     private final Deque<Message> waiting = new ArrayDeque<>();
     private final List<Double> latencies = new ArrayList<>();
-    private final InFlightWindow window = new InFlightWindow();
+    private final ManagedConsumer managed;
     private final Address address;
     private final ConsumerGate gate;
     Link link = Plant.this.link;
@@ -143,14 +145,12 @@ final class Plant {
 
     private Subscriber(String user, String topic) {
       address = Address.of(Address.Kind.TOPIC, topic);
+      managed =
+          new PolicyConsumer(
+              enforcer, new Client.Builder(user).user(user).build(), Operation.SUBSCRIBE);
       gate =
-          enforcer.consumerGate(
-              new Client.Builder(user).user(user).build(),
-              Operation.SUBSCRIBE,
-              enforcer.dispatchTrigger(this::dispatch),
-              window,
-              () -> false,
-              waiting::size);
+          managed.newGate(
+              new SerialDispatchTrigger(enforcer, this::dispatch), () -> false, waiting::size);
     }
 
     Subscriber offered(double perSecond, int size) {
@@ -215,7 +215,7 @@ final class Plant {
               at(
                   heardNanos,
                   () -> {
-                    window.acknowledged(batch, enforcer.clock);
+                    managed.consumed(batch);
                     inFlight -= batch;
                     dispatch();
                   });

@@ -17,6 +17,7 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SubscriberCap;
 import sluice.policy.resolve.ControlTraffic;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.cap.CapExceededException;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;

@@ -2,8 +2,10 @@ package sluice.enforcement.drop;
 
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import sluice.policy.model.DropAction;
 import sluice.policy.model.Policy;
 import sluice.policy.resolve.DropRules;
+import sluice.spi.drop.Drop;
 
 /** The drop rules that apply to one waiting message now. Immutable. */
 public final class ApplicableDropRules {
@@ -64,7 +66,8 @@ public final class ApplicableDropRules {
 
   /** Whether a drop for that cause would take the broker's expiry path. */
   public boolean expires(Drop.Cause cause) {
-    return cause.expiresUnder(rules);
+    return rules.onDrop(cause == Drop.Cause.REPLACE ? DropAction.DISCARD : DropAction.EXPIRE)
+        == DropAction.EXPIRE;
   }
 
   boolean isSpared() {

@@ -10,6 +10,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import sluice.policy.model.BacklogSize;
 import sluice.policy.model.Policy;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.UnscannedMessages;
+import sluice.spi.drop.WaitingMessage;
 
 /**
  * Selects what one {@code max-backlog} rule drops in one scan: the least important first, and among
@@ -19,7 +22,7 @@ import sluice.policy.model.Policy;
 final class BacklogTrim<T extends WaitingMessage> {
   private final Policy rule;
   private final BacklogSize limit;
-  private final DropScan.Context context;
+  private final PolicyDropScan.Context context;
   private final Predicate<DropCandidate<T>> isDroppable;
   private final List<DropCandidate<T>> seen;
   private final List<DropCandidate<T>> found = new ArrayList<>();
@@ -48,7 +51,7 @@ final class BacklogTrim<T extends WaitingMessage> {
   BacklogTrim(
       Policy rule,
       List<DropCandidate<T>> seen,
-      DropScan.Context context,
+      PolicyDropScan.Context context,
       long graceNanos,
       Predicate<DropCandidate<T>> isDroppable) {
     this.highestPastGrace =

@@ -2,6 +2,8 @@ package sluice.enforcement.drop;
 
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Policy;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.WaitingMessage;
 
 /** A waiting message that a drop scan has examined, and what the scan has decided for it. */
 final class DropCandidate<T extends WaitingMessage> {
@@ -26,8 +28,8 @@ final class DropCandidate<T extends WaitingMessage> {
    * Marks it to be dropped. False if it must be kept, since the expiry path that it would take has
    * no room.
    */
-  boolean tryDrop(Drop.Cause cause, Policy rule, DropScan.Context context) {
-    Drop<T> wanted = new Drop<>(message, cause, rule, applicable.rules);
+  boolean tryDrop(Drop.Cause cause, Policy rule, PolicyDropScan.Context context) {
+    Drop<T> wanted = new Drop<>(message, cause, rule.name, applicable.expires(cause));
     if (wanted.expires && !context.canExpire(message)) {
       return false;
     }

@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.WeakHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.memory.MemoryBudget;
 import sluice.policy.model.Policy;
 import sluice.spi.message.Address;
 import sluice.spi.message.MessageView;
@@ -22,18 +20,21 @@ import sluice.spi.message.MessageView;
  * then not follow it. Not thread-safe.
  */
 public final class LatestDeliveredValues {
-  /** For all queues together: at about 256 bytes each, a 64th of the heap. */
-  private static final long MOST_KEYS = Runtime.getRuntime().maxMemory() / 64 / 256;
+  /** Roughly the heap that one key takes. */
+  private static final int KEY_BYTES = 256;
 
-  /** Each queue may have this many, and shares the limit once it has more. */
+  /**
+   * Each queue may have this many, and shares the memory budget with the others once it has more.
+   */
   private static final int FEW_KEYS = 256;
 
-  private static final Set<LatestDeliveredValues> SHARING =
-      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
-
-  private boolean shares;
+  private final MemoryBudget.Lease lease;
   private final Map<Object, Newest> byKey = new HashMap<>();
   private final TreeMap<Long, Object> keysByStamp = new TreeMap<>();
+
+  public LatestDeliveredValues(MemoryBudget.Lease lease) {
+    this.lease = lease;
+  }
 
   /**
    * The message's key under {@code replace}; null if no such rule applies, or the message lacks the
@@ -80,15 +81,11 @@ public final class LatestDeliveredValues {
     }
     byKey.put(key, new Newest(stamp, applicable.importance, nowNanos - applicable.waitedNanos));
     keysByStamp.put(stamp, key);
-    if (byKey.size() <= FEW_KEYS) {
-      return;
+    if (known == null && byKey.size() > FEW_KEYS) {
+      lease.force(KEY_BYTES);
     }
-    if (!shares) {
-      shares = true;
-      SHARING.add(this);
-    }
-    long most = Math.max(FEW_KEYS, MOST_KEYS / Math.max(1, SHARING.size()));
-    while (byKey.size() > most) {
+    while (byKey.size() > FEW_KEYS && lease.exceedsEqualShare()) {
+      lease.give(KEY_BYTES);
       // The oldest is the least likely to have passed another.
       byKey.remove(requireNonNull(keysByStamp.pollFirstEntry()).getValue());
     }
@@ -116,12 +113,9 @@ public final class LatestDeliveredValues {
 
   /** Forgets all keys, once no older message can be waiting. */
   public void clear() {
+    lease.give((long) Math.max(0, byKey.size() - FEW_KEYS) * KEY_BYTES);
     byKey.clear();
     keysByStamp.clear();
-    if (shares) {
-      shares = false;
-      SHARING.remove(this);
-    }
   }
 
   public static boolean isGrouped(MessageView message) {

@@ -13,6 +13,7 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.MessageView;
 

@@ -3,16 +3,17 @@ package sluice.enforcement.order;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.SortKey;
 
 /**
- * Remembers which levels, tenants and groups have messages in the provider's own first-in,
- * first-out backlog, which may be on disk. A message may bypass that backlog only if it would pass
- * none of its own level and tenant, and none of its group. Its lock is innermost.
+ * An index of a backlog that takes memory for each key, and none for each message.
  *
  * <p>For each key only the last message is remembered. If that one never comes out, the key counts
  * as present until the backlog is empty, which is the safe error.
  */
-public final class FifoBacklogIndex {
+public final class FifoBacklogIndex implements BacklogIndex {
   /** Roughly the heap that one remembered key takes. */
   private static final int MARK_BYTES = 96;
 
@@ -30,14 +31,15 @@ public final class FifoBacklogIndex {
   /** The lowest level in each group that has an entry of its own. */
   private final Map<Long, Integer> lowestByGroup = new HashMap<>();
 
-  private final SortMemoryBudget.Lease lease;
+  private final MemoryLease lease;
   private long leased;
   private boolean holdsUnknown;
 
-  public FifoBacklogIndex(SortMemoryBudget.Lease lease) {
+  public FifoBacklogIndex(MemoryLease lease) {
     this.lease = lease;
   }
 
+  @Override
   public synchronized boolean mayBypass(SortKey sortKey) {
     return sortKey.canOvertake
         && (sortKey.isPlain() || !holdsUnknown)
@@ -45,10 +47,7 @@ public final class FifoBacklogIndex {
         && !(sortKey.group != null && holdsGroup(sortKey));
   }
 
-  /**
-   * The key that the message has in effect. Behind a lower-level message of its group it cannot
-   * overtake, and so does not hold up its own level.
-   */
+  @Override
   public synchronized SortKey standingOf(SortKey sortKey) {
     return sortKey.canOvertake
             && sortKey.group != null
@@ -58,11 +57,7 @@ public final class FifoBacklogIndex {
         : sortKey;
   }
 
-  /**
-   * Notes a message that has joined the backlog.
-   *
-   * @param message a number that tells it from the others here
-   */
+  @Override
   public synchronized void added(SortKey sortKey, long message) {
     if (standingOf(sortKey).canOvertake) {
       mark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
@@ -76,18 +71,12 @@ public final class FifoBacklogIndex {
     }
   }
 
-  /**
-   * Notes that an added message was rolled back, so that it no longer keeps later ones of its group
-   * from overtaking.
-   */
+  @Override
   public synchronized void rolledBack(SortKey sortKey) {
     lowestByGroup.remove(key(GROUPS, sortKey.group, sortKey.backlog));
   }
 
-  /**
-   * As {@link #added}, for one that is not the last here. Of two numbers for one key, the higher
-   * stays.
-   */
+  @Override
   public synchronized void addedEarlier(SortKey sortKey, long message) {
     if (sortKey.tenant != null
         && lastByKey.getOrDefault(key(sortKey.level, sortKey.tenant, sortKey.backlog), message)
@@ -101,6 +90,7 @@ public final class FifoBacklogIndex {
     }
   }
 
+  @Override
   public synchronized void removed(SortKey sortKey, long message) {
     if (!lastByKey.isEmpty()) {
       unmark(sortKey.level, sortKey.tenant, sortKey.backlog, message);
@@ -108,6 +98,7 @@ public final class FifoBacklogIndex {
     }
   }
 
+  @Override
   public synchronized void emptied() {
     holdsUnknown = false;
     if (!lastByKey.isEmpty()) {
@@ -117,15 +108,12 @@ public final class FifoBacklogIndex {
     }
   }
 
-  /**
-   * Notes that the backlog holds messages that were not seen going in. Until it is empty, only
-   * messages without a tenant or group bypass it.
-   */
+  @Override
   public synchronized void holdsUnknown() {
     holdsUnknown = true;
   }
 
-  /** All that it holds has been {@link #added} by now. */
+  @Override
   public synchronized void holdsOnlyKnown() {
     holdsUnknown = false;
   }
@@ -156,7 +144,7 @@ public final class FifoBacklogIndex {
       if (lastByKey.size() < ASSURED_MARKS) {
         lease.force(MARK_BYTES);
         leased += MARK_BYTES;
-      } else if (lease.take(MARK_BYTES, SortMemoryBudget.Claim.BULK)) {
+      } else if (lease.take(MARK_BYTES, MemoryLease.Claim.BULK)) {
         leased += MARK_BYTES;
       } else {
         key = key(level, null, backlog);

@@ -18,29 +18,35 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
+import sluice.enforcement.PolicyQueueSorter;
+import sluice.enforcement.memory.MemoryBudget;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
+import sluice.spi.order.Rank;
+import sluice.spi.order.SortKey;
 
 class OrderTest {
   private record Job(int number, SortKey kind) {}
 
   /** A line as the adapters build it: a sorted front, and a backlog whose head joins it. */
   private static final class Line {
-    final SortMemoryBudget.Lease lease;
-    final RankAssigner ranks = new RankAssigner();
+    final MemoryLease lease;
+    final RoundRobinRankAssigner ranks = new RoundRobinRankAssigner();
     final FifoBacklogIndex kinds;
     final TreeMap<Rank, Job> front = new TreeMap<>();
     final Deque<Job> backlog = new ArrayDeque<>();
     final Set<Job> charged = new HashSet<>();
     Job head;
 
-    Line(SortMemoryBudget memoryBudget) {
-      lease = memoryBudget.lease();
+    Line(MemoryBudget memoryBudget) {
+      lease = memoryBudget.lease(MemoryUse.SORTING);
       kinds = new FifoBacklogIndex(lease);
     }
 
     void add(Job job) {
       if (kinds.mayBypass(job.kind)
           && lease.take(
-              100, SortMemoryBudget.claimOf(job.kind, ranks.tenantCountOf(job.kind), 4))) {
+              100, PolicyQueueSorter.claimOf(job.kind, ranks.tenantCountOf(job.kind), 4))) {
         charged.add(job);
         front.put(ranks.enter(job.kind), job);
       } else {
@@ -69,7 +75,7 @@ class OrderTest {
   void whateverTheRoomGroupsAndTenantsKeepTheirOrderAndAllRoomComesBack(
       @ForAll long seed, @ForAll boolean fair, @ForAll @IntRange(max = 300) int hundredsOfBytes) {
     Random random = new Random(seed);
-    SortMemoryBudget memoryBudget = new SortMemoryBudget(100L * hundredsOfBytes);
+    MemoryBudget memoryBudget = new MemoryBudget(2 * 100L * hundredsOfBytes);
     Line line = new Line(memoryBudget);
     List<Job> taken = new ArrayList<>();
     for (int number = 0; number < 400; number++) {
@@ -103,13 +109,16 @@ class OrderTest {
                         Collectors.mapping(Job::number, Collectors.toList())))
                 .values())
         .allSatisfy(numbers -> assertThat(numbers).isSorted());
-    assertThat(memoryBudget.lease().take(100L * hundredsOfBytes, SortMemoryBudget.Claim.URGENT))
+    assertThat(
+            memoryBudget
+                .lease(MemoryUse.SORTING)
+                .take(100L * hundredsOfBytes, MemoryLease.Claim.URGENT))
         .isTrue();
   }
 
   @Test
   void aNewcomerTakesTurnsWithATenantThatFilledTheRoomForBulk() {
-    Line line = new Line(new SortMemoryBudget(100_000));
+    Line line = new Line(new MemoryBudget(2 * 100_000));
     for (int number = 0; number < 5005; number++) {
       line.add(new Job(number, new SortKey(4, number < 5000 ? "A" : "B", null, true, 0)));
     }
@@ -120,7 +129,7 @@ class OrderTest {
 
   @Test
   void aTenantThatCameLateHasSavedNothingUp() {
-    RankAssigner ranks = new RankAssigner();
+    RoundRobinRankAssigner ranks = new RoundRobinRankAssigner();
     TreeMap<Rank, String> line = new TreeMap<>();
     IntStream.range(0, 100)
         .forEach(i -> line.put(ranks.enter(new SortKey(4, "A", null, true, 0)), "A"));
@@ -138,18 +147,21 @@ class OrderTest {
     SortKey high = new SortKey(7, null, "g", true, 0);
     SortKey later = new SortKey(7, null, null, true, 0);
 
-    FifoBacklogIndex behindALowOne = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
+    FifoBacklogIndex behindALowOne =
+        new FifoBacklogIndex(new MemoryBudget(2 * 1000).lease(MemoryUse.SORTING));
     behindALowOne.added(low, 1);
     behindALowOne.added(high, 2);
     assertThat(behindALowOne.mayBypass(later)).isTrue();
 
-    FifoBacklogIndex behindAnEqual = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
+    FifoBacklogIndex behindAnEqual =
+        new FifoBacklogIndex(new MemoryBudget(2 * 1000).lease(MemoryUse.SORTING));
     behindAnEqual.added(high, 1);
     behindAnEqual.added(high, 2);
     behindAnEqual.removed(high, 1);
     assertThat(behindAnEqual.mayBypass(later)).isFalse();
 
-    FifoBacklogIndex afterARollback = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
+    FifoBacklogIndex afterARollback =
+        new FifoBacklogIndex(new MemoryBudget(2 * 1000).lease(MemoryUse.SORTING));
     afterARollback.added(low, 1);
     afterARollback.rolledBack(low);
     afterARollback.added(high, 2);
@@ -158,7 +170,8 @@ class OrderTest {
 
   @Test
   void whileABacklogsContentIsUnknownOnlyPlainMessagesGoAround() {
-    FifoBacklogIndex backlog = new FifoBacklogIndex(new SortMemoryBudget(1000).lease());
+    FifoBacklogIndex backlog =
+        new FifoBacklogIndex(new MemoryBudget(2 * 1000).lease(MemoryUse.SORTING));
     List<SortKey> sortKeys =
         List.of(
             new SortKey(7, null, null, true, 0),

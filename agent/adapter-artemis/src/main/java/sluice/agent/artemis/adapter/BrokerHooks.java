@@ -1,11 +1,10 @@
 package sluice.agent.artemis.adapter;
 
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import sluice.agent.artemis.ArtemisInstrumentation;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.DetectedProviders;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.metrics.JvmRole;
 
 /** The hook that tells the agent when an Artemis broker starts. */
 public final class BrokerHooks {
@@ -13,13 +12,12 @@ public final class BrokerHooks {
 
   public static void starting(ActiveMQServerImpl broker) {
     try {
-      DetectedProviders.brokerStarts(broker, BrokerHooks.class);
-      AgentRuntime.get()
-          .providerStarting(
-              JvmRole.BROKER,
-              new ArtemisInstrumentation().describe(ActiveMQServerImpl.class.getClassLoader()));
+      AGENT.brokerStarting(
+          broker,
+          BrokerHooks.class,
+          new ArtemisInstrumentation().describe(ActiveMQServerImpl.class.getClassLoader()));
     } catch (Throwable fault) {
-      Log.fault("start-up", fault);
+      LOG.fault("start-up", fault);
     }
   }
 }

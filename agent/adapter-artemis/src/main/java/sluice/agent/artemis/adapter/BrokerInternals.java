@@ -16,15 +16,12 @@ import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.enforcement.Enforcer;
 
 /**
- * Gives the adapter access to private fields of the Artemis broker, and to the enforcer. If one of
- * those fields is missing, no gate ever holds a message.
+ * Gives the adapter access to private fields of the Artemis broker. If one of those fields is
+ * missing, no gate ever holds a message.
  */
 public final class BrokerInternals {
-  public static final Enforcer ENFORCER = AgentRuntime.get().enforcer;
 
   private static final Class<?> DELIVERER =
       RequiredMembers.field(ServerConsumerImpl.class, "largeMessageDeliverer").getType();

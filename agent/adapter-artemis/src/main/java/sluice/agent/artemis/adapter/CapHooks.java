@@ -1,5 +1,8 @@
 package sluice.agent.artemis.adapter;
 
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
 import static sluice.agent.artemis.adapter.QueueTraits.isSubscription;
 
 import java.util.Collections;
@@ -15,10 +18,8 @@ import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SubscriberSlots;
-import sluice.enforcement.cap.CapExceededException;
+import sluice.spi.cap.CapExceededException;
+import sluice.spi.cap.SubscriberSlots;
 import sluice.spi.message.Address;
 
 /**
@@ -53,13 +54,13 @@ public final class CapHooks {
         answer.setStackTrace(new StackTraceElement[0]); // OpenWire would send it over a full link.
 
         // The client is refused all the same, and its next try goes to the other broker.
-        AgentRuntime.get().redirect(BrokerInternals.sessionOf(consumer), queue);
+        AGENT.redirect(BrokerInternals.sessionOf(consumer), queue);
         if (isNew || hasGeneratedName(queue)) {
           removeIfUnused(queue, BrokerInternals.serverOf(consumer));
         }
       }
     } catch (Throwable fault) {
-      Log.fault("a subscriber cap", fault);
+      LOG.fault("a subscriber cap", fault);
     }
     if (answer != null) {
       throw answer;
@@ -79,7 +80,7 @@ public final class CapHooks {
         slots.leave(consumer.getSequentialID());
       }
     } catch (Throwable fault) {
-      Log.fault("a subscriber cap", fault);
+      LOG.fault("a subscriber cap", fault);
     }
   }
 
@@ -88,7 +89,7 @@ public final class CapHooks {
     ActiveMQServer server = BrokerInternals.serverOf(consumer);
     SubscriberSlots<Long> known = SLOTS.get(server);
     SubscriberSlots<Long> slots =
-        known != null ? known : SLOTS.put(server, null, new SubscriberSlots<>());
+        known != null ? known : SLOTS.put(server, null, RUNTIME.newSubscriberSlots());
     long firstNewId =
         FIRST_NEW_ID.put(server.getPostOffice(), null, server.getStorageManager().getCurrentID());
     slots.fillOnce(() -> noteThoseFromBeforeAnAttach(server, slots));
@@ -134,21 +135,19 @@ public final class CapHooks {
    * messages. That is done on another thread, since this one holds the lock on its binding.
    */
   private static void removeIfUnused(Queue queue, ActiveMQServer server) {
-    AgentRuntime.get()
-        .dropScans
-        .execute(
-            () -> {
-              try {
-                if (queue.getConsumerRemovedTimestamp() <= 0
-                    && server.locateQueue(queue.getName()) == queue) {
-                  server.destroyQueue(queue.getName(), null, true);
-                }
-              } catch (ActiveMQException goneOrInUse) {
-                // Its connection has ended, or another consumer has been admitted.
-              } catch (Exception | LinkageError fault) {
-                Log.fault("a refused subscriber's queue", fault);
-              }
-            });
+    AGENT.execute(
+        () -> {
+          try {
+            if (queue.getConsumerRemovedTimestamp() <= 0
+                && server.locateQueue(queue.getName()) == queue) {
+              server.destroyQueue(queue.getName(), null, true);
+            }
+          } catch (ActiveMQException goneOrInUse) {
+            // Its connection has ended, or another consumer has been admitted.
+          } catch (Exception | LinkageError fault) {
+            LOG.fault("a refused subscriber's queue", fault);
+          }
+        });
   }
 
   private static boolean counts(ServerConsumerImpl consumer) {

@@ -1,11 +1,12 @@
 package sluice.agent.artemis.adapter;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import java.util.Set;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that hide the properties Sluice stores with a message from consumers and from other
@@ -23,7 +24,7 @@ public final class HiddenPropertyHooks {
     try {
       return MessageOrigin.withoutCode(names);
     } catch (Throwable fault) {
-      Log.fault("hiding a stored code", fault);
+      LOG.fault("hiding a stored code", fault);
       return names;
     }
   }
@@ -34,7 +35,7 @@ public final class HiddenPropertyHooks {
       MessageOrigin.noteCode(copy, 0);
       StoredArrival.remove(copy);
     } catch (Throwable fault) {
-      Log.fault("hiding a stored code", fault);
+      LOG.fault("hiding a stored code", fault);
     }
   }
 }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
 import sluice.agent.reflect.SideTable;
-import sluice.enforcement.metrics.ArrivalClock;
 
 /**
  * Tracks how long messages have been in one broker, since Artemis does not record when they

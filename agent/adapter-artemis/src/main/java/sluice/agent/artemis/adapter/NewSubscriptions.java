@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerSession;
@@ -7,7 +9,6 @@ import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
 
 /**
  * Detects whether a subscription's queue was created for the consumer that is being added. Every
@@ -33,7 +34,7 @@ public final class NewSubscriptions {
         creatingShared(session, queue);
       }
     } catch (Throwable fault) {
-      Log.fault("a subscriber cap", fault);
+      LOG.fault("a subscriber cap", fault);
     }
   }
 
@@ -43,7 +44,7 @@ public final class NewSubscriptions {
           .put(session, null, new Latest())
           .set(queue, BrokerInternals.serverOf(session).getStorageManager().getCurrentID());
     } catch (Throwable fault) {
-      Log.fault("a subscriber cap", fault);
+      LOG.fault("a subscriber cap", fault);
     }
   }
 

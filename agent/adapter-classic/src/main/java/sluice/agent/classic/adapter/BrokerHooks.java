@@ -1,12 +1,11 @@
 package sluice.agent.classic.adapter;
 
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import sluice.agent.classic.ClassicInstrumentation;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.DetectedProviders;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.metrics.JvmRole;
 
 /**
  * Hooks that note the start of a broker and of its network bridges. A broker's start also loads the
@@ -17,14 +16,13 @@ public final class BrokerHooks {
 
   public static void starting(BrokerService broker) {
     try {
-      DetectedProviders.brokerStarts(broker, BrokerHooks.class);
       DestinationConfiguration.add(broker);
-      AgentRuntime.get()
-          .providerStarting(
-              JvmRole.BROKER,
-              new ClassicInstrumentation().describe(BrokerService.class.getClassLoader()));
+      AGENT.brokerStarting(
+          broker,
+          BrokerHooks.class,
+          new ClassicInstrumentation().describe(BrokerService.class.getClassLoader()));
     } catch (Throwable fault) {
-      Log.fault("start-up", fault);
+      LOG.fault("start-up", fault);
     }
   }
 
@@ -32,7 +30,7 @@ public final class BrokerHooks {
     try {
       Bridges.add(bridge);
     } catch (Throwable fault) {
-      Log.fault("noting a bridge", fault);
+      LOG.fault("noting a bridge", fault);
     }
   }
 }

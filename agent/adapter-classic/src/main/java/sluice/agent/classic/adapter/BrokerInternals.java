@@ -1,34 +1,40 @@
 package sluice.agent.classic.adapter;
 
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import java.lang.invoke.MethodHandle;
+import java.lang.reflect.Field;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.BaseDestination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.NetworkBridgeConfiguration;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.enforcement.DispatchTrigger;
-import sluice.enforcement.Enforcer;
+import sluice.spi.dispatch.DispatchTrigger;
 
 /**
- * Gives the adapter access to the enforcer and to a few non-public members of the broker. If a
- * member is missing, no gate ever holds a message.
+ * Gives the adapter access to a few non-public members of the broker. If a member is missing, no
+ * gate ever holds a message.
  */
 public final class BrokerInternals {
-  public static final Enforcer ENFORCER = AgentRuntime.get().enforcer;
 
   private static final MethodHandle DISPATCH_MATCHED =
       RequiredMembers.handle(TopicSubscription.class, "dispatchMatched");
   private static final MethodHandle IS_PREPARED =
       RequiredMembers.handle(
           PrefetchSubscription.class, "trackedInPendingTransaction", MessageReference.class);
+
+  private static final Field BROKER = RequiredMembers.field(AbstractSubscription.class, "broker");
+  private static final Field BROKER_SERVICE =
+      RequiredMembers.field(BaseDestination.class, "brokerService");
 
   private BrokerInternals() {}
 
@@ -69,7 +75,7 @@ public final class BrokerInternals {
    * code expects.
    */
   public static DispatchTrigger dispatchTrigger(DispatchTrigger.Dispatcher work) {
-    return ENFORCER.dispatchTrigger(
+    return RUNTIME.newTrigger(
         () -> {
           ClassLoader own = enterHost();
           try {
@@ -97,7 +103,11 @@ public final class BrokerInternals {
   }
 
   public static BrokerService brokerOf(AbstractSubscription subscription) {
-    return ((Broker) RequiredMembers.read(subscription, "broker")).getBrokerService();
+    return ((Broker) RequiredMembers.read(BROKER, subscription)).getBrokerService();
+  }
+
+  public static BrokerService brokerOf(Queue queue) {
+    return (BrokerService) RequiredMembers.read(BROKER_SERVICE, queue);
   }
 
   /** False for a durable subscription whose consumer is away. */

@@ -1,6 +1,9 @@
 package sluice.agent.classic.adapter;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
 
 import java.util.List;
 import java.util.Map;
@@ -21,10 +24,8 @@ import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.util.SubscriptionKey;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SubscriberSlots;
-import sluice.enforcement.cap.CapExceededException;
+import sluice.spi.cap.CapExceededException;
+import sluice.spi.cap.SubscriberSlots;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -77,7 +78,7 @@ public final class CapHooks {
         redirect(context, info, answer);
       }
     } catch (Throwable fault) {
-      Log.fault("a subscriber cap", fault);
+      LOG.fault("a subscriber cap", fault);
     }
     if (answer != null) {
       throw answer;
@@ -110,7 +111,7 @@ public final class CapHooks {
     if (!REDIRECTED.remove(info.getConsumerId())
         && info.isResponseRequired()
         && context.getConnection() instanceof TransportConnection
-        && AgentRuntime.get().redirect(new Refused(context, answer), info)) {
+        && AGENT.redirect(new Refused(context, answer), info)) {
       if (REDIRECTED.size() >= MOST_REDIRECTED) {
         REDIRECTED.poll();
       }
@@ -154,14 +155,14 @@ public final class CapHooks {
         slots.leave(info.getConsumerId());
       }
     } catch (Throwable fault) {
-      Log.fault("a subscriber cap", fault);
+      LOG.fault("a subscriber cap", fault);
     }
   }
 
   private static void noteThoseFromBeforeAnAttach(Region region) {
     SubscriberSlots<ConsumerId> known = SLOTS.get(region);
     SubscriberSlots<ConsumerId> slots =
-        known != null ? known : SLOTS.put(region, null, new SubscriberSlots<>());
+        known != null ? known : SLOTS.put(region, null, RUNTIME.newSubscriberSlots());
     Map<ConsumerId, Subscription> present = ((AbstractRegion) region).getSubscriptions();
     slots.fillOnce(
         () ->

@@ -15,7 +15,7 @@ import sluice.agent.jms.gate.OutboxEntry;
 import sluice.agent.jms.gate.SendGate;
 import sluice.agent.jms.gate.SendRefusal;
 import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.policy.model.Importance;
 import sluice.spi.host.Printable;
@@ -44,10 +44,12 @@ final class AsyncSends implements Outbox.Sender {
     try {
       return new AsyncSends(connection);
     } catch (JMSException | RuntimeException refused) {
-      Log.once(
-          "async session",
-          "a connection gave no session for async sends, so its senders make their own: "
-              + refused);
+      AgentRuntime.get()
+          .log
+          .once(
+              "async session",
+              "a connection gave no session for async sends, so its senders make their own: "
+                  + refused);
       return null;
     }
   }
@@ -62,13 +64,15 @@ final class AsyncSends implements Outbox.Sender {
       return own;
     }
     String type = own.getClass().getName();
-    Log.leftAlone(
-        "async " + type,
-        "sends on a "
-            + type
-            + " are not made in the background, as to "
-            + Printable.quoted(message.address().name)
-            + ": a container's transaction or a wrapper may have a part in them");
+    AgentRuntime.get()
+        .log
+        .leftAlone(
+            "async " + type,
+            "sends on a "
+                + type
+                + " are not made in the background, as to "
+                + Printable.quoted(message.address().name)
+                + ": a container's transaction or a wrapper may have a part in them");
     return null;
   }
 

@@ -10,7 +10,7 @@ import javax.jms.Session;
 import sluice.agent.jms.gate.ConnectionState;
 import sluice.agent.jms.gate.PendingClose;
 import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Carries out an intercepted {@code close} or {@code stop}. Closing a connection first completes
@@ -37,7 +37,7 @@ final class CloseCalls {
               subject instanceof MessageConsumer ? EndpointResolver.of(subject).session() : null,
               !onlyStops);
     } catch (RuntimeException | Error fault) {
-      Log.fault("closing", fault);
+      AgentRuntime.get().log.fault("closing", fault);
     }
     try {
       if (onlyStops) {

@@ -21,7 +21,7 @@ import sluice.agent.jms.gate.ConnectionState;
 import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -78,7 +78,7 @@ final class EndpointResolver {
           ? known
           : KNOWN.put(endpoint, null, new EndpointResolver().describe(endpoint));
     } catch (RuntimeException | Error fault) {
-      Log.fault("finding a connection", fault);
+      AgentRuntime.get().log.fault("finding a connection", fault);
       return EndpointState.UNKNOWN;
     }
   }

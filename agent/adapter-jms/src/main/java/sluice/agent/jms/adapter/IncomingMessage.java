@@ -9,7 +9,7 @@ import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.spi.message.Address;
 
 /**
@@ -34,7 +34,7 @@ final class IncomingMessage extends MessageFields {
                   });
       return new IncomingMessage(consumer, addressOf(sentTo, consumer.source), payload);
     } catch (RuntimeException | Error fault) {
-      Log.fault("a listener's gate", fault);
+      AgentRuntime.get().log.fault("a listener's gate", fault);
       return null;
     }
   }

@@ -28,8 +28,9 @@ import sluice.agent.jms.gate.SendGate;
 import sluice.agent.jms.gate.SendRefusal;
 import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
+import sluice.spi.host.Log;
 
 /**
  * Carries out an intercepted send of a {@code JMSProducer}. It is gated here, since many such sends
@@ -73,7 +74,7 @@ final class JmsProducerSends {
       } catch (JMSException failure) {
         throw runtimeFormOf(failure);
       } catch (RuntimeException | Error fault) {
-        Log.fault(MessageProducerSends.PLACE, fault);
+        AgentRuntime.get().log.fault(MessageProducerSends.PLACE, fault);
         if (shaped == null) {
           shaped = afterFault(method, message, destination, fault);
         }

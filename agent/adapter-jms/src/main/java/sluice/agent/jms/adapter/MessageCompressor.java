@@ -6,7 +6,7 @@ import java.util.Arrays;
 import javax.jms.Message;
 import javax.jms.Session;
 import sluice.agent.reflect.OptionalMembers;
-import sluice.shaping.Zlib;
+import sluice.spi.shape.Bodies;
 
 /**
  * Compresses a message that Sluice made, in the format that its provider's client decompresses. JMS
@@ -53,7 +53,7 @@ final class MessageCompressor {
       return NOT_COMPRESSED;
     }
     byte[] compressed =
-        Zlib.compress(
+        Bodies.compress(
             Arrays.copyOf((byte[]) call(content, "getData"), (Integer) call(content, "getLength")));
     if (compressed == null) {
       return NOT_COMPRESSED;
@@ -72,7 +72,7 @@ final class MessageCompressor {
     call(body, "resetReaderIndex");
     body.getClass().getMethod("readBytes", byte[].class).invoke(body, (Object) plain);
     call(body, "resetReaderIndex");
-    byte[] compressed = Zlib.compress(plain);
+    byte[] compressed = Bodies.compress(plain);
     Object largeFrom =
         OptionalMembers.read(session, "getCoreSession()", "getMinLargeMessageSize()");
     if (compressed == null

@@ -7,8 +7,9 @@ import sluice.agent.jms.gate.HandlerGate;
 import sluice.agent.jms.gate.SendGate;
 import sluice.agent.jms.gate.SendRefusal;
 import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
+import sluice.spi.host.Log;
 
 /**
  * Carries out an intercepted send of a {@code MessageProducer}. It is shaped, and then either
@@ -46,7 +47,7 @@ final class MessageProducerSends {
             ? new javax.jms.IllegalStateException(refusal.getMessage())
             : new JMSException(refusal.getMessage());
       } catch (RuntimeException | Error fault) {
-        Log.fault(PLACE, fault);
+        AgentRuntime.get().log.fault(PLACE, fault);
         if (shaped == null) {
           shaped = SendShaper.afterFault(message, asked::target, session -> asked.message, fault);
         }

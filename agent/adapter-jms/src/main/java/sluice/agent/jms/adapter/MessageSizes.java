@@ -16,7 +16,7 @@ import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.OptionalMembers;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Measures a message without changing it. JMS can do that for text and maps. Bytes and streams that
@@ -204,11 +204,13 @@ final class MessageSizes {
             ? MessageFields.orNull(((BytesMessage) outermost)::getBodyLength)
             : null;
     if (readable == null) {
-      Log.once(
-          "size " + outermost.getClass().getName(),
-          "the body of a "
-              + outermost.getClass().getName()
-              + " cannot be measured, so only its properties count as bytes");
+      AgentRuntime.get()
+          .log
+          .once(
+              "size " + outermost.getClass().getName(),
+              "the body of a "
+                  + outermost.getClass().getName()
+                  + " cannot be measured, so only its properties count as bytes");
     }
     return readable == null ? 0 : readable;
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.gate.CurrentMessage;
 import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.Log;
+import sluice.spi.host.Log;
 
 /**
  * A message that an application is about to send, as the gates see it. The headers that a send

@@ -14,8 +14,8 @@ import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.OptionalMembers;
-import sluice.shaping.ShaperChain;
 import sluice.shaping.spi.Payload;
+import sluice.spi.shape.Bodies;
 
 /**
  * Converts a JMS message to the payload that shapers work on, and a payload back to a message with
@@ -113,7 +113,7 @@ final class PayloadConverter {
     if (readable == null) {
       throw new IOException("its provider does not let its bytes be read before the send");
     }
-    ShaperChain.checkLength(readable.getBodyLength());
+    Bodies.checkLength(readable.getBodyLength());
     byte[] body = new byte[(int) readable.getBodyLength()];
     int read = body.length == 0 ? 0 : readable.readBytes(body);
     readable.reset();

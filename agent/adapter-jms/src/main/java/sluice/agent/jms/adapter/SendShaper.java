@@ -12,20 +12,19 @@ import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.adapter.MessageFields.ProviderCall;
 import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.PolicyEventLog;
-import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.shape.RemovalRules;
-import sluice.agent.shape.ShapingExecutor;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.metrics.JvmRole;
+import sluice.enforcement.shape.PolicyShapingRule;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
 import sluice.shaping.ShaperChain;
 import sluice.shaping.spi.Payload;
+import sluice.spi.host.Log;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Operation;
+import sluice.spi.shape.Bodies;
+import sluice.spi.shape.ShapingRule;
 
 /**
  * Replaces a message that an application sends with a shaped copy. If shaping fails, the original
@@ -81,7 +80,7 @@ final class SendShaper {
       try {
         return removeContent(send, source);
       } catch (RuntimeException | Error another) {
-        Log.fault("shaping a message", another);
+        AgentRuntime.get().log.fault("shaping a message", another);
       }
     }
     refuseIfCovered(destination, Log.reasonOf(fault));
@@ -94,26 +93,38 @@ final class SendShaper {
    */
   static void refuseIfCovered(ProviderCall<Destination> destination, String reason)
       throws MessageFormatException {
-    Policy policy;
+    PolicyShapingRule rule;
     try {
-      Destination to = RemovalRules.exist() ? destination.ask() : null;
-      policy = to == null ? null : RemovalRules.anyForSendTo(DestinationNames.of(to, null));
+      Destination to =
+          AgentRuntime.get().pipeline.contentRemoval().isNeeded() ? destination.ask() : null;
+      rule =
+          to == null
+              ? null
+              : AgentRuntime.get()
+                  .pipeline
+                  .contentRemoval()
+                  .anyRuleForSendTo(DestinationNames.of(to, null));
     } catch (javax.jms.IllegalStateException closed) {
       return; // The provider refuses the send itself.
     } catch (JMSException | RuntimeException | Error destinationUnknown) {
-      policy = RemovalRules.anyForSendTo(null);
+      rule = AgentRuntime.get().pipeline.contentRemoval().anyRuleForSendTo(null);
     }
-    if (policy != null) {
-      throw refusal(policy, reason);
+    if (rule != null) {
+      throw refusal(rule.policy, reason);
     }
   }
 
   /** The policy that removes content from the send, if one does. */
   static @Nullable Policy removingPolicy(OutgoingMessage send) {
-    return !RemovalRules.exist()
-        ? null
-        : new RemovalRules(send.endpoint().connectionState.client, Operation.PUBLISH)
-            .policyFor(send.address(), send);
+    ShapingRule rule =
+        !AgentRuntime.get().pipeline.contentRemoval().isNeeded()
+            ? null
+            : AgentRuntime.get()
+                .pipeline
+                .contentRemoval()
+                .rulesFor(send.endpoint().connectionState.client, Operation.PUBLISH)
+                .ruleFor(send.address(), send);
+    return rule == null ? null : ((PolicyShapingRule) rule).policy;
   }
 
   private static @Nullable OutgoingMessage removeContent(OutgoingMessage send, Source source)
@@ -124,15 +135,18 @@ final class SendShaper {
 
   private static @Nullable OutgoingMessage shape(
       OutgoingMessage send, Policy policy, int importance, Source source) throws JMSException {
-    ShaperChain chain = ShaperChainBuilder.of(policy, 0);
+    ShaperChain chain = AgentRuntime.get().pipeline.shaping.ruleOf(policy, 0).chain;
     if (!chain.appliesTo(send.field(ShaperChain.MARK))) {
       return null;
     }
     long since = System.nanoTime();
     try {
-      OutgoingMessage shaped = run(chain, send, importance, source);
+      OutgoingMessage shaped = run(policy, send, importance, source);
       if (shaped != null) {
-        PolicyEventLog.shaped(JvmRole.APPLICATION, policy, System.nanoTime() - since);
+        AgentRuntime.get()
+            .pipeline
+            .events
+            .shaped(JvmRole.APPLICATION, policy, System.nanoTime() - since);
       }
       return shaped;
     } catch (IOException | JMSException | RuntimeException | Error failure) {
@@ -141,10 +155,11 @@ final class SendShaper {
   }
 
   private static @Nullable OutgoingMessage run(
-      ShaperChain chain, OutgoingMessage send, int importance, Source source)
+      Policy policy, OutgoingMessage send, int importance, Source source)
       throws IOException, JMSException {
+    ShaperChain chain = AgentRuntime.get().pipeline.shaping.ruleOf(policy, 0).chain;
     Session session = sessionOf(send);
-    ShaperChain.checkLength(send.bodyBytes());
+    Bodies.checkLength(send.bodyBytes());
     Message original = source.on(session);
     if (original == null) {
       return null;
@@ -152,15 +167,22 @@ final class SendShaper {
     Payload before = PayloadConverter.of(original);
     Payload after =
         chain.rewrites()
-            ? ShapingExecutor.await(importance, chain, () -> chain.shape(before))
+            ? AgentRuntime.get()
+                .pipeline
+                .shaping
+                .executor
+                .await(importance, chain, () -> chain.shape(before))
             : before;
     if (after == before && !chain.compresses(false)) {
       return null;
     }
     Message copy = PayloadConverter.toMessage(chain.marked(before, after), original, session);
     long compressedBytes =
-        ShaperChainBuilder.packs(
-                chain, copy instanceof BytesMessage && MessageCompressor.isClassic(copy))
+        AgentRuntime.get()
+                .pipeline
+                .shaping
+                .ruleOf(policy, 0)
+                .compresses(copy instanceof BytesMessage && MessageCompressor.isClassic(copy))
             ? MessageCompressor.compress(copy, session)
             : MessageCompressor.NOT_COMPRESSED;
     if (after == before && compressedBytes == MessageCompressor.NOT_COMPRESSED) {
@@ -175,15 +197,18 @@ final class SendShaper {
 
   private static @Nullable OutgoingMessage fallBack(
       OutgoingMessage send, Policy policy, Source source, String reason) throws JMSException {
-    ShaperChain chain = ShaperChainBuilder.of(policy, 0);
+    ShaperChain chain = AgentRuntime.get().pipeline.shaping.ruleOf(policy, 0).chain;
     if (!chain.removesFromBody()) {
       try {
         OutgoingMessage stripped = chain.removes() ? stripProperties(chain, send, source) : null;
-        PolicyEventLog.unshaped(
-            JvmRole.APPLICATION,
-            policy,
-            stripped == null ? "went as it was" : "went without the stripped properties",
-            reason);
+        AgentRuntime.get()
+            .pipeline
+            .events
+            .unshaped(
+                JvmRole.APPLICATION,
+                policy,
+                stripped == null ? "went as it was" : "went without the stripped properties",
+                reason);
         return stripped;
       } catch (IOException | JMSException | RuntimeException cannotBeCopied) {
         // The send fails, as for a body that could not be filtered.
@@ -194,7 +219,10 @@ final class SendShaper {
 
   /** Counts a send that must fail, and gives the exception for its sender. */
   private static MessageFormatException refusal(Policy policy, String reason) {
-    PolicyEventLog.unshaped(JvmRole.APPLICATION, policy, "was not sent", reason);
+    AgentRuntime.get()
+        .pipeline
+        .events
+        .unshaped(JvmRole.APPLICATION, policy, "was not sent", reason);
     return new MessageFormatException(
         "Sluice: policy "
             + Printable.quoted(policy.name)

@@ -3,8 +3,7 @@ package sluice.agent.jms.gate;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.permit.HandlerCall;
@@ -162,12 +161,15 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     PolledPermits.remove(this);
     if (!hasNoThread()) {
       // Not from here, since the handler scheduler's lock is held and standard error can block.
-      Timers.after(
-          0,
-          () ->
-              Log.once(
-                  "lease",
-                  "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
+      AgentRuntime.get()
+          .after(
+              0,
+              () ->
+                  AgentRuntime.get()
+                      .log
+                      .once(
+                          "lease",
+                          "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
     }
     return true;
   }

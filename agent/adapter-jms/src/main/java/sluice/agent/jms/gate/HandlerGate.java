@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
 import sluice.spi.message.Operation;
@@ -65,10 +65,12 @@ public final class HandlerGate {
 
   private static void reportIfUnpaced(ThreadState caller) {
     if (caller.hasAcknowledged()) {
-      Log.leftAlone(
-          "acknowledged before the listener",
-          "listeners are not held, since the JMS provider acknowledges a message before it calls"
-              + " them; their messages still count against limits");
+      AgentRuntime.get()
+          .log
+          .leftAlone(
+              "acknowledged before the listener",
+              "listeners are not held, since the JMS provider acknowledges a message before it calls"
+                  + " them; their messages still count against limits");
     }
   }
 
@@ -137,7 +139,7 @@ public final class HandlerGate {
       }
       PolledPermits.endPreviousOf(consumer);
     } catch (RuntimeException | Error fault) {
-      Log.fault(PLACE, fault);
+      AgentRuntime.get().log.fault(PLACE, fault);
     }
     caller.finish();
     return false;
@@ -283,7 +285,7 @@ public final class HandlerGate {
   }
 
   private static void giveUp(ThreadState caller, Throwable fault) {
-    Log.fault(PLACE, fault);
+    AgentRuntime.get().log.fault(PLACE, fault);
     caller.finish();
     caller.gate.giveUp();
   }

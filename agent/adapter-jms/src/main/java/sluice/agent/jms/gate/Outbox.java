@@ -17,11 +17,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.AgentRuntime;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.Log;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
 import sluice.enforcement.thread.DaemonThreads;
+import sluice.spi.host.DetachAction;
 import sluice.spi.host.Printable;
 
 /**
@@ -29,7 +28,7 @@ import sluice.spi.host.Printable;
  * order (the Active Object pattern). It holds copies of messages whose senders have gone on, and
  * originals whose senders wait.
  */
-public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCleanup.Action {
+public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAction {
   /** At a close, the rest goes unpaced after this long. */
   static final long PACED_FLUSH_NANOS = SECONDS.toNanos(5);
 
@@ -196,9 +195,11 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
           hurry();
         }
         if (now - movedNanos > STUCK_NANOS) {
-          Log.say(
-              left
-                  + " async sends are lost: the provider took none for 10 s while its connection was closing");
+          AgentRuntime.get()
+              .log
+              .say(
+                  left
+                      + " async sends are lost: the provider took none for 10 s while its connection was closing");
           return;
         }
         wait.park(Long.MAX_VALUE, () -> "async sends");
@@ -231,7 +232,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
         }
         SendGate.count(trafficClass, entry.message, System.nanoTime() - entry.sinceNanos);
       } catch (RuntimeException | Error fault) {
-        Log.fault("an application's send gate", fault);
+        AgentRuntime.get().log.fault("an application's send gate", fault);
       }
       Thread.interrupted(); // Some providers fail a send for it, and nobody would be told.
       if (entry.beginSending()) {
@@ -245,12 +246,14 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
       connectionState.failed(entry.message.address());
       shut = true;
       queue.retireWhenEmpty();
-      Log.once(
-          "async " + failure.getClass(),
-          "an async send to "
-              + Printable.quoted(entry.message.address().name)
-              + " failed, and that message is lost: "
-              + failure);
+      AgentRuntime.get()
+          .log
+          .once(
+              "async " + failure.getClass(),
+              "an async send to "
+                  + Printable.quoted(entry.message.address().name)
+                  + " failed, and that message is lost: "
+                  + failure);
     }
   }
 
@@ -301,7 +304,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachCl
       }
       OPEN.add(this);
       anyIsOpen = true;
-      DetachCleanup.add(this);
+      AgentRuntime.get().onDetach(this);
       return !exiting;
     }
   }

@@ -3,7 +3,7 @@ package sluice.agent.jms.gate;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
 import sluice.spi.message.Address;
@@ -68,11 +68,13 @@ public final class PreReceiveGate implements HandlerCall.Holder {
       BY_DESTINATION.clear();
     }
     BY_DESTINATION.put(sourceOf(consumer), estimate);
-    Log.leftAlone(
-        "acknowledged on receive",
-        "messages that the JMS provider acknowledges within receive are never held; limits apply"
-            + " before the next receive, so a burst can exceed them by one message"
-            + " for each polling thread");
+    AgentRuntime.get()
+        .log
+        .leftAlone(
+            "acknowledged on receive",
+            "messages that the JMS provider acknowledges within receive are never held; limits apply"
+                + " before the next receive, so a burst can exceed them by one message"
+                + " for each polling thread");
   }
 
   /**
@@ -95,7 +97,7 @@ public final class PreReceiveGate implements HandlerCall.Holder {
         wait.park(left, () -> ThreadWait.reason(estimate.trafficClass, "capacity.handlers"));
       }
     } catch (RuntimeException | Error fault) {
-      Log.fault("a listener's gate", fault);
+      AgentRuntime.get().log.fault("a listener's gate", fault);
     } finally {
       caller.gate.giveUp();
     }

@@ -1,7 +1,7 @@
 package sluice.agent.jms.gate;
 
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.PolicyEventLog;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.policy.model.Policy;
 
 /**
@@ -45,7 +45,7 @@ public final class SendRefusal extends Exception {
     if (drops) {
       OverdueMessages.count(policy, message);
     } else {
-      PolicyEventLog.refused(policy);
+      AgentRuntime.get().pipeline.events.refused(policy);
     }
     return drops;
   }

@@ -4,7 +4,7 @@ import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.CallerGate;
 import sluice.enforcement.Enforcer;
 import sluice.spi.message.Address;
@@ -144,7 +144,7 @@ public final class ThreadState {
         over.end();
       }
     } catch (RuntimeException | Error fault) {
-      Log.fault("a listener's gate", fault);
+      AgentRuntime.get().log.fault("a listener's gate", fault);
     }
   }
 

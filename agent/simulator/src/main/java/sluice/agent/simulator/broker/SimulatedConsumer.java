@@ -3,8 +3,9 @@ package sluice.agent.simulator.broker;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import java.util.List;
-import sluice.enforcement.ConsumerGate;
-import sluice.enforcement.window.InFlightWindow;
+import sluice.enforcement.PolicyConsumer;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
 
@@ -19,7 +20,7 @@ final class SimulatedConsumer {
   private final SimulatedQueue queue;
   private final SimulatedClock clock;
   private final List<SimulatedLink> links;
-  private final InFlightWindow window = new InFlightWindow();
+  private final ManagedConsumer managed;
   private final ConsumerGate gate;
   private int inFlight;
   private long freeAtNanos;
@@ -28,9 +29,8 @@ final class SimulatedConsumer {
     this.queue = queue;
     this.clock = queue.agent.clock;
     this.links = links;
-    this.gate =
-        queue.agent.enforcer.consumerGate(
-            client, Operation.SUBSCRIBE, queue.trigger, window, () -> false, queue.undelivered);
+    managed = new PolicyConsumer(queue.agent.enforcer, client, Operation.SUBSCRIBE);
+    this.gate = managed.newGate(queue.trigger, () -> false, queue.undelivered);
   }
 
   /** Offers the message to this consumer, and returns whether it was dispatched. */
@@ -56,7 +56,7 @@ final class SimulatedConsumer {
 
   private void acknowledged() {
     inFlight--;
-    window.acknowledged(1, clock::nowNanos);
+    managed.consumed(1);
     queue.dispatch();
   }
 }

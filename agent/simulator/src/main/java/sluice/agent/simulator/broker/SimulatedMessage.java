@@ -5,8 +5,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.InboundMessage;
 import sluice.policy.model.TrafficDescription;
+import sluice.spi.ingress.InboundMessage;
 import sluice.spi.message.Client;
 
 /** A simulated message, as its producer sent it. */

@@ -6,9 +6,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.SplittableRandom;
-import sluice.enforcement.MemoryGauge;
-import sluice.enforcement.ProducerGate;
+import sluice.enforcement.PolicyProducerGate;
 import sluice.policy.model.TrafficDescription;
+import sluice.spi.ingress.MemoryGauge;
 import sluice.spi.message.Client;
 
 /**
@@ -66,20 +66,18 @@ final class SimulatedProducers {
   private final class Producer {
     final Client client;
     final Deque<SimulatedMessage> due = new ArrayDeque<>();
-    private final ProducerGate gate;
+    private final PolicyProducerGate gate;
     private boolean held;
 
     Producer(Client client) {
       this.client = client;
-      this.gate = agent.enforcer.producerGate(client);
+      this.gate = new PolicyProducerGate(agent.enforcer, client);
     }
 
     void send() {
       while (!held && !due.isEmpty()) {
         SimulatedMessage message = due.remove();
-        held =
-            agent.enforcer.gatesProducers(MemoryGauge.UNLIMITED)
-                && !gate.charge(traffic.address, message, MemoryGauge.UNLIMITED);
+        held = !gate.offer(traffic.address, message, MemoryGauge.UNLIMITED);
         queues.forEach(queue -> queue.add(message));
         if (held) {
           gate.whenPaid(this::resume);

@@ -7,26 +7,26 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
-import sluice.enforcement.DispatchTrigger;
-import sluice.enforcement.DropController;
-import sluice.enforcement.QueueSorter;
-import sluice.enforcement.drop.Drop;
-import sluice.enforcement.drop.DropScan;
-import sluice.enforcement.drop.UnscannedMessages;
-import sluice.enforcement.order.Rank;
-import sluice.enforcement.order.RankAssigner;
+import sluice.enforcement.PolicyDropController;
+import sluice.enforcement.PolicyQueueSorter;
+import sluice.enforcement.SerialDispatchTrigger;
+import sluice.enforcement.order.RoundRobinRankAssigner;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.DropScan;
+import sluice.spi.drop.UnscannedMessages;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
+import sluice.spi.order.Rank;
 
 /** A simulated queue or subscription, which offers its first message to its consumers in turn. */
-final class SimulatedQueue implements DropController.Scanner {
+final class SimulatedQueue implements PolicyDropController.Scanner {
   final SimulatedAgent agent;
   final Address address;
-  final DropController dropController;
-  final DispatchTrigger trigger;
+  final PolicyDropController dropController;
+  final SerialDispatchTrigger trigger;
   final LongSupplier undelivered = this::size;
-  private final QueueSorter sorter;
-  private final RankAssigner ranks = new RankAssigner();
+  private final PolicyQueueSorter sorter;
+  private final RoundRobinRankAssigner ranks = new RoundRobinRankAssigner();
   private final TreeMap<Rank, SimulatedQueueEntry> waiting = new TreeMap<>();
   private final List<SimulatedConsumer> consumers = new ArrayList<>();
   private final Set<String> clients = new HashSet<>();
@@ -40,9 +40,9 @@ final class SimulatedQueue implements DropController.Scanner {
   SimulatedQueue(SimulatedAgent agent, Address address, Client owner) {
     this.agent = agent;
     this.address = address;
-    this.trigger = agent.enforcer.dispatchTrigger(this::dispatch);
-    this.sorter = agent.enforcer.sorter(address, false);
-    this.dropController = agent.enforcer.dropController(this);
+    this.trigger = new SerialDispatchTrigger(agent.enforcer, this::dispatch);
+    this.sorter = new PolicyQueueSorter(agent.enforcer, address, false);
+    this.dropController = new PolicyDropController(agent.enforcer, this);
     sorter.setOwner(owner);
     dropController.setOwner(owner);
   }
@@ -58,7 +58,7 @@ final class SimulatedQueue implements DropController.Scanner {
   }
 
   void add(SimulatedMessage message) {
-    if (agent.enforcer.watchesQueues()) {
+    if (agent.enforcer.features().watchesQueues()) {
       dropController.arrived(address, message, stamps + 1, message.wireBytes());
     }
     Object group = message.field("JMSXGroupID");
@@ -95,9 +95,8 @@ final class SimulatedQueue implements DropController.Scanner {
   }
 
   @Override
-  public void scan(DropController self) {
-    boolean inOrder =
-        Integer.bitCount(sorter.sortRequirements().levels) <= 1 && !sorter.sortRequirements().fair;
+  public void scan(PolicyDropController self) {
+    boolean inOrder = Integer.bitCount(sorter.sortOrder().levels) <= 1 && !sorter.sortOrder().fair;
     DropScan<SimulatedQueueEntry> scan = self.dropScan(inOrder, true);
     int seen = 0;
     for (Iterator<SimulatedQueueEntry> each = waiting.values().iterator();

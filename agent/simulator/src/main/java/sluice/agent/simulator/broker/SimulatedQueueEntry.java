@@ -3,12 +3,12 @@ package sluice.agent.simulator.broker;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.DropController;
-import sluice.enforcement.OutboundMessage;
-import sluice.enforcement.drop.WaitingMessage;
-import sluice.enforcement.order.Rank;
+import sluice.enforcement.PolicyDropController;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
+import sluice.spi.order.Rank;
 
 /** A simulated message in one queue or subscription, as the gates and the drop scans see it. */
 final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {
@@ -56,7 +56,7 @@ final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {
   }
 
   @Override
-  public DropController dropController() {
+  public PolicyDropController dropController() {
     return queue.dropController;
   }
 

@@ -98,7 +98,7 @@ public final class Sampler {
   }
 
   public Sample everything() {
-    return take(true, enforcer.waitStatus());
+    return take(true, enforcer.gates.waitStatus());
   }
 
   private Sample take(boolean inFull, List<WaitStatus> waitStatus) {

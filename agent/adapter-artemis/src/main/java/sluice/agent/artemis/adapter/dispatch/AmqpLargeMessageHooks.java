@@ -1,15 +1,15 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
 
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that gate each frame of a large AMQP message on its way to an AMQP client, so that other
@@ -40,7 +40,7 @@ public final class AmqpLargeMessageHooks {
           WireSize.bodyOf(reference.getMessage()) - (Long) RequiredMembers.read(writer, "position");
       return gated.admitsFrame(reference, Math.max(1, left), resume::readyForWriting);
     } catch (Throwable fault) {
-      Log.fault("a large message's gate", fault);
+      LOG.fault("a large message's gate", fault);
       return true;
     }
   }
@@ -56,13 +56,13 @@ public final class AmqpLargeMessageHooks {
       GatedConsumer gated = gatedConsumerOf(writer);
       return gated == null ? usual : gated.frameBytes(usual);
     } catch (Throwable fault) {
-      Log.fault("a large message's gate", fault);
+      LOG.fault("a large message's gate", fault);
       return usual;
     }
   }
 
   private static @Nullable GatedConsumer gatedConsumerOf(Object writer) {
-    if (!BrokerInternals.ENFORCER.gatesConsumers()) {
+    if (!RUNTIME.features().gatesConsumers()) {
       return null;
     }
     Object sender =

@@ -1,9 +1,10 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
 
 /** Hooks that report when a consumer starts, acknowledges, finds its buffer empty and closes. */
 public final class ConsumerHooks {
@@ -16,7 +17,7 @@ public final class ConsumerHooks {
         GatedConsumers.toAsk(consumer);
       }
     } catch (Throwable fault) {
-      Log.fault("noting a consumer", fault);
+      LOG.fault("noting a consumer", fault);
     }
   }
 
@@ -31,7 +32,7 @@ public final class ConsumerHooks {
         gated.acknowledged();
       }
     } catch (Throwable fault) {
-      Log.fault("a consumer's window", fault);
+      LOG.fault("a consumer's window", fault);
     }
   }
 
@@ -43,7 +44,7 @@ public final class ConsumerHooks {
         gated.pulling();
       }
     } catch (Throwable fault) {
-      Log.fault("a consumer's window", fault);
+      LOG.fault("a consumer's window", fault);
     }
   }
 
@@ -54,7 +55,7 @@ public final class ConsumerHooks {
         gated.close();
       }
     } catch (Throwable fault) {
-      Log.fault("forgetting a consumer", fault);
+      LOG.fault("forgetting a consumer", fault);
     }
   }
 }

@@ -1,11 +1,12 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.runtime.Log;
 
 /**
  * Finds the queues where the broker would discard messages because Sluice holds others. Those are
@@ -30,12 +31,12 @@ final class DiscardingQueues {
     if (queue.getRingSize() > 0
         && (queue.isConfigurationManaged()
             || queue.getRingSize() == settings.getDefaultRingSize())) {
-      Log.leftAlone(
+      LOG.leftAlone(
           "ring queue", "ring queues are not paced, since the broker discards what waits in them");
       return true;
     }
     if (settings.getAddressFullMessagePolicy() == AddressFullMessagePolicy.DROP) {
-      Log.leftAlone(
+      LOG.leftAlone(
           "dropping address",
           "an address whose address-full-policy is DROP is not paced,"
               + " since the broker discards new messages once those that wait have filled it");

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.client.impl.ClientSessionInternal;
 import org.apache.activemq.artemis.core.filter.Filter;
@@ -10,7 +12,6 @@ import org.apache.activemq.artemis.spi.core.protocol.SessionCallback;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.order.SkippedGroups;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that decide whether the broker may send a message to a consumer or bridge now. A refused
@@ -56,7 +57,7 @@ public final class GateHooks {
       return gated.admits(
           reference, message.isLargeMessage() && BrokerInternals.sendsInChunks(consumer, message));
     } catch (Throwable fault) {
-      Log.fault("a consumer's gate", fault);
+      LOG.fault("a consumer's gate", fault);
       return true;
     }
   }
@@ -73,7 +74,7 @@ public final class GateHooks {
       GatedConsumer gated = GatedConsumers.toAsk(bridge);
       return gated == null || !BrokerInternals.isReady(bridge) || gated.admits(reference, false);
     } catch (Throwable fault) {
-      Log.fault("a bridge's gate", fault);
+      LOG.fault("a bridge's gate", fault);
       return true;
     }
   }

@@ -1,6 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
 
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CountDownLatch;
@@ -18,11 +19,10 @@ import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.PeerBrokers;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.shape.ShapedMessage;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.ConsumerGate;
-import sluice.enforcement.DispatchTrigger;
-import sluice.enforcement.window.InFlightWindow;
-import sluice.policy.model.Policy;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.Deferral;
+import sluice.spi.dispatch.DispatchTrigger;
+import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -44,11 +44,11 @@ final class GatedConsumer {
   private final WeakReference<Queue> queue;
   private final AddressResolver addresses;
   private final WireSize wire;
-  private final boolean canWait;
-  private final boolean paced;
+  private final Deferral deferral;
+  private final ManagedConsumer managed;
   private final DispatchTrigger trigger;
   private final ConsumerGate gate;
-  private final InFlightWindow window = new InFlightWindow();
+
   private final AtomicLong admissions = new AtomicLong();
   private final AtomicLong refusals = new AtomicLong();
   private final GatedMessage current;
@@ -70,7 +70,6 @@ final class GatedConsumer {
   private @Nullable ShapedMessage version;
 
   private long versionedId;
-  private @Nullable Policy reportedWaived;
 
   /** What resumes an AMQP message whose frame was refused. */
   private volatile @Nullable Runnable resumeFrames;
@@ -87,17 +86,17 @@ final class GatedConsumer {
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
     this.wire = wire;
-    current = new GatedMessage(wire, ages);
+    current = new GatedMessage(wire, ages, addresses);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
-    canWait = !(operation == Operation.QUERY && wire == WireSize.OPENWIRE);
-    paced = operation == Operation.QUERY || !DiscardingQueues.includes(queue);
-    trigger = BrokerInternals.ENFORCER.dispatchTrigger(this::dispatch);
+    deferral =
+        operation == Operation.QUERY
+            ? (wire == WireSize.OPENWIRE ? Deferral.NONE : Deferral.ANY)
+            : DiscardingQueues.includes(queue) ? Deferral.BRIEF : Deferral.ANY;
+    trigger = RUNTIME.newTrigger(this::dispatch);
+    managed = RUNTIME.newConsumer(client, operation);
     gate =
-        BrokerInternals.ENFORCER.consumerGate(
-            client,
-            operation,
+        managed.newGate(
             trigger,
-            window,
             () -> held,
             operation == Operation.QUERY ? () -> 0 : UndeliveredCount.of(queue));
     if (consumer instanceof ServerConsumerImpl
@@ -124,26 +123,13 @@ final class GatedConsumer {
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
         wire.of(reference.getMessage()),
-        inChunks && paced);
+        inChunks && deferral != Deferral.BRIEF);
     try {
-      if (addresses.isControl(reference.getMessage())) {
-        gate.passControl(address, current);
-        return note(true);
-      }
-      if (!canWait) {
-        gate.pass(address, current);
-        return note(true);
-      }
-      boolean admitted = paced ? gate.admit(address, current) : gate.admitUnpaced(address, current);
+      boolean admitted = gate.admit(address, current, deferral);
       if (admitted) {
         noteVersion(reference);
       }
-      Policy waived = gate.waivedLimit();
-      if (waived != null && waived != reportedWaived) {
-        reportedWaived = waived;
-        Log.waivedBetweenBrokers(waived.name);
-      }
-      return !gate.waitsForWindow() ? note(admitted) : admitted;
+      return (admitted || !gate.waitsForWindow()) && note(admitted);
     } finally {
       current.clear();
     }
@@ -170,10 +156,7 @@ final class GatedConsumer {
 
   /** The length of an AMQP message's frames until it is next refused. */
   int frameBytes(int usual) {
-    longestChunk =
-        BrokerInternals.ENFORCER.gatesConsumers() && BrokerInternals.ENFORCER.snapshot().paces()
-            ? Math.min(usual, PACED_CHUNK_BYTES)
-            : usual;
+    longestChunk = RUNTIME.features().paces() ? Math.min(usual, PACED_CHUNK_BYTES) : usual;
     return (int) longestChunk;
   }
 
@@ -191,8 +174,8 @@ final class GatedConsumer {
    * broker does not look at its queue again after an acknowledgement.
    */
   void acknowledged() {
-    if (window.isInUse()) {
-      window.acknowledged(1, BrokerInternals.ENFORCER.clock);
+    if (managed.hasWindow()) {
+      managed.consumed(1);
       Queue from = queue.get();
       if (gate.waitsForWindow() && from != null) {
         from.deliverAsync();
@@ -204,12 +187,12 @@ final class GatedConsumer {
   void pulling() {
     admittedAtPull = admissions.get();
     if (gate.waitsForWindow()) {
-      window.ranDry();
+      managed.ranDry();
     }
   }
 
   private boolean admitsPart(MessageReference reference, long usualBytes) {
-    if (!paced) {
+    if (deferral == Deferral.BRIEF) {
       return true;
     }
     current.take(reference, null, Math.min(usualBytes, longestChunk), false);
@@ -276,7 +259,7 @@ final class GatedConsumer {
   }
 
   private void noteVersion(MessageReference reference) {
-    version = current.versionRequest.take();
+    version = (ShapedMessage) gate.takeShaped();
     if (version != null) {
       ShapeHooks.everShaped = true;
       versionedId = reference.getMessageID();

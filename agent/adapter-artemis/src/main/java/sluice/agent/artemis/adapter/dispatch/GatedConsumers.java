@@ -1,5 +1,9 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
@@ -12,8 +16,6 @@ import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.DetectedProviders;
-import sluice.agent.runtime.Log;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
 
@@ -41,14 +43,14 @@ final class GatedConsumers {
    */
   static @Nullable GatedConsumer toAsk(ServerConsumerImpl consumer) {
     GatedConsumer known = find(consumer);
-    if (known != null || !BrokerInternals.ENFORCER.measures()) {
+    if (known != null || !RUNTIME.features().measures()) {
       return known;
     }
-    DetectedProviders.brokerSeen(BrokerInternals.serverOf(consumer), BrokerInternals.class);
+    AGENT.brokerSeen(BrokerInternals.serverOf(consumer), BrokerInternals.class);
     Queue queue = consumer.getQueue();
     if (queue.isMirrorController()) {
-      if (BrokerInternals.ENFORCER.gatesConsumers()) {
-        Log.leftAlone(
+      if (RUNTIME.features().gatesConsumers()) {
+        LOG.leftAlone(
             "mirror",
             "a mirror's replication is not paced, since what it has not copied is lost with the broker");
       }
@@ -79,7 +81,7 @@ final class GatedConsumers {
 
   static @Nullable GatedConsumer toAsk(BridgeImpl bridge) {
     GatedConsumer known = find(bridge);
-    if (known != null || !BrokerInternals.ENFORCER.measures()) {
+    if (known != null || !RUNTIME.features().measures()) {
       return known;
     }
     Queue queue = bridge.getQueue();

@@ -3,25 +3,22 @@ package sluice.agent.artemis.adapter.dispatch;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.drop.WatchedQueue;
 import sluice.agent.artemis.adapter.order.QueuedMessage;
-import sluice.agent.artemis.adapter.shape.MessageShaper;
-import sluice.agent.artemis.adapter.shape.ShapedMessage;
-import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.shape.ShapedVersionRequest;
-import sluice.enforcement.DropController;
-import sluice.enforcement.OutboundMessage;
-import sluice.policy.model.Policy;
-import sluice.shaping.ShaperChain;
+import sluice.agent.artemis.adapter.shape.OriginalMessage;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.drop.DropController;
+import sluice.spi.shape.ShapeableMessage;
 
 /**
  * The message that Artemis is about to dispatch to one consumer or bridge, as the gate sees it. One
@@ -29,8 +26,7 @@ import sluice.shaping.ShaperChain;
  */
 final class GatedMessage extends MessageFields implements OutboundMessage {
 
-  final ShapedVersionRequest<ShapedMessage> versionRequest =
-      new ShapedVersionRequest<>(MessageShaper.VERSIONS);
+  private final AddressResolver addresses;
   private final WireSize wire;
   private final MessageAges ages;
   private @Nullable MessageReference reference;
@@ -39,7 +35,8 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
 
   private boolean inChunks;
 
-  GatedMessage(WireSize wire, MessageAges ages) {
+  GatedMessage(WireSize wire, MessageAges ages, AddressResolver addresses) {
+    this.addresses = addresses;
     this.ages = ages;
     this.wire = wire;
   }
@@ -55,7 +52,6 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
       @Nullable ServerConsumerImpl consumer,
       long wireBytes,
       boolean inChunks) {
-    versionRequest.cancel();
     this.inChunks = inChunks;
     lookAt(reference.getMessage(), reference.getDeliveryCount());
     this.reference = reference;
@@ -129,35 +125,25 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
 
   @Override
   public long chargedAtOnce(long bytes) {
-    return inChunks && versionRequest.peek() == null ? wire.ofHeaders(message()) : bytes;
+    return inChunks ? wire.ofHeaders(message()) : bytes;
   }
 
   /** A cluster's messages are on their way to other consumers, who must get the original. */
   @Override
-  public long shapedBytes(Policy policy, int version, int importance) {
-    Message message = message();
-    Queue queue = requireNonNull(reference).getQueue();
-    ShaperChain chain = ShaperChainBuilder.of(policy, version);
-    MessageShaper.Compression compression = MessageShaper.Compression.of(wire, consumer == null);
-    if (isBrowsed()
-        || queue.isInternalQueue()
-        || !chain.appliesTo(field(ShaperChain.MARK))
-        || (!chain.rewrites() && compression == MessageShaper.Compression.NONE)) {
-      versionRequest.cancel();
-      return wireBytes;
-    }
-    Object key = MessageShaper.keyOf(ages, message, compression);
-    if (!versionRequest.request(
-        key, policy, chain, importance, () -> new MessageShaper(message, chain, compression))) {
-      return BEING_SHAPED;
-    }
-    ShapedMessage made = versionRequest.peek();
-    return made == null ? wireBytes : made.wireBytes(wire);
+  public @Nullable ShapeableMessage shapeable() {
+    return requireNonNull(reference).getQueue().isInternalQueue()
+        ? null
+        : new OriginalMessage(message(), ages, wire, consumer == null);
   }
 
   @Override
-  public void whenShaped(Runnable action) {
-    versionRequest.whenReady(action);
+  public boolean isControl() {
+    return addresses.isControl(message());
+  }
+
+  @Override
+  public @Nullable Deliveries deliveries() {
+    return SettlementHooks.deliveriesOf(requireNonNull(reference).getQueue());
   }
 
   private boolean isBrowsed() {

@@ -1,6 +1,8 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
 
 import io.netty.channel.Channel;
 import java.util.concurrent.Executor;
@@ -10,8 +12,6 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.WireSize;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
 
 /**
  * Hooks that keep the broker from treating a consumer that Sluice holds as slow, or as having no
@@ -47,7 +47,7 @@ public final class HeldConsumerHooks {
       GatedConsumer gated = GatedConsumers.find(consumer);
       work = gated == null ? answer : whenNotHeld(executor, answer, consumer, gated);
     } catch (Throwable fault) {
-      Log.fault("putting off an empty reply", fault);
+      LOG.fault("putting off an empty reply", fault);
     }
     executor.execute(work);
   }
@@ -113,14 +113,14 @@ public final class HeldConsumerHooks {
       if (consumer.isBrowseOnly()
           && gated.loan.isInDebt()
           && System.nanoTime() - sinceNanos < DRAIN_NANOS) {
-        Timers.after(REPAYMENT_MILLIS, once);
+        AGENT.after(REPAYMENT_MILLIS, once);
       } else if (!gated.runAfterHold(once)) {
         answer.run();
       } else if (!consumer.isBrowseOnly()) {
-        Timers.after(NO_WAIT_GRACE_MILLIS, once);
+        AGENT.after(NO_WAIT_GRACE_MILLIS, once);
       }
     } catch (RuntimeException | Error fault) {
-      Log.fault("putting off an empty reply", fault);
+      LOG.fault("putting off an empty reply", fault);
       once.run();
     }
   }
@@ -152,7 +152,7 @@ public final class HeldConsumerHooks {
           ? Float.MAX_VALUE
           : rate;
     } catch (Throwable fault) {
-      Log.fault("sparing a held consumer", fault);
+      LOG.fault("sparing a held consumer", fault);
       return rate;
     }
   }

@@ -1,9 +1,11 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that gate each chunk of a large message on its way to a CORE client, so that other messages
@@ -21,10 +23,7 @@ public final class LargeMessageHooks {
     try {
       GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
       long nextChunk = gated == null ? 0 : BrokerInternals.nextChunkBytes(deliverer);
-      if (gated != null
-          && nextChunk > 0
-          && available <= 0
-          && BrokerInternals.ENFORCER.snapshot().sorts) {
+      if (gated != null && nextChunk > 0 && available <= 0 && RUNTIME.features().sorts()) {
         gated.loan.offer(
             BrokerInternals.consumerOf(deliverer), BrokerInternals.referenceOf(deliverer), credits);
         available = credits.get();
@@ -36,7 +35,7 @@ public final class LargeMessageHooks {
           ? available
           : 0;
     } catch (Throwable fault) {
-      Log.fault("a large message's gate", fault);
+      LOG.fault("a large message's gate", fault);
       return available;
     }
   }
@@ -48,7 +47,7 @@ public final class LargeMessageHooks {
         gated.loan.received(credits);
       }
     } catch (Throwable fault) {
-      Log.fault("a large message's gate", fault);
+      LOG.fault("a large message's gate", fault);
     }
   }
 
@@ -60,7 +59,7 @@ public final class LargeMessageHooks {
         gated.loan.reclaim();
       }
     } catch (Throwable fault) {
-      Log.fault("a large message's gate", fault);
+      LOG.fault("a large message's gate", fault);
     }
   }
 
@@ -71,7 +70,7 @@ public final class LargeMessageHooks {
       GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
       return gated == null ? length : Math.min(length, gated.longestChunk());
     } catch (Throwable fault) {
-      Log.fault("a large message's gate", fault);
+      LOG.fault("a large message's gate", fault);
       return length;
     }
   }

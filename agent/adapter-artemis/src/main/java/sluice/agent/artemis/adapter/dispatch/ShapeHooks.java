@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import java.lang.invoke.MethodHandle;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
@@ -12,10 +14,9 @@ import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.artemis.adapter.shape.ContentRemoval;
 import sluice.agent.artemis.adapter.shape.ShapedMessage;
+import sluice.agent.artemis.adapter.shape.UnshapedMessageFilter;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that send a shaped copy in place of a message. The broker keeps the original for all of its
@@ -45,7 +46,7 @@ public final class ShapeHooks {
         BrokerInternals.abandonLargeMessage(consumer);
       }
     } catch (Throwable fault) {
-      Log.fault(PLACE, fault);
+      LOG.fault(PLACE, fault);
       versionFor(consumer, reference.getMessageID());
     }
   }
@@ -99,9 +100,11 @@ public final class ShapeHooks {
     try {
       version = everShaped ? versionFor(consumer, message.getMessageID()) : null;
     } catch (Throwable fault) {
-      Log.fault(PLACE, fault);
+      LOG.fault(PLACE, fault);
     }
-    return version != null ? version : ContentRemoval.versionFor(consumer, message, deliveries);
+    return version != null
+        ? version
+        : UnshapedMessageFilter.versionFor(consumer, message, deliveries);
   }
 
   private static @Nullable ShapedMessage versionFor(Consumer consumer, long messageId) {

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.drop;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.activemq.artemis.api.core.Message;
@@ -17,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.order.PagingHooks;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that report arriving messages to the rules that drop messages. Each is reported just before
@@ -53,7 +54,7 @@ public final class ArrivalHooks {
         watched.cameIntoView(reference);
       }
     } catch (Throwable fault) {
-      Log.fault("noting an arrival", fault);
+      LOG.fault("noting an arrival", fault);
     }
   }
 
@@ -68,7 +69,7 @@ public final class ArrivalHooks {
         StoredArrival.note(message);
       }
     } catch (Throwable fault) {
-      Log.fault("noting an arrival", fault);
+      LOG.fault("noting an arrival", fault);
     }
   }
 
@@ -95,7 +96,7 @@ public final class ArrivalHooks {
     try {
       MessageAges.of(storage).arrived(message);
     } catch (Throwable fault) {
-      Log.fault("noting an arrival", fault);
+      LOG.fault("noting an arrival", fault);
     }
     boolean paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
     if (paged && WatchedQueue.isNeeded()) {
@@ -121,7 +122,7 @@ public final class ArrivalHooks {
     try {
       WatchedQueue.of(queue);
     } catch (Throwable fault) {
-      Log.fault("noting a queue", fault);
+      LOG.fault("noting a queue", fault);
     }
   }
 
@@ -132,7 +133,7 @@ public final class ArrivalHooks {
         watched.noteConsumer(queue, consumer, queue.getConsumerCount() > 0);
       }
     } catch (Throwable fault) {
-      Log.fault("noting a consumer", fault);
+      LOG.fault("noting a consumer", fault);
     }
   }
 
@@ -143,7 +144,7 @@ public final class ArrivalHooks {
         watched.arrived(message);
       }
     } catch (Throwable fault) {
-      Log.fault("noting an arrival", fault);
+      LOG.fault("noting an arrival", fault);
     }
   }
 }

@@ -1,11 +1,12 @@
 package sluice.agent.artemis.adapter.drop;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
-import sluice.agent.runtime.Log;
 import sluice.spi.host.Printable;
 
 /** Checks whether a queue's expiry address has room for another message. */
@@ -33,7 +34,7 @@ final class ExpiryAddress {
   }
 
   static void reportFull(Queue queue) {
-    Log.once(
+    LOG.once(
         "full expiry address",
         "an expiry address is full, so messages that a policy would expire stay in their queue (first seen on "
             + Printable.quoted(queue.getName().toString())

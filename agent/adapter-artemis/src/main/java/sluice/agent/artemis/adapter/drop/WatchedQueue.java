@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.drop;
 
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
 import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.Consumer;
@@ -16,7 +18,7 @@ import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.QueuedMessage;
 import sluice.agent.reflect.SideTable;
-import sluice.enforcement.DropController;
+import sluice.spi.drop.DropController;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -36,7 +38,7 @@ public final class WatchedQueue {
   private final MessageFields fields = new MessageFields();
 
   private WatchedQueue(QueueImpl queue) {
-    dropController = BrokerInternals.ENFORCER.dropController(new QueueDropper(queue));
+    dropController = RUNTIME.newDropController(queue, new ArtemisQueueHandle(queue));
     addresses = new AddressResolver(queue, BrokerInternals.serverOf(queue));
     if (QueueTraits.isSubscription(queue)) {
       dropController.setOwner(null);
@@ -52,7 +54,7 @@ public final class WatchedQueue {
       return null;
     }
     WatchedQueue known = ALL.get(queue);
-    if (known != null || !BrokerInternals.ENFORCER.watchesQueues()) {
+    if (known != null || !RUNTIME.features().watchesQueues()) {
       return known;
     }
     everNeeded = true;
@@ -67,7 +69,7 @@ public final class WatchedQueue {
   }
 
   static boolean isNeeded() {
-    return everNeeded || BrokerInternals.ENFORCER.watchesQueues();
+    return everNeeded || RUNTIME.features().watchesQueues();
   }
 
   /**

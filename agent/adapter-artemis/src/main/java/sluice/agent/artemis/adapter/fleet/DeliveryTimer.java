@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.fleet;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,7 +14,6 @@ import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.plugin.ActiveMQServerMessagePlugin;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
 
 /**
  * A broker plugin that measures each client's delay by timing its messages, in any protocol. No
@@ -44,7 +45,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
         managedClient.delaySampler().stamped(message.getTimestamp());
       }
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("timing a client", fault);
+      LOG.fault("timing a client", fault);
     }
   }
 
@@ -65,7 +66,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
         managedClient.delaySampler().sent(reference.getMessageID());
       }
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("timing a client", fault);
+      LOG.fault("timing a client", fault);
     }
   }
 
@@ -81,7 +82,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
         managedClient.delaySampler().acknowledged(reference.getMessageID());
       }
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("timing a client", fault);
+      LOG.fault("timing a client", fault);
     }
   }
 

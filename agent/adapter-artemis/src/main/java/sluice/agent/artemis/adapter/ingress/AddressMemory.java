@@ -5,7 +5,7 @@ import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.MemoryGauge;
+import sluice.spi.ingress.MemoryGauge;
 
 /**
  * Measures how close an address is to the memory limit at which it blocks, refuses or drops

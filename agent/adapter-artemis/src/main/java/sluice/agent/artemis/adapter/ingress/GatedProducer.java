@@ -1,5 +1,8 @@
 package sluice.agent.artemis.adapter.ingress;
 
+import static java.util.Objects.requireNonNull;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
@@ -16,13 +19,10 @@ import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.PeerBrokers;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RecentDestinations;
-import sluice.enforcement.InboundMessage;
-import sluice.enforcement.ProducerGate;
-import sluice.policy.model.Policy;
-import sluice.policy.model.PolicySnapshot;
-import sluice.policy.resolve.PublishedImportance;
+import sluice.spi.ingress.InboundMessage;
+import sluice.spi.ingress.ManagedProducer;
+import sluice.spi.ingress.ProducerGate;
+import sluice.spi.ingress.RecentDestinations;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -33,7 +33,7 @@ import sluice.spi.message.Client;
 final class GatedProducer extends MessageFields implements InboundMessage {
   private static final SideTable<ServerSession, GatedProducer> ALL = new SideTable<>();
 
-  final ProducerGate producerGate;
+  private final ManagedProducer managed;
 
   /** Null unless the session speaks CORE. */
   final @Nullable HeldPackets packets;
@@ -42,24 +42,26 @@ final class GatedProducer extends MessageFields implements InboundMessage {
   final @Nullable LinkCredits credits;
 
   private final Client client;
-  private final ProducerGate anonymous = BrokerInternals.ENFORCER.producerGate(Client.UNKNOWN);
+
   private final WireSize wire;
   private final AtomicBoolean readsPaused = new AtomicBoolean();
   private final RecentDestinations<SimpleString, SendDestination> others =
       new RecentDestinations<>();
   private @Nullable SendDestination last;
-  private @Nullable Policy reportedWaived;
+
+  /** The session, while it publishes. It is this object's weak key. */
+  private @Nullable ServerSession sending;
+
   private long transaction = -1;
   private boolean continuesTransaction;
 
   private GatedProducer(ServerSession session) {
     client = ClientIdentities.ofProducer(session);
-    producerGate = BrokerInternals.ENFORCER.producerGate(client);
+    managed = RUNTIME.newProducer(client);
     String protocol = session.getRemotingConnection().getProtocolName();
     wire = WireSize.of(protocol);
-    packets = "CORE".equals(protocol) ? new HeldPackets(producerGate) : null;
-    credits =
-        PeerBrokers.isOnBrokerConnection(session) ? new LinkCredits(client, producerGate) : null;
+    packets = "CORE".equals(protocol) ? new HeldPackets(managed.gate()) : null;
+    credits = PeerBrokers.isOnBrokerConnection(session) ? new LinkCredits(managed) : null;
   }
 
   static @Nullable GatedProducer find(ServerSession session) {
@@ -88,23 +90,21 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     continuesTransaction = present != -1 && present == transaction;
     transaction = present;
     lookAt(message, 0);
+    sending = session;
     try {
-      PolicySnapshot snapshot = BrokerInternals.ENFORCER.snapshot();
-      if (snapshot.needsProducers) {
+      if (RUNTIME.features().needsProducers()) {
         MessageOrigin.noteProducer(message, client);
       }
-      int code = snapshot.ranksPublications ? codeToStore(address) : 0;
+      int code = managed.importanceCode(address, this, true);
       // The broker's own traffic passes no session, and is recognized by having no code.
       MessageOrigin.noteCode(
-          message, code == 0 && target.control ? PublishedImportance.STORED_NOTHING : code);
-      // Slowing a peer for its least important messages would hold up all its others.
-      AddressMemory memory = client.peer ? AddressMemory.AMPLE : target.memory;
-      if (BrokerInternals.ENFORCER.gatesProducers(memory) && !overflows(session)) {
-        charge(session, address, memory);
-      } else if (BrokerInternals.ENFORCER.countsPublications()) {
-        producerGate.count(address, this);
+          message, code == 0 && target.control ? ManagedProducer.NO_IMPORTANCE_CODE : code);
+      ProducerGate gate = credits == null ? managed.gate() : credits.gateFor(address.name);
+      if (!gate.offer(address, this, target.memory) && (credits == null || gate.isFarAhead())) {
+        hold(session, gate);
       }
     } finally {
+      sending = null;
       lookAt(null, 0);
     }
   }
@@ -119,37 +119,14 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     return continuesTransaction;
   }
 
-  /** Only what cannot be worked out again from the message alone needs storing. */
-  private int codeToStore(Address address) {
-    int code = producerGate.carriedCode(address, this);
-    int unknown = anonymous.carriedCode(address, this);
-    return code == unknown ? 0 : PublishedImportance.toStore(code, unknown);
-  }
-
-  /**
-   * Whether the message is let through only because there is no room to hold it. It is then not
-   * charged, since that debt could grow without end.
-   */
-  private boolean overflows(ServerSession session) {
+  @Override
+  public boolean canHoldProducer() {
     if (packets != null) {
-      return packets.overflows();
+      return !packets.overflows();
     }
     ReadThrottle throttle =
-        readsPaused.get() ? ReadThrottle.of(session.getRemotingConnection()) : null;
-    return throttle != null && throttle.overflows();
-  }
-
-  private void charge(ServerSession session, Address address, AddressMemory memory) {
-    ProducerGate gate = credits == null ? producerGate : credits.gateFor(address.name);
-    if (!gate.charge(address, this, memory) && (credits == null || gate.isFarAhead())) {
-      hold(session, gate);
-    }
-
-    Policy waived = client.peer ? gate.waivedLimit(address) : null;
-    if (waived != null && waived != reportedWaived) {
-      reportedWaived = waived;
-      Log.waivedBetweenBrokers(waived.name);
-    }
+        readsPaused.get() ? ReadThrottle.of(requireNonNull(sending).getRemotingConnection()) : null;
+    return throttle == null || !throttle.overflows();
   }
 
   private void hold(ServerSession session, ProducerGate gate) {

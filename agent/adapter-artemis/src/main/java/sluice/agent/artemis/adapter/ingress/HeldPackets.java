@@ -1,6 +1,8 @@
 package sluice.agent.artemis.adapter.ingress;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
 
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
@@ -13,16 +15,14 @@ import org.apache.activemq.artemis.core.protocol.core.ServerSessionPacketHandler
 import org.apache.activemq.artemis.core.protocol.core.impl.PacketImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
-import sluice.enforcement.ProducerGate;
+import sluice.spi.host.DetachAction;
+import sluice.spi.ingress.ProducerGate;
 
 /**
  * Delays the commands of one CORE session while its producers must wait. From the first send that
  * must wait, all commands are kept in order. Used only on that session's executor.
  */
-final class HeldPackets implements DetachCleanup.Action {
+final class HeldPackets implements DetachAction {
   private static final Method HANDLE =
       RequiredMembers.method(ServerSessionPacketHandler.class, "onMessagePacket");
   private static final Packet WAKE = new PacketImpl((byte) 0);
@@ -76,7 +76,7 @@ final class HeldPackets implements DetachCleanup.Action {
     if (!own) {
       if (!holds) {
         holds = true;
-        DetachCleanup.add(this);
+        AGENT.onDetach(this);
       }
       held.add(packet);
       bytes += packet.getPacketSize();
@@ -126,7 +126,7 @@ final class HeldPackets implements DetachCleanup.Action {
     try {
       limitBytes(handler);
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("pausing a connection", fault);
+      LOG.fault("pausing a connection", fault);
     }
   }
 
@@ -170,7 +170,7 @@ final class HeldPackets implements DetachCleanup.Action {
       gate.whenPaid(() -> wake(handler, awaitsPayment));
     }
     if (!callsSinceNanos.isEmpty() && awaitsCheck.compareAndSet(false, true)) {
-      Timers.after(CHECK_MILLIS, () -> wake(handler, awaitsCheck));
+      AGENT.after(CHECK_MILLIS, () -> wake(handler, awaitsCheck));
     }
   }
 

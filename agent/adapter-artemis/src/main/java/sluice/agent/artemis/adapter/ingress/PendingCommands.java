@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.ingress;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import java.util.Map;
@@ -7,7 +9,6 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.utils.actors.ProcessorBase;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
 
 /**
  * Checks whether the broker has handled all the commands that it has read from one connection and
@@ -24,7 +25,7 @@ final class PendingCommands {
       }
       return handled;
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("closing a paused connection", fault);
+      LOG.fault("closing a paused connection", fault);
       return true;
     }
   }

@@ -3,6 +3,8 @@ package sluice.agent.artemis.adapter.ingress;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -20,9 +22,8 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.PausedReadRate;
+import sluice.spi.host.DetachAction;
+import sluice.spi.ingress.PausedReadRate;
 
 /**
  * A Netty handler that slows a producer by pausing reads from its socket. It is first in the
@@ -37,7 +38,7 @@ import sluice.agent.runtime.PausedReadRate;
  * not handled once it sees a connection end. So the socket is kept from closing by itself, and is
  * closed only when the broker has handled all that came on it.
  */
-final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.Action {
+final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
   private static final int SMALLEST_SLICE = 32;
   private static final int LARGEST_SLICE = 1 << 20;
   private static final long SLICE_PERIOD_MICROS = 1000;
@@ -82,7 +83,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
     if (throttle == null) {
       throttle = new ReadThrottle(channel, connection);
       channel.pipeline().addFirst(throttle);
-      DetachCleanup.add(throttle);
+      AGENT.onDetach(throttle);
     }
     return throttle;
   }
@@ -168,7 +169,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
       return;
     }
     overflows = true;
-    PausedReadRate.reportOverflow();
+    PausedReadRate.reportOverflow(LOG);
     int left = bytes;
     for (ByteBuf data; left > 0 && (data = held.take(left)) != null; ) {
       left -= data.readableBytes();
@@ -311,7 +312,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
       return "OPENWIRE".equals(connection.getProtocolName())
           && !(Boolean) RequiredMembers.read(connection, "autoRead");
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("pausing a connection", fault);
+      LOG.fault("pausing a connection", fault);
       return false;
     }
   }
@@ -361,7 +362,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachCleanup.A
       RequiredMembers.write(
           RequiredMembers.field(watched.getClass(), "dataReceived"), watched, true);
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("pausing a connection", fault);
+      LOG.fault("pausing a connection", fault);
     }
   }
 }

@@ -1,5 +1,8 @@
 package sluice.agent.artemis.adapter.ingress;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
@@ -11,11 +14,9 @@ import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that slow the producers that exceed their limits. A CORE session in debt has its next send
@@ -40,8 +41,7 @@ public final class SendHooks {
       ServerSessionImpl session)
       throws Exception {
     try {
-      if (BrokerInternals.ENFORCER.watchesProducers()
-          || BrokerInternals.ENFORCER.gatesConsumers()) {
+      if (RUNTIME.features().watchesProducers() || RUNTIME.features().gatesConsumers()) {
         GatedProducer.of(session).publish(session, message, context);
       } else {
         // A later policy would trust an importance code that the client has put there.
@@ -49,7 +49,7 @@ public final class SendHooks {
         Diverts.distrustHeaders(message);
       }
     } catch (Throwable fault) {
-      Log.fault("a producer's gate", fault);
+      LOG.fault("a producer's gate", fault);
     }
     return postOffice.route(message, context, direct);
   }
@@ -71,7 +71,7 @@ public final class SendHooks {
           && producer.credits.delaysCredit(
               address, grant, () -> askAgain(callback, address, grant));
     } catch (Throwable fault) {
-      Log.fault("a link's credit", fault);
+      LOG.fault("a link's credit", fault);
       return false;
     }
   }
@@ -84,7 +84,7 @@ public final class SendHooks {
           try {
             RequiredMembers.method(callback.getClass(), "flow").invoke(callback, address, grant);
           } catch (ReflectiveOperationException | LinkageError fault) {
-            Log.fault("a link's credit", fault);
+            LOG.fault("a link's credit", fault);
             grant.run();
           }
         };

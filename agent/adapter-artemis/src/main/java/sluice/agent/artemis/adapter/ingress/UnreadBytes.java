@@ -1,11 +1,14 @@
 package sluice.agent.artemis.adapter.ingress;
 
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.PausedReadRate;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
+import sluice.spi.ingress.PausedReadRate;
 
 /**
  * Buffers the bytes that were read from one paused socket and not yet passed to the broker. Used
@@ -14,9 +17,8 @@ import sluice.agent.runtime.PausedReadRate;
  */
 final class UnreadBytes {
   private static final long MOST_BYTES = 4 << 20;
-  private static final long MOST_BYTES_IN_ALL =
-      Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
-  private static final AtomicLong BYTES_IN_ALL = new AtomicLong();
+
+  private final MemoryLease memory = RUNTIME.lease(MemoryUse.READ_AHEAD);
 
   private final Deque<ByteBuf> buffers = new ArrayDeque<>();
   private long bytes;
@@ -60,11 +62,11 @@ final class UnreadBytes {
 
   /** By how many bytes this connection, or all together, are over the bound; 0 if neither is. */
   long excess() {
-    return Math.max(0, Math.max(bytes - MOST_BYTES, BYTES_IN_ALL.get() - MOST_BYTES_IN_ALL));
+    return Math.max(bytes - MOST_BYTES, memory.overdraft());
   }
 
   private void count(long change) {
     bytes += change;
-    BYTES_IN_ALL.addAndGet(change);
+    memory.force(change);
   }
 }

@@ -1,9 +1,10 @@
 package sluice.agent.artemis.adapter.order;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.SizeAwareMetric;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that keep a queue reading its page files when newer messages have bypassed them. A queue
@@ -34,7 +35,7 @@ public final class DepageHooks {
       Overtakers overtakers = sorted.paged.overtakers;
       return total - (inBytes ? overtakers.queuedBytes() : overtakers.queuedMessages());
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
       return total;
     }
   }

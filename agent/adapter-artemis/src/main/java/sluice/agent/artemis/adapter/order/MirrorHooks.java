@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
@@ -8,8 +10,7 @@ import org.apache.activemq.artemis.utils.collections.NodeStore;
 import org.apache.activemq.artemis.utils.collections.NodeStoreFactory;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
-import sluice.policy.model.Importance;
+import sluice.spi.order.SortKey;
 
 /**
  * A hook that makes it safe to sort a queue that is the target of a mirror. Such a queue finds
@@ -29,11 +30,11 @@ public final class MirrorHooks {
       QueueImpl queue,
       NodeStoreFactory<MessageReference> factory) {
     try {
-      for (int level = 0; level < Importance.LEVELS; level++) {
+      for (int level = 0; level < SortKey.LEVELS; level++) {
         PriorityLists.at(queue, level).setNodeStore(level == 0 ? shared : factory.newNodeStore());
       }
     } catch (Throwable fault) {
-      Log.fault("indexing a mirrored queue", fault);
+      LOG.fault("indexing a mirrored queue", fault);
     }
   }
 

@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
+import static sluice.agent.artemis.adapter.Core.LOG;
+
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -8,7 +10,6 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import sluice.agent.artemis.adapter.QueueTraits;
-import sluice.agent.runtime.Log;
 import sluice.spi.message.Client;
 
 /**
@@ -42,7 +43,7 @@ public final class OrderHooks {
         sorted.paged.forgetIfNotPaging(queue.getPagingStore());
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
   }
 
@@ -57,7 +58,7 @@ public final class OrderHooks {
         return false;
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
       return false;
     }
     return lock.tryLock();
@@ -75,7 +76,7 @@ public final class OrderHooks {
         sorted.placeEarlyOnes(queue);
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
   }
 
@@ -104,7 +105,7 @@ public final class OrderHooks {
       }
       SkippedGroups.removed(queue, reference);
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
   }
 
@@ -117,7 +118,7 @@ public final class OrderHooks {
         sorted.acknowledged(reference);
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
   }
 
@@ -140,7 +141,7 @@ public final class OrderHooks {
           ? sorted.comeBack(queue, reference)
           : sorted.comeBackInOrder(queue, reference);
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
       SortedQueue sorted = SortedQueue.find(queue);
       if (sorted != null) {
         sorted.forgetPlaceOf(reference);

@@ -6,11 +6,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.SortMemoryWarning;
-import sluice.enforcement.QueueSorter;
-import sluice.enforcement.order.RankAssigner;
-import sluice.enforcement.order.SortKey;
-import sluice.enforcement.order.SortMemoryBudget;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
 
 /**
  * Accounts for the messages of one queue that are in memory ahead of older ones in the page files,
@@ -22,7 +21,7 @@ final class Overtakers {
   /** Roughly the heap that the record of one takes. */
   private static final int RECORD_BYTES = 160;
 
-  private final SortMemoryBudget.Lease lease;
+  private final MemoryLease lease;
   private final RankAssigner ranks;
   private final QueueSorter sorter;
   private final Map<Long, Charge> charges = new ConcurrentHashMap<>();
@@ -39,7 +38,7 @@ final class Overtakers {
   private volatile long unpagedMessages;
   private volatile long unpagedBytes;
 
-  Overtakers(SortMemoryBudget.Lease lease, RankAssigner ranks, QueueSorter sorter) {
+  Overtakers(MemoryLease lease, RankAssigner ranks, QueueSorter sorter) {
     this.lease = lease;
     this.ranks = ranks;
     this.sorter = sorter;
@@ -80,11 +79,10 @@ final class Overtakers {
   synchronized boolean charge(SortKey sortKey, Message message) {
     int tenantMessages =
         Math.max(ranks.tenantCountOf(sortKey), chargesByTenant.getOrDefault(sortKey.tenant, 0));
-    SortMemoryBudget.Claim claim =
-        SortMemoryBudget.claimOf(sortKey, tenantMessages, sorter.sortRequirements().usual);
+    MemoryLease.Claim claim = sorter.claimOf(sortKey, tenantMessages);
     Charge charge = new Charge(sortKey.tenant, message);
     if (!lease.take(charge.leased, claim)) {
-      SortMemoryWarning.note(claim);
+      sorter.noteNoMemory(claim);
       return false;
     }
     add(message.getMessageID(), charge);

@@ -17,8 +17,8 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.enforcement.order.FifoBacklogIndex;
-import sluice.enforcement.order.SortKey;
+import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.SortKey;
 
 /**
  * Reads a queue's page files once, after a restart or a new policy, to find the messages that may
@@ -38,7 +38,7 @@ final class PageScan {
   private final QueueImpl queue;
   private final SortedQueue sorted;
   private final PendingWrites writes;
-  private final FifoBacklogIndex left;
+  private final BacklogIndex left;
   private final List<PagedReference> taken = new ArrayList<>();
   private final long deadline = System.nanoTime() + LONGEST_NANOS;
   private boolean inPageOrder = true;

@@ -6,11 +6,11 @@ import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.QueueSorter;
-import sluice.enforcement.order.FifoBacklogIndex;
-import sluice.enforcement.order.RankAssigner;
-import sluice.enforcement.order.SortKey;
-import sluice.enforcement.order.SortMemoryBudget;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
 
 /**
  * Tracks what one queue has in page files, and which of its messages are in memory because they
@@ -20,14 +20,15 @@ final class PagedBacklog {
   final LateOvertakers lateOvertakers = new LateOvertakers();
   final Overtakers overtakers;
 
-  private final SortMemoryBudget.Lease lease;
-  private final FifoBacklogIndex sortKeys;
+  private final MemoryLease lease;
+  private final QueueSorter sorter;
+  private final BacklogIndex sortKeys;
 
   /**
    * The paged messages that may be read after the last one with their sort key, as after a late
    * commit.
    */
-  private final FifoBacklogIndex outOfOrder;
+  private final BacklogIndex outOfOrder;
 
   private final Map<Long, UncommittedSortKeys> byTransaction = new HashMap<>();
 
@@ -37,10 +38,11 @@ final class PagedBacklog {
   /** Rises with each message that is paged; 0 while there is nothing to forget. */
   private volatile long changes;
 
-  PagedBacklog(SortMemoryBudget.Lease lease, RankAssigner ranks, QueueSorter sorter) {
+  PagedBacklog(MemoryLease lease, RankAssigner ranks, QueueSorter sorter) {
     this.lease = lease;
-    sortKeys = new FifoBacklogIndex(lease);
-    outOfOrder = new FifoBacklogIndex(lease);
+    this.sorter = sorter;
+    sortKeys = sorter.newBacklogIndex(lease);
+    outOfOrder = sorter.newBacklogIndex(lease);
     overtakers = new Overtakers(lease, ranks, sorter);
   }
 
@@ -62,8 +64,8 @@ final class PagedBacklog {
    * Returns an index in which a page scan records what it leaves in the pages. It must be emptied
    * afterwards.
    */
-  FifoBacklogIndex newIndex() {
-    return new FifoBacklogIndex(lease);
+  BacklogIndex newIndex() {
+    return sorter.newBacklogIndex(lease);
   }
 
   /**
@@ -118,7 +120,7 @@ final class PagedBacklog {
   synchronized boolean awaitsCommit(SortKey sortKey, long messageId, Transaction transaction) {
     boolean first = !byTransaction.containsKey(transaction.getID());
     byTransaction
-        .computeIfAbsent(transaction.getID(), id -> new UncommittedSortKeys(lease))
+        .computeIfAbsent(transaction.getID(), id -> new UncommittedSortKeys(lease, newIndex()))
         .added(sortKeys.standingOf(sortKey), messageId);
     return first;
   }

@@ -2,6 +2,8 @@ package sluice.agent.artemis.adapter.order;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,8 +30,7 @@ import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.order.SortKey;
+import sluice.spi.order.SortKey;
 
 /**
  * Hooks that let a message bypass paging if it may overtake the paged backlog. While an address
@@ -62,7 +63,7 @@ public final class PagingHooks {
         settled.await(CLEAN_UP_SECONDS, SECONDS);
       }
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("deleting a sorted queue", fault);
+      LOG.fault("deleting a sorted queue", fault);
     }
   }
 
@@ -75,7 +76,7 @@ public final class PagingHooks {
       throws Exception {
     long sortsBefore = SORTS.get();
     boolean mayOvertake =
-        BrokerInternals.ENFORCER.snapshot().sorts
+        RUNTIME.features().sorts()
             && store.getAddressFullMessagePolicy() == AddressFullMessagePolicy.PAGE;
     boolean paged =
         mayOvertake
@@ -104,7 +105,7 @@ public final class PagingHooks {
         }
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
     if (wouldBeFull) {
       refuse(store, message);
@@ -150,7 +151,7 @@ public final class PagingHooks {
     if (store.getPageFullMessagePolicy() == PageFullMessagePolicy.FAIL) {
       throw ActiveMQMessageBundle.BUNDLE.addressIsFull(address);
     }
-    Log.once(
+    LOG.once(
         "page limit " + address,
         "the address '"
             + address
@@ -171,7 +172,7 @@ public final class PagingHooks {
       Thread.currentThread().interrupt();
       return null;
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
       return null;
     }
   }
@@ -293,7 +294,7 @@ public final class PagingHooks {
         }
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
   }
 

@@ -16,7 +16,7 @@ import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedListImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.policy.model.Importance;
+import sluice.spi.order.SortKey;
 
 /**
  * Gives access to an Artemis queue's messages in memory: ten linked lists, one for each priority
@@ -77,7 +77,7 @@ final class PriorityLists {
    * below it hold anything, and consumers then start from too low a level.
    */
   static void lookFromTheTop(QueueImpl queue) {
-    RequiredMembers.write(HIGHEST_LEVEL, of(queue), Importance.HIGHEST);
+    RequiredMembers.write(HIGHEST_LEVEL, of(queue), SortKey.HIGHEST_LEVEL);
   }
 
   static boolean numbersArrivals() {
@@ -159,7 +159,7 @@ final class PriorityLists {
    * that of the ids where transactions overlapped.
    */
   static List<MessageReference> merged(QueueImpl queue) {
-    @Nullable MessageReference[] heads = new MessageReference[Importance.LEVELS];
+    @Nullable MessageReference[] heads = new MessageReference[SortKey.LEVELS];
     for (int level = 0; level < heads.length; level++) {
       heads[level] = after(queue, null, level);
     }

@@ -15,10 +15,10 @@ import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.enforcement.DropController;
-import sluice.enforcement.drop.Drop;
-import sluice.enforcement.drop.DropScan;
-import sluice.policy.model.Importance;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.DropController;
+import sluice.spi.drop.DropScan;
+import sluice.spi.order.SortKey;
 
 /**
  * Scans the messages that an Artemis queue has in memory, and removes from its lists those that the
@@ -45,7 +45,7 @@ public final class QueueDropScan {
       UnscannedQueue rest = new UnscannedQueue(queue, addresses, bookmarks);
       SortedQueue sorted = SortedQueue.find(queue);
       int usedLevels = 0;
-      for (int level = 0; level <= Importance.HIGHEST; level++) {
+      for (int level = 0; level <= SortKey.HIGHEST_LEVEL; level++) {
         usedLevels += PriorityLists.at(queue, level).size() > 0 ? 1 : 0;
       }
       DropScan<QueuedMessage> scan =
@@ -53,7 +53,7 @@ public final class QueueDropScan {
               usedLevels <= 1 && (sorted == null || !sorted.wasActive()),
               queue.getConsumerCount() > 0);
       Map<Integer, List<MessageReference>> seen = new HashMap<>();
-      for (int level = Importance.HIGHEST; level >= 0; level--) {
+      for (int level = SortKey.HIGHEST_LEVEL; level >= 0; level--) {
         try (LinkedListIterator<MessageReference> each =
             PriorityLists.at(queue, level).iterator()) {
           while (scan.wantsMore() && each.hasNext()) {

@@ -9,7 +9,7 @@ import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.WireSize;
-import sluice.enforcement.drop.WaitingMessage;
+import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;

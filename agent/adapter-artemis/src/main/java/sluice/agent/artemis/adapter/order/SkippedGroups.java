@@ -1,6 +1,8 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
 
 import java.lang.ref.WeakReference;
 import java.util.Collections;
@@ -14,10 +16,9 @@ import org.apache.activemq.artemis.core.filter.Filter;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Timers;
-import sluice.enforcement.order.SortMemoryBudget;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
 
 /**
  * Keeps message groups in order in a queue whose consumers have selectors. Guarded by the queue's
@@ -42,7 +43,7 @@ public final class SkippedGroups {
   private final Map<SimpleString, Map<Long, WeakReference<MessageReference>>> skipped =
       new HashMap<>();
 
-  private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
+  private final MemoryLease lease = RUNTIME.lease(MemoryUse.SORTING);
   private long notes;
   private boolean startsOver;
 
@@ -95,7 +96,7 @@ public final class SkippedGroups {
     // Only the first note of a group may use the memory that is kept for small tenants.
     if (lease.take(
         NOTE_BYTES,
-        skipped.containsKey(group) ? SortMemoryBudget.Claim.BULK : SortMemoryBudget.Claim.SPARSE)) {
+        skipped.containsKey(group) ? MemoryLease.Claim.BULK : MemoryLease.Claim.SPARSE)) {
       notes++;
       skipped
           .computeIfAbsent(group, name -> new LinkedHashMap<>())
@@ -172,7 +173,7 @@ public final class SkippedGroups {
                 queue.resetAllIterators();
               }
               if (isHeld) {
-                Timers.after(HELD_RETRY_MILLIS, queue::deliverAsync);
+                AGENT.after(HELD_RETRY_MILLIS, queue::deliverAsync);
               } else {
                 queue.deliverAsync();
               }

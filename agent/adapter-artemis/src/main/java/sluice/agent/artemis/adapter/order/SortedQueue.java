@@ -1,6 +1,9 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.artemis.adapter.Core.AGENT;
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
 
 import java.lang.ref.WeakReference;
 import java.util.Comparator;
@@ -23,20 +26,16 @@ import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.SortMemoryWarning;
-import sluice.agent.runtime.Timers;
-import sluice.enforcement.QueueSorter;
-import sluice.enforcement.order.Rank;
-import sluice.enforcement.order.RankAssigner;
-import sluice.enforcement.order.SortKey;
-import sluice.enforcement.order.SortMemoryBudget;
-import sluice.enforcement.order.UnrankedMessages;
-import sluice.policy.model.Importance;
-import sluice.policy.model.PolicySnapshot;
-import sluice.policy.resolve.SortRequirements;
+import sluice.spi.host.DetachAction;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
 import sluice.spi.host.Printable;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.Rank;
+import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
+import sluice.spi.order.SortOrder;
+import sluice.spi.order.UnrankedMessages;
 
 /**
  * Keeps one Artemis queue's messages in the policy's order, within the broker's own priority lists.
@@ -47,12 +46,9 @@ import sluice.spi.host.Printable;
  * message joins the tail of its list, and {@link UnrankedMessages} keeps later messages of its
  * tenant and group behind it.
  */
-final class SortedQueue implements DetachCleanup.Action {
+final class SortedQueue implements DetachAction {
   private static final SideTable<QueueImpl, SortedQueue> ALL =
       new SideTable<>(gone -> gone.lease.end());
-
-  private static final SortRequirements UNSORTED =
-      SortRequirements.ofAnyAddress(PolicySnapshot.OFF);
 
   /** Roughly the heap that it takes to remember the place of a message that came back. */
   private static final int RETURN_BYTES = 192;
@@ -63,9 +59,9 @@ final class SortedQueue implements DetachCleanup.Action {
   private final AddressResolver addresses;
   private final boolean sharesIndex;
   private final MessageFields fields = new MessageFields();
-  private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
-  private final RankAssigner rankAssigner = new RankAssigner();
-  private final UnrankedMessages unranked = new UnrankedMessages(lease, rankAssigner);
+  private final MemoryLease lease = RUNTIME.lease(MemoryUse.SORTING);
+  private final RankAssigner rankAssigner;
+  private final UnrankedMessages unranked;
 
   /** By message id, until acknowledged, for those with a tenant or a group. */
   private final Map<Long, Rank> ranks = new ConcurrentHashMap<>();
@@ -79,7 +75,7 @@ final class SortedQueue implements DetachCleanup.Action {
   private final TreeMap<Rank, WeakReference<MessageReference>> placed = new TreeMap<>();
 
   private final AtomicBoolean looksAgain = new AtomicBoolean();
-  private volatile @Nullable SortRequirements sortedFor;
+  private volatile @Nullable SortOrder sortedFor;
   private volatile boolean active;
   private volatile boolean saidLeftAlone;
 
@@ -98,8 +94,9 @@ final class SortedQueue implements DetachCleanup.Action {
         address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
     addresses = new AddressResolver(queue, server);
     sorter =
-        BrokerInternals.ENFORCER.sorter(
-            wild || addresses.isDivertTarget() ? null : addresses.current(), true);
+        RUNTIME.newSorter(wild || addresses.isDivertTarget() ? null : addresses.current(), true);
+    rankAssigner = sorter.newRanks();
+    unranked = rankAssigner.newUnranked(lease);
     paged = new PagedBacklog(lease, rankAssigner, sorter);
   }
 
@@ -111,7 +108,7 @@ final class SortedQueue implements DetachCleanup.Action {
   static @Nullable SortedQueue of(Queue queue) {
     SortedQueue known = find(queue);
     if (known != null
-        || !BrokerInternals.ENFORCER.snapshot().sorts
+        || !RUNTIME.features().sorts()
         || !(queue instanceof QueueImpl)
         || queue.isInternalQueue()) {
       return known;
@@ -141,7 +138,7 @@ final class SortedQueue implements DetachCleanup.Action {
 
   /** Whether {@link #isActive} has nothing to do. */
   boolean isInOrder(QueueImpl queue) {
-    return requirementsOf(queue) == sortedFor;
+    return sortOrderOf(queue) == sortedFor;
   }
 
   /**
@@ -245,9 +242,11 @@ final class SortedQueue implements DetachCleanup.Action {
     int level = unranked.returned(sortKey, reference.getMessageID());
     if (level < 0) {
       // It left before the queue was sorted, and must go ahead of the rest of its tenant or group.
-      return Importance.HIGHEST;
+      return SortKey.HIGHEST_LEVEL;
     }
-    return requireNonNull(sortedFor).fair ? returnUnranked(queue, reference, level) : level;
+    return requireNonNull(sortedFor).sortsWithinLevel()
+        ? returnUnranked(queue, reference, level)
+        : level;
   }
 
   /**
@@ -257,11 +256,13 @@ final class SortedQueue implements DetachCleanup.Action {
    */
   synchronized int comeBackInOrder(QueueImpl queue, MessageReference reference) {
     int level = comeBack(queue, reference);
-    if (level < 0 || PriorityLists.numbersArrivals() || requireNonNull(sortedFor).fair) {
+    if (level < 0
+        || PriorityLists.numbersArrivals()
+        || requireNonNull(sortedFor).sortsWithinLevel()) {
       return level;
     }
     release(cameBack.remove(reference.getMessageID()));
-    if (!lease.take(RETURN_BYTES, SortMemoryBudget.Claim.SPARSE)) {
+    if (!lease.take(RETURN_BYTES, MemoryLease.Claim.SPARSE)) {
       return level;
     }
     Rank rank = Rank.numbered(level, reference.getMessageID());
@@ -351,7 +352,7 @@ final class SortedQueue implements DetachCleanup.Action {
 
   private synchronized void placeEarlyOnes(QueueImpl queue, boolean all) {
     for (MessageReference early; (early = paged.lateOvertakers.release(all)) != null; ) {
-      int level = Importance.DEFAULT;
+      int level = SortKey.DEFAULT_LEVEL;
       try {
         PriorityLists.renumber(queue, early);
         level = admit(queue, early);
@@ -371,7 +372,7 @@ final class SortedQueue implements DetachCleanup.Action {
 
   private void lookAgainLater(QueueImpl queue) {
     if (looksAgain.compareAndSet(false, true)) {
-      Timers.after(
+      AGENT.after(
           LateOvertakers.TIMEOUT_MILLIS,
           () -> {
             looksAgain.set(false);
@@ -404,7 +405,7 @@ final class SortedQueue implements DetachCleanup.Action {
       return sortKey.level;
     }
     long id = reference.getMessageID();
-    boolean fair = requireNonNull(sortedFor).fair;
+    boolean fair = requireNonNull(sortedFor).sortsWithinLevel();
     release(ranks.remove(id));
     int bytes = rankAssigner.bytesOf(sortKey);
     if (unranked.holds(sortKey) || !takeMemory(sortKey, id, bytes)) {
@@ -434,14 +435,13 @@ final class SortedQueue implements DetachCleanup.Action {
    * budget then, so its claim counts as urgent.
    */
   private boolean takeMemory(SortKey sortKey, long messageId, int bytes) {
-    SortMemoryBudget.Claim claim =
+    MemoryLease.Claim claim =
         paged.overtakers.contains(messageId)
-            ? SortMemoryBudget.Claim.URGENT
-            : SortMemoryBudget.claimOf(
-                sortKey, rankAssigner.tenantCountOf(sortKey), requireNonNull(sortedFor).usual);
+            ? MemoryLease.Claim.URGENT
+            : sorter.claimOf(sortKey, rankAssigner.tenantCountOf(sortKey));
     boolean taken = lease.take(bytes, claim);
     if (!taken) {
-      SortMemoryWarning.note(claim);
+      sorter.noteNoMemory(claim);
     }
     return taken;
   }
@@ -467,7 +467,7 @@ final class SortedQueue implements DetachCleanup.Action {
   }
 
   private int place(QueueImpl queue, MessageReference reference, Rank rank) {
-    return requireNonNull(sortedFor).fair
+    return requireNonNull(sortedFor).sortsWithinLevel()
         ? insert(queue, reference, rank, waitingBefore(rank))
         : rank.level;
   }
@@ -491,15 +491,15 @@ final class SortedQueue implements DetachCleanup.Action {
     return null;
   }
 
-  private SortRequirements requirementsOf(QueueImpl queue) {
-    SortRequirements requirements = sorter.sortRequirements();
+  private SortOrder sortOrderOf(QueueImpl queue) {
+    SortOrder order = sorter.sortOrder();
     String type =
         sharesIndex
             ? "queue that was a mirror's target before the attach"
             : QueueTraits.dependsOnArrivalAs(queue);
-    if (type != null && requirements.needsSorting() && !saidLeftAlone) {
+    if (type != null && order.needsSorting() && !saidLeftAlone) {
       saidLeftAlone = true;
-      Log.leftAlone(
+      LOG.leftAlone(
           type,
           "a "
               + type
@@ -507,17 +507,17 @@ final class SortedQueue implements DetachCleanup.Action {
               + Printable.quoted(queue.getName().toString())
               + ")");
     }
-    return type == null && !queue.isInternalQueue() ? requirements : UNSORTED;
+    return type == null && !queue.isInternalQueue() ? order : SortOrder.UNSORTED;
   }
 
   private synchronized void sort(QueueImpl queue) {
-    SortRequirements requirements = requirementsOf(queue);
-    if (requirements == sortedFor) {
+    SortOrder order = sortOrderOf(queue);
+    if (order == sortedFor) {
       return;
     }
     placeEarlyOnes(queue, true);
-    sortedFor = requirements;
-    if (!active && !requirements.needsSorting()) {
+    sortedFor = order;
+    if (!active && !order.needsSorting()) {
       return;
     }
     List<MessageReference> waiting = PriorityLists.merged(queue);
@@ -534,31 +534,30 @@ final class SortedQueue implements DetachCleanup.Action {
     paged.becomeUnknown();
     PriorityLists.of(queue).clear();
     for (MessageReference reference : waiting) {
-      enterAgain(queue, reference, requirements);
+      enterAgain(queue, reference, order);
     }
-    active = requirements.needsSorting();
+    active = order.needsSorting();
     PagingHooks.SORTS.incrementAndGet();
     if (active) {
-      DetachCleanup.add(this);
+      AGENT.onDetach(this);
     }
   }
 
   /** Whatever fails, the message is not left outside the lists. */
-  private void enterAgain(
-      QueueImpl queue, MessageReference reference, SortRequirements requirements) {
-    int level = Importance.DEFAULT;
+  private void enterAgain(QueueImpl queue, MessageReference reference, SortOrder order) {
+    int level = SortKey.DEFAULT_LEVEL;
     try {
       PriorityLists.renumber(queue, reference);
-      if (requirements.needsSorting()) {
+      if (order.needsSorting()) {
         SortKey sortKey = sortKeyOfWaiting(reference);
         notePaged(reference, sortKey);
         level = enter(queue, reference, sortKey);
       } else {
-        level = Math.max(0, Math.min(reference.getMessage().getPriority(), Importance.HIGHEST));
+        level = Math.max(0, Math.min(reference.getMessage().getPriority(), SortKey.HIGHEST_LEVEL));
       }
     } catch (RuntimeException | Error fault) {
       forgetPlaceOf(reference);
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
     if (!PriorityLists.isWaiting(reference)) {
       PriorityLists.of(queue).addTail(reference, level);

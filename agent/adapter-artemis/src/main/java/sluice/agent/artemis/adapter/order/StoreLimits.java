@@ -1,6 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.Core.LOG;
 
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.paging.PagingManager;
@@ -8,7 +9,6 @@ import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
 import sluice.spi.host.Printable;
 
 /** Applies the broker's limits on pages and memory to messages that bypass paging. */
@@ -63,7 +63,7 @@ final class StoreLimits {
     for (SimpleString address : paging.getStoreNames()) {
       PagingStore store = paging.getPageStore(address);
       if (store != null && store.getAddressFullMessagePolicy() != AddressFullMessagePolicy.PAGE) {
-        Log.leftAlone(
+        LOG.leftAlone(
             "global memory",
             "no message overtakes a paged backlog while over half of the broker's global memory is in use, since the address "
                 + Printable.quoted(address.toString())

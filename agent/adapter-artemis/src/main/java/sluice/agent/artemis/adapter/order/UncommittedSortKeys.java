@@ -3,9 +3,9 @@ package sluice.agent.artemis.adapter.order;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
-import sluice.enforcement.order.FifoBacklogIndex;
-import sluice.enforcement.order.SortKey;
-import sluice.enforcement.order.SortMemoryBudget;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.SortKey;
 
 /**
  * The sort keys of the messages that one open transaction has paged for one queue. The page reader
@@ -16,24 +16,24 @@ final class UncommittedSortKeys {
   /** Roughly the heap that one sort key takes here. */
   private static final int SORT_KEY_BYTES = 224;
 
-  private final SortMemoryBudget.Lease lease;
-  private final FifoBacklogIndex sortKeys;
+  private final MemoryLease lease;
+  private final BacklogIndex sortKeys;
   private final Map<SortKey, Long> lastOfEach = new HashMap<>();
   private long leased;
 
   /** Whether there was no room to remember some tenant or group. */
   private boolean incomplete;
 
-  UncommittedSortKeys(SortMemoryBudget.Lease lease) {
+  UncommittedSortKeys(MemoryLease lease, BacklogIndex sortKeys) {
     this.lease = lease;
-    sortKeys = new FifoBacklogIndex(lease);
+    this.sortKeys = sortKeys;
   }
 
   void added(SortKey sortKey, long messageId) {
     sortKeys.added(sortKey, messageId);
     if (sortKey.isPlain() || lastOfEach.containsKey(sortKey)) {
       lastOfEach.put(sortKey, messageId);
-    } else if (lease.take(SORT_KEY_BYTES, SortMemoryBudget.Claim.SPARSE)) {
+    } else if (lease.take(SORT_KEY_BYTES, MemoryLease.Claim.SPARSE)) {
       leased += SORT_KEY_BYTES;
       lastOfEach.put(sortKey, messageId);
     } else {
@@ -45,7 +45,7 @@ final class UncommittedSortKeys {
     return sortKeys.mayBypass(sortKey);
   }
 
-  void copyTo(FifoBacklogIndex committed) {
+  void copyTo(BacklogIndex committed) {
     Map<Long, SortKey> inOrder = new TreeMap<>();
     lastOfEach.forEach((sortKey, messageId) -> inOrder.put(messageId, sortKey));
     inOrder.forEach((messageId, sortKey) -> committed.added(sortKey, messageId));
@@ -54,7 +54,7 @@ final class UncommittedSortKeys {
     }
   }
 
-  void rollBackIn(FifoBacklogIndex backlog) {
+  void rollBackIn(BacklogIndex backlog) {
     lastOfEach.keySet().forEach(backlog::rolledBack);
   }
 

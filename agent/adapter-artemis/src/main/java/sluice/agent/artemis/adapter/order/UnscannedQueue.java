@@ -19,8 +19,8 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.enforcement.drop.UnscannedMessages;
-import sluice.policy.model.Importance;
+import sluice.spi.drop.UnscannedMessages;
+import sluice.spi.order.SortKey;
 
 /**
  * Searches all of a queue for messages to drop: its lists in memory, and then its page files. Used
@@ -70,9 +70,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
 
   @Override
   public boolean offerTo(Search<QueuedMessage> search) {
-    for (int level = (isSorted ? search.belowLevel() : Importance.LEVELS) - 1;
-        level >= 0;
-        level--) {
+    for (int level = (isSorted ? search.belowLevel() : SortKey.LEVELS) - 1; level >= 0; level--) {
       try (LinkedListIterator<MessageReference> each = PriorityLists.at(queue, level).iterator()) {
         while (search.wantsMore() && each.hasNext()) {
           MessageReference reference = each.next();

@@ -18,21 +18,18 @@ import org.apache.activemq.artemis.core.message.LargeBodyReader;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.utils.collections.TypedProperties;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.WireSize;
-import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.shape.ShapedVersionCache;
-import sluice.shaping.ShaperChain;
-import sluice.shaping.StripShapers;
-import sluice.shaping.Zlib;
-import sluice.shaping.spi.Payload;
+import sluice.spi.shape.Bodies;
+import sluice.spi.shape.ShapedContent;
+import sluice.spi.shape.ShapingRule;
+import sluice.spi.shape.ShapingTask;
 
 /**
  * Makes the shaped copy of one Artemis message, by running a chain of shapers and any compression.
  * The original is only read.
  */
-public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessage> {
-  public static final ShapedVersionCache<ShapedMessage> VERSIONS = new ShapedVersionCache<>();
+final class MessageShaper implements ShapingTask {
+
   private static final String OPENWIRE_COMPRESSED = "__HDR_COMPRESSED";
 
   private static final String OPENWIRE_PROPERTIES = "__HDR_MARSHALL_PROP";
@@ -53,13 +50,13 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   private static final int HEADER_BYTES = 512;
 
   /** The compression that a consumer's client undoes. */
-  public enum Compression {
+  enum Compression {
     NONE,
     CORE,
     BRIDGE,
     OPENWIRE;
 
-    public static Compression of(WireSize wire, boolean isBridge) {
+    static Compression of(WireSize wire, boolean isBridge) {
       if (wire == WireSize.CORE) {
         return isBridge ? BRIDGE : CORE;
       }
@@ -68,23 +65,17 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   }
 
   private final Message original;
-  private final ShaperChain chain;
+  private final ShapingRule rule;
   private final Compression compression;
 
   /** The message must still be in its queue. A large one's file is then kept until the end. */
-  public MessageShaper(Message original, ShaperChain chain, Compression compression) {
+  MessageShaper(Message original, ShapingRule rule, Compression compression) {
     this.original = original;
-    this.chain = chain;
+    this.rule = rule;
     this.compression = compression;
     if (original.isLargeMessage()) {
       original.usageUp();
     }
-  }
-
-  /** A cache key that is equal for the same message with the same compression. */
-  public static Object keyOf(MessageAges ages, Message message, Compression compression) {
-    // The ages stand for the storage, within which an id is unique.
-    return Arrays.asList(ages, message.getMessageID(), compression);
   }
 
   @Override
@@ -96,7 +87,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
 
   @Override
   public @Nullable ShapedMessage make() throws Exception {
-    ShaperChain.checkLength(WireSize.bodyOf(original));
+    Bodies.checkLength(WireSize.bodyOf(original));
     ICoreMessage core = original.toCore();
     Map<String, Object> properties = new LinkedHashMap<>();
     Map<String, Object> brokers = new LinkedHashMap<>();
@@ -108,88 +99,87 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
         compression == Compression.OPENWIRE
             ? Boolean.TRUE.equals(brokers.get(OPENWIRE_COMPRESSED))
             : storedCompressed;
-    if (sentCompressed && !chain.rewrites()) {
+    if (sentCompressed && !rule.rewrites()) {
       return null;
     }
-    byte[] plain = storedCompressed ? Zlib.decompress(storedBodyOf(core), 0) : storedBodyOf(core);
+    byte[] plain = storedCompressed ? Bodies.decompress(storedBodyOf(core), 0) : storedBodyOf(core);
 
-    Payload before =
-        new Payload(chain.readsBody() ? bodyOf(core.getType(), plain) : null, properties);
-    Payload after = chain.shape(before);
-    boolean keepsBody = after.body() == before.body();
-    byte type = keepsBody ? core.getType() : typeOf(after.body(), core.getType());
-    byte[] body = keepsBody ? plain : encode(after.body(), type);
+    ShapedContent after =
+        rule.apply(rule.readsBody() ? bodyOf(core.getType(), plain) : null, properties);
+    boolean keepsBody = !after.bodyChanged;
+    byte type = keepsBody ? core.getType() : typeOf(after.body, core.getType());
+    byte[] body = keepsBody ? plain : encode(after.body, type);
     byte[] compressed =
         compression != Compression.NONE
                 && (sentCompressed
-                    || ShaperChainBuilder.packs(
-                        chain, compression == Compression.OPENWIRE && type == Message.BYTES_TYPE))
-            ? Zlib.compress(body)
+                    || rule.compresses(
+                        compression == Compression.OPENWIRE && type == Message.BYTES_TYPE))
+            ? Bodies.compress(body)
             : null;
     if (compressed != null
         && compression == Compression.BRIDGE
         && compressed.length > LONGEST_COMPRESSED_FOR_BRIDGE) {
       compressed = null;
     }
-    if (after == before && (compressed == null || sentCompressed)) {
+    if (!after.changed && (compressed == null || sentCompressed)) {
       return null;
     }
 
     brokers.keySet().removeAll(OUTDATED);
-    brokers.putAll(chain.marked(before, after).properties());
+    brokers.putAll(after.properties);
     if (compressed == null) {
-      return new ShapedMessage(like(original, core, type, body, brokers), 0, chain);
+      return new ShapedMessage(like(original, core, type, body, brokers), 0, rule);
     }
     if (compression == Compression.OPENWIRE) {
       brokers.put(OPENWIRE_COMPRESSED, true);
       return new ShapedMessage(
-          like(original, core, type, body, brokers), (long) body.length - compressed.length, chain);
+          like(original, core, type, body, brokers), (long) body.length - compressed.length, rule);
     }
     brokers.put(Message.HDR_LARGE_COMPRESSED.toString(), true);
     brokers.put(Message.HDR_LARGE_BODY_SIZE.toString(), (long) body.length);
-    return new ShapedMessage(like(original, core, type, compressed, brokers), 0, chain);
+    return new ShapedMessage(like(original, core, type, compressed, brokers), 0, rule);
   }
 
   @Override
   public @Nullable ShapedMessage fallBack() throws Exception {
-    if (!chain.removes()) {
+    if (!rule.removes()) {
       return null;
     }
     ICoreMessage core = readable();
     Map<String, Object> properties = propertiesOf(core != null ? core : original);
     boolean removedSome =
-        properties.keySet().removeIf(name -> !isTheBrokers(name) && chain.mayRemove(name));
-    if (!chain.removesFromBody() && !removedSome) {
+        properties.keySet().removeIf(name -> !isTheBrokers(name) && rule.mayRemove(name));
+    if (!rule.removesFromBody() && !removedSome) {
       return null;
     }
-    if (!chain.removesFromBody() && core != null) {
+    if (!rule.removesFromBody() && core != null) {
       try {
         properties.remove(OPENWIRE_PROPERTIES);
         return new ShapedMessage(
-            like(original, core, core.getType(), storedBodyOf(core), properties), 0, chain);
+            like(original, core, core.getType(), storedBodyOf(core), properties), 0, rule);
       } catch (IOException tooLong) {
         // Only a copy can go without those properties, and the heap has no room for this one.
       }
     }
     properties.keySet().removeAll(OUTDATED);
     properties.remove("JMS_AMQP_ORIGINAL_ENCODING");
-    return withheld(original, core != null ? core : original, properties, chain);
+    return withheld(original, core != null ? core : original, properties, rule);
   }
 
   /**
    * Returns a copy with only the headers, for when not even the message's properties could be read.
    */
-  static ShapedMessage empty(Message original, ShaperChain chain) {
-    return withheld(original, original, new LinkedHashMap<>(), chain);
+  static ShapedMessage empty(Message original, ShapingRule rule) {
+    return withheld(original, original, new LinkedHashMap<>(), rule);
   }
 
   private static ShapedMessage withheld(
-      Message original, Message headers, Map<String, Object> properties, ShaperChain chain) {
+      Message original, Message headers, Map<String, Object> properties, ShapingRule rule) {
     byte type =
         headers instanceof ICoreMessage ? ((ICoreMessage) headers).getType() : Message.BYTES_TYPE;
-    properties.put(ShaperChain.WITHHELD, chain.name());
+    properties.put(ShapingRule.WITHHELD, rule.name());
     return new ShapedMessage(
-        like(original, headers, type, encode(null, type), properties), 0, chain);
+        like(original, headers, type, encode(null, type), properties), 0, rule);
   }
 
   /** The message in the CORE form; null if it is too long to be converted, or damaged. */
@@ -198,7 +188,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
       return (ICoreMessage) original;
     }
     try {
-      ShaperChain.checkLength(WireSize.bodyOf(original));
+      Bodies.checkLength(WireSize.bodyOf(original));
       return original.toCore();
     } catch (IOException | RuntimeException unreadable) {
       return null;
@@ -206,7 +196,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   }
 
   /**
-   * The message's properties. One that the chain strips is under the name by which consumers know
+   * The message's properties. One that the rule strips is under the name by which consumers know
    * it.
    */
   private Map<String, Object> propertiesOf(Message message) {
@@ -215,7 +205,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
       Object value = message.getObjectProperty(stored);
       String name = jmsNameOf(stored.toString());
       properties.put(
-          chain.strips(name) ? name : stored.toString(),
+          rule.strips(name) ? name : stored.toString(),
           value instanceof SimpleString ? value.toString() : value);
     }
     return properties;
@@ -234,7 +224,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   }
 
   private boolean isTheBrokers(String property) {
-    return !chain.strips(property)
+    return !rule.strips(property)
         && Stream.of("_AMQ", "__", "JMS", "NATIVE_MESSAGE_ID").anyMatch(property::startsWith);
   }
 
@@ -261,7 +251,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     }
     try (LargeBodyReader reader = core.getLargeBodyReader()) {
       reader.open();
-      ShaperChain.checkLength(reader.getSize());
+      Bodies.checkLength(reader.getSize());
       ByteBuffer body = ByteBuffer.allocate((int) reader.getSize());
       if (reader.readInto(body) != body.capacity()) {
         throw new IOException("only a part of its file could be read");
@@ -319,7 +309,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
       }
       entries.encode(encoded.byteBuf());
     } else if (type == Message.OBJECT_TYPE) {
-      byte[] nothing = StripShapers.serializedNull();
+      byte[] nothing = Bodies.serializedNull();
       encoded.writeInt(nothing.length);
       encoded.writeBytes(nothing);
     }

@@ -1,6 +1,7 @@
 package sluice.agent.artemis.adapter.shape;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.artemis.adapter.Core.LOG;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -8,9 +9,8 @@ import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.message.impl.CoreMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import sluice.agent.artemis.adapter.WireSize;
-import sluice.agent.runtime.Log;
-import sluice.agent.shape.ShapedVersion;
-import sluice.shaping.ShaperChain;
+import sluice.spi.shape.ShapedVersion;
+import sluice.spi.shape.ShapingRule;
 
 /**
  * The shaped copy of a message, in the CORE form from which the broker converts it for any
@@ -22,10 +22,10 @@ public final class ShapedMessage implements ShapedVersion {
   /** What the broker's own compression for OpenWire will save. */
   private final long laterSaving;
 
-  private final ShaperChain chain;
+  private final ShapingRule rule;
 
-  ShapedMessage(CoreMessage template, long laterSaving, ShaperChain chain) {
-    this.chain = chain;
+  ShapedMessage(CoreMessage template, long laterSaving, ShapingRule rule) {
+    this.rule = rule;
     this.template = template.encode();
     this.laterSaving = laterSaving;
   }
@@ -40,16 +40,16 @@ public final class ShapedMessage implements ShapedVersion {
   }
 
   /**
-   * A copy for one delivery, since the broker may change what it sends. If a chain removes content
+   * A copy for one delivery, since the broker may change what it sends. If a rule removes content
    * and not even the headers can be copied, this throws, and the delivery fails.
    */
   public Message substituteFor(Message original) {
     try {
       return new Copy(template, original);
     } catch (RuntimeException | Error fault) {
-      Log.fault("sending a shaped message", fault);
-      return chain.removes()
-          ? new Copy(MessageShaper.empty(original, chain).template, original)
+      LOG.fault("sending a shaped message", fault);
+      return rule.removes()
+          ? new Copy(MessageShaper.empty(original, rule).template, original)
           : original;
     }
   }

@@ -1,12 +1,13 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueDispatchSelector;
 import org.apache.activemq.broker.region.Subscription;
 import sluice.agent.classic.adapter.order.SortedDispatch;
-import sluice.agent.runtime.Log;
 
 /**
  * Decides whether a network bridge may take a message from a queue now. A far broker that checks
@@ -58,7 +59,7 @@ final class BridgeGate {
       }
       return true;
     } catch (Throwable fault) {
-      Log.fault("ordering messages for a bridge", fault);
+      LOG.fault("ordering messages for a bridge", fault);
       return false;
     }
   }

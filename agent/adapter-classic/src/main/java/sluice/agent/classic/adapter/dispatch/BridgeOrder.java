@@ -1,6 +1,8 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,9 +20,7 @@ import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.state.ProducerState;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.DispatchTrigger;
+import sluice.spi.dispatch.DispatchTrigger;
 
 /**
  * Keeps a producer's persistent messages in order on a bridge when it sends to several
@@ -53,7 +53,7 @@ public final class BridgeOrder {
         arrived(source, queue.getActiveMQDestination(), message);
       }
     } catch (Throwable fault) {
-      Log.fault("ordering messages for a bridge", fault);
+      LOG.fault("ordering messages for a bridge", fault);
     }
   }
 
@@ -61,7 +61,7 @@ public final class BridgeOrder {
     try {
       noteProducer(exchange, message);
     } catch (Throwable fault) {
-      Log.fault("ordering messages for a bridge", fault);
+      LOG.fault("ordering messages for a bridge", fault);
     }
   }
 
@@ -73,7 +73,7 @@ public final class BridgeOrder {
         arrived(BridgedSource.of(subscription, node), nameOf(node), node.getMessage());
       }
     } catch (Throwable fault) {
-      Log.fault("ordering messages for a bridge", fault);
+      LOG.fault("ordering messages for a bridge", fault);
     }
   }
 
@@ -121,7 +121,7 @@ public final class BridgeOrder {
   }
 
   private static void noteProducer(ProducerBrokerExchange exchange, Message message) {
-    if (!Bridges.exist() || !BrokerInternals.ENFORCER.gatesConsumers() || !message.isPersistent()) {
+    if (!Bridges.exist() || !RUNTIME.features().gatesConsumers() || !message.isPersistent()) {
       return;
     }
     ProducerState state = exchange.getProducerState();
@@ -142,7 +142,7 @@ public final class BridgeOrder {
 
   private static void arrived(BridgedSource source, ActiveMQDestination name, Message message) {
     UnsentMessages unsent = message.isPersistent() ? unsentOf(message) : null;
-    if (unsent != null && BrokerInternals.ENFORCER.gatesConsumers()) {
+    if (unsent != null && RUNTIME.features().gatesConsumers()) {
       unsent.add(source, name, message.getMessageId().getProducerSequenceId());
     }
   }

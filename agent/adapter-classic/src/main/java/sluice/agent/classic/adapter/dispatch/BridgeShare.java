@@ -7,7 +7,7 @@ import org.apache.activemq.broker.region.Subscription;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.order.SortedDispatch;
-import sluice.enforcement.DispatchTrigger;
+import sluice.spi.dispatch.DispatchTrigger;
 
 /**
  * Keeps a bridge from taking the messages that a queue's local consumers would have prefetched.

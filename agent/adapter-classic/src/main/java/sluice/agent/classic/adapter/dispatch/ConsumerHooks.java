@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
@@ -7,8 +9,6 @@ import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.MessageAck;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.runtime.Log;
 
 /** Hooks that note when a consumer subscribes, acknowledges and closes. */
 public final class ConsumerHooks {
@@ -29,7 +29,7 @@ public final class ConsumerHooks {
         gated.prepare(subscription, destination);
       }
     } catch (Throwable fault) {
-      Log.fault("noting a consumer", fault);
+      LOG.fault("noting a consumer", fault);
     }
   }
 
@@ -42,15 +42,13 @@ public final class ConsumerHooks {
     try {
       GatedConsumer gated = GatedConsumer.find(subscription);
       if (gated != null
-          && gated.window.isInUse()
+          && gated.managed.hasWindow()
           && !ack.isRedeliveredAck()
           && (!ack.isDeliveredAck() || GatedMessage.countsDeliveries(subscription))) {
-        gated.window.acknowledged(
-            ack.isIndividualAck() ? 1 : Math.max(1, ack.getMessageCount()),
-            BrokerInternals.ENFORCER.clock);
+        gated.managed.consumed(ack.isIndividualAck() ? 1 : Math.max(1, ack.getMessageCount()));
       }
     } catch (Throwable fault) {
-      Log.fault("a consumer's window", fault);
+      LOG.fault("a consumer's window", fault);
     }
   }
 
@@ -61,7 +59,7 @@ public final class ConsumerHooks {
         gated.close();
       }
     } catch (Throwable fault) {
-      Log.fault("forgetting a consumer", fault);
+      LOG.fault("forgetting a consumer", fault);
     }
   }
 }

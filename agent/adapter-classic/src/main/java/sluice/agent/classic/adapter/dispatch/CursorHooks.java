@@ -1,6 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.classic.adapter.Core.LOG;
 
 import java.io.IOException;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -12,7 +13,6 @@ import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that hold messages back from consumers with a cursor of their own: topic and durable
@@ -45,7 +45,7 @@ public final class CursorHooks {
         return;
       }
     } catch (Throwable fault) {
-      Log.fault("a subscription's gate", fault);
+      LOG.fault("a subscription's gate", fault);
     }
     subscription.dispatchPending();
   }
@@ -80,7 +80,7 @@ public final class CursorHooks {
     try {
       requireNonNull(GatedConsumer.find(subscription)).charge(subscription, node);
     } catch (Throwable fault) {
-      Log.fault("a subscription's gate", fault);
+      LOG.fault("a subscription's gate", fault);
     }
     return true;
   }
@@ -92,7 +92,7 @@ public final class CursorHooks {
           || BrokerInternals.awaitsPreparedTransaction(subscription, node)
           || gated.admits(subscription, node);
     } catch (Throwable fault) {
-      Log.fault("a subscription's gate", fault);
+      LOG.fault("a subscription's gate", fault);
       return true;
     }
   }

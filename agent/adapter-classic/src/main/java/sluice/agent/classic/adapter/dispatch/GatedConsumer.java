@@ -1,5 +1,9 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import java.util.Map;
 import java.util.Objects;
 import java.util.WeakHashMap;
@@ -22,11 +26,10 @@ import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.shape.ShapedMessage;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.DetectedProviders;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.ConsumerGate;
-import sluice.enforcement.window.InFlightWindow;
-import sluice.spi.message.Client;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.ManagedConsumer;
+import sluice.spi.dispatch.Settlement;
 import sluice.spi.message.Operation;
 
 /**
@@ -45,7 +48,10 @@ final class GatedConsumer {
   /** Whether its latest pull is an AMQP drain, which is answered whatever else was sent. */
   volatile boolean drains;
 
-  /** Whether it asks for each message. */
+  /**
+   * Whether it asks for each message. An AMQP consumer has prefetch 0 too, but gives credit in
+   * advance.
+   */
   volatile boolean pulls;
 
   /** Set while its client or bridge is about to move, so that nothing is in flight then. */
@@ -54,7 +60,10 @@ final class GatedConsumer {
   /** Gets the hash of each message's id as it passes the gate, so that a fleet can time it. */
   volatile @Nullable LongConsumer timer;
 
-  final InFlightWindow window = new InFlightWindow();
+  final ManagedConsumer managed;
+
+  /** Its unsettled messages; null until the core asks for them. */
+  volatile @Nullable Deliveries deliveries;
 
   /**
    * The shaped versions of the messages that have passed the gate, until the broker sends them.
@@ -69,7 +78,7 @@ final class GatedConsumer {
   private final @Nullable HeldBacklog heldBacklog;
 
   private final ConsumerInfo info;
-  private final Client client;
+
   private final WireSize wire;
   private final SubscriptionWaker waker;
 
@@ -88,12 +97,15 @@ final class GatedConsumer {
 
   private GatedConsumer(AbstractSubscription subscription) {
     info = subscription.getConsumerInfo();
-    client = ClientIdentities.of(subscription.getContext(), info.getConsumerId().getParentId());
+    managed =
+        RUNTIME.newConsumer(
+            ClientIdentities.of(subscription.getContext(), info.getConsumerId().getParentId()),
+            info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE);
     wire = WireSize.of(subscription.getContext());
     waker = new SubscriptionWaker(subscription);
     isBridge = Bridges.owns(subscription);
     heldBacklog = subscription instanceof TopicSubscription ? new HeldBacklog() : null;
-    DetectedProviders.brokerSeen(BrokerInternals.brokerOf(subscription), BrokerInternals.class);
+    AGENT.brokerSeen(BrokerInternals.brokerOf(subscription), BrokerInternals.class);
   }
 
   /** The state of a consumer that Sluice has seen; null for any other. */
@@ -114,7 +126,7 @@ final class GatedConsumer {
     if (known != null) {
       known.close();
     }
-    return BrokerInternals.ENFORCER.measures()
+    return RUNTIME.features().measures()
         ? ALL.put(subscription, known, new GatedConsumer(subscription))
         : null;
   }
@@ -185,8 +197,8 @@ final class GatedConsumer {
    */
   private boolean isNeverHeld(AbstractSubscription bridge) {
     boolean checks = Bridges.checksDuplicates(bridge);
-    if (checks && BrokerInternals.ENFORCER.gatesConsumers()) {
-      Log.leftAlone(
+    if (checks && RUNTIME.features().gatesConsumers()) {
+      LOG.leftAlone(
           "checking duplex bridge",
           "a duplex bridge with checkDuplicateMessagesOnDuplex is counted but not paced, since its far"
               + " end could drop messages that had waited");
@@ -220,6 +232,15 @@ final class GatedConsumer {
   /** Makes the consumer's subscription try to dispatch again. */
   void wake() {
     waker.trigger.wake();
+  }
+
+  synchronized Deliveries openDeliveries() {
+    Deliveries known = deliveries;
+    if (known == null) {
+      known = RUNTIME.newDeliveries();
+      deliveries = known;
+    }
+    return known;
   }
 
   synchronized void keepVersion(Message original, ShapedMessage version) {
@@ -286,7 +307,7 @@ final class GatedConsumer {
    */
   private boolean canWait(AbstractSubscription consumer) {
     if (pendingLimit(consumer) == 0) {
-      Log.leftAlone(
+      LOG.leftAlone(
           "pending limit 0",
           "a subscriber whose pendingMessageLimitStrategy is 0 is never held, since the broker"
               + " would discard the message");
@@ -325,13 +346,9 @@ final class GatedConsumer {
   }
 
   private SubscriptionGate newGate(ActiveMQDestination name, @Nullable PacedQueue queue) {
-    Operation operation = info.isBrowser() ? Operation.QUERY : Operation.SUBSCRIBE;
     return new SubscriptionGate(
-        BrokerInternals.ENFORCER.consumerGate(
-            client,
-            operation,
+        managed.newGate(
             queue != null ? queue.trigger : waker.trigger,
-            window,
             waker::keepsUnusedReservation,
             queue != null ? queue.undelivered : waker.undelivered),
         queue,
@@ -361,12 +378,19 @@ final class GatedConsumer {
         .forEach(queue -> queue.trigger.wake());
   }
 
-  /** Closes its gates, which stop waiting and give back any reservation that they kept. */
+  /**
+   * Closes its gates, which stop waiting and give back any reservation that they kept. Its
+   * unsettled messages have failed.
+   */
   void close() {
     SubscriptionGate common = commonGate;
     if (common != null) {
       common.gate.close();
     }
     separateGates.values().forEach(subscriptionGate -> subscriptionGate.gate.close());
+    Deliveries unsettled = deliveries;
+    if (unsettled != null) {
+      unsettled.takeAll().settle(Settlement.FAILED);
+    }
   }
 }

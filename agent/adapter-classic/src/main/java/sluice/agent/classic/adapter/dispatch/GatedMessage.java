@@ -11,40 +11,37 @@ import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
+import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.drop.WatchedQueue;
 import sluice.agent.classic.adapter.order.QueuedMessage;
-import sluice.agent.classic.adapter.shape.MessageShaper;
-import sluice.agent.classic.adapter.shape.ShapedMessage;
-import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.shape.ShapedVersionRequest;
-import sluice.enforcement.DropController;
-import sluice.enforcement.OutboundMessage;
-import sluice.policy.model.Policy;
-import sluice.shaping.ShaperChain;
-import sluice.spi.message.Address;
+import sluice.agent.classic.adapter.shape.OriginalMessage;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.drop.DropController;
+import sluice.spi.shape.ShapeableMessage;
 
 /**
  * Presents the message that is about to be dispatched, and the state of its consumer, to the
  * consumer's gate. It is reused for each message.
  */
 final class GatedMessage extends MessageFields implements OutboundMessage {
-  final ShapedVersionRequest<ShapedMessage> versionRequest =
-      new ShapedVersionRequest<>(MessageShaper.VERSIONS);
+  private final GatedConsumer owner;
   private final WireSize wire;
   private final @Nullable PacedQueue queue;
   private @Nullable AbstractSubscription consumer;
-  private @Nullable Address address;
+  private @Nullable MessageLocation where;
   private @Nullable Destination region;
 
-  GatedMessage(WireSize wire, @Nullable PacedQueue queue) {
+  GatedMessage(WireSize wire, @Nullable PacedQueue queue, GatedConsumer owner) {
+    this.owner = owner;
     this.wire = wire;
     this.queue = queue;
   }
 
-  void take(Message message, AbstractSubscription consumer, Address address, Destination region) {
-    versionRequest.cancel();
-    this.address = address;
+  void take(
+      Message message, AbstractSubscription consumer, MessageLocation where, Destination region) {
+    this.where = where;
     this.region = region;
     lookAt(message);
     this.consumer = consumer;
@@ -109,28 +106,23 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   }
 
   @Override
-  public long shapedBytes(Policy policy, int version, int importance) {
-    Message message = message();
-    ShaperChain chain = ShaperChainBuilder.of(policy, version);
-    boolean unpacks = wire == WireSize.OPENWIRE;
-    if (requireNonNull(consumer).isBrowser()
-        || !chain.appliesTo(field(ShaperChain.MARK))
-        || !(chain.rewrites() || (unpacks && !message.isCompressed()))) {
-      versionRequest.cancel();
-      return wireBytes();
-    }
-    Object key = MessageShaper.keyOf(message, requireNonNull(address), unpacks);
-    if (!versionRequest.request(
-        key, policy, chain, importance, () -> new MessageShaper(message, chain, unpacks))) {
-      return BEING_SHAPED;
-    }
-    ShapedMessage made = versionRequest.peek();
-    return wire.of(made == null ? message : made.withHeadersOf(message));
+  public ShapeableMessage shapeable() {
+    return new OriginalMessage(message(), requireNonNull(where).address, wire);
   }
 
   @Override
-  public void whenShaped(Runnable action) {
-    versionRequest.whenReady(action);
+  public boolean isControl() {
+    return requireNonNull(where).isControl(message());
+  }
+
+  @Override
+  public Deliveries deliveries() {
+    return owner.openDeliveries();
+  }
+
+  @Override
+  public Object id() {
+    return message().getMessageId();
   }
 
   /**
@@ -141,7 +133,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   public int inFlight(boolean auto) {
     AbstractSubscription subscription = requireNonNull(consumer);
     boolean exempt =
-        (subscription.getPrefetchSize() == 0 && pulls(subscription))
+        (subscription.getPrefetchSize() == 0 && owner.pulls)
             || subscription.isBrowser()
             || ClientIdentities.isBridge(subscription.getContext(), subscription.getConsumerInfo())
             || wouldBeDiscarded(subscription);
@@ -168,15 +160,6 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
    */
   static boolean countsDeliveries(AbstractSubscription subscription) {
     return subscription.getPrefetchSize() != 0 && subscription.isUsePrefetchExtension();
-  }
-
-  /**
-   * Whether the consumer asks for each message. An AMQP consumer has prefetch 0 too, but gives
-   * credit in advance.
-   */
-  private static boolean pulls(AbstractSubscription subscription) {
-    GatedConsumer gated = GatedConsumer.find(subscription);
-    return gated != null && gated.pulls;
   }
 
   /**

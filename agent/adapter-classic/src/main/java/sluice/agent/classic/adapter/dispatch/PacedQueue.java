@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.AGENT;
+
 import java.lang.ref.WeakReference;
 import java.util.HashSet;
 import java.util.Set;
@@ -13,8 +15,7 @@ import org.apache.activemq.command.ConnectionId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Timers;
-import sluice.enforcement.DispatchTrigger;
+import sluice.spi.dispatch.DispatchTrigger;
 
 /** Sluice's dispatch state for one queue, shared by the gates of all its consumers. */
 final class PacedQueue {
@@ -84,7 +85,7 @@ final class PacedQueue {
   /** Has the queue dispatch again in a moment. Calls until then add nothing. */
   void dispatchSoon() {
     if (retryIsDue.compareAndSet(false, true)) {
-      Timers.after(
+      AGENT.after(
           RETRY_MILLIS,
           () -> {
             retryIsDue.set(false);

@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
@@ -8,7 +10,6 @@ import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.command.MessageDispatch;
 import org.apache.activemq.command.MessagePull;
 import sluice.agent.classic.adapter.order.SubscriptionOrderHooks;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks for consumers with prefetch 0, which ask for each message and block until the broker
@@ -30,11 +31,11 @@ public final class PullHooks {
         if (!pull.isAlwaysSignalDone()) {
           gated.pulls = true;
         } else if (gated.waitsForRoom()) {
-          gated.window.ranDry(); // An AMQP drain.
+          gated.managed.ranDry(); // An AMQP drain.
         }
       }
     } catch (Throwable fault) {
-      Log.fault("a pull", fault);
+      LOG.fault("a pull", fault);
     }
   }
 
@@ -85,7 +86,7 @@ public final class PullHooks {
       }
       return gated != null && gated.drains && !subscription.isBrowser();
     } catch (Throwable fault) {
-      Log.fault("a pull", fault);
+      LOG.fault("a pull", fault);
       return !subscription.isBrowser(); // Only a browser's answer must follow its messages.
     }
   }
@@ -95,7 +96,7 @@ public final class PullHooks {
       GatedConsumer gated = GatedConsumer.find(subscription);
       return gated != null && gated.refusedSincePull;
     } catch (Throwable fault) {
-      Log.fault("a pull", fault);
+      LOG.fault("a pull", fault);
       return false;
     }
   }

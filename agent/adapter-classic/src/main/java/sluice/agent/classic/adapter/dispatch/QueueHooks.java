@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.util.Set;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.MessageReference;
@@ -11,7 +13,6 @@ import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.command.ConsumerId;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.order.SortedDispatch;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that hold a queue's messages back from its consumers. A queue offers each waiting message
@@ -32,7 +33,7 @@ public final class QueueHooks {
         }
       }
     } catch (Throwable fault) {
-      Log.fault("a queue's gate", fault);
+      LOG.fault("a queue's gate", fault);
     }
   }
 
@@ -47,7 +48,7 @@ public final class QueueHooks {
         paced.wasPaused = true;
       }
     } catch (Throwable fault) {
-      Log.fault("a queue's gate", fault);
+      LOG.fault("a queue's gate", fault);
     }
   }
 
@@ -64,7 +65,7 @@ public final class QueueHooks {
         fullConsumers.add(consumer);
       }
     } catch (Throwable fault) {
-      Log.fault("a queue's gate", fault);
+      LOG.fault("a queue's gate", fault);
     }
     return fullConsumers.contains(consumer);
   }
@@ -93,7 +94,7 @@ public final class QueueHooks {
         return false;
       }
     } catch (Throwable fault) {
-      Log.fault("a queue's gate", fault);
+      LOG.fault("a queue's gate", fault);
       return selects && !BridgeGate.waitsAfterFault(subscription, node, queue);
     }
     try {
@@ -101,13 +102,13 @@ public final class QueueHooks {
         return false;
       }
     } catch (Throwable fault) {
-      Log.fault("a queue's gate", fault);
+      LOG.fault("a queue's gate", fault);
     }
     try {
       SortedDispatch.dispatched(queue, node);
       BridgeOrder.dispatched(consumer, node, toBridge);
     } catch (Throwable fault) {
-      Log.fault("a queue's gate", fault);
+      LOG.fault("a queue's gate", fault);
     }
     return true;
   }

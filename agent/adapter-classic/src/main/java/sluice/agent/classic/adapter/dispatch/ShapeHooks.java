@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.io.IOException;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.TransportConnection;
@@ -7,9 +9,8 @@ import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageDispatch;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.shape.ContentRemoval;
 import sluice.agent.classic.adapter.shape.ShapedMessage;
-import sluice.agent.runtime.Log;
+import sluice.agent.classic.adapter.shape.UnshapedMessageFilter;
 
 /**
  * Hooks that send a shaped copy in place of a message. The broker keeps the original for all of its
@@ -23,8 +24,8 @@ public final class ShapeHooks {
   private ShapeHooks() {}
 
   /**
-   * Attaches the shaped version, or the {@link ContentRemoval} that is due, to the dispatch. It
-   * goes in a field that only a client uses.
+   * Attaches the shaped version, or the {@link UnshapedMessageFilter} that is due, to the dispatch.
+   * It goes in a field that only a client uses.
    */
   public static void setMessage(
       MessageDispatch dispatch, @Nullable Message message, AbstractSubscription subscription) {
@@ -38,10 +39,10 @@ public final class ShapeHooks {
         dispatch.setConsumer(gated.takeVersionOf(message));
       }
     } catch (Throwable fault) {
-      Log.fault("sending a shaped message", fault);
+      LOG.fault("sending a shaped message", fault);
     }
     if (dispatch.getConsumer() == null) {
-      dispatch.setConsumer(ContentRemoval.dueFor(subscription, message));
+      dispatch.setConsumer(UnshapedMessageFilter.dueFor(subscription, message));
     }
   }
 
@@ -53,12 +54,12 @@ public final class ShapeHooks {
       Broker broker, MessageDispatch dispatch, TransportConnection connection) throws IOException {
     broker.preProcessDispatch(dispatch);
     Object due = dispatch.getConsumer();
-    if (due instanceof ShapedMessage || due instanceof ContentRemoval) {
+    if (due instanceof ShapedMessage || due instanceof UnshapedMessageFilter) {
       dispatch.setConsumer(null);
       ShapedMessage version =
           due instanceof ShapedMessage
               ? (ShapedMessage) due
-              : ((ContentRemoval) due).applyTo(dispatch.getMessage());
+              : ((UnshapedMessageFilter) due).applyTo(dispatch.getMessage());
       if (version != null) {
         dispatch.setMessage(version.substituteFor(dispatch.getMessage()));
       }

@@ -1,10 +1,11 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that keep the broker from calling a consumer slow for a backlog that Sluice caused. A
@@ -49,7 +50,7 @@ public final class SlownessHooks {
       GatedConsumer gated = GatedConsumer.find(subscription);
       return gated == null ? size : size - gated.excused(subscription, size);
     } catch (Throwable fault) {
-      Log.fault("sparing a held consumer", fault);
+      LOG.fault("sparing a held consumer", fault);
       return size;
     }
   }
@@ -63,7 +64,7 @@ public final class SlownessHooks {
               : null;
       return gated == null ? 0 : gated.lastHeldMillis(nowMillis);
     } catch (Throwable fault) {
-      Log.fault("sparing a held consumer", fault);
+      LOG.fault("sparing a held consumer", fault);
       return 0;
     }
   }

@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
@@ -7,12 +9,12 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.order.QueueOrderHooks;
 import sluice.agent.classic.adapter.shape.ShapedMessage;
-import sluice.enforcement.ConsumerGate;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.Deferral;
 
 /**
  * A consumer's gate for one ordered backlog: a queue, a subscription, or one topic of a durable
@@ -40,7 +42,7 @@ final class SubscriptionGate {
     this.gated = gated;
     this.gate = gate;
     this.queue = queue;
-    current = new GatedMessage(wire, queue);
+    current = new GatedMessage(wire, queue, gated);
     last = new MessageLocation(first);
     gate.prepare(last.address);
   }
@@ -53,31 +55,28 @@ final class SubscriptionGate {
     }
     Destination region = (Destination) node.getRegionDestination();
     MessageLocation where = last.locate(message, region.getActiveMQDestination());
-    if (where != last && queue != null && BrokerInternals.ENFORCER.snapshot().sorts) {
+    if (where != last && queue != null && RUNTIME.features().sorts()) {
       QueueOrderHooks.meet((Queue) region, where.address);
     }
     last = where;
-    current.take(message, consumer, where.address, region);
+    if (canWait && message.getExpiration() != 0 && node.isExpired()) {
+      return true; // The broker does not send it.
+    }
+
+    current.take(message, consumer, where, region);
     try {
-      if (where.isControl(message)) {
-        gate.passControl(where.address, current);
-      } else if (!canWait) {
-        gate.pass(where.address, current);
-      } else if (message.getExpiration() == 0 || !node.isExpired()) { // An expired one is not sent.
-        boolean admitted = gate.admit(where.address, current);
-        if (admitted) {
-          noteVersion(message);
-        }
-        return admitted;
+      boolean admitted = gate.admit(where.address, current, canWait ? Deferral.ANY : Deferral.NONE);
+      if (admitted) {
+        noteVersion(message);
       }
-      return true;
+      return admitted;
     } finally {
       current.drop();
     }
   }
 
   private void noteVersion(Message message) {
-    ShapedMessage version = current.versionRequest.take();
+    ShapedMessage version = (ShapedMessage) gate.takeShaped();
     if (version != null) {
       ShapeHooks.everShaped = true;
       gated.keepVersion(message, version);

@@ -9,7 +9,7 @@ import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.enforcement.DispatchTrigger;
+import sluice.spi.dispatch.DispatchTrigger;
 
 /**
  * Restarts dispatch for a subscription that keeps its waiting messages in a cursor of its own.

@@ -3,21 +3,23 @@ package sluice.agent.classic.adapter.dispatch;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
 
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
-import sluice.enforcement.DispatchTrigger;
+import sluice.spi.dispatch.DispatchTrigger;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
 import sluice.spi.host.Printable;
 
 /**
@@ -38,13 +40,10 @@ final class UnsentMessages {
   private static final long IDLE_NANOS = MINUTES.toNanos(10);
   private static final int MOST_PLACES = 256;
 
-  /**
-   * The most runs of sequence numbers for all producers together: about 80 bytes each, in a 128th
-   * of the heap.
-   */
-  private static final long MOST_RUNS = Runtime.getRuntime().maxMemory() / 128 / 80;
+  /** Roughly the heap that one run of sequence numbers takes. */
+  private static final long RUN_BYTES = 80;
 
-  private static final AtomicLong RUNS = new AtomicLong();
+  private final MemoryLease memory = RUNTIME.lease(MemoryUse.TRACKING);
 
   private final List<Place> places = new ArrayList<>(2);
   private final Set<DispatchTrigger> waiters = new HashSet<>();
@@ -61,7 +60,7 @@ final class UnsentMessages {
       place = new Place(source, name);
       places.add(place);
     }
-    change(place, numbers -> numbers.add(number, RUNS.get() < MOST_RUNS));
+    change(place, numbers -> numbers.add(number, memory.overdraft() == 0));
   }
 
   /**
@@ -79,7 +78,7 @@ final class UnsentMessages {
           place,
           andEarlier
               ? numbers -> numbers.removeUpTo(number)
-              : numbers -> numbers.remove(number, RUNS.get() < MOST_RUNS));
+              : numbers -> numbers.remove(number, memory.overdraft() == 0));
     }
     wakeWaiters();
   }
@@ -118,7 +117,7 @@ final class UnsentMessages {
       if (waits) {
         waiters.add(waiter);
         if (!polls) {
-          Timers.after(POLL_MILLIS, this::poll);
+          AGENT.after(POLL_MILLIS, this::poll);
           polls = true;
         }
       }
@@ -159,7 +158,7 @@ final class UnsentMessages {
       return false;
     }
     if (everHeld) {
-      Log.leftAlone(
+      LOG.leftAlone(
           "producer order across destinations",
           "on a network bridge, messages are not held while a later persistent message of their"
               + " producer waits elsewhere, since the far broker may drop overtaken ones as duplicates"
@@ -199,14 +198,14 @@ final class UnsentMessages {
   }
 
   private void forget(Place place) {
-    RUNS.addAndGet(-place.numbers.runs());
+    memory.give(RUN_BYTES * place.numbers.runs());
     places.remove(place);
   }
 
   private void change(Place place, Consumer<SequenceRanges> change) {
     int before = place.numbers.runs();
     change.accept(place.numbers);
-    RUNS.addAndGet(place.numbers.runs() - before);
+    memory.force(RUN_BYTES * (place.numbers.runs() - before));
     if (place.numbers.isEmpty() && !place.stalled) {
       places.remove(place);
     }

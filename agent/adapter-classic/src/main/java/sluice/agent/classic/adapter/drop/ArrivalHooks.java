@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.drop;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
@@ -9,7 +11,6 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.command.Message;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that tell the drop rules of each message just before it can be dispatched, and of the
@@ -31,7 +32,7 @@ public final class ArrivalHooks {
         watched.arrived(message, queue);
       }
     } catch (Throwable fault) {
-      Log.fault("noting an arrival", fault);
+      LOG.fault("noting an arrival", fault);
     }
   }
 
@@ -42,7 +43,7 @@ public final class ArrivalHooks {
         watched.arrived(node.getMessage(), (Destination) node.getRegionDestination());
       }
     } catch (Throwable fault) {
-      Log.fault("noting an arrival", fault);
+      LOG.fault("noting an arrival", fault);
     }
   }
 
@@ -50,7 +51,7 @@ public final class ArrivalHooks {
     try {
       WatchedQueue.of(queue);
     } catch (Throwable fault) {
-      Log.fault("noting a queue", fault);
+      LOG.fault("noting a queue", fault);
     }
   }
 
@@ -62,7 +63,7 @@ public final class ArrivalHooks {
         watched.meet(topic);
       }
     } catch (Throwable fault) {
-      Log.fault("noting a consumer", fault);
+      LOG.fault("noting a consumer", fault);
     }
   }
 }

@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.drop;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.Destination;
@@ -11,7 +13,6 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.BrokerSupport;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
 import sluice.spi.host.Printable;
 
 /**
@@ -86,7 +87,7 @@ public final class DeadLetters {
   }
 
   static void reportFull(MessageReference node) {
-    Log.once(
+    LOG.once(
         "full dead-letter queue",
         "a dead-letter queue is full, so messages that a policy would expire stay where they are (first seen on "
             + Printable.quoted(((Destination) node.getRegionDestination()).getName())

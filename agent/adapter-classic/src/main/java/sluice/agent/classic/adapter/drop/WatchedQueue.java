@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.drop;
 
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import org.apache.activemq.advisory.AdvisorySupport;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -9,13 +11,12 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.reflect.SideTable;
-import sluice.enforcement.DropController;
+import sluice.spi.drop.DropController;
 
 /** Connects one queue or subscription to the controller that applies its drop rules. */
 public final class WatchedQueue {
@@ -29,18 +30,18 @@ public final class WatchedQueue {
   private volatile MessageLocation last;
   private volatile @Nullable ConsumerInfo served;
 
-  private WatchedQueue(Object owner, ActiveMQDestination name) {
-    dropController = BrokerInternals.ENFORCER.dropController(new QueueDropper(owner));
+  private WatchedQueue(DropController dropController, ActiveMQDestination name) {
+    this.dropController = dropController;
     last = new MessageLocation(name);
   }
 
   /** The queue's instance, created if need be. Null as long as no policy has needed one. */
   public static @Nullable WatchedQueue of(Queue queue) {
     WatchedQueue known = everNeeded ? ALL.get(queue) : null;
-    if (known != null || !BrokerInternals.ENFORCER.watchesQueues()) {
+    if (known != null || !RUNTIME.features().watchesQueues()) {
       return known;
     }
-    WatchedQueue watched = create(queue, queue.getActiveMQDestination());
+    WatchedQueue watched = create(queue, new ClassicQueueHandle(), queue.getActiveMQDestination());
     watched.dropController.noteAddress(watched.last.address);
     return watched;
   }
@@ -51,11 +52,12 @@ public final class WatchedQueue {
   public static @Nullable WatchedQueue of(AbstractSubscription subscription) {
     WatchedQueue watched = everNeeded ? ALL.get(subscription) : null;
     if (watched == null) {
-      if (!BrokerInternals.ENFORCER.watchesQueues()
+      if (!RUNTIME.features().watchesQueues()
           || AdvisorySupport.isAdvisoryTopic(subscription.getActiveMQDestination())) {
         return null;
       }
-      watched = create(subscription, subscription.getActiveMQDestination());
+      watched =
+          create(subscription, new SubscriptionHandle(), subscription.getActiveMQDestination());
     }
     if (watched.served != subscription.getConsumerInfo()) {
       watched.serve(subscription);
@@ -79,9 +81,10 @@ public final class WatchedQueue {
     }
   }
 
-  private static WatchedQueue create(Object owner, ActiveMQDestination name) {
+  private static <Q> WatchedQueue create(
+      Q owner, BacklogHandle<Q> handle, ActiveMQDestination name) {
     everNeeded = true;
-    return ALL.put(owner, null, new WatchedQueue(owner, name));
+    return ALL.put(owner, null, new WatchedQueue(RUNTIME.newDropController(owner, handle), name));
   }
 
   /**

@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter.fleet;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.LOG;
 
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -27,7 +28,6 @@ import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
 import sluice.controller.link.DelaySampler;
 
 /**
@@ -98,7 +98,7 @@ final class CommandInterceptor implements TransportListener {
     try {
       note(command);
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("timing a client", fault);
+      LOG.fault("timing a client", fault);
     }
     lock.lock();
     try {

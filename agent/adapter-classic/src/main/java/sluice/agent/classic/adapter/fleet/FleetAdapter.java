@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.fleet;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,7 +28,6 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.CapHooks;
 import sluice.agent.fleet.ChangesInProgress;
 import sluice.agent.fleet.FleetThreads;
-import sluice.agent.runtime.Log;
 import sluice.controller.broker.ManagedBridge;
 import sluice.controller.broker.ManagedBroker;
 import sluice.controller.broker.ManagedClient;
@@ -125,7 +126,7 @@ public final class FleetAdapter implements ManagedBroker {
             try {
               managedBridge.startIfParked();
             } catch (Exception fault) {
-              Log.fault("starting a bridge again", fault);
+              LOG.fault("starting a bridge again", fault);
             }
           }
         });

@@ -7,7 +7,7 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.usage.SystemUsage;
 import org.apache.activemq.usage.Usage;
 import sluice.agent.reflect.SideTable;
-import sluice.enforcement.MemoryGauge;
+import sluice.spi.ingress.MemoryGauge;
 
 /** Measures how near a broker is to blocking its producers for lack of memory or disk space. */
 final class BrokerMemory implements MemoryGauge {

@@ -3,6 +3,8 @@ package sluice.agent.classic.adapter.ingress;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -12,8 +14,6 @@ import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.broker.region.RegionBroker;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
 
 /**
  * Hooks that let a paused connection deliver the sends that have arrived, before the broker ends
@@ -51,7 +51,7 @@ public final class ClosingHooks {
       }
       return true;
     } catch (Throwable fault) {
-      Log.fault("ending a paused connection", fault);
+      LOG.fault("ending a paused connection", fault);
       return false;
     }
   }
@@ -74,7 +74,7 @@ public final class ClosingHooks {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (Throwable fault) {
-      Log.fault("ending a paused connection", fault);
+      LOG.fault("ending a paused connection", fault);
     }
   }
 
@@ -101,7 +101,7 @@ public final class ClosingHooks {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (Throwable fault) {
-      Log.fault("ending a paused connection", fault);
+      LOG.fault("ending a paused connection", fault);
     } finally {
       paused.forEach(reader -> reader.flushing = false);
     }
@@ -109,7 +109,7 @@ public final class ClosingHooks {
 
   private static void stopWhenRead(
       TransportConnection connection, ConnectionReader reader, Drain drain) {
-    Timers.after(
+    AGENT.after(
         POLL_MILLIS,
         () -> {
           if (drain.isOver()) {

@@ -2,6 +2,8 @@ package sluice.agent.classic.adapter.ingress;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -20,15 +22,15 @@ import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.PausedReadRate;
-import sluice.enforcement.ProducerGate;
+import sluice.spi.host.DetachAction;
+import sluice.spi.ingress.PausedReadRate;
+import sluice.spi.ingress.ProducerGate;
 
 /**
  * Pauses the reading of one connection, between two commands, while a producer on it is over its
  * limit.
  */
-final class ConnectionReader implements DetachCleanup.Action {
+final class ConnectionReader implements DetachAction {
   /**
    * How often a paused connection is shown to be alive. Well under any useful inactivity timeout.
    */
@@ -113,7 +115,7 @@ final class ConnectionReader implements DetachCleanup.Action {
     if (reader.handsBack) {
       reader.handsBack = false;
       ahead.suspend(false);
-      DetachCleanup.add(reader);
+      AGENT.onDetach(reader);
     }
     if (reader.indebted.add(gate)) {
       gate.whenPaid(
@@ -133,7 +135,7 @@ final class ConnectionReader implements DetachCleanup.Action {
     }
     reader.activeNanos = System.nanoTime();
     if (!reader.finishing && !reader.flushing) {
-      PausedReadRate.reportOverflow();
+      PausedReadRate.reportOverflow(LOG);
     }
     return true;
   }

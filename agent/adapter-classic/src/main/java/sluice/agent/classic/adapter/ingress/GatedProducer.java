@@ -1,26 +1,23 @@
 package sluice.agent.classic.adapter.ingress;
 
-import java.util.HashMap;
-import java.util.Map;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.RecentDestinations;
-import sluice.enforcement.InboundMessage;
-import sluice.enforcement.MemoryGauge;
-import sluice.enforcement.ProducerGate;
-import sluice.policy.model.Policy;
-import sluice.policy.resolve.PublishedImportance;
+import sluice.spi.ingress.InboundMessage;
+import sluice.spi.ingress.ManagedProducer;
+import sluice.spi.ingress.MemoryGauge;
+import sluice.spi.ingress.ProducerGate;
+import sluice.spi.ingress.RecentDestinations;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -29,38 +26,30 @@ import sluice.spi.message.Client;
  * sent to those gates. A JMS producer sends from one thread at a time.
  */
 final class GatedProducer extends MessageFields implements InboundMessage {
-  private static final int MOST_GATES = 256;
-
-  /**
-   * The memory gauge for a peer broker, which never runs short. Slowing a peer for its least
-   * important messages would hold up all its others.
-   */
-  private static final MemoryGauge AMPLE = MemoryGauge.UNLIMITED;
 
   private static final SideTable<ProducerBrokerExchange, GatedProducer> ALL = new SideTable<>();
 
   final Client client;
-  private final ProducerGate producerGate;
+  private final ManagedProducer managed;
 
   /**
-   * For a bridge that is not a known peer's, a gate for each destination, so that a limit on one
-   * does not hold up the others. Else null.
+   * Whether it is a bridge that is not a known peer's. A limit on one of its destinations must not
+   * hold up the others.
    */
-  private final @Nullable Map<ActiveMQDestination, ProducerGate> byDestination;
+  private final boolean gatesEachDestination;
 
-  private final ProducerGate anonymous = BrokerInternals.ENFORCER.producerGate(Client.UNKNOWN);
   private final WireSize wire;
   private final RecentDestinations<ActiveMQDestination, MessageLocation> others =
       new RecentDestinations<>();
   private MessageLocation last;
-  private @Nullable Policy reportedWaived;
+
   private @Nullable Object transaction;
   private boolean continuesTransaction;
 
   private GatedProducer(ConnectionContext context, Message first) {
     client = ClientIdentities.ofProducer(context, first);
-    byDestination = !client.peer && Bridges.isForwarded(context, first) ? new HashMap<>() : null;
-    producerGate = BrokerInternals.ENFORCER.producerGate(client);
+    gatesEachDestination = !client.peer && Bridges.isForwarded(context, first);
+    managed = RUNTIME.newProducer(client);
     wire = WireSize.of(context);
     last = new MessageLocation(first.getDestination());
   }
@@ -77,12 +66,8 @@ final class GatedProducer extends MessageFields implements InboundMessage {
   }
 
   /** The gate at which the message is charged. */
-  synchronized ProducerGate gateOf(Message message) {
-    ActiveMQDestination name = message.getDestination();
-    return byDestination == null
-            || (byDestination.size() >= MOST_GATES && !byDestination.containsKey(name))
-        ? producerGate
-        : byDestination.computeIfAbsent(name, any -> BrokerInternals.ENFORCER.producerGate(client));
+  ProducerGate gateOf(Message message) {
+    return gatesEachDestination ? managed.gateFor(message.getDestination()) : managed.gate();
   }
 
   /**
@@ -91,12 +76,11 @@ final class GatedProducer extends MessageFields implements InboundMessage {
    * destination.
    */
   boolean pausesFor(ProducerGate gate, boolean answered) {
-    return byDestination != null ? gate.isFarAhead() : !answered || gate.owes();
+    return gatesEachDestination ? gate.isFarAhead() : !answered || gate.owes();
   }
 
-  synchronized boolean owes() {
-    return producerGate.owes()
-        || (byDestination != null && byDestination.values().stream().anyMatch(ProducerGate::owes));
+  boolean owes() {
+    return managed.owes();
   }
 
   synchronized int carriedCodeOf(Message message) {
@@ -105,31 +89,28 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     try {
       Address address =
           messageLocation(name.isComposite() ? name.getCompositeDestinations()[0] : name).address;
-      int code = producerGate.carriedCode(address, this);
-      return code != 0
-          ? code
-          : PublishedImportance.toStore(code, anonymous.carriedCode(address, this));
+      return managed.importanceCode(address, this, false);
     } finally {
       lookAt(null);
     }
   }
 
   /**
-   * Charges the message, and returns whether the producer may go straight on. A message to several
-   * destinations counts for each. With no gauge it is only counted.
+   * Offers the message to its gate, and returns whether the producer may go straight on. A message
+   * to several destinations counts for each.
    */
-  synchronized boolean charge(Message message, @Nullable MemoryGauge memory) {
+  synchronized boolean offer(Message message, MemoryGauge memory) {
     ActiveMQDestination name = message.getDestination();
     continuesTransaction = transaction != null && transaction.equals(message.getTransactionId());
     transaction = message.getTransactionId();
     lookAt(message);
     try {
       if (!name.isComposite()) {
-        return charge(name, memory);
+        return offer(name, memory);
       }
       boolean free = true;
       for (ActiveMQDestination each : name.getCompositeDestinations()) {
-        free &= charge(each, memory);
+        free &= offer(each, memory);
       }
       return free;
     } finally {
@@ -147,24 +128,14 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     return continuesTransaction;
   }
 
-  private boolean charge(ActiveMQDestination name, @Nullable MemoryGauge memory) {
+  @Override
+  public boolean canHoldProducer() {
+    return !ConnectionReader.cannotPause();
+  }
+
+  private boolean offer(ActiveMQDestination name, MemoryGauge memory) {
     MessageLocation where = messageLocation(name);
-    if (where.isControl(message())) {
-      return true;
-    }
-    if (memory == null) {
-      producerGate.count(where.address, this);
-      return true;
-    }
-    if (!client.peer) {
-      return gateOf(message()).charge(where.address, this, memory);
-    }
-    Policy waived = producerGate.waivedLimit(where.address);
-    if (waived != null && waived != reportedWaived) {
-      reportedWaived = waived;
-      Log.waivedBetweenBrokers(waived.name);
-    }
-    return producerGate.charge(where.address, this, AMPLE);
+    return where.isControl(message()) || gateOf(message()).offer(where.address, this, memory);
   }
 
   private MessageLocation messageLocation(ActiveMQDestination name) {

@@ -2,6 +2,8 @@ package sluice.agent.classic.adapter.ingress;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.LOG;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,8 +17,6 @@ import org.apache.activemq.transport.tcp.TcpTransport;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
-import sluice.agent.runtime.Timers;
 
 /**
  * Hooks that pause the reading of a connection, outside all of the broker's locks. A connection's
@@ -44,7 +44,7 @@ public final class ReadHooks {
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       } catch (Throwable fault) {
-        Log.fault("pausing a connection", fault);
+        LOG.fault("pausing a connection", fault);
       }
     }
   }
@@ -156,10 +156,10 @@ public final class ReadHooks {
   private static void keepAlive(
       SelectorSelection selection, ConnectionReader reader, AtomicBoolean paused) {
     try {
-      Timers.after(
+      AGENT.after(
           ConnectionReader.SIGN_OF_LIFE_MILLIS, () -> whilePaused(selection, reader, paused));
     } catch (Throwable fault) {
-      Log.fault("pausing a connection", fault);
+      LOG.fault("pausing a connection", fault);
     }
   }
 
@@ -183,7 +183,7 @@ public final class ReadHooks {
         keepAlive(selection, reader, paused);
       }
     } catch (RuntimeException | LinkageError fault) {
-      Log.fault("pausing a connection", fault);
+      LOG.fault("pausing a connection", fault);
     }
   }
 }

@@ -1,5 +1,8 @@
 package sluice.agent.classic.adapter.ingress;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.ProducerBrokerExchange;
@@ -9,9 +12,8 @@ import org.apache.activemq.command.Response;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageOrigin;
 import sluice.agent.classic.adapter.RecentProducers;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.ProducerGate;
-import sluice.policy.model.PolicySnapshot;
+import sluice.spi.PolicyFeatures;
+import sluice.spi.ingress.ProducerGate;
 
 /**
  * Hooks that slow producers down to their limits. A producer that waits for the broker's answer
@@ -38,21 +40,15 @@ public final class SendHooks {
     try {
       notePublication(exchange, message);
       BrokerMemory memory =
-          BrokerInternals.ENFORCER.watchesProducers()
-              ? BrokerMemory.of(broker.getBrokerService())
-              : null;
-      if (memory != null
-          && BrokerInternals.ENFORCER.gatesProducers(memory)
-          && !ConnectionReader.cannotPause()) {
+          RUNTIME.features().watchesProducers() ? BrokerMemory.of(broker.getBrokerService()) : null;
+      if (memory != null && RUNTIME.wantsPublications(memory)) {
         GatedProducer producer = GatedProducer.of(exchange, message);
         ProducerGate gate = producer.gateOf(message);
         pauses = producer.pausesFor(gate, answered);
-        indebted = producer.charge(message, memory) ? null : gate;
-      } else if (BrokerInternals.ENFORCER.countsPublications()) {
-        GatedProducer.of(exchange, message).charge(message, null);
+        indebted = producer.offer(message, memory) ? null : gate;
       }
     } catch (Throwable fault) {
-      Log.fault("a producer's gate", fault);
+      LOG.fault("a producer's gate", fault);
     }
     broker.send(exchange, message);
     if (indebted == null) {
@@ -70,7 +66,7 @@ public final class SendHooks {
         context.setDontSendReponse(true);
       }
     } catch (Throwable fault) {
-      Log.fault("a producer's gate", fault);
+      LOG.fault("a producer's gate", fault);
     }
   }
 
@@ -82,11 +78,11 @@ public final class SendHooks {
 
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
     int code = 0;
-    PolicySnapshot snapshot = BrokerInternals.ENFORCER.snapshot();
-    if (snapshot.needsProducers) {
+    PolicyFeatures features = RUNTIME.features();
+    if (features.needsProducers()) {
       RecentProducers.note(message.getProducerId(), GatedProducer.of(exchange, message).client);
     }
-    if (snapshot.ranksPublications) {
+    if (features.ranksPublications()) {
       code = GatedProducer.of(exchange, message).carriedCodeOf(message);
     }
     MessageOrigin.note(message, exchange.getConnectionContext(), code);

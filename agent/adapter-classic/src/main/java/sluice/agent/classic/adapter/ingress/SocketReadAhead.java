@@ -1,29 +1,28 @@
 package sluice.agent.classic.adapter.ingress;
 
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
-import sluice.agent.runtime.PausedReadRate;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
+import sluice.spi.ingress.PausedReadRate;
 
 /**
  * Reads bytes slowly from a paused connection's socket into memory, where they wait until the
  * broker reads again.
  *
- * <p>See {@link PausedReadRate} for why. Its lock is innermost. A caller holds it too where its own
- * read of the socket must not interleave with one here.
+ * <p>See {@link PausedReadRate} for why. Only its lease's lock is taken after its own. A caller
+ * holds it too where its own read of the socket must not interleave with one here.
  */
 @SuppressWarnings("ByteBufferBackingArray") // It allocates its chunks itself.
 final class SocketReadAhead {
   private static final int CHUNK_BYTES = 4096;
   private static final int MOST_DUE_BYTES = 2 * PausedReadRate.BYTES_PER_SECOND;
   private static final int MOST_BYTES = 16 << 20;
-
-  /** The heap that all connections may still use. */
-  private static final AtomicLong FREE_BYTES =
-      new AtomicLong(Runtime.getRuntime().maxMemory() / 32);
 
   /** A socket that does not wait for data. */
   interface Socket {
@@ -33,6 +32,7 @@ final class SocketReadAhead {
 
   private final LongSupplier clock;
   private final int mostBytes;
+  private final MemoryLease memory;
   private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
   private long accountedNanos;
   private double dueBytes;
@@ -42,10 +42,11 @@ final class SocketReadAhead {
   private volatile boolean overflows;
 
   SocketReadAhead() {
-    this(System::nanoTime, MOST_BYTES);
+    this(System::nanoTime, MOST_BYTES, RUNTIME.lease(MemoryUse.READ_AHEAD));
   }
 
-  SocketReadAhead(LongSupplier clock, int mostBytes) {
+  SocketReadAhead(LongSupplier clock, int mostBytes, MemoryLease memory) {
+    this.memory = memory;
     this.clock = clock;
     this.mostBytes = mostBytes;
     accountedNanos = clock.getAsLong();
@@ -62,11 +63,11 @@ final class SocketReadAhead {
     while (!ended && !suspended && dueBytes >= CHUNK_BYTES) {
       ByteBuffer last = chunks.peekLast();
       if (last == null || last.limit() == last.capacity()) {
-        if ((long) chunks.size() * CHUNK_BYTES >= mostBytes || FREE_BYTES.get() < CHUNK_BYTES) {
+        if ((long) chunks.size() * CHUNK_BYTES >= mostBytes || !memory.take(CHUNK_BYTES)) {
           overflows = true;
           return;
         }
-        FREE_BYTES.addAndGet(-CHUNK_BYTES);
+
         last = ByteBuffer.allocate(CHUNK_BYTES);
         last.limit(0);
         chunks.add(last);
@@ -76,7 +77,7 @@ final class SocketReadAhead {
       ended = read < 0;
       if (!last.hasRemaining()) {
         chunks.removeLast();
-        FREE_BYTES.addAndGet(CHUNK_BYTES);
+        memory.give(CHUNK_BYTES);
       }
     }
     overflows = false;
@@ -102,7 +103,7 @@ final class SocketReadAhead {
     first.position(first.position() + count);
     if (!first.hasRemaining()) {
       chunks.remove();
-      FREE_BYTES.addAndGet(CHUNK_BYTES);
+      memory.give(CHUNK_BYTES);
     }
     return count;
   }
@@ -126,7 +127,7 @@ final class SocketReadAhead {
   /** Frees the bytes, once the connection is gone. */
   synchronized void discard() {
     cutShort |= !chunks.isEmpty();
-    FREE_BYTES.addAndGet((long) chunks.size() * CHUNK_BYTES);
+    memory.give((long) chunks.size() * CHUNK_BYTES);
     chunks.clear();
     ended = true;
   }

@@ -1,10 +1,10 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
 
 import org.apache.activemq.broker.region.MessageReference;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Timers;
 
 /**
  * Keeps a queue's dispatch from passing messages that another thread is paging in.
@@ -59,7 +59,7 @@ final class ForcedPageIn {
       underWay &= System.nanoTime() - tookNanos < MILLISECONDS.toNanos(TIMEOUT_MILLIS);
       if (underWay && !heldUp) {
         heldUp = true;
-        Timers.after(TIMEOUT_MILLIS, this::giveUp);
+        AGENT.after(TIMEOUT_MILLIS, this::giveUp);
       }
       return underWay;
     }

@@ -1,14 +1,15 @@
 package sluice.agent.classic.adapter.order;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import java.io.IOException;
 import java.lang.reflect.Field;
 import org.apache.activemq.store.kahadb.disk.index.BTreeIndex;
 import org.apache.activemq.store.kahadb.disk.page.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
-import sluice.policy.model.PolicySnapshot;
+import sluice.spi.PolicyFeatures;
 
 /**
  * A hook that keeps KahaDB from sending a durable subscriber a message again that it acknowledged
@@ -45,8 +46,8 @@ public final class KahaDbHooks {
   private static boolean isFurther(Object one, Object other) {
     try {
       // The policy counts too, since the store replays its journal before anything is sorted.
-      PolicySnapshot policy = BrokerInternals.ENFORCER.snapshot();
-      if (!needed && !policy.sorts && !policy.drops) {
+      PolicyFeatures policy = RUNTIME.features();
+      if (!needed && !policy.sorts() && !policy.drops()) {
         return false;
       }
       Field field = sequence;
@@ -56,7 +57,7 @@ public final class KahaDbHooks {
       }
       return field.getLong(one) > field.getLong(other);
     } catch (IllegalAccessException | RuntimeException | LinkageError fault) {
-      Log.fault("a durable acknowledgement", fault);
+      LOG.fault("a durable acknowledgement", fault);
       return false;
     }
   }

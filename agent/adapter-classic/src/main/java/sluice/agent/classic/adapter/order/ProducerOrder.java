@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -9,7 +11,6 @@ import org.apache.activemq.command.MessageId;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.agent.runtime.Log;
 
 /**
  * Tracks whether a message in a sorted queue has an earlier one of the same producer still waiting.
@@ -48,7 +49,7 @@ final class ProducerOrder {
   }
 
   static void explain() {
-    Log.leftAlone(
+    LOG.leftAlone(
         "producer order",
         "a network bridge gets each producer's persistent messages in the order in which they were"
             + " sent, since the far broker may drop overtaken ones as duplicates");

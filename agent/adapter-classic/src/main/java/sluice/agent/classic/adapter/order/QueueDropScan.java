@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.enforcement.DropController;
-import sluice.enforcement.drop.Drop;
-import sluice.enforcement.drop.DropScan;
-import sluice.enforcement.drop.UnscannedMessages;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.DropController;
+import sluice.spi.drop.DropScan;
+import sluice.spi.drop.UnscannedMessages;
 
 /**
  * Scans a queue from its head and takes out the messages that its drop rules select.

@@ -1,6 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -23,10 +25,9 @@ import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.QueueSorter;
-import sluice.policy.resolve.SortRequirements;
 import sluice.spi.message.Address;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.SortOrder;
 
 /**
  * Hooks that sort a queue from the moment that the policy tells its messages apart. Other queues
@@ -53,20 +54,19 @@ public final class QueueOrderHooks {
   public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
     try {
       PendingMessageCursor cursor = queue.getMessages();
-      if (cursor instanceof SortedCursor || BrokerInternals.ENFORCER.snapshot().sorts) {
+      if (cursor instanceof SortedCursor || RUNTIME.features().sorts()) {
         ForcedPageIn.begin(force);
       }
       if (cursor instanceof SortedCursor) {
-        SortRequirements requirements = ((SortedCursor) cursor).sorter().sortRequirements();
-        if (!((SortedCursor) cursor).isSortedFor(requirements)) {
-          sort(queue, requirements);
+        SortOrder order = ((SortedCursor) cursor).sorter().sortOrder();
+        if (!((SortedCursor) cursor).isSortedFor(order)) {
+          sort(queue, order);
         }
-      } else if (BrokerInternals.ENFORCER.snapshot().sorts
-          && sorterOf(queue).sortRequirements().needsSorting()) {
-        sort(queue, sorterOf(queue).sortRequirements());
+      } else if (RUNTIME.features().sorts() && sorterOf(queue).sortOrder().needsSorting()) {
+        sort(queue, sorterOf(queue).sortOrder());
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
   }
 
@@ -83,7 +83,7 @@ public final class QueueOrderHooks {
         return ((SortedCursor) cursor).dueFor(page, pageSize);
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a queue", fault);
+      LOG.fault("sorting a queue", fault);
     }
     return cursor.size();
   }
@@ -108,7 +108,7 @@ public final class QueueOrderHooks {
             .forced.listed(); // For a browser, the queue's own thread forces the page-in.
       }
     } catch (Throwable fault) {
-      Log.fault("waking a sorted queue", fault);
+      LOG.fault("waking a sorted queue", fault);
     }
     return queue.isPrioritizedMessages() || isSorted(queue);
   }
@@ -121,7 +121,7 @@ public final class QueueOrderHooks {
       try {
         ((SortedCursor) cursor).removedOne();
       } catch (Throwable fault) {
-        Log.fault("waking a sorted queue", fault);
+        LOG.fault("waking a sorted queue", fault);
       }
     }
   }
@@ -147,7 +147,7 @@ public final class QueueOrderHooks {
         : SORTERS.put(
             queue,
             null,
-            BrokerInternals.ENFORCER.sorter(
+            RUNTIME.newSorter(
                 new MessageLocation(queue.getActiveMQDestination()).address,
                 queue.isPrioritizedMessages()));
   }
@@ -156,7 +156,7 @@ public final class QueueOrderHooks {
    * Sorts the queue, taking its locks in the queue's own order. A thread that already holds one of
    * them leaves this to the next page-in.
    */
-  private static void sort(Queue queue, SortRequirements requirements) throws IOException {
+  private static void sort(Queue queue, SortOrder order) throws IOException {
     ReentrantReadWriteLock dispatchLock =
         (ReentrantReadWriteLock) RequiredMembers.read(DISPATCH_LOCK, queue);
     ReentrantReadWriteLock cursorLock =
@@ -170,15 +170,15 @@ public final class QueueOrderHooks {
     try {
       cursorLock.writeLock().lock();
       try {
-        if (!isSorted(queue) && !requirements.needsSorting()) {
+        if (!isSorted(queue) && !order.needsSorting()) {
           return;
         }
         SortedCursor cursor =
             queue.getMessages() instanceof SortedCursor
                 ? (SortedCursor) queue.getMessages()
                 : install(queue);
-        if (!cursor.isSortedFor(requirements)) {
-          cursor.sortFor(requirements);
+        if (!cursor.isSortedFor(order)) {
+          cursor.sortFor(order);
         }
       } finally {
         cursorLock.writeLock().unlock();
@@ -191,7 +191,7 @@ public final class QueueOrderHooks {
 
   private static SortedCursor install(Queue queue) throws IOException {
     AbstractPendingMessageCursor own = (AbstractPendingMessageCursor) queue.getMessages();
-    BrokerService broker = (BrokerService) RequiredMembers.read(queue, "brokerService");
+    BrokerService broker = BrokerInternals.brokerOf(queue);
     SortedCursor cursor =
         new SortedCursor(
             new QueueTraits(sorterOf(queue), queue.getActiveMQDestination(), broker, own, null),

@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import org.apache.activemq.broker.BrokerService;
@@ -19,10 +21,9 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.QueueSorter;
-import sluice.enforcement.order.SortKey;
 import sluice.spi.host.Printable;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.SortKey;
 
 /**
  * The properties of one queue or subscription that decide how it can be sorted. It also works out
@@ -106,15 +107,10 @@ final class QueueTraits {
       // nothing.
       return message.getGroupID() == null || message.getGroupID().equals(group)
           ? sorter.sortKeyOf(where.address, fields, group)
-          : new SortKey(
-              0,
-              sorter.sortRequirements().fair ? "" : null,
-              group,
-              false,
-              message.isPersistent() ? 1 : 0);
+          : sorter.lastKey(group, message.isPersistent());
     } catch (RuntimeException | Error fault) {
-      Log.fault("sorting a message", fault);
-      return new SortKey(sorter.sortRequirements().usual, null, groupOf(node), false, 0);
+      LOG.fault("sorting a message", fault);
+      return sorter.usualKey(groupOf(node));
     }
   }
 
@@ -152,7 +148,7 @@ final class QueueTraits {
     if (!storeRepeats || (knowsAllSubscribers && topic.getDurableTopicSubs().size() <= 1)) {
       return false;
     }
-    Log.leftAlone(
+    LOG.leftAlone(
         "shared durable",
         "persistent messages are not sorted for a topic with several durable subscribers, since"
             + " KahaDB could deliver them twice (first seen on "

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.RecentProducers;
 import sluice.agent.classic.adapter.WireSize;
-import sluice.enforcement.drop.WaitingMessage;
+import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 

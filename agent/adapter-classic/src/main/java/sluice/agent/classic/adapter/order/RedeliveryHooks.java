@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.lang.reflect.Field;
 import java.util.HashSet;
 import java.util.List;
@@ -14,7 +16,6 @@ import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
 
 /**
  * Hooks that mark the right messages as redelivered when the consumer of a sorted durable
@@ -49,7 +50,7 @@ public final class RedeliveryHooks {
         }
       }
     } catch (Throwable fault) {
-      Log.fault("noting what a subscriber saw", fault);
+      LOG.fault("noting what a subscriber saw", fault);
     }
   }
 
@@ -61,7 +62,7 @@ public final class RedeliveryHooks {
         }
       }
     } catch (Throwable fault) {
-      Log.fault("noting what a subscriber saw", fault);
+      LOG.fault("noting what a subscriber saw", fault);
     }
   }
 
@@ -73,7 +74,7 @@ public final class RedeliveryHooks {
         return seen.unseenAtClose.remove(id) ? Long.MAX_VALUE : 0;
       }
     } catch (Throwable fault) {
-      Log.fault("noting what a subscriber saw", fault);
+      LOG.fault("noting what a subscriber saw", fault);
     }
     return id.getBrokerSequenceId();
   }

@@ -1,5 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -9,10 +12,8 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
-import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
 
 /**
  * A hook that keeps in order the messages that closing consumers give back to a queue.
@@ -39,7 +40,7 @@ public final class ReturnHooks {
       if (cursor instanceof SortedCursor) {
         messages.forEach(((SortedCursor) cursor).buffer::cameBack);
       }
-      if (joinsOthers && BrokerInternals.ENFORCER.gatesConsumers()) {
+      if (joinsOthers && RUNTIME.features().gatesConsumers()) {
         PendingList returned = (PendingList) RequiredMembers.read(RETURNED, waiting);
         List<MessageReference> all = new ArrayList<>(returned.size());
         returned.forEach(all::add);
@@ -48,7 +49,7 @@ public final class ReturnHooks {
         all.forEach(returned::addMessageLast);
       }
     } catch (Throwable fault) {
-      Log.fault("sorting what a consumer gave back", fault);
+      LOG.fault("sorting what a consumer gave back", fault);
     }
   }
 

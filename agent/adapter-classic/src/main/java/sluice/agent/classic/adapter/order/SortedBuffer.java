@@ -15,10 +15,10 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.order.Rank;
-import sluice.enforcement.order.RankAssigner;
-import sluice.enforcement.order.SortKey;
-import sluice.enforcement.order.SortMemoryBudget;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.order.Rank;
+import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
 
 /**
  * Holds, in order of rank, the messages of a queue or subscription that wait outside the broker's
@@ -27,8 +27,8 @@ import sluice.enforcement.order.SortMemoryBudget;
  */
 final class SortedBuffer {
   private final QueueTraits traits;
-  private final SortMemoryBudget.Lease lease;
-  private final RankAssigner ranks = new RankAssigner();
+  private final MemoryLease lease;
+  private final RankAssigner ranks;
   private final TreeMap<Rank, SortedEntry> waiting = new TreeMap<>();
 
   /** By id, until acknowledged: all of a queue's, and the stored ones of a subscription. */
@@ -46,9 +46,10 @@ final class SortedBuffer {
   private int fromBacklog;
   private @Nullable ProducerId lastProducer;
 
-  SortedBuffer(QueueTraits traits, SortMemoryBudget.Lease lease) {
+  SortedBuffer(QueueTraits traits, MemoryLease lease) {
     this.traits = traits;
     this.lease = lease;
+    ranks = traits.sorter.newRanks();
     producers = traits.isQueue ? new ProducerOrder(known.values()) : null;
   }
 

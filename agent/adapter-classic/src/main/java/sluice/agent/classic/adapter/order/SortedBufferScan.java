@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -10,8 +12,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.drop.UnscannedMessages;
+import sluice.spi.drop.UnscannedMessages;
 import sluice.spi.host.Printable;
 
 /**
@@ -105,7 +106,7 @@ final class SortedBufferScan implements UnscannedMessages<QueuedMessage> {
 
   /** Logs once that a search could not reach every message, and returns false. */
   static boolean reportOutOfReach(ActiveMQDestination name) {
-    Log.leftAlone(
+    LOG.leftAlone(
         "backlog out of reach",
         "a backlog stays over its max-backlog, since it may hold less important messages deeper than Sluice has memory to look (first seen on "
             + Printable.quoted(name.getPhysicalName())

@@ -1,6 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -21,17 +23,15 @@ import org.apache.activemq.command.Message;
 import org.apache.activemq.usage.MemoryUsage;
 import org.apache.activemq.usage.SystemUsage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.DetachCleanup;
-import sluice.agent.runtime.SortMemoryWarning;
-import sluice.enforcement.QueueSorter;
-import sluice.enforcement.order.FifoBacklogIndex;
-import sluice.enforcement.order.Rank;
-import sluice.enforcement.order.SortKey;
-import sluice.enforcement.order.SortMemoryBudget;
-import sluice.policy.model.Importance;
-import sluice.policy.resolve.SortRequirements;
+import sluice.spi.host.DetachAction;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
+import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.Rank;
+import sluice.spi.order.SortKey;
+import sluice.spi.order.SortOrder;
 
 /**
  * A message cursor that gives out messages in order of rank. It replaces the broker's cursor, which
@@ -67,10 +67,10 @@ final class SortedCursor extends ForwardingCursor {
   final QueueTraits traits;
 
   @SuppressWarnings("UnusedVariable")
-  private final DetachCleanup.Action undo;
+  private final DetachAction undo;
 
-  private final SortMemoryBudget.Lease lease = BrokerInternals.ENFORCER.lease();
-  private final FifoBacklogIndex backlogIndex = new FifoBacklogIndex(lease);
+  private final MemoryLease lease = RUNTIME.lease(MemoryUse.SORTING);
+  private final BacklogIndex backlogIndex;
   private final DurableBacklogCount backlogCount;
   final ForcedPageIn forced;
 
@@ -86,7 +86,7 @@ final class SortedCursor extends ForwardingCursor {
   private int oldestDue;
 
   private long lastPulledMillis;
-  private volatile @Nullable SortRequirements sortedFor;
+  private volatile @Nullable SortOrder sortedFor;
   private int skipped;
   private boolean holdsRecovered;
 
@@ -108,15 +108,13 @@ final class SortedCursor extends ForwardingCursor {
    * detach; it is held here, and so lives as long as this cursor.
    */
   SortedCursor(
-      QueueTraits traits,
-      AbstractPendingMessageCursor backlog,
-      DetachCleanup.Action undo,
-      Runnable wake) {
+      QueueTraits traits, AbstractPendingMessageCursor backlog, DetachAction undo, Runnable wake) {
     super(backlog);
     this.wake = wake;
     this.undo = undo;
-    DetachCleanup.add(undo);
+    AGENT.onDetach(undo);
     this.traits = traits;
+    this.backlogIndex = traits.sorter.newBacklogIndex(lease);
     this.buffer = new SortedBuffer(traits, lease);
     this.backlogCount = new DurableBacklogCount(backlog);
     this.forced = new ForcedPageIn(wake);
@@ -160,21 +158,21 @@ final class SortedCursor extends ForwardingCursor {
     return true;
   }
 
-  boolean isSortedFor(SortRequirements requirements) {
-    return sortedFor == requirements;
+  boolean isSortedFor(SortOrder order) {
+    return sortedFor == order;
   }
 
   /**
    * Sorts again for a new policy. It reads ahead in the backlog as far as there is memory, since
    * nothing is known of what that holds.
    */
-  synchronized void sortFor(SortRequirements requirements) {
-    sortedFor = requirements;
+  synchronized void sortFor(SortOrder order) {
+    sortedFor = order;
     backlogIsUnknown();
     buffer.forgetAcknowledged();
     buffer.rankAgain();
     long deadline = System.nanoTime() + READ_AHEAD_NANOS;
-    while (requirements.needsSorting()
+    while (order.needsSorting()
         && pullWhateverTheMemory(true)
         && System.nanoTime() - deadline < 0) {}
     noteIfEmpty();
@@ -270,7 +268,7 @@ final class SortedCursor extends ForwardingCursor {
     }
     boolean tight = isMemoryTight();
     int ahead = page.countAhead(best.rank, pageSize);
-    int room = tight || page.size() >= pageSize * Importance.LEVELS ? 1 - ahead : pageSize - ahead;
+    int room = tight || page.size() >= pageSize * SortKey.LEVELS ? 1 - ahead : pageSize - ahead;
     int due = 0;
     for (SortedEntry entry = best;
         entry != null && due < room && (page.size() < pageSize || page.hasBehind(entry.rank));
@@ -544,19 +542,16 @@ final class SortedCursor extends ForwardingCursor {
     if (!backlog.isStarted() && traits.readsStore) {
       return false;
     }
-    SortMemoryBudget.Claim claim =
-        SortMemoryBudget.claimOf(
-            sortKey, buffer.tenantCountOf(sortKey), traits.sorter.sortRequirements().usual);
+    MemoryLease.Claim claim = traits.sorter.claimOf(sortKey, buffer.tenantCountOf(sortKey));
     // Subscriptions share a message in memory, and only one of them could see it expire.
     boolean wantsUnloading =
         stored && (!backlog.hasSpace() || (!traits.isQueue && node.getExpiration() != 0));
     boolean unloads = wantsUnloading && traits.reader != null && SortedEntry.wasJustStored(node);
     boolean pinsMemory = stored ? wantsUnloading && !unloads : traits.spools;
     long charge = SortedEntry.BYTES + (pinsMemory ? node.getSize() : 0);
-    if ((pinsMemory
-            && (claim == SortMemoryBudget.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
+    if ((pinsMemory && (claim == MemoryLease.Claim.BULK ? !backlog.hasSpace() : isMemoryTight()))
         || !lease.take(charge, claim)) {
-      SortMemoryWarning.note(claim);
+      traits.sorter.noteNoMemory(claim);
       return false;
     }
     if ((traits.isQueue || stored)
@@ -697,7 +692,7 @@ final class SortedCursor extends ForwardingCursor {
             !readingAhead
                 ? 0
                 : SortedEntry.BYTES + (unloads || !traits.spools ? 0 : node.getSize());
-        if (readingAhead && !lease.take(charge, SortMemoryBudget.Claim.BULK)) {
+        if (readingAhead && !lease.take(charge, MemoryLease.Claim.BULK)) {
           node.decrementReferenceCount();
           break;
         }

@@ -11,7 +11,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.order.Rank;
+import sluice.spi.order.Rank;
 
 /**
  * The rank and state of one message in a sorted queue or subscription. Guarded by the sorted

@@ -13,7 +13,7 @@ import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingNode;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
-import sluice.enforcement.order.Rank;
+import sluice.spi.order.Rank;
 
 /**
  * A queue's list of messages that are paged in and wait for a consumer, in order of rank. It

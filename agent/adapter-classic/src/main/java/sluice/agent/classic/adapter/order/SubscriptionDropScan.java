@@ -1,6 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.classic.adapter.Core.LOG;
 
 import java.util.Collections;
 import java.util.List;
@@ -15,10 +16,9 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.DropController;
-import sluice.enforcement.drop.Drop;
-import sluice.enforcement.drop.DropScan;
+import sluice.spi.drop.Drop;
+import sluice.spi.drop.DropController;
+import sluice.spi.drop.DropScan;
 import sluice.spi.host.Printable;
 
 /**
@@ -44,7 +44,7 @@ public final class SubscriptionDropScan {
     this.cursor = cursor;
     boolean inOrder =
         cursor.traits.hasOneBacklog
-            && !cursor.sorter().sortRequirements().needsSorting()
+            && !cursor.sorter().sortOrder().needsSorting()
             && subscription.getDestinations().stream()
                 .noneMatch(Destination::isPrioritizedMessages);
     scan = controller.dropScan(inOrder, BrokerInternals.isOnline(subscription));
@@ -86,7 +86,7 @@ public final class SubscriptionDropScan {
     }
     SortedCursor cursor = SubscriptionOrderHooks.takeOver(subscription);
     if (cursor == null) {
-      Log.once(
+      LOG.once(
           "undroppable",
           "this store cannot take single messages from a durable subscription, so none is dropped (first seen on "
               + Printable.quoted(subscription.getActiveMQDestination().getPhysicalName())

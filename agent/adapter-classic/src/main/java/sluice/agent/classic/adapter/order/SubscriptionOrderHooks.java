@@ -1,6 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -29,12 +31,11 @@ import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.Log;
-import sluice.enforcement.QueueSorter;
-import sluice.policy.model.PolicySnapshot;
-import sluice.policy.resolve.SortRequirements;
+import sluice.spi.PolicyFeatures;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Client;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.SortOrder;
 
 /**
  * Hooks that sort a topic subscription from the moment that the policy tells its messages apart.
@@ -110,27 +111,27 @@ public final class SubscriptionOrderHooks {
   private static void keepSorted(AbstractSubscription subscription, PendingMessageCursor cursor) {
     boolean sorted = cursor instanceof SortedCursor;
     try {
-      if (!sorted && !BrokerInternals.ENFORCER.snapshot().sorts) {
+      if (!sorted && !RUNTIME.features().sorts()) {
         return;
       }
       QueueSorter sorter = sorterOf(subscription);
-      SortRequirements requirements = sorter == null ? null : sorter.sortRequirements();
+      SortOrder order = sorter == null ? null : sorter.sortOrder();
       if (sorter != null
-          && requirements != null
+          && order != null
           && (sorted
-              ? !((SortedCursor) cursor).isSortedFor(requirements)
-              : requirements.needsSorting() && tellsApart(subscription))) {
+              ? !((SortedCursor) cursor).isSortedFor(order)
+              : order.needsSorting() && tellsApart(subscription))) {
         Object lock = lockOf(subscription);
         if (!Thread.holdsLock(lock)) {
           synchronized (lock) {
-            if (requirements.needsSorting() || cursorOf(subscription) instanceof SortedCursor) {
-              sort(subscription, sorter, requirements);
+            if (order.needsSorting() || cursorOf(subscription) instanceof SortedCursor) {
+              sort(subscription, sorter, order);
             }
           }
         }
       }
     } catch (Throwable fault) {
-      Log.fault("sorting a subscription", fault);
+      LOG.fault("sorting a subscription", fault);
     }
   }
 
@@ -145,22 +146,21 @@ public final class SubscriptionOrderHooks {
       return true;
     }
     List<Destination> topics = subscription.getDestinations();
-    PolicySnapshot snapshot = BrokerInternals.ENFORCER.snapshot();
-    if (known.uniformUnder == snapshot && known.uniformTopics == topics.size()) {
+    PolicyFeatures policy = RUNTIME.features();
+    if (known.uniformUnder == policy && known.uniformTopics == topics.size()) {
       return false;
     }
     int count = topics.size();
     for (Destination topic : topics) {
       QueueSorter alone =
-          BrokerInternals.ENFORCER.sorter(
-              new MessageLocation(topic.getActiveMQDestination()).address, false);
+          RUNTIME.newSorter(new MessageLocation(topic.getActiveMQDestination()).address, false);
       alone.setOwner(known.client);
-      if (alone.sortRequirements().needsSorting()) {
+      if (alone.sortOrder().needsSorting()) {
         return true;
       }
     }
     known.uniformTopics = count;
-    known.uniformUnder = snapshot;
+    known.uniformUnder = policy;
     return false;
   }
 
@@ -170,12 +170,11 @@ public final class SubscriptionOrderHooks {
    */
   static @Nullable SortedCursor takeOver(AbstractSubscription subscription) throws IOException {
     QueueSorter sorter = sorterOf(subscription);
-    return sorter == null ? null : sort(subscription, sorter, sorter.sortRequirements());
+    return sorter == null ? null : sort(subscription, sorter, sorter.sortOrder());
   }
 
   private static SortedCursor sort(
-      AbstractSubscription subscription, QueueSorter sorter, SortRequirements requirements)
-      throws IOException {
+      AbstractSubscription subscription, QueueSorter sorter, SortOrder order) throws IOException {
     boolean durable = subscription instanceof DurableTopicSubscription;
     PendingMessageCursor own = cursorOf(subscription);
     SortedCursor cursor;
@@ -206,8 +205,8 @@ public final class SubscriptionOrderHooks {
       }
       setCursor(subscription, cursor);
     }
-    if (!cursor.isSortedFor(requirements)) {
-      cursor.sortFor(requirements);
+    if (!cursor.isSortedFor(order)) {
+      cursor.sortFor(order);
     }
     return cursor;
   }
@@ -269,7 +268,7 @@ public final class SubscriptionOrderHooks {
     if (subscription instanceof DurableTopicSubscription
         && !StoreCapabilities.acknowledgesOneByOne(
             BrokerInternals.brokerOf(subscription).getPersistenceAdapter(), name)) {
-      Log.leftAlone(
+      LOG.leftAlone(
           "durable store",
           "durable subscriptions are not sorted in a JDBC store or with concurrentStoreAndDispatchTopics,"
               + " since messages could be lost (first seen on "
@@ -279,7 +278,7 @@ public final class SubscriptionOrderHooks {
     }
     boolean prioritized =
         subscription.getDestinations().stream().anyMatch(Destination::isPrioritizedMessages);
-    return BrokerInternals.ENFORCER.sorter(
+    return RUNTIME.newSorter(
         isWildcard(name) ? null : new MessageLocation(name).address, prioritized);
   }
 
@@ -291,7 +290,7 @@ public final class SubscriptionOrderHooks {
     final ConsumerInfo info;
     final Client client;
     final @Nullable QueueSorter sorter;
-    volatile @Nullable PolicySnapshot uniformUnder;
+    volatile @Nullable PolicyFeatures uniformUnder;
     volatile int uniformTopics;
 
     Known(ConsumerInfo info, Client client, @Nullable QueueSorter sorter) {

@@ -3,7 +3,7 @@ package sluice.agent.classic.adapter.shape;
 import java.io.IOException;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
-import sluice.shaping.ShaperChain;
+import sluice.spi.shape.Bodies;
 
 /**
  * Reads a message that an AMQP connector has stored in its wire form. The broker's AMQP module is
@@ -27,7 +27,7 @@ final class AmqpBodies {
   /** The message as a connector with {@code transport.transformer=jms} would have stored it. */
   static Message decode(Message encoded) throws IOException, ReflectiveOperationException {
     ByteSequence content = encoded.getContent();
-    ShaperChain.checkLength(content.length);
+    Bodies.checkLength(content.length);
     ClassLoader broker = Message.class.getClassLoader();
     Class<?> form = Class.forName(PACKAGE + "EncodedMessage", true, broker);
     Class<?> transformer = Class.forName(PACKAGE + "JMSMappingInboundTransformer", true, broker);

@@ -12,54 +12,36 @@ import org.apache.activemq.command.ActiveMQMapMessage;
 import org.apache.activemq.command.ActiveMQObjectMessage;
 import org.apache.activemq.command.ActiveMQTextMessage;
 import org.apache.activemq.command.Message;
-import org.apache.activemq.command.MessageId;
 import org.apache.activemq.util.ByteSequence;
 import org.fusesource.hawtbuf.UTF8Buffer;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.ShaperChainBuilder;
-import sluice.agent.shape.ShapedVersionCache;
-import sluice.shaping.ShaperChain;
-import sluice.shaping.StripShapers;
-import sluice.shaping.Zlib;
-import sluice.shaping.spi.Payload;
-import sluice.spi.message.Address;
+import sluice.spi.shape.Bodies;
+import sluice.spi.shape.ShapedContent;
+import sluice.spi.shape.ShapingRule;
+import sluice.spi.shape.ShapingTask;
 
 /** Runs a chain of shapers on a private copy of one message. */
-public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessage> {
-  public static final ShapedVersionCache<ShapedMessage> VERSIONS = new ShapedVersionCache<>();
+final class MessageShaper implements ShapingTask {
 
   /** A compressed bytes message starts with its plain length, and so does a text. */
   private static final int LENGTH_BYTES = 4;
 
   private final Message stored;
-  private final ShaperChain chain;
+  private final ShapingRule rule;
   private final boolean unpacks;
 
   /** Copies the message. {@code unpacks} is whether the consumer's client undoes compression. */
-  public MessageShaper(Message shared, ShaperChain chain, boolean unpacks) {
+  MessageShaper(Message shared, ShapingRule rule, boolean unpacks) {
     // A text that another thread encodes just now can seem to have no body, but only once.
     Message first = encodedCopyOf(shared);
     this.stored = first.getContent() != null ? first : encodedCopyOf(shared);
-    this.chain = chain;
+    this.rule = rule;
     this.unpacks = unpacks;
-  }
-
-  /** The cache key, which is equal for the same message in the same form. */
-  public static Object keyOf(Message message, Address address, boolean unpacks) {
-    // Not the id's text, which an AMQP client may repeat. The queues of a virtual topic share a
-    // key.
-    MessageId id = message.getMessageId();
-    return Arrays.asList(
-        id.getProducerId(),
-        id.getProducerSequenceId(),
-        message.getBrokerInTime(),
-        address.name,
-        unpacks);
   }
 
   @Override
   public @Nullable ShapedMessage make() throws Exception {
-    Message original = chain.removes() ? decoded() : stored;
+    Message original = rule.removes() ? decoded() : stored;
     if (AmqpBodies.isEncoded(original) || original instanceof ActiveMQBlobMessage) {
       throw new IOException("the broker keeps its body in a form that it cannot read");
     }
@@ -68,25 +50,23 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     Map<String, Object> brokers = new HashMap<>(properties);
     properties.keySet().removeIf(this::isTheBrokers);
     brokers.keySet().removeAll(properties.keySet());
-    Payload before = new Payload(chain.readsBody() ? bodyOf(original, plain) : null, properties);
-    Payload after = chain.shape(before);
-    Message result =
-        after.body() == before.body() ? like(original, plain) : encode(original, after.body());
+    ShapedContent after = rule.apply(rule.readsBody() ? bodyOf(original, plain) : null, properties);
+    Message result = after.bodyChanged ? encode(original, after.body) : like(original, plain);
     boolean packs =
         original.isCompressed()
-            ? after != before
-            : ShaperChainBuilder.packs(chain, result instanceof ActiveMQBytesMessage);
+            ? after.changed
+            : rule.compresses(result instanceof ActiveMQBytesMessage);
     boolean packed = unpacks && packs && pack(result);
-    if (after == before && !packed) {
+    if (!after.changed && !packed) {
       return null;
     }
-    brokers.putAll(chain.marked(before, after).properties());
-    return new ShapedMessage(result, brokers, chain);
+    brokers.putAll(after.properties);
+    return new ShapedMessage(result, brokers, rule);
   }
 
   @Override
   public @Nullable ShapedMessage fallBack() throws Exception {
-    if (!chain.removes()) {
+    if (!rule.removes()) {
       return null;
     }
     Message original;
@@ -97,16 +77,15 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     }
     Map<String, Object> properties = propertiesOf(original);
     boolean removedSome =
-        properties.keySet().removeIf(name -> !isTheBrokers(name) && chain.mayRemove(name));
+        properties.keySet().removeIf(name -> !isTheBrokers(name) && rule.mayRemove(name));
     // An encoded AMQP message has its properties in its body.
-    if (chain.removesFromBody() || AmqpBodies.isEncoded(original)) {
+    if (rule.removesFromBody() || AmqpBodies.isEncoded(original)) {
       properties.keySet().removeIf(AmqpBodies::describesBody);
-      properties.put(ShaperChain.WITHHELD, chain.name());
-      byte[] empty =
-          original instanceof ActiveMQObjectMessage ? StripShapers.serializedNull() : null;
-      return new ShapedMessage(like(original, empty), properties, chain);
+      properties.put(ShapingRule.WITHHELD, rule.name());
+      byte[] empty = original instanceof ActiveMQObjectMessage ? Bodies.serializedNull() : null;
+      return new ShapedMessage(like(original, empty), properties, rule);
     }
-    return removedSome ? new ShapedMessage(original.copy(), properties, chain) : null;
+    return removedSome ? new ShapedMessage(original.copy(), properties, rule) : null;
   }
 
   private Message decoded() throws Exception {
@@ -114,19 +93,19 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
   }
 
   private boolean isTheBrokers(String property) {
-    return property.startsWith("JMS") && !chain.strips(property);
+    return property.startsWith("JMS") && !rule.strips(property);
   }
 
   /**
-   * The message's properties, with the headers that consumers read as properties where the chain
+   * The message's properties, with the headers that consumers read as properties where the rule
    * strips those.
    */
   private Map<String, Object> propertiesOf(Message original) throws IOException {
     Map<String, Object> properties = withPlainText(original.getProperties());
-    if (chain.strips(ShapedMessage.USER) && stored.getUserID() != null) {
+    if (rule.strips(ShapedMessage.USER) && stored.getUserID() != null) {
       properties.put(ShapedMessage.USER, stored.getUserID());
     }
-    if (chain.strips(ShapedMessage.GROUP) && stored.getGroupID() != null) {
+    if (rule.strips(ShapedMessage.GROUP) && stored.getGroupID() != null) {
       properties.put(ShapedMessage.GROUP, stored.getGroupID());
     }
     return properties;
@@ -143,9 +122,9 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
     if (content == null) {
       return null;
     }
-    ShaperChain.checkLength(content.length);
+    Bodies.checkLength(content.length);
     return original.isCompressed()
-        ? Zlib.decompress(
+        ? Bodies.decompress(
             bytesOf(content), original instanceof ActiveMQBytesMessage ? LENGTH_BYTES : 0)
         : bytesOf(content);
   }
@@ -193,7 +172,7 @@ public final class MessageShaper implements ShapedVersionCache.Work<ShapedMessag
 
   private static boolean pack(Message message) throws IOException {
     ByteSequence content = message.getContent();
-    byte[] packed = content == null ? null : Zlib.compress(bytesOf(content));
+    byte[] packed = content == null ? null : Bodies.compress(bytesOf(content));
     if (content == null || packed == null) {
       return false;
     }

@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.shape;
 
+import static sluice.agent.classic.adapter.Core.LOG;
+
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.util.Collections;
@@ -8,9 +10,8 @@ import org.apache.activemq.command.ActiveMQMessage;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.agent.runtime.Log;
-import sluice.agent.shape.ShapedVersion;
-import sluice.shaping.ShaperChain;
+import sluice.spi.shape.ShapedVersion;
+import sluice.spi.shape.ShapingRule;
 
 /** The encoded body and properties that are sent in place of a message's own after shaping. */
 public final class ShapedMessage implements ShapedVersion {
@@ -21,12 +22,12 @@ public final class ShapedMessage implements ShapedVersion {
   static final String GROUP = "JMSXGroupID";
 
   private final Message template;
-  private final ShaperChain chain;
+  private final ShapingRule rule;
 
   /**
    * Keeps {@code template}, a private message with the body to send, and replaces its properties.
    */
-  ShapedMessage(Message template, Map<String, Object> properties, ShaperChain chain)
+  ShapedMessage(Message template, Map<String, Object> properties, ShapingRule rule)
       throws IOException {
     try {
       template.clearProperties();
@@ -38,25 +39,25 @@ public final class ShapedMessage implements ShapedVersion {
     }
     template.beforeMarshall(null);
     this.template = template;
-    this.chain = chain;
+    this.rule = rule;
   }
 
   /** A version with headers only, for when not even the message's properties could be read. */
-  static ShapedMessage empty(ShaperChain chain) throws IOException {
+  static ShapedMessage empty(ShapingRule rule) throws IOException {
     return new ShapedMessage(
-        new ActiveMQMessage(), Collections.singletonMap(ShaperChain.WITHHELD, chain.name()), chain);
+        new ActiveMQMessage(), Collections.singletonMap(ShapingRule.WITHHELD, rule.name()), rule);
   }
 
   /**
-   * The message to dispatch in the original's place. If a chain removes content and not even the
+   * The message to dispatch in the original's place. If a rule removes content and not even the
    * headers can be copied, this throws, and the dispatch fails.
    */
   public Message substituteFor(Message original) throws IOException {
     try {
       return withHeadersOf(original);
     } catch (RuntimeException | Error fault) {
-      Log.fault("sending a shaped message", fault);
-      return chain.removes() ? empty(chain).withHeadersOf(original) : original;
+      LOG.fault("sending a shaped message", fault);
+      return rule.removes() ? empty(rule).withHeadersOf(original) : original;
     }
   }
 
@@ -80,10 +81,10 @@ public final class ShapedMessage implements ShapedVersion {
     copy.setContent(content);
     copy.setCompressed(template.isCompressed());
     copy.setMemoryUsage(null);
-    if (chain.strips(USER)) {
+    if (rule.strips(USER)) {
       copy.setUserID(null);
     }
-    if (chain.strips(GROUP)) {
+    if (rule.strips(GROUP)) {
       copy.setGroupID(null);
     }
     return copy;

@@ -6,14 +6,34 @@ import static org.assertj.core.api.Assertions.within;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import sluice.agent.runtime.PausedReadRate;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.ingress.PausedReadRate;
 
 class SocketReadAheadTest {
   private static final int MOST = 64 * 1024;
 
   private long nowNanos;
   private int sent;
-  private final SocketReadAhead ahead = new SocketReadAhead(() -> nowNanos, MOST);
+  private final SocketReadAhead ahead =
+      new SocketReadAhead(() -> nowNanos, MOST, new AmpleMemory());
+
+  private static final class AmpleMemory implements MemoryLease {
+    @Override
+    public boolean take(long bytes, Claim claim) {
+      return true;
+    }
+
+    @Override
+    public void force(long bytes) {}
+
+    @Override
+    public long overdraft() {
+      return 0;
+    }
+
+    @Override
+    public void end() {}
+  }
 
   @AfterEach
   void giveBackTheMemory() {

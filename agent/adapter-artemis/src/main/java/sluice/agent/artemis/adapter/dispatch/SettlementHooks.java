@@ -1,0 +1,64 @@
+package sluice.agent.artemis.adapter.dispatch;
+
+import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.Core.RUNTIME;
+
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.impl.AckReason;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.reflect.SideTable;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.Settlement;
+
+/**
+ * Hooks that report how each delivery ends. The broker settles a message in its queue, after any
+ * commit, so one record serves all of a queue's consumers.
+ */
+public final class SettlementHooks {
+  private static final SideTable<Queue, Deliveries> ALL = new SideTable<>();
+
+  private SettlementHooks() {}
+
+  /** Null for a non-destructive queue, in which nothing is ever settled. */
+  static @Nullable Deliveries deliveriesOf(Queue queue) {
+    if (queue.isNonDestructive()) {
+      return null;
+    }
+    Deliveries known = ALL.get(queue);
+    return known != null ? known : ALL.put(queue, null, RUNTIME.newDeliveries());
+  }
+
+  /** Every way out of a queue ends here. */
+  public static void acknowledged(
+      QueueImpl queue, MessageReference reference, AckReason reason, boolean delivering) {
+    settle(
+        reference,
+        reason == AckReason.EXPIRED
+            ? Settlement.EXPIRED
+            : reason == AckReason.KILLED ? Settlement.FAILED : Settlement.ACKNOWLEDGED);
+  }
+
+  /** The broker decides whether a message that was given back may be delivered again. */
+  public static void redelivering(
+      QueueImpl queue, MessageReference reference, long timeBase, boolean ignoresDelay) {
+    settle(reference, Settlement.FAILED);
+  }
+
+  /** A message goes back into its queue, as when its consumer closes. */
+  public static void returning(QueueImpl queue, MessageReference reference, boolean fellDue) {
+    settle(reference, Settlement.FAILED);
+  }
+
+  private static void settle(MessageReference reference, Settlement outcome) {
+    try {
+      Deliveries deliveries = RUNTIME.tracksDeliveries() ? ALL.get(reference.getQueue()) : null;
+      if (deliveries != null) {
+        deliveries.take(reference.getMessageID()).settle(outcome);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+}

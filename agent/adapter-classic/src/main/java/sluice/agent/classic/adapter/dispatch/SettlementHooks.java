@@ -1,0 +1,122 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.Core.RUNTIME;
+
+import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.command.MessageAck;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.transaction.Synchronization;
+import org.jspecify.annotations.Nullable;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.Settlement;
+
+/**
+ * Hooks that report how each delivery to a consumer ends. {@link GatedConsumer#close} reports the
+ * rest.
+ */
+public final class SettlementHooks {
+  private SettlementHooks() {}
+
+  /** A queue's or a durable subscription's consumer acknowledges one message. */
+  public static void acknowledging(
+      PrefetchSubscription subscription,
+      ConnectionContext context,
+      MessageAck ack,
+      MessageReference node) {
+    try {
+      Deliveries deliveries = deliveriesOf(subscription);
+      if (deliveries != null) {
+        settle(deliveries.take(node.getMessageId()), context, ack);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+
+  /**
+   * A topic subscription keeps no messages once they are sent, so only the acknowledgement names
+   * them.
+   */
+  public static void acknowledging(
+      TopicSubscription subscription, ConnectionContext context, MessageAck ack) {
+    try {
+      Deliveries deliveries = deliveriesOf(subscription);
+      MessageId last = ack.getLastMessageId();
+      if (deliveries != null && last != null && !ack.isDeliveredAck() && !ack.isRedeliveredAck()) {
+        boolean single =
+            ack.isIndividualAck() || (!ack.isStandardAck() && ack.getMessageCount() <= 1);
+        settle(single ? deliveries.take(last) : deliveries.takeUpTo(last), context, ack);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+
+  /** A message expires after its gate, before the broker has sent it. */
+  public static void expiring(
+      Queue queue,
+      ConnectionContext context,
+      @Nullable Subscription subscription,
+      MessageReference node) {
+    try {
+      Deliveries deliveries =
+          subscription instanceof AbstractSubscription
+              ? deliveriesOf((AbstractSubscription) subscription)
+              : null;
+      if (deliveries != null) {
+        deliveries.take(node.getMessageId()).settle(Settlement.EXPIRED);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+
+  /** A durable subscription's consumer leaves. */
+  public static void deactivating(DurableTopicSubscription subscription, boolean stays, long last) {
+    try {
+      Deliveries deliveries = deliveriesOf(subscription);
+      if (deliveries != null) {
+        deliveries.takeAll().settle(Settlement.FAILED);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+
+  private static @Nullable Deliveries deliveriesOf(AbstractSubscription subscription) {
+    GatedConsumer gated = RUNTIME.tracksDeliveries() ? GatedConsumer.find(subscription) : null;
+    return gated == null ? null : gated.deliveries;
+  }
+
+  private static void settle(
+      Deliveries.Pending messages, ConnectionContext context, MessageAck ack) {
+    if (ack.isExpiredAck() || ack.isPoisonAck()) {
+      messages.settle(ack.isExpiredAck() ? Settlement.EXPIRED : Settlement.FAILED);
+    } else if (ack.isInTransaction() && context.isInTransaction()) {
+      context
+          .getTransaction()
+          .addSynchronization(
+              new Synchronization() {
+                @Override
+                public void afterCommit() {
+                  messages.settle(Settlement.ACKNOWLEDGED);
+                }
+
+                @Override
+                public void afterRollback() {
+                  messages.settle(Settlement.FAILED);
+                }
+              });
+    } else {
+      messages.settle(Settlement.ACKNOWLEDGED);
+    }
+  }
+}

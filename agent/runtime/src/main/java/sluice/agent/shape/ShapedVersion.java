@@ -1,7 +1,0 @@
-package sluice.agent.shape;
-
-/** The result of running a chain of shapers on a message, in a broker's own form. Immutable. */
-public interface ShapedVersion {
-  /** The heap that it takes. */
-  long bytes();
-}

@@ -1,0 +1,44 @@
+package sluice.enforcement;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Lists the gates and drop controllers that are in use, without keeping any alive. */
+public final class GateRegistry {
+  private final Set<WaitStatus.Source> gates = weakSet();
+  private final Set<PolicyDropController> dropControllers = weakSet();
+
+  /** All that waits now. It asks the provider, which may block on a lock of its own. */
+  public List<WaitStatus> waitStatus() {
+    return Stream.of(gates.toArray(new WaitStatus.Source[0]))
+        .map(WaitStatus.Source::waitStatus)
+        .filter(Objects::nonNull)
+        .collect(Collectors.toList());
+  }
+
+  void add(WaitStatus.Source gate) {
+    gates.add(gate);
+  }
+
+  void add(PolicyDropController controller) {
+    dropControllers.add(controller);
+  }
+
+  void remove(WaitStatus.Source gate) {
+    gates.remove(gate);
+  }
+
+  /** Has every queue scanned under a new policy. */
+  void requestScans() {
+    dropControllers.forEach(PolicyDropController::requestScan);
+  }
+
+  private static <T> Set<T> weakSet() {
+    return Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  }
+}

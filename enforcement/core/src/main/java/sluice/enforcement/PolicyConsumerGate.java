@@ -1,0 +1,436 @@
+package sluice.enforcement;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.metrics.GateCounters;
+import sluice.enforcement.schedule.LimiterChain;
+import sluice.enforcement.schedule.Reservation;
+import sluice.enforcement.schedule.Waiter;
+import sluice.enforcement.shape.VersionRequest;
+import sluice.enforcement.window.InFlightWindow;
+import sluice.policy.model.Policy;
+import sluice.policy.model.WindowSize;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.Deferral;
+import sluice.spi.dispatch.DispatchTrigger;
+import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.message.Address;
+import sluice.spi.message.Operation;
+import sluice.spi.shape.ShapedVersion;
+
+/**
+ * Takes each message for one consumer through the pipeline: it classifies the message, checks the
+ * window and the drop rules, has it shaped, charges the rate limiters, and records the delivery.
+ */
+public final class PolicyConsumerGate implements ConsumerGate {
+  private static final long NO_TIMER = Long.MIN_VALUE;
+
+  private final Enforcer enforcer;
+  private final PolicyConsumer consumer;
+  private final DispatchTrigger trigger;
+  private final InFlightWindow window;
+  private final BooleanSupplier keepsUnusedReservation;
+  private final ClassifierCache classifiers;
+  private final Waiter waiter;
+
+  /** When the window is next checked. A timer is replaced only if it is far too late. */
+  private final AtomicLong timerNanos = new AtomicLong(NO_TIMER);
+
+  private volatile @Nullable ConsumerShaping shaping;
+  private final LongSupplier supply;
+  private final WaitStatus.Source statusSource = this::waitStatus;
+  private @Nullable Runnable afterWork;
+  private volatile boolean waitsForWindow;
+  private volatile boolean acknowledgesLate;
+
+  // For reports: what it was last asked about, and when the message that it last refused arrived.
+  private volatile @Nullable Classifier latestClassifier;
+  private volatile @Nullable TrafficClass latestClass;
+  private volatile long refusedSinceNanos;
+
+  /**
+   * Whether its message waits for a shaper or a drop scan. Set before asking, since the wake may
+   * come at once.
+   */
+  private volatile boolean waitsForWork;
+
+  /**
+   * Whether the latest try was refused for a shaper or a drop scan. The reservation is then kept
+   * for the next try.
+   */
+  private volatile boolean metWork;
+
+  PolicyConsumerGate(
+      PolicyConsumer consumer,
+      DispatchTrigger trigger,
+      BooleanSupplier keepsUnusedReservation,
+      LongSupplier supply) {
+    this.supply = supply;
+    this.consumer = consumer;
+    this.enforcer = consumer.enforcer;
+    this.trigger = trigger;
+    this.window = consumer.window;
+    this.keepsUnusedReservation = keepsUnusedReservation;
+    this.classifiers =
+        new ClassifierCache(consumer.client, EnforcementPoint.DISPATCH, consumer.operation, supply);
+    this.waiter = new Waiter(enforcer.scheduler, this::wake);
+  }
+
+  @Override
+  public boolean admit(Address address, OutboundMessage message, Deferral deferral) {
+    ConsumerShaping made = shaping;
+    if (made != null) {
+      made.versions.cancel();
+    }
+    if (message.isControl()) {
+      passControl(address, message);
+      return true;
+    }
+    if (deferral == Deferral.NONE) {
+      pass(address, message);
+      return true;
+    }
+    return admit(address, message, deferral == Deferral.ANY);
+  }
+
+  @Override
+  public @Nullable ShapedVersion takeShaped() {
+    ConsumerShaping made = shaping;
+    return made == null ? null : made.versions.take();
+  }
+
+  private boolean admit(Address address, OutboundMessage message, boolean paced) {
+    ActivePolicy activePolicy = enforcer.activePolicy();
+    if (!activePolicy.measures) {
+      noteFull(false);
+      return true;
+    }
+    Classifier classifier = classifier(activePolicy, address);
+    if (classifier.exempt) {
+      noteFull(false);
+      passControl(address, message);
+      return true;
+    }
+    TrafficClass trafficClass = classifier.classify(message);
+    if (latestClass != trafficClass) {
+      latestClass = trafficClass;
+    }
+    if (tryAdmit(trafficClass, message, paced)) {
+      return true;
+    }
+    refusedSinceNanos = enforcer.nowNanos() - MICROSECONDS.toNanos(message.waitedMicros());
+    return false;
+  }
+
+  private boolean tryAdmit(TrafficClass trafficClass, OutboundMessage message, boolean paced) {
+    Classifier classifier = trafficClass.classifier;
+    ActivePolicy activePolicy = classifier.activePolicy;
+    Address address = classifier.address;
+    PolicyDropController drops =
+        activePolicy.watchesQueues ? (PolicyDropController) message.dropController() : null;
+    if (drops != null && activePolicy.snapshot.measuresDemand) {
+      consumerShaping().asks(drops, classifier, trafficClass, message);
+    }
+    WindowSize size = window.sizeFor(trafficClass.window);
+    int inFlight =
+        size.isOff() || acknowledgesLate || !paced
+            ? OutboundMessage.NO_WINDOW
+            : message.inFlight(size.isAuto());
+    boolean counted = inFlight != OutboundMessage.NO_WINDOW && !window.isWideOpen(size, inFlight);
+    boolean full =
+        counted
+            && !hasRoom(
+                size,
+                trafficClass.importance,
+                inFlight,
+                activePolicy.snapshot.drops && message.isClogged());
+    noteFull(full);
+    if (full) {
+      return false;
+    }
+    Policy shapes = trafficClass.settings.shapeFrom;
+    long bytes =
+        drops == null && shapes == null
+            ? 0
+            : prepare(drops, shapes, address, trafficClass, message);
+    if (bytes == VersionRequest.BEING_SHAPED) {
+      return false;
+    }
+    bytes = bytes > 0 ? bytes : message.wireBytes();
+    // A shaped copy is sent whole.
+    long charged =
+        shapes != null && consumerShaping().versions.isShaped()
+            ? bytes
+            : message.chargedAtOnce(bytes);
+    if (!paced) {
+      trafficClass.chain.charge(charged, enforcer.nowNanos());
+    } else if (!trafficClass.chain.isFree() && !acquire(trafficClass.chain, charged, message)) {
+      return false;
+    }
+    if (drops != null && activePolicy.snapshot.measuresDemand) {
+      consumerShaping().sent(message, bytes);
+    }
+    if (counted) {
+      window.sent(inFlight, enforcer.nowNanos());
+    }
+    if (classifier.bottlenecks.length > 0) {
+      time(classifier, charged, message);
+    }
+    dispatched(trafficClass, message, bytes);
+    return true;
+  }
+
+  @Override
+  public boolean admitPart(Address address, OutboundMessage part) {
+    ActivePolicy activePolicy = enforcer.activePolicy();
+    if (!activePolicy.gatesConsumers) {
+      return true;
+    }
+    Classifier classifier = classifier(activePolicy, address);
+    LimiterChain chain = classifier.classify(part).chainForBytes();
+    if (!chain.isFree() && !acquire(chain, part.wireBytes(), part)) {
+      return false;
+    }
+    if (classifier.bottlenecks.length > 0) {
+      window
+          .trips()
+          .sentPart(
+              classifier.bottlenecks[0],
+              part.wireBytes(),
+              classifier.carry(part.wireBytes()),
+              enforcer.nowNanos());
+    }
+    return true;
+  }
+
+  @Override
+  public void ignoreAcknowledgements() {
+    acknowledgesLate = true;
+  }
+
+  @Override
+  public void prepare(Address address) {
+    classifier(enforcer.activePolicy(), address);
+  }
+
+  /**
+   * Charges the provider's own traffic to the link and capacity that it uses, but to no policy's
+   * limit.
+   */
+  private void passControl(Address address, OutboundMessage message) {
+    ActivePolicy activePolicy = enforcer.activePolicy();
+    if (activePolicy.gatesConsumers) {
+      Classifier classifier = classifiers.of(activePolicy, address);
+      long bytes = message.chargedAtOnce(message.wireBytes());
+      classifier.capacityChain().charge(bytes, enforcer.nowNanos());
+      classifier.carry(bytes);
+    }
+  }
+
+  /** Charges a message that cannot wait. */
+  private void pass(Address address, OutboundMessage message) {
+    ActivePolicy activePolicy = enforcer.activePolicy();
+    if (activePolicy.measures) {
+      TrafficClass trafficClass = classifiers.of(activePolicy, address).classify(message);
+      trafficClass.chain.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
+      trafficClass.classifier.carry(message.chargedAtOnce(message.wireBytes()));
+      dispatched(trafficClass, message, message.wireBytes());
+    }
+  }
+
+  @Override
+  public boolean isWaiting() {
+    return waitsForWork || waiter.isWaiting();
+  }
+
+  @Override
+  public boolean waitsForWindow() {
+    return waitsForWindow;
+  }
+
+  @Override
+  public void close() {
+    waiter.withdraw();
+    ConsumerShaping made = shaping;
+    if (made != null) {
+      made.close();
+    }
+    enforcer.gates.remove(statusSource);
+  }
+
+  private void dispatched(TrafficClass trafficClass, OutboundMessage message, long bytes) {
+    trafficClass.passed(message, bytes, waitedNanos(message));
+    if (enforcer.settlements.areWanted() && consumer.operation != Operation.QUERY) {
+      enforcer.settlements.dispatched(trafficClass, message);
+    }
+  }
+
+  private @Nullable WaitStatus waitStatus() {
+    Classifier classifier = latestClassifier;
+    TrafficClass trafficClass = latestClass;
+    String reason =
+        trafficClass == null
+            ? null
+            : waitsForWork
+                ? "a shaper, or a sweep of overdue messages"
+                : waiter.isWaiting()
+                    ? trafficClass.obstacle(waiter)
+                    : waitsForWindow ? "the consumer's acknowledgement: its window is full" : null;
+    long ready = supply.getAsLong();
+    if (classifier == null || (ready <= 0 && !isWaiting())) {
+      return null;
+    }
+    return reason == null
+        ? new WaitStatus(
+            classifier,
+            trafficClass,
+            ready,
+            supply,
+            0,
+            "the consumer itself, which is slow, stopped or selects others; Sluice holds nothing")
+        : new WaitStatus(
+            classifier,
+            trafficClass,
+            Math.max(1, ready),
+            supply,
+            enforcer.nowNanos() - refusedSinceNanos,
+            reason,
+            trafficClass != null && waiter.isWaiting() && trafficClass.waitsForCapacity(waiter));
+  }
+
+  /**
+   * The size of the message as it will be shaped, or 0 if it will not be; or {@link
+   * VersionRequest#BEING_SHAPED} if it must wait.
+   */
+  private long prepare(
+      @Nullable PolicyDropController drops,
+      @Nullable Policy shapes,
+      Address address,
+      TrafficClass trafficClass,
+      OutboundMessage message) {
+    waitsForWork = true;
+    long bytes = 0;
+    try {
+      bytes =
+          drops != null && drops.holdsBack(address, message, afterWork())
+              ? VersionRequest.BEING_SHAPED
+              : shapes == null ? 0 : consumerShaping().shapedBytes(shapes, trafficClass, message);
+      return bytes;
+    } finally {
+      if (bytes != VersionRequest.BEING_SHAPED) {
+        waitsForWork = false;
+      }
+      metWork = bytes == VersionRequest.BEING_SHAPED;
+    }
+  }
+
+  /**
+   * Starts timing the message to its acknowledgement, which measures the innermost link or capacity
+   * with an {@code auto} rate.
+   */
+  private void time(Classifier classifier, long bytes, OutboundMessage message) {
+    long end = classifier.carry(bytes);
+    long now = enforcer.nowNanos();
+    if (!acknowledgesLate && !window.trips().skips(classifier.bottlenecks[0], now)) {
+      int unacknowledged = message.unacknowledged();
+      if (unacknowledged != OutboundMessage.NO_WINDOW) {
+        window.trips().sent(classifier.bottlenecks[0], bytes, end, unacknowledged, now);
+      }
+    }
+  }
+
+  /**
+   * How long the message has waited. A browsed message is not timed, since it stays in its queue.
+   */
+  private long waitedNanos(OutboundMessage message) {
+    return classifiers.operation == Operation.QUERY
+        ? GateCounters.UNTIMED
+        : MICROSECONDS.toNanos(message.waitedMicros());
+  }
+
+  /**
+   * Made on first use, like the callback below, since most consumers' messages are neither shaped
+   * nor dropped.
+   */
+  private ConsumerShaping consumerShaping() {
+    ConsumerShaping made = shaping;
+    if (made == null) {
+      made =
+          new ConsumerShaping(
+              enforcer,
+              consumer.versionRequests.get(),
+              () -> isWaiting() || waitsForWindow(),
+              afterWork());
+      shaping = made;
+    }
+    return made;
+  }
+
+  private Runnable afterWork() {
+    if (afterWork == null) {
+      afterWork = this::workDone;
+    }
+    return afterWork;
+  }
+
+  private void workDone() {
+    waitsForWork = false;
+    trigger.wake();
+  }
+
+  private void noteFull(boolean full) {
+    if (waitsForWindow != full) {
+      waitsForWindow = full;
+    }
+  }
+
+  private boolean hasRoom(WindowSize size, int importance, int inFlight, boolean clogged) {
+    long now = enforcer.nowNanos();
+    long waitNanos = window.nanosUntilRoom(size, importance, inFlight, clogged, now);
+    long due = now + waitNanos;
+    long set = timerNanos.get();
+    if (waitNanos > 0 && (set == NO_TIMER || set - due > waitNanos)) {
+      timerNanos.set(due);
+      enforcer.timers.set(
+          due,
+          () -> {
+            if (timerNanos.compareAndSet(due, NO_TIMER)) {
+              trigger.wake();
+            }
+          });
+    }
+    return waitNanos == 0;
+  }
+
+  private boolean acquire(LimiterChain chain, long bytes, OutboundMessage message) {
+    return waiter.take(chain, bytes, message, OutboundMessage::backlog, enforcer.clock);
+  }
+
+  private void wake(Reservation due) {
+    trigger.wake(
+        () -> {
+          if (keepsUnusedReservation.getAsBoolean() || metWork) {
+            due.endOrKeepOne();
+          } else {
+            due.end();
+          }
+        });
+  }
+
+  private Classifier classifier(ActivePolicy activePolicy, Address address) {
+    Classifier classifier = classifiers.of(activePolicy, address);
+    if (latestClassifier != classifier) {
+      if (latestClassifier == null) {
+        enforcer.gates.add(statusSource);
+      }
+      latestClassifier = classifier;
+      classifier.reportWaivedLimit();
+    }
+    window.meet(activePolicy.snapshot, classifier.sortRequirements(), classifier.mayDrop());
+    return classifier;
+  }
+}

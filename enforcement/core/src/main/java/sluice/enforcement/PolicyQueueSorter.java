@@ -1,0 +1,204 @@
+package sluice.enforcement;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.order.FifoBacklogIndex;
+import sluice.enforcement.order.RoundRobinRankAssigner;
+import sluice.policy.model.Importance;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.resolve.EffectiveSettings;
+import sluice.policy.resolve.PolicyResolver;
+import sluice.policy.resolve.SortRequirements;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
+import sluice.spi.message.Operation;
+import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
+
+/**
+ * Computes the sort key of each message in one queue or subscription from the policy. Its lock is
+ * taken before no other.
+ */
+public final class PolicyQueueSorter implements QueueSorter {
+  /** A tenant with no more than this many messages waiting counts as sparse. */
+  private static final int FEW_MESSAGES = 64;
+
+  private static final int REMEMBERED_ADDRESSES = 1024;
+  private static final int LONGEST_NAME = 256;
+
+  private final Enforcer enforcer;
+  private final @Nullable Address own;
+  private final boolean keepsPriorities;
+  private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
+  private Client client = Client.UNKNOWN;
+  private volatile @Nullable PolicySnapshot snapshot;
+  private volatile SortRequirements requirements =
+      SortRequirements.ofAnyAddress(PolicySnapshot.OFF);
+
+  public PolicyQueueSorter(Enforcer enforcer, @Nullable Address own, boolean keepsPriorities) {
+    this.enforcer = enforcer;
+    this.own = own;
+    this.keepsPriorities = keepsPriorities;
+  }
+
+  @Override
+  public synchronized void setOwner(Client subscriber) {
+    if (client != subscriber) {
+      client = subscriber;
+      snapshot = null;
+    }
+  }
+
+  @Override
+  public SortRequirements sortOrder() {
+    return snapshot == enforcer.snapshot() ? requirements : refresh();
+  }
+
+  @Override
+  public synchronized void noteAddress(Address address) {
+    refresh();
+    policyResolver(address);
+  }
+
+  @Override
+  public synchronized SortKey sortKeyOf(
+      Address address, MessageView message, @Nullable String group) {
+    if (snapshot != enforcer.snapshot()) {
+      refresh();
+    }
+    EffectiveSettings settings = policyResolver(address).effectiveSettings(message);
+    SortRequirements now = requirements;
+    String property = settings.fairFrom == null ? null : settings.fairFrom.fairBy;
+    String tenant =
+        !now.fair
+            ? null
+            : property == null ? "" : shortened(Objects.toString(message.field(property), ""));
+    int level = levelOf(settings.importance, message, now);
+    boolean canOvertake =
+        now.fair || settings.importance > Integer.numberOfTrailingZeros(now.levels);
+    return new SortKey(
+        level,
+        tenant,
+        group == null ? null : shortened(group),
+        canOvertake,
+        message.persistent() ? 1 : 0);
+  }
+
+  @Override
+  public SortKey lastKey(@Nullable String group, boolean persistent) {
+    return new SortKey(0, sortOrder().fair ? "" : null, group, false, persistent ? 1 : 0);
+  }
+
+  @Override
+  public SortKey usualKey(@Nullable String group) {
+    return new SortKey(sortOrder().usual, null, group, false, 0);
+  }
+
+  @Override
+  public MemoryLease.Claim claimOf(SortKey sortKey, int tenantCount) {
+    return claimOf(sortKey, tenantCount, sortOrder().usual);
+  }
+
+  /** As the other {@code claimOf}, given the level of the queue's usual traffic. */
+  public static MemoryLease.Claim claimOf(SortKey sortKey, int tenantCount, int usualLevel) {
+    if (tenantCount > FEW_MESSAGES) {
+      return sortKey.level > usualLevel ? MemoryLease.Claim.SPARSE : MemoryLease.Claim.BULK;
+    }
+    return sortKey.level > usualLevel
+        ? MemoryLease.Claim.URGENT
+        : sortKey.tenant != null ? MemoryLease.Claim.SPARSE : MemoryLease.Claim.BULK;
+  }
+
+  @Override
+  public void noteNoMemory(MemoryLease.Claim refused) {
+    // Bulk traffic belongs at the back anyway.
+    if (refused != MemoryLease.Claim.BULK) {
+      enforcer.faults.once(
+          "overtaking",
+          "the memory for overtaking is used up, so some important messages wait in the order of their arrival");
+    }
+  }
+
+  @Override
+  public RankAssigner newRanks() {
+    return new RoundRobinRankAssigner();
+  }
+
+  @Override
+  public BacklogIndex newBacklogIndex(MemoryLease lease) {
+    return new FifoBacklogIndex(lease);
+  }
+
+  /**
+   * The level at which a message is sorted. Messages of the usual importance keep the provider's
+   * priorities, within the levels that the policy leaves free around that importance.
+   */
+  private int levelOf(int importance, MessageView message, SortRequirements now) {
+    if (!keepsPriorities || importance != now.usual) {
+      return importance;
+    }
+    int above = now.levels >> (importance + 1);
+    int below = now.levels & ((1 << importance) - 1);
+    int highest =
+        above == 0 ? Importance.HIGHEST : importance + Integer.numberOfTrailingZeros(above);
+    int lowest = Integer.SIZE - Integer.numberOfLeadingZeros(below);
+    return Math.max(lowest, Math.min(highest, message.priority()));
+  }
+
+  private synchronized SortRequirements refresh() {
+    PolicySnapshot present = enforcer.snapshot();
+    if (snapshot != present) {
+      List<Address> known = new ArrayList<>(resolvers.keySet());
+      SortRequirements before = requirements;
+      resolvers.clear();
+      SortRequirements fresh =
+          own == null
+              ? SortRequirements.ofAnyAddress(present)
+              : decide(present, own).sortRequirements();
+      for (Address address : own == null ? Collections.<Address>emptyList() : known) {
+        fresh = fresh.and(decide(present, address).sortRequirements());
+      }
+      requirements = fresh.basis.equals(before.basis) ? before : fresh;
+      snapshot = present;
+    }
+    return requirements;
+  }
+
+  private PolicyResolver policyResolver(Address address) {
+    PolicyResolver known = resolvers.get(address);
+    if (known != null) {
+      return known;
+    }
+    if (resolvers.size() >= REMEMBERED_ADDRESSES) {
+      resolvers.clear();
+    }
+    PolicyResolver resolver = decide(requireNonNull(snapshot), address);
+    if (own != null) {
+      requirements = requirements.and(resolver.sortRequirements());
+    }
+    return resolver;
+  }
+
+  private PolicyResolver decide(PolicySnapshot under, Address address) {
+    PolicyResolver resolver =
+        new PolicyResolver(
+            under, enforcer.activePolicy().node, Operation.SUBSCRIBE, client, address);
+    resolvers.put(address, resolver);
+    return resolver;
+  }
+
+  private static String shortened(String name) {
+    return name.length() <= LONGEST_NAME ? name : name.substring(0, LONGEST_NAME) + name.hashCode();
+  }
+}

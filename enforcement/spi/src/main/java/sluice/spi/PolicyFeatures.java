@@ -1,0 +1,34 @@
+package sluice.spi;
+
+/**
+ * Tells which features one version of the policy uses, so that an adapter does no work for the
+ * others. Each version has another instance.
+ */
+public interface PolicyFeatures {
+  /** Whether what passes is counted, as it is in every mode but {@code off}. */
+  boolean measures();
+
+  /** Whether any message could be held back from a consumer. */
+  boolean gatesConsumers();
+
+  /** Whether any rate applies to consumers. */
+  boolean paces();
+
+  /** Whether any message could belong ahead of an earlier one. */
+  boolean sorts();
+
+  /** Whether any message could be dropped. */
+  boolean drops();
+
+  /** Whether arrivals in queues and subscriptions are of any interest. */
+  boolean watchesQueues();
+
+  /** Whether publications are of any interest. */
+  boolean watchesProducers();
+
+  /** Whether a waiting message must be able to name its {@link MessageView#producer}. */
+  boolean needsProducers();
+
+  /** Whether a message may be given an importance when it is published. */
+  boolean ranksPublications();
+}

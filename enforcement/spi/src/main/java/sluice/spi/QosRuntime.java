@@ -1,0 +1,70 @@
+package sluice.spi;
+
+import org.jspecify.annotations.Nullable;
+import sluice.spi.cap.SubscriberSlots;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.DispatchTrigger;
+import sluice.spi.dispatch.ManagedConsumer;
+import sluice.spi.drop.DropController;
+import sluice.spi.drop.QueueHandle;
+import sluice.spi.drop.WaitingMessage;
+import sluice.spi.host.AgentServices;
+import sluice.spi.host.Log;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
+import sluice.spi.ingress.ManagedProducer;
+import sluice.spi.ingress.MemoryGauge;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
+import sluice.spi.order.QueueSorter;
+import sluice.spi.shape.ContentRemoval;
+
+/**
+ * An adapter's one door to the core. The core classifies, orders, schedules, shapes and drops
+ * messages; the provider keeps and sends them.
+ */
+public interface QosRuntime {
+  /** What the policy in force asks of an adapter. Takes no lock. */
+  PolicyFeatures features();
+
+  Log log();
+
+  AgentServices agent();
+
+  /** Registers a consumer, whose gates decide when it may be sent a message. */
+  ManagedConsumer newConsumer(Client client, Operation operation);
+
+  DispatchTrigger newTrigger(DispatchTrigger.Dispatcher dispatcher);
+
+  /** Whether the core wants to hear how each message was settled. Takes no lock. */
+  boolean tracksDeliveries();
+
+  /** Opens a record of unsettled messages, for one consumer or for all of one queue's. */
+  Deliveries newDeliveries();
+
+  /** Registers a producer, whose gates decide when it may send again. */
+  ManagedProducer newProducer(Client client);
+
+  /** Whether a message that is sent now must be offered to a producer's gate. Takes no lock. */
+  boolean wantsPublications(MemoryGauge memory);
+
+  /**
+   * Makes the sorter for one queue or subscription.
+   *
+   * @param own null if it takes messages from any number of destinations
+   * @param keepsPriorities whether the provider orders it by JMSPriority
+   */
+  QueueSorter newSorter(@Nullable Address own, boolean keepsPriorities);
+
+  /** Applies the drop rules to one queue or subscription, which is held weakly. */
+  <Q, T extends WaitingMessage> DropController newDropController(Q queue, QueueHandle<Q, T> handle);
+
+  ContentRemoval contentRemoval();
+
+  /** Makes the record of one broker's subscribers, under keys of the provider's. */
+  <K> SubscriberSlots<K> newSubscriberSlots();
+
+  /** Opens a lease on the memory budget, which covers all that grows with traffic. */
+  MemoryLease lease(MemoryUse use);
+}

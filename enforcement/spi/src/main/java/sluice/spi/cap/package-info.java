@@ -1,0 +1,2 @@
+/** Limits how many subscribers a broker accepts. Start with {@link SubscriberSlots}. */
+package sluice.spi.cap;

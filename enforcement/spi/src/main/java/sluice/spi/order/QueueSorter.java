@@ -1,0 +1,55 @@
+package sluice.spi.order;
+
+import org.jspecify.annotations.Nullable;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.MessageView;
+
+/**
+ * Says where the policy puts each message of one queue or subscription. Its lock is taken before no
+ * other.
+ */
+public interface QueueSorter {
+  /**
+   * Names the only consumer of this queue or subscription, so that policies which select that
+   * client apply.
+   */
+  void setOwner(Client subscriber);
+
+  /**
+   * In which ways the queue's messages can differ. The same object until the queue must be sorted
+   * again.
+   */
+  SortOrder sortOrder();
+
+  /** Notes another address that the queue takes messages from. */
+  void noteAddress(Address address);
+
+  /**
+   * The sort key of a message.
+   *
+   * @param group its message group, if it has one that the provider honours
+   */
+  SortKey sortKeyOf(Address address, MessageView message, @Nullable String group);
+
+  /** The sort key of a message that the provider cannot let overtake any other. */
+  SortKey lastKey(@Nullable String group, boolean persistent);
+
+  /** The sort key of a message that cannot be read. It goes with the queue's usual traffic. */
+  SortKey usualKey(@Nullable String group);
+
+  /**
+   * The claim that a message has on the memory for sorting.
+   *
+   * @param tenantCount how many messages its tenant has in the queue
+   */
+  MemoryLease.Claim claimOf(SortKey sortKey, int tenantCount);
+
+  /** Reports that a message keeps its place for want of memory. */
+  void noteNoMemory(MemoryLease.Claim refused);
+
+  RankAssigner newRanks();
+
+  BacklogIndex newBacklogIndex(MemoryLease lease);
+}

@@ -1,0 +1,69 @@
+package sluice.spi.order;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The properties of a message that decide its position in a sorted queue. Immutable. */
+public final class SortKey {
+  public static final int HIGHEST_LEVEL = 9;
+  public static final int LEVELS = HIGHEST_LEVEL + 1;
+  public static final int DEFAULT_LEVEL = 4;
+
+  /**
+   * Its level, from 0 to 9: its importance, or near that if the provider's own priorities count
+   * too.
+   */
+  public final int level;
+
+  /** Its value of the {@code fair} property; null if the queue has no such rule. */
+  public final @Nullable String tenant;
+
+  public final @Nullable String group;
+
+  /** Whether anything in this queue could belong behind it. */
+  public final boolean canOvertake;
+
+  /** Tells apart the provider's backlogs, which keep no order between them. */
+  public final int backlog;
+
+  public SortKey(
+      int level,
+      @Nullable String tenant,
+      @Nullable String group,
+      boolean canOvertake,
+      int backlog) {
+    this.level = level;
+    this.tenant = tenant;
+    this.group = group;
+    this.canOvertake = canOvertake;
+    this.backlog = backlog;
+  }
+
+  /** Whether its place follows from its level alone, so that nothing need be remembered for it. */
+  public boolean isPlain() {
+    return tenant == null && group == null;
+  }
+
+  /** Whether a backlog must remember such a message, so that no later one passes it. */
+  public boolean leavesMark() {
+    return canOvertake || group != null;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    if (!(other instanceof SortKey)) {
+      return false;
+    }
+    SortKey sortKey = (SortKey) other;
+    return level == sortKey.level
+        && Objects.equals(tenant, sortKey.tenant)
+        && Objects.equals(group, sortKey.group)
+        && canOvertake == sortKey.canOvertake
+        && backlog == sortKey.backlog;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(level, tenant, group);
+  }
+}

@@ -1,0 +1,24 @@
+package sluice.spi.order;
+
+/** Says how far the messages of one queue or subscription can differ in where they belong. */
+public interface SortOrder {
+  /** The provider's own order. */
+  SortOrder UNSORTED =
+      new SortOrder() {
+        @Override
+        public boolean needsSorting() {
+          return false;
+        }
+
+        @Override
+        public boolean sortsWithinLevel() {
+          return false;
+        }
+      };
+
+  /** Whether one message could belong ahead of an earlier one. */
+  boolean needsSorting();
+
+  /** Whether that holds even among the messages of one level, so that only their ranks tell. */
+  boolean sortsWithinLevel();
+}
