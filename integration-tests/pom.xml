@@ -15,6 +15,8 @@
     <!-- The last release that runs on Java 8. -->
     <h2.version>2.2.224</h2.version>
     <ibm-mq.version>9.4.5.0</ibm-mq.version>
+    <!-- A test and its brokers take about half a core. -->
+    <tests.forks>4</tests.forks>
     <tests.left.out>slow</tests.left.out>
     <tests.seconds>900</tests.seconds>
   </properties>
@@ -248,10 +250,11 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- The tests mostly wait, each on brokers of its own. -->
-          <forkCount>2</forkCount>
+          <forkCount>${tests.forks}</forkCount>
+          <!-- The packages with the longest tests come first, so that the forks end together. -->
+          <runOrder>reversealphabetical</runOrder>
           <!-- Optimizing the tests' own code takes a core from the brokers, and gains nothing. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>
@@ -295,6 +298,8 @@
     <profile>
       <id>full</id>
       <properties>
+        <!-- The slow tests take more. -->
+        <tests.forks>3</tests.forks>
         <tests.left.out>nothing</tests.left.out>
         <tests.seconds>2400</tests.seconds>
       </properties>

@@ -44,6 +44,7 @@ public final class Broker implements AutoCloseable {
   private List<String> launcher = Collections.emptyList();
   private String classPathPrefix = "";
   private String heap = "512m";
+  private boolean archived;
   private @Nullable String libraries;
   private @Nullable Path jar;
   private @Nullable Jvm jvm;
@@ -98,6 +99,12 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
+  /** Starts from a {@link ClassArchive}, if it runs its usual classes on a Java that can. */
+  public Broker withClassArchive() {
+    archived = ClassArchive.isSupportedBy(javaHome);
+    return this;
+  }
+
   /** Takes a command that becomes the JVM. */
   public Broker withLauncher(String... command) {
     launcher = Arrays.asList(command);
@@ -140,10 +147,15 @@ public final class Broker implements AutoCloseable {
   public Jvm launch() throws IOException, URISyntaxException {
     List<String> arguments = new ArrayList<>(flags);
     Collections.addAll(arguments, "-Xmx" + heap, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-    arguments.addAll(
-        jar != null
-            ? Arrays.asList("-jar", jar.toString())
-            : Arrays.asList("-cp", classPathPrefix + kind.classPath(libraries), kind.mainClass()));
+    if (jar != null) {
+      Collections.addAll(arguments, "-jar", jar.toString());
+    } else {
+      arguments.addAll(
+          archived && libraries == null && classPathPrefix.isEmpty()
+              ? new ClassArchive(kind, javaHome).arguments()
+              : Arrays.asList("-cp", classPathPrefix + kind.classPath(libraries)));
+      arguments.add(kind.mainClass());
+    }
     arguments.add("data=" + directory.resolve("data"));
     arguments.add(
         "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));

@@ -57,7 +57,7 @@ class AttachIT extends BrokerTest {
 
   @Test
   void openConnectionsAreCoveredAndADetachReleasesThem() throws Exception {
-    Broker broker = start(Matrix.broker());
+    Broker broker = start(Matrix.plainBroker());
     Inbox fromQueue = Inbox.of(clients.session(broker.nativeUrl(), "slow"), "queue://q");
     Inbox fromTopic = Inbox.of(clients.session(broker.nativeUrl(), null), "topic://t");
     Inbox paced = Inbox.of(clients.session(broker.nativeUrl(), null), "queue://paced");
@@ -96,7 +96,7 @@ class AttachIT extends BrokerTest {
   @Test
   void aSecondAttachKeepsTheNameUnlessItGivesAnother() throws Exception {
     String policy = "policies: [{when: {node: hill}, limit: {rate: 1/h, burst: 3}}]";
-    Broker broker = own(Matrix.broker());
+    Broker broker = own(Matrix.plainBroker());
     Files.writeString(broker.policyFile(), policy);
     broker.withAgent("policy=" + broker.policyFile() + ",name=hill").start();
     Inbox inbox = Inbox.of(clients.session(broker.nativeUrl(), null), "queue://q");
@@ -114,7 +114,7 @@ class AttachIT extends BrokerTest {
   @ParameterizedTest(name = "{0}, delivery mode {1}")
   @CsvSource({"queue, 1", "queue, 2", "topic, 1", "durable, 2"})
   void aSortedBacklogIsHandedBackWithNothingLostOrRepeated(String kind, int mode) throws Exception {
-    Broker broker = start(Matrix.broker().with("persistent", true).with("memory", 6_000_000));
+    Broker broker = start(Matrix.plainBroker().with("persistent", true).with("memory", 6_000_000));
     String destination = (kind.equals("queue") ? "queue" : "topic") + "://jobs.a";
     Session session = clients.session(broker.nativeUrl(), "worker");
     attach(broker, SORTING);
@@ -151,7 +151,7 @@ class AttachIT extends BrokerTest {
 
   @Test
   void aBacklogThatWasThereBeforeIsSorted() throws Exception {
-    Broker broker = start(Matrix.broker().with("persistent", true));
+    Broker broker = start(Matrix.plainBroker().with("persistent", true));
     fill(
         clients.connect(broker.nativeUrl(), null),
         "queue://jobs.a",
@@ -171,8 +171,8 @@ class AttachIT extends BrokerTest {
 
   @Test
   void aBridgeThatRunsAlreadyIsKnownByItsName() throws Exception {
-    Broker partner = start(Matrix.broker().with("name", "partner"));
-    Broker broker = start(Matrix.broker().with("bridge-to", partner.url()));
+    Broker partner = start(Matrix.plainBroker().with("name", "partner"));
+    Broker broker = start(Matrix.plainBroker().with("bridge-to", partner.url()));
     Inbox remote = Inbox.of(clients.session(partner.nativeUrl(), null), "topic://orders.a");
     Session producer = clients.session(broker.nativeUrl(), null);
     await()
@@ -198,7 +198,7 @@ class AttachIT extends BrokerTest {
   @Test
   @Tag(Matrix.ONCE)
   void aBadFileOrProcessChangesNothing() throws Exception {
-    Broker broker = start(Matrix.broker());
+    Broker broker = start(Matrix.plainBroker());
     String file = Files.writeString(broker.policyFile(), "mode: of").toString();
     assertThat(command(1, "attach", broker.jvm().pid(), file)).contains("qos.yaml:1: unknown mode");
     assertThat(broker.sluiceLines()).isEmpty();

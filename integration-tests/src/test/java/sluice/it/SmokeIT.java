@@ -13,7 +13,7 @@ import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.BrokerKind;
 
-/** The same jar on the oldest and the newest Java. */
+/** The same jar on the oldest and the newest Java, with its default flags. */
 @Tag(Matrix.ONCE)
 class SmokeIT extends BrokerTest {
   @ParameterizedTest(name = "{0} on Java {1}")
@@ -30,7 +30,7 @@ class SmokeIT extends BrokerTest {
       throws Exception {
     Broker broker =
         start(
-            Matrix.broker(kind, java)
+            new Broker(kind, Matrix.javaHome(java))
                 .withPolicy("policies: [{name: all of it, limit: {rate: 8/s}}]"));
     assertThat(broker.sluiceLines())
         .singleElement()

@@ -119,11 +119,7 @@ class DifferentialIT extends BrokerTest {
     if (store != null && !Matrix.kind().isArtemis()) {
       broker.with("extension", "ClassicStores").with("store-kind", store);
     }
-    return broker
-        .listen("amqp")
-        .with("persistent", true)
-        .with("families", true)
-        .withFlag("-XX:+UseSerialGC");
+    return broker.listen("amqp").with("persistent", true).with("families", true);
   }
 
   private Program compare(Program program, Venue stock, Venue managed) throws Exception {

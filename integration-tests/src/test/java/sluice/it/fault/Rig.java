@@ -66,16 +66,10 @@ final class Rig implements AutoCloseable {
     broker.withFlag("-javaagent:" + agent + "=" + broker.policyFile());
   }
 
-  /** A store is kept in memory where that can be done: it outlives a crash all the same. */
   private Broker addBroker() throws IOException {
-    Path memory = Path.of("/dev/shm");
     Broker added =
-        new Broker(
-                Matrix.kind(),
-                Matrix.javaHome(Matrix.java()),
-                Files.isWritable(memory) && Files.getFileStore(memory).getUsableSpace() > 1L << 30
-                    ? memory
-                    : Path.of(System.getProperty("java.io.tmpdir")))
+        new Broker(Matrix.kind(), Matrix.javaHome(Matrix.java()), Matrix.storeFolder())
+            .withClassArchive()
             .listen("nio")
             .listen("amqp")
             .with("persistent", true)

@@ -3,6 +3,7 @@ package sluice.it.support;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import sluice.testbed.Broker;
 import sluice.testbed.BrokerKind;
@@ -44,9 +45,28 @@ public final class Matrix {
     return Integer.getInteger("sluice.java", Runtime.version().feature());
   }
 
+  /** A broker that is tuned for a short life: it starts soon, and takes little processor time. */
   public static Broker broker(BrokerKind kind, int java) throws IOException {
-    // Short-lived brokers start sooner without the optimizing compiler.
-    return new Broker(kind, javaHome(java)).withFlag("-XX:TieredStopAtLevel=1");
+    return new Broker(kind, javaHome(java), storeFolder())
+        .withFlag("-XX:TieredStopAtLevel=1")
+        .withFlag("-XX:+UseSerialGC")
+        .withClassArchive();
+  }
+
+  /** A broker that loads its classes, collects garbage and stores messages as a user's does. */
+  public static Broker plainBroker() throws IOException {
+    return new Broker(kind(), javaHome(java())).withFlag("-XX:TieredStopAtLevel=1");
+  }
+
+  /**
+   * Where brokers keep their files: in memory if there is room. A store there never waits for a
+   * disk, and outlives a broker's crash all the same.
+   */
+  public static Path storeFolder() throws IOException {
+    Path memory = Path.of("/dev/shm");
+    return Files.isWritable(memory) && Files.getFileStore(memory).getUsableSpace() > 2L << 30
+        ? memory
+        : Path.of(System.getProperty("java.io.tmpdir"));
   }
 
   /** Skips the test if that Java is not installed. */

@@ -45,8 +45,11 @@ public abstract class ApplicationTest {
   private static final AtomicInteger NAMES = new AtomicInteger();
   private static String inForce = "";
 
-  /** The first segment of this test's destinations. A policy writes it as {@code $}. */
-  protected final String prefix = "t" + NAMES.incrementAndGet();
+  /**
+   * The first segment of this test's destinations, which no other test uses. A policy writes it as
+   * {@code $}.
+   */
+  protected final String prefix = System.getProperty("application") + "t" + NAMES.incrementAndGet();
 
   private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
 

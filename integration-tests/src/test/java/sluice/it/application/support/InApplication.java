@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -22,26 +23,27 @@ import sluice.testbed.Jvm;
 final class InApplication implements BeforeAllCallback, InvocationInterceptor {
   private static final ExtensionContext.Namespace STORE =
       ExtensionContext.Namespace.create(InApplication.class);
+  private static final AtomicInteger APPLICATIONS = new AtomicInteger();
 
   @Override
   public void beforeAll(ExtensionContext context) throws Exception {
-    Broker classic =
-        new Broker(BrokerKind.CLASSIC_6, Jvm.ownHome()).withFlag("-XX:TieredStopAtLevel=1");
-    Broker artemis =
-        new Broker(BrokerKind.ARTEMIS_2_56, Jvm.ownHome()).withFlag("-XX:TieredStopAtLevel=1");
-    context.getStore(STORE).put("classic", classic);
-    context.getStore(STORE).put("artemis", artemis);
-    classic.launch();
-    artemis.launch();
-    Path policy = Files.writeString(classic.policyFile(), "mode: off");
+    Broker classic = StockBrokers.of(BrokerKind.CLASSIC_6);
+    Broker artemis = StockBrokers.of(BrokerKind.ARTEMIS_2_56);
+    // It is removed with the broker's own files.
+    Path folder =
+        Files.createDirectory(
+            classic.policyFile().resolveSibling("a" + APPLICATIONS.incrementAndGet()));
+    Path policy = Files.writeString(folder.resolve("qos.yaml"), "mode: off");
     List<String> arguments =
         new ArrayList<>(
             List.of(
                 "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
                 "-Dclassic.url=" + classic.url(),
                 "-Dartemis.url=" + artemis.url(),
                 "-Dpolicy=" + policy,
+                "-Dapplication=" + folder.getFileName(),
                 "-Dsluice.jar=" + Jvm.agentJar(),
                 "-Dsluice.brokers=" + System.getProperty("sluice.brokers"),
                 "-cp",

@@ -1,8 +1,6 @@
 package sluice.it.differential.setups;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -37,7 +35,7 @@ final class Installation {
 
   void start() throws Exception {
     if (setUp.isShipped()) {
-      Distribution distribution = own(new Distribution(folder()));
+      Distribution distribution = own(new Distribution(Matrix.storeFolder()));
       jvms.add(distribution.start(setUp.isArtemis(), agent, POLICY));
       nodes.add(new Node(distribution::url));
       own(nodes.get(0).connections);
@@ -122,9 +120,7 @@ final class Installation {
 
   private Broker broker(String name, Agent inside) throws IOException {
     Broker broker =
-        own(new Broker(Matrix.kind(), Matrix.javaHome(Matrix.java()), folder()))
-            .withFlag("-XX:TieredStopAtLevel=1")
-            .withFlag("-XX:+UseSerialGC")
+        own(Matrix.broker())
             .listen("amqp")
             .with("name", name)
             .with("persistent", true)
@@ -146,14 +142,6 @@ final class Installation {
       nodes.add(node);
       own(node.connections);
     }
-  }
-
-  /** Stores are kept in memory where that can be done, since waiting for a disk shows nothing. */
-  private static Path folder() throws IOException {
-    Path memory = Path.of("/dev/shm");
-    return Files.isWritable(memory) && Files.getFileStore(memory).getUsableSpace() > 2L << 30
-        ? memory
-        : Path.of(System.getProperty("java.io.tmpdir"));
   }
 
   private <T extends AutoCloseable> T own(T thing) {
