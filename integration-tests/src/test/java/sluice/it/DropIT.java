@@ -232,6 +232,7 @@ class DropIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void publishersBehindOneBridgeAreToldApart() throws Exception {
     String topic = "topic://orders.a";
     Broker far =
@@ -463,6 +464,7 @@ class DropIT extends BrokerTest {
   /** {@code perf} has this with a longer delay. The traffic is five times the broker's memory. */
   @ParameterizedTest(name = "offline: {0}")
   @ValueSource(booleans = {true, false})
+  @Tag(Matrix.SLOW)
   void aStuckSubscribersBacklogIsSweptAndTheOthersCarryOn(boolean offline) throws Exception {
     Broker own =
         start(

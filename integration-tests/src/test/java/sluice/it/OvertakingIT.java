@@ -520,6 +520,7 @@ class OvertakingIT extends BrokerTest {
   /** Producers race the broker's reads of its store while consumers come, roll back and go. */
   @ParameterizedTest
   @ValueSource(strings = {"jobs", "tenants"})
+  @Tag(Matrix.SLOW)
   void underChurnEveryMessageArrivesOnceAndGroupsKeepTheirOrder(String stem) throws Exception {
     String name = unique(stem);
     int each = 1500;

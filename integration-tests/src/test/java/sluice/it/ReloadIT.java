@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import sluice.it.support.Backlogs;
@@ -107,6 +108,7 @@ class ReloadIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void reloadsUnderLoadLoseRepeatAndReorderNothing() throws Exception {
     List<String> policies =
         List.of(

@@ -381,9 +381,19 @@ class SemanticsIT extends BrokerTest {
     assertThat(held.size()).isLessThanOrEqualTo(1);
   }
 
+  @Test
+  void aQueuesHeldMessagesSpillToDiskAndLeaveNoMemoryBehind() throws Exception {
+    assertHeldMessagesSpill("queue");
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"queue", "topic", "durable"})
-  void heldMessagesSpillToDiskAndLeaveNoMemoryBehind(String kind) throws Exception {
+  @ValueSource(strings = {"topic", "durable"})
+  @Tag(Matrix.SLOW)
+  void aSubscriptionsHeldMessagesSpillToDiskAndLeaveNoMemoryBehind(String kind) throws Exception {
+    assertHeldMessagesSpill(kind);
+  }
+
+  private void assertHeldMessagesSpill(String kind) throws Exception {
     Broker small =
         start(
             Matrix.broker()
