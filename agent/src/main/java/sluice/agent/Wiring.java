@@ -11,9 +11,9 @@ import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicInstrumentation;
 import sluice.agent.fleet.FleetRunner;
-import sluice.agent.instrument.BridgeInstaller;
 import sluice.agent.instrument.BrokerWeaving;
 import sluice.agent.instrument.ClassBytes;
+import sluice.agent.instrument.DispatcherInstaller;
 import sluice.agent.jms.JmsWeaving;
 import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
@@ -48,13 +48,13 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
     this.options = options;
     AgentRuntime.current = this::runtime; // TRANSITIONAL
 
-    BridgeInstaller bridge = new BridgeInstaller(instrumentation);
+    DispatcherInstaller dispatcher = new DispatcherInstaller(instrumentation);
     brokers =
         new BrokerWeaving(
-            bridge,
+            dispatcher,
             Arrays.asList(new ClassicInstrumentation(), new ArtemisInstrumentation()),
             this);
-    applications = new JmsWeaving(bridge);
+    applications = new JmsWeaving(dispatcher);
   }
 
   @Override

@@ -12,7 +12,7 @@ import sluice.enforcement.metrics.JvmRole;
 
 /**
  * The entry points that hooked JMS code calls. Each public method is reached through the method of
- * the same name in the bootstrap bridge class.
+ * the same name in the hook dispatcher.
  */
 public final class JmsEntry {
   /** Set while this thread makes a send that a fault has kept from its gate. */

@@ -7,8 +7,8 @@ import java.lang.reflect.Modifier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.ProviderWatch;
-import sluice.agent.instrument.BridgeInstaller;
 import sluice.agent.instrument.ClassBytes;
+import sluice.agent.instrument.DispatcherInstaller;
 import sluice.agent.jms.instrument.JmsWeaver;
 import sluice.agent.jms.instrument.Namespace;
 import sluice.agent.runtime.AgentRuntime;
@@ -18,11 +18,11 @@ import sluice.agent.runtime.AgentRuntime;
  * left as it is.
  */
 public final class JmsWeaving {
-  private final BridgeInstaller bridge;
-  private volatile boolean bridged;
+  private final DispatcherInstaller dispatcher;
+  private volatile boolean connected;
 
-  public JmsWeaving(BridgeInstaller bridge) {
-    this.bridge = bridge;
+  public JmsWeaving(DispatcherInstaller dispatcher) {
+    this.dispatcher = dispatcher;
   }
 
   /**
@@ -50,7 +50,7 @@ public final class JmsWeaving {
           isExempt(name) || !ProviderWatch.mentionsJms(bytes) ? null : JmsWeaver.weave(bytes);
       if (woven != null) {
         connect();
-        Class.forName(BridgeInstaller.NAME.replace('/', '.'), false, loader);
+        Class.forName(DispatcherInstaller.NAME.replace('/', '.'), false, loader);
       }
       return woven;
     } catch (ClassNotFoundException hidden) {
@@ -81,13 +81,13 @@ public final class JmsWeaving {
   }
 
   private void connect() throws ReflectiveOperationException {
-    if (!bridged) {
+    if (!connected) {
       for (Method entry : JmsEntry.class.getDeclaredMethods()) {
         if (Modifier.isPublic(entry.getModifiers())) {
-          bridge.connect(entry.getName(), MethodHandles.lookup().unreflect(entry));
+          dispatcher.connect(entry.getName(), MethodHandles.lookup().unreflect(entry));
         }
       }
-      bridged = true;
+      connected = true;
     }
   }
 }

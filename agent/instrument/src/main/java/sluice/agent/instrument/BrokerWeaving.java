@@ -30,17 +30,18 @@ public final class BrokerWeaving {
   }
 
   private final Core core;
-  private final BridgeInstaller bridge;
+  private final DispatcherInstaller dispatcher;
   private final Map<String, BrokerInstrumentation> providersByClass = new HashMap<>();
 
   /** For each host loader, whether each provider in it has all that its adapter needs. */
   private final Map<ClassLoader, Map<BrokerInstrumentation, Boolean>> fits = new WeakHashMap<>();
 
-  private boolean bridged;
+  private boolean connected;
 
-  public BrokerWeaving(BridgeInstaller bridge, List<BrokerInstrumentation> providers, Core core) {
+  public BrokerWeaving(
+      DispatcherInstaller dispatcher, List<BrokerInstrumentation> providers, Core core) {
     this.core = core;
-    this.bridge = bridge;
+    this.dispatcher = dispatcher;
     for (BrokerInstrumentation provider : providers) {
       for (Hook hook : provider.hooks()) {
         providersByClass.put(hook.type, provider);
@@ -59,7 +60,7 @@ public final class BrokerWeaving {
       return null;
     }
     try {
-      installBridge();
+      connectLinker();
       return HookWeaver.weave(bytes, hooksOf(provider, name));
     } catch (Throwable fault) {
       // Another agent may have changed the class, so that it differs from its file.
@@ -117,10 +118,10 @@ public final class BrokerWeaving {
     return loader.getResource(type + ".class") != null;
   }
 
-  private synchronized void installBridge() {
-    if (!bridged) {
-      bridge.connect("linker", new HookLinker(providersByClass, core));
-      bridged = true;
+  private synchronized void connectLinker() {
+    if (!connected) {
+      dispatcher.connect("linker", new HookLinker(providersByClass, core));
+      connected = true;
     }
   }
 

@@ -29,7 +29,7 @@ final class HookSite {
   private static final Handle LINK =
       new Handle(
           Opcodes.H_INVOKESTATIC,
-          BridgeInstaller.NAME,
+          DispatcherInstaller.NAME,
           "link",
           "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
           false);

@@ -14,7 +14,7 @@ import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
-import sluice.agent.instrument.BridgeInstaller;
+import sluice.agent.instrument.DispatcherInstaller;
 
 /**
  * Rewrites one class's bytecode to hook its JMS methods and its calls of {@code onMessage}. Hooking
@@ -119,15 +119,15 @@ public final class JmsWeaver extends ClassVisitor {
     method.maxStack = Math.max(method.maxStack, STACK_FOR_CALL);
   }
 
-  /** Replaces the object on top of the stack with the bridge's answer about it. */
+  /** Replaces the object on top of the stack with the dispatcher's answer about it. */
   static void callTakes(MethodVisitor code, int site, String className) {
     code.visitIntInsn(Opcodes.SIPUSH, site);
     code.visitLdcInsn(className.replace('/', '.'));
-    code.visitMethodInsn(Opcodes.INVOKESTATIC, BridgeInstaller.NAME, "takes", TAKES, false);
+    code.visitMethodInsn(Opcodes.INVOKESTATIC, DispatcherInstaller.NAME, "takes", TAKES, false);
   }
 
   private static void returnCall(MethodVisitor code, int site, String descriptor) {
-    // The slot of each of the bridge's arguments, or 0.
+    // The slot of each of the dispatcher's arguments, or 0.
     int destination = 0;
     int payload = 0;
     int mode = 0;
@@ -156,7 +156,7 @@ public final class JmsWeaver extends ClassVisitor {
     push(code, Opcodes.ILOAD, mode == 0 ? 0 : mode + 1, Opcodes.ICONST_0);
     push(code, Opcodes.LLOAD, millis, Opcodes.LCONST_0);
     push(code, Opcodes.ALOAD, listener, Opcodes.ACONST_NULL);
-    code.visitMethodInsn(Opcodes.INVOKESTATIC, BridgeInstaller.NAME, "call", CALL, false);
+    code.visitMethodInsn(Opcodes.INVOKESTATIC, DispatcherInstaller.NAME, "call", CALL, false);
     Type result = Type.getReturnType(descriptor);
     if (result.getSort() == Type.VOID) {
       code.visitInsn(Opcodes.POP);
@@ -190,7 +190,8 @@ public final class JmsWeaver extends ClassVisitor {
           code.visitInsn(Opcodes.ACONST_NULL);
         }
         code.visitIntInsn(Opcodes.SIPUSH, namespace.site());
-        code.visitMethodInsn(Opcodes.INVOKESTATIC, BridgeInstaller.NAME, "deliver", DELIVER, false);
+        code.visitMethodInsn(
+            Opcodes.INVOKESTATIC, DispatcherInstaller.NAME, "deliver", DELIVER, false);
         method.instructions.insertBefore(instruction, code.instructions);
         method.instructions.remove(instruction);
         method.maxStack = stack + 2;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The template of the one class that woven code calls to reach Sluice. It is defined in {@code
  * java.lang}, which every class loader can see, so it may use nothing but the JDK.
  */
-public final class Bridge {
+public final class HookDispatcher {
   /** Takes {caller, call type, link arguments} and returns the call site. */
   public static volatile @Nullable Function<Object[], CallSite> linker;
 
@@ -22,7 +22,7 @@ public final class Bridge {
   public static volatile @Nullable MethodHandle call;
   public static volatile @Nullable MethodHandle deliver;
 
-  private Bridge() {}
+  private HookDispatcher() {}
 
   /** Called at the start of a hooked JMS method: whether Sluice makes the call instead. */
   public static boolean takes(Object self, int site, String declarer) throws Throwable {

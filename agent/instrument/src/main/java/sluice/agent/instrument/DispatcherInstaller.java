@@ -17,37 +17,37 @@ import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.SimpleRemapper;
 
 /**
- * Defines the class that woven code calls, {@link Bridge}, in {@code java.lang}.
+ * Defines the class that woven code calls, {@link HookDispatcher}, in {@code java.lang}.
  *
  * <p>It is defined from bytes. Adding a jar to the bootstrap class path would print a JVM warning,
  * and a manifest's Boot-Class-Path breaks when the jar is renamed.
  */
-public final class BridgeInstaller {
+public final class DispatcherInstaller {
   public static final String NAME = "java/lang/SluiceBridge";
-  private static final String TEMPLATE = "sluice/agent/instrument/Bridge";
+  private static final String TEMPLATE = "sluice/agent/instrument/HookDispatcher";
 
   private final Instrumentation instrumentation;
-  private @Nullable Class<?> bridge;
+  private @Nullable Class<?> dispatcher;
 
-  public BridgeInstaller(Instrumentation instrumentation) {
+  public DispatcherInstaller(Instrumentation instrumentation) {
     this.instrumentation = instrumentation;
   }
 
-  /** Sets one of the bridge's fields, after defining the bridge if need be. */
+  /** Sets one of the dispatcher's fields, after defining the dispatcher if need be. */
   public synchronized void connect(String field, Object value) {
     try {
-      if (bridge == null) {
-        bridge = define();
+      if (dispatcher == null) {
+        dispatcher = define();
       }
-      bridge.getField(field).set(null, value);
+      dispatcher.getField(field).set(null, value);
     } catch (IOException | ReflectiveOperationException e) {
-      throw new IllegalStateException("cannot define the bridge: " + e, e);
+      throw new IllegalStateException("cannot define the dispatcher: " + e, e);
     }
   }
 
   private Class<?> define() throws IOException, ReflectiveOperationException {
     ClassWriter renamed = new ClassWriter(0);
-    new ClassReader(ClassBytes.read(BridgeInstaller.class.getClassLoader(), TEMPLATE))
+    new ClassReader(ClassBytes.read(DispatcherInstaller.class.getClassLoader(), TEMPLATE))
         .accept(new ClassRemapper(renamed, new SimpleRemapper(Opcodes.ASM9, TEMPLATE, NAME)), 0);
     byte[] bytes = renamed.toByteArray();
     boolean hasModules = !System.getProperty("java.specification.version", "").startsWith("1.");
@@ -60,7 +60,7 @@ public final class BridgeInstaller {
     Method getModule = Class.class.getMethod("getModule");
     Map<String, Set<Object>> opens =
         Collections.singletonMap(
-            "java.lang", Collections.singleton(getModule.invoke(BridgeInstaller.class)));
+            "java.lang", Collections.singleton(getModule.invoke(DispatcherInstaller.class)));
     Instrumentation.class
         .getMethod(
             "redefineModule",
