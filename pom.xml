@@ -47,6 +47,7 @@
     <activemq.oldest.version>5.16.7</activemq.oldest.version>
     <artemis.version>2.57.0</artemis.version>
     <artemis.oldest.version>2.31.2</artemis.oldest.version>
+    <byte-buddy.version>1.18.17</byte-buddy.version>
     <jackson.version>2.22.4</jackson.version>
     <jctools.version>4.0.7</jctools.version>
     <agent.jar>${project.basedir}/../agent/target/sluice-agent.jar</agent.jar>

@@ -10,9 +10,14 @@
   <artifactId>agent</artifactId>
   <description>Wires the modules in this folder together, and builds sluice-agent.jar</description>
 
-  <!-- The brokers that the tests use bring older versions of these, which must not get into the jar. -->
+  <!-- The tests' brokers and libraries bring older versions of these, which must not get into the jar. -->
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>net.bytebuddy</groupId>
+        <artifactId>byte-buddy</artifactId>
+        <version>${byte-buddy.version}</version>
+      </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-core</artifactId>
@@ -111,9 +116,9 @@
               <goal>unpack-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>asm,common-image,re2j</includeArtifactIds>
+              <includeArtifactIds>common-image,re2j</includeArtifactIds>
               <classifier>sources</classifier>
-              <includes>**/asm/Type.java,**/ImageUtil.java,**/IndexImage.java,**/RE2.java</includes>
+              <includes>**/ImageUtil.java,**/IndexImage.java,**/RE2.java</includes>
               <outputDirectory>${project.build.directory}/licensed-sources</outputDirectory>
             </configuration>
           </execution>

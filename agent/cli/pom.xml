@@ -30,7 +30,7 @@
     <dependency>
       <groupId>net.bytebuddy</groupId>
       <artifactId>byte-buddy-agent</artifactId>
-      <version>1.18.17</version>
+      <version>${byte-buddy.version}</version>
     </dependency>
     <dependency>
       <groupId>com.networknt</groupId>

@@ -54,6 +54,15 @@
         <excludes>
           <exclude>META-INF/**</exclude>
           <exclude>module-info.class</exclude>
+          <!-- Byte Buddy's means of generating classes, which Sluice does not use. -->
+          <exclude>net/bytebuddy/agent/builder/**</exclude>
+          <exclude>net/bytebuddy/asm/**</exclude>
+          <exclude>net/bytebuddy/build/**</exclude>
+          <exclude>net/bytebuddy/dynamic/scaffold/**</exclude>
+          <exclude>net/bytebuddy/implementation/*.class</exclude>
+          <exclude>net/bytebuddy/implementation/attribute/**</exclude>
+          <exclude>net/bytebuddy/implementation/auxiliary/**</exclude>
+          <exclude>net/bytebuddy/implementation/bind/**</exclude>
         </excludes>
       </unpackOptions>
     </dependencySet>
@@ -66,6 +75,7 @@
         <includes>
           <include>META-INF/*LICENSE*</include>
           <include>META-INF/*NOTICE*</include>
+          <include>META-INF/licenses/*</include>
         </includes>
       </unpackOptions>
     </dependencySet>

@@ -66,7 +66,9 @@ class NoticesIT {
   }
 
   private static boolean isNotice(JarEntry entry) {
-    return entry.getName().matches("(?i).*(licen[cs]e|notice|copying)[^/]*(?<!\\.class)");
+    return entry
+        .getName()
+        .matches("(?i).*(licen[cs]e|notice|copying|licenses/[^/])[^/]*(?<!\\.class)");
   }
 
   /** As Maven resolved them for the jar. */

@@ -9,14 +9,14 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassWriter;
+import net.bytebuddy.jar.asm.Opcodes;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.tree.ClassNode;
 
 /** A broker that differs in anything that its adapter uses is found out from its class files. */
 class AdapterCheckTest {
@@ -69,10 +69,10 @@ class AdapterCheckTest {
   void namesAMethodThatTheAdapterWouldHaveToImplement() {
     UnaryOperator<String> adding =
         file -> {
-          ClassNode node = ClassFiles.parse(file.getBytes(ISO_8859_1));
-          node.visitMethod(Opcodes.ACC_PUBLIC | Opcodes.ACC_ABSTRACT, "rewind", "()V", null, null);
           ClassWriter writer = new ClassWriter(0);
-          node.accept(writer);
+          new ClassReader(file.getBytes(ISO_8859_1)).accept(writer, 0);
+          writer.visitMethod(
+              Opcodes.ACC_PUBLIC | Opcodes.ACC_ABSTRACT, "rewind", "()V", null, null);
           return new String(writer.toByteArray(), ISO_8859_1);
         };
 
@@ -88,6 +88,15 @@ class AdapterCheckTest {
                 "/QueueImpl.class",
                 file -> file.replace("/MessageReference;)V", "/MessageReferencx;)V")))
         .contains("it has other parameters for QueueImpl.refRemoved");
+  }
+
+  @Test
+  void namesAHookWhoseLoopHasAnotherForm() {
+    assertThat(
+            mismatches(
+                "Classic", "/TopicSubscription.class", file -> file.replace("hasNext", "hasMore")))
+        .contains(
+            "it has no loop around PendingMessageCursor.next in TopicSubscription.dispatchMatched");
   }
 
   /** Changes the class files whose names contain the text. One that becomes empty is absent. */

@@ -7,23 +7,17 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.BiPredicate;
 import java.util.stream.Stream;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.tree.ClassNode;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassVisitor;
+import net.bytebuddy.jar.asm.Handle;
+import net.bytebuddy.jar.asm.MethodVisitor;
+import net.bytebuddy.jar.asm.Opcodes;
 
-/** Looks into a host's classes and Sluice's, without loading them. */
+/** Looks into class files without loading them. */
 final class ClassFiles {
-  private final ClassLoader host;
-  private final Map<String, Optional<ClassNode>> known = new HashMap<>();
-
-  ClassFiles(ClassLoader host) {
-    this.host = host;
-  }
+  private ClassFiles() {}
 
   /** The internal names of the classes in a jar or a folder. */
   static List<String> namesIn(Path place) throws IOException {
@@ -51,41 +45,39 @@ final class ClassFiles {
         .toList();
   }
 
-  static ClassNode parse(byte[] bytes) {
-    ClassNode node = new ClassNode();
-    new ClassReader(bytes).accept(node, ClassReader.SKIP_DEBUG);
-    return node;
+  /** Each call and field access in a class's code. An {@code invokedynamic} has no owner. */
+  static List<Use> usesIn(byte[] file) {
+    List<Use> uses = new ArrayList<>();
+    MethodVisitor code =
+        new MethodVisitor(Opcodes.ASM9) {
+          @Override
+          public void visitMethodInsn(int op, String owner, String name, String type, boolean itf) {
+            uses.add(new Use(owner, name, type));
+          }
+
+          @Override
+          public void visitFieldInsn(int op, String owner, String name, String type) {
+            uses.add(new Use(owner, name, type));
+          }
+
+          @Override
+          public void visitInvokeDynamicInsn(
+              String name, String type, Handle link, Object... with) {
+            uses.add(new Use("", name, type));
+          }
+        };
+    new ClassReader(file)
+        .accept(
+            new ClassVisitor(Opcodes.ASM9) {
+              @Override
+              public MethodVisitor visitMethod(
+                  int access, String name, String type, String signature, String[] exceptions) {
+                return code;
+              }
+            },
+            ClassReader.SKIP_DEBUG);
+    return uses;
   }
 
-  Optional<ClassNode> find(String type) {
-    return known.computeIfAbsent(type, this::read);
-  }
-
-  /** Whether the class has or inherits a member with a name and descriptor that pass. */
-  boolean has(String type, BiPredicate<String, String> wanted) {
-    return find(type)
-        .filter(
-            node ->
-                node.fields.stream().anyMatch(field -> wanted.test(field.name, field.desc))
-                    || node.methods.stream().anyMatch(each -> wanted.test(each.name, each.desc))
-                    || parentsOf(node).stream().anyMatch(parent -> has(parent, wanted)))
-        .isPresent();
-  }
-
-  private static List<String> parentsOf(ClassNode node) {
-    List<String> parents = new ArrayList<>(node.interfaces);
-    if (node.superName != null) {
-      parents.add(node.superName);
-    }
-    return parents;
-  }
-
-  private Optional<ClassNode> read(String type) {
-    ClassLoader loader = type.startsWith("sluice/") ? Hook.class.getClassLoader() : host;
-    try {
-      return Optional.of(parse(ClassBytes.read(loader, type)));
-    } catch (IOException absent) {
-      return Optional.empty();
-    }
-  }
+  record Use(String owner, String name, String descriptor) {}
 }

@@ -14,11 +14,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.ClassNode;
-import org.objectweb.asm.tree.FieldInsnNode;
-import org.objectweb.asm.tree.InvokeDynamicInsnNode;
-import org.objectweb.asm.tree.MethodInsnNode;
 import sluice.agent.Wiring;
 import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
@@ -36,7 +31,7 @@ public final class ReleaseCheck {
   private final BrokerInstrumentation provider;
   private final List<Path> jars;
   private final ClassLoader host;
-  private final ClassFiles classes;
+  private final HostTypes classes;
   private final Version version;
   private final Set<String> problems = new TreeSet<>();
 
@@ -45,7 +40,7 @@ public final class ReleaseCheck {
     this.jars = jars;
     this.host = host;
     provider = PROVIDERS.get(broker);
-    classes = new ClassFiles(host);
+    classes = new HostTypes(host);
     version = Version.parse(provider.describe(host).replaceAll(".* ", ""));
   }
 
@@ -91,13 +86,10 @@ public final class ReleaseCheck {
   /** The descriptors of the calls that the hook puts in. */
   private List<String> sitesOf(Hook hook) {
     try {
-      return codeOf(
-              ClassFiles.parse(HookWeaver.weave(ClassBytes.read(host, hook.type), List.of(hook))))
-          .flatMap(
-              step ->
-                  step instanceof InvokeDynamicInsnNode call && call.name.equals("sluice")
-                      ? Stream.of(call.desc)
-                      : Stream.empty())
+      return ClassFiles.usesIn(HookWeaver.weave(ClassBytes.read(host, hook.type), List.of(hook)))
+          .stream()
+          .filter(use -> use.owner().isEmpty() && use.name().equals("sluice"))
+          .map(ClassFiles.Use::descriptor)
           .toList();
     } catch (IOException | IllegalArgumentException noPlace) {
       return List.of();
@@ -120,8 +112,9 @@ public final class ReleaseCheck {
                     owner ->
                         classes.has(
                             owner,
-                            (name, type) ->
-                                member.equals(type.startsWith("(") ? name + "()" : name))),
+                            member.replace("()", ""),
+                            found ->
+                                found.getDescriptor().startsWith("(") == member.endsWith("()"))),
             row.get(2));
       }
     }
@@ -146,15 +139,10 @@ public final class ReleaseCheck {
     }
     for (String type : types) {
       load(type, loader);
-      codeOf(classes.find(type).orElseThrow())
-          .forEach(
-              step -> {
-                if (step instanceof MethodInsnNode call) {
-                  resolve(type, call.owner, call.name, call.desc);
-                } else if (step instanceof FieldInsnNode field) {
-                  resolve(type, field.owner, field.name, field.desc);
-                }
-              });
+      for (ClassFiles.Use use :
+          ClassFiles.usesIn(ClassBytes.read(Hook.class.getClassLoader(), type))) {
+        resolve(type, use.owner(), use.name(), use.descriptor());
+      }
     }
   }
 
@@ -173,9 +161,10 @@ public final class ReleaseCheck {
   }
 
   private void resolve(String user, String owner, String name, String descriptor) {
-    if (!owner.startsWith("java/")
+    if (!owner.isEmpty()
+        && !owner.startsWith("java/")
         && !owner.startsWith("[")
-        && !classes.has(owner, (has, type) -> has.equals(name) && type.equals(descriptor))) {
+        && !classes.has(owner, name, member -> member.getDescriptor().equals(descriptor))) {
       problems.add(user + " uses " + owner + "." + name + descriptor + ", which is absent");
     }
   }
@@ -195,9 +184,5 @@ public final class ReleaseCheck {
           .anyMatch(name -> name.matches("(activemq|artemis)-" + value + "-.*"));
     }
     return condition.startsWith("since ") == (version.compareTo(Version.parse(value)) >= 0);
-  }
-
-  private static Stream<AbstractInsnNode> codeOf(ClassNode type) {
-    return type.methods.stream().flatMap(method -> Stream.of(method.instructions.toArray()));
   }
 }

@@ -1,5 +1,6 @@
 package sluice.agent.instrument;
 
+import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -9,10 +10,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
-import sluice.agent.instrument.ClassIndex.Declarations;
+import java.util.StringJoiner;
+import net.bytebuddy.description.method.MethodDescription;
+import net.bytebuddy.description.type.TypeDescription;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.Opcodes;
+import net.bytebuddy.jar.asm.Type;
 
 /**
  * Checks, before anything is woven, that a broker has all that Sluice's adapter for it needs: a
@@ -40,15 +43,16 @@ final class AdapterCheck {
   /** What does not fit. Each is a clause such as "it has no Queue.getRingSize()". */
   final Set<String> mismatches = new LinkedHashSet<>();
 
-  private final ClassIndex classes;
+  private final HostTypes classes;
   private final String adapter;
+  private final Set<String> checkedMembers = new HashSet<>();
   private final Deque<String> unchecked = new ArrayDeque<>();
 
   /** The package of each optional class that is absent, as when a module is not installed. */
   private final List<String> absentPackages = new ArrayList<>();
 
   AdapterCheck(BrokerInstrumentation provider, ClassLoader host) {
-    classes = new ClassIndex(host);
+    classes = new HostTypes(host);
     adapter = provider.adapterPackage().replace('.', '/') + "/";
     Map<String, List<Hook>> byClass = new LinkedHashMap<>();
     for (Hook hook : provider.hooks()) {
@@ -56,7 +60,7 @@ final class AdapterCheck {
     }
     provider.optionalModules().forEach(this::allowToBeAbsent);
     byClass.forEach(this::checkHooks);
-    if (classes.file(adapter + FLEET_ADAPTER) != null) {
+    if (classes.exists(adapter + FLEET_ADAPTER)) {
       checkClass(adapter + FLEET_ADAPTER);
     }
     while (!unchecked.isEmpty()) {
@@ -67,7 +71,7 @@ final class AdapterCheck {
   }
 
   private void allowToBeAbsent(String type) {
-    if (classes.file(type) == null) {
+    if (!classes.exists(type)) {
       absentPackages.add(type.substring(0, type.lastIndexOf('/') + 1));
     }
   }
@@ -96,26 +100,34 @@ final class AdapterCheck {
     String type = adapter + hook.handler.substring(0, dot).replace('.', '/');
     String name = hook.handler.substring(dot + 1);
     checkClass(type);
-    for (Declarations owner : classes.hierarchyOf(type).values()) {
-      for (String key : owner.members.keySet()) {
-        if (key.startsWith(name + "(") && accepts(key.substring(name.length()), site)) {
-          return;
-        }
-      }
+    if (!classes.has(type, name, handler -> accepts(handler.getDescriptor(), site))) {
+      mismatches.add("it has other parameters for " + hook);
     }
-    mismatches.add("it has other parameters for " + hook);
   }
 
   private boolean accepts(String handler, String site) {
+    if (!handler.startsWith("(")) {
+      return false; // A field of the same name.
+    }
     Type[] taken = Type.getArgumentTypes(handler);
     Type[] given = Type.getArgumentTypes(site);
     boolean fits =
         taken.length == given.length
-            && classes.isAssignable(Type.getReturnType(site), Type.getReturnType(handler));
+            && isAssignable(Type.getReturnType(site), Type.getReturnType(handler));
     for (int i = 0; fits && i < taken.length; i++) {
-      fits = classes.isAssignable(taken[i], given[i]);
+      fits = isAssignable(taken[i], given[i]);
     }
     return fits;
+  }
+
+  private boolean isAssignable(Type to, Type from) {
+    return to.equals(from)
+        || (to.getSort() == Type.OBJECT
+            && from.getSort() >= Type.ARRAY
+            && (to.getInternalName().equals("java/lang/Object")
+                || classes
+                    .hierarchyOf(from.getInternalName())
+                    .contains(classes.find(to.getInternalName()))));
   }
 
   private void checkAdapterClass(String type) {
@@ -156,20 +168,22 @@ final class AdapterCheck {
       if (adapterClasses.add(type)) {
         unchecked.add(type);
       }
-    } else if (isOfHost(type) && classes.file(type) == null && !isInAbsentPackage(type)) {
+    } else if (isOfHost(type) && !classes.exists(type) && !isInAbsentPackage(type)) {
       mismatches.add("it has no class " + type);
     }
   }
 
   private void checkMember(int tag, String owner, String name, String descriptor) {
-    Declarations declared = classes.find(owner);
+    if (!checkedMembers.add(owner + "." + name + descriptor)) {
+      return;
+    }
+    TypeDescription declared = classes.find(owner);
     if (declared == null) {
       return; // The missing class is reported by checkClass.
     }
-    boolean isInterface = (declared.access & Opcodes.ACC_INTERFACE) != 0;
-    if ((tag != FIELD && isInterface != (tag == INTERFACE_METHOD))
-        || !classes.has(owner, ClassIndex.key(name, descriptor))) {
-      mismatches.add("it has no " + inWords(owner, ClassIndex.key(name, descriptor)));
+    if ((tag != FIELD && declared.isInterface() != (tag == INTERFACE_METHOD))
+        || !classes.has(owner, name, member -> member.getDescriptor().equals(descriptor))) {
+      mismatches.add("it has no " + inWords(owner, name, descriptor));
     }
   }
 
@@ -178,26 +192,31 @@ final class AdapterCheck {
    * to an interface that the adapter implements.
    */
   private void checkImplemented(String type) {
-    Map<String, String> missing = new LinkedHashMap<>();
-    Set<String> implemented = new HashSet<>();
-    for (Map.Entry<String, Declarations> owner : classes.hierarchyOf(type).entrySet()) {
-      for (Map.Entry<String, Integer> member : owner.getValue().members.entrySet()) {
-        if ((member.getValue() & Opcodes.ACC_ABSTRACT) == 0) {
-          implemented.add(member.getKey());
-        } else {
-          missing.put(member.getKey(), owner.getKey());
+    for (TypeDescription owner : classes.hierarchyOf(type)) {
+      for (MethodDescription method : owner.getDeclaredMethods()) {
+        if (method.isAbstract() && !isImplemented(type, method.getName(), method.getDescriptor())) {
+          mismatches.add(
+              "it has a new "
+                  + inWords(owner.getInternalName(), method.getName(), method.getDescriptor()));
         }
       }
     }
-    missing.keySet().removeAll(implemented);
-    missing.forEach((key, owner) -> mismatches.add("it has a new " + inWords(owner, key)));
+  }
+
+  private boolean isImplemented(String type, String name, String descriptor) {
+    return classes.has(
+        type,
+        name,
+        member ->
+            !Modifier.isAbstract(member.getModifiers())
+                && member.getDescriptor().equals(descriptor));
   }
 
   private void checkNamed(NamedMember member) {
-    if (classes.file(member.owner) == null
-        ? !member.ownerIsOptional && !isInAbsentPackage(member.owner)
-        : !classes.hasStartingWith(member.owner, member.start)) {
-      mismatches.add("it has no " + inWords(member.owner, member.name()));
+    if (classes.exists(member.owner)
+        ? !classes.has(member.owner, member.name(), member::matches)
+        : !member.ownerIsOptional && !isInAbsentPackage(member.owner)) {
+      mismatches.add("it has no " + inWords(member.owner, member.name(), ""));
     }
   }
 
@@ -226,16 +245,15 @@ final class AdapterCheck {
   }
 
   /** Formats a member for a message, such as {@code Queue.addTail(MessageReference)}. */
-  private static String inWords(String owner, String key) {
-    String member = key.replaceFirst(":.*", "");
-    int open = member.indexOf('(');
-    if (open >= 0) {
-      List<String> parameters = new ArrayList<>();
-      for (Type parameter : Type.getArgumentTypes(member.substring(open))) {
-        parameters.add(parameter.getClassName().replaceFirst(".*\\.", ""));
-      }
-      member = member.substring(0, open + 1) + String.join(", ", parameters) + ")";
+  private static String inWords(String owner, String name, String descriptor) {
+    String member = owner.substring(owner.lastIndexOf('/') + 1) + "." + name;
+    if (!descriptor.startsWith("(")) {
+      return member;
     }
-    return owner.substring(owner.lastIndexOf('/') + 1) + "." + member;
+    StringJoiner parameters = new StringJoiner(", ", "(", ")");
+    for (Type parameter : Type.getArgumentTypes(descriptor)) {
+      parameters.add(parameter.getClassName().replaceFirst(".*\\.", ""));
+    }
+    return member + parameters;
   }
 }

@@ -85,7 +85,7 @@ public final class Hook {
     return new Hook(type, method, call, handler, traits);
   }
 
-  /** Joins lists of hooks. Hooks at one place run in this order. */
+  /** Joins lists of hooks. Of several at one method's entry, the last runs first. */
   @SafeVarargs
   public static List<Hook> all(List<Hook>... lists) {
     List<Hook> all = new ArrayList<>();

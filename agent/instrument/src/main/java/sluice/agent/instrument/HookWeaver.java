@@ -3,13 +3,14 @@ package sluice.agent.instrument;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassVisitor;
+import net.bytebuddy.jar.asm.ClassWriter;
+import net.bytebuddy.jar.asm.MethodVisitor;
+import net.bytebuddy.jar.asm.Opcodes;
+import net.bytebuddy.jar.asm.Type;
 import org.jspecify.annotations.Nullable;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassVisitor;
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.MethodVisitor;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.tree.MethodNode;
 
 /**
  * Rewrites the hooked methods of one class and copies the rest. Adds no field, method or interface.
@@ -71,28 +72,27 @@ final class HookWeaver extends ClassVisitor {
       String descriptor,
       @Nullable String signature,
       String @Nullable [] exceptions) {
-    MethodVisitor output = super.visitMethod(access, name, descriptor, signature, exceptions);
-    List<Hook> here = new ArrayList<>();
-    for (Hook hook : hooks) {
+    MethodVisitor code = super.visitMethod(access, name, descriptor, signature, exceptions);
+    // From the last to the first, so that the first hook is the first to see the method's code.
+    for (int i = hooks.size() - 1; i >= 0; i--) {
+      Hook hook = hooks.get(i);
       if ((name + descriptor).startsWith(hook.method)
           && (access & Opcodes.ACC_BRIDGE) == 0
           && ((access & Opcodes.ACC_STATIC) != 0) == hook.has(Hook.Trait.IN_STATIC_METHOD)) {
-        here.add(hook);
+        code = siteOf(hook, Type.getMethodType(descriptor), code);
       }
     }
-    if (here.isEmpty()) {
-      return output;
-    }
-    return new MethodNode(Opcodes.ASM9, access, name, descriptor, signature, exceptions) {
-      @Override
-      public void visitEnd() {
-        for (Hook hook : here) {
-          if (new HookSite(hook, this, onPlaced).place()) {
-            unplaced.remove(hook);
-          }
-        }
-        accept(output);
-      }
-    };
+    return code;
+  }
+
+  private HookSite siteOf(Hook hook, Type method, MethodVisitor next) {
+    Consumer<String> placed =
+        site -> {
+          unplaced.remove(hook);
+          onPlaced.accept(hook, site);
+        };
+    return hook.has(Hook.Trait.NULL_ENDS_LOOP)
+        ? new LoopHookSite(next, hook, method, placed)
+        : new HookSite(next, hook, method, placed);
   }
 }

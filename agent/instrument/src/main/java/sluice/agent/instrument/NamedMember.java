@@ -10,12 +10,15 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import net.bytebuddy.description.ByteCodeElement;
+import net.bytebuddy.description.field.FieldDescription;
+import net.bytebuddy.description.type.TypeDescription;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassVisitor;
+import net.bytebuddy.jar.asm.MethodVisitor;
+import net.bytebuddy.jar.asm.Opcodes;
+import net.bytebuddy.jar.asm.Type;
 import org.jspecify.annotations.Nullable;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassVisitor;
-import org.objectweb.asm.MethodVisitor;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 
 /** A field or method of a broker that an adapter reaches by reflection, and cannot do without. */
 final class NamedMember {
@@ -23,8 +26,10 @@ final class NamedMember {
 
   final String owner;
 
-  /** The prefix of the member's {@link ClassIndex#key}. */
-  final String start;
+  /**
+   * The start of {@code name(parameters)result} for a method, or of {@code name:type} for a field.
+   */
+  private final String start;
 
   /** Whether some installations or versions lack the whole class. */
   final boolean ownerIsOptional;
@@ -88,6 +93,14 @@ final class NamedMember {
     return start.split("[:(]", 2)[0];
   }
 
+  /** Whether reflection would find that member. It looks in superclasses, but in no interface. */
+  boolean matches(ByteCodeElement member) {
+    TypeDescription declarer = requireNonNull(member.getDeclaringType()).asErasure();
+    String separator = member instanceof FieldDescription ? ":" : "";
+    return (member.getInternalName() + separator + member.getDescriptor()).startsWith(start)
+        && (!declarer.isInterface() || declarer.getInternalName().equals(owner));
+  }
+
   /** Collects the literals that a method loads between one call and the next. */
   private static final class Lookups extends MethodVisitor {
     private final List<NamedMember> found;
@@ -129,7 +142,7 @@ final class NamedMember {
         at--;
       }
       if (owner.equals(MEMBERS) && at > 0 && literals.get(at - 1) instanceof Type) {
-        String rest = restOfKey(name, literals.subList(at + 1, literals.size()));
+        String rest = afterName(name, literals.subList(at + 1, literals.size()));
         if (rest != null) {
           String type = ((Type) literals.get(at - 1)).getInternalName();
           found.add(new NamedMember(type, literals.get(at) + rest, false));
@@ -139,10 +152,9 @@ final class NamedMember {
     }
 
     /**
-     * What follows the name in the member's key. Null for a look-up that allows for a missing
-     * member.
+     * What follows the name in {@link #start}. Null for a look-up that allows for a missing member.
      */
-    private static @Nullable String restOfKey(String lookup, List<Object> parameters) {
+    private static @Nullable String afterName(String lookup, List<Object> parameters) {
       switch (lookup) {
         case "field":
           return ":";

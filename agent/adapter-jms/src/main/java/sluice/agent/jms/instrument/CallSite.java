@@ -1,13 +1,10 @@
 package sluice.agent.jms.instrument;
 
 import java.util.stream.Stream;
+import net.bytebuddy.jar.asm.MethodVisitor;
+import net.bytebuddy.jar.asm.Opcodes;
+import net.bytebuddy.jar.asm.Type;
 import org.jspecify.annotations.Nullable;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
-import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.InsnNode;
-import org.objectweb.asm.tree.MethodInsnNode;
-import org.objectweb.asm.tree.MethodNode;
 
 /**
  * A call inside a provider or a framework that marks a moment for which JMS has no method. Sluice
@@ -50,28 +47,34 @@ enum CallSite {
   }
 
   /** The notice carries the call's result, or the receiver of a call like {@code void f()}. */
-  void hook(MethodNode method) {
-    if (!method.name.startsWith(callerPrefix)) {
-      return;
+  MethodVisitor hook(String method, MethodVisitor next) {
+    if (!method.startsWith(callerPrefix)) {
+      return next;
     }
-    for (AbstractInsnNode instruction : method.instructions.toArray()) {
-      if (instruction instanceof MethodInsnNode
-          && instruction.getOpcode() != Opcodes.INVOKESTATIC
-          && ((MethodInsnNode) instruction).name.equals(callee)) {
-        String descriptor = ((MethodInsnNode) instruction).desc;
-        MethodNode code = new MethodNode();
-        if (descriptor.equals("()V")) {
-          method.instructions.insertBefore(instruction, new InsnNode(Opcodes.DUP));
-        } else if (Type.getReturnType(descriptor).getSort() == Type.OBJECT) {
-          code.visitInsn(Opcodes.DUP);
-        } else {
-          code.visitInsn(Opcodes.ACONST_NULL);
+    return new MethodVisitor(Opcodes.ASM9, next) {
+      @Override
+      public void visitMethodInsn(
+          int opcode, String owner, String name, String descriptor, boolean isInterface) {
+        boolean wanted = opcode != Opcodes.INVOKESTATIC && name.equals(callee);
+        boolean carriesReceiver = descriptor.equals("()V");
+        if (wanted && carriesReceiver) {
+          next.visitInsn(Opcodes.DUP);
         }
-        JmsWeaver.callTakes(code, event.siteIn(Namespace.JAVAX), className);
-        code.visitInsn(Opcodes.POP);
-        method.instructions.insert(instruction, code.instructions);
-        method.maxStack += EXTRA_STACK;
+        next.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
+        if (wanted) {
+          if (!carriesReceiver) {
+            boolean hasResult = Type.getReturnType(descriptor).getSort() == Type.OBJECT;
+            next.visitInsn(hasResult ? Opcodes.DUP : Opcodes.ACONST_NULL);
+          }
+          JmsWeaver.callTakes(next, event.siteIn(Namespace.JAVAX), className);
+          next.visitInsn(Opcodes.POP);
+        }
       }
-    }
+
+      @Override
+      public void visitMaxs(int maxStack, int maxLocals) {
+        next.visitMaxs(maxStack + EXTRA_STACK, maxLocals);
+      }
+    };
   }
 }

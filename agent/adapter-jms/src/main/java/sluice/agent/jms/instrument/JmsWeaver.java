@@ -1,19 +1,13 @@
 package sluice.agent.jms.instrument;
 
-import java.util.List;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassVisitor;
+import net.bytebuddy.jar.asm.ClassWriter;
+import net.bytebuddy.jar.asm.Label;
+import net.bytebuddy.jar.asm.MethodVisitor;
+import net.bytebuddy.jar.asm.Opcodes;
+import net.bytebuddy.jar.asm.Type;
 import org.jspecify.annotations.Nullable;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassVisitor;
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.Label;
-import org.objectweb.asm.MethodVisitor;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
-import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.FrameNode;
-import org.objectweb.asm.tree.MethodInsnNode;
-import org.objectweb.asm.tree.MethodNode;
-import org.objectweb.asm.tree.VarInsnNode;
 import sluice.agent.instrument.DispatcherInstaller;
 
 /**
@@ -28,16 +22,17 @@ public final class JmsWeaver extends ClassVisitor {
   private static final String TAKES = "(" + OBJECT + "ILjava/lang/String;)Z";
   private static final String CALL =
       "(" + OBJECT + "I" + OBJECT + OBJECT + "IIJ" + OBJECT + ")" + OBJECT;
-  private static final String DELIVER = "(" + OBJECT + OBJECT + OBJECT + "I)V";
   private static final int STACK_FOR_CALL = 9;
 
   private final ClassScan scan;
+  private final @Nullable ListenerCalls listenerCalls;
   private String className = "";
   private boolean hasFrames;
 
-  private JmsWeaver(ClassWriter writer, ClassScan scan) {
+  private JmsWeaver(ClassWriter writer, ClassScan scan, @Nullable ListenerCalls listenerCalls) {
     super(Opcodes.ASM9, writer);
     this.scan = scan;
+    this.listenerCalls = listenerCalls;
   }
 
   public static boolean hasHooks(byte[] original) {
@@ -52,7 +47,8 @@ public final class JmsWeaver extends ClassVisitor {
       return null;
     }
     ClassWriter writer = new ClassWriter(reader, 0);
-    reader.accept(new JmsWeaver(writer, scan), 0);
+    ListenerCalls listenerCalls = scan.callsListeners ? new ListenerCalls(reader) : null;
+    reader.accept(new JmsWeaver(writer, scan, listenerCalls), 0);
     return writer.toByteArray();
   }
 
@@ -76,30 +72,33 @@ public final class JmsWeaver extends ClassVisitor {
       String descriptor,
       @Nullable String signature,
       String @Nullable [] exceptions) {
-    MethodVisitor output = super.visitMethod(access, name, descriptor, signature, exceptions);
-    List<Integer> sites = scan.sitesOf(name + descriptor);
-    if (sites.isEmpty() && !scan.callsListeners && scan.callSite == null) {
-      return output;
+    MethodVisitor code = super.visitMethod(access, name, descriptor, signature, exceptions);
+    for (int site : scan.sitesOf(name + descriptor)) {
+      code =
+          new MethodVisitor(Opcodes.ASM9, code) {
+            @Override
+            public void visitCode() {
+              super.visitCode();
+              hookEntry(getDelegate(), site, descriptor);
+            }
+
+            @Override
+            public void visitMaxs(int maxStack, int maxLocals) {
+              super.visitMaxs(Math.max(maxStack, STACK_FOR_CALL), maxLocals);
+            }
+          };
     }
-    return new MethodNode(Opcodes.ASM9, access, name, descriptor, signature, exceptions) {
-      @Override
-      public void visitEnd() {
-        hookListenerCalls(this);
-        if (scan.callSite != null) {
-          scan.callSite.hook(this);
-        }
-        sites.forEach(site -> hookEntry(this, site));
-        accept(output);
-      }
-    };
+    if (scan.callSite != null) {
+      code = scan.callSite.hook(name, code);
+    }
+    return listenerCalls == null ? code : listenerCalls.hook(name + descriptor, code);
   }
 
   /**
    * Adds {@code if (takes(this)) return call(this, arguments)}. Sluice then calls the method again,
    * and that time does not intercept it. The one new jump target has the method's first frame.
    */
-  private void hookEntry(MethodNode method, int site) {
-    MethodNode code = new MethodNode();
+  private void hookEntry(MethodVisitor code, int site, String descriptor) {
     code.visitVarInsn(Opcodes.ALOAD, 0);
     callTakes(code, site, className);
     JmsMethod.Kind kind = JmsMethod.at(site).kind;
@@ -108,15 +107,13 @@ public final class JmsWeaver extends ClassVisitor {
     } else {
       Label body = new Label();
       code.visitJumpInsn(Opcodes.IFEQ, body);
-      returnCall(code, site, method.desc);
+      returnCall(code, site, descriptor);
       code.visitLabel(body);
       if (hasFrames) {
         code.visitFrame(Opcodes.F_SAME, 0, null, 0, null);
       }
       code.visitInsn(Opcodes.NOP);
     }
-    method.instructions.insert(code.instructions);
-    method.maxStack = Math.max(method.maxStack, STACK_FOR_CALL);
   }
 
   /** Replaces the object on top of the stack with the dispatcher's answer about it. */
@@ -172,54 +169,5 @@ public final class JmsWeaver extends ClassVisitor {
     } else {
       code.visitVarInsn(load, slot);
     }
-  }
-
-  private static void hookListenerCalls(MethodNode method) {
-    int stack = method.maxStack;
-    for (AbstractInsnNode instruction : method.instructions.toArray()) {
-      Namespace namespace =
-          instruction.getOpcode() == Opcodes.INVOKEINTERFACE
-              ? ClassScan.namespaceOfListener(
-                  ((MethodInsnNode) instruction).owner, ((MethodInsnNode) instruction).name)
-              : null;
-      if (namespace != null) {
-        MethodNode code = new MethodNode();
-        if (keepsThis(method)) {
-          code.visitVarInsn(Opcodes.ALOAD, 0);
-        } else {
-          code.visitInsn(Opcodes.ACONST_NULL);
-        }
-        code.visitIntInsn(Opcodes.SIPUSH, namespace.site());
-        code.visitMethodInsn(
-            Opcodes.INVOKESTATIC, DispatcherInstaller.NAME, "deliver", DELIVER, false);
-        method.instructions.insertBefore(instruction, code.instructions);
-        method.instructions.remove(instruction);
-        method.maxStack = stack + 2;
-      }
-    }
-  }
-
-  /**
-   * Whether slot 0 holds {@code this} throughout. An optimizer may reuse it, or drop it from a
-   * frame.
-   */
-  private static boolean keepsThis(MethodNode method) {
-    boolean keeps = (method.access & Opcodes.ACC_STATIC) == 0 && !method.name.equals("<init>");
-    int locals = 1 + Type.getArgumentTypes(method.desc).length;
-    for (AbstractInsnNode instruction : method.instructions) {
-      if (instruction instanceof VarInsnNode) {
-        keeps &= ((VarInsnNode) instruction).var != 0 || instruction.getOpcode() == Opcodes.ALOAD;
-      } else if (instruction instanceof FrameNode) {
-        FrameNode frame = (FrameNode) instruction;
-        if (frame.type == Opcodes.F_FULL || frame.type == Opcodes.F_NEW) {
-          locals = frame.local.size();
-          keeps &= locals > 0 && frame.local.get(0) instanceof String;
-        } else if (frame.type == Opcodes.F_APPEND || frame.type == Opcodes.F_CHOP) {
-          locals += frame.type == Opcodes.F_APPEND ? frame.local.size() : -frame.local.size();
-          keeps &= locals > 0;
-        }
-      }
-    }
-    return keeps;
   }
 }
