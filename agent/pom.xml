@@ -49,6 +49,11 @@
     </dependency>
     <dependency>
       <groupId>sluice</groupId>
+      <artifactId>agent-fleet</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
       <artifactId>agent-cli</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -19,7 +19,7 @@
     </dependency>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>agent-fleet</artifactId>
+      <artifactId>enforcement-spi</artifactId>
       <version>${project.version}</version>
     </dependency>
     <!-- The oldest supported release, so that the adapter uses nothing newer. -->

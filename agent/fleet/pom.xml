@@ -14,6 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
+      <artifactId>agent-runtime</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
       <artifactId>agent-adapter-jms</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -95,7 +95,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
 
   public synchronized AgentRuntime runtime() {
     if (runtime == null) {
-      runtime = new AgentRuntime(instrumentation, options, log, unused -> FleetRunner.create());
+      runtime = new AgentRuntime(instrumentation, options, log, FleetRunner::create);
     }
     return runtime;
   }

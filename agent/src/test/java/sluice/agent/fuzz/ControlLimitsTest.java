@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import sluice.controller.broker.AdapterServices;
+import sluice.controller.broker.BrokerController;
 import sluice.controller.control.ControlMessage;
 import sluice.controller.fleet.FleetMember;
 import sluice.controller.plan.BrokerNode;
@@ -30,7 +32,8 @@ public class ControlLimitsTest {
                       .collect(Collectors.joining("", "fleet:\n  brokers:\n", ""))
                       .getBytes(UTF_8)));
   private long nowNanos;
-  private final SlowBroker site = new SlowBroker(() -> nowNanos);
+  private final BrokerController site =
+      new BrokerController(new SlowBroker(() -> nowNanos), new AdapterServices(null));
   private final FleetMember member =
       new FleetMember(
           "n0",

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import sluice.controller.broker.AdapterServices;
+import sluice.controller.broker.BrokerController;
 import sluice.controller.control.ControlMessage;
 import sluice.controller.fleet.FleetMember;
 import sluice.enforcement.Enforcer;
@@ -43,7 +45,7 @@ public final class ControlTarget {
 
   private final Enforcer enforcer;
   private final FleetMember member;
-  private final SlowBroker site;
+  private final BrokerController site;
   private long nowNanos;
   private String run = "";
 
@@ -58,7 +60,7 @@ public final class ControlTarget {
               throw new AssertionError(fault);
             });
     enforcer.apply(FILE);
-    site = new SlowBroker(() -> nowNanos);
+    site = new BrokerController(new SlowBroker(() -> nowNanos), new AdapterServices(null));
     member = new FleetMember("a", enforcer, now -> 1, this::carry, Runnable::run, adjustment -> {});
   }
 

@@ -3,13 +3,12 @@ package sluice.agent.fuzz;
 import java.net.URI;
 import java.util.List;
 import java.util.function.LongSupplier;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.broker.ManagedBroker;
-import sluice.controller.broker.ManagedClient;
-import sluice.controller.broker.ManagedConnection;
 import sluice.controller.link.DelaySampler;
-import sluice.controller.plan.ClientTraits;
-import sluice.policy.model.FleetAction;
+import sluice.spi.fleet.ClientTraits;
+import sluice.spi.fleet.ManagedBridge;
+import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.ManagedClient;
+import sluice.spi.fleet.ManagedConnection;
 import sluice.spi.message.Client;
 
 /** A broker whose clients and first bridge have round trips of 900 ms, and whose second has 5. */
@@ -62,7 +61,7 @@ final class SlowBroker implements ManagedBroker {
     }
 
     @Override
-    public DelaySampler delaySampler() {
+    public DelaySampler delayRecorder() {
       return delays;
     }
 
@@ -82,6 +81,7 @@ final class SlowBroker implements ManagedBroker {
   private final class Guest extends Probed implements ManagedClient {
     private final Client client;
     private final ClientTraits traits = new ClientTraits();
+    private URI url;
 
     Guest(String name, boolean consumes) {
       super(900);
@@ -112,7 +112,20 @@ final class SlowBroker implements ManagedBroker {
     }
 
     @Override
-    public void moveTo(URI url, String brokerId, long spreadMillis) {
+    public boolean isClosed() {
+      return false;
+    }
+
+    @Override
+    public void drain(URI url) {
+      this.url = url;
+    }
+
+    @Override
+    public void resume() {}
+
+    @Override
+    public void redirect(long spreadMillis) {
       if (!url.getHost().startsWith("192.0.2.") || spreadMillis < 0 || spreadMillis > 10_000) {
         throw new AssertionError("sent to " + url + " after " + spreadMillis + " ms");
       }
@@ -159,7 +172,15 @@ final class SlowBroker implements ManagedBroker {
     }
 
     @Override
-    public String obstacle(FleetAction action) {
+    public boolean isConnected() {
+      return !parked;
+    }
+
+    @Override
+    public void setChanging(boolean changing) {}
+
+    @Override
+    public String obstacle(Change change) {
       return null;
     }
 

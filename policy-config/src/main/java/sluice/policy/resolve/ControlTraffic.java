@@ -3,14 +3,12 @@ package sluice.policy.resolve;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.fleet.TopicClient;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
 /** Recognises a fleet's own control traffic, which no limit or cap holds back. */
 public final class ControlTraffic {
-  /** Begins the client id of each agent's connection to the control topic. */
-  public static final String CLIENT_ID = "sluice-fleet-";
-
   private ControlTraffic() {}
 
   /**
@@ -21,7 +19,7 @@ public final class ControlTraffic {
     FleetSettings fleet = snapshot.fleet;
     return fleet != null
         && client.clientId != null
-        && client.clientId.startsWith(CLIENT_ID)
+        && client.clientId.startsWith(TopicClient.CLIENT_ID)
         && !address.isQueue()
         && address.name.equals(fleet.topic())
         && (fleet.control.user == null

@@ -6,16 +6,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.instrument.AdapterLoader;
 import sluice.agent.jms.instrument.Namespace;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.policy.resolve.ControlTraffic;
+import sluice.spi.QosRuntime;
+import sluice.spi.fleet.TopicClient;
 
 /**
  * Creates connections to a fleet's control topic, using the JMS client library that the host has.
  */
 public final class TopicClients {
-  /** Begins the client id of each, so that a broker can tell them from its users. */
-  public static final String CLIENT_ID = ControlTraffic.CLIENT_ID;
-
   public static final String CLASSIC = "org.apache.activemq.ActiveMQConnectionFactory";
   public static final String ARTEMIS =
       "org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory";
@@ -31,7 +28,8 @@ public final class TopicClients {
    * @param named the class of the factory; null for that of the provider which {@code ofHost} is
    *     from
    */
-  public TopicClients(@Nullable String named, Class<?> ofHost) throws ReflectiveOperationException {
+  public TopicClients(@Nullable String named, Class<?> ofHost, QosRuntime runtime)
+      throws ReflectiveOperationException {
     factory =
         named != null ? Class.forName(named, false, ofHost.getClassLoader()) : usualFactory(ofHost);
     Namespace namespace =
@@ -45,11 +43,7 @@ public final class TopicClients {
                 () ->
                     new ClassNotFoundException(factory.getName() + " is no JMS ConnectionFactory"));
     client =
-        new AdapterLoader(
-                ADAPTER,
-                factory.getClassLoader(),
-                namespace::translate,
-                () -> AgentRuntime.get().pipeline)
+        new AdapterLoader(ADAPTER, factory.getClassLoader(), namespace::translate, () -> runtime)
             .loadClass(ADAPTER + ".JmsTopicClient");
   }
 

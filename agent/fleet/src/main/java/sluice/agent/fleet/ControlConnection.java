@@ -13,12 +13,12 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.TopicClient;
 import sluice.agent.jms.TopicClients;
-import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.DetectedProviders;
 import sluice.controller.control.ControlMessage;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.model.FleetSettings;
+import sluice.spi.fleet.TopicClient;
 import sluice.spi.host.Log;
 
 /**
@@ -34,6 +34,7 @@ final class ControlConnection {
   private static final ControlMessage NUDGE =
       new ControlMessage("", "", "", "", 0, 0, Collections.emptyList());
 
+  private final DetectedProviders providers;
   private final TopicClients clients;
   private final String url;
   private final FleetSettings fleet;
@@ -46,11 +47,13 @@ final class ControlConnection {
   private volatile String failure = "";
 
   ControlConnection(
+      DetectedProviders providers,
       TopicClients clients,
       String url,
       FleetSettings fleet,
       List<String> addressees,
       Consumer<String> inbox) {
+    this.providers = providers;
     this.clients = clients;
     this.url = url;
     this.fleet = fleet;
@@ -145,7 +148,7 @@ final class ControlConnection {
   }
 
   private void enterHost() {
-    AgentRuntime.get().providers.markThreadAsOwn();
+    providers.markThreadAsOwn();
     Thread.currentThread().setContextClassLoader(clients.loader());
   }
 

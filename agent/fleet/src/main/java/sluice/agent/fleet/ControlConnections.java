@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.TopicClients;
+import sluice.agent.runtime.AgentRuntime;
 import sluice.controller.control.ControlMessage;
 import sluice.policy.model.FleetSettings;
 import sluice.spi.host.Log;
@@ -18,12 +19,14 @@ import sluice.spi.host.Log;
 final class ControlConnections {
   private static final long CLOSE_TIMEOUT_MILLIS = 500;
 
+  private final AgentRuntime runtime;
   private final Consumer<String> inbox;
   private final List<ControlConnection> open = new ArrayList<>();
   private List<@Nullable Object> openFor = Collections.emptyList();
   private String failure = "";
 
-  ControlConnections(Consumer<String> inbox) {
+  ControlConnections(AgentRuntime runtime, Consumer<String> inbox) {
+    this.runtime = runtime;
     this.inbox = inbox;
   }
 
@@ -45,9 +48,12 @@ final class ControlConnections {
     openFor = wanted;
     try {
       if (ofHost != null) {
-        TopicClients clients = new TopicClients(fleet.control.factory, ofHost);
+        TopicClients clients = new TopicClients(fleet.control.factory, ofHost, runtime.pipeline);
         fleet.control.urls.forEach(
-            url -> open.add(new ControlConnection(clients, url, fleet, addressees, inbox)));
+            url ->
+                open.add(
+                    new ControlConnection(
+                        runtime.providers, clients, url, fleet, addressees, inbox)));
         open.forEach(ControlConnection::start);
       }
     } catch (ReflectiveOperationException | LinkageError absent) {

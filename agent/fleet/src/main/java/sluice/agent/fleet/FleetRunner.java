@@ -7,19 +7,26 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.Collections;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.FleetMembership;
-import sluice.controller.broker.ManagedBroker;
+import sluice.controller.broker.AdapterServices;
+import sluice.controller.broker.BrokerController;
 import sluice.controller.fleet.FleetMember;
 import sluice.controller.loop.Adjustment;
 import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.thread.DaemonThreads;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Metric;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.fleet.FleetServices;
+import sluice.spi.fleet.ManagedBroker;
 import sluice.spi.host.Printable;
 
 /**
@@ -30,13 +37,22 @@ public final class FleetRunner implements FleetMembership {
   private static final int PLANS_AT_ONCE = 16;
   private static final int LINES_A_MINUTE = 20;
   private static final long LEAVE_TIMEOUT_SECONDS = 2;
+  private static final long IDLE_SECONDS = 5;
   private static final long RETRY_NANOS = SECONDS.toNanos(5);
 
-  private final Enforcer enforcer = AgentRuntime.get().enforcer;
+  private final AgentRuntime runtime;
+  private final Enforcer enforcer;
   private final StepThread thread = new StepThread("fleet");
-  private final ExecutorService planThreads = FleetThreads.atMost(PLANS_AT_ONCE, "fleet-plan");
+  private final ThreadPoolExecutor planThreads =
+      new ThreadPoolExecutor(
+          PLANS_AT_ONCE,
+          PLANS_AT_ONCE,
+          IDLE_SECONDS,
+          SECONDS,
+          new LinkedBlockingQueue<>(),
+          work -> DaemonThreads.create("fleet-plan", work));
   private final CountDownLatch left = new CountDownLatch(1);
-  private final ControlConnections connections = new ControlConnections(this::received);
+  private final ControlConnections connections;
   private volatile @Nullable FleetMember member;
   private volatile @Nullable ClassLoader hostLoader;
   private volatile boolean leaving;
@@ -45,28 +61,31 @@ public final class FleetRunner implements FleetMembership {
 
   // Only the thread uses these.
   private @Nullable FleetSettings joined;
-  private @Nullable ManagedBroker managedBroker;
+  private @Nullable BrokerController controller;
   private @Nullable Object broker;
   private long shown;
 
-  private FleetRunner() {}
+  private FleetRunner(AgentRuntime runtime) {
+    this.runtime = runtime;
+    enforcer = runtime.enforcer;
+    connections = new ControlConnections(runtime, this::received);
+    planThreads.allowCoreThreadTimeOut(true);
+  }
 
-  public static FleetMembership create() {
-    FleetRunner runner = new FleetRunner();
+  public static FleetMembership create(AgentRuntime runtime) {
+    FleetRunner runner = new FleetRunner(runtime);
     runner.thread.start(runner::step);
     return runner;
   }
 
   @Override
   public void follow(PolicySnapshot file) {
-    if (file.fleet != null && !file.fleet.has(AgentRuntime.get().enforcer.node())) {
-      AgentRuntime.get()
-          .log
-          .once(
-              "fleet name",
-              "this agent's name is "
-                  + Printable.quoted(AgentRuntime.get().enforcer.node())
-                  + ", which the fleet does not list, so it takes no part; set the option name=");
+    if (file.fleet != null && !file.fleet.has(enforcer.node())) {
+      runtime.log.once(
+          "fleet name",
+          "this agent's name is "
+              + Printable.quoted(enforcer.node())
+              + ", which the fleet does not list, so it takes no part; set the option name=");
     }
     thread.signal();
   }
@@ -87,7 +106,7 @@ public final class FleetRunner implements FleetMembership {
   private long step() {
     PolicySnapshot file = enforcer.snapshot();
     FleetSettings fleet = file.fleet;
-    String node = AgentRuntime.get().enforcer.node();
+    String node = enforcer.node();
     boolean ends = leaving;
     try {
       FleetMember present = member;
@@ -101,7 +120,7 @@ public final class FleetRunner implements FleetMembership {
           ? Long.MAX_VALUE
           : takePart(file, fleet, node);
     } catch (ReflectiveOperationException | RuntimeException | Error fault) {
-      AgentRuntime.get().log.fault("the fleet", fault);
+      runtime.log.fault("the fleet", fault);
       return RETRY_NANOS;
     } finally {
       if (ends) {
@@ -127,9 +146,9 @@ public final class FleetRunner implements FleetMembership {
       member = present;
     }
     joined = fleet;
-    ManagedBroker running = runningBroker();
+    BrokerController running = runningBroker();
     boolean isBroker = fleet.brokers.containsKey(node);
-    DetectedProviders.Host application = AgentRuntime.get().providers.client();
+    DetectedProviders.Host application = runtime.providers.client();
     connections.follow(
         fleet,
         node,
@@ -139,13 +158,13 @@ public final class FleetRunner implements FleetMembership {
     long sleepNanos = present.step(file, fleet, isBroker ? running : null);
     if (shown != present.periods()) {
       shown = present.periods();
-      AgentRuntime.get().log.health.showFleet(FleetRows.of(present, fleet));
+      runtime.log.health.showFleet(FleetRows.of(present, fleet));
       String failure = connections.failure();
       String trouble =
           failure.isEmpty()
               ? null
               : "cannot reach the fleet's control topic, and keeps trying: " + failure;
-      if (AgentRuntime.get().log.health.trouble("fleet", trouble) && trouble != null) {
+      if (runtime.log.health.trouble("fleet", trouble) && trouble != null) {
         say(trouble);
       }
     }
@@ -153,33 +172,53 @@ public final class FleetRunner implements FleetMembership {
   }
 
   /**
-   * The broker, if one is running. Each adapter implements the interface in its own package {@code
-   * fleet}, which is first loaded here.
+   * The broker, if one is running. Each adapter implements {@link ManagedBroker} in its own package
+   * {@code fleet}, which is first loaded here.
    */
-  private @Nullable ManagedBroker runningBroker() throws ReflectiveOperationException {
-    DetectedProviders.Host host = AgentRuntime.get().providers.broker();
+  private @Nullable BrokerController runningBroker() throws ReflectiveOperationException {
+    DetectedProviders.Host host = runtime.providers.broker();
     Object latest = host == null ? null : host.instance();
     Class<?> ofAdapter = host == null ? null : host.type();
     if (latest != broker && latest != null && ofAdapter != null) {
       closeBroker();
       String name =
           ofAdapter.getName().replaceFirst("\\.adapter\\..*", ".adapter.fleet.FleetAdapter");
-      managedBroker =
+      FleetServices services =
+          new AdapterServices(probeThreads(ofAdapter.getClassLoader().getParent()));
+      ManagedBroker adapter =
           Class.forName(name, true, ofAdapter.getClassLoader())
               .asSubclass(ManagedBroker.class)
-              .getConstructor(Object.class)
-              .newInstance(latest);
+              .getConstructor(Object.class, FleetServices.class)
+              .newInstance(latest, services);
+      controller = new BrokerController(adapter, services);
       broker = latest;
       hostLoader = latest.getClass().getClassLoader();
     }
-    return managedBroker != null && managedBroker.isRunning() ? managedBroker : null;
+    return controller != null && controller.broker.isRunning() ? controller : null;
+  }
+
+  /** A pool in which each task gets a thread at once, with the broker's context class loader. */
+  private static ExecutorService probeThreads(@Nullable ClassLoader ofBroker) {
+    return new ThreadPoolExecutor(
+        0,
+        Integer.MAX_VALUE,
+        IDLE_SECONDS,
+        SECONDS,
+        new SynchronousQueue<>(),
+        work -> {
+          Thread probe = DaemonThreads.create("fleet-probe", work);
+          if (ofBroker != null) {
+            probe.setContextClassLoader(ofBroker);
+          }
+          return probe;
+        });
   }
 
   private void quit() {
     FleetMember present = member;
     member = null;
-    AgentRuntime.get().log.health.showFleet(Collections.emptyList());
-    AgentRuntime.get().log.health.trouble("fleet", null);
+    runtime.log.health.showFleet(Collections.emptyList());
+    runtime.log.health.trouble("fleet", null);
     connections.close();
     if (present != null && joined != null) {
       present.leave(joined);
@@ -188,8 +227,8 @@ public final class FleetRunner implements FleetMembership {
   }
 
   private void closeBroker() {
-    ManagedBroker open = managedBroker;
-    managedBroker = null;
+    BrokerController open = controller;
+    controller = null;
     broker = null;
     if (open != null) {
       open.close();
@@ -213,7 +252,7 @@ public final class FleetRunner implements FleetMembership {
   }
 
   private void onAdjustment(Adjustment adjustment) {
-    AgentRuntime.get().log.health.decided(adjustment);
+    runtime.log.health.decided(adjustment);
     if (adjustment.type != Adjustment.Type.SLICE) {
       say(adjustment.reason);
     }
@@ -226,7 +265,7 @@ public final class FleetRunner implements FleetMembership {
       lines = 0;
     }
     if (++lines <= LINES_A_MINUTE) {
-      AgentRuntime.get().log.say("fleet: " + words);
+      runtime.log.say("fleet: " + words);
     }
   }
 }

@@ -1,5 +1,5 @@
 /**
- * The interfaces through which a fleet monitors and changes a running broker, its clients and its
- * bridges. The adapter for each kind of broker implements them. Start with {@link ManagedBroker}.
+ * Changes a running broker's clients and bridges, in the same steps for every kind of broker. Start
+ * with {@link BrokerController}, which drives an adapter through {@code sluice.spi.fleet}.
  */
 package sluice.controller.broker;

@@ -11,15 +11,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.broker.ManagedBridge;
 import sluice.controller.link.LinkMonitor;
 import sluice.controller.plan.BridgeEdge;
 import sluice.controller.plan.BridgePlanner;
 import sluice.controller.plan.Plan;
 import sluice.controller.plan.Topology;
+import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetBroker;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.fleet.BrokerUrls;
+import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.message.Client;
 
 /**
@@ -103,7 +105,7 @@ final class BridgeMonitor {
             node,
             monitored.peer,
             health.expectedRoundTrip(),
-            bridge.reach(),
+            reach(),
             health.isProven(),
             bridge.isDuplex());
   }
@@ -124,7 +126,19 @@ final class BridgeMonitor {
     }
     Map<URI, LinkMonitor> others = new LinkedHashMap<>();
     spares.forEach((address, spare) -> others.put(address, spare.monitored.health));
-    return planner.relieve(monitored.health, others, bridge.reach(), bridge::obstacle);
+    return planner.relieve(monitored.health, others, reach(), this::obstacle);
+  }
+
+  private int reach() {
+    int reach = bridge.reach();
+    return reach == ManagedBridge.UNLIMITED ? Topology.LONGEST : reach;
+  }
+
+  private @Nullable String obstacle(FleetAction action) {
+    return bridge.obstacle(
+        action == FleetAction.REROUTE
+            ? ManagedBridge.Change.SUSPEND
+            : ManagedBridge.Change.SWITCH_TRANSPORT);
   }
 
   void close() {
@@ -144,7 +158,7 @@ final class BridgeMonitor {
                     peer ->
                         address != null
                             && peer.urls.stream()
-                                .anyMatch(each -> FleetBroker.isSame(each, address)))
+                                .anyMatch(each -> BrokerUrls.isSame(each, address)))
                 .map(peer -> peer.name))
         .findFirst()
         .orElse(monitored.peer);
@@ -155,7 +169,7 @@ final class BridgeMonitor {
     Map<URI, Probed> before = new HashMap<>(spares);
     spares.clear();
     for (URI address : listed) {
-      if (inUse != null && !FleetBroker.isSame(address, inUse) && !spares.containsKey(address)) {
+      if (inUse != null && !BrokerUrls.isSame(address, inUse) && !spares.containsKey(address)) {
         Probed known = before.remove(address);
         spares.put(
             address,
@@ -165,7 +179,7 @@ final class BridgeMonitor {
                     requireNonNull(bridge.controls()).openProbe(address),
                     new MonitoredConnection(
                         MonitoredConnection.Role.SPARE,
-                        monitored.name + " at " + FleetBroker.describe(address))));
+                        monitored.name + " at " + BrokerUrls.describe(address))));
       }
     }
     before.values().forEach(gone -> gone.connection.close());

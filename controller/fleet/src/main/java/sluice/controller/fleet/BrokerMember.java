@@ -16,9 +16,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.broker.ManagedBroker;
-import sluice.controller.broker.ManagedClient;
+import sluice.controller.broker.BrokerController;
 import sluice.controller.control.ControlMessage;
 import sluice.controller.control.ControlSender;
 import sluice.controller.control.ReplayFilter;
@@ -32,6 +30,8 @@ import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.fleet.ManagedBridge;
+import sluice.spi.fleet.ManagedClient;
 
 /**
  * Runs a broker's part in a fleet: it monitors its connections, sends its state to the other
@@ -45,7 +45,7 @@ public final class BrokerMember {
    */
   private static final int MOST_HEARD = 60_000;
 
-  private final ManagedBroker broker;
+  private final BrokerController controller;
   private final ControlSender sender;
   private final BrokerHealth brokerHealth;
   private final ConnectionAlarms connectionAlarms;
@@ -63,16 +63,16 @@ public final class BrokerMember {
   private volatile Topology graph = new Topology(Collections.emptyList());
 
   BrokerMember(
-      ManagedBroker broker,
+      BrokerController controller,
       Enforcer enforcer,
       ControlSender sender,
       Sensor cpu,
       Executor threads,
       Consumer<Adjustment> listener) {
-    this.broker = broker;
+    this.controller = controller;
     this.sender = sender;
     brokerHealth = new BrokerHealth(enforcer, sender.node, cpu, listener);
-    connectionAlarms = new ConnectionAlarms(broker, sender.node, listener);
+    connectionAlarms = new ConnectionAlarms(controller.broker, sender.node, listener);
     planExecutor = new PlanExecutor(enforcer.clock, threads, listener);
   }
 
@@ -129,7 +129,8 @@ public final class BrokerMember {
       Object connection, Object subscription, PolicySnapshot file, FleetSettings fleet) {
     Topology now = graph;
     BrokerNode self = now.node(sender.node);
-    ManagedClient managed = self == null ? null : broker.refused(connection, subscription);
+    ManagedClient managed =
+        self == null ? null : controller.broker.refused(connection, subscription);
     if (self == null || managed == null) {
       return false;
     }
@@ -163,8 +164,8 @@ public final class BrokerMember {
     return planExecutor.entries();
   }
 
-  boolean isAt(ManagedBroker other) {
-    return broker == other;
+  boolean isAt(BrokerController other) {
+    return controller == other;
   }
 
   void close() {
@@ -182,15 +183,15 @@ public final class BrokerMember {
       if (monitored.suspended) {
         // Traffic that has no route at all does not wait for a cool-down, or for permission.
         if (Double.isInfinite(plan.before) || !planExecutor.isCoolingDown(plan.subject)) {
-          planExecutor.start(plan, () -> requireNonNull(managed.suspension()).restart());
+          planExecutor.start(plan, () -> controller.restart(managed));
         }
         return;
       }
       URI url = plan.url;
       PlanExecutor.Work work =
           url != null
-              ? () -> requireNonNull(managed.controls()).switchTo(url)
-              : reroute(managed.suspension(), plan.target);
+              ? () -> controller.switchTransport(managed, url)
+              : reroute(managed, plan.target);
       if (offer(plan, file, fleet, work)) {
         return;
       }
@@ -201,27 +202,27 @@ public final class BrokerMember {
    * Stops the direct bridge and restarts the detour's first bridge, which may have ignored topic
    * subscriptions that it already knew through the direct one.
    */
-  private PlanExecutor.Work reroute(ManagedBridge.@Nullable Suspension direct, String via) {
-    List<ManagedBridge.Suspension> onward =
+  private PlanExecutor.Work reroute(ManagedBridge direct, String via) {
+    List<ManagedBridge> onward =
         connectionAlarms.bridges.values().stream()
             .filter(
                 other ->
                     other.monitoredConnection().peer.equals(via)
                         && !other.monitoredConnection().suspended)
-            .map(other -> other.bridge.suspension())
-            .filter(Objects::nonNull)
+            .map(other -> other.bridge)
+            .filter(other -> other.suspension() != null)
             .collect(Collectors.toList());
     return () -> {
       if (onward.isEmpty()) {
         throw new IOException("the bridge to " + via + " cannot be restarted");
       }
-      requireNonNull(direct).suspend();
+      controller.suspend(direct);
       try {
-        for (ManagedBridge.Suspension bridge : onward) {
-          bridge.restart();
+        for (ManagedBridge bridge : onward) {
+          controller.restart(bridge);
         }
       } catch (Exception failure) {
-        direct.restart();
+        controller.restart(direct);
         throw failure;
       }
     };
@@ -269,7 +270,8 @@ public final class BrokerMember {
 
   private PlanExecutor.Work move(ManagedClient managed, Plan plan, Topology plannedOn) {
     String brokerId = idOf(requireNonNull(plannedOn.node(plan.target)));
-    return () -> managed.moveTo(requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
+    return () ->
+        controller.move(managed, requireNonNull(plan.url), brokerId, plannedOn.spreadMillis());
   }
 
   /** The provider's id for that broker, or null if it is this one. */

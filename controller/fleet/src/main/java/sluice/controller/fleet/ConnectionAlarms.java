@@ -14,15 +14,15 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.controller.analysis.DelayCause;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.broker.ManagedBroker;
-import sluice.controller.broker.ManagedClient;
 import sluice.controller.link.LinkMonitor;
 import sluice.controller.loop.Adjustment;
 import sluice.controller.plan.BrokerNode;
 import sluice.controller.plan.Topology;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.fleet.ManagedBridge;
+import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.ManagedClient;
 import sluice.spi.host.Printable;
 
 /**

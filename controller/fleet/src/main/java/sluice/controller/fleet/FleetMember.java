@@ -11,7 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.broker.ManagedBroker;
+import sluice.controller.broker.BrokerController;
 import sluice.controller.budget.BudgetCoordinator;
 import sluice.controller.budget.BudgetLease;
 import sluice.controller.budget.BudgetParticipant;
@@ -25,6 +25,7 @@ import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.fleet.ManagedBroker;
 
 /**
  * One agent's logic in a fleet: it handles incoming control messages, sends its own, and makes its
@@ -107,7 +108,7 @@ public final class FleetMember {
    *
    * @param broker this agent's broker, if it is one of the fleet's and runs
    */
-  public long step(PolicySnapshot file, FleetSettings fleet, @Nullable ManagedBroker broker) {
+  public long step(PolicySnapshot file, FleetSettings fleet, @Nullable BrokerController broker) {
     BrokerMember here = brokerMemberFor(broker);
     for (int left = inbox.size(); left > 0; left--) {
       Arrival arrival = inbox.remove();
@@ -168,7 +169,7 @@ public final class FleetMember {
     return flaws.getOrDefault(flaw, 0L);
   }
 
-  private @Nullable BrokerMember brokerMemberFor(@Nullable ManagedBroker broker) {
+  private @Nullable BrokerMember brokerMemberFor(@Nullable BrokerController broker) {
     BrokerMember known = brokerMember;
     if (known != null && (broker == null || !known.isAt(broker))) {
       brokerMember = null;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.broker.ManagedConnection;
+import sluice.controller.link.DelaySampler;
 import sluice.controller.link.LinkMonitor;
 import sluice.controller.plan.BrokerNode;
 import sluice.policy.model.ConnectionLimit;
@@ -12,6 +12,7 @@ import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Link;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.PolicyResolver;
+import sluice.spi.fleet.ManagedConnection;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -97,7 +98,7 @@ public final class MonitoredConnection {
         bytesBefore < 0 ? 0 : (double) Math.max(0, bytes - bytesBefore) / loadSample.seconds;
     bytesBefore = bytes;
     health.read(
-        connection.delaySampler(),
+        (DelaySampler) connection.delayRecorder(),
         loadSample.delayFactors(client, rate, far),
         limit,
         loadSample.nowNanos);

@@ -5,12 +5,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.function.LongSupplier;
 import sluice.controller.analysis.WindowedMinimum;
+import sluice.spi.fleet.DelayRecorder;
 
 /**
  * Collects measurements of one connection's delay from acknowledged messages, the sender's
  * timestamps and answered probes. Any thread may call. Its lock is innermost.
  */
-public final class DelaySampler {
+public final class DelaySampler implements DelayRecorder {
   private static final int TIMED_AT_ONCE = 32;
   private static final long SHORTEST_TIMEOUT_NANOS = SECONDS.toNanos(2);
 
@@ -33,10 +34,8 @@ public final class DelaySampler {
     this.clock = clock;
   }
 
-  /**
-   * Records that a message was sent. Only some are timed, and one that is never acknowledged loses
-   * its slot after a timeout.
-   */
+  /** Times only some messages. One that is never acknowledged loses its slot after a timeout. */
+  @Override
   public synchronized void sent(long id) {
     int slot = slotOf(id);
     long now = clock.getAsLong();
@@ -47,6 +46,7 @@ public final class DelaySampler {
     }
   }
 
+  @Override
   public synchronized void acknowledged(long id) {
     int slot = slotOf(id);
     if (pending[slot] && ids[slot] == id) {
@@ -57,10 +57,8 @@ public final class DelaySampler {
     }
   }
 
-  /**
-   * Records the sender's timestamp of an arriving message, or 0 for none. Only the first of each
-   * period counts.
-   */
+  /** Only the first timestamp of each period counts. */
+  @Override
   public void stamped(long epochMillis) {
     if (wantsStamp && epochMillis > 0) {
       synchronized (this) {
@@ -71,7 +69,7 @@ public final class DelaySampler {
     }
   }
 
-  /** Starts timing a probe. Returns false, and counts a miss, if the one before has not ended. */
+  @Override
   public synchronized boolean startProbe() {
     if (probing) {
       missed++;
@@ -82,11 +80,12 @@ public final class DelaySampler {
     return true;
   }
 
-  /** Restarts the timing of a probe that first had to open a connection. */
+  @Override
   public synchronized void restartProbe() {
     probedNanos = clock.getAsLong();
   }
 
+  @Override
   public synchronized void answered() {
     if (probing) {
       long nanos = clock.getAsLong() - probedNanos;
@@ -98,14 +97,14 @@ public final class DelaySampler {
     }
   }
 
-  /** Records a failed probe. The connection counts as down until a probe is next answered. */
+  @Override
   public synchronized void failed() {
     probing = false;
     down = true;
     missed++;
   }
 
-  /** Records how many keep-alives a connection has missed. It is for one that is not probed. */
+  @Override
   public synchronized void silentFor(int keepAlives) {
     missed = keepAlives;
   }

@@ -11,6 +11,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FleetBroker;
 import sluice.policy.model.FleetSettings;
+import sluice.spi.fleet.BrokerUrls;
+import sluice.spi.fleet.ClientTraits;
 
 /**
  * Finds the brokers and connectors that a client could move to, and estimates its round trip at
@@ -67,17 +69,17 @@ final class ClientPlacements {
         stays ? 0 : takesClients(node, client) ? bridgesTo(node, client.traits) : Double.NaN;
     Placement best = null;
     for (URI url : peer == null ? Collections.<URI>emptyList() : peer.urls) {
-      boolean same = FleetBroker.transportOf(url).equals(client.transport);
+      boolean same = BrokerUrls.transportOf(url).equals(client.transport);
       // Other clients of the same link show what round trip a connector gives. Without any, only
       // the client's present transport is known to work, and its best round trip so far is assumed.
       double own = Double.isNaN(client.health.best()) ? 0 : client.health.best();
       double millis =
           bridges
               + node.clientRoundTrips.getOrDefault(
-                  BrokerNode.roundTripKey(client.link, FleetBroker.transportOf(url)),
+                  BrokerNode.roundTripKey(client.link, BrokerUrls.transportOf(url)),
                   same ? own : Double.NaN);
       if (!(stays && same)
-          && !client.traits.forbiddenTransports.contains(FleetBroker.transportOf(url))
+          && !client.traits.forbiddenTransports.contains(BrokerUrls.transportOf(url))
           && millis < (best == null ? Double.POSITIVE_INFINITY : best.roundTripMillis)) {
         best = new Placement(node, url, millis);
       }

@@ -3,6 +3,7 @@ package sluice.controller.plan;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.link.LinkMonitor;
+import sluice.spi.fleet.ClientTraits;
 
 /** A client connection that is considered for a move, with what planning needs to know about it. */
 public final class MovableClient {

@@ -4,7 +4,7 @@ import java.net.URI;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FleetAction;
-import sluice.policy.model.FleetBroker;
+import sluice.spi.fleet.BrokerUrls;
 
 /**
  * One proposed change to a client or bridge, with the improvement that it is expected to bring.
@@ -63,8 +63,6 @@ public final class Plan {
 
   /** Where it leads, in words. */
   public String goal() {
-    return url != null
-        ? "to " + target + " at " + FleetBroker.describe(url)
-        : "by way of " + target;
+    return url != null ? "to " + target + " at " + BrokerUrls.describe(url) : "by way of " + target;
   }
 }

@@ -22,6 +22,7 @@ import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
+import sluice.spi.fleet.ClientTraits;
 
 class PlannersTest {
   private static final FleetSettings FLEET =

@@ -16,8 +16,7 @@ import javax.jms.MessageProducer;
 import javax.jms.Session;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.TopicClient;
-import sluice.agent.jms.TopicClients;
+import sluice.spi.fleet.TopicClient;
 
 /**
  * A connection to a fleet's control topic that uses only JMS 1.1. Control messages are not
@@ -45,7 +44,7 @@ public final class JmsTopicClient implements TopicClient {
             ? connections.createConnection()
             : connections.createConnection(user, password);
     connection = opened;
-    opened.setClientID(TopicClients.CLIENT_ID + UUID.randomUUID());
+    opened.setClientID(TopicClient.CLIENT_ID + UUID.randomUUID());
     Session receiving = opened.createSession(false, Session.DUPS_OK_ACKNOWLEDGE);
     consumer =
         receiving.createConsumer(

@@ -1,7 +1,5 @@
 package sluice.agent.artemis.adapter.fleet;
 
-import static sluice.controller.broker.InFlightDrain.UP_WITHIN_SECONDS;
-
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.URI;
@@ -22,13 +20,10 @@ import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.QueueTraits;
-import sluice.agent.fleet.ChangesInProgress;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.controller.broker.InFlightDrain;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.link.DelaySampler;
-import sluice.policy.model.FleetAction;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.message.Client;
 
 /**
@@ -41,7 +36,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
   private final FleetAdapter broker;
   private final BridgeImpl bridge;
   private final ServerLocator locator;
-  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+  private final DelayRecorder delays;
   private volatile boolean changing;
   private Client client;
   private @Nullable Pinger pinger;
@@ -49,12 +44,13 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
   ArtemisBridge(FleetAdapter broker, BridgeImpl bridge) {
     this.broker = broker;
     this.bridge = bridge;
+    delays = broker.fleet.newDelayRecorder();
     locator = (ServerLocator) RequiredMembers.read(bridge, "serverLocator");
     client = ClientIdentities.of(bridge);
   }
 
   @Override
-  public DelaySampler delaySampler() {
+  public DelayRecorder delayRecorder() {
     return delays;
   }
 
@@ -135,8 +131,18 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
   }
 
   @Override
-  public @Nullable String obstacle(FleetAction action) {
-    return action == FleetAction.TRANSPORT && controls() != null
+  public boolean isConnected() {
+    return bridge.isConnected();
+  }
+
+  @Override
+  public void setChanging(boolean changing) {
+    this.changing = changing;
+  }
+
+  @Override
+  public @Nullable String obstacle(Change change) {
+    return change == Change.SWITCH_TRANSPORT && controls() != null
         ? null
         : "only a core bridge with one static connector, duplicate detection and a queue that outlasts its consumers can be changed";
   }
@@ -155,25 +161,22 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
 
   @Override
   public Spare openProbe(URI url) {
-    return new ConnectorProbe(url, broker.probes);
+    return new ConnectorProbe(url, broker.fleet);
   }
 
   @Override
-  public void switchTo(URI url) throws Exception {
-    TransportConfiguration before = locator.getStaticTransportConfigurations()[0];
-    TransportConfiguration next = Connectors.of(url);
-    broker.changes.begin();
-    changing = true;
-    try {
-      ChangesInProgress.switchOrRestore(this::restartAt, next, before);
-    } finally {
-      changing = false;
-      broker.changes.end();
-    }
+  public Endpoint endpoint() {
+    TransportConfiguration present = locator.getStaticTransportConfigurations()[0];
+    return () -> restartAt(present);
   }
 
-  /** Restarts the bridge on the given connector, and returns whether it connected. */
-  private boolean restartAt(TransportConfiguration connector) throws Exception {
+  @Override
+  public Endpoint endpointAt(URI url) throws IOException {
+    TransportConfiguration next = Connectors.of(url);
+    return () -> restartAt(next);
+  }
+
+  private void restartAt(TransportConfiguration connector) throws Exception {
     Field connectors = RequiredMembers.field(locator.getClass(), "initialConnectors");
     // It would go back to the address at which it first met that broker.
     List<Field> remembered =
@@ -197,7 +200,6 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
         bridge.start();
       }
     }
-    return InFlightDrain.await(UP_WITHIN_SECONDS, bridge::isConnected);
   }
 
   /**
@@ -210,7 +212,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
     ReusableLatch awaited = (ReusableLatch) RequiredMembers.read(bridge, "pendingAcks");
     bridge.getQueue().removeConsumer(bridge);
     try {
-      InFlightDrain.awaitNone(
+      broker.fleet.awaitNone(
           () -> {
             synchronized (unconfirmed) {
               return unconfirmed.size();

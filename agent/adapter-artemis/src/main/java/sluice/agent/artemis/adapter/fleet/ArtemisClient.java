@@ -2,7 +2,6 @@ package sluice.agent.artemis.adapter.fleet;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static sluice.agent.artemis.adapter.QueueTraits.isSubscription;
-import static sluice.controller.broker.InFlightDrain.GONE_WITHIN_SECONDS;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
@@ -36,10 +35,9 @@ import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.reflect.OptionalMembers;
-import sluice.controller.broker.InFlightDrain;
-import sluice.controller.broker.ManagedClient;
-import sluice.controller.link.DelaySampler;
-import sluice.controller.plan.ClientTraits;
+import sluice.spi.fleet.ClientTraits;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.ManagedClient;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Client;
 
@@ -66,8 +64,10 @@ final class ArtemisClient implements ManagedClient {
   private final RemotingConnection connection;
   private final Client client;
   private final @Nullable Queue refused;
-  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+  private final DelayRecorder delays;
+  private final Set<ServerConsumer> paused = new HashSet<>();
   private volatile List<ServerSession> sessions;
+  private @Nullable TransportConfiguration target;
 
   /**
    * Describes the connection that has these sessions.
@@ -79,6 +79,7 @@ final class ArtemisClient implements ManagedClient {
     this.server = broker.server;
     this.sessions = sessions;
     this.refused = refused;
+    delays = broker.fleet.newDelayRecorder();
     connection = sessions.get(0).getRemotingConnection();
     client =
         sessions.stream()
@@ -98,7 +99,7 @@ final class ArtemisClient implements ManagedClient {
   }
 
   @Override
-  public DelaySampler delaySampler() {
+  public DelayRecorder delayRecorder() {
     return delays;
   }
 
@@ -196,41 +197,38 @@ final class ArtemisClient implements ManagedClient {
   }
 
   @Override
-  public void moveTo(URI url, @Nullable String brokerId, long spreadMillis) throws Exception {
-    TransportConfiguration target = Connectors.of(url);
-    Set<ServerConsumer> paused = new HashSet<>();
-    boolean sent = false;
-    broker.changes.begin();
-    try {
-      for (int look = 0; look < 2; look++) {
-        InFlightDrain.awaitNone(
-            () -> pauseAndCount(paused),
-            "it leaves messages unacknowledged, or a transaction open");
-        awaitCommitsStored();
-        MILLISECONDS.sleep(SETTLE_MILLIS / 2);
-      }
-      String obstacle = connection.isDestroyed() ? "it has gone" : obstacle(brokerId);
-      if (obstacle != null) {
-        throw new IOException(obstacle);
-      }
-      sent = true;
-      // One that can reattach goes on with its old subscriptions.
-      if (!connection.isSupportReconnect()) {
-        endSubscriptions();
-      }
-      connection.disconnect(DisconnectReason.REDIRECT, null, target);
-      if (!InFlightDrain.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
-        connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
-      }
-    } finally {
-      try {
-        if (!sent) {
-          paused.forEach(consumer -> consumer.setTransferring(false));
-        }
-      } finally {
-        broker.changes.end();
-      }
+  public boolean isClosed() {
+    return connection.isDestroyed();
+  }
+
+  @Override
+  public void drain(URI url) throws Exception {
+    target = Connectors.of(url);
+    for (int look = 0; look < 2; look++) {
+      broker.fleet.awaitNone(
+          this::pauseAndCount, "it leaves messages unacknowledged, or a transaction open");
+      awaitCommitsStored();
+      MILLISECONDS.sleep(SETTLE_MILLIS / 2);
     }
+  }
+
+  @Override
+  public void redirect(long spreadMillis) throws InterruptedException {
+    paused.clear();
+    // One that can reattach goes on with its old subscriptions.
+    if (!connection.isSupportReconnect()) {
+      endSubscriptions();
+    }
+    connection.disconnect(DisconnectReason.REDIRECT, null, target);
+    if (!broker.fleet.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
+      connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
+    }
+  }
+
+  @Override
+  public void resume() {
+    paused.forEach(consumer -> consumer.setTransferring(false));
+    paused.clear();
   }
 
   boolean hasConsumers() {
@@ -269,7 +267,7 @@ final class ArtemisClient implements ManagedClient {
    * Pauses delivery and counts the messages in flight. A non-durable subscription is not paused,
    * since the messages that wait in it end with it.
    */
-  private int pauseAndCount(Set<ServerConsumer> paused) {
+  private int pauseAndCount() {
     sessions = broker.sessionsOf(connection.getID());
     int inFlight = 0;
     for (ServerConsumer consumer : consumers().collect(Collectors.toList())) {

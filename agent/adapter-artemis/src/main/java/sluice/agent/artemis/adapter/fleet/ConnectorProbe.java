@@ -7,8 +7,9 @@ import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.api.core.client.ServerLocator;
 import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.link.DelaySampler;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.FleetServices;
+import sluice.spi.fleet.ManagedBridge;
 
 /**
  * Measures the delay to a connector that a bridge could switch to, by pinging it on a separate
@@ -20,20 +21,21 @@ final class ConnectorProbe implements ManagedBridge.Spare {
 
   private final URI url;
   private final Executor threads;
-  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+  private final DelayRecorder delays;
   private final AtomicBoolean connecting = new AtomicBoolean();
   private volatile @Nullable Pinger pinger;
   private int untilTry;
   private @Nullable ServerLocator locator;
   private boolean closed;
 
-  ConnectorProbe(URI url, Executor threads) {
+  ConnectorProbe(URI url, FleetServices fleet) {
     this.url = url;
-    this.threads = threads;
+    threads = fleet.probes();
+    delays = fleet.newDelayRecorder();
   }
 
   @Override
-  public DelaySampler delaySampler() {
+  public DelayRecorder delayRecorder() {
     return delays;
   }
 

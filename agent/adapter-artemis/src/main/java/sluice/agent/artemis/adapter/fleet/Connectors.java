@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.TransportConfiguration;
 import org.apache.activemq.artemis.core.config.ConfigurationUtils;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.FleetBroker;
+import sluice.spi.fleet.BrokerUrls;
 
 /**
  * Converts between the policy file's broker URLs and Artemis connectors, which are all {@code tcp}
@@ -20,7 +20,7 @@ final class Connectors {
   private Connectors() {}
 
   static TransportConfiguration of(URI url) throws IOException {
-    String transport = FleetBroker.transportOf(url);
+    String transport = BrokerUrls.transportOf(url);
     if (transport.startsWith("ws")) {
       throw new IOException("a CORE client cannot use WebSocket");
     }

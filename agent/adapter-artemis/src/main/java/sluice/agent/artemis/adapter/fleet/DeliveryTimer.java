@@ -42,7 +42,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
       }
       ArtemisClient managedClient = find(connection);
       if (managedClient != null) {
-        managedClient.delaySampler().stamped(message.getTimestamp());
+        managedClient.delayRecorder().stamped(message.getTimestamp());
       }
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("timing a client", fault);
@@ -63,7 +63,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
     try {
       ArtemisClient managedClient = consumer == null ? null : find(consumer.getConnectionID());
       if (managedClient != null) {
-        managedClient.delaySampler().sent(reference.getMessageID());
+        managedClient.delayRecorder().sent(reference.getMessageID());
       }
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("timing a client", fault);
@@ -79,7 +79,7 @@ final class DeliveryTimer implements ActiveMQServerMessagePlugin {
     try {
       ArtemisClient managedClient = consumer == null ? null : find(consumer.getConnectionID());
       if (managedClient != null) {
-        managedClient.delaySampler().acknowledged(reference.getMessageID());
+        managedClient.delayRecorder().acknowledged(reference.getMessageID());
       }
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("timing a client", fault);

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -18,27 +17,26 @@ import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.fleet.ChangesInProgress;
-import sluice.agent.fleet.FleetThreads;
-import sluice.agent.jms.TopicClients;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.broker.ManagedBroker;
-import sluice.controller.broker.ManagedClient;
+import sluice.spi.fleet.FleetServices;
+import sluice.spi.fleet.ManagedBridge;
+import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.ManagedClient;
+import sluice.spi.fleet.TopicClient;
 
 /** Presents an Artemis broker, with its clients and bridges, to the code that manages a fleet. */
 public final class FleetAdapter implements ManagedBroker {
   final ActiveMQServer server;
-  final ChangesInProgress changes = new ChangesInProgress();
-  final ExecutorService probes =
-      FleetThreads.eachAtOnce("fleet-probe", ActiveMQServer.class.getClassLoader());
+
+  final FleetServices fleet;
   private final Map<String, ArtemisClient> managedClients = new ConcurrentHashMap<>();
   final DeliveryTimer deliveryTimer = new DeliveryTimer(managedClients);
   private final Map<Bridge, ArtemisBridge> managedBridges = new LinkedHashMap<>();
   private boolean timing;
 
   /** Called by reflection. */
-  public FleetAdapter(Object server) {
+  public FleetAdapter(Object server, FleetServices fleet) {
+    this.fleet = fleet;
     this.server = (ActiveMQServer) server;
   }
 
@@ -111,7 +109,7 @@ public final class FleetAdapter implements ManagedBroker {
 
   @Override
   public void close() {
-    changes.close();
+
     server.unRegisterBrokerPlugin(deliveryTimer);
     managedBridges.values().forEach(ArtemisBridge::forget);
   }
@@ -132,8 +130,8 @@ public final class FleetAdapter implements ManagedBroker {
   /** Whether the session belongs to another broker of the cluster, or to a Sluice agent. */
   private boolean isNoClient(ServerSession session) {
     return server.getConfiguration().getClusterUser().equals(session.getUsername())
-        || String.valueOf(session.getMetaData("jms-client-id")).startsWith(TopicClients.CLIENT_ID)
+        || String.valueOf(session.getMetaData("jms-client-id")).startsWith(TopicClient.CLIENT_ID)
         || String.valueOf(session.getRemotingConnection().getClientID())
-            .startsWith(TopicClients.CLIENT_ID);
+            .startsWith(TopicClient.CLIENT_ID);
   }
 }

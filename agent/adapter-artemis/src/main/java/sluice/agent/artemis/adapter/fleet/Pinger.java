@@ -5,7 +5,7 @@ import org.apache.activemq.artemis.core.protocol.core.ChannelHandler;
 import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
 import org.apache.activemq.artemis.core.protocol.core.Packet;
 import org.apache.activemq.artemis.core.protocol.core.impl.wireformat.Ping;
-import sluice.controller.link.DelaySampler;
+import sluice.spi.fleet.DelayRecorder;
 
 /**
  * Measures the round trip to another broker with CORE pings. A ping states a time to live and comes
@@ -16,9 +16,9 @@ final class Pinger implements ChannelHandler {
   private final Channel channel;
   private final ChannelHandler usual;
   private final long timeToLive;
-  private final DelaySampler delays;
+  private final DelayRecorder delays;
 
-  private Pinger(CoreRemotingConnection connection, long usualTimeToLive, DelaySampler delays) {
+  private Pinger(CoreRemotingConnection connection, long usualTimeToLive, DelayRecorder delays) {
     this.connection = connection;
     this.channel = connection.getChannel(0, -1);
     this.usual = channel.getHandler();
@@ -26,7 +26,7 @@ final class Pinger implements ChannelHandler {
     this.delays = delays;
   }
 
-  static Pinger on(CoreRemotingConnection connection, long usualTimeToLive, DelaySampler delays) {
+  static Pinger on(CoreRemotingConnection connection, long usualTimeToLive, DelayRecorder delays) {
     Pinger pinger = new Pinger(connection, usualTimeToLive, delays);
     pinger.channel.setHandler(pinger);
     return pinger;

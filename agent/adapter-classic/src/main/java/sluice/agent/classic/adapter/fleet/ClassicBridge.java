@@ -2,7 +2,6 @@ package sluice.agent.classic.adapter.fleet;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static sluice.controller.broker.InFlightDrain.UP_WITHIN_SECONDS;
 
 import java.io.IOException;
 import java.net.URI;
@@ -20,15 +19,12 @@ import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.util.URISupport;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.fleet.ChangesInProgress;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.controller.broker.InFlightDrain;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.link.DelaySampler;
-import sluice.controller.plan.Topology;
-import sluice.policy.model.FleetAction;
-import sluice.policy.model.FleetBroker;
+import sluice.spi.fleet.BrokerUrls;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.FleetServices;
+import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.message.Client;
 import sluice.spi.message.IpAddresses;
 
@@ -46,9 +42,10 @@ final class ClassicBridge
   private static final String ALL_DEMAND = "ActiveMQ.Advisory.Consumer.>";
 
   private final FleetAdapter adapter;
+  private final FleetServices fleet;
   private final NetworkConnector connector;
   private final String name;
-  private final DelaySampler delays = new DelaySampler(System::nanoTime);
+  private final DelayRecorder delays;
 
   /** For a connector with several bridges, the address of this one. */
   private final @Nullable URI oneOfSeveral;
@@ -68,11 +65,13 @@ final class ClassicBridge
 
   ClassicBridge(FleetAdapter adapter, NetworkConnector connector, @Nullable URI oneOfSeveral) {
     this.adapter = adapter;
+    fleet = adapter.fleet;
+    delays = fleet.newDelayRecorder();
     this.connector = connector;
     this.oneOfSeveral = oneOfSeveral;
     name =
         connector.getName()
-            + (oneOfSeveral == null ? "" : " to " + FleetBroker.describe(oneOfSeveral));
+            + (oneOfSeveral == null ? "" : " to " + BrokerUrls.describe(oneOfSeveral));
     client = new Client.Builder(name).bridge(connector.getName()).build();
   }
 
@@ -99,7 +98,7 @@ final class ClassicBridge
   }
 
   @Override
-  public DelaySampler delaySampler() {
+  public DelayRecorder delayRecorder() {
     return delays;
   }
 
@@ -122,12 +121,12 @@ final class ClassicBridge
                         known != null
                             ? known
                             : new ConnectorProbe(
-                                requireNonNull(url()), tls(), adapter.probes, delays)))
+                                requireNonNull(url()), tls(), fleet.probes(), delays)))
             .watch();
       }
     } else if (delays.startProbe()) {
       describe(bridge);
-      adapter.probes.execute(() -> probe(bridge));
+      fleet.probes().execute(() -> probe(bridge));
     }
   }
 
@@ -166,7 +165,7 @@ final class ClassicBridge
         : IntStream.of(connector.getMessageTTL(), connector.getConsumerTTL())
             .filter(hops -> hops >= 0)
             .min()
-            .orElse(Topology.LONGEST);
+            .orElse(UNLIMITED);
   }
 
   @Override
@@ -175,11 +174,21 @@ final class ClassicBridge
   }
 
   @Override
-  public @Nullable String obstacle(FleetAction action) {
+  public boolean isConnected() {
+    return running() != null;
+  }
+
+  @Override
+  public void setChanging(boolean changing) {
+    this.changing = changing;
+  }
+
+  @Override
+  public @Nullable String obstacle(Change change) {
     if (controls() == null) {
       return "only a connector with one static address can be changed";
     }
-    if (action == FleetAction.REROUTE && connector.isDuplex()) {
+    if (change == Change.SUSPEND && connector.isDuplex()) {
       return "it is duplex, and the far broker would lose its way back";
     }
     // From the broker's own list, since a bridge that is down keeps them too.
@@ -187,7 +196,7 @@ final class ClassicBridge
     boolean holdsForPeer =
         !connector.getStaticallyIncludedDestinations().isEmpty()
             || adapter.durableSubscribers().anyMatch(id -> id.startsWith(clientIds));
-    return action == FleetAction.REROUTE && holdsForPeer
+    return change == Change.SUSPEND && holdsForPeer
         ? "it forwards for a durable subscription or a static destination, which no detour takes over"
         : null;
   }
@@ -204,24 +213,28 @@ final class ClassicBridge
 
   @Override
   public Spare openProbe(URI url) {
-    return new ConnectorProbe(url, tls(), adapter.probes, new DelaySampler(System::nanoTime));
+    return new ConnectorProbe(url, tls(), fleet.probes(), fleet.newDelayRecorder());
   }
 
   @Override
-  public void switchTo(URI url) throws Exception {
-    URI before = ((DiscoveryNetworkConnector) connector).getUri();
-    String whole = before.toString();
+  public Endpoint endpoint() {
+    URI present = ((DiscoveryNetworkConnector) connector).getUri();
+    return () -> restartAt(present);
+  }
+
+  @Override
+  public Endpoint endpointAt(URI url) throws URISyntaxException {
+    String whole = ((DiscoveryNetworkConnector) connector).getUri().toString();
     URI next =
         new URI(
             "static:("
                 + url
                 + ")"
                 + (whole.contains(")") ? whole.substring(whole.lastIndexOf(')') + 1) : ""));
-    change(() -> ChangesInProgress.switchOrRestore(this::restartAt, next, before));
+    return () -> restartAt(next);
   }
 
-  /** Restarts the connector with that address, and returns whether its bridge came up. */
-  private boolean restartAt(URI discovery) throws Exception {
+  private void restartAt(URI discovery) throws Exception {
     stopWhenQuiet();
     try {
       forget();
@@ -229,20 +242,12 @@ final class ClassicBridge
     } finally {
       connector.start();
     }
-    return comesUp();
-  }
-
-  private boolean comesUp() throws InterruptedException {
-    return InFlightDrain.await(UP_WITHIN_SECONDS, () -> running() != null);
   }
 
   @Override
   public void suspend() throws Exception {
-    change(
-        () -> {
-          stopWhenQuiet();
-          whileParked = new ConnectorProbe(requireNonNull(url()), tls(), adapter.probes, delays);
-        });
+    stopWhenQuiet();
+    whileParked = new ConnectorProbe(requireNonNull(url()), tls(), fleet.probes(), delays);
   }
 
   @Override
@@ -252,13 +257,9 @@ final class ClassicBridge
 
   @Override
   public void restart() throws Exception {
-    change(
-        () -> {
-          stopWhenQuiet();
-          unpark();
-          connector.start();
-          comesUp();
-        });
+    stopWhenQuiet();
+    unpark();
+    connector.start();
   }
 
   /** Whether the connector runs, or it is Sluice that has stopped it. */
@@ -277,21 +278,6 @@ final class ClassicBridge
   void startIfParked() throws Exception {
     if (unpark() && adapter.isRunning()) {
       connector.start();
-    }
-  }
-
-  private interface Change {
-    void make() throws Exception;
-  }
-
-  private void change(Change change) throws Exception {
-    adapter.changes.begin();
-    try {
-      changing = true;
-      change.make();
-    } finally {
-      changing = false;
-      adapter.changes.end();
     }
   }
 
@@ -317,7 +303,7 @@ final class ClassicBridge
       MILLISECONDS.sleep(SETTLE_MILLIS);
       if (bridge != null && connector.isDuplex()) {
         inboundPause = DuplexInboundPause.holdBack(bridge);
-        inboundPause.awaitConfirmed();
+        inboundPause.awaitConfirmed(fleet);
       }
       awaitConfirmed(demand);
     } catch (IOException | InterruptedException | RuntimeException failure) {
@@ -325,13 +311,13 @@ final class ClassicBridge
         demand.resume();
       }
       if (inboundPause != null) {
-        adapter.probes.execute(inboundPause::release); // It blocks while this broker is full.
+        fleet.probes().execute(inboundPause::release); // It blocks while this broker is full.
       }
       throw failure;
     }
     try {
       if (inboundPause != null) {
-        inboundPause.end();
+        inboundPause.end(fleet);
       }
       connector.stop();
     } catch (Exception failure) {
@@ -340,10 +326,10 @@ final class ClassicBridge
     }
   }
 
-  private static void awaitConfirmed(@Nullable ConnectionSubscriptions demand)
+  private void awaitConfirmed(@Nullable ConnectionSubscriptions demand)
       throws IOException, InterruptedException {
     if (demand != null) {
-      InFlightDrain.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
+      fleet.awaitNone(demand::pauseAndCount, "the far broker leaves messages unconfirmed");
     }
   }
 

@@ -2,7 +2,6 @@ package sluice.agent.classic.adapter.fleet;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.controller.broker.InFlightDrain.GONE_WITHIN_SECONDS;
 
 import java.io.IOException;
 import java.net.Socket;
@@ -32,14 +31,14 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.dispatch.DispatchControl;
 import sluice.agent.classic.adapter.ingress.SendHooks;
-import sluice.agent.jms.TopicClients;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.controller.broker.InFlightDrain;
-import sluice.controller.broker.ManagedClient;
-import sluice.controller.link.DelaySampler;
-import sluice.controller.plan.ClientTraits;
-import sluice.policy.model.FleetBroker;
+import sluice.spi.fleet.BrokerUrls;
+import sluice.spi.fleet.ClientTraits;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.FleetServices;
+import sluice.spi.fleet.ManagedClient;
+import sluice.spi.fleet.TopicClient;
 import sluice.spi.message.Client;
 
 /**
@@ -68,6 +67,7 @@ final class ClassicClient implements ManagedClient {
 
   private final CommandInterceptor interceptor;
   private final FleetAdapter adapter;
+  private final FleetServices fleet;
 
   private final TransportConnectionState state;
   private final TransportConnection connection;
@@ -79,6 +79,7 @@ final class ClassicClient implements ManagedClient {
   private ClassicClient(
       FleetAdapter adapter, TransportConnectionState state, CommandInterceptor interceptor) {
     this.adapter = adapter;
+    fleet = adapter.fleet;
 
     this.state = state;
     this.interceptor = interceptor;
@@ -95,13 +96,13 @@ final class ClassicClient implements ManagedClient {
     if (state.getContext() == null
         || connection.isStopping()
         || isBridge(connection)
-        || String.valueOf(state.getInfo().getClientId()).startsWith(TopicClients.CLIENT_ID)) {
+        || String.valueOf(state.getInfo().getClientId()).startsWith(TopicClient.CLIENT_ID)) {
       return null;
     }
     InactivityMonitor monitor = transportOf(connection).narrow(InactivityMonitor.class);
     return monitor == null
         ? null
-        : new ClassicClient(adapter, state, CommandInterceptor.on(monitor));
+        : new ClassicClient(adapter, state, CommandInterceptor.on(monitor, adapter.fleet));
   }
 
   /**
@@ -125,13 +126,13 @@ final class ClassicClient implements ManagedClient {
   }
 
   @Override
-  public DelaySampler delaySampler() {
+  public DelayRecorder delayRecorder() {
     return interceptor.delays;
   }
 
   @Override
   public void watch() {
-    DelaySampler delays = interceptor.delays;
+    DelayRecorder delays = interceptor.delays;
     consumers.all().forEach(subscription -> DispatchControl.time(subscription, delays::sent));
     delays.silentFor(interceptor.missedKeepAlives());
     interceptor.forgetOldTransactions();
@@ -150,7 +151,7 @@ final class ClassicClient implements ManagedClient {
   @Override
   public String transport() {
     URI connector = ClientIdentities.connectorOf(state.getContext());
-    return connector == null ? "tcp" : FleetBroker.transportOf(connector);
+    return connector == null ? "tcp" : BrokerUrls.transportOf(connector);
   }
 
   @Override
@@ -209,45 +210,31 @@ final class ClassicClient implements ManagedClient {
   }
 
   @Override
-  public void moveTo(URI url, @Nullable String brokerId, long spreadMillis) throws Exception {
-    boolean cut = false;
-    boolean begun = false;
-    try {
-      adapter.changes.begin();
-      begun = true;
-      InFlightDrain.awaitNone(
-          this::inFlight, "it leaves messages unacknowledged, or a transaction open");
-      // Well before the disconnect, or the client may pick an address before it has noted which one
-      // failed.
-      ConnectionControl list = new ConnectionControl();
-      list.setConnectedBrokers(url.toString());
-      connection.dispatchAsync(list);
-      MILLISECONDS.sleep(LIST_AHEAD_MILLIS);
-      interceptor.fence();
-      consumers.pauseAll();
-      MILLISECONDS.sleep(SETTLE_MILLIS);
-      InFlightDrain.awaitNone(() -> inFlight() + unanswered(), CommandInterceptor.HOLDS_A_SEND);
-      MILLISECONDS.sleep(SETTLE_MILLIS);
-      InFlightDrain.awaitNone(connection::getDispatchQueueSize, "it does not read what it is sent");
-      MILLISECONDS.sleep(SETTLE_MILLIS);
-      String obstacle = connection.isStopping() ? "it has gone" : obstacle(brokerId);
-      if (obstacle != null) {
-        throw new IOException(obstacle);
-      }
-      interceptor.commit();
-      cut = true;
-      cutOff(brokerId == null ? 0 : spreadMillis);
-    } finally {
-      try {
-        if (!cut) {
-          stay();
-        }
-      } finally {
-        if (begun) {
-          adapter.changes.end();
-        }
-      }
-    }
+  public boolean isClosed() {
+    return connection.isStopping();
+  }
+
+  @Override
+  public void drain(URI url) throws IOException, InterruptedException {
+    fleet.awaitNone(this::inFlight, "it leaves messages unacknowledged, or a transaction open");
+    // Well before the disconnect, or the client may pick an address before it has noted which one
+    // failed.
+    ConnectionControl list = new ConnectionControl();
+    list.setConnectedBrokers(url.toString());
+    connection.dispatchAsync(list);
+    MILLISECONDS.sleep(LIST_AHEAD_MILLIS);
+    interceptor.fence();
+    consumers.pauseAll();
+    MILLISECONDS.sleep(SETTLE_MILLIS);
+    fleet.awaitNone(() -> inFlight() + unanswered(), CommandInterceptor.HOLDS_A_SEND);
+    MILLISECONDS.sleep(SETTLE_MILLIS);
+    fleet.awaitNone(connection::getDispatchQueueSize, "it does not read what it is sent");
+    MILLISECONDS.sleep(SETTLE_MILLIS);
+  }
+
+  @Override
+  public void commit() throws IOException, InterruptedException {
+    interceptor.commit();
   }
 
   /**
@@ -255,7 +242,8 @@ final class ClassicClient implements ManagedClient {
    * The consumers keep their ids. A bridge that still knew one from here would take the new demand
    * for a duplicate, and then be left with none.
    */
-  private void cutOff(long spreadMillis) throws Exception {
+  @Override
+  public void redirect(long spreadMillis) throws Exception {
     try {
       takenQueues().forEach(adapter.constraints::noteLeft);
       List<ConsumerInfo> leaving =
@@ -271,7 +259,7 @@ final class ClassicClient implements ManagedClient {
           .oneway(new KeepAliveInfo()); // It waits for a write that is under way.
       try {
         transportOf(connection).narrow(Socket.class).shutdownOutput();
-        InFlightDrain.await(GONE_WITHIN_SECONDS, connection::isStopping);
+        fleet.await(GONE_WITHIN_SECONDS, connection::isStopping);
       } catch (UnsupportedOperationException oldTls) {
         SECONDS.sleep(READ_WITHIN_SECONDS);
       }
@@ -280,7 +268,8 @@ final class ClassicClient implements ManagedClient {
     }
   }
 
-  private void stay() throws InterruptedException {
+  @Override
+  public void resume() throws InterruptedException {
     consumers.resume();
     interceptor.reopen();
     if (refused != null) {
@@ -310,8 +299,8 @@ final class ClassicClient implements ManagedClient {
    */
   private boolean mayHaveSendPutOff() {
     try {
-      return adapter
-          .probes
+      return fleet
+          .probes()
           .submit(() -> adapter.constraints.holdSendOf(state.getInfo().getConnectionId()))
           .get(LOOK_WITHIN_SECONDS, SECONDS);
     } catch (InterruptedException stopping) {

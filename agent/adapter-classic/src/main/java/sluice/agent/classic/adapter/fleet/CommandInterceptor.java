@@ -28,7 +28,8 @@ import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.controller.link.DelaySampler;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.FleetServices;
 
 /**
  * Sees a client's commands before the broker does, to time them and to withhold them while the
@@ -52,7 +53,7 @@ final class CommandInterceptor implements TransportListener {
     CUT
   }
 
-  final DelaySampler delays = new DelaySampler(System::nanoTime);
+  final DelayRecorder delays;
   private final InactivityMonitor broker;
   private final Lock lock = new ReentrantLock();
   private final Deque<Object> withheld = new ArrayDeque<>();
@@ -70,20 +71,21 @@ final class CommandInterceptor implements TransportListener {
   private volatile long unconfirmedNanos = sentNanos;
   private volatile @Nullable ActiveMQDestination lastSentTo;
 
-  private CommandInterceptor(InactivityMonitor broker) {
+  private CommandInterceptor(InactivityMonitor broker, DelayRecorder delays) {
     this.broker = broker;
+    this.delays = delays;
   }
 
   /**
    * The connection's interceptor, installed if need be. It goes below the inactivity monitor, which
    * does not pass keep-alives on.
    */
-  static synchronized CommandInterceptor on(InactivityMonitor monitor) {
+  static synchronized CommandInterceptor on(InactivityMonitor monitor, FleetServices fleet) {
     TransportListener present = monitor.getNext().getTransportListener();
     if (present instanceof CommandInterceptor) {
       return (CommandInterceptor) present;
     }
-    CommandInterceptor interceptor = new CommandInterceptor(monitor);
+    CommandInterceptor interceptor = new CommandInterceptor(monitor, fleet.newDelayRecorder());
     monitor.getNext().setTransportListener(interceptor);
     return interceptor;
   }

@@ -14,8 +14,8 @@ import org.apache.activemq.transport.Transport;
 import org.apache.activemq.transport.TransportFactory;
 import org.apache.activemq.util.ServiceSupport;
 import org.jspecify.annotations.Nullable;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.link.DelaySampler;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.ManagedBridge;
 
 /**
  * Measures the round trip to another broker, on a connection of its own. It times a request that
@@ -31,12 +31,12 @@ final class ConnectorProbe implements ManagedBridge.Spare {
   private final URI url;
   private final @Nullable SslContext tls;
   private final Executor threads;
-  private final DelaySampler delays;
+  private final DelayRecorder delays;
   private final AtomicReference<@Nullable Transport> open = new AtomicReference<>();
   private volatile boolean closed;
   private volatile long connectedNanos;
 
-  ConnectorProbe(URI url, @Nullable SslContext tls, Executor threads, DelaySampler delays) {
+  ConnectorProbe(URI url, @Nullable SslContext tls, Executor threads, DelayRecorder delays) {
     this.url = url;
     this.tls = tls;
     this.threads = threads;
@@ -51,7 +51,7 @@ final class ConnectorProbe implements ManagedBridge.Spare {
   }
 
   @Override
-  public DelaySampler delaySampler() {
+  public DelayRecorder delayRecorder() {
     return delays;
   }
 

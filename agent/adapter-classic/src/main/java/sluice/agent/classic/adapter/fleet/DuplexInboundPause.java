@@ -13,7 +13,7 @@ import org.apache.activemq.transport.ResponseCorrelator;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.transport.TransportListener;
 import sluice.agent.reflect.RequiredMembers;
-import sluice.controller.broker.InFlightDrain;
+import sluice.spi.fleet.FleetServices;
 
 /**
  * Holds back what a duplex bridge brings in, before the bridge is stopped. The far broker keeps a
@@ -46,7 +46,7 @@ final class DuplexInboundPause implements TransportListener {
   }
 
   /** Waits until each message that this broker has taken is confirmed. */
-  void awaitConfirmed() throws IOException, InterruptedException {
+  void awaitConfirmed(FleetServices fleet) throws IOException, InterruptedException {
     Map<?, ?> unanswered =
         (Map<?, ?>)
             RequiredMembers.read(
@@ -54,7 +54,7 @@ final class DuplexInboundPause implements TransportListener {
                     .narrow(ResponseCorrelator.class),
                 "requestMap");
     MILLISECONDS.sleep(ClassicBridge.SETTLE_MILLIS);
-    InFlightDrain.awaitNone(
+    fleet.awaitNone(
         () -> {
           synchronized (unanswered) {
             return unanswered.size();
@@ -65,11 +65,11 @@ final class DuplexInboundPause implements TransportListener {
   }
 
   /** Has the far broker close first, which it does once it has read every confirmation. */
-  void end() throws InterruptedException {
+  void end(FleetServices fleet) throws InterruptedException {
     ending = true;
     try {
       remote.oneway(new ShutdownInfo());
-      InFlightDrain.await(END_WITHIN_SECONDS, () -> ended || !remote.isConnected());
+      fleet.await(END_WITHIN_SECONDS, () -> ended || !remote.isConnected());
     } catch (IOException gone) {
       // It has ended already.
     }

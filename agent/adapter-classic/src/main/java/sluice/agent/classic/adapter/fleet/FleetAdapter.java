@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
 import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnectionState;
@@ -26,27 +25,26 @@ import org.apache.activemq.util.SubscriptionKey;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.CapHooks;
-import sluice.agent.fleet.ChangesInProgress;
-import sluice.agent.fleet.FleetThreads;
-import sluice.controller.broker.ManagedBridge;
-import sluice.controller.broker.ManagedBroker;
-import sluice.controller.broker.ManagedClient;
+import sluice.spi.fleet.FleetServices;
+import sluice.spi.fleet.ManagedBridge;
+import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.ManagedClient;
 
 /**
  * Presents a Classic broker, with its clients and network bridges, to the code that manages a
  * fleet.
  */
 public final class FleetAdapter implements ManagedBroker {
-  final ExecutorService probes =
-      FleetThreads.eachAtOnce("fleet-probe", BrokerService.class.getClassLoader());
-  final ChangesInProgress changes = new ChangesInProgress();
+  final FleetServices fleet;
+
   final ClientMoveConstraints constraints = new ClientMoveConstraints(this::regions);
   private final BrokerService broker;
   private Map<ConnectionId, ClassicClient> managedClients = new HashMap<>();
   private Map<List<?>, ClassicBridge> managedBridges = new LinkedHashMap<>();
 
   /** Called by reflection. */
-  public FleetAdapter(Object broker) {
+  public FleetAdapter(Object broker, FleetServices fleet) {
+    this.fleet = fleet;
     this.broker = (BrokerService) broker;
   }
 
@@ -119,7 +117,7 @@ public final class FleetAdapter implements ManagedBroker {
 
   @Override
   public void close() {
-    changes.close();
+
     BrokerInternals.asHost(
         () -> {
           for (ClassicBridge managedBridge : managedBridges.values()) {

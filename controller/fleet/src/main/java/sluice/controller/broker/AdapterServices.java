@@ -4,31 +4,37 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
+import java.util.concurrent.ExecutorService;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
+import sluice.controller.link.DelaySampler;
+import sluice.spi.fleet.DelayRecorder;
+import sluice.spi.fleet.FleetServices;
 
-/**
- * Waits for the steps of a change to a client or bridge, above all for its in-flight messages to
- * drain.
- */
-public final class InFlightDrain {
-  /** How long a bridge may take to come up after it is started. */
-  public static final long UP_WITHIN_SECONDS = 15;
-
-  /** How long a client may take to disconnect after it is sent to another address. */
-  public static final long GONE_WITHIN_SECONDS = 30;
-
+/** Provides a broker's adapter with delay samplers, probe threads, and waits that poll. */
+public final class AdapterServices implements FleetServices {
   private static final long STALL_NANOS = SECONDS.toNanos(5);
   private static final long LONGEST_NANOS = SECONDS.toNanos(30);
   private static final long POLL_MILLIS = 10;
 
-  private InFlightDrain() {}
+  private final ExecutorService probes;
 
-  /**
-   * Waits until the count reaches 0. If the count stops falling, or takes too long in all, it
-   * throws an IOException with the message {@code otherwise}.
-   */
-  public static void awaitNone(IntSupplier count, String otherwise)
+  public AdapterServices(ExecutorService probes) {
+    this.probes = probes;
+  }
+
+  @Override
+  public DelayRecorder newDelayRecorder() {
+    return new DelaySampler(System::nanoTime);
+  }
+
+  @Override
+  public ExecutorService probes() {
+    return probes;
+  }
+
+  @Override
+  public void awaitNone(IntSupplier count, String otherwise)
       throws IOException, InterruptedException {
     long start = System.nanoTime();
     long fellNanos = start;
@@ -43,8 +49,8 @@ public final class InFlightDrain {
     }
   }
 
-  /** Waits for the condition, and returns whether it came true in time. */
-  public static boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
+  @Override
+  public boolean await(long seconds, BooleanSupplier condition) throws InterruptedException {
     long start = System.nanoTime();
     while (!condition.getAsBoolean() && System.nanoTime() - start < SECONDS.toNanos(seconds)) {
       MILLISECONDS.sleep(POLL_MILLIS);

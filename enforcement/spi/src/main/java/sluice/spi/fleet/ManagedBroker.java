@@ -1,11 +1,12 @@
-package sluice.controller.broker;
+package sluice.spi.fleet;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A running broker whose clients and bridges the fleet can monitor and change. Each broker's
- * adapter implements it. Calls may take the broker's locks.
+ * adapter implements it as {@code fleet.FleetAdapter}, with a public constructor that takes the
+ * broker as an Object, and the {@link FleetServices}. Calls may take the broker's locks.
  */
 public interface ManagedBroker {
   boolean isRunning();
@@ -28,7 +29,7 @@ public interface ManagedBroker {
 
   /**
    * Removes what the fleet has installed in the broker, and restarts the bridges that were stopped
-   * for a detour.
+   * for a detour. No change is under way then, and none follows.
    */
   void close();
 }

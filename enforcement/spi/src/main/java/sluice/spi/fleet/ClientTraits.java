@@ -1,4 +1,4 @@
-package sluice.controller.plan;
+package sluice.spi.fleet;
 
 import java.util.HashSet;
 import java.util.Set;

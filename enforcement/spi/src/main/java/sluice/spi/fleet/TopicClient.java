@@ -1,10 +1,13 @@
-package sluice.agent.jms;
+package sluice.spi.fleet;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One connection to a fleet's control topic. One thread may send while another receives. */
 public interface TopicClient {
+  /** Begins the client id of each, so that a broker can tell them from its users. */
+  String CLIENT_ID = "sluice-fleet-";
+
   /**
    * Connects.
    *

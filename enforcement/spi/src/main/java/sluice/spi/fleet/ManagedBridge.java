@@ -1,8 +1,7 @@
-package sluice.controller.broker;
+package sluice.spi.fleet;
 
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.model.FleetAction;
 import sluice.spi.message.Client;
 
 /**
@@ -10,6 +9,15 @@ import sluice.spi.message.Client;
  * it block, and first wait until nothing is in flight.
  */
 public interface ManagedBridge extends ManagedConnection {
+  /** The {@link #reach} of a bridge that sets no limit. */
+  int UNLIMITED = -1;
+
+  /** The ways to change a bridge. */
+  enum Change {
+    SWITCH_TRANSPORT,
+    SUSPEND
+  }
+
   /** The bridge as policies see it. Its {@link Client#bridge} is never null. */
   Client client();
 
@@ -31,8 +39,16 @@ public interface ManagedBridge extends ManagedConnection {
   /** Whether messages come back over it too. */
   boolean isDuplex();
 
-  /** Why that action cannot be applied to this bridge; null if it can. */
-  @Nullable String obstacle(FleetAction action);
+  boolean isConnected();
+
+  /**
+   * Marks the start or end of a change. Meanwhile a stopped bridge is still listed, and is not
+   * down.
+   */
+  void setChanging(boolean changing);
+
+  /** Why that change cannot be made; null if it can. */
+  @Nullable String obstacle(Change change);
 
   /** The means to stop the bridge in favour of a detour; null if it cannot be stopped. */
   default @Nullable Suspension suspension() {
@@ -42,12 +58,21 @@ public interface ManagedBridge extends ManagedConnection {
   /** The means to change its transport; null if the provider has none. */
   @Nullable TransportControl controls();
 
-  /** Changes a bridge's transport. After an exception, the bridge is as it was. */
+  /** Probes the far broker's other connectors, and switches the bridge to one. */
   interface TransportControl {
     /** Opens a connection that is used only for probes. */
     Spare openProbe(URI url);
 
-    void switchTo(URI url) throws Exception;
+    /** The endpoint that the bridge has now, with all its options. */
+    Endpoint endpoint();
+
+    Endpoint endpointAt(URI url) throws Exception;
+  }
+
+  /** An address that a bridge can connect to, in the provider's own form. */
+  interface Endpoint {
+    /** Stops the bridge and starts it with this address, without waiting for it to connect. */
+    void restartBridge() throws Exception;
   }
 
   /**
@@ -62,7 +87,7 @@ public interface ManagedBridge extends ManagedConnection {
 
     /**
      * Starts a stopped bridge. A running one is stopped and started, so that it learns again which
-     * destinations have consumers.
+     * destinations have consumers. It does not wait for the bridge to connect.
      */
     void restart() throws Exception;
   }
