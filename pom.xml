@@ -20,6 +20,7 @@
     <module>policy-config</module>
     <module>shaping</module>
     <module>enforcement/core</module>
+    <module>enforcement/testkit</module>
     <module>controller/core</module>
     <module>controller/fleet</module>
     <module>agent/bootstrap</module>
@@ -48,6 +49,8 @@
     <artemis.version>2.57.0</artemis.version>
     <artemis.oldest.version>2.31.2</artemis.oldest.version>
     <byte-buddy.version>1.18.17</byte-buddy.version>
+    <assertj.version>3.27.7</assertj.version>
+    <awaitility.version>4.3.0</awaitility.version>
     <jackson.version>2.22.4</jackson.version>
     <jctools.version>4.0.7</jctools.version>
     <agent.jar>${project.basedir}/../agent/target/sluice-agent.jar</agent.jar>
@@ -90,13 +93,13 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
+      <version>${assertj.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <version>4.3.0</version>
+      <version>${awaitility.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -24,6 +24,7 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.EffectiveSettings;
+import sluice.spi.message.Address;
 import sluice.spi.message.MessageView;
 
 /** The importance, limits and counters shared by messages that match the same policies. */
@@ -87,6 +88,10 @@ public final class TrafficClass {
     }
     this.maxWaitFrom = shortest;
     this.dependsOnProperty = byProperty;
+  }
+
+  public Address address() {
+    return classifier.address;
   }
 
   /** The snapshot that was in force when it was made. */

@@ -79,6 +79,22 @@ class LimitsTest {
   }
 
   @Test
+  void keysShareOneLimiterOnceTheirMemoryIsUsedUp() {
+    MemoryBudget budget = new MemoryBudget(400_000);
+    var limiters =
+        new KeyedRateLimiters(
+            new Rate(Rate.Unit.MESSAGES, 1, 0), budget.lease(MemoryUse.LIMIT_KEYS), 0);
+
+    for (int key = 0; key < 1000; key++) {
+      limiters.of("key " + key, 0);
+    }
+
+    assertThat(limiters.size()).isBetween(100, 160);
+    assertThat(budget.used()).isLessThanOrEqualTo(100_000);
+    assertThat(limiters.of("one more", 0)).isSameAs(limiters.of("another", 0));
+  }
+
+  @Test
   void sharersAreForgottenOnceIdleAndBoundedWhileNot() {
     var limiters =
         new KeyedRateLimiters(

@@ -1,0 +1,10 @@
+package sluice.agent.contract;
+
+import org.junit.jupiter.api.BeforeAll;
+
+class ClassicContractTest extends JmsContract {
+  @BeforeAll
+  static void startBroker() throws Exception {
+    start(EmbeddedClassic.class);
+  }
+}

@@ -1,0 +1,124 @@
+package sluice.agent.contract;
+
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.Map;
+import javax.jms.Connection;
+import javax.jms.ConnectionFactory;
+import javax.jms.DeliveryMode;
+import javax.jms.Destination;
+import javax.jms.JMSException;
+import javax.jms.Message;
+import javax.jms.MessageConsumer;
+import javax.jms.MessageProducer;
+import javax.jms.Session;
+import javax.jms.TextMessage;
+import sluice.testkit.TestBroker;
+import sluice.testkit.TestMessage;
+
+/** A broker that tests reach through its JMS client, with a connection for each consumer. */
+public abstract class JmsBroker implements TestBroker {
+  private Session producing;
+  private Connection connection;
+
+  protected abstract ConnectionFactory factory() throws Exception;
+
+  protected abstract void stopBroker() throws Exception;
+
+  @Override
+  public void send(String queue, TestMessage content) throws Exception {
+    send(producingSession().createQueue(queue), content);
+  }
+
+  void publish(String topic, TestMessage content) throws Exception {
+    send(producingSession().createTopic(topic), content);
+  }
+
+  @Override
+  public TestConsumer subscribe(String queue) throws Exception {
+    return open(queue, session -> session.createConsumer(session.createQueue(queue)));
+  }
+
+  TestConsumer subscribeToTopic(String topic, boolean durable) throws Exception {
+    return open(
+        topic,
+        session ->
+            durable
+                ? session.createDurableSubscriber(session.createTopic(topic), topic)
+                : session.createConsumer(session.createTopic(topic)));
+  }
+
+  void stop() throws Exception {
+    if (connection != null) {
+      connection.close();
+    }
+    stopBroker();
+  }
+
+  private Session producingSession() throws Exception {
+    if (producing == null) {
+      connection = factory().createConnection();
+      producing = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
+    }
+    return producing;
+  }
+
+  private void send(Destination to, TestMessage content) throws JMSException {
+    TextMessage message = producing.createTextMessage(content.text);
+    for (Map.Entry<String, String> property : content.properties.entrySet()) {
+      message.setStringProperty(property.getKey(), property.getValue());
+    }
+    MessageProducer producer = producing.createProducer(to);
+    producer.send(
+        message, DeliveryMode.PERSISTENT, Message.DEFAULT_PRIORITY, content.timeToLiveMillis);
+    producer.close();
+  }
+
+  private interface Opening {
+    MessageConsumer in(Session session) throws JMSException;
+  }
+
+  private TestConsumer open(String name, Opening opening) throws Exception {
+    Connection own = factory().createConnection();
+    try {
+      own.setClientID(name + "-" + System.identityHashCode(own));
+      own.start();
+      Session session = own.createSession(true, Session.SESSION_TRANSACTED);
+      return new JmsConsumer(own, session, opening.in(session));
+    } catch (JMSException refused) {
+      own.close();
+      throw refused;
+    }
+  }
+
+  private record JmsConsumer(Connection connection, Session session, MessageConsumer consumer)
+      implements TestConsumer {
+    @Override
+    public TestMessage poll() throws JMSException {
+      TextMessage message = (TextMessage) consumer.receive(50);
+      if (message == null) {
+        return null;
+      }
+      TestMessage content = new TestMessage(message.getText());
+      for (Object name : Collections.list((Enumeration<?>) message.getPropertyNames())) {
+        content.with((String) name, message.getStringProperty((String) name));
+      }
+      return content;
+    }
+
+    @Override
+    public void commit() throws JMSException {
+      session.commit();
+    }
+
+    @Override
+    public void rollBack() throws JMSException {
+      session.rollback();
+    }
+
+    @Override
+    public void close() throws JMSException {
+      connection.close();
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package sluice.testkit;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.ManagedConsumer;
+import sluice.spi.dispatch.Settlement;
+
+/**
+ * A transacted consumer of a {@link FakeQueue}, with unlimited prefetch. The queue's monitor guards
+ * it.
+ */
+final class FakeConsumer implements TestBroker.TestConsumer {
+  private final FakeQueue queue;
+  private final ConsumerGate gate;
+  private final Runnable onClose;
+
+  /** Its unsettled messages, each with what was sent for it. */
+  private final Map<FakeMessage, TestMessage> prefetched = new LinkedHashMap<>();
+
+  private final List<FakeMessage> received = new ArrayList<>();
+
+  FakeConsumer(ManagedConsumer managed, FakeQueue queue, Runnable onClose) {
+    this.queue = queue;
+    this.onClose = onClose;
+    gate = managed.newGate(queue.trigger, () -> false, queue::size);
+  }
+
+  /** Takes the message if its gate admits it. */
+  boolean offer(FakeMessage message) {
+    if (!gate.admit(queue.address, message)) {
+      return false;
+    }
+    FakeMessage.Copy shaped = (FakeMessage.Copy) gate.takeShaped();
+    prefetched.put(message, shaped == null ? message.content : shaped.content);
+    return true;
+  }
+
+  @Override
+  public @Nullable TestMessage poll() {
+    synchronized (queue) {
+      for (FakeMessage next : new ArrayList<>(prefetched.keySet())) {
+        TestMessage sent = prefetched.remove(next);
+        if (!next.hasExpired()) {
+          received.add(next);
+          return sent;
+        }
+        queue.settle(next, Settlement.EXPIRED);
+      }
+      return null;
+    }
+  }
+
+  @Override
+  public void commit() {
+    settleReceived(Settlement.ACKNOWLEDGED);
+  }
+
+  @Override
+  public void rollBack() {
+    settleReceived(Settlement.FAILED);
+  }
+
+  @Override
+  public void close() {
+    synchronized (queue) {
+      queue.removeConsumer(this);
+      gate.close();
+      received.addAll(prefetched.keySet());
+      prefetched.clear();
+      settleReceived(Settlement.FAILED);
+    }
+    onClose.run();
+  }
+
+  private void settleReceived(Settlement outcome) {
+    synchronized (queue) {
+      received.forEach(message -> queue.settle(message, outcome));
+      received.clear();
+      queue.dispatch();
+    }
+  }
+}

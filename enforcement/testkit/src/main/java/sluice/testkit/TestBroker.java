@@ -1,0 +1,24 @@
+package sluice.testkit;
+
+import org.jspecify.annotations.Nullable;
+
+/** A broker with Sluice in it, as a test drives it. */
+public interface TestBroker {
+  /** Sends a persistent message, and returns once the broker has let its producer go on. */
+  void send(String queue, TestMessage message) throws Exception;
+
+  /** Opens a transacted consumer. Throws if the broker refuses it. */
+  TestConsumer subscribe(String queue) throws Exception;
+
+  /** A transacted consumer. */
+  interface TestConsumer {
+    /** The next message; null if none has come after a short wait. */
+    @Nullable TestMessage poll() throws Exception;
+
+    void commit() throws Exception;
+
+    void rollBack() throws Exception;
+
+    void close() throws Exception;
+  }
+}
