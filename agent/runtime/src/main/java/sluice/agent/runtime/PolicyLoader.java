@@ -135,7 +135,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private void warmUpOnce() {
     if (!warmedUp && enforcer.features().gatesConsumers()) {
       warmedUp = true;
-      WarmUp.run(log::fault);
+      WarmUp.run(log);
     }
   }
 
