@@ -169,9 +169,13 @@ class HandlersIT extends ApplicationTest {
     fill(Provider.CLASSIC, "polled", 1);
     fill(Provider.CLASSIC, "heard", 5);
     Session session = session(Provider.CLASSIC);
+    // The listener must be waiting before the lease ends, so all that takes time comes first.
+    Connection listening = closing(Provider.CLASSIC.factory().createConnection());
+    Inbox heard = Inbox.of(session(listening), "queue://" + prefix + ".heard");
     next(session.createConsumer(queue(session, "polled")));
 
-    Inbox.of(session(Provider.CLASSIC), "queue://" + prefix + ".heard").awaitAll(5);
+    listening.start();
+    heard.awaitAll(5);
 
     await()
         .until(
