@@ -152,7 +152,7 @@ public final class Broker implements AutoCloseable {
     } else {
       arguments.addAll(
           archived && libraries == null && classPathPrefix.isEmpty()
-              ? new ClassArchive(kind, javaHome).arguments()
+              ? ClassArchive.arguments(kind, javaHome)
               : Arrays.asList("-cp", classPathPrefix + kind.classPath(libraries)));
       arguments.add(kind.mainClass());
     }

@@ -14,9 +14,13 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.UUID;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 
 /**
  * A class-data sharing archive of one broker's classes for one Java, which saves a quarter of the
@@ -24,19 +28,21 @@ import java.util.UUID;
  * Sluice's, and the agent still sees each class as it is loaded.
  */
 final class ClassArchive {
+  private static final Map<String, List<String>> ARGUMENTS = new HashMap<>();
+
   private final BrokerKind kind;
   private final Path javaHome;
-  private final List<String> libraries = new ArrayList<>();
-  private final List<String> ownClasses = new ArrayList<>();
+  private final List<String> archived = new ArrayList<>();
+  private final List<String> others = new ArrayList<>();
 
-  ClassArchive(BrokerKind kind, Path javaHome) throws URISyntaxException {
+  private ClassArchive(BrokerKind kind, Path javaHome) throws IOException, URISyntaxException {
     this.kind = kind;
     this.javaHome = javaHome;
     String testBed = BrokerKind.testBed();
     for (String entry : kind.classPath(null).split(File.pathSeparator, -1)) {
-      if (!entry.isEmpty()) {
-        (entry.equals(testBed) || new File(entry).isDirectory() ? ownClasses : libraries)
-            .add(entry);
+      for (File file : expand(entry)) {
+        boolean fits = file.isFile() && !entry.equals(testBed) && !hasVersionedClasses(file);
+        (fits ? archived : others).add(file.toString());
       }
     }
   }
@@ -46,12 +52,49 @@ final class ClassArchive {
     return Files.exists(javaHome.resolve("lib/server/classes.jsa"));
   }
 
-  /** The JVM's arguments for the archive and the class path, which must begin as the archive's. */
-  List<String> arguments() throws IOException {
-    List<String> classPath = new ArrayList<>(libraries);
-    classPath.addAll(ownClasses);
+  /** The JVM's arguments for the archive and the class path. */
+  static synchronized List<String> arguments(BrokerKind kind, Path javaHome)
+      throws IOException, URISyntaxException {
+    String key = kind + " " + javaHome;
+    List<String> arguments = ARGUMENTS.get(key);
+    if (arguments == null) {
+      arguments = new ClassArchive(kind, javaHome).arguments();
+      ARGUMENTS.put(key, arguments);
+    }
+    return arguments;
+  }
+
+  /** The class path must begin with the archive's. */
+  private List<String> arguments() throws IOException {
+    List<String> classPath = new ArrayList<>(archived);
+    classPath.addAll(others);
     return Arrays.asList(
         "-XX:SharedArchiveFile=" + file(), "-cp", String.join(File.pathSeparator, classPath));
+  }
+
+  private static File[] expand(String entry) {
+    if (!entry.endsWith("*")) {
+      return entry.isEmpty() ? new File[0] : new File[] {new File(entry)};
+    }
+    File[] jars =
+        new File(entry).getParentFile().listFiles((folder, name) -> name.endsWith(".jar"));
+    return jars == null ? new File[0] : jars;
+  }
+
+  /**
+   * With an agent, Java 17 crashes on an archived class that a multi-release jar has only under
+   * {@code META-INF/versions}.
+   */
+  private static boolean hasVersionedClasses(File library) throws IOException {
+    try (ZipFile jar = new ZipFile(library)) {
+      return jar.stream()
+          .map(ZipEntry::getName)
+          .anyMatch(
+              name ->
+                  name.startsWith("META-INF/versions/")
+                      && name.endsWith(".class")
+                      && !name.endsWith("/module-info.class"));
+    }
   }
 
   private Path file() throws IOException {
@@ -59,29 +102,27 @@ final class ClassArchive {
         Files.createDirectories(Paths.get(System.getProperty("sluice.brokers"), "archives"));
     String name = kind + "-" + fingerprint();
     Path archive = folder.resolve(name + ".jsa");
-    // The monitor keeps out other threads, and the file's lock other JVMs.
-    synchronized (ClassArchive.class) {
-      try (FileChannel lock = FileChannel.open(folder.resolve(name + ".lock"), CREATE, WRITE)) {
-        lock.lock();
-        if (!Files.exists(archive)) {
-          Path classes = folder.resolve(name + ".classes");
-          listClasses(classes);
-          Files.move(dump(classes, folder.resolve(name + ".part")), archive, ATOMIC_MOVE);
-        }
-      } catch (Exception e) {
-        throw new IOException("cannot make " + archive, e);
+    // Other forks want the same archive.
+    try (FileChannel lock = FileChannel.open(folder.resolve(name + ".lock"), CREATE, WRITE)) {
+      lock.lock();
+      if (!Files.exists(archive)) {
+        Path classes = folder.resolve(name + ".classes");
+        listClasses(classes);
+        Files.move(dump(classes, folder.resolve(name + ".part")), archive, ATOMIC_MOVE);
       }
+    } catch (Exception e) {
+      throw new IOException("cannot make " + archive, e);
     }
     return archive;
   }
 
   /** Changes with the Java or any library, since a JVM refuses the archive then. */
   private UUID fingerprint() {
-    List<String> inputs = new ArrayList<>(libraries);
+    List<String> inputs = new ArrayList<>(archived);
     inputs.add(javaHome.resolve("lib/modules").toString());
     StringBuilder text = new StringBuilder();
     for (String input : inputs) {
-      text.append(input).append(new File(input.replace("*", "")).lastModified());
+      text.append(input).append(new File(input).lastModified());
     }
     return UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8));
   }
@@ -113,7 +154,7 @@ final class ClassArchive {
             "-XX:SharedClassListFile=" + classes,
             "-XX:SharedArchiveFile=" + archive,
             "-cp",
-            String.join(File.pathSeparator, libraries));
+            String.join(File.pathSeparator, archived));
     try (Jvm jvm = new Jvm(javaHome, arguments)) {
       if (jvm.awaitExit() != 0) {
         throw new IOException(String.join("\n", jvm.output()));
