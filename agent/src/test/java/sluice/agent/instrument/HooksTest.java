@@ -14,6 +14,7 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import net.bytebuddy.jar.asm.ClassReader;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,7 +27,7 @@ class HooksTest {
       Pattern.compile("\\b(Required|Optional)Members\\.\\w+\\(");
   private static final Pattern REQUIRED =
       Pattern.compile("\\bRequiredMembers\\.(?!has|fieldOrNull|methodOrNull)\\w+\\(");
-  private static final Pattern NAME = Pattern.compile("\"([\\w$]+)(\\(\\))?\"");
+  private static final Pattern NAME = Pattern.compile("\"(?:[\\w.$]*#)?([\\w$]+)(\\(\\))?\"");
 
   @ParameterizedTest
   @ValueSource(strings = {"Classic", "Artemis"})
@@ -46,13 +47,21 @@ class HooksTest {
     assertThat(namesReachedBy(broker, REFLECTION)).hasSameElementsAs(listed);
   }
 
-  /** A name that is missing here belongs in the adapter's {@code named-members.txt}. */
+  /** A member that is missing here needs a class literal or its full name. */
   @ParameterizedTest
   @ValueSource(strings = {"Classic", "Artemis"})
   void everyRequiredMemberIsCheckedBeforeWeaving(String broker) throws IOException {
     AdapterCheck check =
         new AdapterCheck(ReleaseCheck.PROVIDERS.get(broker), getClass().getClassLoader());
-    assertThat(check.namedMembers.stream().map(NamedMember::name))
+    List<NamedMember> checked = new ArrayList<>(check.namedMembers);
+    if (broker.equals("Artemis")) {
+      // No hook leads to it here, since the AMQP module is absent.
+      checked.addAll(
+          NamedMember.usedBy(
+              new ClassReader("sluice.agent.artemis.adapter.dispatch.AmqpLargeMessageHooks")));
+    }
+
+    assertThat(checked.stream().map(NamedMember::name))
         .hasSameElementsAs(namesReachedBy(broker, REQUIRED));
   }
 

@@ -66,7 +66,7 @@ final class AdapterCheck {
     while (!unchecked.isEmpty()) {
       checkAdapterClass(unchecked.remove());
     }
-    namedMembers.addAll(NamedMember.listedIn(adapter));
+
     namedMembers.forEach(this::checkNamed);
   }
 

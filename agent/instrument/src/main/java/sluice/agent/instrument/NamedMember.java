@@ -1,15 +1,11 @@
 package sluice.agent.instrument;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import net.bytebuddy.description.ByteCodeElement;
 import net.bytebuddy.description.field.FieldDescription;
 import net.bytebuddy.description.type.TypeDescription;
@@ -23,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** A field or method of a broker that an adapter reaches by reflection, and cannot do without. */
 final class NamedMember {
   static final String MEMBERS = "sluice/agent/reflect/RequiredMembers";
+
+  private static final Pattern FULL_NAME = Pattern.compile("(\\?)?([\\w.$]+)#([\\w$]+)(\\(\\))?");
 
   final String owner;
 
@@ -41,23 +39,9 @@ final class NamedMember {
   }
 
   /**
-   * The members listed in the adapter's {@code named-members.txt}, which describes its own format.
-   */
-  static List<NamedMember> listedIn(String adapterFolder) {
-    List<NamedMember> members = new ArrayList<>();
-    for (String line : linesOf(adapterFolder + "named-members.txt")) {
-      String[] words = line.trim().split(" ", -1);
-      for (int i = 1; i < words.length && !line.startsWith("#"); i++) {
-        String start = words[i].endsWith("()") ? words[i].replace(")", "") : words[i] + ":";
-        members.add(new NamedMember(words[0].replace("?", ""), start, line.startsWith("?")));
-      }
-    }
-    return members;
-  }
-
-  /**
    * The members that a class passes to {@code RequiredMembers.field}, {@code method} or {@code
-   * handle} as a class literal and a string literal.
+   * handle} as a class literal and a string literal, and those whose full names it has as
+   * constants.
    */
   static List<NamedMember> usedBy(ClassReader file) {
     List<NamedMember> found = new ArrayList<>();
@@ -75,18 +59,6 @@ final class NamedMember {
         },
         ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
     return found;
-  }
-
-  private static List<String> linesOf(String resource) {
-    try (BufferedReader in =
-        new BufferedReader(
-            new InputStreamReader(
-                requireNonNull(NamedMember.class.getClassLoader().getResourceAsStream(resource)),
-                UTF_8))) {
-      return in.lines().collect(Collectors.toList());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   String name() {
@@ -113,7 +85,20 @@ final class NamedMember {
 
     @Override
     public void visitLdcInsn(Object value) {
-      literals.add(value);
+      Matcher full =
+          value instanceof String && ((String) value).contains("#")
+              ? FULL_NAME.matcher((String) value)
+              : null;
+      if (full != null && full.matches()) {
+        found.add(
+            new NamedMember(
+                full.group(2).replace('.', '/'),
+                full.group(3) + (full.group(4) == null ? ":" : "("),
+                full.group(1) != null));
+        literals.clear();
+      } else {
+        literals.add(value);
+      }
     }
 
     /** A literal such as {@code int.class} is compiled to {@code Integer.TYPE}. */

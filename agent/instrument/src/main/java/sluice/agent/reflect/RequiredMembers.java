@@ -16,15 +16,18 @@ import org.jspecify.annotations.Nullable;
  * version that Sluice does not support.
  *
  * <p>Before a broker is hooked, it is checked for each member that its adapter passes to {@link
- * #field}, {@link #method} or {@link #handle} with a class literal. For one that only some versions
- * have, use {@link #fieldOrNull}, {@link #methodOrNull} or {@link OptionalMembers}.
+ * #field}, {@link #method} or {@link #handle} with a class literal. Where the class cannot be a
+ * literal, write the member's full name as one constant: {@code org.acme.Queue#size} for a field,
+ * and {@code org.acme.Queue#wake()} for a method. A leading {@code ?} means that some installations
+ * or versions lack the class. For a member that only some versions have, use {@link #fieldOrNull},
+ * {@link #methodOrNull} or {@link OptionalMembers}.
  */
 public final class RequiredMembers {
   private RequiredMembers() {}
 
   /** A field of the class or of a superclass. */
   public static Field field(Class<?> type, String name) {
-    return required(fieldOrNull(type, name), type, name);
+    return required(fieldOrNull(type, shortened(name)), type, name);
   }
 
   public static @Nullable Field fieldOrNull(Class<?> type, String name) {
@@ -41,7 +44,7 @@ public final class RequiredMembers {
 
   /** The only method of that name in the class, or else in a superclass. */
   public static Method method(Class<?> type, String name) {
-    return required(methodOrNull(type, name), type, name);
+    return required(methodOrNull(type, shortened(name)), type, name);
   }
 
   public static @Nullable Method methodOrNull(Class<?> type, String name) {
@@ -123,6 +126,10 @@ public final class RequiredMembers {
     }
   }
 
+  private static String shortened(String name) {
+    return name.substring(name.indexOf('#') + 1, name.length() - (name.endsWith("()") ? 2 : 0));
+  }
+
   private static <T> T required(@Nullable T member, Class<?> type, String name) {
     if (member == null) {
       throw unsupported(type, name);
@@ -132,6 +139,9 @@ public final class RequiredMembers {
 
   private static LinkageError unsupported(Class<?> type, String name) {
     return new LinkageError(
-        "this broker version is not supported: " + type.getSimpleName() + " has no " + name);
+        "this broker version is not supported: "
+            + type.getSimpleName()
+            + " has no "
+            + shortened(name));
   }
 }

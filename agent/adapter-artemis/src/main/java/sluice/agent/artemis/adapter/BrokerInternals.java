@@ -23,6 +23,8 @@ import sluice.agent.reflect.RequiredMembers;
  */
 public final class BrokerInternals {
 
+  private static final String DELIVERER_NAME =
+      Packages.SERVER + "impl.ServerConsumerImpl$CoreLargeMessageDeliverer";
   private static final Class<?> DELIVERER =
       RequiredMembers.field(ServerConsumerImpl.class, "largeMessageDeliverer").getType();
 
@@ -42,12 +44,14 @@ public final class BrokerInternals {
   private static final Field SESSION = RequiredMembers.field(ServerConsumerImpl.class, "session");
   private static final Field SERVER = RequiredMembers.field(ServerConsumerImpl.class, "server");
 
-  private static final Field OWNER = RequiredMembers.field(DELIVERER, "this$0");
-  private static final Field REFERENCE = RequiredMembers.field(DELIVERER, "ref");
-  private static final Field BEGUN = RequiredMembers.field(DELIVERER, "sentInitialPacket");
-  private static final Field SIZE = RequiredMembers.field(DELIVERER, "sizePendingLargeMessage");
+  private static final Field OWNER = RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#this$0");
+  private static final Field REFERENCE = RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#ref");
+  private static final Field BEGUN =
+      RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#sentInitialPacket");
+  private static final Field SIZE =
+      RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#sizePendingLargeMessage");
   private static final Field POSITION =
-      RequiredMembers.field(DELIVERER, "positionPendingLargeMessage");
+      RequiredMembers.field(DELIVERER, DELIVERER_NAME + "#positionPendingLargeMessage");
 
   private static final Field BRIDGE_BLOCKED =
       RequiredMembers.field(BridgeImpl.class, "blockedOnFlowControl");
@@ -107,7 +111,8 @@ public final class BrokerInternals {
   public static void abandonLargeMessage(ServerConsumerImpl consumer) {
     Object deliverer = RequiredMembers.readOrNull(LARGE_MESSAGE, consumer);
     if (deliverer != null) {
-      RequiredMembers.call(RequiredMembers.method(DELIVERER, "finish"), deliverer);
+      RequiredMembers.call(
+          RequiredMembers.method(DELIVERER, DELIVERER_NAME + "#finish()"), deliverer);
     }
   }
 

@@ -57,11 +57,18 @@ public final class PeerBrokers {
     if (amqp == null) {
       return false;
     }
-    Object connection = RequiredMembers.read(amqp, "handler", "connection");
+    Object connection =
+        RequiredMembers.read(
+            amqp,
+            Packages.AMQP + "proton.AMQPConnectionContext#handler",
+            Packages.AMQP + "proton.handler.ProtonHandler#connection");
     Map<?, ?> properties =
         (Map<?, ?>)
             RequiredMembers.call(
-                RequiredMembers.method(connection.getClass(), "getRemoteProperties"), connection);
+                RequiredMembers.method(
+                    connection.getClass(),
+                    Packages.PROTON + "ConnectionImpl#getRemoteProperties()"),
+                connection);
     return isBroker(session)
         || (properties != null && properties.containsValue("apache-activemq-artemis"));
   }
@@ -69,7 +76,8 @@ public final class PeerBrokers {
   private static @Nullable Object amqpConnectionOf(ServerSession session) {
     RemotingConnection connection = session.getRemotingConnection();
     return "AMQP".equals(connection.getProtocolName())
-        ? RequiredMembers.read(connection, "amqpConnection")
+        ? RequiredMembers.read(
+            connection, Packages.AMQP + "broker.ActiveMQProtonRemotingConnection#amqpConnection")
         : null;
   }
 }

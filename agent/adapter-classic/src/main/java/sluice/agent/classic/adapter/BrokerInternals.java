@@ -61,7 +61,9 @@ public final class BrokerInternals {
   }
 
   static NetworkBridgeConfiguration configurationOf(DemandForwardingBridgeSupport bridge) {
-    return (NetworkBridgeConfiguration) RequiredMembers.read(bridge, "configuration");
+    return (NetworkBridgeConfiguration)
+        RequiredMembers.read(
+            bridge, Packages.NETWORK + "DemandForwardingBridgeSupport#configuration");
   }
 
   static @Nullable String localClientIdOf(DemandForwardingBridgeSupport bridge) {

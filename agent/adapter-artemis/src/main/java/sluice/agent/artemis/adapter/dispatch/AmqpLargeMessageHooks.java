@@ -8,6 +8,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.RequiredMembers;
 
@@ -17,6 +18,10 @@ import sluice.agent.reflect.RequiredMembers;
  * and are reached by name.
  */
 public final class AmqpLargeMessageHooks {
+  private static final String WRITER = Packages.AMQP + "proton.AMQPLargeMessageWriter";
+  private static final String OLD_WRITER =
+      Packages.AMQP + "proton.ProtonServerSenderContext$LargeMessageDeliveryContext";
+
   private AmqpLargeMessageHooks() {}
 
   /** A refused frame looks like a full socket, after which the listener resumes the message. */
@@ -25,7 +30,9 @@ public final class AmqpLargeMessageHooks {
     if (!(Boolean)
         requireNonNull(
             RequiredMembers.call(
-                RequiredMembers.method(connection.getClass(), "flowControl"),
+                RequiredMembers.method(
+                    connection.getClass(),
+                    Packages.AMQP + "proton.AMQPConnectionContext#flowControl()"),
                 connection,
                 resume))) {
       return false;
@@ -35,9 +42,15 @@ public final class AmqpLargeMessageHooks {
       if (gated == null) {
         return true;
       }
-      MessageReference reference = (MessageReference) RequiredMembers.read(writer, "reference");
+      MessageReference reference =
+          (MessageReference)
+              RequiredMembers.read(
+                  writer, isOld(writer) ? OLD_WRITER + "#reference" : WRITER + "#reference");
       long left =
-          WireSize.bodyOf(reference.getMessage()) - (Long) RequiredMembers.read(writer, "position");
+          WireSize.bodyOf(reference.getMessage())
+              - (Long)
+                  RequiredMembers.read(
+                      writer, isOld(writer) ? OLD_WRITER + "#position" : WRITER + "#position");
       return gated.admitsFrame(reference, Math.max(1, left), resume::readyForWriting);
     } catch (Throwable fault) {
       LOG.fault("a large message's gate", fault);
@@ -50,7 +63,9 @@ public final class AmqpLargeMessageHooks {
         (Integer)
             requireNonNull(
                 RequiredMembers.call(
-                    RequiredMembers.method(transport.getClass(), "getOutboundFrameSizeLimit"),
+                    RequiredMembers.method(
+                        transport.getClass(),
+                        Packages.PROTON + "TransportImpl#getOutboundFrameSizeLimit()"),
                     transport));
     try {
       GatedConsumer gated = gatedConsumerOf(writer);
@@ -61,12 +76,21 @@ public final class AmqpLargeMessageHooks {
     }
   }
 
+  /** Whether it is the writer of the releases before 2.32. */
+  private static boolean isOld(Object writer) {
+    return writer.getClass().isMemberClass();
+  }
+
   private static @Nullable GatedConsumer gatedConsumerOf(Object writer) {
     if (!RUNTIME.features().gatesConsumers()) {
       return null;
     }
     Object sender =
-        RequiredMembers.read(writer, writer.getClass().isMemberClass() ? "this$0" : "serverSender");
-    return GatedConsumers.find((ServerConsumerImpl) RequiredMembers.read(sender, "brokerConsumer"));
+        RequiredMembers.read(
+            writer, isOld(writer) ? OLD_WRITER + "#this$0" : WRITER + "#serverSender");
+    return GatedConsumers.find(
+        (ServerConsumerImpl)
+            RequiredMembers.read(
+                sender, Packages.AMQP + "proton.ProtonServerSenderContext#brokerConsumer"));
   }
 }

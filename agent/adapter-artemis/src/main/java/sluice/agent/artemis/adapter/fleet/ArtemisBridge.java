@@ -19,6 +19,7 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.ClientIdentities;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
@@ -45,7 +46,9 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
     this.broker = broker;
     this.bridge = bridge;
     delays = broker.fleet.newDelayRecorder();
-    locator = (ServerLocator) RequiredMembers.read(bridge, "serverLocator");
+    locator =
+        (ServerLocator)
+            RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#serverLocator");
     client = ClientIdentities.of(bridge);
   }
 
@@ -177,13 +180,18 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
   }
 
   private void restartAt(TransportConfiguration connector) throws Exception {
-    Field connectors = RequiredMembers.field(locator.getClass(), "initialConnectors");
+    Field connectors =
+        RequiredMembers.field(
+            locator.getClass(),
+            Packages.ARTEMIS + "core.client.impl.ServerLocatorImpl#initialConnectors");
     // It would go back to the address at which it first met that broker.
     List<Field> remembered =
         Arrays.asList(
             RequiredMembers.field(BridgeImpl.class, "targetNodeID"),
             RequiredMembers.field(BridgeImpl.class, "targetNode"));
-    Executor own = (Executor) RequiredMembers.read(bridge, "executor");
+    Executor own =
+        (Executor)
+            RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#executor");
     awaitConfirmed();
     bridge.stop();
     try {
@@ -208,8 +216,11 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
    * taken back.
    */
   private void awaitConfirmed() throws Exception {
-    Map<?, ?> unconfirmed = (Map<?, ?>) RequiredMembers.read(bridge, "refs");
-    ReusableLatch awaited = (ReusableLatch) RequiredMembers.read(bridge, "pendingAcks");
+    Map<?, ?> unconfirmed =
+        (Map<?, ?>) RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#refs");
+    ReusableLatch awaited =
+        (ReusableLatch)
+            RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#pendingAcks");
     bridge.getQueue().removeConsumer(bridge);
     try {
       broker.fleet.awaitNone(

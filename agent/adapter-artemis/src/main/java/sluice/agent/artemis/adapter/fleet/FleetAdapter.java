@@ -17,6 +17,7 @@ import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
@@ -117,7 +118,10 @@ public final class FleetAdapter implements ManagedBroker {
   /** Null once the connection has ended. */
   @Nullable ConnectionEntry entryOf(Object connection) {
     return (ConnectionEntry)
-        ((Map<?, ?>) RequiredMembers.read(server.getRemotingService(), "connections"))
+        ((Map<?, ?>)
+                RequiredMembers.read(
+                    server.getRemotingService(),
+                    Packages.ARTEMIS + "core.remoting.server.impl.RemotingServiceImpl#connections"))
             .get(connection);
   }
 

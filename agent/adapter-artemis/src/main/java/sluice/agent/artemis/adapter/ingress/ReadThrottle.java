@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.host.DetachAction;
 import sluice.spi.ingress.PausedReadRate;
@@ -310,7 +311,8 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
   private boolean isBlockedByBroker() {
     try {
       return "OPENWIRE".equals(connection.getProtocolName())
-          && !(Boolean) RequiredMembers.read(connection, "autoRead");
+          && !(Boolean)
+              RequiredMembers.read(connection, Packages.OPENWIRE + "OpenWireConnection#autoRead");
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("pausing a connection", fault);
       return false;
@@ -354,13 +356,28 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
    */
   private void markAlive() {
     try {
-      Object watched = connection;
       if ("AMQP".equals(connection.getProtocolName())) {
-        watched = RequiredMembers.read(connection, "amqpConnection", "handler");
-        RequiredMembers.increment(RequiredMembers.read(watched, "transport"), "_bytesInput");
+        Object handler =
+            RequiredMembers.read(
+                connection,
+                Packages.AMQP + "broker.ActiveMQProtonRemotingConnection#amqpConnection",
+                Packages.AMQP + "proton.AMQPConnectionContext#handler");
+        RequiredMembers.increment(
+            RequiredMembers.read(handler, Packages.AMQP + "proton.handler.ProtonHandler#transport"),
+            Packages.PROTON + "TransportImpl#_bytesInput");
+        RequiredMembers.write(
+            RequiredMembers.field(
+                handler.getClass(), Packages.AMQP + "proton.handler.ProtonHandler#dataReceived"),
+            handler,
+            true);
+      } else {
+        RequiredMembers.write(
+            RequiredMembers.field(
+                connection.getClass(),
+                Packages.ARTEMIS + "spi.core.protocol.AbstractRemotingConnection#dataReceived"),
+            connection,
+            true);
       }
-      RequiredMembers.write(
-          RequiredMembers.field(watched.getClass(), "dataReceived"), watched, true);
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("pausing a connection", fault);
     }

@@ -16,6 +16,7 @@ import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.MessageOrigin;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 
 /**
@@ -78,18 +79,24 @@ public final class SendHooks {
 
   /** The broker grants credit only on the connection's own thread. */
   private static void askAgain(Object callback, @Nullable SimpleString address, Runnable grant) {
-    Object connection = RequiredMembers.read(callback, "connection");
+    Object connection =
+        RequiredMembers.read(callback, Packages.AMQP + "broker.AMQPSessionCallback#connection");
     Runnable flow =
         () -> {
           try {
-            RequiredMembers.method(callback.getClass(), "flow").invoke(callback, address, grant);
+            RequiredMembers.method(
+                    callback.getClass(), Packages.AMQP + "broker.AMQPSessionCallback#flow()")
+                .invoke(callback, address, grant);
           } catch (ReflectiveOperationException | LinkageError fault) {
             LOG.fault("a link's credit", fault);
             grant.run();
           }
         };
     RequiredMembers.call(
-        RequiredMembers.method(connection.getClass(), "runLater"), connection, flow);
+        RequiredMembers.method(
+            connection.getClass(), Packages.AMQP + "proton.AMQPConnectionContext#runLater()"),
+        connection,
+        flow);
   }
 
   /**
@@ -120,7 +127,9 @@ public final class SendHooks {
   private static @Nullable ServerSession sessionOf(Object callback) {
     Field field = sessionOfCallback;
     if (field == null) {
-      field = RequiredMembers.field(callback.getClass(), "serverSession");
+      field =
+          RequiredMembers.field(
+              callback.getClass(), Packages.AMQP + "broker.AMQPSessionCallback#serverSession");
       sessionOfCallback = field;
     }
     return (ServerSession) RequiredMembers.readOrNull(field, callback);

@@ -16,6 +16,7 @@ import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.order.BacklogIndex;
 import sluice.spi.order.SortKey;
@@ -159,8 +160,19 @@ final class PageScan {
       }
     }
     skipped.stream()
-        .filter(note -> RequiredMembers.read(note, "subscription") == queue.getPageSubscription())
-        .map(note -> (PagedReference) RequiredMembers.read(note, "pagedReference"))
+        .filter(
+            note ->
+                RequiredMembers.read(
+                        note,
+                        Packages.PAGING + "impl.PageTransactionInfoImpl$LateDelivery#subscription")
+                    == queue.getPageSubscription())
+        .map(
+            note ->
+                (PagedReference)
+                    RequiredMembers.read(
+                        note,
+                        Packages.PAGING
+                            + "impl.PageTransactionInfoImpl$LateDelivery#pagedReference"))
         .sorted(Comparator.comparingLong(PagedReference::getMessageID))
         .forEachOrdered(reference -> leave(sorted.sortKeyOf(reference.getMessage()), reference));
   }
@@ -185,6 +197,9 @@ final class PageScan {
   private boolean isDueToReader(PagedReference reference) {
     long id = reference.getTransactionID();
     Object transaction = id < 0 ? null : pagingManager().getTransaction(id);
-    return transaction != null && (Boolean) RequiredMembers.read(transaction, "useRedelivery");
+    return transaction != null
+        && (Boolean)
+            RequiredMembers.read(
+                transaction, Packages.PAGING + "impl.PageTransactionInfoImpl#useRedelivery");
   }
 }

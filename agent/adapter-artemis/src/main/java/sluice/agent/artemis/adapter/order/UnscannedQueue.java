@@ -18,6 +18,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.drop.UnscannedMessages;
 import sluice.spi.order.SortKey;
@@ -143,7 +144,11 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     }
     if (start > store.getFirstPage()) {
       RequiredMembers.call(
-          RequiredMembers.method(iterator.getClass(), "initPage"), iterator, start);
+          RequiredMembers.method(
+              iterator.getClass(),
+              Packages.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#initPage()"),
+          iterator,
+          start);
     }
   }
 
@@ -152,12 +157,19 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
    * whether a message was taken if it has looked ahead at it, or was handed it after a late commit.
    */
   private static void withdraw(PageIterator reader, long messageId) {
-    Field lookedAhead = RequiredMembers.field(reader.getClass(), "cachedNext");
+    Field lookedAhead =
+        RequiredMembers.field(
+            reader.getClass(),
+            Packages.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#cachedNext");
     Object next = RequiredMembers.readOrNull(lookedAhead, reader);
     if (next != null && ((PagedReference) next).getMessageID() == messageId) {
       reader.next();
     }
-    Collection<?> handed = (Collection<?>) RequiredMembers.read(reader, "redeliveries");
+    Collection<?> handed =
+        (Collection<?>)
+            RequiredMembers.read(
+                reader,
+                Packages.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#redeliveries");
     synchronized (handed) {
       handed.removeIf(each -> ((PagedReference) each).getMessageID() == messageId);
     }

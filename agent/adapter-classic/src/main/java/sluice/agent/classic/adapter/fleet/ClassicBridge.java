@@ -19,6 +19,7 @@ import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.util.URISupport;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.BrokerUrls;
@@ -94,7 +95,8 @@ final class ClassicBridge
 
   /** The connector's running bridges, by address. */
   static Map<?, ?> bridgesOf(NetworkConnector connector) {
-    return (Map<?, ?>) RequiredMembers.read(connector, "bridges");
+    return (Map<?, ?>)
+        RequiredMembers.read(connector, Packages.NETWORK + "NetworkConnector#bridges");
   }
 
   @Override
@@ -335,7 +337,10 @@ final class ClassicBridge
 
   private void probe(DemandForwardingBridgeSupport bridge) {
     try {
-      ConnectorProbe.ask((Transport) RequiredMembers.read(bridge, "remoteBroker"));
+      ConnectorProbe.ask(
+          (Transport)
+              RequiredMembers.read(
+                  bridge, Packages.NETWORK + "DemandForwardingBridgeSupport#remoteBroker"));
       delays.answered();
     } catch (IOException | RuntimeException down) {
       delays.failed();

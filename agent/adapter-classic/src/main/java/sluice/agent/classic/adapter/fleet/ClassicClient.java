@@ -29,6 +29,7 @@ import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.Transport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.ClientIdentities;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.classic.adapter.dispatch.DispatchControl;
 import sluice.agent.classic.adapter.ingress.SendHooks;
 import sluice.agent.reflect.OptionalMembers;
@@ -333,6 +334,7 @@ final class ClassicClient implements ManagedClient {
   }
 
   private static Transport transportOf(TransportConnection connection) {
-    return (Transport) RequiredMembers.read(connection, "transport");
+    return (Transport)
+        RequiredMembers.read(connection, Packages.BROKER + "TransportConnection#transport");
   }
 }

@@ -27,6 +27,7 @@ import org.apache.activemq.command.TransactionInfo;
 import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.DelayRecorder;
 import sluice.spi.fleet.FleetServices;
@@ -123,7 +124,10 @@ final class CommandInterceptor implements TransportListener {
     lockSoon();
     try {
       // A command that began before the interceptor was installed does not hold its lock.
-      if (((AtomicBoolean) RequiredMembers.read(broker, "inReceive")).get()) {
+      if (((AtomicBoolean)
+              RequiredMembers.read(
+                  broker, Packages.TRANSPORT + "AbstractInactivityMonitor#inReceive"))
+          .get()) {
         throw new IOException(HOLDS_A_SEND);
       }
       wantsFence = true;

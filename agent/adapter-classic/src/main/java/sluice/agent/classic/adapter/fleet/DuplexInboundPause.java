@@ -12,6 +12,7 @@ import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.transport.ResponseCorrelator;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.transport.TransportListener;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.FleetServices;
 
@@ -35,7 +36,10 @@ final class DuplexInboundPause implements TransportListener {
 
   private DuplexInboundPause(DemandForwardingBridgeSupport bridge) {
     this.bridge = bridge;
-    remote = (Transport) RequiredMembers.read(bridge, "remoteBroker");
+    remote =
+        (Transport)
+            RequiredMembers.read(
+                bridge, Packages.NETWORK + "DemandForwardingBridgeSupport#remoteBroker");
     usual = remote.getTransportListener();
   }
 
@@ -50,9 +54,13 @@ final class DuplexInboundPause implements TransportListener {
     Map<?, ?> unanswered =
         (Map<?, ?>)
             RequiredMembers.read(
-                ((Transport) RequiredMembers.read(bridge, "duplexInboundLocalBroker"))
+                ((Transport)
+                        RequiredMembers.read(
+                            bridge,
+                            Packages.NETWORK
+                                + "DemandForwardingBridgeSupport#duplexInboundLocalBroker"))
                     .narrow(ResponseCorrelator.class),
-                "requestMap");
+                Packages.TRANSPORT + "ResponseCorrelator#requestMap");
     MILLISECONDS.sleep(ClassicBridge.SETTLE_MILLIS);
     fleet.awaitNone(
         () -> {

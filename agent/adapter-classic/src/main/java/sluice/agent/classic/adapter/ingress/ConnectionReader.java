@@ -20,6 +20,7 @@ import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.TransportFilter;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.host.DetachAction;
@@ -219,13 +220,17 @@ final class ConnectionReader implements DetachAction {
    * stands still.
    */
   static void showSignOfLife(TcpTransport transport) {
-    RequiredMembers.increment(transport, "receiveCounter");
+    RequiredMembers.increment(transport, Packages.TRANSPORT + "tcp.TcpTransport#receiveCounter");
     for (Object above = transport.getTransportListener();
         above instanceof TransportFilter;
         above = ((TransportFilter) above).getTransportListener()) {
       if (above.getClass().getSimpleName().equals("AmqpTransportFilter")) {
         RequiredMembers.increment(
-            RequiredMembers.read(above, "protocolConverter", "protonTransport"), "_bytesInput");
+            RequiredMembers.read(
+                above,
+                Packages.AMQP + "AmqpTransportFilter#protocolConverter",
+                Packages.AMQP + "protocol.AmqpConnection#protonTransport"),
+            Packages.PROTON + "TransportImpl#_bytesInput");
       }
     }
   }

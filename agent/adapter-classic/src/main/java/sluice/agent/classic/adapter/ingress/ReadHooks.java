@@ -15,6 +15,7 @@ import org.apache.activemq.transport.nio.SelectorSelection;
 import org.apache.activemq.transport.nio.SelectorWorker;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 
@@ -168,7 +169,11 @@ public final class ReadHooks {
     try {
       if (paused.get()) {
         ConnectionReader.showSignOfLife(
-            (TcpTransport) RequiredMembers.read(selection, "listener", "this$0"));
+            (TcpTransport)
+                RequiredMembers.read(
+                    selection,
+                    Packages.TRANSPORT + "nio.SelectorSelection#listener",
+                    Packages.TRANSPORT + "nio.NIOTransport$1#this$0"));
         SocketChannel socket = reader.channel.get();
         if (socket != null) {
           SocketReadAhead ahead = requireNonNull(reader.ahead);

@@ -8,6 +8,7 @@ import java.lang.reflect.Field;
 import org.apache.activemq.store.kahadb.disk.index.BTreeIndex;
 import org.apache.activemq.store.kahadb.disk.page.Transaction;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.PolicyFeatures;
 
@@ -52,7 +53,9 @@ public final class KahaDbHooks {
       }
       Field field = sequence;
       if (field == null) {
-        field = RequiredMembers.field(one.getClass(), "lastAckedSequence");
+        field =
+            RequiredMembers.field(
+                one.getClass(), Packages.KAHADB + "MessageDatabase$LastAck#lastAckedSequence");
         sequence = field;
       }
       return field.getLong(one) > field.getLong(other);

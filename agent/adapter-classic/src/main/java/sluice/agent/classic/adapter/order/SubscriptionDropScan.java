@@ -15,6 +15,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.drop.Drop;
 import sluice.spi.drop.DropController;
@@ -50,7 +51,9 @@ public final class SubscriptionDropScan {
     scan = controller.dropScan(inOrder, BrokerInternals.isOnline(subscription));
     redelivered =
         subscription instanceof DurableTopicSubscription
-            ? (Map<?, ?>) RequiredMembers.read(subscription, "redeliveredMessages")
+            ? (Map<?, ?>)
+                RequiredMembers.read(
+                    subscription, Packages.REGION + "DurableTopicSubscription#redeliveredMessages")
             : Collections.emptyMap();
     where = new MessageLocation(subscription.getActiveMQDestination());
   }

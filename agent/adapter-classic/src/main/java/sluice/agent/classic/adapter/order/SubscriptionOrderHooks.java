@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.classic.adapter.Packages;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.PolicyFeatures;
@@ -194,8 +195,12 @@ public final class SubscriptionOrderHooks {
               () -> {});
       if (durable) {
         KahaDbHooks.needed = true;
-        synchronized (RequiredMembers.read(subscription, "dispatchLock")) {
-          ((List<?>) RequiredMembers.read(subscription, "dispatched"))
+        synchronized (
+            RequiredMembers.read(
+                subscription, Packages.REGION + "DurableTopicSubscription#dispatchLock")) {
+          ((List<?>)
+                  RequiredMembers.read(
+                      subscription, Packages.REGION + "DurableTopicSubscription#dispatched"))
               .forEach(node -> cursor.buffer.rankOf((MessageReference) node));
         }
         if (subscription.getConsumerInfo().isRetroactive()
