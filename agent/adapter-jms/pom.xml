@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>
-      <artifactId>agent-runtime</artifactId>
+      <artifactId>enforcement-spi</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -9,14 +9,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
+import sluice.agent.bootstrap.ProviderWatch;
 import sluice.agent.classic.ClassicInstrumentation;
 import sluice.agent.fleet.FleetRunner;
 import sluice.agent.instrument.BrokerWeaving;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.instrument.DispatcherInstaller;
+import sluice.agent.jms.JmsAgent;
 import sluice.agent.jms.JmsWeaving;
 import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
+import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.spi.QosRuntime;
 import sluice.spi.host.Log;
@@ -26,7 +29,7 @@ import sluice.spi.host.Log;
  * applications. It is the composition root: the one place that knows every provider, and that holds
  * the runtime.
  */
-public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
+public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, JmsAgent {
   private final Instrumentation instrumentation;
   private final AgentOptions options;
   private final AgentLog log = new AgentLog();
@@ -37,7 +40,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
   private final Set<String> hooked = ConcurrentHashMap.newKeySet();
 
   /** Made when a hook first needs it, since a JVM may load JMS classes and never use them. */
-  private @Nullable AgentRuntime runtime;
+  private volatile @Nullable AgentRuntime runtime;
 
   /** The detach that is under way. Guarded by {@link DynamicAttach}. */
   @Nullable DynamicAttach detaching;
@@ -46,7 +49,6 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
     this.instrumentation = instrumentation;
     this.options = options;
-    AgentRuntime.current = this::runtime; // TRANSITIONAL
 
     DispatcherInstaller dispatcher = new DispatcherInstaller(instrumentation);
     brokers =
@@ -54,7 +56,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
             dispatcher,
             Arrays.asList(new ClassicInstrumentation(), new ArtemisInstrumentation()),
             this);
-    applications = new JmsWeaving(dispatcher);
+    applications = new JmsWeaving(dispatcher, ProviderWatch::mentionsJms, this);
   }
 
   @Override
@@ -93,6 +95,18 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
     DaemonThreads.create("disable", () -> runtime().enforcer.disable()).start();
   }
 
+  @Override
+  public void clientStarting(Object jmsObject) {
+    runtime().providers.clientSeen(jmsObject);
+    runtime().providerStarting(JvmRole.APPLICATION, "a JMS client");
+  }
+
+  @Override
+  public boolean isOwnThread() {
+    AgentRuntime built = runtime;
+    return built != null && built.providers.isOwnThread();
+  }
+
   public synchronized AgentRuntime runtime() {
     if (runtime == null) {
       runtime = new AgentRuntime(instrumentation, options, log, FleetRunner::create);
@@ -105,7 +119,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core {
   }
 
   boolean isOfApplication(Class<?> loaded) {
-    return JmsWeaving.wouldWeave(loaded);
+    return applications.wouldWeave(loaded);
   }
 
   boolean wasHooked(Class<?> loaded) {

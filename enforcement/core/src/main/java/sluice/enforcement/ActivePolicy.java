@@ -83,8 +83,8 @@ final class ActivePolicy implements PolicyFeatures {
   final boolean watchesQueues;
   final boolean pacesProducers;
   final int highestPublished;
-  final boolean gatesSends;
-  final boolean gatesBrowsers;
+  private final boolean gatesSends;
+  private final boolean gatesBrowsers;
 
   private final LongSupplier clock;
   private final Map<EnforcementPoint, RateLimiter> capacities =
@@ -273,6 +273,16 @@ final class ActivePolicy implements PolicyFeatures {
   @Override
   public boolean needsProducers() {
     return snapshot.needsProducers;
+  }
+
+  @Override
+  public boolean gatesSends() {
+    return gatesSends;
+  }
+
+  @Override
+  public boolean gatesBrowsers() {
+    return gatesBrowsers;
   }
 
   @Override

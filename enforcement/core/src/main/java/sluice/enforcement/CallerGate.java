@@ -40,7 +40,12 @@ public final class CallerGate {
   private volatile @Nullable WeakReference<HandlerCall> refusedCall;
   private volatile long refusedNanos;
 
-  CallerGate(Enforcer enforcer, Runnable wake) {
+  /**
+   * Makes the gate for one thread.
+   *
+   * @param wake wakes that thread; it must not block
+   */
+  public CallerGate(Enforcer enforcer, Runnable wake) {
     this.enforcer = enforcer;
     this.wake = wake;
     this.waiter = new Waiter(enforcer.scheduler, reservation -> wake.run());

@@ -59,7 +59,7 @@ public final class Enforcer {
   private volatile ActivePolicy activePolicy;
   private volatile PolicySnapshot latest = PolicySnapshot.OFF;
   private volatile PolicySnapshot intended = PolicySnapshot.OFF;
-  private volatile boolean intendsShaping;
+
   private final RestartBackoff backoff = new RestartBackoff();
   private volatile boolean failed;
   private boolean disabled;
@@ -100,7 +100,7 @@ public final class Enforcer {
    */
   public synchronized void apply(PolicySnapshot snapshot) {
     intended = snapshot;
-    intendsShaping = snapshot.policies.stream().anyMatch(policy -> policy.shape != null);
+
     if (!failed) {
       enforce(disabled ? PolicySnapshot.OFF : snapshot);
     }
@@ -203,26 +203,6 @@ public final class Enforcer {
   public void releaseAll() {
     apply(PolicySnapshot.OFF);
     timers.bringForward();
-  }
-
-  /** Whether an application's send could be held back, changed or observed now. */
-  public boolean gatesSends() {
-    return activePolicy.gatesSends
-        || (intendsShaping && activePolicy.snapshot == PolicySnapshot.OFF);
-  }
-
-  /** Whether an application's browser could be held back now. */
-  public boolean gatesBrowsers() {
-    return activePolicy.gatesBrowsers;
-  }
-
-  /**
-   * Makes the gate for one thread of an application.
-   *
-   * @param wake wakes that thread; it must not block
-   */
-  public CallerGate callerGate(Runnable wake) {
-    return new CallerGate(this, wake);
   }
 
   /** Whether a fault in the scheduler keeps every gate open now. */

@@ -24,11 +24,12 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.EffectiveSettings;
+import sluice.spi.application.SendSettings;
 import sluice.spi.message.Address;
 import sluice.spi.message.MessageView;
 
 /** The importance, limits and counters shared by messages that match the same policies. */
-public final class TrafficClass {
+public final class TrafficClass implements SendSettings {
   private static final long USUAL_LEASE_NANOS = SECONDS.toNanos(10);
 
   public final EffectiveSettings settings;
@@ -128,12 +129,18 @@ public final class TrafficClass {
         && message.mayBeDropped();
   }
 
+  @Override
+  public int importance() {
+    return importance;
+  }
+
+  @Override
   public boolean setsJmsPriority() {
     return settings.jmsPriorityFrom != null
         && requireNonNull(settings.jmsPriorityFrom.setsJmsPriority);
   }
 
-  /** The length of the background queue that a send may go to; 0 for none. */
+  @Override
   public int async() {
     return settings.asyncFrom == null ? 0 : requireNonNull(settings.asyncFrom.async);
   }

@@ -105,7 +105,7 @@ class CallerGateTest {
   }
 
   private final class Sender {
-    final CallerGate gate = simulation.enforcer.callerGate(this::wake);
+    final CallerGate gate = new CallerGate(simulation.enforcer, this::wake);
     int backlog;
     long sentBytes;
     long longestWaitNanos;

@@ -32,7 +32,8 @@ final class Listener implements HandlerCall.Holder {
     this.client = new Client.Builder(client).user(client).build();
     this.address = queue(queue);
     this.gate =
-        simulation.enforcer.callerGate(
+        new CallerGate(
+            simulation.enforcer,
             () -> simulation.after(simulation.wakeDelayNanos.getAsLong(), this::wake));
   }
 

@@ -31,4 +31,10 @@ public interface PolicyFeatures {
 
   /** Whether a message may be given an importance when it is published. */
   boolean ranksPublications();
+
+  /** Whether an application's send could be held back, changed or observed. */
+  boolean gatesSends();
+
+  /** Whether an application's browser could be held back. */
+  boolean gatesBrowsers();
 }

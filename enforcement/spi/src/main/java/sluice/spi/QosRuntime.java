@@ -1,6 +1,7 @@
 package sluice.spi;
 
 import org.jspecify.annotations.Nullable;
+import sluice.spi.application.ApplicationRuntime;
 import sluice.spi.cap.SubscriberSlots;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.DispatchTrigger;
@@ -64,6 +65,9 @@ public interface QosRuntime {
 
   /** Makes the record of one broker's subscribers, under keys of the provider's. */
   <K> SubscriberSlots<K> newSubscriberSlots();
+
+  /** The gates for an application's own threads. */
+  ApplicationRuntime application();
 
   /** Opens a lease on the memory budget, which covers all that grows with traffic. */
   MemoryLease lease(MemoryUse use);

@@ -49,8 +49,8 @@ import sluice.testbed.Jvm;
 class RemovalBeforeGateIT {
   private static final List<String> PLACES =
       List.of(
-          "ThreadState.current",
-          "ThreadState.currentMessage",
+          "ThreadStates.current",
+          "CallerState.currentMessage",
           "EndpointResolver.describe",
           "DestinationNames.of",
           "PolicyResolver.inApplication");
@@ -89,8 +89,8 @@ class RemovalBeforeGateIT {
   /** If the fault hides even the destination, the policy could cover any send. */
   @ParameterizedTest
   @CsvSource({
-    "ThreadState.current, true",
-    "ThreadState.currentMessage, true",
+    "ThreadStates.current, true",
+    "CallerState.currentMessage, true",
     "EndpointResolver.describe, true",
     "PolicyResolver.inApplication, true",
     "DestinationNames.of, false"

@@ -21,11 +21,18 @@ class WakePoolIT extends ApplicationTest {
             .filter(thread -> thread.getName().equals("sluice-scheduler"))
             .findFirst()
             .orElseThrow();
-    Class<?> runtime =
-        scheduler.getContextClassLoader().loadClass("sluice.agent.runtime.AgentRuntime");
-    Field field = runtime.getDeclaredField("wakes");
+    Field installed =
+        scheduler
+            .getContextClassLoader()
+            .loadClass("sluice.agent.bootstrap.Agent")
+            .getDeclaredField("watch");
+    installed.setAccessible(true);
+    Object watch = installed.get(null);
+    Object wiring = watch.getClass().getMethod("weaving").invoke(watch);
+    Object runtime = wiring.getClass().getMethod("runtime").invoke(wiring);
+    Field field = runtime.getClass().getDeclaredField("wakes");
     field.setAccessible(true);
-    Executor wakes = (Executor) field.get(runtime.getMethod("get").invoke(null));
+    Executor wakes = (Executor) field.get(runtime);
     Semaphore sockets = new Semaphore(0);
     closing(() -> sockets.release(2));
     wakes.execute(sockets::acquireUninterruptibly);

@@ -1,7 +1,6 @@
 package sluice.agent.jms;
 
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 
 /**

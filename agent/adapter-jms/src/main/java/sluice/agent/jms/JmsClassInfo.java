@@ -13,7 +13,6 @@ import sluice.agent.instrument.AdapterLoader;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.agent.jms.instrument.Namespace;
-import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Describes which JMS interfaces and methods one class of the host implements. It is stored with
@@ -23,33 +22,6 @@ final class JmsClassInfo {
   private static final String ADAPTER = "sluice.agent.jms.adapter";
   private static final String NOT_IMPLEMENTED = "";
   private static final String ANY_DECLARER = "*";
-  private static final ClassValue<JmsClassInfo> JAVAX = in(Namespace.JAVAX);
-  private static final ClassValue<JmsClassInfo> JAKARTA = in(Namespace.JAKARTA);
-
-  /** The adapter for each copy of the JMS API, keyed by its {@code Message} class. */
-  private static final ClassValue<Optional<JmsCallHandler>> ADAPTERS =
-      new ClassValue<Optional<JmsCallHandler>>() {
-        @Override
-        protected Optional<JmsCallHandler> computeValue(Class<?> message) {
-          Namespace namespace =
-              message.getName().startsWith("javax.") ? Namespace.JAVAX : Namespace.JAKARTA;
-          try {
-            return Optional.of(
-                (JmsCallHandler)
-                    new AdapterLoader(
-                            ADAPTER,
-                            message.getClassLoader(),
-                            namespace::translate,
-                            () -> AgentRuntime.get().pipeline)
-                        .loadClass(ADAPTER + ".JmsAdapter")
-                        .getConstructor()
-                        .newInstance());
-          } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
-            AgentRuntime.get().log.fault("linking the JMS adapter", fault);
-            return Optional.empty();
-          }
-        }
-      };
 
   /** Null unless the class implements something of JMS. */
   final @Nullable JmsCallHandler adapter;
@@ -64,15 +36,14 @@ final class JmsClassInfo {
    */
   private final @Nullable String[] declarers = new String[JmsMethod.values().length];
 
-  private JmsClassInfo(Class<?> type, Namespace namespace) {
+  private JmsClassInfo(Class<?> type, Namespace namespace, Cache cache) {
     this.type = type;
     this.namespace = namespace;
     this.interfaces = interfacesOf(type, namespace);
-    this.adapter = interfaces.isEmpty() ? null : adapterFor(interfaces.values().iterator().next());
-  }
-
-  static JmsClassInfo of(Object instance, int site) {
-    return (Namespace.at(site) == Namespace.JAVAX ? JAVAX : JAKARTA).get(instance.getClass());
+    this.adapter =
+        interfaces.isEmpty()
+            ? null
+            : cache.adapterFor(interfaces.values().iterator().next(), namespace);
   }
 
   /** The JMS interfaces that it has, by internal name. */
@@ -141,25 +112,62 @@ final class JmsClassInfo {
     }
   }
 
-  private @Nullable JmsCallHandler adapterFor(Class<?> ofApi) {
-    try {
-      return ADAPTERS
-          .get(
-              Class.forName(
-                  (namespace.prefix + "Message").replace('/', '.'), false, ofApi.getClassLoader()))
-          .orElse(null);
-    } catch (ClassNotFoundException | LinkageError fault) {
-      AgentRuntime.get().log.fault("linking the JMS adapter", fault);
-      return null;
-    }
-  }
+  /** Finds the description of each class, and loads the adapter for each copy of the JMS API. */
+  static final class Cache {
+    private final JmsAgent agent;
+    private final ClassValue<JmsClassInfo> javax = in(Namespace.JAVAX);
+    private final ClassValue<JmsClassInfo> jakarta = in(Namespace.JAKARTA);
 
-  private static ClassValue<JmsClassInfo> in(Namespace namespace) {
-    return new ClassValue<JmsClassInfo>() {
-      @Override
-      protected JmsClassInfo computeValue(Class<?> type) {
-        return new JmsClassInfo(type, namespace);
+    /** Keyed by the API's {@code Message} class. */
+    private final ClassValue<Optional<JmsCallHandler>> adapters =
+        new ClassValue<Optional<JmsCallHandler>>() {
+          @Override
+          protected Optional<JmsCallHandler> computeValue(Class<?> message) {
+            return load(message);
+          }
+        };
+
+    Cache(JmsAgent agent) {
+      this.agent = agent;
+    }
+
+    JmsClassInfo of(Object instance, int site) {
+      return (Namespace.at(site) == Namespace.JAVAX ? javax : jakarta).get(instance.getClass());
+    }
+
+    private @Nullable JmsCallHandler adapterFor(Class<?> ofApi, Namespace namespace) {
+      try {
+        String message = (namespace.prefix + "Message").replace('/', '.');
+        return adapters.get(Class.forName(message, false, ofApi.getClassLoader())).orElse(null);
+      } catch (ClassNotFoundException | LinkageError fault) {
+        agent.log().fault("linking the JMS adapter", fault);
+        return null;
       }
-    };
+    }
+
+    private Optional<JmsCallHandler> load(Class<?> message) {
+      Namespace namespace =
+          message.getName().startsWith("javax.") ? Namespace.JAVAX : Namespace.JAKARTA;
+      try {
+        ClassLoader loader =
+            new AdapterLoader(
+                ADAPTER, message.getClassLoader(), namespace::translate, agent::qosRuntime);
+        return Optional.of(
+            (JmsCallHandler)
+                loader.loadClass(ADAPTER + ".JmsAdapter").getConstructor().newInstance());
+      } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
+        agent.log().fault("linking the JMS adapter", fault);
+        return Optional.empty();
+      }
+    }
+
+    private ClassValue<JmsClassInfo> in(Namespace namespace) {
+      return new ClassValue<JmsClassInfo>() {
+        @Override
+        protected JmsClassInfo computeValue(Class<?> type) {
+          return new JmsClassInfo(type, namespace, Cache.this);
+        }
+      };
+    }
   }
 }

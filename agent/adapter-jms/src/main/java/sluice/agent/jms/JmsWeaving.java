@@ -4,14 +4,13 @@ import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.bootstrap.ProviderWatch;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.instrument.DispatcherInstaller;
 import sluice.agent.jms.instrument.JmsWeaver;
 import sluice.agent.jms.instrument.Namespace;
-import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Hooks the classes of any JMS provider or wrapper as they load. A class that cannot be hooked is
@@ -19,24 +18,35 @@ import sluice.agent.runtime.AgentRuntime;
  */
 public final class JmsWeaving {
   private final DispatcherInstaller dispatcher;
+  private final Predicate<byte[]> mentionsJms;
+  private final JmsAgent agent;
+  private final JmsInterceptor interceptor;
   private volatile boolean connected;
 
-  public JmsWeaving(DispatcherInstaller dispatcher) {
+  /**
+   * Hooks nothing yet.
+   *
+   * @param mentionsJms a quick test that rules out most class files
+   */
+  public JmsWeaving(DispatcherInstaller dispatcher, Predicate<byte[]> mentionsJms, JmsAgent agent) {
     this.dispatcher = dispatcher;
+    this.mentionsJms = mentionsJms;
+    this.agent = agent;
+    interceptor = new JmsInterceptor(agent);
   }
 
   /**
    * Whether a class that is already loaded would be hooked. A generated one has no class file, so
    * its interfaces decide.
    */
-  public static boolean wouldWeave(Class<?> loaded) {
+  public boolean wouldWeave(Class<?> loaded) {
     String name = ClassBytes.nameOf(loaded);
     if (isExempt(name)) {
       return false;
     }
     try {
       byte[] bytes = ClassBytes.read(loaded.getClassLoader(), name);
-      return ProviderWatch.mentionsJms(bytes) && JmsWeaver.hasHooks(bytes);
+      return mentionsJms.test(bytes) && JmsWeaver.hasHooks(bytes);
     } catch (IOException | RuntimeException noFile) {
       return Stream.of(Namespace.values())
           .anyMatch(namespace -> !JmsClassInfo.interfacesOf(loaded, namespace).isEmpty());
@@ -46,8 +56,7 @@ public final class JmsWeaving {
   /** Null if the class stays as it is. */
   public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
     try {
-      byte[] woven =
-          isExempt(name) || !ProviderWatch.mentionsJms(bytes) ? null : JmsWeaver.weave(bytes);
+      byte[] woven = isExempt(name) || !mentionsJms.test(bytes) ? null : JmsWeaver.weave(bytes);
       if (woven != null) {
         connect();
         Class.forName(DispatcherInstaller.NAME.replace('/', '.'), false, loader);
@@ -55,8 +64,8 @@ public final class JmsWeaving {
       return woven;
     } catch (ClassNotFoundException hidden) {
       String kind = loader.getClass().getName();
-      AgentRuntime.get()
-          .log
+      agent
+          .log()
           .unmanaged(
               kind,
               "JMS classes from a "
@@ -64,8 +73,8 @@ public final class JmsWeaving {
                   + " run unmanaged, since that loader hides "
                   + hidden.getMessage());
     } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
-      AgentRuntime.get()
-          .log
+      agent
+          .log()
           .once(
               "weaving " + fault.getClass(),
               "could not hook " + name + ", so traffic through it is unmanaged: " + fault);
@@ -82,9 +91,10 @@ public final class JmsWeaving {
 
   private void connect() throws ReflectiveOperationException {
     if (!connected) {
-      for (Method entry : JmsEntry.class.getDeclaredMethods()) {
+      for (Method entry : JmsInterceptor.class.getDeclaredMethods()) {
         if (Modifier.isPublic(entry.getModifiers())) {
-          dispatcher.connect(entry.getName(), MethodHandles.lookup().unreflect(entry));
+          dispatcher.connect(
+              entry.getName(), MethodHandles.lookup().unreflect(entry).bindTo(interceptor));
         }
       }
       connected = true;

@@ -1,12 +1,10 @@
 package sluice.agent.runtime;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.instrument.Instrumentation;
 import java.nio.file.Paths;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.telemetry.Telemetry;
@@ -75,12 +73,6 @@ public final class AgentRuntime implements AgentServices {
     detachCleanup = new DetachCleanup(log);
     background.rest();
   }
-
-  public static @Nullable Supplier<AgentRuntime> current; // TRANSITIONAL
-
-  public static AgentRuntime get() {
-    return requireNonNull(current).get();
-  } // TRANSITIONAL
 
   @Override
   public void brokerStarting(Object broker, Class<?> ofAdapter, String product) {

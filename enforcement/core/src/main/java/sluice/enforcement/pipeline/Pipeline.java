@@ -9,6 +9,7 @@ import sluice.enforcement.PolicyProducer;
 import sluice.enforcement.PolicyProducerGate;
 import sluice.enforcement.PolicyQueueSorter;
 import sluice.enforcement.SerialDispatchTrigger;
+import sluice.enforcement.application.ApplicationGates;
 import sluice.enforcement.metrics.PolicyEventLog;
 import sluice.enforcement.shape.PolicyContentRemoval;
 import sluice.enforcement.shape.ShapedVersionRequest;
@@ -17,6 +18,7 @@ import sluice.enforcement.shape.VersionRequest;
 import sluice.enforcement.thread.Timers;
 import sluice.spi.PolicyFeatures;
 import sluice.spi.QosRuntime;
+import sluice.spi.application.ApplicationRuntime;
 import sluice.spi.cap.SubscriberSlots;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.DispatchTrigger;
@@ -47,6 +49,7 @@ public final class Pipeline implements QosRuntime {
   private final AgentServices agent;
   private final PolicyContentRemoval contentRemoval;
   private final Supplier<VersionRequest> versionRequests;
+  private final ApplicationRuntime application;
 
   public Pipeline(
       Enforcer enforcer, Shaping.Chains chains, Timers timers, Log log, AgentServices agent) {
@@ -58,6 +61,7 @@ public final class Pipeline implements QosRuntime {
         new Shaping(chains, timers, enforcer.memory.lease(MemoryUse.SHAPED_COPIES), events, log);
     contentRemoval = new PolicyContentRemoval(enforcer::intended, enforcer::node, shaping);
     versionRequests = () -> new ShapedVersionRequest(shaping);
+    application = new ApplicationGates(enforcer, shaping, contentRemoval, events, log, agent);
   }
 
   @Override
@@ -124,6 +128,11 @@ public final class Pipeline implements QosRuntime {
   @Override
   public <K> SubscriberSlots<K> newSubscriberSlots() {
     return new RegisteredSubscribers<>(enforcer.subscribers, agent);
+  }
+
+  @Override
+  public ApplicationRuntime application() {
+    return application;
   }
 
   @Override

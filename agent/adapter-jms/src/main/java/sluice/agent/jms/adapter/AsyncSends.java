@@ -3,6 +3,7 @@ package sluice.agent.jms.adapter;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.util.concurrent.ExecutionException;
 import javax.jms.Connection;
 import javax.jms.DeliveryMode;
 import javax.jms.JMSException;
@@ -10,14 +11,12 @@ import javax.jms.Message;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.Outbox;
-import sluice.agent.jms.gate.OutboxEntry;
-import sluice.agent.jms.gate.SendGate;
-import sluice.agent.jms.gate.SendRefusal;
-import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.enforcement.TrafficClass;
-import sluice.policy.model.Importance;
+import sluice.agent.jms.ThreadState;
+import sluice.agent.jms.ThreadStates;
+import sluice.spi.application.BackgroundSender;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.application.SendRefusal;
+import sluice.spi.application.SendSettings;
 import sluice.spi.host.Printable;
 
 /**
@@ -25,12 +24,16 @@ import sluice.spi.host.Printable;
  * keep order between two sessions, so a message that cannot be copied, or whose sender may need its
  * id, goes through the outbox too, while the sender waits.
  */
-final class AsyncSends implements Outbox.Sender {
+final class AsyncSends implements BackgroundSender {
+  private static final int HIGHEST_PRIORITY = 9;
+
+  private final ThreadStates threads;
   private final Session session;
   private final MessageProducer producer;
   private long deliveryDelay;
 
-  private AsyncSends(Connection connection) throws JMSException {
+  private AsyncSends(ThreadStates threads, Connection connection) throws JMSException {
+    this.threads = threads;
     session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
     try {
       producer = session.createProducer(null);
@@ -40,16 +43,14 @@ final class AsyncSends implements Outbox.Sender {
     }
   }
 
-  private static @Nullable AsyncSends open(Connection connection) {
+  private static @Nullable AsyncSends open(ThreadStates threads, Connection connection) {
     try {
-      return new AsyncSends(connection);
+      return new AsyncSends(threads, connection);
     } catch (JMSException | RuntimeException refused) {
-      AgentRuntime.get()
-          .log
-          .once(
-              "async session",
-              "a connection gave no session for async sends, so its senders make their own: "
-                  + refused);
+      Core.LOG.once(
+          "async session",
+          "a connection gave no session for async sends, so its senders make their own: "
+              + refused);
       return null;
     }
   }
@@ -60,19 +61,17 @@ final class AsyncSends implements Outbox.Sender {
     if (own == null || message.persistent() || TransactionDetector.isDeclared(own)) {
       return null;
     }
-    if (message.endpoint().isPlain && TransactionDetector.isRuledOut(own)) {
+    if (message.endpoint().isPlain() && TransactionDetector.isRuledOut(own)) {
       return own;
     }
     String type = own.getClass().getName();
-    AgentRuntime.get()
-        .log
-        .leftAlone(
-            "async " + type,
-            "sends on a "
-                + type
-                + " are not made in the background, as to "
-                + Printable.quoted(message.address().name)
-                + ": a container's transaction or a wrapper may have a part in them");
+    Core.LOG.leftAlone(
+        "async " + type,
+        "sends on a "
+            + type
+            + " are not made in the background, as to "
+            + Printable.quoted(message.address().name)
+            + ": a container's transaction or a wrapper may have a part in them");
     return null;
   }
 
@@ -82,7 +81,7 @@ final class AsyncSends implements Outbox.Sender {
    * @param delay the delivery delay, or null if the provider has none
    */
   static boolean handOff(
-      ThreadState caller, OutgoingMessage message, @Nullable Long delay, TrafficClass trafficClass)
+      ThreadState caller, OutgoingMessage message, @Nullable Long delay, SendSettings settings)
       throws SendRefusal, JMSException {
     Connection connection = (Connection) message.endpoint().connection();
     Session own = sessionToLeave(message);
@@ -94,47 +93,48 @@ final class AsyncSends implements Outbox.Sender {
         mayGoUnawaited(message)
             ? MessageFields.orNull(() -> MessageCopier.of(original, own))
             : null;
-    OutboxEntry entry =
-        new OutboxEntry(
-            new Deferred(message, copy != null ? copy : original, delay == null ? 0 : delay),
-            copy == null,
-            trafficClass.snapshot());
-    if (!SendGate.handOff(caller, trafficClass, entry, () -> open(connection))) {
-      return false;
-    }
-    Throwable failure = entry.awaited ? entry.failure() : null;
-    if (failure != null) {
+    Deferred deferred =
+        new Deferred(message, copy != null ? copy : original, delay == null ? 0 : delay);
+    try {
+      if (!caller.sendGate.handOff(
+          deferred, settings, copy == null, () -> open(caller.threads, connection))) {
+        return false;
+      }
+    } catch (ExecutionException failed) {
+      Throwable failure = requireNonNull(failed.getCause());
       throw failure instanceof JMSException ? (JMSException) failure : new Unchecked(failure);
     }
-    if (!entry.awaited) {
-      MessageFields.orNull(() -> stamp(original, message, trafficClass, delay == null ? 0 : delay));
+    if (copy != null) {
+      MessageFields.orNull(() -> stamp(original, message, settings, delay == null ? 0 : delay));
     }
     return true;
   }
 
   @Override
-  public void send(OutboxEntry entry, @Nullable TrafficClass trafficClass) throws JMSException {
-    Deferred message = (Deferred) entry.message;
+  public void send(GatedMessage queued, @Nullable SendSettings settings, long agedNanos)
+      throws JMSException {
+    threads.current().setInProvider(true);
+    Deferred message = (Deferred) queued;
     if (message.delay != deliveryDelay) {
       producer.setDeliveryDelay(message.delay);
       deliveryDelay = message.delay;
     }
     // One that has outlived its time is still sent, for the provider to expire in its own way.
     long left =
-        message.timeToLive == 0 || entry.awaited
+        message.timeToLive <= 0
             ? message.timeToLive
-            : Math.max(
-                1, message.timeToLive - NANOSECONDS.toMillis(System.nanoTime() - entry.sinceNanos));
+            : Math.max(1, message.timeToLive - NANOSECONDS.toMillis(agedNanos));
     producer.send(
         message.destination,
         message.message,
         DeliveryMode.NON_PERSISTENT,
-        priorityOf(message, trafficClass),
+        priorityOf(message, settings),
         left);
   }
 
   @Override
   public void close() throws JMSException {
+    threads.current().setInProvider(true);
     session.close();
   }
 
@@ -146,18 +146,18 @@ final class AsyncSends implements Outbox.Sender {
     return message.replyTo() == null
         && !message.address().isTemporary()
         && message.priority() >= 0
-        && message.priority() <= Importance.HIGHEST
+        && message.priority() <= HIGHEST_PRIORITY
         && message.timeToLive >= 0;
   }
 
   /** Sets the headers that a send would have, except for the id. */
   private static Message stamp(
-      Message original, OutgoingMessage sent, TrafficClass trafficClass, long delay)
+      Message original, OutgoingMessage sent, SendSettings settings, long delay)
       throws JMSException {
     long now = System.currentTimeMillis();
     original.setJMSDestination(sent.destination);
     original.setJMSDeliveryMode(DeliveryMode.NON_PERSISTENT);
-    original.setJMSPriority(priorityOf(sent, trafficClass));
+    original.setJMSPriority(priorityOf(sent, settings));
     original.setJMSTimestamp(now);
     original.setJMSExpiration(sent.timeToLive == 0 ? 0 : now + sent.timeToLive);
     // Last, since JMS 1.1 has none. Artemis sets none without a delay, and would schedule the
@@ -168,9 +168,9 @@ final class AsyncSends implements Outbox.Sender {
     return original;
   }
 
-  private static int priorityOf(OutgoingMessage message, @Nullable TrafficClass trafficClass) {
-    return trafficClass != null && trafficClass.setsJmsPriority()
-        ? trafficClass.importance
+  private static int priorityOf(OutgoingMessage message, @Nullable SendSettings settings) {
+    return settings != null && settings.setsJmsPriority()
+        ? settings.importance()
         : message.priority();
   }
 

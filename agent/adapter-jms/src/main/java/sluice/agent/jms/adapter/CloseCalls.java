@@ -7,10 +7,8 @@ import javax.jms.MessageConsumer;
 import javax.jms.MessageProducer;
 import javax.jms.QueueBrowser;
 import javax.jms.Session;
-import sluice.agent.jms.gate.ConnectionState;
-import sluice.agent.jms.gate.PendingClose;
-import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.jms.ThreadState;
+import sluice.spi.application.ApplicationConnection;
 
 /**
  * Carries out an intercepted {@code close} or {@code stop}. Closing a connection first completes
@@ -20,24 +18,24 @@ final class CloseCalls {
   private CloseCalls() {}
 
   static void close(ThreadState caller, boolean onlyStops, Object subject) throws Exception {
-    PendingClose pendingClose = null;
-    ConnectionState stopping = null;
+    Runnable afterClose = null;
+    ApplicationConnection stopping = null;
     try {
-      caller.settle(subject);
-      ConnectionState connectionState = EndpointResolver.connectionStateOf(subject);
+      caller.thread.settle(subject);
+      ApplicationConnection connectionState = EndpointResolver.connectionStateOf(subject);
       if (connectionState != null && onlyStops) {
         connectionState.beforeStop();
         stopping = connectionState;
       } else if (connectionState != null) {
         connectionState.beforeClose();
       }
-      pendingClose =
-          PendingClose.begin(
+      afterClose =
+          Core.APPLICATION.beginClose(
               subject,
               subject instanceof MessageConsumer ? EndpointResolver.of(subject).session() : null,
               !onlyStops);
     } catch (RuntimeException | Error fault) {
-      AgentRuntime.get().log.fault("closing", fault);
+      Core.LOG.fault("closing", fault);
     }
     try {
       if (onlyStops) {
@@ -46,8 +44,8 @@ final class CloseCalls {
         close(subject);
       }
     } finally {
-      if (pendingClose != null) {
-        pendingClose.close();
+      if (afterClose != null) {
+        afterClose.run();
       }
       if (stopping != null) {
         stopping.afterStop();

@@ -7,7 +7,7 @@ import javax.jms.TemporaryQueue;
 import javax.jms.TemporaryTopic;
 import javax.jms.Topic;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.ThreadState;
 import sluice.spi.message.Address;
 
 /** Converts a JMS destination to the address that policies match on. */

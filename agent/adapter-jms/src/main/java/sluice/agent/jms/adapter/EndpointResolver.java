@@ -17,11 +17,10 @@ import javax.jms.MessageProducer;
 import javax.jms.QueueBrowser;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.ConnectionState;
-import sluice.agent.jms.gate.EndpointState;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.SideTable;
-import sluice.agent.runtime.AgentRuntime;
+import sluice.spi.application.ApplicationConnection;
+import sluice.spi.application.Endpoint;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -31,8 +30,9 @@ import sluice.spi.message.Client;
  * fields that hold JMS objects.
  */
 final class EndpointResolver {
-  private static final SideTable<Object, EndpointState> KNOWN = new SideTable<>();
-  private static final SideTable<Object, ConnectionState> CONNECTION_STATES = new SideTable<>();
+  private static final SideTable<Object, Endpoint> KNOWN = new SideTable<>();
+  private static final SideTable<Object, ApplicationConnection> CONNECTION_STATES =
+      new SideTable<>();
   private static final AtomicLong CONNECTIONS = new AtomicLong();
   private static final int LONGEST_LINEAGE = 32;
   private static final boolean HAS_JMS_2 =
@@ -68,33 +68,33 @@ final class EndpointResolver {
    * Returns the state of a producer, consumer or browser, or of whatever calls a listener. Never
    * throws.
    */
-  static EndpointState of(@Nullable Object endpoint) {
+  static Endpoint of(@Nullable Object endpoint) {
     if (endpoint == null) {
-      return EndpointState.UNKNOWN;
+      return Core.APPLICATION.unknownEndpoint();
     }
     try {
-      EndpointState known = KNOWN.get(endpoint);
+      Endpoint known = KNOWN.get(endpoint);
       return known != null
           ? known
           : KNOWN.put(endpoint, null, new EndpointResolver().describe(endpoint));
     } catch (RuntimeException | Error fault) {
-      AgentRuntime.get().log.fault("finding a connection", fault);
-      return EndpointState.UNKNOWN;
+      Core.LOG.fault("finding a connection", fault);
+      return Core.APPLICATION.unknownEndpoint();
     }
   }
 
   /** The state of a connection that a message went through; null for any other object. */
-  static @Nullable ConnectionState connectionStateOf(Object subject) {
+  static @Nullable ApplicationConnection connectionStateOf(Object subject) {
     return CONNECTION_STATES.get(subject);
   }
 
-  private EndpointState describe(Object endpoint) {
+  private Endpoint describe(Object endpoint) {
     Tier tier = tierOf(endpoint);
     visit(endpoint, tier == null ? Tier.ENDPOINT : tier);
     Object connection = innermost.get(Tier.CONNECTION);
     Object owner = connection != null ? connection : innermost.get(Tier.CONTEXT);
-    return new EndpointState(
-        owner == null ? EndpointState.UNKNOWN.connectionState : connectionState(owner),
+    return Core.APPLICATION.newEndpoint(
+        owner == null ? null : connectionState(owner),
         lineage,
         innermost.get(Tier.SESSION),
         connection,
@@ -157,8 +157,8 @@ final class EndpointResolver {
             : object instanceof JMSConsumer || object instanceof JMSProducer ? Tier.ENDPOINT : null;
   }
 
-  private static ConnectionState connectionState(Object connection) {
-    ConnectionState known = CONNECTION_STATES.get(connection);
+  private static ApplicationConnection connectionState(Object connection) {
+    ApplicationConnection known = CONNECTION_STATES.get(connection);
     if (known != null) {
       return known;
     }
@@ -175,7 +175,7 @@ final class EndpointResolver {
         client.user((String) user);
       }
     }
-    return CONNECTION_STATES.put(connection, null, new ConnectionState(client.build()));
+    return CONNECTION_STATES.put(connection, null, Core.APPLICATION.newConnection(client.build()));
   }
 
   private static @Nullable Address sourceOf(@Nullable Object consumer) {

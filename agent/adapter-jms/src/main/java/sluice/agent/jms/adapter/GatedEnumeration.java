@@ -5,10 +5,9 @@ import java.util.function.Supplier;
 import javax.jms.JMSException;
 import javax.jms.QueueBrowser;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.EndpointState;
-import sluice.agent.jms.gate.HandlerGate;
-import sluice.agent.jms.gate.ThreadState;
-import sluice.enforcement.Enforcer;
+import sluice.agent.jms.ThreadState;
+import sluice.agent.jms.ThreadStates;
+import sluice.spi.application.Endpoint;
 import sluice.spi.message.Operation;
 
 /**
@@ -17,12 +16,12 @@ import sluice.spi.message.Operation;
  */
 @SuppressWarnings("JdkObsolete") // JMS asks for an Enumeration.
 final class GatedEnumeration implements Enumeration<Object> {
-  private final Enforcer enforcer;
-  private final EndpointState browser;
+  private final ThreadStates threads;
+  private final Endpoint browser;
   private final Enumeration<?> messages;
 
-  private GatedEnumeration(Enforcer enforcer, EndpointState browser, Enumeration<?> messages) {
-    this.enforcer = enforcer;
+  private GatedEnumeration(ThreadStates threads, Endpoint browser, Enumeration<?> messages) {
+    this.threads = threads;
     this.browser = browser;
     this.messages = messages;
   }
@@ -31,7 +30,7 @@ final class GatedEnumeration implements Enumeration<Object> {
     caller.setInProvider(true);
     try {
       return new GatedEnumeration(
-          caller.enforcer, EndpointResolver.of(browser), browser.getEnumeration());
+          caller.threads, EndpointResolver.of(browser), browser.getEnumeration());
     } finally {
       caller.setInProvider(false);
     }
@@ -39,17 +38,17 @@ final class GatedEnumeration implements Enumeration<Object> {
 
   @Override
   public boolean hasMoreElements() {
-    return inProvider(ThreadState.current(enforcer), messages::hasMoreElements);
+    return inProvider(threads.current(), messages::hasMoreElements);
   }
 
   @Override
   public @Nullable Object nextElement() {
-    ThreadState caller = ThreadState.current(enforcer);
+    ThreadState caller = threads.current();
     Object message = inProvider(caller, messages::nextElement);
     IncomingMessage incoming =
         message == null ? null : IncomingMessage.of(caller, browser, message);
     if (incoming != null) {
-      HandlerGate.pass(caller, Operation.QUERY, incoming);
+      caller.handlerGate.pass(Operation.QUERY, incoming);
     }
     return message;
   }

@@ -7,9 +7,8 @@ import javax.jms.JMSException;
 import javax.jms.Message;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.EndpointState;
-import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.jms.ThreadState;
+import sluice.spi.application.Endpoint;
 import sluice.spi.message.Address;
 
 /**
@@ -17,12 +16,12 @@ import sluice.spi.message.Address;
  * it.
  */
 final class IncomingMessage extends MessageFields {
-  private IncomingMessage(EndpointState consumer, Address address, Object payload) {
+  private IncomingMessage(Endpoint consumer, Address address, Object payload) {
     super(consumer, address, payload);
   }
 
   /** Null after a fault. */
-  static @Nullable IncomingMessage of(ThreadState caller, EndpointState consumer, Object payload) {
+  static @Nullable IncomingMessage of(ThreadState caller, Endpoint consumer, Object payload) {
     try {
       Address sentTo =
           !(payload instanceof Message)
@@ -32,9 +31,9 @@ final class IncomingMessage extends MessageFields {
                     Destination destination = ((Message) payload).getJMSDestination();
                     return destination == null ? null : DestinationNames.of(destination, caller);
                   });
-      return new IncomingMessage(consumer, addressOf(sentTo, consumer.source), payload);
+      return new IncomingMessage(consumer, addressOf(sentTo, consumer.source()), payload);
     } catch (RuntimeException | Error fault) {
-      AgentRuntime.get().log.fault("a listener's gate", fault);
+      Core.LOG.fault("a listener's gate", fault);
       return null;
     }
   }
@@ -42,7 +41,7 @@ final class IncomingMessage extends MessageFields {
   /** A consumer's own queue counts too, as with a virtual topic. */
   private static Address addressOf(@Nullable Address sentTo, @Nullable Address source) {
     if (sentTo == null) {
-      return source == null ? EndpointState.NO_ADDRESS : source;
+      return source == null ? Endpoint.NO_ADDRESS : source;
     }
     return source != null
             && source.isPlain(Address.Kind.QUEUE, source.name)

@@ -7,11 +7,9 @@ import javax.jms.MessageProducer;
 import javax.jms.QueueBrowser;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.JmsCallHandler;
-import sluice.agent.jms.gate.CurrentMessage;
-import sluice.agent.jms.gate.EndpointState;
-import sluice.agent.jms.gate.HandlerGate;
-import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
+import sluice.spi.application.Endpoint;
 
 /**
  * Passes each intercepted JMS call to the class that handles it. This package is compiled for
@@ -96,19 +94,22 @@ public final class JmsAdapter implements JmsCallHandler {
       Object listener,
       @Nullable Object message,
       @Nullable Object from) {
-    EndpointState consumer = caller == null ? EndpointState.UNKNOWN : EndpointResolver.of(from);
-    if (caller == null || message == null || passesOn(caller.currentMessage(), consumer)) {
+    Endpoint consumer = caller == null ? null : EndpointResolver.of(from);
+    if (caller == null
+        || consumer == null
+        || message == null
+        || caller.handlerGate.passesOn(consumer)) {
       ((MessageListener) listener).onMessage((Message) message);
       return;
     }
     try {
-      caller.finish();
+      caller.thread.finish();
       IncomingMessage incoming = IncomingMessage.of(caller, consumer, message);
       if (incoming == null || enter(caller, incoming, from)) {
         ((MessageListener) listener).onMessage((Message) message);
       }
     } finally {
-      caller.finish();
+      caller.thread.finish();
     }
   }
 
@@ -116,18 +117,13 @@ public final class JmsAdapter implements JmsCallHandler {
   private static boolean enter(
       ThreadState caller, IncomingMessage incoming, @Nullable Object from) {
     if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {
-      return HandlerGate.enter(caller, incoming, false);
+      return caller.handlerGate.enter(incoming, false);
     }
-    caller.beginReceipt(incoming.endpoint(), true);
+    caller.thread.beginReceipt(incoming.endpoint(), true);
     try {
-      return HandlerGate.enter(caller, incoming, false);
+      return caller.handlerGate.enter(incoming, false);
     } finally {
-      caller.endReceipt();
+      caller.thread.endReceipt();
     }
-  }
-
-  /** Whether a wrapper or a polling container only passes on the thread's current message. */
-  private static boolean passesOn(@Nullable CurrentMessage current, EndpointState from) {
-    return current != null && (!current.isPolled() || from.session() == null);
   }
 }

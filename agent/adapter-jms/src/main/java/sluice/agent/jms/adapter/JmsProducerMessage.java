@@ -8,7 +8,7 @@ import javax.jms.JMSProducer;
 import javax.jms.Message;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.spi.message.Address;
 
@@ -18,9 +18,14 @@ import sluice.spi.message.Address;
  */
 final class JmsProducerMessage extends OutgoingMessage {
   final JMSProducer producer;
+  private final JmsMethod method;
 
   private JmsProducerMessage(
-      ThreadState caller, JMSProducer producer, Destination destination, @Nullable Object payload)
+      ThreadState caller,
+      JmsMethod method,
+      JMSProducer producer,
+      Destination destination,
+      @Nullable Object payload)
       throws JMSException {
     super(
         caller,
@@ -31,11 +36,13 @@ final class JmsProducerMessage extends OutgoingMessage {
         producer.getPriority(),
         producer.getTimeToLive());
     this.producer = producer;
+    this.method = method;
   }
 
   /** See {@link #read}. */
   static @Nullable JmsProducerMessage of(
       ThreadState caller,
+      JmsMethod method,
       JMSProducer producer,
       @Nullable Destination destination,
       @Nullable Object payload)
@@ -47,7 +54,7 @@ final class JmsProducerMessage extends OutgoingMessage {
         () -> destination,
         () -> {
           try {
-            return new JmsProducerMessage(caller, producer, destination, payload);
+            return new JmsProducerMessage(caller, method, producer, destination, payload);
           } catch (IllegalStateRuntimeException closed) {
             return null;
           }
@@ -55,8 +62,9 @@ final class JmsProducerMessage extends OutgoingMessage {
   }
 
   /** Makes the message, or completes the given one, as the provider would. */
-  @Nullable Message build(JmsMethod method, Session session) throws JMSException {
-    Message built = withBody(method, session);
+  @Override
+  @Nullable Message build(Session session) throws JMSException {
+    Message built = withBody(session);
     if (built == null) {
       return null;
     }
@@ -120,7 +128,7 @@ final class JmsProducerMessage extends OutgoingMessage {
     return super.bytes() + (own == null ? 0 : own);
   }
 
-  private @Nullable Message withBody(JmsMethod method, Session session) throws JMSException {
+  private @Nullable Message withBody(Session session) throws JMSException {
     if (payload == null || method == JmsMethod.PRODUCE_MESSAGE) {
       return message;
     }

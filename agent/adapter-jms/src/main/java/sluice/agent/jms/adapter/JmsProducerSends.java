@@ -23,13 +23,10 @@ import javax.jms.ResourceAllocationException;
 import javax.jms.ResourceAllocationRuntimeException;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.HandlerGate;
-import sluice.agent.jms.gate.SendGate;
-import sluice.agent.jms.gate.SendRefusal;
-import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.enforcement.TrafficClass;
+import sluice.spi.application.SendRefusal;
+import sluice.spi.application.SendSettings;
 import sluice.spi.host.Log;
 
 /**
@@ -48,19 +45,19 @@ final class JmsProducerSends {
     JMSProducer producer = (JMSProducer) self;
     caller.setInProvider(true);
     try {
-      TrafficClass trafficClass = null;
+      SendSettings settings = null;
       JmsProducerMessage message = null;
       OutgoingMessage shaped = null;
       try {
-        message = JmsProducerMessage.of(caller, producer, destination, payload);
+        message = JmsProducerMessage.of(caller, method, producer, destination, payload);
         if (message != null) {
-          TrafficClass first = SendGate.begin(caller, message);
-          shaped = shape(method, message, first);
-          if (first.async() > 0 && handOff(caller, method, message, shaped, first)) {
+          SendSettings first = caller.sendGate.begin(message);
+          shaped = SendShaper.shape(message, first);
+          if (first.async() > 0 && handOff(caller, message, shaped, first)) {
             SendShaper.reportBack(shaped == null ? null : shaped.message, message.message);
             return producer;
           }
-          trafficClass = SendGate.pass(caller, shaped == null ? message : shaped, first);
+          settings = caller.sendGate.pass(shaped == null ? message : shaped, first);
         }
       } catch (SendRefusal refusal) {
         if (message != null && refusal.drops(message, reportsBack(message))) {
@@ -74,9 +71,9 @@ final class JmsProducerSends {
       } catch (JMSException failure) {
         throw runtimeFormOf(failure);
       } catch (RuntimeException | Error fault) {
-        AgentRuntime.get().log.fault(MessageProducerSends.PLACE, fault);
+        Core.LOG.fault(MessageProducerSends.PLACE, fault);
         if (shaped == null) {
-          shaped = afterFault(method, message, destination, fault);
+          shaped = afterFault(message, destination, fault);
         }
       }
       Message copy = shaped == null ? null : shaped.message;
@@ -86,9 +83,9 @@ final class JmsProducerSends {
                   ? make(method, producer, destination, payload)
                   : makeBare(producer, destination, copy, payload);
       Object result =
-          trafficClass == null || !trafficClass.setsJmsPriority()
+          settings == null || !settings.setsJmsPriority()
               ? send.get()
-              : withPriority(trafficClass.importance, producer, send);
+              : withPriority(settings.importance(), producer, send);
       if (message != null) {
         message.noteSent();
         SendShaper.reportBack(copy, message.message);
@@ -96,7 +93,7 @@ final class JmsProducerSends {
       return result;
     } finally {
       caller.setInProvider(false);
-      HandlerGate.resume(caller, false);
+      caller.handlerGate.resume(false);
     }
   }
 
@@ -115,24 +112,11 @@ final class JmsProducerSends {
     return make(method, (JMSProducer) self, destination, payload);
   }
 
-  private static @Nullable OutgoingMessage shape(
-      JmsMethod method, JmsProducerMessage send, TrafficClass trafficClass) throws JMSException {
-    return !SendShaper.mayShape(trafficClass)
-        ? null
-        : SendShaper.shape(send, trafficClass, session -> send.build(method, session));
-  }
-
   private static @Nullable OutgoingMessage afterFault(
-      JmsMethod method,
-      @Nullable JmsProducerMessage send,
-      @Nullable Destination destination,
-      Throwable fault) {
+      @Nullable JmsProducerMessage send, @Nullable Destination destination, Throwable fault) {
     try {
-      return SendShaper.afterFault(
-          send,
-          () -> destination,
-          session -> send == null ? null : send.build(method, session),
-          fault);
+      return SendShaper.afterFault(send, () -> destination, fault);
+
     } catch (JMSException failure) {
       throw runtimeFormOf(failure);
     }
@@ -145,10 +129,9 @@ final class JmsProducerSends {
 
   private static boolean handOff(
       ThreadState caller,
-      JmsMethod method,
       JmsProducerMessage send,
       @Nullable OutgoingMessage shaped,
-      TrafficClass trafficClass)
+      SendSettings settings)
       throws SendRefusal, JMSException {
     Session session = AsyncSends.sessionToLeave(send);
     if (session == null || reportsBack(send)) {
@@ -156,11 +139,11 @@ final class JmsProducerSends {
     }
     Long delay = MessageFields.orNull(send.producer::getDeliveryDelay);
     if (shaped != null) {
-      return AsyncSends.handOff(caller, shaped, delay, trafficClass);
+      return AsyncSends.handOff(caller, shaped, delay, settings);
     }
-    Message message = MessageFields.orNull(() -> send.build(method, session));
+    Message message = MessageFields.orNull(() -> send.build(session));
     return message != null
-        && AsyncSends.handOff(caller, new OutgoingMessage(send, message), delay, trafficClass);
+        && AsyncSends.handOff(caller, new OutgoingMessage(send, message), delay, settings);
   }
 
   private static JMSRuntimeException runtimeFormOf(JMSException failure) {

@@ -4,8 +4,8 @@ import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.EndpointState;
-import sluice.agent.jms.gate.GatedMessage;
+import sluice.spi.application.Endpoint;
+import sluice.spi.application.GatedMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -21,12 +21,12 @@ abstract class MessageFields implements GatedMessage {
 
   final @Nullable Message message;
   final @Nullable Object payload;
-  private final EndpointState endpoint;
+  private final Endpoint endpoint;
   private final Address address;
   private long bodyBytes = -1;
   private long bytes = -1;
 
-  MessageFields(EndpointState endpoint, Address address, @Nullable Object payload) {
+  MessageFields(Endpoint endpoint, Address address, @Nullable Object payload) {
     this.endpoint = endpoint;
     this.address = address;
     this.payload = payload;
@@ -43,8 +43,13 @@ abstract class MessageFields implements GatedMessage {
   }
 
   @Override
-  public final @Nullable Object original() {
-    return message;
+  public final boolean wasCharged() {
+    return ChargedMessages.contains(message);
+  }
+
+  @Override
+  public final void markCharged() {
+    ChargedMessages.add(message);
   }
 
   @Override
@@ -53,7 +58,7 @@ abstract class MessageFields implements GatedMessage {
   }
 
   @Override
-  public final EndpointState endpoint() {
+  public final Endpoint endpoint() {
     return endpoint;
   }
 

@@ -3,12 +3,9 @@ package sluice.agent.jms.adapter;
 import java.util.Objects;
 import javax.jms.Destination;
 import javax.jms.JMSException;
-import sluice.agent.jms.gate.HandlerGate;
-import sluice.agent.jms.gate.SendGate;
-import sluice.agent.jms.gate.SendRefusal;
-import sluice.agent.jms.gate.ThreadState;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.enforcement.TrafficClass;
+import sluice.agent.jms.ThreadState;
+import sluice.spi.application.SendRefusal;
+import sluice.spi.application.SendSettings;
 import sluice.spi.host.Log;
 
 /**
@@ -30,14 +27,11 @@ final class MessageProducerSends {
       try {
         message = OutgoingMessage.of(caller, asked);
         if (message != null) {
-          TrafficClass trafficClass = SendGate.begin(caller, message);
-          shaped = SendShaper.shape(message, trafficClass, session -> asked.message);
+          SendSettings settings = caller.sendGate.begin(message);
+          shaped = SendShaper.shape(message, settings);
           send = shaped == null ? asked : asked.withMessage(shaped.message);
-          handedOff = handOff(caller, send, shaped == null ? message : shaped, trafficClass);
-          send =
-              handedOff
-                  ? send
-                  : pass(caller, send, shaped == null ? message : shaped, trafficClass);
+          handedOff = handOff(caller, send, shaped == null ? message : shaped, settings);
+          send = handedOff ? send : pass(caller, send, shaped == null ? message : shaped, settings);
         }
       } catch (SendRefusal refusal) {
         if (message != null && refusal.drops(message, asked.listener != null)) {
@@ -47,9 +41,9 @@ final class MessageProducerSends {
             ? new javax.jms.IllegalStateException(refusal.getMessage())
             : new JMSException(refusal.getMessage());
       } catch (RuntimeException | Error fault) {
-        AgentRuntime.get().log.fault(PLACE, fault);
+        Core.LOG.fault(PLACE, fault);
         if (shaped == null) {
-          shaped = SendShaper.afterFault(message, asked::target, session -> asked.message, fault);
+          shaped = SendShaper.afterFault(message, asked::target, fault);
         }
         send = shaped == null ? asked : asked.withMessage(shaped.message);
       }
@@ -66,7 +60,7 @@ final class MessageProducerSends {
       throw failure.unwrap();
     } finally {
       caller.setInProvider(false);
-      HandlerGate.resume(caller, false);
+      caller.handlerGate.resume(false);
     }
   }
 
@@ -77,24 +71,24 @@ final class MessageProducerSends {
   }
 
   private static boolean handOff(
-      ThreadState caller, SendCall send, OutgoingMessage message, TrafficClass trafficClass)
+      ThreadState caller, SendCall send, OutgoingMessage message, SendSettings settings)
       throws SendRefusal, JMSException {
-    return trafficClass.async() > 0
+    return settings.async() > 0
         && isPlain(send)
         && AsyncSends.handOff(
             caller,
             message,
             MessageFields.orNull(() -> send.producer.getDeliveryDelay()),
-            trafficClass);
+            settings);
   }
 
   /** Waits at the gate, and returns the send to make. */
   private static SendCall pass(
-      ThreadState caller, SendCall send, OutgoingMessage message, TrafficClass first)
+      ThreadState caller, SendCall send, OutgoingMessage message, SendSettings first)
       throws SendRefusal, JMSException {
-    TrafficClass trafficClass = SendGate.pass(caller, message, first);
-    return trafficClass.setsJmsPriority() && trafficClass.importance != message.priority()
-        ? send.withPriority(trafficClass.importance)
+    SendSettings settings = caller.sendGate.pass(message, first);
+    return settings.setsJmsPriority() && settings.importance() != message.priority()
+        ? send.withPriority(settings.importance())
         : send;
   }
 

@@ -16,7 +16,6 @@ import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.OptionalMembers;
-import sluice.agent.runtime.AgentRuntime;
 
 /**
  * Measures a message without changing it. JMS can do that for text and maps. Bytes and streams that
@@ -204,13 +203,11 @@ final class MessageSizes {
             ? MessageFields.orNull(((BytesMessage) outermost)::getBodyLength)
             : null;
     if (readable == null) {
-      AgentRuntime.get()
-          .log
-          .once(
-              "size " + outermost.getClass().getName(),
-              "the body of a "
-                  + outermost.getClass().getName()
-                  + " cannot be measured, so only its properties count as bytes");
+      Core.LOG.once(
+          "size " + outermost.getClass().getName(),
+          "the body of a "
+              + outermost.getClass().getName()
+              + " cannot be measured, so only its properties count as bytes");
     }
     return readable == null ? 0 : readable;
   }

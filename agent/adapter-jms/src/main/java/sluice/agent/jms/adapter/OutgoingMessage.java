@@ -1,5 +1,6 @@
 package sluice.agent.jms.adapter;
 
+import java.io.IOException;
 import java.util.Map;
 import javax.jms.DeliveryMode;
 import javax.jms.Destination;
@@ -8,16 +9,16 @@ import javax.jms.Message;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.CurrentMessage;
-import sluice.agent.jms.gate.EndpointState;
-import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.ThreadState;
+import sluice.spi.application.ShapeableSend;
 import sluice.spi.host.Log;
+import sluice.spi.shape.ShapingRule;
 
 /**
  * A message that an application is about to send, as the gates see it. The headers that a send
  * assigns come from the call.
  */
-class OutgoingMessage extends MessageFields {
+class OutgoingMessage extends MessageFields implements ShapeableSend<OutgoingMessage> {
   final Destination destination;
   final long timeToLive;
 
@@ -44,13 +45,13 @@ class OutgoingMessage extends MessageFields {
       long timeToLive)
       throws JMSException {
     super(EndpointResolver.of(producer), DestinationNames.of(destination, caller), payload);
-    CurrentMessage current = caller.currentMessage();
+
     this.producer = producer;
     this.destination = destination;
     this.persistent = mode != DeliveryMode.NON_PERSISTENT;
     this.priority = priority;
     this.timeToLive = timeToLive;
-    this.inherited = current == null ? priority : current.importance;
+    this.inherited = caller.thread.inheritedImportance(priority);
     this.unshapedProperties = null;
     this.unshapedBodyBytes = 0;
   }
@@ -110,9 +111,7 @@ class OutgoingMessage extends MessageFields {
       SendShaper.refuseIfCovered(destination, Log.reasonOf(unreadable));
       return null;
     }
-    if (send != null
-        && send.endpoint().connectionState == EndpointState.UNKNOWN.connectionState
-        && SendShaper.removingPolicy(send) == null) {
+    if (send != null && Core.APPLICATION.shaping().mayEvadeRemoval(send)) {
       // A policy that names a user or a client id would not match.
       SendShaper.refuseIfCovered(destination, "its connection is not known");
     }
@@ -121,7 +120,24 @@ class OutgoingMessage extends MessageFields {
 
   /** Notes that the sender has made the send on its own thread, and that it worked. */
   final void noteSent() {
-    endpoint().connectionState.sent(address());
+    endpoint().sent(address());
+  }
+
+  /** The message as the provider would send it, or null if there is none. */
+  @Nullable Message build(Session session) throws JMSException {
+    return message;
+  }
+
+  @Override
+  public final @Nullable OutgoingMessage shapedCopy(
+      ShapingRule rule, ShapeableSend.ContentShaper shaper) throws IOException, JMSException {
+    return SendShaper.shapedCopy(this, rule, shaper);
+  }
+
+  @Override
+  public final @Nullable OutgoingMessage strippedCopy(ShapingRule rule)
+      throws IOException, JMSException {
+    return SendShaper.strippedCopy(this, rule);
   }
 
   @Override

@@ -14,8 +14,8 @@ import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.OptionalMembers;
-import sluice.shaping.spi.Payload;
 import sluice.spi.shape.Bodies;
+import sluice.spi.shape.ShapedContent;
 
 /**
  * Converts a JMS message to the payload that shapers work on, and a payload back to a message with
@@ -23,11 +23,6 @@ import sluice.spi.shape.Bodies;
  */
 final class PayloadConverter {
   private PayloadConverter() {}
-
-  /** Leaves the message as a send would. Throws with the reason if its body cannot be read. */
-  static Payload of(Message message) throws JMSException, IOException {
-    return new Payload(bodyOf(message), propertiesOf(message));
-  }
 
   /** The properties that a sender can set. */
   static Map<String, Object> propertiesOf(Message message) throws JMSException {
@@ -41,9 +36,10 @@ final class PayloadConverter {
     return properties;
   }
 
-  static Message toMessage(Payload payload, Message original, Session session) throws JMSException {
-    Message message = withBody(payload.body(), original, session);
-    for (Map.Entry<String, Object> property : payload.properties().entrySet()) {
+  static Message toMessage(ShapedContent content, Message original, Session session)
+      throws JMSException {
+    Message message = withBody(content.body, original, session);
+    for (Map.Entry<String, Object> property : content.properties.entrySet()) {
       message.setObjectProperty(property.getKey(), property.getValue());
     }
     String correlation = MessageFields.orNull(original::getJMSCorrelationID);
@@ -87,7 +83,8 @@ final class PayloadConverter {
     return session.createMessage();
   }
 
-  private static @Nullable Object bodyOf(Message message) throws JMSException, IOException {
+  /** Leaves the message as a send would. Throws with the reason if its body cannot be read. */
+  static @Nullable Object bodyOf(Message message) throws JMSException, IOException {
     if (message instanceof TextMessage) {
       return ((TextMessage) message).getText();
     }

@@ -10,13 +10,11 @@ import javax.jms.MessageConsumer;
 import javax.jms.Session;
 import javax.jms.XASession;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.CurrentMessage;
-import sluice.agent.jms.gate.EndpointState;
-import sluice.agent.jms.gate.HandlerGate;
-import sluice.agent.jms.gate.PreReceiveGate;
-import sluice.agent.jms.gate.ThreadState;
+import sluice.agent.jms.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.agent.reflect.OptionalMembers;
+import sluice.spi.application.Endpoint;
+import sluice.spi.application.ReceiveReservation;
 import sluice.spi.message.Operation;
 
 /**
@@ -27,7 +25,7 @@ import sluice.spi.message.Operation;
  * <ul>
  *   <li>after the provider's receive, if the application acknowledges or commits by itself;
  *   <li>else inside it, where the provider gives notice before it acknowledges;
- *   <li>else not at all, and the thread waits before the receive: see {@link PreReceiveGate}.
+ *   <li>else not at all, and the thread waits before the receive: see {@link ReceiveReservation}.
  * </ul>
  */
 final class ReceiveCalls {
@@ -40,7 +38,7 @@ final class ReceiveCalls {
   private final ThreadState caller;
   private final Object consumer;
   private final @Nullable Class<?> bodyType;
-  private final EndpointState endpoint;
+  private final Endpoint endpoint;
   private final boolean nested;
   private boolean gated;
   private boolean dropped;
@@ -51,7 +49,7 @@ final class ReceiveCalls {
     this.consumer = consumer;
     this.bodyType = bodyType;
     this.endpoint = EndpointResolver.of(consumer);
-    this.nested = HandlerGate.nests(caller, endpoint);
+    this.nested = caller.handlerGate.nests(endpoint);
   }
 
   static @Nullable Object receive(
@@ -79,15 +77,15 @@ final class ReceiveCalls {
   private @Nullable Object run(JmsMethod method, long millis) throws JMSException {
     caller.setInProvider(true);
     try {
-      PreReceiveGate reservation = PreReceiveGate.of(caller, endpoint);
+      ReceiveReservation reservation = caller.handlerGate.reserve(endpoint);
       return reservation == null
           ? take(method, millis, null)
           : waitAndTake(method, millis, reservation);
     } finally {
-      caller.endReceipt();
+      caller.thread.endReceipt();
       caller.setInProvider(false);
       if (nested && !gated) {
-        HandlerGate.resume(caller, false);
+        caller.handlerGate.resume(false);
       }
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -95,15 +93,14 @@ final class ReceiveCalls {
     }
   }
 
-  private @Nullable Object waitAndTake(JmsMethod method, long millis, PreReceiveGate reservation)
-      throws JMSException {
+  private @Nullable Object waitAndTake(
+      JmsMethod method, long millis, ReceiveReservation reservation) throws JMSException {
     long since = System.nanoTime();
     long timeout =
         method == JmsMethod.RECEIVE_NOW || method == JmsMethod.RECEIVE_BODY_NOW ? NO_WAIT : millis;
     boolean isBrief = timeout != NO_TIMEOUT && timeout <= RESERVED_MILLIS;
     try {
       if (!reservation.await(
-          endpoint,
           nested,
           timeout == NO_TIMEOUT ? Long.MAX_VALUE : MILLISECONDS.toNanos(Math.max(0, timeout)))) {
         return null;
@@ -117,7 +114,7 @@ final class ReceiveCalls {
     } finally {
       reservation.release();
     }
-    PreReceiveGate.forget(endpoint);
+    reservation.noteIdle();
     try {
       return isBrief ? null : take(method, millisLeft(millis, since), null);
     } catch (JMSException | RuntimeException failure) {
@@ -130,8 +127,8 @@ final class ReceiveCalls {
     }
   }
 
-  private @Nullable Object take(JmsMethod method, long millis, @Nullable PreReceiveGate reservation)
-      throws JMSException {
+  private @Nullable Object take(
+      JmsMethod method, long millis, @Nullable ReceiveReservation reservation) throws JMSException {
     boolean acknowledges = acknowledgesOnReceive();
     caller.awaitsInnerMessage = bodyType != null;
     // Outside a transaction, an XA session may acknowledge whatever its mode says.
@@ -147,16 +144,14 @@ final class ReceiveCalls {
         }
         gate(received, acknowledges);
       }
-      if (received != null && !nested) {
-        CurrentMessage currentMessage = caller.currentMessage();
-        if (currentMessage != null) {
-          currentMessage.returnedAs(received);
-        }
+      if (received != null && !nested && caller.thread.isLimited()) {
+        // What the receive returns may be a copy of the message that passed the gate.
+        ChargedMessages.add(received);
       }
       return result;
     } catch (JMSException | RuntimeException failure) {
       if (gated && !nested) {
-        caller.finish();
+        caller.thread.finish();
       }
       throw failure;
     } finally {
@@ -186,14 +181,14 @@ final class ReceiveCalls {
   private void gate(Object received, boolean isAcknowledged) {
     gated = true;
     IncomingMessage incoming = IncomingMessage.of(caller, endpoint, received);
-    caller.beginReceipt(endpoint, isAcknowledged);
+    caller.thread.beginReceipt(endpoint, isAcknowledged);
     if (incoming != null && nested) {
-      HandlerGate.pass(caller, Operation.SUBSCRIBE, incoming);
+      caller.handlerGate.pass(Operation.SUBSCRIBE, incoming);
     } else if (incoming != null) {
-      dropped = !HandlerGate.enter(caller, incoming, true);
+      dropped = !caller.handlerGate.enter(incoming, true);
     }
     if (nested) {
-      HandlerGate.resume(caller, true);
+      caller.handlerGate.resume(true);
     }
   }
 

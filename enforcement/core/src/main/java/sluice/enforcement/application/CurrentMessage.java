@@ -1,24 +1,23 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
-import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.permit.HandlerCall;
 import sluice.enforcement.permit.ObservedCallCounter;
+import sluice.spi.application.GatedMessage;
 import sluice.spi.message.Address;
 
 /**
  * The received message that an application's thread is handling, with its handler permit and its
  * timing.
  */
-public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.RunningCall {
+final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.RunningCall {
   private static final long NO_LEASE = Long.MAX_VALUE;
 
   /** The importance that a send with {@code importance: inherit} gets. */
-  public final int importance;
+  final int importance;
 
   final EndpointState consumer;
 
@@ -31,7 +30,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
   /** Whether a rate or a permit applies to it. */
   boolean isLimited;
 
-  private final WeakReference<Thread> thread;
+  private final CallerState caller;
   private final @Nullable Address replyTo;
   private final long leaseNanos;
   private final long begunNanos = System.nanoTime();
@@ -53,13 +52,13 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
    *     handling for certain
    */
   CurrentMessage(
-      WeakReference<Thread> thread,
+      CallerState caller,
       GatedMessage message,
       TrafficClass trafficClass,
       boolean polled,
       boolean needsPermit) {
-    this.thread = thread;
-    this.consumer = message.endpoint();
+    this.caller = caller;
+    this.consumer = (EndpointState) message.endpoint();
     // With no policy for it here, the priority that an earlier hop wrote into the message still
     // counts.
     this.importance =
@@ -68,15 +67,8 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     this.leaseNanos = polled ? trafficClass.leaseNanos() : NO_LEASE;
   }
 
-  public boolean isPolled() {
+  boolean isPolled() {
     return leaseNanos != NO_LEASE;
-  }
-
-  /** Notes what the receive returned, which may be a copy of the message that passed the gate. */
-  public void returnedAs(Object message) {
-    if (isLimited) {
-      PassedMessages.add(message);
-    }
   }
 
   /**
@@ -92,7 +84,10 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
       trafficClass.callBegins(this, startedNanos);
     }
     if (call != null && isPolled()) {
-      PolledPermits.add(this);
+      caller.gates.polledPermits.add(this);
+      if (consumer != caller.gates.unknown) {
+        consumer.polled = this;
+      }
     }
   }
 
@@ -110,7 +105,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     }
     long now = System.nanoTime();
     if (call != null) {
-      PolledPermits.remove(this);
+      caller.gates.polledPermits.remove(this);
       call.end();
     }
     if (counted != null && countsAsCall) {
@@ -144,7 +139,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
 
   @Override
   public boolean isParked() {
-    Thread live = thread.get();
+    Thread live = caller.thread.get();
     return live == null || live.getState() != Thread.State.RUNNABLE;
   }
 
@@ -158,18 +153,15 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
     if (!isAbandoned(nowNanos)) {
       return false;
     }
-    PolledPermits.remove(this);
+    caller.gates.polledPermits.remove(this);
     if (!hasNoThread()) {
       // Not from here, since the handler scheduler's lock is held and standard error can block.
-      AgentRuntime.get()
-          .after(
-              0,
-              () ->
-                  AgentRuntime.get()
-                      .log
-                      .once(
-                          "lease",
-                          "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
+      caller.gates.agent.after(
+          0,
+          () ->
+              caller.gates.log.once(
+                  "lease",
+                  "a thread kept a received message for longer than its lease, so its permit went to another; if handling takes that long, set 'lease'"));
     }
     return true;
   }
@@ -180,7 +172,7 @@ public final class CurrentMessage implements HandlerCall.Holder, ObservedCallCou
   }
 
   private boolean hasNoThread() {
-    Thread live = thread.get();
+    Thread live = caller.thread.get();
     return live == null || !live.isAlive();
   }
 }

@@ -1,11 +1,11 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
+import sluice.spi.application.Endpoint;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.application.ReceiveReservation;
 import sluice.spi.message.Address;
 
 /**
@@ -15,77 +15,68 @@ import sluice.spi.message.Address;
  * <p>The next message is not known, so the thread reserves what the previous one needed. The
  * message that comes is then charged in place of that estimate, as a debt if need be.
  */
-public final class PreReceiveGate implements HandlerCall.Holder {
+final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
   private static final int MOST_DESTINATIONS = 1000;
 
-  /**
-   * The latest estimate for each destination, for a container that makes a new consumer for each
-   * message.
-   */
-  private static final Map<Address, Estimate> BY_DESTINATION = new ConcurrentHashMap<>();
-
-  private final ThreadState caller;
+  private final CallerState caller;
+  private final EndpointState consumer;
   private final Estimate estimate;
   private boolean charged;
   private @Nullable HandlerCall permit;
 
-  private PreReceiveGate(ThreadState caller, Estimate estimate) {
+  private PreReceiveGate(CallerState caller, EndpointState consumer, Estimate estimate) {
+    this.consumer = consumer;
     this.caller = caller;
     this.estimate = estimate;
   }
 
   /** Null if the consumer's next receive has nothing to wait for. */
-  public static @Nullable PreReceiveGate of(ThreadState caller, EndpointState consumer) {
+  static @Nullable PreReceiveGate of(CallerState caller, EndpointState consumer) {
     if (!consumer.hasReceived) {
       consumer.hasReceived = true;
-      consumer.estimate = BY_DESTINATION.get(sourceOf(consumer));
+      consumer.estimate = caller.gates.estimates.get(sourceOf(consumer));
     }
     Estimate estimate = consumer.estimate;
     return estimate == null || !caller.gate.isCurrent(estimate.trafficClass)
         ? null
-        : new PreReceiveGate(caller, estimate);
+        : new PreReceiveGate(caller, consumer, estimate);
   }
 
-  /** The consumer has no backlog, so it reserves nothing until a message has come. */
-  public static void forget(EndpointState consumer) {
+  @Override
+  public void noteIdle() {
     consumer.estimate = null;
   }
 
   /** Bases the next estimate on an acknowledged message that has passed without a wait. */
-  static void remember(ThreadState caller, TrafficClass trafficClass, GatedMessage message) {
-    EndpointState consumer = message.endpoint();
+  static void remember(CallerState caller, TrafficClass trafficClass, GatedMessage message) {
+    EndpointState consumer = (EndpointState) message.endpoint();
     boolean needsPermit = caller.gate.needsPermit(trafficClass) && !message.address().isTemporary();
     if (!needsPermit && !caller.gate.hasRates(trafficClass)) {
       consumer.estimate = null;
-      BY_DESTINATION.remove(sourceOf(consumer));
+      caller.gates.estimates.remove(sourceOf(consumer));
       return;
     }
     Estimate estimate =
         new Estimate(
-            trafficClass, message.address(), SendGate.cost(trafficClass, message), needsPermit);
+            trafficClass,
+            message.address(),
+            PolicySendGate.cost(trafficClass, message),
+            needsPermit);
     consumer.estimate = estimate;
-    if (BY_DESTINATION.size() >= MOST_DESTINATIONS) {
-      BY_DESTINATION.clear();
+    if (caller.gates.estimates.size() >= MOST_DESTINATIONS) {
+      caller.gates.estimates.clear();
     }
-    BY_DESTINATION.put(sourceOf(consumer), estimate);
-    AgentRuntime.get()
-        .log
-        .leftAlone(
-            "acknowledged on receive",
-            "messages that the JMS provider acknowledges within receive are never held; limits apply"
-                + " before the next receive, so a burst can exceed them by one message"
-                + " for each polling thread");
+    caller.gates.estimates.put(sourceOf(consumer), estimate);
+    caller.gates.log.leftAlone(
+        "acknowledged on receive",
+        "messages that the JMS provider acknowledges within receive are never held; limits apply"
+            + " before the next receive, so a burst can exceed them by one message"
+            + " for each polling thread");
   }
 
-  /**
-   * Waits for the estimate's reservation and permit. A close, an interrupt or a new policy ends the
-   * wait.
-   *
-   * @param nested whether the thread already runs under a permit
-   * @return false if the time ran out
-   */
-  public boolean await(EndpointState consumer, boolean nested, long timeoutNanos) {
-    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, consumer)) {
+  @Override
+  public boolean await(boolean nested, long timeoutNanos) {
+    try (ThreadWait wait = new ThreadWait(caller.gates, caller.gates.unknown, consumer)) {
       while (!wait.consumerCloses()
           && !wait.isInterrupted()
           && caller.gate.isCurrent(estimate.trafficClass)
@@ -97,14 +88,14 @@ public final class PreReceiveGate implements HandlerCall.Holder {
         wait.park(left, () -> ThreadWait.reason(estimate.trafficClass, "capacity.handlers"));
       }
     } catch (RuntimeException | Error fault) {
-      AgentRuntime.get().log.fault("a listener's gate", fault);
+      caller.gates.log.fault("a listener's gate", fault);
     } finally {
       caller.gate.giveUp();
     }
     return true;
   }
 
-  /** Refunds the estimate, before the message that came is charged. Harmless to repeat. */
+  @Override
   public void refund() {
     if (charged) {
       charged = false;
@@ -112,10 +103,7 @@ public final class PreReceiveGate implements HandlerCall.Holder {
     }
   }
 
-  /**
-   * Gives back all that was reserved, after the message that came has its own permit, or if none
-   * came.
-   */
+  @Override
   public void release() {
     refund();
     if (permit != null) {
@@ -147,7 +135,8 @@ public final class PreReceiveGate implements HandlerCall.Holder {
   }
 
   private static Address sourceOf(EndpointState consumer) {
-    return consumer.source != null ? consumer.source : EndpointState.NO_ADDRESS;
+    Address source = consumer.source();
+    return source != null ? source : Endpoint.NO_ADDRESS;
   }
 
   /** What a consumer's previous message needed. */

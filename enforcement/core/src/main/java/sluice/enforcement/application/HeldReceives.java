@@ -1,9 +1,10 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -18,56 +19,60 @@ final class HeldReceives {
   private static final long TIMEOUT_NANOS = SECONDS.toNanos(3);
 
   /** Not a monitor, since waiting on one pins a virtual thread before Java 24. */
-  private static final Lock LOCK = new ReentrantLock();
+  private final Lock lock = new ReentrantLock();
 
-  private static final Condition REMOVED = LOCK.newCondition();
-  private static final Map<ThreadState, EndpointState> ALL = new HashMap<>();
+  private final Condition removed = lock.newCondition();
+  private final Map<CallerState, EndpointState> receives = new HashMap<>();
 
-  private HeldReceives() {}
+  private final Set<PendingClose> closes;
+
+  HeldReceives(Set<PendingClose> closes) {
+    this.closes = closes;
+  }
 
   /** False if the provider is already closing the consumer, so that it is too late to wait. */
-  static boolean add(ThreadState caller, EndpointState consumer) {
-    LOCK.lock();
+  boolean add(CallerState caller, EndpointState consumer) {
+    lock.lock();
     try {
-      for (PendingClose pendingClose : PendingClose.underWay()) {
+      for (PendingClose pendingClose : closes) {
         if (pendingClose.reachedProvider && pendingClose.waitsFor(consumer)) {
           return false;
         }
       }
-      ALL.put(caller, consumer);
+      receives.put(caller, consumer);
       return true;
     } finally {
-      LOCK.unlock();
+      lock.unlock();
     }
   }
 
-  static void remove(ThreadState caller) {
-    LOCK.lock();
+  void remove(CallerState caller) {
+    lock.lock();
     try {
-      ALL.remove(caller);
-      REMOVED.signalAll();
+      receives.remove(caller);
+      removed.signalAll();
     } finally {
-      LOCK.unlock();
+      lock.unlock();
     }
   }
 
   /** An interrupt does not end the wait, or a message could be both returned and redelivered. */
-  static void awaitThoseOf(PendingClose pendingClose) {
+  void awaitThoseOf(PendingClose pendingClose) {
     long deadline = System.nanoTime() + TIMEOUT_NANOS;
     boolean interrupted = false;
-    LOCK.lock();
+    lock.lock();
     try {
       for (long left = TIMEOUT_NANOS;
-          left > 0 && ALL.values().stream().anyMatch(pendingClose::waitsFor); ) {
+          left > 0 && receives.values().stream().anyMatch(pendingClose::waitsFor); ) {
         try {
-          left = REMOVED.awaitNanos(deadline - System.nanoTime());
+          left = removed.awaitNanos(deadline - System.nanoTime());
         } catch (InterruptedException e) {
           interrupted = true;
         }
       }
       pendingClose.reachedProvider = true;
     } finally {
-      LOCK.unlock();
+      lock.unlock();
       if (interrupted) {
         Thread.currentThread().interrupt();
       }

@@ -1,26 +1,27 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.runtime.AgentRuntime;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
-import sluice.enforcement.thread.DaemonThreads;
+import sluice.spi.application.BackgroundSender;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.application.SendRefusal;
 import sluice.spi.host.DetachAction;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
 import sluice.spi.host.Printable;
 
 /**
@@ -28,36 +29,24 @@ import sluice.spi.host.Printable;
  * order (the Active Object pattern). It holds copies of messages whose senders have gone on, and
  * originals whose senders wait.
  */
-public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAction {
+final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAction {
   /** At a close, the rest goes unpaced after this long. */
   static final long PACED_FLUSH_NANOS = SECONDS.toNanos(5);
 
   private static final long STUCK_NANOS = SECONDS.toNanos(10);
   private static final long RETIRING_NANOS = SECONDS.toNanos(2);
   private static final long IDLE_NANOS = SECONDS.toNanos(5);
-  private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 16;
-  private static final AtomicLong BYTES = new AtomicLong();
-  private static final Set<Outbox> OPEN = ConcurrentHashMap.newKeySet();
-  private static volatile boolean anyIsOpen;
-  private static volatile boolean exiting;
-  private static @Nullable Thread atExit;
-
-  /** Sends on a session of its own, since a session is for one thread. */
-  public interface Sender {
-    /** Sends one entry. The traffic class is null after a fault. */
-    void send(OutboxEntry entry, @Nullable TrafficClass trafficClass) throws Exception;
-
-    void close() throws Exception;
-  }
 
   /** One step of a wait: parks the thread once, and returns false if it may not wait for pacing. */
   interface WaitStep {
     boolean park() throws SendRefusal;
   }
 
+  private final ApplicationGates gates;
   private final ConnectionState connectionState;
   private final int slot;
-  private final Sender sender;
+  private final BackgroundSender sender;
+  private final MemoryLease memory;
   private final ActiveObject<OutboxEntry> queue = new ActiveObject<>("send", IDLE_NANOS, this);
   private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
 
@@ -70,33 +59,39 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
   private volatile @Nullable Thread sendThread;
   private volatile boolean hurried;
 
+  /** The gate of the send thread, which alone uses it. */
+  private @Nullable PolicySendGate sendGate;
+
   /** Set for good once it takes no more, so that senders meet the provider's own errors. */
   private volatile boolean shut;
 
-  private Outbox(ConnectionState connectionState, int slot, Sender sender) {
+  private Outbox(
+      ApplicationGates gates, ConnectionState connectionState, int slot, BackgroundSender sender) {
+    this.gates = gates;
+    this.memory = gates.enforcer.memory.lease(MemoryUse.ASYNC_SENDS);
     this.connectionState = connectionState;
     this.slot = slot;
     this.sender = sender;
   }
 
-  public static boolean anyIsOpen() {
-    return anyIsOpen;
-  }
-
   /** Null if nothing can be handed off now. */
   static @Nullable Outbox of(
-      ConnectionState connectionState, int slot, Supplier<@Nullable Sender> opener) {
+      ApplicationGates gates,
+      ConnectionState connectionState,
+      int slot,
+      Supplier<@Nullable BackgroundSender> opener) {
     Outbox known = connectionState.outboxes.get(slot);
-    if (known != null || exiting || !connectionState.mayOpenOutbox()) {
-      return known == null || known.shut || exiting ? null : known;
+    if (known != null || gates.outboxes.isExiting() || !connectionState.mayOpenOutbox()) {
+      return known == null || known.shut || gates.outboxes.isExiting() ? null : known;
     }
-    Sender sender = opener.get();
+    BackgroundSender sender = opener.get();
     if (sender == null) {
       connectionState.endHandOffs();
       return null;
     }
-    Outbox fresh = new Outbox(connectionState, slot, sender);
-    boolean listed = fresh.list();
+    Outbox fresh = new Outbox(gates, connectionState, slot, sender);
+    boolean listed = gates.outboxes.add(fresh);
+    gates.agent.onDetach(fresh);
     try {
       fresh.queue.start();
     } catch (RuntimeException | Error noThread) {
@@ -111,12 +106,13 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
     }
     fresh.shut = true;
     fresh.queue.retireWhenEmpty();
-    return of(connectionState, slot, opener);
+    return of(gates, connectionState, slot, opener);
   }
 
   ActiveObject.Answer offer(OutboxEntry entry, int capacity) {
+    memory.force(entry.bytes);
     // An empty one takes a message of any size.
-    boolean fits = BYTES.addAndGet(entry.bytes) <= MOST_BYTES || queue.size() == 0;
+    boolean fits = memory.overdraft() == 0 || queue.size() == 0;
     ActiveObject.Answer answer = fits ? queue.offer(entry, capacity) : ActiveObject.Answer.FULL;
     if (answer == ActiveObject.Answer.TAKEN) {
       newest.put(entry.orderKey, entry);
@@ -124,7 +120,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
         newest.remove(entry.orderKey, entry);
       }
     } else {
-      BYTES.addAndGet(-entry.bytes);
+      memory.give(entry.bytes);
     }
     if (answer == ActiveObject.Answer.RETIRED) {
       connectionState.outboxes.compareAndSet(slot, this, null);
@@ -186,7 +182,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
     shut = true;
     queue.retireWhenEmpty();
     waiting.add(Thread.currentThread());
-    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, EndpointState.UNKNOWN)) {
+    try (ThreadWait wait = new ThreadWait(gates, gates.unknown, gates.unknown)) {
       long movedNanos = System.nanoTime();
       // Not until it is empty: a sender may be about to offer.
       for (int left = queue.size(); !queue.isRetired(); ) {
@@ -195,11 +191,9 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
           hurry();
         }
         if (now - movedNanos > STUCK_NANOS) {
-          AgentRuntime.get()
-              .log
-              .say(
-                  left
-                      + " async sends are lost: the provider took none for 10 s while its connection was closing");
+          gates.log.say(
+              left
+                  + " async sends are lost: the provider took none for 10 s while its connection was closing");
           return;
         }
         wait.park(Long.MAX_VALUE, () -> "async sends");
@@ -214,29 +208,31 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
   @Override
   public boolean handBack() {
     queue.retireWhenEmpty();
-    return !OPEN.contains(this);
+    return !gates.outboxes.contains(this);
   }
 
   @Override
   public void serve(OutboxEntry entry) {
     sendThread = Thread.currentThread();
     Thread.currentThread().setContextClassLoader(contextLoader);
-    ThreadState caller = ThreadState.current(AgentRuntime.get().enforcer);
-    caller.setInProvider(true);
+    if (sendGate == null) {
+      sendGate = new CallerState(gates).sendGate();
+    }
     try {
       TrafficClass trafficClass = null;
       try {
-        trafficClass = SendGate.passOrHurry(caller, entry, () -> hurried || entry.isWithdrawn());
+        trafficClass = sendGate.passOrHurry(entry, () -> hurried || entry.isWithdrawn());
         if (trafficClass == null) {
           return;
         }
-        SendGate.count(trafficClass, entry.message, System.nanoTime() - entry.sinceNanos);
+        PolicySendGate.count(trafficClass, entry.message, System.nanoTime() - entry.sinceNanos);
       } catch (RuntimeException | Error fault) {
-        AgentRuntime.get().log.fault("an application's send gate", fault);
+        gates.log.fault("an application's send gate", fault);
       }
       Thread.interrupted(); // Some providers fail a send for it, and nobody would be told.
       if (entry.beginSending()) {
-        sender.send(entry, trafficClass);
+        sender.send(
+            entry.message, trafficClass, entry.awaited ? 0 : System.nanoTime() - entry.sinceNanos);
       }
     } catch (Exception | Error failure) {
       entry.failure = failure;
@@ -246,14 +242,12 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
       connectionState.failed(entry.message.address());
       shut = true;
       queue.retireWhenEmpty();
-      AgentRuntime.get()
-          .log
-          .once(
-              "async " + failure.getClass(),
-              "an async send to "
-                  + Printable.quoted(entry.message.address().name)
-                  + " failed, and that message is lost: "
-                  + failure);
+      gates.log.once(
+          "async " + failure.getClass(),
+          "an async send to "
+              + Printable.quoted(entry.message.address().name)
+              + " failed, and that message is lost: "
+              + failure);
     }
   }
 
@@ -261,17 +255,18 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
   public void served(OutboxEntry entry) {
     entry.done = true;
     newest.remove(entry.orderKey, entry);
-    BYTES.addAndGet(-entry.bytes);
+    memory.give(entry.bytes);
     waiting.forEach(LockSupport::unpark);
   }
 
   @Override
   public void retired() {
-    unlist();
+    gates.outboxes.remove(this);
+    memory.end();
     waiting.forEach(LockSupport::unpark);
     try {
       if (!sessionCloseClaimed.getAndSet(true)) {
-        ThreadState.current(AgentRuntime.get().enforcer).setInProvider(true);
+
         sender.close();
       }
     } catch (Exception | Error closedAlready) {
@@ -290,45 +285,7 @@ public final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAc
     }
   }
 
-  /** False if the JVM is exiting. */
-  private boolean list() {
-    synchronized (OPEN) {
-      try {
-        if (atExit == null) {
-          Thread hook = DaemonThreads.create("flush", Outbox::flushAll);
-          Runtime.getRuntime().addShutdownHook(hook);
-          atExit = hook;
-        }
-      } catch (IllegalStateException alreadyExiting) {
-        exiting = true;
-      }
-      OPEN.add(this);
-      anyIsOpen = true;
-      AgentRuntime.get().onDetach(this);
-      return !exiting;
-    }
-  }
-
-  private void unlist() {
-    synchronized (OPEN) {
-      OPEN.remove(this);
-      anyIsOpen = !OPEN.isEmpty();
-      try {
-        if (!anyIsOpen && atExit != null) {
-          Runtime.getRuntime().removeShutdownHook(atExit);
-          atExit = null;
-        }
-      } catch (IllegalStateException alreadyExiting) {
-        exiting = true;
-      }
-    }
-  }
-
-  private static void flushAll() {
-    synchronized (OPEN) {
-      exiting = true;
-    }
-    List<Outbox> all = new ArrayList<>(OPEN);
+  static void flushAtExit(List<Outbox> all) {
     all.forEach(Outbox::hurry);
     all.forEach(outbox -> outbox.flush(System.nanoTime()));
     // A provider may still have them in a buffer until their session has closed.

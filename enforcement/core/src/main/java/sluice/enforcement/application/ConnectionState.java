@@ -1,4 +1,4 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -6,6 +6,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Importance;
+import sluice.spi.application.ApplicationConnection;
+import sluice.spi.application.GatedMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -13,12 +15,12 @@ import sluice.spi.message.Client;
  * Sluice's state for one JMS connection of an application: its identity, and its queues of
  * background sends.
  */
-public final class ConnectionState {
+final class ConnectionState implements ApplicationConnection {
   static final int OUTBOXES = Importance.LEVELS + 1;
 
   private static final int MOST_FAILING = 1000;
 
-  public final Client client;
+  final Client client;
 
   /** One for each importance and one for message groups; null unless open. */
   final AtomicReferenceArray<@Nullable Outbox> outboxes = new AtomicReferenceArray<>(OUTBOXES);
@@ -29,11 +31,15 @@ public final class ConnectionState {
   private final AtomicInteger stops = new AtomicInteger();
   private volatile boolean handsOff = true;
 
-  public ConnectionState(Client client) {
+  ConnectionState(Client client) {
     this.client = client;
   }
 
-  /** Before the connection closes: waits until its background sends are done. */
+  static ConnectionState of(GatedMessage message) {
+    return ((EndpointState) message.endpoint()).connectionState;
+  }
+
+  @Override
   public void beforeClose() {
     endHandOffs(); // First, since an outbox that opens meanwhile looks at this afterwards.
     long since = System.nanoTime();
@@ -45,20 +51,17 @@ public final class ConnectionState {
     }
   }
 
-  /**
-   * Keeps new outboxes from opening until {@link #afterStop}. A stop may keep others from opening a
-   * session while it waits for a listener.
-   */
+  @Override
   public void beforeStop() {
     stops.incrementAndGet();
   }
 
+  @Override
   public void afterStop() {
     stops.decrementAndGet();
   }
 
-  /** Notes that a send on the sender's own thread has worked. */
-  public void sent(Address address) {
+  void sent(Address address) {
     if (!failing.isEmpty()) {
       failing.remove(address);
     }

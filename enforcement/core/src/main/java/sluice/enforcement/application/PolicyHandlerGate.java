@@ -1,4 +1,4 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -6,71 +6,77 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
-import sluice.agent.runtime.AgentRuntime;
+import org.jspecify.annotations.Nullable;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
+import sluice.spi.application.Endpoint;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.application.HandlerGate;
+import sluice.spi.application.ReceiveReservation;
 import sluice.spi.message.Operation;
 
 /**
- * Blocks a thread that has received a message until the policy lets it handle that message. Only
- * {@code max-delay} keeps a message from the application for good, and nothing here throws.
+ * Applies rate limits, handler permits and {@code max-delay} to the messages that one thread
+ * receives.
  */
-public final class HandlerGate {
+final class PolicyHandlerGate implements HandlerGate {
   private static final String PLACE = "a listener's gate";
 
-  private HandlerGate() {}
+  private final CallerState caller;
+  private final ApplicationGates gates;
 
-  /**
-   * Begins the handling, which {@link ThreadState#finish} ends. False if the message is dropped.
-   */
-  public static boolean enter(ThreadState caller, GatedMessage message, boolean polled) {
+  PolicyHandlerGate(CallerState caller, ApplicationGates gates) {
+    this.caller = caller;
+    this.gates = gates;
+  }
+
+  @Override
+  public boolean enter(GatedMessage message, boolean polled) {
     try {
       caller.waitedNanos = 0;
-      if (!polled && PassedMessages.contains(message.original())) {
-        enterAgain(caller, message);
+      if (!polled && message.wasCharged()) {
+        enterAgain(message);
         return true;
       }
-      ToLongFunction<TrafficClass> timeLeft = timeLeft(caller, message);
-      TrafficClass trafficClass = pace(caller, Operation.SUBSCRIBE, message, timeLeft);
+      ToLongFunction<TrafficClass> timeLeft = timeLeft(message);
+      TrafficClass trafficClass = pace(Operation.SUBSCRIBE, message, timeLeft);
       while (true) {
         if (timeLeft.applyAsLong(trafficClass) <= 0) {
           caller.finish();
-          OverdueMessages.count(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
+          gates.countOverdue(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
           return false;
         }
-        if (begin(caller, message, trafficClass, polled, timeLeft)) {
+        if (begin(message, trafficClass, polled, timeLeft)) {
           if (caller.hasAcknowledged() && polled) {
             PreReceiveGate.remember(caller, trafficClass, message);
           }
-          TrafficClass counted = count(caller, trafficClass, message);
+          TrafficClass counted = count(trafficClass, message);
           CurrentMessage currentMessage = caller.currentMessage();
           if (currentMessage != null) {
             currentMessage.begin(counted, !(polled && message.address().isTemporary()));
             currentMessage.isLimited =
                 currentMessage.call != null || caller.gate.hasRates(trafficClass);
             if (currentMessage.isLimited && !polled) {
-              PassedMessages.add(message.original());
-              reportIfUnpaced(caller);
+              message.markCharged();
+              reportIfUnpaced();
             }
           }
           return true;
         }
-        trafficClass = classify(caller, Operation.SUBSCRIBE, message);
+        trafficClass = classify(Operation.SUBSCRIBE, message);
       }
     } catch (RuntimeException | Error fault) {
-      giveUp(caller, fault);
+      giveUp(fault);
       return true;
     }
   }
 
-  private static void reportIfUnpaced(ThreadState caller) {
+  private void reportIfUnpaced() {
     if (caller.hasAcknowledged()) {
-      AgentRuntime.get()
-          .log
-          .leftAlone(
-              "acknowledged before the listener",
-              "listeners are not held, since the JMS provider acknowledges a message before it calls"
-                  + " them; their messages still count against limits");
+      gates.log.leftAlone(
+          "acknowledged before the listener",
+          "listeners are not held, since the JMS provider acknowledges a message before it calls"
+              + " them; their messages still count against limits");
     }
   }
 
@@ -78,11 +84,11 @@ public final class HandlerGate {
    * Begins a listener's call for a message that has already passed the gate. The call takes a
    * permit without a wait, so that messages not yet received wait for it.
    */
-  private static void enterAgain(ThreadState caller, GatedMessage message) {
-    TrafficClass trafficClass = classify(caller, Operation.SUBSCRIBE, message);
+  private void enterAgain(GatedMessage message) {
+    TrafficClass trafficClass = classify(Operation.SUBSCRIBE, message);
     boolean needsPermit = caller.gate.needsPermit(trafficClass);
     CurrentMessage currentMessage =
-        new CurrentMessage(caller.thread, message, trafficClass, false, needsPermit);
+        new CurrentMessage(caller, message, trafficClass, false, needsPermit);
     caller.take(currentMessage);
     if (needsPermit) {
       currentMessage.call = caller.gate.call(trafficClass, message.address(), currentMessage);
@@ -91,8 +97,8 @@ public final class HandlerGate {
   }
 
   /** The nanoseconds until the message is dropped. */
-  private static ToLongFunction<TrafficClass> timeLeft(ThreadState caller, GatedMessage message) {
-    if (!caller.enforcer.snapshot().drops || message.endpoint().session() == null) {
+  private ToLongFunction<TrafficClass> timeLeft(GatedMessage message) {
+    if (!gates.enforcer.snapshot().drops || message.endpoint().session() == null) {
       return trafficClass -> Long.MAX_VALUE;
     }
     // No provider says when a message reached its prefetch buffer.
@@ -103,32 +109,38 @@ public final class HandlerGate {
             : Long.MAX_VALUE;
   }
 
-  /**
-   * Applies only the rate limits, to a message that needs no permit of its own: one that is
-   * browsed, or received while another is being handled.
-   */
-  public static void pass(ThreadState caller, Operation operation, GatedMessage message) {
+  @Override
+  public void pass(Operation operation, GatedMessage message) {
     try {
       caller.waitedNanos = 0;
-      TrafficClass trafficClass = pace(caller, operation, message, any -> Long.MAX_VALUE);
+      TrafficClass trafficClass = pace(operation, message, any -> Long.MAX_VALUE);
       if (operation == Operation.SUBSCRIBE) {
         if (caller.hasAcknowledged()) {
           PreReceiveGate.remember(caller, trafficClass, message);
         }
-        count(caller, trafficClass, message);
+        count(trafficClass, message);
       } else {
-        SendGate.count(trafficClass, message, caller.waitedNanos);
+        PolicySendGate.count(trafficClass, message, caller.waitedNanos);
       }
     } catch (RuntimeException | Error fault) {
-      giveUp(caller, fault);
+      giveUp(fault);
     }
   }
 
-  /**
-   * Before a receive: true if it is part of the current handler call, and otherwise that call is
-   * over.
-   */
-  public static boolean nests(ThreadState caller, EndpointState consumer) {
+  @Override
+  public boolean passesOn(Endpoint from) {
+    CurrentMessage current = caller.currentMessage();
+    return current != null && (!current.isPolled() || from.session() == null);
+  }
+
+  @Override
+  public @Nullable ReceiveReservation reserve(Endpoint consumer) {
+    return PreReceiveGate.of(caller, (EndpointState) consumer);
+  }
+
+  @Override
+  public boolean nests(Endpoint endpoint) {
+    EndpointState consumer = (EndpointState) endpoint;
     try {
       CurrentMessage currentMessage = caller.currentMessage();
       if (currentMessage != null && currentMessage.includesReceiveFrom(consumer)) {
@@ -139,23 +151,23 @@ public final class HandlerGate {
       }
       PolledPermits.endPreviousOf(consumer);
     } catch (RuntimeException | Error fault) {
-      AgentRuntime.get().log.fault(PLACE, fault);
+      gates.log.fault(PLACE, fault);
     }
     caller.finish();
     return false;
   }
 
-  /** After a send or a nested receive: waits for the permit that may have been lent. */
-  public static void resume(ThreadState caller, boolean answered) {
+  @Override
+  public void resume(boolean answered) {
     try {
       CurrentMessage currentMessage = caller.currentMessage();
       if (currentMessage != null && currentMessage.call != null) {
         currentMessage.call.resume(answered);
-        startUnlessItMayWait(caller, currentMessage.call);
+        startUnlessItMayWait(currentMessage.call);
         await(currentMessage, currentMessage.call, () -> "capacity.handlers", () -> Long.MAX_VALUE);
       }
     } catch (RuntimeException | Error fault) {
-      giveUp(caller, fault);
+      giveUp(fault);
     }
   }
 
@@ -163,8 +175,7 @@ public final class HandlerGate {
    * Makes the message the current one, and waits for its permit. False if the policy changed
    * meanwhile, or the time ran out.
    */
-  private static boolean begin(
-      ThreadState caller,
+  private boolean begin(
       GatedMessage message,
       TrafficClass trafficClass,
       boolean polled,
@@ -174,14 +185,14 @@ public final class HandlerGate {
     boolean needsPermit =
         caller.gate.needsPermit(trafficClass) && !(polled && message.address().isTemporary());
     CurrentMessage currentMessage =
-        new CurrentMessage(caller.thread, message, trafficClass, polled, needsPermit);
+        new CurrentMessage(caller, message, trafficClass, polled, needsPermit);
     caller.take(currentMessage);
     if (!needsPermit) {
       return true;
     }
     HandlerCall call = caller.gate.call(trafficClass, message.address(), currentMessage);
     currentMessage.call = call;
-    startUnlessItMayWait(caller, call);
+    startUnlessItMayWait(call);
     caller.waitedNanos +=
         await(
             currentMessage,
@@ -195,14 +206,14 @@ public final class HandlerGate {
     return !call.isOutdated();
   }
 
-  private static void startUnlessItMayWait(ThreadState caller, HandlerCall call) {
+  private void startUnlessItMayWait(HandlerCall call) {
     if (call.mustWait() && !caller.beginWait()) {
       call.startNow();
     }
   }
 
   /** Waits for the permit, and returns the nanoseconds that it waited. */
-  private static long await(
+  private long await(
       CurrentMessage currentMessage,
       HandlerCall call,
       Supplier<String> reason,
@@ -212,7 +223,7 @@ public final class HandlerGate {
     }
     long since = System.nanoTime();
     currentMessage.pause();
-    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, currentMessage.consumer)) {
+    try (ThreadWait wait = new ThreadWait(gates, gates.unknown, currentMessage.consumer)) {
       for (long left; call.mustWait() && (left = timeLeft.getAsLong()) > 0; ) {
         if (wait.consumerCloses() || wait.isInterrupted()) {
           call.hurry();
@@ -231,29 +242,27 @@ public final class HandlerGate {
    * Waits until the rate limits admit the message. Returns without a reservation if the time runs
    * out.
    */
-  private static TrafficClass pace(
-      ThreadState caller,
-      Operation operation,
-      GatedMessage message,
-      ToLongFunction<TrafficClass> timeLeft) {
-    TrafficClass first = classify(caller, operation, message);
+  private TrafficClass pace(
+      Operation operation, GatedMessage message, ToLongFunction<TrafficClass> timeLeft) {
+    TrafficClass first = classify(operation, message);
     if (timeLeft.applyAsLong(first) <= 0
-        || caller.gate.pass(first, SendGate.cost(first, message))) {
+        || caller.gate.pass(first, PolicySendGate.cost(first, message))) {
       return first;
     }
     if (!caller.beginWait()) {
-      caller.gate.passAnyway(first, SendGate.cost(first, message));
+      caller.gate.passAnyway(first, PolicySendGate.cost(first, message));
       return first;
     }
     long since = System.nanoTime();
-    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, message.endpoint())) {
+    try (ThreadWait wait =
+        new ThreadWait(gates, gates.unknown, (EndpointState) message.endpoint())) {
       while (true) {
-        TrafficClass trafficClass = classify(caller, operation, message);
-        if (caller.gate.pass(trafficClass, SendGate.cost(trafficClass, message))) {
+        TrafficClass trafficClass = classify(operation, message);
+        if (caller.gate.pass(trafficClass, PolicySendGate.cost(trafficClass, message))) {
           return trafficClass;
         }
         if (wait.consumerCloses() || wait.isInterrupted()) {
-          caller.gate.passAnyway(trafficClass, SendGate.cost(trafficClass, message));
+          caller.gate.passAnyway(trafficClass, PolicySendGate.cost(trafficClass, message));
           return trafficClass;
         }
         long left = timeLeft.applyAsLong(trafficClass);
@@ -268,15 +277,13 @@ public final class HandlerGate {
     }
   }
 
-  private static TrafficClass classify(
-      ThreadState caller, Operation operation, GatedMessage message) {
+  private TrafficClass classify(Operation operation, GatedMessage message) {
     return caller.gate.classify(
-        operation, message.endpoint().connectionState.client, message.address(), message);
+        operation, ConnectionState.of(message).client, message.address(), message);
   }
 
-  private static TrafficClass count(
-      ThreadState caller, TrafficClass trafficClass, GatedMessage message) {
-    TrafficClass counted = SendGate.count(trafficClass, message, caller.waitedNanos);
+  private TrafficClass count(TrafficClass trafficClass, GatedMessage message) {
+    TrafficClass counted = PolicySendGate.count(trafficClass, message, caller.waitedNanos);
     long sent = message.sentMillis();
     if (sent > 0) {
       counted.timeEndToEnd(MILLISECONDS.toNanos(System.currentTimeMillis() - sent));
@@ -284,8 +291,8 @@ public final class HandlerGate {
     return counted;
   }
 
-  private static void giveUp(ThreadState caller, Throwable fault) {
-    AgentRuntime.get().log.fault(PLACE, fault);
+  private void giveUp(Throwable fault) {
+    gates.log.fault(PLACE, fault);
     caller.finish();
     caller.gate.giveUp();
   }

@@ -1,9 +1,7 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -19,12 +17,13 @@ import sluice.spi.host.Printable;
  * waits, so neither misses the other.
  */
 final class ThreadWait implements AutoCloseable {
-  private static final Set<ThreadWait> ALL = ConcurrentHashMap.newKeySet();
+
   private static final long NAMED_AFTER_NANOS = MILLISECONDS.toNanos(50);
 
   /** Bounds each park, to notice events that wake nobody, such as a connection that fails. */
   private static final long LONGEST_PARK_NANOS = MILLISECONDS.toNanos(250);
 
+  private final ApplicationGates gates;
   private final Thread thread = Thread.currentThread();
   final long sinceNanos = System.nanoTime();
   private final EndpointState producer;
@@ -35,16 +34,13 @@ final class ThreadWait implements AutoCloseable {
   private @Nullable String ownName;
   private @Nullable String givenName;
 
-  /** Begins the wait. Pass {@link EndpointState#UNKNOWN} for a side that does not matter. */
-  ThreadWait(EndpointState producer, EndpointState consumer) {
+  /** Begins the wait. Pass the unknown endpoint for a side that does not matter. */
+  ThreadWait(ApplicationGates gates, EndpointState producer, EndpointState consumer) {
+    this.gates = gates;
     this.producer = producer;
     this.consumer = consumer;
-    ALL.add(this);
-    PendingClose.underWay().forEach(this::note);
-  }
-
-  static void notifyOf(PendingClose pendingClose) {
-    ALL.forEach(wait -> wait.note(pendingClose));
+    gates.waits.add(this);
+    gates.closes.forEach(this::note);
   }
 
   /** What a message of this traffic class waits for, in words. */
@@ -89,7 +85,7 @@ final class ThreadWait implements AutoCloseable {
 
   @Override
   public void close() {
-    ALL.remove(this);
+    gates.waits.remove(this);
     if (thread.getName().equals(givenName)) {
       thread.setName(ownName);
     }
@@ -98,7 +94,7 @@ final class ThreadWait implements AutoCloseable {
     }
   }
 
-  private void note(PendingClose pendingClose) {
+  void note(PendingClose pendingClose) {
     boolean endsSend = pendingClose.endsSendsOf(producer);
     boolean waits = pendingClose.waitsFor(consumer);
     if (endsSend) {

@@ -1,4 +1,4 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -9,20 +9,15 @@ import java.util.concurrent.ConcurrentHashMap;
  * message, and must free the permit all the same.
  */
 final class PolledPermits {
-  private static final Set<CurrentMessage> HELD = ConcurrentHashMap.newKeySet();
-
-  private PolledPermits() {}
+  private final Set<CurrentMessage> held = ConcurrentHashMap.newKeySet();
 
   /** Registers a message that has its permit. */
-  static void add(CurrentMessage currentMessage) {
-    HELD.add(currentMessage);
-    if (currentMessage.consumer != EndpointState.UNKNOWN) {
-      currentMessage.consumer.polled = currentMessage;
-    }
+  void add(CurrentMessage currentMessage) {
+    held.add(currentMessage);
   }
 
-  static void remove(CurrentMessage currentMessage) {
-    HELD.remove(currentMessage);
+  void remove(CurrentMessage currentMessage) {
+    held.remove(currentMessage);
   }
 
   /** Before a receive: the consumer's previous message has been handled. */
@@ -35,9 +30,9 @@ final class PolledPermits {
   }
 
   /** Frees the permits of a consumer, session or connection that commits, rolls back or closes. */
-  static void endThoseOf(Object subject) {
-    if (!HELD.isEmpty()) {
-      for (CurrentMessage currentMessage : HELD) {
+  void endThoseOf(Object subject) {
+    if (!held.isEmpty()) {
+      for (CurrentMessage currentMessage : held) {
         if (currentMessage.consumer.dependsOn(subject)) {
           currentMessage.end();
         }

@@ -1,9 +1,10 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -11,20 +12,36 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.thread.ActiveObject;
 import sluice.policy.model.Policy;
+import sluice.spi.application.BackgroundSender;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.application.SendGate;
+import sluice.spi.application.SendRefusal;
+import sluice.spi.application.SendSettings;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Address;
 import sluice.spi.message.Operation;
 
-/** Blocks an application's sending thread until the policy lets its message go. */
-public final class SendGate {
+/**
+ * Applies rate limits to one thread's sends, and keeps them in order with those in the background.
+ */
+final class PolicySendGate implements SendGate {
   private static final String CAPACITY = "capacity.send";
 
-  private SendGate() {}
+  private final CallerState caller;
+  private final ApplicationGates gates;
 
-  /**
-   * Classifies the message, as the first step of a send. {@link HandlerGate#resume} must follow it.
-   */
-  public static TrafficClass begin(ThreadState caller, GatedMessage message) {
+  PolicySendGate(CallerState caller, ApplicationGates gates) {
+    this.caller = caller;
+    this.gates = gates;
+  }
+
+  @Override
+  public boolean isNeeded() {
+    return gates.gatesSends() || caller.holdsPermit();
+  }
+
+  @Override
+  public TrafficClass begin(GatedMessage message) {
     CurrentMessage currentMessage = caller.currentMessage();
     if (currentMessage != null) {
       Address replyTo = message.replyTo();
@@ -33,26 +50,23 @@ public final class SendGate {
         currentMessage.call.sending(message.address(), replyTo);
       }
     }
-    return classify(caller, message);
+    return classify(message);
   }
 
-  /**
-   * Waits until the limits admit the message, and until its session's background sends to the same
-   * destination are done. Returns the traffic class that applies then.
-   */
-  public static TrafficClass pass(ThreadState caller, GatedMessage message, TrafficClass first)
-      throws SendRefusal {
-    boolean behind = Outbox.anyIsOpen() && !entriesAhead(message, first, true).isEmpty();
+  @Override
+  public TrafficClass pass(GatedMessage message, SendSettings settings) throws SendRefusal {
+    TrafficClass first = (TrafficClass) settings;
+    boolean behind = gates.outboxes.any() && !entriesAhead(message, first, true).isEmpty();
     if (!behind && caller.gate.pass(first, cost(first, message))) {
       count(first, message, 0);
       return first;
     }
-    try (ThreadWait wait = waitFor(caller, message)) {
+    try (ThreadWait wait = waitFor(message)) {
       if (behind) {
         awaitAll(entriesAhead(message, first, true), wait, message, first);
       }
       while (true) {
-        TrafficClass trafficClass = classify(caller, message);
+        TrafficClass trafficClass = classify(message);
         boolean passed = caller.gate.pass(trafficClass, cost(trafficClass, message));
         if (!passed && !park(wait, message, trafficClass)) {
           caller.gate.passAnyway(trafficClass, cost(trafficClass, message));
@@ -68,38 +82,36 @@ public final class SendGate {
     }
   }
 
-  /**
-   * Puts the entry in its connection's outbox. Waits for room if need be, and for an awaited entry
-   * until it is done.
-   *
-   * @param opener opens the sender for a new outbox; gives null if it cannot
-   * @return false if the caller must send the message itself
-   */
-  public static boolean handOff(
-      ThreadState caller,
-      TrafficClass trafficClass,
-      OutboxEntry entry,
-      Supplier<Outbox.@Nullable Sender> opener)
-      throws SendRefusal {
-    GatedMessage message = entry.message;
-    if (!message.endpoint().connectionState.handsOffTo(message.address())) {
+  @Override
+  public boolean handOff(
+      GatedMessage message,
+      SendSettings settings,
+      boolean awaited,
+      Supplier<@Nullable BackgroundSender> opener)
+      throws SendRefusal, ExecutionException {
+    TrafficClass trafficClass = (TrafficClass) settings;
+    OutboxEntry entry = new OutboxEntry(message, awaited, trafficClass.snapshot());
+    if (!ConnectionState.of(message).handsOffTo(message.address())) {
       return false;
     }
     Map<OutboxEntry, Outbox> ahead = entriesAhead(message, trafficClass, false);
     if (!ahead.isEmpty()) {
-      try (ThreadWait wait = waitFor(caller, message)) {
+      try (ThreadWait wait = waitFor(message)) {
         awaitAll(ahead, wait, message, trafficClass);
       }
     }
     int slot = OutboxEntry.slotOf(message, trafficClass);
     for (Outbox outbox;
-        (outbox = Outbox.of(message.endpoint().connectionState, slot, opener)) != null; ) {
+        (outbox = Outbox.of(gates, ConnectionState.of(message), slot, opener)) != null; ) {
       ActiveObject.Answer answer = outbox.offer(entry, trafficClass.async());
       if (answer == ActiveObject.Answer.FULL
           || (answer == ActiveObject.Answer.TAKEN && entry.awaited)) {
-        answer = awaitOutbox(caller, trafficClass, entry, outbox, answer);
+        answer = awaitOutbox(trafficClass, entry, outbox, answer);
       }
       if (answer == ActiveObject.Answer.TAKEN) {
+        if (awaited && entry.failure != null) {
+          throw new ExecutionException(entry.failure);
+        }
         return true;
       }
     }
@@ -114,7 +126,7 @@ public final class SendGate {
       GatedMessage message, TrafficClass trafficClass, boolean inOwnOutboxToo) {
     Map<OutboxEntry, Outbox> ahead = new HashMap<>();
     for (int slot = 0; slot < ConnectionState.OUTBOXES; slot++) {
-      Outbox outbox = message.endpoint().connectionState.outboxes.get(slot);
+      Outbox outbox = ConnectionState.of(message).outboxes.get(slot);
       OutboxEntry last = outbox == null ? null : outbox.lastFor(message);
       if (outbox == null || last == null) {
         continue;
@@ -130,7 +142,7 @@ public final class SendGate {
     return ahead;
   }
 
-  private static void awaitAll(
+  private void awaitAll(
       Map<OutboxEntry, Outbox> entries,
       ThreadWait wait,
       GatedMessage message,
@@ -141,15 +153,11 @@ public final class SendGate {
     }
   }
 
-  private static ActiveObject.Answer awaitOutbox(
-      ThreadState caller,
-      TrafficClass trafficClass,
-      OutboxEntry entry,
-      Outbox outbox,
-      ActiveObject.Answer first)
+  private ActiveObject.Answer awaitOutbox(
+      TrafficClass trafficClass, OutboxEntry entry, Outbox outbox, ActiveObject.Answer first)
       throws SendRefusal {
     AtomicReference<ActiveObject.Answer> answer = new AtomicReference<>(first);
-    try (ThreadWait wait = waitFor(caller, entry.message)) {
+    try (ThreadWait wait = waitFor(entry.message)) {
       if (first == ActiveObject.Answer.FULL) {
         outbox.await(
             () -> {
@@ -181,19 +189,18 @@ public final class SendGate {
    * On an outbox's thread: waits until the limits admit a background send, which can no longer
    * fail. Null if it is dropped.
    */
-  static @Nullable TrafficClass passOrHurry(
-      ThreadState caller, OutboxEntry entry, BooleanSupplier hurried) {
+  @Nullable TrafficClass passOrHurry(OutboxEntry entry, BooleanSupplier hurried) {
     GatedMessage message = entry.message;
-    try (ThreadWait wait = new ThreadWait(EndpointState.UNKNOWN, EndpointState.UNKNOWN)) {
+    try (ThreadWait wait = new ThreadWait(gates, gates.unknown, gates.unknown)) {
       while (true) {
-        TrafficClass trafficClass = classify(caller, message);
+        TrafficClass trafficClass = classify(message);
         long fresh =
             entry.awaited
                 ? Long.MAX_VALUE
                 : trafficClass.maxDelayNanos(entry.sinceNanos)
                     - (System.nanoTime() - entry.sinceNanos);
         if (fresh <= 0) {
-          OverdueMessages.count(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
+          gates.countOverdue(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
           return null;
         }
         if (caller.gate.pass(trafficClass, cost(trafficClass, message))) {
@@ -220,17 +227,18 @@ public final class SendGate {
     return trafficClass.countsBytes() ? message.bytes() : 1;
   }
 
-  private static TrafficClass classify(ThreadState caller, GatedMessage message) {
+  private TrafficClass classify(GatedMessage message) {
     return caller.gate.classify(
-        Operation.PUBLISH, message.endpoint().connectionState.client, message.address(), message);
+        Operation.PUBLISH, ConnectionState.of(message).client, message.address(), message);
   }
 
-  private static ThreadWait waitFor(ThreadState caller, GatedMessage message) {
+  private ThreadWait waitFor(GatedMessage message) {
     CurrentMessage currentMessage = caller.currentMessage();
     return new ThreadWait(
-        message.endpoint(),
+        gates,
+        (EndpointState) message.endpoint(),
         currentMessage == null || currentMessage.isPolled()
-            ? EndpointState.UNKNOWN
+            ? gates.unknown
             : currentMessage.consumer);
   }
 
@@ -238,7 +246,7 @@ public final class SendGate {
    * Parks the thread once, or throws if the send must fail. False if the send must go at once: JMS
    * keeps a closing connection usable for a listener that it waits for.
    */
-  private static boolean park(ThreadWait wait, GatedMessage message, TrafficClass trafficClass)
+  private boolean park(ThreadWait wait, GatedMessage message, TrafficClass trafficClass)
       throws SendRefusal {
     if (wait.consumerCloses()) {
       return false;
@@ -254,13 +262,17 @@ public final class SendGate {
     long fresh = trafficClass.maxDelayNanos(wait.sinceNanos) - wait.nanos();
     if (fresh <= 0) {
       Policy policy = requireNonNull(trafficClass.settings.drops.maxDelayFrom);
-      throw new SendRefusal(
-          "waited for the max-delay in policy " + Printable.quoted(policy.name), policy, true);
+      throw new SendTimeout(
+          gates,
+          "waited for the max-delay in policy " + Printable.quoted(policy.name),
+          policy,
+          true);
     }
     long left = trafficClass.maxWaitNanos() - wait.nanos();
     if (left <= 0) {
       Policy policy = requireNonNull(trafficClass.maxWaitFrom);
-      throw new SendRefusal(
+      throw new SendTimeout(
+          gates,
           "waited for the max-wait of "
               + requireNonNull(policy.limit).maxWait()
               + " in policy "

@@ -3,26 +3,33 @@ package sluice.agent.jms;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
-import sluice.agent.jms.gate.Outbox;
-import sluice.agent.jms.gate.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
-import sluice.agent.runtime.AgentRuntime;
-import sluice.enforcement.Enforcer;
-import sluice.enforcement.metrics.JvmRole;
+import sluice.spi.QosRuntime;
 
 /**
- * The entry points that hooked JMS code calls. Each public method is reached through the method of
- * the same name in the hook dispatcher.
+ * Decides which calls of hooked JMS code are intercepted, and passes those to the adapter for their
+ * copy of the API. Each public method is reached through the method of the same name in the hook
+ * dispatcher.
  */
-public final class JmsEntry {
+public final class JmsInterceptor {
   /** Set while this thread makes a send that a fault has kept from its gate. */
-  private static final ThreadLocal<@Nullable Boolean> UNGATED = new ThreadLocal<>();
+  @SuppressWarnings("ThreadLocalUsage") // The agent has one instance.
+  private final ThreadLocal<@Nullable Boolean> ungated = new ThreadLocal<>();
 
-  private static volatile @Nullable Enforcer enforcer;
+  private final JmsAgent agent;
+  private final JmsClassInfo.Cache classes;
+  private final ThreadStates threads;
 
-  private JmsEntry() {}
+  /** Null until the first JMS call. */
+  private volatile @Nullable QosRuntime runtime;
 
-  public static boolean takes(Object self, int site, String declarer) {
+  JmsInterceptor(JmsAgent agent) {
+    this.agent = agent;
+    classes = new JmsClassInfo.Cache(agent);
+    threads = new ThreadStates(() -> agent.qosRuntime().application().newThread());
+  }
+
+  public boolean takes(Object self, int site, String declarer) {
     boolean hookedSend = false;
     try {
       JmsMethod method = JmsMethod.at(site);
@@ -30,38 +37,34 @@ public final class JmsEntry {
         notice(method, self);
         return false;
       }
-      JmsClassInfo classInfo = JmsClassInfo.of(self, site);
-      if (classInfo.adapter == null
-          || !classInfo.runs(method, declarer)
-          || AgentRuntime.get().providers.isOwnThread()) {
+      JmsClassInfo classInfo = classes.of(self, site);
+      if (classInfo.adapter == null || !classInfo.runs(method, declarer) || agent.isOwnThread()) {
         return false;
       }
       hookedSend = isSend(method);
-      Enforcer started = started(self);
+      QosRuntime started = started(self);
       return method.kind != JmsMethod.Kind.OPEN
-          && (started.features().measures() || started.gatesSends() || Outbox.anyIsOpen())
-          && wants(ThreadState.current(started), method, self, started);
+          && started.application().isActive()
+          && wants(threads.current(), method, self, started);
     } catch (Throwable fault) {
-      AgentRuntime.get().log.fault("a JMS call", fault);
+      agent.log().fault("a JMS call", fault);
       return hookedSend && mustCheckForRemoval(self);
     }
   }
 
   /** A send is intercepted in spite of a fault while a policy removes content, but only once. */
-  private static boolean mustCheckForRemoval(Object self) {
+  private boolean mustCheckForRemoval(Object self) {
     try {
-      ThreadState caller = ThreadState.currentIfAny();
+      ThreadState caller = threads.currentIfAny();
       boolean taken = caller != null && (caller.callee == self || caller.isInProvider());
-      return !taken
-          && UNGATED.get() == null
-          && AgentRuntime.get().pipeline.contentRemoval().isNeeded();
+      return !taken && ungated.get() == null && agent.qosRuntime().contentRemoval().isNeeded();
     } catch (Throwable fault) {
-      AgentRuntime.get().log.fault("a JMS call", fault);
+      agent.log().fault("a JMS call", fault);
       return false;
     }
   }
 
-  public static @Nullable Object call(
+  public @Nullable Object call(
       Object self,
       int site,
       @Nullable Object destination,
@@ -72,20 +75,20 @@ public final class JmsEntry {
       @Nullable Object listener)
       throws Exception {
     JmsMethod method = JmsMethod.at(site);
-    JmsCallHandler adapter = requireNonNull(JmsClassInfo.of(self, site).adapter);
+    JmsCallHandler adapter = requireNonNull(classes.of(self, site).adapter);
     ThreadState caller;
     try {
-      caller = ThreadState.current(requireNonNull(enforcer));
+      caller = threads.current();
     } catch (RuntimeException | Error fault) {
       if (!isSend(method)) {
         throw fault;
       }
-      UNGATED.set(true);
+      ungated.set(true);
       try {
         return adapter.sendUngated(
             fault, method, self, destination, payload, mode, priority, millis, listener);
       } finally {
-        UNGATED.remove();
+        ungated.remove();
       }
     }
     Object outer = caller.callee;
@@ -98,28 +101,28 @@ public final class JmsEntry {
     }
   }
 
-  public static void deliver(
-      Object listener, @Nullable Object message, @Nullable Object from, int site) throws Throwable {
-    JmsClassInfo classInfo = JmsClassInfo.of(listener, site);
+  public void deliver(Object listener, @Nullable Object message, @Nullable Object from, int site)
+      throws Throwable {
+    JmsClassInfo classInfo = classes.of(listener, site);
     if (classInfo.adapter == null) {
       classInfo.callListener(listener, message);
       return;
     }
     ThreadState caller = null;
     try {
-      Enforcer started = started(message != null ? message : listener);
-      caller = started.features().measures() ? ThreadState.current(started) : null;
+      QosRuntime started = started(message != null ? message : listener);
+      caller = started.features().measures() ? threads.current() : null;
     } catch (Throwable fault) {
-      AgentRuntime.get().log.fault("a listener's gate", fault);
+      agent.log().fault("a listener's gate", fault);
     }
     classInfo.adapter.deliver(
         caller == null || caller.isInProvider() ? null : caller, listener, message, from);
   }
 
-  private static void notice(JmsMethod event, @Nullable Object subject) {
-    ThreadState caller = ThreadState.currentIfAny();
+  private void notice(JmsMethod event, @Nullable Object subject) {
+    ThreadState caller = threads.currentIfAny();
     if (caller != null && event == JmsMethod.POLL_ENDED) {
-      caller.finishPolled();
+      caller.thread.finishPolled();
     } else if (caller != null && subject != null && caller.onDequeue != null) {
       caller.onDequeue.accept(subject);
     }
@@ -127,9 +130,9 @@ public final class JmsEntry {
 
   /** Only the outermost of a wrapper and what it wraps is intercepted, so a message counts once. */
   private static boolean wants(
-      ThreadState caller, JmsMethod method, Object self, Enforcer started) {
+      ThreadState caller, JmsMethod method, Object self, QosRuntime started) {
     if (method.kind == JmsMethod.Kind.SETTLE) {
-      caller.settle(self);
+      caller.thread.settle(self);
       return false;
     }
     if (caller.callee == self || caller.isInProvider()) {
@@ -138,22 +141,21 @@ public final class JmsEntry {
           && caller.awaitsInnerMessage;
     }
     if (isSend(method)) {
-      return started.gatesSends() || caller.holdsPermit() || Outbox.anyIsOpen();
+      return caller.sendGate.isNeeded();
     }
-    return method.kind != JmsMethod.Kind.BROWSE || started.gatesBrowsers();
+    return method.kind != JmsMethod.Kind.BROWSE || started.features().gatesBrowsers();
   }
 
   private static boolean isSend(JmsMethod method) {
     return method.kind == JmsMethod.Kind.SEND || method.kind == JmsMethod.Kind.PRODUCE;
   }
 
-  private static Enforcer started(Object jmsObject) {
-    Enforcer known = enforcer;
+  private QosRuntime started(Object jmsObject) {
+    QosRuntime known = runtime;
     if (known == null) {
-      AgentRuntime.get().providers.clientSeen(jmsObject);
-      AgentRuntime.get().providerStarting(JvmRole.APPLICATION, "a JMS client");
-      known = AgentRuntime.get().enforcer;
-      enforcer = known;
+      agent.clientStarting(jmsObject);
+      known = agent.qosRuntime();
+      runtime = known;
     }
     return known;
   }

@@ -1,4 +1,4 @@
-package sluice.agent.jms.gate;
+package sluice.agent.jms.adapter;
 
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.SideTable;
@@ -8,10 +8,10 @@ import sluice.agent.reflect.SideTable;
  * application may give one to a listener of its own, as on an executor. By then the message may be
  * acknowledged, so it must not wait, and it has been charged already.
  */
-final class PassedMessages {
+final class ChargedMessages {
   private static final SideTable<Object, Boolean> ALL = new SideTable<>();
 
-  private PassedMessages() {}
+  private ChargedMessages() {}
 
   static void add(@Nullable Object message) {
     if (message != null) {

@@ -1,4 +1,4 @@
-package sluice.agent.jms.gate;
+package sluice.spi.application;
 
 import org.jspecify.annotations.Nullable;
 import sluice.spi.message.Address;
@@ -12,10 +12,13 @@ public interface GatedMessage extends MessageView {
   Address address();
 
   /** The producer, consumer or browser that it goes through. */
-  EndpointState endpoint();
+  Endpoint endpoint();
 
-  /** The provider's message, if there is one. */
-  @Nullable Object original();
+  /** Whether the provider's message was marked, here or when a receive returned it. */
+  boolean wasCharged();
+
+  /** Marks the provider's message as one that has passed a limit. */
+  void markCharged();
 
   /** The size of its body and properties. */
   long bytes();

@@ -1,32 +1,20 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.application.Endpoint;
 import sluice.spi.message.Address;
-import sluice.spi.message.Client;
 
 /**
  * Sluice's state for one JMS producer, consumer or browser. It holds no strong reference to an
  * object of the host.
  */
-public final class EndpointState {
-  public static final EndpointState UNKNOWN =
-      new EndpointState(
-          new ConnectionState(Client.UNKNOWN), Collections.emptyList(), null, null, null, false);
-
-  /** Stands for a destination that is not known. */
-  public static final Address NO_ADDRESS = Address.of(Address.Kind.EITHER, "");
-
-  public final ConnectionState connectionState;
-
-  /** The destination that a consumer was made for, if that is known. */
-  public final @Nullable Address source;
-
-  /** Whether a send through it does no more than one on another session of its connection would. */
-  public final boolean isPlain;
+final class EndpointState implements Endpoint {
+  final ConnectionState connectionState;
+  private final @Nullable Address source;
+  private final boolean isPlain;
 
   final long seenNanos = System.nanoTime();
 
@@ -46,8 +34,7 @@ public final class EndpointState {
   private final WeakReference<@Nullable Object> session;
   private final WeakReference<@Nullable Object> connection;
 
-  /** The session and connection must be the provider's own, under any wrappers. */
-  public EndpointState(
+  EndpointState(
       ConnectionState connectionState,
       List<Object> lineage,
       @Nullable Object session,
@@ -62,12 +49,29 @@ public final class EndpointState {
     lineage.forEach(each -> this.lineage.add(new WeakReference<>(each)));
   }
 
+  @Override
   public @Nullable Object session() {
     return session.get();
   }
 
+  @Override
   public @Nullable Object connection() {
     return connection.get();
+  }
+
+  @Override
+  public @Nullable Address source() {
+    return source;
+  }
+
+  @Override
+  public boolean isPlain() {
+    return isPlain;
+  }
+
+  @Override
+  public void sent(Address address) {
+    connectionState.sent(address);
   }
 
   boolean dependsOn(Object closed) {

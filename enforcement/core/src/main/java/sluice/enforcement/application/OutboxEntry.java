@@ -1,25 +1,26 @@
-package sluice.agent.jms.gate;
+package sluice.enforcement.application;
 
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.TrafficClass;
 import sluice.policy.model.PolicySnapshot;
+import sluice.spi.application.GatedMessage;
 
 /**
  * A message queued for a background send: a copy whose sender has gone on, or an original whose
  * sender waits for it.
  */
-public final class OutboxEntry {
+final class OutboxEntry {
   private enum State {
     QUEUED,
     SENDING,
     WITHDRAWN
   }
 
-  public final GatedMessage message;
-  public final boolean awaited;
-  public final long sinceNanos = System.nanoTime();
+  final GatedMessage message;
+  final boolean awaited;
+  final long sinceNanos = System.nanoTime();
 
   /** Identifies its session and destination, within which it must keep its order. */
   final Object orderKey;
@@ -30,21 +31,18 @@ public final class OutboxEntry {
   final PolicySnapshot snapshot;
 
   volatile boolean done;
+
+  /** Why it was not sent. */
   volatile @Nullable Throwable failure;
 
   private final AtomicReference<State> state = new AtomicReference<>(State.QUEUED);
 
-  public OutboxEntry(GatedMessage message, boolean awaited, PolicySnapshot snapshot) {
+  OutboxEntry(GatedMessage message, boolean awaited, PolicySnapshot snapshot) {
     this.snapshot = snapshot;
     this.message = message;
     this.awaited = awaited;
     this.orderKey = orderKeyOf(message);
     this.bytes = awaited ? 0 : message.bytes();
-  }
-
-  /** Why an awaited one was not sent. */
-  public @Nullable Throwable failure() {
-    return failure;
   }
 
   static Object orderKeyOf(GatedMessage message) {

@@ -1,0 +1,42 @@
+package sluice.spi.application;
+
+import org.jspecify.annotations.Nullable;
+import sluice.spi.message.Operation;
+
+/**
+ * Blocks one thread that has received a message until the policy lets it handle that message. Only
+ * {@code max-delay} keeps a message from the application for good.
+ */
+public interface HandlerGate {
+  /**
+   * Begins the handling, which {@link ApplicationThread#finish} ends. False if the message is
+   * dropped. Never throws.
+   */
+  boolean enter(GatedMessage message, boolean polled);
+
+  /**
+   * Applies only the rate limits, to a message that needs no permit of its own: one that is
+   * browsed, or received while another is being handled. Never throws.
+   */
+  void pass(Operation operation, GatedMessage message);
+
+  /**
+   * Before a listener call: whether a wrapper or a polling container only passes on the current
+   * message.
+   */
+  boolean passesOn(Endpoint from);
+
+  /**
+   * Before a receive: true if it is part of the current handler call, and otherwise that call is
+   * over. Never throws.
+   */
+  boolean nests(Endpoint consumer);
+
+  /** Null if the consumer's next receive has nothing to wait for. */
+  @Nullable ReceiveReservation reserve(Endpoint consumer);
+
+  /**
+   * After a send or a nested receive: waits for the permit that may have been lent. Never throws.
+   */
+  void resume(boolean answered);
+}
