@@ -44,7 +44,6 @@ public final class Broker implements AutoCloseable {
   private List<String> launcher = Collections.emptyList();
   private String classPathPrefix = "";
   private String heap = "512m";
-  private boolean archived;
   private @Nullable String libraries;
   private @Nullable Path jar;
   private @Nullable Jvm jvm;
@@ -99,12 +98,6 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
-  /** Starts from a {@link ClassArchive}, if it runs its usual classes on a Java that can. */
-  public Broker withClassArchive() {
-    archived = ClassArchive.isSupportedBy(javaHome);
-    return this;
-  }
-
   /** Takes a command that becomes the JVM. */
   public Broker withLauncher(String... command) {
     launcher = Arrays.asList(command);
@@ -147,15 +140,10 @@ public final class Broker implements AutoCloseable {
   public Jvm launch() throws IOException, URISyntaxException {
     List<String> arguments = new ArrayList<>(flags);
     Collections.addAll(arguments, "-Xmx" + heap, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-    if (jar != null) {
-      Collections.addAll(arguments, "-jar", jar.toString());
-    } else {
-      arguments.addAll(
-          archived && libraries == null && classPathPrefix.isEmpty()
-              ? ClassArchive.arguments(kind, javaHome)
-              : Arrays.asList("-cp", classPathPrefix + kind.classPath(libraries)));
-      arguments.add(kind.mainClass());
-    }
+    arguments.addAll(
+        jar != null
+            ? Arrays.asList("-jar", jar.toString())
+            : Arrays.asList("-cp", classPathPrefix + kind.classPath(libraries), kind.mainClass()));
     arguments.add("data=" + directory.resolve("data"));
     arguments.add(
         "connectors=" + ports.keySet().stream().map(this::url).collect(Collectors.joining(" ")));

@@ -37,19 +37,15 @@ public enum BrokerKind {
     return "sluice.testbed.host." + (isArtemis() ? "ArtemisHost" : "ClassicHost");
   }
 
-  /** The class path entry that holds the hosts. */
-  static String testBed() throws URISyntaxException {
-    return Paths.get(BrokerKind.class.getProtectionDomain().getCodeSource().getLocation().toURI())
-        .toString();
-  }
-
   /** Takes libraries to run in place of its own. */
   String classPath(@Nullable String libraries) throws URISyntaxException {
     if (libraries == null && distribution.isEmpty()) {
       return System.getProperty("java.class.path");
     }
     Path lib = home().resolve("lib");
-    String host = testBed();
+    String host =
+        Paths.get(BrokerKind.class.getProtectionDomain().getCodeSource().getLocation().toURI())
+            .toString();
     if (libraries != null) {
       return host + File.pathSeparator + libraries;
     }

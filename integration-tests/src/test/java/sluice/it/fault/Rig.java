@@ -69,7 +69,6 @@ final class Rig implements AutoCloseable {
   private Broker addBroker() throws IOException {
     Broker added =
         new Broker(Matrix.kind(), Matrix.javaHome(Matrix.java()), Matrix.storeFolder())
-            .withClassArchive()
             .listen("nio")
             .listen("amqp")
             .with("persistent", true)

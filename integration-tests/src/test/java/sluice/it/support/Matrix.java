@@ -49,11 +49,10 @@ public final class Matrix {
   public static Broker broker(BrokerKind kind, int java) throws IOException {
     return new Broker(kind, javaHome(java), storeFolder())
         .withFlag("-XX:TieredStopAtLevel=1")
-        .withFlag("-XX:+UseSerialGC")
-        .withClassArchive();
+        .withFlag("-XX:+UseSerialGC");
   }
 
-  /** A broker that loads its classes, collects garbage and stores messages as a user's does. */
+  /** A broker that collects garbage and stores messages as a user's does. */
   public static Broker plainBroker() throws IOException {
     return new Broker(kind(), javaHome(java())).withFlag("-XX:TieredStopAtLevel=1");
   }
