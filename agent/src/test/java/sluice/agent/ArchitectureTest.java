@@ -1,12 +1,17 @@
 package sluice.agent;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -66,6 +71,51 @@ class ArchitectureTest {
         .resideInAPackage("javax.jms..")
         .check(SLUICE);
     noClasses().should().dependOnClassesThat().resideInAPackage("jakarta.jms..").check(SLUICE);
+  }
+
+  @Test
+  void anAdapterSeesOnlyTheSpiAndTheInstrumentation() {
+    for (String adapter : List.of("classic", "artemis", "jms")) {
+      String own = "sluice.agent." + adapter + "..";
+      noClasses()
+          .that()
+          .resideInAPackage(own)
+          .should()
+          .dependOnClassesThat(
+              resideInAPackage("sluice..")
+                  .and(
+                      resideOutsideOfPackages(
+                          own,
+                          "sluice.spi..",
+                          "sluice.agent.instrument..",
+                          "sluice.agent.reflect..")))
+          .check(SLUICE);
+    }
+    classes()
+        .that()
+        .resideInAPackage("sluice.spi..")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage("java..", "sluice.spi..", "org.jspecify..")
+        .check(SLUICE);
+  }
+
+  @Test
+  void onlyTheBootstrapAndTheAdaptersHaveStaticVariables() {
+    fields()
+        .that()
+        .areStatic()
+        .and()
+        .doNotHaveModifier(JavaModifier.SYNTHETIC)
+        .and()
+        .areDeclaredInClassesThat()
+        .resideOutsideOfPackages("..bootstrap", "..adapter..")
+        .and()
+        .areDeclaredInClassesThat()
+        .doNotHaveSimpleName("HookDispatcher")
+        .should()
+        .beFinal()
+        .check(SLUICE);
   }
 
   @Test

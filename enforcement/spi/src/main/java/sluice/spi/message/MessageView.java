@@ -1,6 +1,5 @@
 package sluice.spi.message;
 
-
 /**
  * A read-only view of all that a policy can see of one message. Reading leaves the message as it
  * was.
