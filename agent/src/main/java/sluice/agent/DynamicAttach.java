@@ -75,6 +75,7 @@ public final class DynamicAttach {
     boolean wasAttached = wasInstalled && wiring.detaching == null;
     wiring.detaching = null;
     if (!wasInstalled) {
+      runtime.suspend(); // No hook may start it before all are in place.
       watch.install(options);
       try {
         hookLoadedClasses();
@@ -88,7 +89,6 @@ public final class DynamicAttach {
   }
 
   private void hookLoadedClasses() throws UnmodifiableClassException, InterruptedException {
-    runtime.suspend();
     Set<Class<?>> seen = new HashSet<>();
     // Twice, for a class that was still loading when the transformer was installed.
     for (int pass = 0; pass < 2; pass++) {

@@ -45,6 +45,18 @@ abstract class JmsContract extends AgentContract {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  void aMessageThatExpiresAtItsSubscriberHasExpired(boolean durable) throws Exception {
+    enforce("policies: []");
+    TestConsumer subscriber = broker.subscribeToTopic(queue, durable);
+    try {
+      assertExpiresAt(subscriber, message -> broker.publish(queue, message));
+    } finally {
+      subscriber.close();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
   void aSubscriptionSettlesEachOfItsMessages(boolean durable) throws Exception {
     enforce("policies: []");
     TestConsumer subscriber = broker.subscribeToTopic(queue, durable);

@@ -233,6 +233,13 @@ final class ActivePolicy implements PolicyFeatures {
         guarantees.put(policy, each);
       }
     }
+
+    old.forEach(
+        (description, part) -> {
+          if (part instanceof KeyedRateLimiters && !parts.containsKey(description)) {
+            ((KeyedRateLimiters) part).retire();
+          }
+        });
   }
 
   @Override

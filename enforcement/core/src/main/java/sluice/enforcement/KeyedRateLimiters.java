@@ -65,6 +65,11 @@ final class KeyedRateLimiters {
     return own != null ? own : overflow;
   }
 
+  /** Frees its memory for other limits, once a reload has replaced it. */
+  void retire() {
+    memory.end();
+  }
+
   int size() {
     return limiters.size();
   }

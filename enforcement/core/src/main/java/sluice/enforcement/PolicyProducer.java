@@ -47,6 +47,11 @@ public final class PolicyProducer implements ManagedProducer {
   }
 
   @Override
+  public ProducerGate knownGateFor(Object destination) {
+    return byDestination.getOrDefault(destination, shared);
+  }
+
+  @Override
   public boolean owes() {
     return shared.owes() || byDestination.values().stream().anyMatch(ProducerGate::owes);
   }

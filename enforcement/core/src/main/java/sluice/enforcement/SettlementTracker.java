@@ -65,7 +65,7 @@ public final class SettlementTracker {
    * The unsettled messages of one consumer or queue. Only the lease's lock is taken after its own.
    */
   private final class Unsettled implements Deliveries {
-    private final MemoryLease lease = enforcer.memory.lease(MemoryUse.TRACKING);
+    private final MemoryLease lease = enforcer.memory.lease(MemoryUse.DELIVERIES);
 
     /**
      * In the order of dispatch. A message that was sent to several queues can be here more than

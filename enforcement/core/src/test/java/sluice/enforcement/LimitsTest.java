@@ -13,7 +13,11 @@ import sluice.enforcement.memory.MemoryBudget;
 import sluice.enforcement.schedule.LimiterChain;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
+import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.host.MemoryUse;
+import sluice.spi.message.Address;
+import sluice.spi.message.Client;
+import sluice.spi.message.Operation;
 
 class LimitsTest {
   @ParameterizedTest
@@ -76,6 +80,20 @@ class LimitsTest {
 
     assertNear(backup.bytes, 1e6, 1);
     assertNear(rest.bytes, 9e6, 1);
+  }
+
+  @Test
+  void aReloadThatReplacesALimitFreesItsMemory() {
+    Simulation simulation = new Simulation("policies: [{limit: {rate: 5/s, per: client}}]");
+    ConsumerGate gate =
+        new PolicyConsumer(simulation.enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
+            .newGate(afterwards -> {}, () -> false, () -> 0);
+    gate.admit(Address.of(Address.Kind.QUEUE, "jobs"), new Plain());
+    assertThat(simulation.enforcer.memory.used()).isPositive();
+
+    simulation.load("policies: [{limit: {rate: 6/s, per: client}}]");
+
+    assertThat(simulation.enforcer.memory.used()).isZero();
   }
 
   @Test

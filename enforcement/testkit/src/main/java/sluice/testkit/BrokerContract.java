@@ -214,13 +214,20 @@ public abstract class BrokerContract {
   @Test
   final void aMessageThatExpiresAtItsConsumerHasExpired() throws Exception {
     enforce("policies: []");
-    TestConsumer consumer = subscribe();
+    assertExpiresAt(subscribe(), this::send);
+  }
 
+  /** Sends one message. */
+  protected interface Sender {
+    void send(TestMessage message) throws Exception;
+  }
+
+  protected final void assertExpiresAt(TestConsumer consumer, Sender sender) {
     // One that expires before it is dispatched is no delivery, so this may need several tries.
     eventually()
         .until(
             () -> {
-              send(new TestMessage("brief").expiringAfter(200));
+              sender.send(new TestMessage("brief").expiringAfter(200));
               long sentMillis = System.currentTimeMillis();
               eventually().until(() -> System.currentTimeMillis() > sentMillis + 250);
               assertThat(consumer.poll()).isNull();

@@ -42,6 +42,8 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
       "acknowledge(L" + ROOT + "broker/ConnectionContext;L" + ROOT + "command/MessageAck;)";
   static final String ACKNOWLEDGE_ONE =
       ACKNOWLEDGE.replace(")", "L" + REGION + "MessageReference;)");
+  static final String EXPIRED =
+      "messageExpired(L" + ROOT + "broker/ConnectionContext;L" + REGION + "Subscription;";
   static final String PAGE_IN = "doPageInForDispatch(ZZI)";
   static final String READ = "SocketChannel.read(Ljava/nio/ByteBuffer;)";
   static final String NEXT = "PendingMessageCursor.next()";
@@ -68,14 +70,9 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
                   "dispatch.SettlementHooks.acknowledging"),
               onEntry(DURABLE, ACKNOWLEDGE_ONE, "dispatch.SettlementHooks.acknowledging"),
               onEntry(TOPIC, ACKNOWLEDGE, "dispatch.SettlementHooks.acknowledging"),
-              onEntry(
-                  QUEUE,
-                  "messageExpired(L"
-                      + ROOT
-                      + "broker/ConnectionContext;L"
-                      + REGION
-                      + "Subscription;",
-                  "dispatch.SettlementHooks.expiring"),
+              onEntry(PREFETCH, ACKNOWLEDGE, "dispatch.SettlementHooks.acknowledgingExpired"),
+              onEntry(QUEUE, EXPIRED, "dispatch.SettlementHooks.expiring"),
+              onEntry(REGION + "Topic", EXPIRED, "dispatch.SettlementHooks.expiring"),
               onEntry(DURABLE, "deactivate(ZJ)", "dispatch.SettlementHooks.deactivating"),
 
               // Subscriber caps.

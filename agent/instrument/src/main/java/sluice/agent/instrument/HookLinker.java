@@ -66,12 +66,12 @@ final class HookLinker implements Function<Object[], CallSite> {
     BrokerInstrumentation provider =
         requireNonNull(providersByClass.get(caller.getName().replace('.', '/')));
     int dot = name.lastIndexOf('.');
-    // Initialized here, so that a failure to set it up cannot surface in the host's code.
+    ClassLoader adapter = adapter(provider, caller.getClassLoader());
+    // Both are initialized here, so that a failure to set them up cannot surface in the host's
+    // code.
+    Class.forName(provider.adapterPackage() + ".Core", true, adapter);
     Class<?> handlers =
-        Class.forName(
-            provider.adapterPackage() + "." + name.substring(0, dot),
-            true,
-            adapter(provider, caller.getClassLoader()));
+        Class.forName(provider.adapterPackage() + "." + name.substring(0, dot), true, adapter);
     for (Method method : handlers.getMethods()) {
       if (method.getName().equals(name.substring(dot + 1)) && accepts(method, type)) {
         return MethodHandles.lookup().unreflect(method).asType(type);

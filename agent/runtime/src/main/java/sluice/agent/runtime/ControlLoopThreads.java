@@ -33,10 +33,10 @@ final class ControlLoopThreads {
             || !enforcer.targets().isEmpty())
         && started.add(traffic)) {
       enforcer.trafficSignal.wakes(traffic::signal);
-      traffic.start(ControlLoopRunner.ofTraffic(enforcer, cpu, this::report, log::fault)::step);
+      traffic.start(ControlLoopRunner.ofTraffic(enforcer, cpu, this::report, log)::step);
     }
     if (file.caps.stream().anyMatch(cap -> cap.control != null) && started.add(caps)) {
-      caps.start(ControlLoopRunner.ofCaps(enforcer, cpu, this::report, log::fault)::step);
+      caps.start(ControlLoopRunner.ofCaps(enforcer, cpu, this::report, log)::step);
     }
     started.forEach(StepThread::signal);
   }

@@ -17,8 +17,6 @@ import sluice.spi.host.MemoryUse;
 
 /** The one budget for all memory that grows with traffic. Owners draw on it through leases. */
 public final class MemoryBudget {
-  private final long bytes;
-  private final AtomicLong used = new AtomicLong();
   private final Map<MemoryUse, Pool> pools = new EnumMap<>(MemoryUse.class);
   private final ReferenceQueue<Lease> abandoned = new ReferenceQueue<>();
 
@@ -26,9 +24,11 @@ public final class MemoryBudget {
   private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
 
   public MemoryBudget(long bytes) {
-    this.bytes = bytes;
+    long setAside = MemoryUse.PRODUCER_ORDER.ceilingIn(bytes);
+    Pool shared = new Pool(bytes - setAside, null);
     for (MemoryUse use : MemoryUse.values()) {
-      pools.put(use, new Pool(bytes / use.divisor));
+      pools.put(
+          use, new Pool(use.ceilingIn(bytes), use == MemoryUse.PRODUCER_ORDER ? null : shared));
     }
   }
 
@@ -45,7 +45,7 @@ public final class MemoryBudget {
   /** The bytes that all leases hold. */
   public long used() {
     reclaimAbandoned();
-    return used.get();
+    return pools.values().stream().mapToLong(pool -> pool.used.get()).sum();
   }
 
   private void reclaimAbandoned() {
@@ -70,10 +70,9 @@ public final class MemoryBudget {
     @Override
     public synchronized boolean take(long wanted, Claim claim) {
       reclaimAbandoned();
-      long inTotal = claim == Claim.URGENT ? bytes : bytes / 10 * 9;
       if (ended
           || pool.used.get() + held() / 8 + wanted > pool.bytes / 100 * claim.percent
-          || used.get() + wanted > inTotal) {
+          || pool.sharedRoom(claim == Claim.URGENT ? 100 : 90) < wanted) {
         return false;
       }
       force(wanted);
@@ -95,13 +94,13 @@ public final class MemoryBudget {
     @Override
     public long overdraft() {
       reclaimAbandoned();
-      return Math.max(0, Math.max(pool.used.get() - pool.bytes, used.get() - bytes));
+      return Math.max(0, Math.max(pool.used.get() - pool.bytes, -pool.sharedRoom(100)));
     }
 
     /** Whether it holds more than an equal part for each lease of its use that holds any. */
     public synchronized boolean exceedsEqualShare() {
       reclaimAbandoned();
-      return held() > pool.bytes / Math.max(1, pool.holders.get()) || used.get() > bytes;
+      return held() > pool.bytes / Math.max(1, pool.holders.get()) || pool.sharedRoom(100) < 0;
     }
 
     @Override
@@ -134,7 +133,9 @@ public final class MemoryBudget {
         pool.holders.addAndGet(held > 0 ? 1 : -1);
       }
       pool.used.addAndGet(change);
-      used.addAndGet(change);
+      if (pool.shared != null) {
+        pool.shared.used.addAndGet(change);
+      }
     }
 
     synchronized void close() {
@@ -149,8 +150,17 @@ public final class MemoryBudget {
     final AtomicLong used = new AtomicLong();
     final AtomicInteger holders = new AtomicInteger();
 
-    Pool(long bytes) {
+    /** What it has to share with other uses; null if its part is its own. */
+    final @Nullable Pool shared;
+
+    Pool(long bytes, @Nullable Pool shared) {
       this.bytes = bytes;
+      this.shared = shared;
+    }
+
+    /** The bytes left before that much of the shared part is in use. */
+    long sharedRoom(int percent) {
+      return shared == null ? Long.MAX_VALUE : shared.bytes / 100 * percent - shared.used.get();
     }
   }
 }

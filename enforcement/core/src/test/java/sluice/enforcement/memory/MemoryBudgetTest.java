@@ -36,6 +36,25 @@ class MemoryBudgetTest {
   }
 
   @Test
+  void noOtherUseTakesWhatKeepsProducersInOrder() {
+    MemoryLease sorting = budget.lease(MemoryUse.SORTING);
+    sorting.force(2_000_000);
+
+    assertThat(budget.lease(MemoryUse.SHAPED_COPIES).overdraft()).isPositive();
+    assertThat(budget.lease(MemoryUse.PRODUCER_ORDER).overdraft()).isZero();
+    sorting.end();
+  }
+
+  @Test
+  void directBuffersDoNotGrowWithALargeHeap() {
+    MemoryLease lease = new MemoryBudget(8L << 30).lease(MemoryUse.DIRECT_READ_AHEAD);
+
+    lease.force(65 << 20);
+
+    assertThat(lease.overdraft()).isEqualTo(1 << 20);
+  }
+
+  @Test
   void whatIsForcedShowsAsAnOverdraft() {
     MemoryLease lease = budget.lease(MemoryUse.READ_AHEAD);
 

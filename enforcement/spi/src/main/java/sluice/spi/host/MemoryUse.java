@@ -12,15 +12,31 @@ public enum MemoryUse {
   LIMIT_KEYS(4),
   /** Bytes read from the sockets of paused producers. */
   READ_AHEAD(8),
+  /** The same, in buffers outside the heap, whose limit need not grow with the heap's. */
+  DIRECT_READ_AHEAD(4, 64 << 20),
   /** The newest delivered value of each key of a {@code replace} rule. */
   REPLACE_KEYS(16),
-  /** Records of messages that are unsettled, or still to cross a bridge. */
-  TRACKING(16);
+  /** Records of unsettled messages. */
+  DELIVERIES(16),
+  /**
+   * Records that keep a producer's messages in order on a bridge. Messages could be lost without
+   * them, so their part is set aside.
+   */
+  PRODUCER_ORDER(32);
 
-  /** The ceiling is the budget divided by this. */
-  public final int divisor;
+  private final int divisor;
+  private final long mostBytes;
 
   MemoryUse(int divisor) {
+    this(divisor, Long.MAX_VALUE);
+  }
+
+  MemoryUse(int divisor, long mostBytes) {
     this.divisor = divisor;
+    this.mostBytes = mostBytes;
+  }
+
+  public long ceilingIn(long budgetBytes) {
+    return Math.min(budgetBytes / divisor, mostBytes);
   }
 }

@@ -19,6 +19,9 @@ public interface ManagedProducer {
    */
   ProducerGate gateFor(Object destination);
 
+  /** As {@link #gateFor}, but {@link #gate()} if that was never called for the destination. */
+  ProducerGate knownGateFor(Object destination);
+
   /** Whether any of its gates is owed something. */
   boolean owes();
 

@@ -44,7 +44,7 @@ final class LinkCredits {
     ProducerGate gate =
         address == null
             ? producer.gate()
-            : producer.gateFor(CompositeAddress.extractAddressName(address.toString()));
+            : producer.knownGateFor(CompositeAddress.extractAddressName(address.toString()));
     if (!gate.owes()) {
       return false;
     }

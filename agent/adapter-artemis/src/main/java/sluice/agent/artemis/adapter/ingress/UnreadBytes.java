@@ -18,7 +18,7 @@ import sluice.spi.ingress.PausedReadRate;
 final class UnreadBytes {
   private static final long MOST_BYTES = 4 << 20;
 
-  private final MemoryLease memory = RUNTIME.lease(MemoryUse.READ_AHEAD);
+  private final MemoryLease memory = RUNTIME.lease(MemoryUse.DIRECT_READ_AHEAD);
 
   private final Deque<ByteBuf> buffers = new ArrayDeque<>();
   private long bytes;

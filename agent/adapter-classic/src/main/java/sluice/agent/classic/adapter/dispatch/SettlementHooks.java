@@ -8,7 +8,6 @@ import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
-import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.command.MessageAck;
@@ -60,9 +59,25 @@ public final class SettlementHooks {
     }
   }
 
-  /** A message expires after its gate, before the broker has sent it. */
+  /**
+   * A consumer reports a message that has expired in its buffer. The broker may not agree that it
+   * has.
+   */
+  public static void acknowledgingExpired(
+      PrefetchSubscription subscription, ConnectionContext context, MessageAck ack) {
+    try {
+      Deliveries deliveries = ack.isExpiredAck() ? deliveriesOf(subscription) : null;
+      if (deliveries != null && ack.getLastMessageId() != null) {
+        deliveries.take(ack.getLastMessageId()).settle(Settlement.EXPIRED);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+
+  /** The broker finds that a message has expired, which can be just after its gate. */
   public static void expiring(
-      Queue queue,
+      Object destination,
       ConnectionContext context,
       @Nullable Subscription subscription,
       MessageReference node) {

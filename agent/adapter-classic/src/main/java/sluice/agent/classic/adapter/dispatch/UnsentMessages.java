@@ -43,7 +43,7 @@ final class UnsentMessages {
   /** Roughly the heap that one run of sequence numbers takes. */
   private static final long RUN_BYTES = 80;
 
-  private final MemoryLease memory = RUNTIME.lease(MemoryUse.TRACKING);
+  private final MemoryLease memory = RUNTIME.lease(MemoryUse.PRODUCER_ORDER);
 
   private final List<Place> places = new ArrayList<>(2);
   private final Set<DispatchTrigger> waiters = new HashSet<>();
