@@ -24,6 +24,7 @@ import sluice.testbed.Broker;
 import sluice.testbed.ThinLink;
 
 /** Troubles that operators have reported, scaled down in time. */
+@Tag(Matrix.SLOW)
 class FieldCasesIT extends BrokerTest {
   @Test
   void anAlertDoesNotWaitForALargeMessagesDebtAndNobodyIsDisconnected() throws Exception {

@@ -93,6 +93,12 @@ class IngressIT extends BrokerTest {
       }
 
       inbox.awaitAll(200);
+      if (Matrix.kind().isArtemis()) {
+        // Artemis charges on another thread than the one that reads. If that lags, a burst passes,
+        // and the next message waits for it.
+        publisher.send(200);
+        inbox.awaitAll(201);
+      }
       assertThat(System.nanoTime() - start).isGreaterThan(SECONDS.toNanos(120) / 200);
     }
   }

@@ -1,13 +1,13 @@
 package sluice.agent.contract;
 
+import sluice.testkit.BrokerUnderTest;
 import sluice.testkit.FakeBroker;
-import sluice.testkit.TestBroker;
 
 class FakeBrokerContractTest extends AgentContract {
   private final FakeBroker broker = new FakeBroker(AGENT.runtime.pipeline, System::nanoTime);
 
   @Override
-  protected TestBroker broker() {
+  protected BrokerUnderTest broker() {
     return broker;
   }
 }

@@ -13,11 +13,11 @@ import javax.jms.MessageConsumer;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
 import javax.jms.TextMessage;
-import sluice.testkit.TestBroker;
-import sluice.testkit.TestMessage;
+import sluice.testkit.BrokerUnderTest;
+import sluice.testkit.MessageContent;
 
 /** A broker that tests reach through its JMS client, with a connection for each consumer. */
-public abstract class JmsBroker implements TestBroker {
+public abstract class JmsBroker implements BrokerUnderTest {
   private Session producing;
   private Connection connection;
 
@@ -26,11 +26,11 @@ public abstract class JmsBroker implements TestBroker {
   protected abstract void stopBroker() throws Exception;
 
   @Override
-  public void send(String queue, TestMessage content) throws Exception {
+  public void send(String queue, MessageContent content) throws Exception {
     send(producingSession().createQueue(queue), content);
   }
 
-  void publish(String topic, TestMessage content) throws Exception {
+  void publish(String topic, MessageContent content) throws Exception {
     send(producingSession().createTopic(topic), content);
   }
 
@@ -63,7 +63,7 @@ public abstract class JmsBroker implements TestBroker {
     return producing;
   }
 
-  private void send(Destination to, TestMessage content) throws JMSException {
+  private void send(Destination to, MessageContent content) throws JMSException {
     TextMessage message = producing.createTextMessage(content.text);
     for (Map.Entry<String, String> property : content.properties.entrySet()) {
       message.setStringProperty(property.getKey(), property.getValue());
@@ -94,12 +94,12 @@ public abstract class JmsBroker implements TestBroker {
   private record JmsConsumer(Connection connection, Session session, MessageConsumer consumer)
       implements TestConsumer {
     @Override
-    public TestMessage poll() throws JMSException {
+    public MessageContent poll() throws JMSException {
       TextMessage message = (TextMessage) consumer.receive(50);
       if (message == null) {
         return null;
       }
-      TestMessage content = new TestMessage(message.getText());
+      MessageContent content = new MessageContent(message.getText());
       for (Object name : Collections.list((Enumeration<?>) message.getPropertyNames())) {
         content.with((String) name, message.getStringProperty((String) name));
       }

@@ -8,9 +8,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.spi.dispatch.Settlement;
-import sluice.testkit.TestBroker;
-import sluice.testkit.TestBroker.TestConsumer;
-import sluice.testkit.TestMessage;
+import sluice.testkit.BrokerUnderTest;
+import sluice.testkit.BrokerUnderTest.TestConsumer;
+import sluice.testkit.MessageContent;
 
 /** Adds what only a broker with topics can do to the contract. */
 abstract class JmsContract extends AgentContract {
@@ -39,7 +39,7 @@ abstract class JmsContract extends AgentContract {
   }
 
   @Override
-  protected TestBroker broker() {
+  protected BrokerUnderTest broker() {
     return broker;
   }
 
@@ -62,7 +62,7 @@ abstract class JmsContract extends AgentContract {
     TestConsumer subscriber = broker.subscribeToTopic(queue, durable);
     try {
       for (String text : List.of("a", "b", "c")) {
-        broker.publish(queue, new TestMessage(text));
+        broker.publish(queue, new MessageContent(text));
       }
       receive(subscriber);
       receive(subscriber);

@@ -13,9 +13,9 @@ import sluice.policy.match.DescribedMessage;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.ShaperDefinition;
 import sluice.policy.parser.FileContent;
-import sluice.policy.parser.LoadReader;
 import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
+import sluice.policy.parser.WorkloadReader;
 import sluice.policy.resolve.PolicyLinter;
 import sluice.policy.resolve.PolicyResolver;
 import sluice.spi.message.Address;
@@ -57,7 +57,7 @@ public final class PolicyTarget {
     PolicySnapshot snapshot;
     try {
       if (files[0].startsWith("classes")) {
-        new LoadReader().addText("load.yaml", files[0]);
+        new WorkloadReader().addText("load.yaml", files[0]);
         return true;
       }
       snapshot =

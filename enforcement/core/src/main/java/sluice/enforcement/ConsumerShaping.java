@@ -7,7 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.demand.ConsumerDemand;
-import sluice.enforcement.demand.VersionSelector;
+import sluice.enforcement.demand.ShapedVersionSelector;
 import sluice.enforcement.shape.VersionRequest;
 import sluice.policy.model.Policy;
 import sluice.spi.dispatch.OutboundMessage;
@@ -33,7 +33,7 @@ final class ConsumerShaping {
   private volatile @Nullable ConsumerDemand demand;
   private @Nullable PolicyDropController drops;
   private @Nullable Policy fitFor;
-  private VersionSelector selector = new VersionSelector(0);
+  private ShapedVersionSelector selector = new ShapedVersionSelector(0);
 
   /** Identifies the current message, which keeps its version while it waits for its reservation. */
   private long currentStamp;
@@ -88,12 +88,12 @@ final class ConsumerShaping {
     }
     if (fitFor != policy) {
       fitFor = policy;
-      selector = new VersionSelector(count);
+      selector = new ShapedVersionSelector(count);
     }
     if (currentVersion < 0 || currentStamp != message.stamp() || currentClass != trafficClass) {
       long now = enforcer.nowNanos();
       double budget =
-          VersionSelector.budget(
+          ShapedVersionSelector.budget(
               enforcer.demands,
               own,
               enforcer.scheduling(),

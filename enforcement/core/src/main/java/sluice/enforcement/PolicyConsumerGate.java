@@ -30,7 +30,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private static final long NO_TIMER = Long.MIN_VALUE;
 
   private final Enforcer enforcer;
-  private final PolicyConsumer consumer;
+  private final RegisteredConsumer consumer;
   private final DispatchTrigger trigger;
   private final InFlightWindow window;
   private final BooleanSupplier keepsUnusedReservation;
@@ -65,7 +65,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private volatile boolean metWork;
 
   PolicyConsumerGate(
-      PolicyConsumer consumer,
+      RegisteredConsumer consumer,
       DispatchTrigger trigger,
       BooleanSupplier keepsUnusedReservation,
       LongSupplier supply) {

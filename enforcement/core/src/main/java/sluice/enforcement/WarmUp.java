@@ -54,7 +54,7 @@ public final class WarmUp implements OutboundMessage {
             Collections.emptyList(),
             Collections.singletonList(policy.finish())));
     ConsumerGate gate =
-        new PolicyConsumer(enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
+        new RegisteredConsumer(enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
             .newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);
     Address address = Address.of(Address.Kind.TOPIC, "");
     for (int round = 0; round < ROUNDS; round++) {

@@ -392,7 +392,7 @@ class DropsTest {
 
     void attend() {
       gate =
-          new PolicyConsumer(
+          new RegisteredConsumer(
                   simulation.enforcer,
                   Client.UNKNOWN,
                   Operation.SUBSCRIBE,

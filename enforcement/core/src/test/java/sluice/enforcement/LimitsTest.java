@@ -86,7 +86,7 @@ class LimitsTest {
   void aReloadThatReplacesALimitFreesItsMemory() {
     Simulation simulation = new Simulation("policies: [{limit: {rate: 5/s, per: client}}]");
     ConsumerGate gate =
-        new PolicyConsumer(simulation.enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
+        new RegisteredConsumer(simulation.enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
             .newGate(afterwards -> {}, () -> false, () -> 0);
     gate.admit(Address.of(Address.Kind.QUEUE, "jobs"), new Plain());
     assertThat(simulation.enforcer.memory.used()).isPositive();

@@ -111,7 +111,7 @@ final class Simulation {
     private Subscriber(Client client, String destination) {
       address = Address.of(Address.Kind.TOPIC, destination);
       gate =
-          new PolicyConsumer(enforcer, client, Operation.SUBSCRIBE)
+          new RegisteredConsumer(enforcer, client, Operation.SUBSCRIBE)
               .newGate(
                   new SerialDispatchTrigger(enforcer, this::dispatch),
                   () -> keepsTurns,

@@ -88,7 +88,7 @@ class ThreadsTest {
 
     Backlog(Enforcer enforcer, String client, CountDownLatch thaw) {
       gate =
-          new PolicyConsumer(enforcer, new Client.Builder(client).build(), Operation.SUBSCRIBE)
+          new RegisteredConsumer(enforcer, new Client.Builder(client).build(), Operation.SUBSCRIBE)
               .newGate(
                   new SerialDispatchTrigger(
                       enforcer,

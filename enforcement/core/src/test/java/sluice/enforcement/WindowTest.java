@@ -59,7 +59,7 @@ class WindowTest {
     Worker(String policy, double workMillis) {
       simulation = new Simulation(policy);
       this.workMillis = workMillis;
-      managed = new PolicyConsumer(simulation.enforcer, Client.UNKNOWN, Operation.SUBSCRIBE);
+      managed = new RegisteredConsumer(simulation.enforcer, Client.UNKNOWN, Operation.SUBSCRIBE);
       gate =
           managed.newGate(
               new SerialDispatchTrigger(simulation.enforcer, this::dispatch), () -> false, () -> 0);

@@ -19,7 +19,7 @@ import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import sluice.spi.dispatch.Settlement;
-import sluice.testkit.TestBroker.TestConsumer;
+import sluice.testkit.BrokerUnderTest.TestConsumer;
 
 /**
  * What every broker must do once its adapter connects it to the core. An adapter's test extends
@@ -35,7 +35,7 @@ public abstract class BrokerContract {
 
   private final List<TestConsumer> consumers = new ArrayList<>();
 
-  protected abstract TestBroker broker();
+  protected abstract BrokerUnderTest broker();
 
   /** Puts a policy file in force before it returns. */
   protected abstract void enforce(String policyFile) throws Exception;
@@ -97,8 +97,8 @@ public abstract class BrokerContract {
   final void importantMessagesOvertakeABacklogAndKeepTheirOwnOrder() throws Exception {
     enforce(URGENT_FIRST);
     sendNumbered(3);
-    send(new TestMessage("a").with("kind", "urgent"));
-    send(new TestMessage("b").with("kind", "urgent"));
+    send(new MessageContent("a").with("kind", "urgent"));
+    send(new MessageContent("b").with("kind", "urgent"));
 
     assertThat(take(subscribe(), 5)).containsExactly("a", "b", "0", "1", "2");
   }
@@ -106,9 +106,9 @@ public abstract class BrokerContract {
   @Test
   final void nothingOvertakesItsOwnGroup() throws Exception {
     enforce(URGENT_FIRST);
-    send(new TestMessage("first").with("JMSXGroupID", "order"));
-    send(new TestMessage("second").with("JMSXGroupID", "order").with("kind", "urgent"));
-    send(new TestMessage("free").with("kind", "urgent"));
+    send(new MessageContent("first").with("JMSXGroupID", "order"));
+    send(new MessageContent("second").with("JMSXGroupID", "order").with("kind", "urgent"));
+    send(new MessageContent("free").with("kind", "urgent"));
 
     assertThat(take(subscribe(), 3)).containsExactly("free", "first", "second");
   }
@@ -117,7 +117,7 @@ public abstract class BrokerContract {
   final void tenantsTakeTurns() throws Exception {
     enforce("policies: [{fair: {by: tenant}}]");
     for (String text : Arrays.asList("a1", "a2", "a3", "b1", "b2", "c1")) {
-      send(new TestMessage(text).with("tenant", text.substring(0, 1)));
+      send(new MessageContent(text).with("tenant", text.substring(0, 1)));
     }
 
     assertThat(take(subscribe(), 6)).containsExactly("a1", "b1", "c1", "a2", "b2", "a3");
@@ -136,7 +136,7 @@ public abstract class BrokerContract {
   final void onlyTheNewestValueOfAKeyIsDelivered() throws Exception {
     enforce("policies: [{when: {queue: contract.*}, replace: {by: key}}]");
     for (String text : Arrays.asList("a1", "b1", "a2")) {
-      send(new TestMessage(text).with("key", text.substring(0, 1)));
+      send(new MessageContent(text).with("key", text.substring(0, 1)));
     }
     eventually().until(() -> dropped() == 1);
 
@@ -147,10 +147,10 @@ public abstract class BrokerContract {
   final void aConsumerGetsTheShapedCopyAndTheOriginalStays() throws Exception {
     enforce(
         "shapers: {quiet: {strip: {properties: [secret]}}}\npolicies: [{when: {queue: contract.*}, shape: quiet}]");
-    send(new TestMessage("text").with("secret", "1").with("other", "2"));
+    send(new MessageContent("text").with("secret", "1").with("other", "2"));
 
     TestConsumer first = subscribe();
-    TestMessage shaped = receive(first);
+    MessageContent shaped = receive(first);
     assertThat(shaped.text).isEqualTo("text");
     assertThat(shaped.properties).containsEntry("other", "2").doesNotContainKey("secret");
 
@@ -219,7 +219,7 @@ public abstract class BrokerContract {
 
   /** Sends one message. */
   protected interface Sender {
-    void send(TestMessage message) throws Exception;
+    void send(MessageContent message) throws Exception;
   }
 
   protected final void assertExpiresAt(TestConsumer consumer, Sender sender) {
@@ -227,7 +227,7 @@ public abstract class BrokerContract {
     eventually()
         .until(
             () -> {
-              sender.send(new TestMessage("brief").expiringAfter(200));
+              sender.send(new MessageContent("brief").expiringAfter(200));
               long sentMillis = System.currentTimeMillis();
               eventually().until(() -> System.currentTimeMillis() > sentMillis + 250);
               assertThat(consumer.poll()).isNull();
@@ -244,7 +244,7 @@ public abstract class BrokerContract {
         .pollInSameThread();
   }
 
-  protected static TestMessage receive(TestConsumer consumer) {
+  protected static MessageContent receive(TestConsumer consumer) {
     return eventually()
         .until(() -> Optional.ofNullable(consumer.poll()), Optional::isPresent)
         .get();
@@ -266,7 +266,7 @@ public abstract class BrokerContract {
     return consumer;
   }
 
-  private void send(TestMessage message) throws Exception {
+  private void send(MessageContent message) throws Exception {
     broker().send(queue, message);
   }
 
@@ -274,13 +274,13 @@ public abstract class BrokerContract {
     List<String> texts = new ArrayList<>();
     for (int number = 0; number < count; number++) {
       texts.add(String.valueOf(number));
-      send(new TestMessage(String.valueOf(number)));
+      send(new MessageContent(String.valueOf(number)));
     }
     return texts;
   }
 
   private void assertNothingIsLeft(TestConsumer consumer) throws Exception {
-    send(new TestMessage("last"));
+    send(new MessageContent("last"));
     assertThat(take(consumer, 1)).containsExactly("last");
   }
 }

@@ -17,7 +17,7 @@ import sluice.spi.message.Operation;
 /**
  * A broker in memory that uses nothing but the SPI. It has queues only, and no thread of its own.
  */
-public final class FakeBroker implements TestBroker {
+public final class FakeBroker implements BrokerUnderTest {
   private final QosRuntime runtime;
   private final LongSupplier clock;
   private final Map<String, FakeQueue> queues = new ConcurrentHashMap<>();
@@ -34,7 +34,7 @@ public final class FakeBroker implements TestBroker {
   }
 
   @Override
-  public void send(String name, TestMessage content) throws InterruptedException {
+  public void send(String name, MessageContent content) throws InterruptedException {
     FakeQueue queue = queue(name);
     if (!producer.gate().offer(queue.address, queue.add(content), MemoryGauge.UNLIMITED)) {
       CountDownLatch paid = new CountDownLatch(1);

@@ -13,13 +13,13 @@ import sluice.spi.dispatch.Settlement;
  * A transacted consumer of a {@link FakeQueue}, with unlimited prefetch. The queue's monitor guards
  * it.
  */
-final class FakeConsumer implements TestBroker.TestConsumer {
+final class FakeConsumer implements BrokerUnderTest.TestConsumer {
   private final FakeQueue queue;
   private final ConsumerGate gate;
   private final Runnable onClose;
 
   /** Its unsettled messages, each with what was sent for it. */
-  private final Map<FakeMessage, TestMessage> prefetched = new LinkedHashMap<>();
+  private final Map<FakeMessage, MessageContent> prefetched = new LinkedHashMap<>();
 
   private final List<FakeMessage> received = new ArrayList<>();
 
@@ -40,10 +40,10 @@ final class FakeConsumer implements TestBroker.TestConsumer {
   }
 
   @Override
-  public @Nullable TestMessage poll() {
+  public @Nullable MessageContent poll() {
     synchronized (queue) {
       for (FakeMessage next : new ArrayList<>(prefetched.keySet())) {
-        TestMessage sent = prefetched.remove(next);
+        MessageContent sent = prefetched.remove(next);
         if (!next.hasExpired()) {
           received.add(next);
           return sent;

@@ -25,14 +25,14 @@ import sluice.spi.shape.ShapingTask;
  */
 final class FakeMessage
     implements InboundMessage, OutboundMessage, WaitingMessage, ShapeableMessage {
-  final TestMessage content;
+  final MessageContent content;
   final long arrivedNanos;
   private final FakeQueue queue;
   private final long stamp;
   Rank rank = Rank.numbered(0, 0);
   boolean redelivered;
 
-  FakeMessage(FakeQueue queue, TestMessage content, long stamp) {
+  FakeMessage(FakeQueue queue, MessageContent content, long stamp) {
     this.queue = queue;
     this.content = content;
     this.stamp = stamp;
@@ -171,10 +171,10 @@ final class FakeMessage
 
   /** What is sent in place of a message. */
   static final class Copy implements ShapedVersion {
-    final TestMessage content;
+    final MessageContent content;
 
     Copy(String text, Map<String, Object> properties) {
-      content = new TestMessage(text);
+      content = new MessageContent(text);
       properties.forEach((name, value) -> content.with(name, value.toString()));
     }
 

@@ -51,7 +51,7 @@ final class FakeQueue {
     return waiting.size();
   }
 
-  synchronized FakeMessage add(TestMessage content) {
+  synchronized FakeMessage add(MessageContent content) {
     FakeMessage message = new FakeMessage(this, content, stamps.get() + 1);
     drops.arrived(address, message, message.stamp(), message.wireBytes());
     stamps.incrementAndGet();

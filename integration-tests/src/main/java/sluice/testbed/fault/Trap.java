@@ -5,6 +5,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** What a sabotaged copy of the agent calls. It does nothing until a system property says so. */
 public final class Trap {
@@ -16,6 +17,9 @@ public final class Trap {
 
   /** The policy file is looked at this many times as often. */
   public static final String WATCHER = "trap.watcher";
+
+  /** On Classic, a message that mentions this text dawdles between its gate and its connection. */
+  public static final String SLOW_SEND = "trap.slow.send";
 
   /** Starts the line that names a place where it has thrown. */
   public static final String SPRUNG = "trap: sprung in ";
@@ -50,6 +54,14 @@ public final class Trap {
       while (true) {
         LockSupport.park();
       }
+    }
+  }
+
+  /** As if the thread lost its CPU just after a message has passed its gate. */
+  public static void afterGate(@Nullable Object message) throws InterruptedException {
+    String text = System.getProperty(SLOW_SEND);
+    if (text != null && String.valueOf(message).contains(text)) {
+      Thread.sleep(30);
     }
   }
 

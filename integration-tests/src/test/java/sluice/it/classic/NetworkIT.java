@@ -21,6 +21,8 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import jakarta.jms.Topic;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
@@ -29,12 +31,14 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.fault.Sabotage;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
 import sluice.testbed.Relay;
+import sluice.testbed.fault.Trap;
 
 /** A network of Classic brokers delivers what it would without Sluice. The far broker is stock. */
 @Tag(Matrix.CLASSIC)
@@ -124,6 +128,33 @@ class NetworkIT extends BrokerTest {
 
     alertInbox.awaitAll(4);
     bulkInbox.awaitAll(200);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"queue", "topic"})
+  void aLaterMessageWaitsUntilTheEarlierOneIsOnTheConnection(String kind) throws Exception {
+    try (Broker slow = broker("slow").with("bridge-to", far.url()).withoutAgent()) {
+      Path agent = slow.policyFile().resolveSibling("agent.jar");
+      new Sabotage(agent);
+      Files.writeString(slow.policyFile(), POLICY);
+      slow.withFlag("-javaagent:" + agent + "=" + slow.policyFile())
+          .withFlag("-D" + Trap.SLOW_SEND + "=held.")
+          .start();
+      String bulk = kind + "://" + unique("held");
+      String alerts = kind + "://" + unique("alerts");
+      Inbox bulkInbox = Inbox.of(subscribe(far, slow, bulk));
+      Inbox alertInbox = Inbox.of(subscribe(far, slow, alerts));
+      Session session = clients.session(slow.url(), null);
+      MessageProducer anonymous = session.createProducer(null);
+
+      for (int number = 0; number < 5; number++) {
+        anonymous.send(Clients.destination(session, bulk), numbered(session, number));
+      }
+      anonymous.send(Clients.destination(session, alerts), numbered(session, 0));
+
+      alertInbox.awaitAll(1);
+      bulkInbox.awaitAll(5);
+    }
   }
 
   @Test

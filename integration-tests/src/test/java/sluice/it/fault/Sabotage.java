@@ -1,5 +1,6 @@
 package sluice.it.fault;
 
+import static org.objectweb.asm.Opcodes.ALOAD;
 import static org.objectweb.asm.Opcodes.INVOKESTATIC;
 import static org.objectweb.asm.Opcodes.LLOAD;
 import static org.objectweb.asm.Opcodes.LRETURN;
@@ -75,6 +76,10 @@ public final class Sabotage {
     new ClassReader(original).accept(code, 0);
     for (MethodNode method : code.methods) {
       String name = type + "." + method.name;
+      if (name.equals("ShapeHooks.setMessage")) {
+        method.instructions.insert(trap("afterGate", "(Ljava/lang/Object;)V"));
+        method.instructions.insert(new VarInsnNode(ALOAD, 1));
+      }
       if (type.endsWith("Hooks")) {
         trapGuardedCalls(
             code.name.replaceAll("sluice/agent/|adapter/", "") + "." + method.name, method);

@@ -6,7 +6,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.PolicyConsumer;
+import sluice.enforcement.RegisteredConsumer;
 import sluice.enforcement.SerialDispatchTrigger;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
@@ -67,7 +67,7 @@ public class Gates {
   @SuppressWarnings("NullAway.Init") // JMH calls the setup.
   public static class Consumer {
     final Probe message = new Probe();
-    final ManagedConsumer managed;
+    ManagedConsumer managed;
     PolicyResolver resolver;
     ConsumerGate gate;
 
@@ -82,7 +82,7 @@ public class Gates {
       resolver =
           new PolicyResolver(
               enforcer.snapshot(), "node", Operation.SUBSCRIBE, Probe.client(), Probe.ADDRESS);
-      managed = new PolicyConsumer(enforcer, Probe.client(), Operation.SUBSCRIBE);
+      managed = new RegisteredConsumer(enforcer, Probe.client(), Operation.SUBSCRIBE);
       gate =
           managed.newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);
     }

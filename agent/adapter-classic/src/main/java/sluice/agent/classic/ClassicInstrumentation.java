@@ -186,6 +186,31 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
               onEntry(REGION + "Topic", "doMessageSend(", "dispatch.BridgeOrder.publishing"),
               onEntry(TOPIC, ADD, "dispatch.BridgeOrder.adding"),
               onEntry(DURABLE, ADD, "dispatch.BridgeOrder.adding"),
+              insteadOf(
+                  "Connection.dispatchAsync(",
+                  TOPIC,
+                  "dispatch(",
+                  "dispatch.BridgeOrder.sendAsync",
+                  WITH_ARGUMENTS),
+              insteadOf(
+                  "Connection.dispatchSync(",
+                  TOPIC,
+                  "dispatch(",
+                  "dispatch.BridgeOrder.sendSync",
+                  WITH_ARGUMENTS),
+              insteadOf(
+                  "Connection.dispatchAsync(",
+                  PREFETCH,
+                  "dispatch(",
+                  "dispatch.BridgeOrder.sendAsync",
+                  WITH_ARGUMENTS),
+              insteadOf(
+                  "Connection.dispatchSync(",
+                  PREFETCH,
+                  "dispatch(",
+                  "dispatch.BridgeOrder.sendSync",
+                  WITH_ARGUMENTS),
+
               // Prefetch 0.
               onEntry(TOPIC, PULL, "dispatch.PullHooks.pulling"),
               onEntry(PREFETCH, PULL, "dispatch.PullHooks.pulling"),

@@ -153,7 +153,7 @@ final class JmsClassInfo {
             new AdapterLoader(
                 ADAPTER, message.getClassLoader(), namespace::translate, agent::qosRuntime);
         // Initialized here, so that a failure to set it up cannot surface in a JMS call.
-        Class.forName(ADAPTER + ".Core", true, loader);
+        Class.forName(ADAPTER + ".RuntimeAccess", true, loader);
         return Optional.of(
             (JmsCallHandler)
                 loader.loadClass(ADAPTER + ".JmsAdapter").getConstructor().newInstance());

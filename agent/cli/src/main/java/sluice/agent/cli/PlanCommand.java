@@ -23,9 +23,9 @@ import sluice.agent.simulator.result.PredictedMetric;
 import sluice.agent.simulator.result.Prediction;
 import sluice.agent.text.NumberFormats;
 import sluice.policy.model.PolicySnapshot;
-import sluice.policy.parser.LoadReader;
 import sluice.policy.parser.PolicyReader;
 import sluice.policy.parser.UnitParser;
+import sluice.policy.parser.WorkloadReader;
 import sluice.spi.host.Printable;
 
 /**
@@ -145,7 +145,7 @@ final class PlanCommand extends PredictingCommand {
       throw wrongUsage("Give the traffic with --class, --load or --report");
     }
     PolicySnapshot policy = PolicyReader.read(file);
-    LoadReader load = new LoadReader();
+    WorkloadReader load = new WorkloadReader();
     if (!logs.isEmpty()) {
       load.addText("--report", ObservedLoad.of(readLogs(logs)));
     }

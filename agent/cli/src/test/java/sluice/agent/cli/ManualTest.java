@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import sluice.policy.parser.FileContent;
-import sluice.policy.parser.LoadReader;
 import sluice.policy.parser.PolicyReader;
+import sluice.policy.parser.WorkloadReader;
 import sluice.policy.resolve.PolicyLinter;
 
 /** The manual's examples are valid, as are the benchmarks' files, and its links lead somewhere. */
@@ -55,7 +55,7 @@ class ManualTest {
   @MethodSource("examples")
   void anExampleIsValidAndWarnsOfNothing(String example) {
     if (example.startsWith("classes:")) {
-      LoadReader load = new LoadReader();
+      WorkloadReader load = new WorkloadReader();
       load.addText("example", example);
       assertThat(load.classes()).isNotEmpty();
       return;

@@ -27,7 +27,7 @@ public interface BrokerInstrumentation {
 
   /**
    * The package of the adapter, which is loaded once for each host class loader and may use the
-   * broker's types. Its class {@code Core} holds the runtime.
+   * broker's types. Its class {@code RuntimeAccess} holds the runtime.
    */
   String adapterPackage();
 }

@@ -69,7 +69,7 @@ final class HookLinker implements Function<Object[], CallSite> {
     ClassLoader adapter = adapter(provider, caller.getClassLoader());
     // Both are initialized here, so that a failure to set them up cannot surface in the host's
     // code.
-    Class.forName(provider.adapterPackage() + ".Core", true, adapter);
+    Class.forName(provider.adapterPackage() + ".RuntimeAccess", true, adapter);
     Class<?> handlers =
         Class.forName(provider.adapterPackage() + "." + name.substring(0, dot), true, adapter);
     for (Method method : handlers.getMethods()) {

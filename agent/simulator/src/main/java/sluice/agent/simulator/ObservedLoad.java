@@ -16,7 +16,7 @@ import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.text.JsonWriter;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
-import sluice.policy.parser.LoadReader;
+import sluice.policy.parser.WorkloadReader;
 
 /**
  * Turns the traffic in a broker's logs into a load description for the simulator, with a class of
@@ -27,7 +27,7 @@ public final class ObservedLoad {
       "Logs give mean rates and sizes, of each interval's ten busiest destinations. They do not tell who took a destination's messages or how"
           + " long they worked, and a topic seems to have fewer subscribers than it had if they fell behind.";
 
-  private static final int MOST_CLASSES = LoadReader.MAX_CLASSES / 2;
+  private static final int MOST_CLASSES = WorkloadReader.MAX_CLASSES / 2;
   private static final double LEAST_PER_SECOND = 1.2e-5;
 
   private ObservedLoad() {}
@@ -94,6 +94,6 @@ public final class ObservedLoad {
         + "/s, size: "
         + bytes
         + " B, headers: 0 B, consumers: "
-        + Math.max(1, Math.min(LoadReader.MAX_CLIENTS, subscribers));
+        + Math.max(1, Math.min(WorkloadReader.MAX_CLIENTS, subscribers));
   }
 }

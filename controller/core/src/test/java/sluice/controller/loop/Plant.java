@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import sluice.enforcement.EnforcementLog;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.PolicyConsumer;
+import sluice.enforcement.RegisteredConsumer;
 import sluice.enforcement.SerialDispatchTrigger;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
@@ -146,7 +146,7 @@ final class Plant {
     private Subscriber(String user, String topic) {
       address = Address.of(Address.Kind.TOPIC, topic);
       managed =
-          new PolicyConsumer(
+          new RegisteredConsumer(
               enforcer, new Client.Builder(user).user(user).build(), Operation.SUBSCRIBE);
       gate =
           managed.newGate(

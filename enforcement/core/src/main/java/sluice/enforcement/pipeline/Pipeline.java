@@ -3,11 +3,11 @@ package sluice.enforcement.pipeline;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.PolicyConsumer;
 import sluice.enforcement.PolicyDropController;
-import sluice.enforcement.PolicyProducer;
 import sluice.enforcement.PolicyProducerGate;
 import sluice.enforcement.PolicyQueueSorter;
+import sluice.enforcement.RegisteredConsumer;
+import sluice.enforcement.RegisteredProducer;
 import sluice.enforcement.SerialDispatchTrigger;
 import sluice.enforcement.application.ApplicationGates;
 import sluice.enforcement.metrics.PolicyEventLog;
@@ -81,7 +81,7 @@ public final class Pipeline implements QosRuntime {
 
   @Override
   public ManagedConsumer newConsumer(Client client, Operation operation) {
-    return new PolicyConsumer(enforcer, client, operation, versionRequests);
+    return new RegisteredConsumer(enforcer, client, operation, versionRequests);
   }
 
   @Override
@@ -101,7 +101,7 @@ public final class Pipeline implements QosRuntime {
 
   @Override
   public ManagedProducer newProducer(Client client) {
-    return new PolicyProducer(enforcer, client);
+    return new RegisteredProducer(enforcer, client);
   }
 
   @Override

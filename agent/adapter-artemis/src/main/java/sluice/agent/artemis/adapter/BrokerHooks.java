@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter;
 
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
 import sluice.agent.artemis.ArtemisInstrumentation;

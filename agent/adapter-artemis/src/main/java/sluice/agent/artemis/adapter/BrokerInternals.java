@@ -24,7 +24,7 @@ import sluice.agent.reflect.RequiredMembers;
 public final class BrokerInternals {
 
   private static final String DELIVERER_NAME =
-      Packages.SERVER + "impl.ServerConsumerImpl$CoreLargeMessageDeliverer";
+      PackagePrefixes.SERVER + "impl.ServerConsumerImpl$CoreLargeMessageDeliverer";
   private static final Class<?> DELIVERER =
       RequiredMembers.field(ServerConsumerImpl.class, "largeMessageDeliverer").getType();
 

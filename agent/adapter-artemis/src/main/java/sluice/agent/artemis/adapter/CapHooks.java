@@ -1,9 +1,9 @@
 package sluice.agent.artemis.adapter;
 
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
 import static sluice.agent.artemis.adapter.QueueTraits.isSubscription;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.Collections;
 import java.util.List;

@@ -60,14 +60,14 @@ public final class PeerBrokers {
     Object connection =
         RequiredMembers.read(
             amqp,
-            Packages.AMQP + "proton.AMQPConnectionContext#handler",
-            Packages.AMQP + "proton.handler.ProtonHandler#connection");
+            PackagePrefixes.AMQP + "proton.AMQPConnectionContext#handler",
+            PackagePrefixes.AMQP + "proton.handler.ProtonHandler#connection");
     Map<?, ?> properties =
         (Map<?, ?>)
             RequiredMembers.call(
                 RequiredMembers.method(
                     connection.getClass(),
-                    Packages.PROTON + "ConnectionImpl#getRemoteProperties()"),
+                    PackagePrefixes.PROTON + "ConnectionImpl#getRemoteProperties()"),
                 connection);
     return isBroker(session)
         || (properties != null && properties.containsValue("apache-activemq-artemis"));
@@ -77,7 +77,8 @@ public final class PeerBrokers {
     RemotingConnection connection = session.getRemotingConnection();
     return "AMQP".equals(connection.getProtocolName())
         ? RequiredMembers.read(
-            connection, Packages.AMQP + "broker.ActiveMQProtonRemotingConnection#amqpConnection")
+            connection,
+            PackagePrefixes.AMQP + "broker.ActiveMQProtonRemotingConnection#amqpConnection")
         : null;
   }
 }

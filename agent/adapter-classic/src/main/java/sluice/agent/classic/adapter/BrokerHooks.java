@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter;
 
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;

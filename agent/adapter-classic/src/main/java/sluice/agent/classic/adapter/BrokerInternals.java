@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter;
 
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Field;
@@ -63,7 +63,7 @@ public final class BrokerInternals {
   static NetworkBridgeConfiguration configurationOf(DemandForwardingBridgeSupport bridge) {
     return (NetworkBridgeConfiguration)
         RequiredMembers.read(
-            bridge, Packages.NETWORK + "DemandForwardingBridgeSupport#configuration");
+            bridge, PackagePrefixes.NETWORK + "DemandForwardingBridgeSupport#configuration");
   }
 
   static @Nullable String localClientIdOf(DemandForwardingBridgeSupport bridge) {

@@ -1,9 +1,9 @@
 package sluice.agent.classic.adapter;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.List;
 import java.util.Map;

@@ -47,7 +47,7 @@ final class AsyncSends implements BackgroundSender {
     try {
       return new AsyncSends(threads, connection);
     } catch (JMSException | RuntimeException refused) {
-      Core.LOG.once(
+      RuntimeAccess.LOG.once(
           "async session",
           "a connection gave no session for async sends, so its senders make their own: "
               + refused);
@@ -65,7 +65,7 @@ final class AsyncSends implements BackgroundSender {
       return own;
     }
     String type = own.getClass().getName();
-    Core.LOG.leftAlone(
+    RuntimeAccess.LOG.leftAlone(
         "async " + type,
         "sends on a "
             + type

@@ -30,12 +30,12 @@ final class CloseCalls {
         connectionState.beforeClose();
       }
       afterClose =
-          Core.APPLICATION.beginClose(
+          RuntimeAccess.APPLICATION.beginClose(
               subject,
               subject instanceof MessageConsumer ? EndpointResolver.of(subject).session() : null,
               !onlyStops);
     } catch (RuntimeException | Error fault) {
-      Core.LOG.fault("closing", fault);
+      RuntimeAccess.LOG.fault("closing", fault);
     }
     try {
       if (onlyStops) {

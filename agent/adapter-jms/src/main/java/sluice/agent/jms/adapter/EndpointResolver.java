@@ -70,7 +70,7 @@ final class EndpointResolver {
    */
   static Endpoint of(@Nullable Object endpoint) {
     if (endpoint == null) {
-      return Core.APPLICATION.unknownEndpoint();
+      return RuntimeAccess.APPLICATION.unknownEndpoint();
     }
     try {
       Endpoint known = KNOWN.get(endpoint);
@@ -78,8 +78,8 @@ final class EndpointResolver {
           ? known
           : KNOWN.put(endpoint, null, new EndpointResolver().describe(endpoint));
     } catch (RuntimeException | Error fault) {
-      Core.LOG.fault("finding a connection", fault);
-      return Core.APPLICATION.unknownEndpoint();
+      RuntimeAccess.LOG.fault("finding a connection", fault);
+      return RuntimeAccess.APPLICATION.unknownEndpoint();
     }
   }
 
@@ -93,7 +93,7 @@ final class EndpointResolver {
     visit(endpoint, tier == null ? Tier.ENDPOINT : tier);
     Object connection = innermost.get(Tier.CONNECTION);
     Object owner = connection != null ? connection : innermost.get(Tier.CONTEXT);
-    return Core.APPLICATION.newEndpoint(
+    return RuntimeAccess.APPLICATION.newEndpoint(
         owner == null ? null : connectionState(owner),
         lineage,
         innermost.get(Tier.SESSION),
@@ -175,7 +175,8 @@ final class EndpointResolver {
         client.user((String) user);
       }
     }
-    return CONNECTION_STATES.put(connection, null, Core.APPLICATION.newConnection(client.build()));
+    return CONNECTION_STATES.put(
+        connection, null, RuntimeAccess.APPLICATION.newConnection(client.build()));
   }
 
   private static @Nullable Address sourceOf(@Nullable Object consumer) {

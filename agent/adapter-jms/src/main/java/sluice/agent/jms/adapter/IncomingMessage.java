@@ -33,7 +33,7 @@ final class IncomingMessage extends MessageFields {
                   });
       return new IncomingMessage(consumer, addressOf(sentTo, consumer.source()), payload);
     } catch (RuntimeException | Error fault) {
-      Core.LOG.fault("a listener's gate", fault);
+      RuntimeAccess.LOG.fault("a listener's gate", fault);
       return null;
     }
   }

@@ -71,7 +71,7 @@ final class JmsProducerSends {
       } catch (JMSException failure) {
         throw runtimeFormOf(failure);
       } catch (RuntimeException | Error fault) {
-        Core.LOG.fault(MessageProducerSends.PLACE, fault);
+        RuntimeAccess.LOG.fault(MessageProducerSends.PLACE, fault);
         if (shaped == null) {
           shaped = afterFault(message, destination, fault);
         }

@@ -41,7 +41,7 @@ final class MessageProducerSends {
             ? new javax.jms.IllegalStateException(refusal.getMessage())
             : new JMSException(refusal.getMessage());
       } catch (RuntimeException | Error fault) {
-        Core.LOG.fault(PLACE, fault);
+        RuntimeAccess.LOG.fault(PLACE, fault);
         if (shaped == null) {
           shaped = SendShaper.afterFault(message, asked::target, fault);
         }

@@ -203,7 +203,7 @@ final class MessageSizes {
             ? MessageFields.orNull(((BytesMessage) outermost)::getBodyLength)
             : null;
     if (readable == null) {
-      Core.LOG.once(
+      RuntimeAccess.LOG.once(
           "size " + outermost.getClass().getName(),
           "the body of a "
               + outermost.getClass().getName()

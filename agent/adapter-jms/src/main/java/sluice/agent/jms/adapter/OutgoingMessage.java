@@ -111,7 +111,7 @@ class OutgoingMessage extends MessageFields implements ShapeableSend<OutgoingMes
       SendShaper.refuseIfCovered(destination, Log.reasonOf(unreadable));
       return null;
     }
-    if (send != null && Core.APPLICATION.shaping().mayEvadeRemoval(send)) {
+    if (send != null && RuntimeAccess.APPLICATION.shaping().mayEvadeRemoval(send)) {
       // A policy that names a user or a client id would not match.
       SendShaper.refuseIfCovered(destination, "its connection is not known");
     }

@@ -26,7 +26,7 @@ import sluice.spi.shape.ShapingRule;
  */
 final class SendShaper {
 
-  private static final SendShaping SHAPING = Core.APPLICATION.shaping();
+  private static final SendShaping SHAPING = RuntimeAccess.APPLICATION.shaping();
 
   private SendShaper() {}
 
@@ -58,7 +58,7 @@ final class SendShaper {
       } catch (SendShaping.RemovalFailure failure) {
         throw new MessageFormatException(failure.getMessage());
       } catch (RuntimeException | Error another) {
-        Core.LOG.fault("shaping a message", another);
+        RuntimeAccess.LOG.fault("shaping a message", another);
       }
     }
     refuseIfCovered(destination, Log.reasonOf(fault));
@@ -73,7 +73,7 @@ final class SendShaper {
       throws MessageFormatException {
     Address address;
     try {
-      Destination to = Core.RUNTIME.contentRemoval().isNeeded() ? destination.ask() : null;
+      Destination to = RuntimeAccess.RUNTIME.contentRemoval().isNeeded() ? destination.ask() : null;
       if (to == null) {
         return;
       }

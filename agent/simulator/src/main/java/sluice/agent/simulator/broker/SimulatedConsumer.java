@@ -3,7 +3,7 @@ package sluice.agent.simulator.broker;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import java.util.List;
-import sluice.enforcement.PolicyConsumer;
+import sluice.enforcement.RegisteredConsumer;
 import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.message.Client;
@@ -29,7 +29,7 @@ final class SimulatedConsumer {
     this.queue = queue;
     this.clock = queue.agent.clock;
     this.links = links;
-    managed = new PolicyConsumer(queue.agent.enforcer, client, Operation.SUBSCRIBE);
+    managed = new RegisteredConsumer(queue.agent.enforcer, client, Operation.SUBSCRIBE);
     this.gate = managed.newGate(queue.trigger, () -> false, queue.undelivered);
   }
 

@@ -1,14 +1,14 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.spi.core.remoting.ReadyListener;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.RequiredMembers;
 
@@ -18,9 +18,9 @@ import sluice.agent.reflect.RequiredMembers;
  * and are reached by name.
  */
 public final class AmqpLargeMessageHooks {
-  private static final String WRITER = Packages.AMQP + "proton.AMQPLargeMessageWriter";
+  private static final String WRITER = PackagePrefixes.AMQP + "proton.AMQPLargeMessageWriter";
   private static final String OLD_WRITER =
-      Packages.AMQP + "proton.ProtonServerSenderContext$LargeMessageDeliveryContext";
+      PackagePrefixes.AMQP + "proton.ProtonServerSenderContext$LargeMessageDeliveryContext";
 
   private AmqpLargeMessageHooks() {}
 
@@ -32,7 +32,7 @@ public final class AmqpLargeMessageHooks {
             RequiredMembers.call(
                 RequiredMembers.method(
                     connection.getClass(),
-                    Packages.AMQP + "proton.AMQPConnectionContext#flowControl()"),
+                    PackagePrefixes.AMQP + "proton.AMQPConnectionContext#flowControl()"),
                 connection,
                 resume))) {
       return false;
@@ -65,7 +65,7 @@ public final class AmqpLargeMessageHooks {
                 RequiredMembers.call(
                     RequiredMembers.method(
                         transport.getClass(),
-                        Packages.PROTON + "TransportImpl#getOutboundFrameSizeLimit()"),
+                        PackagePrefixes.PROTON + "TransportImpl#getOutboundFrameSizeLimit()"),
                     transport));
     try {
       GatedConsumer gated = gatedConsumerOf(writer);
@@ -91,6 +91,6 @@ public final class AmqpLargeMessageHooks {
     return GatedConsumers.find(
         (ServerConsumerImpl)
             RequiredMembers.read(
-                sender, Packages.AMQP + "proton.ProtonServerSenderContext#brokerConsumer"));
+                sender, PackagePrefixes.AMQP + "proton.ProtonServerSenderContext#brokerConsumer"));
   }
 }

@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CountDownLatch;

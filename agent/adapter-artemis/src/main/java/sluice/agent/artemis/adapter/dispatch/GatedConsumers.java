@@ -1,8 +1,8 @@
 package sluice.agent.artemis.adapter.dispatch;
 
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;

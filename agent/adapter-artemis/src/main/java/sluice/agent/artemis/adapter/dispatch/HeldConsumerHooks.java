@@ -1,8 +1,8 @@
 package sluice.agent.artemis.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import io.netty.channel.Channel;
 import java.util.concurrent.Executor;

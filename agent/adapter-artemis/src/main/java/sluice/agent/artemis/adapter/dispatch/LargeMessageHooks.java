@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter.dispatch;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;

@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.dispatch;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import java.lang.invoke.MethodHandle;
 import org.apache.activemq.artemis.api.core.Message;

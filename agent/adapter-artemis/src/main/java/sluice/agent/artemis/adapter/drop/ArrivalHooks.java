@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.drop;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.drop;
 
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.regex.Pattern;
 import org.apache.activemq.artemis.api.core.Message;

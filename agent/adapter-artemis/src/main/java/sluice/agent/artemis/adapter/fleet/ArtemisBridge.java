@@ -19,10 +19,11 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.apache.activemq.artemis.utils.ReusableLatch;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.ClientIdentities;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
+import sluice.spi.application.Endpoint;
 import sluice.spi.fleet.DelayRecorder;
 import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.message.Client;
@@ -48,7 +49,8 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
     delays = broker.fleet.newDelayRecorder();
     locator =
         (ServerLocator)
-            RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#serverLocator");
+            RequiredMembers.read(
+                bridge, PackagePrefixes.SERVER + "cluster.impl.BridgeImpl#serverLocator");
     client = ClientIdentities.of(bridge);
   }
 
@@ -183,7 +185,7 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
     Field connectors =
         RequiredMembers.field(
             locator.getClass(),
-            Packages.ARTEMIS + "core.client.impl.ServerLocatorImpl#initialConnectors");
+            PackagePrefixes.ARTEMIS + "core.client.impl.ServerLocatorImpl#initialConnectors");
     // It would go back to the address at which it first met that broker.
     List<Field> remembered =
         Arrays.asList(
@@ -191,7 +193,8 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
             RequiredMembers.field(BridgeImpl.class, "targetNode"));
     Executor own =
         (Executor)
-            RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#executor");
+            RequiredMembers.read(
+                bridge, PackagePrefixes.SERVER + "cluster.impl.BridgeImpl#executor");
     awaitConfirmed();
     bridge.stop();
     try {
@@ -217,10 +220,12 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
    */
   private void awaitConfirmed() throws Exception {
     Map<?, ?> unconfirmed =
-        (Map<?, ?>) RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#refs");
+        (Map<?, ?>)
+            RequiredMembers.read(bridge, PackagePrefixes.SERVER + "cluster.impl.BridgeImpl#refs");
     ReusableLatch awaited =
         (ReusableLatch)
-            RequiredMembers.read(bridge, Packages.SERVER + "cluster.impl.BridgeImpl#pendingAcks");
+            RequiredMembers.read(
+                bridge, PackagePrefixes.SERVER + "cluster.impl.BridgeImpl#pendingAcks");
     bridge.getQueue().removeConsumer(bridge);
     try {
       broker.fleet.awaitNone(

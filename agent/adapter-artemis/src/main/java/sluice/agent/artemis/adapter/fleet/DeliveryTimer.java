@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.fleet;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import java.util.Map;
 import java.util.Set;

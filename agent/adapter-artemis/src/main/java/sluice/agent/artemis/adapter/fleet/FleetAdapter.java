@@ -17,7 +17,7 @@ import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
@@ -121,7 +121,8 @@ public final class FleetAdapter implements ManagedBroker {
         ((Map<?, ?>)
                 RequiredMembers.read(
                     server.getRemotingService(),
-                    Packages.ARTEMIS + "core.remoting.server.impl.RemotingServiceImpl#connections"))
+                    PackagePrefixes.ARTEMIS
+                        + "core.remoting.server.impl.RemotingServiceImpl#connections"))
             .get(connection);
   }
 

@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter.ingress;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;

@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.ingress;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;

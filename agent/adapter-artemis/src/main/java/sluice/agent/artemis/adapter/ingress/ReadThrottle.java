@@ -3,8 +3,8 @@ package sluice.agent.artemis.adapter.ingress;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.host.DetachAction;
 import sluice.spi.ingress.PausedReadRate;
@@ -312,7 +312,8 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
     try {
       return "OPENWIRE".equals(connection.getProtocolName())
           && !(Boolean)
-              RequiredMembers.read(connection, Packages.OPENWIRE + "OpenWireConnection#autoRead");
+              RequiredMembers.read(
+                  connection, PackagePrefixes.OPENWIRE + "OpenWireConnection#autoRead");
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("pausing a connection", fault);
       return false;
@@ -360,21 +361,24 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
         Object handler =
             RequiredMembers.read(
                 connection,
-                Packages.AMQP + "broker.ActiveMQProtonRemotingConnection#amqpConnection",
-                Packages.AMQP + "proton.AMQPConnectionContext#handler");
+                PackagePrefixes.AMQP + "broker.ActiveMQProtonRemotingConnection#amqpConnection",
+                PackagePrefixes.AMQP + "proton.AMQPConnectionContext#handler");
         RequiredMembers.increment(
-            RequiredMembers.read(handler, Packages.AMQP + "proton.handler.ProtonHandler#transport"),
-            Packages.PROTON + "TransportImpl#_bytesInput");
+            RequiredMembers.read(
+                handler, PackagePrefixes.AMQP + "proton.handler.ProtonHandler#transport"),
+            PackagePrefixes.PROTON + "TransportImpl#_bytesInput");
         RequiredMembers.write(
             RequiredMembers.field(
-                handler.getClass(), Packages.AMQP + "proton.handler.ProtonHandler#dataReceived"),
+                handler.getClass(),
+                PackagePrefixes.AMQP + "proton.handler.ProtonHandler#dataReceived"),
             handler,
             true);
       } else {
         RequiredMembers.write(
             RequiredMembers.field(
                 connection.getClass(),
-                Packages.ARTEMIS + "spi.core.protocol.AbstractRemotingConnection#dataReceived"),
+                PackagePrefixes.ARTEMIS
+                    + "spi.core.protocol.AbstractRemotingConnection#dataReceived"),
             connection,
             true);
       }

@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter.ingress;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.api.core.Message;
@@ -16,7 +16,7 @@ import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.MessageOrigin;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 
 /**
@@ -80,12 +80,13 @@ public final class SendHooks {
   /** The broker grants credit only on the connection's own thread. */
   private static void askAgain(Object callback, @Nullable SimpleString address, Runnable grant) {
     Object connection =
-        RequiredMembers.read(callback, Packages.AMQP + "broker.AMQPSessionCallback#connection");
+        RequiredMembers.read(
+            callback, PackagePrefixes.AMQP + "broker.AMQPSessionCallback#connection");
     Runnable flow =
         () -> {
           try {
             RequiredMembers.method(
-                    callback.getClass(), Packages.AMQP + "broker.AMQPSessionCallback#flow()")
+                    callback.getClass(), PackagePrefixes.AMQP + "broker.AMQPSessionCallback#flow()")
                 .invoke(callback, address, grant);
           } catch (ReflectiveOperationException | LinkageError fault) {
             LOG.fault("a link's credit", fault);
@@ -94,7 +95,8 @@ public final class SendHooks {
         };
     RequiredMembers.call(
         RequiredMembers.method(
-            connection.getClass(), Packages.AMQP + "proton.AMQPConnectionContext#runLater()"),
+            connection.getClass(),
+            PackagePrefixes.AMQP + "proton.AMQPConnectionContext#runLater()"),
         connection,
         flow);
   }
@@ -129,7 +131,8 @@ public final class SendHooks {
     if (field == null) {
       field =
           RequiredMembers.field(
-              callback.getClass(), Packages.AMQP + "broker.AMQPSessionCallback#serverSession");
+              callback.getClass(),
+              PackagePrefixes.AMQP + "broker.AMQPSessionCallback#serverSession");
       sessionOfCallback = field;
     }
     return (ServerSession) RequiredMembers.readOrNull(field, callback);

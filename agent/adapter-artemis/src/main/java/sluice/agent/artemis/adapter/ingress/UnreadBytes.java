@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.ingress;
 
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;

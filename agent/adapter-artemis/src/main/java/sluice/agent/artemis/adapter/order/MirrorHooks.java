@@ -1,6 +1,6 @@
 package sluice.agent.artemis.adapter.order;
 
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import java.lang.reflect.Field;
 import org.apache.activemq.artemis.core.server.MessageReference;

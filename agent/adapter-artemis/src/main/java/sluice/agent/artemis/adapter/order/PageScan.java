@@ -16,7 +16,7 @@ import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.order.BacklogIndex;
 import sluice.spi.order.SortKey;
@@ -164,14 +164,15 @@ final class PageScan {
             note ->
                 RequiredMembers.read(
                         note,
-                        Packages.PAGING + "impl.PageTransactionInfoImpl$LateDelivery#subscription")
+                        PackagePrefixes.PAGING
+                            + "impl.PageTransactionInfoImpl$LateDelivery#subscription")
                     == queue.getPageSubscription())
         .map(
             note ->
                 (PagedReference)
                     RequiredMembers.read(
                         note,
-                        Packages.PAGING
+                        PackagePrefixes.PAGING
                             + "impl.PageTransactionInfoImpl$LateDelivery#pagedReference"))
         .sorted(Comparator.comparingLong(PagedReference::getMessageID))
         .forEachOrdered(reference -> leave(sorted.sortKeyOf(reference.getMessage()), reference));
@@ -200,6 +201,6 @@ final class PageScan {
     return transaction != null
         && (Boolean)
             RequiredMembers.read(
-                transaction, Packages.PAGING + "impl.PageTransactionInfoImpl#useRedelivery");
+                transaction, PackagePrefixes.PAGING + "impl.PageTransactionInfoImpl#useRedelivery");
   }
 }

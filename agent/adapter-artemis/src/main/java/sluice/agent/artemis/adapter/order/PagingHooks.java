@@ -2,8 +2,8 @@ package sluice.agent.artemis.adapter.order;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.ArrayList;
 import java.util.Collections;

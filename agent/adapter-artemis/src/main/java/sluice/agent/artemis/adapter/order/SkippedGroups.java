@@ -1,8 +1,8 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.ref.WeakReference;
 import java.util.Collections;

@@ -1,9 +1,9 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.artemis.adapter.Core.AGENT;
-import static sluice.agent.artemis.adapter.Core.LOG;
-import static sluice.agent.artemis.adapter.Core.RUNTIME;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.ref.WeakReference;
 import java.util.Comparator;

@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter.order;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.paging.PagingManager;

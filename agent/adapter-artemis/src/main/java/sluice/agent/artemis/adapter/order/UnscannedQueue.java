@@ -18,7 +18,7 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import sluice.agent.artemis.adapter.AddressResolver;
-import sluice.agent.artemis.adapter.Packages;
+import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.drop.UnscannedMessages;
 import sluice.spi.order.SortKey;
@@ -146,7 +146,8 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
       RequiredMembers.call(
           RequiredMembers.method(
               iterator.getClass(),
-              Packages.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#initPage()"),
+              PackagePrefixes.PAGING
+                  + "cursor.impl.PageSubscriptionImpl$CursorIterator#initPage()"),
           iterator,
           start);
     }
@@ -160,7 +161,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     Field lookedAhead =
         RequiredMembers.field(
             reader.getClass(),
-            Packages.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#cachedNext");
+            PackagePrefixes.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#cachedNext");
     Object next = RequiredMembers.readOrNull(lookedAhead, reader);
     if (next != null && ((PagedReference) next).getMessageID() == messageId) {
       reader.next();
@@ -169,7 +170,8 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
         (Collection<?>)
             RequiredMembers.read(
                 reader,
-                Packages.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#redeliveries");
+                PackagePrefixes.PAGING
+                    + "cursor.impl.PageSubscriptionImpl$CursorIterator#redeliveries");
     synchronized (handed) {
       handed.removeIf(each -> ((PagedReference) each).getMessageID() == messageId);
     }

@@ -1,7 +1,7 @@
 package sluice.agent.artemis.adapter.shape;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.artemis.adapter.Core.LOG;
+import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

@@ -1,11 +1,12 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.activemq.broker.Connection;
 import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
@@ -15,6 +16,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.Topic;
 import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Command;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.state.ProducerState;
@@ -71,6 +73,42 @@ public final class BridgeOrder {
           && node != QueueMessageReference.NULL_MESSAGE
           && Bridges.owns(subscription)) {
         arrived(BridgedSource.of(subscription, node), nameOf(node), node.getMessage());
+      }
+    } catch (Throwable fault) {
+      LOG.fault("ordering messages for a bridge", fault);
+    }
+  }
+
+  /**
+   * Replaces the broker's hand-over to the consumer's connection. A message for a bridge counts as
+   * sent only after that. Its gate would be too early, since another thread could still get a later
+   * message to the connection first.
+   */
+  public static void sendAsync(
+      Connection connection,
+      Command dispatch,
+      AbstractSubscription consumer,
+      MessageReference node) {
+    connection.dispatchAsync(dispatch);
+    sent(consumer, node);
+  }
+
+  /** As {@link #sendAsync}, for a consumer with {@code dispatchAsync=false}. */
+  public static void sendSync(
+      Connection connection,
+      Command dispatch,
+      AbstractSubscription consumer,
+      MessageReference node) {
+    connection.dispatchSync(dispatch);
+    sent(consumer, node);
+  }
+
+  private static void sent(AbstractSubscription consumer, MessageReference node) {
+    try {
+      if (!PRODUCERS.isEmpty()
+          && node != QueueMessageReference.NULL_MESSAGE
+          && Bridges.owns(consumer)) {
+        dispatched(consumer, node, true);
       }
     } catch (Throwable fault) {
       LOG.fault("ordering messages for a bridge", fault);

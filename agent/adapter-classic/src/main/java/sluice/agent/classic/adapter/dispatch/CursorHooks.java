@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
 import org.apache.activemq.broker.region.AbstractSubscription;

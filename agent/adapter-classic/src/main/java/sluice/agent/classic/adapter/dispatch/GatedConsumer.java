@@ -1,8 +1,8 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.Map;
 import java.util.Objects;
@@ -166,9 +166,7 @@ final class GatedConsumer {
     boolean urged = isBridge && (isNeverHeld(consumer) || BridgeOrder.isAwaited(consumer, node));
     boolean admitted = subscriptionGate.ask(consumer, node, canWait(consumer) && !urged);
     noteBacklog(consumer, admitted, !admitted && !subscriptionGate.gate.waitsForWindow());
-    if (admitted && isBridge && subscriptionGate.queue == null) {
-      BridgeOrder.dispatched(consumer, node, true);
-    }
+
     LongConsumer timing = timer;
     if (admitted && timing != null) {
       timing.accept(node.getMessageId().hashCode());

@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
 
 import java.lang.ref.WeakReference;
 import java.util.HashSet;

@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.util.Set;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -106,7 +106,9 @@ public final class QueueHooks {
     }
     try {
       SortedDispatch.dispatched(queue, node);
-      BridgeOrder.dispatched(consumer, node, toBridge);
+      if (!toBridge) {
+        BridgeOrder.dispatched(consumer, node, false);
+      }
     } catch (Throwable fault) {
       LOG.fault("a queue's gate", fault);
     }

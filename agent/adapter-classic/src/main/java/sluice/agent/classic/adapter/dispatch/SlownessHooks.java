@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Subscription;

@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.drop;
 
-import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
 
 import java.util.List;
 import org.apache.activemq.broker.BrokerService;

@@ -11,7 +11,7 @@ import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.util.BrokerSupport;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.classic.adapter.order.QueuedMessage;
 import sluice.agent.classic.adapter.order.SubscriptionDropScan;
 import sluice.agent.reflect.RequiredMembers;
@@ -49,7 +49,8 @@ final class SubscriptionHandle extends BacklogHandle<AbstractSubscription> {
         topic.acknowledge(
             context, subscription, ackOf(topic, node, MessageAck.STANDARD_ACK_TYPE), node);
       } else if (!drop.expires) {
-        RequiredMembers.increment(subscription, Packages.REGION + "TopicSubscription#discarded");
+        RequiredMembers.increment(
+            subscription, PackagePrefixes.REGION + "TopicSubscription#discarded");
       }
       topic.getDestinationStatistics().getDequeues().increment();
     } finally {

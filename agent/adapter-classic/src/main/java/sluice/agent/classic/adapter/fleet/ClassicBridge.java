@@ -19,9 +19,10 @@ import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.util.URISupport;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
+import sluice.spi.application.Endpoint;
 import sluice.spi.fleet.BrokerUrls;
 import sluice.spi.fleet.DelayRecorder;
 import sluice.spi.fleet.FleetServices;
@@ -96,7 +97,7 @@ final class ClassicBridge
   /** The connector's running bridges, by address. */
   static Map<?, ?> bridgesOf(NetworkConnector connector) {
     return (Map<?, ?>)
-        RequiredMembers.read(connector, Packages.NETWORK + "NetworkConnector#bridges");
+        RequiredMembers.read(connector, PackagePrefixes.NETWORK + "NetworkConnector#bridges");
   }
 
   @Override
@@ -340,7 +341,7 @@ final class ClassicBridge
       ConnectorProbe.ask(
           (Transport)
               RequiredMembers.read(
-                  bridge, Packages.NETWORK + "DemandForwardingBridgeSupport#remoteBroker"));
+                  bridge, PackagePrefixes.NETWORK + "DemandForwardingBridgeSupport#remoteBroker"));
       delays.answered();
     } catch (IOException | RuntimeException down) {
       delays.failed();

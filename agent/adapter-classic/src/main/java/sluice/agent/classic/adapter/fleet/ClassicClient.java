@@ -29,7 +29,7 @@ import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.Transport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.ClientIdentities;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.classic.adapter.dispatch.DispatchControl;
 import sluice.agent.classic.adapter.ingress.SendHooks;
 import sluice.agent.reflect.OptionalMembers;
@@ -335,6 +335,6 @@ final class ClassicClient implements ManagedClient {
 
   private static Transport transportOf(TransportConnection connection) {
     return (Transport)
-        RequiredMembers.read(connection, Packages.BROKER + "TransportConnection#transport");
+        RequiredMembers.read(connection, PackagePrefixes.BROKER + "TransportConnection#transport");
   }
 }

@@ -3,7 +3,7 @@ package sluice.agent.classic.adapter.fleet;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -27,7 +27,7 @@ import org.apache.activemq.command.TransactionInfo;
 import org.apache.activemq.transport.InactivityMonitor;
 import org.apache.activemq.transport.TransportListener;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.DelayRecorder;
 import sluice.spi.fleet.FleetServices;
@@ -126,7 +126,7 @@ final class CommandInterceptor implements TransportListener {
       // A command that began before the interceptor was installed does not hold its lock.
       if (((AtomicBoolean)
               RequiredMembers.read(
-                  broker, Packages.TRANSPORT + "AbstractInactivityMonitor#inReceive"))
+                  broker, PackagePrefixes.TRANSPORT + "AbstractInactivityMonitor#inReceive"))
           .get()) {
         throw new IOException(HOLDS_A_SEND);
       }

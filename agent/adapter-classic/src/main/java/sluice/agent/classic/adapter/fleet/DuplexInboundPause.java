@@ -12,7 +12,7 @@ import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.transport.ResponseCorrelator;
 import org.apache.activemq.transport.Transport;
 import org.apache.activemq.transport.TransportListener;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.FleetServices;
 
@@ -39,7 +39,7 @@ final class DuplexInboundPause implements TransportListener {
     remote =
         (Transport)
             RequiredMembers.read(
-                bridge, Packages.NETWORK + "DemandForwardingBridgeSupport#remoteBroker");
+                bridge, PackagePrefixes.NETWORK + "DemandForwardingBridgeSupport#remoteBroker");
     usual = remote.getTransportListener();
   }
 
@@ -57,10 +57,10 @@ final class DuplexInboundPause implements TransportListener {
                 ((Transport)
                         RequiredMembers.read(
                             bridge,
-                            Packages.NETWORK
+                            PackagePrefixes.NETWORK
                                 + "DemandForwardingBridgeSupport#duplexInboundLocalBroker"))
                     .narrow(ResponseCorrelator.class),
-                Packages.TRANSPORT + "ResponseCorrelator#requestMap");
+                PackagePrefixes.TRANSPORT + "ResponseCorrelator#requestMap");
     MILLISECONDS.sleep(ClassicBridge.SETTLE_MILLIS);
     fleet.awaitNone(
         () -> {

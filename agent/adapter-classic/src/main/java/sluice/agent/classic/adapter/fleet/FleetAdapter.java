@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.fleet;
 
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.net.URI;
 import java.util.ArrayList;

@@ -3,8 +3,8 @@ package sluice.agent.classic.adapter.ingress;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -2,8 +2,8 @@ package sluice.agent.classic.adapter.ingress;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -20,7 +20,7 @@ import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.transport.TransportFilter;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.host.DetachAction;
@@ -220,7 +220,8 @@ final class ConnectionReader implements DetachAction {
    * stands still.
    */
   static void showSignOfLife(TcpTransport transport) {
-    RequiredMembers.increment(transport, Packages.TRANSPORT + "tcp.TcpTransport#receiveCounter");
+    RequiredMembers.increment(
+        transport, PackagePrefixes.TRANSPORT + "tcp.TcpTransport#receiveCounter");
     for (Object above = transport.getTransportListener();
         above instanceof TransportFilter;
         above = ((TransportFilter) above).getTransportListener()) {
@@ -228,9 +229,9 @@ final class ConnectionReader implements DetachAction {
         RequiredMembers.increment(
             RequiredMembers.read(
                 above,
-                Packages.AMQP + "AmqpTransportFilter#protocolConverter",
-                Packages.AMQP + "protocol.AmqpConnection#protonTransport"),
-            Packages.PROTON + "TransportImpl#_bytesInput");
+                PackagePrefixes.AMQP + "AmqpTransportFilter#protocolConverter",
+                PackagePrefixes.AMQP + "protocol.AmqpConnection#protonTransport"),
+            PackagePrefixes.PROTON + "TransportImpl#_bytesInput");
       }
     }
   }

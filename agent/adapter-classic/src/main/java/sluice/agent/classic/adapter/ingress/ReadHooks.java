@@ -2,8 +2,8 @@ package sluice.agent.classic.adapter.ingress;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,7 +15,7 @@ import org.apache.activemq.transport.nio.SelectorSelection;
 import org.apache.activemq.transport.nio.SelectorWorker;
 import org.apache.activemq.transport.tcp.TcpTransport;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 
@@ -172,8 +172,8 @@ public final class ReadHooks {
             (TcpTransport)
                 RequiredMembers.read(
                     selection,
-                    Packages.TRANSPORT + "nio.SelectorSelection#listener",
-                    Packages.TRANSPORT + "nio.NIOTransport$1#this$0"));
+                    PackagePrefixes.TRANSPORT + "nio.SelectorSelection#listener",
+                    PackagePrefixes.TRANSPORT + "nio.NIOTransport$1#this$0"));
         SocketChannel socket = reader.channel.get();
         if (socket != null) {
           SocketReadAhead ahead = requireNonNull(reader.ahead);

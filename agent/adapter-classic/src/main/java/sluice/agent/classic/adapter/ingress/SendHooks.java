@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter.ingress;
 
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.ConnectionContext;

@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static sluice.agent.classic.adapter.Core.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
 
 import org.apache.activemq.broker.region.MessageReference;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package sluice.agent.classic.adapter.order;
 
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
 import org.apache.activemq.store.kahadb.disk.index.BTreeIndex;
 import org.apache.activemq.store.kahadb.disk.page.Transaction;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.PolicyFeatures;
 
@@ -55,7 +55,8 @@ public final class KahaDbHooks {
       if (field == null) {
         field =
             RequiredMembers.field(
-                one.getClass(), Packages.KAHADB + "MessageDatabase$LastAck#lastAckedSequence");
+                one.getClass(),
+                PackagePrefixes.KAHADB + "MessageDatabase$LastAck#lastAckedSequence");
         sequence = field;
       }
       return field.getLong(one) > field.getLong(other);

@@ -1,8 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.io.IOException;
 import java.lang.reflect.Field;

@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;

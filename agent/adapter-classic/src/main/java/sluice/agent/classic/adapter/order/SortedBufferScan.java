@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.order;
 
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,8 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static sluice.agent.classic.adapter.Core.AGENT;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.util.Collections;
 import java.util.List;
@@ -15,7 +15,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.drop.Drop;
 import sluice.spi.drop.DropController;
@@ -53,7 +53,8 @@ public final class SubscriptionDropScan {
         subscription instanceof DurableTopicSubscription
             ? (Map<?, ?>)
                 RequiredMembers.read(
-                    subscription, Packages.REGION + "DurableTopicSubscription#redeliveredMessages")
+                    subscription,
+                    PackagePrefixes.REGION + "DurableTopicSubscription#redeliveredMessages")
             : Collections.emptyMap();
     where = new MessageLocation(subscription.getActiveMQDestination());
   }

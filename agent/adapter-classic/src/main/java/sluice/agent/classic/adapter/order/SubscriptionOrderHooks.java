@@ -1,8 +1,8 @@
 package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageLocation;
-import sluice.agent.classic.adapter.Packages;
+import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.PolicyFeatures;
@@ -197,10 +197,10 @@ public final class SubscriptionOrderHooks {
         KahaDbHooks.needed = true;
         synchronized (
             RequiredMembers.read(
-                subscription, Packages.REGION + "DurableTopicSubscription#dispatchLock")) {
+                subscription, PackagePrefixes.REGION + "DurableTopicSubscription#dispatchLock")) {
           ((List<?>)
                   RequiredMembers.read(
-                      subscription, Packages.REGION + "DurableTopicSubscription#dispatched"))
+                      subscription, PackagePrefixes.REGION + "DurableTopicSubscription#dispatched"))
               .forEach(node -> cursor.buffer.rankOf((MessageReference) node));
         }
         if (subscription.getConsumerInfo().isRetroactive()

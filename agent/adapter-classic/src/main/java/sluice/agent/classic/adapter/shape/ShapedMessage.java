@@ -1,6 +1,6 @@
 package sluice.agent.classic.adapter.shape;
 
-import static sluice.agent.classic.adapter.Core.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;

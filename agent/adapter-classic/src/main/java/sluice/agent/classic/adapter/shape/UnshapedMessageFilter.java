@@ -1,7 +1,7 @@
 package sluice.agent.classic.adapter.shape;
 
-import static sluice.agent.classic.adapter.Core.LOG;
-import static sluice.agent.classic.adapter.Core.RUNTIME;
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;

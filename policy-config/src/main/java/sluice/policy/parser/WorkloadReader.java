@@ -21,7 +21,7 @@ import sluice.spi.message.IpAddresses;
  * Reads descriptions of the traffic to simulate, from any number of files and command-line options.
  * Each method throws a {@link PolicyException} if anything is wrong.
  */
-public final class LoadReader {
+public final class WorkloadReader {
   public static final int MAX_CLASSES = 200;
   public static final int MAX_CLIENTS = 1000;
   private static final int MAX_KEYS = 1_000_000;
@@ -88,7 +88,7 @@ public final class LoadReader {
                 bytes,
                 entry.readOr(false, "persistent", is -> is.word("true", "false").equals("true")),
                 Client.UNKNOWN),
-            Math.max(1, bytes + entry.readOr(USUAL_HEADER_BYTES, "headers", LoadReader::size)),
+            Math.max(1, bytes + entry.readOr(USUAL_HEADER_BYTES, "headers", WorkloadReader::size)),
             entry.named("keys", count -> count.wholeNumber(1, MAX_KEYS)),
             producers(value, entry, name),
             consumers(value, entry),
@@ -121,7 +121,7 @@ public final class LoadReader {
   private static List<Client> consumers(YamlValue value, YamlSection entry) {
     String user = entry.read("user", YamlValue::text);
     String id = entry.read("client-id", YamlValue::text);
-    InetAddress remote = entry.parse("remote", LoadReader::ip);
+    InetAddress remote = entry.parse("remote", WorkloadReader::ip);
     int port = entry.readOr(0, "port", number -> number.wholeNumber(1, 65_535));
     List<String> roles =
         entry.readOr(Collections.<String>emptyList(), "group", all -> all.each(YamlValue::text));

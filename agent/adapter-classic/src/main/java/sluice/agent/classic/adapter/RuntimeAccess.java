@@ -1,4 +1,4 @@
-package sluice.agent.artemis.adapter;
+package sluice.agent.classic.adapter;
 
 import sluice.agent.instrument.AdapterLoader;
 import sluice.spi.QosRuntime;
@@ -6,10 +6,10 @@ import sluice.spi.host.AgentServices;
 import sluice.spi.host.Log;
 
 /** The adapter's way to Sluice's core. Its class loader supplies the runtime. */
-public final class Core {
-  public static final QosRuntime RUNTIME = AdapterLoader.runtimeOf(Core.class);
+public final class RuntimeAccess {
+  public static final QosRuntime RUNTIME = AdapterLoader.runtimeOf(RuntimeAccess.class);
   public static final AgentServices AGENT = RUNTIME.agent();
   public static final Log LOG = RUNTIME.log();
 
-  private Core() {}
+  private RuntimeAccess() {}
 }

@@ -3,9 +3,9 @@ package sluice.testkit;
 import org.jspecify.annotations.Nullable;
 
 /** A broker with Sluice in it, as a test drives it. */
-public interface TestBroker {
+public interface BrokerUnderTest {
   /** Sends a persistent message, and returns once the broker has let its producer go on. */
-  void send(String queue, TestMessage message) throws Exception;
+  void send(String queue, MessageContent message) throws Exception;
 
   /** Opens a transacted consumer. Throws if the broker refuses it. */
   TestConsumer subscribe(String queue) throws Exception;
@@ -13,7 +13,7 @@ public interface TestBroker {
   /** A transacted consumer. */
   interface TestConsumer {
     /** The next message; null if none has come after a short wait. */
-    @Nullable TestMessage poll() throws Exception;
+    @Nullable MessageContent poll() throws Exception;
 
     void commit() throws Exception;
 

@@ -6,7 +6,7 @@ import sluice.agent.reflect.RequiredMembers;
  * Prefixes for the full names of members that are reached by reflection; see {@link
  * RequiredMembers}.
  */
-public final class Packages {
+public final class PackagePrefixes {
   public static final String AMQP = "?org.apache.activemq.artemis.protocol.amqp.";
   public static final String PROTON = "?org.apache.qpid.proton.engine.impl.";
   public static final String OPENWIRE = "?org.apache.activemq.artemis.core.protocol.openwire.";
@@ -14,5 +14,5 @@ public final class Packages {
   public static final String SERVER = "org.apache.activemq.artemis.core.server.";
   public static final String ARTEMIS = "org.apache.activemq.artemis.";
 
-  private Packages() {}
+  private PackagePrefixes() {}
 }

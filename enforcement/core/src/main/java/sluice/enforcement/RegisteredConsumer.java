@@ -12,7 +12,7 @@ import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
 
 /** One consumer's identity and window, which its gates share. */
-public final class PolicyConsumer implements ManagedConsumer {
+public final class RegisteredConsumer implements ManagedConsumer {
   final Enforcer enforcer;
   final Client client;
   final Operation operation;
@@ -20,11 +20,11 @@ public final class PolicyConsumer implements ManagedConsumer {
   final Supplier<VersionRequest> versionRequests;
 
   /** Makes a consumer whose messages are never shaped. */
-  public PolicyConsumer(Enforcer enforcer, Client client, Operation operation) {
+  public RegisteredConsumer(Enforcer enforcer, Client client, Operation operation) {
     this(enforcer, client, operation, () -> VersionRequest.NONE);
   }
 
-  public PolicyConsumer(
+  public RegisteredConsumer(
       Enforcer enforcer,
       Client client,
       Operation operation,

@@ -6,10 +6,10 @@ import sluice.spi.application.ApplicationRuntime;
 import sluice.spi.host.Log;
 
 /** The adapter's way to Sluice's core. Its class loader supplies the runtime. */
-final class Core {
-  static final QosRuntime RUNTIME = AdapterLoader.runtimeOf(Core.class);
+final class RuntimeAccess {
+  static final QosRuntime RUNTIME = AdapterLoader.runtimeOf(RuntimeAccess.class);
   static final ApplicationRuntime APPLICATION = RUNTIME.application();
   static final Log LOG = RUNTIME.log();
 
-  private Core() {}
+  private RuntimeAccess() {}
 }

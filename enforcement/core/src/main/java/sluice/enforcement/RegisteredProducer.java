@@ -9,7 +9,7 @@ import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;
 
 /** Holds one producer's gates, and works out the importance that its messages are stored with. */
-public final class PolicyProducer implements ManagedProducer {
+public final class RegisteredProducer implements ManagedProducer {
   /** Each gate lets the producer run a little ahead, so further destinations share one. */
   private static final int MOST_GATES = 256;
 
@@ -22,7 +22,7 @@ public final class PolicyProducer implements ManagedProducer {
 
   private final Map<Object, ProducerGate> byDestination = new ConcurrentHashMap<>(0);
 
-  public PolicyProducer(Enforcer enforcer, Client client) {
+  public RegisteredProducer(Enforcer enforcer, Client client) {
     this.enforcer = enforcer;
     this.client = client;
     shared = new PolicyProducerGate(enforcer, client);

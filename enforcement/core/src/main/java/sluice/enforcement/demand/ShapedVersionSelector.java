@@ -8,7 +8,7 @@ import sluice.policy.model.SchedulingSettings;
  * Picks the best version of a message that one consumer's share of the bandwidth sustains. Not
  * thread-safe.
  */
-public final class VersionSelector {
+public final class ShapedVersionSelector {
   /**
    * The time in which a backlog should be gone; and below, the longest that one message may take.
    */
@@ -36,7 +36,7 @@ public final class VersionSelector {
   private final long[] measuredNanos;
   private int previous;
 
-  public VersionSelector(int versions) {
+  public ShapedVersionSelector(int versions) {
     ratios = new double[versions];
     measuredNanos = new long[versions];
   }

@@ -6,7 +6,7 @@ import sluice.agent.reflect.RequiredMembers;
  * Prefixes for the full names of members that are reached by reflection; see {@link
  * RequiredMembers}.
  */
-public final class Packages {
+public final class PackagePrefixes {
   public static final String AMQP = "?org.apache.activemq.transport.amqp.";
   public static final String PROTON = "?org.apache.qpid.proton.engine.impl.";
   public static final String KAHADB = "?org.apache.activemq.store.kahadb.";
@@ -15,5 +15,5 @@ public final class Packages {
   public static final String TRANSPORT = "org.apache.activemq.transport.";
   public static final String BROKER = "org.apache.activemq.broker.";
 
-  private Packages() {}
+  private PackagePrefixes() {}
 }
