@@ -63,6 +63,20 @@
           <exclude>net/bytebuddy/implementation/attribute/**</exclude>
           <exclude>net/bytebuddy/implementation/auxiliary/**</exclude>
           <exclude>net/bytebuddy/implementation/bind/**</exclude>
+          <exclude>net/bytebuddy/dynamic/DynamicType*</exclude>
+          <exclude>net/bytebuddy/dynamic/loading/**</exclude>
+          <exclude>net/bytebuddy/implementation/bytecode/assign/**</exclude>
+          <exclude>net/bytebuddy/implementation/bytecode/collection/**</exclude>
+          <exclude>net/bytebuddy/implementation/bytecode/constant/**</exclude>
+          <exclude>net/bytebuddy/implementation/bytecode/member/**</exclude>
+          <!-- Of JCTools, Sluice uses one queue. Each entry of the jar takes heap in the host. -->
+          <exclude>org/jctools/counters/**</exclude>
+          <exclude>org/jctools/maps/**</exclude>
+          <exclude>org/jctools/queues/**/unpadded/**</exclude>
+          <exclude>org/jctools/queues/**/Sp*</exclude>
+          <exclude>org/jctools/queues/**/Mpmc*</exclude>
+          <exclude>org/jctools/queues/Mpsc*</exclude>
+          <exclude>org/jctools/queues/Base*</exclude>
         </excludes>
       </unpackOptions>
     </dependencySet>

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import sluice.agent.instrument.check.AdapterCheck;
 
 /** A broker that differs in anything that its adapter uses is found out from its class files. */
 class AdapterCheckTest {

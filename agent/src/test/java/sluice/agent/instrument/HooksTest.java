@@ -18,6 +18,8 @@ import net.bytebuddy.jar.asm.ClassReader;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import sluice.agent.instrument.check.AdapterCheck;
+import sluice.agent.instrument.check.NamedMember;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.agent.jms.instrument.Namespace;
 

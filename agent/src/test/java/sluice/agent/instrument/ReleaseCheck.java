@@ -18,6 +18,8 @@ import sluice.agent.Wiring;
 import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicInstrumentation;
+import sluice.agent.instrument.check.AdapterCheck;
+import sluice.agent.instrument.check.HostTypes;
 
 /**
  * Holds an adapter and the page of hooks against one release of a broker. A running broker links

@@ -1,7 +1,6 @@
 package sluice.agent.instrument;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,12 +90,7 @@ public final class BrokerWeaving {
       return false; // Only the client's classes are here.
     }
     String name = provider.describe(loader);
-    List<String> mismatches;
-    try {
-      mismatches = new ArrayList<>(new AdapterCheck(provider, loader).mismatches);
-    } catch (RuntimeException unreadable) {
-      mismatches = Collections.singletonList(Log.reasonOf(unreadable));
-    }
+    List<String> mismatches = DisposableCheck.mismatchesOf(provider, loader);
     if (mismatches.isEmpty()) {
       core.hooked(name);
       return true;

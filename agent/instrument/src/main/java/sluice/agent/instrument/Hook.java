@@ -34,7 +34,7 @@ public final class Hook {
     IN_STATIC_METHOD
   }
 
-  final String type;
+  public final String type;
   final String method;
 
   /**
@@ -44,7 +44,7 @@ public final class Hook {
   final @Nullable String call;
 
   /** {@code Class.method}, relative to the adapter's package. */
-  final String handler;
+  public final String handler;
 
   private final List<Trait> traits;
 
@@ -95,7 +95,7 @@ public final class Hook {
     return Collections.unmodifiableList(all);
   }
 
-  boolean has(Trait trait) {
+  public boolean has(Trait trait) {
     return traits.contains(trait);
   }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Rewrites the hooked methods of one class and copies the rest. Adds no field, method or interface.
  */
-final class HookWeaver extends ClassVisitor {
+public final class HookWeaver extends ClassVisitor {
   private final List<Hook> hooks;
   private final List<Hook> unplaced;
   private final BiConsumer<Hook, String> onPlaced;
@@ -39,7 +39,8 @@ final class HookWeaver extends ClassVisitor {
   /**
    * As the other {@code weave}, and reports each call that it inserts, with that call's descriptor.
    */
-  static byte[] weave(ClassReader reader, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
+  public static byte[] weave(
+      ClassReader reader, List<Hook> hooks, BiConsumer<Hook, String> onPlaced) {
     ClassWriter writer = new ClassWriter(reader, 0);
     HookWeaver weaver = new HookWeaver(writer, hooks, onPlaced);
     reader.accept(weaver, 0);

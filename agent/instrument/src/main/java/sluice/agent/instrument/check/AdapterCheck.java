@@ -1,4 +1,4 @@
-package sluice.agent.instrument;
+package sluice.agent.instrument.check;
 
 import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
@@ -16,6 +16,9 @@ import net.bytebuddy.description.type.TypeDescription;
 import net.bytebuddy.jar.asm.ClassReader;
 import net.bytebuddy.jar.asm.Opcodes;
 import net.bytebuddy.jar.asm.Type;
+import sluice.agent.instrument.BrokerInstrumentation;
+import sluice.agent.instrument.Hook;
+import sluice.agent.instrument.HookWeaver;
 
 /**
  * Checks, before anything is woven, that a broker has all that Sluice's adapter for it needs: a
@@ -24,7 +27,7 @@ import net.bytebuddy.jar.asm.Type;
  * <p>The JVM would find a missing one only when the code first runs, with messages already under
  * way.
  */
-final class AdapterCheck {
+public final class AdapterCheck {
   // Tags in a class file's constant pool.
   private static final int CLASS = 7;
   private static final int FIELD = 9;
@@ -35,13 +38,13 @@ final class AdapterCheck {
   private static final String FLEET_ADAPTER = "fleet/FleetAdapter";
 
   /** The adapter's classes that were checked. */
-  final Set<String> adapterClasses = new HashSet<>();
+  public final Set<String> adapterClasses = new HashSet<>();
 
   /** The broker's members that those classes reach by reflection. */
-  final List<NamedMember> namedMembers = new ArrayList<>();
+  public final List<NamedMember> namedMembers = new ArrayList<>();
 
   /** What does not fit. Each is a clause such as "it has no Queue.getRingSize()". */
-  final Set<String> mismatches = new LinkedHashSet<>();
+  public final Set<String> mismatches = new LinkedHashSet<>();
 
   private final HostTypes classes;
   private final String adapter;
@@ -51,7 +54,7 @@ final class AdapterCheck {
   /** The package of each optional class that is absent, as when a module is not installed. */
   private final List<String> absentPackages = new ArrayList<>();
 
-  AdapterCheck(BrokerInstrumentation provider, ClassLoader host) {
+  public AdapterCheck(BrokerInstrumentation provider, ClassLoader host) {
     classes = new HostTypes(host);
     adapter = provider.adapterPackage().replace('.', '/') + "/";
     Map<String, List<Hook>> byClass = new LinkedHashMap<>();

@@ -1,4 +1,4 @@
-package sluice.agent.instrument;
+package sluice.agent.instrument.check;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,7 +17,7 @@ import net.bytebuddy.jar.asm.Type;
 import org.jspecify.annotations.Nullable;
 
 /** A field or method of a broker that an adapter reaches by reflection, and cannot do without. */
-final class NamedMember {
+public final class NamedMember {
   static final String MEMBERS = "sluice/agent/reflect/RequiredMembers";
 
   private static final Pattern FULL_NAME = Pattern.compile("(\\?)?([\\w.$]+)#([\\w$]+)(\\(\\))?");
@@ -43,7 +43,7 @@ final class NamedMember {
    * handle} as a class literal and a string literal, and those whose full names it has as
    * constants.
    */
-  static List<NamedMember> usedBy(ClassReader file) {
+  public static List<NamedMember> usedBy(ClassReader file) {
     List<NamedMember> found = new ArrayList<>();
     file.accept(
         new ClassVisitor(Opcodes.ASM9) {
@@ -61,7 +61,7 @@ final class NamedMember {
     return found;
   }
 
-  String name() {
+  public String name() {
     return start.split("[:(]", 2)[0];
   }
 

@@ -1,4 +1,4 @@
-package sluice.agent.instrument;
+package sluice.agent.instrument.check;
 
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
@@ -20,12 +20,14 @@ import net.bytebuddy.jar.asm.ClassReader;
 import net.bytebuddy.pool.TypePool;
 import net.bytebuddy.utility.AsmClassReader;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.instrument.ClassBytes;
+import sluice.agent.instrument.Hook;
 
 /**
  * Describes the classes of a broker and of its adapter from their class files. It loads none of
  * them, since that would miss the chance to hook a class as it loads. Names are internal names.
  */
-final class HostTypes implements ClassFileLocator {
+public final class HostTypes implements ClassFileLocator {
   private final ClassLoader host;
   private final Map<String, byte @Nullable []> files = new HashMap<>();
   private final Map<String, Map<String, List<ByteCodeElement>>> members = new HashMap<>();
@@ -36,7 +38,7 @@ final class HostTypes implements ClassFileLocator {
           TypePool.Default.ReaderMode.FAST,
           AsmClassReader.Factory.Default.ASM_ONLY);
 
-  HostTypes(ClassLoader host) {
+  public HostTypes(ClassLoader host) {
     this.host = host;
   }
 
@@ -76,7 +78,7 @@ final class HostTypes implements ClassFileLocator {
   }
 
   /** Whether the class declares or inherits a field or method of that name that passes the test. */
-  boolean has(String name, String member, Predicate<ByteCodeElement> test) {
+  public boolean has(String name, String member, Predicate<ByteCodeElement> test) {
     for (ByteCodeElement declared : membersOf(name).getOrDefault(member, emptyList())) {
       if (test.test(declared)) {
         return true;
@@ -123,7 +125,7 @@ final class HostTypes implements ClassFileLocator {
 
   private byte @Nullable [] bytesOf(String name) {
     if (!files.containsKey(name)) {
-      ClassLoader loader = name.startsWith("sluice/") ? HostTypes.class.getClassLoader() : host;
+      ClassLoader loader = name.startsWith("sluice/") ? Hook.class.getClassLoader() : host;
       try {
         files.put(name, ClassBytes.read(loader, name));
       } catch (IOException absent) {
