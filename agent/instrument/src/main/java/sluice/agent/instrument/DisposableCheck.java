@@ -27,7 +27,8 @@ final class DisposableCheck extends ClassLoader {
           check
               .getConstructor(BrokerInstrumentation.class, ClassLoader.class)
               .newInstance(provider, host);
-      return new ArrayList<>((Set<String>) check.getField("mismatches").get(result));
+      return Collections.unmodifiableList(
+          new ArrayList<>((Set<String>) check.getField("mismatches").get(result)));
     } catch (ReflectiveOperationException unreadable) {
       return Collections.singletonList(Log.reasonOf(unreadable));
     }
