@@ -118,8 +118,13 @@ public final class Jvm implements AutoCloseable {
 
   /** Closes its input and returns its exit code. */
   public int awaitExit() throws IOException, InterruptedException {
+    return awaitExit(PATIENCE_SECONDS);
+  }
+
+  /** The same, for a program that has much to do. */
+  public int awaitExit(long mostSeconds) throws IOException, InterruptedException {
     process.getOutputStream().close();
-    if (!process.waitFor(PATIENCE_SECONDS, SECONDS)) {
+    if (!process.waitFor(mostSeconds, SECONDS)) {
       throw new IllegalStateException("still running:\n" + String.join("\n", output()));
     }
     reader.join();

@@ -98,7 +98,8 @@ class ContainersIT extends BrokerTest {
         BrokerKind.CLASSIC_5.home().resolve("lib").toString(),
         task);
     try (Jvm jvm = new Jvm(Matrix.javaHome(java), arguments)) {
-      assertThat(jvm.awaitExit()).as("%s", jvm.output()).isZero();
+      // Fifty redeploys keep a core busy for 15 s, and other tests share it.
+      assertThat(jvm.awaitExit(240)).as("%s", jvm.output()).isZero();
       return jvm.output();
     }
   }

@@ -154,6 +154,9 @@ class SetUpsIT {
     }
     for (String fault : with.faults()) {
       faults.add("with Sluice, " + fault);
+    }
+    // Sluice promises the stock broker's order, so none where the same program shows it has none.
+    if (!with.faults().isEmpty() && !(with.breaksOnlyOrder() && without.breaksOnlyOrder())) {
       failedSeeds.add(scenario.seed());
     }
     if (!faults.isEmpty()) {

@@ -54,6 +54,13 @@ record Verdict(List<String> faults, int overtaken) {
     return new Verdict(faults, overtaken);
   }
 
+  /** Whether messages came out of order, and nothing else was wrong. */
+  boolean breaksOnlyOrder() {
+    return !faults.isEmpty()
+        && faults.stream()
+            .allMatch(fault -> fault.matches("target \\d+: \\d+ out of order [^;]*; it got .*"));
+  }
+
   /** A stock Artemis can put a transaction's later message ahead of those that it has paged. */
   private static boolean keepsTransactionsInOrder(Scenario scenario, boolean sorted) {
     return !scenario.setUp().isArtemis()

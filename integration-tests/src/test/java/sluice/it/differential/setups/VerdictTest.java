@@ -46,6 +46,15 @@ class VerdictTest {
   }
 
   @Test
+  void aBreakOfOrderIsToldFromEveryOtherFault() {
+    assertThat(verdict(queue, got, Order.SORTED).breaksOnlyOrder()).isFalse();
+    Collections.reverse(got);
+    assertThat(verdict(queue, got, Order.SORTED).breaksOnlyOrder()).isTrue();
+    got.remove(0);
+    assertThat(verdict(queue, got, Order.SORTED).breaksOnlyOrder()).isFalse();
+  }
+
+  @Test
   void aLostMessageAndARepeatedOneAreNamed() {
     got.set(3, got.get(2));
 
@@ -86,10 +95,14 @@ class VerdictTest {
   }
 
   private static String faults(Scenario scenario, List<Letter> got, Order order) {
+    return String.join("\n", verdict(scenario, got, order).faults());
+  }
+
+  private static Verdict verdict(Scenario scenario, List<Letter> got, Order order) {
     List<Receipt> receipts =
         got.stream()
             .map(each -> new Receipt(0, each.number(), Contents.of(scenario.seed(), each)))
             .toList();
-    return String.join("\n", Verdict.of(scenario, List.of(receipts), List.of(), order).faults());
+    return Verdict.of(scenario, List.of(receipts), List.of(), order);
   }
 }
