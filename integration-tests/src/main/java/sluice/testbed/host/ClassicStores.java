@@ -40,14 +40,15 @@ class ClassicStores implements Extension<BrokerService> {
 
   /**
    * An embedded H2 database. It writes each commit at once, so a killed broker loses none. It also
-   * reuses freed space at once: with H2's usual 45 s, the search for space slows every commit.
+   * reuses freed space after 5 s: with H2's usual 45 s the search for space slows every commit, and
+   * with none H2 overwrites what it is still reading.
    */
   private static PersistenceAdapter jdbc(File folder) {
     JdbcConnectionPool database =
         JdbcConnectionPool.create(
             "jdbc:h2:"
                 + folder
-                + "/db;WRITE_DELAY=0;RETENTION_TIME=0;LOCK_TIMEOUT=60000;DB_CLOSE_ON_EXIT=FALSE",
+                + "/db;WRITE_DELAY=0;RETENTION_TIME=5000;LOCK_TIMEOUT=60000;DB_CLOSE_ON_EXIT=FALSE",
             "",
             "");
     database.setMaxConnections(200);
