@@ -9,10 +9,10 @@ import org.junit.jupiter.api.io.TempDir;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.spi.dispatch.Settlement;
-import sluice.testkit.BrokerContract;
+import sluice.testkit.WorkQueueContract;
 
 /** The brokers' contract, checked against the real agent. */
-abstract class AgentContract extends BrokerContract {
+abstract class AgentContract extends WorkQueueContract {
   static final InProcessAgent AGENT = InProcessAgent.INSTANCE;
 
   @TempDir static Path folder;
@@ -46,9 +46,15 @@ abstract class AgentContract extends BrokerContract {
 
   @Override
   protected boolean waitsForLimit() {
+    return reasonsForWaiting().stream().anyMatch(reason -> reason.startsWith("the limit of"));
+  }
+
+  @Override
+  protected List<String> reasonsForWaiting() {
     return AGENT.runtime.enforcer.gates.waitStatus().stream()
-        .anyMatch(
-            wait -> wait.address.name.equals(queue) && wait.reason.startsWith("the limit of"));
+        .filter(wait -> wait.address.name.equals(queue))
+        .map(wait -> wait.reason)
+        .toList();
   }
 
   @Override

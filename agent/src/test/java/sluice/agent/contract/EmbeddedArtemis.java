@@ -2,9 +2,12 @@ package sluice.agent.contract;
 
 import java.nio.file.Path;
 import javax.jms.ConnectionFactory;
+import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.ActiveMQServers;
+import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
 
 /** A broker in memory that knows nothing of Sluice. */
@@ -19,6 +22,12 @@ public final class EmbeddedArtemis extends JmsBroker {
         .setSecurityEnabled(false)
         .setJMXManagementEnabled(false)
         .addAcceptorConfiguration("tcp", "tcp://127.0.0.1:0");
+    configuration.addAddressSetting(
+        "contract.#",
+        new AddressSettings()
+            .setMaxDeliveryAttempts(ATTEMPTS)
+            .setDeadLetterAddress(SimpleString.toSimpleString("dead"))
+            .setAutoCreateDeadLetterResources(true));
     broker = ActiveMQServers.newActiveMQServer(configuration, false);
     broker.start();
   }
@@ -27,6 +36,20 @@ public final class EmbeddedArtemis extends JmsBroker {
   protected ConnectionFactory factory() {
     return new ActiveMQConnectionFactory(
         "tcp://127.0.0.1:" + broker.getRemotingService().getAcceptor("tcp").getActualPort());
+  }
+
+  /** A dead-letter queue has an address of another name, and is made with its first message. */
+  @Override
+  public TestConsumer subscribe(String queue) throws Exception {
+    if (!queue.startsWith("DLQ.")) {
+      return super.subscribe(queue);
+    }
+    broker.createQueue(
+        new QueueConfiguration(queue)
+            .setAddress("dead")
+            .setFilterString("_AMQ_ORIG_ADDRESS = '" + queue.substring(4) + "'"),
+        true);
+    return super.subscribe("dead::" + queue);
   }
 
   @Override

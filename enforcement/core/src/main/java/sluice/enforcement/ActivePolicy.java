@@ -25,6 +25,7 @@ import sluice.enforcement.permit.ObservedCallCounter;
 import sluice.enforcement.schedule.BudgetShare;
 import sluice.enforcement.schedule.RateLimiter;
 import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.enforcement.workqueue.InFlightLimiter;
 import sluice.policy.model.FleetBudget;
 import sluice.policy.model.Link;
 import sluice.policy.model.Mode;
@@ -71,6 +72,7 @@ final class ActivePolicy implements PolicyFeatures {
    */
   final boolean hasCapacityLimiters;
 
+  final QueueLimits queueLimits;
   final MetricsRegistry metrics;
   final EnforcementLog faults;
   final ShadowScheduler shadows;
@@ -125,6 +127,7 @@ final class ActivePolicy implements PolicyFeatures {
     this.isShadow = shadowOf != null;
     this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : !shadowOf.enforced;
     this.metrics = enforcer.metrics;
+    this.queueLimits = new QueueLimits(this, enforcer);
     this.faults = enforcer.faults;
     this.shadows = enforcer.shadowScheduler;
     this.shadowPolicy = shadowPolicyOf(snapshot, node, enforcer, before);
@@ -217,6 +220,12 @@ final class ActivePolicy implements PolicyFeatures {
                           rate, enforcer.memory.lease(MemoryUse.LIMIT_KEYS), now)));
         }
         limits.put(policy, each);
+        if (!isShadow && policy.schedules()) {
+          queueLimits.add(
+              policy,
+              policy.limit,
+              own -> part(old, "in-flight " + own, InFlightLimiter.class, InFlightLimiter::new));
+        }
       }
       Rate guarantee = policy.guarantee;
       if (guarantee != null) {
@@ -334,9 +343,11 @@ final class ActivePolicy implements PolicyFeatures {
     return !isShadow || policy.observed;
   }
 
-  void addPolicyLimiters(Policy policy, String sharer, List<RateLimiter> chain) {
+  /** Each enforcement point has its own limiters, so that none charges a message twice. */
+  void addPolicyLimiters(
+      Policy policy, EnforcementPoint point, String sharer, List<RateLimiter> chain) {
     requireNonNull(limits.get(policy))
-        .forEach(rate -> chain.add(rate.of(sharer, clock.getAsLong())));
+        .forEach(rate -> chain.add(rate.of(point + " " + sharer, clock.getAsLong())));
   }
 
   void addCapacityLimiters(EnforcementPoint point, @Nullable Link link, List<RateLimiter> chain) {

@@ -164,7 +164,7 @@ public final class CallerGate {
         1,
         this,
         enforcer.nowNanos() - refusedNanos,
-        call != null ? permit : trafficClass.obstacle(waiter));
+        call != null ? permit : trafficClass.obstacle(waiter.obstacle()));
   }
 
   private ClassifierCache classifiersOf(Operation operation, Client client) {

@@ -16,6 +16,8 @@ import sluice.enforcement.metrics.TrafficLabels;
 import sluice.enforcement.permit.ConcurrencyLimit;
 import sluice.enforcement.schedule.LimiterChain;
 import sluice.enforcement.schedule.RateLimiter;
+import sluice.enforcement.workqueue.DeliveryLimits;
+import sluice.enforcement.workqueue.InFlightLimiter;
 import sluice.policy.match.ImmutableLists;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Limit;
@@ -37,6 +39,7 @@ import sluice.spi.message.Operation;
  */
 final class Classifier {
   private static final int REMEMBERED_CLASSES = 32;
+  private static final int LONGEST_NAME = 256;
   private static final int UNSHARED_COUNTERS = 16;
   private static final int REMEMBERED_COUNTERS = 1024;
 
@@ -104,6 +107,7 @@ final class Classifier {
               settings,
               limiterChain(settings, message),
               concurrencyLimits(settings, message),
+              deliveryLimits(settings, message),
               trafficClass);
     }
     last = trafficClass;
@@ -230,9 +234,8 @@ final class Classifier {
     List<RateLimiter> limiters = new ArrayList<>();
     for (Policy policy : settings.limitedBy) {
       if (activePolicy.limits(policy)) {
-        // Each enforcement point has its own limiter, so that none charges a message twice.
         activePolicy.addPolicyLimiters(
-            policy, point + " " + sharerOf(requireNonNull(policy.limit), message), limiters);
+            policy, point, sharerOf(requireNonNull(policy.limit), message), limiters);
       }
     }
     activePolicy.addCapacityLimiters(point, resolver.link(), limiters);
@@ -242,6 +245,24 @@ final class Classifier {
         settings.importance,
         limiters,
         activePolicy.guaranteeOf(point, settings.guaranteedBy));
+  }
+
+  /** Null if the message is neither paused nor counted in flight. */
+  private @Nullable DeliveryLimits deliveryLimits(EffectiveSettings settings, MessageView message) {
+    if (!activePolicy.snapshot.schedules
+        || point != EnforcementPoint.DISPATCH
+        || owner.operation != Operation.SUBSCRIBE) {
+      return null;
+    }
+    DeliveryLimits limits = new DeliveryLimits(settings.pausedBy);
+    for (Policy policy : settings.limitedBy) {
+      InFlightLimiter limiter = activePolicy.queueLimits.inFlightLimiter(policy);
+      // Another broker acknowledges when it has stored a message, not when the work is done.
+      if (limiter != null && !client.peer && client.bridge == null) {
+        limits.add(limiter, sharerOf(requireNonNull(policy.limit), message));
+      }
+    }
+    return settings.pausedBy != null || limits.countsInFlight() ? limits : null;
   }
 
   private List<ConcurrencyLimit> concurrencyLimits(
@@ -266,6 +287,10 @@ final class Classifier {
    * so do messages without the property.
    */
   private String sharerOf(Limit limit, MessageView message) {
+    return sharerOf(limit, client, address, message);
+  }
+
+  static String sharerOf(Limit limit, Client client, Address address, MessageView message) {
     switch (limit.per) {
       case POLICY:
         return "";
@@ -276,8 +301,13 @@ final class Classifier {
       case DESTINATION:
         return address.name;
       case PROPERTY:
-        return Objects.toString(message.field(limit.property), "");
+        return shortened(Objects.toString(message.field(limit.property), ""));
     }
     throw new AssertionError(limit.per);
+  }
+
+  /** Bounds the memory that a name from a message takes. */
+  static String shortened(String name) {
+    return name.length() <= LONGEST_NAME ? name : name.substring(0, LONGEST_NAME) + name.hashCode();
   }
 }

@@ -22,6 +22,7 @@ import sluice.enforcement.schedule.RestartBackoff;
 import sluice.enforcement.schedule.Scheduler;
 import sluice.enforcement.schedule.TimerQueue;
 import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.enforcement.window.BatchingQueues;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SchedulingSettings;
 import sluice.spi.PolicyFeatures;
@@ -52,6 +53,7 @@ public final class Enforcer {
   public final GateRegistry gates = new GateRegistry();
   public final SettlementTracker settlements = new SettlementTracker(this);
   public final MemoryBudget memory = MemoryBudget.ofHeap();
+  final BatchingQueues batchingQueues = new BatchingQueues();
   final Executor wakeThreads;
   private volatile String node;
 

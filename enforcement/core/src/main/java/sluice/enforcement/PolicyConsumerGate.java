@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.metrics.GateCounters;
 import sluice.enforcement.schedule.LimiterChain;
@@ -12,6 +13,10 @@ import sluice.enforcement.schedule.Reservation;
 import sluice.enforcement.schedule.Waiter;
 import sluice.enforcement.shape.VersionRequest;
 import sluice.enforcement.window.InFlightWindow;
+import sluice.enforcement.workqueue.DeliveryLimits;
+import sluice.enforcement.workqueue.ScheduledDelivery;
+import sluice.enforcement.workqueue.ScheduledMessage;
+import sluice.enforcement.workqueue.SubQueueScheduler;
 import sluice.policy.model.Policy;
 import sluice.policy.model.WindowSize;
 import sluice.spi.dispatch.ConsumerGate;
@@ -20,11 +25,13 @@ import sluice.spi.dispatch.DispatchTrigger;
 import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Operation;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.shape.ShapedVersion;
 
 /**
- * Takes each message for one consumer through the pipeline: it classifies the message, checks the
- * window and the drop rules, has it shaped, charges the rate limiters, and records the delivery.
+ * Takes each message for one consumer through the pipeline: it classifies the message, checks any
+ * pause and in-flight limit, the window and the drop rules, has it shaped, charges the rate
+ * limiters, and records the delivery.
  */
 public final class PolicyConsumerGate implements ConsumerGate {
   private static final long NO_TIMER = Long.MIN_VALUE;
@@ -37,7 +44,10 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private final ClassifierCache classifiers;
   private final Waiter waiter;
 
-  /** When the window is next checked. A timer is replaced only if it is far too late. */
+  /**
+   * When the window, a pause or an in-flight limit is next checked. A timer is replaced only if it
+   * is far too late.
+   */
   private final AtomicLong timerNanos = new AtomicLong(NO_TIMER);
 
   private volatile @Nullable ConsumerShaping shaping;
@@ -46,6 +56,15 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private @Nullable Runnable afterWork;
   private volatile boolean waitsForWindow;
   private volatile boolean acknowledgesLate;
+  private volatile Supplier<@Nullable QueueScheduler<?>> queueScheduler = () -> null;
+
+  /** The limits that have refused its message, until their wake. Set before asking them. */
+  private volatile @Nullable DeliveryLimits heldBy;
+
+  private @Nullable Runnable afterLimits;
+
+  /** How many limiters of its latest class were left to the queue's scheduler. */
+  private volatile int grantedLimiters;
 
   // For reports: what it was last asked about, and when the message that it last refused arrived.
   private volatile @Nullable Classifier latestClassifier;
@@ -135,6 +154,11 @@ public final class PolicyConsumerGate implements ConsumerGate {
     if (drops != null && activePolicy.snapshot.measuresDemand) {
       consumerShaping().asks(drops, classifier, trafficClass, message);
     }
+    DeliveryLimits limits = paced ? trafficClass.deliveryLimits : null;
+    if (!isOpen(limits)) {
+      noteFull(false);
+      return false;
+    }
     WindowSize size = window.sizeFor(trafficClass.window);
     int inFlight =
         size.isOff() || acknowledgesLate || !paced
@@ -166,11 +190,16 @@ public final class PolicyConsumerGate implements ConsumerGate {
         shapes != null && consumerShaping().versions.isShaped()
             ? bytes
             : message.chargedAtOnce(bytes);
-    if (!paced) {
-      trafficClass.chain.charge(charged, enforcer.nowNanos());
-    } else if (!trafficClass.chain.isFree() && !acquire(trafficClass.chain, charged, message)) {
+    ScheduledMessage scheduled = scheduledOf(activePolicy, message);
+    if (!charge(trafficClass.chain, scheduled, charged, message, paced)) {
       return false;
     }
+    if (limits != null && !limits.take(consumer.batchWait, size, enforcer.nowNanos())) {
+      trafficClass.chain.refund(charged);
+      trigger.wake();
+      return false;
+    }
+    track(trafficClass, message, limits, scheduled, bytes);
     if (drops != null && activePolicy.snapshot.measuresDemand) {
       consumerShaping().sent(message, bytes);
     }
@@ -180,7 +209,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
     if (classifier.bottlenecks.length > 0) {
       time(classifier, charged, message);
     }
-    dispatched(trafficClass, message, bytes);
+    trafficClass.passed(message, bytes, waitedNanos(message));
     return true;
   }
 
@@ -213,6 +242,11 @@ public final class PolicyConsumerGate implements ConsumerGate {
   }
 
   @Override
+  public void takesFrom(Supplier<@Nullable QueueScheduler<?>> scheduler) {
+    queueScheduler = scheduler;
+  }
+
+  @Override
   public void prepare(Address address) {
     classifier(enforcer.activePolicy(), address);
   }
@@ -238,13 +272,14 @@ public final class PolicyConsumerGate implements ConsumerGate {
       TrafficClass trafficClass = classifiers.of(activePolicy, address).classify(message);
       trafficClass.chain.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
       trafficClass.classifier.carry(message.chargedAtOnce(message.wireBytes()));
-      dispatched(trafficClass, message, message.wireBytes());
+      track(trafficClass, message, null, scheduledOf(activePolicy, message), message.wireBytes());
+      trafficClass.passed(message, message.wireBytes(), waitedNanos(message));
     }
   }
 
   @Override
   public boolean isWaiting() {
-    return waitsForWork || waiter.isWaiting();
+    return waitsForWork || heldBy != null || waiter.isWaiting();
   }
 
   @Override
@@ -262,27 +297,90 @@ public final class PolicyConsumerGate implements ConsumerGate {
     enforcer.gates.remove(statusSource);
   }
 
-  private void dispatched(TrafficClass trafficClass, OutboundMessage message, long bytes) {
-    trafficClass.passed(message, bytes, waitedNanos(message));
-    if (enforcer.settlements.areWanted() && consumer.operation != Operation.QUERY) {
-      enforcer.settlements.dispatched(trafficClass, message);
+  private @Nullable ScheduledMessage scheduledOf(
+      ActivePolicy activePolicy, OutboundMessage message) {
+    return activePolicy.snapshot.schedules && consumer.operation != Operation.QUERY
+        ? (ScheduledMessage) message.scheduled()
+        : null;
+  }
+
+  /** Whether a pause and in-flight limits let a message go. If not, a wake will follow. */
+  private boolean isOpen(@Nullable DeliveryLimits limits) {
+    if (limits == null && heldBy == null) {
+      return true;
+    }
+    if (afterLimits == null) {
+      afterLimits = this::wakeFromWait;
+    }
+    heldBy = limits;
+    long now = enforcer.nowNanos();
+    long waitNanos =
+        limits == null ? 0 : limits.nanosUntilOpen(consumer.batchWait, afterLimits, now);
+    if (waitNanos == 0) {
+      heldBy = null;
+    } else {
+      setTimer(now, waitNanos);
+    }
+    return waitNanos == 0;
+  }
+
+  /**
+   * Charges the rate limiters if they let the message go. It does not wait for those that the
+   * queue's scheduler has passed for it.
+   */
+  private boolean charge(
+      LimiterChain chain,
+      @Nullable ScheduledMessage scheduled,
+      long bytes,
+      OutboundMessage message,
+      boolean paced) {
+    if (!paced) {
+      chain.charge(bytes, enforcer.nowNanos());
+      return true;
+    }
+    LimiterChain granted = scheduled == null ? null : scheduled.grantedLimiters();
+    LimiterChain rest = granted == null ? chain : chain.without(granted);
+    if (!rest.isFree() && !acquire(rest, bytes, message)) {
+      grantedLimiters = chain.length() - rest.length();
+      return false;
+    }
+    if (scheduled != null && granted != null) {
+      scheduled.endGrant();
+      chain.within(granted).charge(bytes, enforcer.nowNanos());
+    }
+    return true;
+  }
+
+  private void track(
+      TrafficClass trafficClass,
+      OutboundMessage message,
+      @Nullable DeliveryLimits limits,
+      @Nullable ScheduledMessage scheduled,
+      long bytes) {
+    ScheduledDelivery delivery = null;
+    try {
+      delivery = scheduled == null ? null : scheduled.dispatched(bytes);
+    } finally {
+      if (consumer.operation != Operation.QUERY) {
+        enforcer.settlements.dispatched(consumer, trafficClass, message, limits, delivery);
+      }
     }
   }
 
   private @Nullable WaitStatus waitStatus() {
     Classifier classifier = latestClassifier;
     TrafficClass trafficClass = latestClass;
-    String reason =
-        trafficClass == null
-            ? null
-            : waitsForWork
-                ? "a shaper, or a sweep of overdue messages"
-                : waiter.isWaiting()
-                    ? trafficClass.obstacle(waiter)
-                    : waitsForWindow ? "the consumer's acknowledgement: its window is full" : null;
     long ready = supply.getAsLong();
     if (classifier == null || (ready <= 0 && !isWaiting())) {
       return null;
+    }
+    int position = waiter.obstacle() + grantedLimiters;
+    String reason = trafficClass == null ? null : reasonForWait(trafficClass, position);
+    SubQueueScheduler scheduler = (SubQueueScheduler) queueScheduler.get();
+    SubQueueScheduler.HeldMessage held = scheduler == null ? null : scheduler.oldestHeld();
+    long waitedNanos = reason == null ? 0 : enforcer.nowNanos() - refusedSinceNanos;
+    if (held != null && held.waitedNanos >= waitedNanos) {
+      return new WaitStatus(classifier, null, ready, supply, held.waitedNanos, held.reason);
     }
     return reason == null
         ? new WaitStatus(
@@ -297,9 +395,24 @@ public final class PolicyConsumerGate implements ConsumerGate {
             trafficClass,
             Math.max(1, ready),
             supply,
-            enforcer.nowNanos() - refusedSinceNanos,
+            waitedNanos,
             reason,
-            trafficClass != null && waiter.isWaiting() && trafficClass.waitsForCapacity(waiter));
+            trafficClass != null && waiter.isWaiting() && trafficClass.isCapacity(position));
+  }
+
+  /** What the message that it last refused waits for, in words; null if it holds none. */
+  private @Nullable String reasonForWait(TrafficClass trafficClass, int position) {
+    DeliveryLimits limits = heldBy;
+    if (limits != null) {
+      return limits.reason();
+    }
+    if (waitsForWork) {
+      return "a shaper, or a sweep of overdue messages";
+    }
+    if (waiter.isWaiting()) {
+      return trafficClass.obstacle(position);
+    }
+    return waitsForWindow ? "the consumer's acknowledgement: its window is full" : null;
   }
 
   /**
@@ -391,19 +504,30 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private boolean hasRoom(WindowSize size, int importance, int inFlight, boolean clogged) {
     long now = enforcer.nowNanos();
     long waitNanos = window.nanosUntilRoom(size, importance, inFlight, clogged, now);
-    long due = now + waitNanos;
+    if (waitNanos > 0) {
+      setTimer(now, waitNanos);
+    }
+    return waitNanos == 0;
+  }
+
+  private void setTimer(long nowNanos, long waitNanos) {
+    long due = nowNanos + waitNanos;
     long set = timerNanos.get();
-    if (waitNanos > 0 && (set == NO_TIMER || set - due > waitNanos)) {
+    if (set == NO_TIMER || set - due > waitNanos) {
       timerNanos.set(due);
       enforcer.timers.set(
           due,
           () -> {
             if (timerNanos.compareAndSet(due, NO_TIMER)) {
-              trigger.wake();
+              wakeFromWait();
             }
           });
     }
-    return waitNanos == 0;
+  }
+
+  private void wakeFromWait() {
+    heldBy = null;
+    trigger.wake();
   }
 
   private boolean acquire(LimiterChain chain, long bytes, OutboundMessage message) {
@@ -429,6 +553,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
       }
       latestClassifier = classifier;
       classifier.reportWaivedLimit();
+      window.takesFrom(address);
     }
     window.meet(activePolicy.snapshot, classifier.sortRequirements(), classifier.mayDrop());
     return classifier;

@@ -195,7 +195,7 @@ public final class PolicyProducerGate implements ProducerGate {
             enforcer.nowNanos() - debt.madeNanos,
             debt.waiting
                 ? "the broker's memory, which is short"
-                : debt.trafficClass.obstacle(waiter));
+                : debt.trafficClass.obstacle(waiter.obstacle()));
   }
 
   private boolean acquire(LimiterChain chain, long bytes, long nowNanos) {

@@ -1,6 +1,7 @@
 package sluice.enforcement;
 
 import static java.util.Objects.requireNonNull;
+import static sluice.enforcement.Classifier.shortened;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -11,17 +12,22 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.order.FifoBacklogIndex;
 import sluice.enforcement.order.RoundRobinRankAssigner;
+import sluice.enforcement.workqueue.SubQueueScheduler;
 import sluice.policy.model.Importance;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.policy.resolve.PolicyResolver;
 import sluice.policy.resolve.SortRequirements;
+import sluice.spi.QosRuntime;
+import sluice.spi.dispatch.DispatchTrigger;
 import sluice.spi.host.MemoryLease;
+import sluice.spi.host.MemoryUse;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;
 import sluice.spi.message.Operation;
 import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.order.RankAssigner;
 import sluice.spi.order.SortKey;
@@ -35,14 +41,17 @@ public final class PolicyQueueSorter implements QueueSorter {
   private static final int FEW_MESSAGES = 64;
 
   private static final int REMEMBERED_ADDRESSES = 1024;
-  private static final int LONGEST_NAME = 256;
 
   private final Enforcer enforcer;
   private final @Nullable Address own;
   private final boolean keepsPriorities;
   private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
   private Client client = Client.UNKNOWN;
-  private volatile @Nullable PolicySnapshot snapshot;
+  private boolean hasScheduler;
+
+  /** The policy that the resolvers and the requirements are for. */
+  private volatile @Nullable ActivePolicy activePolicy;
+
   private volatile SortRequirements requirements =
       SortRequirements.ofAnyAddress(PolicySnapshot.OFF);
 
@@ -56,13 +65,13 @@ public final class PolicyQueueSorter implements QueueSorter {
   public synchronized void setOwner(Client subscriber) {
     if (client != subscriber) {
       client = subscriber;
-      snapshot = null;
+      activePolicy = null;
     }
   }
 
   @Override
   public SortRequirements sortOrder() {
-    return snapshot == enforcer.snapshot() ? requirements : refresh();
+    return activePolicy == enforcer.activePolicy() ? requirements : refresh();
   }
 
   @Override
@@ -74,12 +83,21 @@ public final class PolicyQueueSorter implements QueueSorter {
   @Override
   public synchronized SortKey sortKeyOf(
       Address address, MessageView message, @Nullable String group) {
-    if (snapshot != enforcer.snapshot()) {
+    if (activePolicy != enforcer.activePolicy()) {
       refresh();
     }
-    EffectiveSettings settings = policyResolver(address).effectiveSettings(message);
+    PolicyResolver resolver = policyResolver(address);
     SortRequirements now = requirements;
-    String property = settings.fairFrom == null ? null : settings.fairFrom.fairBy;
+    if (hasScheduler && now.isScheduled()) {
+      return new SubQueueClassifier(
+              requireNonNull(activePolicy).queueLimits, resolver, now, address, message)
+          .keyOf(
+              group == null ? null : shortened(group),
+              importance -> levelOf(importance, message, now));
+    }
+    EffectiveSettings settings = resolver.effectiveSettings(message);
+    String property =
+        settings.fairFrom == null ? null : requireNonNull(settings.fairFrom.fair).property;
     String tenant =
         !now.fair
             ? null
@@ -135,6 +153,21 @@ public final class PolicyQueueSorter implements QueueSorter {
     return new RoundRobinRankAssigner();
   }
 
+  /** See {@link QosRuntime#newScheduler}. */
+  @SuppressWarnings("unchecked") // The scheduler only hands back the messages that it was given.
+  public synchronized <M> QueueScheduler<M> newScheduler(DispatchTrigger trigger) {
+    hasScheduler = true;
+    return (QueueScheduler<M>)
+        new SubQueueScheduler(
+            this,
+            () -> enforcer.activePolicy().queueLimits,
+            enforcer.memory.lease(MemoryUse.SORTING),
+            enforcer.clock,
+            enforcer.timers,
+            trigger,
+            "queue " + System.identityHashCode(this));
+  }
+
   @Override
   public BacklogIndex newBacklogIndex(MemoryLease lease) {
     return new FifoBacklogIndex(lease);
@@ -157,20 +190,20 @@ public final class PolicyQueueSorter implements QueueSorter {
   }
 
   private synchronized SortRequirements refresh() {
-    PolicySnapshot present = enforcer.snapshot();
-    if (snapshot != present) {
+    ActivePolicy present = enforcer.activePolicy();
+    if (activePolicy != present) {
       List<Address> known = new ArrayList<>(resolvers.keySet());
       SortRequirements before = requirements;
       resolvers.clear();
       SortRequirements fresh =
           own == null
-              ? SortRequirements.ofAnyAddress(present)
+              ? SortRequirements.ofAnyAddress(present.snapshot)
               : decide(present, own).sortRequirements();
       for (Address address : own == null ? Collections.<Address>emptyList() : known) {
         fresh = fresh.and(decide(present, address).sortRequirements());
       }
       requirements = fresh.basis.equals(before.basis) ? before : fresh;
-      snapshot = present;
+      activePolicy = present;
     }
     return requirements;
   }
@@ -183,22 +216,17 @@ public final class PolicyQueueSorter implements QueueSorter {
     if (resolvers.size() >= REMEMBERED_ADDRESSES) {
       resolvers.clear();
     }
-    PolicyResolver resolver = decide(requireNonNull(snapshot), address);
+    PolicyResolver resolver = decide(requireNonNull(activePolicy), address);
     if (own != null) {
       requirements = requirements.and(resolver.sortRequirements());
     }
     return resolver;
   }
 
-  private PolicyResolver decide(PolicySnapshot under, Address address) {
+  private PolicyResolver decide(ActivePolicy under, Address address) {
     PolicyResolver resolver =
-        new PolicyResolver(
-            under, enforcer.activePolicy().node, Operation.SUBSCRIBE, client, address);
+        new PolicyResolver(under.snapshot, under.node, Operation.SUBSCRIBE, client, address);
     resolvers.put(address, resolver);
     return resolver;
-  }
-
-  private static String shortened(String name) {
-    return name.length() <= LONGEST_NAME ? name : name.substring(0, LONGEST_NAME) + name.hashCode();
   }
 }

@@ -1,16 +1,18 @@
 package sluice.enforcement;
 
-import java.util.ArrayDeque;
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.workqueue.DeliveryLimits;
+import sluice.enforcement.workqueue.ScheduledDelivery;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.dispatch.Settlement;
@@ -18,14 +20,21 @@ import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
 
 /**
- * Follows each message from its gate to its settlement, and tells listeners how it ended. While
- * there is no listener, nothing is recorded.
+ * Follows each message from its gate to its settlement, and tells listeners how it ended. A message
+ * is recorded only if there is a listener, or its policy needs to know.
  */
 public final class SettlementTracker {
   /** Roughly the heap that the record of one delivery takes. */
-  private static final int DELIVERY_BYTES = 160;
+  private static final int DELIVERY_BYTES = 224;
 
-  private static final Deliveries.Pending NOTHING = outcome -> {};
+  private static final Deliveries.Pending NOTHING =
+      new Deliveries.Pending() {
+        @Override
+        public void settle(Settlement outcome) {}
+
+        @Override
+        public void failAndKeep() {}
+      };
 
   /** Hears of each settlement once, perhaps under the provider's locks. It must not block. */
   public interface Listener {
@@ -35,6 +44,7 @@ public final class SettlementTracker {
   private final Enforcer enforcer;
   private final List<Listener> listeners = new CopyOnWriteArrayList<>();
   private volatile boolean wanted;
+  private volatile boolean recorded;
 
   SettlementTracker(Enforcer enforcer) {
     this.enforcer = enforcer;
@@ -46,7 +56,8 @@ public final class SettlementTracker {
     wanted = true;
   }
 
-  public boolean areWanted() {
+  /** Whether there is a listener. */
+  boolean areWanted() {
     return wanted;
   }
 
@@ -54,10 +65,45 @@ public final class SettlementTracker {
     return new Unsettled();
   }
 
-  void dispatched(TrafficClass trafficClass, OutboundMessage message) {
+  /** Whether any message has been recorded, so that adapters must report settlements. */
+  public boolean hasRecords() {
+    return recorded;
+  }
+
+  /**
+   * Records a message that has passed its gate, if anything needs to hear how it ends.
+   *
+   * @param limits those in which it has taken a place, if any
+   */
+  void dispatched(
+      RegisteredConsumer consumer,
+      TrafficClass trafficClass,
+      OutboundMessage message,
+      @Nullable DeliveryLimits limits,
+      @Nullable ScheduledDelivery scheduled) {
+    if (!wanted && limits == null && scheduled == null) {
+      return;
+    }
+    Object deliveryCount = message.field("JMSXDeliveryCount");
+    Delivery delivery =
+        new Delivery(
+            message.id(),
+            consumer,
+            trafficClass,
+            limits,
+            scheduled,
+            deliveryCount instanceof Number ? ((Number) deliveryCount).intValue() - 1 : 0);
     Unsettled deliveries = (Unsettled) message.deliveries();
-    if (deliveries != null) {
-      deliveries.add(message.id(), new Delivery(trafficClass, enforcer.nowNanos()));
+    if (deliveries == null) {
+      delivery.end(null);
+      return;
+    }
+    if (!recorded) {
+      recorded = true;
+    }
+    Delivery unsent = deliveries.add(delivery);
+    if (unsent != null) {
+      unsent.end(null);
     }
   }
 
@@ -71,25 +117,49 @@ public final class SettlementTracker {
      * In the order of dispatch. A message that was sent to several queues can be here more than
      * once.
      */
-    private final Map<Object, Deque<Delivery>> byId = new LinkedHashMap<>();
+    private final Map<Object, List<Delivery>> byId = new LinkedHashMap<>();
 
-    /** Without memory for its record, the message goes untracked. */
-    synchronized void add(Object id, Delivery delivery) {
-      if (lease.take(DELIVERY_BYTES)) {
-        byId.computeIfAbsent(id, key -> new ArrayDeque<>(1)).add(delivery);
+    private boolean closed;
+
+    /**
+     * Adds a record. One that only a listener wants is left out if there is no memory; the others
+     * are bounded by the consumers' prefetch.
+     *
+     * @return an earlier record of the same message, which the provider never sent; or null
+     */
+    synchronized @Nullable Delivery add(Delivery delivery) {
+      if (delivery.limits != null || delivery.scheduled != null) {
+        lease.force(DELIVERY_BYTES);
+      } else if (!lease.take(DELIVERY_BYTES)) {
+        return null;
       }
+      Delivery unsent = waiting(delivery.id);
+      boolean isSame =
+          unsent != null && unsent.trafficClass.address().equals(delivery.trafficClass.address());
+      if (unsent != null && isSame) {
+        remove(unsent);
+      }
+      byId.computeIfAbsent(delivery.id, key -> new ArrayList<>(1)).add(delivery);
+      return isSame ? unsent : null;
+    }
+
+    @Override
+    public boolean fail(Object id, int failures, boolean isLast) {
+      Delivery delivery;
+      synchronized (this) {
+        delivery = waiting(id);
+      }
+      if (delivery == null || failures <= delivery.earlierFailures) {
+        return false;
+      }
+      // A consumer that rolls back as it closes has failed once.
+      return delivery.hasFailed && !isLast ? delivery.wasOutage : delivery.fail(isLast);
     }
 
     @Override
     public synchronized Pending take(Object id) {
-      Deque<Delivery> copies = byId.get(id);
-      if (copies == null) {
-        return NOTHING;
-      }
-      if (copies.size() == 1) {
-        byId.remove(id);
-      }
-      return pending(Collections.singletonList(copies.remove()));
+      Delivery delivery = waiting(id);
+      return delivery == null ? NOTHING : new Taken(Collections.singletonList(delivery));
     }
 
     @Override
@@ -99,53 +169,149 @@ public final class SettlementTracker {
 
     @Override
     public synchronized Pending takeAll() {
+      closed = true;
       return takeThrough(null);
     }
 
     private Pending takeThrough(@Nullable Object last) {
       List<Delivery> taken = new ArrayList<>();
-      for (Iterator<Map.Entry<Object, Deque<Delivery>>> each = byId.entrySet().iterator();
-          each.hasNext(); ) {
-        Map.Entry<Object, Deque<Delivery>> entry = each.next();
-        boolean isLast = entry.getKey().equals(last);
-        taken.addAll(entry.getValue());
-        each.remove();
-        if (isLast) {
+      for (Map.Entry<Object, List<Delivery>> copies : byId.entrySet()) {
+        copies.getValue().stream().filter(copy -> !copy.isTaken).forEach(taken::add);
+        if (copies.getKey().equals(last)) {
           break;
         }
       }
-      return pending(taken);
+      return new Taken(taken);
     }
 
-    private Pending pending(List<Delivery> taken) {
-      lease.give((long) taken.size() * DELIVERY_BYTES);
-      AtomicBoolean open = new AtomicBoolean(true);
-      return outcome -> {
-        if (open.getAndSet(false)) {
-          taken.forEach(delivery -> report(delivery, outcome));
+    /** The first record of the message that has not been taken out. */
+    private @Nullable Delivery waiting(Object id) {
+      for (Delivery copy : byId.getOrDefault(id, Collections.emptyList())) {
+        if (!copy.isTaken) {
+          return copy;
         }
-      };
+      }
+      return null;
     }
-  }
 
-  private void report(Delivery delivery, Settlement outcome) {
-    long inFlightNanos = enforcer.nowNanos() - delivery.sentNanos;
-    for (Listener listener : listeners) {
-      try {
-        listener.settled(delivery.trafficClass, outcome, inFlightNanos);
-      } catch (RuntimeException | Error fault) {
-        enforcer.faults.fault("settling", fault);
+    private void remove(Delivery delivery) {
+      List<Delivery> copies = requireNonNull(byId.get(delivery.id));
+      copies.remove(delivery);
+      if (copies.isEmpty()) {
+        byId.remove(delivery.id);
+      }
+      lease.give(DELIVERY_BYTES);
+    }
+
+    /** They keep their places until they are settled, since they may stay after all. */
+    private final class Taken implements Pending {
+      private final List<Delivery> deliveries;
+      private final AtomicBoolean open = new AtomicBoolean(true);
+
+      Taken(List<Delivery> deliveries) {
+        this.deliveries = deliveries;
+        deliveries.forEach(delivery -> delivery.isTaken = true);
+      }
+
+      @Override
+      public void settle(Settlement outcome) {
+        if (open.getAndSet(false)) {
+          end(outcome);
+        }
+      }
+
+      @Override
+      public void failAndKeep() {
+        if (!open.getAndSet(false)) {
+          return;
+        }
+        deliveries.forEach(delivery -> delivery.fail(false));
+        synchronized (Unsettled.this) {
+          if (!closed) {
+            deliveries.forEach(delivery -> delivery.isTaken = false);
+            return;
+          }
+        }
+        end(Settlement.FAILED);
+      }
+
+      private void end(Settlement outcome) {
+        synchronized (Unsettled.this) {
+          deliveries.forEach(Unsettled.this::remove);
+        }
+        deliveries.forEach(delivery -> delivery.end(outcome));
       }
     }
   }
 
-  private static final class Delivery {
+  /** One message's stay with one consumer. */
+  private final class Delivery {
+    final Object id;
     final TrafficClass trafficClass;
-    final long sentNanos;
+    final @Nullable DeliveryLimits limits;
+    final @Nullable ScheduledDelivery scheduled;
+    final int earlierFailures;
+    private final RegisteredConsumer consumer;
+    private final long sentNanos = enforcer.nowNanos();
 
-    Delivery(TrafficClass trafficClass, long sentNanos) {
+    /** Under the lock of its {@link Unsettled}. */
+    boolean isTaken;
+
+    volatile boolean hasFailed;
+    volatile boolean wasOutage;
+    private final AtomicLong serviceNanos = new AtomicLong();
+
+    Delivery(
+        Object id,
+        RegisteredConsumer consumer,
+        TrafficClass trafficClass,
+        @Nullable DeliveryLimits limits,
+        @Nullable ScheduledDelivery scheduled,
+        int earlierFailures) {
+      this.id = id;
+      this.consumer = consumer;
       this.trafficClass = trafficClass;
-      this.sentNanos = sentNanos;
+      this.limits = limits;
+      this.scheduled = scheduled;
+      this.earlierFailures = earlierFailures;
+    }
+
+    /** See {@link Deliveries#fail}. */
+    boolean fail(boolean isLast) {
+      hasFailed = true;
+      long now = enforcer.nowNanos();
+      serviceNanos.addAndGet(consumer.finishWork(sentNanos, now));
+      report(Settlement.FAILED, now);
+      wasOutage = scheduled != null && scheduled.failed(id, isLast, now);
+      return wasOutage;
+    }
+
+    /** Gives back all that it holds. The outcome is null if there never was a delivery. */
+    void end(@Nullable Settlement outcome) {
+      long now = enforcer.nowNanos();
+      try {
+        if (outcome != null && !(outcome == Settlement.FAILED && hasFailed)) {
+          serviceNanos.addAndGet(consumer.finishWork(sentNanos, now));
+          report(outcome, now);
+        }
+        if (scheduled != null) {
+          scheduled.settled(id, outcome == Settlement.ACKNOWLEDGED, serviceNanos.get(), now);
+        }
+      } finally {
+        if (limits != null) {
+          limits.release(consumer.batchWait, now);
+        }
+      }
+    }
+
+    private void report(Settlement outcome, long nowNanos) {
+      for (Listener listener : listeners) {
+        try {
+          listener.settled(trafficClass, outcome, nowNanos - sentNanos);
+        } catch (RuntimeException | Error fault) {
+          enforcer.faults.fault("settling", fault);
+        }
+      }
     }
   }
 }

@@ -16,8 +16,8 @@ import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.permit.ConcurrencyLimit;
 import sluice.enforcement.permit.ObservedCallCounter;
 import sluice.enforcement.schedule.LimiterChain;
-import sluice.enforcement.schedule.Waiter;
 import sluice.enforcement.shadow.ShadowTrafficClass;
+import sluice.enforcement.workqueue.DeliveryLimits;
 import sluice.policy.model.DropAction;
 import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
@@ -40,6 +40,7 @@ public final class TrafficClass implements SendSettings {
 
   final LimiterChain chain;
   final List<ConcurrencyLimit> concurrencyLimits;
+  final @Nullable DeliveryLimits deliveryLimits;
   final int carriedCode;
   final @Nullable WindowSize window;
   final boolean dependsOnProperty;
@@ -71,7 +72,9 @@ public final class TrafficClass implements SendSettings {
       EffectiveSettings settings,
       LimiterChain chain,
       List<ConcurrencyLimit> concurrencyLimits,
+      @Nullable DeliveryLimits deliveryLimits,
       @Nullable TrafficClass earlier) {
+    this.deliveryLimits = deliveryLimits;
     this.classifier = classifier;
     this.settings = settings;
     this.chain = chain;
@@ -236,15 +239,15 @@ public final class TrafficClass implements SendSettings {
     return namesOf((counted == null ? this : counted).settings.countedBy.stream(), true);
   }
 
-  /** Describes the rate limiter that the waiter is held at, in words. */
-  String obstacle(Waiter waiter) {
+  /** Describes the rate limiter at that position in its chain, in words. */
+  String obstacle(int position) {
     List<String> names = classifier.limiterNames(settings);
-    return names.get(Math.min(waiter.obstacle(), names.size() - 1));
+    return names.get(Math.min(position, names.size() - 1));
   }
 
-  /** Whether the waiter is held at a link or the capacity, rather than at a policy's limit. */
-  boolean waitsForCapacity(Waiter waiter) {
-    return waiter.obstacle()
+  /** Whether that position in its chain is a link's or the capacity's, rather than a limit's. */
+  boolean isCapacity(int position) {
+    return position
         >= settings.limitedBy.stream()
             .mapToInt(policy -> requireNonNull(policy.limit).rates.size())
             .sum();

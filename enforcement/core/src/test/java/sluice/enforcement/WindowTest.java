@@ -55,6 +55,7 @@ class WindowTest {
     private int unacknowledged;
     private int batch;
     private boolean busy;
+    private boolean hasAcknowledged;
 
     Worker(String policy, double workMillis) {
       simulation = new Simulation(policy);
@@ -70,12 +71,20 @@ class WindowTest {
      * Runs, then measures afresh for as long again. Returns the share of the time that it was busy.
      */
     double settleAndMeasure(int millis) {
+      runUntilFirstAcknowledgement();
       simulation.runMillis(millis);
       done = 0;
       mostInFlight = 0;
       simulation.runMillis(millis);
       assertThat(simulation.faults).isEmpty();
       return done * workMillis / millis;
+    }
+
+    /** A first batch waits for as long as a job may take. */
+    void runUntilFirstAcknowledgement() {
+      while (!hasAcknowledged) {
+        simulation.runMillis(1);
+      }
     }
 
     private boolean dispatch() {
@@ -129,6 +138,7 @@ class WindowTest {
     /** One by one, as AMQP has it. */
     private void acknowledge(int count) {
       for (int i = 0; i < count; i++) {
+        hasAcknowledged = true;
         inFlight--;
         managed.consumed(1);
         dispatch();
@@ -208,7 +218,8 @@ class WindowTest {
     Worker worker = new Worker(AUTO, 5);
     worker.batches = () -> 50;
     worker.urgentEvery = 10;
-    worker.simulation.runMillis(4000);
+    worker.runUntilFirstAcknowledgement();
+    worker.simulation.runMillis(2000);
     worker.mostInFlight = 0;
     worker.simulation.runMillis(400_000);
     assertThat(worker.done).isGreaterThan(79_000);

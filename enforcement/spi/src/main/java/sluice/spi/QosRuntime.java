@@ -18,6 +18,7 @@ import sluice.spi.ingress.MemoryGauge;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.shape.ContentRemoval;
 
@@ -57,6 +58,14 @@ public interface QosRuntime {
    * @param keepsPriorities whether the provider orders it by JMSPriority
    */
   QueueSorter newSorter(@Nullable Address own, boolean keepsPriorities);
+
+  /**
+   * Makes the scheduler for the queue of that sorter. From then on, its sort keys can be given to
+   * the scheduler whenever its order is scheduled.
+   *
+   * @param trigger woken when a message that had to wait may go
+   */
+  <M> QueueScheduler<M> newScheduler(QueueSorter sorter, DispatchTrigger trigger);
 
   /** Applies the drop rules to one queue or subscription, which is held weakly. */
   <Q, T extends WaitingMessage> DropController newDropController(Q queue, QueueHandle<Q, T> handle);

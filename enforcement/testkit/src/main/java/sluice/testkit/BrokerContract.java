@@ -260,17 +260,21 @@ public abstract class BrokerContract {
     return texts;
   }
 
-  private TestConsumer subscribe() throws Exception {
-    TestConsumer consumer = broker().subscribe(queue);
+  protected final TestConsumer subscribe() throws Exception {
+    return subscribe(queue);
+  }
+
+  protected final TestConsumer subscribe(String name) throws Exception {
+    TestConsumer consumer = broker().subscribe(name);
     consumers.add(consumer);
     return consumer;
   }
 
-  private void send(MessageContent message) throws Exception {
+  protected final void send(MessageContent message) throws Exception {
     broker().send(queue, message);
   }
 
-  private List<String> sendNumbered(int count) throws Exception {
+  protected final List<String> sendNumbered(int count) throws Exception {
     List<String> texts = new ArrayList<>();
     for (int number = 0; number < count; number++) {
       texts.add(String.valueOf(number));
@@ -279,7 +283,7 @@ public abstract class BrokerContract {
     return texts;
   }
 
-  private void assertNothingIsLeft(TestConsumer consumer) throws Exception {
+  protected final void assertNothingIsLeft(TestConsumer consumer) throws Exception {
     send(new MessageContent("last"));
     assertThat(take(consumer, 1)).containsExactly("last");
   }

@@ -4,6 +4,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A broker with Sluice in it, as a test drives it. */
 public interface BrokerUnderTest {
+  /** How often a message is delivered before it becomes a dead letter. */
+  int ATTEMPTS = 4;
+
+  /** Where the broker puts that queue's dead letters. */
+  static String deadLetterQueueOf(String queue) {
+    return "DLQ." + queue;
+  }
+
   /** Sends a persistent message, and returns once the broker has let its producer go on. */
   void send(String queue, MessageContent message) throws Exception;
 

@@ -58,7 +58,14 @@ public final class FakeBroker implements BrokerUnderTest {
   }
 
   private FakeQueue queue(String name) {
-    return queues.computeIfAbsent(name, unused -> new FakeQueue(runtime, clock, name));
+    return queues.computeIfAbsent(
+        name,
+        unused ->
+            new FakeQueue(
+                runtime,
+                clock,
+                name,
+                dead -> queue(BrokerUnderTest.deadLetterQueueOf(name)).add(dead)));
   }
 
   private Client newClient() {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.dispatch.ManagedConsumer;
@@ -27,6 +28,7 @@ final class FakeConsumer implements BrokerUnderTest.TestConsumer {
     this.queue = queue;
     this.onClose = onClose;
     gate = managed.newGate(queue.trigger, () -> false, queue::size);
+    gate.takesFrom(() -> queue.scheduler);
   }
 
   /** Takes the message if its gate admits it. */
@@ -56,12 +58,12 @@ final class FakeConsumer implements BrokerUnderTest.TestConsumer {
 
   @Override
   public void commit() {
-    settleReceived(Settlement.ACKNOWLEDGED);
+    settleReceived(message -> queue.settle(message, Settlement.ACKNOWLEDGED));
   }
 
   @Override
   public void rollBack() {
-    settleReceived(Settlement.FAILED);
+    settleReceived(queue::fail);
   }
 
   @Override
@@ -69,16 +71,16 @@ final class FakeConsumer implements BrokerUnderTest.TestConsumer {
     synchronized (queue) {
       queue.removeConsumer(this);
       gate.close();
-      received.addAll(prefetched.keySet());
+      prefetched.keySet().forEach(queue::giveBack);
       prefetched.clear();
-      settleReceived(Settlement.FAILED);
+      settleReceived(queue::fail);
     }
     onClose.run();
   }
 
-  private void settleReceived(Settlement outcome) {
+  private void settleReceived(Consumer<FakeMessage> end) {
     synchronized (queue) {
-      received.forEach(message -> queue.settle(message, outcome));
+      received.forEach(end);
       received.clear();
       queue.dispatch();
     }

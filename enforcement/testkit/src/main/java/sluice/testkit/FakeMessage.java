@@ -11,6 +11,7 @@ import sluice.spi.drop.WaitingMessage;
 import sluice.spi.ingress.InboundMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.Rank;
 import sluice.spi.order.SortKey;
 import sluice.spi.shape.ShapeableMessage;
@@ -31,6 +32,8 @@ final class FakeMessage
   private final long stamp;
   Rank rank = Rank.numbered(0, 0);
   boolean redelivered;
+  int failures;
+  QueueScheduler.@Nullable Entry<FakeMessage> entry;
 
   FakeMessage(FakeQueue queue, MessageContent content, long stamp) {
     this.queue = queue;
@@ -45,7 +48,14 @@ final class FakeMessage
 
   @Override
   public @Nullable Object field(String name) {
-    return content.properties.get(name);
+    return name.equals("JMSXDeliveryCount")
+        ? (Object) (failures + 1)
+        : content.properties.get(name);
+  }
+
+  @Override
+  public QueueScheduler.@Nullable Entry<FakeMessage> scheduled() {
+    return entry;
   }
 
   @Override

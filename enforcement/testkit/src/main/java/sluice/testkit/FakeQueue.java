@@ -1,11 +1,17 @@
 package sluice.testkit;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import sluice.spi.QosRuntime;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.DispatchTrigger;
@@ -15,13 +21,16 @@ import sluice.spi.drop.DropController;
 import sluice.spi.drop.DropScan;
 import sluice.spi.drop.QueueHandle;
 import sluice.spi.message.Address;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.order.Rank;
 import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
+import sluice.spi.order.SortOrder;
 
 /**
- * One queue of a {@link FakeBroker}. It keeps its messages in order of rank, and offers the first
- * to each consumer in turn.
+ * One queue of a {@link FakeBroker}. It keeps its messages in order of rank, and offers the first,
+ * or its scheduler's choice, to each consumer in turn.
  */
 final class FakeQueue {
   final Address address;
@@ -30,13 +39,19 @@ final class FakeQueue {
   final Deliveries deliveries;
   final DispatchTrigger trigger;
   private final QosRuntime runtime;
+  private final Consumer<MessageContent> deadLetters;
   private final QueueSorter sorter;
   private final RankAssigner ranks;
+  final QueueScheduler<FakeMessage> scheduler;
+  private final QueueScheduler.Selection<FakeMessage> selection;
+  private SortOrder sortedFor = SortOrder.UNSORTED;
   private final TreeMap<Rank, FakeMessage> waiting = new TreeMap<>();
   private final Deque<FakeConsumer> consumers = new ArrayDeque<>();
   private final AtomicLong stamps = new AtomicLong();
 
-  FakeQueue(QosRuntime runtime, LongSupplier clock, String name) {
+  FakeQueue(
+      QosRuntime runtime, LongSupplier clock, String name, Consumer<MessageContent> deadLetters) {
+    this.deadLetters = deadLetters;
     this.runtime = runtime;
     this.clock = clock;
     address = Address.of(Address.Kind.QUEUE, name);
@@ -44,6 +59,8 @@ final class FakeQueue {
     ranks = sorter.newRanks();
     deliveries = runtime.newDeliveries();
     trigger = runtime.newTrigger(this::dispatch);
+    scheduler = runtime.newScheduler(sorter, trigger);
+    selection = scheduler.newSelection();
     drops = runtime.newDropController(this, new Handle());
   }
 
@@ -55,9 +72,10 @@ final class FakeQueue {
     FakeMessage message = new FakeMessage(this, content, stamps.get() + 1);
     drops.arrived(address, message, message.stamp(), message.wireBytes());
     stamps.incrementAndGet();
-    message.rank =
-        ranks.enter(sorter.sortKeyOf(address, message, content.properties.get("JMSXGroupID")));
+    scheduleAgainIfDue();
+    message.rank = ranks.enter(sortKeyOf(message));
     waiting.put(message.rank, message);
+    schedule(message);
     dispatch();
     return message;
   }
@@ -71,29 +89,96 @@ final class FakeQueue {
     consumers.remove(consumer);
   }
 
-  /** Ends a delivery. A message that has failed waits again, in its old place. */
-  synchronized void settle(FakeMessage message, Settlement outcome) {
-    deliveries.take(message.id()).settle(outcome);
-    if (outcome == Settlement.FAILED) {
-      message.redelivered = true;
-      waiting.put(message.rank, message);
+  /** Counts a failed delivery. A message that has failed too often becomes a dead letter. */
+  synchronized void fail(FakeMessage message) {
+    boolean isLast = ++message.failures >= BrokerUnderTest.ATTEMPTS;
+    if (deliveries.fail(message.id(), message.failures, isLast)) {
+      message.failures = Math.max(1, message.failures - 1);
+    }
+    if (message.failures < BrokerUnderTest.ATTEMPTS) {
+      giveBack(message);
     } else {
-      ranks.leave(message.rank);
+      settle(message, Settlement.FAILED);
+      deadLetters.accept(message.content);
     }
   }
 
+  /** Lets a message wait again, in its old place. */
+  synchronized void giveBack(FakeMessage message) {
+    message.redelivered = true;
+    waiting.put(message.rank, message);
+    schedule(message);
+    deliveries.take(message.id()).settle(Settlement.FAILED);
+  }
+
+  /** Ends the last delivery of a message. */
+  synchronized void settle(FakeMessage message, Settlement outcome) {
+    deliveries.take(message.id()).settle(outcome);
+    ranks.leave(message.rank);
+  }
+
   synchronized boolean dispatch() {
-    for (int refusals = 0; !waiting.isEmpty() && refusals < consumers.size(); ) {
+    scheduleAgainIfDue();
+    FakeMessage next;
+    for (int refusals = 0; refusals < consumers.size() && (next = next()) != null; ) {
       FakeConsumer consumer = consumers.remove();
       consumers.add(consumer);
-      if (consumer.offer(waiting.firstEntry().getValue())) {
-        waiting.pollFirstEntry();
+      if (consumer.offer(next)) {
+        waiting.remove(next.rank);
+        unschedule(next);
         refusals = 0;
       } else {
         refusals++;
       }
     }
     return false;
+  }
+
+  private @Nullable FakeMessage next() {
+    if (!sortedFor.isScheduled()) {
+      return waiting.isEmpty() ? null : waiting.firstEntry().getValue();
+    }
+    QueueScheduler.Entry<FakeMessage> best = selection.next();
+    return best == null ? null : best.message();
+  }
+
+  private SortKey sortKeyOf(FakeMessage message) {
+    return sorter.sortKeyOf(address, message, message.content.properties.get("JMSXGroupID"));
+  }
+
+  private void scheduleAgainIfDue() {
+    if (sortedFor != sorter.sortOrder()) {
+      sortedFor = sorter.sortOrder();
+      List<FakeMessage> all = new ArrayList<>(waiting.values());
+      all.sort(Comparator.comparingLong(FakeMessage::stamp));
+      scheduler.startOver(
+          all.stream()
+              .map(FakeMessage::scheduled)
+              .filter(Objects::nonNull)
+              .collect(Collectors.toList()));
+      all.forEach(this::schedule);
+    }
+  }
+
+  private void schedule(FakeMessage message) {
+    message.entry =
+        !sortedFor.isScheduled()
+            ? null
+            : message.redelivered
+                ? scheduler.addReturned(
+                    sortKeyOf(message),
+                    message,
+                    message.ageNanos(),
+                    message.stamp(),
+                    message.failures)
+                : scheduler.add(sortKeyOf(message), message, message.ageNanos());
+  }
+
+  private void unschedule(FakeMessage message) {
+    if (message.entry != null) {
+      scheduler.remove(message.entry);
+      message.entry = null;
+    }
   }
 
   private synchronized List<Drop<FakeMessage>> selectDrops(DropController controller) {
@@ -116,6 +201,10 @@ final class FakeQueue {
             });
     for (Drop<FakeMessage> drop : selected) {
       FakeMessage successor = drop.successor();
+      if (successor != null && successor.entry != null && drop.message.entry != null) {
+        scheduler.moveUp(successor.entry, drop.message.entry);
+      }
+      unschedule(drop.message);
       Rank vacated = successor == null ? drop.message.rank : successor.rank;
       waiting.remove(vacated);
       ranks.leave(vacated);

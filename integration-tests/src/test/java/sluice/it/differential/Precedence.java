@@ -35,7 +35,7 @@ final class Precedence {
     return !managed
         || shareGroup(earlier, later)
         || (treatment.standing(earlier) == treatment.standing(later)
-            && (!treatment.fair() || earlier.tenant().equals(later.tenant()))
+            && treatment.subQueueOf(earlier).equals(treatment.subQueueOf(later))
             && !heldBack.contains(earlier));
   }
 
@@ -55,6 +55,6 @@ final class Precedence {
     boolean mayBeAhead = artemis ? other.number() < letter.number() : !jmsOrders(letter, other);
     return mayBeAhead
         && shareGroup(other, letter)
-        && treatment.standing(other) < treatment.standing(letter);
+        && (treatment.standing(other) < treatment.standing(letter) || treatment.schedules());
   }
 }

@@ -1,5 +1,6 @@
 package sluice.it.differential;
 
+import java.util.List;
 import java.util.Locale;
 
 /**
@@ -36,6 +37,17 @@ public record Treatment(boolean spilling, Rank rank, boolean fair, Window window
           limit: {bandwidth: 50 KB/s, per: client}
         - when: {destination: "*.*.*.*.intake.>", operation: publish}
           limit: {rate: 100/s, per: destination}
+        - {when: {destination: "*.*.*.*.tenants.>"}, limit: {rate: 100/s, per: {property: tenant}}}
+        - when: {destination: "*.*.*.*.grades.>", selector: "grade = 0"}
+          guarantee: 20%
+          limit: {rate: 50/s, per: destination}
+        - when: {destination: "*.*.*.*.grades.>", selector: "grade = 2", not: {older-than: 50 ms}}
+          pause: true
+        - when: {destination: "*.*.*.*.workers.>"}
+          precedence: 1
+          fair: {by: tenant, weights: {t0: 3}, cost: time}
+          limit: {in-flight: 3, per: destination}
+          window: {patience: 10 ms}
       """;
 
   /** Where a message's importance comes from. */
@@ -58,7 +70,13 @@ public record Treatment(boolean spilling, Rank rank, boolean fair, Window window
     NONE,
     RATE,
     BANDWIDTH,
-    INTAKE
+    INTAKE,
+    /** A rate for each tenant. */
+    TENANTS,
+    /** A guaranteed share at a rate for one grade, and a brief pause for another. */
+    GRADES,
+    /** A limit on the messages in flight, and shares of time. */
+    WORKERS
   }
 
   public String prefix() {
@@ -68,7 +86,19 @@ public record Treatment(boolean spilling, Rank rank, boolean fair, Window window
   }
 
   public boolean sorts() {
-    return fair || rank != Rank.EQUAL;
+    return fair || rank != Rank.EQUAL || limit == Limit.WORKERS;
+  }
+
+  /** Of the letters with one standing, those for which this is equal keep their order. */
+  public Object subQueueOf(Letter letter) {
+    return List.of(
+        fair || limit == Limit.TENANTS || limit == Limit.WORKERS ? letter.tenant() : "",
+        limit == Limit.GRADES ? letter.grade() : 0);
+  }
+
+  /** Whether some of a queue's letters can have to wait while others go. */
+  public boolean schedules() {
+    return limit == Limit.TENANTS || limit == Limit.GRADES || limit == Limit.WORKERS;
   }
 
   /** Higher for a more important letter. */

@@ -107,8 +107,12 @@ final class Rig implements AutoCloseable {
         policies:
           - {when: {selector: "level = 2"}, importance: %d}
           - {when: {selector: "level = 0"}, importance: low}
-          - {when: {queue: run.orders}, fair: {by: tenant}}
-          - {when: {queue: run.groups}, shape: packed}
+          - when: {queue: run.orders}
+            fair: {by: tenant, cost: time}
+            limit: {rate: 2000/s, in-flight: 500, per: {property: tenant}}
+            retry: {delay: 20 ms, max-delay: 200 ms}
+            breaker: {probe: 100 ms}
+          - {when: {queue: run.groups}, shape: packed, fair: {by: tenant}}
           - {when: {destination: run.>}, max-delay: 1 h}
           - {when: {topic: noise}, limit: {rate: 50/s}, max-delay: 1 s, replace: {by: level}}
         """

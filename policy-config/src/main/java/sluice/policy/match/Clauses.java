@@ -1,6 +1,7 @@
 package sluice.policy.match;
 
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -82,6 +83,13 @@ public final class Clauses {
         "larger-than",
         Collections.singletonList(bytes + " B"),
         message -> message.bodyBytes() > bytes);
+  }
+
+  public static Clause olderThan(long nanos) {
+    return onMessage(
+        "older-than",
+        Collections.singletonList(Duration.ofNanos(nanos)),
+        message -> message.ageNanos() >= nanos);
   }
 
   /**

@@ -16,6 +16,7 @@ public final class DescribedMessage implements MessageView {
   private final Map<String, Object> fields = new HashMap<>();
   private final long bodyBytes;
   private final Client producer;
+  private long ageNanos;
 
   public DescribedMessage(
       Map<String, String> properties, long bodyBytes, boolean persistent, Client producer) {
@@ -29,6 +30,17 @@ public final class DescribedMessage implements MessageView {
   @Override
   public @Nullable Object field(String name) {
     return fields.get(name);
+  }
+
+  /** Says how long the message has waited. */
+  public DescribedMessage aged(long nanos) {
+    ageNanos = nanos;
+    return this;
+  }
+
+  @Override
+  public long ageNanos() {
+    return ageNanos;
   }
 
   @Override

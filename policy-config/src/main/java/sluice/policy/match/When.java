@@ -1,11 +1,14 @@
 package sluice.policy.match;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import sluice.spi.message.Operation;
@@ -17,7 +20,8 @@ public final class When {
   private static final List<String> CLIENT_KEYS =
       Arrays.asList("user", "group", "client-id", "session", "link", "bridge");
 
-  private static final List<String> MESSAGE_KEYS = Arrays.asList("selector", "larger-than");
+  private static final List<String> MESSAGE_KEYS =
+      Arrays.asList("selector", "larger-than", "older-than");
   private static final int MATCH_BYTES = 128;
 
   final List<Clause> clauses;
@@ -83,6 +87,11 @@ public final class When {
     return clauses.stream().mapToLong(Clause::matchCount).reduce(1, (a, b) -> a * b);
   }
 
+  /** A hash that is equal for the same clauses, also after a reload. */
+  public int textHash() {
+    return 31 * fingerprint() + 1;
+  }
+
   int fingerprint() {
     return clauses.stream().mapToInt(clause -> clause.fingerprint).sum();
   }
@@ -109,6 +118,21 @@ public final class When {
   /** Whether it looks into the message, and so can tell apart two in the same queue. */
   public boolean readsMessages() {
     return mentions(MESSAGE_KEYS);
+  }
+
+  /** The nanoseconds of each {@code older-than} in it, at any depth. */
+  public SortedSet<Long> ages() {
+    SortedSet<Long> ages = new TreeSet<>();
+    for (Clause clause : clauses) {
+      for (Object value : clause.values) {
+        if (value instanceof When) {
+          ages.addAll(((When) value).ages());
+        } else if (value instanceof Duration) {
+          ages.add(((Duration) value).toNanos());
+        }
+      }
+    }
+    return ages;
   }
 
   /** Whether it has one of the keys, at any depth. */

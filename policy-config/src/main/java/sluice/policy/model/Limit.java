@@ -8,8 +8,8 @@ import java.util.Locale;
 import sluice.policy.match.ImmutableLists;
 
 /**
- * A policy's {@code limit}: the most bandwidth, messages a second or concurrent listener calls that
- * the matching traffic may use.
+ * A policy's {@code limit}: the most bandwidth, messages a second, messages in flight or concurrent
+ * listener calls that the matching traffic may use.
  */
 public final class Limit {
   /**
@@ -32,6 +32,9 @@ public final class Limit {
   /** The listener calls that run at once, or 0 for any number. */
   public final int concurrent;
 
+  /** The messages that are dispatched and not yet settled, or 0 for any number. */
+  public final int inFlight;
+
   /** How long an application's send may wait before it fails. */
   public final long maxWaitNanos;
 
@@ -40,12 +43,19 @@ public final class Limit {
   /** The property's name with {@link Per#PROPERTY}, else empty. */
   public final String property;
 
-  public Limit(List<Rate> rates, int concurrent, long maxWaitNanos, Per per, String property) {
+  public Limit(
+      List<Rate> rates, int concurrent, int inFlight, long maxWaitNanos, Per per, String property) {
+    this.inFlight = inFlight;
     this.concurrent = concurrent;
     this.maxWaitNanos = maxWaitNanos;
     this.rates = ImmutableLists.copyOf(rates);
     this.per = per;
     this.property = property;
+  }
+
+  /** Whether the allowance for a message depends on which consumer takes it. */
+  public boolean isPerConsumer() {
+    return per == Per.CLIENT || per == Per.USER;
   }
 
   public boolean hasMaxWait() {
@@ -69,6 +79,9 @@ public final class Limit {
     rates.forEach(rate -> ceilings.add(rate.toString()));
     if (concurrent > 0) {
       ceilings.add(concurrent + " at once");
+    }
+    if (inFlight > 0) {
+      ceilings.add(inFlight + " in flight");
     }
     String wait = hasMaxWait() ? "max-wait " + maxWait() : "";
     return ceilings.isEmpty()

@@ -29,8 +29,13 @@ public final class Policy {
   public final @Nullable Limit limit;
   public final @Nullable Rate guarantee;
 
-  /** The property whose values take turns inside a queue. */
-  public final @Nullable String fairBy;
+  /** A {@code guarantee} as a share of a queue's deliveries, from 0 to 1. */
+  public final @Nullable Double guaranteedShare;
+
+  public final @Nullable FairShare fair;
+  public final @Nullable Boolean pause;
+  public final @Nullable RetryRule retry;
+  public final @Nullable BreakerRule breaker;
 
   public final @Nullable WindowSize window;
   public final @Nullable ImportanceShift modifiers;
@@ -70,7 +75,11 @@ public final class Policy {
     importance = draft.importance == null ? null : draft.importance.atMost(draft.maxImportance);
     limit = draft.limit;
     guarantee = draft.guarantee;
-    fairBy = draft.fairBy;
+    guaranteedShare = draft.guaranteedShare;
+    fair = draft.fair;
+    pause = draft.pause;
+    retry = draft.retry;
+    breaker = draft.breaker;
     window = draft.window;
     modifiers = draft.modifiers;
     setsJmsPriority = draft.setsJmsPriority;
@@ -129,7 +138,37 @@ public final class Policy {
 
   /** Whether it can change the order inside a queue. */
   public boolean sorts() {
-    return importance != null || fairBy != null || ranksPublications();
+    return importance != null || fair != null || ranksPublications() || schedules();
+  }
+
+  /**
+   * Whether a queue under it must choose each next message as it goes, since some messages may have
+   * to wait while others pass, or their order cannot be fixed when they arrive.
+   */
+  public boolean schedules() {
+    return isForSubscribers()
+        && (pause != null
+            || retry != null
+            || breaker != null
+            || guaranteedShare != null
+            || (fair != null && !fair.isRoundRobin())
+            || (replace != null && replace.quietNanos > 0)
+            || !when.ages().isEmpty()
+            || limitsInFlight()
+            || limitsPartOfAQueue());
+  }
+
+  public boolean limitsInFlight() {
+    return limit != null && limit.inFlight > 0;
+  }
+
+  /** Whether its rates can hold some of a queue's messages while others could go. */
+  public boolean limitsPartOfAQueue() {
+    return limit != null
+        && !limit.rates.isEmpty()
+        && (!limit.hasMaxWait() || !when.operations().isEmpty())
+        && !limit.isPerConsumer()
+        && (limit.per == Limit.Per.PROPERTY || when.readsMessages());
   }
 
   /** The name, file and line, for a message to the operator. */
@@ -156,7 +195,11 @@ public final class Policy {
     public @Nullable Importance importance;
     public @Nullable Limit limit;
     public @Nullable Rate guarantee;
-    public @Nullable String fairBy;
+    public @Nullable Double guaranteedShare;
+    public @Nullable FairShare fair;
+    public @Nullable Boolean pause;
+    public @Nullable RetryRule retry;
+    public @Nullable BreakerRule breaker;
     public @Nullable WindowSize window;
     public @Nullable ImportanceShift modifiers;
     public @Nullable Boolean setsJmsPriority;

@@ -68,6 +68,9 @@ public final class PolicySnapshot {
   /** Whether some policy could change the order inside a queue. */
   public final boolean sorts;
 
+  /** Whether some policy needs a scheduler inside a queue. */
+  public final boolean schedules;
+
   /** Whether some policy could drop a subscriber's message. */
   public final boolean drops;
 
@@ -135,6 +138,7 @@ public final class PolicySnapshot {
     this.policies = ImmutableLists.copyOf(policies);
     this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
     this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
+    this.schedules = enforced && policies.stream().anyMatch(Policy::schedules);
     this.drops =
         enforced
             && policies.stream().anyMatch(policy -> policy.drops() && policy.isForSubscribers());

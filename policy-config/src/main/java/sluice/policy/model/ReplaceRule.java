@@ -1,5 +1,6 @@
 package sluice.policy.model;
 
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.host.Printable;
 
@@ -8,8 +9,8 @@ import sluice.spi.host.Printable;
  * Immutable.
  */
 public final class ReplaceRule {
-  public static final ReplaceRule OFF = new ReplaceRule(false, null);
-  public static final ReplaceRule PER_PUBLISHER = new ReplaceRule(true, null);
+  public static final ReplaceRule OFF = new ReplaceRule(false, null, 0);
+  public static final ReplaceRule PER_PUBLISHER = new ReplaceRule(true, null, 0);
 
   public final boolean isOn;
 
@@ -19,17 +20,29 @@ public final class ReplaceRule {
    */
   public final @Nullable String property;
 
-  private ReplaceRule(boolean isOn, @Nullable String property) {
+  /** How long a message waits for a newer one with its key; 0 for not at all. */
+  public final long quietNanos;
+
+  private ReplaceRule(boolean isOn, @Nullable String property, long quietNanos) {
+    this.quietNanos = quietNanos;
     this.isOn = isOn;
     this.property = property;
   }
 
-  public static ReplaceRule by(String property) {
-    return new ReplaceRule(true, property);
+  public static ReplaceRule by(String property, long quietNanos) {
+    return new ReplaceRule(true, property, quietNanos);
   }
 
   @Override
   public String toString() {
-    return !isOn ? "off" : property == null ? "per-publisher" : "by " + Printable.quoted(property);
+    return !isOn
+        ? "off"
+        : property == null
+            ? "per-publisher"
+            : "by "
+                + Printable.quoted(property)
+                + (quietNanos == 0
+                    ? ""
+                    : ", quiet " + TimeUnit.NANOSECONDS.toMillis(quietNanos) + " ms");
   }
 }

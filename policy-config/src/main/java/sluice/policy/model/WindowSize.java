@@ -8,6 +8,11 @@ public final class WindowSize {
   public static final long AUTO_PATIENCE_NANOS = MILLISECONDS.toNanos(200);
   public static final long FIXED_PATIENCE_NANOS = SECONDS.toNanos(10);
 
+  /**
+   * How long a queue's consumer may be at work, if no policy says: ten seconds and some to spare.
+   */
+  public static final long JOB_PATIENCE_NANOS = SECONDS.toNanos(11);
+
   public static final WindowSize OFF = new WindowSize(Integer.MAX_VALUE, 0);
   public static final WindowSize AUTO = new WindowSize(0, AUTO_PATIENCE_NANOS);
 

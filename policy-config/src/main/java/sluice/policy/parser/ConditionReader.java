@@ -1,9 +1,14 @@
 package sluice.policy.parser;
 
 import java.time.DateTimeException;
+import java.time.DayOfWeek;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,24 +35,34 @@ final class ConditionReader {
 
   static Condition read(YamlValue value, Capacity capacity, Map<String, Link> links) {
     YamlSection section =
-        new YamlSection(value, "metric above below link interface bean attribute during zone hold");
+        new YamlSection(
+            value, "metric above below link interface bean attribute during days zone hold");
     long holdNanos = section.parseOr(0L, "hold", ConditionReader::holdNanos);
     YamlValue during = section.get("during");
-    if (during != null) {
+    if (during != null || section.has("days")) {
       for (String key : "metric above below link interface bean attribute".split(" ", -1)) {
-        section.refuse(key, "a condition has 'during' or a metric, not both; define two");
+        section.refuse(
+            key,
+            "a condition has '"
+                + (during != null ? "during" : "days")
+                + "' or a metric, not both; define two");
       }
       ZoneId zone = section.parse("zone", ConditionReader::zone);
+      Set<DayOfWeek> days =
+          section.readOr(EnumSet.allOf(DayOfWeek.class), "days", ConditionReader::days);
       return Condition.during(
           value.key,
           value.sourceLocation(),
-          during.each(span -> span.as(text -> hours(text, zone))),
+          during == null
+              ? Collections.singletonList(
+                  new TimeOfDayRange(LocalTime.MIDNIGHT, LocalTime.MIDNIGHT, days, zone))
+              : during.each(span -> span.as(text -> hours(text, days, zone))),
           holdNanos);
     }
     if (!section.has("metric")) {
-      throw value.error(Printable.quoted(value.key) + " needs 'metric' or 'during'");
+      throw value.error(Printable.quoted(value.key) + " needs 'metric', 'during' or 'days'");
     }
-    section.refuse("zone", "'zone' goes with 'during'");
+    section.refuse("zone", "'zone' goes with 'during' or 'days'");
     Metric metric = metric(section, capacity, links);
     if (metric.kind == Metric.Kind.SCALE_OUT) {
       section.refuse("above", "scale-out is on or off; remove 'above'");
@@ -148,7 +163,23 @@ final class ConditionReader {
     return Math.round(seconds * 1e9);
   }
 
-  private static TimeOfDayRange hours(String text, @Nullable ZoneId zone) {
+  private static Set<DayOfWeek> days(YamlValue list) {
+    Set<DayOfWeek> days = EnumSet.noneOf(DayOfWeek.class);
+    list.each(item -> item.as(ConditionReader::day)).forEach(days::add);
+    return days;
+  }
+
+  /** Reads a day's English name, or any beginning of it from three letters on. */
+  private static DayOfWeek day(String text) {
+    for (DayOfWeek day : DayOfWeek.values()) {
+      if (text.length() >= 3 && day.name().startsWith(text.toUpperCase(Locale.ROOT))) {
+        return day;
+      }
+    }
+    throw new IllegalArgumentException("list each day, as in [mon, tue, wed, thu, fri, sat, sun]");
+  }
+
+  private static TimeOfDayRange hours(String text, Set<DayOfWeek> days, @Nullable ZoneId zone) {
     Matcher span = SPAN.matcher(text);
     if (!span.matches()) {
       throw new IllegalArgumentException(
@@ -161,7 +192,7 @@ final class ConditionReader {
           "equal times could mean never or always; for always write \"00:00-24:00\"");
     }
     return new TimeOfDayRange(
-        LocalTime.MIDNIGHT.plusMinutes(from), LocalTime.MIDNIGHT.plusMinutes(until), zone);
+        LocalTime.MIDNIGHT.plusMinutes(from), LocalTime.MIDNIGHT.plusMinutes(until), days, zone);
   }
 
   private static int minutes(String hour, String minute) {

@@ -68,7 +68,10 @@ final class DropReader {
 
   private static ReplaceRule replaceRule(YamlValue value) {
     if (value.isMapping()) {
-      return ReplaceRule.by(new YamlSection(value, "by").require("by").text());
+      YamlSection section = new YamlSection(value, "by quiet");
+      return ReplaceRule.by(
+          section.require("by").text(),
+          section.readOr(0L, "quiet", quiet -> quiet.nanos("200 ms", "24 h")));
     }
     if (value.text().matches(OFF)) {
       return ReplaceRule.OFF;

@@ -21,14 +21,16 @@ final class LimitReader {
       throw value.error(
           "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
     }
-    YamlSection section = new YamlSection(value, "bandwidth rate concurrent per burst max-wait");
+    YamlSection section =
+        new YamlSection(value, "bandwidth rate in-flight concurrent per burst max-wait");
     Double bandwidth = section.parse("bandwidth", UnitParser::bytesPerSecond);
     Double messages = section.parse("rate", UnitParser::messagesPerSecond);
     int concurrent = section.readOr(0, "concurrent", SettingReader::calls);
+    int inFlight = section.readOr(0, "in-flight", SettingReader::calls);
     long maxWait = section.parseOr(Limit.WAITS_FOR_EVER, "max-wait", LimitReader::waitNanos);
     if (bandwidth == null && messages == null) {
-      if (concurrent == 0 && maxWait == Limit.WAITS_FOR_EVER) {
-        throw value.error("a limit needs 'bandwidth', 'rate' or 'concurrent'");
+      if (concurrent == 0 && inFlight == 0 && maxWait == Limit.WAITS_FOR_EVER) {
+        throw value.error("a limit needs 'bandwidth', 'rate', 'in-flight' or 'concurrent'");
       }
       section.refuse("burst", "a burst needs a 'bandwidth' or a 'rate'");
     }
@@ -36,6 +38,9 @@ final class LimitReader {
       section.refuse(
           "concurrent",
           "'concurrent' counts listener calls, and this limit is for sends or browsers; give it a policy of its own");
+      section.refuse(
+          "in-flight",
+          "'in-flight' counts deliveries, and this limit is for sends or browsers; give it a policy of its own");
     }
     if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
       section.refuseEach("max-wait", SettingReader.FOR_SENDS);
@@ -52,13 +57,13 @@ final class LimitReader {
     YamlValue per = section.get("per");
     if (per != null && per.isMapping()) {
       String property = new YamlSection(per, "property").require("property").text();
-      return new Limit(rates, concurrent, maxWait, Limit.Per.PROPERTY, property);
+      return new Limit(rates, concurrent, inFlight, maxWait, Limit.Per.PROPERTY, property);
     }
     Limit.Per sharedBy =
         per == null
             ? Limit.Per.POLICY
             : per.constant(Limit.Per.class, "policy", "client", "user", "destination");
-    return new Limit(rates, concurrent, maxWait, sharedBy, "");
+    return new Limit(rates, concurrent, inFlight, maxWait, sharedBy, "");
   }
 
   /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */

@@ -166,7 +166,7 @@ public final class PolicyReader {
     YamlSection section =
         new YamlSection(
             entry,
-            "name when importance precedence limit guarantee fair window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape target mode");
+            "name when importance precedence limit guarantee fair pause retry breaker window modifiers set-jms-priority async lease max-delay max-backlog replace on-drop shape target mode");
     When when =
         section
             .readOr(When.ALWAYS, "when", whens::read)
@@ -178,8 +178,7 @@ public final class PolicyReader {
     }
     Set<Operation> named = when.operations();
     if (!when.isForSubscribers()) {
-      section.refuse(
-          "fair", "'fair' orders what subscribers get; remove 'operation' or make it subscribe");
+
       section.refuseEach("window lease target", SettingReader.FOR_SUBSCRIBERS);
     }
     if (!named.isEmpty() && named.stream().allMatch(Operation::isDispatch)) {
@@ -196,8 +195,7 @@ public final class PolicyReader {
             0, "precedence", value -> value.wholeNumber(Integer.MIN_VALUE, Integer.MAX_VALUE));
     policy.importance = section.read("importance", SettingReader::importance);
     policy.limit = section.read("limit", value -> LimitReader.read(value, named));
-    policy.guarantee = section.read("guarantee", SettingReader::guarantee);
-    policy.fairBy = section.read("fair", SettingReader::fairBy);
+    WorkQueueReader.read(section, when, policy);
     policy.window = section.read("window", SettingReader::window);
     policy.modifiers = section.read("modifiers", SettingReader::modifiers);
     policy.setsJmsPriority = section.read("set-jms-priority", SettingReader::flag);

@@ -140,13 +140,6 @@ final class SettingReader {
     return new YamlSection(value, "p99").require("p99").nanos("1 ms", "24 h");
   }
 
-  static String fairBy(YamlValue value) {
-    if (!value.isMapping() && !value.isEmpty()) {
-      throw value.error("name the property, as in 'fair: {by: tenant}'");
-    }
-    return new YamlSection(value, "by").require("by").text();
-  }
-
   static WindowSize window(YamlValue value) {
     if (!value.isMapping()) {
       return value.as(SettingReader::windowSize);

@@ -27,7 +27,7 @@ final class WhenReader {
   private static final String LINK_KEYS = "remote port bridge user group client-id not";
   private static final String POLICY_KEYS =
       "operation destination queue topic user group client-id session type selector larger-than"
-          + " temporary link bridge node condition not";
+          + " older-than temporary link bridge node condition not";
   private static final int MAX_SELECTOR_LENGTH = 100_000;
   private static final int MAX_TYPES_IN_LIST = 100;
   private static final int CLAUSE_BYTES = 128;
@@ -79,6 +79,7 @@ final class WhenReader {
     section.ifPresent("operation", v -> all.add(Clauses.operation(v.each(WhenReader::operation))));
     section.ifPresent("selector", v -> all.add(Clauses.selector(v.each(WhenReader::selector))));
     section.ifPresent("larger-than", v -> all.add(Clauses.largerThan(v.as(UnitParser::bytes))));
+    section.ifPresent("older-than", v -> all.add(Clauses.olderThan(v.nanos("1 ms", "8760 h"))));
     section.ifPresent("temporary", v -> all.add(Clauses.temporary(SettingReader.flag(v))));
     section.ifPresent("link", v -> all.add(Clauses.link(v.each(item -> reference(item, links)))));
     section.ifPresent(

@@ -16,7 +16,8 @@ import sluice.spi.message.Client;
 final class BrokerLinkLimits {
   private static final List<String> LINK_KEYS = Arrays.asList("bridge", "link");
   private static final List<String> MESSAGE_KEYS =
-      Arrays.asList("destination", "queue", "topic", "temporary", "selector", "larger-than");
+      Arrays.asList(
+          "destination", "queue", "topic", "temporary", "selector", "larger-than", "older-than");
 
   private BrokerLinkLimits() {}
 

@@ -10,8 +10,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.ImmutableLists;
+import sluice.policy.model.BreakerRule;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
+import sluice.policy.model.RetryRule;
 import sluice.spi.message.Operation;
 
 /**
@@ -35,6 +37,13 @@ public final class EffectiveSettings {
 
   public final @Nullable Policy guaranteedBy;
   public final @Nullable Policy fairFrom;
+
+  /** These three are null where no policy sets the key, or the winning one switches it off. */
+  public final @Nullable Policy pausedBy;
+
+  public final @Nullable Policy retryFrom;
+  public final @Nullable Policy breakerFrom;
+
   public final @Nullable Policy windowFrom;
   public final @Nullable Policy jmsPriorityFrom;
   public final @Nullable Policy asyncFrom;
@@ -76,6 +85,9 @@ public final class EffectiveSettings {
     CandidatePolicy ranking = null;
     Policy guarantee = null;
     Policy fair = null;
+    Policy pause = null;
+    Policy retry = null;
+    Policy breaker = null;
     Policy window = null;
     Policy modifier = null;
     Policy prioritizer = null;
@@ -91,6 +103,7 @@ public final class EffectiveSettings {
       // to producers, and all others to subscribers.
       boolean paces = candidate.match.namesOperation || operation == Operation.SUBSCRIBE;
       boolean publishes = operation == Operation.PUBLISH;
+      boolean subscribes = operation == Operation.SUBSCRIBE;
       boolean modifies = publishes && policy.modifiers != null;
       boolean prioritizes = publishes && policy.setsJmsPriority != null;
       boolean defers = publishes && policy.async != null;
@@ -109,11 +122,20 @@ public final class EffectiveSettings {
       if (limitsHere) {
         limits.add(policy);
       }
-      guarantee = firstOf(guarantee, policy, paces && policy.guarantee != null);
-      fair = firstOf(fair, policy, operation == Operation.SUBSCRIBE && policy.fairBy != null);
-      window = firstOf(window, policy, operation == Operation.SUBSCRIBE && policy.window != null);
-      target =
-          firstOf(target, policy, operation == Operation.SUBSCRIBE && policy.targetNanos != null);
+      guarantee =
+          firstOf(
+              guarantee,
+              policy,
+              paces
+                  && (policy.guarantee != null || (subscribes && policy.guaranteedShare != null)));
+      fair = firstOf(fair, policy, subscribes && policy.fair != null);
+      pause = firstOf(pause, policy, subscribes && policy.pause != null);
+      // These act on a message that waits, when it is not known who will take it.
+      boolean forAnyConsumer = subscribes && !(shared && policy.when.picksClients());
+      retry = firstOf(retry, policy, forAnyConsumer && policy.retry != null);
+      breaker = firstOf(breaker, policy, forAnyConsumer && policy.breaker != null);
+      window = firstOf(window, policy, subscribes && policy.window != null);
+      target = firstOf(target, policy, subscribes && policy.targetNanos != null);
       modifier = firstOf(modifier, policy, modifies);
       prioritizer = firstOf(prioritizer, policy, prioritizes);
       async = firstOf(async, policy, defers);
@@ -124,7 +146,7 @@ public final class EffectiveSettings {
           && (publishes || !shared || !policy.when.picksClients())) {
         dropping.add(policy);
       }
-      lease = firstOf(lease, policy, operation == Operation.SUBSCRIBE && policy.leaseNanos != null);
+      lease = firstOf(lease, policy, subscribes && policy.leaseNanos != null);
     }
     Importance given = ranking == null ? null : ranking.policy.importance;
     int own =
@@ -154,6 +176,9 @@ public final class EffectiveSettings {
     limitedBy = ImmutableLists.copyOf(limits);
     guaranteedBy = guarantee;
     fairFrom = fair;
+    pausedBy = pause != null && requireNonNull(pause.pause) ? pause : null;
+    retryFrom = retry != null && retry.retry != RetryRule.OFF ? retry : null;
+    breakerFrom = breaker != null && breaker.breaker != BreakerRule.OFF ? breaker : null;
     windowFrom = window;
     jmsPriorityFrom = prioritizer;
     asyncFrom = async;

@@ -24,8 +24,11 @@ public final class PolicyLinter {
 
   static {
     SETTINGS.put("importance", policy -> policy.importance != null);
-    SETTINGS.put("guarantee", policy -> policy.guarantee != null);
-    SETTINGS.put("fair", policy -> policy.fairBy != null);
+    SETTINGS.put("guarantee", policy -> policy.guarantee != null || policy.guaranteedShare != null);
+    SETTINGS.put("fair", policy -> policy.fair != null);
+    SETTINGS.put("pause", policy -> policy.pause != null);
+    SETTINGS.put("retry", policy -> policy.retry != null);
+    SETTINGS.put("breaker", policy -> policy.breaker != null);
     SETTINGS.put("window", policy -> policy.window != null);
     SETTINGS.put("modifiers", policy -> policy.modifiers != null);
     SETTINGS.put("set-jms-priority", policy -> policy.setsJmsPriority != null);
@@ -70,7 +73,7 @@ public final class PolicyLinter {
         snapshot.policies.stream()
             .anyMatch(
                 policy ->
-                    policy.fairBy != null
+                    policy.fair != null
                         || policy.ranksPublications()
                         || (policy.importance != null
                             && (policy.importance.dependsOnMessage()
@@ -147,9 +150,15 @@ public final class PolicyLinter {
         && policy.when.isConfinedToQueues()) {
       return "drops nothing: it picks consumers, and on a queue another could take the message";
     }
+    if ((policy.retry != null || policy.breaker != null || policy.guaranteedShare != null)
+        && policy.when.picksClients()
+        && policy.when.isConfinedToQueues()) {
+      return "picks consumers, so its retry, breaker or guaranteed share does not act on a queue";
+    }
     return paces
             || (exempts && policy.importance != null)
             || (sortsQueues && policy.sorts())
+            || policy.schedules()
             || policy.window != null
             || policy.shape != null
             || DropRules.areSetBy(policy)

@@ -155,7 +155,12 @@ public final class PolicyResolver {
 
   /** How the messages that it resolves at dispatch can differ in importance and fairness. */
   public SortRequirements sortRequirements() {
-    return SortRequirements.of(snapshot, context, candidates);
+    return SortRequirements.of(snapshot, context, candidates, shared);
+  }
+
+  /** Whether the policy treats a message alike whichever of the queue's consumers takes it. */
+  public boolean holdsForAnyConsumer(Policy policy) {
+    return !(shared && policy.when.picksClients());
   }
 
   /** Whether some message could be dropped, with the conditions as they are. */

@@ -4,9 +4,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import sluice.policy.match.MatchContext;
+import sluice.policy.model.FairShare;
 import sluice.policy.model.Importance;
+import sluice.policy.model.Limit;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.spi.order.SortOrder;
@@ -26,10 +32,29 @@ public final class SortRequirements implements SortOrder {
 
   public final boolean fair;
 
+  /** The policies that need a scheduler for these messages, in order of precedence. */
+  private final List<Policy> scheduling;
+
+  /** The ages in nanoseconds at which a waiting message can come under other policies. */
+  public final SortedSet<Long> ages = new TreeSet<>();
+
+  /** What the shares count in the whole queue, if it is {@link #fair}. */
+  public final FairShare.Cost cost;
+
   /** Equal for two snapshots that order these messages alike. */
   public final String basis;
 
-  private SortRequirements(int levels, int usual, boolean fair, String basis) {
+  private SortRequirements(
+      int levels, int usual, boolean fair, List<Policy> scheduling, String basis) {
+    this.scheduling = scheduling;
+    scheduling.forEach(policy -> ages.addAll(policy.when.ages()));
+    this.cost =
+        scheduling.stream()
+            .map(policy -> policy.fair)
+            .filter(Objects::nonNull)
+            .map(share -> share.cost)
+            .findFirst()
+            .orElse(FairShare.Cost.MESSAGES);
     this.levels = levels;
     this.usual = usual;
     this.fair = fair;
@@ -49,10 +74,14 @@ public final class SortRequirements implements SortOrder {
             : Collections.emptyList();
     for (Policy policy : sorting) {
       levels |= levelsOf(policy);
-      fair |= policy.fairBy != null;
+      fair |= policy.fair != null;
     }
     return new SortRequirements(
-        withShifts(levels, sorting), Importance.DEFAULT, fair, basisOf(sorting));
+        withShifts(levels, sorting),
+        Importance.DEFAULT,
+        fair,
+        sorting.stream().filter(Policy::schedules).collect(Collectors.toList()),
+        basisOf(sorting));
   }
 
   /**
@@ -60,8 +89,12 @@ public final class SortRequirements implements SortOrder {
    * precedence.
    */
   static SortRequirements of(
-      PolicySnapshot snapshot, MatchContext context, List<CandidatePolicy> candidates) {
+      PolicySnapshot snapshot,
+      MatchContext context,
+      List<CandidatePolicy> candidates,
+      boolean shared) {
     List<Policy> sorting = new ArrayList<>();
+    List<Policy> scheduling = new ArrayList<>();
     int levels = 0;
     int usual = Importance.DEFAULT;
     boolean settled = false;
@@ -72,7 +105,10 @@ public final class SortRequirements implements SortOrder {
       if (policy.sorts()) {
         sorting.add(policy);
       }
-      fair |= policy.fairBy != null;
+      fair |= policy.fair != null;
+      if (policy.schedules() && !(shared && policy.when.picksClients())) {
+        scheduling.add(policy);
+      }
       ranksDispatch |= policy.importance != null && candidate.match.namesOperation;
       if (policy.importance != null && !settled) {
         levels |= levelsOf(policy);
@@ -98,6 +134,7 @@ public final class SortRequirements implements SortOrder {
         withShifts(ownIsMoot ? published : levels | published, sorting),
         usual,
         fair,
+        scheduling,
         basisOf(sorting));
   }
 
@@ -111,6 +148,11 @@ public final class SortRequirements implements SortOrder {
     return fair || Integer.bitCount(levels) > 1;
   }
 
+  @Override
+  public boolean isScheduled() {
+    return !scheduling.isEmpty();
+  }
+
   public SortRequirements and(SortRequirements other) {
     return other.basis.equals(basis) || other.basis.isEmpty()
         ? this
@@ -118,6 +160,9 @@ public final class SortRequirements implements SortOrder {
             levels | other.levels,
             usual,
             fair || other.fair,
+            Stream.concat(scheduling.stream(), other.scheduling.stream())
+                .distinct()
+                .collect(Collectors.toList()),
             basis.contains(other.basis) ? basis : basis + other.basis);
   }
 
@@ -144,7 +189,20 @@ public final class SortRequirements implements SortOrder {
     for (Policy policy : policies) {
       basis.append(
           Arrays.asList(
-              policy.when, policy.precedence, levelsOf(policy), policy.fairBy, policy.modifiers));
+              policy.when, policy.precedence, levelsOf(policy), policy.fair, policy.modifiers));
+      if (policy.schedules()) {
+        // A limit's figures are left out, since the scheduler looks them up as it goes.
+        Limit limit = policy.limit;
+        basis.append(
+            Arrays.asList(
+                policy.pause,
+                policy.retry,
+                policy.breaker,
+                policy.guaranteedShare,
+                policy.replace,
+                policy.limitsPartOfAQueue(),
+                limit == null ? null : limit.sharedBy() + Math.min(limit.inFlight, 2)));
+      }
     }
     return policies.isEmpty() ? "" : basis.toString();
   }

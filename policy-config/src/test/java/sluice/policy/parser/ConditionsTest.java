@@ -60,7 +60,9 @@ class ConditionsTest {
       quoteCharacter = '`',
       textBlock =
           """
-      hold: 1 s                                        | needs 'metric' or 'during'
+      hold: 1 s                                        | needs 'metric', 'during' or 'days'
+      days: mon-fri                                    | list each day
+      days: sat, metric: cpu, above: 5%                | 'days' or a metric
       metric: cpu                                      | needs 'above' or 'below'
       metric: cup, above: 1%                           | unknown metric
       metric: cpu, above: 0.9                          | write a percentage

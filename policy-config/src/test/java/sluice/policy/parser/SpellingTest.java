@@ -151,7 +151,7 @@ class SpellingTest {
           importance: high | guarantee: 1 MB/s       | 4 | more than capacity.dispatch
           rate: 10/s       | bandwidth: 1,5 MB/s     | 7 | 1.5 or 1500
           rate: 10/s       | rate: 10                | 7 | 220/s
-          rate: 10/s       | per: user               | 7 | needs 'bandwidth', 'rate' or
+          rate: 10/s       | per: user               | 7 | needs 'bandwidth', 'rate', 'in-flight' or
           rate: 10/s       | rate: 1/s, burst: 1 KB  | 7 | needs a 'bandwidth'
           {rate: 10/s}     | 10/s                    | 7 | say what is limited
           importance: high | window: 0               | 6 | from 1

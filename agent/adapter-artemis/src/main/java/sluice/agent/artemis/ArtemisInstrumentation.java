@@ -58,8 +58,14 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   QUEUE,
                   "checkRedelivery(" + REFERENCE + "JZ)",
                   "dispatch.SettlementHooks.redelivering"),
-              onEntry(QUEUE, "addHead(" + REFERENCE + "Z)", "dispatch.SettlementHooks.returning"),
-              onEntry(QUEUE, "addSorted(" + REFERENCE + "Z)", "dispatch.SettlementHooks.returning"),
+              onEntry(
+                  QUEUE,
+                  "internalAddHead(" + REFERENCE + ")",
+                  "dispatch.SettlementHooks.returning"),
+              onEntry(
+                  QUEUE,
+                  "internalAddSorted(" + REFERENCE + ")",
+                  "dispatch.SettlementHooks.returning"),
 
               // Subscriber caps.
               insteadOf("Queue.addConsumer(", CONSUMER, "<init>(", "CapHooks.addIfAdmitted"),

@@ -17,6 +17,8 @@ final class OrderHookList {
           onEntry(QUEUE, "refRemoved(", "order.OrderHooks.removed"),
           onEntry(QUEUE, "deliver()", "order.OrderHooks.delivering"),
           insteadOf(
+              "PriorityLinkedList.iterator()", QUEUE, "deliver()", "order.OrderHooks.toOffer"),
+          insteadOf(
               "ReentrantLock.tryLock()",
               QUEUE,
               "deliverDirect(",

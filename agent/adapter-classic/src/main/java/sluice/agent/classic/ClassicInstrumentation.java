@@ -71,6 +71,11 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
               onEntry(DURABLE, ACKNOWLEDGE_ONE, "dispatch.SettlementHooks.acknowledging"),
               onEntry(TOPIC, ACKNOWLEDGE, "dispatch.SettlementHooks.acknowledging"),
               onEntry(PREFETCH, ACKNOWLEDGE, "dispatch.SettlementHooks.acknowledgingExpired"),
+              insteadOf(
+                  "MessageAck.isPoisonAck()",
+                  PREFETCH,
+                  ACKNOWLEDGE,
+                  "dispatch.OutageHooks.makesDeadLetters"),
               onEntry(QUEUE, EXPIRED, "dispatch.SettlementHooks.expiring"),
               onEntry(REGION + "Topic", EXPIRED, "dispatch.SettlementHooks.expiring"),
               onEntry(DURABLE, "deactivate(ZJ)", "dispatch.SettlementHooks.deactivating"),

@@ -43,6 +43,17 @@ final class OrderHookList {
               QUEUE,
               "doDispatch(",
               "order.QueueOrderHooks.mergesFirst"),
+          insteadOf(
+              "PendingMessageCursor.reset()",
+              QUEUE,
+              PAGE_IN,
+              "order.QueueOrderHooks.resetForPageIn",
+              WITH_ARGUMENTS),
+          insteadOf(
+              "PendingList.iterator()",
+              QUEUE,
+              ClassicInstrumentation.QUEUE_PASS,
+              "order.QueueOrderHooks.toOffer"),
           onEntry(QUEUE, "dropMessage(", "order.QueueOrderHooks.dropping"),
           onEntry(TOPIC, ADD, "order.SubscriptionOrderHooks.adding"),
           onEntry(DURABLE, "dispatchPending()", "order.SubscriptionOrderHooks.dispatching"),
@@ -78,7 +89,8 @@ final class OrderHookList {
               "QueueDispatchPendingList.addForRedelivery(",
               QUEUE,
               "removeSubscription(",
-              "order.ReturnHooks.addInOrder"));
+              "dispatch.SettlementHooks.returning",
+              WITH_ARGUMENTS));
 
   private OrderHookList() {}
 }

@@ -106,6 +106,12 @@ final class ExplainCommand extends PolicyCommand {
   String size = "0";
 
   @Option(
+      names = "--age",
+      paramLabel = "TIME",
+      description = "How long it has waited, such as 10min.")
+  @Nullable String age;
+
+  @Option(
       names = "--property",
       paramLabel = "NAME=VALUE",
       description =
@@ -140,10 +146,11 @@ final class ExplainCommand extends PolicyCommand {
                 linkNamed(link, snapshot), snapshot, node, resolvedAs, client(), address());
     MessageView message =
         new DescribedMessage(
-            properties,
-            bytes(),
-            operation == Operation.ARCHIVE,
-            new Client.Builder("").user(producer).build());
+                properties,
+                bytes(),
+                operation == Operation.ARCHIVE,
+                new Client.Builder("").user(producer).build())
+            .aged(ageNanos());
     return new Explanation(
         snapshot, resolvedAs, resolver.link(), resolver.effectiveSettings(message));
   }
@@ -189,6 +196,14 @@ final class ExplainCommand extends PolicyCommand {
     snapshot.links.forEach(each -> links.put(each.name, each));
     requireKnown("link", name, links.keySet().stream());
     return requireNonNull(links.get(name));
+  }
+
+  private long ageNanos() {
+    try {
+      return age == null ? 0 : UnitParser.nanosBetween(age, "1 ms", "8760 h");
+    } catch (IllegalArgumentException e) {
+      throw wrongUsage("--age: " + e.getMessage());
+    }
   }
 
   private long bytes() {

@@ -5,13 +5,16 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.text.JsonWriter;
 import sluice.policy.model.BacklogSize;
+import sluice.policy.model.BreakerRule;
 import sluice.policy.model.Capacity;
+import sluice.policy.model.FairShare;
 import sluice.policy.model.Importance;
 import sluice.policy.model.ImportanceShift;
 import sluice.policy.model.Limit;
@@ -19,10 +22,11 @@ import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
+import sluice.policy.model.ReplaceRule;
+import sluice.policy.model.RetryRule;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.DropRules;
 import sluice.policy.resolve.EffectiveSettings;
-import sluice.spi.host.Printable;
 import sluice.spi.message.Operation;
 
 /** Formats the settings that apply to one message, and the policy behind each, as text or JSON. */
@@ -67,13 +71,19 @@ final class Explanation {
     lines.add("importance: " + settings.importance + name + ", " + source);
     DropRules drops = settings.drops;
     add(lines, "modifiers", settings.modifiedBy, policy -> policy.modifiers);
+    add(lines, "fair", settings.fairFrom, policy -> policy.fair);
+    add(lines, "pause", settings.pausedBy, policy -> policy.pause);
+    add(lines, "retry", settings.retryFrom, policy -> policy.retry);
+    add(lines, "breaker", settings.breakerFrom, policy -> policy.breaker);
+    add(lines, "window", settings.windowFrom, policy -> policy.window);
     add(
         lines,
-        "fair",
-        settings.fairFrom,
-        policy -> "by " + Printable.quoted(requireNonNull(policy.fairBy)));
-    add(lines, "window", settings.windowFrom, policy -> policy.window);
-    add(lines, "guarantee", settings.guaranteedBy, policy -> policy.guarantee);
+        "guarantee",
+        settings.guaranteedBy,
+        policy ->
+            policy.guaranteedShare == null
+                ? policy.guarantee
+                : (float) (policy.guaranteedShare * 100) + "% of the deliveries");
     add(
         lines,
         "priority",
@@ -125,11 +135,12 @@ final class Explanation {
         .put(
             "importanceFrom",
             settings.importanceFrom == null ? null : policy(settings.importanceFrom))
-        .put(
-            "guarantee",
-            setting(settings.guaranteedBy, "bytesPerSecond", p -> perSecond(p.guarantee)))
+        .put("guarantee", details(settings.guaranteedBy, Explanation::guarantee))
         .put("modifiers", settings.modifiedBy == null ? null : modifiers(settings.modifiedBy))
-        .put("fair", setting(settings.fairFrom, "by", p -> p.fairBy))
+        .put("fair", details(settings.fairFrom, p -> fair(requireNonNull(p.fair))))
+        .put("pause", setting(settings.pausedBy, "value", p -> p.pause))
+        .put("retry", details(settings.retryFrom, p -> retry(requireNonNull(p.retry))))
+        .put("breaker", details(settings.breakerFrom, p -> breaker(requireNonNull(p.breaker))))
         .put("window", setting(settings.windowFrom, "messages", Explanation::window))
         .putEach("limits", settings.limitedBy, Explanation::limit)
         .put("link", link == null ? null : rateJson(link.dispatch).put("name", link.name))
@@ -139,7 +150,7 @@ final class Explanation {
         .put("shape", setting(settings.shapeFrom, "versions", Explanation::versions))
         .put("maxDelay", setting(drops.maxDelayFrom, "millis", p -> millis(p.maxDelayNanos)))
         .put("maxBacklog", backlog(drops.maxBacklogFrom))
-        .put("replace", setting(drops.replaceFrom, "by", p -> requireNonNull(p.replace).property))
+        .put("replace", details(drops.replaceFrom, p -> replace(requireNonNull(p.replace))))
         .put("onDrop", setting(drops.onDropFrom, "value", p -> String.valueOf(p.onDrop)))
         .put("target", setting(settings.targetFrom, "p99Millis", p -> millis(p.targetNanos)))
         .put("lease", setting(settings.leaseFrom, "millis", p -> millis(p.leaseNanos)))
@@ -150,9 +161,46 @@ final class Explanation {
 
   private static @Nullable JsonWriter setting(
       @Nullable Policy from, String key, Function<Policy, @Nullable Object> value) {
-    return from == null
-        ? null
-        : new JsonWriter().put(key, value.apply(from)).put("from", policy(from));
+    return details(from, policy -> new JsonWriter().put(key, value.apply(policy)));
+  }
+
+  private static @Nullable JsonWriter details(
+      @Nullable Policy from, Function<Policy, JsonWriter> values) {
+    return from == null ? null : values.apply(from).put("from", policy(from));
+  }
+
+  private static JsonWriter guarantee(Policy policy) {
+    return policy.guaranteedShare != null
+        ? new JsonWriter().put("share", policy.guaranteedShare)
+        : new JsonWriter().put("bytesPerSecond", perSecond(policy.guarantee));
+  }
+
+  private static JsonWriter fair(FairShare fair) {
+    JsonWriter json = new JsonWriter().put("by", fair.property);
+    JsonWriter weights = new JsonWriter();
+    fair.weights.forEach(weights::put);
+    return fair.isRoundRobin()
+        ? json
+        : json.put("weights", weights).put("cost", fair.cost.name().toLowerCase(Locale.ROOT));
+  }
+
+  private static JsonWriter retry(RetryRule retry) {
+    return new JsonWriter()
+        .put("delayMillis", millis(retry.delayNanos))
+        .put("multiplier", retry.multiplier)
+        .put("maxDelayMillis", millis(retry.maxDelayNanos));
+  }
+
+  private static JsonWriter breaker(BreakerRule breaker) {
+    return new JsonWriter()
+        .put("failures", breaker.failures)
+        .put("overMillis", millis(breaker.overNanos))
+        .put("probeMillis", millis(breaker.probeNanos));
+  }
+
+  private static JsonWriter replace(ReplaceRule replace) {
+    JsonWriter json = new JsonWriter().put("by", replace.property);
+    return replace.quietNanos == 0 ? json : json.put("quietMillis", millis(replace.quietNanos));
   }
 
   private static void add(
@@ -217,6 +265,9 @@ final class Explanation {
                 rate.perSecond));
     if (limit.concurrent > 0) {
       json.put("concurrent", limit.concurrent);
+    }
+    if (limit.inFlight > 0) {
+      json.put("inFlight", limit.inFlight);
     }
     if (limit.hasMaxWait()) {
       json.put("maxWaitMillis", NANOSECONDS.toMillis(limit.maxWaitNanos));

@@ -79,6 +79,9 @@ class SchemaTest {
       policies: {when: {operation: ?}}                 | /definitions/when/properties/operation/anyOf/0/enum
       policies: {limit: {?: 1}}                        | /definitions/limit/properties
       policies: {limit: {rate: 1/s, per: {?: 1}}}      | /definitions/limit/properties/per/anyOf/1/properties
+      policies: {fair: {by: a, cost: ?}}               | /definitions/policy/properties/fair/properties/cost/enum
+      policies: {retry: {?: 1}}                        | /definitions/policy/properties/retry/anyOf/1/properties
+      policies: {breaker: {?: 1}}                      | /definitions/policy/properties/breaker/anyOf/1/properties
       policies: {fair: {?: 1}}                         | /definitions/policy/properties/fair/properties
       policies: {window: {?: 1}}                       | /definitions/policy/properties/window/anyOf/1/properties
       policies: {modifiers: {?: 1}}                    | /definitions/policy/properties/modifiers/properties

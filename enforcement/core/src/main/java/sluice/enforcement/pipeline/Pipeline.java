@@ -35,6 +35,7 @@ import sluice.spi.ingress.MemoryGauge;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 
 /**
@@ -91,7 +92,7 @@ public final class Pipeline implements QosRuntime {
 
   @Override
   public boolean tracksDeliveries() {
-    return enforcer.settlements.areWanted();
+    return enforcer.settlements.hasRecords();
   }
 
   @Override
@@ -112,6 +113,11 @@ public final class Pipeline implements QosRuntime {
   @Override
   public QueueSorter newSorter(@Nullable Address own, boolean keepsPriorities) {
     return new PolicyQueueSorter(enforcer, own, keepsPriorities);
+  }
+
+  @Override
+  public <M> QueueScheduler<M> newScheduler(QueueSorter sorter, DispatchTrigger trigger) {
+    return ((PolicyQueueSorter) sorter).newScheduler(trigger);
   }
 
   @Override

@@ -40,6 +40,27 @@ public final class LimiterChain {
         : this;
   }
 
+  /** The same chain without the limiters that the other has too. */
+  public LimiterChain without(LimiterChain other) {
+    return filtered(other, false);
+  }
+
+  /** The same chain with only the limiters that the other has too. */
+  public LimiterChain within(LimiterChain other) {
+    return filtered(other, true);
+  }
+
+  public int length() {
+    return limiters.length;
+  }
+
+  private LimiterChain filtered(LimiterChain other, boolean shared) {
+    List<RateLimiter> kept = new ArrayList<>(Arrays.asList(limiters));
+    return kept.removeIf(limiter -> (other.indexOf(limiter) >= 0) != shared)
+        ? new LimiterChain(snapshot, client, importance, kept, guarantee)
+        : this;
+  }
+
   public Stream<RateLimiter> byteLimiters() {
     return Arrays.stream(limiters).filter(limiter -> limiter.cost(0, 1) == 0);
   }

@@ -2,6 +2,7 @@ package sluice.enforcement.window;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,7 @@ import sluice.enforcement.feedback.RoundTripTimer;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.SortRequirements;
+import sluice.spi.message.Address;
 
 /**
  * Limits how many messages one consumer may have in flight, so that the rest wait in the broker,
@@ -28,6 +30,9 @@ public final class InFlightWindow {
 
   /** For a consumer that has shown that it acknowledges each message. */
   private static final long PROVEN_PATIENCE_NANOS = SECONDS.toNanos(5);
+
+  /** With these steps, after the patience for a job, a batch of 100 fills in 17 s. */
+  private static final long JOB_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(600);
 
   /** The longest wait before asking again, since a timer keeps its gate in memory. */
   private static final long LONGEST_TIMER_NANOS = SECONDS.toNanos(1);
@@ -53,6 +58,11 @@ public final class InFlightWindow {
   /** Null until it has used a link or capacity with an {@code auto} rate. */
   private volatile @Nullable RoundTripTimer trips;
 
+  private final BatchingQueues batchingQueues;
+
+  /** The first queue that it has taken from; null for a subscriber. */
+  private volatile @Nullable String queue;
+
   private int inFlight;
   private boolean binding;
 
@@ -67,14 +77,28 @@ public final class InFlightWindow {
   private long longSilenceNanos;
   private long patienceNanos;
 
+  /** Whether that patience is the one for a long job. */
+  private boolean waitedForJob;
+
   /** How far it was opened during the present silence; 0 if not at all. */
   private int opened;
+
+  public InFlightWindow(BatchingQueues batchingQueues) {
+    this.batchingQueues = batchingQueues;
+  }
+
+  /** Notes that the consumer takes messages of that address. */
+  public void takesFrom(Address address) {
+    if (queue == null && (address.isQueue() || address.isIndirect())) {
+      queue = address.isIndirect() ? address.consumerQueue : address.name;
+    }
+  }
 
   /** Notes what one of the consumer's addresses can bring. */
   public void meet(PolicySnapshot snapshot, SortRequirements requirements, boolean mayDrop) {
     if (metUnder != snapshot
         || (requirements.levels & ~levelsMet) != 0
-        || ((requirements.fair || mayDrop) && !differs)) {
+        || ((requirements.fair || requirements.isScheduled() || mayDrop) && !differs)) {
       widen(snapshot, requirements, mayDrop);
     }
   }
@@ -120,12 +144,14 @@ public final class InFlightWindow {
           : 0;
     }
     binding = true;
-    patienceNanos = patience(size);
-    long due =
-        opened == 0
-            ? patienceNanos
+    waitedForJob = mayBeAtWork(size) && patience(size) < WindowSize.JOB_PATIENCE_NANOS;
+    patienceNanos = waitedForJob ? WindowSize.JOB_PATIENCE_NANOS : patience(size);
+    long stepNanos =
+        waitedForJob
+            ? JOB_STEP_NANOS
             : Math.max(
                 Math.min(patienceNanos, SHORTEST_STEP_NANOS), patienceNanos / STEPS_PER_PATIENCE);
+    long due = opened == 0 ? patienceNanos : stepNanos;
     long left = due - (nowNanos - quietSinceNanos);
     if (left > 0 || clogged) {
       return Math.min(left > 0 ? left : due, LONGEST_TIMER_NANOS);
@@ -187,7 +213,23 @@ public final class InFlightWindow {
     }
     long silence = nowNanos - lastAcknowledgedNanos;
     boolean stalled = opened > 0;
+    if (stalled && waitedForJob) {
+      probe.postpone(nowNanos);
+      // The estimates go by the length of a silence, so the extra time that we took is left out.
+      patienceNanos = WindowSize.AUTO_PATIENCE_NANOS;
+      silence =
+          patienceNanos
+              + Math.max(0, silence - WindowSize.JOB_PATIENCE_NANOS)
+                  / (JOB_STEP_NANOS / SHORTEST_STEP_NANOS);
+    }
+    boolean wasLate = batches.hadToBeWaitedFor();
+    boolean wasPrompt = batches.isProvenPrompt();
     batches.acknowledged(count, inFlight, silence, stalled, binding, nowNanos);
+    String name = queue;
+    if (name != null
+        && (wasLate != batches.hadToBeWaitedFor() || wasPrompt != batches.isProvenPrompt())) {
+      batchingQueues.note(name, batches.hadToBeWaitedFor());
+    }
     bandwidthDelay.acknowledged(count, stalled || batches.size() > 0, nowNanos);
     if (stalled) {
       probe.restart(nowNanos);
@@ -244,6 +286,16 @@ public final class InFlightWindow {
     return importance > Integer.numberOfTrailingZeros(levelsMet);
   }
 
+  /** Whether to take a silence for a long job, since nothing speaks for batches. */
+  @SuppressWarnings("ReferenceEquality") // An equal size has a patience from the policy.
+  private boolean mayBeAtWork(WindowSize size) {
+    String name = queue;
+    return size == WindowSize.AUTO
+        && name != null
+        && !batches.hadToBeWaitedFor()
+        && (batches.isProvenPrompt() || !batchingQueues.contains(name));
+  }
+
   private long patience(WindowSize size) {
     long proven =
         batches.isProvenPrompt() && size.patienceNanos >= WindowSize.AUTO_PATIENCE_NANOS
@@ -261,7 +313,12 @@ public final class InFlightWindow {
       PolicySnapshot snapshot, SortRequirements requirements, boolean mayDrop) {
     boolean fresh = metUnder != snapshot;
     int levels = (fresh ? 0 : levelsMet) | requirements.levels;
-    differs = (differs && !fresh) || requirements.fair || mayDrop || Integer.bitCount(levels) > 1;
+    differs =
+        (differs && !fresh)
+            || requirements.fair
+            || requirements.isScheduled()
+            || mayDrop
+            || Integer.bitCount(levels) > 1;
     levelsMet = levels;
     lowestOffered = fresh ? Integer.MAX_VALUE : lowestOffered;
     metUnder = snapshot;

@@ -54,6 +54,11 @@ final class ThroughputProbe {
     startNanos = nowNanos;
   }
 
+  /** Lets the other estimates settle again before the next test. */
+  void postpone(long nowNanos) {
+    nextProbeNanos += Math.max(0, nowNanos + FIRST_PROBE_NANOS - nextProbeNanos);
+  }
+
   /** The least that the window should be. */
   int floor() {
     return Math.max(proven, trying);

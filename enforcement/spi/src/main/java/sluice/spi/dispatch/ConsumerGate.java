@@ -1,7 +1,9 @@
 package sluice.spi.dispatch;
 
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.message.Address;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.shape.ShapedVersion;
 
 /**
@@ -35,10 +37,17 @@ public interface ConsumerGate {
   /** For a consumer whose acknowledgements do not follow its work: it gets no window. */
   void ignoreAcknowledgements();
 
+  /**
+   * Names the scheduler of its queue, if that has one, so that a report can say what waits there.
+   */
+  void takesFrom(Supplier<@Nullable QueueScheduler<?>> scheduler);
+
   /** Matches the policies for an address ahead of its first message. */
   void prepare(Address address);
 
-  /** Whether a message waits here for a rate, a shaper or a drop scan. Any thread may ask. */
+  /**
+   * Whether a message waits here for a limit, a pause, a shaper or a drop scan. Any thread may ask.
+   */
   boolean isWaiting();
 
   /**

@@ -10,7 +10,22 @@ public interface Deliveries {
   interface Pending {
     /** Reports the outcome. Only the first call counts. */
     void settle(Settlement outcome);
+
+    /** Reports that they have failed, but stay with their consumer, which will try them again. */
+    void failAndKeep();
   }
+
+  /**
+   * Reports that the provider counts a delivery as failed. The message stays here until it is back
+   * in its queue or has left for good, so that no later one of its key passes it.
+   *
+   * @param failures the provider's count for the message. Unless it is higher than at the dispatch,
+   *     the consumer never saw the message, and nothing has failed.
+   * @param isLast whether the provider is about to make it a dead letter
+   * @return true if the failure is part of an outage. The adapter should then take back the
+   *     attempt, and return the message to its queue.
+   */
+  boolean fail(Object id, int failures, boolean isLast);
 
   /** Takes out one message. */
   Pending take(Object id);
@@ -18,5 +33,6 @@ public interface Deliveries {
   /** Takes out one message and all that were sent before it. */
   Pending takeUpTo(Object id);
 
+  /** Takes out all messages, once their consumer or queue is gone. */
   Pending takeAll();
 }

@@ -1,9 +1,11 @@
 package sluice.spi.dispatch;
 
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.drop.DropController;
 import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.MessageView;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.shape.ShapeableMessage;
 
 /** A message that a provider is about to send to a consumer. Valid only during the call. */
@@ -18,6 +20,16 @@ public interface OutboundMessage extends MessageView {
 
   /** The time since it reached the provider. */
   long waitedMicros();
+
+  @Override
+  default long ageNanos() {
+    return TimeUnit.MICROSECONDS.toNanos(waitedMicros());
+  }
+
+  /** Its entry in its queue's scheduler; null if that queue has none. */
+  default QueueScheduler.@Nullable Entry<?> scheduled() {
+    return null;
+  }
 
   /**
    * How many messages the consumer has not finished with; or {@link #NO_WINDOW} if holding this one

@@ -21,6 +21,11 @@ public interface MessageView extends Fields {
     return true;
   }
 
+  /** How long it has waited in a broker; 0 anywhere else. */
+  default long ageNanos() {
+    return 0;
+  }
+
   /** Who sent it, or {@link Client#UNKNOWN}. */
   Client producer();
 

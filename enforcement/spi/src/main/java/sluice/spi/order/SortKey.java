@@ -4,7 +4,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The properties of a message that decide its position in a sorted queue. Immutable. */
-public final class SortKey {
+public class SortKey {
   public static final int HIGHEST_LEVEL = 9;
   public static final int LEVELS = HIGHEST_LEVEL + 1;
   public static final int DEFAULT_LEVEL = 4;
@@ -15,7 +15,10 @@ public final class SortKey {
    */
   public final int level;
 
-  /** Its value of the {@code fair} property; null if the queue has no such rule. */
+  /**
+   * Its value of the {@code fair} property, or in a scheduled queue the name of its sub-queue; null
+   * if the queue has neither.
+   */
   public final @Nullable String tenant;
 
   public final @Nullable String group;
@@ -50,7 +53,7 @@ public final class SortKey {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
+  public final boolean equals(@Nullable Object other) {
     if (!(other instanceof SortKey)) {
       return false;
     }
@@ -63,7 +66,7 @@ public final class SortKey {
   }
 
   @Override
-  public int hashCode() {
+  public final int hashCode() {
     return Objects.hash(level, tenant, group);
   }
 }

@@ -21,4 +21,12 @@ public interface SortOrder {
 
   /** Whether that holds even among the messages of one level, so that only their ranks tell. */
   boolean sortsWithinLevel();
+
+  /**
+   * Whether a {@link QueueScheduler} should choose each next message. An adapter that makes none
+   * sorts as far as {@link #needsSorting} says, and a message that must wait holds up the rest.
+   */
+  default boolean isScheduled() {
+    return false;
+  }
 }

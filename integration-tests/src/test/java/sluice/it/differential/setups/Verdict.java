@@ -128,8 +128,7 @@ record Verdict(List<String> faults, int overtaken) {
   }
 
   private static Object sortedSequence(Treatment treatment, Letter letter) {
-    return List.of(
-        sequence(letter), treatment.standing(letter), treatment.fair() ? letter.tenant() : "");
+    return List.of(sequence(letter), treatment.standing(letter), treatment.subQueueOf(letter));
   }
 
   private static void note(List<String> found, String fault, Set<Integer> numbers) {

@@ -89,6 +89,7 @@ class VerdictTest {
     return LongStream.range(1, 10_000)
         .mapToObj(seed -> Scenarios.of(setUp, seed))
         .filter(each -> each.treatment().rank() == Rank.SELECTOR && !each.treatment().fair())
+        .filter(each -> !each.treatment().schedules())
         .filter(wanted)
         .findFirst()
         .orElseThrow();

@@ -15,9 +15,11 @@ import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.DiscardingQueues;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.PeerBrokers;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.artemis.adapter.shape.ShapedMessage;
 import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.dispatch.Deferral;
@@ -26,6 +28,7 @@ import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
+import sluice.spi.order.QueueScheduler;
 
 /**
  * The gate and delivery state of one Artemis consumer or bridge. The broker's lock on that consumer
@@ -45,6 +48,7 @@ final class GatedConsumer {
   private final AddressResolver addresses;
   private final WireSize wire;
   private final Deferral deferral;
+  private final boolean browses;
   private final ManagedConsumer managed;
   private final DispatchTrigger trigger;
   private final ConsumerGate gate;
@@ -86,6 +90,7 @@ final class GatedConsumer {
     this.queue = new WeakReference<>(queue);
     this.addresses = addresses;
     this.wire = wire;
+    browses = operation == Operation.QUERY;
     current = new GatedMessage(wire, ages, addresses);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     deferral =
@@ -103,6 +108,9 @@ final class GatedConsumer {
         && PeerBrokers.acknowledgesInBatches(
             BrokerInternals.sessionOf((ServerConsumerImpl) consumer))) {
       gate.ignoreAcknowledgements();
+    }
+    if (!browses) {
+      gate.takesFrom(() -> OrderHooks.schedulerOf(this.queue.get()));
     }
     gate.prepare(addresses.current());
   }
@@ -229,6 +237,9 @@ final class GatedConsumer {
    * Returns false, and does nothing, if it is not held.
    */
   boolean runAfterHold(Runnable action) {
+    if (waitsForScheduler()) {
+      held = true;
+    }
     if (!held) {
       return false;
     }
@@ -239,6 +250,12 @@ final class GatedConsumer {
       trigger.wake(); // The held message may have gone elsewhere; a wake finds that out.
     }
     return true;
+  }
+
+  /** Whether its queue's scheduler keeps messages back that it might take. */
+  boolean waitsForScheduler() {
+    QueueScheduler<?> scheduler = browses ? null : OrderHooks.schedulerOf(queue.get());
+    return scheduler != null && scheduler.holdsSome();
   }
 
   boolean wasHeldLately() {
@@ -328,7 +345,8 @@ final class GatedConsumer {
                     && gone
                     && !heldInChunks
                     && refusals.get() == refusedBefore
-                    && !gate.isWaiting()) {
+                    && !gate.isWaiting()
+                    && !waitsForScheduler()) {
                   endHold();
                 }
                 delivered.countDown();

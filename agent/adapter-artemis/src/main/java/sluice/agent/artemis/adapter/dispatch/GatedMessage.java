@@ -13,11 +13,13 @@ import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.drop.WatchedQueue;
+import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.artemis.adapter.order.QueuedMessage;
 import sluice.agent.artemis.adapter.shape.OriginalMessage;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.drop.DropController;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.shape.ShapeableMessage;
 
 /**
@@ -121,6 +123,11 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
     WatchedQueue watched =
         isBrowsed() ? null : WatchedQueue.of(requireNonNull(reference).getQueue());
     return watched == null ? null : watched.dropController;
+  }
+
+  @Override
+  public QueueScheduler.@Nullable Entry<?> scheduled() {
+    return OrderHooks.scheduled(requireNonNull(reference));
   }
 
   @Override

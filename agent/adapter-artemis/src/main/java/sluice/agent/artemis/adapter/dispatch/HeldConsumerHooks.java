@@ -148,7 +148,11 @@ public final class HeldConsumerHooks {
     float rate = consumer.getRate();
     try {
       GatedConsumer gated = GatedConsumers.find(consumer);
-      return (gated != null && gated.wasHeldSinceLastAsked()) || waitsBehindAnother(consumer)
+      return (gated != null && gated.wasHeldSinceLastAsked())
+              || (gated != null
+                  && gated.waitsForScheduler()
+                  && consumer.getMessagesInTransit() <= 1)
+              || waitsBehindAnother(consumer)
           ? Float.MAX_VALUE
           : rate;
     } catch (Throwable fault) {

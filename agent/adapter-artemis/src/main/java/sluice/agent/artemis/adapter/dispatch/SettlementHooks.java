@@ -8,6 +8,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.Settlement;
@@ -17,7 +18,8 @@ import sluice.spi.dispatch.Settlement;
  * commit, so one record serves all of a queue's consumers.
  */
 public final class SettlementHooks {
-  private static final SideTable<Queue, Deliveries> ALL = new SideTable<>();
+  private static final SideTable<Queue, Deliveries> ALL =
+      new SideTable<>(gone -> gone.takeAll().settle(Settlement.FAILED));
 
   private SettlementHooks() {}
 
@@ -43,11 +45,30 @@ public final class SettlementHooks {
   /** The broker decides whether a message that was given back may be delivered again. */
   public static void redelivering(
       QueueImpl queue, MessageReference reference, long timeBase, boolean ignoresDelay) {
-    settle(reference, Settlement.FAILED);
+    try {
+      Deliveries deliveries = RUNTIME.tracksDeliveries() ? ALL.get(reference.getQueue()) : null;
+      int count = reference.getDeliveryCount();
+      if (deliveries != null
+          && deliveries.fail(reference.getMessageID(), count, isLast(queue, count))) {
+        // The first failure stays, since it marks the message as redelivered.
+        reference.setDeliveryCount(Math.max(1, count - 1));
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
   }
 
-  /** A message goes back into its queue, as when its consumer closes. */
-  public static void returning(QueueImpl queue, MessageReference reference, boolean fellDue) {
+  private static boolean isLast(QueueImpl queue, int deliveries) {
+    int most =
+        BrokerInternals.serverOf(queue)
+            .getAddressSettingsRepository()
+            .getMatch(queue.getAddress().toString())
+            .getMaxDeliveryAttempts();
+    return most > 0 && deliveries >= most;
+  }
+
+  /** A message goes back into its queue, after any redelivery delay of the broker's. */
+  public static void returning(QueueImpl queue, MessageReference reference) {
     settle(reference, Settlement.FAILED);
   }
 

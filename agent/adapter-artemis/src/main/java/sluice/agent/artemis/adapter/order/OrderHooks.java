@@ -8,9 +8,12 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.spi.message.Client;
+import sluice.spi.order.QueueScheduler;
 
 /**
  * Hooks that sort a queue's messages in memory, from the moment that the policy ranks them
@@ -45,6 +48,40 @@ public final class OrderHooks {
     } catch (Throwable fault) {
       LOG.fault("sorting a queue", fault);
     }
+  }
+
+  /**
+   * A consumer's place in the queue. The broker asks for a new one whenever the queue is sorted.
+   */
+  public static LinkedListIterator<MessageReference> toOffer(
+      PriorityLinkedList<MessageReference> lists, QueueImpl queue) {
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      QueueSchedule schedule = sorted == null ? null : sorted.schedule();
+      if (sorted != null && schedule != null) {
+        return new ScheduledIterator(queue, sorted, schedule);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("scheduling a queue", fault);
+    }
+    return lists.iterator();
+  }
+
+  /** Null unless the queue is scheduled. */
+  public static @Nullable QueueScheduler<?> schedulerOf(@Nullable Queue queue) {
+    QueueSchedule schedule = scheduleOf(queue);
+    return schedule == null ? null : schedule.scheduler;
+  }
+
+  /** The message's place in its queue's scheduler, if it has one. */
+  public static QueueScheduler.@Nullable Entry<?> scheduled(MessageReference reference) {
+    QueueSchedule schedule = scheduleOf(reference.getQueue());
+    return schedule == null ? null : schedule.entryOf(reference.getMessageID());
+  }
+
+  private static @Nullable QueueSchedule scheduleOf(@Nullable Queue queue) {
+    SortedQueue sorted = queue == null ? null : SortedQueue.find(queue);
+    return sorted == null ? null : sorted.schedule();
   }
 
   /**

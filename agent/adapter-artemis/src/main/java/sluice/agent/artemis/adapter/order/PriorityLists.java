@@ -28,6 +28,8 @@ final class PriorityLists {
   private static final Field PREVIOUS = RequiredMembers.field(LinkedListImpl.Node.class, "prev");
   private static final Field NEXT = RequiredMembers.field(LinkedListImpl.Node.class, "next");
   private static final Method ADD_AFTER = RequiredMembers.method(LinkedListImpl.class, "addAfter");
+  private static final Method REMOVE_AFTER =
+      RequiredMembers.method(LinkedListImpl.class, "removeAfter");
   private static final Method COUNT =
       RequiredMembers.method(PriorityLinkedListImpl.class, "exclusiveIncrementSize");
 
@@ -145,6 +147,15 @@ final class PriorityLists {
         }
       }
     }
+  }
+
+  /** Takes out one message that waits at that level. */
+  static void unlink(QueueImpl queue, int level, MessageReference reference) {
+    LinkedListImpl<MessageReference> list = at(queue, level);
+    synchronized (list) {
+      RequiredMembers.call(REMOVE_AFTER, list, RequiredMembers.read(PREVIOUS, reference));
+    }
+    RequiredMembers.call(COUNT, of(queue), -1);
   }
 
   static void passOnNumber(MessageReference from, MessageReference to) {

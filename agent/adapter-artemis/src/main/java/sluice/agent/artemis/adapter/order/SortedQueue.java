@@ -23,6 +23,7 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.DiscardingQueues;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.reflect.SideTable;
@@ -30,6 +31,7 @@ import sluice.spi.host.DetachAction;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
 import sluice.spi.host.Printable;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.order.Rank;
 import sluice.spi.order.RankAssigner;
@@ -39,8 +41,8 @@ import sluice.spi.order.UnrankedMessages;
 
 /**
  * Keeps one Artemis queue's messages in the policy's order, within the broker's own priority lists.
- * Importance picks the list, and for {@code fair} the rank picks the place in it. Its monitor is
- * taken after the queue's.
+ * Importance picks the list, and for {@code fair} the rank picks the place in it. In a scheduled
+ * queue, a {@link QueueSchedule} takes the place of both. Its monitor is taken after the queue's.
  *
  * <p>Ranks are charged to the sort memory budget. When that has no room for a message's rank, the
  * message joins the tail of its list, and {@link UnrankedMessages} keeps later messages of its
@@ -52,6 +54,20 @@ final class SortedQueue implements DetachAction {
 
   /** Roughly the heap that it takes to remember the place of a message that came back. */
   private static final int RETURN_BYTES = 192;
+
+  /** Equal to no order that a sorter gives. */
+  private static final SortOrder STALE =
+      new SortOrder() {
+        @Override
+        public boolean needsSorting() {
+          return true;
+        }
+
+        @Override
+        public boolean sortsWithinLevel() {
+          return false;
+        }
+      };
 
   final QueueSorter sorter;
   final PagedBacklog paged;
@@ -78,6 +94,12 @@ final class SortedQueue implements DetachAction {
   private volatile @Nullable SortOrder sortedFor;
   private volatile boolean active;
   private volatile boolean saidLeftAlone;
+  private final AtomicBoolean sortsAgain = new AtomicBoolean();
+
+  /** Made when it is first needed. The second is the same while it is in use, and else null. */
+  private @Nullable QueueSchedule madeSchedule;
+
+  private volatile @Nullable QueueSchedule schedule;
 
   /** The unranked message that came back last, while it waits, and its level. */
   private WeakReference<MessageReference> lastReturned = new WeakReference<>(null);
@@ -169,12 +191,34 @@ final class SortedQueue implements DetachAction {
     }
   }
 
+  /** Null unless the queue is scheduled. Any thread may ask. */
+  @Nullable QueueSchedule schedule() {
+    return schedule;
+  }
+
+  /** Sorts the queue again in a second, to make up for a fault. */
+  void sortAgainLater(QueueImpl queue) {
+    if (sortsAgain.compareAndSet(false, true)) {
+      AGENT.after(
+          1000,
+          () -> {
+            sortsAgain.set(false);
+            sortedFor = STALE;
+            queue.deliverAsync();
+          });
+    }
+  }
+
   boolean wasActive() {
     return active;
   }
 
-  synchronized SortKey sortKeyOf(Message message) {
-    fields.lookAt(message, 0);
+  SortKey sortKeyOf(Message message) {
+    return sortKeyOf(message, 0);
+  }
+
+  private synchronized SortKey sortKeyOf(Message message, int deliveries) {
+    fields.lookAt(message, deliveries);
     try {
       return sorter.sortKeyOf(addresses.of(message), fields, groupOf(message));
     } finally {
@@ -189,6 +233,13 @@ final class SortedQueue implements DetachAction {
   private SortKey sortKeyOfWaiting(MessageReference reference) {
     Message message = reference.getMessage();
     return sortKeyOf(reference.isPaged() ? message : StoredMessages.toRead(message));
+  }
+
+  /** The same, for policies that ask how often it was delivered. */
+  private SortKey sortKeyAsDelivered(MessageReference reference) {
+    return reference.getDeliveryCount() == 0
+        ? sortKeyOfWaiting(reference)
+        : sortKeyOf(reference.getMessage(), reference.getDeliveryCount());
   }
 
   /**
@@ -231,6 +282,17 @@ final class SortedQueue implements DetachAction {
   synchronized int comeBack(QueueImpl queue, MessageReference reference) {
     PriorityLists.announceNext(PriorityLists.of(queue));
     paged.overtakers.queued(reference);
+    QueueSchedule scheduled = schedule;
+    if (scheduled != null) {
+      if (reference.getDeliveryCount() == 0 && reference.getMessage().hasScheduledDeliveryTime()) {
+        scheduled.arrive(queue, reference, sortKeyOf(reference.getMessage()), false);
+        PriorityLists.of(queue).addTail(reference, QueueSchedule.LEVEL);
+      } else {
+        scheduled.comeBack(reference);
+        PriorityLists.of(queue).addHead(reference, QueueSchedule.LEVEL);
+      }
+      return -1;
+    }
     Rank rank = ranks.get(reference.getMessageID());
     if (rank != null) {
       return place(queue, reference, rank);
@@ -273,6 +335,11 @@ final class SortedQueue implements DetachAction {
 
   /** Equal for two messages of one level if they may swap places. */
   @Nullable Object standingOf(MessageReference reference) {
+    QueueSchedule scheduled = schedule;
+    if (scheduled != null) {
+      QueueScheduler.Entry<?> entry = scheduled.entryOf(reference.getMessageID());
+      return entry != null ? entry.standing() : sortKeyOfWaiting(reference);
+    }
     Rank rank = ranks.get(reference.getMessageID());
     return rank == null ? null : rank.standing();
   }
@@ -282,6 +349,10 @@ final class SortedQueue implements DetachAction {
    * replacement that has taken its place.
    */
   synchronized void swap(MessageReference replaced, MessageReference replacement) {
+    QueueSchedule scheduled = schedule;
+    if (scheduled != null) {
+      scheduled.moveUp(replacement, replaced);
+    }
     Rank ahead = ranks.get(replaced.getMessageID());
     Rank behind = ranks.get(replacement.getMessageID());
     if (ahead != null && behind != null) {
@@ -294,6 +365,9 @@ final class SortedQueue implements DetachAction {
 
   /** Notes that the message has left the lists. */
   void removed(MessageReference reference) {
+    if (schedule != null && !PriorityLists.isWaiting(reference)) {
+      unschedule(reference);
+    }
     if (!unranked.isEmpty() && !ranks.containsKey(reference.getMessageID())) {
       synchronized (this) {
         unranked.removed(sortKeyOf(reference.getMessage()), reference.getMessageID());
@@ -335,8 +409,18 @@ final class SortedQueue implements DetachAction {
    * lists when one is put behind it.
    */
   void forgetPlaceOf(MessageReference reference) {
+    unschedule(reference);
     release(cameBack.isEmpty() ? null : cameBack.remove(reference.getMessageID()));
     release(ranks.isEmpty() ? null : ranks.remove(reference.getMessageID()));
+  }
+
+  private void unschedule(MessageReference reference) {
+    QueueSchedule scheduled = schedule;
+    if (scheduled != null && scheduled.entryOf(reference.getMessageID()) != null) {
+      synchronized (this) {
+        scheduled.remove(reference.getMessageID());
+      }
+    }
   }
 
   private void release(@Nullable Rank rank) {
@@ -401,6 +485,12 @@ final class SortedQueue implements DetachAction {
   }
 
   private int enter(QueueImpl queue, MessageReference reference, SortKey sortKey) {
+    QueueSchedule scheduled = schedule;
+    if (scheduled != null) {
+      scheduled.arrive(
+          queue, reference, sortKey, paged.overtakers.contains(reference.getMessageID()));
+      return QueueSchedule.LEVEL;
+    }
     if (sortKey.isPlain()) {
       return sortKey.level;
     }
@@ -497,7 +587,7 @@ final class SortedQueue implements DetachAction {
         sharesIndex
             ? "queue that was a mirror's target before the attach"
             : QueueTraits.dependsOnArrivalAs(queue);
-    if (type != null && order.needsSorting() && !saidLeftAlone) {
+    if (type != null && (order.needsSorting() || order.isScheduled()) && !saidLeftAlone) {
       saidLeftAlone = true;
       LOG.leftAlone(
           type,
@@ -517,8 +607,13 @@ final class SortedQueue implements DetachAction {
     }
     placeEarlyOnes(queue, true);
     sortedFor = order;
-    if (!active && !order.needsSorting()) {
+    boolean isScheduled = order.isScheduled() && !DiscardingQueues.includes(queue);
+    boolean sorts = isScheduled || order.needsSorting();
+    if (!active && !sorts) {
       return;
+    }
+    if (isScheduled && madeSchedule == null) {
+      madeSchedule = new QueueSchedule(queue, sorter, lease, this::sortKeyAsDelivered);
     }
     List<MessageReference> waiting = PriorityLists.merged(queue);
     if (active) {
@@ -530,13 +625,17 @@ final class SortedQueue implements DetachAction {
     cameBack.clear();
     unranked.clear();
     lastReturned.clear();
+    if (madeSchedule != null) {
+      madeSchedule.startOver();
+    }
+    schedule = isScheduled ? madeSchedule : null;
     queue.resetAllIterators();
     paged.becomeUnknown();
     PriorityLists.of(queue).clear();
     for (MessageReference reference : waiting) {
-      enterAgain(queue, reference, order);
+      enterAgain(queue, reference, sorts);
     }
-    active = order.needsSorting();
+    active = sorts;
     PagingHooks.SORTS.incrementAndGet();
     if (active) {
       AGENT.onDetach(this);
@@ -544,11 +643,11 @@ final class SortedQueue implements DetachAction {
   }
 
   /** Whatever fails, the message is not left outside the lists. */
-  private void enterAgain(QueueImpl queue, MessageReference reference, SortOrder order) {
+  private void enterAgain(QueueImpl queue, MessageReference reference, boolean sorts) {
     int level = SortKey.DEFAULT_LEVEL;
     try {
       PriorityLists.renumber(queue, reference);
-      if (order.needsSorting()) {
+      if (sorts) {
         SortKey sortKey = sortKeyOfWaiting(reference);
         notePaged(reference, sortKey);
         level = enter(queue, reference, sortKey);

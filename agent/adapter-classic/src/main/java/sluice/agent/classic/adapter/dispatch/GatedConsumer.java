@@ -272,6 +272,14 @@ final class GatedConsumer {
     return waitsForRoom;
   }
 
+  /** Whether the scheduler of one of its queues keeps messages back. */
+  boolean waitsForScheduler() {
+    return RUNTIME.features().sorts()
+        && separateGates.values().stream()
+            .map(each -> each.queue == null ? null : each.queue.scheduler())
+            .anyMatch(scheduler -> scheduler != null && scheduler.holdsSome());
+  }
+
   boolean wasEverHeld() {
     return lastHeldMillis != 0;
   }

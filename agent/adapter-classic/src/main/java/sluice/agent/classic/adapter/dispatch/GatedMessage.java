@@ -15,10 +15,12 @@ import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.drop.WatchedQueue;
 import sluice.agent.classic.adapter.order.QueuedMessage;
+import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.classic.adapter.shape.OriginalMessage;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.drop.DropController;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.shape.ShapeableMessage;
 
 /**
@@ -103,6 +105,13 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
                 ? WatchedQueue.of((Queue) requireNonNull(region))
                 : WatchedQueue.of(subscription);
     return watched == null ? null : watched.dropController;
+  }
+
+  @Override
+  public QueueScheduler.@Nullable Entry<?> scheduled() {
+    return queue == null
+        ? null
+        : SortedDispatch.scheduled((Queue) requireNonNull(region), message());
   }
 
   @Override

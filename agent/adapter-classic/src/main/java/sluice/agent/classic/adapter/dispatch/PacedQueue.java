@@ -14,8 +14,10 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.command.ConnectionId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.DispatchTrigger;
+import sluice.spi.order.QueueScheduler;
 
 /** Sluice's dispatch state for one queue, shared by the gates of all its consumers. */
 final class PacedQueue {
@@ -58,6 +60,12 @@ final class PacedQueue {
   static PacedQueue of(Queue queue) {
     PacedQueue known = ALL.get(queue);
     return known != null ? known : ALL.put(queue, null, new PacedQueue(queue));
+  }
+
+  /** Null unless the queue is scheduled. */
+  @Nullable QueueScheduler<?> scheduler() {
+    Queue live = queue.get();
+    return live == null ? null : SortedDispatch.schedulerOf(live);
   }
 
   boolean isFor(Object destination) {

@@ -94,7 +94,7 @@ public final class PullHooks {
   private static boolean wasRefused(AbstractSubscription subscription) {
     try {
       GatedConsumer gated = GatedConsumer.find(subscription);
-      return gated != null && gated.refusedSincePull;
+      return gated != null && (gated.refusedSincePull || gated.waitsForScheduler());
     } catch (Throwable fault) {
       LOG.fault("a pull", fault);
       return false;

@@ -3,17 +3,22 @@ package sluice.agent.classic.adapter.dispatch;
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
+import java.util.List;
 import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
+import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.transaction.Synchronization;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.order.ReturnHooks;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.Settlement;
 
@@ -94,6 +99,33 @@ public final class SettlementHooks {
     }
   }
 
+  /** A queue takes back what a closing consumer has left, and has counted those that it saw. */
+  public static void returning(
+      QueueDispatchPendingList waiting,
+      List<MessageReference> messages,
+      boolean toHead,
+      Queue queue,
+      ConnectionContext context,
+      Subscription subscription,
+      long lastDelivered) {
+    try {
+      Deliveries deliveries =
+          subscription instanceof AbstractSubscription
+              ? deliveriesOf((AbstractSubscription) subscription)
+              : null;
+      for (int i = 0; deliveries != null && i < messages.size(); i++) {
+        Message message = messages.get(i).getMessage();
+        if (deliveries.fail(message.getMessageId(), message.getRedeliveryCounter(), false)) {
+          // The first failure stays, since it marks the message as redelivered.
+          message.setRedeliveryCounter(Math.max(1, message.getRedeliveryCounter() - 1));
+        }
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+    ReturnHooks.addInOrder(waiting, messages, toHead, queue);
+  }
+
   /** A durable subscription's consumer leaves. */
   public static void deactivating(DurableTopicSubscription subscription, boolean stays, long last) {
     try {
@@ -106,7 +138,7 @@ public final class SettlementHooks {
     }
   }
 
-  private static @Nullable Deliveries deliveriesOf(AbstractSubscription subscription) {
+  static @Nullable Deliveries deliveriesOf(AbstractSubscription subscription) {
     GatedConsumer gated = RUNTIME.tracksDeliveries() ? GatedConsumer.find(subscription) : null;
     return gated == null ? null : gated.deliveries;
   }
@@ -127,7 +159,7 @@ public final class SettlementHooks {
 
                 @Override
                 public void afterRollback() {
-                  messages.settle(Settlement.FAILED);
+                  messages.failAndKeep(); // The client tries them again by itself.
                 }
               });
     } else {

@@ -62,6 +62,11 @@ public final class SlownessHooks {
           subscription instanceof AbstractSubscription
               ? GatedConsumer.find((AbstractSubscription) subscription)
               : null;
+      if (gated != null
+          && subscription.getDispatchedQueueSize() == 0
+          && gated.waitsForScheduler()) {
+        return nowMillis;
+      }
       return gated == null ? 0 : gated.lastHeldMillis(nowMillis);
     } catch (Throwable fault) {
       LOG.fault("sparing a held consumer", fault);

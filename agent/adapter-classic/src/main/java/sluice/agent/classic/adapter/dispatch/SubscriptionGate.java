@@ -45,6 +45,9 @@ final class SubscriptionGate {
     current = new GatedMessage(wire, queue, gated);
     last = new MessageLocation(first);
     gate.prepare(last.address);
+    if (queue != null) {
+      gate.takesFrom(queue::scheduler);
+    }
   }
 
   /** Whether the message may go now. One that cannot wait is only charged. */

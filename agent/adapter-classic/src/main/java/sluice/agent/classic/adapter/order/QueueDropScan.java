@@ -103,6 +103,9 @@ public final class QueueDropScan {
         Drop<QueuedMessage> drop = drops.get(i);
         Field list = drop.cause == Drop.Cause.REPLACE ? ReturnHooks.RETURNED : QueueOrderHooks.PAGE;
         ((PendingList) RequiredMembers.read(list, lists)).addMessageFirst(drop.message.node);
+        if (queue.getMessages() instanceof SortedCursor) {
+          ((SortedCursor) queue.getMessages()).buffer.cameBack(drop.message.node);
+        }
       }
     } finally {
       dispatchLock.unlock();
@@ -303,6 +306,21 @@ public final class QueueDropScan {
     }
     for (Drop<QueuedMessage> drop : drops) {
       (returned.contains(drop.message.node) ? returned : page).remove(drop.message.node);
+      if (sorted != null) {
+        unschedule(sorted.buffer, drop);
+      }
+    }
+  }
+
+  private static void unschedule(SortedBuffer buffer, Drop<QueuedMessage> drop) {
+    QueueSchedule schedule = requireNonNull(buffer.schedule);
+    SortedEntry own = buffer.entryOf(drop.message.node);
+    QueuedMessage successor = drop.successor();
+    if (successor != null) {
+      schedule.moveUp(buffer.entryOf(successor.node), own);
+    }
+    if (own != null) {
+      schedule.remove(own);
     }
   }
 

@@ -7,11 +7,13 @@ import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
@@ -62,7 +64,7 @@ public final class QueueOrderHooks {
         if (!((SortedCursor) cursor).isSortedFor(order)) {
           sort(queue, order);
         }
-      } else if (RUNTIME.features().sorts() && sorterOf(queue).sortOrder().needsSorting()) {
+      } else if (RUNTIME.features().sorts() && changesOrder(sorterOf(queue).sortOrder())) {
         sort(queue, sorterOf(queue).sortOrder());
       }
     } catch (Throwable fault) {
@@ -93,7 +95,50 @@ public final class QueueOrderHooks {
    * from paging in; {@link #available} has decided that.
    */
   public static int pageFill(QueueDispatchPendingList list, Queue queue) {
+    try {
+      if (SortedDispatch.schedulerOf(queue) != null) {
+        return 0; // What consumers gave back may have to wait, too.
+      }
+    } catch (Throwable fault) {
+      LOG.fault("scheduling a queue", fault);
+    }
     return isSorted(queue) ? list.size() - requireNonNull(pageOf(queue)).size() : list.size();
+  }
+
+  /** Begins the iteration of a page-in. */
+  public static void resetForPageIn(
+      PendingMessageCursor cursor,
+      Queue queue,
+      boolean force,
+      boolean processExpired,
+      int pageSize) {
+    cursor.reset();
+    try {
+      if (!force && cursor instanceof SortedCursor && ((SortedCursor) cursor).isScheduled()) {
+        ((SortedCursor) cursor).chooseForPageIn(requireNonNull(pageOf(queue)), pageSize);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("scheduling a queue", fault);
+    }
+  }
+
+  /** The messages that a dispatch pass offers to the consumers, in order. */
+  public static Iterator<MessageReference> toOffer(PendingList list, Queue queue) {
+    try {
+      PendingMessageCursor cursor = queue.getMessages();
+      if (cursor instanceof SortedCursor) {
+        QueueSchedule schedule = requireNonNull(((SortedCursor) cursor).buffer.schedule);
+        if (list instanceof QueueDispatchPendingList) {
+          schedule.beginPass((QueueDispatchPendingList) list);
+        }
+        if (schedule.isActive()) {
+          return new ScheduledPass((SortedCursor) cursor, schedule, list);
+        }
+      }
+    } catch (Throwable fault) {
+      LOG.fault("scheduling a queue", fault);
+    }
+    return list.iterator();
   }
 
   /**
@@ -129,6 +174,10 @@ public final class QueueOrderHooks {
   public static void dropping(
       Queue queue, ConnectionContext context, QueueMessageReference message) {
     dropping(queue, message);
+  }
+
+  private static boolean changesOrder(SortOrder order) {
+    return order.needsSorting() || order.isScheduled();
   }
 
   private static boolean isSorted(Queue queue) {
@@ -170,7 +219,7 @@ public final class QueueOrderHooks {
     try {
       cursorLock.writeLock().lock();
       try {
-        if (!isSorted(queue) && !order.needsSorting()) {
+        if (!isSorted(queue) && !changesOrder(order)) {
           return;
         }
         SortedCursor cursor =
@@ -197,7 +246,8 @@ public final class QueueOrderHooks {
             new QueueTraits(sorterOf(queue), queue.getActiveMQDestination(), broker, own, null),
             own,
             () -> uninstall(queue),
-            () -> RequiredMembers.call(WAKE, queue));
+            () -> RequiredMembers.call(WAKE, queue),
+            () -> !queue.isDisposed() && queue.iterate());
     Object list = RequiredMembers.read(PAGE_AND_REDELIVERIES, queue);
     SortedPage page = requireNonNull(cursor.page);
     page.addAll((PendingList) RequiredMembers.read(PAGE, list));
@@ -216,6 +266,11 @@ public final class QueueOrderHooks {
       cursorLock.lock();
       try {
         SortedPage page = pageOf(queue);
+        if (page != null) {
+          requireNonNull(((SortedCursor) queue.getMessages()).buffer.schedule)
+              .beginPass(
+                  (QueueDispatchPendingList) RequiredMembers.read(PAGE_AND_REDELIVERIES, queue));
+        }
         if (page != null && ((SortedCursor) queue.getMessages()).retire()) {
           PendingList own =
               queue.isPrioritizedMessages()

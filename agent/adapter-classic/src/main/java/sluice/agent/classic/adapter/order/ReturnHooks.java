@@ -16,7 +16,7 @@ import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.reflect.RequiredMembers;
 
 /**
- * A hook that keeps in order the messages that closing consumers give back to a queue.
+ * Keeps in order the messages that closing consumers give back to a queue.
  *
  * <p>The broker puts them behind what earlier consumers gave back. That is in order as long as each
  * consumer takes all of those at once, which a held one does not.

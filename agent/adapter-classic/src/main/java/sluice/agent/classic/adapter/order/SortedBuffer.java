@@ -1,5 +1,7 @@
 package sluice.agent.classic.adapter.order;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -15,10 +17,12 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.command.ProducerId;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.dispatch.DispatchTrigger;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.order.Rank;
 import sluice.spi.order.RankAssigner;
 import sluice.spi.order.SortKey;
+import sluice.spi.order.SortOrder;
 
 /**
  * Holds, in order of rank, the messages of a queue or subscription that wait outside the broker's
@@ -39,6 +43,9 @@ final class SortedBuffer {
   /** Null for a subscription. */
   final @Nullable ProducerOrder producers;
 
+  /** Null for a subscription. */
+  final @Nullable QueueSchedule schedule;
+
   /** The same as {@link #waiting}, oldest first. Null until asked for. */
   private @Nullable TreeSet<SortedEntry> byArrival;
 
@@ -46,11 +53,20 @@ final class SortedBuffer {
   private int fromBacklog;
   private @Nullable ProducerId lastProducer;
 
-  SortedBuffer(QueueTraits traits, MemoryLease lease) {
+  /**
+   * Creates a buffer. See {@link QueueSchedule} for the last two; a subscription has no dispatcher.
+   */
+  SortedBuffer(
+      QueueTraits traits,
+      MemoryLease lease,
+      Runnable wake,
+      DispatchTrigger.@Nullable Dispatcher dispatcher) {
     this.traits = traits;
     this.lease = lease;
     ranks = traits.sorter.newRanks();
     producers = traits.isQueue ? new ProducerOrder(known.values()) : null;
+    schedule =
+        dispatcher == null ? null : new QueueSchedule(traits, known.values(), wake, dispatcher);
   }
 
   /** How many messages wait here. Any thread may ask. */
@@ -142,12 +158,14 @@ final class SortedBuffer {
     entry.fromBacklog = cameFromBacklog;
     entry.ahead = entry.stored && !cameFromBacklog;
     fromBacklog += cameFromBacklog ? 1 : 0;
-    if (traits.isQueue || entry.stored) {
-      if (known.putIfAbsent(entry.id, entry) == null && producers != null) {
-        producers.waits(entry);
-      }
+    enqueue(entry);
+    if ((traits.isQueue || entry.stored)
+        && known.putIfAbsent(entry.id, entry) == null
+        && producers != null) {
+      producers.waits(entry);
+      requireNonNull(schedule).add(entry, sortKey);
     }
-    return enqueue(entry);
+    return entry;
   }
 
   void addReturned(MessageReference node) {
@@ -185,6 +203,15 @@ final class SortedBuffer {
     SortedEntry entry = entryOf(node);
     if (entry != null && producers != null) {
       producers.waits(entry);
+      requireNonNull(schedule).addReturned(entry, node);
+    }
+  }
+
+  /** Notes that a queue's message does not wait any more, at least for now. Any thread may call. */
+  void gone(SortedEntry entry) {
+    if (producers != null) {
+      producers.gone(entry);
+      requireNonNull(schedule).remove(entry);
     }
   }
 
@@ -226,9 +253,7 @@ final class SortedBuffer {
     if (traits.isQueue || entry.stored) {
       known.remove(entry.id, entry);
     }
-    if (producers != null) {
-      producers.gone(entry);
-    }
+    gone(entry);
     entry.release();
   }
 
@@ -240,9 +265,7 @@ final class SortedBuffer {
     SortedEntry entry = known.get(id);
     if (entry != null) {
       acknowledged.add(id);
-      if (producers != null) {
-        producers.gone(entry);
-      }
+      gone(entry);
     }
   }
 
@@ -252,6 +275,7 @@ final class SortedBuffer {
       if (entry != null && entry.waits) {
         discard(entry);
       } else if (entry != null) {
+        gone(entry);
         ranks.leave(entry.rank);
       }
     }
@@ -262,6 +286,7 @@ final class SortedBuffer {
    * in flight has come back.
    */
   void forgetHandedOver() {
+    known.values().stream().filter(entry -> !entry.waits).forEach(this::gone);
     known.values().removeIf(entry -> !entry.waits);
     if (producers != null) {
       producers.rebuild();
@@ -269,7 +294,10 @@ final class SortedBuffer {
   }
 
   /** Gives every message its place under a new policy, in the order of their arrival. */
-  void rankAgain() {
+  void rankAgain(SortOrder order) {
+    if (schedule != null) {
+      schedule.prepareFor(order);
+    }
     Set<SortedEntry> all = new HashSet<>(waiting.values());
     if (traits.isQueue) {
       all.addAll(known.values());
@@ -288,12 +316,18 @@ final class SortedBuffer {
     }
     // Nothing below can fail, so a store that cannot be read leaves the old order whole.
     inOrder.forEach(entry -> ranks.leave(entry.rank));
+    if (schedule != null) {
+      schedule.startOver(order);
+    }
     for (int i = 0; i < inOrder.size(); i++) {
       SortedEntry entry = inOrder.get(i);
       if (entry.waits) {
         waiting.remove(entry.rank);
       }
       entry.rank = ranks.enter(sortKeys.get(i));
+      if (schedule != null && !entry.dispatched) {
+        schedule.add(entry, sortKeys.get(i));
+      }
       if (entry.waits) {
         waiting.put(entry.rank, entry);
       }

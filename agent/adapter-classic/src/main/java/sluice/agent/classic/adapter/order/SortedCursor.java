@@ -1,11 +1,14 @@
 package sluice.agent.classic.adapter.order;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.reflect.Field;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,6 +27,7 @@ import org.apache.activemq.usage.MemoryUsage;
 import org.apache.activemq.usage.SystemUsage;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
+import sluice.spi.dispatch.DispatchTrigger;
 import sluice.spi.host.DetachAction;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
@@ -49,6 +53,7 @@ final class SortedCursor extends ForwardingCursor {
   private static final int SHORT_BUFFER = 1000;
   private static final int SMALL_BYTES = 2048;
   private static final int RESIDENT_MESSAGES = 200;
+  private static final int LOOK_AHEAD = 64;
   private static final int TIGHT_MEMORY_PERCENT = 90;
   private static final int OLDEST_MEMORY_PERCENT = 5;
   private static final long READ_AHEAD_NANOS = SECONDS.toNanos(10);
@@ -103,19 +108,27 @@ final class SortedCursor extends ForwardingCursor {
   private boolean loadedOne;
   private boolean pagedInOldest;
 
+  /** What a scheduled queue pages in; null to go by rank. */
+  private @Nullable Deque<SortedEntry> chosen;
+
   /**
    * Wraps the broker's cursor. {@code undo} gives that back to the queue or subscription at a
-   * detach; it is held here, and so lives as long as this cursor.
+   * detach; it is held here, and so lives as long as this cursor. {@code dispatcher} is null for a
+   * subscription.
    */
   SortedCursor(
-      QueueTraits traits, AbstractPendingMessageCursor backlog, DetachAction undo, Runnable wake) {
+      QueueTraits traits,
+      AbstractPendingMessageCursor backlog,
+      DetachAction undo,
+      Runnable wake,
+      DispatchTrigger.@Nullable Dispatcher dispatcher) {
     super(backlog);
     this.wake = wake;
     this.undo = undo;
     AGENT.onDetach(undo);
     this.traits = traits;
     this.backlogIndex = traits.sorter.newBacklogIndex(lease);
-    this.buffer = new SortedBuffer(traits, lease);
+    this.buffer = new SortedBuffer(traits, lease, wake, dispatcher);
     this.backlogCount = new DurableBacklogCount(backlog);
     this.forced = new ForcedPageIn(wake);
     this.page = traits.isQueue ? new SortedPage(buffer, forced) : null;
@@ -159,7 +172,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   boolean isSortedFor(SortOrder order) {
-    return sortedFor == order;
+    return sortedFor == order && (buffer.schedule == null || !buffer.schedule.needsRestart());
   }
 
   /**
@@ -170,9 +183,9 @@ final class SortedCursor extends ForwardingCursor {
     sortedFor = order;
     backlogIsUnknown();
     buffer.forgetAcknowledged();
-    buffer.rankAgain();
+    buffer.rankAgain(order);
     long deadline = System.nanoTime() + READ_AHEAD_NANOS;
-    while (order.needsSorting()
+    while ((order.needsSorting() || isScheduled())
         && pullWhateverTheMemory(true)
         && System.nanoTime() - deadline < 0) {}
     noteIfEmpty();
@@ -219,7 +232,53 @@ final class SortedCursor extends ForwardingCursor {
       buffer.forgetArrivalOrder();
     }
     oldestDue = selective && !isEmpty() ? oldestDueFor(page, pageSize) : 0;
-    return oldestDue + bestDueFor(page, pageSize);
+    if (!isScheduled()) {
+      return oldestDue + bestDueFor(page, pageSize);
+    }
+    return oldestDue > 0 || needsMoreOfBacklog() || !toPageIn(page, pageSize).isEmpty()
+        ? pageSize
+        : 0;
+  }
+
+  boolean isScheduled() {
+    return buffer.schedule != null && buffer.schedule.isActive();
+  }
+
+  /**
+   * Limits the iteration that has just begun to what the scheduler needs, and the oldest messages.
+   * Otherwise messages that must wait would fill the page and the broker's memory.
+   */
+  synchronized void chooseForPageIn(SortedPage page, int pageSize) {
+    if (needsMoreOfBacklog()) {
+      boolean pulled = buffer.hasHeadOfBacklog() ? pull(true) : pullWhateverTheMemory(false);
+      if (pulled) {
+        wake.run();
+      }
+    }
+    chosen = new ArrayDeque<>(toPageIn(page, pageSize));
+  }
+
+  /** Makes the queue read on in its backlog, since nothing before that can go. */
+  void wakeIfBacklogRemains() {
+    if (size() > buffer.size()) {
+      wake.run();
+    }
+  }
+
+  /** The scheduler needs the backlog's head; and what lies behind, if nothing else can go. */
+  private boolean needsMoreOfBacklog() {
+    return backlogMayHoldSome()
+        && (!buffer.hasHeadOfBacklog()
+            || (requireNonNull(buffer.schedule).ranDry && !isMemoryTight()));
+  }
+
+  private List<SortedEntry> toPageIn(SortedPage page, int pageSize) {
+    // Looking ahead costs as much for one message as for several, so it waits for a short page.
+    boolean looksAhead =
+        !isMemoryTight()
+            && (page.size() < LOOK_AHEAD / 2 || !requireNonNull(buffer.schedule).wanted.isEmpty());
+    return requireNonNull(buffer.schedule)
+        .toPageIn(looksAhead ? Math.min(LOOK_AHEAD, pageSize - page.size()) : 0);
   }
 
   /**
@@ -341,6 +400,7 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized void reset() {
     buffer.forgetAcknowledged();
     passed = null;
+    chosen = null;
     current = null;
     loadedOne = false;
     if (rewound) {
@@ -385,6 +445,7 @@ final class SortedCursor extends ForwardingCursor {
   public synchronized void release() {
     current = null;
     handedOver = null;
+    chosen = null;
     oldestDue = 0;
     if (pagedInOldest) {
       pagedInOldest = false;
@@ -598,7 +659,10 @@ final class SortedCursor extends ForwardingCursor {
     }
     while (true) {
       pullHead();
-      SortedEntry entry = oldestDue > 0 && passed == null ? buffer.oldest() : buffer.after(passed);
+      SortedEntry entry =
+          oldestDue > 0 && passed == null
+              ? buffer.oldest()
+              : chosen != null ? firstWaitingOf(chosen) : buffer.after(passed);
       if (entry == null || entry.node != null) {
         return entry;
       }
@@ -611,6 +675,13 @@ final class SortedCursor extends ForwardingCursor {
       }
       buffer.discard(entry);
     }
+  }
+
+  private static @Nullable SortedEntry firstWaitingOf(Deque<SortedEntry> entries) {
+    while (!entries.isEmpty() && !entries.element().waits) {
+      entries.remove();
+    }
+    return entries.peek();
   }
 
   private void pullHead() {
@@ -753,7 +824,7 @@ final class SortedCursor extends ForwardingCursor {
     }
   }
 
-  private boolean isMemoryTight() {
+  boolean isMemoryTight() {
     SystemUsage usage = backlog.getSystemUsage();
     MemoryUsage own = usage == null ? null : usage.getMemoryUsage();
     return own != null

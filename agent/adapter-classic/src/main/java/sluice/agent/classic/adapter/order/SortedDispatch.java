@@ -2,14 +2,17 @@ package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collections;
 import java.util.function.Predicate;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.reflect.RequiredMembers;
+import sluice.spi.order.QueueScheduler;
 
 /**
  * Connects a queue's dispatch to its sorting: reports messages that were sent or passed over, and
@@ -85,9 +88,42 @@ public final class SortedDispatch {
     SortedEntry entry =
         cursor instanceof SortedCursor ? ((SortedCursor) cursor).buffer.entryOf(node) : null;
     if (entry != null) {
-      requireNonNull(((SortedCursor) cursor).buffer.producers).gone(entry);
+      ((SortedCursor) cursor).buffer.gone(entry);
       ((SortedCursor) cursor).removedOne();
     }
+  }
+
+  /** Null unless the queue is scheduled. Any thread may ask. */
+  public static @Nullable QueueScheduler<?> schedulerOf(Queue queue) {
+    PendingMessageCursor cursor = queue.getMessages();
+    return cursor instanceof SortedCursor
+        ? requireNonNull(((SortedCursor) cursor).buffer.schedule).scheduler()
+        : null;
+  }
+
+  /** The message's place in its queue's scheduler, if it has one. */
+  public static QueueScheduler.@Nullable Entry<?> scheduled(Queue queue, MessageReference node) {
+    PendingMessageCursor cursor = queue.getMessages();
+    SortedEntry entry =
+        cursor instanceof SortedCursor ? ((SortedCursor) cursor).buffer.entryOf(node) : null;
+    return entry == null ? null : entry.scheduled;
+  }
+
+  /**
+   * Lets a message wait again that was taken from its consumer. Any thread may call, under any
+   * lock.
+   *
+   * @param afterwards run once it is back
+   */
+  public static void takeBack(Queue queue, MessageReference node, Runnable afterwards) {
+    requireNonNull(((SortedCursor) queue.getMessages()).buffer.schedule)
+        .beforeNextPass(
+            waiting -> {
+              if (!node.isDropped()) {
+                ReturnHooks.addInOrder(waiting, Collections.singletonList(node), false, queue);
+              }
+              afterwards.run();
+            });
   }
 
   /** Counts the messages that are not yet dispatched, except any that are just being paged in. */

@@ -11,6 +11,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.Rank;
 
 /**
@@ -19,7 +20,9 @@ import sluice.spi.order.Rank;
  */
 final class SortedEntry {
   /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
-  static final long BYTES = 248;
+  static final long BYTES = 264;
+
+  static final long NOT_MISSED = Long.MIN_VALUE;
 
   final MessageId id;
   final @Nullable Destination region;
@@ -42,7 +45,7 @@ final class SortedEntry {
   /** The bytes that it takes from the sort memory budget while it waits. */
   long charge;
 
-  boolean waits;
+  volatile boolean waits;
   boolean fromBacklog;
 
   /** Whether the backlog has yet to come upon it in the store, and must then skip it. */
@@ -63,10 +66,20 @@ final class SortedEntry {
    */
   long predecessor = ProducerOrder.NONE;
 
+  /** Its place in the queue's scheduler, while it waits in a scheduled queue. */
+  volatile QueueScheduler.@Nullable Entry<SortedEntry> scheduled;
+
+  /** How many of its deliveries have failed; -1 if it has not been with a consumer. */
+  int failures;
+
+  /** Since when a dispatch has found it neither in the cursor nor in the broker's list. */
+  long missedSinceNanos = NOT_MISSED;
+
   SortedEntry(MessageId id, MessageReference node, QueueTraits traits, Rank rank) {
     boolean isMessage = node != QueueMessageReference.NULL_MESSAGE;
     persistent = isMessage && node.isPersistent();
     arrivalMillis = isMessage ? node.getMessage().getBrokerInTime() : 0;
+    failures = isMessage && node.getRedeliveryCounter() > 0 ? node.getRedeliveryCounter() : -1;
     reader = traits.reader;
     this.id = id;
     this.region = isMessage ? (Destination) node.getRegionDestination() : null;

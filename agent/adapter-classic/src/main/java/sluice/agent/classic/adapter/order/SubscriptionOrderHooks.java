@@ -192,7 +192,8 @@ public final class SubscriptionOrderHooks {
                   subscription),
               (AbstractPendingMessageCursor) own,
               () -> uninstall(subscription),
-              () -> {});
+              () -> {},
+              null);
       if (durable) {
         KahaDbHooks.needed = true;
         synchronized (

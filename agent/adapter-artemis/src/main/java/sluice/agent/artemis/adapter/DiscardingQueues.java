@@ -1,4 +1,4 @@
-package sluice.agent.artemis.adapter.dispatch;
+package sluice.agent.artemis.adapter;
 
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
@@ -6,20 +6,19 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
-import sluice.agent.artemis.adapter.BrokerInternals;
 
 /**
  * Finds the queues where the broker would discard messages because Sluice holds others. Those are
  * not paced.
  */
-final class DiscardingQueues {
+public final class DiscardingQueues {
   private DiscardingQueues() {}
 
   /**
    * Whether the broker would discard from this queue, going by what the operator has configured. A
    * client can make its own subscription a ring, and must not escape its limits that way.
    */
-  static boolean includes(Queue queue) {
+  public static boolean includes(Queue queue) {
     if (!(queue instanceof QueueImpl) || queue.isInternalQueue()) {
       return false;
     }

@@ -1,0 +1,109 @@
+package sluice.agent.classic.adapter.dispatch;
+
+import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.apache.activemq.broker.region.AbstractSubscription;
+import org.apache.activemq.broker.region.MessageReference;
+import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueMessageReference;
+import org.apache.activemq.broker.region.QueueSubscription;
+import org.apache.activemq.command.MessageAck;
+import sluice.agent.classic.adapter.order.SortedDispatch;
+import sluice.agent.reflect.RequiredMembers;
+import sluice.spi.dispatch.Deliveries;
+import sluice.spi.dispatch.Settlement;
+
+/**
+ * A hook that keeps an outage from making dead letters. Classic's client counts a message's
+ * attempts itself, and after the last sends a poison acknowledgement. If a breaker puts that down
+ * to an outage, the message goes back to its queue instead.
+ */
+public final class OutageHooks {
+  private static final Field IN_FLIGHT =
+      RequiredMembers.field(PrefetchSubscription.class, "dispatched");
+  private static final Method COUNT_OUT =
+      RequiredMembers.method(PrefetchSubscription.class, "decrementPrefetchCounter");
+  private static final Method CONTRACT_PREFETCH =
+      RequiredMembers.method(AbstractSubscription.class, "contractPrefetchExtension");
+
+  private OutageHooks() {}
+
+  /**
+   * Whether the broker is to treat the acknowledgement as a poison one. Called under the
+   * subscription's dispatch lock. The messages stay in the store and in the queue's own count
+   * throughout.
+   */
+  public static boolean makesDeadLetters(MessageAck ack, PrefetchSubscription subscription) {
+    if (!ack.isPoisonAck()) {
+      return false;
+    }
+    boolean spared = false;
+    try {
+      Deliveries deliveries =
+          subscription instanceof QueueSubscription && !ack.isInTransaction()
+              ? SettlementHooks.deliveriesOf(subscription)
+              : null;
+      if (deliveries == null) {
+        return true;
+      }
+      List<MessageReference> rejected = rangeOf(ack, inFlight(subscription));
+      boolean isOutage = false;
+      for (MessageReference node : rejected) {
+        isOutage |= deliveries.fail(node.getMessageId(), Integer.MAX_VALUE, true);
+      }
+      if (isOutage && rejected.stream().allMatch(OutageHooks::isScheduled)) {
+        spared = true;
+        rejected.forEach(node -> takeBack(node, subscription, deliveries));
+        RequiredMembers.call(CONTRACT_PREFETCH, subscription, 1);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("sparing a message in an outage", fault);
+    }
+    return !spared;
+  }
+
+  private static boolean isScheduled(MessageReference node) {
+    return SortedDispatch.schedulerOf((Queue) node.getRegionDestination()) != null;
+  }
+
+  /** If this fails, the message stays with its consumer, and comes back when that closes. */
+  private static void takeBack(
+      MessageReference node, PrefetchSubscription subscription, Deliveries deliveries) {
+    // A higher count would make the next client reject it unseen.
+    node.getMessage().setRedeliveryCounter(1);
+    ((QueueMessageReference) node).unlock();
+    SortedDispatch.takeBack(
+        (Queue) node.getRegionDestination(),
+        node,
+        () -> deliveries.take(node.getMessageId()).settle(Settlement.FAILED));
+    inFlight(subscription).remove(node);
+    RequiredMembers.call(COUNT_OUT, subscription, node);
+  }
+
+  /** Empty if the acknowledgement does not fit what is in flight, which the broker will report. */
+  private static List<MessageReference> rangeOf(MessageAck ack, List<MessageReference> inFlight) {
+    List<MessageReference> range = new ArrayList<>();
+    for (MessageReference node : inFlight) {
+      if (!range.isEmpty()
+          || ack.getFirstMessageId() == null
+          || ack.getFirstMessageId().equals(node.getMessageId())) {
+        range.add(node);
+        if (node.getMessageId().equals(ack.getLastMessageId())) {
+          return range;
+        }
+      }
+    }
+    return Collections.emptyList();
+  }
+
+  @SuppressWarnings("unchecked")
+  private static List<MessageReference> inFlight(PrefetchSubscription subscription) {
+    return (List<MessageReference>) RequiredMembers.read(IN_FLIGHT, subscription);
+  }
+}

@@ -1,0 +1,29 @@
+package sluice.enforcement.workqueue;
+
+import org.jspecify.annotations.Nullable;
+import sluice.spi.order.SortKey;
+
+/** The sort key of a message in a scheduled queue. */
+public final class SubQueueKey extends SortKey {
+  final SubQueueRules rules;
+  final long bytes;
+
+  /** Its key under {@code replace.quiet}; null if it waits for no newer message. */
+  final @Nullable String quietKey;
+
+  final long quietNanos;
+
+  public SubQueueKey(
+      SubQueueRules rules,
+      @Nullable String group,
+      int backlog,
+      long bytes,
+      @Nullable String quietKey,
+      long quietNanos) {
+    super(rules.level, rules.name(), group, true, backlog);
+    this.rules = rules;
+    this.bytes = bytes;
+    this.quietKey = quietKey;
+    this.quietNanos = quietNanos;
+  }
+}

@@ -1,0 +1,64 @@
+package sluice.enforcement.workqueue;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.FairShare;
+import sluice.policy.model.Policy;
+
+/**
+ * All that the policy says about when and in which order some messages of a queue may go. Messages
+ * whose rules have the same {@link #name} share a sub-queue. Filled in once, by the queue's sorter.
+ */
+public final class SubQueueRules {
+  public int level;
+  public int importance;
+
+  /** The value of the {@code fair} property; null if the queue has no such rule. */
+  public @Nullable String tenant;
+
+  public double weight = 1;
+  public FairShare.Cost cost = FairShare.Cost.MESSAGES;
+
+  /** The policies that give a guaranteed share, a pause, a retry and a breaker, if any does. */
+  public @Nullable Policy guaranteedBy;
+
+  public @Nullable Policy pausedBy;
+  public @Nullable Policy retryFrom;
+  public @Nullable Policy breakerFrom;
+
+  public final List<LimitKey> inFlightLimits = new ArrayList<>(0);
+  public final List<LimitKey> rateLimits = new ArrayList<>(0);
+
+  /** The rules for the same messages once they are {@link #olderFromNanos} old; null for none. */
+  public @Nullable SubQueueRules older;
+
+  public long olderFromNanos;
+
+  private @Nullable String name;
+
+  public String name() {
+    if (name == null) {
+      name =
+          Arrays.asList(
+                  level,
+                  importance,
+                  tenant == null ? null : tenant.length() + ":" + tenant,
+                  weight,
+                  idOf(guaranteedBy),
+                  pausedBy != null,
+                  idOf(retryFrom),
+                  idOf(breakerFrom),
+                  inFlightLimits,
+                  rateLimits)
+              + (older == null ? "" : olderFromNanos + older.name());
+    }
+    return name;
+  }
+
+  /** Tells policies apart by what they match, which a reload leaves as it is. */
+  static int idOf(@Nullable Policy policy) {
+    return policy == null ? 0 : policy.when.textHash();
+  }
+}

@@ -1,0 +1,215 @@
+package sluice.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import sluice.testkit.BrokerUnderTest.TestConsumer;
+
+/** Adds to the contract what a broker must do whose adapter uses a {@code QueueScheduler}. */
+public abstract class WorkQueueContract extends BrokerContract {
+  /** Why the oldest messages of this test's queue wait, in the core's words. */
+  protected abstract List<String> reasonsForWaiting();
+
+  @Test
+  final void aTenantAtItsRateStepsAside() throws Exception {
+    enforce("policies: [{limit: {rate: 1/h, per: {property: tenant}}}]");
+    List<String> noisy = sendAll(500, "a");
+    sendAll(1, "b");
+    TestConsumer consumer = subscribe();
+    assertThat(take(consumer, 2)).containsExactly("a0", "b0");
+    sendAll(1, "c");
+    assertThat(take(consumer, 1)).containsExactly("c0");
+    eventually().until(this::waitsForLimit);
+
+    enforce("policies: []");
+
+    assertThat(take(consumer, 499)).isEqualTo(noisy.subList(1, 500));
+  }
+
+  @Test
+  final void eachTenantGoesOnAtItsRateAndInItsOrder() throws Exception {
+    enforce("policies: [{limit: {rate: 100/s, per: {property: tenant}}}]");
+    List<String> first = sendAll(30, "a");
+    List<String> second = sendAll(30, "b");
+
+    List<String> taken = take(subscribe(), 60);
+
+    assertThat(taken).containsSubsequence(first).containsSubsequence(second);
+  }
+
+  @Test
+  final void pausedMessagesWaitUntilThePauseEnds() throws Exception {
+    enforce("policies: [{when: {selector: \"tenant = 'a'\"}, pause: true}]");
+    List<String> paused = sendAll(3, "a");
+    List<String> others = sendAll(3, "b");
+    TestConsumer consumer = subscribe();
+    assertThat(take(consumer, 3)).isEqualTo(others);
+    eventually()
+        .until(() -> reasonsForWaiting().contains("the end of the pause in policy 'tested'"));
+    assertThat(consumer.poll()).isNull();
+
+    enforce("policies: []");
+
+    assertThat(take(consumer, 3)).isEqualTo(paused);
+  }
+
+  @Test
+  final void aMessageStaysBehindAPausedOneOfItsGroup() throws Exception {
+    enforce("policies: [{when: {selector: \"tenant = 'a'\"}, pause: true}]");
+    send(new MessageContent("first").with("JMSXGroupID", "order").with("tenant", "a"));
+    send(new MessageContent("second").with("JMSXGroupID", "order"));
+    send(new MessageContent("free"));
+    TestConsumer consumer = subscribe();
+    assertThat(take(consumer, 1)).containsExactly("free");
+
+    enforce("policies: [{retry: {delay: 1 s}}]");
+
+    assertThat(take(consumer, 2)).containsExactly("first", "second");
+  }
+
+  @Test
+  final void weightsDivideTheDeliveries() throws Exception {
+    enforce("policies: [{fair: {by: tenant, weights: {g: 3}}}]");
+    sendAll(100, "f");
+    sendAll(100, "g");
+
+    assertThat(take(subscribe(), 80).stream().filter(text -> text.startsWith("g"))).hasSize(60);
+  }
+
+  @Test
+  final void aGuaranteedShareGoesBeforeImportance() throws Exception {
+    enforce(
+        "policies: [{when: {selector: \"tenant = 'r'\"}, guarantee: 10%},"
+            + " {when: {selector: \"tenant = 'u'\"}, importance: high}]");
+    sendAll(20, "r");
+    sendAll(100, "u");
+
+    assertThat(take(subscribe(), 51).stream().filter(text -> text.startsWith("r"))).hasSize(5);
+  }
+
+  @Test
+  final void aMessageComesUnderOtherPoliciesAsItAges() throws Exception {
+    enforce(
+        "policies: [{when: {selector: \"tenant = 'a'\", not: {older-than: 1 s}}, pause: true}]");
+    long sentNanos = System.nanoTime();
+    sendAll(1, "a");
+
+    assertThat(take(subscribe(), 1)).containsExactly("a0");
+    assertThat(System.nanoTime() - sentNanos).isGreaterThan(TimeUnit.MILLISECONDS.toNanos(900));
+  }
+
+  @Test
+  final void aKeysNextMessageWaitsForTheSettlementOfItsLast() throws Exception {
+    enforce("policies: [{limit: {in-flight: 1, per: {property: tenant}}}]");
+    sendAll(2, "a");
+    TestConsumer first = subscribe();
+    assertThat(receive(first).text).isEqualTo("a0");
+    eventually().until(() -> reasonsForWaiting().toString().contains("in-flight"));
+    sendAll(1, "b");
+    assertThat(receive(first).text).isEqualTo("b0");
+
+    first.rollBack();
+    assertThat(Arrays.asList(receive(first).text, receive(first).text)).containsExactly("a0", "b0");
+    assertThat(first.poll()).isNull();
+    first.close();
+
+    TestConsumer second = subscribe();
+    assertThat(take(second, 3)).containsSubsequence("a0", "a1").contains("b0");
+    assertNothingIsLeft(second);
+  }
+
+  @Test
+  final void aConsumerThatCommitsInBatchesExceedsItsOwnAllowance() throws Exception {
+    enforce("policies: [{limit: {in-flight: 1}, window: {patience: 50 ms}}]");
+    List<String> sent = sendNumbered(6);
+    TestConsumer consumer = subscribe();
+
+    for (String text : sent) {
+      assertThat(receive(consumer).text).isEqualTo(text);
+    }
+  }
+
+  @Test
+  final void aMessageThatComesBackWaitsForItsRetryWhileOthersGoOn() throws Exception {
+    enforce("policies: [{retry: {delay: 1 h}}]");
+    sendNumbered(2);
+    TestConsumer first = subscribe();
+    assertThat(receive(first).text).isEqualTo("0");
+    first.close();
+
+    TestConsumer second = subscribe();
+    assertThat(take(second, 1)).containsExactly("1");
+    eventually().until(() -> reasonsForWaiting().toString().contains("its next try"));
+    assertNothingIsLeft(second);
+
+    enforce("policies: []");
+    assertThat(take(second, 1)).containsExactly("0");
+  }
+
+  @Test
+  final void aRetryComesWhenItIsDue() throws Exception {
+    enforce("policies: [{retry: {delay: 100 ms}}]");
+    sendNumbered(1);
+    TestConsumer first = subscribe();
+    receive(first);
+    first.close();
+
+    assertThat(take(subscribe(), 1)).containsExactly("0");
+  }
+
+  @Test
+  final void anOutageMakesNoDeadLetters() throws Exception {
+    enforce("policies: [{when: {queue: contract.*}, breaker: {probe: 20 ms}}]");
+    List<String> sent = sendNumbered(5);
+    TestConsumer consumer = subscribe();
+    for (int i = 0; i < 2 * BrokerUnderTest.ATTEMPTS * sent.size(); i++) {
+      receive(consumer);
+      consumer.rollBack();
+    }
+
+    assertThat(take(consumer, sent.size())).containsExactlyInAnyOrderElementsOf(sent);
+    assertNothingIsLeft(consumer);
+    assertThat(subscribe(BrokerUnderTest.deadLetterQueueOf(queue)).poll()).isNull();
+  }
+
+  @Test
+  final void aBadMessageStillBecomesADeadLetterUnderABreaker() throws Exception {
+    enforce("policies: [{when: {queue: contract.*}, breaker: {probe: 20 ms}}]");
+    send(new MessageContent("bad"));
+    TestConsumer consumer = subscribe();
+    TestConsumer dead = subscribe(BrokerUnderTest.deadLetterQueueOf(queue));
+
+    eventually()
+        .until(
+            () -> {
+              if (consumer.poll() != null) {
+                consumer.rollBack();
+              }
+              return dead.poll() != null;
+            });
+    assertNothingIsLeft(consumer);
+  }
+
+  @Test
+  final void aRecordThatKeepsChangingIsDeliveredOnceItIsQuiet() throws Exception {
+    enforce("policies: [{when: {queue: contract.*}, replace: {by: tenant, quiet: 1500 ms}}]");
+    TestConsumer consumer = subscribe();
+    sendAll(5, "a");
+
+    assertThat(take(consumer, 1)).containsExactly("a4");
+    assertNothingIsLeft(consumer);
+  }
+
+  private List<String> sendAll(int count, String tenant) throws Exception {
+    List<String> texts = new ArrayList<>();
+    for (int number = 0; number < count; number++) {
+      texts.add(tenant + number);
+      send(new MessageContent(tenant + number).with("tenant", tenant));
+    }
+    return texts;
+  }
+}

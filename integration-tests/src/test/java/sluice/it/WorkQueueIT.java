@@ -1,0 +1,268 @@
+package sluice.it;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static sluice.it.support.Traffic.next;
+import static sluice.it.support.Traffic.numberOf;
+import static sluice.it.support.Traffic.numbers;
+import static sluice.it.support.Traffic.receive;
+
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.QueueBrowser;
+import jakarta.jms.Session;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.it.support.BrokerTest;
+import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
+import sluice.testbed.Broker;
+import sluice.testbed.Clients;
+
+/** The work-queue keys on a broker with a store, and with less memory than its backlogs need. */
+class WorkQueueIT extends BrokerTest {
+  private static final String POLICY =
+      """
+      policies:
+        - {when: {queue: rated.*}, limit: {rate: 1/h, per: {property: key}}}
+        - {when: {destination: paused.*, selector: "key = 'held'"}, pause: true}
+        - {when: {queue: weighted.*}, fair: {by: key, weights: {gold: 3}}}
+        - {when: {queue: serial.*}, limit: {in-flight: 1, per: {property: key}}}
+        - {when: {queue: retried.*}, retry: {delay: 1 h}}
+        - {when: {queue: guarded.*}, breaker: {probe: 20 ms}}
+      """;
+
+  private Broker broker;
+
+  @BeforeAll
+  void startBroker() throws Exception {
+    broker = share(small());
+  }
+
+  @ParameterizedTest(name = "delivery mode {0}")
+  @ValueSource(ints = {DeliveryMode.PERSISTENT, DeliveryMode.NON_PERSISTENT})
+  void aTenantPassesALimitedBacklogThatIsOnDisk(int mode) throws Exception {
+    String queue = "queue://" + unique("rated");
+    Session session = clients.session(broker.nativeUrl(), null);
+    MessageConsumer consumer = clients.consumer(broker.nativeUrl(), null, queue);
+    send(session, queue, 1200, 5000, mode, "noisy");
+    assertThat(keyOf(next(consumer))).isEqualTo("noisy");
+
+    for (String tenant : List.of("a", "b", "c")) {
+      send(session, queue, 1, 100, mode, tenant);
+      assertThat(keyOf(next(consumer))).isEqualTo(tenant);
+    }
+  }
+
+  @Test
+  void pausedMessagesAreSeenByBrowsersAndSelectorsReachTheOthers() throws Exception {
+    String name = unique("paused");
+    Session session = clients.session(broker.nativeUrl(), null);
+    for (String key : List.of("held", "unwanted", "wanted")) {
+      send(session, "queue://" + name, 100, 100, DeliveryMode.PERSISTENT, key);
+    }
+
+    MessageConsumer consumer =
+        session.createConsumer(session.createQueue(name), "key <> 'unwanted'");
+    for (int number = 0; number < 100; number++) {
+      Message message = next(consumer);
+      assertThat(keyOf(message) + numberOf(message)).isEqualTo("wanted" + number);
+    }
+    QueueBrowser browser = session.createBrowser(session.createQueue(name), "key = 'held'");
+    assertThat(Collections.list((Enumeration<?>) browser.getEnumeration())).hasSize(100);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tcp", "amqp"})
+  void eachDevicesCommandsRunOneAtATimeAndInOrder(String scheme) throws Exception {
+    String queue = "queue://" + unique("serial");
+    Traffic.send(
+        clients.session(broker.nativeUrl(), null),
+        queue,
+        1000,
+        100,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setStringProperty("key", "device " + number % 20));
+    Set<Integer> busy = ConcurrentHashMap.newKeySet();
+    AtomicBoolean overlapped = new AtomicBoolean();
+    List<Integer> done = new CopyOnWriteArrayList<>();
+    for (int worker = 0; worker < 4; worker++) {
+      clients
+          .consumer(broker.url(scheme), null, queue)
+          .setMessageListener(
+              message -> {
+                int number = numberOf(message);
+                overlapped.compareAndSet(false, !busy.add(number % 20));
+                Thread.yield();
+                done.add(number);
+                busy.remove(number % 20);
+              });
+    }
+
+    await().atMost(60, SECONDS).until(() -> done.size() >= 1000);
+    assertThat(overlapped).isFalse();
+    assertThat(done).containsExactlyInAnyOrderElementsOf(numbers(1000));
+    numbers(20)
+        .forEach(
+            device -> assertThat(done.stream().filter(n -> n % 20 == device).toList()).isSorted());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tcp", "amqp"})
+  void aJobThatItsWorkerGaveUpWaitsWhileOthersGoOn(String scheme) throws Exception {
+    String queue = "queue://" + unique("retried");
+    send(clients.session(broker.nativeUrl(), null), queue, 1, 100, DeliveryMode.PERSISTENT, "bad");
+    Session failing = transacted(broker.url(scheme));
+    next(failing.createConsumer(Clients.destination(failing, queue)));
+    failing.close();
+    send(
+        clients.session(broker.nativeUrl(), null), queue, 20, 100, DeliveryMode.PERSISTENT, "good");
+
+    MessageConsumer consumer = clients.consumer(broker.url(scheme), null, queue);
+    for (int i = 0; i < 20; i++) {
+      assertThat(keyOf(next(consumer))).isEqualTo("good");
+    }
+  }
+
+  /** Both brokers would give up on each job after ten tries or fewer. */
+  @Test
+  void everyJobOutlastsAnOutage() throws Exception {
+    String queue = "queue://" + unique("guarded");
+    send(clients.session(broker.nativeUrl(), null), queue, 5, 100, DeliveryMode.PERSISTENT, "job");
+    String noDelay =
+        "?jms.redeliveryPolicy.initialRedeliveryDelay=0&jms.redeliveryPolicy.redeliveryDelay=0";
+    Session session = transacted(broker.nativeUrl() + (Matrix.kind().isArtemis() ? "" : noDelay));
+    MessageConsumer consumer = session.createConsumer(Clients.destination(session, queue));
+    for (int tries = 0; tries < 100; tries++) {
+      next(consumer);
+      session.rollback();
+    }
+
+    List<Integer> done = new ArrayList<>();
+    while (done.size() < 5) {
+      Message message = next(consumer);
+      assertThat(message.getJMSRedelivered()).isTrue();
+      done.add(numberOf(message));
+      session.commit();
+    }
+    assertThat(done).containsExactlyInAnyOrderElementsOf(numbers(5));
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void aSubscriptionsOtherMessagesPassItsPausedOnes() throws Exception {
+    String topic = "topic://" + unique("paused");
+    MessageConsumer subscriber = clients.consumer(broker.nativeUrl(), null, topic);
+    Session session = clients.session(broker.nativeUrl(), null);
+    send(session, topic, 5, 100, DeliveryMode.NON_PERSISTENT, "held");
+    send(session, topic, 1, 100, DeliveryMode.NON_PERSISTENT, "free");
+
+    assertThat(keyOf(next(subscriber))).isEqualTo("free");
+  }
+
+  @Test
+  void thePolicyHoldsAfterACrashAndTheStockBrokerReadsWhatIsLeft() throws Exception {
+    Broker own = start(small());
+    Session session = clients.session(own.nativeUrl(), null);
+    send(session, "queue://paused.a", 800, 5000, DeliveryMode.PERSISTENT, "held");
+    send(session, "queue://paused.a", 10, 100, DeliveryMode.PERSISTENT, "free");
+    send(session, "queue://weighted.a", 200, 100, DeliveryMode.PERSISTENT, "free");
+    send(session, "queue://weighted.a", 200, 100, DeliveryMode.PERSISTENT, "gold");
+    crash(own).start();
+
+    MessageConsumer paused = clients.consumer(own.nativeUrl(), null, "queue://paused.a");
+    for (int number = 0; number < 10; number++) {
+      Message message = next(paused);
+      assertThat(keyOf(message) + numberOf(message)).isEqualTo("free" + number);
+    }
+    MessageConsumer weighted = clients.consumer(own.nativeUrl(), null, "queue://weighted.a");
+    int gold = 0;
+    for (int i = 0; i < 100; i++) {
+      gold += keyOf(next(weighted)).equals("gold") ? 1 : 0;
+    }
+    assertThat(gold).isEqualTo(75);
+
+    crash(own).withoutAgent().start();
+    MessageConsumer stock = clients.consumer(own.nativeUrl(), null, "queue://paused.a");
+    List<Integer> held = new ArrayList<>();
+    while (held.size() < 800) {
+      Message message = next(stock);
+      if (keyOf(message).equals("held")) {
+        held.add(numberOf(message));
+      }
+    }
+    assertThat(held).isEqualTo(numbers(800));
+  }
+
+  /** More messages than Sluice has memory for entries, with a pause that ends. */
+  @Test
+  @Tag(Matrix.SLOW)
+  void aBacklogBeyondSluicesMemoryKeepsItsOrderAndLetsASmallTenantPass() throws Exception {
+    int count = 60_000;
+    Broker own = start(small().with("memory", 48_000_000).withFlag("-Xmx128m"));
+    Session session = transacted(own.nativeUrl());
+    Traffic.send(
+        session,
+        "queue://paused.a",
+        count,
+        10,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> {
+          message.setStringProperty("key", "held");
+          if (number % 500 == 0) {
+            session.commit();
+          }
+        });
+    send(session, "queue://paused.a", 50, 10, DeliveryMode.PERSISTENT, "free");
+    session.commit();
+    MessageConsumer consumer = clients.consumer(own.nativeUrl(), null, "queue://paused.a");
+    assertThat(receive(consumer, 50)).isEqualTo(numbers(50));
+
+    own.reload("policies: [{retry: {delay: 1 s}}]");
+
+    assertThat(receive(consumer, count)).isEqualTo(numbers(count));
+  }
+
+  private Broker crash(Broker victim) {
+    victim.jvm().close();
+    clients.close();
+    return victim;
+  }
+
+  private Session transacted(String url) throws JMSException {
+    return clients.connect(url, null).createSession(true, Session.SESSION_TRANSACTED);
+  }
+
+  private static Broker small() throws Exception {
+    return Matrix.broker().with("persistent", true).with("memory", 3_000_000).withPolicy(POLICY);
+  }
+
+  private static void send(Session session, String to, int count, int bytes, int mode, String key)
+      throws JMSException {
+    Traffic.send(
+        session,
+        to,
+        count,
+        bytes,
+        mode,
+        (message, number) -> message.setStringProperty("key", key));
+  }
+
+  private static String keyOf(Message message) throws JMSException {
+    return message.getStringProperty("key");
+  }
+}
