@@ -59,10 +59,9 @@ class WorkQueueIT extends BrokerTest {
     String queue = "queue://" + unique("rated");
     Session session = clients.session(broker.nativeUrl(), null);
     MessageConsumer consumer = clients.consumer(broker.nativeUrl(), null, queue);
-    send(session, queue, 1200, 5000, mode, "noisy");
-    assertThat(keyOf(next(consumer))).isEqualTo("noisy");
+    send(session, queue, 1200, 5000, mode, "noisy" + mode); assertThat(keyOf(next(consumer))).isEqualTo("noisy" + mode);
 
-    for (String tenant : List.of("a", "b", "c")) {
+    for (String tenant : List.of("a" + mode, "b" + mode, "c" + mode)) {
       send(session, queue, 1, 100, mode, tenant);
       assertThat(keyOf(next(consumer))).isEqualTo(tenant);
     }
@@ -248,7 +247,10 @@ class WorkQueueIT extends BrokerTest {
   }
 
   private static Broker small() throws Exception {
-    return Matrix.broker().with("persistent", true).with("memory", 3_000_000).withPolicy(POLICY);
+    Broker small = Matrix.broker().with("persistent", true).withPolicy(POLICY);
+    return Matrix.kind().isArtemis()
+        ? small.with("memory", 3_000_000)
+        : small.with("queue-memory", 2_000_000);
   }
 
   private static void send(Session session, String to, int count, int bytes, int mode, String key)

@@ -82,7 +82,7 @@ final class ScheduledIterator implements LinkedListIterator<MessageReference> {
   }
 
   /** Part of the interface in newer versions. */
-  public MessageReference removeLastElement() {
+  public Object removeLastElement() {
     MessageReference taken = requireNonNull(offered);
     remove();
     return taken;
