@@ -1,5 +1,6 @@
 package sluice.it;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -8,26 +9,34 @@ import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.numbers;
 import static sluice.it.support.Traffic.receive;
 
+import jakarta.jms.BytesMessage;
+import jakarta.jms.Connection;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Queue;
 import jakarta.jms.QueueBrowser;
 import jakarta.jms.Session;
+import jakarta.jms.TextMessage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
+import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
@@ -37,7 +46,11 @@ import sluice.testbed.Clients;
 class WorkQueueIT extends BrokerTest {
   private static final String POLICY =
       """
+      fields:
+        customer: {json: order.customer}
+        region: {xml: order/@region}
       policies:
+        - {when: {queue: read.*, selector: "customer = 'é😀' OR region = 'é😀'"}, importance: high}
         - {when: {queue: rated.*}, limit: {rate: 1/h, per: {property: key}}}
         - {when: {destination: paused.*, selector: "key = 'held'"}, pause: true}
         - {when: {queue: weighted.*}, fair: {by: key, weights: {gold: 3}}}
@@ -50,7 +63,7 @@ class WorkQueueIT extends BrokerTest {
 
   @BeforeAll
   void startBroker() throws Exception {
-    broker = share(small());
+    broker = share(small().listen("amqp"));
   }
 
   @ParameterizedTest(name = "delivery mode {0}")
@@ -59,7 +72,8 @@ class WorkQueueIT extends BrokerTest {
     String queue = "queue://" + unique("rated");
     Session session = clients.session(broker.nativeUrl(), null);
     MessageConsumer consumer = clients.consumer(broker.nativeUrl(), null, queue);
-    send(session, queue, 1200, 5000, mode, "noisy" + mode); assertThat(keyOf(next(consumer))).isEqualTo("noisy" + mode);
+    send(session, queue, 1200, 5000, mode, "noisy" + mode);
+    assertThat(keyOf(next(consumer))).isEqualTo("noisy" + mode);
 
     for (String tenant : List.of("a" + mode, "b" + mode, "c" + mode)) {
       send(session, queue, 1, 100, mode, tenant);
@@ -100,8 +114,7 @@ class WorkQueueIT extends BrokerTest {
     AtomicBoolean overlapped = new AtomicBoolean();
     List<Integer> done = new CopyOnWriteArrayList<>();
     for (int worker = 0; worker < 4; worker++) {
-      clients
-          .consumer(broker.url(scheme), null, queue)
+      consumer(broker.url(scheme), queue)
           .setMessageListener(
               message -> {
                 int number = numberOf(message);
@@ -131,9 +144,53 @@ class WorkQueueIT extends BrokerTest {
     send(
         clients.session(broker.nativeUrl(), null), queue, 20, 100, DeliveryMode.PERSISTENT, "good");
 
-    MessageConsumer consumer = clients.consumer(broker.url(scheme), null, queue);
+    MessageConsumer consumer = consumer(broker.url(scheme), queue);
     for (int i = 0; i < 20; i++) {
       assertThat(keyOf(next(consumer))).isEqualTo("good");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"own", "compressed", "tcp", "amqp"})
+  void fieldsAreFoundInAnyBodyAndBadBodiesAreDelivered(String client) throws Exception {
+    String url =
+        switch (client) {
+          case "own" -> broker.nativeUrl();
+          case "compressed" ->
+              broker.nativeUrl()
+                  + (Matrix.kind().isArtemis()
+                      ? "?compressLargeMessage=true"
+                      : "?jms.useCompression=true");
+          default -> broker.url(client);
+        };
+    String padding = "x".repeat(150_000);
+    List<String> without = List.of("{broken", "[".repeat(5000), "<a>".repeat(5000), "");
+    List<String> with =
+        List.of(
+            "{\"order\": {\"customer\": \"é😀\"}}",
+            "{\"pad\": \"" + padding + "\", \"order\": {\"customer\": \"é😀\"}}",
+            "<order region='é😀'>" + padding + "</order>");
+    Session session = connect(url).createSession(false, Session.AUTO_ACKNOWLEDGE);
+    Queue queue = session.createQueue(unique("read"));
+    MessageProducer producer = session.createProducer(queue);
+    for (List<String> bodies : List.of(without, with)) {
+      for (String body : bodies) {
+        producer.send(session.createTextMessage(body));
+        BytesMessage bytes = session.createBytesMessage();
+        bytes.writeBytes(body.getBytes(UTF_8));
+        producer.send(bytes);
+      }
+    }
+
+    MessageConsumer consumer = session.createConsumer(queue);
+    for (List<String> bodies : List.of(with, without)) {
+      for (String body : bodies) {
+        assertThat(Objects.toString(((TextMessage) next(consumer)).getText(), "").equals(body))
+            .isTrue();
+        BytesMessage bytes = (BytesMessage) next(consumer);
+        assertThat(bytes.getBodyLength()).isEqualTo(body.getBytes(UTF_8).length);
+        assertThat(bytes.propertyExists("customer")).isFalse();
+      }
     }
   }
 
@@ -171,6 +228,23 @@ class WorkQueueIT extends BrokerTest {
     send(session, topic, 1, 100, DeliveryMode.NON_PERSISTENT, "free");
 
     assertThat(keyOf(next(subscriber))).isEqualTo("free");
+  }
+
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void scheduledMessagesThatFallDueTogetherKeepTheirOrder() throws Exception {
+    String queue = "queue://" + unique("retried");
+    Inbox inbox = Inbox.of(consumer(broker.nativeUrl(), queue));
+    long due = System.currentTimeMillis() + 1000;
+    Traffic.send(
+        clients.session(broker.nativeUrl(), null),
+        queue,
+        5,
+        100,
+        DeliveryMode.NON_PERSISTENT,
+        (message, number) -> message.setLongProperty("_AMQ_SCHED_DELIVERY", due));
+
+    inbox.awaitAll(5);
   }
 
   @Test
@@ -243,7 +317,18 @@ class WorkQueueIT extends BrokerTest {
   }
 
   private Session transacted(String url) throws JMSException {
-    return clients.connect(url, null).createSession(true, Session.SESSION_TRANSACTED);
+    return connect(url).createSession(true, Session.SESSION_TRANSACTED);
+  }
+
+  private MessageConsumer consumer(String url, String destination) throws JMSException {
+    Session session = connect(url).createSession(false, Session.AUTO_ACKNOWLEDGE);
+    return session.createConsumer(Clients.destination(session, destination));
+  }
+
+  private Connection connect(String url) throws JMSException {
+    return url.startsWith("amqp")
+        ? clients.adopt(new JmsConnectionFactory(url).createConnection())
+        : clients.connect(url, null);
   }
 
   private static Broker small() throws Exception {

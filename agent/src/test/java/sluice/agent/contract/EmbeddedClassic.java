@@ -21,6 +21,7 @@ public final class EmbeddedClassic extends JmsBroker {
     deadLetters.setQueuePrefix("DLQ.");
     PolicyEntry all = new PolicyEntry();
     all.setDeadLetterStrategy(deadLetters);
+    all.setExpireMessagesPeriod(1000);
     broker.setDestinationPolicy(new PolicyMap());
     broker.getDestinationPolicy().setDefaultEntry(all);
     broker.addConnector("tcp://127.0.0.1:0");

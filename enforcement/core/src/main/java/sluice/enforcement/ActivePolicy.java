@@ -34,6 +34,7 @@ import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 import sluice.spi.PolicyFeatures;
 import sluice.spi.host.MemoryUse;
+import sluice.spi.message.BodyField;
 import sluice.spi.message.Operation;
 
 /**
@@ -81,6 +82,7 @@ final class ActivePolicy implements PolicyFeatures {
   final Map<Policy, LatencyTarget> targets = new LinkedHashMap<>();
   final Map<String, BudgetShare> shares = new HashMap<>();
   private final boolean isShadow;
+  private final Map<String, BodyField> bodyFields = new HashMap<>();
   final boolean gatesConsumers;
   final boolean watchesQueues;
   final boolean pacesProducers;
@@ -146,6 +148,8 @@ final class ActivePolicy implements PolicyFeatures {
                 || snapshot.policies.stream().anyMatch(Policy::namesPublishing));
     this.watchesQueues = snapshot.drops || snapshot.measuresDemand;
     this.snapshot = snapshot;
+    snapshot.fields.forEach(
+        (name, path) -> bodyFields.put(name, new PolicyBodyField(name, path, enforcer)));
     this.node = node;
     this.clock = enforcer.clock;
     this.gatesConsumers =
@@ -269,6 +273,11 @@ final class ActivePolicy implements PolicyFeatures {
   @Override
   public boolean sorts() {
     return snapshot.sorts;
+  }
+
+  @Override
+  public @Nullable BodyField bodyField(String name) {
+    return bodyFields.isEmpty() ? null : bodyFields.get(name);
   }
 
   @Override

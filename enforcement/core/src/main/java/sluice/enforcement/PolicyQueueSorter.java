@@ -33,8 +33,8 @@ import sluice.spi.order.RankAssigner;
 import sluice.spi.order.SortKey;
 
 /**
- * Computes the sort key of each message in one queue or subscription from the policy. Its lock is
- * taken before no other.
+ * Computes the sort key of each message in one queue or subscription from the policy. No other lock
+ * is taken under its own.
  */
 public final class PolicyQueueSorter implements QueueSorter {
   /** A tenant with no more than this many messages waiting counts as sparse. */

@@ -50,6 +50,7 @@ public final class WarmUp implements OutboundMessage {
             Collections.emptyList(),
             SchedulingSettings.DEFAULT,
             Collections.emptyMap(),
+            Collections.emptyMap(),
             Collections.emptyList(),
             Collections.emptyList(),
             Collections.singletonList(policy.finish())));

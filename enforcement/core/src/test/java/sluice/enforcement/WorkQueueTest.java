@@ -290,6 +290,20 @@ class WorkQueueTest {
   }
 
   @Test
+  void aBreakerProbesWhileOtherMessagesKeepTheWorkersBusy() {
+    SimulatedQueue queue =
+        queue("{when: {selector: \"kind = 'guarded'\"}, breaker: true, importance: high}")
+            .withWorkers(1);
+    queue.fails = job -> job.properties.containsKey("kind");
+    queue.send(3, 1, "kind", "guarded").send(10_000, 10);
+    simulation.runMillis(30_000);
+    queue.fails = job -> false;
+    simulation.runMillis(5000);
+
+    assertThat(queue.doneWith("guarded")).hasSize(3);
+  }
+
+  @Test
   void aQuietPeriodEndsWithTheLastChangeOrAfterTenPeriods() {
     SimulatedQueue queue =
         queue("{when: {queue: jobs}, replace: {by: id, quiet: 2 s}}").withWorkers(1);

@@ -1,5 +1,8 @@
 package sluice.spi;
 
+import org.jspecify.annotations.Nullable;
+import sluice.spi.message.BodyField;
+
 /**
  * Tells which features one version of the policy uses, so that an adapter does no work for the
  * others. Each version has another instance.
@@ -16,6 +19,9 @@ public interface PolicyFeatures {
 
   /** Whether any message could belong ahead of an earlier one. */
   boolean sorts();
+
+  /** The field of that name; null if the name means a header or property. */
+  @Nullable BodyField bodyField(String name);
 
   /** Whether any message could be dropped. */
   boolean drops();

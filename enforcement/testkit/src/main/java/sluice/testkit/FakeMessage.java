@@ -10,6 +10,7 @@ import sluice.spi.drop.DropController;
 import sluice.spi.drop.WaitingMessage;
 import sluice.spi.ingress.InboundMessage;
 import sluice.spi.message.Address;
+import sluice.spi.message.BodyField;
 import sluice.spi.message.Client;
 import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.Rank;
@@ -48,6 +49,10 @@ final class FakeMessage
 
   @Override
   public @Nullable Object field(String name) {
+    BodyField inBody = queue.runtime.features().bodyField(name);
+    if (inBody != null) {
+      return inBody.read(() -> BodyField.Body.of(content.text));
+    }
     return name.equals("JMSXDeliveryCount")
         ? (Object) (failures + 1)
         : content.properties.get(name);

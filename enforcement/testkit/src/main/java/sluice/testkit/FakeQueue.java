@@ -38,7 +38,7 @@ final class FakeQueue {
   final DropController drops;
   final Deliveries deliveries;
   final DispatchTrigger trigger;
-  private final QosRuntime runtime;
+  final QosRuntime runtime;
   private final Consumer<MessageContent> deadLetters;
   private final QueueSorter sorter;
   private final RankAssigner ranks;

@@ -72,12 +72,54 @@ public abstract class WorkQueueContract extends BrokerContract {
   }
 
   @Test
+  final void messagesThatExpireDuringAPauseHoldNothingUpAfterwards() throws Exception {
+    enforce("policies: [{when: {selector: \"tenant = 'a'\"}, pause: true}]");
+    TestConsumer consumer = subscribe();
+    for (int i = 0; i < 50; i++) {
+      send(new MessageContent("brief").with("tenant", "a").expiringAfter(300));
+    }
+    long sentMillis = System.currentTimeMillis();
+    eventually()
+        .until(() -> consumer.poll() == null && System.currentTimeMillis() > sentMillis + 1500);
+
+    enforce("policies: [{retry: {delay: 1 s}}]");
+
+    assertNothingIsLeft(consumer);
+  }
+
+  @Test
+  final void whatCameBackBeforeTheQueueWasScheduledGoesFirst() throws Exception {
+    enforce("policies: []");
+    List<String> sent = sendNumbered(3);
+    TestConsumer first = subscribe();
+    receive(first);
+    first.close();
+    enforce("policies: [{guarantee: 10%}]");
+    sent.addAll(sendAll(3, "a"));
+
+    assertThat(take(subscribe(), 6)).isEqualTo(sent);
+  }
+
+  @Test
   final void weightsDivideTheDeliveries() throws Exception {
     enforce("policies: [{fair: {by: tenant, weights: {g: 3}}}]");
     sendAll(100, "f");
     sendAll(100, "g");
 
     assertThat(take(subscribe(), 80).stream().filter(text -> text.startsWith("g"))).hasSize(60);
+  }
+
+  @Test
+  final void tenantsThatAreNamedInTheirBodiesTakeTurns() throws Exception {
+    enforce("fields: {tenant: {json: tenant}}\npolicies: [{fair: {by: tenant}}]");
+    List<String> sent = new ArrayList<>();
+    for (String text : Arrays.asList("a1", "a2", "b1", "b2")) {
+      sent.add("{\"id\": \"" + text + "\", \"tenant\": \"" + text.charAt(0) + "\"}");
+      send(new MessageContent(sent.get(sent.size() - 1)));
+    }
+
+    assertThat(take(subscribe(), 4))
+        .containsExactly(sent.get(0), sent.get(2), sent.get(1), sent.get(3));
   }
 
   @Test

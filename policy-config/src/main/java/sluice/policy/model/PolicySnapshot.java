@@ -28,6 +28,7 @@ public final class PolicySnapshot {
               Collections.emptyList(),
               SchedulingSettings.DEFAULT,
               Collections.emptyMap(),
+              Collections.emptyMap(),
               Collections.emptyList(),
               Collections.emptyList(),
               Collections.emptyList())
@@ -51,6 +52,7 @@ public final class PolicySnapshot {
   public final SchedulingSettings scheduling;
   public final Map<String, List<NamePattern>> groups;
 
+  public final Map<String, FieldPath> fields;
   public final List<Condition> conditions;
   public final List<SubscriberCap> caps;
 
@@ -92,6 +94,7 @@ public final class PolicySnapshot {
       Collection<Link> links,
       SchedulingSettings scheduling,
       Map<String, List<NamePattern>> groups,
+      Map<String, FieldPath> fields,
       Collection<Condition> conditions,
       List<SubscriberCap> caps,
       List<Policy> policies) {
@@ -101,6 +104,7 @@ public final class PolicySnapshot {
         links,
         scheduling,
         groups,
+        fields,
         conditions,
         caps,
         Collections.emptySet(),
@@ -116,6 +120,7 @@ public final class PolicySnapshot {
       Collection<Link> links,
       SchedulingSettings scheduling,
       Map<String, List<NamePattern>> groups,
+      Map<String, FieldPath> fields,
       Collection<Condition> conditions,
       List<SubscriberCap> caps,
       Set<String> holding,
@@ -135,6 +140,7 @@ public final class PolicySnapshot {
     this.links = ImmutableLists.copyOf(links);
     this.scheduling = scheduling;
     this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
+    this.fields = Collections.unmodifiableMap(new LinkedHashMap<>(fields));
     this.policies = ImmutableLists.copyOf(policies);
     this.ranksPublications = enforced && policies.stream().anyMatch(Policy::ranksPublications);
     this.sorts = enforced && policies.stream().anyMatch(Policy::sorts);
@@ -221,6 +227,7 @@ public final class PolicySnapshot {
         links,
         scheduling,
         groups,
+        fields,
         conditions,
         caps,
         holding,

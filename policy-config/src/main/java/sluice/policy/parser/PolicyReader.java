@@ -13,6 +13,7 @@ import sluice.policy.match.NamePattern;
 import sluice.policy.match.When;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Condition;
+import sluice.policy.model.FieldPath;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
@@ -36,6 +37,7 @@ public final class PolicyReader {
   private static final int MAX_POLICIES = 10_000;
   private static final int MAX_INCLUDES = 1000;
   private static final int MAX_CONDITIONS = 100;
+  private static final int MAX_FIELDS = 100;
   private static final int MAX_LINKS = 10_000;
 
   private final Path mainFile;
@@ -69,7 +71,7 @@ public final class PolicyReader {
     YamlSection file =
         new YamlSection(
             open(mainFile, null),
-            "version mode capacity links scheduling groups types shapers conditions policies include subscribers fleet report");
+            "version mode capacity links scheduling groups fields types shapers conditions policies include subscribers fleet report");
     file.ifPresent("version", PolicyReader::checkVersion);
     mode = file.readOr(Mode.ENFORCE, "mode", SettingReader::mode);
     ReportSettings report =
@@ -81,6 +83,8 @@ public final class PolicyReader {
     Map<String, Link> links = file.named("links", PolicyReader::link);
     Map<String, List<NamePattern>> groups =
         file.named("groups", group -> group.each(member -> WhenReader.pattern(member, false)));
+    file.ifPresent("fields", all -> checkCount(all, MAX_FIELDS, "fields"));
+    Map<String, FieldPath> fields = file.named("fields", FieldReader::read);
     file.ifPresent("shapers", all -> all.namedEntries().forEach(shapes::define));
     file.ifPresent("conditions", all -> checkCount(all, MAX_CONDITIONS, "conditions"));
     Map<String, Condition> conditions =
@@ -105,7 +109,14 @@ public final class PolicyReader {
     BudgetReader budgets = new BudgetReader(capacity, links, scheduling);
     FleetSettings fleet = file.read("fleet", value -> FleetReader.read(value, mainFile, budgets));
     return new PolicySnapshot(
-            capacity, links.values(), scheduling, groups, conditions.values(), caps, policies)
+            capacity,
+            links.values(),
+            scheduling,
+            groups,
+            fields,
+            conditions.values(),
+            caps,
+            policies)
         .in(mode, report, fleet);
   }
 

@@ -81,7 +81,7 @@ public final class SortRequirements implements SortOrder {
         Importance.DEFAULT,
         fair,
         sorting.stream().filter(Policy::schedules).collect(Collectors.toList()),
-        basisOf(sorting));
+        basisOf(sorting, snapshot));
   }
 
   /**
@@ -135,7 +135,7 @@ public final class SortRequirements implements SortOrder {
         usual,
         fair,
         scheduling,
-        basisOf(sorting));
+        basisOf(sorting, snapshot));
   }
 
   @Override
@@ -184,7 +184,7 @@ public final class SortRequirements implements SortOrder {
     return shifted & ALL_LEVELS;
   }
 
-  private static String basisOf(List<Policy> policies) {
+  private static String basisOf(List<Policy> policies, PolicySnapshot snapshot) {
     StringBuilder basis = new StringBuilder();
     for (Policy policy : policies) {
       basis.append(
@@ -204,6 +204,6 @@ public final class SortRequirements implements SortOrder {
                 limit == null ? null : limit.sharedBy() + Math.min(limit.inFlight, 2)));
       }
     }
-    return policies.isEmpty() ? "" : basis.toString();
+    return policies.isEmpty() ? "" : basis.append(snapshot.fields).toString();
   }
 }

@@ -53,7 +53,7 @@ class WorkQueueKeysTest {
       quoteCharacter = '"',
       textBlock =
           """
-      fair: {by: t, weights: {a: 0}}                     | zero
+      fair: {by: t, weights: {a: 0}}                     | at least
       fair: {by: t, weights: {a: 1e9}}                   | a weight is from
       fair: {by: t, cost: cpu}                           | messages, bytes, time
       guarantee: 0%                                      | above 0%
@@ -72,6 +72,40 @@ class WorkQueueKeysTest {
       """)
   void whatIsWrongIsRefusedWithItsLine(String policy, String reason) {
     assertThatThrownBy(() -> read("policies:\n  - {" + policy + "}"))
+        .hasMessageStartingWith("qos.yaml:2: ")
+        .hasMessageContaining(reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      a: {json: order.customer}       | json order.customer
+      a: {json: '$.lines[0].sku'}     | json lines.0.sku
+      a: {xml: /order/ship-to/@id}    | xml order/ship-to/@id
+      """)
+  void aFieldHasAPath(String field, String path) {
+    assertThat(read("fields: {" + field + "}").fields.get("a")).hasToString(path);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      a: order.customer               | give one path
+      a: {json: a, xml: a}            | give one path
+      a: {json: 'lines[*].sku'}       | keys and indexes
+      a: {xml: //customer}            | from the root
+      a: {xml: 'soap:Body'}           | without a prefix
+      my-field: {json: a}             | as in a selector
+      JMSType: {json: a}              | does not start with JMS
+      """)
+  void aWrongFieldIsRefusedWithItsLine(String field, String reason) {
+    assertThatThrownBy(() -> read("fields:\n  " + field))
         .hasMessageStartingWith("qos.yaml:2: ")
         .hasMessageContaining(reason);
   }

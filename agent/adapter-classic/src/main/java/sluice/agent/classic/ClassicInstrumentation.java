@@ -76,6 +76,10 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
                   PREFETCH,
                   ACKNOWLEDGE,
                   "dispatch.OutageHooks.makesDeadLetters"),
+              onEntry(
+                  REGION + "QueueSubscription",
+                  "isDropped(",
+                  "dispatch.SettlementHooks.checkingDropped"),
               onEntry(QUEUE, EXPIRED, "dispatch.SettlementHooks.expiring"),
               onEntry(REGION + "Topic", EXPIRED, "dispatch.SettlementHooks.expiring"),
               onEntry(DURABLE, "deactivate(ZJ)", "dispatch.SettlementHooks.deactivating"),

@@ -49,6 +49,7 @@ class SchemaTest {
       textBlock =
           """
       ?: 1                                             | /properties
+      fields: {a: {?: 1}}                              | /properties/fields/additionalProperties/properties
       capacity: {?: 1}                                 | /properties/capacity/properties
       links: {a: {?: 1}}                               | /properties/links/additionalProperties/properties
       links: {a: {when: {?: 1}}}                       | /definitions/linkWhen/properties

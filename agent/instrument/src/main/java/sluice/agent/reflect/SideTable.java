@@ -42,9 +42,7 @@ public final class SideTable<K, V> {
    * afterwards.
    */
   public synchronized V put(K key, @Nullable V expected, V value) {
-    for (Reference<? extends K> gone; (gone = collected.poll()) != null; ) {
-      remove(gone);
-    }
+    removeCollected();
     Entry<K, V> entry = find(key);
     if (entry != null) {
       if (entry.value == expected) {
@@ -57,6 +55,13 @@ public final class SideTable<K, V> {
     }
     link(slots, new Entry<>(key, value, collected));
     return value;
+  }
+
+  /** Removes the entries whose keys are gone. */
+  public synchronized void removeCollected() {
+    for (Reference<? extends K> gone; (gone = collected.poll()) != null; ) {
+      remove(gone);
+    }
   }
 
   private @Nullable Entry<K, V> find(K key) {

@@ -12,6 +12,7 @@ public enum CounterKind {
   SHAPED("Messages that the policy shaped."),
   UNSHAPED("Messages that the policy could not shape, and that went as they were."),
   REFUSED("Sends that the policy failed."),
+  FIELD_MISSING("Bodies that had no value for a field, or did not parse."),
   WOULD_DELAY("Messages that would have waited, had the policy been enforced."),
   WOULD_DROP("Messages that the observed policy would have dropped."),
   WOULD_SHAPE("Messages that the observed policy would have shaped."),

@@ -100,6 +100,7 @@ public final class MetricsRegistry {
     for (Map<String, PolicyMetrics> byName : policyMetrics.values()) {
       byName.keySet().stream()
           .filter(name -> !policies.contains(name) && !name.equals(PolicyMetrics.UNMATCHED))
+          .filter(name -> !name.equals(PolicyMetrics.FIELDS))
           .skip(REMOVED_KEPT)
           .collect(Collectors.toList())
           .forEach(byName::remove);

@@ -16,6 +16,9 @@ public final class PolicyMetrics {
   /** The name under which messages count that no policy matched. */
   public static final String UNMATCHED = "(no policy)";
 
+  /** The name under which the reading of {@code fields} is counted. */
+  public static final String FIELDS = "(fields)";
+
   public final JvmRole side;
   public final String policy;
   private final AtomicLongArray counts = new AtomicLongArray(CounterKind.values().length);

@@ -39,6 +39,7 @@ final class CircuitBreaker extends Constraint {
   private boolean open;
   private long openedNanos;
   private long nextProbeNanos;
+  private long lackedProbeNanos;
 
   CircuitBreaker(BreakerRule rule, String policy) {
     this.rule = rule;
@@ -47,6 +48,17 @@ final class CircuitBreaker extends Constraint {
 
   boolean isOpen() {
     return open;
+  }
+
+  /** True at most once a period, while a probe is overdue and no message waits to be that. */
+  boolean lacksProbe(long nowNanos) {
+    boolean lacks =
+        open
+            && parked.isEmpty()
+            && nowNanos - nextProbeNanos >= 0
+            && nowNanos - lackedProbeNanos >= rule.probeNanos;
+    lackedProbeNanos = lacks ? nowNanos : lackedProbeNanos;
+    return lacks;
   }
 
   long successesEver() {
@@ -112,6 +124,7 @@ final class CircuitBreaker extends Constraint {
     if (!open && shouldOpen(nowNanos)) {
       open = true;
       openedNanos = nowNanos;
+      lackedProbeNanos = nowNanos;
       nextProbeNanos = nowNanos + rule.probeNanos;
     }
     if (open || !isLast) {

@@ -46,7 +46,8 @@ final class RateConstraint extends Constraint {
     if (!waiter.take(now, bytes, message.subQueue, each -> each.listed.size(), owner.clock)) {
       return UNTIL_WOKEN;
     }
-    reserves = reserved && reserves;
+    reserves = reserved && reserves; // No new reservation; an earlier one may have ended meanwhile.
+
     owner.grant(this);
     granted = now;
     grantedBytes = bytes;

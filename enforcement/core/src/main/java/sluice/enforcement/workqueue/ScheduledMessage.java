@@ -72,7 +72,7 @@ public final class ScheduledMessage implements QueueScheduler.Entry<Object> {
   @Override
   public Object standing() {
     synchronized (scheduler) {
-      return subQueue.rules.name();
+      return subQueue.rules.id();
     }
   }
 

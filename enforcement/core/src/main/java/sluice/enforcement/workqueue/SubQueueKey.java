@@ -20,7 +20,7 @@ public final class SubQueueKey extends SortKey {
       long bytes,
       @Nullable String quietKey,
       long quietNanos) {
-    super(rules.level, rules.name(), group, true, backlog);
+    super(rules.level, rules.id(), group, true, backlog);
     this.rules = rules;
     this.bytes = bytes;
     this.quietKey = quietKey;

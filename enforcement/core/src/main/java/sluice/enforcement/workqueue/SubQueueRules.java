@@ -9,7 +9,7 @@ import sluice.policy.model.Policy;
 
 /**
  * All that the policy says about when and in which order some messages of a queue may go. Messages
- * whose rules have the same {@link #name} share a sub-queue. Filled in once, by the queue's sorter.
+ * whose rules have the same {@link #id} share a sub-queue. Filled in once, by the queue's sorter.
  */
 public final class SubQueueRules {
   public int level;
@@ -36,11 +36,11 @@ public final class SubQueueRules {
 
   public long olderFromNanos;
 
-  private @Nullable String name;
+  private @Nullable String id;
 
-  public String name() {
-    if (name == null) {
-      name =
+  public String id() {
+    if (id == null) {
+      id =
           Arrays.asList(
                   level,
                   importance,
@@ -52,9 +52,9 @@ public final class SubQueueRules {
                   idOf(breakerFrom),
                   inFlightLimits,
                   rateLimits)
-              + (older == null ? "" : olderFromNanos + older.name());
+              + (older == null ? "" : olderFromNanos + older.id());
     }
-    return name;
+    return id;
   }
 
   /** Tells policies apart by what they match, which a reload leaves as it is. */

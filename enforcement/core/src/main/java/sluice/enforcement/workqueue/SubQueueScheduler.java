@@ -309,7 +309,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   long catchUp() {
     long now = clock.getAsLong();
     for (CircuitBreaker breaker : constraints.breakers()) {
-      while (!breaker.isOpen() && !breaker.setAside.isEmpty()) {
+      while (!breaker.setAside.isEmpty() && (!breaker.isOpen() || breaker.lacksProbe(now))) {
         ScheduledMessage message = breaker.setAside.iterator().next();
         takeOut(message);
         list(message);
@@ -427,11 +427,11 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   }
 
   private SubQueue join(SubQueueRules rules) {
-    SubQueue subQueue = subQueues.get(rules.name());
+    SubQueue subQueue = subQueues.get(rules.id());
     if (subQueue == null) {
       subQueue = new SubQueue(rules, ++numbers, ready.join(rules), constraints.join(rules));
-      subQueues.put(rules.name(), subQueue);
-      lease.force(SUB_QUEUE_BYTES + rules.name().length());
+      subQueues.put(rules.id(), subQueue);
+      lease.force(SUB_QUEUE_BYTES + rules.id().length());
     }
     subQueue.size++;
     return subQueue;
@@ -439,11 +439,11 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
 
   private void leave(SubQueue subQueue) {
     if (--subQueue.size == 0) {
-      subQueues.remove(subQueue.rules.name());
+      subQueues.remove(subQueue.rules.id());
       constraints.leave(subQueue);
       ready.leave(subQueue.flow);
       selective.forEach(selection -> selection.forget(subQueue));
-      lease.give(SUB_QUEUE_BYTES + subQueue.rules.name().length());
+      lease.give(SUB_QUEUE_BYTES + subQueue.rules.id().length());
     }
   }
 

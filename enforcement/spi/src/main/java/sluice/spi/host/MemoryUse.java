@@ -16,6 +16,8 @@ public enum MemoryUse {
   DIRECT_READ_AHEAD(4, 64 << 20),
   /** The newest delivered value of each key of a {@code replace} rule. */
   REPLACE_KEYS(16),
+  /** The values that were read from the bodies of messages in memory. */
+  BODY_FIELDS(16),
   /** Records of unsettled messages. */
   DELIVERIES(16),
   /**

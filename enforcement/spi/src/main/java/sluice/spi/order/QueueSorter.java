@@ -7,8 +7,8 @@ import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;
 
 /**
- * Says where the policy puts each message of one queue or subscription. Its lock is taken before no
- * other.
+ * Says where the policy puts each message of one queue or subscription. No other lock is taken
+ * under its own.
  */
 public interface QueueSorter {
   /**

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.BodyField;
 import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;
 
@@ -74,7 +75,10 @@ public class MessageFields implements MessageView {
       case "JMSXUserID":
         return source.getValidatedUserID();
       default:
-        return plain(source.getObjectProperty(name));
+        BodyField inBody = RuntimeAccess.RUNTIME.features().bodyField(name);
+        return inBody != null
+            ? MessageBodies.valueOf(inBody, source)
+            : plain(source.getObjectProperty(name));
     }
   }
 

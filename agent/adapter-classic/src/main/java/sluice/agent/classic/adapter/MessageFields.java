@@ -7,6 +7,7 @@ import java.util.Objects;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.message.BodyField;
 import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;
 
@@ -95,7 +96,8 @@ public class MessageFields implements MessageView {
       case "JMSXUserID":
         return source.getUserID() != null ? source.getUserID() : property(source, name);
       default:
-        return property(source, name);
+        BodyField inBody = RuntimeAccess.RUNTIME.features().bodyField(name);
+        return inBody != null ? MessageBodies.valueOf(inBody, source) : property(source, name);
     }
   }
 

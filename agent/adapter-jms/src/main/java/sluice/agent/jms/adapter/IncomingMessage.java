@@ -1,6 +1,8 @@
 package sluice.agent.jms.adapter;
 
+import java.io.ByteArrayInputStream;
 import java.util.Objects;
+import javax.jms.BytesMessage;
 import javax.jms.DeliveryMode;
 import javax.jms.Destination;
 import javax.jms.JMSException;
@@ -10,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.ThreadState;
 import sluice.spi.application.Endpoint;
 import sluice.spi.message.Address;
+import sluice.spi.message.BodyField;
 
 /**
  * A message that an application has received or browsed, or the bare body of one, as the gates see
@@ -48,6 +51,22 @@ final class IncomingMessage extends MessageFields {
             && !source.name.equals(sentTo.name)
         ? sentTo.through(source.name)
         : sentTo;
+  }
+
+  /** A received bytes message is read-only, and the application has not begun to read it. */
+  @Override
+  BodyField.@Nullable Body openBody() throws JMSException {
+    if (!(message instanceof BytesMessage)) {
+      return super.openBody();
+    }
+    BytesMessage bytes = (BytesMessage) message;
+    byte[] start = new byte[(int) Math.min(bytes.getBodyLength(), BodyField.MOST_BYTES)];
+    try {
+      bytes.readBytes(start);
+    } finally {
+      bytes.reset();
+    }
+    return new BodyField.Body(new ByteArrayInputStream(start), null);
   }
 
   @Override

@@ -1,12 +1,17 @@
 package sluice.agent.jms.adapter;
 
+import java.io.ByteArrayInputStream;
+import java.util.HashMap;
+import java.util.Map;
 import javax.jms.Destination;
 import javax.jms.JMSException;
 import javax.jms.Message;
+import javax.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.application.Endpoint;
 import sluice.spi.application.GatedMessage;
 import sluice.spi.message.Address;
+import sluice.spi.message.BodyField;
 import sluice.spi.message.Client;
 
 /**
@@ -25,6 +30,7 @@ abstract class MessageFields implements GatedMessage {
   private final Address address;
   private long bodyBytes = -1;
   private long bytes = -1;
+  private @Nullable Map<BodyField, @Nullable Object> bodyValues;
 
   MessageFields(Endpoint endpoint, Address address, @Nullable Object payload) {
     this.endpoint = endpoint;
@@ -112,8 +118,42 @@ abstract class MessageFields implements GatedMessage {
     if (name.equals("JMSDeliveryMode")) {
       return persistent() ? "PERSISTENT" : "NON_PERSISTENT";
     }
+    BodyField inBody = RuntimeAccess.RUNTIME.features().bodyField(name);
+    if (inBody != null) {
+      return valueOf(inBody);
+    }
     Message source = message;
     return source == null ? null : orNull(() -> read(source, name));
+  }
+
+  /** The body, if it can be read without a change that the application would notice. */
+  BodyField.@Nullable Body openBody() throws JMSException {
+    Object body = payload instanceof TextMessage ? ((TextMessage) payload).getText() : payload;
+    if (body instanceof byte[]) {
+      return new BodyField.Body(new ByteArrayInputStream((byte[]) body), null);
+    }
+    return body instanceof String ? BodyField.Body.of((String) body) : null;
+  }
+
+  private @Nullable Object valueOf(BodyField field) {
+    bodyValues = bodyValues != null ? bodyValues : new HashMap<>(2);
+    if (!bodyValues.containsKey(field)) {
+      bodyValues.put(
+          field,
+          field.read(
+              new BodyField.Source() {
+                @Override
+                public BodyField.@Nullable Body open() throws JMSException {
+                  return openBody();
+                }
+
+                @Override
+                public boolean isInBroker() {
+                  return false;
+                }
+              }));
+    }
+    return bodyValues.get(field);
   }
 
   private static @Nullable Object read(Message source, String name) throws JMSException {

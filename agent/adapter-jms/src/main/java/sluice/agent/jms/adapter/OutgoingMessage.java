@@ -196,6 +196,7 @@ class OutgoingMessage extends MessageFields implements ShapeableSend<OutgoingMes
         return false;
       default:
         return unshapedProperties != null
+                && RuntimeAccess.RUNTIME.features().bodyField(name) == null
                 && (unshapedProperties.containsKey(name) || !name.startsWith("JMS"))
             ? unshapedProperties.get(name)
             : super.field(name);

@@ -10,7 +10,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.simulator.result.PredictedOutcome;
+import sluice.policy.model.FairShare;
 import sluice.policy.model.Mode;
+import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 import sluice.policy.model.TrafficDescription;
@@ -114,6 +116,14 @@ public final class Scenario {
         notes,
         "Messages keep their sizes, though these policies shape them: ",
         policy.policies.stream().filter(each -> each.shape != null).map(each -> each.name));
+    addNote(
+        notes,
+        "No delivery fails or is followed to its end, so retry, breaker, limit.in-flight and 'cost: time' do nothing in: ",
+        policy.policies.stream().filter(Scenario::needsSettlements).map(each -> each.name));
+    addNote(
+        notes,
+        "Messages have no bodies, so give these fields as properties: ",
+        policy.fields.keySet().stream());
     if (!policy.caps.isEmpty()) {
       notes.add("No subscriber is refused.");
     }
@@ -121,6 +131,13 @@ public final class Scenario {
       notes.add("Only the broker is simulated, so capacity.send and capacity.handlers do nothing.");
     }
     return notes;
+  }
+
+  private static boolean needsSettlements(Policy policy) {
+    return policy.retry != null
+        || policy.breaker != null
+        || policy.limitsInFlight()
+        || (policy.fair != null && policy.fair.cost == FairShare.Cost.TIME);
   }
 
   private static void addNote(List<String> notes, String opening, Stream<String> names) {

@@ -8,12 +8,14 @@ import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.drop.WaitingMessage;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.Rank;
 
 /** A simulated message in one queue or subscription, as the gates and the drop scans see it. */
 final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {
   final SimulatedMessage message;
   Rank rank;
+  QueueScheduler.@Nullable Entry<SimulatedQueueEntry> scheduled;
 
   /** The unacknowledged messages of the consumer that this one is being offered to. */
   int inFlight;
@@ -28,6 +30,11 @@ final class SimulatedQueueEntry implements OutboundMessage, WaitingMessage {
     this.stamp = stamp;
     this.rank = rank;
     this.arrivedNanos = queue.agent.clock.nowNanos();
+  }
+
+  @Override
+  public QueueScheduler.@Nullable Entry<?> scheduled() {
+    return scheduled;
   }
 
   @Override

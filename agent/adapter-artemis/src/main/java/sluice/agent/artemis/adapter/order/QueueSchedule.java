@@ -102,7 +102,7 @@ final class QueueSchedule {
     }
   }
 
-  /** Notes a message that has been with a consumer. */
+  /** Notes a message that has been with a consumer, or whose scheduled time has come. */
   void comeBack(MessageReference reference) {
     remove(reference.getMessageID());
     entries.put(

@@ -284,13 +284,8 @@ final class SortedQueue implements DetachAction {
     paged.overtakers.queued(reference);
     QueueSchedule scheduled = schedule;
     if (scheduled != null) {
-      if (reference.getDeliveryCount() == 0 && reference.getMessage().hasScheduledDeliveryTime()) {
-        scheduled.arrive(queue, reference, sortKeyOf(reference.getMessage()), false);
-        PriorityLists.of(queue).addTail(reference, QueueSchedule.LEVEL);
-      } else {
-        scheduled.comeBack(reference);
-        PriorityLists.of(queue).addHead(reference, QueueSchedule.LEVEL);
-      }
+      scheduled.comeBack(reference);
+      PriorityLists.of(queue).addHead(reference, QueueSchedule.LEVEL);
       return -1;
     }
     Rank rank = ranks.get(reference.getMessageID());

@@ -46,7 +46,9 @@ public final class OutageHooks {
     boolean spared = false;
     try {
       Deliveries deliveries =
-          subscription instanceof QueueSubscription && !ack.isInTransaction()
+          subscription instanceof QueueSubscription
+                  && !ack.isInTransaction()
+                  && !rejectsDuplicate(ack)
               ? SettlementHooks.deliveriesOf(subscription)
               : null;
       if (deliveries == null) {
@@ -66,6 +68,11 @@ public final class OutageHooks {
       LOG.fault("sparing a message in an outage", fault);
     }
     return !spared;
+  }
+
+  /** After a failover, the client rejects a message that it has already handled in the same way. */
+  private static boolean rejectsDuplicate(MessageAck ack) {
+    return String.valueOf(ack.getPoisonCause()).contains("duplicate delivery");
   }
 
   private static boolean isScheduled(MessageReference node) {

@@ -10,6 +10,7 @@ import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.Queue;
+import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
@@ -108,8 +109,9 @@ public final class SettlementHooks {
       ConnectionContext context,
       Subscription subscription,
       long lastDelivered) {
+    Deliveries deliveries = null;
     try {
-      Deliveries deliveries =
+      deliveries =
           subscription instanceof AbstractSubscription
               ? deliveriesOf((AbstractSubscription) subscription)
               : null;
@@ -124,6 +126,26 @@ public final class SettlementHooks {
       LOG.fault("settling", fault);
     }
     ReturnHooks.addInOrder(waiting, messages, toHead, queue);
+    try {
+      // Only now, so that no later message of their keys can pass them.
+      for (int i = 0; deliveries != null && i < messages.size(); i++) {
+        deliveries.take(messages.get(i).getMessageId()).settle(Settlement.FAILED);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
+  }
+
+  /** A message that was removed just after its gate is never sent, and so never acknowledged. */
+  public static void checkingDropped(QueueSubscription subscription, MessageReference node) {
+    try {
+      Deliveries deliveries = deliveriesOf(subscription);
+      if (deliveries != null && node.isDropped() && node.getMessageId() != null) {
+        deliveries.take(node.getMessageId()).settle(Settlement.EXPIRED);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("settling", fault);
+    }
   }
 
   /** A durable subscription's consumer leaves. */

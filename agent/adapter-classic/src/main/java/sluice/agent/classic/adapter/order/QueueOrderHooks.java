@@ -250,6 +250,8 @@ public final class QueueOrderHooks {
             () -> !queue.isDisposed() && queue.iterate());
     Object list = RequiredMembers.read(PAGE_AND_REDELIVERIES, queue);
     SortedPage page = requireNonNull(cursor.page);
+    ((PendingList) RequiredMembers.read(ReturnHooks.RETURNED, list))
+        .forEach(cursor.buffer::cameBack);
     page.addAll((PendingList) RequiredMembers.read(PAGE, list));
     RequiredMembers.write(PAGE, list, page);
     queue.setMessages(cursor);

@@ -39,7 +39,7 @@ final class QueueSchedule {
   /** The entries that a dispatch has chosen, but that are not paged in. */
   final Set<SortedEntry> wanted = ConcurrentHashMap.newKeySet();
 
-  /** Whether the latest dispatch found nothing that could go. */
+  /** Whether a dispatch has found nothing more that could go, and none has sent anything since. */
   volatile boolean ranDry;
 
   /** When the broker's lists were last searched for messages that the scheduler lacks. */
@@ -52,8 +52,11 @@ final class QueueSchedule {
   private final AtomicBoolean wakeIsDue = new AtomicBoolean();
   private final AtomicBoolean auditIsDue = new AtomicBoolean();
 
-  /** What puts back the messages that were taken from consumers, under the dispatch lock. */
-  private final Queue<Consumer<QueueDispatchPendingList>> takenBack = new ConcurrentLinkedQueue<>();
+  /**
+   * The actions that put back the messages that were taken from consumers, under the dispatch lock.
+   */
+  private final Queue<Consumer<QueueDispatchPendingList>> returnActions =
+      new ConcurrentLinkedQueue<>();
 
   private volatile @Nullable QueueScheduler<SortedEntry> scheduler;
   private QueueScheduler.@Nullable Selection<SortedEntry> selection;
@@ -186,12 +189,12 @@ final class QueueSchedule {
 
   /** Has the next dispatch pass begin with that action. Any thread may call, under any lock. */
   void beforeNextPass(Consumer<QueueDispatchPendingList> action) {
-    takenBack.add(action);
+    returnActions.add(action);
     wake.run();
   }
 
   void beginPass(QueueDispatchPendingList waiting) {
-    for (Consumer<QueueDispatchPendingList> action; (action = takenBack.poll()) != null; ) {
+    for (Consumer<QueueDispatchPendingList> action; (action = returnActions.poll()) != null; ) {
       action.accept(waiting);
     }
   }

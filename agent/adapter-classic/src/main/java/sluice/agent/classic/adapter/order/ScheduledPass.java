@@ -2,6 +2,7 @@ package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Optional;
@@ -76,6 +77,7 @@ final class ScheduledPass implements Iterator<MessageReference> {
   public void remove() {
     MessageReference taken = requireNonNull(offered);
     offered = null;
+    schedule.ranDry = false;
     if (fallback != null) {
       fallback.remove();
     } else {
@@ -98,7 +100,6 @@ final class ScheduledPass implements Iterator<MessageReference> {
       SortedEntry entry = best.message();
       MessageReference node = entry == null ? null : list.get(entry.id);
       if (node != null) {
-        schedule.ranDry = false;
         requireNonNull(entry).missedSinceNanos = SortedEntry.NOT_MISSED;
         return node;
       }
@@ -160,9 +161,11 @@ final class ScheduledPass implements Iterator<MessageReference> {
       return;
     }
     schedule.auditedNanos = now;
-    for (MessageReference node : list) {
+    for (MessageReference node : new ArrayList<>(list.values())) {
       SortedEntry entry = cursor.buffer.entryOf(node);
-      if (entry == null || entry.scheduled == null) {
+      if (node.isDropped()) {
+        list.remove(node); // The broker leaves an expired message for a dispatch to remove.
+      } else if (entry == null || entry.scheduled == null) {
         cursor.buffer.cameBack(node);
         schedule.wakeSoon();
       }

@@ -199,6 +199,9 @@ final class SortedBuffer {
 
   /** Notes that a queue's consumer gave the message back. Any thread may call. */
   void cameBack(MessageReference node) {
+    if (node.isDropped()) {
+      return;
+    }
     Rank unused = rankOf(node); // It has no entry if it left before the queue was sorted.
     SortedEntry entry = entryOf(node);
     if (entry != null && producers != null) {

@@ -15,6 +15,7 @@ import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import org.fusesource.hawtbuf.UTF8Buffer;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.AmqpBodies;
 import sluice.spi.shape.Bodies;
 import sluice.spi.shape.ShapedContent;
 import sluice.spi.shape.ShapingRule;

@@ -1,4 +1,4 @@
-package sluice.agent.classic.adapter.shape;
+package sluice.agent.classic.adapter;
 
 import java.io.IOException;
 import org.apache.activemq.command.Message;
@@ -9,23 +9,23 @@ import sluice.spi.shape.Bodies;
  * Reads a message that an AMQP connector has stored in its wire form. The broker's AMQP module is
  * optional, so it is reached by name.
  */
-final class AmqpBodies {
+public final class AmqpBodies {
   private static final String PACKAGE = "org.apache.activemq.transport.amqp.message.";
   private static final String NATIVE = "JMS_AMQP_NATIVE";
 
   private AmqpBodies() {}
 
-  static boolean isEncoded(Message message) throws IOException {
+  public static boolean isEncoded(Message message) throws IOException {
     return Boolean.TRUE.equals(message.getProperty(NATIVE));
   }
 
   /** Whether the property tells the connector how to send the body. */
-  static boolean describesBody(String property) {
+  public static boolean describesBody(String property) {
     return property.equals(NATIVE) || property.equals("JMS_AMQP_ORIGINAL_ENCODING");
   }
 
   /** The message as a connector with {@code transport.transformer=jms} would have stored it. */
-  static Message decode(Message encoded) throws IOException, ReflectiveOperationException {
+  public static Message decode(Message encoded) throws IOException, ReflectiveOperationException {
     ByteSequence content = encoded.getContent();
     Bodies.checkLength(content.length);
     ClassLoader broker = Message.class.getClassLoader();
