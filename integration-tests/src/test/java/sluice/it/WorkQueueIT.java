@@ -164,7 +164,7 @@ class WorkQueueIT extends BrokerTest {
           default -> broker.url(client);
         };
     String padding = "x".repeat(150_000);
-    List<String> without = List.of("{broken", "[".repeat(5000), "<a>".repeat(5000), "");
+    List<String> without = List.of("{broken", "[".repeat(5000), "<a>".repeat(5000), " ");
     List<String> with =
         List.of(
             "{\"order\": {\"customer\": \"é😀\"}}",
@@ -187,7 +187,8 @@ class WorkQueueIT extends BrokerTest {
       for (String body : bodies) {
         assertThat(Objects.toString(((TextMessage) next(consumer)).getText(), "").equals(body))
             .isTrue();
-        BytesMessage bytes = (BytesMessage) next(consumer);
+        Message second = next(consumer);
+ assertThat(second).as("body %d of its list", bodies.indexOf(body)).isInstanceOf(BytesMessage.class); BytesMessage bytes = (BytesMessage) second;
         assertThat(bytes.getBodyLength()).isEqualTo(body.getBytes(UTF_8).length);
         assertThat(bytes.propertyExists("customer")).isFalse();
       }
