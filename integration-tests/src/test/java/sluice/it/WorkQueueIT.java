@@ -187,8 +187,7 @@ class WorkQueueIT extends BrokerTest {
       for (String body : bodies) {
         assertThat(Objects.toString(((TextMessage) next(consumer)).getText(), "").equals(body))
             .isTrue();
-        Message second = next(consumer);
- assertThat(second).as("body %d of its list", bodies.indexOf(body)).isInstanceOf(BytesMessage.class); BytesMessage bytes = (BytesMessage) second;
+        BytesMessage bytes = (BytesMessage) next(consumer);
         assertThat(bytes.getBodyLength()).isEqualTo(body.getBytes(UTF_8).length);
         assertThat(bytes.propertyExists("customer")).isFalse();
       }

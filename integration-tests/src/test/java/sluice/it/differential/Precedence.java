@@ -10,12 +10,19 @@ final class Precedence {
   private final boolean managed;
   private final boolean artemis;
 
+  /** On a Classic topic with several durable subscribers, persistent messages pass no others. */
+  private final boolean sortsPersistent;
+
   /** Those that may wait with a less important one of their group, and so be passed like it. */
   private final Set<Letter> heldBack;
 
   Precedence(Program program, boolean managed) {
     this.managed = managed;
     artemis = program.artemis();
+    sortsPersistent =
+        artemis
+            || program.lines().stream().filter(line -> line.kind() == Program.Kind.DURABLE).count()
+                < 2;
     treatment = program.treatment();
     heldBack =
         program
@@ -55,6 +62,8 @@ final class Precedence {
     boolean mayBeAhead = artemis ? other.number() < letter.number() : !jmsOrders(letter, other);
     return mayBeAhead
         && shareGroup(other, letter)
-        && (treatment.standing(other) < treatment.standing(letter) || treatment.schedules());
+        && (treatment.standing(other) < treatment.standing(letter)
+            || treatment.schedules()
+            || (other.persistent() && !sortsPersistent));
   }
 }

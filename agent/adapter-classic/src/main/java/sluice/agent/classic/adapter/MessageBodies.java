@@ -38,6 +38,9 @@ final class MessageBodies {
     Message message = stored.copy();
     message = AmqpBodies.isEncoded(message) ? AmqpBodies.decode(message) : message;
     boolean isText = message instanceof ActiveMQTextMessage;
+    if (!isText) {
+      message.storeContent();
+    }
     ByteSequence content = message.getContent();
     if (content == null && isText) {
       String text = ((ActiveMQTextMessage) message).getText();
