@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -415,6 +416,7 @@ class BrokerShapingIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aFullLinkSwitchesShapingOnAndTheCureDoesNotSwitchItOff() throws Exception {
     Broker own =
         start(

@@ -167,6 +167,7 @@ class CapIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void thoseFromBeforeAnAttachCountAndADetachLiftsTheCap() throws Exception {
     Broker stock = start(Matrix.broker());
     MessageConsumer early = clients.consumer(stock.nativeUrl(), null, "queue://a");

@@ -34,6 +34,7 @@ class CompanionsIT extends BrokerTest {
 
   @ParameterizedTest
   @EnumSource(names = {"CLASSIC_6", "ARTEMIS_2_57"})
+  @Tag(Matrix.SLOW)
   void aBrokerEmbeddedInASpringBootFatJar(BrokerKind kind) throws Exception {
     Path jar =
         FatJar.write(
@@ -47,6 +48,7 @@ class CompanionsIT extends BrokerTest {
 
   @ParameterizedTest(name = "{0}, with the exporter's flag first: {1}")
   @CsvSource({"CLASSIC_6, true", "ARTEMIS_2_56, false"})
+  @Tag(Matrix.SLOW)
   void besideThePrometheusJmxExporter(BrokerKind kind, boolean exporterFirst) throws Exception {
     String address = Broker.LOOPBACK + ":" + Broker.freePort();
     Path rules =

@@ -192,6 +192,7 @@ class CoreClientIT extends BrokerTest {
 
   @ParameterizedTest(name = "in AMQP: {0}")
   @ValueSource(booleans = {false, true})
+  @Tag(Matrix.SLOW)
   void anAlertPassesALargeMessageOnTheSameConnection(boolean amqp) throws Exception {
     Broker own =
         start(

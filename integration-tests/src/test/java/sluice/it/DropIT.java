@@ -434,6 +434,7 @@ class DropIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void anOfflineSubscribersExemptionHoldsAfterARestart() throws Exception {
     Broker own =
         start(

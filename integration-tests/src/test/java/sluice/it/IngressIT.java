@@ -105,6 +105,7 @@ class IngressIT extends BrokerTest {
 
   /** Two seconds is more than any of these connections may be silent. */
   @Test
+  @Tag(Matrix.SLOW)
   void aPausedConnectionIsNotTimedOut() throws Exception {
     List<Inbox> inboxes = new ArrayList<>();
     List<AutoCloseable> open = new ArrayList<>();
@@ -305,6 +306,7 @@ class IngressIT extends BrokerTest {
 
   @Test
   @Tag(Matrix.ARTEMIS)
+  @Tag(Matrix.SLOW)
   void aLimitDoesNotUndoTheBrokersBlockOfAProducer() throws Exception {
     String policy =
         """

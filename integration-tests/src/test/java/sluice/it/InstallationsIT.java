@@ -60,6 +60,7 @@ class InstallationsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void binActivemq() throws Exception {
     Path home = BrokerKind.CLASSIC_5.home();
     Path conf = Files.createDirectory(folder.resolve("conf"));

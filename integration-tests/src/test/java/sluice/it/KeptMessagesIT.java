@@ -36,6 +36,7 @@ class KeptMessagesIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void anEditOfGroupsOrTypesSparesWhatWaited() throws Exception {
     String policy =
         """

@@ -53,6 +53,7 @@ class MismatchedBrokerIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aHookThatCannotBeLinkedLetsEverythingPass(@TempDir Path folder) throws Exception {
     Path agent = Files.copy(Jvm.agentJar(), folder.resolve("agent.jar"));
     try (FileSystem jar = FileSystems.newFileSystem(agent)) {
@@ -68,6 +69,7 @@ class MismatchedBrokerIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aClassThatAnotherAgentHasChangedLetsEverythingPass(@TempDir Path folder) throws Exception {
     Manifest manifest = new Manifest();
     manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");

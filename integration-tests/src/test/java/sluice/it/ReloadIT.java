@@ -42,6 +42,7 @@ class ReloadIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void anAtomicRenameTakesEffect() throws Exception {
     Broker broker = start(Matrix.broker().withPolicy(HOLD));
     Inbox inbox = holdTwo(broker);
@@ -54,6 +55,7 @@ class ReloadIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aConfigMapsSymlinkSwapTakesEffect(@TempDir Path mount) throws Exception {
     Files.writeString(Files.createDirectory(mount.resolve("..v1")).resolve("qos.yaml"), HOLD);
     Files.writeString(
@@ -87,6 +89,7 @@ class ReloadIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aFileBrokenAtStartUpLeavesTheBrokerUnmanagedUntilItIsMended() throws Exception {
     Broker broker = start(Matrix.broker().withPolicy(HOLD + "\npolices: []"));
     assertThat(broker.sluiceLines())

@@ -100,6 +100,7 @@ class TrustIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void norDoTheyOnceThePolicyRanksProducersOrTheBrokerHasForgottenThem() throws Exception {
     Broker restarted =
         start(Matrix.broker().with("persistent", true).withPolicy("policies: [{window: 5}]"));

@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -41,6 +42,7 @@ import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
+import sluice.testbed.Jvm;
 
 /** The work-queue keys on a broker with a store, and with less memory than its backlogs need. */
 class WorkQueueIT extends BrokerTest {
@@ -82,6 +84,29 @@ class WorkQueueIT extends BrokerTest {
   }
 
   @Test
+  void statusNamesABusyKeyAndWhyItWaits() throws Exception {
+    String name = unique("rated");
+    MessageConsumer consumer = consumer(broker.nativeUrl(), "queue://" + name);
+    send(
+        clients.session(broker.nativeUrl(), null),
+        "queue://" + name,
+        8,
+        100,
+        DeliveryMode.PERSISTENT,
+        "a\nb");
+    next(consumer);
+
+    Jvm status = Jvm.command("status", broker.jvm().pid());
+
+    assertThat(status.awaitExit()).isZero();
+    assertThat(status.output())
+        .anyMatch(
+            line -> line.matches(" *holds: .*'" + name + "' .* for the limit of .* in policy .*"))
+        .anyMatch(
+            line -> line.matches(" *busy key: *'a.+b' in '" + name + "': 7 waiting since .*"));
+  }
+
+  @Test
   void pausedMessagesAreSeenByBrowsersAndSelectorsReachTheOthers() throws Exception {
     String name = unique("paused");
     Session session = clients.session(broker.nativeUrl(), null);
@@ -119,7 +144,7 @@ class WorkQueueIT extends BrokerTest {
               message -> {
                 int number = numberOf(message);
                 overlapped.compareAndSet(false, !busy.add(number % 20));
-                Thread.yield();
+                LockSupport.parkNanos(200_000);
                 done.add(number);
                 busy.remove(number % 20);
               });

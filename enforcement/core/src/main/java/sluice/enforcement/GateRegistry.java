@@ -1,17 +1,42 @@
 package sluice.enforcement;
 
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import sluice.enforcement.workqueue.QueueReport;
+import sluice.enforcement.workqueue.SubQueueScheduler;
 
-/** Lists the gates and drop controllers that are in use, without keeping any alive. */
+/**
+ * Lists the gates, queue schedulers and drop controllers that are in use, without keeping any
+ * alive.
+ */
 public final class GateRegistry {
   private final Set<WaitStatus.Source> gates = weakSet();
   private final Set<PolicyDropController> dropControllers = weakSet();
+
+  /** Each with the name of its queue. */
+  private final Map<SubQueueScheduler, String> schedulers =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  /** Shows what waits in each scheduled queue, with the queue's name. Takes no provider's lock. */
+  public void reportQueues(BiConsumer<String, QueueReport> reader) {
+    Map<SubQueueScheduler, String> all;
+    synchronized (schedulers) {
+      all = new HashMap<>(schedulers);
+    }
+    all.forEach((scheduler, queue) -> reader.accept(queue, scheduler.report()));
+  }
+
+  void add(SubQueueScheduler scheduler, String queue) {
+    schedulers.put(scheduler, queue);
+  }
 
   /** All that waits now. It asks the provider, which may block on a lock of its own. */
   public List<WaitStatus> waitStatus() {

@@ -14,6 +14,7 @@ import sluice.enforcement.schedule.Waiter;
 import sluice.enforcement.shape.VersionRequest;
 import sluice.enforcement.window.InFlightWindow;
 import sluice.enforcement.workqueue.DeliveryLimits;
+import sluice.enforcement.workqueue.QueueReport;
 import sluice.enforcement.workqueue.ScheduledDelivery;
 import sluice.enforcement.workqueue.ScheduledMessage;
 import sluice.enforcement.workqueue.SubQueueScheduler;
@@ -377,10 +378,11 @@ public final class PolicyConsumerGate implements ConsumerGate {
     int position = waiter.obstacle() + grantedLimiters;
     String reason = trafficClass == null ? null : reasonForWait(trafficClass, position);
     SubQueueScheduler scheduler = (SubQueueScheduler) queueScheduler.get();
-    SubQueueScheduler.HeldMessage held = scheduler == null ? null : scheduler.oldestHeld();
+    QueueReport report = scheduler == null ? null : scheduler.report();
+    String held = report == null ? null : report.reason();
     long waitedNanos = reason == null ? 0 : enforcer.nowNanos() - refusedSinceNanos;
-    if (held != null && held.waitedNanos >= waitedNanos) {
-      return new WaitStatus(classifier, null, ready, supply, held.waitedNanos, held.reason);
+    if (report != null && held != null && report.heldNanos() >= waitedNanos) {
+      return new WaitStatus(classifier, trafficClass, ready, supply, report.heldNanos(), held);
     }
     return reason == null
         ? new WaitStatus(

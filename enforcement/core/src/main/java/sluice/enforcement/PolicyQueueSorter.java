@@ -157,7 +157,7 @@ public final class PolicyQueueSorter implements QueueSorter {
   @SuppressWarnings("unchecked") // The scheduler only hands back the messages that it was given.
   public synchronized <M> QueueScheduler<M> newScheduler(DispatchTrigger trigger) {
     hasScheduler = true;
-    return (QueueScheduler<M>)
+    SubQueueScheduler scheduler =
         new SubQueueScheduler(
             this,
             () -> enforcer.activePolicy().queueLimits,
@@ -166,6 +166,8 @@ public final class PolicyQueueSorter implements QueueSorter {
             enforcer.timers,
             trigger,
             "queue " + System.identityHashCode(this));
+    enforcer.gates.add(scheduler, own == null ? "" : Objects.toString(own.consumerQueue, own.name));
+    return (QueueScheduler<M>) scheduler;
   }
 
   @Override

@@ -153,7 +153,7 @@ public final class SettlementTracker {
         return false;
       }
       // A consumer that rolls back as it closes has failed once.
-      return delivery.hasFailed && !isLast ? delivery.wasOutage : delivery.fail(isLast);
+      return (delivery.hasFailed && !isLast) ? delivery.wasOutage : delivery.fail(isLast);
     }
 
     @Override

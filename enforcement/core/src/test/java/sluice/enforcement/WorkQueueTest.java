@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -13,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.enforcement.SimulatedQueue.Job;
+import sluice.enforcement.workqueue.QueueReport;
 
 /** Each work-queue key, through the scheduler and the gates, on a fake clock. */
 class WorkQueueTest {
@@ -47,6 +49,21 @@ class WorkQueueTest {
     assertThat(simulation.enforcer.gates.waitStatus())
         .isNotEmpty()
         .allMatch(wait -> wait.reason.equals("the limit of 2/s in policy 'slow'"));
+  }
+
+  @Test
+  void aReportNamesTheTenBusiestKeysWithTheirWaitAndShare() {
+    SimulatedQueue queue = queue("{fair: {by: tenant, weights: {gold: 3}}}");
+    queue.send(3000, 10, "tenant", "free").send(3000, 10, "tenant", "gold").withWorkers(1);
+    simulation.runMillis(20_000);
+    IntStream.range(0, 50).forEach(tenant -> queue.send(1, 10, "tenant", "small " + tenant));
+    List<QueueReport.Key> keys = new ArrayList<>();
+    simulation.enforcer.gates.reportQueues((name, report) -> keys.addAll(report.busiest));
+
+    assertThat(keys).hasSize(10).extracting(key -> key.name).startsWith("free", "gold");
+    assertThat(keys.get(0).messages).isCloseTo(2500, within(3));
+    assertThat(keys.get(0).waitedNanos).isEqualTo(MILLISECONDS.toNanos(20_000));
+    assertThat(keys.get(1).share).isCloseTo(0.75, within(0.01));
   }
 
   @Test

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -19,6 +20,7 @@ import sluice.it.application.support.Application;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Provider;
 import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Jvm;
 
@@ -74,6 +76,7 @@ class AttachedApplicationIT extends ApplicationTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aDetachLeavesNoThreadAndNoProperty() throws Exception {
     Files.writeString(POLICY, "capacity: {handlers: 1}");
     command("attach", PID, POLICY.toString());

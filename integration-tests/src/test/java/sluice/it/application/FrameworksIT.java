@@ -14,6 +14,7 @@ import org.apache.camel.ExchangePattern;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.component.jms.JmsComponent;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.messaginghub.pooled.jms.JmsPoolConnectionFactory;
@@ -23,6 +24,7 @@ import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Crowd;
 import sluice.it.application.support.Provider;
 import sluice.it.support.Inbox;
+import sluice.it.support.Matrix;
 import sluice.testbed.Threads;
 
 /** Containers that poll. */
@@ -78,6 +80,7 @@ class FrameworksIT extends ApplicationTest {
 
   @ParameterizedTest
   @EnumSource
+  @Tag(Matrix.SLOW)
   void camelKeepsToOneHandlerAndItsRequestReplyDoesNotDeadlock(Provider provider) throws Exception {
     policy("{capacity: {handlers: 1}, policies: [{lease: 1 h}]}");
     Crowd plain = new Crowd();

@@ -36,6 +36,7 @@ class PackagedApplicationsIT extends BrokerTest {
   @TempDir Path folder;
 
   @Test
+  @Tag(Matrix.SLOW)
   void aSpringBootFatJarKeepsToItsLimitAndPassesUrgencyOn() throws Exception {
     Broker stock = start(Matrix.broker(BrokerKind.CLASSIC_6, Runtime.version().feature()));
     Path policy =
@@ -90,6 +91,7 @@ class PackagedApplicationsIT extends BrokerTest {
     "com.ibm.mq.allclient, com.ibm.mq.jms, com.ibm.msg.client.jms",
     "com.ibm.mq.jakarta.client, com.ibm.mq.jakarta.jms, com.ibm.msg.client.jakarta.jms"
   })
+  @Tag(Matrix.SLOW)
   void ibmMqsClientIsHookedAndVerifies(String artifact, String api, String inner) throws Exception {
     Path jar = COMPANIONS.resolve(artifact + ".jar");
     Path policy = Files.writeString(folder.resolve("qos.yaml"), "capacity: {send: 1 MB/s}");

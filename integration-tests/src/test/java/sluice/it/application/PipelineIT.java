@@ -19,6 +19,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.broker.BrokerService;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -38,6 +39,7 @@ class PipelineIT extends ApplicationTest {
 
   @ParameterizedTest
   @EnumSource(names = {"CLASSIC_6", "ARTEMIS_2_56"})
+  @Tag(Matrix.SLOW)
   void anUrgentJobPassesTheBacklogOfEveryStage(BrokerKind kind) throws Exception {
     policy(
         """

@@ -10,10 +10,12 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import sluice.it.application.support.ApplicationTest;
 import sluice.it.application.support.Provider;
+import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 import sluice.testbed.Reports;
@@ -71,6 +73,7 @@ class ReportsIT extends ApplicationTest {
 
   @ParameterizedTest
   @EnumSource
+  @Tag(Matrix.SLOW)
   void anObservedMaxDelayTellsRefusalsFromDrops(Provider provider) throws Exception {
     int port = Broker.freePort();
     policy(

@@ -61,6 +61,7 @@ class SelectiveConsumerIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aTenantsMessagesArriveBehindLaterTenantsThatNobodySelects() throws Exception {
     String queue = "queue://" + unique("fair");
     fill(

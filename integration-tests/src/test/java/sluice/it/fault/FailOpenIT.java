@@ -38,6 +38,7 @@ class FailOpenIT {
 
   @Test
   @Timeout(value = 200, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  @Tag(Matrix.SLOW)
   void aSchedulerThatFailsOpensTheGatesAndThenEnforcesAgain() throws Exception {
     try (Rig rig = new Rig();
         Clients clients = new Clients()) {

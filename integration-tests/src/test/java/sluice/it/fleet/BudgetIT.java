@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import sluice.it.support.BrokerTest;
@@ -23,6 +24,7 @@ import sluice.testbed.fleet.Sharer;
  */
 class BudgetIT extends BrokerTest {
   @Test
+  @Tag(Matrix.SLOW)
   void slicesFollowImportanceAndDemandAndFallBackToTheSafeShare(@TempDir Path folder)
       throws Exception {
     Broker broker =

@@ -36,6 +36,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aClientOnAFadingLinkIsMovedAndTheReportTellsOfIt() throws Exception {
     Drill drill = drill().move();
 
@@ -214,6 +215,7 @@ class PlansIT extends FieldTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void clientsThatCouldLoseOrRepeatAMessageStayAndGoOn() throws Exception {
     Session durable = clients.session(field.mobileUrl(field.door("a")), "durable");
     Inbox kept = Inbox.of(durable.createDurableSubscriber(durable.createTopic("kept"), "kept"));

@@ -29,6 +29,7 @@ class FootprintIT {
   @TempDir Path folder;
 
   @Test
+  @Tag(Matrix.SLOW)
   void commandsLeaveNoConnectorAndNoPort() throws Exception {
     assumeTrue(Files.exists(Path.of("/proc/self/net/tcp")), "needs Linux");
     try (Broker broker = Matrix.broker().withPolicy("mode: observe").start()) {
@@ -47,6 +48,7 @@ class FootprintIT {
 
   @ParameterizedTest(name = "on Java {0}")
   @ValueSource(ints = {17, 25})
+  @Tag(Matrix.SLOW)
   void theSmallestRuntimeImageIsEnough(int java) throws Exception {
     Path policy =
         Files.writeString(

@@ -47,6 +47,7 @@ class OutletsIT extends BrokerTest {
 
   /** The second JVM uses JMS, as a broker's command-line tool can. */
   @Test
+  @Tag(Matrix.SLOW)
   void aToolWithTheSameFlagRunsAndSparesTheBrokersReports() throws Exception {
     int port = Broker.freePort();
     Broker broker =
@@ -93,6 +94,7 @@ class OutletsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aTakenPortIsAWarningAndIsUsedOnceItIsFree() throws Exception {
     Broker broker;
     int port;
@@ -133,6 +135,7 @@ class OutletsIT extends BrokerTest {
 
   /** The kernel's limit on a file's size fails a write halfway, as a full disk does. */
   @Test
+  @Tag(Matrix.SLOW)
   void aFullDiskTouchesNoTrafficAndLeavesWholeLogs() throws Exception {
     assumeTrue(File.separatorChar == '/', "ulimit needs a POSIX shell");
     Broker broker =
@@ -152,6 +155,7 @@ class OutletsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void statusFailsWhereNothingIsGoverned() throws Exception {
     Broker broker = start(Matrix.broker().withPolicy("capacity: {dispatch: 930}"));
     Jvm broken = Jvm.command("status", broker.jvm().pid());
@@ -170,6 +174,7 @@ class OutletsIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aNewAttachCountsNoMessageAgain() throws Exception {
     Broker broker =
         start(

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.HdrHistogram.HistogramLogProcessor;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
@@ -26,6 +27,7 @@ import sluice.testbed.Reports;
 /** The operator's way in, on each broker: observe, get a file, enforce, and keep watching. */
 class WatchingIT extends BrokerTest {
   @Test
+  @Tag(Matrix.SLOW)
   void observingChangesNothingAndLeadsToAStartingFile() throws Exception {
     int port = Broker.freePort();
     Broker broker =
@@ -134,6 +136,7 @@ class WatchingIT extends BrokerTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void clientsAndTemporaryQueuesAddNoSeries() throws Exception {
     int port = Broker.freePort();
     Broker broker =

@@ -57,7 +57,9 @@ public final class FieldFinder {
       if (token != null && token.isNumeric()) {
         return parser.getNumberValue();
       }
-      return token != null && token.isBoolean() ? Boolean.valueOf(parser.getBooleanValue()) : null;
+      return (token != null && token.isBoolean())
+          ? Boolean.valueOf(parser.getBooleanValue())
+          : null;
     }
   }
 

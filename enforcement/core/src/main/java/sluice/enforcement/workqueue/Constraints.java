@@ -3,6 +3,7 @@ package sluice.enforcement.workqueue;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -168,8 +169,9 @@ final class Constraints {
       release(Objects.requireNonNull(rechecks.pollFirst()));
     }
     if (!woken.isEmpty()) {
-      for (Constraint constraint : woken) {
-        woken.remove(constraint);
+      for (Iterator<Constraint> each = woken.iterator(); each.hasNext(); ) {
+        Constraint constraint = each.next();
+        each.remove();
         release(constraint);
       }
     }

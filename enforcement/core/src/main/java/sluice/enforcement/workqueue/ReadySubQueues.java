@@ -159,9 +159,8 @@ final class ReadySubQueues {
   boolean goesBefore(SubQueue one, SubQueue other) {
     double owed = one.flow.band.credit;
     double owedToOther = other.flow.band.credit;
-    return Math.max(owed, owedToOther) >= 1 - ROUNDING && owed != owedToOther
-        ? owed > owedToOther
-        : compare(one.flow, other.flow) < 0;
+    boolean isOwed = Math.max(owed, owedToOther) >= 1 - ROUNDING && owed != owedToOther;
+    return isOwed ? owed > owedToOther : compare(one.flow, other.flow) < 0;
   }
 
   /**

@@ -18,6 +18,8 @@ final class SubQueue {
 
   final TreeSet<ScheduledMessage> listed = new TreeSet<>(ScheduledMessage.IN_ORDER);
 
+  final RecentCount deliveries = new RecentCount();
+
   /** How many messages belong to it, listed or not. */
   int size;
 

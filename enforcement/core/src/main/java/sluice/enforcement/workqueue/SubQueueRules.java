@@ -3,6 +3,8 @@ package sluice.enforcement.workqueue;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.FairShare;
 import sluice.policy.model.Policy;
@@ -55,6 +57,16 @@ public final class SubQueueRules {
               + (older == null ? "" : olderFromNanos + older.id());
     }
     return id;
+  }
+
+  /** The values that tell these messages from others under the same policies, for a report. */
+  String key() {
+    return Stream.concat(
+            Stream.of(tenant == null ? "" : tenant),
+            Stream.concat(inFlightLimits.stream(), rateLimits.stream()).map(limit -> limit.sharer))
+        .filter(value -> !value.isEmpty())
+        .distinct()
+        .collect(Collectors.joining(", "));
   }
 
   /** Tells policies apart by what they match, which a reload leaves as it is. */

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.WeakHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -44,6 +45,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   /** Puts any stamp below the number of a new message. */
   private static final long RETURNED = Long.MIN_VALUE;
 
+  private static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long NO_TIMER = Long.MIN_VALUE;
   private static final long HELD_LATELY_NANOS = SECONDS.toNanos(1);
 
@@ -72,6 +74,8 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   private Map<Long, Long> earlierDueNanos = new HashMap<>();
 
   private final AtomicLong timerNanos = new AtomicLong(NO_TIMER);
+  private final RecentCount deliveries = new RecentCount();
+  private @Nullable QueueReport report;
   private long numbers;
   private volatile boolean holds;
   private volatile long heldNanos;
@@ -251,41 +255,15 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     return holds || clock.getAsLong() - heldNanos < HELD_LATELY_NANOS;
   }
 
-  /** Describes the oldest message that it keeps from consumers; null if there is none. */
-  public synchronized @Nullable HeldMessage oldestHeld() {
+  /** Making a report visits every sub-queue, so one serves for a moment. */
+  public synchronized QueueReport report() {
     long now = clock.getAsLong();
-    HeldMessage oldest = null;
-    for (SubQueue subQueue : subQueues.values()) {
-      if (subQueue.parkedAt != null) {
-        oldest = older(oldest, subQueue.listed.first(), subQueue.parkedAt.reason(), now);
-      }
+    if (report == null || now - report.nanos >= REPORT_NANOS) {
+      report =
+          new QueueReport(
+              subQueues.values(), delayed, constraints.breakers(), deliveries.at(now), now);
     }
-    for (ScheduledMessage message : delayed) {
-      String reason =
-          message.hasFailed
-              ? "its next try, after a failed delivery"
-              : "a quiet period with no newer message of its key";
-      oldest = older(oldest, message, reason, now);
-    }
-    for (CircuitBreaker breaker : constraints.breakers()) {
-      for (ScheduledMessage message : breaker.setAside) {
-        oldest = older(oldest, message, breaker.reason(), now);
-      }
-    }
-    return oldest;
-  }
-
-  /** A message that the scheduler keeps back, for a report. */
-  public static final class HeldMessage {
-    public final long waitedNanos;
-
-    /** What it waits for, in words. */
-    public final String reason;
-
-    HeldMessage(long waitedNanos, String reason) {
-      this.waitedNanos = waitedNanos;
-      this.reason = reason;
-    }
+    return report;
   }
 
   synchronized @Nullable ScheduledDelivery dispatched(ScheduledMessage message, long bytes) {
@@ -298,6 +276,8 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     if (message.quiet != null) {
       message.quiet.dispatched(now);
     }
+    deliveries.add(now);
+    subQueue.deliveries.add(now);
     double estimateNanos = ready.charge(subQueue, bytes);
     CircuitBreaker breaker = constraints.breakerOf(subQueue.rules);
     return breaker == null && estimateNanos == 0
@@ -507,13 +487,5 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     } else {
       ready.add(subQueue);
     }
-  }
-
-  private static HeldMessage older(
-      @Nullable HeldMessage oldest, ScheduledMessage other, String reason, long nowNanos) {
-    long waited = nowNanos - other.arrivalNanos;
-    return oldest != null && oldest.waitedNanos >= waited
-        ? oldest
-        : new HeldMessage(waited, reason);
   }
 }

@@ -2,6 +2,7 @@ package sluice.agent.cli.view;
 
 import java.util.List;
 import java.util.stream.Collectors;
+import sluice.agent.telemetry.run.SampleJson;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -57,6 +58,32 @@ public final class StatusView {
     if (!status.text("last-error").isEmpty()) {
       add(text, "last error", status.text("last-error"));
     }
+    for (Row queue : sample.all(RowKind.QUEUE)) {
+      add(
+          text,
+          "holds",
+          "in "
+              + Printable.quoted(queue.name())
+              + " a message has waited "
+              + NumberFormats.duration(queue.number("waited"))
+              + " for "
+              + queue.text("reason"));
+    }
+    for (Row key : sample.all(RowKind.KEY)) {
+      add(
+          text,
+          "busy key",
+          Printable.quoted(key.name())
+              + " in "
+              + Printable.quoted(key.text("destination"))
+              + ": "
+              + key.number("messages")
+              + " waiting since "
+              + NumberFormats.duration(key.number("waited"))
+              + ", "
+              + Math.round(100 * key.decimal("share"))
+              + "% of recent deliveries");
+    }
     sample.unmatched().forEach(policy -> add(text, "never matched", PolicyColumns.label(policy)));
     return text.toString();
   }
@@ -80,6 +107,8 @@ public final class StatusView {
         .put("rejected", status.is("rejected"))
         .put("faults", status.number("faults"))
         .put("lastError", status.text("last-error").isEmpty() ? null : status.text("last-error"))
+        .putEach("holds", sample.all(RowKind.QUEUE), SampleJson::heldQueue)
+        .putEach("keys", sample.all(RowKind.KEY), SampleJson::key)
         .putEach("neverMatched", sample.unmatched(), Row::name);
   }
 

@@ -48,6 +48,7 @@ public final class TopView {
         .append(FleetTables.of(span, rows))
         .append(ControlLoopTables.of(span, rows))
         .append(clients(rows))
+        .append(keys(rows))
         .append(waiting.isEmpty() ? "Nothing waits for Sluice.\n" : waiting)
         .toString();
   }
@@ -92,6 +93,17 @@ public final class TopView {
         .column("SENT/S", row -> rate(row, CounterKind.SENT))
         .column("DELIVERED/S", row -> rate(row, CounterKind.DELIVERED))
         .column("BYTES/S", row -> NumberFormats.bytes(row.bytes() / span.seconds()));
+  }
+
+  private TextTable<Row> keys(int rows) {
+    return TextTable.of(now.all(RowKind.KEY).stream().limit(rows))
+        .column("KEY", Row::name)
+        .column("QUEUE", row -> row.text("destination"))
+        .column("IMPORTANCE", row -> row.number("importance"))
+        .column("MESSAGES", row -> row.number("messages"))
+        .column("SINCE", row -> NumberFormats.duration(row.number("waited")))
+        .column("SHARE", row -> Math.round(100 * row.decimal("share")) + "%")
+        .column("WHY", row -> row.text("reason"));
   }
 
   private TextTable<Row> waitingTable(int rows) {

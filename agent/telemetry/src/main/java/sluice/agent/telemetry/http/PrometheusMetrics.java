@@ -25,8 +25,8 @@ import sluice.agent.telemetry.sample.Sample;
 import sluice.enforcement.metrics.CounterKind;
 
 /**
- * Formats the agent's measurements as Prometheus metrics. Their labels come from the policy file
- * alone, so no traffic can add a series.
+ * Formats the agent's measurements as Prometheus metrics. Their labels come from the policy file,
+ * except for the few busiest keys, so traffic cannot add series without bound.
  */
 public final class PrometheusMetrics {
   public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
@@ -59,6 +59,7 @@ public final class PrometheusMetrics {
     metrics.addHealth(sample);
     metrics.addPolicies(sample);
     metrics.addLinks(sample);
+    metrics.addKeys(sample);
     metrics.addControl(sample);
     metrics.addFleet(sample);
     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -126,6 +127,26 @@ public final class PrometheusMetrics {
             "link_rate_bytes_per_second",
             "The rate of a link or a capacity, as stated or found.",
             number("rate"));
+  }
+
+  private void addKeys(Sample sample) {
+    new Series(
+            sample.all(RowKind.KEY),
+            row ->
+                Labels.of(
+                    "queue",
+                    row.text("destination"),
+                    "key",
+                    row.name(),
+                    "importance",
+                    row.text("importance")))
+        .gauge("key_waiting_messages", "Messages of one of the busiest keys.", number("messages"))
+        .gauge(
+            "key_wait_seconds", "How long the key's first message has waited.", seconds("waited"))
+        .gauge(
+            "key_share",
+            "The key's part of its queue's recent deliveries.",
+            row -> row.decimal("share"));
   }
 
   private void addControl(Sample sample) {

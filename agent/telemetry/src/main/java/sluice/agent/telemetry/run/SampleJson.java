@@ -70,7 +70,22 @@ public final class SampleJson {
             "problems", sample.all(RowKind.PROBLEM), row -> flagged(row, "text", "fatal"))
         .putEach("conditions", sample.all(RowKind.CONDITION), row -> flagged(row, "name", "holds"))
         .put("clients", volumes(sample, RowKind.CLIENT, "user", "session", "remote"))
-        .putEach("waiting", sample.all(RowKind.HOLD), SampleJson::waiting);
+        .putEach("waiting", sample.all(RowKind.HOLD), SampleJson::waiting)
+        .putEach("keys", sample.all(RowKind.KEY), SampleJson::key);
+  }
+
+  /** Converts a {@link RowKind#KEY}. */
+  public static JsonWriter key(Row row) {
+    return texts(row, "name", "destination", "reason")
+        .put("importance", row.number("importance"))
+        .put("messages", row.number("messages"))
+        .put("waited", millis(row.number("waited")))
+        .put("share", row.decimal("share"));
+  }
+
+  /** Converts a {@link RowKind#QUEUE}. */
+  public static JsonWriter heldQueue(Row row) {
+    return texts(row, "name", "reason").put("waited", millis(row.number("waited")));
   }
 
   private static JsonWriter rate(Row row) {

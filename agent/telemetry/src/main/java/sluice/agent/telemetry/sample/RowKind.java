@@ -37,6 +37,13 @@ public enum RowKind {
   CLIENT,
   /** Who waits: {@code side name session role destination link policies messages waited reason}. */
   HOLD,
+  /**
+   * One of the largest sub-queues: {@code name destination importance messages waited share
+   * reason}.
+   */
+  KEY,
+  /** A queue whose scheduler holds messages back, by the oldest: {@code name waited reason}. */
+  QUEUE,
   /** Something that happened: {@code number at type text}. */
   MARK,
   /**

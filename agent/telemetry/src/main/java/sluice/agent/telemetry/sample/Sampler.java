@@ -3,6 +3,7 @@ package sluice.agent.telemetry.sample;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -22,6 +23,7 @@ import sluice.enforcement.metrics.PolicyMetrics;
 import sluice.enforcement.metrics.TimerKind;
 import sluice.enforcement.metrics.TrafficLabels;
 import sluice.enforcement.metrics.TrafficVolume;
+import sluice.enforcement.workqueue.QueueReport;
 import sluice.policy.model.Condition;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
@@ -108,6 +110,7 @@ public final class Sampler {
     sample.add(RowKind.JVM).put("name", node.get()).put("pid", pid());
     health.describe(sample, enforcer.hasFailed());
     describe(sample, policy);
+    addQueues(sample);
     Map<PolicyMetrics, Long> waiting = waiting(waitStatus);
     for (PolicyMetrics policyMetrics : enforcer.metrics.settle()) {
       Row row =
@@ -177,6 +180,42 @@ public final class Sampler {
       }
     }
     return waiting;
+  }
+
+  /** Adds the largest sub-queues and the longest holds of the whole broker. */
+  private void addQueues(Sample sample) {
+    List<Row> keys = new ArrayList<>();
+    List<Row> queues = new ArrayList<>();
+    enforcer.gates.reportQueues(
+        (queue, report) -> {
+          for (QueueReport.Key key : report.busiest) {
+            keys.add(
+                new Row(RowKind.KEY)
+                    .put("name", shorten(key.name))
+                    .put("destination", shorten(queue))
+                    .put("importance", key.importance)
+                    .put("messages", key.messages)
+                    .put("waited", Math.max(0, key.waitedNanos))
+                    .put("share", String.format(Locale.ROOT, "%.3f", key.share))
+                    .put("reason", key.reason));
+          }
+          if (report.reason() != null) {
+            queues.add(
+                new Row(RowKind.QUEUE)
+                    .put("name", shorten(queue))
+                    .put("waited", Math.max(0, report.heldNanos()))
+                    .put("reason", report.reason()));
+          }
+        });
+    addLargest(sample, keys, "messages");
+    addLargest(sample, queues, "waited");
+  }
+
+  private static void addLargest(Sample sample, List<Row> rows, String key) {
+    rows.stream()
+        .sorted(Comparator.comparingLong(row -> -row.number(key)))
+        .limit(QueueReport.MOST_KEYS)
+        .forEach(sample.rows::add);
   }
 
   private static void addVolumes(Sample sample, MetricsRegistry metrics) {

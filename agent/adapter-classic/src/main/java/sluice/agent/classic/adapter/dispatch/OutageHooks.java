@@ -5,7 +5,6 @@ import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.MessageReference;
@@ -106,7 +105,7 @@ public final class OutageHooks {
         }
       }
     }
-    return Collections.emptyList();
+    return new ArrayList<>();
   }
 
   @SuppressWarnings("unchecked")
