@@ -48,6 +48,7 @@ public final class PolicyQueueSorter implements QueueSorter {
   private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
   private Client client = Client.UNKNOWN;
   private boolean hasScheduler;
+  private volatile boolean allowsScheduling = true;
 
   /** The policy that the resolvers and the requirements are for. */
   private volatile @Nullable ActivePolicy activePolicy;
@@ -66,6 +67,16 @@ public final class PolicyQueueSorter implements QueueSorter {
     if (client != subscriber) {
       client = subscriber;
       activePolicy = null;
+    }
+  }
+
+  @Override
+  public void allowScheduling(boolean allowed) {
+    if (allowsScheduling != allowed) {
+      synchronized (this) {
+        allowsScheduling = allowed;
+        activePolicy = null;
+      }
     }
   }
 
@@ -200,9 +211,9 @@ public final class PolicyQueueSorter implements QueueSorter {
       SortRequirements fresh =
           own == null
               ? SortRequirements.ofAnyAddress(present.snapshot)
-              : decide(present, own).sortRequirements();
+              : requirementsOf(decide(present, own));
       for (Address address : own == null ? Collections.<Address>emptyList() : known) {
-        fresh = fresh.and(decide(present, address).sortRequirements());
+        fresh = fresh.and(requirementsOf(decide(present, address)));
       }
       requirements = fresh.basis.equals(before.basis) ? before : fresh;
       activePolicy = present;
@@ -220,9 +231,14 @@ public final class PolicyQueueSorter implements QueueSorter {
     }
     PolicyResolver resolver = decide(requireNonNull(activePolicy), address);
     if (own != null) {
-      requirements = requirements.and(resolver.sortRequirements());
+      requirements = requirements.and(requirementsOf(resolver));
     }
     return resolver;
+  }
+
+  private SortRequirements requirementsOf(PolicyResolver resolver) {
+    SortRequirements wanted = resolver.sortRequirements();
+    return allowsScheduling ? wanted : wanted.unscheduled();
   }
 
   private PolicyResolver decide(ActivePolicy under, Address address) {

@@ -30,6 +30,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.fault.Sabotage;
 import sluice.it.support.BrokerTest;
@@ -50,6 +51,8 @@ class NetworkIT extends BrokerTest {
         - {when: {destination: "sorted.paced.>"}, limit: {rate: 400/s}}
         - {when: {destination: "sorted.remote.>", bridge: to_partner}, limit: {rate: 1/h}}
         - {when: {destination: "held.>"}, limit: {rate: 1/h, per: destination}}
+        - {when: {destination: "selected.>", selector: "urgent IS NULL"}, limit: {rate: 1/h}}
+        - {when: {destination: "paused.>"}, pause: true}
         - {when: {destination: "sorted.jobs.>"}, window: {messages: 2, patience: 24 h}}
       """;
 
@@ -109,10 +112,10 @@ class NetworkIT extends BrokerTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"queue", "topic"})
-  void oneProducersHeldMessagesAreNotLostToItsLaterOnesForAnotherDestination(String kind)
-      throws Exception {
-    String bulk = kind + "://" + unique("held");
+  @CsvSource({"queue, held", "topic, held", "queue, selected", "queue, paused"})
+  void oneProducersHeldMessagesAreNotLostToItsLaterOnesForAnotherDestination(
+      String kind, String policy) throws Exception {
+    String bulk = kind + "://" + unique(policy);
     String alerts = kind + "://" + unique("alerts");
     Inbox bulkInbox = Inbox.of(subscribe(far, near, bulk));
     Inbox alertInbox = Inbox.of(subscribe(far, near, alerts));

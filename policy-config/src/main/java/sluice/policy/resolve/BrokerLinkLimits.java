@@ -21,12 +21,20 @@ final class BrokerLinkLimits {
 
   private BrokerLinkLimits() {}
 
+  /** Whether a matching policy's pause applies to the client in this context. */
+  static boolean pauses(Policy policy, MatchContext context) {
+    return !context.client.peer || selectsWholeLinks(policy);
+  }
+
+  private static boolean selectsWholeLinks(Policy policy) {
+    return policy.when.requires(LINK_KEYS) && !policy.when.mentions(MESSAGE_KEYS);
+  }
+
   /** Whether a matching policy's limit applies to the client in this context. */
   static boolean applies(Policy policy, Limit limit, MatchContext context) {
     Client client = context.client;
     if (client.peer) {
-      return policy.when.requires(LINK_KEYS)
-          && !policy.when.mentions(MESSAGE_KEYS)
+      return selectsWholeLinks(policy)
           && limit.per != Limit.Per.DESTINATION
           && limit.per != Limit.Per.PROPERTY;
     }

@@ -24,10 +24,14 @@ final class CandidatePolicy {
   /** Whether it has a limit that applies to this client. */
   final boolean limits;
 
+  /** Whether it has a {@code pause} key that applies to this client. */
+  final boolean setsPause;
+
   private final int position;
 
   CandidatePolicy(Policy policy, MatchResult match, int position, MatchContext context) {
     this.limits = policy.limit != null && BrokerLinkLimits.applies(policy, policy.limit, context);
+    this.setsPause = policy.pause != null && BrokerLinkLimits.pauses(policy, context);
     this.policy = policy;
     this.match = match;
     this.position = position;

@@ -129,7 +129,7 @@ public final class EffectiveSettings {
               paces
                   && (policy.guarantee != null || (subscribes && policy.guaranteedShare != null)));
       fair = firstOf(fair, policy, subscribes && policy.fair != null);
-      pause = firstOf(pause, policy, subscribes && policy.pause != null);
+      pause = firstOf(pause, policy, subscribes && candidate.setsPause);
       // These act on a message that waits, when it is not known who will take it.
       boolean forAnyConsumer = subscribes && !(shared && policy.when.picksClients());
       retry = firstOf(retry, policy, forAnyConsumer && policy.retry != null);

@@ -153,6 +153,13 @@ public final class SortRequirements implements SortOrder {
     return !scheduling.isEmpty();
   }
 
+  /** The same for a queue that is only sorted, and leaves all holding back to its gates. */
+  public SortRequirements unscheduled() {
+    return isScheduled()
+        ? new SortRequirements(levels, usual, fair, Collections.emptyList(), basis + "unscheduled")
+        : this;
+  }
+
   public SortRequirements and(SortRequirements other) {
     return other.basis.equals(basis) || other.basis.isEmpty()
         ? this

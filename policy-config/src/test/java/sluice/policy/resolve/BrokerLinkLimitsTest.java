@@ -34,19 +34,38 @@ class BrokerLinkLimitsTest {
     assertThat(limits(file, true)).isEqualTo(inACluster);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {bridge: out}                     | true
+          {bridge: out, topic: orders.bulk} | false
+          {topic: orders.bulk}              | false
+          """)
+  void aPauseOfPartOfAClusterLinksTrafficIsWaived(String when, boolean pauses) {
+    PolicyResolver resolver = resolver("policies: [{when: " + when + ", pause: true}]", true);
+
+    assertThat(resolver.effectiveSettings(Sample.with(Map.of())).pausedBy != null)
+        .isEqualTo(pauses);
+  }
+
   private static boolean limits(String file, boolean cluster) {
+    PolicyResolver resolver = resolver(file, cluster);
+    boolean limits =
+        !resolver.effectiveSettings(Sample.with(Map.of("bulk", true))).limitedBy.isEmpty();
+    assertThat(resolver.waivedLimit() == null).isEqualTo(limits);
+    return limits;
+  }
+
+  private static PolicyResolver resolver(String file, boolean cluster) {
     Client bridge =
         new Client.Builder("bridge")
             .bridge("out")
             .forwards(topic("orders.#").through("outbound"))
             .peer(cluster)
             .build();
-    PolicyResolver resolver =
-        new PolicyResolver(
-            read(file), "", Operation.SUBSCRIBE, bridge, topic("orders.bulk").through("outbound"));
-    boolean limits =
-        !resolver.effectiveSettings(Sample.with(Map.of("bulk", true))).limitedBy.isEmpty();
-    assertThat(resolver.waivedLimit() == null).isEqualTo(limits);
-    return limits;
+    return new PolicyResolver(
+        read(file), "", Operation.SUBSCRIBE, bridge, topic("orders.bulk").through("outbound"));
   }
 }

@@ -23,6 +23,12 @@ public interface QueueSorter {
    */
   SortOrder sortOrder();
 
+  /**
+   * Says whether {@link SortOrder#isScheduled} may be true, as it may at first. A scheduler hides
+   * the messages that it holds, so a queue that must be able to send any of them at once has none.
+   */
+  void allowScheduling(boolean allowed);
+
   /** Notes another address that the queue takes messages from. */
   void noteAddress(Address address);
 

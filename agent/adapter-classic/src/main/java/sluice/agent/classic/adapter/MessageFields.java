@@ -101,7 +101,7 @@ public class MessageFields implements MessageView {
     }
   }
 
-  private static @Nullable Object property(Message source, String name) {
+  static @Nullable Object property(Message source, String name) {
     // The broker discards the encoded bytes when it changes a property.
     ByteSequence encoded = source.getMarshalledProperties();
     Object value =

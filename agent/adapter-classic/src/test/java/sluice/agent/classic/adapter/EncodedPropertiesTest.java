@@ -80,10 +80,8 @@ class EncodedPropertiesTest {
     for (int round = 0; round < 1000; round++) {
       ActiveMQMessage message = new ActiveMQMessage();
       message.setMarshalledProperties(encode(someOf(values)));
-      MessageFields fields = new MessageFields();
-      fields.lookAt(message);
       for (String name : NAMES) {
-        assertThat(fields.field(name)).isEqualTo(message.getProperty(name));
+        assertThat(MessageFields.property(message, name)).isEqualTo(message.getProperty(name));
       }
     }
   }
@@ -92,11 +90,9 @@ class EncodedPropertiesTest {
   void aPropertySetInTheBrokerCounts() throws IOException {
     ActiveMQMessage message = new ActiveMQMessage();
     message.setMarshalledProperties(encode(Map.of("kind", "old")));
-    MessageFields fields = new MessageFields();
-    fields.lookAt(message);
-    assertThat(fields.field("kind")).isEqualTo("old");
+    assertThat(MessageFields.property(message, "kind")).isEqualTo("old");
     message.setProperty("kind", "new");
-    assertThat(fields.field("kind")).isEqualTo("new");
+    assertThat(MessageFields.property(message, "kind")).isEqualTo("new");
   }
 
   @Test

@@ -22,6 +22,7 @@ import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.state.ProducerState;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.order.QueueOrderHooks;
 import sluice.spi.dispatch.DispatchTrigger;
 
 /**
@@ -31,7 +32,8 @@ import sluice.spi.dispatch.DispatchTrigger;
  * <p>Such a producer numbers all its messages in one sequence. If Sluice held back one destination
  * and let another pass, a far broker that checks for duplicates would drop the held messages when
  * they came. So a message waits at a bridge until the earlier ones of its producer have gone, and
- * Sluice lets those go at once.
+ * Sluice lets those go at once. Only a gate can do that, so a queue with such messages has no
+ * scheduler for as long as a bridge consumes from it.
  */
 public final class BridgeOrder {
   private static final int MOST_PRODUCERS = 10_000;
@@ -52,7 +54,11 @@ public final class BridgeOrder {
       BridgedSource source = BridgedSource.find(queue);
       if (source != null && source.openConsumers() > 0) {
         noteProducer(exchange, message);
-        arrived(source, queue.getActiveMQDestination(), message);
+        if (arrived(source, queue.getActiveMQDestination(), message)) {
+          QueueOrderHooks.allowScheduling(queue, false);
+        }
+      } else if (source != null) {
+        QueueOrderHooks.allowScheduling(queue, true);
       }
     } catch (Throwable fault) {
       LOG.fault("ordering messages for a bridge", fault);
@@ -178,11 +184,14 @@ public final class BridgeOrder {
     }
   }
 
-  private static void arrived(BridgedSource source, ActiveMQDestination name, Message message) {
+  /** True if later messages for other destinations may have to wait for this one. */
+  private static boolean arrived(BridgedSource source, ActiveMQDestination name, Message message) {
     UnsentMessages unsent = message.isPersistent() ? unsentOf(message) : null;
-    if (unsent != null && RUNTIME.features().gatesConsumers()) {
-      unsent.add(source, name, message.getMessageId().getProducerSequenceId());
+    if (unsent == null || !RUNTIME.features().gatesConsumers()) {
+      return false;
     }
+    unsent.add(source, name, message.getMessageId().getProducerSequenceId());
+    return true;
   }
 
   private static @Nullable UnsentMessages unsentOf(MessageReference node) {

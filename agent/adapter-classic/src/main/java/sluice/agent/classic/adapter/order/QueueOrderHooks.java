@@ -53,6 +53,14 @@ public final class QueueOrderHooks {
     sorterOf(queue).noteAddress(address);
   }
 
+  /** See {@link QueueSorter#allowScheduling}. It takes effect at the queue's next page-in. */
+  public static void allowScheduling(Queue queue, boolean allowed) {
+    QueueSorter sorter = allowed ? SORTERS.get(queue) : sorterOf(queue);
+    if (sorter != null) {
+      sorter.allowScheduling(allowed);
+    }
+  }
+
   public static void pagingIn(Queue queue, boolean force, boolean processExpired, int pageSize) {
     try {
       PendingMessageCursor cursor = queue.getMessages();
