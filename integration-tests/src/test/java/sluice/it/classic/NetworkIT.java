@@ -275,6 +275,12 @@ class NetworkIT extends BrokerTest {
   @ValueSource(strings = {"sorted.paced.jobs", "unsorted"})
   @Tag(Matrix.SLOW)
   void aBridgeWithASubscriptionForEachSelectorLosesNothing(String name) throws Exception {
+    // A bridge can miscount the consumers that appear while it starts, so they come first.
+    List<Inbox> inboxes = new ArrayList<>();
+    Session session = clients.session(far.url(), null);
+    for (String selector : List.of("urgent = false", "urgent = true")) {
+      inboxes.add(Inbox.of(session.createConsumer(session.createQueue(name), selector)));
+    }
     Broker sender =
         start(
             broker("sender" + name)
@@ -283,11 +289,6 @@ class NetworkIT extends BrokerTest {
                 .withPolicy(
                     POLICY
                         + "  - {when: {queue: unsorted, selector: NOT urgent}, limit: {rate: 400/s}}"));
-    List<Inbox> inboxes = new ArrayList<>();
-    Session session = clients.session(far.url(), null);
-    for (String selector : List.of("urgent = false", "urgent = true")) {
-      inboxes.add(Inbox.of(session.createConsumer(session.createQueue(name), selector)));
-    }
     await().until(() -> sender.command("consumers queue://" + name) == 2);
 
     fill(
