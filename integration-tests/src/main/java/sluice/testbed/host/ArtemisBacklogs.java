@@ -1,8 +1,11 @@
 package sluice.testbed.host;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Collections;
 import java.util.Map;
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.config.BridgeConfiguration;
 import org.apache.activemq.artemis.core.config.Configuration;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -11,6 +14,7 @@ import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 import org.apache.activemq.artemis.core.settings.impl.PageFullMessagePolicy;
 
 /** Addresses that page early, each family with one of Artemis's limits or kinds of queue. */
+@SuppressWarnings("removal") // 2.31 has no SimpleString.of.
 final class ArtemisBacklogs implements Extension<ActiveMQServer> {
   @Override
   public void configure(ActiveMQServer broker, Map<String, String> settings) throws Exception {
@@ -36,9 +40,19 @@ final class ArtemisBacklogs implements Extension<ActiveMQServer> {
         QueueConfiguration.fromJSON("{\"name\": \"forwarded\", \"routing-type\": \"ANYCAST\"}"));
   }
 
-  /** {@code bridge} forwards the queue {@code forwarded} to the last-value queue {@code newest}. */
+  /**
+   * {@code bridge} forwards the queue {@code forwarded} to the last-value queue {@code newest}.
+   * {@code pages ADDRESS} counts an address's page files, and {@code large-files} the files that
+   * hold large messages' bodies.
+   */
   @Override
   public long command(ActiveMQServer broker, String[] words) throws Exception {
+    if (words[0].equals("pages")) {
+      return broker.getPagingManager().getPageStore(new SimpleString(words[1])).getNumberOfPages();
+    }
+    if (words[0].equals("large-files")) {
+      return requireNonNull(broker.getConfiguration().getLargeMessagesLocation().list()).length;
+    }
     broker.createQueue(
         QueueConfiguration.fromJSON("{\"name\": \"newest\", \"routing-type\": \"ANYCAST\"}"));
     broker.deployBridge(

@@ -96,6 +96,16 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   SERVER + "cluster/impl/BridgeImpl",
                   "beforeForwardingNoCopy(",
                   "HiddenPropertyHooks.forwarding"),
+              // A large message's body stays until the last address has finished with it.
+              insteadOf(
+                  "LargeServerMessage.deleteFile()",
+                  ROOT + "core/paging/impl/Page",
+                  "delete(",
+                  "SharedBodyHooks.deleteIfUnused"),
+              onEntry(
+                  ROOT + "core/persistence/impl/journal/LargeBody",
+                  "releaseComplete()",
+                  "SharedBodyHooks.released"),
               // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",

@@ -40,7 +40,8 @@ final class OrderHookList {
               "StorageManager.addToPage(",
               ROOT + "core/postoffice/impl/PostOfficeImpl",
               "processRoute(",
-              "drop.ArrivalHooks.addToPage"),
+              "drop.ArrivalHooks.addToPage",
+              Hook.Trait.WITH_ARGUMENTS),
           insteadOf(
               "SizeAwareMetric.getSize()",
               QUEUE,

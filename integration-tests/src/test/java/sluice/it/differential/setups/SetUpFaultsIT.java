@@ -38,7 +38,7 @@ class SetUpFaultsIT {
     try {
       installation.start();
       List<Future<List<String>>> runs = new ArrayList<>();
-      for (long seed : Selection.seeds()) {
+      for (long seed : Selection.seeds(setUp)) {
         Scenario scenario = Scenarios.of(setUp, seed);
         runs.add(threads.submit(() -> faultsOf(scenario, installation.run(scenario))));
       }

@@ -75,7 +75,7 @@ class SetUpsIT {
 
   private void check(SetUp setUp) throws Exception {
     long startNanos = System.nanoTime();
-    List<Long> seeds = Selection.seeds();
+    List<Long> seeds = Selection.seeds(setUp);
     for (int from = 0; from < seeds.size(); from += PER_INSTALLATION) {
       compare(setUp, seeds.subList(from, Math.min(from + PER_INSTALLATION, seeds.size())));
     }

@@ -17,6 +17,7 @@ import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.MessageAges;
+import sluice.agent.artemis.adapter.SharedBodyHooks;
 import sluice.agent.artemis.adapter.StoredArrival;
 import sluice.agent.artemis.adapter.order.PagingHooks;
 
@@ -91,14 +92,28 @@ public final class ArrivalHooks {
       Message message,
       @Nullable Transaction transaction,
       RouteContextList targets,
-      Object postOffice)
+      Object postOffice,
+      Message routed,
+      RoutingContext context,
+      boolean direct)
       throws Exception {
     try {
       MessageAges.of(storage).arrived(message);
     } catch (Throwable fault) {
       LOG.fault("noting an arrival", fault);
     }
-    boolean paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
+    boolean shared = SharedBodyHooks.isShared(message, context);
+    if (shared) {
+      SharedBodyHooks.addPage(storage, message); // Beforehand, since the page may go at once.
+    }
+    boolean paged = false;
+    try {
+      paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
+    } finally {
+      if (shared) {
+        SharedBodyHooks.cancelUnlessPaged(storage, message, paged);
+      }
+    }
     if (paged && WatchedQueue.isNeeded()) {
       List<Queue> queues = new ArrayList<>(targets.getDurableQueues());
       queues.addAll(targets.getNonDurableQueues());

@@ -1,0 +1,86 @@
+package sluice.it;
+
+import static jakarta.jms.DeliveryMode.PERSISTENT;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static sluice.it.support.Traffic.numbers;
+import static sluice.it.support.Traffic.receive;
+import static sluice.it.support.Traffic.send;
+
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import org.apache.qpid.jms.JmsConnectionFactory;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import sluice.it.support.BrokerTest;
+import sluice.it.support.Matrix;
+import sluice.testbed.Broker;
+
+/**
+ * Artemis keeps a large message's body in one file, however many addresses the message goes to. A
+ * subscriber that is held back must still find it after the others have finished.
+ */
+@Tag(Matrix.ARTEMIS)
+class SharedLargeBodyIT extends BrokerTest {
+  private static final int FILLERS = 200;
+  private static final int LARGE = 3;
+
+  private Broker broker;
+
+  @BeforeAll
+  void startBroker() throws Exception {
+    broker =
+        share(
+            Matrix.broker()
+                .listen("amqp")
+                .with("persistent", true)
+                .with("extension", "ArtemisBacklogs")
+                .withPolicy("policies: []"));
+  }
+
+  /** A wildcard has an address of its own, which pages only if it starts with {@code paged}. */
+  @ParameterizedTest
+  @CsvSource({"*, false", "paged, false", "*, true", "paged, true"})
+  void aHeldSubscriberGetsTheWholeBody(String wildcardStart, boolean amqp) throws Exception {
+    String name = unique("news");
+    String address = "paged." + name + ".today";
+
+    broker.reload("policies: [{when: {user: late}, limit: {rate: 1/h}}]");
+    MessageConsumer late = subscribe(session(amqp, "late"), wildcardStart + "." + name + ".*");
+    MessageConsumer early = subscribe(session(false, "early"), address);
+    Session producer = session(amqp, "producer");
+    send(producer, "topic://" + address, FILLERS, 1000, PERSISTENT);
+    send(producer, "topic://" + address, LARGE, 300_000, PERSISTENT);
+    send(producer, "topic://" + address, FILLERS, 1000, PERSISTENT);
+
+    receiveAll(early);
+    early.close();
+    await().atMost(30, SECONDS).until(() -> broker.command("pages " + address) <= 1);
+    broker.reload("policies: []");
+
+    receiveAll(late);
+    late.close();
+    await().atMost(30, SECONDS).until(() -> broker.command("large-files") == 0);
+  }
+
+  private Session session(boolean amqp, String user) throws Exception {
+    return amqp
+        ? clients
+            .adopt(new JmsConnectionFactory(broker.url("amqp")).createConnection(user, "any"))
+            .createSession()
+        : clients.session(broker.nativeUrl(), user);
+  }
+
+  private static MessageConsumer subscribe(Session session, String topic) throws Exception {
+    return session.createConsumer(session.createTopic(topic));
+  }
+
+  private static void receiveAll(MessageConsumer consumer) throws Exception {
+    assertThat(receive(consumer, FILLERS)).isEqualTo(numbers(FILLERS));
+    assertThat(receive(consumer, LARGE)).isEqualTo(numbers(LARGE));
+    assertThat(receive(consumer, FILLERS)).isEqualTo(numbers(FILLERS));
+  }
+}
