@@ -10,11 +10,15 @@ import static sluice.it.support.Traffic.numbers;
 import static sluice.it.support.Traffic.receive;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.BytesMessage;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -76,6 +80,32 @@ class PagedOvertakingIT extends BrokerTest {
 
     assertThat(inbox.numbers()).endsWith(count - 1);
     assertThat(broker.sluiceLines()).anyMatch(line -> line.contains("last-value queue is not"));
+  }
+
+  /**
+   * A sender that does not wait for the store, as a bridge does not, fills the memory and goes on
+   * into the pages before the journal has its first message.
+   */
+  @Test
+  void pagedMessagesStayBehindThoseThatTheJournalIsStillWriting() throws Exception {
+    Broker slow = start(paging().with("journal-late", true));
+
+    MessageConsumer consumer = clients.consumer(slow.nativeUrl(), null, "queue://paged.racing");
+    Session producer = clients.session(slow.nativeUrl() + "?blockOnDurableSend=false", null);
+    MessageProducer sender = producer.createProducer(producer.createQueue("paged.racing"));
+    for (int number = 0; number < 150; number++) {
+      BytesMessage message = producer.createBytesMessage();
+      message.writeBytes(Traffic.body(number, BYTES));
+      sender.send(message);
+    }
+
+    // Each poll makes the queue look into its pages.
+    List<Integer> received = new ArrayList<>();
+    while (received.size() < 150) {
+      Optional.ofNullable(consumer.receiveNoWait()).map(Traffic::numberOf).ifPresent(received::add);
+    }
+
+    assertThat(received).isEqualTo(Traffic.numbers(150));
   }
 
   @Test

@@ -67,6 +67,15 @@ final class SimulatedQueue {
     return this;
   }
 
+  /** Sends a short job that the broker takes to have waited that long already. */
+  void sendAged(long millis) {
+    Job job = new Job(1);
+    job.arrivedNanos -= MILLISECONDS.toNanos(millis);
+    waiting.add(job);
+    schedule(job);
+    dispatch();
+  }
+
   SimulatedQueue withWorkers(int count) {
     for (int i = 0; i < count; i++) {
       addWorker(1, job -> true);
@@ -218,7 +227,7 @@ final class SimulatedQueue {
     long startedNanos;
     long endedNanos;
 
-    private final long arrivedNanos = simulation.nowNanos();
+    private long arrivedNanos = simulation.nowNanos();
     private QueueScheduler.Entry<Job> entry;
     private Worker worker;
     private boolean cameBack;

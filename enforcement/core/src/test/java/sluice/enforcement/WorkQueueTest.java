@@ -174,6 +174,16 @@ class WorkQueueTest {
     assertThat(queue.done).singleElement().matches(job -> job.waitMillis() == 5000);
   }
 
+  /** A broker's ages are estimates, so a later message can seem the older one. */
+  @Test
+  void aMessageThatSeemsOlderStaysBehindAnEarlierOne() {
+    SimulatedQueue queue = queue("{when: {not: {older-than: 5 s}}, pause: true}").withWorkers(1);
+    queue.send(1, 1).sendAged(6000);
+    simulation.runMillis(6000);
+
+    assertThat(queue.done).extracting(job -> job.number).containsExactly(1, 2);
+  }
+
   @Test
   void aPauseKeepsItsMessagesUntilItEnds() {
     SimulatedQueue queue =

@@ -131,6 +131,9 @@ public final class ArtemisHost {
       broker.setPersistDeliveryCountBeforeDelivery(true);
       all.setMaxDeliveryAttempts(-1);
     }
+    if (settings.containsKey("journal-late")) {
+      broker.setJournalBufferTimeout_NIO(200_000_000);
+    }
     if (settings.containsKey("pages-late")) {
       broker.setPageSyncTimeout(2_000_000_000);
     }

@@ -124,7 +124,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
 
   @Override
   public synchronized ScheduledMessage add(SortKey sortKey, Object message, long ageNanos) {
-    ScheduledMessage entry = newEntry(sortKey, message, ageNanos);
+    ScheduledMessage entry = newEntry(sortKey, message, ageNanos, true);
     if (sortKey.group != null) {
       groups.add(entry, sortKey.group);
     }
@@ -140,7 +140,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   @Override
   public synchronized ScheduledMessage addReturned(
       SortKey sortKey, Object message, long ageNanos, long stamp, int failures) {
-    ScheduledMessage entry = newEntry(sortKey, message, ageNanos);
+    ScheduledMessage entry = newEntry(sortKey, message, ageNanos, false);
     entry.order = RETURNED + Math.max(0, stamp);
     if (sortKey.group != null) {
       groups.add(entry, sortKey.group);
@@ -387,7 +387,8 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     }
   }
 
-  private ScheduledMessage newEntry(SortKey sortKey, Object message, long ageNanos) {
+  private ScheduledMessage newEntry(
+      SortKey sortKey, Object message, long ageNanos, boolean isLast) {
     SubQueueRules rules;
     long bytes = 0;
     if (sortKey instanceof SubQueueKey) {
@@ -398,7 +399,10 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
       rules = new SubQueueRules();
       rules.level = sortKey.level;
     }
-    while (rules.older != null && ageNanos >= rules.olderFromNanos) {
+    // Ages are estimates, so a new message ages no sooner than the earlier ones of its kind.
+    while (rules.older != null
+        && ageNanos >= rules.olderFromNanos
+        && !(isLast && subQueues.containsKey(rules.id()))) {
       rules = rules.older;
     }
     lease.force(MESSAGE_BYTES);

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -42,7 +44,7 @@ class SetUpsIT {
   private static final int LINES_SHOWN = 100;
 
   private final ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE);
-  private final Set<Long> failedSeeds = new TreeSet<>();
+  private final Map<Long, List<String>> failures = new TreeMap<>();
   private final Set<Long> failedOnStock = new TreeSet<>();
   private long sent;
   private long overtaken;
@@ -88,9 +90,9 @@ class SetUpsIT {
         overtaken,
         NANOSECONDS.toSeconds(System.nanoTime() - startNanos),
         failedOnStock,
-        failedSeeds);
+        failures.keySet());
 
-    assertThat(failedSeeds).as("failed seeds, printed above; -Dsluice.seeds=N runs one").isEmpty();
+    assertThat(failures).as("%s; -Dsluice.seeds=N runs one seed", setUp).isEmpty();
     // A broker has rare races of its own. More than that would mean that the rules are wrong.
     assertThat(failedOnStock).hasSizeLessThanOrEqualTo(2 + seeds.size() / 50);
     if (seeds.size() >= ENOUGH_TO_OVERTAKE && setUp.keepsOrder() && !setUp.isSpring()) {
@@ -108,7 +110,7 @@ class SetUpsIT {
               .map(seed -> Scenarios.of(setUp, seed))
               .map(scenario -> () -> record(scenario, stock.run(scenario), managed.run(scenario))));
 
-      if (!failedOnStock.isEmpty() || !failedSeeds.isEmpty()) {
+      if (!failedOnStock.isEmpty() || !failures.isEmpty()) {
         printStart("stock", stock.output());
         printStart("with Sluice", managed.output());
       }
@@ -157,7 +159,7 @@ class SetUpsIT {
     }
     // Sluice promises the stock broker's order, so none where the same program shows it has none.
     if (!with.faults().isEmpty() && !(with.breaksOnlyOrder() && without.breaksOnlyOrder())) {
-      failedSeeds.add(scenario.seed());
+      failures.put(scenario.seed(), faults);
     }
     if (!faults.isEmpty()) {
       System.out.println("Failed: " + scenario + "\n" + String.join("\n", faults));

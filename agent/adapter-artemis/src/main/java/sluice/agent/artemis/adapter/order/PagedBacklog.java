@@ -17,7 +17,7 @@ import sluice.spi.order.SortKey;
  * bypassed those. Its monitor is taken after that of {@link SortedQueue}.
  */
 final class PagedBacklog {
-  final LateOvertakers lateOvertakers = new LateOvertakers();
+  final ArrivalOrder arrivalOrder = new ArrivalOrder();
   final Overtakers overtakers;
 
   private final MemoryLease lease;
@@ -99,7 +99,7 @@ final class PagedBacklog {
 
   void release(long messageId) {
     if (overtakers.release(messageId)) {
-      lateOvertakers.stopExpecting(messageId);
+      arrivalOrder.stopExpecting(messageId);
     }
   }
 

@@ -114,10 +114,12 @@ public final class PagingHooks {
     if (!paging) {
       boolean paged = storage.addToPage(store, message, transaction, targets);
       if (paged) {
+        holdBehindJournal(storage, message, transaction, targets);
         notePaged(message, transaction, targets, true);
       }
       return paged;
     }
+    holdBehindJournal(storage, message, transaction, targets);
     Lock writing = lockForWriting(store);
     try {
       // Beforehand, since it may come out again at once.
@@ -127,6 +129,26 @@ public final class PagingHooks {
       if (writing != null) {
         writing.unlock();
       }
+    }
+  }
+
+  /** A transaction needs no such wait, since all of its messages appear at its commit. */
+  private static void holdBehindJournal(
+      StorageManager storage,
+      Message message,
+      @Nullable Transaction transaction,
+      RouteContextList targets) {
+    try {
+      for (int i = 0; transaction == null && i < count(targets); i++) {
+        Queue queue = target(targets, i);
+        SortedQueue sorted = SortedQueue.find(queue);
+        if (sorted != null && sorted.wasActive()) {
+          JournalWait.begin(
+              storage, (QueueImpl) queue, sorted.paged.arrivalOrder, message.getMessageID());
+        }
+      }
+    } catch (Throwable fault) {
+      LOG.fault("sorting a queue", fault);
     }
   }
 
@@ -206,7 +228,7 @@ public final class PagingHooks {
           for (PagedBacklog backlog : charged) {
             backlog.overtakers.committed(id);
             if (!message.hasScheduledDeliveryTime()) {
-              backlog.lateOvertakers.expect(id);
+              backlog.arrivalOrder.expect(id);
             }
           }
         };

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,6 +25,9 @@ import sluice.spi.order.SortKey;
  */
 final class PriorityLists {
   private static final Field OF_QUEUE = RequiredMembers.field(QueueImpl.class, "messageReferences");
+  private static final Field UNLISTED =
+      RequiredMembers.field(QueueImpl.class, "intermediateMessageReferences");
+  private static final Method LIST_SOME = RequiredMembers.method(QueueImpl.class, "doInternalPoll");
   private static final Field LISTS = RequiredMembers.field(PriorityLinkedListImpl.class, "levels");
   private static final Field PREVIOUS = RequiredMembers.field(LinkedListImpl.Node.class, "prev");
   private static final Field NEXT = RequiredMembers.field(LinkedListImpl.Node.class, "next");
@@ -47,6 +51,18 @@ final class PriorityLists {
       RequiredMembers.methodOrNull(MessageReference.class, "getSequence");
 
   private PriorityLists() {}
+
+  /** How many messages were added to the queue but are not in its lists yet. Any thread may ask. */
+  static int unlisted(QueueImpl queue) {
+    return ((Collection<?>) RequiredMembers.read(UNLISTED, queue)).size();
+  }
+
+  /** Puts all that has been added to the queue into its lists. */
+  static void listArrivals(QueueImpl queue) {
+    for (int left = unlisted(queue); left > 0; left -= QueueImpl.MAX_DELIVERIES_IN_LOOP) {
+      RequiredMembers.call(LIST_SOME, queue);
+    }
+  }
 
   /**
    * Consumers look at the higher levels again only if a message goes to another level than the one

@@ -258,11 +258,11 @@ final class SortedQueue implements DetachAction {
   synchronized int arrive(QueueImpl queue, MessageReference reference) {
     paged.overtakers.queued(reference);
     if (!reference.isPaged()) {
-      paged.lateOvertakers.stopExpecting(reference.getMessageID());
+      paged.arrivalOrder.stopExpecting(reference.getMessageID());
     }
     if (reference.isPaged()
-        ? paged.lateOvertakers.keeps(reference)
-        : !queue.isDurable() && paged.lateOvertakers.keepsUnpaged(reference)) {
+        ? paged.arrivalOrder.keeps(reference)
+        : !queue.isDurable() && paged.arrivalOrder.keepsUnpaged(reference)) {
       lookAgainLater(queue);
       return -1;
     }
@@ -271,7 +271,7 @@ final class SortedQueue implements DetachAction {
 
   /** Places the messages that came early and need not wait any longer. */
   void placeEarlyOnes(QueueImpl queue) {
-    if (paged.lateOvertakers.keepsAny()) {
+    if (paged.arrivalOrder.keepsAny()) {
       synchronized (queue) {
         placeEarlyOnes(queue, false);
       }
@@ -430,7 +430,7 @@ final class SortedQueue implements DetachAction {
   }
 
   private synchronized void placeEarlyOnes(QueueImpl queue, boolean all) {
-    for (MessageReference early; (early = paged.lateOvertakers.release(all)) != null; ) {
+    for (MessageReference early; (early = paged.arrivalOrder.release(all)) != null; ) {
       int level = SortKey.DEFAULT_LEVEL;
       try {
         PriorityLists.renumber(queue, early);
@@ -444,7 +444,7 @@ final class SortedQueue implements DetachAction {
         }
       }
     }
-    if (paged.lateOvertakers.keepsAny()) {
+    if (paged.arrivalOrder.keepsAny()) {
       lookAgainLater(queue);
     }
   }
@@ -452,7 +452,7 @@ final class SortedQueue implements DetachAction {
   private void lookAgainLater(QueueImpl queue) {
     if (looksAgain.compareAndSet(false, true)) {
       AGENT.after(
-          LateOvertakers.TIMEOUT_MILLIS,
+          ArrivalOrder.TIMEOUT_MILLIS,
           () -> {
             looksAgain.set(false);
             queue.deliverAsync();

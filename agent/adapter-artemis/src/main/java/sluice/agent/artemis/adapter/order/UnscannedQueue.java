@@ -3,7 +3,6 @@ package sluice.agent.artemis.adapter.order;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -36,10 +35,6 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
 
   private static final Field DEPAGE_LOCK = RequiredMembers.field(QueueImpl.class, "depageLock");
   private static final Field READER = RequiredMembers.field(QueueImpl.class, "pageIterator");
-  private static final Field UNLISTED =
-      RequiredMembers.field(QueueImpl.class, "intermediateMessageReferences");
-
-  private static final Method LIST_SOME = RequiredMembers.method(QueueImpl.class, "doInternalPoll");
 
   /** By level, those that were taken but are still in the lists. */
   final Map<Integer, Set<MessageReference>> takenInMemory = new HashMap<>();
@@ -61,10 +56,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     this.queue = queue;
     this.addresses = addresses;
     readerIsIdle = !((ReentrantLock) RequiredMembers.read(DEPAGE_LOCK, queue)).isLocked();
-    int unlisted = ((Collection<?>) RequiredMembers.read(UNLISTED, queue)).size();
-    for (int left = unlisted; left > 0; left -= QueueImpl.MAX_DELIVERIES_IN_LOOP) {
-      RequiredMembers.call(LIST_SOME, queue);
-    }
+    PriorityLists.listArrivals(queue);
     SortedQueue sorted = SortedQueue.find(queue);
     isSorted = sorted != null && sorted.wasActive();
   }

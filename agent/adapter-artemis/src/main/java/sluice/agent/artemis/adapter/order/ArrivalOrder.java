@@ -10,28 +10,39 @@ import org.apache.activemq.artemis.core.server.MessageReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps later messages behind one that bypassed paging but has not reached its queue yet.
+ * Keeps later messages behind one that was not paged but has not reached its queue yet.
  *
  * <p>Such a message reaches its queue only after the journal has it. By then a later one may have
  * been paged and read back, or have gone only to non-durable queues, which wait for no write. The
  * later one is kept out of the queue's lists until the earlier one is in. This object's monitor is
  * innermost.
  */
-final class LateOvertakers {
+final class ArrivalOrder {
   /** How long to wait for an expected message. One whose write failed never arrives. */
   static final long TIMEOUT_MILLIS = 5000;
 
+  /** By position: twice an expected message's id, or one less for all that came before an id. */
   private final TreeMap<Long, Long> expectedSinceNanos = new TreeMap<>();
+
   private final Deque<MessageReference> early = new ArrayDeque<>();
 
   /** Notes that a message which bypassed paging is being committed, and will arrive soon. */
   synchronized void expect(long messageId) {
-    expectedSinceNanos.put(messageId, System.nanoTime());
+    expectedSinceNanos.put(2 * messageId, System.nanoTime());
+  }
+
+  /** Notes that the journal may still be writing some of what this message's sender sent before. */
+  synchronized void expectEarlierThan(long messageId) {
+    expectedSinceNanos.put(2 * messageId - 1, System.nanoTime());
+  }
+
+  synchronized void stopExpectingEarlierThan(long messageId) {
+    expectedSinceNanos.remove(2 * messageId - 1);
   }
 
   synchronized void stopExpecting(long messageId) {
     if (!expectedSinceNanos.isEmpty()) {
-      expectedSinceNanos.remove(messageId);
+      expectedSinceNanos.remove(2 * messageId);
     }
   }
 
@@ -67,7 +78,7 @@ final class LateOvertakers {
   private boolean isEarly(MessageReference reference) {
     for (Map.Entry<Long, Long> first;
         (first = expectedSinceNanos.firstEntry()) != null
-            && first.getKey() < reference.getMessageID();
+            && first.getKey() < 2 * reference.getMessageID();
         expectedSinceNanos.pollFirstEntry()) {
       if (System.nanoTime() - first.getValue() < MILLISECONDS.toNanos(TIMEOUT_MILLIS)) {
         return true;
