@@ -8,6 +8,7 @@ import static sluice.it.support.Traffic.numbers;
 import static sluice.it.support.Traffic.receive;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.Connection;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import org.apache.qpid.jms.JmsConnectionFactory;
@@ -43,18 +44,25 @@ class SharedLargeBodyIT extends BrokerTest {
 
   /** A wildcard has an address of its own, which pages only if it starts with {@code paged}. */
   @ParameterizedTest
-  @CsvSource({"*, false", "paged, false", "*, true", "paged, true"})
-  void aHeldSubscriberGetsTheWholeBody(String wildcardStart, boolean amqp) throws Exception {
+  @CsvSource({"*, false, false", "paged, false, true", "*, true, true", "paged, true, false"})
+  void aHeldSubscriberGetsTheWholeBody(String wildcardStart, boolean amqp, boolean transacted)
+      throws Exception {
     String name = unique("news");
     String address = "paged." + name + ".today";
 
     broker.reload("policies: [{when: {user: late}, limit: {rate: 1/h}}]");
-    MessageConsumer late = subscribe(session(amqp, "late"), wildcardStart + "." + name + ".*");
-    MessageConsumer early = subscribe(session(false, "early"), address);
-    Session producer = session(amqp, "producer");
+    MessageConsumer late =
+        subscribe(connect(amqp, "late").createSession(), wildcardStart + "." + name + ".*");
+    MessageConsumer early = subscribe(connect(false, "early").createSession(), address);
+    Session producer =
+        connect(amqp, "producer").createSession(transacted, Session.AUTO_ACKNOWLEDGE);
     send(producer, "topic://" + address, FILLERS, 1000, PERSISTENT);
     send(producer, "topic://" + address, LARGE, 300_000, PERSISTENT);
     send(producer, "topic://" + address, FILLERS, 1000, PERSISTENT);
+
+    if (transacted) {
+      producer.commit();
+    }
 
     receiveAll(early);
     early.close();
@@ -66,12 +74,10 @@ class SharedLargeBodyIT extends BrokerTest {
     await().atMost(30, SECONDS).until(() -> broker.command("large-files") == 0);
   }
 
-  private Session session(boolean amqp, String user) throws Exception {
+  private Connection connect(boolean amqp, String user) throws Exception {
     return amqp
-        ? clients
-            .adopt(new JmsConnectionFactory(broker.url("amqp")).createConnection(user, "any"))
-            .createSession()
-        : clients.session(broker.nativeUrl(), user);
+        ? clients.adopt(new JmsConnectionFactory(broker.url("amqp")).createConnection(user, "any"))
+        : clients.connect(broker.nativeUrl(), user);
   }
 
   private static MessageConsumer subscribe(Session session, String topic) throws Exception {

@@ -23,6 +23,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String SERVER = ROOT + "core/server/";
   static final String CONSUMER = SERVER + "impl/ServerConsumerImpl";
   static final String LARGE_MESSAGE = CONSUMER + "$CoreLargeMessageDeliverer";
+  static final String LARGE_BODY = ROOT + "core/persistence/impl/journal/LargeBody";
   static final String QUEUE = SERVER + "impl/QueueImpl";
   static final String SESSION = SERVER + "impl/ServerSessionImpl";
   static final String QUEUE_CONFIGURATION = "L" + ROOT + "api/core/QueueConfiguration;";
@@ -98,14 +99,17 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   "HiddenPropertyHooks.forwarding"),
               // A large message's body stays until the last address has finished with it.
               insteadOf(
+                  "PostOfficeImpl.processRoute(",
+                  ROOT + "core/postoffice/impl/PostOfficeImpl",
+                  "route(",
+                  "SharedBodyHooks.route"),
+              insteadOf(
                   "LargeServerMessage.deleteFile()",
                   ROOT + "core/paging/impl/Page",
                   "delete(",
                   "SharedBodyHooks.deleteIfUnused"),
-              onEntry(
-                  ROOT + "core/persistence/impl/journal/LargeBody",
-                  "releaseComplete()",
-                  "SharedBodyHooks.released"),
+              onEntry(LARGE_BODY, "releaseComplete()", "SharedBodyHooks.released"),
+              onEntry(LARGE_BODY, "deleteFile()", "SharedBodyHooks.forget"),
               // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",

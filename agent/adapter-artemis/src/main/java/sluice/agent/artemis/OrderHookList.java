@@ -40,8 +40,7 @@ final class OrderHookList {
               "StorageManager.addToPage(",
               ROOT + "core/postoffice/impl/PostOfficeImpl",
               "processRoute(",
-              "drop.ArrivalHooks.addToPage",
-              Hook.Trait.WITH_ARGUMENTS),
+              "drop.ArrivalHooks.addToPage"),
           insteadOf(
               "SizeAwareMetric.getSize()",
               QUEUE,

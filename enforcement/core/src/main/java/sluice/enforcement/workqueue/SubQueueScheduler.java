@@ -387,8 +387,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     }
   }
 
-  private ScheduledMessage newEntry(
-      SortKey sortKey, Object message, long ageNanos, boolean isLast) {
+  private ScheduledMessage newEntry(SortKey sortKey, Object message, long ageNanos, boolean isNew) {
     SubQueueRules rules;
     long bytes = 0;
     if (sortKey instanceof SubQueueKey) {
@@ -402,7 +401,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     // Ages are estimates, so a new message ages no sooner than the earlier ones of its kind.
     while (rules.older != null
         && ageNanos >= rules.olderFromNanos
-        && !(isLast && subQueues.containsKey(rules.id()))) {
+        && !(isNew && subQueues.containsKey(rules.id()))) {
       rules = rules.older;
     }
     lease.force(MESSAGE_BYTES);

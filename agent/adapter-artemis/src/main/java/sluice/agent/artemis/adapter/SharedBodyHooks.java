@@ -9,6 +9,7 @@ import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.paging.impl.Page;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
+import org.apache.activemq.artemis.core.postoffice.impl.PostOfficeImpl;
 import org.apache.activemq.artemis.core.server.LargeServerMessage;
 import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.jspecify.annotations.Nullable;
@@ -23,109 +24,161 @@ import sluice.agent.reflect.SideTable;
  * behind on purpose, it counts the file's users and leaves the deletion to the last one.
  */
 public final class SharedBodyHooks {
-  /** For each broker, the shared bodies by message id. */
+  private static final String TASK = "keeping a large message";
+
+  /** For each broker, the users of its shared bodies by message id. */
   private static final SideTable<StorageManager, Map<Long, Users>> SHARED = new SideTable<>();
 
   private SharedBodyHooks() {}
 
-  /** Whether the message's body is in a file that several addresses will use. */
-  public static boolean isShared(Message message, RoutingContext context) {
-    return message.isLargeMessage() && context.getContexListing().size() > 1;
-  }
-
-  /** Counts a page that may be about to list the message. */
-  public static void addPage(StorageManager storage, Message message) {
+  /** Routes the message. Meanwhile a shared body counts as in use, however quick an address is. */
+  public static void route(
+      PostOfficeImpl postOffice,
+      Message message,
+      RoutingContext context,
+      boolean direct,
+      PostOfficeImpl self)
+      throws Exception {
+    if (!message.isLargeMessage() || context.getContexListing().size() < 2 || !track(message)) {
+      postOffice.processRoute(message, context, direct);
+      return;
+    }
+    boolean routed = false;
     try {
-      SHARED
-          .put(storage, null, new ConcurrentHashMap<>())
-          .merge(message.getMessageID(), new Users(message, 1), (known, one) -> known.plusPages(1));
-    } catch (Throwable fault) {
-      LOG.fault("keeping a large message", fault);
+      postOffice.processRoute(message, context, direct);
+      routed = true;
+    } finally {
+      endRouting(message, routed);
     }
   }
 
-  /** Takes back {@link #addPage} for a message that was not paged after all. */
-  public static void cancelUnlessPaged(StorageManager storage, Message message, boolean paged) {
+  /**
+   * Counts a page that may be about to list the message, or with -1 takes that back. Counting
+   * beforehand leaves no moment in which the page could be deleted uncounted.
+   */
+  public static void countPage(Message message, int change) {
     try {
-      // The broker also reports a message as paged when it has dropped it.
-      LargeBody body = ((LargeServerMessage) message).getLargeBody();
-      Map<Long, Users> shared = SHARED.get(storage);
-      if (shared != null && !(paged && body != null && body.isPaged())) {
-        shared.computeIfPresent(
-            message.getMessageID(), (id, users) -> users.pages == 1 ? null : users.plusPages(-1));
+      Users users = message.isLargeMessage() ? usersOf(bodyOf(message)) : null;
+      if (users != null) {
+        users.addPages(change);
       }
     } catch (Throwable fault) {
-      LOG.fault("keeping a large message", fault);
+      LOG.fault(TASK, fault);
     }
   }
 
   /** Stands for the deletion of the file when a page that lists the message is deleted. */
   public static void deleteIfUnused(LargeServerMessage message, Page page) throws Exception {
-    if (!isUsedWithoutPage(message)) {
-      message.deleteFile();
+    try {
+      Users users = usersOf(message.getLargeBody());
+      if (users != null && users.addPages(-1)) {
+        // The broker lowers this count next, which must not cancel out a delivery in progress.
+        message.toMessage().usageUp();
+        return;
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
+    }
+    message.deleteFile();
+  }
+
+  /**
+   * No queue or delivery has the message in memory any more. The broker leaves the file of a paged
+   * message to its page, so if the pages have gone already it is deleted here.
+   */
+  public static void released(LargeBody body) {
+    try {
+      Users users = usersOf(body);
+      if (users != null && !users.release(body) && body.isPaged()) {
+        body.deleteFile();
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
     }
   }
 
-  private static boolean isUsedWithoutPage(LargeServerMessage message) {
+  /** The file is being deleted: after its last user, or because an address drops the message. */
+  public static void forget(LargeBody body) {
     try {
-      Map<Long, Users> shared = sharedIn(message.getStorageManager());
-      if (shared == null
-          || shared.computeIfPresent(
-                  message.getMessageID(), (id, users) -> users.plusPages(-1).orNullIfNone())
-              == null) {
+      Map<Long, Users> shared = sharedBeside(body);
+      if (shared != null) {
+        shared.remove(body.getMessageID());
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
+    }
+  }
+
+  /** False if the body is not in a file. */
+  private static boolean track(Message message) {
+    try {
+      LargeBody body = bodyOf(message);
+      if (body == null || body.getStorageManager() == null) {
         return false;
       }
-      // The broker lowers this count next, which must not cancel out a delivery in progress.
-      message.toMessage().usageUp();
+      SHARED
+          .put(body.getStorageManager(), null, new ConcurrentHashMap<>())
+          .put(body.getMessageID(), new Users(body));
+      message.usageUp();
       return true;
     } catch (Throwable fault) {
-      LOG.fault("keeping a large message", fault);
+      LOG.fault(TASK, fault);
       return false;
     }
   }
 
-  /** No queue has the message in memory any more. If its pages are gone too, the file goes. */
-  public static void released(LargeBody body) {
+  /** The broker itself looks after the file of a message that it has refused, or paged nowhere. */
+  private static void endRouting(Message message, boolean routed) {
     try {
-      Map<Long, Users> shared = sharedIn(body.getStorageManager());
-      long id = body.getMessageID();
-      if (shared != null
-          && shared.containsKey(id)
-          && shared.computeIfPresent(id, (same, users) -> users.orNullIfNone()) == null) {
-        body.deleteFile(); // Harmless if a page's deletion has just done it too.
+      LargeBody body = bodyOf(message);
+      if (body != null && !(routed && body.isPaged())) {
+        forget(body);
       }
     } catch (Throwable fault) {
-      LOG.fault("keeping a large message", fault);
+      LOG.fault(TASK, fault);
     }
+    message.usageDown();
   }
 
-  private static @Nullable Map<Long, Users> sharedIn(@Nullable StorageManager storage) {
+  private static @Nullable LargeBody bodyOf(Message message) {
+    return ((LargeServerMessage) message).getLargeBody();
+  }
+
+  private static @Nullable Users usersOf(@Nullable LargeBody body) {
+    Map<Long, Users> shared = body == null ? null : sharedBeside(body);
+    return body == null || shared == null ? null : shared.get(body.getMessageID());
+  }
+
+  private static @Nullable Map<Long, Users> sharedBeside(LargeBody body) {
+    StorageManager storage = body.getStorageManager();
     return storage == null ? null : SHARED.get(storage);
   }
 
-  /** What uses one body file. Immutable. */
+  /** What uses one body file. Each change returns whether any user is left. */
   private static final class Users {
-    /** The message as it was routed, which counts the queues that have it in memory. */
-    private final WeakReference<Message> routed;
+    /** The body as it was routed, until it is released. One that is read from a page is another. */
+    private final WeakReference<LargeBody> inMemory;
 
-    final int pages;
+    private int pages;
 
-    Users(Message routed, int pages) {
-      this(new WeakReference<>(routed), pages);
+    Users(LargeBody routed) {
+      inMemory = new WeakReference<>(routed);
     }
 
-    private Users(WeakReference<Message> routed, int pages) {
-      this.routed = routed;
-      this.pages = pages;
+    synchronized boolean addPages(int change) {
+      pages += change;
+      return any();
     }
 
-    Users plusPages(int more) {
-      return new Users(routed, pages + more);
+    synchronized boolean release(LargeBody body) {
+      if (body.equals(inMemory.get())) {
+        inMemory.clear();
+      }
+      return any();
     }
 
-    @Nullable Users orNullIfNone() {
-      Message message = routed.get();
-      return pages > 0 || (message != null && message.getRefCount() > 0) ? this : null;
+    private boolean any() {
+      return pages > 0 || inMemory.get() != null;
     }
   }
 }

@@ -92,27 +92,17 @@ public final class ArrivalHooks {
       Message message,
       @Nullable Transaction transaction,
       RouteContextList targets,
-      Object postOffice,
-      Message routed,
-      RoutingContext context,
-      boolean direct)
+      Object postOffice)
       throws Exception {
     try {
       MessageAges.of(storage).arrived(message);
     } catch (Throwable fault) {
       LOG.fault("noting an arrival", fault);
     }
-    boolean shared = SharedBodyHooks.isShared(message, context);
-    if (shared) {
-      SharedBodyHooks.addPage(storage, message); // Beforehand, since the page may go at once.
-    }
-    boolean paged = false;
-    try {
-      paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
-    } finally {
-      if (shared) {
-        SharedBodyHooks.cancelUnlessPaged(storage, message, paged);
-      }
+    SharedBodyHooks.countPage(message, 1);
+    boolean paged = PagingHooks.addToPage(storage, store, message, transaction, targets);
+    if (!paged) {
+      SharedBodyHooks.countPage(message, -1);
     }
     if (paged && WatchedQueue.isNeeded()) {
       List<Queue> queues = new ArrayList<>(targets.getDurableQueues());

@@ -21,28 +21,36 @@ final class ArrivalOrder {
   /** How long to wait for an expected message. One whose write failed never arrives. */
   static final long TIMEOUT_MILLIS = 5000;
 
-  /** By position: twice an expected message's id, or one less for all that came before an id. */
+  /** What is expected, by its place {@link #at} or {@link #justBefore} a message. */
   private final TreeMap<Long, Long> expectedSinceNanos = new TreeMap<>();
 
   private final Deque<MessageReference> early = new ArrayDeque<>();
 
   /** Notes that a message which bypassed paging is being committed, and will arrive soon. */
   synchronized void expect(long messageId) {
-    expectedSinceNanos.put(2 * messageId, System.nanoTime());
+    expectedSinceNanos.put(at(messageId), System.nanoTime());
   }
 
   /** Notes that the journal may still be writing some of what this message's sender sent before. */
   synchronized void expectEarlierThan(long messageId) {
-    expectedSinceNanos.put(2 * messageId - 1, System.nanoTime());
+    expectedSinceNanos.put(justBefore(messageId), System.nanoTime());
   }
 
   synchronized void stopExpectingEarlierThan(long messageId) {
-    expectedSinceNanos.remove(2 * messageId - 1);
+    expectedSinceNanos.remove(justBefore(messageId));
+  }
+
+  /** As {@link #stopExpectingEarlierThan}, but does nothing and returns false while any is kept. */
+  synchronized boolean stopExpectingIfNoneKept(long messageId) {
+    if (early.isEmpty()) {
+      stopExpectingEarlierThan(messageId);
+    }
+    return early.isEmpty();
   }
 
   synchronized void stopExpecting(long messageId) {
     if (!expectedSinceNanos.isEmpty()) {
-      expectedSinceNanos.remove(2 * messageId);
+      expectedSinceNanos.remove(at(messageId));
     }
   }
 
@@ -75,10 +83,18 @@ final class ArrivalOrder {
     return first == null || (!any && isEarly(first)) ? null : early.poll();
   }
 
+  private static long at(long messageId) {
+    return 2 * messageId;
+  }
+
+  private static long justBefore(long messageId) {
+    return at(messageId) - 1;
+  }
+
   private boolean isEarly(MessageReference reference) {
     for (Map.Entry<Long, Long> first;
         (first = expectedSinceNanos.firstEntry()) != null
-            && first.getKey() < 2 * reference.getMessageID();
+            && first.getKey() < at(reference.getMessageID());
         expectedSinceNanos.pollFirstEntry()) {
       if (System.nanoTime() - first.getValue() < MILLISECONDS.toNanos(TIMEOUT_MILLIS)) {
         return true;

@@ -13,35 +13,34 @@ import org.apache.activemq.artemis.core.server.impl.QueueImpl;
  */
 final class JournalWait implements IOCallback {
   private final QueueImpl queue;
-  private final ArrivalOrder order;
+  private final SortedQueue sorted;
   private final long messageId;
 
-  private JournalWait(QueueImpl queue, ArrivalOrder order, long messageId) {
+  private JournalWait(QueueImpl queue, SortedQueue sorted, long messageId) {
     this.queue = queue;
-    this.order = order;
+    this.sorted = sorted;
     this.messageId = messageId;
   }
 
   /** Called on the sender's thread, whose earlier writes the storage then waits for. */
-  static void begin(StorageManager storage, QueueImpl queue, ArrivalOrder order, long messageId) {
-    order.expectEarlierThan(messageId);
-    storage.afterCompleteOperations(new JournalWait(queue, order, messageId));
+  static void begin(StorageManager storage, QueueImpl queue, SortedQueue sorted, long messageId) {
+    sorted.paged.arrivalOrder.expectEarlierThan(messageId);
+    storage.afterCompleteOperations(new JournalWait(queue, sorted, messageId));
   }
 
-  /** The earlier messages have been added. The sender's locks may be held, so it takes none. */
+  /**
+   * The earlier messages have been added. The caller may hold another queue's monitor, so work that
+   * needs this one's goes to its executor, where it cannot miss a delivery in progress either.
+   */
   @Override
   public void done() {
     try {
-      if (PriorityLists.unlisted(queue) > 0) {
-        queue.getExecutor().execute(this::listAndEnd);
-        return;
-      }
-      order.stopExpectingEarlierThan(messageId);
-      if (order.keepsAny()) {
-        queue.deliverAsync();
+      if (PriorityLists.unlisted(queue) > 0
+          || !sorted.paged.arrivalOrder.stopExpectingIfNoneKept(messageId)) {
+        queue.getExecutor().execute(this::releaseKept);
       }
     } catch (RejectedExecutionException brokerStopping) {
-      order.stopExpectingEarlierThan(messageId);
+      sorted.paged.arrivalOrder.stopExpectingEarlierThan(messageId);
     } catch (Throwable fault) {
       LOG.fault("sorting a queue", fault);
     }
@@ -52,15 +51,16 @@ final class JournalWait implements IOCallback {
     done();
   }
 
-  private void listAndEnd() {
+  private void releaseKept() {
     try {
       synchronized (queue) {
         PriorityLists.listArrivals(queue);
+        sorted.paged.arrivalOrder.stopExpectingEarlierThan(messageId);
+        sorted.placeEarlyOnes(queue);
       }
-      order.stopExpectingEarlierThan(messageId);
-      queue.deliverAsync();
     } catch (Throwable fault) {
       LOG.fault("sorting a queue", fault);
     }
+    queue.deliverAsync();
   }
 }

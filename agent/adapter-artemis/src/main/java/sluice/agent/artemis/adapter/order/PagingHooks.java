@@ -114,12 +114,12 @@ public final class PagingHooks {
     if (!paging) {
       boolean paged = storage.addToPage(store, message, transaction, targets);
       if (paged) {
-        holdBehindJournal(storage, message, transaction, targets);
+        holdBehindJournal(storage, message, targets);
         notePaged(message, transaction, targets, true);
       }
       return paged;
     }
-    holdBehindJournal(storage, message, transaction, targets);
+    holdBehindJournal(storage, message, targets);
     Lock writing = lockForWriting(store);
     try {
       // Beforehand, since it may come out again at once.
@@ -132,19 +132,14 @@ public final class PagingHooks {
     }
   }
 
-  /** A transaction needs no such wait, since all of its messages appear at its commit. */
   private static void holdBehindJournal(
-      StorageManager storage,
-      Message message,
-      @Nullable Transaction transaction,
-      RouteContextList targets) {
+      StorageManager storage, Message message, RouteContextList targets) {
     try {
-      for (int i = 0; transaction == null && i < count(targets); i++) {
+      for (int i = 0; i < count(targets); i++) {
         Queue queue = target(targets, i);
         SortedQueue sorted = SortedQueue.find(queue);
         if (sorted != null && sorted.wasActive()) {
-          JournalWait.begin(
-              storage, (QueueImpl) queue, sorted.paged.arrivalOrder, message.getMessageID());
+          JournalWait.begin(storage, (QueueImpl) queue, sorted, message.getMessageID());
         }
       }
     } catch (Throwable fault) {
