@@ -150,9 +150,15 @@ public final class PolicyQueueSorter implements QueueSorter {
   }
 
   @Override
+  public long readAheadBytes(int keys) {
+    int percent = MemoryLease.Claim.READ_AHEAD.percent - MemoryLease.Claim.BULK.percent;
+    return enforcer.memory.ceilingOf(MemoryUse.SORTING) / 100 * percent / Math.max(1, keys);
+  }
+
+  @Override
   public void noteNoMemory(MemoryLease.Claim refused) {
-    // Bulk traffic belongs at the back anyway.
-    if (refused != MemoryLease.Claim.BULK) {
+    // Bulk traffic belongs at the back anyway, and reading ahead goes on later.
+    if (refused.percent > MemoryLease.Claim.READ_AHEAD.percent) {
       enforcer.faults.once(
           "overtaking",
           "the memory for overtaking is used up, so some important messages wait in the order of their arrival");

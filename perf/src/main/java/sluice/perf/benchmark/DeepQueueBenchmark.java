@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.perf.support.Brokers;
 import sluice.perf.support.Jobs;
 import sluice.perf.support.Table;
+import sluice.perf.support.WorkLoad;
+import sluice.perf.support.WorkLoad.Period;
 import sluice.testbed.Broker;
 import sluice.testbed.Clients;
 
@@ -17,31 +19,45 @@ import sluice.testbed.Clients;
 public final class DeepQueueBenchmark {
   private static final String QUEUE = "jobs";
   private static final int EACH_TENANT = 150_000;
+  private static final int FEED_MILLIS = 50;
   private static final int MILLION = 1_000_000;
   private static final int DRAINED = 200_000;
 
   private DeepQueueBenchmark() {}
 
-  /** Two tenants queue their jobs one after the other, in a heap of 192 MB. */
+  /**
+   * Two tenants queue their jobs one after the other, in a heap of 192 MB. Workers take them while
+   * a third sends a few, and then a consumer that does no work takes a part of the rest.
+   */
   public static void runWithTwoTenants() throws Exception {
-    Table table =
-        new Table("Two deep tenants on " + Brokers.name(), "jobs taken", "of the second tenant, %");
-    try (Broker broker = start("fair: {by: key}", "192m", 48_000_000);
-        Clients clients = new Clients()) {
-      for (int tenant : List.of(0, 1)) {
-        fill(clients, broker, EACH_TENANT, (job, number) -> job.setIntProperty("key", tenant));
-      }
-      MessageConsumer consumer = consumer(clients, broker);
-      int second = 0;
-      for (int taken = 1; taken <= EACH_TENANT; taken++) {
-        second += Jobs.next(consumer).getIntProperty("key");
-        if (taken == 100 || taken == 10_000 || taken == EACH_TENANT) {
-          table.row(number(taken, 0), number(100.0 * second / taken, 1));
-        }
-      }
+    Table table = new Table("Two deep tenants on " + Brokers.name(), "figure", "with Sluice");
+    try (Broker broker = start("fair: {by: kind}", "192m", 48_000_000)) {
+      WorkLoad load = new WorkLoad(broker, QUEUE);
+      load.backlog("first", EACH_TENANT, 1).backlog("second", EACH_TENANT, 1);
+      Period period = load.workers(4).feed("third", FEED_MILLIS, 1).measure(2, 15);
+      load.stop();
+      table.row(
+          "workers: jobs a second",
+          number(period.perSecond("first") + period.perSecond("second"), 0));
+      table.row("workers: second tenant, %", number(period.percentOfJobs("second"), 1));
+      table.row(
+          "third tenant: p99 wait, ms", number(period.waitMillis("third", FEED_MILLIS, 99), 0));
+      table.row("no work: second tenant, %", number(percentWithoutWork(broker), 1));
       Brokers.requireNoFault(broker);
     }
     table.print();
+  }
+
+  private static double percentWithoutWork(Broker broker) throws Exception {
+    int count = 100_000;
+    int second = 0;
+    try (Clients clients = new Clients()) {
+      MessageConsumer consumer = consumer(clients, broker);
+      for (int taken = 0; taken < count; taken++) {
+        second += "second".equals(Jobs.next(consumer).getStringProperty("kind")) ? 1 : 0;
+      }
+    }
+    return 100.0 * second / count;
   }
 
   /** A million jobs wait in a heap of 512 MB, and a worker that does no work takes a fifth. */

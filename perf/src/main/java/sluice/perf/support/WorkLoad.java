@@ -104,17 +104,22 @@ public final class WorkLoad implements AutoCloseable {
     return List.copyOf(done);
   }
 
+  /** Ends the producers and workers. */
+  public void stop() throws InterruptedException {
+    closed = true;
+    clients.close();
+    for (Thread thread : threads) {
+      thread.join();
+    }
+  }
+
   /** Leaves the broker running, and the queue empty. */
   @Override
   public void close() throws IOException {
-    closed = true;
-    clients.close();
     try {
-      for (Thread thread : threads) {
-        thread.join();
-      }
+      stop();
       broker.purge(queue);
-    } catch (InterruptedException stop) {
+    } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     }
     Brokers.requireNoFault(broker);

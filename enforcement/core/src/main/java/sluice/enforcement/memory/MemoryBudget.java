@@ -42,6 +42,11 @@ public final class MemoryBudget {
     return new Lease(requireNonNull(pools.get(use)));
   }
 
+  /** The most that the use may take. */
+  public long ceilingOf(MemoryUse use) {
+    return requireNonNull(pools.get(use)).bytes;
+  }
+
   /** The bytes that all leases hold. */
   public long used() {
     reclaimAbandoned();

@@ -8,6 +8,8 @@ public interface MemoryLease {
   /** The priority of a request. What one claim must leave is kept for the stronger ones. */
   enum Claim {
     BULK(50),
+    /** For messages that are fetched from deep in a backlog, since their turn has come. */
+    READ_AHEAD(65),
     SPARSE(75),
     URGENT(100);
 

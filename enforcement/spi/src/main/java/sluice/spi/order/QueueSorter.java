@@ -52,6 +52,13 @@ public interface QueueSorter {
    */
   MemoryLease.Claim claimOf(SortKey sortKey, int tenantCount);
 
+  /**
+   * How much memory one sort key may take for messages that are fetched from deep in the backlog.
+   *
+   * @param keys how many sort keys have messages there
+   */
+  long readAheadBytes(int keys);
+
   /** Reports that a message keeps its place for want of memory. */
   void noteNoMemory(MemoryLease.Claim refused);
 

@@ -47,6 +47,11 @@ public class SortKey {
     return tenant == null && group == null;
   }
 
+  /** The key that all messages of its level and tenant share, whatever their groups. */
+  public SortKey withoutGroup() {
+    return new SortKey(level, tenant, null, canOvertake, backlog);
+  }
+
   /** Whether a backlog must remember such a message, so that no later one passes it. */
   public boolean leavesMark() {
     return canOvertake || group != null;

@@ -44,6 +44,7 @@ public final class OrderHooks {
         sorted.forgetUnrankedIfEmpty(queue);
         PageScan.runIfNeeded(queue, sorted, 0); // This thread may be the one that writes.
         sorted.paged.forgetIfNotPaging(queue.getPagingStore());
+        PageReadAhead.runIfNeeded(queue, sorted);
       }
     } catch (Throwable fault) {
       LOG.fault("sorting a queue", fault);

@@ -21,6 +21,8 @@ final class Overtakers {
   /** Roughly the heap that the record of one takes. */
   private static final int RECORD_BYTES = 160;
 
+  private static final int PLACE_BYTES = 256;
+
   private final MemoryLease lease;
   private final RankAssigner ranks;
   private final QueueSorter sorter;
@@ -42,6 +44,13 @@ final class Overtakers {
     this.lease = lease;
     this.ranks = ranks;
     this.sorter = sorter;
+  }
+
+  /**
+   * Roughly the heap that a message takes as an overtaker, with its rank or its scheduler's entry.
+   */
+  static int heapOf(Message message) {
+    return message.getMemoryEstimate() + RECORD_BYTES + PLACE_BYTES;
   }
 
   boolean everAny() {
@@ -79,7 +88,11 @@ final class Overtakers {
   synchronized boolean charge(SortKey sortKey, Message message) {
     int tenantMessages =
         Math.max(ranks.tenantCountOf(sortKey), chargesByTenant.getOrDefault(sortKey.tenant, 0));
-    MemoryLease.Claim claim = sorter.claimOf(sortKey, tenantMessages);
+    return charge(sortKey, message, sorter.claimOf(sortKey, tenantMessages));
+  }
+
+  /** The same, with the given claim on that memory. */
+  synchronized boolean charge(SortKey sortKey, Message message, MemoryLease.Claim claim) {
     Charge charge = new Charge(sortKey.tenant, message);
     if (!lease.take(charge.leased, claim)) {
       sorter.noteNoMemory(claim);

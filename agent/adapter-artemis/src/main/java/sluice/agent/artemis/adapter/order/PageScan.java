@@ -3,21 +3,14 @@ package sluice.agent.artemis.adapter.order;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.lang.reflect.Field;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
-import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
-import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.artemis.adapter.PackagePrefixes;
-import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.order.BacklogIndex;
 import sluice.spi.order.SortKey;
 
@@ -31,10 +24,6 @@ import sluice.spi.order.SortKey;
  */
 final class PageScan {
   private static final long LONGEST_NANOS = SECONDS.toNanos(10);
-  private static final Field DEPAGE_LOCK = RequiredMembers.field(QueueImpl.class, "depageLock");
-  private static final Field READER = RequiredMembers.field(QueueImpl.class, "pageIterator");
-  private static final Field SKIPPED =
-      RequiredMembers.field(PageTransactionInfoImpl.class, "lateDeliveries");
 
   private final QueueImpl queue;
   private final SortedQueue sorted;
@@ -65,7 +54,7 @@ final class PageScan {
         || !writes.await(queue, timeoutMillis)) {
       return;
     }
-    Lock depaging = (Lock) RequiredMembers.read(DEPAGE_LOCK, queue);
+    Lock depaging = PageReaders.lockOf(queue);
     if (!depaging.tryLock(LONGEST_NANOS, NANOSECONDS)) {
       sorted.paged.endScan(writes, false);
       return;
@@ -83,7 +72,7 @@ final class PageScan {
   private void run() {
     boolean complete = false;
     try {
-      PageIterator reader = (PageIterator) RequiredMembers.readOrNull(READER, queue);
+      PageIterator reader = PageReaders.brokersOwn(queue);
       complete = reader == null || !queue.getPagingStore().isPaging() || scan(reader);
     } finally {
       // Only now, since this can take the queue's monitor, which comes before the reader's.
@@ -96,19 +85,18 @@ final class PageScan {
 
   private boolean scan(PageIterator reader) {
     synchronized (reader) {
-      if (reader.hasNext()) {
-        PagedReference first = reader.next();
-        firstUnreadId = first.getMessageID();
-        taken.add(first);
-        reader.remove();
-      }
+      PageReaders.takeLookAhead(reader, taken);
+      taken.forEach(first -> firstUnreadId = first.getMessageID());
       try (PageIterator iterator = queue.getPageSubscription().iterator()) {
         if (!readToEnd(iterator)) {
           return false;
         }
         inPageOrder = false;
-        noteUncommitted();
+        PageReaders.skippedAsUncommitted(queue)
+            .forEach(skipped -> leave(sorted.sortKeyOf(skipped.getMessage()), skipped));
         return readToEnd(iterator); // It is handed those that were committed just before that.
+      } finally {
+        PageReaders.passTaken(reader);
       }
     }
   }
@@ -136,7 +124,7 @@ final class PageScan {
       PagedReference reference = iterator.next();
       SortKey sortKey = sorted.sortKeyOf(StoredMessages.toRead(reference.getMessage()));
       if (left.mayBypass(sortKey)
-          && !isDueToReader(reference)
+          && !PageReaders.isDueToReader(queue, reference)
           && sorted.paged.overtakers.charge(sortKey, reference.getMessage())) {
         taken.add(reference);
         iterator.remove();
@@ -147,60 +135,12 @@ final class PageScan {
     return true;
   }
 
-  /**
-   * Records the messages of open transactions. A reader skips those, and lists each with its
-   * transaction.
-   */
-  private void noteUncommitted() {
-    List<Object> skipped = new ArrayList<>();
-    for (Object transaction : pagingManager().getTransactions().values()) {
-      synchronized (transaction) {
-        List<?> notes = (List<?>) RequiredMembers.readOrNull(SKIPPED, transaction);
-        skipped.addAll(notes == null ? Collections.emptyList() : notes);
-      }
-    }
-    skipped.stream()
-        .filter(
-            note ->
-                RequiredMembers.read(
-                        note,
-                        PackagePrefixes.PAGING
-                            + "impl.PageTransactionInfoImpl$LateDelivery#subscription")
-                    == queue.getPageSubscription())
-        .map(
-            note ->
-                (PagedReference)
-                    RequiredMembers.read(
-                        note,
-                        PackagePrefixes.PAGING
-                            + "impl.PageTransactionInfoImpl$LateDelivery#pagedReference"))
-        .sorted(Comparator.comparingLong(PagedReference::getMessageID))
-        .forEachOrdered(reference -> leave(sorted.sortKeyOf(reference.getMessage()), reference));
-  }
-
   private void leave(SortKey sortKey, PagedReference reference) {
     left.added(sortKey, reference.getMessageID());
     if (inPageOrder) {
-      sorted.paged.wentIn(sortKey, reference.getMessageID());
+      sorted.paged.wentIn(sortKey, reference.getMessageID(), PagePositions.of(reference));
     } else {
       sorted.paged.wentInOutOfOrder(sortKey, reference.getMessageID());
     }
-  }
-
-  private PagingManager pagingManager() {
-    return BrokerInternals.serverOf(queue).getPagingManager();
-  }
-
-  /**
-   * Whether the broker's reader will get the message in any case. A reader that passed a message
-   * before its commit is handed it afterwards, and does not check whether it was taken.
-   */
-  private boolean isDueToReader(PagedReference reference) {
-    long id = reference.getTransactionID();
-    Object transaction = id < 0 ? null : pagingManager().getTransaction(id);
-    return transaction != null
-        && (Boolean)
-            RequiredMembers.read(
-                transaction, PackagePrefixes.PAGING + "impl.PageTransactionInfoImpl#useRedelivery");
   }
 }

@@ -19,6 +19,7 @@ import sluice.spi.order.SortKey;
 final class PagedBacklog {
   final ArrivalOrder arrivalOrder = new ArrivalOrder();
   final Overtakers overtakers;
+  final PagePositions positions;
 
   private final MemoryLease lease;
   private final QueueSorter sorter;
@@ -43,6 +44,7 @@ final class PagedBacklog {
     this.sorter = sorter;
     sortKeys = sorter.newBacklogIndex(lease);
     outOfOrder = sorter.newBacklogIndex(lease);
+    positions = new PagePositions(sorter, sortKeys);
     overtakers = new Overtakers(lease, ranks, sorter);
   }
 
@@ -103,12 +105,20 @@ final class PagedBacklog {
     }
   }
 
-  synchronized void wentIn(SortKey sortKey, long messageId) {
+  /** Records a message that is at that one of the {@link PagePositions} or behind it. */
+  synchronized void wentIn(SortKey sortKey, long messageId, long position) {
+    positions.wentIn(sortKey, position);
     sortKeys.added(sortKey, messageId);
     changes++;
   }
 
+  /** See {@link PagePositions#positionOf}. Under this monitor, it sees no half-recorded message. */
+  synchronized long positionOf(SortKey key) {
+    return positions.positionOf(key);
+  }
+
   synchronized void wentInOutOfOrder(SortKey sortKey, long messageId) {
+    positions.wentIn(sortKey, PagePositions.START);
     outOfOrder.added(sortKeys.standingOf(sortKey), messageId);
     changes++;
   }
@@ -170,6 +180,7 @@ final class PagedBacklog {
   }
 
   private void forget() {
+    positions.clear();
     sortKeys.emptied();
     outOfOrder.emptied();
     byTransaction.values().forEach(UncommittedSortKeys::close);

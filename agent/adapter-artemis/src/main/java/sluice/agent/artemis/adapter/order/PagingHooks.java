@@ -83,7 +83,12 @@ public final class PagingHooks {
             ? pageUnlessItOvertakes(storage, store, message, transaction, targets)
             : storage.addToPage(store, message, transaction, targets);
     if (paged && SORTS.get() != sortsBefore) {
-      notePaged(message, transaction, targets, false); // A page scan may have missed it.
+      notePaged(
+          message,
+          transaction,
+          targets,
+          false,
+          PagePositions.START); // A page scan may have missed it.
     }
     return paged;
   }
@@ -115,7 +120,7 @@ public final class PagingHooks {
       boolean paged = storage.addToPage(store, message, transaction, targets);
       if (paged) {
         holdBehindJournal(storage, message, targets);
-        notePaged(message, transaction, targets, true);
+        notePaged(message, transaction, targets, true, PagePositions.START);
       }
       return paged;
     }
@@ -123,7 +128,8 @@ public final class PagingHooks {
     Lock writing = lockForWriting(store);
     try {
       // Beforehand, since it may come out again at once.
-      notePaged(message, transaction, targets, true);
+      notePaged(
+          message, transaction, targets, true, PagePositions.of(store.getCurrentWritingPage(), 0));
       return storage.addToPage(store, message, transaction, targets);
     } finally {
       if (writing != null) {
@@ -292,14 +298,15 @@ public final class PagingHooks {
       Message message,
       @Nullable Transaction transaction,
       RouteContextList targets,
-      boolean inOrder) {
+      boolean inOrder,
+      long position) {
     try {
       for (int i = 0; i < count(targets); i++) {
         SortedQueue sorted = SortedQueue.find(target(targets, i));
         if (sorted != null && sorted.wasActive()) {
           SortKey sortKey = sorted.sortKeyOf(message);
           if (inOrder) {
-            sorted.paged.wentIn(sortKey, message.getMessageID());
+            sorted.paged.wentIn(sortKey, message.getMessageID(), position);
           } else {
             sorted.paged.wentInOutOfOrder(sortKey, message.getMessageID());
           }

@@ -360,6 +360,10 @@ final class SortedQueue implements DetachAction {
 
   /** Notes that the message has left the lists. */
   void removed(MessageReference reference) {
+    if (reference.isPaged() && paged.positions.any()) {
+      Message message = reference.getMessage();
+      paged.positions.count(sortKeyOf(message), -Overtakers.heapOf(message));
+    }
     if (schedule != null && !PriorityLists.isWaiting(reference)) {
       unschedule(reference);
     }
@@ -472,6 +476,11 @@ final class SortedQueue implements DetachAction {
    * until it is acknowledged.
    */
   private void notePaged(MessageReference reference, SortKey sortKey) {
+    if (reference.isPaged()
+        && paged.positions.any()
+        && !paged.overtakers.contains(reference.getMessageID())) {
+      paged.positions.count(sortKey, Overtakers.heapOf(reference.getMessage()));
+    }
     if (reference.isPaged() && !reference.isDurable()) {
       paged.cameOut(sortKey, reference.getMessageID());
     } else if (reference.isPaged() && !sortKey.isPlain()) {

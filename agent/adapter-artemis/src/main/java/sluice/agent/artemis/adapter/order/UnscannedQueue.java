@@ -2,23 +2,18 @@ package sluice.agent.artemis.adapter.order;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import java.lang.reflect.Field;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
-import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import sluice.agent.artemis.adapter.AddressResolver;
-import sluice.agent.artemis.adapter.PackagePrefixes;
-import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.drop.UnscannedMessages;
 import sluice.spi.order.SortKey;
 
@@ -32,9 +27,6 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
 
   /** The next search starts a page back, so fewer would make no progress. */
   private static final int FEWEST_PAGES = 3;
-
-  private static final Field DEPAGE_LOCK = RequiredMembers.field(QueueImpl.class, "depageLock");
-  private static final Field READER = RequiredMembers.field(QueueImpl.class, "pageIterator");
 
   /** By level, those that were taken but are still in the lists. */
   final Map<Integer, Set<MessageReference>> takenInMemory = new HashMap<>();
@@ -55,7 +47,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     this.bookmarks = bookmarks;
     this.queue = queue;
     this.addresses = addresses;
-    readerIsIdle = !((ReentrantLock) RequiredMembers.read(DEPAGE_LOCK, queue)).isLocked();
+    readerIsIdle = !PageReaders.lockOf(queue).isLocked();
     PriorityLists.listArrivals(queue);
     SortedQueue sorted = SortedQueue.find(queue);
     isSorted = sorted != null && sorted.wasActive();
@@ -86,7 +78,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
   }
 
   private boolean offerPages(Search<QueuedMessage> search) {
-    PageIterator reader = (PageIterator) RequiredMembers.readOrNull(READER, queue);
+    PageIterator reader = PageReaders.brokersOwn(queue);
     if (reader == null || !queue.getPagingStore().isPaging()) {
       return true;
     }
@@ -95,7 +87,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
     }
     try (PageIterator iterator = queue.getPageSubscription().iterator()) {
       synchronized (reader) {
-        skipTo(iterator, bookmarks.startOf(search.target()));
+        PageReaders.skipTo(queue, iterator, bookmarks.startOf(search.target()));
         int matchesInMemory = search.matches();
         long passed = 0;
         long deadline = System.nanoTime() + LONGEST_SEARCH_NANOS;
@@ -125,45 +117,15 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
   }
 
   /**
-   * Moves the iterator to a page. A page that is complete may have been deleted, so it starts at
-   * the nearest before that.
-   */
-  private void skipTo(PageIterator iterator, long page) {
-    PagingStore store = queue.getPagingStore();
-    long start = Math.min(page, store.getCurrentWritingPage());
-    while (start > store.getFirstPage() && queue.getPageSubscription().isComplete(start)) {
-      start--;
-    }
-    if (start > store.getFirstPage()) {
-      RequiredMembers.call(
-          RequiredMembers.method(
-              iterator.getClass(),
-              PackagePrefixes.PAGING
-                  + "cursor.impl.PageSubscriptionImpl$CursorIterator#initPage()"),
-          iterator,
-          start);
-    }
-  }
-
-  /**
    * Keeps the broker's reader from delivering a message that was taken. The reader does not check
    * whether a message was taken if it has looked ahead at it, or was handed it after a late commit.
    */
   private static void withdraw(PageIterator reader, long messageId) {
-    Field lookedAhead =
-        RequiredMembers.field(
-            reader.getClass(),
-            PackagePrefixes.PAGING + "cursor.impl.PageSubscriptionImpl$CursorIterator#cachedNext");
-    Object next = RequiredMembers.readOrNull(lookedAhead, reader);
-    if (next != null && ((PagedReference) next).getMessageID() == messageId) {
+    PagedReference next = PageReaders.lookedAheadAt(reader);
+    if (next != null && next.getMessageID() == messageId) {
       reader.next();
     }
-    Collection<?> handed =
-        (Collection<?>)
-            RequiredMembers.read(
-                reader,
-                PackagePrefixes.PAGING
-                    + "cursor.impl.PageSubscriptionImpl$CursorIterator#redeliveries");
+    Collection<?> handed = PageReaders.handedTo(reader);
     synchronized (handed) {
       handed.removeIf(each -> ((PagedReference) each).getMessageID() == messageId);
     }

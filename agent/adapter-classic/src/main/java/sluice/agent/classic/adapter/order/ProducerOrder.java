@@ -78,6 +78,17 @@ final class ProducerOrder {
     }
   }
 
+  /** Notes that a persistent message was taken from the middle of the backlog. */
+  synchronized void leftBacklogEarly(SortedEntry entry, MessageReference node) {
+    Span span = inBacklog.get(entry.id.getProducerId());
+    long number = entry.id.getProducerSequenceId();
+    if (span != null && !backlogStartsUnknown && span.first >= number) {
+      leftBacklog(node);
+    } else {
+      entry.predecessor = span != null ? number - 1 : UNKNOWN;
+    }
+  }
+
   private Map<ProducerId, Span> spansOf(MessageReference node) {
     return node.isPersistent() ? inBacklog : transientInBacklog;
   }

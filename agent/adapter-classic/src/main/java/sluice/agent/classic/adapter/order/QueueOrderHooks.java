@@ -72,6 +72,9 @@ public final class QueueOrderHooks {
         if (!((SortedCursor) cursor).isSortedFor(order)) {
           sort(queue, order);
         }
+        if (((SortedCursor) cursor).hasDeepBacklog()) {
+          stepThroughDeepBacklog(queue, (SortedCursor) cursor);
+        }
       } else if (RUNTIME.features().sorts() && changesOrder(sorterOf(queue).sortOrder())) {
         sort(queue, sorterOf(queue).sortOrder());
       }
@@ -243,6 +246,22 @@ public final class QueueOrderHooks {
       }
     } finally {
       dispatchLock.writeLock().unlock();
+    }
+  }
+
+  private static void stepThroughDeepBacklog(Queue queue, SortedCursor cursor) {
+    ReentrantReadWriteLock cursorLock =
+        (ReentrantReadWriteLock) RequiredMembers.read(CURSOR_LOCK, queue);
+    if (isHeld(cursorLock)) {
+      return;
+    }
+    cursorLock.writeLock().lock();
+    try {
+      if (cursor.equals(queue.getMessages())) {
+        cursor.stepThroughDeepBacklog();
+      }
+    } finally {
+      cursorLock.writeLock().unlock();
     }
   }
 

@@ -77,6 +77,7 @@ final class SortedCursor extends ForwardingCursor {
   private final MemoryLease lease = RUNTIME.lease(MemoryUse.SORTING);
   private final BacklogIndex backlogIndex;
   private final DurableBacklogCount backlogCount;
+  private final DeepBacklog deep;
   final ForcedPageIn forced;
 
   /** Makes a queue dispatch again, on the queue's own thread. */
@@ -129,6 +130,7 @@ final class SortedCursor extends ForwardingCursor {
     this.traits = traits;
     this.backlogIndex = traits.sorter.newBacklogIndex(lease);
     this.buffer = new SortedBuffer(traits, lease, wake, dispatcher);
+    this.deep = new DeepBacklog(traits, backlog, buffer, backlogIndex, lease);
     this.backlogCount = new DurableBacklogCount(backlog);
     this.forced = new ForcedPageIn(wake);
     this.page = traits.isQueue ? new SortedPage(buffer, forced) : null;
@@ -163,6 +165,7 @@ final class SortedCursor extends ForwardingCursor {
    */
   synchronized boolean retire() {
     if (!buffer.isSpent()
+        || deep.size() > 0
         || (!traits.isQueue && traits.readsStore && (stoppedEarly || !backlog.isEmpty()))) {
       return false;
     }
@@ -184,6 +187,7 @@ final class SortedCursor extends ForwardingCursor {
     backlogIsUnknown();
     buffer.forgetAcknowledged();
     buffer.rankAgain(order);
+    deep.startOver(order.sortsWithinLevel() || isScheduled());
     long deadline = System.nanoTime() + READ_AHEAD_NANOS;
     while ((order.needsSorting() || isScheduled())
         && pullWhateverTheMemory(true)
@@ -201,6 +205,29 @@ final class SortedCursor extends ForwardingCursor {
         buffer.hasHeadOfBacklog() && (buffer.size() >= RESIDENT_MESSAGES || isMemoryTight()),
         pulled::add);
     return pulled;
+  }
+
+  /** Whether {@link #stepThroughDeepBacklog} is due. Any thread may ask. */
+  boolean hasDeepBacklog() {
+    return deep.isInUse();
+  }
+
+  /** See {@link DeepBacklog#step}. Not during an iteration. */
+  synchronized void stepThroughDeepBacklog() {
+    if (rewound || sortedFor == null) {
+      return;
+    }
+    buffer.forgetAcknowledged();
+    SortedCursor outer = startReading();
+    try {
+      int skippedBefore = skipped;
+      if (deep.step() || skipped != skippedBefore) {
+        wake.run();
+      }
+    } finally {
+      READING.set(outer);
+    }
+    noteIfEmpty();
   }
 
   /** See {@link SortedDispatch#passedOver}. Any thread may call. */
@@ -363,6 +390,9 @@ final class SortedCursor extends ForwardingCursor {
       if (buffer.producers != null) {
         buffer.producers.enteredBacklog(node);
       }
+      if (traits.isStored(node)) {
+        deep.entered(sortKey);
+      }
     }
     return added;
   }
@@ -498,23 +528,24 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public int size() {
-    return buffer.size() + backlog.size();
+    return buffer.size() + deep.size() + backlog.size();
   }
 
   @Override
   public boolean isEmpty() {
-    return buffer.size() == 0 && backlog.isEmpty();
+    return buffer.size() == 0 && deep.size() == 0 && backlog.isEmpty();
   }
 
   @Override
   public synchronized boolean isEmpty(Destination destination) {
-    return backlog.isEmpty(destination)
+    return deep.size() == 0
+        && backlog.isEmpty(destination)
         && buffer.entries().stream().noneMatch(entry -> entry.region == destination);
   }
 
   @Override
   public boolean hasMessagesBufferedToDeliver() {
-    return buffer.size() > 0 || backlog.hasMessagesBufferedToDeliver();
+    return buffer.size() > 0 || deep.size() > 0 || backlog.hasMessagesBufferedToDeliver();
   }
 
   /**
@@ -551,6 +582,7 @@ final class SortedCursor extends ForwardingCursor {
   @Override
   public synchronized void gc() {
     discardIf(entry -> entry.stored);
+    deep.forget();
     sortedFor = null;
     backlog.gc();
     rewound = true;
@@ -595,6 +627,7 @@ final class SortedCursor extends ForwardingCursor {
         && buffer.size() < SHORT_BUFFER
         && !traits.isStored(node)
         && node.getSize() <= SMALL_BYTES
+        && deep.size() == 0
         && backlog.isEmpty();
   }
 
@@ -731,7 +764,7 @@ final class SortedCursor extends ForwardingCursor {
         skippedBefore = skipped;
         boolean mayHaveSome = backlogMayHoldSome();
         rewound = false;
-        if (mayHaveSome && pullBatch(readingAhead, pulled)) {
+        if (mayHaveSome && (pullBatch(readingAhead, pulled) || pullListed(readingAhead, pulled))) {
           return true;
         }
       } while (skipped
@@ -742,6 +775,14 @@ final class SortedCursor extends ForwardingCursor {
     }
   }
 
+  private boolean pullListed(boolean readingAhead, Consumer<SortedEntry> each) {
+    int before = buffer.size();
+    Consumer<SortedEntry> noted = each.andThen(entry -> lastPulledMillis = entry.arrivalMillis);
+    while (buffer.size() - before < HEAD_MESSAGES && deep.pullOldest(readingAhead, noted)) {}
+    return buffer.size() > before;
+  }
+
+  /** While some messages are listed, which come first, it takes only those that are not stored. */
   private boolean pullBatch(boolean readingAhead, Consumer<SortedEntry> each) {
     int pulled = 0;
     try {
@@ -751,6 +792,10 @@ final class SortedCursor extends ForwardingCursor {
           pulled++) {
         MessageReference node = backlog.next();
         if (node == null) {
+          break;
+        }
+        if (deep.size() > 0 && traits.isStored(node)) {
+          node.decrementReferenceCount();
           break;
         }
         boolean unloads =
@@ -789,7 +834,7 @@ final class SortedCursor extends ForwardingCursor {
         }
       }
       stoppedEarly = !traits.isQueue && traits.readsStore && backlog.isEmpty() && backlog.hasNext();
-      if (buffer.producers != null && backlog.isEmpty()) {
+      if (buffer.producers != null && deep.size() == 0 && backlog.isEmpty()) {
         buffer.producers.backlogIsEmpty();
       }
     } finally {
@@ -799,7 +844,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   private boolean backlogMayHoldSome() {
-    return rewound || stoppedEarly || !backlog.isEmpty();
+    return rewound || stoppedEarly || deep.size() > 0 || !backlog.isEmpty();
   }
 
   private @Nullable SortedCursor startReading() {
@@ -811,6 +856,7 @@ final class SortedCursor extends ForwardingCursor {
   private void noteIfEmpty() {
     if (!backlogMayHoldSome()) {
       backlogIndex.emptied();
+      deep.emptied();
       if (buffer.producers != null) {
         buffer.producers.backlogIsEmpty();
       }
@@ -835,6 +881,7 @@ final class SortedCursor extends ForwardingCursor {
 
   private void forget(Predicate<SortedEntry> which) {
     discardIf(which);
+    deep.forget();
     buffer.forgetHandedOver();
     backlogIndex.emptied();
     backlogIsUnknown();

@@ -1,0 +1,113 @@
+package sluice.agent.artemis.adapter.order;
+
+import java.lang.reflect.Field;
+import org.apache.activemq.artemis.core.io.SequentialFileFactory;
+import org.apache.activemq.artemis.core.paging.PagedMessage;
+import org.apache.activemq.artemis.core.paging.PagingStore;
+import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.paging.cursor.PagedReferenceImpl;
+import org.apache.activemq.artemis.core.paging.cursor.impl.PageSubscriptionImpl;
+import org.apache.activemq.artemis.core.paging.cursor.impl.PageSubscriptionImpl.PageCursorInfo;
+import org.apache.activemq.artemis.core.paging.impl.Page;
+import org.apache.activemq.artemis.core.paging.impl.PageReadWriter;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.reflect.RequiredMembers;
+
+/**
+ * Reads one queue's unread messages from one page file, one at a time. The broker's own iterators
+ * decode a whole page at once, which for small messages takes six times the file's size in heap.
+ */
+final class PageFile {
+  private static final Field FILES = RequiredMembers.field(Page.class, "fileFactory");
+  private static final Field COUNT =
+      RequiredMembers.field(PageCursorInfo.class, "numberOfMessages");
+
+  /** Receives the messages. */
+  interface Visitor {
+    boolean wantsMore();
+
+    /** True to take the message, which the broker's reader will then pass by. */
+    boolean takes(PagedReference reference);
+  }
+
+  private final QueueImpl queue;
+  private final PageSubscriptionImpl subscription;
+  private final long page;
+  private final int firstNumber;
+  private final Visitor visitor;
+
+  /** The broker's record of which messages were read; null while none was. */
+  private @Nullable PageCursorInfo read;
+
+  private int number = -1;
+  private int nextUnseen;
+
+  private PageFile(QueueImpl queue, long page, int firstNumber, Visitor visitor) {
+    this.queue = queue;
+    this.subscription = (PageSubscriptionImpl) queue.getPageSubscription();
+    this.page = page;
+    this.firstNumber = firstNumber;
+    this.visitor = visitor;
+    read = subscription.locatePageInfo(page);
+    nextUnseen = firstNumber;
+  }
+
+  /** Reads from a position, and returns the first position that the visitor has not seen. */
+  static long read(QueueImpl queue, long position, Visitor visitor) throws Exception {
+    return new PageFile(queue, PagePositions.pageAt(position), (int) position, visitor).read();
+  }
+
+  private long read() throws Exception {
+    PagingStore store = queue.getPagingStore();
+    boolean isClosed = page < store.getCurrentWritingPage();
+    int count = 0;
+    Page file = store.newPageObject(page);
+    if (file.getFile().exists() && file.open(false)) {
+      try {
+        count =
+            PageReadWriter.readFromSequentialFile(
+                BrokerInternals.serverOf(queue).getStorageManager(),
+                store.getStoreName(),
+                (SequentialFileFactory) RequiredMembers.read(FILES, file),
+                file.getFile(),
+                page,
+                this::offer,
+                record -> skipsNext(),
+                null,
+                null);
+      } finally {
+        file.getFile().close(false, false);
+      }
+    }
+    if (isClosed && read != null && count > 0 && (Integer) RequiredMembers.read(COUNT, read) < 0) {
+      // Or the first acknowledgement would make the broker decode the whole page to count it.
+      RequiredMembers.write(COUNT, read, count);
+    }
+    return isClosed && nextUnseen >= count
+        ? PagePositions.of(page + 1, 0)
+        : PagePositions.of(page, nextUnseen);
+  }
+
+  private boolean skipsNext() {
+    if (++number < firstNumber || number > nextUnseen || !visitor.wantsMore()) {
+      return true;
+    }
+    nextUnseen = number + 1;
+    return read != null && (read.isRemoved(number) || read.isAck(number));
+  }
+
+  private void offer(PagedMessage message) {
+    message.setPageNumber(page).setMessageNumber(number);
+    for (long queueId : message.getQueueIDs()) {
+      if (queueId == subscription.getId()) {
+        if (visitor.takes(new PagedReferenceImpl(message, subscription))) {
+          read = subscription.getPageInfo(page);
+          read.remove(number);
+        }
+        return;
+      }
+    }
+  }
+}

@@ -1,0 +1,210 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
+import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.spi.host.MemoryLease;
+import sluice.spi.order.SortKey;
+
+/**
+ * Lets a queue's tenants take turns when their paged messages do not fit in memory. For a tenant
+ * that runs short, it reads the pages from its place in {@link PagePositions}, and brings its next
+ * messages into memory the way the broker does it. It takes no message that has a group, since an
+ * earlier one of that group may lie before that place. The broker's reader is stopped meanwhile.
+ */
+final class PageReadAhead implements PageFile.Visitor {
+  /** The queue delivers nothing during a step, so one looks at no more messages than this. */
+  private static final int MOST_SEEN = 8000;
+
+  /** Fewer messages are not worth the reading of a page. */
+  private static final int WORTH_A_STEP = 64;
+
+  /** After a step that brought too little, its key waits this many times as long. */
+  private static final int BACK_OFF = 20;
+
+  private final QueueImpl queue;
+  private final SortedQueue sorted;
+  private final PagePositions positions;
+  private final SortKey wanted;
+  private final long sortsBefore = PagingHooks.SORTS.get();
+  private final long startNanos = System.nanoTime();
+
+  /** The bytes that each key may still take. A key leaves once one of its messages is left. */
+  private Map<SortKey, Long> room = Collections.emptyMap();
+
+  /** For those that have left, the position of that message. */
+  private final Map<SortKey, Long> stoppedAt = new HashMap<>();
+
+  private final List<PagedReference> taken = new ArrayList<>();
+
+  private int seen;
+
+  private PageReadAhead(QueueImpl queue, SortedQueue sorted, SortKey wanted) {
+    this.queue = queue;
+    this.sorted = sorted;
+    this.positions = sorted.paged.positions;
+    this.wanted = wanted;
+  }
+
+  /** The caller holds none of the queue's locks but the one for delivering. */
+  static void runIfNeeded(QueueImpl queue, SortedQueue sorted) throws Exception {
+    PagePositions positions = sorted.paged.positions;
+    SortKey wanted = positions.any() ? positions.shortKey(System.nanoTime()) : null;
+    PageIterator reader = wanted == null ? null : PageReaders.brokersOwn(queue);
+    if (wanted == null
+        || reader == null
+        || sorted.paged.needsScan()
+        || Thread.holdsLock(queue)
+        || !queue.getPagingStore().isPaging()
+        || !StoreLimits.hasMemoryToSpare(BrokerInternals.serverOf(queue).getPagingManager())) {
+      return;
+    }
+    Lock depaging = PageReaders.lockOf(queue);
+    if (depaging.tryLock()) {
+      try {
+        new PageReadAhead(queue, sorted, wanted).step(reader);
+      } finally {
+        depaging.unlock();
+        queue.forceDelivery(); // The broker's reader gives up when it finds the lock taken.
+      }
+    }
+  }
+
+  private void step(PageIterator reader) throws Exception {
+    positions.putOff(wanted, startNanos + SECONDS.toNanos(1)); // In case this fails.
+    boolean advanced;
+    try {
+      synchronized (reader) {
+        try {
+          advanced = read(reader);
+        } finally {
+          PageReaders.passTaken(reader);
+        }
+      }
+    } finally {
+      // Only now, since this can take the queue's monitor, which comes before the reader's.
+      taken.forEach(reference -> queue.addTail(reference, false));
+    }
+    long now = System.nanoTime();
+
+    long spent = now - startNanos;
+    if (taken.size() >= WORTH_A_STEP) {
+      positions.putOff(wanted, now);
+    } else if (advanced && seen > MOST_SEEN && room.containsKey(wanted)) {
+      // It is still on its way to the key's messages, and takes half of the time for that.
+      positions.putOff(wanted, now + spent);
+      AGENT.after(NANOSECONDS.toMillis(spent) + 1, queue::deliverAsync);
+    } else {
+      positions.putOff(wanted, now + BACK_OFF * Math.max(spent, MILLISECONDS.toNanos(1)));
+    }
+  }
+
+  /** Returns whether it got any further in the pages. */
+  private boolean read(PageIterator reader) throws Exception {
+    long own = sorted.paged.positionOf(wanted);
+    if (own < 0) {
+      return false;
+    }
+    room = positions.roomFrom(own);
+    PagedReference next = takeWhileWanted(reader);
+    if (next == null || !room.containsKey(wanted)) {
+      return false;
+    }
+    // What lies before the broker's reader has been read, but for the commits that came late.
+    long start = Math.max(own, PagePositions.of(next) + 1);
+    room.remove(sortKeyOf(next).withoutGroup());
+    for (PagedReference late : PageReaders.passedBeforeCommit(queue, reader)) {
+      room.remove(sortKeyOf(late).withoutGroup());
+    }
+    long reached = start;
+    for (long from = -1; reached != from && wantsMore(); ) {
+      from = reached;
+      reached = PageFile.read(queue, from, this);
+    }
+    for (SortKey key : room.keySet()) {
+      stoppedAt.put(key, reached);
+    }
+    if (isUnderSamePolicy()) {
+      stoppedAt.forEach(positions::advance);
+    }
+    return reached > start;
+  }
+
+  /**
+   * Takes from the broker's reader for as long as that is at the wanted key's messages. It stands
+   * still while other keys fill the queue's memory. Returns the message that it is at then.
+   */
+  private @Nullable PagedReference takeWhileWanted(PageIterator reader) {
+    PagedReference next;
+    while ((next = PageReaders.peek(reader)) != null && room.containsKey(wanted)) {
+      SortKey sortKey = sortKeyOf(next);
+      if (!sortKey.withoutGroup().equals(wanted) || !takeIfRoom(next, sortKey)) {
+        break;
+      }
+      reader.next();
+      reader.remove();
+    }
+    return next;
+  }
+
+  @Override
+  public boolean wantsMore() {
+    return room.containsKey(wanted) && seen <= MOST_SEEN;
+  }
+
+  @Override
+  public boolean takes(PagedReference reference) {
+    seen++;
+    SortKey sortKey = sortKeyOf(reference);
+    SortKey key = sortKey.withoutGroup();
+    if (!room.containsKey(key) || PageReaders.wasRolledBack(queue, reference)) {
+      return false;
+    }
+    if (sortKey.group == null
+        && isUnderSamePolicy()
+        && PageReaders.isCommitted(queue, reference)
+        && !PageReaders.isDueToReader(queue, reference)
+        && takeIfRoom(reference, sortKey)) {
+      return true;
+    }
+    room.remove(key);
+    stoppedAt.put(key, PagePositions.of(reference));
+    return false;
+  }
+
+  private boolean takeIfRoom(PagedReference reference, SortKey sortKey) {
+    SortKey key = sortKey.withoutGroup();
+    Message message = reference.getMessage();
+    if (room.getOrDefault(key, 0L) <= 0
+        || !sorted.paged.overtakers.charge(sortKey, message, MemoryLease.Claim.READ_AHEAD)) {
+      return false;
+    }
+    taken.add(reference);
+    int bytes = Overtakers.heapOf(message);
+    room.merge(key, (long) -bytes, Long::sum);
+    positions.count(key, bytes);
+    return true;
+  }
+
+  private SortKey sortKeyOf(PagedReference reference) {
+    return sorted.sortKeyOf(reference.getMessage());
+  }
+
+  private boolean isUnderSamePolicy() {
+    return sorted.isInOrder(queue) && PagingHooks.SORTS.get() == sortsBefore;
+  }
+}
