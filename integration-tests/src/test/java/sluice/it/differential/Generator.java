@@ -173,15 +173,18 @@ final class Generator {
     boolean mayBeLate = artemis || !topic || !treatment.spilling();
     List<Stint> stints = new ArrayList<>();
     for (int i = 1; i <= count; i++) {
-      stints.add(stint(prefetch, rivalled, i < count || leavesEarly));
+      stints.add(stint(filter, prefetch, rivalled, i < count || leavesEarly));
     }
     return new Reader(filter, prefetch, mayBeLate && (allLate || chance(15)), stints);
   }
 
-  private Stint stint(int prefetch, boolean rivalled, boolean endsEarly) {
+  private Stint stint(Filter filter, int prefetch, boolean rivalled, boolean endsEarly) {
     Ack ack = oneOf(Ack.values());
-    // Lazy acknowledgements would never reopen a firm window, nor free a small memory.
-    if (ack == Ack.DUPS_OK && (treatment.window() == Window.FIRM || treatment.spilling())) {
+    // Lazy acknowledgements would never reopen a firm window, nor free a small memory, nor a limit
+    // on work in flight for the messages that this reader does not select.
+    boolean blocksOthers = treatment.limit() == Limit.WORKERS && filter != Filter.ALL;
+    if (ack == Ack.DUPS_OK
+        && (treatment.window() == Window.FIRM || treatment.spilling() || blocksOthers)) {
       ack = Ack.AUTO;
     }
     Style style =

@@ -98,6 +98,13 @@ public final class FifoBacklogIndex implements BacklogIndex {
     }
   }
 
+  /** The entry that stands for all names stays, since others may still count on it. */
+  @Override
+  public synchronized void removedEarly(SortKey sortKey, long message) {
+    unmarkName(sortKey.level, sortKey.tenant, sortKey.backlog, message);
+    unmarkName(GROUPS, sortKey.group, sortKey.backlog, message);
+  }
+
   @Override
   public synchronized void emptied() {
     holdsUnknown = false;
@@ -154,11 +161,15 @@ public final class FifoBacklogIndex implements BacklogIndex {
   }
 
   private void unmark(long level, @Nullable String name, int backlog, long message) {
+    unmarkName(level, name, backlog, message);
+    lastByKey.remove(key(level, null, backlog), message);
+  }
+
+  private void unmarkName(long level, @Nullable String name, int backlog, long message) {
     if (name != null && lastByKey.remove(key(level, name, backlog), message)) {
       lowestByGroup.remove(key(level, name, backlog));
       release(MARK_BYTES);
     }
-    lastByKey.remove(key(level, null, backlog), message);
   }
 
   private void release(long bytes) {

@@ -33,7 +33,11 @@ public interface BacklogIndex {
    */
   void addedEarlier(SortKey sortKey, long message);
 
+  /** Notes that the backlog's first message has left it. */
   void removed(SortKey sortKey, long message);
+
+  /** Notes that the first message of its key has left, ahead of others that came before it. */
+  void removedEarly(SortKey sortKey, long message);
 
   void emptied();
 

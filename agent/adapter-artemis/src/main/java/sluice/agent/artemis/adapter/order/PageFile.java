@@ -39,7 +39,7 @@ final class PageFile {
   private final Visitor visitor;
 
   /** The broker's record of which messages were read; null while none was. */
-  private @Nullable PageCursorInfo read;
+  private @Nullable PageCursorInfo marks;
 
   private int number = -1;
   private int nextUnseen;
@@ -50,16 +50,16 @@ final class PageFile {
     this.page = page;
     this.firstNumber = firstNumber;
     this.visitor = visitor;
-    read = subscription.locatePageInfo(page);
+    marks = subscription.locatePageInfo(page);
     nextUnseen = firstNumber;
   }
 
   /** Reads from a position, and returns the first position that the visitor has not seen. */
   static long read(QueueImpl queue, long position, Visitor visitor) throws Exception {
-    return new PageFile(queue, PagePositions.pageAt(position), (int) position, visitor).read();
+    return new PageFile(queue, PagePositions.pageAt(position), (int) position, visitor).readOn();
   }
 
-  private long read() throws Exception {
+  private long readOn() throws Exception {
     PagingStore store = queue.getPagingStore();
     boolean isClosed = page < store.getCurrentWritingPage();
     int count = 0;
@@ -81,9 +81,12 @@ final class PageFile {
         file.getFile().close(false, false);
       }
     }
-    if (isClosed && read != null && count > 0 && (Integer) RequiredMembers.read(COUNT, read) < 0) {
+    if (isClosed
+        && marks != null
+        && count > 0
+        && (Integer) RequiredMembers.read(COUNT, marks) < 0) {
       // Or the first acknowledgement would make the broker decode the whole page to count it.
-      RequiredMembers.write(COUNT, read, count);
+      RequiredMembers.write(COUNT, marks, count);
     }
     return isClosed && nextUnseen >= count
         ? PagePositions.of(page + 1, 0)
@@ -95,7 +98,7 @@ final class PageFile {
       return true;
     }
     nextUnseen = number + 1;
-    return read != null && (read.isRemoved(number) || read.isAck(number));
+    return marks != null && (marks.isRemoved(number) || marks.isAck(number));
   }
 
   private void offer(PagedMessage message) {
@@ -103,8 +106,8 @@ final class PageFile {
     for (long queueId : message.getQueueIDs()) {
       if (queueId == subscription.getId()) {
         if (visitor.takes(new PagedReferenceImpl(message, subscription))) {
-          read = subscription.getPageInfo(page);
-          read.remove(number);
+          marks = subscription.getPageInfo(page);
+          marks.remove(number);
         }
         return;
       }

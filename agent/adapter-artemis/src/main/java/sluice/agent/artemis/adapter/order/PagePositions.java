@@ -2,6 +2,7 @@ package sluice.agent.artemis.adapter.order;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.apache.activemq.artemis.core.paging.PagedMessage;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +23,14 @@ final class PagePositions {
   /** With more tenants than this, only the broker's reader serves them. */
   private static final int MOST_KEYS = 256;
 
+  private static final long LONGEST_BACK_OFF_NANOS = TimeUnit.SECONDS.toNanos(5);
+
   private final QueueSorter sorter;
-  private final BacklogIndex paged;
+  private final BacklogIndex index;
   private final Map<SortKey, Tenant> byKey = new HashMap<>();
   private boolean overflowed;
   private volatile boolean any;
+  private long restsUntilNanos = System.nanoTime();
 
   private static final class Tenant {
     long position;
@@ -35,12 +39,13 @@ final class PagePositions {
     long bytesRead;
 
     long retryNanos = System.nanoTime();
+    long backOffNanos;
   }
 
-  /** {@code paged} tells which keys have messages in the pages. */
-  PagePositions(QueueSorter sorter, BacklogIndex paged) {
+  /** {@code index} tells which keys have messages in the pages. */
+  PagePositions(QueueSorter sorter, BacklogIndex index) {
     this.sorter = sorter;
-    this.paged = paged;
+    this.index = index;
   }
 
   static long of(long page, int number) {
@@ -71,14 +76,14 @@ final class PagePositions {
       return;
     }
     if (byKey.size() == MOST_KEYS) {
-      byKey.keySet().removeIf(paged::mayBypass);
+      byKey.keySet().removeIf(index::mayBypass);
     }
     overflowed = byKey.size() == MOST_KEYS;
     if (overflowed) {
       byKey.clear();
     } else {
       Tenant tenant = new Tenant();
-      tenant.position = paged.mayBypass(key) ? position : START;
+      tenant.position = index.mayBypass(key) ? position : START;
       byKey.put(key, tenant);
     }
     any = !overflowed;
@@ -96,10 +101,16 @@ final class PagePositions {
     }
   }
 
-  /** The key with the least in memory, if it has used half of its room and is not put off. */
+  /** Whether some key has less than half of its room in memory. */
+  synchronized boolean anyIsShort() {
+    long half = sorter.readAheadBytes(byKey.size()) / 2;
+    return byKey.values().stream().anyMatch(tenant -> tenant.bytesRead < half);
+  }
+
+  /** Of those keys, the one with the least in memory that is not put off. */
   synchronized @Nullable SortKey shortKey(long nowNanos) {
     SortKey shortest = null;
-    long least = sorter.readAheadBytes(byKey.size()) / 2;
+    long least = nowNanos - restsUntilNanos < 0 ? 0 : sorter.readAheadBytes(byKey.size()) / 2;
     for (Map.Entry<SortKey, Tenant> each : byKey.entrySet()) {
       Tenant tenant = each.getValue();
       if (tenant.bytesRead < least && nowNanos - tenant.retryNanos >= 0) {
@@ -112,7 +123,7 @@ final class PagePositions {
 
   /** The key's position; or -1 if it has no message in the pages, and is then forgotten. */
   synchronized long positionOf(SortKey key) {
-    if (paged.mayBypass(key)) {
+    if (index.mayBypass(key)) {
       byKey.remove(key);
       any = !byKey.isEmpty();
     }
@@ -141,10 +152,25 @@ final class PagePositions {
     }
   }
 
-  synchronized void putOff(SortKey key, long untilNanos) {
+  /** Puts all keys off. */
+  synchronized void restUntil(long nanos) {
+    restsUntilNanos = nanos;
+  }
+
+  /** Puts a key off for that long, or for twice as long as the last time if that is more. */
+  synchronized void backOff(SortKey key, long nowNanos, long leastNanos) {
     Tenant tenant = byKey.get(key);
     if (tenant != null) {
-      tenant.retryNanos = untilNanos;
+      tenant.backOffNanos =
+          Math.min(LONGEST_BACK_OFF_NANOS, Math.max(leastNanos, 2 * tenant.backOffNanos));
+      tenant.retryNanos = nowNanos + tenant.backOffNanos;
+    }
+  }
+
+  synchronized void endBackOff(SortKey key) {
+    Tenant tenant = byKey.get(key);
+    if (tenant != null) {
+      tenant.backOffNanos = 0;
     }
   }
 

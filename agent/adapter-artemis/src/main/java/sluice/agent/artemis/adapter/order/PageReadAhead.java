@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
@@ -33,8 +34,11 @@ final class PageReadAhead implements PageFile.Visitor {
   /** Fewer messages are not worth the reading of a page. */
   private static final int WORTH_A_STEP = 64;
 
-  /** After a step that brought too little, its key waits this many times as long. */
-  private static final int BACK_OFF = 20;
+  /** After a step that brought too little, the next waits this many times as long. */
+  private static final int REST = 10;
+
+  /** How soon a key that is short is looked at again, if nothing else makes the queue deliver. */
+  private static final long LOOK_AGAIN_MILLIS = 500;
 
   private final QueueImpl queue;
   private final SortedQueue sorted;
@@ -43,10 +47,13 @@ final class PageReadAhead implements PageFile.Visitor {
   private final long sortsBefore = PagingHooks.SORTS.get();
   private final long startNanos = System.nanoTime();
 
-  /** The bytes that each key may still take. A key leaves once one of its messages is left. */
+  /**
+   * The bytes that each key may still take. It is removed at the first of its messages that is not
+   * taken.
+   */
   private Map<SortKey, Long> room = Collections.emptyMap();
 
-  /** For those that have left, the position of that message. */
+  /** For those that were removed, the position of that message. */
   private final Map<SortKey, Long> stoppedAt = new HashMap<>();
 
   private final List<PagedReference> taken = new ArrayList<>();
@@ -63,13 +70,16 @@ final class PageReadAhead implements PageFile.Visitor {
   /** The caller holds none of the queue's locks but the one for delivering. */
   static void runIfNeeded(QueueImpl queue, SortedQueue sorted) throws Exception {
     PagePositions positions = sorted.paged.positions;
-    SortKey wanted = positions.any() ? positions.shortKey(System.nanoTime()) : null;
-    PageIterator reader = wanted == null ? null : PageReaders.brokersOwn(queue);
+    if (!positions.any() || !positions.anyIsShort() || !hasPages(queue)) {
+      return;
+    }
+    sorted.lookAgainLater(queue, LOOK_AGAIN_MILLIS);
+    SortKey wanted = positions.shortKey(System.nanoTime());
+    PageIterator reader = PageReaders.brokersOwn(queue);
     if (wanted == null
         || reader == null
         || sorted.paged.needsScan()
         || Thread.holdsLock(queue)
-        || !queue.getPagingStore().isPaging()
         || !StoreLimits.hasMemoryToSpare(BrokerInternals.serverOf(queue).getPagingManager())) {
       return;
     }
@@ -84,8 +94,14 @@ final class PageReadAhead implements PageFile.Visitor {
     }
   }
 
+  /** False also once the queue has been deleted. */
+  private static boolean hasPages(QueueImpl queue) {
+    PagingStore store = queue.getPagingStore();
+    return store.isPaging() && store.getCursorProvider().getSubscription(queue.getID()) != null;
+  }
+
   private void step(PageIterator reader) throws Exception {
-    positions.putOff(wanted, startNanos + SECONDS.toNanos(1)); // In case this fails.
+    positions.restUntil(startNanos + SECONDS.toNanos(1)); // In case this fails.
     boolean advanced;
     try {
       synchronized (reader) {
@@ -103,13 +119,18 @@ final class PageReadAhead implements PageFile.Visitor {
 
     long spent = now - startNanos;
     if (taken.size() >= WORTH_A_STEP) {
-      positions.putOff(wanted, now);
+      positions.restUntil(now);
+      positions.endBackOff(wanted);
     } else if (advanced && seen > MOST_SEEN && room.containsKey(wanted)) {
       // It is still on its way to the key's messages, and takes half of the time for that.
-      positions.putOff(wanted, now + spent);
+      positions.restUntil(now + spent);
       AGENT.after(NANOSECONDS.toMillis(spent) + 1, queue::deliverAsync);
     } else {
-      positions.putOff(wanted, now + BACK_OFF * Math.max(spent, MILLISECONDS.toNanos(1)));
+      positions.restUntil(now + REST * spent);
+      if (!taken.isEmpty()) {
+        positions.endBackOff(wanted);
+      }
+      positions.backOff(wanted, now, REST * Math.max(spent, MILLISECONDS.toNanos(1)));
     }
   }
 
@@ -121,7 +142,7 @@ final class PageReadAhead implements PageFile.Visitor {
     }
     room = positions.roomFrom(own);
     PagedReference next = takeWhileWanted(reader);
-    if (next == null || !room.containsKey(wanted)) {
+    if (next == null || !room.containsKey(wanted) || PageReaders.isDueToReader(queue, next)) {
       return false;
     }
     // What lies before the broker's reader has been read, but for the commits that came late.
@@ -146,13 +167,18 @@ final class PageReadAhead implements PageFile.Visitor {
 
   /**
    * Takes from the broker's reader for as long as that is at the wanted key's messages. It stands
-   * still while other keys fill the queue's memory. Returns the message that it is at then.
+   * still while other keys fill the queue's memory. It also takes late commits, since a reader that
+   * is at one of those stays in a later page. Returns the message that it is at then.
    */
   private @Nullable PagedReference takeWhileWanted(PageIterator reader) {
     PagedReference next;
-    while ((next = PageReaders.peek(reader)) != null && room.containsKey(wanted)) {
+    while ((next = PageReaders.peek(reader)) != null) {
       SortKey sortKey = sortKeyOf(next);
-      if (!sortKey.withoutGroup().equals(wanted) || !takeIfRoom(next, sortKey)) {
+      boolean takes =
+          PageReaders.isDueToReader(queue, next)
+              ? take(next, sortKey)
+              : sortKey.withoutGroup().equals(wanted) && takeIfRoom(next, sortKey);
+      if (!takes) {
         break;
       }
       reader.next();
@@ -187,15 +213,19 @@ final class PageReadAhead implements PageFile.Visitor {
   }
 
   private boolean takeIfRoom(PagedReference reference, SortKey sortKey) {
+    return room.getOrDefault(sortKey.withoutGroup(), 0L) > 0 && take(reference, sortKey);
+  }
+
+  /** False if the memory budget has no room. */
+  private boolean take(PagedReference reference, SortKey sortKey) {
     SortKey key = sortKey.withoutGroup();
     Message message = reference.getMessage();
-    if (room.getOrDefault(key, 0L) <= 0
-        || !sorted.paged.overtakers.charge(sortKey, message, MemoryLease.Claim.READ_AHEAD)) {
+    if (!sorted.paged.overtakers.charge(sortKey, message, MemoryLease.Claim.READ_AHEAD)) {
       return false;
     }
     taken.add(reference);
     int bytes = Overtakers.heapOf(message);
-    room.merge(key, (long) -bytes, Long::sum);
+    room.computeIfPresent(key, (same, left) -> left - bytes);
     positions.count(key, bytes);
     return true;
   }

@@ -138,7 +138,7 @@ final class PageScan {
   private void leave(SortKey sortKey, PagedReference reference) {
     left.added(sortKey, reference.getMessageID());
     if (inPageOrder) {
-      sorted.paged.wentIn(sortKey, reference.getMessageID(), PagePositions.of(reference));
+      sorted.paged.wentIn(sortKey, reference.getMessageID(), PagePositions.START);
     } else {
       sorted.paged.wentInOutOfOrder(sortKey, reference.getMessageID());
     }

@@ -105,7 +105,7 @@ final class PagedBacklog {
     }
   }
 
-  /** Records a message that is at that one of the {@link PagePositions} or behind it. */
+  /** Records a paged message, and a position in the pages that is not after the message's own. */
   synchronized void wentIn(SortKey sortKey, long messageId, long position) {
     positions.wentIn(sortKey, position);
     sortKeys.added(sortKey, messageId);
@@ -158,9 +158,15 @@ final class PagedBacklog {
     changes++;
   }
 
+  /** Called before {@link #release}, which forgets whether the message was read out of turn. */
   void cameOut(SortKey sortKey, long messageId) {
-    sortKeys.removed(sortKey, messageId);
-    outOfOrder.removed(sortKey, messageId);
+    if (!sortKey.isPlain() && overtakers.contains(messageId)) {
+      sortKeys.removedEarly(sortKey, messageId);
+      outOfOrder.removedEarly(sortKey, messageId);
+    } else {
+      sortKeys.removed(sortKey, messageId);
+      outOfOrder.removed(sortKey, messageId);
+    }
   }
 
   /**

@@ -263,7 +263,7 @@ final class SortedQueue implements DetachAction {
     if (reference.isPaged()
         ? paged.arrivalOrder.keeps(reference)
         : !queue.isDurable() && paged.arrivalOrder.keepsUnpaged(reference)) {
-      lookAgainLater(queue);
+      lookAgainLater(queue, ArrivalOrder.TIMEOUT_MILLIS);
       return -1;
     }
     return admit(queue, reference);
@@ -397,9 +397,12 @@ final class SortedQueue implements DetachAction {
       }
     }
     forgetPlaceOf(reference);
-    paged.release(reference.getMessageID());
-    if (reference.isPaged() && active) {
-      paged.cameOut(sortKeyOf(reference.getMessage()), reference.getMessageID());
+    try {
+      if (reference.isPaged() && active) {
+        paged.cameOut(sortKeyOf(reference.getMessage()), reference.getMessageID());
+      }
+    } finally {
+      paged.release(reference.getMessageID());
     }
   }
 
@@ -449,14 +452,15 @@ final class SortedQueue implements DetachAction {
       }
     }
     if (paged.arrivalOrder.keepsAny()) {
-      lookAgainLater(queue);
+      lookAgainLater(queue, ArrivalOrder.TIMEOUT_MILLIS);
     }
   }
 
-  private void lookAgainLater(QueueImpl queue) {
+  /** Makes the queue deliver again after that time, unless such a call is due already. */
+  void lookAgainLater(QueueImpl queue, long millis) {
     if (looksAgain.compareAndSet(false, true)) {
       AGENT.after(
-          ArrivalOrder.TIMEOUT_MILLIS,
+          millis,
           () -> {
             looksAgain.set(false);
             queue.deliverAsync();

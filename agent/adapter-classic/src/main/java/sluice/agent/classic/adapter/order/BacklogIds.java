@@ -2,11 +2,9 @@ package sluice.agent.classic.adapter.order;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -19,13 +17,14 @@ import sluice.spi.order.SortKey;
 /**
  * The front part of a queue's backlog, as a list of message ids for each sort key. The broker's
  * cursor has read these messages, and the store still has them. An id takes a few bytes, so a key's
- * next message can be fetched from any depth. Guarded by the sorted cursor.
+ * next message can be fetched from any depth. Each has a position, which rises in the order of the
+ * backlog. Guarded by the sorted cursor.
  */
 final class BacklogIds {
-  /** Roughly the heap that an empty list takes with its places here, without its key's name. */
+  // Roughly the heap that each of these takes; a list without its array and its key's name.
   private static final int LIST_BYTES = 320;
-
-  private static final int PRODUCER_BYTES = 256;
+  private static final int PRODUCER_BYTES = 400;
+  private static final int WORD_BYTES = 80;
 
   // The fields of a record.
   private static final int POSITION = 0;
@@ -34,18 +33,21 @@ final class BacklogIds {
   private static final int BROKER_SEQUENCE = 3;
 
   private final MemoryLease lease;
+  private final long mostBytes;
 
   /** The key that {@link #nextInTurn} gave longest ago comes first. */
   private final Map<SortKey, KeyList> byKey = new LinkedHashMap<>();
 
   private final TreeSet<KeyList> byFirst =
-      new TreeSet<>(Comparator.comparingLong(list -> list.ids.first(POSITION)));
-  private final List<ProducerId> producers = new ArrayList<>();
-  private final Map<ProducerId, Integer> producerNumbers = new HashMap<>();
+      new TreeSet<>(Comparator.comparingLong(this::positionOf));
+  private final Map<ProducerId, Producer> producers = new HashMap<>();
+  private final Map<Long, Producer> producersByNumber = new HashMap<>();
+  private long producerNumbers;
   private long positions;
+  private long bytes;
   private volatile int size;
 
-  /** The ids of one sort key. It is not empty. */
+  /** The ids of one sort key. */
   static final class KeyList {
     final SortKey key;
     private final IdList ids = new IdList();
@@ -59,8 +61,23 @@ final class BacklogIds {
     }
   }
 
-  BacklogIds(MemoryLease lease) {
+  /** A producer that has listed messages. */
+  private static final class Producer {
+    final ProducerId id;
+    final long number;
+
+    /** A bit for the sequence number of each, in words of 64. */
+    final Map<Long, Long> words = new HashMap<>(2);
+
+    Producer(ProducerId id, long number) {
+      this.id = id;
+      this.number = number;
+    }
+  }
+
+  BacklogIds(MemoryLease lease, long mostBytes) {
     this.lease = lease;
+    this.mostBytes = mostBytes;
   }
 
   /** Any thread may ask. */
@@ -72,35 +89,46 @@ final class BacklogIds {
     return byKey.size();
   }
 
-  /** False if there is no memory for it, or the id is not of the usual form. */
+  boolean contains(MessageId id) {
+    Producer producer = size == 0 ? null : producers.get(id.getProducerId());
+    long sequence = id.getProducerSequenceId();
+    return producer != null
+        && (producer.words.getOrDefault(wordOf(sequence), 0L) & bitOf(sequence)) != 0;
+  }
+
+  /** False if there is no memory for it, or the id cannot be rebuilt from its numbers. */
   boolean add(MessageId id, SortKey sortKey) {
-    ProducerId producer = id.getProducerId();
-    if (producer == null || id.getTextView() != null) {
+    if (id.getProducerId() == null || id.getTextView() != null || contains(id)) {
       return false;
     }
+    long sequence = id.getProducerSequenceId();
     SortKey key = sortKey.withoutGroup();
     KeyList known = byKey.get(key);
     KeyList list = known != null ? known : new KeyList(key);
-    Integer number = producerNumbers.get(producer);
+    Producer producer = producers.get(id.getProducerId());
     long more =
         (known == null ? list.fixedBytes() : 0)
-            + (number == null ? PRODUCER_BYTES : 0)
+            + (producer == null ? PRODUCER_BYTES : 0)
+            + (producer == null || !producer.words.containsKey(wordOf(sequence)) ? WORD_BYTES : 0)
             + list.ids.capacityForMore()
             - list.ids.capacity();
-    if (more < 0) {
-      lease.give(-more);
-    } else if (more > 0 && !lease.take(more, MemoryLease.Claim.SPARSE)) {
+    if (more <= 0) {
+      free(-more);
+    } else if (bytes + more <= mostBytes && lease.take(more, MemoryLease.Claim.SPARSE)) {
+      bytes += more;
+    } else {
       return false;
     }
-    if (number == null) {
-      number = producers.size();
-      producers.add(producer);
-      producerNumbers.put(producer, number);
+    if (producer == null) {
+      producer = new Producer(id.getProducerId(), ++producerNumbers);
+      producers.put(producer.id, producer);
+      producersByNumber.put(producer.number, producer);
     }
+    producer.words.merge(wordOf(sequence), bitOf(sequence), (word, bit) -> word | bit);
     list.ids.add(
         ++positions,
-        2L * number + (sortKey.group == null ? 0 : 1),
-        id.getProducerSequenceId(),
+        2 * producer.number + (sortKey.group == null ? 0 : 1),
+        sequence,
         id.getBrokerSequenceId());
     if (known == null) {
       byKey.put(key, list);
@@ -113,6 +141,16 @@ final class BacklogIds {
   /** The list that has the backlog's first message. */
   @Nullable KeyList oldest() {
     return byFirst.isEmpty() ? null : byFirst.first();
+  }
+
+  /** Above all positions if nothing is listed. */
+  long oldestPosition() {
+    return byFirst.isEmpty() ? Long.MAX_VALUE : positionOf(byFirst.first());
+  }
+
+  /** That of the list's first message. */
+  long positionOf(KeyList list) {
+    return list.ids.first(POSITION);
   }
 
   /** Gives each list in turn. There must be one. */
@@ -135,26 +173,23 @@ final class BacklogIds {
   }
 
   MessageId firstOf(KeyList list) {
-    ProducerId producer = producers.get((int) (list.ids.first(PRODUCER_AND_GROUPED) / 2));
-    MessageId id = new MessageId(producer, list.ids.first(PRODUCER_SEQUENCE));
+    MessageId id = new MessageId(producerOf(list).id, list.ids.first(PRODUCER_SEQUENCE));
     id.setBrokerSequenceId(list.ids.first(BROKER_SEQUENCE));
     return id;
   }
 
   void removeFirstOf(KeyList list) {
+    forget(producerOf(list), list.ids.first(PRODUCER_SEQUENCE));
     byFirst.remove(list);
+    int capacity = list.ids.capacity();
     list.ids.removeFirst();
     size -= 1;
     if (list.ids.size() > 0) {
       byFirst.add(list);
-      return;
-    }
-    byKey.remove(list.key);
-    lease.give(list.fixedBytes() + list.ids.capacity());
-    if (size == 0) {
-      lease.give((long) PRODUCER_BYTES * producers.size());
-      producers.clear();
-      producerNumbers.clear();
+      free(capacity - list.ids.capacity());
+    } else {
+      byKey.remove(list.key);
+      free(capacity + list.fixedBytes());
     }
   }
 
@@ -165,5 +200,36 @@ final class BacklogIds {
       each.accept(firstOf(list));
       removeFirstOf(list);
     }
+  }
+
+  private Producer producerOf(KeyList list) {
+    return requireNonNull(producersByNumber.get(list.ids.first(PRODUCER_AND_GROUPED) / 2));
+  }
+
+  private void forget(Producer producer, long sequence) {
+    long bit = bitOf(sequence);
+    if (producer.words.computeIfPresent(
+            wordOf(sequence), (at, word) -> word == bit ? null : word & ~bit)
+        == null) {
+      free(WORD_BYTES);
+    }
+    if (producer.words.isEmpty()) {
+      producers.remove(producer.id);
+      producersByNumber.remove(producer.number);
+      free(PRODUCER_BYTES);
+    }
+  }
+
+  private void free(long count) {
+    bytes -= count;
+    lease.give(count);
+  }
+
+  private static long wordOf(long sequence) {
+    return sequence >> 6;
+  }
+
+  private static long bitOf(long sequence) {
+    return 1L << (sequence & 63);
   }
 }

@@ -9,6 +9,7 @@ import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.order.BacklogIndex;
@@ -62,12 +63,16 @@ final class DeepBacklog {
     this.buffer = buffer;
     this.index = index;
     this.lease = lease;
-    ids = new BacklogIds(lease);
+    ids = new BacklogIds(lease, traits.sorter.readAheadBytes(1) * 2 / 3);
   }
 
   /** How many messages are listed. Any thread may ask. */
   int size() {
     return ids.size();
+  }
+
+  boolean lists(MessageId id) {
+    return ids.contains(id);
   }
 
   /** Whether {@link #step} may have something to do. Any thread may ask. */
@@ -103,7 +108,10 @@ final class DeepBacklog {
 
   /** Forgets the ids, since the broker's cursor will read those messages again. */
   void forget() {
-    ids.drainTo(rest::rollback);
+    if (ids.size() > 0) {
+      ids.drainTo(rest::rollback);
+      requireNonNull(buffer.producers).listStartsAt(ids.oldestPosition());
+    }
   }
 
   /** Lists and fetches a few messages. True if there is more to do at once. */
@@ -133,8 +141,9 @@ final class DeepBacklog {
     return true;
   }
 
+  /** A store in memory has nothing to save by it. */
   private boolean canList() {
-    return traits.isQueue && traits.readsStore && traits.reader != null;
+    return traits.isQueue && traits.readsStore && traits.spools && traits.reader != null;
   }
 
   /** Stops at a message that cannot be read back by its id. True if it stopped only for a pause. */
@@ -223,21 +232,25 @@ final class DeepBacklog {
     }
     if (message == null) {
       ids.removeFirstOf(list);
+      requireNonNull(buffer.producers).listStartsAt(ids.oldestPosition());
       return null;
     }
     message.setRegionDestination(region);
     SortKey sortKey = traits.sortKeyOf(message);
-    boolean isOldest = list.equals(ids.oldest());
+    long position = ids.positionOf(list);
+    boolean isOldest = position == ids.oldestPosition();
     ids.removeFirstOf(list);
     message.incrementReferenceCount();
     SortedEntry entry = buffer.add(message, sortKey, charge, asHead);
     ProducerOrder producers = requireNonNull(buffer.producers);
     if (isOldest) {
       producers.leftBacklog(message);
+      index.removed(sortKey, QueueTraits.numberOf(message));
     } else {
-      producers.leftBacklogEarly(entry, message);
+      producers.leftBacklogEarly(entry, position);
+      index.removedEarly(sortKey, QueueTraits.numberOf(message));
     }
-    index.removed(sortKey, QueueTraits.numberOf(message));
+    producers.listStartsAt(ids.oldestPosition());
     entry.release();
     return entry;
   }

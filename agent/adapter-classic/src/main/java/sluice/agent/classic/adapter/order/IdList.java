@@ -12,6 +12,8 @@ final class IdList {
 
   private static final int MOST_RECORD_BYTES = FIELDS * 10;
 
+  private static final int LEAST_FREED_BYTES = 256;
+
   private final long[] first = new long[FIELDS];
   private final long[] last = new long[FIELDS];
 
@@ -64,6 +66,11 @@ final class IdList {
       for (int field = 0; field < FIELDS; field++) {
         first[field] += read();
       }
+    }
+    if (start > LEAST_FREED_BYTES && start > bytes.length / 2) {
+      bytes = Arrays.copyOfRange(bytes, start, bytes.length);
+      end -= start;
+      start = 0;
     }
   }
 

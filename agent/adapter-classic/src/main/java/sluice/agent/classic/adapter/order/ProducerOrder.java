@@ -40,6 +40,8 @@ final class ProducerOrder {
   /** Whether the backlog starts with messages that were not seen going in. */
   private boolean backlogStartsUnknown;
 
+  private long oldestListed = Long.MAX_VALUE;
+
   /** The other waiting messages, by producer and sequence number. Null until a bridge asks. */
   private @Nullable Map<ProducerId, TreeMap<Long, SortedEntry>> waiting;
 
@@ -62,7 +64,9 @@ final class ProducerOrder {
       }
       MessageId id = node.getMessageId();
       long number = id.getProducerSequenceId();
-      spansOf(node).computeIfAbsent(id.getProducerId(), producer -> new Span(number)).last = number;
+      Span span = spansOf(node).computeIfAbsent(id.getProducerId(), producer -> new Span(number));
+      span.last = number;
+      span.messages++;
     }
   }
 
@@ -72,21 +76,24 @@ final class ProducerOrder {
     if (span != null && id.getProducerSequenceId() >= span.first) {
       backlogStartsUnknown &= !node.isPersistent();
       span.first = id.getProducerSequenceId() + 1;
-      if (span.first > span.last) {
+      if (--span.messages == 0 || span.first > span.last) {
         spansOf(node).remove(id.getProducerId());
       }
     }
   }
 
-  /** Notes that a persistent message was taken from the middle of the backlog. */
-  synchronized void leftBacklogEarly(SortedEntry entry, MessageReference node) {
+  /** Notes that a persistent message was taken from that position in the {@link BacklogIds}. */
+  synchronized void leftBacklogEarly(SortedEntry entry, long position) {
+    entry.listedAt = position;
     Span span = inBacklog.get(entry.id.getProducerId());
-    long number = entry.id.getProducerSequenceId();
-    if (span != null && !backlogStartsUnknown && span.first >= number) {
-      leftBacklog(node);
-    } else {
-      entry.predecessor = span != null ? number - 1 : UNKNOWN;
+    if (span != null && entry.id.getProducerSequenceId() >= span.first && --span.messages == 0) {
+      inBacklog.remove(entry.id.getProducerId());
     }
+  }
+
+  /** Notes the position of the oldest message in the {@link BacklogIds}. */
+  synchronized void listStartsAt(long position) {
+    oldestListed = position;
   }
 
   private Map<ProducerId, Span> spansOf(MessageReference node) {
@@ -149,7 +156,7 @@ final class ProducerOrder {
       return true;
     }
     if (entry.predecessor == NONE) {
-      return false;
+      return entry.listedAt > oldestListed;
     }
     Span span = inBacklog.get(entry.id.getProducerId());
     return backlogStartsUnknown
@@ -174,6 +181,7 @@ final class ProducerOrder {
   private static final class Span {
     long first;
     long last;
+    int messages;
 
     Span(long first) {
       this.first = first;

@@ -137,15 +137,16 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * Whether a message that the store offers is already in the sorted buffer of the cursor that is
-   * reading.
+   * Whether a message that the store offers is one that the reading cursor has already. The store
+   * offers one again when it has lost its place.
    */
   static boolean skips(Message message) {
     SortedCursor cursor = READING.get();
     if (cursor == null) {
       return false;
     }
-    boolean known = cursor.buffer.knows(message.getMessageId());
+    boolean known =
+        cursor.buffer.knows(message.getMessageId()) || cursor.deep.lists(message.getMessageId());
     if (known) {
       cursor.skipped++;
     } else if (!cursor.traits.isQueue) {

@@ -20,7 +20,7 @@ import sluice.spi.order.Rank;
  */
 final class SortedEntry {
   /** Roughly the heap that one takes, with its id, its rank and its places in two maps. */
-  static final long BYTES = 264;
+  static final long BYTES = 272;
 
   static final long NOT_MISSED = Long.MIN_VALUE;
 
@@ -65,6 +65,9 @@ final class SortedEntry {
    * {@link ProducerOrder}.
    */
   long predecessor = ProducerOrder.NONE;
+
+  /** Its position in the {@link BacklogIds}, if it was fetched from there out of turn. */
+  long listedAt;
 
   /** Its place in the queue's scheduler, while it waits in a scheduled queue. */
   volatile QueueScheduler.@Nullable Entry<SortedEntry> scheduled;
