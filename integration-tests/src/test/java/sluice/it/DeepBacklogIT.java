@@ -1,6 +1,5 @@
 package sluice.it;
 
-import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -9,6 +8,7 @@ import static sluice.it.support.Traffic.next;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +22,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Matrix;
-import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 
 /** Tenants whose stored jobs are far more than Sluice has memory for still take turns. */
@@ -41,11 +40,13 @@ class DeepBacklogIT extends BrokerTest {
 
   private final Map<String, Integer> sent = new HashMap<>();
   private Broker broker;
+  private MessageProducer sender;
 
   @BeforeEach
   void forgetEarlierTests() {
     due.clear();
     sent.clear();
+    sender = null;
   }
 
   @ParameterizedTest
@@ -149,16 +150,45 @@ class DeepBacklogIT extends BrokerTest {
     assertAllWereTaken();
   }
 
-  private void startWith(String policy) throws Exception {
-    // Sluice has an eighth of this heap. Small pages keep the broker itself within it.
-    broker =
+  /** The far broker would drop a message that came after a later one of the same producer. */
+  @Test
+  @Tag(Matrix.CLASSIC)
+  void aBridgeTakesAllOfItInTheProducersOrderAfterARestart() throws Exception {
+    Broker far =
         start(
             Matrix.broker()
-                .with("persistent", true)
-                .with("memory", 16_000_000)
-                .with("store", 1L << 40)
-                .withHeap("128m")
-                .withPolicy(policy));
+                .with("extension", "ClassicSetUps")
+                .with("name", "far")
+                .with("audited", true));
+    broker =
+        start(
+            small(FAIR)
+                .with("extension", "ClassicSetUps")
+                .with("network", "static:(" + far.url() + ")"));
+    Session producer = transacted();
+    for (String tenant : TENANTS) {
+      send(producer, tenant, EACH);
+    }
+    crash().start();
+
+    Session worker =
+        clients.connect(far.nativeUrl(), null).createSession(true, Session.SESSION_TRANSACTED);
+    take(worker, consumerOf(worker), 3 * EACH);
+    assertAllWereTaken();
+  }
+
+  private void startWith(String policy) throws Exception {
+    broker = start(small(policy));
+  }
+
+  /** Sluice has an eighth of this heap. Small pages keep the broker itself within it. */
+  private static Broker small(String policy) throws Exception {
+    return Matrix.broker()
+        .with("persistent", true)
+        .with("memory", 16_000_000)
+        .with("store", 1L << 40)
+        .withHeap("128m")
+        .withPolicy(policy);
   }
 
   private Broker crash() {
@@ -175,21 +205,20 @@ class DeepBacklogIT extends BrokerTest {
     }
   }
 
-  private static void fill(Session session, String tenant, int first, int count, String group)
+  private void fill(Session session, String tenant, int first, int count, String group)
       throws JMSException {
-    Traffic.send(
-        session,
-        "queue://jobs",
-        count,
-        10,
-        PERSISTENT,
-        (job, number) -> {
-          job.setStringProperty("tenant", tenant);
-          job.setIntProperty("number", first + number);
-          if (group != null) {
-            job.setStringProperty("JMSXGroupID", group);
-          }
-        });
+    if (sender == null) {
+      sender = session.createProducer(session.createQueue("jobs"));
+    }
+    for (int number = first; number < first + count; number++) {
+      Message job = session.createTextMessage("job");
+      job.setStringProperty("tenant", tenant);
+      job.setIntProperty("number", number);
+      if (group != null) {
+        job.setStringProperty("JMSXGroupID", group);
+      }
+      sender.send(job);
+    }
   }
 
   /** Checks the order, and returns how many each tenant got. */

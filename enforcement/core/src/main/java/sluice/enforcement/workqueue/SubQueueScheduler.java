@@ -106,12 +106,14 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   }
 
   @Override
+  public synchronized int countOf(SortKey sortKey) {
+    SubQueue known = subQueues.get(sortKey.tenant);
+    return known == null ? 0 : known.size;
+  }
+
+  @Override
   public boolean hasRoomFor(SortKey sortKey) {
-    int waiting;
-    synchronized (this) {
-      SubQueue known = subQueues.get(sortKey.tenant);
-      waiting = known == null ? 0 : known.size;
-    }
+    int waiting = countOf(sortKey);
     MemoryLease.Claim claim = sorter.claimOf(sortKey, waiting);
     int bytes = MESSAGE_BYTES + (waiting == 0 ? SUB_QUEUE_BYTES : 0);
     if (!lease.take(bytes, claim)) {

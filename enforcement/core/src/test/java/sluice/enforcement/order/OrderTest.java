@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -166,6 +167,19 @@ class OrderTest {
     afterARollback.rolledBack(low);
     afterARollback.added(high, 2);
     assertThat(afterARollback.mayBypass(later)).isFalse();
+  }
+
+  @Test
+  void aTenantThatLeavesEarlyDoesNotFreeThoseThatShareItsEntry() {
+    FifoBacklogIndex backlog = new FifoBacklogIndex(new MemoryBudget(0).lease(MemoryUse.SORTING));
+    IntFunction<SortKey> tenant = number -> new SortKey(4, "t" + number, null, true, 0);
+    for (int number = 1; number <= 2000; number++) {
+      backlog.added(tenant.apply(number), number);
+    }
+
+    backlog.removedEarly(tenant.apply(2000), 2000);
+
+    assertThat(backlog.mayBypass(tenant.apply(1999))).isFalse();
   }
 
   @Test

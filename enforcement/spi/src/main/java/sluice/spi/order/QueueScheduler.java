@@ -48,6 +48,9 @@ public interface QueueScheduler<M> {
     void reset();
   }
 
+  /** How many entries the sub-queue of that key has. */
+  int countOf(SortKey sortKey);
+
   /** Whether the memory budget has room for another such entry. */
   boolean hasRoomFor(SortKey sortKey);
 

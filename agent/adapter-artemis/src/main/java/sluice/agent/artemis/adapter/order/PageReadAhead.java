@@ -40,6 +40,11 @@ final class PageReadAhead implements PageFile.Visitor {
   /** How soon a key that is short is looked at again, if nothing else makes the queue deliver. */
   private static final long LOOK_AGAIN_MILLIS = 500;
 
+  private static final long PLENTY_MILLIS = 200;
+
+  /** Roughly the least heap that a message takes once it is read. */
+  private static final int SMALL_MESSAGE_BYTES = 1024;
+
   private final QueueImpl queue;
   private final SortedQueue sorted;
   private final PagePositions positions;
@@ -80,7 +85,15 @@ final class PageReadAhead implements PageFile.Visitor {
         || reader == null
         || sorted.paged.needsScan()
         || Thread.holdsLock(queue)
+        || !sorted.hasRoomToReadAhead(WORTH_A_STEP * SMALL_MESSAGE_BYTES)
         || !StoreLimits.hasMemoryToSpare(BrokerInternals.serverOf(queue).getPagingManager())) {
+      return;
+    }
+    if ((long) sorted.countOf(wanted) * SMALL_MESSAGE_BYTES > 2 * sorted.sorter.readAheadBytes(1)) {
+      // Its earlier messages, which were never paged, will last a while.
+      positions.endBackOff(wanted);
+      positions.backOff(wanted, System.nanoTime(), MILLISECONDS.toNanos(PLENTY_MILLIS));
+      runIfNeeded(queue, sorted); // For the next key.
       return;
     }
     Lock depaging = PageReaders.lockOf(queue);

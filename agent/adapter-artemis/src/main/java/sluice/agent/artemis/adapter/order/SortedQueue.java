@@ -209,6 +209,19 @@ final class SortedQueue implements DetachAction {
     }
   }
 
+  /** How many messages with that key have a place in memory. */
+  int countOf(SortKey key) {
+    QueueSchedule scheduled = schedule;
+    return scheduled != null ? scheduled.scheduler.countOf(key) : rankAssigner.tenantCountOf(key);
+  }
+
+  /** Whether the memory budget would let that much be read ahead now. */
+  boolean hasRoomToReadAhead(int bytes) {
+    boolean taken = lease.take(bytes, MemoryLease.Claim.READ_AHEAD);
+    lease.give(taken ? bytes : 0);
+    return taken;
+  }
+
   boolean wasActive() {
     return active;
   }
