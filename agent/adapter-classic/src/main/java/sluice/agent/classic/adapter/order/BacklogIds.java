@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.command.ProducerId;
@@ -45,7 +46,7 @@ final class BacklogIds {
   private long producerNumbers;
   private long positions;
   private long bytes;
-  private volatile int size;
+  private final AtomicInteger size = new AtomicInteger();
 
   /** The ids of one sort key. */
   static final class KeyList {
@@ -82,7 +83,7 @@ final class BacklogIds {
 
   /** Any thread may ask. */
   int size() {
-    return size;
+    return size.get();
   }
 
   int keys() {
@@ -90,7 +91,7 @@ final class BacklogIds {
   }
 
   boolean contains(MessageId id) {
-    Producer producer = size == 0 ? null : producers.get(id.getProducerId());
+    Producer producer = size() == 0 ? null : producers.get(id.getProducerId());
     long sequence = id.getProducerSequenceId();
     return producer != null
         && (producer.words.getOrDefault(wordOf(sequence), 0L) & bitOf(sequence)) != 0;
@@ -134,7 +135,7 @@ final class BacklogIds {
       byKey.put(key, list);
       byFirst.add(list);
     }
-    size += 1;
+    size.incrementAndGet();
     return true;
   }
 
@@ -183,7 +184,7 @@ final class BacklogIds {
     byFirst.remove(list);
     int capacity = list.ids.capacity();
     list.ids.removeFirst();
-    size -= 1;
+    size.decrementAndGet();
     if (list.ids.size() > 0) {
       byFirst.add(list);
       free(capacity - list.ids.capacity());
@@ -195,7 +196,7 @@ final class BacklogIds {
 
   /** Removes all ids, and passes each on. */
   void drainTo(Consumer<MessageId> each) {
-    while (size > 0) {
+    while (size() > 0) {
       KeyList list = requireNonNull(oldest());
       each.accept(firstOf(list));
       removeFirstOf(list);
