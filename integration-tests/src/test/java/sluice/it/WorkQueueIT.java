@@ -57,6 +57,9 @@ class WorkQueueIT extends BrokerTest {
         - {when: {destination: paused.*, selector: "key = 'held'"}, pause: true}
         - {when: {queue: weighted.*}, fair: {by: key, weights: {gold: 3}}}
         - {when: {queue: serial.*}, limit: {in-flight: 1, per: {property: key}}}
+        - when: {queue: groups.*}
+          limit: {in-flight: 1, per: {property: JMSXGroupID}}
+          window: {messages: 1, patience: 1 h}
         - {when: {queue: retried.*}, retry: {delay: 1 h}}
         - {when: {queue: guarded.*}, breaker: {probe: 20 ms}}
       """;
@@ -217,6 +220,33 @@ class WorkQueueIT extends BrokerTest {
         assertThat(bytes.propertyExists("customer")).isFalse();
       }
     }
+  }
+
+  @Test
+  void otherGroupsPassTheBacklogOfOneWhoseWorkerIsBusy() throws Exception {
+    String queue = "queue://" + unique("groups");
+    Session session = clients.session(broker.nativeUrl(), null);
+    Session busy = transacted(broker.nativeUrl());
+    MessageConsumer slow = busy.createConsumer(Clients.destination(busy, queue));
+    Traffic.send(
+        session,
+        queue,
+        1500,
+        2000,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setStringProperty("JMSXGroupID", "long"));
+    next(slow);
+    MessageConsumer idle = consumer(broker.nativeUrl(), queue);
+
+    Traffic.send(
+        session,
+        queue,
+        20,
+        100,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setStringProperty("JMSXGroupID", "other " + number % 4));
+
+    assertThat(receive(idle, 20)).containsExactlyInAnyOrderElementsOf(numbers(20));
   }
 
   /** Both brokers would give up on each job after ten tries or fewer. */

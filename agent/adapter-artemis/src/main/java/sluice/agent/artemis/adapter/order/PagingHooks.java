@@ -41,6 +41,10 @@ public final class PagingHooks {
   private static final long CLEAN_UP_SECONDS = 5;
   private static final long WRITER_LOCK_MILLIS = 500;
   private static final long WRITE_MILLIS = 2000;
+
+  /** For a message of which it is not known in which page it is. */
+  private static final long ANY_PAGE = 0;
+
   private static final SideTable<PagingStore, Lock> WRITERS = new SideTable<>();
 
   /** Rises each time that any queue has been sorted, which erases its records of the pages. */
@@ -83,12 +87,7 @@ public final class PagingHooks {
             ? pageUnlessItOvertakes(storage, store, message, transaction, targets)
             : storage.addToPage(store, message, transaction, targets);
     if (paged && SORTS.get() != sortsBefore) {
-      notePaged(
-          message,
-          transaction,
-          targets,
-          false,
-          PagePositions.START); // A page scan may have missed it.
+      notePaged(message, transaction, targets, false, ANY_PAGE); // A page scan may have missed it.
     }
     return paged;
   }
@@ -120,7 +119,7 @@ public final class PagingHooks {
       boolean paged = storage.addToPage(store, message, transaction, targets);
       if (paged) {
         holdBehindJournal(storage, message, targets);
-        notePaged(message, transaction, targets, true, PagePositions.START);
+        notePaged(message, transaction, targets, true, ANY_PAGE);
       }
       return paged;
     }
@@ -128,8 +127,7 @@ public final class PagingHooks {
     Lock writing = lockForWriting(store);
     try {
       // Beforehand, since it may come out again at once.
-      notePaged(
-          message, transaction, targets, true, PagePositions.of(store.getCurrentWritingPage(), 0));
+      notePaged(message, transaction, targets, true, store.getCurrentWritingPage());
       return storage.addToPage(store, message, transaction, targets);
     } finally {
       if (writing != null) {
@@ -299,14 +297,14 @@ public final class PagingHooks {
       @Nullable Transaction transaction,
       RouteContextList targets,
       boolean inOrder,
-      long position) {
+      long fromPage) {
     try {
       for (int i = 0; i < count(targets); i++) {
         SortedQueue sorted = SortedQueue.find(target(targets, i));
         if (sorted != null && sorted.wasActive()) {
           SortKey sortKey = sorted.sortKeyOf(message);
           if (inOrder) {
-            sorted.paged.wentIn(sortKey, message.getMessageID(), position);
+            sorted.paged.wentIn(sortKey, message.getMessageID(), PagePositions.of(fromPage, 0));
           } else {
             sorted.paged.wentInOutOfOrder(sortKey, message.getMessageID());
           }

@@ -58,7 +58,7 @@ final class BacklogIds {
     }
 
     private long fixedBytes() {
-      return LIST_BYTES + (key.tenant == null ? 0 : key.tenant.length());
+      return (long) LIST_BYTES + (key.tenant == null ? 0 : key.tenant.length());
     }
   }
 
