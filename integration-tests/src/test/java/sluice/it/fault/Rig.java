@@ -261,10 +261,21 @@ final class Rig implements AutoCloseable {
       Files.write(dump, output());
       Files.write(dump, broker.jvm().diagnose("Thread.print"), StandardOpenOption.APPEND);
       throw new AssertionError(
-          "stalled before '%s'; the broker's output and threads are in %s%n%s%n%s"
-              .formatted(goal, dump, lines(workload.accounts()), lines(workload.clients())),
+          "stalled before '%s'; the broker's output and threads are in %s%n%s%n%s%n%s"
+              .formatted(
+                  goal, dump, lines(workload.accounts()), queueCounts(), lines(workload.clients())),
           stalled);
     }
+  }
+
+  /** Tells messages that are stuck from those that are lost. */
+  private String queueCounts() throws Exception {
+    List<String> counts = new ArrayList<>();
+    for (Broker each : brokers) {
+      counts.add(
+          "%d orders and %d grouped".formatted(each.count("run.orders"), each.count("run.groups")));
+    }
+    return "the brokers count " + counts;
   }
 
   static String lines(List<?> things) {
