@@ -19,6 +19,7 @@ import java.util.stream.Collectors;
 import org.awaitility.core.ConditionTimeoutException;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
+import sluice.testbed.Jvm;
 import sluice.testbed.Relay;
 import sluice.testbed.Threads;
 
@@ -260,8 +261,11 @@ final class Rig implements AutoCloseable {
       Path dump = Files.createTempFile("sluice-stall", ".txt");
       Files.write(dump, output());
       Files.write(dump, broker.jvm().diagnose("Thread.print"), StandardOpenOption.APPEND);
+      Jvm status = Jvm.command("status", broker.jvm().pid());
+      status.awaitExit();
+      Files.write(dump, status.output(), StandardOpenOption.APPEND);
       throw new AssertionError(
-          "stalled before '%s'; the broker's output and threads are in %s%n%s%n%s%n%s"
+          "stalled before '%s'; the broker's output, threads and status are in %s%n%s%n%s%n%s"
               .formatted(
                   goal, dump, lines(workload.accounts()), queueCounts(), lines(workload.clients())),
           stalled);
