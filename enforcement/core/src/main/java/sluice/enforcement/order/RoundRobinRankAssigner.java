@@ -42,12 +42,11 @@ public final class RoundRobinRankAssigner implements RankAssigner {
             : groups.computeIfAbsent(sortKey.group, name -> new Share(name, sortKey.level));
     int standing = group == null ? sortKey.level : Math.min(sortKey.level, group.level);
     Share tenant = null;
-    long round = 0;
+    long round = group != null && group.level == standing ? group.round : 0;
     if (sortKey.tenant != null) {
       Level level = levels.computeIfAbsent(standing, key -> new Level());
       tenant = level.tenants.computeIfAbsent(sortKey.tenant, name -> new Share(name, standing));
-      round = Math.max(level.earliestRound(), tenant.round + 1);
-      round = group != null && group.level == standing ? Math.max(round, group.round) : round;
+      round = Math.max(round, Math.max(level.earliestRound(), tenant.round + 1));
       level.countsByRound.merge(round, 1, Integer::sum);
       tenant.add(standing, round);
     }

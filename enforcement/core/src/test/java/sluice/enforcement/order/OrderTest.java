@@ -169,6 +169,17 @@ class OrderTest {
     assertThat(afterARollback.mayBypass(later)).isFalse();
   }
 
+  /** A message that could not be read has no tenant. */
+  @Test
+  void aMessageWithoutATenantStaysBehindItsGroupInAFairQueue() {
+    RoundRobinRankAssigner ranks = new RoundRobinRankAssigner();
+    SortKey grouped = new SortKey(4, "tenant", "group", true, 0);
+    ranks.enter(grouped);
+    Rank earlier = ranks.enter(grouped);
+
+    assertThat(ranks.enter(new SortKey(4, null, "group", false, 0))).isGreaterThan(earlier);
+  }
+
   @Test
   void aTenantThatLeavesEarlyDoesNotFreeThoseThatShareItsEntry() {
     FifoBacklogIndex backlog = new FifoBacklogIndex(new MemoryBudget(0).lease(MemoryUse.SORTING));
