@@ -156,6 +156,9 @@ public final class PolicyConsumerGate implements ConsumerGate {
       consumerShaping().asks(drops, classifier, trafficClass, message);
     }
     DeliveryLimits limits = paced ? trafficClass.deliveryLimits : null;
+    if (limits != null && acknowledgesLate && !limits.pauses()) {
+      limits = null; // It would keep its places in flight for ever, and stall the other consumers.
+    }
     if (!isOpen(limits)) {
       noteFull(false);
       return false;

@@ -148,6 +148,11 @@ final class SimulatedQueue {
       gate.prepare(address);
     }
 
+    /** Makes it like another broker's consumer that acknowledges by the megabyte. */
+    void acknowledgeLate() {
+      gate.ignoreAcknowledgements();
+    }
+
     private boolean takesNext() {
       QueueScheduler.Entry<Job> best;
       while ((best = selection.next()) != null && !selector.test(best.message())) {

@@ -185,6 +185,17 @@ class WorkQueueTest {
   }
 
   @Test
+  void aFederationTakesNoPlaceInALimitOnWorkInFlight() {
+    SimulatedQueue queue = queue("{limit: {in-flight: 1}}");
+    queue.addWorker(1000, job -> job.properties.containsValue("far")).acknowledgeLate();
+    queue.addWorker(1, job -> job.properties.containsValue("near"));
+    queue.send(3, 1, "kind", "far").send(3, 1, "kind", "near");
+    simulation.runMillis(60_000);
+
+    assertThat(queue.doneWith("near")).hasSize(3);
+  }
+
+  @Test
   void aPauseKeepsItsMessagesUntilItEnds() {
     SimulatedQueue queue =
         queue("{when: {selector: \"kind = 'export'\"}, pause: true}").withWorkers(1);

@@ -120,7 +120,8 @@ class WatchingIT extends BrokerTest {
     JsonNode ofHeld = Reports.policy(report, "broker", "held");
     assertThat(ofHeld.at("/counts/sent").asInt()).isEqualTo(20);
     assertThat(ofHeld.at("/counts/delivered").asInt()).isEqualTo(20);
-    assertThat(ofHeld.at("/waiting").asInt()).isEqualTo(19);
+    // The peak is 20 if all had arrived before the first was dispatched.
+    assertThat(ofHeld.at("/waiting").asInt()).isBetween(19, 20);
     assertThat(ofHeld.at("/stages/waiting/count").asInt()).isEqualTo(20);
     assertThat(ofHeld.at("/stages/waiting/p50").asDouble())
         .as("from arrival, though only the first was refused")

@@ -31,6 +31,10 @@ public final class DeliveryLimits {
     sharers.add(sharer);
   }
 
+  public boolean pauses() {
+    return pausedBy != null;
+  }
+
   public boolean countsInFlight() {
     return !limiters.isEmpty();
   }

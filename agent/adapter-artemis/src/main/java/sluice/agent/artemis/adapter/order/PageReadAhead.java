@@ -127,6 +127,9 @@ final class PageReadAhead implements PageFile.Visitor {
     } finally {
       // Only now, since this can take the queue's monitor, which comes before the reader's.
       taken.forEach(reference -> queue.addTail(reference, false));
+      synchronized (queue) {
+        PriorityLists.listArrivals(queue); // Or a purge that comes next would miss some.
+      }
     }
     long now = System.nanoTime();
 
