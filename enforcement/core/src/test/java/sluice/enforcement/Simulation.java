@@ -71,6 +71,11 @@ final class Simulation {
         });
   }
 
+  /** Lets time pass while nothing runs, as on a busy machine. */
+  void stallMillis(long millis) {
+    nowNanos += MILLISECONDS.toNanos(millis);
+  }
+
   void runMillis(long millis) {
     long end = nowNanos + MILLISECONDS.toNanos(millis);
     while (true) {
@@ -79,7 +84,7 @@ final class Simulation {
         nowNanos = end;
         return;
       }
-      nowNanos = Math.min(eventAt, stepAtNanos);
+      nowNanos = Math.max(nowNanos, Math.min(eventAt, stepAtNanos));
       if (stepAtNanos <= eventAt) {
         stepAtNanos = Long.MAX_VALUE;
         steps++;

@@ -195,6 +195,22 @@ class WorkQueueTest {
     assertThat(queue.doneWith("near")).hasSize(3);
   }
 
+  /** The newcomer passes before the scheduler has seen the reservation of the one that waits. */
+  @Test
+  void aMessageThatWaitsForARateGoesAfterAnotherOfItsTenantHasPassed() {
+    SimulatedQueue queue =
+        queue(
+                "{limit: {rate: 1/s, per: {property: tenant}}}, "
+                    + "{when: {selector: \"kind = 'urgent'\"}, importance: high}")
+            .withWorkers(2);
+    queue.send(2, 1, "tenant", "a");
+    simulation.stallMillis(1100);
+    queue.send(1, 1, "tenant", "a", "kind", "urgent");
+    simulation.runMillis(2000);
+
+    assertThat(queue.done).hasSize(3);
+  }
+
   @Test
   void aPauseKeepsItsMessagesUntilItEnds() {
     SimulatedQueue queue =

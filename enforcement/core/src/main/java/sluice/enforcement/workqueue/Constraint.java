@@ -10,10 +10,8 @@ import java.util.concurrent.TimeUnit;
  * that it has refused are parked here. Guarded by its scheduler.
  */
 abstract class Constraint {
-  /** {@link #nanosUntilOpen} for a constraint that will be woken, and needs no timer. */
-  static final long UNTIL_WOKEN = Long.MAX_VALUE;
 
-  /** The longest wait before asking again. It bounds how late a change of policy is seen. */
+  /** The usual wait before asking again. It bounds how late a change of policy is seen. */
   static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** Apart for each band, so that a guaranteed share also holds behind a common limit. */

@@ -122,10 +122,8 @@ final class Constraints {
         ready.remove(subQueue);
         park(subQueue, constraint);
         rechecks.remove(constraint);
-        if (waitNanos != Constraint.UNTIL_WOKEN) {
-          constraint.recheckNanos = nowNanos + waitNanos;
-          rechecks.add(constraint);
-        }
+        constraint.recheckNanos = nowNanos + waitNanos;
+        rechecks.add(constraint);
         releaseNextAfter(subQueue);
         return false;
       }

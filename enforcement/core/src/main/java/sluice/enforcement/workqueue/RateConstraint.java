@@ -1,6 +1,7 @@
 package sluice.enforcement.workqueue;
 
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.schedule.LimiterChain;
 import sluice.enforcement.schedule.Reservation;
@@ -13,6 +14,9 @@ import sluice.enforcement.schedule.Waiter;
 final class RateConstraint extends Constraint {
   /** Stands for a message's headers, so that an empty body has a size too. */
   private static final int HEADER_BYTES = 256;
+
+  /** The reservation's wake ends a wait. Asking again this seldom bounds the harm of a lost one. */
+  private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   private final List<LimitKey> keys;
   private final Constraints owner;
@@ -44,13 +48,17 @@ final class RateConstraint extends Constraint {
     boolean reserved = reserves;
     reserves = true; // Before asking, since the wake may come at once.
     if (!waiter.take(now, bytes, message.subQueue, each -> each.listed.size(), owner.clock)) {
-      return UNTIL_WOKEN;
+      return LONGEST_WAIT_NANOS;
     }
     reserves = reserved && reserves; // No new reservation; an earlier one may have ended meanwhile.
 
     owner.grant(this);
     granted = now;
     grantedBytes = bytes;
+    if (!parked.isEmpty() && !equals(message.subQueue.releasedFrom)) {
+      // This message has used or withdrawn the reservation whose wake the parked ones wait for.
+      wake.run();
+    }
     return 0;
   }
 
