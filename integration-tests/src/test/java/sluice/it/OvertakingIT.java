@@ -575,7 +575,9 @@ class OvertakingIT extends BrokerTest {
           }
           session.commit();
         }
-        consumer.receive(1); // Rolled back.
+        consumer.receive(1);
+        // Artemis answers a close before it has put back what the session had received.
+        session.rollback();
       }
     }
     for (Thread producer : producers) {

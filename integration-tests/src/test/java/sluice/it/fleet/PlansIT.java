@@ -350,6 +350,8 @@ class PlansIT extends FieldTest {
   @Test
   @Tag(Matrix.SLOW)
   void malformedAndForeignControlMessagesAreCountedAndChangeNothing() throws Exception {
+    // When an earlier test removes a budget, the messages about it that are under way are foreign.
+    int foreignBefore = field.await("a", "agents", "malformed", "0").path("foreign").asInt();
     Session session = clients.session(field.broker("b").nativeUrl(), null);
     MessageProducer producer = session.createProducer(session.createTopic("Sluice.Fleet.main"));
     producer.setDeliveryMode(DeliveryMode.NON_PERSISTENT);
@@ -366,7 +368,7 @@ class PlansIT extends FieldTest {
       producer.send(message);
     }
 
-    field.await("a", "agents", "malformed", "3", "foreign", "2");
+    field.await("a", "agents", "malformed", "3", "foreign", String.valueOf(foreignBefore + 2));
     assertThat(field.rows("a", "brokers", "heard", "true"))
         .hasSize(3)
         .noneMatch(row -> row.path("clients").asInt() == 77);
