@@ -53,5 +53,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The broker's store for messages that are not persistent needs it. -->
+    <dependency>
+      <groupId>org.apache.activemq.protobuf</groupId>
+      <artifactId>activemq-protobuf</artifactId>
+      <version>1.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
