@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.shadow.ShadowQueue;
-import sluice.policy.model.Importance;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -16,6 +15,7 @@ import sluice.spi.message.Operation;
  */
 final class ClassifierCache {
   private static final int REMEMBERED_ADDRESSES = 1024;
+  private static final int REMEMBERED_SHADOW_QUEUES = 256;
 
   final Client client;
   final EnforcementPoint point;
@@ -24,7 +24,7 @@ final class ClassifierCache {
   /** How many messages the provider has ready for this client, where it can tell. */
   final @Nullable LongSupplier supply;
 
-  private @Nullable ShadowQueue @Nullable [] shadowQueues;
+  private @Nullable Map<Object, ShadowQueue> shadowQueues;
   private @Nullable Classifier last;
   private @Nullable Map<Address, Classifier> others;
 
@@ -53,14 +53,18 @@ final class ClassifierCache {
     return last;
   }
 
-  ShadowQueue shadowQueue(ActivePolicy activePolicy, int importance) {
-    if (shadowQueues == null) {
-      shadowQueues = new ShadowQueue[Importance.LEVELS];
-    }
-    ShadowQueue known = shadowQueues[importance];
+  /**
+   * The shadow queue of the messages that would wait in one order. One that is forgotten here still
+   * runs empty.
+   */
+  ShadowQueue shadowQueue(ActivePolicy activePolicy, Object key) {
+    ShadowQueue known = shadowQueues == null ? null : shadowQueues.get(key);
     if (known == null) {
+      if (shadowQueues == null || shadowQueues.size() == REMEMBERED_SHADOW_QUEUES) {
+        shadowQueues = new HashMap<>();
+      }
       known = new ShadowQueue(activePolicy.shadows);
-      shadowQueues[importance] = known;
+      shadowQueues.put(key, known);
     }
     return known;
   }

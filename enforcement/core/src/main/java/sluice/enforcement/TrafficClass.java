@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -26,6 +27,7 @@ import sluice.policy.model.WindowSize;
 import sluice.policy.resolve.EffectiveSettings;
 import sluice.spi.application.SendSettings;
 import sluice.spi.message.Address;
+import sluice.spi.message.Client;
 import sluice.spi.message.MessageView;
 
 /** The importance, limits and counters shared by messages that match the same policies. */
@@ -180,22 +182,46 @@ public final class TrafficClass implements SendSettings {
         if (countedClass != counted) {
           countedClass = counted;
         }
-        classifier
-            .owner
-            .shadowQueue(classifier.activePolicy, counted.importance)
-            .follow(
-                counted.shadowClassFor(message),
-                classifier.address,
-                message,
-                bytes,
-                waitedNanos,
-                classifier.owner.supply);
+        followShadow(counted, message, bytes, waitedNanos);
       }
       return counted;
     } catch (RuntimeException | Error fault) {
       classifier.activePolicy.faults.fault("measuring", fault);
       return this;
     }
+  }
+
+  private void followShadow(
+      TrafficClass counted, MessageView message, long bytes, long waitedNanos) {
+    ShadowTrafficClass shadow = counted.shadowClassFor(message);
+    if (classifier.point == EnforcementPoint.DISPATCH && counted.settings.pausedBy != null) {
+      shadow.delayed(); // It has no time, since nobody knows when the pause will end.
+      return;
+    }
+    classifier
+        .owner
+        .shadowQueue(classifier.activePolicy, counted.shadowQueueKey(message))
+        .follow(shadow, classifier.address, message, bytes, waitedNanos, classifier.owner.supply);
+  }
+
+  /**
+   * Equal for messages that would wait in one order: those of one importance, unless a limit would
+   * give them a sub-queue of their own.
+   */
+  private Object shadowQueueKey(MessageView message) {
+    Object key = importance;
+    for (int i = 0;
+        classifier.point == EnforcementPoint.DISPATCH && i < settings.limitedBy.size();
+        i++) {
+      Policy policy = settings.limitedBy.get(i);
+      if (policy.limitsPartOfAQueue()) {
+        Limit limit = requireNonNull(policy.limit);
+        key =
+            Arrays.asList(
+                key, policy.name, Classifier.sharerOf(limit, Client.UNKNOWN, address(), message));
+      }
+    }
+    return key;
   }
 
   /** Records a duration, on a class that {@link #passed} returned. Any thread may call. */

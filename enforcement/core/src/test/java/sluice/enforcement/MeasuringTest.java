@@ -118,6 +118,33 @@ class MeasuringTest {
   }
 
   @Test
+  void anObservedLimitForEachTenantDelaysOnlyTheTenantThatIsOverIt() {
+    var sim =
+        new Simulation(
+            "mode: observe\npolicies: [{name: each, limit: {rate: 10/s, burst: 1, per: {property: tenant}}}]");
+    var subscriber = sim.subscribe("x", "a");
+    IntStream.range(0, 50).forEach(i -> subscriber.send(1, Map.of("tenant", "noisy")));
+    sim.every(250, () -> subscriber.send(1, Map.of("tenant", "quiet")));
+    sim.runMillis(6000);
+
+    assertThat(policyMetrics(sim, "each").get(CounterKind.WOULD_DELAY)).isEqualTo(49);
+    assertThat(policyMetrics(sim, "each").histogram(TimerKind.WOULD_WAIT).getMaxValue())
+        .isCloseTo(4_900_000_000L, withinPercentage(1));
+  }
+
+  @Test
+  void anObservedPauseCountsWhatItWouldHold() {
+    var sim =
+        new Simulation(
+            "policies: [{name: held, when: {selector: \"kind = 'x'\"}, pause: true, mode: observe}]");
+    var subscriber = sim.subscribe("x", "a");
+    List.of("x", "y", "x").forEach(kind -> subscriber.send(1, Map.of("kind", kind)));
+
+    assertThat(subscriber.messages).isEqualTo(3);
+    assertThat(policyMetrics(sim, "held").get(CounterKind.WOULD_DELAY)).isEqualTo(2);
+  }
+
+  @Test
   void anObservedFilePredictsWhatEnforcingItGives() {
     String file =
         "capacity: {dispatch: 100 KB/s}\npolicies: [{name: alerts, when: {destination: alerts}, importance: high}, {name: bulk, when: {destination: bulk}}]";
