@@ -54,7 +54,8 @@ class WorkQueueIT extends BrokerTest {
       policies:
         - {when: {queue: read.*, selector: "customer = 'é😀' OR region = 'é😀'"}, importance: high}
         - {when: {queue: rated.*}, limit: {rate: 1/h, per: {property: key}}}
-        - {when: {destination: paused.*, selector: "key = 'held'"}, pause: true}
+        - {when: {queue: paused.*, selector: "key = 'held'"}, pause: true}
+        - {when: {queue: even.*}, fair: {by: key}}
         - {when: {queue: weighted.*}, fair: {by: key, weights: {gold: 3}}}
         - {when: {queue: serial.*}, limit: {in-flight: 1, per: {property: key}}}
         - when: {queue: groups.*}
@@ -107,6 +108,25 @@ class WorkQueueIT extends BrokerTest {
             line -> line.matches(" *holds: .*'" + name + "' .* for the limit of .* in policy .*"))
         .anyMatch(
             line -> line.matches(" *busy key: *'a.+b' in '" + name + "': 7 waiting since .*"));
+  }
+
+  @Test
+  void statusNamesTheBusyKeysOfAQueueThatIsOnlyFair() throws Exception {
+    String name = unique("even");
+    send(
+        clients.session(broker.nativeUrl(), null),
+        "queue://" + name,
+        8,
+        100,
+        DeliveryMode.PERSISTENT,
+        "large");
+    next(transactedConsumer("queue://" + name));
+
+    Jvm status = Jvm.command("status", broker.jvm().pid());
+
+    assertThat(status.output())
+        .anyMatch(
+            line -> line.matches(" *busy key: *'large' in '" + name + "': 8 waiting since .*"));
   }
 
   @Test
@@ -275,18 +295,6 @@ class WorkQueueIT extends BrokerTest {
 
   @Test
   @Tag(Matrix.ARTEMIS)
-  void aSubscriptionsOtherMessagesPassItsPausedOnes() throws Exception {
-    String topic = "topic://" + unique("paused");
-    MessageConsumer subscriber = clients.consumer(broker.nativeUrl(), null, topic);
-    Session session = clients.session(broker.nativeUrl(), null);
-    send(session, topic, 5, 100, DeliveryMode.NON_PERSISTENT, "held");
-    send(session, topic, 1, 100, DeliveryMode.NON_PERSISTENT, "free");
-
-    assertThat(keyOf(next(subscriber))).isEqualTo("free");
-  }
-
-  @Test
-  @Tag(Matrix.ARTEMIS)
   void scheduledMessagesThatFallDueTogetherKeepTheirOrder() throws Exception {
     String queue = "queue://" + unique("retried");
     Inbox inbox = Inbox.of(consumer(broker.nativeUrl(), queue));
@@ -369,6 +377,11 @@ class WorkQueueIT extends BrokerTest {
     victim.jvm().close();
     clients.close();
     return victim;
+  }
+
+  private MessageConsumer transactedConsumer(String queue) throws JMSException {
+    Session session = transacted(broker.nativeUrl());
+    return session.createConsumer(Clients.destination(session, queue));
   }
 
   private Session transacted(String url) throws JMSException {

@@ -53,6 +53,7 @@ public final class Main {
     benchmarks.put("work-queue", WorkQueueBenchmark::run);
     benchmarks.put("deep-tenants", DeepQueueBenchmark::runWithTwoTenants);
     benchmarks.put("deep-keys", DeepQueueBenchmark::runWithManyKeys);
+    benchmarks.put("choosing", Micro::runChoosing);
     benchmarks.put("cases", FieldCasesBenchmark::run);
     benchmarks.put("cluster-hop", ClusterHopBenchmark::run);
     benchmarks.put("network", NetworkBenchmark::run);

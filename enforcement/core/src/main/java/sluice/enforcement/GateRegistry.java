@@ -11,31 +11,32 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.enforcement.workqueue.QueueReport;
-import sluice.enforcement.workqueue.SubQueueScheduler;
 
 /**
- * Lists the gates, queue schedulers and drop controllers that are in use, without keeping any
- * alive.
+ * Lists the gates, sorted queues and drop controllers that are in use, without keeping any alive.
  */
 public final class GateRegistry {
   private final Set<WaitStatus.Source> gates = weakSet();
   private final Set<PolicyDropController> dropControllers = weakSet();
 
   /** Each with the name of its queue. */
-  private final Map<SubQueueScheduler, String> schedulers =
+  private final Map<QueueReport.Source, String> queues =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  /** Shows what waits in each scheduled queue, with the queue's name. Takes no provider's lock. */
+  /**
+   * Shows what waits in each fair or scheduled queue, with the queue's name. Takes no provider's
+   * lock.
+   */
   public void reportQueues(BiConsumer<String, QueueReport> reader) {
-    Map<SubQueueScheduler, String> all;
-    synchronized (schedulers) {
-      all = new HashMap<>(schedulers);
+    Map<QueueReport.Source, String> all;
+    synchronized (queues) {
+      all = new HashMap<>(queues);
     }
-    all.forEach((scheduler, queue) -> reader.accept(queue, scheduler.report()));
+    all.forEach((source, queue) -> reader.accept(queue, source.report()));
   }
 
-  void add(SubQueueScheduler scheduler, String queue) {
-    schedulers.put(scheduler, queue);
+  void add(QueueReport.Source source, String queue) {
+    queues.put(source, queue);
   }
 
   /** All that waits now. It asks the provider, which may block on a lock of its own. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.enforcement.order.FifoBacklogIndex;
 import sluice.enforcement.order.RoundRobinRankAssigner;
 import sluice.enforcement.workqueue.SubQueueScheduler;
+import sluice.enforcement.workqueue.TenantBacklogs;
 import sluice.policy.model.Importance;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.resolve.EffectiveSettings;
@@ -167,7 +168,9 @@ public final class PolicyQueueSorter implements QueueSorter {
 
   @Override
   public RankAssigner newRanks() {
-    return new RoundRobinRankAssigner();
+    TenantBacklogs backlogs = new TenantBacklogs(enforcer.clock);
+    enforcer.gates.add(backlogs, queueName());
+    return new RoundRobinRankAssigner(backlogs);
   }
 
   /** See {@link QosRuntime#newScheduler}. */
@@ -183,7 +186,7 @@ public final class PolicyQueueSorter implements QueueSorter {
             enforcer.timers,
             trigger,
             "queue " + System.identityHashCode(this));
-    enforcer.gates.add(scheduler, own == null ? "" : Objects.toString(own.consumerQueue, own.name));
+    enforcer.gates.add(scheduler, queueName());
     return (QueueScheduler<M>) scheduler;
   }
 
@@ -206,6 +209,10 @@ public final class PolicyQueueSorter implements QueueSorter {
         above == 0 ? Importance.HIGHEST : importance + Integer.numberOfTrailingZeros(above);
     int lowest = Integer.SIZE - Integer.numberOfLeadingZeros(below);
     return Math.max(lowest, Math.min(highest, message.priority()));
+  }
+
+  private String queueName() {
+    return own == null ? "" : Objects.toString(own.consumerQueue, own.name);
   }
 
   private synchronized SortRequirements refresh() {

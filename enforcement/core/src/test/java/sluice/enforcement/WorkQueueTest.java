@@ -2,10 +2,14 @@ package sluice.enforcement;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 
+import java.lang.ref.Reference;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -15,6 +19,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.enforcement.SimulatedQueue.Job;
 import sluice.enforcement.workqueue.QueueReport;
+import sluice.spi.message.Address;
+import sluice.spi.order.Rank;
+import sluice.spi.order.RankAssigner;
+import sluice.spi.order.SortKey;
 
 /** Each work-queue key, through the scheduler and the gates, on a fake clock. */
 class WorkQueueTest {
@@ -64,6 +72,35 @@ class WorkQueueTest {
     assertThat(keys.get(0).messages).isCloseTo(2500, within(3));
     assertThat(keys.get(0).waitedNanos).isEqualTo(MILLISECONDS.toNanos(20_000));
     assertThat(keys.get(1).share).isCloseTo(0.75, within(0.01));
+  }
+
+  @Test
+  void aReportNamesTheTenantsOfAFairQueueThatHasNoScheduler() {
+    simulation = new Simulation("policies: [{fair: {by: tenant}}]");
+    RankAssigner ranks =
+        new PolicyQueueSorter(simulation.enforcer, Address.of(Address.Kind.QUEUE, "jobs"), false)
+            .newRanks();
+    Map<String, List<Rank>> waiting = new HashMap<>();
+    for (int second = 0; second < 10; second++) {
+      for (String tenant : List.of("large", "large", "small", "")) {
+        Rank rank = ranks.enter(new SortKey(4, tenant, null, true, 0), MILLISECONDS.toNanos(500));
+        waiting.computeIfAbsent(tenant, unused -> new ArrayList<>()).add(rank);
+      }
+      simulation.runMillis(1000);
+    }
+    waiting.get("large").subList(0, 2).forEach(ranks::leave);
+    waiting.get("small").subList(4, 10).forEach(ranks::leave);
+    List<QueueReport.Key> keys = new ArrayList<>();
+    simulation.enforcer.gates.reportQueues((name, report) -> keys.addAll(report.busiest));
+
+    assertThat(keys)
+        .extracting(
+            key -> key.name,
+            key -> key.messages,
+            key -> key.waitedNanos / 1_000_000,
+            key -> key.share)
+        .containsExactly(tuple("large", 18, 9500L, 0.25), tuple("small", 4, 10_500L, 0.75));
+    Reference.reachabilityFence(ranks);
   }
 
   @Test

@@ -149,6 +149,9 @@ public final class ArtemisHost {
               "{\"name\": \"ActiveMQ.DLQ\", \"routing-type\": \"ANYCAST\"}");
       broker.addQueueConfiguration(expired);
       all.setExpiryAddress(expired.getName());
+      if (settings.get("dead-letters").equals("failed")) {
+        all.setDeadLetterAddress(expired.getName());
+      }
       if (settings.get("dead-letters").equals("full")) {
         broker.addAddressSetting(
             expired.getName().toString(),

@@ -26,14 +26,7 @@ public final class Micro {
   private Micro() {}
 
   public static void run() throws RunnerException {
-    Table table =
-        new Table(
-            "JMH: median (range) of " + ITERATIONS + " iterations in each of " + FORKS + " JVMs",
-            "benchmark",
-            "with",
-            "threads",
-            "ns a call",
-            "bytes a call");
+    Table table = table();
     for (String pattern : List.of("Gates.verdict", "Gates.gate", "Buckets")) {
       measure(table, pattern, 1);
       measure(table, pattern, 2);
@@ -41,6 +34,23 @@ public final class Micro {
     measure(table, "Queues.alone", 1);
     measure(table, "Queues.contended", 2);
     table.print();
+  }
+
+  /** The cost of choosing a queue's next message, with few keys and with many. */
+  public static void runChoosing() throws RunnerException {
+    Table table = table();
+    measure(table, "SubQueues.choose", 1);
+    table.print();
+  }
+
+  private static Table table() {
+    return new Table(
+        "JMH: median (range) of " + ITERATIONS + " iterations in each of " + FORKS + " JVMs",
+        "benchmark",
+        "with",
+        "threads",
+        "ns a call",
+        "bytes a call");
   }
 
   private static void measure(Table table, String pattern, int threads) throws RunnerException {

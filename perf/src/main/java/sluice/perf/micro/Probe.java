@@ -20,7 +20,7 @@ import sluice.spi.message.Client;
 public final class Probe implements OutboundMessage {
   static final Address ADDRESS = Address.of(Address.Kind.QUEUE, "load.test");
 
-  private final Map<String, Object> properties = new HashMap<>(Map.of("kind", "routine"));
+  final Map<String, Object> properties = new HashMap<>(Map.of("kind", "routine"));
   int inFlight;
 
   /** What the policies that match ask of a message. */

@@ -25,9 +25,11 @@ public final class When {
   private static final int MATCH_BYTES = 128;
 
   final List<Clause> clauses;
+  private final boolean picksClients;
 
   public When(List<Clause> clauses) {
     this.clauses = new ArrayList<>(clauses);
+    picksClients = mentions(CLIENT_KEYS);
   }
 
   public When and(When other) {
@@ -164,7 +166,7 @@ public final class When {
 
   /** Whether it matches on the client's identity, link or bridge, at any depth. */
   public boolean picksClients() {
-    return mentions(CLIENT_KEYS);
+    return picksClients;
   }
 
   /** Whether it matches only destinations whose names start with literal text that it gives. */

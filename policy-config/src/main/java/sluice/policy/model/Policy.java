@@ -65,6 +65,10 @@ public final class Policy {
   /** The highest importance that its modifiers may lead to. */
   public final int maxImportance;
 
+  // Worked out once, since they are asked for each message of a scheduled queue.
+  private final boolean schedules;
+  private final boolean limitsPartOfAQueue;
+
   private Policy(Draft draft) {
     name = draft.name != null ? draft.name : draft.location.toString();
     location = draft.location;
@@ -92,6 +96,23 @@ public final class Policy {
     onDrop = draft.onDrop;
     targetNanos = draft.targetNanos;
     maxImportance = draft.maxImportance;
+    limitsPartOfAQueue =
+        limit != null
+            && !limit.rates.isEmpty()
+            && (!limit.hasMaxWait() || !when.operations().isEmpty())
+            && !limit.isPerConsumer()
+            && (limit.per == Limit.Per.PROPERTY || when.readsMessages());
+    schedules =
+        when.isForSubscribers()
+            && (pause != null
+                || retry != null
+                || breaker != null
+                || guaranteedShare != null
+                || (fair != null && !fair.isRoundRobin())
+                || (replace != null && replace.quietNanos > 0)
+                || !when.ages().isEmpty()
+                || limitsInFlight()
+                || limitsPartOfAQueue);
   }
 
   /** Whether it names {@code publish} or {@code archive}. */
@@ -146,16 +167,7 @@ public final class Policy {
    * to wait while others pass, or their order cannot be fixed when they arrive.
    */
   public boolean schedules() {
-    return isForSubscribers()
-        && (pause != null
-            || retry != null
-            || breaker != null
-            || guaranteedShare != null
-            || (fair != null && !fair.isRoundRobin())
-            || (replace != null && replace.quietNanos > 0)
-            || !when.ages().isEmpty()
-            || limitsInFlight()
-            || limitsPartOfAQueue());
+    return schedules;
   }
 
   public boolean limitsInFlight() {
@@ -164,11 +176,7 @@ public final class Policy {
 
   /** Whether its rates can hold some of a queue's messages while others could go. */
   public boolean limitsPartOfAQueue() {
-    return limit != null
-        && !limit.rates.isEmpty()
-        && (!limit.hasMaxWait() || !when.operations().isEmpty())
-        && !limit.isPerConsumer()
-        && (limit.per == Limit.Per.PROPERTY || when.readsMessages());
+    return limitsPartOfAQueue;
   }
 
   /** The name, file and line, for a message to the operator. */

@@ -7,6 +7,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.workqueue.SubQueueKey;
+import sluice.enforcement.workqueue.TenantBacklogs;
 import sluice.policy.model.Importance;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.order.Rank;
@@ -27,15 +29,26 @@ public final class RoundRobinRankAssigner implements RankAssigner {
   private static final int RANK_BYTES = 256;
 
   /** The same for a tenant or a group, without the characters of its name. */
-  private static final int SHARE_BYTES = 128;
+  private static final int SHARE_BYTES = 192;
 
   private final Map<String, Share> groups = new HashMap<>();
   private final Map<Integer, Level> levels = new HashMap<>();
+  private final @Nullable TenantBacklogs backlogs;
   private long arrivals;
   private int lowestGroupLevel = Importance.HIGHEST;
 
+  /** For a queue that no report shows. */
+  public RoundRobinRankAssigner() {
+    this(null);
+  }
+
+  /** Counts the tenants' messages in {@code backlogs}. */
+  public RoundRobinRankAssigner(@Nullable TenantBacklogs backlogs) {
+    this.backlogs = backlogs;
+  }
+
   @Override
-  public synchronized Rank enter(SortKey sortKey) {
+  public synchronized Rank enter(SortKey sortKey, long ageNanos) {
     Share group =
         sortKey.group == null
             ? null
@@ -54,9 +67,15 @@ public final class RoundRobinRankAssigner implements RankAssigner {
       group.add(standing, round);
       lowestGroupLevel = Math.min(lowestGroupLevel, standing);
     }
-    return tenant == null && group == null
-        ? new Rank(standing, round, ++arrivals)
-        : new SharedRank(standing, round, ++arrivals, tenant, group);
+    if (tenant == null && group == null) {
+      return new Rank(standing, round, ++arrivals);
+    }
+    SharedRank rank = new SharedRank(standing, round, ++arrivals, tenant, group);
+    // A scheduled queue's tenants are its sub-queues, which its scheduler reports.
+    if (backlogs != null && tenant != null && !(sortKey instanceof SubQueueKey)) {
+      rank.counted = backlogs.add(tenant.name, standing, ageNanos);
+    }
+    return rank;
   }
 
   @Override
@@ -85,6 +104,10 @@ public final class RoundRobinRankAssigner implements RankAssigner {
         level.tenants.remove(tenant.name, tenant);
       }
     }
+    if (rank.counted != null) {
+      requireNonNull(backlogs).remove(rank.counted);
+    }
+    rank.counted = null;
     rank.group = null;
     rank.tenant = null;
   }
@@ -132,6 +155,7 @@ public final class RoundRobinRankAssigner implements RankAssigner {
   private static final class SharedRank extends Rank {
     @Nullable Share tenant;
     @Nullable Share group;
+    TenantBacklogs.@Nullable Entry counted;
 
     SharedRank(int level, long round, long arrival, @Nullable Share tenant, @Nullable Share group) {
       super(level, round, arrival);

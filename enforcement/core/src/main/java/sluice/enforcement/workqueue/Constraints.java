@@ -91,7 +91,7 @@ final class Constraints {
     }
   }
 
-  @Nullable CircuitBreaker breakerOf(SubQueueRules rules) {
+  private @Nullable CircuitBreaker breakerOf(SubQueueRules rules) {
     Policy from = rules.breakerFrom;
     if (from == null) {
       return null;

@@ -16,6 +16,9 @@ final class SubQueue {
   /** In the order in which they are checked. */
   final List<Constraint> constraints;
 
+  /** The one among them that hears how its deliveries end, if any. */
+  final @Nullable CircuitBreaker breaker;
+
   final TreeSet<ScheduledMessage> listed = new TreeSet<>(ScheduledMessage.IN_ORDER);
 
   final RecentCount deliveries = new RecentCount();
@@ -40,6 +43,11 @@ final class SubQueue {
     this.number = number;
     this.flow = flow;
     this.constraints = constraints;
+    CircuitBreaker found = null;
+    for (Constraint each : constraints) {
+      found = each instanceof CircuitBreaker ? (CircuitBreaker) each : found;
+    }
+    breaker = found;
   }
 
   static int byHead(SubQueue a, SubQueue b) {

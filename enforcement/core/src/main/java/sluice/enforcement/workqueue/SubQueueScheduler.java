@@ -35,7 +35,7 @@ import sluice.spi.order.SortKey;
  * a wake or a timer. Limits are still enforced by the gates; this only avoids offering them a
  * message that they would refuse.
  */
-public final class SubQueueScheduler implements QueueScheduler<Object> {
+public final class SubQueueScheduler implements QueueScheduler<Object>, QueueReport.Source {
   /** Roughly the heap that one message takes, here and in its adapter's index. */
   private static final int MESSAGE_BYTES = 176;
 
@@ -148,7 +148,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
       groups.add(entry, sortKey.group);
     }
     SubQueueRules rules = entry.subQueue.rules;
-    CircuitBreaker breaker = constraints.breakerOf(rules);
+    CircuitBreaker breaker = entry.subQueue.breaker;
     if (failures == 0 || (breaker == null && rules.retryFrom == null)) {
       list(entry);
       return entry;
@@ -258,6 +258,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
   }
 
   /** Making a report visits every sub-queue, so one serves for a moment. */
+  @Override
   public synchronized QueueReport report() {
     long now = clock.getAsLong();
     if (report == null || now - report.nanos >= REPORT_NANOS) {
@@ -281,7 +282,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object> {
     deliveries.add(now);
     subQueue.deliveries.add(now);
     double estimateNanos = ready.charge(subQueue, bytes);
-    CircuitBreaker breaker = constraints.breakerOf(subQueue.rules);
+    CircuitBreaker breaker = subQueue.breaker;
     return breaker == null && estimateNanos == 0
         ? null
         : new ScheduledDelivery(this, subQueue, breaker, estimateNanos, now);

@@ -4,7 +4,17 @@ import sluice.spi.host.MemoryLease;
 
 /** Gives each message of one queue its position in the sorted order. Its lock is innermost. */
 public interface RankAssigner {
-  Rank enter(SortKey sortKey);
+  /**
+   * Ranks a message behind the others of its kind.
+   *
+   * @param ageNanos how long it has waited already, for the report on its tenant
+   */
+  Rank enter(SortKey sortKey, long ageNanos);
+
+  /** The same for a message that has just arrived. */
+  default Rank enter(SortKey sortKey) {
+    return enter(sortKey, 0);
+  }
 
   /**
    * A rank ahead of all others, even those from earlier calls, for a message that a consumer gave

@@ -29,4 +29,9 @@ public interface SortOrder {
   default boolean isScheduled() {
     return false;
   }
+
+  /** Whether messages can leave in another order than the provider's own. */
+  default boolean changesOrder() {
+    return needsSorting() || isScheduled();
+  }
 }

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.DiscardingQueues;
+import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.QueueTraits;
 import sluice.agent.reflect.SideTable;
@@ -73,6 +74,7 @@ final class SortedQueue implements DetachAction {
   final PagedBacklog paged;
   private final WeakReference<QueueImpl> owner;
   private final AddressResolver addresses;
+  private final MessageAges ages;
   private final boolean sharesIndex;
   private final MessageFields fields = new MessageFields();
   private final MemoryLease lease = RUNTIME.lease(MemoryUse.SORTING);
@@ -115,6 +117,7 @@ final class SortedQueue implements DetachAction {
     boolean wild =
         address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
     addresses = new AddressResolver(queue, server);
+    ages = MessageAges.of(server.getStorageManager());
     sorter =
         RUNTIME.newSorter(wild || addresses.isDivertTarget() ? null : addresses.current(), true);
     rankAssigner = sorter.newRanks();
@@ -526,7 +529,7 @@ final class SortedQueue implements DetachAction {
       }
       return fair ? -1 : level;
     }
-    Rank rank = rankAssigner.enter(sortKey);
+    Rank rank = rankAssigner.enter(sortKey, fair ? ages.nanosOf(reference.getMessage()) : 0);
     rank.leasedBytes = bytes;
     ranks.put(id, rank);
     if (!fair) {
@@ -608,7 +611,7 @@ final class SortedQueue implements DetachAction {
         sharesIndex
             ? "queue that was a mirror's target before the attach"
             : QueueTraits.dependsOnArrivalAs(queue);
-    if (type != null && (order.needsSorting() || order.isScheduled()) && !saidLeftAlone) {
+    if (type != null && order.changesOrder() && !saidLeftAlone) {
       saidLeftAlone = true;
       LOG.leftAlone(
           type,

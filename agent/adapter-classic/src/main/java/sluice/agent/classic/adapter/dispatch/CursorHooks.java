@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.dispatch;
 
-import static java.util.Objects.requireNonNull;
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
@@ -13,6 +12,7 @@ import org.apache.activemq.broker.region.TopicSubscription;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.order.ScheduledSubscriptions;
 
 /**
  * Hooks that hold messages back from consumers with a cursor of their own: topic and durable
@@ -24,12 +24,13 @@ public final class CursorHooks {
 
   /**
    * Whether a new topic message may skip the cursor. The broker asks only that the cursor is empty;
-   * the gate must admit the message as well.
+   * the gate must admit the message as well, and no scheduler may have to see it first.
    */
   public static boolean isEmptyAndAdmits(
       PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
     return cursor.isEmpty()
-        && (admits(subscription, node) || goesForWantOfRoom(cursor, subscription, node));
+        && ((!ScheduledSubscriptions.isScheduled(cursor) && admits(subscription, node))
+            || goesForWantOfRoom(cursor, subscription, node));
   }
 
   /**
@@ -55,7 +56,10 @@ public final class CursorHooks {
    */
   public static @Nullable MessageReference nextIfAdmitted(
       PendingMessageCursor cursor, AbstractSubscription subscription) {
-    MessageReference node = cursor.next();
+    MessageReference node =
+        ScheduledSubscriptions.isScheduled(cursor)
+            ? nextScheduled(cursor, subscription)
+            : cursor.next();
     boolean admittedByQueue =
         subscription instanceof QueueSubscription && !subscription.isBrowser();
     if (node == null
@@ -68,6 +72,20 @@ public final class CursorHooks {
     return null;
   }
 
+  private static @Nullable MessageReference nextScheduled(
+      PendingMessageCursor cursor, AbstractSubscription subscription) {
+    MessageReference node = ScheduledSubscriptions.next(cursor);
+    try {
+      GatedConsumer gated = node == null ? GatedConsumer.toAsk(subscription) : null;
+      if (gated != null) {
+        gated.heldByScheduler(subscription);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("a subscription's gate", fault);
+    }
+    return node;
+  }
+
   /**
    * Lets a refused message go, and charges it, if the cursor is full. The producer would otherwise
    * wait for memory that only the sending of this very message can free.
@@ -78,7 +96,10 @@ public final class CursorHooks {
       return false;
     }
     try {
-      requireNonNull(GatedConsumer.find(subscription)).charge(subscription, node);
+      GatedConsumer gated = GatedConsumer.toAsk(subscription);
+      if (gated != null) {
+        gated.charge(subscription, node);
+      }
     } catch (Throwable fault) {
       LOG.fault("a subscription's gate", fault);
     }

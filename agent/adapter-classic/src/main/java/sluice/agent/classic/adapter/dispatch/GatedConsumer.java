@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
@@ -80,7 +81,7 @@ final class GatedConsumer {
   private final ConsumerInfo info;
 
   private final WireSize wire;
-  private final SubscriptionWaker waker;
+  final SubscriptionWaker waker;
 
   /**
    * A gate for each queue, and for each topic with stored messages of a durable subscription, since
@@ -272,11 +273,21 @@ final class GatedConsumer {
     return waitsForRoom;
   }
 
-  /** Whether the scheduler of one of its queues keeps messages back. */
+  /** Notes that its subscription's scheduler keeps back all that waits, though it has room. */
+  void heldByScheduler(AbstractSubscription consumer) {
+    refusedSincePull = true;
+    lastHeldMillis = System.currentTimeMillis();
+    consumer.setSlowConsumer(false);
+    noteBacklog(consumer, false, true);
+  }
+
+  /** Whether the scheduler of its subscription, or of one of its queues, keeps messages back. */
   boolean waitsForScheduler() {
     return RUNTIME.features().sorts()
-        && separateGates.values().stream()
-            .map(each -> each.queue == null ? null : each.queue.scheduler())
+        && Stream.concat(
+                Stream.of(waker.scheduler()),
+                separateGates.values().stream()
+                    .map(each -> each.queue == null ? null : each.queue.scheduler()))
             .anyMatch(scheduler -> scheduler != null && scheduler.holdsSome());
   }
 

@@ -15,6 +15,7 @@ import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.WireSize;
 import sluice.agent.classic.adapter.drop.WatchedQueue;
 import sluice.agent.classic.adapter.order.QueuedMessage;
+import sluice.agent.classic.adapter.order.ScheduledSubscriptions;
 import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.classic.adapter.shape.OriginalMessage;
 import sluice.spi.dispatch.Deliveries;
@@ -110,7 +111,7 @@ final class GatedMessage extends MessageFields implements OutboundMessage {
   @Override
   public QueueScheduler.@Nullable Entry<?> scheduled() {
     return queue == null
-        ? null
+        ? ScheduledSubscriptions.offered(requireNonNull(consumer))
         : SortedDispatch.scheduled((Queue) requireNonNull(region), message());
   }
 

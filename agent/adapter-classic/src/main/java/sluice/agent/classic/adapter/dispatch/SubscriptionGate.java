@@ -45,9 +45,7 @@ final class SubscriptionGate {
     current = new GatedMessage(wire, queue, gated);
     last = new MessageLocation(first);
     gate.prepare(last.address);
-    if (queue != null) {
-      gate.takesFrom(queue::scheduler);
-    }
+    gate.takesFrom(queue != null ? queue::scheduler : gated.waker::scheduler);
   }
 
   /** Whether the message may go now. One that cannot wait is only charged. */

@@ -9,7 +9,9 @@ import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.TopicSubscription;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.order.ScheduledSubscriptions;
 import sluice.spi.dispatch.DispatchTrigger;
+import sluice.spi.order.QueueScheduler;
 
 /**
  * Restarts dispatch for a subscription that keeps its waiting messages in a cursor of its own.
@@ -54,6 +56,11 @@ final class SubscriptionWaker {
       return ((DurableTopicSubscription) consumer).isActive();
     }
     return consumer != null && consumer.getPrefetchSize() == 0 && consumer.isFull();
+  }
+
+  /** Null unless the subscription is scheduled. */
+  @Nullable QueueScheduler<?> scheduler() {
+    return ScheduledSubscriptions.schedulerOf(subscription.get());
   }
 
   private long pending() {

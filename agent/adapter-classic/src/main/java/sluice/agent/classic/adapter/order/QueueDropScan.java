@@ -313,7 +313,7 @@ public final class QueueDropScan {
   }
 
   private static void unschedule(SortedBuffer buffer, Drop<QueuedMessage> drop) {
-    QueueSchedule schedule = requireNonNull(buffer.schedule);
+    QueueSchedule schedule = buffer.schedule;
     SortedEntry own = buffer.entryOf(drop.message.node);
     QueuedMessage successor = drop.successor();
     if (successor != null) {

@@ -75,7 +75,7 @@ public final class QueueOrderHooks {
         if (((SortedCursor) cursor).hasDeepBacklog()) {
           stepThroughDeepBacklog(queue, (SortedCursor) cursor);
         }
-      } else if (RUNTIME.features().sorts() && changesOrder(sorterOf(queue).sortOrder())) {
+      } else if (RUNTIME.features().sorts() && sorterOf(queue).sortOrder().changesOrder()) {
         sort(queue, sorterOf(queue).sortOrder());
       }
     } catch (Throwable fault) {
@@ -138,7 +138,7 @@ public final class QueueOrderHooks {
     try {
       PendingMessageCursor cursor = queue.getMessages();
       if (cursor instanceof SortedCursor) {
-        QueueSchedule schedule = requireNonNull(((SortedCursor) cursor).buffer.schedule);
+        QueueSchedule schedule = ((SortedCursor) cursor).buffer.schedule;
         if (list instanceof QueueDispatchPendingList) {
           schedule.beginPass((QueueDispatchPendingList) list);
         }
@@ -187,10 +187,6 @@ public final class QueueOrderHooks {
     dropping(queue, message);
   }
 
-  private static boolean changesOrder(SortOrder order) {
-    return order.needsSorting() || order.isScheduled();
-  }
-
   private static boolean isSorted(Queue queue) {
     return pageOf(queue) != null;
   }
@@ -230,7 +226,7 @@ public final class QueueOrderHooks {
     try {
       cursorLock.writeLock().lock();
       try {
-        if (!isSorted(queue) && !changesOrder(order)) {
+        if (!isSorted(queue) && !order.changesOrder()) {
           return;
         }
         SortedCursor cursor =
@@ -296,8 +292,8 @@ public final class QueueOrderHooks {
       try {
         SortedPage page = pageOf(queue);
         if (page != null) {
-          requireNonNull(((SortedCursor) queue.getMessages()).buffer.schedule)
-              .beginPass(
+          ((SortedCursor) queue.getMessages())
+              .buffer.schedule.beginPass(
                   (QueueDispatchPendingList) RequiredMembers.read(PAGE_AND_REDELIVERIES, queue));
         }
         if (page != null && ((SortedCursor) queue.getMessages()).retire()) {

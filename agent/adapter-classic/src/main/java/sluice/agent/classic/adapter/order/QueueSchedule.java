@@ -14,7 +14,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.activemq.broker.region.MessageReference;
@@ -28,9 +27,10 @@ import sluice.spi.order.SortKey;
 import sluice.spi.order.SortOrder;
 
 /**
- * Keeps a sorted queue's waiting messages in the core's {@link QueueScheduler}, while the policy
- * asks for one. Those are the messages in the sorted buffer, on the page, and given back by
- * consumers. Only the scheduler's lock is taken after its own.
+ * Keeps the waiting messages of a sorted queue or subscription in the core's {@link
+ * QueueScheduler}, while the policy asks for one. Those are the messages in the sorted buffer, and
+ * for a queue also those on its page and those given back by consumers. Only the scheduler's lock
+ * is taken after its own.
  */
 final class QueueSchedule {
   /** After a fault the queue goes by rank alone for this long. */
@@ -94,7 +94,7 @@ final class QueueSchedule {
     return active ? scheduler : null;
   }
 
-  /** The selection for a new dispatch pass, under the queue's dispatch lock. */
+  /** The selection for a new dispatch pass, under the broker's lock for dispatching. */
   QueueScheduler.Selection<SortedEntry> newPass() {
     selection = selection != null ? selection : requireNonNull(scheduler).newSelection();
     selection.reset();
@@ -129,11 +129,7 @@ final class QueueSchedule {
       return;
     }
     try {
-      long ageNanos =
-          entry.arrivalMillis == 0
-              ? 0
-              : TimeUnit.MILLISECONDS.toNanos(
-                  Math.max(0, System.currentTimeMillis() - entry.arrivalMillis));
+      long ageNanos = entry.ageNanos();
       long stamp = MessageFields.stampOf(entry.arrivalMillis, entry.id.getBrokerSequenceId());
       entry.missedSinceNanos = SortedEntry.NOT_MISSED;
       entry.scheduled =
@@ -148,7 +144,7 @@ final class QueueSchedule {
 
   /** Adds a message that has been with a consumer, or out of the broker's lists. */
   void addReturned(SortedEntry entry, MessageReference node) {
-    entry.failures = node.getRedeliveryCounter();
+    entry.failures = traits.failuresOf(node);
     if (active) {
       add(entry, traits.sortKeyOf(node));
     }

@@ -4,8 +4,11 @@ import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.util.Collections;
+import java.util.Map;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.Subscription;
@@ -21,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
+import sluice.agent.classic.adapter.PackagePrefixes;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.host.Printable;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.order.SortKey;
@@ -53,6 +58,10 @@ final class QueueTraits {
   private final boolean storeRepeats;
   private final boolean knowsAllSubscribers;
   private final @Nullable WeakReference<Subscription> bridge;
+
+  /** A durable subscription counts redeliveries by message id, and not in the message. */
+  final Map<?, ?> redeliveries;
+
   private volatile MessageLocation last;
 
   /** Reads the properties from the broker. {@code subscription} is null for a queue. */
@@ -75,6 +84,13 @@ final class QueueTraits {
     bridge =
         subscription != null && isBridges(subscription) ? new WeakReference<>(subscription) : null;
     knowsAllSubscribers = broker.isKeepDurableSubsActive();
+    redeliveries =
+        subscription instanceof DurableTopicSubscription
+            ? (Map<?, ?>)
+                RequiredMembers.read(
+                    subscription,
+                    PackagePrefixes.REGION + "DurableTopicSubscription#redeliveredMessages")
+            : Collections.emptyMap();
     last = new MessageLocation(name);
   }
 
@@ -82,7 +98,7 @@ final class QueueTraits {
    * Whether the subscription is a bridge's. While its bridge is down, a durable subscription shows
    * that only by its name.
    */
-  private static boolean isBridges(Subscription subscription) {
+  static boolean isBridges(Subscription subscription) {
     String name = subscription.getConsumerInfo().getSubscriptionName();
     return Bridges.owns(subscription) || (name != null && name.startsWith("NC-DS_"));
   }
@@ -155,6 +171,12 @@ final class QueueTraits {
             + Printable.quoted(topic.getName())
             + ")");
     return true;
+  }
+
+  /** How many deliveries of a message that came back have failed, by the broker's count. */
+  int failuresOf(MessageReference node) {
+    Object counted = redeliveries.get(node.getMessageId());
+    return counted == null ? node.getRedeliveryCounter() : (Integer) counted;
   }
 
   boolean isStored(MessageReference node) {

@@ -1,7 +1,5 @@
 package sluice.agent.classic.adapter.order;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -43,8 +41,7 @@ final class SortedBuffer {
   /** Null for a subscription. */
   final @Nullable ProducerOrder producers;
 
-  /** Null for a subscription. */
-  final @Nullable QueueSchedule schedule;
+  final QueueSchedule schedule;
 
   /** The same as {@link #waiting}, oldest first. Null until asked for. */
   private @Nullable TreeSet<SortedEntry> byArrival;
@@ -53,20 +50,16 @@ final class SortedBuffer {
   private int fromBacklog;
   private @Nullable ProducerId lastProducer;
 
-  /**
-   * Creates a buffer. See {@link QueueSchedule} for the last two; a subscription has no dispatcher.
-   */
+  /** Creates a buffer. See {@link QueueSchedule} for the last two. */
   SortedBuffer(
-      QueueTraits traits,
-      MemoryLease lease,
-      Runnable wake,
-      DispatchTrigger.@Nullable Dispatcher dispatcher) {
+      QueueTraits traits, MemoryLease lease, Runnable wake, DispatchTrigger.Dispatcher dispatcher) {
     this.traits = traits;
     this.lease = lease;
     ranks = traits.sorter.newRanks();
     producers = traits.isQueue ? new ProducerOrder(known.values()) : null;
     schedule =
-        dispatcher == null ? null : new QueueSchedule(traits, known.values(), wake, dispatcher);
+        new QueueSchedule(
+            traits, traits.isQueue ? known.values() : waiting.values(), wake, dispatcher);
   }
 
   /** How many messages wait here. Any thread may ask. */
@@ -152,18 +145,19 @@ final class SortedBuffer {
 
   /** Adds a message. {@code charge} is the memory that was already leased for it. */
   SortedEntry add(MessageReference node, SortKey sortKey, long charge, boolean cameFromBacklog) {
-    SortedEntry entry =
-        new SortedEntry(compact(node.getMessageId()), node, traits, ranks.enter(sortKey));
+    Rank rank = ranks.enter(sortKey, sortKey.tenant == null ? 0 : SortedEntry.ageNanosOf(node));
+    SortedEntry entry = new SortedEntry(compact(node.getMessageId()), node, traits, rank);
     entry.charge = charge;
     entry.fromBacklog = cameFromBacklog;
     entry.ahead = entry.stored && !cameFromBacklog;
     fromBacklog += cameFromBacklog ? 1 : 0;
     enqueue(entry);
-    if ((traits.isQueue || entry.stored)
-        && known.putIfAbsent(entry.id, entry) == null
-        && producers != null) {
+    boolean isNew = (traits.isQueue || entry.stored) && known.putIfAbsent(entry.id, entry) == null;
+    if (isNew && producers != null) {
       producers.waits(entry);
-      requireNonNull(schedule).add(entry, sortKey);
+    }
+    if (isNew || !traits.isQueue) {
+      schedule.add(entry, sortKey);
     }
     return entry;
   }
@@ -174,6 +168,7 @@ final class SortedBuffer {
     if (entry.stored) {
       known.put(entry.id, entry);
     }
+    schedule.addReturned(entry, node);
   }
 
   /**
@@ -183,8 +178,8 @@ final class SortedBuffer {
   Rank rankOf(MessageReference node) {
     SortedEntry entry = known.get(node.getMessageId());
     if (entry == null) {
-      entry =
-          new SortedEntry(node.getMessageId(), node, traits, ranks.enter(traits.sortKeyOf(node)));
+      Rank rank = ranks.enter(traits.sortKeyOf(node), SortedEntry.ageNanosOf(node));
+      entry = new SortedEntry(node.getMessageId(), node, traits, rank);
       if (traits.isQueue || entry.stored) {
         known.put(entry.id, entry);
       }
@@ -206,7 +201,7 @@ final class SortedBuffer {
     SortedEntry entry = entryOf(node);
     if (entry != null && producers != null) {
       producers.waits(entry);
-      requireNonNull(schedule).addReturned(entry, node);
+      schedule.addReturned(entry, node);
     }
   }
 
@@ -214,7 +209,7 @@ final class SortedBuffer {
   void gone(SortedEntry entry) {
     if (producers != null) {
       producers.gone(entry);
-      requireNonNull(schedule).remove(entry);
+      schedule.remove(entry);
     }
   }
 
@@ -298,15 +293,13 @@ final class SortedBuffer {
 
   /** Gives every message its place under a new policy, in the order of their arrival. */
   void rankAgain(SortOrder order) {
-    if (schedule != null) {
-      schedule.prepareFor(order);
-    }
+    schedule.prepareFor(order);
     Set<SortedEntry> all = new HashSet<>(waiting.values());
     if (traits.isQueue) {
       all.addAll(known.values());
     }
     List<SortedEntry> inOrder = new ArrayList<>(all);
-    inOrder.removeIf(entry -> entry.rank.isFirst());
+
     inOrder.sort(Comparator.comparing(entry -> entry.rank, Rank.byArrival()));
     List<SortKey> sortKeys = new ArrayList<>(inOrder.size());
     for (SortedEntry entry : inOrder) {
@@ -319,16 +312,16 @@ final class SortedBuffer {
     }
     // Nothing below can fail, so a store that cannot be read leaves the old order whole.
     inOrder.forEach(entry -> ranks.leave(entry.rank));
-    if (schedule != null) {
-      schedule.startOver(order);
-    }
+    schedule.startOver(order);
     for (int i = 0; i < inOrder.size(); i++) {
       SortedEntry entry = inOrder.get(i);
       if (entry.waits) {
         waiting.remove(entry.rank);
       }
-      entry.rank = ranks.enter(sortKeys.get(i));
-      if (schedule != null && !entry.dispatched) {
+      if (!entry.rank.isFirst()) {
+        entry.rank = ranks.enter(sortKeys.get(i), entry.ageNanos());
+      }
+      if (!entry.dispatched) {
         schedule.add(entry, sortKeys.get(i));
       }
       if (entry.waits) {
@@ -351,6 +344,9 @@ final class SortedBuffer {
     if (entry.waits) {
       entry.waits = false;
       waiting.remove(entry.rank);
+      if (!traits.isQueue) {
+        schedule.remove(entry); // A queue's message goes on waiting on its page.
+      }
       if (byArrival != null) {
         byArrival.remove(entry);
       }

@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter.order;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static sluice.agent.classic.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
@@ -32,6 +31,7 @@ import sluice.spi.host.DetachAction;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
 import sluice.spi.order.BacklogIndex;
+import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.order.Rank;
 import sluice.spi.order.SortKey;
@@ -80,7 +80,7 @@ final class SortedCursor extends ForwardingCursor {
   private final DeepBacklog deep;
   final ForcedPageIn forced;
 
-  /** Makes a queue dispatch again, on the queue's own thread. */
+  /** Makes the queue or subscription dispatch again, on another thread. */
   private final Runnable wake;
 
   private final AtomicBoolean wakesAfterRemoval = new AtomicBoolean();
@@ -112,17 +112,20 @@ final class SortedCursor extends ForwardingCursor {
   /** What a scheduled queue pages in; null to go by rank. */
   private @Nullable Deque<SortedEntry> chosen;
 
+  /** Not null once a scheduled subscription's dispatch has asked for a message. */
+  private @Nullable SubscriptionPass pass;
+
   /**
    * Wraps the broker's cursor. {@code undo} gives that back to the queue or subscription at a
-   * detach; it is held here, and so lives as long as this cursor. {@code dispatcher} is null for a
-   * subscription.
+   * detach; it is held here, and so lives as long as this cursor. See {@link QueueSchedule} for the
+   * last two.
    */
   SortedCursor(
       QueueTraits traits,
       AbstractPendingMessageCursor backlog,
       DetachAction undo,
       Runnable wake,
-      DispatchTrigger.@Nullable Dispatcher dispatcher) {
+      DispatchTrigger.Dispatcher dispatcher) {
     super(backlog);
     this.wake = wake;
     this.undo = undo;
@@ -176,7 +179,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   boolean isSortedFor(SortOrder order) {
-    return sortedFor == order && (buffer.schedule == null || !buffer.schedule.needsRestart());
+    return sortedFor == order && !buffer.schedule.needsRestart();
   }
 
   /**
@@ -190,7 +193,7 @@ final class SortedCursor extends ForwardingCursor {
     buffer.rankAgain(order);
     deep.startOver(order.sortsWithinLevel() || isScheduled());
     long deadline = System.nanoTime() + READ_AHEAD_NANOS;
-    while ((order.needsSorting() || isScheduled())
+    while (order.changesOrder()
         && pullWhateverTheMemory(true)
         && System.nanoTime() - deadline < 0) {}
     noteIfEmpty();
@@ -269,7 +272,7 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   boolean isScheduled() {
-    return buffer.schedule != null && buffer.schedule.isActive();
+    return buffer.schedule.isActive();
   }
 
   /**
@@ -296,17 +299,14 @@ final class SortedCursor extends ForwardingCursor {
   /** The scheduler needs the backlog's head; and what lies behind, if nothing else can go. */
   private boolean needsMoreOfBacklog() {
     return backlogMayHoldSome()
-        && (!buffer.hasHeadOfBacklog()
-            || (requireNonNull(buffer.schedule).ranDry && !isMemoryTight()));
+        && (!buffer.hasHeadOfBacklog() || (buffer.schedule.ranDry && !isMemoryTight()));
   }
 
   private List<SortedEntry> toPageIn(SortedPage page, int pageSize) {
     // Looking ahead costs as much for one message as for several, so it waits for a short page.
     boolean looksAhead =
-        !isMemoryTight()
-            && (page.size() < LOOK_AHEAD / 2 || !requireNonNull(buffer.schedule).wanted.isEmpty());
-    return requireNonNull(buffer.schedule)
-        .toPageIn(looksAhead ? Math.min(LOOK_AHEAD, pageSize - page.size()) : 0);
+        !isMemoryTight() && (page.size() < LOOK_AHEAD / 2 || !buffer.schedule.wanted.isEmpty());
+    return buffer.schedule.toPageIn(looksAhead ? Math.min(LOOK_AHEAD, pageSize - page.size()) : 0);
   }
 
   /**
@@ -385,7 +385,7 @@ final class SortedCursor extends ForwardingCursor {
         && bypassesBacklog(node, sortKey)) {
       return true;
     }
-    boolean added = backlog.tryAddMessageLast(node, maxWait);
+    boolean added = BacklogOrder.addLast(backlog, node, maxWait);
     if (added) {
       backlogIndex.added(sortKey, QueueTraits.numberOf(node));
       if (buffer.producers != null) {
@@ -432,6 +432,7 @@ final class SortedCursor extends ForwardingCursor {
     buffer.forgetAcknowledged();
     passed = null;
     chosen = null;
+    pass = null;
     current = null;
     loadedOne = false;
     if (rewound) {
@@ -446,7 +447,35 @@ final class SortedCursor extends ForwardingCursor {
 
   @Override
   public synchronized @Nullable MessageReference next() {
-    current = peek();
+    return offer(peek());
+  }
+
+  /**
+   * As {@link #next}, for the dispatch of a scheduled subscription. Null if all that could go has
+   * gone.
+   */
+  synchronized @Nullable MessageReference nextScheduled() {
+    try {
+      pass = pass != null ? pass : new SubscriptionPass(buffer);
+      passed = null;
+      SortedEntry best = pass.next(handedOver == null || !isMemoryTight());
+      if (best == null && backlogMayHoldSome() && backlog.hasSpace() && pull(true)) {
+        wake.run(); // What could go may lie behind those that must wait.
+      }
+      return offer(best);
+    } catch (RuntimeException | Error fault) {
+      buffer.schedule.fail(fault);
+      return next();
+    }
+  }
+
+  /** The scheduler's entry for the message that the iteration is at, if it has one. */
+  synchronized QueueScheduler.@Nullable Entry<?> currentScheduled() {
+    return current == null ? null : current.scheduled;
+  }
+
+  private @Nullable MessageReference offer(@Nullable SortedEntry entry) {
+    current = entry;
     MessageReference node = current == null ? null : current.node;
     if (node != null) {
       node.incrementReferenceCount();
@@ -477,6 +506,7 @@ final class SortedCursor extends ForwardingCursor {
     current = null;
     handedOver = null;
     chosen = null;
+    pass = null;
     oldestDue = 0;
     if (pagedInOldest) {
       pagedInOldest = false;
@@ -685,7 +715,7 @@ final class SortedCursor extends ForwardingCursor {
   /** The entry that the iteration comes to next, with its body. */
   private @Nullable SortedEntry peek() {
     if (current != null) {
-      passed = current.rank;
+      passed = pass == null ? current.rank : null;
       if (current.borrowed) {
         current.release();
       }

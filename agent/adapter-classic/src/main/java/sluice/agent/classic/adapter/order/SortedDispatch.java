@@ -97,7 +97,7 @@ public final class SortedDispatch {
   public static @Nullable QueueScheduler<?> schedulerOf(Queue queue) {
     PendingMessageCursor cursor = queue.getMessages();
     return cursor instanceof SortedCursor
-        ? requireNonNull(((SortedCursor) cursor).buffer.schedule).scheduler()
+        ? ((SortedCursor) cursor).buffer.schedule.scheduler()
         : null;
   }
 
@@ -116,8 +116,8 @@ public final class SortedDispatch {
    * @param afterwards run once it is back
    */
   public static void takeBack(Queue queue, MessageReference node, Runnable afterwards) {
-    requireNonNull(((SortedCursor) queue.getMessages()).buffer.schedule)
-        .beforeNextPass(
+    ((SortedCursor) queue.getMessages())
+        .buffer.schedule.beforeNextPass(
             waiting -> {
               if (!node.isDropped()) {
                 ReturnHooks.addInOrder(waiting, Collections.singletonList(node), false, queue);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.QueueMessageReference;
@@ -69,7 +70,7 @@ final class SortedEntry {
   /** Its position in the {@link BacklogIds}, if it was fetched from there out of turn. */
   long listedAt;
 
-  /** Its place in the queue's scheduler, while it waits in a scheduled queue. */
+  /** Its place in the scheduler, while it waits in a scheduled queue or subscription. */
   volatile QueueScheduler.@Nullable Entry<SortedEntry> scheduled;
 
   /** How many of its deliveries have failed; -1 if it has not been with a consumer. */
@@ -102,6 +103,23 @@ final class SortedEntry {
    */
   static boolean wasJustStored(MessageReference node) {
     return node.getMessage().getMessageId().getFutureOrSequenceLong() instanceof Long;
+  }
+
+  /** How long the message has been in the broker. */
+  static long ageNanosOf(MessageReference node) {
+    return node == QueueMessageReference.NULL_MESSAGE
+        ? 0
+        : nanosSince(node.getMessage().getBrokerInTime());
+  }
+
+  long ageNanos() {
+    return nanosSince(arrivalMillis);
+  }
+
+  private static long nanosSince(long millis) {
+    return millis == 0
+        ? 0
+        : TimeUnit.MILLISECONDS.toNanos(Math.max(0, System.currentTimeMillis() - millis));
   }
 
   /** Lets go of the body. */

@@ -3,9 +3,7 @@ package sluice.agent.classic.adapter.order;
 import static java.util.Objects.requireNonNull;
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
@@ -15,8 +13,6 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
-import sluice.agent.classic.adapter.PackagePrefixes;
-import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.drop.Drop;
 import sluice.spi.drop.DropController;
 import sluice.spi.drop.DropScan;
@@ -33,7 +29,6 @@ public final class SubscriptionDropScan {
   private final AbstractSubscription subscription;
   private final SortedCursor cursor;
   private final DropScan<QueuedMessage> scan;
-  private final Map<?, ?> redelivered;
 
   private MessageLocation where;
 
@@ -45,17 +40,11 @@ public final class SubscriptionDropScan {
     this.cursor = cursor;
     boolean inOrder =
         cursor.traits.hasOneBacklog
-            && !cursor.sorter().sortOrder().needsSorting()
+            && !cursor.sorter().sortOrder().changesOrder()
             && subscription.getDestinations().stream()
                 .noneMatch(Destination::isPrioritizedMessages);
     scan = controller.dropScan(inOrder, BrokerInternals.isOnline(subscription));
-    redelivered =
-        subscription instanceof DurableTopicSubscription
-            ? (Map<?, ?>)
-                RequiredMembers.read(
-                    subscription,
-                    PackagePrefixes.REGION + "DurableTopicSubscription#redeliveredMessages")
-            : Collections.emptyMap();
+
     where = new MessageLocation(subscription.getActiveMQDestination());
   }
 
@@ -155,7 +144,7 @@ public final class SubscriptionDropScan {
             ((Destination) node.getRegionDestination()).getActiveMQDestination());
     boolean fixed =
         entry.rank.isFirst()
-            || redelivered.containsKey(node.getMessageId())
+            || cursor.traits.redeliveries.containsKey(node.getMessageId())
             || cursor.traits.mustStayInOrder(node);
     // A bridge's far end discards a message that follows a later one of its producer.
     Object standing = cursor.traits.keepsProducerOrder(node) ? new Object() : entry.rank.standing();
@@ -167,8 +156,9 @@ public final class SubscriptionDropScan {
     QueuedMessage successor = drop.successor();
     if (successor != null) {
       cursor.buffer.swap(entry, requireNonNull(successor.entry));
+      cursor.buffer.schedule.moveUp(successor.entry, entry);
     }
     cursor.buffer.handOver(entry);
-    redelivered.remove(drop.message.node.getMessageId());
+    cursor.traits.redeliveries.remove(drop.message.node.getMessageId());
   }
 }

@@ -5,6 +5,7 @@ import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.util.List;
 import org.apache.activemq.advisory.AdvisorySupport;
@@ -33,6 +34,7 @@ import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.PolicyFeatures;
+import sluice.spi.dispatch.DispatchTrigger;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Client;
 import sluice.spi.order.QueueSorter;
@@ -121,11 +123,11 @@ public final class SubscriptionOrderHooks {
           && order != null
           && (sorted
               ? !((SortedCursor) cursor).isSortedFor(order)
-              : order.needsSorting() && tellsApart(subscription))) {
+              : order.changesOrder() && tellsApart(subscription))) {
         Object lock = lockOf(subscription);
         if (!Thread.holdsLock(lock)) {
           synchronized (lock) {
-            if (order.needsSorting() || cursorOf(subscription) instanceof SortedCursor) {
+            if (order.changesOrder() || cursorOf(subscription) instanceof SortedCursor) {
               sort(subscription, sorter, order);
             }
           }
@@ -182,6 +184,7 @@ public final class SubscriptionOrderHooks {
     if (own instanceof SortedCursor) {
       cursor = (SortedCursor) own;
     } else {
+      DispatchTrigger.Dispatcher dispatcher = dispatcherOf(subscription);
       cursor =
           new SortedCursor(
               new QueueTraits(
@@ -192,8 +195,8 @@ public final class SubscriptionOrderHooks {
                   subscription),
               (AbstractPendingMessageCursor) own,
               () -> uninstall(subscription),
-              () -> {},
-              null);
+              BrokerInternals.dispatchTrigger(dispatcher)::wake,
+              dispatcher);
       if (durable) {
         KahaDbHooks.needed = true;
         synchronized (
@@ -217,7 +220,29 @@ public final class SubscriptionOrderHooks {
     return cursor;
   }
 
+  /**
+   * Makes the subscription dispatch. It sorts first, since a pause may have ended and no message
+   * may come to say so. A timer keeps this, so it must not keep the subscription.
+   */
+  private static DispatchTrigger.Dispatcher dispatcherOf(AbstractSubscription subscription) {
+    WeakReference<AbstractSubscription> weak = new WeakReference<>(subscription);
+    return () -> {
+      AbstractSubscription live = weak.get();
+      if (live instanceof TopicSubscription) {
+        keepSorted(live, cursorOf(live));
+        BrokerInternals.dispatchMatched((TopicSubscription) live);
+      } else if (live != null) {
+        ((DurableTopicSubscription) live).dispatchPending();
+      }
+      return false;
+    };
+  }
+
   private static boolean uninstall(AbstractSubscription subscription) {
+    PendingMessageCursor present = cursorOf(subscription);
+    if (ScheduledSubscriptions.isScheduled(present)) {
+      ((SortedCursor) present).buffer.schedule.wake(); // No gate knows of what it holds.
+    }
     synchronized (lockOf(subscription)) {
       PendingMessageCursor cursor = cursorOf(subscription);
       if (cursor instanceof SortedCursor && ((SortedCursor) cursor).retire()) {
@@ -284,8 +309,15 @@ public final class SubscriptionOrderHooks {
     }
     boolean prioritized =
         subscription.getDestinations().stream().anyMatch(Destination::isPrioritizedMessages);
-    return RUNTIME.newSorter(
-        isWildcard(name) ? null : new MessageLocation(name).address, prioritized);
+    QueueSorter sorter =
+        RUNTIME.newSorter(isWildcard(name) ? null : new MessageLocation(name).address, prioritized);
+    // Only its gate knows when a bridge must take a held message, and the broker discards what a
+    // subscriber without room for pending messages does not take at once.
+    sorter.allowScheduling(
+        !QueueTraits.isBridges(subscription)
+            && !(subscription instanceof TopicSubscription
+                && ((TopicSubscription) subscription).getMaximumPendingMessages() == 0));
+    return sorter;
   }
 
   private static boolean isWildcard(ActiveMQDestination name) {
