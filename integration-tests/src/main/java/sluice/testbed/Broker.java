@@ -98,6 +98,14 @@ public final class Broker implements AutoCloseable {
     return this;
   }
 
+  /** Makes its JVM start sooner and compile less. */
+  public Broker forShortLife() {
+    return withFlag("-XX:TieredStopAtLevel=1")
+        .withFlag("-XX:MetaspaceSize=128m")
+        .withFlag("-XX:+IgnoreUnrecognizedVMOptions") // Only Linux knows the next.
+        .withFlag("-XX:+UseTransparentHugePages");
+  }
+
   /** Takes a command that becomes the JVM. */
   public Broker withLauncher(String... command) {
     launcher = Arrays.asList(command);

@@ -85,6 +85,17 @@ public final class Clients implements AutoCloseable {
     return failures;
   }
 
+  /**
+   * Closes the connections to a broker that was killed, without waiting. A CORE client that has not
+   * noticed yet waits half a minute for an answer.
+   */
+  public void abandon() {
+    Clients dying = new Clients();
+    dying.connections.addAll(connections);
+    connections.clear();
+    Threads.start("abandoned", dying::close);
+  }
+
   @Override
   public void close() {
     for (Connection connection : connections) {

@@ -124,7 +124,7 @@ class BacklogRestartIT extends BrokerTest {
         PERSISTENT,
         (message, number) -> {});
     broker.jvm().close();
-    clients.close();
+    clients.abandon();
 
     assertSorted(broker.start(), 1);
     assertThat(take(broker, "queue://orders", 503))
@@ -360,7 +360,7 @@ class BacklogRestartIT extends BrokerTest {
     prepared.getXAResource().end(id, XAResource.TMSUCCESS);
     prepared.getXAResource().prepare(id);
     broker.jvm().close();
-    clients.close();
+    clients.abandon();
     durable = clients.session(broker.start().url(), "durable");
     Inbox inbox = Inbox.of(durable.createDurableSubscriber(durable.createTopic("news"), "d"));
     inbox.awaitAtLeast(2);

@@ -45,7 +45,7 @@ class CrashIT extends BrokerTest {
         DeliveryMode.PERSISTENT);
     before.forEach(inbox -> inbox.awaitAtLeast(5));
     broker.jvm().close();
-    clients.close();
+    clients.abandon();
 
     Files.writeString(broker.policyFile(), "policies: [{limit: {rate: 1000/s}}]");
     List<Inbox> after = consume((keepAgent ? broker : broker.withoutAgent()).start());

@@ -193,7 +193,7 @@ class DeepBacklogIT extends BrokerTest {
 
   private Broker crash() {
     broker.jvm().close();
-    clients.close();
+    clients.abandon();
     return broker;
   }
 

@@ -111,7 +111,7 @@ class WorkQueueCrashIT extends BrokerTest {
     send("reindex", 30, number -> "record");
 
     broker.jvm().close();
-    clients.close();
+    clients.abandon();
     broker.start();
   }
 

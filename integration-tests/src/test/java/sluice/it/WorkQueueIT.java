@@ -375,7 +375,7 @@ class WorkQueueIT extends BrokerTest {
 
   private Broker crash(Broker victim) {
     victim.jvm().close();
-    clients.close();
+    clients.abandon();
     return victim;
   }
 

@@ -101,7 +101,7 @@ class StoresIT extends BrokerTest {
     // This write is synced, and so are the acknowledgements before it.
     send(clients.session(broker.url(), null), "queue://synced", 1, 20, PERSISTENT);
     broker.jvm().close();
-    clients.close();
+    clients.abandon();
 
     broker.withoutAgent().start();
     send(

@@ -22,7 +22,7 @@ class FailOpenIT {
   @Timeout(300)
   void exceptionsInHooksAndASchedulerThatHangsLetEveryMessagePass() throws Exception {
     try (Rig rig = new Rig()) {
-      rig.broker.withFlag("-XX:TieredStopAtLevel=1");
+      rig.broker.forShortLife();
       rig.start();
       AgentFaults faults = new AgentFaults(rig);
 
@@ -49,7 +49,7 @@ class FailOpenIT {
             - {when: {queue: held.*}, limit: {rate: 1/h, per: destination}}
             - {when: {queue: paced.*}, limit: {rate: 50/s, burst: 1}}
           """);
-      Jvm broker = rig.broker.withFlag("-XX:TieredStopAtLevel=1").start().jvm();
+      Jvm broker = rig.broker.forShortLife().start().jvm();
       for (String how : List.of("throws", "dies", "throws")) {
         int seen = broker.output().size();
         Inbox held = sendAndListen(clients, rig, "held." + seen, 10);
@@ -92,7 +92,7 @@ class FailOpenIT {
       Files.writeString(
           rig.broker.policyFile(),
           "policies: [{limit: {rate: 1/h}}, {when: {selector: urgent}, importance: high}]");
-      rig.broker.withFlag("-XX:TieredStopAtLevel=1").start();
+      rig.broker.forShortLife().start();
       Session session = clients.session(rig.broker.url() + "?jms.prefetchPolicy.all=0", "pulls");
       MessageConsumer consumer = session.createDurableSubscriber(session.createTopic("news"), "d");
       Traffic.send(session, "topic://news", 50, 100, DeliveryMode.PERSISTENT);

@@ -41,7 +41,7 @@ class FaultRunIT {
     try (Rig opened = new Rig()) {
       rig = opened;
       if (DURATION_MINUTES == 0) {
-        rig.broker.withFlag("-XX:TieredStopAtLevel=1");
+        rig.broker.forShortLife();
       }
       inside = new AgentFaults(rig);
       connections = new ConnectionFaults(rig);

@@ -32,7 +32,7 @@ class LayoutFaultRunIT {
     assumeTrue(Matrix.isUsualPair(), "runs on the newest brokers, with the build's Java");
     try (Rig rig = new Rig(layout)) {
       for (var broker : rig.brokers()) {
-        broker.withFlag("-XX:TieredStopAtLevel=1");
+        broker.forShortLife();
         if (STOCK) {
           broker.withoutAgent();
         }

@@ -31,7 +31,7 @@ class RemovalFaultIT {
             - {when: {queue: records}, shape: slim}
             - {when: {queue: paced}, limit: {rate: 50/s, burst: 1}}
           """);
-      rig.broker.withFlag("-XX:TieredStopAtLevel=1").start();
+      rig.broker.forShortLife().start();
       Session session = clients.session(rig.broker.nativeUrl(), null);
       MessageConsumer consumer = session.createConsumer(session.createQueue("records"));
 

@@ -48,7 +48,7 @@ public final class Matrix {
   /** A broker that is tuned for a short life: it starts soon, and takes little processor time. */
   public static Broker broker(BrokerKind kind, int java) throws IOException {
     return new Broker(kind, javaHome(java), storeFolder())
-        .withFlag("-XX:TieredStopAtLevel=1")
+        .forShortLife()
         .withFlag("-XX:+UseSerialGC");
   }
 
