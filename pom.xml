@@ -54,6 +54,8 @@
     <jackson.version>2.22.4</jackson.version>
     <jctools.version>4.0.7</jctools.version>
     <agent.jar>${project.basedir}/../agent/target/sluice-agent.jar</agent.jar>
+    <!-- Optimizing the tests' own code takes more time than it saves. Only Linux knows the last flag. -->
+    <tests.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</tests.jvm>
   </properties>
 
   <dependencyManagement>
@@ -146,6 +148,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <argLine>${tests.jvm}</argLine>
             <forkedProcessTimeoutInSeconds>300</forkedProcessTimeoutInSeconds>
           </configuration>
         </plugin>

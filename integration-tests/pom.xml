@@ -253,8 +253,7 @@
           <forkCount>${tests.forks}</forkCount>
           <!-- The packages with the longest tests come first, so that the forks end together. -->
           <runOrder>reversealphabetical</runOrder>
-          <!-- Optimizing the tests' own code takes a core from the brokers, and gains nothing. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</argLine>
+          <argLine>${tests.jvm}</argLine>
           <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>

@@ -34,7 +34,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- The limits must refuse a bomb in this much. -->
-          <argLine>-Xmx256m</argLine>
+          <argLine>${tests.jvm} -Xmx256m</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -50,7 +50,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Lincheck reads the fields of the JDK's comparators. -->
-          <argLine>--add-opens java.base/java.util=ALL-UNNAMED</argLine>
+          <argLine>${tests.jvm} --add-opens java.base/java.util=ALL-UNNAMED</argLine>
         </configuration>
       </plugin>
     </plugins>

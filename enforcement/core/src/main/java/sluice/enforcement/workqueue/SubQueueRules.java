@@ -1,7 +1,6 @@
 package sluice.enforcement.workqueue;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -42,21 +41,33 @@ public final class SubQueueRules {
 
   public String id() {
     if (id == null) {
-      id =
-          Arrays.asList(
-                  level,
-                  importance,
-                  tenant == null ? null : tenant.length() + ":" + tenant,
-                  weight,
-                  idOf(guaranteedBy),
-                  pausedBy != null,
-                  idOf(retryFrom),
-                  idOf(breakerFrom),
-                  inFlightLimits,
-                  rateLimits)
-              + (older == null ? "" : olderFromNanos + older.id());
+      // It is built and hashed for each message, so it leaves out the rules that do not apply.
+      StringBuilder text = new StringBuilder().append(level).append(importance);
+      if (tenant != null) {
+        text.append(tenant.length()).append(':').append(tenant);
+      }
+      if (weight != 1) {
+        text.append('w').append(Double.doubleToLongBits(weight));
+      }
+      append(text, 'g', guaranteedBy);
+      append(text, 'r', retryFrom);
+      append(text, 'b', breakerFrom);
+      text.append(pausedBy == null ? "" : "p");
+      if (!inFlightLimits.isEmpty() || !rateLimits.isEmpty()) {
+        text.append(inFlightLimits).append(rateLimits);
+      }
+      if (older != null) {
+        text.append('o').append(olderFromNanos).append(' ').append(older.id());
+      }
+      id = text.toString();
     }
     return id;
+  }
+
+  private static void append(StringBuilder text, char rule, @Nullable Policy from) {
+    if (from != null) {
+      text.append(rule).append(idOf(from));
+    }
   }
 
   /** The values that tell these messages from others under the same policies, for a report. */

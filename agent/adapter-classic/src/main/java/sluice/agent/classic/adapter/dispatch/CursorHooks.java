@@ -29,7 +29,7 @@ public final class CursorHooks {
   public static boolean isEmptyAndAdmits(
       PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
     return cursor.isEmpty()
-        && ((!ScheduledSubscriptions.isScheduled(cursor) && admits(subscription, node))
+        && ((!isScheduled(cursor) && admits(subscription, node))
             || goesForWantOfRoom(cursor, subscription, node));
   }
 
@@ -57,9 +57,7 @@ public final class CursorHooks {
   public static @Nullable MessageReference nextIfAdmitted(
       PendingMessageCursor cursor, AbstractSubscription subscription) {
     MessageReference node =
-        ScheduledSubscriptions.isScheduled(cursor)
-            ? nextScheduled(cursor, subscription)
-            : cursor.next();
+        isScheduled(cursor) ? nextScheduled(cursor, subscription) : cursor.next();
     boolean admittedByQueue =
         subscription instanceof QueueSubscription && !subscription.isBrowser();
     if (node == null
@@ -72,18 +70,29 @@ public final class CursorHooks {
     return null;
   }
 
+  private static boolean isScheduled(PendingMessageCursor cursor) {
+    try {
+      return ScheduledSubscriptions.isScheduled(cursor);
+    } catch (Throwable fault) {
+      LOG.fault("scheduling a subscription", fault);
+      return false;
+    }
+  }
+
+  /** After a fault it gives the first message by rank, whose gate still enforces the limits. */
   private static @Nullable MessageReference nextScheduled(
       PendingMessageCursor cursor, AbstractSubscription subscription) {
-    MessageReference node = ScheduledSubscriptions.next(cursor);
     try {
+      MessageReference node = ScheduledSubscriptions.next(cursor);
       GatedConsumer gated = node == null ? GatedConsumer.toAsk(subscription) : null;
       if (gated != null) {
         gated.heldByScheduler(subscription);
       }
+      return node;
     } catch (Throwable fault) {
-      LOG.fault("a subscription's gate", fault);
+      LOG.fault("scheduling a subscription", fault);
+      return cursor.next();
     }
-    return node;
   }
 
   /**
