@@ -72,6 +72,6 @@ public class SortKey {
 
   @Override
   public final int hashCode() {
-    return Objects.hash(level, tenant, group);
+    return (level * 31 + Objects.hashCode(tenant)) * 31 + Objects.hashCode(group);
   }
 }

@@ -10,6 +10,7 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
+import org.apache.activemq.usage.MemoryUsage;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.order.BacklogIndex;
@@ -32,6 +33,9 @@ final class DeepBacklog {
 
   /** Roughly the heap that a fetched message takes, also in a scheduler. */
   private static final int MESSAGE_BYTES = 448;
+
+  /** Well below the mark at which the broker stops caching and reading its store. */
+  private static final int SPARE_MEMORY_PERCENT = 25;
 
   private final QueueTraits traits;
   private final PendingMessageCursor rest;
@@ -251,7 +255,16 @@ final class DeepBacklog {
       index.removedEarly(sortKey, QueueTraits.numberOf(message));
     }
     producers.listStartsAt(ids.oldestPosition());
-    entry.release();
+    if (!hasMemoryToSpare()) {
+      entry.release();
+    }
     return entry;
+  }
+
+  /** Whether a fetched message may keep its body, which saves reading it once more. */
+  private boolean hasMemoryToSpare() {
+    MemoryUsage own = rest.getSystemUsage().getMemoryUsage();
+    return own.getPercentUsage() < SPARE_MEMORY_PERCENT
+        && (own.getParent() == null || own.getParent().getPercentUsage() < SPARE_MEMORY_PERCENT);
   }
 }
