@@ -2,11 +2,13 @@ package sluice.it;
 
 import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static jakarta.jms.DeliveryMode.PERSISTENT;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static sluice.it.support.Backlogs.fill;
 import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.numbers;
+import static sluice.it.support.Traffic.receive;
 
 import jakarta.jms.Connection;
 import jakarta.jms.JMSException;
@@ -17,12 +19,15 @@ import jakarta.jms.Topic;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
+import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
 
 /** The work-queue keys on topic subscriptions, with less memory than their backlogs need. */
@@ -151,6 +156,68 @@ class SubscriptionSubQueuesIT extends BrokerTest {
     send(topic, 1, 100, NON_PERSISTENT, "b");
 
     assertThat(keysAndNumbers(subscriber, 2)).containsExactlyInAnyOrder("a29", "b0");
+  }
+
+  @Test
+  @Tag(Matrix.CLASSIC)
+  void messagesComeBackInTheOrderOfTheirCommits() throws Exception {
+    String topic = unique("paused");
+    Connection connection = connect();
+    Session session = connection.createSession(false, Session.CLIENT_ACKNOWLEDGE);
+    MessageConsumer first = subscribe(session, topic, true);
+    Session late = connect().createSession(true, Session.SESSION_TRANSACTED);
+    Traffic.send(
+        late,
+        "topic://" + topic,
+        1,
+        100,
+        PERSISTENT,
+        (message, number) -> message.setStringProperty("key", "late"));
+    send(topic, 1, 100, PERSISTENT, "early");
+    late.commit();
+    assertThat(keysAndNumbers(first, 2)).containsExactly("early0", "late0");
+    session.close();
+
+    Session again = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
+    assertThat(keysAndNumbers(subscribe(again, topic, true), 2)).containsExactly("early0", "late0");
+  }
+
+  @Test
+  @Tag(Matrix.CLASSIC)
+  @Tag(Matrix.SLOW)
+  void aWildcardSubscriberThatMayHaveNoPendingMessagesLosesNone() throws Exception {
+    Broker own = start(Matrix.broker().with("pending-limit", 0).withPolicy(POLICY));
+    Inbox inbox = Inbox.of(clients.session(own.url(), null), "topic://any.>");
+
+    Traffic.send(clients.session(own.url(), null), "topic://any.news", 20);
+
+    inbox.awaitAll(20);
+  }
+
+  @Test
+  @Tag(Matrix.CLASSIC)
+  @Tag(Matrix.SLOW)
+  void aSubscriberThatHasCaughtUpIsNoLongerMarkedAsSlow() throws Exception {
+    Broker own =
+        start(
+            Matrix.broker()
+                .with("abort-slow", true)
+                .withPolicy("policies: [{fair: {by: key, cost: bytes}, window: off}]"));
+    Session session = clients.session(own.url(), null);
+    Session advised = clients.session(own.url(), null);
+    MessageConsumer marks =
+        advised.createConsumer(advised.createTopic("ActiveMQ.Advisory.SlowConsumer.Topic.news"));
+    MessageConsumer subscriber =
+        clients.consumer(own.url() + "?jms.prefetchPolicy.all=4", null, "topic://news");
+    Traffic.send(session, "topic://news", 12);
+    next(marks);
+    receive(subscriber, 12);
+
+    // The broker closes a consumer that has had the mark for 300 ms.
+    for (long start = System.nanoTime(); System.nanoTime() - start < SECONDS.toNanos(1); ) {
+      Traffic.send(session, "topic://news", 1);
+      next(subscriber);
+    }
   }
 
   private Connection connect() throws JMSException {

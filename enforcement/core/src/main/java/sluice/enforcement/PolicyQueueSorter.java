@@ -223,7 +223,7 @@ public final class PolicyQueueSorter implements QueueSorter {
       resolvers.clear();
       SortRequirements fresh =
           own == null
-              ? SortRequirements.ofAnyAddress(present.snapshot)
+              ? allowed(SortRequirements.ofAnyAddress(present.snapshot))
               : requirementsOf(decide(present, own));
       for (Address address : own == null ? Collections.<Address>emptyList() : known) {
         fresh = fresh.and(requirementsOf(decide(present, address)));
@@ -250,7 +250,10 @@ public final class PolicyQueueSorter implements QueueSorter {
   }
 
   private SortRequirements requirementsOf(PolicyResolver resolver) {
-    SortRequirements wanted = resolver.sortRequirements();
+    return allowed(resolver.sortRequirements());
+  }
+
+  private SortRequirements allowed(SortRequirements wanted) {
     return allowsScheduling ? wanted : wanted.unscheduled();
   }
 

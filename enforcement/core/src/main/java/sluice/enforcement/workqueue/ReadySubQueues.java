@@ -64,8 +64,10 @@ final class ReadySubQueues {
     final Tenant tenant;
     final Band band;
     final TreeSet<SubQueue> ready = new TreeSet<>(SubQueue::byHead);
+    private final int level;
     private final long number;
     private int subQueues;
+    private boolean isPlaced;
 
     // Its sort keys, as they were when it was put into its band.
     private double virtualTime;
@@ -74,6 +76,7 @@ final class ReadySubQueues {
     private Flow(Tenant tenant, Band band, long number) {
       this.tenant = tenant;
       this.band = band;
+      this.level = tenant.level;
       this.number = number;
     }
   }
@@ -147,7 +150,7 @@ final class ReadySubQueues {
     subQueue.isReady = false;
     flow.ready.remove(subQueue);
     if (flow.ready.isEmpty()) {
-      flow.band.ready.remove(flow);
+      takeOut(flow);
     }
   }
 
@@ -223,19 +226,27 @@ final class ReadySubQueues {
     }
   }
 
+  private static void takeOut(Flow flow) {
+    if (flow.isPlaced) {
+      flow.isPlaced = false;
+      flow.band.ready.remove(flow);
+    }
+  }
+
   private void place(Flow flow) {
-    flow.band.ready.remove(flow);
+    takeOut(flow);
     if (!flow.ready.isEmpty()) {
       flow.virtualTime = flow.tenant.virtualTime;
       flow.headOrder = flow.ready.first().headOrder;
       flow.band.ready.add(flow);
+      flow.isPlaced = true;
       version++;
     }
   }
 
   private static int compare(Flow a, Flow b) {
-    if (a.tenant.level != b.tenant.level) {
-      return b.tenant.level - a.tenant.level;
+    if (a.level != b.level) {
+      return b.level - a.level;
     }
     return a.virtualTime != b.virtualTime
         ? Double.compare(a.virtualTime, b.virtualTime)

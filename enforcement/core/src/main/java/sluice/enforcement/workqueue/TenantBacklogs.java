@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Counts each tenant's messages in a queue that is fair without a {@link SubQueueScheduler}, for
- * reports. A message counts until it is acknowledged. Its lock is innermost.
+ * reports. A message counts for as long as it has a rank, which in a queue is until it is
+ * acknowledged. Its lock is innermost.
  */
 public final class TenantBacklogs implements QueueReport.Source {
   private final LongSupplier clock;

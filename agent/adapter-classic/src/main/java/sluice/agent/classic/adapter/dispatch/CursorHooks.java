@@ -29,7 +29,7 @@ public final class CursorHooks {
   public static boolean isEmptyAndAdmits(
       PendingMessageCursor cursor, TopicSubscription subscription, MessageReference node) {
     return cursor.isEmpty()
-        && ((!isScheduled(cursor) && admits(subscription, node))
+        && ((!goesToScheduler(cursor, subscription) && admits(subscription, node))
             || goesForWantOfRoom(cursor, subscription, node));
   }
 
@@ -68,6 +68,20 @@ public final class CursorHooks {
     }
     node.decrementReferenceCount(); // The one that next() took.
     return null;
+  }
+
+  /**
+   * Whether a new message must join the empty cursor. With a pending-message limit of 0, which an
+   * operator can set at any time, the broker would discard it instead.
+   */
+  private static boolean goesToScheduler(
+      PendingMessageCursor cursor, TopicSubscription subscription) {
+    boolean joins = isScheduled(cursor) && subscription.getMaximumPendingMessages() != 0;
+    if (joins) {
+      subscription.setSlowConsumer(
+          false); // The broker clears the mark only when it skips the cursor.
+    }
+    return joins;
   }
 
   private static boolean isScheduled(PendingMessageCursor cursor) {

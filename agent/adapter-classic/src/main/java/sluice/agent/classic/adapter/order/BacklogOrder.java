@@ -8,7 +8,8 @@ import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
  *
  * <p>For a message that is not persistent, the cursor asks twice whether memory is short. If memory
  * is freed between the two, it writes the new message to disk and leaves the earlier ones in
- * memory. It then delivers all that is on disk first.
+ * memory. It then delivers all that is on disk first. That remains possible only if memory both
+ * runs short and is freed again within one call.
  */
 final class BacklogOrder {
   private BacklogOrder() {}

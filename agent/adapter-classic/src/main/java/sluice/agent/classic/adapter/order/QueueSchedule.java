@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
@@ -46,9 +47,13 @@ final class QueueSchedule {
   long auditedNanos = System.nanoTime();
 
   private final QueueTraits traits;
-  private final Collection<SortedEntry> known;
+  private final Collection<SortedEntry> entries;
   private final Runnable wake;
   private final DispatchTrigger trigger;
+
+  /** Counts down, since a subscription gives its messages back last first. */
+  private final AtomicLong returns = new AtomicLong(Long.MAX_VALUE);
+
   private final AtomicBoolean wakeIsDue = new AtomicBoolean();
   private final AtomicBoolean auditIsDue = new AtomicBoolean();
 
@@ -66,17 +71,17 @@ final class QueueSchedule {
   /**
    * Starts inactive.
    *
-   * @param known a live view of the queue's entries
+   * @param entries a live view of all entries that can be in the scheduler
    * @param wake makes the queue dispatch on its own thread
    * @param dispatcher makes it dispatch on the calling thread
    */
   QueueSchedule(
       QueueTraits traits,
-      Collection<SortedEntry> known,
+      Collection<SortedEntry> entries,
       Runnable wake,
       DispatchTrigger.Dispatcher dispatcher) {
     this.traits = traits;
-    this.known = known;
+    this.entries = entries;
     this.wake = wake;
     this.trigger = BrokerInternals.dispatchTrigger(dispatcher);
   }
@@ -112,7 +117,7 @@ final class QueueSchedule {
   synchronized void startOver(SortOrder order) {
     if (scheduler != null) {
       List<QueueScheduler.Entry<SortedEntry>> all = new ArrayList<>();
-      for (SortedEntry entry : known) {
+      for (SortedEntry entry : entries) {
         Optional.ofNullable(entry.scheduled).ifPresent(all::add);
         entry.scheduled = null;
       }
@@ -130,10 +135,15 @@ final class QueueSchedule {
     }
     try {
       long ageNanos = entry.ageNanos();
-      long stamp = MessageFields.stampOf(entry.arrivalMillis, entry.id.getBrokerSequenceId());
+      // A subscription keeps the order in which it sent them, which its store may depend on.
+      long stamp =
+          traits.isQueue
+              ? MessageFields.stampOf(entry.arrivalMillis, entry.id.getBrokerSequenceId())
+              : entry.returnedAs;
+      boolean cameBack = traits.isQueue ? entry.failures >= 0 : entry.rank.isFirst();
       entry.missedSinceNanos = SortedEntry.NOT_MISSED;
       entry.scheduled =
-          entry.failures < 0
+          !cameBack
               ? requireNonNull(scheduler).add(sortKey, entry, ageNanos)
               : requireNonNull(scheduler)
                   .addReturned(sortKey, entry, ageNanos, stamp, entry.failures);
@@ -145,6 +155,7 @@ final class QueueSchedule {
   /** Adds a message that has been with a consumer, or out of the broker's lists. */
   void addReturned(SortedEntry entry, MessageReference node) {
     entry.failures = traits.failuresOf(node);
+    entry.returnedAs = returns.decrementAndGet();
     if (active) {
       add(entry, traits.sortKeyOf(node));
     }

@@ -50,7 +50,7 @@ final class SortedBuffer {
   private int fromBacklog;
   private @Nullable ProducerId lastProducer;
 
-  /** Creates a buffer. See {@link QueueSchedule} for the last two. */
+  /** Creates a buffer. See {@link QueueSchedule} for {@code wake} and {@code dispatcher}. */
   SortedBuffer(
       QueueTraits traits, MemoryLease lease, Runnable wake, DispatchTrigger.Dispatcher dispatcher) {
     this.traits = traits;

@@ -117,8 +117,8 @@ final class SortedCursor extends ForwardingCursor {
 
   /**
    * Wraps the broker's cursor. {@code undo} gives that back to the queue or subscription at a
-   * detach; it is held here, and so lives as long as this cursor. See {@link QueueSchedule} for the
-   * last two.
+   * detach; it is held here, and so lives as long as this cursor. See {@link QueueSchedule} for
+   * {@code wake} and {@code dispatcher}.
    */
   SortedCursor(
       QueueTraits traits,
@@ -451,14 +451,15 @@ final class SortedCursor extends ForwardingCursor {
   }
 
   /**
-   * As {@link #next}, for the dispatch of a scheduled subscription. Null if all that could go has
-   * gone.
+   * As {@link #next}, for the dispatch of a scheduled subscription. Null if nothing can go now; a
+   * wake then follows if anything waits.
    */
   synchronized @Nullable MessageReference nextScheduled() {
     try {
       pass = pass != null ? pass : new SubscriptionPass(buffer);
       passed = null;
-      SortedEntry best = pass.next(handedOver == null || !isMemoryTight());
+      boolean isFirstOfPass = handedOver == null;
+      SortedEntry best = pass.next(isFirstOfPass || !isMemoryTight());
       if (best == null && backlogMayHoldSome() && backlog.hasSpace() && pull(true)) {
         wake.run(); // What could go may lie behind those that must wait.
       }
@@ -715,7 +716,7 @@ final class SortedCursor extends ForwardingCursor {
   /** The entry that the iteration comes to next, with its body. */
   private @Nullable SortedEntry peek() {
     if (current != null) {
-      passed = pass == null ? current.rank : null;
+      passed = pass != null && isScheduled() ? null : current.rank;
       if (current.borrowed) {
         current.release();
       }

@@ -76,6 +76,9 @@ final class SortedEntry {
   /** How many of its deliveries have failed; -1 if it has not been with a consumer. */
   int failures;
 
+  /** Orders the messages that came back to a subscription, lowest first. */
+  long returnedAs;
+
   /** Since when a dispatch has found it neither in the cursor nor in the broker's list. */
   long missedSinceNanos = NOT_MISSED;
 
