@@ -15,8 +15,8 @@
     <!-- The last release that runs on Java 8. -->
     <h2.version>2.2.224</h2.version>
     <ibm-mq.version>9.4.5.0</ibm-mq.version>
-    <!-- A test and its brokers take about half a core. -->
-    <tests.forks>4</tests.forks>
+    <!-- A test and its brokers take under half a core. -->
+    <tests.forks>5</tests.forks>
     <tests.left.out>slow</tests.left.out>
     <tests.seconds>900</tests.seconds>
   </properties>
@@ -298,7 +298,7 @@
       <id>full</id>
       <properties>
         <!-- The slow tests take more. -->
-        <tests.forks>3</tests.forks>
+        <tests.forks>4</tests.forks>
         <tests.left.out>nothing</tests.left.out>
         <tests.seconds>2400</tests.seconds>
       </properties>
