@@ -10,6 +10,11 @@
   <artifactId>policy-config</artifactId>
   <description>YAML to an immutable snapshot; matching and precedence; the file watcher</description>
 
+  <properties>
+    <!-- A test measures the stack that matching takes, which depends on the compilers. -->
+    <tests.jvm>-XX:+UseSerialGC</tests.jvm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>sluice</groupId>

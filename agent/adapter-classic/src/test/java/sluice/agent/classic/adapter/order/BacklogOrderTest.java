@@ -31,7 +31,8 @@ class BacklogOrderTest {
             boolean adding;
 
             @Override
-            public boolean tryAddMessageLast(MessageReference node, long maxWait) throws Exception {
+            public synchronized boolean tryAddMessageLast(MessageReference node, long maxWait)
+                throws Exception {
               adding = true;
               return super.tryAddMessageLast(node, maxWait);
             }
