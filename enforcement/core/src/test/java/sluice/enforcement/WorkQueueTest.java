@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -100,7 +99,8 @@ class WorkQueueTest {
             key -> key.waitedNanos / 1_000_000,
             key -> key.share)
         .containsExactly(tuple("large", 18, 9500L, 0.25), tuple("small", 4, 10_500L, 0.75));
-    Reference.reachabilityFence(ranks);
+    // This also keeps the ranks, which the reports refer to only weakly.
+    assertThat(ranks.tenantCountOf(new SortKey(4, "large", null, true, 0))).isEqualTo(18);
   }
 
   @Test
