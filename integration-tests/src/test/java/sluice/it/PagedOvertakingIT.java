@@ -108,6 +108,32 @@ class PagedOvertakingIT extends BrokerTest {
     assertThat(received).isEqualTo(Traffic.numbers(150));
   }
 
+  /**
+   * The broker stores each message with a duplicate id, such as a bridge's, in a transaction of its
+   * own. Its page reader can pass one just before that commits, and meet the next just after.
+   */
+  @Test
+  @Tag(Matrix.SLOW)
+  void pagedMessagesStayBehindThoseThatWereCommittedLate() throws Exception {
+    int count = 20_000;
+    String queue = "queue://" + unique("paged");
+    Inbox inbox = Inbox.of(clients.consumer(broker.nativeUrl(), null, queue));
+    Session producer = clients.session(broker.nativeUrl() + "?blockOnDurableSend=false", null);
+
+    send(
+        producer,
+        queue,
+        count,
+        BYTES,
+        PERSISTENT,
+        (message, number) -> message.setStringProperty("_AMQ_DUPL_ID", "id " + number));
+
+    List<Integer> received = inbox.awaitAtLeast(count);
+    assertThat(Traffic.numbers(count))
+        .filteredOn(place -> !received.get(place).equals(place))
+        .isEmpty();
+  }
+
   @Test
   void aLastValueQueueBehindABridgeEndsOnTheNewestValue() throws Exception {
     send(

@@ -64,6 +64,11 @@ final class OrderHookList {
               Hook.Trait.WITH_ARGUMENTS,
               Hook.Trait.OPTIONAL),
           insteadOf(
+              "PageTransactionInfo.deliverAfterCommit(",
+              ROOT + "core/paging/cursor/impl/PageSubscriptionImpl$CursorIterator",
+              "moveNext()",
+              "order.LateCommitHooks.defers"),
+          insteadOf(
               "PageSubscription.destroy()",
               QUEUE,
               "destroyPaging()",

@@ -61,12 +61,16 @@ record Verdict(List<String> faults, int overtaken) {
             .allMatch(fault -> fault.matches("target \\d+: \\d+ out of order [^;]*; it got .*"));
   }
 
-  /** A stock Artemis can put a transaction's later message ahead of those that it has paged. */
+  /**
+   * A stock Artemis can put a transaction's later message ahead of those that it has paged. It
+   * stores what another broker sends in transactions too, and can swap two of those in its pages.
+   */
   private static boolean keepsTransactionsInOrder(Scenario scenario, boolean sorted) {
     return !scenario.setUp().isArtemis()
         || !scenario.treatment().spilling()
         || (sorted && scenario.treatment().sorts())
-        || scenario.producers().stream().allMatch(producer -> producer.batch() == 0);
+        || (scenario.setUp().reach == SetUp.Reach.LOCAL
+            && scenario.producers().stream().allMatch(producer -> producer.batch() == 0));
   }
 
   private static List<String> wrongMessages(

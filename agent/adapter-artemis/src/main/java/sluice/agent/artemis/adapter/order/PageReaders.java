@@ -27,6 +27,9 @@ final class PageReaders {
   private static final Field SKIPPED =
       RequiredMembers.field(PageTransactionInfoImpl.class, "lateDeliveries");
 
+  private static final Field IS_DUE =
+      RequiredMembers.field(PageTransactionInfoImpl.class, "useRedelivery");
+
   private PageReaders() {}
 
   /** Null if the queue cannot page. */
@@ -147,10 +150,23 @@ final class PageReaders {
    */
   static boolean isDueToReader(QueueImpl queue, PagedReference reference) {
     PageTransactionInfo transaction = transactionOf(queue, reference);
-    return transaction != null
-        && (Boolean)
-            RequiredMembers.read(
-                transaction, PackagePrefixes.PAGING + "impl.PageTransactionInfoImpl#useRedelivery");
+    return transaction != null && (Boolean) RequiredMembers.read(IS_DUE, transaction);
+  }
+
+  /**
+   * Makes the transaction hand each of its messages to a reader that meets it, behind the others.
+   */
+  static void makeDueToReaders(PageTransactionInfo transaction) {
+    synchronized (transaction) {
+      RequiredMembers.write(IS_DUE, transaction, true);
+    }
+  }
+
+  static boolean wasHandedAny(PageIterator reader) {
+    Collection<?> handed = handedTo(reader);
+    synchronized (handed) {
+      return !handed.isEmpty();
+    }
   }
 
   /** True also for a message that was sent without a transaction. */
