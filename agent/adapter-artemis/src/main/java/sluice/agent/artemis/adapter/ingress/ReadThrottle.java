@@ -348,7 +348,7 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
    * reading, so then reads stop at the buffer's limit.
    */
   private boolean mayReadAhead() {
-    return held.isReadDue(KEEP_ALIVE_MILLIS) && (held.excess() == 0 || !isBlockedByBroker());
+    return held.isReadDue() && (held.excess() == 0 || !isBlockedByBroker());
   }
 
   /**

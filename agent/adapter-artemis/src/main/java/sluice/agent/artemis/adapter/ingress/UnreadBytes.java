@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter.ingress;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 
 import io.netty.buffer.ByteBuf;
@@ -23,6 +25,7 @@ final class UnreadBytes {
   private final Deque<ByteBuf> buffers = new ArrayDeque<>();
   private long bytes;
   private long allowance;
+  private long creditedNanos = System.nanoTime();
 
   boolean isEmpty() {
     return buffers.isEmpty();
@@ -35,6 +38,7 @@ final class UnreadBytes {
    */
   void add(ByteBuf data, boolean readAhead) {
     allowance = readAhead ? allowance - data.readableBytes() : 0;
+    creditedNanos = readAhead ? creditedNanos : System.nanoTime();
     buffers.add(data);
     count(data.readableBytes());
   }
@@ -51,8 +55,10 @@ final class UnreadBytes {
     return taken;
   }
 
-  /** Whether to read once more, now that the given time has passed. */
-  boolean isReadDue(long elapsedMillis) {
+  /** Whether to read once more. It goes by the clock, since a busy broker asks late. */
+  boolean isReadDue() {
+    long elapsedMillis = NANOSECONDS.toMillis(System.nanoTime() - creditedNanos);
+    creditedNanos += MILLISECONDS.toNanos(elapsedMillis);
     allowance =
         Math.min(
             PausedReadRate.BYTES_PER_SECOND,
