@@ -122,6 +122,7 @@ public final class RoundRobinRankAssigner implements RankAssigner {
   @Override
   public int bytesOf(SortKey sortKey) {
     return RANK_BYTES
+        + (sortKey.tenant == null ? 0 : TenantBacklogs.ENTRY_BYTES)
         + (sortKey.group == null ? 0 : SHARE_BYTES + sortKey.group.length())
         + (sortKey.tenant == null || tenantCountOf(sortKey) > 0
             ? 0

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * acknowledged. Its lock is innermost.
  */
 public final class TenantBacklogs implements QueueReport.Source {
+  /** The heap that one message takes here. */
+  public static final int ENTRY_BYTES = 40;
+
   private final LongSupplier clock;
   private final Map<String, Backlog> byTenant = new HashMap<>();
   private RecentCount departures = new RecentCount();
