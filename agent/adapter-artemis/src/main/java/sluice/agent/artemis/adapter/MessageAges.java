@@ -40,7 +40,10 @@ public final class MessageAges {
               clock.uptimeNanos(now),
               message.getTimestamp() > 0 ? nanosSince(message.getTimestamp()) : 0);
     }
-    Long due = age == 0 ? null : message.getScheduledDeliveryTime();
+    // Reading a stored message's property would keep all of them decoded in memory; asking does
+    // not.
+    Long due =
+        age == 0 || !message.hasScheduledDeliveryTime() ? null : message.getScheduledDeliveryTime();
     return due == null || due <= 0 ? age : Math.max(0, Math.min(age, nanosSince(due)));
   }
 
