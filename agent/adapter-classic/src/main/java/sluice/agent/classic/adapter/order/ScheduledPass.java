@@ -3,12 +3,17 @@ package sluice.agent.classic.adapter.order;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.cursors.PendingList;
+import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.order.QueueScheduler;
 
@@ -41,7 +46,14 @@ final class ScheduledPass implements Iterator<MessageReference> {
 
   private @Nullable MessageReference upcoming;
   private @Nullable MessageReference offered;
-  private int passed;
+
+  /**
+   * For each sub-queue, how many of its new messages are paged in and were not offered yet. Null
+   * until it is needed.
+   */
+  private @Nullable Map<Object, Integer> notOffered;
+
+  private final Set<MessageId> passedOver = new HashSet<>();
 
   ScheduledPass(SortedCursor cursor, QueueSchedule schedule, PendingList list) {
     this.cursor = cursor;
@@ -92,8 +104,8 @@ final class ScheduledPass implements Iterator<MessageReference> {
 
   private @Nullable MessageReference choose() {
     if (offered != null) {
+      passedOver.add(offered.getMessageId());
       offered = null;
-      passed++;
       selection.passOver();
     }
     for (QueueScheduler.Entry<SortedEntry> best; (best = selection.next()) != null; ) {
@@ -101,9 +113,12 @@ final class ScheduledPass implements Iterator<MessageReference> {
       MessageReference node = entry == null ? null : list.get(entry.id);
       if (node != null) {
         requireNonNull(entry).missedSinceNanos = SortedEntry.NOT_MISSED;
+        if (notOffered != null && entry.failures < 0) {
+          notOffered.merge(best.standing(), -1, Integer::sum);
+        }
         return node;
       }
-      if (entry != null && (entry.waits ? awaitsPageIn(entry) : isOnItsWay(entry))) {
+      if (entry != null && (entry.waits ? awaitsPageIn(entry, best) : isOnItsWay(entry))) {
         return null;
       }
     }
@@ -116,11 +131,12 @@ final class ScheduledPass implements Iterator<MessageReference> {
   }
 
   /** Asks for a page-in if there is room for one. True if the pass should wait for it. */
-  private boolean awaitsPageIn(SortedEntry entry) {
+  private boolean awaitsPageIn(SortedEntry entry, QueueScheduler.Entry<?> scheduled) {
     int passedHere = selection.passedInSubQueue();
     boolean hasRoom =
         passedHere < MOST_PASSED_IN_SUB_QUEUE
-            && passed < (cursor.isMemoryTight() ? MOST_PASSED_WHILE_TIGHT : MOST_PASSED);
+            && (passedOver.size() < (cursor.isMemoryTight() ? MOST_PASSED_WHILE_TIGHT : MOST_PASSED)
+                || hidesPagedIn(scheduled));
     if (hasRoom && schedule.wanted.add(entry)) {
       schedule.wake();
     } else if (hasRoom) {
@@ -131,6 +147,27 @@ final class ScheduledPass implements Iterator<MessageReference> {
     }
     selection.passOverSubQueue();
     return false;
+  }
+
+  /**
+   * Whether a later message of the entry's sub-queue is paged in, and cannot be offered before it.
+   * The cursor pages in the oldest by their time of sending, which for a transaction is not their
+   * order here. It pages in no more while those stay, so the entry itself must come in.
+   */
+  private boolean hidesPagedIn(QueueScheduler.Entry<?> scheduled) {
+    if (notOffered == null) {
+      notOffered = new HashMap<>();
+      for (MessageReference node : list.values()) {
+        SortedEntry entry =
+            passedOver.contains(node.getMessageId()) ? null : cursor.buffer.entryOf(node);
+        QueueScheduler.Entry<?> paged =
+            entry == null || entry.failures >= 0 ? null : entry.scheduled;
+        if (paged != null) {
+          notOffered.merge(paged.standing(), 1, Integer::sum);
+        }
+      }
+    }
+    return notOffered.getOrDefault(scheduled.standing(), 0) > 0;
   }
 
   /**
