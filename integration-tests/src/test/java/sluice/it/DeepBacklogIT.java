@@ -150,6 +150,28 @@ class DeepBacklogIT extends BrokerTest {
     assertAllWereTaken();
   }
 
+  @Test
+  @Tag(Matrix.ARTEMIS)
+  void noPurgedMessageComesBackOnceItsPageIsDeleted() throws Exception {
+    startWith(FAIR);
+    Session producer = transacted();
+    for (String tenant : TENANTS) {
+      send(producer, tenant, EACH);
+    }
+    Session worker = transacted();
+    try (MessageConsumer consumer = consumerOf(worker)) {
+      take(worker, consumer, 2000);
+    }
+
+    broker.purge("jobs");
+    SECONDS.sleep(2); // The broker deletes the pages in the background, and does not say when.
+    due.putAll(sent);
+    send(producer, "b", 10);
+
+    take(worker, consumerOf(worker), 10);
+    assertAllWereTaken();
+  }
+
   /** The far broker would drop a message that came after a later one of the same producer. */
   @Test
   @Tag(Matrix.CLASSIC)

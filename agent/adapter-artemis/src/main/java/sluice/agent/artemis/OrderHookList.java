@@ -68,6 +68,7 @@ final class OrderHookList {
               ROOT + "core/paging/cursor/impl/PageSubscriptionImpl$CursorIterator",
               "moveNext()",
               "order.LateCommitHooks.defers"),
+          insteadOf("ReentrantLock.lock()", QUEUE, "iterQueue(", "order.PurgeHooks.lockAndList"),
           insteadOf(
               "PageSubscription.destroy()",
               QUEUE,
