@@ -385,9 +385,9 @@ class BacklogRestartIT extends BrokerTest {
             Matrix.broker()
                 .with("persistent", true)
                 .with("memory", 8_000_000)
-                .withHeap("64m")
+                .withHeap("80m") // On Java 25 a stock Artemis all but fills 64 MB with this.
                 .withPolicy(POLICY));
-    int count = 7000;
+    int count = 9000;
     fill(
         clients.connect(broker.nativeUrl(), null),
         "queue://jobs",
