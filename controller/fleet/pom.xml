@@ -17,5 +17,11 @@
       <artifactId>controller-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
+      <artifactId>enforcement-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

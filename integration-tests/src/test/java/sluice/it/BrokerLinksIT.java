@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.Connection;
+import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
+import java.util.List;
+import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,7 +18,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
+import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
+import sluice.testbed.BrokerKind;
 
 /** A limit on one destination holds up nothing else that goes from one Artemis to another. */
 @Tag(Matrix.ARTEMIS)
@@ -135,6 +141,63 @@ class BrokerLinksIT extends BrokerTest {
       target.reload("policies: []");
     }
     bulk.awaitAll(3000);
+  }
+
+  /** The source knows the link by its name, and the target by what the source has decided. */
+  @ParameterizedTest
+  @ValueSource(strings = {"sender", "receiver", "amqp-federation", "core-federation"})
+  @Tag(Matrix.SLOW)
+  void bridgeMatchesEveryLinkAndImportanceCrossesIt(String link) throws Exception {
+    String policy =
+        """
+        peers: {remote: 127.0.0.1}
+        policies:
+          - {when: {operation: publish, user: vip}, importance: high}
+        """;
+    // 2.31 does not tell the other end the name of an AMQP broker connection.
+    String name = Matrix.kind() == BrokerKind.ARTEMIS_2_31 ? "'*'" : "far";
+    Broker source =
+        withQueues()
+            .with("name", "source")
+            .withPolicy(
+                policy + "  - {when: {queue: bulk, bridge: " + name + "}, limit: {rate: 1/h}}");
+    Broker target =
+        withQueues()
+            .with("name", "target")
+            .withPolicy(policy + "  - {when: {queue: alerts}, pause: true}");
+    boolean pushes = link.equals("sender");
+    start(pushes ? target : source);
+    start(
+        (pushes ? source : target)
+            .with("link", link)
+            .with("far", (pushes ? target : source).url()));
+    Inbox bulk = listen(target, "queue://bulk");
+    MessageConsumer alerts = clients.consumer(target.nativeUrl(), null, "queue://alerts");
+    awaitConsumer(source, "bulk");
+    awaitConsumer(source, "alerts");
+    send(clients.session(source.nativeUrl(), null), "queue://bulk", 20);
+    send(clients.session(source.nativeUrl(), null), "queue://alerts", 20);
+    await().atMost(30, SECONDS).until(() -> target.count("alerts") == 20);
+    Connection amqp =
+        new JmsConnectionFactory(source.url().replace("tcp", "amqp"))
+            .createConnection("vip", "secret");
+    for (Session vip :
+        List.of(clients.session(source.nativeUrl(), "vip"), clients.adopt(amqp).createSession())) {
+      send(
+          vip,
+          "queue://alerts",
+          1,
+          100,
+          PERSISTENT,
+          (alert, number) -> alert.setBooleanProperty("vip", true));
+    }
+    await().atMost(30, SECONDS).until(() -> target.count("alerts") == 22);
+    target.reload(policy);
+
+    assertThat(Traffic.next(alerts).getBooleanProperty("vip")).isTrue();
+    assertThat(Traffic.next(alerts).getBooleanProperty("vip")).isTrue();
+    assertThat(Traffic.receive(alerts, 20)).isEqualTo(Traffic.numbers(20));
+    bulk.awaitAll(1);
   }
 
   @Test

@@ -90,9 +90,10 @@ public final class ControlTarget {
     member
         .leases()
         .forEach(
-            (pipe, lease) -> {
-              if (!(lease.bytesPerSecond() > 0 && lease.bytesPerSecond() <= 1e6)) {
-                throw new AssertionError("the slice of " + pipe + " is " + lease.bytesPerSecond());
+            lease -> {
+              if (!(lease.amount() > 0 && lease.amount() <= 1e6)) {
+                throw new AssertionError(
+                    "the share of " + lease.budget().id + " is " + lease.amount());
               }
             });
     nowNanos += SECONDS.toNanos(1);
@@ -103,7 +104,7 @@ public final class ControlTarget {
     run = message.run;
     try {
       ControlMessage copy = ControlMessage.parse(message.toString());
-      if (copy.subject().numberOr(0, "rate") > 1e6) {
+      if (copy.records.stream().anyMatch(record -> record.numberOr(0, "parts") > 1e9)) {
         throw new AssertionError("more than the budget is granted: " + message);
       }
     } catch (IllegalArgumentException malformed) {

@@ -49,6 +49,16 @@ final class SlowBroker implements ManagedBroker {
   }
 
   @Override
+  public long backlogOf(String queue) {
+    return 5;
+  }
+
+  @Override
+  public long arrivalsAt(String queue) {
+    return -1;
+  }
+
+  @Override
   public void close() {}
 
   private class Probed implements ManagedConnection {

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -22,11 +23,14 @@ import sluice.enforcement.feedback.BottleneckMeter;
 import sluice.enforcement.feedback.LatencyTarget;
 import sluice.enforcement.metrics.MetricsRegistry;
 import sluice.enforcement.permit.ObservedCallCounter;
-import sluice.enforcement.schedule.BudgetShare;
 import sluice.enforcement.schedule.RateLimiter;
 import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.enforcement.share.BudgetShare;
+import sluice.enforcement.share.RateShare;
 import sluice.enforcement.workqueue.InFlightLimiter;
+import sluice.enforcement.workqueue.InFlightShare;
 import sluice.policy.model.FleetBudget;
+import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Link;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
@@ -87,6 +91,11 @@ final class ActivePolicy implements PolicyFeatures {
   final boolean watchesQueues;
   final boolean pacesProducers;
   final int highestPublished;
+
+  /** Whether it makes any difference that a client is taken for another broker. */
+  final boolean differsForPeers;
+
+  private final boolean usesAges;
   private final boolean gatesSends;
   private final boolean gatesBrowsers;
 
@@ -171,6 +180,16 @@ final class ActivePolicy implements PolicyFeatures {
                     policy ->
                         policy.limit != null && policy.when.operations().contains(Operation.QUERY));
     this.highestPublished = snapshot.highestPublished();
+    this.usesAges =
+        snapshot.enforced
+            && snapshot.policies.stream()
+                .anyMatch(policy -> policy.maxDelayNanos != null || !policy.when.ages().isEmpty());
+    this.differsForPeers =
+        snapshot.enforced
+            && (usesAges
+                || snapshot.ranksPublications
+                || !snapshot.links.isEmpty()
+                || snapshot.policies.stream().anyMatch(policy -> policy.limit != null));
     Map<String, Object> old = before == null ? Collections.emptyMap() : before.parts;
     Map<String, Integer> duplicates = new HashMap<>();
     long now = clock.getAsLong();
@@ -214,21 +233,22 @@ final class ActivePolicy implements PolicyFeatures {
       if (policy.limit != null) {
         List<KeyedRateLimiters> each = new ArrayList<>();
         for (Rate rate : policy.limit.rates) {
+          FleetBudget budget = budgetOf(fleet -> fleet.budget(policy, rate));
+          RateShare share = budget == null ? null : rateShare(old, budget, enforcer);
           each.add(
               part(
                   old,
-                  "limit " + id + policy.limit.sharedBy() + describe(rate),
+                  "limit "
+                      + (budget == null ? id + policy.limit.sharedBy() : budget.id)
+                      + describe(rate),
                   KeyedRateLimiters.class,
                   () ->
                       new KeyedRateLimiters(
-                          rate, enforcer.memory.lease(MemoryUse.LIMIT_KEYS), now)));
+                          rate, share, enforcer.memory.lease(MemoryUse.LIMIT_KEYS), now)));
         }
         limits.put(policy, each);
         if (!isShadow && policy.schedules()) {
-          queueLimits.add(
-              policy,
-              policy.limit,
-              own -> part(old, "in-flight " + own, InFlightLimiter.class, InFlightLimiter::new));
+          queueLimits.add(policy, policy.limit, own -> inFlightLimiter(old, own, policy, enforcer));
         }
       }
       Rate guarantee = policy.guarantee;
@@ -313,6 +333,11 @@ final class ActivePolicy implements PolicyFeatures {
   @Override
   public boolean ranksPublications() {
     return snapshot.ranksPublications;
+  }
+
+  @Override
+  public boolean usesAges() {
+    return usesAges;
   }
 
   /**
@@ -474,19 +499,43 @@ final class ActivePolicy implements PolicyFeatures {
       Map<String, Object> old, String linkName, Rate rate, boolean outermost, Enforcer enforcer) {
     String description = (outermost ? "capacity " : "link ") + linkName + describe(rate);
     long now = clock.getAsLong();
+    FleetBudget budget = budgetOf(fleet -> fleet.budget(linkName));
+    return budget == null
+        ? part(old, description, RateLimiter.class, () -> new RateLimiter(rate, outermost, now))
+        : rateShare(old, budget, enforcer).limiterOf(BudgetShare.ONLY_KEY, outermost, now);
+  }
+
+  /** The budget that is found, if it is enforced and this agent is one of its members. */
+  private @Nullable FleetBudget budgetOf(Function<FleetSettings, @Nullable FleetBudget> find) {
     FleetBudget budget =
-        snapshot.fleet == null || !snapshot.enforced ? null : snapshot.fleet.budget(linkName);
-    if (budget == null || !budget.members.containsKey(node)) {
-      return part(old, description, RateLimiter.class, () -> new RateLimiter(rate, outermost, now));
-    }
-    Rate safe = new Rate(rate.unit, budget.safeShare(node), rate.burstNanos);
-    BudgetShare share =
+        snapshot.fleet == null || !snapshot.enforced ? null : find.apply(snapshot.fleet);
+    return budget != null && budget.members.containsKey(node) ? budget : null;
+  }
+
+  private RateShare rateShare(Map<String, Object> old, FleetBudget budget, Enforcer enforcer) {
+    RateShare share =
         part(
             old,
-            "slice of " + description + describe(safe),
-            BudgetShare.class,
-            () -> new BudgetShare(safe, outermost, enforcer.scheduler, now));
-    shares.put(linkName, share);
+            "share " + budget.id + describe(requireNonNull(budget.rate)) + budget.safeShare(node),
+            RateShare.class,
+            () -> new RateShare(budget, node, enforcer.scheduler, clock, enforcer.fleetSignal));
+    shares.put(budget.id, share);
+    return share;
+  }
+
+  private InFlightLimiter inFlightLimiter(
+      Map<String, Object> old, String id, Policy policy, Enforcer enforcer) {
+    FleetBudget budget = budgetOf(fleet -> fleet.budget(policy, null));
+    if (budget == null) {
+      return part(old, "in-flight " + id, InFlightLimiter.class, InFlightLimiter::new);
+    }
+    InFlightShare share =
+        part(
+            old,
+            "share " + budget.id,
+            InFlightShare.class,
+            () -> new InFlightShare(budget, node, enforcer.fleetSignal));
+    shares.put(budget.id, share);
     return share.limiter;
   }
 

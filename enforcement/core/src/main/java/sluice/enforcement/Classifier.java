@@ -59,6 +59,9 @@ final class Classifier {
   /** See {@link PolicyResolver#waivedLimit}. Null once it has been reported. */
   private @Nullable Policy waivedLimit;
 
+  /** Whether the client's claim to be a broker is not believed, until that has been reported. */
+  private boolean isDoubted;
+
   private final Client client;
   private final PolicyResolver resolver;
   private final boolean mayDrop;
@@ -86,6 +89,7 @@ final class Classifier {
             : new PolicyResolver(
                 activePolicy.snapshot, activePolicy.node, operation, client, address);
     this.waivedLimit = resolver.waivedLimit();
+    this.isDoubted = resolver.client().claimsToBeBroker && activePolicy.differsForPeers;
     this.bottlenecks = activePolicy.bottlenecksOf(point, resolver.link());
     this.mayDrop = activePolicy.snapshot.drops && resolver.mayDrop();
   }
@@ -153,8 +157,21 @@ final class Classifier {
     return end;
   }
 
-  /** Logs once that a policy's limit does not apply here, between brokers. */
-  void reportWaivedLimit() {
+  /**
+   * Logs once that a policy's limit does not apply here, between brokers, or that a client's claim
+   * to be a broker is not believed.
+   */
+  void reportBrokerLink() {
+    if (isDoubted) {
+      isDoubted = false;
+      activePolicy.faults.leftAlone(
+          "unnamed peer",
+          "a client that says it is a broker is treated as any other client"
+              + (client.user == null ? "" : " (user " + Printable.quoted(client.user) + ")")
+              + (client.remote == null ? "" : " (from " + client.remote.getHostAddress() + ")")
+              + "; if it is one, name it under 'peers', so that importance and age cross the link"
+              + " and limits apply once");
+    }
     Policy waived = waivedLimit;
     if (waived != null) {
       waivedLimit = null;
@@ -162,8 +179,7 @@ final class Classifier {
           "limit between brokers " + waived.name,
           "the limit of policy "
               + Printable.quoted(waived.name)
-              + " is not applied between brokers, where other traffic would wait behind it;"
-              + " it applies to this broker's own clients");
+              + " is not applied between brokers; it applies to each broker's own clients");
     }
   }
 
@@ -176,6 +192,10 @@ final class Classifier {
 
   Client client() {
     return client;
+  }
+
+  boolean isPeer() {
+    return resolver.client().peer;
   }
 
   boolean mayDrop() {
@@ -258,7 +278,8 @@ final class Classifier {
     for (Policy policy : settings.limitedBy) {
       InFlightLimiter limiter = activePolicy.queueLimits.inFlightLimiter(policy);
       // Another broker acknowledges when it has stored a message, not when the work is done.
-      if (limiter != null && !client.peer && client.bridge == null) {
+      Client taker = resolver.client();
+      if (limiter != null && !taker.peer && !taker.relay && taker.bridge == null) {
         limits.add(limiter, sharerOf(requireNonNull(policy.limit), message));
       }
     }

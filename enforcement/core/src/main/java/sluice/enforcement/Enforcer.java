@@ -17,11 +17,12 @@ import sluice.enforcement.feedback.TrafficSignal;
 import sluice.enforcement.memory.MemoryBudget;
 import sluice.enforcement.metrics.MetricsRegistry;
 import sluice.enforcement.permit.HandlerScheduler;
-import sluice.enforcement.schedule.BudgetShare;
 import sluice.enforcement.schedule.RestartBackoff;
 import sluice.enforcement.schedule.Scheduler;
 import sluice.enforcement.schedule.TimerQueue;
 import sluice.enforcement.shadow.ShadowScheduler;
+import sluice.enforcement.share.BudgetShare;
+import sluice.enforcement.share.RemoteQueues;
 import sluice.enforcement.window.BatchingQueues;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SchedulingSettings;
@@ -48,6 +49,12 @@ public final class Enforcer {
   public final MetricsRegistry metrics = new MetricsRegistry();
   public final SubscriberRegistry subscribers;
   public final TrafficSignal trafficSignal = new TrafficSignal();
+  private volatile Runnable fleetListener = () -> {};
+
+  /** Tells the fleet's thread that something waits for what the fleet divides. */
+  final Runnable fleetSignal = () -> fleetListener.run();
+
+  public final RemoteQueues remoteQueues = new RemoteQueues(fleetSignal);
   final ShadowScheduler shadowScheduler;
   private final Consumer<Throwable> onShadowFault;
   public final GateRegistry gates = new GateRegistry();
@@ -166,11 +173,14 @@ public final class Enforcer {
     return Collections.unmodifiableCollection(activePolicy.bottlenecks.values());
   }
 
-  /**
-   * This JVM's share of each budget that it is a member of, by the name of the link or capacity.
-   */
+  /** This JVM's share of each budget that it is a member of, by the budget's id. */
   public Map<String, BudgetShare> budgetShares() {
     return Collections.unmodifiableMap(activePolicy.shares);
+  }
+
+  /** Sets what runs when something waits for what a fleet divides. It must not block. */
+  public void onFleetDemand(Runnable listener) {
+    fleetListener = listener;
   }
 
   /** The targets of enforced policies. One that a reload leaves alone stays the same object. */

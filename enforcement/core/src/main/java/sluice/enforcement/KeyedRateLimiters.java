@@ -2,7 +2,10 @@ package sluice.enforcement;
 
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import sluice.enforcement.schedule.RateLimiter;
+import sluice.enforcement.share.RateShare;
+import sluice.policy.model.FleetBudget;
 import sluice.policy.model.Rate;
 import sluice.spi.host.MemoryLease;
 
@@ -29,17 +32,23 @@ final class KeyedRateLimiters {
   private final ConcurrentHashMap<String, RateLimiter> limiters = new ConcurrentHashMap<>();
   private final AtomicInteger newKeysUntilCleanup = new AtomicInteger(MIN_CLEANUP_SIZE);
 
-  KeyedRateLimiters(Rate rate, MemoryLease memory, long nowNanos) {
+  /** Null unless a fleet divides the rate. */
+  private final @Nullable RateShare share;
+
+  KeyedRateLimiters(Rate rate, @Nullable RateShare share, MemoryLease memory, long nowNanos) {
+    this.share = share;
     this.memory = memory;
     this.rate = rate;
-    this.overflow = new RateLimiter(rate, false, nowNanos);
+    this.overflow = newLimiter("overflow", nowNanos);
   }
 
   RateLimiter of(String sharer, long nowNanos) {
     String key =
-        sharer.length() <= MAX_KEY_LENGTH
-            ? sharer
-            : sharer.substring(0, MAX_KEY_LENGTH) + sharer.hashCode();
+        share != null
+            ? FleetBudget.hash(sharer)
+            : sharer.length() <= MAX_KEY_LENGTH
+                ? sharer
+                : sharer.substring(0, MAX_KEY_LENGTH) + sharer.hashCode();
     RateLimiter known = limiters.get(key);
     if (known != null) {
       return known;
@@ -47,8 +56,9 @@ final class KeyedRateLimiters {
     if (newKeysUntilCleanup.decrementAndGet() == 0) {
       limiters.forEach(
           (name, limiter) -> {
-            if (limiter.retireIfIdle(nowNanos) && limiters.remove(name, limiter)) {
-              memory.give(LIMITER_BYTES + name.length());
+            if (limiter.retireIfIdle(nowNanos)) {
+              limiters.computeIfPresent(
+                  name, (same, found) -> found == limiter ? forget(name) : found);
             }
           });
       newKeysUntilCleanup.set(Math.max(MIN_CLEANUP_SIZE, limiters.size() / 2));
@@ -59,10 +69,23 @@ final class KeyedRateLimiters {
             : limiters.computeIfAbsent(
                 key,
                 name ->
-                    memory.take(LIMITER_BYTES + name.length())
-                        ? new RateLimiter(rate, false, nowNanos)
-                        : null);
+                    memory.take(LIMITER_BYTES + name.length()) ? newLimiter(name, nowNanos) : null);
     return own != null ? own : overflow;
+  }
+
+  private RateLimiter newLimiter(String key, long nowNanos) {
+    return share == null
+        ? new RateLimiter(rate, false, nowNanos)
+        : share.limiterOf(key, false, nowNanos);
+  }
+
+  /** Runs while the map has the key locked, so that no new limiter is made for it meanwhile. */
+  private @Nullable RateLimiter forget(String key) {
+    memory.give(LIMITER_BYTES + key.length());
+    if (share != null) {
+      share.forget(key);
+    }
+    return null;
   }
 
   /** Frees its memory for other limits, once a reload has replaced it. */

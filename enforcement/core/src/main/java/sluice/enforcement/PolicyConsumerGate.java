@@ -557,7 +557,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
         enforcer.gates.add(statusSource);
       }
       latestClassifier = classifier;
-      classifier.reportWaivedLimit();
+      classifier.reportBrokerLink();
       window.takesFrom(address);
     }
     window.meet(activePolicy.snapshot, classifier.sortRequirements(), classifier.mayDrop());

@@ -258,7 +258,8 @@ public final class PolicyDropController implements DropController {
 
   private boolean isOverdue(DropRuleResolver resolver, OutboundMessage message, long nowNanos) {
     long arrived = arrivals.nanosOf(message.stamp(), nowNanos);
-    if (arrived != ArrivalTimes.UNSEEN && nowNanos - arrived < resolver.shortestDelayNanos) {
+    if (arrived != ArrivalTimes.UNSEEN
+        && nowNanos - arrived + message.carriedAgeNanos() < resolver.shortestDelayNanos) {
       return false;
     }
     ApplicableDropRules applicable =
@@ -357,6 +358,7 @@ public final class PolicyDropController implements DropController {
         resolver.mayDrop ? settings.drops : DropRules.NONE,
         settings.importance,
         unseen ? Math.max(storedAgeNanos, nowNanos - unseenSinceNanos) : nowNanos - arrived,
+        settings.drops.maxDelayFrom == null ? 0 : message.carriedAgeNanos(),
         unseen,
         (rule, key) ->
             present.spares(rule, arrived)

@@ -103,6 +103,13 @@ public final class PolicyProducerGate implements ProducerGate {
     return classifiers.of(enforcer.activePolicy(), address).classify(message).carriedCode;
   }
 
+  /** Whether the producer is another broker, by proof or because the policy file names it. */
+  synchronized boolean isPeer(Address address) {
+    Classifier classifier = classifiers.of(enforcer.activePolicy(), address);
+    classifier.reportBrokerLink();
+    return classifier.isPeer();
+  }
+
   /** Counts a message that need not be charged. */
   private synchronized void count(Address address, InboundMessage message) {
     Classifier classifier = classifiers.of(enforcer.activePolicy(), address);
@@ -118,7 +125,7 @@ public final class PolicyProducerGate implements ProducerGate {
     if (classifier.exempt) {
       return true;
     }
-    classifier.reportWaivedLimit();
+    classifier.reportBrokerLink();
     TrafficClass trafficClass = classifier.classify(message);
     long now = enforcer.nowNanos();
     long bytes = message.wireBytes();

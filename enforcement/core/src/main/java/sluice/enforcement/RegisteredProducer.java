@@ -57,6 +57,11 @@ public final class RegisteredProducer implements ManagedProducer {
   }
 
   @Override
+  public boolean isPeer(Address address) {
+    return client.peer || (client.claimsToBeBroker && shared.isPeer(address));
+  }
+
+  @Override
   public int importanceCode(Address address, MessageView message, boolean costsSpace) {
     if (!enforcer.features().ranksPublications()) {
       return 0;

@@ -66,7 +66,9 @@ final class SubQueueClassifier {
     ReplaceRule rule = replaces == null ? ReplaceRule.OFF : requireNonNull(replaces.replace);
     // Nothing replaces a message of a group, or one that lacks the key.
     Object key =
-        rule.quietNanos == 0 || group != null ? null : message.field(requireNonNull(rule.property));
+        rule.quietNanos == 0 || group != null || resolver.client().peer
+            ? null
+            : message.field(requireNonNull(rule.property));
     return new SubQueueKey(
         first,
         // One key's messages keep their order as a group's do, whatever their importance.
@@ -74,7 +76,8 @@ final class SubQueueClassifier {
         message.persistent() ? 1 : 0,
         message.bodyBytes(),
         key == null ? null : Classifier.shortened(key + " " + rule + address.name),
-        rule.quietNanos);
+        rule.quietNanos,
+        requirements.ages.isEmpty() ? 0 : message.carriedAgeNanos());
   }
 
   private SubQueueRules rulesOf(EffectiveSettings settings, IntUnaryOperator levels) {
@@ -93,8 +96,10 @@ final class SubQueueClassifier {
     Policy guarantee = forAnyConsumer(settings.guaranteedBy);
     rules.guaranteedBy = guarantee != null && guarantee.guaranteedShare != null ? guarantee : null;
     rules.pausedBy = forAnyConsumer(settings.pausedBy);
-    rules.retryFrom = settings.retryFrom;
-    rules.breakerFrom = settings.breakerFrom;
+    if (!resolver.client().peer) { // A link's failures are not those of a worker.
+      rules.retryFrom = settings.retryFrom;
+      rules.breakerFrom = settings.breakerFrom;
+    }
     for (Policy policy : settings.limitedBy) {
       Limit limit = requireNonNull(policy.limit);
       if (policy.schedules() && !limit.isPerConsumer() && resolver.holdsForAnyConsumer(policy)) {

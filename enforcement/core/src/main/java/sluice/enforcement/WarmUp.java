@@ -9,6 +9,7 @@ import sluice.policy.match.NamePattern;
 import sluice.policy.match.When;
 import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
+import sluice.policy.model.Peers;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
@@ -48,6 +49,7 @@ public final class WarmUp implements OutboundMessage {
         new PolicySnapshot(
             new Capacity(scarce, null, null, 0, false),
             Collections.emptyList(),
+            Peers.NONE,
             SchedulingSettings.DEFAULT,
             Collections.emptyMap(),
             Collections.emptyMap(),

@@ -101,7 +101,7 @@ class LimitsTest {
     MemoryBudget budget = new MemoryBudget(400_000);
     var limiters =
         new KeyedRateLimiters(
-            new Rate(Rate.Unit.MESSAGES, 1, 0), budget.lease(MemoryUse.LIMIT_KEYS), 0);
+            new Rate(Rate.Unit.MESSAGES, 1, 0), null, budget.lease(MemoryUse.LIMIT_KEYS), 0);
 
     for (int key = 0; key < 1000; key++) {
       limiters.of("key " + key, 0);
@@ -117,6 +117,7 @@ class LimitsTest {
     var limiters =
         new KeyedRateLimiters(
             new Rate(Rate.Unit.MESSAGES, 1, 0),
+            null,
             new MemoryBudget(1L << 40).lease(MemoryUse.LIMIT_KEYS),
             0);
     IntStream.range(0, 50_000).forEach(i -> limiters.of("idle" + i, 0));

@@ -38,6 +38,9 @@ public interface PolicyFeatures {
   /** Whether a message may be given an importance when it is published. */
   boolean ranksPublications();
 
+  /** Whether a message's age can matter, so that it must travel with it between brokers. */
+  boolean usesAges();
+
   /** Whether an application's send could be held back, changed or observed. */
   boolean gatesSends();
 

@@ -9,6 +9,7 @@ import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.drop.DropController;
 import sluice.spi.drop.QueueHandle;
 import sluice.spi.drop.WaitingMessage;
+import sluice.spi.fleet.RemoteWorkers;
 import sluice.spi.host.AgentServices;
 import sluice.spi.host.Log;
 import sluice.spi.host.MemoryLease;
@@ -71,6 +72,8 @@ public interface QosRuntime {
   <Q, T extends WaitingMessage> DropController newDropController(Q queue, QueueHandle<Q, T> handle);
 
   ContentRemoval contentRemoval();
+
+  RemoteWorkers remoteWorkers();
 
   /** Makes the record of one broker's subscribers, under keys of the provider's. */
   <K> SubscriberSlots<K> newSubscriberSlots();

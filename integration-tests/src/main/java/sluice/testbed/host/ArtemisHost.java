@@ -164,6 +164,12 @@ public final class ArtemisHost {
       all.setRedistributionDelay(0).setAutoDeleteQueues(false);
       joinCluster(broker, settings);
     }
+    if (settings.containsKey("id-cache")) {
+      broker.setIDCacheSize(Integer.parseInt(settings.get("id-cache")));
+    }
+    if (settings.containsKey("ha")) {
+      ArtemisFailover.configure(broker, settings);
+    }
     if (settings.containsKey("families")) {
       ArtemisFamilies.configure(broker, all);
     }
@@ -224,6 +230,8 @@ public final class ArtemisHost {
                 .setName("field")
                 .setConnectorName("self")
                 .setRetryInterval(100)
+                .setMaxHops(settings.containsKey("chain") ? 2 : 1)
+                .setAllowDirectConnectionsOnly(settings.containsKey("chain"))
                 .setMessageLoadBalancingType(MessageLoadBalancingType.ON_DEMAND)
                 .setStaticConnectors(new ArrayList<>(Host.peers(settings).keySet())));
   }

@@ -23,6 +23,8 @@ public final class FleetSettings {
 
   public final AlarmThresholds thresholds;
   public final FleetPermissions permissions;
+
+  /** The entries of {@code budgets}, and the figures of all limits with {@code scope: fleet}. */
   public final List<FleetBudget> budgets;
 
   public FleetSettings(
@@ -56,9 +58,14 @@ public final class FleetSettings {
                 budget -> budget.coordinator.equals(node) || budget.members.containsKey(node));
   }
 
-  public @Nullable FleetBudget budget(String limiterName) {
+  public @Nullable FleetBudget budget(String id) {
+    return budgets.stream().filter(budget -> budget.id.equals(id)).findFirst().orElse(null);
+  }
+
+  /** The budget for a rate of the policy's limit, or with null for its {@code in-flight}. */
+  public @Nullable FleetBudget budget(Policy policy, @Nullable Rate rate) {
     return budgets.stream()
-        .filter(budget -> budget.limiterName.equals(limiterName))
+        .filter(budget -> budget.policy == policy && budget.rate == rate)
         .findFirst()
         .orElse(null);
   }

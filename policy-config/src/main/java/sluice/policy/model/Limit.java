@@ -43,8 +43,18 @@ public final class Limit {
   /** The property's name with {@link Per#PROPERTY}, else empty. */
   public final String property;
 
+  /** Whether it holds for all brokers of the fleet together: {@code scope: fleet}. */
+  public final boolean isFleetWide;
+
   public Limit(
-      List<Rate> rates, int concurrent, int inFlight, long maxWaitNanos, Per per, String property) {
+      List<Rate> rates,
+      int concurrent,
+      int inFlight,
+      long maxWaitNanos,
+      Per per,
+      String property,
+      boolean isFleetWide) {
+    this.isFleetWide = isFleetWide;
     this.inFlight = inFlight;
     this.concurrent = concurrent;
     this.maxWaitNanos = maxWaitNanos;
@@ -89,6 +99,7 @@ public final class Limit {
         : String.join(" and ", ceilings)
             + " per "
             + sharedBy()
+            + (isFleetWide ? " across the fleet" : "")
             + (wait.isEmpty() ? "" : ", " + wait);
   }
 }

@@ -26,6 +26,7 @@ public final class PolicySnapshot {
       new PolicySnapshot(
               Capacity.UNLIMITED,
               Collections.emptyList(),
+              Peers.NONE,
               SchedulingSettings.DEFAULT,
               Collections.emptyMap(),
               Collections.emptyMap(),
@@ -49,6 +50,7 @@ public final class PolicySnapshot {
 
   public final Capacity capacity;
   public final List<Link> links;
+  private final Peers peers;
   public final SchedulingSettings scheduling;
   public final Map<String, List<NamePattern>> groups;
 
@@ -92,6 +94,7 @@ public final class PolicySnapshot {
   public PolicySnapshot(
       Capacity capacity,
       Collection<Link> links,
+      Peers peers,
       SchedulingSettings scheduling,
       Map<String, List<NamePattern>> groups,
       Map<String, FieldPath> fields,
@@ -102,6 +105,7 @@ public final class PolicySnapshot {
         Mode.ENFORCE,
         capacity,
         links,
+        peers,
         scheduling,
         groups,
         fields,
@@ -118,6 +122,7 @@ public final class PolicySnapshot {
       Mode mode,
       Capacity capacity,
       Collection<Link> links,
+      Peers peers,
       SchedulingSettings scheduling,
       Map<String, List<NamePattern>> groups,
       Map<String, FieldPath> fields,
@@ -138,6 +143,7 @@ public final class PolicySnapshot {
     this.capacity = capacity;
     this.caps = ImmutableLists.copyOf(caps);
     this.links = ImmutableLists.copyOf(links);
+    this.peers = peers;
     this.scheduling = scheduling;
     this.groups = Collections.unmodifiableMap(new LinkedHashMap<>(groups));
     this.fields = Collections.unmodifiableMap(new LinkedHashMap<>(fields));
@@ -225,6 +231,7 @@ public final class PolicySnapshot {
         mode,
         capacity,
         links,
+        peers,
         scheduling,
         groups,
         fields,
@@ -256,11 +263,15 @@ public final class PolicySnapshot {
   }
 
   /**
-   * Creates the context that its policies are matched against. {@code node} is the agent's name.
+   * Creates the context that its policies are matched against. {@code node} is the agent's name. A
+   * client that claims to be a broker is one in it, if the file names it.
    */
   public MatchContext matchContext(
       Operation operation, Client client, Address address, String node) {
-    return new MatchContext(operation, client, address, node, groups, holding);
+    MatchContext context = new MatchContext(operation, client, address, node, groups, holding);
+    return client.claimsToBeBroker && peers.include(context)
+        ? new MatchContext(operation, client.believed(operation), address, node, groups, holding)
+        : context;
   }
 
   /** A few words for a log line. */

@@ -17,6 +17,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** The result of reading a file once: its bytes, or the reason why it could not be read. */
@@ -67,6 +68,13 @@ public final class FileContent {
 
   public int size() {
     return bytes.length;
+  }
+
+  /** The same for the same text, whatever its encoding and line endings. */
+  public long checksum() {
+    CRC32 sum = new CRC32();
+    sum.update(text().getBytes(UTF_8));
+    return sum.getValue();
   }
 
   @Nullable String failure() {

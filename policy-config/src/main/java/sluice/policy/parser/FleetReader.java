@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -22,6 +23,7 @@ import sluice.policy.model.ConnectionLimit;
 import sluice.policy.model.ControlTopicSettings;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetBroker;
+import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetPermissions;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Metric;
@@ -52,6 +54,9 @@ final class FleetReader {
           "limits overload battery act movable cool-down",
           "is for brokers; list them under 'brokers'");
     }
+    List<FleetBudget> shared = new ArrayList<>();
+    section.ifPresent("budgets", list -> shared.addAll(budgets.read(list, brokers.keySet())));
+    shared.addAll(budgets.ofLimits(brokers.keySet()));
     return new FleetSettings(
         section.parseOr("main", "name", FleetReader::name),
         control(value, section.get("control"), brokers, mainFile),
@@ -59,8 +64,7 @@ final class FleetReader {
         brokers,
         thresholds(section),
         fleetPermissions(section),
-        section.readOr(
-            Collections.emptyList(), "budgets", list -> budgets.read(list, brokers.keySet())));
+        shared);
   }
 
   /** Checks an agent's name, which must be safe to put in selectors and control messages. */

@@ -22,7 +22,7 @@ final class LimitReader {
           "say what is limited, as in 'limit: {bandwidth: 100 KB/s}' or 'limit: {rate: 50/s}'");
     }
     YamlSection section =
-        new YamlSection(value, "bandwidth rate in-flight concurrent per burst max-wait");
+        new YamlSection(value, "bandwidth rate in-flight concurrent per scope burst max-wait");
     Double bandwidth = section.parse("bandwidth", UnitParser::bytesPerSecond);
     Double messages = section.parse("rate", UnitParser::messagesPerSecond);
     int concurrent = section.readOr(0, "concurrent", SettingReader::calls);
@@ -54,16 +54,27 @@ final class LimitReader {
     if (messages != null) {
       rates.add(SettingReader.rate(Rate.Unit.MESSAGES, messages, burst));
     }
+    boolean isFleetWide =
+        section.readOr(false, "scope", scope -> scope.word("broker", "fleet").equals("fleet"));
+    if (isFleetWide) {
+      section.refuse(
+          "concurrent",
+          "'concurrent' counts the listener calls of one application, so a fleet cannot share it; use 'in-flight'");
+      if (rates.isEmpty() && inFlight == 0) {
+        section.refuse("scope", "'scope: fleet' needs 'bandwidth', 'rate' or 'in-flight'");
+      }
+    }
     YamlValue per = section.get("per");
     if (per != null && per.isMapping()) {
       String property = new YamlSection(per, "property").require("property").text();
-      return new Limit(rates, concurrent, inFlight, maxWait, Limit.Per.PROPERTY, property);
+      return new Limit(
+          rates, concurrent, inFlight, maxWait, Limit.Per.PROPERTY, property, isFleetWide);
     }
     Limit.Per sharedBy =
         per == null
             ? Limit.Per.POLICY
             : per.constant(Limit.Per.class, "policy", "client", "user", "destination");
-    return new Limit(rates, concurrent, inFlight, maxWait, sharedBy, "");
+    return new Limit(rates, concurrent, inFlight, maxWait, sharedBy, "", isFleetWide);
   }
 
   /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */

@@ -2,6 +2,7 @@ package sluice.policy.parser;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ import sluice.policy.model.Importance;
 import sluice.policy.model.Link;
 import sluice.policy.model.Metric;
 import sluice.policy.model.Mode;
+import sluice.policy.model.Peers;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
@@ -71,7 +73,7 @@ public final class PolicyReader {
     YamlSection file =
         new YamlSection(
             open(mainFile, null),
-            "version mode capacity links scheduling groups fields types shapers conditions policies include subscribers fleet report");
+            "version mode capacity links peers scheduling groups fields types shapers conditions policies include subscribers fleet report");
     file.ifPresent("version", PolicyReader::checkVersion);
     mode = file.readOr(Mode.ENFORCE, "mode", SettingReader::mode);
     ReportSettings report =
@@ -81,6 +83,8 @@ public final class PolicyReader {
         file.readOr(SchedulingSettings.DEFAULT, "scheduling", SettingReader::scheduling);
     file.ifPresent("links", all -> checkCount(all, MAX_LINKS, "links"));
     Map<String, Link> links = file.named("links", PolicyReader::link);
+    List<When> peers =
+        file.readOr(Collections.emptyList(), "peers", list -> list.each(PolicyReader::peer));
     Map<String, List<NamePattern>> groups =
         file.named("groups", group -> group.each(member -> WhenReader.pattern(member, false)));
     file.ifPresent("fields", all -> checkCount(all, MAX_FIELDS, "fields"));
@@ -106,11 +110,15 @@ public final class PolicyReader {
           "the dispatch of link " + Printable.quoted(link.name),
           policy -> isForDispatch(policy) && policy.when.isConfinedTo(link.name));
     }
-    BudgetReader budgets = new BudgetReader(capacity, links, scheduling);
+    BudgetReader budgets = new BudgetReader(capacity, links, scheduling, policies);
     FleetSettings fleet = file.read("fleet", value -> FleetReader.read(value, mainFile, budgets));
+    if (fleet == null) {
+      budgets.requireFleet(Collections.emptySet());
+    }
     return new PolicySnapshot(
             capacity,
             links.values(),
+            new Peers(peers, fleet),
             scheduling,
             groups,
             fields,
@@ -255,6 +263,19 @@ public final class PolicyReader {
         value.sourceLocation(),
         section.readOr(When.ALWAYS, "when", WhenReader.forLinks()::read),
         section.read("dispatch", SettingReader::dispatch));
+  }
+
+  private static When peer(YamlValue value) {
+    if (!value.isMapping() || value.namedEntries().isEmpty()) {
+      throw value.error(
+          "say how another broker is known, as in 'peers: {user: bridge}' or 'peers: {remote: 192.0.2.0/24}'");
+    }
+    When when = WhenReader.forLinks().read(value);
+    if (!when.requires(Arrays.asList("user", "group", "remote", "port"))) {
+      throw value.error(
+          "any client could claim that; name a peer by 'user', 'group', 'remote' or 'port'");
+    }
+    return when;
   }
 
   private static void checkCount(YamlValue all, int most, String what) {

@@ -9,12 +9,15 @@ import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
 /**
- * Decides which limits apply between two brokers. Such a link carries many clients' messages in one
- * order, so a limit on some of them would make the others wait too. That limit is left to the
- * broker where the producer or consumer is connected.
+ * Decides which limits apply between two brokers. A limit on producers or consumers applies once,
+ * at the broker where they are connected, unless it names the link. Where a link carries many
+ * clients' messages in one order, a limit must also be for all of them, or the others would wait
+ * too.
  */
 final class BrokerLinkLimits {
   private static final List<String> LINK_KEYS = Arrays.asList("bridge", "link");
+  private static final List<String> CLIENT_KEYS =
+      Arrays.asList("bridge", "link", "user", "group", "client-id");
   private static final List<String> MESSAGE_KEYS =
       Arrays.asList(
           "destination", "queue", "topic", "temporary", "selector", "larger-than", "older-than");
@@ -39,6 +42,9 @@ final class BrokerLinkLimits {
           && limit.per != Limit.Per.PROPERTY;
     }
 
+    if (client.relay) {
+      return policy.when.requires(CLIENT_KEYS);
+    }
     Address queue = client.forwards;
     if (queue == null || policy.when.requires(LINK_KEYS)) {
       return true; // A bridge's queue is sorted, so importance can take the others past a limit.

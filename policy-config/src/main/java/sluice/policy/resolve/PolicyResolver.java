@@ -130,6 +130,11 @@ public final class PolicyResolver {
     outcomes = constant != null ? Collections.emptyList() : new ArrayList<>(0);
   }
 
+  /** The client as policies see it, which is as a broker if it claims that and is believed. */
+  public Client client() {
+    return context.client;
+  }
+
   /** The link that the client is on. */
   public @Nullable Link link() {
     return link;

@@ -45,6 +45,12 @@ public final class PolicyWatcher {
     load(Collections.emptyMap());
   }
 
+  /** A checksum of the files that were last loaded, which does not depend on where they are. */
+  public String checksum() {
+    long sum = loaded.values().stream().mapToLong(FileContent::checksum).sum();
+    return String.format("%08x", (int) sum);
+  }
+
   /** Looks at the files once, and returns the nanoseconds until it should be called again. */
   public long step(long nowNanos) {
     Map<Path, FileContent> seen = new HashMap<>();

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static sluice.policy.Fixtures.read;
 
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,8 +36,41 @@ class FleetKeysTest {
             .budget("up");
 
     assertThat(budget.coordinator).isEqualTo("x");
-    assertThat(Stream.of("x", "y", "other").map(budget::safeShare))
+    assertThat(
+            Stream.of("x", "y", "other")
+                .map(name -> Math.rint(budget.amountOf((double) budget.safeShare(name)))))
         .containsExactly(600_000.0, 300_000.0, 0.0);
+  }
+
+  @Test
+  void aLimitOfTheFleetHasABudgetForEachFigureWithAnIdThatOnlyItsMeaningChanges() {
+    String brokers = "fleet: {brokers: {a: 'tcp://h:1', b: 'tcp://h:2'}}\n";
+    String limit = "policies: [{when: {queue: q}, limit: {rate: %s, in-flight: 5, scope: fleet}}]";
+    List<FleetBudget> budgets = read(brokers + limit.formatted("20/s")).fleet.budgets;
+
+    assertThat(budgets.stream().map(budget -> budget.amountOf((double) budget.safeShare("b"))))
+        .containsExactly(10.0, 2.0);
+    assertThat(read("\n\n" + brokers + limit.formatted("1200/min")).fleet.budgets.get(0).parts)
+        .isEqualTo(budgets.get(0).parts);
+    assertThat(read("# moved\n" + brokers + limit.formatted("20/s")).fleet.budgets.get(0).id)
+        .isEqualTo(budgets.get(0).id);
+    assertThat(read(brokers + limit.formatted("21/s")).fleet.budgets.get(0).id)
+        .isNotEqualTo(budgets.get(0).id);
+  }
+
+  @Test
+  void whatAFleetCannotShareOrAClientCouldClaimIsRefused() {
+    Map.of(
+            "policies: [{limit: {rate: 1/s, scope: fleet}}]", "list them under 'fleet.brokers'",
+            "policies: [{limit: {concurrent: 1, scope: fleet}}]", "use 'in-flight'",
+            "policies: [{limit: {rate: 1/s, scope: cluster}}]", "fleet",
+            "peers: {client-id: bridge}", "any client could claim that",
+            "peers: all", "as in 'peers: {user: bridge}'")
+        .forEach(
+            (file, cause) ->
+                assertThatThrownBy(() -> read(file))
+                    .hasMessageContaining("qos.yaml:1")
+                    .hasMessageContaining(cause));
   }
 
   @Test

@@ -26,6 +26,9 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String LARGE_BODY = ROOT + "core/persistence/impl/journal/LargeBody";
   static final String QUEUE = SERVER + "impl/QueueImpl";
   static final String SESSION = SERVER + "impl/ServerSessionImpl";
+  static final String BRIDGE = SERVER + "cluster/impl/BridgeImpl";
+  static final String BINDINGS = ROOT + "core/postoffice/impl/BindingsImpl";
+  static final String ACCEPTS = "Binding.isHighAcceptPriority(";
   static final String QUEUE_CONFIGURATION = "L" + ROOT + "api/core/QueueConfiguration;";
   static final String PACKETS = ROOT + "core/protocol/core/ServerSessionPacketHandler";
   static final String AMQP_WRITER = ROOT + "protocol/amqp/proton/AMQPLargeMessageWriter";
@@ -93,10 +96,18 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   "HiddenPropertyHooks.propertyNames",
                   IN_STATIC_METHOD,
                   OPTIONAL_CLASS),
-              onEntry(
-                  SERVER + "cluster/impl/BridgeImpl",
-                  "beforeForwardingNoCopy(",
-                  "HiddenPropertyHooks.forwarding"),
+              // Links between brokers.
+              onEntry(BRIDGE, "beforeForwardingNoCopy(", "LinkMark.forwarding"),
+              insteadOf(
+                  "Queue.cancel(", BRIDGE, "cancelRefs()", "order.OrderHooks.cancelUnconfirmed"),
+              insteadOf(ACCEPTS, BINDINGS, "getNextBinding(", "cluster.RoutingHooks.acceptsNew"),
+              insteadOf(ACCEPTS, BINDINGS, "redistribute(", "cluster.RoutingHooks.acceptsWaiting"),
+              insteadOf(
+                  "Message.copy(J)",
+                  BINDINGS,
+                  "redistribute(",
+                  "cluster.RoutingHooks.copyWithAge",
+                  WITH_ARGUMENTS),
               // A large message's body stays until the last address has finished with it.
               insteadOf(
                   "PostOfficeImpl.processRoute(",
@@ -167,7 +178,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   WITH_ARGUMENTS),
               insteadOf(
                   "ClientSessionInternal.isWritable(",
-                  SERVER + "cluster/impl/BridgeImpl",
+                  BRIDGE,
                   HANDLE,
                   "dispatch.GateHooks.bridgeMaySend",
                   WITH_ARGUMENTS),

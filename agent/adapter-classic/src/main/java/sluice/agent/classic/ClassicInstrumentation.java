@@ -56,6 +56,11 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
                   ROOT + "network/DemandForwardingBridgeSupport",
                   "startLocalBridge()",
                   "BrokerHooks.bridgeStarting"),
+              insteadOf(
+                  "Message.setBrokerPath(",
+                  ROOT + "network/DemandForwardingBridgeSupport",
+                  "configureMessage(",
+                  "LinkMark.setPathAndMark"),
               onEntry(
                   REGION + "AbstractSubscription", SUBSCRIBE, "dispatch.ConsumerHooks.subscribing"),
               onEntry(TOPIC, "destroy()", "dispatch.ConsumerHooks.closing"),

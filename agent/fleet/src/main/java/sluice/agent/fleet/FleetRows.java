@@ -11,6 +11,8 @@ import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.text.NumberFormats;
 import sluice.controller.analysis.DelayCause;
+import sluice.controller.budget.BudgetLease;
+import sluice.controller.control.AgentState;
 import sluice.controller.fleet.BrokerMember;
 import sluice.controller.fleet.FleetMember;
 import sluice.controller.fleet.MonitoredConnection;
@@ -19,7 +21,10 @@ import sluice.controller.link.LinkMonitor;
 import sluice.controller.plan.BrokerNode;
 import sluice.controller.plan.Plan;
 import sluice.controller.plan.Topology;
+import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetSettings;
+import sluice.policy.model.Policy;
+import sluice.policy.model.Rate;
 
 /**
  * Turns what an agent knows of its fleet into report rows: brokers, connections, plans and budget
@@ -40,14 +45,7 @@ final class FleetRows {
     FleetRows all = new FleetRows(member.node);
     Row summary = all.add(RowKind.FLEET, fleet.name);
     Stream.of(FleetMember.Flaw.values()).forEach(flaw -> summary.put(flaw.key, member.count(flaw)));
-    member
-        .leases()
-        .forEach(
-            (limiterName, lease) ->
-                all.add(RowKind.SLICE, limiterName)
-                    .put("rate", Math.round(lease.bytesPerSecond()))
-                    .put("used", figure(lease.usedPerSecond()))
-                    .put("leased", lease.isHeld()));
+    member.leases().forEach(all::add);
     BrokerMember brokerMember = member.brokerMember();
     if (brokerMember != null) {
       summary.put(
@@ -59,6 +57,7 @@ final class FleetRows {
                       each.role != MonitoredConnection.Role.SPARE && !each.health.alarm().isEmpty())
               .count());
       all.addBrokers(brokerMember.topology(), fleet);
+      all.addMembers(brokerMember);
       brokerMember
           .monitoredConnection()
           .filter(each -> each.role != MonitoredConnection.Role.CLIENT)
@@ -94,6 +93,41 @@ final class FleetRows {
                     .collect(Collectors.joining(", ")));
       }
     }
+  }
+
+  /** Adds the other brokers' agents. These rows name no node, so that all logs' rows merge. */
+  private void addMembers(BrokerMember brokerMember) {
+    for (BrokerNode other : brokerMember.topology().nodes()) {
+      AgentState agent = brokerMember.agentOf(other.name);
+      if (!other.name.equals(node)) {
+        Row row = new Row(RowKind.MEMBER).put("name", other.name);
+        if (agent != null) {
+          row.put("release", agent.release)
+              .put("policy", agent.policy)
+              .put("problem", agent.problem);
+        }
+        rows.add(row);
+      }
+    }
+  }
+
+  private void add(BudgetLease lease) {
+    FleetBudget budget = lease.budget();
+    Policy policy = budget.policy;
+    Rate rate = budget.rate;
+    Row row =
+        policy == null
+            ? add(RowKind.SLICE, budget.id).put("rate", Math.round(lease.amount()))
+            : add(RowKind.LIMIT, policy.name)
+                .put(
+                    "type",
+                    rate == null
+                        ? "in-flight"
+                        : rate.unit == Rate.Unit.BYTES ? "bandwidth" : "rate")
+                .put("total", figure(budget.amountOf((double) budget.parts)))
+                .put("share", figure(lease.amount()))
+                .put("keys", lease.dividedKeys());
+    row.put("used", figure(lease.used())).put("leased", lease.isHeld());
   }
 
   private void add(MonitoredConnection monitored) {

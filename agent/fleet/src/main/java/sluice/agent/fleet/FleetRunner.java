@@ -14,8 +14,10 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.DetectedProviders;
 import sluice.agent.runtime.FleetMembership;
+import sluice.agent.telemetry.sample.Row;
 import sluice.controller.broker.AdapterServices;
 import sluice.controller.broker.BrokerController;
+import sluice.controller.control.AgentState;
 import sluice.controller.fleet.FleetMember;
 import sluice.controller.loop.Adjustment;
 import sluice.controller.sensor.Sensor;
@@ -60,7 +62,7 @@ public final class FleetRunner implements FleetMembership {
   private int lines;
 
   // Only the thread uses these.
-  private @Nullable FleetSettings joined;
+
   private @Nullable BrokerController controller;
   private @Nullable Object broker;
   private long shown;
@@ -74,6 +76,7 @@ public final class FleetRunner implements FleetMembership {
 
   public static FleetMembership create(AgentRuntime runtime) {
     FleetRunner runner = new FleetRunner(runtime);
+    runtime.enforcer.onFleetDemand(runner.thread::signal);
     runner.thread.start(runner::step);
     return runner;
   }
@@ -144,8 +147,9 @@ public final class FleetRunner implements FleetMembership {
               this::runPlan,
               this::onAdjustment);
       member = present;
+      present.tell(ownState());
     }
-    joined = fleet;
+
     BrokerController running = runningBroker();
     boolean isBroker = fleet.brokers.containsKey(node);
     DetectedProviders.Host application = runtime.providers.client();
@@ -158,6 +162,7 @@ public final class FleetRunner implements FleetMembership {
     long sleepNanos = present.step(file, fleet, isBroker ? running : null);
     if (shown != present.periods()) {
       shown = present.periods();
+      present.tell(ownState());
       runtime.log.health.showFleet(FleetRows.of(present, fleet));
       String failure = connections.failure();
       String trouble =
@@ -169,6 +174,11 @@ public final class FleetRunner implements FleetMembership {
       }
     }
     return sleepNanos;
+  }
+
+  private AgentState ownState() {
+    Row own = runtime.log.health.member(enforcer.node(), enforcer.hasFailed());
+    return new AgentState(own.text("release"), own.text("policy"), own.text("problem"));
   }
 
   /**
@@ -220,8 +230,8 @@ public final class FleetRunner implements FleetMembership {
     runtime.log.health.showFleet(Collections.emptyList());
     runtime.log.health.trouble("fleet", null);
     connections.close();
-    if (present != null && joined != null) {
-      present.leave(joined);
+    if (present != null) {
+      present.leave();
     }
     closeBroker();
   }

@@ -72,6 +72,7 @@ public final class AgentRuntime implements AgentServices {
     pipeline = new Pipeline(enforcer, shapers, timers, log, this);
     detachCleanup = new DetachCleanup(log);
     background.rest();
+    log.health.runs(String.valueOf(AgentOptions.class.getPackage().getImplementationVersion()));
   }
 
   @Override

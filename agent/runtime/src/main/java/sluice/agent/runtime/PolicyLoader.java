@@ -114,6 +114,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
       fleet.follow(snapshot);
     }
     inForce = snapshot;
+    log.health.noteChecksum(watcher.checksum());
     log.health.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
     if (started) {
       log.say(describe(snapshot, verb));

@@ -1,139 +1,178 @@
 package sluice.controller.budget;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MINUTES;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import sluice.controller.control.ControlMessage;
-import sluice.controller.control.ControlRecord;
 import sluice.controller.control.ControlSender;
 import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetSettings;
 
 /**
- * Divides one bandwidth budget among the agents that share it. A silent member may be cut off and
- * using its safe share, so that much is kept for it. Until its lease has surely ended, its last
- * granted share is kept instead, if that is larger.
+ * Divides one budget among the agents that share it, each key by itself.
+ *
+ * <p>The shares in use never add up to more than the budget, whichever messages are lost. A share
+ * is raised only by what other members have confirmed that they gave up. A member whose lease may
+ * have ended will return to its safe share, so that much is kept for it.
  */
-public final class BudgetCoordinator {
-  public static final String GRANT = "grant";
+final class BudgetCoordinator {
+  /** The most keys that are divided at once. The others keep their safe shares meanwhile. */
+  static final int MOST_KEYS = 500;
 
-  private static final double SILENT_AFTER_PERIODS = 2.5;
+  /** A smaller change of a rate is not worth a message. */
   private static final double NOTABLE_CHANGE = 0.02;
 
-  private final Map<String, Account> accounts = new HashMap<>();
+  /** A silent member's messages in flight are taken to be done after this long. */
+  private static final long LONGEST_WORK_NANOS = MINUTES.toNanos(1);
 
-  /**
-   * Records a member's demand. Throws IllegalArgumentException, with nothing changed, if it is
-   * malformed.
-   */
-  public void onDemand(ControlMessage message, long nowNanos) {
-    ControlRecord demand = message.subject();
-    double wanted = demand.numberOr(Double.POSITIVE_INFINITY, "wants");
-    boolean leased = demand.is("leased");
-    double has = demand.number("has");
-    Account account = accounts.computeIfAbsent(message.from, unused -> new Account());
-    account.wanted = wanted;
-    account.leased = leased;
-    account.has = has;
-    account.run = message.run;
-    account.atMillis = message.atMillis;
-    account.heardNanos = nowNanos;
-    account.answered = false;
-  }
+  private final Map<String, MemberAccount> accounts = new LinkedHashMap<>();
+  private final long startNanos;
+  private FleetBudget budget;
 
-  /**
-   * Computes the shares, and sends a grant to each member that has asked or whose share has
-   * changed.
-   */
-  public void divide(FleetSettings fleet, FleetBudget budget, ControlSender sender, long nowNanos) {
-    accounts.keySet().retainAll(budget.members.keySet());
-    List<String> present = new ArrayList<>();
-    double free = budget.bytesPerSecond;
+  BudgetCoordinator(FleetBudget budget, long nowNanos) {
+    this.budget = budget;
+    this.startNanos = nowNanos;
     for (String member : budget.members.keySet()) {
-      Account account = accounts.get(member);
-      double silence =
-          account == null
-              ? Double.POSITIVE_INFINITY
-              : (double) (nowNanos - account.heardNanos) / (double) fleet.periodNanos;
-      if (silence <= SILENT_AFTER_PERIODS) {
-        present.add(member);
-      } else {
-        free -=
-            Math.max(
-                budget.safeShare(member),
-                account != null && silence <= BudgetLease.PERIODS + 0.5 ? account.granted : 0);
+      accounts.put(
+          member, new MemberAccount(member, budget.safeShare(member), budget.leastShare(member)));
+    }
+  }
+
+  /** Takes the budget as a reload has given it, unless its members or their weights differ. */
+  boolean follows(FleetBudget reloaded) {
+    if (reloaded != budget && reloaded.members.equals(budget.members)) {
+      budget = reloaded;
+    }
+    return reloaded == budget;
+  }
+
+  void onDemand(ControlMessage message, FleetSettings fleet, String ownRun, long nowNanos) {
+    MemberAccount account = accounts.get(message.from);
+    if (account != null) {
+      account.onDemand(message, Demand.of(message), ownRun, leaseNanos(fleet), nowNanos);
+    }
+  }
+
+  /** Computes the shares, and sends a grant to each member that has asked or is affected. */
+  void divide(FleetSettings fleet, ControlSender sender, long nowNanos) {
+    long leaseNanos = leaseNanos(fleet);
+    List<MemberAccount> leased = new ArrayList<>();
+    List<MemberAccount> others = new ArrayList<>();
+    boolean knowsAllLeases = true;
+    for (MemberAccount account : accounts.values()) {
+      (account.isLeased(nowNanos, fleet.periodNanos) ? leased : others).add(account);
+      // One that was not heard yet may hold a lease from before this coordinator started.
+      knowsAllLeases &= account.wasHeard || nowNanos - startNanos > leaseNanos;
+      if (nowNanos - account.heardNanos
+          > leaseNanos + (budget.rate == null ? LONGEST_WORK_NANOS : 0)) {
+        account.shares.clear();
       }
     }
-    double[] shares =
-        MaxMinFairness.of(
-            Math.max(0, free),
-            present.stream().mapToDouble(member -> wantOf(member, budget)).toArray(),
-            present.stream().mapToDouble(budget::safeShare).toArray());
-    compensateForMissedCuts(present, shares, fleet.periodNanos);
-    for (int i = 0; i < shares.length; i++) {
-      Account account = requireNonNull(accounts.get(present.get(i)));
-      boolean changed = Math.abs(shares[i] - account.granted) > NOTABLE_CHANGE * account.granted;
-      if (changed) {
-        account.changedNanos = nowNanos;
-      }
-      if (!account.answered || changed) {
-        account.answered = true;
-        account.granted = shares[i];
-        sender.send(
-            fleet,
-            present.get(i),
-            Collections.singletonList(
-                new ControlRecord(GRANT)
-                    .put("budget", budget.limiterName)
-                    .put("rate", Math.floor(shares[i]))
-                    .put("run", account.run)
-                    .put("at", (double) account.atMillis)));
+    long turn = (nowNanos - startNanos) / fleet.periodNanos;
+    for (String key : keysToDivide(turn)) {
+      approach(key, targets(key, leased, others, turn), knowsAllLeases, nowNanos);
+    }
+    for (MemberAccount account : accounts.values()) {
+      if (account.isOwedGrant && account.wasHeard) {
+        sender.send(fleet, account.name, account.grant(budget.id).records());
       }
     }
   }
 
-  /** A member that has missed a cut still uses its old share, so the others get that much less. */
-  private void compensateForMissedCuts(List<String> present, double[] shares, long periodNanos) {
-    double[] excess = new double[shares.length];
-    double others = 0;
-    for (int i = 0; i < shares.length; i++) {
-      Account account = requireNonNull(accounts.get(present.get(i)));
-      boolean missedCut =
-          account.leased
-              && account.has > (1 + NOTABLE_CHANGE) * account.granted
-              && account.heardNanos - account.changedNanos > periodNanos / 2;
-      excess[i] = missedCut ? Math.max(0, account.has - shares[i]) : 0;
-      others += excess[i] > 0 ? 0 : shares[i];
+  /** The keys that are divided already, and as many more as fit of those that need it. */
+  private Set<String> keysToDivide(long turn) {
+    Set<String> keys = new HashSet<>();
+    List<MemberAccount> inTurn = new ArrayList<>(accounts.values());
+    Collections.rotate(inTurn, (int) (turn % inTurn.size()));
+    for (MemberAccount account : inTurn) {
+      account.shares.forEach(
+          (key, share) -> {
+            if (!share.isAt(account.safe)) {
+              keys.add(key);
+            }
+          });
     }
-    double kept = Math.max(0, 1 - Arrays.stream(excess).sum() / Math.max(1, others));
-    Arrays.setAll(shares, i -> excess[i] > 0 ? shares[i] : kept * shares[i]);
+    for (MemberAccount account : inTurn) {
+      account.shares.forEach(
+          (key, share) -> {
+            if (share.wanted > account.safe && keys.size() < MOST_KEYS) {
+              keys.add(key);
+            }
+          });
+    }
+    return keys;
   }
 
-  /**
-   * The rate that a member wants. One that receives no grants uses its safe share, whatever it is
-   * granted.
-   */
-  private double wantOf(String member, FleetBudget budget) {
-    Account account = requireNonNull(accounts.get(member));
-    return account.leased ? account.wanted : budget.safeShare(member);
+  /** The share that each member should have. Those without a lease come first. */
+  private Map<MemberAccount, Long> targets(
+      String key, List<MemberAccount> leased, List<MemberAccount> others, long turn) {
+    Map<MemberAccount, Long> targets = new LinkedHashMap<>();
+    long toDivide = budget.parts;
+    for (MemberAccount account : others) {
+      targets.put(account, account.safe);
+      toDivide -= Math.max(account.safe, account.ceiling(key));
+    }
+    if (toDivide >= leased.stream().mapToLong(account -> account.safe).sum()
+        && leased.stream().allMatch(account -> account.wanted(key) <= account.safe)) {
+      leased.forEach(account -> targets.put(account, account.safe));
+    } else {
+      long[] shares =
+          MaxMinFairness.of(
+              Math.max(0, toDivide),
+              leased.stream().mapToLong(account -> account.wanted(key)).toArray(),
+              leased.stream()
+                  .mapToDouble(account -> budget.members.getOrDefault(account.name, 1.0))
+                  .toArray(),
+              turn);
+      for (int i = 0; i < shares.length; i++) {
+        targets.put(leased.get(i), Math.max(leased.get(i).least, shares[i]));
+      }
+    }
+    return targets;
   }
 
-  private static final class Account {
-    double wanted;
-    boolean leased;
-    String run = "";
-    long atMillis;
-    long heardNanos;
-    boolean answered;
-    double granted;
-    long changedNanos;
+  /** Cuts the shares that are above their targets, and raises the others by what is free. */
+  private void approach(
+      String key, Map<MemberAccount, Long> targets, boolean mayRaise, long nowNanos) {
+    long free = budget.parts;
+    long neededAfterNotableChanges = 0;
+    for (Map.Entry<MemberAccount, Long> each : targets.entrySet()) {
+      MemberAccount account = each.getKey();
+      free -= account.ceiling(key);
+      neededAfterNotableChanges +=
+          isNotable(account, key, each.getValue()) ? each.getValue() : account.granted(key);
+    }
+    for (Map.Entry<MemberAccount, Long> each : targets.entrySet()) {
+      MemberAccount account = each.getKey();
+      long target = each.getValue();
+      long granted = account.granted(key);
+      if (isNotable(account, key, target)
+          || (target < granted && neededAfterNotableChanges > budget.parts)) {
+        long ceiling = account.ceiling(key);
+        long next = Math.min(target, ceiling + (mayRaise ? Math.max(0, free) : 0));
+        free -= Math.max(0, next - ceiling);
+        if (next != granted) {
+          account.change(key, next, nowNanos);
+        }
+      }
+    }
+  }
 
-    /** The share that the member says it has in force. */
-    double has;
+  /** The time after which a lease has surely ended. */
+  private static long leaseNanos(FleetSettings fleet) {
+    return (long) ((BudgetLease.LEASE_PERIODS + 0.5) * (double) fleet.periodNanos);
+  }
+
+  private boolean isNotable(MemberAccount account, String key, long target) {
+    long granted = account.granted(key);
+    return budget.rate == null
+        || target == account.safe
+        || (double) Math.abs(target - granted) > NOTABLE_CHANGE * (double) granted;
   }
 }

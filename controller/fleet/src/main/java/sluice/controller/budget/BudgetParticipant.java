@@ -1,7 +1,9 @@
 package sluice.controller.budget;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -10,27 +12,29 @@ import java.util.function.Consumer;
 import sluice.controller.control.ControlMessage;
 import sluice.controller.control.ControlSender;
 import sluice.controller.loop.Adjustment;
-import sluice.enforcement.EnforcementPoint;
 import sluice.enforcement.Enforcer;
-import sluice.enforcement.metrics.JvmRole;
-import sluice.enforcement.schedule.BudgetShare;
+import sluice.enforcement.share.BudgetShare;
 import sluice.policy.model.FleetBudget;
 import sluice.policy.model.FleetSettings;
 
 /**
- * Runs one agent's part in all shared bandwidth budgets, both as a member and as a coordinator. One
+ * Runs one agent's part in all budgets of its fleet, both as a member and as a coordinator. One
  * thread makes all calls.
  */
 public final class BudgetParticipant {
-  /** Demands that come close together are answered together. */
-  private static final int DIVISIONS_A_PERIOD = 5;
+  /** Within a period, changes are told at most this often, and those in between together. */
+  private static final long SPACING_NANOS = MILLISECONDS.toNanos(50);
 
   private final Enforcer enforcer;
   private final ControlSender sender;
   private final Consumer<Adjustment> listener;
   private final Map<String, BudgetLease> leases = new LinkedHashMap<>();
   private final Map<String, BudgetCoordinator> coordinators = new HashMap<>();
-  private boolean asked;
+
+  /** The coordinators that have a demand to answer. */
+  private final Map<String, BudgetCoordinator> asked = new HashMap<>();
+
+  private long lookedNanos;
   private long dividedNanos;
 
   public BudgetParticipant(Enforcer enforcer, ControlSender sender, Consumer<Adjustment> listener) {
@@ -38,25 +42,31 @@ public final class BudgetParticipant {
     this.sender = sender;
     this.listener = listener;
     dividedNanos = enforcer.clock.getAsLong();
+    lookedNanos = dividedNanos;
   }
 
-  /**
-   * Ends a period, and renews each lease. The metrics registry must have been brought up to date
-   * just before.
-   */
+  /** Ends a period, and renews each lease. */
   public void renew(FleetSettings fleet) {
     Map<String, BudgetShare> shares = enforcer.budgetShares();
     leases.keySet().retainAll(shares.keySet());
-    coordinators.keySet().removeIf(limiterName -> fleet.budget(limiterName) == null);
+    coordinators
+        .keySet()
+        .removeIf(
+            id -> {
+              FleetBudget budget = fleet.budget(id);
+              return budget == null || !budget.coordinator.equals(sender.node);
+            });
     for (FleetBudget budget : fleet.budgets) {
-      BudgetShare share = shares.get(budget.limiterName);
+      BudgetShare share = shares.get(budget.id);
       if (share != null) {
         leases
             .compute(
-                budget.limiterName,
-                (limiterName, known) ->
-                    known != null && known.isFor(share) ? known : new BudgetLease(share, listener))
-            .renew(fleet, budget, sender, bytesThrough(budget.limiterName));
+                budget.id,
+                (id, known) ->
+                    known != null && known.isFor(share)
+                        ? known
+                        : new BudgetLease(budget, share, sender, listener))
+            .renew(fleet, budget);
       }
     }
   }
@@ -64,7 +74,7 @@ public final class BudgetParticipant {
   /** Whether the policy file allows the sender to send this demand or grant to this agent. */
   public boolean isEntitled(ControlMessage message, FleetSettings fleet) {
     FleetBudget budget = fleet.budget(message.subject().text("budget"));
-    boolean asks = message.subject().kind.equals(BudgetLease.DEMAND);
+    boolean asks = message.subject().kind.equals(Demand.KIND);
     return budget != null
         && message.to.equals(sender.node)
         && budget.coordinator.equals(asks ? message.to : message.from)
@@ -76,71 +86,54 @@ public final class BudgetParticipant {
    */
   public boolean onMessage(ControlMessage message, FleetSettings fleet, long nowNanos) {
     FleetBudget budget = requireNonNull(fleet.budget(message.subject().text("budget")));
-    if (message.subject().kind.equals(BudgetLease.DEMAND)) {
-      coordinators
-          .computeIfAbsent(budget.limiterName, unused -> new BudgetCoordinator())
-          .onDemand(message, nowNanos);
-      asked = true;
+    if (message.subject().kind.equals(Demand.KIND)) {
+      BudgetCoordinator coordinator =
+          coordinators.compute(
+              budget.id,
+              (id, known) ->
+                  known != null && known.follows(budget)
+                      ? known
+                      : new BudgetCoordinator(budget, nowNanos));
+      coordinator.onDemand(message, fleet, sender.run, nowNanos);
+      asked.put(budget.id, coordinator);
       return true;
     }
-    BudgetLease lease = leases.get(budget.limiterName);
-    return lease == null || lease.onGrant(message.subject(), fleet, budget, sender);
+    BudgetLease lease = leases.get(budget.id);
+    return lease == null || lease.onGrant(message, fleet);
   }
 
   /**
-   * Answers the demands if that is due. Returns the nanoseconds until it is, or {@link
-   * Long#MAX_VALUE}.
+   * Tells coordinators of changes, and answers demands, as far as that is due. Returns the
+   * nanoseconds until more is, or {@link Long#MAX_VALUE}.
    */
-  public long answer(FleetSettings fleet, long nowNanos) {
-    long left = dividedNanos + fleet.periodNanos / DIVISIONS_A_PERIOD - nowNanos;
-    if (!asked || left > 0) {
-      return asked ? left : Long.MAX_VALUE;
-    }
-    asked = false;
-    dividedNanos = nowNanos;
-    for (FleetBudget budget : fleet.budgets) {
-      BudgetCoordinator coordinator = coordinators.get(budget.limiterName);
-      if (coordinator != null && budget.coordinator.equals(sender.node)) {
-        coordinator.divide(fleet, budget, sender, nowNanos);
+  public long step(FleetSettings fleet, long nowNanos) {
+    if (nowNanos - lookedNanos >= SPACING_NANOS) {
+      for (BudgetLease lease : leases.values()) {
+        if (lease.isChanging()) {
+          lookedNanos = nowNanos;
+          lease.sendIfChanged(fleet);
+        }
       }
     }
-    return Long.MAX_VALUE;
-  }
-
-  /** The leases, by the name of the link or capacity that each is for. */
-  public Map<String, BudgetLease> leases() {
-    return Collections.unmodifiableMap(leases);
-  }
-
-  /** Ends every lease, so that each rate falls back to its safe share. */
-  public void endLeases(FleetSettings fleet) {
-    for (FleetBudget budget : fleet.budgets) {
-      BudgetLease lease = leases.remove(budget.limiterName);
-      if (lease != null && budget.members.containsKey(sender.node)) {
-        lease.end(budget.safeShare(sender.node));
-      }
+    if (!asked.isEmpty() && nowNanos - dividedNanos >= SPACING_NANOS) {
+      dividedNanos = nowNanos;
+      asked.values().forEach(coordinator -> coordinator.divide(fleet, sender, nowNanos));
+      asked.clear();
     }
+    return Math.min(
+        asked.isEmpty() ? Long.MAX_VALUE : dividedNanos + SPACING_NANOS - nowNanos,
+        leases.values().stream().anyMatch(BudgetLease::isChanging)
+            ? Math.max(0, lookedNanos + SPACING_NANOS - nowNanos)
+            : Long.MAX_VALUE);
   }
 
-  /**
-   * The bytes that have passed a link or capacity. Those of a link also count toward the dispatch
-   * capacity.
-   */
-  private long bytesThrough(String limiterName) {
-    boolean allDispatch = limiterName.equals(EnforcementPoint.DISPATCH.reportName());
-    boolean inward =
-        limiterName.equals(EnforcementPoint.SEND.reportName())
-            || limiterName.equals(EnforcementPoint.INGRESS.reportName());
-    JvmRole side =
-        limiterName.equals(EnforcementPoint.SEND.reportName())
-            ? JvmRole.APPLICATION
-            : JvmRole.BROKER;
-    return enforcer.metrics.classes().stream()
-        .filter(
-            volume ->
-                volume.side == side
-                    && (allDispatch || inward || volume.subject.link.equals(limiterName)))
-        .mapToLong(volume -> inward ? volume.sentBytes : volume.deliveredBytes)
-        .sum();
+  public Collection<BudgetLease> leases() {
+    return Collections.unmodifiableCollection(leases.values());
+  }
+
+  /** Ends every lease, so that each share falls back to the safe one. */
+  public void endLeases() {
+    leases.values().forEach(BudgetLease::end);
+    leases.clear();
   }
 }

@@ -17,7 +17,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.broker.BrokerController;
+import sluice.controller.control.AgentState;
 import sluice.controller.control.ControlMessage;
+import sluice.controller.control.ControlRecord;
 import sluice.controller.control.ControlSender;
 import sluice.controller.control.ReplayFilter;
 import sluice.controller.loop.Adjustment;
@@ -51,6 +53,8 @@ public final class BrokerMember {
   private final ConnectionAlarms connectionAlarms;
   private final PlanExecutor planExecutor;
   private final Map<String, BrokerNode> heard = new HashMap<>();
+  private final Map<String, AgentState> agents = new HashMap<>();
+  final BacklogExchange backlogs;
   private final Map<String, Long> heardNanos = new HashMap<>();
 
   /**
@@ -73,6 +77,7 @@ public final class BrokerMember {
     this.sender = sender;
     brokerHealth = new BrokerHealth(enforcer, sender.node, cpu, listener);
     connectionAlarms = new ConnectionAlarms(controller.broker, sender.node, listener);
+    backlogs = new BacklogExchange(controller.broker, enforcer.remoteQueues, sender);
     planExecutor = new PlanExecutor(enforcer.clock, threads, listener);
   }
 
@@ -90,12 +95,14 @@ public final class BrokerMember {
     if (others + node.size() > MOST_HEARD) {
       throw new IllegalArgumentException("the brokers tell of too many bridges and doors");
     }
+    AgentState agent = AgentState.in(state);
+    agents.compute(state.from, (name, earlier) -> agent);
     heard.put(state.from, node);
     heardNanos.put(state.from, nowNanos);
   }
 
   /** Ends a period: measures, sends this broker's state, and plans. */
-  void step(PolicySnapshot file, FleetSettings fleet, long nowNanos) {
+  void step(PolicySnapshot file, FleetSettings fleet, AgentState own, long nowNanos) {
     heardNanos
         .entrySet()
         .removeIf(
@@ -104,6 +111,12 @@ public final class BrokerMember {
                     || nowNanos - then.getValue()
                         > (ReplayFilter.PERIODS_FRESH + 1) * fleet.periodNanos);
     heard.keySet().retainAll(heardNanos.keySet());
+    agents.keySet().retainAll(heardNanos.keySet());
+    Map<String, String> ids = new HashMap<>();
+    if (file.enforced) {
+      agents.keySet().forEach(name -> ids.put(name, requireNonNull(heard.get(name)).id));
+    }
+    backlogs.follow(ids, nowNanos);
     BrokerNode self =
         connectionAlarms.read(
             file,
@@ -113,7 +126,9 @@ public final class BrokerMember {
             brokerHealth.freeSlots());
     heard.put(self.name, self);
     graph = new Topology(heard.values());
-    sender.send(fleet, ControlMessage.BROKERS, self.controlRecords());
+    List<ControlRecord> records = self.controlRecords();
+    records.add(1, own.toRecord());
+    sender.send(fleet, ControlMessage.BROKERS, records);
     synchronized (redirected) {
       redirectedLately.forEach((node, count) -> redirected.merge(node, -count, Integer::sum));
       redirectedLately.clear();
@@ -152,6 +167,11 @@ public final class BrokerMember {
     return true;
   }
 
+  /** What another broker's agent last told of itself, if anything. */
+  public @Nullable AgentState agentOf(String name) {
+    return agents.get(name);
+  }
+
   public Topology topology() {
     return graph;
   }
@@ -169,6 +189,7 @@ public final class BrokerMember {
   }
 
   void close() {
+    backlogs.close();
     connectionAlarms.close();
   }
 

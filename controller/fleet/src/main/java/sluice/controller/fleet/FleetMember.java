@@ -2,6 +2,7 @@ package sluice.controller.fleet;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -12,9 +13,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.controller.broker.BrokerController;
-import sluice.controller.budget.BudgetCoordinator;
 import sluice.controller.budget.BudgetLease;
 import sluice.controller.budget.BudgetParticipant;
+import sluice.controller.budget.Demand;
+import sluice.controller.budget.Grant;
+import sluice.controller.control.AgentState;
 import sluice.controller.control.ControlMessage;
 import sluice.controller.control.ControlRecord;
 import sluice.controller.control.ControlSender;
@@ -57,6 +60,7 @@ public final class FleetMember {
   private final AtomicLong inboxCharacters = new AtomicLong();
   private final Map<Flaw, Long> flaws = new HashMap<>();
   private volatile @Nullable BrokerMember brokerMember;
+  private AgentState own = new AgentState("", "", "");
   private long dueNanos;
   private long periods;
 
@@ -127,11 +131,14 @@ public final class FleetMember {
       enforcer.metrics.settle();
       budgets.renew(fleet);
       if (here != null) {
-        here.step(file, fleet, now);
+        here.step(file, fleet, own, now);
       }
     }
-    long untilAnswer = budgets.answer(fleet, now);
-    return inbox.isEmpty() ? Math.min(untilAnswer, dueNanos - enforcer.clock.getAsLong()) : 0;
+    long untilMore =
+        Math.min(
+            budgets.step(fleet, now),
+            here == null ? Long.MAX_VALUE : here.backlogs.step(fleet, now));
+    return inbox.isEmpty() ? Math.min(untilMore, dueNanos - enforcer.clock.getAsLong()) : 0;
   }
 
   /**
@@ -147,9 +154,14 @@ public final class FleetMember {
   }
 
   /** Stops probing, and falls back to the safe shares. */
-  public void leave(FleetSettings fleet) {
-    budgets.endLeases(fleet);
+  public void leave() {
+    budgets.endLeases();
     brokerMemberFor(null);
+  }
+
+  /** Sets what this agent tells the others about itself. */
+  public void tell(AgentState state) {
+    own = state;
   }
 
   /** How many periods have ended. */
@@ -161,7 +173,7 @@ public final class FleetMember {
     return brokerMember;
   }
 
-  public Map<String, BudgetLease> leases() {
+  public Collection<BudgetLease> leases() {
     return budgets.leases();
   }
 
@@ -197,18 +209,20 @@ public final class FleetMember {
       ControlMessage message, long arrivedNanos, FleetSettings fleet, @Nullable BrokerMember here) {
     String kind = message.subject().kind;
     boolean isBrokerState = kind.equals(BrokerNode.STATE_KIND);
+    boolean isForBudget = kind.equals(Demand.KIND) || kind.equals(Grant.KIND);
     if (!isBrokerState
-        && !kind.equals(BudgetLease.DEMAND)
-        && !kind.equals(BudgetCoordinator.GRANT)) {
-      return null; // Of a later version.
+        && !isForBudget
+        && !kind.equals(BacklogExchange.QUESTION)
+        && !kind.equals(BacklogExchange.ANSWER)) {
+      return null; // Of another release.
     }
     if (!message.fleet.equals(fleet.name)
-        || !(isBrokerState
-            ? fleet.brokers.containsKey(message.from)
-            : budgets.isEntitled(message, fleet))) {
+        || !(isForBudget
+            ? budgets.isEntitled(message, fleet)
+            : fleet.brokers.containsKey(message.from))) {
       return Flaw.FOREIGN;
     }
-    if (isBrokerState && (here == null || message.from.equals(node))) {
+    if (!isForBudget && (here == null || message.from.equals(node))) {
       return null;
     }
     check(message);
@@ -216,11 +230,15 @@ public final class FleetMember {
     if (result != ReplayFilter.Result.FRESH) {
       return result == ReplayFilter.Result.STALE ? Flaw.STALE : null;
     }
+    if (isForBudget) {
+      return budgets.onMessage(message, fleet, arrivedNanos) ? null : Flaw.STALE;
+    }
     if (isBrokerState) {
       requireNonNull(here).onBrokerState(message, arrivedNanos);
-      return null;
+    } else {
+      requireNonNull(here).backlogs.onMessage(message, fleet);
     }
-    return budgets.onMessage(message, fleet, arrivedNanos) ? null : Flaw.STALE;
+    return null;
   }
 
   /**
@@ -231,14 +249,13 @@ public final class FleetMember {
     ControlRecord subject = message.subject();
     if (subject.kind.equals(BrokerNode.STATE_KIND)) {
       BrokerNode.of(message);
-    } else if (subject.kind.equals(BudgetLease.DEMAND)) {
-      subject.numberOr(0, "wants");
-      subject.number("has");
-      subject.is("leased");
+      AgentState.in(message);
+    } else if (subject.kind.equals(Demand.KIND)) {
+      Demand.of(message);
+    } else if (subject.kind.equals(Grant.KIND)) {
+      Grant.of(message);
     } else {
-      subject.number("rate");
-      subject.number("at");
-      subject.text("run");
+      BacklogExchange.check(message);
     }
   }
 

@@ -1,177 +1,116 @@
 package sluice.controller.fleet;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import sluice.controller.control.ControlMessage;
-import sluice.enforcement.Enforcer;
-import sluice.policy.model.PolicySnapshot;
-import sluice.policy.parser.FileContent;
-import sluice.policy.parser.PolicyReader;
+import sluice.controller.control.ControlRecord;
 
-/** Idle members of one budget on a fake clock, with a wire that can lose notes. */
+/** The members of one entry of {@code budgets}, with a wire that can lose messages. */
 class BudgetsTest {
-  private static final PolicySnapshot FILE =
-      PolicyReader.read(
-          Path.of("qos.yaml"),
-          path ->
-              FileContent.of(
-                  """
-      capacity: {send: 1 MB/s}
-      fleet: {control: "tcp://hub:1", budgets: {capacity: send, keeper: k, members: {x: 5, y: 4, z: 4}}}
-      """
-                      .getBytes(UTF_8)));
-
-  private long nowNanos;
-  private final Map<String, FleetMember> members = new LinkedHashMap<>();
-  private final Map<String, Enforcer> enforcers = new HashMap<>();
-  private final List<ControlMessage> carried = new ArrayList<>();
-  private Predicate<ControlMessage> lost = message -> false;
+  private final SimulatedFleet fleet =
+      new SimulatedFleet(
+          """
+          capacity: {dispatch: 10 KB/s}
+          fleet:
+            control: tcp://hub:1
+            budgets: {capacity: dispatch, keeper: k, members: {x: 5, y: 4, z: 4}}
+          """,
+          List.of("k", "x", "y", "z"));
 
   @BeforeEach
-  void join() {
-    for (String name : List.of("k", "x", "y", "z")) {
-      Enforcer enforcer =
-          new Enforcer(
-              name,
-              () -> nowNanos,
-              () -> {},
-              Runnable::run,
-              (where, fault) -> {
-                throw new AssertionError(fault);
-              });
-      enforcer.apply(FILE);
-      enforcers.put(name, enforcer);
-      members.put(
-          name,
-          new FleetMember(name, enforcer, now -> 0, this::carry, Runnable::run, adjustment -> {}));
-    }
+  void neverGrantMoreThanTheBudget() {
+    fleet.eachStep =
+        () ->
+            assertThat(shares().stream().mapToDouble(rate -> rate).sum())
+                .isLessThanOrEqualTo(10_001);
   }
 
   @Test
-  void eachStartsAtItsSafeShareAndWhatNobodyWantsIsSpreadByWeight() {
-    assertThat(slices()).containsExactly(500_000.0, 250_000.0, 250_000.0);
+  void eachStartsAtItsSafeShareAndKeepsItWhileNobodyWantsMore() {
+    assertThat(shares()).containsExactly(5000.0, 2500.0, 2500.0);
+    fleet.pass(6);
 
-    pass(6);
-
-    assertThat(members.get("x").leases().get("(send)").isHeld()).isTrue();
-    assertThat(slices()).containsExactly(500_000.0, 250_000.0, 250_000.0);
+    assertThat(fleet.members.get("x").fleet.leases().iterator().next().isHeld()).isTrue();
+    assertThat(shares()).containsExactly(5000.0, 2500.0, 2500.0);
   }
 
   @Test
-  void aHungryMemberGetsWhatOthersLeaveButNotTheShareOfOneThatIsCutOff() {
-    passHungry(6);
-    assertThat(slices()).containsExactly(975_000.0, 12_500.0, 12_500.0);
+  void busyMembersShareByWeightWhatAnIdleOneLeaves() {
+    makeBusy("x");
+    makeBusy("y");
 
-    lost = message -> message.from.equals("z") || message.to.equals("z");
-    for (int second = 0; second < 8; second++) {
-      passHungry(1);
-      assertThat(slices().stream().mapToDouble(rate -> rate).sum()).isLessThanOrEqualTo(1e6);
-    }
-    assertThat(slices()).containsExactly(737_500.0, 12_500.0, 250_000.0);
+    assertThat(shares()).containsExactly(6583.0, 3292.0, 125.0);
+  }
+
+  @Test
+  void aBusyMemberGetsWhatOthersLeaveButNotTheShareOfOneThatIsCutOff() {
+    makeBusy("x");
+    assertThat(shares()).containsExactly(9750.0, 125.0, 125.0);
+
+    fleet.lost = message -> message.from.equals("z") || message.to.equals("z");
+    fleet.pass(10);
+    assertThat(shares()).containsExactly(7375.0, 125.0, 2500.0);
   }
 
   @Test
   void oneThatIsHeardButHearsNothingKeepsItsSafeShareToo() {
-    passHungry(6);
-    lost = message -> message.to.equals("z");
-    passHungry(8);
+    makeBusy("x");
+    fleet.lost = message -> message.to.equals("z");
+    fleet.pass(10);
 
-    assertThat(slices()).containsExactly(737_500.0, 12_500.0, 250_000.0);
+    assertThat(shares()).containsExactly(7375.0, 125.0, 2500.0);
   }
 
   @Test
-  void whatAMemberHasNotGivenBackIsSoonTakenFromTheOthers() {
-    passHungry(6);
-    lost =
-        message -> {
-          if (message.from.equals("y")) {
-            message.subject().put("wants", 1e9);
-          }
-          return message.to.equals("x");
-        };
-    passHungry(2);
+  void aShareIsNotGivenAwayBeforeItsHolderHasGivenItUp() {
+    makeBusy("x");
+    fleet.lost = message -> message.to.equals("x");
+    makeBusy("y");
+    fleet.pass(3);
 
-    for (int second = 0; second < 6; second++) {
-      assertThat(slices().stream().mapToDouble(rate -> rate).sum()).isLessThanOrEqualTo(1.02e6);
-      passHungry(1);
-    }
+    assertThat(shares()).containsExactly(5000.0, 4875.0, 125.0);
   }
 
   @Test
   void replayedForeignAndExcessiveGrantsChangeNothing() {
-    passHungry(6);
+    makeBusy("x");
     ControlMessage grant =
-        carried.stream()
+        fleet.carried.stream()
             .filter(message -> message.to.equals("x"))
             .reduce((first, last) -> last)
             .orElseThrow();
-    lost = message -> true;
-    pass(6);
-    FleetMember x = members.get("x");
+    fleet.lost = message -> true;
+    fleet.pass(9);
+    SimulatedFleet.Member x = fleet.members.get("x");
+    long now = fleet.nowNanos / 1_000_000;
+    ControlRecord tooMuch = new ControlRecord("key").put("id", "all").put("parts", 2e9);
 
     x.receive(grant.toString());
+    x.receive(new ControlMessage("main", "y", "x", grant.run, now, 900, grant.records).toString());
+    x.receive(new ControlMessage("main", "k", "x", grant.run, now, 901, grant.records).toString());
     x.receive(
-        new ControlMessage("main", "y", "x", grant.run, 12_000, 900, grant.records).toString());
-    x.receive(
-        new ControlMessage("main", "k", "x", grant.run, 12_000, 901, grant.records).toString());
-    x.receive(
-        new ControlMessage(
-                "main", "k", "x", grant.run, 12_000, 902, List.of(grant.subject().put("rate", 2e6)))
+        new ControlMessage("main", "k", "x", grant.run, now, 902, List.of(grant.subject(), tooMuch))
             .toString());
-    pass(1);
+    fleet.pass(1);
 
-    assertThat(slices()).containsExactly(500_000.0, 250_000.0, 250_000.0);
-    assertThat(Stream.of(FleetMember.Flaw.values()).map(x::count)).containsExactly(1L, 1L, 1L);
+    assertThat(shares()).containsExactly(5000.0, 2500.0, 2500.0);
+    assertThat(Stream.of(FleetMember.Flaw.values()).map(x.fleet::count))
+        .containsExactly(1L, 1L, 1L);
   }
 
-  /** With x's demand rewritten on the wire. */
-  private void passHungry(int seconds) {
-    Predicate<ControlMessage> usual = lost;
-    lost =
-        message -> {
-          if (message.from.equals("x")) {
-            message.subject().put("wants", 1e9);
-          }
-          return usual.test(message);
-        };
-    pass(seconds);
-    lost = usual;
+  private void makeBusy(String name) {
+    new SimulatedWorker(fleet, fleet.members.get(name), 0).send("t", 3000);
+    fleet.pass(7);
   }
 
-  private void pass(int seconds) {
-    for (int step = 0; step < 10 * seconds; step++) {
-      members.forEach(
-          (name, member) -> {
-            member.step(FILE, FILE.fleet, null);
-            enforcers.get(name).step();
-          });
-      nowNanos += MILLISECONDS.toNanos(100);
-    }
-  }
-
-  private void carry(ControlMessage message) {
-    if (!lost.test(message)) {
-      carried.add(message);
-      members.get(message.to).receive(message.toString());
-    }
-  }
-
-  private List<Double> slices() {
+  private List<Double> shares() {
     return Stream.of("x", "y", "z")
-        .map(
-            name -> Math.rint(enforcers.get(name).budgetShares().get("(send)").limiter.perSecond()))
+        .map(name -> fleet.members.get(name).enforcer.budgetShares().get("(dispatch)"))
+        .map(share -> Math.rint((double) share.shareOf("all") / 1e5))
         .toList();
   }
 }

@@ -1,6 +1,8 @@
 package sluice.enforcement.bucket;
 
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.DoubleAdder;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Rate;
 
 /**
@@ -20,11 +22,29 @@ public final class TokenBucket {
   private final long burstNanos;
   private final AtomicLong spentUntilNanos;
 
+  /** The units charged and not refunded; null unless somebody reads them. */
+  private @Nullable DoubleAdder charged;
+
   /** Starts full. */
   public TokenBucket(Rate rate, long nowNanos) {
     nanosPerUnit = 1e9 / rate.perSecond;
     burstNanos = rate.burstNanos;
     spentUntilNanos = new AtomicLong(nowNanos - burstNanos);
+  }
+
+  /** Makes it count what it is charged. Call before another thread can see it. */
+  public void startMetering() {
+    charged = new DoubleAdder();
+  }
+
+  /** The units charged since the last call. One thread at a time may call. */
+  public double takeCharged() {
+    if (charged == null) {
+      return 0;
+    }
+    double units = charged.sum();
+    charged.add(-units);
+    return units;
   }
 
   /** Changes the rate, and keeps what is owed. One thread at a time may call. */
@@ -64,6 +84,7 @@ public final class TokenBucket {
   }
 
   public void charge(double units, long nowNanos) {
+    meter(units);
     long cost = nanosFor(units);
     long full = nowNanos - burstNanos;
     long before;
@@ -72,9 +93,22 @@ public final class TokenBucket {
     } while (!spentUntilNanos.compareAndSet(before, (before - full > 0 ? before : full) + cost));
   }
 
+  /** Raises its debt to so many units, if it is less. That does not count as a charge. */
+  public void owe(double units, long nowNanos) {
+    long until = nowNanos + nanosFor(units);
+    spentUntilNanos.updateAndGet(before -> before - until > 0 ? before : until);
+  }
+
   /** Undoes a charge. What would overfill the bucket is lost. */
   public void refund(double units) {
+    meter(-units);
     spentUntilNanos.addAndGet(-nanosFor(units));
+  }
+
+  private void meter(double units) {
+    if (charged != null) {
+      charged.add(units);
+    }
   }
 
   public long nanosFor(double units) {

@@ -13,6 +13,9 @@ public final class ApplicableDropRules {
   final int importance;
   final long waitedNanos;
 
+  /** How long it had waited in other brokers, which counts only toward {@code max-delay}. */
+  private final long carriedNanos;
+
   /** Its arrival was missed, so its age is too rough to tell which of two is older. */
   final boolean cameUnseen;
 
@@ -39,12 +42,14 @@ public final class ApplicableDropRules {
       DropRules rules,
       int importance,
       long waitedNanos,
+      long carriedNanos,
       boolean cameUnseen,
       Exemption exemption,
       long reprieveNanos) {
     this.importance = importance;
     this.rules = rules;
     this.waitedNanos = waitedNanos;
+    this.carriedNanos = carriedNanos;
     this.cameUnseen = cameUnseen;
     this.maxDelayFrom = unlessSpared(exemption, rules, any -> any.maxDelayFrom);
     this.maxBacklogFrom = unlessSpared(exemption, rules, any -> any.maxBacklogFrom);
@@ -60,7 +65,7 @@ public final class ApplicableDropRules {
     if (maxDelayFrom == null) {
       return Long.MAX_VALUE;
     }
-    long left = rules.maxDelayNanos - waitedNanos;
+    long left = rules.maxDelayNanos - waitedNanos - carriedNanos;
     return reprieveNanos > 0 ? Math.max(left, reprieveNanos) : left;
   }
 

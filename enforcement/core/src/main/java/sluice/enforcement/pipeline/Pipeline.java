@@ -26,6 +26,7 @@ import sluice.spi.dispatch.ManagedConsumer;
 import sluice.spi.drop.DropController;
 import sluice.spi.drop.QueueHandle;
 import sluice.spi.drop.WaitingMessage;
+import sluice.spi.fleet.RemoteWorkers;
 import sluice.spi.host.AgentServices;
 import sluice.spi.host.Log;
 import sluice.spi.host.MemoryLease;
@@ -129,6 +130,11 @@ public final class Pipeline implements QosRuntime {
   @Override
   public PolicyContentRemoval contentRemoval() {
     return contentRemoval;
+  }
+
+  @Override
+  public RemoteWorkers remoteWorkers() {
+    return enforcer.remoteQueues;
   }
 
   @Override

@@ -73,6 +73,23 @@ public final class RateLimiter {
     return bucket.unitsIn(SECONDS.toNanos(1));
   }
 
+  /** See {@link TokenBucket#startMetering}. */
+  public void startMetering() {
+    bucket.startMetering();
+  }
+
+  /** See {@link TokenBucket#takeCharged}. */
+  public double takeCharged() {
+    return bucket.takeCharged();
+  }
+
+  /** Puts it in debt by at least so many units, unless something waits here. */
+  public void owe(double units, long nowNanos) {
+    if (units > 0 && !contended) {
+      bucket.owe(units, nowNanos);
+    }
+  }
+
   /** Grows whenever something has to wait here. */
   public long waits() {
     return waits.get();

@@ -13,17 +13,22 @@ public final class SubQueueKey extends SortKey {
 
   final long quietNanos;
 
+  /** How long it had waited in other brokers, if its rules depend on its age. */
+  final long carriedAgeNanos;
+
   public SubQueueKey(
       SubQueueRules rules,
       @Nullable String group,
       int backlog,
       long bytes,
       @Nullable String quietKey,
-      long quietNanos) {
+      long quietNanos,
+      long carriedAgeNanos) {
     super(rules.level, rules.id(), group, true, backlog);
     this.rules = rules;
     this.bytes = bytes;
     this.quietKey = quietKey;
     this.quietNanos = quietNanos;
+    this.carriedAgeNanos = carriedAgeNanos;
   }
 }

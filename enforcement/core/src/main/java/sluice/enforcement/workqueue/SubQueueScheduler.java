@@ -390,7 +390,10 @@ public final class SubQueueScheduler implements QueueScheduler<Object>, QueueRep
     }
   }
 
-  private ScheduledMessage newEntry(SortKey sortKey, Object message, long ageNanos, boolean isNew) {
+  private ScheduledMessage newEntry(
+      SortKey sortKey, Object message, long hereNanos, boolean isNew) {
+    long ageNanos =
+        hereNanos + (sortKey instanceof SubQueueKey ? ((SubQueueKey) sortKey).carriedAgeNanos : 0);
     SubQueueRules rules;
     long bytes = 0;
     if (sortKey instanceof SubQueueKey) {

@@ -23,7 +23,7 @@ public interface OutboundMessage extends MessageView {
 
   @Override
   default long ageNanos() {
-    return TimeUnit.MICROSECONDS.toNanos(waitedMicros());
+    return TimeUnit.MICROSECONDS.toNanos(waitedMicros()) + carriedAgeNanos();
   }
 
   /** Its entry in its queue's scheduler; null if that queue has none. */

@@ -26,6 +26,12 @@ public interface ManagedProducer {
   boolean owes();
 
   /**
+   * Whether it is another broker, whose word on a message's importance and age is believed. That
+   * can change with the policy.
+   */
+  boolean isPeer(Address address);
+
+  /**
    * Encodes the importance that the message keeps from publication to dispatch, as a number under
    * 64. The provider stores it, and gives it back as {@link MessageView#storedImportanceCode}. 0
    * needs no storing.

@@ -28,6 +28,18 @@ public final class Client {
   /** Whether it is another broker, whose single stream carries the messages of many clients. */
   public final boolean peer;
 
+  /**
+   * Whether it takes a destination's messages for the consumers of that destination at another
+   * broker, and does so apart from other destinations.
+   */
+  public final boolean relay;
+
+  /** Whether it says that it is another broker, which only the policy file can confirm. */
+  public final boolean claimsToBeBroker;
+
+  /** The name that such a client gives its link. */
+  public final @Nullable String claimedBridge;
+
   private Client(Builder from) {
     key = from.clientId != null ? from.clientId : from.connection;
     user = from.user;
@@ -42,6 +54,25 @@ public final class Client {
     port = from.port;
     forwards = from.forwards;
     peer = from.peer;
+    relay = from.relay;
+    claimsToBeBroker = from.claimsToBeBroker;
+    claimedBridge = from.claimedBridge;
+  }
+
+  /** The same client, with its claim to be a broker believed. */
+  public Client believed(Operation operation) {
+    Builder same =
+        new Builder(key)
+            .user(user)
+            .clientId(clientId)
+            .session(session)
+            .bridge(bridge != null ? bridge : claimedBridge)
+            .remote(remote)
+            .port(port)
+            .peer(!operation.isDispatch())
+            .relay(operation.isDispatch());
+    roles.forEach(same::role);
+    return same.build();
   }
 
   /** Collects what is known; the rest stays absent. */
@@ -56,6 +87,9 @@ public final class Client {
     private int port;
     private @Nullable Address forwards;
     private boolean peer;
+    private boolean relay;
+    private boolean claimsToBeBroker;
+    private @Nullable String claimedBridge;
 
     public Builder(String connection) {
       this.connection = connection;
@@ -108,6 +142,19 @@ public final class Client {
      */
     public Builder peer(boolean isBroker) {
       peer = isBroker;
+      return this;
+    }
+
+    /** Sets {@link Client#relay}. As with {@link #peer}, that must be proven. */
+    public Builder relay(boolean isRelay) {
+      relay = isRelay;
+      return this;
+    }
+
+    /** Notes that it says that it is another broker, perhaps with a name for its link. */
+    public Builder claimsToBeBroker(@Nullable String linkName) {
+      claimsToBeBroker = true;
+      claimedBridge = linkName;
       return this;
     }
 

@@ -21,8 +21,13 @@ public interface MessageView extends Fields {
     return true;
   }
 
-  /** How long it has waited in a broker; 0 anywhere else. */
+  /** How long it has waited in this broker and earlier ones; 0 anywhere else. */
   default long ageNanos() {
+    return 0;
+  }
+
+  /** How long it had waited in other brokers when it came to this one. */
+  default long carriedAgeNanos() {
     return 0;
   }
 

@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.postoffice.impl.PostOfficeImpl;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.AddressInfo;
@@ -48,7 +49,8 @@ public final class AddressResolver {
     forwardsToCluster = queue.isInternalQueue();
     kind = anycast ? Address.Kind.QUEUE : Address.Kind.TOPIC;
     // A plain topic subscriber has a temporary queue too, but with a name that nobody chose.
-    ownQueue = anycast || !queue.isTemporary() ? queue.getName().toString() : null;
+    ownQueue =
+        !forwardsToCluster && (anycast || !queue.isTemporary()) ? queue.getName().toString() : null;
     temporary = isTemporary(queue, server);
     deadLetters = takesDeadLetters(sentTo, server);
     divertTarget = Diverts.isTarget(server, sentTo);
@@ -85,10 +87,7 @@ public final class AddressResolver {
       previousBinding = binding;
       previousAddress = from;
       if (forwardsToCluster) { // That queue is multicast, whatever it carries.
-        kind =
-            message.getRoutingType() == RoutingType.ANYCAST
-                ? Address.Kind.QUEUE
-                : Address.Kind.TOPIC;
+        kind = routingOf(message) == RoutingType.ANYCAST ? Address.Kind.QUEUE : Address.Kind.TOPIC;
       }
       current = describe();
     }
@@ -134,6 +133,20 @@ public final class AddressResolver {
             settings -> Stream.of(settings.getDeadLetterAddress(), settings.getExpiryAddress()))
         .anyMatch(
             named -> named != null && CompositeAddress.extractAddressName(named).equals(address));
+  }
+
+  /** A message that names no routing type, as one sent in AMQP may, has that of its address. */
+  private @Nullable RoutingType routingOf(Message message) {
+    ActiveMQServer broker = server.get();
+    if (message.getRoutingType() != null || broker == null) {
+      return message.getRoutingType();
+    }
+    // The post office's own look-up takes its lock, which comes before a queue's.
+    AddressInfo info =
+        ((PostOfficeImpl) broker.getPostOffice())
+            .getAddressManager()
+            .getAddressInfo(CompositeAddress.extractAddressName(sentTo));
+    return info == null ? null : info.getRoutingType();
   }
 
   private @Nullable Address origin() {

@@ -1,10 +1,16 @@
 package sluice.agent.artemis.adapter;
 
+import java.lang.reflect.Field;
 import java.security.Principal;
 import javax.security.auth.Subject;
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.cluster.ClusterConnection;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
+import org.apache.activemq.artemis.core.server.cluster.impl.ClusterConnectionBridge;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.message.Client;
 import sluice.spi.message.IpAddresses;
 
@@ -16,16 +22,29 @@ public final class ClientIdentities {
 
   private ClientIdentities() {}
 
-  /**
-   * Describes the session as a consumer. Even another broker's consumer takes from only one queue,
-   * so it is limited like any other.
-   */
+  /** Describes the session as a consumer, which may be a federation's or a broker connection's. */
   public static Client of(ServerSession session) {
-    return describe(session).build();
+    Client.Builder client = describe(session);
+    String link = PeerBrokers.linkNameOf(session);
+    if (link != null && PeerBrokers.isBroker(session)) {
+      client.bridge(link).relay(true);
+    } else if (link != null) {
+      client.claimsToBeBroker(link);
+    }
+    return client.build();
   }
 
-  public static Client ofProducer(ServerSession session) {
-    return describe(session).peer(PeerBrokers.isBroker(session)).build();
+  /** Describes the session as a producer. Only its messages show that it may be a core bridge's. */
+  public static Client ofProducer(ServerSession session, Message first) {
+    Client.Builder client = describe(session);
+    if (PeerBrokers.isBroker(session)) {
+      client.peer(true);
+    } else if (MessageOrigin.hasBridgeHeader(first)
+        || LinkMark.on(first) != LinkMark.NONE
+        || PeerBrokers.isOnBrokerConnection(session)) {
+      client.claimsToBeBroker(null);
+    }
+    return client.build();
   }
 
   private static Client.Builder describe(ServerSession session) {
@@ -57,12 +76,21 @@ public final class ClientIdentities {
   public static Client of(BridgeImpl bridge) {
     String name = bridge.getName().toString();
     RemotingConnection connection = bridge.getForwardingConnection();
+    Queue queue = bridge.getQueue();
+    String target = bridge.getConfiguration().getForwardingAddress();
     return new Client.Builder("bridge " + name)
-        .bridge(name)
-        .forwards(
-            new AddressResolver(bridge.getQueue(), BrokerInternals.serverOf(bridge)).current())
-        .peer(bridge.getQueue().isInternalQueue())
+        .bridge(bridge instanceof ClusterConnectionBridge ? clusterNameOf(bridge) : name)
+        .forwards(new AddressResolver(queue, BrokerInternals.serverOf(bridge)).current())
+        .peer(queue.isInternalQueue())
+        .relay(
+            !queue.isInternalQueue()
+                && (target == null || target.equals(queue.getAddress().toString())))
         .remote(connection == null ? null : IpAddresses.hostOf(connection.getRemoteAddress()))
         .build();
+  }
+
+  private static String clusterNameOf(BridgeImpl bridge) {
+    Field cluster = RequiredMembers.field(ClusterConnectionBridge.class, "clusterConnection");
+    return ((ClusterConnection) RequiredMembers.read(cluster, bridge)).getName().toString();
   }
 }

@@ -5,13 +5,8 @@ import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 import java.util.Set;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
-import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Hooks that hide the properties Sluice stores with a message from consumers and from other
- * brokers.
- */
+/** Hooks that hide the properties Sluice stores with a message from consumers. */
 public final class HiddenPropertyHooks {
   private HiddenPropertyHooks() {}
 
@@ -26,16 +21,6 @@ public final class HiddenPropertyHooks {
     } catch (Throwable fault) {
       LOG.fault("hiding a stored code", fault);
       return names;
-    }
-  }
-
-  /** Removes Sluice's properties from the bridge's own copy of the message. */
-  public static void forwarding(BridgeImpl bridge, Message copy, @Nullable SimpleString address) {
-    try {
-      MessageOrigin.noteCode(copy, 0);
-      StoredArrival.remove(copy);
-    } catch (Throwable fault) {
-      LOG.fault("hiding a stored code", fault);
     }
   }
 }

@@ -1,6 +1,7 @@
 package sluice.agent.artemis.adapter;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
@@ -45,6 +46,16 @@ public final class MessageAges {
     Long due =
         age == 0 || !message.hasScheduledDeliveryTime() ? null : message.getScheduledDeliveryTime();
     return due == null || due <= 0 ? age : Math.max(0, Math.min(age, nanosSince(due)));
+  }
+
+  /** Its age with the time that it had waited in other brokers. */
+  public long totalMillisOf(Message message) {
+    return NANOSECONDS.toMillis(nanosOf(message)) + CarriedAge.millisOf(message);
+  }
+
+  /** Whether the message came before the broker's start, or before an attach. */
+  public boolean cameUnseen(Message message) {
+    return clock.ageNanos(message.getMessageID(), System.nanoTime()) == ArrivalClock.UNKNOWN;
   }
 
   private static long nanosSince(long millis) {

@@ -2,6 +2,7 @@ package sluice.agent.artemis.adapter;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.concurrent.TimeUnit;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,11 @@ public class MessageFields implements MessageView {
   @Override
   public final int storedImportanceCode() {
     return MessageOrigin.codeOf(message());
+  }
+
+  @Override
+  public final long carriedAgeNanos() {
+    return TimeUnit.MILLISECONDS.toNanos(CarriedAge.millisOf(message()));
   }
 
   @Override

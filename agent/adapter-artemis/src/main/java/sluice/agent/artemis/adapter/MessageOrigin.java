@@ -29,10 +29,20 @@ public final class MessageOrigin {
 
   public static void noteProducer(Message message, Client producer) {
     message.setUserContext(Client.class, producer);
-    // The broker removes this header as it routes the message.
-    if (message.getExtraBytesProperty(Message.HDR_BRIDGE_DUPLICATE_ID) != null) {
-      message.setUserContext(MessageOrigin.class, true);
+    if (hasBridgeHeader(message)) {
+      noteForwarded(message);
     }
+  }
+
+  /** Whether a message that is arriving says that it comes over a bridge. Routing removes that. */
+  public static boolean hasBridgeHeader(Message message) {
+    return message instanceof ICoreMessage
+        ? message.containsProperty(Message.HDR_BRIDGE_DUPLICATE_ID)
+        : message.getExtraBytesProperty(Message.HDR_BRIDGE_DUPLICATE_ID) != null;
+  }
+
+  public static void noteForwarded(Message message) {
+    message.setUserContext(MessageOrigin.class, true);
   }
 
   /** Whether it is known to have come over a bridge. */
@@ -63,13 +73,15 @@ public final class MessageOrigin {
   static Set<SimpleString> withoutCode(Set<SimpleString> names) {
     if (!names.contains(CODE)
         && !names.contains(OPENWIRE_CODE)
-        && !names.contains(StoredArrival.MILLIS)) {
+        && !names.contains(StoredArrival.MILLIS)
+        && !names.contains(CarriedAge.MILLIS)) {
       return names;
     }
     Set<SimpleString> others = new LinkedHashSet<>(names);
     others.remove(CODE);
     others.remove(OPENWIRE_CODE);
     others.remove(StoredArrival.MILLIS);
+    others.remove(CarriedAge.MILLIS);
     return others;
   }
 

@@ -1,8 +1,11 @@
 package sluice.agent.artemis.adapter;
 
+import java.lang.reflect.Field;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.activemq.artemis.core.config.Configuration;
+import org.apache.activemq.artemis.core.server.BrokerConnection;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
@@ -54,9 +57,39 @@ public final class PeerBrokers {
    */
   public static boolean isOnBrokerConnection(ServerSession session) {
     Object amqp = amqpConnectionOf(session);
-    if (amqp == null) {
-      return false;
+    return amqp != null
+        && (isBroker(session) || remotePropertiesOf(amqp).containsValue("apache-activemq-artemis"));
+  }
+
+  /**
+   * The name of the federation or AMQP broker connection that the session belongs to, or says that
+   * it does. It is empty if the other end tells none, and null for any other session.
+   */
+  static @Nullable String linkNameOf(ServerSession session) {
+    Object amqp = amqpConnectionOf(session);
+    if (amqp == null || !isOnBrokerConnection(session)) {
+      return session.getMetaData("federation-name");
     }
+    for (BrokerConnection own :
+        BrokerInternals.serverOf((ServerSessionImpl) session).getBrokerConnections()) {
+      Field connection =
+          RequiredMembers.field(
+              own.getClass(),
+              PackagePrefixes.AMQP + "connect.AMQPBrokerConnection#protonRemotingConnection");
+      if (RequiredMembers.readOrNull(connection, own) == session.getRemotingConnection()) {
+        return own.getName();
+      }
+    }
+    for (Object property : remotePropertiesOf(amqp).values()) {
+      Object name = property instanceof Map ? ((Map<?, ?>) property).get("connectionName") : null;
+      if (name != null) {
+        return name.toString();
+      }
+    }
+    return "";
+  }
+
+  private static Map<?, ?> remotePropertiesOf(Object amqp) {
     Object connection =
         RequiredMembers.read(
             amqp,
@@ -69,8 +102,7 @@ public final class PeerBrokers {
                     connection.getClass(),
                     PackagePrefixes.PROTON + "ConnectionImpl#getRemoteProperties()"),
                 connection);
-    return isBroker(session)
-        || (properties != null && properties.containsValue("apache-activemq-artemis"));
+    return properties == null ? Collections.emptyMap() : properties;
   }
 
   private static @Nullable Object amqpConnectionOf(ServerSession session) {

@@ -1,6 +1,7 @@
 package sluice.agent.artemis.adapter;
 
 import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.LastValueQueue;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
@@ -16,6 +17,12 @@ public final class QueueTraits {
 
   public static boolean isSubscription(Queue queue) {
     return queue.getRoutingType() == RoutingType.MULTICAST;
+  }
+
+  /** Whether it is a cluster's store-and-forward queue, which holds all for one other broker. */
+  public static boolean forwardsToCluster(Queue queue, ActiveMQServer server) {
+    return queue.isInternalQueue()
+        && queue.getName().toString().startsWith(server.getInternalNamingPrefix() + "sf.");
   }
 
   /**

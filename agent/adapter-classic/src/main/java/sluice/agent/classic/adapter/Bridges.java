@@ -1,6 +1,7 @@
 package sluice.agent.classic.adapter;
 
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -13,6 +14,8 @@ import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.command.BrokerId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.ProducerId;
+import org.apache.activemq.command.ProducerInfo;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
@@ -28,6 +31,8 @@ public final class Bridges {
       new CopyOnWriteArrayList<>();
 
   private static final SideTable<ConnectionContext, Kind> KINDS = new SideTable<>();
+  private static final Field INBOUND_PRODUCER =
+      RequiredMembers.field(DemandForwardingBridgeSupport.class, "duplexInboundLocalProducerInfo");
   private static volatile boolean anyChecksDuplicates;
 
   private enum Kind {
@@ -84,8 +89,27 @@ public final class Bridges {
                             IpAddresses.hostOf(bridge.getRemoteAddress()))));
   }
 
+  /** The duplex bridge of this JVM that has brought the message in, if one has. */
+  static @Nullable DemandForwardingBridgeSupport duplexThatBrought(
+      ConnectionContext context, Message message) {
+    if (message.getBrokerPath() == null || !isInsideJvm(context)) {
+      return null;
+    }
+    DemandForwardingBridgeSupport known = withInboundProducer(message.getProducerId());
+    if (known == null) {
+      addRunning(context.getBroker().getBrokerService());
+    }
+    return known != null ? known : withInboundProducer(message.getProducerId());
+  }
+
+  /** The id of the broker that a bridge's consumer forwards to; null for any other consumer. */
+  public static @Nullable String farBrokerOf(Subscription consumer) {
+    DemandForwardingBridgeSupport bridge = owns(consumer) ? of(consumer.getContext()) : null;
+    return bridge == null ? null : bridge.getRemoteBrokerId();
+  }
+
   /** Whether the message says that another broker has forwarded it. */
-  public static boolean isForwarded(ConnectionContext context, Message message) {
+  static boolean isForwarded(ConnectionContext context, Message message) {
     return context.isNetworkConnection()
         && message.getBrokerPath() != null
         && message.getBrokerPath().length > 0;
@@ -121,17 +145,25 @@ public final class Bridges {
 
   /** The bridge that the connection belongs to, also if it started before Sluice was attached. */
   static @Nullable DemandForwardingBridgeSupport of(ConnectionContext context) {
-    // A bridge consumes through a connection inside the JVM.
-    String remote =
-        context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
-    if (remote == null || !remote.startsWith("vm:")) {
+    if (!isInsideJvm(context)) {
       return null;
     }
     DemandForwardingBridgeSupport known = withClientId(context.getClientId());
     if (known != null || !context.isNetworkConnection()) {
       return known;
     }
-    BrokerService broker = context.getBroker().getBrokerService();
+    addRunning(context.getBroker().getBrokerService());
+    return withClientId(context.getClientId());
+  }
+
+  /** A bridge reaches its own broker through such connections. */
+  private static boolean isInsideJvm(ConnectionContext context) {
+    String remote =
+        context.getConnection() == null ? null : context.getConnection().getRemoteAddress();
+    return remote != null && remote.startsWith("vm:");
+  }
+
+  private static void addRunning(BrokerService broker) {
     List<@Nullable Object> running = new ArrayList<>();
     broker.getNetworkConnectors().forEach(connector -> running.addAll(connector.activeBridges()));
     for (TransportConnector connector : broker.getTransportConnectors()) {
@@ -149,7 +181,20 @@ public final class Bridges {
         add((DemandForwardingBridgeSupport) bridge);
       }
     }
-    return withClientId(context.getClientId());
+  }
+
+  private static @Nullable DemandForwardingBridgeSupport withInboundProducer(ProducerId id) {
+    for (WeakReference<DemandForwardingBridgeSupport> known : STARTED) {
+      DemandForwardingBridgeSupport bridge = known.get();
+      ProducerInfo inbound =
+          bridge == null
+              ? null
+              : (ProducerInfo) RequiredMembers.readOrNull(INBOUND_PRODUCER, bridge);
+      if (inbound != null && inbound.getProducerId().equals(id)) {
+        return bridge;
+      }
+    }
+    return null;
   }
 
   /** The newest bridge whose local connection has this id. */

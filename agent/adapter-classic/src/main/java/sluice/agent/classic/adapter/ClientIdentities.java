@@ -23,14 +23,30 @@ public final class ClientIdentities {
   private ClientIdentities() {}
 
   public static Client of(ConnectionContext context, SessionId session) {
-    return describe(context, session).build();
+    Client.Builder client = describe(context, session);
+    DemandForwardingBridgeSupport bridge = Bridges.of(context);
+    if (bridge != null && bridge.isCreatedByDuplex()) {
+      client.claimsToBeBroker(null); // Whoever may log in can open a duplex bridge.
+    } else if (bridge != null) {
+      client.relay(true);
+    }
+    return client.build();
   }
 
   /** The sender of the message, which may be a peer broker. */
   public static Client ofProducer(ConnectionContext context, Message message) {
-    return describe(context, message.getProducerId().getParentId())
-        .peer(Bridges.isFromKnownBroker(context, message))
-        .build();
+    Client.Builder client = describe(context, message.getProducerId().getParentId());
+    DemandForwardingBridgeSupport duplex = Bridges.duplexThatBrought(context, message);
+    if (duplex != null) {
+      client.remote(IpAddresses.hostOf(duplex.getRemoteAddress()));
+    }
+    if ((duplex != null && !duplex.isCreatedByDuplex())
+        || Bridges.isFromKnownBroker(context, message)) {
+      client.peer(true);
+    } else if (duplex != null || Bridges.isForwarded(context, message)) {
+      client.claimsToBeBroker(null);
+    }
+    return client.build();
   }
 
   private static Client.Builder describe(ConnectionContext context, SessionId session) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.util.ByteSequence;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,11 @@ public class MessageFields implements MessageView {
   protected final long ageMillis() {
     long arrived = message().getBrokerInTime();
     return arrived == 0 ? 0 : System.currentTimeMillis() - arrived;
+  }
+
+  @Override
+  public final long carriedAgeNanos() {
+    return TimeUnit.MILLISECONDS.toNanos(MessageOrigin.carriedMillisOf(message()));
   }
 
   @Override

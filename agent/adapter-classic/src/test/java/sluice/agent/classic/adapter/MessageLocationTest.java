@@ -41,7 +41,7 @@ class MessageLocationTest {
     message.setDestination(JOBS);
     message.setOriginalDestination(new ActiveMQTopic("alerts"));
     sender.setNetworkConnection(true);
-    MessageOrigin.note(message, sender, 0);
+    MessageOrigin.note(message, sender, 0, 0);
 
     assertThat(addressInJobs()).isEqualTo(Address.of(Address.Kind.QUEUE, "jobs"));
   }
@@ -63,19 +63,19 @@ class MessageLocationTest {
     message.setDestination(JOBS);
     message.setOriginalDestination(VIRTUAL);
     sender.setNetworkConnection(true);
-    MessageOrigin.note(message, sender, 0);
+    MessageOrigin.note(message, sender, 0, 0);
     assertThat(addressInJobs().name).isEqualTo("VirtualTopic.orders");
 
-    MessageOrigin.note(message, new ConnectionContext(), 0);
+    MessageOrigin.note(message, new ConnectionContext(), 0, 0);
     assertThat(addressInJobs().name).isEqualTo("jobs");
 
-    MessageOrigin.note(message, sender, 0);
+    MessageOrigin.note(message, sender, 0, 0);
     assertThat(addressInJobs().name).as("one bridge later").isEqualTo("jobs");
   }
 
   @Test
   void aMessageWithoutADestinationIsLeftForTheBrokerToRefuse() {
-    MessageOrigin.note(message, sender, 0);
+    MessageOrigin.note(message, sender, 0, 0);
 
     assertThat(message.getArrival()).isZero();
   }
@@ -84,7 +84,7 @@ class MessageLocationTest {
   void theOriginThatTheBrokerPutsInPlaceOfAClientsCounts() {
     message.setDestination(VIRTUAL);
     message.setOriginalDestination(new ActiveMQQueue("alerts"));
-    MessageOrigin.note(message, sender, 0);
+    MessageOrigin.note(message, sender, 0, 0);
     message.setDestination(JOBS);
     message.setOriginalDestination(VIRTUAL);
 

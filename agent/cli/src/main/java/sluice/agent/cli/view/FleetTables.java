@@ -3,6 +3,7 @@ package sluice.agent.cli.view;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import sluice.agent.telemetry.run.Members;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -20,10 +21,34 @@ final class FleetTables {
   static String of(Sample sample, int rows) {
     Function<RowKind, TextTable<Row>> table =
         kind -> TextTable.of(sample.all(kind).stream().limit(rows));
-    return brokers(table.apply(RowKind.BROKER))
+    return members(sample, rows)
+        + brokers(table.apply(RowKind.BROKER))
         + connections(table.apply(RowKind.CONNECTION))
         + plans(table.apply(RowKind.PLAN))
-        + budgetShares(table.apply(RowKind.SLICE));
+        + budgetShares(table.apply(RowKind.SLICE))
+        + limitShares(table.apply(RowKind.LIMIT));
+  }
+
+  private static String members(Sample sample, int rows) {
+    Members members = new Members(sample);
+    return TextTable.of(members.rows().stream().limit(rows))
+        .column("MEMBER", Row::name)
+        .column("RELEASE", row -> row.text("release"))
+        .column("POLICY FILE", row -> row.text("policy"))
+        .column("", members::remarks)
+        .toString();
+  }
+
+  private static String limitShares(TextTable<Row> table) {
+    return table
+        .column("FLEET LIMIT", Row::name)
+        .column("KIND", row -> row.text("type"))
+        .column("OF", row -> row.text("node"))
+        .column("TOTAL", row -> figure(row, "total", ""))
+        .column("SHARE", row -> figure(row, "share", ""))
+        .column("USED", row -> figure(row, "used", ""))
+        .column("", row -> row.is("leased") ? "" : "the keeper is not heard")
+        .toString();
   }
 
   private static String brokers(TextTable<Row> table) {

@@ -2,6 +2,7 @@ package sluice.agent.cli.view;
 
 import java.util.List;
 import java.util.stream.Collectors;
+import sluice.agent.telemetry.run.Members;
 import sluice.agent.telemetry.run.SampleJson;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
@@ -15,10 +16,12 @@ public final class StatusView {
   private final long pid;
   private final Sample sample;
   private final Row status;
+  private final Members members;
 
   public StatusView(long pid, Sample sample) {
     this.pid = pid;
     this.sample = sample;
+    this.members = new Members(sample);
     this.status = sample.one(RowKind.STATUS);
   }
 
@@ -57,6 +60,35 @@ public final class StatusView {
     }
     if (!status.text("last-error").isEmpty()) {
       add(text, "last error", status.text("last-error"));
+    }
+    for (Row member : members.rows()) {
+      String remarks = members.remarks(member);
+      add(
+          text,
+          "member",
+          member.name()
+              + ": "
+              + (remarks.isEmpty() ? "working" : remarks)
+              + (member.text("release").isEmpty()
+                  ? ""
+                  : " (release "
+                      + member.text("release")
+                      + ", policy file "
+                      + member.text("policy")
+                      + ")"));
+    }
+    for (Row limit : sample.all(RowKind.LIMIT)) {
+      add(
+          text,
+          "fleet limit",
+          Printable.quoted(limit.name())
+              + ": this broker has "
+              + limit.text("share")
+              + " of its "
+              + limit.text("type")
+              + " of "
+              + limit.text("total")
+              + (limit.is("leased") ? "" : "; the keeper is not heard"));
     }
     for (Row queue : sample.all(RowKind.QUEUE)) {
       add(
@@ -107,6 +139,7 @@ public final class StatusView {
         .put("rejected", status.is("rejected"))
         .put("faults", status.number("faults"))
         .put("lastError", status.text("last-error").isEmpty() ? null : status.text("last-error"))
+        .putEach("members", members.rows(), members::json)
         .putEach("holds", sample.all(RowKind.QUEUE), SampleJson::heldQueue)
         .putEach("keys", sample.all(RowKind.KEY), SampleJson::key)
         .putEach("neverMatched", sample.unmatched(), Row::name);

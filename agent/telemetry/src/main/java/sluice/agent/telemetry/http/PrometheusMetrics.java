@@ -12,7 +12,9 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -199,6 +201,16 @@ public final class PrometheusMetrics {
             "fleet_bridge_round_trip_seconds",
             "The round trip of the bridge to that broker, while it is up.",
             row -> row.decimal("round-trip") / 1e3);
+    Map<List<String>, Row> limits = new LinkedHashMap<>(); // Two policies may have one name.
+    sample.all(RowKind.LIMIT).forEach(row -> limits.putIfAbsent(row.identity(), row));
+    new Series(
+            new ArrayList<>(limits.values()),
+            row -> Labels.of("policy", row.name(), "kind", row.text("type")))
+        .gauge(
+            "fleet_limit_share",
+            "This broker's part of a limit that the fleet shares.",
+            row -> row.decimal("share"))
+        .gauge("fleet_limit_leased", "1 while the keeper is heard.", flag("leased"));
     new Series(sample.all(RowKind.SLICE), nameAs("link"))
         .gauge("fleet_slice_bytes_per_second", "This JVM's part of a budget.", number("rate"))
         .gauge(

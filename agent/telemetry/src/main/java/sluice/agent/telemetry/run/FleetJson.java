@@ -16,7 +16,10 @@ final class FleetJson {
   private FleetJson() {}
 
   static JsonWriter of(Sample sample) {
+    Members members = new Members(sample);
     return new JsonWriter()
+        .putEach("members", members.rows(), members::json)
+        .put("limits", each(sample, RowKind.LIMIT, "type", "total share used keys", "leased"))
         .put("agents", each(sample, RowKind.FLEET, "", "alarms malformed foreign stale", ""))
         .put(
             "brokers",

@@ -47,6 +47,8 @@ public final class AgentHealth {
   private volatile Runnable onChange = () -> {};
   private volatile List<Row> fleet = Collections.emptyList();
   private String file = "";
+  private String checksum = "";
+  private String release = "";
   private @Nullable PolicySnapshot inForce;
   private long loadedMillis;
   private String rejection = "";
@@ -104,7 +106,18 @@ public final class AgentHealth {
   public synchronized void follows(String path) {
     file = path;
     inForce = null;
+    checksum = "";
     rejection = "";
+  }
+
+  /** Records Sluice's own version. */
+  public synchronized void runs(String version) {
+    release = version;
+  }
+
+  /** Records the checksum of the files of the policy in force. */
+  public synchronized void noteChecksum(String ofFiles) {
+    checksum = ofFiles;
   }
 
   public synchronized void loaded(PolicySnapshot snapshot, String inWords) {
@@ -215,6 +228,18 @@ public final class AgentHealth {
 
   public synchronized Set<JvmRole> sides() {
     return new TreeSet<>(providers.values());
+  }
+
+  /** This agent as a member of a fleet, with the first reason why it is not working. */
+  public synchronized Row member(String name, boolean schedulerFailed) {
+    Sample own = new Sample(0, 0, 0);
+    describe(own, schedulerFailed);
+    Row problem = own.one(RowKind.PROBLEM);
+    return new Row(RowKind.MEMBER)
+        .put("name", name)
+        .put("release", release)
+        .put("policy", checksum)
+        .put("problem", problem.is("fatal") ? problem.text("text") : null);
   }
 
   synchronized void describe(Sample sample, boolean schedulerFailed) {

@@ -75,7 +75,17 @@ public enum RowKind {
   /** {@code node name type state goal measure before after text}. */
   PLAN,
   /** An agent's share of a budget: {@code node name rate used leased}. */
-  SLICE;
+  SLICE,
+  /**
+   * A broker's share of a limit with {@code scope: fleet}, for its busiest key: {@code node name
+   * type total share used keys leased}.
+   */
+  LIMIT,
+  /**
+   * An agent, as it or another member of its fleet knows it: {@code name release policy problem}.
+   * The policy is a checksum of its files. Release 0.1.0 tells only its name.
+   */
+  MEMBER;
 
   final String key = name().toLowerCase(Locale.ROOT);
 

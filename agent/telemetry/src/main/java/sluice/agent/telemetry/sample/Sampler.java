@@ -111,6 +111,8 @@ public final class Sampler {
     health.describe(sample, enforcer.hasFailed());
     describe(sample, policy);
     addQueues(sample);
+    sample.rows.add(health.member(node.get(), enforcer.hasFailed()));
+    sample.rows.addAll(health.fleet());
     Map<PolicyMetrics, Long> waiting = waiting(waitStatus);
     for (PolicyMetrics policyMetrics : enforcer.metrics.settle()) {
       Row row =
@@ -133,7 +135,7 @@ public final class Sampler {
     if (inFull) {
       addVolumes(sample, enforcer.metrics);
       sample.rows.addAll(health.decisions());
-      sample.rows.addAll(health.fleet());
+
       waitStatus.stream()
           .sorted(
               Comparator.<WaitStatus>comparingLong(status -> -status.waitedNanos)

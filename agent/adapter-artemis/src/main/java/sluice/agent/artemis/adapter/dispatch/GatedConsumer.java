@@ -14,6 +14,7 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.AmqpLinkMark;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.DiscardingQueues;
 import sluice.agent.artemis.adapter.MessageAges;
@@ -41,6 +42,9 @@ final class GatedConsumer {
   private static final long PACED_FOR_NANOS = SECONDS.toNanos(1);
   private static final long DELIVERY_TIMEOUT_SECONDS = 1;
 
+  /** Whether any message has had an {@link AmqpLinkMark}, which a client must then not get. */
+  private static volatile boolean everMarked;
+
   final CreditLoan loan = new CreditLoan();
 
   private final WeakReference<Consumer> consumer;
@@ -49,6 +53,11 @@ final class GatedConsumer {
   private final WireSize wire;
   private final Deferral deferral;
   private final boolean browses;
+  private final MessageAges ages;
+
+  /** Whether it is on an AMQP broker connection. */
+  private final boolean marksForAmqp;
+
   private final ManagedConsumer managed;
   private final DispatchTrigger trigger;
   private final ConsumerGate gate;
@@ -91,6 +100,8 @@ final class GatedConsumer {
     this.addresses = addresses;
     this.wire = wire;
     browses = operation == Operation.QUERY;
+    this.ages = ages;
+    marksForAmqp = wire == WireSize.AMQP && (client.relay || client.claimsToBeBroker);
     current = new GatedMessage(wire, ages, addresses);
     // The broker ends an OpenWire pull after ten seconds, which would cut a held browse short.
     deferral =
@@ -136,6 +147,7 @@ final class GatedConsumer {
       boolean admitted = gate.admit(address, current, deferral);
       if (admitted) {
         noteVersion(reference);
+        mark(reference);
       }
       return (admitted || !gate.waitsForWindow()) && note(admitted);
     } finally {
@@ -273,6 +285,14 @@ final class GatedConsumer {
     resumeFrames = null;
     held = false;
     gate.close();
+  }
+
+  private void mark(MessageReference reference) {
+    if (marksForAmqp && AmqpLinkMark.put(reference, ages)) {
+      everMarked = true;
+    } else if (everMarked && wire == WireSize.AMQP) {
+      AmqpLinkMark.remove(reference);
+    }
   }
 
   private void noteVersion(MessageReference reference) {

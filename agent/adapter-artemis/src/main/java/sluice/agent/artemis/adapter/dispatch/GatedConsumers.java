@@ -85,6 +85,7 @@ final class GatedConsumers {
       return known;
     }
     Queue queue = bridge.getQueue();
+    OrderHooks.bridged(queue);
     return ALL.put(
         bridge,
         null,

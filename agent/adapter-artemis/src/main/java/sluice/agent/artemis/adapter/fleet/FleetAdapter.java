@@ -14,10 +14,12 @@ import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.Bridge;
 import org.apache.activemq.artemis.core.server.cluster.ClusterManager;
+import org.apache.activemq.artemis.core.server.cluster.RemoteQueueBinding;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.PackagePrefixes;
+import sluice.agent.artemis.adapter.cluster.ClusteredQueue;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
@@ -106,6 +108,31 @@ public final class FleetAdapter implements ManagedBroker {
     ArtemisClient managedClient =
         sessions.isEmpty() ? null : new ArtemisClient(this, sessions, (Queue) subscription);
     return managedClient == null || managedClient.hasConsumers() ? null : managedClient;
+  }
+
+  @Override
+  public long backlogOf(String name) {
+    Queue queue = server.locateQueue(name);
+    return queue == null ? 0 : ClusteredQueue.backlogOf(queue);
+  }
+
+  @Override
+  public long arrivalsAt(String name) {
+    Queue queue = server.locateQueue(name);
+    return queue == null ? -1 : queue.getMessagesAdded();
+  }
+
+  @Override
+  public void offerBacklogs() {
+    server
+        .getPostOffice()
+        .getAllBindings()
+        .filter(
+            binding ->
+                binding instanceof RemoteQueueBinding
+                    && ((RemoteQueueBinding) binding).consumerCount() > 0)
+        .map(binding -> server.locateQueue(binding.getRoutingName()))
+        .forEach(ClusteredQueue::offerBacklog);
   }
 
   @Override

@@ -11,14 +11,18 @@ import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.AmqpLinkMark;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.CarriedAge;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.Diverts;
+import sluice.agent.artemis.adapter.LinkMark;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.PeerBrokers;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.SideTable;
+import sluice.spi.PolicyFeatures;
 import sluice.spi.ingress.InboundMessage;
 import sluice.spi.ingress.ManagedProducer;
 import sluice.spi.ingress.ProducerGate;
@@ -55,8 +59,8 @@ final class GatedProducer extends MessageFields implements InboundMessage {
   private long transaction = -1;
   private boolean continuesTransaction;
 
-  private GatedProducer(ServerSession session) {
-    client = ClientIdentities.ofProducer(session);
+  private GatedProducer(ServerSession session, Message first) {
+    client = ClientIdentities.ofProducer(session, first);
     managed = RUNTIME.newProducer(client);
     String protocol = session.getRemotingConnection().getProtocolName();
     wire = WireSize.of(protocol);
@@ -68,9 +72,9 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     return ALL.get(session);
   }
 
-  static GatedProducer of(ServerSession session) {
+  static GatedProducer of(ServerSession session, Message message) {
     GatedProducer known = find(session);
-    return known != null ? known : ALL.put(session, null, new GatedProducer(session));
+    return known != null ? known : ALL.put(session, null, new GatedProducer(session, message));
   }
 
   void publish(ServerSessionImpl session, Message message, RoutingContext context)
@@ -79,6 +83,7 @@ final class GatedProducer extends MessageFields implements InboundMessage {
         locate(session, message.getAddressSimpleString(), context.getRoutingType());
     if (target == null) {
       MessageOrigin.noteCode(message, 0);
+      CarriedAge.note(message, 0);
       return;
     }
     if (!client.peer) {
@@ -92,13 +97,7 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     lookAt(message, 0);
     sending = session;
     try {
-      if (RUNTIME.features().needsProducers()) {
-        MessageOrigin.noteProducer(message, client);
-      }
-      int code = managed.importanceCode(address, this, true);
-      // The broker's own traffic passes no session, and is recognized by having no code.
-      MessageOrigin.noteCode(
-          message, code == 0 && target.control ? ManagedProducer.NO_IMPORTANCE_CODE : code);
+      noteOrigin(message, target);
       ProducerGate gate = credits == null ? managed.gate() : credits.gateFor(address.name);
       if (!gate.offer(address, this, target.memory) && (credits == null || gate.isFarAhead())) {
         hold(session, gate);
@@ -127,6 +126,27 @@ final class GatedProducer extends MessageFields implements InboundMessage {
     ReadThrottle throttle =
         readsPaused.get() ? ReadThrottle.of(requireNonNull(sending).getRemotingConnection()) : null;
     return throttle == null || !throttle.overflows();
+  }
+
+  /**
+   * Stores the message's importance and age: as a peer has marked them, or else as they are here.
+   */
+  private void noteOrigin(Message message, SendDestination target) {
+    PolicyFeatures features = RUNTIME.features();
+    long mark = LinkMark.NONE;
+    if (managed.isPeer(target.address)) {
+      MessageOrigin.noteForwarded(message);
+      mark = credits == null ? LinkMark.on(message) : AmqpLinkMark.on(message);
+    }
+    int carried = features.ranksPublications() ? LinkMark.codeOf(mark) : 0;
+    if (features.needsProducers()) {
+      MessageOrigin.noteProducer(message, carried != 0 ? Client.UNKNOWN : client);
+    }
+    CarriedAge.note(message, features.usesAges() ? LinkMark.ageMillisOf(mark) : 0);
+    int code = carried != 0 ? carried : managed.importanceCode(target.address, this, true);
+    // The broker's own traffic passes no session, and is recognized by having no code.
+    MessageOrigin.noteCode(
+        message, code == 0 && target.control ? ManagedProducer.NO_IMPORTANCE_CODE : code);
   }
 
   private void hold(ServerSession session, ProducerGate gate) {

@@ -14,6 +14,7 @@ import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.CarriedAge;
 import sluice.agent.artemis.adapter.Diverts;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.PackagePrefixes;
@@ -43,10 +44,11 @@ public final class SendHooks {
       throws Exception {
     try {
       if (RUNTIME.features().watchesProducers() || RUNTIME.features().gatesConsumers()) {
-        GatedProducer.of(session).publish(session, message, context);
+        GatedProducer.of(session, message).publish(session, message, context);
       } else {
-        // A later policy would trust an importance code that the client has put there.
+        // A later policy would trust an importance or age that the client has put there.
         MessageOrigin.noteCode(message, 0);
+        CarriedAge.note(message, 0);
         Diverts.distrustHeaders(message);
       }
     } catch (Throwable fault) {

@@ -36,6 +36,31 @@ public final class OrderHooks {
     }
   }
 
+  /** Notes that a bridge takes from the queue, also one that was made at run time. */
+  public static void bridged(Queue queue) {
+    SortedQueue sorted = SortedQueue.of(queue);
+    if (sorted != null) {
+      sorted.isBridged = true;
+    }
+  }
+
+  /** A bridge gives back a message that it has sent, and that the far broker has not confirmed. */
+  public static void cancelUnconfirmed(
+      Queue queue, MessageReference reference, long time, Object bridge) throws Exception {
+    queue.cancel(reference, time);
+    try {
+      SortedQueue sorted = SortedQueue.find(queue);
+      if (sorted != null && sorted.wasActive()) {
+        sorted.isBridged = true;
+        synchronized (queue) {
+          sorted.unconfirmed.cameBack(reference);
+        }
+      }
+    } catch (Throwable fault) {
+      LOG.fault("sorting a queue", fault);
+    }
+  }
+
   public static void delivering(QueueImpl queue) {
     try {
       SortedQueue sorted = SortedQueue.of(queue);
@@ -58,9 +83,11 @@ public final class OrderHooks {
       PriorityLinkedList<MessageReference> lists, QueueImpl queue) {
     try {
       SortedQueue sorted = SortedQueue.find(queue);
-      QueueSchedule schedule = sorted == null ? null : sorted.schedule();
-      if (sorted != null && schedule != null) {
-        return new ScheduledIterator(queue, sorted, schedule);
+      if (sorted != null && sorted.wasActive()) {
+        QueueSchedule schedule = sorted.schedule();
+        LinkedListIterator<MessageReference> usual =
+            schedule == null ? lists.iterator() : new ScheduledIterator(queue, sorted, schedule);
+        return sorted.isBridged ? new UnconfirmedFirstIterator(queue, sorted, usual) : usual;
       }
     } catch (Throwable fault) {
       LOG.fault("scheduling a queue", fault);

@@ -118,6 +118,20 @@ final class PriorityLists {
     }
   }
 
+  /** The level at which a message waits. The time grows with its distance from the head. */
+  static int levelOf(QueueImpl queue, MessageReference waiting) {
+    Object first = waiting;
+    for (Object before;
+        (before = RequiredMembers.read(PREVIOUS, first)) instanceof MessageReference; ) {
+      first = before;
+    }
+    int level = SortKey.HIGHEST_LEVEL;
+    while (after(queue, null, level) != first) {
+      level--;
+    }
+    return level;
+  }
+
   /** A number that rises in the order of arrival; on older versions, only within one producer. */
   static long arrivalOf(MessageReference reference) {
     return GET_ARRIVAL == null

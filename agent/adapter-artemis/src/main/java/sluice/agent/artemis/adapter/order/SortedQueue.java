@@ -32,6 +32,7 @@ import sluice.spi.host.DetachAction;
 import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
 import sluice.spi.host.Printable;
+import sluice.spi.message.Client;
 import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.QueueSorter;
 import sluice.spi.order.Rank;
@@ -72,6 +73,11 @@ final class SortedQueue implements DetachAction {
 
   final QueueSorter sorter;
   final PagedBacklog paged;
+  final UnconfirmedMessages unconfirmed = new UnconfirmedMessages();
+
+  /** Whether a bridge or a cluster connection takes from it. */
+  volatile boolean isBridged;
+
   private final WeakReference<QueueImpl> owner;
   private final AddressResolver addresses;
   private final MessageAges ages;
@@ -118,8 +124,17 @@ final class SortedQueue implements DetachAction {
         address.contains(wildcards.getAnyWords()) || address.contains(wildcards.getSingleWord());
     addresses = new AddressResolver(queue, server);
     ages = MessageAges.of(server.getStorageManager());
+    boolean toCluster = QueueTraits.forwardsToCluster(queue, server);
+    isBridged =
+        toCluster
+            || server.getConfiguration().getBridgeConfigurations().stream()
+                .anyMatch(bridge -> queue.getName().toString().equals(bridge.getQueueName()));
     sorter =
-        RUNTIME.newSorter(wild || addresses.isDivertTarget() ? null : addresses.current(), true);
+        RUNTIME.newSorter(
+            wild || toCluster || addresses.isDivertTarget() ? null : addresses.current(), true);
+    if (toCluster) {
+      sorter.setOwner(new Client.Builder(queue.getName().toString()).peer(true).build());
+    }
     rankAssigner = sorter.newRanks();
     unranked = rankAssigner.newUnranked(lease);
     paged = new PagedBacklog(lease, rankAssigner, sorter);
@@ -129,13 +144,18 @@ final class SortedQueue implements DetachAction {
     return queue instanceof QueueImpl ? ALL.get((QueueImpl) queue) : null;
   }
 
-  /** Null if no policy ever sorted anything, or the queue is one of the broker's own. */
+  /**
+   * Null if no policy ever sorted anything, or the queue is one of the broker's own and no
+   * cluster's.
+   */
   static @Nullable SortedQueue of(Queue queue) {
     SortedQueue known = find(queue);
     if (known != null
         || !RUNTIME.features().sorts()
         || !(queue instanceof QueueImpl)
-        || queue.isInternalQueue()) {
+        || (queue.isInternalQueue()
+            && !QueueTraits.forwardsToCluster(
+                queue, BrokerInternals.serverOf((QueueImpl) queue)))) {
       return known;
     }
     return ALL.put((QueueImpl) queue, null, new SortedQueue((QueueImpl) queue));
@@ -488,7 +508,14 @@ final class SortedQueue implements DetachAction {
     PriorityLists.announceNext(PriorityLists.of(queue));
     SortKey sortKey = sortKeyOfWaiting(reference);
     notePaged(reference, sortKey);
+    noteIfReloaded(reference, sortKey);
     return enter(queue, reference, sortKey);
+  }
+
+  private void noteIfReloaded(MessageReference reference, SortKey sortKey) {
+    if (isBridged && ages.cameUnseen(reference.getMessage())) {
+      unconfirmed.reloaded(reference, sortKey);
+    }
   }
 
   /**
@@ -621,7 +648,7 @@ final class SortedQueue implements DetachAction {
               + Printable.quoted(queue.getName().toString())
               + ")");
     }
-    return type == null && !queue.isInternalQueue() ? order : SortOrder.UNSORTED;
+    return type == null ? order : SortOrder.UNSORTED;
   }
 
   private synchronized void sort(QueueImpl queue) {
@@ -674,6 +701,7 @@ final class SortedQueue implements DetachAction {
       if (sorts) {
         SortKey sortKey = sortKeyOfWaiting(reference);
         notePaged(reference, sortKey);
+        noteIfReloaded(reference, sortKey);
         level = enter(queue, reference, sortKey);
       } else {
         level = Math.max(0, Math.min(reference.getMessage().getPriority(), SortKey.HIGHEST_LEVEL));

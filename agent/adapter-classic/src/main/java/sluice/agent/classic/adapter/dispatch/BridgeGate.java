@@ -1,6 +1,7 @@
 package sluice.agent.classic.adapter.dispatch;
 
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.MessageReference;
@@ -65,8 +66,8 @@ final class BridgeGate {
   }
 
   /**
-   * Whether the limits, and the share kept for the queue's local consumers, let the bridge take the
-   * message now.
+   * Whether the limits, the share kept for the queue's local consumers and the far broker's backlog
+   * let the bridge take the message now.
    */
   static boolean admits(AbstractSubscription bridge, MessageReference node, Queue queue) {
     GatedConsumer gated = GatedConsumer.toAsk(bridge);
@@ -79,7 +80,18 @@ final class BridgeGate {
       paced.note(gated, false);
       return false;
     }
+    String creditor = RemoteBacklogs.creditorOf(gated, bridge, node, queue);
+    if (creditor != null
+        && !BridgeOrder.isAwaited(bridge, node)
+        && !RUNTIME.remoteWorkers().haveRoom(creditor, queue.getName(), paced.wake)) {
+      paced.note(gated, false);
+      paced.holdOnBridge(bridge);
+      return false;
+    }
     boolean admitted = gated.admits(bridge, node);
+    if (admitted && creditor != null) {
+      RUNTIME.remoteWorkers().sent(creditor, queue.getName());
+    }
     if (!admitted) {
       paced.holdOnBridge(bridge);
     } else if (shares) {

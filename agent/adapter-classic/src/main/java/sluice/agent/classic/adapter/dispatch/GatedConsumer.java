@@ -75,6 +75,9 @@ final class GatedConsumer {
   /** Whether it forwards to another broker. */
   final boolean isBridge;
 
+  /** The id of that broker; null unless it is a bridge. */
+  final @Nullable String farBroker;
+
   /** Null unless it is a topic subscriber, which the broker may limit to a backlog. */
   private final @Nullable HeldBacklog heldBacklog;
 
@@ -105,6 +108,7 @@ final class GatedConsumer {
     wire = WireSize.of(subscription.getContext());
     waker = new SubscriptionWaker(subscription);
     isBridge = Bridges.owns(subscription);
+    farBroker = Bridges.farBrokerOf(subscription);
     heldBacklog = subscription instanceof TopicSubscription ? new HeldBacklog() : null;
     AGENT.brokerSeen(BrokerInternals.brokerOf(subscription), BrokerInternals.class);
   }

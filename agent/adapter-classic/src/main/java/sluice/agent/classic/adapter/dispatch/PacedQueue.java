@@ -25,6 +25,7 @@ final class PacedQueue {
   private static final SideTable<Queue, PacedQueue> ALL = new SideTable<>();
 
   final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::dispatch);
+  final Runnable wake = trigger::wake;
   final BridgeShare share = new BridgeShare(trigger);
   final OrderCheckFaults orderCheckFaults = new OrderCheckFaults();
   final LongSupplier undelivered = () -> backlog(0);

@@ -15,8 +15,12 @@ import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnectionState;
 import org.apache.activemq.broker.TransportConnector;
+import org.apache.activemq.broker.region.Destination;
+import org.apache.activemq.broker.region.DestinationFilter;
+import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.RegionBroker;
 import org.apache.activemq.broker.region.TopicRegion;
+import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.network.NetworkConnector;
@@ -25,6 +29,7 @@ import org.apache.activemq.util.SubscriptionKey;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.CapHooks;
+import sluice.agent.classic.adapter.dispatch.RemoteBacklogs;
 import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.fleet.ManagedBroker;
@@ -116,6 +121,20 @@ public final class FleetAdapter implements ManagedBroker {
   }
 
   @Override
+  public long backlogOf(String name) {
+    Queue queue = queueNamed(name);
+    return queue == null ? 0 : RemoteBacklogs.backlogOf(queue);
+  }
+
+  @Override
+  public long arrivalsAt(String name) {
+    Queue queue = queueNamed(name);
+    return queue == null || !queue.getDestinationStatistics().isEnabled()
+        ? -1
+        : queue.getDestinationStatistics().getEnqueues().getCount();
+  }
+
+  @Override
   public void close() {
 
     BrokerInternals.asHost(
@@ -141,6 +160,14 @@ public final class FleetAdapter implements ManagedBroker {
   boolean auditsNetworkProducers() {
     return broker.getTransportConnectors().stream()
         .anyMatch(TransportConnector::isAuditNetworkProducers);
+  }
+
+  private @Nullable Queue queueNamed(String name) {
+    Destination found = regions().getQueueRegion().getDestinationMap().get(new ActiveMQQueue(name));
+    while (found instanceof DestinationFilter) {
+      found = ((DestinationFilter) found).getNext();
+    }
+    return found instanceof Queue ? (Queue) found : null;
   }
 
   RegionBroker regions() {

@@ -7,7 +7,6 @@ import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.classic.adapter.Bridges;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
@@ -48,7 +47,7 @@ final class GatedProducer extends MessageFields implements InboundMessage {
 
   private GatedProducer(ConnectionContext context, Message first) {
     client = ClientIdentities.ofProducer(context, first);
-    gatesEachDestination = !client.peer && Bridges.isForwarded(context, first);
+    gatesEachDestination = client.claimsToBeBroker;
     managed = RUNTIME.newProducer(client);
     wire = WireSize.of(context);
     last = new MessageLocation(first.getDestination());
@@ -77,6 +76,10 @@ final class GatedProducer extends MessageFields implements InboundMessage {
    */
   boolean pausesFor(ProducerGate gate, boolean answered) {
     return gatesEachDestination ? gate.isFarAhead() : !answered || gate.owes();
+  }
+
+  synchronized boolean isPeer() {
+    return managed.isPeer(last.address);
   }
 
   boolean owes() {

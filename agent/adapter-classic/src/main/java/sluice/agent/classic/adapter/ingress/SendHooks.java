@@ -10,10 +10,12 @@ import org.apache.activemq.broker.TransportConnection;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.Response;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.classic.adapter.LinkMark;
 import sluice.agent.classic.adapter.MessageOrigin;
 import sluice.agent.classic.adapter.RecentProducers;
 import sluice.spi.PolicyFeatures;
 import sluice.spi.ingress.ProducerGate;
+import sluice.spi.message.Client;
 
 /**
  * Hooks that slow producers down to their limits. A producer that waits for the broker's answer
@@ -77,14 +79,23 @@ public final class SendHooks {
   }
 
   private static void notePublication(ProducerBrokerExchange exchange, Message message) {
-    int code = 0;
     PolicyFeatures features = RUNTIME.features();
+    boolean isBelieved =
+        LinkMark.isOn(message)
+            && (features.ranksPublications() || features.usesAges())
+            && GatedProducer.of(exchange, message).isPeer();
     if (features.needsProducers()) {
-      RecentProducers.note(message.getProducerId(), GatedProducer.of(exchange, message).client);
+      // The messages of a peer go by their stored codes, since it is not their producer.
+      RecentProducers.note(
+          message.getProducerId(),
+          isBelieved ? Client.UNKNOWN : GatedProducer.of(exchange, message).client);
     }
+    int code = 0;
     if (features.ranksPublications()) {
-      code = GatedProducer.of(exchange, message).carriedCodeOf(message);
+      code = isBelieved ? LinkMark.codeOf(message) : 0;
+      code = code != 0 ? code : GatedProducer.of(exchange, message).carriedCodeOf(message);
     }
-    MessageOrigin.note(message, exchange.getConnectionContext(), code);
+    long carriedMillis = isBelieved && features.usesAges() ? LinkMark.ageMillisOf(message) : 0;
+    MessageOrigin.note(message, exchange.getConnectionContext(), code, carriedMillis);
   }
 }

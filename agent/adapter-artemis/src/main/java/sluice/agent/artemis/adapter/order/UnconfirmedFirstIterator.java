@@ -1,0 +1,81 @@
+package sluice.agent.artemis.adapter.order;
+
+import static java.util.Objects.requireNonNull;
+
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.impl.QueueImpl;
+import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A consumer's iterator over a bridge's sorted queue. It gives the {@link UnconfirmedMessages}
+ * first, and then what the usual iterator gives. Used under the queue's monitor.
+ */
+final class UnconfirmedFirstIterator implements LinkedListIterator<MessageReference> {
+  private final QueueImpl queue;
+  private final SortedQueue sorted;
+  private final LinkedListIterator<MessageReference> usual;
+
+  /** The unconfirmed message that was given last, unless it has been removed or repeated. */
+  private @Nullable MessageReference offered;
+
+  UnconfirmedFirstIterator(
+      QueueImpl queue, SortedQueue sorted, LinkedListIterator<MessageReference> usual) {
+    this.queue = queue;
+    this.sorted = sorted;
+    this.usual = usual;
+  }
+
+  @Override
+  public boolean hasNext() {
+    return firstUnconfirmed() != null || usual.hasNext();
+  }
+
+  @Override
+  public MessageReference next() {
+    offered = firstUnconfirmed();
+    return offered != null ? offered : usual.next();
+  }
+
+  @Override
+  public void repeat() {
+    if (offered == null) {
+      usual.repeat();
+    }
+    offered = null;
+  }
+
+  @Override
+  public void remove() {
+    MessageReference taken = offered;
+    offered = null;
+    if (taken == null) {
+      usual.remove();
+    } else if (PriorityLists.isWaiting(taken)) {
+      PriorityLists.unlink(
+          queue,
+          sorted.schedule() != null ? QueueSchedule.LEVEL : PriorityLists.levelOf(queue, taken),
+          taken);
+    }
+  }
+
+  /** Part of the interface in newer versions, and not called on a consumer's iterator. */
+  public Object removeLastElement() {
+    MessageReference taken = requireNonNull(offered);
+    remove();
+    return taken;
+  }
+
+  @Override
+  public void close() {
+    usual.close();
+  }
+
+  private @Nullable MessageReference firstUnconfirmed() {
+    if (offered != null && offered == sorted.unconfirmed.first()) {
+      sorted.unconfirmed.skipFirst(); // The consumer's filter has passed over it.
+    }
+    offered = null;
+    return sorted.unconfirmed.first();
+  }
+}
