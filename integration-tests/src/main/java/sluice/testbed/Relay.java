@@ -26,6 +26,7 @@ public final class Relay implements AutoCloseable {
   private volatile long delayNanos;
   private volatile double nanosPerByte;
   private volatile boolean cut;
+  private volatile boolean interrupted;
 
   /** Whether a connection is kept waiting while the broker does not listen yet. */
   private volatile boolean awaitsBroker;
@@ -80,6 +81,14 @@ public final class Relay implements AutoCloseable {
     }
   }
 
+  /** Ends its connections, and keeps new ones waiting until it is mended. */
+  public void interrupt() throws IOException {
+    interrupted = true;
+    for (Socket socket : sockets) {
+      socket.close();
+    }
+  }
+
   /** Ends the clients' side of its connections, and leaves the broker's open and silent. */
   public void abandon() throws IOException {
     for (Socket socket : sockets) {
@@ -102,11 +111,12 @@ public final class Relay implements AutoCloseable {
     abandoned.removeIf(Socket::isClosed);
   }
 
-  /** Undoes delay, throttle and cut. */
+  /** Undoes delay, throttle, cut and interruption. */
   public void mend() {
     delayNanos = 0;
     nanosPerByte = 0;
     cut = false;
+    interrupted = false;
   }
 
   /** In both directions. */
@@ -123,6 +133,9 @@ public final class Relay implements AutoCloseable {
 
   private void accept(Socket client, int brokerPort) throws IOException {
     try {
+      while (interrupted && !cut) {
+        Threads.sleepUntil(System.nanoTime() + RETRY_NANOS);
+      }
       if (cut) {
         throw new IOException("cut");
       }

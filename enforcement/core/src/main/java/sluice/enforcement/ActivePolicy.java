@@ -244,7 +244,7 @@ final class ActivePolicy implements PolicyFeatures {
                   KeyedRateLimiters.class,
                   () ->
                       new KeyedRateLimiters(
-                          rate, share, enforcer.memory.lease(MemoryUse.LIMIT_KEYS), now)));
+                          rate, share, enforcer.memory.lease(MemoryUse.LIMIT_KEYS))));
         }
         limits.put(policy, each);
         if (!isShadow && policy.schedules()) {

@@ -28,18 +28,19 @@ final class KeyedRateLimiters {
 
   private final Rate rate;
   private final MemoryLease memory;
-  private final RateLimiter overflow;
+
   private final ConcurrentHashMap<String, RateLimiter> limiters = new ConcurrentHashMap<>();
   private final AtomicInteger newKeysUntilCleanup = new AtomicInteger(MIN_CLEANUP_SIZE);
+
+  private @Nullable RateLimiter overflow;
 
   /** Null unless a fleet divides the rate. */
   private final @Nullable RateShare share;
 
-  KeyedRateLimiters(Rate rate, @Nullable RateShare share, MemoryLease memory, long nowNanos) {
+  KeyedRateLimiters(Rate rate, @Nullable RateShare share, MemoryLease memory) {
     this.share = share;
     this.memory = memory;
     this.rate = rate;
-    this.overflow = newLimiter("overflow", nowNanos);
   }
 
   RateLimiter of(String sharer, long nowNanos) {
@@ -70,7 +71,14 @@ final class KeyedRateLimiters {
                 key,
                 name ->
                     memory.take(LIMITER_BYTES + name.length()) ? newLimiter(name, nowNanos) : null);
-    return own != null ? own : overflow;
+    return own != null ? own : overflow(nowNanos);
+  }
+
+  private synchronized RateLimiter overflow(long nowNanos) {
+    if (overflow == null) {
+      overflow = newLimiter("overflow", nowNanos);
+    }
+    return overflow;
   }
 
   private RateLimiter newLimiter(String key, long nowNanos) {

@@ -101,7 +101,7 @@ class LimitsTest {
     MemoryBudget budget = new MemoryBudget(400_000);
     var limiters =
         new KeyedRateLimiters(
-            new Rate(Rate.Unit.MESSAGES, 1, 0), null, budget.lease(MemoryUse.LIMIT_KEYS), 0);
+            new Rate(Rate.Unit.MESSAGES, 1, 0), null, budget.lease(MemoryUse.LIMIT_KEYS));
 
     for (int key = 0; key < 1000; key++) {
       limiters.of("key " + key, 0);
@@ -118,8 +118,7 @@ class LimitsTest {
         new KeyedRateLimiters(
             new Rate(Rate.Unit.MESSAGES, 1, 0),
             null,
-            new MemoryBudget(1L << 40).lease(MemoryUse.LIMIT_KEYS),
-            0);
+            new MemoryBudget(1L << 40).lease(MemoryUse.LIMIT_KEYS));
     IntStream.range(0, 50_000).forEach(i -> limiters.of("idle" + i, 0));
     assertThat(limiters.size()).isLessThan(2000);
 

@@ -115,7 +115,7 @@ public final class ClassicHost {
           broker.addNetworkConnector(
               "static:(" + peer.getValue() + ")?initialReconnectDelay=100&maxReconnectDelay=500");
       bridge.setName("to_" + peer.getKey());
-      bridge.setNetworkTTL(2);
+      bridge.setNetworkTTL(settings.containsKey("one-hop") ? 1 : 2);
       bridge.setDuplex(peer.getKey().equals(settings.get("duplex-to")));
       bridge.setSuppressDuplicateQueueSubscriptions(true);
       bridge.setDecreaseNetworkConsumerPriority(true);
@@ -149,7 +149,7 @@ public final class ClassicHost {
 
     policy.setPersistJMSRedelivered(settings.containsKey("marks-redeliveries"));
     policy.setOptimizedDispatch(settings.containsKey("optimized-dispatch"));
-    if (settings.containsKey("peers")) {
+    if (settings.containsKey("peers") && !settings.containsKey("one-hop")) {
       ConditionalNetworkBridgeFilterFactory replay = new ConditionalNetworkBridgeFilterFactory();
       replay.setReplayWhenNoConsumers(true);
       replay.setReplayDelay(500);

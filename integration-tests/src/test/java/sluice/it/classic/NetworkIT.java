@@ -48,10 +48,10 @@ class NetworkIT extends BrokerTest {
       """
       policies:
         - {when: {destination: "sorted.>", selector: urgent}, importance: high}
-        - {when: {destination: "sorted.paced.>"}, limit: {rate: 400/s}}
+        - {when: {bridge: to_partner, destination: "sorted.paced.>"}, limit: {rate: 400/s}}
         - {when: {destination: "sorted.remote.>", bridge: to_partner}, limit: {rate: 1/h}}
-        - {when: {destination: "held.>"}, limit: {rate: 1/h, per: destination}}
-        - {when: {destination: "selected.>", selector: "urgent IS NULL"}, limit: {rate: 1/h}}
+        - {when: {bridge: to_partner, destination: "held.>"}, limit: {rate: 1/h, per: destination}}
+        - {when: {bridge: to_partner, destination: "selected.>", selector: "urgent IS NULL"}, limit: {rate: 1/h}}
         - {when: {destination: "paused.>"}, pause: true}
         - {when: {destination: "sorted.jobs.>"}, window: {messages: 2, patience: 24 h}}
       """;

@@ -37,10 +37,11 @@ abstract class ClusterTest extends BrokerTest {
         .until(() -> cluster.broker(broker).count(queue), count -> count == messages);
   }
 
-  /** Brokers log these when the other end of a link is not there. */
+  /** Brokers and their clients log these when the other end of a link is not there. */
   @Override
   protected boolean isBrokersOwnError(String line) {
-    return super.isBrokersOwnError(line) || line.matches(".*(AMQ111|AMQ214016|AMQ224091).*");
+    return super.isBrokersOwnError(line)
+        || line.matches(".*(AMQ111|AMQ214016|AMQ224091|failed to deliver acknowledgements).*");
   }
 
   @AfterEach

@@ -77,7 +77,7 @@ class UnconfirmedMessagesIT extends ClusterTest {
         PERSISTENT,
         (job, number) -> job.setBooleanProperty("urgent", true));
     inbox.awaitAtLeast(6);
-    way.cut();
+    way.interrupt();
     if (crashes) {
       near.jvm().close();
       near.start();

@@ -91,11 +91,14 @@ public final class MessageOrigin {
   }
 
   static int codeOf(Message message) {
-    if (!(message instanceof ICoreMessage)) {
-      byte[] extra = message.getExtraBytesProperty(CODE);
-      return extra == null || extra.length != 1 ? 0 : extra[0];
+    Object code =
+        message instanceof ICoreMessage
+            ? message.getObjectProperty(message.containsProperty(CODE) ? CODE : OPENWIRE_CODE)
+            : message.getExtraBytesProperty(CODE);
+    // A message that was sent in AMQP has it as a byte, also after its conversion for a federation.
+    if (code instanceof byte[]) {
+      return ((byte[]) code).length == 1 ? ((byte[]) code)[0] : 0;
     }
-    Object code = message.getObjectProperty(message.containsProperty(CODE) ? CODE : OPENWIRE_CODE);
     return code instanceof Integer ? (Integer) code : 0;
   }
 }

@@ -55,7 +55,9 @@ public final class LogFolder implements Closeable {
           RowKind.BROKER,
           RowKind.CONNECTION,
           RowKind.PLAN,
-          RowKind.SLICE);
+          RowKind.SLICE,
+          RowKind.LIMIT,
+          RowKind.MEMBER);
 
   public final Path directory;
   private @Nullable LogFile current;

@@ -75,12 +75,13 @@ final class BridgeGate {
       return true;
     }
     PacedQueue paced = PacedQueue.of(queue);
-    boolean shares = paced.share.isInUse();
+    String creditor = RemoteBacklogs.creditorOf(gated, bridge, node, queue);
+    // Credit already keeps the bridge from taking more than the far workers are ready for.
+    boolean shares = creditor == null && paced.share.isInUse();
     if (shares && !BridgeOrder.isAwaited(bridge, node) && !paced.share.hasSpareFor(queue, bridge)) {
       paced.note(gated, false);
       return false;
     }
-    String creditor = RemoteBacklogs.creditorOf(gated, bridge, node, queue);
     if (creditor != null
         && !BridgeOrder.isAwaited(bridge, node)
         && !RUNTIME.remoteWorkers().haveRoom(creditor, queue.getName(), paced.wake)) {
