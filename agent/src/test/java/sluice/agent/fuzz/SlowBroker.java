@@ -9,6 +9,7 @@ import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.fleet.ManagedBroker;
 import sluice.spi.fleet.ManagedClient;
 import sluice.spi.fleet.ManagedConnection;
+import sluice.spi.fleet.QueueLoad;
 import sluice.spi.message.Client;
 
 /** A broker whose clients and first bridge have round trips of 900 ms, and whose second has 5. */
@@ -49,13 +50,8 @@ final class SlowBroker implements ManagedBroker {
   }
 
   @Override
-  public long backlogOf(String queue) {
-    return 5;
-  }
-
-  @Override
-  public long arrivalsAt(String queue) {
-    return -1;
+  public QueueLoad loadOf(String queue) {
+    return new QueueLoad(5, -1, QueueLoad.Workers.TAKE_ANY);
   }
 
   @Override

@@ -27,6 +27,7 @@ import sluice.enforcement.schedule.RateLimiter;
 import sluice.enforcement.shadow.ShadowScheduler;
 import sluice.enforcement.share.BudgetShare;
 import sluice.enforcement.share.RateShare;
+import sluice.enforcement.share.WindowedQueues;
 import sluice.enforcement.workqueue.InFlightLimiter;
 import sluice.enforcement.workqueue.InFlightShare;
 import sluice.policy.model.FleetBudget;
@@ -78,6 +79,7 @@ final class ActivePolicy implements PolicyFeatures {
   final boolean hasCapacityLimiters;
 
   final QueueLimits queueLimits;
+  final WindowedQueues windowedQueues;
   final MetricsRegistry metrics;
   final EnforcementLog faults;
   final ShadowScheduler shadows;
@@ -139,6 +141,7 @@ final class ActivePolicy implements PolicyFeatures {
     this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : !shadowOf.enforced;
     this.metrics = enforcer.metrics;
     this.queueLimits = new QueueLimits(this, enforcer);
+    this.windowedQueues = new WindowedQueues(snapshot, node);
     this.faults = enforcer.faults;
     this.shadows = enforcer.shadowScheduler;
     this.shadowPolicy = shadowPolicyOf(snapshot, node, enforcer, before);

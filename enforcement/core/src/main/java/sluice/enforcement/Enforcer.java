@@ -54,7 +54,8 @@ public final class Enforcer {
   /** Tells the fleet's thread that something waits for what the fleet divides. */
   final Runnable fleetSignal = () -> fleetListener.run();
 
-  public final RemoteQueues remoteQueues = new RemoteQueues(fleetSignal);
+  public final RemoteQueues remoteQueues =
+      new RemoteQueues(fleetSignal, queue -> activePolicy().windowedQueues.contains(queue));
   final ShadowScheduler shadowScheduler;
   private final Consumer<Throwable> onShadowFault;
   public final GateRegistry gates = new GateRegistry();

@@ -176,6 +176,17 @@ public final class PolicyResolver {
                 candidate.policy.drops() && !(shared && candidate.policy.when.picksClients()));
   }
 
+  /** Whether the consumer has a window, by a {@code window} key for all messages or by default. */
+  public boolean givesWindow() {
+    for (CandidatePolicy candidate : candidates) {
+      if (candidate.policy.window != null && candidate.match.test == null) {
+        return !candidate.policy.window.isOff();
+      }
+    }
+    SortRequirements requirements = sortRequirements();
+    return requirements.needsSorting() || requirements.isScheduled() || mayDrop();
+  }
+
   /** Whether all messages have the same drop rules. */
   public boolean dropsAlike() {
     return candidates.stream()

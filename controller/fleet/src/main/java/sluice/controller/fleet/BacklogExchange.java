@@ -15,6 +15,7 @@ import sluice.controller.control.ControlSender;
 import sluice.enforcement.share.RemoteQueues;
 import sluice.policy.model.FleetSettings;
 import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.QueueLoad;
 
 /**
  * Asks other brokers how many messages wait in the queues that this one sends to, and answers their
@@ -119,12 +120,12 @@ final class BacklogExchange {
     Map<String, ControlRecord> answers = new HashMap<>();
     queuesIn(message).forEach(queue -> answers.put(queue.text("name"), queue));
     for (String queue : peer.asked) {
-      // A queue whose name did not fit into a message counts as empty, and so is not held up.
+      // A queue whose name did not fit into a message counts as unknown, and so is not held up.
       ControlRecord answer = answers.getOrDefault(queue, new ControlRecord("queue"));
       queues.answered(
           peer.id,
           queue,
-          (long) answer.numberOr(0, "backlog"),
+          (long) answer.numberOr(-1, "backlog"),
           (long) answer.numberOr(-1, "arrivals"));
     }
     peer.question = 0;
@@ -157,13 +158,23 @@ final class BacklogExchange {
     List<ControlRecord> records = new ArrayList<>();
     records.add(new ControlRecord(ANSWER).put("number", question.subject().number("number")));
     for (ControlRecord queue : queuesIn(question)) {
-      long arrivals = broker.arrivalsAt(queue.text("name"));
+      QueueLoad load = broker.loadOf(queue.text("name"));
       records.add(
           queue
-              .put("backlog", (double) broker.backlogOf(queue.text("name")))
-              .put("arrivals", arrivals < 0 ? Double.NaN : (double) arrivals));
+              .put("backlog", backlogOf(queue.text("name"), load))
+              .put("arrivals", load.arrivals < 0 ? Double.NaN : (double) load.arrivals));
     }
     sender.send(fleet, question.from, records);
+  }
+
+  /** NaN if the number of waiting messages says nothing about the workers. */
+  private double backlogOf(String queue, QueueLoad load) {
+    if (load.workers != QueueLoad.Workers.NONE) {
+      return load.workers == QueueLoad.Workers.TAKE_ANY ? (double) load.waiting : Double.NaN;
+    }
+    // What waits here beside idle workers further on cannot get there, and must not stop the rest.
+    long behind = queues.backlogBehind(queue);
+    return behind == 0 ? 0 : (double) (behind + load.waiting);
   }
 
   private void publishPeers() {

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import sluice.spi.fleet.QueueLoad;
 import sluice.spi.fleet.RemoteWorkers;
 
 /** One broker sends a backlog to another as fast as its credit allows, and only when woken. */
 class BacklogExchangeTest {
-  private final SimulatedFleet fleet = SimulatedFleet.ofBrokers(2, "policies: []");
+  private final SimulatedFleet fleet =
+      SimulatedFleet.ofBrokers(3, "policies: [{when: {queue: jobs}, fair: {by: tenant}}]");
   private final RemoteWorkers workers = fleet.member(0).enforcer.remoteQueues;
   private final SimulatedFleet.Member far = fleet.member(1);
   private boolean isWoken = true;
@@ -21,7 +23,7 @@ class BacklogExchangeTest {
   @BeforeEach
   void meet() {
     fleet.pass(5);
-    assertThat(workers.areKnownAt("b1")).isTrue();
+    assertThat(workers.areKnownAt("b1", "jobs")).isTrue();
     assertThat(fleet.carried).as("questions while nothing is sent").isEmpty();
   }
 
@@ -74,6 +76,42 @@ class BacklogExchangeTest {
   }
 
   @Test
+  void workersWithoutAWindowOrWithSelectorsAreNotKnown() {
+    assertThat(workers.areKnownAt("b1", "unsorted")).isFalse();
+
+    far.workers = QueueLoad.Workers.SELECTIVE;
+    run(1000, 0, 1);
+    assertThat(unsent).isZero();
+    assertThat(workers.areKnownAt("b1", "jobs")).isFalse();
+
+    fleet.pass(3);
+    assertThat(workers.areKnownAt("b1", "jobs")).isTrue();
+  }
+
+  @Test
+  void aBrokerWithoutWorkersTellsOfTheBacklogBehindIt() {
+    far.workers = QueueLoad.Workers.NONE;
+    SimulatedFleet.Member last = fleet.member(2);
+    fleet.eachStep =
+        () -> {
+          for (; isWoken && (isWoken = workers.haveRoom("b1", "jobs", wake)); far.arrivals++) {
+            workers.sent("b1", "jobs");
+            far.enforcer.remoteQueues.relayed("b2", "jobs");
+            last.arrivals++;
+            last.backlog++;
+          }
+          if (++steps % 10 == 0 && last.backlog > 0) {
+            last.backlog--;
+            done++;
+          }
+        };
+    fleet.pass(20);
+
+    assertThat(done).isGreaterThan(200);
+    assertThat(last.backlog).isLessThan(30);
+  }
+
+  @Test
   void nothingWaitsForABrokerThatDoesNotAnswer() {
     run(1000, 0, 3);
     assertThat(far.backlog).isLessThan(20);
@@ -84,6 +122,6 @@ class BacklogExchangeTest {
 
     fleet.lost = message -> false;
     fleet.pass(3);
-    assertThat(workers.areKnownAt("b1")).isTrue();
+    assertThat(workers.areKnownAt("b1", "jobs")).isTrue();
   }
 }

@@ -25,6 +25,7 @@ import sluice.policy.parser.PolicyReader;
 import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.fleet.ManagedBroker;
 import sluice.spi.fleet.ManagedClient;
+import sluice.spi.fleet.QueueLoad;
 import sluice.spi.host.AgentServices;
 import sluice.spi.host.Log;
 import sluice.testkit.FakeBroker;
@@ -144,6 +145,7 @@ final class SimulatedFleet {
     long backlog;
 
     long arrivals;
+    QueueLoad.Workers workers = QueueLoad.Workers.TAKE_ANY;
 
     private final BrokerController controller =
         new BrokerController(this, new AdapterServices(null));
@@ -219,13 +221,8 @@ final class SimulatedFleet {
     }
 
     @Override
-    public long backlogOf(String queue) {
-      return backlog;
-    }
-
-    @Override
-    public long arrivalsAt(String queue) {
-      return arrivals;
+    public QueueLoad loadOf(String queue) {
+      return new QueueLoad(backlog, arrivals, workers);
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.fleet.RemoteWorkers;
 
@@ -28,6 +29,11 @@ public final class RemoteQueues implements RemoteWorkers {
   private static final double STILL_IN_TRANSIT = 0.95;
 
   private final Runnable signal;
+  private final Predicate<String> hasWindow;
+
+  /** The queues that other brokers have asked about lately, and whether in this period. */
+  private final Map<String, Boolean> askedAbout = new HashMap<>();
+
   private volatile Map<String, Map<String, Credit>> brokers = Collections.emptyMap();
 
   private static final class Credit {
@@ -44,19 +50,37 @@ public final class RemoteQueues implements RemoteWorkers {
 
     boolean isInUse = true;
 
+    /** Whether that broker could not say. It is asked again once this has been forgotten. */
+    boolean isUnknown;
+
+    /** Whether a third broker waits to hear that this backlog has shrunk. */
+    boolean isWatched;
+
     boolean isLow() {
-      return !wakes.isEmpty() || (sentSinceAsked > 0 && left <= window / 2);
+      return !wakes.isEmpty() || isWatched || (sentSinceAsked > 0 && left <= window / 2);
     }
   }
 
-  /** Starts with no broker known. The signal wakes the fleet's thread, and must not block. */
-  public RemoteQueues(Runnable signal) {
+  /**
+   * Starts with no broker known.
+   *
+   * @param signal wakes the fleet's thread; must not block
+   * @param hasWindow tells whether the policy gives the consumers of a queue a window
+   */
+  public RemoteQueues(Runnable signal, Predicate<String> hasWindow) {
+    this.hasWindow = hasWindow;
     this.signal = signal;
   }
 
   @Override
-  public boolean areKnownAt(String broker) {
-    return brokers.containsKey(broker);
+  public boolean areKnownAt(String broker, String queue) {
+    if (!brokers.containsKey(broker) || !hasWindow.test(queue)) {
+      return false;
+    }
+    synchronized (this) {
+      Credit credit = queuesOf(broker).get(queue);
+      return credit == null || !credit.isUnknown;
+    }
   }
 
   @Override
@@ -67,7 +91,7 @@ public final class RemoteQueues implements RemoteWorkers {
   @Override
   public synchronized boolean haveRoom(String broker, String queue, Runnable wake) {
     Credit credit = creditOf(broker, queue);
-    if (credit == null || credit.left > 0) {
+    if (credit == null || credit.left > 0 || credit.isUnknown) {
       return true;
     }
     if (credit.wakes.add(wake)) {
@@ -87,6 +111,33 @@ public final class RemoteQueues implements RemoteWorkers {
         signal.run();
       }
     }
+  }
+
+  @Override
+  public synchronized void relayed(String broker, String queue) {
+    if (askedAbout.containsKey(queue)) {
+      sent(broker, queue);
+    }
+  }
+
+  /**
+   * The shortest backlog among the brokers to which this one passes the queue's messages on, for a
+   * broker that asks. From now on that is kept up to date for a while.
+   */
+  public synchronized long backlogBehind(String queue) {
+    if (askedAbout.size() < MOST_QUEUES || askedAbout.containsKey(queue)) {
+      askedAbout.put(queue, true);
+    }
+    long shortest = Long.MAX_VALUE;
+    for (Map<String, Credit> queues : brokers.values()) {
+      Credit credit = queues.get(queue);
+      if (credit != null && !credit.isUnknown) {
+        credit.isWatched = credit.left < credit.window;
+        credit.isInUse |= credit.isWatched;
+        shortest = Math.min(shortest, credit.window - credit.left);
+      }
+    }
+    return shortest == Long.MAX_VALUE ? 0 : shortest;
   }
 
   /**
@@ -109,6 +160,8 @@ public final class RemoteQueues implements RemoteWorkers {
             }
           });
       brokers = next;
+      askedAbout.values().removeIf(lately -> !lately);
+      askedAbout.replaceAll((queue, lately) -> false);
     }
     wakes.forEach(Runnable::run);
   }
@@ -132,6 +185,7 @@ public final class RemoteQueues implements RemoteWorkers {
     if (credit != null) {
       credit.inTransit += (double) credit.sentSinceAsked;
       credit.sentSinceAsked = 0;
+      credit.isWatched = false;
     }
   }
 
@@ -139,6 +193,7 @@ public final class RemoteQueues implements RemoteWorkers {
    * Takes the answer, and wakes what may go now. Messages that are still on their way count as part
    * of the backlog there, so that a slow link does not collect them either.
    *
+   * @param waiting -1 if that broker cannot say how busy its workers are
    * @param arrivals the queue's count of all that it has received; -1 if that is not known
    */
   public void answered(String broker, String queue, long waiting, long arrivals) {
@@ -154,14 +209,15 @@ public final class RemoteQueues implements RemoteWorkers {
               : Math.max(
                   0, STILL_IN_TRANSIT * (credit.inTransit - (double) (arrivals - credit.arrivals)));
       credit.arrivals = arrivals;
-      long backlog = waiting + Math.round(credit.inTransit);
+      credit.isUnknown = waiting < 0;
+      long backlog = Math.max(0, waiting) + Math.round(credit.inTransit);
       if (backlog == 0 && !credit.wakes.isEmpty()) {
         credit.window = Math.min(LARGEST_WINDOW, 2 * credit.window);
       } else if (backlog > credit.window / 2) {
         credit.window = Math.max(SMALLEST_WINDOW, 3 * credit.window / 4);
       }
       credit.left = credit.window - backlog - credit.sentSinceAsked;
-      if (credit.left > 0) {
+      if (credit.left > 0 || credit.isUnknown) {
         wakes.addAll(credit.wakes);
         credit.wakes.clear();
       }

@@ -33,14 +33,7 @@ public interface ManagedBroker {
    */
   void close();
 
-  /**
-   * How many messages of the queue wait for its own consumers. 0 if one of those might be free for
-   * a further message all the same, as with selectors, or if it has none.
-   */
-  long backlogOf(String queue);
-
-  /** How many messages the queue has received since the broker started; -1 if that is not known. */
-  long arrivalsAt(String queue);
+  QueueLoad loadOf(String queue);
 
   /**
    * Called once a period while other brokers tell of their backlogs. A provider that does not by

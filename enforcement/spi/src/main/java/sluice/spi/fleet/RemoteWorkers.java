@@ -6,10 +6,14 @@ package sluice.spi.fleet;
  * thread may call, under any lock.
  */
 public interface RemoteWorkers {
-  /** Whether that broker tells of its queues. Takes no lock. */
-  boolean areKnownAt(String broker);
+  /**
+   * Whether it is known how busy the workers of that queue are. The policy must give them a window,
+   * or their prefetch buffers would hide the backlog. Unless this holds for all brokers that take
+   * from a queue, leave its messages to the provider.
+   */
+  boolean areKnownAt(String broker, String queue);
 
-  /** Whether any broker does. Takes no lock. */
+  /** Whether any broker tells of its queues. Takes no lock. */
   boolean areKnown();
 
   /**
@@ -21,4 +25,7 @@ public interface RemoteWorkers {
 
   /** Notes that a message goes there. */
   void sent(String broker, String queue);
+
+  /** Notes that one goes there without asking, since no other consumer could take it. */
+  void relayed(String broker, String queue);
 }

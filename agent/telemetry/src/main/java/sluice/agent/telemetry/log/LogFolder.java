@@ -40,7 +40,7 @@ public final class LogFolder implements Closeable {
    * every interval.
    */
   private static final Set<RowKind> STANDING =
-      EnumSet.of(RowKind.JVM, RowKind.PROVIDER, RowKind.DECLARED, RowKind.PIPE);
+      EnumSet.of(RowKind.JVM, RowKind.PROVIDER, RowKind.DECLARED, RowKind.PIPE, RowKind.MEMBER);
 
   private static final Set<RowKind> RUNNING =
       EnumSet.of(
@@ -56,8 +56,7 @@ public final class LogFolder implements Closeable {
           RowKind.CONNECTION,
           RowKind.PLAN,
           RowKind.SLICE,
-          RowKind.LIMIT,
-          RowKind.MEMBER);
+          RowKind.LIMIT);
 
   public final Path directory;
   private @Nullable LogFile current;

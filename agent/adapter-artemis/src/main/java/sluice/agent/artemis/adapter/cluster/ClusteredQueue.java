@@ -16,6 +16,7 @@ import org.apache.activemq.artemis.core.postoffice.impl.BindingsImpl;
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
+import org.apache.activemq.artemis.core.server.cluster.RemoteQueueBinding;
 import org.apache.activemq.artemis.core.server.cluster.impl.RemoteQueueBindingImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,7 @@ import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.DispatchTrigger;
-import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.QueueLoad;
 import sluice.spi.fleet.RemoteWorkers;
 import sluice.spi.host.DetachAction;
 import sluice.spi.host.Printable;
@@ -79,10 +80,11 @@ public final class ClusteredQueue implements DetachAction {
   }
 
   /** Begins to redistribute a backlog that has formed without this class, as before a restart. */
-  public static void offerBacklog(@Nullable Queue local) {
+  public static void offerBacklog(@Nullable Queue local, RemoteQueueBinding remote) {
     QueueImpl queue = ifShared(local);
     if (queue != null
         && queue.getConsumerCount() > 0
+        && isKnown(remote)
         && waitingIn(queue) > 0
         && mayRedistribute(queue)) {
       of(queue).keepBacklog(queue);
@@ -106,16 +108,19 @@ public final class ClusteredQueue implements DetachAction {
         : null;
   }
 
-  /** See {@link ManagedBroker#backlogOf}. */
-  public static long backlogOf(Queue queue) {
+  public static QueueLoad loadOf(Queue queue) {
     Collection<Consumer> workers = queue.getConsumers();
     workers.removeIf(consumer -> !(consumer instanceof ServerConsumer));
     QueueScheduler<?> scheduler = OrderHooks.schedulerOf(queue);
-    boolean allAreBusy =
-        !workers.isEmpty()
-            && (scheduler == null || !scheduler.holdsSome())
-            && workers.stream().noneMatch(worker -> worker.getFilter() != null);
-    return allAreBusy ? waitingIn(queue) : 0;
+    boolean selects =
+        (scheduler != null && scheduler.holdsSome())
+            || workers.stream().anyMatch(worker -> worker.getFilter() != null);
+    return new QueueLoad(
+        waitingIn(queue),
+        queue.getMessagesAdded(),
+        workers.isEmpty()
+            ? QueueLoad.Workers.NONE
+            : selects ? QueueLoad.Workers.SELECTIVE : QueueLoad.Workers.TAKE_ANY);
   }
 
   /** Whether a new message goes straight to the other broker. If not, it may come here. */
@@ -155,21 +160,32 @@ public final class ClusteredQueue implements DetachAction {
     return true;
   }
 
-  /** Whether that broker tells of its backlog, and a worker elsewhere could take the message. */
+  /** Whether it is known how busy all workers are, and one elsewhere could take the message. */
   private static boolean needsCredit(
       QueueImpl queue, RemoteQueueBindingImpl remote, Message message, BindingsImpl all) {
-    return message.getGroupID() == null
-        && remote.getFilters().isEmpty()
-        && RUNTIME.remoteWorkers().areKnownAt(brokerOf(remote))
-        && (queue.hasMatchingConsumer(message)
-            || all.getBindings().stream()
-                .anyMatch(
-                    other ->
-                        other != remote
-                            && other instanceof RemoteQueueBindingImpl
-                            && other.getRoutingName().equals(remote.getRoutingName())
-                            && other.isConnected()
-                            && other.isHighAcceptPriority(message)));
+    if (message.getGroupID() != null || !isKnown(remote) || !remote.getFilters().isEmpty()) {
+      return false;
+    }
+    boolean hasOtherWay = queue.hasMatchingConsumer(message);
+    for (Binding other : all.getBindings()) {
+      if (other != remote
+          && other instanceof RemoteQueueBinding
+          && other.getRoutingName().equals(remote.getRoutingName())
+          && other.isConnected()
+          && other.isHighAcceptPriority(message)) {
+        if (!isKnown((RemoteQueueBinding) other)) {
+          return false;
+        }
+        hasOtherWay = true;
+      }
+    }
+    return hasOtherWay;
+  }
+
+  /** Nothing is known of a broker that is reached through another. */
+  private static boolean isKnown(RemoteQueueBinding remote) {
+    return remote.getDistance() == 1
+        && RUNTIME.remoteWorkers().areKnownAt(brokerOf(remote), remote.getRoutingName().toString());
   }
 
   /** A message that is kept here must be able to leave again, as the broker is configured. */
@@ -282,7 +298,7 @@ public final class ClusteredQueue implements DetachAction {
   }
 
   /** The id of the next broker, with which the name of a store-and-forward queue ends. */
-  private static String brokerOf(RemoteQueueBindingImpl remote) {
+  private static String brokerOf(RemoteQueueBinding remote) {
     String name = remote.getQueue().getName().toString();
     return name.substring(name.lastIndexOf('.') + 1);
   }

@@ -25,6 +25,7 @@ import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.fleet.ManagedBroker;
 import sluice.spi.fleet.ManagedClient;
+import sluice.spi.fleet.QueueLoad;
 import sluice.spi.fleet.TopicClient;
 
 /** Presents an Artemis broker, with its clients and bridges, to the code that manages a fleet. */
@@ -111,15 +112,9 @@ public final class FleetAdapter implements ManagedBroker {
   }
 
   @Override
-  public long backlogOf(String name) {
+  public QueueLoad loadOf(String name) {
     Queue queue = server.locateQueue(name);
-    return queue == null ? 0 : ClusteredQueue.backlogOf(queue);
-  }
-
-  @Override
-  public long arrivalsAt(String name) {
-    Queue queue = server.locateQueue(name);
-    return queue == null ? -1 : queue.getMessagesAdded();
+    return queue == null ? QueueLoad.UNKNOWN : ClusteredQueue.loadOf(queue);
   }
 
   @Override
@@ -131,8 +126,10 @@ public final class FleetAdapter implements ManagedBroker {
             binding ->
                 binding instanceof RemoteQueueBinding
                     && ((RemoteQueueBinding) binding).consumerCount() > 0)
-        .map(binding -> server.locateQueue(binding.getRoutingName()))
-        .forEach(ClusteredQueue::offerBacklog);
+        .forEach(
+            binding ->
+                ClusteredQueue.offerBacklog(
+                    server.locateQueue(binding.getRoutingName()), (RemoteQueueBinding) binding));
   }
 
   @Override

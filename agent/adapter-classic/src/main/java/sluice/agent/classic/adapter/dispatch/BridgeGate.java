@@ -9,6 +9,7 @@ import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueDispatchSelector;
 import org.apache.activemq.broker.region.Subscription;
 import sluice.agent.classic.adapter.order.SortedDispatch;
+import sluice.spi.fleet.RemoteWorkers;
 
 /**
  * Decides whether a network bridge may take a message from a queue now. A far broker that checks
@@ -75,23 +76,28 @@ final class BridgeGate {
       return true;
     }
     PacedQueue paced = PacedQueue.of(queue);
-    String creditor = RemoteBacklogs.creditorOf(gated, bridge, node, queue);
+    RemoteWorkers remote = RUNTIME.remoteWorkers();
+    String far = remote.areKnown() ? gated.farBroker : null;
+    boolean needsCredit = far != null && RemoteBacklogs.needsCredit(far, bridge, node, queue);
     // Credit already keeps the bridge from taking more than the far workers are ready for.
-    boolean shares = creditor == null && paced.share.isInUse();
+    boolean shares = !needsCredit && paced.share.isInUse();
     if (shares && !BridgeOrder.isAwaited(bridge, node) && !paced.share.hasSpareFor(queue, bridge)) {
       paced.note(gated, false);
       return false;
     }
-    if (creditor != null
+    if (far != null
+        && needsCredit
         && !BridgeOrder.isAwaited(bridge, node)
-        && !RUNTIME.remoteWorkers().haveRoom(creditor, queue.getName(), paced.wake)) {
+        && !remote.haveRoom(far, queue.getName(), paced.wake)) {
       paced.note(gated, false);
       paced.holdOnBridge(bridge);
       return false;
     }
     boolean admitted = gated.admits(bridge, node);
-    if (admitted && creditor != null) {
-      RUNTIME.remoteWorkers().sent(creditor, queue.getName());
+    if (admitted && far != null && needsCredit) {
+      remote.sent(far, queue.getName());
+    } else if (admitted && far != null) {
+      remote.relayed(far, queue.getName());
     }
     if (!admitted) {
       paced.holdOnBridge(bridge);

@@ -9,9 +9,8 @@ import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.command.BrokerId;
-import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
-import sluice.spi.fleet.ManagedBroker;
+import sluice.spi.fleet.QueueLoad;
 import sluice.spi.fleet.RemoteWorkers;
 import sluice.spi.order.QueueScheduler;
 
@@ -19,46 +18,56 @@ import sluice.spi.order.QueueScheduler;
 public final class RemoteBacklogs {
   private RemoteBacklogs() {}
 
-  /** See {@link ManagedBroker#backlogOf}. */
-  public static long backlogOf(Queue queue) {
+  public static QueueLoad loadOf(Queue queue) {
+    if (!queue.getDestinationStatistics().isEnabled()) {
+      return QueueLoad.UNKNOWN;
+    }
     List<Subscription> workers = queue.getConsumers();
     workers.removeIf(consumer -> consumer.isBrowser() || Bridges.owns(consumer));
     PacedQueue paced = PacedQueue.of(queue);
     QueueScheduler<?> scheduler = paced.scheduler();
-    boolean allAreBusy =
+    boolean selects =
+        (scheduler != null && scheduler.holdsSome())
+            || workers.stream().anyMatch(worker -> worker.getSelector() != null);
+    // The broker's counts can drift, and must not make idle workers look busy for good.
+    boolean allAreIdle =
         !workers.isEmpty()
-            && (scheduler == null || !scheduler.holdsSome())
-            && workers.stream().noneMatch(worker -> worker.getSelector() != null)
             && workers.stream()
-                .anyMatch(
-                    worker -> worker.getDispatchedQueueSize() > 0 || worker.getPrefetchSize() == 0);
-    return allAreBusy ? Math.max(0, paced.backlog(0)) : 0;
+                .allMatch(
+                    worker -> worker.getPrefetchSize() > 0 && worker.getDispatchedQueueSize() == 0);
+    return new QueueLoad(
+        allAreIdle ? 0 : Math.max(0, paced.backlog(0)),
+        queue.getDestinationStatistics().getEnqueues().getCount(),
+        workers.isEmpty()
+            ? QueueLoad.Workers.NONE
+            : selects ? QueueLoad.Workers.SELECTIVE : QueueLoad.Workers.TAKE_ANY);
   }
 
   /**
-   * The far broker from which the bridge needs credit for this message. Null if it needs none: that
-   * broker tells of no backlog, or no other consumer could take the message anyway.
+   * Whether the bridge needs credit from the far broker for this message: it is known how busy all
+   * of the queue's workers are, and one elsewhere could take the message.
    */
-  static @Nullable String creditorOf(
-      GatedConsumer gated, Subscription bridge, MessageReference node, Queue queue) {
-    String far = gated.farBroker;
-    return far != null
-            && RUNTIME.remoteWorkers().areKnownAt(far)
-            && !Bridges.checksDuplicates(bridge)
-            && queue.getConsumers().stream().anyMatch(other -> couldTake(other, far, node))
-        ? far
-        : null;
-  }
-
-  private static boolean couldTake(Subscription other, String instead, MessageReference node) {
-    if (!Bridges.owns(other)) {
-      return !other.isBrowser();
+  static boolean needsCredit(String far, Subscription bridge, MessageReference node, Queue queue) {
+    RemoteWorkers remote = RUNTIME.remoteWorkers();
+    if (!remote.areKnownAt(far, queue.getName()) || Bridges.checksDuplicates(bridge)) {
+      return false;
     }
-    GatedConsumer gated = GatedConsumer.find((AbstractSubscription) other);
-    String far = gated == null ? null : gated.farBroker;
     BrokerId[] visited = node.getMessage().getBrokerPath();
-    return far != null
-        && !far.equals(instead)
-        && (visited == null || !Arrays.asList(visited).contains(new BrokerId(far)));
+    boolean hasOtherWay = false;
+    for (Subscription other : queue.getConsumers()) {
+      GatedConsumer gated =
+          Bridges.owns(other) ? GatedConsumer.toAsk((AbstractSubscription) other) : null;
+      String elsewhere = gated == null ? null : gated.farBroker;
+      if (elsewhere == null) {
+        hasOtherWay |= !other.isBrowser();
+      } else if (!elsewhere.equals(far)
+          && (visited == null || !Arrays.asList(visited).contains(new BrokerId(elsewhere)))) {
+        if (!remote.areKnownAt(elsewhere, queue.getName())) {
+          return false;
+        }
+        hasOtherWay = true;
+      }
+    }
+    return hasOtherWay;
   }
 }

@@ -34,6 +34,7 @@ import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.fleet.ManagedBroker;
 import sluice.spi.fleet.ManagedClient;
+import sluice.spi.fleet.QueueLoad;
 
 /**
  * Presents a Classic broker, with its clients and network bridges, to the code that manages a
@@ -121,17 +122,9 @@ public final class FleetAdapter implements ManagedBroker {
   }
 
   @Override
-  public long backlogOf(String name) {
+  public QueueLoad loadOf(String name) {
     Queue queue = queueNamed(name);
-    return queue == null ? 0 : RemoteBacklogs.backlogOf(queue);
-  }
-
-  @Override
-  public long arrivalsAt(String name) {
-    Queue queue = queueNamed(name);
-    return queue == null || !queue.getDestinationStatistics().isEnabled()
-        ? -1
-        : queue.getDestinationStatistics().getEnqueues().getCount();
+    return queue == null ? QueueLoad.UNKNOWN : RemoteBacklogs.loadOf(queue);
   }
 
   @Override
