@@ -532,14 +532,17 @@ final class ActivePolicy implements PolicyFeatures {
     if (budget == null) {
       return part(old, "in-flight " + id, InFlightLimiter.class, InFlightLimiter::new);
     }
-    InFlightShare share =
+    // An edit of the limit's figures makes another budget, but keeps the counts.
+    InFlightLimiter limiter =
+        part(old, "shared in-flight " + id, InFlightLimiter.class, InFlightLimiter::new);
+    shares.put(
+        budget.id,
         part(
             old,
-            "share " + budget.id,
+            "share " + budget.id + id,
             InFlightShare.class,
-            () -> new InFlightShare(budget, node, enforcer.fleetSignal));
-    shares.put(budget.id, share);
-    return share.limiter;
+            () -> new InFlightShare(budget, node, limiter, enforcer.fleetSignal)));
+    return limiter;
   }
 
   private <T> T part(

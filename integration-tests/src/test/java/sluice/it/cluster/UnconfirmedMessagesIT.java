@@ -8,6 +8,7 @@ import static sluice.it.support.Traffic.send;
 
 import jakarta.jms.Session;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.it.support.Inbox;
@@ -43,6 +44,30 @@ class UnconfirmedMessagesIT extends ClusterTest {
   void noneIsRepeatedOverOtherLinksOrAfterACrash(String link, boolean scheduled, boolean crashes)
       throws Exception {
     check(link, scheduled, crashes);
+  }
+
+  @Test
+  @Tag(Matrix.SLOW)
+  void pausedMessagesFromBeforeARestartDoNotHoldUpTheBridge() throws Exception {
+    chain(2).withPolicy(0, SORTED + "  - {when: {bridge: '*'}, pause: true}\n");
+    Broker near = cluster.broker(0).with("core-bridge-to", cluster.wayTo(1).url("tcp"));
+    cluster.start();
+    send(
+        clients.session(near.nativeUrl(), null),
+        "queue://outbound",
+        20,
+        100,
+        PERSISTENT,
+        (job, number) -> job.setBooleanProperty("later", number >= 10));
+    clients.close();
+    near.jvm().close();
+    cluster.withPolicy(0, SORTED + "  - {when: {selector: later}, pause: true}\n");
+    near.start();
+    Inbox inbox = listen(1, "inbound");
+    inbox.awaitAll(10);
+
+    send(clients.session(near.nativeUrl(), null), "queue://outbound", 1, 100, PERSISTENT);
+    assertThat(inbox.awaitAtLeast(11)).endsWith(9, 0);
   }
 
   private void check(String link, boolean scheduled, boolean crashes) throws Exception {

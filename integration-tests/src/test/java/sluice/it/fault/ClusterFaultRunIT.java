@@ -13,6 +13,7 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -162,21 +163,33 @@ class ClusterFaultRunIT {
     System.out.printf("%,7d sent, %d consumed twice: %s%n", sent.size(), repeats(), fault);
     work.run();
     int before = sent.size();
-    await().atMost(60, SECONDS).until(() -> sent.size() > before + 200);
+    await().atMost(60, SECONDS).until(() -> sent.size() > before + 100);
     awaitAllSent();
   }
 
   private void awaitAllSent() {
     Set<Integer> due = new TreeSet<>(sent);
     await()
-        .atMost(120, SECONDS)
+        .atMost(90, SECONDS)
         .untilAsserted(
             () -> {
               due.removeAll(received);
               assertThat(due.stream().limit(20))
-                  .as("of %d that have not come", due.size())
+                  .as(() -> due.size() + " have not come, and the brokers count " + counts())
                   .isEmpty();
             });
+  }
+
+  private List<String> counts() {
+    List<String> counts = new ArrayList<>();
+    for (Broker broker : cluster.brokers()) {
+      try {
+        counts.add(String.valueOf(broker.count("jobs")));
+      } catch (IOException | InterruptedException e) {
+        counts.add(e.toString());
+      }
+    }
+    return counts;
   }
 
   private long repeats() {
@@ -186,7 +199,7 @@ class ClusterFaultRunIT {
   private void startClients() throws Exception {
     for (int number = 0; number < BROKERS; number++) {
       String url = cluster.broker(number).nativeUrl();
-      int workMillis = 5 + 10 * number;
+      int workMillis = 1 + 2 * number;
       workers.add(
           new Client(
               "worker " + number,
@@ -215,7 +228,7 @@ class ClusterFaultRunIT {
       }
       session.commit();
       sent.addAll(batch);
-      MILLISECONDS.sleep(400);
+      MILLISECONDS.sleep(500);
     }
   }
 

@@ -269,7 +269,7 @@ public final class PolicySnapshot {
   public MatchContext matchContext(
       Operation operation, Client client, Address address, String node) {
     MatchContext context = new MatchContext(operation, client, address, node, groups, holding);
-    return client.claimsToBeBroker && peers.include(context)
+    return client.claimsToBeBroker && peers.include(context, node)
         ? new MatchContext(operation, client.believed(operation), address, node, groups, holding)
         : context;
   }

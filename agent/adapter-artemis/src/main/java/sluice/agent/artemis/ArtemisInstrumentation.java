@@ -98,6 +98,11 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   OPTIONAL_CLASS),
               // Links between brokers.
               onEntry(BRIDGE, "beforeForwardingNoCopy(", "LinkMark.forwarding"),
+              onEntryIfPresent(
+                  ROOT + "protocol/amqp/proton/ProtonAbstractReceiver",
+                  "onMessageComplete(",
+                  "LinkMark.receivedByAmqp",
+                  OPTIONAL_CLASS),
               insteadOf(
                   "Queue.cancel(", BRIDGE, "cancelRefs()", "order.OrderHooks.cancelUnconfirmed"),
               insteadOf(ACCEPTS, BINDINGS, "getNextBinding(", "cluster.RoutingHooks.acceptsNew"),

@@ -17,6 +17,7 @@ import sluice.agent.runtime.FleetMembership;
 import sluice.agent.telemetry.sample.Row;
 import sluice.controller.broker.AdapterServices;
 import sluice.controller.broker.BrokerController;
+import sluice.controller.budget.BudgetLease;
 import sluice.controller.control.AgentState;
 import sluice.controller.fleet.FleetMember;
 import sluice.controller.loop.Adjustment;
@@ -26,6 +27,7 @@ import sluice.enforcement.thread.DaemonThreads;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.FleetSettings;
 import sluice.policy.model.Metric;
+import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBroker;
@@ -37,6 +39,7 @@ import sluice.spi.host.Printable;
  */
 public final class FleetRunner implements FleetMembership {
   private static final int PLANS_AT_ONCE = 16;
+  private static final int PERIODS_TO_MEET = 10;
   private static final int LINES_A_MINUTE = 20;
   private static final long LEAVE_TIMEOUT_SECONDS = 2;
   private static final long IDLE_SECONDS = 5;
@@ -169,11 +172,30 @@ public final class FleetRunner implements FleetMembership {
           failure.isEmpty()
               ? null
               : "cannot reach the fleet's control topic, and keeps trying: " + failure;
-      if (runtime.log.health.trouble("fleet", trouble) && trouble != null) {
-        say(trouble);
-      }
+      report("fleet", trouble);
+      report("fleet limit", present.periods() < PERIODS_TO_MEET ? null : stoppedLimit(present));
     }
     return sleepNanos;
+  }
+
+  private void report(String subject, @Nullable String trouble) {
+    if (runtime.log.health.trouble(subject, trouble) && trouble != null) {
+      say(trouble);
+    }
+  }
+
+  private static @Nullable String stoppedLimit(FleetMember member) {
+    for (BudgetLease lease : member.leases()) {
+      Policy policy = lease.budget().policy;
+      if (policy != null && lease.isStopped()) {
+        return "the messages of policy "
+            + Printable.quoted(policy.name)
+            + " wait until broker "
+            + Printable.quoted(lease.budget().coordinator)
+            + " is heard, since its in-flight limit is less than one for each broker";
+      }
+    }
+    return null;
   }
 
   private AgentState ownState() {
@@ -229,6 +251,7 @@ public final class FleetRunner implements FleetMembership {
     member = null;
     runtime.log.health.showFleet(Collections.emptyList());
     runtime.log.health.trouble("fleet", null);
+    runtime.log.health.trouble("fleet limit", null);
     connections.close();
     if (present != null) {
       present.leave();

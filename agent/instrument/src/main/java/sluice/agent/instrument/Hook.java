@@ -65,8 +65,10 @@ public final class Hook {
   }
 
   /** As {@link #onEntry}, for a method that some versions do not have. */
-  public static Hook onEntryIfPresent(String type, String method, String handler) {
-    return new Hook(type, method, null, handler, Trait.WITH_ARGUMENTS, Trait.OPTIONAL);
+  public static Hook onEntryIfPresent(String type, String method, String handler, Trait... more) {
+    List<Trait> traits = new ArrayList<>(Arrays.asList(more));
+    Collections.addAll(traits, Trait.WITH_ARGUMENTS, Trait.OPTIONAL);
+    return new Hook(type, method, null, handler, traits.toArray(new Trait[0]));
   }
 
   /** As {@link #onEntry}, for a void method, which is skipped if the handler returns true. */

@@ -60,6 +60,10 @@ public final class BudgetLease {
     this.sender = sender;
     this.listener = listener;
     reportedShare = share.safe;
+    share.keys().stream()
+        .filter(key -> share.inFlight(key) > share.safe)
+        .limit(MOST_KEYS)
+        .forEach(this::follow); // These are from before an edit of the limit.
   }
 
   /** Ends a period, and sends the coordinator this member's demand. */
@@ -149,6 +153,11 @@ public final class BudgetLease {
 
   public FleetBudget budget() {
     return budget;
+  }
+
+  /** Whether it has nothing at all, since the coordinator is not heard and its safe share is 0. */
+  public boolean isStopped() {
+    return !held && share.safe == 0;
   }
 
   public boolean isHeld() {

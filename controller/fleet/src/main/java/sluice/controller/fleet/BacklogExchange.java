@@ -172,7 +172,8 @@ final class BacklogExchange {
     if (load.workers != QueueLoad.Workers.NONE) {
       return load.workers == QueueLoad.Workers.TAKE_ANY ? (double) load.waiting : Double.NaN;
     }
-    // What waits here beside idle workers further on cannot get there, and must not stop the rest.
+    // If the brokers further on have no backlog, what still waits here is stuck, as when it has no
+    // hops left. Counting that would stop new messages for good.
     long behind = queues.backlogBehind(queue);
     return behind == 0 ? 0 : (double) (behind + load.waiting);
   }

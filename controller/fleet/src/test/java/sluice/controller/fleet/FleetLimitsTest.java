@@ -217,6 +217,25 @@ class FleetLimitsTest {
     assertThat(most[0]).isLessThanOrEqualTo(6);
   }
 
+  @Test
+  void anEditOfAnInFlightLimitKeepsItsCount() {
+    start(1, "in-flight: 4");
+    IntStream.range(0, 8).forEach(any -> worker(0, 60_000));
+    workers.get(0).send("t", 100);
+    fleet.pass(2);
+    assertThat(inFlightAt(0)).isEqualTo(4);
+
+    fleet
+        .member(0)
+        .enforcer
+        .apply(
+            SimulatedFleet.ofBrokers(
+                    1, "policies: [{when: {queue: jobs}, limit: {scope: fleet, in-flight: 3}}]")
+                .file);
+    fleet.pass(2);
+    assertThat(inFlightAt(0)).isEqualTo(4);
+  }
+
   private long inFlightAt(int broker) {
     return fleet
         .member(broker)

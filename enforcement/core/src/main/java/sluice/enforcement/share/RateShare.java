@@ -38,6 +38,7 @@ public final class RateShare extends BudgetShare {
     this.clock = clock;
     Rate whole = requireNonNull(budget.rate);
     int members = budget.members.size();
+    // With fewer members, one message from each keeps a second within 1.5 times the rate.
     boolean staggers =
         whole.unit == Rate.Unit.MESSAGES
             && whole.perSecond >= LEAST_STAGGERED_RATE
@@ -91,6 +92,7 @@ public final class RateShare extends BudgetShare {
   @Override
   public void idle(String key) {
     RateLimiter limiter = limiters.get(key);
+    // At a higher rate the debt would be paid before the next call.
     if (limiter != null && limiter.perSecond() < 1) {
       limiter.owe(idleDebt, clock.getAsLong());
     }

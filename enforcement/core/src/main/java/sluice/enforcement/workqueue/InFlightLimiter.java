@@ -26,14 +26,11 @@ public final class InFlightLimiter {
   private volatile int most;
 
   /** Null unless a fleet divides the limit. */
-  private final @Nullable InFlightShare share;
+  private volatile @Nullable InFlightShare share;
 
-  public InFlightLimiter() {
-    this(null);
-  }
-
-  InFlightLimiter(@Nullable InFlightShare share) {
-    this.share = share;
+  /** Call before its first use, and again when a reload has given it another share. */
+  void shareBy(InFlightShare next) {
+    share = next;
   }
 
   /** Sets the limit. A reload keeps the counts. */
@@ -51,8 +48,9 @@ public final class InFlightLimiter {
       return true;
     }
     allowances.computeIfAbsent(key, unused -> new Allowance()).wakes.add(wake);
-    if (share != null) {
-      share.refused(key);
+    InFlightShare shared = share;
+    if (shared != null) {
+      shared.refused(key);
     }
     return false;
   }
@@ -95,8 +93,9 @@ public final class InFlightLimiter {
     Allowance allowance = allowances.computeIfAbsent(key, unused -> new Allowance());
     allowance.holders.merge(consumer, 1, Integer::sum);
     allowance.messages++;
-    if (share != null) {
-      share.took(key, allowance.messages);
+    InFlightShare shared = share;
+    if (shared != null) {
+      shared.took(key, allowance.messages);
     }
     return allowance.messages <= mostOf(key);
   }
@@ -163,7 +162,8 @@ public final class InFlightLimiter {
   }
 
   private long mostOf(String key) {
-    return share == null ? most : share.shareOf(key);
+    InFlightShare shared = share;
+    return shared == null ? most : shared.shareOf(key);
   }
 
   private static final class Allowance {

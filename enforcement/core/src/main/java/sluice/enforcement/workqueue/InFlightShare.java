@@ -8,13 +8,15 @@ import sluice.policy.model.FleetBudget;
 
 /** This broker's share of a {@code limit.in-flight} that a fleet divides. */
 public final class InFlightShare extends BudgetShare {
-  public final InFlightLimiter limiter = new InFlightLimiter(this);
+  private final InFlightLimiter limiter;
 
   /** The most in flight since the last reading, for the keys that the fleet reads. */
   private final Map<String, Integer> peaks = new ConcurrentHashMap<>();
 
-  public InFlightShare(FleetBudget budget, String node, Runnable signal) {
+  public InFlightShare(FleetBudget budget, String node, InFlightLimiter limiter, Runnable signal) {
     super(budget, node, signal);
+    this.limiter = limiter;
+    limiter.shareBy(this);
   }
 
   @Override

@@ -31,4 +31,14 @@ public final class SubQueueKey extends SortKey {
     this.quietNanos = quietNanos;
     this.carriedAgeNanos = carriedAgeNanos;
   }
+
+  @Override
+  public boolean mayBeHeld() {
+    for (SubQueueRules atAge = rules; atAge != null; atAge = atAge.older) {
+      if (atAge.pausedBy != null || !atAge.rateLimits.isEmpty()) {
+        return true;
+      }
+    }
+    return quietKey != null;
+  }
 }

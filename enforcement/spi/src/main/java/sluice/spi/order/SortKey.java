@@ -57,6 +57,11 @@ public class SortKey {
     return canOvertake || group != null;
   }
 
+  /** Whether a pause or a limit can hold its messages while others of their queue go. */
+  public boolean mayBeHeld() {
+    return false;
+  }
+
   @Override
   public final boolean equals(@Nullable Object other) {
     if (!(other instanceof SortKey)) {

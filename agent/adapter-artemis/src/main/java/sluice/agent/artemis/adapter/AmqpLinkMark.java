@@ -40,13 +40,10 @@ public final class AmqpLinkMark {
     }
   }
 
-  /**
-   * The mark that a message has come with, or {@link LinkMark#NONE}. A core message that was
-   * tunnelled has lost its annotations, but still has what Sluice had stored with it.
-   */
+  /** The mark that a message has come with, or {@link LinkMark#NONE}. */
   public static long on(Message message) {
     if (message instanceof ICoreMessage) {
-      return LinkMark.of(MessageOrigin.codeOf(message), CarriedAge.millisOf(message));
+      return markIn(message.getUserContext(LinkMark.class));
     }
     return markIn(
         RequiredMembers.call(

@@ -47,6 +47,18 @@ public final class LinkMark {
     }
   }
 
+  /** The hook that keeps the annotations of a core message that was tunnelled through AMQP. */
+  public static void receivedByAmqp(
+      Object receiver, Object delivery, Message message, @Nullable Object annotations) {
+    try {
+      if (annotations != null && message instanceof ICoreMessage) {
+        message.setUserContext(LinkMark.class, annotations);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("reading another broker's mark", fault);
+    }
+  }
+
   /** The mark for a waiting message; {@link #NONE} if the policy has no use for one. */
   static long toSend(Message message, MessageAges ages) {
     boolean usesAges = RUNTIME.features().usesAges();
@@ -67,7 +79,7 @@ public final class LinkMark {
         : Math.min(NONE, ByteBuffer.wrap((byte[]) ids).getLong(length - Long.BYTES));
   }
 
-  static long of(int code, long ageMillis) {
+  private static long of(int code, long ageMillis) {
     return Long.MIN_VALUE
         | (long) (code & CODE_BITS) << AGE_BITS
         | Math.min(ageMillis, LONGEST_AGE_MILLIS);

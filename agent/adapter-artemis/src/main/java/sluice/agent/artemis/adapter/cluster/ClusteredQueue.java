@@ -123,8 +123,10 @@ public final class ClusteredQueue implements DetachAction {
             : selects ? QueueLoad.Workers.SELECTIVE : QueueLoad.Workers.TAKE_ANY);
   }
 
-  /** Whether a new message goes straight to the other broker. If not, it may come here. */
-  boolean routes(
+  /**
+   * Takes credit for a new message to go straight to the other broker. If false, it may come here.
+   */
+  boolean tryRoute(
       QueueImpl queue, RemoteQueueBindingImpl remote, Message message, BindingsImpl all) {
     if (!needsCredit(queue, remote, message, all) || queue.isPaused() || !mayRedistribute(queue)) {
       return true;
@@ -136,11 +138,11 @@ public final class ClusteredQueue implements DetachAction {
     return false;
   }
 
-  /** Whether a waiting message goes to the other broker now. */
-  boolean redistributes(
+  /** Takes credit for a waiting message to go to the other broker, and returns whether it may. */
+  boolean tryRedistribute(
       QueueImpl queue, RemoteQueueBindingImpl remote, Message message, BindingsImpl all) {
     boolean needsCredit = needsCredit(queue, remote, message, all);
-    // Without credit, or back to where it came from, it would only leave a worker that is here.
+    // It stays for the workers here unless others are known to be free, and is moved only once.
     if (queue.hasMatchingConsumer(message)
         && keepsBacklog.get()
         && (!needsCredit || MessageOrigin.isForwarded(message))) {

@@ -32,7 +32,7 @@ public final class RoutingHooks {
         QueueImpl local = ClusteredQueue.localQueueOf(binding, all);
         return local == null
             || ClusteredQueue.of(local)
-                .routes(local, (RemoteQueueBindingImpl) binding, message, all);
+                .tryRoute(local, (RemoteQueueBindingImpl) binding, message, all);
       }
     } catch (Throwable fault) {
       LOG.fault("routing in a cluster", fault);
@@ -50,7 +50,7 @@ public final class RoutingHooks {
         QueueImpl local = ClusteredQueue.localQueueOf(binding, all);
         return local == null
             || ClusteredQueue.of(local)
-                .redistributes(local, (RemoteQueueBindingImpl) binding, message, all);
+                .tryRedistribute(local, (RemoteQueueBindingImpl) binding, message, all);
       }
     } catch (Throwable fault) {
       LOG.fault("routing in a cluster", fault);

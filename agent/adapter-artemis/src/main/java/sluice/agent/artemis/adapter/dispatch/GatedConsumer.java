@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
+import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
@@ -144,7 +145,8 @@ final class GatedConsumer {
         wire.of(reference.getMessage()),
         inChunks && deferral != Deferral.BRIEF);
     try {
-      boolean admitted = gate.admit(address, current, deferral);
+      boolean isSentAgain = target instanceof BridgeImpl && OrderHooks.isSentAgain(reference);
+      boolean admitted = gate.admit(address, current, isSentAgain ? Deferral.NONE : deferral);
       if (admitted) {
         noteVersion(reference);
         mark(reference);

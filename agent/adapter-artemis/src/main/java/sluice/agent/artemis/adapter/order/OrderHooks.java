@@ -61,6 +61,12 @@ public final class OrderHooks {
     }
   }
 
+  /** Whether a bridge has sent the message before, so that no limit or pause should hold it now. */
+  public static boolean isSentAgain(MessageReference reference) {
+    SortedQueue sorted = SortedQueue.find(reference.getQueue());
+    return sorted != null && sorted.unconfirmed.isSentAgain(reference);
+  }
+
   public static void delivering(QueueImpl queue) {
     try {
       SortedQueue sorted = SortedQueue.of(queue);

@@ -17,13 +17,17 @@ final class UnconfirmedFirstIterator implements LinkedListIterator<MessageRefere
   private final LinkedListIterator<MessageReference> usual;
 
   /** The unconfirmed message that was given last, unless it has been removed or repeated. */
-  private @Nullable MessageReference offered;
+  private UnconfirmedMessages.@Nullable Node offered;
+
+  /** The last one that this consumer's filter has passed over. Others may still take it. */
+  private UnconfirmedMessages.Node place;
 
   UnconfirmedFirstIterator(
       QueueImpl queue, SortedQueue sorted, LinkedListIterator<MessageReference> usual) {
     this.queue = queue;
     this.sorted = sorted;
     this.usual = usual;
+    place = sorted.unconfirmed.head;
   }
 
   @Override
@@ -34,7 +38,7 @@ final class UnconfirmedFirstIterator implements LinkedListIterator<MessageRefere
   @Override
   public MessageReference next() {
     offered = firstUnconfirmed();
-    return offered != null ? offered : usual.next();
+    return offered != null ? requireNonNull(offered.get()) : usual.next();
   }
 
   @Override
@@ -47,7 +51,7 @@ final class UnconfirmedFirstIterator implements LinkedListIterator<MessageRefere
 
   @Override
   public void remove() {
-    MessageReference taken = offered;
+    MessageReference taken = offered == null ? null : requireNonNull(offered.get());
     offered = null;
     if (taken == null) {
       usual.remove();
@@ -61,7 +65,7 @@ final class UnconfirmedFirstIterator implements LinkedListIterator<MessageRefere
 
   /** Part of the interface in newer versions, and not called on a consumer's iterator. */
   public Object removeLastElement() {
-    MessageReference taken = requireNonNull(offered);
+    MessageReference taken = requireNonNull(requireNonNull(offered).get());
     remove();
     return taken;
   }
@@ -71,11 +75,9 @@ final class UnconfirmedFirstIterator implements LinkedListIterator<MessageRefere
     usual.close();
   }
 
-  private @Nullable MessageReference firstUnconfirmed() {
-    if (offered != null && offered == sorted.unconfirmed.first()) {
-      sorted.unconfirmed.skipFirst(); // The consumer's filter has passed over it.
-    }
+  private UnconfirmedMessages.@Nullable Node firstUnconfirmed() {
+    place = offered != null ? offered : place;
     offered = null;
-    return sorted.unconfirmed.first();
+    return sorted.unconfirmed.after(place);
   }
 }
