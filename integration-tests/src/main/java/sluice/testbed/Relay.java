@@ -19,14 +19,15 @@ public final class Relay implements AutoCloseable {
   private static final int PACKETS_IN_FLIGHT = 256;
   private static final long RETRY_NANOS = 50_000_000;
 
-  private final ServerSocket entrance = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
+  private final int port = Broker.freePort();
+  private final int brokerPort;
+  private volatile ServerSocket entrance;
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private final Set<Socket> abandoned = ConcurrentHashMap.newKeySet();
   private final AtomicLong carried = new AtomicLong();
   private volatile long delayNanos;
   private volatile double nanosPerByte;
   private volatile boolean cut;
-  private volatile boolean interrupted;
 
   /** Whether a connection is kept waiting while the broker does not listen yet. */
   private volatile boolean awaitsBroker;
@@ -46,17 +47,24 @@ public final class Relay implements AutoCloseable {
 
   private Relay(int brokerPort, boolean awaitsBroker) throws IOException {
     this.awaitsBroker = awaitsBroker;
+    this.brokerPort = brokerPort;
+    entrance = listen();
+  }
+
+  private ServerSocket listen() throws IOException {
+    ServerSocket opened = new ServerSocket(port, 100, InetAddress.getLoopbackAddress());
     Threads.start(
         "entrance",
         () -> {
           while (true) {
-            accept(entrance.accept(), brokerPort);
+            accept(opened.accept(), brokerPort);
           }
         });
+    return opened;
   }
 
   public int port() {
-    return entrance.getLocalPort();
+    return port;
   }
 
   public String url(String scheme) {
@@ -81,12 +89,25 @@ public final class Relay implements AutoCloseable {
     }
   }
 
-  /** Ends its connections, and keeps new ones waiting until it is mended. */
+  /**
+   * Stops listening, as a stopped broker does; its connections go on. A cluster waits half a minute
+   * for a connection that was accepted and then closed, but tries a refused one again at once.
+   */
+  public void stopListening() throws IOException {
+    entrance.close();
+  }
+
+  /** Stops listening, and ends its connections. */
   public void interrupt() throws IOException {
-    interrupted = true;
+    stopListening();
     for (Socket socket : sockets) {
       socket.close();
     }
+  }
+
+  /** Undoes {@link #stopListening} and {@link #interrupt}. */
+  public void listenAgain() throws IOException {
+    entrance = listen();
   }
 
   /** Ends the clients' side of its connections, and leaves the broker's open and silent. */
@@ -111,12 +132,11 @@ public final class Relay implements AutoCloseable {
     abandoned.removeIf(Socket::isClosed);
   }
 
-  /** Undoes delay, throttle, cut and interruption. */
+  /** Undoes delay, throttle and cut. */
   public void mend() {
     delayNanos = 0;
     nanosPerByte = 0;
     cut = false;
-    interrupted = false;
   }
 
   /** In both directions. */
@@ -133,9 +153,7 @@ public final class Relay implements AutoCloseable {
 
   private void accept(Socket client, int brokerPort) throws IOException {
     try {
-      while (interrupted && !cut) {
-        Threads.sleepUntil(System.nanoTime() + RETRY_NANOS);
-      }
+
       if (cut) {
         throw new IOException("cut");
       }

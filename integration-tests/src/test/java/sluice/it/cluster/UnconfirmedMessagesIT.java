@@ -109,6 +109,7 @@ class UnconfirmedMessagesIT extends ClusterTest {
     }
     near.reload(SORTED + (scheduled ? SCHEDULED : ""));
     way.mend();
+    way.listenAgain();
 
     inbox.awaitAtLeast(206);
     send(clients.session(near.nativeUrl(), null), queue, 1, 100, PERSISTENT);

@@ -142,20 +142,24 @@ class ClusterFaultRunIT {
 
   private void restart(int number, boolean kills) throws Exception {
     Broker broker = cluster.broker(number);
+    cluster.wayTo(number).stopListening();
     if (!kills) {
       broker.jvm().awaitExit(90);
     }
     broker.jvm().close();
     output.addAll(broker.jvm().output());
     broker.start();
+    cluster.wayTo(number).listenAgain();
   }
 
   private void partition(List<Integer> cutOff) throws Exception {
     for (int number : cutOff) {
-      cluster.wayTo(number).cut();
+      cluster.wayTo(number).interrupt();
     }
     SECONDS.sleep(PARTITION_SECONDS); // Longer than a lease of the fleet.
-    cutOff.forEach(number -> cluster.wayTo(number).mend());
+    for (int number : cutOff) {
+      cluster.wayTo(number).listenAgain();
+    }
   }
 
   /** Brings the fault about. Then traffic must go on, and all that was sent must arrive. */
