@@ -68,12 +68,19 @@ final class ArtemisLinks implements Extension<ActiveMQServer> {
   /**
    * {@code consumers QUEUE} counts those that this broker knows of, on any broker of a cluster, and
    * {@code queues ADDRESS} an address's queues. {@code active} is 1 once the broker serves, and
-   * {@code replicated} once its replica has caught up.
+   * {@code replicated} once its replica has caught up. {@code links} counts its cluster links that
+   * are up.
    */
   @Override
   public long command(ActiveMQServer server, String[] words) {
     if (words[0].equals("active") || words[0].equals("replicated")) {
       return (words[0].equals("active") ? server.isActive() : server.isReplicaSync()) ? 1 : 0;
+    }
+    if (words[0].equals("links")) {
+      return server.getClusterManager().getClusterConnections().stream()
+          .flatMap(cluster -> Arrays.stream(cluster.getBridges()))
+          .filter(bridge -> bridge != null && bridge.isConnected())
+          .count();
     }
     if (words[0].equals("queues")) {
       return server

@@ -35,7 +35,8 @@ class ImportanceAcrossLinksIT extends ClusterTest {
         - {when: {operation: publish, user: vip}, importance: high}
         - {when: {queue: shared}, fair: {by: tenant}}
         - {when: {queue: limited}, limit: {rate: 1/h}}
-        - {when: {queue: fresh, node: b1}, max-delay: 2 s, on-drop: discard}
+        - {when: {queue: fresh, node: b1}, max-delay: 3 s, on-drop: discard}
+        - {when: {queue: aged, node: b1, older-than: 3 s}, pause: true}
       """;
   private static final String LINKS_PAUSED =
       "  - {when: {bridge: " + Cluster.BRIDGES + "}, pause: true}\n";
@@ -56,16 +57,18 @@ class ImportanceAcrossLinksIT extends ClusterTest {
     limited.awaitAll(1);
     await().atMost(30, SECONDS).until(() -> cluster.broker(1).count("limited") >= 49);
 
-    Inbox fresh = listen(1, "fresh");
+    List<Inbox> inboxes = List.of(listen(1, "fresh"), listen(1, "aged"));
     cluster.awaitConsumers(0, "fresh", 1);
+    cluster.awaitConsumers(0, "aged", 1);
     cluster.broker(0).reload(PEERS + POLICIES + LINKS_PAUSED);
-    send(session(0, null), "queue://fresh", 3, 100, PERSISTENT);
+    send(session(0, null), "queue://fresh,queue://aged", 3, 100, PERSISTENT);
     SECONDS.sleep(3); // They grow too old for the far broker while they wait at the near one.
     cluster.broker(0).reload(PEERS + POLICIES);
-    send(session(0, null), "queue://fresh", 1, 100, PERSISTENT);
-    fresh.awaitAll(1);
+    send(session(0, null), "queue://fresh,queue://aged", 1, 100, PERSISTENT);
+    inboxes.forEach(inbox -> inbox.awaitAll(1));
     awaitCount(1, "fresh", 0);
-    assertThat(fresh.size()).isOne();
+    awaitCount(1, "aged", 3);
+    assertThat(inboxes).allMatch(inbox -> inbox.size() == 1);
   }
 
   @Test

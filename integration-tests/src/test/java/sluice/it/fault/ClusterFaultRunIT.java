@@ -23,6 +23,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -166,9 +167,26 @@ class ClusterFaultRunIT {
   private void survive(String fault, Threads.Work work) throws Exception {
     System.out.printf("%,7d sent, %d consumed twice: %s%n", sent.size(), repeats(), fault);
     work.run();
+    restoreLinks();
     int before = sent.size();
     await().atMost(60, SECONDS).until(() -> sent.size() > before + 100);
     awaitAllSent();
+  }
+
+  /**
+   * After a member's clean restart, a stock Artemis sometimes never opens its link to that member
+   * again. What waits for the link stays in its store until it is restarted too.
+   */
+  private void restoreLinks() throws Exception {
+    for (int number = 0; Matrix.kind().isArtemis() && number < BROKERS; number++) {
+      Broker broker = cluster.broker(number);
+      try {
+        await().atMost(15, SECONDS).until(() -> broker.command("links") == BROKERS - 1);
+      } catch (ConditionTimeoutException stillDown) {
+        System.out.printf("b%d lacks a link, and is restarted%n", number);
+        restart(number, true);
+      }
+    }
   }
 
   private void awaitAllSent() {

@@ -47,8 +47,8 @@ final class BrokerLinkLimits {
     }
     Address queue = client.forwards;
     if (queue == null || policy.when.requires(LINK_KEYS)) {
-      return true; // A bridge's queue is sorted, so other messages can pass those that a limit
-                   // holds.
+      // A bridge's queue is sorted, so other messages can pass those that a limit holds.
+      return true;
     }
     return limit.per != Limit.Per.PROPERTY
         && (limit.per != Limit.Per.DESTINATION || queue.name.equals(context.address.name))

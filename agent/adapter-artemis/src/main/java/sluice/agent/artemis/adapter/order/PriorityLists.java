@@ -121,9 +121,8 @@ final class PriorityLists {
   /** The level at which a message waits. The time grows with its distance from the head. */
   static int levelOf(QueueImpl queue, MessageReference waiting) {
     Object first = waiting;
-    for (Object before;
-        (before = RequiredMembers.read(PREVIOUS, first)) instanceof MessageReference; ) {
-      first = before;
+    while (RequiredMembers.read(PREVIOUS, first) instanceof MessageReference) {
+      first = RequiredMembers.read(PREVIOUS, first);
     }
     int level = SortKey.HIGHEST_LEVEL;
     while (after(queue, null, level) != first) {

@@ -69,7 +69,7 @@ final class UnconfirmedMessages {
 
   /** The next one behind that place that still waits, if any. */
   @Nullable Node after(Node place) {
-    for (Node next; (next = place.next) != null; place.next = next.next) {
+    for (Node next = place.next; next != null; next = next.next) {
       MessageReference reference = next.get();
       if (reference != null && PriorityLists.isWaiting(reference)) {
         return next;
@@ -78,6 +78,7 @@ final class UnconfirmedMessages {
       if (next == last) {
         break; // Later ones are added behind it.
       }
+      place.next = next.next;
     }
     return null;
   }
