@@ -34,8 +34,8 @@ class AdapterCheckTest {
         .containsAll(
             ClassFiles.namesBeside(provider.getClass()).stream()
                 .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
-                // The AMQP module, whose hooks lead to this one, is not on this class path.
-                .filter(type -> !type.contains("/Amqp"))
+                // The protocol modules whose hooks lead to these are not on this class path.
+                .filter(type -> !type.matches(".*/(Amqp|HiddenPropertyHooks).*"))
                 .toList());
   }
 

@@ -39,7 +39,7 @@ final class KeyUsage {
   void look(boolean waited) {
     boolean waits = share.isWaiting(key);
     boolean was = isSaturated;
-    isSaturated = was || !isRate ? waits || waited : waits && waitedAtLastLook;
+    isSaturated = (was || !isRate) ? (waits || waited) : (waits && waitedAtLastLook);
     waitedAtLastLook = waits || waited;
     double use = share.takeUse(key);
     // Places that were just granted count as used, since their messages may wait for a worker.

@@ -14,11 +14,15 @@ class BacklogExchangeTest {
   private final RemoteWorkers workers = fleet.member(0).enforcer.remoteQueues;
   private final SimulatedFleet.Member far = fleet.member(1);
   private boolean isWoken = true;
-  private final Runnable wake = () -> isWoken = true;
+  private final Runnable wake = this::wake;
   private int unsent = 100_000;
   private int inTransit;
   private int done;
   private int steps;
+
+  private void wake() {
+    isWoken = true;
+  }
 
   @BeforeEach
   void meet() {
@@ -94,11 +98,15 @@ class BacklogExchangeTest {
     SimulatedFleet.Member last = fleet.member(2);
     fleet.eachStep =
         () -> {
-          for (; isWoken && (isWoken = workers.haveRoom("b1", "jobs", wake)); far.arrivals++) {
-            workers.sent("b1", "jobs");
-            far.enforcer.remoteQueues.relayed("b2", "jobs");
-            last.arrivals++;
-            last.backlog++;
+          while (isWoken) {
+            isWoken = workers.haveRoom("b1", "jobs", wake);
+            if (isWoken) {
+              workers.sent("b1", "jobs");
+              far.arrivals++;
+              far.enforcer.remoteQueues.relayed("b2", "jobs");
+              last.arrivals++;
+              last.backlog++;
+            }
           }
           if (++steps % 10 == 0 && last.backlog > 0) {
             last.backlog--;

@@ -2,7 +2,6 @@ package sluice.agent.artemis.adapter;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.reflect.Method;
 import java.util.Collections;
 import java.util.Map;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
@@ -13,14 +12,13 @@ import sluice.agent.reflect.RequiredMembers;
 
 /**
  * Carries a {@link LinkMark} over an AMQP broker connection, as a delivery annotation, which no
- * broker passes on. Load it only for such a connection, since not every broker has AMQP's classes.
+ * broker passes on.
  */
 public final class AmqpLinkMark {
-  private static final Class<Object> ANNOTATIONS = protonClass("messaging.DeliveryAnnotations");
-  private static final Method VALUES =
-      RequiredMembers.method(
-          ANNOTATIONS, "?org.apache.qpid.proton.amqp.messaging.DeliveryAnnotations#getValue()");
-  private static final Object KEY = symbol("x-opt-sluice");
+  private static final String KEY = "x-opt-sluice";
+
+  /** Found at first use, since not every broker has AMQP's classes. */
+  private static volatile @Nullable Class<Object> annotationsClass;
 
   private AmqpLinkMark() {}
 
@@ -28,14 +26,14 @@ public final class AmqpLinkMark {
   public static boolean put(MessageReference reference, MessageAges ages) {
     long mark = LinkMark.toSend(reference.getMessage(), ages);
     if (mark != LinkMark.NONE) {
-      annotate(reference, Collections.singletonMap(KEY, mark));
+      annotate(reference, Collections.singletonMap(symbol(KEY), mark));
     }
     return mark != LinkMark.NONE;
   }
 
   /** Takes the mark off a message that has come back, before it goes to a client. */
   public static void remove(MessageReference reference) {
-    if (markIn(reference.getProtocolData(ANNOTATIONS)) != LinkMark.NONE) {
+    if (markIn(reference.getProtocolData(annotationsClass())) != LinkMark.NONE) {
       annotate(reference, Collections.emptyMap());
     }
   }
@@ -54,18 +52,35 @@ public final class AmqpLinkMark {
   }
 
   private static long markIn(@Nullable Object annotations) {
-    Object values = annotations == null ? null : RequiredMembers.call(VALUES, annotations);
-    Object mark = values == null ? null : ((Map<?, ?>) values).get(KEY);
+    if (annotations == null) {
+      return LinkMark.NONE;
+    }
+    Object values =
+        RequiredMembers.call(
+            RequiredMembers.method(
+                annotations.getClass(),
+                PackagePrefixes.PROTON_SECTIONS + "DeliveryAnnotations#getValue()"),
+            annotations);
+    Object mark = values == null ? null : ((Map<?, ?>) values).get(symbol(KEY));
     return mark instanceof Long ? Math.min(LinkMark.NONE, (Long) mark) : LinkMark.NONE;
   }
 
   private static void annotate(MessageReference reference, Map<?, ?> values) {
     try {
       reference.setProtocolData(
-          ANNOTATIONS, ANNOTATIONS.getConstructor(Map.class).newInstance(values));
+          annotationsClass(), annotationsClass().getConstructor(Map.class).newInstance(values));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.toString(), e);
     }
+  }
+
+  private static Class<Object> annotationsClass() {
+    Class<Object> known = annotationsClass;
+    if (known == null) {
+      known = protonClass("messaging.DeliveryAnnotations");
+      annotationsClass = known;
+    }
+    return known;
   }
 
   private static Object symbol(String text) {
