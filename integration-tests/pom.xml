@@ -308,16 +308,15 @@
             <artifactId>maven-failsafe-plugin</artifactId>
             <executions>
               <execution>
-                <id>classic-6-java-25</id>
+                <id>artemis-oldest</id>
                 <goals>
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludedGroups>once,artemis</excludedGroups>
-                  <reportNameSuffix>classic-6-java-25</reportNameSuffix>
+                  <excludedGroups>once,classic</excludedGroups>
+                  <reportNameSuffix>artemis-oldest</reportNameSuffix>
                   <systemPropertyVariables>
-                    <sluice.broker>CLASSIC_6</sluice.broker>
-                    <sluice.java>25</sluice.java>
+                    <sluice.broker>ARTEMIS_2_31</sluice.broker>
                   </systemPropertyVariables>
                 </configuration>
               </execution>
@@ -332,6 +331,20 @@
                   <systemPropertyVariables>
                     <sluice.broker>CLASSIC_5</sluice.broker>
                     <sluice.java>8</sluice.java>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>classic-6-java-25</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <excludedGroups>once,artemis</excludedGroups>
+                  <reportNameSuffix>classic-6-java-25</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <sluice.broker>CLASSIC_6</sluice.broker>
+                    <sluice.java>25</sluice.java>
                   </systemPropertyVariables>
                 </configuration>
               </execution>
@@ -359,19 +372,6 @@
                   <reportNameSuffix>applications-java-25</reportNameSuffix>
                   <systemPropertyVariables>
                     <sluice.java>25</sluice.java>
-                  </systemPropertyVariables>
-                </configuration>
-              </execution>
-              <execution>
-                <id>artemis-oldest</id>
-                <goals>
-                  <goal>integration-test</goal>
-                </goals>
-                <configuration>
-                  <excludedGroups>once,classic</excludedGroups>
-                  <reportNameSuffix>artemis-oldest</reportNameSuffix>
-                  <systemPropertyVariables>
-                    <sluice.broker>ARTEMIS_2_31</sluice.broker>
                   </systemPropertyVariables>
                 </configuration>
               </execution>
