@@ -116,6 +116,10 @@ public final class PolicyDropController implements DropController {
   private boolean missedSome = true;
   private long unseenSinceNanos;
   private long lastArrivalNanos;
+
+  /** How long after the latest arrival a scan was due for it. */
+  private long lastArrivalDueNanos;
+
   private long scanNanos;
   private long gapNanos = UNATTENDED_GAP_NANOS;
   private long restsUntilNanos;
@@ -176,6 +180,7 @@ public final class PolicyDropController implements DropController {
       arrivalRate.add(bytes, now);
       due = Math.min(due, COUNT_PERIOD_NANOS);
     }
+    lastArrivalDueNanos = due;
     request(Math.max(due, gapNanos), now);
   }
 
@@ -559,10 +564,14 @@ public final class PolicyDropController implements DropController {
           request(anyInFlight ? Math.min(dueNanos, IN_FLIGHT_PERIOD_NANOS) : dueNanos, now);
         }
         // A message that was noted just now may not be in the queue yet.
-        if (left == 0 && !anyInFlight && now - lastArrivalNanos >= IN_FLIGHT_PERIOD_NANOS) {
+        boolean mayHaveMissedOne = now - lastArrivalNanos < IN_FLIGHT_PERIOD_NANOS;
+        boolean sawNone = left == 0 && !anyInFlight;
+        if (mayHaveMissedOne) {
+          request(
+              sawNone ? IN_FLIGHT_PERIOD_NANOS : Math.max(lastArrivalDueNanos, COUNT_PERIOD_NANOS),
+              now);
+        } else if (sawNone) {
           arrivals.clear();
-        } else if (left == 0 && !anyInFlight) {
-          request(IN_FLIGHT_PERIOD_NANOS, now);
         }
       }
     }

@@ -68,6 +68,18 @@ class DropsTest {
   }
 
   @Test
+  void aMessageThatEntersItsQueueAfterTheScanForItIsStillScanned() {
+    start(rule("replace: {by: key}"));
+    add("a", 2);
+    Message late = line.waiting.remove(1);
+    simulation.runMillis(50);
+    line.waiting.add(late);
+    simulation.runMillis(500);
+
+    assertThat(line.waiting).containsExactly(late);
+  }
+
+  @Test
   void anEmptyLineCostsNoFurtherSweeps() {
     start(rule("max-delay: 500 ms"));
     line.add("a");
