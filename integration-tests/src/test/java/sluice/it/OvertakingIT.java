@@ -31,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -242,6 +243,17 @@ class OvertakingIT extends BrokerTest {
         urgentIf(number -> number == 499));
 
     assertOvertook(receive(consumer, 500), 500, number -> number == 499, 4);
+  }
+
+  @Test
+  void aVirtualTopicsPolicyOrdersWhatCameBeforeTheFirstConsumer() throws Exception {
+    String topic = unique("VirtualTopic");
+    String queue = "queue://Consumer.a." + topic;
+    clients.consumer(broker.url(), null, queue).close();
+    IntPredicate urgent = number -> number % 100 == 99;
+    fill(connect(null), "topic://" + topic, COUNT, BYTES, PERSISTENT, urgentIf(urgent));
+
+    assertOvertook(takeAll(queue, COUNT), COUNT, urgent, 0);
   }
 
   @ParameterizedTest

@@ -24,6 +24,7 @@ import sluice.agent.instrument.Hook;
 final class OrderHookList {
   static final List<Hook> HOOKS =
       Arrays.asList(
+          onEntry(QUEUE, "doMessageSend(", "order.QueueOrderHooks.arriving"),
           onEntry(QUEUE, PAGE_IN, "order.QueueOrderHooks.pagingIn"),
           insteadOf(
               "PendingMessageCursor.size()",

@@ -9,10 +9,12 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Iterator;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.ConnectionContext;
+import org.apache.activemq.broker.ProducerBrokerExchange;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
@@ -22,6 +24,8 @@ import org.apache.activemq.broker.region.cursors.PendingList;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.PrioritizedPendingList;
 import org.apache.activemq.broker.region.cursors.QueueDispatchPendingList;
+import org.apache.activemq.command.ActiveMQDestination;
+import org.apache.activemq.command.Message;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageLocation;
@@ -46,7 +50,37 @@ public final class QueueOrderHooks {
   private static final Method WAKE = RequiredMembers.method(Queue.class, "asyncWakeup");
   private static final SideTable<Queue, QueueSorter> SORTERS = new SideTable<>();
 
+  /** Where the latest message of each queue was sent to, if not to the queue itself. */
+  private static final SideTable<Queue, AtomicReference<MessageLocation>> FORWARDED_FROM =
+      new SideTable<>();
+
   private QueueOrderHooks() {}
+
+  /**
+   * Notes the destination that a message was first sent to, such as a virtual topic. Its policy
+   * then sorts the queue from the first message on, also while there is no consumer.
+   */
+  public static void arriving(Queue queue, ProducerBrokerExchange exchange, Message message) {
+    try {
+      ActiveMQDestination name = queue.getActiveMQDestination();
+      if (!RUNTIME.features().sorts()
+          || (message.getOriginalDestination() == null && name.equals(message.getDestination()))) {
+        return;
+      }
+      AtomicReference<MessageLocation> latest = FORWARDED_FROM.get(queue);
+      if (latest == null) {
+        latest = FORWARDED_FROM.put(queue, null, new AtomicReference<>(new MessageLocation(name)));
+      }
+      MessageLocation before = requireNonNull(latest.get());
+      MessageLocation where = before.locate(message, name);
+      if (where != before) {
+        meet(queue, where.address);
+        latest.set(where);
+      }
+    } catch (Throwable fault) {
+      LOG.fault("sorting a queue", fault);
+    }
+  }
 
   /** Notes that the queue has a message that was sent to another destination. */
   public static void meet(Queue queue, Address address) {
