@@ -8,5 +8,6 @@ enum Order {
   /** The same, but only within an importance and a tenant. */
   SORTED,
 
+  /** No order at all: the run injects faults into Sluice. */
   ANY
 }

@@ -34,7 +34,11 @@ record Verdict(List<String> faults, int overtaken) {
     int overtaken = 0;
     for (int i = 0; i < receipts.size(); i++) {
       Target target = scenario.targets().get(i);
-      List<Receipt> got = receipts.get(i);
+      List<Receipt> got =
+          order == Order.ANY
+              ? receipts.get(i).stream().map(Receipt::withoutStoredAge).toList()
+              : receipts.get(i);
+
       List<String> found = wrongMessages(scenario, target, got, letters);
       if (order != Order.ANY && target.ordered() && keepsTransactionsInOrder(scenario, sorted)) {
         Function<Letter, Object> kept =
