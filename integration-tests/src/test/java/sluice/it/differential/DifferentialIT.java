@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Timeout;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
+import sluice.testbed.BrokerKind;
 import sluice.testbed.Reports;
 
 /**
@@ -37,6 +38,13 @@ class DifferentialIT extends BrokerTest {
 
   /** A stock Artemis too fails a rollback of paged messages so, in about one program in 1,000. */
   private static final String STOCK_ERROR = "Cannot find tx with id";
+
+  /**
+   * How an OpenWire client sees that its connection was dropped. A stock Artemis 2.31 too drops one
+   * that reuses a client id at once, about once in 150 times.
+   */
+  private static final List<String> DROPPED =
+      List.of("Disposed due to prior exception", "channel has already failed");
 
   /** The report is sampled, so fewer programs need not show any hold, or every kind. */
   private static final int ENOUGH_TO_BE_HELD = 100;
@@ -53,10 +61,12 @@ class DifferentialIT extends BrokerTest {
   private final LongAdder sent = new LongAdder();
   private final LongAdder delivered = new LongAdder();
 
-  /** How {@link #STOCK_ERROR} shows in the broker's log. */
+  /** How {@link #STOCK_ERROR} and {@link #DROPPED} show in the broker's log. */
   @Override
   protected boolean isBrokersOwnError(String line) {
-    return super.isBrokersOwnError(line) || line.contains("Exception during appendRollbackRecord");
+    return super.isBrokersOwnError(line)
+        || line.contains("Exception during appendRollbackRecord")
+        || (isOldestArtemis() && line.contains("AMQ224014: Failed to close session"));
   }
 
   @Test
@@ -135,7 +145,7 @@ class DifferentialIT extends BrokerTest {
       faults.add("stock broker, " + fault);
       failedOnStock.add(program.seed());
     }
-    boolean brokersOwn = with.mishaps().stream().anyMatch(mishap -> mishap.contains(STOCK_ERROR));
+    boolean brokersOwn = with.mishaps().stream().anyMatch(DifferentialIT::isStockError);
     for (String fault : Judge.faults(program, with, true)) {
       faults.add("with Sluice, " + fault);
       (brokersOwn ? failedOnStock : failedSeeds).add(program.seed());
@@ -146,6 +156,15 @@ class DifferentialIT extends BrokerTest {
               .formatted(program.seed(), String.join("\n", faults), program, without, with));
     }
     return program;
+  }
+
+  private static boolean isStockError(String mishap) {
+    return mishap.contains(STOCK_ERROR)
+        || (isOldestArtemis() && DROPPED.stream().anyMatch(mishap::contains));
+  }
+
+  private static boolean isOldestArtemis() {
+    return Matrix.kind() == BrokerKind.ARTEMIS_2_31;
   }
 
   private static boolean finishesSoon(Future<?> work) throws Exception {
