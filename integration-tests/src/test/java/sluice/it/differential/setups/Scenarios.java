@@ -116,8 +116,11 @@ final class Scenarios {
     if ((far != near && setUp != SetUp.CLASSIC_RECONNECTING) || setUp == SetUp.ARTEMIS_MIRROR) {
       emptied.add(new AtBroker(1, family));
     }
-    // On 5.16 such a bridge now and then leaves a message that has crossed unacknowledged.
-    if (setUp == SetUp.CLASSIC_AUDITED_DUPLEX && Matrix.kind() == BrokerKind.CLASSIC_5) {
+    // On a stock 5.16 too, these now and then still count a message that has been delivered.
+    boolean miscounts =
+        setUp == SetUp.CLASSIC_AUDITED_DUPLEX
+            || (setUp == SetUp.CLASSIC_DUPLEX && route == Route.VIRTUAL_TOPIC);
+    if (miscounts && Matrix.kind() == BrokerKind.CLASSIC_5) {
       emptied.clear();
     }
     return new Scenario(
