@@ -57,8 +57,7 @@ public final class Demand {
 
   /** The records for single keys, in a demand or a grant. */
   static List<ControlRecord> keysOf(ControlMessage message) {
-    List<ControlRecord> keys = new ArrayList<>(message.records);
-    keys.removeIf(record -> !record.kind.equals("key"));
+    List<ControlRecord> keys = message.recordsOf("key");
     if (keys.size() > MOST_KEYS) {
       throw new IllegalArgumentException("it has too many keys");
     }

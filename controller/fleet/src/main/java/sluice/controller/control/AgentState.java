@@ -22,13 +22,13 @@ public final class AgentState {
 
   /** The state in a broker's message; null if that is of release 0.1.0, which tells none. */
   public static @Nullable AgentState in(ControlMessage message) {
-    for (ControlRecord record : message.records) {
-      if (record.kind.equals(KIND)) {
-        return new AgentState(
-            record.text("release"), record.text("policy"), record.text("problem"));
-      }
-    }
-    return null;
+    return message.recordsOf(KIND).stream()
+        .findFirst()
+        .map(
+            record ->
+                new AgentState(
+                    record.text("release"), record.text("policy"), record.text("problem")))
+        .orElse(null);
   }
 
   public ControlRecord toRecord() {

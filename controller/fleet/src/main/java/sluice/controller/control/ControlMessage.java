@@ -75,6 +75,10 @@ public final class ControlMessage {
     return records.get(0);
   }
 
+  public List<ControlRecord> recordsOf(String kind) {
+    return records.stream().filter(record -> record.kind.equals(kind)).collect(Collectors.toList());
+  }
+
   /** The text to send. Records that would make it too long are left out. */
   @Override
   public String toString() {

@@ -66,7 +66,7 @@ final class BacklogExchange {
   /** Throws IllegalArgumentException if a question or an answer is malformed. */
   static void check(ControlMessage message) {
     message.subject().number("number");
-    for (ControlRecord queue : queuesIn(message)) {
+    for (ControlRecord queue : message.recordsOf("queue")) {
       queue.text("name");
       queue.numberOr(0, "backlog");
       queue.numberOr(0, "arrivals");
@@ -118,7 +118,7 @@ final class BacklogExchange {
       return;
     }
     Map<String, ControlRecord> answers = new HashMap<>();
-    queuesIn(message).forEach(queue -> answers.put(queue.text("name"), queue));
+    message.recordsOf("queue").forEach(queue -> answers.put(queue.text("name"), queue));
     for (String queue : peer.asked) {
       // A queue whose name did not fit into a message counts as unknown, and so is not held up.
       ControlRecord answer = answers.getOrDefault(queue, new ControlRecord("queue"));
@@ -157,7 +157,7 @@ final class BacklogExchange {
   private void answer(ControlMessage question, FleetSettings fleet) {
     List<ControlRecord> records = new ArrayList<>();
     records.add(new ControlRecord(ANSWER).put("number", question.subject().number("number")));
-    for (ControlRecord queue : queuesIn(question)) {
+    for (ControlRecord queue : question.recordsOf("queue")) {
       QueueLoad load = broker.loadOf(queue.text("name"));
       records.add(
           queue
@@ -182,11 +182,5 @@ final class BacklogExchange {
     Set<String> answering = new HashSet<>();
     peers.values().stream().filter(peer -> !peer.isSilent).forEach(peer -> answering.add(peer.id));
     queues.know(answering);
-  }
-
-  private static List<ControlRecord> queuesIn(ControlMessage message) {
-    List<ControlRecord> records = new ArrayList<>(message.records);
-    records.removeIf(record -> !record.kind.equals("queue"));
-    return records;
   }
 }

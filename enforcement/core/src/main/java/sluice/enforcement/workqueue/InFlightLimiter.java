@@ -56,10 +56,11 @@ public final class InFlightLimiter {
   }
 
   synchronized void stopWaiting(String sharer, Runnable wake) {
-    Allowance allowance = allowances.get(keyOf(sharer));
+    String key = keyOf(sharer);
+    Allowance allowance = allowances.get(key);
     if (allowance != null) {
       allowance.wakes.remove(wake);
-      forgetIfUnused(keyOf(sharer), allowance);
+      forgetIfUnused(key, allowance);
     }
   }
 
