@@ -74,7 +74,6 @@
       <groupId>org.ow2.asm</groupId>
       <artifactId>asm-tree</artifactId>
       <version>9.10.1</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>
@@ -147,6 +146,36 @@
       <version>3.1.9</version>
       <scope>test</scope>
     </dependency>
+    <!-- For the beans and the servlet that run in application servers. -->
+    <dependency>
+      <groupId>jakarta.ejb</groupId>
+      <artifactId>jakarta.ejb-api</artifactId>
+      <version>4.0.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.transaction</groupId>
+      <artifactId>jakarta.transaction-api</artifactId>
+      <version>2.0.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>5.0.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.resource</groupId>
+      <artifactId>jakarta.resource-api</artifactId>
+      <version>2.1.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm-commons</artifactId>
+      <version>9.10.1</version>
+    </dependency>
     <!-- For the application that runs on the 5.16 client. -->
     <dependency>
       <groupId>org.apache.geronimo.specs</groupId>
@@ -193,6 +222,24 @@
               </artifactItems>
               <excludes>*/examples/**,*/web/**,*/webapps-demo/**</excludes>
               <outputDirectory>${project.build.directory}/brokers</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>server</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.wildfly</groupId>
+                  <artifactId>wildfly-dist</artifactId>
+                  <version>39.0.1.Final</version>
+                  <type>tar.gz</type>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/brokers/servers</outputDirectory>
             </configuration>
           </execution>
           <execution>
@@ -304,6 +351,61 @@
       </properties>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>other-servers</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.wildfly</groupId>
+                      <artifactId>wildfly-dist</artifactId>
+                      <version>31.0.1.Final</version>
+                      <type>tar.gz</type>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.wildfly</groupId>
+                      <artifactId>wildfly-dist</artifactId>
+                      <version>26.1.3.Final</version>
+                      <type>tar.gz</type>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.tomee</groupId>
+                      <artifactId>apache-tomee</artifactId>
+                      <version>9.0.0</version>
+                      <type>zip</type>
+                      <classifier>plus</classifier>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.tomee</groupId>
+                      <artifactId>apache-tomee</artifactId>
+                      <version>8.0.13</version>
+                      <type>zip</type>
+                      <classifier>plus</classifier>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.openliberty</groupId>
+                      <artifactId>openliberty-runtime</artifactId>
+                      <version>25.0.0.12</version>
+                      <type>zip</type>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.glassfish.main.distributions</groupId>
+                      <artifactId>glassfish</artifactId>
+                      <version>7.0.21</version>
+                      <type>zip</type>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}/brokers/servers</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-failsafe-plugin</artifactId>
             <executions>

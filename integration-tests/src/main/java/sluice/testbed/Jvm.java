@@ -32,17 +32,19 @@ public final class Jvm implements AutoCloseable {
   /** Takes a command that becomes the JVM, such as {@code taskset}. */
   public Jvm(List<String> launcher, Path javaHome, List<String> arguments) throws IOException {
     this(
-        Stream.of(
-                launcher,
-                Collections.singletonList(javaHome.resolve("bin").resolve("java").toString()),
-                arguments)
-            .flatMap(List::stream)
-            .collect(Collectors.toList()));
+        new ProcessBuilder(
+            Stream.of(
+                    launcher,
+                    Collections.singletonList(javaHome.resolve("bin").resolve("java").toString()),
+                    arguments)
+                .flatMap(List::stream)
+                .collect(Collectors.toList())));
   }
 
-  private Jvm(List<String> command) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+  /** Takes any command, such as a script that starts a JVM. */
+  public Jvm(ProcessBuilder builder) throws IOException {
     builder
+        .redirectErrorStream(true)
         .environment()
         .keySet()
         .removeAll(Arrays.asList("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
@@ -73,10 +75,16 @@ public final class Jvm implements AutoCloseable {
   /** Runs one of the JDK's diagnostic commands in it, and returns what that prints. */
   public List<String> diagnose(String... command)
       throws IOException, InterruptedException, ReflectiveOperationException {
+    return diagnose(pid(), Arrays.asList(command));
+  }
+
+  /** The same, in the JVM with that process id. */
+  public static List<String> diagnose(String pid, List<String> command)
+      throws IOException, InterruptedException {
     List<String> all =
-        new ArrayList<>(Arrays.asList(ownHome().resolve("bin").resolve("jcmd").toString(), pid()));
-    Collections.addAll(all, command);
-    try (Jvm tool = new Jvm(all)) {
+        new ArrayList<>(Arrays.asList(ownHome().resolve("bin").resolve("jcmd").toString(), pid));
+    all.addAll(command);
+    try (Jvm tool = new Jvm(new ProcessBuilder(all))) {
       if (tool.awaitExit() != 0) {
         throw new IOException(String.join("\n", tool.output()));
       }
@@ -138,6 +146,21 @@ public final class Jvm implements AutoCloseable {
       process.destroyForcibly().waitFor();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Ends a script and all that it has started. Needs Java 9 or later here. */
+  public void closeWithChildren() {
+    try {
+      Class<?> handle = Class.forName("java.lang.ProcessHandle");
+      Object[] children =
+          ((Stream<?>) Process.class.getMethod("descendants").invoke(process)).toArray();
+      close();
+      for (Object child : children) {
+        handle.getMethod("destroyForcibly").invoke(child);
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("needs Java 9 or later", e);
     }
   }
 

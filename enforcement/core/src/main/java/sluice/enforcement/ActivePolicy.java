@@ -100,6 +100,8 @@ final class ActivePolicy implements PolicyFeatures {
   private final boolean usesAges;
   private final boolean gatesSends;
   private final boolean gatesBrowsers;
+  private final boolean gatesHandlers;
+  final InJvmConnections inJvmConnections;
 
   private final LongSupplier clock;
   private final Map<EnforcementPoint, RateLimiter> capacities =
@@ -176,6 +178,12 @@ final class ActivePolicy implements PolicyFeatures {
                                 || (policy.shape != null && policy.isForSubscribers())));
     this.pacesProducers = snapshot.enforced && snapshot.pacesProducers();
     this.gatesSends = (snapshot.enforced && snapshot.affectsSends()) || shadowPolicy != null;
+    this.gatesHandlers =
+        snapshot.enforced
+            && (snapshot.capacity.handlers > 0
+                || snapshot.drops
+                || snapshot.policies.stream().anyMatch(policy -> policy.limit != null));
+    this.inJvmConnections = enforcer.inJvmConnections;
     this.gatesBrowsers =
         measures
             && snapshot.withObserved().policies.stream()
@@ -331,6 +339,11 @@ final class ActivePolicy implements PolicyFeatures {
   @Override
   public boolean gatesBrowsers() {
     return gatesBrowsers;
+  }
+
+  @Override
+  public boolean gatesHandlers() {
+    return gatesHandlers;
   }
 
   @Override

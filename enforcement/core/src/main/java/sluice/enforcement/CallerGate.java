@@ -128,6 +128,12 @@ public final class CallerGate {
 
   /** Asks for the permits of a listener call. */
   public HandlerCall call(TrafficClass trafficClass, Address address, HandlerCall.Holder holder) {
+    return call(trafficClass, address, holder, wake);
+  }
+
+  /** The same, for a call that another thread will make, and that therefore has its own wake. */
+  public HandlerCall call(
+      TrafficClass trafficClass, Address address, HandlerCall.Holder holder, Runnable wake) {
     HandlerCall call =
         enforcer.handlerScheduler.ask(
             trafficClass.chain, trafficClass.concurrencyLimits, address, holder, wake);

@@ -65,6 +65,13 @@ final class Classifier {
   private final Client client;
   private final PolicyResolver resolver;
   private final boolean mayDrop;
+
+  /** See {@link InJvmConnections}. */
+  private final @Nullable String inJvmConnection;
+
+  /** Resolves a message as the gate at that connection's other end did, if it came first. */
+  private @Nullable PolicyResolver firstGate;
+
   private @Nullable Classifier shadowClassifier;
   private @Nullable SortRequirements requirements;
   private @Nullable LimiterChain capacityChain;
@@ -74,7 +81,6 @@ final class Classifier {
   private @Nullable Map<List<?>, GateCounters> counters;
 
   Classifier(ActivePolicy activePolicy, ClassifierCache owner, Address address) {
-    Operation operation = owner.operation;
     this.activePolicy = activePolicy;
     this.address = address;
     this.owner = owner;
@@ -82,12 +88,8 @@ final class Classifier {
     this.client = owner.client;
     this.exempt = ControlTraffic.isExempt(activePolicy.snapshot, client, address);
 
-    this.resolver =
-        point.isInApplication()
-            ? PolicyResolver.inApplication(
-                activePolicy.snapshot, activePolicy.node, operation, client, address)
-            : new PolicyResolver(
-                activePolicy.snapshot, activePolicy.node, operation, client, address);
+    this.resolver = resolverFor(point.isInApplication(), client);
+    this.inJvmConnection = InJvmConnections.idOf(point, client);
     this.waivedLimit = resolver.waivedLimit();
     this.isDoubted = resolver.client().claimsToBeBroker && activePolicy.differsForPeers;
     this.bottlenecks = activePolicy.bottlenecksOf(point, resolver.link());
@@ -96,6 +98,9 @@ final class Classifier {
 
   TrafficClass classify(MessageView message) {
     EffectiveSettings settings = resolver.effectiveSettings(message);
+    if (inJvmConnection != null && firstGate == null && !settings.limitedBy.isEmpty()) {
+      lookForFirstGate(inJvmConnection);
+    }
     TrafficClass trafficClass = last;
     if (trafficClass != null && trafficClass.settings != settings) {
       if (others == null || others.size() == REMEMBERED_CLASSES) {
@@ -244,6 +249,27 @@ final class Classifier {
     return capacityChain;
   }
 
+  private PolicyResolver resolverFor(boolean inApplication, Client subject) {
+    return inApplication
+        ? PolicyResolver.inApplication(
+            activePolicy.snapshot, activePolicy.node, owner.operation, subject, address)
+        : new PolicyResolver(
+            activePolicy.snapshot, activePolicy.node, owner.operation, subject, address);
+  }
+
+  /** Looks again for each message, since earlier ones may have left before the policy applied. */
+  private void lookForFirstGate(String connection) {
+    Client firstEnd =
+        InJvmConnections.isFirstGate(point)
+            ? null
+            : activePolicy.inJvmConnections.firstEndOf(point, connection);
+    if (firstEnd != null) {
+      firstGate = resolverFor(!point.isInApplication(), firstEnd);
+      last = null;
+      others = null;
+    }
+  }
+
   private GateCounters openCounters(List<String> policies, int importance) {
     return activePolicy.metrics.open(
         new TrafficLabels(point.side, point.outward, reportName(), importance, client, address),
@@ -252,10 +278,22 @@ final class Classifier {
 
   private LimiterChain limiterChain(EffectiveSettings settings, MessageView message) {
     List<RateLimiter> limiters = new ArrayList<>();
+    if (inJvmConnection != null
+        && InJvmConnections.isFirstGate(point)
+        && !settings.limitedBy.isEmpty()) {
+      activePolicy.inJvmConnections.add(point, inJvmConnection, client);
+    }
+    // A send to the JVM's own broker shares that broker's allowance with its other producers.
+    EnforcementPoint allowances =
+        inJvmConnection != null && point == EnforcementPoint.SEND
+            ? EnforcementPoint.INGRESS
+            : point;
     for (Policy policy : settings.limitedBy) {
-      if (activePolicy.limits(policy)) {
+      if (activePolicy.limits(policy)
+          && (firstGate == null
+              || !firstGate.effectiveSettings(message).limitedBy.contains(policy))) {
         activePolicy.addPolicyLimiters(
-            policy, point, sharerOf(requireNonNull(policy.limit), message), limiters);
+            policy, allowances, sharerOf(requireNonNull(policy.limit), message), limiters);
       }
     }
     activePolicy.addCapacityLimiters(point, resolver.link(), limiters);

@@ -65,6 +65,7 @@ public final class Enforcer {
   final Executor wakeThreads;
   private volatile String node;
 
+  final InJvmConnections inJvmConnections = new InJvmConnections();
   private final ActivePolicy open;
   private volatile ActivePolicy activePolicy;
   private volatile PolicySnapshot latest = PolicySnapshot.OFF;

@@ -46,4 +46,7 @@ public interface PolicyFeatures {
 
   /** Whether an application's browser could be held back. */
   boolean gatesBrowsers();
+
+  /** Whether a message that an application has received could be held back or dropped. */
+  boolean gatesHandlers();
 }

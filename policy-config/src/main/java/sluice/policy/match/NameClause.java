@@ -1,5 +1,6 @@
 package sluice.policy.match;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -52,7 +53,7 @@ public final class NameClause extends Clause {
     boolean onlyExact = target.isDestination() && context.address.reserved;
     int mostLiterals = -1;
     boolean matchedAll = false;
-    for (String name : namesOf(context)) {
+    for (String name : withConfiguredNames(namesOf(context))) {
       for (NamePattern pattern : patterns) {
         if (name == null || (onlyExact && !pattern.isExact()) || !pattern.matches(name)) {
           continue;
@@ -103,6 +104,20 @@ public final class NameClause extends Clause {
   private static @Nullable String nameUnless(
       Address.@Nullable Kind kind, @Nullable Address address) {
     return address == null || address.kind == kind ? null : address.name;
+  }
+
+  /** Adds the names that the destinations have in an application server's configuration. */
+  private List<@Nullable String> withConfiguredNames(List<@Nullable String> names) {
+    List<@Nullable String> all = names;
+    for (String name : names) {
+      String configured =
+          name == null || !target.isDestination() ? null : Address.configuredName(name);
+      if (configured != null) {
+        all = new ArrayList<>(all);
+        all.add(configured);
+      }
+    }
+    return all;
   }
 
   private List<@Nullable String> namesOf(MatchContext context) {

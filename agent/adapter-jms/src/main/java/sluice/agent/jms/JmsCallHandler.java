@@ -2,6 +2,9 @@ package sluice.agent.jms;
 
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.instrument.JmsMethod;
+import sluice.spi.application.Endpoint;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.message.Address;
 
 /**
  * Carries out the JMS calls that Sluice intercepts, behind an interface that names no JMS type. One
@@ -48,4 +51,10 @@ public interface JmsCallHandler {
       Object listener,
       @Nullable Object message,
       @Nullable Object from);
+
+  /** Presents a JMS message that a resource adapter is about to deliver. */
+  GatedMessage describe(Endpoint consumer, Object message);
+
+  /** Null if the destination does not tell its name. */
+  @Nullable Address addressOf(Object destination);
 }

@@ -135,6 +135,12 @@ final class JmsClassInfo {
       return (Namespace.at(site) == Namespace.JAVAX ? javax : jakarta).get(instance.getClass());
     }
 
+    /** The adapter for an object of either namespace; null if it is no JMS object. */
+    @Nullable JmsCallHandler adapterOf(Object instance) {
+      JmsCallHandler adapter = jakarta.get(instance.getClass()).adapter;
+      return adapter != null ? adapter : javax.get(instance.getClass()).adapter;
+    }
+
     private @Nullable JmsCallHandler adapterFor(Class<?> ofApi, Namespace namespace) {
       try {
         String message = (namespace.prefix + "Message").replace('/', '.');

@@ -3,6 +3,8 @@ package sluice.agent.jms;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.container.ContainerCalls;
+import sluice.agent.jms.instrument.ContainerMethod;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.spi.QosRuntime;
 
@@ -17,16 +19,19 @@ public final class JmsInterceptor {
   private final ThreadLocal<@Nullable Boolean> ungated = new ThreadLocal<>();
 
   private final JmsAgent agent;
-  private final JmsClassInfo.Cache classes;
-  private final ThreadStates threads;
+  private final ContainerCalls containers;
+  final JmsClassInfo.Cache classes;
+  final ThreadStates threads;
 
   /** Null until the first JMS call. */
-  private volatile @Nullable QosRuntime runtime;
+  volatile @Nullable QosRuntime runtime;
 
   JmsInterceptor(JmsAgent agent) {
     this.agent = agent;
     classes = new JmsClassInfo.Cache(agent);
-    threads = new ThreadStates(() -> agent.qosRuntime().application().newThread());
+    containers = new ContainerCalls(new JmsContainerContext(agent, this));
+    threads =
+        new ThreadStates(() -> agent.qosRuntime().application().newThread(), containers::scope);
   }
 
   public boolean takes(Object self, int site, String declarer) {
@@ -111,7 +116,10 @@ public final class JmsInterceptor {
     ThreadState caller = null;
     try {
       QosRuntime started = started(message != null ? message : listener);
-      caller = started.features().measures() ? threads.current() : null;
+      caller =
+          started.features().measures() && !ContainerCalls.isOfAdapter(listener)
+              ? threads.current()
+              : null;
     } catch (Throwable fault) {
       agent.log().fault("a listener's gate", fault);
     }
@@ -119,7 +127,29 @@ public final class JmsInterceptor {
         caller == null || caller.isInProvider() ? null : caller, listener, message, from);
   }
 
+  public boolean intercepts(
+      Object self,
+      int site,
+      @Nullable Object first,
+      @Nullable Object second,
+      @Nullable Object third)
+      throws Throwable {
+    return containers.intercept(ContainerMethod.at(site), self, first, second, third);
+  }
+
   private void notice(JmsMethod event, @Nullable Object subject) {
+    if (event == JmsMethod.SESSION_DEQUEUED) {
+      containers.sessionDequeued(subject);
+    } else if (event == JmsMethod.BEFORE_DELIVERY && subject != null) {
+      containers.beforeDelivery(subject);
+    } else if (event == JmsMethod.AFTER_DELIVERY) {
+      containers.afterDelivery();
+    } else {
+      noticeInReceive(event, subject);
+    }
+  }
+
+  private void noticeInReceive(JmsMethod event, @Nullable Object subject) {
     ThreadState caller = threads.currentIfAny();
     if (caller != null && event == JmsMethod.POLL_ENDED) {
       caller.thread.finishPolled();
@@ -150,7 +180,7 @@ public final class JmsInterceptor {
     return method.kind == JmsMethod.Kind.SEND || method.kind == JmsMethod.Kind.PRODUCE;
   }
 
-  private QosRuntime started(Object jmsObject) {
+  QosRuntime started(Object jmsObject) {
     QosRuntime known = runtime;
     if (known == null) {
       agent.clientStarting(jmsObject);

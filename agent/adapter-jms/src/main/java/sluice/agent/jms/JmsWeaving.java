@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.instrument.ClassBytes;
 import sluice.agent.instrument.DispatcherInstaller;
+import sluice.agent.jms.instrument.ContainerMethod;
 import sluice.agent.jms.instrument.JmsWeaver;
 import sluice.agent.jms.instrument.Namespace;
 
@@ -46,7 +47,7 @@ public final class JmsWeaving {
     }
     try {
       byte[] bytes = ClassBytes.read(loaded.getClassLoader(), name);
-      return mentionsJms.test(bytes) && JmsWeaver.hasHooks(bytes);
+      return mayHaveHooks(name, bytes) && JmsWeaver.hasHooks(bytes);
     } catch (IOException | RuntimeException noFile) {
       return Stream.of(Namespace.values())
           .anyMatch(namespace -> !JmsClassInfo.interfacesOf(loaded, namespace).isEmpty());
@@ -56,7 +57,7 @@ public final class JmsWeaving {
   /** Null if the class stays as it is. */
   public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
     try {
-      byte[] woven = isExempt(name) || !mentionsJms.test(bytes) ? null : JmsWeaver.weave(bytes);
+      byte[] woven = isExempt(name) || !mayHaveHooks(name, bytes) ? null : JmsWeaver.weave(bytes);
       if (woven != null) {
         connect();
         Class.forName(DispatcherInstaller.NAME.replace('/', '.'), false, loader);
@@ -80,6 +81,10 @@ public final class JmsWeaving {
               "could not hook " + name + ", so traffic through it is unmanaged: " + fault);
     }
     return null;
+  }
+
+  private boolean mayHaveHooks(String name, byte[] bytes) {
+    return ContainerMethod.namesClass(name) || mentionsJms.test(bytes);
   }
 
   /** Reflection's generated accessors break if they are hooked. */

@@ -2,6 +2,7 @@ package sluice.agent.jms;
 
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.container.DeliveryScope;
 import sluice.spi.application.ApplicationThread;
 import sluice.spi.application.HandlerGate;
 import sluice.spi.application.SendGate;
@@ -16,6 +17,7 @@ public final class ThreadState {
   public final ApplicationThread thread;
   public final SendGate sendGate;
   public final HandlerGate handlerGate;
+  public final DeliveryScope delivery;
 
   /** Set while a {@code receiveBody} is waiting to see the message that it unpacks. */
   public boolean awaitsInnerMessage;
@@ -33,7 +35,8 @@ public final class ThreadState {
 
   private boolean inProvider;
 
-  ThreadState(ThreadStates threads, ApplicationThread thread) {
+  ThreadState(ThreadStates threads, ApplicationThread thread, DeliveryScope delivery) {
+    this.delivery = delivery;
     this.threads = threads;
     this.thread = thread;
     sendGate = thread.sendGate();

@@ -2,6 +2,7 @@ package sluice.agent.jms;
 
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.container.DeliveryScope;
 import sluice.spi.application.ApplicationThread;
 
 /** Keeps the state of each thread, which all copies of the JMS API share. */
@@ -10,15 +11,17 @@ public final class ThreadStates {
   private final ThreadLocal<@Nullable ThreadState> states = new ThreadLocal<>();
 
   private final Supplier<ApplicationThread> newThread;
+  private final Supplier<DeliveryScope> scopes;
 
-  ThreadStates(Supplier<ApplicationThread> newThread) {
+  ThreadStates(Supplier<ApplicationThread> newThread, Supplier<DeliveryScope> scopes) {
+    this.scopes = scopes;
     this.newThread = newThread;
   }
 
   public ThreadState current() {
     ThreadState caller = states.get();
     if (caller == null) {
-      caller = new ThreadState(this, newThread.get());
+      caller = new ThreadState(this, newThread.get(), scopes.get());
       states.set(caller);
     }
     return caller;

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class ProviderWatch implements ClassFileTransformer {
   private static final String BROKERS = "org/apache/activemq/";
 
+  /** Open Liberty's resource adapter, which does not name JMS. */
+  private static final String LIBERTY_ADAPTER = "com/ibm/ws/sib/ra/inbound/";
+
   public final Instrumentation instrumentation;
   final ClassLoader isolated;
 
@@ -83,7 +86,7 @@ public final class ProviderWatch implements ClassFileTransformer {
         || loader == null
         || loader == isolated
         || failed
-        || !(name.startsWith(BROKERS) || mentionsJms(bytes))) {
+        || !(name.startsWith(BROKERS) || name.startsWith(LIBERTY_ADAPTER) || mentionsJms(bytes))) {
       return null;
     }
     try {

@@ -17,10 +17,11 @@ public final class HookDispatcher {
   /** Takes {caller, call type, link arguments} and returns the call site. */
   public static volatile @Nullable Function<Object[], CallSite> linker;
 
-  // The targets of the three methods below that serve JMS calls.
+  // The targets of the four methods below that serve JMS calls.
   public static volatile @Nullable MethodHandle takes;
   public static volatile @Nullable MethodHandle call;
   public static volatile @Nullable MethodHandle deliver;
+  public static volatile @Nullable MethodHandle intercepts;
 
   private HookDispatcher() {}
 
@@ -51,6 +52,12 @@ public final class HookDispatcher {
   public static void deliver(Object listener, Object message, Object from, int site)
       throws Throwable {
     requireNonNull(deliver).invokeExact(listener, message, from, site);
+  }
+
+  /** Called at the start of a resource adapter's method: whether Sluice has dealt with the call. */
+  public static boolean intercepts(Object self, int site, Object first, Object second, Object third)
+      throws Throwable {
+    return (boolean) requireNonNull(intercepts).invokeExact(self, site, first, second, third);
   }
 
   /** The bootstrap method of every hook in a broker. It runs once for each call site. */

@@ -4,13 +4,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import sluice.agent.runtime.ServerLog.Severity;
 import sluice.agent.telemetry.DiscoveryProperty;
 import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.enforcement.EnforcementLog;
 import sluice.spi.host.Log;
 import sluice.spi.host.Printable;
 
-/** Sluice's log, which goes to standard error. It touches no logging framework of the host's. */
+/** Sluice's log, which goes to standard error, or to the {@link ServerLog} where there is one. */
 public final class AgentLog implements Log, EnforcementLog {
   /** What the {@code status} command reports. */
   public final AgentHealth health = new AgentHealth(System::nanoTime);
@@ -28,14 +29,24 @@ public final class AgentLog implements Log, EnforcementLog {
 
   @Override
   public void say(String message) {
-    System.err.println("[sluice] " + Printable.line(message));
+    write(Severity.INFO, message);
+  }
+
+  @Override
+  public void warn(String message) {
+    write(Severity.WARNING, message);
   }
 
   @Override
   public void once(String topic, String message) {
-    if (isNew(remarkTopics, topic)) {
-      say(message);
+    if (isFirstOn(topic)) {
+      warn(message);
     }
+  }
+
+  /** Whether nothing has been logged on the topic yet. From now on, something has. */
+  boolean isFirstOn(String topic) {
+    return isNew(remarkTopics, topic);
   }
 
   @Override
@@ -48,7 +59,7 @@ public final class AgentLog implements Log, EnforcementLog {
       }
       health.describeFault(message);
       health.countFault();
-      say(message);
+      write(Severity.SEVERE, message);
     } else {
       health.countFault();
     }
@@ -59,7 +70,7 @@ public final class AgentLog implements Log, EnforcementLog {
     if (isNew(faultTopics, topic)) {
       health.unmanaged(reason);
       DiscoveryProperty.explain(reason);
-      say(reason);
+      warn(reason);
     }
   }
 
@@ -80,7 +91,7 @@ public final class AgentLog implements Log, EnforcementLog {
             + " s: "
             + withPlace(cause);
     health.schedulerFailed(message);
-    say(message);
+    write(Severity.SEVERE, message);
   }
 
   @Override
@@ -88,6 +99,13 @@ public final class AgentLog implements Log, EnforcementLog {
     String message = "the scheduler has restarted, and the policy is in force again";
     health.schedulerRestarted(message);
     say(message);
+  }
+
+  private static void write(Severity severity, String message) {
+    String line = "[sluice] " + Printable.line(message);
+    if (!ServerLog.write(severity, line)) {
+      System.err.println(line);
+    }
   }
 
   private static String withPlace(Throwable fault) {

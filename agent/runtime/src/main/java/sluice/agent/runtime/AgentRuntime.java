@@ -254,11 +254,15 @@ public final class AgentRuntime implements AgentServices {
       return false;
     }
     PolicyLoader loaded = load();
-    log.once(
-        provider,
+    String line =
         provider
             + " found; "
-            + loaded.state(options.exitOnError ? outcome : outcome + " until it is mended"));
+            + loaded.state(options.exitOnError ? outcome : outcome + " until it is mended");
+    if (!loaded.isLoaded()) {
+      log.once(provider, line);
+    } else if (log.isFirstOn(provider)) {
+      log.say(line);
+    }
     return loaded.isLoaded();
   }
 

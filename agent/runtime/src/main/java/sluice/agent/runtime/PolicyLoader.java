@@ -126,7 +126,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
     problem = String.valueOf(rejection.getMessage());
     log.health.rejected(problem);
     if (started) {
-      log.say(
+      log.warn(
           problem
               + " -- "
               + (isLoaded() ? "keeping the last good policy" : "still running unmanaged"));

@@ -17,6 +17,7 @@ import sluice.spi.application.ApplicationConnection;
 import sluice.spi.application.ApplicationRuntime;
 import sluice.spi.application.ApplicationThread;
 import sluice.spi.application.Endpoint;
+import sluice.spi.application.EndpointGate;
 import sluice.spi.application.GatedMessage;
 import sluice.spi.application.SendShaping;
 import sluice.spi.drop.Drop;
@@ -95,6 +96,20 @@ public final class ApplicationGates implements ApplicationRuntime {
         connection,
         source,
         isPlain);
+  }
+
+  @Override
+  public Endpoint newContainerEndpoint(Object closedBy) {
+    EndpointState endpoint =
+        new EndpointState(
+            unknown.connectionState, Collections.singletonList(closedBy), null, null, null, false);
+    endpoint.isOfContainer = true;
+    return endpoint;
+  }
+
+  @Override
+  public EndpointGate newEndpointGate(Runnable wake) {
+    return new PolicyEndpointGate(this, wake);
   }
 
   @Override

@@ -63,6 +63,11 @@ final class CallerState implements ApplicationThread {
     }
   }
 
+  /** The consumer of the receipt that is under way. */
+  EndpointState receivingFrom() {
+    return receivingFrom != null ? receivingFrom : gates.unknown;
+  }
+
   /** Whether the broker has forgotten the message at the gate, so that a crash would lose it. */
   boolean hasAcknowledged() {
     return acknowledged;

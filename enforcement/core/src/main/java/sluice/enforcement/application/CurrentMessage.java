@@ -67,6 +67,11 @@ final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Ru
     this.leaseNanos = polled ? trafficClass.leaseNanos() : NO_LEASE;
   }
 
+  /** Null once the thread has ended. */
+  @Nullable Thread thread() {
+    return caller.thread.get();
+  }
+
   boolean isPolled() {
     return leaseNanos != NO_LEASE;
   }

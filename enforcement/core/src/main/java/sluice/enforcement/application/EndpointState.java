@@ -28,6 +28,9 @@ final class EndpointState implements Endpoint {
 
   volatile boolean hasReceived;
 
+  /** Whether it stands for a bean, whose estimate says nothing about other consumers. */
+  volatile boolean isOfContainer;
+
   /** Itself, what it wraps, and their sessions and connections. */
   private final List<WeakReference<Object>> lineage = new ArrayList<>();
 

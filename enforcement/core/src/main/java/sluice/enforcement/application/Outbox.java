@@ -191,7 +191,7 @@ final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAction {
           hurry();
         }
         if (now - movedNanos > STUCK_NANOS) {
-          gates.log.say(
+          gates.log.warn(
               left
                   + " async sends are lost: the provider took none for 10 s while its connection was closing");
           return;

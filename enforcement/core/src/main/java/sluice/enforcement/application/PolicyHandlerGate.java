@@ -9,6 +9,7 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
+import sluice.spi.application.Admission;
 import sluice.spi.application.Endpoint;
 import sluice.spi.application.GatedMessage;
 import sluice.spi.application.HandlerGate;
@@ -24,10 +25,12 @@ final class PolicyHandlerGate implements HandlerGate {
 
   private final CallerState caller;
   private final ApplicationGates gates;
+  private final ContainerCallGate containerCalls;
 
   PolicyHandlerGate(CallerState caller, ApplicationGates gates) {
     this.caller = caller;
     this.gates = gates;
+    containerCalls = new ContainerCallGate(caller, gates);
   }
 
   @Override
@@ -50,7 +53,7 @@ final class PolicyHandlerGate implements HandlerGate {
           if (caller.hasAcknowledged() && polled) {
             PreReceiveGate.remember(caller, trafficClass, message);
           }
-          TrafficClass counted = count(trafficClass, message);
+          TrafficClass counted = count(trafficClass, message, caller.waitedNanos);
           CurrentMessage currentMessage = caller.currentMessage();
           if (currentMessage != null) {
             currentMessage.begin(counted, !(polled && message.address().isTemporary()));
@@ -68,6 +71,26 @@ final class PolicyHandlerGate implements HandlerGate {
     } catch (RuntimeException | Error fault) {
       giveUp(fault);
       return true;
+    }
+  }
+
+  @Override
+  public boolean enterAtOnce(GatedMessage message, @Nullable Admission admission) {
+    try {
+      return containerCalls.enter(message, (MessageAdmission) admission);
+    } catch (RuntimeException | Error fault) {
+      giveUp(fault);
+      return true;
+    }
+  }
+
+  @Override
+  public Admission awaitAdmission(GatedMessage message) {
+    try {
+      return containerCalls.awaitAdmission(message);
+    } catch (RuntimeException | Error fault) {
+      gates.log.fault(PLACE, fault);
+      return new MessageAdmission(message.endpoint(), () -> {});
     }
   }
 
@@ -118,7 +141,7 @@ final class PolicyHandlerGate implements HandlerGate {
         if (caller.hasAcknowledged()) {
           PreReceiveGate.remember(caller, trafficClass, message);
         }
-        count(trafficClass, message);
+        count(trafficClass, message, caller.waitedNanos);
       } else {
         PolicySendGate.count(trafficClass, message, caller.waitedNanos);
       }
@@ -282,8 +305,9 @@ final class PolicyHandlerGate implements HandlerGate {
         operation, ConnectionState.of(message).client, message.address(), message);
   }
 
-  private TrafficClass count(TrafficClass trafficClass, GatedMessage message) {
-    TrafficClass counted = PolicySendGate.count(trafficClass, message, caller.waitedNanos);
+  /** Counts a message whose handling starts now. */
+  static TrafficClass count(TrafficClass trafficClass, GatedMessage message, long waitedNanos) {
+    TrafficClass counted = PolicySendGate.count(trafficClass, message, waitedNanos);
     long sent = message.sentMillis();
     if (sent > 0) {
       counted.timeEndToEnd(MILLISECONDS.toNanos(System.currentTimeMillis() - sent));

@@ -10,7 +10,9 @@ import sluice.spi.message.Address;
 
 /**
  * Makes a thread wait before it calls {@code receive}, for a provider that acknowledges the message
- * before Sluice can see it. Such a message is never held, since a crash would lose it.
+ * before Sluice can see it. Such a message is never held, since a crash would lose it. It also
+ * serves a resource adapter that shows a message only inside the container's transaction, which a
+ * wait could time out.
  *
  * <p>The next message is not known, so the thread reserves what the previous one needed. The
  * message that comes is then charged in place of that estimate, as a debt if need be.
@@ -24,6 +26,9 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
   private boolean charged;
   private @Nullable HandlerCall permit;
 
+  /** Null until the wait has ended. */
+  private volatile @Nullable Long grantedNanos;
+
   private PreReceiveGate(CallerState caller, EndpointState consumer, Estimate estimate) {
     this.consumer = consumer;
     this.caller = caller;
@@ -32,7 +37,7 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
 
   /** Null if the consumer's next receive has nothing to wait for. */
   static @Nullable PreReceiveGate of(CallerState caller, EndpointState consumer) {
-    if (!consumer.hasReceived) {
+    if (!consumer.hasReceived && !consumer.isOfContainer) {
       consumer.hasReceived = true;
       consumer.estimate = caller.gates.estimates.get(sourceOf(consumer));
     }
@@ -50,19 +55,12 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
   /** Bases the next estimate on an acknowledged message that has passed without a wait. */
   static void remember(CallerState caller, TrafficClass trafficClass, GatedMessage message) {
     EndpointState consumer = (EndpointState) message.endpoint();
-    boolean needsPermit = caller.gate.needsPermit(trafficClass) && !message.address().isTemporary();
-    if (!needsPermit && !caller.gate.hasRates(trafficClass)) {
-      consumer.estimate = null;
+    Estimate estimate = estimateAfter(caller, trafficClass, message);
+    consumer.estimate = estimate;
+    if (estimate == null) {
       caller.gates.estimates.remove(sourceOf(consumer));
       return;
     }
-    Estimate estimate =
-        new Estimate(
-            trafficClass,
-            message.address(),
-            PolicySendGate.cost(trafficClass, message),
-            needsPermit);
-    consumer.estimate = estimate;
     if (caller.gates.estimates.size() >= MOST_DESTINATIONS) {
       caller.gates.estimates.clear();
     }
@@ -72,6 +70,32 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
         "messages that the JMS provider acknowledges within receive are never held; limits apply"
             + " before the next receive, so a burst can exceed them by one message"
             + " for each polling thread");
+  }
+
+  /** Bases a bean's next estimate on a message that it got inside a container's transaction. */
+  static void rememberForBean(CallerState caller, TrafficClass trafficClass, GatedMessage message) {
+    EndpointState bean = caller.receivingFrom();
+    bean.estimate = estimateAfter(caller, trafficClass, message);
+    if (bean.estimate != null) {
+      caller.gates.log.leftAlone(
+          "unknown resource adapter",
+          "a resource adapter shows its messages only inside the container's transaction, where"
+              + " they are never held; limits apply before each bean's next transaction, on the"
+              + " adapter's thread, so a burst can exceed them by one message for each bean");
+    }
+  }
+
+  /** Null if a message like this one has nothing to wait for. */
+  private static @Nullable Estimate estimateAfter(
+      CallerState caller, TrafficClass trafficClass, GatedMessage message) {
+    boolean needsPermit = caller.gate.needsPermit(trafficClass) && !message.address().isTemporary();
+    return needsPermit || caller.gate.hasRates(trafficClass)
+        ? new Estimate(
+            trafficClass,
+            message.address(),
+            PolicySendGate.cost(trafficClass, message),
+            needsPermit)
+        : null;
   }
 
   @Override
@@ -91,6 +115,7 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
       caller.gates.log.fault("a listener's gate", fault);
     } finally {
       caller.gate.giveUp();
+      grantedNanos = System.nanoTime();
     }
     return true;
   }
@@ -116,9 +141,11 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
     return false;
   }
 
+  /** A container that fails to begin its transaction may never release the reservation. */
   @Override
   public boolean hasLapsed(long nowNanos) {
-    return false;
+    Long since = grantedNanos;
+    return since != null && nowNanos - since > estimate.trafficClass.leaseNanos();
   }
 
   @Override

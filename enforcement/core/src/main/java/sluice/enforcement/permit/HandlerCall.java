@@ -84,6 +84,12 @@ public final class HandlerCall {
     return now == State.WAITING || now == State.RESUMING;
   }
 
+  /** Whether it holds its permits, or has only lent one. */
+  public boolean hasStarted() {
+    State now = state;
+    return now == State.RUNNING || now == State.RESUMING;
+  }
+
   public boolean isOutdated() {
     return state == State.OUTDATED;
   }

@@ -29,6 +29,17 @@ public interface ApplicationRuntime {
       @Nullable Address source,
       boolean isPlain);
 
+  /**
+   * Makes the state of a bean that a resource adapter calls with messages that Sluice cannot see
+   * beforehand. Its thread waits for a {@link ReceiveReservation} before each transaction.
+   *
+   * @param closedBy an object whose {@link #beginClose close} ends those waits
+   */
+  Endpoint newContainerEndpoint(Object closedBy);
+
+  /** Makes the gate of one consumer of a resource adapter. The wake must not block. */
+  EndpointGate newEndpointGate(Runnable wake);
+
   /** Stands for an endpoint of which nothing is known. */
   Endpoint unknownEndpoint();
 

@@ -15,6 +15,20 @@ public interface HandlerGate {
   boolean enter(GatedMessage message, boolean polled);
 
   /**
+   * As {@link #enter} for a listener, but never waits, since a container's transaction may have
+   * begun.
+   *
+   * @param admission null if the message has passed no gate; it is then charged as a debt
+   */
+  boolean enterAtOnce(GatedMessage message, @Nullable Admission admission);
+
+  /**
+   * Waits as an {@link EndpointGate} would, for a resource adapter whose consumer has a thread of
+   * its own. Never throws.
+   */
+  Admission awaitAdmission(GatedMessage message);
+
+  /**
    * Applies only the rate limits, to a message that needs no permit of its own: one that is
    * browsed, or received while another is being handled. Never throws.
    */

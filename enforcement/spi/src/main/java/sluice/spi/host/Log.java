@@ -4,7 +4,12 @@ package sluice.spi.host;
 public interface Log {
   void say(String message);
 
-  /** Logs the message unless one was already logged on the same topic. */
+  /** Logs something that the operator should act on. */
+  default void warn(String message) {
+    say(message);
+  }
+
+  /** Logs a warning, unless one was already logged on the same topic. */
   void once(String topic, String message);
 
   /**

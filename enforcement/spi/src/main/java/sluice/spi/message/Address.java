@@ -16,6 +16,10 @@ public final class Address {
   /** Begins the name of every fleet's control topic. */
   public static final String FLEET_TOPICS = "Sluice.Fleet.";
 
+  // WildFly puts these before the names in its configuration.
+  private static final String QUEUE_PREFIX = "jms.queue.";
+  private static final String TOPIC_PREFIX = "jms.topic.";
+
   public final String name;
   public final Kind kind;
   public final @Nullable String consumerQueue;
@@ -48,8 +52,20 @@ public final class Address {
             || name.equals("activemq.management")
             || name.equals("activemq.notifications")
             || name.equals("DLQ")
-            || name.equals("ExpiryQueue");
+            || name.equals("ExpiryQueue")
+            || name.equals(QUEUE_PREFIX + "DLQ")
+            || name.equals(QUEUE_PREFIX + "ExpiryQueue");
     return new Address(name, kind, null, null, false, reserved);
+  }
+
+  /**
+   * The name that an application server's configuration gives the destination, such as {@code jobs}
+   * for {@code jms.queue.jobs}. Null if that is the name itself.
+   */
+  public static @Nullable String configuredName(String name) {
+    return name.startsWith(QUEUE_PREFIX) || name.startsWith(TOPIC_PREFIX)
+        ? name.substring(QUEUE_PREFIX.length())
+        : null;
   }
 
   /** The same message, delivered through a queue of another name, as with a virtual topic. */

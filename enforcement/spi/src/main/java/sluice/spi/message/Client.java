@@ -14,6 +14,15 @@ public final class Client {
   /** The client id where there is one, else the connection: the unit of fairness. */
   public final String key;
 
+  /** The provider's id for the connection. */
+  public final String connection;
+
+  /**
+   * In an application whose broker runs in the same JVM and is reached without a socket: that
+   * broker's id for the connection.
+   */
+  public final @Nullable String embeddedConnection;
+
   public final @Nullable String user;
   public final List<String> roles;
   public final @Nullable String clientId;
@@ -42,6 +51,8 @@ public final class Client {
 
   private Client(Builder from) {
     key = from.clientId != null ? from.clientId : from.connection;
+    connection = from.connection;
+    embeddedConnection = from.embeddedConnection;
     user = from.user;
     roles =
         from.roles.isEmpty()
@@ -79,6 +90,7 @@ public final class Client {
   public static final class Builder {
     private final String connection;
     private final List<String> roles = new ArrayList<>();
+    private @Nullable String embeddedConnection;
     private @Nullable String user;
     private @Nullable String clientId;
     private @Nullable String session;
@@ -93,6 +105,12 @@ public final class Client {
 
     public Builder(String connection) {
       this.connection = connection;
+    }
+
+    /** Sets {@link Client#embeddedConnection}. */
+    public Builder embeddedConnection(@Nullable String id) {
+      embeddedConnection = id;
+      return this;
     }
 
     public Builder user(@Nullable String name) {

@@ -17,6 +17,7 @@ import javax.jms.MessageProducer;
 import javax.jms.QueueBrowser;
 import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.jms.client.EmbeddedConnections;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.application.ApplicationConnection;
@@ -169,6 +170,7 @@ final class EndpointResolver {
                 connection instanceof Connection
                     ? ((Connection) connection).getClientID()
                     : ((JMSContext) connection).getClientID()));
+    client.embeddedConnection(EmbeddedConnections.idOf(connection));
     for (String[] path : USER) {
       Object user = OptionalMembers.read(connection, path);
       if (user instanceof String) {

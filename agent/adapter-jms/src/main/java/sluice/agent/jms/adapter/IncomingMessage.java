@@ -19,26 +19,37 @@ import sluice.spi.message.BodyField;
  * it.
  */
 final class IncomingMessage extends MessageFields {
-  private IncomingMessage(Endpoint consumer, Address address, Object payload) {
-    super(consumer, address, payload);
+  private final boolean isForBean;
+
+  private IncomingMessage(
+      @Nullable ThreadState caller, Endpoint consumer, Object payload, boolean isForBean) {
+    super(consumer, addressOf(sentTo(caller, payload), consumer.source()), payload);
+    this.isForBean = isForBean;
+  }
+
+  /** A message that a resource adapter delivers to a message-driven bean. */
+  static IncomingMessage forBean(@Nullable ThreadState caller, Endpoint consumer, Object message) {
+    return new IncomingMessage(caller, consumer, message, true);
   }
 
   /** Null after a fault. */
   static @Nullable IncomingMessage of(ThreadState caller, Endpoint consumer, Object payload) {
     try {
-      Address sentTo =
-          !(payload instanceof Message)
-              ? null
-              : orNull(
-                  () -> {
-                    Destination destination = ((Message) payload).getJMSDestination();
-                    return destination == null ? null : DestinationNames.of(destination, caller);
-                  });
-      return new IncomingMessage(consumer, addressOf(sentTo, consumer.source()), payload);
+      return new IncomingMessage(caller, consumer, payload, false);
     } catch (RuntimeException | Error fault) {
       RuntimeAccess.LOG.fault("a listener's gate", fault);
       return null;
     }
+  }
+
+  private static @Nullable Address sentTo(@Nullable ThreadState caller, Object payload) {
+    return !(payload instanceof Message)
+        ? null
+        : orNull(
+            () -> {
+              Destination destination = ((Message) payload).getJMSDestination();
+              return destination == null ? null : DestinationNames.of(destination, caller);
+            });
   }
 
   /** A consumer's own queue counts too, as with a virtual topic. */
@@ -91,14 +102,16 @@ final class IncomingMessage extends MessageFields {
   }
 
   /**
-   * True in the standard session modes, where the next acknowledgement covers a dropped message.
+   * True in the standard session modes, where the next acknowledgement covers a dropped message. A
+   * resource adapter acknowledges one as it would after the bean.
    */
   @Override
   public boolean mayBeDropped() {
     Session session = (Session) endpoint().session();
     Integer mode = session == null ? null : orNull(session::getAcknowledgeMode);
-    return mode != null
-        && mode >= Session.SESSION_TRANSACTED
-        && mode <= Session.DUPS_OK_ACKNOWLEDGE;
+    return isForBean
+        || (mode != null
+            && mode >= Session.SESSION_TRANSACTED
+            && mode <= Session.DUPS_OK_ACKNOWLEDGE);
   }
 }

@@ -10,6 +10,8 @@ import sluice.agent.jms.JmsCallHandler;
 import sluice.agent.jms.ThreadState;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.spi.application.Endpoint;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.message.Address;
 
 /**
  * Passes each intercepted JMS call to the class that handles it. This package is compiled for
@@ -104,8 +106,9 @@ public final class JmsAdapter implements JmsCallHandler {
     }
     try {
       caller.thread.finish();
-      IncomingMessage incoming = IncomingMessage.of(caller, consumer, message);
-      if (incoming == null || enter(caller, incoming, from)) {
+      if (BeanCalls.isUnderWay(caller, listener)
+          ? BeanCalls.enter(caller, consumer, message)
+          : enter(caller, IncomingMessage.of(caller, consumer, message), from)) {
         ((MessageListener) listener).onMessage((Message) message);
       }
     } finally {
@@ -113,9 +116,22 @@ public final class JmsAdapter implements JmsCallHandler {
     }
   }
 
+  @Override
+  public GatedMessage describe(Endpoint consumer, Object message) {
+    return IncomingMessage.forBean(null, consumer, message);
+  }
+
+  @Override
+  public @Nullable Address addressOf(Object destination) {
+    return MessageFields.orNull(() -> DestinationNames.of((Destination) destination, null));
+  }
+
   /** RabbitMQ's client acknowledges a message before it calls the listener, by default. */
   private static boolean enter(
-      ThreadState caller, IncomingMessage incoming, @Nullable Object from) {
+      ThreadState caller, @Nullable IncomingMessage incoming, @Nullable Object from) {
+    if (incoming == null) {
+      return true;
+    }
     if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {
       return caller.handlerGate.enter(incoming, false);
     }

@@ -18,6 +18,8 @@ enum CallSite {
       "getMessage",
       "doBeforeReceive",
       JmsMethod.DEQUEUED),
+  CLASSIC_SESSION_DEQUEUE(
+      "org/apache/activemq/ActiveMQSession", "run", "dequeueNoWait", JmsMethod.SESSION_DEQUEUED),
   QPID_DEQUEUE("org/apache/qpid/jms/JmsMessageConsumer", "receive", "dequeue", JmsMethod.DEQUEUED),
   SPRING_POLL(
       "org/springframework/jms/listener/AbstractPollingMessageListenerContainer",

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import net.bytebuddy.jar.asm.ClassReader;
 import net.bytebuddy.jar.asm.ClassVisitor;
 import net.bytebuddy.jar.asm.MethodVisitor;
@@ -32,7 +33,13 @@ final class ClassScan extends ClassVisitor {
   }
 
   final boolean callsListeners;
+  final boolean callsEndpoints;
   final @Nullable CallSite callSite;
+
+  /** By name and descriptor. */
+  final Map<String, ContainerMethod> containerMethods = new HashMap<>();
+
+  private final String className;
 
   private final Map<String, JmsMethod> methods = new HashMap<>();
 
@@ -43,9 +50,11 @@ final class ClassScan extends ClassVisitor {
 
   ClassScan(ClassReader reader) {
     super(Opcodes.ASM9);
+    className = reader.getClassName();
     reader.accept(this, ClassReader.SKIP_CODE | ClassReader.SKIP_DEBUG);
-    callsListeners = callsListeners(reader);
-    callSite = CallSite.in(reader.getClassName());
+    callsListeners = calls(reader, (owner, name) -> namespaceOfListener(owner, name) != null);
+    callsEndpoints = calls(reader, (owner, name) -> EndpointCalls.noticeOf(owner, name) != null);
+    callSite = CallSite.in(className);
   }
 
   static @Nullable Namespace namespaceOfListener(String owner, String method) {
@@ -58,7 +67,11 @@ final class ClassScan extends ClassVisitor {
   }
 
   boolean isEmpty() {
-    return !callsListeners && callSite == null && (methods.isEmpty() || implemented.isEmpty());
+    return !callsListeners
+        && !callsEndpoints
+        && containerMethods.isEmpty()
+        && callSite == null
+        && (methods.isEmpty() || implemented.isEmpty());
   }
 
   List<Integer> sitesOf(String signature) {
@@ -80,7 +93,14 @@ final class ClassScan extends ClassVisitor {
       String descriptor,
       @Nullable String signature,
       String @Nullable [] exceptions) {
-    if ((access & NOT_HOOKED) != 0 || (access & Opcodes.ACC_PUBLIC) == 0) {
+    if ((access & NOT_HOOKED) != 0) {
+      return null;
+    }
+    ContainerMethod ofContainer = ContainerMethod.of(className, name, descriptor);
+    if (ofContainer != null) {
+      containerMethods.put(name + descriptor, ofContainer);
+    }
+    if ((access & Opcodes.ACC_PUBLIC) == 0) {
       return null;
     }
     boolean creates = name.startsWith("create");
@@ -103,16 +123,16 @@ final class ClassScan extends ClassVisitor {
     return null;
   }
 
-  private static boolean callsListeners(ClassReader reader) {
+  /** Whether the class calls an interface's method whose owner and name pass the test. */
+  private static boolean calls(ClassReader reader, BiPredicate<String, String> test) {
     char[] buffer = new char[reader.getMaxStringLength()];
     for (int item = 1; item < reader.getItemCount(); item++) {
       int at = reader.getItem(item);
       if (at > 0
           && reader.readByte(at - 1) == INTERFACE_METHOD_TAG
-          && namespaceOfListener(
-                  reader.readClass(at, buffer),
-                  reader.readUTF8(reader.getItem(reader.readUnsignedShort(at + 2)), buffer))
-              != null) {
+          && test.test(
+              reader.readClass(at, buffer),
+              reader.readUTF8(reader.getItem(reader.readUnsignedShort(at + 2)), buffer))) {
         return true;
       }
     }

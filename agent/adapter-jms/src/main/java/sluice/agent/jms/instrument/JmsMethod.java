@@ -63,7 +63,13 @@ public enum JmsMethod {
   /**
    * A moment after a receive: a listener container has finished with the message that it polled.
    */
-  POLL_ENDED(Kind.NOTICE, "MessageConsumer", "receive");
+  POLL_ENDED(Kind.NOTICE, "MessageConsumer", "receive"),
+  /** A moment in a pooled session of Classic's: it has taken its next message, or found none. */
+  SESSION_DEQUEUED(Kind.NOTICE, "Session", "run"),
+  /** A resource adapter is about to have the container begin a bean's transaction. */
+  BEFORE_DELIVERY(Kind.NOTICE, "MessageListener", "onMessage"),
+  /** It is about to have the container end that transaction. */
+  AFTER_DELIVERY(Kind.NOTICE, "MessageListener", "onMessage");
 
   /** What Sluice does about a method. The last three are only noted, never intercepted. */
   public enum Kind {

@@ -1,5 +1,6 @@
 package sluice.agent.jms.instrument;
 
+import java.util.function.Consumer;
 import net.bytebuddy.jar.asm.ClassReader;
 import net.bytebuddy.jar.asm.ClassVisitor;
 import net.bytebuddy.jar.asm.ClassWriter;
@@ -22,6 +23,7 @@ public final class JmsWeaver extends ClassVisitor {
   private static final String TAKES = "(" + OBJECT + "ILjava/lang/String;)Z";
   private static final String CALL =
       "(" + OBJECT + "I" + OBJECT + OBJECT + "IIJ" + OBJECT + ")" + OBJECT;
+  private static final String INTERCEPTS = "(" + OBJECT + "I" + OBJECT + OBJECT + OBJECT + ")Z";
   private static final int STACK_FOR_CALL = 9;
 
   private final ClassScan scan;
@@ -74,19 +76,14 @@ public final class JmsWeaver extends ClassVisitor {
       String @Nullable [] exceptions) {
     MethodVisitor code = super.visitMethod(access, name, descriptor, signature, exceptions);
     for (int site : scan.sitesOf(name + descriptor)) {
-      code =
-          new MethodVisitor(Opcodes.ASM9, code) {
-            @Override
-            public void visitCode() {
-              super.visitCode();
-              hookEntry(getDelegate(), site, descriptor);
-            }
-
-            @Override
-            public void visitMaxs(int maxStack, int maxLocals) {
-              super.visitMaxs(Math.max(maxStack, STACK_FOR_CALL), maxLocals);
-            }
-          };
+      code = atEntry(code, entry -> hookEntry(entry, site, descriptor));
+    }
+    ContainerMethod ofContainer = scan.containerMethods.get(name + descriptor);
+    if (ofContainer != null) {
+      code = atEntry(code, entry -> hookEntry(entry, ofContainer));
+    }
+    if (scan.callsEndpoints) {
+      code = new EndpointCalls(code, className);
     }
     if (scan.callSite != null) {
       code = scan.callSite.hook(name, code);
@@ -94,9 +91,48 @@ public final class JmsWeaver extends ClassVisitor {
     return listenerCalls == null ? code : listenerCalls.hook(name + descriptor, code);
   }
 
+  private static MethodVisitor atEntry(MethodVisitor next, Consumer<MethodVisitor> hook) {
+    return new MethodVisitor(Opcodes.ASM9, next) {
+      @Override
+      public void visitCode() {
+        super.visitCode();
+        hook.accept(next);
+      }
+
+      @Override
+      public void visitMaxs(int maxStack, int maxLocals) {
+        super.visitMaxs(Math.max(maxStack, STACK_FOR_CALL), maxLocals);
+      }
+    };
+  }
+
+  /** Adds {@code if (intercepts(this, arguments)) return}. */
+  private void hookEntry(MethodVisitor code, ContainerMethod method) {
+    code.visitVarInsn(Opcodes.ALOAD, 0);
+    code.visitIntInsn(Opcodes.SIPUSH, method.site());
+    for (int slot = 1; slot <= 3; slot++) {
+      push(code, Opcodes.ALOAD, slot <= method.parameters ? slot : 0, Opcodes.ACONST_NULL);
+    }
+    code.visitMethodInsn(
+        Opcodes.INVOKESTATIC, DispatcherInstaller.NAME, "intercepts", INTERCEPTS, false);
+    Label body = new Label();
+    code.visitJumpInsn(Opcodes.IFEQ, body);
+    code.visitInsn(Opcodes.RETURN);
+    beginBody(code, body);
+  }
+
+  /** The one new jump target has the method's first frame. */
+  private void beginBody(MethodVisitor code, Label body) {
+    code.visitLabel(body);
+    if (hasFrames) {
+      code.visitFrame(Opcodes.F_SAME, 0, null, 0, null);
+    }
+    code.visitInsn(Opcodes.NOP);
+  }
+
   /**
    * Adds {@code if (takes(this)) return call(this, arguments)}. Sluice then calls the method again,
-   * and that time does not intercept it. The one new jump target has the method's first frame.
+   * and that time does not intercept it.
    */
   private void hookEntry(MethodVisitor code, int site, String descriptor) {
     code.visitVarInsn(Opcodes.ALOAD, 0);
@@ -108,11 +144,7 @@ public final class JmsWeaver extends ClassVisitor {
       Label body = new Label();
       code.visitJumpInsn(Opcodes.IFEQ, body);
       returnCall(code, site, descriptor);
-      code.visitLabel(body);
-      if (hasFrames) {
-        code.visitFrame(Opcodes.F_SAME, 0, null, 0, null);
-      }
-      code.visitInsn(Opcodes.NOP);
+      beginBody(code, body);
     }
   }
 

@@ -1,0 +1,79 @@
+package sluice.enforcement.application;
+
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.TrafficClass;
+import sluice.enforcement.permit.HandlerCall;
+import sluice.spi.application.GatedMessage;
+import sluice.spi.message.Operation;
+
+/**
+ * One thread's part in calling a message-driven bean. Nothing waits here once the container may
+ * have begun its transaction.
+ */
+final class ContainerCallGate {
+  private final CallerState caller;
+  private final ApplicationGates gates;
+  private @Nullable PolicyEndpointGate ownGate;
+
+  ContainerCallGate(CallerState caller, ApplicationGates gates) {
+    this.caller = caller;
+    this.gates = gates;
+  }
+
+  /** Waits on this thread, which must serve only the message's consumer. */
+  MessageAdmission awaitAdmission(GatedMessage message) {
+    if (ownGate == null) {
+      ownGate = new PolicyEndpointGate(gates, () -> LockSupport.unpark(caller.thread.get()));
+    }
+    MessageAdmission admission = ownGate.admit(message, true);
+    if (admission != null) {
+      return admission;
+    }
+    try (ThreadWait wait =
+        new ThreadWait(gates, gates.unknown, (EndpointState) message.endpoint())) {
+      while (true) {
+        admission = ownGate.admit(message, !wait.consumerCloses() && !wait.isInterrupted());
+        if (admission != null) {
+          return admission;
+        }
+        wait.park(Long.MAX_VALUE, () -> ThreadWait.reason(classify(message), "capacity.handlers"));
+      }
+    }
+  }
+
+  /** Makes the message the thread's current one. False if {@code max-delay} has dropped it. */
+  boolean enter(GatedMessage message, @Nullable MessageAdmission admission) {
+    if (admission != null && admission.isDropped) {
+      return false;
+    }
+    TrafficClass trafficClass = classify(message);
+    if (admission == null) {
+      caller.gate.passAnyway(trafficClass, PolicySendGate.cost(trafficClass, message));
+    }
+    if (caller.receivingFrom().isOfContainer) {
+      PreReceiveGate.rememberForBean(caller, trafficClass, message);
+    }
+    boolean needsPermit = caller.gate.needsPermit(trafficClass);
+    CurrentMessage current = new CurrentMessage(caller, message, trafficClass, false, needsPermit);
+    caller.take(current);
+    current.call = admission == null ? null : admission.handTo(current);
+    if (current.call == null && needsPermit) {
+      HandlerCall call = caller.gate.call(trafficClass, message.address(), current);
+      current.call = call;
+      call.startNow();
+    }
+    long waitedNanos = admission == null ? 0 : admission.waitedNanos;
+    current.begin(PolicyHandlerGate.count(trafficClass, message, waitedNanos), true);
+    current.isLimited = current.call != null || caller.gate.hasRates(trafficClass);
+    if (current.isLimited) {
+      message.markCharged();
+    }
+    return true;
+  }
+
+  private TrafficClass classify(GatedMessage message) {
+    return caller.gate.classify(
+        Operation.SUBSCRIBE, ConnectionState.of(message).client, message.address(), message);
+  }
+}

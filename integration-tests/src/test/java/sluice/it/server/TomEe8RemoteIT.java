@@ -1,0 +1,14 @@
+package sluice.it.server;
+
+import org.junit.jupiter.api.Tag;
+import sluice.it.support.Matrix;
+import sluice.testbed.BrokerKind;
+import sluice.testbed.server.ServerKind;
+
+/** TomEE 8 on a stock Classic. */
+@Tag(Matrix.SLOW)
+class TomEe8RemoteIT extends ServerContract {
+  TomEe8RemoteIT() {
+    super(ServerKind.TOMEE_8, BrokerKind.CLASSIC_5);
+  }
+}
