@@ -7,12 +7,13 @@ import java.util.stream.Collectors;
 /** Eclipse GlassFish, which embeds OpenMQ. */
 final class GlassFish implements Product {
   private static final String CONFIG = "domain1/config/domain.xml";
+  private static final String DEFAULT_FACTORY = "jms/__defaultConnectionFactory";
 
   @Override
   public ProcessBuilder install(Instance instance) throws IOException {
     instance.copy("glassfish/domains/domain1", "domain1");
     instance.replace(CONFIG, "address=\"0.0.0.0\"", "address=\"127.0.0.1\"");
-    instance.replace(CONFIG, "<network-listener ", "$0address=\"127.0.0.1\" ");
+    instance.replace(CONFIG, "<network-listener (?![^>]*address=)", "$0address=\"127.0.0.1\" ");
     instance.replace(CONFIG, "port=\"8080\"", "port=\"" + instance.httpPort + "\"");
     instance.freePorts(CONFIG, "(?<=port=\"?)(3700|3820|3920|8686|6666|8181|4848)");
     instance.replace(
@@ -32,11 +33,19 @@ final class GlassFish implements Product {
                 "<admin-object-resource res-adapter=\"jmsra\" res-type=\"jakarta.jms.Queue\""
                     + " jndi-name=\"jms/$\"><property name=\"Name\" value=\"$\"/>"
                     + "</admin-object-resource>")
+            + "<connector-connection-pool name=\"default-pool\" resource-adapter-name=\"jmsra\""
+            + " max-pool-size=\"250\" connection-definition-name=\"jakarta.jms.ConnectionFactory\"/>"
+            + "<connector-resource pool-name=\"default-pool\" jndi-name=\""
+            + DEFAULT_FACTORY
+            + "\"/>"
             + "$0");
     instance.replace(
         CONFIG,
         "<resource-ref ref=\"jdbc/__default\" />",
-        "$0" + Instance.forEachQueue("<resource-ref ref=\"jms/$\"/>"));
+        "$0<resource-ref ref=\""
+            + DEFAULT_FACTORY
+            + "\"/>"
+            + Instance.forEachQueue("<resource-ref ref=\"jms/$\"/>"));
     instance.replace(
         CONFIG,
         "<jvm-options>-Xmx512m</jvm-options>",

@@ -3,6 +3,7 @@ package sluice.testbed.server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /** Apache TomEE Plus, which embeds ActiveMQ Classic. */
@@ -20,6 +21,12 @@ final class TomEe implements Product {
         "CATALINA_OPTS=\"$CATALINA_OPTS -Dtestbed.jndi=openejb:Resource/ "
             + String.join(" ", instance.jvmFlags)
             + "\"\n");
+    for (String bean : new String[] {"Jobs", "Reports", "Alerts", "Results"}) {
+      // TomEE takes a bean's destinationLookup for the broker's name of the queue.
+      instance.append(
+          "conf/system.properties",
+          "\n" + bean + ".activation.destination = " + bean.toLowerCase(Locale.ROOT));
+    }
     instance.replace(SERVER, "port=\"8005\"", "port=\"-1\"");
     instance.replace(
         SERVER, "port=\"8080\"", "address=\"127.0.0.1\" port=\"" + instance.httpPort + "\"");

@@ -31,12 +31,22 @@ final class ServerLog {
   /** A class of its own, since a runtime image may lack the logging module. */
   private static final class JavaLogging {
     static boolean write(Severity severity, String line) {
-      // A server removes its handlers as it shuts down.
-      if (Logger.getLogger("").getHandlers().length == 0) {
+      // Tomcat has a set of loggers for each context class loader; the server's own is wanted.
+      Thread thread = Thread.currentThread();
+      ClassLoader own = thread.getContextClassLoader();
+      thread.setContextClassLoader(ClassLoader.getSystemClassLoader());
+      try {
+        // A server removes its handlers as it shuts down.
+        if (Logger.getLogger("").getHandlers().length == 0) {
+          return false;
+        }
+        Logger.getLogger("sluice").logp(Level.parse(severity.name()), "sluice", "log", line);
+        return true;
+      } catch (RuntimeException brokenLog) {
         return false;
+      } finally {
+        thread.setContextClassLoader(own);
       }
-      Logger.getLogger("sluice").logp(Level.parse(severity.name()), null, null, line);
-      return true;
     }
   }
 }
