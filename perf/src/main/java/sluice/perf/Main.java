@@ -30,6 +30,7 @@ import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.PacingBenchmark;
 import sluice.perf.benchmark.PlanBenchmark;
 import sluice.perf.benchmark.SendBenchmark;
+import sluice.perf.benchmark.ServersBenchmark;
 import sluice.perf.benchmark.ShapingBenchmark;
 import sluice.perf.benchmark.SharesBenchmark;
 import sluice.perf.benchmark.SpringContainerBenchmark;
@@ -67,6 +68,7 @@ public final class Main {
     benchmarks.put("handlers", HandlersBenchmark::runStrict);
     benchmarks.put("handler-shares", HandlersBenchmark::runWeighted);
     benchmarks.put("spring", SpringContainerBenchmark::run);
+    benchmarks.put("servers", ServersBenchmark::run);
     benchmarks.put("send", SendBenchmark::run);
     benchmarks.put("freshness", FreshnessBenchmark::run);
     benchmarks.put("stuck", FreshnessBenchmark::runWithStuckSubscriber);

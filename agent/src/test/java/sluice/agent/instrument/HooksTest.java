@@ -20,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.agent.instrument.check.AdapterCheck;
 import sluice.agent.instrument.check.NamedMember;
+import sluice.agent.jms.instrument.ContainerMethod;
 import sluice.agent.jms.instrument.JmsMethod;
 import sluice.agent.jms.instrument.Namespace;
 
@@ -71,6 +72,9 @@ class HooksTest {
   void listsEveryJmsMethod() {
     Set<String> hooked = new TreeSet<>();
     for (JmsMethod method : JmsMethod.values()) {
+      if (method.kind == JmsMethod.Kind.NOTICE) {
+        continue;
+      }
       for (String type : method.interfacesIn(Namespace.JAVAX)) {
         hooked.add(
             type.replace(Namespace.JAVAX.prefix, "")
@@ -85,6 +89,18 @@ class HooksTest {
                         Stream.of(row.get(1).replace("…", "").split(", ", -1))
                             .map(method -> row.get(0) + "." + method)))
         .containsExactlyInAnyOrderElementsOf(hooked);
+  }
+
+  @Test
+  void listsEveryMethodOfAResourceAdapter() {
+    assertThat(HooksPage.table("Resource adapters").stream().map(row -> row.get(1)))
+        .containsExactlyElementsOf(
+            Stream.of(ContainerMethod.values())
+                .map(
+                    method ->
+                        (method.className.replaceAll(".*[/$]", "") + "." + method.methodName)
+                            .replaceFirst("^\\.", ""))
+                .toList());
   }
 
   @ParameterizedTest

@@ -88,8 +88,8 @@ public final class ApplicationServer implements AutoCloseable {
   /**
    * Sends messages with ids from {@code first} on.
    *
-   * @param options any of {@code work=MILLIS}, {@code reply}, {@code failsOnce}, and {@code
-   *     transaction=commit} or {@code rollback}
+   * @param options any of {@code work=MILLIS}, {@code ttl=MILLIS}, {@code size=CHARACTERS}, {@code
+   *     reply}, {@code failsOnce}, and {@code transaction=commit} or {@code rollback}
    */
   public void send(String queue, int first, int count, String... options) throws IOException {
     String query = "?queue=" + queue + "&first=" + first + "&count=" + count;
@@ -135,8 +135,10 @@ public final class ApplicationServer implements AutoCloseable {
   /** Undeploys the beans, and deploys them again. */
   public void redeploy() throws Exception {
     long before = count("deployed");
-    Files.delete(archiveOf("beans"));
-    await("the undeployment", () -> count("undeployed") >= before);
+    Path archive = archiveOf("beans");
+    await("the last deployment's end", () -> product.hasSettled(archive));
+    Files.delete(archive);
+    await("the undeployment", () -> count("undeployed") >= before && product.hasSettled(archive));
     deploy("beans");
     await("the deployment", () -> count("deployed") > before);
   }
@@ -153,8 +155,12 @@ public final class ApplicationServer implements AutoCloseable {
     return Jvm.diagnose(pid, Collections.singletonList("Thread.print"));
   }
 
-  public String pid() {
-    return pid;
+  /** Runs one of the agent's commands on the server's process, and returns what it prints. */
+  public List<String> command(String name) throws Exception {
+    return (name.equals("attach")
+            ? Jvm.command(name, pid, policy.toString())
+            : Jvm.command(name, pid))
+        .output();
   }
 
   /** The lines of the server's own log file. */

@@ -1,6 +1,7 @@
 package sluice.testbed.server;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
 
@@ -66,6 +67,12 @@ final class GlassFish implements Product {
   @Override
   public String deployments() {
     return "domain1/autodeploy";
+  }
+
+  @Override
+  public boolean hasSettled(Path archive) {
+    String marker = Files.exists(archive) ? "_deployed" : "_undeployed";
+    return Files.exists(archive.resolveSibling(archive.getFileName() + marker));
   }
 
   @Override

@@ -16,6 +16,11 @@ interface Product {
   /** Where a web archive is put to deploy it, relative to the instance's folder. */
   String deployments();
 
+  /** Whether the server has finished deploying the archive, or undeploying it if it is gone. */
+  default boolean hasSettled(Path archive) {
+    return true;
+  }
+
   /** The server's main log file. */
   Path log(Instance instance) throws IOException;
 }

@@ -1,5 +1,6 @@
 package sluice.testbed.server;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.function.Supplier;
@@ -25,6 +26,10 @@ public enum ServerKind {
     this.distribution = distribution;
     this.isJakarta = isJakarta;
     this.product = product;
+  }
+
+  public boolean isUnpacked() {
+    return Files.isDirectory(home());
   }
 
   Path home() {

@@ -1,6 +1,5 @@
 package sluice.it.application;
 
-import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static sluice.it.support.Traffic.numberOf;
@@ -24,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import sluice.it.application.support.ApplicationTest;
+import sluice.it.application.support.Provider;
 import sluice.it.support.Backlogs;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
@@ -94,10 +94,15 @@ class PipelineIT extends ApplicationTest {
     }
   }
 
+  /** Traffic with another broker first uses up the application's own allowances. */
   @Test
-  void aJvmThatIsBothChargesAMessageOnceOnEachSide() throws Exception {
+  void aMessageOfTheJvmsOwnBrokerCountsOnceAndAgainstThatBrokersAllowance() throws Exception {
     policy(
         "policies: [{when: {operation: [publish, subscribe], queue: $.a}, limit: {rate: 1/h, burst: 5}}]");
+    Inbox fromAnother = new Inbox();
+    listen(connect(Provider.CLASSIC.factory()), "a", (session, message) -> fromAnother.add(0));
+    fill(Provider.CLASSIC, "a", 5);
+    fromAnother.awaitAtLeast(5);
     BrokerService embedded = new BrokerService();
     embedded.setPersistent(false);
     embedded.setUseJmx(false);
@@ -106,16 +111,16 @@ class PipelineIT extends ApplicationTest {
     Connection connection = connect(new ActiveMQConnectionFactory("vm://localhost?create=false"));
     Inbox inbox = new Inbox();
     listen(connection, "a", (session, message) -> inbox.add(numberOf(message)));
+
     FutureTask<?> sending =
         inBackground(
             () -> {
-              Traffic.send(
-                  session(connection), "queue://" + prefix + ".a", 20, 100, NON_PERSISTENT);
+              Traffic.send(session(connection), "queue://" + prefix + ".a", 20, 100, PERSISTENT);
               return null;
             });
-    awaitWaiting(1);
-    assertThat(inbox.awaitAtLeast(5)).hasSizeBetween(5, 6);
 
+    awaitWaiting(1);
+    assertThat(inbox.awaitAtLeast(5)).isEqualTo(Traffic.numbers(5));
     policy("mode: off");
     sending.get();
     assertThat(inbox.awaitAtLeast(20)).isEqualTo(Traffic.numbers(20));

@@ -50,8 +50,8 @@ class FleetKeysTest {
 
     assertThat(budgets.stream().map(budget -> budget.amountOf((double) budget.safeShare("b"))))
         .containsExactly(10.0, 2.0);
-    assertThat(read("\n\n" + brokers + limit.formatted("1200/min")).fleet.budgets.get(0).parts)
-        .isEqualTo(budgets.get(0).parts);
+    assertThat(read("\n\n" + brokers + limit.formatted("1200/min")).fleet.budgets.get(0).id)
+        .isEqualTo(budgets.get(0).id);
     assertThat(read("# moved\n" + brokers + limit.formatted("20/s")).fleet.budgets.get(0).id)
         .isEqualTo(budgets.get(0).id);
     assertThat(read(brokers + limit.formatted("21/s")).fleet.budgets.get(0).id)

@@ -140,6 +140,23 @@ class MatchingTest {
     assertThat(matches("{link: satellite}", client, topic("t"), Sample.PLAIN)).isEqualTo(expected);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "jobs, jms.topic.jobs, true",
+    "jms.topic.jobs, jms.topic.jobs, true",
+    "orders.>, jms.topic.orders.eu, true",
+    "jobs, jms.other.jobs, false",
+    "jms.topic.jobs, jobs, false",
+    "DLQ, jms.queue.DLQ, true",
+    "D*, jms.queue.DLQ, false"
+  })
+  void aDestinationAlsoHasItsNameInAServersConfiguration(
+      String pattern, String name, boolean expected) {
+    assertThat(
+            matches("{destination: '" + pattern + "'}", Client.UNKNOWN, topic(name), Sample.PLAIN))
+        .isEqualTo(expected);
+  }
+
   @Test
   void oneDecisionTellsManyKindsOfMessageApart() {
     var policies =

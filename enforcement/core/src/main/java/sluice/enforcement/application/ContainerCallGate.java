@@ -21,8 +21,8 @@ final class ContainerCallGate {
     this.gates = gates;
   }
 
-  /** Waits on this thread, which must serve only the message's consumer. */
-  MessageAdmission awaitAdmission(GatedMessage message) {
+  /** Waits on this thread, which must serve only the message's consumer. Null if that closes. */
+  @Nullable MessageAdmission awaitAdmission(GatedMessage message) {
     if (ownGate == null) {
       ownGate = new PolicyEndpointGate(gates, () -> LockSupport.unpark(caller.thread.get()));
     }
@@ -32,13 +32,16 @@ final class ContainerCallGate {
     }
     try (ThreadWait wait =
         new ThreadWait(gates, gates.unknown, (EndpointState) message.endpoint())) {
-      while (true) {
-        admission = ownGate.admit(message, !wait.consumerCloses() && !wait.isInterrupted());
+      while (!wait.consumerCloses()) {
+        admission = ownGate.admit(message, !wait.isInterrupted());
         if (admission != null) {
           return admission;
         }
         wait.park(Long.MAX_VALUE, () -> ThreadWait.reason(classify(message), "capacity.handlers"));
       }
+      return null;
+    } finally {
+      ownGate.withdraw();
     }
   }
 

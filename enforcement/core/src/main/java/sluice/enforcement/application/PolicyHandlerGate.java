@@ -85,7 +85,7 @@ final class PolicyHandlerGate implements HandlerGate {
   }
 
   @Override
-  public Admission awaitAdmission(GatedMessage message) {
+  public @Nullable Admission awaitAdmission(GatedMessage message) {
     try {
       return containerCalls.awaitAdmission(message);
     } catch (RuntimeException | Error fault) {

@@ -25,8 +25,10 @@ public interface HandlerGate {
   /**
    * Waits as an {@link EndpointGate} would, for a resource adapter whose consumer has a thread of
    * its own. Never throws.
+   *
+   * @return null if the consumer is closing, so that its broker will take the message back
    */
-  Admission awaitAdmission(GatedMessage message);
+  @Nullable Admission awaitAdmission(GatedMessage message);
 
   /**
    * Applies only the rate limits, to a message that needs no permit of its own: one that is

@@ -32,7 +32,7 @@ public abstract class Worker implements MessageListener {
   public void onMessage(Message message) {
     int running = RUNNING.incrementAndGet();
     try {
-      String id = ((TextMessage) message).getText();
+      String id = ((TextMessage) message).getText().trim();
       long now = System.nanoTime();
       EventFile.add(
           String.join(

@@ -18,6 +18,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.transaction.UserTransaction;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.util.Arrays;
 import javax.naming.InitialContext;
 import javax.naming.NamingException;
 import org.jspecify.annotations.Nullable;
@@ -59,9 +60,12 @@ public class Driver extends HttpServlet {
     try (Connection connection = requireNonNull(factory).createConnection()) {
       Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
       MessageProducer producer = session.createProducer(queue(request.getParameter("queue")));
+      producer.setTimeToLive(number(request, "ttl"));
       int first = number(request, "first");
       for (int id = first; id < first + number(request, "count"); id++) {
-        Message message = session.createTextMessage(String.valueOf(id));
+        char[] padding = new char[number(request, "size")];
+        Arrays.fill(padding, ' ');
+        Message message = session.createTextMessage(id + new String(padding));
         message.setIntProperty("work", number(request, "work"));
         message.setBooleanProperty("failsOnce", request.getParameter("failsOnce") != null);
         if (request.getParameter("reply") != null) {

@@ -39,6 +39,9 @@ final class OpenMqResourceAdapter implements ResourceAdapter {
     }
     Admission admission =
         context.thread().handlerGate().awaitAdmission(context.describe(endpointOf(self), message));
+    if (admission == null) {
+      return SKIP;
+    }
     if (callsBeanItself(self)) {
       return scope.open(admission);
     }
