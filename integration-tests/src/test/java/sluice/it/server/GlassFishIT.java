@@ -15,4 +15,10 @@ class GlassFishIT extends ServerContract {
   int ownThreads() {
     return 2;
   }
+
+  /** The server's pooled threads keep a few, as their context class loader. */
+  @Override
+  int keptDeployments() {
+    return 10;
+  }
 }

@@ -10,4 +10,10 @@ class LibertyIT extends ServerContract {
   LibertyIT() {
     super(ServerKind.LIBERTY_JAKARTA);
   }
+
+  /** The messaging engine's pool of timers keeps them all, so only losses are checked here. */
+  @Override
+  int keptDeployments() {
+    return 21;
+  }
 }

@@ -10,4 +10,10 @@ class LibertyJavaxIT extends ServerContract {
   LibertyJavaxIT() {
     super(ServerKind.LIBERTY_JAVAX);
   }
+
+  /** The messaging engine's pool of timers keeps them all, so only losses are checked here. */
+  @Override
+  int keptDeployments() {
+    return 21;
+  }
 }

@@ -300,19 +300,15 @@ abstract class ServerContract {
     server.reload(NO_LIMITS);
     server.await(
         "every result", () -> idsOf(runs("results")).stream().distinct().count() == 20 * each);
-    System.out.println(
-        "REDEPLOY "
-            + kind
-            + remote
-            + " jobs "
-            + runs("jobs").size()
-            + " results "
-            + runs("results").size()
-            + " live "
-            + server.liveDeployments()
-            + " max "
-            + runs("jobs").stream().mapToInt(r -> r.deliveryCount).max());
-    server.await("old class loaders to go", () -> server.liveDeployments() <= 2);
+    awaitIdle();
+    awaitEachOnce("results", 20 * each);
+    server.await("old class loaders to go", () -> server.liveDeployments() <= keptDeployments());
+    System.out.println("REDEPLOY " + runs("jobs").size() + " live " + server.liveDeployments());
+  }
+
+  /** How many of 21 deployments may keep their class loader, given what the stock server keeps. */
+  int keptDeployments() {
+    return 2;
   }
 
   /** How many of two throttled beans' consumers wait on a thread that serves nothing else. */

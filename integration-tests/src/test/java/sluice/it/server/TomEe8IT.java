@@ -10,4 +10,10 @@ class TomEe8IT extends ServerContract {
   TomEe8IT() {
     super(ServerKind.TOMEE_8);
   }
+
+  /** The server's pooled threads keep a few, as their context class loader. */
+  @Override
+  int keptDeployments() {
+    return 10;
+  }
 }

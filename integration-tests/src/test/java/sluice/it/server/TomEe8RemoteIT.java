@@ -11,4 +11,10 @@ class TomEe8RemoteIT extends ServerContract {
   TomEe8RemoteIT() {
     super(ServerKind.TOMEE_8, BrokerKind.CLASSIC_5);
   }
+
+  /** The server's pooled threads keep a few, as their context class loader. */
+  @Override
+  int keptDeployments() {
+    return 10;
+  }
 }

@@ -10,4 +10,10 @@ class TomEe9IT extends ServerContract {
   TomEe9IT() {
     super(ServerKind.TOMEE_9);
   }
+
+  /** The server's pooled threads keep a few, as their context class loader. */
+  @Override
+  int keptDeployments() {
+    return 10;
+  }
 }
