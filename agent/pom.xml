@@ -10,6 +10,10 @@
   <artifactId>agent</artifactId>
   <description>Wires the modules in this folder together, and builds sluice-agent.jar</description>
 
+  <properties>
+    <tests.left.out>slow</tests.left.out>
+  </properties>
+
   <!-- The tests' brokers and libraries bring older versions of these, which must not get into the jar. -->
   <dependencyManagement>
     <dependencies>
@@ -127,6 +131,11 @@
         <configuration>
           <!-- The contract tests mostly wait. -->
           <forkCount>3</forkCount>
+          <excludedGroups>${tests.left.out}</excludedGroups>
+          <systemPropertyVariables>
+            <sluice.maven>${maven.home}</sluice.maven>
+            <sluice.repository>${settings.localRepository}</sluice.repository>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>
@@ -230,6 +239,13 @@
   </build>
 
   <profiles>
+    <!-- The contract on old releases as well. -->
+    <profile>
+      <id>full</id>
+      <properties>
+        <tests.left.out>nothing</tests.left.out>
+      </properties>
+    </profile>
     <!-- Fuzzes each parser for ten minutes. Without it, the tests only replay the seeds. -->
     <profile>
       <id>fuzz</id>

@@ -22,7 +22,7 @@
       <artifactId>enforcement-spi</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- The oldest supported release, so that the adapter uses nothing newer. -->
+    <!-- The adapter uses nothing newer. ClassicBackports stands in for what older releases lack. -->
     <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-broker</artifactId>

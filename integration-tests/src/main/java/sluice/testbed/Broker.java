@@ -148,6 +148,7 @@ public final class Broker implements AutoCloseable {
   public Jvm launch() throws IOException, URISyntaxException {
     List<String> arguments = new ArrayList<>(flags);
     Collections.addAll(arguments, "-Xmx" + heap, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+    arguments.add("-Dorg.jboss.logging.provider=slf4j"); // For Artemis before 2.27.
     arguments.addAll(
         jar != null
             ? Arrays.asList("-jar", jar.toString())
@@ -266,10 +267,20 @@ public final class Broker implements AutoCloseable {
         jvm().awaitLine("host: answer ", seen).replaceAll(".*host: answer (-?\\d+).*", "$1"));
   }
 
+  /** What Sluice has logged, but for the {@link #limitations}. */
   public List<String> sluiceLines() {
     return jvm().output().stream()
-        .filter(line -> line.startsWith("[sluice]"))
+        .filter(line -> line.startsWith("[sluice]") && !isLimitation(line))
         .collect(Collectors.toList());
+  }
+
+  /** What Sluice has said that it cannot do on this release. */
+  public List<String> limitations() {
+    return jvm().output().stream().filter(Broker::isLimitation).collect(Collectors.toList());
+  }
+
+  private static boolean isLimitation(String line) {
+    return line.matches("\\[sluice] on [A-Z][\\w ]+ \\d\\S*, .*");
   }
 
   @Override

@@ -40,15 +40,15 @@ class MismatchedBrokerIT extends BrokerTest {
   @Tag(Matrix.ONCE)
   @Tag(Matrix.SLOW)
   void aReleaseThatLacksAMethodWhichTheAdapterCallsIsNotHooked() throws Exception {
-    Release old = new Release("Artemis", "2.28.0", List.of("server"));
-    Release.resolve(List.of(old));
+    Release old = new Release("Artemis", "2.15.0", List.of("server"));
+
     Broker broker =
         start(
             Matrix.broker(old.kind(), Matrix.java())
-                .withLibraries(old.classPath())
+                .withLibraries(old.libraries().classPath())
                 .withPolicy(POLICY));
 
-    assertRunsUnmanaged(broker, "it has no ServerConsumerImpl.isClosed()");
+    assertRunsUnmanaged(broker, "Artemis 2.15.0 is not supported and runs unmanaged: it has no ");
     assertThat(broker.sluiceLines()).hasSize(1);
   }
 

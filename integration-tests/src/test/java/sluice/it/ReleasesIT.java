@@ -61,7 +61,7 @@ class ReleasesIT extends BrokerTest {
           loader
               .loadClass("sluice.agent.instrument.ReleaseCheck")
               .getMethod("problemsOf", String.class, List.class)
-              .invoke(null, release.broker(), release.jars());
+              .invoke(null, release.broker(), release.libraries().jars());
       assertThat((Collection<?>) problems).isEmpty();
     }
   }
@@ -71,7 +71,7 @@ class ReleasesIT extends BrokerTest {
   void pacesSortsAndDrops(Release release) throws Exception {
     Broker broker =
         Matrix.broker(release.kind(), Matrix.java())
-            .withLibraries(release.classPath())
+            .withLibraries(release.libraries().classPath())
             .withPolicy(POLICY);
     if (release.kind().isArtemis() || release.modules().contains("kahadb-store")) {
       broker.with("persistent", true);

@@ -1,5 +1,8 @@
 package sluice.agent.contract;
 
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import javax.jms.ConnectionFactory;
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
@@ -13,7 +16,9 @@ import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
 /** A broker in memory that knows nothing of Sluice. */
 public final class EmbeddedArtemis extends JmsBroker {
   private final ActiveMQServer broker;
+  private final String url = "tcp://127.0.0.1:" + freePort();
 
+  @SuppressWarnings("deprecation") // Old releases have only that spelling of addAddressSetting.
   public EmbeddedArtemis(Path folder) throws Exception {
     ConfigurationImpl configuration = new ConfigurationImpl();
     configuration.setBrokerInstance(folder.toFile());
@@ -21,8 +26,8 @@ public final class EmbeddedArtemis extends JmsBroker {
         .setPersistenceEnabled(false)
         .setSecurityEnabled(false)
         .setJMXManagementEnabled(false)
-        .addAcceptorConfiguration("tcp", "tcp://127.0.0.1:0");
-    configuration.addAddressSetting(
+        .addAcceptorConfiguration("tcp", url);
+    configuration.addAddressesSetting(
         "contract.#",
         new AddressSettings()
             .setMaxDeliveryAttempts(ATTEMPTS)
@@ -34,8 +39,7 @@ public final class EmbeddedArtemis extends JmsBroker {
 
   @Override
   protected ConnectionFactory factory() {
-    return new ActiveMQConnectionFactory(
-        "tcp://127.0.0.1:" + broker.getRemotingService().getAcceptor("tcp").getActualPort());
+    return new ActiveMQConnectionFactory(url);
   }
 
   /** A dead-letter queue has an address of another name, and is made with its first message. */
@@ -55,5 +59,12 @@ public final class EmbeddedArtemis extends JmsBroker {
   @Override
   protected void stopBroker() throws Exception {
     broker.stop();
+  }
+
+  /** An old release cannot tell which port it was given. */
+  private static int freePort() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return free.getLocalPort();
+    }
   }
 }

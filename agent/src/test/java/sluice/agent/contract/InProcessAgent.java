@@ -58,16 +58,22 @@ final class InProcessAgent {
       protected Class<?> findClass(String name) throws ClassNotFoundException {
         String path = name.replace('.', '/');
         try {
-          byte[] original = ClassBytes.read(getParent(), path);
-          byte[] woven =
-              isOfClient(name) ? null : wiring.transform(this, path, null, null, original);
-          byte[] bytes = woven != null ? woven : original;
+          byte[] bytes = hooked(this, name, ClassBytes.read(getParent(), path));
           return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException absent) {
           throw new ClassNotFoundException(name, absent);
         }
       }
     };
+  }
+
+  /** The class file as that loader is to define it. */
+  byte[] hooked(ClassLoader host, String name, byte[] original) {
+    byte[] woven =
+        isOfClient(name)
+            ? null
+            : wiring.transform(host, name.replace('.', '/'), null, null, original);
+    return woven != null ? woven : original;
   }
 
   /** The clients stay as they are, so that only the broker's adapter is tested. */

@@ -22,7 +22,12 @@ abstract class JmsContract extends AgentContract {
    * transports.
    */
   static void start(Class<? extends JmsBroker> type) throws ReflectiveOperationException {
-    ClassLoader host = AGENT.newHostLoader(type);
+    start(type, AGENT.newHostLoader(type));
+  }
+
+  /** The same in a given loader. */
+  static void start(Class<? extends JmsBroker> type, ClassLoader host)
+      throws ReflectiveOperationException {
     usualLoader = Thread.currentThread().getContextClassLoader();
     Thread.currentThread().setContextClassLoader(host);
     broker =

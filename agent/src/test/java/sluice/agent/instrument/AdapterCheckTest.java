@@ -7,10 +7,13 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassVisitor;
 import net.bytebuddy.jar.asm.ClassWriter;
+import net.bytebuddy.jar.asm.MethodVisitor;
 import net.bytebuddy.jar.asm.Opcodes;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -30,10 +33,13 @@ class AdapterCheckTest {
     AdapterCheck check = new AdapterCheck(provider, BROKERS);
 
     assertThat(check.mismatches).isEmpty();
+    List<String> others = ReleaseCheck.classesOfOtherReleases(provider, BROKERS);
     assertThat(check.adapterClasses)
+        .doesNotContainAnyElementsOf(others)
         .containsAll(
             ClassFiles.namesBeside(provider.getClass()).stream()
                 .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
+                .filter(type -> !others.contains(type))
                 // The protocol modules whose hooks lead to these are not on this class path.
                 .filter(type -> !type.matches(".*/(Amqp|HiddenPropertyHooks).*"))
                 .toList());
@@ -45,7 +51,8 @@ class AdapterCheckTest {
     "Artemis, /QueueImpl, depageLock, QueueImpl.depageLock",
     "Artemis, /LinkedListImpl, addAfter, LinkedListImpl.addAfter",
     "Artemis, /PageTransactionInfoImpl, useRedelivery, PageTransactionInfoImpl.useRedelivery",
-    "Classic, /PrefetchSubscription, trackedInPendingTransaction, trackedInPendingTransaction",
+    "Artemis, /PagingStore, isPageFull, PagingStore.isPageFull()",
+    "Classic, /TopicSubscription, dispatchMatched, dispatchMatched",
     "Classic, /MessageDatabase$LastAck, lastAckedSequence, LastAck.lastAckedSequence"
   })
   void namesAMemberThatIsGone(String broker, String type, String member, String expected) {
@@ -79,6 +86,28 @@ class AdapterCheckTest {
 
     assertThat(mismatches("Classic", "/PendingMessageCursor.class", adding))
         .containsExactly("it has a new PendingMessageCursor.rewind()");
+  }
+
+  @Test
+  void namesAMethodThatIsPrivate() {
+    UnaryOperator<String> hiding =
+        file -> {
+          ClassWriter writer = new ClassWriter(0);
+          ClassVisitor hider =
+              new ClassVisitor(Opcodes.ASM9, writer) {
+                @Override
+                public MethodVisitor visitMethod(
+                    int access, String name, String descriptor, String signature, String[] thrown) {
+                  int changed = name.equals("incDelivering") ? Opcodes.ACC_PRIVATE : access;
+                  return super.visitMethod(changed, name, descriptor, signature, thrown);
+                }
+              };
+          new ClassReader(file.getBytes(ISO_8859_1)).accept(hider, 0);
+          return new String(writer.toByteArray(), ISO_8859_1);
+        };
+
+    assertThat(mismatches("Artemis", "/QueueImpl.class", hiding))
+        .containsExactly("it has no QueueImpl.incDelivering(MessageReference)");
   }
 
   @Test

@@ -18,7 +18,9 @@ class HookLinkerTest implements BrokerWeaving.Core {
   void aRuntimeThatCannotBeBuiltLeavesTheBrokerAlone() throws Throwable {
     HookLinker linker =
         new HookLinker(
-            Map.of(ClassBytes.nameOf(BrokerService.class), new ClassicInstrumentation()), this);
+            Map.of(ClassBytes.nameOf(BrokerService.class), new ClassicInstrumentation()),
+            (provider, host) -> new Backports(),
+            this);
     MethodType type = MethodType.methodType(void.class, BrokerService.class);
 
     linker

@@ -28,7 +28,7 @@ class HooksTest {
   private static final Pattern REFLECTION =
       Pattern.compile("\\b(Required|Optional)Members\\.\\w+\\(");
   private static final Pattern REQUIRED =
-      Pattern.compile("\\bRequiredMembers\\.(?!has|fieldOrNull|methodOrNull)\\w+\\(");
+      Pattern.compile("\\bRequiredMembers\\.(?!has|fieldOrNull|methodOrNull|handleOrNull)\\w+\\(");
   private static final Pattern NAME = Pattern.compile("\"(?:[\\w.$]*#)?([\\w$]+)(\\(\\))?\"");
 
   @ParameterizedTest
@@ -56,6 +56,11 @@ class HooksTest {
     AdapterCheck check =
         new AdapterCheck(ReleaseCheck.PROVIDERS.get(broker), getClass().getClassLoader());
     List<NamedMember> checked = new ArrayList<>(check.namedMembers);
+    for (String type :
+        ReleaseCheck.classesOfOtherReleases(
+            ReleaseCheck.PROVIDERS.get(broker), getClass().getClassLoader())) {
+      checked.addAll(NamedMember.usedBy(new ClassReader(type)));
+    }
     if (broker.equals("Artemis")) {
       // No hook leads to it here, since the AMQP module is absent.
       checked.addAll(

@@ -14,12 +14,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import net.bytebuddy.jar.asm.ClassReader;
 import sluice.agent.Wiring;
 import sluice.agent.artemis.ArtemisInstrumentation;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicInstrumentation;
 import sluice.agent.instrument.check.AdapterCheck;
 import sluice.agent.instrument.check.HostTypes;
+import sluice.agent.instrument.check.ReleaseRange;
 
 /**
  * Holds an adapter and the page of hooks against one release of a broker. A running broker links
@@ -35,6 +37,7 @@ public final class ReleaseCheck {
   private final ClassLoader host;
   private final HostTypes classes;
   private final Version version;
+  private final AdapterCheck adapterCheck;
   private final Set<String> problems = new TreeSet<>();
 
   private ReleaseCheck(String broker, List<Path> jars, ClassLoader host) {
@@ -43,6 +46,7 @@ public final class ReleaseCheck {
     this.host = host;
     provider = PROVIDERS.get(broker);
     classes = new HostTypes(host);
+    adapterCheck = new AdapterCheck(provider, host);
     version = Version.parse(provider.describe(host).replaceAll(".* ", ""));
   }
 
@@ -55,7 +59,7 @@ public final class ReleaseCheck {
     try (URLClassLoader host =
         new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
       ReleaseCheck check = new ReleaseCheck(broker, jars, host);
-      check.problems.addAll(new AdapterCheck(check.provider, host).mismatches);
+      check.problems.addAll(check.adapterCheck.mismatches);
       check.hooks();
       check.members();
       check.adapter();
@@ -63,11 +67,31 @@ public final class ReleaseCheck {
     }
   }
 
+  /**
+   * The adapter's classes that the release in that loader never loads, with their inner classes.
+   */
+  static List<String> classesOfOtherReleases(BrokerInstrumentation provider, ClassLoader host)
+      throws IOException {
+    BrokerRelease release = BrokerRelease.of(provider, host);
+    List<String> others = new ArrayList<>();
+    for (String type : ClassFiles.namesBeside(provider.getClass())) {
+      byte[] outer = ClassBytes.read(Hook.class.getClassLoader(), type.replaceFirst("\\$.*", ""));
+      if (!ReleaseRange.includes(new ClassReader(outer), release)) {
+        others.add(type);
+      }
+    }
+    return others;
+  }
+
   private void hooks() {
     List<List<String>> rows = HooksPage.table(broker + "'s hooks");
     Map<String, BrokerInstrumentation> hooked = new HashMap<>();
     provider.hooks().forEach(hook -> hooked.put(hook.type, provider));
-    HookLinker linker = new HookLinker(hooked, new Wiring(null, new AgentOptions(null)));
+    HookLinker linker =
+        new HookLinker(
+            hooked,
+            (same, loader) -> adapterCheck.backports,
+            new Wiring(null, new AgentOptions(null)));
     for (int i = 0; i < rows.size(); i++) {
       Hook hook = provider.hooks().get(i);
       List<String> sites = sitesOf(hook);
@@ -87,6 +111,9 @@ public final class ReleaseCheck {
 
   /** The descriptors of the calls that the hook puts in. */
   private List<String> sitesOf(Hook hook) {
+    if (!hook.isFor(BrokerRelease.of(provider, host))) {
+      return List.of();
+    }
     try {
       return ClassFiles.usesIn(HookWeaver.weave(ClassBytes.read(host, hook.type), List.of(hook)))
           .stream()
@@ -127,11 +154,16 @@ public final class ReleaseCheck {
         new AdapterLoader(
             provider.adapterPackage(),
             host,
-            bytes -> bytes,
+            adapterCheck.backports,
             new Wiring(null, new AgentOptions(null))::qosRuntime);
+    List<String> others = classesOfOtherReleases(provider, host);
     List<String> types =
         ClassFiles.namesBeside(provider.getClass()).stream()
             .filter(type -> type.replace('/', '.').startsWith(provider.adapterPackage()))
+            .filter(type -> !others.contains(type))
+            // Only those that this release needs must fit it.
+            .filter(
+                type -> !type.endsWith("Backports") || adapterCheck.adapterClasses.contains(type))
             // The broker loads these only if it has the module.
             .filter(type -> !type.contains("/KahaDb") || holds("with kahadb"))
             .filter(type -> !type.contains("/Jdbc") || holds("with jdbc"))
@@ -142,7 +174,8 @@ public final class ReleaseCheck {
     for (String type : types) {
       load(type, loader);
       for (ClassFiles.Use use :
-          ClassFiles.usesIn(ClassBytes.read(Hook.class.getClassLoader(), type))) {
+          ClassFiles.usesIn(
+              adapterCheck.backports.apply(ClassBytes.read(Hook.class.getClassLoader(), type)))) {
         resolve(type, use.owner(), use.name(), use.descriptor());
       }
     }

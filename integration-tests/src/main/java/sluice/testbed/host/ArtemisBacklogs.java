@@ -19,22 +19,33 @@ final class ArtemisBacklogs implements Extension<ActiveMQServer> {
   @Override
   public void configure(ActiveMQServer broker, Map<String, String> settings) throws Exception {
     Configuration configuration = broker.getConfiguration();
-    configuration.addAddressSetting("paged.#", paging());
-    configuration.addAddressSetting("counted.#", paging().setMaxReadPageMessages(50));
-    configuration.addAddressSetting("latest.#", paging().setDefaultLastValueQueue(true));
-    configuration.addAddressSetting(
-        "failing.#",
-        paging().setPageLimitMessages(100L).setPageFullMessagePolicy(PageFullMessagePolicy.FAIL));
-    configuration.addAddressSetting(
-        "dropping.#",
-        paging().setPageLimitMessages(100L).setPageFullMessagePolicy(PageFullMessagePolicy.DROP));
-    configuration.addAddressSetting(
-        "sized.#",
-        paging().setPageLimitBytes(200_000L).setPageFullMessagePolicy(PageFullMessagePolicy.FAIL));
-    configuration.addAddressSetting(
+    ArtemisReleases.addSettings(configuration, "paged.#", paging());
+    if (ArtemisReleases.havePageLimits()) {
+      ArtemisReleases.addSettings(configuration, "counted.#", paging().setMaxReadPageMessages(50));
+      ArtemisReleases.addSettings(
+          configuration,
+          "failing.#",
+          paging().setPageLimitMessages(100L).setPageFullMessagePolicy(PageFullMessagePolicy.FAIL));
+      ArtemisReleases.addSettings(
+          configuration,
+          "dropping.#",
+          paging().setPageLimitMessages(100L).setPageFullMessagePolicy(PageFullMessagePolicy.DROP));
+      ArtemisReleases.addSettings(
+          configuration,
+          "sized.#",
+          paging()
+              .setPageLimitBytes(200_000L)
+              .setPageFullMessagePolicy(PageFullMessagePolicy.FAIL));
+    }
+
+    ArtemisReleases.addSettings(configuration, "latest.#", paging().setDefaultLastValueQueue(true));
+
+    ArtemisReleases.addSettings(
+        configuration,
         "unpaged.#",
         new AddressSettings().setAddressFullMessagePolicy(AddressFullMessagePolicy.DROP));
-    configuration.addAddressSetting("newest", new AddressSettings().setDefaultLastValueQueue(true));
+    ArtemisReleases.addSettings(
+        configuration, "newest", new AddressSettings().setDefaultLastValueQueue(true));
     configuration.addConnectorConfiguration("self", settings.get("connectors"));
     configuration.addQueueConfiguration(
         QueueConfiguration.fromJSON("{\"name\": \"forwarded\", \"routing-type\": \"ANYCAST\"}"));
@@ -48,14 +59,16 @@ final class ArtemisBacklogs implements Extension<ActiveMQServer> {
   @Override
   public long command(ActiveMQServer broker, String[] words) throws Exception {
     if (words[0].equals("pages")) {
-      return broker.getPagingManager().getPageStore(new SimpleString(words[1])).getNumberOfPages();
+      return ArtemisReleases.pageCountOf(
+          broker.getPagingManager().getPageStore(new SimpleString(words[1])));
     }
     if (words[0].equals("large-files")) {
       return requireNonNull(broker.getConfiguration().getLargeMessagesLocation().list()).length;
     }
     broker.createQueue(
         QueueConfiguration.fromJSON("{\"name\": \"newest\", \"routing-type\": \"ANYCAST\"}"));
-    broker.deployBridge(
+    ArtemisReleases.deploy(
+        broker,
         new BridgeConfiguration()
             .setName("forwarding")
             .setQueueName("forwarded")

@@ -17,8 +17,10 @@ final class ArtemisFamilies {
   static void configure(Configuration broker, AddressSettings all) {
     broker.setJournalDatasync(false).setMessageExpiryScanPeriod(500);
     all.setMaxDeliveryAttempts(-1).setAutoDeleteQueues(false).setAutoDeleteAddresses(false);
-    broker.addAddressSetting(
-        "spilling.#", new AddressSettings().setMaxSizeBytes(12 * 1024).setPageSizeBytes(8 * 1024));
+    ArtemisReleases.addSettings(
+        broker,
+        "spilling.#",
+        new AddressSettings().setMaxSizeBytes(12 * 1024).setPageSizeBytes(8 * 1024));
   }
 
   /** The messages that the family's queues hold, before any removal. */

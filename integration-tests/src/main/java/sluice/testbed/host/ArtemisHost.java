@@ -34,7 +34,7 @@ import org.apache.activemq.artemis.spi.core.security.jaas.RolePrincipal;
 import org.apache.activemq.artemis.spi.core.security.jaas.UserPrincipal;
 import org.jspecify.annotations.Nullable;
 
-/** An ordinary embedded Artemis broker that knows nothing of Sluice. It runs on 2.31 and later. */
+/** An ordinary embedded Artemis broker that knows nothing of Sluice. It runs on 2.16 and later. */
 public final class ArtemisHost {
   private ArtemisHost() {}
 
@@ -44,6 +44,7 @@ public final class ArtemisHost {
         new ActiveMQServerImpl(
             configure(settings),
             new Roles(Host.roles(settings.getOrDefault("roles", ":")), Host.passwords(settings)));
+    ArtemisReleases.correctPooledResponses(broker);
     Host.Commands commands = Extension.install(broker, settings);
     broker.start();
     Host.serve(
@@ -61,7 +62,7 @@ public final class ArtemisHost {
         long bytes = 0;
         for (SimpleString address : paging.getStoreNames()) {
           PagingStore pages = paging.getPageStore(address);
-          bytes += pages.getNumberOfPages() * pages.getPageSizeBytes();
+          bytes += ArtemisReleases.pageCountOf(pages) * pages.getPageSizeBytes();
         }
         return bytes;
       }
@@ -69,7 +70,7 @@ public final class ArtemisHost {
       @Override
       public boolean isFull() throws Exception {
         for (SimpleString address : paging.getStoreNames()) {
-          if (paging.getPageStore(address).isPageFull()) {
+          if (ArtemisReleases.havePageLimits() && paging.getPageStore(address).isPageFull()) {
             return true;
           }
         }
@@ -153,7 +154,8 @@ public final class ArtemisHost {
         all.setDeadLetterAddress(expired.getName());
       }
       if (settings.get("dead-letters").equals("full")) {
-        broker.addAddressSetting(
+        ArtemisReleases.addSettings(
+            broker,
             expired.getName().toString(),
             new AddressSettings()
                 .setMaxSizeBytes(1)
@@ -173,10 +175,13 @@ public final class ArtemisHost {
     if (settings.containsKey("families")) {
       ArtemisFamilies.configure(broker, all);
     }
-    broker.addAddressSetting("#", all);
-    broker.addAddressSetting("*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
-    broker.addAddressSetting("*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
-    broker.addAddressSetting(
+    ArtemisReleases.addSettings(broker, "#", all);
+    ArtemisReleases.addSettings(
+        broker, "*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
+    ArtemisReleases.addSettings(
+        broker, "*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
+    ArtemisReleases.addSettings(
+        broker,
         "*.grouped.#",
         new AddressSettings()
             .setDefaultGroupFirstKey(new SimpleString("JMSXGroupFirstForConsumer")));

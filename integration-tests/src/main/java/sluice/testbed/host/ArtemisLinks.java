@@ -16,6 +16,8 @@ import org.apache.activemq.artemis.core.config.federation.FederationQueuePolicyC
 import org.apache.activemq.artemis.core.config.federation.FederationUpstreamConfiguration;
 import org.apache.activemq.artemis.core.postoffice.QueueBinding;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.cluster.MessageFlowRecord;
+import org.apache.activemq.artemis.core.server.cluster.impl.ClusterConnectionImpl;
 
 /**
  * Links to the broker at the setting {@code far}, of the kind that {@code link} names, for the
@@ -47,10 +49,7 @@ final class ArtemisLinks implements Extension<ActiveMQServer> {
     if (link.equals("mirror")) {
       connection.addElement(new AMQPMirrorBrokerConnectionElement());
     } else if (link.equals("amqp-federation")) {
-      AMQPFederationQueuePolicyElement queues = new AMQPFederationQueuePolicyElement();
-      queues.setName("both").addToIncludes("#", "bulk").addToIncludes("#", "alerts");
-      connection.addElement(
-          new AMQPFederatedBrokerConnectionElement("far").addLocalQueuePolicy(queues));
+      AmqpFederation.addTo(connection);
     } else {
       for (String queue : Arrays.asList("bulk", "alerts")) {
         connection.addElement(
@@ -78,7 +77,8 @@ final class ArtemisLinks implements Extension<ActiveMQServer> {
     }
     if (words[0].equals("links")) {
       return server.getClusterManager().getClusterConnections().stream()
-          .flatMap(cluster -> Arrays.stream(cluster.getBridges()))
+          .flatMap(cluster -> ((ClusterConnectionImpl) cluster).getRecords().values().stream())
+          .map(MessageFlowRecord::getBridge)
           .filter(bridge -> bridge != null && bridge.isConnected())
           .count();
     }
@@ -95,6 +95,16 @@ final class ArtemisLinks implements Extension<ActiveMQServer> {
         .filter(binding -> binding.getRoutingName().toString().equals(words[1]))
         .mapToLong(binding -> ((QueueBinding) binding).consumerCount())
         .sum();
+  }
+
+  /** A class of its own, since old releases lack its types. */
+  private static final class AmqpFederation {
+    static void addTo(AMQPBrokerConnectConfiguration connection) {
+      AMQPFederationQueuePolicyElement queues = new AMQPFederationQueuePolicyElement();
+      queues.setName("both").addToIncludes("#", "bulk").addToIncludes("#", "alerts");
+      connection.addElement(
+          new AMQPFederatedBrokerConnectionElement("far").addLocalQueuePolicy(queues));
+    }
   }
 
   private static FederationConfiguration coreFederation() {

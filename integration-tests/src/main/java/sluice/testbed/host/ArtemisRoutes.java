@@ -35,13 +35,15 @@ final class ArtemisRoutes implements Extension<ActiveMQServer> {
               .setForwardingAddress("work")
               .setExclusive(true));
     }
-    broker.addAddressSetting("tight.ring", new AddressSettings().setDefaultRingSize(20));
-    broker.addAddressSetting(
+    ArtemisReleases.addSettings(broker, "tight.ring", new AddressSettings().setDefaultRingSize(20));
+    ArtemisReleases.addSettings(
+        broker,
         "tight.drop",
         new AddressSettings()
             .setMaxSizeBytes(50_000)
             .setAddressFullMessagePolicy(AddressFullMessagePolicy.DROP));
-    broker.addAddressSetting(
+    ArtemisReleases.addSettings(
+        broker,
         "orders.#",
         new AddressSettings()
             .setDeadLetterAddress(new SimpleString("failed"))

@@ -82,7 +82,7 @@ final class ArtemisSetUps implements Extension<ActiveMQServer> {
                     .setExpiryAddress(new SimpleString(words[2])));
         return 0;
       case "bridge":
-        broker.deployBridge(bridge(name));
+        ArtemisReleases.deploy(broker, bridge(name));
         return 0;
       case "divert":
       case "copy":

@@ -47,14 +47,30 @@ public final class Matrix {
 
   /** A broker that is tuned for a short life: it starts soon, and takes little processor time. */
   public static Broker broker(BrokerKind kind, int java) throws IOException {
-    return new Broker(kind, javaHome(java), storeFolder())
+    return inChosenRelease(kind, new Broker(kind, javaHome(java), storeFolder()))
         .forShortLife()
         .withFlag("-XX:+UseSerialGC");
   }
 
   /** A broker that collects garbage and stores messages as a user's does. */
   public static Broker plainBroker() throws IOException {
-    return new Broker(kind(), javaHome(java())).withFlag("-XX:TieredStopAtLevel=1");
+    return inChosenRelease(kind(), new Broker(kind(), javaHome(java())))
+        .withFlag("-XX:TieredStopAtLevel=1");
+  }
+
+  /**
+   * With {@code -Dsluice.release=VERSION}, that release runs in place of the chosen broker's own.
+   */
+  private static Broker inChosenRelease(BrokerKind kind, Broker broker) throws IOException {
+    String version = System.getProperty("sluice.release");
+    try {
+      return version == null || kind != kind()
+          ? broker
+          : broker.withLibraries(Release.of(version).libraries().classPath());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IOException(e);
+    }
   }
 
   /**

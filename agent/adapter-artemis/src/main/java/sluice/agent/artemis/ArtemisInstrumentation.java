@@ -11,10 +11,12 @@ import static sluice.agent.instrument.Hook.unless;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
 import sluice.agent.instrument.BrokerInstrumentation;
+import sluice.agent.instrument.BrokerRelease;
 import sluice.agent.instrument.Hook;
 
 /** Lists every place where Sluice hooks into the Artemis broker's code. */
@@ -41,6 +43,15 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String REFERENCE = "L" + SERVER + "MessageReference;";
   static final String HANDLE = "handle(" + REFERENCE + ")";
 
+  static final String SETTLED = "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;Z)";
+  static final String OLD_SETTLED =
+      "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;)";
+  private static final String POST_OFFICE = ROOT + "core/postoffice/impl/PostOfficeImpl";
+  private static final String PAGE = ROOT + "core/paging/impl/Page";
+  private static final String TAKE_FIRST = "dispatch.ConsumerHooks.takeFirst";
+  private static final String TAKE = "dispatch.ConsumerHooks.take";
+  private static final String COPY_WITH_AGE = "cluster.RedistributionHooks.copyWithAge";
+
   private static final List<Hook> HOOKS =
       Hook.all(
           Arrays.asList(
@@ -48,16 +59,22 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
               onEntry(CONSUMER, "promptDelivery()", "dispatch.ConsumerHooks.ready"),
               onEntry(CONSUMER, "removeItself()", "dispatch.ConsumerHooks.closing"),
               onEntry(
-                  CONSUMER + "$ServerConsumerMetrics",
-                  "addAcknowledge(",
-                  "dispatch.ConsumerHooks.acknowledged"),
+                      CONSUMER + "$ServerConsumerMetrics",
+                      "addAcknowledge(",
+                      "dispatch.ConsumerHooks.acknowledged")
+                  .since("2.28"),
+              insteadOf("Deque.poll()", CONSUMER, "acknowledge(", TAKE_FIRST).before("2.28"),
+              insteadOf("Deque.poll()", CONSUMER, "removeReferenceByID(", TAKE_FIRST)
+                  .before("2.28"),
+              insteadOf("Iterator.remove()", CONSUMER, "removeDeliveringRefById(", TAKE)
+                  .before("2.28"),
+              insteadOf("Iterator.remove()", CONSUMER, "scanDeliveringReferences(", TAKE)
+                  .before("2.28"),
               onEntry(CONSUMER, FORCE, "dispatch.ConsumerHooks.forcing"),
 
               // Settlements.
-              onEntry(
-                  QUEUE,
-                  "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;Z)",
-                  "dispatch.SettlementHooks.acknowledged"),
+              onEntry(QUEUE, SETTLED, "dispatch.SettlementHooks.acknowledged").since("2.24"),
+              onEntry(QUEUE, OLD_SETTLED, "dispatch.SettlementHooks.acknowledged").before("2.24"),
               onEntry(
                   QUEUE,
                   "checkRedelivery(" + REFERENCE + "JZ)",
@@ -105,26 +122,31 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   OPTIONAL_CLASS),
               insteadOf(
                   "Queue.cancel(", BRIDGE, "cancelRefs()", "order.OrderHooks.cancelUnconfirmed"),
-              insteadOf(ACCEPTS, BINDINGS, "getNextBinding(", "cluster.RoutingHooks.acceptsNew"),
-              insteadOf(ACCEPTS, BINDINGS, "redistribute(", "cluster.RoutingHooks.acceptsWaiting"),
+              insteadOf(ACCEPTS, BINDINGS, "getNextBinding(", "cluster.RoutingHooks.acceptsNew")
+                  .since("2.29"),
+              insteadOf(ACCEPTS, BINDINGS, "redistribute(", "cluster.RoutingHooks.acceptsWaiting")
+                  .since("2.29"),
+              insteadOf("Message.copy(J)", BINDINGS, "redistribute(", COPY_WITH_AGE, WITH_ARGUMENTS)
+                  .since("2.29"),
               insteadOf(
-                  "Message.copy(J)",
-                  BINDINGS,
-                  "redistribute(",
-                  "cluster.RoutingHooks.copyWithAge",
-                  WITH_ARGUMENTS),
+                      "Message.copy(J)",
+                      POST_OFFICE,
+                      "redistribute(",
+                      COPY_WITH_AGE,
+                      WITH_ARGUMENTS)
+                  .before("2.29"),
               // A large message's body stays until the last address has finished with it.
               insteadOf(
-                  "PostOfficeImpl.processRoute(",
-                  ROOT + "core/postoffice/impl/PostOfficeImpl",
-                  "route(",
-                  "SharedBodyHooks.route"),
+                  "PostOfficeImpl.processRoute(", POST_OFFICE, "route(", "SharedBodyHooks.route"),
               insteadOf(
-                  "LargeServerMessage.deleteFile()",
-                  ROOT + "core/paging/impl/Page",
-                  "delete(",
-                  "SharedBodyHooks.deleteIfUnused"),
-              onEntry(LARGE_BODY, "releaseComplete()", "SharedBodyHooks.released"),
+                      "LargeServerMessage.deleteFile()",
+                      PAGE,
+                      "delete(",
+                      "SharedBodyHooks.deleteIfUnused")
+                  .since("2.24"),
+              insteadOf("Message.usageDown()", PAGE, "delete(", "SharedBodyHooks.releaseIfUnused")
+                  .before("2.24"),
+              onEntry(LARGE_BODY, "releaseComplete()", "SharedBodyHooks.released").since("2.24"),
               onEntry(LARGE_BODY, "deleteFile()", "SharedBodyHooks.forget"),
               // Producers.
               insteadOf(
@@ -162,11 +184,12 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   OPTIONAL_CLASS),
               insteadOf(AMQP_WRITABLE, OLD_AMQP_WRITER, "deliver()", AMQP_ADMITTED, OPTIONAL_CLASS),
               insteadOf(
-                  AMQP_WRITABLE,
-                  OLD_AMQP_WRITER,
-                  "deliverInitialPacket(",
-                  AMQP_ADMITTED,
-                  OPTIONAL_CLASS),
+                      AMQP_WRITABLE,
+                      OLD_AMQP_WRITER,
+                      "deliverInitialPacket(",
+                      AMQP_ADMITTED,
+                      OPTIONAL_CLASS)
+                  .since("2.19"),
               insteadOf(
                   AMQP_FRAME,
                   OLD_AMQP_WRITER,
@@ -221,7 +244,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
         version.load(in);
       }
     } catch (IOException unreadable) {
-      // The version is only for the log.
+      // It then counts as the newest release.
     }
     return "Artemis " + version.getProperty("activemq.version.versionName", "of unknown version");
   }
@@ -229,6 +252,33 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   @Override
   public List<Hook> hooks() {
     return HOOKS;
+  }
+
+  @Override
+  public List<String> backports() {
+    return Arrays.asList(
+        "backport.BridgeBackports",
+        "backport.ConsumerBackports",
+        "backport.MessageBackports",
+        "backport.PagingBackports",
+        "backport.QueueBackports");
+  }
+
+  /** The adapter's {@code ReleaseTraits} has the reasons. */
+  @Override
+  public List<String> limitations(BrokerRelease release) {
+    List<String> limitations = new ArrayList<>();
+    if (release.isBefore("2.29")) {
+      limitations.add(
+          "a cluster deals out messages in turn, also to brokers whose workers are busy; a fleet can prevent that from 2.29 on");
+    }
+    if (release.isBefore("2.28")) {
+      limitations.add("a fleet moves no client to another broker; it can from 2.28 on");
+    }
+    if (release.isBefore("2.21")) {
+      limitations.add("a fleet switches no bridge to another transport; it can from 2.21 on");
+    }
+    return limitations;
   }
 
   @Override

@@ -1,8 +1,9 @@
 package sluice.agent.artemis;
 
+import static sluice.agent.artemis.ArtemisInstrumentation.OLD_SETTLED;
 import static sluice.agent.artemis.ArtemisInstrumentation.QUEUE;
 import static sluice.agent.artemis.ArtemisInstrumentation.ROOT;
-import static sluice.agent.artemis.ArtemisInstrumentation.SERVER;
+import static sluice.agent.artemis.ArtemisInstrumentation.SETTLED;
 import static sluice.agent.instrument.Hook.insteadOf;
 import static sluice.agent.instrument.Hook.onEntry;
 
@@ -32,37 +33,55 @@ final class OrderHookList {
               QUEUE,
               "internalAddSorted(",
               "order.OrderHooks.addSorted"),
-          onEntry(
-              QUEUE,
-              "postAcknowledge(L" + SERVER + "MessageReference;L" + SERVER + "impl/AckReason;Z)",
-              "order.OrderHooks.acknowledged"),
+          onEntry(QUEUE, SETTLED, "order.OrderHooks.acknowledged").since("2.24"),
+          onEntry(QUEUE, OLD_SETTLED, "order.OrderHooks.acknowledged").before("2.24"),
           insteadOf(
               "StorageManager.addToPage(",
               ROOT + "core/postoffice/impl/PostOfficeImpl",
               "processRoute(",
               "drop.ArrivalHooks.addToPage"),
           insteadOf(
-              "SizeAwareMetric.getSize()",
-              QUEUE,
-              "needsDepage()",
-              "order.DepageHooks.bytesInMemory"),
+                  "SizeAwareMetric.getSize()",
+                  QUEUE,
+                  "needsDepage()",
+                  "order.DepageMetricHooks.bytesInMemory")
+              .since("2.24"),
           insteadOf(
-              "SizeAwareMetric.getElements()",
-              QUEUE,
-              "needsDepage()",
-              "order.DepageHooks.messagesInMemory"),
+                  "SizeAwareMetric.getElements()",
+                  QUEUE,
+                  "needsDepage()",
+                  "order.DepageMetricHooks.messagesInMemory")
+              .since("2.24"),
           insteadOf(
-              "PriorityLinkedList.size()",
-              QUEUE,
-              "needsDepage()",
-              "order.DepageHooks.messagesInLists"),
+                  "AtomicInteger.get()", QUEUE, "needsDepage()", "order.DepageHooks.bytesInMemory")
+              .before("2.24"),
           insteadOf(
-              "PriorityLinkedList.setNodeStore(L" + ROOT + "utils/collections/NodeStore;",
-              QUEUE,
-              "checkIDSupplier(",
-              "order.MirrorHooks.indexEachList",
-              Hook.Trait.WITH_ARGUMENTS,
-              Hook.Trait.OPTIONAL),
+                  "PriorityLinkedList.size()",
+                  QUEUE,
+                  "needsDepage()",
+                  "order.DepageHooks.messagesInLists")
+              .since("2.25"),
+          insteadOf(
+                  "PriorityLinkedList.size()",
+                  QUEUE,
+                  "needsDepage()",
+                  "order.DepageHooks.messagesInLists")
+              .before("2.24"),
+          insteadOf(
+                  "PriorityLinkedList.setNodeStore(L" + ROOT + "utils/collections/NodeStore;",
+                  QUEUE,
+                  "checkIDSupplier(",
+                  "order.MirrorHooks.indexEachList",
+                  Hook.Trait.WITH_ARGUMENTS,
+                  Hook.Trait.OPTIONAL)
+              .since("2.30"),
+          insteadOf(
+                  "PriorityLinkedList.setNodeStore(",
+                  QUEUE,
+                  "checkIDSupplier(",
+                  "order.OldMirrorHooks.indexEachList")
+              .since("2.18")
+              .before("2.30"),
           insteadOf(
               "PageTransactionInfo.deliverAfterCommit(",
               ROOT + "core/paging/cursor/impl/PageSubscriptionImpl$CursorIterator",

@@ -281,7 +281,7 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
     try (InputStream in = host.getResourceAsStream(ROOT + "version.txt")) {
       version = in == null ? null : new BufferedReader(new InputStreamReader(in, UTF_8)).readLine();
     } catch (IOException unreadable) {
-      // The version is only for the log.
+      // It then counts as the newest release.
     }
     return "ActiveMQ Classic " + (version == null ? "of unknown version" : version.trim());
   }
@@ -294,6 +294,11 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
   @Override
   public List<String> optionalModules() {
     return Collections.singletonList(ROOT + "store/jdbc/JDBCPersistenceAdapter");
+  }
+
+  @Override
+  public List<String> backports() {
+    return Collections.singletonList("ClassicBackports");
   }
 
   @Override

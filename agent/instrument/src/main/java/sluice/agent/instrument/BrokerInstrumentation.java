@@ -8,7 +8,10 @@ import java.util.List;
  * implementation must not use the broker's types.
  */
 public interface BrokerInstrumentation {
-  /** The broker's name and version, as found in that class loader. */
+  /**
+   * The broker's name and version, as found in that class loader. The version decides which hooks
+   * and classes apply; see {@link BrokerRelease}.
+   */
   String describe(ClassLoader host);
 
   /**
@@ -22,6 +25,22 @@ public interface BrokerInstrumentation {
    * is absent, nothing in its package is required. The same holds for a hook's optional class.
    */
   default List<String> optionalModules() {
+    return Collections.emptyList();
+  }
+
+  /**
+   * The classes whose static methods stand in for methods that an old release lacks, relative to
+   * the adapter's package. See {@link Backports}.
+   */
+  default List<String> backports() {
+    return Collections.emptyList();
+  }
+
+  /**
+   * What Sluice cannot do on that release, for the log and {@code status}. Each is a clause that
+   * names the feature and what happens instead.
+   */
+  default List<String> limitations(BrokerRelease release) {
     return Collections.emptyList();
   }
 

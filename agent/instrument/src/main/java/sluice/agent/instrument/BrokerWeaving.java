@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +33,9 @@ public final class BrokerWeaving {
   private final DispatcherInstaller dispatcher;
   private final Map<String, BrokerInstrumentation> providersByClass = new HashMap<>();
 
-  /** For each host loader, whether each provider in it has all that its adapter needs. */
-  private final Map<ClassLoader, Map<BrokerInstrumentation, Boolean>> fits = new WeakHashMap<>();
+  /** For each host loader, the check of each provider in it; empty where it has only a client. */
+  private final Map<ClassLoader, Map<BrokerInstrumentation, Optional<CheckResult>>> checks =
+      new WeakHashMap<>();
 
   private boolean connected;
 
@@ -55,12 +57,13 @@ public final class BrokerWeaving {
   /** Returns the class with its hooks, or null if it stays as it is. */
   public byte @Nullable [] weave(ClassLoader loader, String name, byte[] bytes) {
     BrokerInstrumentation provider = providersByClass.get(name);
-    if (provider == null || !fits(provider, loader)) {
+    CheckResult check = provider == null ? null : checkOf(provider, loader).orElse(null);
+    if (provider == null || check == null || !check.mismatches.isEmpty()) {
       return null;
     }
     try {
       connectLinker();
-      return HookWeaver.weave(bytes, hooksOf(provider, name));
+      return HookWeaver.weave(bytes, hooksOf(provider, name, check.release));
     } catch (Throwable fault) {
       // Another agent may have changed the class, so that it differs from its file.
       MissingHooks.report(core, "could not hook " + name, fault);
@@ -69,31 +72,34 @@ public final class BrokerWeaving {
   }
 
   /**
-   * Whether the broker in that loader passes its check. No lock is held while class files are read,
-   * since a host's loader may take its own.
+   * Checks the broker in that loader, once. No lock is held while class files are read, since a
+   * host's loader may take its own.
    */
-  private boolean fits(BrokerInstrumentation provider, ClassLoader loader) {
-    Map<BrokerInstrumentation, Boolean> known;
-    synchronized (fits) {
-      known = fits.computeIfAbsent(loader, key -> new ConcurrentHashMap<>());
+  private Optional<CheckResult> checkOf(BrokerInstrumentation provider, ClassLoader loader) {
+    Map<BrokerInstrumentation, Optional<CheckResult>> known;
+    synchronized (checks) {
+      known = checks.computeIfAbsent(loader, key -> new ConcurrentHashMap<>());
     }
-    Boolean fit = known.get(provider);
-    if (fit == null) {
-      fit = tryAll(provider, loader);
-      known.put(provider, fit);
+    Optional<CheckResult> check = known.get(provider);
+    if (check == null) {
+      check =
+          has(loader, provider.hooks().get(0).type)
+              ? Optional.of(DisposableCheck.run(provider, loader))
+              : Optional.empty();
+      check.ifPresent(result -> report(provider, provider.describe(loader), result));
+      known.put(provider, check);
     }
-    return fit;
+    return check;
   }
 
-  private boolean tryAll(BrokerInstrumentation provider, ClassLoader loader) {
-    if (!has(loader, provider.hooks().get(0).type)) {
-      return false; // Only the client's classes are here.
-    }
-    String name = provider.describe(loader);
-    List<String> mismatches = DisposableCheck.mismatchesOf(provider, loader);
+  private void report(BrokerInstrumentation provider, String name, CheckResult check) {
+    List<String> mismatches = check.mismatches;
     if (mismatches.isEmpty()) {
       core.hooked(name);
-      return true;
+      for (String limitation : provider.limitations(check.release)) {
+        core.log().leftAlone(limitation, "on " + name + ", " + limitation);
+      }
+      return;
     }
     int named = Math.min(mismatches.size(), MISMATCHES_NAMED);
     core.log()
@@ -105,7 +111,10 @@ public final class BrokerWeaving {
                 + (named < mismatches.size()
                     ? "; and " + (mismatches.size() - named) + " more"
                     : ""));
-    return false;
+  }
+
+  private Backports backportsOf(BrokerInstrumentation provider, ClassLoader loader) {
+    return checkOf(provider, loader).map(check -> check.backports).orElseGet(Backports::new);
   }
 
   private static boolean has(ClassLoader loader, String type) {
@@ -114,14 +123,15 @@ public final class BrokerWeaving {
 
   private synchronized void connectLinker() {
     if (!connected) {
-      dispatcher.connect("linker", new HookLinker(providersByClass, core));
+      dispatcher.connect("linker", new HookLinker(providersByClass, this::backportsOf, core));
       connected = true;
     }
   }
 
-  private static List<Hook> hooksOf(BrokerInstrumentation provider, String type) {
+  private static List<Hook> hooksOf(
+      BrokerInstrumentation provider, String type, BrokerRelease release) {
     List<Hook> hooks = new ArrayList<>(provider.hooks());
-    hooks.removeIf(hook -> !hook.type.equals(type));
+    hooks.removeIf(hook -> !hook.type.equals(type) || !hook.isFor(release));
     return hooks;
   }
 }

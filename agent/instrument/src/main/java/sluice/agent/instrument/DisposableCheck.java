@@ -3,7 +3,6 @@ package sluice.agent.instrument;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Set;
 import sluice.spi.host.Log;
 
@@ -18,19 +17,23 @@ final class DisposableCheck extends ClassLoader {
     super(DisposableCheck.class.getClassLoader());
   }
 
-  /** What the broker in that loader lacks, in words; empty if it has all that the adapter needs. */
+  /** Checks the broker in that loader. */
   @SuppressWarnings("unchecked")
-  static List<String> mismatchesOf(BrokerInstrumentation provider, ClassLoader host) {
+  static CheckResult run(BrokerInstrumentation provider, ClassLoader host) {
+    BrokerRelease release = BrokerRelease.of(provider, host);
     try {
       Class<?> check = new DisposableCheck().loadClass(PACKAGE + "AdapterCheck");
       Object result =
           check
               .getConstructor(BrokerInstrumentation.class, ClassLoader.class)
               .newInstance(provider, host);
-      return Collections.unmodifiableList(
-          new ArrayList<>((Set<String>) check.getField("mismatches").get(result)));
+      return new CheckResult(
+          release,
+          new ArrayList<>((Set<String>) check.getField("mismatches").get(result)),
+          (Backports) check.getField("backports").get(result));
     } catch (ReflectiveOperationException unreadable) {
-      return Collections.singletonList(Log.reasonOf(unreadable));
+      return new CheckResult(
+          release, Collections.singletonList(Log.reasonOf(unreadable)), new Backports());
     }
   }
 

@@ -48,12 +48,28 @@ public final class Hook {
 
   private final List<Trait> traits;
 
+  // The releases that get this hook, as for ForReleases.
+  private final String since;
+  private final String before;
+
   private Hook(String type, String method, @Nullable String call, String handler, Trait... traits) {
     this.type = type;
     this.method = method;
     this.call = call;
     this.handler = handler;
     this.traits = Arrays.asList(traits);
+    this.since = "";
+    this.before = "";
+  }
+
+  private Hook(Hook same, String since, String before) {
+    this.type = same.type;
+    this.method = same.method;
+    this.call = same.call;
+    this.handler = same.handler;
+    this.traits = same.traits;
+    this.since = since;
+    this.before = before;
   }
 
   /**
@@ -95,6 +111,20 @@ public final class Hook {
       all.addAll(list);
     }
     return Collections.unmodifiableList(all);
+  }
+
+  /** The same hook, for that release and later ones only. */
+  public Hook since(String release) {
+    return new Hook(this, release, before);
+  }
+
+  /** The same hook, for earlier releases only. */
+  public Hook before(String release) {
+    return new Hook(this, since, release);
+  }
+
+  public boolean isFor(BrokerRelease release) {
+    return release.isWithin(since, before);
   }
 
   public boolean has(Trait trait) {

@@ -12,6 +12,7 @@ import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +28,14 @@ final class HookLinker implements Function<Object[], CallSite> {
   private final Map<ClassLoader, Map<BrokerInstrumentation, WeakReference<ClassLoader>>> adapters =
       new WeakHashMap<>();
 
+  private final BiFunction<BrokerInstrumentation, ClassLoader, Backports> backports;
   private final BrokerWeaving.Core core;
 
-  HookLinker(Map<String, BrokerInstrumentation> providersByClass, BrokerWeaving.Core core) {
+  HookLinker(
+      Map<String, BrokerInstrumentation> providersByClass,
+      BiFunction<BrokerInstrumentation, ClassLoader, Backports> backports,
+      BrokerWeaving.Core core) {
+    this.backports = backports;
     this.core = core;
     this.providersByClass = providersByClass;
   }
@@ -99,7 +105,8 @@ final class HookLinker implements Function<Object[], CallSite> {
     ClassLoader adapter = known == null ? null : known.get();
     if (adapter == null) {
       adapter =
-          new AdapterLoader(provider.adapterPackage(), host, bytes -> bytes, core::qosRuntime);
+          new AdapterLoader(
+              provider.adapterPackage(), host, backports.apply(provider, host), core::qosRuntime);
       inHost.put(provider, new WeakReference<>(adapter));
     }
     return adapter;

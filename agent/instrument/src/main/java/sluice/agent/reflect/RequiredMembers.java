@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * literal, write the member's full name as one constant: {@code org.acme.Queue#size} for a field,
  * and {@code org.acme.Queue#wake()} for a method. A leading {@code ?} means that some installations
  * or versions lack the class. For a member that only some versions have, use {@link #fieldOrNull},
- * {@link #methodOrNull} or {@link OptionalMembers}.
+ * {@link #methodOrNull}, {@link #handleOrNull} or {@link OptionalMembers}.
  */
 public final class RequiredMembers {
   private RequiredMembers() {}
@@ -61,12 +61,17 @@ public final class RequiredMembers {
 
   /** For a method that is overloaded, or whose exceptions must reach the host as they are. */
   public static MethodHandle handle(Class<?> type, String name, Class<?>... parameters) {
+    return required(handleOrNull(type, name, parameters), type, name);
+  }
+
+  public static @Nullable MethodHandle handleOrNull(
+      Class<?> type, String name, Class<?>... parameters) {
     try {
       Method method = type.getDeclaredMethod(name, parameters);
       method.setAccessible(true);
       return MethodHandles.lookup().unreflect(method);
     } catch (ReflectiveOperationException missing) {
-      throw unsupported(type, name);
+      return null;
     }
   }
 

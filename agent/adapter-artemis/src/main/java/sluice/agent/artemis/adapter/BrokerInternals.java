@@ -59,7 +59,8 @@ public final class BrokerInternals {
       RequiredMembers.field(BridgeImpl.class, "deliveringLargeMessage");
   private static final Field BRIDGE_SERVER = RequiredMembers.field(BridgeImpl.class, "server");
 
-  private static final Field METRICS = RequiredMembers.field(ServerConsumerImpl.class, "metrics");
+  private static final @Nullable Field METRICS =
+      RequiredMembers.fieldOrNull(ServerConsumerImpl.class, "metrics");
   private static final Field QUEUE_SERVER = RequiredMembers.field(QueueImpl.class, "server");
   private static final Field SESSION_SERVER =
       RequiredMembers.field(ServerSessionImpl.class, "server");
@@ -129,7 +130,11 @@ public final class BrokerInternals {
   }
 
   public static ActiveMQServer serverOf(ServerConsumerImpl consumer) {
-    return (ActiveMQServer) RequiredMembers.read(SERVER, consumer);
+    Object server = RequiredMembers.readOrNull(SERVER, consumer);
+    // In 2.16 a consumer joins its queue before it has set that field.
+    return server != null
+        ? (ActiveMQServer) server
+        : serverOf((ServerSessionImpl) sessionOf(consumer));
   }
 
   public static ActiveMQServer serverOf(BridgeImpl bridge) {
@@ -151,7 +156,8 @@ public final class BrokerInternals {
         : null;
   }
 
-  public static Object metricsOf(ServerConsumerImpl consumer) {
-    return RequiredMembers.read(METRICS, consumer);
+  /** Null before 2.28. */
+  public static @Nullable Object metricsOf(ServerConsumerImpl consumer) {
+    return METRICS == null ? null : RequiredMembers.read(METRICS, consumer);
   }
 }

@@ -83,6 +83,24 @@ public final class SharedBodyHooks {
   }
 
   /**
+   * Stands for the release of the message when a page that lists it is deleted, before 2.24. There
+   * the file goes with the last use of any one copy of the message, and a page that was read again
+   * has its own copy. So this ends the use that the page has made of the message as it was routed.
+   */
+  public static int releaseIfUnused(Message listed, Page page) {
+    Message released = listed;
+    try {
+      Users users = usersOf(bodyOf(listed));
+      if (users != null) {
+        released = users.toReleaseFor(listed);
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
+    }
+    return released == null ? listed.getUsage() : released.usageDown();
+  }
+
+  /**
    * No queue or delivery has the message in memory any more. The broker leaves the file of a paged
    * message to its page, so if the pages have gone already it is deleted here.
    */
@@ -118,7 +136,7 @@ public final class SharedBodyHooks {
       }
       SHARED
           .put(body.getStorageManager(), null, new ConcurrentHashMap<>())
-          .put(body.getMessageID(), new Users(body));
+          .put(body.getMessageID(), new Users(message));
       message.usageUp();
       return true;
     } catch (Throwable fault) {
@@ -156,12 +174,14 @@ public final class SharedBodyHooks {
 
   /** What uses one body file. Each change returns whether any user is left. */
   private static final class Users {
-    /** The body as it was routed, until it is released. One that is read from a page is another. */
-    private final WeakReference<LargeBody> inMemory;
+    /**
+     * The message as it was routed, until it is released. One that is read from a page is another.
+     */
+    private final WeakReference<Message> inMemory;
 
     private int pages;
 
-    Users(LargeBody routed) {
+    Users(Message routed) {
       inMemory = new WeakReference<>(routed);
     }
 
@@ -170,8 +190,16 @@ public final class SharedBodyHooks {
       return any();
     }
 
+    /** Counts a page out. Null if other pages are left and nothing else counts them. */
+    synchronized @Nullable Message toReleaseFor(Message listed) {
+      Message routed = inMemory.get();
+      pages--;
+      return routed != null ? routed : pages > 0 ? null : listed;
+    }
+
     synchronized boolean release(LargeBody body) {
-      if (body.equals(inMemory.get())) {
+      Message routed = inMemory.get();
+      if (routed != null && body.equals(bodyOf(routed))) {
         inMemory.clear();
       }
       return any();

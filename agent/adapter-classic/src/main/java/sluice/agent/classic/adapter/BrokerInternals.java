@@ -28,8 +28,10 @@ public final class BrokerInternals {
 
   private static final MethodHandle DISPATCH_MATCHED =
       RequiredMembers.handle(TopicSubscription.class, "dispatchMatched");
-  private static final MethodHandle IS_PREPARED =
-      RequiredMembers.handle(
+
+  /** Null before 5.16, where the broker skips no message for a prepared transaction. */
+  private static final @Nullable MethodHandle IS_PREPARED =
+      RequiredMembers.handleOrNull(
           PrefetchSubscription.class, "trackedInPendingTransaction", MessageReference.class);
 
   private static final Field BROKER = RequiredMembers.field(AbstractSubscription.class, "broker");
@@ -53,7 +55,8 @@ public final class BrokerInternals {
   public static boolean awaitsPreparedTransaction(
       AbstractSubscription subscription, MessageReference node) {
     try {
-      return subscription instanceof DurableTopicSubscription
+      return IS_PREPARED != null
+          && subscription instanceof DurableTopicSubscription
           && (boolean) IS_PREPARED.invokeExact((PrefetchSubscription) subscription, node);
     } catch (Throwable e) {
       throw new IllegalStateException(e);

@@ -11,12 +11,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import net.bytebuddy.description.ByteCodeElement;
 import net.bytebuddy.description.method.MethodDescription;
 import net.bytebuddy.description.type.TypeDescription;
 import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.Handle;
 import net.bytebuddy.jar.asm.Opcodes;
 import net.bytebuddy.jar.asm.Type;
+import sluice.agent.instrument.Backports;
 import sluice.agent.instrument.BrokerInstrumentation;
+import sluice.agent.instrument.BrokerRelease;
 import sluice.agent.instrument.Hook;
 import sluice.agent.instrument.HookWeaver;
 
@@ -46,7 +50,12 @@ public final class AdapterCheck {
   /** What does not fit. Each is a clause such as "it has no Queue.getRingSize()". */
   public final Set<String> mismatches = new LinkedHashSet<>();
 
+  /** The calls that must be redirected, since this release lacks their methods. */
+  public final Backports backports = new Backports();
+
   private final HostTypes classes;
+  private final BrokerRelease release;
+  private final List<String> backportClasses = new ArrayList<>();
   private final String adapter;
   private final Set<String> checkedMembers = new HashSet<>();
   private final Deque<String> unchecked = new ArrayDeque<>();
@@ -57,9 +66,18 @@ public final class AdapterCheck {
   public AdapterCheck(BrokerInstrumentation provider, ClassLoader host) {
     classes = new HostTypes(host);
     adapter = provider.adapterPackage().replace('.', '/') + "/";
+    release = BrokerRelease.of(provider, host);
+    for (String name : provider.backports()) {
+      String type = adapter + name.replace('.', '/');
+      if (servesRelease(type)) {
+        backportClasses.add(type);
+      }
+    }
     Map<String, List<Hook>> byClass = new LinkedHashMap<>();
     for (Hook hook : provider.hooks()) {
-      byClass.computeIfAbsent(hook.type, type -> new ArrayList<>()).add(hook);
+      if (hook.isFor(release)) {
+        byClass.computeIfAbsent(hook.type, type -> new ArrayList<>()).add(hook);
+      }
     }
     provider.optionalModules().forEach(this::allowToBeAbsent);
     byClass.forEach(this::checkHooks);
@@ -168,12 +186,18 @@ public final class AdapterCheck {
 
   private void checkClass(String type) {
     if (type.startsWith(adapter)) {
-      if (adapterClasses.add(type)) {
+      if (!adapterClasses.contains(type) && servesRelease(type)) {
+        adapterClasses.add(type);
         unchecked.add(type);
       }
     } else if (isOfHost(type) && !classes.exists(type) && !isInAbsentPackage(type)) {
       mismatches.add("it has no class " + type);
     }
+  }
+
+  private boolean servesRelease(String type) {
+    ClassReader file = classes.file(type);
+    return file == null || ReleaseRange.includes(file, release);
   }
 
   private void checkMember(int tag, String owner, String name, String descriptor) {
@@ -185,9 +209,35 @@ public final class AdapterCheck {
       return; // The missing class is reported by checkClass.
     }
     if ((tag != FIELD && declared.isInterface() != (tag == INTERFACE_METHOD))
-        || !classes.has(owner, name, member -> member.getDescriptor().equals(descriptor))) {
-      mismatches.add("it has no " + inWords(owner, name, descriptor));
+        || !classes.has(
+            owner,
+            name,
+            member ->
+                member.getDescriptor().equals(descriptor)
+                    && (member.isPublic() || member.isProtected() || owner.startsWith(adapter)))) {
+      if (tag == FIELD || !redirectToBackport(owner, name, descriptor)) {
+        mismatches.add("it has no " + inWords(owner, name, descriptor));
+      }
     }
+  }
+
+  /** Returns false if the adapter has no backport of that method for this release. */
+  private boolean redirectToBackport(String owner, String name, String descriptor) {
+    String call = "(L" + owner + ";" + descriptor.substring(1);
+    for (String type : backportClasses) {
+      for (ByteCodeElement method : classes.declared(type, name)) {
+        if (method.isPublic() && method.isStatic() && accepts(method.getDescriptor(), call)) {
+          backports.add(
+              owner,
+              name,
+              descriptor,
+              new Handle(Opcodes.H_INVOKESTATIC, type, name, method.getDescriptor(), false));
+          checkClass(type);
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /**

@@ -79,13 +79,18 @@ public final class HostTypes implements ClassFileLocator {
 
   /** Whether the class declares or inherits a field or method of that name that passes the test. */
   public boolean has(String name, String member, Predicate<ByteCodeElement> test) {
-    for (ByteCodeElement declared : membersOf(name).getOrDefault(member, emptyList())) {
+    for (ByteCodeElement declared : declared(name, member)) {
       if (test.test(declared)) {
         return true;
       }
     }
     return !member.equals("<init>")
         && parentsOf(name).stream().anyMatch(parent -> has(parent, member, test));
+  }
+
+  /** The fields and methods of that name that the class itself declares. */
+  List<ByteCodeElement> declared(String name, String member) {
+    return membersOf(name).getOrDefault(member, emptyList());
   }
 
   private Map<String, List<ByteCodeElement>> membersOf(String name) {

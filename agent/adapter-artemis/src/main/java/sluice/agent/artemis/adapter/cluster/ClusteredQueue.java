@@ -4,16 +4,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
+import static sluice.agent.artemis.adapter.cluster.QueueLoads.waitingIn;
 
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
-import java.util.Collection;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.postoffice.Binding;
 import org.apache.activemq.artemis.core.postoffice.impl.BindingsImpl;
-import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.apache.activemq.artemis.core.server.cluster.RemoteQueueBinding;
@@ -23,21 +22,20 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.QueueTraits;
-import sluice.agent.artemis.adapter.order.OrderHooks;
+import sluice.agent.instrument.ForReleases;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.DispatchTrigger;
-import sluice.spi.fleet.QueueLoad;
 import sluice.spi.fleet.RemoteWorkers;
 import sluice.spi.host.DetachAction;
 import sluice.spi.host.Printable;
-import sluice.spi.order.QueueScheduler;
 
 /**
  * This broker's queue of a name that other brokers of the cluster have too. It keeps the backlog
  * for which {@link RemoteWorkers} have no room. While it does, it has a redistributor even beside
  * its own consumers, and all new messages pass through it, so that they leave in order.
  */
+@ForReleases(since = "2.29")
 public final class ClusteredQueue implements DetachAction {
   private static final SideTable<QueueImpl, ClusteredQueue> ALL = new SideTable<>();
   private static final Field REDISTRIBUTOR =
@@ -106,21 +104,6 @@ public final class ClusteredQueue implements DetachAction {
             && queue.getName().equals(queue.getAddress())
         ? queue
         : null;
-  }
-
-  public static QueueLoad loadOf(Queue queue) {
-    Collection<Consumer> workers = queue.getConsumers();
-    workers.removeIf(consumer -> !(consumer instanceof ServerConsumer));
-    QueueScheduler<?> scheduler = OrderHooks.schedulerOf(queue);
-    boolean selects =
-        (scheduler != null && scheduler.holdsSome())
-            || workers.stream().anyMatch(worker -> worker.getFilter() != null);
-    return new QueueLoad(
-        waitingIn(queue),
-        queue.getMessagesAdded(),
-        workers.isEmpty()
-            ? QueueLoad.Workers.NONE
-            : selects ? QueueLoad.Workers.SELECTIVE : QueueLoad.Workers.TAKE_ANY);
   }
 
   /**
@@ -292,11 +275,6 @@ public final class ClusteredQueue implements DetachAction {
       queue.deliverAsync();
     }
     return false;
-  }
-
-  private static long waitingIn(Queue queue) {
-    return Math.max(
-        0, queue.getMessageCount() - queue.getDeliveringCount() - queue.getScheduledCount());
   }
 
   /** The id of the next broker, with which the name of a store-and-forward queue ends. */

@@ -6,19 +6,16 @@ import static sluice.agent.artemis.adapter.RuntimeAccess.RUNTIME;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.postoffice.Binding;
 import org.apache.activemq.artemis.core.postoffice.impl.BindingsImpl;
-import org.apache.activemq.artemis.core.server.Queue;
-import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.apache.activemq.artemis.core.server.cluster.impl.RemoteQueueBindingImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import sluice.agent.artemis.adapter.BrokerInternals;
-import sluice.agent.artemis.adapter.CarriedAge;
-import sluice.agent.artemis.adapter.MessageAges;
+import sluice.agent.instrument.ForReleases;
 
 /**
  * Hooks on the cluster's choice of a broker for a message. A broker whose workers are busy looks as
  * if it had no consumer. A new message then goes to the local queue, and the broker's own
  * redistribution takes it from there when some other broker is ready.
  */
+@ForReleases(since = "2.29")
 public final class RoutingHooks {
   private RoutingHooks() {}
 
@@ -56,26 +53,5 @@ public final class RoutingHooks {
       LOG.fault("routing in a cluster", fault);
     }
     return accepts;
-  }
-
-  /** Redistribution makes a copy with a new id, which would otherwise count as a new message. */
-  public static Message copyWithAge(
-      Message message,
-      long id,
-      BindingsImpl all,
-      Message same,
-      Queue from,
-      RoutingContext context) {
-    Message copy = message.copy(id);
-    try {
-      if (RUNTIME.features().usesAges() && from instanceof QueueImpl) {
-        MessageAges ages =
-            MessageAges.of(BrokerInternals.serverOf((QueueImpl) from).getStorageManager());
-        CarriedAge.note(copy, ages.totalMillisOf(message));
-      }
-    } catch (Throwable fault) {
-      LOG.fault("routing in a cluster", fault);
-    }
-    return copy;
   }
 }

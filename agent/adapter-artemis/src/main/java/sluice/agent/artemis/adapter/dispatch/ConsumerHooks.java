@@ -2,6 +2,8 @@ package sluice.agent.artemis.adapter.dispatch;
 
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
+import java.util.Deque;
+import java.util.Iterator;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,34 @@ public final class ConsumerHooks {
   public static void acknowledged(Object metrics, int bytes, @Nullable Transaction transaction) {
     try {
       GatedConsumer gated = GatedConsumers.findByMetrics(metrics);
+      if (gated != null) {
+        gated.acknowledged();
+      }
+    } catch (Throwable fault) {
+      LOG.fault("a consumer's window", fault);
+    }
+  }
+
+  /**
+   * Before 2.28 nothing counts acknowledgements, so each removal from the consumer's list counts.
+   */
+  public static @Nullable Object takeFirst(Deque<?> delivering, ServerConsumerImpl consumer) {
+    Object first = delivering.poll();
+    if (first != null) {
+      taken(consumer);
+    }
+    return first;
+  }
+
+  /** As {@link #takeFirst}, for a message anywhere in the list. */
+  public static void take(Iterator<?> delivering, ServerConsumerImpl consumer) {
+    delivering.remove();
+    taken(consumer);
+  }
+
+  private static void taken(ServerConsumerImpl consumer) {
+    try {
+      GatedConsumer gated = GatedConsumers.find(consumer);
       if (gated != null) {
         gated.acknowledged();
       }

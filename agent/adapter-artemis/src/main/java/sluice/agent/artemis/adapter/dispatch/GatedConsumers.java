@@ -72,7 +72,10 @@ final class GatedConsumers {
                 addresses,
                 WireSize.of(consumer.getConnectionProtocolName()),
                 MessageAges.of(BrokerInternals.serverOf(consumer).getStorageManager())));
-    BY_METRICS.put(BrokerInternals.metricsOf(consumer), null, gated);
+    Object metrics = BrokerInternals.metricsOf(consumer);
+    if (metrics != null) {
+      BY_METRICS.put(metrics, null, gated);
+    }
     if (!consumer.isBrowseOnly()) {
       OrderHooks.serve(queue, client);
     }

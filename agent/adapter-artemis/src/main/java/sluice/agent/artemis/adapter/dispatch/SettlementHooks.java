@@ -35,6 +35,11 @@ public final class SettlementHooks {
   /** Every way out of a queue ends here. */
   public static void acknowledged(
       QueueImpl queue, MessageReference reference, AckReason reason, boolean delivering) {
+    acknowledged(queue, reference, reason);
+  }
+
+  /** The same before 2.24. */
+  public static void acknowledged(QueueImpl queue, MessageReference reference, AckReason reason) {
     settle(
         reference,
         reason == AckReason.EXPIRED

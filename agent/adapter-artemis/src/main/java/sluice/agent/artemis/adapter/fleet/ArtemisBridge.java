@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.PackagePrefixes;
 import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.application.Endpoint;
@@ -147,6 +148,9 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
 
   @Override
   public @Nullable String obstacle(Change change) {
+    if (!ReleaseTraits.KNOWS_BRIDGE_SETTINGS) {
+      return "a broker before 2.21 cannot tell the settings of a bridge";
+    }
     return change == Change.SWITCH_TRANSPORT && controls() != null
         ? null
         : "only a core bridge with one static connector, duplicate detection and a queue that outlasts its consumers can be changed";
@@ -154,7 +158,8 @@ final class ArtemisBridge implements ManagedBridge, ManagedBridge.TransportContr
 
   @Override
   public @Nullable TransportControl controls() {
-    BridgeConfiguration settings = url() == null ? null : bridge.getConfiguration();
+    BridgeConfiguration settings =
+        url() == null || !ReleaseTraits.KNOWS_BRIDGE_SETTINGS ? null : bridge.getConfiguration();
     return settings != null
             && settings.isUseDuplicateDetection()
             && settings.getConcurrency() <= 1

@@ -18,11 +18,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.activemq.artemis.api.core.ActiveMQDisconnectedException;
-import org.apache.activemq.artemis.api.core.DisconnectReason;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.api.core.TransportConfiguration;
 import org.apache.activemq.artemis.core.postoffice.Binding;
-import org.apache.activemq.artemis.core.protocol.core.CoreRemotingConnection;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
@@ -34,6 +32,7 @@ import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.QueueTraits;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.spi.fleet.ClientTraits;
 import sluice.spi.fleet.DelayRecorder;
@@ -157,8 +156,10 @@ final class ArtemisClient implements ManagedClient {
 
   @Override
   public @Nullable String obstacle(@Nullable String brokerId) {
-    if (!(connection instanceof CoreRemotingConnection)
-        || !((CoreRemotingConnection) connection).isVersionSupportRouting()) {
+    if (!ReleaseTraits.KNOWS_IDLE_PRODUCERS) {
+      return "a broker before 2.28 cannot tell whether it is about to send";
+    }
+    if (!Redirects.areFollowedBy(connection)) {
       return "only a CORE client from 2.18 on follows a redirect";
     }
     if (sends()) {
@@ -219,7 +220,7 @@ final class ArtemisClient implements ManagedClient {
     if (!connection.isSupportReconnect()) {
       endSubscriptions();
     }
-    connection.disconnect(DisconnectReason.REDIRECT, null, target);
+    Redirects.send(connection, target);
     if (!broker.fleet.await(GONE_WITHIN_SECONDS, connection::isDestroyed)) {
       connection.fail(new ActiveMQDisconnectedException("redirected by Sluice"));
     }

@@ -19,7 +19,9 @@ import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.spi.core.protocol.ConnectionEntry;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.PackagePrefixes;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.artemis.adapter.cluster.ClusteredQueue;
+import sluice.agent.artemis.adapter.cluster.QueueLoads;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.fleet.FleetServices;
 import sluice.spi.fleet.ManagedBridge;
@@ -114,11 +116,14 @@ public final class FleetAdapter implements ManagedBroker {
   @Override
   public QueueLoad loadOf(String name) {
     Queue queue = server.locateQueue(name);
-    return queue == null ? QueueLoad.UNKNOWN : ClusteredQueue.loadOf(queue);
+    return queue == null ? QueueLoad.UNKNOWN : QueueLoads.of(queue);
   }
 
   @Override
   public void offerBacklogs() {
+    if (ReleaseTraits.COPIES_BEFORE_REDISTRIBUTING) {
+      return;
+    }
     server
         .getPostOffice()
         .getAllBindings()

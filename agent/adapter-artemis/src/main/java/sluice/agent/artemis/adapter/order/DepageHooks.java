@@ -2,8 +2,8 @@ package sluice.agent.artemis.adapter.order;
 
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import org.apache.activemq.artemis.utils.SizeAwareMetric;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 
 /**
@@ -14,19 +14,16 @@ import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 public final class DepageHooks {
   private DepageHooks() {}
 
-  public static long bytesInMemory(SizeAwareMetric memory, QueueImpl queue) {
-    return withoutOvertakers(memory.getSize(), queue, true);
-  }
-
-  public static long messagesInMemory(SizeAwareMetric memory, QueueImpl queue) {
-    return withoutOvertakers(memory.getElements(), queue, false);
+  /** For the releases that count a queue's memory in a plain number. */
+  public static int bytesInMemory(AtomicInteger memory, QueueImpl queue) {
+    return (int) withoutOvertakers(memory.get(), queue, true);
   }
 
   public static int messagesInLists(PriorityLinkedList<?> lists, QueueImpl queue) {
     return (int) withoutOvertakers(lists.size(), queue, false);
   }
 
-  private static long withoutOvertakers(long total, QueueImpl queue, boolean inBytes) {
+  static long withoutOvertakers(long total, QueueImpl queue, boolean inBytes) {
     try {
       SortedQueue sorted = SortedQueue.find(queue);
       if (sorted == null) {

@@ -5,7 +5,6 @@ import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 import org.apache.activemq.artemis.core.paging.PageTransactionInfo;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
 import org.apache.activemq.artemis.core.paging.cursor.PageSubscription;
-import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 
 /**
@@ -24,11 +23,13 @@ public final class LateCommitHooks {
       PageTransactionInfo transaction,
       PageIterator reader,
       PageSubscription pages,
-      PagedReference reference,
-      PageIterator self) {
-    return transaction.deliverAfterCommit(reader, pages, reference)
+      Object place,
+      PageIterator self)
+      throws Throwable {
+    PageCursors cursors = PageCursors.OF_THIS_RELEASE;
+    return cursors.deliverAfterCommit(transaction, reader, pages, place)
         || (putsBehindEarlierCommits(transaction, reader, pages)
-            && transaction.deliverAfterCommit(reader, pages, reference));
+            && cursors.deliverAfterCommit(transaction, reader, pages, place));
   }
 
   private static boolean putsBehindEarlierCommits(

@@ -2,14 +2,12 @@ package sluice.agent.artemis.adapter.order;
 
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
-import java.lang.reflect.Field;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import org.apache.activemq.artemis.utils.collections.LinkedListImpl;
 import org.apache.activemq.artemis.utils.collections.NodeStore;
 import org.apache.activemq.artemis.utils.collections.NodeStoreFactory;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
-import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.instrument.ForReleases;
 import sluice.spi.order.SortKey;
 
 /**
@@ -18,8 +16,8 @@ import sluice.spi.order.SortKey;
  * lists, and then unlink each message as if it were in the list of the default priority. That loses
  * messages once sorting has put some into other lists.
  */
+@ForReleases(since = "2.30")
 public final class MirrorHooks {
-  private static final Field INDEX = RequiredMembers.field(LinkedListImpl.class, "nodeStore");
 
   private MirrorHooks() {}
 
@@ -36,11 +34,5 @@ public final class MirrorHooks {
     } catch (Throwable fault) {
       LOG.fault("indexing a mirrored queue", fault);
     }
-  }
-
-  /** True of a queue that the broker indexed before Sluice was attached. */
-  static boolean sharesIndex(QueueImpl queue) {
-    Object first = RequiredMembers.readOrNull(INDEX, PriorityLists.at(queue, 0));
-    return first != null && first == RequiredMembers.readOrNull(INDEX, PriorityLists.at(queue, 1));
   }
 }

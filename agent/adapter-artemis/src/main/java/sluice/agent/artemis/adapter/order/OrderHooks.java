@@ -61,6 +61,13 @@ public final class OrderHooks {
     }
   }
 
+  /** The same before 2.18, where the call has one more parameter, which is always false here. */
+  public static void cancelUnconfirmed(
+      Queue queue, MessageReference reference, long time, boolean inOrder, Object bridge)
+      throws Exception {
+    cancelUnconfirmed(queue, reference, time, bridge);
+  }
+
   /** Whether a bridge has sent the message before, so that no limit or pause should hold it now. */
   public static boolean isSentAgain(MessageReference reference) {
     SortedQueue sorted = SortedQueue.find(reference.getQueue());
@@ -183,6 +190,11 @@ public final class OrderHooks {
   /** Every way out of a queue ends here: consumption, expiry, deletion and moves. */
   public static void acknowledged(
       QueueImpl queue, MessageReference reference, AckReason reason, boolean delivering) {
+    acknowledged(queue, reference, reason);
+  }
+
+  /** The same before 2.24. */
+  public static void acknowledged(QueueImpl queue, MessageReference reference, AckReason reason) {
     try {
       SortedQueue sorted = SortedQueue.find(reference.getQueue());
       if (sorted != null) {

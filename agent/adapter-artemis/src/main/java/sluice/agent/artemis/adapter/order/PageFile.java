@@ -4,7 +4,6 @@ import java.lang.reflect.Field;
 import org.apache.activemq.artemis.core.io.SequentialFileFactory;
 import org.apache.activemq.artemis.core.paging.PagedMessage;
 import org.apache.activemq.artemis.core.paging.PagingStore;
-import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReferenceImpl;
 import org.apache.activemq.artemis.core.paging.cursor.impl.PageSubscriptionImpl;
 import org.apache.activemq.artemis.core.paging.cursor.impl.PageSubscriptionImpl.PageCursorInfo;
@@ -13,30 +12,24 @@ import org.apache.activemq.artemis.core.paging.impl.PageReadWriter;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.instrument.ForReleases;
 import sluice.agent.reflect.RequiredMembers;
 
 /**
  * Reads one queue's unread messages from one page file, one at a time. The broker's own iterators
  * decode a whole page at once, which for small messages takes six times the file's size in heap.
  */
+@ForReleases(since = "2.24")
 final class PageFile {
   private static final Field FILES = RequiredMembers.field(Page.class, "fileFactory");
   private static final Field COUNT =
       RequiredMembers.field(PageCursorInfo.class, "numberOfMessages");
 
-  /** Receives the messages. */
-  interface Visitor {
-    boolean wantsMore();
-
-    /** True to take the message, which the broker's reader will then pass by. */
-    boolean takes(PagedReference reference);
-  }
-
   private final QueueImpl queue;
   private final PageSubscriptionImpl subscription;
   private final long page;
   private final int firstNumber;
-  private final Visitor visitor;
+  private final PageVisitor visitor;
 
   /** The broker's record of which messages were read; null while none was. */
   private @Nullable PageCursorInfo marks;
@@ -44,7 +37,7 @@ final class PageFile {
   private int number = -1;
   private int nextUnseen;
 
-  private PageFile(QueueImpl queue, long page, int firstNumber, Visitor visitor) {
+  private PageFile(QueueImpl queue, long page, int firstNumber, PageVisitor visitor) {
     this.queue = queue;
     this.subscription = (PageSubscriptionImpl) queue.getPageSubscription();
     this.page = page;
@@ -55,7 +48,7 @@ final class PageFile {
   }
 
   /** Reads from a position, and returns the first position that the visitor has not seen. */
-  static long read(QueueImpl queue, long position, Visitor visitor) throws Exception {
+  static long read(QueueImpl queue, long position, PageVisitor visitor) throws Exception {
     return new PageFile(queue, PagePositions.pageAt(position), (int) position, visitor).readOn();
   }
 
@@ -103,14 +96,11 @@ final class PageFile {
 
   private void offer(PagedMessage message) {
     message.setPageNumber(page).setMessageNumber(number);
-    for (long queueId : message.getQueueIDs()) {
-      if (queueId == subscription.getId()) {
-        if (visitor.takes(new PagedReferenceImpl(message, subscription))) {
-          marks = subscription.getPageInfo(page);
-          marks.remove(number);
-        }
-        return;
-      }
+    if (PageReaders.isRoutedTo(subscription, message)
+        && visitor.takes(new PagedReferenceImpl(message, subscription))) {
+      marks = subscription.getPageInfo(page);
+      marks.remove(number);
+      PageReaders.countAsRead(subscription);
     }
   }
 }

@@ -3,7 +3,6 @@ package sluice.agent.artemis.adapter.order;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.apache.activemq.artemis.core.paging.PagedMessage;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.order.BacklogIndex;
@@ -53,8 +52,7 @@ final class PagePositions {
   }
 
   static long of(PagedReference reference) {
-    PagedMessage message = reference.getPagedMessage();
-    return of(message.getPageNumber(), message.getMessageNumber());
+    return PageCursors.OF_THIS_RELEASE.positionOf(reference);
   }
 
   static long pageAt(long position) {

@@ -27,7 +27,7 @@ import sluice.spi.order.SortKey;
  * messages into memory the way the broker does it. It takes no message that has a group, since an
  * earlier one of that group may lie before that place. The broker's reader is stopped meanwhile.
  */
-final class PageReadAhead implements PageFile.Visitor {
+final class PageReadAhead implements PageVisitor {
   /** The queue delivers nothing during a step, so one looks at no more messages than this. */
   private static final int MOST_SEEN = 8000;
 
@@ -170,7 +170,7 @@ final class PageReadAhead implements PageFile.Visitor {
     long reached = start;
     for (long from = -1; reached != from && wantsMore(); ) {
       from = reached;
-      reached = PageFile.read(queue, from, this);
+      reached = PageCursors.OF_THIS_RELEASE.read(queue, from, this);
     }
     for (SortKey key : room.keySet()) {
       stoppedAt.put(key, reached);

@@ -6,13 +6,17 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import org.apache.activemq.artemis.core.paging.PageTransactionInfo;
+import org.apache.activemq.artemis.core.paging.PagedMessage;
 import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageIterator;
+import org.apache.activemq.artemis.core.paging.cursor.PageSubscription;
 import org.apache.activemq.artemis.core.paging.cursor.PagedReference;
+import org.apache.activemq.artemis.core.paging.cursor.impl.PageSubscriptionImpl;
 import org.apache.activemq.artemis.core.paging.impl.PageTransactionInfoImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +34,29 @@ final class PageReaders {
   private static final Field IS_DUE =
       RequiredMembers.field(PageTransactionInfoImpl.class, "useRedelivery");
 
+  private static final @Nullable Field READ_COUNT =
+      RequiredMembers.fieldOrNull(PageSubscriptionImpl.class, "deliveredCount");
+
   private PageReaders() {}
+
+  static boolean isRoutedTo(PageSubscription subscription, PagedMessage message) {
+    for (long queueId : message.getQueueIDs()) {
+      if (queueId == subscription.getId()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Counts a message that was taken without an iterator. Older releases would otherwise count it
+   * both in the pages and in the queue.
+   */
+  static void countAsRead(PageSubscriptionImpl subscription) {
+    if (READ_COUNT != null) {
+      ((AtomicLong) RequiredMembers.read(READ_COUNT, subscription)).incrementAndGet();
+    }
+  }
 
   /** Null if the queue cannot page. */
   static @Nullable PageIterator brokersOwn(QueueImpl queue) {
@@ -86,13 +112,7 @@ final class PageReaders {
       start--;
     }
     if (start > store.getFirstPage()) {
-      RequiredMembers.call(
-          RequiredMembers.method(
-              iterator.getClass(),
-              PackagePrefixes.PAGING
-                  + "cursor.impl.PageSubscriptionImpl$CursorIterator#initPage()"),
-          iterator,
-          start);
+      PageCursors.OF_THIS_RELEASE.startAt(iterator, start);
     }
   }
 
@@ -113,13 +133,7 @@ final class PageReaders {
                         PackagePrefixes.PAGING
                             + "impl.PageTransactionInfoImpl$LateDelivery#subscription")
                     == queue.getPageSubscription())
-        .map(
-            note ->
-                (PagedReference)
-                    RequiredMembers.read(
-                        note,
-                        PackagePrefixes.PAGING
-                            + "impl.PageTransactionInfoImpl$LateDelivery#pagedReference"))
+        .map(note -> referenceAt(PageCursors.OF_THIS_RELEASE.placeIn(note), queue))
         .sorted(Comparator.comparingLong(PagedReference::getMessageID))
         .collect(Collectors.toList());
   }
@@ -130,12 +144,20 @@ final class PageReaders {
     List<PagedReference> passed = new ArrayList<>(skippedAsUncommitted(queue));
     Collection<?> handed = handedTo(reader);
     synchronized (handed) {
-      handed.forEach(each -> passed.add((PagedReference) each));
+      handed.forEach(each -> passed.add(referenceAt(each, queue)));
     }
     return passed;
   }
 
-  /** Those that were committed after the iterator passed them. Guarded by its own monitor. */
+  /** The message at a place, as {@link PageCursors} calls it. */
+  static PagedReference referenceAt(Object place, QueueImpl queue) {
+    return PageCursors.OF_THIS_RELEASE.referenceAt(place, queue.getPageSubscription());
+  }
+
+  /**
+   * The places of those that were committed after the iterator passed them. Guarded by its own
+   * monitor.
+   */
   static Collection<?> handedTo(PageIterator iterator) {
     return (Collection<?>)
         RequiredMembers.read(

@@ -18,17 +18,15 @@ import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.paging.cursor.PageSubscription;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
-import org.apache.activemq.artemis.core.server.ActiveMQMessageBundle;
-import org.apache.activemq.artemis.core.server.LargeServerMessage;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.RouteContextList;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
-import org.apache.activemq.artemis.core.settings.impl.PageFullMessagePolicy;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.order.SortKey;
 
@@ -103,7 +101,7 @@ public final class PagingHooks {
     boolean wouldBeFull = false;
     try {
       if (!store.isPageFull()) {
-        wouldBeFull = paging && wouldBeFull(store, targets);
+        wouldBeFull = paging && ReleaseTraits.HAS_PAGE_LIMITS && wouldBeFull(store, targets);
         if (!wouldBeFull && staysInMemory(paging, message, transaction, targets)) {
           return false;
         }
@@ -112,7 +110,7 @@ public final class PagingHooks {
       LOG.fault("sorting a queue", fault);
     }
     if (wouldBeFull) {
-      refuse(store, message);
+      PageLimits.refuse(store, message);
       return true;
     }
     if (!paging) {
@@ -153,30 +151,11 @@ public final class PagingHooks {
 
   private static boolean wouldBeFull(PagingStore store, RouteContextList targets) {
     for (int i = 0; i < count(targets); i++) {
-      if (StoreLimits.wouldBeFull(store, target(targets, i))) {
+      if (PageLimits.wouldBeFull(store, target(targets, i))) {
         return true;
       }
     }
     return false;
-  }
-
-  /**
-   * Applies the address's {@code page-full-policy}, which is to fail or to drop. The store itself
-   * is not marked as full, since only the deletion of a page would clear that mark.
-   */
-  private static void refuse(PagingStore store, Message message) throws Exception {
-    if (message.isLargeMessage()) {
-      ((LargeServerMessage) message).deleteFile();
-    }
-    String address = store.getAddress().toString();
-    if (store.getPageFullMessagePolicy() == PageFullMessagePolicy.FAIL) {
-      throw ActiveMQMessageBundle.BUNDLE.addressIsFull(address);
-    }
-    LOG.once(
-        "page limit " + address,
-        "the address '"
-            + address
-            + "' is at its page limit, counting the messages that overtook, so its page-full-policy drops new ones");
   }
 
   /**

@@ -6,9 +6,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.core.paging.PagingStore;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
-import org.apache.activemq.artemis.utils.ArtemisCloseable;
-import org.jspecify.annotations.Nullable;
-import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.reflect.OptionalMembers;
 
 /**
@@ -42,23 +39,11 @@ final class PendingWrites {
         .execute(
             () -> {
               try {
-                write(queue, OptionalMembers.read(store, "timedWriter"));
+                TimedPageWriter.write(queue, OptionalMembers.read(store, "timedWriter"));
               } finally {
                 written.countDown();
                 queue.deliverAsync();
               }
             });
-  }
-
-  /** Without the lock, the writer would put the work off while a backup synchronizes. */
-  private static void write(QueueImpl queue, @Nullable Object writer) {
-    ArtemisCloseable lock = BrokerInternals.serverOf(queue).getStorageManager().closeableReadLock();
-    try {
-      if (writer instanceof Runnable) {
-        ((Runnable) writer).run();
-      }
-    } finally {
-      lock.close();
-    }
   }
 }

@@ -16,6 +16,7 @@ import org.apache.activemq.artemis.utils.collections.LinkedListIterator;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedList;
 import org.apache.activemq.artemis.utils.collections.PriorityLinkedListImpl;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.order.SortKey;
 
@@ -42,6 +43,12 @@ final class PriorityLists {
   private static final Field LAST_LEVEL =
       RequiredMembers.field(PriorityLinkedListImpl.class, "lastPriority");
 
+  private static final @Nullable Field INDEX =
+      RequiredMembers.fieldOrNull(LinkedListImpl.class, "nodeStore");
+  private static final @Nullable Method ADD_TO_INDEX =
+      ReleaseTraits.MISINDEXES_INSERTIONS
+          ? RequiredMembers.methodOrNull(LinkedListImpl.class, "itemAdded")
+          : null;
   private static final @Nullable Field ARRIVALS =
       RequiredMembers.fieldOrNull(QueueImpl.class, "queueSequence");
   private static final @Nullable Method SET_ARRIVAL =
@@ -98,6 +105,15 @@ final class PriorityLists {
     RequiredMembers.write(HIGHEST_LEVEL, of(queue), SortKey.HIGHEST_LEVEL);
   }
 
+  /** True of a mirror's target that was indexed before an attach; see {@link MirrorHooks}. */
+  static boolean shareIndex(QueueImpl queue) {
+    if (INDEX == null) {
+      return false;
+    }
+    Object first = RequiredMembers.readOrNull(INDEX, at(queue, 0));
+    return first != null && first == RequiredMembers.readOrNull(INDEX, at(queue, 1));
+  }
+
   static boolean numbersArrivals() {
     return ARRIVALS != null;
   }
@@ -152,6 +168,10 @@ final class PriorityLists {
     } else {
       RequiredMembers.call(ADD_AFTER, list, before, reference);
       RequiredMembers.call(COUNT, all, 1);
+      if (ADD_TO_INDEX != null) {
+        // Or a mirror's acknowledgement of this message would remove the one before it.
+        RequiredMembers.call(ADD_TO_INDEX, list, reference, reference);
+      }
     }
     queue.resetAllIterators(); // A consumer may have looked past this place.
   }

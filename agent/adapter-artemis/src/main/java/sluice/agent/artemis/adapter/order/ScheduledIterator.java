@@ -27,6 +27,7 @@ final class ScheduledIterator implements LinkedListIterator<MessageReference> {
   private @Nullable MessageReference upcoming;
   private @Nullable MessageReference offered;
   private boolean hasPassedSome;
+  private boolean hasMoreToSchedule;
 
   ScheduledIterator(QueueImpl queue, SortedQueue sorted, QueueSchedule schedule) {
     this.queue = queue;
@@ -41,6 +42,11 @@ final class ScheduledIterator implements LinkedListIterator<MessageReference> {
       try {
         synchronized (sorted) {
           upcoming = choose();
+        }
+        if (hasMoreToSchedule) {
+          // Old releases take the page reader's monitor here, which comes before the sorted
+          // queue's.
+          queue.deliverAsync();
         }
       } catch (RuntimeException | Error fault) {
         fallback = PriorityLists.of(queue).iterator();
@@ -110,9 +116,8 @@ final class ScheduledIterator implements LinkedListIterator<MessageReference> {
     }
     if (added < 0) {
       sorted.sortAgainLater(queue);
-    } else if (best == null && added > 0) {
-      queue.deliverAsync();
     }
+    hasMoreToSchedule = best == null && added > 0;
     return best;
   }
 

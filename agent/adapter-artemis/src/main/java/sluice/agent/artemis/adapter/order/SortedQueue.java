@@ -116,7 +116,7 @@ final class SortedQueue implements DetachAction {
 
   private SortedQueue(QueueImpl queue) {
     owner = new WeakReference<>(queue);
-    sharesIndex = MirrorHooks.sharesIndex(queue);
+    sharesIndex = PriorityLists.shareIndex(queue);
     ActiveMQServer server = BrokerInternals.serverOf(queue);
     WildcardConfiguration wildcards = server.getConfiguration().getWildcardConfiguration();
     SimpleString address = queue.getAddress();

@@ -6,37 +6,16 @@ import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
-import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.settings.impl.AddressFullMessagePolicy;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.host.Printable;
 
-/** Applies the broker's limits on pages and memory to messages that bypass paging. */
+/** Applies the broker's limits on memory to messages that bypass paging. */
 final class StoreLimits {
   private static final long SCAN_INTERVAL_NANOS = SECONDS.toNanos(1);
   private static final SideTable<PagingManager, Scan> SCANS = new SideTable<>();
 
   private StoreLimits() {}
-
-  /**
-   * Whether the address would be at {@code page-limit-messages} or {@code page-limit-bytes} if the
-   * messages that bypassed the pages for this queue were in them.
-   */
-  static boolean wouldBeFull(PagingStore store, Queue queue) {
-    SortedQueue sorted = store.getPageFullMessagePolicy() == null ? null : SortedQueue.find(queue);
-    if (sorted == null || sorted.paged.overtakers.unpagedMessages() == 0) {
-      return false;
-    }
-    Overtakers overtakers = sorted.paged.overtakers;
-    Long messages = store.getPageLimitMessages();
-    Long bytes = store.getPageLimitBytes();
-    long paged = queue.getPageSubscription().getCounter().getValue();
-    long pageBytes = store.getPageSizeBytes();
-    return (messages != null && paged + overtakers.unpagedMessages() >= messages)
-        || (bytes != null
-            && store.getNumberOfPages() + overtakers.unpagedBytes() / pageBytes
-                > bytes / pageBytes);
-  }
 
   /**
    * Whether another message may stay in memory. The broker's global limits count it, and an address

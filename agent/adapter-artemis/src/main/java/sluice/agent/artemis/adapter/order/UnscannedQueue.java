@@ -95,7 +95,7 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
         boolean finished = true;
         while (search.wantsMore() && iterator.hasNext()) {
           PagedReference reference = iterator.next();
-          long page = reference.getPagedMessage().getPageNumber();
+          long page = PagePositions.pageAt(PagePositions.of(reference));
           firstPage = firstPage < 0 ? page : firstPage;
           if (page - firstPage >= FEWEST_PAGES && System.nanoTime() - deadline > 0) {
             finished = false;
@@ -120,14 +120,14 @@ final class UnscannedQueue implements UnscannedMessages<QueuedMessage> {
    * Keeps the broker's reader from delivering a message that was taken. The reader does not check
    * whether a message was taken if it has looked ahead at it, or was handed it after a late commit.
    */
-  private static void withdraw(PageIterator reader, long messageId) {
+  private void withdraw(PageIterator reader, long messageId) {
     PagedReference next = PageReaders.lookedAheadAt(reader);
     if (next != null && next.getMessageID() == messageId) {
       reader.next();
     }
     Collection<?> handed = PageReaders.handedTo(reader);
     synchronized (handed) {
-      handed.removeIf(each -> ((PagedReference) each).getMessageID() == messageId);
+      handed.removeIf(each -> PageReaders.referenceAt(each, queue).getMessageID() == messageId);
     }
   }
 }

@@ -6,13 +6,13 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.activemq.broker.region.AbstractSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.command.MessageAck;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.dispatch.Deliveries;
@@ -26,10 +26,8 @@ import sluice.spi.dispatch.Settlement;
 public final class OutageHooks {
   private static final Field IN_FLIGHT =
       RequiredMembers.field(PrefetchSubscription.class, "dispatched");
-  private static final Method COUNT_OUT =
-      RequiredMembers.method(PrefetchSubscription.class, "decrementPrefetchCounter");
-  private static final Method CONTRACT_PREFETCH =
-      RequiredMembers.method(AbstractSubscription.class, "contractPrefetchExtension");
+  private static final @Nullable Method COUNT_OUT =
+      RequiredMembers.methodOrNull(PrefetchSubscription.class, "decrementPrefetchCounter");
 
   private OutageHooks() {}
 
@@ -61,7 +59,9 @@ public final class OutageHooks {
       if (isOutage && rejected.stream().allMatch(OutageHooks::isScheduled)) {
         spared = true;
         rejected.forEach(node -> takeBack(node, subscription, deliveries));
-        RequiredMembers.call(CONTRACT_PREFETCH, subscription, 1);
+        if (GatedMessage.countsDeliveries(subscription)) {
+          subscription.getPrefetchExtension().updateAndGet(taken -> Math.max(0, taken - 1));
+        }
       }
     } catch (Throwable fault) {
       LOG.fault("sparing a message in an outage", fault);
@@ -89,7 +89,17 @@ public final class OutageHooks {
         node,
         () -> deliveries.take(node.getMessageId()).settle(Settlement.FAILED));
     inFlight(subscription).remove(node);
-    RequiredMembers.call(COUNT_OUT, subscription, node);
+    countOut(node, subscription);
+  }
+
+  /** Takes the message out of the broker's statistics of what is in flight. */
+  private static void countOut(MessageReference node, PrefetchSubscription subscription) {
+    if (COUNT_OUT != null) {
+      RequiredMembers.call(COUNT_OUT, subscription, node);
+    } else {
+      ((Queue) node.getRegionDestination()).getDestinationStatistics().getInflight().decrement();
+      subscription.getSubscriptionStatistics().getInflightMessageSize().addSize(-node.getSize());
+    }
   }
 
   /** Empty if the acknowledgement does not fit what is in flight, which the broker will report. */
