@@ -19,8 +19,10 @@ import sluice.agent.jms.JmsAgent;
 import sluice.agent.jms.JmsWeaving;
 import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.UnsupportedFeatures;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.thread.DaemonThreads;
+import sluice.spi.BrokerFeature;
 import sluice.spi.QosRuntime;
 import sluice.spi.host.Log;
 
@@ -33,6 +35,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   private final Instrumentation instrumentation;
   private final AgentOptions options;
   private final AgentLog log = new AgentLog();
+  private final UnsupportedFeatures unsupported = new UnsupportedFeatures(log);
   private final BrokerWeaving brokers;
   private final JmsWeaving applications;
 
@@ -85,8 +88,9 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   }
 
   @Override
-  public void hooked(String broker) {
+  public void hooked(String broker, Set<BrokerFeature> lacking) {
     log.health.brokerHooked(broker);
+    unsupported.declare(broker, lacking);
   }
 
   @Override
@@ -109,7 +113,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
 
   public synchronized AgentRuntime runtime() {
     if (runtime == null) {
-      runtime = new AgentRuntime(instrumentation, options, log, FleetRunner::create);
+      runtime = new AgentRuntime(instrumentation, options, log, unsupported, FleetRunner::create);
     }
     return runtime;
   }

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.invoke.MethodType;
 import java.util.Map;
+import java.util.Set;
 import org.apache.activemq.broker.BrokerService;
 import org.junit.jupiter.api.Test;
 import sluice.agent.classic.ClassicInstrumentation;
 import sluice.agent.runtime.AgentLog;
+import sluice.spi.BrokerFeature;
 import sluice.spi.QosRuntime;
 import sluice.spi.host.Log;
 
@@ -40,7 +42,7 @@ class HookLinkerTest implements BrokerWeaving.Core {
   }
 
   @Override
-  public void hooked(String broker) {}
+  public void hooked(String broker, Set<BrokerFeature> unsupported) {}
 
   @Override
   public void disable() {

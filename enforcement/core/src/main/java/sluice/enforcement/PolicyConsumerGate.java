@@ -57,6 +57,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private @Nullable Runnable afterWork;
   private volatile boolean waitsForWindow;
   private volatile boolean acknowledgesLate;
+  private volatile boolean withheld;
   private volatile Supplier<@Nullable QueueScheduler<?>> queueScheduler = () -> null;
 
   /** The limits that have refused its message, until their wake. Set before asking them. */
@@ -251,6 +252,11 @@ public final class PolicyConsumerGate implements ConsumerGate {
   }
 
   @Override
+  public void noteWithheld(boolean isWithheld) {
+    withheld = isWithheld;
+  }
+
+  @Override
   public void prepare(Address address) {
     classifier(enforcer.activePolicy(), address);
   }
@@ -377,6 +383,15 @@ public final class PolicyConsumerGate implements ConsumerGate {
     long ready = supply.getAsLong();
     if (classifier == null || (ready <= 0 && !isWaiting())) {
       return null;
+    }
+    if (withheld) {
+      return new WaitStatus(
+          classifier,
+          trafficClass,
+          ready,
+          supply,
+          0,
+          "a change of policy: it has content to remove, and this broker cannot shape");
     }
     int position = waiter.obstacle() + grantedLimiters;
     String reason = trafficClass == null ? null : reasonForWait(trafficClass, position);

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static sluice.spi.dispatch.Settlement.ACKNOWLEDGED;
 import static sluice.spi.dispatch.Settlement.EXPIRED;
 import static sluice.spi.dispatch.Settlement.FAILED;
@@ -11,13 +12,16 @@ import static sluice.spi.dispatch.Settlement.FAILED;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import sluice.spi.BrokerFeature;
 import sluice.spi.dispatch.Settlement;
 import sluice.testkit.BrokerUnderTest.TestConsumer;
 
@@ -48,6 +52,11 @@ public abstract class BrokerContract {
 
   /** The messages that the core has dropped since the test began. */
   protected abstract long dropped();
+
+  /** What the adapter declares that it lacks. The tests of those features are skipped. */
+  protected Set<BrokerFeature> unsupported() {
+    return Collections.emptySet();
+  }
 
   @AfterEach
   final void closeConsumers() throws Exception {
@@ -82,6 +91,7 @@ public abstract class BrokerContract {
 
   @Test
   final void aLimitHoldsAProducerUntilItIsLifted() throws Exception {
+    needs(BrokerFeature.PRODUCER_LIMITS);
     enforce("policies: [{when: {operation: publish}, limit: {rate: 1/h}}]");
     FutureTask<List<String>> sending = new FutureTask<>(() -> sendNumbered(5));
     new Thread(sending).start();
@@ -95,6 +105,7 @@ public abstract class BrokerContract {
 
   @Test
   final void importantMessagesOvertakeABacklogAndKeepTheirOwnOrder() throws Exception {
+    needs(BrokerFeature.OVERTAKING);
     enforce(URGENT_FIRST);
     sendNumbered(3);
     send(new MessageContent("a").with("kind", "urgent"));
@@ -105,6 +116,7 @@ public abstract class BrokerContract {
 
   @Test
   final void nothingOvertakesItsOwnGroup() throws Exception {
+    needs(BrokerFeature.OVERTAKING);
     enforce(URGENT_FIRST);
     send(new MessageContent("first").with("JMSXGroupID", "order"));
     send(new MessageContent("second").with("JMSXGroupID", "order").with("kind", "urgent"));
@@ -115,6 +127,7 @@ public abstract class BrokerContract {
 
   @Test
   final void tenantsTakeTurns() throws Exception {
+    needs(BrokerFeature.SHARES);
     enforce("policies: [{fair: {by: tenant}}]");
     for (String text : Arrays.asList("a1", "a2", "a3", "b1", "b2", "c1")) {
       send(new MessageContent(text).with("tenant", text.substring(0, 1)));
@@ -125,6 +138,7 @@ public abstract class BrokerContract {
 
   @Test
   final void aBacklogOverItsLimitLosesItsOldest() throws Exception {
+    needs(BrokerFeature.DROPS);
     enforce("policies: [{when: {queue: contract.*}, max-backlog: 3, on-drop: discard}]");
     sendNumbered(8);
     eventually().until(() -> dropped() == 5);
@@ -134,6 +148,7 @@ public abstract class BrokerContract {
 
   @Test
   final void onlyTheNewestValueOfAKeyIsDelivered() throws Exception {
+    needs(BrokerFeature.DROPS);
     enforce("policies: [{when: {queue: contract.*}, replace: {by: key}}]");
     for (String text : Arrays.asList("a1", "b1", "a2")) {
       send(new MessageContent(text).with("key", text.substring(0, 1)));
@@ -145,6 +160,7 @@ public abstract class BrokerContract {
 
   @Test
   final void aConsumerGetsTheShapedCopyAndTheOriginalStays() throws Exception {
+    needs(BrokerFeature.SHAPING);
     enforce(
         "shapers: {quiet: {strip: {properties: [secret]}}}\npolicies: [{when: {queue: contract.*}, shape: quiet}]");
     send(new MessageContent("text").with("secret", "1").with("other", "2"));
@@ -161,6 +177,7 @@ public abstract class BrokerContract {
 
   @Test
   final void aCapRefusesSubscribersUntilOneLeaves() throws Exception {
+    needs(BrokerFeature.SUBSCRIBER_CAPS);
     enforce("subscribers: {max: 1}");
     TestConsumer first = subscribe();
 
@@ -235,6 +252,13 @@ public abstract class BrokerContract {
             });
 
     assertThat(settlements()).containsOnly(EXPIRED);
+  }
+
+  /** Skips the test unless the adapter claims all of these. */
+  protected final void needs(BrokerFeature... features) {
+    for (BrokerFeature feature : features) {
+      assumeFalse(unsupported().contains(feature), "the adapter does not claim " + feature);
+    }
   }
 
   protected static ConditionFactory eventually() {

@@ -29,6 +29,7 @@ final class FakeConsumer implements BrokerUnderTest.TestConsumer {
     this.onClose = onClose;
     gate = managed.newGate(queue.trigger, () -> false, queue::size);
     gate.takesFrom(() -> queue.scheduler);
+    gate.prepare(queue.address);
   }
 
   /** Takes the message if its gate admits it. */

@@ -1,12 +1,14 @@
 package sluice.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import sluice.spi.BrokerFeature;
 import sluice.testkit.BrokerUnderTest.TestConsumer;
 
 /** Adds to the contract what a broker must do whose adapter uses a {@code QueueScheduler}. */
@@ -16,6 +18,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aTenantAtItsRateStepsAside() throws Exception {
+    needs(BrokerFeature.SUB_QUEUES);
     enforce("policies: [{limit: {rate: 1/h, per: {property: tenant}}}]");
     List<String> noisy = sendAll(500, "a");
     sendAll(1, "b");
@@ -43,6 +46,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void pausedMessagesWaitUntilThePauseEnds() throws Exception {
+    needs(BrokerFeature.SUB_QUEUES);
     enforce("policies: [{when: {selector: \"tenant = 'a'\"}, pause: true}]");
     List<String> paused = sendAll(3, "a");
     List<String> others = sendAll(3, "b");
@@ -59,6 +63,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aMessageStaysBehindAPausedOneOfItsGroup() throws Exception {
+    needs(BrokerFeature.SUB_QUEUES);
     enforce("policies: [{when: {selector: \"tenant = 'a'\"}, pause: true}]");
     send(new MessageContent("first").with("JMSXGroupID", "order").with("tenant", "a"));
     send(new MessageContent("second").with("JMSXGroupID", "order"));
@@ -102,6 +107,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void weightsDivideTheDeliveries() throws Exception {
+    needs(BrokerFeature.SHARES);
     enforce("policies: [{fair: {by: tenant, weights: {g: 3}}}]");
     sendAll(100, "f");
     sendAll(100, "g");
@@ -111,6 +117,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void tenantsThatAreNamedInTheirBodiesTakeTurns() throws Exception {
+    needs(BrokerFeature.SHARES);
     enforce("fields: {tenant: {json: tenant}}\npolicies: [{fair: {by: tenant}}]");
     List<String> sent = new ArrayList<>();
     for (String text : Arrays.asList("a1", "a2", "b1", "b2")) {
@@ -124,6 +131,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aGuaranteedShareGoesBeforeImportance() throws Exception {
+    needs(BrokerFeature.SHARES);
     enforce(
         "policies: [{when: {selector: \"tenant = 'r'\"}, guarantee: 10%},"
             + " {when: {selector: \"tenant = 'u'\"}, importance: high}]");
@@ -146,6 +154,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aKeysNextMessageWaitsForTheSettlementOfItsLast() throws Exception {
+    needs(BrokerFeature.SUB_QUEUES);
     enforce("policies: [{limit: {in-flight: 1, per: {property: tenant}}}]");
     sendAll(2, "a");
     TestConsumer first = subscribe();
@@ -177,6 +186,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aMessageThatComesBackWaitsForItsRetryWhileOthersGoOn() throws Exception {
+    needs(BrokerFeature.RETRIES);
     enforce("policies: [{retry: {delay: 1 h}}]");
     sendNumbered(2);
     TestConsumer first = subscribe();
@@ -194,6 +204,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aRetryComesWhenItIsDue() throws Exception {
+    needs(BrokerFeature.RETRIES);
     enforce("policies: [{retry: {delay: 100 ms}}]");
     sendNumbered(1);
     TestConsumer first = subscribe();
@@ -205,6 +216,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void anOutageMakesNoDeadLetters() throws Exception {
+    needs(BrokerFeature.RETRIES);
     enforce("policies: [{when: {queue: contract.*}, breaker: {probe: 20 ms}}]");
     List<String> sent = sendNumbered(5);
     TestConsumer consumer = subscribe();
@@ -220,6 +232,7 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aBadMessageStillBecomesADeadLetterUnderABreaker() throws Exception {
+    needs(BrokerFeature.RETRIES);
     enforce("policies: [{when: {queue: contract.*}, breaker: {probe: 20 ms}}]");
     send(new MessageContent("bad"));
     TestConsumer consumer = subscribe();
@@ -238,12 +251,56 @@ public abstract class WorkQueueContract extends BrokerContract {
 
   @Test
   final void aRecordThatKeepsChangingIsDeliveredOnceItIsQuiet() throws Exception {
+    needs(BrokerFeature.DROPS, BrokerFeature.SUB_QUEUES);
     enforce("policies: [{when: {queue: contract.*}, replace: {by: tenant, quiet: 1500 ms}}]");
     TestConsumer consumer = subscribe();
     sendAll(5, "a");
 
     assertThat(take(consumer, 1)).containsExactly("a4");
     assertNothingIsLeft(consumer);
+  }
+
+  @Test
+  final void withoutShapingAMessageWithContentToRemoveStaysInItsQueue() throws Exception {
+    assumeTrue(unsupported().contains(BrokerFeature.SHAPING));
+    enforce(
+        "fields: {level: {json: level}}\nshapers: {quiet: {drop: [level]}}\n"
+            + "policies: [{when: {queue: contract.*, selector: level = 2}, shape: quiet}]");
+    send(new MessageContent("{\"level\": 1}"));
+    send(new MessageContent("{\"level\": 2}"));
+    TestConsumer consumer = subscribe();
+    assertThat(take(consumer, 1)).containsExactly("{\"level\": 1}");
+    eventually().until(() -> reasonsForWaiting().toString().contains("content to remove"));
+    assertThat(consumer.poll()).isNull();
+
+    enforce("policies: []");
+    assertThat(take(consumer, 1)).containsExactly("{\"level\": 2}");
+  }
+
+  @Test
+  final void aPausedQueueWaitsUntilThePauseEnds() throws Exception {
+    enforce("policies: [{when: {queue: contract.*}, pause: true}]");
+    List<String> sent = sendNumbered(3);
+    TestConsumer consumer = subscribe();
+    eventually().until(() -> reasonsForWaiting().toString().contains("the end of the pause"));
+    assertThat(consumer.poll()).isNull();
+
+    enforce("policies: []");
+    assertThat(take(consumer, 3)).isEqualTo(sent);
+  }
+
+  @Test
+  final void aQueuesNextMessageWaitsForAPlaceInFlight() throws Exception {
+    enforce("policies: [{limit: {in-flight: 1}}]");
+    sendNumbered(2);
+    TestConsumer first = subscribe();
+    assertThat(receive(first).text).isEqualTo("0");
+    TestConsumer second = subscribe();
+    eventually().until(() -> reasonsForWaiting().toString().contains("in-flight"));
+    assertThat(second.poll()).isNull();
+
+    first.close();
+    assertThat(take(second, 2)).containsExactly("0", "1");
   }
 
   private List<String> sendAll(int count, String tenant) throws Exception {

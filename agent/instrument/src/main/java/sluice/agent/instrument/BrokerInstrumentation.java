@@ -2,6 +2,8 @@ package sluice.agent.instrument;
 
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import sluice.spi.BrokerFeature;
 
 /**
  * Describes how one broker product is hooked: its hooks and the package of its adapter. An
@@ -23,6 +25,14 @@ public interface BrokerInstrumentation {
    */
   default List<String> optionalModules() {
     return Collections.emptyList();
+  }
+
+  /**
+   * The features that the adapter lacks for the release in that class loader. It must load no class
+   * there.
+   */
+  default Set<BrokerFeature> unsupported(ClassLoader host) {
+    return Collections.emptySet();
   }
 
   /**

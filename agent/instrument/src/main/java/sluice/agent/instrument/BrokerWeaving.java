@@ -4,9 +4,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.BrokerFeature;
 import sluice.spi.QosRuntime;
 import sluice.spi.host.Log;
 
@@ -21,8 +23,8 @@ public final class BrokerWeaving {
     /** What adapters get. Not asked for until a hook runs. */
     QosRuntime qosRuntime();
 
-    /** Notes that a broker has passed its check. */
-    void hooked(String broker);
+    /** Notes that a broker has passed its check, and which features it lacks. */
+    void hooked(String broker, Set<BrokerFeature> unsupported);
 
     /** Lets all traffic pass until the JVM ends. Does not block. */
     void disable();
@@ -92,7 +94,7 @@ public final class BrokerWeaving {
     String name = provider.describe(loader);
     List<String> mismatches = DisposableCheck.mismatchesOf(provider, loader);
     if (mismatches.isEmpty()) {
-      core.hooked(name);
+      core.hooked(name, provider.unsupported(loader));
       return true;
     }
     int named = Math.min(mismatches.size(), MISMATCHES_NAMED);

@@ -16,6 +16,7 @@ import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.Timers;
 import sluice.enforcement.thread.WakePool;
 import sluice.enforcement.thread.Watchdog;
+import sluice.spi.BrokerFeature;
 import sluice.spi.host.AgentServices;
 import sluice.spi.host.DetachAction;
 
@@ -37,6 +38,7 @@ public final class AgentRuntime implements AgentServices {
   private final Function<AgentRuntime, FleetMembership> newMembership;
   private final ShaperChainBuilder shapers = new ShaperChainBuilder();
   private final Timers timers = new Timers();
+  private final UnsupportedFeatures unsupported;
   private volatile AgentOptions options;
 
   private final StepThread scheduler = new StepThread("scheduler");
@@ -63,10 +65,12 @@ public final class AgentRuntime implements AgentServices {
       Instrumentation instrumentation,
       AgentOptions options,
       AgentLog log,
+      UnsupportedFeatures unsupported,
       Function<AgentRuntime, FleetMembership> newMembership) {
     this.instrumentation = instrumentation;
     this.options = options;
     this.log = log;
+    this.unsupported = unsupported;
     this.newMembership = newMembership;
     enforcer = new Enforcer(options.name, System::nanoTime, scheduler::signal, wakes, log);
     pipeline = new Pipeline(enforcer, shapers, timers, log, this);
@@ -77,7 +81,9 @@ public final class AgentRuntime implements AgentServices {
 
   @Override
   public void brokerStarting(Object broker, Class<?> ofAdapter, String product) {
-    providers.brokerStarts(broker, ofAdapter);
+    if (!unsupported.includes(product, BrokerFeature.FLEETS)) {
+      providers.brokerStarts(broker, ofAdapter);
+    }
     providerStarting(JvmRole.BROKER, product);
   }
 
@@ -204,6 +210,7 @@ public final class AgentRuntime implements AgentServices {
               enforcer,
               log,
               shapers,
+              unsupported,
               () -> newMembership.apply(this),
               this::checkPeriodically);
       policy.start();

@@ -21,6 +21,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private final AgentLog log;
   private final ShaperChainBuilder shapers;
   private final Supplier<FleetMembership> newMembership;
+  private final UnsupportedFeatures unsupported;
   private final PolicyWatcher watcher;
   private final Runnable periodicChecks;
   private final ConditionThread conditions;
@@ -41,10 +42,12 @@ final class PolicyLoader implements PolicyWatcher.Listener {
       Enforcer enforcer,
       AgentLog log,
       ShaperChainBuilder shapers,
+      UnsupportedFeatures unsupported,
       Supplier<FleetMembership> newMembership,
       Runnable periodicChecks) {
     this.log = log;
     this.shapers = shapers;
+    this.unsupported = unsupported;
     this.newMembership = newMembership;
     this.periodicChecks = periodicChecks;
     this.file = file;
@@ -114,6 +117,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
       fleet.follow(snapshot);
     }
     inForce = snapshot;
+    unsupported.loaded(snapshot, policy -> shapers.of(policy, 0).removes());
     log.health.noteChecksum(watcher.checksum());
     log.health.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
     if (started) {

@@ -42,6 +42,12 @@ public interface ConsumerGate {
    */
   void takesFrom(Supplier<@Nullable QueueScheduler<?>> scheduler);
 
+  /**
+   * Notes for reports whether the adapter keeps a message from this consumer without asking the
+   * gate, because it has content to remove and the adapter cannot shape.
+   */
+  void noteWithheld(boolean isWithheld);
+
   /** Matches the policies for an address ahead of its first message. */
   void prepare(Address address);
 

@@ -46,6 +46,7 @@ public final class AgentHealth {
   private volatile long lastFaultNanos;
   private volatile Runnable onChange = () -> {};
   private volatile List<Row> fleet = Collections.emptyList();
+  private List<String> unsupported = Collections.emptyList();
   private String file = "";
   private String checksum = "";
   private String release = "";
@@ -100,6 +101,11 @@ public final class AgentHealth {
   /** Records a sentence about traffic that Sluice does not sort or pace, since that is not safe. */
   public synchronized void leftAlone(String sentence) {
     leftAlone.add(sentence);
+  }
+
+  /** Replaces the sentences about settings of the file that a broker lacks. */
+  public synchronized void unsupported(List<String> sentences) {
+    unsupported = new ArrayList<>(sentences);
   }
 
   /** No policy is in force until one is loaded from that file. */
@@ -269,6 +275,7 @@ public final class AgentHealth {
     }
     fatal.forEach(text -> sample.add(RowKind.PROBLEM).put("fatal", true).put("text", text));
     lesser.forEach(text -> sample.add(RowKind.PROBLEM).put("text", text));
+    unsupported.forEach(text -> sample.add(RowKind.EXEMPTION).put("text", text));
     leftAlone.forEach(text -> sample.add(RowKind.EXEMPTION).put("text", text));
     Row status =
         sample
