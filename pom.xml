@@ -31,6 +31,7 @@
     <module>agent/fleet</module>
     <module>agent/adapter-classic</module>
     <module>agent/adapter-artemis</module>
+    <module>agent/adapter-qpid</module>
     <module>agent/simulator</module>
     <module>agent/cli</module>
     <module>agent</module>
@@ -48,6 +49,8 @@
     <activemq.oldest.version>5.16.7</activemq.oldest.version>
     <artemis.version>2.57.0</artemis.version>
     <artemis.oldest.version>2.31.2</artemis.oldest.version>
+    <qpid.version>9.2.0</qpid.version>
+    <qpid.oldest.version>8.0.6</qpid.oldest.version>
     <byte-buddy.version>1.18.17</byte-buddy.version>
     <assertj.version>3.27.7</assertj.version>
     <awaitility.version>4.3.0</awaitility.version>

@@ -44,6 +44,11 @@
     </dependency>
     <dependency>
       <groupId>sluice</groupId>
+      <artifactId>agent-adapter-qpid</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>sluice</groupId>
       <artifactId>agent-adapter-jms</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -104,6 +109,31 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>artemis-jms-client</artifactId>
       <version>${artemis.oldest.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-broker-core</artifactId>
+      <version>${qpid.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-broker-plugins-amqp-1-0-protocol</artifactId>
+      <version>${qpid.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-broker-plugins-memory-store</artifactId>
+      <version>${qpid.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- The last release for javax.jms. -->
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-jms-client</artifactId>
+      <version>1.11.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

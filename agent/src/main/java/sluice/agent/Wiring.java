@@ -17,6 +17,7 @@ import sluice.agent.instrument.ClassBytes;
 import sluice.agent.instrument.DispatcherInstaller;
 import sluice.agent.jms.JmsAgent;
 import sluice.agent.jms.JmsWeaving;
+import sluice.agent.qpid.QpidInstrumentation;
 import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.UnsupportedFeatures;
@@ -57,7 +58,10 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
     brokers =
         new BrokerWeaving(
             dispatcher,
-            Arrays.asList(new ClassicInstrumentation(), new ArtemisInstrumentation()),
+            Arrays.asList(
+                new ClassicInstrumentation(),
+                new ArtemisInstrumentation(),
+                new QpidInstrumentation()),
             this);
     applications = new JmsWeaving(dispatcher, ProviderWatch::mentionsJms, this);
   }

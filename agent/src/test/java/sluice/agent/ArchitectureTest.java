@@ -61,7 +61,7 @@ class ArchitectureTest {
         .resideOutsideOfPackage("..adapter..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("org.apache.activemq..", "..adapter..")
+        .resideInAnyPackage("org.apache.activemq..", "org.apache.qpid..", "..adapter..")
         .check(SLUICE);
     noClasses()
         .that()
@@ -75,7 +75,7 @@ class ArchitectureTest {
 
   @Test
   void anAdapterSeesOnlyTheSpiAndTheInstrumentation() {
-    for (String adapter : List.of("classic", "artemis", "jms")) {
+    for (String adapter : List.of("classic", "artemis", "qpid", "jms")) {
       String own = "sluice.agent." + adapter + "..";
       noClasses()
           .that()

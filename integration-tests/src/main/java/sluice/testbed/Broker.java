@@ -204,6 +204,9 @@ public final class Broker implements AutoCloseable {
 
   /** The same, through something that forwards the given port. */
   public String nativeUrl(int port) {
+    if (kind == BrokerKind.QPID_9) {
+      return "amqp://" + LOOPBACK + ":" + port;
+    }
     return (kind.isArtemis() ? "core" : "tcp") + "://" + LOOPBACK + ":" + port;
   }
 

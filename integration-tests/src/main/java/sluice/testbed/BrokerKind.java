@@ -16,7 +16,9 @@ public enum BrokerKind {
   /** Its OpenWire module is not published, so the suite runs on the one before. */
   ARTEMIS_2_57(""),
   ARTEMIS_2_56("apache-artemis-2.56.0"),
-  ARTEMIS_2_31("apache-artemis-2.31.2");
+  ARTEMIS_2_31("apache-artemis-2.31.2"),
+  /** It has tests of its own, since it lacks much of what the suite asks of the others. */
+  QPID_9("");
 
   private final String distribution;
 
@@ -34,6 +36,9 @@ public enum BrokerKind {
   }
 
   public String mainClass() {
+    if (this == QPID_9) {
+      return "sluice.testbed.host.QpidHost";
+    }
     return "sluice.testbed.host." + (isArtemis() ? "ArtemisHost" : "ClassicHost");
   }
 

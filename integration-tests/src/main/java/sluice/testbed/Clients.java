@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.artemis.jms.client.ActiveMQJMSConnectionFactory;
+import org.apache.qpid.jms.JmsConnectionFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Ordinary JMS connections, closed together. */
@@ -33,11 +34,16 @@ public final class Clients implements AutoCloseable {
   }
 
   /**
-   * A started connection: CORE for {@code core://}, else OpenWire. A user's name is its client id
-   * too.
+   * A started connection: CORE for {@code core://}, AMQP for {@code amqp://}, else OpenWire. A
+   * user's name is its client id too.
    */
   public Connection connect(String url, @Nullable String user) throws JMSException {
     String password = user == null ? null : "";
+    if (url.startsWith("amqp:")) {
+      JmsConnectionFactory amqp = new JmsConnectionFactory(url);
+      amqp.setClientID(user);
+      return adopt(amqp.createConnection(user, password));
+    }
     if (url.startsWith("core:")) {
       ActiveMQJMSConnectionFactory core =
           new ActiveMQJMSConnectionFactory(url.replace("core:", "tcp:"));

@@ -29,6 +29,7 @@ import sluice.perf.benchmark.NetworkBenchmark;
 import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.PacingBenchmark;
 import sluice.perf.benchmark.PlanBenchmark;
+import sluice.perf.benchmark.QpidLinkBenchmark;
 import sluice.perf.benchmark.SendBenchmark;
 import sluice.perf.benchmark.ShapingBenchmark;
 import sluice.perf.benchmark.SharesBenchmark;
@@ -49,6 +50,7 @@ public final class Main {
   public static void main(String[] arguments) throws Exception {
     Map<String, Threads.Work> benchmarks = new LinkedHashMap<>();
     benchmarks.put("thin-link", () -> ThinLinkBenchmark.fill(ThinLinkBenchmark.table()).print());
+    benchmarks.put("qpid-link", QpidLinkBenchmark::run);
     benchmarks.put("shares", SharesBenchmark::run);
     benchmarks.put("backlog", BacklogBenchmark::run);
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);

@@ -47,7 +47,9 @@ final class InProcessAgent {
       @Override
       protected synchronized Class<?> loadClass(String name, boolean resolve)
           throws ClassNotFoundException {
-        if (!name.startsWith("org.apache.activemq.") && !name.startsWith(broker.getName())) {
+        if (!name.startsWith("org.apache.activemq.")
+            && !name.startsWith("org.apache.qpid.server.")
+            && !name.startsWith(broker.getName())) {
           return super.loadClass(name, resolve);
         }
         Class<?> loaded = findLoadedClass(name);

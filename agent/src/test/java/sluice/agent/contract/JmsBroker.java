@@ -25,8 +25,17 @@ public abstract class JmsBroker implements BrokerUnderTest {
 
   protected abstract void stopBroker() throws Exception;
 
+  /** For a broker that does not make a destination when it is first used. */
+  protected void create(String name, boolean isTopic) {}
+
+  /** Closes a consumer and its connection. */
+  protected void close(MessageConsumer consumer, Connection own) throws JMSException {
+    own.close();
+  }
+
   @Override
   public void send(String queue, MessageContent content) throws Exception {
+    create(queue, false);
     send(producingSession().createQueue(queue), content);
   }
 
@@ -36,10 +45,12 @@ public abstract class JmsBroker implements BrokerUnderTest {
 
   @Override
   public TestConsumer subscribe(String queue) throws Exception {
+    create(queue, false);
     return open(queue, session -> session.createConsumer(session.createQueue(queue)));
   }
 
   TestConsumer subscribeToTopic(String topic, boolean durable) throws Exception {
+    create(topic, true);
     return open(
         topic,
         session ->
@@ -84,14 +95,15 @@ public abstract class JmsBroker implements BrokerUnderTest {
       own.setClientID(name + "-" + System.identityHashCode(own));
       own.start();
       Session session = own.createSession(true, Session.SESSION_TRANSACTED);
-      return new JmsConsumer(own, session, opening.in(session));
+      return new JmsConsumer(this, own, session, opening.in(session));
     } catch (JMSException refused) {
       own.close();
       throw refused;
     }
   }
 
-  private record JmsConsumer(Connection connection, Session session, MessageConsumer consumer)
+  private record JmsConsumer(
+      JmsBroker broker, Connection connection, Session session, MessageConsumer consumer)
       implements TestConsumer {
     @Override
     public MessageContent poll() throws JMSException {
@@ -118,7 +130,7 @@ public abstract class JmsBroker implements BrokerUnderTest {
 
     @Override
     public void close() throws JMSException {
-      connection.close();
+      broker.close(consumer, connection);
     }
   }
 }

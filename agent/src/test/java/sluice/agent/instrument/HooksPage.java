@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Reads the tables of {@code docs/hooks.md}. */
+/** Reads the tables of {@code docs/hooks.md} and {@code docs/qpid.md}. */
 final class HooksPage {
   private HooksPage() {}
 
@@ -41,7 +41,9 @@ final class HooksPage {
 
   private static List<String> lines() {
     try {
-      return Files.readAllLines(Path.of("../docs/hooks.md"));
+      List<String> lines = new ArrayList<>(Files.readAllLines(Path.of("../docs/hooks.md")));
+      lines.addAll(Files.readAllLines(Path.of("../docs/qpid.md")));
+      return lines;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -32,7 +32,7 @@ class HooksTest {
   private static final Pattern NAME = Pattern.compile("\"(?:[\\w.$]*#)?([\\w$]+)(\\(\\))?\"");
 
   @ParameterizedTest
-  @ValueSource(strings = {"Classic", "Artemis"})
+  @ValueSource(strings = {"Classic", "Artemis", "Qpid"})
   void listsEveryHookInOrder(String broker) {
     assertThat(HooksPage.table(broker + "'s hooks").stream().map(row -> row.subList(0, 3)))
         .containsExactlyElementsOf(
@@ -40,7 +40,7 @@ class HooksTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"Classic", "Artemis"})
+  @ValueSource(strings = {"Classic", "Artemis", "Qpid"})
   void listsEveryMemberThatIsReachedByName(String broker) throws IOException {
     List<String> listed =
         HooksPage.table(broker + "'s members").stream()
@@ -51,7 +51,7 @@ class HooksTest {
 
   /** A member that is missing here needs a class literal or its full name. */
   @ParameterizedTest
-  @ValueSource(strings = {"Classic", "Artemis"})
+  @ValueSource(strings = {"Classic", "Artemis", "Qpid"})
   void everyRequiredMemberIsCheckedBeforeWeaving(String broker) throws IOException {
     AdapterCheck check =
         new AdapterCheck(ReleaseCheck.PROVIDERS.get(broker), getClass().getClassLoader());
@@ -88,7 +88,7 @@ class HooksTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"Classic", "Artemis"})
+  @ValueSource(strings = {"Classic", "Artemis", "Qpid"})
   void fitsTheReleaseThatTheAdapterIsCompiledAgainst(String broker) throws Exception {
     List<Path> jars =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))

@@ -20,6 +20,7 @@ import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.classic.ClassicInstrumentation;
 import sluice.agent.instrument.check.AdapterCheck;
 import sluice.agent.instrument.check.HostTypes;
+import sluice.agent.qpid.QpidInstrumentation;
 
 /**
  * Holds an adapter and the page of hooks against one release of a broker. A running broker links
@@ -27,7 +28,13 @@ import sluice.agent.instrument.check.HostTypes;
  */
 public final class ReleaseCheck {
   static final Map<String, BrokerInstrumentation> PROVIDERS =
-      Map.of("Classic", new ClassicInstrumentation(), "Artemis", new ArtemisInstrumentation());
+      Map.of(
+          "Classic",
+          new ClassicInstrumentation(),
+          "Artemis",
+          new ArtemisInstrumentation(),
+          "Qpid",
+          new QpidInstrumentation());
 
   private final String broker;
   private final BrokerInstrumentation provider;
@@ -181,9 +188,10 @@ public final class ReleaseCheck {
   private boolean holds(String condition) {
     String value = condition.substring(condition.indexOf(' ') + 1);
     if (condition.startsWith("with ")) {
+      String prefix = broker.equals("Qpid") ? "qpid-broker-plugins-" : "(activemq|artemis)-";
       return jars.stream()
           .map(jar -> jar.getFileName().toString())
-          .anyMatch(name -> name.matches("(activemq|artemis)-" + value + "-.*"));
+          .anyMatch(name -> name.matches(prefix + value + "-.*"));
     }
     return condition.startsWith("since ") == (version.compareTo(Version.parse(value)) >= 0);
   }

@@ -294,6 +294,11 @@ final class ActivePolicy implements PolicyFeatures {
   }
 
   @Override
+  public boolean pacesProducers() {
+    return pacesProducers;
+  }
+
+  @Override
   public boolean sorts() {
     return snapshot.sorts;
   }

@@ -17,6 +17,9 @@ public interface PolicyFeatures {
   /** Whether any rate applies to consumers. */
   boolean paces();
 
+  /** Whether any rate applies to a broker's producers. */
+  boolean pacesProducers();
+
   /** Whether any message could belong ahead of an earlier one. */
   boolean sorts();
 

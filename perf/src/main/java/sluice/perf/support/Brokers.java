@@ -27,6 +27,7 @@ public final class Brokers {
       case ARTEMIS_2_57 -> "Artemis 2.57.0";
       case ARTEMIS_2_56 -> "Artemis 2.56.0";
       case ARTEMIS_2_31 -> "Artemis 2.31.2";
+      case QPID_9 -> "Qpid Broker-J 9.2.0";
     };
   }
 

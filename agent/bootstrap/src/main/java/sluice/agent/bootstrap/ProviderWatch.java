@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * that uses JMS, appears.
  */
 public final class ProviderWatch implements ClassFileTransformer {
-  private static final String BROKERS = "org/apache/activemq/";
+  private static final String ACTIVEMQ = "org/apache/activemq/";
+  private static final String QPID_BROKER = "org/apache/qpid/server/";
 
   public final Instrumentation instrumentation;
   final ClassLoader isolated;
@@ -83,7 +84,7 @@ public final class ProviderWatch implements ClassFileTransformer {
         || loader == null
         || loader == isolated
         || failed
-        || !(name.startsWith(BROKERS) || mentionsJms(bytes))) {
+        || !(name.startsWith(ACTIVEMQ) || name.startsWith(QPID_BROKER) || mentionsJms(bytes))) {
       return null;
     }
     try {

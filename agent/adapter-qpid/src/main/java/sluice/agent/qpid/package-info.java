@@ -1,0 +1,2 @@
+/** Says where Sluice hooks Apache Qpid Broker-J. The handlers are in {@code adapter}. */
+package sluice.agent.qpid;
