@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * that uses JMS, appears.
  */
 public final class ProviderWatch implements ClassFileTransformer {
-  private static final String BROKERS = "org/apache/activemq/";
+  private static final String ACTIVEMQ = "org/apache/activemq/";
+  private static final String QPID_BROKER = "org/apache/qpid/server/";
 
   /** Open Liberty's resource adapter, which does not name JMS. */
   private static final String LIBERTY_ADAPTER = "com/ibm/ws/sib/ra/inbound/";
@@ -86,7 +87,10 @@ public final class ProviderWatch implements ClassFileTransformer {
         || loader == null
         || loader == isolated
         || failed
-        || !(name.startsWith(BROKERS) || name.startsWith(LIBERTY_ADAPTER) || mentionsJms(bytes))) {
+        || !(name.startsWith(ACTIVEMQ)
+            || name.startsWith(QPID_BROKER)
+            || name.startsWith(LIBERTY_ADAPTER)
+            || mentionsJms(bytes))) {
       return null;
     }
     try {

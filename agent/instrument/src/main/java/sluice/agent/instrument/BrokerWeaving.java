@@ -5,9 +5,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import sluice.spi.BrokerFeature;
 import sluice.spi.QosRuntime;
 import sluice.spi.host.Log;
 
@@ -22,8 +24,8 @@ public final class BrokerWeaving {
     /** What adapters get. Not asked for until a hook runs. */
     QosRuntime qosRuntime();
 
-    /** Notes that a broker has passed its check. */
-    void hooked(String broker);
+    /** Notes that a broker has passed its check, and which features it lacks. */
+    void hooked(String broker, Set<BrokerFeature> unsupported);
 
     /** Lets all traffic pass until the JVM ends. Does not block. */
     void disable();
@@ -86,16 +88,17 @@ public final class BrokerWeaving {
           has(loader, provider.hooks().get(0).type)
               ? Optional.of(DisposableCheck.run(provider, loader))
               : Optional.empty();
-      check.ifPresent(result -> report(provider, provider.describe(loader), result));
+      check.ifPresent(result -> report(provider, loader, result));
       known.put(provider, check);
     }
     return check;
   }
 
-  private void report(BrokerInstrumentation provider, String name, CheckResult check) {
+  private void report(BrokerInstrumentation provider, ClassLoader loader, CheckResult check) {
+    String name = provider.describe(loader);
     List<String> mismatches = check.mismatches;
     if (mismatches.isEmpty()) {
-      core.hooked(name);
+      core.hooked(name, provider.unsupported(loader));
       for (String limitation : provider.limitations(check.release)) {
         core.log().leftAlone(limitation, "on " + name + ", " + limitation);
       }
