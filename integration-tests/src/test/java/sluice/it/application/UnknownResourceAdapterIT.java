@@ -14,6 +14,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import sluice.it.application.support.Application;
 import sluice.it.application.support.ApplicationTest;
@@ -30,9 +31,9 @@ class UnknownResourceAdapterIT extends ApplicationTest {
     Bean jobs = new Bean();
     Bean alerts = new Bean();
 
-    Adapter adapter = new Adapter(jobs, "jobs");
+    Adapter adapter = new Adapter(() -> jobs, "jobs");
     awaitWaiting(1);
-    new Adapter(alerts, "alerts").delivering.get();
+    new Adapter(() -> alerts, "alerts").delivering.get();
 
     assertThat(jobs.inTransaction).isFalse();
     assertThat(jobs.inbox.numbers()).isEqualTo(numbers(3));
@@ -45,12 +46,25 @@ class UnknownResourceAdapterIT extends ApplicationTest {
   }
 
   @Test
+  void aNewEndpointForEachMessageKeepsToTheRateToo() throws Exception {
+    policy("policies: [{when: {queue: $.jobs}, limit: {rate: 1/h, burst: 3}}]");
+    Bean jobs = new Bean();
+
+    Adapter adapter = new Adapter(() -> new Bean(jobs), "jobs");
+
+    awaitWaiting(1);
+    assertThat(jobs.inbox.numbers()).isEqualTo(numbers(3));
+    policy("policies: []");
+    adapter.delivering.get();
+  }
+
+  @Test
   void deactivatingABeanEndsItsWaitAndNoOther() throws Exception {
     policy("policies: [{when: {queue: $.>}, limit: {rate: 1/h, burst: 3, per: destination}}]");
     Bean stopped = new Bean();
     Bean other = new Bean();
-    Adapter adapter = new Adapter(stopped, "a");
-    Adapter otherAdapter = new Adapter(other, "b");
+    Adapter adapter = new Adapter(() -> stopped, "a");
+    Adapter otherAdapter = new Adapter(() -> other, "b");
     awaitWaiting(2);
 
     adapter.endpointDeactivation(stopped.factory, null);
@@ -65,7 +79,7 @@ class UnknownResourceAdapterIT extends ApplicationTest {
     final FutureTask<?> delivering;
     private volatile boolean isActive = true;
 
-    Adapter(MessageEndpoint endpoint, String queue) throws JMSException {
+    Adapter(Supplier<MessageEndpoint> endpoints, String queue) throws JMSException {
       Session session = session(Provider.CLASSIC);
       delivering =
           inBackground(
@@ -73,6 +87,7 @@ class UnknownResourceAdapterIT extends ApplicationTest {
                 for (int number = 0; number < 10 && isActive; number++) {
                   Message message = session.createTextMessage(String.valueOf(number));
                   message.setJMSDestination(queue(session, queue));
+                  MessageEndpoint endpoint = endpoints.get();
                   endpoint.beforeDelivery(MessageListener.class.getMethods()[0]);
                   ((MessageListener) endpoint).onMessage(message);
                   endpoint.afterDelivery();
@@ -90,14 +105,25 @@ class UnknownResourceAdapterIT extends ApplicationTest {
   }
 
   private static final class Bean implements MessageEndpoint, MessageListener {
-    final Inbox inbox = new Inbox();
-    final MessageEndpointFactory factory =
-        (MessageEndpointFactory)
-            Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {MessageEndpointFactory.class},
-                (proxy, method, arguments) -> null);
+    final Inbox inbox;
+    final MessageEndpointFactory factory;
     volatile boolean inTransaction;
+
+    Bean() {
+      inbox = new Inbox();
+      factory =
+          (MessageEndpointFactory)
+              Proxy.newProxyInstance(
+                  Bean.class.getClassLoader(),
+                  new Class<?>[] {MessageEndpointFactory.class},
+                  (proxy, method, arguments) -> null);
+    }
+
+    /** Another endpoint of the same bean. */
+    Bean(Bean first) {
+      inbox = first.inbox;
+      factory = first.factory;
+    }
 
     @Override
     public void beforeDelivery(Method method) {

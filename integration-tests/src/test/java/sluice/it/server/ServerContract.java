@@ -271,6 +271,48 @@ abstract class ServerContract {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
+  void aBeanWithEverySessionBusyLeavesTheOtherPermitsFree() throws Exception {
+    assumeTrue(kind.name().startsWith("TOMEE"), "only Classic queues messages at a busy session");
+    server.reload("{capacity: {handlers: 12}, policies: [{lease: 1 h}]}");
+    server.send("jobs", first, 30, "work=3000");
+    server.await("ten busy sessions", () -> runs("jobs").size() >= 10);
+
+    server.send("alerts", first, 1);
+
+    assertThat(awaitEachOnce("alerts", 1).get(0).running).isEqualTo(11);
+    awaitEachOnce("jobs", 30);
+    awaitIdle();
+  }
+
+  @Test
+  @Tag(Matrix.SLOW)
+  void aLimitThatIsAddedDuringABacklogStallsNothing() throws Exception {
+    server.send("jobs", first, 300, "work=100");
+    server.await("work", () -> !runs("jobs").isEmpty());
+
+    server.reload("policies: [{when: {queue: jobs}, limit: {concurrent: 5}, lease: 1 h}]");
+
+    awaitEachOnce("jobs", 300);
+    awaitIdle();
+  }
+
+  @Test
+  @Tag(Matrix.SLOW)
+  void aLargeMessageCountsWithItsBody() throws Exception {
+    server.reload("policies: [{when: {queue: jobs}, limit: {bandwidth: 100 KB/s}}]");
+    server.send("jobs", first, 1, "size=300000");
+    server.await("the large job", () -> !runs("jobs").isEmpty());
+    awaitIdle();
+
+    server.send("jobs", first + 1, 1);
+
+    List<BeanRun> jobs = awaitEachOnce("jobs", 2);
+    assertThat(jobs.get(1).startNanos - jobs.get(0).startNanos + jobs.get(0).latencyNanos)
+        .isGreaterThan(SECONDS.toNanos(1));
+  }
+
+  @Test
   void sluicesLinesAreInTheServersLogAndNotAsErrors() throws Exception {
     assertThat(server.log())
         .filteredOn(line -> line.contains("[sluice]"))
@@ -285,7 +327,7 @@ abstract class ServerContract {
     server.reload(
         """
         capacity: {handlers: 2}
-        policies: [{when: {queue: jobs}, limit: {rate: 5/s, burst: 1}}]
+        policies: [{when: {queue: jobs}, limit: {rate: 5/s, burst: 1}}, {lease: 1 h}]
         """);
     int each = 30;
 

@@ -39,7 +39,7 @@ public final class JmsInterceptor {
     try {
       JmsMethod method = JmsMethod.at(site);
       if (method.kind == JmsMethod.Kind.NOTICE) {
-        notice(method, self);
+        notice(method, self, declarer);
         return false;
       }
       JmsClassInfo classInfo = classes.of(self, site);
@@ -137,11 +137,11 @@ public final class JmsInterceptor {
     return containers.intercept(ContainerMethod.at(site), self, first, second, third);
   }
 
-  private void notice(JmsMethod event, @Nullable Object subject) {
+  private void notice(JmsMethod event, @Nullable Object subject, String declarer) {
     if (event == JmsMethod.SESSION_DEQUEUED) {
       containers.sessionDequeued(subject);
     } else if (event == JmsMethod.BEFORE_DELIVERY && subject != null) {
-      containers.beforeDelivery(subject);
+      containers.beforeDelivery(subject, declarer);
     } else if (event == JmsMethod.AFTER_DELIVERY) {
       containers.afterDelivery();
     } else {

@@ -51,9 +51,7 @@ final class ContainerCallGate {
       return false;
     }
     TrafficClass trafficClass = classify(message);
-    if (admission == null) {
-      caller.gate.passAnyway(trafficClass, PolicySendGate.cost(trafficClass, message));
-    }
+    chargeTheRest(trafficClass, message, admission);
     if (caller.receivingFrom().isOfContainer) {
       PreReceiveGate.rememberForBean(caller, trafficClass, message);
     }
@@ -73,6 +71,22 @@ final class ContainerCallGate {
       message.markCharged();
     }
     return true;
+  }
+
+  /** The gate may have seen less of the message, as when a large one's body had not arrived. */
+  private void chargeTheRest(
+      TrafficClass trafficClass, GatedMessage message, @Nullable MessageAdmission admission) {
+    long cost = PolicySendGate.cost(trafficClass, message);
+    TrafficClass charged = admission == null ? null : admission.charged;
+    if (admission != null && charged != null) {
+      if (cost <= admission.cost
+          && (!caller.gate.isCurrent(charged)
+              || charged.settings.limitedBy.equals(trafficClass.settings.limitedBy))) {
+        return;
+      }
+      caller.gate.refund(charged, admission.cost);
+    }
+    caller.gate.passAnyway(trafficClass, cost);
   }
 
   private TrafficClass classify(GatedMessage message) {

@@ -2,6 +2,7 @@ package sluice.enforcement.application;
 
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import sluice.enforcement.TrafficClass;
 import sluice.enforcement.permit.HandlerCall;
 import sluice.spi.application.Admission;
 import sluice.spi.application.Endpoint;
@@ -17,6 +18,12 @@ final class MessageAdmission implements Admission, HandlerCall.Holder {
   // The gate writes these before it hands the admission out.
   long waitedNanos;
   boolean isDropped;
+
+  /** The class whose rates it has passed, and what it paid; null if it has paid nothing. */
+  @Nullable TrafficClass charged;
+
+  long cost;
+
   volatile @Nullable HandlerCall call;
 
   private final Endpoint endpoint;
@@ -63,6 +70,12 @@ final class MessageAdmission implements Admission, HandlerCall.Holder {
   @Override
   public Endpoint endpoint() {
     return endpoint;
+  }
+
+  @Override
+  public boolean holdsPermit() {
+    HandlerCall permit = call;
+    return permit != null && permit.hasStarted();
   }
 
   @Override

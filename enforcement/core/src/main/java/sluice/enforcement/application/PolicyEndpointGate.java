@@ -27,11 +27,6 @@ final class PolicyEndpointGate implements EndpointGate {
   /** The refused message's; null while none waits. */
   private @Nullable MessageAdmission pending;
 
-  /** The class whose rates that message has passed, and what it paid. */
-  private @Nullable TrafficClass charged;
-
-  private long cost;
-
   PolicyEndpointGate(ApplicationGates gates, Runnable wake) {
     this.gates = gates;
     this.wake = wake;
@@ -64,7 +59,6 @@ final class PolicyEndpointGate implements EndpointGate {
     }
     admission.waitedNanos = hasWaited ? System.nanoTime() - admission.arrivedNanos : 0;
     pending = null;
-    charged = null;
     return admission;
   }
 
@@ -87,7 +81,7 @@ final class PolicyEndpointGate implements EndpointGate {
         gates.countOverdue(requireNonNull(trafficClass.settings.drops.maxDelayFrom), message);
         return true;
       }
-      if (charged == null && !charge(trafficClass, message, mayWait)) {
+      if (admission.charged == null && !charge(admission, trafficClass, message, mayWait)) {
         return false;
       }
       HandlerCall call = admission.call;
@@ -112,15 +106,20 @@ final class PolicyEndpointGate implements EndpointGate {
     }
   }
 
-  private boolean charge(TrafficClass trafficClass, GatedMessage message, boolean mayWait) {
-    cost = PolicySendGate.cost(trafficClass, message);
+  private boolean charge(
+      MessageAdmission admission,
+      TrafficClass trafficClass,
+      GatedMessage message,
+      boolean mayWait) {
+    long cost = PolicySendGate.cost(trafficClass, message);
     if (!gate.pass(trafficClass, cost)) {
       if (mayWait) {
         return false;
       }
       gate.passAnyway(trafficClass, cost);
     }
-    charged = trafficClass;
+    admission.charged = trafficClass;
+    admission.cost = cost;
     return true;
   }
 
@@ -132,9 +131,9 @@ final class PolicyEndpointGate implements EndpointGate {
   private void giveBack(MessageAdmission admission) {
     gate.giveUp();
     endCall(admission);
-    if (charged != null) {
-      gate.refund(charged, cost);
-      charged = null;
+    if (admission.charged != null) {
+      gate.refund(admission.charged, admission.cost);
+      admission.charged = null;
     }
   }
 

@@ -8,6 +8,8 @@ public interface Admission {
   /** The consumer that the message came through. */
   Endpoint endpoint();
 
+  boolean holdsPermit();
+
   /** Frees the permit, unless the message has reached its bean. Harmless to repeat. */
   void cancel();
 }

@@ -31,7 +31,7 @@ final class BeanCalls {
   /** False if the message is dropped. Never throws. */
   static boolean enter(ThreadState caller, Endpoint from, Object message) {
     DeliveryScope scope = caller.delivery;
-    Admission admission = scope.takeAdmission();
+    Admission admission = scope.takeAdmission(message);
     Endpoint bean = scope.bean();
     try {
       if (bean != null && !scope.isInKnownAdapter()) {

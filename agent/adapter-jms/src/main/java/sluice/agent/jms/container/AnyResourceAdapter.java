@@ -21,6 +21,8 @@ final class AnyResourceAdapter implements ResourceAdapter {
   private static final Object ANY_FACTORY = new Object();
 
   private final ContainerContext context;
+
+  /** By endpoint, and by factory. */
   private final SideTable<Object, Endpoint> beans = new SideTable<>();
 
   AnyResourceAdapter(ContainerContext context) {
@@ -44,28 +46,32 @@ final class AnyResourceAdapter implements ResourceAdapter {
     };
   }
 
-  void beforeDelivery(Object endpoint, DeliveryScope scope) {
+  void beforeDelivery(Object endpoint, DeliveryScope scope, boolean mayWait) {
     if (scope.isInKnownAdapter() || !context.mayGate()) {
       return;
     }
     Endpoint bean = beanOf(endpoint);
-    // An adapter's wrapper comes here before the endpoint in it, which then has the estimate.
+    if (scope.hasReservedFor(bean)) {
+      return; // The adapter's own wrapper of the endpoint has just come here.
+    }
     scope.endTransaction();
-    ReceiveReservation reservation = context.thread().handlerGate().reserve(bean);
+    ReceiveReservation reservation = mayWait ? context.thread().handlerGate().reserve(bean) : null;
     scope.beginTransaction(bean, reservation);
     if (reservation != null) {
       reservation.await(false, Long.MAX_VALUE);
     }
   }
 
+  /** A bean's endpoints share one state, since an adapter may make a new one for each message. */
   private Endpoint beanOf(Object endpoint) {
     Endpoint known = beans.get(endpoint);
-    return known != null
-        ? known
-        : beans.put(
-            endpoint,
-            null,
-            context.runtime().application().newContainerEndpoint(factoryOf(endpoint)));
+    if (known != null) {
+      return known;
+    }
+    Object factory = factoryOf(endpoint);
+    Endpoint bean = context.runtime().application().newContainerEndpoint(factory);
+    return beans.put(
+        endpoint, null, factory == ANY_FACTORY ? bean : beans.put(factory, null, bean));
   }
 
   /** A container's endpoint refers to its factory directly, or through one other object. */

@@ -60,8 +60,9 @@ final class ArtemisBeanConsumer implements DetachAction {
     // Counted first, so that a wake that follows a refusal at once finds a task to queue.
     skipped.incrementAndGet();
     Admission admission = null;
+    Object next = null;
     try {
-      Object next = context.mayGate() ? nextOf(self) : null;
+      next = context.mayGate() ? nextOf(self) : null;
       if (next == null || next != refused.get()) {
         gate.withdraw();
       }
@@ -79,7 +80,10 @@ final class ArtemisBeanConsumer implements DetachAction {
     }
     takeSkipped();
     retry();
-    return scope.open(admission);
+    // A message of a higher priority may still arrive before the client takes the next one.
+    Object admitted = next;
+    return scope.open(
+        admission, message -> OptionalMembers.read(message, "getCoreMessage()") == admitted);
   }
 
   @Override

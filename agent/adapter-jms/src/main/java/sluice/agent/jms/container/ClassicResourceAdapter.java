@@ -2,7 +2,9 @@ package sluice.agent.jms.container;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
+import java.util.Collection;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.jms.client.EmbeddedConnections;
@@ -21,6 +23,8 @@ final class ClassicResourceAdapter implements ResourceAdapter {
   private final Supplier<DeliveryScope> scopes;
   private final SideTable<Object, HeldDeliveries> consumers = new SideTable<>();
 
+  private final SideTable<Object, HeldDeliveries> pools = new SideTable<>();
+
   /** By the client's {@code MessageDispatch}. */
   private final Admissions admissions = new Admissions();
 
@@ -36,7 +40,12 @@ final class ClassicResourceAdapter implements ResourceAdapter {
       return dispatch(self, requireNonNull(arguments[0]));
     }
     if (method == ContainerMethod.CLASSIC_RUN) {
-      return context.mayGate() ? scope.open(null) : null;
+      // Whatever the policy is now, since a reload can come while the session works.
+      return scope.open(null);
+    }
+    if (method == ContainerMethod.CLASSIC_RETURN_SESSION) {
+      HeldDeliveries ofPool = pools.get(self);
+      return ofPool == null ? null : ofPool::wake;
     }
     HeldDeliveries held = consumers.get(self);
     if (held == null) {
@@ -85,7 +94,27 @@ final class ClassicResourceAdapter implements ResourceAdapter {
                 OptionalMembers.read(connection, "info", "userName"))
             .embeddedConnection(EmbeddedConnections.idOf(connection));
     Object source = requireNonNull(OptionalMembers.read(consumer, "consumerInfo", "destination"));
-    return new HeldDeliveries(
-        context, Consumers.endpoint(context, client, context.addressOf(source)));
+    Object pool = requireNonNull(OptionalMembers.read(consumer, "sessionPool"));
+    WeakReference<Object> weakPool = new WeakReference<>(pool);
+    HeldDeliveries held =
+        new HeldDeliveries(
+            context,
+            Consumers.endpoint(context, client, context.addressOf(source)),
+            () -> hasFreeSession(weakPool.get()));
+    pools.put(pool, pools.get(pool), held);
+    return held;
+  }
+
+  /**
+   * A full pool puts a message behind a running one, and a closing pool discards it. True for a
+   * pool that is not the resource adapter's.
+   */
+  private static boolean hasFreeSession(@Nullable Object pool) {
+    Object most = pool == null ? null : OptionalMembers.read(pool, "maxSessions");
+    Object active = pool == null ? null : OptionalMembers.read(pool, "activeSessions");
+    return pool == null
+        || !(most instanceof Integer && active instanceof Collection)
+        || (((Collection<?>) active).size() < (Integer) most
+            && !Boolean.TRUE.equals(OptionalMembers.read(pool, "isClosing()")));
   }
 }

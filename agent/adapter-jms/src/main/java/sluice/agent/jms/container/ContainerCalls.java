@@ -87,8 +87,11 @@ public final class ContainerCalls {
     classic.dequeued(dispatch, scopes.get());
   }
 
-  public void beforeDelivery(Object endpoint) {
-    any.beforeDelivery(endpoint, scopes.get());
+  /** The named class of an adapter is about to have the container begin a transaction. */
+  public void beforeDelivery(Object endpoint, String callerClass) {
+    // A session of Classic's that was running at an attach comes here. Its next messages may hold
+    // the permits that it would wait for.
+    any.beforeDelivery(endpoint, scopes.get(), !callerClass.startsWith("org.apache.activemq.ra."));
   }
 
   public void afterDelivery() {
@@ -111,6 +114,7 @@ public final class ContainerCalls {
       case CLASSIC_DISPOSE:
       case CLASSIC_INTERRUPT:
       case CLASSIC_RUN:
+      case CLASSIC_RETURN_SESSION:
         return classic;
       case LIBERTY_SCHEDULE:
       case LIBERTY_ACCEPT:

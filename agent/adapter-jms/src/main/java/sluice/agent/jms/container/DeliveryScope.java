@@ -1,5 +1,6 @@
 package sluice.agent.jms.container;
 
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.application.Admission;
 import sluice.spi.application.Endpoint;
@@ -16,6 +17,9 @@ public final class DeliveryScope {
   private boolean inKnownAdapter;
   private @Nullable Admission admission;
 
+  /** Tells the admitted message from another, where the adapter may deliver either. */
+  private @Nullable Predicate<Object> isAdmitted;
+
   /** The bean whose transaction an unknown adapter has begun. */
   private @Nullable Endpoint bean;
 
@@ -28,8 +32,11 @@ public final class DeliveryScope {
     return inKnownAdapter;
   }
 
-  /** The admission of the message that is next on this thread, once. */
-  public @Nullable Admission takeAdmission() {
+  /** The admission of the JMS message that this thread is about to deliver, once. */
+  public @Nullable Admission takeAdmission(Object message) {
+    if (isAdmitted != null && !isAdmitted.test(message)) {
+      expect(null);
+    }
     Admission taken = admission;
     admission = null;
     return taken;
@@ -60,9 +67,15 @@ public final class DeliveryScope {
 
   /** Begins a known adapter's delivery, and returns what ends it. */
   Runnable open(@Nullable Admission first) {
+    return open(first, null);
+  }
+
+  /** The same, with an admission that holds only for a JMS message that passes the test. */
+  Runnable open(@Nullable Admission first, @Nullable Predicate<Object> test) {
     boolean wasOpen = inKnownAdapter;
     inKnownAdapter = true;
     expect(first);
+    isAdmitted = test;
     return () -> {
       inKnownAdapter = wasOpen;
       expect(null);
@@ -73,9 +86,14 @@ public final class DeliveryScope {
   void expect(@Nullable Admission next) {
     Admission unused = admission;
     admission = next;
+    isAdmitted = null;
     if (unused != null) {
       unused.cancel();
     }
+  }
+
+  boolean hasReservedFor(Endpoint ofBean) {
+    return bean == ofBean && reservation != null;
   }
 
   void beginTransaction(Endpoint ofBean, @Nullable ReceiveReservation reserved) {

@@ -2,8 +2,12 @@ package sluice.agent.jms.container;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.application.Admission;
 import sluice.spi.application.Endpoint;
@@ -29,15 +33,31 @@ final class HeldDeliveries implements DetachAction {
     default void giveBack() throws ReflectiveOperationException {}
   }
 
+  private static final long RECHECK_MILLIS = 250;
+
   final Endpoint endpoint;
 
   private final ContainerContext context;
   private final EndpointGate gate;
   private final DispatchTrigger trigger;
   private final Deque<Held> waiting = new ArrayDeque<>();
-  private boolean isPassing;
+  private final BooleanSupplier canStartNow;
 
-  HeldDeliveries(ContainerContext context, Endpoint endpoint) {
+  /** The admissions that took a permit with them, for as long as they travel. */
+  private final Set<Admission> permits = Collections.newSetFromMap(new WeakHashMap<>());
+
+  private boolean isPassing;
+  private boolean needsPermits;
+  private boolean recheckIsDue;
+
+  /**
+   * Holds nothing yet.
+   *
+   * @param canStartNow whether the adapter would start on a message at once. If not, the message
+   *     takes no permit until a {@link #wake}.
+   */
+  HeldDeliveries(ContainerContext context, Endpoint endpoint, BooleanSupplier canStartNow) {
+    this.canStartNow = canStartNow;
     this.context = context;
     this.endpoint = endpoint;
     trigger =
@@ -64,7 +84,21 @@ final class HeldDeliveries implements DetachAction {
         return;
       }
     }
-    passOn(1);
+    try {
+      passOn(1);
+    } catch (RuntimeException | Error fault) {
+      // The caller would make the call itself, and so repeat it.
+      context.log().fault("passing a message to its bean", fault);
+    }
+  }
+
+  void wake() {
+    synchronized (this) {
+      if (waiting.isEmpty()) {
+        return;
+      }
+    }
+    trigger.wake();
   }
 
   /** Forgets the messages, since their consumer has closed or lost its connection. */
@@ -74,6 +108,8 @@ final class HeldDeliveries implements DetachAction {
       left = new ArrayList<>(waiting);
       waiting.clear();
       gate.withdraw();
+      permits.forEach(Admission::cancel);
+      permits.clear();
     }
     for (Held held : left) {
       try {
@@ -109,11 +145,8 @@ final class HeldDeliveries implements DetachAction {
           trigger.wake();
           return;
         }
-        admission = gate.admit(next.message);
+        admission = admit(next);
         isPassing = admission != null;
-        if (admission != null) {
-          waiting.remove();
-        }
       }
       if (admission == null) {
         context.runtime().agent().onDetach(this);
@@ -121,6 +154,35 @@ final class HeldDeliveries implements DetachAction {
       }
       call(next, admission);
     }
+  }
+
+  /** Takes the first message out of the line if it may go. */
+  private @Nullable Admission admit(Held first) {
+    if (needsPermits && context.mayGate() && !canStartNow.getAsBoolean()) {
+      gate.withdraw();
+      if (!recheckIsDue) {
+        context.runtime().agent().after(RECHECK_MILLIS, this::recheck);
+        recheckIsDue = true;
+      }
+      return null;
+    }
+    Admission admission = gate.admit(first.message);
+    if (admission != null) {
+      waiting.remove();
+      needsPermits = admission.holdsPermit();
+      if (needsPermits) {
+        permits.add(admission);
+      }
+    }
+    return admission;
+  }
+
+  /** Notices what no hook reports, such as a session that has failed. */
+  private void recheck() {
+    synchronized (this) {
+      recheckIsDue = false;
+    }
+    wake();
   }
 
   /** The server's code sees the context class loader that the adapter's own thread had. */

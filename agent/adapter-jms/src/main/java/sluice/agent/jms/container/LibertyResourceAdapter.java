@@ -109,6 +109,7 @@ final class LibertyResourceAdapter implements ResourceAdapter {
             Consumers.client(
                 OptionalMembers.read(spec, "getClientId()"),
                 OptionalMembers.read(spec, "getUserName()")),
-            source == null ? null : context.addressOf(source)));
+            source == null ? null : context.addressOf(source)),
+        () -> true);
   }
 }

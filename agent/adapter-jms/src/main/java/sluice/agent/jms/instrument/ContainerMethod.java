@@ -20,6 +20,7 @@ public enum ContainerMethod {
   CLASSIC_INTERRUPT("org/apache/activemq/ActiveMQConnectionConsumer", "clearMessagesInProgress", 1),
   /** Handles a pooled session's messages, on the server's thread. */
   CLASSIC_RUN("org/apache/activemq/ActiveMQSession", "run", 0),
+  CLASSIC_RETURN_SESSION("org/apache/activemq/ra/ServerSessionPoolImpl", "returnToPool", 1),
   /** Asks the server for a thread. */
   LIBERTY_SCHEDULE(Liberty.WORK, "schedule", 3),
   /** Counts the work toward the bean's {@code maxEndpoints}. */
