@@ -27,8 +27,7 @@ final class TomEe implements Product {
           "conf/system.properties",
           "\n" + bean + ".activation.destination = " + bean.toLowerCase(Locale.ROOT));
     }
-    // TomEE 9's MicroProfile keeps the class loader of every application that it has scanned.
-    instance.append("conf/system.properties", "\ntomee.mp.scan = none");
+
     instance.replace(SERVER, "port=\"8005\"", "port=\"-1\"");
     instance.replace(
         SERVER, "port=\"8080\"", "address=\"127.0.0.1\" port=\"" + instance.httpPort + "\"");

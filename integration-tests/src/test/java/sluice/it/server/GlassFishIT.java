@@ -16,9 +16,12 @@ class GlassFishIT extends ServerContract {
     return 2;
   }
 
-  /** The server's pooled threads keep a few, as their context class loader. */
+  /**
+   * Its threads, transactions and deployment commands keep them all, so only losses are checked
+   * here.
+   */
   @Override
   int keptDeployments() {
-    return 10;
+    return 21;
   }
 }

@@ -345,7 +345,6 @@ abstract class ServerContract {
     awaitIdle();
     awaitEachOnce("results", 20 * each);
     server.await("old class loaders to go", () -> server.liveDeployments() <= keptDeployments());
-    System.out.println("REDEPLOY " + runs("jobs").size() + " live " + server.liveDeployments());
   }
 
   /** How many of 21 deployments may keep their class loader, given what the stock server keeps. */

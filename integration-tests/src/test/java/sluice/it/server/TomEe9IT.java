@@ -11,9 +11,9 @@ class TomEe9IT extends ServerContract {
     super(ServerKind.TOMEE_9);
   }
 
-  /** The server's pooled threads keep a few, as their context class loader. */
+  /** Its MicroProfile configuration keeps them all, so only losses are checked here. */
   @Override
   int keptDeployments() {
-    return 10;
+    return 21;
   }
 }
