@@ -341,7 +341,7 @@ abstract class ServerContract {
     assertThat(runs("jobs")).as("jobs wait throughout").hasSizeLessThan(20 * each);
     server.reload(NO_LIMITS);
     server.await(
-        "every result", () -> idsOf(runs("results")).stream().distinct().count() == 20 * each);
+        "every result", () -> idsOf(runs("results")).stream().distinct().count() == 20L * each);
     awaitIdle();
     awaitEachOnce("results", 20 * each);
     server.await("old class loaders to go", () -> server.liveDeployments() <= keptDeployments());
