@@ -27,6 +27,11 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>sluice</groupId>
+      <artifactId>enforcement-testkit</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
     </dependency>
@@ -80,6 +85,8 @@
                 <argument>-Dsluice.jar=${agent.jar}</argument>
                 <argument>-Dorg.slf4j.simpleLogger.defaultLogLevel=off</argument>
                 <argument>-Dsluice.brokers=${project.basedir}/../integration-tests/target/brokers</argument>
+                <argument>-Dsluice.maven=${maven.home}</argument>
+                <argument>-Dsluice.repository=${settings.localRepository}</argument>
                 <argument>-Dsluice.broker=${broker}</argument>
                 <argument>-Dsluice.javaHome=${broker.java}</argument>
                 <argument>-Dsluice.opentelemetry=${project.build.directory}/opentelemetry-javaagent.jar</argument>

@@ -62,6 +62,8 @@ class DeepBacklogIT extends BrokerTest {
 
     Map<String, Integer> shares = take(worker, consumer, 3 * EACH / 2);
     assertThat(shares.values()).hasSize(3).allMatch(count -> count > 0.75 * EACH / 2);
+    // What was read ahead is counted once.
+    await().until(() -> broker.count("jobs") == 3 * EACH / 2);
 
     // A rolled-back batch, and new jobs behind the old, while the rest is taken.
     CompletableFuture<?> more =

@@ -4,7 +4,10 @@ import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Backlogs.assertOvertook;
+import static sluice.it.support.Backlogs.drain;
+import static sluice.it.support.Backlogs.fill;
 import static sluice.it.support.Backlogs.urgentIf;
+import static sluice.it.support.Traffic.next;
 import static sluice.it.support.Traffic.send;
 
 import jakarta.jms.Session;
@@ -18,7 +21,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
@@ -37,6 +42,9 @@ class ReleasesIT extends BrokerTest {
         - {when: {operation: publish, topic: news}, limit: {rate: 200/s}}
         - {when: {selector: urgent}, importance: high}
         - {name: latest, when: {queue: latest}, max-backlog: 5, on-drop: discard}
+        - {when: {queue: plain, client-id: guest, group: visitor}, shape: plain}
+      shapers:
+        plain: {strip: {properties: [urgent]}}
       """;
 
   List<Release> releases;
@@ -68,11 +76,9 @@ class ReleasesIT extends BrokerTest {
 
   @ParameterizedTest(name = "{0}")
   @FieldSource("releases")
-  void pacesSortsAndDrops(Release release) throws Exception {
+  void pacesSortsDropsAndRemovesContent(Release release) throws Exception {
     Broker broker =
-        Matrix.broker(release.kind(), Matrix.java())
-            .withLibraries(release.libraries().classPath())
-            .withPolicy(POLICY);
+        brokerOf(release).with("roles", "guest:visitor").with("guests", true).withPolicy(POLICY);
     if (release.kind().isArtemis() || release.modules().contains("kahadb-store")) {
       broker.with("persistent", true);
     }
@@ -86,7 +92,13 @@ class ReleasesIT extends BrokerTest {
     subscriber.createDurableSubscriber(subscriber.createTopic("news"), "all").close();
     Inbox live = Inbox.of(clients.session(url, null), "topic://news");
     IntPredicate last = number -> number >= 28;
-    send(producer, "queue://jobs,topic://news,queue://latest", 30, 100, PERSISTENT, urgentIf(last));
+    send(
+        producer,
+        "queue://jobs,topic://news,queue://latest,queue://plain",
+        30,
+        100,
+        PERSISTENT,
+        urgentIf(last));
 
     Inbox durable =
         Inbox.of(subscriber.createDurableSubscriber(subscriber.createTopic("news"), "all"));
@@ -95,7 +107,61 @@ class ReleasesIT extends BrokerTest {
     assertOvertook(durable.awaitAtLeast(30), 30, last, 1);
     assertOvertook(live.awaitAtLeast(30), 30, last, 30);
     await().until(() -> broker.count("latest") == 5);
+    assertThat(next(clients.consumer(url, "guest", "queue://plain")).propertyExists("urgent"))
+        .isFalse();
     clients.close();
     assertThat(broker.summaryOf("latest")).contains("25 messages dropped");
+  }
+
+  /** The backlog is larger than the broker's memory, so the urgent messages are found on disk. */
+  @ParameterizedTest
+  @ValueSource(strings = {"5.14.0", "5.14.5", "2.16.0", "2.19.1", "2.24.0"})
+  void anOldReleaseSortsItsStoreAfterAKill(String version) throws Exception {
+    Broker broker =
+        start(
+            brokerOf(Release.of(version))
+                .with("persistent", true)
+                .with("memory", 3_000_000)
+                .with("queue-memory", 1_000_000)
+                .withPolicy(
+                    "policies: [{when: {selector: urgent}, importance: high}, {window: off}]"));
+    IntPredicate last = number -> number >= 1495;
+    fill(
+        clients.connect(broker.nativeUrl(), null),
+        "queue://jobs",
+        1500,
+        4000,
+        PERSISTENT,
+        urgentIf(last));
+    clients.close();
+
+    broker.jvm().close();
+    broker.start();
+
+    Session worker =
+        clients.connect(broker.nativeUrl(), null).createSession(true, Session.SESSION_TRANSACTED);
+    assertOvertook(
+        drain(worker, worker.createConsumer(worker.createQueue("jobs")), 1500), 1500, last, 1);
+    await().until(() -> broker.count("jobs") == 0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2.16.0, 3", "2.21.0, 2", "2.28.0, 1", "2.29.0, 0", "5.14.5, 0"})
+  void whatAReleaseCannotDoIsNamedAtTheStartAndByStatus(String version, int count)
+      throws Exception {
+    Broker broker = start(brokerOf(Release.of(version)).withPolicy(POLICY));
+
+    assertThat(broker.limitations()).hasSize(count);
+    try (Jvm status = Jvm.command("status", broker.jvm().pid())) {
+      assertThat(status.awaitExit()).isZero();
+      String shown = String.join(" ", status.output()).replaceAll("\\s+", " ");
+      assertThat(broker.limitations())
+          .allMatch(line -> shown.contains(line.replace("[sluice] ", "")));
+    }
+  }
+
+  private static Broker brokerOf(Release release) throws Exception {
+    return Matrix.broker(release.kind(), Matrix.java())
+        .withLibraries(release.libraries().classPath());
   }
 }

@@ -26,6 +26,7 @@ import sluice.perf.benchmark.IdleBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
 import sluice.perf.benchmark.MillionBenchmark;
 import sluice.perf.benchmark.NetworkBenchmark;
+import sluice.perf.benchmark.OldReleasesBenchmark;
 import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.PacingBenchmark;
 import sluice.perf.benchmark.PlanBenchmark;
@@ -49,6 +50,7 @@ public final class Main {
   public static void main(String[] arguments) throws Exception {
     Map<String, Threads.Work> benchmarks = new LinkedHashMap<>();
     benchmarks.put("thin-link", () -> ThinLinkBenchmark.fill(ThinLinkBenchmark.table()).print());
+    benchmarks.put("old-releases", OldReleasesBenchmark::run);
     benchmarks.put("shares", SharesBenchmark::run);
     benchmarks.put("backlog", BacklogBenchmark::run);
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);

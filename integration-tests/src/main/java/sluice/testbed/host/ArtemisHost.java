@@ -124,9 +124,11 @@ public final class ArtemisHost {
           .setSlowConsumerPolicy(SlowConsumerPolicy.KILL);
     }
     if (settings.containsKey("store")) {
-      all.setPageSizeBytes(1 << 20)
-          .setPageLimitBytes(Long.parseLong(settings.get("store")))
-          .setPageFullMessagePolicy(PageFullMessagePolicy.FAIL);
+      all.setPageSizeBytes(1 << 20);
+      if (ArtemisReleases.havePageLimits()) {
+        all.setPageLimitBytes(Long.parseLong(settings.get("store")))
+            .setPageFullMessagePolicy(PageFullMessagePolicy.FAIL);
+      }
     }
     if (settings.containsKey("marks-redeliveries")) {
       broker.setPersistDeliveryCountBeforeDelivery(true);

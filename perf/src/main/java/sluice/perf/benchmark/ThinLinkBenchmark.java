@@ -25,6 +25,7 @@ public final class ThinLinkBenchmark {
   private static final int RUN_SECONDS = 12;
   private static final long USUAL_MEMORY = 1 << 28;
   private static final int REPEATS = 3;
+  private static final String POLICY = "thin-link.yaml";
 
   private enum Variant {
     STOCK("stock"),
@@ -39,7 +40,7 @@ public final class ThinLinkBenchmark {
     }
   }
 
-  private record Result(Reception alerts, double payloadPercent) {}
+  record Result(Reception alerts, double payloadPercent) {}
 
   private ThinLinkBenchmark() {}
 
@@ -100,19 +101,32 @@ public final class ThinLinkBenchmark {
     table.print();
   }
 
-  private static String spread(List<Result> runs, Function<Result, Double> figure) {
+  static String spread(List<Result> runs, Function<Result, Double> figure) {
     return Table.spread(runs.stream().map(figure).toList(), 1);
   }
 
   private static Result once(Variant variant, boolean inKernel, long memory, int seconds)
       throws Exception {
+    Broker broker =
+        variant == Variant.SLUICE || variant == Variant.SLUICE_COLD
+            ? Brokers.withPolicy(Brokers.policy(POLICY))
+            : Brokers.stock();
+    return run(broker.with("memory", memory), variant, inKernel, seconds);
+  }
+
+  /** One usual run with Sluice, on a broker that has no policy yet and has not been started. */
+  static Result onceWithSluice(Broker stock) throws Exception {
+    return run(
+        stock.withPolicy(Brokers.policy(POLICY)).with("memory", USUAL_MEMORY),
+        Variant.SLUICE,
+        false,
+        RUN_SECONDS);
+  }
+
+  private static Result run(Broker unstarted, Variant variant, boolean inKernel, int seconds)
+      throws Exception {
     try (Exercise exercise = new Exercise();
-        Broker broker =
-            (variant == Variant.SLUICE || variant == Variant.SLUICE_COLD
-                    ? Brokers.withPolicy(Brokers.policy("thin-link.yaml"))
-                    : Brokers.stock())
-                .with("memory", memory)
-                .start();
+        Broker broker = unstarted.start();
         ThinLink link = new ThinLink(broker.port("tcp"), LINK_BYTES_PER_SECOND)) {
       String url = inKernel ? KernelLink.url(broker) : broker.nativeUrl(link.port());
       for (int i = 0; i < SUBSCRIBERS; i++) {

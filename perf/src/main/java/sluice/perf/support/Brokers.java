@@ -21,7 +21,11 @@ public final class Brokers {
   }
 
   public static String name() {
-    return switch (kind()) {
+    return nameOf(kind());
+  }
+
+  public static String nameOf(BrokerKind kind) {
+    return switch (kind) {
       case CLASSIC_6 -> "Classic 6.3.3";
       case CLASSIC_5 -> "Classic 5.16.7";
       case ARTEMIS_2_57 -> "Artemis 2.57.0";

@@ -18,11 +18,15 @@ public final class Table {
     row(headings);
   }
 
+  public static double median(List<Double> values) {
+    List<Double> sorted = values.stream().sorted().toList();
+    return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+  }
+
   /** The median, then the lowest and highest in brackets. */
   public static String spread(List<Double> values, int decimals) {
     List<Double> sorted = values.stream().sorted().toList();
-    double median = (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
-    return number(median, decimals)
+    return number(median(sorted), decimals)
         + " ("
         + number(sorted.get(0), decimals)
         + " to "

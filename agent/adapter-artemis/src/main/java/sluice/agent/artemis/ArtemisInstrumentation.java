@@ -48,6 +48,9 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
       "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;)";
   private static final String POST_OFFICE = ROOT + "core/postoffice/impl/PostOfficeImpl";
   private static final String PAGE = ROOT + "core/paging/impl/Page";
+  private static final String OPENWIRE_SESSION = ROOT + "core/protocol/openwire/amq/AMQSession";
+  private static final String SET_AUTO_READ = "Connection.setAutoRead(Z)";
+  private static final String NOTE_AUTO_READ = "ingress.BlockedReadHooks.setAutoRead";
   private static final String TAKE_FIRST = "dispatch.ConsumerHooks.takeFirst";
   private static final String TAKE = "dispatch.ConsumerHooks.take";
   private static final String COPY_WITH_AGE = "cluster.RedistributionHooks.copyWithAge";
@@ -146,6 +149,12 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   .since("2.24"),
               insteadOf("Message.usageDown()", PAGE, "delete(", "SharedBodyHooks.releaseIfUnused")
                   .before("2.24"),
+              insteadOf(
+                      "Queue.refDown(",
+                      SERVER + "impl/RefsOperation",
+                      "afterCommit(",
+                      "SharedBodyHooks.countDownUnlessShared")
+                  .before("2.24"),
               onEntry(LARGE_BODY, "releaseComplete()", "SharedBodyHooks.released").since("2.24"),
               onEntry(LARGE_BODY, "deleteFile()", "SharedBodyHooks.forget"),
               // Producers.
@@ -159,6 +168,15 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   "flow(",
                   "ingress.SendHooks.putsOffCredit",
                   OPTIONAL_CLASS),
+              insteadOf(SET_AUTO_READ, OPENWIRE_SESSION, "send(", NOTE_AUTO_READ, OPTIONAL_CLASS)
+                  .before("2.19"),
+              insteadOf(
+                      SET_AUTO_READ,
+                      OPENWIRE_SESSION,
+                      "enableAutoReadAndTtl()",
+                      NOTE_AUTO_READ,
+                      OPTIONAL_CLASS)
+                  .before("2.19"),
               onEntry(PACKETS, "closeExecutors()", "ingress.SendHooks.closing"),
               unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
               onEntryIfPresent(

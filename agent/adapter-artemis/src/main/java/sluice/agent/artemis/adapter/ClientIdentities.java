@@ -2,6 +2,7 @@ package sluice.agent.artemis.adapter;
 
 import java.lang.reflect.Field;
 import java.security.Principal;
+import java.util.Objects;
 import javax.security.auth.Subject;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -9,7 +10,9 @@ import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.ClusterConnection;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.cluster.impl.ClusterConnectionBridge;
+import org.apache.activemq.artemis.core.server.impl.ServerSessionImpl;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.message.Client;
 import sluice.spi.message.IpAddresses;
@@ -19,6 +22,8 @@ import sluice.spi.message.IpAddresses;
  * Artemis session or bridge.
  */
 public final class ClientIdentities {
+
+  private static final String JMS_CLIENT_ID = "jms-client-id";
 
   private ClientIdentities() {}
 
@@ -47,14 +52,36 @@ public final class ClientIdentities {
     return client.build();
   }
 
+  /** Null if the client has none. */
+  static @Nullable String clientIdOf(ServerSession session) {
+    String own = session.getMetaData(JMS_CLIENT_ID);
+    if (own != null) {
+      return own;
+    }
+    String ofConnection = session.getRemotingConnection().getClientID();
+    if (ofConnection != null
+        || ReleaseTraits.LEARNS_CORE_CLIENT_IDS
+        || !(session instanceof ServerSessionImpl)) {
+      return ofConnection;
+    }
+    // A newer client puts the id on its connection's first session alone.
+    return BrokerInternals.serverOf((ServerSessionImpl) session)
+        .getSessions(String.valueOf(session.getConnectionID()))
+        .stream()
+        .map(other -> other.getMetaData(JMS_CLIENT_ID))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
   private static Client.Builder describe(ServerSession session) {
     RemotingConnection connection = session.getRemotingConnection();
-    String jmsClientId = session.getMetaData("jms-client-id");
+
     String validated = session.getValidatedUser();
     String local = String.valueOf(connection.getTransportConnection().getLocalAddress());
     Client.Builder client =
         new Client.Builder(String.valueOf(session.getConnectionID()))
-            .clientId(jmsClientId != null ? jmsClientId : connection.getClientID())
+            .clientId(clientIdOf(session))
             .session(session.getName())
             .user(validated == null || validated.isEmpty() ? session.getUsername() : validated)
             .remote(IpAddresses.hostOf(connection.getRemoteAddress()))
@@ -62,7 +89,10 @@ public final class ClientIdentities {
                 local.matches(".*:\\d{1,5}")
                     ? Integer.parseInt(local.substring(local.lastIndexOf(':') + 1))
                     : 0);
-    Subject subject = connection.getSubject();
+    Subject subject =
+        ReleaseTraits.KEEPS_SUBJECTS || !(session instanceof ServerSessionImpl)
+            ? connection.getSubject()
+            : SessionSubjects.of((ServerSessionImpl) session);
     if (subject != null) {
       for (Principal principal : subject.getPrincipals().toArray(new Principal[0])) {
         if (!principal.getClass().getSimpleName().equals("UserPrincipal")) {

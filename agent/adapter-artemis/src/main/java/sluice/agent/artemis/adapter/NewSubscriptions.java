@@ -29,8 +29,7 @@ public final class NewSubscriptions {
       RemotingConnection connection = session.getRemotingConnection();
       if (connection != null
           && (!"CORE".equals(connection.getProtocolName())
-              || session.getMetaData("jms-client-id") != null
-              || connection.getClientID() != null)) {
+              || ClientIdentities.clientIdOf(session) != null)) {
         creatingShared(session, queue);
       }
     } catch (Throwable fault) {

@@ -21,6 +21,15 @@ public final class ReleaseTraits {
   /** Whether it knows of a producer before that has sent. Only then is a redirect safe. */
   public static final boolean KNOWS_IDLE_PRODUCERS = !RELEASE.isBefore("2.28");
 
+  /** Whether a CORE connection tells it the client id, which is otherwise a note on a session. */
+  public static final boolean LEARNS_CORE_CLIENT_IDS = !RELEASE.isBefore("2.18");
+
+  /** Whether a connection keeps the subject that was authenticated on it. */
+  public static final boolean KEEPS_SUBJECTS = !RELEASE.isBefore("2.25");
+
+  /** Whether an OpenWire connection notes that the broker has stopped reading from it. */
+  public static final boolean NOTES_BLOCKED_READS = !RELEASE.isBefore("2.19");
+
   /** Whether its bridges can tell their settings. */
   public static final boolean KNOWS_BRIDGE_SETTINGS = !RELEASE.isBefore("2.21");
 

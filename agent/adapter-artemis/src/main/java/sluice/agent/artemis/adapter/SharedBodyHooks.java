@@ -11,6 +11,8 @@ import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
 import org.apache.activemq.artemis.core.postoffice.impl.PostOfficeImpl;
 import org.apache.activemq.artemis.core.server.LargeServerMessage;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.RoutingContext;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.SideTable;
@@ -101,6 +103,24 @@ public final class SharedBodyHooks {
   }
 
   /**
+   * Stands for the count that follows the acknowledgement of a paged large message, before 2.24. No
+   * page has raised that count. On the message as it was routed, lowering it would cancel out a
+   * queue that still has the message in memory.
+   */
+  public static void countDownUnlessShared(Queue queue, MessageReference paged, Object operation) {
+    try {
+      Message message = paged.getMessage();
+      Users users = usersOf(bodyOf(message));
+      if (users != null && users.wasRoutedAs(message)) {
+        return;
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
+    }
+    queue.refDown(paged);
+  }
+
+  /**
    * No queue or delivery has the message in memory any more. The broker leaves the file of a paged
    * message to its page, so if the pages have gone already it is deleted here.
    */
@@ -188,6 +208,10 @@ public final class SharedBodyHooks {
     synchronized boolean addPages(int change) {
       pages += change;
       return any();
+    }
+
+    synchronized boolean wasRoutedAs(Message message) {
+      return inMemory.get() == message;
     }
 
     /** Counts a page out. Null if other pages are left and nothing else counts them. */

@@ -22,6 +22,7 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.PackagePrefixes;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.host.DetachAction;
@@ -307,12 +308,14 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
 
   /**
    * When memory or the disk is full, the broker too stops reading an OpenWire producer, and resumes
-   * by itself. Before 2.19 it keeps no note of that, and stops again at the next message.
+   * by itself.
    */
   private boolean isBlockedByBroker() {
     try {
       return "OPENWIRE".equals(connection.getProtocolName())
-          && Boolean.FALSE.equals(OptionalMembers.read(connection, "autoRead"));
+          && (ReleaseTraits.NOTES_BLOCKED_READS
+              ? Boolean.FALSE.equals(OptionalMembers.read(connection, "autoRead"))
+              : BlockedReadHooks.isBlocked(channel));
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("pausing a connection", fault);
       return false;
