@@ -93,6 +93,8 @@ class HooksTest {
     List<Path> jars =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> entry.endsWith(".jar"))
+            // Qpid's client brings this library of the other brokers' AMQP modules.
+            .filter(entry -> !entry.contains("proton-j"))
             .map(Path::of)
             .toList();
     assertThat(ReleaseCheck.problemsOf(broker, jars)).isEmpty();

@@ -20,6 +20,7 @@ import java.util.Enumeration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.qpid.jms.JmsConnectionFactory;
+import org.apache.qpid.jms.message.JmsMessageSupport;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -31,6 +32,7 @@ import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
+import sluice.testbed.Clients;
 import sluice.testbed.Reports;
 
 /** Broker-J's consumers get what a stock broker would give them, however they are paced. */
@@ -70,12 +72,37 @@ class QpidConsumersIT extends QpidTest {
 
     assertThat(all.awaitAtLeast(10_000).stream().sorted().toList())
         .isEqualTo(Traffic.numbers(10_000));
-    String delivered = "sluice_delivered_messages_total{side=\"broker\",policy=\"" + name + "\"}";
+    String delivered = "sluice_delivered_messages_total{policy=\"" + name + "\",side=\"broker\"}";
     assertThat(
             eventually()
                 .ignoreExceptions()
                 .until(() -> Reports.metrics(port).get(delivered), count -> count >= 10_000))
         .isEqualTo(10_000);
+  }
+
+  @Test
+  void withOneInFlightNoMessagePassesOneThatHasFailed() throws Exception {
+    enforce("policies: [{limit: {in-flight: 1}}]");
+    String queue = "queue://" + unique("jobs");
+
+    Inbox all = new Inbox();
+    for (int i = 0; i < 3; i++) {
+      Session session = session(Session.CLIENT_ACKNOWLEDGE);
+      session
+          .createConsumer(Clients.destination(session, queue))
+          .setMessageListener(message -> failOnceThenTake(message, all));
+    }
+
+    // Each arrival makes a held consumer look at the queue, now and then just as one fails.
+    Session producing = session();
+    MessageProducer producer = producing.createProducer(Clients.destination(producing, queue));
+    for (int number = 0; all.size() < 3000; number++) {
+      BytesMessage message = producing.createBytesMessage();
+      message.writeBytes(Traffic.body(number, 10));
+      producer.send(message);
+    }
+
+    assertThat(all.numbers().subList(0, 3000)).isEqualTo(Traffic.numbers(3000));
   }
 
   @Test
@@ -359,6 +386,20 @@ class QpidConsumersIT extends QpidTest {
 
     assertThat(status()).contains(": working", "does not support fleets");
     assertHeldAfterOne(List.of(inbox), 5);
+  }
+
+  private static void failOnceThenTake(Message message, Inbox inbox) {
+    try {
+      if (message.getJMSRedelivered()) {
+        inbox.add(Traffic.numberOf(message));
+      } else {
+        message.setIntProperty(
+            JmsMessageSupport.JMS_AMQP_ACK_TYPE, JmsMessageSupport.MODIFIED_FAILED);
+      }
+      message.acknowledge();
+    } catch (JMSException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private void assertHeldAfterOne(List<Inbox> inboxes, int sent) throws Exception {

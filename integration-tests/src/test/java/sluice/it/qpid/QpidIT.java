@@ -141,9 +141,9 @@ class QpidIT extends QpidTest {
             () ->
                 assertThat(Reports.metrics(port))
                     .containsEntry(
-                        "sluice_delivered_messages_total{side=\"broker\",policy=\"counted\"}", 10.0)
+                        "sluice_delivered_messages_total{policy=\"counted\",side=\"broker\"}", 10.0)
                     .containsEntry(
-                        "sluice_sent_messages_total{side=\"broker\",policy=\"counted\"}", 10.0));
+                        "sluice_sent_messages_total{policy=\"counted\",side=\"broker\"}", 10.0));
   }
 
   @Test

@@ -8,7 +8,6 @@ import static sluice.agent.qpid.adapter.RuntimeAccess.RUNTIME;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.LongSupplier;
 import org.apache.qpid.server.message.MessageInstance;
 import org.apache.qpid.server.model.Protocol;
 import org.apache.qpid.server.queue.QueueConsumer;
@@ -35,7 +34,7 @@ final class GatedConsumer {
   private enum Refusal {
     NONE,
 
-    /** Another consumer was taking it just then. */
+    /** Another consumer was taking it just then, or had just given an earlier one back. */
     CONTENDED,
 
     /** The gate holds it, and will wake the consumer. */
@@ -49,6 +48,7 @@ final class GatedConsumer {
 
   private final WeakReference<QueueConsumer<?, ?>> consumer;
   private final AddressResolver addresses;
+  private final QueueCounts counts;
   private final Deferral deferral;
   private final ManagedConsumer managed;
   private final ConsumerGate gate;
@@ -66,10 +66,12 @@ final class GatedConsumer {
   // These describe the pull that is under way.
   private boolean isPulling;
   private boolean isAdmitted;
+  private int returnsAtStart;
   private int claim = EntryClaims.NONE;
   private @Nullable CountDownLatch answeredWake;
 
-  GatedConsumer(QueueConsumer<?, ?> consumer, LongSupplier supply) {
+  GatedConsumer(QueueConsumer<?, ?> consumer, QueueCounts counts) {
+    this.counts = counts;
     this.consumer = new WeakReference<>(consumer);
     addresses = new AddressResolver(consumer.getQueue());
     // A browser that gets no message takes that for the end of the queue.
@@ -81,9 +83,9 @@ final class GatedConsumer {
     managed = RUNTIME.newConsumer(client, browses ? Operation.QUERY : Operation.SUBSCRIBE);
     gate =
         managed.newGate(
-            RUNTIME.newTrigger(this::dispatch), this::stillWaits, browses ? () -> 0 : supply);
-    unsettled = new UnsettledMessages(managed, gate);
-    current = new GatedMessage(unsettled, supply);
+            RUNTIME.newTrigger(this::dispatch), this::stillWaits, browses ? () -> 0 : counts);
+    unsettled = new UnsettledMessages(managed, gate, counts);
+    current = new GatedMessage(unsettled, counts);
     gate.prepare(addresses.current());
     if (isBasicGet(consumer) && RUNTIME.features().gatesConsumers()) {
       LOG.leftAlone(
@@ -94,6 +96,7 @@ final class GatedConsumer {
 
   void pullStarts() {
     isPulling = true;
+    returnsAtStart = counts.returns.get();
     answeredWake = wake;
     if (refusal != Refusal.NONE) {
       gate.noteWithheld(false);
@@ -135,6 +138,10 @@ final class GatedConsumer {
       }
     }
 
+    if (isPassingAReturn()) {
+      return false;
+    }
+
     Address address = addresses.of(entry.getMessage());
     current.take(entry);
     try {
@@ -149,7 +156,7 @@ final class GatedConsumer {
     if (!isAdmitted) {
       refusal = Refusal.HELD;
     }
-    return isAdmitted;
+    return isAdmitted && !isPassingAReturn();
   }
 
   /** Takes the message that the broker is about to send, or null if there is none. */
@@ -165,16 +172,15 @@ final class GatedConsumer {
       if (wasAdmitted && taker.acquires()) {
         unsettled.sending(taker, taken);
       }
-    } else if (refusal == Refusal.CONTENDED
-        || (refusal == Refusal.HELD && unsettled.hasJustMadeRoom())) {
+      return;
+    }
+    if (wasAdmitted) {
+      unsettled.notSent();
+    }
+    if (refusal == Refusal.CONTENDED || (refusal == Refusal.HELD && unsettled.hasJustMadeRoom())) {
       taker.notifyWork();
-    } else {
-      if (wasAdmitted) {
-        unsettled.notSent();
-      }
-      if (answeredWake != null) {
-        answeredWake.countDown();
-      }
+    } else if (answeredWake != null) {
+      answeredWake.countDown();
     }
   }
 
@@ -201,6 +207,18 @@ final class GatedConsumer {
   void close() {
     closed = true;
     gate.close();
+  }
+
+  /**
+   * Whether a message has come back since the broker chose this one. Under {@code limit.in-flight}
+   * that frees a place, which must go to the earlier message, so the pull has to start again.
+   */
+  private boolean isPassingAReturn() {
+    if (deferral == Deferral.NONE || counts.returns.get() == returnsAtStart) {
+      return false;
+    }
+    refusal = Refusal.CONTENDED;
+    return true;
   }
 
   /** Makes the I/O thread pull again. Waiting for that shows whether the reservation was used. */

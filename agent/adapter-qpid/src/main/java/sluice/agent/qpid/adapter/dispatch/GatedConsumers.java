@@ -2,8 +2,6 @@ package sluice.agent.qpid.adapter.dispatch;
 
 import static sluice.agent.qpid.adapter.RuntimeAccess.RUNTIME;
 
-import java.lang.ref.WeakReference;
-import java.util.function.LongSupplier;
 import org.apache.qpid.server.message.MessageInstanceConsumer;
 import org.apache.qpid.server.model.Queue;
 import org.apache.qpid.server.queue.QueueConsumer;
@@ -13,7 +11,7 @@ import sluice.agent.reflect.SideTable;
 /** Finds or creates the gate of each consumer of a queue. */
 final class GatedConsumers {
   private static final SideTable<Object, GatedConsumer> ALL = new SideTable<>(GatedConsumer::close);
-  private static final SideTable<Queue<?>, LongSupplier> SUPPLIES = new SideTable<>();
+  private static final SideTable<Queue<?>, QueueCounts> COUNTS = new SideTable<>();
 
   private GatedConsumers() {}
 
@@ -33,18 +31,7 @@ final class GatedConsumers {
       return known;
     }
     QueueConsumer<?, ?> ofQueue = (QueueConsumer<?, ?>) consumer;
-    return ALL.put(consumer, null, new GatedConsumer(ofQueue, supplyOf(ofQueue.getQueue())));
-  }
-
-  /** Counts the messages that no consumer has taken. All of a queue's gates get the same object. */
-  private static LongSupplier supplyOf(Queue<?> queue) {
-    WeakReference<Queue<?>> weak = new WeakReference<>(queue);
-    return SUPPLIES.put(
-        queue,
-        null,
-        () -> {
-          Queue<?> alive = weak.get();
-          return alive == null ? 0 : alive.getAvailableMessages();
-        });
+    QueueCounts counts = COUNTS.put(ofQueue.getQueue(), null, new QueueCounts(ofQueue.getQueue()));
+    return ALL.put(consumer, null, new GatedConsumer(ofQueue, counts));
   }
 }

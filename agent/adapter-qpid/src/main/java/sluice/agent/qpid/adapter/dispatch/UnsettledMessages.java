@@ -28,6 +28,7 @@ import sluice.spi.dispatch.Settlement;
 final class UnsettledMessages {
   private final ManagedConsumer managed;
   private final ConsumerGate gate;
+  private final QueueCounts counts;
   private final AtomicInteger inFlight = new AtomicInteger();
   private volatile boolean areAcknowledgedByClient;
 
@@ -39,7 +40,8 @@ final class UnsettledMessages {
   /** The message that the core has just recorded; null if it has not. */
   private @Nullable Long recorded;
 
-  UnsettledMessages(ManagedConsumer managed, ConsumerGate gate) {
+  UnsettledMessages(ManagedConsumer managed, ConsumerGate gate, QueueCounts counts) {
+    this.counts = counts;
     this.managed = managed;
     this.gate = gate;
   }
@@ -115,6 +117,9 @@ final class UnsettledMessages {
         if (!isOwn(after)) {
           entry.removeStateChangeListener(this);
           if (record != null) {
+            if (after.getState() == MessageInstance.State.AVAILABLE) {
+              counts.returns.incrementAndGet();
+            }
             record.settle(outcome(entry, after));
           }
           leaveWindow();
