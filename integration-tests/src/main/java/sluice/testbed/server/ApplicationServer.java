@@ -163,10 +163,12 @@ public final class ApplicationServer implements AutoCloseable {
         .output();
   }
 
-  /** The lines of the server's own log file. */
+  /** The lines of the server's own log. */
   public List<String> log() throws IOException {
-    return Arrays.asList(
-        new String(Files.readAllBytes(product.log(instance)), UTF_8).split("\n", -1));
+    Path file = product.log(instance);
+    return file == null
+        ? requireNonNull(script).output()
+        : Arrays.asList(new String(Files.readAllBytes(file), UTF_8).split("\n", -1));
   }
 
   /** Waits for a condition, and fails with the server's output if it does not come true. */

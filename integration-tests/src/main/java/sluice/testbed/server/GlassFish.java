@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Eclipse GlassFish, which embeds OpenMQ. */
 final class GlassFish implements Product {
@@ -75,8 +76,9 @@ final class GlassFish implements Product {
     return Files.exists(archive.resolveSibling(archive.getFileName() + marker));
   }
 
+  /** After some starts it writes nothing to its file, not even its own lines. */
   @Override
-  public Path log(Instance instance) {
-    return instance.folder.resolve("domain1/logs/server.log");
+  public @Nullable Path log(Instance instance) {
+    return null;
   }
 }

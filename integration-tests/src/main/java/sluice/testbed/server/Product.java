@@ -2,6 +2,7 @@ package sluice.testbed.server;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** How one product is configured and started, as its operators do it. */
 interface Product {
@@ -21,6 +22,6 @@ interface Product {
     return true;
   }
 
-  /** The server's main log file. */
-  Path log(Instance instance) throws IOException;
+  /** The server's main log file; null to read its log from the script's output. */
+  @Nullable Path log(Instance instance) throws IOException;
 }

@@ -54,6 +54,13 @@ final class GatedConsumer {
   private final WireSize wire;
   private final Deferral deferral;
   private final boolean browses;
+
+  /**
+   * Whether a large message is paced piece by piece. Not to a client in this JVM: it has no link to
+   * share, and a bean reads the pieces inside its transaction.
+   */
+  private final boolean pacesPieces;
+
   private final MessageAges ages;
 
   /** Whether it is on an AMQP broker connection. */
@@ -109,6 +116,7 @@ final class GatedConsumer {
         operation == Operation.QUERY
             ? (wire == WireSize.OPENWIRE ? Deferral.NONE : Deferral.ANY)
             : DiscardingQueues.includes(queue) ? Deferral.BRIEF : Deferral.ANY;
+    pacesPieces = deferral != Deferral.BRIEF && client.remote != null;
     trigger = RUNTIME.newTrigger(this::dispatch);
     managed = RUNTIME.newConsumer(client, operation);
     gate =
@@ -143,7 +151,7 @@ final class GatedConsumer {
         reference,
         target instanceof ServerConsumerImpl ? (ServerConsumerImpl) target : null,
         wire.of(reference.getMessage()),
-        inChunks && deferral != Deferral.BRIEF);
+        inChunks && pacesPieces);
     try {
       boolean isSentAgain = target instanceof BridgeImpl && OrderHooks.isSentAgain(reference);
       boolean admitted = gate.admit(address, current, isSentAgain ? Deferral.NONE : deferral);
@@ -214,7 +222,7 @@ final class GatedConsumer {
   }
 
   private boolean admitsPart(MessageReference reference, long usualBytes) {
-    if (deferral == Deferral.BRIEF) {
+    if (!pacesPieces) {
       return true;
     }
     current.take(reference, null, Math.min(usualBytes, longestChunk), false);
