@@ -94,8 +94,8 @@ abstract class ServerContract {
 
     server.send("jobs", first, 10, "reply");
 
-    List<BeanRun> jobs = awaitEachOnce("jobs", 10);
     awaitEachOnce("results", 10);
+ List<BeanRun> jobs = awaitEachOnce("jobs", 10);
     assertThat(jobs).allMatch(run -> run.deliveryCount == 1);
     assertThat(jobs.get(9).startNanos - jobs.get(0).startNanos)
         .isGreaterThan(SECONDS.toNanos(TRANSACTION_SECONDS));
