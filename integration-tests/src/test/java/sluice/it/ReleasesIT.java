@@ -8,15 +8,23 @@ import static sluice.it.support.Backlogs.drain;
 import static sluice.it.support.Backlogs.fill;
 import static sluice.it.support.Backlogs.urgentIf;
 import static sluice.it.support.Traffic.next;
+import static sluice.it.support.Traffic.numberOf;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.Connection;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.Collection;
+import java.util.Enumeration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntPredicate;
+import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
@@ -158,6 +166,58 @@ class ReleasesIT extends BrokerTest {
       assertThat(broker.limitations())
           .allMatch(line -> shown.contains(line.replace("[sluice] ", "")));
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2.16.0", "2.30.0"})
+  void anOpenWireConsumerGetsWhatItSawBackWithTheMark(String version) throws Exception {
+    Broker broker =
+        start(
+            brokerOf(Release.of(version))
+                .withPolicy(
+                    "policies: [{when: {selector: urgent}, importance: high}, {window: off}]"));
+    send(
+        clients.session(broker.url(), null),
+        "queue://jobs",
+        3,
+        100,
+        PERSISTENT,
+        urgentIf(number -> number == 2));
+    try (Connection brief = clients.connect(broker.url(), null)) {
+      Session session = brief.createSession(false, Session.CLIENT_ACKNOWLEDGE);
+      MessageConsumer first = session.createConsumer(session.createQueue("jobs"));
+      assertThat(List.of(numberOf(next(first)), numberOf(next(first)))).containsExactly(2, 0);
+    }
+
+    MessageConsumer second = clients.consumer(broker.url(), null, "queue://jobs");
+    Map<Integer, Boolean> marks = new HashMap<>();
+    while (marks.size() < 3) {
+      Message message = next(second);
+      marks.put(numberOf(message), message.getJMSRedelivered());
+    }
+    assertThat(marks).isEqualTo(Map.of(2, true, 0, true, 1, false));
+  }
+
+  /** A browser drains its link while the large message is held between two frames. */
+  @ParameterizedTest
+  @ValueSource(strings = {"2.16.0", "2.19.1"})
+  void anAmqpBrowserGetsAPacedLargeMessage(String version) throws Exception {
+    Broker broker =
+        start(
+            brokerOf(Release.of(version))
+                .listen("amqp")
+                .with("persistent", true)
+                .withPolicy("policies: [{limit: {bandwidth: 200 KB/s}}]"));
+    Session session =
+        clients
+            .adopt(new JmsConnectionFactory(broker.url("amqp")).createConnection())
+            .createSession();
+    send(session, "queue://jobs", 2, 300_000, PERSISTENT);
+
+    Enumeration<?> browsed = session.createBrowser(session.createQueue("jobs")).getEnumeration();
+
+    assertThat(browsed.hasMoreElements()).isTrue();
+    assertThat(numberOf((Message) browsed.nextElement())).isZero();
   }
 
   private static Broker brokerOf(Release release) throws Exception {

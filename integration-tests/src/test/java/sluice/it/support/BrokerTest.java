@@ -44,9 +44,12 @@ public abstract class BrokerTest {
     return prefix + ".n" + names++;
   }
 
-  /** Artemis logs this one when two closing clients both remove its advisory address. */
+  /**
+   * Artemis logs the first when two closing clients both remove its advisory address. Old releases
+   * log the second, a warning, when a STOMP client closes its socket.
+   */
   protected boolean isBrokersOwnError(String line) {
-    return line.contains("AMQ224048");
+    return line.contains("AMQ224048") || line.matches(".*AMQ332069.*: null");
   }
 
   @AfterEach

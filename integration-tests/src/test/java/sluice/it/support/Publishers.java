@@ -101,8 +101,8 @@ public final class Publishers {
                 mqttText("c" + socket.getLocalPort()),
                 mqttText(user)));
     assertThat(socket.getInputStream().readNBytes(4))
-        .as("the broker's CONNACK")
-        .containsExactly(0x20, 2, 0, 0);
+        .as("the broker's CONNACK, in which old releases say that they have a session")
+        .isIn(new byte[] {0x20, 2, 0, 0}, new byte[] {0x20, 2, 1, 0});
     return raw(
         socket,
         mqttPacket(0xc0),

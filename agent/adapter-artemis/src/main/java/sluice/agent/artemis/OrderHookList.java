@@ -1,5 +1,6 @@
 package sluice.agent.artemis;
 
+import static sluice.agent.artemis.ArtemisInstrumentation.CONSUMER;
 import static sluice.agent.artemis.ArtemisInstrumentation.OLD_SETTLED;
 import static sluice.agent.artemis.ArtemisInstrumentation.QUEUE;
 import static sluice.agent.artemis.ArtemisInstrumentation.ROOT;
@@ -87,6 +88,13 @@ final class OrderHookList {
               ROOT + "core/paging/cursor/impl/PageSubscriptionImpl$CursorIterator",
               "moveNext()",
               "order.LateCommitHooks.defers"),
+          onEntry(CONSUMER, "cancelRefs(ZZ", "order.RedeliveryHooks.givingBack").before("2.31"),
+          insteadOf(
+                  "SessionCallback.updateDeliveryCountAfterCancel(",
+                  CONSUMER,
+                  "updateDeliveryCountForCanceledRef(",
+                  "order.RedeliveryHooks.wasSeen")
+              .before("2.31"),
           insteadOf("ReentrantLock.lock()", QUEUE, "iterQueue(", "order.PurgeHooks.lockAndList"),
           insteadOf(
               "PageSubscription.destroy()",

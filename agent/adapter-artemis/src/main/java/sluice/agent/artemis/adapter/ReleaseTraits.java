@@ -30,6 +30,9 @@ public final class ReleaseTraits {
   /** Whether an OpenWire connection notes that the broker has stopped reading from it. */
   public static final boolean NOTES_BLOCKED_READS = !RELEASE.isBefore("2.19");
 
+  /** Whether it may answer an AMQP drain between two frames of a large message. */
+  public static final boolean DRAINS_DURING_LARGE_MESSAGES = RELEASE.isBefore("2.31");
+
   /** Whether its bridges can tell their settings. */
   public static final boolean KNOWS_BRIDGE_SETTINGS = !RELEASE.isBefore("2.21");
 

@@ -11,7 +11,9 @@ import org.apache.activemq.artemis.core.server.Consumer;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.reflect.OptionalMembers;
 
 /**
  * Hooks that keep the broker from treating a consumer that Sluice holds as slow, or as having no
@@ -32,6 +34,8 @@ public final class HeldConsumerHooks {
    * credit for a large message.
    */
   private static final long REPAYMENT_MILLIS = 20;
+
+  private static final long LARGE_MESSAGE_CHECK_MILLIS = 20;
 
   private HeldConsumerHooks() {}
 
@@ -82,7 +86,19 @@ public final class HeldConsumerHooks {
             ? BrokerInternals.channelOf(BrokerInternals.sessionOf(consumer).getRemotingConnection())
             : null;
     if (channel != null && channel.isOpen()) {
-      channel.eventLoop().execute(answer);
+      channel.eventLoop().execute(() -> answerBetweenMessages(answer, consumer, gated));
+    } else {
+      answer.run();
+    }
+  }
+
+  /** The rest of a large message could not be sent after a drain has taken the link's credit. */
+  private static void answerBetweenMessages(
+      Runnable answer, ServerConsumerImpl consumer, GatedConsumer gated) {
+    if (ReleaseTraits.DRAINS_DURING_LARGE_MESSAGES
+        && !consumer.isClosed()
+        && Boolean.TRUE.equals(OptionalMembers.read(consumer.getProtocolContext(), "hasLarge"))) {
+      AGENT.after(LARGE_MESSAGE_CHECK_MILLIS, () -> give(answer, consumer, gated));
     } else {
       answer.run();
     }

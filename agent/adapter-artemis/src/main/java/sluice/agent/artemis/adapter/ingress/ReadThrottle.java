@@ -16,7 +16,9 @@ import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.ChannelOutputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 import org.jspecify.annotations.Nullable;
@@ -376,13 +378,17 @@ final class ReadThrottle extends ChannelDuplexHandler implements DetachAction {
             handler,
             true);
       } else {
-        RequiredMembers.write(
+        Field received =
             RequiredMembers.field(
                 connection.getClass(),
                 PackagePrefixes.ARTEMIS
-                    + "spi.core.protocol.AbstractRemotingConnection#dataReceived"),
-            connection,
-            true);
+                    + "spi.core.protocol.AbstractRemotingConnection#dataReceived");
+        if (received.getType() == AtomicBoolean.class) {
+          // An old release's MQTT connection.
+          ((AtomicBoolean) RequiredMembers.read(received, connection)).set(true);
+        } else {
+          RequiredMembers.write(received, connection, true);
+        }
       }
     } catch (RuntimeException | LinkageError fault) {
       LOG.fault("pausing a connection", fault);
