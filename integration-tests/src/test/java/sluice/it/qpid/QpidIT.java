@@ -65,7 +65,7 @@ class QpidIT extends QpidTest {
 
   @Test
   void anImportantQueueGoesBeforeAnother() throws Exception {
-    enforce("policies: [{pause: true}]");
+    enforce(ONE_AN_HOUR);
     List<String> order = new CopyOnWriteArrayList<>();
     Session shared = session();
     for (String name : List.of("bulk", "alerts")) {

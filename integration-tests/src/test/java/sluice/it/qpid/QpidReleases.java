@@ -54,7 +54,8 @@ final class QpidReleases {
         <project>
           <modelVersion>4.0.0</modelVersion>
           <groupId>sluice.releases</groupId><artifactId>qpid</artifactId><version>1</version>
-          <dependencies>%s</dependencies>
+          <dependencyManagement><dependencies>%1$s</dependencies></dependencyManagement>
+          <dependencies>%1$s</dependencies>
         </project>
         """
             .formatted(artifacts.stream().map(QpidReleases::dependency).collect(joining())));

@@ -3,16 +3,19 @@ package sluice.it.qpid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import jakarta.jms.Session;
+import java.beans.Expression;
 import java.io.File;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -140,6 +143,44 @@ class QpidReleasesIT extends QpidTest {
                     .toList());
       }
     }
+  }
+
+  /** The client of another broker is the one that has this call. */
+  @Test
+  void aBasicGetIsNeverToldThatAHeldQueueIsEmpty() throws Exception {
+    broker =
+        start(
+            qpid()
+                .withLibraries(QpidReleases.broker(USUAL, "broker-plugins-amqp-0-8-protocol"))
+                .with("roles", "guest:crew")
+                .withPolicy(ONE_AN_HOUR));
+    List<URL> jars = new ArrayList<>();
+    for (String jar :
+        QpidReleases.resolve(List.of("com.rabbitmq:amqp-client:5.21.0"))
+            .split(File.pathSeparator, -1)) {
+      jars.add(Path.of(jar).toUri().toURL());
+    }
+    try (URLClassLoader loader =
+        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      Object factory =
+          loader.loadClass("com.rabbitmq.client.ConnectionFactory").getConstructor().newInstance();
+      call(factory, "setUri", broker.nativeUrl() + "/" + Broker.LOOPBACK);
+      try (AutoCloseable connection = (AutoCloseable) call(factory, "newConnection")) {
+        Object channel = call(connection, "createChannel");
+        for (int number = 0; number < 3; number++) {
+          call(channel, "basicPublish", "", "jobs", null, Traffic.body(number, 10));
+        }
+        for (int number = 0; number < 3; number++) {
+          Object body = call(call(channel, "basicGet", "jobs", true), "getBody");
+          assertThat(Traffic.numberOf((byte[]) body)).isEqualTo(number);
+        }
+      }
+    }
+    assertThat(status()).contains(": working", "polls with basic.get");
+  }
+
+  private static Object call(Object target, String method, Object... arguments) throws Exception {
+    return new Expression(target, method, arguments).getValue();
   }
 
   /** The check needs the agent's inner classes, which must stay off this class path. */

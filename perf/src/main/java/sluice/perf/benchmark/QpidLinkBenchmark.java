@@ -34,7 +34,8 @@ public final class QpidLinkBenchmark {
     }
   }
 
-  private record Result(double alertsPercent, double p99Millis, double payloadPercent) {}
+  private record Result(
+      double alertsPercent, double p50Millis, double p99Millis, double payloadPercent) {}
 
   private QpidLinkBenchmark() {}
 
@@ -48,6 +49,7 @@ public final class QpidLinkBenchmark {
             "broker",
             "setup",
             "alerts arrived, %",
+            "their p50, ms",
             "their p99, ms",
             "p99 over Classic's",
             "payload, % of the link");
@@ -65,6 +67,7 @@ public final class QpidLinkBenchmark {
             Brokers.name(),
             setUp.hasSluice() ? "Sluice" : "stock",
             setUp.spread(Result::alertsPercent),
+            setUp.spread(Result::p50Millis),
             setUp.spread(Result::p99Millis),
             Table.number(setUp.medianP99() / classic.medianP99(), 2),
             setUp.spread(Result::payloadPercent));
@@ -92,6 +95,7 @@ public final class QpidLinkBenchmark {
       Brokers.requireNoFault(broker);
       return new Result(
           exercise.reception("all", ALERTS).percentReceived(),
+          exercise.reception("all", ALERTS).latencyMillis(50),
           exercise.reception("all", ALERTS).latencyMillis(99),
           100 * payload / LINK_BYTES_PER_SECOND);
     }

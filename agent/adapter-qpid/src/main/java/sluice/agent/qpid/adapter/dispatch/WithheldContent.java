@@ -19,11 +19,9 @@ final class WithheldContent {
   private WithheldContent() {}
 
   static boolean keeps(QueueConsumer<?, ?> consumer, QueueEntry entry) {
-    if (!RUNTIME.contentRemoval().isNeeded()) {
-      return false;
-    }
     try {
-      return requireNonNull(GatedConsumers.toAsk(consumer)).withholds(entry);
+      return RUNTIME.contentRemoval().isNeeded()
+          && requireNonNull(GatedConsumers.toAsk(consumer)).withholds(entry);
     } catch (Throwable fault) {
       if (!entry.isDeleted()) {
         LOG.fault("finding content to remove, which keeps the message in its queue", fault);
