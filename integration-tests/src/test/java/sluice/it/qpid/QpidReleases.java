@@ -38,6 +38,10 @@ final class QpidReleases {
     Collections.addAll(names, modules);
     List<String> artifacts =
         new ArrayList<>(List.of("org.slf4j:slf4j-api:2.0.17", "org.slf4j:slf4j-simple:2.0.17"));
+    if (version.startsWith("10.")) {
+      // The test bed's host needs it, and the broker has moved on to another package.
+      names.add("com.fasterxml.jackson.core:jackson-databind:2.22.4");
+    }
     for (String name : names) {
       artifacts.add(name.contains(":") ? name : "org.apache.qpid:qpid-" + name + ":" + version);
     }
