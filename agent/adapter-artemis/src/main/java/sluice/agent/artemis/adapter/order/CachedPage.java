@@ -77,7 +77,10 @@ final class CachedPage {
           ? PagePositions.of(page + 1, 0)
           : PagePositions.of(page, next);
     } finally {
-      RequiredMembers.call(CLOSE, cache);
+      // The other caches are the broker's. It would take a closed one's page for complete.
+      if (cache.getClass().getSimpleName().equals("PageReader")) {
+        RequiredMembers.call(CLOSE, cache);
+      }
     }
   }
 

@@ -4,6 +4,7 @@ import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.qpid.server.message.ServerMessage;
@@ -12,6 +13,7 @@ import org.apache.qpid.server.model.LifetimePolicy;
 import org.apache.qpid.server.model.PublishingLink;
 import org.apache.qpid.server.model.Queue;
 import org.apache.qpid.server.queue.AbstractQueue;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.qpid.adapter.Destinations;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.message.Address;
@@ -34,6 +36,9 @@ final class AddressResolver {
 
   /** Whether policies can name the queue. One that ends with its subscriber has a random name. */
   private final boolean isLasting;
+
+  /** Each way that has ever led into the queue, since messages outlast a binding. */
+  private final Map<String, Source> everBound = new HashMap<>();
 
   private int bindings = -1;
   private List<Source> sources = Collections.emptyList();
@@ -71,6 +76,28 @@ final class AddressResolver {
         : sources.get(0).addressOf(message);
   }
 
+  /**
+   * Every address that the message may have, for a decision that must not rest on a guess. Null if
+   * it may have come through a wildcard, with a key that it does not show.
+   */
+  @Nullable List<Address> allPossibleOf(ServerMessage<?> message) {
+    bindings = -1; // One binding may have replaced another.
+    List<Address> possible = new ArrayList<>();
+    possible.add(of(message));
+    String to = message.getTo();
+    boolean namesSource =
+        to != null && everBound.values().stream().anyMatch(source -> source.isNamedBy(to));
+    for (Source source : everBound.values()) {
+      if (to != null && namesSource ? source.isNamedBy(to) : !own.name.equals(to)) {
+        if (source.hasSeveralTopics && Destinations.routingKeyOf(message).isEmpty()) {
+          return null;
+        }
+        possible.add(source.addressOf(message));
+      }
+    }
+    return possible;
+  }
+
   /** A direct exchange is the usual way into a queue, so it counts only for a subscription. */
   private void followBindings() {
     Queue<?> bound = queue.get();
@@ -87,11 +114,13 @@ final class AddressResolver {
     }
     // Messages that came by a binding outlast it.
     sources = found.isEmpty() ? sources : found;
+    sources.forEach(source -> everBound.putIfAbsent(source.exchange + "/" + source.key, source));
   }
 
   /** An exchange that is bound to the queue. */
   private final class Source {
     private final String exchange;
+    private final String key;
 
     /** Whether it can bring messages of several topics. */
     private final boolean hasSeveralTopics;
@@ -101,7 +130,7 @@ final class AddressResolver {
     Source(Exchange<?> from, Queue<?> to) {
       exchange = from.getName();
       List<PublishingLink> links = new ArrayList<>(from.getPublishingLinks(to));
-      String key = links.size() == 1 ? links.get(0).getName() : "";
+      key = links.size() == 1 ? links.get(0).getName() : "";
       boolean isExact = !key.isEmpty() && !key.contains("*") && !key.contains("#");
       hasSeveralTopics = Destinations.hasTopicPerKey(from) && !isExact;
       latest = throughQueue(Destinations.ofTopic(from, isExact ? key : ""));
@@ -114,8 +143,8 @@ final class AddressResolver {
 
     Address addressOf(ServerMessage<?> message) {
       if (hasSeveralTopics) {
-        String key = Destinations.routingKeyOf(message);
-        String topic = key.isEmpty() ? exchange : key;
+        String shown = Destinations.routingKeyOf(message);
+        String topic = shown.isEmpty() ? exchange : shown;
         if (!topic.equals(latest.name)) {
           latest = throughQueue(Address.of(Address.Kind.TOPIC, topic));
         }

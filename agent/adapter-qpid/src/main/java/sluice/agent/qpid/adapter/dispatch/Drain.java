@@ -11,14 +11,14 @@ final class Drain {
   private static final long PATIENCE_MILLIS = 250;
 
   /** Whether a drain is under way, and has had no message yet. */
-  private boolean isEmpty;
+  private boolean awaitsMessage;
 
   private boolean hasOpenedWindow;
   private long dueNanos;
 
   void start() {
-    if (!isEmpty) {
-      isEmpty = true;
+    if (!awaitsMessage) {
+      awaitsMessage = true;
       hasOpenedWindow = false;
       dueNanos = System.nanoTime() + MILLISECONDS.toNanos(PATIENCE_MILLIS);
     }
@@ -26,19 +26,19 @@ final class Drain {
 
   /** Notes that the client has got a message, or its answer. */
   void end() {
-    isEmpty = false;
+    awaitsMessage = false;
   }
 
   /** True once in each drain: the client has nothing left to take, so a full window should open. */
   boolean opensWindow() {
-    boolean opens = isEmpty && !hasOpenedWindow;
+    boolean opens = awaitsMessage && !hasOpenedWindow;
     hasOpenedWindow = true;
     return opens;
   }
 
   /** How much longer an empty answer should wait; 0 if it should go now. */
   long millisToWait() {
-    long left = isEmpty ? dueNanos - System.nanoTime() : 0;
+    long left = awaitsMessage ? dueNanos - System.nanoTime() : 0;
     return left <= 0 ? 0 : left / MILLISECONDS.toNanos(1) + 1;
   }
 }

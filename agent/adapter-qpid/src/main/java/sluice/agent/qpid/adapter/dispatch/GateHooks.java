@@ -46,22 +46,38 @@ public final class GateHooks {
   /** The gate is asked before the credit is taken, since not every protocol can give that back. */
   public static boolean allocateIfAdmitted(
       QueueConsumer<?, ?> consumer, QueueEntry entry, Object queue) {
-    return admits(consumer, entry) && consumer.allocateCredit(entry);
-  }
-
-  private static boolean admits(QueueConsumer<?, ?> consumer, QueueEntry entry) {
     if (WithheldContent.keeps(consumer, entry)) {
       return false;
     }
+    GatedConsumer gated = null;
+    boolean wasAdmitted = false;
     try {
-      GatedConsumer gated = GatedConsumers.find(consumer);
-      return gated == null || gated.admits(consumer, entry);
-    } catch (Throwable fault) {
-      // A message that has just expired or been deleted cannot be read, and will not be sent.
-      if (!entry.isDeleted()) {
-        LOG.fault("a consumer's gate", fault);
+      gated = GatedConsumers.find(consumer);
+      // Or each attempt would be charged, while a consumer has too few bytes of credit.
+      wasAdmitted = gated != null && gated.lackedCreditFor(entry);
+      if (gated != null && !wasAdmitted && !gated.admits(consumer, entry)) {
+        return false;
       }
-      return true;
+    } catch (Throwable fault) {
+      reportUnlessDeleted(entry, fault);
+    }
+    boolean hasCredit = consumer.allocateCredit(entry);
+    try {
+      if (gated != null && !hasCredit) {
+        gated.noteLackOfCredit(entry);
+      } else if (gated != null && wasAdmitted) {
+        gated.pass(entry);
+      }
+    } catch (Throwable fault) {
+      reportUnlessDeleted(entry, fault);
+    }
+    return hasCredit;
+  }
+
+  /** A message that has just expired or been deleted cannot be read, and will not be sent. */
+  private static void reportUnlessDeleted(QueueEntry entry, Throwable fault) {
+    if (!entry.isDeleted()) {
+      LOG.fault("a consumer's gate", fault);
     }
   }
 }

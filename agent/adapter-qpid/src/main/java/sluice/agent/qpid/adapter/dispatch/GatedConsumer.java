@@ -6,6 +6,7 @@ import static sluice.agent.qpid.adapter.RuntimeAccess.LOG;
 import static sluice.agent.qpid.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.ref.WeakReference;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.qpid.server.message.MessageInstance;
@@ -65,8 +66,9 @@ final class GatedConsumer {
 
   // These describe the pull that is under way.
   private boolean isPulling;
-  private boolean isAdmitted;
+
   private int returnsAtStart;
+  private WeakReference<@Nullable QueueEntry> lackedCredit = new WeakReference<>(null);
   private int claim = EntryClaims.NONE;
   private @Nullable CountDownLatch answeredWake;
 
@@ -108,16 +110,46 @@ final class GatedConsumer {
   boolean withholds(QueueEntry entry) {
     current.take(entry);
     try {
-      if (removals.ruleFor(addresses.of(entry.getMessage()), current) == null) {
+      List<Address> possible = addresses.allPossibleOf(entry.getMessage());
+      if (possible == null) {
+        LOG.leftAlone(
+            "unknown topic",
+            "a message that does not show its topic is not delivered through a wildcard while a policy removes content");
+      } else if (possible.stream().allMatch(each -> removals.ruleFor(each, current) == null)) {
         return false;
       }
     } finally {
       current.clear();
     }
-    refusal = Refusal.WITHHELD;
-    gate.noteWithheld(true);
-    notifyAfter(WithheldContent.RETRY_MILLIS);
+    noteWithheld();
     return true;
+  }
+
+  /** Notes that its next message stays in the queue for its content, and tries again later. */
+  void noteWithheld() {
+    refusal = Refusal.WITHHELD;
+    notifyAfter(WithheldContent.RETRY_MILLIS);
+    gate.noteWithheld(true);
+  }
+
+  /** Whether the gate has let that message go, and the consumer then lacked the credit for it. */
+  boolean lackedCreditFor(QueueEntry entry) {
+    return lackedCredit.get() == entry;
+  }
+
+  void noteLackOfCredit(QueueEntry entry) {
+    lackedCredit = new WeakReference<>(entry);
+  }
+
+  /** Records a message that was admitted earlier, and now has its credit. */
+  void pass(QueueEntry entry) {
+    lackedCredit = new WeakReference<>(null);
+    current.take(entry);
+    try {
+      gate.admit(addresses.of(entry.getMessage()), current, Deferral.NONE);
+    } finally {
+      current.clear();
+    }
   }
 
   /** Whether the message may go now. If so it is charged. */
@@ -138,11 +170,12 @@ final class GatedConsumer {
       }
     }
 
-    if (isPassingAReturn()) {
+    if (refusesForAReturn()) {
       return false;
     }
 
     Address address = addresses.of(entry.getMessage());
+    boolean isAdmitted;
     current.take(entry);
     try {
       isAdmitted = gate.admit(address, current, deferral);
@@ -156,27 +189,26 @@ final class GatedConsumer {
     if (!isAdmitted) {
       refusal = Refusal.HELD;
     }
-    return isAdmitted && !isPassingAReturn();
+    return isAdmitted && !refusesForAReturn();
   }
 
   /** Takes the message that the broker is about to send, or null if there is none. */
   void pullEnded(QueueConsumer<?, ?> taker, @Nullable MessageInstance taken) {
-    boolean wasAdmitted = isAdmitted;
-    isAdmitted = false;
+
     isPulling = false;
     EntryClaims.release(claim);
     claim = EntryClaims.NONE;
 
     if (taken != null) {
       drain.end();
-      if (wasAdmitted && taker.acquires()) {
+      if (taker.acquires()) {
         unsettled.sending(taker, taken);
+      } else {
+        unsettled.notSent();
       }
       return;
     }
-    if (wasAdmitted) {
-      unsettled.notSent();
-    }
+    unsettled.notSent();
     if (refusal == Refusal.CONTENDED || (refusal == Refusal.HELD && unsettled.hasJustMadeRoom())) {
       taker.notifyWork();
     } else if (answeredWake != null) {
@@ -213,7 +245,7 @@ final class GatedConsumer {
    * Whether a message has come back since the broker chose this one. Under {@code limit.in-flight}
    * that frees a place, which must go to the earlier message, so the pull has to start again.
    */
-  private boolean isPassingAReturn() {
+  private boolean refusesForAReturn() {
     if (deferral == Deferral.NONE || counts.returns.get() == returnsAtStart) {
       return false;
     }

@@ -26,7 +26,12 @@ final class WithheldContent {
       if (!entry.isDeleted()) {
         LOG.fault("finding content to remove, which keeps the message in its queue", fault);
       }
-      AGENT.after(RETRY_MILLIS, consumer::notifyWork);
+      GatedConsumer gated = GatedConsumers.find(consumer);
+      if (gated != null) {
+        gated.noteWithheld();
+      } else {
+        AGENT.after(RETRY_MILLIS, consumer::notifyWork);
+      }
       return true;
     }
   }
