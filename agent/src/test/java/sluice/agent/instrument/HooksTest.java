@@ -93,8 +93,8 @@ class HooksTest {
     List<Path> jars =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> entry.endsWith(".jar"))
-            // Qpid's client brings this library of the other brokers' AMQP modules.
-            .filter(entry -> !entry.contains("proton-j"))
+            // Qpid's jars have classes that are named like those of the others' AMQP modules.
+            .filter(entry -> broker.equals("Qpid") || !entry.matches(".*(proton-j|qpid-broker)-.*"))
             .map(Path::of)
             .toList();
     assertThat(ReleaseCheck.problemsOf(broker, jars)).isEmpty();
