@@ -40,7 +40,7 @@ class MismatchedBrokerIT extends BrokerTest {
   @Tag(Matrix.ONCE)
   @Tag(Matrix.SLOW)
   void aReleaseThatLacksAMethodWhichTheAdapterCallsIsNotHooked() throws Exception {
-    Release old = new Release("Artemis", "2.15.0", List.of("server"));
+    Release old = new Release("Classic", "5.13.5", List.of("broker"));
 
     Broker broker =
         start(
@@ -48,7 +48,7 @@ class MismatchedBrokerIT extends BrokerTest {
                 .withLibraries(old.libraries().classPath())
                 .withPolicy(POLICY));
 
-    assertRunsUnmanaged(broker, "Artemis 2.15.0 is not supported and runs unmanaged: it has no ");
+    assertRunsUnmanaged(broker, "Classic 5.13.5 is not supported and runs unmanaged: it has no ");
     assertThat(broker.sluiceLines()).hasSize(1);
   }
 

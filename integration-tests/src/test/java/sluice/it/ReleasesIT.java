@@ -27,6 +27,7 @@ import java.util.function.IntPredicate;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -218,6 +219,27 @@ class ReleasesIT extends BrokerTest {
 
     assertThat(browsed.hasMoreElements()).isTrue();
     assertThat(numberOf((Message) browsed.nextElement())).isZero();
+  }
+
+  @Test
+  void aMessageThatExpiresAtAnOpenWireClientLeavesTheWindow() throws Exception {
+    Broker broker =
+        start(
+            brokerOf(Release.of("2.16.0"))
+                .withPolicy("policies: [{window: {messages: 1, patience: 1 h}}]"));
+    MessageConsumer consumer = clients.consumer(broker.url(), null, "queue://jobs");
+    Session producer = clients.session(broker.url(), null);
+    send(
+        producer,
+        "queue://jobs",
+        2,
+        100,
+        PERSISTENT,
+        (message, number) -> message.setJMSExpiration(number == 0 ? 1500 : 0));
+    long expired = System.currentTimeMillis() + 1500;
+    await().until(() -> System.currentTimeMillis() > expired);
+
+    assertThat(numberOf(next(consumer))).isEqualTo(1);
   }
 
   private static Broker brokerOf(Release release) throws Exception {

@@ -58,13 +58,11 @@ public final class Matrix {
         .withFlag("-XX:TieredStopAtLevel=1");
   }
 
-  /**
-   * With {@code -Dsluice.release=VERSION}, that release runs in place of the chosen broker's own.
-   */
+  /** With {@code -Dsluice.release=VERSION}, that release runs in place of others of its broker. */
   private static Broker inChosenRelease(BrokerKind kind, Broker broker) throws IOException {
     String version = System.getProperty("sluice.release");
     try {
-      return version == null || kind != kind()
+      return version == null || kind.isArtemis() != Release.of(version).kind().isArtemis()
           ? broker
           : broker.withLibraries(Release.of(version).libraries().classPath());
     } catch (InterruptedException e) {

@@ -73,6 +73,13 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   .before("2.28"),
               insteadOf("Iterator.remove()", CONSUMER, "scanDeliveringReferences(", TAKE)
                   .before("2.28"),
+              insteadOf(
+                      "Queue.expire(",
+                      ROOT + "core/protocol/openwire/amq/AMQConsumer",
+                      "acknowledge(",
+                      "dispatch.ExpiryHooks.expire",
+                      OPTIONAL_CLASS)
+                  .before("2.18"),
               onEntry(CONSUMER, FORCE, "dispatch.ConsumerHooks.forcing"),
 
               // Settlements.
