@@ -88,7 +88,7 @@ final class AddressResolver {
     boolean namesSource =
         to != null && everBound.values().stream().anyMatch(source -> source.isNamedBy(to));
     for (Source source : everBound.values()) {
-      if (to != null && namesSource ? source.isNamedBy(to) : !own.name.equals(to)) {
+      if ((to != null && namesSource) ? source.isNamedBy(to) : !own.name.equals(to)) {
         if (source.hasSeveralTopics && Destinations.routingKeyOf(message).isEmpty()) {
           return null;
         }
