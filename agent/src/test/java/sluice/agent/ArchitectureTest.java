@@ -131,7 +131,10 @@ class ArchitectureTest {
 
   @Test
   void nothingTouchesWhatAHostMayWantToConfigureFirst() {
+    // That one logs only once a server has set up its log manager.
     noClasses()
+        .that()
+        .haveNameNotMatching(".*[.]ServerLog[$]JavaLogging")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("java.util.logging..", "org.slf4j..")

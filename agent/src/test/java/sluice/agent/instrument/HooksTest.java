@@ -98,7 +98,7 @@ class HooksTest {
 
   @Test
   void listsEveryMethodOfAResourceAdapter() {
-    assertThat(HooksPage.table("Resource adapters").stream().map(row -> row.get(1)))
+    assertThat(HooksPage.table("Resource adapters").stream().map(row -> row.get(0)))
         .containsExactlyElementsOf(
             Stream.of(ContainerMethod.values())
                 .map(
