@@ -95,7 +95,7 @@ abstract class ServerContract {
     server.send("jobs", first, 10, "reply");
 
     awaitEachOnce("results", 10);
- List<BeanRun> jobs = awaitEachOnce("jobs", 10);
+    List<BeanRun> jobs = awaitEachOnce("jobs", 10);
     assertThat(jobs).allMatch(run -> run.deliveryCount == 1);
     assertThat(jobs.get(9).startNanos - jobs.get(0).startNanos)
         .isGreaterThan(SECONDS.toNanos(TRANSACTION_SECONDS));
