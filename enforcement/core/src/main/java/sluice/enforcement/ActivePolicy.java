@@ -82,6 +82,7 @@ final class ActivePolicy implements PolicyFeatures {
   final WindowedQueues windowedQueues;
   final MetricsRegistry metrics;
   final EnforcementLog faults;
+  private final TrafficWatch watch;
   final ShadowScheduler shadows;
   final ObservedCallCounter observedCalls = new ObservedCallCounter();
   final Map<RateLimiter, BottleneckMeter> bottlenecks = new LinkedHashMap<>();
@@ -145,6 +146,7 @@ final class ActivePolicy implements PolicyFeatures {
     this.queueLimits = new QueueLimits(this, enforcer);
     this.windowedQueues = new WindowedQueues(snapshot, node);
     this.faults = enforcer.faults;
+    this.watch = enforcer.watch;
     this.shadows = enforcer.shadowScheduler;
     this.shadowPolicy = shadowPolicyOf(snapshot, node, enforcer, before);
     this.observesBytes =
@@ -328,7 +330,7 @@ final class ActivePolicy implements PolicyFeatures {
 
   @Override
   public boolean watchesProducers() {
-    return countsPublications || snapshot.sorts || snapshot.needsProducers;
+    return countsPublications || snapshot.sorts || snapshot.needsProducers || watch.isOn();
   }
 
   @Override

@@ -60,6 +60,7 @@ public final class Enforcer {
   private final Consumer<Throwable> onShadowFault;
   public final GateRegistry gates = new GateRegistry();
   public final SettlementTracker settlements = new SettlementTracker(this);
+  public final TrafficWatch watch;
   public final MemoryBudget memory = MemoryBudget.ofHeap();
   final BatchingQueues batchingQueues = new BatchingQueues();
   final Executor wakeThreads;
@@ -95,6 +96,7 @@ public final class Enforcer {
     this.clock = clock;
     this.wakeThreads = wakeThreads;
     this.faults = faults;
+    this.watch = new TrafficWatch(faults);
     this.scheduler = new Scheduler(signal);
     this.timers = new TimerQueue(signal);
     this.handlerScheduler = new HandlerScheduler(clock, timers, trafficSignal);

@@ -1,6 +1,7 @@
 package sluice.enforcement;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -22,6 +23,7 @@ import sluice.policy.model.Policy;
 import sluice.policy.model.WindowSize;
 import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.dispatch.Deferral;
+import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.DispatchTrigger;
 import sluice.spi.dispatch.OutboundMessage;
 import sluice.spi.message.Address;
@@ -36,6 +38,9 @@ import sluice.spi.shape.ShapedVersion;
  */
 public final class PolicyConsumerGate implements ConsumerGate {
   private static final long NO_TIMER = Long.MIN_VALUE;
+
+  /** Messages that a consumer has had for this long are reported as waiting. */
+  private static final long LONG_AT_CONSUMER_NANOS = SECONDS.toNanos(1);
 
   private final Enforcer enforcer;
   private final RegisteredConsumer consumer;
@@ -72,6 +77,9 @@ public final class PolicyConsumerGate implements ConsumerGate {
   private volatile @Nullable Classifier latestClassifier;
   private volatile @Nullable TrafficClass latestClass;
   private volatile long refusedSinceNanos;
+
+  /** Where its messages are recorded until they are settled; null before the first. */
+  private volatile @Nullable Deliveries deliveries;
 
   /**
    * Whether its message waits for a shaper or a drop scan. Set before asking, since the wake may
@@ -196,6 +204,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
             ? bytes
             : message.chargedAtOnce(bytes);
     ScheduledMessage scheduled = scheduledOf(activePolicy, message);
+    long waitedNanos = waitedNanos(message);
     if (!charge(trafficClass.chain, scheduled, charged, message, paced)) {
       return false;
     }
@@ -204,7 +213,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
       trigger.wake();
       return false;
     }
-    track(trafficClass, message, limits, scheduled, bytes);
+    track(trafficClass, message, limits, scheduled, bytes, waitedNanos);
     if (drops != null && activePolicy.snapshot.measuresDemand) {
       consumerShaping().sent(message, bytes);
     }
@@ -214,7 +223,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
     if (classifier.bottlenecks.length > 0) {
       time(classifier, charged, message);
     }
-    trafficClass.passed(message, bytes, waitedNanos(message));
+
     return true;
   }
 
@@ -282,8 +291,13 @@ public final class PolicyConsumerGate implements ConsumerGate {
       TrafficClass trafficClass = classifiers.of(activePolicy, address).classify(message);
       trafficClass.chain.charge(message.chargedAtOnce(message.wireBytes()), enforcer.nowNanos());
       trafficClass.classifier.carry(message.chargedAtOnce(message.wireBytes()));
-      track(trafficClass, message, null, scheduledOf(activePolicy, message), message.wireBytes());
-      trafficClass.passed(message, message.wireBytes(), waitedNanos(message));
+      track(
+          trafficClass,
+          message,
+          null,
+          scheduledOf(activePolicy, message),
+          message.wireBytes(),
+          waitedNanos(message));
     }
   }
 
@@ -361,23 +375,71 @@ public final class PolicyConsumerGate implements ConsumerGate {
     return true;
   }
 
+  /** Counts a message that goes, and records it if anything needs to hear how it ends. */
   private void track(
       TrafficClass trafficClass,
       OutboundMessage message,
       @Nullable DeliveryLimits limits,
       @Nullable ScheduledMessage scheduled,
-      long bytes) {
+      long bytes,
+      long waitedNanos) {
     ScheduledDelivery delivery = null;
+    DeliveryTiming timing = null;
     try {
       delivery = scheduled == null ? null : scheduled.dispatched(bytes);
+      TrafficClass counted = trafficClass.passed(message, bytes, waitedNanos);
+      if (consumer.operation != Operation.QUERY && !acknowledgesLate) {
+        timing = timingOf(counted, message, bytes, waitedNanos);
+      }
     } finally {
       if (consumer.operation != Operation.QUERY) {
-        enforcer.settlements.dispatched(consumer, trafficClass, message, limits, delivery);
+        consumer.dispatched.lazySet(consumer.dispatched.get() + 1);
+        Deliveries recordedIn =
+            enforcer.settlements.dispatched(
+                consumer, trafficClass, message, limits, delivery, timing);
+        if (recordedIn != null && deliveries != recordedIn) {
+          deliveries = recordedIn;
+        }
       }
     }
   }
 
+  /** Null unless the message is to be timed up to its acknowledgement. */
+  private @Nullable DeliveryTiming timingOf(
+      TrafficClass counted, OutboundMessage message, long bytes, long waitedNanos) {
+    GateCounters counters = counted.counters();
+    int weight = counters == null ? 0 : counters.sampler.next(enforcer.clock);
+    TrafficListener.Outcome diagnosis =
+        enforcer.watch.dispatched(consumer.client, counted.address(), message, bytes, waitedNanos);
+    return weight == 0 && diagnosis == null
+        ? null
+        : new DeliveryTiming(counters, weight, waitedNanos, diagnosis);
+  }
+
   private @Nullable WaitStatus waitStatus() {
+    Deliveries recorded = deliveries;
+    Unacknowledged unacknowledged =
+        recorded == null
+            ? Unacknowledged.NONE
+            : enforcer.settlements.unacknowledged(recorded, classifiers);
+    WaitStatus inBroker = waitInBroker();
+    Classifier classifier = latestClassifier;
+    if (inBroker != null) {
+      return inBroker.with(unacknowledged);
+    }
+    return classifier == null || unacknowledged.atConsumerNanos < LONG_AT_CONSUMER_NANOS
+        ? null
+        : new WaitStatus(
+                classifier,
+                latestClass,
+                0,
+                supply,
+                0,
+                "the consumer itself, which has the messages and has not acknowledged them")
+            .with(unacknowledged);
+  }
+
+  private @Nullable WaitStatus waitInBroker() {
     Classifier classifier = latestClassifier;
     TrafficClass trafficClass = latestClass;
     long ready = supply.getAsLong();

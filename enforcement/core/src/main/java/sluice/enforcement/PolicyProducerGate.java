@@ -73,12 +73,15 @@ public final class PolicyProducerGate implements ProducerGate {
   /** Whether {@link #offer} has anything to do. Takes no lock. */
   public static boolean wantsOffers(Enforcer enforcer, MemoryGauge memory) {
     ActivePolicy activePolicy = enforcer.activePolicy();
-    return activePolicy.countsPublications || couldHold(activePolicy, memory);
+    return activePolicy.countsPublications
+        || couldHold(activePolicy, memory)
+        || enforcer.watch.isOn();
   }
 
   @Override
   public boolean offer(Address address, InboundMessage message, MemoryGauge memory) {
     ActivePolicy activePolicy = enforcer.activePolicy();
+    enforcer.watch.arrived(classifiers.client, address, message);
     // Slowing a peer broker for its least important messages would hold up all its others.
     MemoryGauge gauge = classifiers.client.peer ? MemoryGauge.UNLIMITED : memory;
     if (couldHold(activePolicy, gauge) && message.canHoldProducer()) {

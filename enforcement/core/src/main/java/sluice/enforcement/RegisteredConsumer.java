@@ -22,6 +22,9 @@ public final class RegisteredConsumer implements ManagedConsumer {
   final Supplier<VersionRequest> versionRequests;
   final BatchWait batchWait = new BatchWait();
 
+  /** How many messages have passed its gates. Two gates at once can make it miss one. */
+  final AtomicLong dispatched = new AtomicLong();
+
   /** When it last settled a message that was recorded. */
   private final AtomicLong finishedNanos;
 

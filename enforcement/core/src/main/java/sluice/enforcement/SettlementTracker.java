@@ -21,11 +21,14 @@ import sluice.spi.host.MemoryUse;
 
 /**
  * Follows each message from its gate to its settlement, and tells listeners how it ended. A message
- * is recorded only if there is a listener, or its policy needs to know.
+ * is recorded only if it is timed, there is a listener, or its policy needs to know.
  */
 public final class SettlementTracker {
   /** Roughly the heap that the record of one delivery takes. */
-  private static final int DELIVERY_BYTES = 224;
+  private static final int DELIVERY_BYTES = 264;
+
+  /** One consumer that never acknowledges must not use up the memory for timing all others. */
+  private static final int MOST_OPTIONAL_RECORDS = 4096;
 
   private static final Deliveries.Pending NOTHING =
       new Deliveries.Pending() {
@@ -34,6 +37,11 @@ public final class SettlementTracker {
 
         @Override
         public void failAndKeep() {}
+
+        @Override
+        public boolean isEmpty() {
+          return true;
+        }
       };
 
   /** Hears of each settlement once, perhaps under the provider's locks. It must not block. */
@@ -56,11 +64,6 @@ public final class SettlementTracker {
     wanted = true;
   }
 
-  /** Whether there is a listener. */
-  boolean areWanted() {
-    return wanted;
-  }
-
   public Deliveries newDeliveries() {
     return new Unsettled();
   }
@@ -74,15 +77,17 @@ public final class SettlementTracker {
    * Records a message that has passed its gate, if anything needs to hear how it ends.
    *
    * @param limits those in which it has taken a place, if any
+   * @return where it was recorded, or null
    */
-  void dispatched(
+  @Nullable Deliveries dispatched(
       RegisteredConsumer consumer,
       TrafficClass trafficClass,
       OutboundMessage message,
       @Nullable DeliveryLimits limits,
-      @Nullable ScheduledDelivery scheduled) {
-    if (!wanted && limits == null && scheduled == null) {
-      return;
+      @Nullable ScheduledDelivery scheduled,
+      @Nullable DeliveryTiming timing) {
+    if (!wanted && limits == null && scheduled == null && timing == null) {
+      return null;
     }
     Object deliveryCount = message.field("JMSXDeliveryCount");
     Delivery delivery =
@@ -92,11 +97,12 @@ public final class SettlementTracker {
             trafficClass,
             limits,
             scheduled,
+            timing,
             deliveryCount instanceof Number ? ((Number) deliveryCount).intValue() - 1 : 0);
     Unsettled deliveries = (Unsettled) message.deliveries();
     if (deliveries == null) {
       delivery.end(null);
-      return;
+      return null;
     }
     if (!recorded) {
       recorded = true;
@@ -105,6 +111,12 @@ public final class SettlementTracker {
     if (unsent != null) {
       unsent.end(null);
     }
+    return deliveries;
+  }
+
+  /** Sums up the timed messages that have passed one gate, which is known by its classifiers. */
+  Unacknowledged unacknowledged(Deliveries deliveries, ClassifierCache gate) {
+    return ((Unsettled) deliveries).unacknowledged(gate, enforcer.nowNanos());
   }
 
   /**
@@ -122,15 +134,15 @@ public final class SettlementTracker {
     private boolean closed;
 
     /**
-     * Adds a record. One that only a listener wants is left out if there is no memory; the others
-     * are bounded by the consumers' prefetch.
+     * Adds a record. One that the policy does not need is left out if there is no memory; the
+     * others are bounded by the consumers' prefetch.
      *
      * @return an earlier record of the same message, which the provider never sent; or null
      */
     synchronized @Nullable Delivery add(Delivery delivery) {
       if (delivery.limits != null || delivery.scheduled != null) {
         lease.force(DELIVERY_BYTES);
-      } else if (!lease.take(DELIVERY_BYTES)) {
+      } else if ((!wanted && byId.size() >= MOST_OPTIONAL_RECORDS) || !lease.take(DELIVERY_BYTES)) {
         return null;
       }
       Delivery unsent = waiting(delivery.id);
@@ -141,6 +153,23 @@ public final class SettlementTracker {
       }
       byId.computeIfAbsent(delivery.id, key -> new ArrayList<>(1)).add(delivery);
       return isSame ? unsent : null;
+    }
+
+    synchronized Unacknowledged unacknowledged(ClassifierCache gate, long nowNanos) {
+      long messages = 0;
+      long oldestNanos = 0;
+      long atConsumerNanos = 0;
+      for (List<Delivery> copies : byId.values()) {
+        for (Delivery copy : copies) {
+          if (copy.timing != null && copy.trafficClass.classifier.owner == gate) {
+            messages += copy.timing.weight;
+            oldestNanos =
+                Math.max(oldestNanos, nowNanos - copy.sentNanos + copy.timing.waitedNanos);
+            atConsumerNanos = Math.max(atConsumerNanos, nowNanos - copy.sentNanos);
+          }
+        }
+      }
+      return new Unacknowledged(messages, oldestNanos, atConsumerNanos);
     }
 
     @Override
@@ -163,8 +192,22 @@ public final class SettlementTracker {
     }
 
     @Override
-    public synchronized Pending takeUpTo(Object id) {
-      return byId.containsKey(id) ? takeThrough(id) : NOTHING;
+    public synchronized Pending takeUpTo(Object id, int later) {
+      if (byId.containsKey(id)) {
+        return takeThrough(id);
+      }
+      // That message was not recorded, so those before it are found by counting.
+      Object last = null;
+      for (List<Delivery> copies : byId.values()) {
+        Delivery first = copies.get(0);
+        if (first.limits != null
+            || first.scheduled != null
+            || first.consumer.dispatched.get() - first.number < later) {
+          break;
+        }
+        last = first.id;
+      }
+      return last == null ? NOTHING : takeThrough(last);
     }
 
     @Override
@@ -214,6 +257,11 @@ public final class SettlementTracker {
       }
 
       @Override
+      public boolean isEmpty() {
+        return deliveries.isEmpty();
+      }
+
+      @Override
       public void settle(Settlement outcome) {
         if (open.getAndSet(false)) {
           end(outcome);
@@ -250,9 +298,14 @@ public final class SettlementTracker {
     final TrafficClass trafficClass;
     final @Nullable DeliveryLimits limits;
     final @Nullable ScheduledDelivery scheduled;
+    final @Nullable DeliveryTiming timing;
     final int earlierFailures;
-    private final RegisteredConsumer consumer;
-    private final long sentNanos = enforcer.nowNanos();
+    final RegisteredConsumer consumer;
+
+    /** How many messages its consumer had been sent, this one included. */
+    final long number;
+
+    final long sentNanos = enforcer.nowNanos();
 
     /** Under the lock of its {@link Unsettled}. */
     boolean isTaken;
@@ -267,7 +320,10 @@ public final class SettlementTracker {
         TrafficClass trafficClass,
         @Nullable DeliveryLimits limits,
         @Nullable ScheduledDelivery scheduled,
+        @Nullable DeliveryTiming timing,
         int earlierFailures) {
+      this.timing = timing;
+      this.number = consumer.dispatched.get();
       this.id = id;
       this.consumer = consumer;
       this.trafficClass = trafficClass;
@@ -280,7 +336,6 @@ public final class SettlementTracker {
     boolean fail(boolean isLast) {
       hasFailed = true;
       long now = enforcer.nowNanos();
-      serviceNanos.addAndGet(consumer.finishWork(sentNanos, now));
       report(Settlement.FAILED, now);
       wasOutage = scheduled != null && scheduled.failed(id, isLast, now);
       return wasOutage;
@@ -291,7 +346,6 @@ public final class SettlementTracker {
       long now = enforcer.nowNanos();
       try {
         if (outcome != null && !(outcome == Settlement.FAILED && hasFailed)) {
-          serviceNanos.addAndGet(consumer.finishWork(sentNanos, now));
           report(outcome, now);
         }
         if (scheduled != null) {
@@ -305,6 +359,16 @@ public final class SettlementTracker {
     }
 
     private void report(Settlement outcome, long nowNanos) {
+      long workNanos = consumer.finishWork(sentNanos, nowNanos);
+      serviceNanos.addAndGet(workNanos);
+      try {
+        // A message that a closing consumer gives back unread has not been tried.
+        if (timing != null && (outcome != Settlement.FAILED || hasFailed)) {
+          timing.settled(outcome, nowNanos - sentNanos, workNanos);
+        }
+      } catch (RuntimeException | Error fault) {
+        enforcer.faults.fault("measuring", fault);
+      }
       for (Listener listener : listeners) {
         try {
           listener.settled(trafficClass, outcome, nowNanos - sentNanos);

@@ -259,6 +259,11 @@ public final class TrafficClass implements SendSettings {
     }
   }
 
+  /** The counters of a class that {@link #passed} returned; null if nothing is measured. */
+  @Nullable GateCounters counters() {
+    return counters;
+  }
+
   /** The policies that count its messages. */
   List<String> policyNames() {
     TrafficClass counted = countedClass;

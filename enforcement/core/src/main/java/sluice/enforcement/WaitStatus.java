@@ -40,6 +40,8 @@ public final class WaitStatus {
   /** Whether it waits for a link or a capacity. */
   public final boolean forCapacity;
 
+  private Unacknowledged unacknowledged = Unacknowledged.NONE;
+
   WaitStatus(
       Classifier classifier,
       @Nullable TrafficClass trafficClass,
@@ -70,6 +72,16 @@ public final class WaitStatus {
     this.queue = queue;
     this.waitedNanos = waitedNanos;
     this.reason = reason;
+  }
+
+  /** What the consumer has been sent and has not acknowledged. */
+  public Unacknowledged unacknowledged() {
+    return unacknowledged;
+  }
+
+  WaitStatus with(Unacknowledged atConsumer) {
+    unacknowledged = atConsumer;
+    return this;
   }
 
   /** A gate that can say what waits at it. */

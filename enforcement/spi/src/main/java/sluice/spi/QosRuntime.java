@@ -16,6 +16,7 @@ import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
 import sluice.spi.ingress.ManagedProducer;
 import sluice.spi.ingress.MemoryGauge;
+import sluice.spi.inspect.BrokerInspector;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -77,6 +78,12 @@ public interface QosRuntime {
 
   /** Makes the record of one broker's subscribers, under keys of the provider's. */
   <K> SubscriberSlots<K> newSubscriberSlots();
+
+  /** Offers a diagnosis a view of the broker. The core holds the inspector weakly. */
+  void inspectWith(BrokerInspector inspector);
+
+  /** Whether a diagnosis runs now. Takes no lock. */
+  boolean isDiagnosing();
 
   /** The gates for an application's own threads. */
   ApplicationRuntime application();

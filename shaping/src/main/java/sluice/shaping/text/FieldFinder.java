@@ -25,7 +25,7 @@ public final class FieldFinder {
   private static final int LONGEST_VALUE = 4000;
 
   /** Keys are not pooled, since a sender chooses them. */
-  private static final JsonFactory JSON =
+  static final JsonFactory JSON =
       JsonFactory.builder()
           .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
           .recyclerPool(JsonRecyclerPools.newBoundedPool(4))
@@ -86,7 +86,7 @@ public final class FieldFinder {
   }
 
   /** A text without the byte order mark that it has kept from a file. */
-  private static Reader textOf(InputStream bytes, Charset charset) throws IOException {
+  static Reader textOf(InputStream bytes, Charset charset) throws IOException {
     PushbackReader text = new PushbackReader(new InputStreamReader(bytes, charset));
     int first = text.read();
     if (first >= 0 && first != '\uFEFF') {

@@ -3,35 +3,28 @@ package sluice.agent.cli;
 import java.io.IOException;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import sluice.agent.cli.remote.RunningAgent;
 import sluice.agent.cli.view.StarterPolicyFile;
 
 /**
- * The {@code init} command: prints a starter policy file from the traffic that a running agent has
- * seen.
+ * The {@code init} command: prints a starter policy file from a JVM's traffic, with the cures that
+ * {@code doctor} would propose.
  */
 @Command(
     name = "init",
-    description = "Print a commented starting file from the traffic that Sluice has seen in a JVM.")
-final class InitCommand extends JvmCommand {
+    description =
+        "Watch a JVM, then print a starting file that only observes: its destinations, and the cures that doctor would propose.")
+final class InitCommand extends DiagnosingCommand {
   @Parameters(index = "0", paramLabel = "PID", description = "The JVM's process id.")
   long pid;
 
+  @Option(names = "--for", paramLabel = "TIME", description = "How long to watch. Default: 5s.")
+  String time = "5s";
+
   @Override
   boolean run(PrintWriter out) throws IOException {
-    try {
-      out.print(StarterPolicyFile.of(RunningAgent.in(checked(pid)).sample()));
-      return true;
-    } catch (RunningAgent.Absent absent) {
-      throw new IOException(
-          pid
-              + ": "
-              + absent.getMessage()
-              + ". Attach it with a file that holds 'mode: observe', and let traffic pass",
-          absent);
-    } catch (IOException failure) {
-      throw about(pid, failure);
-    }
+    out.print(StarterPolicyFile.of(watch(pid, time)));
+    return true;
   }
 }

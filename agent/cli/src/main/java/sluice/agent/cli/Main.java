@@ -17,6 +17,7 @@ import sluice.agent.bootstrap.Agent;
     },
     versionProvider = Main.Version.class,
     subcommands = {
+      DoctorCommand.class,
       CheckCommand.class,
       ExplainCommand.class,
       PlanCommand.class,

@@ -16,7 +16,11 @@ public enum StatusQuery {
   STATUS,
 
   /** All figures since Sluice started. */
-  SAMPLE;
+  SAMPLE,
+  /** Starts or continues a diagnosis. The answer holds no figures. */
+  INSPECTION,
+  /** Ends the diagnosis. The answer is that to {@link #SAMPLE}, with the findings. */
+  DIAGNOSIS;
 
   /** Where the JVM keeps its own socket for the Attach API, or else the given folder. */
   public static File folder(String temporaryFolder) {

@@ -3,12 +3,16 @@ package sluice.agent.telemetry;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.File;
+import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import sluice.agent.telemetry.diagnosis.Diagnosis;
+import sluice.agent.telemetry.diagnosis.DiagnosisSession;
+import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.telemetry.sample.SampleWriter;
 import sluice.agent.telemetry.sample.Sampler;
 import sluice.enforcement.thread.DaemonThreads;
@@ -22,6 +26,7 @@ final class StatusQueryResponder {
 
   private final File folder = StatusQuery.folder(System.getProperty("java.io.tmpdir", ""));
   private final Sampler sampler;
+  private final DiagnosisSession diagnosis;
   private final Consumer<Throwable> onFault;
 
   /** The properties that hold an answer, and since when. */
@@ -31,7 +36,8 @@ final class StatusQueryResponder {
   private String token = "";
   private boolean stopped;
 
-  StatusQueryResponder(Sampler sampler, Consumer<Throwable> onFault) {
+  StatusQueryResponder(Sampler sampler, DiagnosisSession diagnosis, Consumer<Throwable> onFault) {
+    this.diagnosis = diagnosis;
     this.sampler = sampler;
     this.onFault = onFault;
   }
@@ -50,6 +56,7 @@ final class StatusQueryResponder {
         withdraw(answer.getKey());
       }
     }
+    diagnosis.stopIfAbandoned();
     String asked = token;
     for (StatusQuery query : StatusQuery.values()) {
       if (!stopped && !underWay.contains(query) && query.file(folder, asked).exists()) {
@@ -62,15 +69,14 @@ final class StatusQueryResponder {
   synchronized void stop() {
     stopped = true;
     answers.keySet().forEach(this::withdraw);
+    diagnosis.stop();
     DiscoveryProperty.remove();
   }
 
   private void answer(StatusQuery query, String asked) {
     try {
-      publish(
-          query.answerProperty(asked),
-          SampleWriter.of(query == StatusQuery.STATUS ? sampler.status() : sampler.everything()));
-    } catch (RuntimeException | Error fault) {
+      publish(query.answerProperty(asked), SampleWriter.of(sampleFor(query)));
+    } catch (IOException | RuntimeException | Error fault) {
       onFault.accept(fault);
       synchronized (this) {
         if (!stopped) {
@@ -80,7 +86,27 @@ final class StatusQueryResponder {
     } finally {
       synchronized (this) {
         underWay.remove(query);
+        if (stopped) {
+          diagnosis.stop(); // This query may have started it again.
+        }
       }
+    }
+  }
+
+  private Sample sampleFor(StatusQuery query) throws IOException {
+    switch (query) {
+      case STATUS:
+        return sampler.statusWithTimes();
+      case INSPECTION:
+        diagnosis.inspect();
+        return sampler.empty();
+      case DIAGNOSIS:
+        Diagnosis result = diagnosis.finish();
+        Sample sample = sampler.counted();
+        result.addTo(sample);
+        return sample;
+      default:
+        return sampler.everything();
     }
   }
 

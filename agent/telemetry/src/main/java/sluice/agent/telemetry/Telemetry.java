@@ -7,6 +7,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import sluice.agent.telemetry.diagnosis.DiagnosisSession;
 import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.agent.telemetry.sample.Sampler;
 import sluice.enforcement.Enforcer;
@@ -48,7 +49,9 @@ public final class Telemetry {
     errors = new TelemetryErrors(health, log);
     exporters = new Exporters(sampler, health, errors);
     jmx = new JmxExporter(instrumentation, sampler, health, errors, this::noteChange);
-    responder = new StatusQueryResponder(sampler, errors::fault);
+    responder =
+        new StatusQueryResponder(
+            sampler, new DiagnosisSession(enforcer.watch, enforcer.clock), errors::fault);
   }
 
   public void start() {

@@ -21,6 +21,9 @@ public final class GateCounters {
   /** From RFC 3550, section 6.4.1. */
   private static final int JITTER_GAIN = 16;
 
+  /** Chooses the messages that are timed up to their acknowledgement. For the gate's thread. */
+  public final MessageSampler sampler = new MessageSampler();
+
   final Stub stub;
   private final AtomicLongArray figures = new AtomicLongArray(4);
   private long lastTransitNanos = UNTIMED;
@@ -52,6 +55,18 @@ public final class GateCounters {
   public void time(TimerKind timing, long nanos) {
     for (PolicyMetrics meter : stub.policyMetrics) {
       meter.time(timing, nanos);
+    }
+  }
+
+  /**
+   * Records the two parts of an acknowledged message's time. Any thread may call.
+   *
+   * @param weight for how many messages it stands
+   */
+  public void acknowledged(long inBrokerNanos, long atConsumerNanos, int weight) {
+    for (PolicyMetrics meter : stub.policyMetrics) {
+      meter.durations(TimerKind.TOTAL).recordSample(inBrokerNanos + atConsumerNanos, weight);
+      meter.durations(TimerKind.AT_CONSUMER).recordSample(atConsumerNanos, weight);
     }
   }
 

@@ -10,7 +10,7 @@ import org.HdrHistogram.Histogram;
 import org.HdrHistogram.PackedHistogram;
 import org.jspecify.annotations.Nullable;
 
-/** A histogram of nanoseconds since the start, true to 1%. Recording takes no lock. */
+/** A histogram of nanoseconds since the start, true to 1%. */
 public final class LatencyHistogram {
   private static final long SHORTEST_NANOS = 1024;
   public static final long LONGEST_NANOS = HOURS.toNanos(24);
@@ -20,6 +20,10 @@ public final class LatencyHistogram {
   private final LongAdder atOnce = new LongAdder();
 
   private final AtomicReference<@Nullable AtomicHistogram> waited = new AtomicReference<>();
+
+  /** Samples are few, so they take this object's lock and the smaller kind of histogram. */
+  private @Nullable Histogram sampled;
+
   private @Nullable Histogram lastCopy;
 
   /** An empty histogram with the same buckets. It takes memory only for those in use. */
@@ -27,6 +31,7 @@ public final class LatencyHistogram {
     return new PackedHistogram(SHORTEST_NANOS, LONGEST_NANOS, DIGITS);
   }
 
+  /** Takes no lock. */
   public void record(long nanos) {
     if (nanos <= 0) {
       atOnce.increment();
@@ -40,6 +45,14 @@ public final class LatencyHistogram {
     histogram.recordValue(Math.min(nanos, LONGEST_NANOS));
   }
 
+  /** Records one time for that many messages. */
+  synchronized void recordSample(long nanos, int messages) {
+    if (sampled == null) {
+      sampled = blank();
+    }
+    sampled.recordValueWithCount(Math.max(0, Math.min(nanos, LONGEST_NANOS)), messages);
+  }
+
   void recordZeros(long count) {
     atOnce.add(count);
   }
@@ -48,9 +61,10 @@ public final class LatencyHistogram {
   public synchronized Histogram histogram() {
     AtomicHistogram live = waited.get();
     long zeros = atOnce.sum();
-    long others = live == null ? 0 : live.getTotalCount();
+    long others =
+        (live == null ? 0 : live.getTotalCount()) + (sampled == null ? 0 : sampled.getTotalCount());
     if (lastCopy == null || lastCopy.getTotalCount() != zeros + others) {
-      Histogram copy = blank();
+      Histogram copy = sampled == null ? blank() : sampled.copy();
       copy.recordValueWithCount(0, zeros);
       // Bucket by bucket, because the library's own copy fails if a value is recorded meanwhile.
       long longest = live == null ? -1 : Math.min(LONGEST_NANOS, live.getMaxValue());

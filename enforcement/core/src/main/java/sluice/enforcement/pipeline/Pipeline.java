@@ -33,6 +33,7 @@ import sluice.spi.host.MemoryLease;
 import sluice.spi.host.MemoryUse;
 import sluice.spi.ingress.ManagedProducer;
 import sluice.spi.ingress.MemoryGauge;
+import sluice.spi.inspect.BrokerInspector;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
@@ -140,6 +141,16 @@ public final class Pipeline implements QosRuntime {
   @Override
   public <K> SubscriberSlots<K> newSubscriberSlots() {
     return new RegisteredSubscribers<>(enforcer.subscribers, agent);
+  }
+
+  @Override
+  public void inspectWith(BrokerInspector inspector) {
+    enforcer.watch.add(inspector);
+  }
+
+  @Override
+  public boolean isDiagnosing() {
+    return enforcer.watch.isOn();
   }
 
   @Override

@@ -13,6 +13,9 @@ public interface Deliveries {
 
     /** Reports that they have failed, but stay with their consumer, which will try them again. */
     void failAndKeep();
+
+    /** Whether none was recorded, so that there is nothing to report. */
+    boolean isEmpty();
   }
 
   /**
@@ -30,8 +33,12 @@ public interface Deliveries {
   /** Takes out one message. */
   Pending take(Object id);
 
-  /** Takes out one message and all that were sent before it. */
-  Pending takeUpTo(Object id);
+  /**
+   * Takes out one message and all that were sent before it, to the same consumer.
+   *
+   * @param later about how many were sent after it
+   */
+  Pending takeUpTo(Object id, int later);
 
   /** Takes out all messages, once their consumer or queue is gone. */
   Pending takeAll();

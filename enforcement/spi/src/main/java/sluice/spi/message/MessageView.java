@@ -1,5 +1,9 @@
 package sluice.spi.message;
 
+import java.util.Collection;
+import java.util.Collections;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A read-only view of all that a policy can see of one message. Reading leaves the message as it
  * was.
@@ -29,6 +33,16 @@ public interface MessageView extends Fields {
   /** How long it had waited in other brokers when it came to this one. */
   default long carriedAgeNanos() {
     return 0;
+  }
+
+  /** The names of its properties, for a diagnosis. It may be slow. */
+  default Collection<String> propertyNames() {
+    return Collections.emptyList();
+  }
+
+  /** Opens its body for a diagnosis; null unless that is text or bytes. */
+  default BodyField.@Nullable Body openBody() throws Exception {
+    return null;
   }
 
   /** Who sent it, or {@link Client#UNKNOWN}. */

@@ -12,6 +12,7 @@ public final class BrokerHooks {
 
   public static void starting(ActiveMQServerImpl broker) {
     try {
+      QueueInspector.offer(broker);
       AGENT.brokerStarting(
           broker,
           BrokerHooks.class,

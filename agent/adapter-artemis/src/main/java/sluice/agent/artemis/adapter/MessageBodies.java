@@ -29,7 +29,7 @@ final class MessageBodies {
     return CACHE.valueOf(field, message, () -> open(message));
   }
 
-  private static BodyField.@Nullable Body open(Message message) throws Exception {
+  static BodyField.@Nullable Body open(Message message) throws Exception {
     if (!(message instanceof ICoreMessage)) {
       Bodies.checkLength(WireSize.bodyOf(message)); // An AMQP message is converted whole.
     }

@@ -2,7 +2,9 @@ package sluice.agent.artemis.adapter;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collection;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.SimpleString;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +88,18 @@ public class MessageFields implements MessageView {
             ? MessageBodies.valueOf(inBody, source)
             : plain(source.getObjectProperty(name));
     }
+  }
+
+  @Override
+  public final Collection<String> propertyNames() {
+    return message().getPropertyNames().stream()
+        .map(SimpleString::toString)
+        .collect(Collectors.toList());
+  }
+
+  @Override
+  public final BodyField.@Nullable Body openBody() throws Exception {
+    return MessageBodies.open(message());
   }
 
   private static @Nullable String messageId(@Nullable Object id) {

@@ -33,7 +33,7 @@ final class MessageBodies {
     return CACHE.valueOf(field, message, () -> open(message));
   }
 
-  private static BodyField.@Nullable Body open(Message stored) throws Exception {
+  static BodyField.@Nullable Body open(Message stored) throws Exception {
     // A copy, since another thread may encode or decode the body at any time.
     Message message = stored.copy();
     message = AmqpBodies.isEncoded(message) ? AmqpBodies.decode(message) : message;

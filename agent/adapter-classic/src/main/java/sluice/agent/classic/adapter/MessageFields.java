@@ -3,6 +3,8 @@ package sluice.agent.classic.adapter;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.apache.activemq.command.Message;
@@ -105,6 +107,21 @@ public class MessageFields implements MessageView {
         BodyField inBody = RuntimeAccess.RUNTIME.features().bodyField(name);
         return inBody != null ? MessageBodies.valueOf(inBody, source) : property(source, name);
     }
+  }
+
+  @Override
+  public final Collection<String> propertyNames() {
+    try {
+      // Of a copy, since the decoded properties would stay with the message.
+      return message().copy().getProperties().keySet();
+    } catch (IOException unreadable) {
+      return Collections.emptyList();
+    }
+  }
+
+  @Override
+  public final BodyField.@Nullable Body openBody() throws Exception {
+    return MessageBodies.open(message());
   }
 
   static @Nullable Object property(Message source, String name) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.List;
+import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.agent.telemetry.StatusQuery;
@@ -30,6 +31,34 @@ public final class Processes {
    * Sluice's {@code -javaagent} flag.
    */
   public List<Long> withSluice() throws IOException {
+    return jvms(this::hasSluice);
+  }
+
+  /** The JVMs of this user that were started by the scripts of ActiveMQ Classic or Artemis. */
+  public List<Long> brokers() throws IOException {
+    return jvms(
+        pid ->
+            words(pid)
+                .anyMatch(word -> word.matches("(?s)-D(activemq[.]home|artemis[.]instance)=.*")));
+  }
+
+  /**
+   * Whether its command line or {@code JAVA_TOOL_OPTIONS} has Sluice's flag. Only Linux can tell.
+   */
+  boolean hasAgentFlag(long pid) {
+    Stream<String> options =
+        Stream.of(read(folderOf(pid).resolve("environ")).split("\0", -1))
+            .filter(variable -> variable.matches("(?s)(JAVA_TOOL|JDK_JAVA|_JAVA)_OPTIONS=.*"))
+            .flatMap(variable -> Stream.of(variable.split("=", 2)[1].split("\\s+", -1)));
+    return Stream.concat(words(pid), options)
+        .anyMatch(word -> word.matches("(?s)-javaagent:[^=]*sluice[^/=]*[.]jar(=.*)?"));
+  }
+
+  private Stream<String> words(long pid) {
+    return Stream.of(read(folderOf(pid).resolve("cmdline")).split("\0", -1));
+  }
+
+  private List<Long> jvms(LongPredicate wanted) throws IOException {
     if (!isLinux()) {
       throw new IOException("JVMs are found only on Linux; give a PID");
     }
@@ -39,7 +68,7 @@ public final class Processes {
       return all.map(Path::getFileName)
           .filter(name -> name.toString().matches("\\d+") && !name.equals(self.getFileName()))
           .map(name -> Long.valueOf(name.toString()))
-          .filter(pid -> hasSluice(pid, user))
+          .filter(pid -> isJvmOf(user, pid) && wanted.test(pid))
           .sorted()
           .collect(Collectors.toList());
     }
@@ -86,15 +115,20 @@ public final class Processes {
     }
   }
 
-  private boolean hasSluice(long pid, UserPrincipal user) {
-    Path folder = folderOf(pid);
-    try (Stream<Path> threads = Files.list(folder.resolve("task"))) {
+  private boolean isJvmOf(UserPrincipal user, long pid) {
+    try {
       requireJvmLibrary(pid);
-      return Files.getOwner(folder).equals(user)
-          && (threads.anyMatch(thread -> read(thread.resolve("comm")).startsWith("sluice-"))
-              || Stream.of(read(folder.resolve("cmdline")).split("\0", -1))
-                  .anyMatch(word -> word.matches("(?s)-javaagent:[^=]*sluice[^/=]*[.]jar(=.*)?")));
+      return Files.getOwner(folderOf(pid)).equals(user);
     } catch (IOException | UncheckedIOException goneOrForeign) {
+      return false;
+    }
+  }
+
+  private boolean hasSluice(long pid) {
+    try (Stream<Path> threads = Files.list(folderOf(pid).resolve("task"))) {
+      return threads.anyMatch(thread -> read(thread.resolve("comm")).startsWith("sluice-"))
+          || hasAgentFlag(pid);
+    } catch (IOException | UncheckedIOException gone) {
       return false;
     }
   }

@@ -50,6 +50,15 @@ public final class RunningAgent {
     return SampleReader.parse(inTime(() -> ask(StatusQuery.SAMPLE)));
   }
 
+  /** Has it watch the traffic for that long. Returns all figures, with the findings. */
+  public Sample diagnose(long nanos) throws IOException {
+    long start = System.nanoTime();
+    do {
+      inTime(() -> ask(StatusQuery.INSPECTION));
+    } while (System.nanoTime() - start < nanos);
+    return SampleReader.parse(inTime(() -> ask(StatusQuery.DIAGNOSIS)));
+  }
+
   /**
    * Sends a query and waits for its answer. It asks again if another command's query has used the
    * token up.

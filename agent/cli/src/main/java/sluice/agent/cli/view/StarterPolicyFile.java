@@ -1,5 +1,7 @@
 package sluice.agent.cli.view;
 
+import static sluice.agent.text.PolicyText.quoted;
+
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -9,40 +11,49 @@ import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.ToLongFunction;
+import sluice.agent.telemetry.diagnosis.Diagnosis;
+import sluice.agent.telemetry.diagnosis.trouble.Finding;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.text.NumberFormats;
+import sluice.agent.text.PolicyText;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.spi.host.Printable;
 
 /**
- * Generates the output of {@code init}: a policy file that changes nothing yet, with the observed
- * traffic in its comments. The text is ASCII.
+ * Generates the output of {@code init}: a policy file that only observes, with the cures of a
+ * diagnosis, and the traffic in its comments. The text is ASCII.
  */
 public final class StarterPolicyFile {
   private static final int MOST_POLICIES = 50;
   private static final int MOST_CLIENTS = 10;
 
   private final Sample seen;
+  private final List<Finding> troubles;
+  private final CureText cures;
   private final StringBuilder file = new StringBuilder();
 
   private StarterPolicyFile(Sample seen) {
     this.seen = seen;
+    troubles = Diagnosis.in(seen).troubles();
+    cures = new CureText(troubles);
   }
 
   /** Returns the text of the file. Throws if no message has passed. */
   public static String of(Sample seen) throws IOException {
-    if (seen.all(RowKind.DESTINATION).stream().noneMatch(Row::hasCounts)) {
+    if (seen.all(RowKind.DESTINATION).stream().noneMatch(Row::hasCounts)
+        && Diagnosis.in(seen).troubles().isEmpty()) {
       throw new IOException(
-          "Sluice has seen no message there yet. Give it a file that holds 'mode: observe', and let traffic pass");
+          "Sluice has seen no message there yet. Run this again, and let traffic pass meanwhile");
     }
     StarterPolicyFile starting = new StarterPolicyFile(seen);
     starting.addHead();
     starting.addCapacity();
     starting.addClients();
     starting.addLinks();
+    starting.cures.section("fields", Finding.Part.FIELD).forEach(starting::line);
     starting.addPolicies();
     return starting.file.toString();
   }
@@ -103,6 +114,13 @@ public final class StarterPolicyFile {
   }
 
   private void addLinks() {
+    List<String> full = cures.section("links", Finding.Part.LINK);
+    if (!full.isEmpty()) {
+      line("");
+      line("# Found to be full:");
+      full.forEach(this::line);
+      return;
+    }
     Map<String, Long> byAddress = new HashMap<>();
     for (Row client : seen.all(RowKind.CLIENT)) {
       long bytes = client.count(CounterKind.DELIVERED_BYTES);
@@ -138,12 +156,14 @@ public final class StarterPolicyFile {
     List<DestinationGroup> groups = DestinationGroup.of(seen.all(RowKind.DESTINATION));
     long allBytes = groups.stream().mapToLong(group -> group.sum(Row::bytes)).sum();
     line("");
-    line("# One policy for each destination, busiest first. As they stand they only count.");
+    Set<String> names = new HashSet<>();
+    boolean hasCures = troubles.stream().anyMatch(each -> !each.all(Finding.Part.POLICY).isEmpty());
     line(
-        groups.isEmpty()
+        groups.isEmpty() && !hasCures
             ? "# Only temporary destinations and the broker's own were seen."
             : "policies:");
-    Set<String> names = new HashSet<>();
+    cures.policies(true, names).forEach(this::line);
+    line("  # One policy for each destination, busiest first. As they stand they only count.");
     for (DestinationGroup group : groups.subList(0, Math.min(MOST_POLICIES, groups.size()))) {
       long share = Math.round(100.0 * group.sum(Row::bytes) / Math.max(1, allBytes));
       String name = Printable.line(group.name).trim();
@@ -190,22 +210,7 @@ public final class StarterPolicyFile {
     return NumberFormats.bytes(Math.max(1, bytes / seen.seconds())) + "/s";
   }
 
-  private static String quoted(String text) {
-    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
-  }
-
-  /**
-   * Appends a line, and escapes all but printable ASCII. Inside double quotes YAML undoes the
-   * escapes, and in a comment they do no harm.
-   */
   private void line(String text) {
-    text.codePoints()
-        .forEach(
-            c ->
-                file.append(
-                    c >= ' ' && c <= '~'
-                        ? String.valueOf((char) c)
-                        : String.format(c > 0xffff ? "\\U%08x" : "\\u%04x", c)));
-    file.append('\n');
+    file.append(PolicyText.ascii(text)).append('\n');
   }
 }

@@ -74,11 +74,13 @@ public final class TopView {
     return TextTable.of(span.everyPolicy().stream().sorted(busiestFirst).limit(rows))
         .column("POLICY", Row::name)
         .column("SIDE", Row::side)
+        .column("TOTAL P50", row -> timed(row, TimerKind.TOTAL, TimerKind.END_TO_END, 50))
+        .column("P99", row -> timed(row, TimerKind.TOTAL, TimerKind.END_TO_END, 99))
+        .column("WAIT P99", row -> timed(row, TimerKind.WAITING, TimerKind.SENDING, 99))
+        .column("AT CONSUMER P99", row -> timed(row, TimerKind.AT_CONSUMER, TimerKind.HANDLING, 99))
+        .column("WAITING", row -> row.number("waiting"))
         .column("SENT/S", row -> rate(row, CounterKind.SENT))
         .column("DELIVERED/S", row -> rate(row, CounterKind.DELIVERED))
-        .column("WAITING", row -> row.number("waiting"))
-        .column("WAIT P50", row -> waited(row, 50))
-        .column("P99", row -> waited(row, 99))
         .column("DROPPED/S", row -> rate(row, CounterKind.DROPPED))
         .column("SHAPED/S", row -> rate(row, CounterKind.SHAPED))
         .column("REFUSED/S", row -> rate(row, CounterKind.REFUSED));
@@ -112,13 +114,15 @@ public final class TopView {
         .column("ROLE", row -> row.text("role"))
         .column("DESTINATION", row -> row.text("destination"))
         .column("MESSAGES", row -> row.number("messages"))
-        .column("SINCE", row -> NumberFormats.duration(row.number("waited")))
+        .column("UNACKNOWLEDGED", row -> row.number("unacknowledged"))
+        .column(
+            "SINCE",
+            row -> NumberFormats.duration(Math.max(row.number("waited"), row.number("oldest"))))
         .column("WHY", row -> row.text("reason"));
   }
 
-  private String waited(Row policy, double percentile) {
-    return PolicyColumns.percentile(
-        PolicyColumns.timed(span, policy, TimerKind.WAITING, TimerKind.SENDING), percentile);
+  private String timed(Row policy, TimerKind stage, TimerKind other, double percentile) {
+    return PolicyColumns.percentile(PolicyColumns.timed(span, policy, stage, other), percentile);
   }
 
   private String rate(Row row, CounterKind count) {

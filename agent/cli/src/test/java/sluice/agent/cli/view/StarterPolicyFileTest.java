@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
+import sluice.agent.text.PolicyText;
 import sluice.enforcement.metrics.CounterKind;
 import sluice.policy.match.NamePattern;
 import sluice.policy.model.Mode;
@@ -61,7 +62,7 @@ class StarterPolicyFileTest {
 
       assertThat(file.mode).isEqualTo(Mode.OBSERVE);
       for (String name : names) {
-        assertThat(NamePattern.ofDestination(DestinationGroup.patternOf(name)).matches(name))
+        assertThat(NamePattern.ofDestination(PolicyText.patternOf(name)).matches(name))
             .as(name)
             .isTrue();
       }

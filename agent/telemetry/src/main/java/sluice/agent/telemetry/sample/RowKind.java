@@ -85,7 +85,11 @@ public enum RowKind {
    * An agent, as it or another member of its fleet knows it: {@code name release policy problem}.
    * The policy is a checksum of its files. Release 0.1.0 tells only its name.
    */
-  MEMBER;
+  MEMBER,
+  /** Only in the answer to {@code doctor}: {@code millis messages broker incomplete}. */
+  DIAGNOSIS,
+  /** One text of one of its findings: {@code number name before after type text}. */
+  FINDING;
 
   final String key = name().toLowerCase(Locale.ROOT);
 

@@ -94,16 +94,22 @@ public final class Sampler {
     return take(false, Collections.emptyList());
   }
 
+  /** The same, with the times up to the acknowledgement. */
+  public Sample statusWithTimes() {
+    return take(
+        false, Collections.emptyList(), TimerKind.TOTAL, TimerKind.WAITING, TimerKind.AT_CONSUMER);
+  }
+
   /** Everything except what waits, so that it too takes no lock of a provider's. */
   public Sample counted() {
-    return take(true, Collections.emptyList());
+    return take(true, Collections.emptyList(), TimerKind.values());
   }
 
   public Sample everything() {
-    return take(true, enforcer.gates.waitStatus());
+    return take(true, enforcer.gates.waitStatus(), TimerKind.values());
   }
 
-  private Sample take(boolean inFull, List<WaitStatus> waitStatus) {
+  private Sample take(boolean inFull, List<WaitStatus> waitStatus, TimerKind... stages) {
     PolicySnapshot policy = health.policy();
     Sample sample =
         new Sample(startMillis, nowMillis(), NANOSECONDS.toMillis(policy.report.intervalNanos));
@@ -124,7 +130,7 @@ public final class Sampler {
         row.put(count, policyMetrics.get(count));
       }
       row.put("waiting", waiting.get(policyMetrics)).put("jitter", policyMetrics.jitterNanos());
-      for (TimerKind stage : inFull ? TimerKind.values() : new TimerKind[0]) {
+      for (TimerKind stage : stages) {
         Histogram nanos = policyMetrics.histogram(stage);
         if (nanos != null && nanos.getTotalCount() > 0) {
           sample.histograms.put(
@@ -138,7 +144,8 @@ public final class Sampler {
 
       waitStatus.stream()
           .sorted(
-              Comparator.<WaitStatus>comparingLong(status -> -status.waitedNanos)
+              Comparator.<WaitStatus>comparingLong(
+                      status -> -Math.max(status.waitedNanos, status.unacknowledged().oldestNanos))
                   .thenComparingLong(status -> -status.messages))
           .limit(MOST_WAITS)
           .forEach(status -> add(sample, status));
@@ -270,7 +277,9 @@ public final class Sampler {
         .put("policies", String.join(", ", status.policies))
         .put("messages", status.messages)
         .put("waited", Math.max(0, status.waitedNanos))
-        .put("reason", status.reason);
+        .put("reason", status.reason)
+        .put("unacknowledged", status.unacknowledged().messages)
+        .put("oldest", status.unacknowledged().oldestNanos);
   }
 
   /** Truncates a name, since clients can choose one of any length. */

@@ -29,6 +29,11 @@ public final class ConsumerBackports {
     return ((Collection<?>) RequiredMembers.read(IN_TRANSIT, consumer)).size();
   }
 
+  public static long getMessagesAcknowledged(ServerConsumerImpl consumer) {
+    Field count = RequiredMembers.fieldOrNull(ServerConsumerImpl.class, "acks");
+    return count == null ? 0 : (Long) RequiredMembers.read(count, consumer);
+  }
+
   /** It used to return a map by id. */
   @SuppressWarnings("unchecked")
   public static Collection<ServerProducer> getServerProducers(ServerSession session) {

@@ -13,6 +13,7 @@ import sluice.agent.artemis.adapter.AddressResolver;
 import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.MessageAges;
+import sluice.agent.artemis.adapter.QueueInspector;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.reflect.SideTable;
@@ -47,6 +48,7 @@ final class GatedConsumers {
       return known;
     }
     AGENT.brokerSeen(BrokerInternals.serverOf(consumer), BrokerInternals.class);
+    QueueInspector.offer(BrokerInternals.serverOf(consumer));
     Queue queue = consumer.getQueue();
     if (queue.isMirrorController()) {
       if (RUNTIME.features().gatesConsumers()) {

@@ -9,6 +9,7 @@ import org.apache.activemq.artemis.core.server.impl.AckReason;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.BrokerInternals;
+import sluice.agent.artemis.adapter.QueueInspector;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.Settlement;
@@ -40,6 +41,13 @@ public final class SettlementHooks {
 
   /** The same before 2.24. */
   public static void acknowledged(QueueImpl queue, MessageReference reference, AckReason reason) {
+    try {
+      if (RUNTIME.isDiagnosing()) {
+        QueueInspector.offer(BrokerInternals.serverOf(queue));
+      }
+    } catch (Throwable fault) {
+      LOG.fault("diagnosing", fault);
+    }
     settle(
         reference,
         reason == AckReason.EXPIRED

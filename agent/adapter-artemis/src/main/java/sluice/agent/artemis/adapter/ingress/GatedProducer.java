@@ -20,6 +20,7 @@ import sluice.agent.artemis.adapter.LinkMark;
 import sluice.agent.artemis.adapter.MessageFields;
 import sluice.agent.artemis.adapter.MessageOrigin;
 import sluice.agent.artemis.adapter.PeerBrokers;
+import sluice.agent.artemis.adapter.QueueInspector;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.PolicyFeatures;
@@ -61,6 +62,7 @@ final class GatedProducer extends MessageFields implements InboundMessage {
 
   private GatedProducer(ServerSession session, Message first) {
     client = ClientIdentities.ofProducer(session, first);
+    QueueInspector.offer(BrokerInternals.serverOf((ServerSessionImpl) session));
     managed = RUNTIME.newProducer(client);
     String protocol = session.getRemotingConnection().getProtocolName();
     wire = WireSize.of(protocol);

@@ -58,7 +58,8 @@ public final class SettlementHooks {
       if (deliveries != null && last != null && !ack.isDeliveredAck() && !ack.isRedeliveredAck()) {
         boolean single =
             ack.isIndividualAck() || (!ack.isStandardAck() && ack.getMessageCount() <= 1);
-        settle(single ? deliveries.take(last) : deliveries.takeUpTo(last), context, ack);
+        int later = subscription.getDispatchedQueueSize() - ack.getMessageCount();
+        settle(single ? deliveries.take(last) : deliveries.takeUpTo(last, later), context, ack);
       }
     } catch (Throwable fault) {
       LOG.fault("settling", fault);
@@ -167,6 +168,9 @@ public final class SettlementHooks {
 
   private static void settle(
       Deliveries.Pending messages, ConnectionContext context, MessageAck ack) {
+    if (messages.isEmpty()) {
+      return;
+    }
     if (ack.isExpiredAck() || ack.isPoisonAck()) {
       messages.settle(ack.isExpiredAck() ? Settlement.EXPIRED : Settlement.FAILED);
     } else if (ack.isInTransaction() && context.isInTransaction()) {
