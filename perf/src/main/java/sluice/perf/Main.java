@@ -17,6 +17,7 @@ import sluice.perf.benchmark.ClusterHopBenchmark;
 import sluice.perf.benchmark.CrowdBenchmark;
 import sluice.perf.benchmark.DeadlinesBenchmark;
 import sluice.perf.benchmark.DeepQueueBenchmark;
+import sluice.perf.benchmark.DoctorBenchmark;
 import sluice.perf.benchmark.FieldCasesBenchmark;
 import sluice.perf.benchmark.FleetBenchmark;
 import sluice.perf.benchmark.FleetWorkBenchmark;
@@ -54,6 +55,8 @@ public final class Main {
     benchmarks.put("thin-link", () -> ThinLinkBenchmark.fill(ThinLinkBenchmark.table()).print());
     benchmarks.put("qpid-link", QpidLinkBenchmark::run);
     benchmarks.put("old-releases", OldReleasesBenchmark::run);
+    benchmarks.put("doctor", DoctorBenchmark::run);
+    benchmarks.put("doctor-healthy", DoctorBenchmark::runHealthy);
     benchmarks.put("shares", SharesBenchmark::run);
     benchmarks.put("backlog", BacklogBenchmark::run);
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);

@@ -43,6 +43,7 @@ public final class StatusView {
     StringBuilder text = new StringBuilder(pid + (isWorking() ? ": working\n" : ": NOT working\n"));
     problems(true).forEach(problem -> add(text, "problem", problem));
     problems(false).forEach(problem -> add(text, "warning", problem));
+    new AcknowledgementTimes(sample).lines().forEach(line -> add(text, "takes", line));
     leftAlone().forEach(traffic -> add(text, "left alone", traffic));
     sample.all(RowKind.PROVIDER).forEach(provider -> add(text, "hooked", provider.name()));
     if (status.number("loaded") > 0) {
@@ -121,11 +122,13 @@ public final class StatusView {
   }
 
   public JsonWriter json() {
+    AcknowledgementTimes times = new AcknowledgementTimes(sample);
     return new JsonWriter()
         .put("pid", pid)
         .put("working", isWorking())
         .put("problems", problems(true))
         .put("warnings", problems(false))
+        .putEach("times", times.policies, times::json)
         .put("leftAlone", leftAlone())
         .put("providers", sample.names(RowKind.PROVIDER))
         .put(
