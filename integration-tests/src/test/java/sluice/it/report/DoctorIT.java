@@ -1,11 +1,14 @@
 package sluice.it.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.TextMessage;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,12 +50,14 @@ class DoctorIT extends BrokerTest {
           .doesNotContain(Trouble.SECRET);
       assertThat(broker.sluiceLines()).last().asString().endsWith("detached");
       assertThat(Reports.text("attach", pid, file.toString())).contains("loaded (1 policy");
-      await()
-          .untilAsserted(
-              () ->
-                  assertThat(Reports.text("status", pid))
-                      .contains("'corner-shop'")
-                      .containsPattern("take turns in requests.*to the acknowledgement"));
+      MessageConsumer fresh = clients.consumer(broker.nativeUrl(), "fresh", "queue://requests");
+      List<String> first = new ArrayList<>();
+      while (first.size() < 4) {
+        first.add(((TextMessage) fresh.receive()).getText());
+      }
+      assertThat(first).anyMatch(body -> body.contains("corner-shop"));
+      assertThat(Reports.text("status", pid))
+          .containsPattern("take turns in requests.*to the acknowledgement");
     }
   }
 

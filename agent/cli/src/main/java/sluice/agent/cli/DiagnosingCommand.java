@@ -25,7 +25,9 @@ abstract class DiagnosingCommand extends JvmCommand {
       } catch (RunningAgent.Absent absent) {
         attachment.attach();
       }
-      printError("Watching " + pid + " for " + time + ". No traffic is changed.");
+      if (System.console() != null) {
+        printError("Watching " + pid + " for " + time + ". No traffic is changed.");
+      }
       return agent.diagnose(nanos);
     } catch (IOException failure) {
       throw about(pid, failure);

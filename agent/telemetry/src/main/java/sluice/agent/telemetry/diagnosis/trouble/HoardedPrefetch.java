@@ -105,7 +105,7 @@ final class HoardedPrefetch {
             Words.when(queue.address),
             Words.windowOfOne(work))
         .gain("The slowest jobs", before, after)
-        .caution(Words.aboutPrefetched(queue))
+        .caution(Words.aboutPrefetched(queue) + " Restarting that worker gives them to the others.")
         .caution("Keep 'patience' above the longest job.");
   }
 }

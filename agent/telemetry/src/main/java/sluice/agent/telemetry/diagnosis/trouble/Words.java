@@ -96,7 +96,7 @@ final class Words {
             .orElse(0);
     return "Messages that a consumer has already stay with it"
         + (seconds < 1 ? "" : ", so the gain begins after about " + time(seconds))
-        + ". Restarting it gives them back at once.";
+        + ".";
   }
 
   private static String kindOf(Address address) {
