@@ -1,12 +1,14 @@
 package sluice.it.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.TextMessage;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -50,6 +52,9 @@ class DoctorIT extends BrokerTest {
           .doesNotContain(Trouble.SECRET);
       assertThat(broker.sluiceLines()).last().asString().endsWith("detached");
       assertThat(Reports.text("attach", pid, file.toString())).contains("loaded (1 policy");
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> Reports.text("status", pid).contains("'corner-shop' in 'requests'"));
       MessageConsumer fresh = clients.consumer(broker.nativeUrl(), "fresh", "queue://requests");
       List<String> first = new ArrayList<>();
       while (first.size() < 4) {

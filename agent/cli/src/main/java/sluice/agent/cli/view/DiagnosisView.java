@@ -83,8 +83,8 @@ public final class DiagnosisView {
             finding.all(Finding.Part.CHOICE),
             choice -> linesOf(CureText.entry("  ", choice, new HashSet<>())))
         .put("gain", String.join(" ", finding.all(Finding.Part.GAIN)))
-        .put("before", hasWaits ? Double.valueOf(finding.beforeSeconds() * 1000) : null)
-        .put("after", hasWaits ? Double.valueOf(finding.afterSeconds() * 1000) : null)
+        .put("before", hasWaits ? Long.valueOf(Math.round(finding.beforeSeconds() * 1000)) : null)
+        .put("after", hasWaits ? Long.valueOf(Math.round(finding.afterSeconds() * 1000)) : null)
         .put("cautions", finding.all(Finding.Part.CAUTION));
   }
 

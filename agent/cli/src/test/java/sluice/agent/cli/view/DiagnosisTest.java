@@ -68,6 +68,10 @@ class DiagnosisTest {
 
   /** 1 MB/s of images, and alerts that take 3 s. */
   private static ScriptedQueue link(String alerts) {
+    return link(alerts, 3000);
+  }
+
+  private static ScriptedQueue link(String alerts, long alertMillis) {
     ScriptedQueue images =
         new ScriptedQueue(Address.Kind.TOPIC, "images")
             .consumer("far", "", at -> 75, at -> 25 * at);
@@ -75,7 +79,13 @@ class DiagnosisTest {
     return images
         .deliveries("far", images.address, 25, PLAIN, 40_000, ACKNOWLEDGED, 3000)
         .deliveries(
-            "far", Address.of(Address.Kind.TOPIC, alerts), 5, PLAIN, 200, ACKNOWLEDGED, 3000);
+            "far",
+            Address.of(Address.Kind.TOPIC, alerts),
+            5,
+            PLAIN,
+            200,
+            ACKNOWLEDGED,
+            alertMillis);
   }
 
   private static List<Finding> cures(ScriptedQueue queue) throws IOException {
@@ -242,8 +252,16 @@ class DiagnosisTest {
   }
 
   @Test
+  void aQueueBeyondAProxyShowsInEqualDelays() throws IOException {
+    ScriptedQueue proxied = link("alerts");
+    proxied.isClogged = false;
+
+    only(proxied, "full-link");
+  }
+
+  @Test
   void aSlowConsumerWithAnEmptySocketIsNoFullLink() throws IOException {
-    ScriptedQueue slow = link("alerts");
+    ScriptedQueue slow = link("alerts", 500);
     slow.isClogged = false;
 
     assertThat(cures(slow)).isEmpty();

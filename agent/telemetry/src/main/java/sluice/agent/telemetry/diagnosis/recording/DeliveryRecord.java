@@ -17,6 +17,7 @@ public final class DeliveryRecord {
   private long failed;
   private long failedAgainAtConsumer;
   private long workNanos;
+  private long atConsumerNanos;
   private long failedWorkNanos;
   private long longestTotalNanos;
 
@@ -31,7 +32,8 @@ public final class DeliveryRecord {
     highestDeliveryCount = Math.max(highestDeliveryCount, deliveryCount);
   }
 
-  void noteAcknowledgement(long work, long totalNanos, boolean isFirstAttempt) {
+  void noteAcknowledgement(long work, long atConsumer, long totalNanos, boolean isFirstAttempt) {
+    atConsumerNanos += atConsumer;
     acknowledged++;
     workNanos += work;
     if (isFirstAttempt) {
@@ -79,6 +81,11 @@ public final class DeliveryRecord {
   /** How long a consumer worked on a message that it acknowledged. */
   public double meanWorkSeconds() {
     return workNanos / 1e9 / Math.max(1, acknowledged);
+  }
+
+  /** From dispatch to acknowledgement. */
+  public double meanAtConsumerSeconds() {
+    return atConsumerNanos / 1e9 / Math.max(1, acknowledged);
   }
 
   public double meanFailedWorkSeconds() {

@@ -337,7 +337,7 @@ public final class Recording implements TrafficListener {
           records.forEach(
               record ->
                   record.noteAcknowledgement(
-                      workNanos, totalNanos, deliveryCount == 1 && !hasFailed));
+                      workNanos, atConsumerNanos, totalNanos, deliveryCount == 1 && !hasFailed));
           if (weight > 0 && totalNanos < PROMPT_NANOS) {
             countKeys(promptKeys, queueNameOf(address), keys, weight);
           }

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,8 @@ final class FullLink {
   /** The rest is for TCP's own headers, and lets the queue in the network drain. */
   private static final double USED_SHARE = 0.93;
 
+  private static final double SAME_DELAY_SHARE = 0.25;
+  private static final int LEAST_SAMPLES = 3;
   private static final int MOST_CHOICES = 5;
 
   private final InetAddress host;
@@ -50,7 +53,7 @@ final class FullLink {
     this.recording = recording;
   }
 
-  /** The hosts to which bytes have waited in the broker's sockets, and keep moving. */
+  /** The links on which bytes queue up, and keep moving. */
   static List<FullLink> in(Recording recording) {
     Map<InetAddress, FullLink> links = new LinkedHashMap<>();
     for (QueueHistory queue : recording.queues()) {
@@ -61,7 +64,8 @@ final class FullLink {
             && deliveries != null
             && consumer.rate() > 0
             && consumer.seconds() >= Words.LONG_WAIT_SECONDS
-            && consumer.unsentBytesShare() >= LEAST_UNSENT_SHARE) {
+            && (consumer.unsentBytesShare() >= LEAST_UNSENT_SHARE
+                || delaysLightTraffic(deliveries, recording))) {
           links
               .computeIfAbsent(host, unused -> new FullLink(host, recording))
               .add(queue, consumer, deliveries.meanBytes());
@@ -71,6 +75,24 @@ final class FullLink {
     return links.values().stream()
         .filter(link -> link.queuedSeconds() >= LEAST_QUEUED_SECONDS)
         .collect(Collectors.toList());
+  }
+
+  /**
+   * Whether light traffic to the same host takes just as long, as it does when both stand in one
+   * queue. That also shows a queue beyond a proxy, which leaves the broker's socket empty.
+   */
+  private static boolean delaysLightTraffic(DeliveryRecord heavy, Recording recording) {
+    double delay = heavy.meanAtConsumerSeconds();
+    return delay >= LEAST_QUEUED_SECONDS
+        && recording.deliveriesBySession().stream()
+            .filter(each -> Objects.equals(each.consumer.remote, heavy.consumer.remote))
+            .filter(
+                each ->
+                    each.acknowledged() >= LEAST_SAMPLES
+                        && each.meanBytes() < LIGHT_SHARE * heavy.meanBytes()
+                        && each.bytes() < LIGHT_SHARE * heavy.bytes())
+            .anyMatch(
+                each -> Math.abs(each.meanAtConsumerSeconds() - delay) <= SAME_DELAY_SHARE * delay);
   }
 
   /** The queues whose backlog this link explains. */
@@ -100,7 +122,7 @@ final class FullLink {
                     + speed
                     + ", most of it for "
                     + Words.place(requireNonNull(heaviest))
-                    + ". More waits in the broker's sockets, where nothing can pass it.");
+                    + ". More is queued on the way, where nothing can pass it.");
     if (light.isEmpty()) {
       return finding.evidence("No other traffic to that host was seen to suffer.");
     }
