@@ -7,10 +7,14 @@ import java.util.Locale;
  * metrics.
  */
 public enum TimerKind {
+  /** In a broker, from a message's arrival to its acknowledgement: the wait that users feel. */
+  TOTAL,
   /** How long a producer is held back. */
   SENDING,
   /** In a broker from arrival to dispatch; in an application at a listener's gate. */
   WAITING,
+  /** In a broker, from dispatch to acknowledgement: on the link, in the prefetch and at work. */
+  AT_CONSUMER,
   SHAPING,
   HANDLING,
   /** From JMSTimestamp until the application has the message. */
