@@ -37,19 +37,35 @@ public final class Rate {
     return this == AUTO;
   }
 
-  /** As a policy file would spell it. */
+  /** As a policy file would spell it, in the shortest unit of time that gives a round figure. */
   @Override
   public String toString() {
     if (isAuto()) {
       return "auto";
     }
+    if (!isRound(perSecond) && isRound(perSecond * 60)) {
+      return amount(perSecond * 60) + "/min";
+    }
+    if (!isRound(perSecond) && isRound(perSecond * 3600)) {
+      return amount(perSecond * 3600) + "/h";
+    }
+    return amount(perSecond) + "/s";
+  }
+
+  private String amount(double count) {
     if (unit == Unit.MESSAGES) {
-      return plain(perSecond) + "/s";
+      return plain(count);
     }
-    if (perSecond >= 1e6) {
-      return plain(perSecond / 1e6) + " MB/s";
+    if (count >= 1e6) {
+      return plain(count / 1e6) + " MB";
     }
-    return perSecond >= 1e3 ? plain(perSecond / 1e3) + " KB/s" : plain(perSecond) + " B/s";
+    return count >= 1e3 ? plain(count / 1e3) + " KB" : plain(count) + " B";
+  }
+
+  /** Whether it has at most two decimals, apart from the error of a division. */
+  private static boolean isRound(double number) {
+    double hundredths = number * 100;
+    return Math.abs(hundredths - Math.rint(hundredths)) <= hundredths * 1e-13;
   }
 
   private static String plain(double number) {

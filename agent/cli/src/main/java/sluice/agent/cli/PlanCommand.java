@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import sluice.agent.simulator.LoadSearch;
 import sluice.agent.simulator.ObservedLoad;
 import sluice.agent.simulator.broker.Scenario;
 import sluice.agent.simulator.result.PredictedMetric;
@@ -36,7 +37,8 @@ import sluice.spi.host.Printable;
     name = "plan",
     sortOptions = false,
     subcommands = CompareQueueDesignsCommand.class,
-    description = "Predict each class's delay, queue length and loss under a policy file.")
+    description =
+        "Find the load at which each class's trouble starts under a policy file, and predict its delay, queue length and loss.")
 final class PlanCommand extends PredictingCommand {
   private static final long USUAL_NANOS = SECONDS.toNanos(60);
   private static final long SHORTEST_NANOS = SECONDS.toNanos(1);
@@ -74,6 +76,11 @@ final class PlanCommand extends PredictingCommand {
       paramLabel = "FACTOR",
       description = "Multiples of the load. The default is 0.25,0.5,1,1.5,2.")
   List<String> factors = Arrays.asList("0.25", "0.5", "1", "1.5", "2");
+
+  @Option(
+      names = "--no-search",
+      description = "Try only the loads of --sweep, and do not search for where trouble starts.")
+  boolean skipsSearch;
 
   @Option(
       names = "--line",
@@ -119,7 +126,18 @@ final class PlanCommand extends PredictingCommand {
   private Prediction predict(Scenario scenario, SortedSet<Double> loads) {
     long nanos = nanosFor(scenario.deliveriesPerSecond() * loads.last());
     Prediction prediction = new Prediction("class", "x");
-    loads.forEach(load -> prediction.outcomes.addAll(scenario.run(load, nanos, seed)));
+    LoadSearch search = new LoadSearch(scenario, nanos, seed);
+    loads.forEach(load -> prediction.outcomes.addAll(search.run(load)));
+    if (!skipsSearch) {
+      search.search();
+    }
+    prediction.onsets.addAll(search.onsets());
+    if (html != null && !skipsSearch) {
+      search.fillPlots();
+    }
+    prediction.plotted.addAll(search.comparableOutcomes());
+    prediction.inputs.put("policy file", String.valueOf(file));
+    prediction.inputs.putAll(scenario.inputs());
     prediction.notes.add(
         "Each load ran for "
             + NumberFormats.duration(nanos)

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import sluice.agent.simulator.result.Prediction;
@@ -37,11 +38,19 @@ abstract class PredictingCommand extends Subcommand {
   }
 
   boolean show(Prediction prediction, PrintWriter out) throws IOException {
+    prediction.inputs.put("command", commandLine());
     out.print(json ? prediction.json() + "\n" : prediction.text());
     if (html != null) {
       HtmlPage.write(html, prediction.page());
     }
     return true;
+  }
+
+  /** The command's words, quoted where a shell needs that. */
+  private String commandLine() {
+    return console().getParseResult().originalArgs().stream()
+        .map(word -> word.matches("[\\w./,:=-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+        .collect(Collectors.joining(" "));
   }
 
   SortedSet<Double> loads(String option, List<String> texts, Function<String, Double> parser) {

@@ -56,7 +56,7 @@ public final class ObservedLoad {
       boolean shared = busiest.stream().filter(each -> each.name().equals(row.name())).count() > 1;
       yaml.append("  - {")
           .append(shared ? "name: " + JsonWriter.quote(keyOf(row) + " " + row.name()) + ", " : "")
-          .append(entry(row, run.totals.seconds()))
+          .append(entry(row, run.seconds))
           .append("}\n");
     }
     if (destinations.size() > busiest.size()) {

@@ -10,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.telemetry.log.LogFolder;
+import sluice.agent.telemetry.run.LiveRun;
 import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.telemetry.sample.Sampler;
@@ -30,20 +31,17 @@ final class Exporters {
   private ReportSettings settings = ReportSettings.NONE;
   private long dueMillis;
 
-  /**
-   * The samples at which the next intervals of the logs and of the web page start. That of the logs
-   * stays while they cannot be written.
-   */
-  private Sample logged;
+  /** When the live page needs its next sample, if no interval ends before. */
+  private long observationDueMillis;
 
-  private Sample shown;
+  /** The sample at which the logs' next interval starts. It stays while they cannot be written. */
+  private Sample logged;
 
   Exporters(Sampler sampler, AgentHealth health, TelemetryErrors errors) {
     this.sampler = sampler;
     this.health = health;
     this.errors = errors;
     logged = sampler.empty();
-    shown = logged;
   }
 
   /**
@@ -62,10 +60,16 @@ final class Exporters {
     if (sampler.nowMillis() >= dueMillis) {
       scheduleNext();
       report(sampler.everything());
+      observationDueMillis =
+          dueMillis - NANOSECONDS.toMillis(settings.intervalNanos) + LiveRun.RECENT_MILLIS;
+    } else if (liveReport != null && sampler.nowMillis() >= observationDueMillis) {
+      observationDueMillis = sampler.nowMillis() + LiveRun.RECENT_MILLIS;
+      liveReport.observe();
     }
+    long nextMillis = liveReport == null ? dueMillis : Math.min(dueMillis, observationDueMillis);
     return MILLISECONDS.toNanos(
         Math.min(
-            dueMillis - sampler.nowMillis(),
+            nextMillis - sampler.nowMillis(),
             settings.http != null && liveReport == null ? RETRY_MILLIS : Long.MAX_VALUE));
   }
 
@@ -114,10 +118,8 @@ final class Exporters {
     if (address != null && liveReport == null) {
       String where = address.getHostString() + ":" + address.getPort();
       try {
-        LiveReport opened =
-            new LiveReport(
-                address, NANOSECONDS.toMillis(settings.intervalNanos), sampler, errors::fault);
-        shown = sampler.counted();
+        LiveReport opened = new LiveReport(address, sampler, errors::fault);
+        observationDueMillis = sampler.nowMillis() + LiveRun.RECENT_MILLIS;
         opened.start();
         liveReport = opened;
         errors.over("http", "metrics are now served on " + where);
@@ -135,8 +137,7 @@ final class Exporters {
 
   private void report(Sample now) {
     if (liveReport != null) {
-      liveReport.add(now.since(shown));
-      shown = now;
+      liveReport.endInterval(now);
     }
     if (logs != null) {
       try {

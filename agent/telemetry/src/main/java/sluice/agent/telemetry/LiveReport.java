@@ -3,13 +3,11 @@ package sluice.agent.telemetry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.Collections;
 import java.util.function.Consumer;
 import sluice.agent.telemetry.http.PrometheusMetrics;
 import sluice.agent.telemetry.http.WebServer;
+import sluice.agent.telemetry.run.LiveRun;
 import sluice.agent.telemetry.run.ReportPage;
-import sluice.agent.telemetry.run.Run;
-import sluice.agent.telemetry.run.Timeline;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.telemetry.sample.Sampler;
 
@@ -21,14 +19,13 @@ final class LiveReport {
   final InetSocketAddress address;
   private final Sampler sampler;
   private final WebServer server;
-  private Timeline timeline;
+  private final LiveRun run;
 
-  LiveReport(
-      InetSocketAddress address, long everyMillis, Sampler sampler, Consumer<Throwable> onFault)
+  LiveReport(InetSocketAddress address, Sampler sampler, Consumer<Throwable> onFault)
       throws IOException {
     this.address = address;
     this.sampler = sampler;
-    timeline = new Timeline(sampler.nowMillis(), sampler.nowMillis(), everyMillis);
+    run = new LiveRun(sampler.counted());
     server =
         new WebServer(
             new InetSocketAddress(
@@ -47,11 +44,13 @@ final class LiveReport {
         .start();
   }
 
-  synchronized void add(Sample interval) {
-    if (!timeline.hasSlotsOf(interval.everyMillis)) {
-      timeline = new Timeline(interval.startMillis, interval.startMillis, interval.everyMillis);
-    }
-    timeline.add(interval);
+  void endInterval(Sample now) {
+    run.endInterval(now);
+  }
+
+  /** Keeps the page's figures of "now" recent while a long interval lasts. */
+  void observe() {
+    run.observe(sampler.everything());
   }
 
   void close() {
@@ -59,9 +58,6 @@ final class LiveReport {
   }
 
   private String data() {
-    Sample now = sampler.everything();
-    synchronized (this) {
-      return ReportPage.liveData(new Run("", now, timeline, Collections.emptyList()));
-    }
+    return run.data(sampler.everything());
   }
 }

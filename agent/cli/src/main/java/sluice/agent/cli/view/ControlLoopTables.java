@@ -1,5 +1,6 @@
 package sluice.agent.cli.view;
 
+import sluice.agent.telemetry.run.TargetResult;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -34,10 +35,15 @@ final class ControlLoopTables {
   private static String targets(Sample sample) {
     return TextTable.of(sample.all(RowKind.TARGET).stream())
         .column("TARGET", Row::name)
-        .column("P99", row -> NumberFormats.duration(row.number("p99")))
+        .column("P99 WANTED", row -> NumberFormats.duration(row.number("p99")))
+        .column("MEASURED", row -> measured(new TargetResult(sample, row)))
         .column("BOOST", row -> row.text("boost"))
-        .column("", row -> row.is("out-of-reach") ? "out of reach" : "")
+        .column("", row -> new TargetResult(sample, row).verdict())
         .toString();
+  }
+
+  private static String measured(TargetResult target) {
+    return target.measuredNanos == null ? "-" : NumberFormats.duration(target.measuredNanos);
   }
 
   private static String decisions(Sample sample, int shown) {

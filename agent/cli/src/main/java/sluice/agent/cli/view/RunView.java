@@ -3,14 +3,22 @@ package sluice.agent.cli.view;
 import static java.util.Objects.requireNonNull;
 import static sluice.agent.cli.view.PolicyColumns.percentile;
 
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.telemetry.run.PolicySummary;
 import sluice.agent.telemetry.run.Run;
-import sluice.agent.telemetry.run.SampleJson;
+import sluice.agent.telemetry.run.RunJson;
 import sluice.agent.telemetry.sample.HistogramTag;
+import sluice.agent.telemetry.sample.Holds;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -18,6 +26,7 @@ import sluice.agent.text.JsonWriter;
 import sluice.agent.text.NumberFormats;
 import sluice.agent.text.TextTable;
 import sluice.enforcement.metrics.CounterKind;
+import sluice.enforcement.metrics.TimerKind;
 import sluice.spi.host.Printable;
 
 /**
@@ -26,7 +35,11 @@ import sluice.spi.host.Printable;
  */
 public final class RunView {
   private static final int MARKS_SHOWN = 20;
+  private static final int HOLDS_SHOWN = 10;
   private static final int FLEET_ROWS_SHOWN = 50;
+  private static final CounterKind[] COMPARED = {
+    CounterKind.SENT, CounterKind.DELIVERED, CounterKind.DROPPED, CounterKind.REFUSED
+  };
 
   private final Run run;
   private final Sample totals;
@@ -47,14 +60,18 @@ public final class RunView {
     if (baseline != null) {
       text.append("compared with ").append(heading(baseline));
     }
-    text.append('\n')
-        .append(percentiles())
+    text.append(notices(run, ""));
+    if (baseline != null) {
+      text.append(notices(baseline, "before: "));
+    }
+    text.append('\n').append(summary()).append(holds());
+    if (baseline != null) {
+      text.append(comparedRates(baseline)).append(comparedTimes(baseline.totals));
+    }
+    text.append(percentiles())
         .append(counts())
         .append(PolicyColumns.wouldHave(totals, 1, ""))
-        .append(PolicyColumns.links(totals));
-    if (baseline != null) {
-      text.append(comparison(baseline.totals));
-    }
+        .append(links());
     text.append(FleetTables.of(totals, FLEET_ROWS_SHOWN))
         .append(ControlLoopTables.of(totals, MARKS_SHOWN))
         .append(marks());
@@ -65,7 +82,7 @@ public final class RunView {
   }
 
   private static JsonWriter json(Run run) {
-    return SampleJson.of(run.totals, false).put("warnings", run.warnings);
+    return RunJson.of(run, false);
   }
 
   private static String heading(Run run) {
@@ -75,15 +92,64 @@ public final class RunView {
         + NumberFormats.time(run.totals.startMillis)
         + " to "
         + NumberFormats.time(run.totals.endMillis)
-        + ", "
+        + " ("
+        + NumberFormats.period(Math.round(run.seconds * 1000))
+        + " logged), "
         + jvms
         + (jvms == 1 ? " JVM\n" : " JVMs\n");
+  }
+
+  private static String notices(Run run, String prefix) {
+    return Stream.concat(run.refusals.stream(), run.notices.stream())
+        .map(notice -> "! " + prefix + Printable.line(notice) + "\n")
+        .collect(Collectors.joining());
+  }
+
+  private TextTable<PolicySummary> summary() {
+    return TextTable.of(PolicySummary.of(run).stream())
+        .column("POLICY", each -> each.policy.name())
+        .column("SIDE", each -> each.policy.side())
+        .column("LATENCY OF", each -> each.stage == null ? "-" : each.stage.key)
+        .column("P50", each -> percentile(each.timed(each.stage), 50))
+        .column("P99", each -> percentile(each.timed(each.stage), 99))
+        .column("P99 IN THE BROKER", each -> percentile(each.partOfTotal(TimerKind.WAITING), 99))
+        .column("AT THE CONSUMER", each -> percentile(each.partOfTotal(TimerKind.AT_CONSUMER), 99))
+        .column("STATE", PolicySummary::state);
+  }
+
+  private TextTable<Row> holds() {
+    return TextTable.of(totals.all(RowKind.HOLD).stream().limit(HOLDS_SHOWN))
+        .column("WAITED LONGEST", Row::name)
+        .column("DESTINATION", row -> row.text("destination"))
+        .column("AT", row -> NumberFormats.time(row.number("at")))
+        .column("WAITING", row -> row.number("messages"))
+        .column("UNACKNOWLEDGED", Holds::unacknowledged)
+        .column(
+            "FOR", row -> Holds.nanos(row) == 0 ? "-" : NumberFormats.duration(Holds.nanos(row)))
+        .column("WHY", row -> row.text("reason"));
+  }
+
+  private TextTable<Row> links() {
+    Comparator<Row> order =
+        Comparator.comparing(Row::name).thenComparing(row -> -row.number("importance"));
+    return TextTable.of(totals.all(RowKind.CLASS).stream().sorted(order))
+        .column("LINK", Row::name)
+        .column("SIDE", Row::side)
+        .column("IMPORTANCE", row -> NumberFormats.importance(row.number("importance")))
+        .column("MESSAGES/S", row -> NumberFormats.number((double) row.messages() / run.seconds))
+        .column("BYTES/S", row -> NumberFormats.bytes((double) row.bytes() / run.seconds))
+        .column("OF ITS RATE", row -> percent(run.links.share(row)))
+        .column("RATE", run.links::rateInWords);
+  }
+
+  private static String percent(@Nullable Double share) {
+    return share == null ? "-" : Math.round(100 * share) + "%";
   }
 
   private TextTable<HistogramTag> percentiles() {
     Map<HistogramTag, Histogram> times = totals.histograms;
     return byStage("POLICY", times.keySet())
-        .column("MESSAGES", tag -> requireNonNull(times.get(tag)).getTotalCount())
+        .column("TIMED", tag -> requireNonNull(times.get(tag)).getTotalCount())
         .column("P50", tag -> percentile(times.get(tag), 50))
         .column("P90", tag -> percentile(times.get(tag), 90))
         .column("P99", tag -> percentile(times.get(tag), 99))
@@ -102,15 +168,37 @@ public final class RunView {
         .column("SHAPED", row -> row.count(CounterKind.SHAPED))
         .column("UNSHAPED", row -> row.count(CounterKind.UNSHAPED))
         .column("REFUSED", row -> row.count(CounterKind.REFUSED))
-        .column("JITTER", row -> NumberFormats.duration(row.number("jitter")));
+        .column("MEAN JITTER", row -> NumberFormats.duration(row.number("jitter")));
   }
 
-  private TextTable<HistogramTag> comparison(Sample before) {
+  /** Runs differ in length, so their counts are compared as rates. */
+  private TextTable<List<String>> comparedRates(Run before) {
+    Map<List<String>, Row> earlier = policiesOf(before);
+    Map<List<String>, Row> later = policiesOf(run);
+    TextTable<List<String>> table =
+        TextTable.of(Stream.concat(later.keySet().stream(), earlier.keySet().stream()).distinct())
+            .column("COMPARED", key -> key.get(0))
+            .column("SIDE", key -> key.get(1));
+    for (CounterKind count : COMPARED) {
+      table
+          .column(count.name() + " BEFORE", key -> rate(earlier.get(key), count, before))
+          .column("NOW", key -> rate(later.get(key), count, run));
+    }
+    return table;
+  }
+
+  private static Map<List<String>, Row> policiesOf(Run run) {
+    Map<List<String>, Row> policies = new LinkedHashMap<>();
+    run.totals
+        .all(RowKind.POLICY)
+        .forEach(row -> policies.put(Arrays.asList(row.name(), row.side()), row));
+    return policies;
+  }
+
+  private TextTable<HistogramTag> comparedTimes(Sample before) {
     Set<HistogramTag> tags = new TreeSet<>(totals.histograms.keySet());
     tags.addAll(before.histograms.keySet());
     return byStage("COMPARED", tags)
-        .column("PER S BEFORE", tag -> rate(tag, before))
-        .column("NOW", tag -> rate(tag, totals))
         .column("P50 BEFORE", tag -> percentile(before.histograms.get(tag), 50))
         .column("NOW", tag -> percentile(totals.histograms.get(tag), 50))
         .column("P99 BEFORE", tag -> percentile(before.histograms.get(tag), 99))
@@ -124,9 +212,8 @@ public final class RunView {
         .column("STAGE", tag -> tag.stage.key);
   }
 
-  private static String rate(HistogramTag tag, Sample span) {
-    Histogram timed = span.histograms.get(tag);
-    return timed == null ? "-" : NumberFormats.number(timed.getTotalCount() / span.seconds());
+  private static String rate(@Nullable Row policy, CounterKind count, Run run) {
+    return policy == null ? "-" : NumberFormats.rate((double) policy.count(count) / run.seconds);
   }
 
   private TextTable<Row> marks() {

@@ -4,12 +4,15 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.simulator.result.PredictedOutcome;
+import sluice.agent.text.NumberFormats;
 import sluice.policy.model.FairShare;
 import sluice.policy.model.Mode;
 import sluice.policy.model.Policy;
@@ -91,6 +94,20 @@ public final class Scenario {
     return new Simulation(this, load, seed).run(nanos);
   }
 
+  /** The policies, lines and classes of traffic in words, each under a label. */
+  public Map<String, String> inputs() {
+    Map<String, String> inputs = new LinkedHashMap<>();
+    inputs.put("policies", file.summary());
+    new TreeMap<>(linkRates)
+        .forEach(
+            (link, rate) ->
+                inputs.put(
+                    link.equals(SHARED_LINK) ? "line" : "line of " + Printable.quoted(link),
+                    new Rate(Rate.Unit.BYTES, rate, 0).toString()));
+    classes.forEach(each -> inputs.put("class " + each.name, describe(each)));
+    return inputs;
+  }
+
   /** What the prediction leaves out, or cannot judge. */
   public List<String> notes(double lowestLoad, long nanos) {
     List<String> notes = new ArrayList<>();
@@ -131,6 +148,22 @@ public final class Scenario {
       notes.add("Only the broker is simulated, so capacity.send and capacity.handlers do nothing.");
     }
     return notes;
+  }
+
+  private static String describe(TrafficDescription traffic) {
+    int consumers = traffic.consumers.size();
+    return new Rate(Rate.Unit.MESSAGES, traffic.perSecond, 0)
+        + (traffic.steady ? " steadily to " : " at random to ")
+        + (traffic.address.isQueue() ? "queue " : "topic ")
+        + Printable.quoted(traffic.address.name)
+        + ", "
+        + NumberFormats.bytes((double) traffic.wireBytes)
+        + " with headers, "
+        + consumers
+        + (consumers == 1 ? " consumer" : " consumers")
+        + (traffic.workNanos == 0
+            ? ""
+            : ", " + NumberFormats.duration(traffic.workNanos) + " of work");
   }
 
   private static boolean needsSettlements(Policy policy) {

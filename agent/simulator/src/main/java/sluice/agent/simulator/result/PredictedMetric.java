@@ -18,7 +18,7 @@ public enum PredictedMetric {
   P99("p99", Unit.MILLISECONDS, "Delay, p99"),
   PRODUCER_QUEUE("producer queue", Unit.MESSAGES, "Mean length of a producer's queue"),
   QUEUE("queue", Unit.MESSAGES, "Mean queue length"),
-  GROWTH("grows by", Unit.PER_SECOND, null),
+  GROWTH("grows by", Unit.PER_SECOND, "Growth of the queue"),
   LOSS("loss", Unit.SHARE, "Loss");
 
   /** How a figure is formatted. */
@@ -46,7 +46,7 @@ public enum PredictedMetric {
   public String inWords(double value) {
     switch (unit) {
       case PER_SECOND:
-        return NumberFormats.number(value) + "/s";
+        return NumberFormats.rate(value);
       case BYTES_PER_SECOND:
         return NumberFormats.bytes(value) + "/s";
       case SHARE:

@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.telemetry.sample.Holds;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -32,6 +33,7 @@ import sluice.enforcement.metrics.JvmRole;
 public final class LogFolder implements Closeable {
   private static final int FILES_IN_CAP = 10;
   private static final int DESTINATIONS_LOGGED = 10;
+  private static final int HOLDS_LOGGED = 5;
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
@@ -40,7 +42,13 @@ public final class LogFolder implements Closeable {
    * every interval.
    */
   private static final Set<RowKind> STANDING =
-      EnumSet.of(RowKind.JVM, RowKind.PROVIDER, RowKind.DECLARED, RowKind.PIPE, RowKind.MEMBER);
+      EnumSet.of(
+          RowKind.JVM,
+          RowKind.STATUS,
+          RowKind.PROVIDER,
+          RowKind.DECLARED,
+          RowKind.PIPE,
+          RowKind.MEMBER);
 
   private static final Set<RowKind> RUNNING =
       EnumSet.of(
@@ -66,12 +74,20 @@ public final class LogFolder implements Closeable {
     this.directory = directory;
   }
 
+  /**
+   * Whether a row holds for the later intervals of its log too, until one has a {@code jvm} row.
+   */
+  public static boolean isStanding(Row row) {
+    return STANDING.contains(row.kind) && !row.is("found");
+  }
+
   /** If it throws, nothing of the interval was written. */
   public void append(Sample interval, long maxBytes) throws IOException {
     String owner = ownerOf(interval);
     String standing =
         interval.rows.stream()
-            .filter(row -> STANDING.contains(row.kind) && !row.is("found"))
+            .filter(LogFolder::isStanding)
+            .map(LogFolder::storedPart)
             .map(Row::toString)
             .collect(Collectors.joining());
     byte[] bytes =
@@ -132,10 +148,19 @@ public final class LogFolder implements Closeable {
                 RUNNING.contains(row.kind)
                     || row.is("found")
                     || (withStanding && STANDING.contains(row.kind)))
+        .map(LogFolder::storedPart)
         .forEach(stored.rows::add);
+    Holds.worstByPolicies(interval).limit(HOLDS_LOGGED).forEach(stored.rows::add);
     interval.busiest(RowKind.DESTINATION).limit(DESTINATIONS_LOGGED).forEach(stored.rows::add);
     stored.histograms.putAll(interval.histograms);
     return stored;
+  }
+
+  /** Of the status, a log keeps only what changes how its figures are to be read. */
+  private static Row storedPart(Row row) {
+    return row.kind == RowKind.STATUS
+        ? new Row(row.kind).put("mode", row.text("mode")).put("rejected", row.is("rejected"))
+        : row;
   }
 
   private static String ownerOf(Sample interval) {

@@ -8,7 +8,16 @@ import sluice.agent.text.JsonWriter;
 /** Builds the HTML report, for stored runs and for a live one. The page needs no other file. */
 public final class ReportPage {
   private static final String[] SCRIPTS = {
-    "format.js", "plot.js", "topology.js", "tables.js", "plots.js", "page.js"
+    "format.js",
+    "patch.js",
+    "plot.js",
+    "topology.js",
+    "table.js",
+    "tables.js",
+    "summary.js",
+    "choice.js",
+    "plots.js",
+    "page.js"
   };
 
   private ReportPage() {}
@@ -31,9 +40,10 @@ public final class ReportPage {
   }
 
   private static JsonWriter json(Run run) {
-    return SampleJson.of(run.totals, true)
+    return RunJson.of(run, true)
         .put("name", run.name)
-        .put("warnings", run.warnings)
+        .put("mode", run.isLive() ? Notices.modeOf(run.totals) : null)
+        .putEach("leadingStages", PolicySummary.LEADING_STAGES, stage -> stage.key)
         .put("timeline", run.timeline.json());
   }
 

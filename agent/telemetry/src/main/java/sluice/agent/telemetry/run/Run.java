@@ -4,62 +4,85 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.LongSummaryStatistics;
+import java.util.Set;
 import java.util.stream.Collectors;
-import sluice.agent.telemetry.log.LogFileSet;
-import sluice.agent.telemetry.sample.LogMemoryLimit;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
+import sluice.enforcement.metrics.PolicyMetrics;
+import sluice.policy.model.Mode;
 
-/** The measurements of one span of time: their totals, and their timeline. */
+/** The measurements of one span of time, from logs or from a running JVM. */
 public final class Run {
   public final String name;
   public final Sample totals;
-  public final List<String> warnings;
+
+  /** The seconds for which there are figures. Gaps between logs do not count. */
+  public final double seconds;
+
+  public final LinkUse links;
+
+  /** What was wrong with the logs. */
+  public final List<String> warnings = new ArrayList<>();
+
+  /** What a reader must know before the figures, in sentences. */
+  public final List<String> notices = new ArrayList<>();
+
+  /** A sentence for each edit of a policy file that stood refused at the end of the logs. */
+  public final List<String> refusals = new ArrayList<>();
+
+  /** What the summary is of: the last seconds of a running JVM, or else the totals. */
+  final Sample period;
+
   final Timeline timeline;
 
-  public Run(String name, Sample totals, Timeline timeline, List<String> warnings) {
+  /** The names in the latest policy files; null if they are not known. */
+  private final @Nullable Set<String> inFiles;
+
+  /**
+   * Creates a run without warnings or notices.
+   *
+   * @param latest the last that each JVM said of its policy file
+   */
+  Run(
+      String name,
+      Sample totals,
+      Sample period,
+      double seconds,
+      Timeline timeline,
+      LinkUse links,
+      List<Sample> latest) {
     this.name = name;
     this.totals = totals;
+    this.period = period;
+    this.seconds = seconds;
     this.timeline = timeline;
-    this.warnings = warnings;
+    this.links = links;
+    // A file that is switched off declares no policies, though it may have them.
+    inFiles =
+        latest.isEmpty()
+                || latest.stream().map(Notices::modeOf).anyMatch(Mode.OFF.toString()::equals)
+            ? null
+            : latest.stream()
+                .flatMap(jvm -> jvm.names(RowKind.DECLARED).stream())
+                .collect(Collectors.toSet());
   }
 
   /** Merges the logs in those places. Its memory does not grow with their length. */
   public static Run read(List<Path> places) throws IOException {
-    String name = places.stream().map(Path::toString).collect(Collectors.joining(", "));
-    LogFileSet logs = new LogFileSet(places);
-    LongSummaryStatistics times = new LongSummaryStatistics();
-    LongSummaryStatistics every = new LongSummaryStatistics();
-    List<String> warnings = new ArrayList<>();
-    logs.read(
-        false,
-        interval -> {
-          times.accept(interval.startMillis);
-          times.accept(interval.endMillis);
-          every.accept(interval.everyMillis);
-        },
-        warnings::add);
-    if (times.getCount() == 0) {
-      throw new IOException(
-          warnings.isEmpty()
-              ? name + ": the logs hold no interval yet"
-              : warnings.get(0).replace("; skipped", ""));
-    }
-    warnings.clear();
-    Totals totals = new Totals();
-    Timeline timeline = new Timeline(times.getMin(), times.getMax(), every.getMin());
-    logs.read(
-        true,
-        interval -> {
-          // A running JVM may have written more since the first pass.
-          if (interval.endMillis <= times.getMax()) {
-            totals.add(interval);
-            timeline.add(interval);
-            LogMemoryLimit.check(totals.heapBytes() + timeline.heapBytes(), name);
-          }
-        },
-        warnings::add);
-    return new Run(
-        name, totals.sum(times.getMin(), times.getMax(), every.getMin()), timeline, warnings);
+    return new LogMerger(places).merge();
+  }
+
+  boolean isLive() {
+    return period != totals;
+  }
+
+  double periodSeconds() {
+    return isLive() ? period.seconds() : seconds;
+  }
+
+  /** Whether an edit has taken that policy out of the file. */
+  boolean isRemoved(String policy) {
+    return inFiles != null && !inFiles.contains(policy) && !policy.equals(PolicyMetrics.UNMATCHED);
   }
 }

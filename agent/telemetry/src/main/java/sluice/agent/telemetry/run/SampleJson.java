@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
+import sluice.agent.telemetry.sample.Holds;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -56,7 +57,7 @@ public final class SampleJson {
         .putEach("neverMatched", unmatched, row -> texts(row, "name", "place"))
         .putEach("rates", sample.all(RowKind.PIPE), SampleJson::rate)
         .putEach("caps", sample.all(RowKind.CAP), SampleJson::cap)
-        .putEach("targets", sample.all(RowKind.TARGET), SampleJson::target)
+        .putEach("targets", sample.all(RowKind.TARGET), row -> new TargetResult(sample, row).json())
         .put("fleet", FleetJson.of(sample))
         .putEach("decisions", sample.all(RowKind.DECISION), SampleJson::decision)
         .putEach("links", sample.all(RowKind.CLASS), SampleJson::link)
@@ -94,13 +95,6 @@ public final class SampleJson {
         .put("found", row.is("found"));
   }
 
-  private static JsonWriter target(Row row) {
-    return texts(row, "name")
-        .put("p99", millis(row.number("p99")))
-        .put("boost", row.decimal("boost"))
-        .put("outOfReach", row.is("out-of-reach"));
-  }
-
   private static JsonWriter link(Row row) {
     return texts(row, "side", "name")
         .put("importance", row.number("importance"))
@@ -112,11 +106,17 @@ public final class SampleJson {
     return texts(row, "type", "text").put("at", row.number("at"));
   }
 
-  private static JsonWriter waiting(Row row) {
-    return texts(
-            row, "side", "name", "session", "role", "destination", "link", "policies", "reason")
-        .put("messages", row.number("messages"))
-        .put("waited", millis(row.number("waited")));
+  /**
+   * Converts a {@link RowKind#HOLD}. Only one from a log has the time {@code at} which it was seen.
+   */
+  static JsonWriter waiting(Row row) {
+    JsonWriter json =
+        texts(row, "side", "name", "session", "role", "destination", "link", "policies", "reason")
+            .put("messages", row.number("messages"))
+            .put("waited", millis(row.number("waited")))
+            .put("unacknowledged", Holds.unacknowledged(row))
+            .put("oldest", millis(Holds.oldestNanos(row)));
+    return row.text("at").isEmpty() ? json : json.put("at", row.number("at"));
   }
 
   private static JsonWriter policy(Row row, Sample sample, boolean withCurves) {
@@ -133,11 +133,15 @@ public final class SampleJson {
             withCurves ? percentiles(nanos).put("curve", curve(nanos)) : percentiles(nanos));
       }
     }
-    return texts(row, "side", "name")
-        .put("counts", counts)
-        .put("waiting", row.number("waiting"))
-        .put("jitter", millis(row.number("jitter")))
-        .put("stages", stages);
+    JsonWriter json =
+        texts(row, "side", "name")
+            .put("counts", counts)
+            .put("waiting", row.number("waiting"))
+            .put("jitter", millis(row.number("jitter")))
+            .put("stages", stages);
+    return row.text("worst-jitter").isEmpty()
+        ? json
+        : json.put("worstJitter", millis((long) row.decimal("worst-jitter")));
   }
 
   private static JsonWriter cap(Row row) {
@@ -220,7 +224,7 @@ public final class SampleJson {
   }
 
   /** To a hundredth, so that the lowest bucket reads as 0. */
-  private static double millis(long nanos) {
+  static double millis(long nanos) {
     return Math.rint(nanos / 1e4) / 100;
   }
 }

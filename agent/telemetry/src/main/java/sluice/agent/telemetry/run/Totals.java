@@ -13,15 +13,18 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.HdrHistogram.Histogram;
 import sluice.agent.telemetry.sample.HistogramTag;
+import sluice.agent.telemetry.sample.Holds;
 import sluice.agent.telemetry.sample.LogMemoryLimit;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
+import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.LatencyHistogram;
 
 /** Adds up the logged intervals of any number of JVMs, in any order. */
 final class Totals {
   private static final int MOST_EVENTS = 1000;
+  private static final int MOST_HOLDS = 200;
   private static final int MOST_OF_A_KIND = 10_000;
   private static final Comparator<Row> IN_ORDER =
       Comparator.<Row>comparingLong(row -> row.number("at"))
@@ -39,6 +42,12 @@ final class Totals {
 
   private final Map<RowKind, Integer> counts = new EnumMap<>(RowKind.class);
 
+  /** The worst hold of each client at each destination. */
+  private final Map<List<String>, Row> holds = new HashMap<>();
+
+  /** For each policy, the sum of its intervals' jitter times their deliveries. */
+  private final Map<List<String>, Double> weightedJitter = new HashMap<>();
+
   private long heapBytes;
 
   void add(Sample interval) {
@@ -50,6 +59,8 @@ final class Totals {
           heapBytes -= known.first().heapBytes();
           known.pollFirst();
         }
+      } else if (row.kind == RowKind.HOLD) {
+        addHold(row.put("at", interval.endMillis));
       } else {
         add(row, interval.endMillis);
       }
@@ -62,13 +73,35 @@ final class Totals {
     return heapBytes;
   }
 
-  /** One sample of the whole span. Of gauges it has the highest. */
+  /** One sample of the whole span. It has the mean jitter, and the highest of other gauges. */
   Sample sum(long startMillis, long endMillis, long everyMillis) {
     Sample sum = new Sample(startMillis, endMillis, everyMillis);
     sum.rows.addAll(rows.values());
+    for (Row policy : sum.all(RowKind.POLICY)) {
+      double weighted = weightedJitter.getOrDefault(policy.identity(), 0.0);
+      long worst = policy.number("jitter");
+      long mean = Math.round(weighted / (double) Math.max(1, policy.count(CounterKind.DELIVERED)));
+      policy.put("worst-jitter", worst).put("jitter", Math.min(worst, mean));
+    }
+    holds.values().stream().sorted(Holds.WORST_FIRST).forEach(sum.rows::add);
     events.values().forEach(sum.rows::addAll);
     sum.histograms.putAll(histograms);
     return sum;
+  }
+
+  private void addHold(Row hold) {
+    List<String> key =
+        Arrays.asList(hold.side(), hold.name(), hold.text("destination"), hold.text("policies"));
+    Row known = holds.get(key);
+    if (known == null || Holds.WORST_FIRST.compare(hold, known) < 0) {
+      holds.put(key, hold);
+      heapBytes += hold.heapBytes() - (known == null ? 0 : known.heapBytes());
+    }
+    if (holds.size() > MOST_HOLDS) {
+      Row least = Collections.max(holds.values(), Holds.WORST_FIRST);
+      holds.values().remove(least);
+      heapBytes -= least.heapBytes();
+    }
   }
 
   private void add(HistogramTag tag, Histogram nanos) {
@@ -93,7 +126,14 @@ final class Totals {
     }
     boolean latest = rowMillis.merge(identity, millis, Math::max) == millis;
     Row sum = known == null ? row : latest ? row.plus(known) : known.plus(row);
+    if (row.kind == RowKind.POLICY) {
+      weightedJitter.merge(
+          identity,
+          (double) row.number("jitter") * (double) row.count(CounterKind.DELIVERED),
+          Double::sum);
+    }
     if (known != null && row.kind == RowKind.POLICY) {
+      Stalls.withNanos(sum, Math.max(Stalls.nanos(row), Stalls.nanos(known)));
       for (String gauge : Arrays.asList("waiting", "jitter")) {
         sum.put(gauge, Math.max(row.number(gauge), known.number(gauge)));
       }

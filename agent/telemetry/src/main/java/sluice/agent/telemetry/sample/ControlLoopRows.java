@@ -1,22 +1,28 @@
 package sluice.agent.telemetry.sample;
 
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.text.NumberFormats;
 import sluice.enforcement.EnforcementPoint;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.cap.CapCounter;
 import sluice.enforcement.feedback.LatencyTarget;
+import sluice.policy.model.Importance;
+import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.Rate;
 import sluice.spi.host.Printable;
 
 /**
- * Reports the settings that the control loops adjust: rates, handlers, subscriber caps and boosts.
+ * Reports the settings that the control loops adjust: rates, handlers, subscriber caps, and the
+ * importances with their boosts.
  */
 final class ControlLoopRows {
   private ControlLoopRows() {}
 
   static void describe(Sample sample, PolicySnapshot file, Enforcer enforcer) {
+    addImportances(sample, file);
     addRate(
         sample,
         EnforcementPoint.DISPATCH.reportName(),
@@ -57,6 +63,27 @@ final class ControlLoopRows {
             .put(
                 "text",
                 "the target of policy " + Printable.quoted(target.policy) + " is out of reach");
+      }
+    }
+  }
+
+  /**
+   * Adds to the rows that declare policies. The key {@code importance} would change their identity.
+   */
+  private static void addImportances(Sample sample, PolicySnapshot file) {
+    Map<String, Importance> given = new HashMap<>();
+    for (Policy policy : file.withObserved().policies) {
+      if (policy.importance != null) {
+        given.put(policy.name, policy.importance);
+      }
+    }
+    for (Row declared : sample.all(RowKind.DECLARED)) {
+      Importance importance = given.get(declared.name());
+      if (importance != null) {
+        declared.put("level", importance.levelFor(Importance.HIGHEST));
+        if (importance.dependsOnMessage()) {
+          declared.put("by-message", true);
+        }
       }
     }
   }

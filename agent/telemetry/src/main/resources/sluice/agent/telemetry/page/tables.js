@@ -1,57 +1,50 @@
 // The figures behind the plots.
 
-const MOST_ROWS = 500;
+const WOULD = ['would-delay', 'would-drop', 'would-shape', 'would-refuse'];
 
-/** A column is a heading, what gives a row's value, and for a figure what words it. */
-function table(title, rows, columns) {
-  if (rows.length === 0) {
-    return '';
-  }
-  const cell = (name, [, , inWords], text) => html(name, inWords ? {class: 'figure'} : {}, text);
-  const line = row => html('tr', {}, ...columns.map(column => cell('td', column, (column[2] ?? String)(column[1](row)))));
-  return html('section', {},
-    html('h2', {}, title + (rows.length > MOST_ROWS ? ` (the first ${MOST_ROWS})` : '')),
-    html('div', {class: 'scroll', tabindex: 0}, html('table', {},
-      html('tr', {}, ...columns.map(column => cell('th', column, column[0]))), ...rows.slice(0, MOST_ROWS).map(line))));
-}
-
-const field = (key, inWords, heading = key) => [heading, row => row[key], inWords];
-
-const known = inWords => value => value === null ? '-' : inWords(value);
-const percent = share => Math.round(100 * share) + '%';
-
-function tablesOf(runs) {
+function tablesOf(runs, live) {
   const run = runs[0];
-  const which = runs.length > 1 ? [['run', row => row.earlier ? 'before' : 'now']] : [];
-  const policies = runs.flatMap((each, i) => each.policies.map(policy => ({...policy, ...policy.counts, waiting: policy.waiting, earlier: i > 0})))
+  const compared = runs.length > 1;
+  const span = live ? 'since the start at ' + moment(run.start) + ' UTC' : 'over the whole period';
+  const policies = runs.flatMap((each, i) => each.policies.map(policy => ({...policy, seconds: each.seconds, earlier: i > 0})))
     .sort((a, b) => a.name.localeCompare(b.name) || a.side.localeCompare(b.side));
   const stages = policies.flatMap(policy => Object.entries(policy.stages).map(([stage, timed]) => ({...policy, ...timed, stage})))
-    .sort((a, b) => a.name.localeCompare(b.name) || a.stage.localeCompare(b.stage));
-  const policy = [field('name', null, 'policy'), field('side'), ...which];
+    .sort((a, b) => a.name.localeCompare(b.name) || a.side.localeCompare(b.side) || STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
+  const policy = [['policy', row => withColour(row.name)], field('side'), compared && ['run', row => row.earlier ? 'before' : 'now']];
   const counts = keys => keys.map(key => field(key, number));
+  // Runs differ in length, so their counts are compared as rates.
+  const amounts = keys => keys.map(key => compared ? [key, row => row.counts[key] / row.seconds, rate] : [key, row => row.counts[key], number]);
   const volume = [...counts(['sent', 'delivered']), ['bytes', row => row['sent-bytes'] + row['delivered-bytes'], bytes]];
-  const would = ['would-delay', 'would-drop', 'would-shape', 'would-refuse'];
+  const unlessZero = inWords => value => value ? inWords(value) : '-';
   return [
-    table('Who waits now', run.waiting ?? [], [field('name', null, 'client'), field('role'), field('destination'),
-      field('messages', number), field('waited', duration), field('reason', null, 'why')]),
+    table(live ? 'All who wait now' : 'The longest waits', run.summary.holds, [field('name', null, 'client'), field('role'), field('destination'),
+      !live && field('at', known(moment), 'UTC'), field('messages', number, 'waiting'), field('waited', unlessZero(duration), 'next has waited'),
+      field('unacknowledged', number), field('oldest', unlessZero(duration), 'oldest of those'), field('reason', null, 'why')]),
+    table('Busiest keys', run.keys ?? [], [field('name', null, 'key'), field('destination', null, 'queue'), ['importance', row => importance(row.importance)],
+      field('messages', number), field('waited', duration), field('share', percent), field('reason', null, 'why')]),
+    table('Targets, ' + periodOf(run, live), run.summary.targets, [['policy', row => withColour(row.name)], field('p99', duration, 'p99 wanted'),
+      field('measured', known(duration)), field('verdict', null, 'result'), field('boost', number)],
+    {key: 'targets', troubled: row => row.missed, note: 'A target is for the stage waiting: in a broker, from arrival to dispatch.'}),
     table('Policies that matched nothing', run.neverMatched, [field('name', null, 'policy'), field('place')]),
-    table('Latency', stages, [...policy, field('stage'), field('count', number, 'messages'),
-      ...['p50', 'p90', 'p99', 'p99.9', 'max'].map(key => field(key, duration))]),
-    table('Counts', policies, [...policy, ['mode', row => row.mode ?? ''], ...counts(['sent', 'delivered']),
-      field('waiting', number, run.waiting ? 'waiting' : 'most waiting'), ...counts(['dropped', 'shaped', 'unshaped', 'refused']), field('jitter', duration)]),
-    table('If what is observed were enforced', policies.filter(row => would.some(key => row[key])), [...policy, ...counts(would)]),
-    table('Busiest destinations', run.destinations, [field('name', null, 'destination'), field('type'), field('side'), ...volume]),
-    table('Busiest clients', run.clients ?? [], [field('name', null, 'client'), field('user'), field('remote', null, 'address'), ...volume]),
+    table('Latency by stage, ' + span, stages, [...policy, field('stage'), field('count', number, 'timed'),
+      ...['p50', 'p90', 'p99', 'p99.9', 'max'].map(key => field(key, duration))], {key: 'stages'}),
+    table((compared ? 'Rates, ' : 'Counts, ') + span, policies, [...policy, field('mode'), ...amounts(['sent', 'delivered']),
+      field('waiting', number, live ? 'waiting now' : 'most waiting'), ...amounts(['dropped', 'shaped', 'unshaped', 'refused']),
+      field('jitter', duration, live ? 'latest jitter' : 'mean jitter')], {key: 'counts'}),
+    table('If what is observed were enforced, ' + span, policies.filter(row => WOULD.some(key => row.counts[key])), [...policy, ...amounts(WOULD)], {key: 'would'}),
+    table('Links, ' + span, run.linkUse, [field('name', null, 'link'), field('side'), ['importance', row => importance(row.importance)],
+      field('bytesPerSecond', bytes, 'bytes/s'), field('share', known(percent), 'of its rate')], {key: 'links'}),
+    table('Busiest destinations, ' + span, run.destinations, [field('name', null, 'destination'), field('type'), field('side'), ...volume], {key: 'destinations'}),
+    table('Busiest clients, ' + span, run.clients ?? [], [field('name', null, 'client'), field('user'), field('remote', null, 'address'), ...volume], {key: 'clients'}),
     table('Subscriber caps', run.caps, [field('name', null, 'cap'), field('subscribers', number), field('cap', number, 'in force'), ...counts(['max', 'refused']),
       field('wouldRefuse', number, 'would refuse'), field('forecast', number), ['signal', row => row.scaleOut ? 'scale out' : '']]),
-    table('Targets', run.targets, [field('name', null, 'policy'), field('p99', duration), field('boost', number), ['signal', row => row.outOfReach ? 'out of reach' : '']]),
     topology(run.fleet),
     table('Members', run.fleet.members, [field('name', null, 'member'), field('release'), field('policy', null, 'policy file'), field('remarks')]),
     table('Brokers of the fleet', run.fleet.brokers, [field('name', null, 'broker'), field('node', null, 'seen by'), field('hops', known(number)), field('load', known(percent)),
       field('battery', known(percent)), field('clients', known(number)), ['bridges to', row => row.heard ? row.bridges : '(not heard from)']]),
     table('Link health', run.fleet.connections, [field('name', null, 'connection'), field('node', null, 'of'), field('type'), field('state'), field('round-trip', known(duration), 'round trip'),
       field('one-way', known(duration), 'one way'), field('variation', known(duration), 'jitter'), field('expected', known(duration), 'forecast'), field('rate', bytes, 'bytes/s'),
-      field('missed', number), field('alarm'), field('cause')]),
+      field('missed', number), field('alarm'), field('cause')], {troubled: row => row.alarm}),
     table('Plans', run.fleet.plans, [field('type', null, 'plan'), field('name', null, 'for'), field('goal', null, 'where'), field('measure'), field('before', known(number)),
       field('after', known(number)), field('state'), field('text', null, 'why')]),
     table('Budgets', run.fleet.slices, [field('name', null, 'budget'), field('node', null, 'of'), field('rate', bytes, 'slice, bytes/s'), field('used', known(bytes), 'used, bytes/s'),
@@ -60,6 +53,6 @@ function tablesOf(runs) {
       field('share', known(number)), field('used', known(number)), ['keeper', row => row.leased ? 'heard' : 'not heard']]),
     table('Decisions', [...run.decisions].reverse(), [field('at', moment, 'UTC'), field('type'), field('name', null, 'of'), field('value', number), field('text', null, 'why'),
       ['from', row => Object.entries(row.inputs).map(([input, value]) => input + ' ' + number(value)).join('; ')]]),
-    table('Events', [...run.marks].reverse(), [field('at', moment, 'UTC'), field('type'), field('text', null, 'what')]),
+    table('Events', [...run.marks].reverse(), [field('at', moment, 'UTC'), field('type'), field('text', null, 'what')], {troubled: isBad}),
   ];
 }

@@ -14,7 +14,8 @@ function topology(fleet) {
     const angle = 2 * Math.PI * i / brokers.length;
     return [row.name, {x: MAP.width / 2 + 85 * Math.sin(angle), y: MAP.height / 2 - 90 * Math.cos(angle)}];
   }));
-  const troubled = (from, to) => fleet.connections.some(row => row.type === 'bridge' && row.node === from && row.peer === to && row.alarm);
+  // The two directions share one line, so an alarm of either colours both.
+  const troubled = (...ends) => fleet.connections.some(row => row.type === 'bridge' && ends.includes(row.node) && ends.includes(row.peer) && row.alarm);
   const lines = brokers.flatMap(row => row.bridges.split(', ').map(words => {
     const to = words.replace(/ \S+ ms$/, '');
     const [start, end] = [places.get(row.name), places.get(to)];
@@ -28,5 +29,6 @@ function topology(fleet) {
       svg('text', {x, y: y + (y < MAP.height / 2 ? -12 : 21), 'text-anchor': 'middle'}, label),
     ];
   });
-  return html('section', {}, html('h2', {}, 'Topology'), svg('svg', {class: 'topology', width: MAP.width, height: MAP.height}, ...lines, ...dots));
+  return html('section', {'data-key': 'topology'}, html('h2', {}, 'Topology'), svg('svg', {class: 'topology', width: MAP.width, height: MAP.height}, ...lines, ...dots),
+    html('p', {class: 'note'}, 'A thick line is a bridge with an alarm, and a hollow dot a broker that is not heard from.'));
 }
