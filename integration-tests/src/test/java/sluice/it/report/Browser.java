@@ -11,8 +11,10 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -95,10 +97,27 @@ final class Browser implements AutoCloseable {
 
   /** The text of each element that matches. */
   List<String> texts(String selector) throws Exception {
+    return strings(
+        "[...document.querySelectorAll('" + selector + "')].map(each => each.textContent)");
+  }
+
+  /** The items of the array that the expression gives. */
+  List<String> strings(String expression) throws Exception {
     List<String> texts = new ArrayList<>();
-    evaluate("[...document.querySelectorAll('" + selector + "')].map(each => each.textContent)")
-        .forEach(text -> texts.add(text.asText()));
+    evaluate(expression).forEach(text -> texts.add(text.asText()));
     return texts;
+  }
+
+  /** Clicks the first element that matches, as a user would. */
+  void click(String selector) throws Exception {
+    JsonNode element = post("/element", Map.of("using", "css selector", "value", selector));
+    post("/element/" + element.elements().next().asText() + "/click", Map.of());
+  }
+
+  /** Saves the whole page as PNG. */
+  void screenshot(Path file) throws Exception {
+    JsonNode picture = devTools("Page.captureScreenshot", Map.of("captureBeyondViewport", true));
+    Files.write(file, Base64.getDecoder().decode(picture.path("data").asText()));
   }
 
   /** The console's lines since the last call. */
@@ -128,8 +147,8 @@ final class Browser implements AutoCloseable {
     driver.onExit().join();
   }
 
-  private void devTools(String command, Map<String, Object> parameters) throws Exception {
-    post("/goog/cdp/execute", Map.of("cmd", command, "params", parameters));
+  private JsonNode devTools(String command, Map<String, Object> parameters) throws Exception {
+    return post("/goog/cdp/execute", Map.of("cmd", command, "params", parameters));
   }
 
   private JsonNode post(String path, Map<String, Object> body) throws Exception {

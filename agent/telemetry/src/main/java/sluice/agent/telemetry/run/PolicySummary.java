@@ -163,16 +163,20 @@ public final class PolicySummary {
       note(3, "target missed");
     }
     if (policy.count(CounterKind.DROPPED) > 0) {
-      note(2, policy.count(CounterKind.DROPPED) + " dropped");
+      note(2, rateOf(CounterKind.DROPPED) + " dropped");
     }
     if (policy.count(CounterKind.REFUSED) > 0) {
-      note(2, policy.count(CounterKind.REFUSED) + " refused");
+      note(2, rateOf(CounterKind.REFUSED) + " refused");
     }
     if (policy.number("waiting") > 0) {
       note(1, (run.isLive() ? "" : "up to ") + policy.number("waiting") + " waiting");
     } else if (troubles.isEmpty() && oldestNanos >= STALL_NANOS) {
       note(1, "a message waited " + NumberFormats.duration(oldestNanos));
     }
+  }
+
+  private String rateOf(CounterKind count) {
+    return NumberFormats.rate((double) policy.count(count) / run.periodSeconds());
   }
 
   private void note(int gravity, String trouble) {
