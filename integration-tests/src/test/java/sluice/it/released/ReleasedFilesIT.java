@@ -22,7 +22,11 @@ class ReleasedFilesIT {
 
   @Test
   void aLogGivesTheSameFigures() throws Exception {
-    assertThat(values(Released.reportOnLog())).containsAllEntriesOf(recorded("report.json"));
+    // The release gave the worst interval's jitter where its manual promised the mean.
+    Map<String, String> expected = new TreeMap<>();
+    recorded("report.json")
+        .forEach((path, value) -> expected.put(path.replace("/jitter", "/worstJitter"), value));
+    assertThat(values(Released.reportOnLog())).containsAllEntriesOf(expected);
   }
 
   private static Map<String, String> recorded(String file) throws IOException {

@@ -111,6 +111,26 @@ class LivePageIT extends PageTest {
   }
 
   @Test
+  void longerWaitsOfBulkDoNotHideAStalledAlert() throws Exception {
+    ScriptedJvm jvm = broker().declare("alerts", 9).deliver("alerts", 1, 1, 1);
+    for (int i = 0; i < 8; i++) {
+      jvm.declare("bulk-" + i, 1)
+          .deliver("bulk-" + i, 1, 1, 1)
+          .hold("crew-" + i, "bulk-" + i, LINK, "messages=900 waited=60000000000");
+    }
+    open(
+        jvm.hold("pager", "alerts", "the consumer itself", "unacknowledged=1 oldest=3000000000")
+            .run(2, each -> {}));
+
+    assertThat(browser.texts(".findings li"))
+        .hasSize(6)
+        .first()
+        .asString()
+        .startsWith("alerts.queue");
+    assertThat(table("All who wait now")).hasSize(1 + 9);
+  }
+
+  @Test
   void aQueueThatNobodyReadsIsNamed() throws Exception {
     open(broker().run(6, jvm -> jvm.sendTo("orphans", 10)));
 

@@ -108,6 +108,8 @@ class PagesIT extends BrokerTest {
     assertDrawn();
     assertThat(browser.texts("figure h2")).contains("Dropped or refused a second", "Subscribers");
     assertThat(browser.texts("td")).contains("waits near or pass the target", "(not heard from)");
+    assertThat(browser.texts("[data-key=latency] td")).contains("low", "high");
+    assertThat(browser.texts("[data-key=targets] .troubled td")).contains("bulk", "10 ms");
     assertThat(browser.texts(".topology text")).contains("near");
     assertThat(browser.texts("g.mark title"))
         .anyMatch(mark -> mark.contains("reloaded"))
@@ -157,6 +159,7 @@ class PagesIT extends BrokerTest {
 
     Traffic.send(clients.session(broker.nativeUrl(), null), "queue://fresh", 1);
     await().until(() -> browser.texts("td").contains("fresh"));
+    await().until(() -> browser.texts("#headline").contains("Nothing waits"));
     assertThat(browser.requests()).containsOnly(home, home + "data.json");
     assertThat(browser.console()).isEmpty();
   }
@@ -242,11 +245,9 @@ class PagesIT extends BrokerTest {
 
   private void assertDrawn() throws Exception {
     assertThat(browser.texts("figure h2"))
-        .contains(
-            "Latency by percentile: waiting",
-            "p99 over time: waiting",
-            "Delivered a second",
-            "Use of (dispatch), whose rate is 200 KB/s");
+        .anyMatch(title -> title.startsWith("Latency by percentile"))
+        .anyMatch(title -> title.startsWith("p99 over time"))
+        .contains("Delivered a second", "Use of (dispatch), whose rate is 200 KB/s");
     assertThat(
             browser
                 .evaluate(
@@ -255,7 +256,7 @@ class PagesIT extends BrokerTest {
         .as("every plot has a line")
         .isTrue();
     assertThat(browser.texts("td")).contains(POLICY_NAME, SCRIPT, QUOTES, "unused");
-    assertThat(browser.texts("li")).contains(POLICY_NAME);
+    assertThat(browser.texts("li")).anyMatch(entry -> entry.startsWith(POLICY_NAME));
     assertThat(browser.texts("script, img")).hasSize(2);
     assertThat(browser.console()).isEmpty();
   }

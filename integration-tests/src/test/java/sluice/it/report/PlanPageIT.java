@@ -20,13 +20,12 @@ class PlanPageIT extends PageTest {
             "--sweep=0.05,1",
             "--class=topic: alerts, rate: 5/s, size: 1 KB, consumers: 15, arrivals: steady",
             "--class=topic: bulk, rate: 40/s, size: 16 KB, consumers: 15, arrivals: steady");
-    System.out.println(printed);
 
     List<String> sentences = browser.texts(".findings li");
     assertThat(headline()).matches("Trouble starts at about 0\\.(1|09\\d)x the load");
     assertThat(sentences.get(0))
         .matches("'bulk': its queue starts to grow at about 0\\.(1|09\\d)x the load.");
-    assertThat(sentences.get(1)).startsWith("'alerts': ");
+    assertThat(sentences.get(1)).startsWith("'alerts': its queue starts to grow at about 11");
     assertThat(printed).startsWith(String.join("\n", sentences));
     assertThat(isOnFirstScreen(".findings")).isTrue();
 

@@ -109,6 +109,8 @@ class ReportPageIT extends PageTest {
     assertThat(json().toString()).contains(told);
     assertThat(browser.texts("#notices").get(0)).contains(told);
     assertThat(legend("Delivered a second")).contains("mode off");
+    assertThat(heights("Delivered a second", "bulk")).as("no zeros while off").hasSize(12);
+    assertThat(table("latency").get(1)).contains("10/s");
     assertThat(browser.texts("#about").get(0)).contains("changed 'bulk'");
   }
 

@@ -136,8 +136,8 @@ final class PlanCommand extends PredictingCommand {
       search.fillPlots();
     }
     prediction.plotted.addAll(search.comparableOutcomes());
-    prediction.inputs.put("policy file", String.valueOf(file));
-    prediction.inputs.putAll(scenario.inputs());
+
+    prediction.inputs.putAll(scenario.inputs(String.valueOf(file)));
     prediction.notes.add(
         "Each load ran for "
             + NumberFormats.duration(nanos)

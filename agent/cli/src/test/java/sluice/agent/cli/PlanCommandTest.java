@@ -48,7 +48,8 @@ class PlanCommandTest {
     Stream<String> rest =
         Stream.of(words).map(word -> word.startsWith("--") ? word : "--class=" + word);
     String[] all =
-        Stream.concat(Stream.of(file("qos.yaml", policy), "--json", "--sweep=1"), rest)
+        Stream.concat(
+                Stream.of(file("qos.yaml", policy), "--json", "--sweep=1", "--no-search"), rest)
             .toArray(String[]::new);
     assertThat(run(all)).as(err::toString).isZero();
   }
@@ -216,6 +217,46 @@ class PlanCommandTest {
   void aClassTooRareForTheRunIsNamed() throws IOException {
     plan(THIN, "topic: nightly, rate: 10/h, size: 500 MB", "topic: small, rate: 5/s" + KILOBYTE);
     assertThat(out.toString()).contains("raise --duration: 'nightly'.");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        // The link carries 100 of these messages a second.
+        "800/s | 1 | \"\" | 'q': its queue starts to grow at about 0.13x the load.",
+        "20/s | 1 | \"\" | 'q': its queue starts to grow at about 5.2x the load.",
+        "200/s | 1 | max-delay: 200 ms | 'q': it starts to lose messages at about 0.5",
+        "30/min | 1 | \"\" | 'q': no trouble up to 100x the load, the highest tried.",
+        "2000/s | 0.1 | pause: true | 'q': its queue grows even at 0.001x the load, the lowest tried."
+      })
+  void opensWithTheLoadAtWhichTroubleStarts(String rate, String sweep, String rule, String sentence)
+      throws IOException {
+    String policy = rule.isEmpty() ? THIN : THIN + "policies: [{when: {queue: q}, " + rule + "}]";
+    assertThat(
+            run(
+                file("qos.yaml", policy),
+                "--sweep=" + sweep,
+                "--duration=10s",
+                "--class=queue: q, arrivals: steady, rate: " + rate + KILOBYTE))
+        .isZero();
+
+    assertThat(out.toString()).startsWith(sentence);
+  }
+
+  @Test
+  void theJsonHasTheOnsetsEarliestFirstAndTheInputs() throws IOException {
+    plan(
+        THIN,
+        "topic: calm, rate: 1/min" + KILOBYTE,
+        "queue: jobs, rate: 20/s, work: 100 ms" + KILOBYTE);
+
+    Map<String, List<Map<String, Object>>> result = new Yaml().load(out.toString());
+    assertThat(result.get("onsets"))
+        .map(onset -> onset.get("name") + " " + onset.get("trouble") + " " + onset.get("load"))
+        .containsExactly("jobs growth 1", "calm null null");
+    assertThat(out.toString()).contains("\"class calm\": \"1/min at random to topic 'calm'");
   }
 
   @Test

@@ -17,6 +17,7 @@ import sluice.agent.telemetry.sample.HistogramTag;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
 import sluice.agent.telemetry.sample.SampleWriter;
+import sluice.enforcement.metrics.CounterKind;
 import sluice.enforcement.metrics.LatencyHistogram;
 import sluice.enforcement.metrics.TimerKind;
 
@@ -35,6 +36,11 @@ class ReportCommandTest {
   private void writeLog(String node, long messages, long waitedMillis) throws IOException {
     Sample second = new Sample(0, 1000, 1000);
     second.add(RowKind.JVM).put("name", node);
+    second
+        .add(RowKind.POLICY)
+        .put("side", "broker")
+        .put("name", "bulk")
+        .put(CounterKind.DELIVERED, 10 * messages);
     second.add(RowKind.DECLARED).put("name", "idle").put("place", "qos.yaml:3");
     Histogram nanos = LatencyHistogram.blank();
     nanos.recordValueWithCount(1_000_000 * waitedMillis, messages);
@@ -66,9 +72,20 @@ class ReportCommandTest {
   }
 
   @Test
+  void leadsWithTheWaitInTheBrokerWhereALogHasNoTotal() {
+    assertThat(report("east")).isZero();
+
+    assertThat(out.toString().lines().skip(3).findFirst().orElseThrow())
+        .matches("bulk +broker +waiting +10 ms +10 ms +- +- +flowing.*");
+  }
+
+  @Test
   void comparesTwoRuns() {
     assertThat(report("east", "--compare", "west")).isZero();
-    assertThat(out.toString()).containsPattern("bulk +broker +waiting +2 +98 +2(.01)? s +10 ms");
+    assertThat(out.toString())
+        .as("rates come from the counts, since not every message is timed")
+        .containsPattern("bulk +broker +0/s +0/s +20/s +980/s")
+        .containsPattern("bulk +broker +waiting +2(.01)? s +10 ms");
   }
 
   @Test

@@ -94,7 +94,7 @@ public final class RunView {
         + NumberFormats.time(run.totals.endMillis)
         + " ("
         + NumberFormats.period(Math.round(run.seconds * 1000))
-        + " logged), "
+        + " measured), "
         + jvms
         + (jvms == 1 ? " JVM\n" : " JVMs\n");
   }

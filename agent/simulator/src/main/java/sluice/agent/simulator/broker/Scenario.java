@@ -94,10 +94,11 @@ public final class Scenario {
     return new Simulation(this, load, seed).run(nanos);
   }
 
-  /** The policies, lines and classes of traffic in words, each under a label. */
-  public Map<String, String> inputs() {
+  /** The policy file, the lines and the classes of traffic in words, each under a label. */
+  public Map<String, String> inputs(String fileName) {
     Map<String, String> inputs = new LinkedHashMap<>();
-    inputs.put("policies", file.summary());
+    inputs.put("policy file", fileName + " (" + file.summary() + ")");
+
     new TreeMap<>(linkRates)
         .forEach(
             (link, rate) ->

@@ -14,6 +14,7 @@ import sluice.agent.telemetry.log.LogFileSet;
 import sluice.agent.telemetry.sample.LogMemoryLimit;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
+import sluice.policy.model.Mode;
 
 /** Merges logs into a {@link Run}. It reads them twice: for their times, and for their figures. */
 final class LogMerger {
@@ -24,6 +25,9 @@ final class LogMerger {
   private final LongSummaryStatistics times = new LongSummaryStatistics();
   private final LongSummaryStatistics every = new LongSummaryStatistics();
   private final Coverage logged = new Coverage();
+
+  /** The logged times at which the mode was not {@code off}. */
+  private final Coverage measured = new Coverage();
 
   /** The times in each mode that needs a notice. */
   private final Map<String, Coverage> byMode = new TreeMap<>();
@@ -72,7 +76,7 @@ final class LogMerger {
             name,
             sum,
             sum,
-            (double) Math.max(1, logged.millis()) / 1000,
+            (double) Math.max(1, measured.millis()) / 1000,
             timeline,
             links,
             last.stream().map(LoggedJvm::latest).collect(Collectors.toList()));
@@ -111,6 +115,9 @@ final class LogMerger {
       byMode
           .computeIfAbsent(mode, unused -> new Coverage())
           .add(interval.startMillis, interval.endMillis);
+    }
+    if (!mode.equals(Mode.OFF.toString())) {
+      measured.add(interval.startMillis, interval.endMillis);
     }
     totals.add(interval);
     timeline.add(interval);

@@ -26,11 +26,15 @@ public final class PolicySummary {
   /** A shorter wait is never called a stall. */
   static final long STALL_NANOS = 2_000_000_000;
 
-  /** The most troubled first, then the most important. Those that left the file come last. */
+  /**
+   * The most troubled first, then the most important, then the slowest. Those that left the file
+   * come last.
+   */
   private static final Comparator<PolicySummary> ORDER =
       Comparator.<PolicySummary, Boolean>comparing(each -> each.removed && each.troubles.isEmpty())
           .thenComparingInt(each -> -each.severity)
           .thenComparingInt(each -> -each.level())
+          .thenComparingInt(each -> -each.digitsOfP99())
           .thenComparing(each -> each.policy.name())
           .thenComparing(each -> each.policy.side());
 
@@ -113,7 +117,9 @@ public final class PolicySummary {
   /** What troubled the traffic, or else whether it flowed. */
   public String state() {
     List<String> words = new ArrayList<>(troubles);
-    if (words.isEmpty()) {
+    if (words.isEmpty() && run.isLive() && Notices.modeOf(run.period).equals(Mode.OFF.toString())) {
+      words.add("not measured");
+    } else if (words.isEmpty()) {
       words.add(
           policy.count(CounterKind.DELIVERED) > 0
               ? "flowing"
@@ -182,6 +188,12 @@ public final class PolicySummary {
   private void note(int gravity, String trouble) {
     severity = Math.max(severity, gravity);
     troubles.add(trouble);
+  }
+
+  /** A rough measure, so that the rows of a live table do not trade places all the time. */
+  private int digitsOfP99() {
+    Histogram times = timed(stage);
+    return times == null ? 0 : String.valueOf(times.getValueAtPercentile(99)).length();
   }
 
   private int level() {

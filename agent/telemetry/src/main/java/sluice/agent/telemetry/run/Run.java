@@ -17,7 +17,10 @@ public final class Run {
   public final String name;
   public final Sample totals;
 
-  /** The seconds for which there are figures. Gaps between logs do not count. */
+  /**
+   * The seconds for which there are figures. Gaps between logs do not count, nor does a time in
+   * mode off.
+   */
   public final double seconds;
 
   public final LinkUse links;

@@ -10,7 +10,7 @@ const shown = new Map();
 
 function colourOf(name) {
   const index = shown.get(name);
-  return index < COLOURS ? `var(--c${index})` : `hsl(${Math.round(index * 137.5) % 360} 65% 48%)`;
+  return index < COLOURS ? `var(--c${index})` : `hsl(${Math.round(85 + (index - COLOURS) * 137.5) % 360} 70% 42%)`;
 }
 
 /** A name, after its colour if it is in the plots. */

@@ -9,7 +9,7 @@ const state = {live: 'refresh' in data, stale: false, restarted: false};
 
 function about(run, i) {
   const where = [run.name, ...run.providers.map(provider => provider.name), run.jvms.length > 1 && run.jvms.length + ' JVMs'];
-  const span = state.live ? `Live, at ${moment(run.end)} UTC` : `${moment(run.start)} to ${moment(run.end)} UTC (${period(run.seconds)} logged)`;
+  const span = state.live ? `Live, at ${moment(run.end)} UTC` : `${moment(run.start)} to ${moment(run.end)} UTC (${period(run.seconds)} measured)`;
   const edit = i === 0 && run.marks.findLast(mark => mark.type === 'reload');
   const line = (key, text) => html('p', {'data-key': key + ' ' + i}, text);
   return [

@@ -38,15 +38,16 @@ function summary() {
   ];
 }
 
+const isDelay = measure => measure.unit === 'milliseconds';
+
 function plotOf(measure) {
-  const isDelay = measure.unit === 'milliseconds';
   const dots = name => plotted.get(name).map(outcome => [outcome.load, outcome[measure.key]]);
   const values = [...shown.keys()].flatMap(dots).map(([, value]) => value).filter(value => value !== null);
   const highest = values.reduce((a, b) => Math.max(a, b), 0);
-  const y = isDelay ? durationAxis(values.length ? values : [1])
+  const y = isDelay(measure) ? durationAxis(values.length ? values : [1])
     : linearAxis(measure.unit === 'share' ? Math.max(0.01, highest) : highest, IN_WORDS[measure.unit]);
   // Between two loads the figure can jump anywhere, and a line would claim to know where.
-  const near = (a, b) => isDelay ? Math.max(a, b) <= JOINED.ratio * Math.max(0.1, Math.min(a, b)) : Math.abs(y.share(a) - y.share(b)) <= JOINED.share;
+  const near = (a, b) => isDelay(measure) ? Math.max(a, b) <= JOINED.ratio * Math.max(0.1, Math.min(a, b)) : Math.abs(y.share(a) - y.share(b)) <= JOINED.share;
   const lines = [...shown.keys()].map(name => ({
     label: name,
     colour: colourOf(name),
@@ -58,7 +59,7 @@ function plotOf(measure) {
 
 function show() {
   choose(ranked, plan.subject === 'class' ? 'classes' : plan.subject + 's', 'those whose trouble starts first');
-  showPlots(byId('plots'), plan.measures.filter(measure => measure.title).map(plotOf));
+  showPlots(byId('plots'), plan.measures.filter(measure => measure.title).sort((a, b) => isDelay(b) - isDelay(a)).map(plotOf));
 }
 
 const inputs = Object.entries(plan.inputs);

@@ -16,7 +16,9 @@ const shadeOf = level => `hsl(250 ${12 + 3 * level}% ${80 - 5 * level}%)`;
 
 /** A run's slots of time, each with its place on the time axis. A gap between logs takes little room. */
 function slotsOf(run) {
-  const slots = run.timeline.slots.map(([from, until, covered], i, all) => ({from, until, covered, afterGap: i > 0 && from > all[i - 1][1]}));
+  const off = run.timeline.series.find(series => series.measure === 'off')?.values ?? [];
+  const slots = run.timeline.slots.map(([from, until, covered], i, all) =>
+    ({from, until, off: off[i], measured: covered > 0 && !off[i], afterGap: i > 0 && from > all[i - 1][1]}));
   const gap = GAPS_SHARE * slots.reduce((sum, slot) => sum + slot.until - slot.from, 0) / slots.filter(slot => slot.afterGap).length;
   let at = 0;
   for (const slot of slots) {
@@ -28,7 +30,7 @@ function slotsOf(run) {
 
 /** The time axis, with the events and the stretches without figures that go on each plot along it. */
 function timeFrame(runs) {
-  const {slots, marks, timeline} = runs[0];
+  const {slots, marks} = runs[0];
   const span = Math.max(1000, ...runs.map(run => run.slots.at(-1)?.right ?? 0));
   const starts = slots.filter((slot, i) => i === 0 || slot.afterGap);
   const x = runs.length > 1 || starts.length < 2 ? timeAxis(span, runs.length > 1 ? 0 : slots[0]?.from)
@@ -37,10 +39,9 @@ function timeFrame(runs) {
     const slot = slots.findLast(each => each.from <= time);
     return Math.min(slot.right, slot.left + time - slot.from);
   };
-  const off = timeline.series.find(series => series.measure === 'off')?.values ?? [];
   const bands = slots.flatMap((slot, i) => [
     slot.afterGap && {from: slots[i - 1].right, until: slot.left, kind: 'no logs', label: 'no logs for ' + period((slot.from - slots[i - 1].until) / 1000)},
-    off[i] && {from: slot.left, until: slot.right, kind: 'mode off', label: 'mode off'},
+    slot.off && {from: slot.left, until: slot.right, kind: 'mode off', label: 'mode off'},
   ]).filter(band => band);
   return {
     x, bands,
@@ -49,9 +50,9 @@ function timeFrame(runs) {
   };
 }
 
-/** A point in the middle of each slot. `absent` stands for a value that a logged slot lacks. */
+/** A point in the middle of each slot. `absent` stands for a value that a measured slot lacks. */
 const pointsOf = (slots, values, absent) => slots.flatMap((slot, i) =>
-  [...(slot.afterGap ? [[slot.left, null]] : []), [(slot.left + slot.right) / 2, values[i] ?? (slot.covered ? absent : null)]]);
+  [...(slot.afterGap ? [[slot.left, null]] : []), [(slot.left + slot.right) / 2, values[i] ?? (slot.measured ? absent : null)]]);
 
 /** A point at each end of each slot. */
 const stepsOf = (slots, values, absent) => slots.flatMap((slot, i) => [
@@ -144,7 +145,7 @@ function linkPlots({timeline, slots}, frame) {
       return {label: importance(series.importance), colour: shadeOf(series.importance), points: [...stepsOf(slots, floor, 0), ...stepsOf(slots, below, 0).reverse()]};
     });
     const rates = timeline.series.find(series => series.measure === 'rate' && series.side === side && series.name === name)?.values ?? [];
-    const seen = [...new Set(rates.filter((value, i) => slots[i].covered).map(known(inWords)))];
+    const seen = [...new Set(rates.filter((value, i) => slots[i].measured).map(known(inWords)))];
     const lines = rates.length ? [{label: 'its rate', colour: 'var(--ink)', style: 'limit', points: stepsOf(slots, rates, null)}] : [];
     const onBothSides = links.some(([, [other]]) => other.name === name && other.side !== side);
     return {

@@ -35,6 +35,10 @@ function headlineOf(run, {live, stale}) {
     const who = troubled.size === 1 ? 'policy ' + [...troubled][0] : troubled.size + ' policies';
     return [live ? `Nothing waits now, but ${who} had trouble` : `The traffic of ${who} waited or was lost`, tone];
   }
+  const slowest = policies.reduce((most, policy) => policy.p99 > most.p99 ? policy : most, {p99: 0});
+  if (slowest.p99 >= LONG_WAIT) {
+    return [`${live ? 'Nothing waits now, but messages' : 'Messages'} of policy ${slowest.name} took ${duration(slowest.p99)} (p99)`, 'warning'];
+  }
   if (undelivered.length) {
     return ['Messages arrive, and some are not taken', 'warning'];
   }
@@ -60,8 +64,11 @@ function findingOf(holds) {
 
 const finding = (age, place, facts, why) => ({age, place, facts, why});
 
+/** Long waits come first, and of those the most important, which a flood of others must not push out of view. */
 function findingsOf(run) {
-  const {holds, heldQueues, undelivered} = run.summary;
+  const {heldQueues, undelivered, policies} = run.summary;
+  const levelOf = hold => Math.max(0, ...policies.filter(policy => `, ${hold.policies}, `.includes(`, ${policy.name}, `)).map(policy => policy.level));
+  const holds = run.summary.holds.map(hold => ({...hold, level: ageOf(hold) >= LONG_WAIT ? levelOf(hold) : -1})).sort((a, b) => b.level - a.level);
   const told = new Set(holds.map(hold => hold.destination));
   const waits = [
     ...[...groupBy(holds, hold => JSON.stringify([hold.destination, hold.role, hold.reason])).values()].map(findingOf),
@@ -77,13 +84,13 @@ function findingsOf(run) {
 }
 
 /** Each policy's row is followed by that of the earlier run, if there is one. */
-function latencyTable(runs, live) {
+function latencyTable(runs, live, key, most) {
   const all = runs.flatMap((run, i) => run.summary.policies
     .map(policy => ({...policy, earlier: i > 0, target: run.summary.targets.find(target => target.name === policy.name)})));
   const rows = [...groupBy(all, row => JSON.stringify([row.name, row.side])).values()].flat();
   const stages = new Set(rows.map(row => row.stage).filter(stage => stage));
   const split = stages.has('total');
-  const time = (key, heading) => field(key, known(duration), heading);
+  const time = (figure, heading) => field(figure, known(duration), heading);
   const lead = stages.size === 1 ? [...stages][0] + ' ' : '';
   const target = ({target}) => target ? `${duration(target.p99)}, ${target.missed ? 'missed' : target.verdict}` + (target.measured === null ? '' : ` (p99 ${duration(target.measured)})`) : '';
   return table('Latency ' + periodOf(runs[0], live), rows, [
@@ -98,14 +105,14 @@ function latencyTable(runs, live) {
     ['delivered', row => row.perSecond.delivered, rate],
     rows.some(row => row.importance) && field('importance'),
   ], {
-    key: 'latency', most: POLICIES_SHOWN * runs.length, troubled: row => row.severity >= SERIOUS,
+    key, most: most * runs.length, troubled: row => row.severity >= SERIOUS,
     note: (split ? 'The total runs from arrival at the broker to the acknowledgement. ' : '') + 'A message is timed when its wait ends, so a stalled one is not in the percentiles.',
   });
 }
 
 function summaryOf(runs, state) {
   const [text, tone] = headlineOf(runs[0], state);
-  return [html('h2', {id: 'headline', class: tone, 'data-key': 'headline'}, text), findingsOf(runs[0]), latencyTable(runs, state.live)];
+  return [html('h2', {id: 'headline', class: tone, 'data-key': 'headline'}, text), findingsOf(runs[0]), latencyTable(runs, state.live, 'latency', POLICIES_SHOWN)];
 }
 
 /** The names of the policies, in the order in which they get a place in the plots. */
