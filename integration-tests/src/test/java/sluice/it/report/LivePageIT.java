@@ -17,9 +17,11 @@ import java.util.stream.IntStream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
 
 /** The live page in a browser, on the figures of a scripted JVM. */
@@ -33,7 +35,7 @@ class LivePageIT extends PageTest {
 
   @BeforeAll
   void serve() throws IOException {
-    server = HttpServer.create(new InetSocketAddress(InetAddress.getByName(Broker.LOOPBACK), 0), 0);
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/", this::answer);
     server.start();
   }
@@ -139,6 +141,7 @@ class LivePageIT extends PageTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void importantAndTroubledPoliciesStayInThePlotsAndOthersCanBeChosen() throws Exception {
     ScriptedJvm jvm = broker().declare("alerts", 9).declare("deleted", 4).declare("lossy", 0);
     IntStream.range(0, 10).forEach(i -> jvm.declare("slow-" + i, 4));
@@ -168,6 +171,7 @@ class LivePageIT extends PageTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aJvmThatNeverAnswersIsWarnedOf() throws Exception {
     ScriptedJvm jvm = broker().run(3, each -> each.deliver("bulk", 1, 1, 1));
     hangs = true;
@@ -224,6 +228,7 @@ class LivePageIT extends PageTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aRefreshKeepsSelectionFocusAndScrolling() throws Exception {
     ScriptedJvm jvm = busyBroker();
     open(jvm, 360, "light");
@@ -304,6 +309,7 @@ class LivePageIT extends PageTest {
   }
 
   @Test
+  @Tag(Matrix.SLOW)
   void aRestartUnderAnOpenPageIsSaid() throws Exception {
     open(busyBroker());
     served =

@@ -159,7 +159,11 @@ class PagesIT extends BrokerTest {
 
     Traffic.send(clients.session(broker.nativeUrl(), null), "queue://fresh", 1);
     await().until(() -> browser.texts("td").contains("fresh"));
-    await().until(() -> browser.texts("#headline").contains("Nothing waits"));
+    assertThat(browser.texts("#summary h2"))
+        .hasSize(2)
+        .last()
+        .asString()
+        .startsWith("Latency in the last");
     assertThat(browser.requests()).containsOnly(home, home + "data.json");
     assertThat(browser.console()).isEmpty();
   }
@@ -251,7 +255,7 @@ class PagesIT extends BrokerTest {
     assertThat(
             browser
                 .evaluate(
-                    "[...document.querySelectorAll('figure svg')].every(plot => [...plot.querySelectorAll('path')].some(path => path.getTotalLength() > 0))")
+                    "[...document.querySelectorAll('figure svg')].every(plot => [...plot.querySelectorAll('.line, .area')].some(path => path.getAttribute('d').startsWith('M')))")
                 .asBoolean())
         .as("every plot has a line")
         .isTrue();

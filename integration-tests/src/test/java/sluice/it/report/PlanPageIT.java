@@ -7,9 +7,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import sluice.it.support.Matrix;
 
 /** The page of {@code plan} in a browser. */
+@Tag(Matrix.SLOW)
 class PlanPageIT extends PageTest {
   @Test
   void theManualsExampleOpensWithTheLoadAtWhichEachQueueGrows() throws Exception {

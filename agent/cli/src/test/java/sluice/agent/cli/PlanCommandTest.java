@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -211,6 +212,17 @@ class PlanCommandTest {
         "queue: jobs, work: 10 ms, rate: " + rate + "/s, arrivals: " + arrivals + KILOBYTE,
         "--duration=5min");
     assertThat(figure("jobs", "growth")).isCloseTo(growth, within(0.05));
+  }
+
+  @Test
+  void aQueueThatIsOnlyLongByChanceDoesNotGrow() throws IOException {
+    plan(
+        "mode: off",
+        IntStream.range(0, 60)
+            .mapToObj(i -> "queue: q" + i + ", rate: 8/s, work: 100 ms" + KILOBYTE)
+            .toArray(String[]::new));
+
+    assertThat(out.toString()).contains("'q59': no trouble").doesNotContain("queue grows");
   }
 
   @Test

@@ -19,6 +19,9 @@ final class TrafficStatistics {
 
   private static final double LEAST_GROWTH_SHARE = 0.02;
 
+  /** A backlog that was empty in so many last parts of the run is only long by chance. */
+  private static final int PARTS_NEVER_EMPTY = 2;
+
   final TrafficDescription traffic;
   final double load;
   private final SimulatedClock clock;
@@ -34,6 +37,7 @@ final class TrafficStatistics {
   private long lowest;
   private long lowestBefore;
   private boolean keptRising = true;
+  private int partsSinceEmpty;
 
   private long begunNanos;
   private long changedNanos;
@@ -62,6 +66,7 @@ final class TrafficStatistics {
   /** Called at the end of each part of the run after the warm-up. */
   void endPart() {
     keptRising &= lowest > lowestBefore;
+    partsSinceEmpty = lowest == 0 ? 0 : partsSinceEmpty + 1;
     lowestBefore = lowest;
     lowest = waiting;
   }
@@ -90,6 +95,7 @@ final class TrafficStatistics {
     long growth = waiting - waitingAtFirst;
     boolean grows =
         growth >= (long) LEAST_GROWTH * traffic.fanOut()
+            && partsSinceEmpty >= PARTS_NEVER_EMPTY
             && (keptRising || (double) growth >= LEAST_GROWTH_SHARE * (double) offered);
     PredictedOutcome outcome =
         new PredictedOutcome(load, traffic.name)

@@ -145,12 +145,13 @@ function linkPlots({timeline, slots}, frame) {
       return {label: importance(series.importance), colour: shadeOf(series.importance), points: [...stepsOf(slots, floor, 0), ...stepsOf(slots, below, 0).reverse()]};
     });
     const rates = timeline.series.find(series => series.measure === 'rate' && series.side === side && series.name === name)?.values ?? [];
-    const seen = [...new Set(rates.filter((value, i) => slots[i].measured).map(known(inWords)))];
+    const seen = rates.filter((value, i) => value && floor[i] > 0);
+    const isSteady = Math.min(...seen) >= 0.99 * Math.max(...seen);
     const lines = rates.length ? [{label: 'its rate', colour: 'var(--ink)', style: 'limit', points: stepsOf(slots, rates, null)}] : [];
     const onBothSides = links.some(([, [other]]) => other.name === name && other.side !== side);
     return {
       ...frame, key: 'link ' + key, areas, lines,
-      title: `Use of ${name}${onBothSides ? ', ' + side : ''}` + (seen.length === 1 ? ', whose rate is ' + seen[0] : seen.length ? ', whose rate changes' : ''),
+      title: `Use of ${name}${onBothSides ? ', ' + side : ''}` + (!seen.length ? '' : isSteady ? ', whose rate is ' + inWords(seen.at(-1)) : ', whose rate changes'),
       y: linearAxis(highest([...areas, ...lines]), inWords),
       fullness: Math.max(-1, ...rates.map((value, i) => value ? floor[i] / value : 0)),
     };
