@@ -105,7 +105,8 @@ class LivePageIT extends PageTest {
             .run(25, each -> {}));
 
     assertThat(browser.texts("#headline.alarm")).containsExactly("Traffic waits at alerts.queue");
-    assertThat(browser.texts(".findings li").get(0)).contains("pager", told, "the consumer itself");
+    assertThat(browser.texts(".findings li.alarm").get(0))
+        .contains("pager", told, "the consumer itself");
     assertThat(table("latency").get(1))
         .startsWith("alerts | stalled for 24 s")
         .doesNotContain(" ms");

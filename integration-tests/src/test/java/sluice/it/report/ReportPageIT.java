@@ -81,7 +81,9 @@ class ReportPageIT extends PageTest {
     assertThat(json().at("/targets/0/missed").asBoolean()).isTrue();
     assertThat(browser.texts("#headline.alarm")).containsExactly("Traffic waited at alerts.queue");
     assertThat(browser.texts("section h2")).contains("Latency over the whole period");
-    assertThat(table("latency").get(1)).startsWith("alerts | stalled for 24 s");
+    assertThat(table("latency").get(1))
+        .startsWith("alerts | stalled for 24 s")
+        .contains("50 ms, missed: a message waited 24 s |");
   }
 
   @Test
@@ -135,6 +137,7 @@ class ReportPageIT extends PageTest {
         .startsWith("bulk | broker | now | enforce | 0/s | 100/s | 0 | 2/s");
     assertThat(table("counts").get(2))
         .startsWith("bulk | broker | before | enforce | 0/s | 100/s | 0 | 4/s");
+    assertThat(headline()).isEqualTo("Policy bulk: 2/s dropped");
     assertThat(table("latency").get(1)).contains("2/s dropped");
     assertThat(table("latency").get(2)).contains("4/s dropped");
     assertThat(browser.texts("figure h2")).contains("p99 over time: waiting");

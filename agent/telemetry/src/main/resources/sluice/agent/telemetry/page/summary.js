@@ -6,8 +6,9 @@ const POLICIES_SHOWN = 12;
 /** From this age, in milliseconds, a wait is shown as an alarm. */
 const LONG_WAIT = 2000;
 
-/** From this severity a policy's traffic is stalled, misses its target or loses messages. */
+/** A policy's severity: from the first, it loses messages, misses its target or is stalled. */
 const SERIOUS = 2;
+const STALLED = 4;
 
 const ageOf = hold => Math.max(hold.waited, hold.oldest ?? 0);
 const periodOf = (run, live) => (live ? 'in the last ' + period(Math.round(run.summary.seconds) || run.summary.seconds) : 'over the whole period');
@@ -32,8 +33,8 @@ function headlineOf(run, {live, stale}) {
   }
   const troubled = new Set(policies.filter(policy => policy.severity > 0).map(policy => policy.name));
   if (troubled.size) {
-    const who = troubled.size === 1 ? 'policy ' + [...troubled][0] : troubled.size + ' policies';
-    return [live ? `Nothing waits now, but ${who} had trouble` : `The traffic of ${who} waited or was lost`, tone];
+    const what = troubled.size === 1 ? `Policy ${policies[0].name}: ${policies[0].state}` : troubled.size + ' policies had trouble';
+    return [live ? 'Nothing waits now. ' + what : what, tone];
   }
   const slowest = policies.reduce((most, policy) => policy.p99 > most.p99 ? policy : most, {p99: 0});
   if (slowest.p99 >= LONG_WAIT) {
@@ -59,7 +60,7 @@ function findingOf(holds) {
     unacknowledged > 0 && `${number(unacknowledged)} unacknowledged at the consumer, the oldest ${duration(most('oldest'))} old`,
   ].filter(fact => fact).join('; ');
   const who = `${first.role} ${first.name}` + (clients > 1 ? ` and ${clients - 1} more` : '');
-  return finding(Math.max(...holds.map(ageOf)), first.destination, `${who}: ${facts || 'held back'}` + (first.at ? `, at ${moment(first.at)} UTC` : ''), first.reason);
+  return finding(most('age'), first.destination, `${who}: ${facts || 'held back'}` + (first.at ? `, at ${moment(first.at)} UTC` : ''), first.reason);
 }
 
 const finding = (age, place, facts, why) => ({age, place, facts, why});
@@ -67,8 +68,12 @@ const finding = (age, place, facts, why) => ({age, place, facts, why});
 /** Long waits come first, and of those the most important, which a flood of others must not push out of view. */
 function findingsOf(run) {
   const {heldQueues, undelivered, policies} = run.summary;
-  const levelOf = hold => Math.max(0, ...policies.filter(policy => `, ${hold.policies}, `.includes(`, ${policy.name}, `)).map(policy => policy.level));
-  const holds = run.summary.holds.map(hold => ({...hold, level: ageOf(hold) >= LONG_WAIT ? levelOf(hold) : -1})).sort((a, b) => b.level - a.level);
+  const holds = run.summary.holds.map(hold => {
+    const own = policies.filter(policy => policy.side === hold.side && `, ${hold.policies}, `.includes(`, ${policy.name}, `));
+    // A stopped consumer's wait has no age of its own, but its policy's stall has.
+    const age = ageOf(hold) || Math.max(0, ...own.filter(policy => policy.severity === STALLED).map(policy => policy.oldest));
+    return {...hold, age, level: age >= LONG_WAIT ? Math.max(0, ...own.map(policy => policy.level)) : -1};
+  }).sort((a, b) => b.level - a.level);
   const told = new Set(holds.map(hold => hold.destination));
   const waits = [
     ...[...groupBy(holds, hold => JSON.stringify([hold.destination, hold.role, hold.reason])).values()].map(findingOf),
@@ -92,7 +97,8 @@ function latencyTable(runs, live, key, most) {
   const split = stages.has('total');
   const time = (figure, heading) => field(figure, known(duration), heading);
   const lead = stages.size === 1 ? [...stages][0] + ' ' : '';
-  const target = ({target}) => target ? `${duration(target.p99)}, ${target.missed ? 'missed' : target.verdict}` + (target.measured === null ? '' : ` (p99 ${duration(target.measured)})`) : '';
+  const target = ({target}) => !target ? '' : `${duration(target.p99)}, ${target.verdict}`
+    + (target.measured === null || (target.missed && target.measured < target.p99) ? '' : ` (p99 ${duration(target.measured)})`);
   return table('Latency ' + periodOf(runs[0], live), rows, [
     ['policy', row => withColour(row.name)],
     new Set(rows.map(row => row.side)).size > 1 && field('side'),
