@@ -44,15 +44,23 @@ public final class PolicyReader {
 
   private final Path mainFile;
   private final Function<Path, FileContent> files;
+  private final Variables variables;
+  private final PolicyOutline outline;
   private final ShapeReader shapes;
   private final ParseMemoryLimit memoryLimit = new ParseMemoryLimit();
   private final List<Policy> policies = new ArrayList<>();
   private Mode mode = Mode.ENFORCE;
 
-  private PolicyReader(Path mainFile, Function<Path, FileContent> files) {
+  private PolicyReader(
+      Path mainFile,
+      Function<Path, FileContent> files,
+      Variables variables,
+      PolicyOutline outline) {
+    this.variables = variables;
+    this.outline = outline;
     this.mainFile = mainFile;
     this.files = files;
-    this.shapes = new ShapeReader(mainFile, files);
+    this.shapes = new ShapeReader(mainFile, this::stylesheet);
   }
 
   /**
@@ -66,7 +74,13 @@ public final class PolicyReader {
 
   /** Reads a policy file, asking {@code files} for the content of each file that it needs. */
   public static PolicySnapshot read(Path file, Function<Path, FileContent> files) {
-    return new PolicyReader(file, files).snapshot();
+    return read(file, files, Variables.OF_THIS_JVM, new PolicyOutline());
+  }
+
+  /** As the other {@code read}, with those variables. It also fills in the outline. */
+  public static PolicySnapshot read(
+      Path file, Function<Path, FileContent> files, Variables variables, PolicyOutline outline) {
+    return new PolicyReader(file, files, variables, outline).snapshot();
   }
 
   private PolicySnapshot snapshot() {
@@ -74,6 +88,7 @@ public final class PolicyReader {
         new YamlSection(
             open(mainFile, null),
             "version mode capacity links peers scheduling groups fields types shapers conditions policies include subscribers fleet report");
+    file.forEach((key, value) -> outline.addKey(key, key.equals("policies") ? 0 : value.hash()));
     file.ifPresent("version", PolicyReader::checkVersion);
     mode = file.readOr(Mode.ENFORCE, "mode", SettingReader::mode);
     ReportSettings report =
@@ -137,11 +152,17 @@ public final class PolicyReader {
           includedBy == null
               ? new SourceLocation(path.toString(), 0)
               : includedBy.sourceLocation());
-      return new YamlFile(path.toString(), content.text(), memoryLimit).root();
+      return new YamlFile(path.toString(), content.text(), memoryLimit, variables).root();
     }
     throw includedBy == null
         ? new PolicyException(new SourceLocation(path.toString(), 0), failure)
         : includedBy.error("cannot include " + path + ": " + failure);
+  }
+
+  private FileContent stylesheet(Path path) {
+    FileContent content = files.apply(path);
+    outline.addKey("shapers", content.checksum());
+    return content;
   }
 
   private void includeAll(YamlValue list, WhenReader whens) {
@@ -226,7 +247,9 @@ public final class PolicyReader {
     Mode own = section.readOr(Mode.ENFORCE, "mode", SettingReader::mode);
     policy.observed = own.atMost(mode) == Mode.OBSERVE;
     if (own != Mode.OFF) {
-      policies.add(policy.finish());
+      Policy finished = policy.finish();
+      policies.add(finished);
+      outline.addPolicy(finished, entry.hash());
     }
   }
 

@@ -3,6 +3,8 @@ package sluice.policy.parser;
 import java.io.BufferedReader;
 import java.io.StringReader;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -24,15 +26,52 @@ final class YamlFile {
 
   private static final String LOOK_LIKE_A_SPACE = "\u00A0\u2007\u2009\u202F";
 
+  // Private-use characters that stand for a variable's braces while YAML is parsed.
+  private static final char OPENING = '\uF8F0';
+  private static final char CLOSING = '\uF8F1';
+
   final String name;
+
+  /** Null for a file in which a dollar sign has no meaning. */
+  final @Nullable Variables variables;
+
+  private final boolean hidesBraces;
   private final String text;
   private final ParseMemoryLimit memoryLimit;
   private int valuesVisited;
 
   YamlFile(String name, String text, ParseMemoryLimit memoryLimit) {
+    this(name, text, memoryLimit, null);
+  }
+
+  YamlFile(String name, String text, ParseMemoryLimit memoryLimit, @Nullable Variables variables) {
     this.memoryLimit = memoryLimit;
     this.name = name;
-    this.text = withPlainSpaces(text);
+    this.variables = variables;
+    this.hidesBraces =
+        variables != null
+            && text.contains(Variables.START)
+            && text.indexOf(OPENING) < 0
+            && text.indexOf(CLOSING) < 0;
+    this.text = withPlainSpaces(hidesBraces ? withoutBraces(text) : text);
+  }
+
+  /**
+   * Hides the braces of variables, so that one needs no quotes inside a list or mapping on one
+   * line.
+   */
+  private static String withoutBraces(String text) {
+    char[] chars = text.toCharArray();
+    for (Matcher variable = Variables.REFERENCE.matcher(text); variable.find(); ) {
+      chars[variable.start() + 1] = OPENING;
+      chars[variable.end() - 1] = CLOSING;
+    }
+    return new String(chars);
+  }
+
+  /** A key or value as it was written. */
+  String withBraces(String parsed) {
+    return hidesBraces ? parsed.replace(OPENING, '{').replace(CLOSING, '}') : parsed;
   }
 
   /**

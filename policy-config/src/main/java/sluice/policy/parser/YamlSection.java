@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -65,6 +66,11 @@ final class YamlSection {
     ifPresent(
         key, all -> all.namedEntries().forEach(entry -> named.put(entry.key, reader.apply(entry))));
     return named;
+  }
+
+  /** Visits each entry, with its key as {@link Spelling#fold} gives it. */
+  void forEach(BiConsumer<String, YamlValue> action) {
+    entries.forEach(action);
   }
 
   void ifPresent(String key, Consumer<YamlValue> action) {

@@ -77,6 +77,7 @@ final class YamlTreeBuilder {
       }
       events.getEvent();
     }
+    node.complete();
     return node;
   }
 
@@ -92,9 +93,10 @@ final class YamlTreeBuilder {
   }
 
   private YamlNode scalar(ScalarEvent event, int line) {
-    String text = sharedTexts.get(event.getValue());
+    String written = file.withBraces(event.getValue());
+    String text = sharedTexts.get(written);
     if (text == null) {
-      text = event.getValue();
+      text = written;
       file.charge(STRING_BYTES + 2L * text.length(), line);
       if (sharedTexts.size() < MOST_SHARED_TEXTS) {
         sharedTexts.put(text, text);

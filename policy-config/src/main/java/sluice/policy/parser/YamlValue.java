@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.model.SourceLocation;
 import sluice.policy.text.Spelling;
 import sluice.spi.host.Printable;
@@ -31,6 +32,9 @@ final class YamlValue {
   private final int line;
   private final int depth;
 
+  /** Null until it is read, and for a value without variables. */
+  private @Nullable Expansion expansion;
+
   YamlValue(YamlFile file, String key, YamlNode node, int line, int depth) {
     file.visit(line, depth);
     file.charge(VALUE_BYTES + key.length(), line);
@@ -45,8 +49,14 @@ final class YamlValue {
     return new SourceLocation(file.name, line);
   }
 
+  /** An error at this value. It shows a variable by its name, never by its value. */
   PolicyException error(String reason) {
-    return file.error(line, reason);
+    return file.error(line, expansion == null ? reason : expansion.hideIn(reason));
+  }
+
+  /** Equal for values that are written alike. */
+  int hash() {
+    return node.hash();
   }
 
   /** Counts the memory of what is built from this value against the parser's limit. */
@@ -67,7 +77,7 @@ final class YamlValue {
     return node.kind == YamlNode.Kind.MAPPING;
   }
 
-  /** A single value, without the space around it. */
+  /** A single value, with its variables replaced and without the space around it. */
   String text() {
     String text = longText();
     if (text.length() > MAX_LENGTH) {
@@ -86,13 +96,35 @@ final class YamlValue {
     if (node.kind == YamlNode.Kind.TAGGED) {
       throw error("YAML reads a leading ! as a tag; to exclude something, use 'not'");
     }
-    String text = node.text;
+    String text = withVariables();
     charge(text.length());
     if (text.indexOf('\uFFFD') >= 0) {
       throw error(
           "the value of " + Printable.quoted(key) + " is not valid UTF-8; save the file as UTF-8");
     }
     return text;
+  }
+
+  private String withVariables() {
+    if (file.variables == null || !node.text.contains(Variables.START)) {
+      return node.text;
+    }
+    if (expansion == null) {
+      try {
+        expansion = file.variables.expand(node.text);
+      } catch (IllegalArgumentException e) {
+        throw error(key + " " + Printable.quoted(node.text) + ": " + e.getMessage());
+      }
+    }
+    if (expansion.text.isEmpty()) {
+      throw file.error(
+          line,
+          Printable.quoted(key)
+              + " has no value, since "
+              + Printable.quoted(node.text)
+              + " is empty");
+    }
+    return expansion.text;
   }
 
   /** The text as a parser reads it. What the parser refuses becomes an error at this line. */
@@ -102,7 +134,19 @@ final class YamlValue {
 
   /** As {@link #as}, for a parser that has its own limit on length. */
   <T> T asLong(Function<String, T> parser) {
-    return parsed(longText(), parser);
+    return parsed(
+        longText(),
+        text -> {
+          try {
+            return parser.apply(text);
+          } catch (IllegalArgumentException e) {
+            // Such a parser quotes single words, which may be parts of a variable's value.
+            throw expansion == null || !expansion.hasOutsideText()
+                ? e
+                : new IllegalArgumentException(
+                    String.valueOf(e.getMessage()).replaceAll("(?s)'.*'", "'...'"), e);
+          }
+        });
   }
 
   private <T> T parsed(String text, Function<String, T> parser) {

@@ -9,7 +9,9 @@ import java.util.Map;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyOutline;
 import sluice.policy.parser.PolicyReader;
+import sluice.policy.parser.Variables;
 
 /**
  * Reloads a policy file when it, or a file that it includes, has changed and then stayed still.
@@ -34,6 +36,7 @@ public final class PolicyWatcher {
   private Map<Path, FileContent> loaded = new HashMap<>();
   private Map<Path, FileContent> lastSeen = loaded;
   private long lastChangeNanos;
+  private PolicyOutline outline = new PolicyOutline();
 
   public PolicyWatcher(Path file, Listener listener) {
     this.file = file;
@@ -45,7 +48,15 @@ public final class PolicyWatcher {
     load(Collections.emptyMap());
   }
 
-  /** A checksum of the files that were last loaded, which does not depend on where they are. */
+  /** The outline of the files that were last loaded. */
+  public PolicyOutline outline() {
+    return outline;
+  }
+
+  /**
+   * A checksum of the files that were last loaded. It depends neither on where they are nor on the
+   * values of their variables, which may be secrets and may differ between hosts.
+   */
   public String checksum() {
     long sum = loaded.values().stream().mapToLong(FileContent::checksum).sum();
     return String.format("%08x", (int) sum);
@@ -85,6 +96,7 @@ public final class PolicyWatcher {
     Map<Path, FileContent> used = new HashMap<>();
     loaded = used;
     lastSeen = used;
+    outline = new PolicyOutline();
     PolicySnapshot snapshot;
     try {
       snapshot =
@@ -92,7 +104,9 @@ public final class PolicyWatcher {
               file,
               path ->
                   used.computeIfAbsent(
-                      path, p -> settled.containsKey(p) ? settled.get(p) : FileContent.read(p)));
+                      path, p -> settled.containsKey(p) ? settled.get(p) : FileContent.read(p)),
+              Variables.OF_THIS_JVM,
+              outline);
     } catch (PolicyException problem) {
       listener.rejected(problem);
       return;

@@ -13,12 +13,15 @@ import com.networknt.schema.SpecificationVersion;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.yaml.snakeyaml.Yaml;
 import sluice.agent.text.Resources;
 import sluice.policy.parser.FileContent;
 import sluice.policy.parser.PolicyReader;
@@ -40,6 +43,25 @@ class SchemaTest {
   @MethodSource("policyExamples")
   void acceptsTheManualsExamples(String example) {
     assertThat(SCHEMA.validate(example, InputFormat.YAML)).isEmpty();
+  }
+
+  @ParameterizedTest(name = "example {index}")
+  @MethodSource("policyExamples")
+  void acceptsAVariableInPlaceOfAnyValue(String example) {
+    Object tree = withVariables(new Yaml().load(example));
+
+    assertThat(SCHEMA.validate(new Yaml().dump(tree), InputFormat.YAML)).isEmpty();
+  }
+
+  private static Object withVariables(Object value) {
+    if (value instanceof Map<?, ?> mapping) {
+      Map<Object, Object> copy = new LinkedHashMap<>();
+      mapping.forEach((key, each) -> copy.put(key, withVariables(each)));
+      return copy;
+    }
+    return value instanceof List<?> list
+        ? list.stream().map(SchemaTest::withVariables).toList()
+        : "${NAME}";
   }
 
   /** The parser's answer to an unknown word lists those that it knows there. */
@@ -92,7 +114,13 @@ class SchemaTest {
       """)
   void knowsTheSameWordsAsTheParser(String pattern, String pointer) throws IOException {
     String file = pattern.replace("?", UNKNOWN);
-    JsonNode node = new ObjectMapper().readTree(TEXT).requiredAt(pointer);
+    JsonNode schema = new ObjectMapper().readTree(TEXT);
+    // A list of words is the first choice beside a variable.
+    JsonNode node =
+        schema.requiredAt(
+            schema.at(pointer).isMissingNode()
+                ? pointer.replace("/enum", "/anyOf/0/enum")
+                : pointer);
     List<String> words = new ArrayList<>();
     node.fieldNames().forEachRemaining(words::add);
     if (node.isArray()) {
