@@ -17,6 +17,7 @@ import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.AttachRequest;
 import sluice.agent.runtime.ShaperChainBuilder;
 import sluice.enforcement.thread.DaemonThreads;
+import sluice.policy.parser.OverrideRequest;
 import sluice.policy.parser.PolicyException;
 import sluice.policy.parser.PolicyReader;
 
@@ -46,10 +47,7 @@ public final class DynamicAttach {
     DynamicAttach attachment = new DynamicAttach(watch, (Wiring) watch.weaving());
     AgentRuntime runtime = attachment.runtime;
     try {
-      request.answer(
-          true,
-          request.options == null ? attachment.detach() : attachment.attach(request.options),
-          runtime);
+      request.answer(true, attachment.carryOut(request), runtime);
     } catch (Refused refused) {
       request.answer(false, String.valueOf(refused.getMessage()), runtime);
     } catch (UnmodifiableClassException
@@ -57,6 +55,18 @@ public final class DynamicAttach {
         | RuntimeException
         | LinkageError fault) {
       request.answer(false, "fault while changing the hooks: " + fault, runtime);
+    }
+  }
+
+  private String carryOut(AttachRequest request)
+      throws Refused, UnmodifiableClassException, InterruptedException {
+    if (request.override == null) {
+      return request.options == null ? detach() : attach(request.options);
+    }
+    try {
+      return runtime.handle(OverrideRequest.decode(request.override));
+    } catch (IllegalArgumentException | IllegalStateException refusal) {
+      throw new Refused(String.valueOf(refusal.getMessage()));
     }
   }
 

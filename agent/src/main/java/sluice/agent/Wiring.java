@@ -21,6 +21,7 @@ import sluice.agent.qpid.QpidInstrumentation;
 import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
 import sluice.agent.runtime.UnsupportedFeatures;
+import sluice.agent.runtime.logging.HostLog;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.spi.BrokerFeature;
@@ -35,8 +36,9 @@ import sluice.spi.host.Log;
 public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, JmsAgent {
   private final Instrumentation instrumentation;
   private final AgentOptions options;
-  private final AgentLog log = new AgentLog();
-  private final UnsupportedFeatures unsupported = new UnsupportedFeatures(log);
+  private final HostLog hostLog;
+  private final AgentLog log;
+  private final UnsupportedFeatures unsupported;
   private final BrokerWeaving brokers;
   private final JmsWeaving applications;
 
@@ -53,6 +55,9 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
     this.instrumentation = instrumentation;
     this.options = options;
+    hostLog = new HostLog(instrumentation::getInitiatedClasses, System::nanoTime);
+    log = new AgentLog(hostLog);
+    unsupported = new UnsupportedFeatures(log);
 
     DispatcherInstaller dispatcher = new DispatcherInstaller(instrumentation);
     brokers =
@@ -73,6 +78,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
       @Nullable Class<?> redefined,
       @Nullable ProtectionDomain domain,
       byte[] bytes) {
+    hostLog.suggest(loader);
     byte[] inBroker = brokers.weave(loader, name, bytes);
     byte[] woven = applications.weave(loader, name, inBroker != null ? inBroker : bytes);
     if (woven != null || inBroker != null) {
@@ -106,6 +112,9 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   @Override
   public void clientStarting(Object jmsObject) {
     runtime().providers.clientSeen(jmsObject);
+    if (!log.health.sides().contains(JvmRole.BROKER)) {
+      hostLog.use(jmsObject.getClass().getClassLoader());
+    }
     runtime().providerStarting(JvmRole.APPLICATION, "a JMS client");
   }
 

@@ -131,10 +131,10 @@ class ArchitectureTest {
 
   @Test
   void nothingTouchesWhatAHostMayWantToConfigureFirst() {
-    // That one logs only once a server has set up its log manager.
+    // That one logs only once the host has started its log manager.
     noClasses()
         .that()
-        .haveNameNotMatching(".*[.]ServerLog[$]JavaLogging")
+        .haveNameNotMatching(".*[.]logging[.]JavaLogging")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("java.util.logging..", "org.slf4j..")

@@ -81,6 +81,7 @@ final class ActivePolicy implements PolicyFeatures {
   final QueueLimits queueLimits;
   final WindowedQueues windowedQueues;
   final MetricsRegistry metrics;
+  final PolicyUsage usage;
   final EnforcementLog faults;
   final ShadowScheduler shadows;
   final ObservedCallCounter observedCalls = new ObservedCallCounter();
@@ -140,8 +141,9 @@ final class ActivePolicy implements PolicyFeatures {
       @Nullable ActivePolicy before,
       boolean isReload) {
     this.isShadow = shadowOf != null;
-    this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : !shadowOf.enforced;
+    this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : shadowOf.mode != Mode.ENFORCE;
     this.metrics = enforcer.metrics;
+    this.usage = usageOf(enforcer.activePolicy());
     this.queueLimits = new QueueLimits(this, enforcer);
     this.windowedQueues = new WindowedQueues(snapshot, node);
     this.faults = enforcer.faults;
@@ -462,6 +464,11 @@ final class ActivePolicy implements PolicyFeatures {
             enforcer,
             before == null ? null : before.shadowPolicy,
             false);
+  }
+
+  /** An enforcer has one record of usage, which its first policy makes. */
+  private static PolicyUsage usageOf(@Nullable ActivePolicy present) {
+    return present == null ? new PolicyUsage() : present.usage;
   }
 
   private static boolean observesBandwidth(Policy policy) {

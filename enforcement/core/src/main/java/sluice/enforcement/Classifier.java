@@ -101,6 +101,10 @@ final class Classifier {
     if (inJvmConnection != null && firstGate == null && !settings.limitedBy.isEmpty()) {
       lookForFirstGate(inJvmConnection);
     }
+    if (settings.namesProperties) {
+      activePolicy.usage.noteProperties(settings, message);
+    }
+
     TrafficClass trafficClass = last;
     if (trafficClass != null && trafficClass.settings != settings) {
       if (others == null || others.size() == REMEMBERED_CLASSES) {
@@ -108,6 +112,9 @@ final class Classifier {
       }
       others.put(trafficClass.settings, trafficClass);
       trafficClass = others.get(settings);
+    }
+    if (trafficClass == null) {
+      activePolicy.usage.noteMatches(settings);
     }
     if (trafficClass == null || trafficClass.dependsOnProperty || trafficClass.chain.isStale()) {
       trafficClass =
@@ -224,8 +231,8 @@ final class Classifier {
   List<String> limiterNames(EffectiveSettings settings) {
     List<String> names = new ArrayList<>();
     for (Policy policy : settings.limitedBy) {
-      requireNonNull(policy.limit)
-          .rates
+      settings
+          .ratesOf(policy)
           .forEach(
               rate ->
                   names.add(
@@ -290,6 +297,7 @@ final class Classifier {
             : point;
     for (Policy policy : settings.limitedBy) {
       if (activePolicy.limits(policy)
+          && !settings.ratesOf(policy).isEmpty()
           && (firstGate == null
               || !firstGate.effectiveSettings(message).limitedBy.contains(policy))) {
         activePolicy.addPolicyLimiters(

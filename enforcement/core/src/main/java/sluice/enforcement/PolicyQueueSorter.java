@@ -49,6 +49,7 @@ public final class PolicyQueueSorter implements QueueSorter {
   private final Map<Address, PolicyResolver> resolvers = new HashMap<>();
   private Client client = Client.UNKNOWN;
   private boolean hasScheduler;
+  private @Nullable EffectiveSettings lastNoted;
   private volatile boolean allowsScheduling = true;
 
   /** The policy that the resolvers and the requirements are for. */
@@ -105,9 +106,11 @@ public final class PolicyQueueSorter implements QueueSorter {
               requireNonNull(activePolicy).queueLimits, resolver, now, address, message)
           .keyOf(
               group == null ? null : shortened(group),
-              importance -> levelOf(importance, message, now));
+              importance -> levelOf(importance, message, now),
+              settings -> noteUsage(settings, message));
     }
     EffectiveSettings settings = resolver.effectiveSettings(message);
+    noteUsage(settings, message);
     String property =
         settings.fairFrom == null ? null : requireNonNull(settings.fairFrom.fair).property;
     String tenant =
@@ -209,6 +212,17 @@ public final class PolicyQueueSorter implements QueueSorter {
         above == 0 ? Importance.HIGHEST : importance + Integer.numberOfTrailingZeros(above);
     int lowest = Integer.SIZE - Integer.numberOfLeadingZeros(below);
     return Math.max(lowest, Math.min(highest, message.priority()));
+  }
+
+  private void noteUsage(EffectiveSettings settings, MessageView message) {
+    PolicyUsage usage = requireNonNull(activePolicy).usage;
+    if (settings != lastNoted) {
+      lastNoted = settings;
+      usage.noteMatches(settings);
+    }
+    if (settings.namesProperties) {
+      usage.noteProperties(settings, message);
+    }
   }
 
   private String queueName() {

@@ -3,6 +3,7 @@ package sluice.enforcement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.workqueue.LimitKey;
@@ -47,9 +48,12 @@ final class SubQueueClassifier {
    * The message's sort key. It is the same at any age, since it names the rules for all ages.
    *
    * @param levels gives the level at which an importance is sorted
+   * @param noteUsage is given the message's settings
    */
-  SubQueueKey keyOf(@Nullable String group, IntUnaryOperator levels) {
+  SubQueueKey keyOf(
+      @Nullable String group, IntUnaryOperator levels, Consumer<EffectiveSettings> noteUsage) {
     EffectiveSettings settings = settingsAt(0);
+    noteUsage.accept(settings);
     SubQueueRules first = rulesOf(settings, levels);
     SubQueueRules last = first;
     EffectiveSettings before = settings;
@@ -105,7 +109,7 @@ final class SubQueueClassifier {
       if (policy.schedules() && !limit.isPerConsumer() && resolver.holdsForAnyConsumer(policy)) {
         LimitKey key =
             limits.keyOf(policy, Classifier.sharerOf(limit, Client.UNKNOWN, address, message));
-        if (policy.limitsPartOfAQueue()) {
+        if (policy.limitsPartOfAQueue() && !settings.ratesOf(policy).isEmpty()) {
           rules.rateLimits.add(key);
         }
         if (limit.inFlight > 0) {

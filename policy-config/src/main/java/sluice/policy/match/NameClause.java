@@ -1,12 +1,11 @@
 package sluice.policy.match;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
+import sluice.spi.message.NameSyntax;
 
 /**
  * A clause of a {@code when} that matches a name, such as a destination or a user, against
@@ -39,8 +38,8 @@ public final class NameClause extends Clause {
   /** Past this many pairs of patterns, {@link #covers} cannot tell. */
   private static final long MOST_PAIRS = 1_000_000;
 
-  private final Target target;
-  private final List<NamePattern> patterns;
+  public final Target target;
+  public final List<NamePattern> patterns;
 
   public NameClause(Target target, List<NamePattern> patterns) {
     super(target.key, patterns);
@@ -50,25 +49,31 @@ public final class NameClause extends Clause {
 
   @Override
   List<MatchResult> bind(MatchContext context) {
-    boolean onlyExact = target.isDestination() && context.address.reserved;
-    int mostLiterals = -1;
+    int mostLiterals = NamePattern.NO_MATCH;
     boolean matchedAll = false;
-    for (String name : withConfiguredNames(namesOf(context))) {
-      for (NamePattern pattern : patterns) {
-        if (name == null || (onlyExact && !pattern.isExact()) || !pattern.matches(name)) {
-          continue;
-        }
-        if (pattern.matchesAll()) {
-          matchedAll = true;
-        } else {
-          mostLiterals = Math.max(mostLiterals, pattern.literalsIn(name));
-        }
+    List<DestinationName> destinations =
+        target.isDestination() ? DestinationName.of(context.address) : Collections.emptyList();
+    List<@Nullable String> names = namesOf(context);
+    for (NamePattern pattern : patterns) {
+      int literals =
+          target.isDestination()
+              ? literalsIn(destinations, pattern, context.address.syntax)
+              : literalsIn(names, pattern);
+      if (literals != NamePattern.NO_MATCH && pattern.matchesAll()) {
+        matchedAll = true;
+      } else {
+        mostLiterals = Math.max(mostLiterals, literals);
       }
     }
+
     if (mostLiterals >= 0) {
       return oneKey(mostLiterals, null);
     }
     return matchedAll ? Collections.singletonList(MatchResult.EVERYTHING) : NO_MATCH;
+  }
+
+  public boolean matches(MatchContext context) {
+    return !bind(context).isEmpty();
   }
 
   @Override
@@ -101,40 +106,43 @@ public final class NameClause extends Clause {
             .allMatch(theirs -> patterns.stream().anyMatch(ours -> ours.covers(theirs)));
   }
 
-  private static @Nullable String nameUnless(
-      Address.@Nullable Kind kind, @Nullable Address address) {
-    return address == null || address.kind == kind ? null : address.name;
+  private static int literalsIn(List<@Nullable String> names, NamePattern pattern) {
+    int most = NamePattern.NO_MATCH;
+    for (String name : names) {
+      most = name == null ? most : Math.max(most, pattern.plainLiteralsIn(name, false));
+    }
+    return most;
   }
 
-  /** Adds the names that the destinations have in an application server's configuration. */
-  private List<@Nullable String> withConfiguredNames(List<@Nullable String> names) {
-    List<@Nullable String> all = names;
-    for (String name : names) {
-      String configured =
-          name == null || !target.isDestination() ? null : Address.configuredName(name);
-      if (configured != null) {
-        all = new ArrayList<>(all);
-        all.add(configured);
+  private int literalsIn(List<DestinationName> names, NamePattern pattern, NameSyntax syntax) {
+    Address.Kind kind =
+        target == Target.QUEUE
+            ? Address.Kind.QUEUE
+            : target == Target.TOPIC ? Address.Kind.TOPIC : Address.Kind.EITHER;
+    List<ClientPattern> readings = pattern.readingsIn(syntax);
+    int most = NamePattern.NO_MATCH;
+    for (DestinationName name : names) {
+      if (name.canBe(kind)) {
+        most = Math.max(most, pattern.plainLiteralsIn(name.text, name.isReserved));
+      }
+      for (ClientPattern reading : readings) {
+        // What address::queue names is a queue, also where the address is a topic.
+        if (name.canBe(kind) || (kind == Address.Kind.QUEUE && reading.namesAQueueOfAnAddress())) {
+          most = Math.max(most, reading.literalsIn(name));
+        }
       }
     }
-    return all;
+    return most;
   }
 
+  /** The names for a target that is no destination. */
   private List<@Nullable String> namesOf(MatchContext context) {
-    Address address = context.address;
     Client client = context.client;
     switch (target) {
       case DESTINATION:
-        return Arrays.asList(address.name, address.consumerQueue, nameUnless(null, address.origin));
       case QUEUE:
-        return Arrays.asList(
-            nameUnless(Address.Kind.TOPIC, address),
-            address.consumerQueue,
-            nameUnless(Address.Kind.TOPIC, address.origin));
       case TOPIC:
-        return Arrays.asList(
-            nameUnless(Address.Kind.QUEUE, address),
-            nameUnless(Address.Kind.QUEUE, address.origin));
+        return Collections.emptyList();
       case USER:
         return Collections.singletonList(client.user);
       case GROUP:

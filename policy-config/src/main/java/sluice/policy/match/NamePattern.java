@@ -4,12 +4,18 @@ import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import sluice.policy.text.Glob;
+import sluice.spi.message.NameSyntax;
 
 /** A pattern for names: an exact name, a wildcard pattern or a {@code /regex/}. Immutable. */
 public final class NamePattern {
+  static final int NO_MATCH = -1;
+
   private static final int MAX_LENGTH = 1000;
   private static final int EXACT_BYTES = 48;
   private static final int REGEX_BYTES = 1000;
@@ -25,8 +31,22 @@ public final class NamePattern {
   private final boolean exact;
   private final long compiledBytes;
 
+  /** Its other readings as a destination, in the standard syntax. */
+  private final List<ClientPattern> readings;
+
   private NamePattern(
       String text, Predicate<String> test, int literals, boolean exact, long compiledBytes) {
+    this(text, test, literals, exact, compiledBytes, Collections.emptyList());
+  }
+
+  private NamePattern(
+      String text,
+      Predicate<String> test,
+      int literals,
+      boolean exact,
+      long compiledBytes,
+      List<ClientPattern> readings) {
+    this.readings = readings;
     this.compiledBytes = compiledBytes;
     this.text = text;
     this.test = test;
@@ -50,24 +70,46 @@ public final class NamePattern {
 
   /**
    * For destinations: {@code *} stays inside a segment, a final {@code >} or {@code #} takes the
-   * rest.
+   * rest. The text is also read as a {@link ClientPattern}.
    */
   public static NamePattern ofDestination(String text) {
     checkLength(text);
     if (isRegex(text)) {
       return regex(text);
     }
+    List<ClientPattern> readings = ClientPattern.readingsOf(text, NameSyntax.STANDARD);
+    if (readings.isEmpty()) {
+      return dotted(text);
+    }
+    NamePattern plain = isValid(text) ? dotted(text) : exact(text);
+    return new NamePattern(
+        text,
+        plain.test,
+        plain.literals,
+        plain.exact,
+        plain.compiledBytes + readings.stream().mapToLong(ClientPattern::heapBytes).sum(),
+        readings);
+  }
+
+  /** Whether each {@code >} or {@code #} that ends a segment is the whole last one. */
+  static boolean isValid(String dotted) {
+    return !dotted.contains(">.")
+        && !dotted.contains("#.")
+        && (!(dotted.endsWith(">") || dotted.endsWith("#"))
+            || isRest(dotted.substring(dotted.lastIndexOf('.') + 1)));
+  }
+
+  /** A destination's pattern in the standard syntax, with no other reading. */
+  static NamePattern dotted(String text) {
+    if (!isValid(text)) {
+      throw new IllegalArgumentException("> and # stand alone as the last segment, as in orders.>");
+    }
     List<String> segments = new ArrayList<>(Arrays.asList(text.split("\\.", -1)));
     boolean open = isRest(segments.get(segments.size() - 1));
     if (open) {
       segments.remove(segments.size() - 1);
     }
-    for (String segment : segments) {
-      if (isRest(segment) || segment.endsWith(">") || segment.endsWith("#")) {
-        throw new IllegalArgumentException(
-            "> and # stand alone as the last segment, as in orders.>");
-      }
-    }
+
     int literals = text.replace("*", "").length() - (open ? 1 : 0);
     if (literals == text.length()) {
       return exact(text);
@@ -98,14 +140,33 @@ public final class NamePattern {
     return Math.min(literals, name.length());
   }
 
-  boolean isExact() {
-    return exact;
+  /** The literals of its plain reading in that name, or {@link #NO_MATCH}. */
+  int plainLiteralsIn(String name, boolean onlyIfExact) {
+    return (exact || !onlyIfExact) && matches(name) ? literalsIn(name) : NO_MATCH;
+  }
+
+  /** Its readings beside the plain one, as a destination in a broker with that syntax. */
+  List<ClientPattern> readingsIn(NameSyntax syntax) {
+    return syntax == NameSyntax.STANDARD || isRegex(text)
+        ? readings
+        : ClientPattern.readingsOf(text, syntax);
+  }
+
+  /** The literal text at its start in each of its readings, to compare with real names. */
+  public List<String> literalStarts() {
+    return isRegex(text)
+        ? Collections.emptyList()
+        : Stream.concat(Stream.of(text), readings.stream().map(ClientPattern::toString))
+            .map(each -> each.replaceFirst("(?s)\\.?[*>#].*", ""))
+            .collect(Collectors.toList());
   }
 
   /** False may mean "cannot tell", as for a regular expression with alternatives at its top. */
   boolean startsWithLiteral() {
     if (!isRegex(text)) {
-      return !text.startsWith("*") && !isRest(text);
+      return !text.startsWith("*")
+          && !isRest(text)
+          && readings.stream().allMatch(ClientPattern::startsWithLiteral);
     }
     String top = text.replaceAll("\\\\.", "?").replaceAll("\\[[^\\]]*\\]", "?");
     for (String outer = ""; !outer.equals(top); top = top.replaceAll("\\([^()]*\\)", "?")) {
@@ -122,7 +183,13 @@ public final class NamePattern {
 
   /** True if this certainly matches every name that the other does. */
   boolean covers(NamePattern other) {
-    if (matchesAll() || text.equals(other.text) || (other.exact && matches(other.text))) {
+    if (matchesAll() || text.equals(other.text)) {
+      return true;
+    }
+    if (!other.readings.isEmpty()) {
+      return false;
+    }
+    if (other.exact && matches(other.text)) {
       return true;
     }
     boolean open = !exact && (text.endsWith(".>") || text.endsWith(".#"));

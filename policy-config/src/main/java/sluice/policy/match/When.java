@@ -198,6 +198,19 @@ public final class When {
     return named.isEmpty() || named.contains(Operation.SUBSCRIBE);
   }
 
+  /** Its clauses on names, outside a {@code not}, a list of types and a scope. */
+  public List<NameClause> nameClauses() {
+    return clauses.stream()
+        .filter(NameClause.class::isInstance)
+        .map(NameClause.class::cast)
+        .collect(Collectors.toList());
+  }
+
+  /** Whether it has one of the keys itself, so that no message can match without that key. */
+  public boolean has(List<String> keys) {
+    return clauses.stream().anyMatch(clause -> keys.contains(clause.key));
+  }
+
   public boolean isConfinedToQueues() {
     return !valuesOf("queue").isEmpty();
   }

@@ -68,6 +68,11 @@ public final class Limit {
     return per == Per.CLIENT || per == Per.USER;
   }
 
+  /** Whether it limits messages in flight or listener calls. */
+  public boolean countsWork() {
+    return inFlight > 0 || concurrent > 0;
+  }
+
   public boolean hasMaxWait() {
     return maxWaitNanos != WAITS_FOR_EVER;
   }

@@ -1,6 +1,9 @@
 package sluice.policy.model;
 
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.match.When;
 import sluice.spi.host.Printable;
@@ -20,6 +23,10 @@ public final class Policy {
   public final When when;
 
   public final boolean included;
+
+  /** Whether it comes from a {@code pause} or {@code override} command, and beats the file. */
+  public final boolean overrides;
+
   public final int precedence;
 
   /** Whether it is observed rather than enforced, by its own mode or by the file's. */
@@ -65,6 +72,12 @@ public final class Policy {
   /** The highest importance that its modifiers may lead to. */
   public final int maxImportance;
 
+  /**
+   * The properties that it tells messages apart by, under the keys {@code fair}, {@code per} and
+   * {@code replace}.
+   */
+  public final Map<String, String> keyProperties;
+
   // Worked out once, since they are asked for each message of a scheduled queue.
   private final boolean schedules;
   private final boolean limitsPartOfAQueue;
@@ -74,6 +87,7 @@ public final class Policy {
     location = draft.location;
     when = draft.when;
     included = draft.included;
+    overrides = draft.overrides;
     precedence = draft.precedence;
     observed = draft.observed;
     importance = draft.importance == null ? null : draft.importance.atMost(draft.maxImportance);
@@ -96,6 +110,20 @@ public final class Policy {
     onDrop = draft.onDrop;
     targetNanos = draft.targetNanos;
     maxImportance = draft.maxImportance;
+
+    Map<String, String> properties = new LinkedHashMap<>();
+    if (fair != null) {
+      properties.put("fair", fair.property);
+    }
+    if (limit != null && limit.per == Limit.Per.PROPERTY) {
+      properties.put("per", limit.property);
+    }
+    if (replace != null && replace.property != null) {
+      properties.put("replace", replace.property);
+    }
+    keyProperties =
+        properties.isEmpty() ? Collections.emptyMap() : Collections.unmodifiableMap(properties);
+
     limitsPartOfAQueue =
         limit != null
             && !limit.rates.isEmpty()
@@ -123,6 +151,11 @@ public final class Policy {
   /** The operation that its limit is for, unless it names one. */
   public Operation limitedByDefault() {
     return limit != null && limit.hasMaxWait() ? Operation.PUBLISH : Operation.SUBSCRIBE;
+  }
+
+  /** Whether its rate takes the place of the rates of other policies. */
+  public boolean replacesRates() {
+    return overrides && limit != null;
   }
 
   /** Whether it sets a rate for producers. */
@@ -182,6 +215,9 @@ public final class Policy {
   /** The name, file and line, for a message to the operator. */
   @Override
   public String toString() {
+    if (overrides) {
+      return Printable.quoted(name);
+    }
     return name.equals(location.toString())
         ? "the policy at " + location
         : Printable.quoted(name) + " (" + location + ")";
@@ -197,6 +233,7 @@ public final class Policy {
     public @Nullable DropAction onDrop;
     public @Nullable Long targetNanos;
     public boolean included;
+    public boolean overrides;
     public int precedence;
     public boolean observed;
     public int maxImportance = Importance.HIGHEST;

@@ -1,5 +1,6 @@
 package sluice.policy.model;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
@@ -37,7 +38,10 @@ public final class PolicySnapshot {
 
   public final Mode mode;
 
-  /** Whether the mode is {@code enforce}. */
+  /**
+   * Whether {@link #policies} act: in the mode {@code enforce}, or as overrides of an observed
+   * file.
+   */
   public final boolean enforced;
 
   /** The same file as if all that it observes were enforced; null if it observes nothing. */
@@ -135,7 +139,9 @@ public final class PolicySnapshot {
       @Nullable PolicySnapshot ifEnforced) {
     this.mode = mode;
     this.fleet = fleet;
-    this.enforced = mode == Mode.ENFORCE;
+    this.enforced =
+        mode == Mode.ENFORCE
+            || (mode == Mode.OBSERVE && policies.stream().anyMatch(policy -> policy.overrides));
     this.report = report;
     this.ifEnforced = ifEnforced;
     this.conditions = ImmutableLists.copyOf(conditions);
@@ -190,6 +196,7 @@ public final class PolicySnapshot {
     return ifEnforced != null
         && !holding.equals(other.holding)
         && conditions.equals(other.conditions)
+        && policies.equals(other.policies)
         && conditions.stream()
             .map(condition -> condition.name)
             .filter(name -> holding.contains(name) != other.holding.contains(name))
@@ -213,6 +220,38 @@ public final class PolicySnapshot {
         reportSettings,
         next == Mode.OFF ? null : joined,
         observes ? this : null);
+  }
+
+  /**
+   * The same file with the policies of {@code pause} and {@code override} commands. If the whole
+   * file is observed, those are all that is enforced: its capacities, link rates and caps are left
+   * out.
+   */
+  public PolicySnapshot overriddenBy(List<Policy> overrides) {
+    if (overrides.isEmpty() || mode == Mode.OFF) {
+      return this;
+    }
+    List<Policy> all = new ArrayList<>(policies);
+    all.addAll(overrides);
+    return new PolicySnapshot(
+        mode,
+        enforced ? capacity : Capacity.UNLIMITED,
+        enforced
+            ? links
+            : links.stream()
+                .map(link -> new Link(link.name, link.location, link.when, null))
+                .collect(Collectors.toList()),
+        peers,
+        scheduling,
+        groups,
+        fields,
+        conditions,
+        enforced ? caps : Collections.emptyList(),
+        holding,
+        all,
+        report,
+        fleet,
+        ifEnforced == null ? null : ifEnforced.overriddenBy(overrides));
   }
 
   /** The snapshot that has the observed policies too. */

@@ -1,6 +1,7 @@
 package sluice.policy.parser;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +76,17 @@ final class LimitReader {
             ? Limit.Per.POLICY
             : per.constant(Limit.Per.class, "policy", "client", "user", "destination");
     return new Limit(rates, concurrent, inFlight, maxWait, sharedBy, "", isFleetWide);
+  }
+
+  /** A limit of one rate, which is in messages or, with a unit of size, a bandwidth. */
+  static Limit ofRate(String text) {
+    Rate rate =
+        text.matches("(?i)[^/]*b.*")
+            ? SettingReader.rate(Rate.Unit.BYTES, UnitParser.bytesPerSecond(text), BURST_SECONDS)
+            : SettingReader.rate(
+                Rate.Unit.MESSAGES, UnitParser.messagesPerSecond(text), BURST_SECONDS);
+    return new Limit(
+        Collections.singletonList(rate), 0, 0, Limit.WAITS_FOR_EVER, Limit.Per.POLICY, "", false);
   }
 
   /** A burst is a time, a size (with a bandwidth) or a number of messages (with a rate). */

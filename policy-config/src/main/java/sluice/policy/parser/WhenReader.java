@@ -107,7 +107,7 @@ final class WhenReader {
   }
 
   /** Parses a pattern, and rejects common mistakes that would give a name that matches nothing. */
-  private static NamePattern pattern(String text, boolean destination) {
+  static NamePattern pattern(String text, boolean destination) {
     if (text.matches("(?s).*[\u2018\u2019\u201C\u201D\u201E].*")) {
       throw new IllegalArgumentException("curly quotes become part of the name; use plain quotes");
     }

@@ -10,7 +10,8 @@ import sluice.policy.model.Policy;
 final class CandidatePolicy {
   /** The order of precedence, winner first. */
   static final Comparator<CandidatePolicy> BEST_FIRST =
-      Comparator.<CandidatePolicy, Boolean>comparing(c -> !c.policy.included)
+      Comparator.<CandidatePolicy, Boolean>comparing(c -> c.policy.overrides)
+          .thenComparing(c -> !c.policy.included)
           .thenComparingInt(c -> c.policy.precedence)
           .thenComparingInt(c -> c.match.keys)
           .thenComparingInt(c -> c.match.literals)

@@ -3,6 +3,7 @@ package sluice.policy.resolve;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -13,6 +14,7 @@ import sluice.policy.match.ImmutableLists;
 import sluice.policy.model.BreakerRule;
 import sluice.policy.model.Importance;
 import sluice.policy.model.Policy;
+import sluice.policy.model.Rate;
 import sluice.policy.model.RetryRule;
 import sluice.spi.message.Operation;
 
@@ -35,6 +37,9 @@ public final class EffectiveSettings {
   /** Every policy whose limit applies. */
   public final List<Policy> limitedBy;
 
+  /** The override whose rate takes the place of all others, if one matches. */
+  private final @Nullable Policy ratesFrom;
+
   public final @Nullable Policy guaranteedBy;
   public final @Nullable Policy fairFrom;
 
@@ -51,6 +56,9 @@ public final class EffectiveSettings {
   public final @Nullable Policy shapeFrom;
   public final @Nullable Policy targetFrom;
   public final DropRules drops;
+
+  /** Whether {@code fair}, a limit's {@code per} or {@code replace} goes by a property. */
+  public final boolean namesProperties;
 
   /** Every policy that matched, in order of precedence. */
   public final List<Policy> matched;
@@ -95,6 +103,7 @@ public final class EffectiveSettings {
     Policy lease = null;
     Policy shape = null;
     Policy target = null;
+    Policy rates = null;
     List<Policy> dropping = new ArrayList<>(0);
     boolean rankedAtThisStage = false;
     for (CandidatePolicy candidate : matching) {
@@ -119,7 +128,9 @@ public final class EffectiveSettings {
         ranking = ranking == null ? candidate : ranking;
         rankedAtThisStage |= candidate.match.namesOperation;
       }
-      if (limitsHere) {
+      rates = firstOf(rates, policy, limitsHere && policy.replacesRates());
+      if (limitsHere
+          && (rates == null || rates == policy || requireNonNull(policy.limit).countsWork())) {
         limits.add(policy);
       }
       guarantee =
@@ -174,6 +185,7 @@ public final class EffectiveSettings {
       Stream.of(importanceFrom, modifiedBy).filter(Objects::nonNull).forEach(all::add);
     }
     limitedBy = ImmutableLists.copyOf(limits);
+    ratesFrom = rates;
     guaranteedBy = guarantee;
     fairFrom = fair;
     pausedBy = pause != null && requireNonNull(pause.pause) ? pause : null;
@@ -187,7 +199,19 @@ public final class EffectiveSettings {
     targetFrom = target;
     drops = dropping.isEmpty() ? DropRules.NONE : new DropRules(dropping);
     matched = ImmutableLists.copyOf(all);
+    namesProperties =
+        operation != Operation.QUERY
+            && matched.stream().anyMatch(policy -> !policy.keyProperties.isEmpty());
     countedBy = awaiting.isEmpty() || !all.addAll(awaiting) ? matched : ImmutableLists.copyOf(all);
+  }
+
+  /**
+   * The rates that apply of one of {@link #limitedBy}: none where an override has replaced them.
+   */
+  public List<Rate> ratesOf(Policy limited) {
+    return ratesFrom == null || ratesFrom == limited
+        ? requireNonNull(limited.limit).rates
+        : Collections.emptyList();
   }
 
   private static @Nullable Policy firstOf(@Nullable Policy earlier, Policy policy, boolean setsIt) {

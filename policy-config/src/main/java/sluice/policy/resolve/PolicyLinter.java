@@ -14,6 +14,7 @@ import sluice.policy.model.Link;
 import sluice.policy.model.Policy;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.model.SourceLocation;
+import sluice.policy.text.Spelling;
 import sluice.spi.host.Printable;
 import sluice.spi.message.Operation;
 
@@ -134,6 +135,16 @@ public final class PolicyLinter {
     if (policy.when.excludesItself()) {
       return "can never win: its 'not' excludes all that it matches";
     }
+    String misplaced = HostOnlySettings.inNoHost(policy);
+    if (misplaced != null) {
+      return "matches only in a broker, where " + misplaced + " has no effect";
+    }
+    for (String property : policy.keyProperties.values()) {
+      String flaw = flawOfProperty(property);
+      if (flaw != null) {
+        return "goes by the property " + Printable.quoted(property) + ", " + flaw;
+      }
+    }
     for (Map.Entry<String, Predicate<Policy>> setting : SETTINGS.entrySet()) {
       Policy rival = setting.getValue().test(policy) ? rival(policy, setting.getValue()) : null;
       if (rival != null) {
@@ -164,6 +175,20 @@ public final class PolicyLinter {
             || DropRules.areSetBy(policy)
         ? null
         : "has nothing to act on while the broker has memory: no destination waits for another without a capacity, a link's dispatch or a limit";
+  }
+
+  private @Nullable String flawOfProperty(String property) {
+    if (snapshot.fields.containsKey(property)) {
+      return null;
+    }
+    if (property.matches("(?s)(\\$[.\\[]|/).*")) {
+      return "which looks like a path; name a value inside the body under 'fields'";
+    }
+    return snapshot.fields.keySet().stream()
+        .filter(field -> Spelling.fold(field).equals(Spelling.fold(property)))
+        .findFirst()
+        .map(field -> "and not by the field " + Printable.quoted(field))
+        .orElse(null);
   }
 
   /** Finds a policy that overrides this one's setting for every message, or returns null. */

@@ -211,6 +211,11 @@ public final class SortRequirements implements SortOrder {
                 limit == null ? null : limit.sharedBy() + Math.min(limit.inFlight, 2)));
       }
     }
+    if (policies.stream().anyMatch(Policy::limitsPartOfAQueue)) {
+      snapshot.policies.stream()
+          .filter(Policy::replacesRates)
+          .forEach(override -> basis.append(override.when));
+    }
     return policies.isEmpty() ? "" : basis.append(snapshot.fields).toString();
   }
 }

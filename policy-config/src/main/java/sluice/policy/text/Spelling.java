@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import sluice.spi.host.Printable;
 
 /**
@@ -23,6 +24,21 @@ public final class Spelling {
 
   /** Advice for a word that is none of the choices: the closest one, or all of them. */
   public static String advice(String word, Collection<String> choices) {
+    String closest = closest(word, choices);
+    if (closest != null) {
+      return "did you mean " + Printable.quoted(closest) + "?";
+    }
+    return choices.isEmpty()
+        ? "none is defined"
+        : choices.stream()
+            .limit(MOST_LISTED)
+            .collect(
+                Collectors.joining(
+                    ", ", "use one of: ", choices.size() > MOST_LISTED ? ", ..." : ""));
+  }
+
+  /** The choice that takes the fewest edits; null if none is near enough to be a slip. */
+  public static @Nullable String closest(String word, Collection<String> choices) {
     String folded = fold(word);
     String closest = null;
     int fewestEdits = Math.min(3, folded.length() / 3 + 1) + 1;
@@ -37,16 +53,7 @@ public final class Spelling {
         closest = choice;
       }
     }
-    if (closest != null) {
-      return "did you mean " + Printable.quoted(closest) + "?";
-    }
-    return choices.isEmpty()
-        ? "none is defined"
-        : choices.stream()
-            .limit(MOST_LISTED)
-            .collect(
-                Collectors.joining(
-                    ", ", "use one of: ", choices.size() > MOST_LISTED ? ", ..." : ""));
+    return closest;
   }
 
   /** Levenshtein distance. */

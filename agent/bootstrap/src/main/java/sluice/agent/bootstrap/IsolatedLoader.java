@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.jar.JarEntry;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The class loader that keeps Sluice and its libraries apart from the host. It loads them from the
  * jar's {@code isolated/} folder, and sees none of the host's classes.
  */
-final class IsolatedLoader extends ClassLoader {
+public final class IsolatedLoader extends ClassLoader {
   private static final String FOLDER = "isolated/";
 
   static {
@@ -28,6 +29,8 @@ final class IsolatedLoader extends ClassLoader {
 
   private final Set<String> packages = new HashSet<>();
 
+  private volatile @Nullable String checksum;
+
   private IsolatedLoader(JarFile jar) {
     super(null);
     this.jar = jar;
@@ -36,6 +39,20 @@ final class IsolatedLoader extends ClassLoader {
   static IsolatedLoader ofOwnJar() throws IOException, URISyntaxException {
     URI location = Agent.class.getProtectionDomain().getCodeSource().getLocation().toURI();
     return new IsolatedLoader(new JarFile(new File(location), false));
+  }
+
+  /** A checksum of the entries in the jar that it has open, whatever has become of the file. */
+  public String checksum() {
+    String known = checksum;
+    if (known == null) {
+      long sum = 0;
+      for (JarEntry entry : Collections.list(jar.entries())) {
+        sum += entry.getCrc() ^ entry.getName().hashCode();
+      }
+      known = String.format("%08x", (int) sum);
+      checksum = known;
+    }
+    return known;
   }
 
   @Override

@@ -10,7 +10,10 @@ import picocli.CommandLine.Parameters;
 import sluice.agent.bootstrap.AgentOptions;
 import sluice.agent.runtime.AttachRequest;
 import sluice.agent.runtime.ShaperChainBuilder;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyOutline;
 import sluice.policy.parser.PolicyReader;
+import sluice.policy.parser.Variables;
 
 /**
  * The {@code attach} command: loads the agent into a running JVM, or gives it another policy file.
@@ -35,9 +38,22 @@ final class AttachCommand extends JvmCommand {
 
   @Override
   boolean run(PrintWriter out) throws IOException {
-    new ShaperChainBuilder().prepare(PolicyReader.read(file));
+
     AgentOptions options = new AgentOptions(file.toAbsolutePath().normalize().toString(), name);
-    send(pid, AttachRequest.of(options), out);
+    send(pid, AttachRequest.toAttach(options, checkUpToAVariable()), out);
     return true;
+  }
+
+  /** Checks the file, and returns whether it has variables. Then only the target can check it. */
+  private boolean checkUpToAVariable() {
+    try {
+      new ShaperChainBuilder()
+          .prepare(
+              PolicyReader.read(
+                  file, FileContent::read, Variables.OF_ANOTHER_JVM, new PolicyOutline()));
+      return false;
+    } catch (Variables.UnknownHere variable) {
+      return true;
+    }
   }
 }

@@ -13,6 +13,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import sluice.agent.text.JsonWriter;
+import sluice.policy.match.ClientName;
 import sluice.policy.match.DescribedMessage;
 import sluice.policy.model.Link;
 import sluice.policy.model.PolicySnapshot;
@@ -23,6 +25,7 @@ import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.IpAddresses;
 import sluice.spi.message.MessageView;
+import sluice.spi.message.NameSyntax;
 import sluice.spi.message.Operation;
 
 /**
@@ -53,6 +56,24 @@ final class ExplainCommand extends PolicyCommand {
       paramLabel = "NAME",
       description = "The queue that it was sent to; beside one of the above, the consumer's own.")
   @Nullable String queue;
+
+  @Option(
+      names = "--delimiter",
+      paramLabel = "CHAR",
+      description = "Artemis's wildcard delimiter, if it is not a dot.")
+  char delimiter = '.';
+
+  @Option(
+      names = "--single-word",
+      paramLabel = "CHAR",
+      description = "Artemis's wildcard for one word, if it is not *.")
+  char singleWord = '*';
+
+  @Option(
+      names = "--any-words",
+      paramLabel = "CHAR",
+      description = "Artemis's wildcard for any words, if it is not #.")
+  char anyWords = '#';
 
   @Option(names = "--temporary", description = "The destination is temporary.")
   boolean temporary;
@@ -124,26 +145,40 @@ final class ExplainCommand extends PolicyCommand {
     holding.forEach(
         name -> requireKnown("condition", name, file.conditions.stream().map(each -> each.name)));
     PolicySnapshot snapshot = file.whileHolding(holding);
-    Explanation actual = explain(snapshot);
-    Explanation observed = snapshot.ifEnforced == null ? null : explain(snapshot.ifEnforced);
+    Address address = address(true);
+    Explanation actual = explain(snapshot, address);
+    Explanation observed =
+        snapshot.ifEnforced == null ? null : explain(snapshot.ifEnforced, address);
+    Explanation literal = explain(snapshot.withObserved(), address(false));
+    boolean isAmbiguous =
+        !literal.matched().equals((observed == null ? actual : observed).matched());
     if (json) {
-      out.println(actual.json().put("ifEnforced", observed == null ? null : observed.json()));
+      JsonWriter all = actual.json().put("ifEnforced", observed == null ? null : observed.json());
+      out.println(isAmbiguous ? all.put("ifNotMqtt", literal.json()) : all);
       return;
     }
+
     actual.lines().forEach(line -> out.println(Printable.line(line)));
     if (observed != null) {
       out.println("if what is observed were enforced:");
       observed.lines().forEach(line -> out.println("  " + Printable.line(line)));
     }
+    if (isAmbiguous) {
+      out.println(
+          "that is for MQTT, whose topic the broker calls "
+              + Printable.quoted(address.name)
+              + "; for a name that keeps its slashes:");
+      literal.lines().forEach(line -> out.println("  " + Printable.line(line)));
+    }
   }
 
-  private Explanation explain(PolicySnapshot snapshot) {
+  private Explanation explain(PolicySnapshot snapshot, Address address) {
     Operation resolvedAs = operation == Operation.ARCHIVE ? Operation.PUBLISH : operation;
     PolicyResolver resolver =
         link == null
-            ? new PolicyResolver(snapshot, node, resolvedAs, client(), address())
+            ? new PolicyResolver(snapshot, node, resolvedAs, client(), address)
             : PolicyResolver.onLink(
-                linkNamed(link, snapshot), snapshot, node, resolvedAs, client(), address());
+                linkNamed(link, snapshot), snapshot, node, resolvedAs, client(), address);
     MessageView message =
         new DescribedMessage(
                 properties,
@@ -155,21 +190,26 @@ final class ExplainCommand extends PolicyCommand {
         snapshot, resolvedAs, resolver.link(), resolver.effectiveSettings(message));
   }
 
-  private Address address() {
+  /** The address that the broker makes of the options, perhaps with slashes taken for MQTT's. */
+  private Address address(boolean prefersMqtt) {
     if (destination != null && topic != null) {
       throw wrongUsage("Give --destination or --topic, not both");
     }
-    Address address;
-    if (destination != null || topic != null) {
-      address =
-          topic != null
-              ? Address.of(Address.Kind.TOPIC, topic)
-              : Address.of(Address.Kind.EITHER, requireNonNull(destination));
-      address = queue == null ? address : address.through(queue);
-    } else if (queue != null) {
-      address = Address.of(Address.Kind.QUEUE, queue);
-    } else {
+    String sentTo = topic != null ? topic : destination != null ? destination : queue;
+    if (sentTo == null) {
       throw wrongUsage("Give --destination, --queue or --topic");
+    }
+    Address.Kind kind =
+        topic != null
+            ? Address.Kind.TOPIC
+            : destination != null ? Address.Kind.EITHER : Address.Kind.QUEUE;
+    NameSyntax syntax =
+        new NameSyntax(delimiter, singleWord, anyWords, NameSyntax.InnerDelimiter.ESCAPED);
+    ClientName name = new ClientName(sentTo);
+    Address address = name.toAddress(kind, prefersMqtt && name.mayBeMqtt(kind), syntax);
+    if (queue != null && kind != Address.Kind.QUEUE) {
+      Address own = new ClientName(queue).toAddress(Address.Kind.QUEUE, false, syntax);
+      address = address.through(own.consumerQueue != null ? own.consumerQueue : own.name);
     }
     return temporary ? address.asTemporary() : address;
   }

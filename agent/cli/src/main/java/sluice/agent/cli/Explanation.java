@@ -127,6 +127,10 @@ final class Explanation {
     return lines;
   }
 
+  List<Policy> matched() {
+    return settings.matched;
+  }
+
   JsonWriter json() {
     DropRules drops = settings.drops;
     return new JsonWriter()

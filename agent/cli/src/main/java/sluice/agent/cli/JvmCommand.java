@@ -25,15 +25,18 @@ abstract class JvmCommand extends Subcommand {
     return pid != null ? Collections.singletonList(checked(pid)) : Processes.HERE.withSluice();
   }
 
-  /** Sends an attach or detach request, and prints the answer. Throws if the request fails. */
+  /** Sends a request, and prints the answer. Throws if the request fails. */
   final void send(long pid, AttachRequest request, PrintWriter out) throws IOException {
     try (AttachedJvm jvm = new AttachedJvm(checked(pid))) {
       jvm.loadAgent(request.toString());
       Properties answered = jvm.properties();
+      String otherRelease = request.otherReleaseIn(answered);
+      String answer =
+          request.answerIn(answered) + (otherRelease == null ? "" : "; " + otherRelease);
       if (!request.succeededIn(answered)) {
-        throw new IOException(request.answerIn(answered));
+        throw new IOException(answer);
       }
-      out.println(Printable.line(pid + ": " + request.answerIn(answered)));
+      out.println(Printable.line(pid + ": " + answer));
     } catch (IOException failure) {
       throw about(pid, failure);
     }

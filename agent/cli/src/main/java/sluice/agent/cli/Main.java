@@ -25,6 +25,9 @@ import sluice.agent.bootstrap.Agent;
       ReportCommand.class,
       InitCommand.class,
       SchemaCommand.class,
+      PauseCommand.class,
+      OverrideCommand.class,
+      ResumeCommand.class,
       AttachCommand.class,
       DetachCommand.class
     })

@@ -4,14 +4,16 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import sluice.agent.runtime.ServerLog.Severity;
+import org.jspecify.annotations.Nullable;
+import sluice.agent.runtime.logging.HostLog;
+import sluice.agent.runtime.logging.Severity;
 import sluice.agent.telemetry.DiscoveryProperty;
 import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.enforcement.EnforcementLog;
 import sluice.spi.host.Log;
 import sluice.spi.host.Printable;
 
-/** Sluice's log, which goes to standard error, or to the {@link ServerLog} where there is one. */
+/** Sluice's log, which also keeps what {@code status} tells of it. */
 public final class AgentLog implements Log, EnforcementLog {
   /** What the {@code status} command reports. */
   public final AgentHealth health = new AgentHealth(System::nanoTime);
@@ -27,6 +29,32 @@ public final class AgentLog implements Log, EnforcementLog {
 
   private final Set<String> exemptions = ConcurrentHashMap.newKeySet();
 
+  private final @Nullable HostLog host;
+
+  /** A log on standard error. */
+  public AgentLog() {
+    host = null;
+  }
+
+  /** A log in the host's own logging. */
+  public AgentLog(HostLog host) {
+    this.host = host;
+  }
+
+  /** From now on, prefers the logging that this class loader sees. */
+  void useLoggingOf(@Nullable ClassLoader loader) {
+    if (host != null) {
+      host.use(loader);
+    }
+  }
+
+  /** Waits briefly until all lines are written, as the JVM ends. */
+  void flush() {
+    if (host != null) {
+      host.flush();
+    }
+  }
+
   @Override
   public void say(String message) {
     write(Severity.INFO, message);
@@ -34,7 +62,7 @@ public final class AgentLog implements Log, EnforcementLog {
 
   @Override
   public void warn(String message) {
-    write(Severity.WARNING, message);
+    write(Severity.WARN, message);
   }
 
   @Override
@@ -59,7 +87,7 @@ public final class AgentLog implements Log, EnforcementLog {
       }
       health.describeFault(message);
       health.countFault();
-      write(Severity.SEVERE, message);
+      write(Severity.ERROR, message);
     } else {
       health.countFault();
     }
@@ -91,7 +119,7 @@ public final class AgentLog implements Log, EnforcementLog {
             + " s: "
             + withPlace(cause);
     health.schedulerFailed(message);
-    write(Severity.SEVERE, message);
+    write(Severity.ERROR, message);
   }
 
   @Override
@@ -101,9 +129,11 @@ public final class AgentLog implements Log, EnforcementLog {
     say(message);
   }
 
-  private static void write(Severity severity, String message) {
+  private void write(Severity severity, String message) {
     String line = "[sluice] " + Printable.line(message);
-    if (!ServerLog.write(severity, line)) {
+    if (host != null) {
+      host.write(severity, line);
+    } else {
       System.err.println(line);
     }
   }

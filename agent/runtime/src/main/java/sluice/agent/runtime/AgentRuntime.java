@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.instrument.Instrumentation;
 import java.nio.file.Paths;
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.bootstrap.AgentOptions;
@@ -11,11 +12,15 @@ import sluice.agent.telemetry.Telemetry;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.enforcement.pipeline.Pipeline;
+import sluice.enforcement.support.IdleSettings;
+import sluice.enforcement.support.NamesInUse;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.enforcement.thread.StepThread;
 import sluice.enforcement.thread.Timers;
 import sluice.enforcement.thread.WakePool;
 import sluice.enforcement.thread.Watchdog;
+import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.OverrideRequest;
 import sluice.spi.BrokerFeature;
 import sluice.spi.host.AgentServices;
 import sluice.spi.host.DetachAction;
@@ -39,6 +44,8 @@ public final class AgentRuntime implements AgentServices {
   private final ShaperChainBuilder shapers = new ShaperChainBuilder();
   private final Timers timers = new Timers();
   private final UnsupportedFeatures unsupported;
+  private final Overrides overrides;
+  private final IdleSettingsLog idleSettingsLog;
   private volatile AgentOptions options;
 
   private final StepThread scheduler = new StepThread("scheduler");
@@ -76,7 +83,13 @@ public final class AgentRuntime implements AgentServices {
     pipeline = new Pipeline(enforcer, shapers, timers, log, this);
     detachCleanup = new DetachCleanup(log);
     background.rest();
-    log.health.runs(String.valueOf(AgentOptions.class.getPackage().getImplementationVersion()));
+    overrides = new Overrides(log, timers::cancellable, this::caveatsOf);
+    IdleSettings idleSettings = new IdleSettings(enforcer);
+    idleSettingsLog = new IdleSettingsLog(idleSettings, log);
+    log.health.runs(Release.version(), Release::build);
+    log.health.findsIdleSettings(
+        () -> idleSettings.find(log.health.policy(), log.health.sides()).values());
+    log.health.takesOverrides(request -> overrides.handle(request, "asked for over JMX"));
   }
 
   @Override
@@ -84,6 +97,7 @@ public final class AgentRuntime implements AgentServices {
     if (!unsupported.includes(product, BrokerFeature.FLEETS)) {
       providers.brokerStarts(broker, ofAdapter);
     }
+    log.useLoggingOf(broker.getClass().getClassLoader());
     providerStarting(JvmRole.BROKER, product);
   }
 
@@ -111,6 +125,7 @@ public final class AgentRuntime implements AgentServices {
   public void providerStarting(JvmRole role, String provider) {
     log.health.started(role, provider);
     if (!start(provider) && options.exitOnError) {
+      log.flush();
       exit();
     }
   }
@@ -127,10 +142,21 @@ public final class AgentRuntime implements AgentServices {
     enforcer.noteRunning();
     if (policy != null
         && (renames || !policy.file.toAbsolutePath().normalize().equals(Paths.get(given.policy)))) {
+      overrides.applyBy(enforcer::apply);
       policy.stop();
       policy = null;
     }
     return load().state("running unmanaged until it is mended");
+  }
+
+  /**
+   * Carries out a {@code pause}, {@code override} or {@code resume} command, and returns the
+   * answer.
+   *
+   * @throws IllegalStateException if it cannot be carried out now
+   */
+  public String handle(OverrideRequest request) {
+    return overrides.handle(request, "asked for by a command");
   }
 
   /** Lets all traffic pass, and stops watching the file, until the next {@link #attach}. */
@@ -141,6 +167,7 @@ public final class AgentRuntime implements AgentServices {
       policy = null;
       new ExitSummary(enforcer, log).print();
     }
+    overrides.detach();
     enforcer.releaseAll();
     stopReporting();
     enforcer.metrics.clear();
@@ -189,6 +216,17 @@ public final class AgentRuntime implements AgentServices {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    log.flush();
+  }
+
+  /** What a broker lacks of a new pause or override, and a hint if its name looks misspelt. */
+  private List<String> caveatsOf(PolicySnapshot override) {
+    List<String> caveats = unsupported.lackingFor(override);
+    String advice = new NamesInUse(enforcer.metrics).adviceFor(override.policies.get(0).when);
+    if (advice != null) {
+      caveats.add("no traffic of that name has been seen, and " + advice);
+    }
+    return caveats;
   }
 
   private PolicyLoader load() {
@@ -211,6 +249,7 @@ public final class AgentRuntime implements AgentServices {
               log,
               shapers,
               unsupported,
+              overrides,
               () -> newMembership.apply(this),
               this::checkPeriodically);
       policy.start();
@@ -218,7 +257,7 @@ public final class AgentRuntime implements AgentServices {
     }
     if (telemetry == null) {
       Telemetry fresh =
-          new Telemetry(instrumentation, enforcer, log.health, () -> options.name, log::say);
+          new Telemetry(instrumentation, enforcer, log.health, () -> options.name, log::warn);
       fresh.start();
       telemetry = fresh;
     }
@@ -238,6 +277,7 @@ public final class AgentRuntime implements AgentServices {
     if (running != null) {
       running.lookForCommands();
     }
+    idleSettingsLog.step(System.nanoTime());
   }
 
   /**
@@ -257,7 +297,13 @@ public final class AgentRuntime implements AgentServices {
     }
     String outcome = options.exitOnError ? "stopping, as on-error=exit asks" : "running unmanaged";
     if (options.problem != null) {
-      log.unmanaged(provider, provider + " found, but the agent's options are wrong; " + outcome);
+      log.unmanaged(
+          provider,
+          provider
+              + " found, but the agent's options are wrong; "
+              + outcome
+              + ": "
+              + options.problem);
       return false;
     }
     PolicyLoader loaded = load();

@@ -6,10 +6,12 @@ import java.nio.file.Path;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
+import sluice.enforcement.PolicyUsage;
 import sluice.enforcement.WarmUp;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.PolicyException;
+import sluice.policy.parser.PolicyOutline;
 import sluice.policy.watch.PolicyWatcher;
 
 /** Keeps the last valid version of the policy file in force, and logs each reload and rejection. */
@@ -22,6 +24,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private final ShaperChainBuilder shapers;
   private final Supplier<FleetMembership> newMembership;
   private final UnsupportedFeatures unsupported;
+  private final Overrides overrides;
   private final PolicyWatcher watcher;
   private final Runnable periodicChecks;
   private final ConditionThread conditions;
@@ -30,6 +33,7 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private volatile boolean started;
   private boolean warmedUp;
   private volatile @Nullable PolicySnapshot inForce;
+  private @Nullable PolicyOutline outline;
   private volatile String problem = "";
   private volatile @Nullable FleetMembership fleet;
 
@@ -43,11 +47,13 @@ final class PolicyLoader implements PolicyWatcher.Listener {
       AgentLog log,
       ShaperChainBuilder shapers,
       UnsupportedFeatures unsupported,
+      Overrides overrides,
       Supplier<FleetMembership> newMembership,
       Runnable periodicChecks) {
     this.log = log;
     this.shapers = shapers;
     this.unsupported = unsupported;
+    this.overrides = overrides;
     this.newMembership = newMembership;
     this.periodicChecks = periodicChecks;
     this.file = file;
@@ -108,7 +114,10 @@ final class PolicyLoader implements PolicyWatcher.Listener {
       return;
     }
     String verb = isLoaded() ? "reloaded" : "loaded";
-    conditions.enforce(snapshot);
+    String changes = outline == null ? "" : ": " + watcher.outline().changesSince(outline);
+    outline = watcher.outline();
+    PolicyUsage.of(enforcer).follow(snapshot);
+    overrides.apply(snapshot, conditions::enforce);
     controlLoopThreads.follow(snapshot);
     if (fleet == null && snapshot.fleet != null) {
       fleet = newMembership.get();
@@ -119,9 +128,9 @@ final class PolicyLoader implements PolicyWatcher.Listener {
     inForce = snapshot;
     unsupported.loaded(snapshot, policy -> shapers.of(policy, 0).removes());
     log.health.noteChecksum(watcher.checksum());
-    log.health.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")");
+    log.health.loaded(snapshot, "policy file " + verb + " (" + snapshot.summary() + ")" + changes);
     if (started) {
-      log.say(describe(snapshot, verb));
+      log.say(describe(snapshot, verb) + changes);
     }
   }
 

@@ -45,10 +45,20 @@ public final class UnsupportedFeatures {
     byBroker.forEach(this::report);
   }
 
+  /** What the brokers lack of that snapshot, which shapes nothing. */
+  synchronized List<String> lackingFor(PolicySnapshot snapshot) {
+    List<String> lacking = new ArrayList<>();
+    byBroker.forEach(
+        (broker, unsupported) ->
+            lacking.addAll(
+                FeatureCheck.sentencesFor(broker, unsupported, snapshot, policy -> false)));
+    return lacking;
+  }
+
   private void report(String broker, Set<BrokerFeature> unsupported) {
     List<String> added = FeatureCheck.sentencesFor(broker, unsupported, file, removesContent);
     sentences.addAll(added);
     log.health.unsupported(sentences);
-    added.forEach(log::say);
+    added.forEach(log::warn);
   }
 }

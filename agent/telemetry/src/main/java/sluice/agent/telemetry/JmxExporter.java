@@ -51,9 +51,10 @@ final class JmxExporter {
     // The host may have named its own builder of the MBean server, or its own log manager.
     current.setContextClassLoader(host != null ? host : ClassLoader.getSystemClassLoader());
     try {
-      beans = beans != null ? beans : new BeanRegistry(sampler);
+      beans = beans != null ? beans : new BeanRegistry(sampler, health);
       beans.update(health.policy(), health.sides());
       beans.announce(health.decisions());
+      errors.forget("jmx");
     } catch (Exception | LinkageError failure) {
       errors.note("jmx", "cannot register the JMX beans: " + failure);
     } finally {

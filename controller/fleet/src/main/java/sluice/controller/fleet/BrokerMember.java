@@ -31,6 +31,7 @@ import sluice.controller.plan.Topology;
 import sluice.controller.sensor.Sensor;
 import sluice.enforcement.Enforcer;
 import sluice.policy.model.FleetSettings;
+import sluice.policy.model.Mode;
 import sluice.policy.model.PolicySnapshot;
 import sluice.spi.fleet.ManagedBridge;
 import sluice.spi.fleet.ManagedClient;
@@ -113,7 +114,7 @@ public final class BrokerMember {
     heard.keySet().retainAll(heardNanos.keySet());
     agents.keySet().retainAll(heardNanos.keySet());
     Map<String, String> ids = new HashMap<>();
-    if (file.enforced) {
+    if (file.mode == Mode.ENFORCE) {
       agents.keySet().forEach(name -> ids.put(name, requireNonNull(heard.get(name)).id));
     }
     backlogs.follow(ids, nowNanos);

@@ -21,6 +21,7 @@ import sluice.controller.loop.Adjustment;
 import sluice.controller.plan.Plan;
 import sluice.policy.model.FleetAction;
 import sluice.policy.model.FleetPermissions;
+import sluice.policy.model.Mode;
 import sluice.policy.model.PolicySnapshot;
 import sluice.spi.host.Printable;
 
@@ -114,7 +115,7 @@ public final class PlanExecutor {
         ? plan.obstacle
         : !permissions.actions.contains(plan.action)
             ? "fleet.act does not list " + plan.action.key
-            : !file.enforced
+            : file.mode != Mode.ENFORCE
                 ? "the file is only observed"
                 : isCoolingDown(plan.subject) ? "its cool-down has not ended" : null;
   }

@@ -30,13 +30,18 @@ public final class Address {
   public final boolean temporary;
   public final boolean reserved;
 
+  /** How the broker spells its names. */
+  public final NameSyntax syntax;
+
   private Address(
       String name,
       Kind kind,
       @Nullable String consumerQueue,
       @Nullable Address origin,
       boolean temporary,
-      boolean reserved) {
+      boolean reserved,
+      NameSyntax syntax) {
+    this.syntax = syntax;
     this.origin = origin;
     this.name = name;
     this.kind = kind;
@@ -55,7 +60,7 @@ public final class Address {
             || name.equals("ExpiryQueue")
             || name.equals(QUEUE_PREFIX + "DLQ")
             || name.equals(QUEUE_PREFIX + "ExpiryQueue");
-    return new Address(name, kind, null, null, false, reserved);
+    return new Address(name, kind, null, null, false, reserved, NameSyntax.STANDARD);
   }
 
   /**
@@ -70,12 +75,17 @@ public final class Address {
 
   /** The same message, delivered through a queue of another name, as with a virtual topic. */
   public Address through(String queue) {
-    return new Address(name, kind, queue, origin, temporary, reserved);
+    return new Address(name, kind, queue, origin, temporary, reserved, syntax);
   }
 
   /** The same message, which a divert brought here. Policies match both names. */
   public Address divertedFrom(Address sentTo) {
-    return new Address(name, kind, consumerQueue, sentTo, temporary, reserved);
+    return new Address(name, kind, consumerQueue, sentTo, temporary, reserved, syntax);
+  }
+
+  /** The same address in a broker that spells its names that way. */
+  public Address in(NameSyntax spelling) {
+    return new Address(name, kind, consumerQueue, origin, temporary, reserved, spelling);
   }
 
   public boolean isQueue() {
@@ -106,12 +116,12 @@ public final class Address {
   }
 
   public Address asTemporary() {
-    return new Address(name, kind, consumerQueue, origin, true, reserved);
+    return new Address(name, kind, consumerQueue, origin, true, reserved, syntax);
   }
 
   /** A copy marked as one of the broker's own destinations, which only an exact name matches. */
   public Address asReserved() {
-    return new Address(name, kind, consumerQueue, origin, temporary, true);
+    return new Address(name, kind, consumerQueue, origin, temporary, true, syntax);
   }
 
   @Override
@@ -128,7 +138,8 @@ public final class Address {
         && Objects.equals(consumerQueue, that.consumerQueue)
         && Objects.equals(origin, that.origin)
         && temporary == that.temporary
-        && reserved == that.reserved;
+        && reserved == that.reserved
+        && (syntax == that.syntax || syntax.equals(that.syntax));
   }
 
   @Override

@@ -14,6 +14,7 @@ import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.message.Address;
+import sluice.spi.message.NameSyntax;
 
 /**
  * Works out the destination that policies see for each message of one Artemis queue. An anycast
@@ -33,6 +34,7 @@ public final class AddressResolver {
   private final boolean deadLetters;
   private final SimpleString notifications;
   private final boolean divertTarget;
+  private final NameSyntax syntax;
   private final WeakReference<ActiveMQServer> server;
 
   // These describe the message that was resolved last.
@@ -54,6 +56,7 @@ public final class AddressResolver {
     temporary = isTemporary(queue, server);
     deadLetters = takesDeadLetters(sentTo, server);
     divertTarget = Diverts.isTarget(server, sentTo);
+    syntax = WildcardSyntax.of(server);
     notifications = server.getConfiguration().getManagementNotificationAddress();
     current = describe();
   }
@@ -160,7 +163,7 @@ public final class AddressResolver {
     // A producer may name one queue of the address.
     String name = CompositeAddress.extractAddressName(sentTo.toString());
     control = isControl(sentTo, notifications);
-    Address address = Address.of(kind, name);
+    Address address = Address.of(kind, name).in(syntax);
     address = ownQueue == null || ownQueue.equals(name) ? address : address.through(ownQueue);
     Address origin = origin();
     address = origin == null ? address : address.divertedFrom(origin);

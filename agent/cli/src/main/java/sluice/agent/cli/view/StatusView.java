@@ -43,7 +43,17 @@ public final class StatusView {
     StringBuilder text = new StringBuilder(pid + (isWorking() ? ": working\n" : ": NOT working\n"));
     problems(true).forEach(problem -> add(text, "problem", problem));
     problems(false).forEach(problem -> add(text, "warning", problem));
-    leftAlone().forEach(traffic -> add(text, "left alone", traffic));
+    for (Row override : sample.all(RowKind.OVERRIDE)) {
+      add(
+          text,
+          override.text("type"),
+          override.text("text") + " ends at " + NumberFormats.time(override.number("until")));
+    }
+    texts(RowKind.NOTICE).forEach(notice -> add(text, "no effect", notice));
+    texts(RowKind.EXEMPTION).forEach(traffic -> add(text, "left alone", traffic));
+    if (!status.text("release").isEmpty()) {
+      add(text, "release", status.text("release") + " (build " + status.text("build") + ")");
+    }
     sample.all(RowKind.PROVIDER).forEach(provider -> add(text, "hooked", provider.name()));
     if (status.number("loaded") > 0) {
       add(
@@ -126,7 +136,11 @@ public final class StatusView {
         .put("working", isWorking())
         .put("problems", problems(true))
         .put("warnings", problems(false))
-        .put("leftAlone", leftAlone())
+        .put("leftAlone", texts(RowKind.EXEMPTION))
+        .put("noEffect", texts(RowKind.NOTICE))
+        .putEach("overrides", sample.all(RowKind.OVERRIDE), StatusView::override)
+        .put("release", status.text("release").isEmpty() ? null : status.text("release"))
+        .put("build", status.text("build").isEmpty() ? null : status.text("build"))
         .put("providers", sample.names(RowKind.PROVIDER))
         .put(
             "policy",
@@ -152,10 +166,16 @@ public final class StatusView {
         .collect(Collectors.toList());
   }
 
-  private List<String> leftAlone() {
-    return sample.all(RowKind.EXEMPTION).stream()
-        .map(row -> row.text("text"))
-        .collect(Collectors.toList());
+  private static JsonWriter override(Row row) {
+    return new JsonWriter()
+        .put("type", row.text("type"))
+        .put("destination", row.name())
+        .put("text", row.text("text"))
+        .put("until", row.number("until"));
+  }
+
+  private List<String> texts(RowKind kind) {
+    return sample.all(kind).stream().map(row -> row.text("text")).collect(Collectors.toList());
   }
 
   private static void add(StringBuilder text, String key, String value) {

@@ -20,6 +20,7 @@ import javax.management.Notification;
 import javax.management.ObjectName;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.telemetry.sample.AgentHealth;
 import sluice.agent.telemetry.sample.Row;
 import sluice.agent.telemetry.sample.RowKind;
 import sluice.agent.telemetry.sample.Sample;
@@ -34,8 +35,8 @@ import sluice.enforcement.metrics.TimerKind;
 import sluice.policy.model.PolicySnapshot;
 
 /**
- * Registers one JMX bean for the agent, each policy, each link and each subscriber cap. One thread
- * changes them.
+ * Registers one JMX bean for the agent, its overrides, each policy, each link and each subscriber
+ * cap. One thread changes them.
  */
 public final class BeanRegistry {
   public static final String AGENT = "sluice:type=Agent";
@@ -50,17 +51,20 @@ public final class BeanRegistry {
   private final Set<String> registered = new HashSet<>();
   private volatile @Nullable Reading latest;
 
-  private final ReadOnlyBean agent;
+  private final PlainBean agent;
+  private final PlainBean overrides;
   private long announced;
 
-  public BeanRegistry(Sampler sampler) {
+  public BeanRegistry(Sampler sampler, AgentHealth health) {
+    this.overrides = OverridesBean.of(health);
     this.sampler = sampler;
     this.agent = agent();
   }
 
   /** Follows the policy file. */
   public void update(PolicySnapshot file, Set<JvmRole> sides) throws JMException {
-    Map<String, Supplier<ReadOnlyBean>> wanted = new LinkedHashMap<>();
+    Map<String, Supplier<PlainBean>> wanted = new LinkedHashMap<>();
+    wanted.put(OverridesBean.NAME, () -> overrides);
     wanted.put(AGENT, () -> agent);
     List<String> policies = new ArrayList<>();
     file.withObserved().policies.forEach(policy -> policies.add(policy.name));
@@ -77,7 +81,7 @@ public final class BeanRegistry {
       file.links.forEach(link -> wanted.put(beanName("Link", link.name), () -> link(link.name)));
     }
     retain(wanted.keySet());
-    for (Map.Entry<String, Supplier<ReadOnlyBean>> bean : wanted.entrySet()) {
+    for (Map.Entry<String, Supplier<PlainBean>> bean : wanted.entrySet()) {
       if (!registered.contains(bean.getKey())) {
         server.registerMBean(bean.getValue().get(), new ObjectName(bean.getKey()));
         registered.add(bean.getKey());
@@ -113,9 +117,9 @@ public final class BeanRegistry {
     }
   }
 
-  private ReadOnlyBean agent() {
+  private PlainBean agent() {
     Supplier<Row> status = () -> sampler.status().one(RowKind.STATUS);
-    return new ReadOnlyBean(
+    return new PlainBean(
             "Sluice in this JVM",
             new MBeanNotificationInfo(
                 signals().toArray(new String[0]),
@@ -134,7 +138,10 @@ public final class BeanRegistry {
             "PolicyRejected",
             "Whether the file on disk cannot be used.",
             () -> status.get().is("rejected"))
-        .text("LastError", "Empty if there has been none.", () -> status.get().text("last-error"))
+        .text(
+            "LastError",
+            "The latest that is not mended; else empty.",
+            () -> status.get().text("last-error"))
         .number(
             "Faults",
             "How often traffic passed unmanaged because of a fault.",
@@ -149,6 +156,15 @@ public final class BeanRegistry {
             String[].class,
             "The policies that have matched no message.",
             () -> names(sampler.status().unmatched()))
+        .text("Release", "Sluice's version.", () -> status.get().text("release"))
+        .attribute(
+            "NoEffect",
+            String[].class,
+            "The settings of the file that do nothing in this JVM.",
+            () ->
+                sampler.status().all(RowKind.NOTICE).stream()
+                    .map(row -> row.text("text"))
+                    .toArray(String[]::new))
         .query(
             "status",
             "Health and counts, in the format of the logs.",
@@ -159,11 +175,11 @@ public final class BeanRegistry {
             () -> SampleWriter.of(sampler.everything()));
   }
 
-  private ReadOnlyBean policy(JvmRole side, String name) {
+  private PlainBean policy(JvmRole side, String name) {
     Row blank = new Row(RowKind.POLICY).put("side", side).put("name", name);
     Supplier<Row> row = () -> reading().rows.getOrDefault(blank.identity(), blank);
-    ReadOnlyBean bean =
-        new ReadOnlyBean("One policy, since Sluice started")
+    PlainBean bean =
+        new PlainBean("One policy, since Sluice started")
             .number("Waiting", "Messages that wait now.", () -> row.get().number("waiting"))
             .attribute(
                 "JitterMillis",
@@ -188,8 +204,8 @@ public final class BeanRegistry {
     return bean;
   }
 
-  private ReadOnlyBean link(String name) {
-    return new ReadOnlyBean("One link, or in brackets the consumers on none, since Sluice started")
+  private PlainBean link(String name) {
+    return new PlainBean("One link, or in brackets the consumers on none, since Sluice started")
         .number(
             "Delivered",
             CounterKind.DELIVERED.meaning,
@@ -201,9 +217,9 @@ public final class BeanRegistry {
         .number("RateBytesPerSecond", "0 if it is unlimited.", total(RowKind.PIPE, name, "rate"));
   }
 
-  private ReadOnlyBean cap(String name) {
+  private PlainBean cap(String name) {
 
-    return new ReadOnlyBean("One entry of subscribers")
+    return new PlainBean("One entry of subscribers")
         .number("Cap", "The cap in force.", total(RowKind.CAP, name, "cap"))
         .number(
             "Subscribers", "Those that count towards it.", total(RowKind.CAP, name, "subscribers"))

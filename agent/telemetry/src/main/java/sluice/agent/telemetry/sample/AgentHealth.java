@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -14,13 +15,16 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.text.NumberFormats;
 import sluice.controller.loop.Adjustment;
 import sluice.enforcement.metrics.JvmRole;
 import sluice.policy.model.PolicySnapshot;
+import sluice.policy.parser.OverrideRequest;
 
 /**
  * Records whether Sluice works in this JVM, with its faults, reloads and control decisions. Its
@@ -42,10 +46,18 @@ public final class AgentHealth {
   private final Map<String, String> troubles = new TreeMap<>();
   private final Deque<Row> marks = new ArrayDeque<>();
   private final Deque<Row> decisions = new ArrayDeque<>();
+
+  /** The errors that are not mended yet, by their source; the latest is last. */
+  private final Map<String, String> errors = new LinkedHashMap<>();
+
   private final AtomicLong faults = new AtomicLong();
   private volatile long lastFaultNanos;
   private volatile Runnable onChange = () -> {};
   private volatile List<Row> fleet = Collections.emptyList();
+  private volatile List<Row> overrides = Collections.emptyList();
+  private volatile Function<OverrideRequest, String> overrideHandler = request -> "";
+  private volatile Supplier<Collection<String>> idleSettings = Collections::emptyList;
+  private volatile Supplier<String> build = () -> "";
   private List<String> unsupported = Collections.emptyList();
   private String file = "";
   private String checksum = "";
@@ -54,7 +66,7 @@ public final class AgentHealth {
   private long loadedMillis;
   private String rejection = "";
   private String lastFault = "";
-  private String lastError = "";
+
   private String schedulerFault = "";
   private long schedulerFaults;
   private long marked;
@@ -95,7 +107,7 @@ public final class AgentHealth {
   /** Records why some provider cannot be governed. */
   public synchronized void unmanaged(String reason) {
     unmanaged.add(reason);
-    lastError = reason;
+    noteError("unmanaged", reason);
   }
 
   /** Records a sentence about traffic that Sluice does not sort or pace, since that is not safe. */
@@ -114,11 +126,37 @@ public final class AgentHealth {
     inForce = null;
     checksum = "";
     rejection = "";
+    errors.remove("file");
   }
 
-  /** Records Sluice's own version. */
-  public synchronized void runs(String version) {
+  /** Records Sluice's own version, and what gives the checksum of its jar. */
+  public synchronized void runs(String version, Supplier<String> checksumOfJar) {
     release = version;
+    build = checksumOfJar;
+  }
+
+  /** Sets what finds the settings that do nothing here. It is asked with no lock held. */
+  public void findsIdleSettings(Supplier<Collection<String>> finder) {
+    idleSettings = finder;
+  }
+
+  /** Sets what carries out a request that comes over JMX. */
+  public void takesOverrides(Function<OverrideRequest, String> handler) {
+    overrideHandler = handler;
+  }
+
+  /** Carries out a request that came over JMX, and returns the answer. */
+  public String override(OverrideRequest request) {
+    return overrideHandler.apply(request);
+  }
+
+  /** Sets the rows of the pauses and overrides in force. */
+  public void showOverrides(List<Row> rows) {
+    overrides = rows;
+  }
+
+  public List<Row> overrides() {
+    return overrides;
   }
 
   /** Records the checksum of the files of the policy in force. */
@@ -130,13 +168,14 @@ public final class AgentHealth {
     inForce = snapshot;
     loadedMillis = System.currentTimeMillis();
     rejection = "";
+    errors.remove("file");
     mark("reload", inWords);
     onChange.run();
   }
 
   public synchronized void rejected(String problem) {
     rejection = problem;
-    lastError = problem;
+    noteError("file", problem);
     mark("rejected", problem);
   }
 
@@ -148,7 +187,7 @@ public final class AgentHealth {
 
   public synchronized void describeFault(String inWords) {
     lastFault = inWords;
-    lastError = inWords;
+    noteError("fault", inWords);
     mark("fault", inWords);
   }
 
@@ -156,12 +195,13 @@ public final class AgentHealth {
   public synchronized void schedulerFailed(String inWords) {
     schedulerFaults++;
     schedulerFault = inWords;
-    lastError = inWords;
+    noteError("scheduler", inWords);
     mark("fault", inWords);
   }
 
   public synchronized void schedulerRestarted(String inWords) {
-    mark("reload", inWords);
+    errors.remove("scheduler");
+    mark("restart", inWords);
   }
 
   /**
@@ -239,7 +279,7 @@ public final class AgentHealth {
   /** This agent as a member of a fleet, with the first reason why it is not working. */
   public synchronized Row member(String name, boolean schedulerFailed) {
     Sample own = new Sample(0, 0, 0);
-    describe(own, schedulerFailed);
+    describeState(own, schedulerFailed);
     Row problem = own.one(RowKind.PROBLEM);
     return new Row(RowKind.MEMBER)
         .put("name", name)
@@ -248,7 +288,19 @@ public final class AgentHealth {
         .put("problem", problem.is("fatal") ? problem.text("text") : null);
   }
 
-  synchronized void describe(Sample sample, boolean schedulerFailed) {
+  void describe(Sample sample, boolean schedulerFailed) {
+    describeState(sample, schedulerFailed);
+    sample.one(RowKind.STATUS).put("build", build.get());
+    sample.rows.addAll(overrides);
+    idleSettings.get().forEach(text -> sample.add(RowKind.NOTICE).put("text", text));
+  }
+
+  private void noteError(String source, String inWords) {
+    errors.remove(source);
+    errors.put(source, inWords);
+  }
+
+  private synchronized void describeState(Sample sample, boolean schedulerFailed) {
     providers.forEach(
         (name, side) -> sample.add(RowKind.PROVIDER).put("side", side).put("name", name));
     List<String> fatal = new ArrayList<>(unmanaged);
@@ -284,7 +336,8 @@ public final class AgentHealth {
             .put("file", file)
             .put("rejected", !rejection.isEmpty())
             .put("faults", faults.get() + schedulerFaults)
-            .put("last-error", lastError);
+            .put("last-error", errors.values().stream().reduce("", (earlier, later) -> later))
+            .put("release", release);
     if (inForce != null) {
       status
           .put("mode", inForce.mode)

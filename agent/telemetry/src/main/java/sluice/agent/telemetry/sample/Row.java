@@ -34,7 +34,7 @@ public final class Row {
               Stream.of(
                   "version start end every loaded faults rate waiting jitter importance messages waited number at"
                       .concat(
-                          " cap max subscribers turned-away would-turn-away forecast p99 calls alarms malformed foreign stale hops clients missed")
+                          " cap max subscribers turned-away would-turn-away forecast p99 calls alarms malformed foreign stale hops clients missed until")
                       .split(" ", -1)),
               Stream.of(CounterKind.values()).map(count -> count.key))
           .collect(Collectors.toSet());
@@ -134,7 +134,14 @@ public final class Row {
   /** The same for rows that tell of the same thing. */
   public List<String> identity() {
     return Arrays.asList(
-        kind.key, side(), name(), text("importance"), text("type"), text("number"), text("node"));
+        kind.key,
+        side(),
+        name(),
+        text("importance"),
+        text("type"),
+        text("number"),
+        text("node"),
+        kind == RowKind.NOTICE || kind == RowKind.OVERRIDE ? text("text") : "");
   }
 
   /** With the earlier row's counts added. */

@@ -13,7 +13,7 @@ public enum RowKind {
   INTERVAL,
   /** {@code name pid}. */
   JVM,
-  /** {@code working file summary mode loaded rejected faults last-error}. */
+  /** {@code working file summary mode loaded rejected faults last-error release build}. */
   STATUS,
   /** {@code side name}. */
   PROVIDER,
@@ -21,6 +21,10 @@ public enum RowKind {
   PROBLEM,
   /** Traffic that Sluice does not sort or pace, since that is not safe: {@code text}. */
   EXEMPTION,
+  /** A setting of the file that does nothing in this JVM: {@code text}. */
+  NOTICE,
+  /** A pause or an override that is in force: {@code type name text until}. */
+  OVERRIDE,
   /** A policy of the file: {@code name mode place}. */
   DECLARED,
   /** A link, or in brackets a capacity: {@code name rate found}. */

@@ -7,6 +7,7 @@ import org.apache.activemq.artemis.core.server.impl.AddressInfo;
 import org.apache.activemq.artemis.utils.CompositeAddress;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.AddressResolver;
+import sluice.agent.artemis.adapter.WildcardSyntax;
 import sluice.spi.message.Address;
 
 /**
@@ -32,10 +33,13 @@ final class SendDestination {
             : info.getRoutingType();
     Address plain =
         Address.of(
-            known == null
-                ? Address.Kind.EITHER
-                : known == RoutingType.ANYCAST ? Address.Kind.QUEUE : Address.Kind.TOPIC,
-            bare.toString());
+                known == null
+                    ? Address.Kind.EITHER
+                    : known == RoutingType.ANYCAST ? Address.Kind.QUEUE : Address.Kind.TOPIC,
+                bare.toString())
+            .in(WildcardSyntax.of(server));
+    String queue = CompositeAddress.extractQueueName(name.toString());
+    plain = queue.equals(plain.name) ? plain : plain.through(queue);
     this.name = name;
     routing = type;
     address = AddressResolver.isTemporary(info) ? plain.asTemporary() : plain;

@@ -15,6 +15,7 @@ import sluice.agent.artemis.adapter.BrokerInternals;
 import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.MessageFields;
+import sluice.agent.artemis.adapter.WildcardSyntax;
 import sluice.agent.artemis.adapter.WireSize;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.message.Address;
@@ -75,7 +76,9 @@ public final class UnshapedMessageFilter {
         ShapingRule rule =
             RUNTIME
                 .contentRemoval()
-                .anyRuleAt(Address.of(kind, String.valueOf(message.getAddress())));
+                .anyRuleAt(
+                    Address.of(kind, String.valueOf(message.getAddress()))
+                        .in(WildcardSyntax.latest()));
         if (rule != null) {
           return MessageShaper.empty(message, rule);
         }

@@ -1,0 +1,42 @@
+package sluice.agent.artemis.adapter;
+
+import org.apache.activemq.artemis.core.config.WildcardConfiguration;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import sluice.spi.message.NameSyntax;
+
+/** Reads how a broker spells its addresses from its {@code wildcard-addresses} setting. */
+public final class WildcardSyntax {
+  private static volatile NameSyntax latest = NameSyntax.STANDARD;
+
+  private WildcardSyntax() {}
+
+  public static NameSyntax of(ActiveMQServer server) {
+    WildcardConfiguration own = server.getConfiguration().getWildcardConfiguration();
+    NameSyntax syntax =
+        new NameSyntax(
+            own.getDelimiter(),
+            own.getSingleWord(),
+            own.getAnyWords(),
+            escapesDelimiters()
+                ? NameSyntax.InnerDelimiter.ESCAPED
+                : NameSyntax.InnerDelimiter.KEPT);
+    NameSyntax known = latest;
+    if (syntax.equals(known)) {
+      return known;
+    }
+    latest = syntax;
+    return syntax;
+  }
+
+  /** The syntax that was read last, for where a fault has left the broker unknown. */
+  public static NameSyntax latest() {
+    return latest;
+  }
+
+  /** Newer releases put a backslash before a dot inside an MQTT level. */
+  private static boolean escapesDelimiters() {
+    WildcardConfiguration mqtt = new WildcardConfiguration();
+    mqtt.setDelimiter('/');
+    return mqtt.convert("a.b", new WildcardConfiguration()).contains("\\");
+  }
+}
