@@ -30,7 +30,7 @@ import sluice.testbed.BrokerKind;
 import sluice.testbed.Jvm;
 import sluice.testbed.Reports;
 
-/** The brokers' own distributions and start scripts, with the one line that the manual gives. */
+/** The brokers' own distributions and daemon scripts, with the one line that the manual gives. */
 @Tag(Matrix.ONCE)
 class InstallationsIT extends BrokerTest {
   @TempDir Path folder;
@@ -38,9 +38,13 @@ class InstallationsIT extends BrokerTest {
   private int port;
   private String flag;
 
+  /** Where the script under test notes the daemon that it has started. */
+  private Path pidFile;
+
   @BeforeEach
   void writePolicy() throws IOException {
     assumeTrue(File.separatorChar == '/', "the start scripts need a POSIX shell");
+    pidFile = null;
     port = Broker.freePort();
     Path policy =
         Files.writeString(
@@ -51,6 +55,14 @@ class InstallationsIT extends BrokerTest {
   @AfterEach
   void stopBroker() throws Exception {
     clients.close();
+    if (pidFile != null && Files.exists(pidFile)) {
+      ProcessHandle daemon = ProcessHandle.of(Long.parseLong(pid())).orElse(null);
+      if (daemon != null) {
+        daemon.descendants().forEach(ProcessHandle::destroyForcibly);
+        daemon.destroyForcibly();
+        await().until(() -> daemon.info().command().isEmpty());
+      }
+    }
     if (process != null) {
       List<ProcessHandle> started =
           Stream.concat(process.descendants(), Stream.of(process.toHandle())).toList();
@@ -76,6 +88,7 @@ class InstallationsIT extends BrokerTest {
     Files.writeString(
         folder.resolve(".activemqrc"),
         "ACTIVEMQ_SUNJMX_START=-Dno.jmx\nACTIVEMQ_OPTS=\"$ACTIVEMQ_OPTS " + flag + "\"\n");
+    pidFile = folder.resolve("activemq.pid");
     run(
         Map.of(
             "HOME",
@@ -87,9 +100,8 @@ class InstallationsIT extends BrokerTest {
             "ACTIVEMQ_TMP",
             folder.toString()),
         home.resolve("bin/activemq").toString(),
-        "console");
-
-    assertManaged("ActiveMQ Classic 5.16");
+        "start");
+    assertManaged("ActiveMQ Classic 5.16", folder.resolve("activemq.log"));
   }
 
   @ParameterizedTest
@@ -122,8 +134,9 @@ class InstallationsIT extends BrokerTest {
         .as("the command-line tool, which the flag can reach too")
         .doesNotContain("[sluice]");
 
-    run(Map.of(), script, "run");
-    assertManaged("Artemis 2.");
+    pidFile = instance.resolve("data/artemis.pid");
+    run(Map.of(), instance.resolve("bin/artemis-service").toString(), "start");
+    assertManaged("Artemis 2.", instance.resolve("log/artemis.log"));
   }
 
   private void run(Map<String, String> environment, String... command) throws IOException {
@@ -140,7 +153,11 @@ class InstallationsIT extends BrokerTest {
     return Files.readString(folder.resolve("output"));
   }
 
-  private void assertManaged(String provider) throws Exception {
+  private String pid() throws IOException {
+    return Files.readString(pidFile).trim();
+  }
+
+  private void assertManaged(String provider, Path log) throws Exception {
     String url = "tcp://127.0.0.1:" + port;
     Session consumer =
         await()
@@ -153,13 +170,11 @@ class InstallationsIT extends BrokerTest {
 
     free.awaitAll(50);
     assertThat(held.awaitAtLeast(1)).containsExactly(0);
-    assertThat(output().lines().filter(line -> line.contains("[sluice]")))
+    assertThat(Files.readAllLines(log).stream().filter(line -> line.contains("[sluice]")))
         .singleElement()
         .asString()
-        .contains(provider, "loaded (1 policy)");
+        .contains("INFO", provider, "loaded (1 policy)");
 
-    // Both scripts become the JVM.
-    String pid = String.valueOf(process.descendants().findFirst().orElse(process.toHandle()).pid());
-    assertThat(Reports.text("status", pid)).contains(": working", provider);
+    assertThat(Reports.text("status", pid())).contains(": working", provider);
   }
 }

@@ -117,6 +117,14 @@ public final class ArtemisHost {
                   ? "&sslEnabled=true&keyStorePassword=testbed&keyStorePath=" + settings.get("keys")
                   : ""));
     }
+    if (settings.containsKey("wildcards")) {
+      // The delimiter, the wildcard for one word, and that for any number.
+      String syntax = settings.get("wildcards");
+      broker.getWildcardConfiguration().setDelimiter(syntax.charAt(0));
+      broker.getWildcardConfiguration().setSingleWord(syntax.charAt(1));
+      broker.getWildcardConfiguration().setAnyWords(syntax.charAt(2));
+    }
+
     AddressSettings all = new AddressSettings();
     if (settings.containsKey("abort-slow")) {
       all.setSlowConsumerThreshold(50)

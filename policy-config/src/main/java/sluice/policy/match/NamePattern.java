@@ -78,7 +78,9 @@ public final class NamePattern {
       return regex(text);
     }
     List<ClientPattern> readings = ClientPattern.readingsOf(text, NameSyntax.STANDARD);
-    if (readings.isEmpty()) {
+    // Any punctuation before a final # may be the delimiter of the broker that will run the file.
+    if (readings.isEmpty()
+        && !(text.endsWith("#") && text.matches("[^#>]+[\\p{Punct}&&[^.*#>]]#"))) {
       return dotted(text);
     }
     NamePattern plain = isValid(text) ? dotted(text) : exact(text);

@@ -31,6 +31,11 @@ public final class Variables {
     this.values = values;
   }
 
+  /** The text as a policy file must spell it, so that it holds no variable. */
+  public static String escape(String text) {
+    return text.replace(START, "$" + START);
+  }
+
   public static Variables of(Map<String, String> values) {
     return new Variables(values::get);
   }

@@ -78,6 +78,17 @@ class VariablesTest {
         .satisfies(policy -> assertThat(policy.pause).isNull());
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"${SITE}", "$${SITE}", "${${", "$$${a:-b}$"})
+  void escapedTextReadsAsItWas(String text) {
+    assertThat(
+            read("policies: [{name: '" + Variables.escape(text) + "'}]", VARIABLES)
+                .policies
+                .get(0)
+                .name)
+        .isEqualTo(text);
+  }
+
   @Test
   void keysAndCommentsAreLeftAlone() {
     assertThat(read("# ${UNSET}\ngroups: {${UNSET}: a}", VARIABLES).groups)

@@ -39,6 +39,49 @@ class CommandsTest {
   }
 
   @Test
+  void checkSaysWhichHostASettingNeeds() throws IOException {
+    assertThat(run("policies: [{limit: {concurrent: 2}, window: 1}]", "check FILE")).isZero();
+    assertThat(out.toString().lines())
+        .satisfiesExactly(
+            line ->
+                assertThat(line)
+                    .contains("note: 'concurrent' in")
+                    .endsWith("only in an application"),
+            line -> assertThat(line).contains("note: 'window' in").endsWith("only in a broker"),
+            line -> assertThat(line).contains(": OK"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--topic site/a/alarm",
+        "--destination site.a.alarm",
+        "--topic site_a_alarm --delimiter _",
+        "--destination /queue/jobs",
+        "--queue jobs",
+        "--queue orders::audit",
+        "--topic orders --queue audit"
+      })
+  void explainTakesNamesAsClientsWriteThem(String options) throws IOException {
+    String policy =
+        "policies: [{when: {destination: [site/+/alarm, /queue/jobs, 'orders::audit']}, importance: 7}]";
+
+    assertThat(run(policy, "explain FILE " + options)).isZero();
+    assertThat(out.toString()).startsWith("importance: 7").doesNotContain("MQTT");
+  }
+
+  @Test
+  void explainGivesBothAnswersWhereSlashesCouldMeanEither() throws IOException {
+    assertThat(
+            run(
+                "policies: [{when: {topic: site.*}, importance: 7}]",
+                "explain FILE --topic site/a"))
+        .isZero();
+    assertThat(out.toString())
+        .containsSubsequence("importance: 7", "the broker calls 'site.a'", "importance: 4");
+  }
+
+  @Test
   void aBadFileIsExitOneWithItsLine() throws IOException {
     assertThat(run("\ncapacity: {dispatch: 930}", "check FILE --json")).isEqualTo(1);
     assertThat(err.toString()).contains("qos.yaml:2: dispatch '930'");
@@ -56,6 +99,13 @@ class CommandsTest {
         "attach 0 FILE",
         "attach FILE",
         "detach",
+        "pause 1 --queue a",
+        "pause 1 --for 1h",
+        "pause 1 --queue a --for soon",
+        "pause 1 --queue a --selector= --for 1h",
+        "override 1 --queue a --for 1h",
+        "resume 1 --queue a --topic b",
+        "resume 1 --queue=",
         "explain FILE",
         "explain FILE --destination a --operation eat",
         "explain FILE --destination a --link none",

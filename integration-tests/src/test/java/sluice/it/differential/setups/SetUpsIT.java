@@ -114,7 +114,7 @@ class SetUpsIT {
         printStart("stock", stock.output());
         printStart("with Sluice", managed.output());
       }
-      assertThat(managed.output()).anyMatch(line -> line.matches("\\[sluice].* loaded \\(.*"));
+      assertThat(managed.output()).anyMatch(line -> line.matches(".*\\[sluice].* loaded \\(.*"));
       assertThat(managed.output()).filteredOn(line -> line.contains(" fault in")).isEmpty();
     } finally {
       try {

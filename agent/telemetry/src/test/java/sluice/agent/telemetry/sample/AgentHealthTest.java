@@ -51,6 +51,22 @@ class AgentHealthTest {
   }
 
   @Test
+  void anErrorIsForgottenOnceItIsMended() {
+    health.schedulerFailed("the scheduler hangs");
+    health.rejected("qos.yaml:1: wrong");
+    assertThat(describe(false).one(RowKind.STATUS).text("last-error")).endsWith("wrong");
+
+    health.loaded(PolicySnapshot.OFF, "reloaded");
+    assertThat(describe(false).one(RowKind.STATUS).text("last-error")).endsWith("hangs");
+
+    health.schedulerRestarted("it runs");
+    assertThat(describe(false).one(RowKind.STATUS).text("last-error")).isEmpty();
+    assertThat(describe(false).all(RowKind.MARK))
+        .map(mark -> mark.text("type"))
+        .containsExactly("reload", "fault", "rejected", "reload", "restart");
+  }
+
+  @Test
   void aProviderThatIsNotGovernedFailsIt() {
     health.unmanaged("not supported");
     assertThat(works()).isFalse();
