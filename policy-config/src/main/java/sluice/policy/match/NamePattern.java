@@ -2,13 +2,16 @@ package sluice.policy.match;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import sluice.policy.text.Glob;
 import sluice.spi.message.NameSyntax;
 
@@ -33,6 +36,9 @@ public final class NamePattern {
 
   /** Its other readings as a destination, in the standard syntax. */
   private final List<ClientPattern> readings;
+
+  /** A cache of the same in the last other syntax. */
+  private volatile Map.@Nullable Entry<NameSyntax, List<ClientPattern>> latestReadings;
 
   private NamePattern(
       String text, Predicate<String> test, int literals, boolean exact, long compiledBytes) {
@@ -149,9 +155,18 @@ public final class NamePattern {
 
   /** Its readings beside the plain one, as a destination in a broker with that syntax. */
   List<ClientPattern> readingsIn(NameSyntax syntax) {
-    return syntax == NameSyntax.STANDARD || isRegex(text)
-        ? readings
-        : ClientPattern.readingsOf(text, syntax);
+    if (syntax == NameSyntax.STANDARD || isRegex(text)) {
+      return readings;
+    }
+    Map.Entry<NameSyntax, List<ClientPattern>> known = latestReadings;
+    if (known != null && known.getKey().equals(syntax)) {
+      return known.getValue();
+    }
+    List<ClientPattern> fresh = ClientPattern.readingsOf(text, syntax);
+    if (!fresh.isEmpty()) {
+      latestReadings = new AbstractMap.SimpleImmutableEntry<>(syntax, fresh);
+    }
+    return fresh;
   }
 
   /** The literal text at its start in each of its readings, to compare with real names. */
