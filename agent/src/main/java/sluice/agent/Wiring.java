@@ -55,7 +55,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
     this.instrumentation = instrumentation;
     this.options = options;
-    hostLog = new HostLog(instrumentation::getInitiatedClasses, System::nanoTime);
+    hostLog = new HostLog(this::classesOf, System::nanoTime);
     log = new AgentLog(hostLog);
     unsupported = new UnsupportedFeatures(log);
 
@@ -129,6 +129,10 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
       runtime = new AgentRuntime(instrumentation, options, log, unsupported, FleetRunner::create);
     }
     return runtime;
+  }
+
+  private Class<?>[] classesOf(@Nullable ClassLoader loader) {
+    return instrumentation.getInitiatedClasses(loader);
   }
 
   boolean isOfBroker(Class<?> loaded) {

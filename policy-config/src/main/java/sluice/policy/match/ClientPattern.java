@@ -54,7 +54,7 @@ final class ClientPattern {
         readings.add(new ClientPattern(written, spelling));
       }
     }
-    return readings;
+    return ImmutableLists.copyOf(readings);
   }
 
   /** How many characters it matches literally, or {@link NamePattern#NO_MATCH}. */

@@ -155,7 +155,7 @@ public final class NamePattern {
 
   /** Its readings beside the plain one, as a destination in a broker with that syntax. */
   List<ClientPattern> readingsIn(NameSyntax syntax) {
-    if (syntax == NameSyntax.STANDARD || isRegex(text)) {
+    if (syntax.equals(NameSyntax.STANDARD) || isRegex(text)) {
       return readings;
     }
     Map.Entry<NameSyntax, List<ClientPattern>> known = latestReadings;

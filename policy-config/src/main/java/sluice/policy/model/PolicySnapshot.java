@@ -223,9 +223,8 @@ public final class PolicySnapshot {
   }
 
   /**
-   * The same file with the policies of {@code pause} and {@code override} commands. If the whole
-   * file is observed, those are all that is enforced: its capacities, link rates and caps are left
-   * out.
+   * The same file with the policies of pauses and overrides. If the whole file is observed, those
+   * are all that is enforced: its capacities, link rates and caps are left out.
    */
   public PolicySnapshot overriddenBy(List<Policy> overrides) {
     if (overrides.isEmpty() || mode == Mode.OFF) {

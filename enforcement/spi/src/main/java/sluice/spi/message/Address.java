@@ -139,7 +139,7 @@ public final class Address {
         && Objects.equals(origin, that.origin)
         && temporary == that.temporary
         && reserved == that.reserved
-        && (syntax == that.syntax || syntax.equals(that.syntax));
+        && syntax.equals(that.syntax);
   }
 
   @Override

@@ -87,6 +87,9 @@ public final class NameSyntax {
 
   @Override
   public boolean equals(@Nullable Object other) {
+    if (other == this) {
+      return true;
+    }
     if (!(other instanceof NameSyntax)) {
       return false;
     }
