@@ -81,6 +81,7 @@ final class ActivePolicy implements PolicyFeatures {
   final QueueLimits queueLimits;
   final WindowedQueues windowedQueues;
   final MetricsRegistry metrics;
+  final PolicyUsage usage;
   final EnforcementLog faults;
   private final TrafficWatch watch;
   final ShadowScheduler shadows;
@@ -141,8 +142,9 @@ final class ActivePolicy implements PolicyFeatures {
       @Nullable ActivePolicy before,
       boolean isReload) {
     this.isShadow = shadowOf != null;
-    this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : !shadowOf.enforced;
+    this.hasCapacityLimiters = shadowOf == null ? snapshot.enforced : shadowOf.mode != Mode.ENFORCE;
     this.metrics = enforcer.metrics;
+    this.usage = usageOf(enforcer.activePolicy());
     this.queueLimits = new QueueLimits(this, enforcer);
     this.windowedQueues = new WindowedQueues(snapshot, node);
     this.faults = enforcer.faults;
@@ -464,6 +466,11 @@ final class ActivePolicy implements PolicyFeatures {
             enforcer,
             before == null ? null : before.shadowPolicy,
             false);
+  }
+
+  /** An enforcer has one record of usage, which its first policy makes. */
+  private static PolicyUsage usageOf(@Nullable ActivePolicy present) {
+    return present == null ? new PolicyUsage() : present.usage;
   }
 
   private static boolean observesBandwidth(Policy policy) {
