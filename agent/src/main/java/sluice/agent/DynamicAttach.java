@@ -61,7 +61,13 @@ public final class DynamicAttach {
   private String carryOut(AttachRequest request)
       throws Refused, UnmodifiableClassException, InterruptedException {
     if (request.override == null) {
-      return request.options == null ? detach() : attach(request.options);
+      return request.options == null
+          ? detach(request.isTemporary)
+          : attach(request.options, request.isTemporary);
+    }
+    if (wiring.isTemporary) {
+      throw new Refused(
+          "Sluice is there only while doctor or init watches; attach a policy file first");
     }
     try {
       return runtime.handle(OverrideRequest.decode(request.override));
@@ -70,7 +76,7 @@ public final class DynamicAttach {
     }
   }
 
-  private String attach(AgentOptions options)
+  private String attach(AgentOptions options, boolean isTemporary)
       throws Refused, UnmodifiableClassException, InterruptedException {
 
     if (options.problem != null) {
@@ -83,6 +89,10 @@ public final class DynamicAttach {
     }
     boolean wasInstalled = watch.options() != null;
     boolean wasAttached = wasInstalled && wiring.detaching == null;
+    if (isTemporary && wasAttached) {
+      throw new Refused("Sluice is in that JVM, but no broker has started there yet");
+    }
+    wiring.isTemporary = isTemporary;
     wiring.detaching = null;
     if (!wasInstalled) {
       runtime.suspend(); // No hook may start it before all are in place.
@@ -109,10 +119,15 @@ public final class DynamicAttach {
     }
   }
 
-  private String detach() throws UnmodifiableClassException, InterruptedException {
+  private String detach(boolean onlyIfTemporary)
+      throws UnmodifiableClassException, InterruptedException {
     if (watch.options() == null) {
       return "not attached";
     }
+    if (onlyIfTemporary && !wiring.isTemporary) {
+      return "still attached, since it was given a policy file meanwhile";
+    }
+    wiring.isTemporary = false;
     runtime.suspend();
     wiring.detaching = this;
     for (int round = 0; round < ROUNDS_WAITED_FOR; round++) {

@@ -51,6 +51,9 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   /** The detach that is under way. Guarded by {@link DynamicAttach}. */
   @Nullable DynamicAttach detaching;
 
+  /** Whether it is attached only while a command watches. Guarded by {@link DynamicAttach}. */
+  boolean isTemporary;
+
   /** Called by the bootstrap package, by name. */
   public Wiring(Instrumentation instrumentation, AgentOptions options) {
     this.instrumentation = instrumentation;

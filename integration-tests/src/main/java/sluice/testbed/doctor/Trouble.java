@@ -10,6 +10,7 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.io.IOException;
+import java.util.Collections;
 import sluice.testbed.ThinLink;
 import sluice.testbed.Threads;
 import sluice.testbed.doctor.Workload.Content;
@@ -44,7 +45,8 @@ public enum Trouble {
     public void stage(Workload load) throws JMSException {
       String order =
           "{\"order\": {\"id\": #, \"card\": \"" + SECRET + "#\", \"customer\": \"%s\"}}";
-      behindBacklog(load, text(order.formatted("acme")), text(order.formatted("corner-shop")));
+      behindBacklog(
+          load, text(order.replace("%s", "acme")), text(order.replace("%s", "corner-shop")));
     }
   },
 
@@ -118,7 +120,8 @@ public enum Trouble {
   BLOCKED_GROUP("blocked-group") {
     @Override
     public void stage(Workload load) throws JMSException {
-      Content large = text("x".repeat(1000), "JMSXGroupID", "import");
+      Content large =
+          text(String.join("", Collections.nCopies(1000, "x")), "JMSXGroupID", "import");
       Session source = load.session("source");
       load.fill(source, "queue://orders", 2000, large);
       for (int worker = 0; worker < 3; worker++) {

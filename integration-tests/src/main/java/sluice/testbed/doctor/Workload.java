@@ -60,7 +60,7 @@ public final class Workload implements AutoCloseable {
         .sorted()
         .skip((long) Math.ceil(0.99 * seconds.size()) - 1)
         .findFirst()
-        .orElseThrow();
+        .orElseThrow(IllegalStateException::new);
   }
 
   @Override

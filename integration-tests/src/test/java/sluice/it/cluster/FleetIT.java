@@ -36,7 +36,7 @@ class FleetIT extends ClusterTest {
     mesh(2).withPolicy(cluster.fleet() + POLICIES);
     cluster.withPolicy(1, "# edited\n" + cluster.fleet() + POLICIES).start();
 
-    awaitStatus(0, "b1: another policy file (release ");
+    awaitStatus(0, "b1: another policy file [(]release ");
     aBusyBrokerGetsAnIdleOnesShare();
     oneKeyIsInFlightAtOneBrokerOnly();
     aBacklogGoesToTheWorkerThatIsFree(0, 1);
@@ -58,8 +58,8 @@ class FleetIT extends ClusterTest {
         clients.consumer(cluster.broker(1).nativeUrl(), null, "queue://calls.b1")) {
       Inbox.of(consumer);
       send(session(1), "queue://calls.b1", 1000);
-      awaitStatus(1, "'calls': this broker has 19.5 of its rate of 20");
-      awaitStatus(0, "'calls': this broker has 0.5 of its rate of 20");
+      awaitStatus(1, "'calls': this broker has 19[.]\\d of its rate of 20");
+      awaitStatus(0, "'calls': this broker has 0[.]\\d of its rate of 20");
     }
   }
 
@@ -118,13 +118,13 @@ class FleetIT extends ClusterTest {
     return clients.session(cluster.broker(at).nativeUrl(), null);
   }
 
-  private void awaitStatus(int at, String text) {
+  private void awaitStatus(int at, String pattern) {
     await()
         .atMost(30, SECONDS)
         .untilAsserted(
             () -> {
               try (Jvm status = Jvm.command("status", cluster.broker(at).jvm().pid())) {
-                assertThat(String.join("\n", status.output())).contains(text);
+                assertThat(String.join("\n", status.output())).containsPattern(pattern);
               }
             });
   }

@@ -7,10 +7,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.TextMessage;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -64,6 +66,26 @@ class DoctorIT extends BrokerTest {
       assertThat(Reports.text("status", pid))
           .containsPattern("take turns in requests.*to the acknowledgement");
     }
+  }
+
+  @Test
+  @Tag(Matrix.SLOW)
+  @Tag(Matrix.ONCE)
+  void aPolicyThatIsAttachedWhileItWatchesStaysInForce() throws Exception {
+    Broker broker = start(Matrix.broker());
+    String pid = broker.jvm().pid();
+    Path file = Files.writeString(folder.resolve("qos.yaml"), "policies: []");
+    FutureTask<String> doctor = new FutureTask<>(() -> Reports.text("doctor", pid, "--for", "20s"));
+    try (Workload load = new Workload(broker)) {
+      Trouble.SMALL_TENANT.stage(load);
+      new Thread(doctor).start();
+      broker.jvm().awaitLine("attached; ", 0);
+
+      Reports.text("attach", pid, file.toString());
+      doctor.get();
+    }
+
+    assertThat(Reports.text("status", pid)).contains("working", file.toString());
   }
 
   @Tag(Matrix.SLOW)

@@ -122,7 +122,7 @@ public final class DoctorBenchmark {
       diagnosed.trouble().stage(load);
       // Timed only once the other brokers have started.
       SECONDS.sleep(
-          STAGGER_SECONDS * (EnumSet.range(diagnosed.trouble(), Trouble.BLOCKED_GROUP).size()));
+          STAGGER_SECONDS * EnumSet.range(diagnosed.trouble(), Trouble.BLOCKED_GROUP).size());
       load.startTiming();
       SECONDS.sleep(CURED_SECONDS);
       double seconds = waitSeconds(diagnosed.trouble(), load, broker);

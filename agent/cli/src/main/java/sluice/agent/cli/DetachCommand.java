@@ -19,7 +19,7 @@ final class DetachCommand extends JvmCommand {
 
   @Override
   boolean run(PrintWriter out) throws IOException {
-    send(pid, AttachRequest.of(null), out);
+    send(pid, AttachRequest.toDetach(), out);
     return true;
   }
 }

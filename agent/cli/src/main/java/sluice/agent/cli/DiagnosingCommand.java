@@ -25,7 +25,7 @@ abstract class DiagnosingCommand extends JvmCommand {
       } catch (RunningAgent.Absent absent) {
         attachment.attach();
       }
-      if (System.console() != null) {
+      if (isTerminal()) {
         printError("Watching " + pid + " for " + time + ". No traffic is changed.");
       }
       return agent.diagnose(nanos);

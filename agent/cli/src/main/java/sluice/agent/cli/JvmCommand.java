@@ -1,5 +1,6 @@
 package sluice.agent.cli;
 
+import java.io.Console;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Collections;
@@ -48,5 +49,16 @@ abstract class JvmCommand extends Subcommand {
 
   static IOException noneFound() {
     return new IOException("Sluice runs in no JVM of this user");
+  }
+
+  /** From Java 22 there can be a console without a terminal. */
+  @SuppressWarnings("SystemConsoleNull")
+  static boolean isTerminal() {
+    try {
+      return System.console() != null
+          && (Boolean) Console.class.getMethod("isTerminal").invoke(System.console());
+    } catch (ReflectiveOperationException before22) {
+      return true;
+    }
   }
 }

@@ -2,7 +2,6 @@ package sluice.agent.cli;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.io.Console;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
@@ -72,17 +71,6 @@ final class TopCommand extends JvmCommand {
               ? view.json() + "\n"
               : live ? CLEAR_SCREEN + view.text(ROWS_ON_A_SCREEN) : view.text(Integer.MAX_VALUE));
       before = now;
-    }
-  }
-
-  /** From Java 22 there can be a console without a terminal. */
-  @SuppressWarnings("SystemConsoleNull")
-  private static boolean isTerminal() {
-    try {
-      return System.console() != null
-          && (Boolean) Console.class.getMethod("isTerminal").invoke(System.console());
-    } catch (ReflectiveOperationException before22) {
-      return true;
     }
   }
 }

@@ -21,7 +21,8 @@ public final class AttachRequest {
   private static final String RELEASE = ".release";
   private static final String SUCCESS = "ok ";
   private static final String NEWER = "(a request from a newer release of Sluice)";
-  private static final String ATTACH = "ATTACH\t";
+  private static final String ATTACH = "ATTACH";
+  private static final String TEMPORARY = "TEMPORARY";
   private static final long KEPT_MILLIS = 5000;
 
   /** Null unless it is an attach. */
@@ -29,6 +30,12 @@ public final class AttachRequest {
 
   /** Null unless it is a pause, an override or a resume; then {@link OverrideRequest#encode}. */
   public final @Nullable String override;
+
+  /**
+   * Whether it comes from a command that only watches for a while. Such an attach never replaces a
+   * policy file, and such a detach ends only what such an attach began.
+   */
+  public final boolean isTemporary;
 
   /** The system property for the answer; null if nobody waits for one. */
   private final @Nullable String property;
@@ -40,7 +47,9 @@ public final class AttachRequest {
       @Nullable AgentOptions options,
       @Nullable String override,
       @Nullable String property,
-      boolean isNewer) {
+      boolean isNewer,
+      boolean isTemporary) {
+    this.isTemporary = isTemporary;
     this.options = options;
     this.override = override;
     this.property = property;
@@ -49,16 +58,20 @@ public final class AttachRequest {
 
   /** A request to attach. Release 0.1.0 would take a file's variables for plain text. */
   public static AttachRequest toAttach(AgentOptions options, boolean hasVariables) {
-    return new AttachRequest(options, null, PREFIX + System.nanoTime(), hasVariables);
+    return new AttachRequest(options, null, PREFIX + System.nanoTime(), hasVariables, false);
   }
 
-  /** Creates a request to attach with these options, or to detach if they are null. */
-  public static AttachRequest of(@Nullable AgentOptions options) {
-    return new AttachRequest(options, null, PREFIX + System.nanoTime(), false);
+  public static AttachRequest toDetach() {
+    return new AttachRequest(null, null, PREFIX + System.nanoTime(), false, false);
+  }
+
+  /** A {@link #isTemporary temporary} attach with these options, or if they are null, its end. */
+  public static AttachRequest temporary(@Nullable AgentOptions options) {
+    return new AttachRequest(options, null, PREFIX + System.nanoTime(), true, true);
   }
 
   public static AttachRequest toOverride(OverrideRequest override) {
-    return new AttachRequest(null, override.encode(), PREFIX + System.nanoTime(), true);
+    return new AttachRequest(null, override.encode(), PREFIX + System.nanoTime(), true, false);
   }
 
   /**
@@ -67,17 +80,24 @@ public final class AttachRequest {
    */
   public static AttachRequest parse(String text) {
     if (!text.startsWith(PREFIX)) {
-      return new AttachRequest(new AgentOptions(text), null, null, false);
+      return new AttachRequest(new AgentOptions(text), null, null, false, false);
     }
     String[] parts = text.split("\n", 3);
     if (parts.length < 3 || !parts[2].equals(NEWER)) {
       return new AttachRequest(
-          parts.length < 3 ? null : new AgentOptions(parts[2], parts[1]), null, parts[0], false);
+          parts.length < 3 ? null : new AgentOptions(parts[2], parts[1]),
+          null,
+          parts[0],
+          false,
+          false);
     }
     String[] words = parts[1].split("\t", 3);
-    return parts[1].startsWith(ATTACH) && words.length == 3
-        ? new AttachRequest(new AgentOptions(words[2], words[1]), null, parts[0], true)
-        : new AttachRequest(null, parts[1], parts[0], true);
+    boolean isTemporary = words[0].equals(TEMPORARY);
+    if (!isTemporary && !words[0].equals(ATTACH)) {
+      return new AttachRequest(null, parts[1], parts[0], true, false);
+    }
+    AgentOptions options = words.length == 3 ? new AgentOptions(words[2], words[1]) : null;
+    return new AttachRequest(options, null, parts[0], true, isTemporary);
   }
 
   /** Leaves the answer for the command, with the release that gave it. */
@@ -106,7 +126,7 @@ public final class AttachRequest {
       return "no answer; see that JVM's standard error";
     }
     if (isNewer && ofTarget.getProperty(property + RELEASE) == null) {
-      return (options == null
+      return (options == null || isTemporary
               ? "that JVM's Sluice has no such command"
               : "that JVM's Sluice knows no variables in a policy file")
           + " -- nothing was changed";
@@ -130,13 +150,20 @@ public final class AttachRequest {
   @Override
   public String toString() {
     if (options == null) {
-      return property + (override == null ? "" : "\n" + override + "\n" + NEWER);
+      String command = isTemporary ? TEMPORARY : override;
+      return property + (command == null ? "" : "\n" + command + "\n" + NEWER);
     }
     String name = Printable.line(options.name);
     return property
         + "\n"
         + (isNewer
-            ? ATTACH + name + "\t" + Printable.line(options.policy) + "\n" + NEWER
+            ? (isTemporary ? TEMPORARY : ATTACH)
+                + "\t"
+                + name
+                + "\t"
+                + Printable.line(options.policy)
+                + "\n"
+                + NEWER
             : name + "\n" + options.policy);
   }
 }

@@ -39,6 +39,16 @@ class AttachRequestTest {
   }
 
   @Test
+  void aTemporaryAttachAndItsEndArriveUnchanged() {
+    AttachRequest attach = AttachRequest.parse(AttachRequest.temporary(OPTIONS).toString());
+    AttachRequest detach = AttachRequest.parse(AttachRequest.temporary(null).toString());
+
+    assertThat(attach.options).usingRecursiveComparison().isEqualTo(OPTIONS);
+    assertThat(List.of(attach, detach)).allMatch(each -> each.isTemporary && each.override == null);
+    assertThat(detach.options).isNull();
+  }
+
+  @Test
   void aPauseArrivesUnchanged() {
     assertThat(AttachRequest.parse(AttachRequest.toOverride(PAUSE).toString()).override)
         .isEqualTo(PAUSE.encode());
@@ -57,7 +67,11 @@ class AttachRequestTest {
   @Test
   void theFirstReleaseRefusesWhatItWouldMisread() {
     for (AttachRequest request :
-        List.of(AttachRequest.toOverride(PAUSE), AttachRequest.toAttach(OPTIONS, true))) {
+        List.of(
+            AttachRequest.toOverride(PAUSE),
+            AttachRequest.temporary(OPTIONS),
+            AttachRequest.temporary(null),
+            AttachRequest.toAttach(OPTIONS, true))) {
       Properties answered = answerOfFirstRelease(request);
 
       assertThat(request.succeededIn(answered)).isFalse();

@@ -66,7 +66,7 @@ final class IncomingMessage extends MessageFields {
 
   /** A received bytes message is read-only, and the application has not begun to read it. */
   @Override
-  BodyField.@Nullable Body openBody() throws JMSException {
+  public BodyField.@Nullable Body openBody() throws JMSException {
     if (!(message instanceof BytesMessage)) {
       return super.openBody();
     }

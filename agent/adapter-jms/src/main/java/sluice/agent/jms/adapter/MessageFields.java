@@ -127,7 +127,8 @@ abstract class MessageFields implements GatedMessage {
   }
 
   /** The body, if it can be read without a change that the application would notice. */
-  BodyField.@Nullable Body openBody() throws JMSException {
+  @Override
+  public BodyField.@Nullable Body openBody() throws JMSException {
     Object body = payload instanceof TextMessage ? ((TextMessage) payload).getText() : payload;
     if (body instanceof byte[]) {
       return new BodyField.Body(new ByteArrayInputStream((byte[]) body), null);

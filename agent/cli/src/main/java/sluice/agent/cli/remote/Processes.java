@@ -45,7 +45,7 @@ public final class Processes {
   /**
    * Whether its command line or {@code JAVA_TOOL_OPTIONS} has Sluice's flag. Only Linux can tell.
    */
-  boolean hasAgentFlag(long pid) {
+  private boolean hasAgentFlag(long pid) {
     Stream<String> options =
         Stream.of(read(folderOf(pid).resolve("environ")).split("\0", -1))
             .filter(variable -> variable.matches("(?s)(JAVA_TOOL|JDK_JAVA|_JAVA)_OPTIONS=.*"))

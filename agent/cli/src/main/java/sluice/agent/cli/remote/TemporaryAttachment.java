@@ -31,10 +31,7 @@ public final class TemporaryAttachment implements Closeable {
 
   /** Attaches Sluice, with a policy file in the target's temporary folder. */
   public synchronized void attach() throws IOException {
-    if (Processes.HERE.hasAgentFlag(pid)) {
-      // Attaching would replace that flag's policy file, and detaching would end it.
-      throw new IOException("Sluice is in that JVM, but no broker has started there yet");
-    }
+
     Runtime.getRuntime().addShutdownHook(atExit);
     try (AttachedJvm jvm = new AttachedJvm(pid)) {
       String temporary = jvm.properties().getProperty("java.io.tmpdir", "");
@@ -44,7 +41,7 @@ public final class TemporaryAttachment implements Closeable {
       Files.write(created, "mode: observe\n".getBytes(UTF_8));
       created.toFile().setReadable(true, false); // The command may run as root.
       File asItSees = new File(StatusQuery.folder(temporary), created.getFileName().toString());
-      send(jvm, AttachRequest.of(new AgentOptions(asItSees.getPath(), "")));
+      send(jvm, AttachRequest.temporary(new AgentOptions(asItSees.getPath(), "")));
       isAttached = true;
     }
   }
@@ -55,7 +52,7 @@ public final class TemporaryAttachment implements Closeable {
       if (isAttached) {
         isAttached = false;
         try (AttachedJvm jvm = new AttachedJvm(pid)) {
-          send(jvm, AttachRequest.of(null));
+          send(jvm, AttachRequest.temporary(null));
         }
       }
     } finally {

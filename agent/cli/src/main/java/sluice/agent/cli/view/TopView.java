@@ -101,7 +101,7 @@ public final class TopView {
     return TextTable.of(now.all(RowKind.KEY).stream().limit(rows))
         .column("KEY", Row::name)
         .column("QUEUE", row -> row.text("destination"))
-        .column("IMPORTANCE", row -> row.number("importance"))
+        .column("IMPORTANCE", row -> NumberFormats.importance(row.number("importance")))
         .column("MESSAGES", row -> row.number("messages"))
         .column("SINCE", row -> NumberFormats.duration(row.number("waited")))
         .column("SHARE", row -> Math.round(100 * row.decimal("share")) + "%")

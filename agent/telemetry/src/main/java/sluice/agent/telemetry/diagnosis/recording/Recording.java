@@ -199,7 +199,7 @@ public final class Recording implements TrafficListener {
     KeyCounts oldest = queue.oldest;
     KeyCounts newest = queue.newest;
     if (oldest == null || newest == null) {
-      return Collections.emptyList();
+      return new ArrayList<>();
     }
     KeyCounts none = new KeyCounts(entries);
     KeyCounts arrived = arrivedKeys.getOrDefault(sourceOf(queue).name, none);

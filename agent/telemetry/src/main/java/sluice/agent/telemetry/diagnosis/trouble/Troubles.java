@@ -60,7 +60,7 @@ public final class Troubles {
     ofConsumers = ofConsumers != null ? ofConsumers : BlockedGroup.in(queue, recording);
     ofConsumers = ofConsumers != null ? ofConsumers : HoardedPrefetch.in(queue, recording);
     if (ofConsumers != null) {
-      return Collections.singletonList(ofConsumers);
+      return new ArrayList<>(Collections.singletonList(ofConsumers));
     }
     Finding rare = RareBehindBacklog.in(queue, recording);
     Finding flood = FloodingProducer.in(queue, recording, rare == null ? 1 : CROWD);
