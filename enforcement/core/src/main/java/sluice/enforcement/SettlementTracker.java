@@ -27,7 +27,10 @@ public final class SettlementTracker {
   /** Roughly the heap that the record of one delivery takes. */
   private static final int DELIVERY_BYTES = 264;
 
-  /** One consumer that never acknowledges must not use up the memory for timing all others. */
+  /**
+   * For each consumer, or on Artemis each queue. So a consumer that never acknowledges cannot use
+   * up the memory for timing other queues.
+   */
   private static final int MOST_OPTIONAL_RECORDS = 4096;
 
   private static final Deliveries.Pending NOTHING =

@@ -2,9 +2,9 @@ package sluice.policy.match;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.message.Address;
 import sluice.spi.message.NameSyntax;
@@ -21,8 +21,8 @@ final class ClientPattern {
   /** Whether it was written with slashes, and so also fits a name that has slashes of its own. */
   private final boolean hasLevels;
 
-  private ClientPattern(ClientName written, String standard) {
-    kind = written.kind;
+  private ClientPattern(ClientName written, String standard, Address.Kind kind) {
+    this.kind = kind;
     name = NamePattern.dotted(standard);
     queue = written.queue == null ? null : NamePattern.dotted(written.queue);
     hasLevels = written.name.indexOf('/') >= 0 && !standard.equals(written.name);
@@ -34,24 +34,26 @@ final class ClientPattern {
       return Collections.emptyList();
     }
     ClientName written = new ClientName(text);
-    Set<String> spellings = new LinkedHashSet<>();
+    Map<String, Address.Kind> spellings = new LinkedHashMap<>();
     if (!written.name.equals(text)) {
-      spellings.add(written.name);
+      spellings.put(written.name, written.kind);
     }
     if (written.kind == Address.Kind.EITHER && ClientName.mayBe(written.name)) {
-      spellings.add(withStars(NameSyntax.swapped(written.name)));
-      spellings.add(withStars(syntax.standard(syntax.ofMqtt(written.name))));
+      // MQTT has only topics.
+      spellings.putIfAbsent(withStars(NameSyntax.swapped(written.name)), Address.Kind.TOPIC);
+      spellings.putIfAbsent(
+          withStars(syntax.standard(syntax.ofMqtt(written.name))), Address.Kind.TOPIC);
     }
     String own = syntax.standardPattern(written.name);
     if (own != null) {
-      spellings.add(own);
+      spellings.put(own, written.kind);
     }
 
     List<ClientPattern> readings = new ArrayList<>();
-    for (String spelling : spellings) {
-      if (NamePattern.isValid(spelling)
+    for (Map.Entry<String, Address.Kind> spelling : spellings.entrySet()) {
+      if (NamePattern.isValid(spelling.getKey())
           && (written.queue == null || NamePattern.isValid(written.queue))) {
-        readings.add(new ClientPattern(written, spelling));
+        readings.add(new ClientPattern(written, spelling.getKey(), spelling.getValue()));
       }
     }
     return ImmutableLists.copyOf(readings);

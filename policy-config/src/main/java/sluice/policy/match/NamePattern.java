@@ -181,7 +181,9 @@ public final class NamePattern {
   /** False may mean "cannot tell", as for a regular expression with alternatives at its top. */
   boolean startsWithLiteral() {
     if (!isRegex(text)) {
+      // A sign that stands alone at the start may be a wildcard in the broker's own syntax.
       return !text.startsWith("*")
+          && !text.matches("(?s)[\\p{Punct}&&[^_/$.-]](\\p{Punct}.*)?")
           && !isRest(text)
           && readings.stream().allMatch(ClientPattern::startsWithLiteral);
     }

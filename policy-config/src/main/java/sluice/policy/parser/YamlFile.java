@@ -4,6 +4,7 @@ import java.io.BufferedReader;
 import java.io.StringReader;
 import java.util.Locale;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
@@ -30,6 +31,10 @@ final class YamlFile {
   private static final char OPENING = '\uF8F0';
   private static final char CLOSING = '\uF8F1';
 
+  /** Either of them, also as YAML escapes it. A file that has one keeps its braces. */
+  private static final Pattern STAND_IN =
+      Pattern.compile("(?i)[" + OPENING + CLOSING + "]|\\\\u(0000)?f8f[01]");
+
   final String name;
 
   /** Null for a file in which a dollar sign has no meaning. */
@@ -49,10 +54,7 @@ final class YamlFile {
     this.name = name;
     this.variables = variables;
     this.hidesBraces =
-        variables != null
-            && text.contains(Variables.START)
-            && text.indexOf(OPENING) < 0
-            && text.indexOf(CLOSING) < 0;
+        variables != null && text.contains(Variables.START) && !STAND_IN.matcher(text).find();
     this.text = withPlainSpaces(hidesBraces ? withoutBraces(text) : text);
   }
 

@@ -76,6 +76,15 @@ class ClientNamesTest {
   }
 
   @Test
+  void aQueueIsNoMqttTopic() {
+    Address dotted = Address.of(Address.Kind.QUEUE, "jms.orders");
+
+    assertThat(List.of("queue: jms/orders", "destination: jms/orders", "queue: jms/*"))
+        .noneMatch(when -> matches(when, dotted));
+    assertThat(matches("queue: jms/orders", Address.of(Address.Kind.QUEUE, "jms/orders"))).isTrue();
+  }
+
+  @Test
   void aDotInsideALevelSplitsItOnOldArtemis() {
     NameSyntax old = new NameSyntax('.', '*', '#', NameSyntax.InnerDelimiter.KEPT);
 
@@ -162,7 +171,7 @@ class ClientNamesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"+/alarm", "/queue/*", "/topic/>", "*::audit"})
+  @ValueSource(strings = {"+/alarm", "/queue/*", "/topic/>", "*::audit", "?.#", "%"})
   void aDropRuleStillNeedsALiteralStart(String pattern) {
     assertThatThrownBy(
             () ->

@@ -33,6 +33,14 @@ class VariablesTest {
         new PolicyOutline());
   }
 
+  @Test
+  void anEscapeNeverBecomesAVariable() {
+    String escaped = "$\\uf8f0SECRET\\uF8F1";
+
+    assertThat(read("policies: [{name: \"$${ " + escaped + "\"}]", VARIABLES).policies.get(0).name)
+        .doesNotContain("swordfish");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

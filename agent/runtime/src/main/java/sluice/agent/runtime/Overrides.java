@@ -28,6 +28,7 @@ import sluice.policy.parser.OverrideRequest;
  */
 final class Overrides {
   private static final int MOST_AT_ONCE = 100;
+  private static final long RETRY_MILLIS = 1000;
   private static final PolicySnapshot NO_POLICIES =
       PolicySnapshot.OFF.in(Mode.ENFORCE, ReportSettings.NONE, null);
 
@@ -133,19 +134,24 @@ final class Overrides {
         change(due::equals, ", since its time is up");
       }
     } catch (RuntimeException | Error fault) {
+      due.ending = timer.after(RETRY_MILLIS, () -> expire(due));
       log.fault("ending a pause or an override", fault);
     }
   }
 
-  /** Removes some entries, applies the file with the rest, and then tells of it. */
+  /** Applies the file without some entries. Only if that succeeds have they ended. */
   private void change(Predicate<Entry> ends, String reason) {
     List<Entry> ended = entries.stream().filter(ends).collect(Collectors.toList());
-    entries.removeAll(ended);
+
     if (file != null) {
       enforce.accept(
           file.overriddenBy(
-              entries.stream().map(entry -> entry.policy).collect(Collectors.toList())));
+              entries.stream()
+                  .filter(ends.negate())
+                  .map(entry -> entry.policy)
+                  .collect(Collectors.toList())));
     }
+    entries.removeAll(ended);
     log.health.showOverrides(entries.stream().map(Entry::row).collect(Collectors.toList()));
     for (Entry entry : ended) {
       requireNonNull(entry.ending).cancel(false);

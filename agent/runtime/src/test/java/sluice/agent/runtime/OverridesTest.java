@@ -74,6 +74,22 @@ class OverridesTest {
   }
 
   @Test
+  void aPauseThatFailsToEndIsEndedLater() {
+    startBroker();
+    ask("PAUSE queue jobs for 5s");
+    overrides.applyBy(
+        snapshot -> {
+          throw new OutOfMemoryError();
+        });
+    timers.get(5000L).run();
+    overrides.applyBy(snapshot -> inForce = snapshot);
+
+    timers.get(1000L).run();
+
+    assertThat(enforced()).containsExactly("old");
+  }
+
+  @Test
   void theSameRequestAgainMovesItsEnd() {
     startBroker();
     ask("PAUSE queue jobs for 1s");

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
+import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.core.postoffice.impl.LocalQueueBinding;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -162,7 +164,12 @@ public final class QueueInspector implements BrokerInspector {
     private static void show(MessageReference reference, Consumer<MessageView> reader) {
       if (!reference.isPaged() && !reference.getMessage().isLargeMessage()) {
         MessageFields view = new MessageFields();
-        view.lookAt(reference.getMessage(), reference.getDeliveryCount());
+        // Reading an AMQP message's properties charges them to its address. If it has been
+        // acknowledged meanwhile, nothing takes that charge back. A copy has no address to charge.
+        Message message = reference.getMessage();
+        view.lookAt(
+            message instanceof ICoreMessage ? message : message.copy(),
+            reference.getDeliveryCount());
         reader.accept(view);
       }
     }

@@ -179,20 +179,20 @@ class DiagnosisTest {
   @Test
   void aValueThatCameOnlyOnceIsNotShown() throws IOException {
     AtomicInteger numbers = new AtomicInteger();
-    Map<String, Object> token =
+    Map<String, Object> ticket =
         new AbstractMap<>() {
           @Override
           public Set<Entry<String, Object>> entrySet() {
-            return Set.of(Map.entry("token", "secret-" + numbers.incrementAndGet()));
+            return Set.of(Map.entry("ticket", "secret-" + numbers.incrementAndGet()));
           }
         };
 
     Finding found =
         only(
-            backlog("jobs", PLAIN).arrivals("portal", 1, new Content(token, "")),
+            backlog("jobs", PLAIN).arrivals("portal", 1, new Content(ticket, "")),
             "rare-behind-backlog");
 
-    assertThat(textOf(List.of(found))).contains("the property token").doesNotContain("secret");
+    assertThat(textOf(List.of(found))).contains("the property ticket").doesNotContain("secret");
   }
 
   @Test
@@ -227,6 +227,24 @@ class DiagnosisTest {
   void aFrozenSubscriberAloneLosesItsStaleCopies() throws IOException {
     assertThat(fileOf(List.of(only(frozen("prices.>", "laptop"), "frozen-subscriber"))))
         .contains("when: {topic: \"prices.>\", client-id: \"laptop\"}", "max-delay: 10 s", "DROPS");
+  }
+
+  @Test
+  void aFrozenSubscriberWithNoChosenIdIsNamedByItsSession() throws IOException {
+    assertThat(fileOf(List.of(only(frozen("prices", "ID:host-1"), "frozen-subscriber"))))
+        .contains("when: {topic: \"prices\", session: \"ID:host-1\"}");
+  }
+
+  @Test
+  void aKeyThatLooksLikeASecretIsNeverProposed() throws IOException {
+    ScriptedQueue jobs =
+        new ScriptedQueue(Address.Kind.QUEUE, "jobs")
+            .consumer("worker", null, at -> 10, at -> 50 * at)
+            .arrivals("shop", 1, new ScriptedQueue.Content("userApiKey", "swordfish"));
+    jobs.waiting = at -> 5000;
+    jobs.oldest = new ScriptedQueue.Content("userApiKey", "marlin");
+
+    assertThat(cures(jobs)).isEmpty();
   }
 
   @Test

@@ -21,6 +21,11 @@ public final class Minority {
       Pattern.compile(
           "(?i).*(tenant|customer|client|account|user|org|kind|type|class|priority|urgen|origin|source|channel).*");
 
+  /** A key that is proposed has a few of its values shown, so one with such a name never is. */
+  private static final Pattern SECRET_NAME =
+      Pattern.compile(
+          "(?is).*(passw|secret|token|credential|authori[sz]ation|cookie|(api|access|private).?key).*");
+
   /** The likeliest key first. */
   static final Comparator<Minority> LIKELIEST =
       Comparator.comparing((Minority each) -> !TELLING_NAME.matcher(each.key.name).matches())
@@ -83,7 +88,7 @@ public final class Minority {
       MessageKey key, KeyCounts oldest, KeyCounts newest, KeyCounts arrived, KeyCounts prompt) {
     Optional<Map.Entry<Object, Long>> commonest =
         oldest.valuesOf(key).entrySet().stream().max(Map.Entry.comparingByValue());
-    if (!commonest.isPresent()) {
+    if (!commonest.isPresent() || SECRET_NAME.matcher(key.toString()).matches()) {
       return null;
     }
     Object usual = commonest.get().getKey();

@@ -3,7 +3,6 @@ package sluice.agent.telemetry.diagnosis.trouble;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.telemetry.diagnosis.recording.ConsumerHistory;
 import sluice.agent.telemetry.diagnosis.recording.QueueHistory;
-import sluice.agent.telemetry.diagnosis.recording.Recording;
 import sluice.agent.text.PolicyText;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
@@ -19,7 +18,7 @@ final class FrozenSubscriber {
 
   private FrozenSubscriber() {}
 
-  static @Nullable Finding in(QueueHistory queue, Recording recording) {
+  static @Nullable Finding in(QueueHistory queue) {
     if (queue.address.isQueue()
         || queue.consumers().size() != 1
         || queue.seconds() < Words.LONG_WAIT_SECONDS) {
@@ -57,15 +56,14 @@ final class FrozenSubscriber {
                         : "and no more came. The publishers may be blocked already."));
     // A drop rule must name its topic literally, or by a literal start.
     String start = topic.name.replaceFirst("(\\.[*>#])+$", "");
-    if (!PolicyText.isPlain(start) || topic.name.matches(".*[>#]\\..*")) {
+    String who = whoOf(subscriber.client());
+    if (who == null || !PolicyText.isPlain(start) || topic.name.matches(".*[>#]\\..*")) {
       return finding.caution("Close its connection, or give its topics a 'max-delay'.");
     }
     return finding
         .policy(
             Words.policyName("no stale copies of", topic),
-            "topic: "
-                + PolicyText.quoted(topic.name)
-                + whoOf(subscriber.client(), queue, recording),
+            "topic: " + PolicyText.quoted(topic.name) + ", " + who,
             "max-delay: " + MAX_DELAY_SECONDS + " s",
             "on-drop: " + (queue.isDurableSubscription ? "expire" : "discard"))
         .waits(queue.messages() / Math.max(1, growth), MAX_DELAY_SECONDS)
@@ -86,17 +84,11 @@ final class FrozenSubscriber {
             "A new rule spares the messages that wait already. Close that connection to free them.");
   }
 
-  /**
-   * Narrows the rule to that client, or at least keeps it from durable subscribers that are away.
-   */
-  private static String whoOf(Client client, QueueHistory frozen, Recording recording) {
+  /** The key that keeps the rule from all other consumers; null if there is none. */
+  private static @Nullable String whoOf(Client client) {
     if (Words.hasChosenId(client)) {
-      return ", client-id: " + Words.pattern(client.key);
+      return "client-id: " + Words.pattern(client.key);
     }
-    boolean hasOtherBacklog =
-        recording.queues().stream()
-            .anyMatch(
-                other -> other != frozen && other.isDurableSubscription && other.waiting() > 0);
-    return hasOtherBacklog ? ", session: " + Words.pattern(String.valueOf(client.session)) : "";
+    return client.session == null ? null : "session: " + Words.pattern(client.session);
   }
 }

@@ -56,7 +56,7 @@ public final class Troubles {
   }
 
   private static List<Finding> of(QueueHistory queue, Recording recording) {
-    Finding ofConsumers = FrozenSubscriber.in(queue, recording);
+    Finding ofConsumers = FrozenSubscriber.in(queue);
     ofConsumers = ofConsumers != null ? ofConsumers : BlockedGroup.in(queue, recording);
     ofConsumers = ofConsumers != null ? ofConsumers : HoardedPrefetch.in(queue, recording);
     if (ofConsumers != null) {
