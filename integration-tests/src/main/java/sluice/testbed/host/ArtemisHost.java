@@ -14,6 +14,7 @@ import org.apache.activemq.artemis.api.core.SimpleString;
 import org.apache.activemq.artemis.core.config.BridgeConfiguration;
 import org.apache.activemq.artemis.core.config.ClusterConnectionConfiguration;
 import org.apache.activemq.artemis.core.config.Configuration;
+import org.apache.activemq.artemis.core.config.WildcardConfiguration;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.PagingStore;
@@ -120,9 +121,13 @@ public final class ArtemisHost {
     if (settings.containsKey("wildcards")) {
       // The delimiter, the wildcard for one word, and that for any number.
       String syntax = settings.get("wildcards");
-      broker.getWildcardConfiguration().setDelimiter(syntax.charAt(0));
-      broker.getWildcardConfiguration().setSingleWord(syntax.charAt(1));
-      broker.getWildcardConfiguration().setAnyWords(syntax.charAt(2));
+      // By reflection, since the setters' return type differs between releases.
+      String[] setters = {"setDelimiter", "setSingleWord", "setAnyWords"};
+      for (int i = 0; i < setters.length; i++) {
+        WildcardConfiguration.class
+            .getMethod(setters[i], char.class)
+            .invoke(broker.getWildcardConfiguration(), syntax.charAt(i));
+      }
     }
 
     AddressSettings all = new AddressSettings();

@@ -2,10 +2,14 @@ package sluice.agent.artemis.adapter;
 
 import org.apache.activemq.artemis.core.config.WildcardConfiguration;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.message.NameSyntax;
 
 /** Reads how a broker spells its addresses from its {@code wildcard-addresses} setting. */
 public final class WildcardSyntax {
+  private static final NameSyntax.InnerDelimiter INNER_DELIMITER =
+      escapesDelimiters() ? NameSyntax.InnerDelimiter.ESCAPED : NameSyntax.InnerDelimiter.KEPT;
+
   private static volatile NameSyntax latest = NameSyntax.STANDARD;
 
   private WildcardSyntax() {}
@@ -13,13 +17,7 @@ public final class WildcardSyntax {
   public static NameSyntax of(ActiveMQServer server) {
     WildcardConfiguration own = server.getConfiguration().getWildcardConfiguration();
     NameSyntax syntax =
-        new NameSyntax(
-            own.getDelimiter(),
-            own.getSingleWord(),
-            own.getAnyWords(),
-            escapesDelimiters()
-                ? NameSyntax.InnerDelimiter.ESCAPED
-                : NameSyntax.InnerDelimiter.KEPT);
+        new NameSyntax(own.getDelimiter(), own.getSingleWord(), own.getAnyWords(), INNER_DELIMITER);
     NameSyntax known = latest;
     if (syntax.equals(known)) {
       return known;
@@ -36,7 +34,9 @@ public final class WildcardSyntax {
   /** Newer releases put a backslash before a dot inside an MQTT level. */
   private static boolean escapesDelimiters() {
     WildcardConfiguration mqtt = new WildcardConfiguration();
-    mqtt.setDelimiter('/');
+    // By reflection, since its return type differs between releases.
+    RequiredMembers.call(
+        RequiredMembers.method(WildcardConfiguration.class, "setDelimiter"), mqtt, '/');
     return mqtt.convert("a.b", new WildcardConfiguration()).contains("\\");
   }
 }
