@@ -191,13 +191,14 @@ public final class ArtemisHost {
       ArtemisFamilies.configure(broker, all);
     }
     ArtemisReleases.addSettings(broker, "#", all);
+    char anyWord = broker.getWildcardConfiguration().getSingleWord();
     ArtemisReleases.addSettings(
-        broker, "*.kept.#", new AddressSettings().setDefaultNonDestructive(true));
+        broker, anyWord + ".kept.#", new AddressSettings().setDefaultNonDestructive(true));
     ArtemisReleases.addSettings(
-        broker, "*.exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
+        broker, anyWord + ".exclusive.#", new AddressSettings().setDefaultExclusiveQueue(true));
     ArtemisReleases.addSettings(
         broker,
-        "*.grouped.#",
+        anyWord + ".grouped.#",
         new AddressSettings()
             .setDefaultGroupFirstKey(new SimpleString("JMSXGroupFirstForConsumer")));
     if (settings.containsKey("bridge-to")) {

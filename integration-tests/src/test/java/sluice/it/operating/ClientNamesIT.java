@@ -124,9 +124,9 @@ class ClientNamesIT extends BrokerTest {
     Broker own =
         start(
             Matrix.broker()
-                .with("wildcards", "_*#")
+                .with("wildcards", "_?#")
                 .withPolicy(
-                    "policies: [{name: own, when: {queue: 'site_*_alarm'}, limit: {rate: 1/h}}]"));
+                    "policies: [{name: own, when: {queue: 'site_?_alarm'}, limit: {rate: 1/h}}]"));
     Inbox alarms = Inbox.of(clients.session(own.nativeUrl(), null), "queue://site_a_alarm");
     Inbox deeper = Inbox.of(clients.session(own.nativeUrl(), null), "queue://site_a_b_alarm");
     send(clients.session(own.nativeUrl(), null), "queue://site_a_alarm,queue://site_a_b_alarm", 10);
@@ -134,7 +134,11 @@ class ClientNamesIT extends BrokerTest {
     deeper.awaitAll(10);
     assertThat(
             Reports.text(
-                "explain", own.policyFile().toString(), "--queue=site_a_alarm", "--delimiter=_"))
+                "explain",
+                own.policyFile().toString(),
+                "--queue=site_a_alarm",
+                "--delimiter=_",
+                "--single-word=?"))
         .contains("matched:    'own'");
     alarms.awaitAll(1);
   }
