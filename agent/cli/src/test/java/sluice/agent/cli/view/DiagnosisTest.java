@@ -248,6 +248,16 @@ class DiagnosisTest {
   }
 
   @Test
+  void aBacklogThatDrainsFromAPrefetchCountsAsTraffic() throws IOException {
+    ScriptedQueue jobs =
+        new ScriptedQueue(Address.Kind.QUEUE, "jobs")
+            .consumer("worker", null, at -> 1000 - 40 * at, at -> 40 * at);
+
+    assertThat(cures(jobs)).isEmpty();
+    assertThat(jobs.recording.messages()).isEqualTo(40 * ScriptedQueue.SECONDS_WATCHED);
+  }
+
+  @Test
   void aSubscriberThatStillReadsIsNotFrozen() throws IOException {
     assertThat(
             new ScriptedQueue(Address.Kind.TOPIC, "news")

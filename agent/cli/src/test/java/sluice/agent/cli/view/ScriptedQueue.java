@@ -89,7 +89,7 @@ final class ScriptedQueue implements InspectedQueue {
   private final List<Script> consumers = new ArrayList<>();
   private final List<Runnable> eachSecond = new ArrayList<>();
   private int second;
-  private final Recording recording = new Recording(() -> SECONDS.toNanos(second));
+  final Recording recording = new Recording(() -> SECONDS.toNanos(second));
 
   ScriptedQueue(Address.Kind kind, String name) {
     address = Address.of(kind, name);

@@ -147,7 +147,10 @@ public final class Recording implements TrafficListener {
 
   /** How many arrivals and dispatches it has seen. */
   public long messages() {
-    return messages;
+    // A backlog that is in a prefetch already moves without passing a gate.
+    return Math.max(
+        messages,
+        queues().stream().mapToLong(queue -> Math.round(queue.rate() * queue.seconds())).sum());
   }
 
   /** Whether there were more queues, clients or values than it had room for. */

@@ -75,8 +75,12 @@ final class FloodingProducer {
       return null;
     }
     Address source = recording.sourceOf(queue);
-    // Its own work, and the few messages that queue by chance at that load.
-    double after = Words.TRANSIT_SECONDS + queue.workSeconds() + 1.5 / (1 - load) / queue.rate();
+    // Its own work, and the few messages that queue by chance. The limit spaces the flood evenly,
+    // so
+    // only the others come by chance, into the room that it leaves.
+    double chanceLoad = others / (queue.rate() - limit);
+    double after =
+        Words.TRANSIT_SECONDS + queue.workSeconds() + 1.5 / (1 - chanceLoad) / queue.rate();
     return new Finding("flooding-producer")
         .title(
             "One producer floods "
