@@ -145,7 +145,7 @@ public final class Recording implements TrafficListener {
     return Math.max(1, endNanos - startNanos) / 1e9;
   }
 
-  /** How many arrivals and dispatches it has seen. */
+  /** How many arrivals and dispatches it has seen, or acknowledgements if those are more. */
   public long messages() {
     // A backlog that is in a prefetch already moves without passing a gate.
     return Math.max(
