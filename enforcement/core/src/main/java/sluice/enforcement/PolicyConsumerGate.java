@@ -494,7 +494,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
     if (waiter.isWaiting()) {
       return trafficClass.obstacle(position);
     }
-    return waitsForWindow ? "the consumer's acknowledgement: its window is full" : null;
+    return waitsForWindow ? "the consumer to finish what it has (its window)" : null;
   }
 
   /**

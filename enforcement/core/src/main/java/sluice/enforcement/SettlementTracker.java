@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.workqueue.DeliveryLimits;
@@ -57,6 +58,9 @@ public final class SettlementTracker {
   private volatile boolean wanted;
   private volatile boolean recorded;
 
+  /** Counts the detaches. Settlements are missed after each, so older records never end. */
+  private final AtomicInteger generation = new AtomicInteger();
+
   SettlementTracker(Enforcer enforcer) {
     this.enforcer = enforcer;
   }
@@ -65,6 +69,11 @@ public final class SettlementTracker {
   public void listen(Listener listener) {
     listeners.add(listener);
     wanted = true;
+  }
+
+  /** Hears that settlements are no longer reported, and so gives up on the present records. */
+  public void hooksRemoved() {
+    generation.incrementAndGet();
   }
 
   public Deliveries newDeliveries() {
@@ -110,6 +119,7 @@ public final class SettlementTracker {
     if (!recorded) {
       recorded = true;
     }
+    deliveries.forgetStale();
     Delivery unsent = deliveries.add(delivery);
     if (unsent != null) {
       unsent.end(null);
@@ -136,6 +146,23 @@ public final class SettlementTracker {
 
     private boolean closed;
 
+    /** The generation of its records. */
+    private volatile int ofGeneration = generation.get();
+
+    void forgetStale() {
+      if (ofGeneration != generation.get()) {
+        Taken stale;
+        synchronized (this) {
+          if (ofGeneration == generation.get()) {
+            return;
+          }
+          ofGeneration = generation.get();
+          stale = takeThrough(null);
+        }
+        stale.end(null);
+      }
+    }
+
     /**
      * Adds a record. One that the policy does not need is left out if there is no memory; the
      * others are bounded by the consumers' prefetch.
@@ -159,6 +186,9 @@ public final class SettlementTracker {
     }
 
     synchronized Unacknowledged unacknowledged(ClassifierCache gate, long nowNanos) {
+      if (ofGeneration != generation.get()) {
+        return Unacknowledged.NONE;
+      }
       long messages = 0;
       long oldestNanos = 0;
       long atConsumerNanos = 0;
@@ -219,7 +249,7 @@ public final class SettlementTracker {
       return takeThrough(null);
     }
 
-    private Pending takeThrough(@Nullable Object last) {
+    private Taken takeThrough(@Nullable Object last) {
       List<Delivery> taken = new ArrayList<>();
       for (Map.Entry<Object, List<Delivery>> copies : byId.entrySet()) {
         copies.getValue().stream().filter(copy -> !copy.isTaken).forEach(taken::add);
@@ -286,7 +316,7 @@ public final class SettlementTracker {
         end(Settlement.FAILED);
       }
 
-      private void end(Settlement outcome) {
+      private void end(@Nullable Settlement outcome) {
         synchronized (Unsettled.this) {
           deliveries.forEach(Unsettled.this::remove);
         }

@@ -90,6 +90,19 @@ class AcknowledgementTimeTest {
     assertThat(sim.enforcer.gates.waitStatus()).isEmpty();
   }
 
+  @Test
+  void whatWasAcknowledgedDuringADetachIsForgotten() {
+    dispatch(1, 0);
+    sim.enforcer.settlements.hooksRemoved();
+    sim.runMillis(3000);
+    assertThat(sim.enforcer.gates.waitStatus()).isEmpty();
+
+    dispatch(2, 0);
+
+    assertThat(deliveries.take(1L).isEmpty()).isTrue();
+    assertThat(deliveries.take(2L).isEmpty()).isFalse();
+  }
+
   private void dispatch(long id, long waitedMillis) {
     Plain message =
         new Plain() {

@@ -173,8 +173,9 @@ public final class AgentRuntime implements AgentServices {
     enforcer.metrics.clear();
   }
 
-  /** Ends the threads, after {@link #suspend}. */
+  /** Ends the threads, after {@link #suspend} and once the hooks are removed. */
   public synchronized void stop() throws InterruptedException {
+    enforcer.settlements.hooksRemoved();
     if (atExit != null) {
       scheduler.stop();
       wakes.rest();

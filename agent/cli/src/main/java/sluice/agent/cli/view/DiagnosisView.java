@@ -118,16 +118,17 @@ public final class DiagnosisView {
     new CureText(Collections.singletonList(finding))
         .sections(false)
         .forEach(line -> lines.add(INDENT + "  " + line));
+    lines.add("");
+    addTexts(lines, finding, Finding.Part.GAIN);
+    addTexts(lines, finding, Finding.Part.CAUTION);
     if (!finding.all(Finding.Part.CHOICE).isEmpty()) {
-      lines.add(INDENT + "Importance is yours to decide. The candidates, for 'policies':");
+      lines.add("");
+      lines.add(INDENT + "To put some messages first, add one of these under 'policies':");
       finding
           .all(Finding.Part.CHOICE)
           .forEach(
               choice -> lines.addAll(CureText.entry(INDENT + "    ", choice, new HashSet<>())));
     }
-    lines.add("");
-    addTexts(lines, finding, Finding.Part.GAIN);
-    addTexts(lines, finding, Finding.Part.CAUTION);
   }
 
   private static void addTexts(List<String> lines, Finding finding, Finding.Part part) {

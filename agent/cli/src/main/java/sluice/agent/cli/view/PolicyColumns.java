@@ -80,7 +80,7 @@ final class PolicyColumns {
     return TextTable.of(sample.all(RowKind.CLASS).stream().sorted(order))
         .column("LINK", Row::name)
         .column("SIDE", Row::side)
-        .column("IMPORTANCE", row -> row.number("importance"))
+        .column("IMPORTANCE", row -> NumberFormats.importance(row.number("importance")))
         .column("MESSAGES/S", row -> NumberFormats.number(row.messages() / sample.seconds()))
         .column("BYTES/S", row -> NumberFormats.bytes(row.bytes() / sample.seconds()))
         .column(

@@ -126,6 +126,11 @@ public final class TopView {
   }
 
   private String rate(Row row, CounterKind count) {
+    // Sends are counted only under some policy files, and 0 would say that there are none.
+    if (count == CounterKind.SENT
+        && now.all(RowKind.POLICY).stream().allMatch(policy -> policy.count(count) == 0)) {
+      return "-";
+    }
     return NumberFormats.number(row.count(count) / span.seconds());
   }
 }

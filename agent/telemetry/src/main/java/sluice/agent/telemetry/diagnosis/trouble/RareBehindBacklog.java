@@ -72,7 +72,9 @@ final class RareBehindBacklog {
                 Words.when(queue.address),
                 "fair: {by: " + PolicyText.quoted(key.name) + "}")
             .gain("These messages", queue.waitSeconds(), after)
-            .caution(Words.aboutPrefetched(queue));
+            .caution(Words.aboutPrefetched(queue))
+            .caution(
+                "The backlog itself waits as long as before. Under KEY, 'top' lists who still waits.");
     if (candidates.size() > 1) {
       finding.evidence(
           candidates.stream()
