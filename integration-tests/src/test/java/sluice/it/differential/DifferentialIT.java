@@ -34,7 +34,7 @@ class DifferentialIT extends BrokerTest {
   private static final int AT_ONCE = 16;
 
   /** What the report must have named as a reason for which messages wait. */
-  private static final List<String> HOLDS = List.of("the limit of", "its turn", "window is full");
+  private static final List<String> HOLDS = List.of("the limit of", "its turn", "its window");
 
   /** A stock Artemis too fails a rollback of paged messages so, in about one program in 1,000. */
   private static final String STOCK_ERROR = "Cannot find tx with id";
