@@ -25,6 +25,7 @@ import sluice.perf.benchmark.FreshnessBenchmark;
 import sluice.perf.benchmark.HandlersBenchmark;
 import sluice.perf.benchmark.IdleBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
+import sluice.perf.benchmark.KernelAutoBenchmark;
 import sluice.perf.benchmark.MillionBenchmark;
 import sluice.perf.benchmark.NetworkBenchmark;
 import sluice.perf.benchmark.OldReleasesBenchmark;
@@ -104,6 +105,7 @@ public final class Main {
             ? List.copyOf(benchmarks.keySet())
             : List.of(arguments[0].split(",", -1));
     benchmarks.put("kernel-link", ThinLinkBenchmark::runInKernel);
+    benchmarks.put("kernel-auto", KernelAutoBenchmark::run);
     benchmarks.put("ten-minutes", ThinLinkBenchmark::runForTenMinutes);
     benchmarks.put("churn", ChurnBenchmark::run);
     benchmarks.put("manual", Manual::run);

@@ -25,7 +25,8 @@ public final class KernelLink {
     }
     for (String command :
         List.of(
-            "ip link set lo up mtu 1500",
+            // One segment at a time, as on a wire. Loopback would pass 64 KB in one piece.
+            "ip link set lo up mtu 1500 gso_max_segs 1",
             "tc qdisc add dev lo root handle 1: htb",
             "tc class add dev lo parent 1: classid 1:1 htb rate 8mbit burst 1600 cburst 1600",
             "tc qdisc add dev lo parent 1:1 bfifo limit 500000",
@@ -45,7 +46,11 @@ public final class KernelLink {
     return output;
   }
 
-  public static String url(Broker broker) {
-    return broker.nativeUrl() + "/" + SUBSCRIBERS + ":0";
+  public static String url(Broker broker) throws IOException {
+    // Artemis's client ignores a local address that comes without a port.
+    return broker.nativeUrl()
+        + (Brokers.kind().isArtemis()
+            ? "?localAddress=" + SUBSCRIBERS + "&localPort=" + Broker.freePort()
+            : "/" + SUBSCRIBERS + ":0");
   }
 }

@@ -74,6 +74,15 @@ public final class PacingLaw {
    */
   private double queuedTrip;
 
+  /** Whether the rate was doubled for such a consumer since the latest queue. */
+  private boolean doubled;
+
+  /**
+   * The rate at which such a doubling met a queue. It is not tried again near that rate: a shaper
+   * that passes bursts makes any short message look quick.
+   */
+  private double doubledUpTo = Double.POSITIVE_INFINITY;
+
   private boolean deep;
   private double drainedBytes;
   private double drainedSeconds;
@@ -165,12 +174,14 @@ public final class PacingLaw {
         && sample.arriving > SHORTEST_BURST) {
       capacity =
           Math.min(rate, Math.max(sample.deliveryRate(), UNCONFIRMED_FALL * sample.sendRate()));
+      noteQueue();
       cruise("a burst has queued");
     } else if (sample.empty && sample.sampledBytes / rate > PATIENCE && sample.proven > rate) {
       grow(sample.proven / rate - 1, "a large message has arrived long before its time was up");
     } else if (late > tolerance / 2) {
       step = Math.max(FIRST_STEP, Math.min(LARGEST_STEP, step) / 2);
-    } else if (sample.limited && sample.roundTrip < queuedTrip / 2 && sample.proven > 2 * rate) {
+    } else if (sample.limited && showsAQuickerConsumer(sample)) {
+      doubled = true;
       grow(1, "the rate was that of slow consumers");
     } else if (sample.limited) {
       grow(step, "messages wait, and there is no queue");
@@ -207,7 +218,17 @@ public final class PacingLaw {
     reason = why;
   }
 
+  private boolean showsAQuickerConsumer(DeliveryRateSample sample) {
+    return sample.roundTrip < queuedTrip / 2 && sample.proven > 2 * rate && rate < doubledUpTo / 8;
+  }
+
+  private void noteQueue() {
+    doubledUpTo = doubled ? rate : doubledUpTo;
+    doubled = false;
+  }
+
   private void startDraining(DeliveryRateSample sample, double excess) {
+    noteQueue();
     undrained = rate;
     deep = false;
     queuedTrip = sample.lone ? Double.POSITIVE_INFINITY : sample.roundTrip;
@@ -267,6 +288,8 @@ public final class PacingLaw {
     copy.lastTrip = lastTrip;
     copy.undrained = undrained;
     copy.deep = deep;
+    copy.doubled = doubled;
+    copy.doubledUpTo = doubledUpTo;
     copy.queuedTrip = queuedTrip;
     copy.drainedBytes = drainedBytes;
     copy.drainedSeconds = drainedSeconds;

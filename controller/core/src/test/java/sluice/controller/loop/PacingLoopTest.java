@@ -64,6 +64,27 @@ class PacingLoopTest {
             decision -> assertThat(decision.inputs).containsKeys("queue-ms", "delivered-bytes/s"));
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1600, 10_000, 32_000})
+  void whatAShaperPassesAtOnceIsNotTakenForItsRate(int burstBytes) {
+    plant.link.burstBytes = burstBytes;
+    plant.link.roundTrip = 0.0002;
+    plant.link.noise = 0.0001;
+    List<Subscriber> bulk = crowd(15, "bulk", 40, 16_000);
+    List<Subscriber> alerts = crowd(15, "alerts", 5, 1000);
+    plant.run(10);
+    alerts.forEach(Subscriber::takeLatencies);
+    plant.decisions.clear();
+
+    plant.run(50);
+
+    assertThat(throughput(bulk)).isGreaterThan(0.78e6);
+    assertThat(alerts.get(0).takeLatencies())
+        .hasSizeGreaterThan(250)
+        .allMatch(seconds -> seconds < 0.1);
+    assertThat(plant.decisions).noneMatch(decision -> decision.reason.contains("slow consumers"));
+  }
+
   @Test
   void aLongerRouteIsNoQueue() {
     List<Subscriber> bulk = crowd(15, "bulk", 40, 16_000);

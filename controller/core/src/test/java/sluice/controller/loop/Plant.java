@@ -123,6 +123,9 @@ final class Plant {
     /** The mean of a random delay on each acknowledgement. */
     double noise = 0.0005;
 
+    /** What a shaper passes at once after it has been idle. */
+    double burstBytes;
+
     private long busyUntilNanos;
   }
 
@@ -196,9 +199,12 @@ final class Plant {
     private void carry(Message message) {
       inFlight += acknowledges ? 1 : 0;
       link.busyUntilNanos =
-          Math.max(nowNanos, link.busyUntilNanos) + (long) (1e9 * message.size / link.rate);
+          Math.max(nowNanos - (long) (1e9 * link.burstBytes / link.rate), link.busyUntilNanos)
+              + (long) (1e9 * message.size / link.rate);
       doneNanos =
-          Math.max(doneNanos, link.busyUntilNanos + (long) (0.5e9 * link.roundTrip))
+          Math.max(
+                  doneNanos,
+                  Math.max(nowNanos, link.busyUntilNanos) + (long) (0.5e9 * link.roundTrip))
               + (long) (1e9 * work);
       at(
           doneNanos,

@@ -25,6 +25,12 @@ public final class BottleneckMeter {
 
   private static final long TIMED_FOR_NANOS = SECONDS.toNanos(10);
 
+  /**
+   * Two packets. A shaper that has been idle passes these at once, so their speed says nothing of
+   * its rate.
+   */
+  private static final int BURST_BYTES = 3000;
+
   /** The link, or in brackets the capacity. */
   public final String name;
 
@@ -193,8 +199,9 @@ public final class BottleneckMeter {
     sample.rising = !first && queue > queueBefore;
     sample.roundTrip = trip - queue;
     sample.sampledBytes += (double) timedMessage.bytes;
-    sample.proven =
-        Math.max(sample.proven, timedMessage.alone ? (double) timedMessage.bytes / trip : 0);
+    if (timedMessage.alone) {
+      sample.proven = Math.max(sample.proven, (double) (timedMessage.bytes - BURST_BYTES) / trip);
+    }
     sample.bytes = (double) (timedMessage.end - busyFrom);
     sample.leaving = seconds(timedMessage.sentNanos - busySentNanos);
     sample.arriving = seconds(arrivedNanos - busyArrivedNanos);
