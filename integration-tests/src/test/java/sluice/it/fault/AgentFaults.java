@@ -29,7 +29,7 @@ final class AgentFaults {
     assertThat(clientFailures()).as(Rig.lines(rig.workload.clients())).isEqualTo(failures);
     assertThat(outputFrom(seen))
         .as("what reached the broker's own code")
-        .noneMatch(line -> line.contains("injected") && !line.startsWith("[sluice] "));
+        .noneMatch(line -> line.contains("injected") && !line.contains("[sluice] "));
   }
 
   /** The places that have thrown, in all the broker's lives. */

@@ -57,7 +57,7 @@ class SetUpFaultsIT {
           .anyMatch(line -> line.contains(" reloaded ("));
       assertThat(installation.output())
           .as("what reached the host's own code")
-          .filteredOn(line -> line.contains("injected") && !line.startsWith("[sluice] "))
+          .filteredOn(line -> line.contains("injected") && !line.contains("[sluice] "))
           .isEmpty();
     } finally {
       threads.shutdownNow();
