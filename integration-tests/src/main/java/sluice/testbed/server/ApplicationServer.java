@@ -171,7 +171,9 @@ public final class ApplicationServer implements AutoCloseable {
         : Arrays.asList(new String(Files.readAllBytes(file), UTF_8).split("\n", -1));
   }
 
-  /** Waits for a condition, and fails with the server's output if it does not come true. */
+  /**
+   * Waits for a condition, and fails with the server's output and threads if it does not come true.
+   */
   public void await(String what, Callable<Boolean> condition) throws Exception {
     long deadline = System.nanoTime() + SECONDS.toNanos(PATIENCE_SECONDS);
     while (!condition.call()) {
@@ -180,7 +182,8 @@ public final class ApplicationServer implements AutoCloseable {
             "waited in vain for "
                 + what
                 + ":\n"
-                + String.join("\n", requireNonNull(script).output()));
+                + String.join("\n", requireNonNull(script).output())
+                + (pid.isEmpty() ? "" : "\n" + String.join("\n", threads())));
       }
       MILLISECONDS.sleep(20);
     }
