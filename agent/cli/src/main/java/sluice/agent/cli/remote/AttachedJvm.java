@@ -17,6 +17,8 @@ import net.bytebuddy.agent.ByteBuddyAgent;
  * for the user.
  */
 public final class AttachedJvm implements Closeable {
+  private static final int ATTEMPTS = 5;
+
   private final Class<?> api;
   private final Object jvm;
 
@@ -32,7 +34,23 @@ public final class AttachedJvm implements Closeable {
   }
 
   public Properties properties() throws IOException {
-    return (Properties) call(() -> api.getMethod("getSystemProperties").invoke(jvm));
+    return readProperties(() -> api.getMethod("getSystemProperties").invoke(jvm));
+  }
+
+  /**
+   * The other JVM fails to list its properties if one is removed meanwhile, as Sluice's answers
+   * are. It is then asked again.
+   */
+  static Properties readProperties(Call listing) throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return (Properties) call(listing);
+      } catch (IOException failure) {
+        if (attempt == ATTEMPTS || !failure.toString().contains("NullPointerException")) {
+          throw failure;
+        }
+      }
+    }
   }
 
   /** Loads this jar there, or hands the arguments to the Sluice that is there already. */
@@ -90,7 +108,7 @@ public final class AttachedJvm implements Closeable {
     }
   }
 
-  private interface Call {
+  interface Call {
     Object make() throws ReflectiveOperationException, URISyntaxException;
   }
 }
