@@ -251,9 +251,19 @@ public final class Drill implements AutoCloseable {
       convoy.stop();
     }
     for (Convoy convoy : convoys) {
-      field.await(
-          () -> "end of " + convoy,
-          () -> convoy.distinct() == convoy.sent() && field.count(convoy.queue) == 0);
+      try {
+        field.await(
+            () -> "end of " + convoy,
+            () -> convoy.distinct() == convoy.sent() && field.count(convoy.queue) == 0);
+      } catch (IllegalStateException late) {
+        throw new IllegalStateException(
+            "the brokers still have "
+                + field.count(convoy.queue)
+                + ", and "
+                + field.count("ActiveMQ.DLQ")
+                + " dead letters",
+            late);
+      }
     }
   }
 
