@@ -22,6 +22,7 @@ public final class Relay implements AutoCloseable {
   private final int port = Broker.freePort();
   private final int brokerPort;
   private volatile ServerSocket entrance;
+  private volatile Thread acceptor;
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private final Set<Socket> abandoned = ConcurrentHashMap.newKeySet();
   private final AtomicLong carried = new AtomicLong();
@@ -48,19 +49,20 @@ public final class Relay implements AutoCloseable {
   private Relay(int brokerPort, boolean awaitsBroker) throws IOException {
     this.awaitsBroker = awaitsBroker;
     this.brokerPort = brokerPort;
-    entrance = listen();
+    listen();
   }
 
-  private ServerSocket listen() throws IOException {
+  private void listen() throws IOException {
     ServerSocket opened = new ServerSocket(port, 100, InetAddress.getLoopbackAddress());
-    Threads.start(
-        "entrance",
-        () -> {
-          while (true) {
-            accept(opened.accept(), brokerPort);
-          }
-        });
-    return opened;
+    entrance = opened;
+    acceptor =
+        Threads.start(
+            "entrance",
+            () -> {
+              while (true) {
+                accept(opened.accept(), brokerPort);
+              }
+            });
   }
 
   public int port() {
@@ -93,12 +95,13 @@ public final class Relay implements AutoCloseable {
    * Stops listening, as a stopped broker does; its connections go on. A cluster waits half a minute
    * for a connection that was accepted and then closed, but tries a refused one again at once.
    */
-  public void stopListening() throws IOException {
+  public void stopListening() throws IOException, InterruptedException {
     entrance.close();
+    acceptor.join(); // The port stays bound until that thread has left accept().
   }
 
   /** Stops listening, and ends its connections. */
-  public void interrupt() throws IOException {
+  public void interrupt() throws IOException, InterruptedException {
     stopListening();
     for (Socket socket : sockets) {
       socket.close();
@@ -107,7 +110,7 @@ public final class Relay implements AutoCloseable {
 
   /** Undoes {@link #stopListening} and {@link #interrupt}. */
   public void listenAgain() throws IOException {
-    entrance = listen();
+    listen();
   }
 
   /** Ends the clients' side of its connections, and leaves the broker's open and silent. */

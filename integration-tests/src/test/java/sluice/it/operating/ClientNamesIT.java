@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.eclipse.paho.client.mqttv3.MqttClient;
+import org.eclipse.paho.client.mqttv3.MqttConnectOptions;
 import org.eclipse.paho.client.mqttv3.persist.MemoryPersistence;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -63,7 +64,10 @@ class ClientNamesIT extends BrokerTest {
         MqttClient device =
             new MqttClient(
                 "tcp://127.0.0.1:" + broker.port("mqtt"), "device", new MemoryPersistence())) {
-      device.connect();
+      // The client counts a publish as in flight for a moment after it has returned.
+      MqttConnectOptions options = new MqttConnectOptions();
+      options.setMaxInflight(20);
+      device.connect(options);
       for (int i = 0; i < 10; i++) {
         device.publish("site/a/alarm", Traffic.body(i, 100), 1, false);
         device.publish("site/a/level", Traffic.body(i, 100), 1, false);
