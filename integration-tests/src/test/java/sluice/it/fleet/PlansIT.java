@@ -70,6 +70,22 @@ class PlansIT extends FieldTest {
     assertThat(field.await("c", "brokers", "name", "a").path("battery").asDouble()).isEqualTo(0.15);
   }
 
+  /**
+   * The client goes from a to b, and a hears of that through c first. A message that came from c
+   * and went back there would have used both of its hops.
+   */
+  @Test
+  @Tag(Matrix.CLASSIC)
+  @Tag(Matrix.SLOW)
+  void whatAClientLeavesBehindTakesNoDetourThatItHasNoHopsFor() throws Exception {
+    field.bridge("a", "b").delay(60);
+
+    Drill drill = drill().drain();
+
+    assertEachArrivedOnce(drill);
+    assertThat(field.rows("b", "connections", "name", drill.id + "-mobile")).hasSize(1);
+  }
+
   @Test
   @Tag(Matrix.CLASSIC)
   @Tag(Matrix.SLOW)

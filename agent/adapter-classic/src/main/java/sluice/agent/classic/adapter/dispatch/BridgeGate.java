@@ -158,6 +158,7 @@ final class BridgeGate {
       QueueDispatchSelector selector, Subscription consumer, MessageReference node, Queue queue) {
     try {
       return selector.canSelect(consumer, node)
+          && !RemainingHops.areTooFew(consumer, node, queue)
           && !QueueHooks.belongsToAnother(queue, consumer, node);
     } catch (Exception unreadable) {
       return false; // The broker meets the same failure when it offers that message.

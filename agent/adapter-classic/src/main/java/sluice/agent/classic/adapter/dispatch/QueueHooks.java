@@ -81,6 +81,9 @@ public final class QueueHooks {
     boolean toBridge;
     try {
       toBridge = Bridges.owns(consumer);
+      if (selects && toBridge && RemainingHops.areTooFew(consumer, node, queue)) {
+        selects = false;
+      }
       if (!selects || queueWillPassOver(queue, consumer, node)) {
         passedOver(queue, subscription);
         if (toBridge) {

@@ -1,7 +1,5 @@
 package sluice.agent.classic.adapter.fleet;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
-
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -9,6 +7,7 @@ import java.util.function.Supplier;
 import org.apache.activemq.broker.region.BaseDestination;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DestinationFilter;
+import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.RegionBroker;
 import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
@@ -17,6 +16,7 @@ import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.dispatch.RemainingHops;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.spi.host.Printable;
 
@@ -28,7 +28,7 @@ final class ClientMoveConstraints {
   /** A message that is back before its first crossing is confirmed is dropped as a duplicate. */
   private static final int LEAST_REPLAY_DELAY_MILLIS = 500;
 
-  private static final long WAKE_FOR_NANOS = MINUTES.toNanos(2);
+  private static final long WAKE_FOR_NANOS = 2 * RemainingHops.CHECK_FOR_NANOS;
 
   private final Supplier<RegionBroker> broker;
   private final Map<ActiveMQDestination, Long> leftNanos = new ConcurrentHashMap<>();
@@ -72,10 +72,7 @@ final class ClientMoveConstraints {
    */
   boolean holdSendOf(ConnectionId client) {
     for (Destination wrapped : broker.get().getDestinationMap().values()) {
-      Destination destination =
-          wrapped instanceof DestinationFilter
-              ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
-              : wrapped;
+      Destination destination = unwrap(wrapped);
       Object held =
           destination == null ? null : OptionalMembers.read(destination, "messagesWaitingForSpace");
       if (held instanceof Collection
@@ -89,6 +86,12 @@ final class ClientMoveConstraints {
 
   void noteLeft(ActiveMQDestination queue) {
     leftNanos.put(queue, System.nanoTime());
+    for (Destination wrapped : broker.get().getDestinations(queue)) {
+      Destination destination = unwrap(wrapped);
+      if (destination instanceof Queue) {
+        RemainingHops.checkFor((Queue) destination);
+      }
+    }
   }
 
   /**
@@ -100,6 +103,12 @@ final class ClientMoveConstraints {
     leftNanos
         .keySet()
         .forEach(queue -> broker.get().getDestinations(queue).forEach(Destination::wakeup));
+  }
+
+  private static @Nullable Destination unwrap(Destination wrapped) {
+    return wrapped instanceof DestinationFilter
+        ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
+        : wrapped;
   }
 
   private boolean othersSelect(ActiveMQDestination queue, ConnectionId leaving) {
