@@ -26,19 +26,19 @@ public final class RemainingHops {
    */
   public static final long CHECK_FOR_NANOS = MINUTES.toNanos(1);
 
-  private static final SideTable<Queue, Long> LEFT_NANOS = new SideTable<>();
+  private static final SideTable<Queue, Long> DEPARTED_AT_NANOS = new SideTable<>();
 
   private RemainingHops() {}
 
   /** Starts the check for a queue whose consumer is being moved to another broker. */
   public static synchronized void checkFor(Queue queue) {
-    LEFT_NANOS.put(queue, LEFT_NANOS.get(queue), System.nanoTime());
+    DEPARTED_AT_NANOS.put(queue, DEPARTED_AT_NANOS.get(queue), System.nanoTime());
   }
 
   /** Whether the message would run out of hops before it reached the bridge's far consumer. */
   static boolean areTooFew(Subscription bridge, MessageReference node, Queue queue) {
-    Long left = LEFT_NANOS.get(queue);
-    if (left == null || System.nanoTime() - left > CHECK_FOR_NANOS) {
+    Long departedAt = DEPARTED_AT_NANOS.get(queue);
+    if (departedAt == null || System.nanoTime() - departedAt > CHECK_FOR_NANOS) {
       return false;
     }
     ConsumerInfo demand = bridge.getConsumerInfo();
@@ -53,15 +53,15 @@ public final class RemainingHops {
    * Follows the route hop by hop. A hop back to a broker that the message has passed is a replay,
    * which is allowed whatever the limit.
    *
-   * @param passed the brokers that have forwarded the message
+   * @param passed the brokers that have forwarded the message; null for none
    * @param route the brokers on the way to the consumer, its own first and the next one last
    * @param limit the most hops; negative for none
    */
   static boolean areTooFew(BrokerId @Nullable [] passed, BrokerId @Nullable [] route, int limit) {
-    if (passed == null || route == null || limit < 0) {
+    if (route == null || limit < 0) {
       return false;
     }
-    for (int i = route.length - 1, hops = passed.length; i >= 0; i--, hops++) {
+    for (int i = route.length - 1, hops = passed == null ? 0 : passed.length; i >= 0; i--, hops++) {
       if (hops >= limit && !NetworkBridgeFilter.contains(passed, route[i])) {
         return true;
       }

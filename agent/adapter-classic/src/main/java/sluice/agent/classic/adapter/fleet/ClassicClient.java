@@ -246,7 +246,7 @@ final class ClassicClient implements ManagedClient {
   @Override
   public void redirect(long spreadMillis) throws Exception {
     try {
-      takenQueues().forEach(adapter.constraints::noteLeft);
+      takenQueues().forEach(adapter.constraints::noteDeparture);
       List<ConsumerInfo> leaving =
           consumers
               .infos()

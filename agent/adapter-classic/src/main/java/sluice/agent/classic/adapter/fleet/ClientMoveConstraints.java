@@ -3,6 +3,7 @@ package sluice.agent.classic.adapter.fleet;
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.apache.activemq.broker.region.BaseDestination;
 import org.apache.activemq.broker.region.Destination;
@@ -15,6 +16,7 @@ import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConnectionId;
 import org.apache.activemq.command.MessageId;
 import org.apache.activemq.network.ConditionalNetworkBridgeFilterFactory;
+import org.apache.activemq.network.NetworkConnector;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.dispatch.RemainingHops;
 import sluice.agent.reflect.OptionalMembers;
@@ -31,10 +33,12 @@ final class ClientMoveConstraints {
   private static final long WAKE_FOR_NANOS = 2 * RemainingHops.CHECK_FOR_NANOS;
 
   private final Supplier<RegionBroker> broker;
-  private final Map<ActiveMQDestination, Long> leftNanos = new ConcurrentHashMap<>();
+  private final LongSupplier clock;
+  private final Map<ActiveMQDestination, Long> departedAtNanos = new ConcurrentHashMap<>();
 
-  ClientMoveConstraints(Supplier<RegionBroker> broker) {
+  ClientMoveConstraints(Supplier<RegionBroker> broker, LongSupplier clock) {
     this.broker = broker;
+    this.clock = clock;
   }
 
   /**
@@ -42,6 +46,14 @@ final class ClientMoveConstraints {
    * one; null if they could.
    */
   @Nullable String strands(ActiveMQDestination queue, ConnectionId leaving) {
+    for (NetworkConnector bridge : broker.get().getBrokerService().getNetworkConnectors()) {
+      if (keepsFirstRoute(bridge)) {
+        return "bridge "
+            + Printable.quoted(bridge.getName())
+            + " has suppressDuplicateQueueSubscriptions without decreaseNetworkConsumerPriority,"
+            + " so messages could be stranded";
+      }
+    }
     PolicyMap policies = broker.get().getBrokerService().getDestinationPolicy();
     PolicyEntry entry = policies == null ? null : policies.getEntryFor(queue);
     Object filters = entry == null ? null : entry.getNetworkBridgeFilterFactory();
@@ -84,8 +96,8 @@ final class ClientMoveConstraints {
     return false;
   }
 
-  void noteLeft(ActiveMQDestination queue) {
-    leftNanos.put(queue, System.nanoTime());
+  void noteDeparture(ActiveMQDestination queue) {
+    departedAtNanos.put(queue, clock.getAsLong());
     for (Destination wrapped : broker.get().getDestinations(queue)) {
       Destination destination = unwrap(wrapped);
       if (destination instanceof Queue) {
@@ -98,11 +110,21 @@ final class ClientMoveConstraints {
    * Wakes the queues that a client has lately left. A queue does not dispatch again by itself when
    * the replayDelay is over.
    */
-  void wakeLeftQueues() {
-    leftNanos.values().removeIf(then -> System.nanoTime() - then > WAKE_FOR_NANOS);
-    leftNanos
+  void wakeQueuesAfterDepartures() {
+    departedAtNanos
         .keySet()
         .forEach(queue -> broker.get().getDestinations(queue).forEach(Destination::wakeup));
+    departedAtNanos.values().removeIf(then -> clock.getAsLong() - then > WAKE_FOR_NANOS);
+  }
+
+  /**
+   * Whether the bridge ignores a shorter route to a consumer that it has already heard of over a
+   * detour. The detour may have too many hops for a message that has crossed a bridge before.
+   */
+  private static boolean keepsFirstRoute(NetworkConnector bridge) {
+    return bridge.isSuppressDuplicateQueueSubscriptions()
+        && !bridge.isDecreaseNetworkConsumerPriority()
+        && bridge.getConsumerTTL() != 1;
   }
 
   private static @Nullable Destination unwrap(Destination wrapped) {

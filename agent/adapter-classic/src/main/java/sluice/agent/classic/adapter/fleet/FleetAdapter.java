@@ -43,7 +43,8 @@ import sluice.spi.fleet.QueueLoad;
 public final class FleetAdapter implements ManagedBroker {
   final FleetServices fleet;
 
-  final ClientMoveConstraints constraints = new ClientMoveConstraints(this::regions);
+  final ClientMoveConstraints constraints =
+      new ClientMoveConstraints(this::regions, System::nanoTime);
   private final BrokerService broker;
   private Map<ConnectionId, ClassicClient> managedClients = new HashMap<>();
   private Map<List<?>, ClassicBridge> managedBridges = new LinkedHashMap<>();
@@ -66,7 +67,7 @@ public final class FleetAdapter implements ManagedBroker {
 
   @Override
   public List<ManagedClient> clients() {
-    constraints.wakeLeftQueues();
+    constraints.wakeQueuesAfterDepartures(); // The fleet asks for the clients once a period.
     Map<ConnectionId, ClassicClient> present = new LinkedHashMap<>();
     for (ConnectionState each :
         regions().getConnectionStates().values().toArray(new ConnectionState[0])) {

@@ -16,6 +16,8 @@ class RemainingHopsTest {
     "the same without a limit, c, bc, -1, false",
     "over a third broker, d, bc, 2, true",
     "over a third broker to where it came from, c, cb, 2, false",
+    "not yet forwarded and far enough, , bc, 2, false",
+    "not yet forwarded and too far, , bcd, 2, true",
     "back along a chain, cb, cb, 2, false"
   })
   void aRouteIsTooLongIfAHopThatIsNoReplayIsPastTheLimit(
@@ -24,9 +26,11 @@ class RemainingHopsTest {
   }
 
   private static BrokerId[] brokers(String letters) {
-    return letters
-        .chars()
-        .mapToObj(letter -> new BrokerId(String.valueOf((char) letter)))
-        .toArray(BrokerId[]::new);
+    return letters == null
+        ? null
+        : letters
+            .chars()
+            .mapToObj(letter -> new BrokerId(String.valueOf((char) letter)))
+            .toArray(BrokerId[]::new);
   }
 }
