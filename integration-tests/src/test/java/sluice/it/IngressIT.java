@@ -298,7 +298,8 @@ class IngressIT extends BrokerTest {
         NON_PERSISTENT);
 
     alerts.awaitAll(1000);
-    assertThat(small.memoryInUse()).isLessThan(7_600_000);
+    // The alerts take memory until their acknowledgements arrive. The bulk stays where it is.
+    await().untilAsserted(() -> assertThat(small.memoryInUse()).isLessThan(7_600_000));
     small.reload(policy.replace("1/h", "5000/s"));
     flood.join();
     bulk.awaitAll(2000);
