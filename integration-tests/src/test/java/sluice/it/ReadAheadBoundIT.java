@@ -85,7 +85,7 @@ class ReadAheadBoundIT extends BrokerTest {
     inbox.awaitAll(count);
     Jvm status = Jvm.command("status", broker.jvm().pid());
     status.awaitExit();
-    assertThat(String.join(" ", status.output())).contains("20 KiB a second");
+    assertThat(String.join(" ", status.output())).contains("32 KiB a second");
   }
 
   /** Without a window, a CORE producer can run ahead as an OpenWire one does. */
@@ -98,7 +98,7 @@ class ReadAheadBoundIT extends BrokerTest {
         "producer",
         () -> Traffic.send(session, "topic://paced.feed", 2000, BODY_BYTES, NON_PERSISTENT));
 
-    broker.jvm().awaitLine("20 KiB a second", 0);
+    broker.jvm().awaitLine("32 KiB a second", 0);
     int before = inbox.awaitAtLeast(1).size();
     assertThat(inbox.awaitAtLeast(before + 20)).hasSizeLessThan(1000);
 

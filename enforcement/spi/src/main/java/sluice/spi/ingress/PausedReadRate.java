@@ -11,8 +11,12 @@ import sluice.spi.host.Log;
  * and are not charged to any limit.
  */
 public final class PausedReadRate {
-  /** Enough for 128 KiB in the kernel on each side, as Classic's clients and connectors have. */
-  public static final int BYTES_PER_SECOND = 20 * 1024;
+  /**
+   * Linux reopens a full TCP window in large steps, so up to 256 KiB must be read before a client's
+   * send buffer of 128 KiB is empty. This rate takes 8 s for that, which leaves time for a busy
+   * broker.
+   */
+  public static final int BYTES_PER_SECOND = 32 * 1024;
 
   private PausedReadRate() {}
 

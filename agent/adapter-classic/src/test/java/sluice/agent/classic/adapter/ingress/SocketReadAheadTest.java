@@ -72,6 +72,18 @@ class SocketReadAheadTest {
   }
 
   @Test
+  void emptiesAClosingClientsBufferThoughTheBrokerStallsForAThirdOfItsWait() {
+    SocketReadAhead roomy = new SocketReadAhead(() -> nowNanos, 1 << 20, new AmpleMemory());
+
+    for (int second = 0; second < 10; second++) {
+      nowNanos += 1_000_000_000;
+      roomy.fillFrom(this::flood);
+    }
+
+    assertThat(sent).isGreaterThanOrEqualTo(256 * 1024);
+  }
+
+  @Test
   void takesNothingWhileTheBrokerItselfReadsFastEnough() {
     for (int i = 0; i < 50; i++) {
       nowNanos += 100_000_000;
