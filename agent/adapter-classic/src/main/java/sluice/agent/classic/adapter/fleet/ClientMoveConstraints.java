@@ -5,9 +5,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import org.apache.activemq.broker.region.BaseDestination;
 import org.apache.activemq.broker.region.Destination;
-import org.apache.activemq.broker.region.DestinationFilter;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.RegionBroker;
 import org.apache.activemq.broker.region.policy.PolicyEntry;
@@ -84,7 +82,7 @@ final class ClientMoveConstraints {
    */
   boolean holdSendOf(ConnectionId client) {
     for (Destination wrapped : broker.get().getDestinationMap().values()) {
-      Destination destination = unwrap(wrapped);
+      Destination destination = FleetAdapter.unwrap(wrapped);
       Object held =
           destination == null ? null : OptionalMembers.read(destination, "messagesWaitingForSpace");
       if (held instanceof Collection
@@ -99,7 +97,7 @@ final class ClientMoveConstraints {
   void noteDeparture(ActiveMQDestination queue) {
     departedAtNanos.put(queue, clock.getAsLong());
     for (Destination wrapped : broker.get().getDestinations(queue)) {
-      Destination destination = unwrap(wrapped);
+      Destination destination = FleetAdapter.unwrap(wrapped);
       if (destination instanceof Queue) {
         RemainingHops.checkFor((Queue) destination);
       }
@@ -125,12 +123,6 @@ final class ClientMoveConstraints {
     return bridge.isSuppressDuplicateQueueSubscriptions()
         && !bridge.isDecreaseNetworkConsumerPriority()
         && bridge.getConsumerTTL() != 1;
-  }
-
-  private static @Nullable Destination unwrap(Destination wrapped) {
-    return wrapped instanceof DestinationFilter
-        ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
-        : wrapped;
   }
 
   private boolean othersSelect(ActiveMQDestination queue, ConnectionId leaving) {

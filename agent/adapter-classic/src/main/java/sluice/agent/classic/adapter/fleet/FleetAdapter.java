@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnectionState;
 import org.apache.activemq.broker.TransportConnector;
+import org.apache.activemq.broker.region.BaseDestination;
 import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DestinationFilter;
 import org.apache.activemq.broker.region.Queue;
@@ -157,11 +158,16 @@ public final class FleetAdapter implements ManagedBroker {
   }
 
   private @Nullable Queue queueNamed(String name) {
-    Destination found = regions().getQueueRegion().getDestinationMap().get(new ActiveMQQueue(name));
-    while (found instanceof DestinationFilter) {
-      found = ((DestinationFilter) found).getNext();
-    }
+    Destination found =
+        unwrap(regions().getQueueRegion().getDestinationMap().get(new ActiveMQQueue(name)));
     return found instanceof Queue ? (Queue) found : null;
+  }
+
+  /** The queue or topic itself, without the filters that interceptors have put around it. */
+  static @Nullable Destination unwrap(@Nullable Destination wrapped) {
+    return wrapped instanceof DestinationFilter
+        ? ((DestinationFilter) wrapped).getAdaptor(BaseDestination.class)
+        : wrapped;
   }
 
   RegionBroker regions() {

@@ -72,7 +72,7 @@ class SocketReadAheadTest {
   }
 
   @Test
-  void emptiesAClosingClientsBufferThoughTheBrokerStallsForAThirdOfItsWait() {
+  void readsEnoughToEmptyAClosingClientsBufferInTwoThirdsOfItsWait() {
     SocketReadAhead roomy = new SocketReadAhead(() -> nowNanos, 1 << 20, new AmpleMemory());
 
     for (int second = 0; second < 10; second++) {
