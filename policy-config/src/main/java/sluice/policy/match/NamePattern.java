@@ -244,7 +244,7 @@ public final class NamePattern {
     String source = text.substring(1, text.length() - 1);
     RegexValidator.validate(source);
     try {
-      Pattern pattern = Pattern.compile(source);
+      Pattern pattern = RegexCompiler.compile(source);
       String literals =
           source
               .replaceAll("\\\\[^\\w]", "x")

@@ -66,6 +66,14 @@ class RegexValidatorTest {
     assertThat(match.get()).isTrue();
   }
 
+  @Test
+  void aLongCountedRepeatCompilesOnTheSmallestStack() throws Exception {
+    FutureTask<Boolean> match =
+        new FutureTask<>(() -> NamePattern.ofName("/a{0,1000}/").matches("aaa"));
+    new Thread(null, match, "smallest", 1).start();
+    assertThat(match.get()).isTrue();
+  }
+
   /** RE2 takes at most one step for each instruction and character. */
   @Test
   void whatPassesHasABoundedProgram() {
