@@ -64,13 +64,8 @@ public final class CallerGate {
       giveUp();
       return true;
     }
-    boolean floods = !waiting && enforcer.nowNanos() - freedNanos < PROMPT_NANOS;
     if (!waiter.take(
-        trafficClass.chain,
-        Math.max(1, bytes),
-        floods,
-        flood -> flood ? FLOOD_BACKLOG : 1,
-        enforcer.clock)) {
+        trafficClass.chain, Math.max(1, bytes), this, CallerGate::backlog, enforcer.clock)) {
       if (!waiting) {
         noteWait(trafficClass, null);
       }
@@ -88,6 +83,11 @@ public final class CallerGate {
     }
     waiting = false;
     return true;
+  }
+
+  /** A thread that is back right after its last wait is flooding, and counts as a backlog. */
+  private int backlog() {
+    return !waiting && enforcer.nowNanos() - freedNanos < PROMPT_NANOS ? FLOOD_BACKLOG : 1;
   }
 
   /** Stops waiting after a refusal. */

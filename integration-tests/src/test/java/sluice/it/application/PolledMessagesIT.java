@@ -138,6 +138,19 @@ class PolledMessagesIT extends ApplicationTest {
   }
 
   @Test
+  void anUnknownProvidersMessageDoesNotWaitAgainEither() throws Exception {
+    policy("policies: [{limit: {rate: 1/h, burst: 3}}]");
+    MessageConsumer consumer = new MemoryConsumer(MemoryConsumer.queueOf(3));
+    List<Message> received = List.of(next(consumer), next(consumer), next(consumer));
+    AtomicInteger handled = new AtomicInteger();
+    MessageListener worker = any -> handled.incrementAndGet();
+
+    Threads.start("worker", () -> received.forEach(message -> worker.onMessage(message)));
+
+    await().untilAsserted(() -> assertThat(handled).hasValue(3));
+  }
+
+  @Test
   void aListenerIsNotHeldWhereTheProviderAcknowledgesFirst() throws Exception {
     policy("policies: [{limit: {rate: 1/h, concurrent: 1}}]");
     AtomicInteger handled = new AtomicInteger();

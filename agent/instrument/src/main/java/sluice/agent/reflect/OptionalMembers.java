@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * that is absent or inaccessible reads as null.
  */
 public final class OptionalMembers {
+  private static final Object[] NO_ARGUMENTS = {};
+
   private static final ClassValue<Map<String, Optional<AccessibleObject>>> MEMBERS =
       new ClassValue<Map<String, Optional<AccessibleObject>>>() {
         @Override
@@ -64,7 +66,7 @@ public final class OptionalMembers {
                 ? null
                 : member instanceof Field
                     ? ((Field) member).get(value)
-                    : ((Method) member).invoke(value);
+                    : ((Method) member).invoke(value, NO_ARGUMENTS);
       }
       return value;
     } catch (ReflectiveOperationException | RuntimeException refused) {

@@ -43,6 +43,7 @@ final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Ru
   private boolean countsAsCall;
   private long startedNanos;
 
+  /** When it began, moved on by the time that it has waited for permits. */
   private volatile long sinceNanos = begunNanos;
 
   /**
@@ -84,7 +85,7 @@ final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Ru
   void begin(TrafficClass trafficClass, boolean asCall) {
     counted = trafficClass;
     countsAsCall = asCall;
-    startedNanos = System.nanoTime();
+    startedNanos = sinceNanos;
     if (asCall) {
       trafficClass.callBegins(this, startedNanos);
     }
@@ -110,7 +111,9 @@ final class CurrentMessage implements HandlerCall.Holder, ObservedCallCounter.Ru
     }
     long now = System.nanoTime();
     if (call != null) {
-      caller.gates.polledPermits.remove(this);
+      if (isPolled()) {
+        caller.gates.polledPermits.remove(this);
+      }
       call.end();
     }
     if (counted != null && countsAsCall) {

@@ -37,10 +37,6 @@ final class PolicyHandlerGate implements HandlerGate {
   public boolean enter(GatedMessage message, boolean polled) {
     try {
       caller.waitedNanos = 0;
-      if (!polled && message.wasCharged()) {
-        enterAgain(message);
-        return true;
-      }
       ToLongFunction<TrafficClass> timeLeft = timeLeft(message);
       TrafficClass trafficClass = pace(Operation.SUBSCRIBE, message, timeLeft);
       while (true) {
@@ -103,19 +99,20 @@ final class PolicyHandlerGate implements HandlerGate {
     }
   }
 
-  /**
-   * Begins a listener's call for a message that has already passed the gate. The call takes a
-   * permit without a wait, so that messages not yet received wait for it.
-   */
-  private void enterAgain(GatedMessage message) {
-    TrafficClass trafficClass = classify(Operation.SUBSCRIBE, message);
-    boolean needsPermit = caller.gate.needsPermit(trafficClass);
-    CurrentMessage currentMessage =
-        new CurrentMessage(caller, message, trafficClass, false, needsPermit);
-    caller.take(currentMessage);
-    if (needsPermit) {
-      currentMessage.call = caller.gate.call(trafficClass, message.address(), currentMessage);
-      currentMessage.call.startNow();
+  @Override
+  public void enterAgain(GatedMessage message) {
+    try {
+      TrafficClass trafficClass = classify(Operation.SUBSCRIBE, message);
+      boolean needsPermit = caller.gate.needsPermit(trafficClass);
+      CurrentMessage currentMessage =
+          new CurrentMessage(caller, message, trafficClass, false, needsPermit);
+      caller.take(currentMessage);
+      if (needsPermit) {
+        currentMessage.call = caller.gate.call(trafficClass, message.address(), currentMessage);
+        currentMessage.call.startNow();
+      }
+    } catch (RuntimeException | Error fault) {
+      giveUp(fault);
     }
   }
 
@@ -215,6 +212,9 @@ final class PolicyHandlerGate implements HandlerGate {
     }
     HandlerCall call = caller.gate.call(trafficClass, message.address(), currentMessage);
     currentMessage.call = call;
+    if (!call.mustWait()) {
+      return !call.isOutdated();
+    }
     startUnlessItMayWait(call);
     caller.waitedNanos +=
         await(

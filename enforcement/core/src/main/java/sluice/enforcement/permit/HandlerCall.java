@@ -1,10 +1,5 @@
 package sluice.enforcement.permit;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.schedule.LimiterChain;
 import sluice.spi.message.Address;
@@ -44,13 +39,22 @@ public final class HandlerCall {
     OUTDATED
   }
 
+  private static final PermitPool.Claim[] NO_CLAIMS = {};
+
   final LimiterChain chain;
   final Address address;
   final Holder holder;
   final Runnable wake;
   final PendingRequests pendingRequests = new PendingRequests();
-  final List<PermitPool.Claim> limitClaims = new ArrayList<>(1);
+
+  /** Its claims on concurrency limits, and then {@link #handler} if it has one. */
+  PermitPool.Claim[] claims = NO_CLAIMS;
+
   PermitPool.@Nullable Claim handler;
+
+  /** Its index in {@link RunningCalls}, or -1. */
+  int runningAt = -1;
+
   volatile State state = State.WAITING;
 
   /**
@@ -129,18 +133,11 @@ public final class HandlerCall {
    * handlers.
    */
   PermitPool.Claim firstClaim() {
-    return limitClaims.isEmpty() ? requireNonNull(handler) : limitClaims.get(0);
-  }
-
-  void forEachClaim(Consumer<PermitPool.Claim> action) {
-    limitClaims.forEach(action);
-    if (handler != null) {
-      action.accept(handler);
-    }
+    return claims[0];
   }
 
   boolean holds(PermitPool pool) {
-    for (PermitPool.Claim claim : limitClaims) {
+    for (PermitPool.Claim claim : claims) {
       if (claim.pool() == pool && claim.isHeld()) {
         return true;
       }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.permit.HandlerCall.State;
 import sluice.enforcement.schedule.LimiterChain;
@@ -51,7 +52,7 @@ public final class HandlerScheduler {
   /** The waiting calls in order of arrival, including those that are only expected. */
   private final Set<HandlerCall> waiting = new LinkedHashSet<>();
 
-  private final Set<HandlerCall> running = new LinkedHashSet<>();
+  private final RunningCalls running = new RunningCalls();
   private PolicySnapshot snapshot = PolicySnapshot.OFF;
   private SchedulingSettings scheduling = SchedulingSettings.DEFAULT;
   private long callsEnded;
@@ -134,13 +135,17 @@ public final class HandlerScheduler {
     long now = clock.getAsLong();
     forgetUnused(now);
     double weight = scheduling.weight(chain.importance);
-    for (ConcurrencyLimit limit : limits) {
+    call.claims = new PermitPool.Claim[limits.size() + (handlers.size == 0 ? 0 : 1)];
+    for (int i = 0; i < limits.size(); i++) {
+      ConcurrencyLimit limit = limits.get(i);
       PermitPool pool = limitPools.computeIfAbsent(limit.key, key -> new PermitPool());
       pool.size = limit.calls;
-      call.limitClaims.add(pool.join(chain.importance, chain.client, weight, now));
+      call.claims[i] = pool.join(chain.importance, chain.client, weight, now);
     }
-    call.handler =
-        handlers.size == 0 ? null : handlers.join(chain.importance, chain.client, weight, now);
+    if (handlers.size > 0) {
+      call.handler = handlers.join(chain.importance, chain.client, weight, now);
+      call.claims[limits.size()] = call.handler;
+    }
     if (snapshot.capacity.findsHandlers) {
       mostWanted = Math.max(mostWanted, handlers.members);
       trafficSignal.run();
@@ -222,7 +227,9 @@ public final class HandlerScheduler {
 
   private void expect(HandlerCall call, long dueNanos, long now) {
     running.remove(call);
-    call.forEachClaim(claim -> claim.giveBack(now));
+    for (PermitPool.Claim claim : call.claims) {
+      claim.giveBack(now);
+    }
     call.state = State.EXPECTED;
     call.sinceNanos = now;
     call.dueNanos = dueNanos;
@@ -260,7 +267,7 @@ public final class HandlerScheduler {
     for (HandlerCall best; (best = best(reserved, now)) != null; ) {
       if (best.state == State.EXPECTED) {
         reserved.add(best);
-        best.forEachClaim(claim -> claim.pool().taken++);
+        Stream.of(best.claims).forEach(claim -> claim.pool().taken++);
       } else {
         start(best, now);
         best.wake.run();
@@ -268,7 +275,7 @@ public final class HandlerScheduler {
     }
     boolean anyWaits = waiting.stream().anyMatch(HandlerCall::mustWait);
     for (HandlerCall call : reserved) {
-      call.forEachClaim(claim -> claim.pool().taken--);
+      Stream.of(call.claims).forEach(claim -> claim.pool().taken--);
       call.keptOthersWaiting |= anyWaits;
     }
     if (!waiting.isEmpty()) {
@@ -314,7 +321,7 @@ public final class HandlerScheduler {
     if (call.handler != null && !handlers.hasRoom()) {
       return false;
     }
-    for (PermitPool.Claim claim : call.limitClaims) {
+    for (PermitPool.Claim claim : call.claims) {
       if (!claim.isHeld() && !claim.pool().hasRoom() && !mayBorrow(call, claim.pool(), now)) {
         return false;
       }
@@ -338,8 +345,10 @@ public final class HandlerScheduler {
   }
 
   private void start(HandlerCall call, long now) {
-    waiting.remove(call);
-    call.forEachClaim(claim -> claim.take(now));
+    stopWaiting(call);
+    for (PermitPool.Claim claim : call.claims) {
+      claim.take(now);
+    }
     call.sinceNanos = now;
     call.hurried = false;
     running.add(call);
@@ -347,10 +356,18 @@ public final class HandlerScheduler {
   }
 
   private void remove(HandlerCall call, State last, long now) {
-    waiting.remove(call);
+    stopWaiting(call);
     running.remove(call);
-    call.forEachClaim(claim -> claim.leave(now));
+    for (PermitPool.Claim claim : call.claims) {
+      claim.leave(now);
+    }
     call.state = last;
+  }
+
+  private void stopWaiting(HandlerCall call) {
+    if (!waiting.isEmpty()) { // An object's first hash code is a slow call into the JVM.
+      waiting.remove(call);
+    }
   }
 
   private long nanosToNextLook(long now) {
@@ -414,7 +431,7 @@ public final class HandlerScheduler {
   }
 
   private void endLapsed(long now) {
-    for (HandlerCall call : new ArrayList<>(running)) {
+    for (HandlerCall call : running.copy()) {
       if (call.state == State.RUNNING && call.holder.hasLapsed(now)) {
         remove(call, State.OVER, now);
       }

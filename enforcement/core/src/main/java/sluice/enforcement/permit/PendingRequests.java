@@ -3,8 +3,9 @@ package sluice.enforcement.permit;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.spi.message.Address;
 
@@ -27,7 +28,7 @@ final class PendingRequests {
   }
 
   /** Where it sent messages, and where it wants their replies. */
-  private final Deque<Address> asked = new ArrayDeque<>(2);
+  private List<Address> asked = Collections.emptyList();
 
   private Doing doing = Doing.WORKING;
   private boolean expectsReply;
@@ -106,8 +107,10 @@ final class PendingRequests {
 
   private void remember(Address address) {
     if (!asked.contains(address)) {
-      if (asked.size() == REMEMBERED_ADDRESSES) {
-        asked.remove();
+      if (asked.isEmpty()) {
+        asked = new ArrayList<>(2); // Only now, since most calls send nothing.
+      } else if (asked.size() == REMEMBERED_ADDRESSES) {
+        asked.remove(0);
       }
       asked.add(address);
     }

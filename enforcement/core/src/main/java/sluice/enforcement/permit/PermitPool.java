@@ -2,6 +2,8 @@ package sluice.enforcement.permit;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import sluice.policy.model.Importance;
 
 /**
  * A number of permits for listener calls, with the time that each importance and client has held
@@ -19,16 +21,20 @@ final class PermitPool {
   int members;
 
   private final HandlerTimeAccount.Rivals importances = new HandlerTimeAccount.Rivals();
-  private final Map<Integer, Level> levels = new HashMap<>();
+
+  /** By importance. */
+  private final @Nullable Level[] levels = new Level[Importance.LEVELS];
 
   boolean hasRoom() {
     return size == 0 || taken < size;
   }
 
   Claim join(int importance, String client, double weight, long nowNanos) {
-    Level level =
-        levels.computeIfAbsent(
-            importance, key -> new Level(new HandlerTimeAccount(importances, nowNanos)));
+    Level level = levels[importance];
+    if (level == null) {
+      level = new Level(new HandlerTimeAccount(importances, nowNanos));
+      levels[importance] = level;
+    }
     return new Claim(level, level.accountOf(client, nowNanos), importance, weight, nowNanos);
   }
 
@@ -47,6 +53,10 @@ final class PermitPool {
     }
 
     HandlerTimeAccount accountOf(String client, long nowNanos) {
+      HandlerTimeAccount known = clients.get(client);
+      if (known != null) {
+        return known;
+      }
       if (clients.size() >= cleanupSize) {
         clients.values().removeIf(each -> !each.isBusy(nowNanos));
         cleanupSize = Math.max(MIN_CLEANUP_SIZE, 2 * clients.size());

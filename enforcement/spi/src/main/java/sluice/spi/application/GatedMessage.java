@@ -14,9 +14,6 @@ public interface GatedMessage extends MessageView {
   /** The producer, consumer or browser that it goes through. */
   Endpoint endpoint();
 
-  /** Whether the provider's message was marked, here or when a receive returned it. */
-  boolean wasCharged();
-
   /** Marks the provider's message as one that has passed a limit. */
   void markCharged();
 

@@ -15,6 +15,12 @@ public interface HandlerGate {
   boolean enter(GatedMessage message, boolean polled);
 
   /**
+   * Begins a listener's call for a message that has already passed the gate. The call takes a
+   * permit without a wait, so that messages not yet received wait for it. Never throws.
+   */
+  void enterAgain(GatedMessage message);
+
+  /**
    * As {@link #enter} for a listener, but never waits, since a container's transaction may have
    * begun.
    *

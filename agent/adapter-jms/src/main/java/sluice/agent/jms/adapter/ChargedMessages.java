@@ -1,25 +1,57 @@
 package sluice.agent.jms.adapter;
 
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.SideTable;
 
 /**
- * Remembers the messages that have passed a limit and that the application still holds. The
- * application may give one to a listener of its own, as on an executor. By then the message may be
- * acknowledged, so it must not wait, and it has been charged already.
+ * Recognizes a message that has passed the gate, when the application gives it to a listener of its
+ * own, as on an executor. By then the message may be acknowledged, so it must not wait, and it has
+ * been charged already.
+ *
+ * <p>A known client's messages all pass the gate in that client's own code, so a call from any
+ * other code is such a second call. Other providers' messages must be remembered one by one, which
+ * costs the garbage collector about a microsecond each.
  */
 final class ChargedMessages {
-  private static final SideTable<Object, Boolean> ALL = new SideTable<>();
+  private static final String UNKNOWN = "";
+
+  /** The package of the known client that a class or its parent belongs to. */
+  private static final ClassValue<String> CLIENTS =
+      new ClassValue<String>() {
+        @Override
+        protected String computeValue(Class<?> type) {
+          Class<?> parent = type.getSuperclass();
+          return Stream.of("org.apache.activemq.", "org.apache.qpid.jms.")
+              .filter(type.getName()::startsWith)
+              .findFirst()
+              .orElse(parent == null ? UNKNOWN : get(parent));
+        }
+      };
+
+  private static final SideTable<Object, Boolean> OF_OTHER_PROVIDERS = new SideTable<>();
 
   private ChargedMessages() {}
 
   static void add(@Nullable Object message) {
-    if (message != null) {
-      ALL.put(message, null, true);
+    if (message != null && clientOf(message).equals(UNKNOWN)) {
+      OF_OTHER_PROVIDERS.put(message, null, true);
     }
   }
 
-  static boolean contains(@Nullable Object message) {
-    return message != null && ALL.get(message) != null;
+  /**
+   * Whether the message has passed the gate before.
+   *
+   * @param from the object whose code calls the listener
+   */
+  static boolean contains(Object message, @Nullable Object from) {
+    String client = clientOf(message);
+    return client.equals(UNKNOWN)
+        ? OF_OTHER_PROVIDERS.get(message) != null
+        : from == null || !clientOf(from).equals(client);
+  }
+
+  private static String clientOf(Object object) {
+    return CLIENTS.get(object.getClass());
   }
 }

@@ -43,13 +43,13 @@ final class IncomingMessage extends MessageFields {
   }
 
   private static @Nullable Address sentTo(@Nullable ThreadState caller, Object payload) {
-    return !(payload instanceof Message)
-        ? null
-        : orNull(
-            () -> {
-              Destination destination = ((Message) payload).getJMSDestination();
-              return destination == null ? null : DestinationNames.of(destination, caller);
-            });
+    try {
+      Destination destination =
+          payload instanceof Message ? ((Message) payload).getJMSDestination() : null;
+      return destination == null ? null : DestinationNames.of(destination, caller);
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return null;
+    }
   }
 
   /** A consumer's own queue counts too, as with a virtual topic. */
@@ -82,8 +82,11 @@ final class IncomingMessage extends MessageFields {
 
   @Override
   public int priority() {
-    Integer priority = message == null ? null : orNull(message::getJMSPriority);
-    return priority == null ? Message.DEFAULT_PRIORITY : priority;
+    try {
+      return message == null ? Message.DEFAULT_PRIORITY : message.getJMSPriority();
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return Message.DEFAULT_PRIORITY;
+    }
   }
 
   @Override

@@ -1,5 +1,7 @@
 package sluice.agent.jms.adapter;
 
+import static java.util.Objects.requireNonNull;
+
 import javax.jms.Destination;
 import javax.jms.Message;
 import javax.jms.MessageListener;
@@ -130,6 +132,10 @@ public final class JmsAdapter implements JmsCallHandler {
   private static boolean enter(
       ThreadState caller, @Nullable IncomingMessage incoming, @Nullable Object from) {
     if (incoming == null) {
+      return true;
+    }
+    if (ChargedMessages.contains(requireNonNull(incoming.payload), from)) {
+      caller.handlerGate.enterAgain(incoming);
       return true;
     }
     if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {

@@ -39,18 +39,16 @@ abstract class MessageFields implements GatedMessage {
     this.message = payload instanceof Message ? (Message) payload : null;
   }
 
-  /** Null if the provider refuses, or is older than the method. */
+  /**
+   * Null if the provider refuses, or is older than the method. Code that runs for every message
+   * catches the same exceptions itself, since a lambda is an allocation.
+   */
   static <T> @Nullable T orNull(ProviderCall<T> question) {
     try {
       return question.ask();
     } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
       return null;
     }
-  }
-
-  @Override
-  public final boolean wasCharged() {
-    return ChargedMessages.contains(message);
   }
 
   @Override
@@ -100,14 +98,12 @@ abstract class MessageFields implements GatedMessage {
 
   @Override
   public @Nullable Address replyTo() {
-    Message source = message;
-    return source == null
-        ? null
-        : orNull(
-            () -> {
-              Destination replyTo = source.getJMSReplyTo();
-              return replyTo == null ? null : DestinationNames.of(replyTo, null);
-            });
+    try {
+      Destination replyTo = message == null ? null : message.getJMSReplyTo();
+      return replyTo == null ? null : DestinationNames.of(replyTo, null);
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return null;
+    }
   }
 
   @Override
@@ -122,8 +118,11 @@ abstract class MessageFields implements GatedMessage {
     if (inBody != null) {
       return valueOf(inBody);
     }
-    Message source = message;
-    return source == null ? null : orNull(() -> read(source, name));
+    try {
+      return message == null ? null : read(message, name);
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return null;
+    }
   }
 
   /** The body, if it can be read without a change that the application would notice. */

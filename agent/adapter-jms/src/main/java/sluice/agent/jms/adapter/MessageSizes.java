@@ -77,22 +77,21 @@ final class MessageSizes {
   private MessageSizes() {}
 
   static long ofBody(Message message) {
-    Long bytes =
-        MessageFields.orNull(
-            () -> {
-              if (message instanceof TextMessage) {
-                return ofValue(((TextMessage) message).getText());
-              }
-              if (message instanceof MapMessage) {
-                return ofEntries(((MapMessage) message).getMapNames(), message, true);
-              }
-              return message instanceof BytesMessage
-                      || message instanceof StreamMessage
-                      || message instanceof ObjectMessage
-                  ? ofOpaqueBody(message)
-                  : 0;
-            });
-    return bytes == null ? 0 : bytes;
+    try {
+      if (message instanceof TextMessage) {
+        return ofValue(((TextMessage) message).getText());
+      }
+      if (message instanceof MapMessage) {
+        return ofEntries(((MapMessage) message).getMapNames(), message, true);
+      }
+      return message instanceof BytesMessage
+              || message instanceof StreamMessage
+              || message instanceof ObjectMessage
+          ? ofOpaqueBody(message)
+          : 0;
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return 0;
+    }
   }
 
   /**
@@ -113,8 +112,11 @@ final class MessageSizes {
   }
 
   static long ofProperties(Message message) {
-    Long bytes = MessageFields.orNull(() -> ofEntries(message.getPropertyNames(), message, false));
-    return bytes == null ? 0 : bytes;
+    try {
+      return ofEntries(message.getPropertyNames(), message, false);
+    } catch (JMSException | RuntimeException | IncompatibleClassChangeError refused) {
+      return 0;
+    }
   }
 
   /** Providers list some properties of their own that nobody set. */
@@ -215,7 +217,10 @@ final class MessageSizes {
   private static long ofKnownBody(Message message, String[][] places) {
     for (String[] path : places) {
       Object found = OptionalMembers.read(message, path);
-      long bytes = found instanceof Number ? ((Number) found).longValue() : ofValue(found);
+      long bytes =
+          found == null
+              ? 0
+              : found instanceof Number ? ((Number) found).longValue() : ofValue(found);
       if (bytes > 0) {
         return bytes;
       }
