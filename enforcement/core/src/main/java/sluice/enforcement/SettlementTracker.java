@@ -142,7 +142,7 @@ public final class SettlementTracker {
      * In the order of dispatch. A message that was sent to several queues can be here more than
      * once.
      */
-    private final Map<Object, List<Delivery>> byId = new LinkedHashMap<>();
+    private final Map<Object, List<Delivery>> byId = new LinkedHashMap<>(2);
 
     private boolean closed;
 

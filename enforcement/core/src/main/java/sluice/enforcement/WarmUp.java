@@ -16,20 +16,23 @@ import sluice.policy.model.Rate;
 import sluice.policy.model.SchedulingSettings;
 import sluice.policy.model.SourceLocation;
 import sluice.spi.dispatch.ConsumerGate;
+import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.OutboundMessage;
+import sluice.spi.dispatch.Settlement;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
 
 /**
- * Warms up the code paths of a wait by sending made-up messages through a throwaway enforcer.
- * Loading and linking that code takes longer than an urgent message may wait, so it is done before
- * the first real one.
+ * Warms up the code paths of a wait and an acknowledgement by sending made-up messages through a
+ * throwaway enforcer. Loading and linking that code takes longer than an urgent message may wait,
+ * so it is done before the first real one.
  */
 public final class WarmUp implements OutboundMessage {
   private static final int ROUNDS = 50;
 
   private long nowNanos;
+  private @Nullable Deliveries deliveries;
 
   private WarmUp() {}
 
@@ -60,13 +63,22 @@ public final class WarmUp implements OutboundMessage {
         new RegisteredConsumer(enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
             .newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);
     Address address = Address.of(Address.Kind.TOPIC, "");
+    Deliveries unsettled = enforcer.settlements.newDeliveries();
+    message.deliveries = unsettled;
     for (int round = 0; round < ROUNDS; round++) {
+      new RegisteredProducer(enforcer, Client.UNKNOWN).gate().owes();
       gate.admit(address, message);
       gate.admit(address, message);
       enforcer.step();
       message.nowNanos += SECONDS.toNanos(1);
       enforcer.step();
+      unsettled.take(message.id()).settle(Settlement.ACKNOWLEDGED);
     }
+  }
+
+  @Override
+  public @Nullable Deliveries deliveries() {
+    return deliveries;
   }
 
   @Override

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.PushbackReader;
 import java.io.Reader;
 import java.nio.charset.Charset;
@@ -87,7 +86,7 @@ public final class FieldFinder {
 
   /** A text without the byte order mark that it has kept from a file. */
   static Reader textOf(InputStream bytes, Charset charset) throws IOException {
-    PushbackReader text = new PushbackReader(new InputStreamReader(bytes, charset));
+    PushbackReader text = new PushbackReader(SmallReaders.of(bytes, charset));
     int first = text.read();
     if (first >= 0 && first != '\uFEFF') {
       text.unread(first);

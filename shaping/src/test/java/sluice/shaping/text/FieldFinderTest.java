@@ -51,6 +51,17 @@ class FieldFinderTest {
   }
 
   @Test
+  void aLongTextIsReadOnAThreadThatHasBeenInterrupted() throws Exception {
+    String body = "{\"first\": \"" + "é€😀".repeat(500) + "\", \"a\": \"€😀\"}";
+    Thread.currentThread().interrupt();
+    try {
+      assertThat(FieldFinder.inJson(utf8(body), UTF_8, List.of("a"))).isEqualTo("€😀");
+    } finally {
+      assertThat(Thread.interrupted()).isTrue();
+    }
+  }
+
+  @Test
   void bytesSayTheirOwnEncodingAndATextMayKeepAByteOrderMark() throws Exception {
     assertThat(
             FieldFinder.inJson(

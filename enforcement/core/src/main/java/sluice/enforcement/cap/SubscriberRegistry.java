@@ -160,10 +160,10 @@ public final class SubscriberRegistry {
     }
 
     Map<CapCounter, Set<String>> countsOf(SubscriberSlot slot) {
-      Map<CapCounter, Set<String>> counts = new LinkedHashMap<>(2);
       if (caps.isEmpty()) {
-        return counts;
+        return Collections.emptyMap();
       }
+      Map<CapCounter, Set<String>> counts = new LinkedHashMap<>(2);
       for (Address address : slot.addresses) {
         PolicyResolver resolver = decide(slot.client, address);
         caps.stream()
@@ -174,7 +174,7 @@ public final class SubscriberRegistry {
                         .computeIfAbsent(cap, unused -> new HashSet<>(2))
                         .add(cap.countOf(slot.client, address)));
       }
-      return counts;
+      return Collections.unmodifiableMap(counts);
     }
 
     /**

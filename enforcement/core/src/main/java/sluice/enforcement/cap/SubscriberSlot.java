@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import sluice.policy.match.ImmutableLists;
 import sluice.spi.message.Address;
 import sluice.spi.message.Client;
 
@@ -20,7 +21,7 @@ public final class SubscriberSlot {
   SubscriberSlot(SubscriberRegistry subscribers, Client client, List<Address> addresses) {
     this.subscribers = subscribers;
     this.client = client;
-    this.addresses = addresses;
+    this.addresses = ImmutableLists.copyOf(addresses);
   }
 
   /** Frees the slot. Further calls do nothing. */

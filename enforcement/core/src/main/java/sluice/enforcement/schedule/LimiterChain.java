@@ -123,7 +123,9 @@ public final class LimiterChain {
         return false;
       }
     }
-    charge(bytes, earlierNanos);
+    for (RateLimiter limiter : limiters) {
+      limiter.bucket.charge((double) limiter.cost(bytes, 1), earlierNanos);
+    }
     return true;
   }
 

@@ -19,7 +19,13 @@ final class SubQueue {
   /** The one among them that hears how its deliveries end, if any. */
   final @Nullable CircuitBreaker breaker;
 
+  /** Whether it has any constraint besides a breaker, so that it may have to wait at any time. */
+  final boolean isLimited;
+
   final TreeSet<ScheduledMessage> listed = new TreeSet<>(ScheduledMessage.IN_ORDER);
+
+  /** The first of {@link #listed}, which the tree would have to search for. */
+  @Nullable ScheduledMessage head;
 
   final RecentCount deliveries = new RecentCount();
 
@@ -48,6 +54,7 @@ final class SubQueue {
       found = each instanceof CircuitBreaker ? (CircuitBreaker) each : found;
     }
     breaker = found;
+    isLimited = constraints.size() > (found == null ? 0 : 1);
   }
 
   static int byHead(SubQueue a, SubQueue b) {

@@ -244,10 +244,14 @@ public final class SubQueueScheduler implements QueueScheduler<Object>, QueueRep
     }
     List<Object> messages = new ArrayList<>();
     for (SubQueue subQueue : best) {
-      boolean isFree = subQueue.constraints.stream().allMatch(CircuitBreaker.class::isInstance);
-      subQueue.listed.stream()
-          .limit(isFree ? Math.max(1, most / best.size()) : 1)
-          .forEach(entry -> messages.add(requireNonNull(entry.message)));
+      int each = subQueue.isLimited ? 1 : Math.max(1, most / best.size());
+      if (each == 1) {
+        messages.add(requireNonNull(requireNonNull(subQueue.head).message));
+      } else {
+        subQueue.listed.stream()
+            .limit(each)
+            .forEach(entry -> messages.add(requireNonNull(entry.message)));
+      }
     }
     return messages.size() > most ? messages.subList(0, most) : messages;
   }
@@ -440,7 +444,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object>, QueueRep
     SubQueue subQueue = message.subQueue;
     message.state = ScheduledMessage.State.LISTED;
     subQueue.listed.add(message);
-    if (subQueue.listed.first() == message) {
+    if (subQueue.head == null || ScheduledMessage.IN_ORDER.compare(message, subQueue.head) <= 0) {
       headChanged(subQueue);
     }
     if (!selective.isEmpty()) {
@@ -457,7 +461,7 @@ public final class SubQueueScheduler implements QueueScheduler<Object>, QueueRep
   private void takeOut(ScheduledMessage message) {
     SubQueue subQueue = message.subQueue;
     if (message.state == ScheduledMessage.State.LISTED) {
-      boolean wasFirst = subQueue.listed.first() == message;
+      boolean wasFirst = subQueue.head == message;
       subQueue.listed.remove(message);
       if (wasFirst) {
         headChanged(subQueue);
@@ -482,10 +486,11 @@ public final class SubQueueScheduler implements QueueScheduler<Object>, QueueRep
     if (subQueue.rules.older != null) {
       aging.remove(subQueue);
     }
-    if (subQueue.listed.isEmpty()) {
+    ScheduledMessage first = subQueue.listed.isEmpty() ? null : subQueue.listed.first();
+    subQueue.head = first;
+    if (first == null) {
       return;
     }
-    ScheduledMessage first = subQueue.listed.first();
     subQueue.headOrder = first.order;
     if (subQueue.rules.older != null) {
       subQueue.agesAtNanos = first.arrivalNanos + subQueue.rules.olderFromNanos;

@@ -166,7 +166,7 @@ final class SubQueueSelection implements QueueScheduler.Selection<Object> {
       return null;
     }
     return position == null || position.lastPassed == null
-        ? subQueue.listed.first()
+        ? subQueue.head
         : subQueue.listed.higher(position.lastPassed);
   }
 

@@ -7,7 +7,6 @@ import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
@@ -185,13 +184,16 @@ final class QueueSchedule {
   /** The entries to page in now: those that were chosen, and up to {@code room} likely ones. */
   List<SortedEntry> toPageIn(int room) {
     wanted.removeIf(entry -> !entry.waits);
-    Set<SortedEntry> due = new LinkedHashSet<>(wanted);
+    List<SortedEntry> due = new ArrayList<>(wanted);
     if (room > 0) {
-      requireNonNull(scheduler).upcoming(room).stream()
-          .filter(entry -> entry.waits)
-          .forEach(due::add);
+      int chosen = due.size();
+      for (SortedEntry entry : requireNonNull(scheduler).upcoming(room)) {
+        if (entry.waits && !due.subList(0, chosen).contains(entry)) {
+          due.add(entry);
+        }
+      }
     }
-    return new ArrayList<>(due);
+    return due;
   }
 
   /** Has the next dispatch pass begin with that action. Any thread may call, under any lock. */

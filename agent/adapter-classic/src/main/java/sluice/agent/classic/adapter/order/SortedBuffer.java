@@ -146,7 +146,7 @@ final class SortedBuffer {
   /** Adds a message. {@code charge} is the memory that was already leased for it. */
   SortedEntry add(MessageReference node, SortKey sortKey, long charge, boolean cameFromBacklog) {
     Rank rank = ranks.enter(sortKey, sortKey.tenant == null ? 0 : SortedEntry.ageNanosOf(node));
-    SortedEntry entry = new SortedEntry(compact(node.getMessageId()), node, traits, rank);
+    SortedEntry entry = new SortedEntry(compactIdOf(node), node, traits, rank);
     entry.charge = charge;
     entry.fromBacklog = cameFromBacklog;
     entry.ahead = entry.stored && !cameFromBacklog;
@@ -360,12 +360,13 @@ final class SortedBuffer {
 
   /**
    * Copies the id into less memory. Each message from the store has its own copy of its producer's
-   * id, and of the text of both ids.
+   * id, and of the text of both ids. One that is not stored stays in memory, and so keeps its id.
    */
   @SuppressWarnings("ReferenceEquality")
-  private MessageId compact(@Nullable MessageId id) {
+  private MessageId compactIdOf(MessageReference node) {
+    MessageId id = node.getMessageId();
     ProducerId producer = id == null ? null : id.getProducerId();
-    if (id == null || producer == null || !traits.readsStore || id.getTextView() != null) {
+    if (id == null || producer == null || !traits.isStored(node) || id.getTextView() != null) {
       return id == null ? new MessageId() : id;
     }
     if (producer != lastProducer && !producer.equals(lastProducer)) {
