@@ -14,7 +14,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <perf.skip>true</perf.skip>
     <perf.arguments/>
-    <bench>all</bench>
+    <bench>manual</bench>
     <broker>CLASSIC_6</broker>
     <broker.java/>
     <jmh.version>1.37</jmh.version>
@@ -59,6 +59,18 @@
       <groupId>com.bucket4j</groupId>
       <artifactId>bucket4j_jdk17-core</artifactId>
       <version>8.21.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-ratelimiter</artifactId>
+      <version>2.4.0</version>
+      <exclusions>
+        <exclusion>
+          <!-- The brokers need a newer one. -->
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.google.guava</groupId>

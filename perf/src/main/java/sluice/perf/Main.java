@@ -25,11 +25,9 @@ import sluice.perf.benchmark.FreshnessBenchmark;
 import sluice.perf.benchmark.HandlersBenchmark;
 import sluice.perf.benchmark.IdleBenchmark;
 import sluice.perf.benchmark.IngressBenchmark;
-import sluice.perf.benchmark.KernelAutoBenchmark;
 import sluice.perf.benchmark.MillionBenchmark;
 import sluice.perf.benchmark.NetworkBenchmark;
 import sluice.perf.benchmark.OldReleasesBenchmark;
-import sluice.perf.benchmark.OverheadBenchmark;
 import sluice.perf.benchmark.PacingBenchmark;
 import sluice.perf.benchmark.PlanBenchmark;
 import sluice.perf.benchmark.QpidLinkBenchmark;
@@ -59,12 +57,11 @@ public final class Main {
     benchmarks.put("doctor", DoctorBenchmark::run);
     benchmarks.put("doctor-healthy", DoctorBenchmark::runHealthy);
     benchmarks.put("shares", SharesBenchmark::run);
-    benchmarks.put("backlog", BacklogBenchmark::run);
+    benchmarks.put("batches", BacklogBenchmark::runWithBatches);
     benchmarks.put("no-work", BacklogBenchmark::runWithoutWork);
     benchmarks.put("work-queue", WorkQueueBenchmark::run);
     benchmarks.put("deep-tenants", DeepQueueBenchmark::runWithTwoTenants);
     benchmarks.put("deep-keys", DeepQueueBenchmark::runWithManyKeys);
-    benchmarks.put("choosing", Micro::runChoosing);
     benchmarks.put("cases", FieldCasesBenchmark::run);
     benchmarks.put("cluster-hop", ClusterHopBenchmark::run);
     benchmarks.put("cluster-link", ClusterBenchmark::runOnThinLink);
@@ -92,7 +89,6 @@ public final class Main {
     benchmarks.put("target", TargetBenchmark::run);
     benchmarks.put("fleet", FleetBenchmark::run);
     benchmarks.put("budget", BudgetBenchmark::run);
-    benchmarks.put("overhead", () -> OverheadBenchmark.fill(OverheadBenchmark.table()).print());
     benchmarks.put("start-up", StartUpBenchmark::run);
     benchmarks.put("micro", Micro::run);
     benchmarks.put("idle", IdleBenchmark::run);
@@ -100,18 +96,14 @@ public final class Main {
     benchmarks.put("million", MillionBenchmark::run);
     benchmarks.put("pacing", PacingBenchmark::run);
     benchmarks.put("plan", PlanBenchmark::run);
-    List<String> names =
-        arguments[0].equals("all")
-            ? List.copyOf(benchmarks.keySet())
-            : List.of(arguments[0].split(",", -1));
-    benchmarks.put("kernel-link", ThinLinkBenchmark::runInKernel);
-    benchmarks.put("kernel-auto", KernelAutoBenchmark::run);
     benchmarks.put("ten-minutes", ThinLinkBenchmark::runForTenMinutes);
     benchmarks.put("churn", ChurnBenchmark::run);
-    benchmarks.put("manual", Manual::run);
+    Manual.tables().forEach(name -> benchmarks.put(name, () -> Manual.write(name)));
+    benchmarks.put("manual", Manual::writeAll);
     benchmarks.put("demo", RescueDemo::run);
+    List<String> names = List.of(arguments[0].split(",", -1));
     if (!benchmarks.keySet().containsAll(names)) {
-      System.err.println("Choose 'all' or some of " + benchmarks.keySet());
+      System.err.println("Choose some of " + benchmarks.keySet());
       System.exit(2);
     }
     for (String name : names) {

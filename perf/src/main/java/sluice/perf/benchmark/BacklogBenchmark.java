@@ -34,7 +34,7 @@ public final class BacklogBenchmark {
   private static final int URGENT_PERIOD_MILLIS = 47;
   private static final int WARM_UP_SECONDS = 4;
   private static final int RUN_SECONDS = 10;
-  private static final int REPEATS = 3;
+  private static final int REPEATS = 5;
   private static final int DRAINS = 21;
 
   private enum Worker {
@@ -55,34 +55,42 @@ public final class BacklogBenchmark {
 
   private BacklogBenchmark() {}
 
-  public static void run() throws Exception {
-    Table table =
-        new Table(
-            "Backlog: median (range) of " + REPEATS + " runs",
-            "worker",
-            "urgent arrived on stock, %",
-            "with Sluice, %",
-            "their p50, ms",
-            "their p99, ms",
-            "jobs a second, over stock");
-    for (Worker worker : Worker.values()) {
-      List<Result> stock = new ArrayList<>();
-      List<Result> managed = new ArrayList<>();
-      List<Double> ratios = new ArrayList<>();
-      for (int repeat = 0; repeat < REPEATS; repeat++) {
-        stock.add(once(Brokers.stock(), worker));
-        managed.add(once(Brokers.withPolicy(POLICY), worker));
-        ratios.add(managed.get(repeat).perSecond() / stock.get(repeat).perSecond());
-      }
-      table.row(
-          worker.label,
-          spread(stock, Reception::percentReceived),
-          spread(managed, Reception::percentReceived),
-          spread(managed, urgent -> urgent.latencyMillis(50)),
-          spread(managed, urgent -> urgent.latencyMillis(99)),
-          Table.spread(ratios, 3));
+  public static Table table() {
+    return new Table(
+        "Urgent jobs behind a backlog: median (range) of " + REPEATS + " pairs",
+        "broker",
+        "worker",
+        "urgent arrived on stock, %",
+        "with Sluice, %",
+        "their p99, ms",
+        "jobs a second, over stock");
+  }
+
+  public static Table fill(Table table) throws Exception {
+    return fill(table, Worker.EACH);
+  }
+
+  public static void runWithBatches() throws Exception {
+    fill(fill(table(), Worker.TRANSACTED), Worker.CLIENT).print();
+  }
+
+  private static Table fill(Table table, Worker worker) throws Exception {
+    List<Result> stock = new ArrayList<>();
+    List<Result> managed = new ArrayList<>();
+    List<Double> ratios = new ArrayList<>();
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+      stock.add(once(Brokers.stock(), worker));
+      managed.add(once(Brokers.withPolicy(POLICY), worker));
+      ratios.add(managed.get(repeat).perSecond() / stock.get(repeat).perSecond());
     }
-    table.print();
+    table.row(
+        Brokers.name(),
+        worker.label,
+        spread(stock, Reception::percentReceived),
+        spread(managed, Reception::percentReceived),
+        spread(managed, urgent -> urgent.latencyMillis(99)),
+        Table.spread(ratios, 3));
+    return table;
   }
 
   /**

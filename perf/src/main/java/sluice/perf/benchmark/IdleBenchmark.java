@@ -34,7 +34,7 @@ public final class IdleBenchmark {
             reporting.withPolicy(
                 fifty + "report: {directory: logs, http: " + Broker.freePort() + "}"),
             Brokers.withPolicy(
-                Policies.fifty("dispatch: auto", true)
+                Policies.fifty("dispatch: auto")
                     + "  - {when: {destination: load.>}, target: {p99: 1 s}, max-delay: 60 s}"),
             Brokers.withPolicy(
                 fifty

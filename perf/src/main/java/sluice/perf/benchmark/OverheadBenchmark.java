@@ -41,25 +41,20 @@ public final class OverheadBenchmark {
         "Overhead with 50 policies: median (range) of " + PAIRS + " pairs",
         "broker",
         "agent in",
-        "selector",
         "stock, messages/s",
         "rate over stock",
         "CPU a message, over stock");
   }
 
   public static Table fill(Table table) throws Exception {
-    for (boolean selector : List.of(false, true)) {
-      String inBroker = Policies.fifty("dispatch: 10 GB/s", selector);
-      for (String kind : List.of("queue", "topic")) {
-        addRow(
-            table,
-            "a broker's " + kind,
-            selector,
-            () -> inBrokers(inBroker, kind + "://load.test", 1));
-      }
-      String inApplication = Policies.fifty("send: 10 GB/s, handlers: 4", selector);
-      addRow(table, "an application", selector, () -> inApplications(inApplication));
+    for (String kind : List.of("queue", "topic")) {
+      addRow(
+          table, "a broker's " + kind, () -> inBrokers(Policies.fifty(), kind + "://load.test", 1));
     }
+    addRow(
+        table,
+        "an application",
+        () -> inApplications(Policies.fifty("send: 10 GB/s, handlers: 4")));
     return table;
   }
 
@@ -94,8 +89,7 @@ public final class OverheadBenchmark {
     }
   }
 
-  private static void addRow(Table table, String host, boolean selector, Callable<Pair> measure)
-      throws Exception {
+  private static void addRow(Table table, String host, Callable<Pair> measure) throws Exception {
     List<Pair> pairs = new ArrayList<>();
     for (int pair = 0; pair < PAIRS; pair++) {
       pairs.add(measure.call());
@@ -103,7 +97,6 @@ public final class OverheadBenchmark {
     table.row(
         Brokers.name(),
         host,
-        selector ? "yes" : "no",
         spread(pairs, Pair::stockPerSecond, 0),
         spread(pairs, Pair::rateRatio, 2),
         spread(pairs, Pair::cpuRatio, 2));

@@ -88,7 +88,7 @@ public final class StartUpBenchmark {
     table.row(until, Table.spread(stock, 0), Table.spread(managed, 0), Table.spread(later, 0));
   }
 
-  private static double millisToReady(Broker broker) throws Exception {
+  static double millisToReady(Broker broker) throws Exception {
     try (broker) {
       long start = System.nanoTime();
       broker.start();

@@ -24,7 +24,7 @@ public final class ThinLinkBenchmark {
   static final int SUBSCRIBERS = 15;
   private static final int RUN_SECONDS = 12;
   private static final long USUAL_MEMORY = 1 << 28;
-  private static final int REPEATS = 3;
+  private static final int REPEATS = 5;
   private static final String POLICY = "thin-link.yaml";
 
   private enum Variant {
@@ -58,9 +58,9 @@ public final class ThinLinkBenchmark {
     return fill(table, false);
   }
 
-  public static void runInKernel() throws Exception {
-    KernelLink.create();
-    fill(table(), true).print();
+  /** Call {@link KernelLink#create} first. */
+  public static Table fillInKernel(Table table) throws Exception {
+    return fill(table, true);
   }
 
   private static Table fill(Table table, boolean inKernel) throws Exception {

@@ -19,16 +19,18 @@ import sluice.policy.parser.PolicyReader;
 import sluice.spi.order.QueueScheduler;
 import sluice.spi.order.SortKey;
 
-/** A scheduler with a million messages, all in its memory, whose tenants have weighted shares. */
+/** A scheduler with all its messages in memory, whose tenants have weighted shares. */
 @State(Scope.Thread)
 @Fork(jvmArgsAppend = "-Xmx512m")
 @SuppressWarnings("NullAway.Init") // JMH sets the parameter and calls the setup.
 public class SubQueues {
-  private static final int MESSAGES = 1_000_000;
   private static final String POLICY = "policies: [{fair: {by: key, weights: {'0': 2}}}]";
 
   @Param({"10", "100000"})
   public int keys;
+
+  @Param("1000000")
+  public int messages;
 
   private QueueScheduler<SortKey> scheduler;
   private QueueScheduler.Selection<SortKey> selection;
@@ -47,7 +49,7 @@ public class SubQueues {
       message.properties.put("key", key);
       sortKeys[key] = sorter.sortKeyOf(Probe.ADDRESS, message, null);
     }
-    for (int number = 0; number < MESSAGES; number++) {
+    for (int number = 0; number < messages; number++) {
       scheduler.add(sortKeys[number % keys], sortKeys[number % keys], 0);
     }
   }

@@ -24,6 +24,8 @@ public final class Jobs {
     void apply(Message job, int number) throws JMSException;
   }
 
+  public static final Touch UNTOUCHED = (job, number) -> {};
+
   private Jobs() {}
 
   /** Builds a backlog, in transactions. Each job has its number in the property {@code number}. */

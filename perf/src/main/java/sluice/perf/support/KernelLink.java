@@ -7,8 +7,8 @@ import java.util.List;
 import sluice.testbed.Broker;
 
 /**
- * A 1 MB/s link with half a second of buffer, shaped by the kernel. It needs root, and this JVM in
- * a network namespace of its own ({@code unshare -n}), whose loopback device it changes.
+ * A 1 MB/s link with half a second of buffer, shaped by the kernel. It needs this JVM in a network
+ * namespace of its own ({@code unshare -n}), whose loopback device it changes.
  *
  * <p>Subscribers connect from 127.0.0.2. Only packets to that address are shaped, so publishers and
  * acknowledgements are not slowed.

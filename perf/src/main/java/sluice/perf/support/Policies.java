@@ -17,16 +17,17 @@ public final class Policies {
 
   /** With capacity to spare. Two policies match the load, and one of those has a selector. */
   public static String fifty() {
-    return fifty("dispatch: 10 GB/s", true);
+    return fifty("dispatch: 10 GB/s");
   }
 
-  /** One ranks and limits the load. If there is a selector, a second reads each of its messages. */
-  public static String fifty(String capacity, boolean selector) {
+  /** One ranks and limits the load, and a second reads each of its messages with a selector. */
+  public static String fifty(String capacity) {
     return "capacity: {"
         + capacity
         + "}\npolicies:\n"
         + "  - {when: {destination: load.>}, importance: low, limit: {bandwidth: 5 GB/s}}\n"
-        + (selector ? SELECTING + others(48) : others(49));
+        + SELECTING
+        + others(48);
   }
 
   /** Entries of mixed kinds, none of which matches the load. */

@@ -23,15 +23,14 @@ public final class Table {
     return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
   }
 
-  /** The median, then the lowest and highest in brackets. */
+  /** The median, then the lowest and highest in brackets if they differ. */
   public static String spread(List<Double> values, int decimals) {
     List<Double> sorted = values.stream().sorted().toList();
-    return number(median(sorted), decimals)
-        + " ("
-        + number(sorted.get(0), decimals)
-        + " to "
-        + number(sorted.get(sorted.size() - 1), decimals)
-        + ")";
+    String lowest = number(sorted.get(0), decimals);
+    String highest = number(sorted.get(sorted.size() - 1), decimals);
+    return lowest.equals(highest)
+        ? lowest
+        : number(median(sorted), decimals) + " (" + lowest + " to " + highest + ")";
   }
 
   public static String number(double value, int decimals) {

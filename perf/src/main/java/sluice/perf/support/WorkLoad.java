@@ -3,6 +3,7 @@ package sluice.perf.support;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import jakarta.jms.Connection;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -11,7 +12,9 @@ import jakarta.jms.MessageProducer;
 import jakarta.jms.Session;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import sluice.testbed.Broker;
@@ -19,17 +22,23 @@ import sluice.testbed.Clients;
 import sluice.testbed.Threads;
 
 /**
- * Producers and workers with default settings on one queue of persistent jobs. A job has its kind
- * in the property {@code kind}, and says how long it takes.
+ * Producers and workers on a queue of persistent jobs. A job has its kind in the property {@code
+ * kind}, and says how long it takes.
  */
 public final class WorkLoad implements AutoCloseable {
   /** A job that has succeeded. */
   public record Done(String kind, long dueNanos, long startNanos, long endNanos) {}
 
+  /** Application code that a worker runs before each job. It may block. */
+  public interface Limiter {
+    void await(String kind);
+  }
+
   private static final int BYTES = 100;
 
   private final Broker broker;
   private final String queue;
+  private final Set<String> queues = new HashSet<>();
   private final Clients clients = new Clients();
   private final ConcurrentLinkedQueue<Done> done = new ConcurrentLinkedQueue<>();
   private final List<Thread> threads = new ArrayList<>();
@@ -39,30 +48,50 @@ public final class WorkLoad implements AutoCloseable {
   public WorkLoad(Broker broker, String queue) {
     this.broker = broker;
     this.queue = queue;
+    queues.add(queue);
+  }
+
+  public String queue() {
+    return queue;
   }
 
   public WorkLoad backlog(String kind, int count, int millis) throws JMSException {
+    return backlog(kind, count, millis, Jobs.UNTOUCHED);
+  }
+
+  public WorkLoad backlog(String kind, int count, int millis, Jobs.Touch touch)
+      throws JMSException {
     Jobs.fill(
         clients.connect(broker.nativeUrl(), null),
         queue,
         count,
         BYTES,
         DeliveryMode.PERSISTENT,
-        (job, number) -> describe(job, kind, millis));
+        (job, number) -> {
+          describe(job, kind, millis);
+          touch.apply(job, number);
+        });
     return this;
   }
 
   /** Sends one such job in each period from now on. */
   public WorkLoad feed(String kind, long periodMillis, int millis) throws JMSException {
+    return feed(queue, kind, periodMillis, millis, Jobs.UNTOUCHED);
+  }
+
+  public WorkLoad feed(String to, String kind, long periodMillis, int millis, Jobs.Touch touch)
+      throws JMSException {
     Session session = clients.session(broker.nativeUrl(), null);
-    MessageProducer producer = session.createProducer(session.createQueue(queue));
+    MessageProducer producer = session.createProducer(session.createQueue(to));
+    queues.add(to);
     start(
         () -> {
           for (long due = System.nanoTime(); !closed; due += MILLISECONDS.toNanos(periodMillis)) {
             Threads.sleepUntil(due);
             Message job = Jobs.create(session, BYTES, due);
             describe(job, kind, millis);
-            producer.send(job);
+            touch.apply(job, 0);
+            producer.send(job, DeliveryMode.PERSISTENT, job.getJMSPriority(), 0);
           }
         });
     return this;
@@ -83,6 +112,27 @@ public final class WorkLoad implements AutoCloseable {
               }
             }
           });
+    }
+    return this;
+  }
+
+  /**
+   * Starts workers that listen to all those queues, and commit after each job.
+   *
+   * @param options for the client's URL; empty for its defaults
+   */
+  public WorkLoad listeners(int count, String options, Limiter limiter, String... from)
+      throws JMSException {
+    for (int i = 0; i < count; i++) {
+      Connection connection = clients.connect(broker.nativeUrl() + options, null);
+      connection.stop();
+      Session session = connection.createSession(true, Session.SESSION_TRANSACTED);
+      for (String each : from) {
+        session
+            .createConsumer(session.createQueue(each))
+            .setMessageListener(job -> listen(session, limiter, job));
+      }
+      connection.start();
     }
     return this;
   }
@@ -113,12 +163,14 @@ public final class WorkLoad implements AutoCloseable {
     }
   }
 
-  /** Leaves the broker running, and the queue empty. */
+  /** Leaves the broker running, and the queues empty. */
   @Override
   public void close() throws IOException {
     try {
       stop();
-      broker.purge(queue);
+      for (String each : queues) {
+        broker.purge(each);
+      }
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     }
@@ -128,6 +180,17 @@ public final class WorkLoad implements AutoCloseable {
   private static void describe(Message job, String kind, int millis) throws JMSException {
     job.setStringProperty("kind", kind);
     job.setIntProperty("millis", millis);
+  }
+
+  private void listen(Session session, Limiter limiter, Message job) {
+    try {
+      limiter.await(job.getStringProperty("kind"));
+      work(session, job);
+    } catch (JMSException e) {
+      if (!closed) {
+        throw new IllegalStateException(e);
+      }
+    }
   }
 
   private void work(Session session, Message job) throws JMSException {

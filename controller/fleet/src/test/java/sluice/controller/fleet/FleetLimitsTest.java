@@ -33,7 +33,7 @@ class FleetLimitsTest {
     return workers.get(workers.size() - 1);
   }
 
-  /** Prints the figures that docs/performance.md gives for 200 members. */
+  /** Also prints the rates and the control traffic of 200 members. */
   @ParameterizedTest
   @ValueSource(ints = {3, 200})
   void theRateFollowsTheDemand(int brokers) {
