@@ -66,7 +66,7 @@ public final class WarmUp implements OutboundMessage {
     Deliveries unsettled = enforcer.settlements.newDeliveries();
     message.deliveries = unsettled;
     for (int round = 0; round < ROUNDS; round++) {
-      new RegisteredProducer(enforcer, Client.UNKNOWN).gate().owes();
+      new RegisteredProducer(enforcer, Client.UNKNOWN).gate().owes(); // Only loads its classes.
       gate.admit(address, message);
       gate.admit(address, message);
       enforcer.step();

@@ -146,6 +146,9 @@ public final class ClassicHost {
   private static PolicyEntry destinationPolicy(Map<String, String> settings) {
     PolicyEntry policy = new PolicyEntry();
     policy.setPrioritizedMessages(settings.containsKey("prioritized"));
+    if (settings.containsKey("max-page-size")) {
+      policy.setMaxPageSize(Integer.parseInt(settings.get("max-page-size")));
+    }
 
     policy.setPersistJMSRedelivered(settings.containsKey("marks-redeliveries"));
     policy.setOptimizedDispatch(settings.containsKey("optimized-dispatch"));

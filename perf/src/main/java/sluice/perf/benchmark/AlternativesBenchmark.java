@@ -64,8 +64,10 @@ public final class AlternativesBenchmark {
     Map<Setup, List<Period>> results = new LinkedHashMap<>();
     try (Broker stock = Brokers.stock().with("persistent", true).start();
         Broker tuned = Brokers.stock().with("persistent", true).with("prioritized", true).start();
+        Broker deep =
+            Brokers.stock().with("persistent", true).with("max-page-size", 2 * BACKLOG).start();
         Broker managed = Brokers.withPolicy(POLICY).with("persistent", true).start()) {
-      List<Setup> setups = setups(stock, tuned, managed);
+      List<Setup> setups = setups(stock, tuned, deep, managed);
       for (int run = 0; run < RUNS; run++) {
         for (Setup setup : setups) {
           try (WorkLoad load = new WorkLoad(setup.broker(), setup.queue())) {
@@ -92,7 +94,7 @@ public final class AlternativesBenchmark {
     return Table.spread(runs.stream().map(figure).toList(), 0);
   }
 
-  private static List<Setup> setups(Broker stock, Broker tuned, Broker managed) {
+  private static List<Setup> setups(Broker stock, Broker tuned, Broker deep, Broker managed) {
     String least = Brokers.leastPrefetch();
     List<Setup> all = new ArrayList<>();
     all.add(new Setup("urgent", "Sluice", managed, "urgent", AlternativesBenchmark::unchanged));
@@ -125,7 +127,22 @@ public final class AlternativesBenchmark {
     all.add(
         new Setup(
             "tenant",
-            "message groups",
+            "a selector each",
+            deep,
+            "selected",
+            load ->
+                load.backlog(MANY, BACKLOG, WORK_MILLIS)
+                    .listeners(
+                        WORKERS,
+                        least,
+                        kind -> {},
+                        "selected where kind = 'many'",
+                        "selected where kind = 'few'")
+                    .feed(FEW, FEED_MILLIS, WORK_MILLIS)));
+    all.add(
+        new Setup(
+            "tenant",
+            "a message group each",
             stock,
             "groups",
             load ->
@@ -136,7 +153,7 @@ public final class AlternativesBenchmark {
     all.add(
         new Setup(
             "limit",
-            "Resilience4j",
+            "Resilience4j, same queue",
             stock,
             "shared",
             load ->
@@ -146,6 +163,13 @@ public final class AlternativesBenchmark {
     all.add(
         new Setup(
             "limit", "Bucket4j, own queue", stock, "own", load -> apart(load, least, bucket4j())));
+    all.add(
+        new Setup(
+            "limit",
+            "Resilience4j, own queue",
+            stock,
+            "own",
+            load -> apart(load, least, resilience4j())));
     if (Brokers.kind().isArtemis()) {
       String paced = "?consumerMaxRate=" + LIMIT_PER_SECOND;
       all.add(

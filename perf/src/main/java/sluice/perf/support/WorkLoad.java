@@ -120,6 +120,7 @@ public final class WorkLoad implements AutoCloseable {
    * Starts workers that listen to all those queues, and commit after each job.
    *
    * @param options for the client's URL; empty for its defaults
+   * @param from each a queue's name, perhaps followed by {@code where} and a selector
    */
   public WorkLoad listeners(int count, String options, Limiter limiter, String... from)
       throws JMSException {
@@ -128,8 +129,9 @@ public final class WorkLoad implements AutoCloseable {
       connection.stop();
       Session session = connection.createSession(true, Session.SESSION_TRANSACTED);
       for (String each : from) {
+        String[] parts = each.split(" where ", -1);
         session
-            .createConsumer(session.createQueue(each))
+            .createConsumer(session.createQueue(parts[0]), parts.length > 1 ? parts[1] : null)
             .setMessageListener(job -> listen(session, limiter, job));
       }
       connection.start();

@@ -1,9 +1,8 @@
 package sluice.policy.match;
 
 import com.google.re2j.Pattern;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 
 /**
  * Compiles regular expressions whatever the stack of the calling thread. RE2/J nests two calls for
@@ -12,25 +11,25 @@ import java.util.concurrent.Executor;
 final class RegexCompiler {
   private static final long STACK_BYTES = 16 << 20;
 
-  private static final Executor WITH_LARGE_STACK =
-      task -> {
-        Thread thread = new Thread(null, task, "sluice-regex", STACK_BYTES);
-        thread.setDaemon(true);
-        thread.start();
-      };
-
   private RegexCompiler() {}
 
   static Pattern compile(String source) {
     if (source.indexOf('{') < 0) {
       return Pattern.compile(source);
     }
+    FutureTask<Pattern> task = new FutureTask<>(() -> Pattern.compile(source));
+    Thread thread = new Thread(null, task, "sluice-regex", STACK_BYTES);
+    thread.setDaemon(true);
+    thread.start();
     try {
-      return CompletableFuture.supplyAsync(() -> Pattern.compile(source), WITH_LARGE_STACK).join();
-    } catch (CompletionException failure) {
+      return task.get();
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      return Pattern.compile(source);
+    } catch (ExecutionException failure) {
       throw failure.getCause() instanceof RuntimeException
           ? (RuntimeException) failure.getCause()
-          : failure;
+          : new IllegalStateException(failure);
     }
   }
 }

@@ -124,6 +124,7 @@ public final class LimiterChain {
       }
     }
     for (RateLimiter limiter : limiters) {
+      // So small a charge leaves no long debt, for which the limiter would note the importance.
       limiter.bucket.charge((double) limiter.cost(bytes, 1), earlierNanos);
     }
     return true;

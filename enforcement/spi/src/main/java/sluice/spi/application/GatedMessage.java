@@ -14,7 +14,7 @@ public interface GatedMessage extends MessageView {
   /** The producer, consumer or browser that it goes through. */
   Endpoint endpoint();
 
-  /** Marks the provider's message as one that has passed a limit. */
+  /** Notes that it has passed a limit, in case the application hands it to another listener. */
   void markCharged();
 
   /** The size of its body and properties. */

@@ -1,6 +1,9 @@
 package sluice.agent.jms.adapter;
 
 import java.util.stream.Stream;
+import javax.jms.Message;
+import javax.jms.MessageConsumer;
+import javax.jms.Session;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.SideTable;
 
@@ -16,7 +19,7 @@ import sluice.agent.reflect.SideTable;
 final class ChargedMessages {
   private static final String UNKNOWN = "";
 
-  /** The package of the known client that a class or its parent belongs to. */
+  /** The package of the known client that a class belongs to, or the JMS object that it extends. */
   private static final ClassValue<String> CLIENTS =
       new ClassValue<String>() {
         @Override
@@ -25,7 +28,7 @@ final class ChargedMessages {
           return Stream.of("org.apache.activemq.", "org.apache.qpid.jms.")
               .filter(type.getName()::startsWith)
               .findFirst()
-              .orElse(parent == null ? UNKNOWN : get(parent));
+              .orElse(isJmsObject(parent) ? get(parent) : UNKNOWN);
         }
       };
 
@@ -33,6 +36,7 @@ final class ChargedMessages {
 
   private ChargedMessages() {}
 
+  /** Notes that the message has passed a limit, unless it is a known client's. */
   static void add(@Nullable Object message) {
     if (message != null && clientOf(message).equals(UNKNOWN)) {
       OF_OTHER_PROVIDERS.put(message, null, true);
@@ -40,11 +44,11 @@ final class ChargedMessages {
   }
 
   /**
-   * Whether the message has passed the gate before.
+   * Whether a listener's call is such a second call.
    *
    * @param from the object whose code calls the listener
    */
-  static boolean contains(Object message, @Nullable Object from) {
+  static boolean isSecondCall(Object message, @Nullable Object from) {
     String client = clientOf(message);
     return client.equals(UNKNOWN)
         ? OF_OTHER_PROVIDERS.get(message) != null
@@ -53,5 +57,11 @@ final class ChargedMessages {
 
   private static String clientOf(Object object) {
     return CLIENTS.get(object.getClass());
+  }
+
+  private static boolean isJmsObject(@Nullable Class<?> type) {
+    return type != null
+        && Stream.of(Message.class, Session.class, MessageConsumer.class)
+            .anyMatch(api -> api.isAssignableFrom(type));
   }
 }

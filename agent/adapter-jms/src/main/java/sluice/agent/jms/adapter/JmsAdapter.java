@@ -134,8 +134,13 @@ public final class JmsAdapter implements JmsCallHandler {
     if (incoming == null) {
       return true;
     }
-    if (ChargedMessages.contains(requireNonNull(incoming.payload), from)) {
-      caller.handlerGate.enterAgain(incoming);
+    try {
+      if (ChargedMessages.isSecondCall(requireNonNull(incoming.payload), from)) {
+        caller.handlerGate.enterAgain(incoming);
+        return true;
+      }
+    } catch (RuntimeException | Error fault) {
+      RuntimeAccess.LOG.fault("a listener's gate", fault);
       return true;
     }
     if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {

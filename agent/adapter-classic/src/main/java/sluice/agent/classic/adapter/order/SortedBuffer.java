@@ -360,7 +360,8 @@ final class SortedBuffer {
 
   /**
    * Copies the id into less memory. Each message from the store has its own copy of its producer's
-   * id, and of the text of both ids. One that is not stored stays in memory, and so keeps its id.
+   * id, and of the text of both ids. A message that is not stored stays in memory, and so keeps its
+   * id.
    */
   @SuppressWarnings("ReferenceEquality")
   private MessageId compactIdOf(MessageReference node) {
