@@ -20,6 +20,7 @@ import sluice.agent.jms.JmsWeaving;
 import sluice.agent.qpid.QpidInstrumentation;
 import sluice.agent.runtime.AgentLog;
 import sluice.agent.runtime.AgentRuntime;
+import sluice.agent.runtime.BackgroundWarmUp;
 import sluice.agent.runtime.UnsupportedFeatures;
 import sluice.agent.runtime.logging.HostLog;
 import sluice.enforcement.metrics.JvmRole;
@@ -39,6 +40,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   private final HostLog hostLog;
   private final AgentLog log;
   private final UnsupportedFeatures unsupported;
+  private final BackgroundWarmUp warmUp;
   private final BrokerWeaving brokers;
   private final JmsWeaving applications;
 
@@ -61,6 +63,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
     hostLog = new HostLog(this::classesOf, System::nanoTime);
     log = new AgentLog(hostLog);
     unsupported = new UnsupportedFeatures(log);
+    warmUp = new BackgroundWarmUp(log);
 
     DispatcherInstaller dispatcher = new DispatcherInstaller(instrumentation);
     brokers =
@@ -101,6 +104,13 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
   }
 
   @Override
+  public void checking() {
+    if (runtime == null) {
+      warmUp.start();
+    }
+  }
+
+  @Override
   public void hooked(String broker, Set<BrokerFeature> lacking) {
     log.health.brokerHooked(broker);
     unsupported.declare(broker, lacking);
@@ -129,6 +139,7 @@ public final class Wiring implements ClassFileTransformer, BrokerWeaving.Core, J
 
   public synchronized AgentRuntime runtime() {
     if (runtime == null) {
+      warmUp.await();
       runtime = new AgentRuntime(instrumentation, options, log, unsupported, FleetRunner::create);
     }
     return runtime;

@@ -44,6 +44,9 @@ class HookLinkerTest implements BrokerWeaving.Core {
   }
 
   @Override
+  public void checking() {}
+
+  @Override
   public void hooked(String broker, Set<BrokerFeature> unsupported) {}
 
   @Override

@@ -1,20 +1,13 @@
 package sluice.enforcement;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.Collections;
+import java.nio.file.Paths;
 import org.jspecify.annotations.Nullable;
-import sluice.policy.match.NameClause;
-import sluice.policy.match.NamePattern;
-import sluice.policy.match.When;
-import sluice.policy.model.Capacity;
 import sluice.policy.model.Importance;
-import sluice.policy.model.Peers;
-import sluice.policy.model.Policy;
-import sluice.policy.model.PolicySnapshot;
-import sluice.policy.model.Rate;
-import sluice.policy.model.SchedulingSettings;
-import sluice.policy.model.SourceLocation;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.OutboundMessage;
@@ -24,12 +17,18 @@ import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
 
 /**
- * Warms up the code paths of a wait and an acknowledgement by sending made-up messages through a
- * throwaway enforcer. Loading and linking that code takes longer than an urgent message may wait,
- * so it is done before the first real one.
+ * Warms up the code that reads a policy, and that of a wait and an acknowledgement, by sending
+ * made-up messages through a throwaway enforcer. Loading and linking that code would delay a
+ * broker's start, and takes longer than an urgent message may wait.
  */
 public final class WarmUp implements OutboundMessage {
   private static final int ROUNDS = 50;
+
+  private static final String POLICY =
+      "capacity: {dispatch: 1 KB/s}\n"
+          + "policies:\n"
+          + "  - {when: {topic: warm.>}, importance: critical, limit: {rate: 5/s, per: client}}\n"
+          + "  - {when: {topic: warm.>, selector: \"kind = 'x'\"}, importance: low}\n";
 
   private long nowNanos;
   private @Nullable Deliveries deliveries;
@@ -37,32 +36,14 @@ public final class WarmUp implements OutboundMessage {
   private WarmUp() {}
 
   public static void run(EnforcementLog faults) {
-    Rate scarce = new Rate(Rate.Unit.BYTES, 1000, 0);
     WarmUp message = new WarmUp();
     Enforcer enforcer = new Enforcer("", () -> message.nowNanos, () -> {}, Runnable::run, faults);
-    When everyAddress =
-        new When(
-            Collections.singletonList(
-                new NameClause(
-                    NameClause.Target.TOPIC,
-                    Collections.singletonList(NamePattern.ofDestination(">")))));
-    Policy.Draft policy = new Policy.Draft(new SourceLocation("", 0), everyAddress);
-    policy.importance = Importance.of(Importance.HIGHEST);
     enforcer.apply(
-        new PolicySnapshot(
-            new Capacity(scarce, null, null, 0, false),
-            Collections.emptyList(),
-            Peers.NONE,
-            SchedulingSettings.DEFAULT,
-            Collections.emptyMap(),
-            Collections.emptyMap(),
-            Collections.emptyList(),
-            Collections.emptyList(),
-            Collections.singletonList(policy.finish())));
+        PolicyReader.read(Paths.get("warm-up"), path -> FileContent.of(POLICY.getBytes(UTF_8))));
     ConsumerGate gate =
         new RegisteredConsumer(enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
             .newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);
-    Address address = Address.of(Address.Kind.TOPIC, "");
+    Address address = Address.of(Address.Kind.TOPIC, "warm.up");
     Deliveries unsettled = enforcer.settlements.newDeliveries();
     message.deliveries = unsettled;
     for (int round = 0; round < ROUNDS; round++) {

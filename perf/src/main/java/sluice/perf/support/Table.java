@@ -35,7 +35,7 @@ public final class Table {
 
   public static String number(double value, int decimals) {
     return Double.isFinite(value)
-        ? String.format(Locale.ROOT, "%,." + decimals + "f", value)
+        ? String.format(Locale.ROOT, "%,." + decimals + "f", value).replaceFirst("^-0$", "0")
         : "never";
   }
 

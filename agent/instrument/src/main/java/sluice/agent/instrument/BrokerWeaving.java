@@ -24,6 +24,9 @@ public final class BrokerWeaving {
     /** What adapters get. Not asked for until a hook runs. */
     QosRuntime qosRuntime();
 
+    /** Hears that the check of a broker begins, which takes a few tenths of a second. */
+    void checking();
+
     /** Notes that a broker has passed its check, and which features it lacks. */
     void hooked(String broker, Set<BrokerFeature> unsupported);
 
@@ -86,12 +89,17 @@ public final class BrokerWeaving {
     if (check == null) {
       check =
           has(loader, provider.hooks().get(0).type)
-              ? Optional.of(DisposableCheck.run(provider, loader))
+              ? Optional.of(check(provider, loader))
               : Optional.empty();
       check.ifPresent(result -> report(provider, loader, result));
       known.put(provider, check);
     }
     return check;
+  }
+
+  private CheckResult check(BrokerInstrumentation provider, ClassLoader loader) {
+    core.checking();
+    return DisposableCheck.run(provider, loader);
   }
 
   private void report(BrokerInstrumentation provider, ClassLoader loader, CheckResult check) {

@@ -74,10 +74,11 @@ public final class HookWeaver extends ClassVisitor {
       @Nullable String signature,
       String @Nullable [] exceptions) {
     MethodVisitor code = super.visitMethod(access, name, descriptor, signature, exceptions);
+    String method = name + descriptor;
     // From the last to the first, so that the first hook is the first to see the method's code.
     for (int i = hooks.size() - 1; i >= 0; i--) {
       Hook hook = hooks.get(i);
-      if ((name + descriptor).startsWith(hook.method)
+      if (method.startsWith(hook.method)
           && (access & Opcodes.ACC_BRIDGE) == 0
           && ((access & Opcodes.ACC_STATIC) != 0) == hook.has(Hook.Trait.IN_STATIC_METHOD)) {
         code = siteOf(hook, Type.getMethodType(descriptor), code);

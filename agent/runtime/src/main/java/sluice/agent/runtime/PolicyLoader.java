@@ -7,7 +7,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.Enforcer;
 import sluice.enforcement.PolicyUsage;
-import sluice.enforcement.WarmUp;
 import sluice.enforcement.thread.StepThread;
 import sluice.policy.model.PolicySnapshot;
 import sluice.policy.parser.PolicyException;
@@ -31,7 +30,6 @@ final class PolicyLoader implements PolicyWatcher.Listener {
   private final ControlLoopThreads controlLoopThreads;
   private final StepThread thread = new StepThread("policy");
   private volatile boolean started;
-  private boolean warmedUp;
   private volatile @Nullable PolicySnapshot inForce;
   private @Nullable PolicyOutline outline;
   private volatile String problem = "";
@@ -72,7 +70,6 @@ final class PolicyLoader implements PolicyWatcher.Listener {
         () -> {
           try {
             periodicChecks.run();
-            warmUpOnce();
             return watcher.step(System.nanoTime());
           } catch (RuntimeException | Error fault) {
             log.once(
@@ -143,13 +140,6 @@ final class PolicyLoader implements PolicyWatcher.Listener {
           problem
               + " -- "
               + (isLoaded() ? "keeping the last good policy" : "still running unmanaged"));
-    }
-  }
-
-  private void warmUpOnce() {
-    if (!warmedUp && enforcer.features().gatesConsumers()) {
-      warmedUp = true;
-      WarmUp.run(log);
     }
   }
 

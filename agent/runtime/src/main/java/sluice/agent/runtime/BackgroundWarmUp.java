@@ -1,0 +1,49 @@
+package sluice.agent.runtime;
+
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import sluice.enforcement.WarmUp;
+import sluice.enforcement.thread.DaemonThreads;
+
+/** Runs the {@link WarmUp} once, on another core, while a starting broker's classes are checked. */
+public final class BackgroundWarmUp {
+  private static final long LONGEST_WAIT_MILLIS = 2000;
+
+  private final AgentLog log;
+  private final AtomicReference<@Nullable Thread> thread = new AtomicReference<>();
+
+  public BackgroundWarmUp(AgentLog log) {
+    this.log = log;
+  }
+
+  /** Only the first call does anything. */
+  public void start() {
+    Thread fresh = DaemonThreads.create("warm-up", this::run);
+    if (thread.compareAndSet(null, fresh)) {
+      fresh.start();
+    }
+  }
+
+  /**
+   * Waits for its end, if it has started. Call this before using the core: two threads that
+   * initialize the same classes in different orders can deadlock.
+   */
+  public void await() {
+    Thread started = thread.get();
+    try {
+      if (started != null) {
+        started.join(LONGEST_WAIT_MILLIS);
+      }
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    try {
+      WarmUp.run(log);
+    } catch (RuntimeException | Error fault) {
+      log.once("warm-up", "could not warm up, so the first messages may be slower: " + fault);
+    }
+  }
+}
