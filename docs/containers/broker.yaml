@@ -25,7 +25,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 1001, fsGroup: 1001}
       initContainers:
         - name: sluice
-          image: sluice-agent:0.1.0
+          image: sluice-agent:0.2.0
           command: [cp, /sluice/sluice-agent.jar, /opt/sluice/sluice-agent.jar]
           securityContext: {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false}
           volumeMounts:

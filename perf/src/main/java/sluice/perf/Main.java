@@ -41,6 +41,7 @@ import sluice.perf.benchmark.TargetBenchmark;
 import sluice.perf.benchmark.ThinLinkBenchmark;
 import sluice.perf.benchmark.VersionsBenchmark;
 import sluice.perf.benchmark.WorkQueueBenchmark;
+import sluice.perf.demo.NoisyTenantDemo;
 import sluice.perf.demo.RescueDemo;
 import sluice.perf.micro.Micro;
 import sluice.testbed.Threads;
@@ -100,7 +101,13 @@ public final class Main {
     benchmarks.put("churn", ChurnBenchmark::run);
     Manual.tables().forEach(name -> benchmarks.put(name, () -> Manual.write(name)));
     benchmarks.put("manual", Manual::writeAll);
-    benchmarks.put("demo", RescueDemo::run);
+    benchmarks.put(
+        "demo",
+        () -> {
+          NoisyTenantDemo.run();
+          RescueDemo.run();
+          System.out.println("The agent is agent/target/sluice-agent.jar.");
+        });
     List<String> names = List.of(arguments[0].split(",", -1));
     if (!benchmarks.keySet().containsAll(names)) {
       System.err.println("Choose some of " + benchmarks.keySet());

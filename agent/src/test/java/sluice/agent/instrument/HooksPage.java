@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Reads the tables of {@code docs/hooks.md} and {@code docs/qpid.md}. */
+/** Reads the tables of the contributors' pages on hooks and on Broker-J. */
 final class HooksPage {
   private HooksPage() {}
 
@@ -41,8 +41,9 @@ final class HooksPage {
 
   private static List<String> lines() {
     try {
-      List<String> lines = new ArrayList<>(Files.readAllLines(Path.of("../docs/hooks.md")));
-      lines.addAll(Files.readAllLines(Path.of("../docs/qpid.md")));
+      List<String> lines =
+          new ArrayList<>(Files.readAllLines(Path.of("../docs/contributing/hooks.md")));
+      lines.addAll(Files.readAllLines(Path.of("../docs/contributing/behaviour/qpid.md")));
       return lines;
     } catch (IOException e) {
       throw new UncheckedIOException(e);

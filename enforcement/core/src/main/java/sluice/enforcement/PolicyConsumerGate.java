@@ -489,7 +489,7 @@ public final class PolicyConsumerGate implements ConsumerGate {
       return limits.reason();
     }
     if (waitsForWork) {
-      return "a shaper, or a sweep of overdue messages";
+      return "a shaper, or for overdue messages to be dropped";
     }
     if (waiter.isWaiting()) {
       return trafficClass.obstacle(position);

@@ -238,7 +238,7 @@ public final class PolicyProducerGate implements ProducerGate {
         }
       } catch (RuntimeException | Error fault) {
         debts.clear();
-        enforcer.faults.fault("a producer's gate", fault);
+        enforcer.faults.fault("pacing a producer", fault);
       }
       if (!debts.isEmpty()) {
         return false;

@@ -191,11 +191,9 @@ class ShapingIT extends ApplicationTest {
 
   @Test
   void theManualsOwnShaperWorks() throws Exception {
-    String manual = Files.readString(Path.of("../docs/shaping.md"));
-    writeJar(
-        "truncate.jar",
-        manual.substring(
-            manual.indexOf("```java") + "```java".length(), manual.lastIndexOf("```")));
+    String manual = Files.readString(Path.of("../docs/reference/policy.md"));
+    int start = manual.indexOf("```java") + "```java".length();
+    writeJar("truncate.jar", manual.substring(start, manual.indexOf("```", start)));
     shapeWith("short: {jar: truncate.jar, use: truncate, options: {length: 5}}", "shape: short");
     assertThat(roundTrip("much too long")).isEqualTo("much ");
   }

@@ -22,9 +22,9 @@ final class QpidReleases {
 
   private QpidReleases() {}
 
-  /** The releases that {@code docs/qpid.md} names. */
+  /** The releases that the contributors' page on Broker-J names. */
   static List<String> listed() throws IOException {
-    Matcher row = ROW.matcher(Files.readString(Path.of("../docs/qpid.md")));
+    Matcher row = ROW.matcher(Files.readString(Path.of("../docs/contributing/behaviour/qpid.md")));
     assertThat(row.find()).isTrue();
     return List.of(row.group(1).split(", ", -1));
   }

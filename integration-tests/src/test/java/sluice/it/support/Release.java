@@ -10,7 +10,10 @@ import java.util.regex.Pattern;
 import sluice.testbed.BrokerKind;
 import sluice.testkit.ReleaseJars;
 
-/** A release of a broker that {@code docs/hooks.md} names, with the modules that it names. */
+/**
+ * A release of a broker that {@code docs/contributing/hooks.md} names, with the modules that it
+ * names.
+ */
 public record Release(String broker, String version, List<String> modules) {
   private static final Pattern ROW =
       Pattern.compile("(?m)^\\| (Classic|Artemis) \\| ([\\d., ]+) \\| (.*) \\|$");
@@ -44,7 +47,7 @@ public record Release(String broker, String version, List<String> modules) {
 
   private static List<Release> listed() throws IOException {
     List<Release> all = new ArrayList<>();
-    Matcher row = ROW.matcher(Files.readString(Path.of("../docs/hooks.md")));
+    Matcher row = ROW.matcher(Files.readString(Path.of("../docs/contributing/hooks.md")));
     while (row.find()) {
       for (String version : row.group(2).split(", ", -1)) {
         all.add(

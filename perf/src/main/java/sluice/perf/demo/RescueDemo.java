@@ -73,7 +73,6 @@ public final class RescueDemo {
     table.print();
     System.out.println(
         "While the link is congested, aerial images are shrunk, and a newer one replaces one that waits.");
-    System.out.println("The agent is agent/target/sluice-agent.jar.");
     System.out.println("Sluice's own report of the run is " + PAGE.toAbsolutePath().toUri());
   }
 

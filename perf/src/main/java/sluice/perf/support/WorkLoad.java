@@ -186,8 +186,10 @@ public final class WorkLoad implements AutoCloseable {
 
   private void listen(Session session, Limiter limiter, Message job) {
     try {
-      limiter.await(job.getStringProperty("kind"));
-      work(session, job);
+      if (!closed) { // Classic's close waits for a gap between two calls, which may never come.
+        limiter.await(job.getStringProperty("kind"));
+        work(session, job);
+      }
     } catch (JMSException e) {
       if (!closed) {
         throw new IllegalStateException(e);

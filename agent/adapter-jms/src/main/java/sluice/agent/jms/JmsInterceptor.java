@@ -121,7 +121,7 @@ public final class JmsInterceptor {
               ? threads.current()
               : null;
     } catch (Throwable fault) {
-      agent.log().fault("a listener's gate", fault);
+      agent.log().fault("pacing a listener", fault);
     }
     classInfo.adapter.deliver(
         caller == null || caller.isInProvider() ? null : caller, listener, message, from);

@@ -24,16 +24,20 @@ import sluice.policy.resolve.PolicyLinter;
 /** The manual's examples are valid, as are the benchmarks' files, and its links lead somewhere. */
 class ManualTest {
   private static final Path README = Path.of("../../README.md");
+  private static final Path CHANGELOG = Path.of("../../CHANGELOG.md");
+  private static final Path CONTRIBUTING = Path.of("../../docs/contributing/README.md");
   private static final Path EXAMPLE = Path.of("example.yaml");
-  private static final Pattern YAML = Pattern.compile("(?s)```yaml\\R(.*?)```");
+  private static final Pattern YAML =
+      Pattern.compile("(?s)(?:```yaml|<<'END')\\R(.*?)(?:```|END\\R)");
   private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)]+)\\)");
 
   /** Stands for any file that an example includes or names. */
   private static final String OTHER_FILE = "policies: [{limit: {rate: 5/s}}]";
 
   static List<Path> pages() throws IOException {
-    try (Stream<Path> files = Files.list(Path.of("../../docs"))) {
-      return Stream.concat(Stream.of(README), files.filter(file -> file.toString().endsWith(".md")))
+    try (Stream<Path> files = Files.walk(Path.of("../../docs"))) {
+      return Stream.concat(
+              Stream.of(README, CHANGELOG), files.filter(file -> file.toString().endsWith(".md")))
           .toList();
     }
   }
@@ -92,9 +96,12 @@ class ManualTest {
   }
 
   @Test
-  void theReadmeLeadsToEveryPage() throws IOException {
-    assertThat(matches(LINK, README).stream().map(README::resolveSibling))
-        .containsAll(pages().stream().filter(page -> !page.equals(README)).toList());
+  void theReadmeOrTheContributorsIndexLeadsToEveryPage() throws IOException {
+    List<Path> reached = new ArrayList<>(List.of(README));
+    for (Path index : List.of(README, CONTRIBUTING)) {
+      matches(LINK, index).forEach(link -> reached.add(index.resolveSibling(link)));
+    }
+    assertThat(reached).containsAll(pages());
   }
 
   /** As GitHub makes them. */

@@ -153,7 +153,7 @@ public final class PacingLaw {
         reason = "the queue is longer than a round";
       } else if (sample.limited) {
         undrained = 0;
-        grow(1, "no acknowledgement tells of the pipe");
+        grow(1, "no acknowledgement shows how fast the link is");
       }
       return;
     }

@@ -133,7 +133,7 @@ final class CallerState implements ApplicationThread {
         over.end();
       }
     } catch (RuntimeException | Error fault) {
-      gates.log.fault("a listener's gate", fault);
+      gates.log.fault("pacing a listener", fault);
     }
   }
 

@@ -227,7 +227,7 @@ final class Outbox implements ActiveObject.Servant<OutboxEntry>, DetachAction {
         }
         PolicySendGate.count(trafficClass, entry.message, System.nanoTime() - entry.sinceNanos);
       } catch (RuntimeException | Error fault) {
-        gates.log.fault("an application's send gate", fault);
+        gates.log.fault("pacing a send", fault);
       }
       Thread.interrupted(); // Some providers fail a send for it, and nobody would be told.
       if (entry.beginSending()) {

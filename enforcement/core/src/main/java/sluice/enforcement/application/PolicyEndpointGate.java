@@ -53,7 +53,7 @@ final class PolicyEndpointGate implements EndpointGate {
         return null;
       }
     } catch (RuntimeException | Error fault) {
-      gates.log.fault("a resource adapter's gate", fault);
+      gates.log.fault("pacing a resource adapter", fault);
       gate.giveUp();
       endCall(admission);
     }

@@ -21,7 +21,7 @@ import sluice.spi.message.Operation;
  * receives.
  */
 final class PolicyHandlerGate implements HandlerGate {
-  private static final String PLACE = "a listener's gate";
+  private static final String PLACE = "pacing a listener";
 
   private final CallerState caller;
   private final ApplicationGates gates;

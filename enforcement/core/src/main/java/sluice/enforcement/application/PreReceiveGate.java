@@ -112,7 +112,7 @@ final class PreReceiveGate implements ReceiveReservation, HandlerCall.Holder {
         wait.park(left, () -> ThreadWait.reason(estimate.trafficClass, "capacity.handlers"));
       }
     } catch (RuntimeException | Error fault) {
-      caller.gates.log.fault("a listener's gate", fault);
+      caller.gates.log.fault("pacing a listener", fault);
     } finally {
       caller.gate.giveUp();
       grantedNanos = System.nanoTime();

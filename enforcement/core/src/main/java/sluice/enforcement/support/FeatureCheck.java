@@ -104,7 +104,7 @@ public final class FeatureCheck {
         policies(Policy::ranksPublications));
     note(
         BrokerFeature.BROWSER_LIMITS,
-        "holding a browser back, so what it reads is only charged",
+        "slowing a browser, though what it reads counts toward the limit",
         policies(
             policy ->
                 (policy.limit != null || pauses(policy))

@@ -42,7 +42,7 @@ final class BeanCalls {
       return caller.handlerGate.enterAtOnce(
           IncomingMessage.forBean(caller, consumer, message), admission);
     } catch (RuntimeException | Error fault) {
-      RuntimeAccess.LOG.fault("a listener's gate", fault);
+      RuntimeAccess.LOG.fault("pacing a listener", fault);
       return true;
     } finally {
       caller.thread.endReceipt();

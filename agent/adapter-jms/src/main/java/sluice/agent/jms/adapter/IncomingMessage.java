@@ -37,7 +37,7 @@ final class IncomingMessage extends MessageFields {
     try {
       return new IncomingMessage(caller, consumer, payload, false);
     } catch (RuntimeException | Error fault) {
-      RuntimeAccess.LOG.fault("a listener's gate", fault);
+      RuntimeAccess.LOG.fault("pacing a listener", fault);
       return null;
     }
   }

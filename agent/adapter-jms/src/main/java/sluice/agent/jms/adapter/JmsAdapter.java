@@ -140,7 +140,7 @@ public final class JmsAdapter implements JmsCallHandler {
         return true;
       }
     } catch (RuntimeException | Error fault) {
-      RuntimeAccess.LOG.fault("a listener's gate", fault);
+      RuntimeAccess.LOG.fault("pacing a listener", fault);
       return true;
     }
     if (from == null || !from.getClass().getName().startsWith("com.rabbitmq.jms.")) {

@@ -13,7 +13,7 @@ import sluice.spi.host.Log;
  * passes the gate and goes to the provider, or is queued for a background send.
  */
 final class MessageProducerSends {
-  static final String PLACE = "an application's send gate";
+  static final String PLACE = "pacing a send";
 
   private MessageProducerSends() {}
 

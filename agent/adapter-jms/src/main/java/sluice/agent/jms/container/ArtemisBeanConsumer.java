@@ -75,7 +75,7 @@ final class ArtemisBeanConsumer implements DetachAction {
         }
       }
     } catch (ReflectiveOperationException | RuntimeException | LinkageError fault) {
-      context.log().fault("a bean's gate", fault);
+      context.log().fault("pacing a bean", fault);
       gate.withdraw();
     }
     takeSkipped();

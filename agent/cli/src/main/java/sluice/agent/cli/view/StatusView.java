@@ -99,7 +99,7 @@ public final class StatusView {
               + limit.text("type")
               + " of "
               + limit.text("total")
-              + (limit.is("leased") ? "" : "; the keeper is not heard"));
+              + (limit.is("leased") ? "" : "; the first broker, which divides it, is not heard"));
     }
     for (Row queue : sample.all(RowKind.QUEUE)) {
       add(

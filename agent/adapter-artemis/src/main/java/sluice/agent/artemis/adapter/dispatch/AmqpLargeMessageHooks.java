@@ -53,7 +53,7 @@ public final class AmqpLargeMessageHooks {
                       writer, isOld(writer) ? OLD_WRITER + "#position" : WRITER + "#position");
       return gated.admitsFrame(reference, Math.max(1, left), resume::readyForWriting);
     } catch (Throwable fault) {
-      LOG.fault("a large message's gate", fault);
+      LOG.fault("pacing a large message", fault);
       return true;
     }
   }
@@ -71,7 +71,7 @@ public final class AmqpLargeMessageHooks {
       GatedConsumer gated = gatedConsumerOf(writer);
       return gated == null ? usual : gated.frameBytes(usual);
     } catch (Throwable fault) {
-      LOG.fault("a large message's gate", fault);
+      LOG.fault("pacing a large message", fault);
       return usual;
     }
   }

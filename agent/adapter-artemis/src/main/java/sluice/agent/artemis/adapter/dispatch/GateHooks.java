@@ -57,7 +57,7 @@ public final class GateHooks {
       return gated.admits(
           reference, message.isLargeMessage() && BrokerInternals.sendsInChunks(consumer, message));
     } catch (Throwable fault) {
-      LOG.fault("a consumer's gate", fault);
+      LOG.fault("pacing a consumer", fault);
       return true;
     }
   }
@@ -74,7 +74,7 @@ public final class GateHooks {
       GatedConsumer gated = GatedConsumers.toAsk(bridge);
       return gated == null || !BrokerInternals.isReady(bridge) || gated.admits(reference, false);
     } catch (Throwable fault) {
-      LOG.fault("a bridge's gate", fault);
+      LOG.fault("pacing a bridge", fault);
       return true;
     }
   }

@@ -35,7 +35,7 @@ public final class LargeMessageHooks {
           ? available
           : 0;
     } catch (Throwable fault) {
-      LOG.fault("a large message's gate", fault);
+      LOG.fault("pacing a large message", fault);
       return available;
     }
   }
@@ -47,7 +47,7 @@ public final class LargeMessageHooks {
         gated.loan.received(credits);
       }
     } catch (Throwable fault) {
-      LOG.fault("a large message's gate", fault);
+      LOG.fault("pacing a large message", fault);
     }
   }
 
@@ -59,7 +59,7 @@ public final class LargeMessageHooks {
         gated.loan.reclaim();
       }
     } catch (Throwable fault) {
-      LOG.fault("a large message's gate", fault);
+      LOG.fault("pacing a large message", fault);
     }
   }
 
@@ -70,7 +70,7 @@ public final class LargeMessageHooks {
       GatedConsumer gated = GatedConsumers.find(BrokerInternals.consumerOf(deliverer));
       return gated == null ? length : Math.min(length, gated.longestChunk());
     } catch (Throwable fault) {
-      LOG.fault("a large message's gate", fault);
+      LOG.fault("pacing a large message", fault);
       return length;
     }
   }

@@ -52,7 +52,7 @@ public final class SendHooks {
         Diverts.distrustHeaders(message);
       }
     } catch (Throwable fault) {
-      LOG.fault("a producer's gate", fault);
+      LOG.fault("pacing a producer", fault);
     }
     return postOffice.route(message, context, direct);
   }

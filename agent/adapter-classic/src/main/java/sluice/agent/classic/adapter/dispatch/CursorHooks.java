@@ -46,7 +46,7 @@ public final class CursorHooks {
         return;
       }
     } catch (Throwable fault) {
-      LOG.fault("a subscription's gate", fault);
+      LOG.fault("pacing a subscription", fault);
     }
     subscription.dispatchPending();
   }
@@ -124,7 +124,7 @@ public final class CursorHooks {
         gated.charge(subscription, node);
       }
     } catch (Throwable fault) {
-      LOG.fault("a subscription's gate", fault);
+      LOG.fault("pacing a subscription", fault);
     }
     return true;
   }
@@ -136,7 +136,7 @@ public final class CursorHooks {
           || BrokerInternals.awaitsPreparedTransaction(subscription, node)
           || gated.admits(subscription, node);
     } catch (Throwable fault) {
-      LOG.fault("a subscription's gate", fault);
+      LOG.fault("pacing a subscription", fault);
       return true;
     }
   }

@@ -33,7 +33,7 @@ public final class QueueHooks {
         }
       }
     } catch (Throwable fault) {
-      LOG.fault("a queue's gate", fault);
+      LOG.fault("pacing a queue", fault);
     }
   }
 
@@ -48,7 +48,7 @@ public final class QueueHooks {
         paced.wasPaused = true;
       }
     } catch (Throwable fault) {
-      LOG.fault("a queue's gate", fault);
+      LOG.fault("pacing a queue", fault);
     }
   }
 
@@ -65,7 +65,7 @@ public final class QueueHooks {
         fullConsumers.add(consumer);
       }
     } catch (Throwable fault) {
-      LOG.fault("a queue's gate", fault);
+      LOG.fault("pacing a queue", fault);
     }
     return fullConsumers.contains(consumer);
   }
@@ -97,7 +97,7 @@ public final class QueueHooks {
         return false;
       }
     } catch (Throwable fault) {
-      LOG.fault("a queue's gate", fault);
+      LOG.fault("pacing a queue", fault);
       return selects && !BridgeGate.waitsAfterFault(subscription, node, queue);
     }
     try {
@@ -105,7 +105,7 @@ public final class QueueHooks {
         return false;
       }
     } catch (Throwable fault) {
-      LOG.fault("a queue's gate", fault);
+      LOG.fault("pacing a queue", fault);
     }
     try {
       SortedDispatch.dispatched(queue, node);
@@ -113,7 +113,7 @@ public final class QueueHooks {
         BridgeOrder.dispatched(consumer, node, false);
       }
     } catch (Throwable fault) {
-      LOG.fault("a queue's gate", fault);
+      LOG.fault("pacing a queue", fault);
     }
     return true;
   }

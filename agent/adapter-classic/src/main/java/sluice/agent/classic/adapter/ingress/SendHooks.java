@@ -50,7 +50,7 @@ public final class SendHooks {
         indebted = producer.offer(message, memory) ? null : gate;
       }
     } catch (Throwable fault) {
-      LOG.fault("a producer's gate", fault);
+      LOG.fault("pacing a producer", fault);
     }
     broker.send(exchange, message);
     if (indebted == null) {
@@ -68,7 +68,7 @@ public final class SendHooks {
         context.setDontSendReponse(true);
       }
     } catch (Throwable fault) {
-      LOG.fault("a producer's gate", fault);
+      LOG.fault("pacing a producer", fault);
     }
   }
 

@@ -38,7 +38,7 @@ public final class GateHooks {
               (QueueConsumer<?, ?>) consumer, taken == null ? null : taken.getMessageInstance());
         }
       } catch (Throwable fault) {
-        LOG.fault("a consumer's gate", fault);
+        LOG.fault("pacing a consumer", fault);
       }
     }
   }
@@ -77,7 +77,7 @@ public final class GateHooks {
   /** A message that has just expired or been deleted cannot be read, and will not be sent. */
   private static void reportUnlessDeleted(QueueEntry entry, Throwable fault) {
     if (!entry.isDeleted()) {
-      LOG.fault("a consumer's gate", fault);
+      LOG.fault("pacing a consumer", fault);
     }
   }
 }

@@ -92,7 +92,7 @@ final class GatedConsumer {
     if (isBasicGet(consumer) && RUNTIME.features().gatesConsumers()) {
       LOG.leftAlone(
           "basic.get",
-          "a client that polls with basic.get is charged but never held, since it cannot wait for its turn");
+          "a client that polls with basic.get cannot be slowed, though its messages count toward the limits");
     }
   }
 

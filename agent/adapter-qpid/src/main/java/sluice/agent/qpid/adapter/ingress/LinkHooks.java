@@ -40,7 +40,7 @@ public final class LinkHooks {
         gatedOf(link).offer(link, message);
       }
     } catch (Throwable fault) {
-      LOG.fault("a producer's gate", fault);
+      LOG.fault("pacing a producer", fault);
     }
   }
 

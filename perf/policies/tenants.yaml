@@ -1,0 +1,3 @@
+policies:
+  - when: {queue: jobs}
+    fair: {by: kind}
