@@ -63,7 +63,13 @@ public final class AlternativesBenchmark {
   public static Table fill(Table table) throws Exception {
     Map<Setup, List<Period>> results = new LinkedHashMap<>();
     try (Broker stock = Brokers.stock().with("persistent", true).start();
-        Broker tuned = Brokers.stock().with("persistent", true).with("prioritized", true).start();
+        // Classic does not reorder the messages that it has paged in, so its page is kept short.
+        Broker tuned =
+            Brokers.stock()
+                .with("persistent", true)
+                .with("prioritized", true)
+                .with("max-page-size", WORKERS)
+                .start();
         Broker deep =
             Brokers.stock().with("persistent", true).with("max-page-size", 2 * BACKLOG).start();
         Broker managed = Brokers.withPolicy(POLICY).with("persistent", true).start()) {

@@ -4,6 +4,7 @@ import static sluice.perf.benchmark.ThinLinkBenchmark.ALERTS;
 import static sluice.perf.benchmark.ThinLinkBenchmark.BULK;
 import static sluice.perf.benchmark.ThinLinkBenchmark.spread;
 
+import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.List;
 import sluice.perf.benchmark.ThinLinkBenchmark.Result;
@@ -45,9 +46,11 @@ public final class KernelAutoBenchmark {
     return table;
   }
 
+  @SuppressWarnings("try") // The shaping is only there to be closed.
   private static Result once() throws Exception {
     try (Exercise exercise = new Exercise();
-        Broker broker = Brokers.withPolicy(POLICY).with("memory", 1 << 28).start()) {
+        Broker broker = Brokers.withPolicy(POLICY).with("memory", 1 << 28).start();
+        Closeable unused = KernelLink.shape()) {
       for (int i = 0; i < ThinLinkBenchmark.SUBSCRIBERS; i++) {
         exercise.subscribe(KernelLink.url(broker), "all", "both-" + i, ALERTS, BULK);
       }

@@ -1,5 +1,7 @@
 package sluice.perf.benchmark;
 
+import java.io.Closeable;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +40,11 @@ public final class ThinLinkBenchmark {
     Variant(String label) {
       this.label = label;
     }
+  }
+
+  /** Gives the URL for one more subscriber. */
+  private interface Urls {
+    String with(String options) throws IOException;
   }
 
   record Result(Reception alerts, double payloadPercent) {}
@@ -123,18 +130,22 @@ public final class ThinLinkBenchmark {
         RUN_SECONDS);
   }
 
+  @SuppressWarnings("try") // The shaping is only there to be closed.
   private static Result run(Broker unstarted, Variant variant, boolean inKernel, int seconds)
       throws Exception {
     try (Exercise exercise = new Exercise();
         Broker broker = unstarted.start();
-        ThinLink link = new ThinLink(broker.port("tcp"), LINK_BYTES_PER_SECOND)) {
-      String url = inKernel ? KernelLink.url(broker) : broker.nativeUrl(link.port());
+        ThinLink link = new ThinLink(broker.port("tcp"), LINK_BYTES_PER_SECOND);
+        Closeable unused = inKernel ? KernelLink.shape() : () -> {}) {
+      Urls urls =
+          options ->
+              inKernel ? KernelLink.url(broker, options) : broker.nativeUrl(link.port()) + options;
       for (int i = 0; i < SUBSCRIBERS; i++) {
         if (variant == Variant.TUNED) {
-          exercise.subscribe(url, "all", "alerts-" + i, ALERTS);
-          exercise.subscribe(url + Brokers.leastPrefetch(), "all", "bulk-" + i, BULK);
+          exercise.subscribe(urls.with(""), "all", "alerts-" + i, ALERTS);
+          exercise.subscribe(urls.with(Brokers.leastPrefetch()), "all", "bulk-" + i, BULK);
         } else {
-          exercise.subscribe(url, "all", "both-" + i, ALERTS, BULK);
+          exercise.subscribe(urls.with(""), "all", "both-" + i, ALERTS, BULK);
         }
       }
       if (variant != Variant.SLUICE_COLD) {
