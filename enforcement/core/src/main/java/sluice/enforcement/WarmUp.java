@@ -1,13 +1,10 @@
 package sluice.enforcement;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.nio.file.Paths;
 import org.jspecify.annotations.Nullable;
 import sluice.policy.model.Importance;
-import sluice.policy.parser.FileContent;
-import sluice.policy.parser.PolicyReader;
+import sluice.policy.model.PolicySnapshot;
 import sluice.spi.dispatch.ConsumerGate;
 import sluice.spi.dispatch.Deliveries;
 import sluice.spi.dispatch.OutboundMessage;
@@ -17,14 +14,15 @@ import sluice.spi.message.Client;
 import sluice.spi.message.Operation;
 
 /**
- * Warms up the code that reads a policy, and that of a wait and an acknowledgement, by sending
- * made-up messages through a throwaway enforcer. Loading and linking that code would delay a
- * broker's start, and takes longer than an urgent message may wait.
+ * Warms up the code of a wait and an acknowledgement, by sending made-up messages through a
+ * throwaway enforcer. Loading and linking that code would delay a broker's start, and takes longer
+ * than an urgent message may wait.
  */
 public final class WarmUp implements OutboundMessage {
   private static final int ROUNDS = 50;
 
-  private static final String POLICY =
+  /** The text of the policy that {@link #run} needs. */
+  public static final String POLICY =
       "capacity: {dispatch: 1 KB/s}\n"
           + "policies:\n"
           + "  - {when: {topic: warm.>}, importance: critical, limit: {rate: 5/s, per: client}}\n"
@@ -35,11 +33,10 @@ public final class WarmUp implements OutboundMessage {
 
   private WarmUp() {}
 
-  public static void run(EnforcementLog faults) {
+  public static void run(PolicySnapshot policy, EnforcementLog faults) {
     WarmUp message = new WarmUp();
     Enforcer enforcer = new Enforcer("", () -> message.nowNanos, () -> {}, Runnable::run, faults);
-    enforcer.apply(
-        PolicyReader.read(Paths.get("warm-up"), path -> FileContent.of(POLICY.getBytes(UTF_8))));
+    enforcer.apply(policy);
     ConsumerGate gate =
         new RegisteredConsumer(enforcer, Client.UNKNOWN, Operation.SUBSCRIBE)
             .newGate(new SerialDispatchTrigger(enforcer, () -> false), () -> false, () -> 0);

@@ -1,11 +1,19 @@
 package sluice.agent.runtime;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Paths;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import sluice.enforcement.WarmUp;
 import sluice.enforcement.thread.DaemonThreads;
+import sluice.policy.parser.FileContent;
+import sluice.policy.parser.PolicyReader;
 
-/** Runs the {@link WarmUp} once, on another core, while a starting broker's classes are checked. */
+/**
+ * Loads the policy reader and runs the {@link WarmUp} once, on another core, while a starting
+ * broker's classes are checked.
+ */
 public final class BackgroundWarmUp {
   private static final long LONGEST_WAIT_MILLIS = 2000;
 
@@ -41,7 +49,8 @@ public final class BackgroundWarmUp {
 
   private void run() {
     try {
-      WarmUp.run(log);
+      FileContent text = FileContent.of(WarmUp.POLICY.getBytes(UTF_8));
+      WarmUp.run(PolicyReader.read(Paths.get("warm-up"), path -> text), log);
     } catch (RuntimeException | Error fault) {
       log.once("warm-up", "could not warm up, so the first messages may be slower: " + fault);
     }
