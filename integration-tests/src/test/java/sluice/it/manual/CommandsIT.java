@@ -65,14 +65,15 @@ class CommandsIT {
   /** Those that end Sluice's work in the broker come last. */
   static List<String> commands() throws IOException {
     List<String> commands = new ArrayList<>();
-    try (Stream<Path> files =
-        Stream.concat(Stream.of(Path.of("../README.md")), Files.walk(Path.of("../docs")))) {
-      for (Path page : files.filter(file -> file.toString().endsWith(".md")).sorted().toList()) {
-        COMMAND
-            .matcher(Files.readString(page))
-            .results()
-            .forEach(found -> commands.add(found.group(1).replaceFirst(" +#.*", "")));
-      }
+    List<Path> pages = new ArrayList<>(List.of(Path.of("../README.md")));
+    try (Stream<Path> files = Files.walk(Path.of("../docs"))) {
+      files.filter(file -> file.toString().endsWith(".md")).sorted().forEach(pages::add);
+    }
+    for (Path page : pages) {
+      COMMAND
+          .matcher(Files.readString(page))
+          .results()
+          .forEach(found -> commands.add(found.group(1)));
     }
     return commands.stream()
         .distinct()
