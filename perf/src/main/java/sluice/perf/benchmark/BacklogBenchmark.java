@@ -139,7 +139,7 @@ public final class BacklogBenchmark {
           BACKLOG,
           BYTES,
           DeliveryMode.PERSISTENT,
-          (job, number) -> {});
+          Jobs.UNTOUCHED);
       Session session =
           clients
               .connect(broker.nativeUrl(), null)
@@ -195,7 +195,7 @@ public final class BacklogBenchmark {
           BACKLOG,
           BYTES,
           mode,
-          (job, number) -> {});
+          Jobs.UNTOUCHED);
       Session session = clients.session(broker.nativeUrl(), null);
       long start = System.nanoTime();
       MessageConsumer consumer = session.createConsumer(session.createQueue("jobs.b"));

@@ -158,7 +158,7 @@ public final class ClusterBenchmark {
           routine,
           BYTES,
           DeliveryMode.PERSISTENT,
-          (job, number) -> {});
+          Jobs.UNTOUCHED);
       while (far.count("jobs") < BACKLOG) {
         MILLISECONDS.sleep(100);
       }

@@ -45,7 +45,7 @@ public final class FleetWorkBenchmark {
               1000,
               100,
               DeliveryMode.PERSISTENT,
-              (job, number) -> {});
+              Jobs.UNTOUCHED);
         }
       }
       SECONDS.sleep(SETTLE_SECONDS); // The agents meet.
@@ -87,7 +87,7 @@ public final class FleetWorkBenchmark {
               JOBS,
               1000,
               DeliveryMode.PERSISTENT,
-              (job, number) -> {});
+              Jobs.UNTOUCHED);
           while (fast.received() + slow.received() < JOBS
               && System.nanoTime() - start < SECONDS.toNanos(60)) {
             MILLISECONDS.sleep(20);

@@ -1,18 +1,13 @@
 package sluice.perf.benchmark;
 
-import static sluice.perf.benchmark.ThinLinkBenchmark.ALERTS;
-import static sluice.perf.benchmark.ThinLinkBenchmark.BULK;
 import static sluice.perf.benchmark.ThinLinkBenchmark.spread;
 
-import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.List;
 import sluice.perf.benchmark.ThinLinkBenchmark.Result;
 import sluice.perf.support.Brokers;
-import sluice.perf.support.Exercise;
 import sluice.perf.support.KernelLink;
 import sluice.perf.support.Table;
-import sluice.testbed.Broker;
 
 /** The thin-link workload under {@code dispatch: auto}, on a link that the kernel shapes. */
 public final class KernelAutoBenchmark {
@@ -36,7 +31,7 @@ public final class KernelAutoBenchmark {
   public static Table fill(Table table) throws Exception {
     List<Result> runs = new ArrayList<>();
     for (int run = 0; run < RUNS; run++) {
-      runs.add(once());
+      runs.add(ThinLinkBenchmark.onceInKernel(POLICY, SECONDS));
     }
     table.row(
         Brokers.name(),
@@ -44,22 +39,5 @@ public final class KernelAutoBenchmark {
         spread(runs, run -> run.alerts().latencyMillis(99)),
         spread(runs, Result::payloadPercent));
     return table;
-  }
-
-  @SuppressWarnings("try") // The shaping is only there to be closed.
-  private static Result once() throws Exception {
-    try (Exercise exercise = new Exercise();
-        Broker broker = Brokers.withPolicy(POLICY).with("memory", 1 << 28).start();
-        Closeable unused = KernelLink.shape()) {
-      for (int i = 0; i < ThinLinkBenchmark.SUBSCRIBERS; i++) {
-        exercise.subscribe(KernelLink.url(broker), "all", "both-" + i, ALERTS, BULK);
-      }
-      exercise.warmUp(broker.nativeUrl());
-      double payload = exercise.run(broker.nativeUrl(), SECONDS, () -> {});
-      Brokers.requireNoFault(broker);
-      return new Result(
-          exercise.reception("all", ALERTS),
-          100 * payload / ThinLinkBenchmark.LINK_BYTES_PER_SECOND);
-    }
   }
 }

@@ -17,7 +17,7 @@ import sluice.testbed.Clients;
  * jobs, whose tenant is a field in a JSON body. A stock and a managed broker take turns.
  */
 public final class SortedQueueBenchmark {
-  static final String POLICY =
+  private static final String POLICY =
       """
       fields: {customer: {json: order.customer}}
       policies:
@@ -78,7 +78,7 @@ public final class SortedQueueBenchmark {
   }
 
   /** Builds the backlog, and returns the seconds that it took. */
-  static double send(Broker broker) throws JMSException {
+  private static double send(Broker broker) throws JMSException {
     try (Clients clients = new Clients()) {
       Session session =
           clients.connect(broker.nativeUrl(), null).createSession(true, Session.SESSION_TRANSACTED);
@@ -97,7 +97,7 @@ public final class SortedQueueBenchmark {
   }
 
   /** Has the workers take the backlog, and returns the seconds that it took. */
-  static double take(Broker broker) throws JMSException, InterruptedException {
+  private static double take(Broker broker) throws JMSException, InterruptedException {
     try (Clients clients = new Clients()) {
       List<Session> sessions = new ArrayList<>();
       for (int worker = 0; worker < WORKERS; worker++) {

@@ -130,6 +130,12 @@ public final class ThinLinkBenchmark {
         RUN_SECONDS);
   }
 
+  /** One run on the kernel's link, with Sluice under that policy. */
+  static Result onceInKernel(String policy, int seconds) throws Exception {
+    return run(
+        Brokers.withPolicy(policy).with("memory", USUAL_MEMORY), Variant.SLUICE, true, seconds);
+  }
+
   @SuppressWarnings("try") // The shaping is only there to be closed.
   private static Result run(Broker unstarted, Variant variant, boolean inKernel, int seconds)
       throws Exception {

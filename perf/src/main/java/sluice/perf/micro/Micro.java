@@ -48,7 +48,7 @@ public final class Micro {
   /** A gate with capacity to spare, beside one token from a library's rate limiter. */
   public static Table gates() throws RunnerException {
     Table table = new Table(METHOD, "one message through", "ns", "bytes allocated");
-    add(table, "pacing a consumer", one("Gates.gate", 1, Map.of()));
+    add(table, "a consumer's gate", one("Gates.gate", 1, Map.of()));
     add(table, "the same with a selector", one("Gates.gate", 1, Map.of("need", "SELECTOR")));
     add(table, "Bucket4j's `tryConsume`", one("Buckets.bucket4j", 1, Map.of()));
     return table;
