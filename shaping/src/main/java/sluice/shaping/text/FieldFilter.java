@@ -26,7 +26,7 @@ import sluice.shaping.spi.Shaper;
 
 /**
  * Keeps or drops named fields of a JSON document, or entries of a map. A path such as {@code
- * position.lat} passes through arrays.
+ * position.lat} passes through arrays, and also fits a key that has the dot in its name.
  */
 public final class FieldFilter implements Shaper {
   private static final int DEEPEST = 100;
@@ -117,7 +117,11 @@ public final class FieldFilter implements Shaper {
     }
     boolean removed = false;
     while (!in.nextToken().isStructEnd()) {
-      removed |= token == JsonToken.START_ARRAY ? copy(in, out, step) : copyField(in, out, step);
+      if (token == JsonToken.START_OBJECT) {
+        removed |= copyField(in, out, step);
+      } else {
+        removed |= leavesOut(in, step) || copy(in, out, step);
+      }
     }
     out.copyCurrentEvent(in);
     return removed;
@@ -127,8 +131,8 @@ public final class FieldFilter implements Shaper {
       throws IOException {
     String name = in.currentName();
     in.nextToken();
-    Step step = parent == null ? null : parent.next.get(name);
-    if (parent != null && (keeps ? step == null : (step != null && step.named))) {
+    Step step = parent == null ? null : parent.after(name);
+    if (parent != null && (step == null ? keeps : leavesOut(in, step))) {
       in.skipChildren();
       return true;
     }
@@ -136,8 +140,28 @@ public final class FieldFilter implements Shaper {
     return copy(in, out, step == null || step.named ? null : step);
   }
 
+  /**
+   * Whether the value at the parser goes, where a path has led to it. A plain value in place of an
+   * object that a path goes on into is not what {@code keep} names.
+   */
+  private boolean leavesOut(JsonParser in, @Nullable Step step) {
+    if (step == null || step.named) {
+      return step != null && !keeps;
+    }
+    return keeps && in.currentToken().isScalarValue() && in.currentToken() != JsonToken.VALUE_NULL;
+  }
+
   private static final class Step {
     final Map<String, Step> next = new HashMap<>();
     boolean named;
+
+    /** The step that a key leads to; null if no path goes that way. */
+    @Nullable Step after(String key) {
+      Step step = this;
+      for (String name : key.split("\\.", -1)) {
+        step = step == null ? null : step.next.get(name);
+      }
+      return step;
+    }
   }
 }
