@@ -1,0 +1,1 @@
+<!DOCTYPE order [<!ENTITY e "acme">]><order><customer>&e;</customer></order>
