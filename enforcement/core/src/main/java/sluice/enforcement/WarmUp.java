@@ -43,8 +43,8 @@ public final class WarmUp implements OutboundMessage {
     Address address = Address.of(Address.Kind.TOPIC, "warm.up");
     Deliveries unsettled = enforcer.settlements.newDeliveries();
     message.deliveries = unsettled;
+    new RegisteredProducer(enforcer, Client.UNKNOWN).gate().owes(); // Only loads its classes.
     for (int round = 0; round < ROUNDS; round++) {
-      new RegisteredProducer(enforcer, Client.UNKNOWN).gate().owes(); // Only loads its classes.
       gate.admit(address, message);
       gate.admit(address, message);
       enforcer.step();

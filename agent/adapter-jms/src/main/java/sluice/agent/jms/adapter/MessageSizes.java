@@ -217,10 +217,7 @@ final class MessageSizes {
   private static long ofKnownBody(Message message, String[][] places) {
     for (String[] path : places) {
       Object found = OptionalMembers.read(message, path);
-      long bytes =
-          found == null
-              ? 0
-              : found instanceof Number ? ((Number) found).longValue() : ofValue(found);
+      long bytes = found instanceof Number ? ((Number) found).longValue() : ofValue(found);
       if (bytes > 0) {
         return bytes;
       }
