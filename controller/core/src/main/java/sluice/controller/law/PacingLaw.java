@@ -48,8 +48,8 @@ public final class PacingLaw {
   private static final double SHORTEST_DRAIN = 0.2;
 
   /**
-   * One round lowers the estimate at most to this fraction of the send rate, since it may have met
-   * a pause of the hosts.
+   * One round lowers the estimate at most to this fraction of the last rate that showed no queue,
+   * since it may have met a pause of the hosts.
    */
   private static final double UNCONFIRMED_FALL = 0.8;
 
@@ -65,7 +65,7 @@ public final class PacingLaw {
   private double slack;
   private double lastTrip;
 
-  /** The rate before the present drain; 0 outside one. */
+  /** The last rate that showed no queue before the present drain; 0 outside one. */
   private double undrained;
 
   /**
@@ -143,7 +143,7 @@ public final class PacingLaw {
     if (sample.samples == 0) {
       if (isBackedUp(sample)) {
         lastTrip = sample.earlierQueue;
-        undrained = Math.max(undrained, rate);
+        undrained = Math.max(undrained, Math.min(rate, capacity));
         queuedTrip = Double.POSITIVE_INFINITY;
         deep = false;
         drainedBytes = sample.earlierBytes;
@@ -172,8 +172,7 @@ public final class PacingLaw {
         && fills
         && late > 2 * tolerance
         && sample.arriving > SHORTEST_BURST) {
-      capacity =
-          Math.min(rate, Math.max(sample.deliveryRate(), UNCONFIRMED_FALL * sample.sendRate()));
+      capacity = estimateAtQueue(sample);
       noteQueue();
       cruise("a burst has queued");
     } else if (sample.empty && sample.sampledBytes / rate > PATIENCE && sample.proven > rate) {
@@ -229,14 +228,18 @@ public final class PacingLaw {
 
   private void startDraining(DeliveryRateSample sample, double excess) {
     noteQueue();
-    undrained = rate;
+    undrained = Math.min(rate, capacity);
+    capacity = estimateAtQueue(sample);
     deep = false;
     queuedTrip = sample.lone ? Double.POSITIVE_INFINITY : sample.roundTrip;
     drainedBytes = 0;
     drainedSeconds = 0;
-    capacity =
-        Math.min(rate, Math.max(sample.deliveryRate(), UNCONFIRMED_FALL * sample.sendRate()));
     cut(sample, excess);
+  }
+
+  private double estimateAtQueue(DeliveryRateSample sample) {
+    double least = UNCONFIRMED_FALL * Math.min(capacity, sample.sendRate());
+    return Math.min(rate, Math.max(sample.deliveryRate(), least));
   }
 
   private void drain(DeliveryRateSample sample, double excess) {
@@ -252,6 +255,7 @@ public final class PacingLaw {
       slack = 1.25 * sample.lateQueue;
       rate = undrained;
       capacity = undrained;
+      step = FIRST_STEP;
       undrained = 0;
       reason = "sending less does not shorten the delay";
       return;

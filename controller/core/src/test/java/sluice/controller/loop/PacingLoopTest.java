@@ -86,6 +86,38 @@ class PacingLoopTest {
   }
 
   @Test
+  void lateAcknowledgementsAtTheStartDoNotConfirmARateThatHasQueued() {
+    for (int seed = 0; seed < 60; seed++) {
+      Plant cold = new Plant(RANKS + "capacity: {dispatch: auto}");
+      cold.random.setSeed(seed * 7919L + 13);
+      cold.link.rate = 956e3;
+      cold.link.roundTrip = 0.0005;
+      cold.link.burstBytes = 1600;
+      cold.link.coldAcknowledgements = 60;
+      List<Subscriber> alerts =
+          IntStream.range(0, 15).mapToObj(i -> cold.subscribe("u" + i, "alerts")).toList();
+      List<Subscriber> bulk =
+          IntStream.range(0, 15).mapToObj(i -> cold.subscribe("u" + i, "bulk")).toList();
+      for (int burst = 0; burst < 3; burst++) {
+        alerts.forEach(each -> each.offerOne(1200));
+        bulk.forEach(each -> each.offerOne(16_200));
+        cold.run(0.6);
+      }
+      alerts.get(0).takeLatencies();
+
+      alerts.forEach(each -> each.offered(5, 1200));
+      bulk.forEach(each -> each.offered(40, 16_200));
+      cold.run(4);
+
+      assertThat(alerts.get(0).takeLatencies())
+          .as("seed %d", seed)
+          .hasSizeGreaterThan(15)
+          .filteredOn(seconds -> seconds > 0.1)
+          .hasSizeLessThan(3);
+    }
+  }
+
+  @Test
   void aLongerRouteIsNoQueue() {
     List<Subscriber> bulk = crowd(15, "bulk", 40, 16_000);
     plant.run(10);

@@ -41,7 +41,7 @@ final class Plant {
 
   private final TreeSet<Event> events =
       new TreeSet<>(Comparator.comparingLong(Event::atNanos).thenComparingLong(Event::order));
-  private final Random random = new Random(7);
+  final Random random = new Random(7);
   private final Stepper scheduler = new Stepper();
   private final Stepper regulator = new Stepper();
   private long nowNanos = Long.MAX_VALUE / 2;
@@ -126,6 +126,9 @@ final class Plant {
     /** What a shaper passes at once after it has been idle. */
     double burstBytes;
 
+    /** So many more acknowledgements come up to 40 ms late, as from JVMs that have just started. */
+    int coldAcknowledgements;
+
     private long busyUntilNanos;
   }
 
@@ -161,12 +164,16 @@ final class Plant {
           1 / perSecond,
           () -> {
             if (publishing) {
-              waiting.add(new Message(size, nowNanos));
-              dispatch();
+              offerOne(size);
               offered(perSecond, size);
             }
           });
       return this;
+    }
+
+    void offerOne(int size) {
+      waiting.add(new Message(size, nowNanos));
+      dispatch();
     }
 
     /** What is under way is still acknowledged. */
@@ -212,12 +219,9 @@ final class Plant {
             bytes += message.size;
             latencies.add((double) (nowNanos - message.dueNanos) / 1e9);
             if (acknowledges && ++taken % batch == 0) {
-              heardNanos =
-                  Math.max(
-                      heardNanos,
-                      nowNanos
-                          + (long)
-                              (1e9 * (link.roundTrip / 2 + link.noise * random.nextExponential())));
+              double cold = link.coldAcknowledgements-- > 0 ? 0.04 * random.nextDouble() : 0;
+              double back = link.roundTrip / 2 + cold + link.noise * random.nextExponential();
+              heardNanos = Math.max(heardNanos, nowNanos + (long) (1e9 * back));
               at(
                   heardNanos,
                   () -> {
