@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -258,16 +260,14 @@ abstract class ServerContract {
     server.send("jobs", first - 1, 1);
     server.await(
         "the burst", () -> server.runs("jobs").stream().anyMatch(run -> run.id == first - 1));
-    server.send("jobs", first, 50);
+    server.send("jobs", first, 50, "reply");
 
     broker.jvm().close();
     broker.start();
     server.await("a new connection", this::sendsAgain);
     server.reload(NO_LIMITS);
 
-    server.await("every job", () -> idsOf(runs("jobs")).stream().distinct().count() == 50);
-    awaitIdle();
-    awaitEachOnce("jobs", 50);
+    awaitEachCommittedOnce(50);
   }
 
   @Test
@@ -340,10 +340,7 @@ abstract class ServerContract {
 
     assertThat(runs("jobs")).as("jobs wait throughout").hasSizeLessThan(20 * each);
     server.reload(NO_LIMITS);
-    server.await(
-        "every result", () -> idsOf(runs("results")).stream().distinct().count() == 20L * each);
-    awaitIdle();
-    awaitEachOnce("results", 20 * each);
+    awaitEachCommittedOnce(20 * each);
     server.await("old class loaders to go", () -> server.liveDeployments() <= keptDeployments());
   }
 
@@ -368,6 +365,29 @@ abstract class ServerContract {
         .containsExactlyInAnyOrderElementsOf(
             IntStream.range(first, first + count).boxed().toList());
     return runs;
+  }
+
+  /**
+   * Requires one result for each job, which sends it in its own transaction. A server rolls back a
+   * bean's call that meets an undeployment or a reconnection, so a bean may see a message again,
+   * but then as a redelivery.
+   */
+  private void awaitEachCommittedOnce(int count) throws Exception {
+    server.await("every result", () -> idsOf(runs("results")).stream().distinct().count() >= count);
+    awaitIdle();
+    Map<Integer, BeanRun> firstRuns = new HashMap<>();
+    for (BeanRun run : runs("results")) {
+      BeanRun earlier = firstRuns.putIfAbsent(run.id, run);
+      if (earlier != null) {
+        assertThat(run.startNanos - run.latencyNanos)
+            .as("when %s was sent, which differs if its job was committed twice", run)
+            .isEqualTo(earlier.startNanos - earlier.latencyNanos);
+        assertThat(run.deliveryCount).as("the delivery count of a repeat").isGreaterThan(1);
+      }
+    }
+    assertThat(firstRuns.keySet())
+        .containsExactlyInAnyOrderElementsOf(
+            IntStream.range(first, first + count).boxed().toList());
   }
 
   /** Waits until a message of no test has gone through, with no other bean running. */

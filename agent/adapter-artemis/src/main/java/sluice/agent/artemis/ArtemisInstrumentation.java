@@ -164,6 +164,14 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                   .before("2.24"),
               onEntry(LARGE_BODY, "releaseComplete()", "SharedBodyHooks.released").since("2.24"),
               onEntry(LARGE_BODY, "deleteFile()", "SharedBodyHooks.forget"),
+              insteadOf(
+                      "PagingManager.reloadStores()",
+                      SERVER + "impl/ActiveMQServerImpl",
+                      "initialisePart2(",
+                      "RecoveredBodyHooks.reloadStores")
+                  .since("2.24"),
+              onEntry(POST_OFFICE, "reload(", "RecoveredBodyHooks.reloading").since("2.24"),
+              onEntry(LARGE_BODY, "releaseComplete()", "RecoveredBodyHooks.released").since("2.24"),
               // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",

@@ -26,7 +26,7 @@ import sluice.agent.reflect.SideTable;
  * behind on purpose, it counts the file's users and leaves the deletion to the last one.
  */
 public final class SharedBodyHooks {
-  private static final String TASK = "keeping a large message";
+  static final String TASK = "keeping a large message";
 
   /** For each broker, the users of its shared bodies by message id. */
   private static final SideTable<StorageManager, Map<Long, Users>> SHARED = new SideTable<>();
@@ -73,7 +73,9 @@ public final class SharedBodyHooks {
   public static void deleteIfUnused(LargeServerMessage message, Page page) throws Exception {
     try {
       Users users = usersOf(message.getLargeBody());
-      if (users != null && users.addPages(-1)) {
+      if (users != null
+          ? users.addPages(-1)
+          : RecoveredBodyHooks.keeps(message.getLargeBody(), page)) {
         // The broker lowers this count next, which must not cancel out a delivery in progress.
         message.toMessage().usageUp();
         return;
