@@ -39,15 +39,19 @@ public final class BodyTarget {
       inXml(input, charset, List.of("order", "ship-to", "@region"));
     }
     byte[] dropped = filtered(false, input);
-    if (dropped != null && namesIn(dropped).contains(DOTTED)) {
+    if (dropped != null && namesIn(dropped).stream().anyMatch(BodyTarget::isAtPath)) {
       throw new AssertionError("drop has left its field");
     }
     byte[] kept = filtered(true, input);
     if (kept != null
-        && !namesIn(kept).stream().allMatch(name -> (name + ".").startsWith(DOTTED + "."))) {
+        && !namesIn(kept).stream().allMatch(BodyTarget::isAtPath)) {
       throw new AssertionError("keep has left another field");
     }
     return found;
+  }
+
+  private static boolean isAtPath(String name) {
+    return (name + ".").startsWith(DOTTED + ".");
   }
 
   private static Object inJson(byte[] body, Charset charset) {

@@ -131,7 +131,7 @@ public final class FieldFilter implements Shaper {
       throws IOException {
     String name = in.currentName();
     in.nextToken();
-    Step step = parent == null ? null : parent.after(name);
+    Step step = parent == null ? null : stepAfter(parent, name);
     if (parent != null && (step == null ? keeps : leavesOut(in, step))) {
       in.skipChildren();
       return true;
@@ -151,17 +151,23 @@ public final class FieldFilter implements Shaper {
     return keeps && in.currentToken().isScalarValue() && in.currentToken() != JsonToken.VALUE_NULL;
   }
 
+  /**
+   * The step that a key leads to; null if no path goes that way. In doubt a key goes: {@code a.b}
+   * is dropped with {@code a}, and not kept with it.
+   */
+  private @Nullable Step stepAfter(Step parent, String key) {
+    Step step = parent;
+    for (String name : key.split("\\.", -1)) {
+      step = step.next.get(name);
+      if (step == null || (step.named && !keeps)) {
+        break;
+      }
+    }
+    return step;
+  }
+
   private static final class Step {
     final Map<String, Step> next = new HashMap<>();
     boolean named;
-
-    /** The step that a key leads to; null if no path goes that way. */
-    @Nullable Step after(String key) {
-      Step step = this;
-      for (String name : key.split("\\.", -1)) {
-        step = step == null ? null : step.next.get(name);
-      }
-      return step;
-    }
   }
 }

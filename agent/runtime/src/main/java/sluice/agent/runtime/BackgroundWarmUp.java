@@ -1,10 +1,11 @@
 package sluice.agent.runtime;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.file.Paths;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import sluice.enforcement.WarmUp;
 import sluice.enforcement.thread.DaemonThreads;
 import sluice.policy.parser.FileContent;
@@ -18,17 +19,17 @@ public final class BackgroundWarmUp {
   private static final long LONGEST_WAIT_MILLIS = 2000;
 
   private final AgentLog log;
-  private final AtomicReference<@Nullable Thread> thread = new AtomicReference<>();
+  private final AtomicBoolean decided = new AtomicBoolean();
+  private final CountDownLatch ended = new CountDownLatch(1);
 
   public BackgroundWarmUp(AgentLog log) {
     this.log = log;
   }
 
-  /** Only the first call does anything. */
+  /** Does nothing after an earlier call of this or of {@link #await}. */
   public void start() {
-    Thread fresh = DaemonThreads.create("warm-up", this::run);
-    if (thread.compareAndSet(null, fresh)) {
-      fresh.start();
+    if (decided.compareAndSet(false, true)) {
+      DaemonThreads.create("warm-up", this::run).start();
     }
   }
 
@@ -37,11 +38,11 @@ public final class BackgroundWarmUp {
    * initialize the same classes in different orders can deadlock.
    */
   public void await() {
-    Thread started = thread.get();
+    if (decided.compareAndSet(false, true)) {
+      ended.countDown();
+    }
     try {
-      if (started != null) {
-        started.join(LONGEST_WAIT_MILLIS);
-      }
+      ended.await(LONGEST_WAIT_MILLIS, MILLISECONDS);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     }
@@ -53,6 +54,8 @@ public final class BackgroundWarmUp {
       WarmUp.run(PolicyReader.read(Paths.get("warm-up"), path -> text), log);
     } catch (RuntimeException | Error fault) {
       log.once("warm-up", "could not warm up, so the first messages may be slower: " + fault);
+    } finally {
+      ended.countDown();
     }
   }
 }

@@ -65,8 +65,11 @@ public final class PacingLaw {
   private double slack;
   private double lastTrip;
 
-  /** The last rate that showed no queue before the present drain; 0 outside one. */
-  private double undrained;
+  /** The rate at which the queue that is being drained formed; 0 outside a drain. */
+  private double queuedRate;
+
+  /** The last rate that showed no queue before the present drain. */
+  private double unqueuedRate;
 
   /**
    * The round trip of the consumers that showed the latest queue. If a much quicker consumer
@@ -143,7 +146,8 @@ public final class PacingLaw {
     if (sample.samples == 0) {
       if (isBackedUp(sample)) {
         lastTrip = sample.earlierQueue;
-        undrained = Math.max(undrained, Math.min(rate, capacity));
+        unqueuedRate = queuedRate > 0 ? unqueuedRate : Math.min(rate, capacity);
+        queuedRate = Math.max(queuedRate, rate);
         queuedTrip = Double.POSITIVE_INFINITY;
         deep = false;
         drainedBytes = sample.earlierBytes;
@@ -152,7 +156,7 @@ public final class PacingLaw {
         rate = DEEPEST_CUT * capacity;
         reason = "the queue is longer than a round";
       } else if (sample.limited) {
-        undrained = 0;
+        queuedRate = 0;
         grow(1, "no acknowledgement shows how fast the link is");
       }
       return;
@@ -161,7 +165,7 @@ public final class PacingLaw {
     double tolerance = tolerance(sample);
     double late = sample.lateQueue - slack;
     boolean fills = sample.hasRates() && sample.deliveryRate() < 0.9 * sample.sendRate();
-    if (undrained > 0) {
+    if (queuedRate > 0) {
       drain(sample, late - tolerance / 2);
     } else if (sample.queue - slack > tolerance
         && sample.hasRates()
@@ -228,7 +232,8 @@ public final class PacingLaw {
 
   private void startDraining(DeliveryRateSample sample, double excess) {
     noteQueue();
-    undrained = Math.min(rate, capacity);
+    queuedRate = rate;
+    unqueuedRate = Math.min(rate, capacity);
     capacity = estimateAtQueue(sample);
     deep = false;
     queuedTrip = sample.lone ? Double.POSITIVE_INFINITY : sample.roundTrip;
@@ -253,10 +258,10 @@ public final class PacingLaw {
     double falls = sample.deliveryRate() / sample.sendRate();
     if (deep && Math.abs(falls - 1) < 0.1) {
       slack = 1.25 * sample.lateQueue;
-      rate = undrained;
-      capacity = undrained;
+      rate = unqueuedRate;
+      capacity = unqueuedRate;
       step = FIRST_STEP;
-      undrained = 0;
+      queuedRate = 0;
       reason = "sending less does not shorten the delay";
       return;
     }
@@ -264,7 +269,7 @@ public final class PacingLaw {
     if (sample.queue > slack) {
       drainedBytes += sample.bytes;
       drainedSeconds += sample.arriving;
-      capacity = Math.min(undrained, drainedBytes / drainedSeconds);
+      capacity = Math.min(queuedRate, drainedBytes / drainedSeconds);
     }
     cut(sample, excess);
   }
@@ -277,7 +282,7 @@ public final class PacingLaw {
   }
 
   private void cruise(String why) {
-    undrained = 0;
+    queuedRate = 0;
     step = FIRST_STEP;
     rate = CRUISE * capacity;
     reason = why;
@@ -290,7 +295,8 @@ public final class PacingLaw {
     copy.step = step;
     copy.slack = slack;
     copy.lastTrip = lastTrip;
-    copy.undrained = undrained;
+    copy.queuedRate = queuedRate;
+    copy.unqueuedRate = unqueuedRate;
     copy.deep = deep;
     copy.doubled = doubled;
     copy.doubledUpTo = doubledUpTo;

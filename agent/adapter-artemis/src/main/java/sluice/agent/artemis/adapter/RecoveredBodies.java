@@ -1,5 +1,7 @@
 package sluice.agent.artemis.adapter;
 
+import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
+import org.jspecify.annotations.Nullable;
 import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
@@ -14,7 +16,7 @@ import java.util.Set;
 import org.apache.activemq.artemis.core.paging.impl.Page;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
-import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.ActiveMQServer.SERVER_STATE;
 import sluice.agent.instrument.ForReleases;
 
 /**
@@ -30,7 +32,8 @@ import sluice.agent.instrument.ForReleases;
  */
 @ForReleases(since = "2.24")
 final class RecoveredBodies {
-  private static final String MEMORY = "";
+  /** The name of the user that is no page. Those of pages begin with a number. */
+  private static final String MEMORY = "memory";
 
   private enum Scan {
     NOT_BEGUN,
@@ -39,19 +42,20 @@ final class RecoveredBodies {
     FAILED
   }
 
-  private final WeakReference<ActiveMQServer> server;
+  private final WeakReference<ActiveMQServerImpl> server;
   private final RecoveredPages pages;
 
   /** By message id: the names of pages, and {@link #MEMORY}. */
   private final Map<Long, Set<String>> users = new HashMap<>();
 
-  /** The users that have finished while the scan runs, and their files by message id. */
+  /** The users that have finished while the scan runs. */
   private final Set<String> finished = new HashSet<>();
 
+  /** The files whose deletion waits for the scan, by message id. */
   private final Map<Long, LargeBody> undecided = new HashMap<>();
   private Scan scan = Scan.NOT_BEGUN;
 
-  RecoveredBodies(ActiveMQServer server, RecoveredPages pages) {
+  RecoveredBodies(ActiveMQServerImpl server, RecoveredPages pages) {
     this.server = new WeakReference<>(server);
     this.pages = pages;
   }
@@ -60,20 +64,25 @@ final class RecoveredBodies {
     users.computeIfAbsent(messageId, id -> new HashSet<>()).add(MEMORY);
   }
 
-  /** No queue has the message in memory any more. Returns whether its file must stay. */
-  synchronized boolean keepsAfterMemory(LargeBody body) {
-    return users.getOrDefault(body.getMessageID(), Collections.emptySet()).contains(MEMORY)
-        && keepsAfter(MEMORY, body);
+  /** Notes that no queue has the message in memory any more. Returns whether its file must stay. */
+  boolean releaseFromMemory(LargeBody body) {
+    // As it starts, the broker also releases what its journal holds for no queue any more.
+    ActiveMQServerImpl running = runningWith(body.getStorageManager());
+    boolean isStarting = running != null && !running.isActive();
+    synchronized (this) {
+      Set<String> known = users.getOrDefault(body.getMessageID(), Collections.emptySet());
+      return (isStarting || known.contains(MEMORY)) && release(MEMORY, body);
+    }
   }
 
-  /** A page that lists the message is being deleted. Returns whether its file must stay. */
-  synchronized boolean keepsAfterPage(Page page, LargeBody body) {
+  /** Notes that a page which lists the message is being deleted. Returns whether its file must stay. */
+  synchronized boolean releaseFromPage(Page page, LargeBody body) {
     String name = pages.nameOf(page);
     boolean nothingIsShared = scan == Scan.NOT_BEGUN && users.isEmpty() && pages.areOfOneAddress();
-    return name != null && !nothingIsShared && keepsAfter(name, body);
+    return name != null && !nothingIsShared && release(name, body);
   }
 
-  private boolean keepsAfter(String user, LargeBody body) {
+  private boolean release(String user, LargeBody body) {
     long id = body.getMessageID();
     users.computeIfPresent(id, (same, left) -> left.remove(user) && left.isEmpty() ? null : left);
     if (scan == Scan.NOT_BEGUN) {
@@ -91,13 +100,13 @@ final class RecoveredBodies {
   private void readPages(StorageManager storage) {
     try {
       for (LargeBody unused : decide(pages.largeMessageIds(storage))) {
-        if (isRunning()) {
+        if (runningWith(storage) != null) {
           unused.deleteFile();
         }
       }
     } catch (Throwable fault) {
       giveUp();
-      if (isRunning()) {
+      if (runningWith(storage) != null) {
         LOG.fault(SharedBodyHooks.TASK, fault);
       }
     }
@@ -127,8 +136,15 @@ final class RecoveredBodies {
     undecided.clear();
   }
 
-  private boolean isRunning() {
-    ActiveMQServer live = server.get();
-    return live != null && live.isStarted();
+  /** The broker, if it is starting or running on that storage. Each start makes a new storage. */
+  @SuppressWarnings("ReferenceEquality")
+  private @Nullable ActiveMQServerImpl runningWith(StorageManager storage) {
+    ActiveMQServerImpl broker = server.get();
+    return broker != null
+            && broker.getStorageManager() == storage
+            && (broker.getState() == SERVER_STATE.STARTING
+                || broker.getState() == SERVER_STATE.STARTED)
+        ? broker
+        : null;
   }
 }

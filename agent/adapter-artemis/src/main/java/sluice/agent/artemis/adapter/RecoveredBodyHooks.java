@@ -59,7 +59,7 @@ public final class RecoveredBodyHooks {
   public static void released(LargeBody body) {
     try {
       RecoveredBodies bodies = body.isPaged() ? null : beside(body);
-      if (bodies != null && bodies.keepsAfterMemory(body)) {
+      if (bodies != null && bodies.releaseFromMemory(body)) {
         body.setPaged(); // The broker then leaves the file to the pages.
       }
     } catch (Throwable fault) {
@@ -67,10 +67,10 @@ public final class RecoveredBodyHooks {
     }
   }
 
-  /** Whether the file must stay although this page, which lists its message, is being deleted. */
-  static boolean keeps(LargeBody body, Page page) {
+  /** Notes that a page which lists the message is being deleted. True if the file must stay. */
+  static boolean releaseFromPage(LargeBody body, Page page) {
     RecoveredBodies bodies = beside(body);
-    return bodies != null && bodies.keepsAfterPage(page, body);
+    return bodies != null && bodies.releaseFromPage(page, body);
   }
 
   private static @Nullable RecoveredBodies beside(@Nullable LargeBody body) {

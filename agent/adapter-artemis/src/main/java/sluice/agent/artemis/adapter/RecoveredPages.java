@@ -1,5 +1,6 @@
 package sluice.agent.artemis.adapter;
 
+import org.apache.activemq.artemis.core.io.SequentialFile;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -23,13 +24,17 @@ final class RecoveredPages {
   private static final Field FILES = RequiredMembers.field(Page.class, "fileFactory");
   private static final Field ADDRESS = RequiredMembers.field(Page.class, "storeName");
 
-  private final Map<SimpleString, Range> byAddress = new HashMap<>();
+  private final Map<SimpleString, Folder> byAddress = new HashMap<>();
 
   RecoveredPages(PagingManager paging) throws Exception {
     for (SimpleString address : paging.getStoreNames()) {
       PagingStore store = paging.getPageStore(address);
-      if (store != null && store.isPaging()) {
-        byAddress.put(store.getStoreName(), new Range(store));
+      // Not isPaging(): an address that has been set to block still delivers its pages.
+      Page last = store == null ? null : store.getCurrentPage();
+      if (store != null
+          && last != null
+          && (store.getNumberOfPages() > 1 || last.getNumberOfMessages() > 0)) {
+        byAddress.put(store.getStoreName(), new Folder(last));
       }
     }
   }
@@ -44,59 +49,64 @@ final class RecoveredPages {
 
   /** A name that tells it from the other pages; null if it was made after the start. */
   @Nullable String nameOf(Page page) {
-    SimpleString address = (SimpleString) RequiredMembers.read(ADDRESS, page);
-    Range range = byAddress.get(address);
-    return range == null || page.getPageId() > range.last ? null : page.getPageId() + " " + address;
+    return nameOf(addressOf(page), page.getPageId());
+  }
+
+  private @Nullable String nameOf(SimpleString address, long number) {
+    Folder folder = byAddress.get(address);
+    return folder == null || number > folder.lastPage ? null : number + " " + address;
   }
 
   /** Reads the pages that are left, and returns the large messages of each by the page's name. */
   Map<String, List<Long>> largeMessageIds(StorageManager storage) throws Exception {
     Map<String, List<Long>> idsByPage = new HashMap<>();
-    for (Range range : byAddress.values()) {
-      PagingStore store = range.store.get();
-      for (long number = range.first; store != null && number <= range.last; number++) {
-        Page page = store.newPageObject(number);
-        List<Long> ids = largeMessageIdsIn(page, store, storage);
-        if (!ids.isEmpty()) {
-          idsByPage.put(nameOf(page), ids);
+    for (Folder folder : byAddress.values()) {
+      SequentialFileFactory files = folder.files.get();
+      if (files == null) {
+        continue;
+      }
+      for (String fileName : files.listFiles("page")) {
+        long number = Long.parseLong(fileName.substring(0, fileName.indexOf('.')));
+        String name = nameOf(folder.address, number);
+        SequentialFile file = name == null ? null : files.createSequentialFile(fileName);
+        if (file != null && file.exists()) {
+          List<Long> ids = new ArrayList<>();
+          file.open();
+          try {
+            PageReadWriter.readFromSequentialFile(
+                storage,
+                folder.address,
+                files,
+                file,
+                number,
+                paged -> ids.add(paged.getMessage().getMessageID()),
+                PageReadWriter.ONLY_LARGE,
+                null,
+                null);
+          } finally {
+            file.close(false, false);
+          }
+          idsByPage.put(name, ids);
         }
       }
     }
     return idsByPage;
   }
 
-  private static List<Long> largeMessageIdsIn(Page page, PagingStore store, StorageManager storage)
-      throws Exception {
-    List<Long> ids = new ArrayList<>();
-    if (page.getFile().exists() && page.open(false)) {
-      try {
-        PageReadWriter.readFromSequentialFile(
-            storage,
-            store.getStoreName(),
-            (SequentialFileFactory) RequiredMembers.read(FILES, page),
-            page.getFile(),
-            page.getPageId(),
-            paged -> ids.add(paged.getMessage().getMessageID()),
-            PageReadWriter.ONLY_LARGE,
-            null,
-            null);
-      } finally {
-        page.getFile().close(false, false);
-      }
-    }
-    return ids;
+  private static SimpleString addressOf(Page page) {
+    return (SimpleString) RequiredMembers.read(ADDRESS, page);
   }
 
-  /** The numbers of one address's pages. */
-  private static final class Range {
-    final WeakReference<PagingStore> store;
-    final long first;
-    final long last;
+  /** One address's pages. Asking its store for them would make a purged folder anew. */
+  private static final class Folder {
+    final SimpleString address;
+    final WeakReference<SequentialFileFactory> files;
+    final long lastPage;
 
-    Range(PagingStore store) {
-      this.store = new WeakReference<>(store);
-      first = store.getFirstPage();
-      last = store.getCurrentWritingPage();
+    Folder(Page last) {
+      address = addressOf(last);
+      files = new WeakReference<>((SequentialFileFactory) RequiredMembers.read(FILES, last));
+      lastPage = last.getPageId();
     }
   }
 }

@@ -75,7 +75,7 @@ public final class SharedBodyHooks {
       Users users = usersOf(message.getLargeBody());
       if (users != null
           ? users.addPages(-1)
-          : RecoveredBodyHooks.keeps(message.getLargeBody(), page)) {
+          : RecoveredBodyHooks.releaseFromPage(message.getLargeBody(), page)) {
         // The broker lowers this count next, which must not cancel out a delivery in progress.
         message.toMessage().usageUp();
         return;
