@@ -338,6 +338,7 @@
           <systemPropertyVariables>
             <sluice.jar>${agent.jar}</sluice.jar>
             <sluice.version>${project.version}</sluice.version>
+            <sluice.fork>${surefire.forkNumber}</sluice.fork>
             <sluice.maven>${maven.home}</sluice.maven>
             <sluice.repository>${settings.localRepository}</sluice.repository>
             <sluice.brokers>${project.build.directory}/brokers</sluice.brokers>

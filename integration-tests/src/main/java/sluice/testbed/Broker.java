@@ -29,10 +29,12 @@ import org.jspecify.annotations.Nullable;
 public final class Broker implements AutoCloseable {
   public static final String LOOPBACK = "127.0.0.1";
 
-  private static final int FIRST_PORT = 12_000;
-  private static final int PORTS = 20_000;
+  /** Each of up to eight JVMs of a test run has its own ports, so none takes another's choice. */
+  private static final int PORTS = 2500;
 
-  /** Each JVM starts somewhere else, and so seldom tries a port that another has just chosen. */
+  private static final int FIRST_PORT = 12_000 + Integer.getInteger("sluice.fork", 0) % 8 * PORTS;
+
+  /** Starts anywhere, so that two runs on one machine seldom meet. */
   private static final AtomicInteger NEXT_PORT = new AtomicInteger(new Random().nextInt(PORTS));
 
   private final BrokerKind kind;
