@@ -80,6 +80,13 @@ class BacklogExchangeTest {
   }
 
   @Test
+  void aFirstAnswerThatOvertakesTheMessagesDoesNotWidenTheWindow() {
+    run(0, 0, 1);
+
+    assertThat(inTransit).isBetween(8, 16);
+  }
+
+  @Test
   void workersWithoutAWindowOrWithSelectorsAreNotKnown() {
     assertThat(workers.areKnownAt("b1", "unsorted")).isFalse();
 

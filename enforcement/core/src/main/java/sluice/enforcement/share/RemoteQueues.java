@@ -203,6 +203,8 @@ public final class RemoteQueues implements RemoteWorkers {
       if (credit == null) {
         return;
       }
+      // One count of arrivals does not yet tell an empty queue from messages still on their way.
+      boolean isFirstCount = credit.arrivals < 0 && arrivals >= 0;
       credit.inTransit =
           credit.arrivals < 0 || arrivals < credit.arrivals
               ? 0
@@ -211,7 +213,7 @@ public final class RemoteQueues implements RemoteWorkers {
       credit.arrivals = arrivals;
       credit.isUnknown = waiting < 0;
       long backlog = Math.max(0, waiting) + Math.round(credit.inTransit);
-      if (backlog == 0 && !credit.wakes.isEmpty()) {
+      if (backlog == 0 && !isFirstCount && !credit.wakes.isEmpty()) {
         credit.window = Math.min(LARGEST_WINDOW, 2 * credit.window);
       } else if (backlog > credit.window / 2) {
         credit.window = Math.max(SMALLEST_WINDOW, 3 * credit.window / 4);
