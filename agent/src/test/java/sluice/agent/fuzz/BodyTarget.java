@@ -43,8 +43,7 @@ public final class BodyTarget {
       throw new AssertionError("drop has left its field");
     }
     byte[] kept = filtered(true, input);
-    if (kept != null
-        && !namesIn(kept).stream().allMatch(BodyTarget::isAtPath)) {
+    if (kept != null && !namesIn(kept).stream().allMatch(BodyTarget::isAtPath)) {
       throw new AssertionError("keep has left another field");
     }
     return found;

@@ -144,8 +144,7 @@ class ReleasedCommandsIT extends BrokerTest {
     return METRICS
         .lines()
         .map(line -> line.split(":", -1))
-        .flatMap(
-            line -> Stream.of(line[0].split(" ", -1)).map(name -> "sluice_" + name + line[1]))
+        .flatMap(line -> Stream.of(line[0].split(" ", -1)).map(name -> "sluice_" + name + line[1]))
         .toList();
   }
 }

@@ -1,7 +1,7 @@
 package sluice.agent.runtime;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.nio.file.Paths;
 import java.util.concurrent.CountDownLatch;

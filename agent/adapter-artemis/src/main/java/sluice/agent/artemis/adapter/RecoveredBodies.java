@@ -1,7 +1,5 @@
 package sluice.agent.artemis.adapter;
 
-import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
-import org.jspecify.annotations.Nullable;
 import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
@@ -17,6 +15,8 @@ import org.apache.activemq.artemis.core.paging.impl.Page;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
 import org.apache.activemq.artemis.core.server.ActiveMQServer.SERVER_STATE;
+import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.instrument.ForReleases;
 
 /**
@@ -53,6 +53,7 @@ final class RecoveredBodies {
 
   /** The files whose deletion waits for the scan, by message id. */
   private final Map<Long, LargeBody> undecided = new HashMap<>();
+
   private Scan scan = Scan.NOT_BEGUN;
 
   RecoveredBodies(ActiveMQServerImpl server, RecoveredPages pages) {
@@ -75,7 +76,9 @@ final class RecoveredBodies {
     }
   }
 
-  /** Notes that a page which lists the message is being deleted. Returns whether its file must stay. */
+  /**
+   * Notes that a page which lists the message is being deleted. Returns whether its file must stay.
+   */
   synchronized boolean releaseFromPage(Page page, LargeBody body) {
     String name = pages.nameOf(page);
     boolean nothingIsShared = scan == Scan.NOT_BEGUN && users.isEmpty() && pages.areOfOneAddress();
