@@ -8,11 +8,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Runs fuzzers under Jazzer, one after another. Takes their names or "all", and seconds for each.
  */
 public final class Campaign {
+  private static final Pattern UNNEEDED =
+      Pattern.compile(
+          "activemq-(?!client)|archunit|artemis|assertj|byte-buddy|commons-|guava|jgroups|junit"
+              + "|kotlin|lincheck|netty|proton|qpid");
+
   private Campaign() {}
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
@@ -29,6 +37,13 @@ public final class Campaign {
     System.exit(clean ? 0 : 1);
   }
 
+  /** Without the largest libraries that no target needs: Jazzer's scan of them fills the heap. */
+  private static String classPath() {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+        .filter(entry -> !UNNEEDED.matcher(new File(entry).getName()).lookingAt())
+        .collect(Collectors.joining(File.pathSeparator));
+  }
+
   private static boolean findsNothing(Fuzzer fuzzer, int seconds)
       throws IOException, InterruptedException {
     Path folder = Path.of("target/fuzz", fuzzer.key);
@@ -41,7 +56,7 @@ public final class Campaign {
                 "-XX:+UseSerialGC",
                 "-XX:-OmitStackTraceInFastThrow",
                 "-cp",
-                System.getProperty("java.class.path"),
+                classPath(),
                 "com.code_intelligence.jazzer.Jazzer",
                 "--target_class=" + fuzzer.entry.getName(),
                 "--instrumentation_includes="
