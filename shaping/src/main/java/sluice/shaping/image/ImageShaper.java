@@ -57,6 +57,9 @@ public final class ImageShaper implements Shaper {
     try (ImageInputStream in = new ByteArrayImageInputStream(format.sanitized(original))) {
       reader.setInput(in, true, true);
       Dimension stored = new Dimension(reader.getWidth(0), reader.getHeight(0));
+      if (stored.width <= 0 || stored.height <= 0) {
+        throw new IOException("the image does not state its size");
+      }
       if (pixels(stored) > MOST_PIXELS || Math.max(stored.width, stored.height) > LONGEST_SIDE) {
         throw new IOException(
             "the image has more than 50 million pixels, or a side over " + LONGEST_SIDE);
