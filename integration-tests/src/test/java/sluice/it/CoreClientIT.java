@@ -36,6 +36,7 @@ import sluice.it.support.Inbox;
 import sluice.it.support.Matrix;
 import sluice.it.support.Traffic;
 import sluice.testbed.Broker;
+import sluice.testbed.Relay;
 import sluice.testbed.ThinLink;
 
 /** What only Artemis and its own client have. */
@@ -72,6 +73,31 @@ class CoreClientIT extends BrokerTest {
   @BeforeEach
   void connectProducer() throws JMSException {
     producer = clients.session(broker.nativeUrl(), null);
+  }
+
+  /** The relay's delay keeps a paced message on its way during each call. */
+  @Test
+  void recoverJustAfterAcknowledgeRepeatsNothing() throws Exception {
+    String name = unique("paced");
+    send(producer, "queue://" + name, COUNT);
+    try (Relay relay = new Relay(broker.port("tcp"))) {
+      relay.delay(10);
+      Connection connection = clients.connect(broker.nativeUrl(relay.port()), null);
+      Session session = connection.createSession(Session.CLIENT_ACKNOWLEDGE);
+      MessageConsumer consumer = session.createConsumer(session.createQueue(name));
+
+      List<Integer> received = new ArrayList<>();
+      while (received.size() < COUNT) {
+        Message message = next(consumer);
+        received.add(numberOf(message));
+        message.acknowledge();
+        MILLISECONDS.sleep(5); // The application's own work, shorter than a round trip.
+        session.recover();
+      }
+
+      assertThat(received).isEqualTo(numbers(COUNT));
+      connection.close();
+    }
   }
 
   Stream<Arguments> everyConsumer() {

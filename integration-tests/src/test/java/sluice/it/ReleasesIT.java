@@ -24,6 +24,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
+import org.apache.activemq.ActiveMQMessageConsumer;
+import org.apache.activemq.ActiveMQSession;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -177,26 +179,44 @@ class ReleasesIT extends BrokerTest {
             brokerOf(Release.of(version))
                 .withPolicy(
                     "policies: [{when: {selector: urgent}, importance: high}, {window: off}]"));
+
+    // They are sent in the order 2, 0, 1.
+    assertThat(marksAfter(broker, 2, false)).isEqualTo(Map.of(2, true, 0, true, 1, false));
+    assertThat(marksAfter(broker, 1, true)).isEqualTo(Map.of(0, false, 1, false));
+    assertThat(marksAfter(broker, 2, true)).isEqualTo(Map.of(2, true, 1, false));
+  }
+
+  /** Which of three messages come as redelivered, after a consumer has seen some and closed. */
+  private Map<Integer, Boolean> marksAfter(Broker broker, int seen, boolean acknowledgesLast)
+      throws Exception {
+    String queue = unique("jobs");
     send(
         clients.session(broker.url(), null),
-        "queue://jobs",
+        "queue://" + queue,
         3,
         100,
         PERSISTENT,
         urgentIf(number -> number == 2));
     try (Connection brief = clients.connect(broker.url(), null)) {
-      Session session = brief.createSession(false, Session.CLIENT_ACKNOWLEDGE);
-      MessageConsumer first = session.createConsumer(session.createQueue("jobs"));
-      assertThat(List.of(numberOf(next(first)), numberOf(next(first)))).containsExactly(2, 0);
+      Session session = brief.createSession(false, ActiveMQSession.INDIVIDUAL_ACKNOWLEDGE);
+      MessageConsumer first = session.createConsumer(session.createQueue(queue));
+      await().until(() -> ((ActiveMQMessageConsumer) first).getMessageSize() == 3);
+      Message last = next(first);
+      for (int taken = 1; taken < seen; taken++) {
+        last = next(first);
+      }
+      if (acknowledgesLast) {
+        last.acknowledge();
+      }
     }
 
-    MessageConsumer second = clients.consumer(broker.url(), null, "queue://jobs");
+    MessageConsumer second = clients.consumer(broker.url(), null, "queue://" + queue);
     Map<Integer, Boolean> marks = new HashMap<>();
-    while (marks.size() < 3) {
+    while (marks.size() < (acknowledgesLast ? 2 : 3)) {
       Message message = next(second);
       marks.put(numberOf(message), message.getJMSRedelivered());
     }
-    assertThat(marks).isEqualTo(Map.of(2, true, 0, true, 1, false));
+    return marks;
   }
 
   /** A browser drains its link while the large message is held between two frames. */

@@ -12,6 +12,7 @@ import static sluice.it.support.Traffic.send;
 import jakarta.jms.Connection;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
+import java.nio.file.Files;
 import java.util.List;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.BeforeAll;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import sluice.it.support.BrokerTest;
 import sluice.it.support.Matrix;
 import sluice.testbed.Broker;
+import sluice.testbed.Jvm;
 
 /**
  * Artemis keeps a large message's body in one file, however many addresses the message goes to. A
@@ -31,6 +33,16 @@ import sluice.testbed.Broker;
 class SharedLargeBodyIT extends BrokerTest {
   private static final int FILLERS = 200;
   private static final int LARGE = 3;
+
+  /**
+   * Each round has a subscription on a topic that pages, and one on a wildcard. The first takes all
+   * its messages before the second begins.
+   */
+  private static final List<List<String>> ROUNDS =
+      List.of(
+          List.of("paged.a.today", "*.a.*"),
+          List.of("*.b.*", "paged.b.today"),
+          List.of("paged.c.today", "paged.c.*"));
 
   private Broker broker;
 
@@ -57,10 +69,10 @@ class SharedLargeBodyIT extends BrokerTest {
 
     broker.reload("policies: [{when: {user: late}, limit: {rate: 1/h}}]");
     MessageConsumer late =
-        subscribe(connect(amqp, "late").createSession(), wildcardStart + "." + name + ".*");
-    MessageConsumer early = subscribe(connect(false, "early").createSession(), address);
+        subscribe(connect(broker, amqp, "late").createSession(), wildcardStart + "." + name + ".*");
+    MessageConsumer early = subscribe(connect(broker, false, "early").createSession(), address);
     Session producer =
-        connect(amqp, "producer").createSession(transacted, Session.AUTO_ACKNOWLEDGE);
+        connect(broker, amqp, "producer").createSession(transacted, Session.AUTO_ACKNOWLEDGE);
     sendAll(producer, address);
     if (transacted) {
       producer.commit();
@@ -76,47 +88,64 @@ class SharedLargeBodyIT extends BrokerTest {
     await().atMost(30, SECONDS).until(() -> broker.command("large-files") == 0);
   }
 
-  /**
-   * Each round has a subscription on a topic that pages, and one on a wildcard. After the restart,
-   * either takes all its messages before the other begins.
-   */
   @ParameterizedTest(name = "AMQP: {0}")
   @ValueSource(booleans = {false, true})
   void theBodyAlsoOutlastsARestart(boolean amqp) throws Exception {
+    Broker restarted = start(newBroker());
+    fillRounds(restarted, amqp);
+    restarted.jvm().close();
+    clients.abandon();
+
+    receiveRounds(restarted.start());
+  }
+
+  @Tag(Matrix.SLOW)
+  @ParameterizedTest(name = "restarted first: {0}")
+  @ValueSource(booleans = {false, true})
+  void theBodyOfAMessageFromBeforeAnAttachIsKept(boolean restarts) throws Exception {
     String release = System.getProperty("sluice.release", "2.24");
     assumeTrue(release.compareTo("2.24") >= 0, "Sluice does this from Artemis 2.24");
-    Broker restarted = start(newBroker());
-    List<List<String>> rounds =
-        List.of(
-            List.of("paged.a.today", "*.a.*"),
-            List.of("*.b.*", "paged.b.today"),
-            List.of("paged.c.today", "paged.c.*"));
-    Session session = clients.connect(restarted.nativeUrl(), "reader").createSession();
-    for (String topic : rounds.stream().flatMap(List::stream).toList()) {
+    Broker running = start(newBroker().withoutAgent());
+    fillRounds(running, false);
+    if (restarts) {
+      running.jvm().close();
+      clients.abandon();
+      running.start();
+    }
+
+    Files.writeString(running.policyFile(), "policies: [{limit: {rate: 10000/s}}]");
+    Jvm attach = Jvm.command("attach", running.jvm().pid(), running.policyFile().toString());
+    assertThat(attach.awaitExit()).as("%s", attach.output()).isZero();
+
+    receiveRounds(running);
+  }
+
+  private void fillRounds(Broker on, boolean amqp) throws Exception {
+    Session session = connect(on, false, "reader").createSession();
+    for (String topic : ROUNDS.stream().flatMap(List::stream).toList()) {
       subscribeDurably(session, topic).close();
     }
-    Connection sender =
-        amqp
-            ? clients.adopt(new JmsConnectionFactory(restarted.url("amqp")).createConnection())
-            : clients.connect(restarted.nativeUrl(), "producer");
+    session.close();
+    Connection sender = connect(on, amqp, "producer");
     for (String name : List.of("a", "b", "c")) {
       Session producer = sender.createSession(true, Session.SESSION_TRANSACTED);
       sendAll(producer, "paged." + name + ".today");
       producer.commit();
     }
-    restarted.jvm().close();
-    clients.abandon();
+    clients.close();
+  }
 
-    session = clients.connect(restarted.start().nativeUrl(), "reader").createSession();
-    for (List<String> round : rounds) {
+  private void receiveRounds(Broker on) throws Exception {
+    Session session = connect(on, false, "reader").createSession();
+    for (List<String> round : ROUNDS) {
       for (String topic : round) {
         try (MessageConsumer consumer = subscribeDurably(session, topic)) {
           receiveAll(consumer);
         }
-        await().atMost(30, SECONDS).until(() -> restarted.command("pages " + topic) <= 1);
+        await().atMost(30, SECONDS).until(() -> on.command("pages " + topic) <= 1);
       }
     }
-    await().atMost(30, SECONDS).until(() -> restarted.command("large-files") == 0);
+    await().atMost(30, SECONDS).until(() -> on.command("large-files") == 0);
   }
 
   private static MessageConsumer subscribeDurably(Session session, String topic) throws Exception {
@@ -130,10 +159,10 @@ class SharedLargeBodyIT extends BrokerTest {
     send(producer, "topic://" + address, FILLERS, 1000, PERSISTENT);
   }
 
-  private Connection connect(boolean amqp, String user) throws Exception {
+  private Connection connect(Broker on, boolean amqp, String user) throws Exception {
     return amqp
-        ? clients.adopt(new JmsConnectionFactory(broker.url("amqp")).createConnection(user, "any"))
-        : clients.connect(broker.nativeUrl(), user);
+        ? clients.adopt(new JmsConnectionFactory(on.url("amqp")).createConnection(user, "any"))
+        : clients.connect(on.nativeUrl(), user);
   }
 
   private static MessageConsumer subscribe(Session session, String topic) throws Exception {

@@ -19,7 +19,12 @@ final class ArtemisBacklogs implements Extension<ActiveMQServer> {
   @Override
   public void configure(ActiveMQServer broker, Map<String, String> settings) throws Exception {
     Configuration configuration = broker.getConfiguration();
+    if (settings.containsKey("page-write-millis")) {
+      configuration.setPageSyncTimeout(
+          Integer.parseInt(settings.get("page-write-millis")) * 1_000_000);
+    }
     ArtemisReleases.addSettings(configuration, "paged.#", paging());
+    ArtemisReleases.addSettings(configuration, "lasting.#", paging().setAutoDeleteAddresses(false));
     if (ArtemisReleases.havePageLimits()) {
       ArtemisReleases.addSettings(configuration, "counted.#", paging().setMaxReadPageMessages(50));
       ArtemisReleases.addSettings(

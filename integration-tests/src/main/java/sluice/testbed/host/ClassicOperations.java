@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.TransportConnector;
 import org.apache.activemq.broker.region.Destination;
@@ -18,7 +20,13 @@ import org.apache.activemq.broker.region.virtual.VirtualDestinationInterceptor;
 import org.apache.activemq.broker.region.virtual.VirtualTopic;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ActiveMQQueue;
+import org.apache.activemq.command.ActiveMQTopic;
+import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
+import org.apache.activemq.command.SubscriptionInfo;
 import org.apache.activemq.network.NetworkConnector;
+import org.apache.activemq.store.MessageRecoveryListener;
+import org.apache.activemq.store.TopicMessageStore;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBStore;
 import org.apache.activemq.store.kahadb.MessageDatabase;
@@ -57,7 +65,9 @@ final class ClassicOperations extends ClassicStores {
 
   /**
    * {@code move QUEUE QUEUE}; {@code consumers queue://NAME}; {@code last-ack TOPIC}, which is the
-   * lowest position in KahaDB's index at which a durable subscriber would resume.
+   * lowest position in KahaDB's index at which a durable subscriber would resume. {@code
+   * read-with-gap TOPIC} reads its subscription's backlog from the store twice, with no memory for
+   * a moment during the first, and counts the messages.
    */
   @Override
   public long command(BrokerService broker, String[] words) throws Exception {
@@ -66,6 +76,9 @@ final class ClassicOperations extends ClassicStores {
         return ((Queue) unwrapped(broker, new ActiveMQQueue(words[1])))
             .moveMatchingMessagesTo(
                 broker.getAdminConnectionContext(), "", new ActiveMQQueue(words[2]));
+      case "read-with-gap":
+        return readWithGap(
+            (TopicMessageStore) unwrapped(broker, new ActiveMQTopic(words[1])).getMessageStore());
       case "consumers":
         return unwrapped(
                 broker,
@@ -85,6 +98,39 @@ final class ClassicOperations extends ClassicStores {
       destination = ((DestinationFilter) destination).getNext();
     }
     return destination;
+  }
+
+  private static long readWithGap(TopicMessageStore store) throws Exception {
+    Set<MessageId> read = new HashSet<>();
+    MessageRecoveryListener cursor =
+        new MessageRecoveryListener() {
+          private int questions;
+
+          @Override
+          public boolean hasSpace() {
+            return ++questions != 3;
+          }
+
+          @Override
+          public boolean recoverMessage(Message message) {
+            return read.add(message.getMessageId());
+          }
+
+          @Override
+          public boolean recoverMessageReference(MessageId id) {
+            return read.add(id);
+          }
+
+          @Override
+          public boolean isDuplicate(MessageId id) {
+            return false;
+          }
+        };
+    SubscriptionInfo only = store.getAllSubscriptions()[0];
+    for (int reads = 0; reads < 2; reads++) {
+      store.recoverNextMessages(only.getClientId(), only.getSubscriptionName(), 100, cursor);
+    }
+    return read.size();
   }
 
   private static long lastAck(KahaDBStore store, String topic) throws Exception {

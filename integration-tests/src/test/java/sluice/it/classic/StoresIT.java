@@ -61,6 +61,15 @@ class StoresIT extends BrokerTest {
     }
   }
 
+  @Test
+  void onJdbcAMomentWithoutMemorySkipsNoMessageOfADurableSubscription() throws Exception {
+    Broker broker = start(broker().with("store-kind", "jdbc").withPolicy(POLICY));
+    durable(broker, "a", "", Session.AUTO_ACKNOWLEDGE).close();
+    send(clients.session(broker.url(), null), "topic://news", 10, 20, PERSISTENT);
+
+    assertThat(broker.command("read-with-gap news")).isEqualTo(10);
+  }
+
   @ParameterizedTest
   @CsvSource({"mkahadb, true", "mkahadb-concurrent-topics, false"})
   void aDurableSubscriptionIsSortedOnlyIfItsInnerStoreAllowsIt(String store, boolean sorted)

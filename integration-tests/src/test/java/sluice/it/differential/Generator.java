@@ -181,8 +181,10 @@ final class Generator {
   private Stint stint(Filter filter, int prefetch, boolean rivalled, boolean endsEarly) {
     Ack ack = oneOf(Ack.values());
     // Lazy acknowledgements would never reopen a firm window, nor free a small memory, nor a limit
-    // on work in flight for the messages that this reader does not select.
-    boolean blocksOthers = treatment.limit() == Limit.WORKERS && filter != Filter.ALL;
+    // on work in flight for the messages that this reader does not select, or whose group is a
+    // rival's.
+    boolean blocksOthers =
+        treatment.limit() == Limit.WORKERS && (filter != Filter.ALL || (groups && rivalled));
     if (ack == Ack.DUPS_OK
         && (treatment.window() == Window.FIRM || treatment.spilling() || blocksOthers)) {
       ack = Ack.AUTO;

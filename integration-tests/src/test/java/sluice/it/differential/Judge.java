@@ -139,14 +139,14 @@ final class Judge {
   }
 
   /**
-   * Once a message that came back to a durable subscription has expired, Classic can read the
-   * others that came back from its store as well.
+   * Once a message that came back to a durable subscription has expired, a stock Classic can read
+   * the others that came back from its store as well.
    */
   private boolean mayReadStoreAgain(Line line, Delivery again) {
     return !program.artemis()
         && line.kind() == Kind.DURABLE
         && again.stint() > 0
-        && !(managed && program.treatment().sorts())
+        && !managed
         && sent.values().stream().anyMatch(letter -> letter.persistent() && letter.mayExpire());
   }
 
@@ -169,15 +169,14 @@ final class Judge {
       // Closing an AMQP consumer can release what it had, which counts as never delivered.
       return !before.kept();
     }
-    boolean sorted = managed && program.treatment().sorts();
     // A closing OpenWire consumer names only the last message that it saw. After a redelivery,
     // that may be an earlier one than it once had.
     return before.ending() == Ending.GIVE_BACK
         // A queue marks none unless it still has the last one, which may have expired.
         || (line.kind() == Kind.QUEUE
             && (line.wildcard() || sent.values().stream().anyMatch(Letter::mayExpire)))
-        // Classic takes the order of arrival for that of delivery, unless Sluice sorts the line.
-        || (line.kind() == Kind.DURABLE && !program.artemis() && !sorted && !isOneStream());
+        // A stock Classic takes the order of arrival for that of delivery.
+        || (line.kind() == Kind.DURABLE && !program.artemis() && !managed && !isOneStream());
   }
 
   /**

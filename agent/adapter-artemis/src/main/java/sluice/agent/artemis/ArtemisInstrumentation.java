@@ -25,7 +25,6 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String SERVER = ROOT + "core/server/";
   static final String CONSUMER = SERVER + "impl/ServerConsumerImpl";
   static final String LARGE_MESSAGE = CONSUMER + "$CoreLargeMessageDeliverer";
-  static final String LARGE_BODY = ROOT + "core/persistence/impl/journal/LargeBody";
   static final String QUEUE = SERVER + "impl/QueueImpl";
   static final String SESSION = SERVER + "impl/ServerSessionImpl";
   static final String BRIDGE = SERVER + "cluster/impl/BridgeImpl";
@@ -46,8 +45,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
   static final String SETTLED = "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;Z)";
   static final String OLD_SETTLED =
       "postAcknowledge(" + REFERENCE + "L" + SERVER + "impl/AckReason;)";
-  private static final String POST_OFFICE = ROOT + "core/postoffice/impl/PostOfficeImpl";
-  private static final String PAGE = ROOT + "core/paging/impl/Page";
+  static final String POST_OFFICE = ROOT + "core/postoffice/impl/PostOfficeImpl";
   private static final String OPENWIRE_SESSION = ROOT + "core/protocol/openwire/amq/AMQSession";
   private static final String SET_AUTO_READ = "Connection.setAutoRead(Z)";
   private static final String NOTE_AUTO_READ = "ingress.BlockedReadHooks.setAutoRead";
@@ -81,6 +79,13 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                       OPTIONAL_CLASS)
                   .before("2.18"),
               onEntry(CONSUMER, FORCE, "dispatch.ConsumerHooks.forcing"),
+              insteadOf(
+                      "Channel.send(",
+                      PACKETS,
+                      "doConfirmAndResponse(",
+                      "dispatch.CommitHooks.answerIfAwaited",
+                      WITH_ARGUMENTS)
+                  .since("2.21"),
 
               // Settlements.
               onEntry(QUEUE, SETTLED, "dispatch.SettlementHooks.acknowledged").since("2.24"),
@@ -145,33 +150,6 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
                       COPY_WITH_AGE,
                       WITH_ARGUMENTS)
                   .before("2.29"),
-              // A large message's body stays until the last address has finished with it.
-              insteadOf(
-                  "PostOfficeImpl.processRoute(", POST_OFFICE, "route(", "SharedBodyHooks.route"),
-              insteadOf(
-                      "LargeServerMessage.deleteFile()",
-                      PAGE,
-                      "delete(",
-                      "SharedBodyHooks.deleteIfUnused")
-                  .since("2.24"),
-              insteadOf("Message.usageDown()", PAGE, "delete(", "SharedBodyHooks.releaseIfUnused")
-                  .before("2.24"),
-              insteadOf(
-                      "Queue.refDown(",
-                      SERVER + "impl/RefsOperation",
-                      "afterCommit(",
-                      "SharedBodyHooks.countDownUnlessShared")
-                  .before("2.24"),
-              onEntry(LARGE_BODY, "releaseComplete()", "SharedBodyHooks.released").since("2.24"),
-              onEntry(LARGE_BODY, "deleteFile()", "SharedBodyHooks.forget"),
-              insteadOf(
-                      "PagingManager.reloadStores()",
-                      SERVER + "impl/ActiveMQServerImpl",
-                      "initialisePart2(",
-                      "RecoveredBodyHooks.reloadStores")
-                  .since("2.24"),
-              onEntry(POST_OFFICE, "reload(", "RecoveredBodyHooks.reloading").since("2.24"),
-              onEntry(LARGE_BODY, "releaseComplete()", "RecoveredBodyHooks.released").since("2.24"),
               // Producers.
               insteadOf(
                   "PostOffice.route(L" + ROOT + "api/core/Message;L" + SERVER + "RoutingContext;Z)",
@@ -196,6 +174,7 @@ public final class ArtemisInstrumentation implements BrokerInstrumentation {
               unless(PACKETS, "onMessagePacket(", "ingress.SendHooks.takesPacket"),
               onEntryIfPresent(
                   PACKETS, "internaltransferConnection(", "ingress.SendHooks.reattaching")),
+          BodyHookList.HOOKS,
           OrderHookList.HOOKS,
           DropHookList.HOOKS,
           ShapeHookList.HOOKS,

@@ -5,6 +5,7 @@ import static sluice.agent.artemis.ArtemisInstrumentation.OLD_SETTLED;
 import static sluice.agent.artemis.ArtemisInstrumentation.QUEUE;
 import static sluice.agent.artemis.ArtemisInstrumentation.ROOT;
 import static sluice.agent.artemis.ArtemisInstrumentation.SETTLED;
+import static sluice.agent.instrument.Hook.Trait.WITH_ARGUMENTS;
 import static sluice.agent.instrument.Hook.insteadOf;
 import static sluice.agent.instrument.Hook.onEntry;
 
@@ -88,6 +89,25 @@ final class OrderHookList {
               ROOT + "core/paging/cursor/impl/PageSubscriptionImpl$CursorIterator",
               "moveNext()",
               "order.LateCommitHooks.defers"),
+          insteadOf(
+                  "PagingStore.depage()",
+                  ROOT + "core/paging/cursor/impl/PageCursorProviderImpl",
+                  "cleanupRegularStream(",
+                  "order.PageCleanUpHooks.takeFirstUnlessAwaited")
+              .since("2.40"),
+          insteadOf(
+                  "PagingStore.destroy()",
+                  ROOT + "core/paging/impl/PagingManagerImpl",
+                  "deletePageStore(",
+                  "order.PageCleanUpHooks.destroyAndEndWrites")
+              .since("2.40"),
+          insteadOf(
+                  "Function.apply(",
+                  CONSUMER,
+                  "scanDeliveringReferences(",
+                  "order.RedeliveryHooks.isBoundary",
+                  WITH_ARGUMENTS)
+              .before("2.31"),
           onEntry(CONSUMER, "cancelRefs(ZZ", "order.RedeliveryHooks.givingBack").before("2.31"),
           insteadOf(
                   "SessionCallback.updateDeliveryCountAfterCancel(",

@@ -79,6 +79,12 @@ final class OrderHookList {
                   + "data/KahaRemoveMessageCommand;",
               "order.KahaDbHooks.keepFurthest",
               OPTIONAL_CLASS),
+          insteadOf(
+              "MessageRecoveryListener.hasSpace()",
+              ROOT + "store/jdbc/JDBCTopicMessageStore$LastRecoveredAwareListener",
+              "recoverMessage(",
+              "order.JdbcHooks.hasSpaceElseEnds",
+              OPTIONAL_CLASS),
           onEntry(PREFETCH, ACKNOWLEDGE, "order.RedeliveryHooks.acknowledging"),
           onEntry(DURABLE, "deactivate(ZJ)", "order.RedeliveryHooks.closing"),
           insteadOf(
@@ -86,6 +92,11 @@ final class OrderHookList {
               DURABLE,
               "deactivate(ZJ)",
               "order.RedeliveryHooks.arrival"),
+          insteadOf(
+              "PendingMessageCursor.rollback(",
+              DURABLE,
+              "deactivate(ZJ)",
+              "order.RedeliveryHooks.forgetUnlessKept"),
           insteadOf(
               "QueueDispatchPendingList.addForRedelivery(",
               QUEUE,

@@ -2,12 +2,16 @@ package sluice.agent.artemis.adapter;
 
 import io.netty.channel.Channel;
 import java.lang.reflect.Field;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.postoffice.impl.LocalQueueBinding;
 import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.CoreLargeServerMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.ServerSession;
 import org.apache.activemq.artemis.core.server.cluster.impl.BridgeImpl;
 import org.apache.activemq.artemis.core.server.impl.QueueImpl;
@@ -135,6 +139,16 @@ public final class BrokerInternals {
     return server != null
         ? (ActiveMQServer) server
         : serverOf((ServerSessionImpl) sessionOf(consumer));
+  }
+
+  /** The broker's own queues, without those of other members of its cluster. */
+  public static List<Queue> queuesOf(ActiveMQServer broker) {
+    return broker
+        .getPostOffice()
+        .getAllBindings()
+        .filter(LocalQueueBinding.class::isInstance)
+        .map(binding -> ((LocalQueueBinding) binding).getQueue())
+        .collect(Collectors.toList());
   }
 
   public static ActiveMQServer serverOf(BridgeImpl bridge) {

@@ -13,7 +13,6 @@ import java.util.stream.Collectors;
 import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
-import org.apache.activemq.artemis.core.postoffice.impl.LocalQueueBinding;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
@@ -52,14 +51,7 @@ public final class QueueInspector implements BrokerInspector {
     if (broker == null || !broker.isActive()) {
       return;
     }
-    List<Queue> queues =
-        broker
-            .getPostOffice()
-            .getAllBindings()
-            .filter(LocalQueueBinding.class::isInstance)
-            .map(binding -> ((LocalQueueBinding) binding).getQueue())
-            .collect(Collectors.toList());
-    for (Queue queue : queues) {
+    for (Queue queue : BrokerInternals.queuesOf(broker)) {
       if (!queue.isInternalQueue() && !queue.isNonDestructive() && queue.getMessageCount() > 0) {
         reader.accept(new OfQueue(queue, broker));
       }

@@ -10,6 +10,7 @@ public final class PackagePrefixes {
   public static final String AMQP = "?org.apache.activemq.transport.amqp.";
   public static final String PROTON = "?org.apache.qpid.proton.engine.impl.";
   public static final String KAHADB = "?org.apache.activemq.store.kahadb.";
+  public static final String JDBC = "?org.apache.activemq.store.jdbc.";
   public static final String REGION = "org.apache.activemq.broker.region.";
   public static final String NETWORK = "org.apache.activemq.network.";
   public static final String TRANSPORT = "org.apache.activemq.transport.";

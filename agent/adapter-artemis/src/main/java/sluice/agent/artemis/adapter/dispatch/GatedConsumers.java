@@ -15,6 +15,7 @@ import sluice.agent.artemis.adapter.ClientIdentities;
 import sluice.agent.artemis.adapter.MessageAges;
 import sluice.agent.artemis.adapter.QueueInspector;
 import sluice.agent.artemis.adapter.WireSize;
+import sluice.agent.artemis.adapter.body.SharedBodyHooks;
 import sluice.agent.artemis.adapter.order.OrderHooks;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.message.Client;
@@ -49,6 +50,7 @@ final class GatedConsumers {
     }
     AGENT.brokerSeen(BrokerInternals.serverOf(consumer), BrokerInternals.class);
     QueueInspector.offer(BrokerInternals.serverOf(consumer));
+    SharedBodyHooks.brokerSeen(BrokerInternals.serverOf(consumer));
     Queue queue = consumer.getQueue();
     if (queue.isMirrorController()) {
       if (RUNTIME.features().gatesConsumers()) {
@@ -91,6 +93,7 @@ final class GatedConsumers {
     }
     Queue queue = bridge.getQueue();
     OrderHooks.bridged(queue);
+    SharedBodyHooks.brokerSeen(BrokerInternals.serverOf(bridge));
     return ALL.put(
         bridge,
         null,

@@ -17,8 +17,8 @@ import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.artemis.adapter.MessageAges;
-import sluice.agent.artemis.adapter.SharedBodyHooks;
 import sluice.agent.artemis.adapter.StoredArrival;
+import sluice.agent.artemis.adapter.body.SharedBodyHooks;
 import sluice.agent.artemis.adapter.order.PagingHooks;
 
 /**

@@ -3,9 +3,10 @@ package sluice.agent.artemis.adapter.order;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
 import java.util.Collection;
-import java.util.Collections;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.ServerConsumer;
 import org.apache.activemq.artemis.core.server.impl.ServerConsumerImpl;
@@ -15,18 +16,51 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.instrument.ForReleases;
 import sluice.agent.reflect.OptionalMembers;
 import sluice.agent.reflect.SideTable;
+import sluice.spi.order.SeenMessages;
 
 /**
- * Hooks that mark as redelivered what a closing OpenWire consumer of a sorted queue has seen. Its
- * client names the last such message. Old releases take every message with a lower id for seen,
- * which holds only in the order of arrival.
+ * Hooks that mark as redelivered what a closing OpenWire consumer of a sorted queue has seen. Old
+ * releases go by the messages' ids, so {@link SeenMessages} decides instead.
  */
 @ForReleases(since = "2.16", before = "2.31")
 public final class RedeliveryHooks {
-  /** The ids that each consumer had seen when it last gave messages back; empty if not known. */
+  private static final SideTable<ServerConsumer, SeenMessages> ACKNOWLEDGED = new SideTable<>();
+
+  /** The ids that each consumer had seen when it gave its messages back. */
   private static final SideTable<ServerConsumer, Set<Long>> SEEN = new SideTable<>();
 
   private RedeliveryHooks() {}
+
+  /**
+   * Stands for the broker's test of whether a message is the first, or the last, of those that an
+   * OpenWire consumer acknowledges. It tries them in the order in which they were sent.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  public static Object isBoundary(
+      Function<Object, Object> test,
+      Object reference,
+      ServerConsumerImpl consumer,
+      boolean removes,
+      Function<?, ?> isFirst,
+      Function<?, ?> isLast) {
+    Object matches = test.apply(reference);
+    try {
+      if (removes && isSorted(consumer)) {
+        SeenMessages seen = acknowledgedBy(consumer);
+        long id = ((MessageReference) reference).getMessageID();
+        synchronized (seen) {
+          if (test == isLast) {
+            seen.acknowledged(id);
+          } else if (Boolean.FALSE.equals(matches)) {
+            seen.passedOver(id);
+          }
+        }
+      }
+    } catch (Throwable fault) {
+      LOG.fault("marking redeliveries", fault);
+    }
+    return matches;
+  }
 
   /** The consumer is about to give back all that it has not acknowledged. */
   public static void givingBack(
@@ -35,14 +69,23 @@ public final class RedeliveryHooks {
       boolean acknowledgesFirst,
       @Nullable Transaction transaction) {
     try {
-      SortedQueue sorted = SortedQueue.find(consumer.getQueue());
-      Object protocol = sorted != null && sorted.wasActive() ? consumer.getProtocolData() : null;
+      Object protocol = isSorted(consumer) ? consumer.getProtocolData() : null;
       Object last =
           protocol == null
               ? null
               : OptionalMembers.read(protocol, "info", "getLastDeliveredSequenceId()");
-      if (last instanceof Long) {
-        SEEN.put(consumer, SEEN.get(consumer), sentUpTo((Long) last, consumer));
+      // Other values say that the consumer saw none, or that this is not known.
+      if (last instanceof Long && (Long) last > 0) {
+        List<Long> sent =
+            consumer.getDeliveringMessages().stream()
+                .map(MessageReference::getMessageID)
+                .collect(Collectors.toList());
+        SeenMessages seen = acknowledgedBy(consumer);
+        Set<Long> ids;
+        synchronized (seen) {
+          ids = seen.among(sent, (Long) last);
+        }
+        SEEN.put(consumer, SEEN.get(consumer), ids);
       }
     } catch (Throwable fault) {
       LOG.fault("marking redeliveries", fault);
@@ -59,29 +102,24 @@ public final class RedeliveryHooks {
     boolean byId = callback.updateDeliveryCountAfterCancel(consumer, reference, failed);
     try {
       Set<Long> seen = SEEN.get(consumer);
-      if (seen == null || seen.isEmpty()) {
-        return byId;
-      }
-      return seen.contains(reference.getMessageID())
-          && (byId || !wasRolledBack(consumer, reference));
+      return seen == null
+          ? byId
+          : seen.contains(reference.getMessageID())
+              && (byId || !wasRolledBack(consumer, reference));
     } catch (Throwable fault) {
       LOG.fault("marking redeliveries", fault);
       return byId;
     }
   }
 
-  /**
-   * Empty if that message has been acknowledged, so that its place among the others is not known.
-   */
-  private static Set<Long> sentUpTo(long last, ServerConsumerImpl consumer) {
-    Set<Long> ids = new HashSet<>();
-    for (MessageReference sent : consumer.getDeliveringMessages()) {
-      ids.add(sent.getMessageID());
-      if (sent.getMessageID() == last) {
-        return ids;
-      }
-    }
-    return Collections.emptySet();
+  private static boolean isSorted(ServerConsumerImpl consumer) {
+    SortedQueue sorted = SortedQueue.find(consumer.getQueue());
+    return sorted != null && sorted.wasActive();
+  }
+
+  private static SeenMessages acknowledgedBy(ServerConsumer consumer) {
+    SeenMessages known = ACKNOWLEDGED.get(consumer);
+    return known != null ? known : ACKNOWLEDGED.put(consumer, null, new SeenMessages());
   }
 
   /** A rollback has counted that delivery already. */

@@ -1,9 +1,9 @@
 package sluice.agent.classic.adapter.order;
 
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
+import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.reflect.Field;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -11,42 +11,42 @@ import org.apache.activemq.broker.ConnectionContext;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
+import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
+import org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
+import sluice.spi.order.SeenMessages;
 
 /**
- * Hooks that mark the right messages as redelivered when the consumer of a sorted durable
- * subscription closes.
+ * Hooks that make what a closing consumer gives back to a durable subscription come again once,
+ * with the mark of a redelivery if its application saw it.
  *
- * <p>A closing consumer names the last message that its application saw, and the broker marks all
- * that arrived no later. In a sorted subscription it must mark all that were sent no later.
- * Otherwise a repeat would go unmarked, and an overtaken message could use up its redeliveries
- * unseen.
+ * <p>The broker marks by the messages' numbers, and a backlog does not leave in their order: Sluice
+ * may sort it, the broker keeps delivery modes and topics apart, and a JDBC store gives what is
+ * read from it a new number. So {@link SeenMessages} decides instead.
  */
 public final class RedeliveryHooks {
   private static final Field LOCK =
       RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
   private static final Field IN_FLIGHT =
       RequiredMembers.field(PrefetchSubscription.class, "dispatched");
-  private static final SideTable<PrefetchSubscription, Seen> SEEN = new SideTable<>();
+  private static final SideTable<PrefetchSubscription, Subscriber> SUBSCRIBERS = new SideTable<>();
 
   private RedeliveryHooks() {}
 
   public static void acknowledging(
       PrefetchSubscription subscription, ConnectionContext context, MessageAck ack) {
     try {
-      MessageId id = ack.getLastMessageId();
+      MessageId last = ack.getLastMessageId();
       boolean alone = ack.isIndividualAck() || ack.isExpiredAck();
-      if (id != null
-          && (alone || ack.isStandardAck())
-          && SubscriptionOrderHooks.isSortedDurable(subscription)) {
+      if (last != null && (alone || ack.isStandardAck()) && mayHaveBacklog(subscription)) {
+        // A listener that is being closed can leave a gap before a range, too.
+        MessageId first = alone ? last : ack.isInTransaction() ? null : ack.getFirstMessageId();
         synchronized (RequiredMembers.read(LOCK, subscription)) {
-          // A listener that is being closed can leave a gap before a range, too.
-          MessageId first = alone ? id : ack.isInTransaction() ? null : ack.getFirstMessageId();
-          seenBy(subscription).acknowledging(inFlight(subscription), first, id);
+          noteAcknowledged(subscription, first, last);
         }
       }
     } catch (Throwable fault) {
@@ -56,9 +56,12 @@ public final class RedeliveryHooks {
 
   public static void closing(DurableTopicSubscription subscription, boolean stays, long last) {
     try {
-      synchronized (RequiredMembers.read(LOCK, subscription)) {
-        if (SubscriptionOrderHooks.isSortedDurable(subscription)) {
-          seenBy(subscription).closing(inFlight(subscription), last);
+      if (mayHaveBacklog(subscription) || SUBSCRIBERS.get(subscription) != null) {
+        synchronized (RequiredMembers.read(LOCK, subscription)) {
+          Subscriber subscriber = subscriberOf(subscription);
+          subscriber.seenAtClose = null;
+          subscriber.seenAtClose = subscriber.seen.among(numbersInFlight(subscription), last);
+          subscriber.seen = new SeenMessages();
         }
       }
     } catch (Throwable fault) {
@@ -69,9 +72,10 @@ public final class RedeliveryHooks {
   /** The number that the broker compares with that of the last message seen. */
   public static long arrival(MessageId id, DurableTopicSubscription subscription) {
     try {
-      Seen seen = SEEN.get(subscription);
-      if (seen != null && SubscriptionOrderHooks.isSortedDurable(subscription)) {
-        return seen.unseenAtClose.remove(id) ? Long.MAX_VALUE : 0;
+      Subscriber subscriber = SUBSCRIBERS.get(subscription);
+      if (subscriber != null) {
+        Set<Long> seen = subscriber.seenAtClose;
+        return seen == null || seen.contains(id.getBrokerSequenceId()) ? 0 : Long.MAX_VALUE;
       }
     } catch (Throwable fault) {
       LOG.fault("noting what a subscriber saw", fault);
@@ -79,9 +83,59 @@ public final class RedeliveryHooks {
     return id.getBrokerSequenceId();
   }
 
-  private static Seen seenBy(PrefetchSubscription subscription) {
-    Seen known = SEEN.get(subscription);
-    return known != null ? known : SEEN.put(subscription, null, new Seen());
+  /**
+   * Stands for the call by which the broker forgets that it has read a message, just after it has
+   * put that back into its cursor's memory. The cursor would take the message a second time when it
+   * next reads the store, as it does after an expiry or once memory is short. If it lets go of the
+   * message instead, it forgets the id by itself.
+   */
+  public static void forgetUnlessKept(
+      PendingMessageCursor cursor, MessageId id, DurableTopicSubscription subscription) {
+    if (!(cursor instanceof StoreDurableSubscriberCursor)) {
+      cursor.rollback(id);
+    }
+  }
+
+  private static boolean mayHaveBacklog(PrefetchSubscription subscription) {
+    return subscription instanceof DurableTopicSubscription
+        && (RUNTIME.features().gatesConsumers()
+            || SubscriptionOrderHooks.isSortedDurable(subscription));
+  }
+
+  private static void noteAcknowledged(
+      PrefetchSubscription subscription, @Nullable MessageId first, MessageId last) {
+    SeenMessages seen = subscriberOf(subscription).seen;
+    List<MessageReference> inFlight = inFlight(subscription);
+    int place = first == null ? -1 : placeOf(inFlight, first);
+    for (int i = 0; i < place; i++) {
+      seen.passedOver(numberOf(inFlight.get(i)));
+    }
+    seen.acknowledged(last.getBrokerSequenceId());
+    seen.trim(inFlight.size(), () -> numbersInFlight(subscription));
+  }
+
+  private static int placeOf(List<MessageReference> inFlight, MessageId id) {
+    for (int i = 0; i < inFlight.size(); i++) {
+      if (inFlight.get(i).getMessageId().equals(id)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  private static Subscriber subscriberOf(PrefetchSubscription subscription) {
+    Subscriber known = SUBSCRIBERS.get(subscription);
+    return known != null ? known : SUBSCRIBERS.put(subscription, null, new Subscriber());
+  }
+
+  private static List<Long> numbersInFlight(PrefetchSubscription subscription) {
+    return inFlight(subscription).stream()
+        .map(RedeliveryHooks::numberOf)
+        .collect(Collectors.toList());
+  }
+
+  private static long numberOf(MessageReference message) {
+    return message.getMessageId().getBrokerSequenceId();
   }
 
   @SuppressWarnings("unchecked")
@@ -89,63 +143,11 @@ public final class RedeliveryHooks {
     return (List<MessageReference>) RequiredMembers.read(IN_FLIGHT, subscription);
   }
 
-  /**
-   * Tracks which messages one subscriber's application has seen. Guarded by the subscription's
-   * dispatch lock.
-   */
-  private static final class Seen {
-    /** Empty after a fault, so that all are marked. */
-    final Set<MessageId> unseenAtClose = new HashSet<>();
+  /** Guarded by the subscription's dispatch lock. */
+  private static final class Subscriber {
+    SeenMessages seen = new SeenMessages();
 
-    /** Unacknowledged, and sent before one that was acknowledged. */
-    private final Set<MessageId> skipped = new HashSet<>();
-
-    private long lastAcknowledged = -1;
-
-    void acknowledging(List<MessageReference> inFlight, @Nullable MessageId first, MessageId last) {
-      lastAcknowledged = last.getBrokerSequenceId();
-      skipped.remove(last);
-      int place = first == null ? -1 : placeOf(inFlight, first.getBrokerSequenceId());
-      for (int i = 0; i < place; i++) {
-        skipped.add(inFlight.get(i).getMessageId());
-      }
-      if (skipped.size() > 2 * inFlight.size()) {
-        skipped.retainAll(
-            inFlight.stream().map(MessageReference::getMessageId).collect(Collectors.toSet()));
-      }
-    }
-
-    void closing(List<MessageReference> inFlight, long last) {
-      int place = placeOf(inFlight, last);
-      if (place < 0 && last != lastAcknowledged) {
-        // A closing session names the highest of its consumers' numbers. Ours is at most that.
-        place = inFlight.size() - 1;
-        while (place >= 0 && numberAt(inFlight, place) > last) {
-          place--;
-        }
-      }
-      unseenAtClose.clear();
-      for (int i = 0; i < inFlight.size(); i++) {
-        MessageId id = inFlight.get(i).getMessageId();
-        if (i > place && !skipped.contains(id)) {
-          unseenAtClose.add(id);
-        }
-      }
-      skipped.clear();
-      lastAcknowledged = -1;
-    }
-
-    private static int placeOf(List<MessageReference> inFlight, long number) {
-      for (int i = 0; i < inFlight.size(); i++) {
-        if (numberAt(inFlight, i) == number) {
-          return i;
-        }
-      }
-      return -1;
-    }
-
-    private static long numberAt(List<MessageReference> inFlight, int place) {
-      return inFlight.get(place).getMessageId().getBrokerSequenceId();
-    }
+    /** Null after a fault, so that all are marked. */
+    @Nullable Set<Long> seenAtClose;
   }
 }

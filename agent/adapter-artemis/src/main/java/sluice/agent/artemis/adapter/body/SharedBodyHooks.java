@@ -1,37 +1,76 @@
-package sluice.agent.artemis.adapter;
+package sluice.agent.artemis.adapter.body;
 
+import static sluice.agent.artemis.adapter.RuntimeAccess.AGENT;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
-import java.lang.ref.WeakReference;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.paging.PagingManager;
 import org.apache.activemq.artemis.core.paging.impl.Page;
 import org.apache.activemq.artemis.core.persistence.StorageManager;
 import org.apache.activemq.artemis.core.persistence.impl.journal.LargeBody;
 import org.apache.activemq.artemis.core.postoffice.impl.PostOfficeImpl;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.LargeServerMessage;
 import org.apache.activemq.artemis.core.server.MessageReference;
 import org.apache.activemq.artemis.core.server.Queue;
 import org.apache.activemq.artemis.core.server.RoutingContext;
+import org.apache.activemq.artemis.core.server.impl.ActiveMQServerImpl;
+import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.artemis.adapter.ReleaseTraits;
 import sluice.agent.reflect.SideTable;
 
-/**
- * Hooks that keep a large message's body file until every address has finished with it.
- *
- * <p>A message that goes to several addresses, such as a topic and a cluster link or a wildcard,
- * has one file for its body. The broker deletes that file with the first page that lists the
- * message, and then sends zeros to whoever is further behind. Since Sluice makes consumers fall
- * behind on purpose, it counts the file's users and leaves the deletion to the last one.
- */
+/** Hooks that tell {@link BodyUsers} who needs a body file, and ask it before one is deleted. */
 public final class SharedBodyHooks {
   static final String TASK = "keeping a large message";
 
-  /** For each broker, the users of its shared bodies by message id. */
-  private static final SideTable<StorageManager, Map<Long, Users>> SHARED = new SideTable<>();
+  /** Each start of a broker makes a new storage. */
+  private static final SideTable<StorageManager, BodyUsers> USERS = new SideTable<>();
 
   private SharedBodyHooks() {}
+
+  /** The broker finds its page files, before it reads its journal. */
+  public static void reloadStores(PagingManager paging, ActiveMQServerImpl server)
+      throws Exception {
+    paging.reloadStores();
+    try {
+      BodyUsers users = usersOn(server.getStorageManager());
+      if (users.meetsBroker()) {
+        users.addEarlier(EarlierPages.atStart(server, paging));
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
+    }
+  }
+
+  /** Catches up with a broker that Sluice was attached to, whose start it has not seen. */
+  public static void brokerSeen(ActiveMQServer server) {
+    BodyUsers users = usersOn(server.getStorageManager());
+    if (users.meetsBroker() && !ReleaseTraits.HAS_PAGE_CACHES) {
+      // The caller holds a queue's lock.
+      AGENT.execute(
+          () -> {
+            try {
+              users.addEarlier(EarlierPages.atAttach(server));
+            } catch (Throwable fault) {
+              LOG.fault(TASK, fault);
+            }
+          });
+    }
+  }
+
+  /** The broker puts a message from its journal back into a queue. */
+  public static void reloading(
+      PostOfficeImpl postOffice, Message message, Queue queue, @Nullable Transaction transaction) {
+    try {
+      BodyUsers users = usersOf(message);
+      if (users != null) {
+        users.loadedFromJournal(message);
+      }
+    } catch (Throwable fault) {
+      LOG.fault(TASK, fault);
+    }
+  }
 
   /** Routes the message. Meanwhile a shared body counts as in use, however quick an address is. */
   public static void route(
@@ -60,9 +99,9 @@ public final class SharedBodyHooks {
    */
   public static void countPage(Message message, int change) {
     try {
-      Users users = message.isLargeMessage() ? usersOf(bodyOf(message)) : null;
+      BodyUsers users = usersOf(message);
       if (users != null) {
-        users.addPages(change);
+        users.countPage(message, change);
       }
     } catch (Throwable fault) {
       LOG.fault(TASK, fault);
@@ -72,10 +111,8 @@ public final class SharedBodyHooks {
   /** Stands for the deletion of the file when a page that lists the message is deleted. */
   public static void deleteIfUnused(LargeServerMessage message, Page page) throws Exception {
     try {
-      Users users = usersOf(message.getLargeBody());
-      if (users != null
-          ? users.addPages(-1)
-          : RecoveredBodyHooks.releaseFromPage(message.getLargeBody(), page)) {
+      BodyUsers users = usersOf(message.getLargeBody());
+      if (users != null && users.staysAfter(page, message.getLargeBody())) {
         // The broker lowers this count next, which must not cancel out a delivery in progress.
         message.toMessage().usageUp();
         return;
@@ -94,9 +131,11 @@ public final class SharedBodyHooks {
   public static int releaseIfUnused(Message listed, Page page) {
     Message released = listed;
     try {
-      Users users = usersOf(bodyOf(listed));
+      BodyUsers users = usersOf(listed);
       if (users != null) {
-        released = users.toReleaseFor(listed);
+        Message routed = users.asRouted(listed);
+        boolean stays = users.staysAfter(page, ((LargeServerMessage) listed).getLargeBody());
+        released = routed != null ? routed : stays ? null : listed;
       }
     } catch (Throwable fault) {
       LOG.fault(TASK, fault);
@@ -112,8 +151,8 @@ public final class SharedBodyHooks {
   public static void countDownUnlessShared(Queue queue, MessageReference paged, Object operation) {
     try {
       Message message = paged.getMessage();
-      Users users = usersOf(bodyOf(message));
-      if (users != null && users.wasRoutedAs(message)) {
+      BodyUsers users = usersOf(message);
+      if (users != null && users.asRouted(message) == message) {
         return;
       }
     } catch (Throwable fault) {
@@ -123,26 +162,40 @@ public final class SharedBodyHooks {
   }
 
   /**
-   * No queue or delivery has the message in memory any more. The broker leaves the file of a paged
-   * message to its page, so if the pages have gone already it is deleted here.
+   * No queue or delivery has the message in memory any more. Returns true to keep the broker from
+   * deleting its file. The broker leaves the file of a message that it knows to be paged to its
+   * pages, so if those have gone already it is deleted here.
    */
-  public static void released(LargeBody body) {
+  public static boolean keepsReleased(LargeBody body) {
     try {
-      Users users = usersOf(body);
-      if (users != null && !users.release(body) && body.isPaged()) {
+      BodyUsers users = usersOf(body);
+      if (users != null && !body.isPaged()) {
+        return users.staysAfterMemory(body);
+      }
+      if (users != null && users.endsInMemory(body)) {
         body.deleteFile();
       }
     } catch (Throwable fault) {
       LOG.fault(TASK, fault);
     }
+    return false;
+  }
+
+  /** Before 2.24 a release deletes the file directly. Returns true to keep the broker from that. */
+  public static boolean keepsDeleted(LargeBody body) {
+    boolean stays = !body.isPaged() && keepsReleased(body);
+    if (!stays) {
+      forget(body);
+    }
+    return stays;
   }
 
   /** The file is being deleted: after its last user, or because an address drops the message. */
   public static void forget(LargeBody body) {
     try {
-      Map<Long, Users> shared = sharedBeside(body);
-      if (shared != null) {
-        shared.remove(body.getMessageID());
+      BodyUsers users = usersOf(body);
+      if (users != null) {
+        users.forget(body);
       }
     } catch (Throwable fault) {
       LOG.fault(TASK, fault);
@@ -152,13 +205,11 @@ public final class SharedBodyHooks {
   /** False if the body is not in a file. */
   private static boolean track(Message message) {
     try {
-      LargeBody body = bodyOf(message);
+      LargeBody body = BodyUsers.bodyOf(message);
       if (body == null || body.getStorageManager() == null) {
         return false;
       }
-      SHARED
-          .put(body.getStorageManager(), null, new ConcurrentHashMap<>())
-          .put(body.getMessageID(), new Users(message));
+      usersOn(body.getStorageManager()).routing(message);
       message.usageUp();
       return true;
     } catch (Throwable fault) {
@@ -170,7 +221,7 @@ public final class SharedBodyHooks {
   /** The broker itself looks after the file of a message that it has refused, or paged nowhere. */
   private static void endRouting(Message message, boolean routed) {
     try {
-      LargeBody body = bodyOf(message);
+      LargeBody body = BodyUsers.bodyOf(message);
       if (body != null && !(routed && body.isPaged())) {
         forget(body);
       }
@@ -180,59 +231,17 @@ public final class SharedBodyHooks {
     message.usageDown();
   }
 
-  private static @Nullable LargeBody bodyOf(Message message) {
-    return ((LargeServerMessage) message).getLargeBody();
+  private static BodyUsers usersOn(StorageManager storage) {
+    BodyUsers known = USERS.get(storage);
+    return known != null ? known : USERS.put(storage, null, new BodyUsers());
   }
 
-  private static @Nullable Users usersOf(@Nullable LargeBody body) {
-    Map<Long, Users> shared = body == null ? null : sharedBeside(body);
-    return body == null || shared == null ? null : shared.get(body.getMessageID());
+  private static @Nullable BodyUsers usersOf(Message message) {
+    return message.isLargeMessage() ? usersOf(BodyUsers.bodyOf(message)) : null;
   }
 
-  private static @Nullable Map<Long, Users> sharedBeside(LargeBody body) {
-    StorageManager storage = body.getStorageManager();
-    return storage == null ? null : SHARED.get(storage);
-  }
-
-  /** What uses one body file. Each change returns whether any user is left. */
-  private static final class Users {
-    /**
-     * The message as it was routed, until it is released. One that is read from a page is another.
-     */
-    private final WeakReference<Message> inMemory;
-
-    private int pages;
-
-    Users(Message routed) {
-      inMemory = new WeakReference<>(routed);
-    }
-
-    synchronized boolean addPages(int change) {
-      pages += change;
-      return any();
-    }
-
-    synchronized boolean wasRoutedAs(Message message) {
-      return inMemory.get() == message;
-    }
-
-    /** Counts a page out. Null if other pages are left and nothing else counts them. */
-    synchronized @Nullable Message toReleaseFor(Message listed) {
-      Message routed = inMemory.get();
-      pages--;
-      return routed != null ? routed : pages > 0 ? null : listed;
-    }
-
-    synchronized boolean release(LargeBody body) {
-      Message routed = inMemory.get();
-      if (routed != null && body.equals(bodyOf(routed))) {
-        inMemory.clear();
-      }
-      return any();
-    }
-
-    private boolean any() {
-      return pages > 0 || inMemory.get() != null;
-    }
+  private static @Nullable BodyUsers usersOf(@Nullable LargeBody body) {
+    StorageManager storage = body == null ? null : body.getStorageManager();
+    return storage == null ? null : USERS.get(storage);
   }
 }
