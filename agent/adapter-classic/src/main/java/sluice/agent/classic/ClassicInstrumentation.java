@@ -186,6 +186,11 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
                   DURABLE,
                   "onUsageChanged(",
                   "dispatch.CursorHooks.dispatchUnlessHeld"),
+              insteadOf(
+                  "Destination.messageExpired(",
+                  PREFETCH,
+                  "dispatchPending()",
+                  "dispatch.WildcardExpiryHooks.expireOutsideLock"),
               // Queues.
               onEntry(QUEUE, QUEUE_PASS, "dispatch.QueueHooks.passStarting"),
               onEntry(QUEUE, "resumeDispatch()", "dispatch.QueueHooks.resuming"),

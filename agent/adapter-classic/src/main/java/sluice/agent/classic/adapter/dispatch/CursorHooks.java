@@ -56,6 +56,9 @@ public final class CursorHooks {
    */
   public static @Nullable MessageReference nextIfAdmitted(
       PendingMessageCursor cursor, AbstractSubscription subscription) {
+    if (awaitsExpiry(subscription)) {
+      return null;
+    }
     MessageReference node =
         isScheduled(cursor) ? nextScheduled(cursor, subscription) : cursor.next();
     boolean admittedByQueue =
@@ -82,6 +85,22 @@ public final class CursorHooks {
           false); // The broker clears the mark only when it skips the cursor.
     }
     return joins;
+  }
+
+  private static boolean awaitsExpiry(AbstractSubscription subscription) {
+    try {
+      if (!WildcardExpiryHooks.awaitsExpiry(subscription)) {
+        return false;
+      }
+      GatedConsumer gated = GatedConsumer.find(subscription);
+      if (gated != null) {
+        gated.refusedSincePull = true;
+      }
+      return true;
+    } catch (Throwable fault) {
+      LOG.fault("expiring a message", fault);
+      return false;
+    }
   }
 
   private static boolean isScheduled(PendingMessageCursor cursor) {

@@ -22,6 +22,7 @@ import org.apache.activemq.broker.region.cursors.AbstractPendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.PendingMessageCursor;
 import org.apache.activemq.broker.region.cursors.StoreQueueCursor;
 import org.apache.activemq.command.Message;
+import org.apache.activemq.command.MessageId;
 import org.apache.activemq.usage.MemoryUsage;
 import org.apache.activemq.usage.SystemUsage;
 import org.jspecify.annotations.Nullable;
@@ -105,9 +106,12 @@ final class SortedCursor extends ForwardingCursor {
   // The state of the broker's iteration.
   private @Nullable Rank passed;
   private @Nullable SortedEntry current;
-  private @Nullable MessageReference handedOver;
+  private boolean handedOverSome;
   private boolean loadedOne;
   private boolean pagedInOldest;
+
+  /** The id object of the message that the broker took last. */
+  private @Nullable MessageId lastHandedOver;
 
   /** What a scheduled queue pages in; null to go by rank. */
   private @Nullable Deque<SortedEntry> chosen;
@@ -458,7 +462,7 @@ final class SortedCursor extends ForwardingCursor {
     try {
       pass = pass != null ? pass : new SubscriptionPass(buffer);
       passed = null;
-      boolean isFirstOfPass = handedOver == null;
+      boolean isFirstOfPass = !handedOverSome;
       SortedEntry best = pass.next(isFirstOfPass || !isMemoryTight());
       if (best == null && backlogMayHoldSome() && backlog.hasSpace() && pull(true)) {
         wake.run(); // What could go may lie behind those that must wait.
@@ -489,7 +493,8 @@ final class SortedCursor extends ForwardingCursor {
     SortedEntry entry = current;
     current = null;
     if (entry != null && entry.node != null) {
-      handedOver = entry.node;
+      handedOverSome = true;
+      lastHandedOver = entry.node.getMessageId();
       if (traits.isQueue) {
         forced.took(entry.node);
       }
@@ -505,7 +510,7 @@ final class SortedCursor extends ForwardingCursor {
   @Override
   public synchronized void release() {
     current = null;
-    handedOver = null;
+    handedOverSome = false;
     chosen = null;
     pass = null;
     oldestDue = 0;
@@ -520,11 +525,12 @@ final class SortedCursor extends ForwardingCursor {
    * backlog on disk fails on one that it never had.
    */
   @Override
+  @SuppressWarnings("ReferenceEquality") // An equal id may be that of a copy in the backlog.
   public synchronized void remove(MessageReference node) {
     SortedEntry entry = buffer.find(node);
     if (entry != null) {
       buffer.discard(entry);
-    } else if (node != handedOver) {
+    } else if (node.getMessageId() != lastHandedOver) {
       backlog.remove(node);
     }
   }
