@@ -66,6 +66,7 @@ class CoreClientIT extends BrokerTest {
         policies:
           - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 400/s, burst: 1, per: destination}}
           - {when: {destination: large.>}, limit: {bandwidth: 2 MB/s, rate: 20/s}}
+          - {when: {destination: converted.>}, limit: {rate: 30/s, burst: 1}}
           - {when: {destination: stuck.>}, limit: {rate: 1/h, per: destination}}
         """));
   }
@@ -98,6 +99,29 @@ class CoreClientIT extends BrokerTest {
       assertThat(received).isEqualTo(numbers(COUNT));
       connection.close();
     }
+  }
+
+  /** A rollback drains the link, and the broker converts each message into many frames at once. */
+  @Test
+  void anAmqpConsumerOfPacedLargeMessagesCanRollBack() throws Exception {
+    String name = unique("converted");
+    send(producer, "queue://" + name, 20, 300_000, DeliveryMode.NON_PERSISTENT);
+    Session session =
+        clients
+            .connect(
+                "amqp://" + Broker.LOOPBACK + ":" + broker.port("tcp") + "?amqp.drainTimeout=20000",
+                null)
+            .createSession(Session.SESSION_TRANSACTED);
+    MessageConsumer consumer = session.createConsumer(session.createQueue(name));
+
+    List<Integer> received = new ArrayList<>();
+    while (received.size() < 20) {
+      received.add(numberOf(next(consumer)));
+      session.commit();
+      session.rollback();
+    }
+
+    assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(20));
   }
 
   Stream<Arguments> everyConsumer() {

@@ -40,6 +40,12 @@ class DifferentialIT extends BrokerTest {
   private static final String STOCK_ERROR = "Cannot find tx with id";
 
   /**
+   * Classic's client spoils a commit if a message arrives expired during it: the acknowledgement
+   * names that message too. A stock broker then refuses the commit as well.
+   */
+  private static final String SPOILT_COMMIT = "Transaction marked rollback only";
+
+  /**
    * How an OpenWire client sees that its connection was dropped. A stock Artemis 2.31 too drops one
    * that reuses a client id at once, about once in 150 times.
    */
@@ -145,7 +151,7 @@ class DifferentialIT extends BrokerTest {
       faults.add("stock broker, " + fault);
       failedOnStock.add(program.seed());
     }
-    boolean brokersOwn = with.mishaps().stream().anyMatch(DifferentialIT::isStockError);
+    boolean brokersOwn = with.mishaps().stream().anyMatch(mishap -> isStockError(mishap, program));
     for (String fault : Judge.faults(program, with, true)) {
       faults.add("with Sluice, " + fault);
       (brokersOwn ? failedOnStock : failedSeeds).add(program.seed());
@@ -158,8 +164,11 @@ class DifferentialIT extends BrokerTest {
     return program;
   }
 
-  private static boolean isStockError(String mishap) {
+  private static boolean isStockError(String mishap, Program program) {
     return mishap.contains(STOCK_ERROR)
+        || (mishap.contains(SPOILT_COMMIT)
+            && !program.artemis()
+            && program.committed().anyMatch(Letter::mayExpire))
         || (isOldestArtemis() && DROPPED.stream().anyMatch(mishap::contains));
   }
 

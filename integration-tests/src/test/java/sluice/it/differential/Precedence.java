@@ -13,6 +13,9 @@ final class Precedence {
   /** On a Classic topic with several durable subscribers, persistent messages pass no others. */
   private final boolean sortsPersistent;
 
+  /** Whether tenants wait in sub-queues. On Classic those of any wildcard subscription do. */
+  private final boolean hasSubQueues;
+
   /** Those that may wait with a less important one of their group, and so be passed like it. */
   private final Set<Letter> heldBack;
 
@@ -24,6 +27,12 @@ final class Precedence {
             || program.lines().stream().filter(line -> line.kind() == Program.Kind.DURABLE).count()
                 < 2;
     treatment = program.treatment();
+    hasSubQueues =
+        treatment.schedules()
+            || (treatment.fair()
+                && !artemis
+                && program.topic()
+                && program.lines().stream().anyMatch(Program.Line::wildcard));
     heldBack =
         program
             .committed()
@@ -63,7 +72,7 @@ final class Precedence {
     return mayBeAhead
         && shareGroup(other, letter)
         && (treatment.standing(other) < treatment.standing(letter)
-            || treatment.schedules()
+            || hasSubQueues
             || (other.persistent() && !sortsPersistent));
   }
 }

@@ -95,13 +95,22 @@ public final class HeldConsumerHooks {
   /** The rest of a large message could not be sent after a drain has taken the link's credit. */
   private static void answerBetweenMessages(
       Runnable answer, ServerConsumerImpl consumer, GatedConsumer gated) {
-    if (ReleaseTraits.DRAINS_DURING_LARGE_MESSAGES
-        && !consumer.isClosed()
-        && Boolean.TRUE.equals(OptionalMembers.read(consumer.getProtocolContext(), "hasLarge"))) {
+    if (!consumer.isClosed() && isAmidMessage(consumer.getProtocolContext())) {
       AGENT.after(LARGE_MESSAGE_CHECK_MILLIS, () -> give(answer, consumer, gated));
     } else {
       answer.run();
     }
+  }
+
+  /**
+   * Whether a message has been handed to the AMQP engine and not all of its frames are written, as
+   * with a converted one; or an old release is sending a large one piece by piece.
+   */
+  private static boolean isAmidMessage(Object link) {
+    Object unwritten = OptionalMembers.read(link, "sender", "getQueued()");
+    return (unwritten instanceof Integer && (Integer) unwritten > 0)
+        || (ReleaseTraits.DRAINS_DURING_LARGE_MESSAGES
+            && Boolean.TRUE.equals(OptionalMembers.read(link, "hasLarge")));
   }
 
   private static void answerOrDelay(
