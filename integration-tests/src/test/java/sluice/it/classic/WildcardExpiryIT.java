@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import static sluice.it.support.Traffic.receive;
 import static sluice.it.support.Traffic.send;
 
+import jakarta.jms.JMSException;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import org.junit.jupiter.api.Tag;
@@ -33,22 +34,37 @@ class WildcardExpiryIT extends BrokerTest {
                 .withPolicy("policies: [" + policy + "]"));
     Session session = clients.session(broker.url(), "reader");
     session.createDurableSubscriber(session.createTopic("news.>"), "s").close();
-    for (int mode : new int[] {PERSISTENT, NON_PERSISTENT}) {
-      send(
-          session,
-          "topic://news.today",
-          4,
-          20,
-          mode,
-          (m, n) -> m.setJMSExpiration(n % 2 == 0 ? LIFE_MILLIS : 0));
-    }
-    long expired = System.currentTimeMillis() + LIFE_MILLIS;
-    await().until(() -> System.currentTimeMillis() > expired);
+    sendExpiringAndLasting(session, 4, PERSISTENT);
+    sendExpiringAndLasting(session, 4, NON_PERSISTENT);
+    awaitExpiry();
 
     MessageConsumer consumer = session.createDurableSubscriber(session.createTopic("news.>"), "s");
 
     assertThat(receive(consumer, 4)).containsExactlyInAnyOrder(1, 3, 1, 3);
     assertThat(broker.command("created")).isEqualTo(4);
     await().until(() -> broker.count("ActiveMQ.DLQ") == 2);
+
+    // This one expires in the client's buffer, which then tells the broker.
+    sendExpiringAndLasting(session, 2, PERSISTENT);
+    awaitExpiry();
+    assertThat(receive(consumer, 1)).containsExactly(1);
+    await().until(() -> broker.count("ActiveMQ.DLQ") == 3);
+    assertThat(broker.command("created")).isEqualTo(5);
+  }
+
+  private static void sendExpiringAndLasting(Session session, int count, int mode)
+      throws JMSException {
+    send(
+        session,
+        "topic://news.today",
+        count,
+        20,
+        mode,
+        (m, n) -> m.setJMSExpiration(n % 2 == 0 ? LIFE_MILLIS : 0));
+  }
+
+  private static void awaitExpiry() {
+    long expired = System.currentTimeMillis() + LIFE_MILLIS;
+    await().until(() -> System.currentTimeMillis() > expired);
   }
 }

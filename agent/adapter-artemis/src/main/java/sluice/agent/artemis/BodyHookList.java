@@ -32,7 +32,8 @@ final class BodyHookList {
                   "delete(",
                   "body.SharedBodyHooks.deleteIfUnused")
               .since("2.24"),
-          unless(BODY, "releaseComplete()", "body.SharedBodyHooks.keepsReleased").since("2.24"),
+          unless(BODY, "releaseComplete()", "body.SharedBodyHooks.keepsFileAtRelease")
+              .since("2.24"),
           onEntry(BODY, "deleteFile()", "body.SharedBodyHooks.forget").since("2.24"),
           insteadOf("Message.usageDown()", PAGE, "delete(", "body.SharedBodyHooks.releaseIfUnused")
               .before("2.24"),
@@ -42,7 +43,7 @@ final class BodyHookList {
                   "afterCommit(",
                   "body.SharedBodyHooks.countDownUnlessShared")
               .before("2.24"),
-          unless(BODY, "deleteFile()", "body.SharedBodyHooks.keepsDeleted").before("2.24"));
+          unless(BODY, "deleteFile()", "body.SharedBodyHooks.keepsFileAtDeletion").before("2.24"));
 
   private BodyHookList() {}
 }

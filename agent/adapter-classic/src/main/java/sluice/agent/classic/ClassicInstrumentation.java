@@ -186,11 +186,7 @@ public final class ClassicInstrumentation implements BrokerInstrumentation {
                   DURABLE,
                   "onUsageChanged(",
                   "dispatch.CursorHooks.dispatchUnlessHeld"),
-              insteadOf(
-                  "Destination.messageExpired(",
-                  PREFETCH,
-                  "dispatchPending()",
-                  "dispatch.WildcardExpiryHooks.expireOutsideLock"),
+              unless(REGION + "Topic", EXPIRED, "dispatch.WildcardExpiryHooks.putsOff"),
               // Queues.
               onEntry(QUEUE, QUEUE_PASS, "dispatch.QueueHooks.passStarting"),
               onEntry(QUEUE, "resumeDispatch()", "dispatch.QueueHooks.resuming"),

@@ -93,10 +93,11 @@ final class OrderHookList {
               "deactivate(ZJ)",
               "order.RedeliveryHooks.arrival"),
           insteadOf(
-              "PendingMessageCursor.rollback(",
-              DURABLE,
-              "deactivate(ZJ)",
-              "order.RedeliveryHooks.forgetUnlessKept"),
+                  "PendingMessageCursor.rollback(",
+                  DURABLE,
+                  "deactivate(ZJ)",
+                  "order.RedeliveryHooks.forgetUnlessKept")
+              .since("5.15"),
           insteadOf(
               "QueueDispatchPendingList.addForRedelivery(",
               QUEUE,

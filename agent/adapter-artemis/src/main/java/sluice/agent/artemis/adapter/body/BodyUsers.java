@@ -101,7 +101,10 @@ final class BodyUsers {
     }
     EarlierPages pages = earlier;
     String name = pages == null ? null : pages.nameOf(page);
-    if (pages == null || name == null || (!hasLoadedSome && pages.shareOnlyWithJournal())) {
+    if (pages == null || name == null) {
+      return false;
+    }
+    if (scan == Scan.NOT_BEGUN && !hasLoadedSome && pages.shareOnlyWithJournal()) {
       return false;
     }
     if (scan != Scan.DONE) {

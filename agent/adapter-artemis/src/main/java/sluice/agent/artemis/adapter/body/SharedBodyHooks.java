@@ -166,7 +166,7 @@ public final class SharedBodyHooks {
    * deleting its file. The broker leaves the file of a message that it knows to be paged to its
    * pages, so if those have gone already it is deleted here.
    */
-  public static boolean keepsReleased(LargeBody body) {
+  public static boolean keepsFileAtRelease(LargeBody body) {
     try {
       BodyUsers users = usersOf(body);
       if (users != null && !body.isPaged()) {
@@ -182,8 +182,8 @@ public final class SharedBodyHooks {
   }
 
   /** Before 2.24 a release deletes the file directly. Returns true to keep the broker from that. */
-  public static boolean keepsDeleted(LargeBody body) {
-    boolean stays = !body.isPaged() && keepsReleased(body);
+  public static boolean keepsFileAtDeletion(LargeBody body) {
+    boolean stays = !body.isPaged() && keepsFileAtRelease(body);
     if (!stays) {
       forget(body);
     }

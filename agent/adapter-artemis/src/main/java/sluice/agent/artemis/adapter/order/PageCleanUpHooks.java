@@ -3,6 +3,7 @@ package sluice.agent.artemis.adapter.order;
 import static java.util.Objects.requireNonNull;
 import static sluice.agent.artemis.adapter.RuntimeAccess.LOG;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -12,6 +13,7 @@ import org.apache.activemq.artemis.core.persistence.OperationContext;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.instrument.ForReleases;
 import sluice.agent.reflect.OptionalMembers;
+import sluice.agent.reflect.RequiredMembers;
 
 /**
  * Hooks against two faults of the broker's when an address loses its last queue while a page write
@@ -46,8 +48,8 @@ public final class PageCleanUpHooks {
   }
 
   /**
-   * Stands for deleting the address's pages. The broker abandons the pending writes, and their
-   * senders' sessions would never be answered again.
+   * Stands for deleting the address's pages. From 2.41 the broker abandons the pending writes, and
+   * their senders' sessions would never be answered again.
    */
   public static void destroyAndEndWrites(PagingStore store, Object paging) throws Exception {
     store.destroy();
@@ -84,7 +86,14 @@ public final class PageCleanUpHooks {
       ((Semaphore) requireNonNull(OptionalMembers.read(writer, "writeCredits")))
           .release((Integer) requireNonNull(OptionalMembers.read(write, "credits")));
     }
-    Object unused = OptionalMembers.read(write, "tx", "delayDone()");
+    Object transaction = OptionalMembers.read(write, "tx");
+    Method allowCommit =
+        transaction == null
+            ? null
+            : RequiredMembers.methodOrNull(transaction.getClass(), "delayDone");
+    if (transaction != null && allowCommit != null) {
+      RequiredMembers.call(allowCommit, transaction);
+    }
     OperationContext sender =
         (OperationContext) requireNonNull(OptionalMembers.read(write, "context"));
     if (Boolean.TRUE.equals(OptionalMembers.read(write, "replicated"))) {

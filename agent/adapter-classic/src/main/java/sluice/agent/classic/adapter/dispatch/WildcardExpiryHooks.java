@@ -5,23 +5,27 @@ import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.activemq.broker.ConnectionContext;
-import org.apache.activemq.broker.region.AbstractSubscription;
-import org.apache.activemq.broker.region.Destination;
 import org.apache.activemq.broker.region.DurableTopicSubscription;
 import org.apache.activemq.broker.region.MessageReference;
 import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.Subscription;
+import org.apache.activemq.broker.region.Topic;
 import org.apache.activemq.command.ActiveMQDestination;
+import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
+import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.DispatchTrigger;
 
 /**
  * A hook that expires the messages of a durable wildcard subscription outside that subscription's
- * lock.
+ * locks.
  *
  * <p>An expiry sends an advisory, which needs the broker's lock on its topics. Whoever creates a
  * topic holds that lock, and needs the lock of each durable subscription that matches. The two
@@ -30,41 +34,67 @@ import sluice.spi.dispatch.DispatchTrigger;
  * acknowledgements in order.
  */
 public final class WildcardExpiryHooks {
+  private static final Field PENDING_LOCK =
+      RequiredMembers.field(PrefetchSubscription.class, "pendingLock");
+  private static final Field DISPATCH_LOCK =
+      RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
   private static final SideTable<Subscription, Expiries> EXPIRIES = new SideTable<>();
 
   private WildcardExpiryHooks() {}
 
-  /** Stands for the expiry of a message that a dispatch has just taken from the cursor. */
-  public static void expireOutsideLock(
-      Destination topic,
+  /**
+   * Returns true if the expiry has been put off, because this thread holds a lock of such a
+   * subscription.
+   *
+   * @param subscription null if the cursor of some subscription has found the message
+   */
+  public static boolean putsOff(
+      Topic topic,
       ConnectionContext context,
-      Subscription same,
-      MessageReference message,
-      PrefetchSubscription subscription) {
+      @Nullable Subscription subscription,
+      MessageReference message) {
+    boolean isQueued = false;
     try {
-      if (isAtRisk(subscription)) {
-        expiriesOf(subscription)
-            .add(message, () -> topic.messageExpired(context, subscription, message));
-        return;
+      PrefetchSubscription locked =
+          RUNTIME.features().gatesConsumers() ? lockedWildcard(topic, subscription) : null;
+      if (locked != null) {
+        Expiries expiries = expiriesOf(locked);
+        expiries.add(message, () -> topic.messageExpired(context, subscription, message));
+        isQueued = true;
+        expiries.trigger.wake();
       }
     } catch (Throwable fault) {
       LOG.fault("expiring a message", fault);
     }
-    topic.messageExpired(context, subscription, message);
+    return isQueued;
   }
 
   /** Whether the subscription must wait for an expiry. A dispatch follows that. */
-  static boolean awaitsExpiry(AbstractSubscription subscription) {
-    Expiries expiries = isAtRisk(subscription) ? EXPIRIES.get(subscription) : null;
+  static boolean awaitsExpiry(Subscription subscription) {
+    Expiries expiries = isDurableWildcard(subscription) ? EXPIRIES.get(subscription) : null;
     return expiries != null && !expiries.due.isEmpty();
   }
 
-  private static boolean isAtRisk(AbstractSubscription subscription) {
-    if (!(subscription instanceof DurableTopicSubscription)) {
-      return false;
+  private static @Nullable PrefetchSubscription lockedWildcard(
+      Topic topic, @Nullable Subscription known) {
+    Collection<? extends Subscription> candidates =
+        known != null ? Collections.singleton(known) : topic.getDurableTopicSubs().values();
+    for (Subscription each : candidates) {
+      if (isDurableWildcard(each)
+          && (Thread.holdsLock(RequiredMembers.read(PENDING_LOCK, each))
+              || Thread.holdsLock(RequiredMembers.read(DISPATCH_LOCK, each)))) {
+        return (PrefetchSubscription) each;
+      }
     }
-    ActiveMQDestination name = subscription.getActiveMQDestination();
-    return (name.isPattern() || name.isComposite()) && RUNTIME.features().gatesConsumers();
+    return null;
+  }
+
+  private static boolean isDurableWildcard(Subscription subscription) {
+    ActiveMQDestination name =
+        subscription instanceof DurableTopicSubscription
+            ? subscription.getActiveMQDestination()
+            : null;
+    return name != null && (name.isPattern() || name.isComposite());
   }
 
   private static Expiries expiriesOf(PrefetchSubscription subscription) {
@@ -78,8 +108,7 @@ public final class WildcardExpiryHooks {
     final Queue<Runnable> due = new ConcurrentLinkedQueue<>();
 
     private final WeakReference<PrefetchSubscription> subscription;
-    private final DispatchTrigger trigger =
-        BrokerInternals.dispatchTrigger(this::expireAndDispatch);
+    final DispatchTrigger trigger = BrokerInternals.dispatchTrigger(this::expireAndDispatch);
 
     Expiries(PrefetchSubscription subscription) {
       this.subscription = new WeakReference<>(subscription);
@@ -95,7 +124,6 @@ public final class WildcardExpiryHooks {
               message.decrementReferenceCount();
             }
           });
-      trigger.wake();
     }
 
     private boolean expireAndDispatch() throws IOException {

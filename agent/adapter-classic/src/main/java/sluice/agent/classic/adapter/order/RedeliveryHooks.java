@@ -87,7 +87,10 @@ public final class RedeliveryHooks {
    * Stands for the call by which the broker forgets that it has read a message, just after it has
    * put that back into its cursor's memory. The cursor would take the message a second time when it
    * next reads the store, as it does after an expiry or once memory is short. If it lets go of the
-   * message instead, it forgets the id by itself.
+   * message instead, it forgets the id by itself. A sorted cursor keeps the message elsewhere, and
+   * remembers it there.
+   *
+   * <p>Not before 5.15, where a remembered message that is read again may become a dead letter.
    */
   public static void forgetUnlessKept(
       PendingMessageCursor cursor, MessageId id, DurableTopicSubscription subscription) {
