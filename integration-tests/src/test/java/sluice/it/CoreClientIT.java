@@ -67,6 +67,7 @@ class CoreClientIT extends BrokerTest {
           - {when: {destination: paced.>, operation: [subscribe, query]}, limit: {rate: 400/s, burst: 1, per: destination}}
           - {when: {destination: large.>}, limit: {bandwidth: 2 MB/s, rate: 20/s}}
           - {when: {destination: converted.>}, limit: {rate: 30/s, burst: 1}}
+          - {when: {destination: browsed.>, operation: query}, limit: {bandwidth: 2 MB/s}}
           - {when: {destination: stuck.>}, limit: {rate: 1/h, per: destination}}
         """));
   }
@@ -122,6 +123,26 @@ class CoreClientIT extends BrokerTest {
     }
 
     assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(20));
+  }
+
+  /** The client skips the expired one, and is still waiting for the answer to its first request. */
+  @Test
+  void aBrowseGoesOnAfterAPacedLargeMessageThatHasExpired() throws Exception {
+    String name = unique("browsed");
+    send(
+        producer,
+        "queue://" + name,
+        1,
+        1_000_000,
+        DeliveryMode.PERSISTENT,
+        (message, number) -> message.setJMSExpiration(1));
+    send(producer, "queue://" + name, 3);
+
+    Enumeration<?> browsed = producer.createBrowser(producer.createQueue(name)).getEnumeration();
+
+    assertThat(Collections.list(browsed))
+        .map(each -> numberOf((Message) each))
+        .isEqualTo(numbers(3));
   }
 
   Stream<Arguments> everyConsumer() {

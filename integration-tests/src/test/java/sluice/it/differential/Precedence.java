@@ -13,7 +13,7 @@ final class Precedence {
   /** On a Classic topic with several durable subscribers, persistent messages pass no others. */
   private final boolean sortsPersistent;
 
-  /** Whether tenants wait in sub-queues. On Classic those of any wildcard subscription do. */
+  /** Whether tenants wait in sub-queues. Those of any wildcard subscription do. */
   private final boolean hasSubQueues;
 
   /** Those that may wait with a less important one of their group, and so be passed like it. */
@@ -30,7 +30,6 @@ final class Precedence {
     hasSubQueues =
         treatment.schedules()
             || (treatment.fair()
-                && !artemis
                 && program.topic()
                 && program.lines().stream().anyMatch(Program.Line::wildcard));
     heldBack =

@@ -121,6 +121,11 @@ public final class BrokerInternals {
     }
   }
 
+  /** Whether a CORE consumer has been sent only part of a large message. */
+  public static boolean isAmidLargeMessage(ServerConsumerImpl consumer) {
+    return RequiredMembers.readOrNull(LARGE_MESSAGE, consumer) != null;
+  }
+
   public static ServerConsumerImpl consumerOf(Object deliverer) {
     return (ServerConsumerImpl) RequiredMembers.read(OWNER, deliverer);
   }

@@ -71,8 +71,15 @@ public final class HeldConsumerHooks {
         };
     long since = System.nanoTime();
     Runnable look = () -> answerOrDelay(executor, ifStillDue, consumer, gated, since);
-    // A large message that is just ending queues the rest of the browse behind this.
-    return consumer.isBrowseOnly() ? () -> executor.execute(look) : look;
+    return consumer.isBrowseOnly() ? afterNextMessages(executor, look) : look;
+  }
+
+  /**
+   * A task that puts the work at the end of the executor's queue once more. A large message that is
+   * just ending queues the rest of a browse behind what was queued while it was being sent.
+   */
+  private static Runnable afterNextMessages(Executor executor, Runnable work) {
+    return () -> executor.execute(work);
   }
 
   /**
@@ -130,7 +137,9 @@ public final class HeldConsumerHooks {
           if (due.getAndSet(false)) {
             executor.execute(
                 looksAgain
-                    ? () -> answerOrDelay(executor, answer, consumer, gated, sinceNanos)
+                    ? afterNextMessages(
+                        executor,
+                        () -> answerOrDelay(executor, answer, consumer, gated, sinceNanos))
                     : answer);
           }
         };
@@ -139,6 +148,10 @@ public final class HeldConsumerHooks {
           && gated.loan.isInDebt()
           && System.nanoTime() - sinceNanos < DRAIN_NANOS) {
         AGENT.after(REPAYMENT_MILLIS, once);
+      } else if (consumer.isBrowseOnly()
+          && gated.wasHeldLately()
+          && BrokerInternals.isAmidLargeMessage(consumer)) {
+        AGENT.after(LARGE_MESSAGE_CHECK_MILLIS, once); // It is not held between two chunks.
       } else if (!gated.runAfterHold(once)) {
         answer.run();
       } else if (!consumer.isBrowseOnly()) {
