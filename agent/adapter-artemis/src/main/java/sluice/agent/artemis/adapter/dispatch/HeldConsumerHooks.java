@@ -149,9 +149,10 @@ public final class HeldConsumerHooks {
           && System.nanoTime() - sinceNanos < DRAIN_NANOS) {
         AGENT.after(REPAYMENT_MILLIS, once);
       } else if (consumer.isBrowseOnly()
-          && gated.wasHeldLately()
-          && BrokerInternals.isAmidLargeMessage(consumer)) {
-        AGENT.after(LARGE_MESSAGE_CHECK_MILLIS, once); // It is not held between two chunks.
+          && BrokerInternals.isAmidLargeMessage(consumer)
+          && (gated.wasHeldLately() || System.nanoTime() - sinceNanos < DRAIN_NANOS)) {
+        // The client may skip that message as expired, and would take the reply for the end.
+        AGENT.after(LARGE_MESSAGE_CHECK_MILLIS, once);
       } else if (!gated.runAfterHold(once)) {
         answer.run();
       } else if (!consumer.isBrowseOnly()) {
