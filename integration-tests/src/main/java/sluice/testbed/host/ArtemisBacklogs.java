@@ -59,13 +59,18 @@ final class ArtemisBacklogs implements Extension<ActiveMQServer> {
   /**
    * {@code bridge} forwards the queue {@code forwarded} to the last-value queue {@code newest}.
    * {@code pages ADDRESS} counts an address's page files, and {@code large-files} the files that
-   * hold large messages' bodies.
+   * hold large messages' bodies. From 2.40, {@code writing ADDRESS} is 1 while a page write is
+   * pending.
    */
   @Override
   public long command(ActiveMQServer broker, String[] words) throws Exception {
     if (words[0].equals("pages")) {
       return ArtemisReleases.pageCountOf(
           broker.getPagingManager().getPageStore(new SimpleString(words[1])));
+    }
+    if (words[0].equals("writing")) {
+      Object pages = broker.getPagingManager().getPageStore(new SimpleString(words[1]));
+      return (Boolean) pages.getClass().getMethod("hasPendingIO").invoke(pages) ? 1 : 0;
     }
     if (words[0].equals("large-files")) {
       return requireNonNull(broker.getConfiguration().getLargeMessagesLocation().list()).length;
