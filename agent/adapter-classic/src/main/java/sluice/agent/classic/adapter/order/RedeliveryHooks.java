@@ -4,6 +4,8 @@ import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -59,8 +61,13 @@ public final class RedeliveryHooks {
       if (mayHaveBacklog(subscription) || SUBSCRIBERS.get(subscription) != null) {
         synchronized (RequiredMembers.read(LOCK, subscription)) {
           Subscriber subscriber = subscriberOf(subscription);
-          subscriber.seenAtClose = null;
-          subscriber.seenAtClose = subscriber.seen.among(numbersInFlight(subscription), last);
+          subscriber.unseenAtClose.clear();
+          if (last > 0) { // For other values the broker marks all, or none.
+            List<Long> sent = numbersInFlight(subscription);
+            Set<Long> seen = subscriber.seen.among(sent, last);
+            sent.removeAll(seen);
+            subscriber.unseenAtClose.addAll(sent);
+          }
           subscriber.seen = new SeenMessages();
         }
       }
@@ -74,13 +81,13 @@ public final class RedeliveryHooks {
     try {
       Subscriber subscriber = SUBSCRIBERS.get(subscription);
       if (subscriber != null) {
-        Set<Long> seen = subscriber.seenAtClose;
-        return seen == null || seen.contains(id.getBrokerSequenceId()) ? 0 : Long.MAX_VALUE;
+        return subscriber.unseenAtClose.remove(id.getBrokerSequenceId()) ? Long.MAX_VALUE : 0;
       }
+      return id.getBrokerSequenceId();
     } catch (Throwable fault) {
       LOG.fault("noting what a subscriber saw", fault);
+      return 0;
     }
-    return id.getBrokerSequenceId();
   }
 
   /**
@@ -134,7 +141,7 @@ public final class RedeliveryHooks {
   private static List<Long> numbersInFlight(PrefetchSubscription subscription) {
     return inFlight(subscription).stream()
         .map(RedeliveryHooks::numberOf)
-        .collect(Collectors.toList());
+        .collect(Collectors.toCollection(ArrayList::new));
   }
 
   private static long numberOf(MessageReference message) {
@@ -150,7 +157,7 @@ public final class RedeliveryHooks {
   private static final class Subscriber {
     SeenMessages seen = new SeenMessages();
 
-    /** Null after a fault, so that all are marked. */
-    @Nullable Set<Long> seenAtClose;
+    /** The broker's questions empty it. So after a fault at a later close, all are marked. */
+    final Set<Long> unseenAtClose = new HashSet<>();
   }
 }
