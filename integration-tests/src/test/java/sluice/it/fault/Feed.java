@@ -67,6 +67,10 @@ final class Feed {
     return message;
   }
 
+  static boolean isLarge(Message message) throws JMSException {
+    return message.getIntProperty("size") == LARGE_BYTES;
+  }
+
   boolean isFull() {
     return accounts.stream().anyMatch(account -> account.due() >= mostWaiting);
   }

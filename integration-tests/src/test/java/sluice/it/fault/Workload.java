@@ -21,6 +21,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import org.apache.activemq.ActiveMQConnectionFactory;
+import org.apache.qpid.jms.message.JmsMessage;
 import sluice.it.support.Matrix;
 import sluice.testbed.Clients;
 import sluice.testbed.Threads;
@@ -238,16 +239,23 @@ final class Workload implements AutoCloseable {
     };
   }
 
-  private static Message receive(MessageConsumer consumer, Account account, int era)
-      throws JMSException {
+  private Message receive(MessageConsumer consumer, Account account, int era) throws JMSException {
     Message message = consumer.receive(300);
     if (message != null) {
       if (!Feed.isIntact(message)) {
         account.corrupted(Feed.numberOf(message));
       }
-      account.delivered(Feed.numberOf(message), message.getJMSRedelivered(), era);
+      account.delivered(
+          Feed.numberOf(message),
+          message.getJMSRedelivered(),
+          isNeverMarked(message) ? amqpEra() : era);
     }
     return message;
+  }
+
+  /** Artemis sends a large AMQP message to an AMQP consumer without its count of deliveries. */
+  private static boolean isNeverMarked(Message message) throws JMSException {
+    return Matrix.kind().isArtemis() && message instanceof JmsMessage && Feed.isLarge(message);
   }
 
   private static MessageConsumer consumer(Session session, Feed feed, Account account)
