@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.qpid.jms.message.JmsMessage;
 
 /** The messages of one destination. All of a message follows from its number and its size. */
 final class Feed {
@@ -61,14 +62,17 @@ final class Feed {
     message.setIntProperty(
         "level", flood || random.nextInt(10) == 0 ? URGENT : random.nextInt(URGENT));
     message.setStringProperty("tenant", tenantOf(number));
+    if (size == LARGE_BYTES && message instanceof JmsMessage) {
+      message.setBooleanProperty("largeAmqp", true);
+    }
     if (grouped && random.nextBoolean()) {
       message.setStringProperty("JMSXGroupID", "g" + random.nextInt(40));
     }
     return message;
   }
 
-  static boolean isLarge(Message message) throws JMSException {
-    return message.getIntProperty("size") == LARGE_BYTES;
+  static boolean isLargeAndSentByAmqp(Message message) throws JMSException {
+    return message.propertyExists("largeAmqp");
   }
 
   boolean isFull() {

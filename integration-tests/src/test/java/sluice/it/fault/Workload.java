@@ -255,7 +255,9 @@ final class Workload implements AutoCloseable {
 
   /** Artemis sends a large AMQP message to an AMQP consumer without its count of deliveries. */
   private static boolean isNeverMarked(Message message) throws JMSException {
-    return Matrix.kind().isArtemis() && message instanceof JmsMessage && Feed.isLarge(message);
+    return Matrix.kind().isArtemis()
+        && message instanceof JmsMessage
+        && Feed.isLargeAndSentByAmqp(message);
   }
 
   private static MessageConsumer consumer(Session session, Feed feed, Account account)
