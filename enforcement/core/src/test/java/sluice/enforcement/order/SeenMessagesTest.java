@@ -36,4 +36,13 @@ class SeenMessagesTest {
   void ofTwoWithOneNumberTheLaterCounts() {
     assertThat(seen.among(List.of(7L, 3L, 7L, 4L), 7)).containsOnly(7L, 3L);
   }
+
+  @Test
+  void aTrimForgetsOnlyWhatIsNoLongerUnacknowledged() {
+    List.of(7L, 8L, 9L).forEach(seen::passedOver);
+    assertThat(seen.needsTrim(2)).isFalse();
+    assertThat(seen.needsTrim(1)).isTrue();
+    seen.trim(List.of(9L));
+    assertThat(seen.among(List.of(9L), 1)).containsOnly(9L);
+  }
 }

@@ -3,7 +3,6 @@ package sluice.spi.order;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Supplier;
 
 /**
  * Works out which unacknowledged messages the application of one OpenWire consumer has seen, so
@@ -32,11 +31,14 @@ public final class SeenMessages {
     }
   }
 
-  /** Forgets messages that have left in some other way, once they are most of what is kept. */
-  public void trim(int unacknowledgedCount, Supplier<List<Long>> unacknowledged) {
-    if (passedOver.size() > 2 * unacknowledgedCount) {
-      passedOver.retainAll(new HashSet<>(unacknowledged.get()));
-    }
+  /** Whether most of what is kept is about messages that have left in some other way. */
+  public boolean needsTrim(int unacknowledgedCount) {
+    return passedOver.size() > 2 * unacknowledgedCount;
+  }
+
+  /** Forgets all but the given messages. */
+  public void trim(List<Long> unacknowledged) {
+    passedOver.retainAll(new HashSet<>(unacknowledged));
   }
 
   /**

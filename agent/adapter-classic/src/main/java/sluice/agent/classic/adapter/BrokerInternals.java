@@ -4,6 +4,7 @@ import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Field;
+import java.util.List;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.AbstractSubscription;
@@ -14,6 +15,7 @@ import org.apache.activemq.broker.region.PrefetchSubscription;
 import org.apache.activemq.broker.region.Queue;
 import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.broker.region.TopicSubscription;
+import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.network.DemandForwardingBridgeSupport;
 import org.apache.activemq.network.NetworkBridgeConfiguration;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +40,34 @@ public final class BrokerInternals {
   private static final Field BROKER_SERVICE =
       RequiredMembers.field(BaseDestination.class, "brokerService");
 
+  private static final Field PENDING_LOCK =
+      RequiredMembers.field(PrefetchSubscription.class, "pendingLock");
+  private static final Field DISPATCH_LOCK =
+      RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
+  private static final Field DISPATCHED =
+      RequiredMembers.field(PrefetchSubscription.class, "dispatched");
+
   private BrokerInternals() {}
+
+  /** The lock on the messages that wait for the subscription. Taken before its dispatch lock. */
+  public static Object pendingLockOf(PrefetchSubscription subscription) {
+    return RequiredMembers.read(PENDING_LOCK, subscription);
+  }
+
+  public static Object dispatchLockOf(PrefetchSubscription subscription) {
+    return RequiredMembers.read(DISPATCH_LOCK, subscription);
+  }
+
+  /** The broker's own list of what is sent and not acknowledged. The dispatch lock guards it. */
+  @SuppressWarnings("unchecked")
+  public static List<MessageReference> inFlightOf(PrefetchSubscription subscription) {
+    return (List<MessageReference>) RequiredMembers.read(DISPATCHED, subscription);
+  }
+
+  /** Whether the name can stand for several destinations, by a pattern or as a list. */
+  public static boolean isWildcard(ActiveMQDestination name) {
+    return name.isPattern() || name.isComposite();
+  }
 
   public static void dispatchMatched(TopicSubscription subscription) {
     try {

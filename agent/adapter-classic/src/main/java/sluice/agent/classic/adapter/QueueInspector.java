@@ -1,6 +1,5 @@
 package sluice.agent.classic.adapter;
 
-import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -19,7 +18,6 @@ import org.apache.activemq.broker.region.Subscription;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
-import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.inspect.BrokerInspector;
 import sluice.spi.inspect.InspectedConsumer;
 import sluice.spi.inspect.InspectedQueue;
@@ -59,11 +57,6 @@ final class QueueInspector implements BrokerInspector {
 
   /** What queues and subscriptions have in common: their consumers. */
   private abstract static class Backlog implements InspectedQueue {
-    private static final Field DISPATCHED =
-        RequiredMembers.field(PrefetchSubscription.class, "dispatched");
-    private static final Field DISPATCH_LOCK =
-        RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
-
     final List<Subscription> subscriptions;
     private final ActiveMQDestination name;
 
@@ -109,8 +102,8 @@ final class QueueInspector implements BrokerInspector {
         return;
       }
       Object[] dispatched;
-      synchronized (RequiredMembers.read(DISPATCH_LOCK, busiest)) {
-        dispatched = ((List<?>) RequiredMembers.read(DISPATCHED, busiest)).toArray();
+      synchronized (BrokerInternals.dispatchLockOf((PrefetchSubscription) busiest)) {
+        dispatched = BrokerInternals.inFlightOf((PrefetchSubscription) busiest).toArray();
       }
       MessageFields view = new MessageFields();
       for (int i = 0; i < dispatched.length; i++) {

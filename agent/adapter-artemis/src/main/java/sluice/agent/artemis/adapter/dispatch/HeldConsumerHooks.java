@@ -29,12 +29,6 @@ public final class HeldConsumerHooks {
   /** Well under the minute that a client waits for its drain. */
   private static final long DRAIN_NANOS = SECONDS.toNanos(10);
 
-  /**
-   * How soon to check a browser's credit again. A browser asks for more before it has returned the
-   * credit for a large message.
-   */
-  private static final long REPAYMENT_MILLIS = 20;
-
   private static final long LARGE_MESSAGE_CHECK_MILLIS = 20;
 
   private HeldConsumerHooks() {}
@@ -144,14 +138,7 @@ public final class HeldConsumerHooks {
           }
         };
     try {
-      if (consumer.isBrowseOnly()
-          && gated.loan.isInDebt()
-          && System.nanoTime() - sinceNanos < DRAIN_NANOS) {
-        AGENT.after(REPAYMENT_MILLIS, once);
-      } else if (consumer.isBrowseOnly()
-          && BrokerInternals.isAmidLargeMessage(consumer)
-          && (gated.wasHeldLately() || System.nanoTime() - sinceNanos < DRAIN_NANOS)) {
-        // The client may skip that message as expired, and would take the reply for the end.
+      if (consumer.isBrowseOnly() && awaitsLargeMessage(consumer, gated, sinceNanos)) {
         AGENT.after(LARGE_MESSAGE_CHECK_MILLIS, once);
       } else if (!gated.runAfterHold(once)) {
         answer.run();
@@ -162,6 +149,17 @@ public final class HeldConsumerHooks {
       LOG.fault("putting off an empty reply", fault);
       once.run();
     }
+  }
+
+  /**
+   * Whether a browser is not done with a large message. It asks for more before it has returned the
+   * credit for one. It may also skip one as expired, and would take the reply for the end.
+   */
+  private static boolean awaitsLargeMessage(
+      ServerConsumerImpl browser, GatedConsumer gated, long sinceNanos) {
+    boolean isRecent = System.nanoTime() - sinceNanos < DRAIN_NANOS;
+    return (isRecent && gated.loan.isInDebt())
+        || (BrokerInternals.isAmidLargeMessage(browser) && (isRecent || gated.wasHeldLately()));
   }
 
   /**

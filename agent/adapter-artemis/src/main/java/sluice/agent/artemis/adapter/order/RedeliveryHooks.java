@@ -24,10 +24,7 @@ import sluice.spi.order.SeenMessages;
  */
 @ForReleases(since = "2.16", before = "2.31")
 public final class RedeliveryHooks {
-  private static final SideTable<ServerConsumer, SeenMessages> ACKNOWLEDGED = new SideTable<>();
-
-  /** The ids that each consumer had seen when it gave its messages back. */
-  private static final SideTable<ServerConsumer, Set<Long>> SEEN = new SideTable<>();
+  private static final SideTable<ServerConsumer, Deliveries> DELIVERIES = new SideTable<>();
 
   private RedeliveryHooks() {}
 
@@ -46,7 +43,7 @@ public final class RedeliveryHooks {
     Object matches = test.apply(reference);
     try {
       if (removes && isSorted(consumer)) {
-        SeenMessages seen = acknowledgedBy(consumer);
+        SeenMessages seen = deliveriesTo(consumer).seen;
         long id = ((MessageReference) reference).getMessageID();
         synchronized (seen) {
           if (test == isLast) {
@@ -80,12 +77,10 @@ public final class RedeliveryHooks {
             consumer.getDeliveringMessages().stream()
                 .map(MessageReference::getMessageID)
                 .collect(Collectors.toList());
-        SeenMessages seen = acknowledgedBy(consumer);
-        Set<Long> ids;
-        synchronized (seen) {
-          ids = seen.among(sent, (Long) last);
+        Deliveries deliveries = deliveriesTo(consumer);
+        synchronized (deliveries.seen) {
+          deliveries.seenAtClose = deliveries.seen.among(sent, (Long) last);
         }
-        SEEN.put(consumer, SEEN.get(consumer), ids);
       }
     } catch (Throwable fault) {
       LOG.fault("marking redeliveries", fault);
@@ -101,7 +96,8 @@ public final class RedeliveryHooks {
       Object self) {
     boolean byId = callback.updateDeliveryCountAfterCancel(consumer, reference, failed);
     try {
-      Set<Long> seen = SEEN.get(consumer);
+      Deliveries deliveries = DELIVERIES.get(consumer);
+      Set<Long> seen = deliveries == null ? null : deliveries.seenAtClose;
       return seen == null
           ? byId
           : seen.contains(reference.getMessageID())
@@ -117,14 +113,23 @@ public final class RedeliveryHooks {
     return sorted != null && sorted.wasActive();
   }
 
-  private static SeenMessages acknowledgedBy(ServerConsumer consumer) {
-    SeenMessages known = ACKNOWLEDGED.get(consumer);
-    return known != null ? known : ACKNOWLEDGED.put(consumer, null, new SeenMessages());
+  private static Deliveries deliveriesTo(ServerConsumer consumer) {
+    Deliveries known = DELIVERIES.get(consumer);
+    return known != null ? known : DELIVERIES.put(consumer, null, new Deliveries());
   }
 
   /** A rollback has counted that delivery already. */
   private static boolean wasRolledBack(ServerConsumer consumer, MessageReference reference) {
     Object rolledBack = OptionalMembers.read(consumer.getProtocolData(), "rolledbackMessageRefs");
     return rolledBack instanceof Collection && ((Collection<?>) rolledBack).contains(reference);
+  }
+
+  /** What one consumer has seen of the messages that it was sent. */
+  private static final class Deliveries {
+    /** Guarded by itself. */
+    final SeenMessages seen = new SeenMessages();
+
+    /** The ids of those seen, once the consumer gives its messages back. */
+    volatile @Nullable Set<Long> seenAtClose;
   }
 }

@@ -2,7 +2,6 @@ package sluice.agent.classic.adapter.dispatch;
 
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 
-import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,6 +12,7 @@ import org.apache.activemq.broker.region.QueueMessageReference;
 import org.apache.activemq.broker.region.QueueSubscription;
 import org.apache.activemq.command.MessageAck;
 import org.jspecify.annotations.Nullable;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.order.SortedDispatch;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.spi.dispatch.Deliveries;
@@ -24,8 +24,6 @@ import sluice.spi.dispatch.Settlement;
  * to an outage, the message goes back to its queue instead.
  */
 public final class OutageHooks {
-  private static final Field IN_FLIGHT =
-      RequiredMembers.field(PrefetchSubscription.class, "dispatched");
   private static final @Nullable Method COUNT_OUT =
       RequiredMembers.methodOrNull(PrefetchSubscription.class, "decrementPrefetchCounter");
 
@@ -51,7 +49,7 @@ public final class OutageHooks {
       if (deliveries == null) {
         return true;
       }
-      List<MessageReference> rejected = rangeOf(ack, inFlight(subscription));
+      List<MessageReference> rejected = rangeOf(ack, BrokerInternals.inFlightOf(subscription));
       boolean isOutage = false;
       for (MessageReference node : rejected) {
         isOutage |= deliveries.fail(node.getMessageId(), Integer.MAX_VALUE, true);
@@ -88,7 +86,7 @@ public final class OutageHooks {
         (Queue) node.getRegionDestination(),
         node,
         () -> deliveries.take(node.getMessageId()).settle(Settlement.FAILED));
-    inFlight(subscription).remove(node);
+    BrokerInternals.inFlightOf(subscription).remove(node);
     countOut(node, subscription);
   }
 
@@ -116,10 +114,5 @@ public final class OutageHooks {
       }
     }
     return new ArrayList<>();
-  }
-
-  @SuppressWarnings("unchecked")
-  private static List<MessageReference> inFlight(PrefetchSubscription subscription) {
-    return (List<MessageReference>) RequiredMembers.read(IN_FLIGHT, subscription);
   }
 }

@@ -5,7 +5,6 @@ import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
-import java.lang.reflect.Field;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Queue;
@@ -19,7 +18,6 @@ import org.apache.activemq.broker.region.Topic;
 import org.apache.activemq.command.ActiveMQDestination;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
-import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.dispatch.DispatchTrigger;
 
@@ -34,10 +32,6 @@ import sluice.spi.dispatch.DispatchTrigger;
  * acknowledgements in order.
  */
 public final class WildcardExpiryHooks {
-  private static final Field PENDING_LOCK =
-      RequiredMembers.field(PrefetchSubscription.class, "pendingLock");
-  private static final Field DISPATCH_LOCK =
-      RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
   private static final SideTable<Subscription, Expiries> EXPIRIES = new SideTable<>();
 
   private WildcardExpiryHooks() {}
@@ -80,13 +74,16 @@ public final class WildcardExpiryHooks {
     Collection<? extends Subscription> candidates =
         known != null ? Collections.singleton(known) : topic.getDurableTopicSubs().values();
     for (Subscription each : candidates) {
-      if (isDurableWildcard(each)
-          && (Thread.holdsLock(RequiredMembers.read(PENDING_LOCK, each))
-              || Thread.holdsLock(RequiredMembers.read(DISPATCH_LOCK, each)))) {
+      if (isDurableWildcard(each) && holdsLockOf((PrefetchSubscription) each)) {
         return (PrefetchSubscription) each;
       }
     }
     return null;
+  }
+
+  private static boolean holdsLockOf(PrefetchSubscription subscription) {
+    return Thread.holdsLock(BrokerInternals.pendingLockOf(subscription))
+        || Thread.holdsLock(BrokerInternals.dispatchLockOf(subscription));
   }
 
   private static boolean isDurableWildcard(Subscription subscription) {
@@ -94,7 +91,7 @@ public final class WildcardExpiryHooks {
         subscription instanceof DurableTopicSubscription
             ? subscription.getActiveMQDestination()
             : null;
-    return name != null && (name.isPattern() || name.isComposite());
+    return name != null && BrokerInternals.isWildcard(name);
   }
 
   private static Expiries expiriesOf(PrefetchSubscription subscription) {

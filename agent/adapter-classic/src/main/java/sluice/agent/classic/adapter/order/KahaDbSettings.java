@@ -10,6 +10,7 @@ import org.apache.activemq.store.kahadb.FilteredKahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBStore;
 import org.apache.activemq.store.kahadb.MultiKahaDBPersistenceAdapter;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.RequiredMembers;
 
 /** Reads the settings of a KahaDB store. It is loaded only in a broker that has one. */
@@ -36,7 +37,7 @@ final class KahaDbSettings {
                 RequiredMembers.field(MultiKahaDBPersistenceAdapter.class, "destinationMap"),
                 store);
     Collection<?> matching =
-        topic.isPattern() || topic.isComposite()
+        BrokerInternals.isWildcard(topic)
             ? filters.get(topic)
             : Collections.singleton(filters.chooseValue(topic));
     return matching.stream()

@@ -22,6 +22,7 @@ import org.apache.activemq.command.Message;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.Bridges;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.MessageFields;
 import sluice.agent.classic.adapter.MessageLocation;
 import sluice.agent.classic.adapter.PackagePrefixes;
@@ -79,7 +80,7 @@ final class QueueTraits {
     spools = broker.isPersistent() && !(cursor instanceof VMPendingMessageCursor);
     storeRepeats = StoreCapabilities.isKahaDb(broker.getPersistenceAdapter());
     storeWaitsForCursor = isQueue && storeRepeats;
-    hasOneBacklog = isQueue || !readsStore || !(name.isPattern() || name.isComposite());
+    hasOneBacklog = isQueue || !readsStore || !BrokerInternals.isWildcard(name);
     reader = StoreCapabilities.readerOf(broker.getPersistenceAdapter());
     bridge =
         subscription != null && isBridges(subscription) ? new WeakReference<>(subscription) : null;

@@ -3,8 +3,6 @@ package sluice.agent.classic.adapter.order;
 import static sluice.agent.classic.adapter.RuntimeAccess.LOG;
 import static sluice.agent.classic.adapter.RuntimeAccess.RUNTIME;
 
-import java.lang.reflect.Field;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,7 +16,7 @@ import org.apache.activemq.broker.region.cursors.StoreDurableSubscriberCursor;
 import org.apache.activemq.command.MessageAck;
 import org.apache.activemq.command.MessageId;
 import org.jspecify.annotations.Nullable;
-import sluice.agent.reflect.RequiredMembers;
+import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.order.SeenMessages;
 
@@ -31,10 +29,6 @@ import sluice.spi.order.SeenMessages;
  * read from it a new number. So {@link SeenMessages} decides instead.
  */
 public final class RedeliveryHooks {
-  private static final Field LOCK =
-      RequiredMembers.field(PrefetchSubscription.class, "dispatchLock");
-  private static final Field IN_FLIGHT =
-      RequiredMembers.field(PrefetchSubscription.class, "dispatched");
   private static final SideTable<PrefetchSubscription, Subscriber> SUBSCRIBERS = new SideTable<>();
 
   private RedeliveryHooks() {}
@@ -47,7 +41,7 @@ public final class RedeliveryHooks {
       if (last != null && (alone || ack.isStandardAck()) && mayHaveBacklog(subscription)) {
         // A listener that is being closed can leave a gap before a range, too.
         MessageId first = alone ? last : ack.isInTransaction() ? null : ack.getFirstMessageId();
-        synchronized (RequiredMembers.read(LOCK, subscription)) {
+        synchronized (BrokerInternals.dispatchLockOf(subscription)) {
           noteAcknowledged(subscription, first, last);
         }
       }
@@ -59,14 +53,13 @@ public final class RedeliveryHooks {
   public static void closing(DurableTopicSubscription subscription, boolean stays, long last) {
     try {
       if (mayHaveBacklog(subscription) || SUBSCRIBERS.get(subscription) != null) {
-        synchronized (RequiredMembers.read(LOCK, subscription)) {
+        synchronized (BrokerInternals.dispatchLockOf(subscription)) {
           Subscriber subscriber = subscriberOf(subscription);
           subscriber.unseenAtClose.clear();
           if (last > 0) { // For other values the broker marks all, or none.
             List<Long> sent = numbersInFlight(subscription);
-            Set<Long> seen = subscriber.seen.among(sent, last);
-            sent.removeAll(seen);
             subscriber.unseenAtClose.addAll(sent);
+            subscriber.unseenAtClose.removeAll(subscriber.seen.among(sent, last));
           }
           subscriber.seen = new SeenMessages();
         }
@@ -115,13 +108,15 @@ public final class RedeliveryHooks {
   private static void noteAcknowledged(
       PrefetchSubscription subscription, @Nullable MessageId first, MessageId last) {
     SeenMessages seen = subscriberOf(subscription).seen;
-    List<MessageReference> inFlight = inFlight(subscription);
+    List<MessageReference> inFlight = BrokerInternals.inFlightOf(subscription);
     int place = first == null ? -1 : placeOf(inFlight, first);
     for (int i = 0; i < place; i++) {
       seen.passedOver(numberOf(inFlight.get(i)));
     }
     seen.acknowledged(last.getBrokerSequenceId());
-    seen.trim(inFlight.size(), () -> numbersInFlight(subscription));
+    if (seen.needsTrim(inFlight.size())) {
+      seen.trim(numbersInFlight(subscription));
+    }
   }
 
   private static int placeOf(List<MessageReference> inFlight, MessageId id) {
@@ -139,18 +134,13 @@ public final class RedeliveryHooks {
   }
 
   private static List<Long> numbersInFlight(PrefetchSubscription subscription) {
-    return inFlight(subscription).stream()
+    return BrokerInternals.inFlightOf(subscription).stream()
         .map(RedeliveryHooks::numberOf)
-        .collect(Collectors.toCollection(ArrayList::new));
+        .collect(Collectors.toList());
   }
 
   private static long numberOf(MessageReference message) {
     return message.getMessageId().getBrokerSequenceId();
-  }
-
-  @SuppressWarnings("unchecked")
-  private static List<MessageReference> inFlight(PrefetchSubscription subscription) {
-    return (List<MessageReference>) RequiredMembers.read(IN_FLIGHT, subscription);
   }
 
   /** Guarded by the subscription's dispatch lock. */

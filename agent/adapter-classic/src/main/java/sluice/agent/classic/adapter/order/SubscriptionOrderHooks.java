@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 import sluice.agent.classic.adapter.BrokerInternals;
 import sluice.agent.classic.adapter.ClientIdentities;
 import sluice.agent.classic.adapter.MessageLocation;
-import sluice.agent.classic.adapter.PackagePrefixes;
 import sluice.agent.reflect.RequiredMembers;
 import sluice.agent.reflect.SideTable;
 import sluice.spi.PolicyFeatures;
@@ -46,8 +45,6 @@ import sluice.spi.order.SortOrder;
 public final class SubscriptionOrderHooks {
   private static final Field TOPIC_LOCK =
       RequiredMembers.field(TopicSubscription.class, "matchedListMutex");
-  private static final Field DURABLE_LOCK =
-      RequiredMembers.field(PrefetchSubscription.class, "pendingLock");
   private static final Field DURABLE_CURSOR =
       RequiredMembers.field(PrefetchSubscription.class, "pending");
   private static final SideTable<AbstractSubscription, Known> KNOWN = new SideTable<>();
@@ -145,7 +142,7 @@ public final class SubscriptionOrderHooks {
   private static boolean tellsApart(AbstractSubscription subscription) {
     Known known = requireNonNull(KNOWN.get(subscription));
     if (!(subscription instanceof DurableTopicSubscription)
-        || !isWildcard(subscription.getActiveMQDestination())) {
+        || !BrokerInternals.isWildcard(subscription.getActiveMQDestination())) {
       return true;
     }
     List<Destination> topics = subscription.getDestinations();
@@ -199,13 +196,9 @@ public final class SubscriptionOrderHooks {
               dispatcher);
       if (durable) {
         KahaDbHooks.needed = true;
-        synchronized (
-            RequiredMembers.read(
-                subscription, PackagePrefixes.REGION + "DurableTopicSubscription#dispatchLock")) {
-          ((List<?>)
-                  RequiredMembers.read(
-                      subscription, PackagePrefixes.REGION + "DurableTopicSubscription#dispatched"))
-              .forEach(node -> cursor.buffer.rankOf((MessageReference) node));
+        synchronized (BrokerInternals.dispatchLockOf((PrefetchSubscription) subscription)) {
+          BrokerInternals.inFlightOf((PrefetchSubscription) subscription)
+              .forEach(cursor.buffer::rankOf);
         }
         if (subscription.getConsumerInfo().isRetroactive()
             || subscription.getDestinations().stream().anyMatch(Destination::isAlwaysRetroactive)) {
@@ -253,8 +246,9 @@ public final class SubscriptionOrderHooks {
   }
 
   static Object lockOf(AbstractSubscription subscription) {
-    return RequiredMembers.read(
-        subscription instanceof TopicSubscription ? TOPIC_LOCK : DURABLE_LOCK, subscription);
+    return subscription instanceof TopicSubscription
+        ? RequiredMembers.read(TOPIC_LOCK, subscription)
+        : BrokerInternals.pendingLockOf((PrefetchSubscription) subscription);
   }
 
   static PendingMessageCursor cursorOf(AbstractSubscription subscription) {
@@ -310,7 +304,9 @@ public final class SubscriptionOrderHooks {
     boolean prioritized =
         subscription.getDestinations().stream().anyMatch(Destination::isPrioritizedMessages);
     QueueSorter sorter =
-        RUNTIME.newSorter(isWildcard(name) ? null : new MessageLocation(name).address, prioritized);
+        RUNTIME.newSorter(
+            BrokerInternals.isWildcard(name) ? null : new MessageLocation(name).address,
+            prioritized);
     // Only its gate knows when a bridge must take a held message, and the broker discards what a
     // subscriber without room for pending messages does not take at once.
     sorter.allowScheduling(
@@ -318,10 +314,6 @@ public final class SubscriptionOrderHooks {
             && !(subscription instanceof TopicSubscription
                 && ((TopicSubscription) subscription).getMaximumPendingMessages() == 0));
     return sorter;
-  }
-
-  private static boolean isWildcard(ActiveMQDestination name) {
-    return name.isPattern() || name.isComposite();
   }
 
   private static final class Known {
